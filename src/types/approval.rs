@@ -1,0 +1,36 @@
+use serde::{Deserialize, Serialize};
+
+/// Something that needs a yes before it takes effect.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Approval {
+    /// A unified diff that has passed the scope and syntax gates.
+    Diff(String),
+    /// A shell command that is not plainly read-only.
+    Command(String),
+}
+
+/// The answer to an [`Approval`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decision {
+    /// Yes to this one.
+    Approve,
+    /// Yes to this one and to all that follow in this run.
+    ApproveAll,
+    /// No, with a reason for the model.
+    Reject(String),
+    /// Not now: the run ends as `waiting`, and `agent resume` decides.
+    Wait,
+}
+
+pub(crate) trait Approver: Send {
+    fn decide(&mut self, approval: &Approval) -> Decision;
+}
+
+impl<F: FnMut(&Approval) -> Decision + Send> Approver for F {
+    fn decide(&mut self, approval: &Approval) -> Decision {
+        self(approval)
+    }
+}

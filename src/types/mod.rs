@@ -1,0 +1,22 @@
+//! The vocabulary that every other module shares. Nothing here does I/O.
+
+mod approval;
+mod cancel;
+mod error;
+mod event;
+mod message;
+mod options;
+mod outcome;
+mod report;
+pub(crate) mod text;
+
+pub(crate) use approval::Approver;
+pub use approval::{Approval, Decision};
+pub(crate) use cancel::Cancel;
+pub(crate) use error::{Context, Result};
+pub use error::{Error, ErrorKind};
+pub(crate) use event::{Event, Observer};
+pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
+pub(crate) use options::{Options, Work};
+pub use outcome::{Evidence, Outcome, PullRequest, Reason, Status, Tests, Usage};
+pub(crate) use report::{CheckResult, Hole, Report};

@@ -1,0 +1,63 @@
+use serde::{Deserialize, Serialize};
+
+/// What a run is asked to do.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Work {
+    /// A task in words, for a model.
+    Task { text: String },
+    /// A ready-made unified diff.
+    Diff {
+        #[serde(skip)]
+        bytes: Vec<u8>,
+    },
+    /// A ready-made replacement in one file.
+    Edit { path: String, old: String, new: String },
+}
+
+/// The flags of a run. The journal keeps them, so that a resumed run goes on as it began.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Options {
+    pub pr: bool,
+    pub push: bool,
+    pub draft: bool,
+    pub branch: Option<String>,
+    pub base: Option<String>,
+    pub title: Option<String>,
+    pub body: Option<String>,
+    pub issue: Option<String>,
+    pub test: Option<String>,
+    pub checks: Vec<String>,
+    pub yes: bool,
+    pub plan: bool,
+    pub include_dirty: bool,
+    pub model: Option<String>,
+    pub max_steps: Option<u32>,
+}
+
+impl Options {
+    pub fn publishes(&self) -> bool {
+        self.pr || self.push
+    }
+
+    pub fn step_limit(&self) -> u32 {
+        self.max_steps.unwrap_or(50)
+    }
+
+    /// These options, with those given to `agent resume` laid over them.
+    pub fn resumed_with(self, new: Self) -> Self {
+        Self {
+            pr: self.pr || new.pr,
+            push: self.push || new.push,
+            draft: self.draft || new.draft,
+            branch: new.branch.or(self.branch),
+            title: new.title.or(self.title),
+            body: new.body.or(self.body),
+            yes: self.yes || new.yes,
+            model: new.model.or(self.model),
+            max_steps: new.max_steps.or(self.max_steps),
+            ..self
+        }
+    }
+}

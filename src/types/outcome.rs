@@ -1,0 +1,191 @@
+//! How a run ended. [`Outcome`] is the object that `--json` prints.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// How a run ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// Every check passes on the committed tree, and the base's tests were not weakened.
+    Verified,
+    /// A plan was made and nothing was changed.
+    Planned,
+    /// A limit was reached, or the change was refused. Nothing was committed.
+    Failed,
+    /// Committed, but the proof has a hole that [`Outcome::reasons`] names.
+    NeedsReview,
+    /// An approval is needed and nobody could give it.
+    Waiting,
+    /// The checks pass and nothing was changed.
+    NoChange,
+    /// Something outside failed. The work is kept.
+    Error,
+    /// The run was told to stop. The work is kept.
+    Interrupted,
+}
+
+impl Status {
+    /// The exit code of the `agent` command for this status.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Verified | Self::Planned => 0,
+            Self::Failed => 1,
+            Self::NeedsReview => 3,
+            Self::Waiting => 4,
+            Self::NoChange => 5,
+            Self::Error => 6,
+            Self::Interrupted => 130,
+        }
+    }
+}
+
+/// Why a run is not verified.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// It passes only with changed tests or test configuration.
+    TestsEdited,
+    /// A test that ran on the base no longer runs.
+    TestsMissing,
+    /// What fails also failed on the base.
+    StillFailing,
+    /// No test ran.
+    NoTests,
+    /// The step limit was reached.
+    StepLimit,
+    /// The cost limit was reached.
+    CostLimit,
+    /// The time limit was reached.
+    TimeLimit,
+    /// The model kept repeating itself.
+    Stuck,
+    /// The change was refused.
+    Rejected,
+}
+
+/// What the tests show about a change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// Some test fails without the change and passes with it.
+    RedToGreen,
+    /// Nothing broke, but no test shows that the change does what was asked.
+    NoRegression,
+}
+
+macro_rules! display_as_in_json {
+    ($($name:ty),*) => {$(
+        impl Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+display_as_in_json!(Status, Reason, Evidence);
+
+/// The deciding tests, compared with the base.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Tests {
+    /// The deciding command.
+    pub command: String,
+    /// Pass now, and do not pass on the base's code. New tests count.
+    pub fixed: Vec<String>,
+    /// Fail now, and did not fail on the base.
+    pub broken: Vec<String>,
+    /// Fail now, and failed on the base.
+    pub still_failing: Vec<String>,
+}
+
+/// A pull request that a run opened.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PullRequest {
+    /// Its number in the repository.
+    pub number: u64,
+    /// Its web page.
+    pub url: String,
+    /// Whether it is a draft.
+    pub draft: bool,
+}
+
+/// Tokens and money spent.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// All tokens sent, cached ones included.
+    pub input_tokens: u64,
+    /// The part of the input that the provider's cache served.
+    pub cached_tokens: u64,
+    /// All tokens received.
+    pub output_tokens: u64,
+    /// `None` where the price is unknown.
+    pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    pub(crate) fn add(&mut self, more: &Self) {
+        // One unknown price makes the total unknown.
+        let so_far = if *self == Self::default() { Some(0.0) } else { self.cost_usd };
+        self.cost_usd = so_far.zip(more.cost_usd).map(|(a, b)| a + b);
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+    }
+}
+
+impl Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} tokens in", self.input_tokens)?;
+        if self.cached_tokens > 0 {
+            write!(f, " ({} cached)", self.cached_tokens)?;
+        }
+        write!(f, ", {} out", self.output_tokens)?;
+        self.cost_usd.iter().try_for_each(|cost| write!(f, ", ${cost:.4}"))
+    }
+}
+
+/// The result of a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The run's id, for `agent resume` and `agent runs show`.
+    pub run: String,
+    /// How it ended.
+    pub status: Status,
+    /// Why it is not verified.
+    pub reasons: Vec<Reason>,
+    /// What happened, for a person.
+    pub summary: String,
+    /// The branch that holds the commit.
+    pub branch: Option<String>,
+    /// The commit that the run started from.
+    pub base: String,
+    /// The commit that it made.
+    pub commit: Option<String>,
+    /// The files that it changed.
+    pub files: Vec<String>,
+    /// What the tests show.
+    pub evidence: Option<Evidence>,
+    /// The last comparison of the tests with the base.
+    pub tests: Option<Tests>,
+    /// The pull request that it opened.
+    pub pr: Option<PullRequest>,
+    /// The number of model replies.
+    pub steps: u32,
+    /// Tokens and money spent.
+    pub usage: Usage,
+    /// The reflection that a failed run left.
+    pub reflection: Option<PathBuf>,
+    /// The last attempt of a failed run, as a patch.
+    pub patch: Option<PathBuf>,
+}

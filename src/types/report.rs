@@ -1,0 +1,63 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Evidence, Reason, Status, Tests};
+
+/// What the prover found out about one tree. It describes a proof and is not one: it can be read from a journal.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Report {
+    pub tree: String,
+    /// Each command that was run on the tree, the deciding one first.
+    pub checks: Vec<CheckResult>,
+    pub tests: Option<Tests>,
+    /// Why the tree may not be committed, with the output that shows it.
+    pub failure: Option<String>,
+    pub holes: Vec<Hole>,
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CheckResult {
+    pub command: String,
+    pub passed: bool,
+    pub summary: String,
+}
+
+/// Something that a person must look at, because running the checks could not settle it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Hole {
+    pub reason: Reason,
+    /// The harness's own sentence.
+    pub why: String,
+    /// The tests or files concerned. They come from the repository, so they are untrusted text.
+    pub names: Vec<String>,
+}
+
+impl Report {
+    pub fn status(&self) -> Status {
+        match (&self.failure, self.holes.is_empty()) {
+            (Some(_), _) => Status::Failed,
+            (None, false) => Status::NeedsReview,
+            (None, true) => Status::Verified,
+        }
+    }
+
+    pub fn reasons(&self) -> Vec<Reason> {
+        let mut reasons = Vec::new();
+        for hole in &self.holes {
+            if !reasons.contains(&hole.reason) {
+                reasons.push(hole.reason);
+            }
+        }
+        reasons
+    }
+}
+
+impl std::fmt::Display for Hole {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.names.as_slice() {
+            [] => write!(f, "{}.", self.why),
+            names => write!(f, "{}: {}", self.why, super::text::list(names, 10)),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Cutting and cleaning text that came from outside.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Compiles a pattern that is written in the source.
+pub(crate) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("patterns in the source are valid")
+}
+
+/// At most about `limit` bytes of `text`: its head and, since failures come last, a longer tail. The cut is marked.
+pub(crate) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let head = &text[..text.floor_char_boundary(limit / 3)];
+    let tail = &text[text.ceil_char_boundary(text.len() - (limit - limit / 3))..];
+    // Whole lines read better, unless keeping to them would cost much of the room.
+    let head = head.rfind('\n').filter(|end| head.len() - end < 200).map_or(head, |end| &head[..end]);
+    let tail = tail.split_once('\n').filter(|(part, rest)| part.len() < 200 && !rest.is_empty()).map_or(tail, |cut| cut.1);
+    format!("{head}\n[… {} bytes cut …]\n{tail}", text.len() - head.len() - tail.len()).into()
+}
+
+/// The first `limit` characters of `text`, the last of them an ellipsis if there were more.
+pub(crate) fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.chars().nth(limit).is_none() {
+        return text.into();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect::<String>().into()
+}
+
+/// The first line that says something, cut to `limit` characters.
+pub(crate) fn headline(text: &str, limit: usize) -> String {
+    shorten(text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default(), limit).into_owned()
+}
+
+/// `a, b and 3 more`.
+pub(crate) fn list(names: &[impl AsRef<str>], limit: usize) -> String {
+    let shown = names.iter().take(limit).map(|name| shorten(name.as_ref(), 200)).collect::<Vec<_>>().join(", ");
+    if names.len() > limit { format!("{shown} and {} more", names.len() - limit) } else { shown }
+}
+
+/// `1 file`, `2 files`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A program's output without its colours and cursor movements.
+pub(crate) fn strip_ansi(text: &str) -> Cow<'_, str> {
+    static CODES: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-9A-Z])"));
+    if text.contains('\x1b') { CODES.replace_all(text, "") } else { text.into() }
+}
+
+/// `text` with every character that could steer a terminal or reorder a line spelt out, so that nothing is hidden.
+pub(crate) fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\r' if chars.peek() == Some(&'\n') => {}
+            '\n' | '\t' => safe.push(c),
+            c if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') => {
+                let _ = write!(safe, "{}", c.escape_default());
+            }
+            c => safe.push(c),
+        }
+    }
+    safe
+}
+
+/// `text` as a Markdown code block that nothing inside it can close.
+pub(crate) fn fenced(language: &str, text: &str) -> String {
+    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+pub(crate) fn longest_backtick_run(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// A text file as people save it: UTF-8 or UTF-16, with or without a BOM, with any line ends.
+pub(crate) fn from_saved(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match std::str::from_utf8(rest) {
+            Ok(text) => text.to_owned(),
+            Err(_) => rest.iter().copied().map(char::from).collect(),
+        },
+    };
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The one of `known` that `wrong` most likely misspells.
+pub(crate) fn closest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.into_iter().map(|name| (strsim::jaro_winkler(wrong, name), name));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
+/// `word` as one word of a POSIX shell command.
+pub(crate) fn shell_word(word: &str) -> String {
+    let plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:=@,+".contains(c));
+    if plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
