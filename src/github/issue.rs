@@ -1,0 +1,60 @@
+//! An issue as a task.
+
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+use super::{GitHub, RepoName, visible};
+use crate::types::text::printable;
+use crate::types::{Error, Result};
+
+pub(crate) struct Issue {
+    /// The title and the body, as far as a person reading the page sees them.
+    pub text: String,
+    /// What a pull request in this repository calls it: `#7` or `owner/name#7`.
+    pub closes: String,
+}
+
+#[derive(Deserialize)]
+struct Found {
+    title: String,
+    body: Option<String>,
+    pull_request: Option<Value>,
+}
+
+impl GitHub {
+    /// `reference` is `7`, `#7` or the issue's URL.
+    pub fn issue(&self, reference: &str) -> Result<Issue> {
+        let (repo, number) = self.locate(reference.trim()).ok_or_else(|| {
+            Error::usage(
+                format!("`{}` is not an issue on {}", printable(reference), self.site.authority()),
+                "give an issue's number, or its URL",
+            )
+        })?;
+        let answer = self.api.get(&repo.route(&format!("/issues/{number}")))?;
+        let name = format!("{repo}#{number}");
+        let hint = "check the number, and that the token may read the repository's issues";
+        let found: Found = answer.required(&format!("the issue {name}"), hint)?;
+        if found.pull_request.is_some() {
+            return Err(Error::usage(format!("{name} is a pull request, not an issue"), "give an issue, or a task"));
+        }
+        // A title is shown as plain text, so markup hides nothing there.
+        let (title, body) = (visible::characters(&found.title), visible::markdown(&found.body.unwrap_or_default()));
+        let ours = repo.to_string().eq_ignore_ascii_case(&self.repo.to_string());
+        let text = format!("{title}\n\n{body}").trim().to_owned();
+        Ok(Issue { text, closes: if ours { format!("#{number}") } else { name } })
+    }
+
+    fn locate(&self, reference: &str) -> Option<(RepoName, u64)> {
+        if let Ok(number) = reference.strip_prefix('#').unwrap_or(reference).parse() {
+            return Some((self.repo.clone(), number));
+        }
+        // The same number on another server is another issue.
+        let url = Url::parse(reference).ok().filter(|url| {
+            url.host_str().is_some_and(|host| host == self.repo.host || Some(host) == self.site.web.host_str())
+        })?;
+        let (rest, number) = url.path().trim_end_matches('/').rsplit_once('/')?;
+        let (repo, _) = rest.rsplit_once('/').filter(|(_, kind)| ["issues", "pull", "pulls"].contains(kind))?;
+        Some((RepoName::from_remote(url.join(repo).ok()?.as_str())?, number.parse().ok()?))
+    }
+}

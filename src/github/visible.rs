@@ -1,0 +1,145 @@
+//! Text reduced to what a person sees on the page, so that the model is told nothing that they could not review.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::code::{self, Fence};
+use crate::types::text::{pattern, strip_ansi};
+
+/// `text` with `\n` line ends and without control characters or characters that show as nothing.
+pub(super) fn characters(text: &str) -> String {
+    // Several scripts, and emoji, need a joiner or a variation selector after a character.
+    static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+        let invisible = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\x{FFF9}-\x{FFFB}]--[\n\t]]";
+        pattern(&format!(r"([[^\x00-\x7F]--{invisible}](?:\x{{FE0F}}\x{{200D}}?|[\x{{200C}}\x{{200D}}]))|{invisible}"))
+    });
+    let text = strip_ansi(text).replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}'], "\n");
+    INVISIBLE.replace_all(&text, "$1").into_owned()
+}
+
+/// Markup that is not shown. What the groups capture stays.
+static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
+    let title = r#"(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\((?:\\.|[^)\\])*\))"#;
+    let label = r"(?:\\.|[^\]\\])*";
+    let kinds = [
+        r"<!--.*?(?:-->|\z)",
+        r"<\?.*?(?:\?>|\z)",
+        r"<!\[CDATA\[.*?(?:\]\]>|\z)",
+        r"<![A-Za-z][^>]*>",
+        // A tag's attributes.
+        r#"(</?[A-Za-z][\w-]*)[\s/](?:"[^"]*"|'[^']*'|[^<>"'])*(>)"#,
+        // An image's description, a link's title, a link with no text, and a definition.
+        &format!(r"(!\[){label}(\])"),
+        &format!(r"(\]\(\s*[^\s)]*)\s+{title}\s*(\))"),
+        r"\[\s*\]\([^)]*\)",
+    ];
+    let definition = format!(r"\[{label}\]:\s*(?:<[^>\n]*>|\S+)(?:\s+{title})?[ \t]*(?m:$)");
+    pattern(&format!(r"(?s)\A(?:{}|(?<definition>{definition}))", kinds.join("|")))
+});
+
+/// `text` without comments, attributes, image descriptions, link titles and link definitions.
+///
+/// Code is shown as it is, so it stays whole. Where GitHub might not take it for code, it is cleaned like the rest.
+pub(super) fn markdown(text: &str) -> String {
+    static OUTLASTS_PARAGRAPH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\A<(pre|script|style|textarea)\b"));
+    let text = characters(text);
+    let (mut shown, mut rest) = (String::new(), text.as_str());
+    let (mut doubt_in_paragraph, mut doubt_to_the_end) = (false, false);
+    while let Some(first) = rest.chars().next() {
+        let before = &text[..text.len() - rest.len()];
+        let mut length = first.len_utf8();
+        if before.is_empty() || before.ends_with('\n') {
+            let line = rest.lines().next().unwrap_or_default();
+            doubt_in_paragraph &= !line.trim_matches([' ', '\t']).is_empty();
+            if let Some(fence) = Fence::opened_by(line) {
+                match block_length(&fence, rest).filter(|_| !doubt_in_paragraph && !doubt_to_the_end) {
+                    Some(block) => length = block,
+                    None => doubt_to_the_end = true,
+                }
+            }
+        }
+        if first == '`' && length == 1 {
+            let sure = !doubt_in_paragraph && !doubt_to_the_end && !before.ends_with('\\');
+            let span = code::span(rest).filter(|span| sure && !span.contains('|'));
+            doubt_in_paragraph |= span.is_none();
+            length = span.unwrap_or(code::split_run(rest, '`').0).len();
+        } else if "<![]".contains(first) {
+            doubt_in_paragraph |= first == '<';
+            doubt_to_the_end |= OUTLASTS_PARAGRAPH.is_match(rest);
+            let starts_block = || before.chars().rev().take_while(|c| *c != '\n').all(|c| !c.is_alphabetic());
+            if let Some(found) = HIDDEN.captures(rest)
+                && (found.name("definition").is_none() || starts_block())
+            {
+                found.expand("$1$2$3$4$5$6", &mut shown);
+                rest = &rest[found[0].len()..];
+                continue;
+            }
+        }
+        shown.push_str(&rest[..length]);
+        rest = &rest[length..];
+    }
+    shown
+}
+
+/// The length of the code block that `text` starts with. `None` if it may end sooner, with a list item around it.
+fn block_length(fence: &Fence, text: &str) -> Option<usize> {
+    let mut lines = text.split_inclusive('\n');
+    let mut length = lines.next()?.len();
+    for line in lines {
+        length += line.len();
+        if !line.starts_with(fence.indent) && line != "\n" {
+            return None;
+        }
+        if fence.is_closed_by(line) {
+            return Some(length);
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn invisible_characters_go_and_scripts_keep_their_joiners() {
+        assert_eq!(characters("a\u{200b}b\u{200d}\u{202e}\u{e0041}\0\x1b[2Jc\r\nd\re"), "abc\nd\ne");
+        assert_eq!(characters("é\u{200d}\u{200c}\u{200d}\u{fe01}"), "é\u{200d}");
+        let joined = "क्\u{200d}ष می\u{200c}شود ❤\u{fe0f}\u{200d}🔥";
+        assert_eq!(characters(joined), joined);
+    }
+
+    #[test]
+    fn what_the_page_hides_is_removed() {
+        for hidden in [
+            "<!-- secret -->",
+            "<!--\n```\nsecret\n```\n-->",
+            "<!-- secret",
+            "<?secret?> <!DOCTYPE secret> <![CDATA[ > secret ]]>",
+            "<img alt=\"a > secret\" src=x> <p\ntitle='secret'> <do the secret thing>",
+            "![secret](a.png) [link](a \"secret\") [](secret)",
+            "[//]: # (secret)\n> [secret]: <>",
+            "\\`<!-- secret -->`",
+            "`a\n` <!-- secret --> `",
+            "<div>\n```\n<!-- secret -->\n```\n</div>",
+            "<pre>\n\n```\n<!-- secret -->\n```\n</pre>",
+            "- a\n  ```\n<!-- secret -->\n  ```",
+        ] {
+            let shown = markdown(&format!("Seen.\n\n{hidden}"));
+            assert!(shown.starts_with("Seen.") && !shown.contains("secret"), "{hidden:?} gave {shown:?}");
+        }
+    }
+
+    #[test]
+    fn what_the_page_shows_stays() {
+        for shown in [
+            "Vec<String> is wrong if a < b and b > c! See [the docs](https://example.org).",
+            "It drops `<!-- this -->` and ``<a href=\"`\">``, at items[0]: here",
+            "<details>\n\n```html\n<!-- kept -->\n<a href=\"x\">\n```\n</details>",
+            "1. Run\n   ~~~\n   vec![1, 2]\n\n   ~~~\n- [x] done",
+        ] {
+            assert_eq!(markdown(shown), shown);
+        }
+    }
+}
