@@ -1,0 +1,199 @@
+//! The commands. Doc comments here are the text of `--help`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use super::flags::{Flags, MISFITS};
+use crate::types::Decision;
+
+/// A coding agent whose pull requests carry their own proof
+#[derive(Debug, Parser)]
+#[command(name = "agent", version, max_term_width = 110)]
+#[command(after_help = "Examples:
+  agent demo                                   See a whole run, with no key and no network
+  agent task \"Fix the discount bug\" --pr       Turn a task into a tested pull request
+  agent task --help                            The flags of one command")]
+pub(super) struct Cli {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
+    pub directory: Option<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Do one task on a fresh branch, and commit it if the tests agree
+    #[command(after_help = "Examples:
+  agent task \"Fix the discount bug\" --test \"python3 -m unittest -v\"
+  agent task --issue 42 --pr
+  agent task - --plan < task.md")]
+    Task {
+        /// What to do, or - to read it from standard input
+        #[arg(required_unless_present = "issue")]
+        text: Option<OsString>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Put a ready-made unified diff through the same gates, with no model
+    #[command(after_help = "Examples:
+  agent apply fix.diff --test \"cargo test\" --pr --title \"Fix the discount\"
+  git diff main..spike | agent apply - --yes")]
+    Apply {
+        /// The diff, or - to read it from standard input
+        #[arg(value_name = "DIFF_FILE")]
+        file: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Go on with a run, with the flags it was started with
+    #[command(after_help = "Examples:
+  agent resume --approve
+  agent resume k3f9 --reject \"Keep the rate in one constant\"
+  agent resume --yes --max-steps 80")]
+    Resume {
+        /// A run's id, or its start or end [default: the latest in this repository]
+        run: Option<String>,
+        #[command(flatten)]
+        answer: Answer,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// List, inspect and remove runs
+    #[command(after_help = "Examples:
+  agent runs
+  agent runs show k3f9
+  agent runs clean")]
+    Runs(RunsArgs),
+    /// Fix a bug in a sample project, with no key and no network
+    Demo(DemoArgs),
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Answer {
+    /// Say yes to the one diff or command that waits
+    #[arg(long, conflicts_with_all = ["reject", "yes"])]
+    approve: bool,
+    /// Say no to it, with a reason for the model
+    #[arg(long, value_name = "WHY", conflicts_with = "yes", allow_hyphen_values = true)]
+    reject: Option<String>,
+}
+
+impl Answer {
+    pub fn decision(self) -> Option<Decision> {
+        self.reject.map(Decision::Reject).or(self.approve.then_some(Decision::Approve))
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct RunsArgs {
+    /// Take the runs of every repository, not only of this one
+    #[arg(long, global = true)]
+    pub everywhere: bool,
+    #[command(subcommand)]
+    pub action: Option<RunsAction>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum RunsAction {
+    /// Tell what happened in a run
+    Show {
+        /// A run's id, or its start or end
+        run: String,
+    },
+    /// Remove finished runs and idle checkouts; branches and reflections stay
+    Clean {
+        /// Also remove unfinished runs, with their uncommitted work
+        #[arg(long)]
+        all: bool,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(super) struct DemoArgs {
+    /// Use the configured model instead of recorded replies
+    #[arg(long)]
+    pub live: bool,
+    /// Do not ask for approval
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+impl Cli {
+    /// Like [`Parser::try_parse_from`], but a flag that would have no effect on its command is hidden and refused.
+    pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
+        let mut parser = Self::command();
+        for misfit in &MISFITS {
+            parser = parser.mut_subcommand(misfit.command, |command| {
+                command.mut_args(|flag| {
+                    let hidden = flag.get_long().is_some_and(|name| misfit.flags.contains(&name));
+                    flag.hide(hidden)
+                })
+            });
+        }
+        let matches = parser.try_get_matches_from_mut(words)?;
+        for misfit in &MISFITS {
+            let Some(given) = matches.subcommand_matches(misfit.command) else { continue };
+            let is_given = |flag: &&&str| given.value_source(&flag.replace('-', "_")) == Some(ValueSource::CommandLine);
+            if let Some(flag) = misfit.flags.iter().find(is_given) {
+                let message = format!("`agent {}` does not take --{flag}: {}\n", misfit.command, misfit.why);
+                return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message));
+            }
+        }
+        Self::from_arg_matches(&matches)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::types::Options;
+
+    fn read(line: &str) -> Result<Cli, clap::Error> {
+        Cli::read(&shlex::split(line).unwrap().into_iter().map(OsString::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn every_example_in_the_help_is_accepted() {
+        let parser = Cli::command();
+        let helps: Vec<_> =
+            parser.get_subcommands().filter_map(|one| Some(one.get_after_help()?.to_string())).collect();
+        assert!(!helps.is_empty());
+        for example in helps.iter().flat_map(|help| help.lines().skip(1)) {
+            let line = example.rsplit(" | ").next().unwrap().split(" < ").next().unwrap();
+            assert!(read(line).is_ok(), "{example}");
+        }
+    }
+
+    #[test]
+    fn global_flags_go_before_or_after_the_command() {
+        for line in ["agent -C shop --json runs show x", "agent runs show x -C shop --json"] {
+            let cli = read(line).unwrap();
+            assert_eq!((cli.directory, cli.json), (Some("shop".into()), true));
+        }
+    }
+
+    #[test]
+    fn checks_add_up_and_a_body_may_start_with_a_dash() {
+        let cli = read("agent task Fix --check a --check b --body '- one'").unwrap();
+        let Command::Task { flags, .. } = cli.command else { panic!("not a task") };
+        let expected =
+            Options { checks: vec!["a".into(), "b".into()], body: Some("- one".into()), ..Options::default() };
+        assert_eq!(Options::from(flags), expected);
+    }
+
+    #[test]
+    fn a_flag_without_effect_is_refused_and_left_out_of_the_help() {
+        for (command, flag) in [("resume", "--test"), ("apply x.diff", "--max-steps")] {
+            assert!(read(&format!("agent {command} {flag} 1")).unwrap_err().to_string().contains(flag));
+            assert!(!read(&format!("agent {command} --help")).unwrap_err().to_string().contains(&format!("{flag} <")));
+        }
+    }
+}

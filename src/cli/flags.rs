@@ -1,0 +1,99 @@
+//! The flags that `task`, `apply` and `resume` share. A new one is a field here and a field in [`Options`].
+
+use clap::Args;
+
+use crate::types::Options;
+
+const CHECKS: &str = "Checks";
+const MODEL: &str = "Model";
+const PUBLISHING: &str = "Publishing";
+
+#[derive(Debug, Args)]
+pub(super) struct Flags {
+    /// Approve every diff and command; the approval hook and the tests still decide
+    #[arg(long, short)]
+    yes: bool,
+    /// Take the task from a GitHub issue, and close it with the pull request
+    #[arg(long, value_name = "N|URL")]
+    issue: Option<String>,
+    /// The branch to start from and to merge into [default: the current one]
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
+    /// Start from the working tree as it is, not from HEAD
+    #[arg(long)]
+    include_dirty: bool,
+    /// Explore, print a plan and change nothing; `agent resume` carries it out
+    #[arg(long)]
+    plan: bool,
+
+    /// The test command that decides
+    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
+    test: Option<String>,
+    /// One more command that must pass, such as a linter; may be repeated
+    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
+    check: Vec<String>,
+
+    /// The model, such as compat:NAME or replay:FILE [default: AGENT_MODEL]
+    #[arg(long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
+    model: Option<String>,
+    /// Stop after N replies of the model [default: 50]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = MODEL)]
+    max_steps: Option<u32>,
+
+    /// Push the branch and open a pull request
+    #[arg(long, help_heading = PUBLISHING)]
+    pr: bool,
+    /// Push the branch, and open no pull request
+    #[arg(long, help_heading = PUBLISHING)]
+    push: bool,
+    /// Open the pull request as a draft
+    #[arg(long, help_heading = PUBLISHING)]
+    draft: bool,
+    /// The new branch [default: agent/<slug>]
+    #[arg(long, value_name = "NAME", help_heading = PUBLISHING)]
+    branch: Option<String>,
+    /// The subject of the commit and the title of the pull request
+    #[arg(long, value_name = "TEXT", help_heading = PUBLISHING)]
+    title: Option<String>,
+    /// The description of the change
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = PUBLISHING)]
+    body: Option<String>,
+}
+
+/// Shared flags that make no sense for one command.
+pub(super) struct Misfit {
+    pub command: &'static str,
+    pub flags: &'static [&'static str],
+    pub why: &'static str,
+}
+
+pub(super) const MISFITS: [Misfit; 2] = [
+    Misfit { command: "apply", flags: &["issue", "plan", "model", "max-steps"], why: "it has no task and no model" },
+    Misfit {
+        command: "resume",
+        flags: &["issue", "base", "include-dirty", "plan", "test", "check"],
+        why: "that is fixed when a run starts, so start a new one",
+    },
+];
+
+impl From<Flags> for Options {
+    fn from(flags: Flags) -> Self {
+        Self {
+            pr: flags.pr,
+            push: flags.push,
+            draft: flags.draft,
+            branch: flags.branch,
+            base: flags.base,
+            title: flags.title,
+            body: flags.body,
+            issue: flags.issue,
+            test: flags.test,
+            checks: flags.check,
+            yes: flags.yes,
+            plan: flags.plan,
+            include_dirty: flags.include_dirty,
+            model: flags.model,
+            max_steps: flags.max_steps,
+        }
+    }
+}

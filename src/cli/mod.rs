@@ -1,0 +1,106 @@
+//! The command line: arguments in, text and an exit code out. Nothing else in the crate prints.
+
+mod args;
+mod demo;
+mod flags;
+mod input;
+mod output;
+mod progress;
+mod prompt;
+mod runs;
+mod signals;
+mod story;
+mod style;
+mod summary;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use args::{Cli, Command};
+use output::Output;
+use progress::Progress;
+use prompt::Prompt;
+
+use crate::config::{Env, RepoFiles, Settings};
+use crate::git::Repo;
+use crate::task::Session;
+use crate::types::{Cancel, Error, ErrorKind, Options, Result, Status, Work};
+
+const WRONG_USAGE: u8 = 2;
+
+pub(crate) fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    let cli = match Cli::read(&words) {
+        Ok(cli) => cli,
+        Err(error) => {
+            return Output::new(words.iter().any(|word| word == "--json")).instead_of_a_command(&error).into();
+        }
+    };
+    let output = Output::new(cli.json);
+    let code = run(cli, output).unwrap_or_else(|error| {
+        output.error(&error);
+        match error.kind() {
+            ErrorKind::Usage => WRONG_USAGE,
+            ErrorKind::Outside => Status::Error.exit_code(),
+            ErrorKind::Interrupted => Status::Interrupted.exit_code(),
+        }
+    });
+    code.into()
+}
+
+fn run(cli: Cli, output: Output) -> Result<u8> {
+    let dir = enter(cli.directory.as_deref())?;
+    let elsewhere = cli.directory.is_some().then_some(dir.as_path());
+    let here = |stdin_is_spent| session(dir.clone(), Env::of_process([]), stdin_is_spent);
+    let outcome = match cli.command {
+        Command::Task { text, flags } => {
+            let argument = text.unwrap_or_default();
+            let work = Work::Task { text: input::task(&argument)? };
+            here(input::is_stdin(&argument))?.start(work, flags.into())?
+        }
+        Command::Apply { file, flags } => {
+            let work = Work::Diff { bytes: input::diff(&file)? };
+            here(input::is_stdin(file.as_os_str()))?.start(work, flags.into())?
+        }
+        Command::Resume { run, answer, flags } => {
+            here(false)?.resume(run.as_deref(), flags.into(), answer.decision())?
+        }
+        Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
+        Command::Demo(arguments) => return demo::run(&arguments, &dir, output),
+    };
+    summary::print(&outcome, elsewhere, output)?;
+    Ok(outcome.status.exit_code())
+}
+
+/// Follows `-C` as git does, so that every other relative path starts there too.
+fn enter(directory: Option<&Path>) -> Result<PathBuf> {
+    directory.map_or(Ok(()), std::env::set_current_dir).and_then(|()| std::env::current_dir()).map_err(|error| {
+        let folder = directory.unwrap_or(Path::new(".")).display();
+        Error::usage(format!("cannot enter the folder {folder}: {error}"), "name a git repository with -C")
+    })
+}
+
+/// A session that shows its progress, stops on a signal, and asks if there is a terminal to ask at.
+fn session(dir: PathBuf, env: Env, stdin_is_spent: bool) -> Result<Session> {
+    let mut session = Session::new(dir, env);
+    let progress = Arc::new(Progress::new());
+    signals::forward_to(&session.cancel)?;
+    if let Some(prompt) = Prompt::open(stdin_is_spent, &progress, &session.cancel) {
+        session.approver = Some(Box::new(prompt));
+        session.attended = true;
+    }
+    session.observer = progress;
+    Ok(session)
+}
+
+/// For commands that need no repository: the one around `dir`, if any, and the user's settings with its `.env`.
+fn surroundings(dir: &Path) -> Result<(Option<PathBuf>, Settings)> {
+    let repo = Repo::discover(dir, &Cancel::default()).ok();
+    let dotenv_tracked = repo.as_ref().map_or(Ok(false), |repo| repo.tracks(".env"))?;
+    let root = repo.map(|repo| repo.root);
+    // Outside a repository nothing shows whose `.env` it is, so it is passed over like a tracked one.
+    let files = RepoFiles { settings: None, dotenv_tracked: dotenv_tracked || root.is_none() };
+    let settings = Settings::resolve(Env::of_process([]), &Options::default(), root.as_deref().unwrap_or(dir), &files)?;
+    Ok((root, settings))
+}

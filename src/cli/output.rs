@@ -1,0 +1,68 @@
+//! Results go to standard output, and all else to standard error.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::WRONG_USAGE;
+use super::style::{BAD, Paint};
+use crate::types::text::printable;
+use crate::types::{Context, Error, Result};
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// Prints a command's result in the form that was asked for.
+    pub fn result(self, object: &impl Serialize, text: impl FnOnce(Paint) -> String) -> Result<()> {
+        if self.json { json_to_stdout(object) } else { to_stdout(&text(Paint::stdout())) }
+    }
+
+    pub fn error(self, error: &Error) {
+        to_stderr(&format!("{} {}\n", Paint::stderr().text(BAD, "error:"), printable(&error.to_string())));
+        self.error_object(&error.to_string());
+    }
+
+    /// Prints the help, the version or a mistake in the arguments, and returns the exit code.
+    pub fn instead_of_a_command(self, answer: &clap::Error) -> u8 {
+        let _ = answer.print();
+        if !answer.use_stderr() {
+            return 0;
+        }
+        let message = answer.to_string();
+        self.error_object(message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").trim_end());
+        WRONG_USAGE
+    }
+
+    fn error_object(self, message: &str) {
+        if self.json {
+            // The first failure has been reported, and decides the exit code.
+            let _ = json_to_stdout(&json!({"status": null, "error": message}));
+        }
+    }
+}
+
+/// Progress that cannot be shown is no reason to stop a run.
+pub(super) fn to_stderr(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub(super) fn to_stdout(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        // The reader has seen enough, as `head` does.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("write to standard output"),
+    }
+}
+
+pub(super) fn json_to_stdout(object: &impl Serialize) -> Result<()> {
+    to_stdout(&(serde_json::to_string(object).context("encode the result")? + "\n"))
+}

@@ -1,0 +1,139 @@
+//! `agent runs`: list, show and clean.
+
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use serde_json::json;
+
+use super::args::{RunsAction, RunsArgs};
+use super::output::{Output, to_stderr};
+use super::style::{self, FAINT, PLAIN, Paint};
+use super::{story, surroundings};
+use crate::journal::{Entry, Runs, State};
+use crate::task::clean_caches;
+use crate::types::text::{count, headline};
+use crate::types::{Outcome, Result, Status};
+
+/// One run, as `--json` lists it.
+#[derive(Default, Serialize)]
+struct Listed {
+    run: String,
+    /// How it ended, or else `running`, `stopped` (its process died) or `unreadable`.
+    status: String,
+    task: Option<String>,
+    started: Option<DateTime<Utc>>,
+    repository: Option<PathBuf>,
+    outcome: Option<Outcome>,
+    error: Option<String>,
+}
+
+impl Listed {
+    fn of(runs: &Runs, id: &str, entries: &[Entry], state: &State) -> Self {
+        let status = match &state.outcome {
+            Some(outcome) => outcome.status.to_string(),
+            None if runs.is_running(id) => "running".into(),
+            None => "stopped".into(),
+        };
+        Self {
+            run: id.into(),
+            status,
+            task: Some(state.task().into()),
+            started: entries.first().map(|entry| entry.at),
+            repository: Some(state.start.repository.clone()),
+            outcome: state.outcome.clone(),
+            error: None,
+        }
+    }
+
+    /// One damaged journal does not hide the other runs.
+    fn read(runs: &Runs, id: &str) -> Self {
+        let listed = runs.read(id).and_then(|entries| Ok(Self::of(runs, id, &entries, &State::of(&entries)?)));
+        listed.unwrap_or_else(|error| Self {
+            run: id.into(),
+            status: "unreadable".into(),
+            error: Some(error.to_string()),
+            ..Self::default()
+        })
+    }
+
+    fn is_finished(&self) -> bool {
+        self.outcome.as_ref().is_some_and(|outcome| match outcome.status {
+            Status::Verified | Status::NeedsReview | Status::NoChange | Status::Failed => true,
+            Status::Planned | Status::Waiting | Status::Error | Status::Interrupted => false,
+        })
+    }
+
+    fn row(&self, with_repository: bool, paint: Paint) -> String {
+        let style = self.outcome.as_ref().map_or(PLAIN, |outcome| style::of_status(outcome.status));
+        let place = self.repository.as_deref().and_then(Path::file_name).filter(|_| with_repository);
+        format!(
+            "{}  {}  {}{}\n",
+            paint.text(PLAIN, &self.run),
+            paint.text(style, &format!("{:<12}", self.status)),
+            place.map(|name| paint.text(FAINT, &format!("{}: ", name.display()))).unwrap_or_default(),
+            paint.text(PLAIN, &headline(self.task.as_deref().or(self.error.as_deref()).unwrap_or_default(), 72)),
+        )
+    }
+}
+
+pub(super) fn run(arguments: RunsArgs, dir: &Path, output: Output) -> Result<()> {
+    let (root, settings) = surroundings(dir)?;
+    let runs = Runs(settings.home.runs());
+    let scope = root.as_deref().filter(|_| !arguments.everywhere);
+    match arguments.action {
+        None => list(&runs, scope, output),
+        Some(RunsAction::Show { run }) => show(&runs, &runs.find(&run)?, root.as_deref(), output),
+        Some(RunsAction::Clean { all }) => {
+            let (removed, kept) = remove(&runs, scope, all)?;
+            clean_caches(&settings.home)?;
+            let why = if all { "still running" } else { "unfinished; --all removes those that are not running" };
+            output.result(&json!({"removed": removed, "kept": kept}), |_| match kept.len() {
+                0 => format!("Removed {}.\n", count(removed.len(), "run")),
+                kept => format!("Removed {}. Kept {kept} ({why}).\n", count(removed.len(), "run")),
+            })
+        }
+    }
+}
+
+fn list(runs: &Runs, scope: Option<&Path>, output: Output) -> Result<()> {
+    let listed: Vec<_> = runs.ids(scope).iter().map(|id| Listed::read(runs, id)).collect();
+    if listed.is_empty() && !output.json {
+        to_stderr(match scope {
+            Some(_) => "No runs in this repository. `agent runs --everywhere` lists those of others.\n",
+            None => "No runs yet. `agent demo` makes one.\n",
+        });
+    }
+    output
+        .result(&Listing { runs: &listed }, |paint| listed.iter().map(|run| run.row(scope.is_none(), paint)).collect())
+}
+
+#[derive(Serialize)]
+struct Listing<'a> {
+    runs: &'a [Listed],
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    run: &'a Listed,
+    journal: &'a [Entry],
+}
+
+fn show(runs: &Runs, id: &str, root: Option<&Path>, output: Output) -> Result<()> {
+    let entries = runs.read(id)?;
+    let state = State::of(&entries)?;
+    let run = Listed::of(runs, id, &entries, &state);
+    let elsewhere = Some(state.start.repository.as_path()).filter(|repository| Some(*repository) != root);
+    output.result(&Shown { run: &run, journal: &entries }, |paint| {
+        story::tell(&entries, &state, &run.status, elsewhere, paint)
+    })
+}
+
+/// Returns the ids of the runs that were removed, and of those that were kept.
+fn remove(runs: &Runs, scope: Option<&Path>, all: bool) -> Result<(Vec<String>, Vec<String>)> {
+    let may_go = |id: &String| !runs.is_running(id) && (all || Listed::read(runs, id).is_finished());
+    let (removed, kept): (Vec<_>, Vec<_>) = runs.ids(scope).into_iter().partition(may_go);
+    removed.iter().try_for_each(|id| runs.remove(id))?;
+    Ok((removed, kept))
+}

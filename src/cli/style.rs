@@ -1,0 +1,122 @@
+//! How things look. All text that passes through here is made safe for a terminal.
+
+use std::io::{self, IsTerminal};
+
+use anstyle::{AnsiColor, Style};
+
+use crate::types::text::{list, printable};
+use crate::types::{PlanStep, Status};
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const STRONG: Style = Style::new().bold();
+pub(super) const FAINT: Style = Style::new().dimmed();
+pub(super) const ACCENT: Style = AnsiColor::Cyan.on_default();
+pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(super) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// Marks the model's words, so that they cannot pass for a diff or a verdict.
+pub(super) const GUTTER: &str = "  │ ";
+
+pub(super) fn of_status(status: Status) -> Style {
+    match status {
+        Status::Verified | Status::Planned => GOOD,
+        Status::NeedsReview | Status::Waiting | Status::NoChange | Status::Interrupted => DOUBTFUL,
+        Status::Failed | Status::Error => BAD,
+    }
+}
+
+/// Styles text for one stream.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Paint {
+    /// Whether the stream takes escape codes.
+    pub escapes: bool,
+}
+
+impl Paint {
+    pub fn stdout() -> Self {
+        Self::of(&io::stdout())
+    }
+
+    pub fn stderr() -> Self {
+        Self::of(&io::stderr())
+    }
+
+    fn of(stream: &impl IsTerminal) -> Self {
+        let declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+        Self { escapes: stream.is_terminal() && !declined && !dumb }
+    }
+
+    pub fn text(self, style: Style, text: &str) -> String {
+        if self.escapes { format!("{style}{}{style:#}", printable(text)) } else { printable(text) }
+    }
+
+    /// Each line of `text` behind `margin`.
+    pub fn block(self, margin: &str, style: Style, text: &str) -> String {
+        let line = |line| format!("{margin}{}", self.text(style, line)).trim_end().to_owned() + "\n";
+        text.lines().map(line).collect()
+    }
+
+    /// A labelled line of a summary.
+    pub fn field(self, label: &str, value: &str) -> String {
+        let value = printable(value.trim_end()).replace('\n', &format!("\n{:14}", ""));
+        format!("  {}{value}\n", self.text(FAINT, &format!("{label:<12}")))
+    }
+
+    /// Never cut or indented: it is what gets approved, and it can be copied from the screen.
+    pub fn diff(self, diff: &str) -> String {
+        let mut in_hunk = false;
+        let painted = diff.lines().map(|line| {
+            in_hunk = line.starts_with("@@") || (in_hunk && !line.starts_with("diff "));
+            let style = match line.chars().next() {
+                _ if !in_hunk => STRONG,
+                Some('@') => ACCENT,
+                Some('+') => AnsiColor::Green.on_default(),
+                Some('-') => AnsiColor::Red.on_default(),
+                _ => PLAIN,
+            };
+            self.text(style, line) + "\n"
+        });
+        painted.collect()
+    }
+
+    pub fn plan(self, steps: &[PlanStep]) -> String {
+        let lines = steps.iter().map(|step| {
+            let (mark, style) = if step.done { ("x", FAINT) } else { (" ", PLAIN) };
+            let files = if step.files.is_empty() { String::new() } else { format!(" ({})", list(&step.files, 5)) };
+            self.block("    ", style, &format!("[{mark}] {}{files}", step.text))
+        });
+        lines.collect()
+    }
+
+    pub fn call(self, tool: &str, subject: &str) -> String {
+        let line =
+            format!("  {} {}", self.text(ACCENT, &tool.replace('\n', " ")), printable(&subject.replace('\n', " ")));
+        line.trim_end().to_owned() + "\n"
+    }
+
+    pub fn verdict(self, passed: bool, summary: &str) -> String {
+        let word = if passed { self.text(GOOD, "passed") } else { self.text(BAD, "failed") };
+        format!("  {word}  {}\n", printable(summary.trim_end()).replace('\n', "\n          "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_added_line_that_looks_like_a_header_is_still_green() {
+        let painted =
+            Paint { escapes: true }.diff("--- a/x\n+++ b/x\n@@ -0,0 +1 @@\n+++ y\ndiff --git a/z b/z\n+++ b/z\n");
+        let green: Vec<_> = painted.lines().filter(|line| line.starts_with("\x1b[32m")).collect();
+        assert_eq!(green, ["\x1b[32m+++ y\x1b[0m"]);
+    }
+
+    #[test]
+    fn a_diff_cannot_hide_a_line_with_control_characters() {
+        let painted = Paint { escapes: false }.diff("@@ -0,0 +1 @@\n+evil()\x1b[2K\r+fine()\n");
+        assert_eq!(painted, "@@ -0,0 +1 @@\n+evil()\\u{1b}[2K\\r+fine()\n");
+    }
+}

@@ -1,0 +1,86 @@
+//! How a run ended, and the command to run next.
+
+use std::path::Path;
+
+use super::output::{Output, json_to_stdout, to_stderr, to_stdout};
+use super::style::{self, ACCENT, FAINT, PLAIN, Paint, STRONG};
+use crate::types::text::{count, list, shell_word};
+use crate::types::{Evidence, Outcome, Reason, Result, Status};
+
+/// `elsewhere` is the repository, if the user's shell is not in it.
+pub(super) fn print(outcome: &Outcome, elsewhere: Option<&Path>, output: Output) -> Result<()> {
+    let text = |paint| format!("\n{}{}", ending(outcome, paint), next(outcome, elsewhere, paint));
+    let is_result = !matches!(outcome.status, Status::Error | Status::Interrupted);
+    if is_result && !output.json {
+        return to_stdout(&text(Paint::stdout()));
+    }
+    to_stderr(&text(Paint::stderr()));
+    if output.json { json_to_stdout(outcome) } else { Ok(()) }
+}
+
+pub(super) fn ending(outcome: &Outcome, paint: Paint) -> String {
+    let mut text = paint.text(style::of_status(outcome.status), &outcome.status.to_string());
+    if !outcome.reasons.is_empty() {
+        text += &format!(" ({})", outcome.reasons.iter().map(Reason::to_string).collect::<Vec<_>>().join(", "));
+    }
+    text += &format!("\n{}\n", paint.block("  ", PLAIN, outcome.summary.trim_end()));
+    let facts = facts(outcome).into_iter().filter(|(_, value)| !value.is_empty());
+    text + &facts.map(|(label, value)| paint.field(label, &value)).collect::<String>()
+}
+
+/// Labels and values. A value that does not apply is empty.
+fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
+    let tests = outcome.tests.clone().unwrap_or_default();
+    let evidence = outcome.evidence.map_or("", |evidence| match evidence {
+        Evidence::RedToGreen => "a test fails without the change and passes with it",
+        Evidence::NoRegression => "nothing broke, but no test shows that the change does what was asked",
+    });
+    let pr = outcome.pr.as_ref().map(|pr| format!("{}{}", pr.url, if pr.draft { " (draft)" } else { "" }));
+    let path = |path: Option<&Path>| path.map(|path| path.display().to_string()).unwrap_or_default();
+    let spent = match (outcome.steps, outcome.usage) {
+        (0, _) => String::new(),
+        (steps, usage) if (usage.input_tokens, usage.output_tokens) == (0, 0) => count(steps as usize, "step"),
+        (steps, usage) => format!("{}, {usage}", count(steps as usize, "step")),
+    };
+    vec![
+        ("tests", tests.command),
+        ("fixed", list(&tests.fixed, 5)),
+        ("broken", list(&tests.broken, 5)),
+        ("still red", list(&tests.still_failing, 5)),
+        ("evidence", evidence.into()),
+        ("files", list(&outcome.files, 10)),
+        ("branch", outcome.branch.clone().unwrap_or_default()),
+        ("PR", pr.unwrap_or_default()),
+        ("reflection", path(outcome.reflection.as_deref())),
+        ("patch", path(outcome.patch.as_deref())),
+        ("spent", spent),
+        ("run", outcome.run.clone()),
+    ]
+}
+
+/// The commands that make sense now, each with its purpose as a shell comment.
+pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) -> String {
+    let git = elsewhere.map_or("git".into(), |dir| format!("git -C {}", shell_word(&dir.to_string_lossy())));
+    let resume = format!("agent resume {}", outcome.run);
+    let show = (format!("agent runs show {}", outcome.run), "see every step");
+    let commands = match (outcome.status, &outcome.branch) {
+        (Status::Waiting, _) => vec![
+            (format!("{resume} --approve"), "say yes to this one"),
+            (format!("{resume} --reject WHY"), "say no, with a reason"),
+            (format!("{resume} --yes"), "say yes to this and all that follow"),
+        ],
+        (Status::Planned, _) => vec![(resume, "carry out the plan")],
+        (Status::Error, _) => vec![(resume, "go on, once the cause is mended")],
+        (Status::Interrupted, _) => vec![(resume, "go on")],
+        (Status::Verified | Status::NeedsReview, Some(branch)) => {
+            vec![(format!("{git} show {}", shell_word(branch)), "read the commit"), show]
+        }
+        _ => vec![show],
+    };
+    let width = commands.iter().map(|(command, _)| command.chars().count()).max().unwrap_or(0);
+    let lines = commands.iter().map(|(command, purpose)| {
+        let (command, purpose) = (format!("{command:<width$}"), format!("# {purpose}"));
+        format!("  {}  {}\n", paint.text(ACCENT, &command), paint.text(FAINT, &purpose))
+    });
+    format!("\n{}\n{}", paint.text(STRONG, "Next"), lines.collect::<String>())
+}
