@@ -1,0 +1,82 @@
+//! Finding the text that an edit quotes: exactly, then without a copied gutter, then ignoring whitespace.
+
+use super::document::{Change, Document};
+use super::{Edited, Refusal, gutter, loose, nearest};
+use crate::types::text::{count, list};
+
+const LISTED_LINES: usize = 20;
+
+/// Replaces the one occurrence of `old`, or with `all` every exact one.
+pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Edited, Refusal> {
+    let document = Document::open(file)?;
+    let (old, new) = (document.normalize(old), document.normalize(new));
+    check_pair(&old, &new)?;
+    let edited = |changes: Vec<Change>, how: &[&str]| {
+        let occurrences = (changes.len() > 1).then(|| count(changes.len(), "occurrence"));
+        let notes: Vec<_> = how.iter().copied().chain(occurrences.as_deref()).collect();
+        Ok(Edited { bytes: document.apply(&changes)?, note: (!notes.is_empty()).then(|| notes.join("; ")) })
+    };
+    if let Some(changes) = exact(&document, &old, &new, all, |_| true)? {
+        return edited(changes, &[]);
+    }
+    let bare = gutter::strip(&old).filter(|bare| !bare.trim().is_empty());
+    let bare_new = bare.as_ref().map(|_| gutter::strip_replacement(&new));
+    if let (Some(old), Some(Ok(new))) = (&bare, &bare_new) {
+        check_pair(old, new)?;
+        // A gutter stands before a whole line. Elsewhere the number was content, as in `2: "two"`.
+        let starts_line = |at| document.text[document.line_start(document.line_at(at))..at].is_empty();
+        if let Some(changes) = exact(&document, old, new, all, starts_line)? {
+            return edited(changes, &[gutter::STRIPPED]);
+        }
+    }
+    if let Some(change) = loose::find(&document, &old, &new)? {
+        return edited(vec![change], &[loose::MATCHED]);
+    }
+    if let (Some(old), Some(new)) = (&bare, bare_new)
+        && let Some(change) = loose::find(&document, old, &new?)?
+    {
+        return edited(vec![change], &[gutter::STRIPPED, loose::MATCHED]);
+    }
+    Err(nearest::refusal(&document.text, bare.as_ref().unwrap_or(&old), &new))
+}
+
+fn check_pair(old: &str, new: &str) -> Result<(), Refusal> {
+    if old.is_empty() {
+        Err(Refusal("old_string is empty. Quote the text to replace; to create a file, use write_file.".into()))
+    } else if old == new {
+        Err(Refusal("old_string and new_string are the same, so nothing would change.".into()))
+    } else {
+        Ok(())
+    }
+}
+
+fn exact(
+    document: &Document,
+    old: &str,
+    new: &str,
+    all: bool,
+    allowed: impl Fn(usize) -> bool,
+) -> Result<Option<Vec<Change>>, Refusal> {
+    let text = &document.text;
+    let mut starts: Vec<_> = text.match_indices(old).map(|(at, _)| at).filter(|at| allowed(*at)).collect();
+    if let (false, &[only]) = (all, starts.as_slice()) {
+        // A second occurrence may overlap the first.
+        let next = text.ceil_char_boundary(only + 1);
+        starts.extend(text[next..].find(old).map(|at| next + at).filter(|at| allowed(*at)));
+    }
+    if starts.len() > 1 && !all {
+        let lines = starts.iter().map(|at| document.line_at(*at));
+        return Err(Refusal(format!("{} Or set replace_all.", ambiguous("occurs", lines))));
+    }
+    let changes: Vec<_> = starts.iter().map(|&at| Change { range: at..at + old.len(), text: new.into() }).collect();
+    Ok((!changes.is_empty()).then_some(changes))
+}
+
+/// Says that the quoted text was found on several `lines`, counted from 0.
+pub(super) fn ambiguous(verb: &str, lines: impl Iterator<Item = usize>) -> Refusal {
+    let mut numbers: Vec<_> = lines.map(|line| (line + 1).to_string()).collect();
+    let times = numbers.len();
+    numbers.dedup();
+    let (noun, numbers) = (if numbers.len() == 1 { "line" } else { "lines" }, list(&numbers, LISTED_LINES));
+    Refusal(format!("old_string {verb} {times} times, at {noun} {numbers}. Quote more of the lines around it."))
+}
