@@ -1,0 +1,64 @@
+//! When an error may be the parser's mistake or the author's intent, so that it warns and does not block.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::language::Language;
+use super::problem::Problem;
+use super::rust;
+use crate::types::text::pattern;
+
+/// Whether to doubt `first`, the first new error in `text`.
+pub(super) fn applies(language: Language, path: &str, text: &str, first: &Problem) -> bool {
+    let line = text.lines().nth(first.line).unwrap_or_default();
+    is_sample(path)
+        || match language {
+            Language::C | Language::Cpp | Language::Header | Language::Ruby | Language::Shell => true,
+            Language::Json | Language::Jsonc | Language::Toml => has_template_tag(text),
+            Language::Yaml => has_template_tag(text) || is_tolerated_yaml(&first.message),
+            Language::Python | Language::Script(_) => has_template_tag(line),
+            Language::Rust => first.message != rust::UNBALANCED && is_beyond_syn(text, line),
+            Language::Go => is_beyond_go_grammar(line),
+            Language::Java => is_beyond_java_grammar(line),
+        }
+}
+
+/// Test data is often broken on purpose, and a template is not yet code.
+fn is_sample(path: &str) -> bool {
+    static FOLDER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?:^|/)(?:_*(?:test[-_]?data|(?:test[-_]?)?fixtures?)_*|templates?|tests/ui|compile[-_]fail)/|\{\{")
+    });
+    FOLDER.is_match(path)
+}
+
+/// A tag of Jinja, Go templates or ERB, outside quotes. GitHub's `${{ }}` is plain YAML.
+fn has_template_tag(text: &str) -> bool {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"#));
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(?:^|[^$=])\{\{-?\s*[\w.$/#].*\}\}|\{%|<%"));
+    TAG.is_match(&QUOTED.replace_all(text, "\"\""))
+}
+
+/// The specification forbids these, but libyaml and its ports, which read most YAML, allow them.
+fn is_tolerated_yaml(message: &str) -> bool {
+    message.starts_with("invalid indentation") || message.starts_with("comments must be separated")
+}
+
+/// Unstable features, and what only the 2015 edition allows.
+fn is_beyond_syn(text: &str, line: &str) -> bool {
+    static OLD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\btry!|\bFn(?:Mut|Once)?\(|\bfn \w+.*\(.*\)[^{]*;"));
+    text.contains("#![feature(") || OLD.is_match(line)
+}
+
+/// `new` of a value and generic methods are younger than the grammar.
+fn is_beyond_go_grammar(line: &str) -> bool {
+    static YOUNG: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:new|make)\(|^func \(.*\) \w+\["));
+    YOUNG.is_match(line)
+}
+
+/// Module imports, some patterns and statements before `super()` are younger than the grammar.
+fn is_beyond_java_grammar(line: &str) -> bool {
+    static YOUNG: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^import module |\b(?:case|instanceof) .*\w[ (]\w|\b(?:super|this)\(|@\w+ *\.\.\."));
+    YOUNG.is_match(line)
+}

@@ -1,0 +1,53 @@
+//! Errors by a tree-sitter grammar.
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
+
+use super::limits;
+use super::problem::Problem;
+use crate::types::text::headline;
+
+/// For freeing the stacks of an ambiguous parse. The parser itself does not recurse.
+const LEVEL_BYTES: usize = 512;
+
+pub(super) fn problems(grammar: impl Into<Language>, text: &str) -> Option<Vec<Problem>> {
+    // Some grammars take a missing final newline for an error.
+    let (grammar, text) = (grammar.into(), format!("{text}\n"));
+    limits::with_stack(limits::most_levels(&text), LEVEL_BYTES, || Some(errors(&parse(&grammar, &text)?, &text)))?
+}
+
+fn parse(grammar: &Language, text: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(grammar).ok()?;
+    let start = Instant::now();
+    let mut stop_if_late = |_: &ParseState| {
+        if start.elapsed() > limits::MAX_TIME { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let options = ParseOptions::new().progress_callback(&mut stop_if_late);
+    parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+}
+
+/// The innermost nodes with an error, from the top down. An outer one may span the whole file.
+fn errors(tree: &Tree, text: &str) -> Vec<Problem> {
+    let is_faulty = |node: &Node| node.has_error() || node.is_error();
+    let (mut found, mut cursor) = (Vec::new(), tree.walk());
+    let mut pending = Vec::from_iter(Some(tree.root_node()).filter(is_faulty));
+    while let Some(node) = pending.pop() {
+        let waiting = pending.len();
+        pending.extend(node.children(&mut cursor).filter(is_faulty));
+        if pending.len() == waiting {
+            found.push(Problem { line: node.start_position().row, message: describe(node, text) });
+        }
+    }
+    found.sort_by_key(|problem| problem.line);
+    found
+}
+
+fn describe(node: Node, text: &str) -> String {
+    if node.is_missing() {
+        return format!("missing `{}`", node.kind());
+    }
+    format!("cannot parse the code that begins `{}`", headline(text.get(node.byte_range()).unwrap_or_default(), 40))
+}

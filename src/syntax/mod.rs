@@ -1,0 +1,112 @@
+//! Syntax checks for an edit. Only the errors that it brings count.
+
+#[cfg(test)]
+mod corpus;
+mod data;
+mod doubt;
+mod grammar;
+mod javascript;
+mod language;
+mod limits;
+mod line_map;
+mod problem;
+mod python;
+mod rust;
+#[cfg(test)]
+mod tests;
+
+use language::Language;
+use line_map::LineMap;
+use problem::{Problem, report};
+
+/// What a parser makes of an edit. The strings name the line and the error, and quote the source.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// No new error.
+    Valid,
+    /// No parser for this file, or the file is past the [`limits`].
+    Unchecked,
+    /// A new error that may be the parser's mistake, or the echo of an old one.
+    Warning(String),
+    /// A new error.
+    Invalid(String),
+}
+
+/// Judges the change of the file at `path` from `before` (`None` if it is new) to `after`.
+pub(crate) fn check(path: &str, before: Option<&str>, after: &str) -> Verdict {
+    if after.len().max(before.map_or(0, str::len)) > limits::MAX_BYTES {
+        return Verdict::Unchecked;
+    }
+    let (path, before, after) = (path.to_owned(), before.map(normalize), normalize(after));
+    limits::in_time(move || judge(&path, before.as_deref(), &after)).unwrap_or(Verdict::Unchecked)
+}
+
+fn normalize(text: &str) -> String {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    if text.contains('\n') { text.replace("\r\n", "\n") } else { text.replace('\r', "\n") }
+}
+
+fn judge(path: &str, before: Option<&str>, after: &str) -> Option<Verdict> {
+    let language = Language::of(path, before, after)?;
+    let found = problems(language, after)?;
+    if found.is_empty() {
+        return Some(Verdict::Valid);
+    }
+    let known = before.map_or(Some(Vec::new()), |before| problems(language, before))?;
+    let (new, is_sure) = match before {
+        Some(before) if !known.is_empty() => new_in_broken(language, (before, &known), (after, found)),
+        _ => (found, true),
+    };
+    Some(match new.first() {
+        None => Verdict::Valid,
+        Some(first) if is_sure && !doubt::applies(language, path, after, first) => {
+            Verdict::Invalid(report(after, &new))
+        }
+        Some(_) => Verdict::Warning(report(after, &new)),
+    })
+}
+
+/// The new errors in a file that had some, and whether the edit surely caused them. An error may be an old one that
+/// the first had hidden, or an echo. So it must lie at the edit, and where the parser was still reading sound text.
+fn new_in_broken(
+    language: Language,
+    (before, known): (&str, &[Problem]),
+    (after, found): (&str, Vec<Problem>),
+) -> (Vec<Problem>, bool) {
+    let lines = LineMap::between(before, after);
+    let new = lines.without_known(found, known);
+    let at_edit: Vec<_> = new.iter().filter(|problem| lines.is_at_edit(problem.line)).cloned().collect();
+    let Some(first) = at_edit.first() else { return (new, false) };
+    let in_sound_text = known.iter().all(|old| first.line < lines.now(old.line).start);
+    let is_sure = match language {
+        Language::Python => python::confirms(before, after, &lines, in_sound_text),
+        _ => in_sound_text,
+    };
+    (at_edit, is_sure)
+}
+
+/// The errors in `text` from the top down, or `None` if its parser cannot tell.
+fn problems(language: Language, text: &str) -> Option<Vec<Problem>> {
+    let mut found = match language {
+        Language::Python => python::problems(text),
+        Language::Rust => rust::problems(text),
+        Language::Script(source_type) => javascript::problems(source_type, text),
+        Language::Json => data::json(text),
+        Language::Jsonc => data::jsonc(text),
+        Language::Toml => data::toml(text),
+        Language::Yaml => data::yaml(text),
+        Language::Go => grammar::problems(tree_sitter_go::LANGUAGE, text),
+        Language::Java => grammar::problems(tree_sitter_java::LANGUAGE, text),
+        Language::C => grammar::problems(tree_sitter_c::LANGUAGE, text),
+        Language::Cpp => grammar::problems(tree_sitter_cpp::LANGUAGE, text),
+        Language::Header => problem::of_best_reading([Language::Cpp, Language::C], |dialect| problems(dialect, text)),
+        Language::Ruby => grammar::problems(tree_sitter_ruby::LANGUAGE, text),
+        Language::Shell => grammar::problems(tree_sitter_bash::LANGUAGE, text),
+    }?;
+    // Parsers put the end of the file on a line that is not there.
+    let last_line = text.trim_end().matches('\n').count();
+    found.iter_mut().for_each(|problem| problem.line = problem.line.min(last_line));
+    found.sort_by_key(|problem| problem.line);
+    found.dedup_by_key(|problem| problem.line);
+    Some(found)
+}
