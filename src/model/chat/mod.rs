@@ -1,0 +1,154 @@
+//! The Chat Completions wire format: the request, and what a server may dislike about it.
+
+mod fragments;
+mod reader;
+
+use reqwest::RequestBuilder;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::Request;
+use super::failure::Failure;
+use super::remote::Wire;
+use crate::types::{Message, Native, Observer, Reply, ToolSpec};
+use reader::Reader;
+
+type Fields = Map<String, Value>;
+
+/// What [`Native`] holds for this format.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Extras {
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    message: Fields,
+    /// In the order of the reply's calls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<Fields>,
+}
+
+pub(super) struct Chat {
+    /// Includes the model's name: one gateway serves many vendors, and none reads another's signatures.
+    provider: String,
+    model: String,
+    /// Fields that this server has refused.
+    dropped: Vec<String>,
+    /// Parameters that this server has asked for.
+    added: Fields,
+}
+
+impl Chat {
+    pub fn new(provider: &str, model: &str) -> Self {
+        Self { provider: provider.into(), model: model.into(), dropped: Vec::new(), added: Fields::new() }
+    }
+
+    fn sends(&self, field: &str) -> bool {
+        !self.dropped.iter().any(|dropped| dropped == field)
+    }
+
+    fn extras(&self, reply: &Reply) -> Extras {
+        let own = reply.native.as_ref().filter(|native| native.provider == self.provider);
+        own.and_then(|native| Extras::deserialize(&native.data).ok()).unwrap_or_default()
+    }
+
+    fn extended(&self, mut object: Value, extras: Option<&Fields>) -> Value {
+        for (key, value) in extras.into_iter().flatten().filter(|(key, _)| self.sends(key)) {
+            object[key] = value.clone();
+        }
+        object
+    }
+
+    fn message(&self, message: &Message) -> Value {
+        match message {
+            Message::User { text } => json!({"role": "user", "content": text}),
+            Message::Tool { call_id, text, .. } => json!({"role": "tool", "tool_call_id": call_id, "content": text}),
+            Message::Assistant(reply) => self.assistant(reply),
+        }
+    }
+
+    fn assistant(&self, reply: &Reply) -> Value {
+        let extras = self.extras(reply);
+        // Several servers refuse blank content, and a turn with neither content nor calls.
+        let content = Some(reply.text.as_str()).filter(|text| !text.trim().is_empty());
+        let mut message = json!({"role": "assistant", "content": content.or(reply.calls.is_empty().then_some("…"))});
+        if !reply.calls.is_empty() {
+            let calls = reply.calls.iter().enumerate().map(|(index, call)| {
+                let function = json!({"name": call.name, "arguments": json!(call.arguments).to_string()});
+                self.extended(json!({"id": call.id, "type": "function", "function": function}), extras.calls.get(index))
+            });
+            message["tool_calls"] = calls.collect();
+        }
+        self.extended(message, Some(&extras.message))
+    }
+
+    /// The fields of `request` that a server can do without, those that are least missed first.
+    fn optional_fields(&self, request: &Request<'_>) -> Vec<String> {
+        let mut fields = vec!["stream_options".to_owned()];
+        for message in request.messages {
+            if let Message::Assistant(reply) = message {
+                let Extras { message, calls } = self.extras(reply);
+                fields.extend(calls.into_iter().flatten().chain(message).map(|(key, _)| key));
+            }
+        }
+        fields.push("stream".into());
+        fields
+    }
+}
+
+impl Wire for Chat {
+    type Reader<'a> = Reader<'a>;
+
+    fn route(&self) -> &str {
+        "/chat/completions"
+    }
+
+    fn authorize(&self, request: RequestBuilder, key: &str) -> RequestBuilder {
+        request.bearer_auth(key)
+    }
+
+    fn body(&self, request: &Request<'_>) -> Value {
+        let system = (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}));
+        let mut body = json!({"model": self.model});
+        body["messages"] = system.into_iter().chain(request.messages.iter().map(|one| self.message(one))).collect();
+        if !request.tools.is_empty() {
+            body["tools"] = request.tools.iter().map(tool).collect();
+        }
+        if self.sends("stream") {
+            body["stream"] = true.into();
+            if self.sends("stream_options") {
+                body["stream_options"] = json!({"include_usage": true});
+            }
+        }
+        self.extended(body, Some(&self.added))
+    }
+
+    fn reader<'a>(&self, observer: &'a dyn Observer) -> Reader<'a> {
+        Reader::new(observer)
+    }
+
+    fn reply(&self, reader: Reader<'_>) -> Reply {
+        let (reply, mut extras) = reader.finish();
+        while extras.calls.pop_if(|fields| fields.is_empty()).is_some() {}
+        let has_extras = !extras.message.is_empty() || !extras.calls.is_empty();
+        Reply { native: has_extras.then(|| Native { provider: self.provider.clone(), data: json!(extras) }), ..reply }
+    }
+
+    fn adapt(&mut self, failure: &Failure, request: &Request<'_>) -> Option<String> {
+        let named = |field: &str| failure.names(field) || (field == "stream_options" && failure.names("include_usage"));
+        if let Some(field) = self.optional_fields(request).into_iter().find(|field| self.sends(field) && named(field)) {
+            let change = format!("without `{field}`");
+            self.dropped.push(field);
+            return Some(change);
+        }
+        // Some servers require an output limit, and some models take tools only with reasoning off.
+        let wanted = [("max_tokens", json!(8192)), ("reasoning_effort", json!("none"))];
+        let (key, value) = wanted.into_iter().find(|(key, _)| !self.added.contains_key(*key) && named(key))?;
+        let change = format!("with `{key}` set to {value}");
+        self.added.insert(key.into(), value);
+        Some(change)
+    }
+}
+
+fn tool(spec: &ToolSpec) -> Value {
+    let function = json!({"name": spec.name, "description": spec.description, "parameters": spec.parameters});
+    json!({"type": "function", "function": function})
+}

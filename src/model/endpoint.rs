@@ -1,0 +1,73 @@
+//! Where a provider is, the key to it, and the variables that set them.
+
+use url::{Host, Url};
+
+use crate::config::Env;
+use crate::types::{Error, Result};
+
+pub(super) struct Endpoint {
+    base: Url,
+    pub key: Option<String>,
+    pub url_variable: &'static str,
+    pub key_variable: &'static str,
+}
+
+impl Endpoint {
+    /// Neither value is quoted in an error: people paste a key into the wrong variable.
+    pub fn from_env(env: &Env, url_variable: &'static str, key_variable: &'static str) -> Result<Self> {
+        let wrong_url = |fault: &str| {
+            let hint = format!("set {url_variable} to the root of the API, such as http://localhost:8080/v1");
+            Error::usage(format!("{url_variable} {fault}"), hint)
+        };
+        let base = Url::parse(env.get(url_variable).ok_or_else(|| wrong_url("is not set"))?).ok();
+        let base = base.filter(|url| matches!(url.scheme(), "http" | "https"));
+        let base = base.ok_or_else(|| wrong_url("is not a valid URL that starts with http:// or https://"))?;
+        let key = env.get(key_variable);
+        if key.is_some_and(|key| !key.chars().all(|c| c.is_ascii_graphic() || c == ' ')) {
+            return Err(Error::usage(
+                format!("{key_variable} holds a line break or another character that no key has"),
+                "copy the key again",
+            ));
+        }
+        Ok(Self { base, key: key.map(Into::into), url_variable, key_variable })
+    }
+
+    /// `route` under the base, which may already end with it.
+    pub fn url(&self, route: &str) -> Url {
+        let root = self.base.path().trim_end_matches('/');
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}{route}", root.strip_suffix(route).unwrap_or(root)));
+        url
+    }
+
+    /// The base without the parts that may hold a credential.
+    pub fn shown(&self) -> String {
+        format!("{}{}", self.base.origin().ascii_serialization(), self.base.path().trim_end_matches('/'))
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.base.host().is_some_and(|host| match host {
+            Host::Domain(name) => name == "localhost",
+            Host::Ipv4(address) => address.is_loopback(),
+            Host::Ipv6(address) => address.is_loopback(),
+        })
+    }
+
+    /// `text` without the credentials, which some servers quote in their errors.
+    pub fn redact(&self, text: &str) -> String {
+        const HIDDEN: &str = "[hidden]";
+        let secrets = self.key.as_deref().into_iter().chain(self.base.password()).chain(self.base.query());
+        secrets.filter(|secret| !secret.is_empty()).fold(text.to_owned(), |text, secret| {
+            if secret.len() >= 6 {
+                return text.replace(secret, HIDDEN);
+            }
+            // A stand-in key such as `x` is also part of ordinary words.
+            let words = text.split_inclusive(|c: char| !c.is_alphanumeric() && !secret.contains(c));
+            let hide = |word: &str| match word.strip_prefix(secret) {
+                Some(rest) if !rest.starts_with(char::is_alphanumeric) => format!("{HIDDEN}{rest}"),
+                _ => word.to_owned(),
+            };
+            words.map(hide).collect()
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! Why a request failed, from the many ways in which servers say it.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use http::HeaderMap;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::types::text::pattern;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// An overload, a rate limit or a cut stream: the same request may work later.
+    Passing,
+    Silent,
+    Unreachable,
+    Auth,
+    Billing,
+    Overflow,
+    /// The server dislikes something in the request.
+    Invalid,
+    /// No such route or model, or not a model's API at all.
+    WrongPlace,
+    Refused,
+}
+
+/// It may quote the key, so it is redacted before anyone sees it.
+#[derive(Debug)]
+pub(super) struct Failure {
+    pub kind: Kind,
+    pub message: String,
+    pub retry_after: Option<Duration>,
+    /// All that the server said, in which to look for the name of a parameter.
+    said: String,
+}
+
+static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) is too long",
+        r"|input token count.*exceeds|reduce the length|maximum (context|prompt) length|maximum model length",
+        r"|(exceed|greater than|longer than).{0,60}context (window|length|size|limit)",
+        r"|context (window|length|size).{0,30}(exceeded|is only|of only)",
+    ))
+});
+// A rate limit's message often links to the billing page, so that word alone says nothing.
+static BILLING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)insufficient[_ ](quota|balance|credits|funds)|billing_(error|hard_limit|not_active)|credit balance")
+});
+static AUTH: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)(invalid|incorrect)[_ ]api[_ ]key|api[_ ]key[_ ](not valid|invalid|expired)|authentication_error")
+});
+
+impl Failure {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), retry_after: None, said: String::new() }
+    }
+
+    pub fn of_response(status: u16, headers: &HeaderMap, body: &str) -> Self {
+        let parsed = serde_json::from_str::<Value>(body).ok();
+        let detail = parsed.as_ref().and_then(message_in).unwrap_or(body).trim();
+        let separator = if detail.is_empty() { "" } else { ": " };
+        Self {
+            kind: classify(status, body),
+            message: format!("HTTP {status}{separator}{detail}"),
+            retry_after: retry_after(headers),
+            said: body.into(),
+        }
+    }
+
+    /// An error that came with status 200, in a stream or as the whole body.
+    pub fn of_payload(error: &Value) -> Self {
+        let said = error.to_string();
+        let inner = error.get("error").unwrap_or(error);
+        let number = |key: &&str| inner[key].as_u64().or_else(|| inner[key].as_str()?.parse().ok());
+        let status = ["code", "status", "status_code"].iter().filter_map(number).find(|code| (400..600).contains(code));
+        let otherwise = if inner["type"] == "invalid_request_error" { 400 } else { 500 };
+        let kind = classify(status.and_then(|code| code.try_into().ok()).unwrap_or(otherwise), &said);
+        Self { kind, message: message_in(error).unwrap_or(&said).into(), retry_after: None, said }
+    }
+
+    pub fn names(&self, parameter: &str) -> bool {
+        self.said.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == parameter)
+    }
+}
+
+fn classify(status: u16, said: &str) -> Kind {
+    match status {
+        // The model garbled a call, and the server quotes it. Another sample may be sound.
+        400 if said.contains("tool_use_failed") => Kind::Passing,
+        _ if status == 402 || BILLING.is_match(said) => Kind::Billing,
+        _ if matches!(status, 401 | 403) || AUTH.is_match(said) => Kind::Auth,
+        429 => Kind::Passing,
+        _ if status == 413 || OVERFLOW.is_match(said) => Kind::Overflow,
+        400 | 422 => Kind::Invalid,
+        300..400 | 404 | 405 | 501 => Kind::WrongPlace,
+        408 | 409 | 500.. => Kind::Passing,
+        _ => Kind::Refused,
+    }
+}
+
+fn message_in(error: &Value) -> Option<&str> {
+    match error {
+        Value::String(message) => Some(message),
+        Value::Array(errors) => message_in(errors.first()?),
+        _ => ["error", "message", "detail"].iter().find_map(|key| message_in(error.get(key)?)),
+    }
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| headers.get(name)?.to_str().ok().map(str::trim);
+    let span =
+        |name, per_second: f64| Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? / per_second).ok();
+    span("retry-after-ms", 1000.0)
+        .or_else(|| span("retry-after", 1.0))
+        .or_else(|| (DateTime::parse_from_rfc2822(header("retry-after")?).ok()?.to_utc() - Utc::now()).to_std().ok())
+}
