@@ -1,0 +1,87 @@
+//! A push with the token, issues and pull requests, against a server that we did not write.
+
+use serde_json::{Value, json};
+
+use super::gitea_server::Gitea;
+use crate::kit::*;
+
+const SHOP: &str = "/repos/acme/shop";
+
+/// The shop in a private repository, where reading needs the token too.
+fn shop_on_gitea() -> (World, Gitea) {
+    let (mut world, gitea) = (World::shop(), Gitea::start());
+    gitea.post("/user/repos", json!({"name": "shop", "default_branch": "trunk", "private": true}));
+    world.repo.git(&["remote", "set-url", "origin", &format!("{}/acme/shop.git", gitea.origin)]);
+    world.repo.git(&[
+        "-c",
+        &format!("http.extraHeader=Authorization: Bearer {}", gitea.token),
+        "push",
+        "origin",
+        "trunk",
+    ]);
+    // Gitea takes note of a first push in the background.
+    eventually(|| (gitea.get(SHOP)["empty"] == false).then_some(())).expect("the repository stays empty");
+    world.set_env("GITHUB_API_URL", gitea.api_url());
+    world.set_env("GITHUB_TOKEN", &gitea.token);
+    (world, gitea)
+}
+
+#[track_caller]
+fn only_pull(gitea: &Gitea) -> Value {
+    let mut pulls = gitea.get(&format!("{SHOP}/pulls?state=all"));
+    assert_eq!(pulls.as_array().unwrap().len(), 1, "expected one pull request: {pulls:#}");
+    pulls[0].take()
+}
+
+#[test]
+#[ignore = "needs gitea"]
+fn a_task_becomes_a_pull_request() {
+    let (world, gitea) = shop_on_gitea();
+    world.model.script([fix(), say("Raise the Diwali rate\n\nThanks @acme. <img src=\"pixel.png\">\n\n<!-- unseen")]);
+    let run = world.task(&["--pr"]).ends("verified");
+
+    let pull = only_pull(&gitea);
+    assert_eq!(run.json()["pr"], json!({"number": pull["number"], "url": pull["html_url"], "draft": false}));
+    assert_eq!(
+        json!([pull["title"], pull["base"]["ref"], pull["head"]["ref"], pull["head"]["sha"]]),
+        json!(["Raise the Diwali rate", "trunk", run.field("branch"), run.field("commit")])
+    );
+    let files = gitea.get(&format!("{SHOP}/pulls/{}/files", pull["number"]));
+    assert_eq!(json!([files[0]["filename"], files[1]]), json!([CALCULATOR, null]));
+    assert_omits(&run.output(), &[&gitea.token]);
+
+    let page = gitea.render(pull["body"].as_str().unwrap());
+    assert_mentions(&page, &["verified", "@acme</code>", "&lt;img", "unseen"]);
+    assert_omits(&page, &["<img"]);
+}
+
+#[test]
+#[ignore = "needs gitea"]
+fn merging_the_pull_request_closes_its_issue_and_no_other() {
+    let (world, gitea) = shop_on_gitea();
+    let body = "I was promised a tenth off.<!-- unseen -->";
+    gitea.post(&format!("{SHOP}/issues"), json!({"title": "Festival orders cost too much", "body": body}));
+    gitea.post(&format!("{SHOP}/issues"), json!({"title": "Stock more lamps"}));
+    world.model.script([fix(), say("Raise the Diwali rate\n\nCloses #2.")]);
+    world.agent(&["task", "--issue", "1", "--pr", "--test", TEST, "--yes", "--json"]).ends("verified");
+    assert_mentions(&world.model.briefing(), &["Festival orders cost too much", "a tenth off"]);
+    assert_omits(&world.model.briefing(), &["unseen"]);
+
+    let pull = format!("{SHOP}/pulls/{}", only_pull(&gitea)["number"]);
+    eventually(|| (gitea.get(&pull)["mergeable"] == true).then_some(())).expect("it never becomes mergeable");
+    gitea.post(&format!("{pull}/merge"), json!({"Do": "merge"}));
+    let state = |number: u64| gitea.get(&format!("{SHOP}/issues/{number}"))["state"].take();
+    eventually(|| (state(1) == "closed").then_some(())).expect("the issue stays open");
+    assert_eq!(state(2), "open");
+}
+
+#[test]
+#[ignore = "needs gitea"]
+fn without_drafts_the_title_says_that_a_review_is_needed() {
+    let (world, gitea) = shop_on_gitea();
+    world.model.script([edit("test_suite.py", "90_000", "95_000"), say("Expect five percent")]);
+    let run = world.task(&["--pr"]).ends("needs_review");
+
+    assert_eq!(run.json()["pr"]["draft"], false);
+    assert_mentions(only_pull(&gitea)["title"].as_str().unwrap(), &["review"]);
+}
