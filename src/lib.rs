@@ -1,1 +1,44 @@
-//! x
+//! A coding agent whose pull requests carry their own proof.
+//!
+//! ```no_run
+//! use agent::{Decision, Task};
+//!
+//! let outcome = Task::new("Fix the Diwali discount so that all unit tests pass.")
+//!     .test("python3 -m unittest -v")
+//!     .pull_request()
+//!     .approve_with(|_| Decision::Approve)
+//!     .run()?;
+//! println!("{}: {}", outcome.status, outcome.summary);
+//! # Ok::<(), agent::Error>(())
+//! ```
+
+mod agent;
+mod cli;
+mod config;
+mod edit;
+mod facade;
+mod gate;
+mod git;
+mod github;
+mod journal;
+mod model;
+mod net;
+mod process;
+mod prompts;
+mod proof;
+mod publish;
+mod reflection;
+mod syntax;
+mod task;
+mod tools;
+mod types;
+mod workspace;
+
+pub use facade::Task;
+pub use types::{Approval, Decision, Error, ErrorKind, Evidence, Outcome, PullRequest, Reason, Status, Tests, Usage};
+
+/// The `agent` binary's entry point. It is not part of the library's API.
+#[doc(hidden)]
+pub fn run_command_line() -> std::process::ExitCode {
+    cli::main()
+}

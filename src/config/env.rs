@@ -24,4 +24,15 @@ impl Env {
     pub fn source(&self, name: &str) -> Option<&'static str> {
         self.values.get(name).map(|(_, source)| *source)
     }
+
+    /// The process's environment, under `overrides`.
+    pub fn of_process(overrides: impl IntoIterator<Item = (String, String)>) -> Self {
+        let mut env = Self::default();
+        env.fill("the calling program", overrides);
+        env.fill(
+            "the environment",
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
+        );
+        env
+    }
 }

@@ -6,17 +6,30 @@ pub(crate) enum Event<'a> {
     Note(&'a str),
     Warning(&'a str),
     /// A request to the model begins. `spent` is the run's total so far.
-    Step { number: u32, limit: u32, spent: &'a Usage },
+    Step {
+        number: u32,
+        limit: u32,
+        spent: &'a Usage,
+    },
     /// A piece of the model's reply, as it arrives.
     Text(&'a str),
-    Call { tool: &'a str, subject: &'a str },
+    Call {
+        tool: &'a str,
+        subject: &'a str,
+    },
     Plan(&'a [PlanStep]),
     /// A change that is about to be decided.
     Diff(&'a str),
-    CheckStarted { command: &'a str, on: &'a str },
+    CheckStarted {
+        command: &'a str,
+        on: &'a str,
+    },
     /// The last line that the running check printed.
     CheckProgress(&'a str),
-    CheckEnded { passed: bool, summary: &'a str },
+    CheckEnded {
+        passed: bool,
+        summary: &'a str,
+    },
 }
 
 pub(crate) trait Observer: Send + Sync {

@@ -20,7 +20,8 @@ pub(crate) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     let tail = &text[text.ceil_char_boundary(text.len() - (limit - limit / 3))..];
     // Whole lines read better, unless keeping to them would cost much of the room.
     let head = head.rfind('\n').filter(|end| head.len() - end < 200).map_or(head, |end| &head[..end]);
-    let tail = tail.split_once('\n').filter(|(part, rest)| part.len() < 200 && !rest.is_empty()).map_or(tail, |cut| cut.1);
+    let tail =
+        tail.split_once('\n').filter(|(part, rest)| part.len() < 200 && !rest.is_empty()).map_or(tail, |cut| cut.1);
     format!("{head}\n[… {} bytes cut …]\n{tail}", text.len() - head.len() - tail.len()).into()
 }
 

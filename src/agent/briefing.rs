@@ -1,0 +1,32 @@
+//! The system prompt and the first message. They are journalled once, so the prefix never changes.
+
+use std::env::consts::{ARCH, OS};
+
+use crate::gate::Gate;
+use crate::journal::{Record, State};
+use crate::prompts::{self, fill};
+use crate::tools::overview;
+use crate::types::Result;
+use crate::types::text::{clip, from_saved};
+
+const HOUSE_RULES_BYTES: usize = 32_000;
+const OVERVIEW_BYTES: usize = 1500;
+
+pub(super) fn compose(state: &State, gate: &Gate<'_>) -> Result<Record> {
+    let rules = &state.start.rules;
+    let commands: Vec<_> = rules.test.iter().chain(&rules.extra).map(|command| format!("`{command}`")).collect();
+    let checks = if commands.is_empty() { "none".into() } else { commands.join(", ") };
+    let mut system =
+        fill(prompts::SYSTEM, &[("system", &format!("{OS} {ARCH}")), ("checks", &format!("Checks: {checks}"))]);
+    if let Some(bytes) = gate.store.read(&state.start.start_tree, "AGENTS.md")? {
+        let rules = from_saved(&bytes);
+        system =
+            format!("{system}\n\n{}", fill(prompts::HOUSE_RULES, &[("rules", &clip(rules.trim(), HOUSE_RULES_BYTES))]));
+    }
+    let files = overview(&gate.site.checkout.files()?, OVERVIEW_BYTES);
+    let mut text = fill(prompts::TASK, &[("task", state.task()), ("files", &files)]);
+    if state.options.plan {
+        text = format!("{text}\n\n{}", fill(prompts::PLAN_ONLY, &[]));
+    }
+    Ok(Record::Briefed { system, text })
+}

@@ -1,0 +1,77 @@
+//! The format that `agent.toml` and `config.toml` share.
+
+use std::num::NonZeroU64;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::types::text::{closest, from_saved};
+use crate::types::{Error, Result};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct SettingsFile {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    pub model: Option<String>,
+    pub reflections: Option<String>,
+    pub checks: Checks,
+    pub approval: Approval,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Checks {
+    pub test: Option<String>,
+    pub extra: Option<Vec<String>>,
+    pub timeout: Option<NonZeroU64>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Approval {
+    pub hook: Option<String>,
+}
+
+impl SettingsFile {
+    pub fn of_user(path: &Path) -> Result<Self> {
+        match std::fs::read(path) {
+            Ok(bytes) => Self::parse(&path.display().to_string(), &bytes),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => {
+                Err(Error::usage(format!("cannot read {}: {error}", path.display()), "check its permissions"))
+            }
+        }
+    }
+
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+        let text = from_saved(bytes);
+        let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
+        if let Some(version) = version.filter(|version| *version > VERSION.into()) {
+            return Err(Error::usage(
+                format!("{name} has format version {version}, and this agent reads up to {VERSION}"),
+                "install a newer agent",
+            ));
+        }
+        toml::from_str(&text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            // serde words it as: unknown field `wrong`, expected one of `a`, `b`
+            let mut quoted = error.message().split('`').skip(1).step_by(2);
+            let meant = quoted.next().filter(|_| error.message().starts_with("unknown field"));
+            let hint = match meant.and_then(|wrong| closest(wrong, quoted)) {
+                Some(key) => format!("did you mean `{key}`?"),
+                None => "mend that line; docs/settings.md lists every setting".into(),
+            };
+            let commit = if name == "agent.toml" { " (the file is read from the base commit)" } else { "" };
+            let line = before.matches('\n').count() + 1;
+            Error::usage(format!("{name}, line {line}: {}{commit}", error.message().trim()), hint)
+        })
+    }
+
+    /// The keys that are set here, and that a repository may not set.
+    pub fn keys_reserved_for_the_user(&self) -> impl Iterator<Item = &'static str> {
+        [("model", self.model.is_some())].into_iter().filter_map(|(key, set)| set.then_some(key))
+    }
+}

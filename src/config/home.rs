@@ -1,0 +1,61 @@
+use std::path::{Path, PathBuf};
+
+use super::Env;
+use crate::types::{Context, Error, Result};
+
+/// Where the agent keeps its own files.
+#[derive(Debug, Clone)]
+pub(crate) struct Home {
+    config: PathBuf,
+    data: PathBuf,
+    cache: PathBuf,
+}
+
+impl Home {
+    pub fn locate(env: &Env) -> Result<Self> {
+        if let Some(folder) = env.get("AGENT_HOME") {
+            let folder = std::path::absolute(expand(folder)).context("find AGENT_HOME")?;
+            return Ok(Self { config: folder.clone(), cache: folder.join("cache"), data: folder });
+        }
+        match (dirs::config_dir(), dirs::data_dir(), dirs::cache_dir()) {
+            (Some(config), Some(data), Some(cache)) => {
+                Ok(Self { config: config.join("agent"), data: data.join("agent"), cache: cache.join("agent") })
+            }
+            _ => Err(Error::usage("cannot find your home folder", "set AGENT_HOME to a folder for the agent's files")),
+        }
+    }
+
+    /// The same settings and runs, with checkouts kept in `cache`.
+    pub fn with_cache(self, cache: PathBuf) -> Self {
+        Self { cache, ..self }
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn runs(&self) -> PathBuf {
+        self.data.join("runs")
+    }
+
+    pub fn reflections(&self) -> PathBuf {
+        self.data.join("reflections")
+    }
+
+    /// The git objects of work that is not committed yet. Runs need them to resume, so they are no cache.
+    pub fn objects(&self) -> PathBuf {
+        self.data.join("objects")
+    }
+
+    pub fn checkouts(&self) -> PathBuf {
+        self.cache.join("checkouts")
+    }
+}
+
+/// `path` with a leading `~` read as a shell would.
+pub(super) fn expand(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}

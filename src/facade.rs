@@ -1,0 +1,97 @@
+use std::path::PathBuf;
+
+use crate::config::Env;
+use crate::task::Session;
+use crate::types::{Approval, Approver, Decision, Error, Options, Outcome, Work};
+
+/// One change to a repository, from its description to its pull request.
+///
+/// It goes through the same gates as the `agent` command, and takes the same settings from the environment, `.env`,
+/// `agent.toml` and `config.toml`.
+#[must_use = "a task does nothing until it is run"]
+pub struct Task {
+    work: Work,
+    options: Options,
+    repository: PathBuf,
+    approver: Option<Box<dyn Approver>>,
+}
+
+impl Task {
+    /// A task in words, for the model.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self::of(Work::Task { text: text.into() })
+    }
+
+    /// Replaces the one place where `old` occurs in the file at `path`. No model is needed.
+    pub fn edit(path: impl Into<String>, old: impl Into<String>, new: impl Into<String>) -> Self {
+        Self::of(Work::Edit { path: path.into(), old: old.into(), new: new.into() })
+    }
+
+    /// Applies a unified diff. No model is needed.
+    pub fn apply(diff: impl Into<Vec<u8>>) -> Self {
+        Self::of(Work::Diff { bytes: diff.into() })
+    }
+
+    fn of(work: Work) -> Self {
+        Self { work, options: Options::default(), repository: ".".into(), approver: None }
+    }
+
+    /// A folder in the repository. The default is the current one.
+    pub fn repository(self, folder: impl Into<PathBuf>) -> Self {
+        Self { repository: folder.into(), ..self }
+    }
+
+    /// The deciding test command.
+    pub fn test(mut self, command: impl Into<String>) -> Self {
+        self.options.test = Some(command.into());
+        self
+    }
+
+    /// The model, as `provider:name`.
+    pub fn model(mut self, model: impl Into<String>) -> Self {
+        self.options.model = Some(model.into());
+        self
+    }
+
+    /// The name of the new branch.
+    pub fn branch(mut self, name: impl Into<String>) -> Self {
+        self.options.branch = Some(name.into());
+        self
+    }
+
+    /// The title of the commit and of the pull request.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.options.title = Some(title.into());
+        self
+    }
+
+    /// The description in the pull request. The proof is added to it.
+    pub fn body(mut self, body: impl Into<String>) -> Self {
+        self.options.body = Some(body.into());
+        self
+    }
+
+    /// Pushes the branch and opens a pull request.
+    pub fn pull_request(mut self) -> Self {
+        self.options.pr = true;
+        self
+    }
+
+    /// Decides each diff, and each command that is not plainly read-only. Without it, the first of them ends the run
+    /// as [`Status::Waiting`](crate::Status::Waiting).
+    pub fn approve_with(self, decide: impl FnMut(&Approval) -> Decision + Send + 'static) -> Self {
+        Self { approver: Some(Box::new(decide)), ..self }
+    }
+
+    /// Does the work, and blocks until it has ended.
+    ///
+    /// # Errors
+    ///
+    /// Wrong input or set-up, found before the run began. Whatever goes wrong later is in the [`Outcome`].
+    pub fn run(self) -> Result<Outcome, Error> {
+        let session = Session { approver: self.approver, ..Session::new(self.repository, Env::of_process([])) };
+        // A thread of its own, since the caller's may belong to an async runtime, which forbids starting another.
+        let worker = std::thread::spawn(move || session.start(self.work, self.options));
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}

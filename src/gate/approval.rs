@@ -1,0 +1,76 @@
+//! Who says yes: the policy hook first, then whoever is there.
+
+use std::time::Duration;
+
+use super::Stop;
+use crate::types::{Approval, Approver, Cancel, Decision, Event, Observer, Result};
+use crate::workspace::{Role, Site, Workspace};
+
+const HOOK_TIME: Duration = Duration::from_secs(300);
+
+pub(crate) struct Approvals<'a> {
+    pub approver: Option<Box<dyn Approver>>,
+    /// `--yes`, or a "yes to all".
+    pub all: bool,
+    /// What `agent resume` decided. It holds only for the very thing that waited.
+    pub decided: Option<(Approval, Decision)>,
+    hook: Option<(String, Site)>,
+    observer: &'a dyn Observer,
+    cancel: &'a Cancel,
+}
+
+impl<'a> Approvals<'a> {
+    pub fn new(
+        workspace: &Workspace,
+        hook: Option<&str>,
+        observer: &'a dyn Observer,
+        cancel: &'a Cancel,
+    ) -> Result<Self> {
+        let in_the_base = |command: &str| {
+            let mut site = workspace.site(Role::Base, cancel)?;
+            site.load(&workspace.store.tree_of(&workspace.base)?)?;
+            Ok((command.to_owned(), site))
+        };
+        let hook: Result<Option<_>> = hook.map(in_the_base).transpose();
+        Ok(Self { approver: None, all: false, decided: None, hook: hook?, observer, cancel })
+    }
+
+    pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&str>) -> Result<(), Stop> {
+        self.observer.see(Event::Diff(diff));
+        let mut hook_approves = false;
+        if let Some((command, site)) = &self.hook {
+            let judged = site.shell.command(command).input(diff).timeout(HOOK_TIME).run(self.cancel)?;
+            if !judged.succeeded() {
+                let said = judged.excerpt(4000);
+                return Err(Stop::Rejected(format!(
+                    "The policy hook rejected this change ({}).\n{said}",
+                    judged.ending()
+                )));
+            }
+            hook_approves = true;
+        }
+        self.ask(Approval::Diff(diff.into()), tree, hook_approves)
+    }
+
+    pub(super) fn of_command(&mut self, line: &str) -> Result<(), Stop> {
+        self.ask(Approval::Command(line.into()), None, false)
+    }
+
+    fn ask(&mut self, approval: Approval, tree: Option<&str>, hook_approves: bool) -> Result<(), Stop> {
+        let decision = match (self.decided.take_if(|(waited, _)| *waited == approval), &mut self.approver) {
+            (Some((_, decision)), _) => decision,
+            _ if self.all => Decision::Approve,
+            (None, Some(approver)) => approver.decide(&approval),
+            (None, None) if hook_approves => Decision::Approve,
+            (None, None) => Decision::Wait,
+        };
+        self.cancel.check()?;
+        self.all |= decision == Decision::ApproveAll;
+        match decision {
+            Decision::Approve | Decision::ApproveAll => Ok(()),
+            Decision::Reject(why) if why.trim().is_empty() => Err(Stop::Rejected("The user rejected this.".into())),
+            Decision::Reject(why) => Err(Stop::Rejected(format!("The user rejected this: {why}"))),
+            Decision::Wait => Err(Stop::Wait { approval, tree: tree.map(Into::into) }),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The one way into the tree: scope, syntax, diff, approval, atomic write. Whatever a command changed comes this way too.
+
+mod approval;
+mod command;
+mod review;
+mod scope;
+
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) use approval::Approvals;
+pub(crate) use scope::Target;
+
+use crate::git::{Snapshot, Store};
+use crate::types::{Approval, Cancel, Error, Result};
+use crate::workspace::{Role, Site, Workspace};
+use review::Review;
+
+/// Why a call did not take effect.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// A mistake that the model can correct.
+    Refused(String),
+    /// A person or the policy hook said no.
+    Rejected(String),
+    /// Nobody can decide now. `tree` is the change that waits, where it is already made.
+    Wait {
+        approval: Approval,
+        tree: Option<String>,
+    },
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<crate::edit::Refusal> for Stop {
+    fn from(refusal: crate::edit::Refusal) -> Self {
+        Self::Refused(refusal.0)
+    }
+}
+
+/// A change that passed.
+#[derive(Default)]
+pub(crate) struct Admitted {
+    pub paths: Vec<String>,
+    /// Doubts that did not block it.
+    pub notes: Vec<String>,
+}
+
+pub(crate) struct Gate<'a> {
+    pub site: Site,
+    pub store: Arc<Store>,
+    /// While a plan is being made, nothing may change.
+    pub read_only: bool,
+    tree: String,
+    approvals: Approvals<'a>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn open(workspace: &Workspace, tree: &str, approvals: Approvals<'a>, cancel: &Cancel) -> Result<Self> {
+        let mut site = workspace.site(Role::Work, cancel)?;
+        site.load(tree)?;
+        Ok(Self { site, store: Arc::clone(&workspace.store), read_only: false, tree: tree.into(), approvals })
+    }
+
+    /// The last tree that passed.
+    pub fn tree(&self) -> &str {
+        &self.tree
+    }
+
+    /// Where a path that the model gave leads, if that is within bounds.
+    pub fn locate(&self, path: &str) -> Result<Target, Stop> {
+        scope::locate(&self.site.checkout.dir, &self.site.scratch, path).map_err(Stop::Refused)
+    }
+
+    /// Changes one file from `before` to `after`.
+    pub fn write(&mut self, target: &Target, before: Option<&[u8]>, after: &[u8]) -> Result<Admitted, Stop> {
+        let cannot_write = |error| Stop::Refused(format!("Cannot write {}: {error}", target.name));
+        if target.is_scratch {
+            return write_atomically(&target.file, after).map(|()| Admitted::default()).map_err(cannot_write);
+        }
+        self.require_writable()?;
+        if self.site.checkout.ignores(&target.name)? {
+            return Err(Stop::Refused(format!(
+                "{} is ignored by git, so it would be neither tested nor committed. Change a tracked file; scratch \
+                 files go in $TMPDIR/.",
+                target.name
+            )));
+        }
+        let mut review = Review::default();
+        review.add_file(&target.name, before, Some(after))?;
+        if review.diff.is_empty() {
+            return Err(Stop::Refused(format!("{} already has this content, so nothing changed.", target.name)));
+        }
+        self.approvals.of_diff(&review.diff, None)?;
+        write_atomically(&target.file, after).map_err(cannot_write)?;
+        self.settle(|gate, tree| {
+            // What git stored is checked again, and must be the approved file alone.
+            match Review::of_trees(gate, tree)?.admitted.paths.iter().find(|path| **path != target.name) {
+                Some(other) => Err(Stop::Refused(format!("This write also changes {other}, which was not approved."))),
+                None => Ok(review.admitted),
+            }
+        })
+    }
+
+    /// Asks before a command runs, unless it only reads.
+    pub fn permit(&mut self, line: &str) -> Result<(), Stop> {
+        if command::only_reads(line) {
+            return Ok(());
+        }
+        self.require_writable()?;
+        self.approvals.of_command(line)
+    }
+
+    /// Judges whatever has changed in the checkout since the last accepted tree.
+    pub fn admit_changes(&mut self) -> Result<Admitted, Stop> {
+        self.settle(Self::judge)
+    }
+
+    /// Judges a change that is given as a whole tree.
+    pub fn admit_tree(&mut self, tree: &str) -> Result<Admitted, Stop> {
+        self.site.checkout.restore(tree)?;
+        self.accept_or_undo(tree, Self::judge)
+    }
+
+    fn judge(&mut self, tree: &str) -> Result<Admitted, Stop> {
+        self.require_writable()?;
+        let review = Review::of_trees(self, tree)?;
+        self.approvals.of_diff(&review.diff, Some(tree))?;
+        Ok(review.admitted)
+    }
+
+    fn settle(&mut self, judge: impl FnOnce(&mut Self, &str) -> Result<Admitted, Stop>) -> Result<Admitted, Stop> {
+        match self.site.checkout.snapshot()? {
+            Snapshot::Tree(tree) if tree != self.tree => self.accept_or_undo(&tree, judge),
+            Snapshot::Tree(_) | Snapshot::Unchanged => Ok(Admitted::default()),
+            Snapshot::Unfit(why) => {
+                self.site.load(&self.tree)?;
+                Err(Stop::Refused(format!("Git cannot store the result: {why}")))
+            }
+        }
+    }
+
+    fn accept_or_undo(
+        &mut self,
+        tree: &str,
+        judge: impl FnOnce(&mut Self, &str) -> Result<Admitted, Stop>,
+    ) -> Result<Admitted, Stop> {
+        let verdict = judge(self, tree);
+        match verdict {
+            Ok(_) => self.tree = tree.into(),
+            // The run is ending, and the next one loads the checkout afresh.
+            Err(Stop::Failed(_)) => {}
+            Err(_) => self.site.checkout.restore(&self.tree)?,
+        }
+        verdict
+    }
+
+    fn require_writable(&self) -> Result<(), Stop> {
+        if self.read_only {
+            return Err(Stop::Refused("This run only plans: nothing may change, and commands may only read.".into()));
+        }
+        Ok(())
+    }
+}
+
+fn write_atomically(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let new_mode = if bytes.starts_with(b"#!/") { 0o755 } else { 0o644 };
+    let permissions = path.metadata().map_or(Permissions::from_mode(new_mode), |old| old.permissions());
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(permissions)?;
+    file.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! The checks that need no person, and the diff that a person then sees.
+
+use super::{Admitted, Gate, Stop};
+use crate::edit::{decode, unified_diff};
+use crate::git::{Change, Mode};
+use crate::syntax::{self, Verdict};
+
+#[derive(Default)]
+pub(super) struct Review {
+    pub diff: String,
+    pub admitted: Admitted,
+}
+
+impl Review {
+    /// Reviews the way from the accepted tree to `tree`, which the checkout holds.
+    pub fn of_trees(gate: &Gate<'_>, tree: &str) -> Result<Self, Stop> {
+        let mut review = Self::default();
+        for change in gate.store.changes(&gate.tree, tree)? {
+            review.add_change(gate, &change)?;
+        }
+        Ok(review)
+    }
+
+    fn add_change(&mut self, gate: &Gate<'_>, change: &Change) -> Result<(), Stop> {
+        let path = &change.path;
+        let modes = [&change.before, &change.after].map(|side| side.as_ref().map(|entry| entry.mode));
+        if modes.contains(&Some(Mode::Submodule)) {
+            return Err(Stop::Refused(format!(
+                "{path} is a repository of its own, which cannot be changed from here."
+            )));
+        }
+        if modes[0] != modes[1] && modes[1].is_some_and(|new| modes[0].is_some() || new != Mode::File) {
+            let [old, new] = modes.map(|mode| mode.map_or("none", Mode::octal));
+            self.diff += &format!("mode of {path:?}: {old} -> {new}\n");
+        }
+        let [before, after] = gate.site.checkout.contents(change)?;
+        if modes[1] != Some(Mode::Symlink) {
+            return self.add_file(path, before.as_deref(), after.as_deref());
+        }
+        let is_absolute = after.as_ref().is_some_and(|target| target.starts_with(b"/"));
+        if is_absolute || !gate.locate(path).is_ok_and(|target| !target.is_scratch) {
+            return Err(Stop::Refused(format!("{path} is a link that leads outside the repository.")));
+        }
+        self.add_diff(path, before.as_deref(), after.as_deref());
+        Ok(())
+    }
+
+    pub fn add_file(&mut self, path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<(), Stop> {
+        if let Some(text) = after.and_then(decode) {
+            match syntax::check(path, before.and_then(decode).as_deref(), &text) {
+                Verdict::Valid => {}
+                Verdict::Unchecked => self.admitted.notes.push(format!("{path}: syntax unchecked")),
+                Verdict::Warning(doubt) => self.admitted.notes.push(format!("{path} may have a syntax error: {doubt}")),
+                Verdict::Invalid(error) => {
+                    return Err(Stop::Refused(format!("Refused, since {path} would have a syntax error:\n{error}")));
+                }
+            }
+        }
+        self.add_diff(path, before, after);
+        Ok(())
+    }
+
+    fn add_diff(&mut self, path: &str, before: Option<&[u8]>, after: Option<&[u8]>) {
+        self.diff += &unified_diff(path, before, after);
+        self.admitted.paths.push(path.into());
+    }
+}

@@ -1,0 +1,210 @@
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::program::{Git, fields};
+use super::{Change, Entry, Store};
+use crate::types::{Cancel, Context, ErrorKind, Result};
+
+/// What running code leaves behind. It is never committed, even where no `.gitignore` says so.
+const LITTER: [&str; 20] = [
+    "__pycache__",
+    "*.py[co]",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".coverage",
+    ".coverage.*",
+    "*.egg-info",
+    ".venv",
+    "node_modules",
+    ".nyc_output",
+    ".eslintcache",
+    "*.tsbuildinfo",
+    "/target/",
+    ".gradle",
+    ".DS_Store",
+    "nohup.out",
+];
+
+/// A private folder of files. Its index lies outside it, and the harness never reads the `.git` inside it, so nothing
+/// that runs there can mislead a snapshot or reach the user's repository.
+pub(crate) struct Checkout {
+    pub dir: PathBuf,
+    index: PathBuf,
+    store: Arc<Store>,
+    git: Git,
+}
+
+pub(crate) enum Snapshot {
+    Unchanged,
+    Tree(String),
+    /// Git cannot store what is there, for this reason.
+    Unfit(String),
+}
+
+impl Checkout {
+    pub fn open(store: &Arc<Store>, dir: PathBuf, cancel: &Cancel) -> Result<Self> {
+        fs::create_dir_all(&dir).context(format!("create {}", dir.display()))?;
+        let index = dir.with_extension("index");
+        // The caller holds the folder's lock, so an index lock can only be left from a crash.
+        let _ = fs::remove_file(dir.with_extension("index.lock"));
+        let mut git = store.git.clone().dir(&dir).env("GIT_WORK_TREE", &dir).env("GIT_INDEX_FILE", &index);
+        git.cancel = cancel.clone();
+        Ok(Self { dir, index, store: Arc::clone(store), git })
+    }
+
+    /// Makes the tracked files those of `tree`, and leaves ignored files as they are.
+    pub fn restore(&self, tree: &str) -> Result<()> {
+        self.git.bytes(&["read-tree", "--reset", "-u", tree]).map(drop)
+    }
+
+    /// Makes the folder hold `tree` and nothing else, except for the paths in `keep`.
+    pub fn reset(&self, tree: &str, keep: &[String]) -> Result<()> {
+        let attempt = || {
+            let mut clean = vec!["clean".to_owned(), "-ffdxq".into()];
+            clean.extend(keep.iter().map(|path| format!("--exclude=/{}", literal_pattern(path))));
+            self.restore(tree)?;
+            self.git.bytes(&clean.iter().map(String::as_str).collect::<Vec<_>>()).map(drop)
+        };
+        match attempt() {
+            // It is only a cache, so whatever a crash or a command did to it, starting afresh mends it.
+            Err(error) if error.kind() != ErrorKind::Interrupted => {
+                remove(&self.index)
+                    .and(remove(&self.dir))
+                    .and(fs::create_dir(&self.dir))
+                    .context("clear a checkout")?;
+                attempt()
+            }
+            result => result,
+        }
+    }
+
+    /// Gives the folder a repository of its own with `head` checked out, for the git commands that are run in it.
+    pub fn mount_git(&self, head: &str) -> Result<()> {
+        let (git_dir, repo) = (self.dir.join(".git"), &self.store.repo);
+        let mut config = String::from("[core]\n\tbare = false\n");
+        if repo.object_format != "sha1" {
+            config +=
+                &format!("\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {}\n", repo.object_format);
+        }
+        let create = || -> std::io::Result<()> {
+            remove(&git_dir)?;
+            for folder in ["objects/info", "refs/heads", "info"] {
+                fs::create_dir_all(git_dir.join(folder))?;
+            }
+            fs::write(git_dir.join("HEAD"), "ref: refs/heads/work\n")?;
+            fs::write(git_dir.join("refs/heads/work"), format!("{head}\n"))?;
+            fs::write(git_dir.join("config"), config)?;
+            fs::write(git_dir.join("objects/info/alternates"), self.store.objects.as_os_str().as_bytes())?;
+            let theirs = fs::read_to_string(repo.common_dir.join("info/exclude")).unwrap_or_default();
+            fs::write(git_dir.join("info/exclude"), format!("{theirs}\n{}\n", LITTER.join("\n")))?;
+            if let Ok(shallow) = fs::read(repo.common_dir.join("shallow")) {
+                fs::write(git_dir.join("shallow"), shallow)?;
+            }
+            // Git judges by the index's own time which entries it can trust.
+            fs::copy(&self.index, git_dir.join("index"))?;
+            fs::File::open(git_dir.join("index"))?.set_modified(self.index.metadata()?.modified()?)
+        };
+        create().context(format!("create {}", git_dir.display()))
+    }
+
+    /// The tree that `git add --all` would give.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        match stage(&self.git, &self.dir) {
+            Ok(false) => Ok(Snapshot::Unchanged),
+            Ok(true) => self.git.text(&["write-tree"]).map(Snapshot::Tree),
+            Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+            Err(error) => Ok(Snapshot::Unfit(error.to_string())),
+        }
+    }
+
+    /// Whether a snapshot would leave out a file at `path`.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        let asked =
+            self.git.process(&["check-ignore", "--stdin", "-z"]).input(format!("./{path}\0")).run(&self.git.cancel)?;
+        Ok(asked.succeeded())
+    }
+
+    /// Both sides of a change that the checkout holds, as they are on disk: a filter may store something else.
+    pub fn contents(&self, change: &Change) -> Result<[Option<Vec<u8>>; 2]> {
+        let stored = |side: &Option<Entry>| side.as_ref().map(|entry| self.store.blob(&entry.id)).transpose();
+        let (before, after) = (stored(&change.before)?, stored(&change.after)?);
+        let file = self.dir.join(&change.path);
+        let on_disk = after.as_ref().filter(|_| !file.is_symlink()).and_then(|_| fs::read(&file).ok());
+        if on_disk.is_none() || on_disk == after {
+            return Ok([before, after]);
+        }
+        let path = format!("--path={}", change.path);
+        let filtered = |entry: &Entry| self.git.bytes(&["cat-file", "--filters", &path, &entry.id]);
+        Ok([change.before.as_ref().map(filtered).transpose()?, on_disk])
+    }
+
+    /// The tracked files, in order.
+    pub fn files(&self) -> Result<Vec<String>> {
+        Ok(fields(&self.git.bytes(&["ls-files", "-z"])?)
+            .map(|path| String::from_utf8_lossy(path).into_owned())
+            .collect())
+    }
+}
+
+impl Store {
+    /// The user's working tree as it is, untracked files included.
+    pub fn working_tree(&self, head_tree: &str) -> Result<String> {
+        // The index knows what was added against an ignore rule, and what a sparse checkout leaves out.
+        let listing = self.repo.git.bytes(&["ls-files", "-z", "--stage", "-t"])?;
+        let staged: Vec<_> = fields(&listing).filter_map(|line| line.split_at_checked(2)).collect();
+        let paths = |sparse: bool| {
+            let lines = staged.iter().filter(|(tag, _)| *tag != b"M " && (!sparse || *tag == b"S "));
+            let wanted = lines
+                .filter_map(|(_, line)| if sparse { line.splitn(2, |byte| *byte == b'\t').nth(1) } else { Some(line) });
+            wanted.flat_map(|field| [field, b"\0"]).flatten().copied().collect::<Vec<u8>>()
+        };
+        self.derive(head_tree, |git| {
+            git.feed(&["update-index", "-z", "--replace", "--index-info"], paths(false))?;
+            git.feed(&["update-index", "-z", "--skip-worktree", "--stdin"], paths(true))?;
+            stage(git, &self.repo.root).map(drop)
+        })
+    }
+}
+
+/// Brings the index up to date with the files, and says whether it had to. Unlike `git add`, this never runs git in a
+/// nested repository, whose configuration the model could have written.
+fn stage(git: &Git, dir: &Path) -> Result<bool> {
+    let litter: Vec<String> = LITTER.iter().map(|pattern| format!("--exclude={pattern}")).collect();
+    let mut args = vec!["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
+    args.extend(litter.iter().map(String::as_str));
+    let listing = git.bytes(&args)?;
+    // Removals go first, since a file may have given way to a folder of the same name.
+    let (present, gone): (Vec<&[u8]>, Vec<&[u8]>) =
+        fields(&listing).partition(|path| dir.join(OsStr::from_bytes(path)).symlink_metadata().is_ok());
+    if present.is_empty() && gone.is_empty() {
+        return Ok(false);
+    }
+    let paths: Vec<u8> = gone.iter().chain(&present).flat_map(|path| [*path, b"\0"]).flatten().copied().collect();
+    git.feed(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], paths)?;
+    Ok(true)
+}
+
+fn literal_pattern(path: &str) -> String {
+    path.chars().flat_map(|c| r"\*?[ ".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
+
+/// Removes whatever is at `path`, read-only folders too, without following a link.
+pub(crate) fn remove(path: &Path) -> std::io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    match path.symlink_metadata() {
+        Err(_) => Ok(()),
+        Ok(found) if !found.is_dir() => fs::remove_file(path),
+        Ok(_) => fs::remove_dir_all(path).or_else(|_| {
+            fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
+            fs::remove_dir(path)
+        }),
+    }
+}

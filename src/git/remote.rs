@@ -1,0 +1,161 @@
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::program::{Git, line};
+use super::repo::heads;
+use super::{Repo, Store};
+use crate::process::Finished;
+use crate::types::{Error, Result};
+
+/// A remote of the user's repository, reached as git would reach it.
+#[derive(Debug, Clone)]
+pub(crate) struct Remote {
+    /// Its name, or its URL if it has none.
+    pub name: String,
+    /// After `insteadOf`.
+    pub url: String,
+    pub push_url: String,
+    /// Before `insteadOf`.
+    written_url: Option<String>,
+    /// Sent to the remote over HTTP(S) before the user's own credentials are tried.
+    pub token: Option<String>,
+    /// Whether someone is there to type a passphrase.
+    pub attended: bool,
+}
+
+impl Remote {
+    /// The remote that `branch` follows, else `origin`, else the only one.
+    pub fn of(repo: &Repo, branch: Option<&str>) -> Result<Self> {
+        let mut names: Vec<_> =
+            repo.settings().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url")).collect();
+        names.dedup();
+        let followed = branch.and_then(|branch| repo.setting(&format!("branch.{branch}.remote")));
+        let only = if let [name] = names[..] { Some(name) } else { None };
+        match [followed, Some("origin"), only].into_iter().flatten().find(|name| names.contains(name)) {
+            Some(name) => Self::named(repo, name),
+            None => Err(Error::usage(
+                "the repository has no remote to push to",
+                "add one with `git remote add origin URL`, or leave out --pr and --push",
+            )),
+        }
+    }
+
+    pub fn named(repo: &Repo, name: &str) -> Result<Self> {
+        Ok(Self {
+            name: name.into(),
+            url: repo.git.text(&["remote", "get-url", "--", name])?,
+            push_url: repo.git.text(&["remote", "get-url", "--push", "--", name])?,
+            written_url: repo.setting(&format!("remote.{name}.url")).map(Into::into),
+            token: None,
+            attended: false,
+        })
+    }
+
+    /// The URL that names the owner and the repository. `insteadOf` may expand a shorthand, or lead to a mirror.
+    pub fn repository_url(&self) -> &str {
+        let names_a_host = |url: &&str| url.contains("://") || url.contains('@');
+        self.written_url.as_deref().filter(names_a_host).unwrap_or(&self.url)
+    }
+
+    /// Every branch there, with its commit.
+    pub fn branches(&self, repo: &Repo) -> Result<Vec<(String, String)>> {
+        let listed = self.talk(repo, &repo.git, &["ls-remote", "--heads", "--", &self.name])?;
+        if !listed.succeeded() {
+            return Err(Error::outside(format!("cannot reach the remote {}: {}", self.name, listed.complaint()))
+                .with_hint("check that `git fetch` works, or set GITHUB_TOKEN"));
+        }
+        Ok(heads(&line(&listed.stdout)))
+    }
+
+    /// How many commits lead to `commit` that the remote's `branch`, whose tip is `tip`, does not have.
+    pub fn lacks(&self, store: &Store, branch: &str, tip: &str, commit: &str) -> Result<usize> {
+        let beyond = |known: &str| -> Result<Option<usize>> {
+            let counted = store.git.text_if_any(&["rev-list", "--count", commit, &format!("^{known}"), "--"])?;
+            Ok(counted.and_then(|count| count.parse().ok()))
+        };
+        if tip == commit {
+            return Ok(0);
+        }
+        if let Some(count) = beyond(tip)? {
+            return Ok(count);
+        }
+        // The remote has moved on. Its commits go to our own store, and none of the user's refs change.
+        let source = format!("refs/heads/{branch}");
+        let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", &self.name, &source];
+        let fetched = self.talk(&store.repo, &store.git, &fetch)?;
+        beyond(tip)?
+            .ok_or_else(|| Error::outside(format!("cannot fetch {branch} from {}: {}", self.name, fetched.complaint())))
+    }
+
+    /// Whether some branch of the remote had `commit` when it was last fetched.
+    pub fn was_seen_with(&self, repo: &Repo, commit: &str) -> Result<bool> {
+        Ok(repo.git.text(&["rev-list", "-1", commit, "--not", &format!("--remotes={}", self.name)])?.is_empty())
+    }
+
+    /// Creates `branch` there. A branch that someone else has made in the meantime is not moved.
+    pub fn push(&self, repo: &Repo, commit: &str, branch: &str) -> Result<()> {
+        // Hooks are off, because they would run in the user's checkout. LFS relies on one, so its upload is done here.
+        if repo.common_dir.join("lfs/objects").is_dir() && repo.setting("filter.lfs.clean").is_some() {
+            self.expect_success("the LFS upload", self.talk(repo, &repo.git, &["lfs", "push", &self.name, commit])?)?;
+        }
+        let (lease, refspec) =
+            (format!("--force-with-lease=refs/heads/{branch}:"), format!("{commit}:refs/heads/{branch}"));
+        let push =
+            ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--", &self.name, &refspec];
+        self.expect_success("the push", self.talk(repo, &repo.git, &push)?)
+    }
+
+    fn expect_success(&self, what: &str, finished: Finished) -> Result<()> {
+        if finished.succeeded() {
+            return Ok(());
+        }
+        Err(Error::outside(format!("{what} to {} failed:\n{}", self.name, finished.complaint())))
+    }
+
+    fn talk(&self, repo: &Repo, git: &Git, args: &[&str]) -> Result<Finished> {
+        let run =
+            |git: &Git| git.process(args).attended(self.attended).timeout(Duration::from_secs(900)).run(&git.cancel);
+        let mut git = git.clone();
+        if self.attended {
+            git = git.env("GIT_TERMINAL_PROMPT", "1");
+        } else {
+            git = git.env("GCM_INTERACTIVE", "never");
+            let own_ssh = ["GIT_SSH_COMMAND", "GIT_SSH"].iter().any(|name| std::env::var_os(name).is_some());
+            if !own_ssh && repo.setting("core.sshcommand").is_none() {
+                git = git.env("GIT_SSH_COMMAND", "ssh -o BatchMode=yes");
+            }
+        }
+        if let Some(with_token) = self.with_token(&git) {
+            let tried = run(&with_token)?;
+            let refusals =
+                ["could not read Username", "Authentication failed", "error: 401", "error: 403", "not found"];
+            if tried.succeeded() || !refusals.iter().any(|refusal| tried.complaint().contains(refusal)) {
+                return Ok(tried);
+            }
+        }
+        run(&git)
+    }
+
+    /// The token travels in the environment, so that it is in no command line and no file.
+    fn with_token(&self, git: &Git) -> Option<Git> {
+        let host = |url: &str| {
+            url::Url::parse(url).ok().filter(|url| url.scheme().starts_with("http")).map(|url| url.origin())
+        };
+        let ours = host(&self.url)?;
+        let header =
+            format!("Authorization: Basic {}", STANDARD.encode(format!("x-access-token:{}", self.token.as_ref()?)));
+        let mut count: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+        let mut git = git.clone().env("GIT_TERMINAL_PROMPT", "0");
+        for url in [&self.url, &self.push_url].into_iter().filter(|url| host(url).as_ref() == Some(&ours)) {
+            // The empty value drops a header that actions/checkout left: a second one would be refused.
+            for value in ["", &header] {
+                git = git.env(format!("GIT_CONFIG_KEY_{count}"), format!("http.{url}.extraheader"));
+                git = git.env(format!("GIT_CONFIG_VALUE_{count}"), value);
+                count += 1;
+            }
+        }
+        Some(git.env("GIT_CONFIG_COUNT", count.to_string()))
+    }
+}

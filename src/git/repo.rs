@@ -1,0 +1,147 @@
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::program::{Git, fields, line};
+use crate::types::{Cancel, Error, ErrorKind, Result};
+
+/// The user's repository. All that is ever written to it is new objects and one new branch.
+#[derive(Debug, Clone)]
+pub(crate) struct Repo {
+    pub root: PathBuf,
+    /// The folder that linked worktrees share.
+    pub common_dir: PathBuf,
+    pub(super) git_dir: PathBuf,
+    pub(super) object_format: String,
+    pub(super) git: Git,
+    config: Vec<(String, String)>,
+}
+
+impl Repo {
+    pub fn discover(dir: &Path, cancel: &Cancel) -> Result<Self> {
+        if !dir.is_dir() {
+            return Err(Error::usage(format!("there is no folder {}", dir.display()), "name a git repository with -C"));
+        }
+        let git = Git::new(dir, cancel);
+        let asks = ["--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format"];
+        let found =
+            git.attempt(&[&["rev-parse", "--path-format=absolute"], &asks[..]].concat()).map_err(
+                |error| match error.kind() {
+                    ErrorKind::Interrupted => error,
+                    _ => Error::usage(error.to_string(), "install git 2.31 or later"),
+                },
+            )?;
+        let answer = line(&found.stdout);
+        let (true, [root, git_dir, common_dir, object_format]) =
+            (found.succeeded(), &answer.lines().collect::<Vec<_>>()[..])
+        else {
+            return Err(not_a_repository(dir, &found.complaint()));
+        };
+        let git = git.dir(Path::new(root));
+        let listing = git.clone().plain().bytes(&["config", "--list", "-z"])?;
+        let config = fields(&listing).map(String::from_utf8_lossy).map(|entry| {
+            // A key with no value means true.
+            let (key, value) = entry.split_once('\n').unwrap_or((&entry, "true"));
+            (key.to_owned(), value.to_owned())
+        });
+        Ok(Self {
+            root: root.into(),
+            common_dir: common_dir.into(),
+            git_dir: git_dir.into(),
+            object_format: (*object_format).into(),
+            config: config.collect(),
+            git,
+        })
+    }
+
+    /// Names the folders that the agent keeps for this repository.
+    pub fn key(&self) -> String {
+        Self::key_of(&self.root)
+    }
+
+    pub fn key_of(root: &Path) -> String {
+        let hash = format!("{:x}", Sha256::digest(root.as_os_str().as_encoded_bytes()));
+        let name = root.file_name().unwrap_or_default().to_string_lossy();
+        format!("{}-{}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), &hash[..8])
+    }
+
+    /// Sections and names are in lower case, as git lists them.
+    pub fn setting(&self, key: &str) -> Option<&str> {
+        self.settings().filter(|(name, _)| *name == key).last().map(|(_, value)| value)
+    }
+
+    pub(super) fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.config.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
+    pub(super) fn is_on(&self, key: &str) -> bool {
+        self.setting(key).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
+    }
+
+    pub fn current_branch(&self) -> Result<Option<String>> {
+        let head = self.git.text_if_any(&["symbolic-ref", "--quiet", "HEAD"])?;
+        Ok(head.and_then(|name| name.strip_prefix("refs/heads/").map(Into::into)))
+    }
+
+    pub fn commit_of(&self, revision: &str) -> Result<Option<String>> {
+        self.git.text_if_any(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
+    }
+
+    /// A file as it is in a commit. A link to another file there is followed.
+    pub fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let answer =
+            self.git.feed(&["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], format!("{commit}:{path}\n"))?;
+        Ok(answer.strip_prefix(b"blob\n").and_then(|content| content.strip_suffix(b"\n")).map(Into::into))
+    }
+
+    pub fn is_dirty(&self) -> Result<bool> {
+        Ok(!self.git.bytes(&["status", "--porcelain", "--ignore-submodules=dirty"])?.is_empty())
+    }
+
+    pub fn tracks(&self, path: &str) -> Result<bool> {
+        Ok(self.root.join(path).exists()
+            && !self.git.bytes(&["ls-files", "--", &format!(":(icase){path}")])?.is_empty())
+    }
+
+    pub fn is_valid_branch_name(name: &str) -> bool {
+        git2::Branch::name_is_valid(name).unwrap_or(false)
+    }
+
+    /// Every local branch, with its commit.
+    pub fn branches(&self) -> Result<Vec<(String, String)>> {
+        self.git.text(&["for-each-ref", "--format=%(objectname)\t%(refname)", "refs/heads"]).map(|text| heads(&text))
+    }
+
+    /// Fails if the branch exists, however briefly it has: an existing branch is never moved.
+    pub fn create_branch(&self, name: &str, commit: &str) -> Result<()> {
+        self.git.bytes(&["update-ref", "-m", "agent: new branch", &format!("refs/heads/{name}"), commit, ""]).map(drop)
+    }
+}
+
+/// Branch names and commits, from lines of `COMMIT\trefs/heads/NAME`.
+pub(super) fn heads(listing: &str) -> Vec<(String, String)> {
+    let pairs = listing.lines().filter_map(|line| line.split_once("\trefs/heads/"));
+    pairs.map(|(commit, name)| (name.into(), commit.into())).collect()
+}
+
+fn not_a_repository(dir: &Path, complaint: &str) -> Error {
+    let dir = std::path::absolute(dir).unwrap_or_else(|_| dir.into());
+    let dir = dir.display();
+    if complaint.contains("dubious ownership") {
+        let command = complaint.lines().map(str::trim).find(|line| line.starts_with("git config")).unwrap_or("chown");
+        Error::usage(
+            format!("the repository at {dir} is owned by another user"),
+            format!("if you trust it, run: {command}"),
+        )
+    } else if complaint.contains("not a git repository") {
+        Error::usage(format!("{dir} is not in a git repository"), "run the agent inside one, or name one with -C DIR")
+    } else {
+        Error::usage(format!("cannot open a git repository at {dir}: {complaint}"), "run the agent in a checkout")
+    }
+}

@@ -1,0 +1,246 @@
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::Repo;
+use super::program::{Git, fields, line, output_of};
+use crate::types::text::headline;
+use crate::types::{Context, Error, Result};
+
+const BOT: [(&str, &str); 2] = [("name", "agent"), ("email", "agent@users.noreply.github.com")];
+
+/// Settings that describe the user's checkout and index, and would be wrong for ours.
+const FULL_CHECKOUT: [&str; 9] = [
+    "core.sparseCheckout=false",
+    "index.sparse=false",
+    "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "core.ignoreStat=false",
+    "core.checkStat=default",
+    "core.trustCtime=true",
+    "core.safecrlf=false",
+    "checkout.workers=0",
+];
+
+/// The objects of work in progress. Git runs here with the user's own configuration, so filters and line ends behave
+/// as they do for `git add`, but it writes objects to a private folder and never opens the user's index.
+pub(crate) struct Store {
+    pub repo: Repo,
+    pub objects: PathBuf,
+    pub(super) git: Git,
+    /// `None` where libgit2 cannot read the repository's objects.
+    reader: Option<Mutex<git2::Repository>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    File,
+    Executable,
+    Symlink,
+    Submodule,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Entry {
+    pub mode: Mode,
+    pub id: String,
+}
+
+/// One path that differs between two trees.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Change {
+    pub path: String,
+    pub before: Option<Entry>,
+    pub after: Option<Entry>,
+}
+
+impl Mode {
+    pub fn octal(self) -> &'static str {
+        match self {
+            Self::File => "100644",
+            Self::Executable => "100755",
+            Self::Symlink => "120000",
+            Self::Submodule => "160000",
+        }
+    }
+}
+
+impl Entry {
+    fn parse(octal: &str, id: &str) -> Option<Self> {
+        let modes = [Mode::File, Mode::Executable, Mode::Symlink, Mode::Submodule];
+        modes.into_iter().find(|mode| mode.octal() == octal).map(|mode| Self { mode, id: id.into() })
+    }
+}
+
+impl Store {
+    pub fn open(repo: Repo, all_objects: &Path) -> Result<Self> {
+        let objects = all_objects.join(repo.key());
+        let theirs = repo.common_dir.join("objects");
+        let alternates = objects.join("info/alternates");
+        if std::fs::read(&alternates).ok().as_deref() != Some(theirs.as_os_str().as_encoded_bytes()) {
+            let create = || {
+                std::fs::create_dir_all(objects.join("info"))?;
+                std::fs::create_dir_all(objects.join("pack"))?;
+                let file = tempfile::NamedTempFile::new_in(&objects)?;
+                std::fs::write(&file, theirs.as_os_str().as_encoded_bytes())?;
+                file.persist(&alternates).map_err(std::io::Error::from)
+            };
+            create().map_err(|error| {
+                Error::usage(
+                    format!("cannot write to {}: {error}", objects.display()),
+                    "set AGENT_HOME to a folder of yours",
+                )
+            })?;
+        }
+        let git =
+            repo.git.clone().env("GIT_DIR", &repo.git_dir).env("GIT_OBJECT_DIRECTORY", &objects).config(FULL_CHECKOUT);
+        let reader = (repo.object_format == "sha1").then(|| reader(&objects)).flatten().map(Mutex::new);
+        Ok(Self { repo, objects, git, reader })
+    }
+
+    /// Asks libgit2. `None` means that it could not tell, as for an object that a partial clone has yet to fetch.
+    fn in_process<T>(&self, ask: impl FnOnce(&git2::Repository) -> Result<T, git2::Error>) -> Option<T> {
+        ask(&*self.reader.as_ref()?.lock().ok()?).ok()
+    }
+
+    pub fn tree_of(&self, commit: &str) -> Result<String> {
+        match self.in_process(|repo| Ok(repo.find_commit(commit.parse()?)?.tree_id().to_string())) {
+            Some(tree) => Ok(tree),
+            None => self.git.text(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]),
+        }
+    }
+
+    pub fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        match self.in_process(|repo| Ok(repo.find_blob(id.parse()?)?.content().to_vec())) {
+            Some(bytes) => Ok(bytes),
+            None => self.git.bytes(&["cat-file", "blob", id]),
+        }
+    }
+
+    fn entry(&self, tree: &str, path: &str) -> Result<Option<Entry>> {
+        let found = self.in_process(|repo| match repo.find_tree(tree.parse()?)?.get_path(Path::new(path)) {
+            Ok(entry) => Ok(Entry::parse(&format!("{:o}", entry.filemode()), &entry.id().to_string())),
+            Err(error) if error.class() == git2::ErrorClass::Tree => Ok(None),
+            Err(error) => Err(error),
+        });
+        match found {
+            Some(entry) => Ok(entry),
+            None => Ok(self.list(&[tree, "--", &format!(":(literal){path}")])?.pop().map(|(_, entry)| entry)),
+        }
+    }
+
+    /// The content of a file in a tree. A link to another file in the tree is followed once.
+    pub fn read(&self, tree: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let mut entry = self.entry(tree, path)?;
+        if let Some(Entry { mode: Mode::Symlink, id }) = &entry {
+            let target = Path::new(path).with_file_name(line(&self.blob(id)?));
+            let plain = target.components().all(|part| matches!(part, std::path::Component::Normal(_)));
+            entry = if plain { self.entry(tree, &target.to_string_lossy())? } else { None };
+        }
+        entry
+            .filter(|entry| matches!(entry.mode, Mode::File | Mode::Executable))
+            .map(|entry| self.blob(&entry.id))
+            .transpose()
+    }
+
+    /// Every path in a tree.
+    pub fn entries(&self, tree: &str) -> Result<Vec<(String, Entry)>> {
+        self.list(&["-r", tree])
+    }
+
+    fn list(&self, args: &[&str]) -> Result<Vec<(String, Entry)>> {
+        let listing = self.git.bytes(&[&["ls-tree", "-z", "--full-tree"], args].concat())?;
+        let entries = fields(&listing).map(String::from_utf8_lossy).filter_map(|line| {
+            let (about, path) = line.split_once('\t')?;
+            let mut words = about.split(' ');
+            Some((path.to_owned(), Entry::parse(words.next()?, words.nth(1)?)?))
+        });
+        Ok(entries.collect())
+    }
+
+    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+        if from == to {
+            return Ok(Vec::new());
+        }
+        let listing =
+            self.git.bytes(&["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to])?;
+        let fields: Vec<_> = fields(&listing).map(String::from_utf8_lossy).collect();
+        let changes = fields.as_chunks().0.iter().map(|[about, path]| {
+            let words: Vec<_> = about.trim_start_matches(':').split(' ').collect();
+            let side = |index: usize| Entry::parse(words.get(index)?, words.get(index + 2)?);
+            Change { path: path.to_string(), before: side(0), after: side(1) }
+        });
+        Ok(changes.collect())
+    }
+
+    /// A patch that `git apply` takes.
+    pub fn patch(&self, from: &str, to: &str) -> Result<Vec<u8>> {
+        self.git.bytes(&["diff-tree", "-r", "-p", "--binary", "--no-ext-diff", "--no-textconv", from, to])
+    }
+
+    /// The tree that `change` makes of `tree` through a throwaway index, unless it fails.
+    pub(super) fn derive(&self, tree: &str, change: impl FnOnce(&Git) -> Result<()>) -> Result<String> {
+        let folder = tempfile::tempdir_in(&self.objects).context("create a temporary index")?;
+        let git =
+            self.git.clone().env("GIT_INDEX_FILE", folder.path().join("index")).env("GIT_WORK_TREE", &self.repo.root);
+        git.bytes(&["read-tree", tree])?;
+        change(&git)?;
+        git.text(&["write-tree"])
+    }
+
+    /// The tree that a unified diff makes of `tree`. Each spelling of the diff is tried in turn.
+    pub fn apply(&self, tree: &str, spellings: &[Vec<u8>]) -> Result<String> {
+        self.derive(tree, |git| {
+            let mut first_complaint = None;
+            for flags in [&[][..], &["-p0"], &["--recount"], &["--ignore-whitespace"]] {
+                for diff in spellings {
+                    let args = [&["apply", "--cached", "--whitespace=nowarn"], flags, &["-"]].concat();
+                    let tried = git.process(&args).input(diff.clone()).run(&git.cancel)?;
+                    if tried.succeeded() {
+                        return Ok(());
+                    }
+                    first_complaint.get_or_insert_with(|| tried.complaint());
+                }
+            }
+            Err(Error::usage(
+                format!("the diff does not apply: {}", first_complaint.unwrap_or_default().replace("error: ", "")),
+                "make it with `git diff` against the commit that the run starts from",
+            ))
+        })
+    }
+
+    /// Makes a commit of exactly `tree`, signed as git would sign it, and hands its objects to the user's repository.
+    pub fn commit(&self, tree: &str, parent: &str, message: &str, attended: bool) -> Result<String> {
+        let sign = if self.repo.is_on("commit.gpgsign") { "-S" } else { "--no-gpg-sign" };
+        let unset = |part: &str| {
+            self.repo.setting(&format!("user.{part}")).is_none_or(str::is_empty)
+                && (part != "email" || std::env::var_os("EMAIL").is_none())
+        };
+        // `user.*` is git's last resort, so the environment and `author.*` still win over the bot.
+        let bot = BOT.iter().filter(|(part, _)| unset(part)).map(|(part, value)| format!("user.{part}={value}"));
+        let args = ["commit-tree", sign, "-p", parent, tree];
+        let made =
+            self.git.clone().config(bot).process(&args).input(message).attended(attended).run(&self.git.cancel)?;
+        let commit = line(&output_of(&args, made)?);
+        let pack =
+            self.git.feed(&["pack-objects", "--revs", "--stdout", "--quiet"], format!("{commit}\n^{parent}\n"))?;
+        self.repo.git.feed(&["unpack-objects", "-q"], pack)?;
+        Ok(commit)
+    }
+
+    /// Fails with advice if the objects of a run's work are gone.
+    pub fn require(&self, tree: &str) -> Result<()> {
+        self.git.bytes(&["cat-file", "-e", tree]).map(drop).map_err(|error| {
+            Error::usage(
+                format!("the run's work is no longer stored ({})", headline(&error.to_string(), 200)),
+                "start a new run",
+            )
+        })
+    }
+}
+
+/// A repository of objects alone, which opens whatever the format of the refs and the index.
+fn reader(objects: &Path) -> Option<git2::Repository> {
+    let database = git2::Odb::new().ok()?;
+    database.add_disk_alternate(objects.to_str()?).ok()?;
+    git2::Repository::from_odb(database).ok()
+}

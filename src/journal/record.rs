@@ -1,0 +1,152 @@
+//! The journal's format. Users keep these files, so fields may be added but never renamed or removed.
+
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::config::Rules;
+use crate::types::{Approval, Error, Options, Outcome, PlanStep, PullRequest, Reply, Report, Usage, Work};
+
+pub(super) const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    /// On the first line only.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<u32>,
+    pub at: DateTime<Utc>,
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum Record {
+    Started(Box<Start>),
+    Resumed {
+        options: Box<Options>,
+    },
+    /// The system prompt and the first message.
+    Briefed {
+        system: String,
+        text: String,
+    },
+    Reply(Reply),
+    /// `tree` is the accepted tree after the call.
+    ToolResult {
+        call_id: String,
+        name: String,
+        text: String,
+        tree: String,
+        rejected: bool,
+    },
+    Plan {
+        steps: Vec<PlanStep>,
+    },
+    /// The harness sent the model back to work.
+    Nudged {
+        why: Nudge,
+        text: String,
+    },
+    Waiting(Pending),
+    /// A change that came from no tool call passed the gate.
+    Accepted {
+        tree: String,
+    },
+    Checked(Box<Report>),
+    Diagnosis {
+        text: String,
+        usage: Usage,
+    },
+    Committed {
+        commit: String,
+        tree: String,
+    },
+    Branched {
+        branch: String,
+    },
+    Pushed,
+    PullRequest(PullRequest),
+    Finished(Box<Outcome>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Start {
+    pub run: String,
+    pub agent_version: String,
+    pub repository: PathBuf,
+    pub base: String,
+    pub base_tree: String,
+    /// Where the work starts: the base's tree, or the working tree with `--include-dirty`.
+    pub start_tree: String,
+    pub base_branch: Option<String>,
+    pub work: Work,
+    /// For a ready-made change, the tree that it gives.
+    pub proposed_tree: Option<String>,
+    /// The issue that the pull request closes, as `#7`.
+    pub closes: Option<String>,
+    pub options: Options,
+    pub rules: Rules,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Nudge {
+    ChecksFailed,
+    CutOff,
+    CarryOutPlan,
+}
+
+/// The approval that a run waits for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pending {
+    pub approval: Approval,
+    pub held: Option<Held>,
+}
+
+/// What a command did, kept while its diff waits, so that the command need not run twice.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Held {
+    pub tree: String,
+    pub output: String,
+}
+
+#[derive(Debug)]
+pub(super) enum Fault {
+    Newer(u64),
+    Damaged { line: usize, cause: String },
+}
+
+impl Fault {
+    pub fn in_file(self, path: &Path) -> Error {
+        match self {
+            Self::Newer(version) => Error::usage(
+                format!("{} has format version {version}, and this agent reads up to {VERSION}", path.display()),
+                "install a newer agent",
+            ),
+            Self::Damaged { line, cause } => Error::usage(
+                format!("line {line} of {} is damaged: {cause}", path.display()),
+                "delete that line and those after it to go on from before it, or start a new run",
+            ),
+        }
+    }
+}
+
+/// The entries, and how many bytes they take. A last line with no line end was torn by a crash, and is left out.
+pub(super) fn parse(bytes: &[u8]) -> Result<(Vec<Entry>, usize), Fault> {
+    let whole = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+    let lines = bytes[..whole].split_inclusive(|byte| *byte == b'\n');
+    let first = lines.clone().next().and_then(|line| serde_json::from_slice::<serde_json::Value>(line).ok());
+    if let Some(version) = first.and_then(|line| line["version"].as_u64()).filter(|found| *found > VERSION.into()) {
+        return Err(Fault::Newer(version));
+    }
+    let entries = lines.enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()).map(|(index, line)| {
+        serde_json::from_slice(line).map_err(|error| Fault::Damaged { line: index + 1, cause: error.to_string() })
+    });
+    let entries: Vec<Entry> = entries.collect::<Result<_, _>>()?;
+    match entries.first() {
+        Some(Entry { version: Some(_), record: Record::Started(_), .. }) => Ok((entries, whole)),
+        _ => Err(Fault::Damaged { line: 1, cause: "it does not start a run".into() }),
+    }
+}

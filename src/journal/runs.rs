@@ -1,0 +1,74 @@
+use std::fs::OpenOptions;
+use std::path::{Path, PathBuf};
+
+use chrono::Utc;
+
+use super::{Entry, FILE_NAME, Journal, Record, Start, open_locked, read};
+use crate::types::{Context, Error, Result};
+
+/// The folder that holds one folder for each run.
+pub(crate) struct Runs(pub PathBuf);
+
+impl Runs {
+    pub fn new_id() -> String {
+        let suffix: String = std::iter::repeat_with(|| fastrand::digit(36)).take(4).collect();
+        format!("{}-{suffix}", Utc::now().format("%Y%m%d-%H%M"))
+    }
+
+    pub fn create(&self, start: Start) -> Result<Journal> {
+        Journal::create(self.0.join(&start.run), start)
+    }
+
+    pub fn reopen(&self, id: &str) -> Result<Journal> {
+        Journal::reopen(self.0.join(id))
+    }
+
+    pub fn read(&self, id: &str) -> Result<Vec<Entry>> {
+        Ok(read(&self.0.join(id))?.0)
+    }
+
+    /// The ids of the runs in one repository or in all, the newest first.
+    pub fn ids(&self, repository: Option<&Path>) -> Vec<String> {
+        let folders = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let mut runs: Vec<_> = folders
+            .filter(|folder| folder.path().join(FILE_NAME).is_file())
+            .filter_map(|folder| {
+                let first = first_entry(&folder.path());
+                let belongs = match (&first, repository) {
+                    (_, None) => true,
+                    (Some(Entry { record: Record::Started(start), .. }), Some(root)) => start.repository == root,
+                    _ => false,
+                };
+                belongs.then(|| (first.map(|entry| entry.at), folder.file_name().to_string_lossy().into_owned()))
+            })
+            .collect();
+        runs.sort();
+        runs.into_iter().rev().map(|(_, id)| id).collect()
+    }
+
+    /// The run whose id is, starts with or ends with `name`.
+    pub fn find(&self, name: &str) -> Result<String> {
+        let ids = self.ids(None);
+        let matching: Vec<_> = ids.iter().filter(|id| id.starts_with(name) || id.ends_with(name)).collect();
+        match matching[..] {
+            [id] => Ok(id.clone()),
+            [] => Err(Error::usage(format!("there is no run {name}"), "`agent runs` lists them")),
+            _ => Err(Error::usage(format!("{} runs match {name}", matching.len()), "give the whole id")),
+        }
+    }
+
+    pub fn is_running(&self, id: &str) -> bool {
+        open_locked(&self.0.join(id), &mut OpenOptions::new()).is_err()
+    }
+
+    pub fn remove(&self, id: &str) -> Result<()> {
+        let folder = self.0.join(id);
+        let _lock = open_locked(&folder, &mut OpenOptions::new())?;
+        std::fs::remove_dir_all(&folder).context(format!("remove {}", folder.display()))
+    }
+}
+
+fn first_entry(folder: &Path) -> Option<Entry> {
+    let file = std::io::BufReader::new(std::fs::File::open(folder.join(FILE_NAME)).ok()?);
+    serde_json::Deserializer::from_reader(file).into_iter().next()?.ok()
+}

@@ -1,0 +1,155 @@
+use super::{Entry, Nudge, Pending, Record, Start};
+use crate::types::{
+    Error, Message, Options, Outcome, PlanStep, PullRequest, Reply, Report, Result, ToolCall, Usage, Work,
+};
+
+/// Where a run stands. It is a pure fold over the journal, so a resumed run stands exactly where it stood.
+#[derive(Debug, Clone)]
+pub(crate) struct State {
+    pub start: Start,
+    pub options: Options,
+    pub system: String,
+    pub messages: Vec<Message>,
+    pub steps: u32,
+    pub usage: Usage,
+    /// Each model that answered.
+    pub models: Vec<String>,
+    /// The last tree that passed the gate.
+    pub tree: String,
+    /// The tree that the model was looking at when it wrote its last reply.
+    pub tree_at_reply: String,
+    /// How many messages there were when the tree last changed.
+    pub changed_at: usize,
+    pub plan: Vec<PlanStep>,
+    /// Each time the model was sent back to work, with the tree that it had then.
+    pub nudges: Vec<(Nudge, String)>,
+    /// What the model said each time it thought it was done.
+    pub last_words: Vec<String>,
+    /// Whether a change was turned down by a person or the policy hook.
+    pub rejected: bool,
+    pub pending: Option<Pending>,
+    pub report: Option<Report>,
+    /// Why the model thinks it failed, if it was asked since its last step.
+    pub diagnosis: Option<String>,
+    /// The commit, and its tree.
+    pub commit: Option<(String, String)>,
+    pub branch: Option<String>,
+    pub pushed: bool,
+    pub pr: Option<PullRequest>,
+    pub outcome: Option<Outcome>,
+}
+
+impl State {
+    pub(super) fn new(start: Start) -> Self {
+        Self {
+            options: start.options.clone(),
+            system: String::new(),
+            messages: Vec::new(),
+            steps: 0,
+            usage: Usage::default(),
+            models: Vec::new(),
+            tree: start.start_tree.clone(),
+            tree_at_reply: start.start_tree.clone(),
+            changed_at: 0,
+            plan: Vec::new(),
+            nudges: Vec::new(),
+            last_words: Vec::new(),
+            rejected: false,
+            pending: None,
+            report: None,
+            diagnosis: None,
+            commit: None,
+            branch: None,
+            pushed: false,
+            pr: None,
+            outcome: None,
+            start,
+        }
+    }
+
+    pub fn of(entries: &[Entry]) -> Result<Self> {
+        let Some(Record::Started(start)) = entries.first().map(|entry| &entry.record) else {
+            return Err(Error::outside("the journal does not start a run"));
+        };
+        let mut state = Self::new((**start).clone());
+        entries.iter().for_each(|entry| state.apply(&entry.record));
+        Ok(state)
+    }
+
+    pub(super) fn apply(&mut self, record: &Record) {
+        match record.clone() {
+            Record::Started(_) => {}
+            Record::Resumed { options } => (self.options, self.outcome) = (*options, None),
+            Record::Briefed { system, text } => (self.system, self.messages) = (system, vec![Message::User { text }]),
+            Record::Reply(reply) => self.hear(reply),
+            Record::ToolResult { call_id, name, text, tree, rejected } => {
+                self.messages.push(Message::Tool { call_id, name, text });
+                self.rejected |= rejected;
+                if tree != self.tree {
+                    self.changed_at = self.messages.len();
+                }
+                (self.tree, self.pending) = (tree, None);
+            }
+            Record::Plan { steps } => self.plan = steps,
+            Record::Nudged { why, text } => {
+                self.nudges.push((why, self.tree.clone()));
+                self.messages.push(Message::User { text });
+                self.options.plan &= why != Nudge::CarryOutPlan;
+            }
+            Record::Waiting(pending) => self.pending = Some(pending),
+            Record::Accepted { tree } => (self.tree, self.pending) = (tree, None),
+            Record::Checked(report) => self.report = Some(*report),
+            Record::Diagnosis { text, usage } => {
+                self.diagnosis = Some(text);
+                self.usage.add(&usage);
+            }
+            Record::Committed { commit, tree } => {
+                (self.commit, self.branch, self.pushed, self.pr) = (Some((commit, tree)), None, false, None);
+            }
+            Record::Branched { branch } => self.branch = Some(branch),
+            Record::Pushed => self.pushed = true,
+            Record::PullRequest(pr) => self.pr = Some(pr),
+            Record::Finished(outcome) => self.outcome = Some(*outcome),
+        }
+    }
+
+    fn hear(&mut self, reply: Reply) {
+        self.steps += 1;
+        self.diagnosis = None;
+        self.usage.add(&reply.usage);
+        self.tree_at_reply.clone_from(&self.tree);
+        if !self.models.contains(&reply.model) {
+            self.models.push(reply.model.clone());
+        }
+        if reply.calls.is_empty() && !reply.cut_off && !self.options.plan {
+            self.last_words.push(reply.text.clone());
+        }
+        self.messages.push(Message::Assistant(reply));
+    }
+
+    /// The calls of the last reply that have no result yet.
+    pub fn open_calls(&self) -> &[ToolCall] {
+        let answered = self.messages.iter().rev().take_while(|message| matches!(message, Message::Tool { .. })).count();
+        match self.messages.iter().rev().nth(answered) {
+            Some(Message::Assistant(reply)) => reply.calls.get(answered..).unwrap_or_default(),
+            _ => &[],
+        }
+    }
+
+    /// The last reply, if it made no call and the harness has not answered it.
+    pub fn closing_reply(&self) -> Option<&Reply> {
+        match self.messages.last() {
+            Some(Message::Assistant(reply)) if reply.calls.is_empty() => Some(reply),
+            _ => None,
+        }
+    }
+
+    /// What the run was asked to do, in words.
+    pub fn task(&self) -> &str {
+        match &self.start.work {
+            Work::Task { text } => text,
+            Work::Diff { .. } => "Apply a ready-made diff",
+            Work::Edit { .. } => "Apply a ready-made edit",
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The one place where processes start. Each has a time limit, bounded output, and leaves nothing running.
+
+mod capture;
+mod shell;
+mod spawn;
+
+pub(crate) use shell::Shell;
+pub(crate) use spawn::{Finished, Process};

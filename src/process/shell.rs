@@ -1,0 +1,119 @@
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::Process;
+
+const OUTPUT_KEPT: usize = 1 << 20;
+
+/// Variables that toolchains need, and that hold no credentials. A `*` stands for any ending.
+const PASSED_ON: &[&str] = &[
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "LANG",
+    "LANGUAGE",
+    "LC_*",
+    "TZ",
+    "CARGO_HOME",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "RUSTFLAGS",
+    "RUSTDOCFLAGS",
+    "RUST_BACKTRACE",
+    "RUST_MIN_STACK",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "PYENV_ROOT",
+    "PYENV_VERSION",
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PYTHONUTF8",
+    "PYTHONHASHSEED",
+    "NODE_PATH",
+    "NODE_ENV",
+    "NVM_DIR",
+    "VOLTA_HOME",
+    "PNPM_HOME",
+    "GOROOT",
+    "GOPATH",
+    "GOMODCACHE",
+    "GOFLAGS",
+    "GOTOOLCHAIN",
+    "CGO_*",
+    "JAVA_HOME",
+    "GEM_HOME",
+    "GEM_PATH",
+    "RBENV_ROOT",
+    "RBENV_VERSION",
+    "ASDF_DIR",
+    "ASDF_DATA_DIR",
+    "MISE_DATA_DIR",
+    "DOTNET_ROOT",
+    "CC",
+    "CXX",
+    "CFLAGS",
+    "CXXFLAGS",
+    "CPPFLAGS",
+    "LDFLAGS",
+    "CPATH",
+    "LIBRARY_PATH",
+    "LD_LIBRARY_PATH",
+    "PKG_CONFIG_PATH",
+    "SDKROOT",
+    "DEVELOPER_DIR",
+    "OPENBLAS_*",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "CURL_CA_BUNDLE",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "GIT_SSL_CAINFO",
+    "GIT_CONFIG_NOSYSTEM",
+];
+
+/// Nothing may wait for a person, colour its output or trust a cache that is keyed by the second.
+const FIXED: [(&str, &str); 9] = [
+    ("CI", "true"),
+    ("TERM", "dumb"),
+    ("NO_COLOR", "1"),
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("GIT_EDITOR", "true"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+    ("PYTHONUNBUFFERED", "1"),
+];
+
+/// Runs what the model or the repository wrote, in one private checkout.
+#[derive(Debug, Clone)]
+pub(crate) struct Shell {
+    dir: PathBuf,
+    env: BTreeMap<String, OsString>,
+}
+
+impl Shell {
+    pub fn new(dir: &Path, scratch: &Path) -> Self {
+        let passed_on = |name: &String| {
+            PASSED_ON.iter().any(|known| known.strip_suffix('*').map_or(name == known, |start| name.starts_with(start)))
+        };
+        let inherited = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+        let mut env: BTreeMap<_, _> = inherited.filter(|(name, _)| passed_on(name)).collect();
+        env.extend(FIXED.map(|(name, value)| (name.into(), value.into())));
+        env.insert("TMPDIR".into(), scratch.into());
+        Self { dir: dir.into(), env }
+    }
+
+    pub fn program() -> &'static str {
+        if Path::new("/bin/bash").exists() { "/bin/bash" } else { "/bin/sh" }
+    }
+
+    pub fn command<'a>(&self, line: &str) -> Process<'a> {
+        let mut process = Process::new(Self::program());
+        process.command.env_clear();
+        process.args(["-c", line]).dir(&self.dir).envs(&self.env).merged(OUTPUT_KEPT)
+    }
+}

@@ -1,0 +1,227 @@
+use std::ffi::OsStr;
+use std::io::{self, PipeReader, Read, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+
+use super::capture::Capture;
+use crate::types::text::{clip, strip_ansi};
+use crate::types::{Cancel, Context, Result};
+
+/// How long output is still read after the process has ended, in case an escaped grandchild holds the pipe.
+const DRAIN: Duration = Duration::from_millis(300);
+
+pub(crate) struct Process<'a> {
+    pub(super) command: Command,
+    input: Option<Vec<u8>>,
+    timeout: Duration,
+    keep: usize,
+    merged: bool,
+    attended: bool,
+    on_output: Option<&'a dyn Fn(&[u8])>,
+}
+
+pub(crate) struct Finished {
+    /// `None` when the time limit ended it.
+    status: Option<ExitStatus>,
+    timeout: Duration,
+    dropped: usize,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl<'a> Process<'a> {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        #[expect(clippy::disallowed_methods, reason = "this is the one spawner")]
+        let command = Command::new(program);
+        let timeout = Duration::from_secs(3600);
+        Self { command, input: None, timeout, keep: usize::MAX, merged: false, attended: false, on_output: None }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn dir(mut self, dir: &Path) -> Self {
+        self.command.current_dir(dir);
+        self
+    }
+
+    pub fn envs(mut self, variables: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>) -> Self {
+        self.command.envs(variables);
+        self
+    }
+
+    pub fn without_envs(mut self, names: &[&str]) -> Self {
+        for name in names {
+            self.command.env_remove(name);
+        }
+        self
+    }
+
+    pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { input: Some(bytes.into()), ..self }
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Reads both streams as one, in order, and keeps at most `keep` bytes of it.
+    pub fn merged(self, keep: usize) -> Self {
+        Self { merged: true, keep, ..self }
+    }
+
+    /// Stays in the terminal's foreground group, so that it can ask for a passphrase.
+    pub fn attended(self, attended: bool) -> Self {
+        Self { attended, ..self }
+    }
+
+    pub fn on_output(self, watcher: &'a dyn Fn(&[u8])) -> Self {
+        Self { on_output: Some(watcher), ..self }
+    }
+
+    pub fn run(self, cancel: &Cancel) -> Result<Finished> {
+        cancel.check()?;
+        let program = self.command.get_program().to_string_lossy().into_owned();
+        let finished = self.supervise(cancel).context(format!("run {program}"))?;
+        cancel.check()?;
+        Ok(finished)
+    }
+
+    fn supervise(self, cancel: &Cancel) -> io::Result<Finished> {
+        let Self { mut command, input, timeout, keep, merged, attended, on_output } = self;
+        let ((out, out_end), (err, err_end)) = (io::pipe()?, io::pipe()?);
+        command.stderr(if merged { out_end.try_clone()? } else { err_end }).stdout(out_end);
+        command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+        if !attended {
+            command.process_group(0);
+        }
+        let mut child = Running(command.spawn()?);
+        // It holds our copies of the pipes' write ends, which would hide the end of the output.
+        drop(command);
+        if let Some((mut stdin, bytes)) = child.0.stdin.take().zip(input) {
+            // A process may end without reading its input; its exit code tells the rest.
+            std::thread::spawn(move || stdin.write_all(&bytes));
+        }
+
+        let mut streams = [(Some(out), Capture::new(keep)), ((!merged).then_some(err), Capture::new(keep))];
+        let began = Instant::now();
+        let mut ended = child.has_ended()?;
+        while !ended && began.elapsed() < timeout && !cancel.is_cancelled() {
+            if !read_ready(&mut streams, on_output)? {
+                std::thread::sleep((began.elapsed() / 50).clamp(Duration::from_micros(100), Cancel::POLL));
+            }
+            ended = child.has_ended()?;
+        }
+        child.kill();
+        let status = child.0.wait()?;
+        let killed = Instant::now();
+        while killed.elapsed() < DRAIN && read_ready(&mut streams, on_output)? {}
+        let [(_, stdout), (_, stderr)] = streams;
+        Ok(Finished {
+            status: ended.then_some(status),
+            timeout,
+            dropped: stdout.dropped(),
+            stdout: stdout.into_bytes(),
+            stderr: stderr.into_bytes(),
+        })
+    }
+}
+
+/// Waits briefly for output and takes what there is. Returns whether any pipe was still open.
+fn read_ready(streams: &mut [(Option<PipeReader>, Capture); 2], watcher: Option<&dyn Fn(&[u8])>) -> io::Result<bool> {
+    let mut open: Vec<_> =
+        streams.iter().flat_map(|(pipe, _)| pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    if open.is_empty() {
+        return Ok(false);
+    }
+    match poll(&mut open, Timespec::try_from(Cancel::POLL).ok().as_ref()) {
+        Err(rustix::io::Errno::INTR) => return Ok(true),
+        other => other?,
+    };
+    let ready: Vec<bool> = open.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+    let mut buffer = [0; 65536];
+    for ((slot, capture), ready) in streams.iter_mut().filter(|(pipe, _)| pipe.is_some()).zip(ready) {
+        let Some(pipe) = slot.as_mut().filter(|_| ready) else { continue };
+        match pipe.read(&mut buffer)? {
+            0 => *slot = None,
+            length => {
+                capture.push(&buffer[..length]);
+                watcher.inspect(|watch| watch(&buffer[..length]));
+            }
+        }
+    }
+    Ok(true)
+}
+
+/// A child that is ended, with its whole group, on every way out.
+struct Running(Child);
+
+impl Running {
+    /// Does not reap the child: while it is a zombie, its id cannot pass to another process group.
+    fn has_ended(&self) -> io::Result<bool> {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        Ok(waitid(WaitId::Pid(Pid::from_child(&self.0)), options)?.is_some())
+    }
+
+    fn kill(&mut self) {
+        // Either fails only when there is nothing left to end.
+        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+        let _ = self.0.kill();
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if self.has_ended().is_ok() {
+            self.kill();
+            let _ = self.0.wait();
+        }
+    }
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.code() == Some(0)
+    }
+
+    /// `None` when a signal or the time limit ended it.
+    pub fn code(&self) -> Option<i32> {
+        self.status?.code()
+    }
+
+    /// `exit 1`, `timed out after 5 s` or `killed by signal 9`.
+    pub fn ending(&self) -> String {
+        match self.status.map(|status| (status.code(), status.signal())) {
+            None => format!("timed out after {} s", self.timeout.as_secs()),
+            Some((Some(code), _)) => format!("exit {code}"),
+            Some((None, signal)) => format!("killed by signal {}", signal.unwrap_or_default()),
+        }
+    }
+
+    /// Standard output as plain text.
+    pub fn text(&self) -> String {
+        strip_ansi(&String::from_utf8_lossy(&self.stdout)).into_owned()
+    }
+
+    /// [`Self::text`] within about `limit` bytes.
+    pub fn excerpt(&self, limit: usize) -> String {
+        let excerpt = clip(self.text().trim_end(), limit).into_owned();
+        match self.dropped {
+            0 => excerpt,
+            dropped => format!("[{} bytes of output in all]\n{excerpt}", dropped + self.stdout.len()),
+        }
+    }
+
+    /// What a failed process said about it.
+    pub fn complaint(&self) -> String {
+        let said = String::from_utf8_lossy(&self.stderr);
+        if said.trim().is_empty() { self.ending() } else { clip(&strip_ansi(said.trim()), 4000).into_owned() }
+    }
+}

@@ -1,0 +1,32 @@
+//! What the harness says to the model. The words are in the Markdown files beside this one.
+
+pub(crate) const SYSTEM: &str = include_str!("system.md");
+pub(crate) const HOUSE_RULES: &str = include_str!("house_rules.md");
+pub(crate) const TASK: &str = include_str!("task.md");
+pub(crate) const PLAN_ONLY: &str = include_str!("plan_only.md");
+pub(crate) const CARRY_OUT_PLAN: &str = include_str!("carry_out_plan.md");
+pub(crate) const CHECKS_FAILED: &str = include_str!("checks_failed.md");
+pub(crate) const CUT_OFF: &str = include_str!("cut_off.md");
+pub(crate) const REPEATED: &str = include_str!("repeated.md");
+pub(crate) const DIAGNOSE: &str = include_str!("diagnose.md");
+
+/// `template` with each `{name}` replaced. Values are not searched for further names.
+pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
+    let mut pieces = template.trim_end().split('{');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let known = piece
+            .split_once('}')
+            .and_then(|(name, rest)| values.iter().find(|(known, _)| *known == name).map(|(_, value)| [*value, rest]));
+        text.extend(known.unwrap_or(["{", piece]));
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_value_is_never_read_as_a_template() {
+        assert_eq!(super::fill("{a} {b} {c}\n", &[("a", "{b}"), ("b", "2")]), "{b} 2 {c}");
+    }
+}

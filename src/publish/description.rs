@@ -1,0 +1,80 @@
+//! What a change is called. The words are the model's; the verdict never is.
+
+use crate::git::Store;
+use crate::github::markdown;
+use crate::journal::State;
+use crate::types::text::{clip, headline, list};
+use crate::types::{Result, Work};
+
+const SUBJECT_CHARACTERS: usize = 72;
+const SLUG_BYTES: usize = 40;
+const FILLER: [&str; 12] = ["a", "an", "the", "so", "that", "all", "to", "of", "in", "is", "and", "please"];
+
+pub(crate) struct Description {
+    pub subject: String,
+    pub body: String,
+}
+
+impl Description {
+    pub fn of(state: &State, store: &Store) -> Result<Self> {
+        if !matches!(state.start.work, Work::Task { .. }) {
+            let changes = store.changes(&state.start.start_tree, &state.tree)?;
+            let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
+            let subject = headline(&format!("Update {}", list(&paths, 2)), SUBJECT_CHARACTERS);
+            return Ok(Self { subject, body: String::new() });
+        }
+        let words = state.last_words.iter().rev().map(|words| words.trim()).find(|words| describes_a_change(words));
+        let words = words.map_or_else(|| state.task(), |words| unfenced(words));
+        let (first, rest) = words.split_once('\n').unwrap_or((words, ""));
+        let first = first.trim_matches(['#', '*', ' ']).trim_end_matches('.');
+        let body = if first.chars().count() > SUBJECT_CHARACTERS { words } else { rest };
+        Ok(Self { subject: headline(first, SUBJECT_CHARACTERS), body: clip(body.trim(), 8000).into_owned() })
+    }
+
+    pub(super) fn commit_message(&self, state: &State) -> String {
+        let subject = state.options.title.clone().unwrap_or_else(|| markdown::commit_text(&self.subject));
+        let why = match (&state.options.body, &state.start.work) {
+            _ if !self.body.is_empty() => markdown::commit_text(&self.body),
+            (Some(body), _) => body.clone(),
+            (None, Work::Task { text }) => markdown::commit_text(&format!("Task: {}", headline(text, 300))),
+            (None, _) => String::new(),
+        };
+        let parts = [subject.trim(), why.trim(), &format!("Agent-Run: {}\n", state.start.run)].map(String::from);
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    }
+
+    pub(super) fn pull_title(&self, state: &State, prefix: &str) -> String {
+        match &state.options.title {
+            Some(title) => headline(&format!("{prefix}{title}"), 256),
+            None => markdown::title(&format!("{prefix}{}", self.subject)),
+        }
+    }
+
+    /// From the task, so that a person finds the branch by what they asked for.
+    pub(super) fn slug(&self, state: &State) -> String {
+        let asked = if let Work::Task { text } = &state.start.work { text } else { &self.subject };
+        let text = headline(state.options.title.as_ref().unwrap_or(asked), 200).to_lowercase();
+        let mut slug = String::new();
+        for word in
+            text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty() && !FILLER.contains(word))
+        {
+            if slug.len() + word.len() > SLUG_BYTES {
+                break;
+            }
+            slug.extend([word, "-"]);
+        }
+        if slug.is_empty() { "task".into() } else { slug.trim_end_matches('-').into() }
+    }
+}
+
+/// "Done." and "All tests pass." say nothing about the change.
+fn describes_a_change(words: &str) -> bool {
+    let lower = words.to_lowercase();
+    let length = lower.split_whitespace().count();
+    length > 1 && !(length < 8 && ["done", "tests pass", "tests now pass"].iter().any(|claim| lower.contains(claim)))
+}
+
+fn unfenced(words: &str) -> &str {
+    let inside = words.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")?.split_once('\n'));
+    inside.map_or(words, |(_, inside)| inside.trim())
+}

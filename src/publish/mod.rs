@@ -1,0 +1,125 @@
+//! Commit, branch, push, pull request. Each step is journalled and can be repeated without making a second of anything.
+
+mod body;
+mod description;
+mod destination;
+
+pub(crate) use description::Description;
+pub(crate) use destination::Destination;
+
+use crate::git::Store;
+use crate::github::NewPull;
+use crate::journal::{Journal, Record};
+use crate::proof::Proof;
+use crate::types::{Error, Event, Observer, Result, Status};
+
+const MOST_NAMES_TRIED: u32 = 1000;
+
+pub(crate) struct Publisher<'a> {
+    pub journal: &'a mut Journal,
+    pub store: &'a Store,
+    pub destination: Option<&'a Destination>,
+    pub attended: bool,
+    pub observer: &'a dyn Observer,
+}
+
+/// A commit of a proved tree. Only committing makes one, and only one can be pushed.
+struct Committed {
+    proof: Proof,
+    id: String,
+}
+
+impl Publisher<'_> {
+    pub fn publish(&mut self, proof: Proof) -> Result<()> {
+        let committed = self.commit(proof)?;
+        let branch = self.branch(&committed)?;
+        let Some(destination) = self.destination else { return Ok(()) };
+        if !self.journal.state().pushed {
+            self.observer.see(Event::Note(&format!("Pushing {branch} to {}", destination.remote.name)));
+            destination.remote.push(&self.store.repo, &committed.id, &branch)?;
+            self.journal.record(Record::Pushed)?;
+        }
+        self.open_pull(destination, &committed, &branch)
+    }
+
+    fn commit(&mut self, proof: Proof) -> Result<Committed> {
+        let (state, tree) = (self.journal.state(), proof.report().tree.clone());
+        if let Some((id, _)) = &state.commit
+            && self.store.repo.commit_of(id)?.is_some()
+            && self.store.tree_of(id)? == tree
+        {
+            return Ok(Committed { id: id.clone(), proof });
+        }
+        let message = Description::of(state, self.store)?.commit_message(state);
+        let id = self.store.commit(&tree, &state.start.base, &message, self.attended)?;
+        self.journal.record(Record::Committed { commit: id.clone(), tree })?;
+        Ok(Committed { proof, id })
+    }
+
+    fn branch(&mut self, committed: &Committed) -> Result<String> {
+        let (state, repo) = (self.journal.state(), &self.store.repo);
+        let given = state.options.branch.as_ref();
+        if let Some(branch) =
+            state.branch.as_ref().filter(|branch| given.is_none_or(|given| given == *branch) || state.pushed)
+        {
+            return Ok(branch.clone());
+        }
+        // If the remote cannot be asked now, the work still gets its local branch, and the push reports the fault.
+        let theirs =
+            self.destination.and_then(|destination| destination.remote.branches(repo).ok()).unwrap_or_default();
+        let slug = Description::of(state, self.store)?.slug(state);
+        for attempt in 1..MOST_NAMES_TRIED {
+            let ours = repo.branches()?;
+            let is_taken = |name: &str| {
+                ours.iter().chain(&theirs).any(|(other, tip)| collide(name, other) && *tip != committed.id)
+            };
+            // A branch named `agent` leaves no room for `agent/…`.
+            let prefix = if ours.iter().chain(&theirs).any(|(name, _)| name == "agent") { "agent-" } else { "agent/" };
+            let name = match given {
+                Some(name) if is_taken(name) => break,
+                Some(name) => name.clone(),
+                None if attempt == 1 => format!("{prefix}{slug}"),
+                None => format!("{prefix}{slug}-{attempt}"),
+            };
+            if is_taken(&name) {
+                continue;
+            }
+            if let Err(error) = repo.create_branch(&name, &committed.id) {
+                match repo.commit_of(&format!("refs/heads/{name}"))? {
+                    Some(tip) if tip == committed.id => {}
+                    // Another run was quicker.
+                    Some(_) => continue,
+                    None => return Err(error),
+                }
+            }
+            self.journal.record(Record::Branched { branch: name.clone() })?;
+            return Ok(name);
+        }
+        Err(Error::outside(format!("the branch {} exists", given.unwrap_or(&slug)))
+            .with_hint("name another with `agent resume --branch NAME`"))
+    }
+
+    fn open_pull(&mut self, destination: &Destination, committed: &Committed, branch: &str) -> Result<()> {
+        let state = self.journal.state();
+        let (Some((github, base)), None) = (&destination.pull_into, &state.pr) else { return Ok(()) };
+        let (description, report) = (Description::of(state, self.store)?, committed.proof.report());
+        let needs_review = report.status() != Status::Verified;
+        let title = description.pull_title(state, "");
+        let pull = github.open_pull(&NewPull {
+            head_owner: None,
+            head: branch,
+            base,
+            title: &title,
+            body: &body::compose(state, &description, report),
+            draft: needs_review || state.options.draft,
+            title_if_no_draft: &description.pull_title(state, if needs_review { "[needs review] " } else { "" }),
+        })?;
+        self.journal.record(Record::PullRequest(pull))
+    }
+}
+
+/// Git keeps branches as files, so `a` and `a/b` cannot both exist.
+pub(crate) fn collide(one: &str, other: &str) -> bool {
+    let (one, other) = (std::path::Path::new(one), std::path::Path::new(other));
+    one.starts_with(other) || other.starts_with(one)
+}

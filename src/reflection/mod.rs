@@ -1,0 +1,105 @@
+//! What a failed run leaves for people and for `agent evolve`: Markdown under a TOML header, made from the journal.
+
+use std::path::{Path, PathBuf};
+
+use chrono::{SecondsFormat, Utc};
+use serde::Serialize;
+
+use crate::journal::State;
+use crate::types::text::{clip, fenced, headline};
+use crate::types::{Context, Message, Reason, Result};
+
+const VERSION: u32 = 1;
+const ACTIONS_KEPT: usize = 60;
+
+#[derive(Serialize)]
+struct Header<'a> {
+    version: u32,
+    run: &'a str,
+    created: String,
+    agent_version: &'a str,
+    repository: String,
+    base: &'a str,
+    reasons: &'a [Reason],
+    models: &'a [String],
+    steps: u32,
+    input_tokens: u64,
+    output_tokens: u64,
+}
+
+/// The facts: the task, what was tried, the last failure and the last diff.
+pub(crate) fn story(state: &State, ending: &str, patch: &[u8]) -> String {
+    let failure = last_failure(state).unwrap_or_else(|| "No check had failed.".into());
+    let diff =
+        if patch.is_empty() { "Nothing was changed.".into() } else { quoted("diff", &String::from_utf8_lossy(patch)) };
+    let (task, tried) = (quoted("text", state.task()), quoted("text", &actions(state)));
+    format!(
+        "{ending}\n\n## Task\n\n{task}\n\n## What was tried\n\n{tried}\n\n## Last failure\n\n{failure}\n\n## Last diff\n\n{diff}\n"
+    )
+}
+
+pub(crate) fn save(
+    folder: &Path,
+    state: &State,
+    reasons: &[Reason],
+    story: &str,
+    diagnosis: Option<&str>,
+) -> Result<PathBuf> {
+    let start = &state.start;
+    let header = Header {
+        version: VERSION,
+        run: &start.run,
+        created: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true),
+        agent_version: &start.agent_version,
+        repository: start.repository.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        base: &start.base,
+        reasons,
+        models: &state.models,
+        steps: state.steps,
+        input_tokens: state.usage.input_tokens,
+        output_tokens: state.usage.output_tokens,
+    };
+    let header = toml::to_string(&header).context("encode the reflection's header")?;
+    let diagnosis = diagnosis.map_or("The model gave none.".into(), |text| quoted("text", text));
+    let text = format!("+++\n{header}+++\n\n# Run {}\n\n{story}\n## The model's diagnosis\n\n{diagnosis}\n", start.run);
+    let path = folder.join(format!("{}.md", start.run));
+    std::fs::create_dir_all(folder)
+        .and_then(|()| std::fs::write(&path, text))
+        .context(format!("write {}", path.display()))?;
+    Ok(path)
+}
+
+fn quoted(language: &str, text: &str) -> String {
+    fenced(language, &clip(text, 12_000))
+}
+
+fn actions(state: &State) -> String {
+    let mut lines = Vec::new();
+    let mut step = 0;
+    for (index, message) in state.messages.iter().enumerate() {
+        let Message::Assistant(reply) = message else { continue };
+        step += 1;
+        if reply.calls.is_empty() {
+            lines.push(format!("{step}. said: {}", headline(&reply.text, 120)));
+        }
+        for (call, answer) in reply.calls.iter().zip(&state.messages[index + 1..]) {
+            let Message::Tool { text, .. } = answer else { break };
+            let arguments = serde_json::Value::Object(call.arguments.clone()).to_string();
+            lines.push(format!("{step}. {} {} -> {}", call.name, headline(&arguments, 120), headline(text, 100)));
+        }
+    }
+    if lines.len() > ACTIONS_KEPT {
+        let cut = lines.len() - ACTIONS_KEPT;
+        lines.splice(10..10 + cut, [format!("[{cut} more]")]);
+    }
+    lines.join("\n")
+}
+
+fn last_failure(state: &State) -> Option<String> {
+    let of_the_proof = state.report.as_ref().and_then(|report| report.failure.as_deref());
+    let of_the_model = state.messages.iter().rev().find_map(|message| match message {
+        Message::Tool { name, text, .. } if name == "run_tests" => Some(text.as_str()),
+        _ => None,
+    });
+    of_the_proof.or(of_the_model).map(|text| quoted("text", text))
+}

@@ -1,0 +1,32 @@
+//! Which commit a run starts from.
+
+use crate::git::{Remote, Repo};
+use crate::types::{Error, Result};
+
+pub(super) struct Base {
+    pub commit: String,
+    /// `None` on a detached `HEAD`, or for a base that is no branch.
+    pub branch: Option<String>,
+}
+
+impl Base {
+    pub fn find(repo: &Repo, name: Option<&str>) -> Result<Self> {
+        let Some(name) = name.filter(|name| *name != "HEAD") else {
+            let no_commit =
+                || Error::usage("the repository has no commit yet", "commit the files, then run this again");
+            return Ok(Self { commit: repo.commit_of("HEAD")?.ok_or_else(no_commit)?, branch: repo.current_branch()? });
+        };
+        let mut meanings = vec![(format!("refs/heads/{name}"), Some(name))];
+        if let Ok(remote) = Remote::of(repo, Some(name)) {
+            let there = name.strip_prefix(&format!("{}/", remote.name)).unwrap_or(name);
+            meanings.push((format!("refs/remotes/{}/{there}", remote.name), Some(there)));
+        }
+        meanings.push((name.into(), None));
+        for (revision, branch) in meanings {
+            if let Some(commit) = repo.commit_of(&revision)? {
+                return Ok(Self { commit, branch: branch.map(Into::into) });
+            }
+        }
+        Err(Error::usage(format!("there is no branch or commit {name}"), "check --base, or run `git fetch` first"))
+    }
+}

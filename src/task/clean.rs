@@ -1,0 +1,22 @@
+use std::collections::HashSet;
+
+use crate::config::Home;
+use crate::git::{Repo, remove};
+use crate::journal::{Runs, State};
+use crate::types::{Context, Result};
+use crate::workspace::remove_idle;
+
+/// Removes idle checkouts, and the stored work of repositories that have no run left.
+pub(crate) fn clean_caches(home: &Home) -> Result<()> {
+    remove_idle(&home.checkouts())?;
+    let runs = Runs(home.runs());
+    let key = |id: &String| Ok(Repo::key_of(&State::of(&runs.read(id)?)?.start.repository));
+    // A journal that cannot be read might belong to any repository.
+    let Ok(in_use) = runs.ids(None).iter().map(key).collect::<Result<HashSet<_>>>() else { return Ok(()) };
+    for folder in std::fs::read_dir(home.objects()).into_iter().flatten().flatten() {
+        if !in_use.contains(&*folder.file_name().to_string_lossy()) {
+            remove(&folder.path()).context(format!("remove {}", folder.path().display()))?;
+        }
+    }
+    Ok(())
+}

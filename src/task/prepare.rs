@@ -1,0 +1,148 @@
+//! All that can be found wrong before a token is spent.
+
+use std::sync::Arc;
+
+use super::base::Base;
+use super::run::Run;
+use super::{Session, ready_made};
+use crate::config::{self, Home, RepoFiles, Settings};
+use crate::git::{Remote, Repo, Store};
+use crate::github::GitHub;
+use crate::journal::{Journal, Nudge, Record, Runs, Start};
+use crate::model::{self, Model};
+use crate::prompts::{self, fill};
+use crate::publish::{Destination, collide};
+use crate::types::{Error, Event, Options, Result, Work};
+
+pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Result<Run> {
+    if matches!(&work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
+        return Err(Error::usage("the task is empty", "say what to do, as in: agent task \"Fix the failing test\""));
+    }
+    let repo = Repo::discover(&session.dir, &session.cancel)?;
+    let base = Base::find(&repo, options.base.as_deref())?;
+    check_branch(&repo, options.branch.as_deref())?;
+    let (settings, store) = open(&session, repo, &base.commit, &options)?;
+    let model = connect_model(&work, &settings)?;
+    let base_tree = store.tree_of(&base.commit)?;
+    let start_tree = starting_tree(&session, &store, &base, &base_tree, &options)?;
+    let branch = base.branch.as_deref();
+    let destination = Destination::find(&store, branch, &options, &settings.env, session.attended, &session.cancel)?;
+    if let Some(destination) = &destination {
+        destination.check(&store, &base.commit, branch, options.branch.as_deref())?;
+    }
+    let mut closes = None;
+    if let (Work::Task { text }, Some(reference)) = (&mut work, &options.issue) {
+        let remote = Remote::of(&store.repo, branch)?;
+        let issue = GitHub::connect(remote.repository_url(), &settings.env, &session.cancel)?.issue(reference)?;
+        (*text, closes) = (format!("{}\n\n{text}", issue.text).trim().into(), Some(issue.closes));
+    }
+    let start = Start {
+        run: Runs::new_id(),
+        agent_version: env!("CARGO_PKG_VERSION").into(),
+        repository: store.repo.root.clone(),
+        proposed_tree: ready_made::proposed_tree(&store, &start_tree, &work)?,
+        base: base.commit,
+        base_branch: base.branch,
+        rules: settings.rules.clone(),
+        base_tree,
+        start_tree,
+        work,
+        closes,
+        options,
+    };
+    let journal = Runs(settings.home.runs()).create(start)?;
+    Ok(Run { session, model, settings, store: Arc::new(store), journal, destination })
+}
+
+pub(super) fn old_run(session: Session, name: Option<&str>, options: Options, decides: bool) -> Result<Run> {
+    let mut journal = find_journal(&session, name)?;
+    let state = journal.state();
+    if decides && state.pending.is_none() {
+        return Err(Error::usage(
+            format!("run {} waits for no approval", state.start.run),
+            "leave out --approve and --reject",
+        ));
+    }
+    let repo = Repo::discover(&state.start.repository, &session.cancel)?;
+    if options.branch != state.branch {
+        check_branch(&repo, options.branch.as_deref())?;
+    }
+    let options = state.options.clone().resumed_with(options);
+    let (settings, store) = open(&session, repo, &state.start.base, &options)?;
+    store.require(&state.tree)?;
+    let model = connect_model(&state.start.work, &settings)?;
+    let branch = state.start.base_branch.as_deref();
+    let destination = Destination::find(&store, branch, &options, &settings.env, session.attended, &session.cancel)?;
+    if let Some(destination) = destination.as_ref().filter(|_| !state.pushed) {
+        destination.check(&store, &state.start.base, branch, None)?;
+    }
+    let has_a_plan = options.plan && state.closing_reply().is_some_and(|reply| !reply.cut_off);
+    journal.record(Record::Resumed { options: Box::new(options) })?;
+    if has_a_plan {
+        journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
+    }
+    Ok(Run { session, model, settings, store: Arc::new(store), journal, destination })
+}
+
+fn find_journal(session: &Session, name: Option<&str>) -> Result<Journal> {
+    let here = Repo::discover(&session.dir, &session.cancel);
+    let mut env = session.env.clone();
+    if let Ok(repo) = &here {
+        config::load_dotenv(&mut env, &repo.root, repo.tracks(".env")?)?;
+    }
+    let runs = Runs(Home::locate(&env)?.runs());
+    let id = match name {
+        Some(name) => runs.find(name)?,
+        None => runs.ids(Some(&here?.root)).into_iter().next().ok_or_else(|| {
+            Error::usage("there is no run in this repository to resume", "start one with `agent task`")
+        })?,
+    };
+    runs.reopen(&id)
+}
+
+fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<(Settings, Store)> {
+    let files = RepoFiles { settings: repo.file_at(base, "agent.toml")?, dotenv_tracked: repo.tracks(".env")? };
+    let mut settings = Settings::resolve(session.env.clone(), options, &repo.root, &files)?;
+    settings.warnings.iter().for_each(|warning| session.observer.see(Event::Warning(warning)));
+    if let Some(cache) = &session.cache {
+        settings.home = settings.home.with_cache(cache.clone());
+    }
+    let store = Store::open(repo, &settings.home.objects())?;
+    Ok((settings, store))
+}
+
+fn connect_model(work: &Work, settings: &Settings) -> Result<Option<Box<dyn Model>>> {
+    matches!(work, Work::Task { .. }).then(|| model::connect(settings.model.as_deref(), &settings.env)).transpose()
+}
+
+fn check_branch(repo: &Repo, name: Option<&str>) -> Result<()> {
+    let Some(name) = name else { return Ok(()) };
+    if !Repo::is_valid_branch_name(name) {
+        return Err(Error::usage(
+            format!("{name:?} is not a valid branch name"),
+            "give --branch a name like fix/discount",
+        ));
+    }
+    match repo.branches()?.iter().find(|(other, _)| collide(name, other)) {
+        Some((other, _)) => Err(Error::usage(format!("the branch {other} exists"), "give --branch a new name")),
+        None => Ok(()),
+    }
+}
+
+fn starting_tree(session: &Session, store: &Store, base: &Base, base_tree: &str, options: &Options) -> Result<String> {
+    if !options.include_dirty {
+        if store.repo.is_dirty()? {
+            session
+                .observer
+                .see(Event::Warning("Your uncommitted changes are left out. --include-dirty starts from them."));
+        }
+        return Ok(base_tree.into());
+    }
+    if store.repo.commit_of("HEAD")?.as_ref() != Some(&base.commit) {
+        return Err(Error::usage(
+            "--include-dirty starts from your checkout, which is not at --base",
+            "leave out one of them",
+        ));
+    }
+    store.working_tree(base_tree)
+}

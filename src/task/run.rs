@@ -1,0 +1,119 @@
+//! A run that has begun. From here on every way out is an outcome, and the journal can take it up again.
+
+use std::sync::Arc;
+
+use super::{Session, outcome, ready_made};
+use crate::agent::{Agent, Ending};
+use crate::config::Settings;
+use crate::gate::{Approvals, Gate};
+use crate::git::Store;
+use crate::journal::{Journal, Record};
+use crate::model::{Model, Request};
+use crate::proof::Prover;
+use crate::publish::{Destination, Publisher};
+use crate::types::{Context, Decision, ErrorKind, Event, Message, Outcome, Reason, Result, Status, Work};
+use crate::workspace::Workspace;
+use crate::{prompts, reflection};
+
+pub(super) struct Run {
+    pub session: Session,
+    /// `None` for a ready-made change.
+    pub model: Option<Box<dyn Model>>,
+    pub settings: Settings,
+    pub store: Arc<Store>,
+    pub journal: Journal,
+    pub destination: Option<Destination>,
+}
+
+impl Run {
+    pub fn finish(mut self, decision: Option<Decision>) -> Outcome {
+        let start = &self.journal.state().start;
+        let from = start.base_branch.as_deref().unwrap_or(&start.base);
+        self.session.observer.see(Event::Note(&format!("Run {} from {from}", start.run)));
+        let outcome =
+            self.work(decision).and_then(|ending| self.conclude(ending)).unwrap_or_else(|error| match error.kind() {
+                ErrorKind::Interrupted => self.outcome(Status::Interrupted, "Interrupted. The work is kept.".into()),
+                _ => self.outcome(Status::Error, error.to_string()),
+            });
+        if let Err(error) = self.journal.record(Record::Finished(Box::new(outcome.clone()))) {
+            self.session.observer.see(Event::Warning(&error.to_string()));
+        }
+        outcome
+    }
+
+    fn work(&mut self, decision: Option<Decision>) -> Result<Ending> {
+        let Session { approver, observer, cancel, .. } = &mut self.session;
+        let state = self.journal.state();
+        let start = &state.start;
+        let workspace = Workspace::lease(Arc::clone(&self.store), &self.settings.home.checkouts(), &start.base)?;
+        let mut prover = Prover::new(&workspace, start.rules.clone(), &start.start_tree, Arc::clone(observer), cancel)?;
+        let mut approvals = Approvals::new(&workspace, start.rules.approval_hook.as_deref(), &**observer, cancel)?;
+        approvals.approver = approver.take();
+        approvals.all = state.options.yes;
+        approvals.decided = state.pending.as_ref().map(|pending| pending.approval.clone()).zip(decision);
+        let mut gate = Gate::open(&workspace, &state.tree, approvals, cancel)?;
+        let (journal, gate, prover) = (&mut self.journal, &mut gate, &mut prover);
+        match &mut self.model {
+            Some(model) => Agent { journal, model: &mut **model, gate, prover, observer: &**observer, cancel }.work(),
+            None => ready_made::work(journal, gate, prover),
+        }
+    }
+
+    fn conclude(&mut self, ending: Ending) -> Result<Outcome> {
+        let state = self.journal.state();
+        Ok(match ending {
+            Ending::Planned => self.outcome(Status::Planned, outcome::plan(state)),
+            Ending::Waiting => self.outcome(Status::Waiting, outcome::pending(state)),
+            Ending::NoChange => self.outcome(Status::NoChange, outcome::nothing_changed(state)),
+            Ending::Failed { reason, why } => return self.fail(reason, why),
+            Ending::Proved(proof) => {
+                let report = proof.report().clone();
+                let summary = outcome::proved(state, &self.store, &report)?;
+                let (destination, observer) = (self.destination.as_ref(), &*self.session.observer);
+                let (journal, attended) = (&mut self.journal, self.session.attended);
+                Publisher { journal, store: &self.store, destination, attended, observer }.publish(proof)?;
+                Outcome {
+                    reasons: report.reasons(),
+                    evidence: report.evidence,
+                    ..self.outcome(report.status(), summary)
+                }
+            }
+        })
+    }
+
+    fn fail(&mut self, reason: Option<Reason>, why: String) -> Result<Outcome> {
+        let reasons = Vec::from_iter(reason);
+        let state = self.journal.state();
+        if !matches!(state.start.work, Work::Task { .. }) {
+            return Ok(Outcome { reasons, ..self.outcome(Status::Failed, why) });
+        }
+        let diff = self.store.patch(&state.start.start_tree, &state.tree)?;
+        let patch = self.journal.folder().join("last.patch");
+        std::fs::write(&patch, &diff).context(format!("write {}", patch.display()))?;
+        let story = reflection::story(state, &why, &diff);
+        // A run that was stopped for what it spent is not made to spend more.
+        let may_ask = !matches!(reason, Some(Reason::CostLimit | Reason::TimeLimit));
+        let diagnosis = if may_ask { self.diagnose(&story)? } else { None };
+        let saved =
+            reflection::save(&self.settings.reflections, self.journal.state(), &reasons, &story, diagnosis.as_deref());
+        let reflection = saved.inspect_err(|error| self.session.observer.see(Event::Warning(&error.to_string()))).ok();
+        Ok(Outcome { reasons, reflection, patch: Some(patch), ..self.outcome(Status::Failed, why) })
+    }
+
+    /// The model's own view of what went wrong, if it still answers.
+    fn diagnose(&mut self, story: &str) -> Result<Option<String>> {
+        let (Some(model), state) = (&mut self.model, self.journal.state()) else { return Ok(None) };
+        if state.diagnosis.is_none() {
+            let messages = [Message::User { text: story.into() }];
+            let request = Request { system: prompts::DIAGNOSE.trim(), messages: &messages, tools: &[], step: None };
+            if let Ok(reply) = model.complete(&request, &self.session.cancel, &()) {
+                self.journal.record(Record::Diagnosis { text: reply.text, usage: reply.usage })?;
+            }
+        }
+        Ok(self.journal.state().diagnosis.clone().filter(|text| !text.trim().is_empty()))
+    }
+
+    fn outcome(&self, status: Status, summary: String) -> Outcome {
+        outcome::of(self.journal.state(), &self.store, status, summary)
+    }
+}

@@ -1,0 +1,31 @@
+use super::{Kind, Tool, file};
+use crate::edit;
+use crate::gate::{Gate, Stop};
+
+pub(super) const TOOL: Tool = Tool {
+    name: "edit_file",
+    description: include_str!("../prompts/tools/edit_file.md"),
+    parameters: &[
+        Kind::Text.required("path"),
+        Kind::Text.required("old_string"),
+        Kind::Text.required("new_string"),
+        Kind::Flag.optional("replace_all"),
+    ],
+    run: |context, arguments| {
+        let [path, old, new] = ["path", "old_string", "new_string"].map(|name| arguments.text(name));
+        replace_in_file(context.gate, path, old, new, arguments.flag("replace_all"))
+    },
+};
+
+pub(crate) fn replace_in_file(
+    gate: &mut Gate<'_>,
+    path: &str,
+    old: &str,
+    new: &str,
+    all: bool,
+) -> Result<String, Stop> {
+    let target = gate.locate(path)?;
+    let before = file::read(gate, &target)?;
+    let edited = edit::replace(&before, old, new, all)?;
+    file::save(gate, &target, Some(&before), edited)
+}

@@ -1,0 +1,45 @@
+//! What the tools that read and write one file share.
+
+use crate::edit::Edited;
+use crate::gate::{Gate, Stop, Target};
+use crate::types::text::list;
+
+const LARGEST_BYTES: u64 = 32 << 20;
+
+/// `None` if there is no such file.
+pub(super) fn read_if_any(target: &Target) -> Result<Option<Vec<u8>>, Stop> {
+    let refuse = |why: String| Stop::Refused(format!("{} {why}", target.name));
+    match target.file.metadata() {
+        Err(_) => Ok(None),
+        Ok(found) if found.is_dir() => Err(refuse("is a folder. Use list_files.".into())),
+        Ok(found) if !found.is_file() => Err(refuse("is not a regular file.".into())),
+        Ok(found) if found.len() > LARGEST_BYTES => {
+            Err(refuse(format!("is larger than {} MiB. Use search_code or run_command.", LARGEST_BYTES >> 20)))
+        }
+        Ok(_) => std::fs::read(&target.file).map(Some).map_err(|error| refuse(format!("cannot be read: {error}"))),
+    }
+}
+
+pub(super) fn read(gate: &Gate<'_>, target: &Target) -> Result<Vec<u8>, Stop> {
+    if let Some(bytes) = read_if_any(target)? {
+        return Ok(bytes);
+    }
+    let file_name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let wanted = file_name(&target.name);
+    let mut alike = gate.site.checkout.files()?;
+    alike.retain(|path| strsim::normalized_levenshtein(&file_name(path), &wanted) > 0.8);
+    let advice = if alike.is_empty() { "Use list_files.".into() } else { format!("Similar: {}", list(&alike, 5)) };
+    Err(Stop::Refused(format!("There is no file {}. {advice}", target.name)))
+}
+
+/// Puts an edit through the gate, and says what became of it.
+pub(super) fn save(
+    gate: &mut Gate<'_>,
+    target: &Target,
+    before: Option<&[u8]>,
+    edited: Edited,
+) -> Result<String, Stop> {
+    let admitted = gate.write(target, before, &edited.bytes)?;
+    let done = format!("{} {}.", if before.is_some() { "Edited" } else { "Created" }, target.name);
+    Ok([done].into_iter().chain(edited.note).chain(admitted.notes).collect::<Vec<_>>().join("\n"))
+}

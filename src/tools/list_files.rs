@@ -1,0 +1,84 @@
+use std::collections::BTreeMap;
+
+use globset::GlobBuilder;
+
+use super::{Arguments, Context, Kind, Tool};
+use crate::gate::{Gate, Stop};
+use crate::types::text::count;
+
+const LISTING_BYTES: usize = 6000;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "list_files",
+    description: include_str!("../prompts/tools/list_files.md"),
+    parameters: &[Kind::Text.optional("path"), Kind::Text.optional("glob")],
+    run,
+};
+
+fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+    let mut files = files_under(context.gate, arguments.text("path"))?;
+    let glob = arguments.text("glob");
+    if !glob.is_empty() {
+        keep_matching(&mut files, glob)?;
+    }
+    Ok(if files.is_empty() { "No file matches.".into() } else { overview(&files, LISTING_BYTES) })
+}
+
+/// The tracked files at or below `path`, which may also be a glob.
+pub(super) fn files_under(gate: &Gate<'_>, path: &str) -> Result<Vec<String>, Stop> {
+    let target = gate.locate(path)?;
+    let mut files = gate.site.checkout.files()?;
+    if target.file.exists() {
+        files.retain(|file| std::path::Path::new(file).starts_with(&target.name));
+    } else if path.contains(['*', '?', '{']) {
+        keep_matching(&mut files, &target.name)?;
+    } else {
+        return Err(Stop::Refused(format!("There is no file or folder {path}.")));
+    }
+    Ok(files)
+}
+
+/// A glob matches at any depth.
+fn keep_matching(files: &mut Vec<String>, glob: &str) -> Result<(), Stop> {
+    let built = GlobBuilder::new(&format!("**/{}", glob.trim_start_matches("./"))).literal_separator(true).build();
+    let matcher = built.map_err(|error| Stop::Refused(format!("Bad glob: {}", error.kind())))?.compile_matcher();
+    files.retain(|file| matcher.is_match(file));
+    Ok(())
+}
+
+/// `files` within about `room` bytes: as deep as fits, with deeper folders summed up.
+pub(crate) fn overview(files: &[String], room: usize) -> String {
+    let deepest = files.iter().map(|file| file.matches('/').count()).max().unwrap_or(0);
+    let size = |lines: &[String]| lines.iter().map(|line| line.len() + 1).sum::<usize>();
+    let mut lines = to_depth(files, 0);
+    for depth in 1..=deepest {
+        let deeper = to_depth(files, depth);
+        if size(&deeper) > room && lines.len() > 1 {
+            break;
+        }
+        lines = deeper;
+    }
+    let mut used = 0;
+    let fitting = lines.iter().take_while(|line| {
+        used += line.len() + 1;
+        used <= room
+    });
+    let fitting = fitting.count();
+    if fitting < lines.len() {
+        let note = format!("[{} more not shown; narrow the path or the glob]", lines.len() - fitting);
+        lines.splice(fitting.., [note]);
+    }
+    lines.join("\n")
+}
+
+/// Folders come first, so that a cut keeps them.
+fn to_depth(files: &[String], depth: usize) -> Vec<String> {
+    let (mut folders, mut plain) = (BTreeMap::<&str, usize>::new(), Vec::new());
+    for file in files {
+        match file.match_indices('/').nth(depth) {
+            Some((slash, _)) => *folders.entry(&file[..slash]).or_default() += 1,
+            None => plain.push(file.clone()),
+        }
+    }
+    folders.into_iter().map(|(folder, files)| format!("{folder}/ ({})", count(files, "file"))).chain(plain).collect()
+}

@@ -1,0 +1,43 @@
+use super::{Arguments, Context, Kind, Tool, file};
+use crate::edit::{decode, numbered};
+use crate::gate::Stop;
+use crate::types::text::count;
+
+/// A read with no end is a look around, so it gets less room than a range that was asked for.
+const OPEN_ENDED_BYTES: usize = 12_000;
+const RANGE_BYTES: usize = 32_000;
+const LINE_BYTES: usize = 2000;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "read_file",
+    description: include_str!("../prompts/tools/read_file.md"),
+    parameters: &[Kind::Text.required("path"), Kind::Number.optional("start_line"), Kind::Number.optional("end_line")],
+    run,
+};
+
+fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+    let target = context.gate.locate(arguments.text("path"))?;
+    let bytes = file::read(context.gate, &target)?;
+    let Some(text) = decode(&bytes) else {
+        return Ok(format!("{} is a binary file of {}.", target.name, count(bytes.len(), "byte")));
+    };
+    let total = text.lines().count();
+    let (start, end) = (arguments.number("start_line").unwrap_or(1).max(1), arguments.number("end_line"));
+    let (last, room) = end.map_or((total, OPEN_ENDED_BYTES), |end| (end.min(total), RANGE_BYTES));
+    if start > last {
+        return Ok(format!("Nothing to show: {} has {}.", target.name, count(total, "line")));
+    }
+    let mut shown = String::new();
+    for (number, line) in (1..=last).zip(text.lines()).skip(start - 1) {
+        if shown.len() > room {
+            return Ok(format!("{shown}[cut: the file has {total} lines; go on with start_line={number}]"));
+        }
+        let kept = line.floor_char_boundary(LINE_BYTES);
+        shown += &numbered(number, &line[..kept]);
+        if kept < line.len() {
+            shown += &format!("[… {} bytes cut]", line.len() - kept);
+        }
+        shown.push('\n');
+    }
+    Ok(shown)
+}

@@ -1,0 +1,54 @@
+use super::{Arguments, Context, Kind, Tool, file};
+use crate::edit::{self, decode};
+use crate::gate::Stop;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "replace_lines",
+    description: include_str!("../prompts/tools/replace_lines.md"),
+    parameters: &[
+        Kind::Text.required("path"),
+        Kind::Number.required("start_line"),
+        Kind::Number.required("end_line"),
+        Kind::Text.required("content"),
+    ],
+    run,
+};
+
+fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+    let gate = &mut *context.gate;
+    let target = gate.locate(arguments.text("path"))?;
+    let before = file::read(gate, &target)?;
+    let mut range = ["start_line", "end_line"].map(|name| arguments.number(name).unwrap_or_default());
+    if !target.is_scratch && context.tree_at_reply != gate.tree() {
+        let [seen, now] = [context.tree_at_reply, gate.tree()].map(|tree| gate.store.read(tree, &target.name));
+        if let (Some(seen), Some(now)) = (seen?, now?) {
+            range = renumber(&seen, &now, range).ok_or_else(|| {
+                Stop::Refused(format!(
+                    "Not applied: an earlier call in this reply moved or changed these lines of {}. Use edit_file, or \
+                     read the file again.",
+                    target.name
+                ))
+            })?;
+        }
+    }
+    let edited = edit::replace_lines(&before, range[0], range[1], arguments.text("content"))?;
+    file::save(gate, &target, Some(&before), edited)
+}
+
+/// Where lines of the file that the model saw are now, if they lie wholly before or after all that has changed since.
+fn renumber(seen: &[u8], now: &[u8], [start, end]: [usize; 2]) -> Option<[usize; 2]> {
+    if seen == now {
+        return Some([start, end]);
+    }
+    let (seen, now) = (decode(seen)?, decode(now)?);
+    let (seen, now): (Vec<_>, Vec<_>) = (seen.lines().collect(), now.lines().collect());
+    let same_head = seen.iter().zip(&now).take_while(|(a, b)| a == b).count();
+    let same_tail = seen.iter().rev().zip(now.iter().rev()).take_while(|(a, b)| a == b).count();
+    let shifted = |line: usize| line.checked_add(now.len())?.checked_sub(seen.len());
+    match (end <= same_head, start > seen.len() - same_tail) {
+        (true, false) => Some([start, end]),
+        (false, true) => Some([shifted(start)?, shifted(end)?]),
+        // Among repeated lines both can hold, and then nothing tells which was meant.
+        _ => None,
+    }
+}

@@ -1,0 +1,52 @@
+use std::time::Duration;
+
+use super::{Arguments, Context, Kind, Tool};
+use crate::gate::Stop;
+use crate::journal::Held;
+use crate::types::text::list;
+
+const DEFAULT_SECONDS: usize = 120;
+const MOST_SECONDS: usize = 3600;
+const OUTPUT_BYTES: usize = 10_000;
+/// Linux passes no longer argument to a program.
+const LINE_BYTES: usize = 128_000;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "run_command",
+    description: include_str!("../prompts/tools/run_command.md"),
+    parameters: &[Kind::Text.required("command"), Kind::Number.optional("timeout")],
+    run,
+};
+
+fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+    let (output, admitted) = match context.held.take() {
+        Some(held) => (held.output, context.gate.admit_tree(&held.tree)),
+        None => (execute(context, arguments)?, context.gate.admit_changes()),
+    };
+    let undone = |why: String| format!("{output}\n{why}\nEvery change that the command made to files was undone.");
+    match admitted {
+        Ok(admitted) if admitted.paths.is_empty() => Ok(output),
+        Ok(admitted) => Ok(format!("{output}\nChanged: {}\n{}", list(&admitted.paths, 20), list(&admitted.notes, 5))),
+        Err(Stop::Refused(why)) => Err(Stop::Refused(undone(why))),
+        Err(Stop::Rejected(why)) => Err(Stop::Rejected(undone(why))),
+        Err(stop) => {
+            if let Stop::Wait { tree: Some(tree), .. } = &stop {
+                context.held = Some(Held { tree: tree.clone(), output });
+            }
+            Err(stop)
+        }
+    }
+}
+
+fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+    let line = arguments.text("command");
+    if line.trim().is_empty() || line.len() > LINE_BYTES || line.contains('\0') {
+        return Err(Stop::Refused(format!("A command must have 1 to {LINE_BYTES} bytes, and no NUL character.")));
+    }
+    context.gate.permit(line)?;
+    let seconds =
+        arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
+    let finished =
+        context.gate.site.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
+    Ok(format!("{}\n[{}]", finished.excerpt(OUTPUT_BYTES), finished.ending()).trim_start_matches('\n').into())
+}

@@ -1,0 +1,8 @@
+use super::{Kind, Tool};
+
+pub(super) const TOOL: Tool = Tool {
+    name: "run_tests",
+    description: include_str!("../prompts/tools/run_tests.md"),
+    parameters: &[Kind::Text.optional("filter")],
+    run: |context, arguments| Ok(context.prover.try_out(context.gate.tree(), arguments.text("filter").trim())?),
+};

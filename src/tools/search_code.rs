@@ -1,0 +1,118 @@
+use std::io;
+
+use grep_regex::RegexMatcherBuilder;
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
+
+use super::list_files::files_under;
+use super::{Arguments, Context, Kind, Tool};
+use crate::gate::Stop;
+use crate::types::text::{count, list, shorten};
+
+const RESULT_BYTES: usize = 6000;
+const CONTEXT_LINES: usize = 2;
+const LINE_CHARACTERS: usize = 200;
+/// Per file. More could not be shown anyway.
+const LINES_KEPT: usize = 400;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "search_code",
+    description: include_str!("../prompts/tools/search_code.md"),
+    parameters: &[Kind::Text.required("query"), Kind::Text.optional("path"), Kind::Flag.optional("regex")],
+    run,
+};
+
+fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+    let (query, is_regex) = (arguments.text("query"), arguments.flag("regex"));
+    if query.is_empty() || query.contains('\n') {
+        return Err(Stop::Refused("The query must be one line, and not empty.".into()));
+    }
+    let matcher =
+        RegexMatcherBuilder::new().case_smart(true).fixed_strings(!is_regex).multi_line(true).crlf(true).build(query);
+    let matcher = matcher.map_err(|error| Stop::Refused(format!("Bad query: {error}")))?;
+    let mut searcher = SearcherBuilder::new()
+        .binary_detection(BinaryDetection::quit(0))
+        .line_terminator(grep_matcher::LineTerminator::crlf())
+        .before_context(CONTEXT_LINES)
+        .after_context(CONTEXT_LINES)
+        .build();
+    let mut found = Vec::new();
+    for path in files_under(context.gate, arguments.text("path"))? {
+        context.cancel.check()?;
+        let file = context.gate.site.checkout.dir.join(&path);
+        let mut hits = Hits { path, lines: Vec::new(), matches: 0 };
+        // A link could lead anywhere, and what it leads to inside the tree is searched under its own name.
+        let is_plain = file.symlink_metadata().is_ok_and(|found| found.is_file());
+        if is_plain && searcher.search_path(&matcher, &file, &mut hits).is_ok() && hits.matches > 0 {
+            found.push(hits);
+        }
+    }
+    Ok(match found.is_empty() {
+        true if !is_regex && query.contains(['|', '\\', '*']) => {
+            "No match. The query was literal; set regex=true for a pattern.".into()
+        }
+        true => "No match.".into(),
+        false => render(&found),
+    })
+}
+
+/// With context if that fits, else the matching lines alone, else a few from each file.
+fn render(found: &[Hits]) -> String {
+    for (with_context, per_file) in [(true, usize::MAX), (false, usize::MAX), (false, 10)] {
+        let text: String = found.iter().map(|hits| hits.show(with_context, per_file)).collect();
+        if text.len() <= RESULT_BYTES {
+            return text;
+        }
+    }
+    let mut text = String::new();
+    for (index, hits) in found.iter().enumerate() {
+        if text.len() > RESULT_BYTES * 2 / 3 {
+            let rest: Vec<_> = found[index..].iter().map(|hits| &hits.path).collect();
+            return format!("{text}[cut: more in {}. Narrow the query or the path.]", list(&rest, 25));
+        }
+        text += &hits.show(false, 3);
+    }
+    text
+}
+
+struct Hits {
+    path: String,
+    /// Number, whether it matches, and text.
+    lines: Vec<(u64, bool, String)>,
+    matches: usize,
+}
+
+impl Hits {
+    fn keep(&mut self, number: Option<u64>, matches: bool, bytes: &[u8]) -> io::Result<bool> {
+        self.matches += usize::from(matches);
+        if self.lines.len() < LINES_KEPT {
+            let line = shorten(String::from_utf8_lossy(bytes).trim_end(), LINE_CHARACTERS).into_owned();
+            self.lines.push((number.unwrap_or_default(), matches, line));
+        }
+        Ok(true)
+    }
+
+    fn show(&self, with_context: bool, most: usize) -> String {
+        let mut text = format!("{}\n", self.path);
+        let mut left = self.matches;
+        for (number, matches, line) in self.lines.iter().filter(|line| with_context || line.1).take(most) {
+            text += &format!("{number}{}{line}\n", if *matches { ':' } else { '-' });
+            left -= usize::from(*matches);
+        }
+        if left > 0 {
+            text += &format!("[{} not shown]\n", count(left, "more matching line"));
+        }
+        text
+    }
+}
+
+impl Sink for Hits {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, line: &SinkMatch<'_>) -> io::Result<bool> {
+        self.keep(line.line_number(), true, line.bytes())
+    }
+
+    fn context(&mut self, _: &Searcher, line: &SinkContext<'_>) -> io::Result<bool> {
+        self.keep(line.line_number(), false, line.bytes())
+    }
+}

@@ -1,0 +1,37 @@
+use serde_json::{Value, json};
+
+use super::{Arguments, Context, Kind, Tool};
+use crate::gate::Stop;
+use crate::types::PlanStep;
+
+const MOST_STEPS: usize = 50;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "update_plan",
+    description: include_str!("../prompts/tools/update_plan.md"),
+    parameters: &[Kind::List(step_schema).required("steps")],
+    run,
+};
+
+fn step_schema() -> Value {
+    let files = json!({"type": "array", "items": {"type": "string"}});
+    let properties = json!({"text": {"type": "string"}, "files": files, "done": {"type": "boolean"}});
+    json!({"type": "object", "properties": properties, "required": ["text"]})
+}
+
+fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+    let read = |step: &Value| match step {
+        Value::Object(fields) => {
+            let given = fields.clone().into_iter().filter(|(_, value)| !value.is_null());
+            serde_json::from_value(Value::Object(given.collect()))
+        }
+        text => serde_json::from_value(json!({"text": text})),
+    };
+    let steps: Result<Vec<PlanStep>, _> = arguments.value("steps").as_array().into_iter().flatten().map(read).collect();
+    let steps = steps.map_err(|error| Stop::Refused(format!("Each step is {{text, files?, done?}}: {error}")))?;
+    if steps.len() > MOST_STEPS {
+        return Err(Stop::Refused(format!("A plan has at most {MOST_STEPS} steps.")));
+    }
+    context.new_plan = Some(steps);
+    Ok("Recorded.".into())
+}

@@ -1,0 +1,48 @@
+//! The private checkouts of a run. They are leased for the run and reused by the next, so that build caches stay warm.
+
+mod site;
+mod slot;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) use site::Site;
+pub(crate) use slot::remove_idle;
+
+use crate::git::Store;
+use crate::types::{Cancel, Result};
+use slot::Slot;
+
+/// What a checkout is for. Each role has a folder of its own, and none can write to another's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Where the model works.
+    Work,
+    /// Where the deciding checks run, so that nothing the model left lying about can make them pass.
+    Proof,
+    /// The base commit, whose hooks judge the model.
+    Base,
+}
+
+pub(crate) struct Workspace {
+    pub store: Arc<Store>,
+    /// The commit that the run starts from.
+    pub base: String,
+    slot: Slot,
+}
+
+impl Workspace {
+    pub fn lease(store: Arc<Store>, checkouts: &Path, base: &str) -> Result<Self> {
+        let slot = Slot::lease(&checkouts.join(store.repo.key()))?;
+        Ok(Self { store, base: base.into(), slot })
+    }
+
+    pub fn site(&self, role: Role, cancel: &Cancel) -> Result<Site> {
+        let name = match role {
+            Role::Work => "work",
+            Role::Proof => "proof",
+            Role::Base => "base",
+        };
+        Site::open(self, self.slot.dir.join(name), cancel)
+    }
+}
