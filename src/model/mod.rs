@@ -8,6 +8,8 @@ mod printed;
 mod remote;
 mod replay;
 mod sse;
+#[cfg(test)]
+mod tests;
 mod transport;
 
 use crate::config::Env;
