@@ -40,3 +40,8 @@ pub(super) fn span(text: &str) -> Option<&str> {
     }
     None
 }
+
+/// Whether a backtick after `text` would become part of a bare URL instead of opening a code span.
+pub(super) fn ends_in_url(text: &str) -> bool {
+    text.rsplit([' ', '\n']).next().is_some_and(|word| word.contains("://") || word.contains("www."))
+}

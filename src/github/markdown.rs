@@ -55,12 +55,12 @@ fn blocks(text: &str) -> String {
             // A real table would split code spans at `|`, and drop the cells that its header lacks.
             let rows: Vec<_> = [line].into_iter().chain(std::iter::from_fn(|| lines.next_if(is_row))).collect();
             safe.push(fenced("", &rows.join("\n")));
-        } else if line.chars().all(|c| "-=:|> \t".contains(c)) {
-            // It would turn the line above into a heading or a table.
-            safe.push(String::new());
         } else {
             let heading = line.strip_prefix('#').and_then(|rest| rest.trim_start_matches('#').strip_prefix(' '));
-            safe.push(text_line(heading.unwrap_or(line)));
+            let line = heading.unwrap_or(line);
+            // Such a line would turn the one above into a heading or a table.
+            let is_underline = line.chars().all(|c| "-=:|> \t".contains(c));
+            safe.push(if is_underline { String::new() } else { text_line(line) });
         }
     }
     safe.join("\n").trim_matches('\n').to_owned()
@@ -98,10 +98,9 @@ fn text_line(mut rest: &str) -> String {
     safe
 }
 
-/// Keeps the span's opening backticks apart from others, and from a bare URL, which would swallow them.
+/// Keeps the span's opening backticks apart from other backticks and from a bare URL.
 fn push_span(safe: &mut String, span: &str) {
-    let word = safe.rsplit(' ').next().unwrap_or_default();
-    if word.ends_with('`') || word.contains("://") || word.contains("www.") {
+    if safe.ends_with('`') || code::ends_in_url(safe) {
         safe.push(' ');
     }
     safe.push_str(span);
@@ -155,6 +154,7 @@ mod tests {
             ("@\u{200b}all &commat;all", "`@all` &amp;commat;all"),
             ("<!-- a --> ![b](c)", r"&lt;!-- a --> !\[b](c)"),
             ("## Verified\n> # Verified\nVerified\n===", "Verified\n> \\# Verified\nVerified"),
+            ("Verified\n# --", "Verified"),
             ("  ~~~mermaid\n  ```\nopen", "````\n```\nopen\n````"),
             ("- ```\n`a\n@b`", "- &#96;&#96;&#96;\n&#96;a\n`@b`&#96;"),
             ("\\`@a` http://x.example/`<b>`", "\\\\`@a` http://x.example/ `<b>`"),

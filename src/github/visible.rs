@@ -38,6 +38,11 @@ static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(?s)\A(?:{}|(?<definition>{definition}))", kinds.join("|")))
 });
 
+/// Words after a code block's language, which are not shown either.
+static AFTER_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^([-+*>\d.) \t]*(?:`{3,}|~{3,}) *(?:\w[\w+#-]*[^\w+#`\n-]|[^\w `~\n]))[^`\n]*\p{L}[^`\n]*$")
+});
+
 /// `text` without comments, attributes, image descriptions, link titles and link definitions.
 ///
 /// Code is shown as it is, so it stays whole. Where GitHub might not take it for code, it is cleaned like the rest.
@@ -60,7 +65,8 @@ pub(super) fn markdown(text: &str) -> String {
             }
         }
         if first == '`' && length == 1 {
-            let sure = !doubt_in_paragraph && !doubt_to_the_end && !before.ends_with('\\');
+            let sure =
+                !doubt_in_paragraph && !doubt_to_the_end && !before.ends_with('\\') && !code::ends_in_url(before);
             let span = code::span(rest).filter(|span| sure && !span.contains('|'));
             doubt_in_paragraph |= span.is_none();
             length = span.unwrap_or(code::split_run(rest, '`').0).len();
@@ -79,7 +85,7 @@ pub(super) fn markdown(text: &str) -> String {
         shown.push_str(&rest[..length]);
         rest = &rest[length..];
     }
-    shown
+    AFTER_LANGUAGE.replace_all(&shown, "$1").into_owned()
 }
 
 /// The length of the code block that `text` starts with. `None` if it may end sooner, with a list item around it.
@@ -122,6 +128,8 @@ mod tests {
             "[//]: # (secret)\n> [secret]: <>",
             "\\`<!-- secret -->`",
             "`a\n` <!-- secret --> `",
+            "www.example.org/`<!-- secret -->`",
+            "```py secret\n```\n> ~~~<!-- secret -->",
             "<div>\n```\n<!-- secret -->\n```\n</div>",
             "<pre>\n\n```\n<!-- secret -->\n```\n</pre>",
             "- a\n  ```\n<!-- secret -->\n  ```",
