@@ -7,9 +7,9 @@ use crate::kit::*;
 
 const SHOP: &str = "/repos/acme/shop";
 
-/// The shop in a private repository, where reading needs the token too.
-fn shop_on_gitea() -> (World, Gitea) {
-    let (mut world, gitea) = (World::shop(), Gitea::start());
+/// The repository is private, so reading needs the token too.
+fn move_to_gitea(mut world: World) -> (World, Gitea) {
+    let gitea = Gitea::start();
     gitea.post("/user/repos", json!({"name": "shop", "default_branch": "trunk", "private": true}));
     world.repo.git(&["remote", "set-url", "origin", &format!("{}/acme/shop.git", gitea.origin)]);
     world.repo.git(&[
@@ -36,7 +36,7 @@ fn only_pull(gitea: &Gitea) -> Value {
 #[test]
 #[ignore = "needs gitea"]
 fn a_task_becomes_a_pull_request() {
-    let (world, gitea) = shop_on_gitea();
+    let (world, gitea) = move_to_gitea(World::shop());
     world.model.script([fix(), say("Raise the Diwali rate\n\nThanks @acme. <img src=\"pixel.png\">\n\n<!-- unseen")]);
     let run = world.task(&["--pr"]).ends("verified");
 
@@ -58,7 +58,7 @@ fn a_task_becomes_a_pull_request() {
 #[test]
 #[ignore = "needs gitea"]
 fn merging_the_pull_request_closes_its_issue_and_no_other() {
-    let (world, gitea) = shop_on_gitea();
+    let (world, gitea) = move_to_gitea(World::shop());
     let body = "I was promised a tenth off.<!-- unseen -->";
     gitea.post(&format!("{SHOP}/issues"), json!({"title": "Festival orders cost too much", "body": body}));
     gitea.post(&format!("{SHOP}/issues"), json!({"title": "Stock more lamps"}));
@@ -78,9 +78,12 @@ fn merging_the_pull_request_closes_its_issue_and_no_other() {
 #[test]
 #[ignore = "needs gitea"]
 fn without_drafts_the_title_says_that_a_review_is_needed() {
-    let (world, gitea) = shop_on_gitea();
-    world.model.script([edit("test_suite.py", "90_000", "95_000"), say("Expect five percent")]);
-    let run = world.task(&["--pr"]).ends("needs_review");
+    let untested = World::empty();
+    untested.put(CALCULATOR, shop_file(CALCULATOR));
+    untested.repo.commit_all("Open the shop");
+    let (world, gitea) = move_to_gitea(untested);
+    world.model.script([fix(), say("Raise the Diwali rate")]);
+    let run = world.agent(&["task", TASK, "--pr", "--yes", "--json"]).ends("needs_review");
 
     assert_eq!(run.json()["pr"]["draft"], false);
     assert_mentions(only_pull(&gitea)["title"].as_str().unwrap(), &["review"]);
