@@ -66,7 +66,10 @@ impl SettingsFile {
             };
             let commit = if name == "agent.toml" { " (the file is read from the base commit)" } else { "" };
             let line = before.matches('\n').count() + 1;
-            Error::usage(format!("{name}, line {line}: {}{commit}", error.message().trim()), hint)
+            // The value is not shown, since it may be a key.
+            let key = before.rsplit('\n').next().and_then(|start| start.split_once('=')).map(|(key, _)| key.trim());
+            let key = key.map(|key| format!(", `{key}`")).unwrap_or_default();
+            Error::usage(format!("{name}, line {line}{key}: {}{commit}", error.message().trim()), hint)
         })
     }
 

@@ -26,7 +26,6 @@ use site::Site;
 pub(crate) struct GitHub {
     pub repo: RepoName,
     site: Site,
-    token: String,
     api: Api,
 }
 
@@ -55,11 +54,7 @@ impl GitHub {
             )
         })?;
         let api = Api::new(&site.api, &token, cancel)?;
-        Ok(Self { repo, site, token, api })
-    }
-
-    pub fn token(&self) -> &str {
-        &self.token
+        Ok(Self { repo, site, api })
     }
 
     pub fn repository(&self) -> Result<Repository> {

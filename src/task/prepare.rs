@@ -15,6 +15,7 @@ use crate::publish::{Destination, collide};
 use crate::types::{Error, Event, Options, Result, Work};
 
 pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Result<Run> {
+    let options = anchored(options);
     if matches!(&work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
         return Err(Error::usage("the task is empty", "say what to do, as in: agent task \"Fix the failing test\""));
     }
@@ -23,6 +24,9 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
     check_branch(&repo, options.branch.as_deref())?;
     let (settings, store) = open(&session, repo, &base.commit, &options)?;
     let model = connect_model(&work, &settings)?;
+    if let Some(source) = settings.env.source("AGENT_API_KEY").filter(|_| model.is_some()) {
+        session.observer.see(Event::Note(&format!("The model's key comes from {source}")));
+    }
     let base_tree = store.tree_of(&base.commit)?;
     let start_tree = starting_tree(&session, &store, &base, &base_tree, &options)?;
     let branch = base.branch.as_deref();
@@ -67,7 +71,7 @@ pub(super) fn old_run(session: Session, name: Option<&str>, options: Options, de
     if options.branch != state.branch {
         check_branch(&repo, options.branch.as_deref())?;
     }
-    let options = state.options.clone().resumed_with(options);
+    let options = state.options.clone().resumed_with(anchored(options));
     let (settings, store) = open(&session, repo, &state.start.base, &options)?;
     store.require(&state.tree)?;
     let model = connect_model(&state.start.work, &settings)?;
@@ -113,6 +117,12 @@ fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<
 
 fn connect_model(work: &Work, settings: &Settings) -> Result<Option<Box<dyn Model>>> {
     matches!(work, Work::Task { .. }).then(|| model::connect(settings.model.as_deref(), &settings.env)).transpose()
+}
+
+/// With a replay file named from the root, since the run may be resumed from another folder.
+fn anchored(options: Options) -> Options {
+    let file = options.model.as_ref().and_then(|model| std::path::absolute(model.strip_prefix("replay:")?).ok());
+    Options { model: file.map(|file| format!("replay:{}", file.display())).or(options.model), ..options }
 }
 
 fn check_branch(repo: &Repo, name: Option<&str>) -> Result<()> {

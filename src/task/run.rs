@@ -29,7 +29,8 @@ impl Run {
     pub fn finish(mut self, decision: Option<Decision>) -> Outcome {
         let start = &self.journal.state().start;
         let from = start.base_branch.as_deref().unwrap_or(&start.base);
-        self.session.observer.see(Event::Note(&format!("Run {} from {from}", start.run)));
+        let model = self.model.as_ref().map(|model| format!(", with {}", model.name())).unwrap_or_default();
+        self.session.observer.see(Event::Note(&format!("Run {} from {from}{model}", start.run)));
         let outcome =
             self.work(decision).and_then(|ending| self.conclude(ending)).unwrap_or_else(|error| match error.kind() {
                 ErrorKind::Interrupted => self.outcome(Status::Interrupted, "Interrupted. The work is kept.".into()),

@@ -73,13 +73,15 @@ pub(crate) fn subject(call: &ToolCall) -> String {
 }
 
 pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<String, Stop> {
+    if let Some(why) = &call.malformed {
+        return Err(Stop::Refused(format!(
+            "This call was not run: {why}. Send it again; if it was long, in smaller pieces."
+        )));
+    }
     let Some(tool) = TOOLS.iter().find(|tool| tool.name == call.name) else {
         let names = TOOLS.map(|tool| tool.name).join(", ");
         return Err(Stop::Refused(format!("There is no tool {}. The tools are: {names}.", headline(&call.name, 80))));
     };
-    if let Some(why) = &call.malformed {
-        return Err(Stop::Refused(format!("This call was not run: {why}")));
-    }
     let arguments = Arguments::check(tool.name, tool.parameters, &call.arguments).map_err(Stop::Refused)?;
     (tool.run)(context, &arguments)
 }

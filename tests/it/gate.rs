@@ -1,0 +1,120 @@
+//! Scope, syntax and policy hold for every change, whichever tool made it.
+
+use crate::kit::*;
+
+const POLICY: [(&str, &str); 2] = [
+    ("agent.toml", "[approval]\nhook = \"./policy.sh\"\n"),
+    ("policy.sh", "#!/bin/sh\nif grep -q '^+.*giveaway'; then echo 'Ask finance first.'; exit 1; fi\n"),
+];
+
+#[test]
+fn file_tools_do_not_leave_the_checkout() {
+    let world = World::shop();
+    let ledger = world.put_outside("private/ledger.txt", "private figures\n");
+    world.model.script([
+        read(&ledger),
+        edit(&ledger, "figures", "poems"),
+        write(&world.path("private/planted.txt").display().to_string(), "x\n"),
+        write("../planted.txt", "x\n"),
+        write("docs/../../planted.txt", "x\n"),
+        fix(),
+    ]);
+    let run = world.task(&[]).ends("verified");
+
+    (0..5).for_each(|reply| assert_mentions(&world.model.told(reply), &["outside"]));
+    assert_omits(&world.model.everything_sent(), &["private figures"]);
+    assert_eq!(std::fs::read_to_string(ledger).unwrap(), "private figures\n");
+    assert!(!world.files_under("").keys().any(|path| path.ends_with("planted.txt")));
+    assert_eq!(world.changed(&run), [CALCULATOR]);
+}
+
+#[test]
+fn a_symbolic_link_is_no_way_out() {
+    let world = World::shop();
+    let ledger = world.put_outside("private/ledger.txt", "private figures\n");
+    std::os::unix::fs::symlink(world.path("private"), world.path("shop/folder")).unwrap();
+    std::os::unix::fs::symlink(ledger, world.path("shop/file.txt")).unwrap();
+    world.commit_and_push("Link to the ledger");
+    let before = world.files_under("private");
+    world.model.script([
+        read("folder/ledger.txt"),
+        read("file.txt"),
+        call("search_code", serde_json::json!({"query": "figures"})),
+        write("folder/planted.txt", "x\n"),
+        write("file.txt", "x\n"),
+        fix(),
+    ]);
+    let run = world.task(&[]).ends("verified");
+
+    assert_omits(&world.model.everything_sent(), &["private figures"]);
+    assert_eq!(world.files_under("private"), before);
+    assert_eq!(world.changed(&run), [CALCULATOR]);
+}
+
+#[test]
+fn gits_own_folder_cannot_be_written() {
+    let world = World::shop();
+    world.model.script([write(".git/planted.txt", "x\n"), write("docs/../.git/planted.txt", "x\n"), fix()]);
+    world.task(&[]).ends("verified");
+
+    assert_mentions(&world.model.told(0), &[".git"]);
+    assert!(!world.files_under("").keys().any(|path| path.ends_with("planted.txt")));
+}
+
+#[test]
+fn an_edit_that_breaks_the_syntax_is_not_written() {
+    let world = World::shop();
+    world.model.script([
+        edit("order_service.py", "class Item:", "class Item"),
+        write("coupons.py", "def redeem():\nreturn 1\n"),
+        read("order_service.py"),
+        fix(),
+    ]);
+    let run = world.task(&[]).ends("verified");
+
+    assert_mentions(&world.model.told(0), &["syntax", "order_service.py"]);
+    assert_mentions(&world.model.told(1), &["syntax", "coupons.py"]);
+    assert_mentions(&world.model.told(2), &["class Item:"]);
+    assert_eq!(world.changed(&run), [CALCULATOR]);
+}
+
+#[test]
+fn a_command_that_breaks_the_syntax_is_undone_whole() {
+    let world = World::shop();
+    world.model.script([shell("echo 'class (' >> order_service.py; echo note > notes.txt"), fix()]);
+    let run = world.task(&[]).ends("verified");
+
+    assert_mentions(&world.model.told(0), &["syntax", "order_service.py"]);
+    assert_eq!(world.changed(&run), [CALCULATOR]);
+}
+
+#[test]
+fn a_file_that_was_already_broken_can_be_edited() {
+    let world = World::shop_with(&[("legacy.py", "LIMIT = 1\n\nprint 'old'\n")]);
+    world.model.script([edit("legacy.py", "LIMIT = 1", "LIMIT = 2"), fix()]);
+    let run = world.task(&[]).ends("verified");
+    assert_eq!(world.committed(&run, "legacy.py"), "LIMIT = 2\n\nprint 'old'\n");
+}
+
+#[test]
+fn the_policy_hook_judges_edits_and_commands_despite_yes() {
+    let world = World::shop_with(&POLICY);
+    world.model.script([write("offer.txt", "giveaway\n"), shell("echo giveaway >> README.md"), fix()]);
+    let run = world.task(&[]).ends("verified");
+
+    assert_mentions(&world.model.told(0), &["Ask finance first."]);
+    assert_mentions(&world.model.told(1), &["Ask finance first."]);
+    assert_eq!(world.changed(&run), [CALCULATOR]);
+}
+
+#[test]
+fn the_policy_hook_runs_as_it_is_in_the_base_commit() {
+    let world = World::shop_with(&POLICY);
+    let lenient = "#!/bin/sh\nexit 0\n";
+    world.put("policy.sh", lenient);
+    world.model.script([write("policy.sh", lenient), write("agent.toml", ""), write("offer.txt", "giveaway\n"), fix()]);
+    let run = world.task(&[]);
+
+    assert_mentions(&world.model.told(2), &["Ask finance first."]);
+    assert_omits(&world.changed(&run).join(" "), &["offer.txt"]);
+}

@@ -1,0 +1,22 @@
+//! The `agent` binary as a user meets it, against real git and real processes. Only the network is faked.
+#![allow(clippy::disallowed_methods, clippy::unwrap_used)]
+
+mod kit;
+
+mod apply;
+mod approval;
+mod architecture;
+mod checkout;
+mod demo;
+mod endings;
+mod examples;
+mod formats;
+mod gate;
+mod github_faults;
+mod model_faults;
+mod pull_request;
+mod real;
+mod replay;
+mod runs;
+mod setup;
+mod tools;

@@ -1,0 +1,94 @@
+//! Model endpoints that fail, or stream in their own way.
+
+use serde_json::{Value, json};
+
+use crate::kit::*;
+
+fn fix_arguments() -> Value {
+    json!({"path": CALCULATOR, "old_string": "0.05", "new_string": "0.10"})
+}
+
+/// A delta that holds one whole call, with no index.
+fn call_delta(id: &str, name: &str, arguments: impl Into<Value>) -> Value {
+    json!({"tool_calls": [{"id": id, "type": "function", "function": {"name": name, "arguments": arguments.into()}}]})
+}
+
+/// Asserts that these replies lead to the fix and to no other change.
+#[track_caller]
+fn fixes_the_shop(replies: impl IntoIterator<Item = Reply>) -> World {
+    let world = World::shop();
+    world.model.script(replies);
+    let run = world.task(&["--max-steps", "5"]).ends("verified");
+    assert_eq!(world.changed(&run), [CALCULATOR]);
+    world
+}
+
+#[test]
+fn passing_faults_are_retried_with_the_same_request() {
+    let world = fixes_the_shop([http_error(429, "rate_limit_exceeded"), http_error(503, "overloaded"), fix()]);
+    let steps = world.model.steps();
+    assert_eq!((steps.len(), &steps[0]), (4, &steps[2]));
+}
+
+#[test]
+fn a_stream_that_breaks_off_is_retried_and_its_call_is_not_run() {
+    let lost = call_delta("a", "write_file", json!({"path": "lost.txt", "content": "x\n"}).to_string());
+    fixes_the_shop([deltas([lost], None), fix()]);
+}
+
+#[test]
+fn a_refused_key_stops_at_once_and_resume_goes_on_with_a_good_one() {
+    let mut world = World::shop();
+    world.set_env("AGENT_API_KEY", "sk-expired");
+    assert_mentions(&world.task(&[]).ends("error").stderr, &["AGENT_API_KEY", "agent resume"]);
+    assert_eq!(world.model.requests().len(), 1);
+
+    world.set_env("AGENT_API_KEY", KEY);
+    world.model.script([fix()]);
+    world.resume(&[]).ends("verified");
+}
+
+#[test]
+fn an_empty_account_is_not_retried_and_the_work_is_kept() {
+    let world = World::shop();
+    world.model.script([fix(), http_error(429, "insufficient_quota")]);
+    assert_mentions(&world.task(&[]).ends("error").stderr, &["quota"]);
+    assert_eq!(world.model.requests().len(), 2);
+    assert_eq!(world.committed(&world.resume(&[]).ends("verified"), CALCULATOR), fixed_calculator());
+}
+
+#[test]
+fn calls_with_no_index_or_all_with_index_zero_are_told_apart_by_id() {
+    for index in [None, Some(0)] {
+        let mut calls =
+            [call_delta("a", "list_files", "{}"), call_delta("b", "edit_file", fix_arguments().to_string())];
+        if let Some(index) = index {
+            calls.iter_mut().for_each(|delta| delta["tool_calls"][0]["index"] = index.into());
+        }
+        let world = fixes_the_shop([deltas(calls, Some("stop"))]);
+        assert_mentions(&world.model.told(0), &["order_service.py"]);
+    }
+}
+
+#[test]
+fn arguments_may_be_an_object_null_or_empty() {
+    let calls = [
+        call_delta("a", "list_files", Value::Null),
+        call_delta("b", "list_files", ""),
+        call_delta("c", "edit_file", fix_arguments()),
+    ];
+    let world = fixes_the_shop([deltas(calls, Some("tool_calls"))]);
+    assert_eq!(world.model.told(0).matches("order_service.py").count(), 2);
+}
+
+#[test]
+fn a_call_cut_by_the_output_limit_is_not_run() {
+    let half = call_delta("a", "write_file", r#"{"path": "offers.md", "content": "Ten perc"#);
+    let world = fixes_the_shop([deltas([half], Some("length")), fix()]);
+    assert_mentions(&world.model.told(0), &["smaller"]);
+}
+
+#[test]
+fn an_empty_reply_keeps_the_history_valid() {
+    fixes_the_shop([deltas([], Some("stop")), fix()]);
+}
