@@ -12,12 +12,14 @@ mod line_map;
 mod problem;
 mod python;
 mod rust;
+mod scanners;
 #[cfg(test)]
 mod tests;
 
 use language::Language;
 use line_map::LineMap;
 use problem::{Problem, report};
+pub(crate) use scanners::masked_for_bash;
 
 /// What a parser makes of an edit. The strings name the line and the error, and quote the source.
 #[derive(Debug, PartialEq, Eq)]
@@ -100,8 +102,9 @@ fn problems(language: Language, text: &str) -> Option<Vec<Problem>> {
         Language::C => grammar::problems(tree_sitter_c::LANGUAGE, text),
         Language::Cpp => grammar::problems(tree_sitter_cpp::LANGUAGE, text),
         Language::Header => problem::of_best_reading([Language::Cpp, Language::C], |dialect| problems(dialect, text)),
+        Language::Ruby if !scanners::ruby_can_read(text) => None,
         Language::Ruby => grammar::problems(tree_sitter_ruby::LANGUAGE, text),
-        Language::Shell => grammar::problems(tree_sitter_bash::LANGUAGE, text),
+        Language::Shell => grammar::problems(tree_sitter_bash::LANGUAGE, &masked_for_bash(text)),
     }?;
     // Parsers put the end of the file on a line that is not there.
     let last_line = text.trim_end().matches('\n').count();

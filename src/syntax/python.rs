@@ -4,7 +4,7 @@ use ruff_python_parser::{Mode, parse_unchecked};
 
 use super::line_map::LineMap;
 use super::problem::{Problem, locate};
-use super::{grammar, limits};
+use super::{grammar, limits, scanners};
 
 /// The parser grows its own stack; this is for dropping the tree.
 const LEVEL_BYTES: usize = 2 << 10;
@@ -18,7 +18,7 @@ pub(super) fn problems(text: &str) -> Option<Vec<Problem>> {
 
 /// Whether an error that Ruff finds at an edit of a broken file is the edit's fault.
 pub(super) fn confirms(before: &str, after: &str, lines: &LineMap, in_sound_text: bool) -> bool {
-    let read = |text| grammar::problems(tree_sitter_python::LANGUAGE, text);
+    let read = |text| scanners::python_can_read(text).then(|| grammar::problems(tree_sitter_python::LANGUAGE, text))?;
     let (Some(known), Some(found)) = (read(before), read(after)) else { return false };
     if found.is_empty() {
         // Tree-sitter also reads Python 2, which is what this file may be.

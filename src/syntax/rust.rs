@@ -1,17 +1,19 @@
 //! Rust, by `syn`.
 
+use std::sync::LazyLock;
+
 use proc_macro2::{Span, TokenStream, TokenTree};
-use syn::parse::Parser;
+use regex::Regex;
 
 use super::limits;
 use super::problem::Problem;
+use crate::types::text::pattern;
 
 pub(super) const UNBALANCED: &str = "a bracket, string or comment is not closed, or closes nothing";
 const LEVEL_BYTES: usize = 64 << 10;
 
 pub(super) fn problems(text: &str) -> Option<Vec<Problem>> {
-    let has_shebang = text.starts_with("#!") && !text[2..].trim_start().starts_with('[');
-    let text = if has_shebang { &text[text.find('\n').unwrap_or(text.len())..] } else { text };
+    let text = &without_script_header(text);
     let levels = match text.parse() {
         Ok(tokens) => most_levels(tokens),
         Err(error) => return Some(vec![at(proc_macro2::LexError::span(&error), UNBALANCED.into())]),
@@ -23,13 +25,17 @@ pub(super) fn problems(text: &str) -> Option<Vec<Problem>> {
     })
 }
 
+/// `text` with blank lines for its `#!` line and for the manifest of a Cargo script, which are not Rust tokens.
+fn without_script_header(text: &str) -> String {
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A(?:#![ \t]*/.*)?(?:\s*---.*\n(?s:.*?)(?m:^---+))?"));
+    let (header, code) = text.split_at(HEADER.find(text).map_or(0, |header| header.end()));
+    header.matches('\n').chain([code]).collect()
+}
+
 /// A file for `include!` may hold one table, block or literal.
 fn is_included_expression(text: &str) -> bool {
     use syn::Expr::{Array, Block, Lit, Match, Reference, Struct};
-    matches!(
-        <syn::Expr as syn::parse::Parse>::parse.parse_str(text),
-        Ok(Array(_) | Block(_) | Lit(_) | Match(_) | Reference(_) | Struct(_))
-    )
+    matches!(syn::parse_str(text), Ok(Array(_) | Block(_) | Lit(_) | Match(_) | Reference(_) | Struct(_)))
 }
 
 /// An error at the end of the input has an empty span.

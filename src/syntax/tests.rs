@@ -69,6 +69,7 @@ fn unusual_but_sound_files_pass() {
             ("a.py", ""),
             ("a.rs", "unsafe extern \"C\" { pub safe fn f(); }\nfn g() { if let Some(a) = b && c {} }\n"),
             ("a.rs", "#!/usr/bin/env -S it's\nfn main() {}\n"),
+            ("a.rs", "#!/usr/bin/env cargo\n---cargo\n[dependencies]\n---\nfn main() {}\n"),
             ("table.rs", "&[(1, 2), (3, 4)]\n"),
             ("a.js", "import a from 'a' with { type: 'json' };\nawait a;\n"),
             ("a.js", "var await = 010;\nif (a) return;\n"),
@@ -108,6 +109,7 @@ fn what_may_be_meant_only_warns() {
             ("a.py", "{% if a %}\nimport b\n{% endif %}\n"),
             ("tests/fixtures/bad.json", "{"),
             ("a.rs", "trait A { fn f(u8); }\n"),
+            ("a.yml", "a:\n  b: [\n    1\n]\n"),
             ("a.go", "package a\nvar b = new(1 + 2)\n"),
             ("A.java", "import module java.base;\nclass A {}\n"),
         ],
@@ -155,6 +157,14 @@ fn the_report_names_and_quotes_the_line() {
         let Verdict::Invalid(report) = check(path, None, text) else { panic!("{path} passed") };
         assert!(report.starts_with("line 2: ") && report.ends_with(&format!("\n    {line}")), "{path}: {report}");
     }
+}
+
+#[test]
+fn text_that_crashes_a_scanner_does_not_reach_it() {
+    expect_new(VALID, &[("a.sh", "echo {1\u{10ffff}} {😀,é}\n"), ("a.rb", "a = <<~B\n  #{c}\nB\n")]);
+    expect_new(UNCHECKED, &[("a.rb", &format!("a = <<{0}\nb\n{0}\n", "A".repeat(300)))]);
+    let stairs: String = (0..600).map(|depth| format!("{}if 'a':\n", " ".repeat(depth))).collect();
+    expect([("a.py", Some(stairs.as_str()), format!("a = = 1\n{stairs}").as_str(), WARNS)]);
 }
 
 /// An overflow would abort the test binary. The depth is enough to use up the stack that every parser starts with.
