@@ -2,6 +2,8 @@
 
 use tree_sitter::{Node, Parser};
 
+use crate::syntax::masked_for_bash;
+
 /// Programs that only read, each with the options that would make it write or run something.
 const READERS: [(&str, &[&str]); 22] = [
     ("cat", &[]),
@@ -32,7 +34,10 @@ const LONGEST: usize = 2000;
 
 pub(super) fn only_reads(line: &str) -> bool {
     let mut parser = Parser::new();
-    let tree = parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().and_then(|()| parser.parse(line, None));
+    let tree = parser
+        .set_language(&tree_sitter_bash::LANGUAGE.into())
+        .ok()
+        .and_then(|()| parser.parse(masked_for_bash(line), None));
     line.len() <= LONGEST && tree.is_some_and(|tree| !tree.root_node().has_error() && reads(tree.root_node(), line))
 }
 

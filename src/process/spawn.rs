@@ -15,6 +15,8 @@ use crate::types::{Cancel, Context, Result};
 /// How long output is still read after the process has ended, in case an escaped grandchild holds the pipe.
 const DRAIN: Duration = Duration::from_millis(300);
 
+type Watcher<'a> = &'a dyn Fn(&[u8]);
+
 pub(crate) struct Process<'a> {
     pub(super) command: Command,
     input: Option<Vec<u8>>,
@@ -22,7 +24,7 @@ pub(crate) struct Process<'a> {
     keep: usize,
     merged: bool,
     attended: bool,
-    on_output: Option<&'a dyn Fn(&[u8])>,
+    on_output: Option<Watcher<'a>>,
 }
 
 pub(crate) struct Finished {
@@ -82,7 +84,7 @@ impl<'a> Process<'a> {
         Self { attended, ..self }
     }
 
-    pub fn on_output(self, watcher: &'a dyn Fn(&[u8])) -> Self {
+    pub fn on_output(self, watcher: Watcher<'a>) -> Self {
         Self { on_output: Some(watcher), ..self }
     }
 
@@ -135,7 +137,7 @@ impl<'a> Process<'a> {
 }
 
 /// Waits briefly for output and takes what there is. Returns whether any pipe was still open.
-fn read_ready(streams: &mut [(Option<PipeReader>, Capture); 2], watcher: Option<&dyn Fn(&[u8])>) -> io::Result<bool> {
+fn read_ready(streams: &mut [(Option<PipeReader>, Capture); 2], watcher: Option<Watcher<'_>>) -> io::Result<bool> {
     let mut open: Vec<_> =
         streams.iter().flat_map(|(pipe, _)| pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
     if open.is_empty() {

@@ -43,9 +43,8 @@ fn checks(report: &Report) -> String {
 }
 
 fn plan(state: &State) -> String {
-    let steps: Vec<_> =
-        state.plan.iter().map(|step| format!("1. {}", prose(&headline(&step.text, 200)).trim())).collect();
-    if steps.is_empty() { String::new() } else { format!("## Plan\n\n{}", steps.join("\n")) }
+    let steps: Vec<_> = state.plan.iter().map(|step| format!("1. {}", headline(&step.text, 200))).collect();
+    if steps.is_empty() { String::new() } else { format!("## Plan\n\n{}", prose(&steps.join("\n"))) }
 }
 
 fn cost(state: &State) -> String {

@@ -1,6 +1,6 @@
 //! What the tools that read and write one file share.
 
-use crate::edit::Edited;
+use crate::edit::{Edited, decode};
 use crate::gate::{Gate, Stop, Target};
 use crate::types::text::list;
 
@@ -40,6 +40,19 @@ pub(super) fn save(
     edited: Edited,
 ) -> Result<String, Stop> {
     let admitted = gate.write(target, before, &edited.bytes)?;
-    let done = format!("{} {}.", if before.is_some() { "Edited" } else { "Created" }, target.name);
+    let done = match before {
+        Some(before) => format!("Edited {}{}.", target.name, whereabouts(before, &edited.bytes).unwrap_or_default()),
+        None => format!("Created {}.", target.name),
+    };
     Ok([done].into_iter().chain(edited.note).chain(admitted.notes).collect::<Vec<_>>().join("\n"))
+}
+
+/// Where an edit landed and how it moved the lines below, which spares the model another read.
+fn whereabouts(before: &[u8], after: &[u8]) -> Option<String> {
+    let (before, after) = (decode(before)?, decode(after)?);
+    let line = before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count() + 1;
+    Some(match after.lines().count().checked_signed_diff(before.lines().count())? {
+        0 => format!(" at line {line}"),
+        shift => format!(" at line {line}; later lines moved by {shift:+}"),
+    })
 }

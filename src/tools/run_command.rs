@@ -48,5 +48,7 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
     let finished =
         context.gate.site.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
-    Ok(format!("{}\n[{}]", finished.excerpt(OUTPUT_BYTES), finished.ending()).trim_start_matches('\n').into())
+    Ok(format!("{}\n[{}]", context.gate.site.relative(&finished.excerpt(OUTPUT_BYTES)), finished.ending())
+        .trim_start_matches('\n')
+        .into())
 }

@@ -10,6 +10,7 @@ use crate::types::text::{count, list, shorten};
 
 const RESULT_BYTES: usize = 6000;
 const CONTEXT_LINES: usize = 2;
+const MATCHES_WITH_CONTEXT: usize = 12;
 const LINE_CHARACTERS: usize = 200;
 /// Per file. More could not be shown anyway.
 const LINES_KEPT: usize = 400;
@@ -55,9 +56,10 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
     })
 }
 
-/// With context if that fits, else the matching lines alone, else a few from each file.
+/// A few matches come with context. Of many it shows the matching lines alone, or a few from each file.
 fn render(found: &[Hits]) -> String {
-    for (with_context, per_file) in [(true, usize::MAX), (false, usize::MAX), (false, 10)] {
+    let are_few = found.iter().map(|hits| hits.matches).sum::<usize>() <= MATCHES_WITH_CONTEXT;
+    for (with_context, per_file) in [(are_few, usize::MAX), (false, usize::MAX), (false, 10)] {
         let text: String = found.iter().map(|hits| hits.show(with_context, per_file)).collect();
         if text.len() <= RESULT_BYTES {
             return text;
@@ -84,7 +86,7 @@ struct Hits {
 impl Hits {
     fn keep(&mut self, number: Option<u64>, matches: bool, bytes: &[u8]) -> io::Result<bool> {
         self.matches += usize::from(matches);
-        if self.lines.len() < LINES_KEPT {
+        if self.lines.len() < LINES_KEPT && (matches || !bytes.trim_ascii().is_empty()) {
             let line = shorten(String::from_utf8_lossy(bytes).trim_end(), LINE_CHARACTERS).into_owned();
             self.lines.push((number.unwrap_or_default(), matches, line));
         }

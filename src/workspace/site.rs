@@ -23,6 +23,11 @@ impl Site {
         Ok(Self { checkout, shell, scratch, head: workspace.base.clone() })
     }
 
+    /// A command's output with paths as the tools take them, and the same from one checkout to the next.
+    pub fn relative(&self, output: &str) -> String {
+        output.replace(&format!("{}/", self.checkout.dir.display()), "")
+    }
+
     /// Makes the checkout hold `tree` and nothing that an earlier command left behind.
     pub fn load(&mut self, tree: &str) -> Result<()> {
         remove(&self.scratch).and_then(|()| fs::create_dir(&self.scratch)).context("clear the scratch folder")?;

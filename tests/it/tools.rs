@@ -72,6 +72,14 @@ fn search_and_listing_respect_ignore_files_and_search_skips_binaries() {
 }
 
 #[test]
+fn an_edit_says_where_it_landed_and_output_names_files_from_the_root() {
+    let world = World::shop_with(&[("ledger.txt", &numbered_lines(9))]);
+    let [edited, traceback] = answers(&world, [edit("ledger.txt", "entry 4 ", "new\nentry 4 "), shell(TEST)]);
+    assert_mentions(&edited, &["line 4", "+1"]);
+    assert_mentions(&traceback, &["File \"test_suite.py\""]);
+}
+
+#[test]
 fn read_file_takes_a_range() {
     let world = World::shop_with(&[("ledger.txt", &numbered_lines(200))]);
     let [part] = answers(&world, [call("read_file", json!({"path": "ledger.txt", "start_line": 20, "end_line": 21}))]);
