@@ -25,13 +25,19 @@ pub(super) struct Flags {
     /// Explore, print a plan and change nothing; `agent resume` carries it out
     #[arg(long)]
     plan: bool,
+    /// Write tests first; once they fail they are frozen, and the code follows
+    #[arg(long)]
+    tdd: bool,
 
-    /// The test command that decides
+    /// The test command that decides [default: detected]
     #[arg(long, value_name = "CMD", help_heading = CHECKS)]
     test: Option<String>,
     /// One more command that must pass, such as a linter; may be repeated
     #[arg(long, value_name = "CMD", help_heading = CHECKS)]
     check: Vec<String>,
+    /// The task is meant to change what existing tests expect
+    #[arg(long, help_heading = CHECKS)]
+    allow_test_edits: bool,
 
     /// The model, such as compat:NAME or replay:FILE [default: AGENT_MODEL]
     #[arg(long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
@@ -68,10 +74,14 @@ pub(super) struct Misfit {
 }
 
 pub(super) const MISFITS: [Misfit; 2] = [
-    Misfit { command: "apply", flags: &["issue", "plan", "model", "max-steps"], why: "it has no task and no model" },
+    Misfit {
+        command: "apply",
+        flags: &["issue", "plan", "tdd", "model", "max-steps"],
+        why: "it has no task and no model",
+    },
     Misfit {
         command: "resume",
-        flags: &["issue", "base", "include-dirty", "plan", "test", "check"],
+        flags: &["issue", "base", "include-dirty", "plan", "tdd", "test", "check"],
         why: "that is fixed when a run starts, so start a new one",
     },
 ];
@@ -91,6 +101,8 @@ impl From<Flags> for Options {
             checks: flags.check,
             yes: flags.yes,
             plan: flags.plan,
+            tdd: flags.tdd,
+            allow_test_edits: flags.allow_test_edits,
             include_dirty: flags.include_dirty,
             model: flags.model,
             max_steps: flags.max_steps,

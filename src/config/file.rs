@@ -26,7 +26,9 @@ pub(super) struct SettingsFile {
 pub(super) struct Checks {
     pub test: Option<String>,
     pub extra: Option<Vec<String>>,
+    pub setup: Option<String>,
     pub timeout: Option<NonZeroU64>,
+    pub known_failures: Option<Vec<String>>,
 }
 
 #[derive(Debug, Default, Deserialize)]

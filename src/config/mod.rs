@@ -24,7 +24,9 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 3600;
 pub(crate) struct Rules {
     pub test: Option<String>,
     pub extra: Vec<String>,
+    pub setup: Option<String>,
     pub timeout_seconds: u64,
+    pub known_failures: Vec<String>,
     pub approval_hook: Option<String>,
 }
 
@@ -68,6 +70,8 @@ impl Settings {
             test: options.test.clone().or(repo.checks.test).or(user.checks.test),
             extra: extra.into_iter().chain(options.checks.iter().cloned()).collect(),
             timeout_seconds: repo.checks.timeout.or(user.checks.timeout).map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
+            setup: repo.checks.setup.or(user.checks.setup),
+            known_failures: repo.checks.known_failures.or(user.checks.known_failures).unwrap_or_default(),
             approval_hook: repo.approval.hook.or(user.approval.hook),
         };
         if rules.test.iter().chain(&rules.extra).any(|command| command.trim().is_empty()) {

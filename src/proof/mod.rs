@@ -1,5 +1,9 @@
 //! The checks, run by the harness on the exact tree that would be committed.
 
+mod hook;
+mod judges;
+mod runners;
+
 use std::sync::Arc;
 use std::time::Duration;
 

@@ -46,7 +46,13 @@ impl Run {
         let Session { approver, observer, cancel, .. } = &mut self.session;
         let state = self.journal.state();
         let start = &state.start;
-        let workspace = Workspace::lease(Arc::clone(&self.store), &self.settings.home.checkouts(), &start.base)?;
+        let workspace = Workspace::lease(
+            Arc::clone(&self.store),
+            &self.settings.home.checkouts(),
+            &start.base,
+            &start.rules,
+            observer,
+        )?;
         let mut prover = Prover::new(&workspace, start.rules.clone(), &start.start_tree, Arc::clone(observer), cancel)?;
         let mut approvals = Approvals::new(&workspace, start.rules.approval_hook.as_deref(), &**observer, cancel)?;
         approvals.approver = approver.take();

@@ -31,7 +31,9 @@ pub(crate) struct Options {
     pub checks: Vec<String>,
     pub yes: bool,
     pub plan: bool,
+    pub tdd: bool,
     pub include_dirty: bool,
+    pub allow_test_edits: bool,
     pub model: Option<String>,
     pub max_steps: Option<u32>,
 }
@@ -54,6 +56,7 @@ impl Options {
             branch: new.branch.or(self.branch),
             title: new.title.or(self.title),
             body: new.body.or(self.body),
+            allow_test_edits: self.allow_test_edits || new.allow_test_edits,
             yes: self.yes || new.yes,
             model: new.model.or(self.model),
             max_steps: new.max_steps.or(self.max_steps),

@@ -9,8 +9,9 @@ use std::sync::Arc;
 pub(crate) use site::Site;
 pub(crate) use slot::remove_idle;
 
+use crate::config::Rules;
 use crate::git::Store;
-use crate::types::{Cancel, Result};
+use crate::types::{Cancel, Observer, Result};
 use slot::Slot;
 
 /// What a checkout is for. Each role has a folder of its own, and none can write to another's.
@@ -28,13 +29,21 @@ pub(crate) struct Workspace {
     pub store: Arc<Store>,
     /// The commit that the run starts from.
     pub base: String,
+    rules: Rules,
+    observer: Arc<dyn Observer>,
     slot: Slot,
 }
 
 impl Workspace {
-    pub fn lease(store: Arc<Store>, checkouts: &Path, base: &str) -> Result<Self> {
+    pub fn lease(
+        store: Arc<Store>,
+        checkouts: &Path,
+        base: &str,
+        rules: &Rules,
+        observer: &Arc<dyn Observer>,
+    ) -> Result<Self> {
         let slot = Slot::lease(&checkouts.join(store.repo.key()))?;
-        Ok(Self { store, base: base.into(), slot })
+        Ok(Self { store, base: base.into(), rules: rules.clone(), observer: Arc::clone(observer), slot })
     }
 
     pub fn site(&self, role: Role, cancel: &Cancel) -> Result<Site> {

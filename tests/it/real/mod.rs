@@ -3,8 +3,10 @@
 //! Each test is `#[ignore]`d and names what it needs. `.ci/run` installs that and runs them, except those in a
 //! module `slow`, which only `.ci/full` runs.
 
+mod builds;
 mod gitea;
 mod gitea_server;
+mod runners;
 
 use std::net::TcpListener;
 use std::path::PathBuf;
