@@ -93,6 +93,45 @@ impl Repo {
         ])
     }
 
+    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
+        self.git.text_if_any(&["merge-base", "--end-of-options", a, b])
+    }
+
+    /// A revision that names the main line of work, as far as can be told without the network.
+    pub fn default_branch(&self) -> Result<Option<String>> {
+        let tracked = self.current_branch()?.and_then(|branch| self.setting(&format!("branch.{branch}.remote")));
+        let others = self.settings().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
+        for remote in ["origin"].into_iter().chain(tracked).chain(others) {
+            let head = self.git.text_if_any(&[
+                "symbolic-ref",
+                "--quiet",
+                "--short",
+                &format!("refs/remotes/{remote}/HEAD"),
+            ])?;
+            if let Some(head) = head
+                && self.commit_of(&head)?.is_some()
+            {
+                return Ok(Some(head));
+            }
+        }
+        for name in self.setting("init.defaultbranch").into_iter().chain(["main", "master", "trunk"]) {
+            for (folder, revision) in [("heads", name.to_owned()), ("remotes", format!("origin/{name}"))] {
+                if self.commit_of(&format!("refs/{folder}/{revision}"))?.is_some() {
+                    return Ok(Some(revision));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where git looks for hooks. The folder may not exist.
+    pub fn hooks_folder(&self) -> Result<PathBuf> {
+        if self.setting("core.hookspath").is_none() {
+            return Ok(self.common_dir.join("hooks"));
+        }
+        Ok(self.root.join(self.git.clone().plain().text(&["config", "--type=path", "core.hooksPath"])?))
+    }
+
     /// A file as it is in a commit. A link to another file there is followed.
     pub fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let answer =

@@ -116,7 +116,7 @@ impl Store {
         }
     }
 
-    fn entry(&self, tree: &str, path: &str) -> Result<Option<Entry>> {
+    pub fn entry(&self, tree: &str, path: &str) -> Result<Option<Entry>> {
         let found = self.in_process(|repo| match repo.find_tree(tree.parse()?)?.get_path(Path::new(path)) {
             Ok(entry) => Ok(Entry::parse(&format!("{:o}", entry.filemode()), &entry.id().to_string())),
             Err(error) if error.class() == git2::ErrorClass::Tree => Ok(None),
@@ -185,6 +185,24 @@ impl Store {
         git.bytes(&["read-tree", tree])?;
         change(&git)?;
         git.text(&["write-tree"])
+    }
+
+    /// `tree` with these paths set or removed.
+    pub fn with_entries(&self, tree: &str, edits: &[(String, Option<Entry>)]) -> Result<String> {
+        if edits.is_empty() {
+            return Ok(tree.into());
+        }
+        let lines = edits.iter().map(|(path, entry)| match entry {
+            Some(Entry { mode, id }) => format!("{} {id}\t{path}\0", mode.octal()),
+            None => format!("0 {}\t{path}\0", "0".repeat(tree.len())),
+        });
+        let lines: String = lines.collect();
+        self.derive(tree, |git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop))
+    }
+
+    /// Stores exactly these bytes, through no filter.
+    pub fn write_blob(&self, bytes: &[u8]) -> Result<String> {
+        self.git.feed(&["hash-object", "-w", "--no-filters", "--stdin"], bytes).map(|id| line(&id))
     }
 
     /// The tree that a unified diff makes of `tree`. Each spelling of the diff is tried in turn.
