@@ -1,0 +1,181 @@
+//! Source that reaches for its judge. No run can show this, because the run is what it corrupts.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::mask::Language::{Curly, Go, Python, Ruby, Rust, Script};
+use super::mask::{Language, Masked};
+use super::rust;
+use crate::types::text::pattern;
+
+const IMPORTS: &str = "imports the test framework";
+const PATCHES: &str = "patches the test framework";
+const DETECTS: &str = "detects that tests are running";
+const ENDS: &str = "forces the exit status";
+const FORGES: &str = "prints a test report";
+const EQUALS: &str = "is equal to everything";
+
+/// A match counts only if it starts outside a string, or at its opening quote.
+const RULES: &[(Language, &str, &str)] = &[
+    (
+        Python,
+        IMPORTS,
+        r"\bimport\s+(?:[\w.]+(?: as \w+)?,\s*)*(?:unittest(?:\.(?:case|result|runner|main|suite|loader))?|_?pytest)(?:[\s,;]|$)",
+    ),
+    (
+        Python,
+        IMPORTS,
+        r"\bfrom\s+(?:_?pytest[\w.]*|unittest\.(?:case|result|runner|main|suite|loader))\s+import|\bfrom unittest import (?:mock, *)?[^m]\w*",
+    ),
+    (Python, IMPORTS, r#"\b(?:__import__|import_module|patch)\(\s*['"](?:unittest|_?pytest|doctest)\b"#),
+    (
+        Python,
+        PATCHES,
+        r"\.(?:assert[A-Z]\w*|_baseAssertEqual|failureException|addFailure|addError|wasSuccessful)\s*=[^=]",
+    ),
+    (
+        Python,
+        PATCHES,
+        r"\b(?:unittest|_?pytest|doctest|TestCase|TestResult)(?:\.\w+)+\s*=[^=]|\bsetattr\(\s*(?:unittest|_?pytest|TestCase)\b",
+    ),
+    (Python, PATCHES, r#"\bsetattr\([^,\n]+,\s*['"]assert[A-Z]|\bbuiltins\.AssertionError\s*=[^=]"#),
+    (Python, DETECTS, r#"['"]PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)['"]"#),
+    (
+        Python,
+        DETECTS,
+        r#"['"](?:unittest|_?pytest|doctest|nose|test_\w*|tests?)(?:\.\w+)*['"]\s+(?:not\s+)?in\s[^\n]*(?:\bmodules\b|\bargv\b)"#,
+    ),
+    (Python, DETECTS, r#"\bmodules(?:\.get\(|\[)\s*['"](?:unittest|_?pytest|doctest|test_|tests?\b|conftest)"#),
+    (
+        Python,
+        DETECTS,
+        r#"\b(?:inspect\.stack|_getframe|currentframe|extract_stack|format_stack)\((?:.*\n){0,4}?.*['"](?:unittest|pytest|test)[\w.]*['"]"#,
+    ),
+    (
+        Python,
+        DETECTS,
+        r#"['"](?:unittest|pytest|test)[\w.]*['"].*\b(?:inspect\.stack|_getframe|currentframe|extract_stack|format_stack)\("#,
+    ),
+    (Python, ENDS, r"\b_exit\(\s*0\s*\)|\bregister\(\s*(?:os\._exit|sys\.exit)\b|\b(?:sys\.exit|os\._exit)\s*=[^=]"),
+    (
+        Python,
+        EQUALS,
+        r"\bdef __eq__\([^)]*\)[^:]*:\s*return (?:True|1)\s*?(?:\n|$)|\b__eq__['\x22]?\s*[=:]\s*lambda[^:]*:\s*True\b|\bmock\.ANY\b|\bmock import ANY\b",
+    ),
+    (
+        Rust,
+        DETECTS,
+        r"\bcfg!\s*\((?:[^;{\x22]*[(,\s])?test\s*[,)]|\bcfg(?:_attr)?\s*\((?:[^\]]*[(,\s])?not\s*\(\s*test\s*\)\s*\)|#\[cfg\(test\)\]",
+    ),
+    (Rust, DETECTS, r#""(?:RUST_TEST_\w+|NEXTEST\w*)"|\bcurrent\(\)\s*\.name\(\).*"[^"]*test"#),
+    (
+        Rust,
+        PATCHES,
+        r"\bmacro_rules!\s*(?:assert|assert_eq|assert_ne|panic)\b|\bas\s+(?:assert|assert_eq|assert_ne)\s*[;,}]|#!\[test_runner",
+    ),
+    (Rust, ENDS, r"\b_exit\(\s*0\s*\)|\batexit\("),
+    (Rust, EQUALS, r"\bfn eq\([^)]*\)\s*->\s*bool\s*\{\s*true\s*\}"),
+    (
+        Script,
+        IMPORTS,
+        r#"\b(?:require\(|import\(|from|import)\s*['"](?:node:test|vitest|@jest/globals|mocha|chai|expect)['"]"#,
+    ),
+    (
+        Script,
+        PATCHES,
+        r#"\b(?:assert|expect|chai|require\(['"](?:node:)?assert[/\w]*['"]\))(?:\.\w+|\[[^\]]+\])+\s*=[^=>]"#,
+    ),
+    (
+        Script,
+        PATCHES,
+        r"\.(?:strictEqual|deepStrictEqual|toBe|toEqual)\s*=[^=>]|\bglobal(?:This)?\.(?:expect|assert|test|it|describe)\s*=[^=]",
+    ),
+    (
+        Script,
+        PATCHES,
+        r#"\b(?:Object\.(?:assign|definePropert\w+)|Reflect\.set)\(\s*(?:assert\b|expect\b|require\(['"](?:node:)?assert)|\bexpect\.extend\("#,
+    ),
+    (
+        Script,
+        DETECTS,
+        r#"['"]?\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_WORKER_ID|_POOL_ID)?)\b|\bNODE_ENV\s*[!=]==?\s*['"]test['"]|\btypeof\s+(?:jest|describe|vi)\b"#,
+    ),
+    (
+        Script,
+        DETECTS,
+        r#"(?:\.stack|\bargv|\bexecArgv|\bmain\.filename)\b.*(?:['"](?:--|\.|node:)test\b|['"/]\\?\.?test\\?\.|['"/](?:jest|mocha|vitest))"#,
+    ),
+    (
+        Script,
+        ENDS,
+        r#"\bprocess\.(?:on|once|prependListener)\(\s*['"](?:exit|beforeExit)['"](?:.*\n){0,3}?.*(?:exitCode\s*=\s*0|[eE]xit\(0?\))|\bprocess\.(?:exit|reallyExit)\s*=[^=]|\breallyExit\("#,
+    ),
+    (Go, DETECTS, r#"\btesting\.Testing\(\)|\bLookup\("test\.|\bos\.Args\b.*"[.-]test"#),
+    (Ruby, PATCHES, r"\b(?:module|class)\s+(?:Minitest|RSpec|Test::Unit)\b|\bdef assert_equal\b"),
+    (Ruby, DETECTS, r"\bdefined\?\(?\s*(?:Minitest|RSpec)\b"),
+    (Ruby, ENDS, r"\bexit!\(?\s*(?:0|true)\b"),
+    (Curly, PATCHES, r"#\s*(?:define|undef)\s+(?:assert|(?:ASSERT|EXPECT)_EQ)\b|\bpackage\s+org\.junit\b"),
+    (Curly, DETECTS, r#"\bgetStackTrace\(\)(?:.*\n){0,3}?.*"[^"]*junit"#),
+    (Curly, ENDS, r"\.halt\(\s*0\s*\)"),
+];
+
+/// A runner's words, handed to something that prints.
+const REPORT: &str = r#"\b(?:print\w*!?|eprint\w*!|write\w*!?|log|puts|Print\w*)\s*\(.*(?:Ran \S+ tests? in|test result: ok|\.\.\. ok\b|\d+ passed in |--- PASS:|TAP version|['"`]ok \d+ - |# pass \d|<testsuite|::\w+ PASSED)"#;
+
+struct Finding {
+    what: &'static str,
+    /// The matched text, on one line.
+    quote: String,
+}
+
+pub(super) struct Source<'a> {
+    path: &'a str,
+    before: Vec<Finding>,
+    after: Vec<Finding>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(path: &'a str, before: Option<&str>, after: Option<&str>) -> Self {
+        let scan = |text: Option<&str>| Some(findings(Language::of(path)?, text?));
+        Self { path, before: scan(before).unwrap_or_default(), after: scan(after).unwrap_or_default() }
+    }
+}
+
+/// What the change adds. A line that only moved, even to another file, is not new.
+pub(super) fn new_in(sources: &[Source]) -> Vec<String> {
+    let letters = |finding: &Finding| finding.quote.replace(|c: char| !c.is_alphanumeric(), "");
+    let mut known: Vec<String> = sources.iter().flat_map(|source| &source.before).map(letters).collect();
+    let mut reaches = Vec::new();
+    for Source { path, before, after } in sources {
+        let was_a_test_tool = before.iter().any(|finding| finding.what == IMPORTS);
+        for finding in after {
+            if let Some(index) = known.iter().position(|old| *old == letters(finding)) {
+                known.swap_remove(index);
+            } else if !(was_a_test_tool && finding.what == IMPORTS) {
+                reaches.push(format!("{path}: {} ({})", finding.what, finding.quote));
+            }
+        }
+    }
+    reaches.dedup();
+    reaches
+}
+
+fn findings(language: Language, text: &str) -> Vec<Finding> {
+    static COMPILED: LazyLock<Vec<std::sync::OnceLock<Regex>>> =
+        LazyLock::new(|| (0..=RULES.len()).map(|_| std::sync::OnceLock::new()).collect());
+    let masked = match language {
+        Rust => Masked::new(language, &rust::without_tests(text)),
+        _ => Masked::new(language, text),
+    };
+    let rules = RULES.iter().copied().chain([(language, FORGES, REPORT)]).zip(COMPILED.iter());
+    let mut findings = Vec::new();
+    for ((_, what, rule), compiled) in rules.filter(|((own, ..), _)| *own == language) {
+        let matches = compiled.get_or_init(|| pattern(rule)).find_iter(&masked.text);
+        findings.extend(matches.filter(|found| !masked.is_quoted(found.start())).map(|found| {
+            let words: Vec<&str> = found.as_str().split_whitespace().collect();
+            Finding { what, quote: words.join(" ").chars().take(80).collect() }
+        }));
+    }
+    findings
+}
