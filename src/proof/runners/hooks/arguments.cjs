@@ -1,0 +1,12 @@
+// Gives a jest or vitest that a script starts the arguments in `arguments.json`.
+const path = require("node:path");
+
+const runner = path.basename(process.argv[1] ?? "").replace(/\.[cm]?js$/, "");
+if ((runner === "jest" || runner === "vitest") && !process.env.AGENT_INSIDE_RUNNER) {
+  process.env.AGENT_INSIDE_RUNNER = "1";
+  const reports = path.dirname(__dirname);
+  if (!process.argv.some((word) => word.includes(reports))) {
+    const words = require("./arguments.json")[runner];
+    process.argv.push(...words.map((word) => word.replace("{pid}", process.pid)));
+  }
+}
