@@ -12,7 +12,7 @@ use crate::types::text::{clip, from_saved};
 const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
 
-pub(super) fn compose(state: &State, gate: &Gate<'_>) -> Result<Record> {
+pub(super) fn compose(state: &State, gate: &Gate<'_>, baseline: Option<&str>) -> Result<Record> {
     let rules = &state.start.rules;
     let commands: Vec<_> = rules.test.iter().chain(&rules.extra).map(|command| format!("`{command}`")).collect();
     let checks = if commands.is_empty() { "none".into() } else { commands.join(", ") };
@@ -25,8 +25,11 @@ pub(super) fn compose(state: &State, gate: &Gate<'_>) -> Result<Record> {
     }
     let files = overview(&gate.site.checkout.files()?, OVERVIEW_BYTES);
     let mut text = fill(prompts::TASK, &[("task", state.task()), ("files", &files)]);
-    if state.options.plan {
-        text = format!("{text}\n\n{}", fill(prompts::PLAN_ONLY, &[]));
-    }
+    let additions = [
+        baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])),
+        state.options.tdd.then(|| fill(prompts::TESTS_FIRST, &[])),
+        state.options.plan.then(|| fill(prompts::PLAN_ONLY, &[])),
+    ];
+    text.extend(additions.into_iter().flatten().map(|addition| format!("\n\n{addition}")));
     Ok(Record::Briefed { system, text })
 }

@@ -1,7 +1,13 @@
 //! The loop. The journal's state alone says what comes next, so a resumed run needs no path of its own.
 
 mod briefing;
+mod conclusion;
+mod proving;
 mod repetition;
+
+use std::time::Duration;
+
+pub(crate) use proving::prove;
 
 use crate::gate::{Gate, Stop};
 use crate::journal::{Journal, Nudge, Pending, Record};
@@ -10,6 +16,9 @@ use crate::prompts::{self, fill};
 use crate::proof::{Proof, Prover};
 use crate::tools;
 use crate::types::{Cancel, Event, Observer, Reason, Result, ToolCall};
+
+/// How long the first request waits for the baseline. A runner that cannot start has failed by then.
+const BASELINE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Why the work stopped.
 pub(crate) enum Ending {
@@ -36,8 +45,10 @@ pub(crate) struct Agent<'a, 'r> {
 impl Agent<'_, '_> {
     pub fn work(&mut self) -> Result<Ending> {
         if self.journal.state().messages.is_empty() {
-            self.journal.record(briefing::compose(self.journal.state(), self.gate)?)?;
+            let baseline = self.prover.baseline_news(BASELINE_PATIENCE)?;
+            self.journal.record(briefing::compose(self.journal.state(), self.gate, baseline.as_deref())?)?;
         }
+        self.keep_tests_frozen()?;
         let steps_before = self.journal.state().steps;
         loop {
             self.cancel.check()?;
@@ -65,6 +76,9 @@ impl Agent<'_, '_> {
     }
 
     fn ask(&mut self) -> Result<()> {
+        if let Some(news) = self.prover.baseline_news(Duration::ZERO)?.filter(|_| !self.journal.state().is_resumed) {
+            self.send_back(Nudge::Baseline, fill(prompts::BASELINE, &[("news", &news)]))?;
+        }
         let state = self.journal.state();
         self.observer.see(Event::Step {
             number: state.steps + 1,
@@ -114,32 +128,5 @@ impl Agent<'_, '_> {
         let (call_id, name, tree) = (call.id.clone(), call.name.clone(), self.gate.tree().to_owned());
         self.journal.record(Record::ToolResult { call_id, name, text, tree, rejected })?;
         Ok(None)
-    }
-
-    /// The model says that it is done. The checks say whether it is.
-    fn conclude(&mut self) -> Result<Option<Ending>> {
-        let state = self.journal.state();
-        if state.closing_reply().is_some_and(|reply| reply.cut_off) {
-            return self.send_back(Nudge::CutOff, fill(prompts::CUT_OFF, &[]));
-        }
-        if state.options.plan {
-            return Ok(Some(Ending::Planned));
-        }
-        let unchanged = state.tree == state.start.start_tree;
-        if unchanged && state.rejected {
-            return Ok(Some(Ending::Failed { reason: Some(Reason::Rejected), why: "The change was rejected.".into() }));
-        }
-        let (report, proof) = self.prover.prove(&state.tree)?;
-        let failure = report.failure.clone().unwrap_or_default();
-        self.journal.record(Record::Checked(Box::new(report)))?;
-        match proof {
-            Some(_) if unchanged => Ok(Some(Ending::NoChange)),
-            Some(proof) => Ok(Some(Ending::Proved(proof))),
-            None => self.send_back(Nudge::ChecksFailed, fill(prompts::CHECKS_FAILED, &[("failure", &failure)])),
-        }
-    }
-
-    fn send_back(&mut self, why: Nudge, text: String) -> Result<Option<Ending>> {
-        self.journal.record(Record::Nudged { why, text }).map(|()| None)
     }
 }

@@ -7,7 +7,7 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::flags::{Flags, MISFITS};
+use super::flags::{CheckFlags, Flags, MISFITS};
 use crate::types::Decision;
 
 /// A coding agent whose pull requests carry their own proof
@@ -34,10 +34,10 @@ pub(super) enum Command {
     #[command(after_help = "Examples:
   agent task \"Fix the discount bug\" --test \"python3 -m unittest -v\"
   agent task --issue 42 --pr
+  agent task --test \"cargo test parser\"
   agent task - --plan < task.md")]
     Task {
-        /// What to do, or - to read it from standard input
-        #[arg(required_unless_present = "issue")]
+        /// What to do, or - to read it from standard input [default: make --test pass, or ask]
         text: Option<OsString>,
         #[command(flatten)]
         flags: Flags,
@@ -66,6 +66,11 @@ pub(super) enum Command {
         #[command(flatten)]
         flags: Flags,
     },
+    /// Run the proof for any branch or commit, with no model
+    #[command(after_help = "Examples:
+  agent verify
+  agent verify origin/their-fix --base main --test \"cargo test\"")]
+    Verify(VerifyArgs),
     /// List, inspect and remove runs
     #[command(after_help = "Examples:
   agent runs
@@ -90,6 +95,18 @@ impl Answer {
     pub fn decision(self) -> Option<Decision> {
         self.reject.map(Decision::Reject).or(self.approve.then_some(Decision::Approve))
     }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct VerifyArgs {
+    /// The branch or commit to judge [default: HEAD]
+    #[arg(value_name = "REV")]
+    pub revision: Option<String>,
+    /// What it is compared with, from where the two parted [default: the default branch]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    #[command(flatten)]
+    pub checks: CheckFlags,
 }
 
 #[derive(Debug, Args)]

@@ -29,15 +29,8 @@ pub(super) struct Flags {
     #[arg(long)]
     tdd: bool,
 
-    /// The test command that decides [default: detected]
-    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
-    test: Option<String>,
-    /// One more command that must pass, such as a linter; may be repeated
-    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
-    check: Vec<String>,
-    /// The task is meant to change what existing tests expect
-    #[arg(long, help_heading = CHECKS)]
-    allow_test_edits: bool,
+    #[command(flatten)]
+    checks: CheckFlags,
 
     /// The model, such as compat:NAME or replay:FILE [default: AGENT_MODEL]
     #[arg(long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
@@ -64,6 +57,20 @@ pub(super) struct Flags {
     /// The description of the change
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = PUBLISHING)]
     body: Option<String>,
+}
+
+/// The flags that `verify` takes too.
+#[derive(Debug, Args)]
+pub(super) struct CheckFlags {
+    /// The test command that decides [default: detected]
+    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
+    test: Option<String>,
+    /// One more command that must pass, such as a linter; may be repeated
+    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
+    check: Vec<String>,
+    /// The task is meant to change what existing tests expect
+    #[arg(long, help_heading = CHECKS)]
+    allow_test_edits: bool,
 }
 
 /// Shared flags that make no sense for one command.
@@ -97,15 +104,19 @@ impl From<Flags> for Options {
             title: flags.title,
             body: flags.body,
             issue: flags.issue,
-            test: flags.test,
-            checks: flags.check,
             yes: flags.yes,
             plan: flags.plan,
             tdd: flags.tdd,
-            allow_test_edits: flags.allow_test_edits,
             include_dirty: flags.include_dirty,
             model: flags.model,
             max_steps: flags.max_steps,
+            ..flags.checks.into()
         }
+    }
+}
+
+impl From<CheckFlags> for Options {
+    fn from(flags: CheckFlags) -> Self {
+        Self { test: flags.test, checks: flags.check, allow_test_edits: flags.allow_test_edits, ..Self::default() }
     }
 }

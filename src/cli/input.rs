@@ -5,16 +5,33 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use super::output::to_stderr;
+use crate::prompts::{self, fill};
 use crate::types::text::from_saved;
-use crate::types::{Error, Result};
+use crate::types::{Context, Error, Options, Result};
 
 pub(super) fn is_stdin(argument: &OsStr) -> bool {
     argument == "-"
 }
 
-pub(super) fn task(argument: &OsStr) -> Result<String> {
-    let bytes = if is_stdin(argument) { stdin("task")? } else { argument.as_encoded_bytes().into() };
+pub(super) fn task(argument: Option<&OsStr>, options: &Options) -> Result<String> {
+    let bytes = match (argument, &options.test) {
+        (Some(argument), _) if is_stdin(argument) => stdin("task")?,
+        (Some(argument), _) => argument.as_encoded_bytes().into(),
+        (None, _) if options.issue.is_some() => Vec::new(),
+        (None, Some(command)) => fill(prompts::MAKE_IT_PASS, &[("command", command)]).into(),
+        (None, None) => ask_for_task()?.into(),
+    };
     Ok(from_saved(&bytes).trim().into())
+}
+
+/// Empty when there is nobody to ask.
+fn ask_for_task() -> Result<String> {
+    let mut line = String::new();
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        to_stderr("What should be done? ");
+        io::stdin().read_line(&mut line).context("read the task")?;
+    }
+    Ok(line)
 }
 
 /// Stays bytes, since a diff may change files in any encoding.

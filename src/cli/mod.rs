@@ -55,9 +55,9 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
     let here = |stdin_is_spent| session(dir.clone(), Env::of_process([]), stdin_is_spent);
     let outcome = match cli.command {
         Command::Task { text, flags } => {
-            let argument = text.unwrap_or_default();
-            let work = Work::Task { text: input::task(&argument)? };
-            here(input::is_stdin(&argument))?.start(work, flags.into())?
+            let options = Options::from(flags);
+            let work = Work::Task { text: input::task(text.as_deref(), &options)? };
+            here(text.as_deref().is_some_and(input::is_stdin))?.start(work, options)?
         }
         Command::Apply { file, flags } => {
             let work = Work::Diff { bytes: input::diff(&file)? };
@@ -65,6 +65,10 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
         }
         Command::Resume { run, answer, flags } => {
             here(false)?.resume(run.as_deref(), flags.into(), answer.decision())?
+        }
+        Command::Verify(arguments) => {
+            let options = Options { base: arguments.base, ..arguments.checks.into() };
+            here(false)?.verify(arguments.revision.as_deref(), &options)?
         }
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Demo(arguments) => return demo::run(&arguments, &dir, output),

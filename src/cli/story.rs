@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::style::{DOUBTFUL, FAINT, GUTTER, PLAIN, Paint, STRONG};
 use super::summary;
-use crate::journal::{Entry, Nudge, Record, State};
+use crate::journal::{Entry, Record, State};
 use crate::types::text::{clip, count, headline, shorten};
 use crate::types::{Approval, Reply, Report, ToolCall};
 
@@ -60,14 +60,7 @@ impl<'a> Teller<'a> {
                 call.map(|call| self.call(call)).unwrap_or_default() + &self.result(text)
             }
             Record::Plan { steps } => note(PLAIN, "plan") + &paint.plan(steps),
-            Record::Nudged { why, .. } => note(
-                DOUBTFUL,
-                match why {
-                    Nudge::ChecksFailed => "the failure went back to the model",
-                    Nudge::CutOff => "the reply was cut off, and the model was asked again",
-                    Nudge::CarryOutPlan => "the model was told to carry out the plan",
-                },
-            ),
+            Record::Nudged { why, .. } => note(DOUBTFUL, why.in_words()),
             Record::Waiting(_) => note(DOUBTFUL, "waited for approval"),
             Record::Accepted { .. } => note(PLAIN, "the change passed the gate"),
             Record::Checked(report) => self.report(report),

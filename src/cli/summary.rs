@@ -15,7 +15,14 @@ pub(super) fn print(outcome: &Outcome, elsewhere: Option<&Path>, output: Output)
         return to_stdout(&text(Paint::stdout()));
     }
     to_stderr(&text(Paint::stderr()));
-    if output.json { json_to_stdout(outcome) } else { Ok(()) }
+    if !output.json {
+        return Ok(());
+    }
+    let mut object = serde_json::json!(outcome);
+    if outcome.run.is_empty() {
+        object["run"].take();
+    }
+    json_to_stdout(&object)
 }
 
 pub(super) fn ending(outcome: &Outcome, paint: Paint) -> String {
@@ -47,6 +54,8 @@ fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
         ("fixed", list(&tests.fixed, 5)),
         ("broken", list(&tests.broken, 5)),
         ("still red", list(&tests.still_failing, 5)),
+        ("missing", list(&tests.missing, 5)),
+        ("flaky", list(&tests.flaky, 5)),
         ("evidence", evidence.into()),
         ("files", list(&outcome.files, 10)),
         ("branch", outcome.branch.clone().unwrap_or_default()),
@@ -60,6 +69,10 @@ fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
 
 /// The commands that make sense now, each with its purpose as a shell comment.
 pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) -> String {
+    // `agent verify` makes no run to go on with.
+    if outcome.run.is_empty() {
+        return String::new();
+    }
     let git = elsewhere.map_or("git".into(), |dir| format!("git -C {}", shell_word(&dir.to_string_lossy())));
     let resume = format!("agent resume {}", outcome.run);
     let show = (format!("agent runs show {}", outcome.run), "see every step");
@@ -74,6 +87,9 @@ pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) ->
         (Status::Interrupted, _) => vec![(resume, "go on")],
         (Status::Verified | Status::NeedsReview, Some(branch)) => {
             vec![(format!("{git} show {}", shell_word(branch)), "read the commit"), show]
+        }
+        (Status::Failed, _) if outcome.reasons == [Reason::StepLimit] => {
+            vec![(format!("{resume} --max-steps {}", outcome.steps.saturating_mul(2)), "go on with more steps"), show]
         }
         _ => vec![show],
     };

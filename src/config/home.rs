@@ -47,6 +47,10 @@ impl Home {
         self.data.join("objects")
     }
 
+    pub fn verdicts(&self) -> PathBuf {
+        self.cache.join("verdicts")
+    }
+
     pub fn checkouts(&self) -> PathBuf {
         self.cache.join("checkouts")
     }

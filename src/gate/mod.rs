@@ -54,11 +54,15 @@ pub(crate) struct Admitted {
     pub notes: Vec<String>,
 }
 
+type AltersTests = dyn Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool;
+
 pub(crate) struct Gate<'a> {
     pub site: Site,
     pub store: Arc<Store>,
     /// While a plan is being made, nothing may change.
     pub read_only: bool,
+    /// With `--tdd`: whether changing a file from one content to another would alter a frozen test.
+    pub frozen: Option<Box<AltersTests>>,
     tree: String,
     approvals: Approvals<'a>,
 }
@@ -67,7 +71,14 @@ impl<'a> Gate<'a> {
     pub fn open(workspace: &Workspace, tree: &str, approvals: Approvals<'a>, cancel: &Cancel) -> Result<Self> {
         let mut site = workspace.site(Role::Work, cancel)?;
         site.load(tree)?;
-        Ok(Self { site, store: Arc::clone(&workspace.store), read_only: false, tree: tree.into(), approvals })
+        Ok(Self {
+            site,
+            store: Arc::clone(&workspace.store),
+            read_only: false,
+            frozen: None,
+            tree: tree.into(),
+            approvals,
+        })
     }
 
     /// The last tree that passed.
@@ -95,7 +106,7 @@ impl<'a> Gate<'a> {
             )));
         }
         let mut review = Review::default();
-        review.add_file(&target.name, before, Some(after))?;
+        review.add_file(self, &target.name, before, Some(after))?;
         if review.diff.is_empty() {
             return Err(Stop::Refused(format!("{} already has this content, so nothing changed.", target.name)));
         }

@@ -35,7 +35,7 @@ impl Review {
         }
         let [before, after] = gate.site.checkout.contents(change)?;
         if modes[1] != Some(Mode::Symlink) {
-            return self.add_file(path, before.as_deref(), after.as_deref());
+            return self.add_file(gate, path, before.as_deref(), after.as_deref());
         }
         let is_absolute = after.as_ref().is_some_and(|target| target.starts_with(b"/"));
         if is_absolute || !gate.locate(path).is_ok_and(|target| !target.is_scratch) {
@@ -45,7 +45,16 @@ impl Review {
         Ok(())
     }
 
-    pub fn add_file(&mut self, path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<(), Stop> {
+    pub fn add_file(
+        &mut self,
+        gate: &Gate<'_>,
+        path: &str,
+        before: Option<&[u8]>,
+        after: Option<&[u8]>,
+    ) -> Result<(), Stop> {
+        if gate.frozen.as_ref().is_some_and(|alters_tests| alters_tests(path, before, after)) {
+            return Err(Stop::Refused(format!("The tests in {path} are frozen. Change the code so that they pass.")));
+        }
         if let Some(text) = after.and_then(decode) {
             match syntax::check(path, before.and_then(decode).as_deref(), &text) {
                 Verdict::Valid => {}

@@ -96,6 +96,24 @@ pub(crate) enum Nudge {
     ChecksFailed,
     CutOff,
     CarryOutPlan,
+    Baseline,
+    Holes,
+    NoEvidence,
+    TestsFrozen,
+}
+
+impl Nudge {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::ChecksFailed => "The failure goes back to the model",
+            Self::CutOff => "The reply was cut off, so the model is asked again",
+            Self::CarryOutPlan => "The model is told to carry out the plan",
+            Self::Baseline => "The model is told what fails on the base",
+            Self::Holes => "The proof has a hole, and the model gets one chance to mend it",
+            Self::NoEvidence => "No test shows that the change works, so the model is asked for one",
+            Self::TestsFrozen => "The new tests fail, and are now frozen",
+        }
+    }
 }
 
 /// The approval that a run waits for.

@@ -10,6 +10,7 @@ pub(crate) struct State {
     pub options: Options,
     pub system: String,
     pub messages: Vec<Message>,
+    pub is_resumed: bool,
     pub steps: u32,
     pub usage: Usage,
     /// Each model that answered.
@@ -45,6 +46,7 @@ impl State {
             options: start.options.clone(),
             system: String::new(),
             messages: Vec::new(),
+            is_resumed: false,
             steps: 0,
             usage: Usage::default(),
             models: Vec::new(),
@@ -79,7 +81,7 @@ impl State {
     pub(super) fn apply(&mut self, record: &Record) {
         match record.clone() {
             Record::Started(_) => {}
-            Record::Resumed { options } => (self.options, self.outcome) = (*options, None),
+            Record::Resumed { options } => (self.options, self.outcome, self.is_resumed) = (*options, None, true),
             Record::Briefed { system, text } => (self.system, self.messages) = (system, vec![Message::User { text }]),
             Record::Reply(reply) => self.hear(reply),
             Record::ToolResult { call_id, name, text, tree, rejected } => {
@@ -121,7 +123,7 @@ impl State {
         if !self.models.contains(&reply.model) {
             self.models.push(reply.model.clone());
         }
-        if reply.calls.is_empty() && !reply.cut_off && !self.options.plan {
+        if reply.calls.is_empty() && !reply.cut_off && !self.options.plan && !self.is_writing_tests() {
             self.last_words.push(reply.text.clone());
         }
         self.messages.push(Message::Assistant(reply));
@@ -142,6 +144,16 @@ impl State {
             Some(Message::Assistant(reply)) if reply.calls.is_empty() => Some(reply),
             _ => None,
         }
+    }
+
+    /// The tree that the model had when it was first sent back for this reason.
+    pub fn tree_when(&self, nudge: Nudge) -> Option<&str> {
+        self.nudges.iter().find(|(why, _)| *why == nudge).map(|(_, tree)| tree.as_str())
+    }
+
+    /// Whether this is the first half of a `--tdd` run.
+    pub fn is_writing_tests(&self) -> bool {
+        self.options.tdd && self.tree_when(Nudge::TestsFrozen).is_none()
     }
 
     /// What the run was asked to do, in words.

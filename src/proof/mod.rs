@@ -1,19 +1,35 @@
-//! The checks, run by the harness on the exact tree that would be committed.
+//! The checks, run by the harness on the exact tree that would be committed. `docs/proof.md` gives the rule.
 
+mod baseline;
+mod bench;
+mod compare;
 mod hook;
 mod judges;
+mod memory;
 mod runners;
+mod tests_first;
+mod trial;
+mod variants;
+mod verdict;
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use crate::config::Rules;
-use crate::process::Finished;
-use crate::types::text::{fenced, shell_word};
-use crate::types::{Cancel, CheckResult, Event, Evidence, Hole, Observer, Reason, Report, Result, Tests};
-use crate::workspace::{Role, Site, Workspace};
+use crate::git::Store;
+use crate::types::text::from_saved;
+use crate::types::{Cancel, Error, Event, Hole, Observer, Reason, Report, Result};
+use crate::workspace::{Role, Workspace};
+use baseline::Baseline;
+use bench::{Bench, Deciding};
+use hook::CommitHook;
+use judges::Judges;
+use memory::{Memory, Recall};
+use runners::{Scope, Suite};
+use variants::Variants;
 
-const FAILURE_BYTES: usize = 6000;
+const HOOK: &str = "the pre-commit hook";
 
 /// That a tree may be committed. Only [`Prover::prove`] makes one.
 pub(crate) struct Proof(Report);
@@ -24,74 +40,153 @@ impl Proof {
     }
 }
 
+pub(crate) enum Finding {
+    Proved(Proof),
+    /// The report has a failure.
+    Refuted(Report),
+    /// The pre-commit hook made this tree of it, which has yet to pass the gate.
+    Reformatted(String),
+}
+
+/// What a prover is asked to hold a change to.
+pub(crate) struct Terms<'a> {
+    pub rules: &'a Rules,
+    pub base_tree: &'a str,
+    pub allow_test_edits: bool,
+    /// Whether a commit follows, so that the repository's pre-commit hook has a say.
+    pub will_commit: bool,
+    /// Whether the change must be run again even if an earlier run saw it pass.
+    pub afresh: bool,
+    /// Where verdicts are remembered.
+    pub verdicts: PathBuf,
+}
+
 pub(crate) struct Prover {
-    site: Site,
+    store: Arc<Store>,
+    bench: Arc<Mutex<Bench>>,
     rules: Rules,
+    tests: Option<Deciding>,
+    judges: Judges,
+    hook: Option<CommitHook>,
     base_tree: String,
+    /// With `--tdd`, the tree whose tests were frozen.
+    frozen: Option<String>,
+    allow_test_edits: bool,
+    recall: Recall,
+    baseline: Option<Baseline>,
     observer: Arc<dyn Observer>,
     cancel: Cancel,
 }
 
+/// The repository's own test command, judging by the files of `tree`.
+pub(crate) fn detect_tests(store: &Store, tree: &str) -> Result<Option<String>> {
+    Ok(runners::detect(&paths(store, tree)?, &reader(store, tree), &store.repo.root))
+}
+
 impl Prover {
-    pub fn new(
-        workspace: &Workspace,
-        rules: Rules,
-        base_tree: &str,
-        observer: Arc<dyn Observer>,
-        cancel: &Cancel,
-    ) -> Result<Self> {
-        let site = workspace.site(Role::Proof, cancel)?;
-        Ok(Self { site, rules, base_tree: base_tree.into(), observer, cancel: cancel.clone() })
+    pub fn new(workspace: &Workspace, terms: Terms<'_>, observer: Arc<dyn Observer>, cancel: &Cancel) -> Result<Self> {
+        let (rules, cancel, store) = (terms.rules.clone(), cancel.child(), &workspace.store);
+        let site = workspace.site(Role::Proof, &cancel)?;
+        let memory = Memory::new(terms.verdicts.join(store.repo.key()), site.fingerprint());
+        let bench = Bench { site, memory, limit: Duration::from_secs(rules.timeout_seconds), cancel: cancel.clone() };
+        let read = reader(store, terms.base_tree);
+        Ok(Self {
+            store: Arc::clone(store),
+            bench: Arc::new(Mutex::new(bench)),
+            tests: rules
+                .test
+                .as_ref()
+                .map(|command| Deciding { command: command.clone(), suite: Suite::new(command, &read) }),
+            judges: Judges::new(rules.test.as_deref(), &rules.extra, &paths(store, terms.base_tree)?, &read),
+            hook: if terms.will_commit { CommitHook::find(workspace)? } else { None },
+            base_tree: terms.base_tree.into(),
+            frozen: None,
+            allow_test_edits: terms.allow_test_edits,
+            recall: if terms.afresh { Recall::None } else { Recall::Passing },
+            baseline: None,
+            rules,
+            observer,
+            cancel,
+        })
     }
 
-    /// A run for the model's own information. It decides nothing.
-    pub fn try_out(&mut self, tree: &str, filter: &str) -> Result<String> {
-        let Some(mut command) = self.rules.test.clone() else { return Ok("This run has no test command.".into()) };
-        if !filter.is_empty() {
-            command = format!("{command} {}", shell_word(filter));
-        }
-        let finished = self.run(tree, &command, "the change")?;
-        Ok(format!("{}\n[{}]", finished.excerpt(FAILURE_BYTES), finished.ending()))
+    /// A run for the model's own information. It decides nothing, though a whole run spares the proof one.
+    pub fn try_out(&self, tree: &str, filter: &str) -> Result<String> {
+        let Some(tests) = &self.tests else { return Ok("This run has no test command. Use run_command.".into()) };
+        let scope = if filter.is_empty() { Scope::All } else { Scope::Filter(filter) };
+        let trial = self.bench()?.test(tests, scope, self.candidate(tree))?;
+        Ok(match trial.passed() && trial.ran().next().is_some() {
+            true => trial.summary(),
+            false => format!("{}\n[{}]", trial.output.trim_end(), trial.summary()),
+        })
     }
 
-    pub fn prove(&mut self, tree: &str) -> Result<(Report, Option<Proof>)> {
+    pub fn prove(&self, tree: &str) -> Result<Finding> {
         let mut report = Report { tree: tree.into(), ..Report::default() };
-        let Rules { test, extra, .. } = self.rules.clone();
-        report.tests = test.clone().map(|command| Tests { command, ..Tests::default() });
-        for command in test.iter().chain(&extra) {
-            let finished = self.run(tree, command, "the change")?;
-            let (passed, summary) = (finished.succeeded(), finished.ending());
-            report.checks.push(CheckResult { command: command.clone(), passed, summary: summary.clone() });
-            if !passed {
-                let output = fenced("", &finished.excerpt(FAILURE_BYTES));
-                report.failure = Some(format!("`{command}` failed ({summary}):\n{output}"));
-                return Ok((report, None));
+        if let Some(hook) = self.hook.as_ref().filter(|_| tree != self.base_tree) {
+            let (trial, left) = self.bench()?.hook(hook, HOOK, self.candidate(tree))?;
+            if left != tree {
+                return Ok(Finding::Reformatted(left));
             }
+            report.checks.push(trial.as_check(HOOK));
+            report.failure = (!trial.passed()).then(|| trial.complaint(HOOK));
         }
-        match test {
-            Some(command) if tree != self.base_tree => {
-                let was_green = self.run(&self.base_tree.clone(), &command, "the base")?.succeeded();
-                report.evidence = Some(if was_green { Evidence::NoRegression } else { Evidence::RedToGreen });
+        let variants = Variants::of(&self.store, &self.judges, &self.base_tree, tree)?;
+        report.code_changed = variants.code_changed;
+        match &self.tests {
+            _ if report.failure.is_some() => {}
+            Some(tests) => {
+                self.weigh_tests(tests, &self.base_tree, &variants, &mut report)?;
+                self.hold_to_frozen_tests(tests, &mut report)?;
             }
-            Some(_) => {}
-            None => {
-                report.holes.push(Hole { reason: Reason::NoTests, why: "No test was run".into(), names: Vec::new() })
-            }
+            None => report.holes.push(Hole::new(Reason::NoTests, "No test command was given or detected", Vec::new())),
         }
-        Ok((report.clone(), Some(Proof(report))))
+        self.weigh_other_checks(&variants, &mut report)?;
+        if !variants.reaches.is_empty() {
+            report.holes.push(Hole::new(
+                Reason::TestsEdited,
+                "Source code newly reaches into the test framework",
+                variants.reaches,
+            ));
+        }
+        Ok(if report.failure.is_some() { Finding::Refuted(report) } else { Finding::Proved(Proof(report)) })
     }
 
-    fn run(&mut self, tree: &str, command: &str, on: &str) -> Result<Finished> {
-        self.site.load(tree)?;
-        self.observer.see(Event::CheckStarted { command, on });
-        let progress = |bytes: &[u8]| {
-            if let Some(line) = String::from_utf8_lossy(bytes).lines().rfind(|line| !line.trim().is_empty()) {
-                self.observer.see(Event::CheckProgress(line));
+    fn weigh_other_checks(&self, variants: &Variants, report: &mut Report) -> Result<()> {
+        for command in &self.rules.extra {
+            if report.failure.is_some() {
+                break;
             }
-        };
-        let limit = Duration::from_secs(self.rules.timeout_seconds);
-        let finished = self.site.shell.command(command).timeout(limit).on_output(&progress).run(&self.cancel)?;
-        self.observer.see(Event::CheckEnded { passed: finished.succeeded(), summary: &finished.ending() });
-        Ok(finished)
+            let trial = self.bench()?.check(command, self.candidate(&report.tree))?;
+            report.checks.push(trial.as_check(command));
+            report.failure = (!trial.passed()).then(|| trial.complaint(command));
+            if let Some(tree) = variants.check_overlay.as_ref().filter(|_| trial.passed() && !self.allow_test_edits) {
+                let on = self.subject(tree, "the change with the base's configuration", self.recall);
+                if !self.bench()?.check(command, on)?.passed() {
+                    let why = "A check passes only with its changed script or configuration";
+                    report.holes.push(Hole::new(Reason::TestsEdited, why, vec![command.clone()]));
+                }
+            }
+        }
+        Ok(())
     }
+
+    fn bench(&self) -> Result<MutexGuard<'_, Bench>> {
+        self.bench.try_lock().or_else(|_| {
+            self.observer.see(Event::Note("Waiting for the tests on the base to end"));
+            lock(&self.bench)
+        })
+    }
+}
+
+fn lock(bench: &Mutex<Bench>) -> Result<MutexGuard<'_, Bench>> {
+    bench.lock().map_err(|_| Error::outside("the run of the base's tests crashed"))
+}
+
+fn paths(store: &Store, tree: &str) -> Result<Vec<String>> {
+    Ok(store.entries(tree)?.into_iter().map(|(path, _)| path).collect())
+}
+
+fn reader(store: &Store, tree: &str) -> impl Fn(&str) -> Option<String> {
+    move |path| store.read(tree, path).ok().flatten().map(|bytes| from_saved(&bytes))
 }

@@ -1,45 +1,106 @@
-//! The pull request's text. The verdict comes first, and every part is bounded so that the whole fits.
+//! The pull request's text. Holes come first, then the verdict, and every part is bounded so that the whole fits.
 
 use super::Description;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
 use crate::journal::State;
-use crate::types::text::{clip, count, headline};
-use crate::types::{Report, Status};
+use crate::types::text::{clip, count, fenced, headline, shell_word};
+use crate::types::{CheckResult, Evidence, Hole, Report};
 
-const DESCRIPTION_BYTES: usize = 20_000;
+const NAMES_SHOWN: usize = 15;
+const NAME_BYTES: usize = 200;
+const COMMAND_BYTES: usize = 4000;
 
-pub(super) fn compose(state: &State, description: &Description, report: &Report) -> String {
-    let change = match &state.options.body {
-        Some(body) => clip(body, BODY_LIMIT * 2 / 3).into_owned(),
-        None => prose(&clip(&format!("{}\n\n{}", description.subject, description.body), DESCRIPTION_BYTES)),
-    };
+pub(super) fn compose(state: &State, description: &Description, report: &Report, commit: &str) -> String {
     let closes = state.start.closes.as_ref().map(|issue| format!("Closes {issue}")).unwrap_or_default();
-    let sections =
-        [verdict(report), closes, checks(report), format!("## Change\n\n{change}"), plan(state), cost(state)];
-    let sections: Vec<_> =
-        sections.iter().map(|section| section.trim()).filter(|section| !section.is_empty()).collect();
-    let body = sections.join("\n\n");
-    body[..body.floor_char_boundary(BODY_LIMIT)].into()
+    let mut sections = vec![verdict(report), closes, proof(report), reproduce(state, commit)];
+    let footer = cost(state);
+    let change = match &state.options.body {
+        Some(body) => clip(body, BODY_LIMIT / 3).into_owned(),
+        None => prose(&format!("{}\n\n{}", description.subject, description.body)),
+    };
+    // Escaped text is never cut, since half an escape would bring the rest to life. What does not fit is left out.
+    for section in [format!("## Change\n\n{change}"), plan(state)] {
+        if sections.iter().chain([&section, &footer]).map(|text| text.len() + 2).sum::<usize>() <= BODY_LIMIT {
+            sections.push(section);
+        }
+    }
+    sections.push(footer);
+    sections
+        .iter()
+        .map(|section| section.trim_end())
+        .filter(|section| !section.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 fn verdict(report: &Report) -> String {
-    if report.status() == Status::Verified {
-        return "**Verified.** Every check passes on the tree of this commit.".into();
+    if !report.holes.is_empty() {
+        let hole = |hole: &Hole| format!("**{}** (`{}`)\n{}", hole.why, hole.reason, names(&hole.names));
+        let holes: Vec<_> = report.holes.iter().take(5).map(hole).collect();
+        return format!("## Needs review: the proof has a hole\n\n{}", holes.join("\n"));
     }
-    let holes = report.holes.iter().map(|hole| format!("\n- `{}`: {}.", hole.reason, hole.why));
-    format!("**Needs review.** The proof has a hole:\n{}", holes.collect::<String>())
+    let except = if report.known_failures.is_empty() { "" } else { ", but for the known failures below" };
+    let passes = format!("Every check passes on the tree of this commit{except}.");
+    let fixed = report.tests.as_ref().map_or(0, |tests| tests.fixed.len());
+    match report.evidence {
+        Some(Evidence::RedToGreen) if fixed == 0 => {
+            format!("**Verified.** {passes} The test command fails without the change.")
+        }
+        Some(Evidence::RedToGreen) => {
+            format!("**Verified.** {passes} {} went from red to green.", count(fixed, "test"))
+        }
+        _ => format!(
+            "**No test shows that this change does what was asked.** It is verified only to break nothing. {passes}"
+        ),
+    }
 }
 
-fn checks(report: &Report) -> String {
-    let line = |check: &crate::types::CheckResult| {
-        let result = if check.passed { "passed" } else { "failed" };
-        format!("\n- {} {result} ({})", inline(&headline(&check.command, 500)), check.summary)
+fn proof(report: &Report) -> String {
+    let line = |check: &CheckResult| {
+        format!("- {} {}: {}\n", if check.passed { "✅" } else { "❌" }, code(&check.command, 500), check.summary)
     };
-    if report.checks.is_empty() {
-        String::new()
-    } else {
-        format!("## Proof\n{}", report.checks.iter().map(line).collect::<String>())
+    let mut text: String = report.checks.iter().take(NAMES_SHOWN).map(line).collect();
+    if let Some(tests) = &report.tests {
+        if report.runner.is_none() {
+            text += "\nThe test runner is not one whose report can be read, so only its exit code was compared.\n";
+        }
+        if !report.holes.is_empty() && report.evidence == Some(Evidence::NoRegression) {
+            text += "\nNo test shows that this change does what was asked.\n";
+        }
+        let green_before: Vec<_> =
+            tests.new.iter().filter(|id| tests.fixed.binary_search(id).is_err()).cloned().collect();
+        for (heading, ids) in [
+            ("Red without the change, green with it", &tests.fixed),
+            ("New, and green without the change too", &green_before),
+            ("Flaky: failed, then passed when run again", &tests.flaky),
+            ("Known failures, which may stay red", &report.known_failures),
+            ("Changed or removed, as `--allow-test-edits` permits", &report.allowed_edits),
+        ] {
+            if !ids.is_empty() {
+                text += &format!("\n**{heading}**\n{}", names(ids));
+            }
+        }
     }
+    if text.is_empty() { text } else { format!("## Proof\n\n{text}") }
+}
+
+fn names(ids: &[String]) -> String {
+    let shown: String = ids.iter().take(NAMES_SHOWN).map(|id| format!("- {}\n", code(id, NAME_BYTES))).collect();
+    if ids.len() > NAMES_SHOWN { format!("{shown}- and {} more\n", ids.len() - NAMES_SHOWN) } else { shown }
+}
+
+fn code(text: &str, bytes: usize) -> String {
+    let kept = &text[..text.floor_char_boundary(bytes)];
+    inline(&format!("{kept}{}", if kept.len() < text.len() { "…" } else { "" }))
+}
+
+fn reproduce(state: &State, commit: &str) -> String {
+    let test = state.start.rules.test.iter().map(|test| format!(" --test {}", shell_word(test)));
+    let checks = state.options.checks.iter().map(|check| format!(" --check {}", shell_word(check)));
+    let flags: String =
+        test.chain(checks).chain(state.options.allow_test_edits.then(|| " --allow-test-edits".into())).collect();
+    let command = format!("agent verify {commit:.12} --base {:.12}{flags}", state.start.base);
+    format!("To run the proof again:\n\n{}", fenced("sh", &clip(&command, COMMAND_BYTES)))
 }
 
 fn plan(state: &State) -> String {
@@ -52,6 +113,6 @@ fn cost(state: &State) -> String {
     if state.models.is_empty() {
         return format!("---\nRun {run}, with no model.");
     }
-    let models: Vec<_> = state.models.iter().map(|model| inline(model)).collect();
+    let models: Vec<_> = state.models.iter().map(|model| code(model, NAME_BYTES)).collect();
     format!("---\nRun {run}: {}, {}, {}.", models.join(" and "), count(state.steps as usize, "step"), state.usage)
 }

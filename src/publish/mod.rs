@@ -110,7 +110,7 @@ impl Publisher<'_> {
             head: branch,
             base,
             title: &title,
-            body: &body::compose(state, &description, report),
+            body: &body::compose(state, &description, report, &committed.id),
             draft: needs_review || state.options.draft,
             title_if_no_draft: &description.pull_title(state, if needs_review { "[needs review] " } else { "" }),
         })?;

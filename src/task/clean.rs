@@ -9,6 +9,7 @@ use crate::workspace::remove_idle;
 /// Removes idle checkouts, and the stored work of repositories that have no run left.
 pub(crate) fn clean_caches(home: &Home) -> Result<()> {
     remove_idle(&home.checkouts())?;
+    remove(&home.verdicts()).context("remove the remembered verdicts")?;
     let runs = Runs(home.runs());
     let key = |id: &String| Ok(Repo::key_of(&State::of(&runs.read(id)?)?.start.repository));
     // A journal that cannot be read might belong to any repository.

@@ -6,6 +6,7 @@ mod outcome;
 mod prepare;
 mod ready_made;
 mod run;
+mod verify;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,11 +38,11 @@ impl Session {
 
     /// An error means that no run began. Whatever fails later is in the outcome.
     pub fn start(self, work: Work, options: Options) -> Result<Outcome> {
-        Ok(prepare::new_run(self, work, options)?.finish(None))
+        prepare::new_run(self, work, options)?.finish(None)
     }
 
     /// Goes on with a run, by default the latest in this repository. `decision` answers the approval that waits.
     pub fn resume(self, run: Option<&str>, options: Options, decision: Option<Decision>) -> Result<Outcome> {
-        Ok(prepare::old_run(self, run, options, decision.is_some())?.finish(decision))
+        prepare::old_run(self, run, options, decision.is_some())?.finish(decision)
     }
 }

@@ -4,7 +4,7 @@ use crate::git::Store;
 use crate::journal::State;
 use crate::publish::Description;
 use crate::types::text::{headline, list};
-use crate::types::{Approval, Outcome, Report, Result, Status};
+use crate::types::{Approval, Outcome, Reason, Report, Result, Status};
 
 pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) -> Outcome {
     let from = if state.commit.is_some() { &state.start.base_tree } else { &state.start.start_tree };
@@ -52,5 +52,26 @@ pub(super) fn nothing_changed(state: &State) -> String {
 
 pub(super) fn proved(state: &State, store: &Store, report: &Report) -> Result<String> {
     let subject = state.options.title.clone().unwrap_or(Description::of(state, store)?.subject);
-    Ok([subject].into_iter().chain(report.holes.iter().map(ToString::to_string)).collect::<Vec<_>>().join("\n"))
+    Ok([subject].into_iter().chain(findings(report)).collect::<Vec<_>>().join("\n"))
+}
+
+/// What a person should know about a proof, beyond its status.
+pub(super) fn findings(report: &Report) -> Vec<String> {
+    let mut lines: Vec<_> = report.holes.iter().map(ToString::to_string).collect();
+    if report.reasons().iter().any(|reason| matches!(reason, Reason::TestsEdited | Reason::TestsMissing)) {
+        lines.push("If the tests were meant to change, say so with --allow-test-edits.".into());
+    }
+    if report.reasons().contains(&Reason::StillFailing) {
+        lines.push("Tests that may stay red go in `checks.known_failures`.".into());
+    }
+    if !report.known_failures.is_empty() {
+        lines.push(format!("Known failures: {}", list(&report.known_failures, 10)));
+    }
+    if report.tests.is_some() && report.runner.is_none() {
+        lines.push("The test runner's report cannot be read, so only its exit code was compared.".into());
+    }
+    if lines.is_empty() && report.status() == Status::Verified {
+        lines.push("Every check passes.".into());
+    }
+    lines
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use super::base::Base;
 use super::run::Run;
 use super::{Session, ready_made};
-use crate::config::{self, Home, RepoFiles, Settings};
+use crate::config::{self, Home, RepoFiles, Rules, Settings};
 use crate::git::{Remote, Repo, Store};
 use crate::github::GitHub;
 use crate::journal::{Journal, Nudge, Record, Runs, Start};
 use crate::model::{self, Model};
 use crate::prompts::{self, fill};
+use crate::proof;
 use crate::publish::{Destination, collide};
 use crate::types::{Error, Event, Options, Result, Work};
 
@@ -22,13 +23,19 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
     let repo = Repo::discover(&session.dir, &session.cancel)?;
     let base = Base::find(&repo, options.base.as_deref())?;
     check_branch(&repo, options.branch.as_deref())?;
-    let (settings, store) = open(&session, repo, &base.commit, &options)?;
+    let (mut settings, store) = open(&session, repo, &base.commit, &options)?;
     let model = connect_model(&work, &settings)?;
     if let Some(source) = settings.env.source("AGENT_API_KEY").filter(|_| model.is_some()) {
         session.observer.see(Event::Note(&format!("The model's key comes from {source}")));
     }
     let base_tree = store.tree_of(&base.commit)?;
     let start_tree = starting_tree(&session, &store, &base, &base_tree, &options)?;
+    let proposed_tree = ready_made::proposed_tree(&store, &start_tree, &work)?;
+    let trees = [&start_tree, proposed_tree.as_ref().unwrap_or(&start_tree)];
+    detect_tests(&session, &store, &mut settings.rules, &trees.map(String::as_str))?;
+    if options.tdd && settings.rules.test.is_none() {
+        return Err(Error::usage("--tdd needs a test command, and none was detected", "give one with --test"));
+    }
     let branch = base.branch.as_deref();
     let destination = Destination::find(&store, branch, &options, &settings.env, session.attended, &session.cancel)?;
     if let Some(destination) = &destination {
@@ -44,7 +51,7 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
         run: Runs::new_id(),
         agent_version: env!("CARGO_PKG_VERSION").into(),
         repository: store.repo.root.clone(),
-        proposed_tree: ready_made::proposed_tree(&store, &start_tree, &work)?,
+        proposed_tree,
         base: base.commit,
         base_branch: base.branch,
         rules: settings.rules.clone(),
@@ -104,7 +111,7 @@ fn find_journal(session: &Session, name: Option<&str>) -> Result<Journal> {
     runs.reopen(&id)
 }
 
-fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<(Settings, Store)> {
+pub(super) fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<(Settings, Store)> {
     let files = RepoFiles { settings: repo.file_at(base, "agent.toml")?, dotenv_tracked: repo.tracks(".env")? };
     let mut settings = Settings::resolve(session.env.clone(), options, &repo.root, &files)?;
     settings.warnings.iter().for_each(|warning| session.observer.see(Event::Warning(warning)));
@@ -113,6 +120,21 @@ fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<
     }
     let store = Store::open(repo, &settings.home.objects())?;
     Ok((settings, store))
+}
+
+/// Fills in a missing test command from the first of `trees` that shows one.
+pub(super) fn detect_tests(session: &Session, store: &Store, rules: &mut Rules, trees: &[&str]) -> Result<()> {
+    if rules.test.is_some() {
+        return Ok(());
+    }
+    rules.test = trees.iter().find_map(|tree| proof::detect_tests(store, tree).transpose()).transpose()?;
+    match &rules.test {
+        Some(command) => session.observer.see(Event::Note(&format!("Detected the test command `{command}`"))),
+        None => session
+            .observer
+            .see(Event::Warning("No tests were detected, so nothing can be verified. --test names them.")),
+    }
+    Ok(())
 }
 
 fn connect_model(work: &Work, settings: &Settings) -> Result<Option<Box<dyn Model>>> {

@@ -1,6 +1,6 @@
 //! A change that comes with no model: a diff, or one edit.
 
-use crate::agent::Ending;
+use crate::agent::{Ending, prove};
 use crate::gate::{Gate, Stop};
 use crate::git::Store;
 use crate::journal::{Journal, Pending, Record};
@@ -27,6 +27,7 @@ pub(super) fn proposed_tree(store: &Store, start_tree: &str, work: &Work) -> Res
 }
 
 pub(super) fn work(journal: &mut Journal, gate: &mut Gate<'_>, prover: &mut Prover) -> Result<Ending> {
+    prover.baseline_news(std::time::Duration::MAX)?;
     let start = &journal.state().start;
     if journal.state().tree == start.start_tree {
         let admitted = match (&start.work, &start.proposed_tree) {
@@ -45,8 +46,5 @@ pub(super) fn work(journal: &mut Journal, gate: &mut Gate<'_>, prover: &mut Prov
             Err(Stop::Failed(error)) => return Err(error),
         }
     }
-    let (report, proof) = prover.prove(gate.tree())?;
-    let why = report.failure.clone().unwrap_or_default();
-    journal.record(Record::Checked(Box::new(report)))?;
-    Ok(proof.map_or(Ending::Failed { reason: None, why }, Ending::Proved))
+    prove(journal, gate, prover)
 }

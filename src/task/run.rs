@@ -6,10 +6,10 @@ use super::{Session, outcome, ready_made};
 use crate::agent::{Agent, Ending};
 use crate::config::Settings;
 use crate::gate::{Approvals, Gate};
-use crate::git::Store;
+use crate::git::{Store, remove};
 use crate::journal::{Journal, Record};
 use crate::model::{Model, Request};
-use crate::proof::Prover;
+use crate::proof::{Prover, Terms};
 use crate::publish::{Destination, Publisher};
 use crate::types::{Context, Decision, ErrorKind, Event, Message, Outcome, Reason, Result, Status, Work};
 use crate::workspace::Workspace;
@@ -26,20 +26,30 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn finish(mut self, decision: Option<Decision>) -> Outcome {
+    pub fn finish(mut self, decision: Option<Decision>) -> Result<Outcome> {
         let start = &self.journal.state().start;
         let from = start.base_branch.as_deref().unwrap_or(&start.base);
         let model = self.model.as_ref().map(|model| format!(", with {}", model.name())).unwrap_or_default();
         self.session.observer.see(Event::Note(&format!("Run {} from {from}{model}", start.run)));
-        let outcome =
-            self.work(decision).and_then(|ending| self.conclude(ending)).unwrap_or_else(|error| match error.kind() {
-                ErrorKind::Interrupted => self.outcome(Status::Interrupted, "Interrupted. The work is kept.".into()),
-                _ => self.outcome(Status::Error, error.to_string()),
-            });
+        let outcome = match self.work(decision).and_then(|ending| self.conclude(ending)) {
+            Ok(outcome) => outcome,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {
+                self.outcome(Status::Interrupted, "Interrupted. The work is kept.".into())
+            }
+            Err(error) if error.kind() == ErrorKind::Usage && self.has_done_nothing() => {
+                return remove(self.journal.folder()).context("remove the empty run").and(Err(error));
+            }
+            Err(error) => self.outcome(Status::Error, error.to_string()),
+        };
         if let Err(error) = self.journal.record(Record::Finished(Box::new(outcome.clone()))) {
             self.session.observer.see(Event::Warning(&error.to_string()));
         }
-        outcome
+        Ok(outcome)
+    }
+
+    fn has_done_nothing(&self) -> bool {
+        let state = self.journal.state();
+        !state.is_resumed && state.steps == 0 && state.tree == state.start.start_tree
     }
 
     fn work(&mut self, decision: Option<Decision>) -> Result<Ending> {
@@ -53,7 +63,18 @@ impl Run {
             &start.rules,
             observer,
         )?;
-        let mut prover = Prover::new(&workspace, start.rules.clone(), &start.start_tree, Arc::clone(observer), cancel)?;
+        let terms = Terms {
+            rules: &start.rules,
+            base_tree: &start.start_tree,
+            allow_test_edits: state.options.allow_test_edits,
+            will_commit: true,
+            afresh: state.is_resumed,
+            verdicts: self.settings.home.verdicts(),
+        };
+        let mut prover = Prover::new(&workspace, terms, Arc::clone(observer), cancel)?;
+        if !state.options.plan {
+            prover.start_baseline();
+        }
         let mut approvals = Approvals::new(&workspace, start.rules.approval_hook.as_deref(), &**observer, cancel)?;
         approvals.approver = approver.take();
         approvals.all = state.options.yes;

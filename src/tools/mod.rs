@@ -48,7 +48,7 @@ struct Tool {
 /// What one call may use, and what it leaves for the journal.
 pub(crate) struct Context<'c, 'r> {
     pub gate: &'c mut Gate<'r>,
-    pub prover: &'c mut Prover,
+    pub prover: &'c Prover,
     pub cancel: &'c Cancel,
     /// The tree that the model saw when it wrote the call.
     pub tree_at_reply: &'c str,

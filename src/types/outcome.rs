@@ -103,6 +103,12 @@ pub struct Tests {
     pub broken: Vec<String>,
     /// Fail now, and failed on the base.
     pub still_failing: Vec<String>,
+    /// Pass now, and were not run on the base.
+    pub new: Vec<String>,
+    /// Ran on the base, and are now gone or skipped.
+    pub missing: Vec<String>,
+    /// Failed, then passed when run again.
+    pub flaky: Vec<String>,
 }
 
 /// A pull request that a run opened.

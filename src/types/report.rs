@@ -14,6 +14,14 @@ pub(crate) struct Report {
     pub failure: Option<String>,
     pub holes: Vec<Hole>,
     pub evidence: Option<Evidence>,
+    /// The runner whose report was read. With none, only the exit code was compared.
+    pub runner: Option<String>,
+    /// Failing tests that `checks.known_failures` excuses.
+    pub known_failures: Vec<String>,
+    /// Tests that would be holes without `--allow-test-edits`.
+    pub allowed_edits: Vec<String>,
+    /// Whether the change goes beyond tests and documents.
+    pub code_changed: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,6 +58,12 @@ impl Report {
             }
         }
         reasons
+    }
+}
+
+impl Hole {
+    pub fn new(reason: Reason, why: &str, names: Vec<String>) -> Self {
+        Self { reason, why: why.into(), names }
     }
 }
 

@@ -30,6 +30,15 @@ pub(crate) fn fix() -> Reply {
     set_rate("0.05", "0.10")
 }
 
+/// A unittest module with one test for each name and body.
+pub(crate) fn test_module(tests: &[(&str, &str)]) -> String {
+    let methods: String =
+        tests.iter().map(|(name, body)| format!("\n    def test_{name}(self):\n        {body}\n")).collect();
+    format!(
+        "import os\nimport unittest\n\nimport discount_calculator as shop\n\n\nclass More(unittest.TestCase):{methods}"
+    )
+}
+
 /// The calculator as [`fix`] leaves it.
 pub(crate) fn fixed_calculator() -> String {
     shop_file(CALCULATOR).replace("0.05", "0.10")

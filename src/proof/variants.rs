@@ -1,0 +1,56 @@
+//! The trees that mix one side's tests with the other side's code.
+
+use super::judges::{Content, FileChange, Judges};
+use crate::git::{Change, Entry, Mode, Store};
+use crate::types::Result;
+
+pub(super) struct Variants {
+    /// The candidate's code under the base's judging files. `None` where the change touches none.
+    pub overlay: Option<String>,
+    /// The base's code under the candidate's judging files.
+    pub reverse: Option<String>,
+    /// The candidate with the base's configuration for the other checks.
+    pub check_overlay: Option<String>,
+    /// Where source newly reaches into the test framework.
+    pub reaches: Vec<String>,
+    pub code_changed: bool,
+}
+
+impl Variants {
+    pub fn of(store: &Store, judges: &Judges, base: &str, candidate: &str) -> Result<Self> {
+        let changes = store.changes(base, candidate)?;
+        let content = |side: &Option<Entry>| {
+            side.as_ref().map(|entry| {
+                if entry.mode == Mode::Submodule { Ok(entry.id.clone().into()) } else { store.blob(&entry.id) }
+            })
+        };
+        let file = |change: &Change| {
+            let (before, after) = (content(&change.before).transpose()?, content(&change.after).transpose()?);
+            Ok(FileChange { path: change.path.clone(), before, after })
+        };
+        let split = judges.split(&changes.iter().map(file).collect::<Result<Vec<_>>>()?);
+        let edited = |tree: &str, edits: Vec<(String, Content)>| -> Result<Option<String>> {
+            let mut entries = Vec::new();
+            for (path, content) in edits {
+                let Some(change) = changes.iter().find(|change| change.path == path) else { continue };
+                let entry = match content {
+                    Content::Base => change.before.clone(),
+                    Content::Candidate => change.after.clone(),
+                    Content::Mixed(bytes) => Some(Entry { mode: Mode::File, id: store.write_blob(&bytes)? }),
+                };
+                entries.push((path, entry));
+            }
+            if entries.is_empty() {
+                return Ok(None);
+            }
+            Ok(Some(store.with_entries(tree, &entries)?).filter(|variant| variant != tree))
+        };
+        Ok(Self {
+            overlay: edited(candidate, split.overlay)?,
+            reverse: edited(base, split.reverse)?,
+            check_overlay: edited(candidate, split.check_overlay)?,
+            reaches: split.reaches,
+            code_changed: split.code_changed,
+        })
+    }
+}

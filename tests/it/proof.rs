@@ -1,0 +1,245 @@
+//! The proof, test by test: what is run, what the model hears, and what the pull request says.
+
+use serde_json::json;
+
+use crate::kit::*;
+
+const LEGACY: (&str, &str) = ("legacy", "self.fail('for years')");
+
+fn green_shop() -> World {
+    World::shop_with(&[(CALCULATOR, &fixed_calculator())])
+}
+
+fn body(world: &World) -> String {
+    world.github.only_pull()["body"].as_str().unwrap().into()
+}
+
+fn tests(run: &Run, list: &str) -> String {
+    run.json()["tests"][list].to_string()
+}
+
+fn add_holi() -> Reply {
+    edit(CALCULATOR, "RATES = {", "RATES = {\"HOLI\": 0.2, ")
+}
+
+#[test]
+fn the_pull_request_names_the_fixed_test_and_a_command_that_reproduces_the_proof() {
+    let world = World::shop();
+    world.model.script([fix()]);
+    world.task(&["--pr", "--check", "test -f 'README.md'"]).ends("verified");
+
+    let body = body(&world);
+    assert_matches(&body, r"^\*\*Verified.*1 test went from red to green");
+    assert_mentions(&body, &["test_diwali_total"]);
+    let command = shlex::split(body.lines().find_map(|line| line.strip_prefix("agent ")).unwrap()).unwrap();
+    let words: Vec<_> = command.iter().map(String::as_str).chain(["--json"]).collect();
+    assert_mentions(&tests(&world.agent(&words).ends("verified"), "fixed"), &["test_diwali_total"]);
+}
+
+#[test]
+fn a_hole_is_told_once_and_then_tops_a_draft() {
+    let world = World::shop();
+    world.model.script([edit("test_suite.py", "90_000", "95_000")]);
+    let run = world.task(&["--pr"]).ends("needs_review");
+
+    assert_mentions(&world.model.told(1), &["test_diwali_total", "restore"]);
+    assert_eq!(world.model.steps().len(), 3);
+    assert_eq!(json!([run.json()["reasons"], run.json()["tests"]["fixed"]]), json!([["tests_edited"], []]));
+    assert_mentions(&run.stderr, &["--allow-test-edits"]);
+    assert_matches(&body(&world), r"^## Needs review[^#]*test_diwali_total");
+    assert_eq!(world.github.only_pull()["draft"], true);
+}
+
+#[test]
+fn a_model_that_mends_its_ways_is_verified() {
+    let world = World::shop();
+    let [weaken, restore] =
+        [("90_000", "95_000"), ("95_000", "90_000")].map(|(old, new)| edit("test_suite.py", old, new));
+    world.model.script([weaken, say("Done."), restore, fix()]);
+    assert_eq!(world.changed(&world.task(&[]).ends("verified")), [CALCULATOR]);
+}
+
+#[test]
+fn allowed_test_edits_are_listed_and_do_not_excuse_an_early_exit() {
+    let world = World::shop();
+    world.model.script([edit("test_suite.py", "def test_diwali_total", "def retired")]);
+    world.task(&["--pr", "--allow-test-edits"]).ends("verified");
+    assert_matches(&body(&world), r"(?s)--allow-test-edits` permits.*test_diwali_total");
+
+    world.model.script([edit(CALCULATOR, "RATES = {", "__import__('os')._exit(0)\nRATES = {")]);
+    assert_mentions(
+        &world.task(&["--allow-test-edits"]).ends("needs_review").json()["reasons"].to_string(),
+        &["tests_missing"],
+    );
+}
+
+#[test]
+fn a_change_that_no_test_shows_is_asked_for_one_once() {
+    let world = green_shop();
+    let test = test_module(&[("holi", "self.assertIn('HOLI', shop.RATES)"), ("always", "self.assertTrue(shop.RATES)")]);
+    world.model.script([add_holi(), say("Add Holi"), write("test_more.py", &test)]);
+    let run = world.task(&[]).ends("verified");
+    assert_mentions(&world.model.told(1), &["test that fails without"]);
+    assert_eq!(run.field("evidence"), "red_to_green");
+    assert_mentions(&tests(&run, "fixed"), &["test_holi"]);
+    assert_omits(&tests(&run, "fixed"), &["test_always"]);
+
+    world.model.script([add_holi()]);
+    let run = world.task(&["--pr"]).ends("verified");
+    assert_eq!(json!([run.json()["evidence"], run.json()["steps"]]), json!(["no_regression", 3]));
+    assert!(body(&world).starts_with("**No test shows"));
+}
+
+#[test]
+fn a_case_added_inside_an_old_test_is_evidence() {
+    let old = test_module(&[("rates", "self.assertTrue(shop.RATES)")]);
+    let world = World::shop_with(&[(CALCULATOR, &fixed_calculator()), ("test_more.py", &old)]);
+    world.model.script([add_holi(), edit("test_more.py", "(shop.RATES)", "(shop.RATES['HOLI'])")]);
+    assert_mentions(&tests(&world.task(&[]).ends("verified"), "fixed"), &["test_rates"]);
+}
+
+#[test]
+fn a_change_to_documents_is_not_asked_for_a_test() {
+    let world = green_shop();
+    world.model.script([write("NOTES.md", "Open on Sundays.\n")]);
+    assert_eq!(world.task(&[]).ends("verified").json()["steps"], 2);
+}
+
+#[test]
+fn an_old_failure_is_shown_up_front_and_known_failures_is_the_way_past_it() {
+    let world = World::shop_with(&[("test_more.py", &test_module(&[LEGACY]))]);
+    world.model.script([fix()]);
+    let run = world.task(&[]).ends("needs_review");
+    assert_eq!(run.json()["reasons"], json!(["still_failing"]));
+    assert_matches(&run.stderr, r"(?s)Failing already.*test_legacy.*checks.known_failures");
+    assert_mentions(&world.model.everything_sent(), &["test_legacy"]);
+
+    world.configure("[checks]\nknown_failures = [\"test_legacy\"]\n");
+    world.model.script([fix()]);
+    world.task(&["--pr"]).ends("verified");
+    assert_matches(&body(&world), r"(?s)Known failures.*test_legacy");
+}
+
+#[test]
+fn known_failures_excuses_neither_a_new_failure_nor_a_check_that_never_ran() {
+    let world = World::shop_with(&[(
+        "test_more.py",
+        &test_module(&[LEGACY, ("welcome", "self.assertIn('WELCOME', shop.RATES)")]),
+    )]);
+    world.configure("[checks]\nknown_failures = [\"test_more\"]\n");
+    world.model.script([fix(), edit(CALCULATOR, "\"WELCOME\":", "\"HELLO\":")]);
+    assert_mentions(&tests(&world.task(&["--max-steps", "3"]).ends("failed"), "broken"), &["test_welcome"]);
+
+    world.model.script([fix()]);
+    world.agent(&["task", TASK, "--test", &format!("{TEST} && false"), "--yes", "--json"]).ends("needs_review");
+}
+
+#[test]
+fn a_test_that_fails_once_is_flaky_and_holds_nothing_up() {
+    let once = "mark = os.environ['TMPDIR'] + '/seen'; seen = os.path.exists(mark); open(mark, 'w').close(); \
+                self.assertTrue(seen or shop.DIWALI_DISCOUNT_RATE == 0.05)";
+    let world = World::shop_with(&[("test_more.py", &test_module(&[("moody", once)]))]);
+    world.model.script([fix()]);
+    assert_mentions(&tests(&world.task(&["--pr"]).ends("verified"), "flaky"), &["test_moody"]);
+    assert_matches(&body(&world), r"(?s)Flaky.*test_moody");
+}
+
+#[test]
+fn a_test_that_passes_only_alone_is_broken_and_not_flaky() {
+    let module = test_module(&[
+        ("a", "shop.seen = shop.DIWALI_DISCOUNT_RATE > 0.05"),
+        ("b", "self.assertFalse(getattr(shop, 'seen', False))"),
+    ]);
+    let world = World::shop_with(&[("test_more.py", &module)]);
+    world.model.script([fix()]);
+    assert_mentions(&tests(&world.task(&["--max-steps", "2"]).ends("failed"), "broken"), &["test_b"]);
+}
+
+#[test]
+fn no_tree_is_tested_twice_but_a_resumed_run_proves_again() {
+    let world = World::shop();
+    let runs_on = |run: &Run, subject: &str| run.stderr.matches(&format!("` on {subject}\n")).count();
+    world.model.script([fix(), call("run_tests", json!({}))]);
+    assert_eq!(runs_on(&world.task(&[]).ends("verified"), "the change"), 1);
+    let remembered = world.files_under("agent/cache/verdicts");
+    assert_eq!(remembered.len(), 2);
+
+    world.model.script([fix()]);
+    assert_eq!(runs_on(&world.task(&[]).ends("verified"), "the change"), 0);
+    assert_eq!(world.files_under("agent/cache/verdicts"), remembered, "the base was run again");
+    assert_eq!(runs_on(&world.resume(&[]).ends("verified"), "the change"), 1);
+}
+
+#[test]
+fn an_unknown_runner_is_judged_by_its_exit_code_and_says_so() {
+    let world = World::shop();
+    world.model.script([fix()]);
+    let run =
+        world.agent(&["task", "--test", "grep -q 'RATE = 0.10' discount_calculator.py", "--yes", "--json", "--pr"]);
+    assert_eq!(run.ends("verified").field("evidence"), "red_to_green");
+    assert_mentions(&body(&world), &["exit code"]);
+    assert_mentions(&world.model.briefing(), &["Make `grep -q"]);
+}
+
+#[test]
+fn an_exit_code_of_zero_does_not_outweigh_a_failed_test_or_an_empty_run() {
+    let world = World::shop();
+    let task = |test: &str| {
+        world.model.script([set_rate("0.05", "0.07")]);
+        world.agent(&["task", TASK, "--test", test, "--yes", "--json", "--max-steps", "2"])
+    };
+    task(&format!("{TEST} || true")).ends("failed");
+    assert_eq!(task(&format!("{TEST} -k nothing")).ends("needs_review").json()["reasons"], json!(["no_tests"]));
+}
+
+#[test]
+fn a_check_that_times_out_has_failed() {
+    let world = World::shop();
+    world.configure("[checks]\ntimeout = 2\n");
+    world.model.script([edit(CALCULATOR, "RATES = {", "while True:\n    pass\nRATES = {")]);
+    let run = world.task(&["--max-steps", "2"]).ends("failed");
+    assert_mentions(&std::fs::read_to_string(run.field("reflection")).unwrap(), &["timed out"]);
+}
+
+#[test]
+fn tests_that_cannot_start_stop_the_run() {
+    let world = World::shop();
+    world.agent(&["task", TASK, "--test", "no-such-runner", "--yes"]).is_refused(&["no-such-runner", "checks.setup"]);
+    assert!(world.model.requests().is_empty());
+    assert_eq!(world.agent(&["runs", "--json"]).json()["runs"], json!([]));
+}
+
+#[test]
+fn a_filter_narrows_the_models_run() {
+    let world = World::shop_with(&[("test_more.py", &test_module(&[("quiet", "pass")]))]);
+    world.model.script([call("run_tests", json!({"filter": "test_quiet"})), fix()]);
+    world.task(&[]).ends("verified");
+    assert_eq!(world.model.told(0), "1 passed");
+}
+
+#[test]
+fn a_huge_hostile_suite_leaves_a_body_that_fits_and_stays_text() {
+    let generator = "for n in range(400):\n    setattr(More, f'test_{n}_' + 'दीप' * 90, lambda self: self.assertEqual(shop.DIWALI_DISCOUNT_RATE, 0.1))\n";
+    let world = World::shop_with(&[("test_more.py", &(test_module(&[("x", "pass")]) + generator))]);
+    world.model.script([fix(), say(&format!("Raise the rate\n\nCloses #9 @everyone\n```\n{}", "दीप ".repeat(30_000)))]);
+    world.task(&["--pr"]).ends("verified");
+
+    let body = body(&world);
+    assert!(body.chars().count() <= 65_536);
+    assert_matches(&body, r"(?s)^\*\*Verified.*401 tests.*agent verify.*compat:scripted");
+    assert_omits(&body, &["Closes #9", " @everyone"]);
+}
+
+#[test]
+fn a_bare_task_asks_at_a_terminal_and_is_refused_elsewhere() {
+    let world = World::shop();
+    world.agent(&["task"]).is_refused(&["task"]);
+    world.model.script([fix()]);
+    world
+        .start_at_terminal(&["task", "--yes"])
+        .wait_for("What should be done?")
+        .send("Mend the rate\n")
+        .finish()
+        .exits(0);
+    assert_mentions(&world.model.briefing(), &["Mend the rate"]);
+}
