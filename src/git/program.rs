@@ -31,20 +31,26 @@ pub(super) struct Git {
     dir: PathBuf,
     env: Vec<(String, OsString)>,
     config: Vec<String>,
+    attended: bool,
     pub cancel: Cancel,
 }
 
 impl Git {
     pub fn new(dir: &Path, cancel: &Cancel) -> Self {
-        Self { dir: dir.into(), env: Vec::new(), config: QUIET.map(String::from).into(), cancel: cancel.clone() }
+        let config = QUIET.map(String::from).into();
+        Self { dir: dir.into(), env: Vec::new(), config, attended: false, cancel: cancel.clone() }
             .env("GIT_OPTIONAL_LOCKS", "0")
-            .env("GIT_TERMINAL_PROMPT", "0")
             .env("LANGUAGE", "en")
     }
 
     /// Without the settings that keep it quiet, to read the user's settings as they are.
     pub fn plain(self) -> Self {
         Self { config: Vec::new(), ..self }
+    }
+
+    /// Whether someone is there to type a password or a passphrase.
+    pub fn attended(self, attended: bool) -> Self {
+        Self { attended, ..self }
     }
 
     pub fn dir(self, dir: &Path) -> Self {
@@ -62,7 +68,19 @@ impl Git {
     }
 
     pub fn process<'a>(&self, args: &[impl AsRef<OsStr>]) -> Process<'a> {
+        let mut silence = Vec::new();
+        if !self.attended {
+            silence.extend([
+                ("GIT_TERMINAL_PROMPT", "0"),
+                ("GCM_INTERACTIVE", "never"),
+                ("SSH_ASKPASS_REQUIRE", "force"),
+            ]);
+            // ssh and ssh-keygen would read the terminal, and in the background that stops them for good.
+            silence.extend(std::env::var_os("SSH_ASKPASS").is_none().then_some(("SSH_ASKPASS", "false")));
+        }
         Process::new("git")
+            .attended(self.attended)
+            .envs(silence)
             .args(self.config.iter().flat_map(|setting| ["-c", setting]))
             .args(args)
             .dir(&self.dir)

@@ -12,8 +12,10 @@ use crate::types::{Error, Result};
 /// A remote of the user's repository, reached as git would reach it.
 #[derive(Debug, Clone)]
 pub(crate) struct Remote {
-    /// Its name, or its URL if it has none.
+    /// What to call it in a message.
     pub name: String,
+    /// What to call it for git: its name, or its URL if it has none.
+    address: String,
     /// After `insteadOf`.
     pub url: String,
     pub push_url: String,
@@ -45,6 +47,7 @@ impl Remote {
     pub fn named(repo: &Repo, name: &str) -> Result<Self> {
         Ok(Self {
             name: name.into(),
+            address: name.into(),
             url: repo.git.text(&["remote", "get-url", "--", name])?,
             push_url: repo.git.text(&["remote", "get-url", "--push", "--", name])?,
             written_url: repo.setting(&format!("remote.{name}.url")).map(Into::into),
@@ -55,18 +58,37 @@ impl Remote {
 
     /// The URL that names the owner and the repository. `insteadOf` may expand a shorthand, or lead to a mirror.
     pub fn repository_url(&self) -> &str {
-        let names_a_host = |url: &&str| url.contains("://") || url.contains('@');
         self.written_url.as_deref().filter(names_a_host).unwrap_or(&self.url)
+    }
+
+    /// The repository `OWNER/NAME` on the same server, reached by the same means as a push to this one.
+    pub fn sibling(&self, repo: &Repo, full_name: &str) -> Result<Self> {
+        let pushed_to = repo.setting(&format!("remote.{}.pushurl", self.name)).filter(names_a_host);
+        let address = beside(pushed_to.unwrap_or(self.repository_url()), full_name);
+        let url = repo.git.text(&["ls-remote", "--get-url", "--", &address])?;
+        let token = self.token.clone().filter(|_| web_origin(&url) == web_origin(&self.url));
+        let (name, push_url) = (full_name.into(), url.clone());
+        Ok(Self { name, address, url, push_url, written_url: None, token, attended: self.attended })
     }
 
     /// Every branch there, with its commit.
     pub fn branches(&self, repo: &Repo) -> Result<Vec<(String, String)>> {
-        let listed = self.talk(repo, &repo.git, &["ls-remote", "--heads", "--", &self.name])?;
+        let listed = self.talk(repo, &repo.git, &["ls-remote", "--heads", "--", &self.address])?;
         if !listed.succeeded() {
-            return Err(Error::outside(format!("cannot reach the remote {}: {}", self.name, listed.complaint()))
+            return Err(Error::outside(format!("cannot reach the remote {}: {}", self.name, complaint(&listed)))
                 .with_hint("check that `git fetch` works, or set GITHUB_TOKEN"));
         }
         Ok(heads(&line(&listed.stdout)))
+    }
+
+    /// What a local branch is called there: its own name, unless only the branch that it follows exists.
+    pub fn name_for(&self, repo: &Repo, branch: &str) -> Result<String> {
+        let setting = |name: &str| repo.setting(&format!("branch.{branch}.{name}"));
+        let followed = setting("merge").and_then(|name| name.strip_prefix("refs/heads/"));
+        match followed.filter(|followed| *followed != branch && setting("remote") == Some(&self.name)) {
+            Some(followed) if !self.branches(repo)?.iter().any(|(name, _)| name == branch) => Ok(followed.into()),
+            _ => Ok(branch.into()),
+        }
     }
 
     /// How many commits lead to `commit` that the remote's `branch`, whose tip is `tip`, does not have.
@@ -83,10 +105,11 @@ impl Remote {
         }
         // The remote has moved on. Its commits go to our own store, and none of the user's refs change.
         let source = format!("refs/heads/{branch}");
-        let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", &self.name, &source];
+        let fetch =
+            ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", &self.address, &source];
         let fetched = self.talk(&store.repo, &store.git, &fetch)?;
         beyond(tip)?
-            .ok_or_else(|| Error::outside(format!("cannot fetch {branch} from {}: {}", self.name, fetched.complaint())))
+            .ok_or_else(|| Error::outside(format!("cannot fetch {branch} from {}: {}", self.name, complaint(&fetched))))
     }
 
     /// Whether some branch of the remote had `commit` when it was last fetched.
@@ -98,12 +121,15 @@ impl Remote {
     pub fn push(&self, repo: &Repo, commit: &str, branch: &str) -> Result<()> {
         // Hooks are off, because they would run in the user's checkout. LFS relies on one, so its upload is done here.
         if repo.common_dir.join("lfs/objects").is_dir() && repo.setting("filter.lfs.clean").is_some() {
-            self.expect_success("the LFS upload", self.talk(repo, &repo.git, &["lfs", "push", &self.name, commit])?)?;
+            self.expect_success(
+                "the LFS upload",
+                self.talk(repo, &repo.git, &["lfs", "push", &self.address, commit])?,
+            )?;
         }
         let (lease, refspec) =
             (format!("--force-with-lease=refs/heads/{branch}:"), format!("{commit}:refs/heads/{branch}"));
         let push =
-            ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--", &self.name, &refspec];
+            ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--", &self.address, &refspec];
         self.expect_success("the push", self.talk(repo, &repo.git, &push)?)
     }
 
@@ -111,17 +137,15 @@ impl Remote {
         if finished.succeeded() {
             return Ok(());
         }
-        Err(Error::outside(format!("{what} to {} failed:\n{}", self.name, finished.complaint())))
+        let error = Error::outside(format!("{what} to {} failed:\n{}", self.name, complaint(&finished)));
+        let hint = "set GITHUB_TOKEN, or set up a credential helper or an SSH agent";
+        Err(if lacks_credentials(&finished) { error.with_hint(hint) } else { error })
     }
 
     fn talk(&self, repo: &Repo, git: &Git, args: &[&str]) -> Result<Finished> {
-        let run =
-            |git: &Git| git.process(args).attended(self.attended).timeout(Duration::from_secs(900)).run(&git.cancel);
-        let mut git = git.clone();
-        if self.attended {
-            git = git.env("GIT_TERMINAL_PROMPT", "1");
-        } else {
-            git = git.env("GCM_INTERACTIVE", "never");
+        let run = |git: &Git| git.process(args).timeout(Duration::from_secs(900)).run(&git.cancel);
+        let mut git = git.clone().attended(self.attended);
+        if !self.attended {
             let own_ssh = ["GIT_SSH_COMMAND", "GIT_SSH"].iter().any(|name| std::env::var_os(name).is_some());
             if !own_ssh && repo.setting("core.sshcommand").is_none() {
                 git = git.env("GIT_SSH_COMMAND", "ssh -o BatchMode=yes");
@@ -129,9 +153,7 @@ impl Remote {
         }
         if let Some(with_token) = self.with_token(&git) {
             let tried = run(&with_token)?;
-            let refusals =
-                ["could not read Username", "Authentication failed", "error: 401", "error: 403", "not found"];
-            if tried.succeeded() || !refusals.iter().any(|refusal| tried.complaint().contains(refusal)) {
+            if tried.succeeded() || !lacks_credentials(&tried) {
                 return Ok(tried);
             }
         }
@@ -140,15 +162,12 @@ impl Remote {
 
     /// The token travels in the environment, so that it is in no command line and no file.
     fn with_token(&self, git: &Git) -> Option<Git> {
-        let host = |url: &str| {
-            url::Url::parse(url).ok().filter(|url| url.scheme().starts_with("http")).map(|url| url.origin())
-        };
-        let ours = host(&self.url)?;
+        let ours = web_origin(&self.url)?;
         let header =
             format!("Authorization: Basic {}", STANDARD.encode(format!("x-access-token:{}", self.token.as_ref()?)));
         let mut count: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
         let mut git = git.clone().env("GIT_TERMINAL_PROMPT", "0");
-        for url in [&self.url, &self.push_url].into_iter().filter(|url| host(url).as_ref() == Some(&ours)) {
+        for url in [&self.url, &self.push_url].into_iter().filter(|url| web_origin(url).as_ref() == Some(&ours)) {
             // The empty value drops a header that actions/checkout left: a second one would be refused.
             for value in ["", &header] {
                 git = git.env(format!("GIT_CONFIG_KEY_{count}"), format!("http.{url}.extraheader"));
@@ -157,5 +176,52 @@ impl Remote {
             }
         }
         Some(git.env("GIT_CONFIG_COUNT", count.to_string()))
+    }
+}
+
+fn lacks_credentials(finished: &Finished) -> bool {
+    let (said, refusals) = (
+        finished.complaint(),
+        [
+            "could not read Username",
+            "could not read Password",
+            "Authentication failed",
+            "error: 401",
+            "error: 403",
+            "not found",
+            "(publickey",
+        ],
+    );
+    refusals.iter().any(|refusal| said.contains(refusal))
+}
+
+/// Without git's remark on the stand-in that keeps it from prompting.
+fn complaint(finished: &Finished) -> String {
+    finished.complaint().replace("error: unable to read askpass response from 'false'\n", "")
+}
+
+fn names_a_host(url: &&str) -> bool {
+    url.contains("://") || url.contains('@')
+}
+
+fn web_origin(url: &str) -> Option<url::Origin> {
+    url::Url::parse(url).ok().filter(|url| url.scheme().starts_with("http")).map(|url| url.origin())
+}
+
+/// `url` with another owner and name at its end.
+fn beside(url: &str, full_name: &str) -> String {
+    let owner = url.trim_end_matches('/').rsplit_once('/').map_or(url, |(owner, _)| owner);
+    format!("{}{full_name}.git", owner.trim_end_matches(|c| c != '/' && c != ':'))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_fork_is_reached_as_its_parent_is() {
+        for start in ["https://me@git.example:8443/under/", "ssh://git@git.example/", "git@work:", "work:"] {
+            for end in ["acme/shop", "acme/shop.git/"] {
+                assert_eq!(super::beside(&format!("{start}{end}"), "asha/mine"), format!("{start}asha/mine.git"));
+            }
+        }
     }
 }

@@ -140,7 +140,10 @@ impl Repo {
     }
 
     pub fn is_dirty(&self) -> Result<bool> {
-        Ok(!self.git.bytes(&["status", "--porcelain", "--ignore-submodules=dirty"])?.is_empty())
+        Ok(!self
+            .git
+            .bytes(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"])?
+            .is_empty())
     }
 
     pub fn tracks(&self, path: &str) -> Result<bool> {

@@ -237,8 +237,11 @@ impl Store {
         let bot = BOT.iter().filter(|(part, _)| unset(part)).map(|(part, value)| format!("user.{part}={value}"));
         let args = ["commit-tree", sign, "-p", parent, tree];
         let made =
-            self.git.clone().config(bot).process(&args).input(message).attended(attended).run(&self.git.cancel)?;
-        let commit = line(&output_of(&args, made)?);
+            self.git.clone().config(bot).attended(attended).process(&args).input(message).run(&self.git.cancel)?;
+        let commit = line(&output_of(&args, made).map_err(|error| match sign {
+            "-S" => error.with_hint("commit.gpgSign is on: make the signing key usable, as by adding it to an agent"),
+            _ => error,
+        })?);
         let pack =
             self.git.feed(&["pack-objects", "--revs", "--stdout", "--quiet"], format!("{commit}\n^{parent}\n"))?;
         self.repo.git.feed(&["unpack-objects", "-q"], pack)?;

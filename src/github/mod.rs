@@ -2,6 +2,7 @@
 
 mod api;
 mod code;
+mod fork;
 mod issue;
 pub(crate) mod markdown;
 mod pull;
@@ -32,6 +33,7 @@ pub(crate) struct GitHub {
 pub(crate) struct Repository {
     pub default_branch: String,
     pub can_push: bool,
+    pub can_fork: bool,
 }
 
 impl GitHub {
@@ -62,6 +64,7 @@ impl GitHub {
         struct Found {
             default_branch: String,
             permissions: Option<Permissions>,
+            allow_forking: Option<bool>,
         }
         #[derive(Deserialize)]
         struct Permissions {
@@ -74,6 +77,10 @@ impl GitHub {
         let found: Found = answer.required(&name, "check the remote's URL, and that the token may read it")?;
         // An App's or a workflow's token is shown with no rights at all, not even to read, which says nothing.
         let read_only = found.permissions.is_some_and(|may| may.push == Some(false) && may.pull != Some(false));
-        Ok(Repository { default_branch: found.default_branch, can_push: !read_only })
+        Ok(Repository {
+            default_branch: found.default_branch,
+            can_push: !read_only,
+            can_fork: found.allow_forking != Some(false),
+        })
     }
 }

@@ -2,15 +2,25 @@
 
 use super::collide;
 use crate::config::Env;
-use crate::git::{Remote, Store};
-use crate::github::{self, GitHub};
+use crate::git::{Remote, Repo, Store};
+use crate::github::{self, GitHub, RepoName};
 use crate::types::text::count;
-use crate::types::{Cancel, Error, Options, Result};
+use crate::types::{Cancel, Error, Event, Observer, Options, Result};
 
 pub(crate) struct Destination {
-    pub remote: Remote,
+    remote: Remote,
     /// With `--pr`: the repository, and the branch that the pull request goes into.
     pub pull_into: Option<(GitHub, String)>,
+    holder: Holder,
+    cancel: Cancel,
+}
+
+/// Which repository gets the new branch.
+enum Holder {
+    Remote,
+    Fork(RepoName),
+    /// It is made only once there is something to push.
+    FutureFork,
 }
 
 impl Destination {
@@ -32,20 +42,63 @@ impl Destination {
             remote.token =
                 github::RepoName::from_remote(&remote.url).and_then(|name| github::token(env, &name.host, cancel));
         }
-        let mut pull_into = None;
+        let (mut pull_into, mut holder) = (None, Holder::Remote);
         if options.pr {
             let github = GitHub::connect(remote.repository_url(), env, cancel)?;
             let repository = github.repository()?;
-            pull_into = Some((github, base_branch.map_or(repository.default_branch, Into::into)));
+            if !repository.can_push {
+                holder = github.existing_fork()?.map_or(Holder::FutureFork, Holder::Fork);
+            }
+            if matches!(holder, Holder::FutureFork) && !repository.can_fork {
+                return Err(Error::usage(
+                    format!("you may neither push to {} nor fork it", github.repo),
+                    "ask for push access, or leave out --pr",
+                ));
+            }
+            let into = base_branch.map(|branch| remote.name_for(&store.repo, branch)).transpose()?;
+            pull_into = Some((github, into.unwrap_or(repository.default_branch)));
         }
-        Ok(Some(Self { remote, pull_into }))
+        Ok(Some(Self { remote, pull_into, holder, cancel: cancel.clone() }))
+    }
+
+    /// The branches that the new one will stand beside. A new fork starts with those of its parent.
+    pub(super) fn branches(&self, repo: &Repo) -> Result<Vec<(String, String)>> {
+        match &self.holder {
+            Holder::Fork(fork) => self.remote.sibling(repo, &fork.to_string())?.branches(repo),
+            Holder::Remote | Holder::FutureFork => self.remote.branches(repo),
+        }
+    }
+
+    /// The fork that the branch goes to, made if need be and ready for a push. `None` with push access.
+    pub(super) fn fork(&self, observer: &dyn Observer) -> Result<Option<RepoName>> {
+        let Some((github, _)) = &self.pull_into else { return Ok(None) };
+        let fork = match &self.holder {
+            Holder::Remote => return Ok(None),
+            Holder::Fork(fork) => fork.clone(),
+            Holder::FutureFork => {
+                observer.see(Event::Note(&format!("Forking {}, since you may not push to it", github.repo)));
+                github.create_fork()?
+            }
+        };
+        github.wait_for_fork(&fork, &self.cancel)?;
+        Ok(Some(fork))
+    }
+
+    pub(super) fn push_remote(&self, repo: &Repo, fork: Option<&RepoName>) -> Result<Remote> {
+        fork.map_or_else(|| Ok(self.remote.clone()), |fork| self.remote.sibling(repo, &fork.to_string()))
     }
 
     /// Refuses a run whose push would publish more than its own commit, or could not succeed.
     pub fn check(&self, store: &Store, base: &str, base_branch: Option<&str>, new_branch: Option<&str>) -> Result<()> {
         let (remote, there) = (&self.remote.name, self.remote.branches(&store.repo)?);
-        if let Some(taken) = new_branch.filter(|name| there.iter().any(|(other, _)| collide(name, other))) {
-            return Err(Error::usage(format!("the branch {taken} exists on {remote}"), "give --branch a new name"));
+        if let Some(name) = new_branch {
+            let (holder, taken) = match &self.holder {
+                Holder::Fork(fork) => (fork.to_string(), self.branches(&store.repo)?),
+                Holder::Remote | Holder::FutureFork => (remote.clone(), there.clone()),
+            };
+            if taken.iter().any(|(other, _)| collide(name, other)) {
+                return Err(Error::usage(format!("the branch {name} exists on {holder}"), "give --branch a new name"));
+            }
         }
         let is_on_a_branch = there.iter().any(|(_, tip)| tip == base);
         if self.pull_into.is_none() && (is_on_a_branch || self.remote.was_seen_with(&store.repo, base)?) {

@@ -8,7 +8,7 @@ pub(crate) use description::Description;
 pub(crate) use destination::Destination;
 
 use crate::git::Store;
-use crate::github::NewPull;
+use crate::github::{NewPull, RepoName};
 use crate::journal::{Journal, Record};
 use crate::proof::Proof;
 use crate::types::{Error, Event, Observer, Result, Status};
@@ -34,12 +34,14 @@ impl Publisher<'_> {
         let committed = self.commit(proof)?;
         let branch = self.branch(&committed)?;
         let Some(destination) = self.destination else { return Ok(()) };
+        let fork = destination.fork(self.observer)?;
         if !self.journal.state().pushed {
-            self.observer.see(Event::Note(&format!("Pushing {branch} to {}", destination.remote.name)));
-            destination.remote.push(&self.store.repo, &committed.id, &branch)?;
+            let remote = destination.push_remote(&self.store.repo, fork.as_ref())?;
+            self.observer.see(Event::Note(&format!("Pushing {branch} to {}", remote.name)));
+            remote.push(&self.store.repo, &committed.id, &branch)?;
             self.journal.record(Record::Pushed)?;
         }
-        self.open_pull(destination, &committed, &branch)
+        self.open_pull(destination, fork.as_ref(), &committed, &branch)
     }
 
     fn commit(&mut self, proof: Proof) -> Result<Committed> {
@@ -65,8 +67,7 @@ impl Publisher<'_> {
             return Ok(branch.clone());
         }
         // If the remote cannot be asked now, the work still gets its local branch, and the push reports the fault.
-        let theirs =
-            self.destination.and_then(|destination| destination.remote.branches(repo).ok()).unwrap_or_default();
+        let theirs = self.destination.and_then(|destination| destination.branches(repo).ok()).unwrap_or_default();
         let slug = Description::of(state, self.store)?.slug(state);
         for attempt in 1..MOST_NAMES_TRIED {
             let ours = repo.branches()?;
@@ -99,14 +100,20 @@ impl Publisher<'_> {
             .with_hint("name another with `agent resume --branch NAME`"))
     }
 
-    fn open_pull(&mut self, destination: &Destination, committed: &Committed, branch: &str) -> Result<()> {
+    fn open_pull(
+        &mut self,
+        destination: &Destination,
+        fork: Option<&RepoName>,
+        committed: &Committed,
+        branch: &str,
+    ) -> Result<()> {
         let state = self.journal.state();
         let (Some((github, base)), None) = (&destination.pull_into, &state.pr) else { return Ok(()) };
         let (description, report) = (Description::of(state, self.store)?, committed.proof.report());
         let needs_review = report.status() != Status::Verified;
         let title = description.pull_title(state, "");
         let pull = github.open_pull(&NewPull {
-            head_owner: None,
+            head_owner: fork.map(|fork| fork.owner.as_str()),
             head: branch,
             base,
             title: &title,

@@ -8,9 +8,13 @@ use crate::kit::*;
 const SHOP: &str = "/repos/acme/shop";
 
 /// The repository is private, so reading needs the token too.
-fn move_to_gitea(mut world: World) -> (World, Gitea) {
+fn move_to_gitea(world: World) -> (World, Gitea) {
+    host_on_gitea(world, true)
+}
+
+fn host_on_gitea(mut world: World, private: bool) -> (World, Gitea) {
     let gitea = Gitea::start();
-    gitea.post("/user/repos", json!({"name": "shop", "default_branch": "trunk", "private": true}));
+    gitea.post("/user/repos", json!({"name": "shop", "default_branch": "trunk", "private": private}));
     world.repo.git(&["remote", "set-url", "origin", &format!("{}/acme/shop.git", gitea.origin)]);
     world.repo.git(&[
         "-c",
@@ -24,6 +28,21 @@ fn move_to_gitea(mut world: World) -> (World, Gitea) {
     world.set_env("GITHUB_API_URL", gitea.api_url());
     world.set_env("GITHUB_TOKEN", &gitea.token);
     (world, gitea)
+}
+
+/// Signs up a second user, who has no rights to `acme`'s repositories, and returns their token.
+fn sign_up_asha(gitea: &Gitea) -> String {
+    const PASSWORD: &str = "not-a-real-password";
+    let form = format!("user_name=asha&email=asha%40example.com&password={PASSWORD}&retype={PASSWORD}");
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        let sign_up = client.post(format!("{}/user/sign_up", gitea.origin)).body(form);
+        sign_up.header("Content-Type", "application/x-www-form-urlencoded").send().await.unwrap();
+        let ask = client.post(gitea.api_url() + "/users/asha/tokens").basic_auth("asha", Some(PASSWORD));
+        let wanted = json!({"name": "agent", "scopes": ["write:repository", "read:user"]});
+        let made = ask.json(&wanted).send().await.unwrap().error_for_status().unwrap();
+        made.json::<Value>().await.unwrap()["sha1"].as_str().unwrap().to_owned()
+    })
 }
 
 #[track_caller]
@@ -87,4 +106,20 @@ fn without_drafts_the_title_says_that_a_review_is_needed() {
 
     assert_eq!(run.json()["pr"]["draft"], false);
     assert_mentions(only_pull(&gitea)["title"].as_str().unwrap(), &["review"]);
+}
+
+#[test]
+#[ignore = "needs gitea"]
+fn without_push_access_pull_requests_come_from_one_fork() {
+    let (mut world, gitea) = host_on_gitea(World::shop(), false);
+    world.set_env("GITHUB_TOKEN", sign_up_asha(&gitea));
+    world.model.script([fix(), say("Raise the rate"), fix(), say("Raise the rate")]);
+    for _ in 0..2 {
+        let run = world.task(&["--pr"]).ends("verified");
+        let head = gitea.get(&format!("{SHOP}/pulls/{}", run.json()["pr"]["number"]))["head"].take();
+        assert_eq!(json!([head["repo"]["full_name"], head["sha"]]), json!(["asha/shop", run.field("commit")]));
+        // Only the fork can now tell that the name is taken.
+        world.repo.git(&["branch", "--delete", "--force", &run.field("branch")]);
+    }
+    assert_eq!(gitea.get(&format!("{SHOP}/branches")).as_array().unwrap().len(), 1);
 }

@@ -1,0 +1,35 @@
+//! `--include-dirty` starts from what `git add --all` would stage.
+
+use super::*;
+
+fn changed_with_dirty(world: &World) -> (Vec<String>, Run) {
+    let before = users_files(world);
+    world.model.script([fix()]);
+    let run = world.task(&["--include-dirty"]).ends("verified");
+    assert_eq!(users_files(world), before);
+    (world.changed(&run), run)
+}
+
+#[test]
+fn deleted_staged_and_untracked_files_are_taken_and_ignored_ones_are_not() {
+    let world = World::shop_with(&[(".gitignore", "*.log\n"), ("gone.txt", "1\n"), ("old.txt", "2\n")]);
+    fs::remove_file(world.repo.path.join("gone.txt")).unwrap();
+    world.repo.git(&["mv", "old.txt", "moved.txt"]);
+    for name in ["forced.log", "ignored.log", "staged.txt", "new folder/untracked.txt"] {
+        world.put(name, format!("{name}\n"));
+    }
+    world.repo.git(&["add", "--force", "forced.log", "staged.txt"]);
+    world.put("staged.txt", "Changed since.\n");
+    let (changed, run) = changed_with_dirty(&world);
+
+    assert_eq!(changed, [CALCULATOR, "forced.log", "gone.txt", "moved.txt", "new folder/untracked.txt", "staged.txt"]);
+    assert_eq!(world.committed(&run, "staged.txt"), "Changed since.\n");
+}
+
+#[test]
+fn untracked_files_are_mentioned_even_if_git_status_hides_them() {
+    let world = World::shop();
+    set(&world, &[("status.showUntrackedFiles", "no")]);
+    world.put("notes.txt", "Mine.\n");
+    assert_mentions(&fixed(&world, &[]).stderr, &["--include-dirty"]);
+}
