@@ -32,7 +32,7 @@ const READERS: [(&str, &[&str]); 22] = [
 const GIT_READERS: [&str; 8] = ["blame", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
 const LONGEST: usize = 2000;
 
-pub(super) fn only_reads(line: &str) -> bool {
+pub(crate) fn only_reads(line: &str) -> bool {
     let mut parser = Parser::new();
     let tree = parser
         .set_language(&tree_sitter_bash::LANGUAGE.into())

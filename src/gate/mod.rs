@@ -12,6 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use approval::Approvals;
+pub(crate) use command::only_reads;
 pub(crate) use scope::Target;
 
 use crate::git::{Snapshot, Store};

@@ -4,12 +4,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::ignored::{ignored, untracked};
 use super::program::{Git, fields};
+use super::submodules::Submodules;
 use super::{Change, Entry, Store};
 use crate::types::{Cancel, Context, ErrorKind, Result};
 
 /// What running code leaves behind. It is never committed, even where no `.gitignore` says so.
-const LITTER: [&str; 20] = [
+const LITTER: [&str; 22] = [
     "__pycache__",
     "*.py[co]",
     ".pytest_cache",
@@ -27,6 +29,8 @@ const LITTER: [&str; 20] = [
     ".eslintcache",
     "*.tsbuildinfo",
     "/target/",
+    "Cargo.lock",
+    "__pypackages__",
     ".gradle",
     ".DS_Store",
     "nohup.out",
@@ -36,6 +40,8 @@ const LITTER: [&str; 20] = [
 /// that runs there can mislead a snapshot or reach the user's repository.
 pub(crate) struct Checkout {
     pub dir: PathBuf,
+    /// Untracked paths that a snapshot leaves out, whatever the ignore rules say.
+    pub hidden: Vec<String>,
     index: PathBuf,
     store: Arc<Store>,
     git: Git,
@@ -56,7 +62,7 @@ impl Checkout {
         let _ = fs::remove_file(dir.with_extension("index.lock"));
         let mut git = store.git.clone().dir(&dir).env("GIT_WORK_TREE", &dir).env("GIT_INDEX_FILE", &index);
         git.cancel = cancel.clone();
-        Ok(Self { dir, index, store: Arc::clone(store), git })
+        Ok(Self { dir, hidden: Vec::new(), index, store: Arc::clone(store), git })
     }
 
     /// Makes the tracked files those of `tree`, and leaves ignored files as they are.
@@ -64,13 +70,13 @@ impl Checkout {
         self.git.bytes(&["read-tree", "--reset", "-u", tree]).map(drop)
     }
 
-    /// Makes the folder hold `tree` and nothing else, except for the paths in `keep`.
-    pub fn reset(&self, tree: &str, keep: &[String]) -> Result<()> {
+    /// Makes the folder hold `tree` and nothing else, except for the paths in `keep`. Returns the submodules that
+    /// stay empty because the user's checkout lacks them.
+    pub fn reset(&self, tree: &str, keep: &[String]) -> Result<Vec<String>> {
         let attempt = || {
-            let mut clean = vec!["clean".to_owned(), "-ffdxq".into()];
-            clean.extend(keep.iter().map(|path| format!("--exclude=/{}", literal_pattern(path))));
             self.restore(tree)?;
-            self.git.bytes(&clean.iter().map(String::as_str).collect::<Vec<_>>()).map(drop)
+            clean(&self.git, keep.iter().map(String::as_str))?;
+            Submodules { theirs: &self.store.repo.root, ours: &self.dir, keep }.fill(&self.git, "")
         };
         match attempt() {
             // It is only a cache, so whatever a crash or a command did to it, starting afresh mends it.
@@ -103,7 +109,8 @@ impl Checkout {
             fs::write(git_dir.join("config"), config)?;
             fs::write(git_dir.join("objects/info/alternates"), self.store.objects.as_os_str().as_bytes())?;
             let theirs = fs::read_to_string(repo.common_dir.join("info/exclude")).unwrap_or_default();
-            fs::write(git_dir.join("info/exclude"), format!("{theirs}\n{}\n", LITTER.join("\n")))?;
+            let hidden: String = self.hidden.iter().map(|path| literal_pattern(path) + "\n").collect();
+            fs::write(git_dir.join("info/exclude"), format!("{theirs}\n{}\n{hidden}", LITTER.join("\n")))?;
             if let Ok(shallow) = fs::read(repo.common_dir.join("shallow")) {
                 fs::write(git_dir.join("shallow"), shallow)?;
             }
@@ -116,19 +123,37 @@ impl Checkout {
 
     /// The tree that `git add --all` would give.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        match stage(&self.git, &self.dir) {
+        match stage(&self.git, &self.dir, &self.hidden) {
             Ok(false) => Ok(Snapshot::Unchanged),
-            Ok(true) => self.git.text(&["write-tree"]).map(Snapshot::Tree),
+            Ok(true) => self.tree().map(Snapshot::Tree),
             Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
             Err(error) => Ok(Snapshot::Unfit(error.to_string())),
         }
+    }
+
+    /// The tree that was last loaded, restored or snapshotted.
+    pub fn tree(&self) -> Result<String> {
+        self.git.text(&["write-tree"])
+    }
+
+    /// The ignored paths. A folder stands for all that it holds.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        ignored(&self.git)
+    }
+
+    /// The files that a snapshot would add.
+    pub fn new_files(&self) -> Result<Vec<String>> {
+        untracked(&self.git, left_out(&self.hidden))
     }
 
     /// Whether a snapshot would leave out a file at `path`.
     pub fn ignores(&self, path: &str) -> Result<bool> {
         let asked =
             self.git.process(&["check-ignore", "--stdin", "-z"]).input(format!("./{path}\0")).run(&self.git.cancel)?;
-        Ok(asked.succeeded())
+        let is_hidden = self.hidden.iter().any(|hidden| Path::new(path).starts_with(hidden));
+        Ok(asked.succeeded()
+            || asked.complaint().contains("is in submodule")
+            || (is_hidden && !self.files()?.iter().any(|tracked| tracked == path)))
     }
 
     /// Both sides of a change that the checkout holds, as they are on disk: a filter may store something else.
@@ -168,17 +193,17 @@ impl Store {
         self.derive(head_tree, |git| {
             git.feed(&["update-index", "-z", "--replace", "--index-info"], paths(false))?;
             git.feed(&["update-index", "-z", "--skip-worktree", "--stdin"], paths(true))?;
-            stage(git, &self.repo.root).map(drop)
+            stage(git, &self.repo.root, &[]).map(drop)
         })
     }
 }
 
 /// Brings the index up to date with the files, and says whether it had to. Unlike `git add`, this never runs git in a
 /// nested repository, whose configuration the model could have written.
-fn stage(git: &Git, dir: &Path) -> Result<bool> {
-    let litter: Vec<String> = LITTER.iter().map(|pattern| format!("--exclude={pattern}")).collect();
-    let mut args = vec!["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
-    args.extend(litter.iter().map(String::as_str));
+fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<bool> {
+    let left_out = left_out(hidden);
+    let mut args = vec!["ls-files", "-z", "--modified", "--others"];
+    args.extend(left_out.iter().map(String::as_str));
     let listing = git.bytes(&args)?;
     // Removals go first, since a file may have given way to a folder of the same name.
     let (present, gone): (Vec<&[u8]>, Vec<&[u8]>) =
@@ -191,8 +216,24 @@ fn stage(git: &Git, dir: &Path) -> Result<bool> {
     Ok(true)
 }
 
+pub(super) fn litter() -> impl Iterator<Item = String> {
+    LITTER.iter().map(|pattern| format!("--exclude={pattern}"))
+}
+
+fn left_out(hidden: &[String]) -> Vec<String> {
+    let hidden = hidden.iter().map(|path| format!("--exclude={}", literal_pattern(path)));
+    litter().chain(hidden).chain(["--exclude-standard".into()]).collect()
+}
+
+/// Removes every untracked file but those in `keep`.
+pub(super) fn clean<'a>(git: &Git, keep: impl Iterator<Item = &'a str>) -> Result<()> {
+    let kept: Vec<String> = keep.map(|path| format!("--exclude={}", literal_pattern(path))).collect();
+    git.bytes(&["clean", "-ffdxq"].into_iter().chain(kept.iter().map(String::as_str)).collect::<Vec<_>>()).map(drop)
+}
+
 fn literal_pattern(path: &str) -> String {
-    path.chars().flat_map(|c| r"\*?[ ".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    let escaped = path.chars().flat_map(|c| r"\*?[ ".contains(c).then_some('\\').into_iter().chain([c]));
+    std::iter::once('/').chain(escaped).collect()
 }
 
 /// Removes whatever is at `path`, read-only folders too, without following a link.

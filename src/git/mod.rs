@@ -2,10 +2,12 @@
 //! credentials and every repository format.
 
 mod checkout;
+mod ignored;
 mod program;
 mod remote;
 mod repo;
 mod store;
+mod submodules;
 
 pub(crate) use checkout::{Checkout, Snapshot, remove};
 pub(crate) use remote::Remote;

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{Arguments, Context, Kind, Tool};
-use crate::gate::Stop;
+use crate::gate::{Stop, only_reads};
 use crate::journal::Held;
 use crate::types::text::list;
 
@@ -44,11 +44,13 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
         return Err(Stop::Refused(format!("A command must have 1 to {LINE_BYTES} bytes, and no NUL character.")));
     }
     context.gate.permit(line)?;
+    let failed_setup = if only_reads(line) { None } else { context.gate.site.provision()? };
+    let warning = failed_setup.map(|why| format!("Dependencies may be missing: {why}\n\n")).unwrap_or_default();
     let seconds =
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
     let finished =
         context.gate.site.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
-    Ok(format!("{}\n[{}]", context.gate.site.relative(&finished.excerpt(OUTPUT_BYTES)), finished.ending())
+    Ok(format!("{warning}{}\n[{}]", context.gate.site.relative(&finished.excerpt(OUTPUT_BYTES)), finished.ending())
         .trim_start_matches('\n')
         .into())
 }

@@ -1,7 +1,14 @@
 //! The private checkouts of a run. They are leased for the run and reused by the next, so that build caches stay warm.
 
+mod cargo;
+mod fetch;
+mod ledger;
+mod manifests;
+mod provision;
+mod relocation;
 mod site;
 mod slot;
+mod supplies;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,6 +20,7 @@ use crate::config::Rules;
 use crate::git::Store;
 use crate::types::{Cancel, Observer, Result};
 use slot::Slot;
+use supplies::Supplies;
 
 /// What a checkout is for. Each role has a folder of its own, and none can write to another's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +40,7 @@ pub(crate) struct Workspace {
     rules: Rules,
     observer: Arc<dyn Observer>,
     slot: Slot,
+    supplies: Arc<Supplies>,
 }
 
 impl Workspace {
@@ -43,7 +52,8 @@ impl Workspace {
         observer: &Arc<dyn Observer>,
     ) -> Result<Self> {
         let slot = Slot::lease(&checkouts.join(store.repo.key()))?;
-        Ok(Self { store, base: base.into(), rules: rules.clone(), observer: Arc::clone(observer), slot })
+        let supplies = Arc::new(Supplies::find(&store, base)?);
+        Ok(Self { supplies, store, base: base.into(), rules: rules.clone(), observer: Arc::clone(observer), slot })
     }
 
     pub fn site(&self, role: Role, cancel: &Cancel) -> Result<Site> {

@@ -1,10 +1,16 @@
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::Workspace;
-use crate::git::{Checkout, remove};
+use super::ledger::Ledger;
+use super::provision::Attempt;
+use super::relocation::Relocation;
+use super::supplies::Supplies;
+use super::{Workspace, cargo};
+use crate::config::Rules;
+use crate::git::{Checkout, Store, remove};
 use crate::process::Shell;
-use crate::types::{Cancel, Context, Result};
+use crate::types::{Cancel, Context, Observer, Result};
 
 /// One private checkout, with the shell that runs commands in it.
 pub(crate) struct Site {
@@ -12,24 +18,38 @@ pub(crate) struct Site {
     pub shell: Shell,
     /// The commands' `TMPDIR`, which lies outside the tree.
     pub scratch: PathBuf,
-    head: String,
-    setup: Option<String>,
-    is_set_up: bool,
-    cancel: Cancel,
+    pub(super) head: String,
+    pub(super) store: Arc<Store>,
+    pub(super) rules: Rules,
+    pub(super) supplies: Arc<Supplies>,
+    pub(super) relocation: Relocation,
+    pub(super) ledger: Ledger,
+    /// The last provisioning since the last load.
+    pub(super) attempt: Option<Attempt>,
+    pub(super) empty_submodules: Vec<String>,
+    pub(super) observer: Arc<dyn Observer>,
+    pub(super) cancel: Cancel,
 }
 
 impl Site {
     pub(super) fn open(workspace: &Workspace, dir: PathBuf, cancel: &Cancel) -> Result<Self> {
-        let scratch = dir.with_extension("tmp");
-        let shell = Shell::new(&dir, &scratch);
-        let checkout = Checkout::open(&workspace.store, dir, cancel)?;
+        let (scratch, supplies) = (dir.with_extension("tmp"), Arc::clone(&workspace.supplies));
+        let relocation = Relocation::new(&workspace.store.repo.root, &dir, &supplies.paths);
+        let mut env = relocation.environment(Shell::inherited());
+        env.extend(cargo::FOLDER_VARIABLES.map(|name| (name.into(), dir.join(&supplies.cargo_folder).into())));
         Ok(Self {
-            checkout,
-            shell,
+            shell: Shell::new(&dir, &scratch, env),
+            ledger: Ledger::open(&dir),
+            checkout: Checkout::open(&workspace.store, dir, cancel)?,
             scratch,
             head: workspace.base.clone(),
-            setup: workspace.rules.setup.clone(),
-            is_set_up: false,
+            store: Arc::clone(&workspace.store),
+            rules: workspace.rules.clone(),
+            supplies,
+            relocation,
+            attempt: None,
+            empty_submodules: Vec::new(),
+            observer: Arc::clone(&workspace.observer),
             cancel: cancel.clone(),
         })
     }
@@ -39,29 +59,37 @@ impl Site {
         output.replace(&format!("{}/", self.checkout.dir.display()), "")
     }
 
-    /// Makes the checkout hold `tree` and nothing that an earlier command left behind.
+    /// Makes the checkout hold `tree` and nothing that an earlier command left, except for build caches and
+    /// dependencies. [`Self::provision`] mends those.
     pub fn load(&mut self, tree: &str) -> Result<()> {
-        remove(&self.scratch).and_then(|()| fs::create_dir(&self.scratch)).context("clear the scratch folder")?;
+        remove(&self.scratch).context("clear the scratch folder")?;
         self.reload(tree)
     }
 
     /// [`Self::load`], but the scratch folder stays as it is.
     pub fn reload(&mut self, tree: &str) -> Result<()> {
-        self.is_set_up = false;
-        self.checkout.reset(tree, &[])?;
-        self.checkout.mount_git(&self.head)
+        self.attempt = None;
+        fs::create_dir_all(&self.scratch).context("create the scratch folder")?;
+        let mut keep = self.ledger.roots.clone();
+        if cargo::keep_only_cache(&self.checkout.dir.join(&self.supplies.cargo_folder))? {
+            keep.push(self.supplies.cargo_folder.clone());
+        }
+        self.empty_submodules = self.checkout.reset(tree, &keep)?;
+        self.relocation.write_python_hook()?;
+        self.hide_provisions()
     }
 
-    /// Makes the checkout ready for commands. `Some` is a set-up that failed, with its output.
-    pub fn provision(&mut self) -> Result<Option<String>> {
-        let Some(setup) = self.setup.as_ref().filter(|_| !self.is_set_up) else { return Ok(None) };
-        let finished = self.shell.command(setup).run(&self.cancel)?;
-        self.is_set_up = finished.succeeded();
-        Ok((!self.is_set_up).then(|| format!("`{setup}` failed ({}):\n{}", finished.ending(), finished.excerpt(4000))))
-    }
-
-    /// Changes when something outside the tree does that can change a verdict.
+    /// Changes when something outside the tree does that can change a verdict. It is the same in every checkout.
     pub fn fingerprint(&self) -> String {
-        self.setup.clone().unwrap_or_default()
+        super::supplies::digest(&(self.supplies.fingerprint(), &self.rules.setup))
+    }
+
+    /// Keeps what was provided out of snapshots, and out of `git status` in the checkout.
+    pub(super) fn hide_provisions(&mut self) -> Result<()> {
+        self.checkout.hidden = self.supplies.paths.iter().chain(&self.ledger.unignored).cloned().collect();
+        if self.checkout.dir.join(&self.supplies.cargo_folder).with_file_name("Cargo.toml").exists() {
+            self.checkout.hidden.push(self.supplies.cargo_folder.clone());
+        }
+        self.checkout.mount_git(&self.head)
     }
 }

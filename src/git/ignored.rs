@@ -1,0 +1,32 @@
+//! What lies in a folder beside the files that git tracks.
+
+use super::Repo;
+use super::checkout::litter;
+use super::program::{Git, fields};
+use crate::types::{Context, Result};
+
+impl Repo {
+    /// The ignored paths in the user's checkout. A folder stands for all that it holds.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        ignored(&self.git)
+    }
+
+    /// The untracked files in the user's checkout that match `patterns`, which are in gitignore syntax.
+    pub fn untracked_matching(&self, patterns: &[u8]) -> Result<Vec<String>> {
+        let file = tempfile::NamedTempFile::new().context("create a temporary file")?;
+        std::fs::write(&file, patterns).context("write a temporary file")?;
+        untracked(&self.git, ["--ignored".into(), format!("--exclude-from={}", file.path().display())])
+    }
+}
+
+pub(super) fn ignored(git: &Git) -> Result<Vec<String>> {
+    untracked(git, ["--ignored", "--directory", "--exclude-standard"].map(String::from).into_iter().chain(litter()))
+}
+
+pub(super) fn untracked(git: &Git, options: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
+    let options: Vec<String> = options.into_iter().collect();
+    let args: Vec<&str> =
+        ["ls-files", "-z", "--others"].into_iter().chain(options.iter().map(String::as_str)).collect();
+    let listing = git.bytes(&args)?;
+    Ok(fields(&listing).filter_map(|path| Some(str::from_utf8(path).ok()?.trim_end_matches('/').into())).collect())
+}

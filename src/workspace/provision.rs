@@ -1,0 +1,133 @@
+//! Gets a checkout ready for commands: the user's dependencies, then set-up.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use super::Site;
+use super::fetch::Step;
+use super::ledger::{Ledger, Source};
+use super::manifests::{file_name, is_manifest};
+use super::supplies::{digest, environment_around, is_bytecode, outermost};
+use crate::types::text::{count, fenced, headline};
+use crate::types::{Event, Result};
+
+const FAILURE_BYTES: usize = 4000;
+const FILES_WORTH_A_NOTE: usize = 2000;
+const COMMAND_NOT_FOUND: i32 = 127;
+/// These describe the sources as they were during set-up.
+const STALE_CACHES: [&str; 5] = [".pytest_cache", ".mypy_cache", ".ruff_cache", ".eslintcache", ".tsbuildinfo"];
+
+pub(super) struct Attempt {
+    key: String,
+    failure: Option<String>,
+}
+
+impl Site {
+    /// Makes the checkout ready for commands. `Some` is a set-up that failed, with its output.
+    pub fn provision(&mut self) -> Result<Option<String>> {
+        // A submodule is a folder, and what lies in it is not the tree's.
+        let mut tracked = BTreeSet::from_iter(self.checkout.files()?);
+        if tracked.contains(".gitmodules") {
+            tracked.retain(|path| !self.checkout.dir.join(path).symlink_metadata().is_ok_and(|found| found.is_dir()));
+        }
+        let manifests: Vec<_> = tracked.iter().filter(|path| is_manifest(path) || self.setup_names(path)).collect();
+        let contents = manifests.iter().map(|path| digest(&(path, fs::read(self.checkout.dir.join(path)).ok())));
+        let key = digest(&(self.fingerprint(), self.base_manifests(&manifests)?, contents.collect::<Vec<_>>()));
+        if let Some(attempt) = self.attempt.as_ref().filter(|attempt| attempt.key == key) {
+            return Ok(attempt.failure.clone());
+        }
+        let is_current = self.ledger.key.as_ref() == Some(&key) && self.with_ledger(&tracked, Ledger::mend)?;
+        let failure = if is_current { None } else { self.provide(&key, &tracked, &manifests)? };
+        self.attempt = Some(Attempt { key, failure: failure.clone() });
+        Ok(failure)
+    }
+
+    /// Whether `checks.setup` names the file, as it does a script or a list of packages.
+    fn setup_names(&self, path: &str) -> bool {
+        let words = self
+            .rules
+            .setup
+            .iter()
+            .flat_map(|line| line.split(|c: char| c.is_whitespace() || ";&|<>()='\"".contains(c)));
+        words
+            .map(|word| word.trim_start_matches("./"))
+            .any(|word| word == path || (word == "make" && path == "Makefile"))
+    }
+
+    /// What is fetched depends on how the manifests differ from the base's.
+    fn base_manifests(&self, manifests: &[&String]) -> Result<Vec<String>> {
+        let base = self.store.tree_of(&self.head)?;
+        manifests.iter().map(|path| Ok(digest(&self.store.read(&base, path)?))).collect()
+    }
+
+    fn with_ledger<T>(&mut self, tracked: &BTreeSet<String>, act: impl FnOnce(&mut Ledger, &Source<'_>) -> T) -> T {
+        let source = Source { supplies: &self.supplies, relocation: &self.relocation, tracked, cancel: &self.cancel };
+        act(&mut self.ledger, &source)
+    }
+
+    /// Starts from the user's dependencies each time, so that nothing fetched for another tree is left.
+    fn provide(&mut self, key: &str, tracked: &BTreeSet<String>, manifests: &[&String]) -> Result<Option<String>> {
+        let files = self.supplies.files().len();
+        if files >= FILES_WORTH_A_NOTE && self.ledger.roots.is_empty() {
+            self.observer
+                .see(Event::Note(&format!("Copying {} of dependencies to a private checkout", count(files, "file"))));
+        }
+        self.with_ledger(tracked, Ledger::mirror)?;
+        let steps = match &self.rules.setup {
+            Some(line) => vec![Step { line: line.clone(), title: format!("Setting up: {line}"), is_required: true }],
+            None => self.fetches(manifests)?,
+        };
+        let mut failure = None;
+        if !steps.is_empty() {
+            let tree = self.checkout.tree()?;
+            failure = steps.iter().find_map(|step| self.run_step(step).transpose()).transpose()?;
+            self.checkout.restore(&tree)?;
+            self.keep_what_was_made(tracked)?;
+        }
+        self.ledger.key = failure.is_none().then(|| key.into());
+        self.ledger.save()?;
+        self.hide_provisions()?;
+        Ok(failure)
+    }
+
+    fn run_step(&self, step: &Step) -> Result<Option<String>> {
+        self.observer.see(Event::Note(&step.title));
+        let limit = Duration::from_secs(self.rules.timeout_seconds);
+        let finished = self.shell.set_up(&step.line).timeout(limit).run(&self.cancel)?;
+        if finished.succeeded() {
+            return Ok(None);
+        }
+        let (ending, output) = (finished.ending(), self.relative(&finished.excerpt(FAILURE_BYTES)));
+        let lacks_tool = self.rules.setup.is_none() && finished.code() == Some(COMMAND_NOT_FOUND);
+        if step.is_required && !lacks_tool {
+            return Ok(Some(format!("`{}` failed ({ending}):\n{}", self.relative(&step.line), fenced("", &output))));
+        }
+        let why = headline(&output, 200);
+        self.observer.see(Event::Warning(&format!(
+            "{} failed ({why}). If the checks need them, set `checks.setup`.",
+            step.title
+        )));
+        Ok(None)
+    }
+
+    fn keep_what_was_made(&mut self, tracked: &BTreeSet<String>) -> Result<()> {
+        self.checkout.hidden.clone_from(&self.supplies.paths);
+        let is_cache = |path: &String| {
+            is_bytecode(path)
+                || STALE_CACHES.iter().any(|cache| file_name(path).ends_with(cache))
+                || (Path::new(path).starts_with(&self.supplies.cargo_folder)
+                    && tracked.iter().any(|file| file.ends_with("Cargo.toml")))
+        };
+        let whole = |path: String| environment_around(&self.checkout.dir, &path).unwrap_or(path);
+        let unignored =
+            outermost(self.checkout.new_files()?.into_iter().filter(|path| !is_cache(path)).map(whole).collect());
+        let ignored = self.checkout.ignored()?.into_iter().filter(|path| !is_cache(path)).map(whole);
+        let others = [&unignored, &self.supplies.paths, &self.empty_submodules].into_iter().flatten().cloned();
+        let roots = outermost(ignored.chain(others).collect());
+        self.ledger.unignored = unignored;
+        self.with_ledger(tracked, |ledger, source| ledger.record(source, roots));
+        Ok(())
+    }
+}

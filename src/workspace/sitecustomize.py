@@ -1,0 +1,43 @@
+# -*- coding: utf-8 -*-
+"""Makes editable installs of the user's checkout import from a private one."""
+
+import os
+import sys
+
+
+def is_inside(path, folder):
+    return (path + os.sep).startswith(folder + os.sep)
+
+
+def redirect(theirs, ours, added):
+    # The interpreter may itself live in the user's checkout, and keeps its own libraries.
+    prefixes = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.exec_prefix, os.path.dirname(os.__file__))]
+    settled = [os.path.dirname(ours)] + [prefix for prefix in prefixes if is_inside(prefix, theirs)]
+
+    def moved(path):
+        real = os.path.realpath(path)
+        if is_inside(real, theirs) and not any(is_inside(real, folder) for folder in settled):
+            return ours + real[len(theirs):]
+        return path
+
+    sys.path[:] = [moved(path) for path in sys.path]
+    if os.path.isdir(added):
+        sys.path.insert(1, added)
+    for name, module in list(sys.modules.items()):
+        tables = []
+        if name.startswith("__editable__"):
+            tables = [getattr(module, "MAPPING", {}), getattr(module, "NAMESPACES", {})]
+        elif name == "editables.redirector":
+            tables = [getattr(module.RedirectingFinder, "_redirections", {})]
+        for table in tables:
+            for package, place in list(table.items()):
+                table[package] = [moved(path) for path in place] if isinstance(place, list) else moved(place)
+
+
+def run_the_shadowed_hook():
+    this = sys.modules.pop(__name__)
+    sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
+    try:
+        __import__(__name__)
+    except ImportError:
+        sys.modules[__name__] = this
