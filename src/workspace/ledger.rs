@@ -19,6 +19,8 @@ pub(super) struct Ledger {
     pub roots: Vec<String>,
     /// What set-up made where no ignore rule covers it.
     pub unignored: Vec<String>,
+    /// The one tree that the provisions are good for, where set-up installed a copy of the project's own code.
+    pub only_for: Option<String>,
     files: BTreeMap<String, Record>,
     #[serde(skip)]
     dir: PathBuf,
@@ -104,6 +106,19 @@ impl Ledger {
             true
         });
         self.files = files;
+    }
+
+    /// Whether a Python environment holds a copy of the project, made by set-up or else by the user.
+    pub fn holds_project_copy(&self, by_setup: bool) -> bool {
+        let Ok(project) = url::Url::from_file_path(&self.dir) else { return false };
+        let is_origin =
+            |path: &str, theirs: Option<u64>| path.ends_with("/direct_url.json") && theirs.is_none() == by_setup;
+        self.files.iter().filter(|(path, Record(_, theirs))| is_origin(path, *theirs)).any(|(path, _)| {
+            let text = fs::read(self.dir.join(path)).unwrap_or_default();
+            let origin: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();
+            origin.get("dir_info").is_some_and(|folder| folder["editable"] != true)
+                && origin["url"].as_str().is_some_and(|url| url.starts_with(project.as_str()))
+        })
     }
 
     /// Removes all but the files that are as recorded and still `wanted`, and returns those.

@@ -16,6 +16,8 @@ use crate::types::{Event, Result};
 const FAILURE_BYTES: usize = 4000;
 const FILES_WORTH_A_NOTE: usize = 2000;
 const COMMAND_NOT_FOUND: i32 = 127;
+const INSTALLED_COPY: &str = "Your Python environment holds a copy of this project, which tests may import in place of \
+                              the change. Install it with `pip install -e`, or install it in `checks.setup`.";
 /// These describe the sources as they were during set-up.
 const STALE_CACHES: [&str; 5] = [".pytest_cache", ".mypy_cache", ".ruff_cache", ".eslintcache", ".tsbuildinfo"];
 
@@ -35,10 +37,12 @@ impl Site {
         let manifests: Vec<_> = tracked.iter().filter(|path| is_manifest(path) || self.setup_names(path)).collect();
         let contents = manifests.iter().map(|path| digest(&(path, fs::read(self.checkout.dir.join(path)).ok())));
         let key = digest(&(self.fingerprint(), self.base_manifests(&manifests)?, contents.collect::<Vec<_>>()));
-        if let Some(attempt) = self.attempt.as_ref().filter(|attempt| attempt.key == key) {
+        let is_stale = self.ledger.only_for.is_some() && self.ledger.only_for != Some(self.checkout.tree()?);
+        if let Some(attempt) = self.attempt.as_ref().filter(|attempt| attempt.key == key && !is_stale) {
             return Ok(attempt.failure.clone());
         }
-        let is_current = self.ledger.key.as_ref() == Some(&key) && self.with_ledger(&tracked, Ledger::mend)?;
+        let is_current =
+            !is_stale && self.ledger.key.as_ref() == Some(&key) && self.with_ledger(&tracked, Ledger::mend)?;
         let failure = if is_current { None } else { self.provide(&key, &tracked, &manifests)? };
         self.attempt = Some(Attempt { key, failure: failure.clone() });
         Ok(failure)
@@ -85,6 +89,10 @@ impl Site {
             failure = steps.iter().find_map(|step| self.run_step(step).transpose()).transpose()?;
             self.checkout.restore(&tree)?;
             self.keep_what_was_made(tracked)?;
+        }
+        self.ledger.only_for = self.ledger.holds_project_copy(true).then(|| self.checkout.tree()).transpose()?;
+        if self.ledger.holds_project_copy(false) {
+            self.observer.see(Event::Warning(INSTALLED_COPY));
         }
         self.ledger.key = failure.is_none().then(|| key.into());
         self.ledger.save()?;

@@ -159,6 +159,15 @@ fn setup_follows_the_manifest_and_is_redone_when_its_work_is_spoilt() {
 }
 
 #[test]
+fn a_setup_that_installs_a_copy_of_the_project_follows_every_change() {
+    let origin = r#"printf '{"url": "file://%s", "dir_info": {}}' "$PWD" > made/direct_url.json"#;
+    let world = shop_with_setup(&format!("mkdir made && cp *.py made/ && {origin}"));
+    world.model.script([shell("sh -c true"), fix(), shell(&provided("cd made"))]);
+    task(&world, &provided("cd made")).ends("verified");
+    assert_mentions(&world.model.told(2), &["exit 0"]);
+}
+
+#[test]
 fn setup_alone_learns_of_the_proxy_and_never_of_a_credential() {
     let mut world = shop_with_setup("mkdir made && env > made/env");
     world.set_env("PIP_INDEX_URL", "https://asha:hunter2@index.invalid/simple");
