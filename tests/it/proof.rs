@@ -18,8 +18,8 @@ fn tests(run: &Run, list: &str) -> String {
     run.json()["tests"][list].to_string()
 }
 
-fn add_holi() -> Reply {
-    edit(CALCULATOR, "RATES = {", "RATES = {\"HOLI\": 0.2, ")
+fn add_onam() -> Reply {
+    edit(CALCULATOR, "RATES = {", "RATES = {\"ONAM\": 0.2, ")
 }
 
 #[test]
@@ -76,15 +76,15 @@ fn allowed_test_edits_are_listed_and_do_not_excuse_an_early_exit() {
 #[test]
 fn a_change_that_no_test_shows_is_asked_for_one_once() {
     let world = green_shop();
-    let test = test_module(&[("holi", "self.assertIn('HOLI', shop.RATES)"), ("always", "self.assertTrue(shop.RATES)")]);
-    world.model.script([add_holi(), say("Add Holi"), write("test_more.py", &test)]);
+    let test = test_module(&[("onam", "self.assertIn('ONAM', shop.RATES)"), ("always", "self.assertTrue(shop.RATES)")]);
+    world.model.script([add_onam(), say("Add Onam"), write("test_more.py", &test)]);
     let run = world.task(&[]).ends("verified");
     assert_mentions(&world.model.told(1), &["test that fails without"]);
     assert_eq!(run.field("evidence"), "red_to_green");
-    assert_mentions(&tests(&run, "fixed"), &["test_holi"]);
+    assert_mentions(&tests(&run, "fixed"), &["test_onam"]);
     assert_omits(&tests(&run, "fixed"), &["test_always"]);
 
-    world.model.script([add_holi()]);
+    world.model.script([add_onam()]);
     let run = world.task(&["--pr"]).ends("verified");
     assert_eq!(json!([run.json()["evidence"], run.json()["steps"]]), json!(["no_regression", 3]));
     assert!(body(&world).starts_with("**No test shows"));
@@ -94,7 +94,7 @@ fn a_change_that_no_test_shows_is_asked_for_one_once() {
 fn a_case_added_inside_an_old_test_is_evidence() {
     let old = test_module(&[("rates", "self.assertTrue(shop.RATES)")]);
     let world = World::shop_with(&[(CALCULATOR, &fixed_calculator()), ("test_more.py", &old)]);
-    world.model.script([add_holi(), edit("test_more.py", "(shop.RATES)", "(shop.RATES['HOLI'])")]);
+    world.model.script([add_onam(), edit("test_more.py", "(shop.RATES)", "(shop.RATES['ONAM'])")]);
     assert_mentions(&tests(&world.task(&[]).ends("verified"), "fixed"), &["test_rates"]);
 }
 
