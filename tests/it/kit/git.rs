@@ -52,6 +52,8 @@ impl Repo {
 pub(super) fn command() -> Command {
     let mut git = Command::new("git");
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    // Git refuses a setting that starts with `~` if there is no home at all.
+    git.env("HOME", "/nonexistent");
     git.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_OPTIONAL_LOCKS", "0")]);
     git
 }

@@ -3,6 +3,7 @@
 mod commits;
 mod dirty;
 mod forks;
+mod hooks;
 mod layouts;
 mod real;
 mod remotes;
