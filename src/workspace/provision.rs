@@ -21,6 +21,25 @@ const INSTALLED_COPY: &str = "Your Python environment holds a copy of this proje
 /// These describe the sources as they were during set-up.
 const STALE_CACHES: [&str; 5] = [".pytest_cache", ".mypy_cache", ".ruff_cache", ".eslintcache", ".tsbuildinfo"];
 
+const BUILD_WORDS: [&str; 16] = [
+    "build",
+    "compile",
+    "generate",
+    "codegen",
+    "gen",
+    "make",
+    "cmake",
+    "ninja",
+    "maturin",
+    "cythonize",
+    "protoc",
+    "tsc",
+    "webpack",
+    "rollup",
+    "gcc",
+    "cc",
+];
+
 pub(super) struct Attempt {
     key: String,
     failure: Option<String>,
@@ -60,6 +79,17 @@ impl Site {
             .any(|word| word == path || (word == "make" && path == "Makefile"))
     }
 
+    /// Whether `checks.setup`, or a script that it names, seems to make something from the project's sources.
+    fn setup_builds(&self) -> bool {
+        let Some(line) = &self.rules.setup else { return false };
+        let scripts =
+            line.split_whitespace().filter(|word| word.ends_with(".sh")).map(|path| self.checkout.dir.join(path));
+        let scripts = scripts.filter(|script| script.symlink_metadata().is_ok_and(|found| found.is_file()));
+        let text: String =
+            scripts.filter_map(|script| fs::read_to_string(script).ok()).chain([format!("\n{line}")]).collect();
+        text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| BUILD_WORDS.contains(&word))
+    }
+
     /// What is fetched depends on how the manifests differ from the base's.
     fn base_manifests(&self, manifests: &[&String]) -> Result<Vec<String>> {
         let base = self.store.tree_of(&self.head)?;
@@ -90,7 +120,8 @@ impl Site {
             self.checkout.restore(&tree)?;
             self.keep_what_was_made(tracked)?;
         }
-        self.ledger.only_for = self.ledger.holds_project_copy(true).then(|| self.checkout.tree()).transpose()?;
+        let follows_sources = self.setup_builds() || self.ledger.holds_project_copy(true);
+        self.ledger.only_for = follows_sources.then(|| self.checkout.tree()).transpose()?;
         if self.ledger.holds_project_copy(false) {
             self.observer.see(Event::Warning(INSTALLED_COPY));
         }

@@ -168,6 +168,14 @@ fn a_setup_that_installs_a_copy_of_the_project_follows_every_change() {
 }
 
 #[test]
+fn a_setup_that_builds_the_project_follows_every_change() {
+    let world = World::shop_with(&[(".gitignore", "build/\n"), (CALCULATOR, &fixed_calculator())]);
+    world.configure("[checks]\nsetup = \"mkdir -p build && cp discount_calculator.py build/\"\n");
+    world.model.script([set_rate("0.10", "0.20")]);
+    task(&world, "grep -q 'RATE = 0.10' build/discount_calculator.py").ends("failed");
+}
+
+#[test]
 fn setup_alone_learns_of_the_proxy_and_never_of_a_credential() {
     let mut world = shop_with_setup("mkdir made && env > made/env");
     world.set_env("PIP_INDEX_URL", "https://asha:hunter2@index.invalid/simple");
