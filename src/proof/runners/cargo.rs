@@ -11,7 +11,8 @@ use crate::types::text::shell_word;
 
 pub(super) fn changes(call: &Call, scope: Scope<'_>) -> Changes {
     let first = if call.has("--no-fail-fast") { Vec::new() } else { words(["--no-fail-fast"]) };
-    let mut changes = Changes { first, ..Changes::default() }.without(call, &["-q", "--quiet", "--format=terse"]);
+    let mut changes = Changes { first, ..Changes::default() }
+        .without(call, &["-q", "--quiet", "-v", "-vv", "--verbose", "--format=terse"]);
     let filters: Vec<String> = match scope {
         Scope::All => Vec::new(),
         Scope::Only(ids) => ids.iter().map(|id| name(id).into()).collect(),

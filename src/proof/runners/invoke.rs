@@ -79,7 +79,7 @@ pub(super) fn invocation(suite: &Suite, scope: Scope<'_>, reports: &Path) -> io:
     if may_be(Runner::Go) {
         extend("GOFLAGS", " ", &go::hidden_flags(scope));
     }
-    if hidden.contains(&Runner::Unittest) {
+    if may_be(Runner::Unittest) {
         extend("PYTHONPATH", ":", &unittest::hook(scope, reports)?);
     }
     if may_be(Runner::Jest) || may_be(Runner::Vitest) {
@@ -94,7 +94,7 @@ pub(super) fn invocation(suite: &Suite, scope: Scope<'_>, reports: &Path) -> io:
     if hidden.contains(&Runner::Cargo) {
         setup += &cargo::shim(reports)?;
     }
-    if open {
+    if open || suite.command.contains(".xml") {
         setup += &junit::mark_start(reports);
     }
     Ok(Invocation { command: setup + &command, env })

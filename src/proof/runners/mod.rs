@@ -12,6 +12,8 @@ mod node;
 mod pytest;
 mod recognise;
 mod shell;
+#[cfg(test)]
+mod tests;
 mod unittest;
 
 use std::collections::{BTreeMap, BTreeSet};

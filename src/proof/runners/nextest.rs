@@ -43,7 +43,11 @@ pub(super) fn read(output: &str) -> Option<Results> {
             _ => results.record(id, Verdict::Failed),
         }
     }
-    results.tests.extend(retried.into_iter().map(|id| (id, Verdict::Passed)));
+    // A pass on a later try only stands if nextest does not list the test again among its final failures.
+    let last_words = output.rsplit_once("\n     Summary [").map_or("", |(_, rest)| rest);
+    let failed_in_the_end =
+        |id: &String| last_words.lines().any(|line| line.ends_with(&format!(" {id}")) && !line.contains("FLAKY"));
+    results.tests.extend(retried.into_iter().filter(|id| !failed_in_the_end(id)).map(|id| (id, Verdict::Passed)));
     let summaries: Vec<_> =
         pattern!(r"(?m)^     Summary \[.*?\] \d+ tests? run: (.*)$").captures_iter(output).collect();
     let passed = summaries.iter().fold(0, |sum, summary| count_of(&summary[1], "passed").saturating_add(sum));

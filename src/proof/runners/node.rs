@@ -122,7 +122,7 @@ fn tap(output: &str) -> Vec<(String, Verdict)> {
         let (indent, text) = line.split_at(line.len() - line.trim_start_matches(' ').len());
         if let Some(end) = details_end {
             if indent == end && text == "type: 'suite'" {
-                entries.pop_if(|(_, verdict)| *verdict != Verdict::Failed);
+                entries.pop();
             }
             details_end = details_end.filter(|_| indent != end || text != "...");
         } else if text == "---" {

@@ -55,6 +55,10 @@ pub(super) fn read(output: &str) -> Option<Results> {
         }
     }
     sessions.extend((depth > 0).then(|| session(&output[start..])));
+    // Dots name no test. They are what is left when a tool such as tox withholds the environment.
+    if pattern!(r"(?m)^\S+\.py [.FEsxX]+ +\[ *\d+%\]$").is_match(output) && !output.contains(" PASSED") {
+        sessions.retain(|session| session.complete);
+    }
     let conftest = pattern!(r"(?m)^ImportError while loading conftest").is_match(output);
     let broken = || Results { unloaded: ["conftest.py".into()].into(), complete: false, ..Results::of("pytest") };
     sessions.into_iter().reduce(Results::merge).or_else(|| conftest.then(broken))
@@ -95,7 +99,7 @@ fn session(text: &str) -> Results {
 fn read_progress(text: &str, results: &mut Results) {
     let parallel = pattern!(r"^\[gw\d+\] (?:\[.*?\] )?([A-Z]+) (\S.*::.*?)(?: <- \S+)? *$");
     let start = pattern!(r"^([^\s:\[]+(?: [^\s:\[]+)*?\.\w+::[^\s\[]+(?:\[.*?\])?)(?: <- \S+)?(?: (.*))?$");
-    let status = pattern!(r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))? *(?:\[[ \d/%]+\])?$");
+    let status = pattern!(r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*)? *(?:\[[ \d/%]+\])?$");
     // With `-s` or live logs, the status comes some lines after the name, and the last one is pytest's own.
     let mut current: Option<(String, Option<Verdict>)> = None;
     let mut settle = |test: Option<(String, Option<Verdict>)>| {

@@ -55,7 +55,8 @@ pub(super) fn read(output: &str) -> Option<Results> {
         // Python 3.12.1 leaves skipped tests out of its count.
         let agrees = started == ran || (skips && started > ran);
         results.complete = agrees && (&found[2] == "FAILED") == results.any_failure() && (!skips || !counts.is_empty());
-        runs.push(results);
+        // A run that could not be made verbose names no test, and is left to its exit code.
+        runs.extend((started > 0 || ran == 0).then_some(results));
         start = whole.end();
     }
     let (cut_short, started) = run(&output[start..], false);

@@ -6,7 +6,7 @@ shift
 for word; do
     shift
     case $word in
-        -q | --quiet | --no-fail-fast) ;;
+        -q | --quiet | -v | --verbose | --no-fail-fast) ;;
         *) set -- "$@" "$word" ;;
     esac
 done
