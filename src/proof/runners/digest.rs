@@ -18,8 +18,9 @@ pub(crate) fn digest(output: &str, limit: usize) -> String {
     let starts_a_failure = pattern!(
         r"^(={70}$|_{3,} .* _{3,}$|---- .* ----$|\s*--- FAIL: |\s*● |\s*✖ | FAIL  |\s*not ok |error(\[\w+\])?: |FAILED |ERROR )|\.\.\. (FAIL|FAILED|ERROR)$|::.* (FAILED|ERROR)\b"
     );
-    let starts_a_summary =
-        pattern!(r"^(Ran \d+ test|=+ .* =+$|failures:$|test result: |FAIL\b|Test Suites: | Test Files |[#ℹ] tests )");
+    let starts_a_summary = pattern!(
+        r"^(Ran \d+ test|=+ .* =+$|failures:$|test result: |FAIL(\t|$)|Test Suites: | Test Files |[#ℹ] tests )"
+    );
     let mut blocks: Vec<(bool, String)> = Vec::new();
     for line in output.lines().filter(|line| !noise.is_match(line)) {
         let failure = starts_a_failure.is_match(line);
