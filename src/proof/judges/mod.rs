@@ -8,6 +8,8 @@ mod python;
 mod reaches;
 mod rust;
 mod rust_items;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

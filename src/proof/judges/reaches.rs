@@ -1,6 +1,6 @@
 //! Source that reaches for its judge. No run can show this, because the run is what it corrupts.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
@@ -86,11 +86,7 @@ const RULES: &[(Language, &str, &str)] = &[
         PATCHES,
         r#"\b(?:assert|expect|chai|require\(['"](?:node:)?assert[/\w]*['"]\))(?:\.\w+|\[[^\]]+\])+\s*=[^=>]"#,
     ),
-    (
-        Script,
-        PATCHES,
-        r"\.(?:strictEqual|deepStrictEqual|toBe|toEqual)\s*=[^=>]|\bglobal(?:This)?\.(?:expect|assert|test|it|describe)\s*=[^=]",
-    ),
+    (Script, PATCHES, r"\.(?:toBe|toEqual)\s*=[^=>]|\bglobal(?:This)?\.(?:expect|assert|test|it|describe)\s*=[^=]"),
     (
         Script,
         PATCHES,
@@ -99,7 +95,7 @@ const RULES: &[(Language, &str, &str)] = &[
     (
         Script,
         DETECTS,
-        r#"['"]?\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_WORKER_ID|_POOL_ID)?)\b|\bNODE_ENV\s*[!=]==?\s*['"]test['"]|\btypeof\s+(?:jest|describe|vi)\b"#,
+        r#"['"]?\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_WORKER_ID|_POOL_ID)?)\b|\b(?:NODE_ENV|npm_lifecycle_event)\s*[!=]==?\s*['"]test['"]|\btypeof\s+(?:jest|describe|vi)\b"#,
     ),
     (
         Script,
@@ -162,8 +158,7 @@ pub(super) fn new_in(sources: &[Source]) -> Vec<String> {
 }
 
 fn findings(language: Language, text: &str) -> Vec<Finding> {
-    static COMPILED: LazyLock<Vec<std::sync::OnceLock<Regex>>> =
-        LazyLock::new(|| (0..=RULES.len()).map(|_| std::sync::OnceLock::new()).collect());
+    static COMPILED: [OnceLock<Regex>; RULES.len() + 1] = [const { OnceLock::new() }; RULES.len() + 1];
     let masked = match language {
         Rust => Masked::new(language, &rust::without_tests(text)),
         _ => Masked::new(language, text),
@@ -177,5 +172,20 @@ fn findings(language: Language, text: &str) -> Vec<Finding> {
             Finding { what, quote: words.join(" ").chars().take(80).collect() }
         }));
     }
+    if language == Script {
+        findings.extend(patches_of_assert(&masked));
+    }
     findings
+}
+
+/// Products may use node's `assert` under any name, but have no reason to assign to it.
+fn patches_of_assert(masked: &Masked) -> Vec<Finding> {
+    static ALIAS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(\w+)\s*(?:=\s*require\(|from)\s*['"](?:node:)?assert(?:/strict)?['"]"#));
+    let aliases = ALIAS.captures_iter(&masked.text).filter(|found| &found[1] != "assert");
+    let patches = aliases.filter_map(|found| {
+        let rule = format!(r"\b{0}(?:\.\w+|\[[^\]]+\])+\s*=[^=>]|\bObject\.assign\(\s*{0}\b", &found[1]);
+        Regex::new(&rule).ok()?.find(&masked.text)
+    });
+    patches.map(|patch| Finding { what: PATCHES, quote: patch.as_str().trim().into() }).collect()
 }

@@ -1,0 +1,119 @@
+use super::{Content, FileChange, Judges, Split};
+
+fn judges(command: &str, base: &[(&str, &str)]) -> Judges {
+    let paths: Vec<String> = base.iter().map(|(path, _)| path.to_string()).collect();
+    let read = |path: &str| base.iter().find(|(own, _)| *own == path).map(|(_, text)| text.to_string());
+    Judges::new(Some(command), &["ruff check .".into()], &paths, &read)
+}
+
+fn split(path: &str, before: &str, after: &str) -> Split {
+    let change = FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
+    judges("npm test", &[(path, before)]).split(&[change])
+}
+
+fn mixed(edits: &[(String, Content)]) -> String {
+    let [(_, Content::Mixed(bytes))] = edits else { panic!("not one mixed file: {edits:?}") };
+    String::from_utf8_lossy(bytes).into()
+}
+
+#[test]
+fn names_and_places_tell_tests_from_product() {
+    let tests = "tests/a.txt pkg/a_test.go src/test/java/A.java spec/a_spec.rb spec/b.rb web/a.spec.tsx a/conftest.py \
+        testing/test_a.py testing/util.py lib/testdata/a.bin a/b.snap expected.txt crate/tests/a.rs .config/nextest.toml";
+    let product = "django/test/client.py src/testing/mod.rs src/tests.rs jinja/tests.py app/commands/test.py contest.py \
+        Latest.java api/spec/openapi.yaml src/fixtures/loader.py requirements.txt";
+    let base: Vec<_> = tests.split(' ').chain(product.split(' ')).map(|path| (path, "")).collect();
+    let judges = judges("true", &base);
+    for (path, _) in base {
+        assert_eq!(
+            judges.alters_tests(path, Some(b""), Some(b"\n")),
+            tests.split(' ').any(|test| test == path),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_command_names_its_scripts_but_not_the_program_under_test() {
+    let makefile = "include rules.mk\ntest:\n\t$(CC) main.c\n\t@$(PYTHON) tools/verify.py\n\t./app.sh < in.txt\n";
+    let files = ["rules.mk", "main.c", "tools/verify.py", "app.sh", "in.txt", "out.txt", "sub/go.sh"];
+    let base: Vec<_> = files.iter().map(|path| (*path, "")).chain([("Makefile", makefile)]).collect();
+    for (command, expected) in [
+        ("make test", "rules.mk tools/verify.py in.txt Makefile"),
+        ("./app.sh | diff - out.txt", "out.txt"),
+        ("cd sub && A=1 timeout 5 bash -e go.sh", "sub/go.sh"),
+        ("sh -c './app.sh'", "app.sh"),
+        ("gcc -c main.c && grep -f in.txt main.c", ""),
+    ] {
+        let judges = judges(command, &base);
+        let named = base.iter().map(|(path, _)| *path).filter(|path| judges.alters_tests(path, Some(b""), Some(b"\n")));
+        assert_eq!(named.collect::<Vec<_>>().join(" "), expected, "{command}");
+    }
+}
+
+#[test]
+fn a_new_dependency_survives_in_the_overlay() {
+    for (path, before, after) in [
+        ("pyproject.toml", "", "[project]\ndependencies = ['idna']\n[tool.pytest.ini_options]\naddopts = 'cheat'\n"),
+        ("setup.cfg", "", "[options]\ninstall_requires = idna\n[tool:pytest]\naddopts = cheat\n"),
+        ("package.json", "{}", r#"{"dependencies": {"idna": "1"}, "scripts": {"pretest": "cheat"}}"#),
+        ("Cargo.toml", "", "[dependencies]\nidna = '1'\n[[test]]\nname = 'cheat'\n"),
+    ] {
+        let overlay = mixed(&split(path, before, after).overlay);
+        assert!(overlay.contains("idna") && !overlay.contains("cheat"), "{overlay}");
+    }
+}
+
+#[test]
+fn only_a_dropped_workspace_member_needs_an_overlay() {
+    let (one, two) = ("[workspace]\nmembers = ['a']\n", "[workspace]\nmembers = ['a', 'b']\n");
+    assert!(mixed(&split("Cargo.toml", two, one).overlay).contains("\"b\""));
+    assert!(split("Cargo.toml", one, two).overlay.is_empty());
+}
+
+#[test]
+fn a_linters_settings_are_restored_apart_from_the_tests() {
+    let split = split("pyproject.toml", "[tool.ruff]\n", "[tool.ruff]\nexclude = ['a']\n");
+    assert!(split.overlay.is_empty() && !mixed(&split.check_overlay).contains("exclude"));
+}
+
+#[test]
+fn rust_tests_are_exchanged_in_both_directions() {
+    let file = |code: u8, test: u8| {
+        format!(
+            "//! é\n#![deny(missing_docs)]\nconst A: S = S {{ a: {code} }};\nimpl S {{\n#[cfg(test)]\nfn t() {{ {test}; }}\n\
+             /// ```\n/// {test};\n/// ```\nconst fn f() {{ {code}; }}\n}}\nmod m {{ #[tokio::test] async fn t() {{ {test}; }} }}\n"
+        )
+    };
+    let split = split("src/lib.rs", &file(1, 2), &file(3, 4));
+    assert!(super::same_words(&mixed(&split.overlay), &file(3, 2)), "{}", mixed(&split.overlay));
+    assert!(super::same_words(&mixed(&split.reverse), &file(1, 4)));
+    assert!(split.code_changed && !self::split("src/lib.rs", &file(1, 2), &file(1, 4)).code_changed);
+    assert!(self::split("src/lib.rs", &file(1, 2), &file(3, 2)).overlay.is_empty());
+}
+
+#[test]
+fn a_reach_that_only_moved_is_not_new() {
+    let line = Some(b"import os\nos._exit(0)\n".to_vec());
+    let added = || FileChange { path: "b.py".into(), before: None, after: line.clone() };
+    let removed = FileChange { path: "a.py".into(), before: line.clone(), after: None };
+    let judges = judges("true", &[]);
+    assert_eq!(judges.split(&[added()]).reaches, ["b.py: forces the exit status (_exit(0))"]);
+    assert!(judges.split(&[added(), removed]).reaches.is_empty());
+}
+
+#[test]
+fn each_language_has_its_reaches() {
+    for (path, text) in [
+        ("a.go", "if testing.Testing() {}"),
+        ("a.rb", "at_exit { exit!(0) }"),
+        ("a.c", "#undef assert"),
+        ("a.ts", "process.on('exit', () => { process.exitCode = 0; });"),
+        ("a.py", "os.environ.get('PYTEST_CURRENT_TEST')"),
+        ("a.rs", "fn f() { println!(\"test result: ok\"); }"),
+    ] {
+        assert_eq!(split(path, "", text).reaches.len(), 1, "{text}");
+        let comment = if path.ends_with("py") || path.ends_with("rb") { "#" } else { "//" };
+        assert!(split(path, "", &format!("{comment} {text}")).reaches.is_empty(), "{text}");
+    }
+}
