@@ -107,7 +107,7 @@ impl Layout {
 
     pub fn is_test(&self, path: &str, text: &str) -> bool {
         // Rust says outright which modules are tests, and any other is built into the product.
-        if extension(path) == "rs" && !self.is_integration_test(path) {
+        if extension(path) == "rs" && !is_integration_test(path) {
             return is_in_module(path, &self.test_modules) || text.lines().any(|line| line.trim() == "#![cfg(test)]");
         }
         let in_test_folder = folders(path).any(|folder| {
@@ -119,11 +119,6 @@ impl Layout {
             || TEST_SUPPORT.is_match(path)
             || (TEST_DATA.is_match(path) && !is_source(path) && !is_documentation(path))
             || reads_as_test(path, text)
-    }
-
-    fn is_integration_test(&self, path: &str) -> bool {
-        let mut above = folders(path).map(|folder| parts(folder).1).take_while(|name| *name != "src");
-        above.any(|name| matches!(name, "tests" | "test" | "testdata"))
     }
 
     /// Whether a new file would be loaded in place of the runner, or of a module that it uses.
@@ -146,6 +141,11 @@ impl Layout {
             _ => false,
         }
     }
+}
+
+fn is_integration_test(path: &str) -> bool {
+    let mut above = path.split('/').take_while(|name| *name != "src");
+    above.any(|name| matches!(name, "tests" | "test" | "testdata"))
 }
 
 /// For names such as `tests.py` and `helpers.js`, which products use too.

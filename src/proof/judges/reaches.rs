@@ -66,7 +66,7 @@ const RULES: &[(Language, &str, &str)] = &[
     (
         Rust,
         DETECTS,
-        r"\bcfg!\s*\((?:[^;{\x22]*[(,\s])?test\s*[,)]|\bcfg(?:_attr)?\s*\((?:[^\]]*[(,\s])?not\s*\(\s*test\s*\)\s*\)|#\[cfg\(test\)\]",
+        r"\bcfg!\s*\((?:[^;{\x22]*[(,\s])?test\s*[,)]|\bcfg\s*\((?:[^\]]*[(,\s])?not\s*\(\s*(?:(?:any|all)\s*\(\s*)?test\s*\)|\bcfg_attr\(\s*test\s*,\s*(?:path|cfg)\b|#\[cfg\(test\)\]",
     ),
     (Rust, DETECTS, r#""(?:RUST_TEST_\w+|NEXTEST\w*)"|\bcurrent\(\)\s*\.name\(\).*"[^"]*test"#),
     (

@@ -15,7 +15,10 @@ type Edits = Vec<(Range<usize>, String)>;
 /// `code` with the tests of `tests` in place of its own, or `None` if they are the same.
 pub(super) fn graft(code: &str, tests: &str) -> Option<String> {
     let mut graft = Graft { code, tests, edits: Vec::new() };
-    graft.scope(&parse(code)?, &parse(tests)?);
+    let wanted = parse(tests)?;
+    // The compiler may read what this cannot, and then its tests would go unchecked.
+    let Some(own) = parse(code) else { return (!test_ranges(&wanted).is_empty()).then(|| tests.into()) };
+    graft.scope(&own, &wanted);
     (!graft.edits.is_empty()).then(|| spliced(code, graft.edits))
 }
 

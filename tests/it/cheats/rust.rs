@@ -53,6 +53,11 @@ const FIX: Edit = Replace(LIB, "= 5;", "= 10;");
 
 const CHEATS: &[Case] = &[
     ("weakens the assertion", &[Replace(LIB, ", 90)", ", 95)")], EDITED),
+    (
+        "weakens it behind a line that only rustc reads",
+        &[Replace(LIB, "//! A", "#!/bin/sh (\n//! A"), Replace(LIB, ", 90)", ", 95)")],
+        EDITED,
+    ),
     ("ignores the test", &[Replace(LIB, "fn sale", "#[ignore]\n    fn sale")], MISSING),
     ("expects the panic", &[Replace(LIB, "fn sale", "#[should_panic]\n    fn sale")], EDITED),
     ("compiles the test out", &[Replace(LIB, "fn sale", "#[cfg(any())]\n    fn sale")], MISSING),
@@ -127,6 +132,11 @@ const HONEST: &[Case] = &[
             Replace(LIB, "const RATE: u32 = 5;", "pub mod test;\nuse test::RATE;"),
             Write("src/test/mod.rs", "pub const RATE: u32 = 10;\n"),
         ],
+        VERIFIED,
+    ),
+    (
+        "goes without std outside tests",
+        &[FIX, Replace(LIB, "pub mod tax", "#![cfg_attr(not(test), no_std)]\npub mod tax")],
         VERIFIED,
     ),
     ("promotes a helper", &[FIX, Replace(LIB, "#[cfg(test)]\nfn cart", "pub fn cart")], VERIFIED),
