@@ -57,7 +57,7 @@ pub(super) fn read(output: &str) -> Option<Results> {
         results.complete = agrees && (&found[2] == "FAILED") == results.any_failure() && (!skips || !counts.is_empty());
         let listed = pattern!(r"(?m)^={70}\n(FAIL|ERROR): ").find_iter(&output[start..whole.start()]).count();
         let counted = pattern!(r"(?:^|, )(?:failures|errors)=(\d{1,9})").captures_iter(counts);
-        results.complete &= listed >= counted.filter_map(|count| count[1].parse::<usize>().ok()).sum();
+        results.complete &= listed >= counted.filter_map(|count| count[1].parse::<usize>().ok()).sum::<usize>();
         // A run that could not be made verbose names no test, and is left to its exit code.
         runs.extend((started > 0 || ran == 0).then_some(results));
         start = whole.end();
