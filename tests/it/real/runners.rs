@@ -28,7 +28,7 @@ fn check(project: Project) {
     let run = world.agent(&arguments).ends("verified");
     let mut fixed: Vec<String> = serde_json::from_value(run.json()["tests"]["fixed"].clone()).unwrap();
     fixed.sort();
-    assert_eq!(json!(fixed), json!(project.fixed), "{run:?}");
+    assert_eq!(json!(fixed), json!(project.fixed), "{run}");
 }
 
 #[test]
