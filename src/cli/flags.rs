@@ -2,10 +2,11 @@
 
 use clap::Args;
 
-use crate::types::Options;
+use crate::types::{Options, SandboxMode};
 
 const CHECKS: &str = "Checks";
 const MODEL: &str = "Model";
+const SANDBOX: &str = "Sandbox";
 const PUBLISHING: &str = "Publishing";
 
 #[derive(Debug, Args)]
@@ -71,6 +72,12 @@ pub(super) struct CheckFlags {
     /// The task is meant to change what existing tests expect
     #[arg(long, help_heading = CHECKS)]
     allow_test_edits: bool,
+    /// What contains commands, tests and hooks [default: auto]
+    #[arg(long, value_name = "MODE", help_heading = SANDBOX)]
+    sandbox: Option<SandboxMode>,
+    /// Let commands and tests reach the network
+    #[arg(long, help_heading = SANDBOX)]
+    allow_network: bool,
 }
 
 /// Shared flags that make no sense for one command.
@@ -117,6 +124,13 @@ impl From<Flags> for Options {
 
 impl From<CheckFlags> for Options {
     fn from(flags: CheckFlags) -> Self {
-        Self { test: flags.test, checks: flags.check, allow_test_edits: flags.allow_test_edits, ..Self::default() }
+        Self {
+            test: flags.test,
+            checks: flags.check,
+            allow_test_edits: flags.allow_test_edits,
+            sandbox: flags.sandbox,
+            allow_network: flags.allow_network,
+            ..Self::default()
+        }
     }
 }

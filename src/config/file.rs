@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::{CommandRules, SandboxSettings};
 use crate::types::text::{closest, from_saved};
 use crate::types::{Error, Result};
 
@@ -17,8 +18,18 @@ pub(super) struct SettingsFile {
     _version: Option<u32>,
     pub model: Option<String>,
     pub reflections: Option<String>,
+    pub cache_gb: Option<f64>,
     pub checks: Checks,
     pub approval: Approval,
+    pub commands: CommandRules,
+    pub sandbox: Option<SandboxSettings>,
+    pub secrets: Option<Secrets>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Secrets {
+    pub allow_files: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -77,6 +88,13 @@ impl SettingsFile {
 
     /// The keys that are set here, and that a repository may not set.
     pub fn keys_reserved_for_the_user(&self) -> impl Iterator<Item = &'static str> {
-        [("model", self.model.is_some())].into_iter().filter_map(|(key, set)| set.then_some(key))
+        let keys = [
+            ("model", self.model.is_some()),
+            ("cache_gb", self.cache_gb.is_some()),
+            ("commands.allow", !self.commands.allow.is_empty()),
+            ("sandbox", self.sandbox.is_some()),
+            ("secrets", self.secrets.is_some()),
+        ];
+        keys.into_iter().filter_map(|(key, set)| set.then_some(key))
     }
 }

@@ -4,6 +4,7 @@ mod dotenv;
 mod env;
 mod file;
 mod home;
+mod sandbox;
 
 use std::path::{Component, Path, PathBuf};
 
@@ -12,11 +13,13 @@ use serde::{Deserialize, Serialize};
 pub(crate) use dotenv::load as load_dotenv;
 pub(crate) use env::Env;
 pub(crate) use home::Home;
+pub(crate) use sandbox::SandboxSettings;
 
 use crate::types::{Error, Options, Result};
 use file::SettingsFile;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 3600;
+const DEFAULT_CACHE_GB: f64 = 10.0;
 
 /// What judges a run. It is fixed at the start, from the user and the base commit, and the journal keeps it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +31,18 @@ pub(crate) struct Rules {
     pub timeout_seconds: u64,
     pub known_failures: Vec<String>,
     pub approval_hook: Option<String>,
+    pub commands: CommandRules,
+    /// Globs of secret files that the user lets the model and the checks have.
+    pub allowed_secret_files: Vec<String>,
+}
+
+/// Rules for the parts of a command, on top of the built-in ones.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CommandRules {
+    pub allow: Vec<String>,
+    pub ask: Vec<String>,
+    pub deny: Vec<String>,
 }
 
 /// The settings files that a repository has.
@@ -45,6 +60,9 @@ pub(crate) struct Settings {
     pub rules: Rules,
     pub model: Option<String>,
     pub reflections: PathBuf,
+    pub sandbox: SandboxSettings,
+    /// The room that idle checkouts may take.
+    pub cache_bytes: u64,
     /// Things that the user should hear about, such as a setting that was passed over.
     pub warnings: Vec<String>,
 }
@@ -65,6 +83,11 @@ impl Settings {
             (None, None, Some(folder)) => root.join(home::expand(folder)),
             (None, None, None) => home.reflections(),
         };
+        let own_commands = [&options.test, &user.checks.test, &user.checks.setup, &user.approval.hook];
+        let own_commands =
+            own_commands.into_iter().flatten().chain(&options.checks).chain(user.checks.extra.iter().flatten());
+        let sandbox = user.sandbox.unwrap_or_default().settle(options, &env, root, own_commands)?;
+        let cache_bytes = (user.cache_gb.unwrap_or(DEFAULT_CACHE_GB) * 1e9) as u64;
         let extra = repo.checks.extra.or(user.checks.extra).unwrap_or_default();
         let rules = Rules {
             test: options.test.clone().or(repo.checks.test).or(user.checks.test),
@@ -73,12 +96,18 @@ impl Settings {
             setup: repo.checks.setup.or(user.checks.setup),
             known_failures: repo.checks.known_failures.or(user.checks.known_failures).unwrap_or_default(),
             approval_hook: repo.approval.hook.or(user.approval.hook),
+            commands: CommandRules {
+                allow: user.commands.allow,
+                ask: [user.commands.ask, repo.commands.ask].concat(),
+                deny: [user.commands.deny, repo.commands.deny].concat(),
+            },
+            allowed_secret_files: user.secrets.unwrap_or_default().allow_files,
         };
         if rules.test.iter().chain(&rules.extra).any(|command| command.trim().is_empty()) {
             return Err(Error::usage("a test or check command is empty", "give a command, or leave the setting out"));
         }
         let model = options.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
-        Ok(Self { home, env, rules, model, reflections, warnings })
+        Ok(Self { home, env, rules, model, reflections, sandbox, cache_bytes, warnings })
     }
 }
 

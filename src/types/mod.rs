@@ -17,6 +17,6 @@ pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
 pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
-pub(crate) use options::{Options, Work};
+pub(crate) use options::{Options, SandboxMode, Work};
 pub use outcome::{Evidence, Outcome, PullRequest, Reason, Status, Tests, Usage};
 pub(crate) use report::{CheckResult, Hole, Report};

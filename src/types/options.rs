@@ -15,6 +15,16 @@ pub(crate) enum Work {
     Edit { path: String, old: String, new: String },
 }
 
+/// What contains the commands of a run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum SandboxMode {
+    #[default]
+    Auto,
+    Container,
+    None,
+}
+
 /// The flags of a run. The journal keeps them, so that a resumed run goes on as it began.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,6 +46,8 @@ pub(crate) struct Options {
     pub allow_test_edits: bool,
     pub model: Option<String>,
     pub max_steps: Option<u32>,
+    pub sandbox: Option<SandboxMode>,
+    pub allow_network: bool,
 }
 
 impl Options {
@@ -60,6 +72,8 @@ impl Options {
             yes: self.yes || new.yes,
             model: new.model.or(self.model),
             max_steps: new.max_steps.or(self.max_steps),
+            sandbox: new.sandbox.or(self.sandbox),
+            allow_network: self.allow_network || new.allow_network,
             ..self
         }
     }

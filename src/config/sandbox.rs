@@ -1,0 +1,57 @@
+//! The `[sandbox]` table, which only the user may set.
+
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use serde::Deserialize;
+
+use super::Env;
+use super::home::expand;
+use crate::types::{Error, Options, Result, SandboxMode};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SandboxSettings {
+    pub mode: SandboxMode,
+    pub image: Option<String>,
+    pub network: bool,
+    pub env: Vec<String>,
+    pub ports: Vec<NonZeroU16>,
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    /// The values of the variables in `env`.
+    #[serde(skip)]
+    pub variables: Vec<(String, String)>,
+    /// Files that the user's own commands name by their whole path, such as an interpreter or a policy script.
+    #[serde(skip)]
+    pub programs: Vec<PathBuf>,
+}
+
+impl SandboxSettings {
+    /// With the flags and the environment laid over them, and every path made whole.
+    pub(super) fn settle<'a>(
+        mut self,
+        options: &Options,
+        env: &Env,
+        root: &Path,
+        own_commands: impl Iterator<Item = &'a String>,
+    ) -> Result<Self> {
+        let named = env.get("AGENT_SANDBOX").map(|name| {
+            SandboxMode::from_str(name, true)
+                .map_err(|_| Error::usage(format!("AGENT_SANDBOX is `{name}`"), "set it to auto, container or none"))
+        });
+        self.mode = options.sandbox.or(named.transpose()?).unwrap_or(self.mode);
+        self.image = env.get("AGENT_SANDBOX_IMAGE").map(Into::into).or(self.image);
+        self.network |= options.allow_network;
+        self.ports.sort();
+        self.ports.dedup();
+        for path in self.read.iter_mut().chain(&mut self.write) {
+            *path = root.join(expand(&path.to_string_lossy()));
+        }
+        self.variables = self.env.iter().filter_map(|name| Some((name.clone(), env.get(name)?.into()))).collect();
+        let words = own_commands.flat_map(|line| shlex::split(line).unwrap_or_default());
+        self.programs = words.map(|word| expand(&word)).filter(|path| path.is_absolute() && path.is_file()).collect();
+        Ok(self)
+    }
+}
