@@ -8,6 +8,7 @@ mod message;
 mod options;
 mod outcome;
 mod report;
+pub(crate) mod secrets;
 pub(crate) mod text;
 
 pub(crate) use approval::Approver;
