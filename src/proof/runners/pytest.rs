@@ -16,6 +16,8 @@ pub(super) fn hidden_arguments(scope: Scope<'_>) -> Vec<String> {
 
 fn arguments(scope: Scope<'_>, verbosity: &str) -> Vec<String> {
     let mut arguments = words([verbosity, "-rfE", "--maxfail=0", "--continue-on-collection-errors"]);
+    // Dependencies that were fetched for the change lie there, and many ship tests of their own.
+    arguments.push("--ignore=__pypackages__".into());
     // `-k` narrows whatever paths the command names, where more paths would widen the run.
     let expression = match scope {
         Scope::All => None,
