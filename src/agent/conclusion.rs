@@ -29,6 +29,9 @@ impl Agent<'_, '_> {
                 Some((why, text)) => self.send_back(why, text),
                 None => Ok(Some(Ending::Proved(proof))),
             },
+            Ending::Failed { why, .. } if self.journal.state().commit.is_some() => {
+                Err(self.journal.state().no_longer_passes(&why))
+            }
             Ending::Failed { why, .. } => {
                 self.send_back(Nudge::ChecksFailed, fill(prompts::CHECKS_FAILED, &[("failure", &why)]))
             }
@@ -59,7 +62,8 @@ impl Agent<'_, '_> {
 
 /// What could make a committable change better. Each is said once, and only while a step is left to act on it.
 fn second_thought(state: &State, report: &Report) -> Option<(Nudge, String)> {
-    let is_new = |why| state.tree_when(why).is_none() && state.steps < state.options.step_limit();
+    let is_new =
+        |why| state.commit.is_none() && state.tree_when(why).is_none() && state.steps < state.options.step_limit();
     let holes: Vec<_> =
         report.holes.iter().filter(|hole| hole.reason != Reason::NoTests).map(|hole| format!("- {hole}")).collect();
     if !holes.is_empty() {

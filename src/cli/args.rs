@@ -57,10 +57,14 @@ pub(super) enum Command {
     #[command(after_help = "Examples:
   agent resume --approve
   agent resume k3f9 --reject \"Keep the rate in one constant\"
-  agent resume --yes --max-steps 80")]
+  agent resume --yes --max-steps 80
+  agent resume k3f9 --from 4")]
     Resume {
         /// A run's id, or its start or end [default: the latest in this repository]
         run: Option<String>,
+        /// Keep only the first STEP steps, as `agent runs show` numbers them; 0 starts over
+        #[arg(long, value_name = "STEP", conflicts_with_all = ["approve", "reject"])]
+        from: Option<u32>,
         #[command(flatten)]
         answer: Answer,
         #[command(flatten)]

@@ -24,7 +24,7 @@ use prompt::Prompt;
 
 use crate::config::{Env, RepoFiles, Settings};
 use crate::git::Repo;
-use crate::task::Session;
+use crate::task::{Resumption, Session};
 use crate::types::{Cancel, Error, ErrorKind, Options, Result, Status, Work};
 
 const WRONG_USAGE: u8 = 2;
@@ -63,8 +63,8 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
             let work = Work::Diff { bytes: input::diff(&file)? };
             here(input::is_stdin(file.as_os_str()))?.start(work, flags.into())?
         }
-        Command::Resume { run, answer, flags } => {
-            here(false)?.resume(run.as_deref(), flags.into(), answer.decision())?
+        Command::Resume { run, from, answer, flags } => {
+            here(false)?.resume(Resumption { run, from, decision: answer.decision() }, flags.into())?
         }
         Command::Verify(arguments) => {
             let options = Options { base: arguments.base, ..arguments.checks.into() };

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::style::{DOUBTFUL, FAINT, GUTTER, PLAIN, Paint, STRONG};
 use super::summary;
-use crate::journal::{Entry, Record, State};
+use crate::journal::{Entry, Record, State, standing};
 use crate::types::text::{clip, count, headline, shorten};
 use crate::types::{Approval, Reply, Report, ToolCall};
 
@@ -27,7 +27,7 @@ pub(super) fn tell(entries: &[Entry], state: &State, status: &str, elsewhere: Op
     }
 
     let mut teller = Teller { paint, step: 0, calls: &[] };
-    text.extend(entries.iter().map(|entry| teller.record(&entry.record)));
+    text.extend(standing(entries).into_iter().map(|record| teller.record(record)));
     text.extend(state.open_calls().iter().map(|call| teller.call(call)));
     match state.pending.as_ref().map(|pending| &pending.approval) {
         Some(Approval::Diff(diff)) => text += &format!("\n{}", paint.diff(diff)),
@@ -54,6 +54,7 @@ impl<'a> Teller<'a> {
         match record {
             Record::Started(_) | Record::Briefed { .. } | Record::Finished(_) => String::new(),
             Record::Resumed { .. } => note(FAINT, "resumed"),
+            Record::Rewound { steps } => note(DOUBTFUL, &format!("rewound to step {steps}; what followed was dropped")),
             Record::Reply(reply) => self.reply(reply),
             Record::ToolResult { call_id, text, .. } => {
                 let call = self.calls.iter().find(|call| call.id == *call_id);

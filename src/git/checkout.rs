@@ -127,6 +127,7 @@ impl Checkout {
             Ok(false) => Ok(Snapshot::Unchanged),
             Ok(true) => self.tree().map(Snapshot::Tree),
             Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+            Err(error) if error.to_string().contains("No space left on device") => Err(error),
             Err(error) => Ok(Snapshot::Unfit(error.to_string())),
         }
     }

@@ -27,6 +27,10 @@ pub(crate) enum Record {
     Resumed {
         options: Box<Options>,
     },
+    /// Only the first `steps` steps count from here on.
+    Rewound {
+        steps: u32,
+    },
     /// The system prompt and the first message.
     Briefed {
         system: String,
@@ -160,7 +164,10 @@ pub(super) fn parse(bytes: &[u8]) -> Result<(Vec<Entry>, usize), Fault> {
         return Err(Fault::Newer(version));
     }
     let entries = lines.enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()).map(|(index, line)| {
-        serde_json::from_slice(line).map_err(|error| Fault::Damaged { line: index + 1, cause: error.to_string() })
+        // serde counts lines within the one line that it was given.
+        let cause = |error: serde_json::Error| error.to_string().replace(" at line 1 column", " at column");
+        serde_json::from_slice(line.trim_ascii_end())
+            .map_err(|error| Fault::Damaged { line: index + 1, cause: cause(error) })
     });
     let entries: Vec<Entry> = entries.collect::<Result<_, _>>()?;
     match entries.first() {

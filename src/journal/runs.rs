@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 
-use super::{Entry, FILE_NAME, Journal, Record, Start, open_locked, read};
+use super::{Entry, FILE_NAME, Journal, Record, Start, UNSTARTED_NAME, open_locked, read};
 use crate::types::{Context, Error, Result};
 
 /// The folder that holds one folder for each run.
@@ -46,6 +46,13 @@ impl Runs {
         runs.into_iter().rev().map(|(_, id)| id).collect()
     }
 
+    /// What is wrong with the runs, no older than `id`, whose first line does not say which repository is theirs.
+    pub fn unplaced_since(&self, id: Option<&str>) -> Vec<Error> {
+        let minute = id.and_then(|id| id.rsplit_once('-')).map_or("", |(minute, _)| minute);
+        let recent = self.ids(None).into_iter().filter(|other| other.as_str() >= minute);
+        recent.filter(|id| first_entry(&self.0.join(id)).is_none()).filter_map(|id| self.read(&id).err()).collect()
+    }
+
     /// The run whose id is, starts with or ends with `name`.
     pub fn find(&self, name: &str) -> Result<String> {
         let ids = self.ids(None);
@@ -58,12 +65,22 @@ impl Runs {
     }
 
     pub fn is_running(&self, id: &str) -> bool {
-        open_locked(&self.0.join(id), &mut OpenOptions::new()).is_err()
+        open_locked(&self.0.join(id), FILE_NAME, &mut OpenOptions::new()).is_err()
+    }
+
+    /// Removes what is left of runs that were killed before their first line was whole.
+    pub fn remove_unstarted(&self) -> Result<()> {
+        let folders = std::fs::read_dir(&self.0).into_iter().flatten().flatten().map(|folder| folder.path());
+        let mut abandoned = folders.filter(|folder| {
+            open_locked(folder, UNSTARTED_NAME, &mut OpenOptions::new()).is_ok() && !folder.join(FILE_NAME).exists()
+        });
+        abandoned
+            .try_for_each(|folder| std::fs::remove_dir_all(&folder).context(format!("remove {}", folder.display())))
     }
 
     pub fn remove(&self, id: &str) -> Result<()> {
         let folder = self.0.join(id);
-        let _lock = open_locked(&folder, &mut OpenOptions::new())?;
+        let _lock = open_locked(&folder, FILE_NAME, &mut OpenOptions::new())?;
         std::fs::remove_dir_all(&folder).context(format!("remove {}", folder.display()))
     }
 }

@@ -1,3 +1,4 @@
+use super::rewind::{first_steps, standing};
 use super::{Entry, Nudge, Pending, Record, Start};
 use crate::types::{
     Error, Message, Options, Outcome, PlanStep, PullRequest, Reply, Report, Result, ToolCall, Usage, Work,
@@ -35,6 +36,8 @@ pub(crate) struct State {
     /// The commit, and its tree.
     pub commit: Option<(String, String)>,
     pub branch: Option<String>,
+    /// The branches that a rewind left behind. They are never used again.
+    pub former_branches: Vec<String>,
     pub pushed: bool,
     pub pr: Option<PullRequest>,
     pub outcome: Option<Outcome>,
@@ -62,6 +65,7 @@ impl State {
             diagnosis: None,
             commit: None,
             branch: None,
+            former_branches: Vec::new(),
             pushed: false,
             pr: None,
             outcome: None,
@@ -74,13 +78,32 @@ impl State {
             return Err(Error::outside("the journal does not start a run"));
         };
         let mut state = Self::new((**start).clone());
-        entries.iter().for_each(|entry| state.apply(&entry.record));
+        for (index, entry) in entries.iter().enumerate() {
+            match &entry.record {
+                Record::Rewound { steps } => state = state.rewound(&entries[..index], *steps),
+                record => state.apply(record),
+            }
+        }
         Ok(state)
+    }
+
+    /// This state, which `entries` give, as it was after `steps` steps. What was spent stays spent, and later flags hold.
+    pub(super) fn rewound(self, entries: &[Entry], steps: u32) -> Self {
+        let mut earlier = Self::new(self.start);
+        first_steps(standing(entries), steps).into_iter().for_each(|record| earlier.apply(record));
+        Self {
+            options: Options { plan: earlier.options.plan, ..self.options },
+            is_resumed: true,
+            usage: self.usage,
+            models: self.models,
+            former_branches: self.former_branches.into_iter().chain(self.branch).collect(),
+            ..earlier
+        }
     }
 
     pub(super) fn apply(&mut self, record: &Record) {
         match record.clone() {
-            Record::Started(_) => {}
+            Record::Started(_) | Record::Rewound { .. } => {}
             Record::Resumed { options } => (self.options, self.outcome, self.is_resumed) = (*options, None, true),
             Record::Briefed { system, text } => (self.system, self.messages) = (system, vec![Message::User { text }]),
             Record::Reply(reply) => self.hear(reply),
@@ -154,6 +177,15 @@ impl State {
     /// Whether this is the first half of a `--tdd` run.
     pub fn is_writing_tests(&self) -> bool {
         self.options.tdd && self.tree_when(Nudge::TestsFrozen).is_none()
+    }
+
+    /// Why a committed run does not go back to the model: that would end in a second commit and pull request.
+    pub fn no_longer_passes(&self, failure: &str) -> Error {
+        Error::outside(format!("the checks passed when this run made its commit, and now they fail:\n{failure}"))
+            .with_hint(format!(
+                "mend the cause and resume, or let the model go on, for a new branch, with `agent resume {} --from {}`",
+                self.start.run, self.steps
+            ))
     }
 
     /// What the run was asked to do, in words.

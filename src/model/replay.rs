@@ -51,6 +51,8 @@ impl Replay {
             if value["type"] == "reply" {
                 let Reply { text, calls, cut_off, .. } = Reply::deserialize(value).map_err(damaged)?;
                 replies.push(Reply { text, calls, cut_off, ..Reply::default() });
+            } else if is_journal && value["type"] == "rewound" {
+                replies.truncate(usize::deserialize(&value["steps"]).map_err(damaged)?);
             } else if !is_journal {
                 let Line { text, calls } = Line::deserialize(value).map_err(damaged)?;
                 let calls = calls.iter().flatten().map(|call| calls::read(&call.id, &call.name, &call.arguments));

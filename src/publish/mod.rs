@@ -11,7 +11,7 @@ use crate::git::Store;
 use crate::github::{NewPull, RepoName};
 use crate::journal::{Journal, Record};
 use crate::proof::Proof;
-use crate::types::{Error, Event, Observer, Result, Status};
+use crate::types::{Context, Error, Event, Observer, Result, Status};
 
 const MOST_NAMES_TRIED: u32 = 1000;
 
@@ -72,7 +72,8 @@ impl Publisher<'_> {
         for attempt in 1..MOST_NAMES_TRIED {
             let ours = repo.branches()?;
             let is_taken = |name: &str| {
-                ours.iter().chain(&theirs).any(|(other, tip)| collide(name, other) && *tip != committed.id)
+                state.former_branches.iter().any(|former| former == name && given.is_none())
+                    || ours.iter().chain(&theirs).any(|(other, tip)| collide(name, other) && *tip != committed.id)
             };
             // A branch named `agent` leaves no room for `agent/…`.
             let prefix = if ours.iter().chain(&theirs).any(|(name, _)| name == "agent") { "agent-" } else { "agent/" };
@@ -85,11 +86,17 @@ impl Publisher<'_> {
             if is_taken(&name) {
                 continue;
             }
+            // Git writes the commit into its lock, so a lock that holds ours was left by this run's own crash.
+            let lock = repo.common_dir.join(format!("refs/heads/{name}.lock"));
+            if std::fs::read_to_string(&lock).is_ok_and(|held| held.trim() == committed.id) {
+                std::fs::remove_file(&lock).context(format!("remove {}", lock.display()))?;
+            }
             if let Err(error) = repo.create_branch(&name, &committed.id) {
                 match repo.commit_of(&format!("refs/heads/{name}"))? {
                     Some(tip) if tip == committed.id => {}
                     // Another run was quicker.
                     Some(_) => continue,
+                    None if given.is_none() && lock.exists() => continue,
                     None => return Err(error),
                 }
             }

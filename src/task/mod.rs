@@ -5,6 +5,7 @@ mod clean;
 mod outcome;
 mod prepare;
 mod ready_made;
+mod resume;
 mod run;
 mod verify;
 
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use clean::clean_caches;
+pub(crate) use resume::Resumption;
 
 use crate::config::Env;
 use crate::types::{Approver, Cancel, Decision, Observer, Options, Outcome, Result, Work};
@@ -38,11 +40,21 @@ impl Session {
 
     /// An error means that no run began. Whatever fails later is in the outcome.
     pub fn start(self, work: Work, options: Options) -> Result<Outcome> {
-        prepare::new_run(self, work, options)?.finish(None)
+        finish_and_tidy(prepare::new_run(self, work, options)?, None)
     }
 
-    /// Goes on with a run, by default the latest in this repository. `decision` answers the approval that waits.
-    pub fn resume(self, run: Option<&str>, options: Options, decision: Option<Decision>) -> Result<Outcome> {
-        prepare::old_run(self, run, options, decision.is_some())?.finish(decision)
+    /// Goes on with a run, with `options` laid over those that it has.
+    pub fn resume(self, resumption: Resumption, options: Options) -> Result<Outcome> {
+        finish_and_tidy(resume::old_run(self, &resumption, options)?, resumption.decision)
     }
+}
+
+fn finish_and_tidy(run: run::Run, decision: Option<Decision>) -> Result<Outcome> {
+    let (checkouts, budget) = (run.settings.home.checkouts(), run.settings.cache_bytes);
+    let (observer, cancel) = (Arc::clone(&run.session.observer), run.session.cancel.clone());
+    let outcome = run.finish(decision);
+    if !cancel.is_cancelled() {
+        clean::keep_to_budget(&checkouts, budget, &*observer);
+    }
+    outcome
 }

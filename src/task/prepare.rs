@@ -5,12 +5,11 @@ use std::sync::Arc;
 use super::base::Base;
 use super::run::Run;
 use super::{Session, ready_made};
-use crate::config::{self, Home, RepoFiles, Rules, Settings};
+use crate::config::{RepoFiles, Rules, Settings};
 use crate::git::{Remote, Repo, Store};
 use crate::github::GitHub;
-use crate::journal::{Journal, Nudge, Record, Runs, Start};
+use crate::journal::{Runs, Start};
 use crate::model::{self, Model};
-use crate::prompts::{self, fill};
 use crate::proof;
 use crate::publish::{Destination, collide};
 use crate::types::{Error, Event, Options, Result, Work};
@@ -65,52 +64,6 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
     Ok(Run { session, model, settings, store: Arc::new(store), journal, destination })
 }
 
-pub(super) fn old_run(session: Session, name: Option<&str>, options: Options, decides: bool) -> Result<Run> {
-    let mut journal = find_journal(&session, name)?;
-    let state = journal.state();
-    if decides && state.pending.is_none() {
-        return Err(Error::usage(
-            format!("run {} waits for no approval", state.start.run),
-            "leave out --approve and --reject",
-        ));
-    }
-    let repo = Repo::discover(&state.start.repository, &session.cancel)?;
-    if options.branch != state.branch {
-        check_branch(&repo, options.branch.as_deref())?;
-    }
-    let options = state.options.clone().resumed_with(anchored(options));
-    let (settings, store) = open(&session, repo, &state.start.base, &options)?;
-    store.require(&state.tree)?;
-    let model = connect_model(&state.start.work, &settings)?;
-    let branch = state.start.base_branch.as_deref();
-    let destination = Destination::find(&store, branch, &options, &settings.env, session.attended, &session.cancel)?;
-    if let Some(destination) = destination.as_ref().filter(|_| !state.pushed) {
-        destination.check(&store, &state.start.base, branch, None)?;
-    }
-    let has_a_plan = options.plan && state.closing_reply().is_some_and(|reply| !reply.cut_off);
-    journal.record(Record::Resumed { options: Box::new(options) })?;
-    if has_a_plan {
-        journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
-    }
-    Ok(Run { session, model, settings, store: Arc::new(store), journal, destination })
-}
-
-fn find_journal(session: &Session, name: Option<&str>) -> Result<Journal> {
-    let here = Repo::discover(&session.dir, &session.cancel);
-    let mut env = session.env.clone();
-    if let Ok(repo) = &here {
-        config::load_dotenv(&mut env, &repo.root, repo.tracks(".env")?)?;
-    }
-    let runs = Runs(Home::locate(&env)?.runs());
-    let id = match name {
-        Some(name) => runs.find(name)?,
-        None => runs.ids(Some(&here?.root)).into_iter().next().ok_or_else(|| {
-            Error::usage("there is no run in this repository to resume", "start one with `agent task`")
-        })?,
-    };
-    runs.reopen(&id)
-}
-
 pub(super) fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<(Settings, Store)> {
     let files = RepoFiles { settings: repo.file_at(base, "agent.toml")?, dotenv_tracked: repo.tracks(".env")? };
     let mut settings = Settings::resolve(session.env.clone(), options, &repo.root, &files)?;
@@ -137,17 +90,17 @@ pub(super) fn detect_tests(session: &Session, store: &Store, rules: &mut Rules, 
     Ok(())
 }
 
-fn connect_model(work: &Work, settings: &Settings) -> Result<Option<Box<dyn Model>>> {
+pub(super) fn connect_model(work: &Work, settings: &Settings) -> Result<Option<Box<dyn Model>>> {
     matches!(work, Work::Task { .. }).then(|| model::connect(settings.model.as_deref(), &settings.env)).transpose()
 }
 
 /// With a replay file named from the root, since the run may be resumed from another folder.
-fn anchored(options: Options) -> Options {
+pub(super) fn anchored(options: Options) -> Options {
     let file = options.model.as_ref().and_then(|model| std::path::absolute(model.strip_prefix("replay:")?).ok());
     Options { model: file.map(|file| format!("replay:{}", file.display())).or(options.model), ..options }
 }
 
-fn check_branch(repo: &Repo, name: Option<&str>) -> Result<()> {
+pub(super) fn check_branch(repo: &Repo, name: Option<&str>) -> Result<()> {
     let Some(name) = name else { return Ok(()) };
     if !Repo::is_valid_branch_name(name) {
         return Err(Error::usage(

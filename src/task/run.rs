@@ -117,7 +117,7 @@ impl Run {
         }
         let diff = self.store.patch(&state.start.start_tree, &state.tree)?;
         let patch = self.journal.folder().join("last.patch");
-        std::fs::write(&patch, &diff).context(format!("write {}", patch.display()))?;
+        crate::journal::write_whole(&patch, &diff).context(format!("write {}", patch.display()))?;
         let story = reflection::story(state, &why, &diff);
         // A run that was stopped for what it spent is not made to spend more.
         let may_ask = !matches!(reason, Some(Reason::CostLimit | Reason::TimeLimit));

@@ -28,6 +28,7 @@ impl Session {
         prepare::detect_tests(&self, &store, rules, &[&base_tree, &tree])?;
         self.observer.see(Event::Note(&format!("Verifying {commit:.12} against {base:.12}")));
 
+        super::clean::keep_to_budget(&settings.home.checkouts(), settings.cache_bytes, &*self.observer);
         let workspace = Workspace::lease(Arc::clone(&store), &settings.home.checkouts(), &base, rules, &self.observer)?;
         let (allow_test_edits, verdicts) = (options.allow_test_edits, settings.home.verdicts());
         let terms =

@@ -1,5 +1,6 @@
 //! The private checkouts of a run. They are leased for the run and reused by the next, so that build caches stay warm.
 
+mod budget;
 mod cargo;
 mod fetch;
 mod ledger;
@@ -13,8 +14,8 @@ mod supplies;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use budget::{remove_idle, trim_idle};
 pub(crate) use site::Site;
-pub(crate) use slot::remove_idle;
 
 use crate::config::Rules;
 use crate::git::Store;

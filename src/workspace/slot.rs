@@ -1,7 +1,8 @@
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::git::remove;
 use crate::types::{Context, Result};
@@ -9,7 +10,8 @@ use crate::types::{Context, Result};
 /// A numbered folder that one run at a time may use. The lock ends with the process, however that ends.
 pub(super) struct Slot {
     pub dir: PathBuf,
-    _lock: File,
+    /// Its time is that of the last lease. It holds the folder's size, if that was measured since.
+    lock: File,
 }
 
 impl Slot {
@@ -18,33 +20,43 @@ impl Slot {
         let first_free = || {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
             let folder = folder.canonicalize()?;
-            (0..u32::MAX).find_map(|number| Self::take(folder.join(number.to_string())).transpose()).transpose()
+            let slot = (0..u32::MAX).find_map(|number| Self::take(folder.join(number.to_string())).transpose());
+            let slot = slot.ok_or_else(|| io::Error::other("all are in use"))??;
+            slot.lock.set_len(0)?;
+            slot.lock.set_modified(SystemTime::now()).map(|()| slot)
         };
-        let slot = first_free().and_then(|slot| slot.ok_or_else(|| io::Error::other("all are in use")));
-        slot.context(format!("lease a checkout in {}", folder.display()))
+        first_free().context(format!("lease a checkout in {}", folder.display()))
     }
 
     /// The lock file lies beside the folder and is never removed, so that two processes cannot lock two files.
-    fn take(dir: PathBuf) -> io::Result<Option<Self>> {
-        let lock = File::create(dir.with_extension("lock"))?;
+    pub fn take(dir: PathBuf) -> io::Result<Option<Self>> {
+        let lock = File::options().write(true).create(true).truncate(false).open(dir.with_extension("lock"))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Some(Self { dir, _lock: lock })),
+            Ok(()) => Ok(Some(Self { dir, lock })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
         }
     }
-}
 
-/// Removes every checkout that no run is using.
-pub(crate) fn remove_idle(checkouts: &Path) -> Result<()> {
-    let folders = |parent: &Path| {
-        fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| path.is_dir())
-    };
-    for dir in folders(checkouts).flat_map(|repository| folders(&repository)) {
-        let doing = format!("remove {}", dir.display());
-        if let Some(slot) = Slot::take(dir).context(&doing)? {
-            remove(&slot.dir).context(&doing)?;
-        }
+    pub fn last_used(&self) -> io::Result<SystemTime> {
+        self.lock.metadata()?.modified()
     }
-    Ok(())
+
+    /// The bytes that it takes on disk. The folder is walked only the first time after a lease.
+    pub fn size(&self) -> io::Result<u64> {
+        let note = fs::read_to_string(self.dir.with_extension("lock")).unwrap_or_default();
+        if let Some(bytes) = note.strip_suffix('\n').and_then(|digits| digits.parse().ok()) {
+            return Ok(bytes);
+        }
+        let files = ignore::WalkBuilder::new(&self.dir).standard_filters(false).build().flatten();
+        let bytes = files.filter_map(|file| file.metadata().ok()).map(|found| found.blocks() * 512).sum();
+        let last_used = self.last_used()?;
+        // On a full disk the size matters most, and cannot be noted.
+        let _ = self.lock.write_all_at(format!("{bytes}\n").as_bytes(), 0);
+        self.lock.set_modified(last_used).map(|()| bytes)
+    }
+
+    pub fn clear(self) -> io::Result<()> {
+        remove(&self.dir)
+    }
 }

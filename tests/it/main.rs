@@ -8,6 +8,7 @@ mod approval;
 mod architecture;
 mod cheats;
 mod checkout;
+mod crashes;
 mod demo;
 mod endings;
 mod environments;
