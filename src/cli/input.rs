@@ -1,11 +1,13 @@
 //! The task or the diff, from an argument, a file or standard input.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use super::output::to_stderr;
 use crate::prompts::{self, fill};
+use crate::types::limits::{self, Limit};
 use crate::types::text::from_saved;
 use crate::types::{Context, Error, Options, Result};
 
@@ -15,7 +17,7 @@ pub(super) fn is_stdin(argument: &OsStr) -> bool {
 
 pub(super) fn task(argument: Option<&OsStr>, options: &Options) -> Result<String> {
     let bytes = match (argument, &options.test) {
-        (Some(argument), _) if is_stdin(argument) => stdin("task")?,
+        (Some(argument), _) if is_stdin(argument) => stdin("task", limits::TASK)?,
         (Some(argument), _) => argument.as_encoded_bytes().into(),
         (None, _) if options.issue.is_some() => Vec::new(),
         (None, Some(command)) => fill(prompts::MAKE_IT_PASS, &[("command", command)]).into(),
@@ -37,20 +39,25 @@ fn ask_for_task() -> Result<String> {
 /// Stays bytes, since a diff may change files in any encoding.
 pub(super) fn diff(file: &Path) -> Result<Vec<u8>> {
     if is_stdin(file.as_os_str()) {
-        return stdin("diff");
+        return stdin("diff", limits::DIFF);
     }
-    std::fs::read(file).map_err(|error| {
+    File::open(file).and_then(|file| read_past(limits::DIFF, file)).map_err(|error| {
         Error::usage(format!("cannot read {}: {error}", file.display()), "name a diff file, or - for standard input")
     })
 }
 
-fn stdin(what: &str) -> Result<Vec<u8>> {
+fn stdin(what: &str, limit: Limit) -> Result<Vec<u8>> {
     if io::stdin().is_terminal() {
         to_stderr(&format!("Type the {what}, then press Ctrl-D on an empty line.\n"));
     }
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).map_err(|error| {
+    let bytes = read_past(limit, io::stdin()).map_err(|error| {
         Error::usage(format!("cannot read the {what} from standard input: {error}"), "pipe it in, or redirect a file")
     })?;
-    Ok(bytes)
+    limit.check(&format!("the {what}"), bytes.len() as u64).map(|()| bytes)
+}
+
+/// Stops one byte past the limit, which is enough for the refusal.
+fn read_past(limit: Limit, source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit.bytes + 1).read_to_end(&mut bytes).map(|_| bytes)
 }

@@ -1,5 +1,6 @@
 //! Results go to standard output, and all else to standard error.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -7,6 +8,7 @@ use serde_json::json;
 
 use super::WRONG_USAGE;
 use super::style::{BAD, Paint};
+use crate::types::secrets::{redact, redact_json};
 use crate::types::text::printable;
 use crate::types::{Context, Error, Result};
 
@@ -32,7 +34,10 @@ impl Output {
 
     /// Prints the help, the version or a mistake in the arguments, and returns the exit code.
     pub fn instead_of_a_command(self, answer: &clap::Error) -> u8 {
-        let _ = answer.print();
+        match redact(&answer.to_string()) {
+            Cow::Owned(clean) if answer.use_stderr() => to_stderr(&clean),
+            _ => drop(answer.print()),
+        }
         if !answer.use_stderr() {
             return 0;
         }
@@ -51,10 +56,14 @@ impl Output {
 
 /// Progress that cannot be shown is no reason to stop a run.
 pub(super) fn to_stderr(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = io::stderr().write_all(redact(text).as_bytes());
 }
 
 pub(super) fn to_stdout(text: &str) -> Result<()> {
+    write_to_stdout(&redact(text))
+}
+
+fn write_to_stdout(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         // The reader has seen enough, as `head` does.
@@ -64,5 +73,7 @@ pub(super) fn to_stdout(text: &str) -> Result<()> {
 }
 
 pub(super) fn json_to_stdout(object: &impl Serialize) -> Result<()> {
-    to_stdout(&(serde_json::to_string(object).context("encode the result")? + "\n"))
+    let mut object = serde_json::to_value(object).context("encode the result")?;
+    redact_json(&mut object);
+    write_to_stdout(&format!("{object}\n"))
 }

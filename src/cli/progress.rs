@@ -4,6 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::output::to_stderr;
 use super::style::{DOUBTFUL, FAINT, GUTTER, PLAIN, Paint, STRONG};
+use crate::types::secrets::{Stream, redact};
 use crate::types::text::{headline, printable, strip_ansi};
 use crate::types::{Event, Observer};
 
@@ -42,7 +43,7 @@ impl Observer for Progress {
 /// What follows a run starts on a clean line.
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.draw(|screen| screen.end_line().into());
+        self.draw(|screen| screen.last_words() + screen.end_line());
     }
 }
 
@@ -61,17 +62,21 @@ struct Screen {
     paint: Paint,
     line: Line,
     held: Option<String>,
+    words: Stream,
 }
 
 impl Screen {
     fn new(paint: Paint) -> Self {
-        Self { paint, line: Line::Empty, held: None }
+        Self { paint, line: Line::Empty, held: None, words: Stream::default() }
     }
 
     fn show(&mut self, event: Event<'_>) -> String {
         let paint = self.paint;
-        let text = match event {
-            Event::Note(note) => self.lines(&paint.block("", PLAIN, note)),
+        let interrupts = !matches!(event, Event::Text(_) | Event::CheckProgress(_));
+        let mut text = if interrupts { self.last_words() } else { String::new() };
+        // Text is redacted before it is cut or coloured, which would disguise a secret.
+        text += &match event {
+            Event::Note(note) => self.lines(&paint.block("", PLAIN, &redact(note))),
             Event::Warning(warning) => {
                 self.lines(&format!("{} {}\n", paint.text(DOUBTFUL, "warning:"), printable(warning.trim_end())))
             }
@@ -81,14 +86,17 @@ impl Screen {
                 self.lines(&format!("\n{step}{}\n", paint.text(FAINT, &spent)))
                     + &self.passing("waiting for the model…")
             }
-            Event::Text(piece) => self.speech(piece),
+            Event::Text(piece) => {
+                let safe = self.words.push(piece);
+                self.speech(&safe)
+            }
             Event::Call { tool, subject } => self.lines(&paint.call(tool, &headline(subject, 160))),
             Event::Plan(steps) => self.lines(&paint.plan(steps)),
-            Event::Diff(diff) => self.lines(&format!("\n{}\n", paint.diff(diff))),
+            Event::Diff(diff) => self.lines(&format!("\n{}\n", paint.diff(&redact(diff)))),
             Event::CheckStarted { command, on } => {
                 self.lines(&paint.block("  ", FAINT, &format!("running `{command}` on {on}")))
             }
-            Event::CheckProgress(line) => self.passing(line),
+            Event::CheckProgress(line) => self.passing(&redact(line)),
             Event::CheckEnded { passed, summary } => self.lines(&paint.verdict(passed, summary)),
         };
         let Some(held) = &mut self.held else { return text };
@@ -96,9 +104,15 @@ impl Screen {
         String::new()
     }
 
+    /// What was held back in case it grew into a secret.
+    fn last_words(&mut self) -> String {
+        let rest = self.words.flush();
+        self.speech(&rest)
+    }
+
     fn hold(&mut self) -> String {
         self.held = Some(String::new());
-        self.end_line().into()
+        self.last_words() + self.end_line()
     }
 
     fn release(&mut self) -> String {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Env;
+use crate::types::secrets::remember_variable;
 use crate::types::text::{from_saved, list};
 use crate::types::{Error, Result};
 
@@ -22,6 +23,10 @@ pub(crate) fn load(env: &mut Env, root: &Path, tracked: bool) -> Result<Vec<Stri
     let bytes = std::fs::read(&path)
         .map_err(|error| Error::usage(format!("cannot read {}: {error}", path.display()), "check its permissions"))?;
     let text = from_saved(&bytes);
+    // Line by line too, since one line that cannot be read may swallow the rest.
+    for part in text.lines().chain([text.as_str()]) {
+        dotenvy::from_read_iter(part.as_bytes()).flatten().for_each(|(name, value)| remember_variable(&name, &value));
+    }
     let assignments = text.lines().enumerate().filter_map(|(index, line)| {
         let line = line.trim();
         let name = line.strip_prefix("export ").unwrap_or(line).trim_start().split(['=', ' ', ':']).next()?;

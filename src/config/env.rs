@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use crate::types::secrets::remember_variable;
+
 /// Variables from every source that may set them. They are never written to the process's own environment.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Env {
@@ -10,6 +12,7 @@ impl Env {
     /// Adds the variables that no stronger source has set. An empty value counts as unset.
     pub fn fill(&mut self, source: &'static str, variables: impl IntoIterator<Item = (String, String)>) {
         for (name, value) in variables {
+            remember_variable(&name, value.trim());
             if !value.trim().is_empty() {
                 self.values.entry(name).or_insert_with(|| (value.trim().to_owned(), source));
             }

@@ -57,7 +57,7 @@ impl<'a> Approvals<'a> {
     }
 
     fn ask(&mut self, approval: Approval, tree: Option<&str>, hook_approves: bool) -> Result<(), Stop> {
-        let decision = match (self.decided.take_if(|(waited, _)| *waited == approval), &mut self.approver) {
+        let decision = match (self.decided.take_if(|(waited, _)| waited.is_same_as(&approval)), &mut self.approver) {
             (Some((_, decision)), _) => decision,
             _ if self.all => Decision::Approve,
             (None, Some(approver)) => approver.decide(&approval),

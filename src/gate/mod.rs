@@ -2,6 +2,7 @@
 
 mod approval;
 mod command;
+mod credentials;
 mod review;
 mod scope;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub(crate) use approval::Approvals;
 pub(crate) use command::only_reads;
+pub(crate) use credentials::{Credentials, is_move};
 pub(crate) use scope::Target;
 
 use crate::git::{Snapshot, Store};
@@ -64,6 +66,7 @@ pub(crate) struct Gate<'a> {
     pub read_only: bool,
     /// With `--tdd`: whether changing a file from one content to another would alter a frozen test.
     pub frozen: Option<Box<AltersTests>>,
+    pub credentials: Credentials,
     tree: String,
     approvals: Approvals<'a>,
 }
@@ -77,6 +80,7 @@ impl<'a> Gate<'a> {
             store: Arc::clone(&workspace.store),
             read_only: false,
             frozen: None,
+            credentials: Credentials::new(&workspace.store, &workspace.base, &workspace.rules.allowed_secret_files)?,
             tree: tree.into(),
             approvals,
         })

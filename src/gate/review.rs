@@ -1,9 +1,10 @@
 //! The checks that need no person, and the diff that a person then sees.
 
-use super::{Admitted, Gate, Stop};
+use super::{Admitted, Gate, Stop, is_move};
 use crate::edit::{decode, unified_diff};
 use crate::git::{Change, Mode};
 use crate::syntax::{self, Verdict};
+use crate::types::{Error, limits};
 
 #[derive(Default)]
 pub(super) struct Review {
@@ -15,13 +16,16 @@ impl Review {
     /// Reviews the way from the accepted tree to `tree`, which the checkout holds.
     pub fn of_trees(gate: &Gate<'_>, tree: &str) -> Result<Self, Stop> {
         let mut review = Self::default();
-        for change in gate.store.changes(&gate.tree, tree)? {
-            review.add_change(gate, &change)?;
+        let changes = gate.store.changes(&gate.tree, tree)?;
+        let size = |path: &str| gate.site.checkout.dir.join(path).symlink_metadata().map_or(0, |found| found.len());
+        limits::check_change(changes.iter().map(|change| (&change.path, size(&change.path)))).map_err(too_large)?;
+        for change in &changes {
+            review.add_change(gate, change, &changes)?;
         }
         Ok(review)
     }
 
-    fn add_change(&mut self, gate: &Gate<'_>, change: &Change) -> Result<(), Stop> {
+    fn add_change(&mut self, gate: &Gate<'_>, change: &Change, all: &[Change]) -> Result<(), Stop> {
         let path = &change.path;
         let modes = [&change.before, &change.after].map(|side| side.as_ref().map(|entry| entry.mode));
         if modes.contains(&Some(Mode::Submodule)) {
@@ -35,7 +39,11 @@ impl Review {
         }
         let [before, after] = gate.site.checkout.contents(change)?;
         if modes[1] != Some(Mode::Symlink) {
-            return self.add_file(gate, path, before.as_deref(), after.as_deref());
+            let objection = gate.credentials.objection(path, before.as_deref(), after.as_deref())?;
+            if let Some(why) = objection.filter(|_| !is_move(change, all)) {
+                return Err(Stop::Refused(why));
+            }
+            return self.add_content(gate, path, before.as_deref(), after.as_deref());
         }
         let is_absolute = after.as_ref().is_some_and(|target| target.starts_with(b"/"));
         if is_absolute || !gate.locate(path).is_ok_and(|target| !target.is_scratch) {
@@ -46,6 +54,20 @@ impl Review {
     }
 
     pub fn add_file(
+        &mut self,
+        gate: &Gate<'_>,
+        path: &str,
+        before: Option<&[u8]>,
+        after: Option<&[u8]>,
+    ) -> Result<(), Stop> {
+        limits::FILE.check(path, after.map_or(0, <[u8]>::len) as u64).map_err(too_large)?;
+        match gate.credentials.objection(path, before, after)? {
+            Some(why) => Err(Stop::Refused(why)),
+            None => self.add_content(gate, path, before, after),
+        }
+    }
+
+    fn add_content(
         &mut self,
         gate: &Gate<'_>,
         path: &str,
@@ -73,4 +95,8 @@ impl Review {
         self.diff += &unified_diff(path, before, after);
         self.admitted.paths.push(path.into());
     }
+}
+
+fn too_large(error: Error) -> Stop {
+    Stop::Refused(format!("Refused, since {error}"))
 }

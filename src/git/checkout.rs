@@ -8,7 +8,7 @@ use super::ignored::{ignored, untracked};
 use super::program::{Git, fields};
 use super::submodules::Submodules;
 use super::{Change, Entry, Store};
-use crate::types::{Cancel, Context, ErrorKind, Result};
+use crate::types::{Cancel, Context, ErrorKind, Result, limits};
 
 /// What running code leaves behind. It is never committed, even where no `.gitignore` says so.
 const LITTER: [&str; 22] = [
@@ -180,8 +180,21 @@ impl Checkout {
 }
 
 impl Store {
-    /// The user's working tree as it is, untracked files included.
-    pub fn working_tree(&self, head_tree: &str) -> Result<String> {
+    /// Whether one file in `tree` has every line of `text`.
+    pub fn holds(&self, tree: &str, text: &str) -> Result<bool> {
+        let lines: String =
+            text.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect();
+        let args = ["grep", "--quiet", "--fixed-strings", "--all-match", "--no-recurse-submodules", "-f", "-", tree];
+        Ok(self.git.process(&args).input(lines).run(&self.git.cancel)?.succeeded())
+    }
+
+    /// The files in the user's checkout that git neither tracks nor ignores.
+    pub fn untracked_files(&self) -> Result<Vec<String>> {
+        untracked(&self.repo.git, left_out(&[]))
+    }
+
+    /// The user's working tree as it is, with the untracked files that are not `left_out`.
+    pub fn working_tree(&self, head_tree: &str, left_out: &[String]) -> Result<String> {
         // The index knows what was added against an ignore rule, and what a sparse checkout leaves out.
         let listing = self.repo.git.bytes(&["ls-files", "-z", "--stage", "-t"])?;
         let staged: Vec<_> = fields(&listing).filter_map(|line| line.split_at_checked(2)).collect();
@@ -194,7 +207,7 @@ impl Store {
         self.derive(head_tree, |git| {
             git.feed(&["update-index", "-z", "--replace", "--index-info"], paths(false))?;
             git.feed(&["update-index", "-z", "--skip-worktree", "--stdin"], paths(true))?;
-            stage(git, &self.repo.root, &[]).map(drop)
+            stage(git, &self.repo.root, left_out).map(drop)
         })
     }
 }
@@ -212,6 +225,8 @@ fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<bool> {
     if present.is_empty() && gone.is_empty() {
         return Ok(false);
     }
+    let size = |path: &[u8]| dir.join(OsStr::from_bytes(path)).symlink_metadata().map_or(0, |found| found.len());
+    limits::check_change(present.iter().map(|path| (String::from_utf8_lossy(path), size(path))))?;
     let paths: Vec<u8> = gone.iter().chain(&present).flat_map(|path| [*path, b"\0"]).flatten().copied().collect();
     git.feed(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], paths)?;
     Ok(true)

@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::net;
 use crate::types::text::{headline, printable};
-use crate::types::{Cancel, Context, Error, Result};
+use crate::types::{Cancel, Context, Error, Result, secrets};
 
 pub(super) const ATTEMPTS: u32 = 4;
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -77,6 +77,8 @@ impl Api {
 
     /// Sends again only what the server certainly did not act on.
     fn send(&self, method: Method, route: &str, body: Option<&Value>) -> Result<Answer> {
+        let body = body.cloned().map(secrets::redacted).transpose()?;
+        let body = body.as_ref();
         let mut target = route.to_owned();
         for _ in 1..ATTEMPTS {
             let answer = self.exchange(&method, &target, body)?;

@@ -76,12 +76,14 @@ fn ssh_host_name(alias: &str, cancel: &Cancel) -> Option<String> {
 pub(crate) fn token(env: &Env, host: &str, cancel: &Cancel) -> Option<String> {
     let set = env.get("GITHUB_TOKEN").or_else(|| env.get("GH_TOKEN")).map(String::from);
     set.or_else(|| output_of(Process::new("gh").args(["auth", "token", "--hostname", host]), cancel))
+        .inspect(|token| crate::types::secrets::remember(token))
 }
 
 /// `None` when the program is missing, fails or prints nothing.
 fn output_of(process: Process, cancel: &Cancel) -> Option<String> {
     let finished = process.timeout(Duration::from_secs(20)).run(cancel).ok()?;
-    Some(finished.text().trim().to_owned()).filter(|text| finished.succeeded() && !text.is_empty())
+    Some(String::from_utf8_lossy(&finished.stdout).trim().to_owned())
+        .filter(|text| finished.succeeded() && !text.is_empty())
 }
 
 /// Whether the token may authenticate a push to this URL. Scheme and port count: another port is another server.

@@ -65,6 +65,7 @@ impl Journal {
     }
 
     pub fn record(&mut self, record: Record) -> Result<()> {
+        let record = crate::types::secrets::redacted(record)?;
         let version = matches!(record, Record::Started(_)).then_some(record::VERSION);
         let entry = Entry { version, at: Utc::now(), record };
         let line = serde_json::to_string(&entry).context("encode a journal line")? + "\n";

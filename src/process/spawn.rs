@@ -9,6 +9,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::capture::Capture;
+use crate::types::secrets::redact;
 use crate::types::text::{clip, strip_ansi};
 use crate::types::{Cancel, Context, Result};
 
@@ -207,9 +208,9 @@ impl Finished {
         }
     }
 
-    /// Standard output as plain text.
+    /// Standard output as plain text, without secrets.
     pub fn text(&self) -> String {
-        strip_ansi(&String::from_utf8_lossy(&self.stdout)).into_owned()
+        redact(&strip_ansi(&String::from_utf8_lossy(&self.stdout))).into_owned()
     }
 
     /// [`Self::text`] within about `limit` bytes.
@@ -224,6 +225,6 @@ impl Finished {
     /// What a failed process said about it.
     pub fn complaint(&self) -> String {
         let said = String::from_utf8_lossy(&self.stderr);
-        if said.trim().is_empty() { self.ending() } else { clip(&strip_ansi(said.trim()), 4000).into_owned() }
+        if said.trim().is_empty() { self.ending() } else { clip(&redact(&strip_ansi(said.trim())), 4000).into_owned() }
     }
 }

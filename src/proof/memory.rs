@@ -60,7 +60,8 @@ impl Memory {
             let _ = fs::remove_file(old);
         }
         let file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        fs::write(&file, serde_json::to_vec(trial)?)?;
+        let trial = crate::types::secrets::redacted(trial.clone()).map_err(std::io::Error::other)?;
+        fs::write(&file, serde_json::to_vec(&trial)?)?;
         Ok(file.persist(self.folder.join(key)).map(drop)?)
     }
 }

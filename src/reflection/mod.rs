@@ -6,6 +6,7 @@ use chrono::{SecondsFormat, Utc};
 use serde::Serialize;
 
 use crate::journal::State;
+use crate::types::secrets::redact;
 use crate::types::text::{clip, fenced, headline};
 use crate::types::{Context, Message, Reason, Result};
 
@@ -32,6 +33,7 @@ pub(crate) fn story(state: &State, ending: &str, patch: &[u8]) -> String {
     let failure = last_failure(state).unwrap_or_else(|| "No check had failed.".into());
     let diff =
         if patch.is_empty() { "Nothing was changed.".into() } else { quoted("diff", &String::from_utf8_lossy(patch)) };
+    let ending = redact(ending);
     let (task, tried) = (quoted("text", state.task()), quoted("text", &actions(state)));
     format!(
         "{ending}\n\n## Task\n\n{task}\n\n## What was tried\n\n{tried}\n\n## Last failure\n\n{failure}\n\n## Last diff\n\n{diff}\n"
@@ -70,7 +72,7 @@ pub(crate) fn save(
 }
 
 fn quoted(language: &str, text: &str) -> String {
-    fenced(language, &clip(text, 12_000))
+    fenced(language, &clip(&redact(text), 12_000))
 }
 
 fn actions(state: &State) -> String {

@@ -7,6 +7,7 @@ mod prepare;
 mod ready_made;
 mod resume;
 mod run;
+mod screening;
 mod verify;
 
 use std::path::PathBuf;

@@ -3,6 +3,7 @@
 use crate::git::Store;
 use crate::journal::State;
 use crate::publish::Description;
+use crate::types::secrets::redact;
 use crate::types::text::{headline, list};
 use crate::types::{Approval, Outcome, Reason, Report, Result, Status};
 
@@ -14,7 +15,7 @@ pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) 
         run: state.start.run.clone(),
         status,
         reasons: Vec::new(),
-        summary,
+        summary: redact(&summary).into_owned(),
         branch: state.branch.clone(),
         base: state.start.base.clone(),
         commit: state.commit.as_ref().map(|(commit, _)| commit.clone()),

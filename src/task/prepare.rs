@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::base::Base;
 use super::run::Run;
-use super::{Session, ready_made};
+use super::{Session, ready_made, screening};
 use crate::config::{RepoFiles, Rules, Settings};
 use crate::git::{Remote, Repo, Store};
 use crate::github::GitHub;
@@ -15,7 +15,8 @@ use crate::publish::{Destination, collide};
 use crate::types::{Error, Event, Options, Result, Work};
 
 pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Result<Run> {
-    let options = anchored(options);
+    let mut options = anchored(options);
+    screening::check_size(&work)?;
     if matches!(&work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
         return Err(Error::usage("the task is empty", "say what to do, as in: agent task \"Fix the failing test\""));
     }
@@ -23,12 +24,13 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
     let base = Base::find(&repo, options.base.as_deref())?;
     check_branch(&repo, options.branch.as_deref())?;
     let (mut settings, store) = open(&session, repo, &base.commit, &options)?;
+    let store = Arc::new(store);
     let model = connect_model(&work, &settings)?;
     if let Some(source) = settings.env.source("AGENT_API_KEY").filter(|_| model.is_some()) {
         session.observer.see(Event::Note(&format!("The model's key comes from {source}")));
     }
     let base_tree = store.tree_of(&base.commit)?;
-    let start_tree = starting_tree(&session, &store, &base, &base_tree, &options)?;
+    let start_tree = starting_tree(&session, &store, &base, &base_tree, &options, &settings.rules)?;
     let proposed_tree = ready_made::proposed_tree(&store, &start_tree, &work)?;
     let trees = [&start_tree, proposed_tree.as_ref().unwrap_or(&start_tree)];
     detect_tests(&session, &store, &mut settings.rules, &trees.map(String::as_str))?;
@@ -46,6 +48,8 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
         let issue = GitHub::connect(remote.repository_url(), &settings.env, &session.cancel)?.issue(reference)?;
         (*text, closes) = (format!("{}\n\n{text}", issue.text).trim().into(), Some(issue.closes));
     }
+    screening::check_size(&work)?;
+    screening::redact_words(&mut work, &mut options);
     let start = Start {
         run: Runs::new_id(),
         agent_version: env!("CARGO_PKG_VERSION").into(),
@@ -61,7 +65,7 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
         options,
     };
     let journal = Runs(settings.home.runs()).create(start)?;
-    Ok(Run { session, model, settings, store: Arc::new(store), journal, destination })
+    Ok(Run { session, model, settings, store, journal, destination })
 }
 
 pub(super) fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<(Settings, Store)> {
@@ -114,7 +118,14 @@ pub(super) fn check_branch(repo: &Repo, name: Option<&str>) -> Result<()> {
     }
 }
 
-fn starting_tree(session: &Session, store: &Store, base: &Base, base_tree: &str, options: &Options) -> Result<String> {
+fn starting_tree(
+    session: &Session,
+    store: &Arc<Store>,
+    base: &Base,
+    base_tree: &str,
+    options: &Options,
+    rules: &Rules,
+) -> Result<String> {
     if !options.include_dirty {
         if store.repo.is_dirty()? {
             session
@@ -129,5 +140,5 @@ fn starting_tree(session: &Session, store: &Store, base: &Base, base_tree: &str,
             "leave out one of them",
         ));
     }
-    store.working_tree(base_tree)
+    screening::dirty_tree(store, base_tree, rules, &*session.observer)
 }

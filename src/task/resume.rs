@@ -32,6 +32,7 @@ pub(super) fn old_run(session: Session, resumption: &Resumption, options: Option
             "leave out --approve and --reject",
         ));
     }
+    super::screening::require_whole_commands(&state.start.rules)?;
     let repo = Repo::discover(&state.start.repository, &session.cancel)?;
     let new_branch = branch_to_make(&repo, state, options.branch.as_deref())?;
     check_branch(&repo, new_branch.as_deref())?;

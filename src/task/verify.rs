@@ -51,7 +51,7 @@ impl Session {
             _ if tree == base_tree => (Status::NoChange, "It changes nothing.".into()),
             (status, None) => (status, outcome::findings(&report).join("\n")),
         };
-        Ok(Outcome {
+        crate::types::secrets::redacted(Outcome {
             run: String::new(),
             reasons: if status == Status::NoChange { Vec::new() } else { report.reasons() },
             files: store.changes(&base_tree, &tree)?.into_iter().map(|change| change.path).collect(),

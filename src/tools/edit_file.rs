@@ -24,7 +24,7 @@ pub(crate) fn replace_in_file(
     new: &str,
     all: bool,
 ) -> Result<String, Stop> {
-    let target = gate.locate(path)?;
+    let target = gate.locate_file(path)?;
     let before = file::read(gate, &target)?;
     let edited = edit::replace(&before, old, new, all)?;
     file::save(gate, &target, Some(&before), edited)

@@ -2,9 +2,8 @@
 
 use crate::edit::{Edited, decode};
 use crate::gate::{Gate, Stop, Target};
+use crate::types::limits::FILE;
 use crate::types::text::list;
-
-const LARGEST_BYTES: u64 = 32 << 20;
 
 /// `None` if there is no such file.
 pub(super) fn read_if_any(target: &Target) -> Result<Option<Vec<u8>>, Stop> {
@@ -13,8 +12,8 @@ pub(super) fn read_if_any(target: &Target) -> Result<Option<Vec<u8>>, Stop> {
         Err(_) => Ok(None),
         Ok(found) if found.is_dir() => Err(refuse("is a folder. Use list_files.".into())),
         Ok(found) if !found.is_file() => Err(refuse("is not a regular file.".into())),
-        Ok(found) if found.len() > LARGEST_BYTES => {
-            Err(refuse(format!("is larger than {} MiB. Use search_code or run_command.", LARGEST_BYTES >> 20)))
+        Ok(found) if found.len() > FILE.bytes => {
+            Err(refuse(format!("is larger than {} MiB. Use search_code or run_command.", FILE.bytes >> 20)))
         }
         Ok(_) => std::fs::read(&target.file).map(Some).map_err(|error| refuse(format!("cannot be read: {error}"))),
     }

@@ -18,6 +18,7 @@ pub(crate) use list_files::overview;
 use crate::gate::{Gate, Stop};
 use crate::journal::Held;
 use crate::proof::Prover;
+use crate::types::secrets::{MARKER, redact};
 use crate::types::text::{clip, headline};
 use crate::types::{Cancel, PlanStep, ToolCall, ToolSpec};
 use arguments::{Arguments, Kind, Parameter};
@@ -83,10 +84,17 @@ pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Stri
         return Err(Stop::Refused(format!("There is no tool {}. The tools are: {names}.", headline(&call.name, 80))));
     };
     let arguments = Arguments::check(tool.name, tool.parameters, &call.arguments).map_err(Stop::Refused)?;
-    (tool.run)(context, &arguments)
+    let quotes_marker =
+        call.arguments.get("old_string").and_then(|old| old.as_str()).is_some_and(|old| old.contains(MARKER));
+    (tool.run)(context, &arguments).map_err(|stop| match stop {
+        Stop::Refused(why) if quotes_marker => {
+            Stop::Refused(format!("{why}\n{MARKER} is not in the file: it hides a credential. Quote other text."))
+        }
+        stop => stop,
+    })
 }
 
 /// `text` within the limit on a result.
 pub(crate) fn capped(text: &str) -> String {
-    clip(text, RESULT_BYTES).into_owned()
+    clip(&redact(text), RESULT_BYTES).into_owned()
 }

@@ -1,6 +1,7 @@
 use super::{Arguments, Context, Kind, Tool, file};
 use crate::edit::{decode, numbered};
 use crate::gate::Stop;
+use crate::types::secrets::redact;
 use crate::types::text::count;
 
 /// A read with no end is a look around, so it gets less room than a range that was asked for.
@@ -16,11 +17,13 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
-    let target = context.gate.locate(arguments.text("path"))?;
+    let target = context.gate.locate_file(arguments.text("path"))?;
     let bytes = file::read(context.gate, &target)?;
     let Some(text) = decode(&bytes) else {
         return Ok(format!("{} is a binary file of {}.", target.name, count(bytes.len(), "byte")));
     };
+    // Before lines are numbered or cut, which would disguise a secret.
+    let text = redact(&text);
     let total = text.lines().count();
     let (start, end) = (arguments.number("start_line").unwrap_or(1).max(1), arguments.number("end_line"));
     let (last, room) = end.map_or((total, OPEN_ENDED_BYTES), |end| (end.min(total), RANGE_BYTES));

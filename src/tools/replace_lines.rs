@@ -16,7 +16,7 @@ pub(super) const TOOL: Tool = Tool {
 
 fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
     let gate = &mut *context.gate;
-    let target = gate.locate(arguments.text("path"))?;
+    let target = gate.locate_file(arguments.text("path"))?;
     let before = file::read(gate, &target)?;
     let mut range = ["start_line", "end_line"].map(|name| arguments.number(name).unwrap_or_default());
     if !target.is_scratch && context.tree_at_reply != gate.tree() {

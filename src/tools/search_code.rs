@@ -1,4 +1,6 @@
+use std::borrow::Cow;
 use std::io;
+use std::path::Path;
 
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
@@ -6,7 +8,9 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContex
 use super::list_files::files_under;
 use super::{Arguments, Context, Kind, Tool};
 use crate::gate::Stop;
+use crate::types::secrets::redact;
 use crate::types::text::{count, list, shorten};
+use crate::types::{Context as _, limits};
 
 const RESULT_BYTES: usize = 6000;
 const CONTEXT_LINES: usize = 2;
@@ -43,9 +47,16 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         let mut hits = Hits { path, lines: Vec::new(), matches: 0 };
         // A link could lead anywhere, and what it leads to inside the tree is searched under its own name.
         let is_plain = file.symlink_metadata().is_ok_and(|found| found.is_file());
-        if is_plain && searcher.search_path(&matcher, &file, &mut hits).is_ok() && hits.matches > 0 {
-            found.push(hits);
+        let is_open = is_plain && !context.gate.credentials.files.withholds(&hits.path);
+        if !is_open || searcher.search_path(&matcher, &file, &mut hits).is_err() || hits.matches == 0 {
+            continue;
         }
+        // One line of a private key cannot be told from other text, so the file is redacted as a whole.
+        if let Some(clean) = without_secrets(&file) {
+            (hits.lines, hits.matches) = (Vec::new(), 0);
+            searcher.search_slice(&matcher, clean.as_bytes(), &mut hits).context("search a file")?;
+        }
+        found.extend((hits.matches > 0).then_some(hits));
     }
     Ok(match found.is_empty() {
         true if !is_regex && query.contains(['|', '\\', '*']) => {
@@ -54,6 +65,15 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         true => "No match.".into(),
         false => render(&found),
     })
+}
+
+/// The file's text redacted, if that changes it.
+fn without_secrets(file: &Path) -> Option<String> {
+    file.metadata().ok().filter(|found| found.len() <= limits::FILE.bytes)?;
+    match redact(&String::from_utf8_lossy(&std::fs::read(file).ok()?)) {
+        Cow::Owned(clean) => Some(clean),
+        Cow::Borrowed(_) => None,
+    }
 }
 
 /// A few matches come with context. Of many it shows the matching lines alone, or a few from each file.

@@ -6,7 +6,7 @@ pub(super) const TOOL: Tool = Tool {
     description: include_str!("../prompts/tools/write_file.md"),
     parameters: &[Kind::Text.required("path"), Kind::Text.required("content")],
     run: |context, arguments| {
-        let target = context.gate.locate(arguments.text("path"))?;
+        let target = context.gate.locate_file(arguments.text("path"))?;
         let before = file::read_if_any(&target)?;
         let edited = edit::rewrite(before.as_deref(), arguments.text("content"))?;
         file::save(context.gate, &target, before.as_deref(), edited)

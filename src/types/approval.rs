@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use super::secrets::redact;
+
 /// Something that needs a yes before it takes effect.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -9,6 +11,16 @@ pub enum Approval {
     Diff(String),
     /// A shell command that is not plainly read-only.
     Command(String),
+}
+
+impl Approval {
+    /// The journal keeps an approval without its secrets, so that is how two are compared.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Diff(a), Self::Diff(b)) | (Self::Command(a), Self::Command(b)) => redact(a) == redact(b),
+            _ => false,
+        }
+    }
 }
 
 /// The answer to an [`Approval`].

@@ -1,5 +1,7 @@
 use std::fmt::{self, Display};
 
+use super::secrets::redact;
+
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What kind of thing went wrong.
@@ -47,8 +49,8 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cause)?;
-        self.hint.iter().try_for_each(|hint| write!(f, "\nhint: {hint}"))
+        f.write_str(&redact(&self.cause))?;
+        self.hint.iter().try_for_each(|hint| write!(f, "\nhint: {}", redact(hint)))
     }
 }
 

@@ -4,6 +4,7 @@ mod approval;
 mod cancel;
 mod error;
 mod event;
+pub(crate) mod limits;
 mod message;
 mod options;
 mod outcome;

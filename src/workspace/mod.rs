@@ -38,7 +38,7 @@ pub(crate) struct Workspace {
     pub store: Arc<Store>,
     /// The commit that the run starts from.
     pub base: String,
-    rules: Rules,
+    pub rules: Rules,
     observer: Arc<dyn Observer>,
     slot: Slot,
     supplies: Arc<Supplies>,
@@ -53,7 +53,7 @@ impl Workspace {
         observer: &Arc<dyn Observer>,
     ) -> Result<Self> {
         let slot = Slot::lease(&checkouts.join(store.repo.key()))?;
-        let supplies = Arc::new(Supplies::find(&store, base)?);
+        let supplies = Arc::new(Supplies::find(&store, base, &rules.allowed_secret_files, &**observer)?);
         Ok(Self { supplies, store, base: base.into(), rules: rules.clone(), observer: Arc::clone(observer), slot })
     }
 

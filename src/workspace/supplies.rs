@@ -10,7 +10,9 @@ use std::sync::OnceLock;
 use super::cargo;
 use crate::git::{Mode, Store};
 use crate::process::Shell;
-use crate::types::Result;
+use crate::types::secrets::SecretFiles;
+use crate::types::text::list;
+use crate::types::{Event, Observer, Result};
 
 const DEPENDENCY_FOLDERS: [&str; 7] = [".venv", "venv", "node_modules", "vendor", "bower_components", "Pods", ".yarn"];
 const DEPENDENCY_FILES: [&str; 3] = ["Cargo.lock", ".pnp.cjs", ".pnp.loader.mjs"];
@@ -28,7 +30,7 @@ pub(super) struct Supplies {
 }
 
 impl Supplies {
-    pub fn find(store: &Store, base: &str) -> Result<Self> {
+    pub fn find(store: &Store, base: &str, allowed_secrets: &[String], observer: &dyn Observer) -> Result<Self> {
         let (repo, entries) = (&store.repo, store.entries(base)?);
         let ignored = repo.ignored()?;
         let mut paths: Vec<String> = ignored.iter().filter_map(|path| dependency(&repo.root, path)).collect();
@@ -36,7 +38,17 @@ impl Supplies {
             let ignored: BTreeSet<&Path> = ignored.iter().map(Path::new).collect();
             let is_ignored = |path: &String| Path::new(path).ancestors().any(|part| ignored.contains(part));
             let included = repo.untracked_matching(&patterns)?.into_iter().filter(is_ignored);
-            paths.extend(included.filter(|path| !is_bytecode(path)));
+            let secrets = SecretFiles::allowing(allowed_secrets)?;
+            let (withheld, wanted): (Vec<_>, Vec<_>) =
+                included.filter(|path| !is_bytecode(path)).partition(|path| secrets.withholds(path));
+            if !withheld.is_empty() {
+                observer.see(Event::Warning(&format!(
+                    ".worktreeinclude names secret files, which are not copied: {}. `secrets.allow_files` in your \
+                     config.toml allows them.",
+                    list(&withheld, 5)
+                )));
+            }
+            paths.extend(wanted);
         }
         let links = entries.iter().filter(|(_, entry)| entry.mode == Mode::Submodule).map(|(path, _)| path.clone());
         Ok(Self {

@@ -1,0 +1,71 @@
+//! What the user brings to a run is held to the limits, and kept clear of credentials.
+
+use std::sync::Arc;
+
+use crate::config::Rules;
+use crate::gate::{Credentials, is_move};
+use crate::git::{Entry, Mode, Store};
+use crate::types::secrets::{MARKER, redact};
+use crate::types::text::list;
+use crate::types::{Error, Event, Observer, Options, Result, Work, limits};
+
+pub(super) fn check_size(work: &Work) -> Result<()> {
+    match work {
+        Work::Task { text } => limits::TASK.check("the task", text.len() as u64),
+        Work::Diff { bytes } => limits::DIFF.check("the diff", bytes.len() as u64),
+        Work::Edit { new, .. } => limits::FILE.check("the edit", new.len() as u64),
+    }
+}
+
+/// Redacts the words that end up in branch names, commits and pull requests.
+pub(super) fn redact_words(work: &mut Work, options: &mut Options) {
+    let task = if let Work::Task { text } = work { Some(text) } else { None };
+    for words in task.into_iter().chain(&mut options.title).chain(&mut options.body) {
+        *words = redact(words).into_owned();
+    }
+}
+
+/// The journal keeps no secret, so a command that held one cannot be run from it.
+pub(super) fn require_whole_commands(rules: &Rules) -> Result<()> {
+    let mut commands = rules.test.iter().chain(&rules.extra).chain(&rules.setup).chain(&rules.approval_hook);
+    commands.find(|command| command.contains(MARKER)).map_or(Ok(()), |command| {
+        Err(Error::usage(
+            format!("this run cannot be resumed, since a secret was redacted from its command `{command}`"),
+            "put the secret in a variable, name that in `sandbox.env` in your config.toml, and start a new run",
+        ))
+    })
+}
+
+/// The tree of `--include-dirty`. It becomes part of the commit, so it may add no credential.
+pub(super) fn dirty_tree(
+    store: &Arc<Store>,
+    base_tree: &str,
+    rules: &Rules,
+    observer: &dyn Observer,
+) -> Result<String> {
+    let credentials = Credentials::new(store, base_tree, &rules.allowed_secret_files)?;
+    let mut withheld = store.untracked_files()?;
+    withheld.retain(|path| credentials.files.withholds(path));
+    if !withheld.is_empty() {
+        observer.see(Event::Warning(&format!(
+            "Untracked secret files are left out: {}. `secrets.allow_files` in your config.toml allows them.",
+            list(&withheld, 5)
+        )));
+    }
+    let tree = store.working_tree(base_tree, &withheld)?;
+    let changes = store.changes(base_tree, &tree)?;
+    let content = |side: &Option<Entry>| {
+        side.as_ref().filter(|entry| entry.mode != Mode::Submodule).map(|entry| store.blob(&entry.id)).transpose()
+    };
+    for change in changes.iter().filter(|change| change.after.is_some()) {
+        let (before, after) = (content(&change.before)?, content(&change.after)?);
+        let objection = credentials.objection(&change.path, before.as_deref(), after.as_deref())?;
+        if let Some(why) = objection.filter(|_| !is_move(change, &changes)) {
+            return Err(Error::usage(
+                format!("your uncommitted work cannot be included. {why}"),
+                "take it out, or leave out --include-dirty",
+            ));
+        }
+    }
+    Ok(tree)
+}

@@ -1,0 +1,86 @@
+//! The values that this process knows to be secret.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use regex::{Regex, RegexBuilder};
+
+use super::shapes::{is_placeholder, is_plain};
+
+struct Known {
+    /// Each value in each spelling.
+    forms: Vec<String>,
+    /// Matches them all. It is built on first use.
+    matcher: Option<Regex>,
+}
+
+fn known() -> MutexGuard<'static, Known> {
+    static KNOWN: Mutex<Known> = Mutex::new(Known { forms: Vec::new(), matcher: None });
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(super) fn find(text: &str) -> Vec<Range<usize>> {
+    let mut known = known();
+    if known.matcher.is_none() && !known.forms.is_empty() {
+        known.forms.sort_by_key(|form| std::cmp::Reverse(form.len()));
+        let any = known.forms.iter().map(|form| regex::escape(form)).collect::<Vec<_>>().join("|");
+        known.matcher =
+            Some(RegexBuilder::new(&any).size_limit(usize::MAX).build().expect("escaped text is a pattern"));
+    }
+    let matcher = known.matcher.clone();
+    drop(known);
+    matcher.iter().flat_map(|matcher| matcher.find_iter(text)).map(|found| found.range()).collect()
+}
+
+/// Whether `text` is the start of a known value.
+pub(super) fn begins_one(text: &str) -> bool {
+    known().forms.iter().any(|form| form.starts_with(text))
+}
+
+/// From now on `value` is hidden, unless it is so plain that hiding it would garble ordinary text.
+pub(crate) fn remember(value: &str) {
+    let value = value.trim();
+    if is_plain(value) {
+        return;
+    }
+    let encoded: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    let mut forms = vec![value.to_owned(), encoded.replace('+', "%20"), encoded];
+    // Inside a longer text, such as `user:token`, base64 spells a value in one of three ways.
+    for skipped in 0..3 {
+        let bytes = &value.as_bytes()[skipped..];
+        forms.push(STANDARD_NO_PAD.encode(&bytes[..bytes.len() / 3 * 3]));
+    }
+    let mut known = known();
+    for form in forms {
+        if !known.forms.contains(&form) {
+            known.forms.push(form);
+            known.matcher = None;
+        }
+    }
+}
+
+/// Remembers what is secret about a variable: its value if its name says so, or the password in its URL.
+pub(crate) fn remember_variable(name: &str, value: &str) {
+    const SECRET: [&str; 9] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASS", "PAT", "CREDENTIALS", "AUTH"];
+    const ABOUT: [&str; 12] =
+        ["FILE", "PATH", "DIR", "SOCK", "URL", "URI", "ID", "NAME", "USER", "HOST", "TYPE", "HEADER"];
+    if let Some(password) = url::Url::parse(value).ok().as_ref().and_then(url::Url::password) {
+        if !is_placeholder(password) {
+            remember(password);
+        }
+        return;
+    }
+    let name = name.to_ascii_uppercase();
+    let words: Vec<&str> = name.split('_').collect();
+    let named =
+        words.iter().any(|word| SECRET.contains(word) || ["PASSWORD", "APIKEY"].iter().any(|end| word.ends_with(end)));
+    let only_about = words.last().is_some_and(|last| ABOUT.contains(last)) || words.contains(&"PUBLIC");
+    let is_place =
+        value.starts_with("./") || (value.starts_with('/') && value.matches('/').count() > 1 && value.contains('.'));
+    let ours = name.ends_with("_API_KEY") || ["GITHUB_TOKEN", "GH_TOKEN"].contains(&name.as_str());
+    if ours || (named && !only_about && !is_place && !name.starts_with("GIT_CONFIG_") && !is_placeholder(value)) {
+        remember(value);
+    }
+}

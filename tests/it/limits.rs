@@ -1,0 +1,55 @@
+//! Past a stated limit comes a quick refusal, and below it none.
+
+use std::fs::File;
+
+use crate::kit::*;
+
+fn sparse_file(path: &std::path::Path, bytes: u64) {
+    File::create(path).unwrap().set_len(bytes).unwrap();
+}
+
+#[test]
+fn endless_standard_input_is_refused() {
+    let world = World::shop();
+    for (command, limit) in [("task", "1 MiB"), ("apply", "64 MiB")] {
+        let line = format!("exec \"$0\" {command} - --yes </dev/zero");
+        let mut shell = world.command("sh");
+        Running::start(shell.args(["-c", &line, env!("CARGO_BIN_EXE_agent")])).finish().is_refused(&[limit]);
+    }
+    assert!(world.model.requests().is_empty());
+}
+
+#[test]
+fn a_diff_file_past_the_limit_is_refused() {
+    let world = World::shop();
+    sparse_file(&world.path("huge.diff"), 1 << 32);
+    world.agent(&["apply", "../huge.diff", "--yes"]).is_refused(&["diff", "64 MiB"]);
+}
+
+#[test]
+fn an_issue_past_the_limit_is_refused() {
+    let world = World::shop();
+    world.github.add_issue(7, "Long", &"word ".repeat(220_000));
+    world.task(&["--issue", "7"]).is_refused(&["task", "1 MiB"]);
+}
+
+#[test]
+fn what_a_command_makes_past_the_limits_is_undone() {
+    let world = World::shop();
+    let make = |count: u32, mib: u32| {
+        shell(&format!("python3 -c \"[open(f'big{{n}}', 'w').truncate({mib} << 20) for n in range({count})]\""))
+    };
+    world.model.script([make(1, 33), make(9, 30), fix()]);
+    let run = world.task(&[]).ends("verified");
+
+    assert_mentions(&world.model.told(0), &["big0", "32 MiB", "undone"]);
+    assert_mentions(&world.model.told(1), &["256 MiB", "undone"]);
+    assert_eq!(world.changed(&run), [CALCULATOR]);
+}
+
+#[test]
+fn a_huge_uncommitted_file_is_refused_by_name() {
+    let world = World::shop();
+    sparse_file(&world.repo.path.join("dump.sql"), 1 << 32);
+    world.task(&["--include-dirty"]).is_refused(&["dump.sql", "32 MiB", ".gitignore"]);
+}
