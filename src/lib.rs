@@ -28,6 +28,7 @@ mod prompts;
 mod proof;
 mod publish;
 mod reflection;
+mod sandbox;
 mod syntax;
 mod task;
 mod tools;

@@ -30,6 +30,11 @@ impl Home {
         Self { cache, ..self }
     }
 
+    /// What no command may read.
+    pub fn private_paths(&self) -> [PathBuf; 3] {
+        [self.config.clone(), self.data.clone(), self.cache.clone()]
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
     }

@@ -3,7 +3,7 @@ use std::sync::Mutex;
 
 use super::Repo;
 use super::program::{Git, fields, line, output_of};
-use crate::types::text::headline;
+use crate::types::text::{headline, shell_word};
 use crate::types::{Context, Error, Result};
 
 const BOT: [(&str, &str); 2] = [("name", "agent"), ("email", "agent@users.noreply.github.com")];
@@ -93,8 +93,24 @@ impl Store {
         }
         let git =
             repo.git.clone().env("GIT_DIR", &repo.git_dir).env("GIT_OBJECT_DIRECTORY", &objects).config(FULL_CHECKOUT);
+        let git = git.config(filters_at_home(&repo));
         let reader = (repo.object_format == "sha1").then(|| reader(&objects)).flatten().map(Mutex::new);
         Ok(Self { repo, objects, git, reader })
+    }
+
+    /// The folders that git in a private checkout reads objects from.
+    pub fn object_folders(&self) -> Vec<PathBuf> {
+        let (mut folders, mut next) = (vec![self.objects.clone()], 0);
+        while let Some(folder) = folders.get(next).cloned() {
+            let alternates = std::fs::read_to_string(folder.join("info/alternates")).unwrap_or_default();
+            for other in alternates.lines().filter_map(|line| folder.join(line).canonicalize().ok()) {
+                if !folders.contains(&other) {
+                    folders.push(other);
+                }
+            }
+            next += 1;
+        }
+        folders
     }
 
     /// Asks libgit2. `None` means that it could not tell, as for an object that a partial clone has yet to fetch.
@@ -257,6 +273,17 @@ impl Store {
             )
         })
     }
+}
+
+/// Filters run outside the sandbox. In the user's own checkout, a script or module that one names is the user's and
+/// not the model's.
+fn filters_at_home(repo: &Repo) -> Vec<String> {
+    let root = shell_word(&repo.root.to_string_lossy()).replace('%', "%%");
+    let filters = repo.settings().filter(|(key, command)| {
+        let is_command = key.rsplit('.').next().is_some_and(|name| ["clean", "smudge", "process"].contains(&name));
+        key.starts_with("filter.") && is_command && !command.is_empty() && !command.starts_with("git-lfs ")
+    });
+    filters.map(|(key, command)| format!("{key}=cd {root} || exit; export GIT_WORK_TREE={root}; {command}")).collect()
 }
 
 /// A repository of objects alone, which opens whatever the format of the refs and the index.

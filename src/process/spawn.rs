@@ -1,4 +1,4 @@
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -6,20 +6,26 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 
 use super::capture::Capture;
 use crate::types::secrets::redact;
+use super::shell::Guard;
+use crate::sandbox::Sandbox;
 use crate::types::text::{clip, strip_ansi};
 use crate::types::{Cancel, Context, Result};
 
 /// How long output is still read after the process has ended, in case an escaped grandchild holds the pipe.
 const DRAIN: Duration = Duration::from_millis(300);
 
+/// How long a supervisor gets to end all that it has adopted.
+const SWEEP: Duration = Duration::from_secs(5);
+
 type Watcher<'a> = &'a dyn Fn(&[u8]);
 
 pub(crate) struct Process<'a> {
     pub(super) command: Command,
+    pub(super) guard: Option<Guard>,
     input: Option<Vec<u8>>,
     timeout: Duration,
     keep: usize,
@@ -35,6 +41,8 @@ pub(crate) struct Finished {
     dropped: usize,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// What the sandbox seems to have stopped, and the setting that allows it.
+    pub blocked: Option<String>,
 }
 
 impl<'a> Process<'a> {
@@ -42,7 +50,12 @@ impl<'a> Process<'a> {
         #[expect(clippy::disallowed_methods, reason = "this is the one spawner")]
         let command = Command::new(program);
         let timeout = Duration::from_secs(3600);
-        Self { command, input: None, timeout, keep: usize::MAX, merged: false, attended: false, on_output: None }
+        Self { command, guard: None, input: None, timeout, keep: usize::MAX, merged: false, attended: false, on_output: None }
+    }
+
+    pub(super) fn of_words(words: &[OsString]) -> Self {
+        let mut words = words.iter();
+        Self::new(words.next().cloned().unwrap_or_default()).args(words)
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -89,16 +102,23 @@ impl<'a> Process<'a> {
         Self { on_output: Some(watcher), ..self }
     }
 
-    pub fn run(self, cancel: &Cancel) -> Result<Finished> {
+    pub fn run(mut self, cancel: &Cancel) -> Result<Finished> {
         cancel.check()?;
         let program = self.command.get_program().to_string_lossy().into_owned();
-        let finished = self.supervise(cancel).context(format!("run {program}"))?;
+        let guard = self.guard.take();
+        let confined = guard.as_ref().map(|guard| guard.sandbox.confine(&mut self.command));
+        let passage = confined.transpose().context("set up the sandbox")?;
+        let is_supervised = passage.is_some() && Sandbox::IS_SUPERVISED;
+        let mut finished = self.supervise(is_supervised, cancel).context(format!("run {program}"))?;
+        if let Some(guard) = guard {
+            guard.review(&mut finished);
+        }
         cancel.check()?;
         Ok(finished)
     }
 
-    fn supervise(self, cancel: &Cancel) -> io::Result<Finished> {
-        let Self { mut command, input, timeout, keep, merged, attended, on_output } = self;
+    fn supervise(self, is_supervised: bool, cancel: &Cancel) -> io::Result<Finished> {
+        let Self { mut command, input, timeout, keep, merged, attended, on_output, .. } = self;
         let ((out, out_end), (err, err_end)) = (io::pipe()?, io::pipe()?);
         command.stderr(if merged { out_end.try_clone()? } else { err_end }).stdout(out_end);
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
@@ -122,6 +142,9 @@ impl<'a> Process<'a> {
             }
             ended = child.has_ended()?;
         }
+        if is_supervised && !ended {
+            child.ask_to_end()?;
+        }
         child.kill();
         let status = child.0.wait()?;
         let killed = Instant::now();
@@ -133,6 +156,7 @@ impl<'a> Process<'a> {
             dropped: stdout.dropped(),
             stdout: stdout.into_bytes(),
             stderr: stderr.into_bytes(),
+            blocked: None,
         })
     }
 }
@@ -171,6 +195,15 @@ impl Running {
     fn has_ended(&self) -> io::Result<bool> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         Ok(waitid(WaitId::Pid(Pid::from_child(&self.0)), options)?.is_some())
+    }
+
+    fn ask_to_end(&self) -> io::Result<()> {
+        kill_process(Pid::from_child(&self.0), Signal::TERM)?;
+        let asked = Instant::now();
+        while !self.has_ended()? && asked.elapsed() < SWEEP {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(())
     }
 
     fn kill(&mut self) {
@@ -215,11 +248,16 @@ impl Finished {
 
     /// [`Self::text`] within about `limit` bytes.
     pub fn excerpt(&self, limit: usize) -> String {
-        let excerpt = clip(self.text().trim_end(), limit).into_owned();
+        let excerpt = clip(self.text().trim_end(), limit).into_owned() + &self.blocked_note();
         match self.dropped {
             0 => excerpt,
             dropped => format!("[{} bytes of output in all]\n{excerpt}", dropped + self.stdout.len()),
         }
+    }
+
+    /// A line to put after the output. Empty if nothing was blocked.
+    pub fn blocked_note(&self) -> String {
+        self.blocked.as_ref().map(|what| format!("\n[{what}]")).unwrap_or_default()
     }
 
     /// What a failed process said about it.

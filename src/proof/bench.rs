@@ -138,7 +138,7 @@ impl Bench {
             Ok(Trial {
                 code: finished.code(),
                 ending: finished.ending(),
-                output: runners::digest(&site.relative(&output), DIGEST_BYTES),
+                output: runners::digest(&site.relative(&output), DIGEST_BYTES) + &finished.blocked_note(),
                 cannot_start: results.tests.is_empty()
                     && runners::cannot_start(&tests.command, finished.code(), &output),
                 results,
@@ -167,7 +167,7 @@ impl Bench {
                 observer.see(Event::CheckProgress(line));
             }
         };
-        let process = self.site.shell.command(command).envs(env.iter().cloned()).merged(OUTPUT_KEPT);
+        let process = self.site.shell.command_with(command, env).merged(OUTPUT_KEPT);
         process.timeout(self.limit).on_output(&progress).run(&self.cancel)
     }
 

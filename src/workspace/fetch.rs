@@ -36,7 +36,12 @@ impl Site {
             let (old, new) = (demands(path, &String::from_utf8_lossy(&before)), demands(path, &text));
             let is_lockfile = ecosystem.lockfiles().contains(&file_name(path));
             let project = self.project_of(path, ecosystem);
-            if old != new || (is_lockfile && self.lacks_dependencies(project, ecosystem, &text)) {
+            // Cargo would fetch as it builds, but the checks have no network.
+            let is_unlocked = ecosystem == Ecosystem::Cargo
+                && !new.is_empty()
+                && !self.checkout.dir.join(project).join("Cargo.lock").exists();
+            let lacks = |locked: &str| self.lacks_dependencies(project, ecosystem, locked);
+            if old != new || (is_lockfile && lacks(&text)) || (is_unlocked && lacks("\nsource = ")) {
                 let need = needs.entry((project, ecosystem)).or_default();
                 need.is_changed |= old != new;
                 if ecosystem == Ecosystem::Python && !is_lockfile {
@@ -93,7 +98,7 @@ impl Site {
         let has = |name: &str| self.checkout.dir.join(project).join(name).exists();
         let command = match ecosystem {
             // The repository's Cargo configuration could name a program to run in place of the compiler.
-            Ecosystem::Cargo => "RUSTC=rustc RUSTC_WRAPPER= RUSTC_WORKSPACE_WRAPPER= cargo fetch",
+            Ecosystem::Cargo => "export RUSTC=rustc RUSTC_WRAPPER= RUSTC_WORKSPACE_WRAPPER= && { cargo fetch --offline 2>/dev/null || cargo fetch; }",
             Ecosystem::Go => "go mod download",
             Ecosystem::Node if has("pnpm-lock.yaml") => {
                 "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile --package-import-method=clone-or-copy"

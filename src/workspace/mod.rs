@@ -2,7 +2,9 @@
 
 mod budget;
 mod cargo;
+mod containment;
 mod fetch;
+mod home;
 mod ledger;
 mod manifests;
 mod provision;
@@ -15,6 +17,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use budget::{remove_idle, trim_idle};
+pub(crate) use containment::Containment;
 pub(crate) use site::Site;
 
 use crate::config::Rules;
@@ -39,6 +42,7 @@ pub(crate) struct Workspace {
     /// The commit that the run starts from.
     pub base: String,
     pub rules: Rules,
+    containment: Arc<Containment>,
     observer: Arc<dyn Observer>,
     slot: Slot,
     supplies: Arc<Supplies>,
@@ -50,11 +54,12 @@ impl Workspace {
         checkouts: &Path,
         base: &str,
         rules: &Rules,
+        containment: &Arc<Containment>,
         observer: &Arc<dyn Observer>,
     ) -> Result<Self> {
         let slot = Slot::lease(&checkouts.join(store.repo.key()))?;
         let supplies = Arc::new(Supplies::find(&store, base, &rules.allowed_secret_files, &**observer)?);
-        Ok(Self { supplies, store, base: base.into(), rules: rules.clone(), observer: Arc::clone(observer), slot })
+        Ok(Self { supplies, store, base: base.into(), rules: rules.clone(), containment: Arc::clone(containment), observer: Arc::clone(observer), slot })
     }
 
     pub fn site(&self, role: Role, cancel: &Cancel) -> Result<Site> {

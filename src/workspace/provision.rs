@@ -5,7 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::Site;
+use super::home::PrivateHome;
+use super::{Site, cargo};
 use super::fetch::Step;
 use super::ledger::{Ledger, Source};
 use super::manifests::{file_name, is_manifest};
@@ -109,6 +110,10 @@ impl Site {
                 .see(Event::Note(&format!("Copying {} of dependencies to a private checkout", count(files, "file"))));
         }
         self.with_ledger(tracked, Ledger::mirror)?;
+        if let Some(home) = self.home.as_ref().filter(|_| self.containment.is_native()) {
+            let lockfiles = manifests.iter().copied().chain(&self.supplies.paths).filter(|path| file_name(path) == "Cargo.lock");
+            lockfiles.into_iter().try_for_each(|path| cargo::lend_crates(&self.checkout.dir.join(path), home))?;
+        }
         let steps = match &self.rules.setup {
             Some(line) => vec![Step { line: line.clone(), title: format!("Setting up: {line}"), is_required: true }],
             None => self.fetches(manifests)?,
@@ -116,7 +121,9 @@ impl Site {
         let mut failure = None;
         if !steps.is_empty() {
             let tree = self.checkout.tree()?;
+            let before = self.home.as_ref().map(PrivateHome::names_and_times).unwrap_or_default();
             failure = steps.iter().find_map(|step| self.run_step(step).transpose()).transpose()?;
+            self.home.as_ref().map_or(Ok(()), |home| home.keep_changes(&before))?;
             self.checkout.restore(&tree)?;
             self.keep_what_was_made(tracked)?;
         }

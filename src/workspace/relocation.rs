@@ -69,7 +69,7 @@ impl Relocation {
             .context(format!("write to {}", folder.display()))
     }
 
-    fn hook_folder(&self) -> PathBuf {
+    pub fn hook_folder(&self) -> PathBuf {
         self.ours.with_extension("python")
     }
 

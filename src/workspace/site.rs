@@ -2,14 +2,16 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::home::PrivateHome;
 use super::ledger::Ledger;
 use super::provision::Attempt;
 use super::relocation::Relocation;
 use super::supplies::Supplies;
-use super::{Workspace, cargo};
+use super::{Containment, Workspace, cargo};
 use crate::config::Rules;
 use crate::git::{Checkout, Store, remove};
 use crate::process::Shell;
+use crate::sandbox::Backend;
 use crate::types::{Cancel, Context, Observer, Result};
 
 /// One private checkout, with the shell that runs commands in it.
@@ -18,6 +20,9 @@ pub(crate) struct Site {
     pub shell: Shell,
     /// The commands' `TMPDIR`, which lies outside the tree.
     pub scratch: PathBuf,
+    /// `None` without a sandbox, where commands have the user's own.
+    pub(super) home: Option<PrivateHome>,
+    pub(super) containment: Arc<Containment>,
     pub(super) head: String,
     pub(super) store: Arc<Store>,
     pub(super) rules: Rules,
@@ -35,10 +40,18 @@ impl Site {
     pub(super) fn open(workspace: &Workspace, dir: PathBuf, cancel: &Cancel) -> Result<Self> {
         let (scratch, supplies) = (dir.with_extension("tmp"), Arc::clone(&workspace.supplies));
         let relocation = Relocation::new(&workspace.store.repo.root, &dir, &supplies.paths);
-        let mut env = relocation.environment(Shell::inherited());
+        let containment = Arc::clone(&workspace.containment);
+        let (settings, is_native) = (&containment.settings, containment.is_native());
+        let mut env = relocation.environment(if is_native { Shell::inherited() } else { Default::default() });
+        let home = (containment.backend != Backend::None).then(|| PrivateHome::beside(&dir, settings, is_native));
+        home.iter().for_each(|home| home.redirect(&mut env));
+        env.extend(settings.variables.iter().map(|(name, value)| (name.clone(), value.into())));
+        let readable = [workspace.store.object_folders(), containment.interpreters(&supplies), vec![relocation.hook_folder()]];
+        let sandbox = containment.sandbox(&dir, &scratch, home.as_ref(), readable.concat());
         env.extend(cargo::FOLDER_VARIABLES.map(|name| (name.into(), dir.join(&supplies.cargo_folder).into())));
         Ok(Self {
-            shell: Shell::new(&dir, &scratch, env),
+            shell: Shell::new(sandbox, env, Arc::clone(&workspace.observer)),
+ home, containment,
             ledger: Ledger::open(&dir),
             checkout: Checkout::open(&workspace.store, dir, cancel)?,
             scratch,
@@ -76,12 +89,15 @@ impl Site {
         }
         self.empty_submodules = self.checkout.reset(tree, &keep)?;
         self.relocation.write_python_hook()?;
+        self.home.as_ref().map_or(Ok(()), PrivateHome::tidy)?;
         self.hide_provisions()
     }
 
     /// Changes when something outside the tree does that can change a verdict. It is the same in every checkout.
     pub fn fingerprint(&self) -> String {
-        super::supplies::digest(&(self.supplies.fingerprint(), &self.rules.setup))
+        let Containment { backend, settings, .. } = &*self.containment;
+        let sandbox = (backend, settings.network, &settings.ports, &settings.read, &settings.write, &settings.variables);
+        super::supplies::digest(&(self.supplies.fingerprint(), &self.rules.setup, sandbox))
     }
 
     /// Keeps what was provided out of snapshots, and out of `git status` in the checkout.

@@ -1,4 +1,3 @@
-# -*- coding: utf-8 -*-
 """Makes editable installs of the user's checkout import from a private one."""
 
 import os
@@ -9,6 +8,15 @@ def is_inside(path, folder):
     return (path + os.sep).startswith(folder + os.sep)
 
 
+def listed_paths():
+    for folder in [path for path in sys.path if path.endswith("-packages") and os.path.isdir(path)]:
+        for name in sorted(name for name in os.listdir(folder) if name.endswith(".pth")):
+            with open(os.path.join(folder, name), "rb") as listing:
+                for line in listing.read().splitlines():
+                    if line.startswith(b"/"):
+                        yield os.fsdecode(line.rstrip())
+
+
 def redirect(theirs, ours, added):
     # The interpreter may itself live in the user's checkout, and keeps its own libraries.
     prefixes = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.exec_prefix, os.path.dirname(os.__file__))]
@@ -17,10 +25,12 @@ def redirect(theirs, ours, added):
     def moved(path):
         real = os.path.realpath(path)
         if is_inside(real, theirs) and not any(is_inside(real, folder) for folder in settled):
-            return ours + real[len(theirs):]
+            return ours + real[len(theirs) :]
         return path
 
     sys.path[:] = [moved(path) for path in sys.path]
+    # Python drops a path that it cannot see, and the sandbox hides the user's checkout.
+    sys.path.extend(moved(path) for path in listed_paths() if moved(path) != path and moved(path) not in sys.path)
     if os.path.isdir(added):
         sys.path.insert(1, added)
     for name, module in list(sys.modules.items()):

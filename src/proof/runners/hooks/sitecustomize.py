@@ -14,9 +14,7 @@ def patch(unittest):
 
     def parse_and_select(self, argv):
         with open(os.path.join(HERE, "unittest.json"), encoding="utf-8") as file:
-            selection = [
-                word for pattern in json.load(file) for word in ("-k", pattern)
-            ]
+            selection = [word for pattern in json.load(file) for word in ("-k", pattern)]
         parse_arguments(self, [*argv, *selection])
 
     def start_verbose(self, *arguments, **options):
@@ -26,9 +24,7 @@ def patch(unittest):
         unittest.TestProgram.parseArgs = parse_arguments
         unittest.TextTestRunner.__init__ = start_runner
         paths = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        os.environ["PYTHONPATH"] = os.pathsep.join(
-            path for path in paths if path != HERE
-        )
+        os.environ["PYTHONPATH"] = os.pathsep.join(path for path in paths if path != HERE)
 
     unittest.TestProgram.parseArgs = parse_and_select
     unittest.TextTestRunner.__init__ = start_verbose

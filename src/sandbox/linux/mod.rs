@@ -1,0 +1,78 @@
+//! Linux. Everything is worked out in the agent, because between fork and exec a child of a threaded program may not
+//! allocate or lock. There it only makes system calls on what was prepared.
+
+mod files;
+mod ports;
+mod supervisor;
+mod syscalls;
+mod view;
+
+use std::ffi::CString;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
+use seccompiler::BpfProgram;
+
+use super::{Backend, Passage, Sandbox};
+use files::FileRules;
+use ports::Gates;
+use view::View;
+
+struct Confinement {
+    view: Option<View>,
+    files: FileRules,
+    filter: BpfProgram,
+}
+
+pub(super) fn confine(sandbox: &Sandbox, command: &mut Command) -> io::Result<Passage> {
+    let (policy, has_namespaces) = (&sandbox.policy, sandbox.backend == Backend::Namespaces);
+    let (mut confinement, mut passage) = (None, None);
+    if has_namespaces || sandbox.backend == Backend::Landlock {
+        let layout = policy.layout();
+        let files = FileRules::new(&layout, has_namespaces)?;
+        let mut view = None;
+        if has_namespaces {
+            let gates;
+            (gates, passage) = Gates::new(policy)?;
+            view = Some(View::new(policy, &layout, gates)?);
+        }
+        let (ip, unix) = (has_namespaces || policy.network, has_namespaces || files.covers_unix_sockets());
+        confinement = Some(Confinement { filter: syscalls::filter(ip, unix)?, view, files });
+    }
+    let agent = rustix::process::getpid();
+    let start = move || {
+        let view = confinement.as_ref().and_then(|confinement| confinement.view.as_ref());
+        view.map_or(Ok(()), View::unshare)?;
+        supervisor::fork_command(agent, view.is_some())?;
+        confinement.as_ref().map_or(Ok(()), Confinement::enter)
+    };
+    // SAFETY: `start` makes only system calls, on data that it owns.
+    unsafe { command.pre_exec(start) };
+    Ok(passage)
+}
+
+impl Confinement {
+    fn enter(&self) -> io::Result<()> {
+        self.view.as_ref().map_or(Ok(()), View::enter)?;
+        // With no new privileges, not even root gets its capabilities back from exec.
+        set_no_new_privs(true)?;
+        let none = CapabilitySet::empty();
+        set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+        self.files.enforce()?;
+        // SAFETY: it only marks descriptors, so that none that the agent inherited reaches the command.
+        checked(unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) })?;
+        seccompiler::apply_filter(&self.filter).map_err(|_| io::Error::last_os_error())
+    }
+}
+
+fn checked<T: Copy + Into<i64>>(result: T) -> io::Result<T> {
+    if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}
+
+fn c_path(path: &Path) -> io::Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
+}
