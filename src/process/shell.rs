@@ -216,7 +216,8 @@ impl Shell {
 fn package_sources() -> impl Iterator<Item = (String, String)> {
     let login = pattern(r"(^|://)[^/\s]*@");
     std::env::vars_os().filter_map(move |(name, value)| {
-        let name = name.into_string().ok().filter(|name| FOR_SET_UP.iter().any(|known| name.eq_ignore_ascii_case(known)))?;
+        let name =
+            name.into_string().ok().filter(|name| FOR_SET_UP.iter().any(|known| name.eq_ignore_ascii_case(known)))?;
         Some((name, login.replace_all(value.to_str()?, "$1").into_owned()))
     })
 }

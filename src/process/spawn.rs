@@ -50,7 +50,16 @@ impl<'a> Process<'a> {
         #[expect(clippy::disallowed_methods, reason = "this is the one spawner")]
         let command = Command::new(program);
         let timeout = Duration::from_secs(3600);
-        Self { command, guard: None, input: None, timeout, keep: usize::MAX, merged: false, attended: false, on_output: None }
+        Self {
+            command,
+            guard: None,
+            input: None,
+            timeout,
+            keep: usize::MAX,
+            merged: false,
+            attended: false,
+            on_output: None,
+        }
     }
 
     pub(super) fn of_words(words: &[OsString]) -> Self {

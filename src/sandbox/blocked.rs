@@ -44,7 +44,10 @@ pub(super) fn explain(sandbox: &Sandbox, output: &str, failed: bool) -> Option<S
     } else if any(&NO_ROUTE) || (has_no_sockets && failed && any(&SOCKET) && any(&DENIED)) {
         Some("The sandbox has no network. --allow-network allows it, and `checks.setup` can fetch dependencies.".into())
     } else if failed && any(&REFUSED) {
-        Some("The sandbox cannot reach this host's services. The user's `sandbox.ports` or --allow-network allows it.".into())
+        Some(
+            "The sandbox cannot reach this host's services. The user's `sandbox.ports` or --allow-network allows it."
+                .into(),
+        )
     } else {
         None
     }
@@ -54,7 +57,8 @@ fn blocked_file<'a>(sandbox: &Sandbox, mut complaints: impl Iterator<Item = &'a 
     let layout = sandbox.policy.layout();
     let judge = |said: &str, was_denied: bool| {
         let path = in_the_users_home(sandbox, Path::new(said)).unwrap_or_else(|| said.into());
-        let real = path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))?;
+        let real =
+            path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))?;
         let is_private = ["/proc", "/dev"].iter().any(|own| real.starts_with(own))
             || (real.parent() == Some(Path::new("/tmp")) && !real.exists() && !was_denied);
         let (what, setting) = match layout.access(&real) {

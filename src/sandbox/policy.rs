@@ -69,7 +69,8 @@ impl Layout {
 
     /// The same rights with no hidden path inside a granted one, for a sandbox that can only grant.
     pub fn grants(&self) -> Vec<(PathBuf, Access)> {
-        let hidden: Vec<_> = self.0.iter().filter(|(_, access)| **access == Access::Hidden).map(|rule| rule.0).collect();
+        let hidden: Vec<_> =
+            self.0.iter().filter(|(_, access)| **access == Access::Hidden).map(|rule| rule.0).collect();
         let mut open: Vec<_> = self.0.iter().map(|(path, access)| (path.clone(), *access)).collect();
         let mut grants = Vec::new();
         while let Some((path, access)) = open.pop() {

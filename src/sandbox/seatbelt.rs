@@ -19,7 +19,9 @@ pub(super) fn wrapper(policy: &Policy) -> Vec<OsString> {
         profile += &match access {
             Access::Hidden => format!("(deny file-read-data file-write* network-outbound {place})\n"),
             Access::Read => format!("(allow file-read* file-read-data {place})\n"),
-            Access::Write => format!("(allow file-read* file-read-data file-write* network-bind network-outbound {place})\n"),
+            Access::Write => {
+                format!("(allow file-read* file-read-data file-write* network-bind network-outbound {place})\n")
+            }
         };
         let mut parameter = OsString::from(format!("P{index}="));
         parameter.push(path);
@@ -28,7 +30,8 @@ pub(super) fn wrapper(policy: &Policy) -> Vec<OsString> {
     if policy.network {
         profile += NETWORK;
     }
-    profile.extend(policy.ports.iter().map(|port| format!("(allow network-outbound (remote ip \"localhost:{port}\"))\n")));
+    profile
+        .extend(policy.ports.iter().map(|port| format!("(allow network-outbound (remote ip \"localhost:{port}\"))\n")));
     words.extend(["-p".into(), profile.into()]);
     words
 }

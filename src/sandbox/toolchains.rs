@@ -116,7 +116,8 @@ impl Toolchains {
         let credentials = SYSTEM_CREDENTIALS.split_whitespace().map(PathBuf::from);
         let hidden: Vec<_> = credentials.chain(self.in_home(CREDENTIALS_IN_HOME)).collect();
         let readable = SYSTEM.split_whitespace().map(PathBuf::from).chain(self.paths);
-        let rules = readable.map(|path| (path, Access::Read)).chain(hidden.into_iter().map(|path| (path, Access::Hidden)));
+        let rules =
+            readable.map(|path| (path, Access::Read)).chain(hidden.into_iter().map(|path| (path, Access::Hidden)));
         rules.filter(|(path, _)| path.exists()).collect()
     }
 }

@@ -16,8 +16,10 @@ use std::sync::Arc;
 pub(crate) use clean::clean_caches;
 pub(crate) use resume::Resumption;
 
-use crate::config::Env;
+use crate::config::{Env, Settings};
+use crate::git::Store;
 use crate::types::{Approver, Cancel, Decision, Observer, Options, Outcome, Result, Work};
+use crate::workspace::Containment;
 
 /// The surroundings of a run: where it is, and who watches and decides.
 pub(crate) struct Session {
@@ -37,6 +39,10 @@ impl Session {
     pub fn new(dir: PathBuf, env: Env) -> Self {
         let (observer, cancel) = (Arc::new(()), Cancel::default());
         Self { dir, env, approver: None, observer, cancel, attended: false, cache: None }
+    }
+
+    fn contain(&self, settings: &Settings, store: &Store, asks_nobody: bool) -> Result<Arc<Containment>> {
+        Containment::choose(settings, store, self.attended && !asks_nobody, &*self.observer, &self.cancel).map(Arc::new)
     }
 
     /// An error means that no run began. Whatever fails later is in the outcome.

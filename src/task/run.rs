@@ -53,6 +53,7 @@ impl Run {
     }
 
     fn work(&mut self, decision: Option<Decision>) -> Result<Ending> {
+        let containment = self.session.contain(&self.settings, &self.store, self.journal.state().options.yes)?;
         let Session { approver, observer, cancel, .. } = &mut self.session;
         let state = self.journal.state();
         let start = &state.start;
@@ -61,6 +62,7 @@ impl Run {
             &self.settings.home.checkouts(),
             &start.base,
             &start.rules,
+            &containment,
             observer,
         )?;
         let terms = Terms {

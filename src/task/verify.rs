@@ -23,13 +23,21 @@ impl Session {
             None => repo.current_branch()?,
         };
         let (mut settings, store) = prepare::open(&self, repo, &base, options)?;
+        let containment = self.contain(&settings, &store, true)?;
         let (store, rules) = (Arc::new(store), &mut settings.rules);
         let (base_tree, tree) = (store.tree_of(&base)?, store.tree_of(&commit)?);
         prepare::detect_tests(&self, &store, rules, &[&base_tree, &tree])?;
         self.observer.see(Event::Note(&format!("Verifying {commit:.12} against {base:.12}")));
 
         super::clean::keep_to_budget(&settings.home.checkouts(), settings.cache_bytes, &*self.observer);
-        let workspace = Workspace::lease(Arc::clone(&store), &settings.home.checkouts(), &base, rules, &self.observer)?;
+        let workspace = Workspace::lease(
+            Arc::clone(&store),
+            &settings.home.checkouts(),
+            &base,
+            rules,
+            &containment,
+            &self.observer,
+        )?;
         let (allow_test_edits, verdicts) = (options.allow_test_edits, settings.home.verdicts());
         let terms =
             Terms { rules, base_tree: &base_tree, allow_test_edits, will_commit: false, afresh: true, verdicts };

@@ -61,15 +61,19 @@ pub(super) fn settings_without_logins() -> String {
 
 /// Cargo also reads the settings of every folder above a checkout, which often include these.
 pub(super) fn readable_in_home() -> Vec<PathBuf> {
-    let paths = users_home().into_iter().flat_map(|home| ["bin", "registry", "git", "config.toml"].map(|name| home.join(name)));
-    paths.filter(|path| fs::read_to_string(path).ok().is_none_or(|text| without_logins(&text).trim() == text.trim())).collect()
+    let paths =
+        users_home().into_iter().flat_map(|home| ["bin", "registry", "git", "config.toml"].map(|name| home.join(name)));
+    paths
+        .filter(|path| fs::read_to_string(path).ok().is_none_or(|text| without_logins(&text).trim() == text.trim()))
+        .collect()
 }
 
 /// Lets a private home find the crates of `lockfile` that the user has, so that they are not fetched again.
 pub(super) fn lend_crates(lockfile: &Path, home: &PrivateHome) -> Result<()> {
     let (Some(theirs), Ok(text)) = (users_home(), fs::read_to_string(lockfile)) else { return Ok(()) };
     let entries = |folder: &str| fs::read_dir(theirs.join(folder)).into_iter().flatten().flatten();
-    let names = |folder| entries(folder).map(|entry| entry.file_name().to_string_lossy().into_owned()).collect::<Vec<_>>();
+    let names =
+        |folder| entries(folder).map(|entry| entry.file_name().to_string_lossy().into_owned()).collect::<Vec<_>>();
     let (registries, lock) = (names("registry/index"), text.parse::<toml::Table>().unwrap_or_default());
     // Cargo rewrites its index, so that is copied.
     let (mut linked, mut copied) = (Vec::new(), Vec::new());
@@ -77,12 +81,15 @@ pub(super) fn lend_crates(lockfile: &Path, home: &PrivateHome) -> Result<()> {
     for package in lock.get("package").and_then(toml::Value::as_array).into_iter().flatten() {
         let field = |name| package.get(name).and_then(toml::Value::as_str).unwrap_or_default();
         let (name, version) = (field("name"), field("version"));
-        let is_plain = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_+".contains(c));
+        let is_plain =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_+".contains(c));
         if let Some(url) = field("source").strip_prefix("git+") {
             let project = url.split(['?', '#']).next().and_then(|url| url.rsplit('/').next()).unwrap_or_default();
             let start = format!("{}-", project.trim_end_matches(".git").to_lowercase());
             for folder in ["git/db", "git/checkouts"] {
-                linked.extend(names(folder).iter().filter(|name| name.starts_with(&start)).map(|name| format!("{folder}/{name}")));
+                linked.extend(
+                    names(folder).iter().filter(|name| name.starts_with(&start)).map(|name| format!("{folder}/{name}")),
+                );
             }
         } else if is_plain(name) && version.split('.').all(is_plain) {
             for registry in &registries {

@@ -13,7 +13,8 @@ use crate::process::Shell;
 use crate::sandbox::{Access, Backend, NAMESPACE_REMEDY, Policy, Sandbox, Toolchains};
 use crate::types::{Cancel, Context, Error, ErrorKind, Event, Observer, Result, SandboxMode};
 
-const WITHOUT_ONE: &str = "--sandbox container uses Docker or Podman, and --sandbox none runs commands with all your rights";
+const WITHOUT_ONE: &str =
+    "--sandbox container uses Docker or Podman, and --sandbox none runs commands with all your rights";
 const SCRIPT_ENDINGS: [&str; 5] = ["sh", "py", "js", "mjs", "rb"];
 
 pub(crate) struct Containment {
@@ -32,7 +33,8 @@ impl Containment {
         observer: &dyn Observer,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let mut containment = Self { backend: Backend::None, settings: settings.sandbox.clone(), rules: rules(settings, store) };
+        let mut containment =
+            Self { backend: Backend::None, settings: settings.sandbox.clone(), rules: rules(settings, store) };
         let candidates = match settings.sandbox.mode {
             SandboxMode::None => return Ok(containment),
             SandboxMode::Container => vec![container(&settings.sandbox)?],
@@ -59,7 +61,9 @@ impl Containment {
         if !is_watched || settings.sandbox.mode == SandboxMode::Container {
             return Err(Error::usage(fault, format!("on Linux it needs Landlock (5.13 or later); {WITHOUT_ONE}")));
         }
-        observer.see(Event::Warning(&format!("Tests and the commands that you approve run with all your rights, since {fault}")));
+        observer.see(Event::Warning(&format!(
+            "Tests and the commands that you approve run with all your rights, since {fault}"
+        )));
         Ok(Self { backend: Backend::None, ..containment })
     }
 
@@ -131,7 +135,10 @@ fn rules(settings: &Settings, store: &Store) -> Vec<(PathBuf, Access)> {
 
 fn container(settings: &SandboxSettings) -> Result<Backend> {
     let image = settings.image.clone().ok_or_else(|| {
-        Error::usage("--sandbox container needs an image", "set `sandbox.image` in your config.toml, or AGENT_SANDBOX_IMAGE")
+        Error::usage(
+            "--sandbox container needs an image",
+            "set `sandbox.image` in your config.toml, or AGENT_SANDBOX_IMAGE",
+        )
     })?;
     if !settings.ports.is_empty() && !settings.network {
         let hint = "remove `sandbox.ports`, or pass --allow-network";

@@ -98,7 +98,9 @@ impl Site {
         let has = |name: &str| self.checkout.dir.join(project).join(name).exists();
         let command = match ecosystem {
             // The repository's Cargo configuration could name a program to run in place of the compiler.
-            Ecosystem::Cargo => "export RUSTC=rustc RUSTC_WRAPPER= RUSTC_WORKSPACE_WRAPPER= && { cargo fetch --offline 2>/dev/null || cargo fetch; }",
+            Ecosystem::Cargo => {
+                "export RUSTC=rustc RUSTC_WRAPPER= RUSTC_WORKSPACE_WRAPPER= && { cargo fetch --offline 2>/dev/null || cargo fetch; }"
+            }
             Ecosystem::Go => "go mod download",
             Ecosystem::Node if has("pnpm-lock.yaml") => {
                 "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile --package-import-method=clone-or-copy"

@@ -48,7 +48,8 @@ impl PrivateHome {
         if let Ok(path) = std::env::join_paths(folders.chain([self.dir.join(".local/bin")])) {
             env.insert("PATH".into(), path);
         }
-        let own = [("CARGO_HOME", ".cargo"), ("GOPATH", "go"), ("GOMODCACHE", "go/pkg/mod"), ("GRADLE_USER_HOME", ".gradle")];
+        let own =
+            [("CARGO_HOME", ".cargo"), ("GOPATH", "go"), ("GOMODCACHE", "go/pkg/mod"), ("GRADLE_USER_HOME", ".gradle")];
         env.extend(own.map(|(name, folder)| (name.into(), self.dir.join(folder).into())));
         let gradle = Some(theirs.join(".gradle/caches")).filter(|caches| caches.is_dir());
         env.extend(gradle.map(|caches| ("GRADLE_RO_DEP_CACHE".into(), caches.into())));
@@ -59,7 +60,8 @@ impl PrivateHome {
         let kept = fs::read_to_string(self.list_of_kept()).unwrap_or_default();
         let tidy = || {
             fs::create_dir_all(&self.dir)?;
-            for name in self.names().filter(|name| !CACHES.contains(&&**name) && !kept.lines().any(|line| line == name)) {
+            for name in self.names().filter(|name| !CACHES.contains(&&**name) && !kept.lines().any(|line| line == name))
+            {
                 remove(&self.dir.join(name))?;
             }
             fs::write(self.place(".gitconfig")?, GIT_SETTINGS)?;
@@ -71,7 +73,8 @@ impl PrivateHome {
     /// When each entry that is no cache last changed.
     pub fn names_and_times(&self) -> BTreeMap<String, Option<std::time::SystemTime>> {
         let newest = |name: &str| {
-            let entries = ignore::WalkBuilder::new(self.dir.join(name)).standard_filters(false).max_depth(Some(5)).build();
+            let entries =
+                ignore::WalkBuilder::new(self.dir.join(name)).standard_filters(false).max_depth(Some(5)).build();
             entries.flatten().filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()
         };
         self.names().filter(|name| !CACHES.contains(&&**name)).map(|name| (name.clone(), newest(&name))).collect()
@@ -109,7 +112,8 @@ impl PrivateHome {
         for python in fs::read_dir(theirs.join(".local/lib")).into_iter().flatten().flatten() {
             let packages = Path::new(".local/lib").join(python.file_name()).join("site-packages");
             if theirs.join(&packages).is_dir() {
-                let chain = format!("import site; site.addsitedir({})\n", json!(theirs.join(&packages).to_string_lossy()));
+                let chain =
+                    format!("import site; site.addsitedir({})\n", json!(theirs.join(&packages).to_string_lossy()));
                 fs::write(self.place(packages.join("user.pth"))?, chain)?;
             }
         }

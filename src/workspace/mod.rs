@@ -59,7 +59,15 @@ impl Workspace {
     ) -> Result<Self> {
         let slot = Slot::lease(&checkouts.join(store.repo.key()))?;
         let supplies = Arc::new(Supplies::find(&store, base, &rules.allowed_secret_files, &**observer)?);
-        Ok(Self { supplies, store, base: base.into(), rules: rules.clone(), containment: Arc::clone(containment), observer: Arc::clone(observer), slot })
+        Ok(Self {
+            supplies,
+            store,
+            base: base.into(),
+            rules: rules.clone(),
+            containment: Arc::clone(containment),
+            observer: Arc::clone(observer),
+            slot,
+        })
     }
 
     pub fn site(&self, role: Role, cancel: &Cancel) -> Result<Site> {

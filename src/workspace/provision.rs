@@ -5,12 +5,12 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::home::PrivateHome;
-use super::{Site, cargo};
 use super::fetch::Step;
+use super::home::PrivateHome;
 use super::ledger::{Ledger, Source};
 use super::manifests::{file_name, is_manifest};
 use super::supplies::{digest, environment_around, is_bytecode, outermost};
+use super::{Site, cargo};
 use crate::types::text::{count, fenced, headline};
 use crate::types::{Event, Result};
 
@@ -111,7 +111,8 @@ impl Site {
         }
         self.with_ledger(tracked, Ledger::mirror)?;
         if let Some(home) = self.home.as_ref().filter(|_| self.containment.is_native()) {
-            let lockfiles = manifests.iter().copied().chain(&self.supplies.paths).filter(|path| file_name(path) == "Cargo.lock");
+            let lockfiles =
+                manifests.iter().copied().chain(&self.supplies.paths).filter(|path| file_name(path) == "Cargo.lock");
             lockfiles.into_iter().try_for_each(|path| cargo::lend_crates(&self.checkout.dir.join(path), home))?;
         }
         let steps = match &self.rules.setup {

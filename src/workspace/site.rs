@@ -46,12 +46,14 @@ impl Site {
         let home = (containment.backend != Backend::None).then(|| PrivateHome::beside(&dir, settings, is_native));
         home.iter().for_each(|home| home.redirect(&mut env));
         env.extend(settings.variables.iter().map(|(name, value)| (name.clone(), value.into())));
-        let readable = [workspace.store.object_folders(), containment.interpreters(&supplies), vec![relocation.hook_folder()]];
+        let readable =
+            [workspace.store.object_folders(), containment.interpreters(&supplies), vec![relocation.hook_folder()]];
         let sandbox = containment.sandbox(&dir, &scratch, home.as_ref(), readable.concat());
         env.extend(cargo::FOLDER_VARIABLES.map(|name| (name.into(), dir.join(&supplies.cargo_folder).into())));
         Ok(Self {
             shell: Shell::new(sandbox, env, Arc::clone(&workspace.observer)),
- home, containment,
+            home,
+            containment,
             ledger: Ledger::open(&dir),
             checkout: Checkout::open(&workspace.store, dir, cancel)?,
             scratch,
@@ -96,7 +98,8 @@ impl Site {
     /// Changes when something outside the tree does that can change a verdict. It is the same in every checkout.
     pub fn fingerprint(&self) -> String {
         let Containment { backend, settings, .. } = &*self.containment;
-        let sandbox = (backend, settings.network, &settings.ports, &settings.read, &settings.write, &settings.variables);
+        let sandbox =
+            (backend, settings.network, &settings.ports, &settings.read, &settings.write, &settings.variables);
         super::supplies::digest(&(self.supplies.fingerprint(), &self.rules.setup, sandbox))
     }
 

@@ -25,6 +25,7 @@ mod replay;
 mod repositories;
 mod runs;
 mod secrets;
+mod sandbox;
 mod setup;
 mod tdd;
 mod tools;

@@ -35,8 +35,9 @@ struct PathBeneath {
 impl FileRules {
     pub fn new(layout: &Layout, has_view: bool) -> io::Result<Self> {
         // SAFETY: with this flag the call reads no memory.
-        let version = checked(unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_FOR_VERSION) })
-            .map_err(|error| io::Error::other(format!("Landlock is not available ({error})")))?;
+        let version =
+            checked(unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_FOR_VERSION) })
+                .map_err(|error| io::Error::other(format!("Landlock is not available ({error})")))?;
         let abi = ABI::from(version.min(NEWEST_KNOWN) as i32);
         // The first Landlock forbids moving a file to another folder, as builds do. The view holds the same rules.
         if abi == ABI::V1 && has_view {
@@ -77,7 +78,9 @@ impl FileRules {
             let folder = rustix::fs::open(*path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
             let rule = PathBeneath { allowed_access: rights.bits(), parent_fd: folder.as_raw_fd() };
             // SAFETY: `rule` has the kernel's layout, and outlives the call.
-            checked(unsafe { libc::syscall(libc::SYS_landlock_add_rule, ruleset, RULE_PATH_BENEATH, &raw const rule, 0) })?;
+            checked(unsafe {
+                libc::syscall(libc::SYS_landlock_add_rule, ruleset, RULE_PATH_BENEATH, &raw const rule, 0)
+            })?;
         }
         // SAFETY: it takes no pointer.
         checked(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) }).map(drop)

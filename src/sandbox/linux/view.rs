@@ -17,7 +17,8 @@ use super::{c_path, checked};
 use crate::sandbox::policy::Layout;
 use crate::sandbox::{Access, Policy};
 
-pub(super) const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
+pub(super) const DEVICES: [&str; 6] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("/dev/fd", "/proc/self/fd"),
     ("/dev/stdin", "/proc/self/fd/0"),
@@ -148,10 +149,14 @@ fn mounts(policy: &Policy, layout: &Layout) -> io::Result<BTreeMap<PathBuf, Sour
     let tmp = Path::new("/tmp");
     if layout.access(tmp) == Access::Hidden {
         let paths = mounts.keys().cloned().chain(policy.links().into_keys());
-        let in_tmp: Vec<_> = paths.filter_map(|path| Some(tmp.join(path.strip_prefix(tmp).ok()?.iter().next()?))).collect();
+        let in_tmp: Vec<_> =
+            paths.filter_map(|path| Some(tmp.join(path.strip_prefix(tmp).ok()?.iter().next()?))).collect();
         // The scratch folder lasts from one command to the next. Nothing is mounted in it, as a command could plant links.
-        let source =
-            if in_tmp.is_empty() { Source::Host(policy.scratch.clone(), Access::Write) } else { Source::Empty(Access::Write) };
+        let source = if in_tmp.is_empty() {
+            Source::Host(policy.scratch.clone(), Access::Write)
+        } else {
+            Source::Empty(Access::Write)
+        };
         mounts.insert(tmp.into(), source);
         for folder in in_tmp.into_iter().filter(|folder| !folder.is_symlink()) {
             mounts.entry(folder).or_insert(Source::Empty(Access::Hidden));
@@ -179,6 +184,8 @@ fn make_read_only(path: &CStr, recursive: bool) -> io::Result<()> {
     let change = libc::mount_attr { attr_set: libc::MOUNT_ATTR_RDONLY, attr_clr: 0, propagation: 0, userns_fd: 0 };
     let (flags, size) = (if recursive { libc::AT_RECURSIVE } else { 0 }, size_of_val(&change));
     // SAFETY: the path and the change outlive the call.
-    checked(unsafe { libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), flags, &raw const change, size) })
-        .map(drop)
+    checked(unsafe {
+        libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), flags, &raw const change, size)
+    })
+    .map(drop)
 }
