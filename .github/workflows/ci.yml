@@ -29,7 +29,21 @@ jobs:
         with:
           init-shell: none
       - uses: Swatinem/rust-cache@v2
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - if: github.event_name != 'workflow_dispatch'
         run: .ci/run
       - if: github.event_name == 'workflow_dispatch'
         run: .ci/full
+
+  seatbelt:
+    runs-on: macos-latest
+    timeout-minutes: 45
+    env:
+      RUSTUP_TOOLCHAIN: "1.95"
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: Swatinem/rust-cache@v2
+      - run: "cargo test --locked -- sandbox:: demo:: pull_request::"

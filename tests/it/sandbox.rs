@@ -90,7 +90,7 @@ fn only_the_user_opens_files_and_variables() {
     world.configure(&table);
     world.model.script([try_it(), fix()]);
     world.task(&[]).ends("verified");
-    assert_mentions(&world.model.told(0), &["CANARY", "Pune"]);
+    assert_mentions(&world.model.told(3), &["CANARY", "Pune"]);
     assert_eq!([data, out].map(|path| fs::read_to_string(path).unwrap()), ["CANARY", "written\n"]);
 }
 
