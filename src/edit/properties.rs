@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{decode, replace, replace_lines, rewrite};
+use super::{decode, replace, replace_lines, rewrite, unified_diff};
+use crate::types::fuzz;
 
 const SEEDS: u64 = 1500;
 const LINE_ENDS: [&[&str]; 4] = [&["\n"], &["\r\n"], &["\r"], &["\n", "\r\n"]];
@@ -126,4 +127,67 @@ fn bytes_in_no_encoding_survive_an_edit_beside_them() {
         assert_eq!(rewrite(Some(&file), &decode(&file).unwrap()).unwrap().bytes, file, "seed {seed}");
     }
     assert_eq!(edits, SEEDS);
+}
+
+const SOURCES: [&str; 3] = [
+    include_str!("../../tests/dummy_project/discount_calculator.py"),
+    include_str!("../../tests/dummy_project/test_suite.py"),
+    "\u{feff}fn é() {\r\n\tlet a = \"語\";\r\n\r\n\t// ...\r\n}",
+];
+
+/// `old` with the hunks of `diff` applied by a reader that is written apart from the code under test.
+fn patched(old: &str, diff: &str) -> String {
+    let (old, mut new, mut next) = (Vec::from_iter(old.split_inclusive('\n')), String::new(), 0);
+    let mut lines = diff.split_inclusive('\n').skip_while(|line| !line.starts_with("@@")).peekable();
+    while let Some(line) = lines.next() {
+        let is_last = lines.next_if(|line| line.starts_with('\\')).is_some();
+        let (tag, text) = line[..line.len() - usize::from(is_last)].split_at(1);
+        if tag == "@" {
+            let range = &text.split(' ').nth(1).unwrap()[1..];
+            let start =
+                range.split(',').next().unwrap().parse::<usize>().unwrap() - usize::from(!range.ends_with(",0"));
+            new += &old[next..start].concat();
+            next = start;
+        } else if tag != "+" {
+            assert_eq!(old[next], text, "{diff}");
+            next += 1;
+        }
+        if [" ", "+"].contains(&tag) {
+            new += text;
+        }
+    }
+    new + &old[next..].concat()
+}
+
+#[test]
+fn property_the_diff_of_mutated_files_turns_one_into_the_other() {
+    for (seed, mut rng) in fuzz::rounds(500) {
+        let before = fuzz::bytes(&mut rng, &SOURCES);
+        let after = fuzz::bytes(&mut rng, &[&before]);
+        let diff = unified_diff("a", Some(&before), Some(&after));
+        assert_eq!(diff.is_empty(), before == after, "seed {seed}");
+        if let (Some(old), Some(new)) = (decode(&before), decode(&after)) {
+            assert_eq!(patched(&old, &diff), new, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn property_a_mutated_quote_changes_the_file_or_is_refused_with_a_reason() {
+    for (seed, mut rng) in fuzz::rounds(300) {
+        let file = fuzz::bytes(&mut rng, &SOURCES);
+        let text = String::from_utf8_lossy(&file);
+        let lines: Vec<_> = text.lines().skip(rng.usize(..8)).take(rng.usize(1..5)).collect();
+        let indented = lines.iter().map(|line| format!("  {line}\n")).collect();
+        let quotes = [lines.join("\n"), indented];
+        let old = if rng.bool() { quotes[1].clone() } else { fuzz::text(&mut rng, &quotes) };
+        let new = fuzz::text(&mut rng, &quotes) + "marigold";
+        for result in [
+            replace(&file, &old, &new, rng.bool()),
+            replace_lines(&file, rng.usize(..9), rng.usize(..12), &new),
+            rewrite(Some(&file), &new),
+        ] {
+            assert!(result.map_or_else(|why| !why.0.is_empty(), |edited| edited.bytes != file), "seed {seed}");
+        }
+    }
 }

@@ -13,13 +13,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use approval::Approvals;
-pub(crate) use command::only_reads;
+pub(crate) use command::Policy;
 pub(crate) use credentials::{Credentials, is_move};
 pub(crate) use scope::Target;
 
 use crate::git::{Snapshot, Store};
 use crate::types::{Approval, Cancel, Error, Result};
 use crate::workspace::{Role, Site, Workspace};
+use command::Verdict;
 use review::Review;
 
 /// Why a call did not take effect.
@@ -126,13 +127,19 @@ impl<'a> Gate<'a> {
         })
     }
 
-    /// Asks before a command runs, unless it only reads.
-    pub fn permit(&mut self, line: &str) -> Result<(), Stop> {
-        if command::only_reads(line) {
-            return Ok(());
+    /// Lets a command run, asks first or refuses, as the policy says. Returns whether it only reads.
+    pub fn permit(&mut self, line: &str) -> Result<bool, Stop> {
+        let judgement = Policy::new(&self.site.rules)?.judge(line);
+        if let Verdict::Deny(why) = judgement.verdict {
+            return Err(Stop::Refused(why));
         }
-        self.require_writable()?;
-        self.approvals.of_command(line)
+        if !judgement.only_reads {
+            self.require_writable()?;
+        }
+        if judgement.verdict == Verdict::Ask {
+            self.approvals.of_command(line)?;
+        }
+        Ok(judgement.only_reads)
     }
 
     /// Judges whatever has changed in the checkout since the last accepted tree.

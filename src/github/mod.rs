@@ -5,6 +5,8 @@ mod code;
 mod fork;
 mod issue;
 pub(crate) mod markdown;
+#[cfg(test)]
+mod properties;
 mod pull;
 mod remote;
 mod site;

@@ -1,6 +1,8 @@
 //! A run's record: one append-only file of JSON lines, from which everything else about the run is derived.
 
 #[cfg(test)]
+mod mutations;
+#[cfg(test)]
 mod properties;
 mod record;
 mod rewind;

@@ -71,6 +71,7 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
 pub(super) fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<(Settings, Store)> {
     let files = RepoFiles { settings: repo.file_at(base, "agent.toml")?, dotenv_tracked: repo.tracks(".env")? };
     let mut settings = Settings::resolve(session.env.clone(), options, &repo.root, &files)?;
+    crate::gate::Policy::new(&settings.rules)?;
     settings.warnings.iter().for_each(|warning| session.observer.see(Event::Warning(warning)));
     if let Some(cache) = &session.cache {
         settings.home = settings.home.with_cache(cache.clone());

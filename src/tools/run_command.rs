@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::{Arguments, Context, Kind, Tool};
-use crate::gate::{Stop, only_reads};
+use crate::gate::Stop;
 use crate::journal::Held;
 use crate::types::text::list;
 
@@ -43,8 +43,8 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     if line.trim().is_empty() || line.len() > LINE_BYTES || line.contains('\0') {
         return Err(Stop::Refused(format!("A command must have 1 to {LINE_BYTES} bytes, and no NUL character.")));
     }
-    context.gate.permit(line)?;
-    let failed_setup = if only_reads(line) { None } else { context.gate.site.provision()? };
+    let only_reads = context.gate.permit(line)?;
+    let failed_setup = if only_reads { None } else { context.gate.site.provision()? };
     let warning = failed_setup.map(|why| format!("Dependencies may be missing: {why}\n\n")).unwrap_or_default();
     let seconds =
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);

@@ -4,6 +4,8 @@ mod approval;
 mod cancel;
 mod error;
 mod event;
+#[cfg(test)]
+pub(crate) mod fuzz;
 pub(crate) mod limits;
 mod message;
 mod options;

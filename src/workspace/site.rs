@@ -25,7 +25,7 @@ pub(crate) struct Site {
     pub(super) containment: Arc<Containment>,
     pub(super) head: String,
     pub(super) store: Arc<Store>,
-    pub(super) rules: Rules,
+    pub rules: Rules,
     pub(super) supplies: Arc<Supplies>,
     pub(super) relocation: Relocation,
     pub(super) ledger: Ledger,

@@ -18,6 +18,8 @@ mod gate;
 mod github_faults;
 mod limits;
 mod model_faults;
+mod policy;
+mod processes;
 mod proof;
 mod pull_request;
 mod real;

@@ -5,6 +5,7 @@ use crate::model::printed::recover;
 use crate::model::remote::Wire;
 use crate::model::sse::{Decoder, ServerEvent};
 use crate::model::transport::Sink;
+use crate::types::fuzz;
 
 fn decode_in_pieces(rng: &mut Rng, mut bytes: &[u8]) -> Vec<ServerEvent> {
     let (mut decoder, mut events, longest) = (Decoder::default(), Vec::new(), rng.usize(1..40));
@@ -88,5 +89,47 @@ fn garbage_text_is_kept_unless_it_gives_a_call() {
         let mut reply = Reply { text: text.clone(), ..Reply::default() };
         recover(&mut reply, &tools());
         assert!(text.starts_with(&reply.text) && (reply.text == text) == reply.calls.is_empty(), "{text:?}");
+    }
+}
+
+#[test]
+fn property_a_mutated_stream_gives_the_same_events_in_any_chunking_and_calls_that_can_be_sent() {
+    let piece = |index, name, json| {
+        delta(&json!({"tool_calls": [{"index": index, "function": {"name": name, "arguments": json}}]}))
+    };
+    let corpus = [
+        [piece(0, "read", r#"{"path":"#), piece(1, "list", "{}"), piece(0, "", r#""é"}"#), ending("tool_calls")].concat(),
+        [delta(&json!({"content": "<think>a</think>Hé"})), ": ping\r\n\r\n".into(), ending("length")].concat(),
+        "data: {\"usage\":{\"prompt_tokens\":9,\"total_tokens\":1}}\n\nevent: error\ndata: {\"error\":{\"code\":429}}\n\n".into(),
+    ];
+    let chat = Chat::new("compat:m", "m");
+    for (seed, mut rng) in fuzz::rounds(500) {
+        let (bytes, mut reader) = (fuzz::bytes(&mut rng, &corpus), chat.reader(&()));
+        let events = decode_in_pieces(&mut rng, &bytes);
+        assert_eq!(events, decode_in_pieces(&mut rng, &bytes), "seed {seed}");
+        if events.iter().all(|event| reader.event(event).is_ok()) {
+            let messages = [Message::Assistant(chat.reply(reader))];
+            let body = chat.body(&Request { system: "", messages: &messages, tools: &[], step: None });
+            for call in body["messages"][0]["tool_calls"].as_array().into_iter().flatten() {
+                let arguments: Value = serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap();
+                assert!(arguments.is_object() && call["function"]["name"] != "", "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
+fn property_a_mutated_printed_call_is_kept_unless_it_gives_a_call() {
+    let corpus = [
+        r#"I will look. <tool_call>{"name": "read", "arguments": {"path": "é"}}</tool_call>"#,
+        r#"[TOOL_CALLS] [{"function": {"name": "list", "parameters": "{}"}}]"#,
+        "So:\n```json\n{\"name\": \"read\", \"arguments\": {\"line\": 7}}\n```\n",
+        "<function=read>\n<parameter=path>\na\n</parameter><parameter=line>7</parameter>\n</function>",
+    ];
+    for (seed, mut rng) in fuzz::rounds(500) {
+        let text = fuzz::text(&mut rng, &corpus);
+        let mut reply = Reply { text: text.clone(), ..Reply::default() };
+        recover(&mut reply, &tools());
+        assert!(text.starts_with(&reply.text) && (reply.text == text) == reply.calls.is_empty(), "seed {seed}");
     }
 }

@@ -1,4 +1,5 @@
 mod commands;
+mod properties;
 mod readers;
 
 use std::path::Path;

@@ -1,0 +1,174 @@
+//! The command policy: every part of a command line is judged, and the strictest part decides.
+//!
+//! It reads words and runs nothing, so it stops mistakes, not a program that hides what it does. That is the sandbox's job.
+
+mod dangers;
+mod reading;
+mod rule;
+mod script;
+#[cfg(test)]
+mod tests;
+mod wrappers;
+
+use globset::{Glob, GlobMatcher};
+
+use crate::config::Rules;
+use crate::types::secrets::is_secret_file;
+use crate::types::text::{shell_word, shorten};
+use crate::types::{Error, Result};
+use rule::Rule;
+use script::{Part, Script};
+use wrappers::Inner;
+
+/// How many wrappers and shells may lie around a command.
+const DEEPEST: usize = 16;
+/// How many bytes of words are looked at, counting a word again in each command around it.
+const MOST_BYTES: usize = 2_000_000;
+
+/// From the mildest to the strictest.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Allow,
+    Ask,
+    /// With the reason, worded for the model.
+    Deny(String),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Judgement {
+    pub verdict: Verdict,
+    pub only_reads: bool,
+}
+
+pub(crate) struct Policy {
+    allow: Vec<Rule>,
+    ask: Vec<Rule>,
+    deny: Vec<Rule>,
+    allowed_secret_files: Vec<GlobMatcher>,
+}
+
+impl Policy {
+    pub fn new(rules: &Rules) -> Result<Self> {
+        let parse = |list, texts: &[String]| texts.iter().map(|text| Rule::parse(list, text)).collect::<Result<_>>();
+        let glob = |text: &String| match Glob::new(text) {
+            Ok(glob) => Ok(glob.compile_matcher()),
+            Err(error) => {
+                Err(Error::usage(format!("`secrets.allow_files`: {error}"), "give a glob, such as \"*.key\""))
+            }
+        };
+        Ok(Self {
+            allow: parse("allow", &rules.commands.allow)?,
+            ask: parse("ask", &rules.commands.ask)?,
+            deny: parse("deny", &rules.commands.deny)?,
+            allowed_secret_files: rules.allowed_secret_files.iter().map(glob).collect::<Result<_>>()?,
+        })
+    }
+
+    pub fn judge(&self, line: &str) -> Judgement {
+        let so_far = Judgement { verdict: Verdict::Allow, only_reads: true };
+        let mut hearing = Hearing { policy: self, so_far, room: MOST_BYTES };
+        let verdict = match hearing.line(line, 0) {
+            Ok(()) => return hearing.so_far,
+            Err(why) => Verdict::Deny(format!("The command policy denies {why} No part of the command was run.")),
+        };
+        Judgement { verdict, only_reads: false }
+    }
+
+    /// Why a part may not run. `bare` is its words without the program's folder and git's global options.
+    fn objection(&self, written: &[&str], bare: &[&str]) -> Option<String> {
+        let matches = |rule: &&Rule| rule.matches(written) || rule.matches(bare);
+        let why = if let Some(rule) = self.deny.iter().find(matches) {
+            format!(
+                "it matches \"{}\" under `commands.deny`. Only the user can allow it, by taking that rule out of \
+                 agent.toml or config.toml.",
+                rule.text
+            )
+        } else {
+            // A broad rule such as "git *" was not written with pushing in mind.
+            let is_lifted = |word: &str| self.allow.iter().filter(matches).any(|rule| rule.spells(word));
+            if let Some(danger) = dangers::of(bare).into_iter().find(|danger| !is_lifted(bare[danger.at])) {
+                let rule: Vec<_> = bare[..=danger.at].iter().map(|word| shell_word(word)).collect();
+                format!(
+                    "{}. Only the user can allow it, with {:?} under `commands.allow` in config.toml.",
+                    danger.why,
+                    shorten(&rule.join(" "), 200)
+                )
+            } else {
+                dangers::files_read(bare)
+                    .into_iter()
+                    .filter(|file| !is_lifted(file))
+                    .find_map(|file| self.secret(file))?
+            }
+        };
+        Some(format!("`{}`: {why}", shorten(&written.join(" "), 200)))
+    }
+
+    fn secret(&self, file: &str) -> Option<String> {
+        let names = [file.trim_start_matches("./"), file.rsplit('/').next().unwrap_or(file)];
+        let is_allowed = self.allowed_secret_files.iter().any(|glob| names.iter().any(|name| glob.is_match(name)));
+        (is_secret_file(file) && !is_allowed).then(|| {
+            format!(
+                "it reads {}, which may hold secrets. Only the user can allow it, under `secrets.allow_files` in \
+                 config.toml.",
+                shorten(file, 200)
+            )
+        })
+    }
+}
+
+/// The judging of one line. An error is a denial, which nothing later can outweigh.
+struct Hearing<'a> {
+    policy: &'a Policy,
+    so_far: Judgement,
+    room: usize,
+}
+
+impl Hearing<'_> {
+    fn line(&mut self, line: &str, depth: usize) -> Result<(), String> {
+        self.spend(line.len(), depth)?;
+        let script = Script::read(line, self.room).ok_or_else(too_involved)?;
+        if !script.is_plain {
+            self.so_far = Judgement { verdict: Verdict::Ask, only_reads: false };
+        }
+        if let Some(why) = script.files_read.iter().find_map(|file| self.policy.secret(file)) {
+            return Err(format!("a `<` redirection: {why}"));
+        }
+        script.parts.iter().try_for_each(|part| self.part(part, depth, false))
+    }
+
+    /// A part `is_covered` when an allow rule names it together with its wrapper, as "python3 -m pytest" does.
+    fn part(&mut self, part: &Part, depth: usize, is_covered: bool) -> Result<(), String> {
+        self.spend(part.words.iter().map(|word| word.len() + 1).sum(), depth)?;
+        let written: Vec<&str> = part.words.iter().map(String::as_str).collect();
+        let bare = wrappers::bare(&written);
+        if let Some(why) = self.policy.objection(&written, &bare) {
+            return Err(why);
+        }
+        let wrapped = wrappers::open(&bare, part);
+        let adds_nothing = wrapped.adds_nothing && written == bare;
+        let is_harmless = !part.expands && (adds_nothing || reading::only_reads(&written));
+        let allowing = || self.policy.allow.iter().filter(|rule| rule.matches(&written));
+        let is_allowed = !part.expands && !part.has_glob && (is_covered || allowing().next().is_some());
+        let is_asked = self.policy.ask.iter().any(|rule| rule.matches(&written) || rule.matches(&bare));
+        self.so_far.only_reads &= is_harmless;
+        if is_asked || !(is_harmless || is_allowed) {
+            self.so_far.verdict = Verdict::Ask;
+        }
+        wrapped.inner.iter().try_for_each(|inner| match inner {
+            Inner::Line(line) => self.line(line, depth + 1),
+            Inner::Part(inner) => {
+                let is_named = |program: &String| allowing().any(|rule| rule.spells(program));
+                self.part(inner, depth + 1, inner.words.first().is_some_and(is_named))
+            }
+        })
+    }
+
+    fn spend(&mut self, bytes: usize, depth: usize) -> Result<(), String> {
+        self.room = self.room.checked_sub(bytes).filter(|_| depth <= DEEPEST).ok_or_else(too_involved)?;
+        Ok(())
+    }
+}
+
+fn too_involved() -> String {
+    "a command that is nested too deeply to judge. Split it into simpler ones.".into()
+}
