@@ -9,9 +9,9 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 
 use super::capture::Capture;
-use crate::types::secrets::redact;
 use super::shell::Guard;
 use crate::sandbox::Sandbox;
+use crate::types::secrets::redact;
 use crate::types::text::{clip, strip_ansi};
 use crate::types::{Cancel, Context, Result};
 

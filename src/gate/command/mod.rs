@@ -1,6 +1,6 @@
 //! The command policy: every part of a command line is judged, and the strictest part decides.
 //!
-//! It reads words and runs nothing, so it stops mistakes, not a program that hides what it does. That is the sandbox's job.
+//! It reads words and runs nothing, so it stops mistakes. A program that hides what it does is left to the sandbox.
 
 mod dangers;
 mod reading;
@@ -10,12 +10,10 @@ mod script;
 mod tests;
 mod wrappers;
 
-use globset::{Glob, GlobMatcher};
-
 use crate::config::Rules;
-use crate::types::secrets::is_secret_file;
+use crate::types::Result;
+use crate::types::secrets::SecretFiles;
 use crate::types::text::{shell_word, shorten};
-use crate::types::{Error, Result};
 use rule::Rule;
 use script::{Part, Script};
 use wrappers::Inner;
@@ -44,23 +42,17 @@ pub(crate) struct Policy {
     allow: Vec<Rule>,
     ask: Vec<Rule>,
     deny: Vec<Rule>,
-    allowed_secret_files: Vec<GlobMatcher>,
+    secret_files: SecretFiles,
 }
 
 impl Policy {
     pub fn new(rules: &Rules) -> Result<Self> {
         let parse = |list, texts: &[String]| texts.iter().map(|text| Rule::parse(list, text)).collect::<Result<_>>();
-        let glob = |text: &String| match Glob::new(text) {
-            Ok(glob) => Ok(glob.compile_matcher()),
-            Err(error) => {
-                Err(Error::usage(format!("`secrets.allow_files`: {error}"), "give a glob, such as \"*.key\""))
-            }
-        };
         Ok(Self {
             allow: parse("allow", &rules.commands.allow)?,
             ask: parse("ask", &rules.commands.ask)?,
             deny: parse("deny", &rules.commands.deny)?,
-            allowed_secret_files: rules.allowed_secret_files.iter().map(glob).collect::<Result<_>>()?,
+            secret_files: SecretFiles::allowing(&rules.allowed_secret_files)?,
         })
     }
 
@@ -104,9 +96,7 @@ impl Policy {
     }
 
     fn secret(&self, file: &str) -> Option<String> {
-        let names = [file.trim_start_matches("./"), file.rsplit('/').next().unwrap_or(file)];
-        let is_allowed = self.allowed_secret_files.iter().any(|glob| names.iter().any(|name| glob.is_match(name)));
-        (is_secret_file(file) && !is_allowed).then(|| {
+        self.secret_files.withholds(file.trim_start_matches("./")).then(|| {
             format!(
                 "it reads {}, which may hold secrets. Only the user can allow it, under `secrets.allow_files` in \
                  config.toml.",
