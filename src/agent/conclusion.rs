@@ -55,6 +55,7 @@ impl Agent<'_, '_> {
     }
 
     pub(super) fn send_back(&mut self, why: Nudge, text: String) -> Result<Option<Ending>> {
+        self.require_room()?;
         self.observer.see(Event::Note(why.in_words()));
         self.journal.record(Record::Nudged { why, text }).map(|()| None)
     }

@@ -6,6 +6,7 @@ mod mutations;
 mod properties;
 mod record;
 mod rewind;
+mod room;
 mod runs;
 mod state;
 
@@ -18,6 +19,7 @@ use chrono::Utc;
 
 pub(crate) use record::{Entry, Held, Nudge, Pending, Record, Start};
 pub(crate) use rewind::standing;
+pub(crate) use room::require_room;
 pub(crate) use runs::Runs;
 pub(crate) use state::State;
 

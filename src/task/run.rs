@@ -7,7 +7,7 @@ use crate::agent::{Agent, Ending};
 use crate::config::Settings;
 use crate::gate::{Approvals, Gate};
 use crate::git::{Store, remove};
-use crate::journal::{Journal, Record};
+use crate::journal::{Journal, Record, require_room, write_whole};
 use crate::model::{Model, Request};
 use crate::proof::{Prover, Terms};
 use crate::publish::{Destination, Publisher};
@@ -39,7 +39,13 @@ impl Run {
             Err(error) if error.kind() == ErrorKind::Usage && self.has_done_nothing() => {
                 return remove(self.journal.folder()).context("remove the empty run").and(Err(error));
             }
-            Err(error) => self.outcome(Status::Error, error.to_string()),
+            // Git does not always say that the disk is full.
+            Err(error) => match require_room(&[self.journal.folder(), &self.settings.home.checkouts()]) {
+                Err(full) if !error.to_string().contains(" is full") => {
+                    self.outcome(Status::Error, format!("{error}\n{full}"))
+                }
+                _ => self.outcome(Status::Error, error.to_string()),
+            },
         };
         if let Err(error) = self.journal.record(Record::Finished(Box::new(outcome.clone()))) {
             self.session.observer.see(Event::Warning(&error.to_string()));
@@ -119,7 +125,7 @@ impl Run {
         }
         let diff = self.store.patch(&state.start.start_tree, &state.tree)?;
         let patch = self.journal.folder().join("last.patch");
-        crate::journal::write_whole(&patch, &diff).context(format!("write {}", patch.display()))?;
+        write_whole(&patch, &diff).context(format!("write {}", patch.display()))?;
         let story = reflection::story(state, &why, &diff);
         // A run that was stopped for what it spent is not made to spend more.
         let may_ask = !matches!(reason, Some(Reason::CostLimit | Reason::TimeLimit));
