@@ -36,6 +36,9 @@ pub(super) struct Flags {
     /// The model, such as compat:NAME or replay:FILE [default: AGENT_MODEL]
     #[arg(long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
     model: Option<String>,
+    /// A model to go on with when the one before is down, out of quota or refuses the key; may be repeated
+    #[arg(long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
+    fallback: Vec<String>,
     /// Stop after N replies of the model [default: 50]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = MODEL)]
     max_steps: Option<u32>,
@@ -90,7 +93,7 @@ pub(super) struct Misfit {
 pub(super) const MISFITS: [Misfit; 2] = [
     Misfit {
         command: "apply",
-        flags: &["issue", "plan", "tdd", "model", "max-steps"],
+        flags: &["issue", "plan", "tdd", "model", "fallback", "max-steps"],
         why: "it has no task and no model",
     },
     Misfit {
@@ -116,6 +119,7 @@ impl From<Flags> for Options {
             tdd: flags.tdd,
             include_dirty: flags.include_dirty,
             model: flags.model,
+            fallbacks: flags.fallback,
             max_steps: flags.max_steps,
             ..flags.checks.into()
         }

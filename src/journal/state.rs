@@ -105,10 +105,10 @@ impl State {
         match record.clone() {
             Record::Started(_) | Record::Rewound { .. } => {}
             Record::Resumed { options } => (self.options, self.outcome, self.is_resumed) = (*options, None, true),
-            Record::Briefed { system, text } => (self.system, self.messages) = (system, vec![Message::User { text }]),
+            Record::Briefed { system, text } => (self.system, self.messages) = (system, vec![Message::user(text)]),
             Record::Reply(reply) => self.hear(reply),
             Record::ToolResult { call_id, name, text, tree, rejected } => {
-                self.messages.push(Message::Tool { call_id, name, text });
+                self.messages.push(Message::Tool { call_id, name, text, images: Vec::new() });
                 self.rejected |= rejected;
                 if tree != self.tree {
                     self.changed_at = self.messages.len();
@@ -118,7 +118,7 @@ impl State {
             Record::Plan { steps } => self.plan = steps,
             Record::Nudged { why, text } => {
                 self.nudges.push((why, self.tree.clone()));
-                self.messages.push(Message::User { text });
+                self.messages.push(Message::user(text));
                 self.options.plan &= why != Nudge::CarryOutPlan;
             }
             Record::Waiting(pending) => self.pending = Some(pending),

@@ -47,6 +47,16 @@ pub(crate) trait Model: Send {
     /// `provider:name`.
     fn name(&self) -> &str;
 
+    /// How many tokens a request may have, with room for the reply already taken off. `None` if that is unknown.
+    fn window(&self) -> Option<u64> {
+        None
+    }
+
+    /// Whether its replies will say what they cost.
+    fn has_price(&self) -> bool {
+        false
+    }
+
     /// The model's next turn. Its text is shown to `observer` as it arrives, and retries are told as warnings.
     fn complete(
         &mut self,

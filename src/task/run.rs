@@ -140,7 +140,7 @@ impl Run {
     fn diagnose(&mut self, story: &str) -> Result<Option<String>> {
         let (Some(model), state) = (&mut self.model, self.journal.state()) else { return Ok(None) };
         if state.diagnosis.is_none() {
-            let messages = [Message::User { text: story.into() }];
+            let messages = [Message::user(story)];
             let request = Request { system: prompts::DIAGNOSE.trim(), messages: &messages, tools: &[], step: None };
             if let Ok(reply) = model.complete(&request, &self.session.cancel, &()) {
                 self.journal.record(Record::Diagnosis { text: reply.text, usage: reply.usage })?;

@@ -7,9 +7,22 @@ use super::Usage;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Message {
-    User { text: String },
+    User { text: String, images: Vec<Image> },
     Assistant(Reply),
-    Tool { call_id: String, name: String, text: String },
+    Tool { call_id: String, name: String, text: String, images: Vec<Image> },
+}
+
+impl Message {
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User { text: text.into(), images: Vec::new() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Image {
+    /// PNG, JPEG, GIF or WebP, as in `image/png`.
+    pub media_type: String,
+    pub base64: String,
 }
 
 /// One turn of the model.

@@ -59,7 +59,7 @@ impl Chat {
 
     fn message(&self, message: &Message) -> Value {
         match message {
-            Message::User { text } => json!({"role": "user", "content": text}),
+            Message::User { text, .. } => json!({"role": "user", "content": text}),
             Message::Tool { call_id, text, .. } => json!({"role": "tool", "tool_call_id": call_id, "content": text}),
             Message::Assistant(reply) => self.assistant(reply),
         }

@@ -9,11 +9,11 @@ fn piece(index: Option<u32>, id: &str, name: &str, arguments: impl Into<Value>) 
 fn the_request_is_lean_and_grows_only_at_its_end() {
     let server =
         Server::start([stream(&[piece(Some(0), "a", "read", r#"{"z": 1, "a": 2}"#)], "tool_calls"), say("ok")]);
-    let (mut model, mut messages) = (server.model(), vec![Message::User { text: "hi".into() }]);
+    let (mut model, mut messages) = (server.model(), vec![Message::user("hi")]);
     let request = |messages| Request { system: "s", messages, tools: &[], step: Some(0) };
     let first = messages.clone();
     messages.push(Message::Assistant(model.complete(&request(&first), &Cancel::default(), &()).unwrap()));
-    messages.push(Message::Tool { call_id: "a".into(), name: "read".into(), text: "t".into() });
+    messages.push(Message::Tool { call_id: "a".into(), name: "read".into(), text: "t".into(), images: Vec::new() });
     model.complete(&request(&messages), &Cancel::default(), &()).unwrap();
 
     let start = r#"{"model":"m","messages":[{"role":"system","content":"s"},{"role":"user","content":"hi"}"#;
