@@ -17,6 +17,7 @@ pub(super) struct SettingsFile {
     #[serde(rename = "version")]
     _version: Option<u32>,
     pub model: Option<String>,
+    pub fallback: Vec<String>,
     pub reflections: Option<String>,
     pub cache_gb: Option<f64>,
     pub checks: Checks,
@@ -90,6 +91,7 @@ impl SettingsFile {
     pub fn keys_reserved_for_the_user(&self) -> impl Iterator<Item = &'static str> {
         let keys = [
             ("model", self.model.is_some()),
+            ("fallback", !self.fallback.is_empty()),
             ("cache_gb", self.cache_gb.is_some()),
             ("commands.allow", !self.commands.allow.is_empty()),
             ("sandbox", self.sandbox.is_some()),

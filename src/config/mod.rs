@@ -4,6 +4,7 @@ mod dotenv;
 mod env;
 mod file;
 mod home;
+mod models;
 mod sandbox;
 
 use std::path::{Component, Path, PathBuf};
@@ -59,6 +60,8 @@ pub(crate) struct Settings {
     pub env: Env,
     pub rules: Rules,
     pub model: Option<String>,
+    /// The models that take over, in this order, when one fails.
+    pub fallbacks: Vec<String>,
     pub reflections: PathBuf,
     pub sandbox: SandboxSettings,
     /// The room that idle checkouts may take.
@@ -107,7 +110,8 @@ impl Settings {
             return Err(Error::usage("a test or check command is empty", "give a command, or leave the setting out"));
         }
         let model = options.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
-        Ok(Self { home, env, rules, model, reflections, sandbox, cache_bytes, warnings })
+        let fallbacks = models::fallbacks(options, &env, user.fallback);
+        Ok(Self { home, env, rules, model, fallbacks, reflections, sandbox, cache_bytes, warnings })
     }
 }
 

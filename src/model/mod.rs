@@ -12,8 +12,8 @@ mod sse;
 mod tests;
 mod transport;
 
-use crate::config::Env;
-use crate::types::{Cancel, Error, Message, Observer, Reply, Result, ToolSpec, text};
+use crate::config::{Env, Settings};
+use crate::types::{Cancel, Error, Event, Message, Observer, Reply, Result, ToolSpec, text};
 use endpoint::Endpoint;
 use remote::{Patience, Remote};
 use replay::Replay;
@@ -66,8 +66,25 @@ pub(crate) trait Model: Send {
     ) -> Result<Reply, ModelError>;
 }
 
-/// The model that `spec` names as `provider:name`. Checks the set-up, and makes no request.
-pub(crate) fn connect(spec: Option<&str>, env: &Env) -> Result<Box<dyn Model>> {
+/// The model that `spec` names as `provider:name`. Checks the set-up, and asks no model.
+pub(crate) fn connect(
+    spec: Option<&str>,
+    settings: &Settings,
+    observer: &dyn Observer,
+    cancel: &Cancel,
+) -> Result<Box<dyn Model>> {
+    cancel.check()?;
+    let model = open(spec, &settings.env)?;
+    for fallback in &settings.fallbacks {
+        open(Some(fallback), &settings.env)?;
+    }
+    if let Some(source) = settings.env.source("AGENT_API_KEY") {
+        observer.see(Event::Note(&format!("The model's key comes from {source}")));
+    }
+    Ok(model)
+}
+
+fn open(spec: Option<&str>, env: &Env) -> Result<Box<dyn Model>> {
     let spec = spec.map(str::trim).filter(|spec| !spec.is_empty());
     let spec = spec.ok_or_else(|| Error::usage("no model is named", HOW_TO_NAME))?;
     let (provider, name) = spec.split_once(':').unwrap_or((spec, ""));

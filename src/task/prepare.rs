@@ -25,10 +25,7 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
     check_branch(&repo, options.branch.as_deref())?;
     let (mut settings, store) = open(&session, repo, &base.commit, &options)?;
     let store = Arc::new(store);
-    let model = connect_model(&work, &settings)?;
-    if let Some(source) = settings.env.source("AGENT_API_KEY").filter(|_| model.is_some()) {
-        session.observer.see(Event::Note(&format!("The model's key comes from {source}")));
-    }
+    let model = connect_model(&session, &work, &settings)?;
     let base_tree = store.tree_of(&base.commit)?;
     let start_tree = starting_tree(&session, &store, &base, &base_tree, &options, &settings.rules)?;
     let proposed_tree = ready_made::proposed_tree(&store, &start_tree, &work)?;
@@ -95,8 +92,9 @@ pub(super) fn detect_tests(session: &Session, store: &Store, rules: &mut Rules, 
     Ok(())
 }
 
-pub(super) fn connect_model(work: &Work, settings: &Settings) -> Result<Option<Box<dyn Model>>> {
-    matches!(work, Work::Task { .. }).then(|| model::connect(settings.model.as_deref(), &settings.env)).transpose()
+pub(super) fn connect_model(session: &Session, work: &Work, settings: &Settings) -> Result<Option<Box<dyn Model>>> {
+    let connect = || model::connect(settings.model.as_deref(), settings, &*session.observer, &session.cancel);
+    matches!(work, Work::Task { .. }).then(connect).transpose()
 }
 
 /// With a replay file named from the root, since the run may be resumed from another folder.

@@ -39,7 +39,7 @@ pub(super) fn old_run(session: Session, resumption: &Resumption, options: Option
     let options = state.options.clone().resumed_with(anchored(options));
     let (settings, store) = open(&session, repo, &state.start.base, &options)?;
     store.require(&state.tree)?;
-    let model = connect_model(&state.start.work, &settings)?;
+    let model = connect_model(&session, &state.start.work, &settings)?;
     let branch = state.start.base_branch.as_deref();
     let destination = Destination::find(&store, branch, &options, &settings.env, session.attended, &session.cancel)?;
     if let Some(destination) = destination.as_ref().filter(|_| !state.pushed) {

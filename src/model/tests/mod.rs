@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::chat::Chat;
 use super::transport::Silence;
-use super::{Endpoint, Model, ModelError, Patience, Remote, Request, connect, recorded};
+use super::{Endpoint, Model, ModelError, Patience, Remote, Request, open as connect, recorded};
 use crate::config::Env;
 use crate::types::{Cancel, Event, Message, Observer, Reply, ToolSpec};
 

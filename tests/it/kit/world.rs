@@ -75,6 +75,8 @@ impl World {
             ("AGENT_MODEL", "compat:scripted".into()),
             ("AGENT_BASE_URL", model.url().into()),
             ("AGENT_API_KEY", KEY.into()),
+            // No Ollama answers there, so that no test finds the one on this computer.
+            ("OLLAMA_HOST", format!("{}/no-ollama", github.api_url()).into()),
             ("GITHUB_API_URL", github.api_url().into()),
             ("GITHUB_TOKEN", TOKEN.into()),
         ]);
