@@ -98,8 +98,9 @@ fn sweep(scenario: &Scenario, crash: Crash) {
 }
 
 /// Returns false if the run had fewer than `at` records to write.
+#[expect(clippy::print_stderr, reason = "a failure shows which write it was")]
 fn crash_and_resume(scenario: &Scenario, shim: &Path, crash: Crash, at: usize, expected: &str) -> bool {
-    println!("{crash:?} at write {at}");
+    eprintln!("{crash:?} at write {at}");
     let mut world = world_for(scenario);
     world.set_env("LD_PRELOAD", shim);
     world.set_env("CRASH_HOW", format!("{crash:?}"));
