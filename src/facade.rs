@@ -80,7 +80,7 @@ impl Task {
     /// Decides each diff, and each command that is not plainly read-only. Without it, the first of them ends the run
     /// as [`Status::Waiting`](crate::Status::Waiting).
     pub fn approve_with(self, decide: impl FnMut(&Approval) -> Decision + Send + 'static) -> Self {
-        Self { approver: Some(Box::new(decide)), ..self }
+        Self { approver: Some(Box::new(std::sync::Mutex::new(decide))), ..self }
     }
 
     /// Does the work, and blocks until it has ended.

@@ -12,7 +12,7 @@ use crate::types::text::{clip, from_saved};
 const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
 
-pub(super) fn compose(state: &State, gate: &Gate<'_>, baseline: Option<&str>) -> Result<Record> {
+pub(super) fn compose(state: &State, gate: &Gate<'_>, baseline: Option<&str>, room: usize) -> Result<Record> {
     let rules = &state.start.rules;
     let commands: Vec<_> = rules.test.iter().chain(&rules.extra).map(|command| format!("`{command}`")).collect();
     let checks = if commands.is_empty() { "none".into() } else { commands.join(", ") };
@@ -20,13 +20,16 @@ pub(super) fn compose(state: &State, gate: &Gate<'_>, baseline: Option<&str>) ->
         fill(prompts::SYSTEM, &[("system", &format!("{OS} {ARCH}")), ("checks", &format!("Checks: {checks}"))]);
     if let Some(bytes) = gate.store.read(&state.start.start_tree, "AGENTS.md")? {
         let rules = from_saved(&bytes);
-        system =
-            format!("{system}\n\n{}", fill(prompts::HOUSE_RULES, &[("rules", &clip(rules.trim(), HOUSE_RULES_BYTES))]));
+        system = format!(
+            "{system}\n\n{}",
+            fill(prompts::HOUSE_RULES, &[("rules", &clip(rules.trim(), HOUSE_RULES_BYTES.min(room / 6)))])
+        );
     }
     let files = overview(&gate.site.checkout.files()?, OVERVIEW_BYTES);
     let mut text = fill(prompts::TASK, &[("task", state.task()), ("files", &files)]);
     let additions = [
         baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])),
+        state.attempts.last().map(|attempt| fill(prompts::EARLIER_ATTEMPT, &[("story", &attempt.lesson)])),
         state.options.tdd.then(|| fill(prompts::TESTS_FIRST, &[])),
         state.options.plan.then(|| fill(prompts::PLAN_ONLY, &[])),
     ];

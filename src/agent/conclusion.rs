@@ -3,6 +3,7 @@
 use super::{Agent, Ending, prove};
 use crate::journal::{Nudge, Record, State};
 use crate::prompts::{self, fill};
+use crate::proof::Finding;
 use crate::types::{Event, Evidence, Reason, Report, Result};
 
 impl Agent<'_, '_> {
@@ -39,6 +40,21 @@ impl Agent<'_, '_> {
         }
     }
 
+    /// Where there are several attempts, the checks tell how far an unfinished one got.
+    pub(super) fn weigh_attempt(&mut self) -> Result<()> {
+        let state = self.journal.state();
+        let is_weighed = state.report.as_ref().is_some_and(|report| report.tree == state.tree);
+        if state.options.attempts.unwrap_or(1) == 1 || is_weighed || state.tree == state.start.start_tree {
+            return Ok(());
+        }
+        let report = match self.prover.prove(&state.tree)? {
+            Finding::Proved(proof) => proof.report().clone(),
+            Finding::Refuted(report) => report,
+            Finding::Reformatted(_) => return Ok(()),
+        };
+        self.journal.record(Record::Checked(Box::new(report)))
+    }
+
     fn freeze_tests(&mut self) -> Result<Option<Ending>> {
         let Some(failure) = self.prover.new_failures(self.gate.tree())? else {
             return self.send_back(Nudge::ChecksFailed, fill(prompts::TESTS_MUST_FAIL, &[]));
@@ -63,8 +79,12 @@ impl Agent<'_, '_> {
 
 /// What could make a committable change better. Each is said once, and only while a step is left to act on it.
 fn second_thought(state: &State, report: &Report) -> Option<(Nudge, String)> {
-    let is_new =
-        |why| state.commit.is_none() && state.tree_when(why).is_none() && state.steps < state.options.step_limit();
+    let is_new = |why| {
+        state.commit.is_none()
+            && state.tree_when(why).is_none()
+            && state.attempt_steps < state.options.step_limit()
+            && !state.is_over_cost()
+    };
     let holes: Vec<_> =
         report.holes.iter().filter(|hole| hole.reason != Reason::NoTests).map(|hole| format!("- {hole}")).collect();
     if !holes.is_empty() {

@@ -17,7 +17,7 @@ pub(crate) fn prove(journal: &mut Journal, gate: &mut Gate<'_>, prover: &Prover)
             Finding::Proved(proof) => {
                 return journal
                     .record(Record::Checked(Box::new(proof.report().clone())))
-                    .map(|()| Ending::Proved(proof));
+                    .map(|()| Ending::Proved(Box::new(proof)));
             }
             Finding::Refuted(refuted) => {
                 report = Some(refuted);

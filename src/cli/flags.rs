@@ -1,5 +1,7 @@
 //! The flags that `task`, `apply` and `resume` share. A new one is a field here and a field in [`Options`].
 
+use std::path::PathBuf;
+
 use clap::Args;
 
 use crate::types::{Options, SandboxMode};
@@ -42,6 +44,21 @@ pub(super) struct Flags {
     /// Stop after N replies of the model [default: 50]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = MODEL)]
     max_steps: Option<u32>,
+    /// Stop once this much is spent [default: 5, where the price is known]
+    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = MODEL)]
+    max_cost: Option<f64>,
+    /// Stop after this much time at work
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..), help_heading = MODEL)]
+    max_time: Option<u64>,
+    /// Up to N attempts from the base, each with its own step limit; the proof picks the winner
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = MODEL)]
+    attempts: Option<u32>,
+    /// The model for every attempt after the first
+    #[arg(long, value_name = "PROVIDER:NAME", requires = "attempts", help_heading = MODEL)]
+    escalate: Option<String>,
+    /// Attach a picture, such as a design or a screenshot; may be repeated
+    #[arg(long, value_name = "FILE", help_heading = MODEL)]
+    image: Vec<PathBuf>,
 
     /// Push the branch and open a pull request
     #[arg(long, help_heading = PUBLISHING)]
@@ -83,6 +100,11 @@ pub(super) struct CheckFlags {
     allow_network: bool,
 }
 
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse().ok();
+    amount.filter(|amount: &f64| amount.is_finite() && *amount > 0.0).ok_or("give an amount above 0, such as 2.50")
+}
+
 /// Shared flags that make no sense for one command.
 pub(super) struct Misfit {
     pub command: &'static str,
@@ -93,12 +115,12 @@ pub(super) struct Misfit {
 pub(super) const MISFITS: [Misfit; 2] = [
     Misfit {
         command: "apply",
-        flags: &["issue", "plan", "tdd", "model", "fallback", "max-steps"],
+        flags: &["issue", "plan", "tdd", "model", "fallback", "max-steps", "max-cost", "attempts", "escalate", "image"],
         why: "it has no task and no model",
     },
     Misfit {
         command: "resume",
-        flags: &["issue", "base", "include-dirty", "plan", "tdd", "test", "check"],
+        flags: &["issue", "base", "include-dirty", "plan", "tdd", "test", "check", "image"],
         why: "that is fixed when a run starts, so start a new one",
     },
 ];
@@ -121,6 +143,11 @@ impl From<Flags> for Options {
             model: flags.model,
             fallbacks: flags.fallback,
             max_steps: flags.max_steps,
+            max_cost: flags.max_cost,
+            max_seconds: flags.max_time,
+            attempts: flags.attempts,
+            escalate: flags.escalate,
+            images: flags.image,
             ..flags.checks.into()
         }
     }

@@ -60,6 +60,9 @@ impl<'a> Teller<'a> {
                 let call = self.calls.iter().find(|call| call.id == *call_id);
                 call.map(|call| self.call(call)).unwrap_or_default() + &self.result(text)
             }
+            Record::Compacted { .. } => note(FAINT, "the context was full, and the earlier steps were summed up"),
+            Record::GaveUp { .. } => note(DOUBTFUL, "this attempt was put aside, and the next began from the base"),
+            Record::Chose { attempt } => note(PLAIN, &format!("attempt {attempt} was the best")),
             Record::Plan { steps } => note(PLAIN, "plan") + &paint.plan(steps),
             Record::Nudged { why, .. } => note(DOUBTFUL, why.in_words()),
             Record::Waiting(_) => note(DOUBTFUL, "waited for approval"),

@@ -91,6 +91,12 @@ pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) ->
         (Status::Failed, _) if outcome.reasons == [Reason::StepLimit] => {
             vec![(format!("{resume} --max-steps {}", outcome.steps.saturating_mul(2)), "go on with more steps"), show]
         }
+        (Status::Failed, _) if outcome.reasons == [Reason::CostLimit] => {
+            vec![(format!("{resume} --max-cost USD"), "go on, up to a higher total"), show]
+        }
+        (Status::Failed, _) if outcome.reasons == [Reason::TimeLimit] => {
+            vec![(format!("{resume} --max-time SECONDS"), "go on, up to a higher total"), show]
+        }
         _ => vec![show],
     };
     let width = commands.iter().map(|(command, _)| command.chars().count()).max().unwrap_or(0);

@@ -38,6 +38,17 @@ pub(crate) enum Stop {
     Failed(Error),
 }
 
+impl Stop {
+    /// What the model is told, unless the run cannot go on.
+    pub fn into_words(self) -> Result<String> {
+        match self {
+            Self::Refused(why) | Self::Rejected(why) => Ok(why),
+            Self::Wait { .. } => Ok("This needs an approval, and nobody is there to give one.".into()),
+            Self::Failed(error) => Err(error),
+        }
+    }
+}
+
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::Failed(error)
@@ -58,7 +69,7 @@ pub(crate) struct Admitted {
     pub notes: Vec<String>,
 }
 
-type AltersTests = dyn Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool;
+type AltersTests = dyn Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool + Sync;
 
 pub(crate) struct Gate<'a> {
     pub site: Site,
@@ -69,7 +80,7 @@ pub(crate) struct Gate<'a> {
     pub frozen: Option<Box<AltersTests>>,
     pub credentials: Credentials,
     tree: String,
-    approvals: Approvals<'a>,
+    pub approvals: Approvals<'a>,
 }
 
 impl<'a> Gate<'a> {

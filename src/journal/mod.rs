@@ -1,5 +1,6 @@
 //! A run's record: one append-only file of JSON lines, from which everything else about the run is derived.
 
+mod attempts;
 #[cfg(test)]
 mod mutations;
 #[cfg(test)]

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Rules;
-use crate::types::{Approval, Error, Options, Outcome, PlanStep, PullRequest, Reply, Report, Usage, Work};
+use crate::types::{Approval, Error, Image, Options, Outcome, PlanStep, PullRequest, Reply, Report, Usage, Work};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -42,6 +42,8 @@ pub(crate) enum Record {
         call_id: String,
         name: String,
         text: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
         tree: String,
         rejected: bool,
     },
@@ -52,6 +54,22 @@ pub(crate) enum Record {
     Nudged {
         why: Nudge,
         text: String,
+    },
+    /// `text` takes the place of the conversation so far. `window` is the size that an overflow has taught.
+    Compacted {
+        text: String,
+        notes: String,
+        usage: Option<Usage>,
+        window: Option<u64>,
+    },
+    /// The attempt is put aside, and the next starts from the base.
+    GaveUp {
+        lesson: String,
+        may_commit: bool,
+    },
+    /// The run goes back to an earlier attempt, and makes no more.
+    Chose {
+        attempt: usize,
     },
     Waiting(Pending),
     /// A change that came from no tool call passed the gate.
@@ -86,6 +104,8 @@ pub(crate) struct Start {
     pub start_tree: String,
     pub base_branch: Option<String>,
     pub work: Work,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     /// For a ready-made change, the tree that it gives.
     pub proposed_tree: Option<String>,
     /// The issue that the pull request closes, as `#7`.

@@ -1,3 +1,7 @@
+use std::borrow::Cow;
+use std::time::Duration;
+
+use super::attempts::Attempt;
 use super::rewind::{first_steps, standing};
 use super::{Entry, Nudge, Pending, Record, Start};
 use crate::types::{
@@ -13,7 +17,25 @@ pub(crate) struct State {
     pub messages: Vec<Message>,
     pub is_resumed: bool,
     pub steps: u32,
+    /// The steps of the attempt under way.
+    pub attempt_steps: u32,
+    pub attempts: Vec<Attempt>,
+    /// Whether the best attempt has been chosen.
+    pub is_settled: bool,
     pub usage: Usage,
+    /// The cost of the replies whose price is known.
+    pub known_cost: f64,
+    /// The time that earlier processes spent on the run.
+    pub worked: Duration,
+    /// The text that stands for the first so many messages.
+    pub compaction: Option<(String, usize)>,
+    /// What the model chose to remember at the last compaction.
+    pub notes: String,
+    /// The window in tokens, where an overflow has shown it.
+    pub window: Option<u64>,
+    pub last_tests: String,
+    /// What the harness last asked for, unless that was to mend failing checks.
+    pub last_nudge: String,
     /// Each model that answered.
     pub models: Vec<String>,
     /// The last tree that passed the gate.
@@ -51,7 +73,17 @@ impl State {
             messages: Vec::new(),
             is_resumed: false,
             steps: 0,
+            attempt_steps: 0,
+            attempts: Vec::new(),
+            is_settled: false,
             usage: Usage::default(),
+            known_cost: 0.0,
+            worked: Duration::ZERO,
+            compaction: None,
+            notes: String::new(),
+            window: None,
+            last_tests: String::new(),
+            last_nudge: String::new(),
             models: Vec::new(),
             tree: start.start_tree.clone(),
             tree_at_reply: start.start_tree.clone(),
@@ -84,6 +116,10 @@ impl State {
                 record => state.apply(record),
             }
         }
+        let at_work = entries
+            .windows(2)
+            .filter(|pair| !matches!(pair[1].record, Record::Resumed { .. } | Record::Rewound { .. }));
+        state.worked = at_work.filter_map(|pair| (pair[1].at - pair[0].at).to_std().ok()).sum();
         Ok(state)
     }
 
@@ -95,6 +131,8 @@ impl State {
             options: Options { plan: earlier.options.plan, ..self.options },
             is_resumed: true,
             usage: self.usage,
+            known_cost: self.known_cost,
+            worked: self.worked,
             models: self.models,
             former_branches: self.former_branches.into_iter().chain(self.branch).collect(),
             ..earlier
@@ -104,11 +142,19 @@ impl State {
     pub(super) fn apply(&mut self, record: &Record) {
         match record.clone() {
             Record::Started(_) | Record::Rewound { .. } => {}
-            Record::Resumed { options } => (self.options, self.outcome, self.is_resumed) = (*options, None, true),
-            Record::Briefed { system, text } => (self.system, self.messages) = (system, vec![Message::user(text)]),
+            Record::Resumed { options } => {
+                self.window = self.window.filter(|_| options.model == self.options.model);
+                (self.options, self.outcome, self.is_resumed) = (*options, None, true);
+            }
+            Record::Briefed { system, text } => {
+                (self.system, self.messages) = (system, vec![Message::User { text, images: self.start.images.clone() }])
+            }
             Record::Reply(reply) => self.hear(reply),
-            Record::ToolResult { call_id, name, text, tree, rejected } => {
-                self.messages.push(Message::Tool { call_id, name, text, images: Vec::new() });
+            Record::ToolResult { call_id, name, text, images, tree, rejected } => {
+                if name == "run_tests" {
+                    self.last_tests.clone_from(&text);
+                }
+                self.messages.push(Message::Tool { call_id, name, text, images });
                 self.rejected |= rejected;
                 if tree != self.tree {
                     self.changed_at = self.messages.len();
@@ -118,15 +164,23 @@ impl State {
             Record::Plan { steps } => self.plan = steps,
             Record::Nudged { why, text } => {
                 self.nudges.push((why, self.tree.clone()));
+                let kept = if why == Nudge::ChecksFailed { &mut self.last_tests } else { &mut self.last_nudge };
+                kept.clone_from(&text);
                 self.messages.push(Message::user(text));
                 self.options.plan &= why != Nudge::CarryOutPlan;
             }
+            Record::Compacted { text, notes, usage, window } => {
+                (self.compaction, self.notes, self.window) = (Some((text, self.messages.len())), notes, window);
+                usage.iter().for_each(|usage| self.spend(usage));
+            }
+            Record::GaveUp { lesson, may_commit } => self.give_up(lesson, may_commit),
+            Record::Chose { attempt } => self.choose(attempt),
             Record::Waiting(pending) => self.pending = Some(pending),
             Record::Accepted { tree } => (self.tree, self.pending) = (tree, None),
             Record::Checked(report) => self.report = Some(*report),
             Record::Diagnosis { text, usage } => {
                 self.diagnosis = Some(text);
-                self.usage.add(&usage);
+                self.spend(&usage);
             }
             Record::Committed { commit, tree } => {
                 (self.commit, self.branch, self.pushed, self.pr) = (Some((commit, tree)), None, false, None);
@@ -140,8 +194,9 @@ impl State {
 
     fn hear(&mut self, reply: Reply) {
         self.steps += 1;
+        self.attempt_steps += 1;
         self.diagnosis = None;
-        self.usage.add(&reply.usage);
+        self.spend(&reply.usage);
         self.tree_at_reply.clone_from(&self.tree);
         if !self.models.contains(&reply.model) {
             self.models.push(reply.model.clone());
@@ -150,6 +205,22 @@ impl State {
             self.last_words.push(reply.text.clone());
         }
         self.messages.push(Message::Assistant(reply));
+    }
+
+    fn spend(&mut self, usage: &Usage) {
+        self.usage.add(usage);
+        self.known_cost += usage.cost_usd.unwrap_or(0.0);
+    }
+
+    pub fn is_over_cost(&self) -> bool {
+        self.known_cost >= self.options.cost_limit()
+    }
+
+    /// What the model is sent.
+    pub fn context(&self) -> Cow<'_, [Message]> {
+        let Some((text, covers)) = &self.compaction else { return Cow::Borrowed(&self.messages) };
+        let first = Message::User { text: text.clone(), images: self.start.images.clone() };
+        [first].into_iter().chain(self.messages[*covers..].iter().cloned()).collect()
     }
 
     /// The calls of the last reply that have no result yet.

@@ -15,6 +15,10 @@ pub(crate) const BASELINE: &str = include_str!("baseline.md");
 pub(crate) const MAKE_IT_PASS: &str = include_str!("make_it_pass.md");
 pub(crate) const CUT_OFF: &str = include_str!("cut_off.md");
 pub(crate) const REPEATED: &str = include_str!("repeated.md");
+pub(crate) const SUMMARISE: &str = include_str!("summarise.md");
+pub(crate) const COMPACTED: &str = include_str!("compacted.md");
+pub(crate) const LONG_TASK: &str = include_str!("long_task.md");
+pub(crate) const EARLIER_ATTEMPT: &str = include_str!("earlier_attempt.md");
 pub(crate) const DIAGNOSE: &str = include_str!("diagnose.md");
 
 /// `template` with each `{name}` replaced. Values are not searched for further names.

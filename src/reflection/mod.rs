@@ -40,6 +40,13 @@ pub(crate) fn story(state: &State, ending: &str, patch: &[u8]) -> String {
     )
 }
 
+/// What the next attempt is told of this one.
+pub(crate) fn lesson(state: &State, ending: &str, patch: &[u8]) -> String {
+    let diff = fenced("diff", &clip(&String::from_utf8_lossy(patch), 2000));
+    let failure = last_failure(state).map(|failure| format!("\n\nIts last failure:\n{failure}")).unwrap_or_default();
+    format!("{ending}\n\nIts diff:\n{diff}{failure}")
+}
+
 pub(crate) fn save(
     folder: &Path,
     state: &State,
@@ -75,7 +82,7 @@ fn quoted(language: &str, text: &str) -> String {
     fenced(language, &clip(&redact(text), 12_000))
 }
 
-fn actions(state: &State) -> String {
+pub(crate) fn actions(state: &State) -> String {
     let mut lines = Vec::new();
     let mut step = 0;
     for (index, message) in state.messages.iter().enumerate() {

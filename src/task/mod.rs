@@ -1,8 +1,10 @@
 //! The pipeline: prepare, work, prove, publish. Every command that changes a repository goes through it.
 
+mod attempts;
 mod base;
 mod clean;
 mod outcome;
+mod pictures;
 mod prepare;
 mod ready_made;
 mod resume;

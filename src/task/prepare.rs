@@ -20,6 +20,7 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
     if matches!(&work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
         return Err(Error::usage("the task is empty", "say what to do, as in: agent task \"Fix the failing test\""));
     }
+    let images = super::pictures::read(&options.images)?;
     let repo = Repo::discover(&session.dir, &session.cancel)?;
     let base = Base::find(&repo, options.base.as_deref())?;
     check_branch(&repo, options.branch.as_deref())?;
@@ -58,6 +59,7 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
         base_tree,
         start_tree,
         work,
+        images,
         closes,
         options,
     };

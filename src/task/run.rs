@@ -1,19 +1,20 @@
 //! A run that has begun. From here on every way out is an outcome, and the journal can take it up again.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::{Session, outcome, ready_made};
+use super::{Session, attempts, outcome, ready_made};
 use crate::agent::{Agent, Ending};
 use crate::config::Settings;
 use crate::gate::{Approvals, Gate};
 use crate::git::{Store, remove};
 use crate::journal::{Journal, Record, require_room, write_whole};
-use crate::model::{Model, Request};
+use crate::model::{self, Model, Request};
 use crate::proof::{Prover, Terms};
 use crate::publish::{Destination, Publisher};
-use crate::types::{Context, Decision, ErrorKind, Event, Message, Outcome, Reason, Result, Status, Work};
+use crate::types::{Cancel, Context, Decision, ErrorKind, Event, Message, Outcome, Reason, Result, Status, Work};
 use crate::workspace::Workspace;
-use crate::{prompts, reflection};
+use crate::{prompts, reflection, tools};
 
 pub(super) struct Run {
     pub session: Session,
@@ -31,7 +32,7 @@ impl Run {
         let from = start.base_branch.as_deref().unwrap_or(&start.base);
         let model = self.model.as_ref().map(|model| format!(", with {}", model.name())).unwrap_or_default();
         self.session.observer.see(Event::Note(&format!("Run {} from {from}{model}", start.run)));
-        let outcome = match self.work(decision).and_then(|ending| self.conclude(ending)) {
+        let outcome = match self.work_within_limits(decision).and_then(|ending| self.conclude(ending)) {
             Ok(outcome) => outcome,
             Err(error) if error.kind() == ErrorKind::Interrupted => {
                 self.outcome(Status::Interrupted, "Interrupted. The work is kept.".into())
@@ -58,9 +59,52 @@ impl Run {
         !state.is_resumed && state.steps == 0 && state.tree == state.start.start_tree
     }
 
-    fn work(&mut self, decision: Option<Decision>) -> Result<Ending> {
+    fn work_within_limits(&mut self, decision: Option<Decision>) -> Result<Ending> {
+        let State { options, worked, .. } = self.journal.state();
+        let limit = options.max_seconds;
+        if let Some(model) = self.model.as_ref().filter(|model| options.max_cost.is_some() && !model.has_price()) {
+            self.session.observer.see(Event::Warning(&format!(
+                "--max-cost cannot be enforced: the price of {0} is unknown, unless its server reports costs. \
+                 Give it under [models.\"{0}\"] in config.toml.",
+                model.name()
+            )));
+        }
+        let timed =
+            self.session.cancel.within(limit.map(|seconds| Duration::from_secs(seconds).saturating_sub(*worked)));
+        match (self.make_attempts(decision, &timed), limit) {
+            (Err(error), Some(limit))
+                if error.kind() == ErrorKind::Interrupted && !self.session.cancel.is_cancelled() =>
+            {
+                Ok(Ending::Failed {
+                    reason: Some(Reason::TimeLimit),
+                    why: format!("The limit of {limit} s was reached."),
+                })
+            }
+            (result, _) => result,
+        }
+    }
+
+    fn make_attempts(&mut self, mut decision: Option<Decision>, cancel: &Cancel) -> Result<Ending> {
+        let escalate = self.journal.state().options.escalate.as_deref();
+        let mut stronger = escalate.map(|name| model::connect(Some(name), &self.settings, &(), cancel)).transpose()?;
+        loop {
+            let attempt = self.journal.state().attempt();
+            if attempt > 1 && !self.journal.state().is_settled {
+                self.model = stronger.take().or(self.model.take());
+                let name = self.model.as_ref().map(|model| model.name()).unwrap_or_default();
+                self.session.observer.see(Event::Note(&format!("Attempt {attempt}, from the base, with {name}")));
+            }
+            let ending = self.work(decision.take(), cancel)?;
+            match attempts::next(self.journal.state(), &self.store, &ending)? {
+                Some(record) => self.journal.record(record)?,
+                None => return Ok(ending),
+            }
+        }
+    }
+
+    fn work(&mut self, decision: Option<Decision>, cancel: &Cancel) -> Result<Ending> {
         let containment = self.session.contain(&self.settings, &self.store, self.journal.state().options.yes)?;
-        let Session { approver, observer, cancel, .. } = &mut self.session;
+        let Session { approver, observer, .. } = &mut self.session;
         let state = self.journal.state();
         let start = &state.start;
         let workspace = Workspace::lease(
@@ -89,10 +133,21 @@ impl Run {
         approvals.decided = state.pending.as_ref().map(|pending| pending.approval.clone()).zip(decision);
         let mut gate = Gate::open(&workspace, &state.tree, approvals, cancel)?;
         let (journal, gate, prover) = (&mut self.journal, &mut gate, &mut prover);
-        match &mut self.model {
-            Some(model) => Agent { journal, model: &mut **model, gate, prover, observer: &**observer, cancel }.work(),
+        let ending = match &mut self.model {
+            Some(model) => Agent {
+                journal,
+                model: &mut **model,
+                gate,
+                prover,
+                tools: tools::specs(),
+                observer: &**observer,
+                cancel,
+            }
+            .work(),
             None => ready_made::work(journal, gate, prover),
-        }
+        };
+        *approver = gate.approvals.approver.take();
+        ending
     }
 
     fn conclude(&mut self, ending: Ending) -> Result<Outcome> {
@@ -107,7 +162,7 @@ impl Run {
                 let summary = outcome::proved(state, &self.store, &report)?;
                 let (destination, observer) = (self.destination.as_ref(), &*self.session.observer);
                 let (journal, attended) = (&mut self.journal, self.session.attended);
-                Publisher { journal, store: &self.store, destination, attended, observer }.publish(proof)?;
+                Publisher { journal, store: &self.store, destination, attended, observer }.publish(*proof)?;
                 Outcome {
                     reasons: report.reasons(),
                     evidence: report.evidence,

@@ -1,4 +1,4 @@
-use super::{Kind, Tool, file};
+use super::{Kind, Run, Tool, file};
 use crate::edit;
 use crate::gate::{Gate, Stop};
 
@@ -11,10 +11,10 @@ pub(super) const TOOL: Tool = Tool {
         Kind::Text.required("new_string"),
         Kind::Flag.optional("replace_all"),
     ],
-    run: |context, arguments| {
+    run: Run::Acts(|context, arguments| {
         let [path, old, new] = ["path", "old_string", "new_string"].map(|name| arguments.text(name));
         replace_in_file(context.gate, path, old, new, arguments.flag("replace_all"))
-    },
+    }),
 };
 
 pub(crate) fn replace_in_file(

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use globset::GlobBuilder;
 
-use super::{Arguments, Context, Kind, Tool};
+use super::{Answer, Arguments, Kind, Reading, Run, Tool};
 use crate::gate::{Gate, Stop};
 use crate::types::text::count;
 
@@ -12,16 +12,16 @@ pub(super) const TOOL: Tool = Tool {
     name: "list_files",
     description: include_str!("../prompts/tools/list_files.md"),
     parameters: &[Kind::Text.optional("path"), Kind::Text.optional("glob")],
-    run,
+    run: Run::Reads(run),
 };
 
-fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
-    let mut files = files_under(context.gate, arguments.text("path"))?;
+fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
+    let mut files = files_under(reading.gate, arguments.text("path"))?;
     let glob = arguments.text("glob");
     if !glob.is_empty() {
         keep_matching(&mut files, glob)?;
     }
-    Ok(if files.is_empty() { "No file matches.".into() } else { overview(&files, LISTING_BYTES) })
+    Ok(Answer::from(if files.is_empty() { "No file matches.".into() } else { overview(&files, LISTING_BYTES) }))
 }
 
 /// The tracked files at or below `path`, which may also be a glob.

@@ -4,6 +4,7 @@ mod arguments;
 mod edit_file;
 mod file;
 mod list_files;
+mod long_output;
 mod read_file;
 mod replace_lines;
 mod run_command;
@@ -14,19 +15,17 @@ mod write_file;
 
 pub(crate) use edit_file::replace_in_file;
 pub(crate) use list_files::overview;
+pub(crate) use long_output::{fitted, store};
 
 use crate::gate::{Gate, Stop};
 use crate::journal::Held;
 use crate::proof::Prover;
-use crate::types::secrets::{MARKER, redact};
-use crate::types::text::{clip, headline};
-use crate::types::{Cancel, PlanStep, ToolCall, ToolSpec};
+use crate::types::secrets::MARKER;
+use crate::types::text::headline;
+use crate::types::{Cancel, Image, PlanStep, ToolCall, ToolSpec};
 use arguments::{Arguments, Kind, Parameter};
 
-/// No result is longer than this, whatever a tool's own, smaller limit lets through.
-const RESULT_BYTES: usize = 40_000;
-
-const TOOLS: [Tool; 9] = [
+static TOOLS: [Tool; 9] = [
     list_files::TOOL,
     search_code::TOOL,
     read_file::TOOL,
@@ -43,7 +42,32 @@ struct Tool {
     description: &'static str,
     /// The first one is what a person is shown of a call.
     parameters: &'static [Parameter],
-    run: fn(&mut Context<'_, '_>, &Arguments<'_>) -> Result<String, Stop>,
+    run: Run,
+}
+
+enum Run {
+    /// It changes nothing, so several can run at once.
+    Reads(fn(&Reading<'_, '_>, &Arguments<'_>) -> Result<Answer, Stop>),
+    Acts(fn(&mut Context<'_, '_>, &Arguments<'_>) -> Result<String, Stop>),
+}
+
+pub(crate) struct Answer {
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+impl From<String> for Answer {
+    fn from(text: String) -> Self {
+        Self { text, images: Vec::new() }
+    }
+}
+
+/// What a call that only reads may use.
+pub(crate) struct Reading<'c, 'r> {
+    pub gate: &'c Gate<'r>,
+    pub cancel: &'c Cancel,
+    /// The bytes that its result may take.
+    pub room: usize,
 }
 
 /// What one call may use, and what it leaves for the journal.
@@ -51,6 +75,7 @@ pub(crate) struct Context<'c, 'r> {
     pub gate: &'c mut Gate<'r>,
     pub prover: &'c Prover,
     pub cancel: &'c Cancel,
+    pub room: usize,
     /// The tree that the model saw when it wrote the call.
     pub tree_at_reply: &'c str,
     /// A command that has run and whose change waits for approval. It comes back in when the run is resumed.
@@ -73,28 +98,50 @@ pub(crate) fn subject(call: &ToolCall) -> String {
     headline(first.and_then(|first| call.arguments.get(first.name)?.as_str()).unwrap_or_default(), 120)
 }
 
-pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<String, Stop> {
+pub(crate) fn only_reads(call: &ToolCall) -> bool {
+    TOOLS.iter().any(|tool| tool.name == call.name && matches!(tool.run, Run::Reads(_)))
+}
+
+/// Runs calls that only read, side by side.
+pub(crate) fn read_all(reading: &Reading<'_, '_>, calls: &[ToolCall]) -> Vec<Result<Answer, Stop>> {
+    let read = |call| match look_up(call)? {
+        (Run::Reads(read), arguments) => read(reading, &arguments),
+        (Run::Acts(_), _) => Err(Stop::Refused("Only tools that read can be used here.".into())),
+    };
+    std::thread::scope(|scope| {
+        let others: Vec<_> = calls.iter().skip(1).map(|call| scope.spawn(move || read(call))).collect();
+        let others =
+            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        calls.first().map(read).into_iter().chain(others).collect()
+    })
+}
+
+fn look_up(call: &ToolCall) -> Result<(&'static Run, Arguments<'_>), Stop> {
     if let Some(why) = &call.malformed {
         return Err(Stop::Refused(format!(
             "This call was not run: {why}. Send it again; if it was long, in smaller pieces."
         )));
     }
     let Some(tool) = TOOLS.iter().find(|tool| tool.name == call.name) else {
-        let names = TOOLS.map(|tool| tool.name).join(", ");
+        let names = TOOLS.each_ref().map(|tool| tool.name).join(", ");
         return Err(Stop::Refused(format!("There is no tool {}. The tools are: {names}.", headline(&call.name, 80))));
     };
-    let arguments = Arguments::check(tool.name, tool.parameters, &call.arguments).map_err(Stop::Refused)?;
+    Ok((&tool.run, Arguments::check(tool.name, tool.parameters, &call.arguments).map_err(Stop::Refused)?))
+}
+
+pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answer, Stop> {
+    let result = match look_up(call)? {
+        (Run::Reads(read), arguments) => {
+            read(&Reading { gate: context.gate, cancel: context.cancel, room: context.room }, &arguments)
+        }
+        (Run::Acts(act), arguments) => act(context, &arguments).map(Answer::from),
+    };
     let quotes_marker =
         call.arguments.get("old_string").and_then(|old| old.as_str()).is_some_and(|old| old.contains(MARKER));
-    (tool.run)(context, &arguments).map_err(|stop| match stop {
+    result.map_err(|stop| match stop {
         Stop::Refused(why) if quotes_marker => {
             Stop::Refused(format!("{why}\n{MARKER} is not in the file: it hides a credential. Quote other text."))
         }
         stop => stop,
     })
-}
-
-/// `text` within the limit on a result.
-pub(crate) fn capped(text: &str) -> String {
-    clip(&redact(text), RESULT_BYTES).into_owned()
 }

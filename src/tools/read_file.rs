@@ -1,6 +1,7 @@
-use super::{Arguments, Context, Kind, Tool, file};
+use super::{Answer, Arguments, Kind, Reading, Run, Tool, file};
 use crate::edit::{decode, numbered};
 use crate::gate::Stop;
+use crate::types::Image;
 use crate::types::secrets::redact;
 use crate::types::text::count;
 
@@ -8,32 +9,38 @@ use crate::types::text::count;
 const OPEN_ENDED_BYTES: usize = 12_000;
 const RANGE_BYTES: usize = 32_000;
 const LINE_BYTES: usize = 2000;
+/// What every provider takes, once it is encoded.
+const SHOWN_PICTURE_BYTES: usize = 3_700_000;
 
 pub(super) const TOOL: Tool = Tool {
     name: "read_file",
     description: include_str!("../prompts/tools/read_file.md"),
     parameters: &[Kind::Text.required("path"), Kind::Number.optional("start_line"), Kind::Number.optional("end_line")],
-    run,
+    run: Run::Reads(run),
 };
 
-fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
-    let target = context.gate.locate_file(arguments.text("path"))?;
-    let bytes = file::read(context.gate, &target)?;
+fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
+    let target = reading.gate.locate_file(arguments.text("path"))?;
+    let bytes = file::read(reading.gate, &target)?;
+    if let Some(image) = Image::of(&bytes).filter(|_| bytes.len() <= SHOWN_PICTURE_BYTES) {
+        return Ok(Answer { text: format!("{} is a picture.", target.name), images: vec![image] });
+    }
     let Some(text) = decode(&bytes) else {
-        return Ok(format!("{} is a binary file of {}.", target.name, count(bytes.len(), "byte")));
+        return Ok(format!("{} is a binary file of {}.", target.name, count(bytes.len(), "byte")).into());
     };
     // Before lines are numbered or cut, which would disguise a secret.
     let text = redact(&text);
     let total = text.lines().count();
     let (start, end) = (arguments.number("start_line").unwrap_or(1).max(1), arguments.number("end_line"));
     let (last, room) = end.map_or((total, OPEN_ENDED_BYTES), |end| (end.min(total), RANGE_BYTES));
+    let room = room.min(reading.room.saturating_sub(LINE_BYTES + 200));
     if start > last {
-        return Ok(format!("Nothing to show: {} has {}.", target.name, count(total, "line")));
+        return Ok(format!("Nothing to show: {} has {}.", target.name, count(total, "line")).into());
     }
     let mut shown = String::new();
     for (number, line) in (1..=last).zip(text.lines()).skip(start - 1) {
         if shown.len() > room {
-            return Ok(format!("{shown}[cut: the file has {total} lines; go on with start_line={number}]"));
+            return Ok(format!("{shown}[cut: the file has {total} lines; go on with start_line={number}]").into());
         }
         let kept = line.floor_char_boundary(LINE_BYTES);
         shown += &numbered(number, &line[..kept]);
@@ -42,5 +49,5 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         }
         shown.push('\n');
     }
-    Ok(shown)
+    Ok(shown.into())
 }

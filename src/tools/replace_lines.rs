@@ -1,4 +1,4 @@
-use super::{Arguments, Context, Kind, Tool, file};
+use super::{Arguments, Context, Kind, Run, Tool, file};
 use crate::edit::{self, decode};
 use crate::gate::Stop;
 
@@ -11,7 +11,7 @@ pub(super) const TOOL: Tool = Tool {
         Kind::Number.required("end_line"),
         Kind::Text.required("content"),
     ],
-    run,
+    run: Run::Acts(run),
 };
 
 fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Arguments, Context, Kind, Tool};
+use super::{Arguments, Context, Kind, Run, Tool, fitted};
 use crate::gate::Stop;
 use crate::journal::Held;
 use crate::types::text::list;
@@ -15,7 +15,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "run_command",
     description: include_str!("../prompts/tools/run_command.md"),
     parameters: &[Kind::Text.required("command"), Kind::Number.optional("timeout")],
-    run,
+    run: Run::Acts(run),
 };
 
 fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
@@ -50,7 +50,7 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
     let finished =
         context.gate.site.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
-    Ok(format!("{warning}{}\n[{}]", context.gate.site.relative(&finished.excerpt(OUTPUT_BYTES)), finished.ending())
-        .trim_start_matches('\n')
-        .into())
+    let output = context.gate.site.relative(&finished.excerpt(usize::MAX));
+    let output = fitted(context.gate, &output, OUTPUT_BYTES.min(context.room * 9 / 10));
+    Ok(format!("{warning}{output}\n[{}]", finished.ending()).trim_start_matches('\n').into())
 }

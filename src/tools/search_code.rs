@@ -1,13 +1,13 @@
 use std::borrow::Cow;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 
 use super::list_files::files_under;
-use super::{Arguments, Context, Kind, Tool};
-use crate::gate::Stop;
+use super::{Answer, Arguments, Kind, Reading, Run, Tool};
+use crate::gate::{Gate, Stop};
 use crate::types::secrets::redact;
 use crate::types::text::{count, list, shorten};
 use crate::types::{Context as _, limits};
@@ -23,10 +23,10 @@ pub(super) const TOOL: Tool = Tool {
     name: "search_code",
     description: include_str!("../prompts/tools/search_code.md"),
     parameters: &[Kind::Text.required("query"), Kind::Text.optional("path"), Kind::Flag.optional("regex")],
-    run,
+    run: Run::Reads(run),
 };
 
-fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
     let (query, is_regex) = (arguments.text("query"), arguments.flag("regex"));
     if query.is_empty() || query.contains('\n') {
         return Err(Stop::Refused("The query must be one line, and not empty.".into()));
@@ -41,13 +41,12 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         .after_context(CONTEXT_LINES)
         .build();
     let mut found = Vec::new();
-    for path in files_under(context.gate, arguments.text("path"))? {
-        context.cancel.check()?;
-        let file = context.gate.site.checkout.dir.join(&path);
+    for (path, file) in files_to_search(reading.gate, arguments.text("path"))? {
+        reading.cancel.check()?;
         let mut hits = Hits { path, lines: Vec::new(), matches: 0 };
         // A link could lead anywhere, and what it leads to inside the tree is searched under its own name.
         let is_plain = file.symlink_metadata().is_ok_and(|found| found.is_file());
-        let is_open = is_plain && !context.gate.credentials.files.withholds(&hits.path);
+        let is_open = is_plain && !reading.gate.credentials.files.withholds(&hits.path);
         if !is_open || searcher.search_path(&matcher, &file, &mut hits).is_err() || hits.matches == 0 {
             continue;
         }
@@ -58,13 +57,24 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         }
         found.extend((hits.matches > 0).then_some(hits));
     }
-    Ok(match found.is_empty() {
+    Ok(Answer::from(match found.is_empty() {
         true if !is_regex && query.contains(['|', '\\', '*']) => {
             "No match. The query was literal; set regex=true for a pattern.".into()
         }
         true => "No match.".into(),
         false => render(&found),
-    })
+    }))
+}
+
+/// Each one's name, and where it is. A scratch file is searched only when it is named.
+fn files_to_search(gate: &Gate<'_>, path: &str) -> Result<Vec<(String, PathBuf)>, Stop> {
+    match gate.locate(path)? {
+        target if target.is_scratch && target.file.is_file() => Ok(vec![(target.name, target.file)]),
+        _ => Ok(files_under(gate, path)?
+            .into_iter()
+            .map(|name| (name.clone(), gate.site.checkout.dir.join(name)))
+            .collect()),
+    }
 }
 
 /// The file's text redacted, if that changes it.

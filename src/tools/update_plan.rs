@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Arguments, Context, Kind, Tool};
+use super::{Arguments, Context, Kind, Run, Tool};
 use crate::gate::Stop;
 use crate::types::PlanStep;
 
@@ -10,7 +10,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "update_plan",
     description: include_str!("../prompts/tools/update_plan.md"),
     parameters: &[Kind::List(step_schema).required("steps")],
-    run,
+    run: Run::Acts(run),
 };
 
 fn step_schema() -> Value {

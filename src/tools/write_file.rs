@@ -1,14 +1,14 @@
-use super::{Kind, Tool, file};
+use super::{Kind, Run, Tool, file};
 use crate::edit;
 
 pub(super) const TOOL: Tool = Tool {
     name: "write_file",
     description: include_str!("../prompts/tools/write_file.md"),
     parameters: &[Kind::Text.required("path"), Kind::Text.required("content")],
-    run: |context, arguments| {
+    run: Run::Acts(|context, arguments| {
         let target = context.gate.locate_file(arguments.text("path"))?;
         let before = file::read_if_any(&target)?;
         let edited = edit::rewrite(before.as_deref(), arguments.text("content"))?;
         file::save(context.gate, &target, before.as_deref(), edited)
-    },
+    }),
 };

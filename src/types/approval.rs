@@ -37,12 +37,13 @@ pub enum Decision {
     Wait,
 }
 
-pub(crate) trait Approver: Send {
+pub(crate) trait Approver: Send + Sync {
     fn decide(&mut self, approval: &Approval) -> Decision;
 }
 
-impl<F: FnMut(&Approval) -> Decision + Send> Approver for F {
+/// The lock is never contended. It only lets the gate be shared by the calls that read.
+impl<F: FnMut(&Approval) -> Decision + Send> Approver for std::sync::Mutex<F> {
     fn decide(&mut self, approval: &Approval) -> Decision {
-        self(approval)
+        self.get_mut().map_or(Decision::Wait, |decide| decide(approval))
     }
 }

@@ -9,6 +9,7 @@ use super::{Error, Result};
 pub(crate) struct Cancel {
     own: Arc<AtomicBool>,
     parent: Option<Arc<Cancel>>,
+    deadline: Option<Instant>,
 }
 
 impl Cancel {
@@ -16,7 +17,12 @@ impl Cancel {
 
     /// Stops with `self`, and can also be stopped alone.
     pub fn child(&self) -> Self {
-        Self { own: Arc::default(), parent: Some(Arc::new(self.clone())) }
+        Self { own: Arc::default(), parent: Some(Arc::new(self.clone())), deadline: None }
+    }
+
+    /// A child that also stops by itself once `time` is up.
+    pub fn within(&self, time: Option<Duration>) -> Self {
+        Self { deadline: time.and_then(|time| Instant::now().checked_add(time)), ..self.child() }
     }
 
     /// The flag for a signal handler to set.
@@ -29,7 +35,9 @@ impl Cancel {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.own.load(Ordering::Relaxed) || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
+        self.own.load(Ordering::Relaxed)
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
     }
 
     pub fn check(&self) -> Result<()> {

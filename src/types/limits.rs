@@ -43,3 +43,5 @@ pub(crate) fn check_change(files: impl ExactSizeIterator<Item = (impl AsRef<str>
     }
     CHANGE.check("the change", total)
 }
+
+pub(crate) const PICTURE_BYTES: usize = 20 << 20;

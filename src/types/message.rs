@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Usage;
+use super::{Image, Usage};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Message {
@@ -16,13 +16,21 @@ impl Message {
     pub fn user(text: impl Into<String>) -> Self {
         Self::User { text: text.into(), images: Vec::new() }
     }
-}
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Image {
-    /// PNG, JPEG, GIF or WebP, as in `image/png`.
-    pub media_type: String,
-    pub base64: String,
+    pub fn images(&self) -> &[Image] {
+        match self {
+            Self::User { images, .. } | Self::Tool { images, .. } => images,
+            Self::Assistant(_) => &[],
+        }
+    }
+
+    /// The size of its words.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::User { text, .. } | Self::Tool { text, .. } => text.len(),
+            Self::Assistant(reply) => reply.text.len() + serde_json::json!(reply.calls).to_string().len(),
+        }
+    }
 }
 
 /// One turn of the model.
@@ -67,6 +75,12 @@ pub(crate) struct ToolSpec {
     pub description: String,
     /// A JSON Schema.
     pub parameters: Value,
+}
+
+impl ToolSpec {
+    pub fn bytes(&self) -> usize {
+        self.name.len() + self.description.len() + self.parameters.to_string().len()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

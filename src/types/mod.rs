@@ -6,6 +6,7 @@ mod error;
 mod event;
 #[cfg(test)]
 pub(crate) mod fuzz;
+mod image;
 pub(crate) mod limits;
 mod message;
 mod options;
@@ -20,7 +21,8 @@ pub(crate) use cancel::Cancel;
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
-pub(crate) use message::{Image, Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
+pub(crate) use image::Image;
+pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
 pub(crate) use options::{Options, SandboxMode, Work};
 pub use outcome::{Evidence, Outcome, PullRequest, Reason, Status, Tests, Usage};
 pub(crate) use report::{CheckResult, Hole, Report};

@@ -47,6 +47,13 @@ pub(crate) struct Options {
     pub model: Option<String>,
     pub fallbacks: Vec<String>,
     pub max_steps: Option<u32>,
+    pub max_cost: Option<f64>,
+    pub max_seconds: Option<u64>,
+    pub attempts: Option<u32>,
+    /// The model for every attempt after the first.
+    pub escalate: Option<String>,
+    #[serde(skip)]
+    pub images: Vec<std::path::PathBuf>,
     pub sandbox: Option<SandboxMode>,
     pub allow_network: bool,
 }
@@ -58,6 +65,10 @@ impl Options {
 
     pub fn step_limit(&self) -> u32 {
         self.max_steps.unwrap_or(50)
+    }
+
+    pub fn cost_limit(&self) -> f64 {
+        self.max_cost.unwrap_or(5.0)
     }
 
     /// These options, with those given to `agent resume` laid over them.
@@ -74,6 +85,10 @@ impl Options {
             model: new.model.or(self.model),
             fallbacks: if new.fallbacks.is_empty() { self.fallbacks } else { new.fallbacks },
             max_steps: new.max_steps.or(self.max_steps),
+            max_cost: new.max_cost.or(self.max_cost),
+            max_seconds: new.max_seconds.or(self.max_seconds),
+            attempts: new.attempts.or(self.attempts),
+            escalate: new.escalate.or(self.escalate),
             sandbox: new.sandbox.or(self.sandbox),
             allow_network: self.allow_network || new.allow_network,
             ..self

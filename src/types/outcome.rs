@@ -156,7 +156,10 @@ impl Display for Usage {
             write!(f, " ({} cached)", self.cached_tokens)?;
         }
         write!(f, ", {} out", self.output_tokens)?;
-        self.cost_usd.iter().try_for_each(|cost| write!(f, ", ${cost:.4}"))
+        match self.cost_usd {
+            Some(cost) => write!(f, ", ${cost:.4}"),
+            None => write!(f, ", cost unknown"),
+        }
     }
 }
 

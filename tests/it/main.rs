@@ -17,6 +17,7 @@ mod formats;
 mod gate;
 mod github_faults;
 mod limits;
+mod long_runs;
 mod model_faults;
 mod policy;
 mod processes;

@@ -86,7 +86,7 @@ fn redact_within(value: &mut Value, native: bool) -> bool {
                 // A variable like CACHE_KEY may hold the commit that the run starts from.
                 let is_id = OBJECT_IDS.contains(&name.as_str())
                     && field.as_str().is_some_and(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()));
-                if !(is_id || (native && SEALED.contains(&name.as_str()))) {
+                if !(is_id || name == "base64" || (native && SEALED.contains(&name.as_str()))) {
                     changed |= redact_within(field, native || name == "native");
                 }
             }

@@ -1,0 +1,68 @@
+//! Answers the calls of a reply.
+
+use super::{Agent, Ending, repetition};
+use crate::gate::Stop;
+use crate::journal::{Pending, Record};
+use crate::tools::{self, Answer, Reading};
+use crate::types::text::clip;
+use crate::types::{Event, Result, ToolCall};
+
+const MOST_AT_ONCE: usize = 8;
+/// One result may take this part of the window.
+const SHARE_OF_WINDOW: usize = 5;
+
+impl Agent<'_, '_> {
+    /// Answers the next open call, or all of the next ones that only read.
+    pub(super) fn answer(&mut self) -> Result<Option<Ending>> {
+        let (open, room) = (self.journal.state().open_calls(), self.room() / SHARE_OF_WINDOW);
+        let readers = open.iter().take(MOST_AT_ONCE).take_while(|call| tools::only_reads(call)).count();
+        let calls: Vec<_> = open.iter().take(readers.max(1)).cloned().collect();
+        for call in &calls {
+            self.observer.see(Event::Call { tool: &call.name, subject: &tools::subject(call) });
+        }
+        if let ([call], 0) = (&calls[..], readers) {
+            return self.act(call, room);
+        }
+        let results = tools::read_all(&Reading { gate: self.gate, cancel: self.cancel, room }, &calls);
+        calls.iter().zip(results).try_for_each(|(call, result)| self.record(call, result, room)).map(|()| None)
+    }
+
+    fn act(&mut self, call: &ToolCall, room: usize) -> Result<Option<Ending>> {
+        let state = self.journal.state();
+        self.gate.read_only = state.options.plan;
+        let mut context = tools::Context {
+            gate: self.gate,
+            prover: self.prover,
+            cancel: self.cancel,
+            room,
+            tree_at_reply: &state.tree_at_reply,
+            held: state.pending.as_ref().and_then(|pending| pending.held.clone()),
+            new_plan: None,
+        };
+        let result = tools::run(&mut context, call);
+        let tools::Context { held, new_plan, .. } = context;
+        if let Err(Stop::Wait { approval, .. }) = result {
+            return self.journal.record(Record::Waiting(Pending { approval, held })).map(|()| Some(Ending::Waiting));
+        }
+        if let Some(steps) = new_plan {
+            self.observer.see(Event::Plan(&steps));
+            self.journal.record(Record::Plan { steps })?;
+        }
+        self.record(call, result, room).map(|()| None)
+    }
+
+    fn record(&mut self, call: &ToolCall, result: Result<Answer, Stop>, room: usize) -> Result<()> {
+        let rejected = matches!(result, Err(Stop::Rejected(_)));
+        let Answer { text, images } = match result {
+            Ok(answer) => answer,
+            Err(stop) => {
+                let why = stop.into_words()?;
+                self.observer.see(Event::Warning(&clip(&why, 600)));
+                why.into()
+            }
+        };
+        let text = repetition::with_warning(self.journal.state(), call, tools::fitted(self.gate, &text, room));
+        let (call_id, name, tree) = (call.id.clone(), call.name.clone(), self.gate.tree().to_owned());
+        self.journal.record(Record::ToolResult { call_id, name, text, images, tree, rejected })
+    }
+}

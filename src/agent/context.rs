@@ -1,0 +1,167 @@
+//! Keeps the conversation within the model's window. Compaction starts a new history of one message, so no call is
+//! parted from its result, and no signed block is sent with a past that has changed.
+
+use super::Agent;
+use crate::journal::{Record, State};
+use crate::model::{ModelError, Request};
+use crate::prompts::{self, fill};
+use crate::reflection;
+use crate::tools;
+use crate::types::text::{clip, fenced};
+use crate::types::{ErrorKind, Event, Message, Result, Usage};
+
+/// For a model whose window is unknown. An overflow corrects it.
+const USUAL_WINDOW: u64 = 128_000;
+/// Past this, a step costs more than the old steps are worth.
+const LARGEST_WINDOW: u64 = 200_000;
+/// Code takes more tokens than prose, so room is reckoned with the first figure, and size with at least the second.
+const BYTES_PER_TOKEN: [u64; 2] = [3, 4];
+const PICTURE_TOKENS: u64 = 1600;
+const SMALLEST_RECORD: usize = 1000;
+
+impl Agent<'_, '_> {
+    fn window(&self) -> u64 {
+        let known = self.model.window().unwrap_or(USUAL_WINDOW).min(LARGEST_WINDOW);
+        self.journal.state().window.map_or(known, |learnt| learnt.min(known))
+    }
+
+    /// The window, in bytes.
+    pub(super) fn room(&self) -> usize {
+        (self.window() * BYTES_PER_TOKEN[0]) as usize
+    }
+
+    pub(super) fn compact_if_full(&mut self) -> Result<()> {
+        let state = self.journal.state();
+        let is_fresh = state.compaction.as_ref().is_some_and(|(_, covers)| *covers == state.messages.len());
+        if !is_fresh && self.tokens() > self.window() * 85 / 100 {
+            self.compact(state.window)?;
+        }
+        Ok(())
+    }
+
+    /// After an overflow. Says whether the next request is smaller.
+    pub(super) fn shrink(&mut self) -> Result<bool> {
+        self.compact(Some(self.tokens().min(self.window()) * 8 / 10))
+    }
+
+    /// The size of the next request, by the provider's count of the last one where there is one.
+    fn tokens(&self) -> u64 {
+        let context = self.journal.state().context();
+        let fixed = self.journal.state().system.len() + self.tools.iter().map(|tool| tool.bytes()).sum::<usize>();
+        let by_size = fixed as u64 / BYTES_PER_TOKEN[1] + tokens_of(&context, BYTES_PER_TOKEN[1]);
+        let counted = context.iter().enumerate().rev().find_map(|(index, message)| match message {
+            Message::Assistant(reply) => {
+                Some(reply.usage.input_tokens.saturating_add(tokens_of(&context[index..], BYTES_PER_TOKEN[0])))
+            }
+            _ => None,
+        });
+        by_size.max(counted.unwrap_or(0))
+    }
+
+    fn compact(&mut self, window: Option<u64>) -> Result<bool> {
+        let room = (window.map_or(self.window(), |window| window.min(self.window())) * BYTES_PER_TOKEN[0]) as usize;
+        let (notes, usage) = self.take_notes(room / 2)?;
+        let text = self.digest(&notes, room * 2 / 5)?;
+        let before: usize = self.journal.state().context().iter().map(Message::bytes).sum();
+        if text.len() >= before && usage.is_none() {
+            return Ok(false);
+        }
+        self.observer.see(Event::Note("The context is full, so the earlier steps were summed up"));
+        self.journal.record(Record::Compacted { text, notes, usage, window }).map(|()| true)
+    }
+
+    /// What the model wants to remember. If it cannot say, the list of steps has to do.
+    fn take_notes(&mut self, mut room: usize) -> Result<(String, Option<Usage>)> {
+        let state = self.journal.state();
+        let recent = &state.messages[state.compaction.as_ref().map_or(1, |(_, covers)| *covers)..];
+        while room >= SMALLEST_RECORD && !recent.is_empty() {
+            let each = (room / recent.len()).max(300);
+            let steps: Vec<_> = recent.iter().map(|message| clip(&in_words(message), each).into_owned()).collect();
+            let record = format!("Task: {}\n\n{}\n\n{}", clip(state.task(), room / 8), state.notes, steps.join("\n\n"));
+            let messages = [Message::user(clip(&record, room))];
+            let request = Request { system: prompts::SUMMARISE.trim(), messages: &messages, tools: &[], step: None };
+            match self.model.complete(&request, self.cancel, &()) {
+                Ok(reply) => return Ok((reply.text, Some(reply.usage))),
+                Err(ModelError::Overflow(_)) => room = room.min(record.len()) / 2,
+                Err(ModelError::Failed(error)) if error.kind() == ErrorKind::Interrupted => return Err(error),
+                Err(ModelError::Failed(_)) => break,
+            }
+        }
+        Ok((state.notes.clone(), None))
+    }
+
+    /// The first message of the new history, in about `room` bytes. What a part does not need goes to the others.
+    fn digest(&mut self, notes: &str, room: usize) -> Result<String> {
+        let state = self.journal.state();
+        let diff = String::from_utf8_lossy(&self.gate.store.patch(&state.start.start_tree, &state.tree)?).into_owned();
+        let plan = state.plan.iter().map(|step| format!("[{}] {}\n", if step.done { 'x' } else { ' ' }, step.text));
+        let parts = [
+            ("", briefing(state).to_owned()),
+            ("Your notes", notes.to_owned()),
+            ("Your steps", reflection::actions(state)),
+            ("Your plan", plan.collect()),
+            ("The diff so far", diff),
+            ("The latest test result", state.last_tests.clone()),
+            ("The harness's last word", state.last_nudge.clone()),
+            ("Your last step", unseen(state)),
+        ];
+        let share = fair_share(parts.iter().map(|(_, text)| text.len()).collect(), room);
+        let mut text = clip(&parts[0].1, share).into_owned();
+        if parts[0].1.len() > share
+            && let Some(path) = tools::store(self.gate, &parts[0].1)
+        {
+            text += &format!("\n\n{}", fill(prompts::LONG_TASK, &[("path", &path)]));
+        }
+        if state.attempt_steps > 0 {
+            text += &format!("\n\n{}", fill(prompts::COMPACTED, &[]));
+        }
+        for (title, part) in parts[1..].iter().filter(|(_, part)| !part.trim().is_empty()) {
+            text += &format!("\n\n{title}:\n{}", fenced("", &clip(part, share)));
+        }
+        Ok(text)
+    }
+}
+
+fn tokens_of(messages: &[Message], bytes_per_token: u64) -> u64 {
+    let of =
+        |message: &Message| message.bytes() as u64 / bytes_per_token + message.images().len() as u64 * PICTURE_TOKENS;
+    messages.iter().map(of).sum()
+}
+
+/// The largest size that every part may have, if all are to fit.
+fn fair_share(mut sizes: Vec<usize>, mut room: usize) -> usize {
+    sizes.sort_unstable();
+    for (index, size) in sizes.iter().enumerate() {
+        let share = room / (sizes.len() - index);
+        if *size > share {
+            return share;
+        }
+        room -= size;
+    }
+    usize::MAX
+}
+
+fn briefing(state: &State) -> &str {
+    match state.messages.first() {
+        Some(Message::User { text, .. }) => text,
+        _ => state.task(),
+    }
+}
+
+/// The last reply, and the results that the model has yet to read.
+fn unseen(state: &State) -> String {
+    let last = state.messages.iter().rposition(|message| matches!(message, Message::Assistant(_)));
+    let step = state.messages[last.unwrap_or(state.messages.len())..].iter();
+    step.filter(|message| !matches!(message, Message::User { .. })).map(in_words).collect::<Vec<_>>().join("\n")
+}
+
+fn in_words(message: &Message) -> String {
+    match message {
+        Message::User { text, .. } => format!("Harness: {text}"),
+        Message::Tool { name, text, .. } => format!("Result of {name}:\n{text}"),
+        Message::Assistant(reply) => {
+            let calls = reply.calls.iter().map(|call| format!("\n{} {}", call.name, serde_json::json!(call.arguments)));
+            format!("Agent: {}{}", reply.text, calls.collect::<String>())
+        }
+    }
+}

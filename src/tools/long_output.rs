@@ -1,0 +1,28 @@
+//! Output that is too long to show is kept in the scratch folder, where the model can page through it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::gate::Gate;
+use crate::types::secrets::redact;
+use crate::types::text::clip;
+
+/// No result is longer than this, however large the window.
+const RESULT_BYTES: usize = 40_000;
+
+/// `text` within `room` bytes, with the way to the rest.
+pub(crate) fn fitted(gate: &mut Gate<'_>, text: &str, room: usize) -> String {
+    let (text, room) = (redact(text), room.min(RESULT_BYTES));
+    if text.len() <= room {
+        return text.into_owned();
+    }
+    let rest = store(gate, &text).map(|path| format!("[All {} lines are in {path}]\n", text.lines().count()));
+    rest.unwrap_or_default() + &clip(&text, room.saturating_sub(120))
+}
+
+/// Returns the path for the model. `None` if it could not be stored, which is no reason to end a run.
+pub(crate) fn store(gate: &mut Gate<'_>, text: &str) -> Option<String> {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    let target = gate.locate(&format!("$TMPDIR/output-{}.txt", hasher.finish() % 1_000_000)).ok()?;
+    (target.is_scratch && gate.write(&target, None, text.as_bytes()).is_ok()).then_some(target.name)
+}
