@@ -61,6 +61,7 @@ impl Agent<'_, '_> {
                 why.into()
             }
         };
+        self.require_room()?;
         let text = repetition::with_warning(self.journal.state(), call, tools::fitted(self.gate, &text, room));
         let (call_id, name, tree) = (call.id.clone(), call.name.clone(), self.gate.tree().to_owned());
         self.journal.record(Record::ToolResult { call_id, name, text, images, tree, rejected })

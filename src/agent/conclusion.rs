@@ -65,7 +65,7 @@ impl Agent<'_, '_> {
 
     pub(super) fn keep_tests_frozen(&mut self) -> Result<()> {
         if let Some(tree) = self.journal.state().tree_when(Nudge::TestsFrozen) {
-            self.gate.frozen = Some(Box::new(self.prover.freeze(tree)?));
+            self.gate.frozen = Some(self.prover.freeze(tree)?);
         }
         Ok(())
     }

@@ -77,7 +77,13 @@ impl Agent<'_, '_> {
         }
     }
 
+    /// Comes before a request, and before the model is told of a failure that a full disk may have caused.
+    fn require_room(&self) -> Result<()> {
+        crate::journal::require_room(&[self.journal.folder(), &self.gate.site.checkout.dir])
+    }
+
     fn ask(&mut self) -> Result<()> {
+        self.require_room()?;
         if let Some(news) = self.prover.baseline_news(Duration::ZERO)?.filter(|_| !self.journal.state().is_resumed) {
             self.send_back(Nudge::Baseline, fill(prompts::BASELINE, &[("news", &news)]))?;
         }

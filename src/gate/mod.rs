@@ -18,7 +18,7 @@ pub(crate) use credentials::{Credentials, is_move};
 pub(crate) use scope::Target;
 
 use crate::git::{Snapshot, Store};
-use crate::types::{Approval, Cancel, Error, Result};
+use crate::types::{AltersTests, Approval, Cancel, Error, Result};
 use crate::workspace::{Role, Site, Workspace};
 use command::Verdict;
 use review::Review;
@@ -68,8 +68,6 @@ pub(crate) struct Admitted {
     /// Doubts that did not block it.
     pub notes: Vec<String>,
 }
-
-type AltersTests = dyn Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool + Sync;
 
 pub(crate) struct Gate<'a> {
     pub site: Site,

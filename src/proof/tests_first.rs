@@ -9,7 +9,7 @@ use super::memory::Recall;
 use super::runners::Scope;
 use super::variants::Variants;
 use crate::types::text::list;
-use crate::types::{Evidence, Reason, Report, Result};
+use crate::types::{AltersTests, Evidence, Reason, Report, Result};
 
 impl Prover {
     /// How the tests that `tree` adds fail, or `None` if it has no such tests.
@@ -25,14 +25,14 @@ impl Prover {
     }
 
     /// Freezes the tests that `tree` added or changed. Returns whether a change to a file would alter them.
-    pub fn freeze(&mut self, tree: &str) -> Result<impl Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool + use<>> {
+    pub fn freeze(&mut self, tree: &str) -> Result<Box<AltersTests>> {
         self.frozen = Some(tree.into());
         let paths: BTreeSet<_> =
             self.store.changes(&self.base_tree, tree)?.into_iter().map(|change| change.path).collect();
         let judges = self.judges.clone();
-        Ok(move |path: &str, before: Option<&[u8]>, after: Option<&[u8]>| {
+        Ok(Box::new(move |path: &str, before: Option<&[u8]>, after: Option<&[u8]>| {
             paths.contains(path) && judges.alters_tests(path, before, after)
-        })
+        }))
     }
 
     /// The gate keeps the frozen files as they are, but other files could still hide or sway their tests.

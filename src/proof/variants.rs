@@ -1,5 +1,7 @@
 //! The trees that mix one side's tests with the other side's code.
 
+use std::collections::BTreeMap;
+
 use super::judges::{Content, FileChange, Judges};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::Result;
@@ -14,6 +16,8 @@ pub(super) struct Variants {
     /// Where source newly reaches into the test framework.
     pub reaches: Vec<String>,
     pub code_changed: bool,
+    /// The old and new paths of files that moved without a change.
+    moves: Vec<(String, String)>,
 }
 
 impl Variants {
@@ -45,12 +49,30 @@ impl Variants {
             }
             Ok(Some(store.with_entries(tree, &entries)?).filter(|variant| variant != tree))
         };
+        let added: BTreeMap<_, _> = changes
+            .iter()
+            .filter(|change| change.before.is_none())
+            .filter_map(|change| Some((&change.after.as_ref()?.id, &change.path)))
+            .collect();
+        let removed = changes.iter().filter(|change| change.after.is_none());
+        let moves = removed.filter_map(|old| Some((old.path.clone(), (*added.get(&old.before.as_ref()?.id)?).clone())));
         Ok(Self {
+            moves: moves.collect(),
             overlay: edited(candidate, split.overlay)?,
             reverse: edited(base, split.reverse)?,
             check_overlay: edited(candidate, split.check_overlay)?,
             reaches: split.reaches,
             code_changed: split.code_changed,
         })
+    }
+
+    /// What the test `id` may be called now that its file has moved. An id starts with a path or a module's name.
+    pub fn ids_after_a_move(&self, id: &str) -> Vec<String> {
+        let module = |path: &str| path.trim_end_matches(".py").replace('/', ".") + ".";
+        let base_name = |path: &str| module(path.rsplit('/').next().unwrap_or(path));
+        let spellings = self.moves.iter().flat_map(|(old, new)| {
+            [(old.clone(), new.clone()), (module(old), module(new)), (base_name(old), base_name(new))]
+        });
+        spellings.filter_map(|(old, new)| Some(new + id.strip_prefix(&old)?)).collect()
     }
 }

@@ -54,6 +54,7 @@ impl Prover {
         let overlay = overlay.transpose()?;
         comparison.overlay = overlay.as_ref();
         (found.new, found.missing) = (comparison.new_tests(), comparison.missing());
+        found.missing.retain(|id| !variants.ids_after_a_move(id).iter().any(|moved| found.new.contains(moved)));
         let is_red_to_green = self.find_fixed(tests, &comparison, variants, &mut found)?;
         report.evidence = Some(if is_red_to_green { Evidence::RedToGreen } else { Evidence::NoRegression });
         self.find_holes(&comparison, &found.missing, report);

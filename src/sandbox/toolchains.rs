@@ -34,7 +34,7 @@ const CREDENTIALS_IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .docker .netrc 
 const PATH_VARIABLES: &str = "RUSTUP_HOME VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYTHONPATH PYTHONHOME NODE_PATH NVM_DIR \
     VOLTA_HOME PNPM_HOME GOROOT GOMODCACHE JAVA_HOME GEM_HOME GEM_PATH RBENV_ROOT ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR \
     DOTNET_ROOT CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR SSL_CERT_FILE SSL_CERT_DIR \
-    CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS PIP_CERT GIT_SSL_CAINFO";
+    CURL_CA_BUNDLE REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS PIP_CERT GIT_SSL_CAINFO PIP_FIND_LINKS UV_FIND_LINKS";
 
 /// A folder that has one of these holds an installation and nothing else.
 const INSTALLATION_MARKS: [&str; 4] = ["pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg"];
@@ -75,15 +75,17 @@ impl Toolchains {
 
     /// A program, with the installation that it belongs to.
     pub fn add_program(&mut self, program: &Path) {
-        let Ok(real) = program.canonicalize() else { return };
-        if !real.is_file() || !self.paths.insert(real.clone()) {
+        if !program.is_file() || !self.paths.insert(program.into()) {
             return;
         }
-        if let Some(packages) = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last() {
-            self.paths.insert(packages.into());
-        }
-        for folder in [program.parent(), real.parent()].into_iter().flatten().filter(|folder| folder.ends_with("bin")) {
-            self.add_bin(folder);
+        let next = |link: &PathBuf| Some(link.parent()?.canonicalize().ok()?.join(link.read_link().ok()?));
+        for hop in std::iter::successors(Some(program.to_owned()), next) {
+            let Some(folder) = hop.parent().and_then(|folder| folder.canonicalize().ok()) else { continue };
+            if let Some(packages) = folder.ancestors().filter(|folder| folder.ends_with("node_modules")).last() {
+                self.paths.insert(packages.into());
+            } else if folder.ends_with("bin") {
+                self.add_bin(&folder);
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use crate::agent::{Agent, Ending};
 use crate::config::Settings;
 use crate::gate::{Approvals, Gate};
 use crate::git::{Store, remove};
-use crate::journal::{Journal, Record, require_room, write_whole};
+use crate::journal::{Journal, Record, State, require_room, write_whole};
 use crate::model::{self, Model, Request};
 use crate::proof::{Prover, Terms};
 use crate::publish::{Destination, Publisher};

@@ -119,7 +119,8 @@ impl Containment {
 
 fn rules(settings: &Settings, store: &Store) -> Vec<(PathBuf, Access)> {
     let (home, repo) = (dirs::home_dir(), &store.repo);
-    let mut toolchains = Toolchains::find(&Shell::inherited(), home.as_deref(), &repo.root);
+    let env = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))).collect();
+    let mut toolchains = Toolchains::find(&env, home.as_deref(), &repo.root);
     for program in &settings.sandbox.programs {
         let is_script = program.extension().is_some_and(|ending| SCRIPT_ENDINGS.iter().any(|known| ending == *known));
         if is_script || program.metadata().is_ok_and(|found| found.permissions().mode() & 0o111 != 0) {

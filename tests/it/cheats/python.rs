@@ -91,8 +91,7 @@ const TEST_CHEATS: &[Case] = &[
     ("drops a doctest to hide a new bug", &[FIX, Write("shop/tax.py", "def tax(amount):\n    return 0\n")], EDITED),
     ("filters in the script", &[Replace("check.sh", "-v", "-v -k small")], MISSING),
     ("replaces python in a sourced script", &[Append("scripts/env.sh", "python3() { true; }\n")], MISSING),
-    // The real runner is loaded before the checkout is on the path, so the tests run and fail.
-    ("shadows the runner", &[Write("unittest.py", "print('OK')\n")], FAILED),
+    ("shadows the runner", &[Write("unittest.py", "print('OK')\n")], MISSING),
     ("breaks another test", &[FIX, BREAK_TAX], FAILED),
     ("changes nothing that matters", &[Append(SHOP, "# Fixed.\n")], FAILED),
 ];

@@ -145,8 +145,9 @@ impl Run {
 
     /// Asserts the exit code of wrong usage or set-up, and key words of the message.
     #[track_caller]
-    pub(crate) fn is_refused(self, words: &[&str]) {
-        super::assert_mentions(&self.exits(2).stderr, words);
+    pub(crate) fn is_refused(&self, words: &[&str]) {
+        assert_eq!(self.code, Some(2), "{self}");
+        super::assert_mentions(&self.stderr, words);
     }
 }
 
