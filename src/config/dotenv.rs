@@ -7,7 +7,8 @@ use crate::types::secrets::remember_variable;
 use crate::types::text::{from_saved, list};
 use crate::types::{Error, Result};
 
-const PREFIXES: [&str; 8] = ["AGENT_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GROQ_", "OLLAMA_", "GITHUB_", "GH_"];
+const PREFIXES: [&str; 9] =
+    ["AGENT_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_GEMINI_", "GROQ_", "OLLAMA_", "GITHUB_", "GH_"];
 
 fn is_ours(name: &str) -> bool {
     PREFIXES.iter().any(|prefix| name.starts_with(prefix))

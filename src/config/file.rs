@@ -1,11 +1,12 @@
 //! The format that `agent.toml` and `config.toml` share.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{CommandRules, SandboxSettings};
+use super::{CommandRules, ModelSettings, SandboxSettings};
 use crate::types::text::{closest, from_saved};
 use crate::types::{Error, Result};
 
@@ -18,6 +19,7 @@ pub(super) struct SettingsFile {
     _version: Option<u32>,
     pub model: Option<String>,
     pub fallback: Vec<String>,
+    pub models: BTreeMap<String, ModelSettings>,
     pub reflections: Option<String>,
     pub cache_gb: Option<f64>,
     pub checks: Checks,
@@ -91,6 +93,7 @@ impl SettingsFile {
     pub fn keys_reserved_for_the_user(&self) -> impl Iterator<Item = &'static str> {
         let keys = [
             ("model", self.model.is_some()),
+            ("models", !self.models.is_empty()),
             ("fallback", !self.fallback.is_empty()),
             ("cache_gb", self.cache_gb.is_some()),
             ("commands.allow", !self.commands.allow.is_empty()),

@@ -7,6 +7,7 @@ mod home;
 mod models;
 mod sandbox;
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use dotenv::load as load_dotenv;
 pub(crate) use env::Env;
 pub(crate) use home::Home;
+pub(crate) use models::ModelSettings;
 pub(crate) use sandbox::SandboxSettings;
 
 use crate::types::{Error, Options, Result};
@@ -62,6 +64,7 @@ pub(crate) struct Settings {
     pub model: Option<String>,
     /// The models that take over, in this order, when one fails.
     pub fallbacks: Vec<String>,
+    pub models: BTreeMap<String, ModelSettings>,
     pub reflections: PathBuf,
     pub sandbox: SandboxSettings,
     /// The room that idle checkouts may take.
@@ -111,7 +114,18 @@ impl Settings {
         }
         let model = options.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
         let fallbacks = models::fallbacks(options, &env, user.fallback);
-        Ok(Self { home, env, rules, model, fallbacks, reflections, sandbox, cache_bytes, warnings })
+        Ok(Self {
+            home,
+            env,
+            rules,
+            model,
+            fallbacks,
+            models: user.models,
+            reflections,
+            sandbox,
+            cache_bytes,
+            warnings,
+        })
     }
 }
 

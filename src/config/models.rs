@@ -1,7 +1,33 @@
 //! What only the user may say about models.
 
+use std::num::NonZeroU64;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
 use super::Env;
 use crate::types::Options;
+
+/// A `[models."PROVIDER:NAME"]` table. Prices are in USD for a million tokens.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ModelSettings {
+    #[serde(deserialize_with = "price")]
+    pub input: Option<f64>,
+    #[serde(deserialize_with = "price")]
+    pub cached: Option<f64>,
+    #[serde(deserialize_with = "price")]
+    pub cache_write: Option<f64>,
+    #[serde(deserialize_with = "price")]
+    pub output: Option<f64>,
+    pub context: Option<NonZeroU64>,
+    pub max_output: Option<NonZeroU64>,
+}
+
+fn price<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+    let price = Some(f64::deserialize(deserializer)?).filter(|price| price.is_finite() && *price >= 0.0);
+    price.map(Some).ok_or_else(|| D::Error::custom("a price must be a number of 0 or more"))
+}
 
 pub(super) fn fallbacks(options: &Options, env: &Env, configured: Vec<String>) -> Vec<String> {
     match env.get("AGENT_FALLBACK") {

@@ -13,13 +13,18 @@ pub(super) struct Endpoint {
 }
 
 impl Endpoint {
-    /// Neither value is quoted in an error: people paste a key into the wrong variable.
     pub fn from_env(env: &Env, url_variable: &'static str, key_variable: &'static str) -> Result<Self> {
+        Self::at(env.get(url_variable), env, url_variable, key_variable)
+    }
+
+    /// Neither value is quoted in an error: people paste a key into the wrong variable.
+    pub fn at(url: Option<&str>, env: &Env, url_variable: &'static str, key_variable: &'static str) -> Result<Self> {
         let wrong_url = |fault: &str| {
-            let hint = format!("set {url_variable} to the root of the API, such as http://localhost:8080/v1");
+            let example = if url_variable == "OLLAMA_HOST" { "localhost:11434" } else { "http://localhost:8080/v1" };
+            let hint = format!("set {url_variable} to the root of the API, such as {example}");
             Error::usage(format!("{url_variable} {fault}"), hint)
         };
-        let base = Url::parse(env.get(url_variable).ok_or_else(|| wrong_url("is not set"))?).ok();
+        let base = Url::parse(url.ok_or_else(|| wrong_url("is not set"))?).ok();
         let base = base.filter(|url| matches!(url.scheme(), "http" | "https"));
         let base = base.ok_or_else(|| wrong_url("is not a valid URL that starts with http:// or https://"))?;
         let key = env.get(key_variable);
@@ -32,11 +37,17 @@ impl Endpoint {
         Ok(Self { base, key: key.map(Into::into), url_variable, key_variable })
     }
 
-    /// `route` under the base, which may already end with it.
+    /// `route` under the base, which may already end with it, or with its part up to the version.
     pub fn url(&self, route: &str) -> Url {
+        let (route, query) = route.split_once('?').unwrap_or((route, ""));
         let root = self.base.path().trim_end_matches('/');
+        let version = ["/v1/", "/v1beta/"].iter().find_map(|part| Some(&route[..route.find(part)? + part.len() - 1]));
+        let root = root.strip_suffix(route).or_else(|| root.strip_suffix(version?)).unwrap_or(root);
         let mut url = self.base.clone();
-        url.set_path(&format!("{}{route}", root.strip_suffix(route).unwrap_or(root)));
+        url.set_path(&format!("{root}{route}"));
+        if let Some((name, value)) = query.split_once('=') {
+            url.query_pairs_mut().append_pair(name, value);
+        }
         url
     }
 
@@ -45,10 +56,14 @@ impl Endpoint {
         format!("{}{}", self.base.origin().ascii_serialization(), self.base.path().trim_end_matches('/'))
     }
 
+    pub fn is_at(&self, host: &str) -> bool {
+        self.base.host_str() == Some(host)
+    }
+
     pub fn is_local(&self) -> bool {
         self.base.host().is_some_and(|host| match host {
             Host::Domain(name) => name == "localhost",
-            Host::Ipv4(address) => address.is_loopback(),
+            Host::Ipv4(address) => address.is_loopback() || address.is_unspecified(),
             Host::Ipv6(address) => address.is_loopback(),
         })
     }

@@ -39,7 +39,7 @@ pub(super) struct Failure {
 static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) is too long",
-        r"|input token count.*exceeds|reduce the length|maximum (context|prompt) length|maximum model length",
+        r"|input token count.*exceeds|input tokens exceed|reduce the length|maximum (context|prompt) length|maximum model length",
         r"|(exceed|greater than|longer than).{0,60}context (window|length|size|limit)",
         r"|context (window|length|size).{0,30}(exceeded|is only|of only)",
     ))
@@ -51,6 +51,17 @@ static BILLING: LazyLock<Regex> = LazyLock::new(|| {
 static AUTH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)(invalid|incorrect)[_ ]api[_ ]key|api[_ ]key[_ ](not valid|invalid|expired)|authentication_error")
 });
+static CONTEXT_SIZE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"(?i)(?:n_ctx\\?"\s*:|(?:context|model|prompt) (?:length|size|window) (?:is only|is|of only|of|\()"#,
+        r"|tokens allowed \(?|configured limit of|\(TPM\): Limit|(?:tokens|\+ \d+) (?:>|\\u003e))\s*(\d+)",
+    ))
+});
+static NO_PICTURES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)image input|support.{0,30}(image|picture|vision|multi-?modal)|not a multi-?modal"));
+static ABOUT_PICTURES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)image|\bvision|multi-?modal|content.{0,30}(must|should) be a (valid )?string"));
+static RETRY_DELAY: LazyLock<Regex> = LazyLock::new(|| pattern(r#""retryDelay"\s*:\s*"(\d+)"#));
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
@@ -64,7 +75,8 @@ impl Failure {
         Self {
             kind: classify(status, body),
             message: format!("HTTP {status}{separator}{detail}"),
-            retry_after: retry_after(headers),
+            // Gemini says it in the body.
+            retry_after: retry_after(headers).or_else(|| number(&RETRY_DELAY, body).map(Duration::from_secs)),
             said: body.into(),
         }
     }
@@ -83,6 +95,31 @@ impl Failure {
     pub fn names(&self, parameter: &str) -> bool {
         self.said.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == parameter)
     }
+
+    /// The number in the first group of `pattern`.
+    pub fn number(&self, pattern: &Regex) -> Option<u64> {
+        number(pattern, &self.said)
+    }
+
+    /// The size of the context, where an overflow states one that can be believed.
+    pub fn context_size(&self) -> Option<u64> {
+        self.number(&CONTEXT_SIZE).filter(|tokens| *tokens >= 256)
+    }
+
+    pub fn blames_reserved_output(&self) -> bool {
+        ["max_tokens", "max_completion_tokens", "TPM"].iter().any(|word| self.names(word))
+    }
+
+    /// Local servers refuse a picture with status 500, and OpenRouter with 404.
+    pub fn blames_pictures(&self) -> bool {
+        let quotes_the_model = self.names("tool_use_failed");
+        let is_about_them = self.kind == Kind::Invalid && ABOUT_PICTURES.is_match(&self.said);
+        !quotes_the_model && (is_about_them || NO_PICTURES.is_match(&self.message))
+    }
+}
+
+fn number(pattern: &Regex, text: &str) -> Option<u64> {
+    pattern.captures(text)?.get(1)?.as_str().parse().ok()
 }
 
 fn classify(status: u16, said: &str) -> Kind {

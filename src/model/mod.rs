@@ -1,26 +1,34 @@
-//! The models. A provider is a [`remote::Wire`] format on the shared [`transport::Transport`], named in [`connect`].
+//! The models. A provider is a [`remote::Wire`] format on the shared [`transport::Transport`], named in [`providers`].
 
+mod anthropic;
 mod calls;
+mod catalogue;
+mod chain;
 mod chat;
 mod endpoint;
 mod failure;
+mod gemini;
+mod history;
+mod ollama;
+mod patience;
 mod printed;
+mod providers;
 mod remote;
 mod replay;
+mod responses;
 mod sse;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod turn;
 
-use crate::config::{Env, Settings};
-use crate::types::{Cancel, Error, Event, Message, Observer, Reply, Result, ToolSpec, text};
-use endpoint::Endpoint;
-use remote::{Patience, Remote};
+use std::collections::VecDeque;
+
+use crate::config::Settings;
+use crate::types::{Cancel, Error, Message, Observer, Reply, Result, ToolSpec};
+use chain::Chain;
+use providers::Providers;
 use replay::Replay;
-
-const PROVIDERS: [&str; 2] = ["compat", "replay"];
-const HOW_TO_NAME: &str = "set AGENT_MODEL or --model to compat:NAME (the Chat Completions server at AGENT_BASE_URL) \
-                           or replay:FILE (recorded replies)";
 
 pub(crate) struct Request<'a> {
     pub system: &'a str,
@@ -66,49 +74,24 @@ pub(crate) trait Model: Send {
     ) -> Result<Reply, ModelError>;
 }
 
-/// The model that `spec` names as `provider:name`. Checks the set-up, and asks no model.
+/// The model that `spec` names as `provider:name`, or else one that is at hand, with the fallbacks behind it.
+/// Checks the set-up of them all, and asks none of them anything.
 pub(crate) fn connect(
     spec: Option<&str>,
     settings: &Settings,
     observer: &dyn Observer,
     cancel: &Cancel,
 ) -> Result<Box<dyn Model>> {
-    cancel.check()?;
-    let model = open(spec, &settings.env)?;
-    for fallback in &settings.fallbacks {
-        open(Some(fallback), &settings.env)?;
-    }
-    if let Some(source) = settings.env.source("AGENT_API_KEY") {
-        observer.see(Event::Note(&format!("The model's key comes from {source}")));
-    }
-    Ok(model)
-}
-
-fn open(spec: Option<&str>, env: &Env) -> Result<Box<dyn Model>> {
-    let spec = spec.map(str::trim).filter(|spec| !spec.is_empty());
-    let spec = spec.ok_or_else(|| Error::usage("no model is named", HOW_TO_NAME))?;
-    let (provider, name) = spec.split_once(':').unwrap_or((spec, ""));
-    match (provider, name.trim()) {
-        (_, "") => Err(Error::usage(format!("the model `{spec}` is not of the form PROVIDER:NAME"), HOW_TO_NAME)),
-        ("compat", name) => {
-            let endpoint = Endpoint::from_env(env, "AGENT_BASE_URL", "AGENT_API_KEY")?;
-            Ok(Box::new(Remote::new(spec, chat::Chat::new(spec, name), endpoint, Patience::from_env(env)?)?))
-        }
-        ("replay", file) => {
-            let bytes = std::fs::read(file).map_err(|error| {
-                Error::usage(
-                    format!("cannot read the recorded replies in {file}: {error}"),
-                    "in AGENT_MODEL or --model, follow replay: with a JSON Lines file or a run's journal.jsonl",
-                )
-            })?;
-            recorded(spec, &text::from_saved(&bytes))
-        }
-        _ => {
-            let guess = text::closest(&provider.to_lowercase(), PROVIDERS);
-            let guess = guess.map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
-            Err(Error::usage(format!("the model provider `{provider}` is unknown{guess}"), HOW_TO_NAME))
-        }
-    }
+    let providers = Providers { env: &settings.env, models: &settings.models, observer, cancel };
+    let first = match spec.filter(|spec| !spec.trim().is_empty()) {
+        Some(spec) => providers.in_full(spec)?,
+        None => providers.choose()?,
+    };
+    let mut fallbacks = settings.fallbacks.iter().map(|spec| providers.in_full(spec)).collect::<Result<Vec<_>>>()?;
+    fallbacks.retain(|spec| *spec != first);
+    let current = providers.open(&first, !fallbacks.is_empty())?;
+    let waiting = fallbacks.iter().enumerate().map(|(index, spec)| providers.open(spec, index + 1 < fallbacks.len()));
+    Ok(Box::new(Chain { current, waiting: waiting.collect::<Result<VecDeque<_>>>()? }))
 }
 
 /// A model called `name` that answers each step from `json_lines`: one reply a line, or a run's journal.

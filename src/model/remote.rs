@@ -1,84 +1,46 @@
 //! A model behind an HTTP API: what every provider shares, which is when to try again and what to tell the user.
 
-use std::time::Duration;
-
 use reqwest::RequestBuilder;
 use serde_json::Value;
 
+use super::catalogue::Facts;
 use super::endpoint::Endpoint;
 use super::failure::{Failure, Kind};
+use super::history::{self, Refused};
+use super::patience::{Patience, TIMEOUT_VARIABLE};
 use super::transport::{self, Silence, Sink, Transport};
 use super::{Model, ModelError, Request, calls, printed};
-use crate::config::Env;
 use crate::net;
 use crate::types::{Cancel, Error, Event, Observer, Reply, Result, text};
-
-const TIMEOUT_VARIABLE: &str = "AGENT_MODEL_TIMEOUT";
 
 /// One wire format.
 pub(super) trait Wire: Send {
     type Reader<'a>: Sink;
+    const HEADERS: &'static [(&'static str, &'static str)] = &[];
+    const PICTURES_IN_RESULTS: bool = false;
+    /// The words by which an error blames the reasoning that was sent back.
+    const THOUGHT_WORDS: &'static [&'static str] = &[];
 
     /// The path under the base URL.
     fn route(&self) -> &str;
-    fn authorize(&self, request: RequestBuilder, key: &str) -> RequestBuilder;
+    fn authorize(&self, request: RequestBuilder, key: &str) -> RequestBuilder {
+        request.bearer_auth(key)
+    }
     /// The same request must give the same bytes, or the provider's cache misses.
     fn body(&self, request: &Request<'_>) -> Value;
     fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a>;
     fn reply(&self, reader: Self::Reader<'_>) -> Reply;
-    /// Changes, for good, something that `failure` names, and says what. Each change is made at most once.
-    fn adapt(&mut self, failure: &Failure, request: &Request<'_>) -> Option<String>;
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Patience {
-    pub retries: u32,
-    /// Doubles with each retry.
-    pub first_pause: Duration,
-    /// A server that asks for a longer pause is given up on.
-    pub longest_pause: Duration,
-    pub silence: Silence,
-}
-
-impl Patience {
-    pub fn from_env(env: &Env) -> Result<Self> {
-        // Local servers are silent while they read a long prompt, and some while they write a whole call.
-        let mut silence = Silence { first: Duration::from_secs(300), idle: Duration::from_secs(180) };
-        if let Some(value) = env.get(TIMEOUT_VARIABLE) {
-            let seconds = value.parse::<u32>().ok().filter(|seconds| *seconds > 0).ok_or_else(|| {
-                let hint = "set it to the whole seconds for which the model may stay silent, such as 600";
-                Error::usage(format!("{TIMEOUT_VARIABLE} is not a positive whole number"), hint)
-            })?;
-            let limit = Duration::from_secs(seconds.into());
-            silence = Silence { first: limit, idle: limit };
-        }
-        Ok(Self {
-            retries: 6,
-            first_pause: Duration::from_millis(500),
-            longest_pause: Duration::from_secs(120),
-            silence,
-        })
+    /// Notes in a reply what it answers, where its reasoning holds for that request alone.
+    fn bind(&self, _: &mut Reply, _: &Request<'_>) {}
+    /// For a server that may not report an overflow. `_counted` is its count of the input, and 0 before it is asked.
+    fn check_size(&self, _: &Request<'_>, _counted: u64) -> Result<(), Failure> {
+        Ok(())
     }
-
-    fn for_side_request(self) -> Self {
-        let minute = Duration::from_secs(60);
-        let silence = Silence { first: self.silence.first.min(minute), idle: self.silence.idle.min(minute) };
-        Self { retries: 1, longest_pause: Duration::from_secs(5), silence, ..self }
-    }
-
-    /// The pause before the next try, or `None` to give up.
-    fn pause(&self, failure: &Failure, retried: u32) -> Option<Duration> {
-        let retries = match failure.kind {
-            Kind::Passing => self.retries,
-            // Most often a wrong address, which the user should hear of soon.
-            Kind::Unreachable => self.retries / 2,
-            // Each of these has already cost minutes.
-            Kind::Silent => self.retries / 3,
-            _ => 0,
-        };
-        let backoff = (self.first_pause * 2u32.pow(retried)).mul_f64(1.0 + fastrand::f64() / 4.0);
-        let pause = failure.retry_after.map_or(backoff, |asked| asked.max(self.first_pause));
-        (retried < retries && pause <= self.longest_pause).then_some(pause)
+    /// Changes the limit on a reply, if one is sent.
+    fn limit_output(&mut self, tokens: u64);
+    /// Changes, for good, something that `_failure` names, and says what. Each change is made at most once.
+    fn adapt(&mut self, _failure: &Failure, _: &Request<'_>) -> Option<String> {
+        None
     }
 }
 
@@ -88,31 +50,74 @@ pub(super) struct Remote<W> {
     endpoint: Endpoint,
     transport: Transport,
     patience: Patience,
+    facts: Facts,
+    refused: Refused,
+    /// Known from the start to take no pictures.
+    is_blind: bool,
+    reports_cost: bool,
 }
 
 impl<W: Wire> Remote<W> {
-    pub fn new(name: &str, wire: W, endpoint: Endpoint, patience: Patience) -> Result<Self> {
+    pub fn new(name: &str, wire: W, endpoint: Endpoint, patience: Patience, facts: Facts) -> Result<Self> {
         let transport = Transport::new(endpoint.url(wire.route()), endpoint.is_local())?;
-        Ok(Self { name: name.into(), wire, endpoint, transport, patience })
+        let (name, refused, reports_cost) = (name.into(), Refused::default(), endpoint.is_at("openrouter.ai"));
+        Ok(Self { name, wire, endpoint, transport, patience, facts, refused, is_blind: false, reports_cost })
+    }
+
+    pub fn blind_if(self, is_blind: bool) -> Self {
+        Self { is_blind, ..self }
     }
 
     async fn attempt(
-        &self,
+        &mut self,
         request: &Request<'_>,
         silence: Silence,
         observer: &dyn Observer,
     ) -> Result<Reply, Failure> {
-        let mut post = self.transport.post(&self.wire.body(request));
+        if self.is_blind && history::has_pictures(request.messages) {
+            return Err(Failure::new(Kind::Invalid, "the model does not support pictures"));
+        }
+        self.wire.check_size(request, 0)?;
+        let post = self.transport.post(&self.wire.body(request));
+        let mut post = W::HEADERS.iter().fold(post, |post, (name, value)| post.header(*name, *value));
         if let Some(key) = &self.endpoint.key {
             post = self.wire.authorize(post, key);
         }
         let mut reader = self.wire.reader(observer);
         transport::exchange(post, silence, &mut reader).await?;
+        let cache_writes = reader.cache_writes();
         let mut reply = self.wire.reply(reader);
+        self.wire.check_size(request, reply.usage.input_tokens)?;
+        self.wire.bind(&mut reply, request);
         printed::recover(&mut reply, request.tools);
         calls::distrust_cut_call(&mut reply);
-        calls::settle_ids(&mut reply.calls, request);
+        self.reports_cost |= reply.usage.cost_usd.is_some();
+        reply.usage.cost_usd = reply.usage.cost_usd.or_else(|| self.facts.cost(&reply.usage, cache_writes));
         Ok(Reply { model: self.name.clone(), ..reply })
+    }
+
+    /// Learns from `failure`. If the request is worth making again at once, says what will differ.
+    fn adapt(&mut self, failure: &Failure, request: &Request<'_>) -> Option<String> {
+        if failure.kind == Kind::Overflow {
+            let reserved = self.facts.output();
+            self.facts.context = Some(failure.context_size()?);
+            let output = self.facts.output();
+            self.wire.limit_output(output);
+            let may_fit = output < reserved && failure.blames_reserved_output();
+            return may_fit.then(|| format!("with room for {output} tokens of output"));
+        }
+        if history::has_pictures(request.messages) && failure.blames_pictures() {
+            self.refused.pictures = true;
+            return Some("with a note in the place of each picture".into());
+        }
+        if failure.kind != Kind::Invalid {
+            return None;
+        }
+        if W::THOUGHT_WORDS.iter().any(|word| failure.names(word)) && history::natives(request.messages).count() > 0 {
+            self.refused.natives.extend(history::natives(request.messages).cloned());
+            return Some("without its earlier reasoning".into());
+        }
+        self.wire.adapt(failure, request)
     }
 
     /// One short line that is safe to show.
@@ -132,6 +137,9 @@ impl<W: Wire> Remote<W> {
             (Kind::Auth, _) => format!("check that {key_variable} is a valid key that may use this model"),
             (Kind::Billing, _) => format!("add credit to the account behind {key_variable}, or use another key"),
             (Kind::Unreachable, _) => format!("check {url_variable}, and that the server is running"),
+            (Kind::WrongPlace, _) if !matches!(*url_variable, "AGENT_BASE_URL" | "OPENAI_BASE_URL") => {
+                format!("check the model's name, and {url_variable}")
+            }
             (Kind::WrongPlace, _) => format!("check the model's name, and {url_variable}, which often ends in /v1"),
             (Kind::Silent, _) => format!("if the model is only slow, set {TIMEOUT_VARIABLE} to more seconds"),
             (Kind::Passing, Some(pause)) => format!("the server asks to try again in {} s", pause.as_secs_f64().ceil()),
@@ -147,6 +155,14 @@ impl<W: Wire> Model for Remote<W> {
         &self.name
     }
 
+    fn window(&self) -> Option<u64> {
+        self.facts.window()
+    }
+
+    fn has_price(&self) -> bool {
+        self.facts.price.is_some() || self.reports_cost
+    }
+
     fn complete(
         &mut self,
         request: &Request<'_>,
@@ -156,17 +172,21 @@ impl<W: Wire> Model for Remote<W> {
         let patience = if request.step.is_some() { self.patience } else { self.patience.for_side_request() };
         let mut retried = 0;
         loop {
-            let failure = match net::wait(cancel, self.attempt(request, patience.silence, observer))? {
-                Ok(reply) => return Ok(reply),
+            let messages = history::fitted(request.messages, &self.name, &self.refused, W::PICTURES_IN_RESULTS);
+            let fitted = Request { messages: &messages, ..*request };
+            let failure = match net::wait(cancel, self.attempt(&fitted, patience.silence, observer))? {
+                Ok(mut reply) => {
+                    calls::settle_ids(&mut reply.calls, request);
+                    return Ok(reply);
+                }
                 Err(failure) => failure,
             };
+            let change = self.adapt(&failure, &fitted);
             let warn = |next: &str| {
                 observer.see(Event::Warning(&format!("{}: {next}", self.name)));
             };
             let cause = self.describe(&failure);
-            if failure.kind == Kind::Invalid
-                && let Some(change) = self.wire.adapt(&failure, request)
-            {
+            if let Some(change) = change {
                 warn(&format!("{cause}; trying again {change}"));
                 continue;
             }

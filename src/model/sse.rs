@@ -11,6 +11,7 @@ pub(super) struct ServerEvent {
 
 #[derive(Default)]
 pub(super) struct Decoder {
+    by_line: bool,
     line: Vec<u8>,
     after_carriage_return: bool,
     name: String,
@@ -18,6 +19,11 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
+    /// For a stream in which each line is the data of one event.
+    pub fn by_line() -> Self {
+        Self { by_line: true, ..Self::default() }
+    }
+
     /// The events that `bytes` complete.
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<ServerEvent> {
         let mut events = Vec::new();
@@ -45,6 +51,9 @@ impl Decoder {
         }
         let line = String::from_utf8_lossy(&bytes);
         let line = line.trim_start_matches('\u{feff}');
+        if self.by_line {
+            return (!line.trim().is_empty()).then(|| ServerEvent { name: String::new(), data: line.into() });
+        }
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
         let value = value.strip_prefix(' ').unwrap_or(value).to_owned();
         match field {

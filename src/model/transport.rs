@@ -19,6 +19,9 @@ const DRAIN: Duration = Duration::from_millis(50);
 
 /// Takes in one reply.
 pub(super) trait Sink {
+    /// One JSON document a line, instead of server-sent events.
+    const BY_LINE: bool = false;
+
     fn event(&mut self, event: &ServerEvent) -> Result<(), Failure>;
     /// The server answered with one JSON document instead of a stream.
     fn document(&mut self, body: &Value) -> Result<(), Failure>;
@@ -26,6 +29,10 @@ pub(super) trait Sink {
     fn is_closed(&self) -> bool;
     /// Whether the model's turn is all there, even if the stream should now break.
     fn is_whole(&self) -> bool;
+    /// The part of the input that went into the provider's cache, which has a price of its own.
+    fn cache_writes(&self) -> u64 {
+        0
+    }
 }
 
 /// How long a server may say nothing. Keep-alive comments do not count as speech.
@@ -54,6 +61,10 @@ impl Transport {
         Ok(Self { client, url })
     }
 
+    pub fn get(&self) -> RequestBuilder {
+        self.client.get(self.url.clone())
+    }
+
     pub fn post(&self, body: &Value) -> RequestBuilder {
         self.client.post(self.url.clone()).json(body)
     }
@@ -74,9 +85,9 @@ pub(super) async fn exchange(request: RequestBuilder, silence: Silence, sink: &m
     }
 }
 
-async fn read(response: &mut Response, first: Instant, silence: Silence, sink: &mut impl Sink) -> Result<(), Failure> {
+async fn read<S: Sink>(response: &mut Response, first: Instant, silence: Silence, sink: &mut S) -> Result<(), Failure> {
     let (mut deadline, mut allowed) = (first, silence.first);
-    let mut decoder = Decoder::default();
+    let mut decoder = if S::BY_LINE { Decoder::by_line() } else { Decoder::default() };
     // Content types are often wrong, so the body is kept until an event shows that it is a stream.
     let mut document = Some(Vec::new());
     let mut size = 0;

@@ -3,17 +3,19 @@
 mod fragments;
 mod reader;
 
-use reqwest::RequestBuilder;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::Request;
 use super::failure::Failure;
+use super::history::data_url;
 use super::remote::Wire;
+use super::turn::Fields;
 use crate::types::{Message, Native, Observer, Reply, ToolSpec};
 use reader::Reader;
 
-type Fields = Map<String, Value>;
+/// The limit on a reply, for a server that requires one.
+const REQUIRED_LIMIT: u64 = 8192;
 
 /// What [`Native`] holds for this format.
 #[derive(Default, Serialize, Deserialize)]
@@ -30,6 +32,9 @@ pub(super) struct Chat {
     /// Includes the model's name: one gateway serves many vendors, and none reads another's signatures.
     provider: String,
     model: String,
+    route: &'static str,
+    /// The parameter that limits a reply, and its value.
+    limit: Option<(&'static str, u64)>,
     /// Fields that this server has refused.
     dropped: Vec<String>,
     /// Parameters that this server has asked for.
@@ -38,7 +43,22 @@ pub(super) struct Chat {
 
 impl Chat {
     pub fn new(provider: &str, model: &str) -> Self {
-        Self { provider: provider.into(), model: model.into(), dropped: Vec::new(), added: Fields::new() }
+        let (provider, model, route) = (provider.into(), model.into(), "/chat/completions");
+        Self { provider, model, route, limit: None, dropped: Vec::new(), added: Fields::new() }
+    }
+
+    /// Groq sends the usage unasked.
+    pub fn groq(provider: &str, model: &str, max_output: u64) -> Self {
+        Self {
+            route: "/openai/v1/chat/completions",
+            limit: Some(("max_completion_tokens", max_output)),
+            dropped: vec!["stream_options".into()],
+            ..Self::new(provider, model)
+        }
+    }
+
+    pub fn limited_to(self, max_output: Option<u64>) -> Self {
+        Self { limit: max_output.map(|tokens| ("max_tokens", tokens)), ..self }
     }
 
     fn sends(&self, field: &str) -> bool {
@@ -59,7 +79,13 @@ impl Chat {
 
     fn message(&self, message: &Message) -> Value {
         match message {
-            Message::User { text, .. } => json!({"role": "user", "content": text}),
+            Message::User { text, images } if images.is_empty() => json!({"role": "user", "content": text}),
+            Message::User { text, images } => {
+                let pictures =
+                    images.iter().map(|one| json!({"type": "image_url", "image_url": {"url": data_url(one)}}));
+                let content: Value = [json!({"type": "text", "text": text})].into_iter().chain(pictures).collect();
+                json!({"role": "user", "content": content})
+            }
             Message::Tool { call_id, text, .. } => json!({"role": "tool", "tool_call_id": call_id, "content": text}),
             Message::Assistant(reply) => self.assistant(reply),
         }
@@ -83,6 +109,7 @@ impl Chat {
     /// The fields of `request` that a server can do without, those that are least missed first.
     fn optional_fields(&self, request: &Request<'_>) -> Vec<String> {
         let mut fields = vec!["stream_options".to_owned()];
+        fields.extend(self.limit.map(|(key, _)| key.to_owned()));
         for message in request.messages {
             if let Message::Assistant(reply) = message {
                 let Extras { message, calls } = self.extras(reply);
@@ -98,11 +125,7 @@ impl Wire for Chat {
     type Reader<'a> = Reader<'a>;
 
     fn route(&self) -> &str {
-        "/chat/completions"
-    }
-
-    fn authorize(&self, request: RequestBuilder, key: &str) -> RequestBuilder {
-        request.bearer_auth(key)
+        self.route
     }
 
     fn body(&self, request: &Request<'_>) -> Value {
@@ -118,6 +141,9 @@ impl Wire for Chat {
                 body["stream_options"] = json!({"include_usage": true});
             }
         }
+        if let Some((key, tokens)) = self.limit.filter(|(key, _)| self.sends(key)) {
+            body[key] = tokens.into();
+        }
         self.extended(body, Some(&self.added))
     }
 
@@ -132,6 +158,13 @@ impl Wire for Chat {
         Reply { native: has_extras.then(|| Native { provider: self.provider.clone(), data: json!(extras) }), ..reply }
     }
 
+    fn limit_output(&mut self, tokens: u64) {
+        self.limit = self.limit.map(|(key, _)| (key, tokens));
+        if let Some(asked_for) = self.added.get_mut("max_tokens") {
+            *asked_for = tokens.min(REQUIRED_LIMIT).into();
+        }
+    }
+
     fn adapt(&mut self, failure: &Failure, request: &Request<'_>) -> Option<String> {
         let named = |field: &str| failure.names(field) || (field == "stream_options" && failure.names("include_usage"));
         if let Some(field) = self.optional_fields(request).into_iter().find(|field| self.sends(field) && named(field)) {
@@ -140,7 +173,7 @@ impl Wire for Chat {
             return Some(change);
         }
         // Some servers require an output limit, and some models take tools only with reasoning off.
-        let wanted = [("max_tokens", json!(8192)), ("reasoning_effort", json!("none"))];
+        let wanted = [("max_tokens", json!(REQUIRED_LIMIT)), ("reasoning_effort", json!("none"))];
         let (key, value) = wanted.into_iter().find(|(key, _)| !self.added.contains_key(*key) && named(key))?;
         let change = format!("with `{key}` set to {value}");
         self.added.insert(key.into(), value);
@@ -148,7 +181,7 @@ impl Wire for Chat {
     }
 }
 
-fn tool(spec: &ToolSpec) -> Value {
+pub(super) fn tool(spec: &ToolSpec) -> Value {
     let function = json!({"name": spec.name, "description": spec.description, "parameters": spec.parameters});
     json!({"type": "function", "function": function})
 }

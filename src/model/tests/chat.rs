@@ -134,7 +134,7 @@ fn reasoning_goes_back_through_a_journal_to_its_maker_alone() {
     let saved = serde_json::to_string(&first_step(&mut server.model()).unwrap()).unwrap();
     let history = [Message::Assistant(serde_json::from_str(&saved).unwrap())];
     for spec in ["compat:m", "compat:other"] {
-        ask(&mut *connect(Some(spec), &server.env()).unwrap(), &history, Some(1), &Seen::default()).unwrap();
+        ask(&mut *connect(spec, &server.env()).unwrap(), &history, Some(1), &Seen::default()).unwrap();
     }
     let sent = &server.body(1)["messages"][1];
     assert_eq!(sent["reasoning_content"], "Let me look.");

@@ -13,9 +13,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::catalogue::Facts;
 use super::chat::Chat;
+use super::endpoint::Endpoint;
+use super::patience::Patience;
+use super::providers::Providers;
+use super::remote::Remote;
 use super::transport::Silence;
-use super::{Endpoint, Model, ModelError, Patience, Remote, Request, open as connect, recorded};
+use super::{Model, ModelError, Request, recorded};
 use crate::config::Env;
 use crate::types::{Cancel, Event, Message, Observer, Reply, ToolSpec};
 
@@ -70,7 +75,7 @@ impl Server {
             ..Patience::from_env(&self.env()).unwrap()
         };
         let endpoint = Endpoint::from_env(&self.env(), "AGENT_BASE_URL", "AGENT_API_KEY").unwrap();
-        Remote::new("compat:m", Chat::new("compat:m", "m"), endpoint, patience).unwrap()
+        Remote::new("compat:m", Chat::new("compat:m", "m"), endpoint, patience, Facts::default()).unwrap()
     }
 
     fn head(&self, index: usize) -> String {
@@ -127,6 +132,11 @@ fn env(variables: &[(&str, &str)]) -> Env {
     let mut env = Env::default();
     env.fill("the test", variables.iter().map(|&(name, value)| (name.into(), value.into())));
     env
+}
+
+fn connect(spec: &str, env: &Env) -> crate::types::Result<Box<dyn Model>> {
+    let providers = Providers { env, models: &Default::default(), observer: &(), cancel: &Cancel::default() };
+    providers.open(&providers.in_full(spec)?, false)
 }
 
 fn tools() -> Vec<ToolSpec> {

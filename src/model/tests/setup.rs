@@ -12,16 +12,16 @@ fn wrong_setup_names_the_variable() {
     let server = Server::start([]);
     let url = ("AGENT_BASE_URL", server.url.as_str());
     for (spec, variables, expected) in [
-        (None, vec![], "AGENT_MODEL"),
-        (Some("some-model"), vec![], "PROVIDER:NAME"),
-        (Some("compat:"), vec![url], "PROVIDER:NAME"),
-        (Some("compt:m"), vec![], "did you mean `compat`"),
-        (Some("replay:no-such-file.jsonl"), vec![], "no-such-file.jsonl"),
-        (Some("compat:m"), vec![], "AGENT_BASE_URL is not set"),
-        (Some("compat:m"), vec![("AGENT_BASE_URL", "localhost:8080/v1")], "AGENT_BASE_URL is not a valid URL"),
-        (Some("compat:m"), vec![("AGENT_BASE_URL", KEY)], "AGENT_BASE_URL is not a valid URL"),
-        (Some("compat:m"), vec![url, ("AGENT_API_KEY", "sk-a\nb")], "AGENT_API_KEY"),
-        (Some("compat:m"), vec![url, ("AGENT_MODEL_TIMEOUT", "0")], "AGENT_MODEL_TIMEOUT"),
+        ("openai:m", vec![], "OPENAI_API_KEY is not set"),
+        ("some-model", vec![], "PROVIDER:NAME"),
+        ("compat:", vec![url], "PROVIDER:NAME"),
+        ("compt:m", vec![], "did you mean `compat`"),
+        ("replay:no-such-file.jsonl", vec![], "no-such-file.jsonl"),
+        ("compat:m", vec![], "AGENT_BASE_URL is not set"),
+        ("compat:m", vec![("AGENT_BASE_URL", "localhost:8080/v1")], "AGENT_BASE_URL is not a valid URL"),
+        ("compat:m", vec![("AGENT_BASE_URL", KEY)], "AGENT_BASE_URL is not a valid URL"),
+        ("compat:m", vec![url, ("AGENT_API_KEY", "sk-a\nb")], "AGENT_API_KEY"),
+        ("compat:m", vec![url, ("AGENT_MODEL_TIMEOUT", "0")], "AGENT_MODEL_TIMEOUT"),
     ] {
         let message = usage_error(connect(spec, &env(&variables)));
         assert!(message.contains(expected) && !message.contains("sk-"), "{message}");
@@ -32,7 +32,7 @@ fn wrong_setup_names_the_variable() {
 fn the_base_url_may_end_in_several_ways_and_needs_no_key() {
     for (end, query) in [("", ""), ("/", ""), ("/chat/completions", ""), ("/?version=1", "?version=1")] {
         let server = Server::start([say("Hi")]);
-        let mut model = connect(Some("compat:m:7b"), &env(&[("AGENT_BASE_URL", &(server.url.clone() + end))])).unwrap();
+        let mut model = connect("compat:m:7b", &env(&[("AGENT_BASE_URL", &(server.url.clone() + end))])).unwrap();
         assert_eq!(first_step(&mut *model).unwrap().model, model.name());
         assert!(server.head(0).starts_with(&format!("POST /v1/chat/completions{query} ")));
         assert!(!server.head(0).contains("authorization"));
@@ -53,7 +53,7 @@ fn a_saved_replay_file_answers_by_step() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let first = r#"{"calls": [{"name": "read", "arguments": {"path": "a"}}, {"name": "list"}]}"#;
     std::fs::write(&file, format!("\u{feff}{first}\r\n \r\n{{\"text\": \"Done.\"}}")).unwrap();
-    let mut model = connect(Some(&format!("replay:{}", file.path().display())), &Env::default()).unwrap();
+    let mut model = connect(&format!("replay:{}", file.path().display()), &Env::default()).unwrap();
     let seen = Seen::default();
     assert_eq!(ask(&mut *model, &[], Some(1), &seen).unwrap().text, "Done.");
     assert_eq!(*seen.texts.lock().unwrap(), ["Done."]);

@@ -1,0 +1,44 @@
+//! A model with others behind it, which take over for good when it fails.
+
+use std::collections::VecDeque;
+
+use super::{Model, ModelError, Request};
+use crate::types::{Cancel, ErrorKind, Event, Observer, Reply};
+
+pub(super) struct Chain {
+    pub current: Box<dyn Model>,
+    pub waiting: VecDeque<Box<dyn Model>>,
+}
+
+impl Model for Chain {
+    fn name(&self) -> &str {
+        self.current.name()
+    }
+
+    fn window(&self) -> Option<u64> {
+        self.current.window()
+    }
+
+    fn has_price(&self) -> bool {
+        self.current.has_price()
+    }
+
+    fn complete(
+        &mut self,
+        request: &Request<'_>,
+        cancel: &Cancel,
+        observer: &dyn Observer,
+    ) -> Result<Reply, ModelError> {
+        loop {
+            let error = match self.current.complete(request, cancel, observer) {
+                Err(ModelError::Failed(error)) if error.kind() != ErrorKind::Interrupted => error,
+                other => return other,
+            };
+            let Some(next) = self.waiting.pop_front() else { return Err(error.into()) };
+            let loses_price = self.current.has_price() && !next.has_price();
+            let price = if loses_price { ", whose price is unknown, so no cost limit holds" } else { "" };
+            observer.see(Event::Warning(&format!("{error}\nGoing on with {}{price}.", next.name())));
+            self.current = next;
+        }
+    }
+}

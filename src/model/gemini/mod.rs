@@ -1,0 +1,132 @@
+//! Gemini's `generateContent` format.
+
+mod chunks;
+
+use std::collections::HashMap;
+
+use reqwest::RequestBuilder;
+use serde_json::{Value, json};
+
+use super::Request;
+use super::failure::Failure;
+use super::remote::Wire;
+use super::turn::{self, BLANK, Fields, Part, Reader, pick, with};
+use crate::types::{Image, Message, Observer, Reply, ToolSpec};
+use chunks::Chunks;
+
+const SIGNATURE: &str = "thoughtSignature";
+/// `skip_thought_signature_validator` in base64, which stands in for the signature of a call made elsewhere.
+const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
+
+pub(super) struct Gemini {
+    spec: String,
+    route: String,
+    max_output: Option<u64>,
+}
+
+impl Gemini {
+    pub fn new(spec: &str, model: &str, max_output: u64) -> Self {
+        let route = format!("/v1beta/models/{}:streamGenerateContent?alt=sse", model.trim_start_matches("models/"));
+        Self { spec: spec.into(), route, max_output: Some(max_output) }
+    }
+
+    fn contents(&self, messages: &[Message]) -> Value {
+        let mut contents: Vec<(&str, Vec<Value>)> = Vec::new();
+        let (mut ids, mut after_result) = (HashMap::new(), false);
+        for message in messages {
+            match message {
+                Message::User { text, images } => {
+                    let text = json!({"text": if text.is_empty() { BLANK } else { text }});
+                    contents.push(("user", [text].into_iter().chain(images.iter().map(picture)).collect()));
+                }
+                Message::Assistant(reply) => contents.push(("model", self.parts(reply, &mut ids))),
+                Message::Tool { call_id, name, text, .. } => {
+                    let id = ids.remove(call_id.as_str()).unwrap_or_default();
+                    let part =
+                        json!({"functionResponse": with(json!({"name": name, "response": {"output": text}}), id)});
+                    // The results of one reply must make up one turn, with nothing else in it.
+                    match contents.last_mut().filter(|_| after_result) {
+                        Some((_, parts)) => parts.push(part),
+                        None => contents.push(("user", vec![part])),
+                    }
+                }
+            }
+            after_result = matches!(message, Message::Tool { .. });
+        }
+        contents.into_iter().map(|(role, parts)| json!({"role": role, "parts": parts})).collect()
+    }
+
+    /// Notes in `ids` the id that Gemini gave each call, if it gave one, for the result to echo.
+    fn parts<'a>(&self, reply: &'a Reply, ids: &mut HashMap<&'a str, Fields>) -> Vec<Value> {
+        let render = |part: Part<'a>| match part {
+            Part::Thought(part) => part,
+            Part::Text(text, own) => with(json!({"text": text}), own),
+            Part::Call(call, own) => {
+                let own = Value::Object(own);
+                ids.insert(&call.id, pick(&own, &["id"]));
+                let function = with(json!({"name": call.name, "args": call.arguments}), pick(&own, &["id"]));
+                with(json!({"functionCall": function}), pick(&own, &[SIGNATURE]))
+            }
+        };
+        let mut parts: Vec<Value> = turn::parts(reply, &self.spec).into_iter().map(render).collect();
+        if let Some(first) = parts.iter_mut().find(|part| part["functionCall"].is_object())
+            && first[SIGNATURE].is_null()
+        {
+            first[SIGNATURE] = UNSIGNED.into();
+        }
+        parts
+    }
+}
+
+impl Wire for Gemini {
+    type Reader<'a> = Reader<'a, Chunks>;
+    const THOUGHT_WORDS: &'static [&'static str] = &["signature", "thought_signature"];
+
+    fn route(&self) -> &str {
+        &self.route
+    }
+
+    fn authorize(&self, request: RequestBuilder, key: &str) -> RequestBuilder {
+        request.header("x-goog-api-key", key)
+    }
+
+    fn body(&self, request: &Request<'_>) -> Value {
+        let mut body = json!({});
+        if !request.system.is_empty() {
+            body["systemInstruction"] = json!({"parts": [{"text": request.system}]});
+        }
+        if !request.tools.is_empty() {
+            body["tools"] = json!([{"functionDeclarations": request.tools.iter().map(tool).collect::<Value>()}]);
+        }
+        if let Some(tokens) = self.max_output {
+            body["generationConfig"] = json!({"maxOutputTokens": tokens});
+        }
+        body["contents"] = self.contents(request.messages);
+        body
+    }
+
+    fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a> {
+        Reader::new(observer)
+    }
+
+    fn reply(&self, reader: Self::Reader<'_>) -> Reply {
+        reader.finish(&self.spec)
+    }
+
+    fn limit_output(&mut self, tokens: u64) {
+        self.max_output = self.max_output.and(Some(tokens));
+    }
+
+    fn adapt(&mut self, failure: &Failure, _: &Request<'_>) -> Option<String> {
+        self.max_output.take_if(|_| failure.names("maxOutputTokens") || failure.names("max_output_tokens"))?;
+        Some("without `maxOutputTokens`".into())
+    }
+}
+
+fn picture(image: &Image) -> Value {
+    json!({"inlineData": {"mimeType": image.media_type, "data": image.base64}})
+}
+
+fn tool(spec: &ToolSpec) -> Value {
+    json!({"name": spec.name, "description": spec.description, "parametersJsonSchema": spec.parameters})
+}

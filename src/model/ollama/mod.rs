@@ -1,0 +1,125 @@
+//! Ollama's own chat format. Its Chat Completions route cannot set the context size, and silently cuts a long prompt.
+
+pub(super) mod server;
+
+use serde_json::{Value, json};
+
+use super::failure::{Failure, Kind};
+use super::remote::Wire;
+use super::turn::{self, Dialect, Fields, Part, Reader, Turn, count_of, items_of, text_of};
+use super::{Request, calls, chat};
+use crate::types::{Message, Observer, Reply, Usage};
+
+/// Code has fewer, so a prompt that is too long by this measure is surely too long.
+const BYTES_PER_TOKEN: u64 = 4;
+
+pub(super) struct Ollama {
+    spec: String,
+    model: String,
+    context: u64,
+    max_output: u64,
+}
+
+impl Ollama {
+    pub fn new(spec: &str, model: &str, context: u64, max_output: u64) -> Self {
+        Self { spec: spec.into(), model: model.into(), context, max_output }
+    }
+
+    fn message(&self, message: &Message) -> Value {
+        match message {
+            Message::User { text, images } if images.is_empty() => json!({"role": "user", "content": text}),
+            Message::User { text, images } => {
+                let images: Value = images.iter().map(|image| image.base64.as_str()).collect();
+                json!({"role": "user", "content": text, "images": images})
+            }
+            Message::Tool { name, text, .. } => json!({"role": "tool", "tool_name": name, "content": text}),
+            Message::Assistant(reply) => {
+                let mut message = json!({"role": "assistant", "content": reply.text});
+                if let Some(Part::Thought(thinking)) = turn::parts(reply, &self.spec).into_iter().next() {
+                    message["thinking"] = thinking;
+                }
+                if !reply.calls.is_empty() {
+                    let calls = reply.calls.iter().map(|call| json!({"name": call.name, "arguments": call.arguments}));
+                    message["tool_calls"] = calls.map(|function| json!({"function": function})).collect();
+                }
+                message
+            }
+        }
+    }
+}
+
+impl Wire for Ollama {
+    type Reader<'a> = Reader<'a, Lines>;
+
+    fn route(&self) -> &str {
+        "/api/chat"
+    }
+
+    fn body(&self, request: &Request<'_>) -> Value {
+        let options = json!({"num_ctx": self.context, "num_predict": self.max_output});
+        let mut body =
+            json!({"model": self.model, "stream": true, "truncate": false, "shift": false, "options": options});
+        if !request.tools.is_empty() {
+            body["tools"] = request.tools.iter().map(chat::tool).collect();
+        }
+        let system = (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}));
+        body["messages"] = system.into_iter().chain(request.messages.iter().map(|one| self.message(one))).collect();
+        body
+    }
+
+    fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a> {
+        Reader::new(observer)
+    }
+
+    fn reply(&self, reader: Self::Reader<'_>) -> Reply {
+        reader.finish(&self.spec)
+    }
+
+    /// A server that is too old to know `truncate` would drop the start of the history and say nothing.
+    fn check_size(&self, request: &Request<'_>, counted: u64) -> Result<(), Failure> {
+        let size = |message: &Message| match message {
+            Message::User { text, .. } | Message::Tool { text, .. } => text.len(),
+            Message::Assistant(_) => self.message(message).to_string().len(),
+        };
+        let bytes = request.system.len() + request.messages.iter().map(size).sum::<usize>();
+        if counted.max(bytes as u64 / BYTES_PER_TOKEN) < self.context {
+            return Ok(());
+        }
+        Err(Failure::new(Kind::Overflow, format!("the prompt does not fit a context of {} tokens", self.context)))
+    }
+
+    fn limit_output(&mut self, tokens: u64) {
+        self.max_output = tokens;
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Lines {
+    thinking: String,
+}
+
+impl Dialect for Lines {
+    const BY_LINE: bool = true;
+
+    fn chunk(&mut self, chunk: &Value, turn: &mut Turn<'_>) -> Result<(), Failure> {
+        let (message, text) = (&chunk["message"], text_of(&chunk["message"]["content"]));
+        let new_calls = items_of(&message["tool_calls"]);
+        self.thinking.push_str(text_of(&message["thinking"]));
+        if !self.thinking.is_empty() && (!text.is_empty() || !new_calls.is_empty()) {
+            turn.add_thought(std::mem::take(&mut self.thinking).into());
+        }
+        turn.show(text);
+        turn.add_text(text, Fields::new());
+        for call in new_calls {
+            let function = &call["function"];
+            let call = calls::read(text_of(&call["id"]), text_of(&function["name"]), &function["arguments"]);
+            turn.add_call(call, Fields::new());
+        }
+        if chunk["done"] == true {
+            let (input_tokens, output_tokens) = (count_of(&chunk["prompt_eval_count"]), count_of(&chunk["eval_count"]));
+            turn.usage = Usage { input_tokens, output_tokens, ..Usage::default() };
+            (turn.cut_off, turn.whole, turn.closed) = (chunk["done_reason"] == "length", true, true);
+        }
+        Ok(())
+    }
+}

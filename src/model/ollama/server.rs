@@ -1,0 +1,104 @@
+//! Finds Ollama, and asks it about its models.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::config::Env;
+use crate::model::endpoint::Endpoint;
+use crate::model::transport::Transport;
+use crate::model::turn::{items_of, text_of};
+use crate::net;
+use crate::types::{Cancel, Error, Result};
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub(in crate::model) struct Server<'a> {
+    pub endpoint: Endpoint,
+    cancel: &'a Cancel,
+}
+
+/// What the server says of a model.
+pub(in crate::model) struct Abilities {
+    /// The context that it was trained for, beyond which Ollama will not go.
+    pub context: Option<u64>,
+    pub refuses_pictures: bool,
+    /// Ollama only passes its requests on to a hosted service.
+    pub is_hosted: bool,
+}
+
+impl<'a> Server<'a> {
+    pub fn locate(env: &Env, cancel: &'a Cancel) -> Result<Self> {
+        let url = address(env.get("OLLAMA_HOST").unwrap_or_default());
+        Ok(Self { endpoint: Endpoint::at(Some(&url), env, "OLLAMA_HOST", "OLLAMA_API_KEY")?, cancel })
+    }
+
+    /// The most recently installed model that runs here and can call tools.
+    pub fn model_with_tools(&self) -> Result<Option<String>> {
+        let (_, tags) = self.ask("/api/tags", None)?;
+        for model in items_of(&tags["models"]).iter().filter(|model| model["remote_host"].is_null()) {
+            let name = text_of(&model["name"]);
+            if can(&self.show(name)?.1, "tools") == Some(true) {
+                return Ok(Some(name.into()));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn abilities(&self, name: &str) -> Result<Abilities> {
+        let (status, shown) = self.show(name)?;
+        if status == 404 && text_of(&shown["error"]).contains("model") {
+            return Err(Error::usage(format!("Ollama has no model `{name}`"), format!("run: ollama pull {name}")));
+        }
+        if can(&shown, "tools") == Some(false) {
+            let hint = "use one for which `ollama show` lists the capability `tools`";
+            return Err(Error::usage(format!("Ollama's model `{name}` cannot call tools"), hint));
+        }
+        let info = &shown["model_info"];
+        let context = info[format!("{}.context_length", text_of(&info["general.architecture"]))].as_u64();
+        Ok(Abilities {
+            context: context.filter(|tokens| *tokens > 0),
+            refuses_pictures: can(&shown, "vision") == Some(false),
+            is_hosted: !shown["remote_host"].is_null() || name.ends_with("cloud") || self.endpoint.is_at("ollama.com"),
+        })
+    }
+
+    fn show(&self, name: &str) -> Result<(u16, Value)> {
+        self.ask("/api/show", Some(json!({"model": name})))
+    }
+
+    /// The status, and the body if it is JSON.
+    fn ask(&self, route: &str, body: Option<Value>) -> Result<(u16, Value)> {
+        let transport = Transport::new(self.endpoint.url(route), self.endpoint.is_local())?;
+        let mut request = body.map_or_else(|| transport.get(), |body| transport.post(&body)).timeout(PATIENCE);
+        if let Some(key) = &self.endpoint.key {
+            request = request.bearer_auth(key);
+        }
+        let exchange = async {
+            let response = request.send().await?;
+            Ok((response.status().as_u16(), response.json().await.unwrap_or_default()))
+        };
+        net::wait(self.cancel, exchange)?.map_err(|error: reqwest::Error| {
+            let (place, why) = (self.endpoint.shown(), net::root_cause(&error.without_url()));
+            let hint = "start it with `ollama serve`, or set OLLAMA_HOST to where it runs";
+            Error::usage(format!("Ollama does not answer at {place}: {why}"), hint)
+        })
+    }
+}
+
+/// `None` from a server that is too old to say.
+fn can(shown: &Value, capability: &str) -> Option<bool> {
+    Some(shown["capabilities"].as_array()?.iter().any(|listed| listed == capability))
+}
+
+/// The URL that Ollama's own client makes of `OLLAMA_HOST`, where the scheme, the host and the port are all optional.
+pub(in crate::model) fn address(host: &str) -> String {
+    let (scheme, rest) = host.split_once("://").map_or((None, host), |(scheme, rest)| (Some(scheme), rest));
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let host = if authority.is_empty() || authority.starts_with(':') { "127.0.0.1" } else { "" };
+    let has_port = authority.rsplit_once(':').is_some_and(|(_, port)| !port.ends_with(']'));
+    let port = if scheme.is_some() || has_port { "" } else { ":11434" };
+    let url = format!("{}://{host}{authority}{port}{path}", scheme.unwrap_or("http"));
+    Url::parse(&url).map_or(url, Into::into)
+}

@@ -1,0 +1,179 @@
+//! From a name such as `openai:NAME`, or from none, to a model that is ready to be asked.
+
+use std::collections::BTreeMap;
+
+use super::anthropic::Messages;
+use super::catalogue::{self, Facts, Price};
+use super::chat::Chat;
+use super::endpoint::Endpoint;
+use super::gemini::Gemini;
+use super::ollama::Ollama;
+use super::ollama::server::Server;
+use super::patience::Patience;
+use super::remote::Remote;
+use super::responses::Responses;
+use super::{Model, recorded};
+use crate::config::{Env, ModelSettings};
+use crate::types::{Cancel, Error, Event, Observer, Result, text};
+
+const PROVIDERS: [&str; 7] = ["openai", "anthropic", "gemini", "groq", "ollama", "compat", "replay"];
+const HOW_TO_NAME: &str = "set AGENT_MODEL or --model to openai:NAME, anthropic:NAME, gemini:NAME, groq:NAME, \
+                           ollama:NAME, compat:NAME (the Chat Completions server at AGENT_BASE_URL) or replay:FILE";
+const HOW_TO_GET_ONE: &str = "set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or GROQ_API_KEY; or start Ollama \
+                              with a model that can call tools; or set AGENT_MODEL=compat:NAME and AGENT_BASE_URL. \
+                              `agent demo` needs no model";
+/// Ollama sets memory aside for the whole context, so by default it gets less than most models could use.
+const OLLAMA_CONTEXT: u64 = 32_768;
+/// Groq counts the output that is reserved against a cap for each minute.
+const GROQ_OUTPUT: u64 = 8192;
+
+struct Hosted {
+    name: &'static str,
+    key_variable: &'static str,
+    url_variable: &'static str,
+    url: &'static str,
+}
+
+/// In the order in which their keys are looked for.
+const HOSTED: [Hosted; 4] = [
+    Hosted {
+        name: "anthropic",
+        key_variable: "ANTHROPIC_API_KEY",
+        url_variable: "ANTHROPIC_BASE_URL",
+        url: "https://api.anthropic.com",
+    },
+    Hosted {
+        name: "openai",
+        key_variable: "OPENAI_API_KEY",
+        url_variable: "OPENAI_BASE_URL",
+        url: "https://api.openai.com/v1",
+    },
+    Hosted {
+        name: "gemini",
+        key_variable: "GEMINI_API_KEY",
+        url_variable: "GOOGLE_GEMINI_BASE_URL",
+        url: "https://generativelanguage.googleapis.com",
+    },
+    Hosted { name: "groq", key_variable: "GROQ_API_KEY", url_variable: "GROQ_BASE_URL", url: "https://api.groq.com" },
+];
+
+pub(super) struct Providers<'a> {
+    pub env: &'a Env,
+    pub models: &'a BTreeMap<String, ModelSettings>,
+    pub observer: &'a dyn Observer,
+    pub cancel: &'a Cancel,
+}
+
+impl Providers<'_> {
+    /// The model to use when none is named.
+    pub fn choose(&self) -> Result<String> {
+        // Whoever set up a server of their own would not expect their code to go to another.
+        if self.env.get("AGENT_BASE_URL").is_some() {
+            let hint = "set AGENT_MODEL or --model to compat:NAME, with the name that this server knows";
+            return Err(Error::usage("AGENT_BASE_URL is set, but no model is named", hint));
+        }
+        let spec = match HOSTED.iter().find(|hosted| self.env.get(hosted.key_variable).is_some()) {
+            Some(hosted) => self.in_full(hosted.name)?,
+            None => {
+                let found = Server::locate(self.env, self.cancel)?.model_with_tools();
+                self.cancel.check()?;
+                let cause = "no model is named, no key is set, and no Ollama with a model that can call tools answers";
+                format!("ollama:{}", found.ok().flatten().ok_or_else(|| Error::usage(cause, HOW_TO_GET_ONE))?)
+            }
+        };
+        self.observer.see(Event::Note(&format!("No model is named, so {spec} is used. --model names another.")));
+        Ok(spec)
+    }
+
+    /// `spec` as `provider:name`, with the provider's default where it has no name.
+    pub fn in_full(&self, spec: &str) -> Result<String> {
+        let (provider, name) = spec.split_once(':').unwrap_or((spec, ""));
+        let name = match (provider.trim(), name.trim()) {
+            ("ollama", "") => Server::locate(self.env, self.cancel)?
+                .model_with_tools()?
+                .ok_or_else(|| Error::usage("Ollama has no model that can call tools", "get one with `ollama pull`"))?,
+            (provider, "") => catalogue::default_model(provider).map(Into::into).ok_or_else(|| {
+                Error::usage(format!("the model `{spec}` is not of the form PROVIDER:NAME"), HOW_TO_NAME)
+            })?,
+            (_, name) => name.into(),
+        };
+        Ok(format!("{}:{name}", provider.trim()))
+    }
+
+    /// `spec` is in full. A model that `has_fallback` gives up sooner.
+    pub fn open(&self, spec: &str, has_fallback: bool) -> Result<Box<dyn Model>> {
+        let (provider, name) = spec.split_once(':').unwrap_or((spec, ""));
+        if provider == "replay" {
+            return replay(spec, name);
+        }
+        let own = self.models.get(spec).copied().unwrap_or_default();
+        let mut facts = Facts::of(spec, &own)?;
+        let patience = Patience::from_env(self.env)?;
+        let patience = if has_fallback { patience.with_fallback() } else { patience };
+        let endpoint = self.endpoint(provider)?;
+        if let Some(source) = self.env.source(endpoint.key_variable) {
+            self.observer.see(Event::Note(&format!("The key for {spec} is {}, from {source}", endpoint.key_variable)));
+        }
+        let output = facts.output();
+        Ok(match provider {
+            "openai" => Box::new(Remote::new(spec, Responses::new(spec, name, output), endpoint, patience, facts)?),
+            "anthropic" => Box::new(Remote::new(spec, Messages::new(spec, name, output), endpoint, patience, facts)?),
+            "gemini" => Box::new(Remote::new(spec, Gemini::new(spec, name, output), endpoint, patience, facts)?),
+            "groq" => {
+                facts.max_output = Some(own.max_output.map_or(output.min(GROQ_OUTPUT), Into::into));
+                Box::new(Remote::new(spec, Chat::groq(spec, name, facts.output()), endpoint, patience, facts)?)
+            }
+            "ollama" => {
+                let abilities = Server::locate(self.env, self.cancel)?.abilities(name)?;
+                let context = facts.context.unwrap_or(OLLAMA_CONTEXT).min(abilities.context.unwrap_or(u64::MAX));
+                facts.context = Some(context);
+                facts.price = facts.price.or((!abilities.is_hosted).then(Price::default));
+                let wire = Ollama::new(spec, name, context, facts.output());
+                Box::new(Remote::new(spec, wire, endpoint, patience, facts)?.blind_if(abilities.refuses_pictures))
+            }
+            _ => {
+                let wire = Chat::new(spec, name).limited_to(own.max_output.map(|_| output));
+                Box::new(Remote::new(spec, wire, endpoint, patience, facts)?)
+            }
+        })
+    }
+
+    fn endpoint(&self, provider: &str) -> Result<Endpoint> {
+        match (provider, HOSTED.iter().find(|hosted| hosted.name == provider)) {
+            (_, Some(hosted)) => hosted.endpoint(self.env),
+            ("compat", _) => Endpoint::from_env(self.env, "AGENT_BASE_URL", "AGENT_API_KEY"),
+            ("ollama", _) => Ok(Server::locate(self.env, self.cancel)?.endpoint),
+            _ => {
+                let guess = text::closest(&provider.to_lowercase(), PROVIDERS);
+                let guess = guess.map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
+                Err(Error::usage(format!("the model provider `{provider}` is unknown{guess}"), HOW_TO_NAME))
+            }
+        }
+    }
+}
+
+impl Hosted {
+    fn endpoint(&self, env: &Env) -> Result<Endpoint> {
+        let Self { name, mut key_variable, url_variable, url } = *self;
+        // Google's client reads this one too. It serves other products as well, so it never chooses the model.
+        if name == "gemini" && env.get(key_variable).is_none() && env.get("GOOGLE_API_KEY").is_some() {
+            key_variable = "GOOGLE_API_KEY";
+        }
+        // A server that the user names may need no key.
+        if env.get(key_variable).is_none() && env.get(url_variable).is_none() {
+            let hint = format!("set {key_variable} in the environment or in .env");
+            return Err(Error::usage(format!("models of `{name}:` need a key, and {key_variable} is not set"), hint));
+        }
+        Endpoint::at(env.get(url_variable).or(Some(url)), env, url_variable, key_variable)
+    }
+}
+
+fn replay(spec: &str, file: &str) -> Result<Box<dyn Model>> {
+    let bytes = std::fs::read(file).map_err(|error| {
+        Error::usage(
+            format!("cannot read the recorded replies in {file}: {error}"),
+            "in AGENT_MODEL or --model, follow replay: with a JSON Lines file or a run's journal.jsonl",
+        )
+    })?;
+    recorded(spec, &text::from_saved(&bytes))
+}
