@@ -92,3 +92,37 @@ fn a_call_cut_by_the_output_limit_is_not_run() {
 fn an_empty_reply_keeps_the_history_valid() {
     fixes_the_shop([deltas([], Some("stop")), fix()]);
 }
+
+#[test]
+fn a_fallback_takes_over_early_and_for_good_with_the_history() {
+    let mut world = World::shop();
+    world.set_env("AGENT_FALLBACK", "compat:second, compat:third");
+    let down = || http_error(503, "overloaded");
+    world.model.script([call("list_files", json!({})), down(), down(), down(), fix()]);
+    assert_mentions(&world.task(&[]).ends("verified").stderr, &["Going on with compat:second"]);
+    let steps = world.model.steps();
+    let models: Vec<_> = steps.iter().map(|step| step["model"].as_str().unwrap()).collect();
+    assert_eq!(models, ["scripted", "scripted", "scripted", "scripted", "second", "second"]);
+    assert_eq!(steps[3]["messages"], steps[4]["messages"]);
+}
+
+#[test]
+fn a_fallback_that_is_not_set_up_is_found_before_the_first_request() {
+    let world = World::shop();
+    world.task(&["--fallback", "anthropic"]).is_refused(&["ANTHROPIC_API_KEY"]);
+    assert!(world.model.requests().is_empty());
+}
+
+#[test]
+fn the_user_alone_sets_prices_and_fallbacks() {
+    let price = |input| format!("[models.\"compat:scripted\"]\ninput = {input}\noutput = 1000\n");
+    let world = World::shop_with(&[("agent.toml", &format!("fallback = [\"oracle:delphi\"]\n{}", price(0)))]);
+    world.put_outside("agent/config.toml", price(-1));
+    world.task(&[]).is_refused(&["config.toml", "price"]);
+
+    world.put_outside("agent/config.toml", price(150));
+    world.model.script([fix()]);
+    let run = world.task(&[]).ends("verified");
+    assert_mentions(&run.stderr, &["`models` in agent.toml", "`fallback` in agent.toml"]);
+    assert_eq!(run.json()["usage"]["cost_usd"], 0.05);
+}

@@ -4,6 +4,7 @@ mod chat;
 mod faults;
 mod printed;
 mod properties;
+mod providers;
 mod setup;
 
 use std::io::{BufRead, BufReader, Read, Write};
