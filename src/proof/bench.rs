@@ -153,6 +153,7 @@ impl Bench {
         on.observer.see(Event::CheckStarted { command, on: on.name });
         let trial = match set_up {
             Some(output) => {
+                on.observer.see(Event::Warning(&output));
                 Trial { ending: "the set-up failed".into(), output, cannot_start: true, ..Trial::default() }
             }
             None => run(self)?,

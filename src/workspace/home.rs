@@ -38,6 +38,10 @@ impl PrivateHome {
     pub fn redirect(&self, env: &mut BTreeMap<String, OsString>) {
         env.insert("HOME".into(), self.dir.clone().into());
         let Some(theirs) = &self.theirs else { return };
+        if theirs.join(".pyenv").is_dir() || env.contains_key("PYENV_ROOT") {
+            // After an install, pyenv's pip fails unless it can rewrite the user's shims. This function stands in for that.
+            env.insert("BASH_FUNC_pyenv-rehash%%".into(), "() { :; }".into());
+        }
         let first = |name: &str| std::env::split_paths(env.get(name)?).next();
         let modules = first("GOMODCACHE").or(first("GOPATH").map(|path| path.join("pkg/mod")));
         let downloads = modules.unwrap_or(theirs.join("go/pkg/mod")).join("cache/download");
