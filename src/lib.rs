@@ -12,6 +12,7 @@
 //! # Ok::<(), agent::Error>(())
 //! ```
 
+mod action;
 mod agent;
 mod cli;
 mod config;

@@ -26,7 +26,11 @@ pub(super) fn compose(state: &State, gate: &Gate<'_>, baseline: Option<&str>, ro
         );
     }
     let files = overview(&gate.site.checkout.files()?, OVERVIEW_BYTES);
-    let mut text = fill(prompts::TASK, &[("task", state.task()), ("files", &files)]);
+    let task = match &state.start.follow_up {
+        Some(pull) => fill(prompts::FOLLOW_UP, &[("title", &pull.title), ("request", state.task())]),
+        None => state.task().into(),
+    };
+    let mut text = fill(prompts::TASK, &[("task", &task), ("files", &files)]);
     let additions = [
         baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])),
         state.attempts.last().map(|attempt| fill(prompts::EARLIER_ATTEMPT, &[("story", &attempt.lesson)])),

@@ -47,7 +47,7 @@ pub(crate) struct Agent<'a, 'r> {
 impl Agent<'_, '_> {
     pub fn work(&mut self) -> Result<Ending> {
         if self.journal.state().messages.is_empty() {
-            let baseline = self.prover.baseline_news(BASELINE_PATIENCE)?;
+            let baseline = self.baseline_news(BASELINE_PATIENCE)?;
             self.journal.record(briefing::compose(
                 self.journal.state(),
                 self.gate,
@@ -82,9 +82,14 @@ impl Agent<'_, '_> {
         crate::journal::require_room(&[self.journal.folder(), &self.gate.site.checkout.dir])
     }
 
+    /// In a follow-up, what fails on the base is old news.
+    fn baseline_news(&mut self, patience: Duration) -> Result<Option<String>> {
+        Ok(self.prover.baseline_news(patience)?.filter(|_| self.journal.state().start.follow_up.is_none()))
+    }
+
     fn ask(&mut self) -> Result<()> {
         self.require_room()?;
-        if let Some(news) = self.prover.baseline_news(Duration::ZERO)?.filter(|_| !self.journal.state().is_resumed) {
+        if let Some(news) = self.baseline_news(Duration::ZERO)?.filter(|_| !self.journal.state().is_resumed) {
             self.send_back(Nudge::Baseline, fill(prompts::BASELINE, &[("news", &news)]))?;
         }
         self.compact_if_full()?;

@@ -75,6 +75,11 @@ pub(super) enum Command {
   agent verify
   agent verify origin/their-fix --base main --test \"cargo test\"")]
     Verify(VerifyArgs),
+    /// Handle one GitHub Actions event: a label, a /agent comment, a review or failed CI
+    #[command(after_help = "Examples:
+  agent action --label agent
+  agent action --stage work --bundle out")]
+    Action(super::action::ActionArgs),
     /// List, inspect and remove runs
     #[command(after_help = "Examples:
   agent runs

@@ -35,7 +35,7 @@ pub(super) struct Flags {
     #[command(flatten)]
     checks: CheckFlags,
 
-    /// The model, such as compat:NAME or replay:FILE [default: AGENT_MODEL]
+    /// The model, on openai, anthropic, gemini, groq, ollama, compat or replay [default: AGENT_MODEL]
     #[arg(long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
     model: Option<String>,
     /// A model to go on with when the one before is down, out of quota or refuses the key; may be repeated
@@ -89,6 +89,9 @@ pub(super) struct CheckFlags {
     /// One more command that must pass, such as a linter; may be repeated
     #[arg(long, value_name = "CMD", help_heading = CHECKS)]
     check: Vec<String>,
+    /// The command that prepares a private checkout [default: checks.setup]
+    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
+    setup: Option<String>,
     /// The task is meant to change what existing tests expect
     #[arg(long, help_heading = CHECKS)]
     allow_test_edits: bool,
@@ -112,7 +115,12 @@ pub(super) struct Misfit {
     pub why: &'static str,
 }
 
-pub(super) const MISFITS: [Misfit; 2] = [
+pub(super) const MISFITS: [Misfit; 3] = [
+    Misfit {
+        command: "action",
+        flags: &["issue", "include-dirty", "plan", "pr", "push", "branch", "title", "body", "image"],
+        why: "the event decides that",
+    },
     Misfit {
         command: "apply",
         flags: &["issue", "plan", "tdd", "model", "fallback", "max-steps", "max-cost", "attempts", "escalate", "image"],
@@ -120,7 +128,7 @@ pub(super) const MISFITS: [Misfit; 2] = [
     },
     Misfit {
         command: "resume",
-        flags: &["issue", "base", "include-dirty", "plan", "tdd", "test", "check", "image"],
+        flags: &["issue", "base", "include-dirty", "plan", "tdd", "test", "check", "setup", "image"],
         why: "that is fixed when a run starts, so start a new one",
     },
 ];
@@ -158,6 +166,7 @@ impl From<CheckFlags> for Options {
         Self {
             test: flags.test,
             checks: flags.check,
+            setup: flags.setup,
             allow_test_edits: flags.allow_test_edits,
             sandbox: flags.sandbox,
             allow_network: flags.allow_network,

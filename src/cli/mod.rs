@@ -1,5 +1,6 @@
 //! The command line: arguments in, text and an exit code out. Nothing else in the crate prints.
 
+mod action;
 mod args;
 mod demo;
 mod flags;
@@ -22,7 +23,7 @@ use output::Output;
 use progress::Progress;
 use prompt::Prompt;
 
-use crate::config::{Env, RepoFiles, Settings};
+use crate::config::{Env, Settings};
 use crate::git::Repo;
 use crate::task::{Resumption, Session};
 use crate::types::{Cancel, Error, ErrorKind, Options, Result, Status, Work};
@@ -40,13 +41,17 @@ pub(crate) fn main() -> ExitCode {
     let output = Output::new(cli.json);
     let code = run(cli, output).unwrap_or_else(|error| {
         output.error(&error);
-        match error.kind() {
-            ErrorKind::Usage => WRONG_USAGE,
-            ErrorKind::Outside => Status::Error.exit_code(),
-            ErrorKind::Interrupted => Status::Interrupted.exit_code(),
-        }
+        exit_code(&error)
     });
     code.into()
+}
+
+fn exit_code(error: &Error) -> u8 {
+    match error.kind() {
+        ErrorKind::Usage => WRONG_USAGE,
+        ErrorKind::Outside => Status::Error.exit_code(),
+        ErrorKind::Interrupted => Status::Interrupted.exit_code(),
+    }
 }
 
 fn run(cli: Cli, output: Output) -> Result<u8> {
@@ -70,6 +75,7 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
             let options = Options { base: arguments.base, ..arguments.checks.into() };
             here(false)?.verify(arguments.revision.as_deref(), &options)?
         }
+        Command::Action(arguments) => return action::run(arguments, here(false)?, output),
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Demo(arguments) => return demo::run(&arguments, &dir, output),
     };
@@ -100,11 +106,6 @@ fn session(dir: PathBuf, env: Env, stdin_is_spent: bool) -> Result<Session> {
 
 /// For commands that need no repository: the one around `dir`, if any, and the user's settings with its `.env`.
 fn surroundings(dir: &Path) -> Result<(Option<PathBuf>, Settings)> {
-    let repo = Repo::discover(dir, &Cancel::default()).ok();
-    let dotenv_tracked = repo.as_ref().map_or(Ok(false), |repo| repo.tracks(".env"))?;
-    let root = repo.map(|repo| repo.root);
-    // Outside a repository nothing shows whose `.env` it is, so it is passed over like a tracked one.
-    let files = RepoFiles { settings: None, dotenv_tracked: dotenv_tracked || root.is_none() };
-    let settings = Settings::resolve(Env::of_process([]), &Options::default(), root.as_deref().unwrap_or(dir), &files)?;
-    Ok((root, settings))
+    let root = Repo::discover(dir, &Cancel::default()).ok().map(|repo| repo.root);
+    Ok((root, Session::new(dir.into(), Env::of_process([])).settings()?))
 }

@@ -89,7 +89,7 @@ impl Settings {
             (None, None, Some(folder)) => root.join(home::expand(folder)),
             (None, None, None) => home.reflections(),
         };
-        let own_commands = [&options.test, &user.checks.test, &user.checks.setup, &user.approval.hook];
+        let own_commands = [&options.test, &options.setup, &user.checks.test, &user.checks.setup, &user.approval.hook];
         let own_commands =
             own_commands.into_iter().flatten().chain(&options.checks).chain(user.checks.extra.iter().flatten());
         let sandbox = user.sandbox.unwrap_or_default().settle(options, &env, root, own_commands)?;
@@ -99,7 +99,7 @@ impl Settings {
             test: options.test.clone().or(repo.checks.test).or(user.checks.test),
             extra: extra.into_iter().chain(options.checks.iter().cloned()).collect(),
             timeout_seconds: repo.checks.timeout.or(user.checks.timeout).map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
-            setup: repo.checks.setup.or(user.checks.setup),
+            setup: options.setup.clone().or(repo.checks.setup).or(user.checks.setup),
             known_failures: repo.checks.known_failures.or(user.checks.known_failures).unwrap_or_default(),
             approval_hook: repo.approval.hook.or(user.approval.hook),
             commands: CommandRules {

@@ -18,7 +18,7 @@ pub(crate) use credentials::{Credentials, is_move};
 pub(crate) use scope::Target;
 
 use crate::git::{Snapshot, Store};
-use crate::types::{AltersTests, Approval, Cancel, Error, Result};
+use crate::types::{AltersTests, Approval, Bounds, Cancel, Error, Result};
 use crate::workspace::{Role, Site, Workspace};
 use command::Verdict;
 use review::Review;
@@ -76,6 +76,8 @@ pub(crate) struct Gate<'a> {
     pub read_only: bool,
     /// With `--tdd`: whether changing a file from one content to another would alter a frozen test.
     pub frozen: Option<Box<AltersTests>>,
+    /// What may not change, and the tree that the run started with.
+    pub bounds: Option<(Bounds, String)>,
     pub credentials: Credentials,
     tree: String,
     pub approvals: Approvals<'a>,
@@ -90,6 +92,7 @@ impl<'a> Gate<'a> {
             store: Arc::clone(&workspace.store),
             read_only: false,
             frozen: None,
+            bounds: None,
             credentials: Credentials::new(&workspace.store, &workspace.base, &workspace.rules.allowed_secret_files)?,
             tree: tree.into(),
             approvals,

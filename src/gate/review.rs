@@ -27,6 +27,7 @@ impl Review {
 
     fn add_change(&mut self, gate: &Gate<'_>, change: &Change, all: &[Change]) -> Result<(), Stop> {
         let path = &change.path;
+        require_in_bounds(gate, path)?;
         let modes = [&change.before, &change.after].map(|side| side.as_ref().map(|entry| entry.mode));
         if modes.contains(&Some(Mode::Submodule)) {
             return Err(Stop::Refused(format!(
@@ -60,6 +61,7 @@ impl Review {
         before: Option<&[u8]>,
         after: Option<&[u8]>,
     ) -> Result<(), Stop> {
+        require_in_bounds(gate, path)?;
         limits::FILE.check(path, after.map_or(0, <[u8]>::len) as u64).map_err(too_large)?;
         match gate.credentials.objection(path, before, after)? {
             Some(why) => Err(Stop::Refused(why)),
@@ -94,6 +96,15 @@ impl Review {
     fn add_diff(&mut self, path: &str, before: Option<&[u8]>, after: Option<&[u8]>) {
         self.diff += &unified_diff(path, before, after);
         self.admitted.paths.push(path.into());
+    }
+}
+
+fn require_in_bounds(gate: &Gate<'_>, path: &str) -> Result<(), Stop> {
+    match &gate.bounds {
+        Some((bounds, start)) if bounds.forbids(path, gate.store.entry(start, path)?.is_some()) => {
+            Err(Stop::Refused(format!("{path} cannot be changed: {}", bounds.why)))
+        }
+        _ => Ok(()),
     }
 }
 

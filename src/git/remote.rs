@@ -112,13 +112,34 @@ impl Remote {
             .ok_or_else(|| Error::outside(format!("cannot fetch {branch} from {}: {}", self.name, complaint(&fetched))))
     }
 
+    /// Fetches the commits of two branches, and moves no ref. Returns the tip of `head`, and where it left `base`.
+    pub fn fetch_pair(&self, repo: &Repo, head: &str, base: &str) -> Result<(String, String)> {
+        let there = self.branches(repo)?;
+        let tip = |branch: &str| {
+            let found = there.iter().find(|(name, _)| name == branch).map(|(_, tip)| tip.clone());
+            found.ok_or_else(|| Error::outside(format!("{} has no branch {branch}", self.name)))
+        };
+        let (tips, sources) = ([tip(head)?, tip(base)?], [head, base].map(|branch| format!("refs/heads/{branch}")));
+        let depths: &[&[&str]] =
+            if repo.common_dir.join("shallow").exists() { &[&[], &["--unshallow"]] } else { &[&[]] };
+        for depth in depths {
+            let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="];
+            let args = [&fetch, *depth, &["--", &self.address, &sources[0], &sources[1]]].concat();
+            self.expect_success("the fetch", self.talk(repo, &repo.git, &args)?)?;
+            if let Some(fork_point) = repo.merge_base(&tips[0], &tips[1])? {
+                return Ok((tips[0].clone(), fork_point));
+            }
+        }
+        Err(Error::outside(format!("{head} and {base} share no history")))
+    }
+
     /// Whether some branch of the remote had `commit` when it was last fetched.
     pub fn was_seen_with(&self, repo: &Repo, commit: &str) -> Result<bool> {
         Ok(repo.git.text(&["rev-list", "-1", commit, "--not", &format!("--remotes={}", self.name)])?.is_empty())
     }
 
-    /// Creates `branch` there. A branch that someone else has made in the meantime is not moved.
-    pub fn push(&self, repo: &Repo, commit: &str, branch: &str) -> Result<()> {
+    /// Creates `branch` there, or advances it from `parent`. One that someone else has made or moved meanwhile stays.
+    pub fn push(&self, repo: &Repo, commit: &str, branch: &str, parent: Option<&str>) -> Result<()> {
         // Hooks are off, because they would run in the user's checkout. LFS relies on one, so its upload is done here.
         if repo.common_dir.join("lfs/objects").is_dir() && repo.setting("filter.lfs.clean").is_some() {
             self.expect_success(
@@ -126,8 +147,10 @@ impl Remote {
                 self.talk(repo, &repo.git, &["lfs", "push", &self.address, commit])?,
             )?;
         }
-        let (lease, refspec) =
-            (format!("--force-with-lease=refs/heads/{branch}:"), format!("{commit}:refs/heads/{branch}"));
+        let (lease, refspec) = (
+            format!("--force-with-lease=refs/heads/{branch}:{}", parent.unwrap_or_default()),
+            format!("{commit}:refs/heads/{branch}"),
+        );
         let push =
             ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--", &self.address, &refspec];
         self.expect_success("the push", self.talk(repo, &repo.git, &push)?)

@@ -169,6 +169,14 @@ impl Answer {
         }
     }
 
+    pub fn text(&self) -> Option<&str> {
+        self.succeeded().then_some(&self.body)
+    }
+
+    pub fn has_next_page(&self) -> bool {
+        self.header("link").is_some_and(|links| links.contains("rel=\"next\""))
+    }
+
     fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }

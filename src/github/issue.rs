@@ -38,11 +38,15 @@ impl GitHub {
         if found.pull_request.is_some() {
             return Err(Error::usage(format!("{name} is a pull request, not an issue"), "give an issue, or a task"));
         }
-        // A title is shown as plain text, so markup hides nothing there.
-        let (title, body) = (visible::characters(&found.title), visible::markdown(&found.body.unwrap_or_default()));
-        let ours = repo.to_string().eq_ignore_ascii_case(&self.repo.to_string());
-        let text = format!("{title}\n\n{body}").trim().to_owned();
-        Ok(Issue { text, closes: if ours { format!("#{number}") } else { name } })
+        if !repo.to_string().eq_ignore_ascii_case(&self.repo.to_string()) {
+            return Ok(Issue { text: as_seen(&found.title, found.body.as_deref()), closes: name });
+        }
+        Ok(Issue { text: self.issue_text(number, &found.title, found.body.as_deref())?, closes: format!("#{number}") })
+    }
+
+    /// An issue of this repository, with what people with write access have said on it.
+    pub fn issue_text(&self, number: u64, title: &str, body: Option<&str>) -> Result<String> {
+        Ok(as_seen(title, body) + &self.maintainers_words(number)?)
     }
 
     fn locate(&self, reference: &str) -> Option<(RepoName, u64)> {
@@ -57,4 +61,9 @@ impl GitHub {
         let (repo, _) = rest.rsplit_once('/').filter(|(_, kind)| ["issues", "pull", "pulls"].contains(kind))?;
         Some((RepoName::from_remote(url.join(repo).ok()?.as_str())?, number.parse().ok()?))
     }
+}
+
+/// A title is shown as plain text, so markup hides nothing there.
+fn as_seen(title: &str, body: Option<&str>) -> String {
+    format!("{}\n\n{}", visible::characters(title), visible::markdown(body.unwrap_or_default())).trim().into()
 }

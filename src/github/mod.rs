@@ -2,9 +2,12 @@
 
 mod api;
 mod code;
+mod comments;
 mod fork;
 mod issue;
+mod jobs;
 pub(crate) mod markdown;
+mod open_pull;
 #[cfg(test)]
 mod properties;
 mod pull;
@@ -16,6 +19,8 @@ mod visible;
 
 use serde::Deserialize;
 
+pub(crate) use comments::{Comment, MARK, User};
+pub(crate) use open_pull::{NEEDS_REVIEW, Pull};
 pub(crate) use pull::NewPull;
 pub(crate) use remote::RepoName;
 pub(crate) use site::{token, token_may_go_to};

@@ -1,11 +1,10 @@
 //! Opening exactly one pull request, whatever the server does meanwhile.
 
-use serde::Deserialize;
 use serde_json::json;
 use url::form_urlencoded::byte_serialize;
 
-use super::GitHub;
 use super::api::{ATTEMPTS, Answer};
+use super::{GitHub, Pull};
 use crate::types::{Error, PullRequest, Result};
 
 /// Bounds the search on a server that ignores the `head` filter.
@@ -23,38 +22,9 @@ pub(crate) struct NewPull<'a> {
     pub title_if_no_draft: &'a str,
 }
 
-#[derive(Deserialize)]
-struct Pull {
-    number: u64,
-    html_url: String,
-    title: String,
-    draft: Option<bool>,
-    head: Branch,
-    base: Branch,
-}
-
-#[derive(Deserialize)]
-struct Branch {
-    #[serde(rename = "ref")]
-    name: String,
-    /// `None` once a fork is deleted.
-    repo: Option<Repo>,
-}
-
-#[derive(Deserialize)]
-struct Repo {
-    full_name: String,
-}
-
 impl NewPull<'_> {
     fn qualified_head(&self) -> String {
         self.head_owner.map_or_else(|| self.head.to_owned(), |owner| format!("{owner}:{}", self.head))
-    }
-}
-
-impl Branch {
-    fn owner(&self) -> Option<&str> {
-        self.repo.as_ref()?.full_name.split('/').next()
     }
 }
 

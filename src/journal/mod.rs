@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 
-pub(crate) use record::{Entry, Held, Nudge, Pending, Record, Start};
+pub(crate) use record::{Entry, FollowUp, Held, Nudge, Pending, Record, Start};
 pub(crate) use rewind::standing;
 pub(crate) use room::require_room;
 pub(crate) use runs::Runs;
@@ -136,6 +136,11 @@ fn open_locked(folder: &Path, name: &str, options: &mut OpenOptions) -> Result<F
         )),
         Err(TryLockError::Error(error)) => Err(error).context(format!("lock {}", path.display())),
     }
+}
+
+/// The entries of the journal in `folder`, wherever that is.
+pub(crate) fn read_folder(folder: &Path) -> Result<Vec<Entry>> {
+    Ok(read(folder)?.0)
 }
 
 /// The entries, and the length of the file without a torn last line.

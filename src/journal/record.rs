@@ -100,7 +100,7 @@ pub(crate) struct Start {
     pub repository: PathBuf,
     pub base: String,
     pub base_tree: String,
-    /// Where the work starts: the base's tree, or the working tree with `--include-dirty`.
+    /// Where the work starts: the base's tree, the working tree with `--include-dirty`, or a follow-up's branch.
     pub start_tree: String,
     pub base_branch: Option<String>,
     pub work: Work,
@@ -110,8 +110,27 @@ pub(crate) struct Start {
     pub proposed_tree: Option<String>,
     /// The issue that the pull request closes, as `#7`.
     pub closes: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follow_up: Option<FollowUp>,
     pub options: Options,
     pub rules: Rules,
+}
+
+/// The open pull request that a run adds a commit to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FollowUp {
+    pub number: u64,
+    pub title: String,
+    pub branch: String,
+    /// The branch's tip when the run began.
+    pub commit: String,
+}
+
+impl Start {
+    /// What the change is compared with. The proof of a follow-up covers the whole pull request.
+    pub fn judged_against(&self) -> &str {
+        if self.follow_up.is_some() { &self.base_tree } else { &self.start_tree }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

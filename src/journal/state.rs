@@ -5,7 +5,7 @@ use super::attempts::Attempt;
 use super::rewind::{first_steps, standing};
 use super::{Entry, Nudge, Pending, Record, Start};
 use crate::types::{
-    Error, Message, Options, Outcome, PlanStep, PullRequest, Reply, Report, Result, ToolCall, Usage, Work,
+    Bounds, Error, Message, Options, Outcome, PlanStep, PullRequest, Reply, Report, Result, ToolCall, Usage, Work,
 };
 
 /// Where a run stands. It is a pure fold over the journal, so a resumed run stands exactly where it stood.
@@ -210,6 +210,11 @@ impl State {
     fn spend(&mut self, usage: &Usage) {
         self.usage.add(usage);
         self.known_cost += usage.cost_usd.unwrap_or(0.0);
+    }
+
+    /// The paths that may not change, and the tree that tells old files from new ones.
+    pub fn bounds(&self) -> Option<(Bounds, String)> {
+        self.options.bounds.clone().map(|bounds| (bounds, self.start.start_tree.clone()))
     }
 
     pub fn is_over_cost(&self) -> bool {

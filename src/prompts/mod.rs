@@ -19,6 +19,9 @@ pub(crate) const SUMMARISE: &str = include_str!("summarise.md");
 pub(crate) const COMPACTED: &str = include_str!("compacted.md");
 pub(crate) const LONG_TASK: &str = include_str!("long_task.md");
 pub(crate) const EARLIER_ATTEMPT: &str = include_str!("earlier_attempt.md");
+pub(crate) const FOLLOW_UP: &str = include_str!("follow_up.md");
+pub(crate) const REVIEW: &str = include_str!("review.md");
+pub(crate) const REPAIR: &str = include_str!("repair.md");
 pub(crate) const DIAGNOSE: &str = include_str!("diagnose.md");
 
 /// `template` with each `{name}` replaced. Values are not searched for further names.

@@ -31,10 +31,15 @@ use variants::Variants;
 
 const HOOK: &str = "the pre-commit hook";
 
-/// That a tree may be committed. Only [`Prover::prove`] makes one.
+/// That a tree may be committed. Only [`Prover::prove`] makes one, here or in the work stage of an Action.
 pub(crate) struct Proof(Report);
 
 impl Proof {
+    /// The proof that another machine reports, if it is one, and is for `tree`.
+    pub fn attested(report: Report, tree: &str) -> Option<Self> {
+        (report.tree == tree && report.failure.is_none()).then_some(Self(report))
+    }
+
     pub fn report(&self) -> &Report {
         &self.0
     }

@@ -1,9 +1,10 @@
 //! The pull request's text. Holes come first, then the verdict, and every part is bounded so that the whole fits.
 
 use super::Description;
+use crate::github::MARK;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
 use crate::journal::State;
-use crate::types::text::{clip, count, fenced, headline, shell_word};
+use crate::types::text::{clip, count, fenced, headline, pattern, shell_word};
 use crate::types::{CheckResult, Evidence, Hole, Report};
 
 const NAMES_SHOWN: usize = 15;
@@ -12,7 +13,7 @@ const COMMAND_BYTES: usize = 4000;
 
 pub(super) fn compose(state: &State, description: &Description, report: &Report, commit: &str) -> String {
     let closes = state.start.closes.as_ref().map(|issue| format!("Closes {issue}")).unwrap_or_default();
-    let mut sections = vec![verdict(report), closes, proof(report), reproduce(state, commit)];
+    let mut sections = vec![head(state, report, &closes, commit)];
     let footer = cost(state);
     let change = match &state.options.body {
         Some(body) => clip(body, BODY_LIMIT / 3).into_owned(),
@@ -25,6 +26,38 @@ pub(super) fn compose(state: &State, description: &Description, report: &Report,
         }
     }
     sections.push(footer);
+    joined(&sections)
+}
+
+/// `old` with the proof of a new commit. What else it says, and what people added, stays.
+pub(super) fn refresh(old: &str, state: &State, report: &Report, commit: &str) -> String {
+    let opening = pattern(r"(?m)^(## Needs review: the proof|\*\*Verified\.\*\*|\*\*No test shows)");
+    let (before, ours, after) = match old.split_once(&end_of_proof()) {
+        Some((start, after)) => {
+            let (before, ours) = start.split_at(opening.find(start).map_or(start.len(), |found| found.start()));
+            (before, ours, after)
+        }
+        None => ("", "", old),
+    };
+    let closes = ours.lines().find(|line| line.starts_with("Closes ")).unwrap_or_default();
+    let text = joined(&[head(state, report, closes, commit), before.into(), after.trim_start().into()]);
+    text[..text.floor_char_boundary(BODY_LIMIT)].into()
+}
+
+/// The verdict and the proof, for a page other than the pull request's.
+pub(crate) fn proof_in_markdown(report: &Report) -> String {
+    joined(&[verdict(report), proof(report)])
+}
+
+fn head(state: &State, report: &Report, closes: &str, commit: &str) -> String {
+    joined(&[verdict(report), closes.into(), proof(report), reproduce(state, commit), end_of_proof()])
+}
+
+fn end_of_proof() -> String {
+    format!("{MARK}end of proof -->")
+}
+
+fn joined(sections: &[String]) -> String {
     sections
         .iter()
         .map(|section| section.trim_end())
@@ -97,8 +130,12 @@ fn code(text: &str, bytes: usize) -> String {
 fn reproduce(state: &State, commit: &str) -> String {
     let test = state.start.rules.test.iter().map(|test| format!(" --test {}", shell_word(test)));
     let checks = state.options.checks.iter().map(|check| format!(" --check {}", shell_word(check)));
-    let flags: String =
-        test.chain(checks).chain(state.options.allow_test_edits.then(|| " --allow-test-edits".into())).collect();
+    let setup = state.options.setup.iter().map(|setup| format!(" --setup {}", shell_word(setup)));
+    let flags: String = test
+        .chain(checks)
+        .chain(setup)
+        .chain(state.options.allow_test_edits.then(|| " --allow-test-edits".into()))
+        .collect();
     let command = format!("agent verify {commit:.12} --base {:.12}{flags}", state.start.base);
     format!("To run the proof again:\n\n{}", fenced("sh", &clip(&command, COMMAND_BYTES)))
 }

@@ -63,8 +63,19 @@ impl Description {
             }
             slug.extend([word, "-"]);
         }
-        if slug.is_empty() { "task".into() } else { slug.trim_end_matches('-').into() }
+        let issue = state.start.closes.as_deref().and_then(issue_prefix).unwrap_or_default();
+        issue + if slug.is_empty() { "task" } else { slug.trim_end_matches('-') }
     }
+}
+
+/// Whether the agent would give that name to a branch that closes `issue`.
+pub(crate) fn is_branch_for(branch: &str, issue: &str) -> bool {
+    let slug = branch.strip_prefix("agent/").or(branch.strip_prefix("agent-"));
+    slug.zip(issue_prefix(issue)).is_some_and(|(slug, prefix)| slug.starts_with(&prefix))
+}
+
+fn issue_prefix(issue: &str) -> Option<String> {
+    issue.strip_prefix('#').map(|number| format!("issue-{number}-"))
 }
 
 /// "Done." and "All tests pass." say nothing about the change.

@@ -23,6 +23,14 @@ enum Holder {
     FutureFork,
 }
 
+pub(crate) fn remote_with_token(repo: &Repo, branch: Option<&str>, env: &Env, cancel: &Cancel) -> Result<Remote> {
+    let mut remote = Remote::of(repo, branch)?;
+    if github::token_may_go_to(&remote.url, env) {
+        remote.token = RepoName::from_remote(&remote.url).and_then(|name| github::token(env, &name.host, cancel));
+    }
+    Ok(remote)
+}
+
 impl Destination {
     /// `None` when nothing is to be published.
     pub fn find(
@@ -36,12 +44,8 @@ impl Destination {
         if !options.publishes() {
             return Ok(None);
         }
-        let mut remote = Remote::of(&store.repo, base_branch)?;
+        let mut remote = remote_with_token(&store.repo, base_branch, env, cancel)?;
         remote.attended = attended;
-        if github::token_may_go_to(&remote.url, env) {
-            remote.token =
-                github::RepoName::from_remote(&remote.url).and_then(|name| github::token(env, &name.host, cancel));
-        }
         let (mut pull_into, mut holder) = (None, Holder::Remote);
         if options.pr {
             let github = GitHub::connect(remote.repository_url(), env, cancel)?;

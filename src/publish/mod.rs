@@ -4,11 +4,12 @@ mod body;
 mod description;
 mod destination;
 
-pub(crate) use description::Description;
-pub(crate) use destination::Destination;
+pub(crate) use body::proof_in_markdown;
+pub(crate) use description::{Description, is_branch_for};
+pub(crate) use destination::{Destination, remote_with_token};
 
 use crate::git::Store;
-use crate::github::{NewPull, RepoName};
+use crate::github::{NEEDS_REVIEW, NewPull, RepoName};
 use crate::journal::{Journal, Record};
 use crate::proof::Proof;
 use crate::types::{Context, Error, Event, Observer, Result, Status};
@@ -38,7 +39,8 @@ impl Publisher<'_> {
         if !self.journal.state().pushed {
             let remote = destination.push_remote(&self.store.repo, fork.as_ref())?;
             self.observer.see(Event::Note(&format!("Pushing {branch} to {}", remote.name)));
-            remote.push(&self.store.repo, &committed.id, &branch)?;
+            let parent = self.journal.state().start.follow_up.as_ref().map(|pull| pull.commit.as_str());
+            remote.push(&self.store.repo, &committed.id, &branch, parent)?;
             self.journal.record(Record::Pushed)?;
         }
         self.open_pull(destination, fork.as_ref(), &committed, &branch)
@@ -53,7 +55,8 @@ impl Publisher<'_> {
             return Ok(Committed { id: id.clone(), proof });
         }
         let message = Description::of(state, self.store)?.commit_message(state);
-        let id = self.store.commit(&tree, &state.start.base, &message, self.attended)?;
+        let parent = state.start.follow_up.as_ref().map_or(&state.start.base, |pull| &pull.commit);
+        let id = self.store.commit(&tree, parent, &message, self.attended)?;
         self.journal.record(Record::Committed { commit: id.clone(), tree })?;
         Ok(Committed { proof, id })
     }
@@ -65,6 +68,10 @@ impl Publisher<'_> {
             state.branch.as_ref().filter(|branch| given.is_none_or(|given| given == *branch) || state.pushed)
         {
             return Ok(branch.clone());
+        }
+        // A local branch of that name may be checked out, so only the remote's is advanced.
+        if let Some(branch) = state.start.follow_up.as_ref().map(|pull| pull.branch.clone()) {
+            return self.journal.record(Record::Branched { branch: branch.clone() }).map(|()| branch);
         }
         // If the remote cannot be asked now, the work still gets its local branch, and the push reports the fault.
         let theirs = self.destination.and_then(|destination| destination.branches(repo).ok()).unwrap_or_default();
@@ -118,6 +125,11 @@ impl Publisher<'_> {
         let (Some((github, base)), None) = (&destination.pull_into, &state.pr) else { return Ok(()) };
         let (description, report) = (Description::of(state, self.store)?, committed.proof.report());
         let needs_review = report.status() != Status::Verified;
+        if let Some(follow_up) = &state.start.follow_up {
+            let pull = github.pull(follow_up.number)?;
+            let text = body::refresh(pull.body.as_deref().unwrap_or_default(), state, report, &committed.id);
+            return self.journal.record(Record::PullRequest(github.update_pull(&pull, &text, needs_review)?));
+        }
         let title = description.pull_title(state, "");
         let pull = github.open_pull(&NewPull {
             head_owner: fork.map(|fork| fork.owner.as_str()),
@@ -126,7 +138,7 @@ impl Publisher<'_> {
             title: &title,
             body: &body::compose(state, &description, report, &committed.id),
             draft: needs_review || state.options.draft,
-            title_if_no_draft: &description.pull_title(state, if needs_review { "[needs review] " } else { "" }),
+            title_if_no_draft: &description.pull_title(state, if needs_review { NEEDS_REVIEW } else { "" }),
         })?;
         self.journal.record(Record::PullRequest(pull))
     }

@@ -30,7 +30,7 @@ struct Header<'a> {
 
 /// The facts: the task, what was tried, the last failure and the last diff.
 pub(crate) fn story(state: &State, ending: &str, patch: &[u8]) -> String {
-    let failure = last_failure(state).unwrap_or_else(|| "No check had failed.".into());
+    let failure = last_failure(state).map_or("No check had failed.".into(), |text| quoted("text", &text));
     let diff =
         if patch.is_empty() { "Nothing was changed.".into() } else { quoted("diff", &String::from_utf8_lossy(patch)) };
     let ending = redact(ending);
@@ -104,11 +104,11 @@ pub(crate) fn actions(state: &State) -> String {
     lines.join("\n")
 }
 
-fn last_failure(state: &State) -> Option<String> {
+pub(crate) fn last_failure(state: &State) -> Option<String> {
     let of_the_proof = state.report.as_ref().and_then(|report| report.failure.as_deref());
     let of_the_model = state.messages.iter().rev().find_map(|message| match message {
         Message::Tool { name, text, .. } if name == "run_tests" => Some(text.as_str()),
         _ => None,
     });
-    of_the_proof.or(of_the_model).map(|text| quoted("text", text))
+    of_the_proof.or(of_the_model).map(Into::into)
 }

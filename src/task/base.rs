@@ -1,20 +1,35 @@
 //! Which commit a run starts from.
 
 use crate::git::{Remote, Repo};
+use crate::github::Pull;
+use crate::journal::FollowUp;
 use crate::types::{Error, Result};
 
 pub(super) struct Base {
     pub commit: String,
     /// `None` on a detached `HEAD`, or for a base that is no branch.
     pub branch: Option<String>,
+    pub follow_up: Option<FollowUp>,
 }
 
 impl Base {
+    /// Where an open pull request left its base branch.
+    pub fn of_pull(repo: &Repo, remote: &Remote, pull: &Pull) -> Result<Self> {
+        let (tip, commit) = remote.fetch_pair(repo, &pull.head.name, &pull.base.name)?;
+        let follow_up =
+            FollowUp { number: pull.number, title: pull.title.clone(), branch: pull.head.name.clone(), commit: tip };
+        Ok(Self { commit, branch: Some(pull.base.name.clone()), follow_up: Some(follow_up) })
+    }
+
     pub fn find(repo: &Repo, name: Option<&str>) -> Result<Self> {
         let Some(name) = name.filter(|name| *name != "HEAD") else {
             let no_commit =
                 || Error::usage("the repository has no commit yet", "commit the files, then run this again");
-            return Ok(Self { commit: repo.commit_of("HEAD")?.ok_or_else(no_commit)?, branch: repo.current_branch()? });
+            return Ok(Self {
+                commit: repo.commit_of("HEAD")?.ok_or_else(no_commit)?,
+                branch: repo.current_branch()?,
+                follow_up: None,
+            });
         };
         let mut meanings = vec![(format!("refs/heads/{name}"), Some(name))];
         if let Ok(remote) = Remote::of(repo, Some(name)) {
@@ -24,7 +39,7 @@ impl Base {
         meanings.push((name.into(), None));
         for (revision, branch) in meanings {
             if let Some(commit) = repo.commit_of(&revision)? {
-                return Ok(Self { commit, branch: branch.map(Into::into) });
+                return Ok(Self { commit, branch: branch.map(Into::into), follow_up: None });
             }
         }
         Err(Error::usage(format!("there is no branch or commit {name}"), "check --base, or run `git fetch` first"))

@@ -1,5 +1,7 @@
 //! The pipeline: prepare, work, prove, publish. Every command that changes a repository goes through it.
 
+mod adopt;
+mod assignment;
 mod attempts;
 mod base;
 mod clean;
@@ -15,12 +17,14 @@ mod verify;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use adopt::Foreign;
+pub(crate) use assignment::Assignment;
 pub(crate) use clean::clean_caches;
 pub(crate) use resume::Resumption;
 
-use crate::config::{Env, Settings};
-use crate::git::Store;
-use crate::types::{Approver, Cancel, Decision, Observer, Options, Outcome, Result, Work};
+use crate::config::{Env, Home, RepoFiles, Settings};
+use crate::git::{Repo, Store};
+use crate::types::{Approver, Cancel, Decision, Observer, Options, Outcome, Result};
 use crate::workspace::Containment;
 
 /// The surroundings of a run: where it is, and who watches and decides.
@@ -43,13 +47,26 @@ impl Session {
         Self { dir, env, approver: None, observer, cancel, attended: false, cache: None }
     }
 
+    /// The user's own settings, with the `.env` of the repository around the session, if there is one.
+    pub fn settings(&self) -> Result<Settings> {
+        let repo = Repo::discover(&self.dir, &self.cancel).ok();
+        // Outside a repository nothing shows whose `.env` it is, so it is passed over like a tracked one.
+        let dotenv_tracked = repo.as_ref().map_or(Ok(true), |repo| repo.tracks(".env"))?;
+        let root = repo.as_ref().map_or(&self.dir, |repo| &repo.root);
+        Settings::resolve(self.env.clone(), &Options::default(), root, &RepoFiles { settings: None, dotenv_tracked })
+    }
+
+    pub fn home(&self) -> Result<Home> {
+        Ok(self.settings()?.home)
+    }
+
     fn contain(&self, settings: &Settings, store: &Store, asks_nobody: bool) -> Result<Arc<Containment>> {
         Containment::choose(settings, store, self.attended && !asks_nobody, &*self.observer, &self.cancel).map(Arc::new)
     }
 
     /// An error means that no run began. Whatever fails later is in the outcome.
-    pub fn start(self, work: Work, options: Options) -> Result<Outcome> {
-        finish_and_tidy(prepare::new_run(self, work, options)?, None)
+    pub fn start(self, assignment: impl Into<Assignment>, options: Options) -> Result<Outcome> {
+        finish_and_tidy(prepare::new_run(self, assignment.into(), options, None)?, None)
     }
 
     /// Goes on with a run, with `options` laid over those that it has.

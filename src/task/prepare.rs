@@ -2,31 +2,38 @@
 
 use std::sync::Arc;
 
+use super::assignment::Assignment;
 use super::base::Base;
 use super::run::Run;
 use super::{Session, ready_made, screening};
 use crate::config::{RepoFiles, Rules, Settings};
-use crate::git::{Remote, Repo, Store};
-use crate::github::GitHub;
+use crate::git::{Repo, Store};
 use crate::journal::{Runs, Start};
 use crate::model::{self, Model};
 use crate::proof;
-use crate::publish::{Destination, collide};
+use crate::publish::{Destination, collide, remote_with_token};
 use crate::types::{Error, Event, Options, Result, Work};
 
-pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Result<Run> {
+/// `elsewhere` is the start of the run on another machine whose change this one only publishes.
+pub(super) fn new_run(
+    session: Session,
+    mut assignment: Assignment,
+    options: Options,
+    elsewhere: Option<&Start>,
+) -> Result<Run> {
     let mut options = anchored(options);
-    screening::check_size(&work)?;
-    if matches!(&work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
+    screening::check_size(&assignment.work)?;
+    if matches!(&assignment.work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
         return Err(Error::usage("the task is empty", "say what to do, as in: agent task \"Fix the failing test\""));
     }
     let images = super::pictures::read(&options.images)?;
     let repo = Repo::discover(&session.dir, &session.cancel)?;
-    let base = Base::find(&repo, options.base.as_deref())?;
+    let base = find_base(&session, &repo, &mut assignment, &options, elsewhere)?;
+    let Assignment { mut work, closes, .. } = assignment;
     check_branch(&repo, options.branch.as_deref())?;
     let (mut settings, store) = open(&session, repo, &base.commit, &options)?;
     let store = Arc::new(store);
-    let model = connect_model(&session, &work, &settings)?;
+    let model = if elsewhere.is_some() { None } else { connect_model(&session, &work, &settings)? };
     let base_tree = store.tree_of(&base.commit)?;
     let start_tree = starting_tree(&session, &store, &base, &base_tree, &options, &settings.rules)?;
     let proposed_tree = ready_made::proposed_tree(&store, &start_tree, &work)?;
@@ -37,14 +44,8 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
     }
     let branch = base.branch.as_deref();
     let destination = Destination::find(&store, branch, &options, &settings.env, session.attended, &session.cancel)?;
-    if let Some(destination) = &destination {
+    if let Some(destination) = destination.as_ref().filter(|_| base.follow_up.is_none()) {
         destination.check(&store, &base.commit, branch, options.branch.as_deref())?;
-    }
-    let mut closes = None;
-    if let (Work::Task { text }, Some(reference)) = (&mut work, &options.issue) {
-        let remote = Remote::of(&store.repo, branch)?;
-        let issue = GitHub::connect(remote.repository_url(), &settings.env, &session.cancel)?.issue(reference)?;
-        (*text, closes) = (format!("{}\n\n{text}", issue.text).trim().into(), Some(issue.closes));
     }
     screening::check_size(&work)?;
     screening::redact_words(&mut work, &mut options);
@@ -55,6 +56,7 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
         proposed_tree,
         base: base.commit,
         base_branch: base.branch,
+        follow_up: base.follow_up,
         rules: settings.rules.clone(),
         base_tree,
         start_tree,
@@ -65,6 +67,29 @@ pub(super) fn new_run(session: Session, mut work: Work, options: Options) -> Res
     };
     let journal = Runs(settings.home.runs()).create(start)?;
     Ok(Run { session, model, settings, store, journal, destination })
+}
+
+fn find_base(
+    session: &Session,
+    repo: &Repo,
+    assignment: &mut Assignment,
+    options: &Options,
+    elsewhere: Option<&Start>,
+) -> Result<Base> {
+    let base = Base::find(repo, options.base.as_deref())?;
+    if options.issue.is_some() || assignment.pull.is_some() {
+        let (env, branch) = (session.settings()?.env, base.branch.as_deref());
+        assignment.take_issue(session, repo, branch, &env, options)?;
+        if let Some(pull) = &assignment.pull {
+            session.observer.see(Event::Note(&format!("Adding to {}", pull.html_url)));
+            return Base::of_pull(repo, &remote_with_token(repo, branch, &env, &session.cancel)?, pull);
+        }
+    }
+    // The destination makes sure that the base branch has this commit.
+    let Some(start) = elsewhere else { return Ok(base) };
+    let unknown =
+        || Error::outside("the bundle's base is not in this checkout").with_hint("check out with `fetch-depth: 0`");
+    Ok(Base { commit: repo.commit_of(&start.base)?.ok_or_else(unknown)?, ..base })
 }
 
 pub(super) fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<(Settings, Store)> {
@@ -127,6 +152,9 @@ fn starting_tree(
     options: &Options,
     rules: &Rules,
 ) -> Result<String> {
+    if let Some(pull) = &base.follow_up {
+        return store.tree_of(&pull.commit);
+    }
     if !options.include_dirty {
         if store.repo.is_dirty()? {
             session

@@ -42,7 +42,7 @@ pub(super) fn old_run(session: Session, resumption: &Resumption, options: Option
     let model = connect_model(&session, &state.start.work, &settings)?;
     let branch = state.start.base_branch.as_deref();
     let destination = Destination::find(&store, branch, &options, &settings.env, session.attended, &session.cancel)?;
-    if let Some(destination) = destination.as_ref().filter(|_| !state.pushed) {
+    if let Some(destination) = destination.as_ref().filter(|_| !state.pushed && state.start.follow_up.is_none()) {
         destination.check(&store, &state.start.base, branch, new_branch.as_deref())?;
     }
     // A plan that a crash kept from the user is shown first, not carried out unseen.

@@ -13,7 +13,7 @@ use crate::model::{self, Model, Request};
 use crate::proof::{Prover, Terms};
 use crate::publish::{Destination, Publisher};
 use crate::types::{Cancel, Context, Decision, ErrorKind, Event, Message, Outcome, Reason, Result, Status, Work};
-use crate::workspace::Workspace;
+use crate::workspace::{Containment, Workspace};
 use crate::{prompts, reflection, tools};
 
 pub(super) struct Run {
@@ -32,7 +32,12 @@ impl Run {
         let from = start.base_branch.as_deref().unwrap_or(&start.base);
         let model = self.model.as_ref().map(|model| format!(", with {}", model.name())).unwrap_or_default();
         self.session.observer.see(Event::Note(&format!("Run {} from {from}{model}", start.run)));
-        let outcome = match self.work_within_limits(decision).and_then(|ending| self.conclude(ending)) {
+        let ending = self.work_within_limits(decision);
+        self.end(ending)
+    }
+
+    pub fn end(mut self, ending: Result<Ending>) -> Result<Outcome> {
+        let outcome = match ending.and_then(|ending| self.conclude(ending)) {
             Ok(outcome) => outcome,
             Err(error) if error.kind() == ErrorKind::Interrupted => {
                 self.outcome(Status::Interrupted, "Interrupted. The work is kept.".into())
@@ -102,22 +107,27 @@ impl Run {
         }
     }
 
+    pub fn lease(&self, containment: &Arc<Containment>) -> Result<Workspace> {
+        let (start, checkouts) = (&self.journal.state().start, self.settings.home.checkouts());
+        Workspace::lease(
+            Arc::clone(&self.store),
+            &checkouts,
+            &start.base,
+            &start.rules,
+            containment,
+            &self.session.observer,
+        )
+    }
+
     fn work(&mut self, decision: Option<Decision>, cancel: &Cancel) -> Result<Ending> {
         let containment = self.session.contain(&self.settings, &self.store, self.journal.state().options.yes)?;
+        let workspace = self.lease(&containment)?;
         let Session { approver, observer, .. } = &mut self.session;
         let state = self.journal.state();
         let start = &state.start;
-        let workspace = Workspace::lease(
-            Arc::clone(&self.store),
-            &self.settings.home.checkouts(),
-            &start.base,
-            &start.rules,
-            &containment,
-            observer,
-        )?;
         let terms = Terms {
             rules: &start.rules,
-            base_tree: &start.start_tree,
+            base_tree: start.judged_against(),
             allow_test_edits: state.options.allow_test_edits,
             will_commit: true,
             afresh: state.is_resumed,
@@ -132,6 +142,7 @@ impl Run {
         approvals.all = state.options.yes;
         approvals.decided = state.pending.as_ref().map(|pending| pending.approval.clone()).zip(decision);
         let mut gate = Gate::open(&workspace, &state.tree, approvals, cancel)?;
+        gate.bounds = state.bounds();
         let (journal, gate, prover) = (&mut self.journal, &mut gate, &mut prover);
         let ending = match &mut self.model {
             Some(model) => Agent {

@@ -1,6 +1,7 @@
 //! The vocabulary that every other module shares. Nothing here does I/O.
 
 mod approval;
+mod bounds;
 mod cancel;
 mod error;
 mod event;
@@ -17,6 +18,7 @@ pub(crate) mod text;
 
 pub(crate) use approval::Approver;
 pub use approval::{Approval, Decision};
+pub(crate) use bounds::Bounds;
 pub(crate) use cancel::Cancel;
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};

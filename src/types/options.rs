@@ -39,6 +39,8 @@ pub(crate) struct Options {
     pub issue: Option<String>,
     pub test: Option<String>,
     pub checks: Vec<String>,
+    pub setup: Option<String>,
+    pub bounds: Option<super::Bounds>,
     pub yes: bool,
     pub plan: bool,
     pub tdd: bool,

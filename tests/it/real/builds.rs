@@ -46,7 +46,9 @@ fn pip_adds_a_package_to_the_private_checkout_alone() {
             |world: &World, line: &str| world.command("sh").args(["-c", line]).output().unwrap().status.success();
         assert!(python == "python3" || succeeds(&world, "python3 -m venv --without-pip .venv"));
         std::fs::create_dir(world.path("wheels")).unwrap();
-        assert!(world.command("python3").args(["-c", MAKE_WHEEL]).arg(world.path("wheels")).status().unwrap().success());
+        assert!(
+            world.command("python3").args(["-c", MAKE_WHEEL]).arg(world.path("wheels")).status().unwrap().success()
+        );
         world.set_env("PIP_NO_INDEX", "1");
         world.set_env("PIP_FIND_LINKS", world.path("wheels"));
         world.model.script([write("requirements.txt", "rates==1.0\n"), set_rate("0.05", "__import__('rates').DIWALI")]);

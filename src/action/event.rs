@@ -1,0 +1,147 @@
+//! The event that started the workflow. Its own copy of each text is used, since the text may have been edited since.
+
+use serde::Deserialize;
+
+use crate::config::Env;
+use crate::github::{Comment, User};
+use crate::types::text::from_saved;
+use crate::types::{Error, Result};
+
+const COMMAND: &str = "/agent";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    action: String,
+    label: Option<Label>,
+    issue: Option<Issue>,
+    comment: Option<Comment>,
+    review: Option<Review>,
+    pull_request: Option<Issue>,
+    workflow_run: Option<CiRun>,
+    sender: User,
+}
+
+#[derive(Deserialize)]
+struct Label {
+    name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Issue {
+    pub number: u64,
+    pub title: String,
+    pub body: Option<String>,
+    state: String,
+    pull_request: Option<serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+struct Review {
+    #[serde(flatten)]
+    comment: Comment,
+    state: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct CiRun {
+    pub id: u64,
+    pub run_attempt: u32,
+    name: Option<String>,
+    conclusion: Option<String>,
+    pub head_branch: Option<String>,
+    pub head_sha: String,
+    pub head_repository: Option<Repository>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Repository {
+    pub full_name: String,
+}
+
+pub(super) enum Event {
+    Labelled {
+        issue: Issue,
+        by: User,
+    },
+    /// `/agent` on an issue or, with `is_pull`, a pull request.
+    Command {
+        issue: Issue,
+        is_pull: bool,
+        comment: u64,
+        words: String,
+        by: User,
+    },
+    Review {
+        pull: u64,
+        review: u64,
+        words: String,
+        by: User,
+    },
+    CiFailed(CiRun),
+}
+
+impl Event {
+    /// `None` for one that is not for the agent.
+    pub fn read(env: &Env, label: &str) -> Result<Option<Self>> {
+        let (Some(name), Some(path)) = (env.get("GITHUB_EVENT_NAME"), env.get("GITHUB_EVENT_PATH")) else {
+            return Err(Error::usage(
+                "GITHUB_EVENT_NAME or GITHUB_EVENT_PATH is not set",
+                "`agent action` runs inside GitHub Actions; elsewhere, use `agent task --issue N --pr`",
+            ));
+        };
+        if !["issues", "issue_comment", "pull_request_review", "workflow_run"].contains(&name) {
+            return Ok(None);
+        }
+        let unreadable = |cause: String| {
+            Error::usage(format!("cannot read the event in {path}: {cause}"), "check GITHUB_EVENT_PATH")
+        };
+        let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
+        let payload = serde_json::from_str(&from_saved(&bytes)).map_err(|error| unreadable(error.to_string()))?;
+        Ok(Self::of(name, payload, label, env.get("GITHUB_WORKFLOW")))
+    }
+
+    fn of(name: &str, payload: Payload, label: &str, own_workflow: Option<&str>) -> Option<Self> {
+        let by = payload.sender;
+        let is_a_persons = |comment: &Comment| !by.is_bot() && !comment.user.as_ref().is_some_and(User::is_bot);
+        match (name, payload.action.as_str()) {
+            ("issues", "labeled") if payload.label?.name.eq_ignore_ascii_case(label) => {
+                Some(Self::Labelled { issue: payload.issue.filter(|issue| issue.state != "closed")?, by })
+            }
+            ("issue_comment", "created") => {
+                let comment = payload.comment.filter(is_a_persons)?;
+                let issue = payload.issue.filter(|issue| issue.state != "closed")?;
+                let (is_pull, words) = (issue.pull_request.is_some(), after_the_command(&comment)?);
+                Some(Self::Command { issue, is_pull, comment: comment.id, words, by })
+            }
+            ("pull_request_review", "submitted") => {
+                let Review { comment, state } = payload.review.filter(|review| is_a_persons(&review.comment))?;
+                let asks = state.eq_ignore_ascii_case("changes_requested").then(|| comment.words());
+                let words = after_the_command(&comment).or(asks)?;
+                Some(Self::Review { pull: payload.pull_request?.number, review: comment.id, words, by })
+            }
+            ("workflow_run", "completed") => {
+                let is_another = |run: &CiRun| own_workflow.is_none() || run.name.as_deref() != own_workflow;
+                let has_failed = |run: &CiRun| matches!(run.conclusion.as_deref(), Some("failure" | "timed_out"));
+                payload.workflow_run.filter(is_another).filter(has_failed).map(Self::CiFailed)
+            }
+            _ => None,
+        }
+    }
+
+    /// Who must have write access. CI runs on a branch of this repository, which only such a person can push.
+    pub fn sender(&self) -> Option<&User> {
+        match self {
+            Self::Labelled { by, .. } | Self::Command { by, .. } | Self::Review { by, .. } => Some(by),
+            Self::CiFailed(_) => None,
+        }
+    }
+}
+
+fn after_the_command(comment: &Comment) -> Option<String> {
+    let words = comment.words();
+    let rest = words.strip_prefix(COMMAND).filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace))?;
+    Some(rest.trim().into())
+}

@@ -1,0 +1,141 @@
+//! One GitHub Actions event, in one job or in stages, so that the model never shares a job with a write token.
+
+mod bundle;
+mod event;
+mod job;
+mod report;
+
+use std::path::PathBuf;
+
+use crate::config::{Env, Home};
+use crate::git::{Remote, Repo, Store};
+use crate::github::GitHub;
+use crate::journal::{Runs, State};
+use crate::task::{Foreign, Session};
+use crate::types::{Bounds, Event as Progress, Options, Outcome, Result, Status};
+use bundle::Finished;
+use event::Event;
+use job::Job;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Stage {
+    /// Check permission, and post the progress comment
+    Check,
+    /// Do the work and leave a bundle; nothing is written to GitHub
+    Work,
+    /// Publish the bundle; nothing from the repository is run
+    Publish,
+}
+
+pub(crate) struct Action {
+    /// With none, all of them.
+    pub stage: Option<Stage>,
+    pub bundle: Option<PathBuf>,
+    pub label: String,
+    pub most_repairs: u32,
+    pub options: Options,
+}
+
+pub(crate) enum Handled {
+    /// The event starts nothing, for this reason.
+    Skipped(String),
+    /// The check stage lets the work begin.
+    Admitted,
+    Ran(Box<Outcome>),
+}
+
+impl Action {
+    pub fn handle(self, session: Session) -> Result<Handled> {
+        let env = session.env.clone();
+        let own_bundle = self.bundle.as_deref().filter(|_| self.stage != Some(Stage::Publish));
+        let leave = |why: &str| own_bundle.map_or(Ok(()), |folder| bundle::write_empty(folder, why));
+        leave("the work stage was stopped before it ended")?;
+        let admission = self.admit(&session).inspect_err(|error| {
+            let _ = leave(&error.to_string()).and(report::outcome_outputs(Err(error), &env));
+        });
+        let (github, job) = match admission? {
+            Ok(admitted) => admitted,
+            Err(why) => {
+                leave(&why)?;
+                return report::outputs(&[("proceed", "false"), ("status", "skipped")], &env)
+                    .map(|()| Handled::Skipped(why));
+            }
+        };
+        report::outputs(&[("proceed", "true")], &env)?;
+        let observer = session.observer.clone();
+        // A comment that cannot be posted is no reason to lose the work, or its outcome.
+        let say = |text: &str| {
+            if let Err(error) = github.keep_comment(job.thread, &job.mark, text) {
+                observer.see(Progress::Warning(&error.to_string()));
+            }
+        };
+        if matches!(self.stage, None | Some(Stage::Check)) {
+            say(&report::started(&env));
+        }
+        let result = match (self.stage, &self.bundle) {
+            (Some(Stage::Check), _) => return Ok(Handled::Admitted),
+            (Some(Stage::Publish), Some(folder)) => {
+                bundle::read(folder).and_then(|run| self.publish(session, &job, run))
+            }
+            _ => self.work(session, &github, &job).inspect_err(|error| _ = leave(&error.to_string())),
+        };
+        if self.stage != Some(Stage::Work) {
+            say(&report::ended(&result, job.is_follow_up(), &env));
+        }
+        report::summarise(&result, job.is_follow_up(), &env)?;
+        report::outcome_outputs(result.as_ref().map(|run| &run.outcome), &env)?;
+        result.map(|run| Handled::Ran(Box::new(run.outcome)))
+    }
+
+    fn admit(&self, session: &Session) -> Result<Result<(GitHub, Job), String>> {
+        let Some(event) = Event::read(&session.env, &self.label)? else {
+            return Ok(Err("the event is not one for the agent".into()));
+        };
+        // It has its own way to stop, so that an interrupted run can still say so.
+        let github = GitHub::connect(&repository_url(session)?, &session.env, &Default::default())?;
+        Ok(Job::admit(event, &github, self.most_repairs)?.map(|job| (github, job)))
+    }
+
+    fn options(&self) -> Options {
+        let why = "an Action's token may not push workflows, and they run with the repository's secrets. Say in your last \
+                   reply what a maintainer should change there.";
+        let bounds = Bounds { closed: vec![".github/workflows/**".into()], why: why.into(), ..Bounds::default() };
+        Options { yes: true, pr: self.stage != Some(Stage::Work), bounds: Some(bounds), ..self.options.clone() }
+    }
+
+    fn work(&self, session: Session, github: &GitHub, job: &Job) -> Result<Finished> {
+        let home = session.home()?;
+        let run = collect(&home, session.start(job.assignment(job.task(github)?), self.options())?)?;
+        if let Some(folder) = &self.bundle {
+            bundle::write(folder, &run, &home.runs().join(&run.outcome.run))?;
+        }
+        Ok(run)
+    }
+
+    fn publish(&self, session: Session, job: &Job, run: Finished) -> Result<Finished> {
+        if !matches!(run.outcome.status, Status::Verified | Status::NeedsReview) {
+            return Ok(Finished { outcome: Outcome { branch: None, commit: None, pr: None, ..run.outcome }, ..run });
+        }
+        let (home, task) = (session.home()?, State::of(&run.entries)?.task().to_owned());
+        let foreign = Foreign { entries: run.entries, patch: run.patch };
+        collect(&home, session.adopt(&foreign, job.assignment(task), self.options())?)
+    }
+}
+
+fn collect(home: &Home, outcome: Outcome) -> Result<Finished> {
+    let entries = Runs(home.runs()).read(&outcome.run)?;
+    let state = State::of(&entries)?;
+    let store = Store::open(Repo::discover(&state.start.repository, &Default::default())?, &home.objects())?;
+    Ok(Finished { patch: store.patch(&state.start.start_tree, &state.tree)?, outcome, entries })
+}
+
+/// The check stage has no checkout, so the runner's word comes first.
+fn repository_url(session: &Session) -> Result<String> {
+    let named = |env: &Env| {
+        Some(format!("{}/{}", env.get("GITHUB_SERVER_URL")?.trim_end_matches('/'), env.get("GITHUB_REPOSITORY")?))
+    };
+    match named(&session.env) {
+        Some(url) => Ok(url),
+        None => Ok(Remote::of(&Repo::discover(&session.dir, &session.cancel)?, None)?.repository_url().into()),
+    }
+}

@@ -1,0 +1,126 @@
+//! What the Action says: the progress comment, the step's summary and its outputs.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+
+use super::bundle::Finished;
+use crate::config::Env;
+use crate::github::markdown::inline;
+use crate::journal::State;
+use crate::types::secrets::redact;
+use crate::types::text::{clip, fenced, headline, list};
+use crate::types::{Context, Error, Outcome, Result, Status};
+use crate::{publish, reflection};
+
+const CI_WAITS: &str = "A pull request that the workflow's own token opens or updates leaves its CI waiting for a \
+    maintainer to approve the run. To avoid that, give the publishing step the token of a GitHub App as `github-token`.";
+
+pub(super) fn started(env: &Env) -> String {
+    format!("Working on it.{}", log_link(env))
+}
+
+/// The progress comment's last form.
+pub(super) fn ended(result: &Result<Finished>, is_follow_up: bool, env: &Env) -> String {
+    let text = match result {
+        Ok(run) => ending(run, is_follow_up),
+        Err(error) => could_not(&error.to_string()),
+    };
+    text + &log_link(env)
+}
+
+fn ending(run: &Finished, is_follow_up: bool) -> String {
+    let (outcome, state) = (&run.outcome, State::of(&run.entries).ok());
+    let said = quoted(&outcome.summary);
+    let verdict = if outcome.status == Status::Verified { "**Verified.**" } else { "**It needs review.**" };
+    match (outcome.status, &outcome.pr, &outcome.commit) {
+        (Status::Verified | Status::NeedsReview, Some(pr), Some(commit)) if is_follow_up => {
+            format!("Added {commit} to #{}, and refreshed its proof. {verdict}\n\n{said}", pr.number)
+        }
+        (Status::Verified | Status::NeedsReview, Some(pr), _) => format!("Opened {}. {verdict}\n\n{said}", pr.url),
+        (Status::Verified | Status::NeedsReview, ..) => {
+            format!("The change is ready to be published. {verdict}\n\n{said}")
+        }
+        (Status::NoChange, ..) => {
+            let words = state.and_then(|state| state.last_words.last().cloned());
+            format!("The checks pass, and nothing was changed.\n\n{}", quoted(&words.unwrap_or_default()))
+        }
+        (Status::Failed, ..) => {
+            let tests = outcome.tests.clone().unwrap_or_default();
+            let failing: Vec<_> =
+                tests.broken.iter().chain(&tests.still_failing).map(|id| inline(&headline(id, 150))).collect();
+            let mut text = format!("**No change passed the checks**, so nothing was committed.\n\n{said}");
+            if !failing.is_empty() {
+                text += &format!("\n\nStill failing: {}", list(&failing, 15));
+            }
+            let details = state.iter().flat_map(|state| {
+                [
+                    ("What was tried", Some(reflection::actions(state))),
+                    ("The last failure", reflection::last_failure(state)),
+                    ("The model's diagnosis", state.diagnosis.clone()),
+                ]
+            });
+            for (title, detail) in details.filter_map(|(title, detail)| Some((title, detail?))) {
+                text += &format!("\n\n<details><summary>{title}</summary>\n\n{}\n\n</details>", quoted(&detail));
+            }
+            text
+        }
+        _ => could_not(&outcome.summary),
+    }
+}
+
+fn could_not(why: &str) -> String {
+    let mut text = format!("**The run could not be finished.**\n\n{}", quoted(why));
+    // Inside the quotation it could not be clicked.
+    if let Some(link) = why.rsplit_once("open it yourself at ").and_then(|(_, link)| url::Url::parse(link.trim()).ok())
+    {
+        text += &format!("\n\nThe branch is pushed. Open the pull request at <{link}>.");
+    }
+    text
+}
+
+fn quoted(text: &str) -> String {
+    fenced("text", &clip(&redact(text), 6000))
+}
+
+fn log_link(env: &Env) -> String {
+    match ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"].map(|name| env.get(name)) {
+        [Some(server), Some(repository), Some(run)] => {
+            format!("\n\n[Log and artifacts]({server}/{repository}/actions/runs/{run})")
+        }
+        _ => String::new(),
+    }
+}
+
+pub(super) fn summarise(result: &Result<Finished>, is_follow_up: bool, env: &Env) -> Result<()> {
+    let mut text = ended(result, is_follow_up, env);
+    if let Ok(Finished { outcome, entries, .. }) = result {
+        let report = State::of(entries).ok().and_then(|state| state.report).filter(|_| outcome.commit.is_some());
+        text.extend(report.map(|report| format!("\n\n{}", publish::proof_in_markdown(&report))));
+        if outcome.pr.is_some() && env.get("AGENT_TOKEN_STARTS_CI") != Some("true") {
+            text += &format!("\n\n> [!NOTE]\n> {CI_WAITS}");
+        }
+    }
+    append(env, "GITHUB_STEP_SUMMARY", &format!("{text}\n"))
+}
+
+pub(super) fn outcome_outputs(result: Result<&Outcome, &Error>, env: &Env) -> Result<()> {
+    let Ok(outcome) = result else { return outputs(&[("status", "error")], env) };
+    let values = [
+        ("status", &*outcome.status.to_string()),
+        ("branch", outcome.branch.as_deref().unwrap_or_default()),
+        ("commit", outcome.commit.as_deref().unwrap_or_default()),
+        ("pr-url", outcome.pr.as_ref().map_or("", |pr| &pr.url)),
+    ];
+    outputs(&values, env)
+}
+
+pub(super) fn outputs(values: &[(&str, &str)], env: &Env) -> Result<()> {
+    let lines: String = values.iter().map(|(name, value)| format!("{name}={}\n", headline(value, 1000))).collect();
+    append(env, "GITHUB_OUTPUT", &lines)
+}
+
+fn append(env: &Env, variable: &str, text: &str) -> Result<()> {
+    let Some(path) = env.get(variable) else { return Ok(()) };
+    let file = OpenOptions::new().append(true).create(true).open(path);
+    file.and_then(|mut file| file.write_all(redact(text).as_bytes())).context(format!("write to {variable}"))
+}

@@ -1,0 +1,68 @@
+//! `agent action`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::flags::Flags;
+use super::output::{Output, to_stderr};
+use super::summary;
+use crate::action::{Action, Handled, Stage};
+use crate::task::Session;
+use crate::types::Result;
+use crate::types::text::printable;
+
+#[derive(Debug, Args)]
+pub(super) struct ActionArgs {
+    /// Do one stage alone, for a workflow of several jobs [default: all of them]
+    #[arg(long, requires_ifs = [("work", "bundle"), ("publish", "bundle")])]
+    stage: Option<Stage>,
+    /// The folder for the run's journal, patch and reflection, which the publish stage reads
+    #[arg(long, value_name = "DIR")]
+    bundle: Option<PathBuf>,
+    /// The label that starts a run
+    #[arg(long, value_name = "NAME", default_value = "agent")]
+    label: String,
+    /// How often a pull request's failed CI may start a repair
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    max_repairs: u32,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub(super) fn run(arguments: ActionArgs, session: Session, output: Output) -> Result<u8> {
+    let ActionArgs { stage, bundle, label, max_repairs, flags } = arguments;
+    let _quiet = session.env.get("GITHUB_ACTIONS").map(|_| CommandsOff::new());
+    match (Action { stage, bundle, label, most_repairs: max_repairs, options: flags.into() }).handle(session) {
+        Ok(Handled::Ran(outcome)) => summary::print(&outcome, None, output).map(|()| outcome.status.exit_code()),
+        Ok(Handled::Admitted) => {
+            output.result(&json!({"status": null, "proceed": true}), |_| "The work may begin.\n".into()).map(|()| 0)
+        }
+        Ok(Handled::Skipped(why)) => {
+            to_stderr(&format!("Nothing to do: {}.\n", printable(&why)));
+            output.result(&json!({"status": null, "proceed": false, "skipped": why}), |_| String::new()).map(|()| 0)
+        }
+        Err(error) => {
+            output.error(&error);
+            Ok(super::exit_code(&error))
+        }
+    }
+}
+
+/// While it lives, the runner obeys no `::command::` in the log, where the model's and the repository's text goes.
+struct CommandsOff(String);
+
+impl CommandsOff {
+    fn new() -> Self {
+        let token = format!("{:032x}", fastrand::u128(..));
+        to_stderr(&format!("::stop-commands::{token}\n"));
+        Self(token)
+    }
+}
+
+impl Drop for CommandsOff {
+    fn drop(&mut self) {
+        to_stderr(&format!("\n::{}::\n", self.0));
+    }
+}

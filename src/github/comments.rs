@@ -1,0 +1,127 @@
+//! What people say on an issue or a pull request, and whether they may give orders.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use url::form_urlencoded::byte_serialize;
+
+use super::api::ATTEMPTS;
+use super::{GitHub, visible};
+use crate::types::{Error, Result};
+
+/// Starts the hidden mark in each text that the agent posts.
+pub(crate) const MARK: &str = "<!-- agent:";
+const MOST_PAGES: u32 = 100;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct User {
+    pub login: String,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Comment {
+    pub id: u64,
+    pub body: Option<String>,
+    /// `None` for a deleted account.
+    pub user: Option<User>,
+}
+
+impl User {
+    pub fn is_bot(&self) -> bool {
+        self.kind == "Bot" || self.login.ends_with("[bot]")
+    }
+}
+
+impl Comment {
+    pub fn has(&self, mark: &str) -> bool {
+        self.body.as_ref().is_some_and(|body| body.contains(mark))
+    }
+
+    /// As far as a person reading the page sees it.
+    pub fn words(&self) -> String {
+        visible::markdown(self.body.as_deref().unwrap_or_default()).trim().into()
+    }
+}
+
+impl GitHub {
+    /// An answer that is neither yes nor no is an error.
+    pub fn may_write(&self, login: &str) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Found {
+            permission: String,
+        }
+        let name: String = byte_serialize(login.as_bytes()).collect();
+        let answer = self.api.get(&self.repo.route(&format!("/collaborators/{name}/permission")))?;
+        if answer.code() == Some(404) {
+            return Ok(false);
+        }
+        let found: Found = answer.parse(&format!("find out whether {login} has write access"))?;
+        Ok(["admin", "maintain", "write", "owner"].contains(&found.permission.as_str()))
+    }
+
+    pub(super) fn pages<T: DeserializeOwned>(&self, route: &str, doing: &str) -> Result<Vec<T>> {
+        let (mut all, joint) = (Vec::new(), if route.contains('?') { '&' } else { '?' });
+        for page in 1..=MOST_PAGES {
+            // Gitea calls the page size `limit`.
+            let answer = self.api.get(&self.repo.route(&format!("{route}{joint}per_page=100&limit=50&page={page}")))?;
+            all.extend(answer.parse::<Vec<T>>(doing)?);
+            if !answer.has_next_page() {
+                return Ok(all);
+            }
+        }
+        Err(Error::outside(format!("cannot {doing}: there are more than {MOST_PAGES} pages")))
+    }
+
+    pub fn comments(&self, number: u64) -> Result<Vec<Comment>> {
+        self.pages(&format!("/issues/{number}/comments"), &format!("read the comments on #{number}"))
+    }
+
+    /// The comments of people with write access. One whose author cannot be checked is left out.
+    pub(super) fn maintainers_words(&self, number: u64) -> Result<String> {
+        let (mut text, mut may_write) = (String::new(), HashMap::new());
+        for comment in self.comments(number)?.iter().filter(|comment| !comment.has(MARK)) {
+            let Some(user) = comment.user.as_ref().filter(|user| !user.is_bot()) else { continue };
+            if *may_write.entry(user.login.clone()).or_insert_with(|| self.may_write(&user.login).unwrap_or(false)) {
+                text += &format!("\n\nA comment by {}:\n{}", user.login, comment.words());
+            }
+        }
+        Ok(text)
+    }
+
+    /// The agent's own comments that have `mark`. Anyone can type a mark, so the author counts too.
+    pub fn own_comments(&self, number: u64, mark: &str) -> Result<Vec<Comment>> {
+        let is_ours = |user: &User| user.is_bot() || self.may_write(&user.login).unwrap_or(false);
+        let mut comments = self.comments(number)?;
+        comments.retain(|comment| {
+            let ends_with_it =
+                comment.body.iter().flat_map(|body| body.trim_end().lines().last()).any(|line| line.starts_with(mark));
+            ends_with_it && comment.user.as_ref().is_some_and(is_ours)
+        });
+        Ok(comments)
+    }
+
+    /// Makes the one comment that has `mark` say `text`.
+    pub fn keep_comment(&self, number: u64, mark: &str, text: &str) -> Result<()> {
+        let (body, doing) = (json!({"body": format!("{text}\n\n{mark}")}), format!("comment on #{number}"));
+        let mut attempt = 1;
+        loop {
+            let answer = match self.own_comments(number, mark)?.first() {
+                Some(comment) => {
+                    self.api.patch(&self.repo.route(&format!("/issues/comments/{}", comment.id)), &body)?
+                }
+                None => self.api.post(&self.repo.route(&format!("/issues/{number}/comments")), &body)?,
+            };
+            if !answer.is_unclear() || attempt == ATTEMPTS {
+                return answer.parse::<Comment>(&doing).map(drop);
+            }
+            self.api.back_off(attempt)?;
+            attempt += 1;
+        }
+    }
+}

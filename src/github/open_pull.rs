@@ -1,0 +1,130 @@
+//! A pull request that is open already: finding it, reading its review, and keeping its text true.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Comment, GitHub, MARK, visible};
+use crate::types::text::{clip, fenced};
+use crate::types::{PullRequest, Result};
+
+const TO_DRAFT: &str =
+    "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }";
+pub(crate) const NEEDS_REVIEW: &str = "[needs review] ";
+
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Pull {
+    pub number: u64,
+    #[serde(default)]
+    node_id: String,
+    pub html_url: String,
+    #[serde(default)]
+    state: String,
+    pub title: String,
+    pub body: Option<String>,
+    pub draft: Option<bool>,
+    pub head: Branch,
+    pub base: Branch,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Branch {
+    #[serde(rename = "ref")]
+    pub name: String,
+    pub sha: Option<String>,
+    /// `None` once a fork is deleted.
+    repo: Option<Repo>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Repo {
+    full_name: String,
+}
+
+#[derive(Deserialize)]
+struct InlineComment {
+    #[serde(flatten)]
+    comment: Comment,
+    pull_request_review_id: Option<u64>,
+    path: String,
+    start_line: Option<u64>,
+    line: Option<u64>,
+    original_line: Option<u64>,
+    #[serde(default)]
+    diff_hunk: String,
+}
+
+impl Branch {
+    pub(super) fn owner(&self) -> Option<&str> {
+        self.repo.as_ref()?.full_name.split('/').next()
+    }
+}
+
+impl Pull {
+    pub fn is_from_a_fork(&self) -> bool {
+        !self
+            .head
+            .repo
+            .as_ref()
+            .zip(self.base.repo.as_ref())
+            .is_some_and(|(head, base)| head.full_name == base.full_name)
+    }
+
+    /// Whether it is open, and on a branch that the agent made in this repository.
+    pub fn is_the_agents(&self) -> bool {
+        let is_marked = self.body.as_ref().is_some_and(|body| body.contains(MARK));
+        self.state == "open" && !self.is_from_a_fork() && (is_marked || self.head.name.starts_with("agent/"))
+    }
+}
+
+impl GitHub {
+    pub fn pull(&self, number: u64) -> Result<Pull> {
+        self.api.get(&self.repo.route(&format!("/pulls/{number}")))?.parse(&format!("read the pull request #{number}"))
+    }
+
+    /// The agent's open pull request whose branch `is_wanted`.
+    pub fn agents_pull(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Pull>> {
+        let pulls: Vec<Pull> = self.pages("/pulls?state=open", "list the open pull requests")?;
+        Ok(pulls.into_iter().find(|pull| pull.is_the_agents() && is_wanted(&pull.head.name)))
+    }
+
+    /// The inline comments of one review, each with its place and the code that it is about.
+    pub fn inline_comments(&self, number: u64, review: u64) -> Result<Vec<String>> {
+        let all: Vec<InlineComment> = self.pages(&format!("/pulls/{number}/comments"), "read the review's comments")?;
+        let in_words = |inline: InlineComment| {
+            let lines: Vec<_> = inline
+                .start_line
+                .into_iter()
+                .chain(inline.line.or(inline.original_line))
+                .map(|n| n.to_string())
+                .collect();
+            let place = [visible::characters(&inline.path), lines.join("-")].join(":");
+            let code: Vec<_> = inline.diff_hunk.lines().collect();
+            let code = code[code.len().saturating_sub(4)..].join("\n");
+            format!(
+                "{}\n{}\n{}",
+                place.trim_end_matches(':'),
+                fenced("diff", &clip(&code, 1000)),
+                inline.comment.words()
+            )
+        };
+        Ok(all.into_iter().filter(|inline| inline.pull_request_review_id == Some(review)).map(in_words).collect())
+    }
+
+    /// One that needs review becomes a draft, or else says so in its title. Only a person makes a draft ready.
+    pub fn update_pull(&self, pull: &Pull, body: &str, needs_review: bool) -> Result<PullRequest> {
+        let draft = pull.draft == Some(true) || (needs_review && self.make_draft(pull)?);
+        let plain = pull.title.trim_start_matches(NEEDS_REVIEW);
+        let title = if needs_review && !draft { format!("{NEEDS_REVIEW}{plain}") } else { plain.into() };
+        let change = json!({"body": body, "title": crate::types::text::shorten(&title, 256)});
+        let answer = self.api.patch(&self.repo.route(&format!("/pulls/{}", pull.number)), &change)?;
+        answer.parse::<Value>(&format!("refresh the proof in {}", pull.html_url))?;
+        Ok(PullRequest { number: pull.number, url: pull.html_url.clone(), draft })
+    }
+
+    fn make_draft(&self, pull: &Pull) -> Result<bool> {
+        let url = format!("{}/graphql", self.site.api.as_str().trim_end_matches('/').trim_end_matches("/v3"));
+        let answer = self.api.post(&url, &json!({"query": TO_DRAFT, "variables": {"id": pull.node_id}}))?;
+        let said = answer.parse::<Value>("make a draft").unwrap_or_default();
+        Ok(said["data"]["convertPullRequestToDraft"]["pullRequest"]["isDraft"] == true)
+    }
+}

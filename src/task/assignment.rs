@@ -1,0 +1,44 @@
+//! What a run is to do, and for which issue or pull request.
+
+use super::Session;
+use crate::config::Env;
+use crate::git::{Remote, Repo};
+use crate::github::{GitHub, Pull};
+use crate::publish::is_branch_for;
+use crate::types::{Options, Result, Work};
+
+pub(crate) struct Assignment {
+    pub work: Work,
+    /// The issue that the pull request closes, as `#7`.
+    pub closes: Option<String>,
+    /// The agent's open pull request, to which the run adds a commit.
+    pub pull: Option<Pull>,
+}
+
+impl From<Work> for Assignment {
+    fn from(work: Work) -> Self {
+        Self { work, closes: None, pull: None }
+    }
+}
+
+impl Assignment {
+    /// Adds the issue of `--issue`, and with `--pr` the pull request that is open for it already.
+    pub(super) fn take_issue(
+        &mut self,
+        session: &Session,
+        repo: &Repo,
+        branch: Option<&str>,
+        env: &Env,
+        options: &Options,
+    ) -> Result<()> {
+        let (Work::Task { text }, Some(reference)) = (&mut self.work, &options.issue) else { return Ok(()) };
+        let github = GitHub::connect(Remote::of(repo, branch)?.repository_url(), env, &session.cancel)?;
+        let issue = github.issue(reference)?;
+        *text = format!("{}\n\n{text}", issue.text).trim().into();
+        if options.pr && options.branch.is_none() && options.base.is_none() && !options.include_dirty {
+            self.pull = github.agents_pull(|branch| is_branch_for(branch, &issue.closes))?;
+        }
+        self.closes = Some(issue.closes);
+        Ok(())
+    }
+}
