@@ -6,7 +6,9 @@
 mod builds;
 mod gitea;
 mod gitea_server;
+mod local_models;
 mod runners;
+mod sdks;
 
 use std::net::TcpListener;
 use std::path::PathBuf;

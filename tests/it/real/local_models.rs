@@ -1,0 +1,117 @@
+//! A real Ollama and a real llama-server, with a real model that is far too small to code.
+
+mod slow {
+    use std::fs;
+    use std::path::{Path, PathBuf};
+    use std::process::Command;
+
+    use serde_json::Value;
+
+    use crate::kit::{Running, TASK, TEST, World, assert_mentions, assert_omits, eventually};
+    use crate::real::{free_port, program};
+
+    /// Ollama offers tools only to a model whose template names them.
+    const MODELFILE: &str = r#"
+PARAMETER num_thread 1
+PARAMETER num_predict 8
+PARAMETER temperature 0
+TEMPLATE """{{ if .Tools }}<|im_start|>system
+Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ range .ToolCalls }}<tool_call>{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+"#;
+
+    /// One test, because llama-server runs the file that Ollama converts, and the two should not share the processor.
+    #[test]
+    #[ignore = "needs llama-server, ollama and smollm2"]
+    fn every_wire_streams_counts_tokens_overflows_and_ends_in_order() {
+        let home = tempfile::Builder::new().prefix("agent-models-").tempdir().unwrap();
+
+        let (ollama, origin) = start_ollama(home.path());
+        try_model("ollama:smol", &[("OLLAMA_HOST", &origin)]);
+        drop(ollama);
+
+        let (_llama, origin) = start_llama_server(home.path());
+        let v1 = format!("{origin}/v1");
+        try_model("compat:smol", &[("AGENT_BASE_URL", &v1)]);
+        try_model("openai:smol", &[("OPENAI_BASE_URL", &v1), ("OPENAI_API_KEY", "not-a-real-key")]);
+        try_model("anthropic:smol", &[("ANTHROPIC_BASE_URL", &origin), ("ANTHROPIC_API_KEY", "not-a-real-key")]);
+    }
+
+    fn try_model(model: &str, env: &[(&'static str, &str)]) {
+        let mut world = World::shop().without_model();
+        env.iter().for_each(|(name, value)| world.set_env(name, value));
+        let references = world.repo.git(&["show-ref"]);
+        let task = |text: &str| {
+            world.agent(&["task", text, "--test", TEST, "--json", "--yes", "--model", model, "--max-steps", "2"])
+        };
+
+        let run = task(TASK).ends("failed");
+        assert_eq!(run.json()["reasons"][0], "step_limit", "{run}");
+        // A server that refused to stream, or refused any other field, would have been asked again.
+        assert_omits(&run.stderr, &["trying again"]);
+        assert!(Path::new(&run.field("reflection")).is_file());
+        let journal = fs::read_to_string(world.journal(&run)).unwrap();
+        let records = journal.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let replies: Vec<_> = records.filter(|record| record["type"] == "reply").collect();
+        let tokens = |step: usize, kind: &str| replies[step]["usage"][kind].as_u64().unwrap();
+        assert!(replies.iter().all(|reply| reply["text"] != ""), "{model}: {replies:?}");
+        assert!(tokens(0, "output_tokens") > 0 && tokens(0, "input_tokens") > 200, "{model}: {replies:?}");
+        assert!(tokens(1, "input_tokens") > tokens(0, "input_tokens"), "{model}: {replies:?}");
+        // Ollama does not say what it cached.
+        assert!(model.starts_with("ollama") || tokens(1, "cached_tokens") > 200, "{model}: {replies:?}");
+
+        // Each digit is a token, so this looks small enough and only the server can tell that it is not.
+        let run = task(&format!("Find the order {}.", "1234567890".repeat(900))).ends("error");
+        assert_mentions(&run.output(), &["exceeds", "larger context"]);
+        assert_eq!(run.json()["steps"], 0, "{model} answered a prompt that was cut short\n{run}");
+
+        assert_eq!(world.repo.git(&["show-ref"]), references);
+        assert_eq!(world.repo.git(&["status", "--porcelain"]), "");
+    }
+
+    fn command(name: &str, home: &Path) -> Command {
+        let mut command = Command::new(program(name));
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", home).current_dir(home);
+        command
+    }
+
+    fn start_ollama(home: &Path) -> (Running, String) {
+        let origin = format!("http://127.0.0.1:{}", free_port());
+        let ollama = |args: &[&str]| {
+            Running::start(command("ollama", home).env("OLLAMA_HOST", &origin).env("OLLAMA_NO_CLOUD", "1").args(args))
+        };
+        let server = once_ready(ollama(&["serve"]), &format!("{origin}/api/version"));
+        let weights = Running::start(&mut command("smollm2", home)).finish().exits(0).stdout;
+        fs::write(home.join("Modelfile"), format!("FROM {}{MODELFILE}", weights.trim())).unwrap();
+        ollama(&["create", "smol"]).finish().exits(0);
+        (server, origin)
+    }
+
+    fn start_llama_server(home: &Path) -> (Running, String) {
+        let port = free_port().to_string();
+        let mut llama = command("llama-server", home);
+        llama.arg("--model").arg(converted_model(home)).args(["--host", "127.0.0.1", "--port", &port]);
+        llama.args("--offline --no-webui --threads 1 --parallel 1 --ctx-size 4096 --temp 0 --predict 8".split(' '));
+        // A request's own output limit overrides --predict, so replies also end at the first of these.
+        llama.args(["--reverse-prompt", " the", "--reverse-prompt", "."]);
+        let origin = format!("http://127.0.0.1:{port}");
+        (once_ready(Running::start(&mut llama), &format!("{origin}/health")), origin)
+    }
+
+    fn converted_model(home: &Path) -> PathBuf {
+        let blobs = fs::read_dir(home.join(".ollama/models/blobs")).unwrap().map(|blob| blob.unwrap().path());
+        blobs.max_by_key(|blob| blob.metadata().unwrap().len()).unwrap()
+    }
+
+    fn once_ready(mut server: Running, url: &str) -> Running {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        let answers = || runtime.block_on(async { client.get(url).send().await?.error_for_status() }).is_ok();
+        let settled = eventually(|| (server.has_ended() || answers()).then_some(()));
+        assert!(settled.is_some() && !server.has_ended(), "{url} never answered\n{}", server.finish());
+        server
+    }
+}
