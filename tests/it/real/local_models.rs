@@ -5,15 +5,15 @@ mod slow {
     use std::path::{Path, PathBuf};
     use std::process::Command;
 
+    use rustix::process::Signal;
     use serde_json::Value;
 
-    use crate::kit::{Running, TASK, TEST, World, assert_mentions, assert_omits, eventually};
+    use crate::kit::{Running, TASK, TEST, World, assert_omits, eventually};
     use crate::real::{free_port, program};
 
     /// Ollama offers tools only to a model whose template names them.
     const MODELFILE: &str = r#"
 PARAMETER num_thread 1
-PARAMETER num_predict 8
 PARAMETER temperature 0
 TEMPLATE """{{ if .Tools }}<|im_start|>system
 Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
@@ -29,9 +29,10 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
     fn every_wire_streams_counts_tokens_overflows_and_ends_in_order() {
         let home = tempfile::Builder::new().prefix("agent-models-").tempdir().unwrap();
 
-        let (ollama, origin) = start_ollama(home.path());
+        let (mut ollama, origin) = start_ollama(home.path());
         try_model("ollama:smol", &[("OLLAMA_HOST", &origin)]);
-        drop(ollama);
+        ollama.signal(Signal::TERM);
+        assert_omits(&ollama.finish().stderr, &["truncating"]);
 
         let (_llama, origin) = start_llama_server(home.path());
         let v1 = format!("{origin}/v1");
@@ -40,36 +41,43 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         try_model("anthropic:smol", &[("ANTHROPIC_BASE_URL", &origin), ("ANTHROPIC_API_KEY", "not-a-real-key")]);
     }
 
+    /// Each digit is a token, so the task looks small enough and only the server can tell that it is not. What
+    /// compaction keeps, the two ends, is quick to read.
+    fn task_too_long_for_the_model() -> String {
+        let padding = "information ".repeat(250);
+        format!("{TASK} {padding}{} {padding}", "1234567890".repeat(830))
+    }
+
     fn try_model(model: &str, env: &[(&'static str, &str)]) {
         let mut world = World::shop().without_model();
         env.iter().for_each(|(name, value)| world.set_env(name, value));
-        let references = world.repo.git(&["show-ref"]);
-        let task = |text: &str| {
-            world.agent(&["task", text, "--test", TEST, "--json", "--yes", "--model", model, "--max-steps", "2"])
-        };
+        world.configure(&format!("[models.\"{model}\"]\nmax_output = 8\n"));
+        let (references, task) = (world.repo.git(&["show-ref"]), task_too_long_for_the_model());
 
-        let run = task(TASK).ends("failed");
+        let run = world.agent(&["task", &task, "--test", TEST, "--json", "--yes", "--model", model, "--max-steps=2"]);
+        let run = run.ends("failed");
         assert_eq!(run.json()["reasons"][0], "step_limit", "{run}");
-        // A server that refused to stream, or refused any other field, would have been asked again.
-        assert_omits(&run.stderr, &["trying again"]);
         assert!(Path::new(&run.field("reflection")).is_file());
-        let journal = fs::read_to_string(world.journal(&run)).unwrap();
-        let records = journal.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        let replies: Vec<_> = records.filter(|record| record["type"] == "reply").collect();
-        let tokens = |step: usize, kind: &str| replies[step]["usage"][kind].as_u64().unwrap();
-        assert!(replies.iter().all(|reply| reply["text"] != ""), "{model}: {replies:?}");
-        assert!(tokens(0, "output_tokens") > 0 && tokens(0, "input_tokens") > 200, "{model}: {replies:?}");
-        assert!(tokens(1, "input_tokens") > tokens(0, "input_tokens"), "{model}: {replies:?}");
-        // Ollama does not say what it cached.
-        assert!(model.starts_with("ollama") || tokens(1, "cached_tokens") > 200, "{model}: {replies:?}");
-
-        // Each digit is a token, so this looks small enough and only the server can tell that it is not.
-        let run = task(&format!("Find the order {}.", "1234567890".repeat(900))).ends("error");
-        assert_mentions(&run.output(), &["exceeds", "larger context"]);
-        assert_eq!(run.json()["steps"], 0, "{model} answered a prompt that was cut short\n{run}");
-
         assert_eq!(world.repo.git(&["show-ref"]), references);
         assert_eq!(world.repo.git(&["status", "--porcelain"]), "");
+        // A server that refused to stream, or refused any other field, would have been asked again.
+        assert_omits(&run.stderr, &["trying again"]);
+
+        let journal = fs::read_to_string(world.journal(&run)).unwrap();
+        let records: Vec<Value> = journal.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        // Only an overflow teaches a window.
+        let overflow = records.iter().position(|record| record["type"] == "compacted" && record["window"].is_u64());
+        let after = &records[overflow.unwrap_or_else(|| panic!("{model} saw no overflow\n{run}"))..];
+        let replies: Vec<_> = after.iter().filter(|record| record["type"] == "reply").collect();
+        assert_eq!(replies.len(), 2, "{model} answered a prompt that was cut short\n{run}");
+
+        let tokens = |step: usize, kind: &str| replies[step]["usage"][kind].as_u64().unwrap();
+        assert!(replies.iter().all(|reply| reply["text"] != ""), "{replies:?}");
+        assert!((1..=8).contains(&tokens(0, "output_tokens")) && tokens(0, "input_tokens") > 200, "{replies:?}");
+        assert!(tokens(1, "input_tokens") > tokens(0, "input_tokens"), "{replies:?}");
+        // Ollama does not say what it cached.
+        assert!(model.starts_with("ollama") || tokens(1, "cached_tokens") > 200, "{replies:?}");
+        println!("{model}: {}", run.json()["usage"]);
     }
 
     fn command(name: &str, home: &Path) -> Command {
@@ -94,9 +102,7 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         let port = free_port().to_string();
         let mut llama = command("llama-server", home);
         llama.arg("--model").arg(converted_model(home)).args(["--host", "127.0.0.1", "--port", &port]);
-        llama.args("--offline --no-webui --threads 1 --parallel 1 --ctx-size 4096 --temp 0 --predict 8".split(' '));
-        // A request's own output limit overrides --predict, so replies also end at the first of these.
-        llama.args(["--reverse-prompt", " the", "--reverse-prompt", "."]);
+        llama.args("--offline --no-webui --threads 1 --parallel 1 --ctx-size 8192 --temp 0".split(' '));
         let origin = format!("http://127.0.0.1:{port}");
         (once_ready(Running::start(&mut llama), &format!("{origin}/health")), origin)
     }

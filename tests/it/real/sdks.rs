@@ -15,10 +15,10 @@ const PICTURE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0
                          \0\0\0\nIDAT\x78\x9c\x63\x60\0\0\0\x02\0\x01\x48\xaf\xa4\x71\0\0\0\0IEND\xae\x42\x60\x82";
 const PICTURE_AS_SENT: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAAB";
 
-const OPENAI: &str = "openai:gpt-5";
-const ANTHROPIC: &str = "anthropic:claude-sonnet-4-6";
-const GEMINI: &str = "gemini:gemini-3-flash-preview";
-const GROQ: &str = "groq:meta-llama/llama-4-scout-17b-16e-instruct";
+const OPENAI: &str = "openai:gpt-6.2-sol";
+const ANTHROPIC: &str = "anthropic:claude-sonnet-5-5";
+const GEMINI: &str = "gemini:gemini-4-hydrogen";
+const GROQ: &str = "groq:qwen/qwen3.8-27b";
 const OLLAMA: &str = "ollama:qwen3-vl";
 
 /// The shop, with every provider's address set to the server.
