@@ -5,7 +5,6 @@ mod events;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
 use super::Request;
@@ -86,10 +85,6 @@ impl Wire for Messages {
 
     fn route(&self) -> &str {
         "/v1/messages"
-    }
-
-    fn authorize(&self, request: RequestBuilder, key: &str) -> RequestBuilder {
-        request.header("x-api-key", key)
     }
 
     fn body(&self, request: &Request<'_>) -> Value {

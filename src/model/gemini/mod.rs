@@ -26,6 +26,7 @@ pub(super) struct Gemini {
 
 impl Gemini {
     pub fn new(spec: &str, model: &str, max_output: u64) -> Self {
+        // Aliases such as `gemini-flash-latest` are not on v1.
         let route = format!("/v1beta/models/{}:streamGenerateContent?alt=sse", model.trim_start_matches("models/"));
         Self { spec: spec.into(), route, max_output: Some(max_output) }
     }

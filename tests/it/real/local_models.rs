@@ -11,6 +11,9 @@ mod slow {
     use crate::kit::{Running, TASK, TEST, World, assert_omits, eventually};
     use crate::real::{free_port, program};
 
+    /// In tokens.
+    const CONTEXT: &str = "6144";
+
     /// Ollama offers tools only to a model whose template names them.
     const MODELFILE: &str = r#"
 PARAMETER num_thread 1
@@ -44,14 +47,16 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
     /// Each digit is a token, so the task looks small enough and only the server can tell that it is not. What
     /// compaction keeps, the two ends, is quick to read.
     fn task_too_long_for_the_model() -> String {
-        let padding = "information ".repeat(250);
-        format!("{TASK} {padding}{} {padding}", "1234567890".repeat(830))
+        let padding = "information ".repeat(200);
+        format!("{TASK} {padding}{} {padding}", "1234567890".repeat(620))
     }
 
     fn try_model(model: &str, env: &[(&'static str, &str)]) {
         let mut world = World::shop().without_model();
         env.iter().for_each(|(name, value)| world.set_env(name, value));
-        world.configure(&format!("[models.\"{model}\"]\nmax_output = 8\n"));
+        // Ollama takes its context size from the agent. Of llama-server's, the agent knows nothing.
+        let context = if model.starts_with("ollama") { format!("context = {CONTEXT}") } else { String::new() };
+        world.configure(&format!("[models.\"{model}\"]\nmax_output = 8\n{context}"));
         let (references, task) = (world.repo.git(&["show-ref"]), task_too_long_for_the_model());
 
         let run = world.agent(&["task", &task, "--test", TEST, "--json", "--yes", "--model", model, "--max-steps=2"]);
@@ -77,7 +82,6 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         assert!(tokens(1, "input_tokens") > tokens(0, "input_tokens"), "{replies:?}");
         // Ollama does not say what it cached.
         assert!(model.starts_with("ollama") || tokens(1, "cached_tokens") > 200, "{replies:?}");
-        println!("{model}: {}", run.json()["usage"]);
     }
 
     fn command(name: &str, home: &Path) -> Command {
@@ -102,7 +106,8 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         let port = free_port().to_string();
         let mut llama = command("llama-server", home);
         llama.arg("--model").arg(converted_model(home)).args(["--host", "127.0.0.1", "--port", &port]);
-        llama.args("--offline --no-webui --threads 1 --parallel 1 --ctx-size 8192 --temp 0".split(' '));
+        llama.args("--offline --no-webui --threads 1 --parallel 1 --temp 0".split(' '));
+        llama.args(["--ctx-size", CONTEXT]);
         let origin = format!("http://127.0.0.1:{port}");
         (once_ready(Running::start(&mut llama), &format!("{origin}/health")), origin)
     }

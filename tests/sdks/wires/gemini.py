@@ -50,7 +50,9 @@ def rehearse(base_url, route, body):
     config.automatic_function_calling = types.AutomaticFunctionCallingConfig(disable=True)
     contents = [types.Content.model_validate_json(json.dumps(content)) for content in body["contents"]]
     model = re.search(r"models/([^:]+)", route)[1]
-    with genai.Client(api_key=key_of("gemini"), http_options={"base_url": base_url}) as client:
+    # The SDK's default is v1, which lacks the `-latest` aliases.
+    options = {"base_url": base_url, "api_version": "v1beta"}
+    with genai.Client(api_key=key_of("gemini"), http_options=options) as client:
         chunks = list(client.models.generate_content_stream(model=model, contents=contents, config=config))
     parts = [part for chunk in chunks for part in chunk.parts]
     text = "".join(part.text for part in parts if part.text and not part.thought)
