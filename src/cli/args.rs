@@ -1,6 +1,7 @@
 //! The commands. Doc comments here are the text of `--help`.
 
 use std::ffi::OsString;
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
@@ -86,6 +87,27 @@ pub(super) enum Command {
   agent runs show k3f9
   agent runs clean")]
     Runs(RunsArgs),
+    /// Show the settings in effect, and change your own
+    #[command(after_help = "Examples:
+  agent config set OPENAI_API_KEY
+  agent config set checks.test \"cargo test\"
+  agent config set sandbox.ports 5432 6379
+  agent config get model
+  agent config unset sandbox.ports
+  agent config list --json")]
+    Config {
+        #[command(subcommand)]
+        action: ConfigAction,
+    },
+    /// Check git, the settings, the model, the GitHub token, the sandbox and the tests
+    #[command(after_help = "Examples:
+  agent doctor
+  agent doctor -C ../shop --wait 120 --json")]
+    Doctor {
+        /// Stop the tests, with their set-up, after this long
+        #[arg(long, value_name = "SECONDS", default_value = "20")]
+        wait: NonZeroU64,
+    },
     /// Fix a bug in a sample project, with no key and no network
     Demo(DemoArgs),
 }
@@ -142,6 +164,40 @@ pub(super) enum RunsAction {
     },
 }
 
+#[derive(Debug, Subcommand)]
+pub(super) enum ConfigAction {
+    /// Print the value in effect and its source; keys stay hidden
+    #[command(after_help = "Examples:
+  agent config get checks.test")]
+    Get {
+        /// A setting such as checks.test, or a variable such as OPENAI_API_KEY
+        key: String,
+    },
+    /// Store a setting or a variable in your config.toml
+    #[command(after_help = "Examples:
+  agent config set checks.timeout 600
+  agent config set checks.extra \"ruff check .\" \"mypy .\"
+  gh auth token | agent config set GITHUB_TOKEN")]
+    Set {
+        /// A setting such as checks.test, or a variable such as OPENAI_API_KEY
+        key: String,
+        /// The value, or each item of a list [default: -, which reads standard input without echo]
+        #[arg(value_name = "VALUE", allow_negative_numbers = true)]
+        values: Vec<String>,
+    },
+    /// Remove a setting, a table or a variable from your config.toml
+    #[command(after_help = "Examples:
+  agent config unset sandbox.ports")]
+    Unset {
+        /// What to remove, even if it is misspelt in the file
+        key: String,
+    },
+    /// Print every value in effect and its source; keys stay hidden
+    #[command(after_help = "Examples:
+  agent config list --json")]
+    List,
+}
+
 #[derive(Debug, Args)]
 pub(super) struct DemoArgs {
     /// Use the configured model instead of recorded replies
@@ -189,8 +245,8 @@ mod tests {
     #[test]
     fn every_example_in_the_help_is_accepted() {
         let parser = Cli::command();
-        let helps: Vec<_> =
-            parser.get_subcommands().filter_map(|one| Some(one.get_after_help()?.to_string())).collect();
+        let commands = parser.get_subcommands().flat_map(|one| one.get_subcommands().chain([one]));
+        let helps: Vec<_> = commands.filter_map(|one| Some(one.get_after_help()?.to_string())).collect();
         assert!(!helps.is_empty());
         for example in helps.iter().flat_map(|help| help.lines().skip(1)) {
             let line = example.rsplit(" | ").next().unwrap().split(" < ").next().unwrap();

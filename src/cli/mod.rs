@@ -2,13 +2,16 @@
 
 mod action;
 mod args;
+mod config;
 mod demo;
+mod doctor;
 mod flags;
 mod input;
 mod output;
 mod progress;
 mod prompt;
 mod runs;
+mod secret_input;
 mod signals;
 mod story;
 mod style;
@@ -17,6 +20,7 @@ mod summary;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use args::{Cli, Command};
 use output::Output;
@@ -77,6 +81,8 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
         }
         Command::Action(arguments) => return action::run(arguments, here(false)?, output),
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
+        Command::Config { action } => return config::run(action, &dir, output),
+        Command::Doctor { wait } => return doctor::run(Duration::from_secs(wait.get()), dir, output),
         Command::Demo(arguments) => return demo::run(&arguments, &dir, output),
     };
     summary::print(&outcome, elsewhere, output)?;

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde::Deserialize;
 
+use super::key::is_public;
 use super::{CommandRules, ModelSettings, SandboxSettings};
-use crate::types::text::{closest, from_saved};
+use crate::types::text::{closest, from_saved, shell_word};
 use crate::types::{Error, Result};
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,6 +29,7 @@ pub(super) struct SettingsFile {
     pub commands: CommandRules,
     pub sandbox: Option<SandboxSettings>,
     pub secrets: Option<Secrets>,
+    pub env: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -53,13 +56,7 @@ pub(super) struct Approval {
 
 impl SettingsFile {
     pub fn of_user(path: &Path) -> Result<Self> {
-        match std::fs::read(path) {
-            Ok(bytes) => Self::parse(&path.display().to_string(), &bytes),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => {
-                Err(Error::usage(format!("cannot read {}: {error}", path.display()), "check its permissions"))
-            }
-        }
+        Self::parse(&path.display().to_string(), &read(path)?)
     }
 
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
@@ -99,7 +96,28 @@ impl SettingsFile {
             ("commands.allow", !self.commands.allow.is_empty()),
             ("sandbox", self.sandbox.is_some()),
             ("secrets", self.secrets.is_some()),
+            ("env", !self.env.is_empty()),
         ];
         keys.into_iter().filter_map(|(key, set)| set.then_some(key))
     }
+}
+
+/// A missing file is an empty one.
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).or_else(|error| match error.kind() {
+        std::io::ErrorKind::NotFound => Ok(Vec::new()),
+        _ => Err(Error::usage(format!("cannot read {}: {error}", path.display()), "check its permissions")),
+    })
+}
+
+pub(super) fn passed_over(key: &str, user_file: &Path) -> String {
+    format!("`{key}` in agent.toml is passed over: only {} may set it", user_file.display())
+}
+
+/// A warning, if there is a key among the file's `variables` and others may read it.
+pub(super) fn exposure<'a>(path: &Path, mut variables: impl Iterator<Item = &'a String>) -> Option<String> {
+    let is_open = path.metadata().is_ok_and(|found| found.permissions().mode() & 0o044 != 0);
+    let path = shell_word(&path.to_string_lossy());
+    (is_open && variables.any(|name| !is_public(name)))
+        .then(|| format!("config.toml holds keys, and other users may read it. Run: chmod 600 {path}"))
 }

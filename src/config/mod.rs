@@ -1,9 +1,12 @@
 //! Settings from every source, resolved once.
 
 mod dotenv;
+mod editor;
 mod env;
 mod file;
 mod home;
+mod key;
+mod listing;
 mod models;
 mod sandbox;
 
@@ -13,14 +16,19 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use dotenv::load as load_dotenv;
+pub(crate) use editor::Editor;
 pub(crate) use env::Env;
 pub(crate) use home::Home;
+pub(crate) use key::Key;
+pub(crate) use listing::{Entry, Listing};
 pub(crate) use models::ModelSettings;
 pub(crate) use sandbox::SandboxSettings;
 
 use crate::types::{Error, Options, Result};
 use file::SettingsFile;
 
+/// The user's settings, as the source of a value.
+pub(crate) const USER_FILE: &str = "config.toml";
 const DEFAULT_TIMEOUT_SECONDS: u64 = 3600;
 const DEFAULT_CACHE_GB: f64 = 10.0;
 
@@ -78,10 +86,10 @@ impl Settings {
         let mut warnings = dotenv::load(&mut env, root, files.dotenv_tracked)?;
         let home = Home::locate(&env)?;
         let user = SettingsFile::of_user(&home.config_file())?;
+        warnings.extend(file::exposure(&home.config_file(), user.env.keys()));
+        env.fill(USER_FILE, user.env.clone());
         let repo = SettingsFile::parse("agent.toml", files.settings.as_deref().unwrap_or_default())?;
-        warnings.extend(repo.keys_reserved_for_the_user().map(|key| {
-            format!("`{key}` in agent.toml is passed over: only {} may set it", home.config_file().display())
-        }));
+        warnings.extend(repo.keys_reserved_for_the_user().map(|key| file::passed_over(key, &home.config_file())));
 
         let reflections = match (env.get("AGENT_REFLECTIONS"), &repo.reflections, &user.reflections) {
             (Some(folder), ..) => root.join(home::expand(folder)),

@@ -94,7 +94,7 @@ impl GitHub {
         Ok(None)
     }
 
-    fn login(&self) -> Result<String> {
+    pub fn login(&self) -> Result<String> {
         let what = format!("your account, which needs a fork since it may not push to {}", self.repo);
         let user: User =
             self.api.get("/user")?.required(&what, "use a token that may push there, or a user's token")?;

@@ -5,6 +5,7 @@ mod assignment;
 mod attempts;
 mod base;
 mod clean;
+mod doctor;
 mod outcome;
 mod pictures;
 mod prepare;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 pub(crate) use adopt::Foreign;
 pub(crate) use assignment::Assignment;
 pub(crate) use clean::clean_caches;
+pub(crate) use doctor::{Check, Health};
 pub(crate) use resume::Resumption;
 
 use crate::config::{Env, Home, RepoFiles, Settings};
