@@ -1,64 +1,52 @@
 //! A stand-in for GitHub Enterprise with `acme/shop` and the user's fork of it: its REST API, and real git over HTTP.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::io::{Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::git::{self, Repo};
+use super::github_rest::{Fault, State, of, refusal};
 use super::http::{Request, Response, Server};
 
 pub(crate) const TOKEN: &str = "ghp_NotARealToken000000000000000000000000";
+/// It may read, and nothing else.
+pub(crate) const READ_TOKEN: &str = "ghs_NotARealReadToken00000000000000000000";
 
-/// What goes wrong with one attempt to open a pull request.
-pub(crate) enum Fault {
-    Refuse(u16, &'static str),
-    /// The pull request is opened, and the answer is a 502 all the same.
-    LoseAnswer,
-}
-
+/// `maintainer` has write access, `customer` may read, and everyone else is unknown.
 pub(crate) struct GitHub {
     /// The bare repository behind the server.
     pub(crate) repo: Repo,
     server: Server,
     state: Arc<Mutex<State>>,
+    /// As on GitHub, another host holds the logs of CI jobs.
+    _log_server: Server,
+    logs: Arc<Mutex<Logs>>,
 }
 
-struct State {
-    bare: PathBuf,
-    pulls: Vec<Value>,
-    issues: BTreeMap<String, Value>,
-    faults: VecDeque<Fault>,
-    may_push: bool,
-    may_fork: bool,
-    /// How many more times a new fork is reported as not yet copied.
-    fork_delay: u32,
+#[derive(Default)]
+struct Logs {
+    texts: Vec<String>,
+    authorizations: Vec<String>,
 }
 
 impl GitHub {
     pub(super) fn start(folder: &Path) -> Self {
-        let repo = Repo::init(&folder.join("acme/shop.git"), &["--bare"]);
-        let state = State {
-            bare: repo.path.clone(),
-            pulls: vec![],
-            issues: BTreeMap::new(),
-            faults: VecDeque::new(),
-            may_push: true,
-            may_fork: true,
-            fork_delay: 0,
-        };
+        let (repo, logs) = (Repo::init(&folder.join("acme/shop.git"), &["--bare"]), Arc::<Mutex<Logs>>::default());
+        let shared = logs.clone();
+        let log_server = Server::start(move |request| {
+            let mut logs = shared.lock().unwrap();
+            logs.authorizations.push(request.header("Authorization").into());
+            Response::new(200, "text/plain", logs.texts[request.url.path()[1..].parse::<usize>().unwrap()].clone())
+        });
+        let (bare, logs_origin) = (repo.path.clone(), log_server.origin.clone());
+        let state = State { bare, logs_origin, may_push: true, may_fork: true, ..State::default() };
         let state = Arc::new(Mutex::new(state));
         let (shared, folder) = (state.clone(), folder.to_owned());
-        let server = Server::start(move |request| match request.url.path().strip_prefix("/api/v3") {
-            Some(_) if !has_token(request) => refusal(401, "Bad credentials"),
-            Some(path) => shared.lock().unwrap().rest(path, request),
-            None if shared.lock().unwrap().refuses_push(request) => refusal(403, "Permission denied"),
-            None => serve_git(&folder, request),
-        });
-        Self { repo, server, state }
+        let server = Server::start(move |request| route(&shared, &folder, request));
+        Self { repo, server, state, _log_server: log_server, logs }
     }
 
     pub(crate) fn api_url(&self) -> String {
@@ -108,123 +96,90 @@ impl GitHub {
     }
 
     pub(crate) fn fail_next_pull(&self, fault: Fault) {
-        self.state.lock().unwrap().faults.push_back(fault);
+        self.fail_next("POST", "/pulls", fault);
+    }
+
+    pub(crate) fn fail_next(&self, method: &'static str, end_of_path: &'static str, fault: Fault) {
+        self.state.lock().unwrap().faults.push_back((method, end_of_path, fault));
+    }
+
+    pub(crate) fn add_comment(&self, number: u64, author: &str, body: &str) {
+        self.state.lock().unwrap().add_comment(number, author, body);
+    }
+
+    /// The texts of the comments on an issue or a pull request.
+    pub(crate) fn comments(&self, number: u64) -> Vec<String> {
+        of(&self.state.lock().unwrap().comments, number).map(|found| found["body"].as_str().unwrap().into()).collect()
+    }
+
+    /// A person's pull request into `trunk`, from `OWNER/shop`. Returns its number.
+    pub(crate) fn add_pull(&self, owner: &str, branch: &str, body: &str) -> u64 {
+        let asked = json!({"title": "A person's work", "body": body, "base": "trunk"});
+        self.state.lock().unwrap().add_pull(&self.web_url(), owner, branch, &asked)["number"].as_u64().unwrap()
+    }
+
+    /// Changes the first pull request, as a person would.
+    pub(crate) fn edit_pull(&self, field: &str, value: &str) {
+        self.state.lock().unwrap().pulls[0][field] = value.into();
+    }
+
+    pub(crate) fn add_review_comment(&self, comment: Value) {
+        self.state.lock().unwrap().review_comments.push(comment);
+    }
+
+    pub(crate) fn add_job(&self, run: u64, name: &str, conclusion: &str, log: &str) {
+        let jobs = &mut self.state.lock().unwrap().jobs;
+        jobs.push((run, json!({"id": jobs.len(), "name": name, "conclusion": conclusion})));
+        self.logs.lock().unwrap().texts.push(log.into());
+    }
+
+    /// The `Authorization` header of each request for a log.
+    pub(crate) fn log_authorizations(&self) -> Vec<String> {
+        self.logs.lock().unwrap().authorizations.clone()
+    }
+
+    /// Each request to the API, and each push, since the last call: `{"method", "path", "query", "body"}`.
+    pub(crate) fn take_requests(&self) -> Vec<Value> {
+        std::mem::take(&mut self.state.lock().unwrap().requests)
     }
 }
 
-impl State {
-    fn fork_path(&self) -> PathBuf {
-        self.bare.ancestors().nth(2).unwrap().join("asha/shop.git")
+fn route(state: &Mutex<State>, folder: &Path, request: &Request) -> Response {
+    let path = request.url.path();
+    let api_path = path.strip_prefix("/api/v3").or(path.strip_prefix("/api").filter(|path| *path == "/graphql"));
+    let is_push = request.url.as_str().ends_with("git-receive-pack");
+    let mut state = state.lock().unwrap();
+    if api_path.is_some() || is_push {
+        let query: Value = request.url.query_pairs().collect();
+        let (method, path) = (if is_push { "PUSH" } else { &request.method }, api_path.unwrap_or(path));
+        state.requests.push(json!({"method": method, "path": path, "query": query, "body": request.json()}));
     }
-
-    fn fork(&self) -> Option<Repo> {
-        Some(Repo { path: self.fork_path() }).filter(|fork| fork.path.exists())
-    }
-
-    fn refuses_push(&self, request: &Request) -> bool {
-        let allowed = if request.url.path().starts_with("/asha/") { self.fork_delay == 0 } else { self.may_push };
-        !allowed && request.url.as_str().ends_with("git-receive-pack")
-    }
-
-    fn about_the_fork(&mut self, method: &str, path: &str) -> Option<Response> {
-        let fork = json!({"name": "shop", "owner": {"login": "asha"}, "parent": {"full_name": "acme/shop"}});
-        Some(match (method, path, self.fork()) {
-            ("GET", "/user", _) => Response::json(200, &json!({"login": "asha"})),
-            ("POST", "/repos/acme/shop/forks", existing) => {
-                if existing.is_none() {
-                    Repo { path: self.bare.clone() }.git(&["clone", "--bare", ".", self.fork_path().to_str().unwrap()]);
-                    self.fork_delay = 2;
-                }
-                Response::json(202, &fork)
-            }
-            ("GET", "/repos/asha/shop", Some(_)) => Response::json(200, &fork),
-            ("GET", "/repos/asha/shop/branches", Some(_)) if self.fork_delay > 0 => {
-                self.fork_delay -= 1;
-                Response::json(200, &json!([]))
-            }
-            ("GET", "/repos/asha/shop/branches", Some(fork)) => {
-                Response::json(200, &fork.branches().iter().map(|name| json!({"name": name})).collect())
-            }
-            _ => return None,
-        })
-    }
-
-    fn rest(&mut self, path: &str, request: &Request) -> Response {
-        if let Some(response) = self.about_the_fork(&request.method, path) {
-            return response;
+    let only_reads = has(request, READ_TOKEN);
+    let may_push = if path.starts_with("/asha/") { state.fork_delay == 0 } else { state.may_push };
+    match api_path {
+        Some(_) if only_reads && request.method != "GET" => refusal(403, "Resource not accessible by integration"),
+        Some(_) if !only_reads && !has(request, TOKEN) => refusal(401, "Bad credentials"),
+        Some(path) => state.answer(path, request),
+        None if is_push && (only_reads || !may_push) => refusal(403, "Permission denied"),
+        None => {
+            drop(state);
+            serve_git(folder, request)
         }
-        let Some(path) = path.strip_prefix("/repos/acme/shop") else { return refusal(404, "Not Found") };
-        let query: BTreeMap<_, _> = request.url.query_pairs().collect();
-        let found = match (request.method.as_str(), path.split('/').skip(1).collect::<Vec<_>>().as_slice()) {
-            ("POST", ["pulls"]) => return self.open_pull(request),
-            ("GET", []) => json!({
-                "name": "shop", "full_name": "acme/shop", "owner": {"login": "acme"}, "default_branch": "trunk",
-                "html_url": request.url.join("/acme/shop").unwrap().as_str(),
-                "permissions": {"push": self.may_push, "pull": true}, "allow_forking": self.may_fork,
-            }),
-            ("GET", ["pulls"]) if query.get("page").is_some_and(|page| page != "1") => json!([]),
-            ("GET", ["pulls"]) => {
-                let wanted = |pull: &&Value| query.get("head").is_none_or(|head| pull["head"]["label"] == **head);
-                self.pulls.iter().filter(wanted).cloned().collect()
-            }
-            ("GET", ["issues", number]) if self.issues.contains_key(*number) => self.issues[*number].clone(),
-            ("GET", ["issues", _, "comments"]) => json!([]),
-            _ => return refusal(404, "Not Found"),
-        };
-        Response::json(200, &found)
-    }
-
-    fn open_pull(&mut self, request: &Request) -> Response {
-        let fault = self.faults.pop_front();
-        if let Some(Fault::Refuse(status, message)) = fault {
-            return refusal(status, message);
-        }
-        let asked = request.json();
-        let field = |name: &str| asked[name].as_str().unwrap_or_default();
-        let ((owner, head), base) = (field("head").split_once(':').unwrap_or(("acme", field("head"))), field("base"));
-        let has = |path: PathBuf, name: &str| Repo { path }.branches().iter().any(|branch| branch == name);
-        let holder = if owner == "asha" { self.fork_path() } else { self.bare.clone() };
-        if !has(holder, head) || !has(self.bare.clone(), base) {
-            return refusal(422, "head or base is not a branch");
-        }
-        if !(1..=256).contains(&field("title").chars().count()) || field("body").chars().count() > 65_536 {
-            return refusal(422, "the title or the body has a wrong length");
-        }
-        if self.pulls.iter().any(|pull| pull["head"]["ref"] == head) {
-            return refusal(422, &format!("A pull request already exists for {owner}:{head}."));
-        }
-        let number = 41 + self.pulls.len();
-        let pull = json!({
-            "number": number, "state": "open", "title": field("title"), "body": field("body"),
-            "html_url": request.url.join(&format!("/acme/shop/pull/{number}")).unwrap().as_str(),
-            "draft": asked["draft"] == true, "base": {"ref": base},
-            "head": {"ref": head, "label": format!("{owner}:{head}"), "repo": {"full_name": format!("{owner}/shop")}},
-        });
-        self.pulls.push(pull.clone());
-        if fault.is_some() { refusal(502, "Bad Gateway") } else { Response::json(201, &pull) }
     }
 }
 
-fn refusal(status: u16, message: &str) -> Response {
-    let body = match status {
-        422 => json!({"message": "Validation Failed", "errors": [{"code": "custom", "message": message}]}),
-        _ => json!({"message": message}),
-    };
-    Response::json(status, &body)
-}
-
-fn has_token(request: &Request) -> bool {
+fn has(request: &Request, token: &str) -> bool {
     match request.header("Authorization").split_once(' ') {
         Some((scheme, secret)) if scheme.eq_ignore_ascii_case("basic") => {
-            BASE64_STANDARD.decode(secret).is_ok_and(|pair| pair.ends_with(format!(":{TOKEN}").as_bytes()))
+            BASE64_STANDARD.decode(secret).is_ok_and(|pair| pair.ends_with(format!(":{token}").as_bytes()))
         }
-        other => other.is_some_and(|(_, secret)| secret == TOKEN),
+        other => other.is_some_and(|(_, secret)| secret == token),
     }
 }
 
 /// Anyone may fetch. A push needs the token.
 fn serve_git(folder: &Path, request: &Request) -> Response {
-    if request.url.as_str().ends_with("git-receive-pack") && !has_token(request) {
+    if request.url.as_str().ends_with("git-receive-pack") && !has(request, TOKEN) {
         return refusal(401, "Bad credentials").with_header("WWW-Authenticate", "Basic realm=\"GitHub\"");
     }
     let mut input = tempfile::tempfile().unwrap();

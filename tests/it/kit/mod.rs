@@ -2,13 +2,15 @@
 
 mod git;
 mod github;
+mod github_rest;
 mod http;
 mod model;
 mod process;
 mod reply;
 mod world;
 
-pub(crate) use github::{Fault, TOKEN};
+pub(crate) use github::{READ_TOKEN, TOKEN};
+pub(crate) use github_rest::{BOT, Fault, user};
 pub(crate) use model::{KEY, Model};
 pub(crate) use process::{Run, Running, eventually};
 pub(crate) use reply::{Reply, call, deltas, edit, http_error, later, read, say, shell, together, write};
