@@ -1,10 +1,14 @@
 //! The bridge from the pipeline, which is plain blocking code, to the network, which runs on tokio.
 
+mod server;
+
 use std::error::Error as StdError;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use tokio::runtime::{Builder, Runtime};
+
+pub(crate) use server::{Request, Response, serve};
 
 use crate::types::{Cancel, Context, Result};
 

@@ -27,7 +27,7 @@ pub(crate) use resume::Resumption;
 use crate::config::{Env, Home, RepoFiles, Settings};
 use crate::git::{Repo, Store};
 use crate::types::{Approver, Cancel, Decision, Observer, Options, Outcome, Result};
-use crate::workspace::Containment;
+use crate::workspace::{Containment, Workspace};
 
 /// The surroundings of a run: where it is, and who watches and decides.
 pub(crate) struct Session {
@@ -56,6 +56,23 @@ impl Session {
         let dotenv_tracked = repo.as_ref().map_or(Ok(true), |repo| repo.tracks(".env"))?;
         let root = repo.as_ref().map_or(&self.dir, |repo| &repo.root);
         Settings::resolve(self.env.clone(), &Options::default(), root, &RepoFiles { settings: None, dotenv_tracked })
+    }
+
+    /// Private checkouts of `options.base`, for commands that belong to no run. `adjust` has the last word on the settings.
+    pub fn workspace(&self, options: &Options, adjust: impl FnOnce(&mut Settings)) -> Result<Workspace> {
+        let repo = Repo::discover(&self.dir, &self.cancel)?;
+        let base = base::Base::find(&repo, options.base.as_deref())?.commit;
+        let (mut settings, store) = prepare::open(self, repo, &base, options)?;
+        adjust(&mut settings);
+        let containment = self.contain(&settings, &store, true)?;
+        Workspace::lease(
+            Arc::new(store),
+            &settings.home.checkouts(),
+            &base,
+            &settings.rules,
+            &containment,
+            &self.observer,
+        )
     }
 
     pub fn home(&self) -> Result<Home> {
