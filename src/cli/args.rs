@@ -108,6 +108,11 @@ pub(super) enum Command {
         #[arg(long, value_name = "SECONDS", default_value = "20")]
         wait: NonZeroU64,
     },
+    /// Write agent.toml, and with --github the workflow that turns issues into pull requests
+    #[command(after_help = "Examples:
+  agent init
+  agent init --github --model openai")]
+    Init(super::init::InitArgs),
     /// Fix a bug in a sample project, with no key and no network
     Demo(DemoArgs),
 }

@@ -6,6 +6,7 @@ mod config;
 mod demo;
 mod doctor;
 mod flags;
+mod init;
 mod input;
 mod output;
 mod progress;
@@ -83,6 +84,7 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Config { action } => return config::run(action, &dir, output),
         Command::Doctor { wait } => return doctor::run(Duration::from_secs(wait.get()), dir, output),
+        Command::Init(arguments) => return init::run(arguments, &dir, output).map(|()| 0),
         Command::Demo(arguments) => return demo::run(&arguments, &dir, output),
     };
     summary::print(&outcome, elsewhere, output)?;

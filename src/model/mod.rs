@@ -28,6 +28,7 @@ use crate::config::Settings;
 use crate::types::{Cancel, Error, Message, Observer, Reply, Result, ToolSpec};
 use chain::Chain;
 use providers::Providers;
+pub(crate) use providers::hosted_keys;
 use replay::Replay;
 
 pub(crate) struct Request<'a> {

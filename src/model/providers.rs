@@ -57,6 +57,11 @@ const HOSTED: [Hosted; 4] = [
     Hosted { name: "groq", key_variable: "GROQ_API_KEY", url_variable: "GROQ_BASE_URL", url: "https://api.groq.com" },
 ];
 
+/// Each hosted provider, with the variable that holds its key.
+pub(crate) fn hosted_keys() -> impl Iterator<Item = (&'static str, &'static str)> {
+    HOSTED.iter().map(|hosted| (hosted.name, hosted.key_variable))
+}
+
 pub(super) struct Providers<'a> {
     pub env: &'a Env,
     pub models: &'a BTreeMap<String, ModelSettings>,

@@ -3,6 +3,7 @@
 
 mod kit;
 
+mod action_scripts;
 mod apply;
 mod approval;
 mod architecture;
@@ -18,6 +19,7 @@ mod examples;
 mod formats;
 mod gate;
 mod github_faults;
+mod init;
 mod limits;
 mod long_runs;
 mod model_faults;

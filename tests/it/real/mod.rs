@@ -3,12 +3,14 @@
 //! Each test is `#[ignore]`d and names what it needs. `.ci/run` installs that and runs them, except those in a
 //! module `slow`, which only `.ci/full` runs.
 
+mod act;
 mod builds;
 mod gitea;
 mod gitea_server;
 mod local_models;
 mod runners;
 mod sdks;
+mod workflows;
 
 use std::net::TcpListener;
 use std::path::PathBuf;

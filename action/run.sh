@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Turns the action's inputs into `agent action`, and its exit code into the step's.
+set -euo pipefail
+
+fail() {
+    printf '::error::%s\n' "$1"
+    exit 2
+}
+
+input() {
+    local variable
+    variable=INPUT_$(tr 'a-z-' 'A-Z_' <<<"$1")
+    printf '%s' "${!variable:-}"
+}
+
+# The lines of an input that are not blank, without the space around them.
+lines() {
+    printf '%s\n' "$(input "$1")" | sed -e 's/^[[:space:]]*//' -e 's/[[:space:]]*$//' -e '/^$/d'
+}
+
+toml_strings() {
+    lines "$1" | sed -e 's/[\\"]/\\&/g' -e 's/.*/"&",/'
+}
+
+# With `=`, a value that starts with a dash is still a value.
+arguments=(action "--bundle=$BUNDLE")
+for name in stage label model test setup max-steps max-cost max-time attempts max-repairs base sandbox; do
+    value=$(input "$name")
+    if [[ -n $value ]]; then arguments+=("--$name=$value"); fi
+done
+for name in fallback check; do
+    while IFS= read -r value; do arguments+=("--$name=$value"); done < <(lines "$name")
+done
+for name in draft allow-test-edits allow-network; do
+    case $(input "$name") in
+        true | True | TRUE) arguments+=("--$name") ;;
+        false | False | FALSE | '') ;;
+        *) fail "The input '$name' must be true or false." ;;
+    esac
+done
+while IFS= read -r port; do
+    [[ $port =~ ^[1-9][0-9]*$ ]] || fail "The input 'sandbox-ports' must hold port numbers, one a line."
+done < <(lines sandbox-ports)
+
+# A home of its own, so that nothing on a runner that is used again carries over from another run.
+AGENT_HOME=$(mktemp -d "$RUNNER_TEMP/agent-home.XXXXXX")
+export AGENT_HOME
+cat >"$AGENT_HOME/config.toml" <<TOML
+[sandbox]
+env = [$(toml_strings sandbox-env)]
+ports = [$(lines sandbox-ports | tr '\n' ',')]
+read = [$(toml_strings sandbox-read)]
+write = [$(toml_strings sandbox-write)]
+TOML
+
+# The runner signals only this shell when a job is cancelled. The agent must hear of it to leave its bundle.
+"$BINARY" "${arguments[@]}" &
+agent=$!
+trap 'kill -TERM "$agent" && wait "$agent"; exit 130' INT TERM
+code=0
+wait "$agent" || code=$?
+
+case $code in
+    3 | 5) exit 0 ;; # needs_review and no_change are answers, not failures.
+    *) exit "$code" ;;
+esac

@@ -1,0 +1,113 @@
+//! `agent init`.
+
+mod ci;
+mod workflow;
+
+use std::fs;
+use std::path::Path;
+
+use clap::Args;
+use serde_json::json;
+
+use super::output::{Output, to_stderr};
+use crate::git::{Repo, Store};
+use crate::journal::write_whole;
+use crate::proof::detect_tests;
+use crate::types::text::printable;
+use crate::types::{Cancel, Context, Error, Result};
+use workflow::Workflow;
+
+const SETTINGS: &str = "agent.toml";
+const WORKFLOW: &str = ".github/workflows/agent.yml";
+
+#[derive(Debug, Args)]
+pub(super) struct InitArgs {
+    /// Also write .github/workflows/agent.yml, so that a label on an issue gives a pull request
+    #[arg(long)]
+    github: bool,
+    /// Where the workflow finds this project's action [default: where this program was released]
+    #[arg(long, value_name = "OWNER/REPO@REF", requires = "github", value_parser = workflow::action_address)]
+    action: Option<String>,
+    /// The workflow's model [default: yours, else that of a key that is set, else anthropic]
+    #[arg(long, value_name = "PROVIDER[:NAME]", requires = "github")]
+    model: Option<String>,
+    /// Replace files that exist
+    #[arg(long)]
+    force: bool,
+}
+
+pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()> {
+    let repo = Repo::discover(dir, &Cancel::default())?;
+    let root = repo.root.clone();
+    let test = test_command(repo)?;
+    let choose = || Workflow::choose(arguments.action, arguments.model, &super::surroundings(dir)?.1);
+    let workflow = arguments.github.then(choose).transpose()?;
+
+    let mut files = vec![(SETTINGS, settings(test.as_deref()))];
+    files.extend(workflow.iter().map(|workflow| (WORKFLOW, workflow.text(&ci::names(&root, WORKFLOW)))));
+    let (kept, files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|(name, _)| !arguments.force && root.join(name).symlink_metadata().is_ok());
+    files.iter().try_for_each(|(name, text)| write(&root, name, text))?;
+    let [written, kept] = [files, kept].map(|files| files.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
+
+    let workflow = workflow.filter(|_| written.contains(&WORKFLOW));
+    if let Some(warning) = workflow.as_ref().and_then(Workflow::warning) {
+        to_stderr(&format!("warning: {warning}\n"));
+    }
+    let next = next_steps(&written, test.as_deref(), workflow.as_ref());
+    output.result(&json!({"written": written, "kept": kept, "test": test, "next": next}), |_| {
+        let mut text: String = written.iter().map(|name| format!("Wrote {name}\n")).collect();
+        text.extend(kept.iter().map(|name| format!("Kept {name}, which exists; --force replaces it\n")));
+        text += if next.is_empty() { "" } else { "\nNext:\n" };
+        text.extend(next.iter().zip(1..).map(|(step, number)| format!("  {number}. {}\n", printable(step))));
+        text
+    })
+}
+
+fn test_command(repo: Repo) -> Result<Option<String>> {
+    let Some(head) = repo.commit_of("HEAD")? else { return Ok(None) };
+    let objects = tempfile::tempdir().context("create a temporary folder")?;
+    let store = Store::open(repo, objects.path())?;
+    detect_tests(&store, &store.tree_of(&head)?)
+}
+
+fn settings(test: Option<&str>) -> String {
+    let line = test.map_or("# test = \"make test\"".into(), |test| format!("test = {}", toml::Value::from(test)));
+    include_str!("init/agent.toml").replace("%test%", &line)
+}
+
+fn write(root: &Path, name: &str, text: &str) -> Result<()> {
+    if let Some(link) = Path::new(name).ancestors().skip(1).find(|folder| root.join(folder).is_symlink()) {
+        let cause = format!("{} is a symbolic link, which GitHub does not follow", link.display());
+        return Err(Error::usage(cause, "make it a folder"));
+    }
+    let path = root.join(name);
+    let folder = path.parent().unwrap_or(root);
+    fs::create_dir_all(folder).and_then(|()| write_whole(&path, text)).context(format!("write {name}"))
+}
+
+fn next_steps(written: &[&str], test: Option<&str>, workflow: Option<&Workflow>) -> Vec<String> {
+    let mut steps = Vec::new();
+    if written.contains(&SETTINGS) {
+        steps.push(match test {
+            Some(test) if workflow.is_some() && test.contains("venv/bin/") => {
+                format!(
+                    "The test command `{test}` needs a folder that a runner lacks: make it with `setup` in {SETTINGS}."
+                )
+            }
+            Some(test) => format!("Check the test command in {SETTINGS}: `{test}`."),
+            None => format!("No test command was detected in the committed files: set `test` in {SETTINGS}."),
+        });
+    }
+    let files = written.join(" and ");
+    match workflow {
+        Some(workflow) => {
+            steps.extend(workflow.preparations());
+            steps.push(format!("Commit {files}, and push to the default branch."));
+            steps.push("Create the label `agent` (`gh label create agent`), and put it on an issue.".into());
+        }
+        None if written.is_empty() => {}
+        None => steps.extend([format!("Commit {files}."), "Run `agent task \"WHAT TO DO\"`.".into()]),
+    }
+    steps
+}

@@ -1,0 +1,113 @@
+//! The workflow that `agent init --github` writes.
+
+use crate::config::Settings;
+use crate::model::hosted_keys;
+use crate::types::text::pattern;
+use crate::types::{Error, Result};
+
+const PLACEHOLDER: &str = "OWNER/REPO@REF";
+
+pub(super) struct Workflow {
+    action: Option<String>,
+    model: String,
+    secret: Option<&'static str>,
+    /// The variable for the address of a server of the user's own.
+    address: Option<&'static str>,
+}
+
+pub(super) fn action_address(text: &str) -> Result<String, &'static str> {
+    let fits = pattern(r"^[A-Za-z0-9][\w.-]*(/[\w.-]+)+@[\w./-]+$").is_match(text);
+    fits.then(|| text.into()).ok_or("name the repository that holds action.yml and a tag, as OWNER/REPO@REF")
+}
+
+/// The release workflow sets `AGENT_ACTION` while it builds.
+fn own_address() -> Option<String> {
+    let repository = env!("CARGO_PKG_REPOSITORY").strip_prefix("https://github.com/");
+    let at_this_version = repository
+        .map(|name| format!("{}@v{}", name.trim_end_matches('/').trim_end_matches(".git"), env!("CARGO_PKG_VERSION")));
+    action_address(option_env!("AGENT_ACTION").or(at_this_version.as_deref())?).ok()
+}
+
+impl Workflow {
+    pub fn choose(action: Option<String>, model: Option<String>, settings: &Settings) -> Result<Self> {
+        let with_a_key = hosted_keys().find(|(_, key)| settings.env.get(key).is_some()).map(|(provider, _)| provider);
+        let model = model.or(settings.model.clone()).unwrap_or_else(|| with_a_key.unwrap_or("anthropic").into());
+        let refusal = || {
+            let hint = "give --model as anthropic, openai, gemini or groq, with or without :NAME, or as compat:NAME or \
+                        ollama:NAME";
+            Error::usage(format!("a workflow cannot use the model `{model}`"), hint)
+        };
+        if !pattern(r"^[a-z]+(:[\w.:/@+-]+)?$").is_match(&model) {
+            return Err(refusal());
+        }
+        let (secret, address) = match model.split_once(':').unwrap_or((&model, "")) {
+            ("compat", name) if !name.is_empty() => (Some("AGENT_API_KEY"), Some("AGENT_BASE_URL")),
+            ("ollama", _) => (None, Some("OLLAMA_HOST")),
+            (provider, _) => (Some(hosted_keys().find(|(name, _)| *name == provider).ok_or_else(refusal)?.1), None),
+        };
+        Ok(Self { action: action.or_else(own_address), model, secret, address })
+    }
+
+    /// `ci` names the workflows whose failure starts a repair.
+    pub fn text(&self, ci: &[String]) -> String {
+        let secret = self.secret.map(|name| format!("{name}: ${{{{ secrets.{name} }}}}"));
+        let address = self.address.map(|name| format!("{name}: ${{{{ vars.{name} }}}}"));
+        let variables: Vec<_> = secret.into_iter().chain(address).collect();
+        let action = self.action.clone().unwrap_or(format!("{PLACEHOLDER} # REPLACE with the action's address."));
+        include_str!("workflow.yml")
+            .replace("%wanted%", &include_str!("wanted.txt").trim_end().replace('\n', "\n      "))
+            .replace("%action%", &action)
+            .replace("%model%", &quoted(&self.model))
+            .replace("%variables%", &variables.join("\n          "))
+            .replace("%repairs%", &repairs(ci))
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        self.action.is_none().then(|| {
+            format!(
+                "this build does not know where its action is published, so the workflow says {PLACEHOLDER} and \
+                 cannot run yet. --action names the address."
+            )
+        })
+    }
+
+    /// What has to be done before the workflow can run.
+    pub fn preparations(&self) -> Vec<String> {
+        let model = &self.model;
+        let steps = [
+            self.action.is_none().then(|| {
+                format!(
+                    "Replace each {PLACEHOLDER} in the workflow with a repository that holds this project, and a tag."
+                )
+            }),
+            self.secret.map(|name| format!("Add the key for {model} as a secret: `gh secret set {name}`.")),
+            self.address.map(|name| format!("Name a server that the runner can reach: `gh variable set {name}`.")),
+            Some(
+                "In Settings > Actions > General, tick \"Allow GitHub Actions to create and approve pull requests\"."
+                    .into(),
+            ),
+        ];
+        steps.into_iter().flatten().collect()
+    }
+}
+
+fn repairs(ci: &[String]) -> String {
+    let trigger = |names: &str, start: &str| {
+        ["workflow_run:", &format!("  workflows: [{names}]"), "  types: [completed]", "  branches: [\"agent/**\"]"]
+            .map(|line| format!("{start}{line}"))
+            .join("\n")
+    };
+    if ci.is_empty() {
+        let example = trigger("CI", "  # ");
+        return format!("  # To have failed CI start a repair, name its workflow here.\n{example}");
+    }
+    // GitHub reads each name as a pattern.
+    let special = pattern(r"[\\*?+\[\]!]");
+    let names: Vec<_> = ci.iter().map(|name| quoted(&special.replace_all(name, r"\$0"))).collect();
+    trigger(&names.join(", "), "  ")
+}
+
+/// A JSON string is a YAML string too.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}

@@ -1,0 +1,104 @@
+//! `agent init`.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::kit::*;
+
+const WORKFLOW: &str = ".github/workflows/agent.yml";
+
+fn text(world: &World, name: &str) -> String {
+    fs::read_to_string(world.repo.path.join(name)).unwrap()
+}
+
+fn for_github(world: &World, flags: &[&str]) -> Run {
+    world.agent(&[&["init", "--github", "--force", "--action", "acme/agent@v1"], flags].concat())
+}
+
+#[test]
+fn the_settings_name_the_detected_tests_and_a_task_accepts_them() {
+    let world = World::shop_with(&[("docs/index.md", "# Shop\n")]);
+    let result = world.agent(&["-C", "docs", "init", "--json"]).exits(0).json();
+    assert_eq!((&result["written"], &result["test"]), (&json!(["agent.toml"]), &json!("python3 -m unittest")));
+    assert!(!world.repo.path.join(".github").exists());
+
+    world.put("agent.toml", text(&world, "agent.toml").replace("# timeout", "timeout").replace("# known", "known"));
+    world.commit_and_push("Add the settings");
+    world.model.script([fix()]);
+    let run = world.agent(&["task", TASK, "--yes", "--json"]).ends("verified");
+    assert_omits(&run.stderr, &["Detected"]);
+}
+
+#[test]
+fn with_no_tests_it_asks_for_the_command() {
+    let world = World::empty();
+    assert_mentions(&world.agent(&["init"]).exits(0).stdout, &["no test command", "agent.toml"]);
+    assert!(text(&world, "agent.toml").parse::<toml::Table>().unwrap()["checks"].get("test").is_none());
+}
+
+#[test]
+fn only_force_replaces_a_file() {
+    let world = World::shop_with(&[("agent.toml", "# Mine\n"), (WORKFLOW, "# Mine\n")]);
+    assert_mentions(&world.agent(&["init", "--github"]).exits(0).stdout, &["kept agent.toml", "--force"]);
+    assert_eq!([text(&world, "agent.toml"), text(&world, WORKFLOW)], ["# Mine\n"; 2]);
+
+    for_github(&world, &[]).exits(0);
+    assert_omits(&(text(&world, "agent.toml") + &text(&world, WORKFLOW)), &["# Mine"]);
+}
+
+#[test]
+fn the_models_one_secret_never_meets_a_token_that_writes() {
+    let mut world = World::shop().without_model();
+    world.set_env("GROQ_API_KEY", KEY);
+    let cases: [(&[&str], _); 3] = [
+        (&[], "GROQ_API_KEY"),
+        (&["--model", "openai"], "OPENAI_API_KEY"),
+        (&["--model", "compat:a"], "AGENT_API_KEY"),
+    ];
+    for (flags, secret) in cases {
+        assert_mentions(&for_github(&world, flags).exits(0).stdout, &[&format!("gh secret set {secret}"), "Settings"]);
+        let workflow = text(&world, WORKFLOW);
+        assert_eq!(workflow.matches("secrets.").count(), 1);
+        assert_omits(&workflow, &[KEY, "%"]);
+        let work = workflow.split_once("\n  work:").unwrap().1.split_once("\n  publish:").unwrap().0;
+        assert_mentions(work, &[&format!("secrets.{secret}"), "contents: read", "persist-credentials: false"]);
+        assert_omits(work, &["write"]);
+    }
+}
+
+#[test]
+fn repairs_follow_the_repositorys_own_ci() {
+    let world = World::shop_with(&[
+        (
+            ".github/workflows/a.yml",
+            "on:\n  pull_request:\n    paths: [a]\nname: 'C++ \"tests\"'\njobs:\n  a:\n    name: No\n",
+        ),
+        (".github/workflows/b.yaml", "on: [push]\n"),
+        (".github/workflows/c.yml", "name: Nightly\non:\n  schedule: []\njobs:\n  push: {}\n"),
+        (".github/workflows/d.yml", "name: [Broken\non: push\n"),
+    ]);
+    for_github(&world, &[]).exits(0);
+    assert_mentions(&text(&world, WORKFLOW), &[r#"workflows: [".github/workflows/b.yaml", "C\\+\\+ \"tests\""]"#]);
+}
+
+#[test]
+fn an_unknown_address_is_not_made_up() {
+    let world = World::shop();
+    let run = world.agent(&["init", "--github"]).exits(0);
+    let is_known = option_env!("AGENT_ACTION").is_some() || !env!("CARGO_PKG_REPOSITORY").is_empty();
+    assert_eq!(text(&world, WORKFLOW).contains("uses: OWNER/REPO@REF # REPLACE"), !is_known);
+    assert_eq!(run.stderr.contains("--action"), !is_known);
+}
+
+#[test]
+fn wrong_usage_writes_nothing() {
+    let world = World::shop();
+    world.agent(&["init", "--github", "--action", "acme/agent"]).is_refused(&["OWNER/REPO@REF"]);
+    world.agent(&["init", "--model", "openai"]).is_refused(&["--github"]);
+    for model in ["replay:a.jsonl", "compat", "openai:${{ github.token }}"] {
+        for_github(&world, &["--model", model]).is_refused(&["--model"]);
+    }
+    world.agent(&["-C", "../home", "init"]).is_refused(&["repository"]);
+    assert_eq!(world.repo.git(&["status", "--porcelain"]), "");
+}

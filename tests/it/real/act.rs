@@ -1,0 +1,112 @@
+//! The generated workflow and the real `action.yml` under act. Remote actions cannot be fetched, so checkout and the
+//! artifact actions are stand-ins, and the program is the one under test, named with the input `binary`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::program;
+use super::workflows::copy_the_action;
+use crate::kit::*;
+
+/// Without these, act listens on an outward address and looks for Docker and for updates.
+const CONTAINED: &str = "-P ubuntu-latest=-self-hosted --no-cache-server --artifact-server-addr 127.0.0.1 \
+                         --cache-server-addr 127.0.0.1 --container-daemon-socket - --action-offline-mode";
+const WORKFLOW: &str = ".github/workflows/agent.yml";
+
+/// Each action, its folder within its repository, and what it does instead. The cache is of no use with `binary`.
+const STAND_INS: [(&str, &str, &str); 5] = [
+    ("actions/checkout@v5", "", r#"git clone --quiet "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" ."#),
+    ("actions/upload-artifact@v4", "", r#"cp -R "$FOLDER" "$ARTIFACTS/$NAME""#),
+    ("actions/download-artifact@v5", "", r#"cp -R "$ARTIFACTS/$NAME" "$FOLDER""#),
+    ("actions/cache@v4", "restore", "exit 1"),
+    ("actions/cache@v4", "save", "exit 1"),
+];
+
+/// GitHub's own example, moved to the shop.
+fn labelled_issue(world: &World, label: &str) -> Value {
+    let all = Running::start(&mut world.command(program("webhooks-examples"))).finish().exits(0).json();
+    let issues = all.as_array().unwrap().iter().find(|kind| kind["name"] == "issues").unwrap();
+    let examples = issues["examples"].as_array().unwrap();
+    let mut event = examples.iter().find(|example| example["action"] == "labeled").unwrap().clone();
+    event["label"]["name"] = json!(label);
+    event["sender"]["login"] = json!("asha");
+    event["issue"]["body"] = json!(TASK);
+    event["repository"]["full_name"] = json!("acme/shop");
+    event["repository"]["default_branch"] = json!("trunk");
+    world.github.add_issue(event["issue"]["number"].as_u64().unwrap(), event["issue"]["title"].as_str().unwrap(), TASK);
+    event
+}
+
+fn act(world: &World, label: &str) -> Run {
+    world.agent(&["init", "--github", "--action", "acme/agent@v1"]).exits(0);
+    let with_binary = format!("          binary: {}\n          stage:", env!("CARGO_BIN_EXE_agent"));
+    let workflow = fs::read_to_string(world.repo.path.join(WORKFLOW)).unwrap();
+    world.put(WORKFLOW, workflow.replace("          stage:", &with_binary));
+    world.commit_and_push("Add the workflow");
+
+    let mut act = world.command(program("act"));
+    act.args(["issues", "-e", &world.put_outside("event.json", labelled_issue(world, label).to_string())]);
+    act.args(CONTAINED.split_whitespace()).env("ACT_DISABLE_VERSION_CHECK", "1");
+    copy_the_action(&world.path("actions/acme/agent@v1"));
+    for (name, folder, script) in STAND_INS {
+        let variables = json!({"NAME": "${{ inputs.name }}", "FOLDER": "${{ inputs.path }}"});
+        let input = json!({"description": "As in the real action"});
+        let action = json!({
+            "name": name, "description": "A stand-in", "inputs": {"name": input, "path": input},
+            "runs": {"using": "composite", "steps": [{"shell": "bash", "run": script, "env": variables}]},
+        });
+        world.put_outside(&format!("actions/{name}/{folder}/action.yml"), action.to_string());
+    }
+    for name in STAND_INS.map(|(name, ..)| name).into_iter().chain(["acme/agent@v1"]) {
+        act.arg(format!("--local-repository={name}={}", world.path("actions").join(name).display()));
+    }
+
+    // act reads these three files. The jobs get the token and the model only by way of the workflow.
+    let (api, artifacts) = (world.github.api_url(), world.path("artifacts"));
+    fs::create_dir(&artifacts).unwrap();
+    let server = api.trim_end_matches("/api/v3");
+    let place = format!("GITHUB_SERVER_URL={server}\nGITHUB_API_URL={api}\nGITHUB_REPOSITORY=acme/shop\n");
+    world.put(".env", format!("{place}ARTIFACTS={}\n", artifacts.display()));
+    world.put(".secrets", format!("GITHUB_TOKEN={TOKEN}\nAGENT_API_KEY={KEY}\n"));
+    world.put(".vars", format!("AGENT_BASE_URL={}\n", world.model.url()));
+    for name in ["GITHUB_TOKEN", "AGENT_MODEL", "AGENT_API_KEY", "AGENT_BASE_URL"] {
+        act.env_remove(name);
+    }
+    Running::start(&mut act).finish()
+}
+
+#[test]
+#[ignore = "needs act and webhooks-examples"]
+fn a_labelled_issue_becomes_a_pull_request() {
+    let world = World::shop();
+    world.model.script([fix(), say("Raise the Diwali rate")]);
+    let run = act(&world, "agent").exits(0);
+
+    let pull = world.github.only_pull();
+    let url = pull["html_url"].as_str().unwrap();
+    assert_mentions(pull["body"].as_str().unwrap(), &["verified", "Closes #1"]);
+    assert_eq!(world.github.repo.file_at(pull["head"]["ref"].as_str().unwrap(), CALCULATOR), fixed_calculator());
+    assert_mentions(&world.github.comments(1).concat(), &[url]);
+    assert_mentions(&run.output(), &["status=verified", &format!("pr-url={url}"), "leaves its CI waiting"]);
+    assert!(world.path("artifacts/agent-bundle/journal.jsonl").is_file());
+}
+
+#[test]
+#[ignore = "needs act and webhooks-examples"]
+fn failed_work_is_still_reported_on_the_issue() {
+    let world = World::shop();
+    world.model.script([http_error(401, "invalid_api_key")]);
+    act(&world, "agent").exits(1);
+
+    world.github.assert_nothing_published();
+    assert_mentions(&world.github.comments(1).concat(), &["could not be finished", "401"]);
+}
+
+#[test]
+#[ignore = "needs act and webhooks-examples"]
+fn another_label_starts_no_job() {
+    let world = World::shop();
+    assert_omits(&act(&world, "bug").exits(0).output(), &["Set up job"]);
+    assert_eq!(world.github.comments(1), [""; 0]);
+}
