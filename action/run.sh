@@ -54,11 +54,10 @@ write = [$(toml_strings sandbox-write)]
 TOML
 
 # The runner signals only this shell when a job is cancelled. The agent must hear of it to leave its bundle.
+trap 'kill -TERM "$!" && wait "$!"; exit 130' INT TERM
 "$BINARY" "${arguments[@]}" &
-agent=$!
-trap 'kill -TERM "$agent" && wait "$agent"; exit 130' INT TERM
 code=0
-wait "$agent" || code=$?
+wait "$!" || code=$?
 
 case $code in
     3 | 5) exit 0 ;; # needs_review and no_change are answers, not failures.

@@ -137,3 +137,10 @@ fn needs_review_and_no_change_leave_the_step_green() {
         run(&world, &format!("exit {agents}"), &[]).finish().exits(steps);
     }
 }
+
+#[test]
+fn a_cancelled_step_lets_the_agent_finish() {
+    let world = World::empty();
+    let program = "trap 'echo stopping; exit 130' TERM\nkill -TERM $PPID\nwhile :; do sleep 0.1; done";
+    assert_mentions(&run(&world, program, &[]).finish().exits(130).stdout, &["stopping"]);
+}

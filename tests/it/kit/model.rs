@@ -32,7 +32,7 @@ impl Model {
         Self { server: Server::start(move |request| answer(&shared, request)), state }
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("{}/v1", self.server.origin)
     }
 

@@ -1,5 +1,5 @@
-//! The generated workflow and the real `action.yml` under act. Remote actions cannot be fetched, so checkout and the
-//! artifact actions are stand-ins, and the program is the one under test, named with the input `binary`.
+//! The generated workflow and the real `action.yml` under act. Remote actions cannot be fetched, so checkout, the
+//! cache and the artifact actions are stand-ins. So is cargo, whose "build" is the program under test.
 
 use std::fs;
 
@@ -12,15 +12,16 @@ use crate::kit::*;
 /// Without these, act listens on an outward address and looks for Docker and for updates.
 const CONTAINED: &str = "-P ubuntu-latest=-self-hosted --no-cache-server --artifact-server-addr 127.0.0.1 \
                          --cache-server-addr 127.0.0.1 --container-daemon-socket - --action-offline-mode";
+const AGENT: &str = env!("CARGO_BIN_EXE_agent");
 const WORKFLOW: &str = ".github/workflows/agent.yml";
 
-/// Each action, its folder within its repository, and what it does instead. The cache is of no use with `binary`.
+/// Each action, its folder within its repository, and what it does instead.
 const STAND_INS: [(&str, &str, &str); 5] = [
     ("actions/checkout@v5", "", r#"git clone --quiet "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" ."#),
     ("actions/upload-artifact@v4", "", r#"cp -R "$FOLDER" "$ARTIFACTS/$NAME""#),
     ("actions/download-artifact@v5", "", r#"cp -R "$ARTIFACTS/$NAME" "$FOLDER""#),
-    ("actions/cache@v4", "restore", "exit 1"),
-    ("actions/cache@v4", "save", "exit 1"),
+    ("actions/cache@v4", "restore", r#"! cp "$ARTIFACTS/$KEY" "$FOLDER" || echo hit=true >>"$GITHUB_OUTPUT""#),
+    ("actions/cache@v4", "save", r#"cp "$FOLDER" "$ARTIFACTS/$KEY""#),
 ];
 
 /// GitHub's own example, moved to the shop.
@@ -30,7 +31,7 @@ fn labelled_issue(world: &World, label: &str) -> Value {
     let examples = issues["examples"].as_array().unwrap();
     let mut event = examples.iter().find(|example| example["action"] == "labeled").unwrap().clone();
     event["label"]["name"] = json!(label);
-    event["sender"]["login"] = json!("asha");
+    event["sender"]["login"] = json!("maintainer");
     event["issue"]["body"] = json!(TASK);
     event["repository"]["full_name"] = json!("acme/shop");
     event["repository"]["default_branch"] = json!("trunk");
@@ -38,9 +39,24 @@ fn labelled_issue(world: &World, label: &str) -> Value {
     event
 }
 
-fn act(world: &World, label: &str) -> Run {
+/// A `PATH` on which cargo notes each build in `builds`.
+fn path_with_a_quick_cargo(world: &World) -> String {
+    let program = world.put_outside("program", format!("#!/bin/sh\nexec '{AGENT}' \"$@\"\n"));
+    let note = format!("echo built >>'{}'", world.put_outside("builds", ""));
+    let build = format!("for last; do :; done\nmkdir \"$last/release\"\ncp '{program}' \"$last/release/agent\"");
+    world.put_outside("bin/cargo", format!("#!/bin/sh\n{note}\n{build}\n"));
+    world.put_outside("bin/rustup", "#!/bin/sh\n");
+    let usual = Running::start(world.command("printenv").arg("PATH")).finish().stdout;
+    format!("{}:{}", world.path("bin").display(), usual.trim_end())
+}
+
+fn builds(world: &World) -> usize {
+    fs::read_to_string(world.path("builds")).unwrap().lines().count()
+}
+
+fn act(world: &World, label: &str, binary: &str) -> Run {
     world.agent(&["init", "--github", "--action", "acme/agent@v1"]).exits(0);
-    let with_binary = format!("          binary: {}\n          stage:", env!("CARGO_BIN_EXE_agent"));
+    let with_binary = format!("          binary: '{binary}'\n          stage:");
     let workflow = fs::read_to_string(world.repo.path.join(WORKFLOW)).unwrap();
     world.put(WORKFLOW, workflow.replace("          stage:", &with_binary));
     world.commit_and_push("Add the workflow");
@@ -48,13 +64,19 @@ fn act(world: &World, label: &str) -> Run {
     let mut act = world.command(program("act"));
     act.args(["issues", "-e", &world.put_outside("event.json", labelled_issue(world, label).to_string())]);
     act.args(CONTAINED.split_whitespace()).env("ACT_DISABLE_VERSION_CHECK", "1");
+    act.env("PATH", path_with_a_quick_cargo(world));
     copy_the_action(&world.path("actions/acme/agent@v1"));
+    for name in ["Cargo.lock", "src/main.rs"] {
+        world.put_outside(&format!("actions/acme/agent@v1/{name}"), "");
+    }
     for (name, folder, script) in STAND_INS {
-        let variables = json!({"NAME": "${{ inputs.name }}", "FOLDER": "${{ inputs.path }}"});
+        let variables =
+            json!({"NAME": "${{ inputs.name }}", "KEY": "${{ inputs.key }}", "FOLDER": "${{ inputs.path }}"});
         let input = json!({"description": "As in the real action"});
         let action = json!({
-            "name": name, "description": "A stand-in", "inputs": {"name": input, "path": input},
-            "runs": {"using": "composite", "steps": [{"shell": "bash", "run": script, "env": variables}]},
+            "name": name, "description": "A stand-in", "inputs": {"name": input, "key": input, "path": input},
+            "outputs": {"cache-hit": {"description": "Of the cache alone", "value": "${{ steps.it.outputs.hit }}"}},
+            "runs": {"using": "composite", "steps": [{"id": "it", "shell": "bash", "run": script, "env": variables}]},
         });
         world.put_outside(&format!("actions/{name}/{folder}/action.yml"), action.to_string());
     }
@@ -81,7 +103,7 @@ fn act(world: &World, label: &str) -> Run {
 fn a_labelled_issue_becomes_a_pull_request() {
     let world = World::shop();
     world.model.script([fix(), say("Raise the Diwali rate")]);
-    let run = act(&world, "agent").exits(0);
+    let run = act(&world, "agent", "").exits(0);
 
     let pull = world.github.only_pull();
     let url = pull["html_url"].as_str().unwrap();
@@ -90,6 +112,7 @@ fn a_labelled_issue_becomes_a_pull_request() {
     assert_mentions(&world.github.comments(1).concat(), &[url]);
     assert_mentions(&run.output(), &["status=verified", &format!("pr-url={url}"), "leaves its CI waiting"]);
     assert!(world.path("artifacts/agent-bundle/journal.jsonl").is_file());
+    assert_eq!(builds(&world), 1, "the later jobs take the first one's build from the cache");
 }
 
 #[test]
@@ -97,7 +120,8 @@ fn a_labelled_issue_becomes_a_pull_request() {
 fn failed_work_is_still_reported_on_the_issue() {
     let world = World::shop();
     world.model.script([http_error(401, "invalid_api_key")]);
-    act(&world, "agent").exits(1);
+    act(&world, "agent", AGENT).exits(1);
+    assert_eq!(builds(&world), 0);
 
     world.github.assert_nothing_published();
     assert_mentions(&world.github.comments(1).concat(), &["could not be finished", "401"]);
@@ -107,6 +131,6 @@ fn failed_work_is_still_reported_on_the_issue() {
 #[ignore = "needs act and webhooks-examples"]
 fn another_label_starts_no_job() {
     let world = World::shop();
-    assert_omits(&act(&world, "bug").exits(0).output(), &["Set up job"]);
+    assert_omits(&act(&world, "bug", AGENT).exits(0).output(), &["Set up job"]);
     assert_eq!(world.github.comments(1), [""; 0]);
 }

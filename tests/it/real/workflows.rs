@@ -14,7 +14,7 @@ fn shipped(folder: &str) -> Vec<String> {
     entries.map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display())).collect()
 }
 
-/// What a runner gets of this project, as far as the action reads it when it builds nothing.
+/// The action without the program's source.
 pub(super) fn copy_the_action(to: &Path) {
     fs::create_dir_all(to.join("action")).unwrap();
     for path in shipped("action").into_iter().chain(["action.yml".into(), "Cargo.toml".into()]) {
