@@ -23,15 +23,33 @@ enum Request {
     Repair { run: u64 },
 }
 
-/// A job, or why there is none.
-pub(super) type Admission = std::result::Result<Job, String>;
+/// Why an event starts nothing.
+pub(super) struct Declined {
+    pub why: String,
+    /// The thread and mark of a progress comment that an earlier stage may have posted, before things changed.
+    pub progress: Option<(u64, String)>,
+}
+
+impl From<String> for Declined {
+    fn from(why: String) -> Self {
+        Self { why, progress: None }
+    }
+}
+
+impl From<&str> for Declined {
+    fn from(why: &str) -> Self {
+        why.to_owned().into()
+    }
+}
+
+pub(super) type Admission = std::result::Result<Job, Declined>;
 
 impl Job {
     pub fn admit(event: Event, github: &GitHub, most_repairs: u32) -> Result<Admission> {
         if let Some(user) = event.sender()
             && !github.may_write(&user.login)?
         {
-            return Ok(Err(format!("{} has no write access to {}", user.login, github.repo)));
+            return Ok(Err(format!("{} has no write access to {}", user.login, github.repo).into()));
         }
         let (pull, key, request) = match event {
             Event::Labelled { issue, .. } => return Self::of_issue(issue, String::new(), github).map(Ok),
@@ -48,13 +66,16 @@ impl Job {
             Event::CiFailed(run) => return Self::repair(&run, github, most_repairs),
         };
         Ok(match pull {
-            pull if pull.is_the_agents() => {
+            pull if github.is_the_agents(&pull)? => {
                 Ok(Self { thread: pull.number, mark: mark(&key), pull: Some(pull), request })
             }
             pull if pull.is_from_a_fork() => {
-                Err(format!("#{} comes from a fork, whose code is never run", pull.number))
+                Err(format!("#{} comes from a fork, whose code is never run", pull.number).into())
             }
-            pull => Err(format!("#{} is not an open pull request of the agent's", pull.number)),
+            Pull { number, .. } => Err(Declined {
+                why: format!("#{number} is not an open pull request of the agent's"),
+                progress: Some((number, mark(&key))),
+            }),
         })
     }
 
@@ -74,19 +95,24 @@ impl Job {
         let Some(pull) = github.agents_pull(|branch| Some(branch) == run.head_branch.as_deref())? else {
             return Ok(Err("the CI run is not on an open pull request of the agent's".into()));
         };
-        if pull.head.sha.as_ref() != Some(&run.head_sha) {
-            return Ok(Err(format!("#{} has moved on since the CI run", pull.number)));
-        }
         let own = mark(&format!("repair {}-{}", run.id, run.run_attempt));
+        if pull.head.sha.as_ref() != Some(&run.head_sha) {
+            let why = format!("#{} has moved on since the CI run", pull.number);
+            return Ok(Err(Declined { why, progress: Some((pull.number, own)) }));
+        }
         let repairs = github.own_comments(pull.number, &format!("{MARK}progress repair "))?;
         if repairs.iter().filter(|comment| !comment.has(&own)).count() >= most as usize {
-            return Ok(Err(format!("#{} has reached the limit of {most} repairs", pull.number)));
+            return Ok(Err(format!("#{} has reached the limit of {most} repairs", pull.number).into()));
         }
         Ok(Ok(Self { thread: pull.number, mark: own, pull: Some(pull), request: Request::Repair { run: run.id } }))
     }
 
     pub fn is_follow_up(&self) -> bool {
         self.pull.is_some()
+    }
+
+    pub fn is_repair(&self) -> bool {
+        matches!(self.request, Request::Repair { .. })
     }
 
     pub fn task(&self, github: &GitHub) -> Result<String> {

@@ -15,7 +15,7 @@ use crate::task::{Foreign, Session};
 use crate::types::{Bounds, Event as Progress, Options, Outcome, Result, Status};
 use bundle::Finished;
 use event::Event;
-use job::Job;
+use job::{Declined, Job};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Stage {
@@ -61,17 +61,25 @@ impl Action {
                     .map(|()| Handled::Skipped(why));
             }
         };
-        report::outputs(&[("proceed", "true")], &env)?;
         let observer = session.observer.clone();
         // A comment that cannot be posted is no reason to lose the work, or its outcome.
-        let say = |text: &str| {
-            if let Err(error) = github.keep_comment(job.thread, &job.mark, text) {
+        let warn = |posted: Result<()>| {
+            if let Err(error) = posted {
                 observer.see(Progress::Warning(&error.to_string()));
             }
         };
         if matches!(self.stage, None | Some(Stage::Check)) {
-            say(&report::started(&env));
+            match github.keep_comment(job.thread, &job.mark, &report::started(&env)) {
+                // These comments are how repairs are counted, so without one there would be no end to them.
+                Err(error) if job.is_repair() => {
+                    leave(&error.to_string())?;
+                    report::outputs(&[("proceed", "false"), ("status", "error")], &env)?;
+                    return Err(error);
+                }
+                posted => warn(posted),
+            }
         }
+        report::outputs(&[("proceed", "true")], &env)?;
         let result = match (self.stage, &self.bundle) {
             (Some(Stage::Check), _) => return Ok(Handled::Admitted),
             (Some(Stage::Publish), Some(folder)) => {
@@ -80,7 +88,7 @@ impl Action {
             _ => self.work(session, &github, &job).inspect_err(|error| _ = leave(&error.to_string())),
         };
         if self.stage != Some(Stage::Work) {
-            say(&report::ended(&result, job.is_follow_up(), &env));
+            warn(github.keep_comment(job.thread, &job.mark, &report::ended(&result, job.is_follow_up(), &env)));
         }
         report::summarise(&result, job.is_follow_up(), &env)?;
         report::outcome_outputs(result.as_ref().map(|run| &run.outcome), &env)?;
@@ -93,7 +101,16 @@ impl Action {
         };
         // It has its own way to stop, so that an interrupted run can still say so.
         let github = GitHub::connect(&repository_url(session)?, &session.env, &Default::default())?;
-        Ok(Job::admit(event, &github, self.most_repairs)?.map(|job| (github, job)))
+        let Declined { why, progress } = match Job::admit(event, &github, self.most_repairs)? {
+            Ok(job) => return Ok(Ok((github, job))),
+            Err(declined) => declined,
+        };
+        if let Some((thread, mark)) = progress.filter(|_| self.stage == Some(Stage::Publish))
+            && github.own_comments(thread, &mark)?.iter().any(|comment| comment.words().starts_with(report::WORKING))
+        {
+            github.keep_comment(thread, &mark, &report::overtaken(&why, &session.env))?;
+        }
+        Ok(Err(why))
     }
 
     fn options(&self) -> Options {

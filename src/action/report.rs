@@ -12,11 +12,17 @@ use crate::types::text::{clip, fenced, headline, list};
 use crate::types::{Context, Error, Outcome, Result, Status};
 use crate::{publish, reflection};
 
+pub(super) const WORKING: &str = "Working on it.";
 const CI_WAITS: &str = "A pull request that the workflow's own token opens or updates leaves its CI waiting for a \
     maintainer to approve the run. To avoid that, give the publishing step the token of a GitHub App as `github-token`.";
 
 pub(super) fn started(env: &Env) -> String {
-    format!("Working on it.{}", log_link(env))
+    format!("{WORKING}{}", log_link(env))
+}
+
+/// For work that may no longer be published.
+pub(super) fn overtaken(why: &str, env: &Env) -> String {
+    format!("Nothing was published: {why}.{}", log_link(env))
 }
 
 /// The progress comment's last form.

@@ -153,7 +153,12 @@ impl Remote {
         );
         let push =
             ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--", &self.address, &refspec];
-        self.expect_success("the push", self.talk(repo, &repo.git, &push)?)
+        let pushed = self.talk(repo, &repo.git, &push)?;
+        if parent.is_some() && !pushed.succeeded() && pushed.complaint().contains("(stale info)") {
+            return Err(Error::outside(format!("someone else changed {branch} meanwhile, so nothing was pushed"))
+                .with_hint("ask again, to start from their commit"));
+        }
+        self.expect_success("the push", pushed)
     }
 
     fn expect_success(&self, what: &str, finished: Finished) -> Result<()> {

@@ -40,9 +40,10 @@ impl Api {
             ));
         }
         let http = net::client().timeout(TIMEOUT).build().context("set up HTTPS")?;
+        // Given a path, octocrab would put it before every request, also one for Enterprise's `/api/graphql`.
+        let origin = url.origin().ascii_serialization();
         // It starts a task, so it must be built on the runtime.
-        let build =
-            async { Octocrab::builder().base_uri(url.as_str())?.personal_token(token).build_with_reqwest(http) };
+        let build = async { Octocrab::builder().base_uri(origin)?.personal_token(token).build_with_reqwest(http) };
         let client = net::wait(cancel, build)?.map_err(|error| net::root_cause(&error));
         Ok(Self { client: client.context("set up the GitHub client")?, url: url.clone(), cancel: cancel.clone() })
     }
@@ -75,11 +76,12 @@ impl Api {
         self.send(method, route, body)
     }
 
-    /// Sends again only what the server certainly did not act on.
+    /// Sends again only what the server certainly did not act on. `route` is a path below the API, or a whole URL.
     fn send(&self, method: Method, route: &str, body: Option<&Value>) -> Result<Answer> {
         let body = body.cloned().map(secrets::redacted).transpose()?;
         let body = body.as_ref();
-        let mut target = route.to_owned();
+        let root = if route.starts_with('/') { self.url.as_str().trim_end_matches('/') } else { "" };
+        let mut target = format!("{root}{route}");
         for _ in 1..ATTEMPTS {
             let answer = self.exchange(&method, &target, body)?;
             if let Some(wait) = answer.rate_limit(chrono::Utc::now().timestamp()) {

@@ -68,8 +68,7 @@ impl GitHub {
     pub(super) fn pages<T: DeserializeOwned>(&self, route: &str, doing: &str) -> Result<Vec<T>> {
         let (mut all, joint) = (Vec::new(), if route.contains('?') { '&' } else { '?' });
         for page in 1..=MOST_PAGES {
-            // Gitea calls the page size `limit`.
-            let answer = self.api.get(&self.repo.route(&format!("{route}{joint}per_page=100&limit=50&page={page}")))?;
+            let answer = self.api.get(&self.repo.route(&format!("{route}{joint}per_page=100&page={page}")))?;
             all.extend(answer.parse::<Vec<T>>(doing)?);
             if !answer.has_next_page() {
                 return Ok(all);
@@ -96,14 +95,21 @@ impl GitHub {
 
     /// The agent's own comments that have `mark`. Anyone can type a mark, so the author counts too.
     pub fn own_comments(&self, number: u64, mark: &str) -> Result<Vec<Comment>> {
-        let is_ours = |user: &User| user.is_bot() || self.may_write(&user.login).unwrap_or(false);
-        let mut comments = self.comments(number)?;
-        comments.retain(|comment| {
-            let ends_with_it =
-                comment.body.iter().flat_map(|body| body.trim_end().lines().last()).any(|line| line.starts_with(mark));
-            ends_with_it && comment.user.as_ref().is_some_and(is_ours)
-        });
-        Ok(comments)
+        let mut own = Vec::new();
+        for comment in self.comments(number)? {
+            let last_line = comment.body.as_deref().and_then(|body| body.trim_end().lines().last());
+            if let Some(user) = comment.user.as_ref().filter(|_| last_line.is_some_and(|line| line.starts_with(mark)))
+                && self.could_be_the_agent(user)?
+            {
+                own.push(comment);
+            }
+        }
+        Ok(own)
+    }
+
+    /// The agent posts as a workflow, as an App, or with the token of a person who has write access.
+    pub(super) fn could_be_the_agent(&self, user: &User) -> Result<bool> {
+        Ok(user.is_bot() || self.may_write(&user.login)?)
     }
 
     /// Makes the one comment that has `mark` say `text`.

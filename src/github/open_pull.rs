@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Comment, GitHub, MARK, visible};
+use super::{Comment, GitHub, MARK, User, visible};
 use crate::types::text::{clip, fenced};
 use crate::types::{PullRequest, Result};
 
@@ -22,6 +22,8 @@ pub(crate) struct Pull {
     pub title: String,
     pub body: Option<String>,
     pub draft: Option<bool>,
+    /// `None` for a deleted account.
+    user: Option<User>,
     pub head: Branch,
     pub base: Branch,
 }
@@ -68,23 +70,32 @@ impl Pull {
             .zip(self.base.repo.as_ref())
             .is_some_and(|(head, base)| head.full_name == base.full_name)
     }
-
-    /// Whether it is open, and on a branch that the agent made in this repository.
-    pub fn is_the_agents(&self) -> bool {
-        let is_marked = self.body.as_ref().is_some_and(|body| body.contains(MARK));
-        self.state == "open" && !self.is_from_a_fork() && (is_marked || self.head.name.starts_with("agent/"))
-    }
 }
 
 impl GitHub {
+    /// Whether it is open, and on a branch that the agent made in this repository.
+    ///
+    /// Anyone can open a pull request from any branch here and type the mark into it, so the author counts too.
+    pub fn is_the_agents(&self, pull: &Pull) -> Result<bool> {
+        let is_marked = pull.user.is_some() && pull.body.as_ref().is_some_and(|body| body.contains(MARK));
+        if pull.state != "open" || pull.is_from_a_fork() || !(is_marked || pull.head.name.starts_with("agent/")) {
+            return Ok(false);
+        }
+        pull.user.as_ref().map_or(Ok(true), |user| self.could_be_the_agent(user))
+    }
+
     pub fn pull(&self, number: u64) -> Result<Pull> {
         self.api.get(&self.repo.route(&format!("/pulls/{number}")))?.parse(&format!("read the pull request #{number}"))
     }
 
     /// The agent's open pull request whose branch `is_wanted`.
     pub fn agents_pull(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Pull>> {
-        let pulls: Vec<Pull> = self.pages("/pulls?state=open", "list the open pull requests")?;
-        Ok(pulls.into_iter().find(|pull| pull.is_the_agents() && is_wanted(&pull.head.name)))
+        for pull in self.pages::<Pull>("/pulls?state=open", "list the open pull requests")? {
+            if is_wanted(&pull.head.name) && self.is_the_agents(&pull)? {
+                return Ok(Some(pull));
+            }
+        }
+        Ok(None)
     }
 
     /// The inline comments of one review, each with its place and the code that it is about.

@@ -79,8 +79,8 @@ impl GitHub {
             same_owner && pull.head.name == new.head && pull.base.name == new.base
         };
         for page in 1..=MOST_PAGES {
-            // Gitea ignores `head`, and calls the page size `limit`.
-            let route = self.repo.route(&format!("/pulls?state=open&head={head}&per_page=100&limit=50&page={page}"));
+            // Gitea ignores `head`.
+            let route = self.repo.route(&format!("/pulls?state=open&head={head}&per_page=100&page={page}"));
             let pulls: Vec<Pull> = self.api.get(&route)?.parse("find out whether the pull request is open")?;
             if pulls.is_empty() {
                 break;

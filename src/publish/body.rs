@@ -39,8 +39,9 @@ pub(super) fn refresh(old: &str, state: &State, report: &Report, commit: &str) -
         }
         None => ("", "", old),
     };
-    let closes = ours.lines().find(|line| line.starts_with("Closes ")).unwrap_or_default();
-    let text = joined(&[head(state, report, closes, commit), before.into(), after.trim_start().into()]);
+    let closing = pattern(r"(?i)^(close[sd]?|fix(e[sd])?|resolve[sd]?):? ");
+    let closes: Vec<_> = ours.lines().filter(|line| closing.is_match(line)).collect();
+    let text = joined(&[head(state, report, &closes.join("\n"), commit), before.into(), after.trim_start().into()]);
     text[..text.floor_char_boundary(BODY_LIMIT)].into()
 }
 
