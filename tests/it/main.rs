@@ -3,6 +3,7 @@
 
 mod kit;
 
+mod action;
 mod action_scripts;
 mod apply;
 mod approval;

@@ -113,9 +113,9 @@ impl GitHub {
     }
 
     /// A person's pull request into `trunk`, from `OWNER/shop`. Returns its number.
-    pub(crate) fn add_pull(&self, owner: &str, branch: &str, body: &str) -> u64 {
+    pub(crate) fn add_pull(&self, author: &str, owner: &str, branch: &str, body: &str) -> u64 {
         let asked = json!({"title": "A person's work", "body": body, "base": "trunk"});
-        self.state.lock().unwrap().add_pull(&self.web_url(), owner, branch, &asked)["number"].as_u64().unwrap()
+        self.state.lock().unwrap().add_pull(&self.web_url(), owner, branch, author, &asked)["number"].as_u64().unwrap()
     }
 
     /// Changes the first pull request, as a person would.
@@ -138,9 +138,9 @@ impl GitHub {
         self.logs.lock().unwrap().authorizations.clone()
     }
 
-    /// Each request to the API, and each push, since the last call: `{"method", "path", "query", "body"}`.
-    pub(crate) fn take_requests(&self) -> Vec<Value> {
-        std::mem::take(&mut self.state.lock().unwrap().requests)
+    /// Each request to the API, and each push: `{"method", "path", "query", "body"}`.
+    pub(crate) fn requests(&self) -> Vec<Value> {
+        self.state.lock().unwrap().requests.clone()
     }
 }
 

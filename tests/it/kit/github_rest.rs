@@ -184,14 +184,15 @@ impl State {
         if self.pulls.iter().any(|pull| pull["head"]["ref"] == head && pull["state"] == "open") {
             return refusal(422, &format!("A pull request already exists for {owner}:{head}."));
         }
-        Response::json(201, &self.add_pull(request.url.join("/acme/shop").unwrap().as_str(), owner, head, &asked))
+        Response::json(201, &self.add_pull(request.url.join("/acme/shop").unwrap().as_str(), owner, head, BOT, &asked))
     }
 
-    pub(super) fn add_pull(&mut self, web_url: &str, owner: &str, head: &str, asked: &Value) -> Value {
+    pub(super) fn add_pull(&mut self, web_url: &str, owner: &str, head: &str, author: &str, asked: &Value) -> Value {
         let number = 41 + self.pulls.len();
         let pull = json!({
             "number": number, "node_id": format!("PR_{number}"), "state": "open", "title": asked["title"],
             "body": asked["body"], "html_url": format!("{web_url}/pull/{number}"), "draft": asked["draft"] == true,
+            "user": user(author),
             "base": {"ref": asked["base"], "repo": {"full_name": "acme/shop"}},
             "head": {"ref": head, "label": format!("{owner}:{head}"), "repo": {"full_name": format!("{owner}/shop")}},
         });

@@ -8,6 +8,7 @@ mod builds;
 mod gitea;
 mod gitea_server;
 mod local_models;
+mod openapi;
 mod runners;
 mod sdks;
 mod workflows;
