@@ -63,12 +63,8 @@ impl Branch {
 
 impl Pull {
     pub fn is_from_a_fork(&self) -> bool {
-        !self
-            .head
-            .repo
-            .as_ref()
-            .zip(self.base.repo.as_ref())
-            .is_some_and(|(head, base)| head.full_name == base.full_name)
+        let repos = self.head.repo.as_ref().zip(self.base.repo.as_ref());
+        repos.is_none_or(|(head, base)| head.full_name != base.full_name)
     }
 }
 
