@@ -17,6 +17,7 @@ mod agent;
 mod cli;
 mod config;
 mod edit;
+mod eval;
 mod facade;
 mod gate;
 mod git;

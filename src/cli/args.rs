@@ -81,6 +81,14 @@ pub(super) enum Command {
   agent action --label agent
   agent action --stage work --bundle out")]
     Action(super::action::ActionArgs),
+    /// Measure the agent on a suite of tasks, graded by tests that it never sees
+    #[command(after_help = "Examples:
+  agent eval --jobs 4 --out a.json
+  agent eval --jobs 4 --out b.json --max-steps 20
+  agent eval compare a.json b.json
+  agent eval mine --out ../suite --limit 30
+  agent eval lite.jsonl --repos ../clones --predictions predictions.jsonl")]
+    Eval(Box<super::eval_args::EvalArgs>),
     /// List, inspect and remove runs
     #[command(after_help = "Examples:
   agent runs

@@ -115,7 +115,7 @@ pub(super) struct Misfit {
     pub why: &'static str,
 }
 
-pub(super) const MISFITS: [Misfit; 3] = [
+pub(super) const MISFITS: [Misfit; 4] = [
     Misfit {
         command: "action",
         flags: &["issue", "include-dirty", "plan", "pr", "push", "branch", "title", "body", "image"],
@@ -125,6 +125,11 @@ pub(super) const MISFITS: [Misfit; 3] = [
         command: "apply",
         flags: &["issue", "plan", "tdd", "model", "fallback", "max-steps", "max-cost", "attempts", "escalate", "image"],
         why: "it has no task and no model",
+    },
+    Misfit {
+        command: "eval",
+        flags: &["issue", "base", "include-dirty", "plan", "image", "pr", "push", "draft", "branch", "title", "body"],
+        why: "the suite gives each task, and nothing is published",
     },
     Misfit {
         command: "resume",

@@ -5,6 +5,9 @@ mod args;
 mod config;
 mod demo;
 mod doctor;
+mod eval;
+mod eval_args;
+mod eval_report;
 mod flags;
 mod init;
 mod input;
@@ -81,6 +84,7 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
             here(false)?.verify(arguments.revision.as_deref(), &options)?
         }
         Command::Action(arguments) => return action::run(arguments, here(false)?, output),
+        Command::Eval(arguments) => return eval::run(*arguments, &dir, output),
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Config { action } => return config::run(action, &dir, output),
         Command::Doctor { wait } => return doctor::run(Duration::from_secs(wait.get()), dir, output),

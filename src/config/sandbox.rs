@@ -26,9 +26,21 @@ pub(crate) struct SandboxSettings {
     /// Files that the user's own commands name by their whole path, such as an interpreter or a policy script.
     #[serde(skip)]
     pub programs: Vec<PathBuf>,
+    /// What stays out of reach even inside `read` or `write`.
+    #[serde(skip)]
+    pub hidden: Vec<PathBuf>,
 }
 
 impl SandboxSettings {
+    /// Closes these paths, and whatever the settings had opened inside them.
+    pub fn hide(&mut self, paths: &[PathBuf]) {
+        self.hidden.extend(paths.iter().filter_map(|path| path.canonicalize().ok()));
+        let is_hidden = |path: &Path| self.hidden.iter().any(|hidden| path.starts_with(hidden));
+        for open in [&mut self.read, &mut self.write] {
+            open.retain(|path| !path.canonicalize().is_ok_and(|real| is_hidden(&real)));
+        }
+    }
+
     /// With the flags and the environment laid over them, and every path made whole.
     pub(super) fn settle<'a>(
         mut self,

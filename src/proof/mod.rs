@@ -3,6 +3,7 @@
 mod baseline;
 mod bench;
 mod compare;
+mod exam;
 mod hook;
 mod judges;
 mod memory;
@@ -23,6 +24,7 @@ use crate::types::{Cancel, Error, Event, Hole, Observer, Reason, Report, Result}
 use crate::workspace::{Role, Workspace};
 use baseline::Baseline;
 use bench::{Bench, Deciding};
+pub(crate) use exam::{Exam, judging_files};
 use hook::CommitHook;
 use judges::Judges;
 use memory::{Memory, Recall};

@@ -41,12 +41,14 @@ pub(crate) struct Session {
     pub attended: bool,
     /// Takes the place of the usual folder for checkouts.
     pub cache: Option<PathBuf>,
+    /// What no command may read, whatever the settings open.
+    pub hidden: Vec<PathBuf>,
 }
 
 impl Session {
     pub fn new(dir: PathBuf, env: Env) -> Self {
         let (observer, cancel) = (Arc::new(()), Cancel::default());
-        Self { dir, env, approver: None, observer, cancel, attended: false, cache: None }
+        Self { dir, env, approver: None, observer, cancel, attended: false, cache: None, hidden: Vec::new() }
     }
 
     /// The user's own settings, with the `.env` of the repository around the session, if there is one.

@@ -97,6 +97,7 @@ pub(super) fn open(session: &Session, repo: Repo, base: &str, options: &Options)
     let mut settings = Settings::resolve(session.env.clone(), options, &repo.root, &files)?;
     crate::gate::Policy::new(&settings.rules)?;
     settings.warnings.iter().for_each(|warning| session.observer.see(Event::Warning(warning)));
+    settings.sandbox.hide(&session.hidden);
     if let Some(cache) = &session.cache {
         settings.home = settings.home.with_cache(cache.clone());
     }

@@ -131,6 +131,7 @@ fn rules(settings: &Settings, store: &Store) -> Vec<(PathBuf, Access)> {
     // These can lie inside a folder of programs, as a checkout in /usr/src does.
     let private = [repo.root.clone(), repo.root.join(".env"), repo.common_dir.join("config"), repo.common_dir.clone()];
     let private = private.into_iter().chain(home).chain([std::env::temp_dir()]).chain(settings.home.private_paths());
+    let private = private.chain(settings.sandbox.hidden.iter().cloned());
     toolchains.rules().into_iter().chain(private.map(|path| (path, Access::Hidden))).collect()
 }
 

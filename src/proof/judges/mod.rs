@@ -111,8 +111,20 @@ impl Judges {
         before != after && (self.is_judge(path, old, new) || self.restored(path, old, new).is_some() || loses_tests())
     }
 
+    pub fn is_test_source(&self, path: &str, text: &str) -> bool {
+        paths::is_source(path) && self.layout.is_test(path, text)
+    }
+
+    /// Whether the judging part of this file says how tests are run, as opposed to what they expect.
+    pub fn steers_runner(&self, path: &str) -> bool {
+        paths::configures_runner(path)
+            || manifests::is_manifest(path)
+            || self.layout.shadows_runner(path)
+            || (self.by_tests.covers(path) && !self.layout.is_test(path, ""))
+    }
+
     /// Whether the whole file judges. The base's text decides where there is one, so a file cannot argue its way out.
-    fn is_judge(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
+    pub fn is_judge(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
         self.by_tests.covers(path)
             || self.layout.is_test(path, old.or(new).unwrap_or_default())
             || paths::configures_runner(path)

@@ -1,0 +1,93 @@
+//! Whether a patch solves a task, and whether a task can tell.
+
+use serde::Serialize;
+
+use super::{Stage, Task};
+use crate::config::Env;
+use crate::git::{Entry, Store};
+use crate::proof::Exam;
+use crate::types::{Cancel, Error, ErrorKind, Options, Result};
+
+/// Whether the task's test passes in the sandbox, with `patch` applied and the hidden files laid over it.
+pub(crate) fn grade(task: &Task, stage: &Stage, patch: &[u8], env: &Env, cancel: &Cancel) -> Result<bool> {
+    Grader { env, options: &Options::default(), cancel }.fault_of(task, stage, patch).map(|fault| fault.is_none())
+}
+
+/// Grades in the sandbox that `options` ask for.
+#[derive(Clone, Copy)]
+pub(crate) struct Grader<'a> {
+    pub env: &'a Env,
+    pub options: &'a Options,
+    pub cancel: &'a Cancel,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Validation {
+    pub id: String,
+    pub has_solution: bool,
+    /// Why the task measures nothing.
+    pub flaw: Option<String>,
+}
+
+impl Grader<'_> {
+    /// Why the patch does not solve the task, or `None` if it does.
+    pub(super) fn fault_of(self, task: &Task, stage: &Stage, patch: &[u8]) -> Result<Option<String>> {
+        // On a stage of its own, no build cache of the agent's has a say, and no hidden file stays behind.
+        let own = stage.afresh(self.cancel)?;
+        let fault = self.examine(task, &own, patch);
+        own.strike(self.env).and(fault)
+    }
+
+    fn examine(self, task: &Task, stage: &Stage, patch: &[u8]) -> Result<Option<String>> {
+        let options = Options {
+            test: Some(task.test.clone()),
+            setup: task.setup.clone().or(self.options.setup.clone()),
+            sandbox: self.options.sandbox,
+            allow_network: self.options.allow_network,
+            ..Options::default()
+        };
+        let workspace = stage.session(self.env, self.cancel).workspace(&options, |_| ())?;
+        let store = &workspace.store;
+        let base_tree = &store.tree_of(&stage.commit)?;
+        let Some(tree) = patched(store, base_tree, patch)? else { return Ok(Some("the patch does not apply".into())) };
+        let reference = patched(store, base_tree, &task.solution()?.unwrap_or_default())?.ok_or_else(|| {
+            Error::usage(
+                format!("the solution.patch of {} does not apply", task.id),
+                "make it with `git diff` in repo/",
+            )
+        })?;
+        let hidden = task
+            .hidden()?
+            .into_iter()
+            .map(|file| Ok((file.path, Some(Entry { mode: file.mode, id: store.write_blob(&file.bytes)? }))));
+        let (hidden, verdicts) = (&hidden.collect::<Result<Vec<_>>>()?, stage.cache.join("verdicts"));
+        Exam { workspace: &workspace, command: &task.test, base_tree, hidden, reference: &reference, verdicts }
+            .fault_of(&tree, self.cancel)
+    }
+
+    /// A task must fail as it is, and pass with its solution.
+    pub fn validate(self, task: &Task) -> Result<Validation> {
+        let solution = task.solution()?;
+        let flaw = || {
+            let stage = task.stage()?;
+            if self.fault_of(task, &stage, &[])?.is_none() {
+                return Ok(Some("it passes with no change".into()));
+            }
+            let Some(solution) = &solution else { return Ok(None) };
+            Ok(self.fault_of(task, &stage, solution)?.map(|fault| format!("it fails with its solution: {fault}")))
+        };
+        let flaw = flaw().unwrap_or_else(|error: Error| Some(error.to_string()));
+        self.cancel.check()?;
+        Ok(Validation { id: task.id.clone(), has_solution: solution.is_some(), flaw })
+    }
+}
+
+fn patched(store: &Store, tree: &str, patch: &[u8]) -> Result<Option<String>> {
+    if patch.trim_ascii().is_empty() {
+        return Ok(Some(tree.into()));
+    }
+    match store.apply(tree, &[patch.into()]) {
+        Err(error) if error.kind() == ErrorKind::Usage => Ok(None),
+        applied => applied.map(Some),
+    }
+}

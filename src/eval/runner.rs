@@ -1,0 +1,224 @@
+//! Runs tasks through the real pipeline, several at a time, and keeps each result as it comes.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Instant;
+
+use super::{Grader, Record, Results, Stage, Task};
+use crate::config::{Env, RepoFiles, Settings};
+use crate::git::{Repo, Store};
+use crate::journal::Runs;
+use crate::model;
+use crate::types::text::{closest, list};
+use crate::types::{Cancel, Error, Event, Observer, Options, Result, SandboxMode, Status, Usage, Work};
+
+const UNSANDBOXED: &str = "With no sandbox the agent's commands can read the hidden tests, so a pass shows little.";
+
+/// `I/N`: every Nth task, from the Ith on.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard = numbers.map(|(index, count)| Self { index, count });
+        shard.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("give I/N with I from 1 to N, such as 2/4")
+    }
+}
+
+impl Shard {
+    pub fn of(self, tasks: Vec<Task>) -> Vec<Task> {
+        tasks.into_iter().skip(self.index - 1).step_by(self.count).collect()
+    }
+}
+
+/// The tasks that `only` names, or all if it names none.
+pub(crate) fn select(mut tasks: Vec<Task>, only: &[String]) -> Result<Vec<Task>> {
+    let ids = || tasks.iter().map(|task| task.id.as_str());
+    if let Some(unknown) = only.iter().find(|id| !ids().any(|known| known == *id)) {
+        let hint = closest(unknown, ids()).map_or_else(
+            || format!("it has {}", list(&ids().collect::<Vec<_>>(), 10)),
+            |id| format!("did you mean {id}?"),
+        );
+        return Err(Error::usage(format!("the suite has no task {unknown}"), hint));
+    }
+    tasks.retain(|task| only.is_empty() || only.contains(&task.id));
+    Ok(tasks)
+}
+
+/// Does `work` on `jobs` threads, and hands each result to `done` on this one. The first error stops them all.
+pub(crate) fn in_parallel<T: Send>(
+    tasks: &[Task],
+    jobs: NonZeroUsize,
+    cancel: &Cancel,
+    work: impl Fn(&Task, &Cancel) -> Result<T> + Sync,
+    mut done: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let (next, stop, work) = (&AtomicUsize::new(0), &cancel.child(), &work);
+    let (sender, receiver) = mpsc::channel();
+    let mut ending = Ok(());
+    std::thread::scope(|scope| {
+        for sender in vec![sender; jobs.get().min(tasks.len())] {
+            scope.spawn(move || {
+                while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !stop.is_cancelled())
+                {
+                    let _ = sender.send(work(task, stop));
+                }
+            });
+        }
+        // What was finished when the stop came is still handed on.
+        for result in receiver {
+            if let (Err(error), true) = (result.and_then(&mut done), ending.is_ok()) {
+                stop.cancel();
+                ending = Err(error);
+            }
+        }
+    });
+    ending.and(cancel.check())
+}
+
+pub(crate) struct Runner {
+    env: Env,
+    options: Options,
+    settings: Settings,
+    observer: Arc<dyn Observer>,
+    /// Where the user is. A mined task's future lies there.
+    checkout: Option<PathBuf>,
+}
+
+impl Runner {
+    pub fn new(env: Env, options: Options, checkout: Option<PathBuf>, observer: Arc<dyn Observer>) -> Result<Self> {
+        let files = RepoFiles { settings: None, dotenv_tracked: true };
+        let settings = Settings::resolve(env.clone(), &options, checkout.as_deref().unwrap_or(Path::new(".")), &files)?;
+        if settings.sandbox.mode == SandboxMode::None {
+            observer.see(Event::Warning(UNSANDBOXED));
+        }
+        Ok(Self { env, options: Options { yes: true, ..options }, settings, observer, checkout })
+    }
+
+    /// The results so far: those in `out`, if they were made the same way. A model that is not set up is found here.
+    pub fn begin(&self, planned: &[Task], out: Option<&Path>, cancel: &Cancel) -> Result<Results> {
+        let settings = &self.settings;
+        let model = model::connect(settings.model.as_deref(), settings, &*self.observer, cancel)?;
+        // What the environment and the user's settings decide belongs to the arm as much as a flag does.
+        let effective = Options {
+            fallbacks: settings.fallbacks.clone(),
+            sandbox: Some(settings.sandbox.mode).filter(|mode| *mode != SandboxMode::Auto),
+            allow_network: settings.sandbox.network,
+            ..self.options.clone()
+        };
+        let mut results = Results::new(model.name(), &effective)?;
+        if let Some(file) = out.filter(|file| file.exists()) {
+            let earlier = Results::read(file)?;
+            let differences = earlier.differences(&results);
+            if !differences.is_empty() {
+                let cause = format!("{} was made with other flags ({})", file.display(), list(&differences, 5));
+                return Err(Error::usage(cause, "repeat those to go on, or give --out a new file"));
+            }
+            results = earlier;
+        }
+        for task in planned {
+            results.planned.insert(task.id.clone());
+            if results.get(&task.id).map(|record| task.digest().map(|now| now != record.digest)).transpose()?
+                == Some(true)
+            {
+                self.observer.see(Event::Warning(&format!("{} has changed, so its result is dropped.", task.id)));
+                results.tasks.retain(|record| record.id != task.id);
+            }
+        }
+        Ok(results)
+    }
+
+    /// The tasks with no result yet, and those that an outage stopped.
+    pub fn remaining(results: &Results, mut tasks: Vec<Task>) -> Vec<Task> {
+        tasks.retain(|task| results.get(&task.id).is_none_or(Record::is_outage));
+        tasks
+    }
+
+    /// `progress` hears of each record once it is in `results`.
+    pub fn run(
+        &self,
+        tasks: &[Task],
+        jobs: NonZeroUsize,
+        results: &mut Results,
+        cancel: &Cancel,
+        mut progress: impl FnMut(&Results, &Record) -> Result<()>,
+    ) -> Result<()> {
+        in_parallel(
+            tasks,
+            jobs,
+            cancel,
+            |task, cancel| self.measure(task, cancel),
+            |record| {
+                results.put(record.clone());
+                progress(results, &record)
+            },
+        )
+    }
+
+    fn measure(&self, task: &Task, cancel: &Cancel) -> Result<Record> {
+        let mut record = Record {
+            id: task.id.clone(),
+            digest: task.digest()?,
+            passed: task.is_graded().then_some(false),
+            status: Status::Error,
+            steps: 0,
+            usage: Usage::default(),
+            seconds: 0.0,
+            run: None,
+            why: None,
+            patch: None,
+        };
+        let measured = Stage::of(&task.source, &task.private, cancel).and_then(|stage| {
+            let attempt = self.attempt(task, &stage, &mut record, cancel);
+            stage.strike(&self.env).and(attempt)
+        });
+        if let Err(error) = measured {
+            cancel.check()?;
+            (record.status, record.why) = (Status::Error, Some(error.to_string()));
+        }
+        Ok(record)
+    }
+
+    fn attempt(&self, task: &Task, stage: &Stage, record: &mut Record, cancel: &Cancel) -> Result<()> {
+        let mut session = stage.session(&self.env, cancel);
+        session.observer = Arc::clone(&self.observer);
+        session.hidden.extend(self.checkout.clone());
+        let options = Options {
+            test: task.is_graded().then(|| task.test.clone()).or(self.options.test.clone()),
+            setup: task.setup.clone().or(self.options.setup.clone()),
+            ..self.options.clone()
+        };
+        let began = Instant::now();
+        let outcome = session.start(Work::Task { text: task.text.clone() }, options)?;
+        cancel.check()?;
+        record.seconds = (began.elapsed().as_secs_f64() * 100.0).round() / 100.0;
+        (record.status, record.steps, record.usage) = (outcome.status, outcome.steps, outcome.usage);
+        record.why = (outcome.status == Status::Error).then_some(outcome.summary);
+        let patch = self.last_change(stage, record.run.insert(outcome.run), cancel)?;
+        if task.is_graded() {
+            let fault = Grader { env: &self.env, options: &self.options, cancel }.fault_of(task, stage, &patch)?;
+            record.passed = Some(fault.is_none());
+            record.why = fault.map(|fault| record.why.take().unwrap_or(fault));
+        } else {
+            record.patch = Some(String::from_utf8_lossy(&patch).into_owned());
+        }
+        Ok(())
+    }
+
+    /// The run's last tree as a patch, whether or not it was committed.
+    fn last_change(&self, stage: &Stage, run: &str, cancel: &Cancel) -> Result<Vec<u8>> {
+        let home = &self.settings.home;
+        let journal = Runs(home.runs()).reopen(run)?;
+        let state = journal.state();
+        Store::open(Repo::discover(&stage.repo, cancel)?, &home.objects())?.patch(&state.start.base_tree, &state.tree)
+    }
+}

@@ -1,0 +1,86 @@
+//! SWE-bench's instances in, and its harness's predictions out. Grading is that harness's job.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::task::Source;
+use super::{Results, Task};
+use crate::types::text::{from_saved, pattern};
+use crate::types::{Error, Result};
+
+const FORMAT: &str =
+    "give JSON Lines or a JSON array of instances, each with instance_id, repo, base_commit and problem_statement";
+
+/// Where the instances' repositories come from.
+pub(crate) enum Clones<'a> {
+    Folder(&'a Path),
+    /// The URL that `OWNER/NAME` is added to.
+    Host(&'a str),
+}
+
+/// The reference patch, the test patch and the hints are never read.
+#[derive(Deserialize)]
+struct Instance {
+    instance_id: String,
+    repo: String,
+    base_commit: String,
+    problem_statement: String,
+}
+
+pub(crate) fn load_instances(file: &Path, clones: &Clones<'_>) -> Result<Vec<Task>> {
+    let wrong = |what: String| Error::usage(format!("{}: {what}", file.display()), FORMAT);
+    let whole = file.canonicalize().map_err(|error| wrong(error.to_string()))?;
+    let text = from_saved(&std::fs::read(&whole).map_err(|error| wrong(error.to_string()))?);
+    let values = serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>();
+    let values = values.map_err(|error| wrong(error.to_string()))?.into_iter().flat_map(|value| match value {
+        Value::Array(values) => values,
+        value => vec![value],
+    });
+    let (is_name, is_commit) = (pattern(r"^\w[\w.-]*/\.?[\w-][\w.-]*$"), pattern("^[0-9a-f]{7,64}$"));
+    let mut tasks = Vec::new();
+    for (value, number) in values.zip(1..) {
+        let Instance { instance_id: id, repo, base_commit: commit, problem_statement: text } =
+            Instance::deserialize(value).map_err(|error| wrong(format!("instance {number}: {error}")))?;
+        if !is_name.is_match(&repo) || !is_commit.is_match(&commit) {
+            return Err(wrong(format!("{id} needs `repo` as OWNER/NAME and `base_commit` as a commit's hash")));
+        }
+        let mut task = match clones {
+            Clones::Folder(folder) => {
+                let mut task = Task::at_commit(id, text, "", None, &clone_in(folder, &repo), &commit);
+                task.private.push(folder.into());
+                task
+            }
+            Clones::Host(host) => {
+                let local = Path::new(host.trim_start_matches("file://")).canonicalize().ok();
+                let host = local.as_ref().map_or(host.to_string(), |folder| folder.display().to_string());
+                let source = Source::Remote { url: format!("{}/{repo}", host.trim_end_matches('/')), commit };
+                Task { id, text, test: String::new(), setup: None, source, private: Vec::from_iter(local) }
+            }
+        };
+        task.private.push(whole.clone());
+        tasks.push(task);
+    }
+    tasks.sort_by(|a, b| a.id.cmp(&b.id));
+    if let Some(pair) = tasks.windows(2).find(|pair| pair[0].id == pair[1].id) {
+        return Err(wrong(format!("{} is there twice", pair[0].id)));
+    }
+    if tasks.is_empty() { Err(wrong("it holds no instances".into())) } else { Ok(tasks) }
+}
+
+/// One that is missing fails its own instances, and no others.
+fn clone_in(folder: &Path, repo: &str) -> PathBuf {
+    let names = [repo, &repo.replace('/', "__"), repo.rsplit('/').next().unwrap_or(repo)];
+    let places = names.into_iter().flat_map(|name| [folder.join(name), folder.join(format!("{name}.git"))]);
+    let mut clones = places.filter(|place| place.join(".git").exists() || place.join("HEAD").is_file());
+    clones.next().unwrap_or_else(|| folder.join(repo))
+}
+
+pub(super) fn predictions(results: &Results) -> String {
+    let lines = results.tasks.iter().filter(|record| !record.is_outage()).filter_map(|record| {
+        let patch = record.patch.as_ref()?;
+        Some(json!({"instance_id": record.id, "model_name_or_path": results.model(), "model_patch": patch}))
+    });
+    lines.map(|line| format!("{line}\n")).collect()
+}
