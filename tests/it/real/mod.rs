@@ -5,6 +5,7 @@
 
 mod act;
 mod builds;
+mod evals;
 mod gitea;
 mod gitea_server;
 mod local_models;

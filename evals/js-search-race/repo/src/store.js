@@ -1,0 +1,8 @@
+export function createStore(state) {
+  return {
+    get: () => state,
+    update(change) {
+      state = { ...state, ...change };
+    },
+  };
+}

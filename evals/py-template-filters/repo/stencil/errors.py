@@ -1,0 +1,2 @@
+class TemplateError(Exception):
+    """A template is malformed, or does not fit its data."""
