@@ -89,6 +89,17 @@ pub(super) enum Command {
   agent eval mine --out ../suite --limit 30
   agent eval lite.jsonl --repos ../clones --predictions predictions.jsonl")]
     Eval(Box<super::eval_args::EvalArgs>),
+    /// Improve the agent's own repository from its reflections
+    #[command(after_help = "Examples:
+  agent evolve --pr
+  agent evolve --cycles 3 --yes
+  agent evolve --lessons")]
+    Evolve(super::evolve::EvolveArgs),
+    /// Take reflections over HTTP
+    #[command(after_help = "Examples:
+  agent serve --listen 127.0.0.1:8787
+  agent serve --evolve --pr")]
+    Serve(super::evolve::ServeArgs),
     /// List, inspect and remove runs
     #[command(after_help = "Examples:
   agent runs
@@ -225,7 +236,7 @@ impl Cli {
     /// Like [`Parser::try_parse_from`], but a flag that would have no effect on its command is hidden and refused.
     pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
         let mut parser = Self::command();
-        for misfit in &MISFITS {
+        for misfit in MISFITS {
             parser = parser.mut_subcommand(misfit.command, |command| {
                 command.mut_args(|flag| {
                     let hidden = flag.get_long().is_some_and(|name| misfit.flags.contains(&name));
@@ -234,7 +245,7 @@ impl Cli {
             });
         }
         let matches = parser.try_get_matches_from_mut(words)?;
-        for misfit in &MISFITS {
+        for misfit in MISFITS {
             let Some(given) = matches.subcommand_matches(misfit.command) else { continue };
             let is_given = |flag: &&&str| given.value_source(&flag.replace('-', "_")) == Some(ValueSource::CommandLine);
             if let Some(flag) = misfit.flags.iter().find(is_given) {

@@ -103,7 +103,7 @@ pub(super) struct CheckFlags {
     allow_network: bool,
 }
 
-fn dollars(text: &str) -> Result<f64, &'static str> {
+pub(super) fn dollars(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse().ok();
     amount.filter(|amount: &f64| amount.is_finite() && *amount > 0.0).ok_or("give an amount above 0, such as 2.50")
 }
@@ -115,7 +115,12 @@ pub(super) struct Misfit {
     pub why: &'static str,
 }
 
-pub(super) const MISFITS: [Misfit; 4] = [
+const NOT_FOR_CYCLES: &[&str] =
+    &["issue", "include-dirty", "plan", "tdd", "allow-test-edits", "branch", "title", "body", "image"];
+
+pub(super) const MISFITS: &[Misfit] = &[
+    Misfit { command: "evolve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
+    Misfit { command: "serve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
     Misfit {
         command: "action",
         flags: &["issue", "include-dirty", "plan", "pr", "push", "branch", "title", "body", "image"],

@@ -8,6 +8,7 @@ mod doctor;
 mod eval;
 mod eval_args;
 mod eval_report;
+mod evolve;
 mod flags;
 mod init;
 mod input;
@@ -85,6 +86,8 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
         }
         Command::Action(arguments) => return action::run(arguments, here(false)?, output),
         Command::Eval(arguments) => return eval::run(*arguments, &dir, output),
+        Command::Evolve(arguments) => return evolve::run(arguments, &|| here(false), output),
+        Command::Serve(arguments) => return evolve::serve(arguments, &|| here(false)),
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Config { action } => return config::run(action, &dir, output),
         Command::Doctor { wait } => return doctor::run(Duration::from_secs(wait.get()), dir, output),

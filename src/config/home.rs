@@ -52,6 +52,20 @@ impl Home {
         self.data.join("objects")
     }
 
+    /// What was posted to `agent serve`.
+    pub fn inbox(&self) -> PathBuf {
+        self.data.join("inbox")
+    }
+
+    /// Reflections that have yet to be posted.
+    pub fn outbox(&self) -> PathBuf {
+        self.data.join("outbox")
+    }
+
+    pub fn archive(&self) -> PathBuf {
+        self.data.join("evolve")
+    }
+
     pub fn verdicts(&self) -> PathBuf {
         self.cache.join("verdicts")
     }

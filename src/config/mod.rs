@@ -3,6 +3,7 @@
 mod dotenv;
 mod editor;
 mod env;
+mod evolve;
 mod file;
 mod home;
 mod key;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use dotenv::load as load_dotenv;
 pub(crate) use editor::Editor;
 pub(crate) use env::Env;
+pub(crate) use evolve::EvolveSettings;
 pub(crate) use home::Home;
 pub(crate) use key::Key;
 pub(crate) use listing::{Entry, Listing};
@@ -45,6 +47,7 @@ pub(crate) struct Rules {
     pub commands: CommandRules,
     /// Globs of secret files that the user lets the model and the checks have.
     pub allowed_secret_files: Vec<String>,
+    pub withheld: Option<String>,
 }
 
 /// Rules for the parts of a command, on top of the built-in ones.
@@ -75,6 +78,7 @@ pub(crate) struct Settings {
     pub models: BTreeMap<String, ModelSettings>,
     pub reflections: PathBuf,
     pub sandbox: SandboxSettings,
+    pub evolve: EvolveSettings,
     /// The room that idle checkouts may take.
     pub cache_bytes: u64,
     /// Things that the user should hear about, such as a setting that was passed over.
@@ -108,7 +112,13 @@ impl Settings {
             extra: extra.into_iter().chain(options.checks.iter().cloned()).collect(),
             timeout_seconds: repo.checks.timeout.or(user.checks.timeout).map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
             setup: options.setup.clone().or(repo.checks.setup).or(user.checks.setup),
-            known_failures: repo.checks.known_failures.or(user.checks.known_failures).unwrap_or_default(),
+            withheld: options.withheld.clone(),
+            known_failures: options
+                .excuses_old_failures
+                .then(|| vec!["*".into()])
+                .or(repo.checks.known_failures)
+                .or(user.checks.known_failures)
+                .unwrap_or_default(),
             approval_hook: repo.approval.hook.or(user.approval.hook),
             commands: CommandRules {
                 allow: user.commands.allow,
@@ -123,6 +133,7 @@ impl Settings {
         let model = options.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
         let fallbacks = models::fallbacks(options, &env, user.fallback);
         Ok(Self {
+            evolve: EvolveSettings::settle(user.evolve, repo.evolve, &env),
             home,
             env,
             rules,

@@ -27,7 +27,6 @@ impl Review {
 
     fn add_change(&mut self, gate: &Gate<'_>, change: &Change, all: &[Change]) -> Result<(), Stop> {
         let path = &change.path;
-        require_in_bounds(gate, path)?;
         let modes = [&change.before, &change.after].map(|side| side.as_ref().map(|entry| entry.mode));
         if modes.contains(&Some(Mode::Submodule)) {
             return Err(Stop::Refused(format!(
@@ -39,6 +38,7 @@ impl Review {
             self.diff += &format!("mode of {path:?}: {old} -> {new}\n");
         }
         let [before, after] = gate.site.checkout.contents(change)?;
+        require_in_bounds(gate, path, after.as_deref())?;
         if modes[1] != Some(Mode::Symlink) {
             let objection = gate.credentials.objection(path, before.as_deref(), after.as_deref())?;
             if let Some(why) = objection.filter(|_| !is_move(change, all)) {
@@ -61,7 +61,7 @@ impl Review {
         before: Option<&[u8]>,
         after: Option<&[u8]>,
     ) -> Result<(), Stop> {
-        require_in_bounds(gate, path)?;
+        require_in_bounds(gate, path, after)?;
         limits::FILE.check(path, after.map_or(0, <[u8]>::len) as u64).map_err(too_large)?;
         match gate.credentials.objection(path, before, after)? {
             Some(why) => Err(Stop::Refused(why)),
@@ -99,13 +99,11 @@ impl Review {
     }
 }
 
-fn require_in_bounds(gate: &Gate<'_>, path: &str) -> Result<(), Stop> {
-    match &gate.bounds {
-        Some((bounds, start)) if bounds.forbids(path, gate.store.entry(start, path)?.is_some()) => {
-            Err(Stop::Refused(format!("{path} cannot be changed: {}", bounds.why)))
-        }
-        _ => Ok(()),
-    }
+fn require_in_bounds(gate: &Gate<'_>, path: &str, after: Option<&[u8]>) -> Result<(), Stop> {
+    let Some((bounds, start)) = &gate.bounds else { return Ok(()) };
+    bounds
+        .objection(path, gate.store.read(start, path)?.as_deref(), after)
+        .map_or(Ok(()), |why| Err(Stop::Refused(why)))
 }
 
 fn too_large(error: Error) -> Stop {

@@ -42,6 +42,8 @@ pub(crate) struct Checkout {
     pub dir: PathBuf,
     /// Untracked paths that a snapshot leaves out, whatever the ignore rules say.
     pub hidden: Vec<String>,
+    /// A folder at the top that every tree has and the checkout lacks: its name and its id.
+    pub withheld: Option<(String, String)>,
     index: PathBuf,
     store: Arc<Store>,
     git: Git,
@@ -62,12 +64,13 @@ impl Checkout {
         let _ = fs::remove_file(dir.with_extension("index.lock"));
         let mut git = store.git.clone().dir(&dir).env("GIT_WORK_TREE", &dir).env("GIT_INDEX_FILE", &index);
         git.cancel = cancel.clone();
-        Ok(Self { dir, hidden: Vec::new(), index, store: Arc::clone(store), git })
+        Ok(Self { dir, hidden: Vec::new(), withheld: None, index, store: Arc::clone(store), git })
     }
 
     /// Makes the tracked files those of `tree`, and leaves ignored files as they are.
     pub fn restore(&self, tree: &str) -> Result<()> {
-        self.git.bytes(&["read-tree", "--reset", "-u", tree]).map(drop)
+        let shown = self.withheld.as_ref().map(|(name, _)| self.store.with_folder(tree, name, None)).transpose()?;
+        self.git.bytes(&["read-tree", "--reset", "-u", shown.as_deref().unwrap_or(tree)]).map(drop)
     }
 
     /// Makes the folder hold `tree` and nothing else, except for the paths in `keep`. Returns the submodules that
@@ -101,6 +104,9 @@ impl Checkout {
         }
         let create = || -> std::io::Result<()> {
             remove(&git_dir)?;
+            if self.withheld.is_some() {
+                return Ok(());
+            }
             for folder in ["objects/info", "refs/heads", "info"] {
                 fs::create_dir_all(git_dir.join(folder))?;
             }
@@ -134,7 +140,8 @@ impl Checkout {
 
     /// The tree that was last loaded, restored or snapshotted.
     pub fn tree(&self) -> Result<String> {
-        self.git.text(&["write-tree"])
+        let tree = self.git.text(&["write-tree"])?;
+        self.withheld.as_ref().map_or(Ok(tree.clone()), |(name, id)| self.store.with_folder(&tree, name, Some(id)))
     }
 
     /// The ignored paths. A folder stands for all that it holds.

@@ -216,6 +216,20 @@ impl Store {
         self.derive(tree, |git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop))
     }
 
+    /// The id of the folder `name` at the top of `tree`.
+    pub fn folder(&self, tree: &str, name: &str) -> Result<Option<String>> {
+        self.git.text_if_any(&["rev-parse", "--verify", "--quiet", &format!("{tree}:{name}/")])
+    }
+
+    /// `tree` with the folder `name` at its top set or removed.
+    pub(super) fn with_folder(&self, tree: &str, name: &str, folder: Option<&str>) -> Result<String> {
+        let (listing, own_line) = (self.git.bytes(&["ls-tree", "-z", "--full-tree", tree])?, format!("\t{name}"));
+        let others = fields(&listing).filter(|line| !line.ends_with(own_line.as_bytes()));
+        let mut lines: Vec<u8> = others.flat_map(|line| [line, b"\0"]).flatten().copied().collect();
+        lines.extend(folder.iter().flat_map(|id| format!("040000 tree {id}{own_line}\0").into_bytes()));
+        self.git.feed(&["mktree", "-z", "--missing"], lines).map(|id| line(&id))
+    }
+
     /// Stores exactly these bytes, through no filter.
     pub fn write_blob(&self, bytes: &[u8]) -> Result<String> {
         self.git.feed(&["hash-object", "-w", "--no-filters", "--stdin"], bytes).map(|id| line(&id))

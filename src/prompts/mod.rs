@@ -22,6 +22,8 @@ pub(crate) const EARLIER_ATTEMPT: &str = include_str!("earlier_attempt.md");
 pub(crate) const FOLLOW_UP: &str = include_str!("follow_up.md");
 pub(crate) const REVIEW: &str = include_str!("review.md");
 pub(crate) const REPAIR: &str = include_str!("repair.md");
+pub(crate) const EVOLVE: &str = include_str!("evolve.md");
+pub(crate) const LESSONS: &str = include_str!("lessons.md");
 pub(crate) const DIAGNOSE: &str = include_str!("diagnose.md");
 
 /// `template` with each `{name}` replaced. Values are not searched for further names.

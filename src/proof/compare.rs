@@ -93,7 +93,8 @@ pub(super) fn red_in(trial: &Trial, ids: &[String]) -> Vec<String> {
 pub(super) fn is_known(known: &[String], id: &str) -> bool {
     let is_break = |c: char| ".:/>[( ".contains(c);
     known.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).any(|name| {
-        id.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(is_break))
+        name == "*"
+            || id.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(is_break))
             || id.strip_suffix(name).is_some_and(|rest| rest.ends_with(is_break))
     })
 }

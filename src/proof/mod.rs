@@ -37,6 +37,11 @@ const HOOK: &str = "the pre-commit hook";
 pub(crate) struct Proof(Report);
 
 impl Proof {
+    pub fn with_hole(mut self, hole: Hole) -> Self {
+        self.0.holes.push(hole);
+        self
+    }
+
     /// The proof that another machine reports, if it is one, and is for `tree`.
     pub fn attested(report: Report, tree: &str) -> Option<Self> {
         (report.tree == tree && report.failure.is_none()).then_some(Self(report))

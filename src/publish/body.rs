@@ -143,7 +143,11 @@ fn reproduce(state: &State, commit: &str) -> String {
 
 fn plan(state: &State) -> String {
     let steps: Vec<_> = state.plan.iter().map(|step| format!("1. {}", headline(&step.text, 200))).collect();
-    if steps.is_empty() { String::new() } else { format!("## Plan\n\n{}", prose(&steps.join("\n"))) }
+    if steps.is_empty() || state.options.discreet {
+        String::new()
+    } else {
+        format!("## Plan\n\n{}", prose(&steps.join("\n")))
+    }
 }
 
 fn cost(state: &State) -> String {

@@ -23,6 +23,9 @@ impl Description {
             let subject = headline(&format!("Update {}", list(&paths, 2)), SUBJECT_CHARACTERS);
             return Ok(Self { subject, body: String::new() });
         }
+        if state.options.discreet {
+            return Ok(Self { subject: "Mend a fault that reflections showed".into(), body: String::new() });
+        }
         let words = state.last_words.iter().rev().map(|words| words.trim()).find(|words| describes_a_change(words));
         let words = words.map_or_else(|| state.task(), |words| unfenced(words));
         let (first, rest) = words.split_once('\n').unwrap_or((words, ""));

@@ -12,7 +12,7 @@ use crate::git::Store;
 use crate::github::{NEEDS_REVIEW, NewPull, RepoName};
 use crate::journal::{Journal, Record};
 use crate::proof::Proof;
-use crate::types::{Context, Error, Event, Observer, Result, Status};
+use crate::types::{Context, Error, Event, Judging, Observer, Result, Status};
 
 const MOST_NAMES_TRIED: u32 = 1000;
 
@@ -33,6 +33,9 @@ struct Committed {
 impl Publisher<'_> {
     pub fn publish(&mut self, proof: Proof) -> Result<()> {
         let committed = self.commit(proof)?;
+        if self.journal.state().options.judging == Some(Judging::Awaited) {
+            return Ok(());
+        }
         let branch = self.branch(&committed)?;
         let Some(destination) = self.destination else { return Ok(()) };
         let fork = destination.fork(self.observer)?;

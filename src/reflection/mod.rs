@@ -1,9 +1,15 @@
 //! What a failed run leaves for people and for `agent evolve`: Markdown under a TOML header, made from the journal.
 
+mod outbox;
+mod stored;
+
 use std::path::{Path, PathBuf};
 
 use chrono::{SecondsFormat, Utc};
 use serde::Serialize;
+
+pub(crate) use outbox::send;
+pub(crate) use stored::{LARGEST_BYTES, Reflection, gather, in_inbox};
 
 use crate::journal::State;
 use crate::types::secrets::redact;

@@ -5,7 +5,7 @@ use crate::journal::State;
 use crate::publish::Description;
 use crate::types::secrets::redact;
 use crate::types::text::{headline, list};
-use crate::types::{Approval, Outcome, Reason, Report, Result, Status};
+use crate::types::{Approval, Judging, Outcome, Reason, Report, Result, Status};
 
 pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) -> Outcome {
     let from = if state.commit.is_some() { &state.start.base_tree } else { &state.start.start_tree };
@@ -53,7 +53,9 @@ pub(super) fn nothing_changed(state: &State) -> String {
 
 pub(super) fn proved(state: &State, store: &Store, report: &Report) -> Result<String> {
     let subject = state.options.title.clone().unwrap_or(Description::of(state, store)?.subject);
-    Ok([subject].into_iter().chain(findings(report)).collect::<Vec<_>>().join("\n"))
+    let held = (state.options.judging == Some(Judging::Awaited))
+        .then(|| "It gets a branch once `agent evolve` has judged it.".into());
+    Ok([subject].into_iter().chain(findings(report)).chain(held).collect::<Vec<_>>().join("\n"))
 }
 
 /// What a person should know about a proof, beyond its status.

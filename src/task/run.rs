@@ -12,7 +12,10 @@ use crate::journal::{Journal, Record, State, require_room, write_whole};
 use crate::model::{self, Model, Request};
 use crate::proof::{Prover, Terms};
 use crate::publish::{Destination, Publisher};
-use crate::types::{Cancel, Context, Decision, ErrorKind, Event, Message, Outcome, Reason, Result, Status, Work};
+use crate::types::text::clip;
+use crate::types::{
+    Cancel, Context, Decision, Error, ErrorKind, Event, Hole, Judging, Message, Outcome, Reason, Result, Status, Work,
+};
 use crate::workspace::{Containment, Workspace};
 use crate::{prompts, reflection, tools};
 
@@ -130,7 +133,8 @@ impl Run {
             base_tree: start.judged_against(),
             allow_test_edits: state.options.allow_test_edits,
             will_commit: true,
-            afresh: state.is_resumed,
+            // The judge resumes a run that it has just seen proved.
+            afresh: state.is_resumed && matches!(state.options.judging, None | Some(Judging::Awaited)),
             verdicts: self.settings.home.verdicts(),
         };
         let mut prover = Prover::new(&workspace, terms, Arc::clone(observer), cancel)?;
@@ -169,11 +173,16 @@ impl Run {
             Ending::NoChange => self.outcome(Status::NoChange, outcome::nothing_changed(state)),
             Ending::Failed { reason, why } => return self.fail(reason, why),
             Ending::Proved(proof) => {
+                let why = "This change of prompt or strategy is unmeasured: nothing shows that it helps";
+                let proof = match state.options.judging {
+                    Some(Judging::Unmeasured) => proof.with_hole(Hole::new(Reason::Unmeasured, why, Vec::new())),
+                    _ => *proof,
+                };
                 let report = proof.report().clone();
                 let summary = outcome::proved(state, &self.store, &report)?;
                 let (destination, observer) = (self.destination.as_ref(), &*self.session.observer);
                 let (journal, attended) = (&mut self.journal, self.session.attended);
-                Publisher { journal, store: &self.store, destination, attended, observer }.publish(*proof)?;
+                Publisher { journal, store: &self.store, destination, attended, observer }.publish(proof)?;
                 Outcome {
                     reasons: report.reasons(),
                     evidence: report.evidence,
@@ -198,7 +207,13 @@ impl Run {
         let diagnosis = if may_ask { self.diagnose(&story)? } else { None };
         let saved =
             reflection::save(&self.settings.reflections, self.journal.state(), &reasons, &story, diagnosis.as_deref());
-        let reflection = saved.inspect_err(|error| self.session.observer.see(Event::Warning(&error.to_string()))).ok();
+        let warn = |error: &Error| self.session.observer.see(Event::Warning(&error.to_string()));
+        let reflection = saved.inspect_err(warn).ok();
+        if let Some(Err(error)) =
+            reflection.as_ref().map(|file| reflection::send(file, &self.settings, &self.session.cancel))
+        {
+            warn(&error);
+        }
         Ok(Outcome { reasons, reflection, patch: Some(patch), ..self.outcome(Status::Failed, why) })
     }
 
@@ -206,7 +221,8 @@ impl Run {
     fn diagnose(&mut self, story: &str) -> Result<Option<String>> {
         let (Some(model), state) = (&mut self.model, self.journal.state()) else { return Ok(None) };
         if state.diagnosis.is_none() {
-            let messages = [Message::user(story)];
+            let messages =
+                [Message::user(clip(story, model.window().map_or(usize::MAX, |tokens| tokens as usize * 2)))];
             let request = Request { system: prompts::DIAGNOSE.trim(), messages: &messages, tools: &[], step: None };
             if let Ok(reply) = model.complete(&request, &self.session.cancel, &()) {
                 self.journal.record(Record::Diagnosis { text: reply.text, usage: reply.usage })?;

@@ -1,29 +1,60 @@
 use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
 
-/// The paths that a run may not change. Each list holds globs from the root.
+const LESSONS_BYTES: usize = 3000;
+
+/// What a run may not change. Each list holds globs from the root.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Bounds {
     pub closed: Vec<String>,
-    /// A file here may be created, but one that the run started with may not be changed.
+    /// A file here may be created or gain lines, but keeps those that it had when the run started.
     pub kept: Vec<String>,
     /// If there are any, all else is closed.
     pub only: Vec<String>,
     /// Completes "PATH cannot be changed: …".
     pub why: String,
+    /// Whether what is added must be a short list with no repeats.
+    pub is_for_lessons: bool,
 }
 
 impl Bounds {
-    pub fn forbids(&self, path: &str, was_there: bool) -> bool {
+    /// Why the file may not go from what it was when the run started to `after`.
+    pub fn objection(&self, path: &str, start: Option<&[u8]>, after: Option<&[u8]>) -> Option<String> {
         let is_in = |globs: &[String], any_case| {
             globs.iter().any(|glob| {
                 let built = GlobBuilder::new(glob).literal_separator(true).case_insensitive(any_case).build();
                 built.is_ok_and(|glob| glob.compile_matcher().is_match(path))
             })
         };
-        is_in(&self.closed, true)
-            || (was_there && is_in(&self.kept, true))
+        let [old, new] = [start, after].map(|side| String::from_utf8_lossy(side.unwrap_or_default()));
+        let mut new_lines = new.lines();
+        let loses_lines =
+            (start.is_some() && after.is_none()) || !old.lines().all(|line| new_lines.any(|other| other == line));
+        if is_in(&self.closed, true)
+            || (loses_lines && is_in(&self.kept, true))
             || !(self.only.is_empty() || is_in(&self.only, false))
+        {
+            return Some(format!("{path} cannot be changed: {}", self.why));
+        }
+        self.is_for_lessons.then(|| fault_in_lessons(&old, &new)).flatten()
     }
+}
+
+fn fault_in_lessons(old: &str, new: &str) -> Option<String> {
+    fn section(text: &str) -> &str {
+        text.split_once("## Lessons").and_then(|(_, rest)| rest.split("\n## ").next()).unwrap_or_default()
+    }
+    if section(new).len() > LESSONS_BYTES.max(section(old).len()) || new.len() > old.len() + LESSONS_BYTES {
+        return Some(format!("The lessons may take {LESSONS_BYTES} bytes. Merge or drop the weakest."));
+    }
+    let gist =
+        |line: &str| line.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let times = |text: &str, line: &str| text.lines().filter(|other| gist(other) == gist(line)).count();
+    let mut points = new.lines().filter(|line| line.trim_start().starts_with(['-', '*']) && !gist(line).is_empty());
+    if let Some(repeated) = points.find(|line| times(new, line) > times(old, line).max(1)) {
+        return Some(format!("The file says this already: {repeated}"));
+    }
+    let mut others = old.lines().filter(|line| !section(old).contains(line));
+    others.find(|line| !new.contains(line)).map(|line| format!("Only lessons may be removed, and this is none: {line}"))
 }

@@ -25,7 +25,7 @@ pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
 pub(crate) use image::Image;
 pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
-pub(crate) use options::{Options, SandboxMode, Work};
+pub(crate) use options::{Judging, Options, SandboxMode, Work};
 pub use outcome::{Evidence, Outcome, PullRequest, Reason, Status, Tests, Usage};
 pub(crate) use report::{CheckResult, Hole, Report};
 

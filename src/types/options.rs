@@ -25,6 +25,16 @@ pub(crate) enum SandboxMode {
     None,
 }
 
+/// Where a change to the agent itself stands with its judge.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Judging {
+    /// It is committed, and gets no branch yet.
+    Awaited,
+    Passed,
+    Unmeasured,
+}
+
 /// The flags of a run. The journal keeps them, so that a resumed run goes on as it began.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,6 +51,13 @@ pub(crate) struct Options {
     pub checks: Vec<String>,
     pub setup: Option<String>,
     pub bounds: Option<super::Bounds>,
+    /// A folder at the top of the repository that no checkout gets, nor the history that would show it.
+    pub withheld: Option<String>,
+    /// Whether every test that fails on the base may stay red.
+    pub excuses_old_failures: bool,
+    /// Whether the model's words stay out of the commit and the pull request.
+    pub discreet: bool,
+    pub judging: Option<Judging>,
     pub yes: bool,
     pub plan: bool,
     pub tdd: bool,
@@ -91,6 +108,7 @@ impl Options {
             max_seconds: new.max_seconds.or(self.max_seconds),
             attempts: new.attempts.or(self.attempts),
             escalate: new.escalate.or(self.escalate),
+            judging: new.judging.or(self.judging),
             sandbox: new.sandbox.or(self.sandbox),
             allow_network: self.allow_network || new.allow_network,
             ..self

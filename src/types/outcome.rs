@@ -66,6 +66,8 @@ pub enum Reason {
     Stuck,
     /// The change was refused.
     Rejected,
+    /// A change to the agent's prompts or strategy that nothing could measure.
+    Unmeasured,
 }
 
 /// What the tests show about a change.

@@ -22,6 +22,7 @@ pub(crate) use site::Site;
 
 use crate::config::Rules;
 use crate::git::Store;
+use crate::sandbox::Backend;
 use crate::types::{Cancel, Observer, Result};
 use slot::Slot;
 use supplies::Supplies;
@@ -68,6 +69,11 @@ impl Workspace {
             observer: Arc::clone(observer),
             slot,
         })
+    }
+
+    /// Whether `sandbox.ports` works here.
+    pub fn reaches_ports(&self) -> bool {
+        matches!(self.containment.backend, Backend::Namespaces | Backend::Seatbelt)
     }
 
     pub fn site(&self, role: Role, cancel: &Cancel) -> Result<Site> {

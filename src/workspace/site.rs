@@ -46,8 +46,12 @@ impl Site {
         let home = (containment.backend != Backend::None).then(|| PrivateHome::beside(&dir, settings, is_native));
         home.iter().for_each(|home| home.redirect(&mut env));
         env.extend(settings.variables.iter().map(|(name, value)| (name.clone(), value.into())));
-        let readable =
-            [workspace.store.object_folders(), containment.interpreters(&supplies), vec![relocation.hook_folder()]];
+        let mut checkout = Checkout::open(&workspace.store, dir.clone(), cancel)?;
+        if let Some(name) = &workspace.rules.withheld {
+            checkout.withheld = workspace.store.folder(&workspace.base, name)?.map(|id| (name.clone(), id));
+        }
+        let history = if checkout.withheld.is_some() { Vec::new() } else { workspace.store.object_folders() };
+        let readable = [history, containment.interpreters(&supplies), vec![relocation.hook_folder()]];
         let sandbox = containment.sandbox(&dir, &scratch, home.as_ref(), readable.concat());
         env.extend(cargo::FOLDER_VARIABLES.map(|name| (name.into(), dir.join(&supplies.cargo_folder).into())));
         Ok(Self {
@@ -55,7 +59,7 @@ impl Site {
             home,
             containment,
             ledger: Ledger::open(&dir),
-            checkout: Checkout::open(&workspace.store, dir, cancel)?,
+            checkout,
             scratch,
             head: workspace.base.clone(),
             store: Arc::clone(&workspace.store),
@@ -100,7 +104,7 @@ impl Site {
         let Containment { backend, settings, .. } = &*self.containment;
         let sandbox =
             (backend, settings.network, &settings.ports, &settings.read, &settings.write, &settings.variables);
-        super::supplies::digest(&(self.supplies.fingerprint(), &self.rules.setup, sandbox))
+        super::supplies::digest(&(self.supplies.fingerprint(), &self.rules.setup, &self.rules.withheld, sandbox))
     }
 
     /// Keeps what was provided out of snapshots, and out of `git status` in the checkout.

@@ -1,0 +1,171 @@
+//! `agent evolve` and `agent serve`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::flags::{Flags, dollars};
+use super::output::{Output, to_stderr};
+use super::style::{PLAIN, Paint, STRONG};
+use super::summary;
+use crate::evolve::{self, Archive, Attempt, Cycle, Evolve, Sessions, Verdict};
+use crate::serve::Server;
+use crate::types::{Context, ErrorKind, Options, Result, Status};
+
+#[derive(Debug, Args)]
+pub(super) struct EvolveArgs {
+    /// Start a cycle whenever a reflection arrives
+    #[arg(long, conflicts_with_all = ["lessons", "judge", "archive"])]
+    watch: bool,
+    /// Turn this repository's reflections into a change to its AGENTS.md
+    #[arg(long, conflicts_with_all = ["judge", "archive"])]
+    lessons: bool,
+    /// Only judge this branch or commit against --base
+    #[arg(long, value_name = "REV", conflicts_with = "archive")]
+    judge: Option<String>,
+    /// List the earlier attempts
+    #[arg(long)]
+    archive: bool,
+    #[command(flatten)]
+    cycles: CycleFlags,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct ServeArgs {
+    /// HOST:PORT, or a port on loopback
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787")]
+    listen: String,
+    /// Run cycles on what is posted
+    #[arg(long)]
+    evolve: bool,
+    #[command(flatten)]
+    cycles: CycleFlags,
+}
+
+#[derive(Debug, Args)]
+struct CycleFlags {
+    /// How many causes to take up; an accepted child proposes the next change
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    cycles: u32,
+    /// Let commits and pull requests quote reflections from other repositories
+    #[arg(long)]
+    allow_quotes: bool,
+    /// The held-out tasks for the paired test [default: the base commit's evals/]
+    #[arg(long, value_name = "DIR")]
+    suite: Option<PathBuf>,
+    /// The most pairs of runs in the paired test
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    judge_pairs: u32,
+    /// The most that the paired test may cost
+    #[arg(long, value_name = "USD", default_value_t = 20.0, value_parser = dollars)]
+    judge_cost: f64,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl From<CycleFlags> for Evolve {
+    fn from(CycleFlags { cycles, allow_quotes, suite, judge_pairs, judge_cost, flags }: CycleFlags) -> Self {
+        Self { options: flags.into(), cycles, allow_quotes, suite, judge_pairs, judge_cost }
+    }
+}
+
+pub(super) fn run(arguments: EvolveArgs, sessions: Sessions<'_>, output: Output) -> Result<u8> {
+    let evolve = Evolve::from(arguments.cycles);
+    if arguments.archive {
+        let attempts = Archive(sessions()?.home()?.archive()).attempts()?;
+        let text = |paint| attempts.iter().map(|attempt| describe(attempt, paint)).collect::<Vec<_>>().join("\n");
+        return output.result(&json!({"attempts": attempts}), text).map(|()| 0);
+    }
+    if arguments.lessons {
+        return match evolve::learn(sessions()?, evolve.options)? {
+            Some(outcome) => summary::print(&outcome, None, output).map(|()| outcome.status.exit_code()),
+            None => report(&[], output),
+        };
+    }
+    if arguments.watch {
+        return evolve.watch(sessions, &mut tell).map(|()| 0);
+    }
+    match arguments.judge {
+        Some(revision) => report(&[evolve.judge(sessions, &revision)?], output),
+        None => report(&evolve.run(sessions)?, output),
+    }
+}
+
+pub(super) fn serve(arguments: ServeArgs, sessions: Sessions<'_>) -> Result<u8> {
+    let (session, mut evolve) = (sessions()?, Evolve::from(arguments.cycles));
+    let server = Server::bind(&arguments.listen, &session.settings()?)?;
+    if arguments.evolve {
+        evolve.own_repository(sessions)?;
+    }
+    let address = server.listener.local_addr().context("listen")?;
+    to_stderr(&format!("Listening on http://{address}\n"));
+    if !address.ip().is_loopback() {
+        to_stderr("warning: this is plain HTTP, so put a proxy with TLS in front of it\n");
+    }
+    let cancel = session.cancel.clone();
+    let serving = std::thread::spawn(move || server.run(&cancel));
+    // Nobody is there to approve, and the judge and the reader of the pull request still decide.
+    evolve.options = Options { yes: true, ..evolve.options };
+    let ended = match arguments.evolve {
+        true => evolve.watch(sessions, &mut tell),
+        false => serving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+    };
+    ended.or_else(|error| if error.kind() == ErrorKind::Interrupted { Ok(()) } else { Err(error) }).map(|()| 0)
+}
+
+fn tell(cycle: &Cycle) {
+    to_stderr(&describe(&cycle.attempt, Paint::stderr()));
+}
+
+/// The status is that of the last cycle that made a branch, or else of the last.
+fn report(cycles: &[Cycle], output: Output) -> Result<u8> {
+    let decisive = cycles.iter().rfind(|cycle| cycle.attempt.verdict != Verdict::Rejected).or(cycles.last());
+    let status = decisive.map_or(Status::NoChange, |cycle| match cycle.attempt.verdict {
+        Verdict::Accepted => Status::Verified,
+        Verdict::Unmeasured => Status::NeedsReview,
+        Verdict::Rejected => Status::Failed,
+        Verdict::Pending => cycle.outcome.as_ref().map_or(Status::Error, |outcome| outcome.status),
+    });
+    let nothing = "There is nothing to learn: no reflection shows a fault that has not been taken up.";
+    let outcome = decisive.and_then(|cycle| cycle.outcome.as_ref());
+    let mut object = outcome.map_or_else(
+        || json!({"summary": decisive.map_or(nothing, |cycle| &cycle.attempt.why)}),
+        |outcome| json!(outcome),
+    );
+    object["status"] = json!(status);
+    object["attempts"] = cycles.iter().map(|cycle| json!(cycle.attempt)).collect();
+    let text = |paint| {
+        let attempts: String = cycles.iter().map(|cycle| format!("\n{}", describe(&cycle.attempt, paint))).collect();
+        match (decisive, outcome) {
+            (None, _) => format!("{nothing}\n"),
+            (Some(cycle), Some(outcome)) if !cycle.is_settled() => {
+                format!("{attempts}\n{}\n`agent evolve` takes it up again.\n", summary::ending(outcome, paint))
+            }
+            _ => attempts,
+        }
+    };
+    if output.json {
+        to_stderr(&text(Paint::stderr()));
+    }
+    output.result(&object, text).map(|()| status.exit_code())
+}
+
+fn describe(attempt: &Attempt, paint: Paint) -> String {
+    let verdict = json!(attempt.verdict);
+    let mut text =
+        paint.block("", STRONG, &format!("Attempt {}: {}", attempt.id, verdict.as_str().unwrap_or_default()));
+    text += &paint.block("  ", PLAIN, attempt.why.trim_end());
+    for row in &attempt.table {
+        text += &paint.block("  ", PLAIN, &format!("{}: parent {}, child {}", row.what, row.parent, row.child));
+    }
+    let facts = [
+        ("cause", Some(&attempt.cause)),
+        ("after", attempt.after.as_ref()),
+        ("branch", attempt.branch.as_ref()),
+        ("PR", attempt.pr.as_ref()),
+        ("run", attempt.run.as_ref()),
+    ];
+    let known = facts.into_iter().filter_map(|(label, value)| Some((label, value.filter(|value| !value.is_empty())?)));
+    text + &known.map(|(label, value)| paint.field(label, value)).collect::<String>()
+}

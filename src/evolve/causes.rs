@@ -1,0 +1,102 @@
+//! Groups reflections by what went wrong, from the model's own diagnosis. It costs no request.
+
+use std::collections::BTreeSet;
+
+use super::archive::{Attempt, Proposer, Verdict};
+use crate::reflection::Reflection;
+use crate::types::text::headline;
+
+const FILLER: &str = "the and was were that this with for not its did does has had have from but when agent model text";
+/// Two causes are one if they share this much of their words.
+const ALIKE: f64 = 0.5;
+
+pub(super) struct Cause {
+    pub words: String,
+    /// The newest first.
+    pub reflections: Vec<Reflection>,
+}
+
+#[derive(PartialEq)]
+enum Fault {
+    Agent,
+    /// A better prompt or tool may still help.
+    ModelOrUnknown,
+    Elsewhere,
+}
+
+/// The commonest cause that may be the agent's fault and has not been tried. A diff that was posted is tried on its own.
+pub(super) fn choose(reflections: Vec<Reflection>, archive: &[Attempt]) -> Option<(Cause, Option<String>)> {
+    let is_answered =
+        |reflection: &Reflection| archive.iter().any(|attempt| attempt.reflections.contains(&reflection.id));
+    if let Some(posted) = reflections.iter().find(|reflection| reflection.diff.is_some() && !is_answered(reflection)) {
+        return Some((Cause { words: cause_of(posted), reflections: vec![posted.clone()] }, posted.diff.clone()));
+    }
+    // A posted diff that was rejected says nothing against its reflection.
+    let tried: Vec<_> =
+        archive.iter().filter(|one| one.proposer != Proposer::Poster || one.verdict != Verdict::Rejected).collect();
+    let mut causes: Vec<Cause> = Vec::new();
+    for reflection in reflections {
+        let words = cause_of(&reflection);
+        let is_tried =
+            tried.iter().any(|one| one.reflections.contains(&reflection.id) || are_alike(&one.cause, &words));
+        let is_of_a_cycle = archive.iter().any(|one| one.run.as_ref() == Some(&reflection.about.run));
+        if is_tried || is_of_a_cycle || fault_in(&reflection) == Fault::Elsewhere {
+            continue;
+        }
+        match causes.iter_mut().find(|cause| are_alike(&cause.words, &words)) {
+            Some(cause) => cause.reflections.push(reflection),
+            None => causes.push(Cause { words, reflections: vec![reflection] }),
+        }
+    }
+    let weight = |cause: &Cause| {
+        (cause.reflections.iter().filter(|one| fault_in(one) == Fault::Agent).count(), cause.reflections.len())
+    };
+    causes.into_iter().rev().max_by_key(weight).map(|cause| (cause, None))
+}
+
+fn diagnosis(reflection: &Reflection) -> &str {
+    Some(reflection.section("The model's diagnosis")).filter(|text| !text.is_empty()).unwrap_or(reflection.story())
+}
+
+/// What follows `Name:` in the diagnosis.
+fn stated<'a>(reflection: &'a Reflection, name: &str) -> Option<&'a str> {
+    let plain = |text: &'a str| text.trim_matches(['*', '-', '`', ' ', '.']);
+    let mut fields = diagnosis(reflection).lines().filter_map(|line| line.split_once(':'));
+    fields.rfind(|(key, _)| plain(key).eq_ignore_ascii_case(name)).map(|(_, value)| plain(value))
+}
+
+fn fault_in(reflection: &Reflection) -> Fault {
+    let said = stated(reflection, "fault").unwrap_or_default().to_lowercase();
+    if said.contains("agent") {
+        Fault::Agent
+    } else if said.contains("task") || said.contains("repository") || reflection.about.reasons == ["rejected"] {
+        Fault::Elsewhere
+    } else {
+        Fault::ModelOrUnknown
+    }
+}
+
+fn cause_of(reflection: &Reflection) -> String {
+    let said = diagnosis(reflection).lines().find(|line| !line.trim().is_empty() && !line.starts_with(['`', '#']));
+    match stated(reflection, "cause").or(said.filter(|line| *line != "The model gave none.")) {
+        Some(cause) => headline(cause, 200),
+        None => {
+            let last_step = reflection.section("What was tried").lines().rfind(|line| line.contains(" -> "));
+            let answer = last_step.and_then(|line| line.rsplit_once(" -> ")).map_or("", |(_, answer)| answer);
+            headline(&format!("{} {answer}", reflection.about.reasons.join(" ")), 200)
+        }
+    }
+}
+
+fn are_alike(one: &str, other: &str) -> bool {
+    let words = |text: &str| -> BTreeSet<String> {
+        let lower = text.to_lowercase();
+        let telling = lower
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| word.len() > 2 && !FILLER.split(' ').any(|filler| filler == *word));
+        // The first letters do for a stem.
+        telling.map(|word| word.trim_end_matches('s').chars().take(5).collect()).collect()
+    };
+    let (ours, theirs) = (words(one), words(other));
+    one == other || ours.intersection(&theirs).count() as f64 >= ALIKE * ours.union(&theirs).count().max(1) as f64
+}

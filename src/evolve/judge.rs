@@ -1,0 +1,244 @@
+//! Decides on a child whose tests have passed. An error or a timeout of the child's rejects it.
+
+use std::path::{Path, PathBuf};
+
+use super::archive::{Row, Verdict};
+use super::arena::{Arena, Foul, Voice};
+use super::proxy::Proxy;
+use super::sequential::Tally;
+use super::{Evolve, policy};
+use crate::config::Settings;
+use crate::eval::{self, Task};
+use crate::git::{Mode, Store};
+use crate::journal::{Runs, State};
+use crate::model;
+use crate::reflection::Reflection;
+use crate::types::text::{count, list};
+use crate::types::{Context, Event, Outcome, Result, Status};
+use crate::workspace::Workspace;
+
+const MOST_REPLAYS: usize = 3;
+
+pub(super) struct Ruling {
+    pub verdict: Verdict,
+    pub why: String,
+    pub table: Vec<Row>,
+}
+
+pub(super) struct Judge<'a> {
+    pub evolve: &'a Evolve,
+    pub settings: &'a Settings,
+    pub arena: &'a Arena<'a>,
+    pub workspace: Workspace,
+    /// What the proposer was shown.
+    pub reflections: &'a [Reflection],
+    /// Whether those may be quoted in public.
+    pub may_quote: bool,
+}
+
+/// The child's binary, and the parent's once it is needed.
+struct Contestants<'a> {
+    child: PathBuf,
+    parent: Option<PathBuf>,
+    base: &'a str,
+}
+
+impl Judge<'_> {
+    pub fn rule(&self, outcome: &Outcome) -> Result<Ruling> {
+        let mut table = Vec::new();
+        let (verdict, why) = self.weigh(outcome, &mut table)?.unwrap_or_else(|foul| (Verdict::Rejected, foul));
+        Ok(Ruling { verdict, why, table })
+    }
+
+    fn weigh(&self, outcome: &Outcome, table: &mut Vec<Row>) -> Result<Result<(Verdict, String), Foul>> {
+        let (Status::Verified, Some(commit), Some(tests)) = (outcome.status, &outcome.commit, &outcome.tests) else {
+            return Ok(Err(format!("Its run ended as {}. {}", outcome.status, outcome.summary)));
+        };
+        if let Some(objection) = self.objection(&outcome.base, commit)? {
+            return Ok(Err(objection));
+        }
+        table.push(row("The tests that pass on the parent", "pass", "pass"));
+        let regressions: Vec<_> = tests.fixed.iter().filter(|id| tests.new.contains(id)).collect();
+        table.extend(regressions.iter().take(10).map(|id| row(&format!("New test {id}"), "fails", "passes")));
+        let touches = |is_such: fn(&str) -> bool| outcome.files.iter().any(|path| is_such(path));
+        let needs_measuring = touches(policy::is_prompt) || regressions.is_empty();
+        if needs_measuring && !touches(policy::is_strategy) {
+            return Ok(Err("No new test fails on the parent and passes on the child.".into()));
+        }
+        let mut contestants = match self.arena.build(&self.workspace, commit, "child")? {
+            Ok(child) => Contestants { child, parent: None, base: &outcome.base },
+            Err(foul) => return Ok(Err(foul)),
+        };
+        if let Err(foul) = self.replay(&mut contestants, table)? {
+            return Ok(Err(foul));
+        }
+        if needs_measuring {
+            return self.measure(&mut contestants, table);
+        }
+        Ok(Ok((
+            Verdict::Accepted,
+            format!("It passes {} that the parent fails.", count(regressions.len(), "new test")),
+        )))
+    }
+
+    /// The gate has said this already, unless the child came from elsewhere.
+    fn objection(&self, base: &str, commit: &str) -> Result<Option<String>> {
+        let (store, bounds) = (&self.workspace.store, policy::bounds());
+        let (before, after) = (store.tree_of(base)?, store.tree_of(commit)?);
+        for change in store.changes(&before, &after)? {
+            let [old, new] = [&before, &after].map(|tree| store.read(tree, &change.path));
+            let (old, new) = (old?, new?);
+            if let Some(why) = bounds.objection(&change.path, old.as_deref(), new.as_deref()) {
+                return Ok(Some(why));
+            }
+            if !self.may_quote && self.quotes(&new.unwrap_or_default(), &old.unwrap_or_default()) {
+                return Ok(Some(format!(
+                    "{} quotes a reflection from another repository. --allow-quotes permits that.",
+                    change.path
+                )));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether `new` gains a telling line of the task, the failure or the diff that a reflection holds.
+    fn quotes(&self, new: &[u8], old: &[u8]) -> bool {
+        let (new, old) = (String::from_utf8_lossy(new), String::from_utf8_lossy(old));
+        let lines = self.reflections.iter().flat_map(|reflection| reflection.story().lines());
+        let mut telling = lines.map(|line| line.trim_start_matches(['+', '-']).trim()).filter(|line| line.len() >= 40);
+        telling.any(|line| new.contains(line) && !old.contains(line))
+    }
+
+    /// Plays the recorded replies of each reflection's run to both. It costs no tokens.
+    fn replay(&self, contestants: &mut Contestants<'_>, table: &mut Vec<Row>) -> Result<Result<(), Foul>> {
+        let runs = Runs(self.settings.home.runs());
+        let known = runs.ids(None);
+        let recorded = self.reflections.iter().filter(|reflection| known.contains(&reflection.about.run));
+        for reflection in recorded.take(MOST_REPLAYS) {
+            let state = State::of(&runs.read(&reflection.about.run)?)?;
+            let (start, what) = (&state.start, format!("Replay of reflection {}", reflection.id));
+            let task = start.rules.test.clone().map(|test| {
+                Task::at_commit(
+                    reflection.id.clone(),
+                    state.task().into(),
+                    test,
+                    start.rules.setup.clone(),
+                    &start.repository,
+                    &start.base,
+                )
+            });
+            let Some(task) =
+                task.filter(|task| state.steps > 0 && start.start_tree == start.base_tree && task.stage().is_ok())
+            else {
+                table.push(row(&what, "cannot be replayed", "cannot be replayed"));
+                continue;
+            };
+            let recording = self.arena.keep_recording(&runs.0.join(&start.run).join("journal.jsonl"))?;
+            let (parent, child) = match self.play(contestants, &task, state.steps, Voice::Recorded(&recording))? {
+                Ok(solved) => solved,
+                Err(foul) => return Ok(Err(foul)),
+            };
+            let word = |solved| if solved { "solved" } else { "not solved" };
+            table.push(row(&what, word(parent), word(child)));
+            if parent && !child {
+                return Ok(Err("It fails a replay that the parent solves.".into()));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    fn measure(
+        &self,
+        contestants: &mut Contestants<'_>,
+        table: &mut Vec<Row>,
+    ) -> Result<Result<(Verdict, String), Foul>> {
+        let (evolve, session) = (self.evolve, self.arena.session);
+        let unmeasured = |why: &str| Ok(Ok((Verdict::Unmeasured, format!("It is unmeasured: {why}."))));
+        let model = match model::connect(self.settings.model.as_deref(), self.settings, &(), &session.cancel) {
+            Ok(model) if !model.name().starts_with("replay:") => model,
+            _ => return unmeasured("only a live model can show that a change of prompt or strategy helps"),
+        };
+        if !self.workspace.reaches_ports() {
+            return unmeasured("without user namespaces, a sandboxed child cannot be lent the model");
+        }
+        let exported = tempfile::tempdir().context("create a temporary folder")?;
+        let suite = evolve
+            .suite
+            .clone()
+            .map_or_else(|| export(&self.workspace.store, contestants.base, exported.path()), Ok)?;
+        let mut tasks = if suite.is_dir() || evolve.suite.is_some() { eval::load(&suite)? } else { Vec::new() };
+        let was_seen = |task: &Task| {
+            self.reflections
+                .iter()
+                .any(|shown| shown.text.contains(&task.text.trim()[..task.text.trim().floor_char_boundary(2000)]))
+        };
+        tasks.retain(|task| !was_seen(task));
+        if tasks.is_empty() || evolve.judge_pairs == 0 {
+            return unmeasured("there is no held-out task to run");
+        }
+        let (proxy, mut tally) = (Proxy::start(model, evolve.judge_cost, &session.cancel)?, Tally::default());
+        while tally.pairs < evolve.judge_pairs && tally.decision().is_none() {
+            // Drawn with replacement, so that the pairs are independent.
+            let task = &tasks[fastrand::usize(..tasks.len())];
+            let (parent, child) =
+                match self.play(contestants, task, evolve.options.step_limit(), Voice::Live(&proxy))? {
+                    Ok(_) if proxy.is_spent() => break,
+                    Ok(solved) => solved,
+                    Err(foul) => return Ok(Err(foul)),
+                };
+            tally.add(parent, child);
+            session.observer.see(Event::Note(&format!(
+                "Pair {}: the parent has solved {}, the child {}",
+                tally.pairs, tally.parent, tally.child
+            )));
+        }
+        let solved = |number| format!("{number} of {}", tally.pairs);
+        table.push(row("Held-out tasks solved", &solved(tally.parent), &solved(tally.child)));
+        Ok(match tally.decision() {
+            Some(true) => Ok((Verdict::Accepted, "It won the paired test at the 5% level.".into())),
+            Some(false) => Err("It lost the paired test.".into()),
+            None => Err("It did not win the paired test within the budget.".into()),
+        })
+    }
+
+    /// Whether the parent solves `task`, and whether the child does. A parent that crashes has only failed.
+    fn play(
+        &self,
+        contestants: &mut Contestants<'_>,
+        task: &Task,
+        steps: u32,
+        voice: Voice<'_>,
+    ) -> Result<Result<(bool, bool), Foul>> {
+        let parent = match contestants.parent.take() {
+            Some(parent) => parent,
+            None => self.arena.build(&self.workspace, contestants.base, "parent")?.context("judge the child")?,
+        };
+        let parent = self.arena.solves(contestants.parent.insert(parent), task, steps, voice)?.unwrap_or(false);
+        let child = self.arena.solves(&contestants.child, task, steps, voice)?;
+        Ok(child.map(|child| (parent, child)).map_err(|foul| format!("On {}: {foul}", list(&[&task.id], 1))))
+    }
+}
+
+fn row(what: &str, parent: &str, child: &str) -> Row {
+    Row { what: what.into(), parent: parent.into(), child: child.into() }
+}
+
+/// Writes the suite of `commit` into `folder`, and returns where it is.
+fn export(store: &Store, commit: &str, folder: &Path) -> Result<PathBuf> {
+    use std::os::unix::fs::PermissionsExt;
+    for (path, entry) in
+        store.entries(commit)?.into_iter().filter(|(path, _)| Path::new(path).starts_with(policy::SUITE))
+    {
+        let mode = match entry.mode {
+            Mode::File => 0o644,
+            Mode::Executable => 0o755,
+            Mode::Symlink | Mode::Submodule => continue,
+        };
+        let (file, bytes) = (folder.join(&path), store.blob(&entry.id)?);
+        std::fs::create_dir_all(file.parent().unwrap_or(folder))
+            .and_then(|()| std::fs::write(&file, bytes))
+            .and_then(|()| std::fs::set_permissions(&file, std::fs::Permissions::from_mode(mode)))
+            .context(format!("write {}", file.display()))?;
+    }
+    Ok(folder.join(policy::SUITE))
+}

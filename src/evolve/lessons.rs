@@ -1,0 +1,35 @@
+//! A repository's reflections become a section of its `AGENTS.md`.
+
+use super::{folders, words};
+use crate::git::Repo;
+use crate::prompts::{self, fill};
+use crate::reflection::{Reflection, gather};
+use crate::task::Session;
+use crate::types::{Bounds, Options, Outcome, Result, Work};
+
+const MOST_SHOWN: usize = 6;
+
+/// `None` if there is nothing to learn from.
+pub(crate) fn learn(session: Session, options: Options) -> Result<Option<Outcome>> {
+    let repo = Repo::discover(&session.dir, &session.cancel)?;
+    let mut reflections = gather(&folders(&session.settings()?, &repo), &*session.observer);
+    reflections.retain(|reflection| {
+        is_about(reflection, &repo) && !reflection.section("Task").contains("Record lessons in AGENTS.md")
+    });
+    reflections.truncate(MOST_SHOWN);
+    if reflections.is_empty() {
+        return Ok(None);
+    }
+    let why = "this run changes AGENTS.md alone.".into();
+    let bounds = Bounds { only: vec!["AGENTS.md".into()], is_for_lessons: true, why, ..Bounds::default() };
+    let text = fill(prompts::LESSONS, &[("records", &words::records(&reflections))]);
+    session
+        .start(Work::Task { text }, Options { bounds: Some(bounds), excuses_old_failures: true, ..options })
+        .map(Some)
+}
+
+/// Whether its run started from a commit of `repo`.
+pub(super) fn is_about(reflection: &Reflection, repo: &Repo) -> bool {
+    let base = &reflection.about.base;
+    base.len() >= 40 && repo.commit_of(base).is_ok_and(|commit| commit.as_ref() == Some(base))
+}

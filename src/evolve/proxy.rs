@@ -1,0 +1,165 @@
+//! Lends the model to a sandboxed agent, which gets neither the key nor the network, and cannot misreport what it spent.
+
+use std::collections::HashMap;
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+
+use crate::model::{Model, ModelError, Request};
+use crate::net::{self, Response};
+use crate::types::{Cancel, Context, Error, Message, Reply, Result, ToolCall, ToolSpec};
+
+const LARGEST_REQUEST: usize = 16 << 20;
+
+pub(super) struct Proxy {
+    pub port: u16,
+    pub key: String,
+    ledger: Arc<Mutex<Ledger>>,
+    cancel: Cancel,
+}
+
+struct Ledger {
+    model: Box<dyn Model>,
+    /// By their first call's id, since a provider wants its own form of a turn back.
+    replies: HashMap<String, Reply>,
+    steps: u32,
+    requests_left: u32,
+    cost: f64,
+    budget: f64,
+    outage: Option<Error>,
+}
+
+impl Proxy {
+    pub fn start(model: Box<dyn Model>, budget: f64, cancel: &Cancel) -> Result<Self> {
+        let listener = TcpListener::bind("127.0.0.1:0").context("listen on loopback")?;
+        let port = listener.local_addr().context("listen on loopback")?.port();
+        let ledger =
+            Ledger { model, replies: HashMap::new(), steps: 0, requests_left: 0, cost: 0.0, budget, outage: None };
+        let proxy = Self {
+            port,
+            key: format!("{:032x}", fastrand::u128(..)),
+            ledger: Arc::new(Mutex::new(ledger)),
+            cancel: cancel.child(),
+        };
+        let (key, ledger, stop, cancel) =
+            (proxy.key.clone(), Arc::clone(&proxy.ledger), proxy.cancel.clone(), proxy.cancel.clone());
+        let answer = move |request: net::Request| match serde_json::from_slice(&request.body.unwrap_or_default()) {
+            _ if request.bearer.as_ref() != Some(&key) => refusal(401, "invalid_api_key"),
+            Ok(body) => lock(&ledger).answer(&body, &cancel),
+            Err(_) => refusal(400, "the request is not JSON"),
+        };
+        std::thread::spawn(move || net::serve(listener, LARGEST_REQUEST, &stop, answer));
+        Ok(proxy)
+    }
+
+    /// Begins a run that may take `steps` steps, and as many requests again for compaction and the like.
+    pub fn admit(&self, steps: u32) {
+        let mut ledger = lock(&self.ledger);
+        (ledger.steps, ledger.requests_left) = (0, steps.saturating_mul(2).saturating_add(2));
+        ledger.replies.clear();
+    }
+
+    /// An outage of the model says nothing about whoever asked it.
+    pub fn check(&self) -> Result<()> {
+        lock(&self.ledger).outage.take().map_or(Ok(()), Err)
+    }
+
+    pub fn is_spent(&self) -> bool {
+        let ledger = lock(&self.ledger);
+        ledger.cost >= ledger.budget
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.cancel.cancel();
+    }
+}
+
+impl Ledger {
+    fn answer(&mut self, body: &Value, cancel: &Cancel) -> Response {
+        if self.requests_left == 0 || self.cost >= self.budget {
+            return refusal(402, "insufficient_quota");
+        }
+        self.requests_left -= 1;
+        let (system, messages) = self.conversation(body);
+        let tool = |tool: &Value| ToolSpec {
+            name: text_of(&tool["function"]["name"]),
+            description: text_of(&tool["function"]["description"]),
+            parameters: tool["function"]["parameters"].clone(),
+        };
+        let tools: Vec<_> = items(&body["tools"]).map(tool).collect();
+        let step = (!tools.is_empty()).then_some(self.steps);
+        let reply = match self.model.complete(
+            &Request { system: &system, messages: &messages, tools: &tools, step },
+            cancel,
+            &(),
+        ) {
+            Ok(reply) => reply,
+            Err(ModelError::Overflow(_)) => return refusal(400, "context_length_exceeded"),
+            Err(ModelError::Failed(error)) => {
+                self.outage = step.map(|_| error);
+                return refusal(403, "the model failed");
+            }
+        };
+        self.steps += u32::from(step.is_some());
+        self.cost += reply.usage.cost_usd.unwrap_or(0.0);
+        let call = |call: &ToolCall| {
+            let arguments = if call.malformed.is_some() { "{".into() } else { json!(call.arguments).to_string() };
+            json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
+        };
+        let message = json!({"role": "assistant", "content": reply.text, "tool_calls": reply.calls.iter().map(call).collect::<Value>()});
+        let choice =
+            json!({"index": 0, "message": message, "finish_reason": if reply.cut_off { "length" } else { "stop" }});
+        let usage = json!({"prompt_tokens": reply.usage.input_tokens, "completion_tokens": reply.usage.output_tokens});
+        self.replies.extend(reply.calls.first().map(|call| (call.id.clone(), reply.clone())));
+        Response::json(200, &json!({"choices": [choice], "usage": usage}))
+    }
+
+    fn conversation(&self, body: &Value) -> (String, Vec<Message>) {
+        let (mut system, mut messages, mut names) = (String::new(), Vec::new(), HashMap::new());
+        for message in items(&body["messages"]) {
+            let text = text_of(&message["content"]);
+            match message["role"].as_str() {
+                Some("system") => system += &text,
+                Some("assistant") => {
+                    let call = |call: &Value| ToolCall {
+                        id: text_of(&call["id"]),
+                        name: text_of(&call["function"]["name"]),
+                        arguments: serde_json::from_str(&text_of(&call["function"]["arguments"])).unwrap_or_default(),
+                        malformed: None,
+                    };
+                    let calls: Vec<_> = items(&message["tool_calls"]).map(call).collect();
+                    names.extend(calls.iter().map(|call| (call.id.clone(), call.name.clone())));
+                    let known = calls.first().and_then(|call| self.replies.get(&call.id)).cloned();
+                    messages.push(Message::Assistant(known.unwrap_or(Reply { text, calls, ..Reply::default() })));
+                }
+                Some("tool") => {
+                    let call_id = text_of(&message["tool_call_id"]);
+                    let name = names.get(&call_id).cloned().unwrap_or_default();
+                    messages.push(Message::Tool { call_id, name, text, images: Vec::new() });
+                }
+                _ => messages.push(Message::user(text)),
+            }
+        }
+        (system, messages)
+    }
+}
+
+fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
+    ledger.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// A string, or the text among a list of parts.
+fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| items(value).filter_map(|part| part["text"].as_str()).collect(), Into::into)
+}
+
+fn refusal(status: u16, code: &str) -> Response {
+    Response::json(status, &json!({"error": {"code": code, "message": code}}))
+}

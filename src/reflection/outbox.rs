@@ -1,0 +1,38 @@
+//! Posts reflections to an `agent serve`. Each waits in a folder until the server has it.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::config::Settings;
+use crate::net;
+use crate::types::{Cancel, Context, Error, Result};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Sends `reflection`, and those that earlier runs could not.
+pub(crate) fn send(reflection: &Path, settings: &Settings, cancel: &Cancel) -> Result<()> {
+    let Some(server) = &settings.evolve.report_to else { return Ok(()) };
+    let outbox = settings.home.outbox();
+    let copy = outbox.join(reflection.file_name().unwrap_or_default());
+    fs::create_dir_all(&outbox)
+        .and_then(|()| fs::copy(reflection, copy))
+        .context(format!("write to {}", outbox.display()))?;
+    let kept = |error: Error| error.with_hint("it is kept, and goes with the next one");
+    let token = settings.env.get("AGENT_SERVE_TOKEN").ok_or("AGENT_SERVE_TOKEN is not set");
+    let token = token.context("post the reflection").map_err(kept)?;
+    let url = format!("{}/self-learning", server.trim_end_matches('/').trim_end_matches("/self-learning"));
+    let client =
+        net::client().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none()).build().context("set up HTTP")?;
+    for file in fs::read_dir(&outbox).into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let Ok(text) = fs::read_to_string(&file) else { continue };
+        let post = async { client.post(&url).bearer_auth(token).json(&json!({"reflection": text})).send().await };
+        let status = net::wait(cancel, post)?.map(|answer| answer.status()).map_err(|error| net::root_cause(&error));
+        let stored = status.and_then(|status| if status == 202 { Ok(()) } else { Err(format!("HTTP {status}")) });
+        stored.context("post the reflection").map_err(kept)?;
+        crate::git::remove(&file).context(format!("remove {}", file.display()))?;
+    }
+    Ok(())
+}
