@@ -95,8 +95,7 @@ impl<'a> Arena<'a> {
     /// Whether `binary` solves `task`, by the judge's own run of the task's tests.
     pub fn solves(&self, binary: &Path, task: &Task, steps: u32, voice: Voice<'_>) -> Result<Result<bool, Foul>> {
         let stage = task.stage()?;
-        let mut session = Session::new(stage.repo.clone(), self.session.env.clone());
-        (session.cache, session.cancel) = (Some(stage.cache.clone()), self.session.cancel.clone());
+        let session = stage.session(&self.session.env, &self.session.cancel);
         let errand = Errand { text: &task.text, test: Some(&task.test), setup: task.setup.as_deref(), steps, voice };
         let options = Options { setup: task.setup.clone(), ..Options::default() };
         match self.send(&session, &options, binary, &errand)? {

@@ -120,7 +120,7 @@ impl Judge<'_> {
             let task = start.rules.test.clone().map(|test| {
                 Task::at_commit(
                     reflection.id.clone(),
-                    state.task().into(),
+                    state.task(),
                     test,
                     start.rules.setup.clone(),
                     &start.repository,
