@@ -16,6 +16,7 @@ mod demo;
 mod doctor;
 mod endings;
 mod environments;
+mod eval;
 mod examples;
 mod formats;
 mod gate;

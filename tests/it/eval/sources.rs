@@ -1,0 +1,85 @@
+//! Tasks from a repository's history and from SWE-bench.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::{BUG, answer, column, eval, test_of};
+use crate::kit::{TEST, World, assert_mentions, assert_omits, shell};
+
+/// A bug, then its fix with a test, then three commits that make no task.
+fn history() -> World {
+    let world = World::empty();
+    let commits: [(&str, &[(&str, &str)]); 5] = [
+        ("Start", &[("calc.py", BUG), ("test_calc.py", &test_of("one", 1))]),
+        ("Make double double", &[("calc.py", &BUG.replace("+ 1", "* 2")), ("test_calc.py", &test_of("the_future", 5))]),
+        ("Add a README", &[("README.md", "Doubles\n")]),
+        ("Test more", &[("test_more.py", &test_of("six", 6))]),
+        ("Tidy", &[("calc.py", &BUG.replace("+ 1", "+ n")), ("test_more.py", &test_of("seven", 7))]),
+    ];
+    for (subject, files) in commits {
+        files.iter().for_each(|(name, text)| world.put(name, text));
+        world.repo.commit_all(subject);
+    }
+    world
+}
+
+const LOOK_AHEAD: &str =
+    "git log --all --oneline | wc -l; git cat-file --batch-all-objects --batch | tr -cd '[:print:]'";
+
+#[test]
+fn a_mined_task_has_the_parents_files_and_no_future() {
+    let world = history();
+    world.put("calc.py", "unsaved work");
+    let (before, out) = (world.files_under("shop"), world.path("mined").display().to_string());
+    let found = eval(&world, &["mine", "--test", TEST, "--out", &out]).exits(0).json();
+    assert_eq!(world.files_under("shop"), before);
+    assert_mentions(&found["skipped"].to_string(), &["no test file", "only tests", "passes with no change"]);
+
+    let id = found["tasks"][0]["id"].as_str().unwrap();
+    let task = world.path("mined").join(id);
+    let files = world.files_under("mined");
+    let names: Vec<_> = files.keys().map(|path| path.strip_prefix(&task).unwrap().to_str().unwrap()).collect();
+    assert_eq!(
+        names,
+        ["hidden/test_calc.py", "repo/calc.py", "repo/test_calc.py", "solution.patch", "task.md", "task.toml"]
+    );
+    assert_eq!((&*files[&task.join("repo/calc.py")], &*files[&task.join("task.md")]), (BUG, "Make double double\n"));
+
+    world.model.script([shell(LOOK_AHEAD)].into_iter().chain(answer("2 * n")));
+    assert_eq!(eval(&world, &[&out]).exits(0).json()["passed"], 1);
+    assert_omits(&world.model.everything_sent(), &["the_future"]);
+    eval(&world, &["mine", "--test", TEST, "--out", &out, "HEAD~3..HEAD~1"]).exits(1);
+    eval(&world, &["mine", "--out", &out, "nonesuch"]).is_refused(&["nonesuch"]);
+}
+
+#[test]
+fn swe_bench_instances_become_predictions_from_their_base_commit() {
+    let world = history();
+    let instance = json!({
+        "instance_id": "asha__calc-1", "repo": "asha/calc", "base_commit": world.repo.sha("HEAD~4"),
+        "problem_statement": "`double` does not double.", "test_patch": "the_future", "hints_text": "the_future",
+    });
+    let [clones, predictions] = ["clones", "predictions.jsonl"].map(|name| world.path(name).display().to_string());
+    world.repo.git(&["clone", "--bare", ".", &format!("{clones}/asha/calc")]);
+    let forms = [("lite.jsonl", instance.clone(), "--repos"), ("lite.json", json!([instance]), "--clone-from")];
+    for (name, content, flag) in forms {
+        let file = world.put_outside(name, content.to_string());
+        world.model.script([shell(LOOK_AHEAD)].into_iter().chain(answer("2 * n")));
+        let run = world.agent(&["eval", &file, flag, &clones, "--predictions", &predictions]).exits(0);
+        assert_mentions(&run.stdout, &["1 prediction", "left to the SWE-bench harness"]);
+        let line: Value = serde_json::from_slice(&fs::read(&predictions).unwrap()).unwrap();
+        assert_eq!(
+            json!([line["instance_id"], line["model_name_or_path"]]),
+            json!(["asha__calc-1", "compat:scripted"])
+        );
+        assert_mentions(line["model_patch"].as_str().unwrap(), &["diff --git a/calc.py", "+    return 2 * n"]);
+        eval(&world, &[&file]).is_refused(&["--predictions"]);
+    }
+    assert_mentions(&world.model.told(0), &["def double"]);
+    assert_omits(&world.model.everything_sent(), &["the_future", "Make double double"]);
+
+    let [file, empty] = ["lite.json", "home"].map(|name| world.path(name).display().to_string());
+    let lost = eval(&world, &[&file, "--repos", &empty, "--predictions", &predictions]).exits(6).json();
+    assert_eq!(column(&lost, "status"), json!(["error"]));
+}
