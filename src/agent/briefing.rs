@@ -34,6 +34,7 @@ pub(super) fn compose(state: &State, gate: &Gate<'_>, baseline: Option<&str>, ro
     let additions = [
         baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])),
         state.attempts.last().map(|attempt| fill(prompts::EARLIER_ATTEMPT, &[("story", &attempt.lesson)])),
+        state.options.chat.then(|| fill(prompts::CHAT, &[])),
         state.options.tdd.then(|| fill(prompts::TESTS_FIRST, &[])),
         state.options.plan.then(|| fill(prompts::PLAN_ONLY, &[])),
     ];

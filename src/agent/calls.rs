@@ -15,7 +15,11 @@ impl Agent<'_, '_> {
     /// Answers the next open call, or all of the next ones that only read.
     pub(super) fn answer(&mut self) -> Result<Option<Ending>> {
         let (open, room) = (self.journal.state().open_calls(), self.room() / SHARE_OF_WINDOW);
-        let readers = open.iter().take(MOST_AT_ONCE).take_while(|call| tools::only_reads(call)).count();
+        let readers = open
+            .iter()
+            .take(MOST_AT_ONCE)
+            .take_while(|call| tools::is_reader(&call.name) && !self.gate.has_hooks())
+            .count();
         let calls: Vec<_> = open.iter().take(readers.max(1)).cloned().collect();
         for call in &calls {
             self.observer.see(Event::Call { tool: &call.name, subject: &tools::subject(call) });
@@ -27,7 +31,19 @@ impl Agent<'_, '_> {
         calls.iter().zip(results).try_for_each(|(call, result)| self.record(call, result, room)).map(|()| None)
     }
 
+    /// Answers the calls that a stopped turn left open, so that the conversation can go on.
+    pub fn break_off(&mut self) -> Result<()> {
+        while let Some(call) = self.journal.state().open_calls().first().cloned() {
+            self.record(&call, Ok(String::from("Not done: the user stopped the turn.").into()), usize::MAX)?;
+        }
+        Ok(())
+    }
+
     fn act(&mut self, call: &ToolCall, room: usize) -> Result<Option<Ending>> {
+        if tools::is_delegation(call) {
+            let answer = self.delegate(call, room);
+            return self.record(call, answer, room).map(|()| None);
+        }
         let state = self.journal.state();
         self.gate.read_only = state.options.plan;
         let mut context = tools::Context {
@@ -42,6 +58,10 @@ impl Agent<'_, '_> {
         let result = tools::run(&mut context, call);
         let tools::Context { held, new_plan, .. } = context;
         if let Err(Stop::Wait { approval, .. }) = result {
+            // The call's own change has passed, and it is a hook's that waits.
+            if self.gate.tree() != state.tree {
+                self.journal.record(Record::Accepted { tree: self.gate.tree().into() })?;
+            }
             return self.journal.record(Record::Waiting(Pending { approval, held })).map(|()| Some(Ending::Waiting));
         }
         if let Some(steps) = new_plan {

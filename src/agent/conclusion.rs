@@ -12,7 +12,7 @@ impl Agent<'_, '_> {
         if state.closing_reply().is_some_and(|reply| reply.cut_off) {
             return self.send_back(Nudge::CutOff, fill(prompts::CUT_OFF, &[]));
         }
-        if state.options.plan {
+        if state.options.plan || state.options.chat {
             return Ok(Some(Ending::Planned));
         }
         let unchanged = state.tree == state.start.start_tree;

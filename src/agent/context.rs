@@ -39,6 +39,10 @@ impl Agent<'_, '_> {
         Ok(())
     }
 
+    pub fn compact_now(&mut self) -> Result<bool> {
+        self.compact(self.journal.state().window)
+    }
+
     /// After an overflow. Says whether the next request is smaller.
     pub(super) fn shrink(&mut self) -> Result<bool> {
         self.compact(Some(self.tokens().min(self.window()) * 8 / 10))
@@ -102,7 +106,7 @@ impl Agent<'_, '_> {
             ("Your plan", plan.collect()),
             ("The diff so far", diff),
             ("The latest test result", state.last_tests.clone()),
-            ("The harness's last word", state.last_nudge.clone()),
+            ("The latest request", state.last_nudge.clone()),
             ("Your last step", unseen(state)),
         ];
         let share = fair_share(parts.iter().map(|(_, text)| text.len()).collect(), room);

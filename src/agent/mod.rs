@@ -4,6 +4,7 @@ mod briefing;
 mod calls;
 mod conclusion;
 mod context;
+mod delegate;
 mod proving;
 mod repetition;
 
@@ -45,7 +46,8 @@ pub(crate) struct Agent<'a, 'r> {
 }
 
 impl Agent<'_, '_> {
-    pub fn work(&mut self) -> Result<Ending> {
+    /// Writes the system prompt and the first message, unless the journal has them.
+    pub fn brief(&mut self) -> Result<()> {
         if self.journal.state().messages.is_empty() {
             let baseline = self.baseline_news(BASELINE_PATIENCE)?;
             self.journal.record(briefing::compose(
@@ -55,6 +57,11 @@ impl Agent<'_, '_> {
                 self.room(),
             )?)?;
         }
+        Ok(())
+    }
+
+    pub fn work(&mut self) -> Result<Ending> {
+        self.brief()?;
         self.keep_tests_frozen()?;
         let steps_before = self.journal.state().steps;
         loop {
@@ -96,7 +103,7 @@ impl Agent<'_, '_> {
         let state = self.journal.state();
         let (number, limit) = (state.attempt_steps + 1, state.options.step_limit());
         self.observer.see(Event::Step { number, limit, spent: &state.usage });
-        let (messages, step) = (&state.context(), Some(state.steps));
+        let (messages, step) = (&state.context(), Some(state.replies()));
         let request = Request { system: &state.system, messages, tools: &self.tools, step };
         match self.model.complete(&request, self.cancel, self.observer) {
             Ok(reply) => self.journal.record(Record::Reply(reply)),

@@ -100,6 +100,11 @@ pub(super) enum Command {
   agent serve --listen 127.0.0.1:8787
   agent serve --evolve --pr")]
     Serve(super::evolve::ServeArgs),
+    /// Talk with the model, through the same gates
+    #[command(after_help = "Examples:
+  agent chat
+  agent chat --new --test \"cargo test\"")]
+    Chat(super::chat::ChatArgs),
     /// List, inspect and remove runs
     #[command(after_help = "Examples:
   agent runs

@@ -119,6 +119,11 @@ const NOT_FOR_CYCLES: &[&str] =
     &["issue", "include-dirty", "plan", "tdd", "allow-test-edits", "branch", "title", "body", "image"];
 
 pub(super) const MISFITS: &[Misfit] = &[
+    Misfit {
+        command: "chat",
+        flags: &["issue", "plan", "tdd", "title", "max-time", "attempts", "escalate"],
+        why: "in a chat you decide that",
+    },
     Misfit { command: "evolve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
     Misfit { command: "serve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
     Misfit {

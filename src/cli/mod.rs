@@ -2,6 +2,7 @@
 
 mod action;
 mod args;
+mod chat;
 mod config;
 mod demo;
 mod doctor;
@@ -78,7 +79,11 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
             here(input::is_stdin(file.as_os_str()))?.start(work, flags.into())?
         }
         Command::Resume { run, from, answer, flags } => {
-            here(false)?.resume(Resumption { run, from, decision: answer.decision() }, flags.into())?
+            let (session, resumption) = (here(false)?, Resumption { run, from, decision: answer.decision() });
+            if session.earlier_chat(resumption.run.as_deref(), |_| true).is_ok_and(|chat| chat.is_some()) {
+                return chat::talk(session, Some(resumption), flags.into(), output);
+            }
+            session.resume(resumption, flags.into())?
         }
         Command::Verify(arguments) => {
             let options = Options { base: arguments.base, ..arguments.checks.into() };
@@ -88,6 +93,7 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
         Command::Eval(arguments) => return eval::run(*arguments, &dir, output),
         Command::Evolve(arguments) => return evolve::run(arguments, &|| here(false), output),
         Command::Serve(arguments) => return evolve::serve(arguments, &|| here(false)),
+        Command::Chat(arguments) => return chat::run(arguments, here(false)?, output),
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Config { action } => return config::run(action, &dir, output),
         Command::Doctor { wait } => return doctor::run(Duration::from_secs(wait.get()), dir, output),

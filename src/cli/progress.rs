@@ -76,6 +76,7 @@ impl Screen {
         let mut text = if interrupts { self.last_words() } else { String::new() };
         // Text is redacted before it is cut or coloured, which would disguise a secret.
         text += &match event {
+            Event::Note("") => self.end_line().into(),
             Event::Note(note) => self.lines(&paint.block("", PLAIN, &redact(note))),
             Event::Warning(warning) => {
                 self.lines(&format!("{} {}\n", paint.text(DOUBTFUL, "warning:"), printable(warning.trim_end())))

@@ -63,6 +63,12 @@ impl<'a> Teller<'a> {
             Record::Compacted { .. } => note(FAINT, "the context was full, and the earlier steps were summed up"),
             Record::GaveUp { .. } => note(DOUBTFUL, "this attempt was put aside, and the next began from the base"),
             Record::Chose { attempt } => note(PLAIN, &format!("attempt {attempt} was the best")),
+            Record::Aside(reply) => {
+                reply.calls.iter().map(|call| note(FAINT, &format!("  delegate: {}", call.name))).collect()
+            }
+            Record::AsideResult { .. } | Record::Adjusted { .. } => String::new(),
+            Record::Said { text, .. } => format!("\n{}", paint.block("> ", STRONG, text)),
+            Record::Undone { .. } => note(DOUBTFUL, "the last turn's changes were undone"),
             Record::Plan { steps } => note(PLAIN, "plan") + &paint.plan(steps),
             Record::Nudged { why, .. } => note(DOUBTFUL, why.in_words()),
             Record::Waiting(_) => note(DOUBTFUL, "waited for approval"),

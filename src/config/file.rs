@@ -25,6 +25,7 @@ pub(super) struct SettingsFile {
     pub reflections: Option<String>,
     pub cache_gb: Option<f64>,
     pub checks: Checks,
+    pub hooks: super::HookRules,
     pub evolve: super::EvolveSettings,
     pub approval: Approval,
     pub commands: CommandRules,

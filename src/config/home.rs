@@ -66,6 +66,10 @@ impl Home {
         self.data.join("evolve")
     }
 
+    pub fn chat_history(&self) -> PathBuf {
+        self.data.join("chat-history")
+    }
+
     pub fn verdicts(&self) -> PathBuf {
         self.cache.join("verdicts")
     }

@@ -35,6 +35,8 @@ pub(super) const SETTINGS: &[Known] = &[
     Known { default: Some("cargo build --locked"), ..known("evolve.build", "one command, in quotes") },
     Known { default: Some("target/debug/agent"), ..known("evolve.binary", "one path") },
     Known { default: Some("1800"), ..known("evolve.timeout", "a positive whole number of seconds") },
+    known("hooks.before_tool", "commands, each in quotes"),
+    known("hooks.after_tool", "commands, each in quotes"),
     known("approval.hook", "one command, in quotes"),
     known("commands.allow", "rules, each in quotes"),
     known("commands.ask", "rules, each in quotes"),

@@ -45,9 +45,17 @@ pub(crate) struct Rules {
     pub known_failures: Vec<String>,
     pub approval_hook: Option<String>,
     pub commands: CommandRules,
+    pub hooks: HookRules,
     /// Globs of secret files that the user lets the model and the checks have.
     pub allowed_secret_files: Vec<String>,
     pub withheld: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HookRules {
+    pub before_tool: Vec<String>,
+    pub after_tool: Vec<String>,
 }
 
 /// Rules for the parts of a command, on top of the built-in ones.
@@ -104,6 +112,7 @@ impl Settings {
         let own_commands = [&options.test, &options.setup, &user.checks.test, &user.checks.setup, &user.approval.hook];
         let own_commands =
             own_commands.into_iter().flatten().chain(&options.checks).chain(user.checks.extra.iter().flatten());
+        let own_commands = own_commands.chain(&user.hooks.before_tool).chain(&user.hooks.after_tool);
         let sandbox = user.sandbox.unwrap_or_default().settle(options, &env, root, own_commands)?;
         let cache_bytes = (user.cache_gb.unwrap_or(DEFAULT_CACHE_GB) * 1e9) as u64;
         let extra = repo.checks.extra.or(user.checks.extra).unwrap_or_default();
@@ -120,6 +129,10 @@ impl Settings {
                 .or(user.checks.known_failures)
                 .unwrap_or_default(),
             approval_hook: repo.approval.hook.or(user.approval.hook),
+            hooks: HookRules {
+                before_tool: [user.hooks.before_tool, repo.hooks.before_tool].concat(),
+                after_tool: [user.hooks.after_tool, repo.hooks.after_tool].concat(),
+            },
             commands: CommandRules {
                 allow: user.commands.allow,
                 ask: [user.commands.ask, repo.commands.ask].concat(),

@@ -3,6 +3,7 @@
 mod approval;
 mod command;
 mod credentials;
+mod hooks;
 mod review;
 mod scope;
 
@@ -79,6 +80,7 @@ pub(crate) struct Gate<'a> {
     /// What may not change, and the tree that the run started with.
     pub bounds: Option<(Bounds, String)>,
     pub credentials: Credentials,
+    hooks: Option<hooks::Hooks>,
     tree: String,
     pub approvals: Approvals<'a>,
 }
@@ -93,6 +95,7 @@ impl<'a> Gate<'a> {
             read_only: false,
             frozen: None,
             bounds: None,
+            hooks: hooks::Hooks::open(workspace, cancel)?,
             credentials: Credentials::new(&workspace.store, &workspace.base, &workspace.rules.allowed_secret_files)?,
             tree: tree.into(),
             approvals,
@@ -102,6 +105,12 @@ impl<'a> Gate<'a> {
     /// The last tree that passed.
     pub fn tree(&self) -> &str {
         &self.tree
+    }
+
+    /// Goes back to a tree that passed earlier.
+    pub fn return_to(&mut self, tree: &str) -> Result<()> {
+        self.tree = tree.into();
+        self.site.checkout.restore(tree)
     }
 
     /// Where a path that the model gave leads, if that is within bounds.

@@ -160,6 +160,15 @@ impl Repo {
         self.git.text(&["for-each-ref", "--format=%(objectname)\t%(refname)", "refs/heads"]).map(|text| heads(&text))
     }
 
+    /// Moves a branch on from `from`, unless someone has moved it or has it checked out. Says whether it is at `to`.
+    pub fn advance_branch(&self, name: &str, from: &str, to: &str) -> Result<bool> {
+        let branch = format!("refs/heads/{name}");
+        if self.git.text(&["for-each-ref", "--format=%(worktreepath)", &branch])?.is_empty() {
+            self.git.attempt(&["update-ref", "-m", "agent: follow-up", &branch, to, from])?;
+        }
+        Ok(self.commit_of(&branch)?.as_deref() == Some(to))
+    }
+
     /// Fails if the branch exists, however briefly it has: an existing branch is never moved.
     pub fn create_branch(&self, name: &str, commit: &str) -> Result<()> {
         self.git.bytes(&["update-ref", "-m", "agent: new branch", &format!("refs/heads/{name}"), commit, ""]).map(drop)

@@ -34,6 +34,7 @@ impl State {
             options: self.options.clone(),
             is_resumed: self.is_resumed,
             steps: self.steps,
+            asides: self.asides,
             usage: self.usage,
             known_cost: self.known_cost,
             worked: self.worked,

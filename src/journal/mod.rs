@@ -22,7 +22,7 @@ pub(crate) use record::{Entry, FollowUp, Held, Nudge, Pending, Record, Start};
 pub(crate) use rewind::standing;
 pub(crate) use room::require_room;
 pub(crate) use runs::Runs;
-pub(crate) use state::State;
+pub(crate) use state::{State, open_calls};
 
 use crate::types::text::count;
 use crate::types::{Context, Error, Result};

@@ -71,6 +71,26 @@ pub(crate) enum Record {
     Chose {
         attempt: usize,
     },
+    /// A reply in the loop of `delegate`, and the result of one of its calls.
+    Aside(Reply),
+    AsideResult {
+        call_id: String,
+        name: String,
+        text: String,
+    },
+    /// A person's turn in a chat.
+    Said {
+        text: String,
+        plan: bool,
+    },
+    Undone {
+        tree: String,
+        text: String,
+    },
+    /// A command in a chat changed the flags.
+    Adjusted {
+        options: Box<Options>,
+    },
     Waiting(Pending),
     /// A change that came from no tool call passed the gate.
     Accepted {
@@ -171,6 +191,9 @@ pub(crate) struct Pending {
 pub(crate) struct Held {
     pub tree: String,
     pub output: String,
+    /// Whether the change is that of a hook after the call.
+    #[serde(default)]
+    pub by_hook: bool,
 }
 
 #[derive(Debug)]

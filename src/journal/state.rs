@@ -20,6 +20,11 @@ pub(crate) struct State {
     /// The steps of the attempt under way.
     pub attempt_steps: u32,
     pub attempts: Vec<Attempt>,
+    /// The conversation of the `delegate` call under way, and the number of replies in all such calls.
+    pub aside: Vec<Message>,
+    pub asides: u32,
+    /// In a chat, the tree at the start of each turn.
+    pub turns: Vec<String>,
     /// Whether the best attempt has been chosen.
     pub is_settled: bool,
     pub usage: Usage,
@@ -60,6 +65,10 @@ pub(crate) struct State {
     pub branch: Option<String>,
     /// The branches that a rewind left behind. They are never used again.
     pub former_branches: Vec<String>,
+    /// In a chat, the branch that an earlier commit got, and that commit.
+    pub prior: Option<(String, String)>,
+    /// The last commit that was pushed to this branch, and its pull request.
+    pub on_remote: (Option<String>, Option<u64>),
     pub pushed: bool,
     pub pr: Option<PullRequest>,
     pub outcome: Option<Outcome>,
@@ -75,6 +84,11 @@ impl State {
             steps: 0,
             attempt_steps: 0,
             attempts: Vec::new(),
+            aside: Vec::new(),
+            asides: 0,
+            turns: Vec::new(),
+            prior: None,
+            on_remote: (None, None),
             is_settled: false,
             usage: Usage::default(),
             known_cost: 0.0,
@@ -116,9 +130,9 @@ impl State {
                 record => state.apply(record),
             }
         }
-        let at_work = entries
-            .windows(2)
-            .filter(|pair| !matches!(pair[1].record, Record::Resumed { .. } | Record::Rewound { .. }));
+        let at_work = entries.windows(2).filter(|pair| {
+            !matches!(pair[1].record, Record::Resumed { .. } | Record::Rewound { .. } | Record::Said { .. })
+        });
         state.worked = at_work.filter_map(|pair| (pair[1].at - pair[0].at).to_std().ok()).sum();
         Ok(state)
     }
@@ -156,6 +170,7 @@ impl State {
                 }
                 self.messages.push(Message::Tool { call_id, name, text, images });
                 self.rejected |= rejected;
+                self.aside.clear();
                 if tree != self.tree {
                     self.changed_at = self.messages.len();
                 }
@@ -175,6 +190,29 @@ impl State {
             }
             Record::GaveUp { lesson, may_commit } => self.give_up(lesson, may_commit),
             Record::Chose { attempt } => self.choose(attempt),
+            Record::Aside(reply) => {
+                self.asides += 1;
+                self.spend(&reply.usage);
+                self.aside.push(Message::Assistant(reply));
+            }
+            Record::AsideResult { call_id, name, text } => {
+                self.aside.push(Message::Tool { call_id, name, text, images: Vec::new() })
+            }
+            Record::Said { text, plan } => {
+                self.turns.push(self.tree.clone());
+                self.last_nudge.clone_from(&text);
+                self.messages.push(Message::user(text));
+                (self.options.plan, self.attempt_steps, self.changed_at, self.outcome) =
+                    (plan, 0, self.messages.len(), None);
+                self.nudges.retain(|(why, _)| *why != Nudge::ChecksFailed);
+            }
+            Record::Undone { tree, text } => {
+                self.turns.truncate(self.turns.iter().rposition(|earlier| *earlier == tree).unwrap_or(0));
+                self.last_words.pop();
+                self.messages.push(Message::user(text));
+                (self.tree, self.outcome) = (tree, None);
+            }
+            Record::Adjusted { options } => self.options = *options,
             Record::Waiting(pending) => self.pending = Some(pending),
             Record::Accepted { tree } => (self.tree, self.pending) = (tree, None),
             Record::Checked(report) => self.report = Some(*report),
@@ -183,11 +221,18 @@ impl State {
                 self.spend(&usage);
             }
             Record::Committed { commit, tree } => {
+                let prior = self.branch.take().zip(self.commit.take().map(|(commit, _)| commit));
+                self.prior = prior.or(self.prior.take()).filter(|_| self.options.chat);
                 (self.commit, self.branch, self.pushed, self.pr) = (Some((commit, tree)), None, false, None);
             }
-            Record::Branched { branch } => self.branch = Some(branch),
-            Record::Pushed => self.pushed = true,
-            Record::PullRequest(pr) => self.pr = Some(pr),
+            Record::Branched { branch } => {
+                if self.prior.as_ref().is_none_or(|(earlier, _)| *earlier != branch) {
+                    self.on_remote = (None, None);
+                }
+                self.branch = Some(branch);
+            }
+            Record::Pushed => (self.pushed, self.on_remote.0) = (true, self.commit.clone().map(|(commit, _)| commit)),
+            Record::PullRequest(pr) => (self.on_remote.1, self.pr) = (Some(pr.number), Some(pr)),
             Record::Finished(outcome) => self.outcome = Some(*outcome),
         }
     }
@@ -201,7 +246,8 @@ impl State {
         if !self.models.contains(&reply.model) {
             self.models.push(reply.model.clone());
         }
-        if reply.calls.is_empty() && !reply.cut_off && !self.options.plan && !self.is_writing_tests() {
+        let is_mere_talk = self.options.chat && self.tree == *self.turns.last().unwrap_or(&self.start.start_tree);
+        if reply.calls.is_empty() && !is_mere_talk && !reply.cut_off && !self.options.plan && !self.is_writing_tests() {
             self.last_words.push(reply.text.clone());
         }
         self.messages.push(Message::Assistant(reply));
@@ -217,6 +263,15 @@ impl State {
         self.options.bounds.clone().map(|bounds| (bounds, self.start.start_tree.clone()))
     }
 
+    /// Every reply so far that a recording must give again.
+    pub fn replies(&self) -> u32 {
+        self.steps + self.asides
+    }
+
+    pub fn tree_before_last_change(&self) -> Option<&str> {
+        self.turns.iter().rev().chain([&self.start.start_tree]).find(|tree| **tree != self.tree).map(String::as_str)
+    }
+
     pub fn is_over_cost(&self) -> bool {
         self.known_cost >= self.options.cost_limit()
     }
@@ -230,11 +285,7 @@ impl State {
 
     /// The calls of the last reply that have no result yet.
     pub fn open_calls(&self) -> &[ToolCall] {
-        let answered = self.messages.iter().rev().take_while(|message| matches!(message, Message::Tool { .. })).count();
-        match self.messages.iter().rev().nth(answered) {
-            Some(Message::Assistant(reply)) => reply.calls.get(answered..).unwrap_or_default(),
-            _ => &[],
-        }
+        open_calls(&self.messages)
     }
 
     /// The last reply, if it made no call and the harness has not answered it.
@@ -271,5 +322,13 @@ impl State {
             Work::Diff { .. } => "Apply a ready-made diff",
             Work::Edit { .. } => "Apply a ready-made edit",
         }
+    }
+}
+
+pub(crate) fn open_calls(messages: &[Message]) -> &[ToolCall] {
+    let answered = messages.iter().rev().take_while(|message| matches!(message, Message::Tool { .. })).count();
+    match messages.iter().rev().nth(answered) {
+        Some(Message::Assistant(reply)) => reply.calls.get(answered..).unwrap_or_default(),
+        _ => &[],
     }
 }

@@ -33,7 +33,8 @@ struct Call {
 impl Replay {
     pub fn parse(name: &str, json_lines: &str) -> Result<Self> {
         let mut replies = Vec::new();
-        let mut is_journal = false;
+        // Where each step starts, since the replies to a delegate lie between.
+        let (mut is_journal, mut steps) = (false, Vec::new());
         for (index, line) in json_lines.trim_start_matches('\u{feff}').split_inclusive('\n').enumerate() {
             let damaged = |error: serde_json::Error| {
                 // serde counts lines within the one line that it was given.
@@ -48,11 +49,14 @@ impl Replay {
                 Err(error) => return Err(damaged(error)),
             };
             is_journal |= value["type"] == "started";
-            if value["type"] == "reply" {
+            if value["type"] == "reply" || value["type"] == "aside" {
+                steps.extend((value["type"] == "reply").then_some(replies.len()));
                 let Reply { text, calls, cut_off, .. } = Reply::deserialize(value).map_err(damaged)?;
                 replies.push(Reply { text, calls, cut_off, ..Reply::default() });
             } else if is_journal && value["type"] == "rewound" {
-                replies.truncate(usize::deserialize(&value["steps"]).map_err(damaged)?);
+                let kept = usize::deserialize(&value["steps"]).map_err(damaged)?;
+                replies.truncate(steps.get(kept).copied().unwrap_or(usize::MAX));
+                steps.truncate(kept);
             } else if !is_journal {
                 let Line { text, calls } = Line::deserialize(value).map_err(damaged)?;
                 let calls = calls.iter().flatten().map(|call| calls::read(&call.id, &call.name, &call.arguments));

@@ -24,6 +24,10 @@ pub(crate) const REVIEW: &str = include_str!("review.md");
 pub(crate) const REPAIR: &str = include_str!("repair.md");
 pub(crate) const EVOLVE: &str = include_str!("evolve.md");
 pub(crate) const LESSONS: &str = include_str!("lessons.md");
+pub(crate) const DELEGATE: &str = include_str!("delegate.md");
+pub(crate) const ANSWER_NOW: &str = include_str!("answer_now.md");
+pub(crate) const CHAT: &str = include_str!("chat.md");
+pub(crate) const UNDONE: &str = include_str!("undone.md");
 pub(crate) const DIAGNOSE: &str = include_str!("diagnose.md");
 
 /// `template` with each `{name}` replaced. Values are not searched for further names.

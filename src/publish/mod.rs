@@ -10,7 +10,7 @@ pub(crate) use destination::{Destination, remote_with_token};
 
 use crate::git::Store;
 use crate::github::{NEEDS_REVIEW, NewPull, RepoName};
-use crate::journal::{Journal, Record};
+use crate::journal::{Journal, Record, State};
 use crate::proof::Proof;
 use crate::types::{Context, Error, Event, Judging, Observer, Result, Status};
 
@@ -42,8 +42,9 @@ impl Publisher<'_> {
         if !self.journal.state().pushed {
             let remote = destination.push_remote(&self.store.repo, fork.as_ref())?;
             self.observer.see(Event::Note(&format!("Pushing {branch} to {}", remote.name)));
-            let parent = self.journal.state().start.follow_up.as_ref().map(|pull| pull.commit.as_str());
-            remote.push(&self.store.repo, &committed.id, &branch, parent)?;
+            let State { start, on_remote: (pushed, _), .. } = self.journal.state();
+            let tip = start.follow_up.as_ref().map(|pull| &pull.commit).or(pushed.as_ref());
+            remote.push(&self.store.repo, &committed.id, &branch, tip.map(String::as_str))?;
             self.journal.record(Record::Pushed)?;
         }
         self.open_pull(destination, fork.as_ref(), &committed, &branch)
@@ -59,6 +60,7 @@ impl Publisher<'_> {
         }
         let message = Description::of(state, self.store)?.commit_message(state);
         let parent = state.start.follow_up.as_ref().map_or(&state.start.base, |pull| &pull.commit);
+        let parent = state.commit.as_ref().filter(|_| state.options.chat).map_or(parent, |(last, _)| last);
         let id = self.store.commit(&tree, parent, &message, self.attended)?;
         self.journal.record(Record::Committed { commit: id.clone(), tree })?;
         Ok(Committed { proof, id })
@@ -71,6 +73,11 @@ impl Publisher<'_> {
             state.branch.as_ref().filter(|branch| given.is_none_or(|given| given == *branch) || state.pushed)
         {
             return Ok(branch.clone());
+        }
+        if let Some((branch, tip)) = state.prior.clone()
+            && repo.advance_branch(&branch, &tip, &committed.id)?
+        {
+            return self.journal.record(Record::Branched { branch: branch.clone() }).map(|()| branch);
         }
         // A local branch of that name may be checked out, so only the remote's is advanced.
         if let Some(branch) = state.start.follow_up.as_ref().map(|pull| pull.branch.clone()) {
@@ -128,8 +135,8 @@ impl Publisher<'_> {
         let (Some((github, base)), None) = (&destination.pull_into, &state.pr) else { return Ok(()) };
         let (description, report) = (Description::of(state, self.store)?, committed.proof.report());
         let needs_review = report.status() != Status::Verified;
-        if let Some(follow_up) = &state.start.follow_up {
-            let pull = github.pull(follow_up.number)?;
+        if let Some(number) = state.start.follow_up.as_ref().map(|pull| pull.number).or(state.on_remote.1) {
+            let pull = github.pull(number)?;
             let text = body::refresh(pull.body.as_deref().unwrap_or_default(), state, report, &committed.id);
             return self.journal.record(Record::PullRequest(github.update_pull(&pull, &text, needs_review)?));
         }

@@ -4,6 +4,7 @@ mod adopt;
 mod assignment;
 mod attempts;
 mod base;
+mod chat;
 mod clean;
 mod doctor;
 mod outcome;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub(crate) use adopt::Foreign;
 pub(crate) use assignment::Assignment;
+pub(crate) use chat::{Partner, Shown, Wish};
 pub(crate) use clean::clean_caches;
 pub(crate) use doctor::{Check, Health};
 pub(crate) use resume::Resumption;

@@ -39,7 +39,7 @@ impl Run {
         self.end(ending)
     }
 
-    pub fn end(mut self, ending: Result<Ending>) -> Result<Outcome> {
+    pub fn end(&mut self, ending: Result<Ending>) -> Result<Outcome> {
         let outcome = match ending.and_then(|ending| self.conclude(ending)) {
             Ok(outcome) => outcome,
             Err(error) if error.kind() == ErrorKind::Interrupted => {
@@ -123,9 +123,37 @@ impl Run {
     }
 
     fn work(&mut self, decision: Option<Decision>, cancel: &Cancel) -> Result<Ending> {
+        match self.model {
+            Some(_) => self.with_agent(decision, cancel, |agent| agent.work()),
+            None => {
+                self.with_gates(decision, cancel, |run, gate, prover| ready_made::work(&mut run.journal, gate, prover))
+            }
+        }
+    }
+
+    pub fn with_agent<T>(
+        &mut self,
+        decision: Option<Decision>,
+        cancel: &Cancel,
+        act: impl FnOnce(&mut Agent<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
+        self.with_gates(decision, cancel, |run, gate, prover| {
+            let model = run.model.as_deref_mut().ok_or_else(|| Error::outside("this run has no model"))?;
+            let (journal, observer) = (&mut run.journal, &*run.session.observer);
+            act(&mut Agent { journal, model, gate, prover, tools: tools::specs(), observer, cancel })
+        })
+    }
+
+    /// Opens the checkouts for as long as `act` takes.
+    fn with_gates<T>(
+        &mut self,
+        decision: Option<Decision>,
+        cancel: &Cancel,
+        act: impl FnOnce(&mut Self, &mut Gate<'_>, &mut Prover) -> Result<T>,
+    ) -> Result<T> {
         let containment = self.session.contain(&self.settings, &self.store, self.journal.state().options.yes)?;
         let workspace = self.lease(&containment)?;
-        let Session { approver, observer, .. } = &mut self.session;
+        let observer = &Arc::clone(&self.session.observer);
         let state = self.journal.state();
         let start = &state.start;
         let terms = Terms {
@@ -142,27 +170,14 @@ impl Run {
             prover.start_baseline();
         }
         let mut approvals = Approvals::new(&workspace, start.rules.approval_hook.as_deref(), &**observer, cancel)?;
-        approvals.approver = approver.take();
+        approvals.approver = self.session.approver.take();
         approvals.all = state.options.yes;
         approvals.decided = state.pending.as_ref().map(|pending| pending.approval.clone()).zip(decision);
         let mut gate = Gate::open(&workspace, &state.tree, approvals, cancel)?;
         gate.bounds = state.bounds();
-        let (journal, gate, prover) = (&mut self.journal, &mut gate, &mut prover);
-        let ending = match &mut self.model {
-            Some(model) => Agent {
-                journal,
-                model: &mut **model,
-                gate,
-                prover,
-                tools: tools::specs(),
-                observer: &**observer,
-                cancel,
-            }
-            .work(),
-            None => ready_made::work(journal, gate, prover),
-        };
-        *approver = gate.approvals.approver.take();
-        ending
+        let result = act(self, &mut gate, &mut prover);
+        self.session.approver = gate.approvals.approver.take();
+        result
     }
 
     fn conclude(&mut self, ending: Ending) -> Result<Outcome> {

@@ -1,8 +1,10 @@
 //! The model's tools. A mistake that the model can correct is a result, not a failure.
 
 mod arguments;
+mod delegate;
 mod edit_file;
 mod file;
+mod hooked;
 mod list_files;
 mod long_output;
 mod read_file;
@@ -14,6 +16,7 @@ mod update_plan;
 mod write_file;
 
 pub(crate) use edit_file::replace_in_file;
+pub(crate) use hooked::hooked;
 pub(crate) use list_files::overview;
 pub(crate) use long_output::{fitted, store};
 
@@ -25,7 +28,7 @@ use crate::types::text::headline;
 use crate::types::{Cancel, Image, PlanStep, ToolCall, ToolSpec};
 use arguments::{Arguments, Kind, Parameter};
 
-static TOOLS: [Tool; 9] = [
+static TOOLS: [Tool; 10] = [
     list_files::TOOL,
     search_code::TOOL,
     read_file::TOOL,
@@ -35,6 +38,7 @@ static TOOLS: [Tool; 9] = [
     run_command::TOOL,
     run_tests::TOOL,
     update_plan::TOOL,
+    delegate::TOOL,
 ];
 
 struct Tool {
@@ -49,6 +53,8 @@ enum Run {
     /// It changes nothing, so several can run at once.
     Reads(fn(&Reading<'_, '_>, &Arguments<'_>) -> Result<Answer, Stop>),
     Acts(fn(&mut Context<'_, '_>, &Arguments<'_>) -> Result<String, Stop>),
+    /// It needs the model, so the loop runs it.
+    Asks,
 }
 
 pub(crate) struct Answer {
@@ -98,15 +104,23 @@ pub(crate) fn subject(call: &ToolCall) -> String {
     headline(first.and_then(|first| call.arguments.get(first.name)?.as_str()).unwrap_or_default(), 120)
 }
 
-pub(crate) fn only_reads(call: &ToolCall) -> bool {
-    TOOLS.iter().any(|tool| tool.name == call.name && matches!(tool.run, Run::Reads(_)))
+pub(crate) fn is_reader(name: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.name == name && matches!(tool.run, Run::Reads(_)))
+}
+
+pub(crate) fn is_delegation(call: &ToolCall) -> bool {
+    call.name == delegate::TOOL.name
+}
+
+pub(crate) fn question(call: &ToolCall) -> Result<&str, Stop> {
+    Ok(look_up(call)?.1.text("question"))
 }
 
 /// Runs calls that only read, side by side.
 pub(crate) fn read_all(reading: &Reading<'_, '_>, calls: &[ToolCall]) -> Vec<Result<Answer, Stop>> {
     let read = |call| match look_up(call)? {
         (Run::Reads(read), arguments) => read(reading, &arguments),
-        (Run::Acts(_), _) => Err(Stop::Refused("Only tools that read can be used here.".into())),
+        (Run::Acts(_) | Run::Asks, _) => Err(Stop::Refused("Only tools that read can be used here.".into())),
     };
     std::thread::scope(|scope| {
         let others: Vec<_> = calls.iter().skip(1).map(|call| scope.spawn(move || read(call))).collect();
@@ -130,11 +144,16 @@ fn look_up(call: &ToolCall) -> Result<(&'static Run, Arguments<'_>), Stop> {
 }
 
 pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answer, Stop> {
+    hooked(context, call, |context| dispatch(context, call))
+}
+
+fn dispatch(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answer, Stop> {
     let result = match look_up(call)? {
         (Run::Reads(read), arguments) => {
             read(&Reading { gate: context.gate, cancel: context.cancel, room: context.room }, &arguments)
         }
         (Run::Acts(act), arguments) => act(context, &arguments).map(Answer::from),
+        (Run::Asks, _) => Err(Stop::Refused("There is no model to ask here.".into())),
     };
     let quotes_marker =
         call.arguments.get("old_string").and_then(|old| old.as_str()).is_some_and(|old| old.contains(MARKER));

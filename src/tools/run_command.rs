@@ -31,7 +31,7 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         Err(Stop::Rejected(why)) => Err(Stop::Rejected(undone(why))),
         Err(stop) => {
             if let Stop::Wait { tree: Some(tree), .. } = &stop {
-                context.held = Some(Held { tree: tree.clone(), output });
+                context.held = Some(Held { tree: tree.clone(), output, by_hook: false });
             }
             Err(stop)
         }

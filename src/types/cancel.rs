@@ -34,6 +34,11 @@ impl Cancel {
         self.own.store(true, Ordering::Relaxed);
     }
 
+    /// Forgets a request to stop, once what it was meant for has stopped.
+    pub fn reset(&self) {
+        self.own.store(false, Ordering::Relaxed);
+    }
+
     pub fn is_cancelled(&self) -> bool {
         self.own.load(Ordering::Relaxed)
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)

@@ -3,6 +3,7 @@ use super::{PlanStep, Usage};
 /// Progress. The library never prints; it tells an [`Observer`].
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Event<'a> {
+    /// An empty one only leaves the screen on a clean line.
     Note(&'a str),
     Warning(&'a str),
     /// A request to the model begins. `spent` is the run's total so far.

@@ -61,6 +61,7 @@ pub(crate) struct Options {
     pub yes: bool,
     pub plan: bool,
     pub tdd: bool,
+    pub chat: bool,
     pub include_dirty: bool,
     pub allow_test_edits: bool,
     pub model: Option<String>,

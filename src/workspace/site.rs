@@ -51,7 +51,8 @@ impl Site {
             checkout.withheld = workspace.store.folder(&workspace.base, name)?.map(|id| (name.clone(), id));
         }
         let history = if checkout.withheld.is_some() { Vec::new() } else { workspace.store.object_folders() };
-        let readable = [history, containment.interpreters(&supplies), vec![relocation.hook_folder()]];
+        let readable =
+            [history, containment.interpreters(&supplies), vec![relocation.hook_folder(), dir.with_file_name("base")]];
         let sandbox = containment.sandbox(&dir, &scratch, home.as_ref(), readable.concat());
         env.extend(cargo::FOLDER_VARIABLES.map(|name| (name.into(), dir.join(&supplies.cargo_folder).into())));
         Ok(Self {

@@ -1,6 +1,7 @@
 //! The `agent` binary as a user meets it, against real git and real processes. Only the network is faked.
 #![allow(clippy::disallowed_methods, clippy::unwrap_used)]
 
+mod hooks;
 mod kit;
 
 mod action;
@@ -8,6 +9,7 @@ mod action_scripts;
 mod apply;
 mod approval;
 mod architecture;
+mod chat;
 mod cheats;
 mod checkout;
 mod config;

@@ -1,0 +1,63 @@
+//! A loop of its own that only reads. The journal keeps its steps, and the main conversation gets only its answer.
+
+use super::Agent;
+use crate::gate::Stop;
+use crate::journal::{Record, open_calls};
+use crate::model::{ModelError, Request};
+use crate::prompts::{self, fill};
+use crate::tools::{self, Answer};
+use crate::types::{Event, Message, ToolCall};
+
+const MOST_STEPS: usize = 15;
+
+impl Agent<'_, '_> {
+    pub(super) fn delegate(&mut self, call: &ToolCall, room: usize) -> Result<Answer, Stop> {
+        let question = tools::question(call)?;
+        self.gate.before_tool(call)?;
+        let readers: Vec<_> = self.tools.iter().filter(|tool| tools::is_reader(&tool.name)).cloned().collect();
+        loop {
+            let state = self.journal.state();
+            if let Some(call) = open_calls(&state.aside).first().cloned() {
+                self.read_aside(&call, room / 2)?;
+                continue;
+            }
+            if let Some(Message::Assistant(reply)) = state.aside.last() {
+                return Ok(reply.text.clone().into());
+            }
+            let steps = state.aside.iter().filter(|message| matches!(message, Message::Assistant(_))).count();
+            let is_full = state.aside.iter().map(Message::bytes).sum::<usize>() > self.room() / 2;
+            if steps > MOST_STEPS || state.is_over_cost() {
+                return Err(gave_up());
+            }
+            let hurry = (steps == MOST_STEPS || is_full).then(|| Message::user(fill(prompts::ANSWER_NOW, &[])));
+            let messages: Vec<_> =
+                [Message::user(question)].into_iter().chain(state.aside.iter().cloned()).chain(hurry).collect();
+            let request = Request {
+                system: prompts::DELEGATE.trim(),
+                messages: &messages,
+                tools: &readers,
+                step: Some(state.replies()),
+            };
+            match self.model.complete(&request, self.cancel, &()) {
+                Ok(reply) => self.journal.record(Record::Aside(reply))?,
+                Err(ModelError::Overflow(_)) => return Err(gave_up()),
+                Err(ModelError::Failed(error)) => return Err(error.into()),
+            }
+        }
+    }
+
+    fn read_aside(&mut self, call: &ToolCall, room: usize) -> Result<(), Stop> {
+        self.observer.see(Event::Call { tool: &format!("delegate: {}", call.name), subject: &tools::subject(call) });
+        let calls = std::slice::from_ref(call);
+        let read = self.gate.before_tool(call).and_then(|()| {
+            tools::read_all(&tools::Reading { gate: self.gate, cancel: self.cancel, room }, calls).remove(0)
+        });
+        let text = read.map(|answer| answer.text).or_else(Stop::into_words)?;
+        let text = tools::fitted(self.gate, &text, room);
+        Ok(self.journal.record(Record::AsideResult { call_id: call.id.clone(), name: call.name.clone(), text })?)
+    }
+}
+
+fn gave_up() -> Stop {
+    Stop::Refused("The helper found no answer within its limits. Ask a narrower question, or look yourself.".into())
+}

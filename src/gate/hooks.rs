@@ -1,0 +1,92 @@
+//! The commands that run before and after each tool call, as they are in the base commit.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::{Gate, Stop};
+use crate::types::text::{pattern, shell_word};
+use crate::types::{Cancel, Result, ToolCall};
+use crate::workspace::{Role, Site, Workspace};
+
+const HOOK_TIME: Duration = Duration::from_secs(300);
+const SAID_BYTES: usize = 4000;
+
+pub(super) struct Hooks {
+    base: Site,
+    cancel: Cancel,
+}
+
+impl Hooks {
+    pub fn open(workspace: &Workspace, cancel: &Cancel) -> Result<Option<Self>> {
+        let hooks = &workspace.rules.hooks;
+        if hooks.before_tool.is_empty() && hooks.after_tool.is_empty() {
+            return Ok(None);
+        }
+        let mut base = workspace.site(Role::Base, cancel)?;
+        base.load(&workspace.store.tree_of(&workspace.base)?)?;
+        Ok(Some(Self { base, cancel: cancel.clone() }))
+    }
+
+    /// `line`, with each script of the repository that it runs taken from the base's checkout.
+    fn pinned(&self, line: &str) -> String {
+        let program = pattern(
+            r#"((?:^|[;&|(\n])\s*(?:(?:\S*/)?(?:sh|bash|python[0-9.]*|node|ruby|perl)\s+(?:-\S+\s+)*)?)["']?([^\s;&|()<>"'/][^\s;&|()<>"']*)["']?"#,
+        );
+        let pin = |found: &regex::Captures<'_>| match self.base.checkout.dir.join(&found[2]) {
+            script if script.is_file() && found[2].contains(['/', '.']) => {
+                format!("{}{}", &found[1], shell_word(&script.to_string_lossy()))
+            }
+            _ => found[0].to_owned(),
+        };
+        program.replace_all(line, pin).into_owned()
+    }
+}
+
+impl Gate<'_> {
+    pub fn has_hooks(&self) -> bool {
+        self.hooks.is_some()
+    }
+
+    /// These run in the base's checkout, so that nothing the model has changed can sway them.
+    pub fn before_tool(&self, call: &ToolCall) -> Result<(), Stop> {
+        let Some(Hooks { base, cancel }) = &self.hooks else { return Ok(()) };
+        let input = json!({"tool": call.name, "arguments": call.arguments}).to_string();
+        for line in &base.rules.hooks.before_tool {
+            let ran = base.shell.command(line).input(input.clone()).timeout(HOOK_TIME).run(cancel)?;
+            if !ran.succeeded() {
+                return Err(Stop::Refused(format!(
+                    "A hook blocked this call ({}).\n{}",
+                    ran.ending(),
+                    ran.excerpt(SAID_BYTES)
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// These run in the model's checkout, and what they change has yet to be admitted. Returns the complaints of those
+    /// that failed, or `None` if there are no such hooks.
+    pub fn after_tool(&mut self, call: &ToolCall, result: &str) -> Result<Option<String>> {
+        let Some(hooks) = self.hooks.as_ref().filter(|hooks| !hooks.base.rules.hooks.after_tool.is_empty()) else {
+            return Ok(None);
+        };
+        self.site.provision()?;
+        let (input, mut said) =
+            (json!({"tool": call.name, "arguments": call.arguments, "result": result}).to_string(), String::new());
+        for line in &hooks.base.rules.hooks.after_tool {
+            let ran = self
+                .site
+                .shell
+                .command(&hooks.pinned(line))
+                .input(input.clone())
+                .timeout(HOOK_TIME)
+                .run(&hooks.cancel)?;
+            if !ran.succeeded() {
+                said +=
+                    &format!("\nA hook failed ({}):\n{}", ran.ending(), self.site.relative(&ran.excerpt(SAID_BYTES)));
+            }
+        }
+        Ok(Some(said))
+    }
+}
