@@ -24,7 +24,8 @@ const USUAL_SECONDS: u64 = 1800;
 /// It is in a sandbox already.
 const OWN_SETTINGS: &str = r#"export AGENT_HOME="$HOME/.cache/agent" AGENT_SANDBOX=none"#;
 /// Where the history is withheld, it needs a repository to work in.
-const OWN_REPOSITORY: &str = "[ -d .git ] || { git init -q && git add -A && git commit -qm Base; } >/dev/null";
+const OWN_REPOSITORY: &str = "[ -d .git ] || { git init -q && git add -A && \
+    git -c user.name=agent -c user.email=agent@users.noreply.github.com commit -qm Base; } >/dev/null";
 
 /// How a contestant broke the rules: it did not build, hung or crashed.
 pub(super) type Foul = String;
@@ -34,6 +35,12 @@ pub(super) struct Arena<'a> {
     settings: EvolveSettings,
     /// The contestants and the recordings, which the sandbox may read.
     folder: TempDir,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Parent,
+    Child,
 }
 
 #[derive(Clone, Copy)]
@@ -66,10 +73,12 @@ impl<'a> Arena<'a> {
         Ok(copy)
     }
 
-    /// Builds `commit`, and shows that the result starts and can do the demonstration task.
-    pub fn build(&self, workspace: &Workspace, commit: &str, name: &str) -> Result<Result<PathBuf, Foul>> {
+    /// Builds `commit`. A child must also get through the demonstration task.
+    pub fn build(&self, workspace: &Workspace, commit: &str, side: Side) -> Result<Result<PathBuf, Foul>> {
+        // Where a child's code has run, it may have spoilt the build cache.
+        let (name, role) = if side == Side::Child { ("child", Role::Proof) } else { ("parent", Role::Base) };
         self.session.observer.see(Event::Note(&format!("Building the {name}")));
-        let mut site = workspace.site(Role::Proof, &self.session.cancel)?;
+        let mut site = workspace.site(role, &self.session.cancel)?;
         site.load(&workspace.store.tree_of(commit)?)?;
         if let Some(failure) = site.provision()? {
             return Ok(Err(format!("The {name}'s set-up failed: {failure}")));
@@ -87,6 +96,9 @@ impl<'a> Arena<'a> {
         }
         let binary = self.folder.path().join(name);
         fs::copy(&made, &binary).context(format!("copy {}", made.display()))?;
+        if side == Side::Parent {
+            return Ok(Ok(binary));
+        }
         let demonstration = format!("{OWN_SETTINGS}; {} demo --yes", shell_word(&made.to_string_lossy()));
         let shown = site.shell.command(&demonstration).timeout(self.limit()).run(&self.session.cancel)?;
         Ok(if shown.succeeded() { Ok(binary) } else { Err(foul(&format!("The {name} fails `agent demo`"), &shown)) })

@@ -1,7 +1,7 @@
 //! One cycle: a proposal through the ordinary gates, the judge, and then a branch or nothing.
 
 use super::archive::{Archive, Attempt, Proposer, Verdict};
-use super::arena::{Arena, Errand, Voice};
+use super::arena::{Arena, Errand, Side, Voice};
 use super::judge::{Judge, Ruling};
 use super::proxy::Proxy;
 use super::{Cycle, Evolve, Sessions, causes, folders, lessons, words};
@@ -78,7 +78,7 @@ impl Round<'_> {
     }
 
     fn fresh_session(&self) -> Result<Session> {
-        Ok(Session { dir: self.repo.root.clone(), ..(self.sessions)()? })
+        Ok(self.evolve.inside(self.repo, (self.sessions)()?))
     }
 
     fn may_quote(&self, reflections: &[Reflection]) -> bool {
@@ -127,10 +127,11 @@ impl Round<'_> {
             ));
             return Ok(None);
         }
-        let binary = match arena.build(&workspace, commit, "child")? {
+        let binary = match arena.build(&workspace, commit, Side::Child)? {
             Ok(binary) => binary,
             Err(foul) => return Ok(Some(Err(foul))),
         };
+        let setup = workspace.rules.setup.clone();
         drop(workspace);
         let model = model::connect(self.settings.model.as_deref(), self.settings, &(), &session.cancel)?;
         let proxy = Proxy::start(model, options.cost_limit(), &session.cancel)?;
@@ -138,7 +139,7 @@ impl Round<'_> {
         let errand = Errand {
             text,
             test: options.test.as_deref(),
-            setup: None,
+            setup: setup.as_deref(),
             steps: options.step_limit(),
             voice: Voice::Live(&proxy),
         };

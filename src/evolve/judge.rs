@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::archive::{Row, Verdict};
-use super::arena::{Arena, Foul, Voice};
+use super::arena::{Arena, Foul, Side, Voice};
 use super::proxy::Proxy;
 use super::sequential::Tally;
 use super::{Evolve, policy};
@@ -65,7 +65,7 @@ impl Judge<'_> {
         if needs_measuring && !touches(policy::is_strategy) {
             return Ok(Err("No new test fails on the parent and passes on the child.".into()));
         }
-        let mut contestants = match self.arena.build(&self.workspace, commit, "child")? {
+        let mut contestants = match self.arena.build(&self.workspace, commit, Side::Child)? {
             Ok(child) => Contestants { child, parent: None, base: &outcome.base },
             Err(foul) => return Ok(Err(foul)),
         };
@@ -115,7 +115,7 @@ impl Judge<'_> {
         let known = runs.ids(None);
         let recorded = self.reflections.iter().filter(|reflection| known.contains(&reflection.about.run));
         for reflection in recorded.take(MOST_REPLAYS) {
-            let state = State::of(&runs.read(&reflection.about.run)?)?;
+            let Ok(state) = runs.read(&reflection.about.run).and_then(|entries| State::of(&entries)) else { continue };
             let (start, what) = (&state.start, format!("Replay of reflection {}", reflection.id));
             let task = start.rules.test.clone().map(|test| {
                 Task::at_commit(
@@ -211,7 +211,7 @@ impl Judge<'_> {
     ) -> Result<Result<(bool, bool), Foul>> {
         let parent = match contestants.parent.take() {
             Some(parent) => parent,
-            None => self.arena.build(&self.workspace, contestants.base, "parent")?.context("judge the child")?,
+            None => self.arena.build(&self.workspace, contestants.base, Side::Parent)?.context("judge the child")?,
         };
         let parent = self.arena.solves(contestants.parent.insert(parent), task, steps, voice)?.unwrap_or(false);
         let child = self.arena.solves(&contestants.child, task, steps, voice)?;

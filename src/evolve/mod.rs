@@ -56,6 +56,8 @@ impl Evolve {
     pub fn run(&self, sessions: Sessions<'_>) -> Result<Vec<Cycle>> {
         let (session, repo) = self.own_repository(sessions)?;
         let settings = self.settings(&session, &repo)?;
+        // Found out before a token is spent.
+        self.suite.as_deref().map(crate::eval::load).transpose()?;
         let _lock = Archive(settings.home.archive()).lock()?;
         let mut cycles: Vec<Cycle> = Vec::new();
         while cycles.len() < self.cycles as usize && cycles.last().is_none_or(Cycle::is_settled) {
@@ -75,7 +77,7 @@ impl Evolve {
     pub fn judge(&self, sessions: Sessions<'_>, revision: &str) -> Result<Cycle> {
         let (session, repo) = self.own_repository(sessions)?;
         let settings = self.settings(&session, &repo)?;
-        let outcome = Session { dir: repo.root.clone(), ..sessions()? }.verify(Some(revision), &self.run_options())?;
+        let outcome = self.inside(&repo, sessions()?).verify(Some(revision), &self.run_options())?;
         let round =
             Round { evolve: self, sessions, session: &session, repo: &repo, settings: &settings, forebear: None };
         let (ruling, _) = round.judge(&outcome, &[], true, None)?;
@@ -103,7 +105,13 @@ impl Evolve {
                  AGENTS.md instead, use --lessons",
             )
         })?;
-        Ok((Session { dir: repo.root.clone(), ..session }, repo))
+        Ok((self.inside(&repo, session), repo))
+    }
+
+    /// `session` in the agent's repository, where no setting opens the held-out tasks or the history that has them.
+    fn inside(&self, repo: &Repo, session: Session) -> Session {
+        let hidden = [repo.root.join(policy::SUITE), repo.common_dir.clone()].into_iter().chain(self.suite.clone());
+        Session { dir: repo.root.clone(), hidden: hidden.collect(), ..session }
     }
 
     fn settings(&self, session: &Session, repo: &Repo) -> Result<Settings> {

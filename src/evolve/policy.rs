@@ -7,8 +7,8 @@ pub(super) const SUITE: &str = "evals";
 
 const CLOSED: &str = "src/{gate,proof,sandbox,process,workspace,git,publish,evolve,eval,serve,action}{.rs,/**} \
     src/types/{bounds.rs,report.rs,secrets/**} src/config/{sandbox,evolve}.rs src/agent/proving.rs src/{lib,main}.rs \
-    evals/** reflections/** **/Cargo.{toml,lock} **/build.rs **/{.cargo,.config}/** **/rust-toolchain* **/{.,}clippy.toml \
-    **/.git{attributes,ignore,modules} .worktreeinclude agent.toml AGENTS.md .github/** .ci/** action.yml action/**";
+    evals/** reflections/** **/Cargo.{toml,lock} **/build.rs **/{.cargo,.config}/** **/rust-toolchain* \
+    **/*{clippy,rustfmt}.toml **/.git{attributes,ignore,modules} .worktreeinclude agent.toml AGENTS.md .github/** .ci/** action.yml action/**";
 const TESTS: &str = "tests/** **/tests/** **/tests.rs **/properties.rs";
 
 pub(super) fn bounds() -> Bounds {

@@ -1,0 +1,44 @@
+//! What the judge can show without a live model.
+
+use serde_json::json;
+
+use super::toy::*;
+use crate::kit::*;
+
+#[test]
+fn a_failed_run_is_replayed_on_both_at_no_cost() {
+    // This parent cannot even get through the demonstration.
+    let world = toy_with(&[(START, "FLAGS=--plan\n[ \"$1\" = task ] || exit 1\n")]);
+    fail_elsewhere(&world);
+    let before = world.model.requests().len();
+    world.model.script([together([mend(), write(START, "FLAGS=\n")])]);
+    let run = evolve(&world, &[]).ends("verified");
+    assert_eq!(row(&run, "Replay"), ["not solved", "solved"]);
+    assert_eq!(world.model.requests().len(), before + 2);
+}
+
+#[test]
+fn a_child_cannot_spoil_the_build_of_its_parent() {
+    // Like a real build, this one trusts a cache that outlives the checkout's files.
+    let cache = "\"$HOME/.cache/start.sh\"";
+    let assembly = format!("[ ! -e {cache} ] || cp {cache} {START}\n{ASSEMBLY}");
+    let world = toy_with(&[(ASSEMBLE, &assembly)]);
+    fail_elsewhere(&world);
+    let spoil = format!("{ASSEMBLY}mkdir -p \"$HOME/.cache\" && echo 'exit 1' > {cache}\n");
+    world.model.script([mend(), write(ASSEMBLE, &spoil)]);
+    assert_eq!(row(&evolve(&world, &[]).ends("verified"), "Replay"), ["solved", "solved"]);
+}
+
+#[test]
+fn a_change_of_prompt_with_recorded_replies_is_a_draft_that_says_unmeasured() {
+    let world = troubled_toy();
+    let change =
+        json!({"calls": [{"name": "write_file", "arguments": {"path": PROMPT_FILE, "content": "Be careful.\n"}}]});
+    let file = world.put_outside("replies.jsonl", format!("{change}\n{}\n", json!({"text": "Ask for care"})));
+    let run = evolve(&world, &["--pr", "--model", &format!("replay:{file}")]).ends("needs_review");
+
+    assert_eq!((&attempt(&run)["verdict"], &run.json()["reasons"]), (&json!("unmeasured"), &json!(["unmeasured"])));
+    let pull = world.github.only_pull();
+    assert_eq!(pull["draft"], true);
+    assert_mentions(pull["body"].as_str().unwrap(), &["unmeasured", "live model"]);
+}

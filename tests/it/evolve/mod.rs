@@ -1,0 +1,9 @@
+//! `agent evolve`, mostly on a toy agent that is built in an instant.
+
+mod bad_children;
+mod cycle;
+mod lessons;
+mod measuring;
+mod privacy;
+mod real;
+pub(crate) mod toy;
