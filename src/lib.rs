@@ -36,6 +36,7 @@ mod serve;
 mod syntax;
 mod task;
 mod tools;
+mod trace;
 mod types;
 mod workspace;
 

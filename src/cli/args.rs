@@ -184,6 +184,9 @@ pub(super) enum RunsAction {
     Show {
         /// A run's id, or its start or end
         run: String,
+        /// Write it to FILE as one self-contained web page
+        #[arg(long, value_name = "FILE")]
+        html: Option<PathBuf>,
     },
     /// Remove finished runs and idle checkouts; branches and reflections stay
     Clean {

@@ -10,10 +10,13 @@ use super::args::{RunsAction, RunsArgs};
 use super::output::{Output, to_stderr};
 use super::style::{self, FAINT, PLAIN, Paint};
 use super::{story, surroundings};
+use crate::config::Home;
+use crate::git::{Repo, Store};
 use crate::journal::{Entry, Runs, State};
 use crate::task::clean_caches;
+use crate::trace;
 use crate::types::text::{count, headline};
-use crate::types::{Outcome, Result, Status};
+use crate::types::{Cancel, Error, Outcome, Result, Status};
 
 /// One run, as `--json` lists it.
 #[derive(Default, Serialize)]
@@ -83,7 +86,10 @@ pub(super) fn run(arguments: RunsArgs, dir: &Path, output: Output) -> Result<()>
     let scope = root.as_deref().filter(|_| !arguments.everywhere);
     match arguments.action {
         None => list(&runs, scope, output),
-        Some(RunsAction::Show { run }) => show(&runs, &runs.find(&run)?, root.as_deref(), output),
+        Some(RunsAction::Show { run, html: Some(file) }) => {
+            write_page(&settings.home, &runs.find(&run)?, &file, output)
+        }
+        Some(RunsAction::Show { run, html: None }) => show(&runs, &runs.find(&run)?, root.as_deref(), output),
         Some(RunsAction::Clean { all }) => {
             let (removed, kept) = remove(&runs, scope, all)?;
             clean_caches(&settings.home)?;
@@ -128,6 +134,20 @@ fn show(runs: &Runs, id: &str, root: Option<&Path>, output: Output) -> Result<()
     output.result(&Shown { run: &run, journal: &entries }, |paint| {
         story::tell(&entries, &state, &run.status, elsewhere, paint)
     })
+}
+
+fn write_page(home: &Home, id: &str, file: &Path, output: Output) -> Result<()> {
+    let runs = Runs(home.runs());
+    let entries = runs.read(id)?;
+    let state = State::of(&entries)?;
+    let repo = Repo::discover(&state.start.repository, &Cancel::default());
+    let store = repo.and_then(|repo| Store::open(repo, &home.objects())).ok();
+    let page = trace::page(&entries, &state, &Listed::of(&runs, id, &entries, &state).status, store.as_ref())?;
+    std::fs::write(file, page).map_err(|error| {
+        Error::usage(format!("cannot write {}: {error}", file.display()), "give --html a file in a folder of yours")
+    })?;
+    let name = file.display().to_string();
+    output.result(&json!({"run": id, "html": name}), |paint| paint.block("", PLAIN, &format!("Wrote {name}")))
 }
 
 /// Returns the ids of the runs that were removed, and of those that were kept.

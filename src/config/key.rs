@@ -74,6 +74,23 @@ pub(super) const VARIABLES: &[&str] = &[
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "GITHUB_API_URL",
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_HEADERS",
+    "OTEL_EXPORTER_OTLP_PROTOCOL",
+    "OTEL_EXPORTER_OTLP_TIMEOUT",
+    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_TRACES_HEADERS",
+    "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL",
+    "OTEL_EXPORTER_OTLP_TRACES_TIMEOUT",
+    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT",
+    "OTEL_RESOURCE_ATTRIBUTES",
+    "OTEL_SDK_DISABLED",
+    "OTEL_SERVICE_NAME",
+    "OTEL_TRACES_EXPORTER",
+    "LANGSMITH_TRACING",
+    "LANGSMITH_API_KEY",
+    "LANGSMITH_ENDPOINT",
+    "LANGSMITH_PROJECT",
 ];
 
 /// A place in a settings file, such as `checks.test`. A variable's is `env.NAME`.
@@ -174,6 +191,19 @@ fn is_variable_name(name: &str) -> bool {
 
 /// Whether a variable's value may be shown. Any that the agent does not know to be harmless counts as a key.
 pub(super) fn is_public(variable: &str) -> bool {
-    let is_harmless = ["_URL", "_HOST", "_TIMEOUT"].iter().any(|end| variable.ends_with(end));
+    const HARMLESS: [&str; 11] = [
+        "_URL",
+        "_HOST",
+        "_TIMEOUT",
+        "_ENDPOINT",
+        "_PROTOCOL",
+        "_CONTENT",
+        "_DISABLED",
+        "_NAME",
+        "_EXPORTER",
+        "_TRACING",
+        "_PROJECT",
+    ];
+    let is_harmless = HARMLESS.iter().any(|end| variable.ends_with(end));
     (is_harmless && VARIABLES.contains(&variable)) || SETTINGS.iter().any(|known| known.variable == Some(variable))
 }

@@ -80,7 +80,9 @@ impl Listing {
         let (value, source) = self.effective(key).unzip();
         let value = match key.variable() {
             Some(name) if !is_public(name) => None,
-            Some(name) if name.ends_with("_URL") || name.ends_with("_HOST") => value.as_ref().and_then(bare_address),
+            Some(name) if ["_URL", "_HOST", "_ENDPOINT"].iter().any(|end| name.ends_with(end)) => {
+                value.as_ref().and_then(bare_address)
+            }
             // A misplaced `api_key = …` is still a key.
             None if key.check().is_err() || key.to_string() == "env" => None,
             _ => value,

@@ -17,7 +17,7 @@ use crate::types::{
     Cancel, Context, Decision, Error, ErrorKind, Event, Hole, Judging, Message, Outcome, Reason, Result, Status, Work,
 };
 use crate::workspace::{Containment, Workspace};
-use crate::{prompts, reflection, tools};
+use crate::{prompts, reflection, tools, trace};
 
 pub(super) struct Run {
     pub session: Session,
@@ -58,6 +58,8 @@ impl Run {
         };
         if let Err(error) = self.journal.record(Record::Finished(Box::new(outcome.clone()))) {
             self.session.observer.see(Event::Warning(&error.to_string()));
+        } else {
+            trace::export(self.journal.folder(), &self.settings.env, &*self.session.observer, &self.session.cancel);
         }
         Ok(outcome)
     }

@@ -42,4 +42,5 @@ mod serve;
 mod setup;
 mod tdd;
 mod tools;
+mod traces;
 mod verify;

@@ -61,11 +61,22 @@ pub(crate) fn remember(value: &str) {
     }
 }
 
+/// OpenTelemetry's way to write headers and attributes: `a=1,b=2`, percent-encoded.
+pub(crate) fn comma_pairs(text: &str) -> Vec<(String, String)> {
+    let query = text.replace('+', "%2B").replace('&', "%26").replace(',', "&");
+    let pairs = url::form_urlencoded::parse(query.as_bytes()).filter(|(_, value)| !value.trim().is_empty());
+    pairs.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned())).collect()
+}
+
 /// Remembers what is secret about a variable: its value if its name says so, or the password in its URL.
 pub(crate) fn remember_variable(name: &str, value: &str) {
     const SECRET: [&str; 9] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASS", "PAT", "CREDENTIALS", "AUTH"];
     const ABOUT: [&str; 12] =
         ["FILE", "PATH", "DIR", "SOCK", "URL", "URI", "ID", "NAME", "USER", "HOST", "TYPE", "HEADER"];
+    if name.starts_with("OTEL_") && name.ends_with("_HEADERS") {
+        // In `Bearer TOKEN` the secret is the last word.
+        return comma_pairs(value).iter().filter_map(|(_, value)| value.rsplit(' ').next()).for_each(remember);
+    }
     if let Some(password) = url::Url::parse(value).ok().as_ref().and_then(url::Url::password) {
         if !is_placeholder(password) {
             remember(password);

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use files::{SecretFiles, is_secret_file, without_logins};
-pub(crate) use known::{remember, remember_variable};
+pub(crate) use known::{comma_pairs, remember, remember_variable};
 pub(crate) use stream::Stream;
 
 use super::{Context, Result};

@@ -1,5 +1,6 @@
 //! What the tests share. A test makes a [`World`], scripts its model, runs the binary and looks at the result.
 
+mod collector;
 mod git;
 mod github;
 mod github_rest;
@@ -9,6 +10,7 @@ mod process;
 mod reply;
 mod world;
 
+pub(crate) use collector::Collector;
 pub(crate) use github::{READ_TOKEN, TOKEN};
 pub(crate) use github_rest::{BOT, Fault, user};
 pub(crate) use model::{KEY, Model};

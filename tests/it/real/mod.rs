@@ -10,6 +10,7 @@ mod gitea;
 mod gitea_server;
 mod local_models;
 mod openapi;
+mod otlp;
 mod runners;
 mod sdks;
 mod workflows;
