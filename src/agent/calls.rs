@@ -27,6 +27,7 @@ impl Agent<'_, '_> {
         if let ([call], 0) = (&calls[..], readers) {
             return self.act(call, room);
         }
+        tools::provide_named_dependencies(self.gate, &calls)?;
         let results = tools::read_all(&Reading { gate: self.gate, cancel: self.cancel, room }, &calls);
         calls.iter().zip(results).try_for_each(|(call, result)| self.record(call, result, room)).map(|()| None)
     }

@@ -49,6 +49,7 @@ impl Agent<'_, '_> {
     fn read_aside(&mut self, call: &ToolCall, room: usize) -> Result<(), Stop> {
         self.observer.see(Event::Call { tool: &format!("delegate: {}", call.name), subject: &tools::subject(call) });
         let calls = std::slice::from_ref(call);
+        tools::provide_named_dependencies(self.gate, calls)?;
         let read = self.gate.before_tool(call).and_then(|()| {
             tools::read_all(&tools::Reading { gate: self.gate, cancel: self.cancel, room }, calls).remove(0)
         });

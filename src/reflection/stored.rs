@@ -34,6 +34,8 @@ pub(crate) struct About {
     pub created: String,
     pub base: String,
     pub reasons: Vec<String>,
+    /// Set by hand in one that is kept after its fault was mended.
+    answered: bool,
 }
 
 /// A file in the inbox.
@@ -118,7 +120,7 @@ pub(crate) fn gather(folders: &[PathBuf], observer: &dyn Observer) -> Vec<Reflec
         let warn = |why: &String| observer.see(Event::Warning(&format!("{} is passed over: {why}", file.display())));
         Reflection::read(&file).inspect_err(warn).ok()
     };
-    let mut all: Vec<_> = files.filter_map(read).filter(|reflection| !reflection.text.is_empty()).collect();
+    let mut all: Vec<_> = files.filter_map(read).filter(|reflection| !reflection.text.is_empty() && !reflection.about.answered).collect();
     all.sort_by(|a, b| (&b.about.created, &b.id).cmp(&(&a.about.created, &a.id)));
     all.dedup_by(|a, b| a.id == b.id);
     all

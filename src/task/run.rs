@@ -226,8 +226,10 @@ impl Run {
             reflection::save(&self.settings.reflections, self.journal.state(), &reasons, &story, diagnosis.as_deref());
         let warn = |error: &Error| self.session.observer.see(Event::Warning(&error.to_string()));
         let reflection = saved.inspect_err(warn).ok();
+        // What the agent learns from must not include the tasks that it is measured on.
+        let to_post = reflection.as_ref().filter(|_| self.session.hidden.is_empty());
         if let Some(Err(error)) =
-            reflection.as_ref().map(|file| reflection::send(file, &self.settings, &self.session.cancel))
+            to_post.map(|file| reflection::send(file, &self.settings, &self.session.cancel))
         {
             warn(&error);
         }

@@ -1,10 +1,13 @@
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use globset::GlobBuilder;
+use ignore::WalkBuilder;
 
 use super::{Answer, Arguments, Kind, Reading, Run, Tool};
 use crate::gate::{Gate, Stop};
 use crate::types::text::count;
+use crate::types::{Result, ToolCall};
 
 const LISTING_BYTES: usize = 6000;
 
@@ -24,12 +27,30 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     Ok(Answer::from(if files.is_empty() { "No file matches.".into() } else { overview(&files, LISTING_BYTES) }))
 }
 
-/// The tracked files at or below `path`, which may also be a glob.
+/// Dependency folders are copied in only when they are needed, as they are once a call names a path in one.
+pub(crate) fn provide_named_dependencies(gate: &mut Gate<'_>, calls: &[ToolCall]) -> Result<()> {
+    let mut targets = calls.iter().filter_map(|call| gate.locate(call.arguments.get("path")?.as_str()?).ok());
+    if targets.any(|target| is_dependency(gate, &target.name)) {
+        gate.site.provision()?;
+    }
+    Ok(())
+}
+
+fn is_dependency(gate: &Gate<'_>, name: &str) -> bool {
+    gate.site.checkout.hidden.iter().any(|folder| Path::new(name).starts_with(folder))
+}
+
+/// The files at or below `path`, which may also be a glob. Only inside a dependency folder do untracked ones count.
 pub(super) fn files_under(gate: &Gate<'_>, path: &str) -> Result<Vec<String>, Stop> {
     let target = gate.locate(path)?;
     let mut files = gate.site.checkout.files()?;
-    if target.file.exists() {
-        files.retain(|file| std::path::Path::new(file).starts_with(&target.name));
+    if target.file.exists() && is_dependency(gate, &target.name) {
+        let root = &gate.site.checkout.dir;
+        let found = WalkBuilder::new(&target.file).standard_filters(false).sort_by_file_name(Ord::cmp).build();
+        let plain = found.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        files = plain.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned())).collect();
+    } else if target.file.exists() {
+        files.retain(|file| Path::new(file).starts_with(&target.name));
     } else if path.contains(['*', '?', '{']) {
         keep_matching(&mut files, &target.name)?;
     } else {

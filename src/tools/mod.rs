@@ -17,7 +17,7 @@ mod write_file;
 
 pub(crate) use edit_file::replace_in_file;
 pub(crate) use hooked::hooked;
-pub(crate) use list_files::overview;
+pub(crate) use list_files::{overview, provide_named_dependencies};
 pub(crate) use long_output::{fitted, store};
 
 use crate::gate::{Gate, Stop};
@@ -150,6 +150,7 @@ pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answ
 fn dispatch(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answer, Stop> {
     let result = match look_up(call)? {
         (Run::Reads(read), arguments) => {
+            provide_named_dependencies(context.gate, std::slice::from_ref(call))?;
             read(&Reading { gate: context.gate, cancel: context.cancel, room: context.room }, &arguments)
         }
         (Run::Acts(act), arguments) => act(context, &arguments).map(Answer::from),

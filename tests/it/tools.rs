@@ -12,6 +12,25 @@ fn answers<const N: usize>(world: &World, calls: [Reply; N]) -> [String; N] {
     std::array::from_fn(|reply| world.model.told(reply))
 }
 
+#[test]
+fn a_dependency_folder_can_be_listed_searched_and_read_when_it_is_named() {
+    let world = World::shop_with(&[(".gitignore", "vendor/\n")]);
+    world.put("vendor/lamps/wick.py", "BRIGHTNESS = 7\n");
+    let [listed, searched, opened, elsewhere] = answers(
+        &world,
+        [
+            call("list_files", json!({"path": "vendor/lamps"})),
+            call("search_code", json!({"query": "BRIGHTNESS", "path": "vendor"})),
+            read("vendor/lamps/wick.py"),
+            call("search_code", json!({"query": "BRIGHTNESS"})),
+        ],
+    );
+    assert_mentions(&listed, &["vendor/lamps/wick.py"]);
+    assert_mentions(&searched, &["BRIGHTNESS = 7"]);
+    assert_mentions(&opened, &["BRIGHTNESS = 7"]);
+    assert_omits(&elsewhere, &["wick.py"]);
+}
+
 fn numbered_lines(count: usize) -> String {
     (1..=count).map(|number| format!("entry {number} of the ledger\n")).collect()
 }
