@@ -23,6 +23,7 @@ mod facade;
 mod gate;
 mod git;
 mod github;
+mod index;
 mod journal;
 mod model;
 mod net;

@@ -2,17 +2,47 @@
 
 use std::env::consts::{ARCH, OS};
 
+use super::{Agent, retrieval};
 use crate::gate::Gate;
+use crate::index::File;
 use crate::journal::{Record, State};
 use crate::prompts::{self, fill};
 use crate::tools::overview;
-use crate::types::Result;
 use crate::types::text::{clip, from_saved};
+use crate::types::{Event, Result};
 
 const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
 
-pub(super) fn compose(state: &State, gate: &Gate<'_>, baseline: Option<&str>, room: usize) -> Result<Record> {
+/// What the first message says of the repository.
+pub(super) struct Survey {
+    files: String,
+    code: Option<String>,
+}
+
+impl Agent<'_, '_> {
+    /// A task can do without the index, so its failure is only a warning.
+    pub(super) fn survey(&self) -> Result<Survey> {
+        let (state, entries) = (self.journal.state(), self.gate.entries()?);
+        let files = overview(&entries.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>(), OVERVIEW_BYTES);
+        if state.options.no_retrieval {
+            return Ok(Survey { files, code: None });
+        }
+        let code =
+            retrieval::likely_code(&self.gate.index, &File::among(entries), state.task(), self.room(), self.cancel);
+        self.cancel.check()?;
+        let code = code.inspect_err(|error| self.observer.see(Event::Warning(&error.to_string())));
+        Ok(Survey { files, code: code.ok().flatten() })
+    }
+}
+
+pub(super) fn compose(
+    state: &State,
+    gate: &Gate<'_>,
+    survey: Survey,
+    baseline: Option<&str>,
+    room: usize,
+) -> Result<Record> {
     let rules = &state.start.rules;
     let commands: Vec<_> = rules.test.iter().chain(&rules.extra).map(|command| format!("`{command}`")).collect();
     let checks = if commands.is_empty() { "none".into() } else { commands.join(", ") };
@@ -25,13 +55,13 @@ pub(super) fn compose(state: &State, gate: &Gate<'_>, baseline: Option<&str>, ro
             fill(prompts::HOUSE_RULES, &[("rules", &clip(rules.trim(), HOUSE_RULES_BYTES.min(room / 6)))])
         );
     }
-    let files = overview(&gate.site.checkout.files()?, OVERVIEW_BYTES);
     let task = match &state.start.follow_up {
         Some(pull) => fill(prompts::FOLLOW_UP, &[("title", &pull.title), ("request", state.task())]),
         None => state.task().into(),
     };
-    let mut text = fill(prompts::TASK, &[("task", &task), ("files", &files)]);
+    let mut text = fill(prompts::TASK, &[("task", &task), ("files", &survey.files)]);
     let additions = [
+        survey.code,
         baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])),
         state.attempts.last().map(|attempt| fill(prompts::EARLIER_ATTEMPT, &[("story", &attempt.lesson)])),
         state.options.chat.then(|| fill(prompts::CHAT, &[])),

@@ -7,6 +7,7 @@ mod context;
 mod delegate;
 mod proving;
 mod repetition;
+mod retrieval;
 
 use std::time::Duration;
 
@@ -49,10 +50,12 @@ impl Agent<'_, '_> {
     /// Writes the system prompt and the first message, unless the journal has them.
     pub fn brief(&mut self) -> Result<()> {
         if self.journal.state().messages.is_empty() {
+            let survey = self.survey()?;
             let baseline = self.baseline_news(BASELINE_PATIENCE)?;
             self.journal.record(briefing::compose(
                 self.journal.state(),
                 self.gate,
+                survey,
                 baseline.as_deref(),
                 self.room(),
             )?)?;

@@ -105,6 +105,16 @@ pub(super) enum Command {
   agent chat
   agent chat --new --test \"cargo test\"")]
     Chat(super::chat::ChatArgs),
+    /// Find the code that a question or a bug report is about
+    #[command(after_help = "Examples:
+  agent search \"sales tax is rounded twice\"
+  agent search - --limit 5 --json < report.txt")]
+    Search(super::search::SearchArgs),
+    /// Build the code index ahead of time; a search or a task does so too
+    #[command(after_help = "Examples:
+  agent index
+  agent index --watch")]
+    Index(super::index::IndexArgs),
     /// List, inspect and remove runs
     #[command(after_help = "Examples:
   agent runs

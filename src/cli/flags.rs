@@ -56,6 +56,9 @@ pub(super) struct Flags {
     /// The model for every attempt after the first
     #[arg(long, value_name = "PROVIDER:NAME", requires = "attempts", help_heading = MODEL)]
     escalate: Option<String>,
+    /// Put no search results in the first request
+    #[arg(long, help_heading = MODEL)]
+    no_retrieval: bool,
     /// Attach a picture, such as a design or a screenshot; may be repeated
     #[arg(long, value_name = "FILE", help_heading = MODEL)]
     image: Vec<PathBuf>,
@@ -133,7 +136,19 @@ pub(super) const MISFITS: &[Misfit] = &[
     },
     Misfit {
         command: "apply",
-        flags: &["issue", "plan", "tdd", "model", "fallback", "max-steps", "max-cost", "attempts", "escalate", "image"],
+        flags: &[
+            "issue",
+            "plan",
+            "tdd",
+            "model",
+            "fallback",
+            "max-steps",
+            "max-cost",
+            "attempts",
+            "escalate",
+            "image",
+            "no-retrieval",
+        ],
         why: "it has no task and no model",
     },
     Misfit {
@@ -170,6 +185,7 @@ impl From<Flags> for Options {
             max_seconds: flags.max_time,
             attempts: flags.attempts,
             escalate: flags.escalate,
+            no_retrieval: flags.no_retrieval,
             images: flags.image,
             ..flags.checks.into()
         }

@@ -26,6 +26,11 @@ pub(super) fn task(argument: Option<&OsStr>, options: &Options) -> Result<String
     Ok(from_saved(&bytes).trim().into())
 }
 
+pub(super) fn query(argument: &OsStr) -> Result<String> {
+    let bytes = if is_stdin(argument) { stdin("query", limits::TASK)? } else { argument.as_encoded_bytes().into() };
+    Ok(from_saved(&bytes).trim().into())
+}
+
 /// Empty when there is nobody to ask.
 fn ask_for_task() -> Result<String> {
     let mut line = String::new();

@@ -11,12 +11,14 @@ mod eval_args;
 mod eval_report;
 mod evolve;
 mod flags;
+mod index;
 mod init;
 mod input;
 mod output;
 mod progress;
 mod prompt;
 mod runs;
+mod search;
 mod secret_input;
 mod signals;
 mod story;
@@ -94,6 +96,8 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
         Command::Evolve(arguments) => return evolve::run(arguments, &|| here(false), output),
         Command::Serve(arguments) => return evolve::serve(arguments, &|| here(false)),
         Command::Chat(arguments) => return chat::run(arguments, here(false)?, output),
+        Command::Index(arguments) => return index::run(&arguments, &dir, output).map(|()| 0),
+        Command::Search(arguments) => return search::run(&arguments, &dir, output).map(|()| 0),
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Config { action } => return config::run(action, &dir, output),
         Command::Doctor { wait } => return doctor::run(Duration::from_secs(wait.get()), dir, output),

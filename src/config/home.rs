@@ -74,6 +74,14 @@ impl Home {
         self.cache.join("verdicts")
     }
 
+    pub fn index(&self) -> PathBuf {
+        Self::index_beside(&self.checkouts())
+    }
+
+    pub fn index_beside(checkouts: &Path) -> PathBuf {
+        checkouts.with_file_name("index")
+    }
+
     pub fn checkouts(&self) -> PathBuf {
         self.cache.join("checkouts")
     }

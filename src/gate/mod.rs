@@ -18,7 +18,8 @@ pub(crate) use command::Policy;
 pub(crate) use credentials::{Credentials, is_move};
 pub(crate) use scope::Target;
 
-use crate::git::{Snapshot, Store};
+use crate::git::{Entry, Snapshot, Store};
+use crate::index::Index;
 use crate::types::{AltersTests, Approval, Bounds, Cancel, Error, Result};
 use crate::workspace::{Role, Site, Workspace};
 use command::Verdict;
@@ -73,6 +74,7 @@ pub(crate) struct Admitted {
 pub(crate) struct Gate<'a> {
     pub site: Site,
     pub store: Arc<Store>,
+    pub index: Index,
     /// While a plan is being made, nothing may change.
     pub read_only: bool,
     /// With `--tdd`: whether changing a file from one content to another would alter a frozen test.
@@ -92,6 +94,7 @@ impl<'a> Gate<'a> {
         Ok(Self {
             site,
             store: Arc::clone(&workspace.store),
+            index: workspace.index.clone(),
             read_only: false,
             frozen: None,
             bounds: None,
@@ -111,6 +114,15 @@ impl<'a> Gate<'a> {
     pub fn return_to(&mut self, tree: &str) -> Result<()> {
         self.tree = tree.into();
         self.site.checkout.restore(tree)
+    }
+
+    /// The paths in that tree, without the folder that is withheld from the model.
+    pub fn entries(&self) -> Result<Vec<(String, Entry)>> {
+        let mut entries = self.store.entries(&self.tree)?;
+        if let Some(folder) = &self.site.rules.withheld {
+            entries.retain(|(path, _)| !Path::new(path).starts_with(folder));
+        }
+        Ok(entries)
     }
 
     /// Where a path that the model gave leads, if that is within bounds.

@@ -8,6 +8,7 @@ mod remote;
 mod repo;
 mod store;
 mod submodules;
+mod working;
 
 pub(crate) use checkout::{Checkout, Snapshot, remove};
 pub(crate) use remote::Remote;

@@ -132,6 +132,11 @@ impl Store {
         }
     }
 
+    /// `None` where it cannot be told without the git program.
+    pub fn blob_size(&self, id: &str) -> Option<usize> {
+        self.in_process(|repo| Ok(repo.odb()?.read_header(id.parse()?)?.0))
+    }
+
     pub fn entry(&self, tree: &str, path: &str) -> Result<Option<Entry>> {
         let found = self.in_process(|repo| match repo.find_tree(tree.parse()?)?.get_path(Path::new(path)) {
             Ok(entry) => Ok(Entry::parse(&format!("{:o}", entry.filemode()), &entry.id().to_string())),

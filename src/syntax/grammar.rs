@@ -1,7 +1,7 @@
 //! Errors by a tree-sitter grammar.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -15,15 +15,25 @@ const LEVEL_BYTES: usize = 512;
 pub(super) fn problems(grammar: impl Into<Language>, text: &str) -> Option<Vec<Problem>> {
     // Some grammars take a missing final newline for an error.
     let (grammar, text) = (grammar.into(), format!("{text}\n"));
-    limits::with_stack(limits::most_levels(&text), LEVEL_BYTES, || Some(errors(&parse(&grammar, &text)?, &text)))?
+    with_tree(&grammar, &text, limits::MAX_TIME, |tree| errors(tree, &text))
 }
 
-fn parse(grammar: &Language, text: &str) -> Option<Tree> {
+/// What `read` makes of the parse of `text`, unless parsing takes longer than `time`.
+pub(super) fn with_tree<T: Send>(
+    grammar: &Language,
+    text: &str,
+    time: Duration,
+    read: impl FnOnce(&Tree) -> T + Send,
+) -> Option<T> {
+    limits::with_stack(limits::most_levels(text), LEVEL_BYTES, || Some(read(&parse(grammar, text, time)?)))?
+}
+
+fn parse(grammar: &Language, text: &str, time: Duration) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(grammar).ok()?;
     let start = Instant::now();
     let mut stop_if_late = |_: &ParseState| {
-        if start.elapsed() > limits::MAX_TIME { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if start.elapsed() > time { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut stop_if_late);
     parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))

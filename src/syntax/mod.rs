@@ -1,4 +1,4 @@
-//! Syntax checks for an edit. Only the errors that it brings count.
+//! Syntax checks for an edit. Only the errors that it brings count. And outlines, for the index.
 
 #[cfg(test)]
 mod corpus;
@@ -9,6 +9,7 @@ mod javascript;
 mod language;
 mod limits;
 mod line_map;
+mod outline;
 mod problem;
 mod python;
 mod rust;
@@ -18,6 +19,7 @@ mod tests;
 
 use language::Language;
 use line_map::LineMap;
+pub(crate) use outline::{Chunk, Outline};
 use problem::{Problem, report};
 pub(crate) use scanners::masked_for_bash;
 

@@ -18,6 +18,7 @@ pub(super) fn keep_to_budget(checkouts: &Path, budget: u64, observer: &dyn Obser
 pub(crate) fn clean_caches(home: &Home) -> Result<()> {
     remove_idle(&home.checkouts())?;
     remove(&home.verdicts()).context("remove the remembered verdicts")?;
+    remove(&home.index()).context("remove the code index")?;
     let runs = Runs(home.runs());
     runs.remove_unstarted()?;
     let key = |id: &String| Ok(Repo::key_of(&State::of(&runs.read(id)?)?.start.repository));

@@ -4,6 +4,7 @@ mod arguments;
 mod delegate;
 mod edit_file;
 mod file;
+mod find_symbol;
 mod hooked;
 mod list_files;
 mod long_output;
@@ -28,9 +29,10 @@ use crate::types::text::headline;
 use crate::types::{Cancel, Image, PlanStep, ToolCall, ToolSpec};
 use arguments::{Arguments, Kind, Parameter};
 
-static TOOLS: [Tool; 10] = [
+static TOOLS: [Tool; 11] = [
     list_files::TOOL,
     search_code::TOOL,
+    find_symbol::TOOL,
     read_file::TOOL,
     edit_file::TOOL,
     replace_lines::TOOL,

@@ -20,8 +20,9 @@ pub(crate) use budget::{remove_idle, trim_idle};
 pub(crate) use containment::Containment;
 pub(crate) use site::Site;
 
-use crate::config::Rules;
+use crate::config::{Home, Rules};
 use crate::git::Store;
+use crate::index::Index;
 use crate::sandbox::Backend;
 use crate::types::{Cancel, Observer, Result};
 use slot::Slot;
@@ -43,6 +44,7 @@ pub(crate) struct Workspace {
     /// The commit that the run starts from.
     pub base: String,
     pub rules: Rules,
+    pub index: Index,
     containment: Arc<Containment>,
     observer: Arc<dyn Observer>,
     slot: Slot,
@@ -62,6 +64,7 @@ impl Workspace {
         let supplies = Arc::new(Supplies::find(&store, base, &rules.allowed_secret_files, &**observer)?);
         Ok(Self {
             supplies,
+            index: Index::new(&store, &Home::index_beside(checkouts)),
             store,
             base: base.into(),
             rules: rules.clone(),

@@ -1,0 +1,58 @@
+//! The files of the user's working tree, named as git names blobs, without writing anything.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::Repo;
+use super::checkout::litter;
+use super::program::fields;
+use crate::types::Result;
+
+pub(crate) struct WorkingFile {
+    pub path: String,
+    /// `None` if the file is changed or untracked, so that only the disk has its content.
+    pub blob: Option<String>,
+}
+
+impl Repo {
+    /// The tracked files and those that git does not ignore. A changed one may be gone, or no longer a plain file.
+    pub fn working_files(&self) -> Result<Vec<WorkingFile>> {
+        let others = litter().chain(["--others".into(), "--exclude-standard".into()]).collect::<Vec<_>>();
+        let list = |options: Vec<&str>| self.git.bytes(&[vec!["ls-files", "-z", "-t"], options].concat());
+        let (tracked, untracked) = std::thread::scope(|scope| {
+            let untracked = scope.spawn(|| list(others.iter().map(String::as_str).collect()));
+            let tracked = list(vec!["--stage", "--modified"]);
+            (tracked, untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let (tracked, untracked) = (tracked?, untracked?);
+        let tagged = |line| str::from_utf8(line).ok()?.split_once(' ');
+        let tracked = fields(&tracked).filter_map(tagged).filter_map(|(tag, line)| Some((tag, line.split_once('\t')?)));
+        let (clean, changed): (Vec<_>, Vec<_>) =
+            tracked.filter(|(tag, _)| *tag != "S").partition(|(tag, _)| *tag == "H");
+        let changed = changed.into_iter().map(|(_, (_, path))| path);
+        let on_disk: HashSet<&str> = changed.chain(fields(&untracked).filter_map(tagged).map(|line| line.1)).collect();
+        let stored = clean.into_iter().filter_map(|(_, (about, path))| {
+            let blob = about.strip_prefix("100")?.split(' ').nth(1)?;
+            (!on_disk.contains(path)).then(|| WorkingFile { path: path.into(), blob: Some(blob.into()) })
+        });
+        let mut files: Vec<_> = stored.collect();
+        files.extend(on_disk.iter().map(|path| WorkingFile { path: (*path).into(), blob: None }));
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
+    }
+
+    /// The blob id and the content of a plain file of at most `most_bytes`.
+    pub fn read_working_file(&self, path: &str, most_bytes: usize) -> Option<(String, Vec<u8>)> {
+        let file = self.root.join(Path::new(path));
+        file.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= most_bytes as u64)?;
+        let bytes = std::fs::read(file).ok()?;
+        let id = if self.object_format == "sha1" {
+            git2::Oid::hash_object(git2::ObjectType::Blob, &bytes).ok()?.to_string()
+        } else {
+            format!("{:x}", Sha256::new_with_prefix(format!("blob {}\0", bytes.len())).chain_update(&bytes).finalize())
+        };
+        Some((id, bytes))
+    }
+}

@@ -1,0 +1,100 @@
+//! Reading the files that the index lacks, on every core.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use super::database::{self, Fault};
+use super::document::Document;
+use super::segment::Segment;
+use super::view::{Extent, View};
+use super::{File, Index};
+use crate::types::{Cancel, Result};
+
+const SEGMENT_BYTES: usize = 6 << 20;
+/// The first segment is written early, for a task that will not wait for the rest.
+const FIRST_SEGMENT_TIME: Duration = Duration::from_millis(700);
+const SMALL_SEGMENT_BYTES: usize = 256 << 10;
+const MOST_SMALL_SEGMENTS: usize = 12;
+/// How many documents of other trees are kept for each one in this tree, and how many in any case.
+const KEPT_PER_LIVE: usize = 4;
+const KEPT_ANYWAY: usize = 5000;
+const MOST_READERS: usize = 8;
+
+/// Is told how many files have been read, and of how many.
+pub(crate) type Progress<'a> = &'a dyn Fn(usize, usize);
+
+pub(super) fn update(index: &Index, files: &[File], cancel: &Cancel, progress: Progress<'_>) -> Result<usize, Fault> {
+    let _lock = database::lock(&index.folder, cancel)?;
+    let view = View::open(&index.folder, files)?;
+    let mut wanted: Vec<&File> = view.pending().collect();
+    let new = wanted.len();
+    if new == 0 {
+        return Ok(0);
+    }
+    let mut replaced = worth_replacing(&view.segments);
+    let displaced = view.indexed().filter(|(_, place)| replaced.contains(&view.documents[*place].segment));
+    wanted.extend(displaced.map(|(file, _)| file));
+    drop(view);
+    let mut seen = HashSet::new();
+    wanted.retain(|file| seen.insert(file.key()));
+    wanted.sort_by_cached_key(|file| file.purpose());
+
+    let mut connection = database::open(&index.folder)?;
+    let (mut segment, mut began) = (Segment::default(), Some(Instant::now()));
+    let mut done = 0;
+    read_each(index, &wanted, cancel, |document| {
+        segment.add(document);
+        done += 1;
+        progress(done, wanted.len());
+        if segment.bytes >= SEGMENT_BYTES || began.is_some_and(|began| began.elapsed() >= FIRST_SEGMENT_TIME) {
+            began = None;
+            database::write(&mut connection, std::mem::take(&mut segment), &std::mem::take(&mut replaced))?;
+        }
+        Ok(())
+    })?;
+    if !segment.details.is_empty() {
+        database::write(&mut connection, segment, &replaced)?;
+    }
+    cancel.check()?;
+    Ok(new)
+}
+
+/// Many small segments slow a search down, and so do those that mostly serve other trees. What is still needed of them
+/// is read again.
+fn worth_replacing(segments: &[Extent]) -> Vec<i64> {
+    let is_small = |segment: &Extent| segment.bytes < SMALL_SEGMENT_BYTES;
+    let is_scattered = segments.iter().filter(|segment| is_small(segment)).count() > MOST_SMALL_SEGMENTS;
+    let (stored, live) = segments.iter().fold((0, 0), |sum, segment| (sum.0 + segment.stored, sum.1 + segment.live));
+    let is_bloated = stored - live > KEPT_ANYWAY + KEPT_PER_LIVE * live;
+    let replaced = segments.iter().filter(|segment| {
+        (is_scattered && is_small(segment)) || (is_bloated && segment.live * KEPT_PER_LIVE < segment.stored)
+    });
+    replaced.map(|segment| segment.id).collect()
+}
+
+/// Stops early, without an error, when cancelled.
+fn read_each(
+    index: &Index,
+    files: &[&File],
+    cancel: &Cancel,
+    mut keep: impl FnMut(Document) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let next = &AtomicUsize::new(0);
+    let readers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_READERS).min(files.len());
+    std::thread::scope(|scope| {
+        let (sender, documents) = mpsc::sync_channel::<Result<Option<Document>>>(64);
+        for sender in vec![sender; readers] {
+            scope.spawn(move || {
+                while let Some(file) = files.get(next.fetch_add(1, Ordering::Relaxed)) {
+                    let read = |text: String| Document::read(file.key(), &file.path, &text);
+                    if cancel.is_cancelled() || sender.send(index.text(file).map(|text| text.map(read))).is_err() {
+                        break;
+                    }
+                }
+            });
+        }
+        documents.into_iter().try_for_each(|document| document?.map_or(Ok(()), &mut keep))
+    })
+}

@@ -1,0 +1,112 @@
+//! Which files are indexed, and what each is for.
+
+use super::{Index, terms};
+use crate::git::{Entry, Mode};
+use crate::types::Result;
+use crate::types::secrets::is_secret_file;
+use crate::types::text::from_saved;
+
+const MOST_BYTES: usize = 1 << 20;
+/// Longer on average, and the file was minified or holds data.
+const MEAN_LINE_BYTES: usize = 500;
+
+#[derive(Debug, Clone)]
+pub(crate) struct File {
+    pub path: String,
+    pub blob: String,
+    /// Whether only the user's working tree has this content.
+    is_on_disk: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Purpose {
+    Source,
+    Test,
+    Documentation,
+    Vendored,
+}
+
+impl File {
+    /// The files of a tree that are worth indexing.
+    pub fn among(entries: impl IntoIterator<Item = (String, Entry)>) -> Vec<Self> {
+        let plain = entries.into_iter().filter(|(_, entry)| matches!(entry.mode, Mode::File | Mode::Executable));
+        let wanted = plain.filter(|(path, _)| is_wanted(path));
+        wanted.map(|(path, entry)| Self { path, blob: entry.id, is_on_disk: false }).collect()
+    }
+
+    /// The same blob is read differently under another extension.
+    pub(super) fn key(&self) -> u64 {
+        let extension = self.path.rsplit(['.', '/']).next().unwrap_or_default();
+        terms::hash(self.blob.bytes().chain(extension.bytes()))
+    }
+
+    pub(super) fn purpose(&self) -> Purpose {
+        let (folders, name) = self.path.rsplit_once('/').unwrap_or(("", &self.path));
+        let is_under = |names: &[&str]| folders.split('/').any(|folder| names.contains(&folder));
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "txt"));
+        // A folder `test` inside a package may be that package's own test framework.
+        let has_test_folder = is_under(&["tests", "__tests__", "spec", "specs", "testdata", "fixtures", "e2e"])
+            || self.path.starts_with("test/")
+            || self.path.contains("src/test/")
+            || folders.split('/').any(|folder| folder.ends_with("_tests") || folder.ends_with(".Tests"));
+        let has_test_name = stem.starts_with("test_")
+            || ["tests", "conftest"].contains(&stem)
+            || ["_test", ".test", "_spec", ".spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end));
+        if is_under(&["vendor", "vendored", "_vendor", "third_party", "thirdparty", "node_modules", "dist"]) {
+            Purpose::Vendored
+        } else if has_test_folder || has_test_name {
+            Purpose::Test
+        } else if is_under(&["doc", "docs", "example", "examples", "benchmarks", "benches"])
+            || ["md", "mdx", "rst", "txt", "adoc"].contains(&extension)
+        {
+            Purpose::Documentation
+        } else {
+            Purpose::Source
+        }
+    }
+}
+
+impl Index {
+    /// The user's files as they are now, uncommitted and untracked ones too.
+    pub fn working_files(&self) -> Result<Vec<File>> {
+        let repo = &self.store.repo;
+        let files = repo.working_files()?.into_iter().filter(|file| is_wanted(&file.path)).filter_map(|file| {
+            let is_on_disk = file.blob.is_none();
+            let blob = file.blob.or_else(|| Some(repo.read_working_file(&file.path, MOST_BYTES)?.0))?;
+            Some(File { path: file.path, blob, is_on_disk })
+        });
+        Ok(files.collect())
+    }
+
+    /// Empty for a binary, generated or huge file. `None` if it has changed on disk since it was listed.
+    pub fn text(&self, file: &File) -> Result<Option<String>> {
+        let bytes = if file.is_on_disk {
+            let now = self.store.repo.read_working_file(&file.path, MOST_BYTES);
+            now.filter(|(blob, _)| *blob == file.blob).map(|(_, bytes)| bytes)
+        } else if self.store.blob_size(&file.blob).is_some_and(|size| size > MOST_BYTES) {
+            Some(Vec::new())
+        } else {
+            Some(self.store.blob(&file.blob)?)
+        };
+        Ok(bytes.map(|bytes| Some(from_saved(&bytes)).filter(|text| is_written_by_hand(text)).unwrap_or_default()))
+    }
+}
+
+fn is_wanted(path: &str) -> bool {
+    const NOT_SOURCE: [&str; 28] = [
+        "png", "jpg", "jpeg", "gif", "webp", "ico", "svg", "pdf", "woff", "woff2", "ttf", "eot", "zip", "gz", "jar",
+        "so", "wasm", "pyc", "mo", "po", "pot", "map", "lock", "sum", "snap", "csv", "tsv", "pem",
+    ];
+    const GENERATED: [&str; 6] = [".min.js", ".min.css", "-lock.json", "-lock.yaml", ".pb.go", "_pb2.py"];
+    !path.rsplit_once('.').is_some_and(|(_, extension)| NOT_SOURCE.contains(&extension))
+        && !GENERATED.iter().any(|end| path.ends_with(end))
+        && !is_secret_file(path)
+}
+
+fn is_written_by_hand(text: &str) -> bool {
+    let is_marked = |line: &str| line.contains("@generated") || line.contains("DO NOT EDIT");
+    text.len() <= MOST_BYTES
+        && !text.contains('\0')
+        && !text.lines().take(5).any(is_marked)
+        && text.len() <= MEAN_LINE_BYTES * (text.lines().count() + 4)
+}

@@ -1,0 +1,62 @@
+use super::{Answer, Arguments, Kind, Reading, Run, Tool};
+use crate::gate::Stop;
+use crate::index::{File, Occurrence};
+use crate::types::text::{count, headline, list, shorten};
+
+/// For the definitions, and again for the uses.
+const SECTION_BYTES: usize = 3000;
+const LINE_CHARACTERS: usize = 160;
+const LINES_PER_FILE: usize = 8;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "find_symbol",
+    description: include_str!("../prompts/tools/find_symbol.md"),
+    parameters: &[Kind::Text.required("name")],
+    run: Run::Reads(run),
+};
+
+fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
+    let name = arguments.text("name").trim().trim_end_matches("()");
+    if name.is_empty() || name.contains(char::is_whitespace) {
+        return Err(Stop::Refused(
+            "Give one name, such as total or Cart.total. For other text use search_code.".into(),
+        ));
+    }
+    let files = File::among(reading.gate.entries()?);
+    let found = match reading.gate.index.occurrences(&files, name, reading.cancel) {
+        Ok(found) => found,
+        Err(error) => {
+            reading.cancel.check()?;
+            return Err(Stop::Refused(format!("Use search_code instead: {}", headline(&error.to_string(), 300))));
+        }
+    };
+    if found.definitions.is_empty() && found.uses.is_empty() {
+        let name = shorten(name, LINE_CHARACTERS);
+        return Ok(format!("No code defines or uses {name}. Case matters; search_code finds any text.").into());
+    }
+    let mut text = section("Definitions", &found.definitions) + &section("Uses", &found.uses);
+    if !found.unread.is_empty() {
+        text += &format!("[also in {}]\n", list(&found.unread, 10));
+    }
+    Ok(text.into())
+}
+
+fn section(title: &str, occurrences: &[Occurrence]) -> String {
+    let mut text = format!("{title}:{}\n", if occurrences.is_empty() { " none" } else { "" });
+    let mut cut = Vec::new();
+    for in_file in occurrences.chunk_by(|a, b| a.path == b.path) {
+        if text.len() > SECTION_BYTES {
+            cut.push(&in_file[0].path);
+            continue;
+        }
+        text += &format!("{}\n", in_file[0].path);
+        for Occurrence { line, text: source, scope, .. } in in_file.iter().take(LINES_PER_FILE) {
+            let scope = if scope.is_empty() { String::new() } else { format!("  [in {scope}]") };
+            text += &format!("{line}:{}{scope}\n", shorten(source, LINE_CHARACTERS));
+        }
+        if in_file.len() > LINES_PER_FILE {
+            text += &format!("[{} not shown]\n", count(in_file.len() - LINES_PER_FILE, "more line"));
+        }
+    }
+    if cut.is_empty() { text } else { format!("{text}[cut: more in {}]\n", list(&cut, 15)) }
+}
