@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::net::TcpListener;
+use std::sync::mpsc::channel;
+use std::time::Duration;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::kit::{
-    CALCULATOR, Collector, PROMPT, TASK, TEST, World, assert_mentions, assert_omits, call, fix, read, say, set_rate,
+    CALCULATOR, Collector, TASK, TEST, World, assert_mentions, assert_omits, call, fix, later, read, say, set_rate,
     write,
 };
 
@@ -97,9 +99,15 @@ fn content_is_sent_on_request_and_a_header_is_a_secret() {
 #[test]
 fn a_resumed_run_extends_its_trace_with_what_a_killed_process_never_sent() {
     let (world, collector) = traced();
-    world.model.script([read(CALCULATOR), fix()]);
-    let mut running = world.start_at_terminal(&["task", TASK, "--test", TEST, "--max-steps", "2"]);
-    running.wait_for(PROMPT).signal(Signal::KILL);
+    let ((asked, was_asked), (_hold, held)) = (channel(), channel::<()>());
+    let never = later(move || {
+        asked.send(()).unwrap();
+        say(&format!("{:?}", held.recv()))
+    });
+    world.model.script([read(CALCULATOR), never, fix()]);
+    let mut running = world.start(&["task", TASK, "--test", TEST, "--max-steps", "2"]);
+    was_asked.recv_timeout(Duration::from_secs(120)).unwrap();
+    running.signal(Signal::KILL);
     running.finish();
     let run = world.resume(&["--yes"]).field("run");
     world.resume(&[&run, "--from", "2", "--max-steps", "9"]).ends("verified");
