@@ -25,6 +25,7 @@ mod git;
 mod github;
 mod index;
 mod journal;
+mod mcp;
 mod model;
 mod net;
 mod process;

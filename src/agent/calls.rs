@@ -50,6 +50,7 @@ impl Agent<'_, '_> {
         let mut context = tools::Context {
             gate: self.gate,
             prover: self.prover,
+            servers: self.servers,
             cancel: self.cancel,
             room,
             tree_at_reply: &state.tree_at_reply,

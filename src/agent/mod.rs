@@ -15,6 +15,7 @@ pub(crate) use proving::prove;
 
 use crate::gate::Gate;
 use crate::journal::{Journal, Nudge, Record, State};
+use crate::mcp::Servers;
 use crate::model::{Model, ModelError, Request};
 use crate::prompts::{self, fill};
 use crate::proof::{Proof, Prover};
@@ -42,6 +43,7 @@ pub(crate) struct Agent<'a, 'r> {
     pub gate: &'a mut Gate<'r>,
     pub prover: &'a mut Prover,
     pub tools: Vec<ToolSpec>,
+    pub servers: &'a Servers,
     pub observer: &'a dyn Observer,
     pub cancel: &'a Cancel,
 }

@@ -115,6 +115,12 @@ pub(super) enum Command {
   agent index
   agent index --watch")]
     Index(super::index::IndexArgs),
+    /// Serve the gated tools over MCP on standard input and output, or trust this repository's servers
+    #[command(after_help = "Examples:
+  agent mcp -C ../shop --yes
+  agent mcp list
+  agent mcp trust playwright")]
+    Mcp(super::mcp::McpArgs),
     /// List, inspect and remove runs
     #[command(after_help = "Examples:
   agent runs

@@ -14,6 +14,7 @@ mod flags;
 mod index;
 mod init;
 mod input;
+mod mcp;
 mod output;
 mod progress;
 mod prompt;
@@ -98,6 +99,7 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
         Command::Chat(arguments) => return chat::run(arguments, here(false)?, output),
         Command::Index(arguments) => return index::run(&arguments, &dir, output).map(|()| 0),
         Command::Search(arguments) => return search::run(&arguments, &dir, output).map(|()| 0),
+        Command::Mcp(arguments) => return mcp::run(arguments, here(false)?, output),
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Config { action } => return config::run(action, &dir, output),
         Command::Doctor { wait } => return doctor::run(Duration::from_secs(wait.get()), dir, output),

@@ -79,6 +79,21 @@ impl Approver for Prompt {
     fn decide(&mut self, approval: &Approval) -> Decision {
         self.progress.pause(|| self.ask(approval)).unwrap_or(Decision::Wait)
     }
+
+    fn trusts(&mut self, description: &str) -> Option<bool> {
+        self.progress.pause(|| {
+            to_stderr(&format!("\n{description}"));
+            tcflush(&self.keyboard, QueueSelector::IFlush).ok()?;
+            let question = Paint::stderr().text(DOUBTFUL, "Trust this server, which can do whatever you can?");
+            loop {
+                match self.line(&format!("{question} [y]es, [n]o: "))?.to_lowercase().as_str() {
+                    "y" | "yes" => return Some(true),
+                    "n" | "no" => return Some(false),
+                    _ => {}
+                }
+            }
+        })
+    }
 }
 
 /// Reads byte by byte, so that the next line stays in the terminal for the next question.

@@ -31,6 +31,7 @@ pub(super) struct SettingsFile {
     pub commands: CommandRules,
     pub sandbox: Option<SandboxSettings>,
     pub secrets: Option<Secrets>,
+    pub mcp: BTreeMap<String, super::ServerSettings>,
     pub env: BTreeMap<String, String>,
 }
 

@@ -39,6 +39,10 @@ impl Home {
         self.config.join("config.toml")
     }
 
+    pub fn trust_file(&self) -> PathBuf {
+        self.data.join("trust.json")
+    }
+
     pub fn runs(&self) -> PathBuf {
         self.data.join("runs")
     }

@@ -83,6 +83,9 @@ impl Listing {
             Some(name) if ["_URL", "_HOST", "_ENDPOINT"].iter().any(|end| name.ends_with(end)) => {
                 value.as_ref().and_then(bare_address)
             }
+            // A server's variables and headers usually are keys.
+            None if key.tables.len() > 2 && key.tables[0] == "mcp" => None,
+            None if key.tables.len() == 2 && key.leaf == "url" => value.as_ref().and_then(bare_address),
             // A misplaced `api_key = …` is still a key.
             None if key.check().is_err() || key.to_string() == "env" => None,
             _ => value,

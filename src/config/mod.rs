@@ -8,8 +8,10 @@ mod file;
 mod home;
 mod key;
 mod listing;
+mod mcp;
 mod models;
 mod sandbox;
+mod trust;
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
@@ -23,8 +25,10 @@ pub(crate) use evolve::EvolveSettings;
 pub(crate) use home::Home;
 pub(crate) use key::Key;
 pub(crate) use listing::{Entry, Listing};
+pub(crate) use mcp::{SERVER_FILES, ServerSettings};
 pub(crate) use models::ModelSettings;
 pub(crate) use sandbox::SandboxSettings;
+pub(crate) use trust::Trust;
 
 use crate::types::{Error, Options, Result};
 use file::SettingsFile;
@@ -87,6 +91,8 @@ pub(crate) struct Settings {
     pub reflections: PathBuf,
     pub sandbox: SandboxSettings,
     pub evolve: EvolveSettings,
+    /// The user's own MCP servers.
+    pub servers: BTreeMap<String, ServerSettings>,
     /// The room that idle checkouts may take.
     pub cache_bytes: u64,
     /// Things that the user should hear about, such as a setting that was passed over.
@@ -153,6 +159,7 @@ impl Settings {
             model,
             fallbacks,
             models: user.models,
+            servers: user.mcp,
             reflections,
             sandbox,
             cache_bytes,

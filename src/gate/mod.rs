@@ -10,7 +10,7 @@ mod scope;
 use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use approval::Approvals;
@@ -81,6 +81,8 @@ pub(crate) struct Gate<'a> {
     pub frozen: Option<Box<AltersTests>>,
     /// What may not change, and the tree that the run started with.
     pub bounds: Option<(Bounds, String)>,
+    /// The folder that [`Self::entries`] keeps to. Empty for the whole tree.
+    pub within: PathBuf,
     pub credentials: Credentials,
     hooks: Option<hooks::Hooks>,
     tree: String,
@@ -98,6 +100,7 @@ impl<'a> Gate<'a> {
             read_only: false,
             frozen: None,
             bounds: None,
+            within: PathBuf::new(),
             hooks: hooks::Hooks::open(workspace, cancel)?,
             credentials: Credentials::new(&workspace.store, &workspace.base, &workspace.rules.allowed_secret_files)?,
             tree: tree.into(),
@@ -122,7 +125,15 @@ impl<'a> Gate<'a> {
         if let Some(folder) = &self.site.rules.withheld {
             entries.retain(|(path, _)| !Path::new(path).starts_with(folder));
         }
+        entries.retain(|(path, _)| Path::new(path).starts_with(&self.within));
         Ok(entries)
+    }
+
+    /// The diff and the doubts that [`Self::write`] would bring to an approval.
+    pub fn preview(&self, target: &Target, before: &[u8], after: &[u8]) -> Result<(String, Vec<String>), Stop> {
+        let mut review = Review::default();
+        review.add_file(self, &target.name, Some(before), Some(after))?;
+        Ok((review.diff, review.admitted.notes))
     }
 
     /// Where a path that the model gave leads, if that is within bounds.

@@ -6,6 +6,7 @@ mod ignored;
 mod program;
 mod remote;
 mod repo;
+mod stamp;
 mod store;
 mod submodules;
 mod working;

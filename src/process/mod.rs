@@ -1,8 +1,10 @@
 //! The one place where processes start. Each has a time limit, bounded output, and leaves nothing running.
 
 mod capture;
+mod resident;
 mod shell;
 mod spawn;
 
+pub(crate) use resident::Resident;
 pub(crate) use shell::Shell;
 pub(crate) use spawn::{Finished, Process};

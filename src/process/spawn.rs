@@ -197,16 +197,16 @@ fn read_ready(streams: &mut [(Option<PipeReader>, Capture); 2], watcher: Option<
 }
 
 /// A child that is ended, with its whole group, on every way out.
-struct Running(Child);
+pub(super) struct Running(pub Child);
 
 impl Running {
     /// Does not reap the child: while it is a zombie, its id cannot pass to another process group.
-    fn has_ended(&self) -> io::Result<bool> {
+    pub fn has_ended(&self) -> io::Result<bool> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         Ok(waitid(WaitId::Pid(Pid::from_child(&self.0)), options)?.is_some())
     }
 
-    fn ask_to_end(&self) -> io::Result<()> {
+    pub fn ask_to_end(&self) -> io::Result<()> {
         kill_process(Pid::from_child(&self.0), Signal::TERM)?;
         let asked = Instant::now();
         while !self.has_ended()? && asked.elapsed() < SWEEP {

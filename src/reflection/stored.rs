@@ -120,7 +120,8 @@ pub(crate) fn gather(folders: &[PathBuf], observer: &dyn Observer) -> Vec<Reflec
         let warn = |why: &String| observer.see(Event::Warning(&format!("{} is passed over: {why}", file.display())));
         Reflection::read(&file).inspect_err(warn).ok()
     };
-    let mut all: Vec<_> = files.filter_map(read).filter(|reflection| !reflection.text.is_empty() && !reflection.about.answered).collect();
+    let mut all: Vec<_> =
+        files.filter_map(read).filter(|reflection| !reflection.text.is_empty() && !reflection.about.answered).collect();
     all.sort_by(|a, b| (&b.about.created, &b.id).cmp(&(&a.about.created, &a.id)));
     all.dedup_by(|a, b| a.id == b.id);
     all

@@ -7,6 +7,7 @@ mod base;
 mod chat;
 mod clean;
 mod doctor;
+mod folder;
 mod outcome;
 mod pictures;
 mod prepare;
@@ -14,6 +15,8 @@ mod ready_made;
 mod resume;
 mod run;
 mod screening;
+mod servers;
+mod trust;
 mod verify;
 
 use std::path::PathBuf;
@@ -25,6 +28,7 @@ pub(crate) use chat::{Partner, Shown, Wish};
 pub(crate) use clean::clean_caches;
 pub(crate) use doctor::{Check, Health};
 pub(crate) use resume::Resumption;
+pub(crate) use trust::RepoServer;
 
 use crate::config::{Env, Home, RepoFiles, Settings};
 use crate::git::{Repo, Store};

@@ -127,9 +127,8 @@ impl Run {
     fn work(&mut self, decision: Option<Decision>, cancel: &Cancel) -> Result<Ending> {
         match self.model {
             Some(_) => self.with_agent(decision, cancel, |agent| agent.work()),
-            None => {
-                self.with_gates(decision, cancel, |run, gate, prover| ready_made::work(&mut run.journal, gate, prover))
-            }
+            None => self
+                .with_gates(decision, cancel, |run, _, gate, prover| ready_made::work(&mut run.journal, gate, prover)),
         }
     }
 
@@ -139,10 +138,21 @@ impl Run {
         cancel: &Cancel,
         act: impl FnOnce(&mut Agent<'_, '_>) -> Result<T>,
     ) -> Result<T> {
-        self.with_gates(decision, cancel, |run, gate, prover| {
+        self.with_gates(decision, cancel, |run, workspace, gate, prover| {
+            let approver = gate.approvals.approver.as_mut().filter(|_| !run.journal.state().options.yes);
+            let servers = run.session.start_servers(workspace, &run.settings, approver, cancel)?;
             let model = run.model.as_deref_mut().ok_or_else(|| Error::outside("this run has no model"))?;
             let (journal, observer) = (&mut run.journal, &*run.session.observer);
-            act(&mut Agent { journal, model, gate, prover, tools: tools::specs(), observer, cancel })
+            act(&mut Agent {
+                journal,
+                model,
+                gate,
+                prover,
+                tools: tools::specs().into_iter().chain(servers.specs()).collect(),
+                servers: &servers,
+                observer,
+                cancel,
+            })
         })
     }
 
@@ -151,7 +161,7 @@ impl Run {
         &mut self,
         decision: Option<Decision>,
         cancel: &Cancel,
-        act: impl FnOnce(&mut Self, &mut Gate<'_>, &mut Prover) -> Result<T>,
+        act: impl FnOnce(&mut Self, &Workspace, &mut Gate<'_>, &mut Prover) -> Result<T>,
     ) -> Result<T> {
         let containment = self.session.contain(&self.settings, &self.store, self.journal.state().options.yes)?;
         let workspace = self.lease(&containment)?;
@@ -177,7 +187,7 @@ impl Run {
         approvals.decided = state.pending.as_ref().map(|pending| pending.approval.clone()).zip(decision);
         let mut gate = Gate::open(&workspace, &state.tree, approvals, cancel)?;
         gate.bounds = state.bounds();
-        let result = act(self, &mut gate, &mut prover);
+        let result = act(self, &workspace, &mut gate, &mut prover);
         self.session.approver = gate.approvals.approver.take();
         result
     }
@@ -228,9 +238,7 @@ impl Run {
         let reflection = saved.inspect_err(warn).ok();
         // What the agent learns from must not include the tasks that it is measured on.
         let to_post = reflection.as_ref().filter(|_| self.session.hidden.is_empty());
-        if let Some(Err(error)) =
-            to_post.map(|file| reflection::send(file, &self.settings, &self.session.cancel))
-        {
+        if let Some(Err(error)) = to_post.map(|file| reflection::send(file, &self.settings, &self.session.cancel)) {
             warn(&error);
         }
         Ok(Outcome { reasons, reflection, patch: Some(patch), ..self.outcome(Status::Failed, why) })

@@ -8,11 +8,13 @@ mod find_symbol;
 mod hooked;
 mod list_files;
 mod long_output;
+mod outside;
 mod read_file;
 mod replace_lines;
 mod run_command;
 mod run_tests;
 mod search_code;
+pub(crate) mod served;
 mod update_plan;
 mod write_file;
 
@@ -23,6 +25,7 @@ pub(crate) use long_output::{fitted, store};
 
 use crate::gate::{Gate, Stop};
 use crate::journal::Held;
+use crate::mcp::Servers;
 use crate::proof::Prover;
 use crate::types::secrets::MARKER;
 use crate::types::text::headline;
@@ -59,6 +62,26 @@ enum Run {
     Asks,
 }
 
+impl Tool {
+    fn spec(&self) -> ToolSpec {
+        let parameters = arguments::schema(self.parameters);
+        ToolSpec { name: self.name.into(), description: self.description.trim().into(), parameters }
+    }
+}
+
+impl Run {
+    fn with(&self, context: &mut Context<'_, '_>, call: &ToolCall, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
+        match self {
+            Self::Reads(read) => {
+                provide_named_dependencies(context.gate, std::slice::from_ref(call))?;
+                read(&Reading { gate: context.gate, cancel: context.cancel, room: context.room }, arguments)
+            }
+            Self::Acts(act) => act(context, arguments).map(Answer::from),
+            Self::Asks => Err(Stop::Refused("There is no model to ask here.".into())),
+        }
+    }
+}
+
 pub(crate) struct Answer {
     pub text: String,
     pub images: Vec<Image>,
@@ -82,6 +105,7 @@ pub(crate) struct Reading<'c, 'r> {
 pub(crate) struct Context<'c, 'r> {
     pub gate: &'c mut Gate<'r>,
     pub prover: &'c Prover,
+    pub servers: &'c Servers,
     pub cancel: &'c Cancel,
     pub room: usize,
     /// The tree that the model saw when it wrote the call.
@@ -92,12 +116,7 @@ pub(crate) struct Context<'c, 'r> {
 }
 
 pub(crate) fn specs() -> Vec<ToolSpec> {
-    let spec = |tool: &Tool| ToolSpec {
-        name: tool.name.into(),
-        description: tool.description.trim().into(),
-        parameters: arguments::schema(tool.parameters),
-    };
-    TOOLS.iter().map(spec).collect()
+    TOOLS.iter().map(Tool::spec).collect()
 }
 
 /// The gist of a call, such as its path or its command.
@@ -150,14 +169,11 @@ pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answ
 }
 
 fn dispatch(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answer, Stop> {
-    let result = match look_up(call)? {
-        (Run::Reads(read), arguments) => {
-            provide_named_dependencies(context.gate, std::slice::from_ref(call))?;
-            read(&Reading { gate: context.gate, cancel: context.cancel, room: context.room }, &arguments)
-        }
-        (Run::Acts(act), arguments) => act(context, &arguments).map(Answer::from),
-        (Run::Asks, _) => Err(Stop::Refused("There is no model to ask here.".into())),
-    };
+    if call.malformed.is_none() && context.servers.offers(&call.name) {
+        return outside::run(context, call);
+    }
+    let (run, arguments) = look_up(call)?;
+    let result = run.with(context, call, &arguments);
     let quotes_marker =
         call.arguments.get("old_string").and_then(|old| old.as_str()).is_some_and(|old| old.contains(MARKER));
     result.map_err(|stop| match stop {

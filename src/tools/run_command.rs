@@ -15,13 +15,17 @@ pub(super) const TOOL: Tool = Tool {
     name: "run_command",
     description: include_str!("../prompts/tools/run_command.md"),
     parameters: &[Kind::Text.required("command"), Kind::Number.optional("timeout")],
-    run: Run::Acts(run),
+    run: Run::Acts(|context, arguments| gated(context, |context| execute(context, arguments))),
 };
 
-fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
+/// Puts what `execute` changes through the gate. After a wait for approval, it is not run again.
+pub(super) fn gated(
+    context: &mut Context<'_, '_>,
+    execute: impl FnOnce(&mut Context<'_, '_>) -> Result<String, Stop>,
+) -> Result<String, Stop> {
     let (output, admitted) = match context.held.take() {
         Some(held) => (held.output, context.gate.admit_tree(&held.tree)),
-        None => (execute(context, arguments)?, context.gate.admit_changes()),
+        None => (execute(context)?, context.gate.admit_changes()),
     };
     let undone = |why: String| format!("{output}\n{why}\nEvery change that the command made to files was undone.");
     match admitted {

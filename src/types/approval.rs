@@ -39,6 +39,11 @@ pub enum Decision {
 
 pub(crate) trait Approver: Send + Sync {
     fn decide(&mut self, approval: &Approval) -> Decision;
+
+    /// Whether the MCP server so described may run. Only a person can say; `None` is no answer.
+    fn trusts(&mut self, _description: &str) -> Option<bool> {
+        None
+    }
 }
 
 /// The lock is never contended. It only lets the gate be shared by the calls that read.

@@ -13,7 +13,7 @@ mod site;
 mod slot;
 mod supplies;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use budget::{remove_idle, trim_idle};
@@ -21,10 +21,10 @@ pub(crate) use containment::Containment;
 pub(crate) use site::Site;
 
 use crate::config::{Home, Rules};
-use crate::git::Store;
+use crate::git::{Store, remove};
 use crate::index::Index;
 use crate::sandbox::Backend;
-use crate::types::{Cancel, Observer, Result};
+use crate::types::{Cancel, Context, Observer, Result};
 use slot::Slot;
 use supplies::Supplies;
 
@@ -37,6 +37,8 @@ pub(crate) enum Role {
     Proof,
     /// The base commit, whose hooks judge the model.
     Base,
+    /// The base commit again, where the repository's own MCP servers run.
+    Servers,
 }
 
 pub(crate) struct Workspace {
@@ -80,11 +82,22 @@ impl Workspace {
     }
 
     pub fn site(&self, role: Role, cancel: &Cancel) -> Result<Site> {
-        let name = match role {
+        Site::open(self, self.folder(role), cancel)
+    }
+
+    pub fn folder(&self, role: Role) -> PathBuf {
+        self.slot.dir.join(match role {
             Role::Work => "work",
             Role::Proof => "proof",
             Role::Base => "base",
-        };
-        Site::open(self, self.slot.dir.join(name), cancel)
+            Role::Servers => "servers",
+        })
+    }
+
+    /// A folder beside the checkouts, which no command can reach.
+    pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
+        let dir = self.slot.dir.join(name);
+        remove(&dir).and_then(|()| std::fs::create_dir_all(&dir)).context(format!("create {}", dir.display()))?;
+        Ok(dir)
     }
 }

@@ -27,6 +27,7 @@ mod github_faults;
 mod init;
 mod limits;
 mod long_runs;
+mod mcp;
 mod model_faults;
 mod policy;
 mod processes;

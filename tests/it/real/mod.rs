@@ -9,6 +9,7 @@ mod evals;
 mod gitea;
 mod gitea_server;
 mod local_models;
+mod mcp;
 mod openapi;
 mod otlp;
 mod runners;

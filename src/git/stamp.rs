@@ -1,0 +1,27 @@
+//! A cheap sign that the user's files have changed, since [`Store::working_tree`] reads every one of them.
+
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+
+use super::Store;
+use super::checkout::litter;
+use super::program::fields;
+use crate::types::Result;
+
+impl Store {
+    /// It changes with the index, and with each file that differs from the index.
+    pub fn working_stamp(&self) -> Result<u64> {
+        let litter: Vec<_> = litter().collect();
+        let mut args = vec!["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
+        args.extend(litter.iter().map(String::as_str));
+        let (listing, mut hasher) = (self.repo.git.bytes(&args)?, DefaultHasher::new());
+        let files = fields(&listing).map(|path| self.repo.root.join(OsStr::from_bytes(path)));
+        for file in files.chain([self.repo.git_dir.join("index")]) {
+            let found = file.symlink_metadata().ok();
+            (file, found.map(|found| (found.ino(), found.len(), found.ctime(), found.ctime_nsec()))).hash(&mut hasher);
+        }
+        Ok(hasher.finish())
+    }
+}

@@ -1,0 +1,55 @@
+//! The result of a call, as the protocol spells it and as a model takes it.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::types::Image;
+
+const MOST_PICTURES: usize = 4;
+/// What every provider takes, once it is encoded.
+const PICTURE_BYTES: usize = 3_700_000;
+
+#[derive(Default)]
+pub(crate) struct Content {
+    pub text: String,
+    pub images: Vec<Image>,
+    pub is_error: bool,
+}
+
+impl Content {
+    pub fn error(text: impl Into<String>) -> Self {
+        Self { text: text.into(), images: Vec::new(), is_error: true }
+    }
+
+    pub(super) fn of_result(result: &Value) -> Self {
+        let (mut lines, mut images) = (Vec::new(), Vec::new());
+        for block in result["content"].as_array().into_iter().flatten() {
+            let inner = block.get("resource").unwrap_or(block);
+            let encoded = inner["data"].as_str().or(inner["blob"].as_str());
+            let bytes = encoded.and_then(|encoded| BASE64_STANDARD.decode(encoded).ok()).unwrap_or_default();
+            let picture = Image::of(&bytes).filter(|_| bytes.len() <= PICTURE_BYTES && images.len() < MOST_PICTURES);
+            let kind = inner["mimeType"].as_str().unwrap_or("content");
+            match (inner["text"].as_str(), picture, inner["uri"].as_str()) {
+                (Some(text), ..) => lines.push(text.to_owned()),
+                (None, Some(picture), _) => images.push(picture),
+                (None, None, Some(uri)) => lines.push(format!("[{kind} at {uri}]")),
+                (None, None, None) => lines.push(format!("[{kind} of {} bytes, not shown]", bytes.len())),
+            }
+        }
+        if lines.is_empty() {
+            lines.push(match &result["structuredContent"] {
+                Value::Null if images.is_empty() => "Done, with no output.".into(),
+                Value::Null => "The result is a picture.".into(),
+                structured => structured.to_string(),
+            });
+        }
+        Self { text: lines.join("\n"), images, is_error: result["isError"] == true }
+    }
+
+    pub(super) fn into_result(self) -> Value {
+        let picture = |image: Image| json!({"type": "image", "data": image.base64, "mimeType": image.media_type});
+        let blocks =
+            [json!({"type": "text", "text": self.text})].into_iter().chain(self.images.into_iter().map(picture));
+        json!({"content": blocks.collect::<Value>(), "isError": self.is_error})
+    }
+}

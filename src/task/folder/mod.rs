@@ -1,0 +1,172 @@
+//! `agent mcp`. Each call runs in a private copy of the user's folder, and only what passes the gate is copied back.
+
+mod paths;
+mod write_back;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use super::base::Base;
+use super::{Session, prepare};
+use crate::gate::{Approvals, Gate, Stop};
+use crate::git::Repo;
+use crate::journal::{Held, Pending};
+use crate::mcp::{self, Content, Request, Response, Servers};
+use crate::proof::{Prover, Terms};
+use crate::tools::{self, Answer, served};
+use crate::types::secrets::redact;
+use crate::types::text::clip;
+use crate::types::{Approval, Cancel, Decision, Event, Observer, Options, Result, ToolCall};
+use crate::workspace::Workspace;
+use paths::Folder;
+
+const RESULT_BYTES: usize = 40_000;
+const MOST_QUESTIONS: usize = 32;
+
+impl Session {
+    /// Serves the tools on standard input and output, until the input ends.
+    pub fn serve_folder(self, options: &Options) -> Result<()> {
+        let (repo, cancel) = (Repo::discover(&self.dir, &self.cancel)?, &self.cancel);
+        let (base, folder) = (Base::find(&repo, None)?.commit, Folder::new(&repo.root, &self.dir)?);
+        let (mut settings, store) = prepare::open(&self, repo, &base, options)?;
+        let containment = self.contain(&settings, &store, true)?;
+        let (store, rules) = (Arc::new(store), &mut settings.rules);
+        let base_tree = store.tree_of(&base)?;
+        prepare::detect_tests(&self, &store, rules, &[&base_tree])?;
+        let checkouts = settings.home.checkouts();
+        super::clean::keep_to_budget(&checkouts, settings.cache_bytes, &*self.observer);
+        let workspace = Workspace::lease(store, &checkouts, &base, rules, &containment, &self.observer)?;
+        let verdicts = settings.home.verdicts();
+        let terms =
+            Terms { rules, base_tree: &base_tree, allow_test_edits: true, will_commit: false, afresh: true, verdicts };
+        let prover = Prover::new(&workspace, terms, Arc::clone(&self.observer), cancel)?;
+        let mut approvals = Approvals::new(&workspace, rules.approval_hook.as_deref(), &(), cancel)?;
+        approvals.all = options.yes;
+        // These are the user's own files, so a policy hook's yes is not enough.
+        approvals.approver = Some(Box::new(Mutex::new(|_: &Approval| Decision::Wait)));
+        let mut gate = Gate::open(&workspace, &base_tree, approvals, cancel)?;
+        gate.within.clone_from(&folder.inner);
+        gate.bounds = folder.bounds().map(|bounds| (bounds, base_tree.clone()));
+
+        let (instructions, observer) = (folder.instructions(), &*self.observer);
+        let mut desk = Desk { gate, prover, folder, base_tree, observer, seen: None, questions: VecDeque::new() };
+        mcp::serve(&served::specs(), &instructions, cancel, |request| desk.respond(request))
+    }
+}
+
+struct Desk<'a> {
+    gate: Gate<'a>,
+    prover: Prover,
+    folder: Folder,
+    base_tree: String,
+    observer: &'a dyn Observer,
+    /// The user's files at the last look: their stamp and their tree.
+    seen: Option<(u64, String)>,
+    questions: VecDeque<Question>,
+}
+
+/// A call that waits for the user, with the tree that it was made on.
+struct Question {
+    ticket: String,
+    call: ToolCall,
+    tree: String,
+    pending: Pending,
+}
+
+impl Desk<'_> {
+    fn respond(&mut self, request: Request) -> Response {
+        self.observer.see(Event::Call { tool: &request.call.name, subject: &tools::subject(&request.call) });
+        let mut held = None;
+        let (Answer { text, images }, is_error) = match self.carry_out(&request, &mut held) {
+            Ok(answer) => (answer, false),
+            Err(Stop::Wait { approval, .. }) if request.can_ask => {
+                return self.ask(request.call, Pending { approval, held });
+            }
+            Err(Stop::Wait { approval, .. }) => {
+                let advice = "This was not done: it needs the user's approval, and this client cannot ask for it. \
+                              The user can start the server as `agent mcp --yes`.";
+                (format!("{advice}\n\n{}", shown(&approval)).into(), true)
+            }
+            Err(Stop::Refused(why) | Stop::Rejected(why)) => (why.into(), true),
+            Err(Stop::Failed(error)) => {
+                // A command that was cut short may have left changes that no gate has seen.
+                let tree = self.gate.tree().to_owned();
+                (self.gate.site.reload(&tree).err().unwrap_or(error).to_string().into(), true)
+            }
+        };
+        Response::Done(Content { text: tools::fitted(&mut self.gate, &text, RESULT_BYTES), images, is_error })
+    }
+
+    fn ask(&mut self, call: ToolCall, pending: Pending) -> Response {
+        let (text, ticket) = (shown(&pending.approval), format!("{:032x}", fastrand::u128(..)));
+        self.questions.truncate(MOST_QUESTIONS - 1);
+        self.questions.push_front(Question { ticket: ticket.clone(), call, tree: self.gate.tree().into(), pending });
+        Response::Question { text: clip(&redact(&text), RESULT_BYTES).into(), ticket }
+    }
+
+    fn carry_out(&mut self, request: &Request, held: &mut Option<Held>) -> Result<Answer, Stop> {
+        request.cancel.check()?;
+        self.gate.approvals.decided = None;
+        let tree = match &request.answer {
+            None => self.users_tree()?,
+            Some((ticket, is_yes)) => {
+                let place = self.questions.iter().position(|one| one.ticket == *ticket && one.call == request.call);
+                let question = place.and_then(|place| self.questions.remove(place));
+                let Question { tree, pending, .. } = question
+                    .ok_or_else(|| Stop::Refused("That answer fits no open question. Make the call afresh.".into()))?;
+                let decision = if *is_yes { Decision::Approve } else { Decision::Reject(String::new()) };
+                self.gate.approvals.decided = Some((pending.approval, decision));
+                *held = pending.held;
+                tree
+            }
+        };
+        if self.gate.tree() != tree {
+            self.gate.return_to(&tree)?;
+        }
+        let call = self.folder.translate(&self.gate, &request.call)?;
+        let result = self.run(&call, &tree, held, &request.cancel);
+        if self.gate.tree() != tree && !matches!(result, Err(Stop::Failed(_))) {
+            self.seen = None;
+            let now = self.users_tree()?;
+            write_back::apply(&self.gate, &tree, &now)?;
+        }
+        result
+    }
+
+    fn run(&mut self, call: &ToolCall, tree: &str, held: &mut Option<Held>, cancel: &Cancel) -> Result<Answer, Stop> {
+        let mut context = tools::Context {
+            gate: &mut self.gate,
+            prover: &self.prover,
+            servers: &Servers::default(),
+            cancel,
+            room: RESULT_BYTES,
+            tree_at_reply: tree,
+            held: held.take(),
+            new_plan: None,
+        };
+        let result = served::run(&mut context, call);
+        *held = context.held;
+        result
+    }
+
+    /// The user's files as they are now, but for the secret ones that git does not track.
+    fn users_tree(&mut self) -> Result<String> {
+        let store = &self.gate.store;
+        let stamp = store.working_stamp()?;
+        if let Some((_, tree)) = self.seen.as_ref().filter(|(seen, _)| *seen == stamp) {
+            return Ok(tree.clone());
+        }
+        let mut secret = store.untracked_files()?;
+        secret.retain(|path| self.gate.credentials.files.withholds(path));
+        let tree = store.working_tree(&self.base_tree, &secret)?;
+        self.seen = Some((stamp, tree.clone()));
+        Ok(tree)
+    }
+}
+
+fn shown(approval: &Approval) -> String {
+    match approval {
+        Approval::Diff(diff) => format!("Apply this change?\n{diff}"),
+        Approval::Command(line) => format!("Run this command?\n{line}"),
+    }
+}

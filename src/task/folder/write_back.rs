@@ -1,0 +1,91 @@
+//! Copies what the gate has accepted to the user's folder. The index and `HEAD` are left alone.
+
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::gate::{Gate, Stop};
+use crate::git::{Change, Mode};
+use crate::types::Context;
+use crate::types::text::list;
+
+/// Writes the way from `before` to the gate's tree, unless the user's files, which are `now`, have changed there too.
+pub(super) fn apply(gate: &Gate<'_>, before: &str, now: &str) -> Result<(), Stop> {
+    let (store, root) = (&gate.store, &gate.store.repo.root);
+    let (mut changes, theirs) = (store.changes(before, gate.tree())?, store.changes(before, now)?);
+    let is_known =
+        |path: &Path| changes.iter().any(|one| one.before.is_some() && Path::new(&one.path).starts_with(path));
+    // What git ignores is in no tree, and may still be in the way.
+    let is_in_the_way = |change: &Change| {
+        Path::new(&change.path).ancestors().enumerate().any(|(height, part)| {
+            let found = root.join(part).symlink_metadata();
+            found.is_ok_and(|found| height == 0 || !found.is_dir()) && !is_known(part)
+        })
+    };
+    let clashes = changes.iter().filter(|ours| theirs.iter().any(|one| one.path == ours.path) || is_in_the_way(ours));
+    let clashes: Vec<_> = clashes.map(|change| &change.path).collect();
+    if !clashes.is_empty() {
+        let names = list(&clashes, 10);
+        return Err(Stop::Refused(format!(
+            "Nothing was written: {names} changed in the folder meanwhile. Read it again."
+        )));
+    }
+    // Removals go first, since a file may have given way to a folder of the same name.
+    changes.sort_by_key(|change| change.after.is_some());
+    for change in &changes {
+        write(root, change, gate.site.checkout.contents(change)?).context(format!("write {}", change.path))?;
+    }
+    Ok(())
+}
+
+fn write(root: &Path, change: &Change, [before, after]: [Option<Vec<u8>>; 2]) -> io::Result<()> {
+    let file = root.join(&change.path);
+    let folder = file.parent().unwrap_or(root);
+    let (Some(entry), Some(after)) = (&change.after, after) else {
+        fs::remove_file(&file)?;
+        let (here, mut emptied) = (std::env::current_dir()?, folder.ancestors());
+        while emptied.next().is_some_and(|folder| !here.starts_with(folder) && fs::remove_dir(folder).is_ok()) {}
+        return Ok(());
+    };
+    fs::create_dir_all(folder)?;
+    if entry.mode == Mode::Symlink {
+        let link = tempfile::Builder::new()
+            .make_in(folder, |path| std::os::unix::fs::symlink(OsStr::from_bytes(&after), path))?;
+        return Ok(link.persist(&file)?);
+    }
+    let is_executable = entry.mode == Mode::Executable;
+    let usual = Permissions::from_mode(if is_executable { 0o777 } else { 0o666 });
+    let mut partial = tempfile::Builder::new().permissions(usual).tempfile_in(folder)?;
+    match (file.symlink_metadata().ok().filter(fs::Metadata::is_file), before) {
+        (Some(found), Some(before)) => {
+            partial.write_all(&with_line_ends_of(&fs::read(&file)?, &before, after))?;
+            let old = found.permissions().mode();
+            let mode = match change.before.as_ref().is_some_and(|old| old.mode == entry.mode) {
+                true => old,
+                false if is_executable => old | (old & 0o444) >> 2,
+                false => old & !0o111,
+            };
+            partial.as_file().set_permissions(Permissions::from_mode(mode))?;
+        }
+        _ => partial.write_all(&after)?,
+    }
+    Ok(partial.persist(&file).map(drop)?)
+}
+
+/// Where git converts line ends, the private copy may have had other ones than the user's file.
+fn with_line_ends_of(theirs: &[u8], before: &[u8], after: Vec<u8>) -> Vec<u8> {
+    let has_crlf = |bytes: &[u8]| bytes.windows(2).any(|pair| pair == b"\r\n");
+    if has_crlf(theirs) == has_crlf(before) {
+        return after;
+    }
+    let end: &[u8] = if has_crlf(theirs) { b"\r\n" } else { b"\n" };
+    let lines = after.split_inclusive(|byte| *byte == b'\n');
+    let parts = lines.flat_map(|line| match line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")) {
+        Some(text) => [text, end],
+        None => [line, b""],
+    });
+    parts.flatten().copied().collect()
+}

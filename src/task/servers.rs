@@ -1,0 +1,113 @@
+//! Starts the MCP servers of a run. They are outside the sandbox, so none starts where the model can write.
+
+use std::path::Path;
+
+use super::Session;
+use super::trust::RepoServer;
+use crate::config::{ServerSettings, Settings};
+use crate::mcp::{Launch, Servers};
+use crate::types::secrets::{remember, remember_variable};
+use crate::types::text::{headline, shell_word};
+use crate::types::{Approver, Cancel, Event, Result};
+use crate::workspace::{Role, Workspace};
+
+/// The variable that tells a server where the model works.
+const CHECKOUT: &str = "AGENT_CHECKOUT";
+
+impl Session {
+    /// With nobody to ask, a server that is not trusted yet is passed over.
+    pub(super) fn start_servers(
+        &self,
+        workspace: &Workspace,
+        settings: &Settings,
+        approver: Option<&mut Box<dyn Approver>>,
+        cancel: &Cancel,
+    ) -> Result<Servers> {
+        // Nothing would keep a server from what is hidden from commands.
+        if !self.hidden.is_empty() {
+            return Ok(Servers::default());
+        }
+        let theirs = self.trusted_servers(workspace, settings, approver)?;
+        let mut wanted = Vec::new();
+        // In the repository's files, `npx` or `python -m` could run the repository's code in place of the user's server.
+        for (name, definition) in settings.servers.iter().filter(|(_, definition)| !definition.disabled) {
+            wanted.push((name, definition, workspace.empty_folder(&format!("server-{}", wanted.len()))?));
+        }
+        if !theirs.is_empty() {
+            let mut site = workspace.site(Role::Servers, cancel)?;
+            site.load(&workspace.store.tree_of(&workspace.base)?)?;
+            if let Some(why) = site.provision()? {
+                self.observer.see(Event::Warning(&format!("The MCP servers may lack dependencies: {why}")));
+            }
+            wanted.extend(theirs.iter().map(|server| (&server.name, &server.definition, site.checkout.dir.clone())));
+        }
+        let launches = wanted.into_iter().filter_map(|(name, definition, dir)| {
+            let filled = fill_in(definition, settings, &dir, &workspace.folder(Role::Work)).inspect_err(|why| {
+                self.observer
+                    .see(Event::Warning(&format!("Going on without the MCP server {}: {why}", headline(name, 80))));
+            });
+            Some(Launch { name: name.clone(), settings: filled.ok()?, dir })
+        });
+        Servers::start(&launches.collect::<Vec<_>>(), &*self.observer, cancel)
+    }
+
+    fn trusted_servers(
+        &self,
+        workspace: &Workspace,
+        settings: &Settings,
+        mut approver: Option<&mut Box<dyn Approver>>,
+    ) -> Result<Vec<RepoServer>> {
+        let mut servers = RepoServer::all(&workspace.store, &workspace.base, settings, &*self.observer)?;
+        for server in servers.iter_mut().filter(|server| server.trusted.is_none()) {
+            match approver.as_mut().and_then(|approver| approver.trusts(&server.description())) {
+                Some(trusted) => server.decide(trusted, &workspace.store, settings)?,
+                None => self.observer.see(Event::Warning(&format!(
+                    "The MCP server {0} in {1} is new or has changed, and is not started until you trust it. \
+                     See it with `agent mcp list`, then run: agent mcp trust {0}",
+                    shell_word(&headline(&server.name, 80)),
+                    server.file
+                ))),
+            }
+        }
+        servers.retain(|server| server.trusted == Some(true));
+        Ok(servers)
+    }
+}
+
+/// The definition as it is run in `dir`, or why it may not be.
+fn fill_in(
+    definition: &ServerSettings,
+    settings: &Settings,
+    dir: &Path,
+    checkout: &Path,
+) -> Result<ServerSettings, String> {
+    let value_of = |name: &str| match name {
+        CHECKOUT => Some(checkout.display().to_string()),
+        "workspaceFolder" => Some(dir.display().to_string()),
+        name => settings.env.get(name).map(Into::into),
+    };
+    let mut filled = definition
+        .expanded(value_of)
+        .map_err(|name| format!("it needs ${{{}}}, which is not set", headline(&name, 80)))?;
+    let is_changeable = |word: &&String| {
+        let file = dir.join(word).canonicalize().ok().filter(|path| path.is_file());
+        let mut writable = settings.sandbox.write.iter().filter_map(|folder| folder.canonicalize().ok());
+        word.contains(&format!("{}/", checkout.display()))
+            || file.is_some_and(|file| writable.any(|folder| file.starts_with(folder)))
+    };
+    if let Some(word) = filled.command.iter().chain(&filled.args).find(is_changeable) {
+        return Err(format!("it names {}, which the model can change", headline(word, 200)));
+    }
+    if let Some(command) = filled.command.as_mut().filter(|command| command.contains('/')) {
+        *command = dir.join(&*command).display().to_string();
+    }
+    filled.env.iter().for_each(|(name, value)| remember_variable(name, value));
+    for (name, value) in &filled.headers {
+        match name.eq_ignore_ascii_case("authorization") {
+            true => remember(value.rsplit(' ').next().unwrap_or_default()),
+            false => remember_variable(&name.replace('-', "_"), value),
+        }
+    }
+    filled.env.insert(CHECKOUT.into(), checkout.display().to_string());
+    Ok(filled)
+}

@@ -1,0 +1,187 @@
+//! `agent mcp`, as a client meets it.
+
+use std::fs::{self, Permissions};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::kit::*;
+
+struct Client(Child, BufReader<ChildStdout>);
+
+impl Client {
+    fn start(world: &World, flags: &[&str], capabilities: Value) -> Self {
+        let mut command = world.command(env!("CARGO_BIN_EXE_agent"));
+        command.arg("mcp").args(flags).stderr(fs::File::create(world.path("progress")).unwrap());
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let output = BufReader::new(child.stdout.take().unwrap());
+        let (mut client, info) = (Self(child, output), json!({"name": "test", "version": "1"}));
+        client.ask(
+            "initialize",
+            json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": info}),
+        );
+        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        client
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.0.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    /// Sends a message and returns the next, which must be nothing but JSON.
+    fn exchange(&mut self, message: Value) -> Value {
+        self.send(message);
+        serde_json::from_str(&(&mut self.1).lines().next().unwrap().unwrap()).unwrap()
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.exchange(json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params}))
+    }
+
+    fn call(&mut self, reply: Reply) -> Value {
+        let Reply::Calls(calls) = reply else { panic!("that is no call") };
+        self.ask("tools/call", json!({"name": calls[0].0, "arguments": calls[0].1}))
+    }
+
+    fn answer(&mut self, question: &Value, action: &str) -> Value {
+        self.exchange(json!({"jsonrpc": "2.0", "id": question["id"], "result": {"action": action, "content": {}}}))
+    }
+
+    #[track_caller]
+    fn does(&mut self, reply: Reply) -> String {
+        text(&self.call(reply), false)
+    }
+
+    #[track_caller]
+    fn refuses(&mut self, reply: Reply, words: &[&str]) {
+        assert_mentions(&text(&self.call(reply), true), words);
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        drop(self.0.stdin.take());
+        assert!(self.0.wait().unwrap().success() || std::thread::panicking());
+    }
+}
+
+#[track_caller]
+fn text(message: &Value, is_error: bool) -> String {
+    assert_eq!(message["result"]["isError"], is_error, "{message}");
+    message["result"]["content"][0]["text"].as_str().unwrap().into()
+}
+
+fn file(world: &World, name: &str) -> String {
+    fs::read_to_string(world.repo.path.join(name)).unwrap()
+}
+
+#[test]
+fn an_accepted_change_reaches_the_folder_and_a_refused_one_does_not() {
+    let world = World::shop().without_model();
+    world.put(".env", "PASSWORD=marigold-and-jasmine\n");
+    let index = fs::read(world.repo.path.join(".git/index")).unwrap();
+    let mut client = Client::start(&world, &["--yes", "--test", TEST], json!({}));
+    let listed = client.ask("tools/list", json!({})).to_string();
+    assert_mentions(&listed, &["find_symbol", "preview_patch", "verify_syntax", "run_tests"]);
+    assert_omits(&listed, &["update_plan", "delegate"]);
+
+    let patch = json!({"path": CALCULATOR, "old_string": "RATE = 0.05", "new_string": "RATE = 0.10"});
+    assert_mentions(&client.does(call("preview_patch", patch)), &["+DIWALI_DISCOUNT_RATE = 0.10"]);
+    client.refuses(set_rate("0.05", "("), &["syntax"]);
+    client.refuses(shell(&format!("echo 'def (' > {CALCULATOR}")), &["syntax", "undone"]);
+    client.refuses(write("../outside.txt", "x"), &["outside"]);
+    client.refuses(write(".git/config", "x"), &[".git"]);
+    client.refuses(read(".env"), &["secret"]);
+    client.refuses(call("update_plan", json!({"steps": []})), &["no tool"]);
+    assert_omits(&client.does(shell("ls -a")), &[".env"]);
+    assert_eq!(file(&world, CALCULATOR), shop_file(CALCULATOR));
+
+    assert_mentions(&client.does(call("run_tests", json!({}))), &["1 failed"]);
+    client.does(fix());
+    assert_omits(&client.does(call("run_tests", json!({}))), &["failed"]);
+    client.does(shell("mkdir docs && mv README.md docs/ && ln -s docs/README.md link"));
+    assert_eq!((file(&world, CALCULATOR), file(&world, "link")), (fixed_calculator(), shop_file("README.md")));
+    assert!(!world.repo.path.join("README.md").exists());
+    assert_eq!(fs::read(world.repo.path.join(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn it_follows_the_users_edits_and_keeps_their_modes_and_line_ends() {
+    let world = World::shop_with(&[(".gitattributes", "* text=auto\n")]);
+    let mut client = Client::start(&world, &["--yes"], json!({}));
+    let path = world.repo.path.join("new.py");
+    world.put("new.py", "def (\r\n");
+    client.refuses(call("verify_syntax", json!({"path": path})), &["syntax error"]);
+    world.put("new.py", "a = 1\r\nb = 2\r\n");
+    fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
+    assert_mentions(&client.does(call("verify_syntax", json!({"path": "new.py"}))), &["valid"]);
+    client.does(edit("new.py", "b = 2", "b = 3\nc = 4"));
+    assert_eq!(file(&world, "new.py"), "a = 1\r\nb = 3\r\nc = 4\r\n");
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn without_yes_a_client_that_cannot_ask_may_only_read() {
+    let world = World::shop_with(&[("agent.toml", "[approval]\nhook = 'true'\n")]);
+    let mut client = Client::start(&world, &[], json!({}));
+    assert_mentions(&client.does(shell(&format!("cat {CALCULATOR}"))), &["0.05"]);
+    client.refuses(fix(), &["--yes", "+DIWALI_DISCOUNT_RATE = 0.10"]);
+    client.refuses(shell("touch made"), &["--yes", "touch made"]);
+    assert_eq!(world.repo.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn the_user_is_asked_through_the_client_and_their_edit_meanwhile_is_kept() {
+    let world = World::shop();
+    let mut client = Client::start(&world, &[], json!({"elicitation": {}}));
+    let question = client.call(fix());
+    assert_mentions(&question["params"]["message"].to_string(), &["+DIWALI_DISCOUNT_RATE = 0.10"]);
+    assert_mentions(&text(&client.answer(&question, "decline"), true), &["rejected"]);
+
+    let (question, edited) = (client.call(fix()), shop_file(CALCULATOR) + "# Mine.\n");
+    world.put(CALCULATOR, &edited);
+    assert_mentions(&text(&client.answer(&question, "accept"), true), &["meanwhile"]);
+    assert_eq!(file(&world, CALCULATOR), edited);
+
+    let about_command = client.call(shell("echo made > made.txt"));
+    let about_diff = client.answer(&about_command, "accept");
+    assert_mentions(&about_diff["params"]["message"].to_string(), &["+made"]);
+    text(&client.answer(&about_diff, "accept"), false);
+    assert_eq!((file(&world, "made.txt"), file(&world, CALCULATOR)), ("made\n".into(), edited));
+}
+
+#[test]
+fn hooks_hold_here_too() {
+    let settings = "[approval]\nhook = '! grep forbidden'\n[hooks]\nbefore_tool = ['! grep run_command']\n\
+                    after_tool = ['echo formatted > note.txt']\n";
+    let world = World::shop_with(&[("agent.toml", settings)]);
+    let mut client = Client::start(&world, &["--yes"], json!({}));
+    client.refuses(write("a.txt", "forbidden\n"), &["policy hook"]);
+    client.refuses(shell("ls"), &["hook blocked"]);
+    client.does(fix());
+    assert_eq!(file(&world, "note.txt"), "formatted\n");
+}
+
+#[test]
+fn a_subfolder_confines_it() {
+    let world = World::shop_with(&[("web/page.txt", "old\n")]);
+    let mut client = Client::start(&world, &["--yes", "-C", "web"], json!({}));
+    assert_eq!(client.does(call("list_files", json!({}))), "web/page.txt");
+    assert_omits(&client.does(call("search_code", json!({"query": "DIWALI"}))), &[CALCULATOR]);
+    assert_omits(&client.does(call("find_symbol", json!({"name": "DIWALI_DISCOUNT_RATE"}))), &[CALCULATOR]);
+    client.refuses(read("../README.md"), &["outside"]);
+    client.refuses(shell("echo more >> ../README.md"), &["only web/", "undone"]);
+    client.does(edit("page.txt", "old", "new"));
+    client.does(shell("echo more >> page.txt"));
+    assert_mentions(&client.does(read("web/page.txt")), &["more"]);
+    assert_eq!(world.repo.git(&["diff", "--name-only"]), "web/page.txt\n");
+}
+
+#[test]
+fn it_ends_with_its_input_and_needs_a_repository() {
+    let world = World::shop();
+    assert_eq!(world.agent(&["mcp"]).exits(0).stdout, "");
+    world.agent(&["mcp", "-C", "../tmp"]).is_refused(&["not in a git repository"]);
+}
