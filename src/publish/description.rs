@@ -55,7 +55,11 @@ impl Description {
 
     /// From the task, so that a person finds the branch by what they asked for.
     pub(super) fn slug(&self, state: &State) -> String {
-        let asked = if let Work::Task { text } = &state.start.work { text } else { &self.subject };
+        let asked = match &state.start.work {
+            // A chat's first words may have been a question.
+            Work::Task { text } if !state.options.chat => text,
+            _ => &self.subject,
+        };
         let text = headline(state.options.title.as_ref().unwrap_or(asked), 200).to_lowercase();
         let mut slug = String::new();
         for word in

@@ -36,6 +36,7 @@ fn a_failing_change_is_not_committed_and_can_be_undone() {
     assert_mentions(&run.stderr, &["Nothing was committed", "are undone", "nothing to undo", "Every check passes"]);
     assert_mentions(&world.model.told(1), &["AssertionError", "undid", "Again"]);
     assert_eq!((run.field("status"), world.committed(&run, CALCULATOR)), ("verified".into(), fixed_calculator()));
+    assert_eq!(run.field("branch"), "agent/raise-rate-ten");
     assert_eq!(world.repo.git(&["log", "-1", "--format=%s", &run.field("branch")]).trim(), "Raise the rate to ten");
 }
 
