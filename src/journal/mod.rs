@@ -1,6 +1,7 @@
 //! A run's record: one append-only file of JSON lines, from which everything else about the run is derived.
 
 mod attempts;
+mod fold;
 #[cfg(test)]
 mod mutations;
 #[cfg(test)]

@@ -69,7 +69,9 @@ fn joined(sections: &[String]) -> String {
 
 fn verdict(report: &Report) -> String {
     if !report.holes.is_empty() {
-        let hole = |hole: &Hole| format!("**{}** (`{}`)\n{}", prose(&headline(&hole.why, 300)), hole.reason, names(&hole.names));
+        let hole = |hole: &Hole| {
+            format!("**{}** (`{}`)\n{}", prose(&headline(&hole.why, 300)), hole.reason, names(&hole.names))
+        };
         let holes: Vec<_> = report.holes.iter().take(5).map(hole).collect();
         return format!("## Needs review: the proof has a hole\n\n{}", holes.join("\n"));
     }
@@ -91,7 +93,12 @@ fn verdict(report: &Report) -> String {
 
 fn proof(report: &Report) -> String {
     let line = |check: &CheckResult| {
-        format!("- {} {}: {}\n", if check.passed { "✅" } else { "❌" }, code(&check.command, 500), prose(&headline(&check.summary, 200)))
+        format!(
+            "- {} {}: {}\n",
+            if check.passed { "✅" } else { "❌" },
+            code(&check.command, 500),
+            prose(&headline(&check.summary, 200))
+        )
     };
     let mut text: String = report.checks.iter().take(NAMES_SHOWN).map(line).collect();
     if let Some(tests) = &report.tests {

@@ -62,8 +62,11 @@ impl Session {
 
     /// The latest run here, if it is a chat on the present commit that has not ended in a commit of its own.
     pub fn open_chat(&self) -> Result<Option<String>> {
+        let is_done = |state: &State| {
+            state.outcome.as_ref().is_some_and(|end| matches!(end.status, Status::Verified | Status::NeedsReview))
+        };
         let head = Repo::discover(&self.dir, &self.cancel)?.commit_of("HEAD")?;
-        self.earlier_chat(None, |state| state.outcome.is_none() && head.as_ref() == Some(&state.start.base))
+        self.earlier_chat(None, |state| !is_done(state) && head.as_ref() == Some(&state.start.base))
     }
 
     /// Returns how the run stands when the person leaves. `None` if they said nothing.
@@ -95,7 +98,7 @@ impl Session {
             let talked = run.with_agent(None, &cancel, |agent| talk(agent, partner, std::mem::take(&mut is_due)));
             let result = match talked {
                 Ok(Some(proved)) => run.publish_from_chat(proved),
-                Ok(None) => return Ok(Some(run.standing())),
+                Ok(None) => return Ok(Some(run.leave())),
                 Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
                 Err(error) => return Err(error),
             };
@@ -242,13 +245,13 @@ impl Run {
         self.end(Ok(proved))
     }
 
-    fn standing(&self) -> Outcome {
+    fn leave(&mut self) -> Outcome {
         let state = self.journal.state();
-        state.outcome.clone().unwrap_or_else(|| match state.tree == state.start.start_tree {
-            true => outcome::of(state, &self.store, Status::NoChange, "Nothing was changed.".into()),
-            false => {
-                outcome::of(state, &self.store, Status::Waiting, "The changes are kept, and not committed.".into())
-            }
-        })
+        let (status, summary) = match &state.outcome {
+            Some(outcome) => return outcome.clone(),
+            None if state.tree == state.start.start_tree => (Status::NoChange, "Nothing was changed."),
+            None => (Status::Waiting, "The chat is kept, with its changes."),
+        };
+        self.close(outcome::of(state, &self.store, status, summary.into()))
     }
 }

@@ -56,12 +56,16 @@ impl Run {
                 _ => self.outcome(Status::Error, error.to_string()),
             },
         };
+        Ok(self.close(outcome))
+    }
+
+    pub fn close(&mut self, outcome: Outcome) -> Outcome {
         if let Err(error) = self.journal.record(Record::Finished(Box::new(outcome.clone()))) {
             self.session.observer.see(Event::Warning(&error.to_string()));
         } else {
             trace::export(self.journal.folder(), &self.settings.env, &*self.session.observer, &self.session.cancel);
         }
-        Ok(outcome)
+        outcome
     }
 
     fn has_done_nothing(&self) -> bool {
