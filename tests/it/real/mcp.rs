@@ -1,4 +1,4 @@
-//! MCP against the official Python SDK, the reference server and Playwright. The scripts are in `tests/mcp`.
+//! MCP against the official Python SDK, the reference server and Playwright. The scripts are in `tests/mcp_sdk`.
 
 use std::fs;
 use std::net::TcpStream;
@@ -14,7 +14,7 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 #[ignore = "needs mcp-python"]
 fn the_python_sdk_serves_over_stdio_and_streamable_http() {
     let (mut world, port) = (World::shop(), free_port());
-    let (python, script) = (program("mcp-python"), format!("{ROOT}/tests/mcp/server.py"));
+    let (python, script) = (program("mcp-python"), format!("{ROOT}/tests/mcp_sdk/server.py"));
     let _server = Running::start(world.command(&python).arg(&script).arg(port.to_string()));
     eventually(|| TcpStream::connect(("127.0.0.1", port)).ok()).unwrap();
     world.set_env("SHOP", "marigold");
@@ -41,7 +41,7 @@ fn the_python_sdk_is_served_and_asked_in_both_generations() {
     for (mode, version) in [("legacy", "2025-11-25"), ("2026-07-28", "2026-07-28")] {
         let world = World::shop();
         let mut command = world.command(program("mcp-python"));
-        command.arg(format!("{ROOT}/tests/mcp/client.py")).args([env!("CARGO_BIN_EXE_agent"), mode]);
+        command.arg(format!("{ROOT}/tests/mcp_sdk/client.py")).args([env!("CARGO_BIN_EXE_agent"), mode]);
         let said = Running::start(&mut command).finish().exits(0).stdout;
         assert_matches(
             &said,
