@@ -36,6 +36,7 @@ mod pull_request;
 mod real;
 mod replay;
 mod repositories;
+mod retrieval;
 mod runs;
 mod sandbox;
 mod secrets;
