@@ -1,6 +1,5 @@
 //! `agent index`: brings the index up to date with the working tree, once or at each change.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -10,9 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use notify::{RecursiveMode, Watcher};
 use serde_json::json;
 
-use super::output::{Output, to_stderr};
+use super::output::{Output, to_stderr, to_stdout};
 use super::signals;
-use crate::config::Env;
+use crate::config::{Env, Home};
 use crate::git::{Repo, Store};
 use crate::index::{File, Index};
 use crate::task::Session;
@@ -34,7 +33,7 @@ pub(super) struct IndexArgs {
 pub(super) fn open(dir: &Path) -> Result<(Index, PathBuf, Cancel)> {
     let session = Session::new(dir.into(), Env::of_process([]));
     signals::forward_to(&session.cancel)?;
-    let (repo, home) = (Repo::discover(dir, &session.cancel)?, crate::config::Home::locate(&session.env)?);
+    let (repo, home) = (Repo::discover(dir, &session.cancel)?, Home::locate(&session.env)?);
     let root = repo.root.clone();
     Ok((Index::new(&Arc::new(Store::open(repo, &home.objects())?), &home.index()), root, session.cancel))
 }
@@ -61,8 +60,8 @@ pub(super) fn run(arguments: &IndexArgs, dir: &Path, output: Output) -> Result<(
     let summary =
         format!("{} indexed, {read} read, in {:.1} s\n", count(files.len(), "file"), began.elapsed().as_secs_f32());
     if arguments.watch {
-        to_stderr(&summary);
-        match watch(&index, &root, &cancel, &mut files, &mut read) {
+        tell(output, &summary)?;
+        match watch(&index, &root, &cancel, output, &mut files, &mut read) {
             Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
             _ => {}
         }
@@ -71,8 +70,24 @@ pub(super) fn run(arguments: &IndexArgs, dir: &Path, output: Output) -> Result<(
         .result(&json!({"files": files.len(), "read": read}), |_| if arguments.watch { String::new() } else { summary })
 }
 
+/// With `--json`, standard output is kept for the one object at the end.
+fn tell(output: Output, line: &str) -> Result<()> {
+    if output.json {
+        to_stderr(line);
+        return Ok(());
+    }
+    to_stdout(line)
+}
+
 /// Ends only with an error, such as an interruption.
-fn watch(index: &Index, root: &Path, cancel: &Cancel, files: &mut Vec<File>, total: &mut usize) -> Result<()> {
+fn watch(
+    index: &Index,
+    root: &Path,
+    cancel: &Cancel,
+    output: Output,
+    files: &mut Vec<File>,
+    total: &mut usize,
+) -> Result<()> {
     let (changed, changes) = mpsc::sync_channel(1);
     let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         if !event.is_ok_and(|event| event.kind.is_access()) {
@@ -85,20 +100,19 @@ fn watch(index: &Index, root: &Path, cancel: &Cancel, files: &mut Vec<File>, tot
         // Ignored folders are not watched: a build can have more of them than the system allows watches.
         let walk =
             ignore::WalkBuilder::new(root).hidden(false).filter_entry(|entry| entry.file_name() != ".git").build();
-        let walked = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
-        let folders: HashSet<PathBuf> = walked.map(ignore::DirEntry::into_path).collect();
-        for folder in folders {
-            let watched = watcher.watch(&folder, RecursiveMode::NonRecursive);
+        for folder in walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir())) {
+            let folder = folder.path();
+            let watched = watcher.watch(folder, RecursiveMode::NonRecursive);
             watched.or_else(|error| if folder.exists() { Err(error) } else { Ok(()) }).context("watch for changes")?;
         }
         *files = index.working_files()?;
         let read = with_bar(|progress| index.update(files, cancel, progress))?;
         *total += read;
         if read > 0 {
-            to_stderr(&format!("{} read\n", count(read, "changed file")));
+            tell(output, &format!("{} read\n", count(read, "changed file")))?;
         }
         if std::mem::take(&mut is_first) {
-            to_stderr("Watching for changes. Ctrl-C stops.\n");
+            tell(output, "Watching for changes. Ctrl-C stops.\n")?;
         }
         while changes.recv_timeout(Cancel::POLL).is_err() {
             cancel.check()?;

@@ -7,10 +7,9 @@ use super::query::Query;
 use super::terms::{self, Term};
 use super::view::View;
 
-// BM25's k1, and its b for files and for chunks.
+// BM25's k1 and b.
 const SATURATION: f32 = 1.2;
-const FILE_LENGTH_PENALTY: f32 = 0.75;
-const CHUNK_LENGTH_PENALTY: f32 = 0.5;
+const LENGTH_PENALTY: f32 = 0.5;
 
 pub(super) struct Evidence {
     /// BM25 for each document as a whole.
@@ -21,6 +20,8 @@ pub(super) struct Evidence {
     pub names: Vec<f32>,
     /// For each document, the rarity of the query's terms in it, summed. A term of one chunk alone counts 1.
     rarities: Vec<f32>,
+    /// For each document, the share of the query's terms that it has.
+    coverage: Vec<f32>,
     chunk_count: f32,
 }
 
@@ -31,7 +32,14 @@ impl Evidence {
         let chunk_count = documents.iter().map(|document| document.chunks.len()).sum::<usize>() as f32;
         let words = documents.iter().map(|document| document.length).sum::<usize>().max(1) as f32;
         let (zeros, chunks) = (vec![0.0; documents.len()], vec![0.0; view.lengths.len()]);
-        let mut found = Self { files: zeros.clone(), chunks, names: zeros.clone(), rarities: zeros, chunk_count };
+        let mut found = Self {
+            files: zeros.clone(),
+            chunks,
+            names: zeros.clone(),
+            rarities: zeros.clone(),
+            coverage: zeros,
+            chunk_count,
+        };
         for (term, weight) in &query.terms {
             let postings = view.postings(*term)?;
             let by_file = || postings.chunk_by(|a, b| a.document == b.document);
@@ -42,13 +50,13 @@ impl Evidence {
                 let (document, mut count) = (group[0].document, 0.0);
                 for posting in group {
                     let length = view.lengths[posting.chunk] as f32 * chunk_count / words;
-                    found.chunks[posting.chunk] +=
-                        weight * among_chunks * saturated(posting.count, length, CHUNK_LENGTH_PENALTY);
+                    found.chunks[posting.chunk] += weight * among_chunks * saturated(posting.count, length);
                     count += posting.count;
                 }
                 let length = documents[document].length as f32 * file_count / words;
-                found.files[document] += weight * among_files * saturated(count, length, FILE_LENGTH_PENALTY);
+                found.files[document] += weight * among_files * saturated(count, length);
                 found.rarities[document] += share;
+                found.coverage[document] += 1.0 / query.terms.len() as f32;
             }
         }
         for (name, weight) in &query.names {
@@ -63,7 +71,9 @@ impl Evidence {
 
     /// The larger the repository, the more it takes to rule out chance.
     pub fn is_convincing(&self, document: usize) -> bool {
-        self.names[document] >= 1.0 || self.rarities[document] >= 0.5 * self.chunk_count.log10()
+        self.names[document] >= 1.0
+            || self.coverage[document] >= 0.5
+            || self.rarities[document] >= 0.5 * self.chunk_count.log10()
     }
 }
 
@@ -72,8 +82,8 @@ fn rarity(holders: usize, all: f32) -> f32 {
 }
 
 /// `length` is relative to the mean.
-fn saturated(count: f32, length: f32, penalty: f32) -> f32 {
-    count * (SATURATION + 1.0) / (count + SATURATION * (1.0 - penalty + penalty * length))
+fn saturated(count: f32, length: f32) -> f32 {
+    count * (SATURATION + 1.0) / (count + SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length))
 }
 
 /// One number for each indexed file, in the view's order.

@@ -7,7 +7,7 @@ use super::terms::{self, Term};
 
 /// A term that comes `n` times weighs `n` to this power, and so much more if it is in the first line.
 const REPETITION: f32 = 0.6;
-const IN_TITLE: f32 = 2.0;
+const IN_TITLE: f32 = 3.0;
 const MOST_TERMS: usize = 400;
 const MOST_NAMES: usize = 100;
 const MOST_PATH_PARTS: usize = 12;
@@ -43,13 +43,16 @@ impl Query {
     }
 
     pub fn asks_for(&self, purpose: Purpose) -> bool {
-        let signs: &[&str] = match purpose {
-            Purpose::Source => return true,
-            Purpose::Test => &["test", "tests", "spec", "specs", "fixture", "fixtures"],
-            Purpose::Documentation => &["doc", "docs", "documentation", "document", "readme", "changelog", "example"],
-            Purpose::Vendored => &["vendor", "vendored"],
-        };
-        terms::words(&self.title).any(|word| signs.contains(&word))
+        let says = |signs: &[&str]| terms::words(&self.title).any(|word| signs.contains(&word));
+        match purpose {
+            Purpose::Source => true,
+            // To make tests pass is to change the source.
+            Purpose::Test => {
+                says(&["test", "tests", "spec", "specs"]) && !says(&["pass", "passes", "fail", "fails", "failing"])
+            }
+            Purpose::Documentation => says(&["doc", "docs", "documentation", "readme", "changelog", "example"]),
+            Purpose::Vendored => says(&["vendor", "vendored"]),
+        }
     }
 }
 

@@ -16,15 +16,15 @@ const CHUNKS_PER_FILE: usize = 3;
 
 // The weight of each signal.
 const FILE_WORDS: f32 = 1.0;
-const CHUNK_WORDS: f32 = 0.7;
-const PATH_WORDS: f32 = 0.3;
-const DEFINED_NAMES: f32 = 0.3;
-const NAMED_PATH: f32 = 0.3;
-const FRAME: f32 = 0.3;
+const CHUNK_WORDS: f32 = 0.5;
+const PATH_WORDS: f32 = 0.4;
+const DEFINED_NAMES: f32 = 0.15;
+const NAMED_PATH: f32 = 0.7;
+const FRAME: f32 = 0.2;
 const GRAPH: f32 = 0.1;
 // The factor for a file that is not the project's own source code.
-const ASIDE: f32 = 0.5;
-const ASIDE_BUT_ASKED_FOR: f32 = 0.75;
+const ASIDE: f32 = 0.4;
+const ASIDE_BUT_ASKED_FOR: f32 = 0.9;
 
 #[derive(Debug)]
 pub(crate) struct Hit {

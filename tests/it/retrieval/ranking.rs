@@ -6,7 +6,8 @@ use crate::kit::*;
 #[test]
 fn a_module_a_path_or_the_failing_frame_picks_its_file() {
     let world = World::shop_with(&[("app/east/tax.py", TAX), ("app/north/tax.py", TAX), ("app/west/tax.py", TAX)]);
-    let python = "Traceback\n  File \"/srv/app/east/tax.py\", line 2, in f\n  File \"/srv/app/west/tax.py\", line 2, in g";
+    let python =
+        "Traceback\n  File \"/srv/app/east/tax.py\", line 2, in f\n  File \"/srv/app/west/tax.py\", line 2, in g";
     for (query, side) in [
         ("north or west? app.west.tax is wrong", "west"),
         ("east or north? see north/tax.py", "north"),
@@ -38,8 +39,11 @@ fn a_file_that_other_matches_refer_to_comes_before_its_twin() {
 
 #[test]
 fn tests_docs_and_vendored_code_come_after_source_unless_asked_for() {
-    let world = World::shop_with(&["docs/tax.py", "tests/tax.py", "vendor/tax.py", "web/tax.py"].map(|path| (path, TAX)));
+    let world =
+        World::shop_with(&["docs/tax.py", "tests/tax.py", "vendor/tax.py", "web/tax.py"].map(|path| (path, TAX)));
     assert_eq!(best(&world, "sales tax"), "web/tax.py");
+    assert_eq!(best(&world, "the sales tax tests"), "tests/tax.py");
+    assert_eq!(best(&world, "mend computeSalesTax so that all of it can pass a test"), "web/tax.py");
     assert_eq!(best(&world, "the docs of the sales tax"), "docs/tax.py");
 }
 
