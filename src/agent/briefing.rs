@@ -1,10 +1,11 @@
 //! The system prompt and the first message. They are journalled once, so the prefix never changes.
 
 use std::env::consts::{ARCH, OS};
+use std::time::Duration;
 
 use super::{Agent, retrieval};
 use crate::gate::Gate;
-use crate::index::File;
+use crate::index::{Embeddings, File, Hit};
 use crate::journal::{Record, State};
 use crate::prompts::{self, fill};
 use crate::tools::overview;
@@ -13,6 +14,7 @@ use crate::types::{Event, Result};
 
 const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
+const EMBEDDING_PATIENCE: Duration = Duration::from_secs(4);
 
 /// What the first message says of the repository.
 pub(super) struct Survey {
@@ -28,11 +30,22 @@ impl Agent<'_, '_> {
         if state.options.no_retrieval {
             return Ok(Survey { files, code: None });
         }
-        let code =
-            retrieval::likely_code(&self.gate.index, &File::among(entries), state.task(), self.room(), self.cancel);
+        let (indexed, rerank) = (File::among(entries), |hits: &mut [Hit]| self.rerank(state.task(), hits));
+        let code = retrieval::likely_code(&self.gate.index, &indexed, state.task(), self.room(), self.cancel, rerank);
         self.cancel.check()?;
         let code = code.inspect_err(|error| self.observer.see(Event::Warning(&error.to_string())));
         Ok(Survey { files, code: code.ok().flatten() })
+    }
+
+    fn rerank(&self, task: &str, hits: &mut [Hit]) {
+        let Some(model) = &self.settings.embeddings else { return };
+        let model =
+            Embeddings::at_hand(model, &self.settings.env, &self.settings.home, self.cancel, EMBEDDING_PATIENCE);
+        if let Err(error) = model.and_then(|model| self.gate.index.rerank(&model, task, hits))
+            && !self.cancel.is_cancelled()
+        {
+            self.observer.see(Event::Warning(&format!("the task goes on without embeddings: {error}")));
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 pub(crate) use proving::prove;
 
+use crate::config::Settings;
 use crate::gate::Gate;
 use crate::journal::{Journal, Nudge, Record, State};
 use crate::mcp::Servers;
@@ -44,6 +45,7 @@ pub(crate) struct Agent<'a, 'r> {
     pub prover: &'a mut Prover,
     pub tools: Vec<ToolSpec>,
     pub servers: &'a Servers,
+    pub settings: &'a Settings,
     pub observer: &'a dyn Observer,
     pub cancel: &'a Cancel,
 }

@@ -32,9 +32,10 @@ pub(super) fn likely_code(
     task: &str,
     room: usize,
     cancel: &Cancel,
+    rerank: impl FnOnce(&mut [Hit]),
 ) -> Result<Option<String>> {
     let mut found = index.search_soon(files, task, HITS, PATIENCE, cancel)?;
-    index.rerank(None, task, &mut found.hits)?;
+    rerank(&mut found.hits);
     let Some(best) = found.hits.first().map(|hit| hit.score) else { return Ok(None) };
     let budget = (LEAST_BYTES + found.words / WORDS_PER_BYTE).min(MOST_BYTES).min(room / SHARE_OF_WINDOW);
     let (mut text, mut whole, mut others) = (String::new(), Vec::new(), Vec::new());

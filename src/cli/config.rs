@@ -111,7 +111,7 @@ fn report(listing: &Listing, key: &Key, change: Change, output: Output) -> Resul
     output.result(&object, |paint| paint.block("", PLAIN, &words))
 }
 
-fn warn(warning: &str) {
+pub(super) fn warn(warning: &str) {
     let paint = Paint::stderr();
     to_stderr(&format!("{} {}\n", paint.text(DOUBTFUL, "warning:"), paint.text(PLAIN, warning)));
 }

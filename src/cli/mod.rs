@@ -6,6 +6,7 @@ mod chat;
 mod config;
 mod demo;
 mod doctor;
+mod embeddings;
 mod eval;
 mod eval_args;
 mod eval_report;

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::output::{Output, to_stderr};
 use super::style::{ACCENT, FAINT, Paint, STRONG};
-use super::{index, input};
-use crate::index::Hit;
+use super::{embeddings, index, input};
+use crate::index::{Hit, RERANKED};
 use crate::types::{Error, Result};
 
 #[derive(Debug, Args)]
@@ -27,10 +27,12 @@ pub(super) fn run(arguments: &SearchArgs, dir: &Path, output: Output) -> Result<
     if query.is_empty() {
         return Err(Error::usage("the query is empty", "say what to look for: agent search \"sales tax rounding\""));
     }
-    let (index, _, cancel) = index::open(dir)?;
+    let (index, root, cancel) = index::open(dir)?;
     let (files, limit) = (index.working_files()?, arguments.limit.get());
-    let mut hits = index::with_bar(|progress| index.search(&files, &query, limit, &cancel, progress))?.hits;
-    index.rerank(None, &query, &mut hits)?;
+    let mut hits =
+        index::with_bar(|progress| index.search(&files, &query, limit.max(RERANKED), &cancel, progress))?.hits;
+    embeddings::with_model(&root, &cancel, |model| index.rerank(model, &query, &mut hits))?;
+    hits.truncate(limit);
     if hits.is_empty() && !output.json {
         to_stderr("Nothing matches.\n");
     }

@@ -6,6 +6,7 @@ mod env;
 mod evolve;
 mod file;
 mod home;
+mod index;
 mod key;
 mod listing;
 mod mcp;
@@ -23,6 +24,7 @@ pub(crate) use editor::Editor;
 pub(crate) use env::Env;
 pub(crate) use evolve::EvolveSettings;
 pub(crate) use home::Home;
+pub(crate) use index::EmbeddingModel;
 pub(crate) use key::Key;
 pub(crate) use listing::{Entry, Listing};
 pub(crate) use mcp::{SERVER_FILES, ServerSettings};
@@ -91,6 +93,7 @@ pub(crate) struct Settings {
     pub reflections: PathBuf,
     pub sandbox: SandboxSettings,
     pub evolve: EvolveSettings,
+    pub embeddings: Option<EmbeddingModel>,
     /// The user's own MCP servers.
     pub servers: BTreeMap<String, ServerSettings>,
     /// The room that idle checkouts may take.
@@ -152,6 +155,7 @@ impl Settings {
         let model = options.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
         let fallbacks = models::fallbacks(options, &env, user.fallback);
         Ok(Self {
+            embeddings: EmbeddingModel::settle(&user.index, &env, root),
             evolve: EvolveSettings::settle(user.evolve, repo.evolve, &env),
             home,
             env,

@@ -4,6 +4,7 @@
 mod building;
 mod database;
 mod document;
+mod embeddings;
 mod evidence;
 mod files;
 mod query;
@@ -18,6 +19,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 pub(crate) use building::Progress;
+pub(crate) use embeddings::Embeddings;
 pub(crate) use files::File;
 pub(crate) use ranking::Hit;
 pub(crate) use symbols::Occurrence;
@@ -27,7 +29,7 @@ use crate::types::{Cancel, Result};
 use view::View;
 
 /// How many of the best chunks a [`Reranker`] sees.
-const RERANKED: usize = 30;
+pub(crate) const RERANKED: usize = 20;
 
 /// A second, slower opinion on the best chunks.
 pub(crate) trait Reranker {
@@ -93,9 +95,8 @@ impl Index {
         search()
     }
 
-    /// Reorders the best of `hits`, if there is a reranker.
-    pub fn rerank(&self, reranker: Option<&dyn Reranker>, query: &str, hits: &mut [Hit]) -> Result<()> {
-        let Some(reranker) = reranker else { return Ok(()) };
+    /// Reorders the best of `hits`. A failure leaves them as they were.
+    pub fn rerank(&self, reranker: &dyn Reranker, query: &str, hits: &mut [Hit]) -> Result<()> {
         let text = |hit: &Hit| {
             let text = self.text(&hit.file)?.unwrap_or_default();
             let lines = text.lines().take(hit.end_line).skip(hit.start_line - 1);

@@ -148,6 +148,7 @@ impl Run {
             let model = run.model.as_deref_mut().ok_or_else(|| Error::outside("this run has no model"))?;
             let (journal, observer) = (&mut run.journal, &*run.session.observer);
             act(&mut Agent {
+                settings: &run.settings,
                 journal,
                 model,
                 gate,

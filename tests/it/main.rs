@@ -16,6 +16,7 @@ mod config;
 mod crashes;
 mod demo;
 mod doctor;
+mod embeddings;
 mod endings;
 mod environments;
 mod eval;

@@ -5,6 +5,7 @@
 
 mod act;
 mod builds;
+mod embeddings;
 mod evals;
 mod gitea;
 mod gitea_server;
