@@ -1,0 +1,1 @@
+"""The parts of compare.py. docs/performance.md gives the method."""
