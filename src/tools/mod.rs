@@ -1,6 +1,7 @@
 //! The model's tools. A mistake that the model can correct is a result, not a failure.
 
 mod arguments;
+mod block;
 mod delegate;
 mod edit_file;
 mod file;

@@ -2,6 +2,9 @@ use super::{Arguments, Context, Kind, Run, Tool, file};
 use crate::edit::{self, decode};
 use crate::gate::Stop;
 
+/// On each side of a range, to recognise it by.
+const NEIGHBOURS: usize = 2;
+
 pub(super) const TOOL: Tool = Tool {
     name: "replace_lines",
     description: include_str!("../prompts/tools/replace_lines.md"),
@@ -35,7 +38,7 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
     file::save(gate, &target, Some(&before), edited)
 }
 
-/// Where lines of the file that the model saw are now, if they lie wholly before or after all that has changed since.
+/// Where lines of the file that the model saw are now, if that is beyond doubt.
 fn renumber(seen: &[u8], now: &[u8], [start, end]: [usize; 2]) -> Option<[usize; 2]> {
     if seen == now {
         return Some([start, end]);
@@ -48,7 +51,24 @@ fn renumber(seen: &[u8], now: &[u8], [start, end]: [usize; 2]) -> Option<[usize;
     match (end <= same_head, start > seen.len() - same_tail) {
         (true, false) => Some([start, end]),
         (false, true) => Some([shifted(start)?, shifted(end)?]),
+        (false, false) => between_changes(&seen, &now, [start, end]),
         // Among repeated lines both can hold, and then nothing tells which was meant.
-        _ => None,
+        (true, true) => None,
     }
+}
+
+/// Finds the range by its text and its neighbours', which must occur once in the file, both then and now.
+fn between_changes(seen: &[&str], now: &[&str], [start, end]: [usize; 2]) -> Option<[usize; 2]> {
+    if start == 0 || start > end || end > seen.len() {
+        return None;
+    }
+    let first = start.saturating_sub(NEIGHBOURS + 1);
+    let passage = &seen[first..seen.len().min(end + NEIGHBOURS)];
+    let only_place = |lines: &[&str]| {
+        let mut places = lines.windows(passage.len()).enumerate().filter(|(_, window)| *window == passage);
+        places.next().filter(|_| places.next().is_none()).map(|(place, _)| place)
+    };
+    only_place(seen)?;
+    let place = only_place(now)?;
+    Some([start, end].map(|line| line - first + place))
 }

@@ -6,13 +6,15 @@ use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 
 use super::list_files::files_under;
-use super::{Answer, Arguments, Kind, Reading, Run, Tool};
+use super::{Answer, Arguments, Kind, Reading, Run, Tool, block};
 use crate::gate::{Gate, Stop};
 use crate::types::secrets::redact;
 use crate::types::text::{count, list, shorten};
 use crate::types::{Context as _, limits};
 
 const RESULT_BYTES: usize = 6000;
+/// Whole blocks spare the model a read, but nobody asked for them, so they get less room.
+const WITH_BLOCKS_BYTES: usize = 3000;
 const CONTEXT_LINES: usize = 2;
 const MATCHES_WITH_CONTEXT: usize = 12;
 const LINE_CHARACTERS: usize = 200;
@@ -43,7 +45,7 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     let mut found = Vec::new();
     for (path, file) in files_to_search(reading.gate, arguments.text("path"))? {
         reading.cancel.check()?;
-        let mut hits = Hits { path, lines: Vec::new(), matches: 0 };
+        let mut hits = Hits { path, file: file.clone(), lines: Vec::new(), matches: 0 };
         // A link could lead anywhere, and what it leads to inside the tree is searched under its own name.
         let is_plain = file.symlink_metadata().is_ok_and(|found| found.is_file());
         let is_open = is_plain && !reading.gate.credentials.files.withholds(&hits.path);
@@ -77,18 +79,29 @@ fn files_to_search(gate: &Gate<'_>, path: &str) -> Result<Vec<(String, PathBuf)>
     }
 }
 
+fn read_if_small(file: &Path) -> Option<Vec<u8>> {
+    file.metadata().ok().filter(|found| found.len() <= limits::FILE.bytes)?;
+    std::fs::read(file).ok()
+}
+
 /// The file's text redacted, if that changes it.
 fn without_secrets(file: &Path) -> Option<String> {
-    file.metadata().ok().filter(|found| found.len() <= limits::FILE.bytes)?;
-    match redact(&String::from_utf8_lossy(&std::fs::read(file).ok()?)) {
+    match redact(&String::from_utf8_lossy(&read_if_small(file)?)) {
         Cow::Owned(clean) => Some(clean),
         Cow::Borrowed(_) => None,
     }
 }
 
-/// A few matches come with context. Of many it shows the matching lines alone, or a few from each file.
+/// A few matches come with the blocks that they open, or else with context. Of many it shows the matching lines alone,
+/// or a few from each file.
 fn render(found: &[Hits]) -> String {
     let are_few = found.iter().map(|hits| hits.matches).sum::<usize>() <= MATCHES_WITH_CONTEXT;
+    if are_few {
+        let text: String = found.iter().map(|hits| hits.with_blocks().show(true, usize::MAX)).collect();
+        if text.len() <= WITH_BLOCKS_BYTES {
+            return text;
+        }
+    }
     for (with_context, per_file) in [(are_few, usize::MAX), (false, usize::MAX), (false, 10)] {
         let text: String = found.iter().map(|hits| hits.show(with_context, per_file)).collect();
         if text.len() <= RESULT_BYTES {
@@ -106,8 +119,10 @@ fn render(found: &[Hits]) -> String {
     text
 }
 
+#[derive(Clone)]
 struct Hits {
     path: String,
+    file: PathBuf,
     /// Number, whether it matches, and text.
     lines: Vec<(u64, bool, String)>,
     matches: usize,
@@ -121,6 +136,22 @@ impl Hits {
             self.lines.push((number.unwrap_or_default(), matches, line));
         }
         Ok(true)
+    }
+
+    fn with_blocks(&self) -> Self {
+        let mut whole = self.clone();
+        let Some(bytes) = read_if_small(&self.file).filter(|bytes| !bytes.contains(&0)) else { return whole };
+        let text = String::from_utf8_lossy(&bytes);
+        let text = redact(&text);
+        let lines: Vec<_> = text.lines().collect();
+        let heads = self.lines.iter().filter(|line| line.1).map(|line| (line.0 as usize).saturating_sub(1));
+        for index in heads.flat_map(|head| block::under(&lines, head)) {
+            whole.lines.push((index as u64 + 1, false, shorten(lines[index].trim_end(), LINE_CHARACTERS).into_owned()));
+        }
+        // The sort is stable, so a line that matches keeps its mark.
+        whole.lines.sort_by_key(|line| line.0);
+        whole.lines.dedup_by_key(|line| line.0);
+        whole
     }
 
     fn show(&self, with_context: bool, most: usize) -> String {

@@ -40,7 +40,7 @@ fn the_first_request_is_small_and_carries_the_task_the_rules_and_the_tools() {
     let world = World::shop_with(&[("AGENTS.md", "Amounts are always in paise.\n")]);
     answers(&world, []);
 
-    assert_mentions(&world.model.briefing(), &[TASK, TEST, "Amounts are always in paise."]);
+    assert_mentions(&world.model.briefing(), &[TASK, TEST, "Amounts are always in paise.", "If you changed nothing"]);
     let request = &world.model.steps()[0];
     assert!(request.to_string().len() <= 10_000, "{} bytes", request.to_string().len());
     let tools = request["tools"].as_array().unwrap();
@@ -67,6 +67,34 @@ fn search_gives_matching_lines_with_context_and_not_the_file() {
     assert_mentions(&pattern, &["def order_total("]);
     assert_omits(&pattern, &["test_diwali_total"]);
     assert_omits(&none, &["ledger.txt"]);
+}
+
+#[test]
+fn search_shows_the_whole_of_a_short_block_and_only_the_start_of_a_long_one() {
+    let body = |count: usize| (1..=count).map(|number| format!("    step({number});\n")).collect::<String>();
+    let source = format!("short(\n    a,\n) {{\n{}\n    last();\n}}\nother();\nlong() {{\n{}}}\n", body(8), body(61));
+    let search = |query: &str| call("search_code", json!({"query": query, "path": "steps.txt"}));
+    let [short, long] = answers(&World::shop_with(&[("steps.txt", &source)]), [search("short("), search("long(")]);
+    assert_mentions(&short, &["1:short(\n2-    a,\n", "11-    step(8);\n12-\n13-    last();\n14-}"]);
+    assert_omits(&short, &["other"]);
+    assert_mentions(&long, &["step(2)"]);
+    assert_omits(&long, &["step(3)"]);
+}
+
+#[test]
+fn lines_between_two_edits_of_one_reply_are_found_unless_they_changed_or_repeat() {
+    let ledger = numbered_lines(20) + &"same\n".repeat(10) + "end\n";
+    let world = World::shop_with(&[("ledger.txt", &ledger)]);
+    let put = |line: usize, content: &str| {
+        call("replace_lines", json!({"path": "ledger.txt", "start_line": line, "end_line": line, "content": content}))
+    };
+    let edits = [put(1, "a\nb\n"), put(31, "c\nd\n"), put(10, "middle\n"), put(10, "again\n"), put(25, "which\n")];
+    world.model.script([together(edits), fix()]);
+    let run = world.task(&[]).ends("verified");
+
+    let expected = ledger.replace("entry 1 of the ledger", "a\nb").replace("entry 10 of the ledger", "middle");
+    assert_eq!(world.committed(&run, "ledger.txt"), expected.replace("end\n", "c\nd\n"));
+    assert_eq!(world.model.steps()[1].to_string().matches("Not applied").count(), 2);
 }
 
 #[test]

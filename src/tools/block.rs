@@ -1,0 +1,24 @@
+//! The lines that belong to a line such as `def total():`, told by indentation so that any language will do.
+
+use std::ops::Range;
+
+/// A longer block is left to read_file.
+const MOST_LINES: usize = 60;
+
+/// The indices of the lines that `lines[head]` opens. Empty if it opens none, or too many.
+pub(super) fn under(lines: &[&str], head: usize) -> Range<usize> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let depth = lines.get(head).map_or(0, |line| indent(line));
+    let (start, mut end) = (head + 1, head + 1);
+    for (index, line) in lines.iter().enumerate().skip(start).filter(|(_, line)| !line.trim().is_empty()) {
+        let closes = end > start && indent(line) == depth && line.trim_start().starts_with([')', ']', '}']);
+        if indent(line) <= depth && !closes {
+            break;
+        }
+        end = index + 1;
+        if end - start > MOST_LINES {
+            return start..start;
+        }
+    }
+    start..end
+}
