@@ -155,6 +155,15 @@ pub(super) enum Command {
     Init(super::init::InitArgs),
     /// Fix a bug in a sample project, with no key and no network
     Demo(DemoArgs),
+    /// Print the completion script for a shell
+    #[command(after_help = "Examples:
+  agent completions bash > ~/.local/share/bash-completion/completions/agent
+  agent completions fish > ~/.config/fish/completions/agent.fish")]
+    Completions {
+        /// The shell
+        #[arg(value_name = "SHELL")]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -257,8 +266,8 @@ pub(super) struct DemoArgs {
 }
 
 impl Cli {
-    /// Like [`Parser::try_parse_from`], but a flag that would have no effect on its command is hidden and refused.
-    pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
+    /// A flag that would have no effect on its command is hidden.
+    pub fn parser() -> clap::Command {
         let mut parser = Self::command();
         for misfit in MISFITS {
             parser = parser.mut_subcommand(misfit.command, |command| {
@@ -268,7 +277,12 @@ impl Cli {
                 })
             });
         }
-        let matches = parser.try_get_matches_from_mut(words)?;
+        parser
+    }
+
+    /// Like [`Parser::try_parse_from`], but refuses the flags that [`Self::parser`] hides.
+    pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
+        let matches = Self::parser().try_get_matches_from(words)?;
         for misfit in MISFITS {
             let Some(given) = matches.subcommand_matches(misfit.command) else { continue };
             let is_given = |flag: &&&str| given.value_source(&flag.replace('-', "_")) == Some(ValueSource::CommandLine);
@@ -297,7 +311,7 @@ mod tests {
         let helps: Vec<_> = commands.filter_map(|one| Some(one.get_after_help()?.to_string())).collect();
         assert!(!helps.is_empty());
         for example in helps.iter().flat_map(|help| help.lines().skip(1)) {
-            let line = example.rsplit(" | ").next().unwrap().split(" < ").next().unwrap();
+            let line = example.rsplit(" | ").next().unwrap().split(" < ").next().unwrap().split(" > ").next().unwrap();
             assert!(read(line).is_ok(), "{example}");
         }
     }

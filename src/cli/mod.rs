@@ -19,6 +19,7 @@ mod mcp;
 mod output;
 mod progress;
 mod prompt;
+mod reference;
 mod runs;
 mod search;
 mod secret_input;
@@ -101,6 +102,7 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
         Command::Index(arguments) => return index::run(&arguments, &dir, output).map(|()| 0),
         Command::Search(arguments) => return search::run(&arguments, &dir, output).map(|()| 0),
         Command::Mcp(arguments) => return mcp::run(arguments, here(false)?, output),
+        Command::Completions { shell } => return reference::completions(shell, output).map(|()| 0),
         Command::Runs(arguments) => return runs::run(arguments, &dir, output).map(|()| 0),
         Command::Config { action } => return config::run(action, &dir, output),
         Command::Doctor { wait } => return doctor::run(Duration::from_secs(wait.get()), dir, output),

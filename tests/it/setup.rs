@@ -95,3 +95,14 @@ fn nothing_to_resume() {
     world.resume(&[]).is_refused(&["run"]);
     world.resume(&["no-such-run"]).is_refused(&["no-such-run"]);
 }
+
+#[test]
+fn the_completions_work_in_bash() {
+    let world = World::empty().without_model();
+    let script = world.put_outside("agent.bash", world.agent(&["completions", "bash"]).exits(0).stdout);
+    let ask = format!(
+        "source {script}; COMP_WORDS=(agent task --max-); COMP_CWORD=2; _agent agent --max- task; echo ${{COMPREPLY[@]}}"
+    );
+    let answer = world.command("bash").args(["-c", &ask]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&answer.stdout).trim(), "--max-steps --max-cost --max-time");
+}
