@@ -22,7 +22,8 @@ use hub::HubModel;
 use vectors::Vectors;
 
 /// The chunk nearest in meaning gains this share of its score, and the farthest gains nothing.
-const WEIGHT: f32 = 0.3;
+/// More made the ranking of bug reports worse: see `docs/retrieval.md`.
+const WEIGHT: f32 = 0.05;
 const QUERY_TOKENS: usize = 256;
 const CHUNK_TOKENS: usize = 128;
 /// Far more than those tokens take, so that a huge text is not tokenized in vain.

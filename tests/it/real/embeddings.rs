@@ -22,7 +22,7 @@ mod slow {
     const FILES: [(&str, &str); 3] = [
         ("a.py", "def draw_avatar(customer):\n    return circle(size)"),
         ("b.py", "def parse_address(customer):\n    return split(street)"),
-        (RIGHT, "def refund_payment(customer):\n    return reimburse(paid, cash)"),
+        (RIGHT, "def refund_payment(customer):\n    return reimburse(cash)"),
     ];
 
     #[derive(Deserialize)]
