@@ -14,6 +14,7 @@ const SHARE_OF_WINDOW: usize = 5;
 impl Agent<'_, '_> {
     /// Answers the next open call, or all of the next ones that only read.
     pub(super) fn answer(&mut self) -> Result<Option<Ending>> {
+        self.gate.load()?;
         let (open, room) = (self.journal.state().open_calls(), self.room() / SHARE_OF_WINDOW);
         let readers = open
             .iter()

@@ -8,6 +8,7 @@ use crate::types::{Event, Evidence, Reason, Report, Result};
 
 impl Agent<'_, '_> {
     pub(super) fn conclude(&mut self) -> Result<Option<Ending>> {
+        self.gate.load()?;
         let state = self.journal.state();
         if state.closing_reply().is_some_and(|reply| reply.cut_off) {
             return self.send_back(Nudge::CutOff, fill(prompts::CUT_OFF, &[]));

@@ -96,6 +96,7 @@ impl Agent<'_, '_> {
 
     /// The first message of the new history, in about `room` bytes. What a part does not need goes to the others.
     fn digest(&mut self, notes: &str, room: usize) -> Result<String> {
+        self.gate.load()?;
         let state = self.journal.state();
         let diff = String::from_utf8_lossy(&self.gate.store.patch(&state.start.start_tree, &state.tree)?).into_owned();
         let plan = state.plan.iter().map(|step| format!("[{}] {}\n", if step.done { 'x' } else { ' ' }, step.text));

@@ -22,9 +22,6 @@ use crate::prompts::{self, fill};
 use crate::proof::{Proof, Prover};
 use crate::types::{Cancel, Event, Observer, Reason, Result, ToolSpec};
 
-/// How long the first request waits for the baseline. A runner that cannot start has failed by then.
-const BASELINE_PATIENCE: Duration = Duration::from_secs(2);
-
 /// Why the work stopped.
 pub(crate) enum Ending {
     Proved(Box<Proof>),
@@ -55,7 +52,7 @@ impl Agent<'_, '_> {
     pub fn brief(&mut self) -> Result<()> {
         if self.journal.state().messages.is_empty() {
             let survey = self.survey()?;
-            let baseline = self.baseline_news(BASELINE_PATIENCE)?;
+            let baseline = self.baseline_news(self.prover.patience())?;
             self.journal.record(briefing::compose(
                 self.journal.state(),
                 self.gate,
@@ -112,7 +109,12 @@ impl Agent<'_, '_> {
         self.observer.see(Event::Step { number, limit, spent: &state.usage });
         let (messages, step) = (&state.context(), Some(state.replies()));
         let request = Request { system: &state.system, messages, tools: &self.tools, step };
-        match self.model.complete(&request, self.cancel, self.observer) {
+        let reply = std::thread::scope(|scope| {
+            // A failure here shows again at the next load, once the reply is safe in the journal.
+            scope.spawn(|| self.gate.load());
+            self.model.complete(&request, self.cancel, self.observer)
+        });
+        match reply {
             Ok(reply) => self.journal.record(Record::Reply(reply)),
             Err(ModelError::Overflow(_)) if self.shrink()? => Ok(()),
             Err(ModelError::Overflow(error) | ModelError::Failed(error)) => Err(error),

@@ -85,16 +85,22 @@ pub(crate) struct Gate<'a> {
     pub within: PathBuf,
     pub credentials: Credentials,
     hooks: Option<hooks::Hooks>,
+    is_loaded: bool,
     tree: String,
     pub approvals: Approvals<'a>,
 }
 
 impl<'a> Gate<'a> {
     pub fn open(workspace: &Workspace, tree: &str, approvals: Approvals<'a>, cancel: &Cancel) -> Result<Self> {
-        let mut site = workspace.site(Role::Work, cancel)?;
-        site.load(tree)?;
+        let mut gate = Self::open_unloaded(workspace, tree, approvals, cancel)?;
+        gate.load().map(|()| gate)
+    }
+
+    /// Leaves the checkout as an earlier run left it, so that [`Self::load`] can overlap the first request.
+    pub fn open_unloaded(workspace: &Workspace, tree: &str, approvals: Approvals<'a>, cancel: &Cancel) -> Result<Self> {
         Ok(Self {
-            site,
+            site: workspace.site(Role::Work, cancel)?,
+            is_loaded: false,
             store: Arc::clone(&workspace.store),
             index: workspace.index.clone(),
             read_only: false,
@@ -106,6 +112,15 @@ impl<'a> Gate<'a> {
             tree: tree.into(),
             approvals,
         })
+    }
+
+    /// Must come before anything looks at the checkout. Only the first call does any work.
+    pub fn load(&mut self) -> Result<()> {
+        if !self.is_loaded {
+            self.site.load(&self.tree)?;
+            self.is_loaded = true;
+        }
+        Ok(())
     }
 
     /// The last tree that passed.

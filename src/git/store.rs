@@ -1,5 +1,5 @@
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use super::Repo;
 use super::program::{Git, fields, line, output_of};
@@ -29,6 +29,8 @@ pub(crate) struct Store {
     pub(super) git: Git,
     /// `None` where libgit2 cannot read the repository's objects.
     reader: Option<Mutex<git2::Repository>>,
+    /// The last tree that was listed. A run asks for its first one several times.
+    listed: Mutex<(String, Vec<(String, Entry)>)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -95,7 +97,7 @@ impl Store {
             repo.git.clone().env("GIT_DIR", &repo.git_dir).env("GIT_OBJECT_DIRECTORY", &objects).config(FULL_CHECKOUT);
         let git = git.config(filters_at_home(&repo));
         let reader = (repo.object_format == "sha1").then(|| reader(&objects)).flatten().map(Mutex::new);
-        Ok(Self { repo, objects, git, reader })
+        Ok(Self { repo, objects, git, reader, listed: Mutex::default() })
     }
 
     /// The folders that git in a private checkout reads objects from.
@@ -163,9 +165,15 @@ impl Store {
             .transpose()
     }
 
-    /// Every path in a tree.
+    /// Every path in the tree or commit of that id.
     pub fn entries(&self, tree: &str) -> Result<Vec<(String, Entry)>> {
-        self.list(&["-r", tree])
+        let tree =
+            self.in_process(|repo| Ok(repo.find_commit(tree.parse()?)?.tree_id().to_string())).unwrap_or(tree.into());
+        let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        if listed.0 != tree {
+            *listed = (tree.clone(), self.list(&["-r", &tree])?);
+        }
+        Ok(listed.1.clone())
     }
 
     fn list(&self, args: &[&str]) -> Result<Vec<(String, Entry)>> {

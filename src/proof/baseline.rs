@@ -11,8 +11,12 @@ use super::memory::Recall;
 use super::runners::Scope;
 use super::trial::Trial;
 use super::{Prover, lock};
+use crate::types::secrets::redact;
 use crate::types::text::{clip, list};
 use crate::types::{Cancel, Error, Event, Result};
+
+/// A runner that cannot start has failed by then.
+const FIRST_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Baseline {
     result: Receiver<Result<Trial>>,
@@ -29,6 +33,16 @@ impl Prover {
             let _ = sender.send(lock(&bench).and_then(|mut bench| bench.test(&tests, Scope::All, on)));
         });
         self.baseline = Some(Baseline { result, thread });
+    }
+
+    /// How long the first request should wait for the baseline: not at all for a command that has started here before.
+    pub fn patience(&self) -> Duration {
+        let has_started = std::fs::read_to_string(&self.started_mark).is_ok_and(|known| known == self.commands());
+        if has_started { Duration::ZERO } else { FIRST_PATIENCE }
+    }
+
+    fn commands(&self) -> String {
+        redact(&format!("{:?}", (&self.rules.test, &self.rules.setup))).into_owned()
     }
 
     pub fn can_start(&self, tree: &str) -> Result<bool> {
@@ -50,6 +64,8 @@ impl Prover {
             }
         };
         self.baseline = None;
+        // Without the mark, the next run only waits a little longer.
+        let _ = std::fs::write(&self.started_mark, if trial.cannot_start { String::new() } else { self.commands() });
         if trial.cannot_start {
             return Err(Error::usage(
                 format!(

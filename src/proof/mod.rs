@@ -86,6 +86,8 @@ pub(crate) struct Prover {
     allow_test_edits: bool,
     recall: Recall,
     baseline: Option<Baseline>,
+    /// Holds the commands whose baseline last started in this checkout.
+    started_mark: PathBuf,
     observer: Arc<dyn Observer>,
     cancel: Cancel,
 }
@@ -99,6 +101,7 @@ impl Prover {
     pub fn new(workspace: &Workspace, terms: Terms<'_>, observer: Arc<dyn Observer>, cancel: &Cancel) -> Result<Self> {
         let (rules, cancel, store) = (terms.rules.clone(), cancel.child(), &workspace.store);
         let site = workspace.site(Role::Proof, &cancel)?;
+        let started_mark = site.checkout.dir.with_extension("started");
         let memory = Memory::new(terms.verdicts.join(store.repo.key()), site.fingerprint());
         let bench = Bench { site, memory, limit: Duration::from_secs(rules.timeout_seconds), cancel: cancel.clone() };
         let read = reader(store, terms.base_tree);
@@ -116,6 +119,7 @@ impl Prover {
             allow_test_edits: terms.allow_test_edits,
             recall: if terms.afresh { Recall::None } else { Recall::Passing },
             baseline: None,
+            started_mark,
             rules,
             observer,
             cancel,

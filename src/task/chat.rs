@@ -152,6 +152,7 @@ fn take_turn(agent: &mut Agent<'_, '_>, partner: &mut dyn Partner) -> Result<()>
 
 fn grant(wish: Wish, agent: &mut Agent<'_, '_>, partner: &mut dyn Partner) -> Result<Option<Ending>> {
     agent.brief()?;
+    agent.gate.load()?;
     let state = agent.journal.state();
     let note = match wish {
         Wish::Say { text, plan } => {

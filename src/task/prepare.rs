@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::assignment::Assignment;
 use super::base::Base;
 use super::run::Run;
+use super::screening::DirtCheck;
 use super::{Session, ready_made, screening};
 use crate::config::{RepoFiles, Rules, Settings};
 use crate::git::{Repo, Store};
@@ -66,7 +67,9 @@ pub(super) fn new_run(
         options,
     };
     let journal = Runs(settings.home.runs()).create(start)?;
-    Ok(Run { session, model, settings, store, journal, destination })
+    let is_left_out = !journal.state().options.include_dirty && journal.state().start.follow_up.is_none();
+    let dirt = is_left_out.then(|| DirtCheck::start(&store, &session));
+    Ok(Run { _dirt: dirt, session, model, settings, store, journal, destination })
 }
 
 fn find_base(
@@ -157,11 +160,6 @@ fn starting_tree(
         return store.tree_of(&pull.commit);
     }
     if !options.include_dirty {
-        if store.repo.is_dirty()? {
-            session
-                .observer
-                .see(Event::Warning("Your uncommitted changes are left out. --include-dirty starts from them."));
-        }
         return Ok(base_tree.into());
     }
     if store.repo.commit_of("HEAD")?.as_ref() != Some(&base.commit) {

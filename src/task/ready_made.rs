@@ -27,6 +27,7 @@ pub(super) fn proposed_tree(store: &Store, start_tree: &str, work: &Work) -> Res
 }
 
 pub(super) fn work(journal: &mut Journal, gate: &mut Gate<'_>, prover: &mut Prover) -> Result<Ending> {
+    gate.load()?;
     prover.baseline_news(std::time::Duration::MAX)?;
     let start = &journal.state().start;
     if journal.state().tree == start.start_tree {

@@ -54,7 +54,7 @@ pub(super) fn old_run(session: Session, resumption: &Resumption, options: Option
     if plan_was_shown {
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
-    Ok(Run { session, model, settings, store: Arc::new(store), journal, destination })
+    Ok(Run { _dirt: None, session, model, settings, store: Arc::new(store), journal, destination })
 }
 
 /// The name from `--branch`, given now or at the start, unless this run has already made that branch.

@@ -27,6 +27,7 @@ pub(super) struct Run {
     pub store: Arc<Store>,
     pub journal: Journal,
     pub destination: Option<Destination>,
+    pub _dirt: Option<super::screening::DirtCheck>,
 }
 
 impl Run {
@@ -190,7 +191,7 @@ impl Run {
         approvals.approver = self.session.approver.take();
         approvals.all = state.options.yes;
         approvals.decided = state.pending.as_ref().map(|pending| pending.approval.clone()).zip(decision);
-        let mut gate = Gate::open(&workspace, &state.tree, approvals, cancel)?;
+        let mut gate = Gate::open_unloaded(&workspace, &state.tree, approvals, cancel)?;
         gate.bounds = state.bounds();
         let result = act(self, &workspace, &mut gate, &mut prover);
         self.session.approver = gate.approvals.approver.take();

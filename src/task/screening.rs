@@ -69,3 +69,27 @@ pub(super) fn dirty_tree(
     }
     Ok(tree)
 }
+
+/// Warns of uncommitted work that a run leaves out. It looks at every file, so the run does not wait for it.
+pub(super) struct DirtCheck(Option<std::thread::JoinHandle<()>>);
+
+impl DirtCheck {
+    pub fn start(store: &Arc<Store>, session: &super::Session) -> Self {
+        let (store, observer) = (Arc::clone(store), Arc::clone(&session.observer));
+        Self(Some(std::thread::spawn(move || match store.repo.is_dirty() {
+            Ok(true) => {
+                observer.see(Event::Warning("Your uncommitted changes are left out. --include-dirty starts from them."))
+            }
+            Err(error) if error.kind() != crate::types::ErrorKind::Interrupted => {
+                observer.see(Event::Warning(&error.to_string()))
+            }
+            Ok(false) | Err(_) => {}
+        })))
+    }
+}
+
+impl Drop for DirtCheck {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(std::thread::JoinHandle::join);
+    }
+}

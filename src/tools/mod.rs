@@ -14,6 +14,7 @@ mod read_file;
 mod replace_lines;
 mod run_command;
 mod run_tests;
+mod scan;
 mod search_code;
 pub(crate) mod served;
 mod update_plan;

@@ -6,7 +6,7 @@ use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 
 use super::list_files::files_under;
-use super::{Answer, Arguments, Kind, Reading, Run, Tool, block};
+use super::{Answer, Arguments, Kind, Reading, Run, Tool, block, scan};
 use crate::gate::{Gate, Stop};
 use crate::types::secrets::redact;
 use crate::types::text::{count, list, shorten};
@@ -42,22 +42,30 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
         .before_context(CONTEXT_LINES)
         .after_context(CONTEXT_LINES)
         .build();
-    let mut found = Vec::new();
-    for (path, file) in files_to_search(reading.gate, arguments.text("path"))? {
-        reading.cancel.check()?;
-        let mut hits = Hits { path, file: file.clone(), lines: Vec::new(), matches: 0 };
-        // A link could lead anywhere, and what it leads to inside the tree is searched under its own name.
-        let is_plain = file.symlink_metadata().is_ok_and(|found| found.is_file());
-        let is_open = is_plain && !reading.gate.credentials.files.withholds(&hits.path);
-        if !is_open || searcher.search_path(&matcher, &file, &mut hits).is_err() || hits.matches == 0 {
+    let files = files_to_search(reading.gate, arguments.text("path"))?;
+    let mut matching = scan::matching(&files, &matcher, reading.cancel);
+    reading.cancel.check()?;
+    matching.retain(|(path, _)| !reading.gate.credentials.files.withholds(path));
+    let (mut found, mut least_size) = (Vec::new(), 0);
+    for (path, file) in matching {
+        let mut hits = Hits { path: path.clone(), file: file.clone(), lines: Vec::new(), matches: 0 };
+        // Of the files that cannot be shown even in the shortest form, only the names are needed.
+        if least_size > RESULT_BYTES {
+            found.push(hits);
+            continue;
+        }
+        if searcher.search_path(&matcher, file, &mut hits).is_err() {
             continue;
         }
         // One line of a private key cannot be told from other text, so the file is redacted as a whole.
-        if let Some(clean) = without_secrets(&file) {
+        if let Some(clean) = without_secrets(file) {
             (hits.lines, hits.matches) = (Vec::new(), 0);
             searcher.search_slice(&matcher, clean.as_bytes(), &mut hits).context("search a file")?;
         }
-        found.extend((hits.matches > 0).then_some(hits));
+        if hits.matches > 0 {
+            least_size += hits.show(false, 3).len();
+            found.push(hits);
+        }
     }
     Ok(Answer::from(match found.is_empty() {
         true if !is_regex && query.contains(['|', '\\', '*']) => {

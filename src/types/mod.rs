@@ -30,4 +30,4 @@ pub use outcome::{Evidence, Outcome, PullRequest, Reason, Status, Tests, Usage};
 pub(crate) use report::{CheckResult, Hole, Report};
 
 /// Whether changing the file at a path from one content to another would alter a frozen test.
-pub(crate) type AltersTests = dyn Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool + Sync;
+pub(crate) type AltersTests = dyn Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool + Send + Sync;
