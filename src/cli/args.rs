@@ -137,7 +137,7 @@ pub(super) enum Command {
   agent config list --json")]
     Config {
         #[command(subcommand)]
-        action: ConfigAction,
+        action: Option<ConfigAction>,
     },
     /// Check git, the settings, the model, the GitHub token, the sandbox and the tests
     #[command(after_help = "Examples:

@@ -13,7 +13,7 @@ use crate::gate::Policy;
 use crate::git::Repo;
 use crate::types::{Cancel, Result};
 
-pub(super) fn run(action: ConfigAction, dir: &Path, output: Output) -> Result<u8> {
+pub(super) fn run(action: Option<ConfigAction>, dir: &Path, output: Output) -> Result<u8> {
     let (root, files) = match Repo::discover(dir, &Cancel::default()) {
         Ok(repo) => {
             let settings = repo.file_at("HEAD", "agent.toml")?;
@@ -23,7 +23,7 @@ pub(super) fn run(action: ConfigAction, dir: &Path, output: Output) -> Result<u8
     };
     let read = || Listing::read(Env::of_process([]), &root, &files);
     let listing = read()?;
-    let (key, done) = match action {
+    let (key, done) = match action.unwrap_or(ConfigAction::List) {
         ConfigAction::List => return list(&listing, output).map(|()| 0),
         ConfigAction::Get { key } => return get(&listing, &Key::parse(&key)?, output),
         ConfigAction::Set { key, values } => {

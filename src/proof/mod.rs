@@ -130,10 +130,13 @@ impl Prover {
     pub fn try_out(&self, tree: &str, filter: &str) -> Result<String> {
         let Some(tests) = &self.tests else { return Ok("This run has no test command. Use run_command.".into()) };
         let scope = if filter.is_empty() { Scope::All } else { Scope::Filter(filter) };
-        let trial = self.bench()?.test(tests, scope, self.candidate(tree))?;
+        let (mut bench, on) = (self.bench()?, self.candidate(tree));
+        let is_unfiltered = !filter.is_empty() && bench.key(tests, scope, on)? == bench.key(tests, Scope::All, on)?;
+        let note = if is_unfiltered { " This runner takes no filter, so everything ran." } else { "" };
+        let trial = bench.test(tests, scope, on)?;
         Ok(match trial.passed() && trial.ran().next().is_some() {
-            true => trial.summary(),
-            false => format!("{}\n[{}]", trial.output.trim_end(), trial.summary()),
+            true => trial.summary() + note,
+            false => format!("{}\n[{}]{note}", trial.output.trim_end(), trial.summary()),
         })
     }
 

@@ -162,6 +162,9 @@ fn cost(state: &State) -> String {
     if state.models.is_empty() {
         return format!("---\nRun {run}, with no model.");
     }
-    let models: Vec<_> = state.models.iter().map(|model| code(model, NAME_BYTES)).collect();
+    // A recording is named by a path on the user's machine.
+    let name =
+        |model: &String| if model.starts_with("replay:") { "recorded replies".into() } else { code(model, NAME_BYTES) };
+    let models: Vec<_> = state.models.iter().map(name).collect();
     format!("---\nRun {run}: {}, {}, {}.", models.join(" and "), count(state.steps as usize, "step"), state.usage)
 }

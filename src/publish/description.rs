@@ -1,5 +1,8 @@
 //! What a change is called. The words are the model's; the verdict never is.
 
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
 use crate::git::Store;
 use crate::github::markdown;
 use crate::journal::State;
@@ -8,7 +11,10 @@ use crate::types::{Result, Work};
 
 const SUBJECT_CHARACTERS: usize = 72;
 const SLUG_BYTES: usize = 40;
-const FILLER: [&str; 12] = ["a", "an", "the", "so", "that", "all", "to", "of", "in", "is", "and", "please"];
+const FILLER: [&str; 18] = [
+    "i", "id", "like", "be", "able", "would", "a", "an", "the", "so", "that", "all", "to", "of", "in", "is", "and",
+    "please",
+];
 
 pub(crate) struct Description {
     pub subject: String,
@@ -61,9 +67,11 @@ impl Description {
             _ => &self.subject,
         };
         let text = headline(state.options.title.as_ref().unwrap_or(asked), 200).to_lowercase();
+        let text: String = text.nfd().filter(|c| !is_combining_mark(*c) && !"'’".contains(*c)).collect();
         let mut slug = String::new();
-        for word in
-            text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty() && !FILLER.contains(word))
+        for word in text
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty() && word.is_ascii() && !FILLER.contains(word))
         {
             if slug.len() + word.len() > SLUG_BYTES {
                 break;

@@ -39,3 +39,14 @@ fn a_missing_or_malformed_file_is_wrong_set_up() {
     let file = world.put_outside("torn.jsonl", "{\"text\": \"Hello\"}\nnot JSON\n");
     world.task(&["--model", &format!("replay:{file}")]).is_refused(&["torn.jsonl", "line 2"]);
 }
+
+#[test]
+fn a_pull_request_names_neither_the_recordings_path_nor_filler_words() {
+    let world = World::shop();
+    world.model.script([fix()]);
+    let recording = format!("replay:{}", world.journal(&world.task(&[]).ends("verified")).display());
+    let task = "I'd like the caf\u{e9}'s rate fixed";
+    let run = world.agent(&["task", task, "--test", TEST, "--model", &recording, "--pr", "--yes", "--json"]);
+    assert_eq!(run.ends("verified").field("branch"), "agent/cafes-rate-fixed");
+    assert_omits(world.github.pulls()[0]["body"].as_str().unwrap(), &["journal.jsonl"]);
+}

@@ -213,3 +213,11 @@ fn run_tests_shows_the_failure_of_the_users_command() {
     let [tested] = answers(&World::shop(), [call("run_tests", json!({}))]);
     assert_mentions(&tested, &["test_diwali_total", "95000 != 90000"]);
 }
+
+#[test]
+fn a_filter_that_the_runner_cannot_take_is_said_to_be_passed_over() {
+    let world = World::shop();
+    world.model.script([fix(), call("run_tests", json!({"filter": "rate"}))]);
+    world.agent(&["task", TASK, "--test", "grep -q 0.10 discount_calculator.py", "--yes", "--json"]).ends("verified");
+    assert_mentions(&world.model.told(1), &["takes no filter"]);
+}

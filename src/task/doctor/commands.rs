@@ -82,6 +82,10 @@ pub(super) fn tests(
         ),
         None => Check::ok(format!("{name} starts, and was stopped after {seconds} s")),
         Some((true, summary)) => Check::ok(format!("{name} passes on HEAD: {summary}")),
+        Some((false, summary)) if summary.contains("not loaded") => Check::warning(
+            format!("{name} starts, and cannot load all its tests on HEAD: {summary}"),
+            "a dependency is probably missing: run the command to see which, then install it or set `checks.setup`",
+        ),
         Some((false, summary)) => Check::warning(
             format!("{name} starts, and fails on HEAD: {summary}"),
             "list in `checks.known_failures` any test that a task is not meant to fix",
