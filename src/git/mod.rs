@@ -3,6 +3,7 @@
 
 mod checkout;
 mod ignored;
+mod making;
 mod program;
 mod remote;
 mod repo;

@@ -1,10 +1,12 @@
 //! The one place where processes start. Each has a time limit, bounded output, and leaves nothing running.
 
 mod capture;
+mod finished;
 mod resident;
 mod shell;
 mod spawn;
 
+pub(crate) use finished::Finished;
 pub(crate) use resident::Resident;
 pub(crate) use shell::Shell;
-pub(crate) use spawn::{Finished, Process};
+pub(crate) use spawn::Process;

@@ -7,6 +7,7 @@ mod base;
 mod chat;
 mod clean;
 mod doctor;
+mod ending;
 mod folder;
 mod outcome;
 mod pictures;

@@ -1,0 +1,94 @@
+//! New trees and commits, made with no checkout.
+
+use super::program::{Git, fields, line, output_of};
+use super::{Entry, Store};
+use crate::types::{Context, Error, Result};
+
+const BOT: [(&str, &str); 2] = [("name", "agent"), ("email", "agent@users.noreply.github.com")];
+
+impl Store {
+    /// The tree that `change` makes of `tree` through a throwaway index, unless it fails.
+    pub(super) fn derive(&self, tree: &str, change: impl FnOnce(&Git) -> Result<()>) -> Result<String> {
+        let folder = tempfile::tempdir_in(&self.objects).context("create a temporary index")?;
+        let git =
+            self.git.clone().env("GIT_INDEX_FILE", folder.path().join("index")).env("GIT_WORK_TREE", &self.repo.root);
+        git.bytes(&["read-tree", tree])?;
+        change(&git)?;
+        git.text(&["write-tree"])
+    }
+
+    /// `tree` with these paths set or removed.
+    pub fn with_entries(&self, tree: &str, edits: &[(String, Option<Entry>)]) -> Result<String> {
+        if edits.is_empty() {
+            return Ok(tree.into());
+        }
+        let lines = edits.iter().map(|(path, entry)| match entry {
+            Some(Entry { mode, id }) => format!("{} {id}\t{path}\0", mode.octal()),
+            None => format!("0 {}\t{path}\0", "0".repeat(tree.len())),
+        });
+        let lines: String = lines.collect();
+        self.derive(tree, |git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop))
+    }
+
+    /// The id of the folder `name` at the top of `tree`.
+    pub fn folder(&self, tree: &str, name: &str) -> Result<Option<String>> {
+        self.git.text_if_any(&["rev-parse", "--verify", "--quiet", &format!("{tree}:{name}/")])
+    }
+
+    /// `tree` with the folder `name` at its top set or removed.
+    pub(super) fn with_folder(&self, tree: &str, name: &str, folder: Option<&str>) -> Result<String> {
+        let (listing, own_line) = (self.git.bytes(&["ls-tree", "-z", "--full-tree", tree])?, format!("\t{name}"));
+        let others = fields(&listing).filter(|line| !line.ends_with(own_line.as_bytes()));
+        let mut lines: Vec<u8> = others.flat_map(|line| [line, b"\0"]).flatten().copied().collect();
+        lines.extend(folder.iter().flat_map(|id| format!("040000 tree {id}{own_line}\0").into_bytes()));
+        self.git.feed(&["mktree", "-z", "--missing"], lines).map(|id| line(&id))
+    }
+
+    /// Stores exactly these bytes, through no filter.
+    pub fn write_blob(&self, bytes: &[u8]) -> Result<String> {
+        self.git.feed(&["hash-object", "-w", "--no-filters", "--stdin"], bytes).map(|id| line(&id))
+    }
+
+    /// The tree that a unified diff makes of `tree`. Each spelling of the diff is tried in turn.
+    pub fn apply(&self, tree: &str, spellings: &[Vec<u8>]) -> Result<String> {
+        self.derive(tree, |git| {
+            let mut first_complaint = None;
+            for flags in [&[][..], &["-p0"], &["--recount"], &["--ignore-whitespace"]] {
+                for diff in spellings {
+                    let args = [&["apply", "--cached", "--whitespace=nowarn"], flags, &["-"]].concat();
+                    let tried = git.process(&args).input(diff.clone()).run(&git.cancel)?;
+                    if tried.succeeded() {
+                        return Ok(());
+                    }
+                    first_complaint.get_or_insert_with(|| tried.complaint());
+                }
+            }
+            Err(Error::usage(
+                format!("the diff does not apply: {}", first_complaint.unwrap_or_default().replace("error: ", "")),
+                "make it with `git diff` against the commit that the run starts from",
+            ))
+        })
+    }
+
+    /// Makes a commit of exactly `tree`, signed as git would sign it, and hands its objects to the user's repository.
+    pub fn commit(&self, tree: &str, parent: &str, message: &str, attended: bool) -> Result<String> {
+        let sign = if self.repo.is_on("commit.gpgsign") { "-S" } else { "--no-gpg-sign" };
+        let unset = |part: &str| {
+            self.repo.setting(&format!("user.{part}")).is_none_or(str::is_empty)
+                && (part != "email" || std::env::var_os("EMAIL").is_none())
+        };
+        // `user.*` is git's last resort, so the environment and `author.*` still win over the bot.
+        let bot = BOT.iter().filter(|(part, _)| unset(part)).map(|(part, value)| format!("user.{part}={value}"));
+        let args = ["commit-tree", sign, "-p", parent, tree];
+        let made =
+            self.git.clone().config(bot).attended(attended).process(&args).input(message).run(&self.git.cancel)?;
+        let commit = line(&output_of(&args, made).map_err(|error| match sign {
+            "-S" => error.with_hint("commit.gpgSign is on: make the signing key usable, as by adding it to an agent"),
+            _ => error,
+        })?);
+        let pack =
+            self.git.feed(&["pack-objects", "--revs", "--stdout", "--quiet"], format!("{commit}\n^{parent}\n"))?;
+        self.repo.git.feed(&["unpack-objects", "-q"], pack)?;
+        Ok(commit)
+    }
+}
