@@ -47,9 +47,9 @@ fn every_link_between_the_pages_leads_somewhere() {
             let target = found.get(1).map_or(page.clone(), |path| page.with_file_name(path.as_str()));
             let text = fs::read_to_string(&target).unwrap_or_default();
             let has = |name: &str| text.lines().any(|line| line.starts_with('#') && anchor(line) == name);
+            let leads_somewhere = target.exists() && found.get(2).is_none_or(|name| has(name.as_str()));
             // A cycle of evolve runs these tests without the task suite.
-            if !found[0].contains("evals/") && !(target.exists() && found.get(2).is_none_or(|name| has(name.as_str())))
-            {
+            if !(leads_somewhere || found[0].contains("evals/")) {
                 broken.push(format!("{}: {}", page.display(), &found[0]));
             }
         }
