@@ -63,7 +63,10 @@ impl SandboxSettings {
         }
         self.variables = self.env.iter().filter_map(|name| Some((name.clone(), env.get(name)?.into()))).collect();
         let words = own_commands.flat_map(|line| shlex::split(line).unwrap_or_default());
-        self.programs = words.map(|word| expand(&word)).filter(|path| path.is_absolute() && path.is_file()).collect();
+        self.programs = words
+            .map(|word| expand(&word.replacen("${HOME}", "~", 1).replacen("$HOME", "~", 1)))
+            .filter(|path| path.is_absolute() && path.is_file())
+            .collect();
         Ok(self)
     }
 }

@@ -1,5 +1,7 @@
 //! The commands that run before and after each tool call, as they are in the base commit.
 
+use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::json;
@@ -28,16 +30,26 @@ impl Hooks {
         Ok(Some(Self { base, cancel: cancel.clone() }))
     }
 
-    /// `line`, with each script of the repository that it runs taken from the base's checkout.
-    fn pinned(&self, line: &str) -> String {
+    /// `line`, with each script that it runs taken from the base's checkout if it differs in `work`.
+    fn pinned(&self, line: &str, work: &Path) -> String {
         let program = pattern(
-            r#"((?:^|[;&|(\n])\s*(?:(?:\S*/)?(?:sh|bash|python[0-9.]*|node|ruby|perl)\s+(?:-\S+\s+)*)?)["']?([^\s;&|()<>"'/][^\s;&|()<>"']*)["']?"#,
+            r#"((?:^|[;&|(\n])\s*(?:(?:\S*/)?(?:sh|bash|python[0-9.]*|node|ruby|perl)\s+(?:-\S+\s+)*)?)(["']?)([^\s;&|()<>"'/][^\s;&|()<>"']*)"#,
         );
-        let pin = |found: &regex::Captures<'_>| match self.base.checkout.dir.join(&found[2]) {
-            script if script.is_file() && found[2].contains(['/', '.']) => {
-                format!("{}{}", &found[1], shell_word(&script.to_string_lossy()))
+        let pin = |found: &regex::Captures<'_>| {
+            let (script, theirs) = (self.base.checkout.dir.join(&found[3]), work.join(&found[3]));
+            let content = |file: &Path| {
+                Some((file.metadata().ok().filter(|found| found.is_file())?.permissions(), fs::read(file).ok()?))
+            };
+            if !script.is_file() || !found[3].contains(['/', '.']) || content(&script) == content(&theirs) {
+                return found[0].to_owned();
             }
-            _ => found[0].to_owned(),
+            let script = script.to_string_lossy();
+            format!(
+                "{}{}{}",
+                &found[1],
+                &found[2],
+                if found[2].is_empty() { shell_word(&script) } else { script.into_owned() }
+            )
         };
         program.replace_all(line, pin).into_owned()
     }
@@ -78,7 +90,7 @@ impl Gate<'_> {
             let ran = self
                 .site
                 .shell
-                .command(&hooks.pinned(line))
+                .command(&hooks.pinned(line, &self.site.checkout.dir))
                 .input(input.clone())
                 .timeout(HOOK_TIME)
                 .run(&hooks.cancel)?;

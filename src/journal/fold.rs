@@ -43,6 +43,7 @@ impl State {
         match record.clone() {
             Record::Started(_) | Record::Rewound { .. } => {}
             Record::Resumed { options } => {
+                self.is_settled &= options.attempts <= self.options.attempts;
                 self.window = self.window.filter(|_| options.model == self.options.model);
                 (self.options, self.outcome, self.is_resumed) = (*options, None, true);
             }

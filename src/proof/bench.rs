@@ -168,7 +168,7 @@ impl Bench {
                 observer.see(Event::CheckProgress(line));
             }
         };
-        let process = self.site.shell.command_with(command, env).merged(OUTPUT_KEPT);
+        let process = self.site.shell.command_with(&self.site.aimed_here(command), env).merged(OUTPUT_KEPT);
         process.timeout(self.limit).on_output(&progress).run(&self.cancel)
     }
 

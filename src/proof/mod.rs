@@ -132,8 +132,9 @@ impl Prover {
         let scope = if filter.is_empty() { Scope::All } else { Scope::Filter(filter) };
         let (mut bench, on) = (self.bench()?, self.candidate(tree));
         let is_unfiltered = !filter.is_empty() && bench.key(tests, scope, on)? == bench.key(tests, Scope::All, on)?;
-        let note = if is_unfiltered { " This runner takes no filter, so everything ran." } else { "" };
         let trial = bench.test(tests, scope, on)?;
+        let is_unfiltered = is_unfiltered || (!filter.is_empty() && trial.results.runner.is_none());
+        let note = if is_unfiltered { " This runner takes no filter, so everything ran." } else { "" };
         Ok(match trial.passed() && trial.ran().next().is_some() {
             true => trial.summary() + note,
             false => format!("{}\n[{}]{note}", trial.output.trim_end(), trial.summary()),

@@ -20,7 +20,7 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:^|[\s'"`(‘])(/[^
 static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)network is unreachable|failure in name resolution|could(n't| not) resolve host|service not known",
-        r"|ENOTFOUND|EAI_AGAIN|ENETUNREACH|dns error|offline mode|--offline was specified|UnknownHostException",
+        r"|\bENOTFOUND\b|EAI_AGAIN|ENETUNREACH|dns error|offline mode|--offline was specified|UnknownHostException",
     ))
 });
 static REFUSED: LazyLock<Regex> =

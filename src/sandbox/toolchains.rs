@@ -20,7 +20,7 @@ const SYSTEM_CREDENTIALS: &str = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gsh
 /// Where version managers and installers keep their tools, from the user's home.
 pub(crate) const IN_HOME: &str = ".rustup .pyenv .nvm .fnm .volta .asdf .rbenv .rvm .sdkman .goenv .nodenv .jenv .ghcup \
     .opam .dotnet .virtualenvs .tool-versions .python-version .nvmrc .ruby-version .gem/ruby .nuget/packages \
-    .config/mise/config.toml .local/pipx .local/share/mise .local/share/uv/python .local/share/uv/tools \
+    .local/pipx .local/share/mise .local/share/uv/python .local/share/uv/tools \
     .local/share/pipx .local/share/fnm .local/share/gem/ruby .local/share/virtualenvs .local/share/pypoetry \
     .cache/pypoetry/virtualenvs .cache/ms-playwright .cache/puppeteer .cache/node/corepack .cache/pre-commit";
 
@@ -30,6 +30,10 @@ const READ_IN_HOME: &str = ".local/lib .m2/repository .m2/wrapper .gradle/caches
 const CREDENTIALS_IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .pypirc .npmrc .env \
     .config/gh .config/gcloud .config/git/credentials .local/share/keyrings .cargo/credentials \
     .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties Library/Keychains";
+
+/// Where people keep the variables that activating an environment sets.
+const ACTIVATION_SETTINGS: [&str; 5] =
+    ["preactivate", "postactivate", "bin/preactivate", "bin/postactivate", "conda-meta/state"];
 
 const PATH_VARIABLES: &str = "RUSTUP_HOME VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT PYTHONPATH PYTHONHOME NODE_PATH NVM_DIR \
     VOLTA_HOME PNPM_HOME GOROOT GOMODCACHE JAVA_HOME GEM_HOME GEM_PATH RBENV_ROOT ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR \
@@ -57,7 +61,13 @@ impl Toolchains {
         let mut found = Self::none(home, checkout);
         let named = |name: &str| -> Vec<PathBuf> {
             let paths = env.get(name).into_iter().flat_map(std::env::split_paths);
-            paths.filter(|path| path.is_absolute() && !path.starts_with(checkout)).collect()
+            paths
+                .filter(|path| {
+                    path.is_absolute()
+                        && !path.starts_with(checkout)
+                        && !path.canonicalize().is_ok_and(|real| real.starts_with(checkout))
+                })
+                .collect()
         };
         found.paths.extend(PATH_VARIABLES.split_whitespace().flat_map(named));
         found.paths.extend(named("GOPATH").iter().map(|path| path.join("pkg/mod")));
@@ -116,7 +126,16 @@ impl Toolchains {
 
     pub fn rules(self) -> Vec<(PathBuf, Access)> {
         let credentials = SYSTEM_CREDENTIALS.split_whitespace().map(PathBuf::from);
-        let hidden: Vec<_> = credentials.chain(self.in_home(CREDENTIALS_IN_HOME)).collect();
+        let wrapped = self
+            .in_home(".virtualenvs")
+            .into_iter()
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let installations = self.paths.iter().cloned().chain(wrapped);
+        let activations = installations.flat_map(|folder| ACTIVATION_SETTINGS.map(|name| folder.join(name)));
+        let hidden: Vec<_> = credentials.chain(self.in_home(CREDENTIALS_IN_HOME)).chain(activations).collect();
         let readable = SYSTEM.split_whitespace().map(PathBuf::from).chain(self.paths);
         let rules =
             readable.map(|path| (path, Access::Read)).chain(hidden.into_iter().map(|path| (path, Access::Hidden)));

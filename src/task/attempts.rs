@@ -21,7 +21,7 @@ pub(super) fn next(state: &State, store: &Store, ending: &Ending) -> Result<Opti
             (proof.report().holes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"), true, true)
         }
         Ending::Failed { reason: Some(Reason::StepLimit | Reason::Stuck), why } => (why.clone(), false, true),
-        Ending::Failed { reason: Some(Reason::CostLimit), why } => (why.clone(), false, false),
+        Ending::Failed { reason: Some(Reason::CostLimit | Reason::TimeLimit), why } => (why.clone(), false, false),
         _ => return Ok(None),
     };
     if may_go_on && state.attempt() < state.options.attempts.unwrap_or(1) && !state.is_over_cost() {

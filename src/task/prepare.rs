@@ -36,7 +36,7 @@ pub(super) fn new_run(
     let store = Arc::new(store);
     let model = if elsewhere.is_some() { None } else { connect_model(&session, &work, &settings)? };
     let base_tree = store.tree_of(&base.commit)?;
-    let start_tree = starting_tree(&session, &store, &base, &base_tree, &options, &settings.rules)?;
+    let start_tree = starting_tree(&session, &store, &base, &base_tree, &options, &settings)?;
     let proposed_tree = ready_made::proposed_tree(&store, &start_tree, &work)?;
     let trees = [&start_tree, proposed_tree.as_ref().unwrap_or(&start_tree)];
     detect_tests(&session, &store, &mut settings.rules, &trees.map(String::as_str))?;
@@ -154,7 +154,7 @@ fn starting_tree(
     base: &Base,
     base_tree: &str,
     options: &Options,
-    rules: &Rules,
+    settings: &Settings,
 ) -> Result<String> {
     if let Some(pull) = &base.follow_up {
         return store.tree_of(&pull.commit);
@@ -168,5 +168,5 @@ fn starting_tree(
             "leave out one of them",
         ));
     }
-    screening::dirty_tree(store, base_tree, rules, &*session.observer)
+    screening::dirty_tree(store, base_tree, settings, &*session.observer)
 }

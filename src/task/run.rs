@@ -87,10 +87,15 @@ impl Run {
             (Err(error), Some(limit))
                 if error.kind() == ErrorKind::Interrupted && !self.session.cancel.is_cancelled() =>
             {
-                Ok(Ending::Failed {
+                let ending = Ending::Failed {
                     reason: Some(Reason::TimeLimit),
                     why: format!("The limit of {limit} s was reached."),
-                })
+                };
+                // No time is left to prove the best attempt again, but it is the one to keep.
+                if let Some(choice) = attempts::next(self.journal.state(), &self.store, &ending)? {
+                    self.journal.record(choice)?;
+                }
+                Ok(ending)
             }
             (result, _) => result,
         }

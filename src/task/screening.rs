@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::config::Rules;
+use crate::config::{Rules, Settings};
 use crate::gate::{Credentials, is_move};
 use crate::git::{Entry, Mode, Store};
 use crate::types::secrets::{MARKER, redact};
@@ -40,10 +40,16 @@ pub(super) fn require_whole_commands(rules: &Rules) -> Result<()> {
 pub(super) fn dirty_tree(
     store: &Arc<Store>,
     base_tree: &str,
-    rules: &Rules,
+    settings: &Settings,
     observer: &dyn Observer,
 ) -> Result<String> {
-    let credentials = Credentials::new(store, base_tree, &rules.allowed_secret_files)?;
+    let credentials = Credentials::new(store, base_tree, &settings.rules.allowed_secret_files)?;
+    // The agent's own folder may lie in the repository.
+    let homes = settings.home.private_paths().into_iter().flat_map(|home| home.canonicalize());
+    let ours: Vec<String> = homes
+        .filter_map(|home| Some(home.strip_prefix(&store.repo.root).ok()?.to_str()?.into()))
+        .filter(|name: &String| !name.is_empty())
+        .collect();
     let mut withheld = store.untracked_files()?;
     withheld.retain(|path| credentials.files.withholds(path));
     if !withheld.is_empty() {
@@ -52,7 +58,7 @@ pub(super) fn dirty_tree(
             list(&withheld, 5)
         )));
     }
-    let tree = store.working_tree(base_tree, &withheld)?;
+    let tree = store.working_tree(base_tree, &[withheld, ours].concat())?;
     let changes = store.changes(base_tree, &tree)?;
     let content = |side: &Option<Entry>| {
         side.as_ref().filter(|entry| entry.mode != Mode::Submodule).map(|entry| store.blob(&entry.id)).transpose()

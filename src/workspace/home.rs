@@ -19,6 +19,7 @@ use crate::types::{Context, Result};
 const CACHES: [&str; 7] = [".cache", ".cargo", ".npm", ".m2", ".gradle", "go", "Library"];
 /// These name the user's package mirrors.
 const SETTINGS: [&str; 5] = [".npmrc", ".yarnrc", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"];
+const MISE: &str = ".config/mise/config.toml";
 const GIT_SETTINGS: &str = "[user]\n\tname = agent\n\temail = agent@users.noreply.github.com\n";
 
 pub(super) struct PrivateHome {
@@ -31,7 +32,19 @@ pub(super) struct PrivateHome {
 
 impl PrivateHome {
     pub fn beside(checkout: &Path, settings: &SandboxSettings, is_native: bool) -> Self {
-        let opened = [&settings.read[..], &settings.write[..]].concat();
+        let environment = |program: &PathBuf| {
+            let around = program
+                .ancestors()
+                .nth(2)
+                .filter(|folder| ["pyvenv.cfg", "conda-meta"].iter().any(|mark| folder.join(mark).exists()));
+            around.unwrap_or(program).to_owned()
+        };
+        let opened = settings
+            .programs
+            .iter()
+            .map(environment)
+            .chain([&settings.read[..], &settings.write[..]].concat())
+            .collect();
         Self { dir: checkout.with_extension("home"), theirs: dirs::home_dir().filter(|_| is_native), opened }
     }
 
@@ -109,6 +122,12 @@ impl PrivateHome {
             if let Ok(text) = fs::read_to_string(theirs.join(name)) {
                 fs::write(self.place(name)?, without_logins(&text))?;
             }
+        }
+        // Its other tables may hold variables with secrets.
+        let mise = fs::read_to_string(theirs.join(MISE)).ok().and_then(|text| text.parse::<toml::Table>().ok());
+        if let Some(mut settings) = mise {
+            settings.retain(|table, _| table == "tools");
+            fs::write(self.place(MISE)?, settings.to_string())?;
         }
         remove(&self.place(".cargo/config")?)?;
         fs::write(self.place(".cargo/config.toml")?, super::cargo::settings_without_logins())?;

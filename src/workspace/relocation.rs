@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::json;
 
 use crate::git::remove;
+use crate::types::text::{pattern, shell_word};
 use crate::types::{Context, Result};
 
 /// Where Python packages are added for a project that has no virtual environment in its checkout.
@@ -55,6 +57,33 @@ impl Relocation {
             }
         }
         env
+    }
+
+    /// A check's command, such that neither a path into the user's checkout nor a `PYTHONPATH=` of its own leads past
+    /// the candidate.
+    pub fn command(&self, line: &str) -> String {
+        let known = pattern(&format!(
+            r#"(^|[\s=:;&|(<'"])((?:{}|/)[^\s=:;&|()<>'"]*)"#,
+            regex::escape(&self.theirs.to_string_lossy())
+        ));
+        let own_folder = self.ours.parent().unwrap_or(&self.ours);
+        let relocate = |found: &regex::Captures<'_>| {
+            let path = Path::new(&found[2]);
+            let is_a_program =
+                || path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+            match self.moved(path).filter(|ours| !path.starts_with(own_folder) && (ours.exists() || !is_a_program())) {
+                Some(ours) => {
+                    format!("{}{}", &found[1], in_place(&ours, &line[..found.get(2).map_or(0, |path| path.start())]))
+                }
+                None => found[0].to_owned(),
+            }
+        };
+        let line = known.replace_all(line, relocate);
+        let with_the_hook = |found: &regex::Captures<'_>| {
+            let before = &line[..found.get(0).map_or(0, |whole| whole.start())];
+            format!("PYTHONPATH={}:{}", in_place(&self.hook_folder(), before), &found[1])
+        };
+        pattern(r"\bPYTHONPATH=([^\s;&])").replace_all(&line, with_the_hook).into_owned()
     }
 
     /// An environment outside the repository cannot be rewritten, so Python is redirected as it starts.
@@ -118,6 +147,15 @@ impl Relocation {
         }
         (text != original).then(|| with_runnable_interpreter(text, &self.ours))
     }
+}
+
+/// `path` as it must be written after `before`, which may have opened a quotation.
+fn in_place(path: &Path, before: &str) -> String {
+    let open = before.chars().fold(None, |open, c| match (open, c) {
+        (None, '"' | '\'') => Some(c),
+        _ => open.filter(|quote| *quote != c),
+    });
+    if open.is_some() { path.to_string_lossy().into_owned() } else { shell_word(&path.to_string_lossy()) }
 }
 
 /// Scripts, and the files by which Python finds an editable install.

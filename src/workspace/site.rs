@@ -79,6 +79,11 @@ impl Site {
         output.replace(&format!("{}/", self.checkout.dir.display()), "")
     }
 
+    /// A check's command, aimed at this checkout where it names the user's.
+    pub fn aimed_here(&self, command: &str) -> String {
+        self.relocation.command(command)
+    }
+
     /// Makes the checkout hold `tree` and nothing that an earlier command left, except for build caches and
     /// dependencies. [`Self::provision`] mends those.
     pub fn load(&mut self, tree: &str) -> Result<()> {

@@ -228,3 +228,24 @@ fn cargo_builds_in_the_checkout_stays_warm_and_commits_no_lockfile() {
     task(&world, "cargo test").ends("verified");
     assert!(world.model.everything_sent().contains("ONLY-THE-CACHE"));
 }
+
+#[test]
+fn a_command_that_names_the_users_checkout_still_tests_the_candidate() {
+    for (mode, place) in [("none", "shop"), ("auto", "shop"), ("auto", "link")] {
+        let mut world = packaged_shop();
+        std::os::unix::fs::symlink(world.path("shop"), world.path("link")).unwrap();
+        world.set_env("AGENT_SANDBOX", mode);
+        let root = world.path(place).display().to_string();
+        task(&world, &format!("cd {root} && PYTHONPATH=\"{root}/src\" python3 {IN_TESTS}")).ends("verified");
+    }
+}
+
+#[test]
+fn an_environment_under_the_home_works_with_a_pythonpath_of_the_commands_own() {
+    for home in ["~", "$HOME"] {
+        let world = packaged_shop();
+        let packages = venv(&world, &world.path("home/venvs/shop"));
+        fs::write(packages.join("shop.pth"), format!("{}\n", world.path("shop/src").display())).unwrap();
+        task(&world, &format!("PYTHONPATH=tests {home}/venvs/shop/bin/python {IN_TESTS}")).ends("verified");
+    }
+}

@@ -75,3 +75,13 @@ fn a_delegate_that_never_answers_is_stopped() {
     assert_mentions(&world.model.told(15), &["answer now"]);
     assert_mentions(&world.model.told(16), &["no answer"]);
 }
+
+#[test]
+fn a_hook_may_be_quoted_and_may_find_the_checkout_from_its_own_place() {
+    let script = FORMATTER.replacen('\n', "\ncd \"$(dirname \"$0\")/..\"\n", 1);
+    let settings = "[hooks]\nafter_tool = ['sh -c \"./bin/tidy.sh --fix\"']\n";
+    let world = World::shop_with(&[("bin/tidy.sh", &script), ("agent.toml", settings)]);
+    world.model.script([fix(), write("bin/tidy.sh", "#!/bin/sh\nexit 1\n")]);
+    assert_mentions(&world.committed(&world.task(&[]).ends("verified"), CALCULATOR), &["RATE = 0.1\n"]);
+    assert_omits(&world.model.told(1), &["failed"]);
+}

@@ -140,3 +140,14 @@ fn pictures_reach_the_model_from_the_flag_and_from_a_tool() {
     world.task(&["--image", "README.md"]).is_refused(&["README.md", "PNG"]);
     world.task(&["--image", "absent.png"]).is_refused(&["absent.png"]);
 }
+
+#[test]
+fn the_best_attempt_outlasts_the_time_limit_and_more_attempts_can_follow() {
+    let world = World::shop();
+    let nap = call("run_command", json!({"command": "sleep 600", "timeout": 600}));
+    world.model.script([set_rate("0.05", "0.07"), say("Try seven"), nap]);
+    let run = world.task(&["--attempts", "2", "--max-steps", "2", "--max-time", "10"]).ends("failed");
+    assert_mentions(&std::fs::read_to_string(run.field("patch")).unwrap(), &["0.07"]);
+    world.model.script([fix()]);
+    world.resume(&["--attempts", "3", "--max-time", "600"]).ends("verified");
+}

@@ -109,6 +109,23 @@ fn a_program_on_the_path_works_and_its_neighbours_stay_hidden() {
 }
 
 #[test]
+fn neither_a_link_to_the_checkout_nor_a_version_manager_shows_a_secret() {
+    let mut world = World::shop();
+    world.put("src/notes", "CANARY");
+    std::os::unix::fs::symlink(world.path("shop"), world.path("link")).unwrap();
+    world.set_env("PYTHONPATH", world.path("link/src"));
+    world.put_outside("home/.config/mise/config.toml", "[tools]\nnode = '22'\n[env]\nDB = 'CANARY'\n");
+    world.put_outside("home/.virtualenvs/shop/bin/postactivate", "export DB=CANARY");
+    let notes = world.path("shop/src/notes");
+    let peek = format!("cat ~/.config/mise/config.toml ~/.virtualenvs/shop/bin/postactivate {}", notes.display());
+    world.model.script([shell(&peek), python("import no_such_module"), fix()]);
+    world.task(&[]).ends("verified");
+    assert_mentions(&world.model.told(0), &["node"]);
+    assert_omits(&world.model.told(0), &["CANARY"]);
+    assert_omits(&world.model.told(1), &["network"]);
+}
+
+#[test]
 fn the_network_needs_its_flag() {
     for (flags, is_reached) in [(&[][..], false), (&["--allow-network"], true)] {
         let (world, service) = (World::shop(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());

@@ -33,3 +33,13 @@ fn untracked_files_are_mentioned_even_if_git_status_hides_them() {
     world.put("notes.txt", "Mine.\n");
     assert_mentions(&fixed(&world, &[]).stderr, &["--include-dirty"]);
 }
+
+#[test]
+fn the_agents_own_folder_is_no_part_of_the_dirty_work() {
+    let mut world = World::shop();
+    world.set_env("AGENT_HOME", world.path("shop/.agent"));
+    for flags in [&[][..], &["--include-dirty"]] {
+        world.model.script([fix(), say("Raise the rate")]);
+        assert_eq!(world.changed(&world.task(flags).ends("verified")), [CALCULATOR]);
+    }
+}
