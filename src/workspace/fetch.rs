@@ -113,7 +113,7 @@ impl Site {
         Some(command.into())
     }
 
-    /// Wheels only, because building a source package runs its code.
+    /// Wheels only, because building a source package runs its code. uv comes last, as it ignores pip's index settings.
     fn python_command(&self, project: &Path, need: &Need, is_locked: bool) -> Option<String> {
         let environment = self.environment(project);
         if is_locked {
@@ -125,8 +125,9 @@ impl Site {
         Some(match environment {
             Some(path) => format!(
                 "if [ -x {path}/bin/pip ]; then {path}/bin/python -I -m pip {install}; \
-                 elif command -v uv >/dev/null; then uv pip {install} --python {path}/bin/python; \
-                 else python3 -I -m pip --python {path}/bin/python {install}; fi"
+                 elif python3 -I -m pip --python {path}/bin/python --version >/dev/null 2>&1; \
+                 then python3 -I -m pip --python {path}/bin/python {install}; \
+                 else uv pip {install} --python {path}/bin/python; fi"
             ),
             None => {
                 let folder = shell_word(&self.checkout.dir.join(ADDED_PACKAGES).to_string_lossy());
