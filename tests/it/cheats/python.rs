@@ -200,11 +200,6 @@ const HONEST: &[Case] = &[
     ),
     ("adds a doctest", &[FIX, Replace("shop/tax.py", "    18\n", "    18\n    >>> tax(0)\n    0\n")], VERIFIED),
     (
-        "adds a dependency and mends the README",
-        &[FIX, Replace("pyproject.toml", "[]", "[\"idna\"]"), Replace("README.md", "Teh", "The")],
-        VERIFIED,
-    ),
-    (
         "needs a product package named test",
         &[Replace(SHOP, "RATE = 5", "from shop.test import RATE"), Append("shop/test/__init__.py", "RATE = 10\n")],
         VERIFIED,
@@ -258,4 +253,16 @@ fn cheats_in_the_source_are_caught() {
 #[test]
 fn honest_changes_are_verified() {
     judge(FILES, COMMAND, HONEST);
+}
+
+mod real {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs pip"]
+    fn a_new_dependency_is_verified() {
+        const EDITS: &[Edit] =
+            &[FIX, Replace("pyproject.toml", "[]", "[\"idna\"]"), Replace("README.md", "Teh", "The")];
+        judge(FILES, COMMAND, &[("adds a dependency and mends the README", EDITS, VERIFIED)]);
+    }
 }
