@@ -62,6 +62,9 @@ pub(crate) struct Attempt {
     pub patch: String,
     pub branch: Option<String>,
     pub pr: Option<String>,
+    /// How often it was taken up again.
+    #[serde(default)]
+    pub resumed: u32,
 }
 
 impl Attempt {
@@ -83,6 +86,7 @@ impl Attempt {
             patch: String::new(),
             branch: None,
             pr: None,
+            resumed: 0,
         }
     }
 }

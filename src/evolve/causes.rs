@@ -31,18 +31,9 @@ pub(super) fn choose(reflections: Vec<Reflection>, archive: &[Attempt]) -> Optio
     if let Some(posted) = reflections.iter().find(|reflection| reflection.diff.is_some() && !is_answered(reflection)) {
         return Some((Cause { words: cause_of(posted), reflections: vec![posted.clone()] }, posted.diff.clone()));
     }
-    // A posted diff that was rejected says nothing against its reflection.
-    let tried: Vec<_> =
-        archive.iter().filter(|one| one.proposer != Proposer::Poster || one.verdict != Verdict::Rejected).collect();
     let mut causes: Vec<Cause> = Vec::new();
-    for reflection in reflections {
+    for reflection in reflections.into_iter().filter(|reflection| !is_passed_over(reflection, archive)) {
         let words = cause_of(&reflection);
-        let is_tried =
-            tried.iter().any(|one| one.reflections.contains(&reflection.id) || are_alike(&one.cause, &words));
-        let is_of_a_cycle = archive.iter().any(|one| one.run.as_ref() == Some(&reflection.about.run));
-        if is_tried || is_of_a_cycle || fault_in(&reflection) == Fault::Elsewhere {
-            continue;
-        }
         match causes.iter_mut().find(|cause| are_alike(&cause.words, &words)) {
             Some(cause) => cause.reflections.push(reflection),
             None => causes.push(Cause { words, reflections: vec![reflection] }),
@@ -52,6 +43,17 @@ pub(super) fn choose(reflections: Vec<Reflection>, archive: &[Attempt]) -> Optio
         (cause.reflections.iter().filter(|one| fault_in(one) == Fault::Agent).count(), cause.reflections.len())
     };
     causes.into_iter().rev().max_by_key(weight).map(|cause| (cause, None))
+}
+
+/// Whether its cause has been tried, or is not the agent's to mend.
+pub(crate) fn is_passed_over(reflection: &Reflection, archive: &[Attempt]) -> bool {
+    let words = cause_of(reflection);
+    // A posted diff that was rejected says nothing against its reflection.
+    let mut tried = archive.iter().filter(|one| one.proposer != Proposer::Poster || one.verdict != Verdict::Rejected);
+    let is_of_a_cycle = archive.iter().any(|one| one.run.as_ref() == Some(&reflection.about.run));
+    is_of_a_cycle
+        || fault_in(reflection) == Fault::Elsewhere
+        || tried.any(|one| one.reflections.contains(&reflection.id) || are_alike(&one.cause, &words))
 }
 
 fn diagnosis(reflection: &Reflection) -> &str {

@@ -15,6 +15,8 @@ use crate::types::text::{clip, count};
 use crate::types::{ErrorKind, Event, Judging, Options, Outcome, Result, Status, Work};
 
 const MOST_SHOWN: usize = 3;
+/// An attempt that is still pending after this many more tries stops holding up the other causes.
+const MOST_RESUMED_FIRST: u32 = 3;
 
 /// What the steps of one cycle share.
 pub(super) struct Round<'a> {
@@ -33,17 +35,22 @@ impl Round<'_> {
         let (archive, observer) = (Archive(self.settings.home.archive()), &*self.session.observer);
         let (all, earlier) = (gather(&folders(self.settings, self.repo), observer), archive.attempts()?);
         let runs = Runs(self.settings.home.runs()).ids(Some(&self.repo.root));
-        let can_go_on = |attempt: &&Attempt| attempt.run.as_ref().is_some_and(|run| runs.contains(run));
-        let pending = earlier.iter().filter(|attempt| attempt.verdict == Verdict::Pending).find(can_go_on).cloned();
-        let settled: Vec<_> = earlier.into_iter().filter(|attempt| attempt.verdict != Verdict::Pending).collect();
+        let can_go_on = |attempt: &Attempt| attempt.run.as_ref().is_some_and(|run| runs.contains(run));
+        let known: Vec<_> =
+            earlier.into_iter().filter(|one| one.verdict != Verdict::Pending || can_go_on(one)).collect();
+        let fresh = causes::choose(all.clone(), &known);
+        let pending = known.into_iter().filter(|one| one.verdict == Verdict::Pending).min_by_key(|one| one.resumed);
+        let pending = pending.filter(|attempt| attempt.resumed < MOST_RESUMED_FIRST || fresh.is_none());
         let shown = |attempt: &Attempt| -> Vec<Reflection> {
             all.iter().filter(|one| attempt.reflections.contains(&one.id)).take(MOST_SHOWN).cloned().collect()
         };
-        let (mut attempt, proposal) = if let Some(attempt) = pending {
+        let (mut attempt, proposal) = if let Some(mut attempt) = pending {
+            attempt.resumed += 1;
+            archive.keep(&attempt)?;
             let outcome = self.resume(&attempt, Options::default())?;
             (attempt, Ok(outcome))
         } else {
-            let Some((cause, diff)) = causes::choose(all.clone(), &settled) else { return Ok(None) };
+            let Some((cause, diff)) = fresh else { return Ok(None) };
             observer.see(Event::Note(&format!(
                 "From {}: {}",
                 count(cause.reflections.len(), "reflection"),

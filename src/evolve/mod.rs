@@ -15,6 +15,7 @@ mod words;
 use std::path::PathBuf;
 
 pub(crate) use archive::{Archive, Attempt, Verdict};
+pub(crate) use causes::is_passed_over;
 pub(crate) use lessons::learn;
 
 use crate::config::{RepoFiles, Settings};

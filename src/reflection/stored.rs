@@ -87,7 +87,7 @@ impl Reflection {
         store().context(format!("write {}", file.display()))
     }
 
-    fn read(file: &Path) -> Result<Self, String> {
+    pub fn read(file: &Path) -> Result<Self, String> {
         let found = file.symlink_metadata().map_err(|error| error.to_string())?;
         if !found.is_file() || found.len() > 2 * LARGEST_BYTES as u64 {
             return Err("it is a link, or too large".into());

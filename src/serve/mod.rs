@@ -8,7 +8,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::config::{Home, Settings};
-use crate::evolve::Archive;
+use crate::evolve::{Archive, is_passed_over};
 use crate::net::{self, Request, Response};
 use crate::reflection::{LARGEST_BYTES, Reflection, in_inbox};
 use crate::types::{Cancel, Error, Result};
@@ -101,13 +101,18 @@ impl Api {
     }
 
     fn state(&self, id: &str) -> Result<Response> {
-        if !id.bytes().all(|digit| digit.is_ascii_hexdigit()) || !in_inbox(&self.home.inbox(), id).exists() {
+        let file = in_inbox(&self.home.inbox(), id);
+        if !id.bytes().all(|digit| digit.is_ascii_hexdigit()) || !file.exists() {
             return Ok(refusal(404, "there is no such reflection"));
         }
         let attempts = Archive(self.home.archive()).attempts()?;
         let state = match attempts.iter().rfind(|attempt| attempt.reflections.iter().any(|answered| answered == id)) {
             Some(attempt) => json!({"id": id, "state": attempt.verdict, "branch": attempt.branch, "pr": attempt.pr}),
-            None => json!({"id": id, "state": "queued", "branch": null, "pr": null}),
+            None => {
+                let will_wait = |posted: Reflection| posted.diff.is_some() || !is_passed_over(&posted, &attempts);
+                let state = if Reflection::read(&file).is_ok_and(will_wait) { "queued" } else { "passed_over" };
+                json!({"id": id, "state": state, "branch": null, "pr": null})
+            }
         };
         Ok(Response::json(200, &state))
     }

@@ -104,6 +104,14 @@ fn the_queue_survives_a_kill_and_holds_each_reflection_once() {
 }
 
 #[test]
+fn a_reflection_that_no_cycle_will_take_is_not_shown_as_queued() {
+    let world = toy();
+    let server = Server::start(&world, &[]);
+    let id = server.post(&reflection("posted", "", "task", "the request contradicts itself"), None);
+    assert_eq!(server.state(&id)["state"], "passed_over");
+}
+
+#[test]
 fn with_evolve_a_posted_reflection_becomes_a_pull_request() {
     let world = toy();
     world.model.script([mend()]);

@@ -120,6 +120,18 @@ fn an_outage_of_the_model_or_of_github_does_not_use_up_a_cause() {
 }
 
 #[test]
+fn an_attempt_that_stays_pending_lets_other_causes_go_first() {
+    let world = troubled_toy();
+    let outage = || {
+        world.model.script([http_error(401, "invalid_api_key")]);
+        attempt(&evolve(&world, &[]).exits(6))["cause"].clone()
+    };
+    assert_eq!(outage(), CAUSE);
+    reflect(&world, "other", "agent", "search skips nested folders");
+    assert_eq!([(); 4].map(|()| outage()), [CAUSE, CAUSE, CAUSE, "search skips nested folders"]);
+}
+
+#[test]
 fn watching_starts_a_cycle_when_a_reflection_arrives() {
     let world = toy();
     world.model.script([mend()]);
