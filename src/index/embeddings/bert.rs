@@ -2,12 +2,14 @@
 
 use std::num::NonZeroUsize;
 
+use ndarray::{Array1, Array2, ArrayViewMut1, Axis, s};
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::matrix::{Matrix, add, dot, gelu, softmax};
 use crate::types::{Cancel, Result};
+
+type Matrix = Array2<f32>;
 
 #[derive(Deserialize)]
 pub(super) struct Shape {
@@ -65,12 +67,12 @@ struct Layer {
 
 struct Linear {
     weight: Matrix,
-    bias: Vec<f32>,
+    bias: Array1<f32>,
 }
 
 struct Norm {
-    weight: Vec<f32>,
-    bias: Vec<f32>,
+    weight: Array1<f32>,
+    bias: Array1<f32>,
     epsilon: f32,
 }
 
@@ -89,14 +91,15 @@ impl Bert {
         };
         let (hidden, inner) = (shape.hidden_size.get(), shape.intermediate_size.get());
         let matrix = |name: &str, height, width| {
-            tensor(&format!("{name}.weight"), &[height, width]).map(|values| Matrix { values, width })
+            let values = tensor(&format!("{name}.weight"), &[height, width])?;
+            Matrix::from_shape_vec((height, width), values).map_err(|error| format!("{name} is damaged: {error}"))
         };
-        let bias = |name: &str, length| tensor(&format!("{name}.bias"), &[length]);
+        let bias = |name: &str, length| tensor(&format!("{name}.bias"), &[length]).map(Array1::from);
         let linear = |name: String, outputs, inputs| -> Result<_, String> {
             Ok(Linear { weight: matrix(&name, outputs, inputs)?, bias: bias(&name, outputs)? })
         };
         let norm = |part: String| -> Result<_, String> {
-            let weight = tensor(&format!("{part}.LayerNorm.weight"), &[hidden])?;
+            let weight = tensor(&format!("{part}.LayerNorm.weight"), &[hidden])?.into();
             Ok(Norm { weight, bias: bias(&format!("{part}.LayerNorm"), hidden)?, epsilon: shape.layer_norm_eps })
         };
         let layer = |number| {
@@ -124,58 +127,61 @@ impl Bert {
 
     /// A vector of length 1. There must be a position for each token, and a row for each token's number.
     pub fn encode(&self, tokens: &[usize], cancel: &Cancel) -> Result<Vec<f32>> {
-        let values = tokens.iter().flat_map(|token| self.words.row(*token)).copied().collect();
-        let mut states = Matrix { values, width: self.words.width };
-        states.rows_mut().for_each(|row| add(row, self.segments.row(0)));
-        states = self.norm.of_sum(states, &self.positions);
+        let placed = self.words.select(Axis(0), tokens) + self.positions.slice(s![..tokens.len(), ..]);
+        let mut states = self.norm.apply(placed + self.segments.row(0));
         for layer in &self.layers {
             cancel.check()?;
             states = layer.apply(&states, self.head_width);
         }
-        let mut pooled = vec![0.0; states.width];
-        states.rows().for_each(|row| add(&mut pooled, row));
-        let length = dot(&pooled, &pooled).sqrt();
-        Ok(pooled.into_iter().map(|value| value / length).collect())
+        let pooled = states.sum_axis(Axis(0));
+        Ok((&pooled / pooled.dot(&pooled).sqrt()).to_vec())
     }
 }
 
 impl Layer {
     fn apply(&self, states: &Matrix, head_width: usize) -> Matrix {
         let [queries, keys, values] = [&self.query, &self.key, &self.value].map(|linear| linear.apply(states));
-        let mut heads = Matrix { values: vec![0.0; states.values.len()], width: states.width };
-        for first in (0..states.width).step_by(head_width) {
-            let mut attention = queries.columns(first, head_width).dots(&keys.columns(first, head_width));
-            attention.rows_mut().for_each(|row| softmax(row, (head_width as f32).sqrt().recip()));
-            let head = attention.dots(&values.columns(first, head_width).transposed());
-            heads.rows_mut().zip(head.rows()).for_each(|(row, part)| add(&mut row[first..], part));
+        let mut heads = Matrix::zeros(states.raw_dim());
+        for first in (0..states.ncols()).step_by(head_width) {
+            let head = s![.., first..first + head_width];
+            let mut attention = queries.slice(head).dot(&keys.slice(head).t()) / (head_width as f32).sqrt();
+            attention.rows_mut().into_iter().for_each(softmax);
+            heads.slice_mut(head).assign(&attention.dot(&values.slice(head)));
         }
-        let attended = self.attention_norm.of_sum(self.merge.apply(&heads), states);
-        let mut wide = self.widen.apply(&attended);
-        wide.values.iter_mut().for_each(|value| *value = gelu(*value));
-        self.output_norm.of_sum(self.narrow.apply(&wide), &attended)
+        let attended = self.attention_norm.apply(self.merge.apply(&heads) + states);
+        let wide = self.widen.apply(&attended).mapv_into(gelu);
+        self.output_norm.apply(self.narrow.apply(&wide) + attended)
     }
 }
 
 impl Linear {
     fn apply(&self, inputs: &Matrix) -> Matrix {
-        let mut outputs = inputs.dots(&self.weight);
-        outputs.rows_mut().for_each(|row| add(row, &self.bias));
-        outputs
+        inputs.dot(&self.weight.t()) + &self.bias
     }
 }
 
 impl Norm {
-    fn of_sum(&self, mut sum: Matrix, more: &Matrix) -> Matrix {
-        add(&mut sum.values, &more.values);
-        for row in sum.rows_mut() {
-            let mean = row.iter().sum::<f32>() / row.len() as f32;
-            row.iter_mut().for_each(|value| *value -= mean);
-            let deviation = (dot(row, row) / row.len() as f32 + self.epsilon).sqrt();
-            row.iter_mut().zip(&self.weight).for_each(|(value, weight)| *value *= weight / deviation);
-            add(row, &self.bias);
+    fn apply(&self, mut states: Matrix) -> Matrix {
+        for mut row in states.rows_mut() {
+            row -= row.sum() / row.len() as f32;
+            row /= (row.dot(&row) / row.len() as f32 + self.epsilon).sqrt();
         }
-        sum
+        states * &self.weight + &self.bias
     }
+}
+
+fn softmax(mut row: ArrayViewMut1<'_, f32>) {
+    let most = row.iter().copied().fold(f32::MIN, f32::max);
+    row.mapv_inplace(|value| (value - most).exp());
+    row /= row.sum();
+}
+
+fn gelu(value: f32) -> f32 {
+    0.5 * value * (1.0 + libm::erff(value * std::f32::consts::FRAC_1_SQRT_2))
+}
+
+pub(super) fn dot(left: &[f32], right: &[f32]) -> f32 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }
 
 pub(super) fn floats(bytes: &[u8]) -> Vec<f32> {

@@ -3,7 +3,6 @@
 mod bert;
 mod encoder;
 mod hub;
-mod matrix;
 mod vectors;
 mod wordpiece;
 
@@ -136,7 +135,7 @@ impl Reranker for Embeddings {
             }
             _ => error,
         })?;
-        let nearness: Vec<f32> = vectors[1..].iter().map(|vector| matrix::dot(vector, &vectors[0])).collect();
+        let nearness: Vec<f32> = vectors[1..].iter().map(|vector| bert::dot(vector, &vectors[0])).collect();
         // Models differ in how far their cosines spread, so only the place within the spread counts.
         let least = nearness.iter().copied().fold(f32::MAX, f32::min);
         let spread = nearness.iter().map(|near| near - least).fold(f32::EPSILON, f32::max);

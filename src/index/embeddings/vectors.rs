@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::bert::floats;
-use super::matrix::dot;
+use super::bert::{dot, floats};
 
 /// The number is the format's version.
 const FOLDER: &str = "vectors-v1";
