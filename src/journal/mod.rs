@@ -118,6 +118,13 @@ impl Journal {
     }
 }
 
+impl Drop for Journal {
+    /// Closing is not enough: a child that another thread has forked shares the lock until it execs.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
+    }
+}
+
 /// Writes a file that a crash or a full disk leaves either whole or as it was.
 pub(crate) fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> std::io::Result<()> {
     let partial = path.with_added_extension("partial");
