@@ -1,9 +1,14 @@
 //! Matching whole lines that differ only in whitespace, and re-indenting their replacement.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::Refusal;
 use super::document::{Change, Document, kept_lines};
 use super::nearest::excerpt;
 use super::replace::ambiguous;
+use crate::types::text::pattern;
 
 pub(super) const MATCHED: &str = "matched ignoring whitespace; re-indented to fit";
 const TAB_WIDTHS: [usize; 4] = [4, 2, 8, 3];
@@ -17,9 +22,7 @@ pub(super) fn find(document: &Document, old: &str, new: &str) -> Result<Option<C
         return Ok(None);
     }
     let core = &old[above..old.len() - below];
-    let squeezed = |lines: &[&str]| -> Vec<String> {
-        lines.iter().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
-    };
+    let squeezed = |lines: &[&str]| -> Vec<String> { lines.iter().map(|line| squeeze(line)).collect() };
     let (lines, wanted) = (squeezed(&file), squeezed(core));
     let starts: Vec<_> =
         (0..).zip(lines.windows(core.len())).filter(|(_, it)| *it == wanted).map(|(at, _)| at).collect();
@@ -45,6 +48,13 @@ pub(super) fn find(document: &Document, old: &str, new: &str) -> Result<Option<C
             excerpt(&file, block)
         ))),
     }
+}
+
+/// Spaces inside a string are content.
+fn squeeze(line: &str) -> String {
+    static PART: LazyLock<Regex> = LazyLock::new(|| pattern(r#"("(?:\\.|[^"])*"|'(?:\\.|[^'])*')|\s+"#));
+    PART.replace_all(line.trim(), |found: &Captures<'_>| found.get(1).map_or(" ", |text| text.as_str()).to_owned())
+        .into()
 }
 
 fn blank_run<'a>(lines: impl Iterator<Item = &'a &'a str>) -> usize {

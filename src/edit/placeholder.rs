@@ -54,9 +54,14 @@ fn is_placeholder(line: &str) -> bool {
             | \b(?:rest|remainder|remaining|everything\ else|others?|existing|{PARTS})\b.*
               \b(?:unchanged|unmodified|(?:the\ )same|as\ before|as[\ -]is|omitted|elided)(?:\ (?:here|below|above))?\W*$
             | ^\W*(?:unchanged|no\ (?:other\ |further\ )?changes?|same\ as\ before)(?:\ (?:{PARTS}|here|below|above))*\W*$
+            | ^\W*(?:the\ |all\ )?(?:rest|remainder|remaining|other|existing)\b(?:\ \w+){{0,3}}\ (?:{PARTS})(?:\ \w+){{0,2}}
+              \ (?:unchanged|untouched|omitted|not\ shown|as\ (?:it\ was|they\ were))\b
+            | \w\ (?:through|to)\ \w+(?:\ \w+)?\ (?:unchanged|omitted)\W*$
             | \bfor\ brevity\b"
         ))
     });
+    // A comment at the end of a line counts only if it opens with an ellipsis.
+    let line = ["# ...", "// ..."].iter().find_map(|mark| line.find(mark)).map_or(line, |at| &line[at..]);
     line.len() < 200 && REMARK.is_match(line) && line != "..." && !is_spread(line) && STANDS_IN.is_match(line)
 }
 

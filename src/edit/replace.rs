@@ -17,6 +17,12 @@ pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Ed
         Ok(Edited { bytes: document.apply(&changes)?, note: (!notes.is_empty()).then(|| notes.join("; ")) })
     };
     if let Some(changes) = exact(&document, &old, &new, all, |_| true)? {
+        if let [Change { range, .. }] = &changes[..]
+            && is_shifted(&document, range.start, &old, &new)
+            && let Ok(Some(change)) = loose::find(&document, &old, &new)
+        {
+            return edited(vec![change], &[loose::MATCHED]);
+        }
         return edited(changes, &[]);
     }
     let bare = gutter::strip(&old).filter(|bare| !bare.trim().is_empty());
@@ -38,6 +44,13 @@ pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Ed
         return edited(vec![change], &[gutter::STRIPPED, loose::MATCHED]);
     }
     Err(nearest::refusal(&document.text, bare.as_ref().unwrap_or(&old), &new))
+}
+
+/// A line that is quoted with too little indentation still matches, and the lines added to it would land too far left.
+fn is_shifted(document: &Document, at: usize, old: &str, new: &str) -> bool {
+    let before = &document.text[document.line_start(document.line_at(at))..at];
+    let is_inside_indent = !before.is_empty() && before.trim().is_empty() && old.starts_with([' ', '\t']);
+    is_inside_indent && old.lines().count() == 1 && new.lines().count() > 1
 }
 
 fn check_pair(old: &str, new: &str) -> Result<(), Refusal> {

@@ -76,11 +76,13 @@ fn a_unique_whitespace_mismatch_is_accepted_and_reindented() {
             b"class A:\n    def f(self):\n        a = 1\n        if a:\n            a += 1\n        return a\n",
         ),
         (b"f {\n\ta\n\tb\n}\n", "    a\n    b", "    a {\n        c\n    }", b"f {\n\ta {\n\t\tc\n\t}\n}\n"),
+        (b"if a:\n        x\n", "    x\n", "    x\n    y\n", b"if a:\n        x\n        y\n"),
         (b"a  \r\nb\r\n", "a\nb", "a\nc", b"a  \r\nc\r\n"),
         (b"a\nb\n", "    a\n    b", "    a\n    c", b"a\nc\n"),
         (b"if a:\n    b\n", "if a:\n  b", "if a:\n  b\n  c", b"if a:\n    b\n    c\n"),
     ]);
     refuses(&[
+        (b"\tf('a  b', 1)\n", "    f('a b', 1)", "    f('a b', 2)", "f('a  b', 1)"),
         (b"  a\n  b\n    a\n    b\n", "a\nb", "c", "lines 1, 3"),
         (b"if a:\n    b\nc\n", "if a:\n    b\n    c", "if a:\n    b\n    d", "indentation"),
     ]);
@@ -127,7 +129,18 @@ fn a_gutter_is_stripped_only_if_every_line_has_it_and_nothing_matches_exactly() 
 fn a_placeholder_does_not_replace_code() {
     let file: String = (0..60).map(|n| format!("def f{n}():\n    return {n}\n\n\n")).collect();
     let with = |line| rewrite(Some(file.as_bytes()), &format!("def f0():\n    return 9\n\n{line}\n"));
-    for line in ["# ... rest of the code unchanged ...", "// existing code here", "/* other methods stay the same */"] {
+    for line in [
+        "# ... rest of the code unchanged ...",
+        "// existing code here",
+        "/* other methods stay the same */",
+        "# rest of the code remains unchanged from the original",
+        "# Rest of file omitted for clarity",
+        "# remaining functions not shown",
+        "# All other functions are left untouched",
+        "# The other functions stay as they were",
+        "# f1 through f11 unchanged",
+        "x = 1  # ... rest unchanged",
+    ] {
         assert!(with(line).is_err_and(|refusal| refusal.0.contains("placeholder")), "{line}");
     }
     for line in ["# Return the rest of the queue to its owner", "...", "...rest,"] {
