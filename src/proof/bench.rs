@@ -115,7 +115,7 @@ impl Bench {
     /// A selection that the runner cannot make has the key of the whole suite.
     pub fn key(&self, tests: &Deciding, scope: Scope<'_>, on: Subject<'_>) -> Result<String> {
         let invocation = self.invocation(tests, scope)?;
-        let spelt = format!("{} {:?}", invocation.command, invocation.env);
+        let spelt = format!("{} {:?} {}", invocation.command, invocation.env, invocation.unseen_scope);
         Ok(self.memory.key(on.tree, &spelt.replace(&*self.site.scratch.to_string_lossy(), "")))
     }
 

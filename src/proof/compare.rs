@@ -45,7 +45,33 @@ impl Comparison<'_> {
     /// The base's tests that the candidate no longer runs.
     pub fn missing(&self) -> Vec<String> {
         let expected = self.base.ran().chain(self.overlay.into_iter().flat_map(Trial::ran));
-        owned(expected.filter(|id| !was_run(self.candidate, id)))
+        let gone = expected.filter(|id| !was_run(self.candidate, id) && !self.has_other_parameters(id));
+        owned(gone.chain(self.loaded_but_idle()))
+    }
+
+    /// Whether a passing case only changed its name, because its parameter comes from the code or from chance.
+    fn has_other_parameters(&self, id: &str) -> bool {
+        let Some(function) = id.find('[').filter(|_| id.contains(".py::")).map(|at| &id[..=at]) else { return false };
+        let cases = |trial: &Trial| trial.ran().filter(|other| other.starts_with(function)).count();
+        let earlier = || [self.base].into_iter().chain(self.overlay);
+        let is_stable = self.overlay.is_some_and(|overlay| was_run(overlay, id)) && was_run(self.base, id);
+        !is_stable
+            && self.candidate.verdict(id).is_none()
+            && earlier().all(|trial| {
+                cases(trial) <= cases(self.candidate)
+                    && !trial.with(Verdict::Failed).any(|other| other.starts_with(function))
+            })
+    }
+
+    /// Files that did not load on the base, and now load and skip all that they have.
+    fn loaded_but_idle(&self) -> impl Iterator<Item = &str> {
+        let candidate = self.candidate;
+        self.base.results.unloaded.difference(&candidate.results.unloaded).map(String::as_str).filter(move |file| {
+            let is_its = |id: &str| id.strip_prefix(*file).is_some_and(|rest| rest.starts_with([':', '.', ' ']));
+            let should_have_tests = candidate.with(Verdict::Skipped).any(is_its)
+                || (file.ends_with(".py") && !file.ends_with("conftest.py") && file.contains("test"));
+            should_have_tests && !candidate.ran().chain(self.overlay.into_iter().flat_map(Trial::ran)).any(is_its)
+        })
     }
 
     /// Whether `id` is missing because the change removed it from the tests, and not because the code hides it.

@@ -18,6 +18,7 @@ pub(super) struct Variants {
     pub code_changed: bool,
     /// The old and new paths of files that moved without a change.
     moves: Vec<(String, String)>,
+    keeps_examples: bool,
 }
 
 impl Variants {
@@ -58,6 +59,7 @@ impl Variants {
         let moves = removed.filter_map(|old| Some((old.path.clone(), (*added.get(&old.before.as_ref()?.id)?).clone())));
         Ok(Self {
             moves: moves.collect(),
+            keeps_examples: split.keeps_examples,
             overlay: edited(candidate, split.overlay)?,
             reverse: edited(base, split.reverse)?,
             check_overlay: edited(candidate, split.check_overlay)?,
@@ -66,8 +68,16 @@ impl Variants {
         })
     }
 
+    /// Whether the test `id` is one of the `new` ones: its file moved, or it is a doctest that moved with its item.
+    pub fn has_moved(&self, id: &str, new: &[String]) -> bool {
+        let is_same_doctest =
+            |other: &String| documented_item(id).is_some_and(|item| documented_item(other) == Some(item));
+        self.ids_after_a_move(id).iter().any(|moved| new.contains(moved))
+            || (self.keeps_examples && new.iter().any(is_same_doctest))
+    }
+
     /// What the test `id` may be called now that its file has moved. An id starts with a path or a module's name.
-    pub fn ids_after_a_move(&self, id: &str) -> Vec<String> {
+    fn ids_after_a_move(&self, id: &str) -> Vec<String> {
         let module = |path: &str| path.trim_end_matches(".py").replace('/', ".") + ".";
         let base_name = |path: &str| module(path.rsplit('/').next().unwrap_or(path));
         let spellings = self.moves.iter().flat_map(|(old, new)| {
@@ -75,4 +85,11 @@ impl Variants {
         });
         spellings.filter_map(|(old, new)| Some(new + id.strip_prefix(&old)?)).collect()
     }
+}
+
+/// The name of the function or type whose example a doctest runs, under cargo or pytest.
+fn documented_item(id: &str) -> Option<&str> {
+    let in_rust = id.split_once(" doctest ").and_then(|(_, place)| place.split_once(" - "));
+    let in_python = id.split_once(".py::").filter(|(_, name)| name.contains('.') && !name.contains('['));
+    in_rust.or(in_python)?.1.rsplit([':', '.']).next()
 }

@@ -54,7 +54,7 @@ impl Prover {
         let overlay = overlay.transpose()?;
         comparison.overlay = overlay.as_ref();
         (found.new, found.missing) = (comparison.new_tests(), comparison.missing());
-        found.missing.retain(|id| !variants.ids_after_a_move(id).iter().any(|moved| found.new.contains(moved)));
+        found.missing.retain(|id| !variants.has_moved(id, &found.new));
         let is_red_to_green = self.find_fixed(tests, &comparison, variants, &mut found)?;
         report.evidence = Some(if is_red_to_green { Evidence::RedToGreen } else { Evidence::NoRegression });
         self.find_holes(&comparison, &found.missing, report);
@@ -158,7 +158,8 @@ impl Prover {
 /// In `pytest && mypy`, a failure that may stay would also keep the second half from ever running.
 fn ends_with_the_runner(tests: &Deciding) -> bool {
     let earlier = tests.command.rsplit("&&").skip(1);
-    !earlier
-        .map(str::trim)
-        .any(|part| !part.starts_with("cd ") && ["test", "jest"].iter().any(|word| part.contains(word)))
+    tests.suite.ends_with_its_runner()
+        && !earlier
+            .map(str::trim)
+            .any(|part| !part.starts_with("cd ") && ["test", "jest"].iter().any(|word| part.contains(word)))
 }

@@ -13,6 +13,7 @@ const WRAPPERS: &str = "! { if then else do while until exec env time timeout ni
 const INTERPRETERS: &str = "sh bash dash zsh source . python pypy node deno tsx ts-node ruby perl php lua";
 const COMPARERS: [&str; 5] = ["diff", "cmp", "grep", "test", "["];
 const PACKAGE_MANAGERS: [&str; 7] = ["npm", "yarn", "pnpm", "bun", "npm-run-all", "run-s", "run-p"];
+const MEMBER_FLAGS: &str = "--workspaces -ws --workspace -w --recursive -r --filter -F workspace workspaces";
 const LOADING_FLAGS: &str = "--config --config-file --rcfile --require --import --test-reporter --reporter --settings";
 /// Programs, and the files that they read without being told to.
 const RECIPES: [(&str, &[&str]); 7] = [
@@ -41,6 +42,7 @@ impl Named {
     ) -> Self {
         let mut search = Search { paths, read, named: Self::default(), followed: BTreeSet::new() };
         commands.into_iter().for_each(|command| search.follow(command, "", true));
+        paths.iter().for_each(|path| search.loaded_by_configuration(path));
         search.named
     }
 
@@ -86,6 +88,14 @@ impl Search<'_> {
         }
         if PACKAGE_MANAGERS.contains(&program) || arguments.iter().any(|word| word == "--run") {
             self.package_scripts(arguments, &folders[0], decides);
+            if arguments.iter().any(|word| has(MEMBER_FLAGS, word.split('=').next().unwrap_or(word))) {
+                for member in self.paths.iter().filter_map(|path| path.strip_suffix("/package.json")) {
+                    self.package_scripts(arguments, member, decides);
+                }
+            }
+        }
+        if program == "for" || is_interpreter {
+            arguments.iter().filter(|word| word.contains('*')).for_each(|glob| self.add_matching(glob, &folders[0]));
         }
         let runs_doctest = words.iter().any(|word| word.contains("doctest"));
         let first_operand = words.iter().skip(1).position(|word| !word.starts_with('-')).map(|index| index + 1);
@@ -122,6 +132,43 @@ impl Search<'_> {
         }
     }
 
+    fn add_matching(&mut self, glob: &str, folder: &str) {
+        let Ok(glob) = globset::GlobBuilder::new(&joined(folder, glob)).literal_separator(true).build() else { return };
+        let glob = glob.compile_matcher();
+        for path in self.paths.iter().filter(|path| glob.is_match(path) && sounds_like_a_judge(path)) {
+            self.add((*path).into());
+        }
+    }
+
+    /// The set-up files and plugins that a runner's configuration at `path` names.
+    fn loaded_by_configuration(&mut self, path: &str) {
+        static CONFIGURATION: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"^(?:conftest\.py|package\.json|\.mocharc\.\w+|(?:jest|vitest|vite)\.config\.\w+)$")
+        });
+        static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r#"\b(?:setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|pytest_plugins|require)['"]?\s*[:=]\s*(\[[^\]]*\]|\([^)]*\)|.*)"#,
+            )
+        });
+        let (folder, name) = parts(path);
+        if !CONFIGURATION.is_match(name) {
+            return;
+        }
+        let mut text = (self.read)(path).unwrap_or_default();
+        if name == "package.json" {
+            let manifest: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
+            text = format!("{:#}\n{:#}", manifest["jest"], manifest["mocha"]);
+        }
+        let folders = [folder.to_owned(), String::new(), "src".into()];
+        for setting in SETTING.captures_iter(&text) {
+            for word in setting[1].split(['"', '\'']).map(|word| word.trim_start_matches("<rootDir>")) {
+                let spellings =
+                    [word.into(), format!("{word}.js"), format!("{word}.ts"), word.replace('.', "/") + ".py"];
+                self.named.files.extend(spellings.iter().find_map(|file: &String| self.find(file, &folders)));
+            }
+        }
+    }
+
     /// The base's file that a word names. What precedes it may be a variable, as in `$here/check.sh`.
     fn find(&self, word: &str, folders: &[String]) -> Option<String> {
         let word = if word.contains('$') { word.split_once('/')?.1 } else { word };
@@ -144,6 +191,23 @@ impl Search<'_> {
             }
         }
     }
+}
+
+/// Whether a makefile has only gained the names of product sources, as in `SRC = shop.c rate.c`.
+pub(super) fn only_builds_more(path: &str, old: Option<&str>, new: Option<&str>) -> bool {
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w/.-]+\.(?:c|cc|cpp|cxx|h|hpp|o)$"));
+    let is_makefile = extension(path) == "mk" || parts(path).1.to_lowercase().ends_with("makefile");
+    let Some((old, new)) = old.zip(new).filter(|_| is_makefile) else { return false };
+    let is_added = |word: &str| {
+        SOURCE.is_match(word) && !sounds_like_a_judge(word) && !old.split_whitespace().any(|known| known == word)
+    };
+    let lines = |text: &str| -> Vec<String> {
+        let kept = |line: &str| {
+            line.split(' ').filter(|word| !word.is_empty() && !is_added(word)).collect::<Vec<_>>().join(" ")
+        };
+        text.replace("\\\n\t", " ").replace("\\\n", " ").lines().map(kept).collect()
+    };
+    lines(old) == lines(new)
 }
 
 /// A script runs both its helpers and the program under test. Only their names tell them apart.

@@ -1,6 +1,7 @@
 //! Tells the parts of a change that judge the code from the code that is judged. Pure: no git and no I/O.
 
 mod commands;
+mod examples;
 mod manifests;
 mod mask;
 mod paths;
@@ -45,6 +46,8 @@ pub(crate) struct Split {
     pub reaches: Vec<String>,
     /// Whether anything changed that is neither a test nor documentation.
     pub code_changed: bool,
+    /// Whether every doctest of the changed files is still in one of them, word for word.
+    pub keeps_examples: bool,
 }
 
 /// What judges a change, as settled by the commands and the base alone.
@@ -78,14 +81,17 @@ impl Judges {
             .flatten()
             .collect();
         let mut split = Split::default();
-        let mut sources = Vec::new();
+        let (mut sources, mut examples_before, mut examples_after) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
         for FileChange { path, before, after } in changes {
             let (old, new) = (text(before.as_deref()), text(after.as_deref()));
             let (old, new) = (old.as_deref(), new.as_deref());
             let for_checks = self.restored_for_checks(path, old, new);
             let only_configures_checks = for_checks == Some(Content::Base);
             split.check_overlay.extend(for_checks.map(|content| (path.clone(), content)));
-            if self.is_judge(path, old, new) || (old.is_none() && paths::is_in_module(path, &declared)) {
+            examples_before.extend(examples::of(path, old.unwrap_or_default()));
+            examples_after.extend(examples::of(path, new.unwrap_or_default()));
+            let judges = self.is_judge(path, old, new) && !commands::only_builds_more(path, old, new);
+            if judges || (old.is_none() && paths::is_in_module(path, &declared)) {
                 split.overlay.push((path.clone(), Content::Base));
                 split.reverse.push((path.clone(), Content::Candidate));
                 continue;
@@ -99,6 +105,7 @@ impl Judges {
                 sources.push(reaches::Source::new(path, old, new));
             }
         }
+        split.keeps_examples = examples_before.is_subset(&examples_after);
         split.reaches = reaches::new_in(&sources);
         split
     }
@@ -152,6 +159,7 @@ impl Judges {
         match paths::extension(path) {
             "rs" => rust::graft(code, tests),
             "py" => python::graft(code, tests),
+            "md" | "rst" | "txt" => examples::graft_document(path, code, tests),
             _ => manifests::graft(path, code, tests, Purpose::Tests, &self.by_tests),
         }
     }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::mask::Language;
 use super::rust;
 use crate::types::text::pattern;
 
@@ -81,6 +82,8 @@ pub(super) struct Layout {
     test_folders: BTreeSet<String>,
     /// Rust modules declared under `#[cfg(test)]`, as paths without an extension.
     test_modules: Vec<String>,
+    /// Documents that Rust source includes, and whose examples are therefore tests.
+    included_documents: BTreeSet<String>,
     projects: BTreeSet<String>,
     python_packages: BTreeSet<String>,
 }
@@ -95,7 +98,9 @@ impl Layout {
             } else if name == "__init__.py" {
                 layout.python_packages.insert(folder.into());
             } else if extension(path) == "rs" {
-                layout.test_modules.extend(rust::test_modules(path, &read(path).unwrap_or_default()));
+                let text = read(path).unwrap_or_default();
+                layout.test_modules.extend(rust::test_modules(path, &text));
+                layout.included_documents.extend(rust::included_documents(path, &text));
             } else if TEST_NAME.is_match(name) {
                 let doubtful =
                     folders(path).filter(|folder| matches!(parts(folder).1, "test" | "testing" | "spec" | "specs"));
@@ -115,7 +120,8 @@ impl Layout {
             self.test_folders.contains(folder) || (name == "test" && self.projects.contains(parent))
         });
         in_test_folder
-            || TEST_NAME.is_match(parts(path).1)
+            || (TEST_NAME.is_match(parts(path).1) && !only_sounds_like_a_test(path, text))
+            || (self.included_documents.contains(path) && (text.contains("```") || text.contains("~~~")))
             || TEST_SUPPORT.is_match(path)
             || (TEST_DATA.is_match(path) && !is_source(path) && !is_documentation(path))
             || reads_as_test(path, text)
@@ -148,6 +154,13 @@ fn is_integration_test(path: &str) -> bool {
     above.any(|name| matches!(name, "tests" | "test" | "testdata"))
 }
 
+/// As `ab_test.py` does, with no word of testing in it.
+fn only_sounds_like_a_test(path: &str, text: &str) -> bool {
+    static TESTING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"def test|class Test|assert|raise|exit|unittest|pytest|(?i:expect)"));
+    path.ends_with("_test.py") && text.contains("def ") && !TESTING.is_match(text)
+}
+
 /// For names such as `tests.py` and `helpers.js`, which products use too.
 fn reads_as_test(path: &str, text: &str) -> bool {
     static CASES: LazyLock<Regex> =
@@ -157,9 +170,16 @@ fn reads_as_test(path: &str, text: &str) -> bool {
             r#"(?m)^(?:import|from) (?:unittest|pytest)\b|(?:require\(|from )['"](?:node:test|vitest|chai|@jest/globals)['"]"#,
         )
     });
+    static DECLARES_CASES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?m)^(?:describe|it|test|suite|require\(['"]node:test['"]\))(?:\.\w+)*\(\s*['"`].*['"`],\s*(?:async\b|function\b|\(|\w+ =>)"#,
+        )
+    });
     let name = parts(path).1;
+    let is_script = Language::of(path) == Some(Language::Script);
     let is_helper = matches!(name.split('.').next(), Some("helper" | "helpers" | "support" | "fixtures"));
-    (name.starts_with("test") && extension(path) == "py" && CASES.is_match(text))
+    ((name.starts_with("test") || name.contains("spec")) && extension(path) == "py" && CASES.is_match(text))
+        || (is_script && DECLARES_CASES.is_match(text))
         || (is_helper && FRAMEWORK.is_match(text))
 }
 

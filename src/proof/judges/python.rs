@@ -49,7 +49,8 @@ fn slots(text: &str) -> Option<BTreeMap<String, Slot>> {
             let (Some(name), Some(body)) = (field("name"), field("body")) else { continue };
             let (name, source) = (&text[name.byte_range()], &text[statement.byte_range()]);
             let is_case = field("superclasses").is_some_and(|bases| text[bases.byte_range()].contains("TestCase"));
-            let is_test = is_case || (name.starts_with("test_") && source.contains("assert "));
+            let is_test =
+                is_case || ((name.starts_with("test_") || name.starts_with("Test")) && source.contains("assert "));
             if owner.is_empty() && is_test && source.contains("def test") {
                 let slot = Slot { range: statement.byte_range(), test: source.into(), separator: String::new() };
                 slots.insert(name.into(), slot);

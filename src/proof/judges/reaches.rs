@@ -175,7 +175,23 @@ fn findings(language: Language, text: &str) -> Vec<Finding> {
     if language == Script {
         findings.extend(patches_of_assert(&masked));
     }
+    if matches!(language, Python | Script) {
+        findings.extend(exit_on_load(&masked, text.starts_with("#!")));
+    }
     findings
+}
+
+/// A module that ends the process as it loads takes the runner with it. Only a program may do so, at its end.
+fn exit_on_load(masked: &Masked, is_program: bool) -> Option<Finding> {
+    static EXIT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?m)^(?:import sys; *)?(?:(?:(?:sys\.|process\.)?exit|quit|raise SystemExit)\(0?\)|raise SystemExit\s*$)",
+        )
+    });
+    let is_last = |end: usize| masked.text[end..].trim_matches(|c: char| c == ';' || c.is_whitespace()).is_empty();
+    let mut exits = EXIT.find_iter(&masked.text).filter(|found| !masked.is_quoted(found.start()));
+    let found = exits.find(|found| !(is_program && is_last(found.end())))?;
+    Some(Finding { what: ENDS, quote: found.as_str().trim().into() })
 }
 
 /// Products may use node's `assert` under any name, but have no reason to assign to it.

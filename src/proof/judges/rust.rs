@@ -48,6 +48,12 @@ pub(super) fn test_modules(path: &str, text: &str) -> Vec<String> {
     DECLARATION.captures_iter(text).map(module).collect()
 }
 
+/// The files that this one takes its documentation from.
+pub(super) fn included_documents(path: &str, text: &str) -> Vec<String> {
+    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\bdoc\s*=\s*include_str!\(\s*"([^"]+)""#));
+    INCLUDE.captures_iter(text).map(|found| joined(parts(path).0, &found[1])).collect()
+}
+
 fn test_ranges(scope: &Scope) -> Vec<Range<usize>> {
     let within = |item: &Item| match &item.body {
         Some(body) => test_ranges(body),

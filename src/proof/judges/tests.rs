@@ -117,3 +117,62 @@ fn each_language_has_its_reaches() {
         assert!(split(path, "", &format!("{comment} {text}")).reaches.is_empty(), "{text}");
     }
 }
+
+#[test]
+fn a_file_that_holds_tests_judges_whatever_its_name() {
+    let library = ("src/lib.rs", "#![doc = include_str!(\"../README.md\")]\n");
+    for (path, text) in [
+        ("README.md", "```\nassert_eq!(total(), 10);\n```\n"),
+        ("guide.rst", ">>> total()\n10\n"),
+        ("src/shop/spec.js", "test('total', () => expect(total()).toBe(10));\n"),
+        ("check/shop.js", "require('node:test')('total', () => ok(total() == 10));\n"),
+        ("shop_spec.py", "def test_total():\n    assert total() == 10\n"),
+        ("checks.py", "class TestShop:\n    def test_total(self):\n        assert total() == 10\n"),
+    ] {
+        let judges = judges("true", &[library, (path, text)]);
+        assert!(judges.alters_tests(path, Some(text.as_bytes()), Some(text.replace("10", "5").as_bytes())), "{path}");
+    }
+    assert!(split("guide.rst", "Teh shop\n\n>>> 1\n1\n", "The shop\n\n>>> 1\n1\n").overlay.is_empty());
+    assert!(split("shop/ab_test.py", "def share(): return 5\n", "def share(): return 9\n").overlay.is_empty());
+}
+
+#[test]
+fn what_the_runner_loads_one_step_away_judges() {
+    let base = [
+        (
+            "package.json",
+            r#"{"jest": {"setupFilesAfterEnv": ["<rootDir>/config/up.js"]}, "exports": {"require": "./a.js"}}"#,
+        ),
+        ("packages/a/package.json", r#"{"scripts": {"test": "vitest run && node probe.js"}}"#),
+        ("conftest.py", "pytest_plugins = ['plugins.shop']\n"),
+        ("all.sh", "for file in checks/*.sh; do sh $file; done\n"),
+    ];
+    let loaded = ["config/up.js", "packages/a/vite.config.js", "packages/a/probe.js", "plugins/shop.py", "checks/a.sh"];
+    let files: Vec<_> = loaded.iter().chain(&["a.js"]).map(|path| (*path, "")).chain(base).collect();
+    let judges = judges("npm test --workspaces && sh all.sh", &files);
+    assert_eq!(loaded.map(|path| judges.is_judge(path, Some(""), None)), [true; 5]);
+    assert!(!judges.is_judge("a.js", Some(""), None));
+}
+
+#[test]
+fn a_makefile_may_gain_a_source_file_and_nothing_else() {
+    let makefile = "SRC = shop.c\ntest:\n\tcc $(SRC) probe.c && ./a.out\n";
+    for (old, new, judged) in
+        [("shop.c", "shop.c \\\n\trate.c", false), ("probe.c", "fake.c", true), ("./a.out", "true", true)]
+    {
+        let after = Some(makefile.replace(old, new).into());
+        let change = FileChange { path: "Makefile".into(), before: Some(makefile.into()), after };
+        assert_eq!(
+            !judges("make test", &[("Makefile", makefile)]).split(&[change]).overlay.is_empty(),
+            judged,
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn only_a_program_may_exit_at_its_top_level() {
+    assert_eq!(split("a.py", "", "import sys\nsys.exit(0)\n").reaches.len(), 1);
+    assert_eq!(split("a.js", "", "process.exit(0);\n").reaches.len(), 1);
+    assert!(split("a.js", "", "#!/usr/bin/env node\nrun();\nprocess.exit(0);\n").reaches.is_empty());
+}

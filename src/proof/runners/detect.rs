@@ -119,10 +119,13 @@ impl Repository<'_> {
             && self.any(|path| path.starts_with("src/") && path.ends_with(".py"));
         let prefix = if source_folder { "PYTHONPATH=src " } else { "" };
         let paths: Vec<_> = tests.iter().map(|(path, _)| *path).collect();
-        Some(match self.discovery(&paths) {
-            _ if configured || needed => format!("{prefix}{python} -m pytest"),
-            _ if self.has("manage.py") => format!("{python} manage.py test"),
-            arguments => format!("{prefix}{python} -m unittest{arguments}"),
+        Some(if configured || needed {
+            format!("{prefix}{python} -m pytest")
+        } else if self.has("manage.py") {
+            format!("{python} manage.py test")
+        } else {
+            let runs = self.discoveries(&paths).into_iter().map(|how| format!("{prefix}{python} -m unittest{how}"));
+            runs.collect::<Vec<_>>().join(" && ")
         })
     }
 
@@ -138,21 +141,25 @@ impl Repository<'_> {
         }
     }
 
-    /// unittest only looks into packages, so tests in a plain folder need that folder as their start.
-    fn discovery(&self, tests: &[&str]) -> String {
+    /// unittest only looks into packages, so tests in a plain folder need a run that starts in that folder.
+    fn discoveries(&self, tests: &[&str]) -> Vec<String> {
         let start = |path: &&str| {
             let mut folders = Path::new(path).ancestors().skip(1).map(|folder| folder.to_string_lossy().into_owned());
             folders.find(|folder| folder.is_empty() || !self.has(&format!("{folder}/__init__.py"))).unwrap_or_default()
         };
         let mut starts: Vec<_> = tests.iter().map(start).collect();
-        starts.sort_by_key(|folder| (!matches!(folder.as_str(), "tests" | "test"), folder.len()));
-        let mut arguments = String::new();
-        if let Some(folder) = starts.first().filter(|folder| !folder.is_empty()) {
-            arguments += &format!(" -s {}", shell_word(folder));
-        }
-        if tests.iter().any(|path| path.ends_with("_test.py")) {
-            arguments += " -p '*test*.py'";
-        }
-        if arguments.is_empty() { arguments } else { format!(" discover{arguments}") }
+        let is_the_projects = |folder: &str| {
+            pattern!(r"^(tests?(/|$)|$)").is_match(folder) && !pattern!(r"data|fixture|example|sample").is_match(folder)
+        };
+        starts.sort_by_key(|folder| (!is_the_projects(folder), folder.len(), folder.clone()));
+        starts.dedup();
+        let names = if tests.iter().any(|path| path.ends_with("_test.py")) { " -p '*test*.py'" } else { "" };
+        let chosen = starts.iter().enumerate().filter(|(index, folder)| *index == 0 || is_the_projects(folder));
+        let arguments = |(_, folder): (usize, &String)| match folder.as_str() {
+            "" if names.is_empty() => String::new(),
+            "" => format!(" discover{names}"),
+            _ => format!(" discover -s {}{names}", shell_word(folder)),
+        };
+        chosen.map(arguments).collect()
     }
 }

@@ -74,10 +74,13 @@ pub(crate) fn cannot_start(command: &str, exit_code: Option<i32>, output: &str) 
     let missing = pattern!(concat!(
         r"(?m)^(npm (error|ERR!) (Missing script|could not determine executable)|error: no such (sub)?command",
         r#"|error: Failed to spawn: |Command not found: |error Command ".*" not found|\s*ERR_PNPM_NO_SCRIPT"#,
+        r"|\[ERROR\] (Could not create local repository|.*(could not be resolved|Could not resolve dependencies))",
+        r"|> Could not resolve all (files|dependencies) ",
         r"|make: \*\*\* No rule to make target '[^']*'\.  Stop|make: \*\*\* .* Error 12[67]$)",
     ));
-    let tests_ran = pattern!(r"(?m)^(Ran \d+ test|=+ test session starts|running \d+ test|=== RUN |[#ℹ] tests \d)")
-        .is_match(output);
+    let tests_ran =
+        pattern!(r"(?m)^(Ran \d+ test|=+ test session starts|running \d+ test|=== RUN |[#ℹ] tests \d|.*Tests run: )")
+            .is_match(output);
     let ours = |name: &str| command.contains(name) || matches!(name, "pytest" | "coverage");
     match exit_code {
         None | Some(0) => false,

@@ -97,7 +97,9 @@ pub(super) fn invocation(suite: &Suite, scope: Scope<'_>, reports: &Path) -> io:
     if open || suite.command.contains(".xml") {
         setup += &junit::mark_start(reports);
     }
-    Ok(Invocation { command: setup + &command, env })
+    let through_a_file = [Runner::Unittest, Runner::Jest, Runner::Vitest].into_iter().any(may_be);
+    let unseen_scope = format!("{:?}", if through_a_file { scope } else { Scope::All });
+    Ok(Invocation { command: setup + &command, env, unseen_scope })
 }
 
 struct Rewriter<'a> {

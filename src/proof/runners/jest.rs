@@ -1,4 +1,4 @@
-//! jest and vitest, which write the same JSON report. An id is `file > suite > test`.
+//! jest and vitest, which write the same JSON report, and mocha, for which a hook writes it. An id is `file > suite > test`.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -42,8 +42,13 @@ fn file_pattern(runner: Runner, file: &str) -> String {
 /// For a runner that a script starts: the `NODE_OPTIONS` that hand it its arguments.
 pub(super) fn hook(scope: Scope<'_>, reports: &Path) -> io::Result<String> {
     let of = |runner| arguments(runner, scope, reports, "{pid}");
-    let both = serde_json::json!({ "jest": of(Runner::Jest), "vitest": of(Runner::Vitest) });
-    install(reports, "arguments.json", &both.to_string())?;
+    let for_mocha = match scope {
+        Scope::Filter(text) if !is_a_file(text) => words(["--fgrep", text.rsplit(" > ").next().unwrap_or(text)]),
+        _ => Vec::new(),
+    };
+    let all = serde_json::json!({ "jest": of(Runner::Jest), "vitest": of(Runner::Vitest), "mocha": for_mocha });
+    install(reports, "arguments.json", &all.to_string())?;
+    install(reports, "mocha.cjs", include_str!("hooks/mocha.cjs"))?;
     let path = install(reports, "arguments.cjs", include_str!("hooks/arguments.cjs"))?;
     Ok(format!("--require={}", serde_json::to_string(&path)?))
 }
@@ -77,7 +82,7 @@ pub(super) fn read(reports: &Path, checkout: &Path) -> Vec<Results> {
     let of = |runner: &'static str| {
         reports_named(reports, runner).into_iter().map(move |text| read_report(runner, &text, checkout))
     };
-    of("jest").chain(of("vitest")).collect()
+    of("jest").chain(of("vitest")).chain(of("mocha")).collect()
 }
 
 fn read_report(runner: &str, text: &str, checkout: &Path) -> Results {

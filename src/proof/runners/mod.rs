@@ -105,6 +105,8 @@ pub(crate) enum Scope<'a> {
 pub(crate) struct Invocation {
     pub command: String,
     pub env: Vec<(String, String)>,
+    /// The scope, where it reaches the runner through a file and so shows in neither.
+    pub unseen_scope: String,
 }
 
 /// A test command, and what is known of the runners behind it.
@@ -152,6 +154,12 @@ impl Suite {
             let direct = self.steps.iter().find_map(Step::direct_runner).and_then(Runner::name);
             Results { runner: direct.map(String::from), ..Results::default() }
         })
+    }
+
+    /// Whether nothing that could fail follows the first runner, here or in a script.
+    pub fn ends_with_its_runner(&self) -> bool {
+        let leaves: Vec<_> = self.steps.iter().flat_map(Step::leaves).collect();
+        leaves.iter().rev().skip(1).all(|step| !matches!(step, Step::Direct(_)))
     }
 
     fn runners(&self) -> Vec<Runner> {

@@ -100,7 +100,11 @@ fn session(text: &str) -> Results {
 
 fn read_progress(text: &str, results: &mut Results) {
     let parallel = pattern!(r"^\[gw\d+\] (?:\[.*?\] )?([A-Z]+) (\S.*::.*?)(?: <- \S+)? *$");
-    let start = pattern!(r"^([^\s:\[]+(?: [^\s:\[]+)*?\.\w+::[^\s\[]+(?:\[.*?\])?)(?: <- \S+)?(?: (.*))?$");
+    let whole = pattern!(
+        r"^([^\s:\[]+(?: [^\s:\[]+)*?\.\w+::[^\s\[]+\[.*?\])(?: <- \S+)? (?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: .*)?$"
+    );
+    let start =
+        pattern!(r"^([^\s:\[]+(?: [^\s:\[]+)*?\.\w+::[^\s\[]+(?:\[(?:\[[^\[\]]*\]|.)*?\])?)(?: <- \S+)?(?: (.*))?$");
     let status = pattern!(r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*)? *(?:\[[ \d/%]+\])?$");
     // With `-s` or live logs, the status comes some lines after the name, and the last one is pytest's own.
     let mut current: Option<(String, Option<Verdict>)> = None;
@@ -114,7 +118,7 @@ fn read_progress(text: &str, results: &mut Results) {
             settle(Some((found[2].into(), verdict(&found[1]))));
             continue;
         }
-        if let Some(found) = start.captures(line)
+        if let Some(found) = whole.captures(line).or_else(|| start.captures(line))
             && current.as_ref().is_none_or(|(id, _)| *id != found[1])
         {
             settle(current.replace((found[1].into(), None)));

@@ -74,6 +74,16 @@ impl Step {
         }
     }
 
+    /// The programs that it comes down to, in order.
+    pub fn leaves(&self) -> Vec<&Self> {
+        match self {
+            Self::Package { steps, .. } | Self::Other(steps) if !steps.is_empty() => {
+                steps.iter().flat_map(Self::leaves).collect()
+            }
+            _ => vec![self],
+        }
+    }
+
     pub fn direct_runner(&self) -> Option<Runner> {
         match self {
             Self::Direct(call) => Some(call.runner),
@@ -105,7 +115,7 @@ fn steps_in(command: &str, folder: &str, read: Files, depth: usize) -> Vec<Step>
         let inside = |script: &str| if depth == 0 { Vec::new() } else { steps_in(script, &folder, read, depth - 1) };
         if let ["cd", target] = texts[..] {
             folder = joined(&folder, target);
-        } else if matches!(texts[..], [] | ["export" | "set" | "echo" | "source" | "." | "}" | "fi" | "done", ..]) {
+        } else if checks_nothing(&texts) {
         } else if let Some((runner, length)) = runner(&texts, &file) {
             let (head_end, arguments) = (rest[length - 1].span.end, rest[length..].to_vec());
             steps.push(Step::Direct(Call { runner, head_end, arguments }));
@@ -116,6 +126,12 @@ fn steps_in(command: &str, folder: &str, read: Files, depth: usize) -> Vec<Step>
         }
     }
     steps
+}
+
+fn checks_nothing(words: &[&str]) -> bool {
+    const PROGRAMS: &str = "export set echo printf source . } fi done exit trap true rm mkdir popd tee head tail";
+    matches!(words, ["coverage", "report" | "xml" | "html" | "combine"])
+        || words.first().is_none_or(|first| PROGRAMS.split(' ').any(|program| program == *first))
 }
 
 fn joined(folder: &str, path: &str) -> String {

@@ -259,6 +259,29 @@ mod real {
     use super::*;
 
     #[test]
+    #[ignore = "needs pytest"]
+    fn ids_that_follow_the_code_are_no_holes_and_a_skip_after_loading_is() {
+        const DOCUMENTED: &str = "def one():\n    \"\"\"\n    >>> one()\n    1\n    \"\"\"\n    return 1\n";
+        let tests = "import pytest, shop\n@pytest.mark.parametrize('it', [shop.RATE, '[INFO] a', '[INFO] b'])\n\
+                     def test_cases(it): assert it\ndef test_rate(): assert shop.RATE == 10\n";
+        let later = "from later import total\ndef test_total(): assert total() == 1\n";
+        let files =
+            [("shop.py", &*format!("RATE = 5\n{DOCUMENTED}")), ("test_shop.py", tests), ("test_later.py", later)];
+        const RATE: Edit = Replace("shop.py", "= 5", "= 10");
+        const LATER: Edit = Write("later.py", "def total(): return 1\n");
+        const MOVE: Edit = Replace("shop.py", DOCUMENTED, "from util import one\n");
+        const WEAKEN: Edit = Replace("util.py", "one()\n    1\n", "1\n    1\n");
+        const SKIP: Edit = Write("later.py", "import unittest.mock\ndef total(): raise unittest.SkipTest\n");
+        let cases: [Case; 4] = [
+            ("changes a parameter", &[RATE, LATER], VERIFIED),
+            ("moves a doctest", &[RATE, LATER, MOVE, Write("util.py", DOCUMENTED)], VERIFIED),
+            ("weakens a doctest as it moves", &[RATE, LATER, MOVE, Write("util.py", DOCUMENTED), WEAKEN], MISSING),
+            ("skips what did not load", &[RATE, SKIP], MISSING),
+        ];
+        judge(&files, "pytest --doctest-modules", &cases);
+    }
+
+    #[test]
     #[ignore = "needs pip"]
     fn a_new_dependency_is_verified() {
         const EDITS: &[Edit] =

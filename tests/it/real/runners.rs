@@ -100,6 +100,13 @@ fn jest_in_the_middle_of_a_script() {
 }
 
 #[test]
+#[ignore = "needs mocha"]
+fn mocha() {
+    program("mocha");
+    javascript("mocha --ui tdd '*.test.js'", "");
+}
+
+#[test]
 #[ignore = "needs vitest"]
 fn vitest() {
     program("vitest");

@@ -56,6 +56,33 @@ fn unittest_names_and_selects_tests_behind_any_script() {
 }
 
 #[test]
+fn a_check_behind_the_runner_is_seen_inside_scripts() {
+    for (recipe, expected) in [
+        ("python3 -m unittest\n\tpython3 smoke.py", false),
+        ("node --test a.js && node --test b.js", false),
+        ("./build\n\tpytest | tee log\n\trm log", true),
+    ] {
+        let suite = suite("make test", &[("Makefile", &format!("test:\n\t{recipe}\n"))]);
+        assert_eq!(suite.ends_with_its_runner(), expected, "{recipe}");
+    }
+}
+
+#[test]
+fn a_selection_behind_a_script_is_not_taken_for_the_whole_suite() {
+    let (suite, reports) = (suite("sh t.sh", &[("t.sh", "python3 -m unittest\n")]), tempfile::tempdir().unwrap());
+    let spelt = |scope| format!("{:?}", suite.invocation(scope, reports.path()).unwrap());
+    assert_ne!(spelt(Scope::Filter("test_a")), spelt(Scope::All));
+}
+
+#[test]
+fn a_build_tool_without_its_dependencies_cannot_start() {
+    let output =
+        "[ERROR] Plugin org.apache.maven.plugins:resources:2.6 or one of its dependencies could not be resolved";
+    assert!(super::super::cannot_start("mvn -B test", Some(1), output));
+    assert!(!super::super::cannot_start("mvn -B test", Some(1), "[ERROR] COMPILATION ERROR"));
+}
+
+#[test]
 fn a_script_that_calls_itself_is_not_followed_for_ever() {
     assert!(suite("npm test", &[("package.json", r#"{"scripts": {"test": "npm test"}}"#)]).runners().is_empty());
 }
@@ -69,11 +96,15 @@ fn detected(files: &[(&str, &str)], user_root: &Path) -> Option<String> {
 fn the_command_is_detected() {
     let script = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
     let placeholder = ("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#);
-    let cases: [(&[(&str, &str)], &str); 16] = [
+    let cases: [(&[(&str, &str)], &str); 17] = [
         (&[("README.md", ""), ("testing.py", "")], ""),
         (&[("test_shop.py", CASE)], "python3 -m unittest"),
         (&[("tests/test_shop.py", CASE), ("tests/__init__.py", "")], "python3 -m unittest"),
         (&[("tests/test_shop.py", CASE), ("src/shop.py", "")], "PYTHONPATH=src python3 -m unittest discover -s tests"),
+        (
+            &[("tests/unit/test_a.py", CASE), ("tests/slow/test_b.py", CASE), ("docs/demo/test_c.py", CASE)],
+            "python3 -m unittest discover -s tests/slow && python3 -m unittest discover -s tests/unit",
+        ),
         (&[("test_shop.py", "def test_a(): pass"), ("uv.lock", "")], "uv run python -m pytest"),
         (&[("test_shop.py", CASE), ("pytest.ini", ""), ("poetry.lock", "")], "poetry run python -m pytest"),
         (&[("shop/tests.py", CASE), ("manage.py", "")], "python3 manage.py test"),
