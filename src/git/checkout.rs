@@ -1,40 +1,14 @@
-use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::ignored::{ignored, untracked};
 use super::program::{Git, fields};
+use super::staging::{LITTER, left_out, literal_pattern, stage};
 use super::submodules::Submodules;
 use super::{Change, Entry, Store};
-use crate::types::{Cancel, Context, ErrorKind, Result, limits};
-
-/// What running code leaves behind. It is never committed, even where no `.gitignore` says so.
-const LITTER: [&str; 22] = [
-    "__pycache__",
-    "*.py[co]",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".hypothesis",
-    ".tox",
-    ".nox",
-    ".coverage",
-    ".coverage.*",
-    "*.egg-info",
-    ".venv",
-    "node_modules",
-    ".nyc_output",
-    ".eslintcache",
-    "*.tsbuildinfo",
-    "/target/",
-    "Cargo.lock",
-    "__pypackages__",
-    ".gradle",
-    ".DS_Store",
-    "nohup.out",
-];
+use crate::types::{Cancel, Context, ErrorKind, Result};
 
 /// A private folder of files. Its index lies outside it, and the harness never reads the `.git` inside it, so nothing
 /// that runs there can mislead a snapshot or reach the user's repository.
@@ -47,6 +21,7 @@ pub(crate) struct Checkout {
     index: PathBuf,
     store: Arc<Store>,
     git: Git,
+    tags: OnceLock<Vec<u8>>,
 }
 
 pub(crate) enum Snapshot {
@@ -64,7 +39,15 @@ impl Checkout {
         let _ = fs::remove_file(dir.with_extension("index.lock"));
         let mut git = store.git.clone().dir(&dir).env("GIT_WORK_TREE", &dir).env("GIT_INDEX_FILE", &index);
         git.cancel = cancel.clone();
-        Ok(Self { dir, hidden: Vec::new(), withheld: None, index, store: Arc::clone(store), git })
+        Ok(Self {
+            dir,
+            hidden: Vec::new(),
+            withheld: None,
+            index,
+            store: Arc::clone(store),
+            git,
+            tags: OnceLock::new(),
+        })
     }
 
     /// Makes the tracked files those of `tree`, and leaves ignored files as they are.
@@ -102,6 +85,12 @@ impl Checkout {
             config +=
                 &format!("\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {}\n", repo.object_format);
         }
+        // Hooks take their options from this section.
+        for (name, value) in repo.settings().filter_map(|(key, value)| Some((key.strip_prefix("hooks.")?, value))) {
+            if !name.contains('.') && !name.contains("token") && !name.contains("key") {
+                config += &format!("[hooks]\n\t{name} = {}\n", serde_json::Value::from(value));
+            }
+        }
         let create = || -> std::io::Result<()> {
             remove(&git_dir)?;
             if self.withheld.is_some() {
@@ -113,6 +102,7 @@ impl Checkout {
             fs::write(git_dir.join("HEAD"), "ref: refs/heads/work\n")?;
             fs::write(git_dir.join("refs/heads/work"), format!("{head}\n"))?;
             fs::write(git_dir.join("config"), config)?;
+            fs::write(git_dir.join("packed-refs"), self.tags.get_or_init(|| self.users_tags()))?;
             fs::write(git_dir.join("objects/info/alternates"), self.store.objects.as_os_str().as_bytes())?;
             let theirs = fs::read_to_string(repo.common_dir.join("info/exclude")).unwrap_or_default();
             let hidden: String = self.hidden.iter().map(|path| literal_pattern(path) + "\n").collect();
@@ -125,6 +115,12 @@ impl Checkout {
             fs::File::open(git_dir.join("index"))?.set_modified(self.index.metadata()?.modified()?)
         };
         create().context(format!("create {}", git_dir.display()))
+    }
+
+    /// Builds often take their version from `git describe`.
+    fn users_tags(&self) -> Vec<u8> {
+        let listing = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"];
+        self.store.repo.git.bytes(&listing).unwrap_or_default()
     }
 
     /// The tree that `git add --all` would give.
@@ -186,77 +182,10 @@ impl Checkout {
     }
 }
 
-impl Store {
-    /// Whether one file in `tree` has every line of `text`.
-    pub fn holds(&self, tree: &str, text: &str) -> Result<bool> {
-        let lines: String =
-            text.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect();
-        let args = ["grep", "--quiet", "--fixed-strings", "--all-match", "--no-recurse-submodules", "-f", "-", tree];
-        Ok(self.git.process(&args).input(lines).run(&self.git.cancel)?.succeeded())
-    }
-
-    /// The files in the user's checkout that git neither tracks nor ignores.
-    pub fn untracked_files(&self) -> Result<Vec<String>> {
-        untracked(&self.repo.git, left_out(&[]))
-    }
-
-    /// The user's working tree as it is, with the untracked files that are not `left_out`.
-    pub fn working_tree(&self, head_tree: &str, left_out: &[String]) -> Result<String> {
-        // The index knows what was added against an ignore rule, and what a sparse checkout leaves out.
-        let listing = self.repo.git.bytes(&["ls-files", "-z", "--stage", "-t"])?;
-        let staged: Vec<_> = fields(&listing).filter_map(|line| line.split_at_checked(2)).collect();
-        let paths = |sparse: bool| {
-            let lines = staged.iter().filter(|(tag, _)| *tag != b"M " && (!sparse || *tag == b"S "));
-            let wanted = lines
-                .filter_map(|(_, line)| if sparse { line.splitn(2, |byte| *byte == b'\t').nth(1) } else { Some(line) });
-            wanted.flat_map(|field| [field, b"\0"]).flatten().copied().collect::<Vec<u8>>()
-        };
-        self.derive(head_tree, |git| {
-            git.feed(&["update-index", "-z", "--replace", "--index-info"], paths(false))?;
-            git.feed(&["update-index", "-z", "--skip-worktree", "--stdin"], paths(true))?;
-            stage(git, &self.repo.root, left_out).map(drop)
-        })
-    }
-}
-
-/// Brings the index up to date with the files, and says whether it had to. Unlike `git add`, this never runs git in a
-/// nested repository, whose configuration the model could have written.
-fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<bool> {
-    let left_out = left_out(hidden);
-    let mut args = vec!["ls-files", "-z", "--modified", "--others"];
-    args.extend(left_out.iter().map(String::as_str));
-    let listing = git.bytes(&args)?;
-    // Removals go first, since a file may have given way to a folder of the same name.
-    let (present, gone): (Vec<&[u8]>, Vec<&[u8]>) =
-        fields(&listing).partition(|path| dir.join(OsStr::from_bytes(path)).symlink_metadata().is_ok());
-    if present.is_empty() && gone.is_empty() {
-        return Ok(false);
-    }
-    let size = |path: &[u8]| dir.join(OsStr::from_bytes(path)).symlink_metadata().map_or(0, |found| found.len());
-    limits::check_change(present.iter().map(|path| (String::from_utf8_lossy(path), size(path))))?;
-    let paths: Vec<u8> = gone.iter().chain(&present).flat_map(|path| [*path, b"\0"]).flatten().copied().collect();
-    git.feed(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], paths)?;
-    Ok(true)
-}
-
-pub(super) fn litter() -> impl Iterator<Item = String> {
-    LITTER.iter().map(|pattern| format!("--exclude={pattern}"))
-}
-
-fn left_out(hidden: &[String]) -> Vec<String> {
-    let hidden = hidden.iter().map(|path| format!("--exclude={}", literal_pattern(path)));
-    litter().chain(hidden).chain(["--exclude-standard".into()]).collect()
-}
-
 /// Removes every untracked file but those in `keep`.
 pub(super) fn clean<'a>(git: &Git, keep: impl Iterator<Item = &'a str>) -> Result<()> {
     let kept: Vec<String> = keep.map(|path| format!("--exclude={}", literal_pattern(path))).collect();
     git.bytes(&["clean", "-ffdxq"].into_iter().chain(kept.iter().map(String::as_str)).collect::<Vec<_>>()).map(drop)
-}
-
-fn literal_pattern(path: &str) -> String {
-    let escaped = path.chars().flat_map(|c| r"\*?[ ".contains(c).then_some('\\').into_iter().chain([c]));
-    std::iter::once('/').chain(escaped).collect()
 }
 
 /// Removes whatever is at `path`, read-only folders too, without following a link.

@@ -1,8 +1,8 @@
 //! What lies in a folder beside the files that git tracks.
 
 use super::Repo;
-use super::checkout::litter;
 use super::program::{Git, fields};
+use super::staging::litter;
 use crate::types::{Context, Result};
 
 impl Repo {

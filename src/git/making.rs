@@ -2,7 +2,7 @@
 
 use super::program::{Git, fields, line, output_of};
 use super::{Entry, Store};
-use crate::types::{Context, Error, Result};
+use crate::types::{Context, Result};
 
 const BOT: [(&str, &str); 2] = [("name", "agent"), ("email", "agent@users.noreply.github.com")];
 
@@ -47,27 +47,6 @@ impl Store {
     /// Stores exactly these bytes, through no filter.
     pub fn write_blob(&self, bytes: &[u8]) -> Result<String> {
         self.git.feed(&["hash-object", "-w", "--no-filters", "--stdin"], bytes).map(|id| line(&id))
-    }
-
-    /// The tree that a unified diff makes of `tree`. Each spelling of the diff is tried in turn.
-    pub fn apply(&self, tree: &str, spellings: &[Vec<u8>]) -> Result<String> {
-        self.derive(tree, |git| {
-            let mut first_complaint = None;
-            for flags in [&[][..], &["-p0"], &["--recount"], &["--ignore-whitespace"]] {
-                for diff in spellings {
-                    let args = [&["apply", "--cached", "--whitespace=nowarn"], flags, &["-"]].concat();
-                    let tried = git.process(&args).input(diff.clone()).run(&git.cancel)?;
-                    if tried.succeeded() {
-                        return Ok(());
-                    }
-                    first_complaint.get_or_insert_with(|| tried.complaint());
-                }
-            }
-            Err(Error::usage(
-                format!("the diff does not apply: {}", first_complaint.unwrap_or_default().replace("error: ", "")),
-                "make it with `git diff` against the commit that the run starts from",
-            ))
-        })
     }
 
     /// Makes a commit of exactly `tree`, signed as git would sign it, and hands its objects to the user's repository.

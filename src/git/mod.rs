@@ -4,9 +4,11 @@
 mod checkout;
 mod ignored;
 mod making;
+mod patch;
 mod program;
 mod remote;
 mod repo;
+mod staging;
 mod stamp;
 mod store;
 mod submodules;

@@ -112,25 +112,30 @@ impl Remote {
             .ok_or_else(|| Error::outside(format!("cannot fetch {branch} from {}: {}", self.name, complaint(&fetched))))
     }
 
-    /// Fetches the commits of two branches, and moves no ref. Returns the tip of `head`, and where it left `base`.
-    pub fn fetch_pair(&self, repo: &Repo, head: &str, base: &str) -> Result<(String, String)> {
-        let there = self.branches(repo)?;
-        let tip = |branch: &str| {
-            let found = there.iter().find(|(name, _)| name == branch).map(|(_, tip)| tip.clone());
-            found.ok_or_else(|| Error::outside(format!("{} has no branch {branch}", self.name)))
-        };
-        let (tips, sources) = ([tip(head)?, tip(base)?], [head, base].map(|branch| format!("refs/heads/{branch}")));
-        let depths: &[&[&str]] =
-            if repo.common_dir.join("shallow").exists() { &[&[], &["--unshallow"]] } else { &[&[]] };
-        for depth in depths {
-            let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="];
-            let args = [&fetch, *depth, &["--", &self.address, &sources[0], &sources[1]]].concat();
-            self.expect_success("the fetch", self.talk(repo, &repo.git, &args)?)?;
-            if let Some(fork_point) = repo.merge_base(&tips[0], &tips[1])? {
-                return Ok((tips[0].clone(), fork_point));
+    /// Fetches the commits of `head` here and of `base` on its remote, and moves no ref. Returns the tip of `head`, and
+    /// where it left `base`.
+    pub fn fetch_pair(&self, repo: &Repo, head: &str, base: (&Self, &str)) -> Result<(String, String)> {
+        let (upstream, base) = base;
+        let (tip, base_tip) = (self.fetch_branch(repo, head, &[])?, upstream.fetch_branch(repo, base, &[])?);
+        let mut fork_point = repo.merge_base(&tip, &base_tip)?;
+        for (remote, branch) in [(upstream, base), (self, head)] {
+            if fork_point.is_none() && repo.common_dir.join("shallow").exists() {
+                remote.fetch_branch(repo, branch, &["--unshallow"])?;
+                fork_point = repo.merge_base(&tip, &base_tip)?;
             }
         }
-        Err(Error::outside(format!("{head} and {base} share no history")))
+        Ok((tip, fork_point.ok_or_else(|| Error::outside(format!("{head} and {base} share no history")))?))
+    }
+
+    /// Returns its tip.
+    fn fetch_branch(&self, repo: &Repo, branch: &str, depth: &[&str]) -> Result<String> {
+        let found = self.branches(repo)?.into_iter().find(|(name, _)| name == branch);
+        let (_, tip) = found.ok_or_else(|| Error::outside(format!("{} has no branch {branch}", self.name)))?;
+        let (fetch, source) =
+            (["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="], format!("refs/heads/{branch}"));
+        let args = [&fetch, depth, &["--", &self.address, &source]].concat();
+        self.expect_success("the fetch", self.talk(repo, &repo.git, &args)?)?;
+        Ok(tip)
     }
 
     /// Whether some branch of the remote had `commit` when it was last fetched.

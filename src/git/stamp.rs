@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 
 use super::Store;
-use super::checkout::litter;
 use super::program::fields;
+use super::staging::litter;
 use crate::types::Result;
 
 impl Store {

@@ -6,8 +6,8 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::Repo;
-use super::checkout::litter;
 use super::program::fields;
+use super::staging::litter;
 use crate::types::Result;
 
 pub(crate) struct WorkingFile {

@@ -66,6 +66,11 @@ impl Pull {
         let repos = self.head.repo.as_ref().zip(self.base.repo.as_ref());
         repos.is_none_or(|(head, base)| head.full_name != base.full_name)
     }
+
+    /// The fork that has its branch, as `OWNER/NAME`.
+    pub fn fork(&self) -> Option<&str> {
+        self.head.repo.as_ref().filter(|_| self.is_from_a_fork()).map(|repo| repo.full_name.as_str())
+    }
 }
 
 impl GitHub {
@@ -92,6 +97,17 @@ impl GitHub {
             }
         }
         Ok(None)
+    }
+
+    /// The same for a user who may not push here: the open one whose branch is in their own fork.
+    pub fn pull_from_own_fork(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Pull>> {
+        if self.repository()?.can_push {
+            return Ok(None);
+        }
+        let login = self.login()?;
+        let is_own = |pull: &Pull| pull.head.owner().is_some_and(|owner| owner.eq_ignore_ascii_case(&login));
+        let open = self.pages::<Pull>("/pulls?state=open", "list the open pull requests")?;
+        Ok(open.into_iter().find(|pull| pull.fork().is_some() && is_own(pull) && is_wanted(&pull.head.name)))
     }
 
     /// The inline comments of one review, each with its place and the code that it is about.

@@ -36,7 +36,11 @@ impl Assignment {
         let issue = github.issue(reference)?;
         *text = format!("{}\n\n{text}", issue.text).trim().into();
         if options.pr && options.branch.is_none() && options.base.is_none() && !options.include_dirty {
-            self.pull = github.agents_pull(|branch| is_branch_for(branch, &issue.closes))?;
+            let is_wanted = |branch: &str| is_branch_for(branch, &issue.closes);
+            self.pull = match github.agents_pull(is_wanted)? {
+                None => github.pull_from_own_fork(is_wanted)?,
+                found => found,
+            };
         }
         self.closes = Some(issue.closes);
         Ok(())

@@ -15,7 +15,8 @@ pub(super) struct Base {
 impl Base {
     /// Where an open pull request left its base branch.
     pub fn of_pull(repo: &Repo, remote: &Remote, pull: &Pull) -> Result<Self> {
-        let (tip, commit) = remote.fetch_pair(repo, &pull.head.name, &pull.base.name)?;
+        let holder = pull.fork().map_or_else(|| Ok(remote.clone()), |fork| remote.sibling(repo, fork))?;
+        let (tip, commit) = holder.fetch_pair(repo, &pull.head.name, (remote, &pull.base.name))?;
         let follow_up =
             FollowUp { number: pull.number, title: pull.title.clone(), branch: pull.head.name.clone(), commit: tip };
         Ok(Self { commit, branch: Some(pull.base.name.clone()), follow_up: Some(follow_up) })

@@ -68,6 +68,8 @@ impl PrivateHome {
         let own =
             [("CARGO_HOME", ".cargo"), ("GOPATH", "go"), ("GOMODCACHE", "go/pkg/mod"), ("GRADLE_USER_HOME", ".gradle")];
         env.extend(own.map(|(name, folder)| (name.into(), self.dir.join(folder).into())));
+        // Java takes the home from the user database, not from HOME.
+        env.entry("MAVEN_OPTS".into()).or_default().push(format!(" -Duser.home={}", self.dir.display()));
         let gradle = Some(theirs.join(".gradle/caches")).filter(|caches| caches.is_dir());
         env.extend(gradle.map(|caches| ("GRADLE_RO_DEP_CACHE".into(), caches.into())));
     }

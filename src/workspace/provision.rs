@@ -64,6 +64,9 @@ impl Site {
         let is_current =
             !is_stale && self.ledger.key.as_ref() == Some(&key) && self.with_ledger(&tracked, Ledger::mend)?;
         let failure = if is_current { None } else { self.provide(&key, &tracked, &manifests)? };
+        if self.rules.setup.is_some() && self.ledger.holds_project_copy(false) {
+            self.observer.see(Event::Warning(INSTALLED_COPY));
+        }
         self.attempt = Some(Attempt { key, failure: failure.clone() });
         Ok(failure)
     }
@@ -130,9 +133,6 @@ impl Site {
         }
         let follows_sources = self.setup_builds() || self.ledger.holds_project_copy(true);
         self.ledger.only_for = follows_sources.then(|| self.checkout.tree()).transpose()?;
-        if self.ledger.holds_project_copy(false) {
-            self.observer.see(Event::Warning(INSTALLED_COPY));
-        }
         self.ledger.key = failure.is_none().then(|| key.into());
         self.ledger.save()?;
         self.hide_provisions()?;

@@ -87,11 +87,13 @@ impl Relocation {
     }
 
     /// An environment outside the repository cannot be rewritten, so Python is redirected as it starts.
-    pub fn write_python_hook(&self) -> Result<()> {
+    pub fn write_python_hook(&self, has_setup: bool) -> Result<()> {
         let folder = self.hook_folder();
         let [theirs, ours, added] =
             [&self.theirs, &self.ours, &self.ours.join(ADDED_PACKAGES)].map(|path| json!(path.to_string_lossy()));
-        let hook = format!("{PYTHON_HOOK}\n\nredirect({theirs}, {ours}, {added})\nrun_the_shadowed_hook()\n");
+        let has_setup = if has_setup { "True" } else { "False" };
+        let hook =
+            format!("{PYTHON_HOOK}\n\nredirect({theirs}, {ours}, {added}, {has_setup})\nrun_the_shadowed_hook()\n");
         remove(&folder)
             .and_then(|()| fs::create_dir(&folder))
             .and_then(|()| fs::write(folder.join("sitecustomize.py"), hook))

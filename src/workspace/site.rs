@@ -100,7 +100,7 @@ impl Site {
             keep.push(self.supplies.cargo_folder.clone());
         }
         self.empty_submodules = self.checkout.reset(tree, &keep)?;
-        self.relocation.write_python_hook()?;
+        self.relocation.write_python_hook(self.rules.setup.is_some())?;
         self.home.as_ref().map_or(Ok(()), PrivateHome::tidy)?;
         self.hide_provisions()
     }

@@ -17,7 +17,19 @@ def listed_paths():
                         yield os.fsdecode(line.rstrip())
 
 
-def redirect(theirs, ours, added):
+def shadowed_sources(ours):
+    """The project's source folders whose packages are also installed as a copy."""
+    installed = [path for path in sys.path if path.endswith("-packages") and os.path.isdir(path)]
+    for folder in (os.path.join(ours, "src"), ours):
+        for name in os.listdir(folder) if os.path.isdir(folder) else ():
+            if name.startswith("test") or not os.path.isfile(os.path.join(folder, name, "__init__.py")):
+                continue
+            if any(os.path.isfile(os.path.join(path, name, "__init__.py")) for path in installed):
+                yield folder
+                break
+
+
+def redirect(theirs, ours, added, has_setup):
     # The interpreter may itself live in the user's checkout, and keeps its own libraries.
     prefixes = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.exec_prefix, os.path.dirname(os.__file__))]
     settled = [os.path.dirname(ours)] + [prefix for prefix in prefixes if is_inside(prefix, theirs)]
@@ -31,6 +43,9 @@ def redirect(theirs, ours, added):
     sys.path[:] = [moved(path) for path in sys.path]
     # Python drops a path that it cannot see, and the sandbox hides the user's checkout.
     sys.path.extend(moved(path) for path in listed_paths() if moved(path) != path and moved(path) not in sys.path)
+    # A copy that set-up installs is made afresh for each tree, and may hold what was compiled.
+    if not has_setup:
+        sys.path[1:1] = shadowed_sources(ours)
     if os.path.isdir(added):
         sys.path.insert(1, added)
     for name, module in list(sys.modules.items()):

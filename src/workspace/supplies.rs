@@ -34,6 +34,10 @@ impl Supplies {
         let (repo, entries) = (&store.repo, store.entries(base)?);
         let ignored = repo.ignored()?;
         let mut paths: Vec<String> = ignored.iter().filter_map(|path| dependency(&repo.root, path)).collect();
+        // Before Python 3.13, a new environment does not ignore itself.
+        let is_untracked =
+            |marker: &str| repo.root.join(marker).exists() && entries.iter().all(|(path, _)| path != marker);
+        paths.extend(is_untracked("venv/pyvenv.cfg").then(|| "venv".into()));
         if let Some(patterns) = store.read(&store.tree_of(base)?, ".worktreeinclude")? {
             let ignored: BTreeSet<&Path> = ignored.iter().map(Path::new).collect();
             let is_ignored = |path: &String| Path::new(path).ancestors().any(|part| ignored.contains(part));

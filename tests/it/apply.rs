@@ -48,6 +48,24 @@ fn a_diff_saved_with_crlf_and_a_bom_leaves_neither_in_the_file() {
 }
 
 #[test]
+fn a_diff_reaches_the_file_that_it_names_in_that_files_own_form() {
+    let files = [("v.txt", "1\n"), ("sub/v.txt", "1\n"), ("dos.txt", "a \r\nb\r\n"), ("Makefile", "x:\n\ta\n")];
+    let world = World::shop_with(&files).without_model();
+    let apply =
+        |diff: &str| world.agent(&["apply", &world.put_outside("d", diff), "--test", "true", "--yes", "--json"]);
+    for (diff, path, content) in [
+        ("--- sub/v.txt\n+++ sub/v.txt\n@@ -1 +1 @@\n-1\n+2\n", "sub/v.txt", "2\n"),
+        ("--- /dev/null\n+++ sub/new.txt\n@@ -0,0 +1 @@\n+x\n", "sub/new.txt", "x\n"),
+        ("--- a/dos.txt\n+++ b/dos.txt\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n", "dos.txt", "a \r\nc\r\n"),
+    ] {
+        let run = apply(diff).ends("verified");
+        assert_eq!((world.changed(&run), world.committed(&run, path)), (vec![path.into()], content.into()));
+    }
+    apply("--- a/Makefile\n+++ b/Makefile\n@@ -1,2 +1,2 @@\n x:\n-    a\n+    b\n").is_refused(&["does not apply"]);
+    apply("--- a/v.txt\n+++ b/v.txt\n@@ -1 +1,2 @@\n-1\n+2\n").is_refused(&["middle of a hunk"]);
+}
+
+#[test]
 fn a_diff_waits_for_approval_like_any_change() {
     let (world, diff) = shop_and_fix();
     apply(&world, &diff, &[]).ends("waiting");

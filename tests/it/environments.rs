@@ -249,3 +249,21 @@ fn an_environment_under_the_home_works_with_a_pythonpath_of_the_commands_own() {
         task(&world, &format!("PYTHONPATH=tests {home}/venvs/shop/bin/python {IN_TESTS}")).ends("verified");
     }
 }
+
+#[test]
+fn an_installed_copy_in_an_unignored_environment_is_not_tested_in_place_of_the_change() {
+    let world = World::empty();
+    world.put("pyproject.toml", "[project]\nname = 'shop'\n");
+    world.put("src/shop/__init__.py", "RATE = 5\n");
+    world.put(
+        "tests/test_rate.py",
+        "import shop, unittest\nclass Rate(unittest.TestCase):\n    def test_it(self): assert shop.RATE == 10\n",
+    );
+    world.commit_and_push("Open the shop");
+    let copy = venv(&world, &world.path("shop/venv")).join("shop");
+    fs::create_dir(&copy).unwrap();
+    fs::write(copy.join("__init__.py"), "RATE = 5\n").unwrap();
+    world.model.script([edit("src/shop/__init__.py", "5", "10")]);
+    let run = world.agent(&["task", TASK, "--json", "--yes"]).ends("verified");
+    assert_eq!(world.changed(&run), ["src/shop/__init__.py"]);
+}

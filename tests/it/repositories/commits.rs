@@ -71,3 +71,28 @@ fn line_ends_are_converted_as_git_would() {
         assert_eq!(world.committed(&run, "windows.txt"), "stored\r\nthus\r\n");
     }
 }
+
+#[test]
+fn line_ends_that_were_never_normalised_stay_out_of_the_commit() {
+    let world = World::shop_with(&[("build.bat", "a\r\nb\r\n")]);
+    world.put(".gitattributes", "*.bat text eol=crlf\n");
+    world.repo.git(&["add", ".gitattributes"]);
+    world.repo.git(&["commit", "--message", "Ask for CRLF"]);
+    world.model.script([shell("sleep 1; touch build.bat"), fix()]);
+    assert_eq!(world.changed(&world.task(&[]).ends("verified")), [CALCULATOR]);
+}
+
+#[test]
+fn compiled_programs_and_coverage_reports_stay_out_of_the_commit() {
+    let world = World::shop();
+    world.model.script([shell("cp /bin/sh run && mkdir coverage && touch shop.o coverage/lcov.info"), fix()]);
+    assert_eq!(world.changed(&world.task(&[]).ends("verified")), [CALCULATOR]);
+}
+
+#[test]
+fn checks_see_the_tags_and_the_options_of_hooks() {
+    let world = World::shop();
+    world.repo.git(&["tag", "--annotate", "--message", "One", "v1.0"]);
+    set(&world, &[("hooks.forbid", "a \"b\"")]);
+    fixed(&world, &["--check", "git describe | grep -x v1.0 && git config hooks.forbid | grep -x 'a \"b\"'"]);
+}

@@ -43,3 +43,24 @@ fn the_agents_own_folder_is_no_part_of_the_dirty_work() {
         assert_eq!(world.changed(&world.task(flags).ends("verified")), [CALCULATOR]);
     }
 }
+
+#[test]
+fn a_change_that_git_was_told_to_overlook_stays_private() {
+    let world = World::shop_with(&[("local.ini", "shared\n")]);
+    world.repo.git(&["update-index", "--assume-unchanged", "local.ini"]);
+    world.put("local.ini", "mine\n");
+    assert_eq!(changed_with_dirty(&world).0, [CALCULATOR]);
+}
+
+#[test]
+fn an_unresolved_conflict_is_refused() {
+    let world = World::shop_with(&[("notes.txt", "base\n")]);
+    world.put("notes.txt", "stashed\n");
+    world.repo.git(&["stash"]);
+    world.put("notes.txt", "committed\n");
+    world.repo.commit_all("Take a note");
+    assert!(
+        !world.command("git").current_dir(&world.repo.path).args(["stash", "pop"]).output().unwrap().status.success()
+    );
+    world.task(&["--include-dirty"]).is_refused(&["conflicts"]);
+}

@@ -20,6 +20,18 @@ fn the_pull_request_comes_from_a_fork_once_it_is_ready() {
 }
 
 #[test]
+fn the_same_issue_twice_adds_to_the_pull_request_from_the_fork() {
+    let world = read_only_shop();
+    world.github.add_issue(7, "The discount is wrong", "I was promised a tenth off.");
+    let first = fixed(&world, &["--issue", "7", "--pr"]);
+    world.model.script([write("NOTES.md", "A tenth off.\n")]);
+    let second = world.task(&["--issue", "7", "--pr"]).ends("verified");
+
+    assert_eq!(second.json()["pr"]["number"], world.github.only_pull()["number"]);
+    assert_eq!(world.github.fork().unwrap().sha(&format!("{}^", first.field("branch"))), first.field("commit"));
+}
+
+#[test]
 fn no_fork_is_made_until_there_is_something_to_push() {
     let world = read_only_shop();
     world.model.script([set_rate("0.05", "0.07")]);
