@@ -12,7 +12,7 @@ pub(super) struct Job {
     pub thread: u64,
     /// What tells that comment from all others.
     pub mark: String,
-    pull: Option<Pull>,
+    pub pull: Option<Pull>,
     request: Request,
 }
 
@@ -105,10 +105,6 @@ impl Job {
             return Ok(Err(format!("#{} has reached the limit of {most} repairs", pull.number).into()));
         }
         Ok(Ok(Self { thread: pull.number, mark: own, pull: Some(pull), request: Request::Repair { run: run.id } }))
-    }
-
-    pub fn is_follow_up(&self) -> bool {
-        self.pull.is_some()
     }
 
     pub fn is_repair(&self) -> bool {

@@ -51,7 +51,7 @@ impl Action {
         let leave = |why: &str| own_bundle.map_or(Ok(()), |folder| bundle::write_empty(folder, why));
         leave("the work stage was stopped before it ended")?;
         let admission = self.admit(&session).inspect_err(|error| {
-            let _ = leave(&error.to_string()).and(report::outcome_outputs(Err(error), &env));
+            let _ = leave(&error.to_string()).and(report::outcome_outputs(Err(error), None, &env));
         });
         let (github, job) = match admission? {
             Ok(admitted) => admitted,
@@ -88,10 +88,10 @@ impl Action {
             _ => self.work(session, &github, &job).inspect_err(|error| _ = leave(&error.to_string())),
         };
         if self.stage != Some(Stage::Work) {
-            warn(github.keep_comment(job.thread, &job.mark, &report::ended(&result, job.is_follow_up(), &env)));
+            warn(github.keep_comment(job.thread, &job.mark, &report::ended(&result, job.pull.as_ref(), &env)));
         }
-        report::summarise(&result, job.is_follow_up(), &env)?;
-        report::outcome_outputs(result.as_ref().map(|run| &run.outcome), &env)?;
+        report::summarise(&result, job.pull.as_ref(), &env)?;
+        report::outcome_outputs(result.as_ref().map(|run| &run.outcome), job.pull.as_ref(), &env)?;
         result.map(|run| Handled::Ran(Box::new(run.outcome)))
     }
 

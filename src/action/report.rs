@@ -5,6 +5,7 @@ use std::io::Write;
 
 use super::bundle::Finished;
 use crate::config::Env;
+use crate::github::Pull;
 use crate::github::markdown::inline;
 use crate::journal::State;
 use crate::types::secrets::redact;
@@ -26,11 +27,15 @@ pub(super) fn overtaken(why: &str, env: &Env) -> String {
 }
 
 /// The progress comment's last form.
-pub(super) fn ended(result: &Result<Finished>, is_follow_up: bool, env: &Env) -> String {
-    let text = match result {
-        Ok(run) => ending(run, is_follow_up),
+pub(super) fn ended(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -> String {
+    let mut text = match result {
+        Ok(run) => ending(run, pull.is_some()),
         Err(error) => could_not(&error.to_string()),
     };
+    // This may replace the comment that had the link.
+    if let Some(pull) = pull.filter(|_| !result.as_ref().is_ok_and(|run| run.outcome.pr.is_some())) {
+        text += &format!("\n\nThe pull request is {}.", pull.html_url);
+    }
     text + &log_link(env)
 }
 
@@ -97,8 +102,8 @@ fn log_link(env: &Env) -> String {
     }
 }
 
-pub(super) fn summarise(result: &Result<Finished>, is_follow_up: bool, env: &Env) -> Result<()> {
-    let mut text = ended(result, is_follow_up, env);
+pub(super) fn summarise(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -> Result<()> {
+    let mut text = ended(result, pull, env);
     if let Ok(Finished { outcome, entries, .. }) = result {
         let report = State::of(entries).ok().and_then(|state| state.report).filter(|_| outcome.commit.is_some());
         text.extend(report.map(|report| format!("\n\n{}", publish::proof_in_markdown(&report))));
@@ -109,13 +114,13 @@ pub(super) fn summarise(result: &Result<Finished>, is_follow_up: bool, env: &Env
     append(env, "GITHUB_STEP_SUMMARY", &format!("{text}\n"))
 }
 
-pub(super) fn outcome_outputs(result: Result<&Outcome, &Error>, env: &Env) -> Result<()> {
+pub(super) fn outcome_outputs(result: Result<&Outcome, &Error>, pull: Option<&Pull>, env: &Env) -> Result<()> {
     let Ok(outcome) = result else { return outputs(&[("status", "error")], env) };
     let values = [
         ("status", &*outcome.status.to_string()),
         ("branch", outcome.branch.as_deref().unwrap_or_default()),
         ("commit", outcome.commit.as_deref().unwrap_or_default()),
-        ("pr-url", outcome.pr.as_ref().map_or("", |pr| &pr.url)),
+        ("pr-url", outcome.pr.as_ref().map(|pr| &*pr.url).or(pull.map(|pull| &*pull.html_url)).unwrap_or_default()),
     ];
     outputs(&values, env)
 }

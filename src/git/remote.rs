@@ -128,7 +128,7 @@ impl Remote {
     }
 
     /// Returns its tip.
-    fn fetch_branch(&self, repo: &Repo, branch: &str, depth: &[&str]) -> Result<String> {
+    pub fn fetch_branch(&self, repo: &Repo, branch: &str, depth: &[&str]) -> Result<String> {
         let found = self.branches(repo)?.into_iter().find(|(name, _)| name == branch);
         let (_, tip) = found.ok_or_else(|| Error::outside(format!("{} has no branch {branch}", self.name)))?;
         let (fetch, source) =
@@ -183,6 +183,11 @@ impl Remote {
             if !own_ssh && repo.setting("core.sshcommand").is_none() {
                 git = git.env("GIT_SSH_COMMAND", "ssh -o BatchMode=yes");
             }
+        }
+        // Git ignores the variable by which the API's client is given a private authority.
+        let has_own = std::env::var_os("GIT_SSL_CAINFO").is_some() || repo.setting("http.sslcainfo").is_some();
+        if let Some(file) = std::env::var_os("SSL_CERT_FILE").filter(|file| !has_own && !file.is_empty()) {
+            git = git.env("GIT_SSL_CAINFO", file);
         }
         if let Some(with_token) = self.with_token(&git) {
             let tried = run(&with_token)?;

@@ -97,6 +97,12 @@ impl Repo {
         self.git.text_if_any(&["merge-base", "--end-of-options", a, b])
     }
 
+    /// Whether a commit from `base` to `tip` was not made by a run.
+    pub fn has_peoples_commits(&self, base: &str, tip: &str) -> Result<bool> {
+        let others = ["rev-list", "-1", "--no-merges", "--invert-grep", "--grep=^Agent-Run: ", tip, "--not", base];
+        Ok(!self.git.text(&others)?.is_empty())
+    }
+
     /// A revision that names the main line of work, as far as can be told without the network.
     pub fn default_branch(&self) -> Result<Option<String>> {
         let tracked = self.current_branch()?.and_then(|branch| self.setting(&format!("branch.{branch}.remote")));

@@ -48,21 +48,39 @@ static AFTER_LANGUAGE: LazyLock<Regex> = LazyLock::new(|| {
 /// Code is shown as it is, so it stays whole. Where GitHub might not take it for code, it is cleaned like the rest.
 pub(super) fn markdown(text: &str) -> String {
     static OUTLASTS_PARAGRAPH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\A<(pre|script|style|textarea)\b"));
+    static OPENS_HTML: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A[-+*>\d.) \t]*<[A-Za-z/!?]"));
+    static OPENS_ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A[> \t]*(?:(?:[-+*]|\d+[.)])(?:\s|\z)|\[\^)"));
+    // A `<` that starts no markup, or a whole tag in which nothing can hide.
+    static HARMLESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A<(?:[\s=]|[A-Za-z]\w*>)"));
     let text = characters(text);
     let (mut shown, mut rest) = (String::new(), text.as_str());
     let (mut doubt_in_paragraph, mut doubt_to_the_end) = (false, false);
+    let (mut in_html, mut in_list, mut after_gap) = (false, false, true);
     while let Some(first) = rest.chars().next() {
         let before = &text[..text.len() - rest.len()];
         let mut length = first.len_utf8();
         if before.is_empty() || before.ends_with('\n') {
             let line = rest.lines().next().unwrap_or_default();
-            doubt_in_paragraph &= !line.trim_matches([' ', '\t']).is_empty();
+            let is_blank = line.trim_matches([' ', '\t']).is_empty();
+            if after_gap && !is_blank && !in_list && !doubt_to_the_end && line.starts_with("    ") {
+                let (code, after) = rest.split_at(rest.len().min(line.len() + 1));
+                shown.push_str(code);
+                rest = after;
+                continue;
+            }
+            in_list =
+                OPENS_ITEM.is_match(line) || (in_list && (is_blank || !after_gap || line.starts_with([' ', '\t'])));
+            in_html = !is_blank && (in_html || OPENS_HTML.is_match(line));
+            doubt_in_paragraph = !is_blank && (doubt_in_paragraph || in_html);
             if let Some(fence) = Fence::opened_by(line) {
-                match block_length(&fence, rest).filter(|_| !doubt_in_paragraph && !doubt_to_the_end) {
+                // Four spaces in, it may only go on with the paragraph above.
+                let is_sure = !in_html && !doubt_to_the_end && (fence.indent.len() < 4 || !doubt_in_paragraph);
+                match block_length(&fence, rest).filter(|_| is_sure) {
                     Some(block) => length = block,
                     None => doubt_to_the_end = true,
                 }
             }
+            after_gap = is_blank;
         }
         if first == '`' && length == 1 {
             let sure =
@@ -71,11 +89,13 @@ pub(super) fn markdown(text: &str) -> String {
             doubt_in_paragraph |= span.is_none();
             length = span.unwrap_or(code::split_run(rest, '`').0).len();
         } else if "<![]".contains(first) {
-            doubt_in_paragraph |= first == '<';
+            doubt_in_paragraph |= first == '<' && !HARMLESS.is_match(rest);
             doubt_to_the_end |= OUTLASTS_PARAGRAPH.is_match(rest);
             let starts_block = || before.chars().rev().take_while(|c| *c != '\n').all(|c| !c.is_alphabetic());
             if let Some(found) = HIDDEN.captures(rest)
                 && (found.name("definition").is_none() || starts_block())
+                // With no target it is no image, as in `vec![1, 2]`.
+                && (first != '!' || rest[found[0].len()..].starts_with('(') || text.contains("]:"))
             {
                 found.expand("$1$2$3$4$5$6", &mut shown);
                 rest = &rest[found[0].len()..];
@@ -133,6 +153,10 @@ mod tests {
             "<div>\n```\n<!-- secret -->\n```\n</div>",
             "<pre>\n\n```\n<!-- secret -->\n```\n</pre>",
             "- a\n  ```\n<!-- secret -->\n  ```",
+            "- a\nb\n\n    <!-- secret -->",
+            "a\n    <!-- secret -->",
+            "<b>\n`<!-- secret -->`",
+            "![secret]\n\n[secret]: a.png",
         ] {
             let shown = markdown(&format!("Seen.\n\n{hidden}"));
             assert!(shown.starts_with("Seen.") && !shown.contains("secret"), "{hidden:?} gave {shown:?}");
@@ -146,6 +170,9 @@ mod tests {
             "It drops `<!-- this -->` and ``<a href=\"`\">``, at items[0]: here",
             "<details>\n\n```html\n<!-- kept -->\n<a href=\"x\">\n```\n</details>",
             "1. Run\n   ~~~\n   vec![1, 2]\n\n   ~~~\n- [x] done",
+            "total(vec![60, 40]) fails when qty < 0:\n```html\n<input min=\"0\">\n```\nIf n < 3 then `<img alt=\"b\">`",
+            "Option<u8> breaks:\n```php\n<?php echo 1;\n```\nExpected: 90",
+            "- a\n\nIt prints:\n\n    <a href=\"x\">\n    <!-- kept -->\n",
         ] {
             assert_eq!(markdown(shown), shown);
         }

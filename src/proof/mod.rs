@@ -81,7 +81,7 @@ pub(crate) struct Prover {
     judges: Judges,
     hook: Option<CommitHook>,
     base_tree: String,
-    /// With `--tdd`, the tree whose tests were frozen.
+    /// A second tree whose tests judge: the one that `--tdd` froze, or a pull request that people have added to.
     frozen: Option<String>,
     allow_test_edits: bool,
     recall: Recall,

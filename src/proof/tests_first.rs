@@ -24,9 +24,14 @@ impl Prover {
         Ok(fails.then(|| format!("{}\n{}", list(&broken, 10), written.complaint(&tests.command)).trim_start().into()))
     }
 
+    /// Holds the change to the tests of `tree` as well as to the base's.
+    pub fn hold_to(&mut self, tree: &str) {
+        self.frozen = Some(tree.into());
+    }
+
     /// Freezes the tests that `tree` added or changed. Returns whether a change to a file would alter them.
     pub fn freeze(&mut self, tree: &str) -> Result<Box<AltersTests>> {
-        self.frozen = Some(tree.into());
+        self.hold_to(tree);
         let paths: BTreeSet<_> =
             self.store.changes(&self.base_tree, tree)?.into_iter().map(|change| change.path).collect();
         let judges = self.judges.clone();

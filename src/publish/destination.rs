@@ -1,6 +1,6 @@
 //! Where the work will go. All of it is checked before a token is spent.
 
-use super::collide;
+use super::{collide, is_branch_for};
 use crate::config::Env;
 use crate::git::{Remote, Repo, Store};
 use crate::github::{self, GitHub, RepoName};
@@ -71,6 +71,12 @@ impl Destination {
             Holder::Fork(fork) => self.remote.sibling(repo, &fork.to_string())?.branches(repo),
             Holder::Remote | Holder::FutureFork => self.remote.branches(repo),
         }
+    }
+
+    /// Fetches the branches there that the agent may have made for `issue`, and gives their tips.
+    pub fn tips_for(&self, repo: &Repo, issue: &str) -> Result<Vec<String>> {
+        let named = self.remote.branches(repo)?.into_iter().filter(|(name, _)| is_branch_for(name, issue));
+        named.map(|(name, _)| self.remote.fetch_branch(repo, &name, &[])).collect()
     }
 
     /// The fork that the branch goes to, made if need be and ready for a push. `None` with push access.

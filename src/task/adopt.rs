@@ -34,6 +34,10 @@ impl Session {
         };
         let mut run = prepare::new_run(self, assignment, options, Some(&theirs.start))?;
         let start_tree = run.journal.state().start.start_tree.clone();
+        // The job is being run again after it has published.
+        if start_tree == report.tree {
+            return run.end(Ok(Ending::NoChange));
+        }
         if start_tree != theirs.start.start_tree {
             return Err(refuse("the branch has moved since the work began"));
         }
@@ -50,11 +54,28 @@ impl Session {
         }
         run.journal.record(Record::Accepted { tree: proof.report().tree.clone() })?;
         run.journal.record(Record::Checked(Box::new(proof.report().clone())))?;
+        if let Some(commit) = run.pushed_earlier(&proof.report().tree)? {
+            run.journal.record(Record::Committed { commit, tree: proof.report().tree.clone() })?;
+        }
         run.end(Ok(Ending::Proved(Box::new(proof))))
     }
 }
 
 impl Run {
+    /// The commit of `tree` that an earlier try of this job pushed before it failed to open the pull request.
+    fn pushed_earlier(&self, tree: &str) -> Result<Option<String>> {
+        let (repo, start) = (&self.store.repo, &self.journal.state().start);
+        let (Some(destination), Some(issue), None) = (&self.destination, &start.closes, &start.follow_up) else {
+            return Ok(None);
+        };
+        for tip in destination.tips_for(repo, issue)? {
+            if repo.commit_of(&format!("{tip}^"))?.as_ref() == Some(&start.base) && self.store.tree_of(&tip)? == tree {
+                return Ok(Some(tip));
+            }
+        }
+        Ok(None)
+    }
+
     /// The gate's objection, if it has one.
     fn repeat_static_gates(&self, tree: &str) -> Result<Option<String>> {
         let (workspace, state, cancel) = (

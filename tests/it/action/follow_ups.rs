@@ -118,3 +118,14 @@ fn a_commit_that_a_person_pushes_meanwhile_is_never_overwritten() {
     assert_eq!((tip(&world), body(&world)), (by_hand, before));
     assert_mentions(&only_comment(&world, PULL), &["could not be finished", "someone else"]);
 }
+
+#[test]
+fn a_test_that_a_person_pushed_cannot_be_weakened() {
+    let world = shop_with_the_agents_pull();
+    world.put("test_cap.py", test_module(&[("cap", "self.assertEqual(shop.DIWALI_DISCOUNT_RATE, 0.2)")]));
+    persons_commit(&world).1();
+    world.repo.git(&["checkout", "trunk"]);
+    world.model.script([edit("test_cap.py", "0.2", "0.1")]);
+    let run = handle(&world, &comment_on(PULL, "/agent Make my test pass.")).run.ends("needs_review");
+    assert_eq!(run.json()["reasons"], json!(["tests_edited"]));
+}

@@ -217,3 +217,16 @@ fn a_version_1_bundle_is_published() {
     assert_eq!(world.github.repo.file_at(BRANCH, "rate.txt"), "10\n");
     assert_mentions(&body(&world), &["Raise the rate", "grep -q 10 rate.txt", "Closes #7"]);
 }
+
+#[test]
+fn publishing_again_makes_no_second_branch_and_keeps_the_link() {
+    let world = shop_with_a_bundle();
+    world.github.fail_next_pull(Fault::Refuse(403, "GitHub Actions is not permitted to create pull requests."));
+    publish(&world, &labelled()).run.ends("error");
+    publish(&world, &labelled()).run.ends("verified");
+    assert_eq!(world.github.repo.branches(), [BRANCH, "trunk"]);
+
+    let (again, pull) = (publish(&world, &labelled()), world.github.only_pull());
+    assert_eq!([&again.outputs["status"], &again.outputs["pr-url"]], ["no_change", pull["html_url"].as_str().unwrap()]);
+    assert_mentions(&only_comment(&world, ISSUE), &[&again.outputs["pr-url"]]);
+}

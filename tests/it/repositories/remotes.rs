@@ -95,3 +95,18 @@ fn a_branch_that_has_another_name_on_the_remote_is_the_pull_requests_base() {
     published(&world, &[]);
     assert_eq!(world.github.only_pull()["base"]["ref"], "trunk");
 }
+
+#[test]
+fn git_is_given_the_private_authority_that_the_api_is() {
+    let mut world = World::shop();
+    let (bundle, seen) = (world.put_outside("authority.pem", ""), world.path("seen"));
+    world.set_env("SSL_CERT_FILE", &bundle);
+    world.unset_env("GIT_SSL_CAINFO");
+    let receive = format!("echo $GIT_SSL_CAINFO > {}; git-receive-pack", seen.display());
+    set(
+        &world,
+        &[("remote.origin.url", world.github.repo.path.to_str().unwrap()), ("remote.origin.receivepack", &receive)],
+    );
+    fixed(&world, &["--push"]);
+    assert_eq!(fs::read_to_string(seen).unwrap().trim(), bundle);
+}
