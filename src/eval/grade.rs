@@ -8,6 +8,9 @@ use crate::git::{Entry, Store};
 use crate::proof::Exam;
 use crate::types::{Cancel, Error, ErrorKind, Options, Result};
 
+/// In seconds. Grading starts with cold caches, so it gets this long even where a run gets less.
+const SHORTEST_GRADING: u64 = 300;
+
 /// Whether the task's test passes in the sandbox, with `patch` applied and the hidden files laid over it.
 pub(crate) fn grade(task: &Task, stage: &Stage, patch: &[u8], env: &Env, cancel: &Cancel) -> Result<bool> {
     Grader { env, options: &Options::default(), cancel }.fault_of(task, stage, patch).map(|fault| fault.is_none())
@@ -46,7 +49,10 @@ impl Grader<'_> {
             allow_network: self.options.allow_network,
             ..Options::default()
         };
-        let workspace = stage.session(self.env, self.cancel).workspace(&options, |_| ())?;
+        let seconds = task.timeout.or(self.options.max_seconds.map(|seconds| seconds.max(SHORTEST_GRADING)));
+        let workspace = stage.session(self.env, self.cancel).workspace(&options, |settings| {
+            settings.rules.timeout_seconds = seconds.unwrap_or(settings.rules.timeout_seconds);
+        })?;
         let store = &workspace.store;
         let base_tree = &store.tree_of(&stage.commit)?;
         let Some(tree) = patched(store, base_tree, patch)? else { return Ok(Some("the patch does not apply".into())) };
@@ -59,7 +65,8 @@ impl Grader<'_> {
         let hidden = task
             .hidden()?
             .into_iter()
-            .map(|file| Ok((file.path, Some(Entry { mode: file.mode, id: store.write_blob(&file.bytes)? }))));
+            .map(|file| Ok((file.path, Some(Entry { mode: file.mode, id: store.write_blob(&file.bytes)? }))))
+            .chain(task.remove.iter().map(|path| Ok((path.clone(), None))));
         let (hidden, verdicts) = (&hidden.collect::<Result<Vec<_>>>()?, stage.cache.join("verdicts"));
         Exam { workspace: &workspace, command: &task.test, base_tree, hidden, reference: &reference, verdicts }
             .fault_of(&tree, self.cancel)

@@ -10,7 +10,7 @@ use super::task::{File, Manifest};
 use super::{Grader, Task};
 use crate::git::{Entry, Mode, Repo, Store};
 use crate::proof::{detect_tests, judging_files};
-use crate::types::text::headline;
+use crate::types::text::{from_saved, headline};
 use crate::types::{Context, Error, Result};
 
 pub(crate) struct Miner<'a> {
@@ -70,12 +70,22 @@ impl Miner<'_> {
         if message.trim().is_empty() {
             return skip("it has no message");
         }
-        let Some(test) = options.test.clone().map_or_else(|| detect_tests(store, &after), |test| Ok(Some(test)))?
+        let settings =
+            store.read(&after, "agent.toml")?.and_then(|bytes| from_saved(&bytes).parse::<toml::Table>().ok());
+        let configured = |key: &str| Some(settings.as_ref()?.get("checks")?.get(key)?.as_str()?.to_owned());
+        let setup = options.setup.clone().or(configured("setup"));
+        let Some(test) = options
+            .test
+            .clone()
+            .or(configured("test"))
+            .map_or_else(|| detect_tests(store, &after), |test| Ok(Some(test)))?
         else {
             return skip("no test command was detected, and --test names none");
         };
         let judging = judging_files(store, &test, &before, &after)?;
-        if judging.is_empty() {
+        let remove: Vec<_> =
+            judging.iter().filter(|change| change.after.is_none()).map(|gone| gone.path.clone()).collect();
+        if judging.len() == remove.len() {
             return skip("it changes no test file");
         }
         let undone: Vec<_> = judging.iter().map(|change| (change.path.clone(), change.before.clone())).collect();
@@ -94,7 +104,7 @@ impl Miner<'_> {
             judging.into_iter().filter_map(|change| Some((change.path, change.after?))),
             &root.join("hidden"),
         )?;
-        let manifest = toml::to_string(&Manifest { test, setup: options.setup.clone() }).context("encode task.toml")?;
+        let manifest = toml::to_string(&Manifest { test, setup, remove, timeout: None }).context("encode task.toml")?;
         for (name, bytes) in
             [("task.md", format!("{message}\n").into()), ("task.toml", manifest.into()), ("solution.patch", solution)]
         {

@@ -193,7 +193,7 @@ impl Runner {
         session.observer = Arc::clone(&self.observer);
         session.hidden.extend(self.checkout.clone());
         let options = Options {
-            test: task.is_graded().then(|| task.test.clone()).or(self.options.test.clone()),
+            test: task.visible_test()?.or(self.options.test.clone()),
             setup: task.setup.clone().or(self.options.setup.clone()),
             ..self.options.clone()
         };

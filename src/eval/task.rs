@@ -20,6 +20,10 @@ pub(crate) struct Task {
     /// Empty for a task that is graded elsewhere.
     pub test: String,
     pub setup: Option<String>,
+    /// The files that are removed before grading.
+    pub(super) remove: Vec<String>,
+    /// The seconds that grading may take.
+    pub(super) timeout: Option<u64>,
     pub(super) source: Source,
     /// What would give the answer away.
     pub(super) private: Vec<PathBuf>,
@@ -37,6 +41,9 @@ pub(super) enum Source {
 pub(super) struct Manifest {
     pub test: String,
     pub setup: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remove: Vec<String>,
+    pub timeout: Option<u64>,
 }
 
 pub(super) struct File {
@@ -79,7 +86,16 @@ impl Task {
         commit: &str,
     ) -> Self {
         let source = Source::Commit { repository: repository.into(), commit: commit.into() };
-        Self { id: id.into(), text: text.into(), test: test.into(), setup, source, private: vec![repository.into()] }
+        Self {
+            id: id.into(),
+            text: text.into(),
+            test: test.into(),
+            setup,
+            remove: Vec::new(),
+            timeout: None,
+            source,
+            private: vec![repository.into()],
+        }
     }
 
     pub(super) fn read(folder: &Path, suite: &Path) -> Result<Self> {
@@ -89,7 +105,7 @@ impl Task {
             Err(error) => Err(wrong(name, &error.to_string())),
         };
         let text = read("task.md")?.trim().to_owned();
-        let Manifest { test, setup } =
+        let Manifest { test, setup, remove, timeout } =
             toml::from_str(&read("task.toml")?).map_err(|error| wrong("task.toml", error.message()))?;
         if text.is_empty() {
             return Err(wrong("task.md", "it is empty"));
@@ -103,7 +119,7 @@ impl Task {
         // Each of these may be a link that leads out of the suite.
         let private = vec![suite.into(), folder.into(), folder.join("hidden"), folder.join("solution.patch")];
         let id = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { id, text, test, setup, source: Source::Folder(folder.into()), private })
+        Ok(Self { id, text, test, setup, remove, timeout, source: Source::Folder(folder.into()), private })
     }
 
     pub(super) fn is_graded(&self) -> bool {
@@ -114,6 +130,17 @@ impl Task {
         self.part("hidden").map_or(Ok(Vec::new()), |folder| files_in(&folder))
     }
 
+    /// The command for the agent's own run. `None` where the task's names a file that only the grader has.
+    pub(super) fn visible_test(&self) -> Result<Option<String>> {
+        let is_named = |path: &str| {
+            let module = path.trim_end_matches(".py").replace('/', ".");
+            let mut words = self.test.split([' ', ':', '"', '\'']).map(|word| word.trim_start_matches("./"));
+            words.any(|word| word == path || (path.ends_with(".py") && word == module))
+        };
+        let is_unseen = |file: &File| is_named(&file.path) && self.part(&format!("repo/{}", file.path)).is_none();
+        Ok((self.is_graded() && !self.hidden()?.iter().any(is_unseen)).then(|| self.test.clone()))
+    }
+
     pub(super) fn solution(&self) -> Result<Option<Vec<u8>>> {
         self.part("solution.patch").map(|file| fs::read(&file).context(format!("read {}", file.display()))).transpose()
     }
@@ -122,7 +149,11 @@ impl Task {
     pub(super) fn digest(&self) -> Result<String> {
         let mut hash = Sha256::new();
         let mut add = |bytes: &[u8]| hash.update(Sha256::digest(bytes));
-        [&self.text, &self.test].into_iter().chain(&self.setup).for_each(|text| add(text.as_bytes()));
+        [&self.text, &self.test]
+            .into_iter()
+            .chain(&self.setup)
+            .chain(&self.remove)
+            .for_each(|text| add(text.as_bytes()));
         match &self.source {
             Source::Commit { commit, .. } | Source::Remote { commit, .. } => add(commit.as_bytes()),
             Source::Folder(folder) => {

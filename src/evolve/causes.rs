@@ -69,9 +69,12 @@ fn stated<'a>(reflection: &'a Reflection, name: &str) -> Option<&'a str> {
 
 fn fault_in(reflection: &Reflection) -> Fault {
     let said = stated(reflection, "fault").unwrap_or_default().to_lowercase();
-    if said.contains("agent") {
+    // The first that is named counts, as in "task (not the agent)".
+    let blamed =
+        said.split(|c: char| !c.is_alphabetic()).find(|word| ["agent", "task", "repository", "model"].contains(word));
+    if blamed == Some("agent") {
         Fault::Agent
-    } else if said.contains("task") || said.contains("repository") || reflection.about.reasons == ["rejected"] {
+    } else if matches!(blamed, Some("task" | "repository")) || reflection.about.reasons == ["rejected"] {
         Fault::Elsewhere
     } else {
         Fault::ModelOrUnknown

@@ -21,7 +21,10 @@ pub(crate) fn learn(session: Session, options: Options) -> Result<Option<Outcome
         return Ok(None);
     }
     let why = "this run changes AGENTS.md alone.".into();
-    let bounds = Bounds { only: vec!["AGENTS.md".into()], is_for_lessons: true, why, ..Bounds::default() };
+    // It is often a link to the file of another tool.
+    let target = std::fs::read_link(repo.root.join("AGENTS.md")).unwrap_or("AGENTS.md".into());
+    let only = vec![globset::escape(target.to_string_lossy().trim_start_matches("./"))];
+    let bounds = Bounds { only, is_for_lessons: true, why, ..Bounds::default() };
     let text = fill(prompts::LESSONS, &[("records", &words::records(&reflections))]);
     session
         .start(Work::Task { text }, Options { bounds: Some(bounds), excuses_old_failures: true, ..options })

@@ -11,7 +11,7 @@ use super::trial::Trial;
 use super::variants::Variants;
 use super::{paths, reader};
 use crate::git::{Change, Entry, Store};
-use crate::types::text::{headline, list};
+use crate::types::text::{clip, list};
 use crate::types::{Cancel, Error, Result};
 use crate::workspace::{Role, Workspace};
 
@@ -51,7 +51,7 @@ impl Exam<'_> {
         let (reference, _) = self.prepared(&judges, self.reference)?;
         let reference = if reference == tree { trial.clone() } else { run(&reference)? };
         if trial.cannot_start && reference.cannot_start {
-            let cause = format!("`{command}` cannot start here ({}): {}", trial.ending, headline(&trial.output, 300));
+            let cause = format!("`{command}` cannot start here ({}): {}", trial.ending, clip(trial.output.trim(), 600));
             return Err(Error::outside(cause).with_hint("install what it needs, or give the task a `setup`"));
         }
         if trial.passed() { self.omission(&judges, &trial, &reference) } else { Ok(Some(trial.summary())) }
@@ -93,14 +93,12 @@ impl Exam<'_> {
     }
 }
 
-/// The files that are added or changed from `base_tree` to `tree`, and that judge as a whole.
+/// The files that differ from `base_tree` to `tree`, and that judge as a whole.
 pub(crate) fn judging_files(store: &Store, command: &str, base_tree: &str, tree: &str) -> Result<Vec<Change>> {
     let judges = judges(store, command, base_tree)?;
     let (before, after) = (reader(store, base_tree), reader(store, tree));
     let mut changes = store.changes(base_tree, tree)?;
-    changes.retain(|Change { path, .. }| {
-        after(path).is_some_and(|new| judges.is_judge(path, before(path).as_deref(), Some(&new)))
-    });
+    changes.retain(|Change { path, .. }| judges.is_judge(path, before(path).as_deref(), after(path).as_deref()));
     Ok(changes)
 }
 

@@ -8,9 +8,9 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::config::{Home, Settings};
-use crate::evolve::{Archive, is_passed_over};
+use crate::evolve::{Archive, Attempt, is_passed_over};
 use crate::net::{self, Request, Response};
-use crate::reflection::{LARGEST_BYTES, Reflection, in_inbox};
+use crate::reflection::{LARGEST_BYTES, Reflection, gather, in_inbox};
 use crate::types::{Cancel, Error, Result};
 
 const MOST_QUEUED: usize = 10_000;
@@ -92,12 +92,21 @@ impl Api {
             (Reflection::new(&reflection, diff.filter(|diff| !diff.trim().is_empty())), self.home.inbox());
         let _alone = self.writing.lock();
         if !in_inbox(&inbox, &reflection.id).exists() {
-            if std::fs::read_dir(&inbox).into_iter().flatten().count() >= MOST_QUEUED {
+            if self.is_full()? {
                 return Ok(refusal(503, "the inbox is full"));
             }
             reflection.post_to(&inbox)?;
         }
         Ok(Response::json(202, &json!({"id": reflection.id})))
+    }
+
+    fn is_full(&self) -> Result<bool> {
+        let inbox = [self.home.inbox()];
+        if inbox.iter().flat_map(std::fs::read_dir).flatten().count() < MOST_QUEUED {
+            return Ok(false);
+        }
+        let attempts = Archive(self.home.archive()).attempts()?;
+        Ok(gather(&inbox, &()).iter().filter(|posted| is_queued(posted, &attempts)).count() >= MOST_QUEUED)
     }
 
     fn state(&self, id: &str) -> Result<Response> {
@@ -109,13 +118,18 @@ impl Api {
         let state = match attempts.iter().rfind(|attempt| attempt.reflections.iter().any(|answered| answered == id)) {
             Some(attempt) => json!({"id": id, "state": attempt.verdict, "branch": attempt.branch, "pr": attempt.pr}),
             None => {
-                let will_wait = |posted: Reflection| posted.diff.is_some() || !is_passed_over(&posted, &attempts);
+                let will_wait = |posted| is_queued(&posted, &attempts);
                 let state = if Reflection::read(&file).is_ok_and(will_wait) { "queued" } else { "passed_over" };
                 json!({"id": id, "state": state, "branch": null, "pr": null})
             }
         };
         Ok(Response::json(200, &state))
     }
+}
+
+fn is_queued(posted: &Reflection, attempts: &[Attempt]) -> bool {
+    let is_taken = attempts.iter().any(|attempt| attempt.reflections.contains(&posted.id));
+    !is_taken && (posted.diff.is_some() || !is_passed_over(posted, attempts))
 }
 
 fn refusal(status: u16, why: &str) -> Response {

@@ -1,6 +1,8 @@
 use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
 
+use super::text::pattern;
+
 const LESSONS_BYTES: usize = 3000;
 
 /// What a run may not change. Each list holds globs from the root.
@@ -43,7 +45,8 @@ impl Bounds {
 
 fn fault_in_lessons(old: &str, new: &str) -> Option<String> {
     fn section(text: &str) -> &str {
-        text.split_once("## Lessons").and_then(|(_, rest)| rest.split("\n## ").next()).unwrap_or_default()
+        let rest = pattern(r"(?m)^## Lessons\b.*").find(text).map_or("", |heading| &text[heading.end()..]);
+        pattern(r"(?m)^#{1,2} ").find(rest).map_or(rest, |next| &rest[..next.start()])
     }
     if section(new).len() > LESSONS_BYTES.max(section(old).len()) || new.len() > old.len() + LESSONS_BYTES {
         return Some(format!("The lessons may take {LESSONS_BYTES} bytes. Merge or drop the weakest."));

@@ -107,8 +107,11 @@ fn the_queue_survives_a_kill_and_holds_each_reflection_once() {
 fn a_reflection_that_no_cycle_will_take_is_not_shown_as_queued() {
     let world = toy();
     let server = Server::start(&world, &[]);
-    let id = server.post(&reflection("posted", "", "task", "the request contradicts itself"), None);
+    let id = server.post(&reflection("posted", "", "task (not the agent)", "the request contradicts itself"), None);
     assert_eq!(server.state(&id)["state"], "passed_over");
+    let stored = world.files_under("agent/inbox").into_values().next().unwrap();
+    (0..10_000).for_each(|number| _ = world.put_outside(&format!("agent/inbox/{number}.json"), &stored));
+    assert_eq!(server.state(&server.post("It failed.", None))["state"], "queued");
 }
 
 #[test]

@@ -90,3 +90,23 @@ fn mistakes_are_refused_before_the_model_is_asked() {
     eval(&world, &[&suite]).is_refused(&["rounding/task.toml", "`test`"]);
     assert!(world.model.requests().is_empty());
 }
+
+#[test]
+fn a_command_that_only_the_grader_can_run_leaves_the_run_its_visible_tests() {
+    let world = World::empty();
+    let tasks = suite(&world, &["a"]);
+    world.put_outside("suite/a/task.toml", "test = './check.sh'\n");
+    world.put_outside("suite/a/hidden/check.sh", "#!/bin/sh\npython3 -m unittest\n");
+    world.model.script(answer("n * 2"));
+    let results = eval(&world, &[&tasks]).exits(0).json();
+    assert_eq!((column(&results, "status"), &results["passed"]), (json!(["verified"]), &json!(1)));
+}
+
+#[test]
+fn a_result_that_hangs_fails_at_the_tasks_timeout() {
+    let world = World::empty();
+    let tasks = suite(&world, &["a"]);
+    world.put_outside("suite/a/task.toml", "test = 'python3 -m unittest'\ntimeout = 1\n");
+    world.model.script(answer("__import__('time').sleep(9999)"));
+    assert_eq!(eval(&world, &[&tasks, "--max-steps", "1"]).json()["passed"], 0);
+}

@@ -83,3 +83,21 @@ fn swe_bench_instances_become_predictions_from_their_base_commit() {
     let lost = eval(&world, &[&file, "--repos", &empty, "--predictions", &predictions]).exits(6).json();
     assert_eq!(column(&lost, "status"), json!(["error"]));
 }
+
+#[test]
+fn a_fix_that_renames_its_test_is_mined_with_the_repositorys_own_command() {
+    let world = World::empty();
+    world.put("agent.toml", "[checks]\ntest = 'python3 -m unittest -b'\n");
+    world.put("calc.py", BUG);
+    world.put("test_old.py", test_of("five", 5).replace("10", "6"));
+    world.repo.commit_all("Add one");
+    world.repo.git(&["rm", "test_old.py"]);
+    world.put("calc.py", BUG.replace("n + 1", "n * 2"));
+    world.put("test_new.py", test_of("five", 5));
+    world.repo.commit_all("Make double double");
+    let out = world.path("mined").display().to_string();
+    eval(&world, &["mine", "--out", &out]).exits(0);
+    assert!(world.files_under("mined").values().any(|text| text.contains("test = \"python3 -m unittest -b\"")));
+    world.model.script(answer("2 * n"));
+    assert_eq!(eval(&world, &[&out, "--max-steps", "2"]).json()["passed"], 1);
+}

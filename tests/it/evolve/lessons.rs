@@ -51,3 +51,17 @@ fn lessons_wait_for_approval_like_any_change() {
     world.agent(&["evolve", "--lessons", "--json"]).ends("waiting");
     assert_eq!(world.committed(&world.resume(&["--approve"]).ends("verified"), "AGENTS.md"), RULES);
 }
+
+#[test]
+fn a_linked_file_gains_lessons_and_keeps_the_rules_that_follow_them() {
+    let rules = "## Lessons\n- Read first.\n# Security\nNever log cards.\n";
+    let world = World::shop_with(&[("RULES.md", rules)]);
+    std::os::unix::fs::symlink("RULES.md", world.repo.path.join("AGENTS.md")).unwrap();
+    world.commit_and_push("Link the rules");
+    reflect(&world, "ours", "model", "it guessed");
+    world
+        .model
+        .script([edit("AGENTS.md", "Never log cards.\n", ""), edit("AGENTS.md", "first.", "first.\n- Never guess.")]);
+    assert_eq!(world.changed(&evolve(&world, &["--lessons"]).ends("verified")), ["RULES.md"]);
+    assert_mentions(&world.model.told(0), &["only lessons may be removed"]);
+}
