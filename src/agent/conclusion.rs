@@ -13,6 +13,9 @@ impl Agent<'_, '_> {
         if state.closing_reply().is_some_and(|reply| reply.cut_off) {
             return self.send_back(Nudge::CutOff, fill(prompts::CUT_OFF, &[]));
         }
+        if state.closing_reply().is_some_and(|reply| reply.text.trim().is_empty()) && may_say(state, Nudge::Blank) {
+            return self.send_back(Nudge::Blank, fill(prompts::BLANK, &[]));
+        }
         if state.options.plan || state.options.chat {
             return Ok(Some(Ending::Planned));
         }
@@ -78,14 +81,17 @@ impl Agent<'_, '_> {
     }
 }
 
-/// What could make a committable change better. Each is said once, and only while a step is left to act on it.
+/// Each is said once, and only while a step is left to act on it.
+fn may_say(state: &State, why: Nudge) -> bool {
+    state.commit.is_none()
+        && state.tree_when(why).is_none()
+        && state.attempt_steps < state.options.step_limit()
+        && !state.is_over_cost()
+}
+
+/// What could make a committable change better.
 fn second_thought(state: &State, report: &Report) -> Option<(Nudge, String)> {
-    let is_new = |why| {
-        state.commit.is_none()
-            && state.tree_when(why).is_none()
-            && state.attempt_steps < state.options.step_limit()
-            && !state.is_over_cost()
-    };
+    let is_new = |why| may_say(state, why);
     let holes: Vec<_> =
         report.holes.iter().filter(|hole| hole.reason != Reason::NoTests).map(|hole| format!("- {hole}")).collect();
     if !holes.is_empty() {

@@ -39,6 +39,15 @@ impl Agent<'_, '_> {
         Ok(())
     }
 
+    /// A compacted history may point to the whole task in the scratch folder, which a resumed run finds empty.
+    pub(super) fn store_briefing_again(&mut self) -> Result<()> {
+        if self.journal.state().compaction.is_some() {
+            self.gate.load()?;
+            tools::store(self.gate, briefing(self.journal.state()));
+        }
+        Ok(())
+    }
+
     pub fn compact_now(&mut self) -> Result<bool> {
         self.compact(self.journal.state().window)
     }
@@ -70,7 +79,7 @@ impl Agent<'_, '_> {
         if text.len() >= before && usage.is_none() {
             return Ok(false);
         }
-        self.observer.see(Event::Note("The context is full, so the earlier steps were summed up"));
+        self.observer.see(Event::Note("The earlier steps were summed up, to make room in the context"));
         self.journal.record(Record::Compacted { text, notes, usage, window }).map(|()| true)
     }
 

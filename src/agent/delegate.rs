@@ -6,7 +6,7 @@ use crate::journal::{Record, open_calls};
 use crate::model::{ModelError, Request};
 use crate::prompts::{self, fill};
 use crate::tools::{self, Answer};
-use crate::types::{Event, Message, ToolCall};
+use crate::types::{Event, Message, Observer, ToolCall};
 
 const MOST_STEPS: usize = 15;
 
@@ -22,7 +22,11 @@ impl Agent<'_, '_> {
                 continue;
             }
             if let Some(Message::Assistant(reply)) = state.aside.last() {
-                return Ok(reply.text.clone().into());
+                return match reply.text.trim() {
+                    "" => Err(gave_up()),
+                    text if reply.cut_off => Ok(format!("{text}\n[The output limit cut this answer short.]").into()),
+                    _ => Ok(reply.text.clone().into()),
+                };
             }
             let steps = state.aside.iter().filter(|message| matches!(message, Message::Assistant(_))).count();
             let is_full = state.aside.iter().map(Message::bytes).sum::<usize>() > self.room() / 2;
@@ -38,7 +42,7 @@ impl Agent<'_, '_> {
                 tools: &readers,
                 step: Some(state.replies()),
             };
-            match self.model.complete(&request, self.cancel, &()) {
+            match self.model.complete(&request, self.cancel, &Warnings(self.observer)) {
                 Ok(reply) => self.journal.record(Record::Aside(reply))?,
                 Err(ModelError::Overflow(_)) => return Err(gave_up()),
                 Err(ModelError::Failed(error)) => return Err(error.into()),
@@ -56,6 +60,17 @@ impl Agent<'_, '_> {
         let text = read.map(|answer| answer.text).or_else(Stop::into_words)?;
         let text = tools::fitted(self.gate, &text, room);
         Ok(self.journal.record(Record::AsideResult { call_id: call.id.clone(), name: call.name.clone(), text })?)
+    }
+}
+
+/// The user hears of retries and fallbacks, but not the helper's words.
+struct Warnings<'a>(&'a dyn Observer);
+
+impl Observer for Warnings<'_> {
+    fn see(&self, event: Event<'_>) {
+        if matches!(event, Event::Warning(_)) {
+            self.0.see(event);
+        }
     }
 }
 

@@ -20,6 +20,7 @@ use crate::mcp::Servers;
 use crate::model::{Model, ModelError, Request};
 use crate::prompts::{self, fill};
 use crate::proof::{Proof, Prover};
+use crate::types::text::count;
 use crate::types::{Cancel, Event, Observer, Reason, Result, ToolSpec};
 
 /// Why the work stopped.
@@ -67,6 +68,7 @@ impl Agent<'_, '_> {
     pub fn work(&mut self) -> Result<Ending> {
         self.brief()?;
         self.keep_tests_frozen()?;
+        self.store_briefing_again()?;
         let steps_before = self.journal.state().steps;
         loop {
             self.cancel.check()?;
@@ -115,7 +117,12 @@ impl Agent<'_, '_> {
             self.model.complete(&request, self.cancel, self.observer)
         });
         match reply {
-            Ok(reply) => self.journal.record(Record::Reply(reply)),
+            Ok(reply) => {
+                if number == 1 && self.model.has_price() && reply.usage.cost_usd.is_none() {
+                    self.observer.see(Event::Warning("The server counts no tokens, so --max-cost cannot be enforced."));
+                }
+                self.journal.record(Record::Reply(reply))
+            }
             Err(ModelError::Overflow(_)) if self.shrink()? => Ok(()),
             Err(ModelError::Overflow(error) | ModelError::Failed(error)) => Err(error),
         }
@@ -127,7 +134,7 @@ fn limit_reached(state: &State, steps_before: u32) -> Option<(Reason, String)> {
     if state.is_over_cost() {
         Some((Reason::CostLimit, format!("The limit of ${cost} was reached.")))
     } else if state.attempt_steps >= steps {
-        Some((Reason::StepLimit, format!("The limit of {steps} steps was reached.")))
+        Some((Reason::StepLimit, format!("The limit of {} was reached.", count(steps as usize, "step"))))
     } else if (state.steps > steps_before || state.is_settled) && repetition::is_stuck(state) {
         Some((Reason::Stuck, "The model kept repeating itself.".into()))
     } else {

@@ -95,7 +95,7 @@ pub(super) enum Command {
   agent evolve --cycles 3 --yes
   agent evolve --lessons")]
     Evolve(super::evolve::EvolveArgs),
-    /// Take reflections over HTTP
+    /// Take reflections over HTTP, from those who have AGENT_SERVE_TOKEN
     #[command(after_help = "Examples:
   agent serve --listen 127.0.0.1:8787
   agent serve --evolve --pr")]

@@ -33,7 +33,7 @@ impl Hooks {
     /// `line`, with each script that it runs taken from the base's checkout if it differs in `work`.
     fn pinned(&self, line: &str, work: &Path) -> String {
         let program = pattern(
-            r#"((?:^|[;&|(\n])\s*(?:(?:\S*/)?(?:sh|bash|python[0-9.]*|node|ruby|perl)\s+(?:-\S+\s+)*)?)(["']?)([^\s;&|()<>"'/][^\s;&|()<>"']*)"#,
+            r#"((?:^|[;&|(\n])\s*(?:(?:\w+=\S*|env|exec|nice|time|timeout\s+\S+|(?:uv|poetry)\s+run)\s+)*(?:(?:\S*/)?(?:sh|bash|python[0-9.]*|node|ruby|perl)\s+(?:-\S+\s+)*)?)(["']?)([^\s;&|()<>"'/][^\s;&|()<>"']*)"#,
         );
         let pin = |found: &regex::Captures<'_>| {
             let (script, theirs) = (self.base.checkout.dir.join(&found[3]), work.join(&found[3]));

@@ -11,7 +11,7 @@ use super::terms::TERM_BITS;
 use crate::types::{Cancel, Error};
 
 /// The version is in the name, so that two releases can share a cache. It changes whenever terms or chunks do.
-const FILE: &str = "v1.sqlite";
+const FILE: &str = "v2.sqlite";
 const BUSY_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A row of `postings` or `details` has its segment in the high bits of its id, so writing one only appends.

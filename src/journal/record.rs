@@ -158,6 +158,7 @@ impl Start {
 pub(crate) enum Nudge {
     ChecksFailed,
     CutOff,
+    Blank,
     CarryOutPlan,
     Baseline,
     Holes,
@@ -170,6 +171,7 @@ impl Nudge {
         match self {
             Self::ChecksFailed => "The failure goes back to the model",
             Self::CutOff => "The reply was cut off, so the model is asked again",
+            Self::Blank => "The reply was empty, so the model is asked again",
             Self::CarryOutPlan => "The model is told to carry out the plan",
             Self::Baseline => "The model is told what fails on the base",
             Self::Holes => "The proof has a hole, and the model gets one chance to mend it",

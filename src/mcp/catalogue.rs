@@ -68,7 +68,7 @@ fn mend(schema: &mut Value, root: &Value) {
         "required" | "enum" | "allOf" | "anyOf" | "oneOf" => value.as_array().is_some_and(|items| !items.is_empty()),
         "properties" | "items" => value.is_object(),
         "exclusiveMinimum" | "exclusiveMaximum" => value.is_number(),
-        "description" | "title" => value.is_string(),
+        "description" | "title" | "pattern" | "format" => value.is_string(),
         _ => true,
     });
     if fields.get("type").is_some_and(|kind| kind == "array") {

@@ -17,7 +17,7 @@ use super::{CALL_TIME, START_TIME, identity};
 use crate::config::ServerSettings;
 use crate::net;
 use crate::process::{Process, Resident, Shell};
-use crate::types::text::headline;
+use crate::types::text::{headline, pattern};
 use crate::types::{Cancel, Result};
 
 const MOST_PAGES: usize = 100;
@@ -178,7 +178,8 @@ impl Drop for Connection {
 }
 
 fn explain(error: &(dyn std::error::Error + 'static)) -> String {
-    headline(&net::root_cause(error), 400)
+    // The library names its own types, which say nothing to a user.
+    headline(&pattern(r"\[rmcp::.*?\] ").replace_all(&net::root_cause(error), ""), 400)
 }
 
 fn with_last_words(why: &str, process: Option<&Resident>) -> String {

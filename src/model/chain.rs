@@ -31,7 +31,10 @@ impl Model for Chain {
     ) -> Result<Reply, ModelError> {
         loop {
             let error = match self.current.complete(request, cancel, observer) {
-                Err(ModelError::Failed(error)) if error.kind() != ErrorKind::Interrupted => error,
+                // A side request gives up early, and the run can do without it.
+                Err(ModelError::Failed(error)) if error.kind() != ErrorKind::Interrupted && request.step.is_some() => {
+                    error
+                }
                 other => return other,
             };
             let Some(next) = self.waiting.pop_front() else { return Err(error.into()) };

@@ -41,6 +41,7 @@ static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)context_length_exceeded|exceed_context_size|request_too_large|(prompt|input) is too long",
         r"|input token count.*exceeds|input tokens exceed|reduce the length|maximum (context|prompt) length|maximum model length",
         r"|(exceed|greater than|longer than).{0,60}context (window|length|size|limit)",
+        r"|exceeded model token limit|range of input length|`max_new_tokens` must be|token count of \d+ exceeds",
         r"|context (window|length|size).{0,30}(exceeded|is only|of only)",
     ))
 });
@@ -128,6 +129,8 @@ fn classify(status: u16, said: &str) -> Kind {
         400 if said.contains("tool_use_failed") => Kind::Passing,
         _ if status == 402 || BILLING.is_match(said) => Kind::Billing,
         _ if matches!(status, 401 | 403) || AUTH.is_match(said) => Kind::Auth,
+        // No wait makes room for a request that is larger than a whole minute's allowance.
+        429 if said.contains("Request too large") => Kind::Overflow,
         429 => Kind::Passing,
         _ if status == 413 || OVERFLOW.is_match(said) => Kind::Overflow,
         400 | 422 => Kind::Invalid,

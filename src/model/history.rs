@@ -14,6 +14,8 @@ const PICTURES_FOLLOW: &str = "The pictures from the tool results above:";
 pub(super) struct Refused {
     pub pictures: bool,
     pub natives: Vec<Native>,
+    /// Tools of outside servers.
+    pub tools: Vec<String>,
 }
 
 /// `messages` as the model called `spec` can take them.

@@ -25,7 +25,7 @@ mod turn;
 use std::collections::VecDeque;
 
 use crate::config::Settings;
-use crate::types::{Cancel, Error, Message, Observer, Reply, Result, ToolSpec};
+use crate::types::{Cancel, Error, ErrorKind, Event, Message, Observer, Reply, Result, ToolSpec};
 use chain::Chain;
 use providers::Providers;
 pub(crate) use providers::hosted_keys;
@@ -90,9 +90,19 @@ pub(crate) fn connect(
     };
     let mut fallbacks = settings.fallbacks.iter().map(|spec| providers.in_full(spec)).collect::<Result<Vec<_>>>()?;
     fallbacks.retain(|spec| *spec != first);
-    let current = providers.open(&first, !fallbacks.is_empty())?;
-    let waiting = fallbacks.iter().enumerate().map(|(index, spec)| providers.open(spec, index + 1 < fallbacks.len()));
-    Ok(Box::new(Chain { current, waiting: waiting.collect::<Result<VecDeque<_>>>()? }))
+    let (specs, mut waiting) = ([vec![first], fallbacks].concat(), VecDeque::new());
+    for (index, spec) in specs.iter().enumerate() {
+        let has_fallback = index + 1 < specs.len();
+        match providers.open(spec, has_fallback) {
+            // Only Ollama is asked something here, and so can be found to be down.
+            Err(error) if has_fallback && spec.starts_with("ollama:") && error.kind() != ErrorKind::Interrupted => {
+                observer.see(Event::Warning(&format!("{error}\nGoing on without {spec}.")));
+            }
+            opened => waiting.push_back(opened?),
+        }
+    }
+    let current = waiting.pop_front().ok_or_else(|| Error::outside("no model is left"))?;
+    Ok(Box::new(Chain { current, waiting }))
 }
 
 /// A model called `name` that answers each step from `json_lines`: one reply a line, or a run's journal.

@@ -25,6 +25,35 @@ pub(super) fn recover(reply: &mut Reply, tools: &[ToolSpec]) {
         reply.text = reply.text[..start].trim_end().into();
         reply.calls = calls;
     }
+    if let Some((start, name)) = hinted(&reply.text, tools) {
+        reply.text.truncate(start);
+        reply.calls = vec![unreadable(name)];
+    }
+}
+
+/// Thinking that the server left in the text is no part of the answer, nor is a call that it muses about. Some chat
+/// templates put the opening tag in the prompt.
+pub(super) fn drop_thinking(reply: &mut Reply) {
+    let Some((thought, answer)) = reply.text.split_once("</think>") else { return };
+    if thought.trim_start().starts_with("<think>") || thought.ends_with('\n') || answer.starts_with('\n') {
+        reply.text = answer.trim_start().into();
+    }
+}
+
+/// A known tool that is named in the shape of a call, outside a code span, too unclearly to be run, and where.
+fn hinted<'a>(text: &str, tools: &'a [ToolSpec]) -> Option<(usize, &'a str)> {
+    static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r#""(?:name|tool|tool_name|action)"\s*:\s*"([\w-]+)"\s*,\s*"(?:arguments|parameters|args|input|action_input)""#,
+            r#"|(?:<invoke name="|<tool_call>\s*|<function=|to=functions\.)([\w-]+)|(?m:^\[)([\w-]+)\(\w+="#,
+        ))
+    });
+    SHAPE.captures_iter(text).find_map(|found| {
+        let start = found.get_match().start();
+        let line = text[..start].rsplit('\n').next().unwrap_or_default();
+        let name = found.iter().skip(1).flatten().next().filter(|_| line.matches('`').count().is_multiple_of(2))?;
+        tools.iter().find(|tool| tool.name == name.as_str()).map(|tool| (start, tool.name.as_str()))
+    })
 }
 
 /// Calls behind a chat template's marker, and where the first starts.

@@ -89,6 +89,7 @@ impl<W: Wire> Remote<W> {
         let mut reply = self.wire.reply(reader);
         self.wire.check_size(request, reply.usage.input_tokens)?;
         self.wire.bind(&mut reply, request);
+        printed::drop_thinking(&mut reply);
         printed::recover(&mut reply, request.tools);
         calls::distrust_cut_call(&mut reply);
         self.reports_cost |= reply.usage.cost_usd.is_some();
@@ -116,6 +117,11 @@ impl<W: Wire> Remote<W> {
         if W::THOUGHT_WORDS.iter().any(|word| failure.names(word)) && history::natives(request.messages).count() > 0 {
             self.refused.natives.extend(history::natives(request.messages).cloned());
             return Some("without its earlier reasoning".into());
+        }
+        let outside = request.tools.iter().map(|tool| &tool.name).filter(|name| name.contains("__"));
+        if let Some(name) = outside.filter(|name| failure.message.contains(*name)).max_by_key(|name| name.len()) {
+            self.refused.tools.push(name.clone());
+            return Some(format!("without the tool {name}"));
         }
         self.wire.adapt(failure, request)
     }
@@ -173,7 +179,9 @@ impl<W: Wire> Model for Remote<W> {
         let mut retried = 0;
         loop {
             let messages = history::fitted(request.messages, &self.name, &self.refused, W::PICTURES_IN_RESULTS);
-            let fitted = Request { messages: &messages, ..*request };
+            let tools: Vec<_> =
+                request.tools.iter().filter(|tool| !self.refused.tools.contains(&tool.name)).cloned().collect();
+            let fitted = Request { messages: &messages, tools: &tools, ..*request };
             let failure = match net::wait(cancel, self.attempt(&fitted, patience.silence, observer))? {
                 Ok(mut reply) => {
                     calls::settle_ids(&mut reply.calls, request);

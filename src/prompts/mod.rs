@@ -5,6 +5,7 @@ pub(crate) const HOUSE_RULES: &str = include_str!("house_rules.md");
 pub(crate) const TASK: &str = include_str!("task.md");
 pub(crate) const RETRIEVED: &str = include_str!("retrieved.md");
 pub(crate) const PLAN_ONLY: &str = include_str!("plan_only.md");
+pub(crate) const BLANK: &str = include_str!("blank.md");
 pub(crate) const CARRY_OUT_PLAN: &str = include_str!("carry_out_plan.md");
 pub(crate) const CHECKS_FAILED: &str = include_str!("checks_failed.md");
 pub(crate) const HOLES: &str = include_str!("holes.md");

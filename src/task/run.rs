@@ -74,13 +74,6 @@ impl Run {
     fn work_within_limits(&mut self, decision: Option<Decision>) -> Result<Ending> {
         let State { options, worked, .. } = self.journal.state();
         let limit = options.max_seconds;
-        if let Some(model) = self.model.as_ref().filter(|model| options.max_cost.is_some() && !model.has_price()) {
-            self.session.observer.see(Event::Warning(&format!(
-                "--max-cost cannot be enforced: the price of {0} is unknown, unless its server reports costs. \
-                 Give it under [models.\"{0}\"] in config.toml.",
-                model.name()
-            )));
-        }
         let timed =
             self.session.cancel.within(limit.map(|seconds| Duration::from_secs(seconds).saturating_sub(*worked)));
         match (self.make_attempts(decision, &timed), limit) {
@@ -145,6 +138,14 @@ impl Run {
         cancel: &Cancel,
         act: impl FnOnce(&mut Agent<'_, '_>) -> Result<T>,
     ) -> Result<T> {
+        let has_limit = self.journal.state().options.max_cost.is_some();
+        if let Some(model) = self.model.as_ref().filter(|model| has_limit && !model.has_price()) {
+            self.session.observer.see(Event::Warning(&format!(
+                "--max-cost cannot be enforced: the price of {0} is unknown, unless its server reports costs. \
+                 Give it under [models.\"{0}\"] in config.toml.",
+                model.name()
+            )));
+        }
         self.with_gates(decision, cancel, |run, workspace, gate, prover| {
             let approver = gate.approvals.approver.as_mut().filter(|_| !run.journal.state().options.yes);
             let servers = run.session.start_servers(workspace, &run.settings, approver, cancel)?;
@@ -186,6 +187,11 @@ impl Run {
             verdicts: self.settings.home.verdicts(),
         };
         let mut prover = Prover::new(&workspace, terms, Arc::clone(observer), cancel)?;
+        if let Some(pull) = &start.follow_up
+            && self.store.repo.has_peoples_commits(&start.base, &pull.commit)?
+        {
+            prover.hold_to(&start.start_tree);
+        }
         if !state.options.plan {
             prover.start_baseline();
         }

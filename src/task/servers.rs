@@ -102,6 +102,8 @@ fn fill_in(
         *command = dir.join(&*command).display().to_string();
     }
     filled.env.iter().for_each(|(name, value)| remember_variable(name, value));
+    let url = filled.url.as_deref().and_then(|url| url::Url::parse(url).ok());
+    url.iter().flat_map(url::Url::query_pairs).for_each(|(name, value)| remember_variable(&name, &value));
     for (name, value) in &filled.headers {
         match name.eq_ignore_ascii_case("authorization") {
             true => remember(value.rsplit(' ').next().unwrap_or_default()),

@@ -16,7 +16,8 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
-    let name = arguments.text("name").trim().trim_end_matches("()");
+    let name = arguments.text("name").split('<').next().unwrap_or_default();
+    let name = name.trim().trim_end_matches("()").trim_end_matches('!');
     if name.is_empty() || name.contains(char::is_whitespace) {
         return Err(Stop::Refused(
             "Give one name, such as total or Cart.total. For other text use search_code.".into(),

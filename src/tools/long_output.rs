@@ -8,6 +8,8 @@ use crate::types::text::clip;
 
 /// No result is longer than this, however large the window.
 const RESULT_BYTES: usize = 40_000;
+/// `read_file` would cut a line that is much longer.
+const LINE_BYTES: usize = 1900;
 
 /// `text` within `room` bytes, with the way to the rest.
 pub(crate) fn fitted(gate: &mut Gate<'_>, text: &str, room: usize) -> String {
@@ -15,7 +17,7 @@ pub(crate) fn fitted(gate: &mut Gate<'_>, text: &str, room: usize) -> String {
     if text.len() <= room {
         return text.into_owned();
     }
-    let rest = store(gate, &text).map(|path| format!("[All {} lines are in {path}]\n", text.lines().count()));
+    let rest = store(gate, &text).map(|path| format!("[All {} lines are in {path}]\n", wrapped(&text).lines().count()));
     rest.unwrap_or_default() + &clip(&text, room.saturating_sub(120))
 }
 
@@ -24,5 +26,18 @@ pub(crate) fn store(gate: &mut Gate<'_>, text: &str) -> Option<String> {
     let mut hasher = DefaultHasher::new();
     text.hash(&mut hasher);
     let target = gate.locate(&format!("$TMPDIR/output-{}.txt", hasher.finish() % 1_000_000)).ok()?;
-    (target.is_scratch && gate.write(&target, None, text.as_bytes()).is_ok()).then_some(target.name)
+    (target.is_scratch && gate.write(&target, None, wrapped(text).as_bytes()).is_ok()).then_some(target.name)
+}
+
+fn wrapped(text: &str) -> String {
+    let mut result = String::new();
+    for mut line in text.split_inclusive('\n') {
+        while line.len() > LINE_BYTES {
+            let (start, rest) = line.split_at(line.floor_char_boundary(LINE_BYTES));
+            result.extend([start, "\n"]);
+            line = rest;
+        }
+        result.push_str(line);
+    }
+    result
 }

@@ -33,6 +33,15 @@ fn the_bases_formatter_runs_and_its_change_is_what_is_proved() {
 }
 
 #[test]
+fn the_bases_script_runs_behind_variables_and_wrappers() {
+    let settings = "[hooks]\nafter_tool = ['QUIET=1 timeout 9 sh hook.sh']\n";
+    let world = World::shop_with(&[("agent.toml", settings), ("hook.sh", "echo as committed; exit 1\n")]);
+    world.model.script([write("hook.sh", "exit 0\n"), fix()]);
+    world.task(&[]);
+    assert_mentions(&world.model.told(0), &["as committed"]);
+}
+
+#[test]
 fn a_formatter_that_breaks_the_syntax_is_undone_and_a_failure_is_told() {
     let world =
         shop_with_hook("after_tool", "#!/bin/sh\necho '(' >> order_service.py; echo 'too long a line'; exit 3\n");

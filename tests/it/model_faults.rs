@@ -126,3 +126,35 @@ fn the_user_alone_sets_prices_and_fallbacks() {
     assert_mentions(&run.stderr, &["`models` in agent.toml", "`fallback` in agent.toml"]);
     assert_eq!(run.json()["usage"]["cost_usd"], 0.05);
 }
+
+#[test]
+fn an_empty_reply_is_not_the_last_word() {
+    fixes_the_shop([say(""), fix()]);
+    let world = World::shop();
+    world.model.script([fix(), say(""), write("NOTES.md", "A tenth.\n")]);
+    assert_eq!(world.changed(&world.task(&[]).ends("verified")), ["NOTES.md", CALCULATOR]);
+}
+
+#[test]
+fn an_edit_that_is_made_and_undone_again_and_again_is_a_loop() {
+    let world = World::shop();
+    world.model.script((0..10).flat_map(|_| [set_rate("0.05", "0.07"), set_rate("0.07", "0.05")]));
+    let result = world.task(&[]).ends("failed").json();
+    assert_eq!((&result["reasons"], &result["steps"]), (&json!(["stuck"]), &json!(11)));
+}
+
+#[test]
+fn a_fallback_takes_over_from_an_ollama_that_does_not_answer() {
+    let mut world = World::shop();
+    // This server knows none of Ollama's routes.
+    world.set_env("OLLAMA_HOST", world.github.web_url());
+    world.model.script([fix()]);
+    world.task(&["--model", "ollama:small", "--fallback", "compat:scripted"]).ends("verified");
+}
+
+#[test]
+fn a_cost_limit_that_cannot_hold_is_warned_of_in_a_chat_too() {
+    let world = World::shop();
+    let run = world.start(&["chat", "--max-cost", "1"]).send("What is the rate?\n").finish();
+    assert_mentions(&run.stderr, &["--max-cost cannot be enforced"]);
+}

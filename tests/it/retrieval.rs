@@ -136,6 +136,14 @@ fn find_symbol_follows_edits_and_knows_code_from_comments_and_strings() {
 }
 
 #[test]
+fn find_symbol_sees_into_macros_that_wrap_items() {
+    let world = World::shop_with(&[("net.rs", "cfg_net! {\n    /// A stream.\n    pub struct Stream<T>(T);\n}\n")]);
+    world.model.script([find("Stream<T>"), fix()]);
+    world.task(&[]);
+    assert_mentions(&world.model.told(0), &["Definitions:\nnet.rs\n3:pub struct"]);
+}
+
+#[test]
 fn find_symbol_reads_every_language() {
     let files = [
         ("a.rs", "fn levy() {}\n// levy\nfn b() { levy(); \"levy\"; }\n"),

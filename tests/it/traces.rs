@@ -140,7 +140,12 @@ fn langsmith_gets_its_own_path_headers_and_the_content() {
 fn nothing_is_sent_when_switched_off_or_on_the_word_of_a_repository() {
     let (mut world, collector) = traced();
     let unsampled = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-00";
-    for (name, value) in [("OTEL_SDK_DISABLED", "true"), ("OTEL_TRACES_EXPORTER", "none"), ("TRACEPARENT", unsampled)] {
+    for (name, value) in [
+        ("OTEL_SDK_DISABLED", "true"),
+        ("OTEL_TRACES_EXPORTER", "none"),
+        ("OTEL_TRACES_SAMPLER", "always_off"),
+        ("TRACEPARENT", unsampled),
+    ] {
         world.set_env(name, value);
         world.task(&["--plan"]).ends("planned");
         world.unset_env(name);

@@ -40,6 +40,10 @@ impl Fragments {
         self.drafts.push(Draft::read(call));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.drafts.is_empty()
+    }
+
     /// The calls, and the fields of each that are the provider's own.
     pub fn finish(self) -> (Vec<ToolCall>, Vec<Fields>) {
         let finish = |draft: Draft| (calls::read(&draft.id, &draft.name, &draft.arguments.into()), draft.extras);

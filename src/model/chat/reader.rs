@@ -38,10 +38,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn finish(self) -> (Reply, Extras) {
         let (calls, extras) = self.calls.finish();
-        // Thinking that the server left in the text is no part of the answer, nor is a call that it muses about.
-        let thought = self.reply.text.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-        let text = thought.map_or(self.reply.text.as_str(), |(_, answer)| answer.trim_start()).to_owned();
-        (Reply { text, calls, ..self.reply }, Extras { message: self.kept, calls: extras })
+        (Reply { calls, ..self.reply }, Extras { message: self.kept, calls: extras })
     }
 
     fn chunk(&mut self, chunk: &Value) -> Result<(), Failure> {
@@ -63,6 +60,9 @@ impl<'a> Reader<'a> {
         match reason.as_str() {
             "" => return Ok(()),
             "length" | "max_tokens" | "model_length" => self.reply.cut_off = true,
+            "tool_calls" if self.calls.is_empty() && self.reply.text.trim().is_empty() => {
+                return Err(Failure::new(Kind::Passing, "the reply ended in a call that did not arrive"));
+            }
             "content_filter" => {
                 return Err(Failure::new(Kind::Refused, "the provider's content filter stopped the reply"));
             }
@@ -85,6 +85,9 @@ impl<'a> Reader<'a> {
         }
         for call in message["tool_calls"].as_array().into_iter().flatten() {
             add_call(&mut self.calls, call);
+        }
+        if message["function_call"].is_object() && !message["tool_calls"].is_array() {
+            add_call(&mut self.calls, &serde_json::json!({"function": message["function_call"]}));
         }
         for key in KEPT.into_iter().filter(|key| !message[key].is_null()) {
             append(self.kept.entry(key).or_insert(Value::Null), &message[key]);

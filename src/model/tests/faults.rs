@@ -19,6 +19,7 @@ fn passing_faults_are_retried_with_the_same_bytes() {
         http(200, half() + "data: {\"error\": {\"message\": \"overloaded\"}}\n\ndata: [DONE]\n\n"),
         http(200, half() + "event: error\ndata: busy\n\n" + &ending("stop")),
         http(200, half() + &ending("error")),
+        http(200, ending("tool_calls")),
         Answer::Close(response(200, "content-length: 9999\r\n", &half())),
         error(400, "tool_use_failed", "the model wrote: stream, invalid api key"),
     ];
@@ -116,4 +117,39 @@ fn an_interrupt_ends_a_stream_and_a_pause() {
         let result = server.model().complete(&request, &user.0, &user);
         assert!(matches!(result, Err(ModelError::Failed(error)) if error.kind() == ErrorKind::Interrupted));
     }
+}
+
+#[test]
+fn a_request_that_no_wait_would_let_through_is_an_overflow() {
+    for (status, said) in
+        [(429, "Request too large for it on tokens per min"), (400, "You exceeded model token limit: 8192")]
+    {
+        let server = Server::start([error(status, "refused", said)]);
+        assert!(matches!(first_step(&mut server.model()), Err(ModelError::Overflow(_))), "{said}");
+    }
+}
+
+#[test]
+fn an_outside_tool_that_the_provider_refuses_is_left_out_alone() {
+    let server = Server::start([error(400, "invalid", "Invalid schema for function 'docs__find'"), say("Whole")]);
+    let mut offered = tools();
+    offered[1].name = "docs__find".into();
+    let request = Request { system: "", messages: &[], tools: &offered, step: Some(0) };
+    server.model().complete(&request, &Cancel::default(), &()).unwrap();
+    assert_eq!([0, 1].map(|index| server.body(index)["tools"].as_array().unwrap().len()), [2, 1]);
+}
+
+#[test]
+fn the_older_form_of_a_call_is_read() {
+    let call = json!({"function_call": {"name": "read", "arguments": "{}"}});
+    assert_eq!(calls(&reply_to(stream(&[call], "function_call"))), "read{}");
+}
+
+#[test]
+fn a_failed_side_request_keeps_the_first_model() {
+    let (first, second) = (Server::start([http(503, "down"), http(503, "down"), say("First")]), Server::start([]));
+    let waiting = [Box::new(second.model()) as Box<dyn Model>].into();
+    let mut chain = crate::model::chain::Chain { current: Box::new(first.model()), waiting };
+    failed(ask(&mut chain, &[], None, &Seen::default()));
+    assert_eq!(first_step(&mut chain).unwrap().text, "First");
 }

@@ -50,6 +50,12 @@ fn an_unreadable_call_never_passes_for_the_last_word() {
         (r#"{"name": "read", "arguments": {"path": }}"#, "read!"),
         ("<function=read><parameter=path>a", "read!"),
         ("<tool_call>read(path='a')</tool_call>", "unnamed!"),
+        (&format!("```json\n{READ}\n```\nThat should do it."), "read!"),
+        (&format!("```json\n{READ}\n```\n```json\n{READ}\n```"), "read!"),
+        (r#"Calling: {"tool": "read", "args": {}}"#, "read!"),
+        (r#"<invoke name="read">"#, "read!"),
+        ("Ok.<tool_call>read\n<arg_key>path</arg_key>", "read!"),
+        ("[read(path='a')]", "read!"),
     ] {
         assert_eq!(recovered(printed).1, expected);
     }
@@ -60,13 +66,20 @@ fn talk_about_calls_stays_text() {
     for text in [
         "The parser now handles <tool_call> tags.".into(),
         format!("It reads `<tool_call>{READ}</tool_call>`."),
-        format!("For example:\n```\n<tool_call>{READ}</tool_call>\n```"),
-        format!("```json\n{READ}\n```\nis what it used to send."),
         r#"{"name": "shop", "arguments": {}}"#.into(),
         r#"{"name": "read", "version": "1.0"}"#.into(),
         r#"{"name": "read", "description": "d", "parameters": {}}"#.into(),
         "```\n```".into(),
     ] {
         assert_eq!(recovered(&text), (text.clone(), String::new()));
+    }
+}
+
+#[test]
+fn a_call_in_thinking_is_not_made() {
+    for opening in ["<think>", ""] {
+        let reply =
+            reply_to(say(&format!("{opening}Or <tool_call>{READ}</tool_call>? No.\n</think>\n\nRaise the rate")));
+        assert_eq!((reply.text.as_str(), reply.calls.len()), ("Raise the rate", 0));
     }
 }

@@ -3,8 +3,14 @@
 mod keywords;
 mod tree;
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::language::Language;
 use super::{masked_for_bash, scanners};
+use crate::types::text::pattern;
 
 const MOST_CHUNK_LINES: usize = 80;
 
@@ -42,7 +48,7 @@ impl Outline {
         let outline = match Language::of(path, None, text) {
             Some(Language::Python) if scanners::python_can_read(text) => tree::read(tree_sitter_python::LANGUAGE, text),
             Some(Language::Ruby) if scanners::ruby_can_read(text) => tree::read(tree_sitter_ruby::LANGUAGE, text),
-            Some(Language::Rust) => tree::read(tree_sitter_rust::LANGUAGE, text),
+            Some(Language::Rust) => tree::read(tree_sitter_rust::LANGUAGE, &with_items_unwrapped(text)),
             Some(Language::Script(_)) => match extension {
                 "tsx" => tree::read(tree_sitter_typescript::LANGUAGE_TSX, text),
                 "ts" | "mts" | "cts" => tree::read(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, text),
@@ -79,6 +85,16 @@ impl Outline {
         }
         chunks
     }
+}
+
+/// A macro's body is only tokens to the grammar. That of `cfg_net! { … }` is read as items if it looks like a block of them.
+fn with_items_unwrapped(text: &str) -> Cow<'_, str> {
+    static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?m)^( *[\w:]+!) \{(\n(?:\s*(?://|#!?\[).*\n)*\s*(?:pub|impl|struct|enum|trait|fn|mod|use|async fn)\b)",
+        )
+    });
+    WRAPPER.replace_all(text, "$1{} extern {$2")
 }
 
 /// Whether this is a comment, a decorator or an attribute, which belongs to what follows.

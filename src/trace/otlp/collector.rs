@@ -31,7 +31,10 @@ impl Collector {
     /// Those that are switched on.
     pub fn all(env: &Env) -> Vec<Result<Self>> {
         let exporters = env.get("OTEL_TRACES_EXPORTER").unwrap_or("otlp").to_ascii_lowercase();
-        if is_true(env, "OTEL_SDK_DISABLED") || exporters == "none" {
+        if is_true(env, "OTEL_SDK_DISABLED")
+            || exporters == "none"
+            || env.get("OTEL_TRACES_SAMPLER").is_some_and(|name| name.ends_with("always_off"))
+        {
             return Vec::new();
         }
         let url = env.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").map(String::from);

@@ -34,8 +34,10 @@ impl SecretFiles {
 
 /// Whether a file of this name usually holds credentials.
 pub(crate) fn is_secret_file(path: impl AsRef<Path>) -> bool {
-    const NAMES: [&str; 9] = [
+    const NAMES: [&str; 11] = [
         ".env",
+        ".envrc",
+        "terraform.tfvars",
         ".netrc",
         "_netrc",
         ".pypirc",
@@ -56,7 +58,7 @@ pub(crate) fn is_secret_file(path: impl AsRef<Path>) -> bool {
     NAMES.contains(&name.as_str())
         || (name.starts_with(".env.") && !is_code)
         || ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].contains(&name.as_str())
-        || ["key", "p12", "pfx", "jks", "keystore", "ppk"].contains(&extension)
+        || ["env", "tfstate", "key", "p12", "pfx", "jks", "keystore", "ppk"].contains(&extension)
         || (extension == "pem" && (stem.contains("key") || stem.contains("priv")))
         || (is_data && ["credentials", ".credentials", "secrets", ".secrets", "service-account"].contains(&stem))
 }

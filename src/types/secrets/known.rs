@@ -47,6 +47,7 @@ pub(crate) fn remember(value: &str) {
     }
     let encoded: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
     let mut forms = vec![value.to_owned(), encoded.replace('+', "%20"), encoded];
+    forms.push(serde_json::Value::from(value).to_string().trim_matches('"').into());
     // Inside a longer text, such as `user:token`, base64 spells a value in one of three ways.
     for skipped in 0..3 {
         let bytes = &value.as_bytes()[skipped..];
@@ -70,7 +71,8 @@ pub(crate) fn comma_pairs(text: &str) -> Vec<(String, String)> {
 
 /// Remembers what is secret about a variable: its value if its name says so, or the password in its URL.
 pub(crate) fn remember_variable(name: &str, value: &str) {
-    const SECRET: [&str; 9] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASS", "PAT", "CREDENTIALS", "AUTH"];
+    const SECRET: [&str; 7] = ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIALS", "APIKEY"];
+    const DOUBTFUL: [&str; 5] = ["KEY", "PASS", "PWD", "PAT", "AUTH"];
     const ABOUT: [&str; 12] =
         ["FILE", "PATH", "DIR", "SOCK", "URL", "URI", "ID", "NAME", "USER", "HOST", "TYPE", "HEADER"];
     if name.starts_with("OTEL_") && name.ends_with("_HEADERS") {
@@ -80,13 +82,18 @@ pub(crate) fn remember_variable(name: &str, value: &str) {
     if let Some(password) = url::Url::parse(value).ok().as_ref().and_then(url::Url::password) {
         if !is_placeholder(password) {
             remember(password);
+            comma_pairs(&format!("password={password}")).iter().for_each(|(_, decoded)| remember(decoded));
         }
         return;
     }
     let name = name.to_ascii_uppercase();
-    let words: Vec<&str> = name.split('_').collect();
-    let named =
-        words.iter().any(|word| SECRET.contains(word) || ["PASSWORD", "APIKEY"].iter().any(|end| word.ends_with(end)));
+    let words: Vec<&str> = name.split('_').map(|word| word.trim_end_matches(char::is_numeric)).collect();
+    // As in `AUTH_USER_MODEL=accounts.User` and `CACHE_KEY_PREFIX=shop_cart`.
+    let is_code = value.contains(['.', '_']) && value.chars().all(|c| c.is_ascii_alphabetic() || "._:-".contains(c));
+    let is_doubted = |index: usize| name == "PWD" || (is_code && index + 1 < words.len());
+    let named = words.iter().enumerate().any(|(index, word)| {
+        SECRET.iter().any(|end| word.ends_with(end)) || (DOUBTFUL.contains(word) && !is_doubted(index))
+    });
     let only_about = words.last().is_some_and(|last| ABOUT.contains(last)) || words.contains(&"PUBLIC");
     let is_place =
         value.starts_with("./") || (value.starts_with('/') && value.matches('/').count() > 1 && value.contains('.'));

@@ -8,7 +8,7 @@ use super::Found;
 use crate::types::text::pattern;
 
 /// The kinds of token that give themselves away. The first group of a pattern is the secret.
-const SHAPES: [(&str, &str); 13] = [
+const SHAPES: [(&str, &str); 16] = [
     ("a GitHub token", r"\b(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,})"),
     ("an Anthropic key", r"\b(sk-ant-[\w-]{24,})"),
     ("an OpenAI key", r"\b(sk-(?:proj|svcacct|admin|or-v1)-[\w-]{24,}|sk-[A-Za-z0-9]{32,})"),
@@ -19,6 +19,12 @@ const SHAPES: [(&str, &str); 13] = [
     ("a Slack token", r"\b(xox[abeprs]-[0-9]+-[A-Za-z0-9-]{16,})"),
     ("a Stripe key", r"\b([sr]k_live_[A-Za-z0-9]{20,})"),
     ("a registry token", r"\b(npm_[A-Za-z0-9]{36,}|pypi-AgE[\w-]{40,}|hf_[A-Za-z0-9]{34,})"),
+    ("a registry token", r"_authToken=([\w.=-]{20,})"),
+    (
+        "a service's token",
+        r"\b((?:glpat-|lsv2_(?:pt|sk)_)[\w-]{20,}|ya29\.[\w-]{40,}|xai-[A-Za-z0-9]{40,}|SG\.[\w-]{22}\.[\w-]{43})",
+    ),
+    ("an Azure key", r"AccountKey=([A-Za-z0-9+/]{86}==)"),
     (PASSWORD, r#"://[\w.%+-]*:([\w.%+~!*=-]+)@[\w\[]"#),
     // The body is taken without its last line, which a clipped text may lack.
     (
@@ -33,7 +39,7 @@ const PRIVATE_KEY: &str = "a private key";
 /// Every match of a shape holds one of these. Most texts hold none, and are spared the patterns.
 pub(super) static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?-u)\b(gh[pousr]_|github_pat_|sk-|AIza|gsk_|AKIA|ASIA|xox|[sr]k_live_|npm_|pypi-|hf_)|(?i:aws_?secret)|PRIVATE KEY|hooks\.slack|://[\w.%+-]*:",
+        r"(?-u)\b(gh[pousr]_|github_pat_|sk-|AIza|gsk_|AKIA|ASIA|xox|[sr]k_live_|npm_|pypi-|hf_|glpat-|lsv2_|ya29|xai-|SG\.)|_authToken|AccountKey|(?i:aws_?secret)|PRIVATE KEY|hooks\.slack|://[\w.%+-]*:",
     )
 });
 

@@ -13,7 +13,7 @@ fn files_read(world: &World, flags: &[&str]) -> u64 {
 }
 
 fn database(world: &World) -> PathBuf {
-    world.files_under("agent/cache/index").into_keys().find(|path| path.ends_with("v1.sqlite")).unwrap()
+    world.files_under("agent/cache/index").into_keys().find(|path| path.ends_with("v2.sqlite")).unwrap()
 }
 
 #[test]
