@@ -4,6 +4,7 @@ use super::{Agent, Ending, prove};
 use crate::journal::{Nudge, Record, State};
 use crate::prompts::{self, fill};
 use crate::proof::Finding;
+use crate::tools::with_way_to_whole;
 use crate::types::{Event, Evidence, Reason, Report, Result};
 
 impl Agent<'_, '_> {
@@ -38,7 +39,8 @@ impl Agent<'_, '_> {
                 Err(self.journal.state().no_longer_passes(&why))
             }
             Ending::Failed { why, .. } => {
-                self.send_back(Nudge::ChecksFailed, fill(prompts::CHECKS_FAILED, &[("failure", &why)]))
+                let failure = with_way_to_whole(self.gate, self.prover, &why);
+                self.send_back(Nudge::ChecksFailed, fill(prompts::CHECKS_FAILED, &[("failure", &failure)]))
             }
             other => Ok(Some(other)),
         }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::hook::CommitHook;
+use super::long_outputs::LongOutputs;
 use super::memory::{Memory, Recall};
-use super::runners::{self, Results, Scope, Suite, Verdict};
+use super::runners::{self, Scope, Suite, Verdict};
 use super::trial::Trial;
 use crate::git::remove;
 use crate::process::Finished;
@@ -18,6 +19,7 @@ const OUTPUT_KEPT: usize = 64 << 20;
 pub(super) struct Bench {
     pub site: Site,
     pub memory: Memory,
+    pub long_outputs: LongOutputs,
     pub limit: Duration,
     pub cancel: Cancel,
 }
@@ -135,20 +137,27 @@ impl Bench {
             let finished = bench.execute(&invocation.command, &invocation.env, on.observer)?;
             let (site, output) = (&bench.site, finished.text());
             let results = tests.suite.read(&output, &site.scratch.join("reports"), &site.checkout.dir);
-            Ok(Trial {
+            let whole = site.relative(&output);
+            let trial = Trial {
                 code: finished.code(),
                 ending: finished.ending(),
-                output: runners::digest(&site.relative(&output), DIGEST_BYTES) + &finished.blocked_note(),
+                output: runners::digest(&whole, DIGEST_BYTES) + &finished.blocked_note(),
                 cannot_start: results.tests.is_empty()
                     && runners::cannot_start(&tests.command, finished.code(), &output),
                 results,
                 flaky: None,
-            })
+            };
+            Ok(bench.made_from(trial, &whole))
         })
     }
 
     /// Sets the checkout up, and tells the observer how `run` went.
-    fn announced(&mut self, command: &str, on: Subject<'_>, run: impl FnOnce(&Self) -> Result<Trial>) -> Result<Trial> {
+    fn announced(
+        &mut self,
+        command: &str,
+        on: Subject<'_>,
+        run: impl FnOnce(&mut Self) -> Result<Trial>,
+    ) -> Result<Trial> {
         let set_up = self.site.provision()?;
         on.observer.see(Event::CheckStarted { command, on: on.name });
         let trial = match set_up {
@@ -172,14 +181,16 @@ impl Bench {
         process.timeout(self.limit).on_output(&progress).run(&self.cancel)
     }
 
-    fn by_exit_code(&self, finished: &Finished) -> Trial {
+    fn by_exit_code(&mut self, finished: &Finished) -> Trial {
         let output = self.site.relative(&finished.excerpt(DIGEST_BYTES));
-        Trial {
-            code: finished.code(),
-            ending: finished.ending(),
-            output,
-            results: Results::default(),
-            ..Trial::default()
+        let trial = Trial { code: finished.code(), ending: finished.ending(), output, ..Trial::default() };
+        self.made_from(trial, &self.site.relative(&finished.text()))
+    }
+
+    fn made_from(&mut self, trial: Trial, whole: &str) -> Trial {
+        if whole.len() > DIGEST_BYTES {
+            self.long_outputs.keep(&trial, whole);
         }
+        trial
     }
 }

@@ -39,7 +39,7 @@ impl Exam<'_> {
         let site = self.workspace.site(Role::Proof, cancel)?;
         let memory = Memory::new(self.verdicts.clone(), site.fingerprint());
         let limit = Duration::from_secs(self.workspace.rules.timeout_seconds);
-        let mut bench = Bench { site, memory, limit, cancel: cancel.clone() };
+        let mut bench = Bench { site, memory, long_outputs: Default::default(), limit, cancel: cancel.clone() };
         let tests = Deciding { command: command.into(), suite: Suite::new(command, &reader(store, self.base_tree)) };
         let mut run = |tree: &str| {
             bench.test(&tests, Scope::All, Subject { tree, name: "the result", recall: Recall::None, observer: &() })

@@ -6,6 +6,7 @@ mod compare;
 mod exam;
 mod hook;
 mod judges;
+mod long_outputs;
 mod memory;
 mod runners;
 mod tests_first;
@@ -103,7 +104,8 @@ impl Prover {
         let site = workspace.site(Role::Proof, &cancel)?;
         let started_mark = site.checkout.dir.with_extension("started");
         let memory = Memory::new(terms.verdicts.join(store.repo.key()), site.fingerprint());
-        let bench = Bench { site, memory, limit: Duration::from_secs(rules.timeout_seconds), cancel: cancel.clone() };
+        let limit = Duration::from_secs(rules.timeout_seconds);
+        let bench = Bench { site, memory, long_outputs: Default::default(), limit, cancel: cancel.clone() };
         let read = reader(store, terms.base_tree);
         Ok(Self {
             store: Arc::clone(store),
@@ -139,6 +141,11 @@ impl Prover {
             true => trial.summary() + note,
             false => format!("{}\n[{}]{note}", trial.output.trim_end(), trial.summary()),
         })
+    }
+
+    /// The whole output of a recent run, if `shown` quotes only a part of it.
+    pub fn whole_output(&self, shown: &str) -> Option<String> {
+        self.bench.try_lock().ok()?.long_outputs.behind(shown)
     }
 
     pub fn prove(&self, tree: &str) -> Result<Finding> {

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::gate::Gate;
+use crate::proof::Prover;
 use crate::types::secrets::redact;
 use crate::types::text::clip;
 
@@ -17,8 +18,17 @@ pub(crate) fn fitted(gate: &mut Gate<'_>, text: &str, room: usize) -> String {
     if text.len() <= room {
         return text.into_owned();
     }
-    let rest = store(gate, &text).map(|path| format!("[All {} lines are in {path}]\n", wrapped(&text).lines().count()));
-    rest.unwrap_or_default() + &clip(&text, room.saturating_sub(120))
+    way_to(gate, &text) + &clip(&text, room.saturating_sub(120))
+}
+
+/// What a check printed, with the way to the whole of it where `shown` has only the telling part.
+pub(crate) fn with_way_to_whole(gate: &mut Gate<'_>, prover: &Prover, shown: &str) -> String {
+    prover.whole_output(shown).map(|whole| way_to(gate, &whole)).unwrap_or_default() + shown
+}
+
+fn way_to(gate: &mut Gate<'_>, text: &str) -> String {
+    let line = |path| format!("[All {} lines are in {path}]\n", wrapped(text).lines().count());
+    store(gate, text).map(line).unwrap_or_default()
 }
 
 /// Returns the path for the model. `None` if it could not be stored, which is no reason to end a run.

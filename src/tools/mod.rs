@@ -23,7 +23,7 @@ mod write_file;
 pub(crate) use edit_file::replace_in_file;
 pub(crate) use hooked::hooked;
 pub(crate) use list_files::{overview, provide_named_dependencies};
-pub(crate) use long_output::{fitted, store};
+pub(crate) use long_output::{fitted, store, with_way_to_whole};
 
 use crate::gate::{Gate, Stop};
 use crate::journal::Held;

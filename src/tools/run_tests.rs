@@ -1,10 +1,11 @@
-use super::{Kind, Run, Tool};
+use super::{Kind, Run, Tool, with_way_to_whole};
 
 pub(super) const TOOL: Tool = Tool {
     name: "run_tests",
     description: include_str!("../prompts/tools/run_tests.md"),
     parameters: &[Kind::Text.optional("filter")],
     run: Run::Acts(|context, arguments| {
-        Ok(context.prover.try_out(context.gate.tree(), arguments.text("filter").trim())?)
+        let shown = context.prover.try_out(context.gate.tree(), arguments.text("filter").trim())?;
+        Ok(with_way_to_whole(context.gate, context.prover, &shown))
     }),
 };

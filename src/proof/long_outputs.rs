@@ -1,0 +1,27 @@
+//! The whole output of the last few failed runs, of which a trial keeps only the telling part.
+
+use std::collections::VecDeque;
+
+use super::trial::Trial;
+use crate::types::text::clip;
+
+const MOST: usize = 4;
+const BYTES: usize = 4 << 20;
+
+/// Each trial's output, with what it was made from.
+#[derive(Default)]
+pub(super) struct LongOutputs(VecDeque<(String, String)>);
+
+impl LongOutputs {
+    pub fn keep(&mut self, trial: &Trial, whole: &str) {
+        let part = trial.output.trim();
+        if !trial.passed() && !part.is_empty() {
+            self.0.truncate(MOST - 1);
+            self.0.push_front((part.into(), clip(whole, BYTES).into_owned()));
+        }
+    }
+
+    pub fn behind(&self, shown: &str) -> Option<String> {
+        self.0.iter().find(|(part, _)| shown.contains(part)).map(|(_, whole)| whole.clone())
+    }
+}
