@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Stop;
+use super::hooks::require_script;
 use crate::types::{Approval, Approver, Cancel, Decision, Event, Observer, Result};
 use crate::workspace::{Role, Site, Workspace};
 
@@ -29,6 +30,7 @@ impl<'a> Approvals<'a> {
         let in_the_base = |command: &str| {
             let mut site = workspace.site(Role::Base, cancel)?;
             site.load(&workspace.store.tree_of(&workspace.base)?)?;
+            require_script("approval.hook", command, &site)?;
             Ok((command.to_owned(), site))
         };
         let hook: Result<Option<_>> = hook.map(in_the_base).transpose();

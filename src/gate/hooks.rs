@@ -1,6 +1,7 @@
 //! The commands that run before and after each tool call, as they are in the base commit.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use serde_json::json;
 
 use super::{Gate, Stop};
 use crate::types::text::{pattern, shell_word};
-use crate::types::{Cancel, Result, ToolCall};
+use crate::types::{Cancel, Error, Result, ToolCall};
 use crate::workspace::{Role, Site, Workspace};
 
 const HOOK_TIME: Duration = Duration::from_secs(300);
@@ -27,6 +28,7 @@ impl Hooks {
         }
         let mut base = workspace.site(Role::Base, cancel)?;
         base.load(&workspace.store.tree_of(&workspace.base)?)?;
+        hooks.before_tool.iter().try_for_each(|line| require_script("hooks.before_tool", line, &base))?;
         Ok(Some(Self { base, cancel: cancel.clone() }))
     }
 
@@ -53,6 +55,20 @@ impl Hooks {
         };
         program.replace_all(line, pin).into_owned()
     }
+}
+
+/// A hook that cannot start would refuse everything, at the user's cost.
+pub(super) fn require_script(setting: &str, line: &str, base: &Site) -> Result<()> {
+    let Some(found) = pattern(r"\A\s*([\w.-]+(?:/[\w.-]+)+)(?:[ \t][^;&|\n]*)?\s*\z").captures(line) else {
+        return Ok(());
+    };
+    let script = &found[1];
+    let (fault, hint) = match base.checkout.dir.join(script).metadata() {
+        Ok(found) if found.permissions().mode() & 0o111 != 0 => return Ok(()),
+        Ok(_) => ("is not executable", format!("run `chmod +x {script}`, and commit that")),
+        Err(_) => ("is missing", "commit it, or name a script of your own by its whole path".into()),
+    };
+    Err(Error::usage(format!("`{setting}` runs {script}, which {fault} in the base commit"), hint))
 }
 
 impl Gate<'_> {

@@ -24,6 +24,18 @@ fn a_hook_blocks_a_call_even_after_the_model_rewrites_it() {
 }
 
 #[test]
+fn a_hook_that_cannot_start_is_named_before_any_request() {
+    for settings in ["[approval]\nhook = './rule.sh'\n", "[hooks]\nbefore_tool = ['./rule.sh --strict']\n"] {
+        let world = World::shop_with(&[("agent.toml", settings)]);
+        world.put("rule.sh", "exit 0\n");
+        world.task(&[]).is_refused(&["./rule.sh", "missing", "commit it"]);
+        world.commit_and_push("Add the rule");
+        world.task(&[]).is_refused(&["./rule.sh", "not executable", "chmod +x"]);
+        assert!(world.model.requests().is_empty());
+    }
+}
+
+#[test]
 fn the_bases_formatter_runs_and_its_change_is_what_is_proved() {
     let world = shop_with_hook("after_tool", FORMATTER);
     world.model.script([write("hook.sh", "#!/bin/sh\n"), fix()]);
