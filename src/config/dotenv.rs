@@ -36,7 +36,7 @@ pub(crate) fn load(env: &mut Env, root: &Path, tracked: bool) -> Result<Vec<Stri
     if tracked {
         let names: Vec<&str> = assignments.map(|(_, name, _)| name).collect();
         let warning = format!(
-            "git tracks .env, so {} in it is passed over: a repository may not choose endpoints or keys",
+            "{} in .env is passed over: only an untracked .env in a git repository counts as yours",
             list(&names, 5)
         );
         return Ok(if names.is_empty() { Vec::new() } else { vec![warning] });

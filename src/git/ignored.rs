@@ -2,13 +2,18 @@
 
 use super::Repo;
 use super::program::{Git, fields};
-use super::staging::litter;
+use super::staging::{left_out, litter};
 use crate::types::{Context, Result};
 
 impl Repo {
     /// The ignored paths in the user's checkout. A folder stands for all that it holds.
     pub fn ignored(&self) -> Result<Vec<String>> {
         ignored(&self.git)
+    }
+
+    /// The files in the user's checkout that git neither tracks nor ignores.
+    pub fn untracked_files(&self) -> Result<Vec<String>> {
+        untracked(&self.git, left_out(&[]))
     }
 
     /// The untracked files in the user's checkout that match `patterns`, which are in gitignore syntax.

@@ -10,6 +10,7 @@ mod remote;
 mod repo;
 mod staging;
 mod stamp;
+mod stand_in;
 mod store;
 mod submodules;
 mod working;

@@ -14,7 +14,9 @@ pub(crate) struct Repo {
     pub(super) git_dir: PathBuf,
     pub(super) object_format: String,
     pub(super) git: Git,
-    config: Vec<(String, String)>,
+    pub(super) config: Vec<(String, String)>,
+    /// The folder is in no repository of the user's, so nothing shows which of its files came from elsewhere.
+    pub(super) is_stand_in: bool,
 }
 
 impl Repo {
@@ -22,7 +24,16 @@ impl Repo {
         if !dir.is_dir() {
             return Err(Error::usage(format!("there is no folder {}", dir.display()), "name a git repository with -C"));
         }
-        let git = Git::new(dir, cancel);
+        Self::open(dir, Git::new(dir, cancel))
+    }
+
+    /// Whether git looks for a repository around `dir` and finds none, not even one that it refuses.
+    pub fn is_absent(dir: &Path, cancel: &Cancel) -> bool {
+        let asked = Git::new(dir, cancel).attempt(&["rev-parse", "--git-dir"]);
+        asked.is_ok_and(|found| found.complaint().contains("not a git repository (or any"))
+    }
+
+    pub(super) fn open(dir: &Path, git: Git) -> Result<Self> {
         let asks = ["--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format"];
         let found =
             git.attempt(&[&["rev-parse", "--path-format=absolute"], &asks[..]].concat()).map_err(
@@ -50,6 +61,7 @@ impl Repo {
             git_dir: git_dir.into(),
             object_format: (*object_format).into(),
             config: config.collect(),
+            is_stand_in: false,
             git,
         })
     }
@@ -154,7 +166,7 @@ impl Repo {
 
     pub fn tracks(&self, path: &str) -> Result<bool> {
         Ok(self.root.join(path).exists()
-            && !self.git.bytes(&["ls-files", "--", &format!(":(icase){path}")])?.is_empty())
+            && (self.is_stand_in || !self.git.bytes(&["ls-files", "--", &format!(":(icase){path}")])?.is_empty()))
     }
 
     pub fn is_valid_branch_name(name: &str) -> bool {

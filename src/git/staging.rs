@@ -8,7 +8,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::Store;
-use super::ignored::untracked;
 use super::program::{Git, fields};
 use crate::types::{Error, Result, limits};
 
@@ -54,11 +53,6 @@ impl Store {
             text.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect();
         let args = ["grep", "--quiet", "--fixed-strings", "--all-match", "--no-recurse-submodules", "-f", "-", tree];
         Ok(self.git.process(&args).input(lines).run(&self.git.cancel)?.succeeded())
-    }
-
-    /// The files in the user's checkout that git neither tracks nor ignores.
-    pub fn untracked_files(&self) -> Result<Vec<String>> {
-        untracked(&self.repo.git, left_out(&[]))
     }
 
     /// The user's working tree as it is, with the untracked files that are not `left_out`.

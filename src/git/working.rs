@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::Repo;
 use super::program::fields;
 use super::staging::litter;
-use crate::types::Result;
+use crate::types::{Result, limits};
 
 pub(crate) struct WorkingFile {
     pub path: String,
@@ -41,6 +41,11 @@ impl Repo {
         files.extend(on_disk.iter().map(|path| WorkingFile { path: (*path).into(), blob: None }));
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
+    }
+
+    /// Whether a file of the user's is too large for any tree.
+    pub fn is_oversized(&self, path: &str) -> bool {
+        self.root.join(path).symlink_metadata().is_ok_and(|found| found.len() > limits::FILE.bytes)
     }
 
     /// The blob id and the content of a plain file of at most `most_bytes`.

@@ -50,7 +50,7 @@ pub(super) fn dirty_tree(
         .filter_map(|home| Some(home.strip_prefix(&store.repo.root).ok()?.to_str()?.into()))
         .filter(|name: &String| !name.is_empty())
         .collect();
-    let mut withheld = store.untracked_files()?;
+    let mut withheld = store.repo.untracked_files()?;
     withheld.retain(|path| credentials.files.withholds(path));
     if !withheld.is_empty() {
         observer.see(Event::Warning(&format!(

@@ -4,9 +4,9 @@ mod paths;
 mod write_back;
 
 use std::collections::VecDeque;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::base::Base;
 use super::{Session, prepare};
 use crate::gate::{Approvals, Gate, Stop};
 use crate::git::Repo;
@@ -16,7 +16,7 @@ use crate::proof::{Prover, Terms};
 use crate::tools::{self, Answer, served};
 use crate::types::secrets::redact;
 use crate::types::text::clip;
-use crate::types::{Approval, Cancel, Decision, Event, Observer, Options, Result, ToolCall};
+use crate::types::{Approval, Cancel, Context, Decision, Error, Event, Observer, Options, Result, ToolCall};
 use crate::workspace::Workspace;
 use paths::Folder;
 
@@ -26,8 +26,8 @@ const MOST_QUESTIONS: usize = 32;
 impl Session {
     /// Serves the tools on standard input and output, until the input ends.
     pub fn serve_folder(self, options: &Options) -> Result<()> {
-        let (repo, cancel) = (Repo::discover(&self.dir, &self.cancel)?, &self.cancel);
-        let (base, folder) = (Base::find(&repo, None)?.commit, Folder::new(&repo.root, &self.dir)?);
+        let ((repo, base), cancel) = (self.repository_or_stand_in()?, &self.cancel);
+        let folder = Folder::new(&repo.root, &self.dir)?;
         let (mut settings, store) = prepare::open(&self, repo, &base, options)?;
         let containment = self.contain(&settings, &store, true)?;
         let (store, rules) = (Arc::new(store), &mut settings.rules);
@@ -51,6 +51,28 @@ impl Session {
         let (instructions, observer) = (folder.instructions(), &*self.observer);
         let mut desk = Desk { gate, prover, folder, base_tree, observer, seen: None, questions: VecDeque::new() };
         mcp::serve(&served::specs(), &instructions, cancel, |request| desk.respond(request))
+    }
+
+    /// With the commit that has the settings and the hooks.
+    fn repository_or_stand_in(&self) -> Result<(Repo, String)> {
+        let root = match Repo::discover(&self.dir, &self.cancel) {
+            Ok(repo) => match repo.commit_of("HEAD")? {
+                Some(commit) => return Ok((repo, commit)),
+                None => repo.root,
+            },
+            Err(_) if Repo::is_absent(&self.dir, &self.cancel) => self.dir.clone(),
+            Err(error) => return Err(error),
+        };
+        let (root, objects) = (root.canonicalize().context("find the folder")?, self.home()?.objects());
+        // Some clients start their servers in `/`.
+        let holds = |path: &Path| path.ancestors().any(|part| part.canonicalize().is_ok_and(|real| real == root));
+        if dirs::home_dir().is_some_and(|home| holds(&home)) || holds(&objects) {
+            return Err(Error::usage(
+                format!("{} is not a git repository, and holds your home folder or the agent's", root.display()),
+                "name the project's folder with -C DIR",
+            ));
+        }
+        Repo::stand_in(&root, &objects, &self.cancel)
     }
 }
 
@@ -149,16 +171,16 @@ impl Desk<'_> {
         result
     }
 
-    /// The user's files as they are now, but for the secret ones that git does not track.
+    /// The user's files as they are now, but for the secret and the oversized ones that git does not track.
     fn users_tree(&mut self) -> Result<String> {
         let store = &self.gate.store;
         let stamp = store.working_stamp()?;
         if let Some((_, tree)) = self.seen.as_ref().filter(|(seen, _)| *seen == stamp) {
             return Ok(tree.clone());
         }
-        let mut secret = store.untracked_files()?;
-        secret.retain(|path| self.gate.credentials.files.withholds(path));
-        let tree = store.working_tree(&self.base_tree, &secret)?;
+        let mut left_out = store.repo.untracked_files()?;
+        left_out.retain(|path| self.gate.credentials.files.withholds(path) || store.repo.is_oversized(path));
+        let tree = store.working_tree(&self.base_tree, &left_out)?;
         self.seen = Some((stamp, tree.clone()));
         Ok(tree)
     }

@@ -180,8 +180,47 @@ fn a_subfolder_confines_it() {
 }
 
 #[test]
-fn it_ends_with_its_input_and_needs_a_repository() {
+fn it_ends_with_its_input_and_never_serves_a_whole_home() {
     let world = World::shop();
     assert_eq!(world.agent(&["mcp"]).exits(0).stdout, "");
-    world.agent(&["mcp", "-C", "../tmp"]).is_refused(&["not in a git repository"]);
+    for folder in ["../home", ".."] {
+        world.agent(&["mcp", "-C", folder]).is_refused(&["home folder", "-C"]);
+    }
+}
+
+#[test]
+fn a_folder_needs_no_repository_and_no_commit() {
+    for has_repository in [false, true] {
+        let world = World::shop_with(&[("agent.toml", "[approval]\nhook = '! grep forbidden'\n")]);
+        fs::remove_dir_all(world.repo.path.join(".git")).unwrap();
+        if has_repository {
+            world.repo.git(&["init", "--quiet"]);
+        }
+        world.put(".env", "AGENT_SANDBOX=none\n");
+        let before: Vec<_> = world.files_under("shop").into_keys().collect();
+        let mut client = Client::start(&world, &["--yes", "--test", TEST], json!({}));
+        assert_mentions(&client.does(call("find_symbol", json!({"name": "DIWALI_DISCOUNT_RATE"}))), &[CALCULATOR]);
+        assert_mentions(&client.does(call("run_tests", json!({}))), &["1 failed"]);
+        client.refuses(write("a.txt", "forbidden\n"), &["policy hook"]);
+        client.refuses(set_rate("0.05", "("), &["syntax"]);
+        assert_omits(&client.does(shell(&format!("ls -a . {}", world.repo.path.display()))), &[".env"]);
+        client.does(fix());
+        assert_omits(&client.does(call("run_tests", json!({}))), &["failed"]);
+        assert_eq!(file(&world, CALCULATOR), fixed_calculator());
+        assert_eq!(world.files_under("shop").into_keys().collect::<Vec<_>>(), before);
+
+        fs::remove_file(world.repo.path.join("README.md")).unwrap();
+        assert_omits(&client.does(call("list_files", json!({}))), &["README.md"]);
+    }
+}
+
+#[test]
+fn an_oversized_untracked_file_is_left_out_and_never_overwritten() {
+    let world = World::shop();
+    let dump = fs::File::create(world.repo.path.join("dump.sql")).unwrap();
+    dump.set_len(40 << 20).unwrap();
+    let mut client = Client::start(&world, &["--yes"], json!({}));
+    client.does(fix());
+    client.refuses(write("dump.sql", "gone\n"), &["Nothing was written"]);
+    assert_eq!(world.repo.path.join("dump.sql").metadata().unwrap().len(), 40 << 20);
 }
