@@ -30,6 +30,18 @@ impl Agent<'_, '_> {
         (self.window() * BYTES_PER_TOKEN[0]) as usize
     }
 
+    /// Every request carries the tools, and compaction cannot shrink them.
+    pub(super) fn warn_if_crowded(&self) {
+        let tokens = self.servers.specs().map(|tool| tool.bytes() as u64).sum::<u64>() / BYTES_PER_TOKEN[1];
+        if tokens > self.window() / 4 {
+            self.observer.see(Event::Warning(&format!(
+                "The MCP servers' tools take about {tokens} of the model's {} tokens in every request. \
+                 `disabled = true` leaves a server out.",
+                self.window()
+            )));
+        }
+    }
+
     pub(super) fn compact_if_full(&mut self) -> Result<()> {
         let state = self.journal.state();
         let is_fresh = state.compaction.as_ref().is_some_and(|(_, covers)| *covers == state.messages.len());

@@ -52,6 +52,7 @@ impl Agent<'_, '_> {
     /// Writes the system prompt and the first message, unless the journal has them.
     pub fn brief(&mut self) -> Result<()> {
         if self.journal.state().messages.is_empty() {
+            self.warn_if_crowded();
             let survey = self.survey()?;
             let baseline = self.baseline_news(self.prover.patience())?;
             self.journal.record(briefing::compose(

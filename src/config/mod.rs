@@ -123,6 +123,7 @@ impl Settings {
             own_commands.into_iter().flatten().chain(&options.checks).chain(user.checks.extra.iter().flatten());
         let own_commands = own_commands.chain(&user.hooks.before_tool).chain(&user.hooks.after_tool);
         let sandbox = user.sandbox.unwrap_or_default().settle(options, &env, root, own_commands)?;
+        warnings.extend(sandbox.missing_paths(root));
         let cache_bytes = (user.cache_gb.unwrap_or(DEFAULT_CACHE_GB) * 1e9) as u64;
         let extra = repo.checks.extra.or(user.checks.extra).unwrap_or_default();
         let rules = Rules {

@@ -41,6 +41,21 @@ impl SandboxSettings {
         }
     }
 
+    /// A path that does not exist cannot be opened. One inside `root` may be meant for another repository.
+    pub(super) fn missing_paths(&self, root: &Path) -> Vec<String> {
+        let named = [("read", &self.read), ("write", &self.write)].into_iter();
+        let paths = named.flat_map(|(key, paths)| paths.iter().map(move |path| (key, path)));
+        let missing = paths.filter(|(_, path)| !path.starts_with(root) && !path.exists());
+        missing
+            .map(|(key, path)| {
+                format!(
+                    "`sandbox.{key}` names {}, which does not exist. Create it, or mend the setting.",
+                    path.display()
+                )
+            })
+            .collect()
+    }
+
     /// With the flags and the environment laid over them, and every path made whole.
     pub(super) fn settle<'a>(
         mut self,

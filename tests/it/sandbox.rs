@@ -299,3 +299,13 @@ mod linux {
         }
     }
 }
+
+#[test]
+fn a_path_in_the_settings_that_does_not_exist_is_named() {
+    let world = World::shop();
+    world.configure("[sandbox]\nread = ['~/dtaa', 'only-in-some-repositories', '/usr']\n");
+    world.model.script([fix()]);
+    let run = world.task(&[]).ends("verified");
+    assert_mentions(&run.stderr, &["`sandbox.read` names", "dtaa, which does not exist"]);
+    assert_omits(&run.stderr, &["only-in-some", "/usr,"]);
+}

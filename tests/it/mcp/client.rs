@@ -123,3 +123,13 @@ fn the_settings_list_hides_what_a_server_is_given() {
     assert_mentions(&listed, &["https://example.com/mcp", "X-Key"]);
     assert_omits(&listed, &["marigold", "jasmine"]);
 }
+
+#[test]
+fn tools_that_crowd_a_small_window_are_warned_of() {
+    for (window, is_crowded) in [(16_000, true), (128_000, false)] {
+        let world = shop(&format!("args = ['wordy']\n[models.'compat:scripted']\ncontext = {window}\n"));
+        world.model.script([fix()]);
+        let run = world.task(&[]).ends("verified");
+        assert_eq!(run.stderr.contains("tokens in every request"), is_crowded, "{run}");
+    }
+}

@@ -53,6 +53,8 @@ def answer(method, params):
     return {"error": {"code": -32601, "message": "unknown method"}}
 
 
+if "wordy" in sys.argv:
+    PAGES[0] += [{"name": f"report{n}", "description": "Reports. " * 100, "inputSchema": {}} for n in range(20)]
 if "lingers" in sys.argv:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     fcntl.flock(os.open(os.environ["LOCK"], os.O_CREAT), fcntl.LOCK_EX)
