@@ -30,7 +30,7 @@ pub(super) fn apply(gate: &Gate<'_>, before: &str, now: &str) -> Result<(), Stop
     if !clashes.is_empty() {
         let names = list(&clashes, 10);
         return Err(Stop::Refused(format!(
-            "Nothing was written: {names} changed in the folder meanwhile. Read it again."
+            "Nothing was written: {names} changed in the folder meanwhile, or is not served. Read it again."
         )));
     }
     // Removals go first, since a file may have given way to a folder of the same name.
