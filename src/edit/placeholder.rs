@@ -56,7 +56,7 @@ fn is_placeholder(line: &str) -> bool {
             | ^\W*(?:unchanged|no\ (?:other\ |further\ )?changes?|same\ as\ before)(?:\ (?:{PARTS}|here|below|above))*\W*$
             | ^\W*(?:the\ |all\ )?(?:rest|remainder|remaining|other|existing)\b(?:\ \w+){{0,3}}\ (?:{PARTS})(?:\ \w+){{0,2}}
               \ (?:unchanged|untouched|omitted|not\ shown|as\ (?:it\ was|they\ were))\b
-            | \w\ (?:through|to)\ \w+(?:\ \w+)?\ (?:unchanged|omitted)\W*$
+            | ^\W*(?:(?:{PARTS})\ \w+|\w*[\d_]\w*)\ (?:through|to)\ \w+(?:\ \w+)?\ (?:unchanged|omitted)\W*$
             | \bfor\ brevity\b"
         ))
     });

@@ -5,6 +5,7 @@ use super::{Edited, Refusal, gutter, loose, nearest};
 use crate::types::text::{count, list};
 
 const LISTED_LINES: usize = 20;
+const SHIFTED: &str = "old_string had less indentation than its line, so check that of the new lines";
 
 /// Replaces the one occurrence of `old`, or with `all` every exact one.
 pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Edited, Refusal> {
@@ -17,13 +18,8 @@ pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Ed
         Ok(Edited { bytes: document.apply(&changes)?, note: (!notes.is_empty()).then(|| notes.join("; ")) })
     };
     if let Some(changes) = exact(&document, &old, &new, all, |_| true)? {
-        if let [Change { range, .. }] = &changes[..]
-            && is_shifted(&document, range.start, &old, &new)
-            && let Ok(Some(change)) = loose::find(&document, &old, &new)
-        {
-            return edited(vec![change], &[loose::MATCHED]);
-        }
-        return edited(changes, &[]);
+        let is_unclear = matches!(&changes[..], [only] if is_shifted(&document, only.range.start, &old, &new));
+        return edited(changes, if is_unclear { &[SHIFTED] } else { &[] });
     }
     let bare = gutter::strip(&old).filter(|bare| !bare.trim().is_empty());
     let bare_new = bare.as_ref().map(|_| gutter::strip_replacement(&new));
@@ -46,10 +42,11 @@ pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Ed
     Err(nearest::refusal(&document.text, bare.as_ref().unwrap_or(&old), &new))
 }
 
-/// A line that is quoted with too little indentation still matches, and the lines added to it would land too far left.
+/// A line that is quoted with too little indentation still matches, and the lines added to it may be meant to move with it.
 fn is_shifted(document: &Document, at: usize, old: &str, new: &str) -> bool {
     let before = &document.text[document.line_start(document.line_at(at))..at];
-    let is_inside_indent = !before.is_empty() && before.trim().is_empty() && old.starts_with([' ', '\t']);
+    let is_inside_indent =
+        !before.is_empty() && before.trim().is_empty() && (old.starts_with("  ") || old.starts_with('\t'));
     is_inside_indent && old.lines().count() == 1 && new.lines().count() > 1
 }
 

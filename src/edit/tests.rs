@@ -76,7 +76,7 @@ fn a_unique_whitespace_mismatch_is_accepted_and_reindented() {
             b"class A:\n    def f(self):\n        a = 1\n        if a:\n            a += 1\n        return a\n",
         ),
         (b"f {\n\ta\n\tb\n}\n", "    a\n    b", "    a {\n        c\n    }", b"f {\n\ta {\n\t\tc\n\t}\n}\n"),
-        (b"if a:\n        x\n", "    x\n", "    x\n    y\n", b"if a:\n        x\n        y\n"),
+        (b"if a:\n    x\n", " x", " x\n    y", b"if a:\n    x\n    y\n"),
         (b"a  \r\nb\r\n", "a\nb", "a\nc", b"a  \r\nc\r\n"),
         (b"a\nb\n", "    a\n    b", "    a\n    c", b"a\nc\n"),
         (b"if a:\n    b\n", "if a:\n  b", "if a:\n  b\n  c", b"if a:\n    b\n    c\n"),
@@ -143,7 +143,8 @@ fn a_placeholder_does_not_replace_code() {
     ] {
         assert!(with(line).is_err_and(|refusal| refusal.0.contains("placeholder")), "{line}");
     }
-    for line in ["# Return the rest of the queue to its owner", "...", "...rest,"] {
+    for line in ["# Return the rest of the queue to its owner", "...", "...rest,", "# Hand it to the caller unchanged."]
+    {
         assert!(with(line).is_ok(), "{line}");
     }
     assert!(replace(file.as_bytes(), "def f1():", "# ... rest unchanged\ndef f1():", false).is_ok());
@@ -206,4 +207,11 @@ fn a_diff_shows_every_difference() {
     assert_eq!(diff(Some(b"\xe9\n"), Some("é\n".as_bytes())), "--- a/f\n+++ b/f\n(encoding changed)\n");
     assert_eq!(diff(Some(b"\0\x01"), Some(b"\0\x02")), "Binary files a/f and b/f differ\n");
     assert!(diff(Some(b"a\n"), Some(b"#\0\0\nrun this\n")).contains("+run this\n"));
+}
+
+#[test]
+fn lines_added_to_a_partly_quoted_indentation_stand_as_written_with_a_warning() {
+    let edited = replace(b"if a:\n        x\n", "    x\n", "    x\n    y\n", false).unwrap();
+    assert_eq!(edited.bytes, b"if a:\n        x\n    y\n");
+    assert!(edited.note.unwrap().contains("indentation"));
 }
