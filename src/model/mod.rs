@@ -25,7 +25,7 @@ mod turn;
 use std::collections::VecDeque;
 
 use crate::config::Settings;
-use crate::types::{Cancel, Error, ErrorKind, Event, Message, Observer, Reply, Result, ToolSpec};
+use crate::types::{Cancel, Error, Event, Message, Observer, Reply, Result, ToolSpec};
 use chain::Chain;
 use providers::Providers;
 pub(crate) use providers::hosted_keys;
@@ -95,7 +95,7 @@ pub(crate) fn connect(
         let has_fallback = index + 1 < specs.len();
         match providers.open(spec, has_fallback) {
             // Only Ollama is asked something here, and so can be found to be down.
-            Err(error) if has_fallback && spec.starts_with("ollama:") && error.kind() != ErrorKind::Interrupted => {
+            Err(error) if has_fallback && error.to_string().starts_with(ollama::server::DOWN) => {
                 observer.see(Event::Warning(&format!("{error}\nGoing on without {spec}.")));
             }
             opened => waiting.push_back(opened?),

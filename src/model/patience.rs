@@ -17,6 +17,7 @@ pub(super) struct Patience {
     /// A server that asks for a longer pause is given up on.
     pub longest_pause: Duration,
     pub silence: Silence,
+    pub has_fallback: bool,
 }
 
 impl Patience {
@@ -36,12 +37,13 @@ impl Patience {
             first_pause: Duration::from_millis(500),
             longest_pause: Duration::from_secs(120),
             silence,
+            has_fallback: false,
         })
     }
 
     /// For a model that another can relieve.
     pub fn with_fallback(self) -> Self {
-        Self { retries: 2, longest_pause: Duration::from_secs(10), ..self }
+        Self { retries: 2, longest_pause: Duration::from_secs(10), has_fallback: true, ..self }
     }
 
     pub fn for_side_request(self) -> Self {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::calls;
 use crate::types::text::pattern;
-use crate::types::{Reply, ToolCall, ToolSpec};
+use crate::types::{Message, Reply, ToolCall, ToolSpec};
 
 static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?:<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>)\s*(?:<function=([^>\s]+)>)?|<function=([^>\s]+)>")
@@ -17,7 +17,7 @@ static LEADING_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\A[\s\[{]*"na
 
 /// Moves printed calls from the text of `reply` to its calls. A marked call that cannot be read becomes a malformed
 /// one, so that the model is told, and the reply does not pass for its last word.
-pub(super) fn recover(reply: &mut Reply, tools: &[ToolSpec]) {
+pub(super) fn recover(reply: &mut Reply, tools: &[ToolSpec], history: &[Message]) {
     if !reply.calls.is_empty() || tools.is_empty() {
         return;
     }
@@ -25,7 +25,12 @@ pub(super) fn recover(reply: &mut Reply, tools: &[ToolSpec]) {
         reply.text = reply.text[..start].trim_end().into();
         reply.calls = calls;
     }
-    if let Some((start, name)) = hinted(&reply.text, tools) {
+    // A model that was told, and shows such a code block again, means it as an example.
+    let was_told = matches!(history, [.., Message::Assistant(last), Message::Tool { .. }]
+        if last.calls.iter().any(|call| call.malformed.is_some()));
+    if let Some((start, name)) = hinted(&reply.text, tools)
+        && !(was_told && ends_in_code_block(&reply.text[..start]))
+    {
         reply.text.truncate(start);
         reply.calls = vec![unreadable(name)];
     }
@@ -35,9 +40,15 @@ pub(super) fn recover(reply: &mut Reply, tools: &[ToolSpec]) {
 /// templates put the opening tag in the prompt.
 pub(super) fn drop_thinking(reply: &mut Reply) {
     let Some((thought, answer)) = reply.text.split_once("</think>") else { return };
-    if thought.trim_start().starts_with("<think>") || thought.ends_with('\n') || answer.starts_with('\n') {
+    let is_quoted = thought.contains("<think>") || ends_in_code_block(thought);
+    let stands_alone = thought.ends_with('\n') || answer.starts_with('\n');
+    if thought.trim_start().starts_with("<think>") || (stands_alone && !is_quoted) {
         reply.text = answer.trim_start().into();
     }
+}
+
+fn ends_in_code_block(text: &str) -> bool {
+    text.lines().filter(|line| line.trim_start().starts_with("```")).count() % 2 == 1
 }
 
 /// A known tool that is named in the shape of a call, outside a code span, too unclearly to be run, and where.
@@ -66,8 +77,7 @@ fn marked(text: &str, tools: &[ToolSpec]) -> Option<(usize, Vec<ToolCall>)> {
         position = marker.end();
         let (body, name) = (&text[position..], found.get(1).or(found.get(2)));
         let line = prose.rsplit('\n').next().unwrap_or_default();
-        let fences = prose.lines().filter(|line| line.trim_start().starts_with("```")).count();
-        let quoted = fences % 2 == 1 || line.matches('`').count() % 2 == 1;
+        let quoted = ends_in_code_block(&prose) || line.matches('`').count() % 2 == 1;
         let mentioned = name.is_none() && !body.starts_with(['{', '[']) && !line.trim().is_empty();
         if quoted || mentioned {
             continue;

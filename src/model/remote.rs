@@ -90,7 +90,7 @@ impl<W: Wire> Remote<W> {
         self.wire.check_size(request, reply.usage.input_tokens)?;
         self.wire.bind(&mut reply, request);
         printed::drop_thinking(&mut reply);
-        printed::recover(&mut reply, request.tools);
+        printed::recover(&mut reply, request.tools, request.messages);
         calls::distrust_cut_call(&mut reply);
         self.reports_cost |= reply.usage.cost_usd.is_some();
         reply.usage.cost_usd = reply.usage.cost_usd.or_else(|| self.facts.cost(&reply.usage, cache_writes));
@@ -138,6 +138,9 @@ impl<W: Wire> Remote<W> {
         let place = self.endpoint.redact(&self.endpoint.shown());
         let error = Error::outside(format!("{} at {place} failed{tries}: {}", self.name, self.describe(failure)));
         let hint = match (failure.kind, failure.retry_after) {
+            (Kind::Overflow, _) if self.patience.has_fallback && failure.names("TPM") => {
+                "the account's tokens per minute are too few for this request".into()
+            }
             (Kind::Overflow, _) => return ModelError::Overflow(error.with_hint("use a model with a larger context")),
             (Kind::Auth, _) if key.is_none() => format!("set {key_variable}: this server wants a key"),
             (Kind::Auth, _) => format!("check that {key_variable} is a valid key that may use this model"),

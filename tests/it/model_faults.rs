@@ -153,6 +153,40 @@ fn a_fallback_takes_over_from_an_ollama_that_does_not_answer() {
 }
 
 #[test]
+fn a_model_that_ollama_lacks_is_a_mistake_and_no_case_for_the_fallback() {
+    let (mut world, ollama) =
+        (World::shop(), Server::start(|_| Response::json(404, &json!({"error": "model not found"}))));
+    world.set_env("OLLAMA_HOST", &ollama.origin);
+    world.task(&["--model", "ollama:smal", "--fallback", "compat:scripted"]).is_refused(&["ollama pull smal"]);
+}
+
+#[test]
+fn a_request_beyond_the_tokens_per_minute_goes_to_the_fallback() {
+    let world = World::shop();
+    let refusal = "Request too large on tokens per min (TPM): Limit 1000, Requested 3000.";
+    world.model.script([http_error(429, refusal), http_error(429, refusal), fix()]);
+    world.task(&["--fallback", "compat:second"]).ends("verified");
+    assert_eq!(world.model.steps()[2]["model"], "second");
+}
+
+#[test]
+fn an_example_of_a_call_in_the_last_word_is_objected_to_once() {
+    let example =
+        || say("Clients send:\n```json\n{\"name\": \"read_file\", \"arguments\": {\"path\": ...}}\n```\nThat is all.");
+    let world = fixes_the_shop([fix(), example(), example()]);
+    assert_eq!(world.model.steps().len(), 3);
+}
+
+#[test]
+fn replies_that_are_cut_off_between_calls_are_no_loop() {
+    let world = World::shop();
+    let cut_off = || deltas([json!({"content": "Let me think"})], Some("length"));
+    let searches = ["rate", "total", "cart", "price", "tax"].map(|word| shell(&format!("grep -c {word} {CALCULATOR}")));
+    world.model.script(searches.into_iter().flat_map(|search| [cut_off(), search]).chain([fix()]));
+    world.task(&[]).ends("verified");
+}
+
+#[test]
 fn a_cost_limit_that_cannot_hold_is_warned_of_in_a_chat_too() {
     let world = World::shop();
     let run = world.start(&["chat", "--max-cost", "1"]).send("What is the rate?\n").finish();

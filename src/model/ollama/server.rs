@@ -19,6 +19,8 @@ pub(in crate::model) struct Server<'a> {
     cancel: &'a Cancel,
 }
 
+pub(in crate::model) const DOWN: &str = "Ollama does not answer";
+
 /// What the server says of a model.
 pub(in crate::model) struct Abilities {
     /// The context that it was trained for, beyond which Ollama will not go.
@@ -82,7 +84,7 @@ impl<'a> Server<'a> {
         net::wait(self.cancel, exchange)?.map_err(|error: reqwest::Error| {
             let (place, why) = (self.endpoint.shown(), net::root_cause(&error.without_url()));
             let hint = "start it with `ollama serve`, or set OLLAMA_HOST to where it runs";
-            Error::usage(format!("Ollama does not answer at {place}: {why}"), hint)
+            Error::usage(format!("{DOWN} at {place}: {why}"), hint)
         })
     }
 }

@@ -5,7 +5,7 @@ const READ: &str = r#"{"name": "read", "arguments": {"path": "a"}}"#;
 
 fn recovered(text: &str) -> (String, String) {
     let mut reply = Reply { text: text.into(), ..Reply::default() };
-    recover(&mut reply, &tools());
+    recover(&mut reply, &tools(), &[]);
     (reply.text.clone(), calls(&reply))
 }
 
@@ -81,5 +81,12 @@ fn a_call_in_thinking_is_not_made() {
         let reply =
             reply_to(say(&format!("{opening}Or <tool_call>{READ}</tool_call>? No.\n</think>\n\nRaise the rate")));
         assert_eq!((reply.text.as_str(), reply.calls.len()), ("Raise the rate", 0));
+    }
+}
+
+#[test]
+fn an_answer_that_quotes_the_tags_of_thinking_is_kept() {
+    for text in ["Strip this:\n```\n</think>\n```\nDone.", "It prints\n<think>\nand\n</think>\nfirst."] {
+        assert_eq!(reply_to(say(text)).text, text);
     }
 }

@@ -87,7 +87,7 @@ fn garbage_text_is_kept_unless_it_gives_a_call() {
     for seed in 0..2000 {
         let text = jumble(&mut Rng::with_seed(seed), &parts);
         let mut reply = Reply { text: text.clone(), ..Reply::default() };
-        recover(&mut reply, &tools());
+        recover(&mut reply, &tools(), &[]);
         assert!(text.starts_with(&reply.text) && (reply.text == text) == reply.calls.is_empty(), "{text:?}");
     }
 }
@@ -129,7 +129,7 @@ fn property_a_mutated_printed_call_is_kept_unless_it_gives_a_call() {
     for (seed, mut rng) in fuzz::rounds(500) {
         let text = fuzz::text(&mut rng, &corpus);
         let mut reply = Reply { text: text.clone(), ..Reply::default() };
-        recover(&mut reply, &tools());
+        recover(&mut reply, &tools(), &[]);
         assert!(text.starts_with(&reply.text) && (reply.text == text) == reply.calls.is_empty(), "seed {seed}");
     }
 }
