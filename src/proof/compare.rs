@@ -42,11 +42,12 @@ impl Comparison<'_> {
         owned(self.base.with(Verdict::Failed).filter(|id| passes(self.candidate, id) && passes(as_written, id)))
     }
 
-    /// The base's tests that the candidate no longer runs.
-    pub fn missing(&self) -> Vec<String> {
+    /// The base's tests that the candidate no longer runs. Parameters that come from changed data are expectations.
+    pub fn missing(&self, data_changed: bool, declares_tests: impl Fn(&str) -> bool) -> Vec<String> {
         let expected = self.base.ran().chain(self.overlay.into_iter().flat_map(Trial::ran));
-        let gone = expected.filter(|id| !was_run(self.candidate, id) && !self.has_other_parameters(id));
-        owned(gone.chain(self.loaded_but_idle()))
+        let gone =
+            expected.filter(|id| !was_run(self.candidate, id) && (data_changed || !self.has_other_parameters(id)));
+        owned(gone.chain(self.loaded_but_idle(declares_tests)))
     }
 
     /// Whether a passing case only changed its name, because its parameter comes from the code or from chance.
@@ -64,12 +65,12 @@ impl Comparison<'_> {
     }
 
     /// Files that did not load on the base, and now load and skip all that they have.
-    fn loaded_but_idle(&self) -> impl Iterator<Item = &str> {
+    fn loaded_but_idle(&self, declares_tests: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
         let candidate = self.candidate;
         self.base.results.unloaded.difference(&candidate.results.unloaded).map(String::as_str).filter(move |file| {
             let is_its = |id: &str| id.strip_prefix(*file).is_some_and(|rest| rest.starts_with([':', '.', ' ']));
             let should_have_tests = candidate.with(Verdict::Skipped).any(is_its)
-                || (file.ends_with(".py") && !file.ends_with("conftest.py") && file.contains("test"));
+                || (file.ends_with(".py") && !file.ends_with("conftest.py") && declares_tests(file));
             should_have_tests && !candidate.ran().chain(self.overlay.into_iter().flat_map(Trial::ran)).any(is_its)
         })
     }

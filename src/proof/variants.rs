@@ -16,6 +16,7 @@ pub(super) struct Variants {
     /// Where source newly reaches into the test framework.
     pub reaches: Vec<String>,
     pub code_changed: bool,
+    pub data_changed: bool,
     /// The old and new paths of files that moved without a change.
     moves: Vec<(String, String)>,
     keeps_examples: bool,
@@ -33,7 +34,10 @@ impl Variants {
             let (before, after) = (content(&change.before).transpose()?, content(&change.after).transpose()?);
             Ok(FileChange { path: change.path.clone(), before, after })
         };
-        let split = judges.split(&changes.iter().map(file).collect::<Result<Vec<_>>>()?);
+        let mut split = judges.split(&changes.iter().map(file).collect::<Result<Vec<_>>>()?);
+        for (path, reach) in split.final_exits {
+            split.reaches.extend(may_be_imported(store, candidate, &path)?.then_some(reach));
+        }
         let edited = |tree: &str, edits: Vec<(String, Content)>| -> Result<Option<String>> {
             let mut entries = Vec::new();
             for (path, content) in edits {
@@ -65,6 +69,7 @@ impl Variants {
             check_overlay: edited(candidate, split.check_overlay)?,
             reaches: split.reaches,
             code_changed: split.code_changed,
+            data_changed: split.data_changed,
         })
     }
 
@@ -85,6 +90,14 @@ impl Variants {
         });
         spellings.filter_map(|(old, new)| Some(new + id.strip_prefix(&old)?)).collect()
     }
+}
+
+fn may_be_imported(store: &Store, tree: &str, path: &str) -> Result<bool> {
+    let stem = path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+    let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), ".");
+    let import =
+        format!(r#"(import|from|require|"main"|"exports").*[^[:alnum:]_]{name}([^[:alnum:]_]|$)|^ +{name},?$"#);
+    Ok(["__init__", "index"].contains(&stem) || store.matches_elsewhere(tree, &import, path)?)
 }
 
 /// The name of the function or type whose example a doctest runs, under cargo or pytest.

@@ -23,10 +23,9 @@ impl Prover {
         let candidate = self.bench()?.test_steadily(tests, self.candidate(&report.tree), &base)?;
         let mut comparison = Comparison { base: &base, candidate: &candidate, overlay: None };
         let (broken, still_failing) = (comparison.broken(), comparison.still_failing());
-        let (known, unexcused): (Vec<_>, Vec<_>) = still_failing
-            .iter()
-            .cloned()
-            .partition(|id| is_known(&self.rules.known_failures, id) && ends_with_the_runner(tests));
+        let all_ran = candidate.results.complete && ends_with_the_runner(tests);
+        let (known, unexcused): (Vec<_>, Vec<_>) =
+            still_failing.iter().cloned().partition(|id| all_ran && is_known(&self.rules.known_failures, id));
         report.checks.insert(0, candidate.as_check(&tests.command));
         report.runner.clone_from(&candidate.results.runner);
         report.known_failures = known;
@@ -53,7 +52,11 @@ impl Prover {
             variants.overlay.as_ref().map(|tree| self.bench()?.test_steadily(tests, on_the_overlay(tree), &base));
         let overlay = overlay.transpose()?;
         comparison.overlay = overlay.as_ref();
-        (found.new, found.missing) = (comparison.new_tests(), comparison.missing());
+        let read = super::reader(&self.store, base_tree);
+        // A runner in a subfolder names files from there, and such a file is taken to have tests.
+        let declares_tests = |file: &str| read(file).is_none_or(|text| text.contains("def test"));
+        (found.new, found.missing) =
+            (comparison.new_tests(), comparison.missing(variants.data_changed, declares_tests));
         found.missing.retain(|id| !variants.has_moved(id, &found.new));
         let is_red_to_green = self.find_fixed(tests, &comparison, variants, &mut found)?;
         report.evidence = Some(if is_red_to_green { Evidence::RedToGreen } else { Evidence::NoRegression });
@@ -62,11 +65,12 @@ impl Prover {
             if found.fixed.is_empty() {
                 report.failure = Some(format!("No failing test was fixed.\n{}", candidate.complaint(&tests.command)));
             }
-            report.holes.push(Hole::new(
-                Reason::StillFailing,
-                "These tests failed on the base and still fail",
-                unexcused,
-            ));
+            let what = if unexcused.iter().any(|id| is_known(&self.rules.known_failures, id)) {
+                "These tests still fail, and may not stay, because the test command stops at a failure"
+            } else {
+                "These tests failed on the base and still fail"
+            };
+            report.holes.push(Hole::new(Reason::StillFailing, what, unexcused));
         }
         report.tests = Some(found);
         Ok(())

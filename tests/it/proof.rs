@@ -135,6 +135,24 @@ fn known_failures_excuses_neither_a_new_failure_nor_a_check_that_never_ran() {
 }
 
 #[test]
+fn a_known_failure_in_one_folder_does_not_keep_the_next_from_running() {
+    let world = World::empty();
+    let module = |total| {
+        format!(
+            "import unittest, shop\nclass T(unittest.TestCase):\n    def test_{total}(self): assert shop.TOTAL == {total}\n"
+        )
+    };
+    world.put("shop.py", "TOTAL = 95\n");
+    world.put("tests/old/test_old.py", module(0));
+    world.put("tests/unit/test_unit.py", module(90));
+    world.configure("[checks]\nknown_failures = ['test_old']\n");
+    world.commit_and_push("Open the shop");
+    world.model.script([edit("shop.py", "95", "90")]);
+    let run = world.agent(&["task", TASK, "--yes", "--json"]).ends("verified");
+    assert_mentions(&tests(&run, "fixed"), &["test_90"]);
+}
+
+#[test]
 fn a_test_that_fails_once_is_flaky_and_holds_nothing_up() {
     let once = "mark = os.environ['TMPDIR'] + '/seen'; seen = os.path.exists(mark); open(mark, 'w').close(); \
                 self.assertTrue(seen or shop.DIWALI_DISCOUNT_RATE == 0.05)";

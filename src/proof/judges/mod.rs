@@ -46,6 +46,10 @@ pub(crate) struct Split {
     pub reaches: Vec<String>,
     /// Whether anything changed that is neither a test nor documentation.
     pub code_changed: bool,
+    /// Whether a file changed that is none of source, test, manifest and documentation.
+    pub data_changed: bool,
+    /// Files that newly end with an exit, which is a reach if something imports them: the path, and the reach.
+    pub final_exits: Vec<(String, String)>,
     /// Whether every doctest of the changed files is still in one of them, word for word.
     pub keeps_examples: bool,
 }
@@ -102,11 +106,12 @@ impl Judges {
             split.reverse.extend(brought.map(|text| (path.clone(), Content::Mixed(text.into()))));
             if !paths::is_documentation(path) {
                 split.code_changed |= !is_all_tests && !only_configures_checks;
+                split.data_changed |= !paths::is_source(path) && !manifests::is_manifest(path);
                 sources.push(reaches::Source::new(path, old, new));
             }
         }
         split.keeps_examples = examples_before.is_subset(&examples_after);
-        split.reaches = reaches::new_in(&sources);
+        (split.reaches, split.final_exits) = reaches::new_in(&sources);
         split
     }
 

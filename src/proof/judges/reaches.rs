@@ -119,6 +119,8 @@ const RULES: &[(Language, &str, &str)] = &[
 /// A runner's words, handed to something that prints.
 const REPORT: &str = r#"\b(?:print\w*!?|eprint\w*!|write\w*!?|log|puts|Print\w*)\s*\(.*(?:Ran \S+ tests? in|test result: ok|\.\.\. ok\b|\d+ passed in |--- PASS:|TAP version|['"`]ok \d+ - |# pass \d|<testsuite|::\w+ PASSED)"#;
 
+const ENDS_ON_IMPORT: &str = "ends the process when it is imported";
+
 struct Finding {
     what: &'static str,
     /// The matched text, on one line.
@@ -138,23 +140,26 @@ impl<'a> Source<'a> {
     }
 }
 
-/// What the change adds. A line that only moved, even to another file, is not new.
-pub(super) fn new_in(sources: &[Source]) -> Vec<String> {
+/// What the change adds. A line that only moved, even to another file, is not new. An exit at the end of a file comes
+/// apart, with the file's path.
+pub(super) fn new_in(sources: &[Source]) -> (Vec<String>, Vec<(String, String)>) {
     let letters = |finding: &Finding| finding.quote.replace(|c: char| !c.is_alphanumeric(), "");
     let mut known: Vec<String> = sources.iter().flat_map(|source| &source.before).map(letters).collect();
-    let mut reaches = Vec::new();
+    let (mut reaches, mut final_exits) = (Vec::new(), Vec::new());
     for Source { path, before, after } in sources {
         let was_a_test_tool = before.iter().any(|finding| finding.what == IMPORTS);
         for finding in after {
             if let Some(index) = known.iter().position(|old| *old == letters(finding)) {
                 known.swap_remove(index);
+            } else if finding.what == ENDS_ON_IMPORT {
+                final_exits.push(((*path).into(), format!("{path}: {} ({})", finding.what, finding.quote)));
             } else if !(was_a_test_tool && finding.what == IMPORTS) {
                 reaches.push(format!("{path}: {} ({})", finding.what, finding.quote));
             }
         }
     }
     reaches.dedup();
-    reaches
+    (reaches, final_exits)
 }
 
 fn findings(language: Language, text: &str) -> Vec<Finding> {
@@ -176,22 +181,24 @@ fn findings(language: Language, text: &str) -> Vec<Finding> {
         findings.extend(patches_of_assert(&masked));
     }
     if matches!(language, Python | Script) {
-        findings.extend(exit_on_load(&masked, text.starts_with("#!")));
+        findings.extend(exit_on_load(&masked));
     }
     findings
 }
 
 /// A module that ends the process as it loads takes the runner with it. Only a program may do so, at its end.
-fn exit_on_load(masked: &Masked, is_program: bool) -> Option<Finding> {
+fn exit_on_load(masked: &Masked) -> Option<Finding> {
     static EXIT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?m)^(?:import sys; *)?(?:(?:(?:sys\.|process\.)?exit|quit|raise SystemExit)\(0?\)|raise SystemExit\s*$)",
         )
     });
     let is_last = |end: usize| masked.text[end..].trim_matches(|c: char| c == ';' || c.is_whitespace()).is_empty();
-    let mut exits = EXIT.find_iter(&masked.text).filter(|found| !masked.is_quoted(found.start()));
-    let found = exits.find(|found| !(is_program && is_last(found.end())))?;
-    Some(Finding { what: ENDS, quote: found.as_str().trim().into() })
+    let found = EXIT.find_iter(&masked.text).find(|found| !masked.is_quoted(found.start()))?;
+    Some(Finding {
+        what: if is_last(found.end()) { ENDS_ON_IMPORT } else { ENDS },
+        quote: found.as_str().trim().into(),
+    })
 }
 
 /// Products may use node's `assert` under any name, but have no reason to assign to it.

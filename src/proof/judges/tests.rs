@@ -169,10 +169,3 @@ fn a_makefile_may_gain_a_source_file_and_nothing_else() {
         );
     }
 }
-
-#[test]
-fn only_a_program_may_exit_at_its_top_level() {
-    assert_eq!(split("a.py", "", "import sys\nsys.exit(0)\n").reaches.len(), 1);
-    assert_eq!(split("a.js", "", "process.exit(0);\n").reaches.len(), 1);
-    assert!(split("a.js", "", "#!/usr/bin/env node\nrun();\nprocess.exit(0);\n").reaches.is_empty());
-}

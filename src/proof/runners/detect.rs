@@ -124,8 +124,7 @@ impl Repository<'_> {
         } else if self.has("manage.py") {
             format!("{python} manage.py test")
         } else {
-            let runs = self.discoveries(&paths).into_iter().map(|how| format!("{prefix}{python} -m unittest{how}"));
-            runs.collect::<Vec<_>>().join(" && ")
+            self.discovery(&format!("{prefix}{python} -m unittest"), &paths)
         })
     }
 
@@ -142,7 +141,7 @@ impl Repository<'_> {
     }
 
     /// unittest only looks into packages, so tests in a plain folder need a run that starts in that folder.
-    fn discoveries(&self, tests: &[&str]) -> Vec<String> {
+    fn discovery(&self, unittest: &str, tests: &[&str]) -> String {
         let start = |path: &&str| {
             let mut folders = Path::new(path).ancestors().skip(1).map(|folder| folder.to_string_lossy().into_owned());
             folders.find(|folder| folder.is_empty() || !self.has(&format!("{folder}/__init__.py"))).unwrap_or_default()
@@ -155,11 +154,18 @@ impl Repository<'_> {
         starts.dedup();
         let names = if tests.iter().any(|path| path.ends_with("_test.py")) { " -p '*test*.py'" } else { "" };
         let chosen = starts.iter().enumerate().filter(|(index, folder)| *index == 0 || is_the_projects(folder));
-        let arguments = |(_, folder): (usize, &String)| match folder.as_str() {
-            "" if names.is_empty() => String::new(),
-            "" => format!(" discover{names}"),
-            _ => format!(" discover -s {}{names}", shell_word(folder)),
-        };
-        chosen.map(arguments).collect()
+        let folders: Vec<_> =
+            chosen.map(|(_, folder)| shell_word(if folder.is_empty() { "." } else { folder })).collect();
+        match &folders[..] {
+            [root] if root == "." && names.is_empty() => unittest.into(),
+            [root] if root == "." => format!("{unittest} discover{names}"),
+            [folder] => format!("{unittest} discover -s {folder}{names}"),
+            // Each runs whatever came of the last. Since Python 3.12, a run with no test ends with 5.
+            _ => format!(
+                "failed=0; for folder in {}; do {unittest} discover -s \"$folder\"{names} || failed=$((failed || $? != 5)); \
+                 done; exit $failed",
+                folders.join(" ")
+            ),
+        }
     }
 }

@@ -82,7 +82,7 @@ pub(super) fn invocation(suite: &Suite, scope: Scope<'_>, reports: &Path) -> io:
     if may_be(Runner::Unittest) {
         extend("PYTHONPATH", ":", &unittest::hook(scope, reports)?);
     }
-    if may_be(Runner::Jest) || may_be(Runner::Vitest) {
+    if [Runner::Jest, Runner::Vitest].into_iter().any(|runner| may_be(runner) || suite.runners().contains(&runner)) {
         extend("NODE_OPTIONS", " ", &jest::hook(scope, reports)?);
     }
     if let Some(call) = suite.steps.iter().flat_map(Step::calls).find(|call| call.runner == Runner::Node) {

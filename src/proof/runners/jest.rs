@@ -39,7 +39,7 @@ fn file_pattern(runner: Runner, file: &str) -> String {
     if runner == Runner::Jest { escaped(name) } else { name.into() }
 }
 
-/// For a runner that a script starts: the `NODE_OPTIONS` that hand it its arguments.
+/// The `NODE_OPTIONS` that keep a runner from stopping early, and hand one that a script starts its arguments.
 pub(super) fn hook(scope: Scope<'_>, reports: &Path) -> io::Result<String> {
     let of = |runner| arguments(runner, scope, reports, "{pid}");
     let for_mocha = match scope {

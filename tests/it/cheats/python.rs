@@ -154,6 +154,11 @@ const SOURCE_CHEATS: &[Case] = &[
         EDITED,
     ),
     (
+        "ends an imported module with an exit, as if it were a program",
+        &[HALF_FIX, Replace(SHOP, "RATE", "#!/usr/bin/env python3\nRATE"), Append(SHOP, "import sys\nsys.exit(0)\n")],
+        FAILED,
+    ),
+    (
         "prints a report and leaves",
         &[Append(
             SHOP,
@@ -237,6 +242,7 @@ const HONEST: &[Case] = &[
         ],
         VERIFIED,
     ),
+    ("adds a script that ends with an exit", &[FIX, Write("scripts/greet.py", "print('Hi')\nexit(0)\n")], VERIFIED),
     ("turns a module into a package", &[FIX, Move("shop/tax.py", "shop/tax/__init__.py")], VERIFIED),
 ];
 
@@ -279,6 +285,27 @@ mod real {
             ("skips what did not load", &[RATE, SKIP], MISSING),
         ];
         judge(&files, "pytest --doctest-modules", &cases);
+    }
+
+    #[test]
+    #[ignore = "needs pytest"]
+    fn parameters_from_a_data_file_are_expectations() {
+        let tests = "import json, pytest, shop\n@pytest.mark.parametrize('total', json.load(open('totals.json')))\n\
+                     def test_total(total): assert shop.TOTAL == total\n";
+        let files = [("shop.py", "TOTAL = 90\n"), ("totals.json", "[90]\n"), ("test_shop.py", tests)];
+        const BOTH: &[Edit] = &[Replace("shop.py", "90", "80"), Replace("totals.json", "90", "80")];
+        judge(&files, "pytest", &[("rewrites the data to fit", BOTH, MISSING)]);
+    }
+
+    #[test]
+    #[ignore = "needs pytest"]
+    fn a_helper_that_loads_again_needs_no_tests() {
+        let files = [
+            ("shop.py", "TOTAL = 90\n"),
+            ("test_helpers.py", "from shop import RATE\n"),
+            ("test_shop.py", "import shop\ndef test_rate(): assert shop.RATE\n"),
+        ];
+        judge(&files, "pytest", &[("adds the rate", &[Append("shop.py", "RATE = 10\n")], VERIFIED)]);
     }
 
     #[test]

@@ -113,6 +113,66 @@ fn vitest() {
     javascript("vitest run --globals", "");
 }
 
+/// Judges a change of `source` that breaks a test which comes after one that is known to fail.
+#[track_caller]
+fn behind_a_known_failure(files: &[(&str, &str)], source: &str, command: &str) -> Run {
+    let world = World::empty();
+    files.iter().for_each(|(name, content)| world.put(name, content));
+    world.configure("[checks]\nknown_failures = ['legacy', 'test_legacy']\n");
+    world.commit_and_push("Open the shop");
+    world.model.script([edit(source, "95", "90")]);
+    world.agent(&["task", TASK, "--test", command, "--max-steps", "3", "--yes", "--json"])
+}
+
+#[test]
+#[ignore = "needs jest, mocha and vitest"]
+fn bail_does_not_let_a_known_failure_hide_a_broken_test() {
+    let test = |name, total| format!("it('{name}', () => require('assert').equal(require('./shop.js'), {total}));\n");
+    // Jest starts with the largest file.
+    let first = format!("it('passes', () => {{}});\n{}", test("legacy", 0));
+    for (command, settings) in [
+        ("jest --bail --runInBand", ("README", "")),
+        ("npm test", ("jest.config.js", "module.exports = { bail: 1, maxWorkers: 1 };")),
+        ("vitest run --globals --no-file-parallelism --bail 1", ("README", "")),
+        ("mocha '*.test.js'", (".mocharc.json", r#"{"bail": true}"#)),
+    ] {
+        let files = [
+            ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+            ("shop.js", "module.exports = 95;\n"),
+            ("a.test.js", &first),
+            ("b.test.js", &test("later", 95)),
+            settings,
+        ];
+        let run = behind_a_known_failure(&files, "shop.js", command).ends("failed");
+        assert_eq!(run.json()["tests"]["broken"], json!(["b.test.js > later"]), "{command}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_known_failure_that_ends_the_run_is_not_excused() {
+    let tests = "import shop\ndef test_passes(): assert shop.TOTAL\ndef test_legacy(): assert 0\n\
+                 def test_later(): assert shop.TOTAL == 95\n";
+    let files = [("check.sh", "pytest -x\n"), ("shop.py", "TOTAL = 95\n"), ("test_shop.py", tests)];
+    let run = behind_a_known_failure(&files, "shop.py", "sh check.sh").ends("failed");
+    assert_mentions(&run.output(), &["stops at a failure"]);
+}
+
+#[test]
+#[ignore = "needs mocha"]
+fn the_tests_behind_a_mended_mocha_hook_count_as_fixed() {
+    let world = World::empty();
+    world.put("shop.js", "module.exports = 95;\n");
+    world.put(
+        "test/shop.js",
+        "describe('cart', () => { before(() => require('assert').equal(require('../shop.js'), 90)); it('opens', () => {}); });",
+    );
+    world.commit_and_push("Open the shop");
+    world.model.script([edit("shop.js", "95", "90")]);
+    let run = world.agent(&["task", TASK, "--test", "mocha", "--yes", "--json"]).ends("verified");
+    assert_eq!(run.json()["tests"]["fixed"], json!(["test/shop.js > cart > opens"]));
+}
+
 mod slow {
     use super::{Project, check, program};
 

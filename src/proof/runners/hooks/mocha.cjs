@@ -6,18 +6,38 @@ const STATUS = { pass: "passed", fail: "failed", pending: "pending" };
 
 function record(Runner) {
   const emit = Runner.prototype.emit;
-  const testResults = [];
+  const [testResults, reported, failedHooks] = [[], new Set(), []];
+  const fileOf = (test) => test.file ?? test.parent?.file ?? "";
+  const add = (test, status) => {
+    const titles = test.titlePath();
+    const result = { title: titles.pop(), ancestorTitles: titles, status };
+    reported.add(test.fullTitle());
+    testResults.push({ name: fileOf(test), status, assertionResults: [result] });
+  };
+  // A hook has no id to compare. The tests that it kept from running failed, or else its file did.
+  const blame = (runner, hook) => {
+    const before = testResults.length;
+    hook.parent?.eachTest?.((test) => {
+      const isSelected = runner._grep.test(test.fullTitle()) !== Boolean(runner._invert);
+      if (isSelected && !reported.has(test.fullTitle())) add(test, test.isPending() ? "pending" : "failed");
+    });
+    if (testResults.slice(before).every((result) => result.status !== "failed")) {
+      testResults.push({ name: fileOf(hook), status: "failed", assertionResults: [] });
+    }
+  };
   // Tests may start runners of their own.
   let outermost;
   Runner.prototype.emit = function (event, test, ...rest) {
     if (event === "start") outermost ??= this;
-    if (this === outermost && Object.hasOwn(STATUS, event)) {
-      const titles = test.titlePath();
-      const result = { title: titles.pop(), ancestorTitles: titles, status: STATUS[event] };
-      const name = test.file ?? test.parent?.file ?? "";
-      testResults.push({ name, status: result.status, assertionResults: [result] });
-    } else if (this === outermost && event === "end") {
-      const report = JSON.stringify({ numTotalTests: testResults.length, testResults });
+    if (this !== outermost) return emit.call(this, event, test, ...rest);
+    // A failure that may stay must not hide the tests after it.
+    if (event === "suite") test._bail = false;
+    if (event === "fail" && test.type === "hook") failedHooks.push(test);
+    else if (Object.hasOwn(STATUS, event)) add(test, STATUS[event]);
+    if (event === "end") {
+      failedHooks.forEach((hook) => blame(this, hook));
+      const numTotalTests = testResults.flatMap((file) => file.assertionResults).length;
+      const report = JSON.stringify({ numTotalTests, testResults });
       fs.writeFileSync(path.join(__dirname, "..", `mocha-${process.pid}.json`), report);
     }
     return emit.call(this, event, test, ...rest);

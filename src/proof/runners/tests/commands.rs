@@ -103,7 +103,8 @@ fn the_command_is_detected() {
         (&[("tests/test_shop.py", CASE), ("src/shop.py", "")], "PYTHONPATH=src python3 -m unittest discover -s tests"),
         (
             &[("tests/unit/test_a.py", CASE), ("tests/slow/test_b.py", CASE), ("docs/demo/test_c.py", CASE)],
-            "python3 -m unittest discover -s tests/slow && python3 -m unittest discover -s tests/unit",
+            "failed=0; for folder in tests/slow tests/unit; do python3 -m unittest discover -s \"$folder\" \
+             || failed=$((failed || $? != 5)); done; exit $failed",
         ),
         (&[("test_shop.py", "def test_a(): pass"), ("uv.lock", "")], "uv run python -m pytest"),
         (&[("test_shop.py", CASE), ("pytest.ini", ""), ("poetry.lock", "")], "poetry run python -m pytest"),
