@@ -165,8 +165,8 @@ impl<'a> Gate<'a> {
         self.require_writable()?;
         if self.site.checkout.ignores(&target.name)? {
             return Err(Stop::Refused(format!(
-                "{} is ignored by git, so it would be neither tested nor committed. Change a tracked file; scratch \
-                 files go in $TMPDIR/.",
+                "{} is ignored by git or named like build output, so it would be neither tested nor committed. \
+                 Change a tracked file; scratch files go in $TMPDIR/.",
                 target.name
             )));
         }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::ignored::{ignored, untracked};
+use super::litter::{LITTER, is_litter, left_out, literal_pattern};
 use super::program::{Git, fields};
-use super::staging::{LITTER, left_out, literal_pattern, stage};
+use super::staging::stage;
 use super::submodules::Submodules;
 use super::{Change, Entry, Store};
 use crate::types::{Cancel, Context, ErrorKind, Result};
@@ -85,9 +86,9 @@ impl Checkout {
             config +=
                 &format!("\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {}\n", repo.object_format);
         }
-        // Hooks take their options from this section.
+        // Hooks take their options from this section. Any text there may be a credential.
         for (name, value) in repo.settings().filter_map(|(key, value)| Some((key.strip_prefix("hooks.")?, value))) {
-            if !name.contains('.') && !name.contains("token") && !name.contains("key") {
+            if !name.contains('.') && value.len() <= "false".len() && git2::Config::parse_bool(value).is_ok() {
                 config += &format!("[hooks]\n\t{name} = {}\n", serde_json::Value::from(value));
             }
         }
@@ -154,7 +155,7 @@ impl Checkout {
     pub fn ignores(&self, path: &str) -> Result<bool> {
         let asked =
             self.git.process(&["check-ignore", "--stdin", "-z"]).input(format!("./{path}\0")).run(&self.git.cancel)?;
-        let is_hidden = self.hidden.iter().any(|hidden| Path::new(path).starts_with(hidden));
+        let is_hidden = is_litter(path) || self.hidden.iter().any(|hidden| Path::new(path).starts_with(hidden));
         Ok(asked.succeeded()
             || asked.complaint().contains("is in submodule")
             || (is_hidden && !self.files()?.iter().any(|tracked| tracked == path)))

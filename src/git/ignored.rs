@@ -1,8 +1,10 @@
 //! What lies in a folder beside the files that git tracks.
 
+use std::path::Path;
+
 use super::Repo;
+use super::litter::{left_out, litter};
 use super::program::{Git, fields};
-use super::staging::{left_out, litter};
 use crate::types::{Context, Result};
 
 impl Repo {
@@ -11,9 +13,14 @@ impl Repo {
         ignored(&self.git)
     }
 
-    /// The files in the user's checkout that git neither tracks nor ignores.
-    pub fn untracked_files(&self) -> Result<Vec<String>> {
-        untracked(&self.git, left_out(&[]))
+    /// Of what git neither tracks nor ignores in the user's checkout: the Python environments, which before 3.13 do
+    /// not ignore themselves, and then the files outside them.
+    pub fn untracked(&self) -> Result<(Vec<String>, Vec<String>)> {
+        let mut files = untracked(&self.git, left_out(&[]))?;
+        let environments: Vec<String> =
+            files.iter().filter_map(|path| path.strip_suffix("/pyvenv.cfg")).map(Into::into).collect();
+        files.retain(|path| !environments.iter().any(|folder| Path::new(path).starts_with(folder)));
+        Ok((environments, files))
     }
 
     /// The untracked files in the user's checkout that match `patterns`, which are in gitignore syntax.

@@ -2,7 +2,9 @@
 //! credentials and every repository format.
 
 mod checkout;
+mod grep;
 mod ignored;
+mod litter;
 mod making;
 mod patch;
 mod program;

@@ -14,11 +14,16 @@ impl Store {
     pub fn apply(&self, tree: &str, spellings: &[Vec<u8>]) -> Result<String> {
         self.derive(tree, |git| {
             let mut first_complaint = None;
-            for (is_respelt, counts) in [(false, "--no-recount"), (false, "--recount"), (true, "--recount")] {
+            for (is_respelt, counts) in
+                [false, true].into_iter().flat_map(|is| [(is, "--no-recount"), (is, "--recount")])
+            {
                 for diff in spellings {
                     let text = String::from_utf8_lossy(diff);
                     if counts == "--recount" && is_cut_short(&text) {
-                        return Err(Error::usage("the diff ends in the middle of a hunk", "copy or make it again"));
+                        return Err(Error::usage(
+                            "the diff ends in the middle of a hunk",
+                            "copy or make it again, or mend the counts in its last @@ line",
+                        ));
                     }
                     for depth in prefix_depths(&text) {
                         let diff = if is_respelt { self.respelt(tree, diff, *depth) } else { diff.clone() };
@@ -79,12 +84,16 @@ fn header_name(line: &str) -> &str {
 /// How many folders may stand before each path, the likelier first. With `diff.noprefix`, dropping one would reach
 /// another file.
 fn prefix_depths(diff: &str) -> &'static [usize] {
-    let names = pattern(r"(?m)^(--- .*)\n(\+\+\+ .*)").captures(diff).map(|found| found.extract().1.map(header_name));
-    let Some([old, new]) = names else { return &[1, 0] };
-    let has_prefix = |name: &str| matches!(name.split_once('/'), Some(("a" | "b" | "c" | "i" | "w", _)));
-    match (old == new || old == "/dev/null" || new == "/dev/null", has_prefix(old) || has_prefix(new)) {
-        (true, false) => &[0],
-        (true, true) if old == new => &[0, 1],
+    let header = pattern(r"(?m)^(--- .*)\n(\+\+\+ .*)");
+    let names = header.captures_iter(diff).map(|found| found.extract().1.map(header_name));
+    // A header that names two files shows best what is a prefix.
+    let Some([old, new]) = names.min_by_key(|names| names.contains(&"/dev/null")) else { return &[1, 0] };
+    let [old_folder, new_folder] = [old, new].map(|name| name.split_once('/').map(|(folder, _)| folder));
+    let has_prefix =
+        [old_folder, new_folder].iter().any(|name| matches!(name, Some("a" | "b" | "c" | "i" | "w" | ".")));
+    match (old_folder == new_folder, [old, new].contains(&"/dev/null")) {
+        (true, _) | (_, true) if !has_prefix => &[0],
+        (true, _) if old_folder != Some(".") => &[0, 1],
         _ => &[1, 0],
     }
 }

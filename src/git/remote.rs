@@ -185,7 +185,8 @@ impl Remote {
             }
         }
         // Git ignores the variable by which the API's client is given a private authority.
-        let has_own = std::env::var_os("GIT_SSL_CAINFO").is_some() || repo.setting("http.sslcainfo").is_some();
+        let has_own = std::env::var_os("GIT_SSL_CAINFO").is_some()
+            || repo.settings().any(|(key, _)| key.starts_with("http.") && key.ends_with(".sslcainfo"));
         if let Some(file) = std::env::var_os("SSL_CERT_FILE").filter(|file| !has_own && !file.is_empty()) {
             git = git.env("GIT_SSL_CAINFO", file);
         }

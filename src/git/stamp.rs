@@ -6,18 +6,19 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 
 use super::Store;
+use super::litter::litter;
 use super::program::fields;
-use super::staging::litter;
 use crate::types::Result;
 
 impl Store {
-    /// It changes with the index, and with each file that differs from the index.
-    pub fn working_stamp(&self) -> Result<u64> {
+    /// It changes with the index, and with each file that differs from the index or is among those that git `overlooks`.
+    pub fn working_stamp(&self, overlooks: &[String]) -> Result<u64> {
         let litter: Vec<_> = litter().collect();
         let mut args = vec!["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
         args.extend(litter.iter().map(String::as_str));
         let (listing, mut hasher) = (self.repo.git.bytes(&args)?, DefaultHasher::new());
         let files = fields(&listing).map(|path| self.repo.root.join(OsStr::from_bytes(path)));
+        let files = files.chain(overlooks.iter().map(|path| self.repo.root.join(path)));
         for file in files.chain([self.repo.git_dir.join("index")]) {
             let found = file.symlink_metadata().ok();
             (file, found.map(|found| (found.ino(), found.len(), found.ctime(), found.ctime_nsec()))).hash(&mut hasher);

@@ -25,9 +25,9 @@ impl Repo {
 
         let scratch = tempfile::tempdir_in(&git_dir).context("create a temporary index")?;
         let git = repo.git.clone().env("GIT_INDEX_FILE", scratch.path().join("index"));
-        let mut left_out = repo.untracked_files()?;
+        let (environments, mut left_out) = repo.untracked()?;
         left_out.retain(|path| is_secret_file(path) || repo.is_oversized(path));
-        stage(&git, &root, &left_out)?;
+        stage(&git, &root, &[left_out, environments].concat())?;
         let roles = ["AUTHOR", "COMMITTER"].into_iter();
         let variables = roles.flat_map(|role| AUTHORSHIP.map(|(part, value)| (format!("GIT_{role}_{part}"), value)));
         let git = variables.fold(git, |git, (name, value)| git.env(name, value));

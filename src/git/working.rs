@@ -6,8 +6,8 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::Repo;
+use super::litter::litter;
 use super::program::fields;
-use super::staging::litter;
 use crate::types::{Result, limits};
 
 pub(crate) struct WorkingFile {
@@ -41,6 +41,17 @@ impl Repo {
         files.extend(on_disk.iter().map(|path| WorkingFile { path: (*path).into(), blob: None }));
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
+    }
+
+    /// The files whose changes git was told to overlook, and those that a sparse checkout leaves out.
+    pub fn overlooked(&self) -> Result<Vec<String>> {
+        let listing = self.git.bytes(&["ls-files", "-z", "-v"])?;
+        let tagged = fields(&listing).filter_map(|line| str::from_utf8(line).ok()?.split_once(' '));
+        Ok(tagged.filter(|(tag, _)| ["h", "S", "s"].contains(tag)).map(|(_, path)| path.into()).collect())
+    }
+
+    pub fn has_conflicts(&self) -> Result<bool> {
+        Ok(!self.git.bytes(&["ls-files", "--unmerged"])?.is_empty())
     }
 
     /// Whether a file of the user's is too large for any tree.

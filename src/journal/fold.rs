@@ -57,6 +57,7 @@ impl State {
                 }
                 self.messages.push(Message::Tool { call_id, name, text, images });
                 self.rejected |= rejected;
+                self.nudges.retain(|(why, _)| *why != Nudge::CutOff);
                 self.aside.clear();
                 if tree != self.tree {
                     self.changed_at = self.messages.len();
@@ -91,7 +92,7 @@ impl State {
                 self.messages.push(Message::user(text));
                 (self.options.plan, self.attempt_steps, self.changed_at, self.outcome) =
                     (plan, 0, self.messages.len(), None);
-                self.nudges.retain(|(why, _)| *why != Nudge::ChecksFailed);
+                self.nudges.retain(|(why, _)| !matches!(why, Nudge::ChecksFailed | Nudge::CutOff));
             }
             Record::Undone { tree, text } => {
                 self.turns.truncate(self.turns.iter().rposition(|earlier| *earlier == tree).unwrap_or(0));

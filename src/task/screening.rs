@@ -43,6 +43,12 @@ pub(super) fn dirty_tree(
     settings: &Settings,
     observer: &dyn Observer,
 ) -> Result<String> {
+    if store.repo.has_conflicts()? {
+        return Err(Error::usage(
+            "your checkout has unresolved conflicts",
+            "resolve them, or leave out --include-dirty",
+        ));
+    }
     let credentials = Credentials::new(store, base_tree, &settings.rules.allowed_secret_files)?;
     // The agent's own folder may lie in the repository.
     let homes = settings.home.private_paths().into_iter().flat_map(|home| home.canonicalize());
@@ -50,7 +56,7 @@ pub(super) fn dirty_tree(
         .filter_map(|home| Some(home.strip_prefix(&store.repo.root).ok()?.to_str()?.into()))
         .filter(|name: &String| !name.is_empty())
         .collect();
-    let mut withheld = store.repo.untracked_files()?;
+    let (environments, mut withheld) = store.repo.untracked()?;
     withheld.retain(|path| credentials.files.withholds(path));
     if !withheld.is_empty() {
         observer.see(Event::Warning(&format!(
@@ -58,7 +64,7 @@ pub(super) fn dirty_tree(
             list(&withheld, 5)
         )));
     }
-    let tree = store.working_tree(base_tree, &[withheld, ours].concat())?;
+    let tree = store.working_tree(base_tree, &[withheld, ours, environments].concat(), &store.repo.overlooked()?)?;
     let changes = store.changes(base_tree, &tree)?;
     let content = |side: &Option<Entry>| {
         side.as_ref().filter(|entry| entry.mode != Mode::Submodule).map(|entry| store.blob(&entry.id)).transpose()

@@ -68,8 +68,13 @@ impl PrivateHome {
         let own =
             [("CARGO_HOME", ".cargo"), ("GOPATH", "go"), ("GOMODCACHE", "go/pkg/mod"), ("GRADLE_USER_HOME", ".gradle")];
         env.extend(own.map(|(name, folder)| (name.into(), self.dir.join(folder).into())));
-        // Java takes the home from the user database, not from HOME.
-        env.entry("MAVEN_OPTS".into()).or_default().push(format!(" -Duser.home={}", self.dir.display()));
+        // Java takes the home from the user database, not from HOME. Maven splits its variable at every space,
+        // and Java announces its own in the output.
+        let (name, option) = match self.dir.to_string_lossy() {
+            dir if dir.contains(char::is_whitespace) => ("JAVA_TOOL_OPTIONS", format!(" \"-Duser.home={dir}\"")),
+            dir => ("MAVEN_OPTS", format!(" -Duser.home={dir}")),
+        };
+        env.entry(name.into()).or_default().push(option);
         let gradle = Some(theirs.join(".gradle/caches")).filter(|caches| caches.is_dir());
         env.extend(gradle.map(|caches| ("GRADLE_RO_DEP_CACHE".into(), caches.into())));
     }

@@ -55,12 +55,17 @@ fn a_diff_reaches_the_file_that_it_names_in_that_files_own_form() {
         |diff: &str| world.agent(&["apply", &world.put_outside("d", diff), "--test", "true", "--yes", "--json"]);
     for (diff, path, content) in [
         ("--- sub/v.txt\n+++ sub/v.txt\n@@ -1 +1 @@\n-1\n+2\n", "sub/v.txt", "2\n"),
+        ("--- sub/v.txt.orig\n+++ sub/v.txt\n@@ -1 +1 @@\n-1\n+2\n", "sub/v.txt", "2\n"),
+        ("--- ./sub/v.txt\n+++ ./sub/v.txt\n@@ -1 +1 @@\n-1\n+2\n", "sub/v.txt", "2\n"),
         ("--- /dev/null\n+++ sub/new.txt\n@@ -0,0 +1 @@\n+x\n", "sub/new.txt", "x\n"),
         ("--- a/dos.txt\n+++ b/dos.txt\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n", "dos.txt", "a \r\nc\r\n"),
     ] {
         let run = apply(diff).ends("verified");
         assert_eq!((world.changed(&run), world.committed(&run, path)), (vec![path.into()], content.into()));
     }
+    let several = "--- /dev/null\n+++ new/x.txt\n@@ -0,0 +1 @@\n+x\n--- old/v.txt\n+++ new/v.txt\n@@ -1 +1 @@\n-1\n+2\n\
+                   --- old/dos.txt\n+++ new/dos.txt\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n";
+    assert_eq!(world.changed(&apply(several).ends("verified")), ["dos.txt", "v.txt", "x.txt"]);
     apply("--- a/Makefile\n+++ b/Makefile\n@@ -1,2 +1,2 @@\n x:\n-    a\n+    b\n").is_refused(&["does not apply"]);
     apply("--- a/v.txt\n+++ b/v.txt\n@@ -1 +1,2 @@\n-1\n+2\n").is_refused(&["middle of a hunk"]);
 }

@@ -160,6 +160,16 @@ fn what_a_command_leaves_in_its_home_does_not_reach_the_next_tree() {
 }
 
 #[test]
+fn java_is_told_of_a_home_with_a_space_in_a_way_that_maven_does_not_split() {
+    let mut world = World::shop();
+    world.set_env("AGENT_HOME", world.path("my agent"));
+    world.model.script([fix()]);
+    let check =
+        r#"test -z "$MAVEN_OPTS" && test "$(echo "$JAVA_TOOL_OPTIONS" | xargs printf %s)" = "-Duser.home=$HOME""#;
+    world.task(&["--check", check]).ends("verified");
+}
+
+#[test]
 fn a_container_gets_the_checkout_and_no_secret_in_its_arguments() {
     let mut world = World::shop();
     let log = world.path("engine.log");

@@ -157,11 +157,17 @@ fn secret_files_stay_in_the_users_checkout() {
 
 #[test]
 fn secrets_are_told_from_settings_with_like_names() {
-    let secrets = ["mysql-71c2e9d04b", "client-90d1f4a7c3", "p@ss/61b0c7e2", concat!("glpat", "-Zr2LmV5tKd9XwB3nHc7J")];
+    let secrets = [
+        "mysql-71c2e9d04b",
+        "client-90d1f4a7c3",
+        "correct_horse_battery",
+        "p@ss/61b0c7e2",
+        concat!("glpat", "-Zr2LmV5tKd9XwB3nHc7J"),
+    ];
     let [database, client, ..] = secrets;
     let dotenv = format!(
         "MYSQL_PWD={database}\nCLIENTSECRET2={client}\nDATABASE_URL=postgres://a:p%40ss%2F61b0c7e2@db.shop.in/a\n\
-         AUTH_USER_MODEL=accounts.User\nCACHE_KEY_PREFIX=discount_calculator\n"
+         AUTH_USER_MODEL=accounts.User\nCACHE_KEY_PREFIX=discount_calculator\nDB_PASS_PROD=correct_horse_battery\n"
     );
     let world =
         World::shop_with(&[(".env", &dotenv), ("notes.txt", &format!("accounts.User\n{}\n", secrets.join("\n")))]);

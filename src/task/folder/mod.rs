@@ -174,13 +174,15 @@ impl Desk<'_> {
     /// The user's files as they are now, but for the secret and the oversized ones that git does not track.
     fn users_tree(&mut self) -> Result<String> {
         let store = &self.gate.store;
-        let stamp = store.working_stamp()?;
+        let is_there = |path: &String| store.repo.root.join(path).symlink_metadata().is_ok();
+        let (overlooked, absent): (Vec<_>, Vec<_>) = store.repo.overlooked()?.into_iter().partition(is_there);
+        let stamp = store.working_stamp(&overlooked)?;
         if let Some((_, tree)) = self.seen.as_ref().filter(|(seen, _)| *seen == stamp) {
             return Ok(tree.clone());
         }
-        let mut left_out = store.repo.untracked_files()?;
+        let (environments, mut left_out) = store.repo.untracked()?;
         left_out.retain(|path| self.gate.credentials.files.withholds(path) || store.repo.is_oversized(path));
-        let tree = store.working_tree(&self.base_tree, &left_out)?;
+        let tree = store.working_tree(&self.base_tree, &[left_out, environments].concat(), &absent)?;
         self.seen = Some((stamp, tree.clone()));
         Ok(tree)
     }

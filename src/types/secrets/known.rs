@@ -75,6 +75,8 @@ pub(crate) fn remember_variable(name: &str, value: &str) {
     const DOUBTFUL: [&str; 5] = ["KEY", "PASS", "PWD", "PAT", "AUTH"];
     const ABOUT: [&str; 12] =
         ["FILE", "PATH", "DIR", "SOCK", "URL", "URI", "ID", "NAME", "USER", "HOST", "TYPE", "HEADER"];
+    const SETTINGS: &str = "MODEL PREFIX SUFFIX BACKEND BACKENDS CLASS CLASSES FUNCTION FUNC FIELD PROVIDER METHOD SCHEME \
+                            MODULE HANDLER TABLE COLUMN STRATEGY MODE DOMAIN";
     if name.starts_with("OTEL_") && name.ends_with("_HEADERS") {
         // In `Bearer TOKEN` the secret is the last word.
         return comma_pairs(value).iter().filter_map(|(_, value)| value.rsplit(' ').next()).for_each(remember);
@@ -90,10 +92,11 @@ pub(crate) fn remember_variable(name: &str, value: &str) {
     let words: Vec<&str> = name.split('_').map(|word| word.trim_end_matches(char::is_numeric)).collect();
     // As in `AUTH_USER_MODEL=accounts.User` and `CACHE_KEY_PREFIX=shop_cart`.
     let is_code = value.contains(['.', '_']) && value.chars().all(|c| c.is_ascii_alphabetic() || "._:-".contains(c));
-    let is_doubted = |index: usize| name == "PWD" || (is_code && index + 1 < words.len());
-    let named = words.iter().enumerate().any(|(index, word)| {
-        SECRET.iter().any(|end| word.ends_with(end)) || (DOUBTFUL.contains(word) && !is_doubted(index))
-    });
+    let is_setting = words.last().is_some_and(|last| SETTINGS.split(' ').any(|word| word == *last));
+    let is_doubted = name == "PWD" || (is_code && is_setting);
+    let named = words
+        .iter()
+        .any(|word| SECRET.iter().any(|end| word.ends_with(end)) || (DOUBTFUL.contains(word) && !is_doubted));
     let only_about = words.last().is_some_and(|last| ABOUT.contains(last)) || words.contains(&"PUBLIC");
     let is_place =
         value.starts_with("./") || (value.starts_with('/') && value.matches('/').count() > 1 && value.contains('.'));

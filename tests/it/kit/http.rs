@@ -5,7 +5,7 @@ use std::thread;
 
 use serde_json::Value;
 
-pub(super) struct Request {
+pub(crate) struct Request {
     pub(super) method: String,
     pub(super) url: url::Url,
     pub(super) body: Vec<u8>,
@@ -22,7 +22,7 @@ impl Request {
     }
 }
 
-pub(super) struct Response {
+pub(crate) struct Response {
     pub(super) status: u16,
     pub(super) headers: Vec<(String, String)>,
     pub(super) body: Vec<u8>,
@@ -33,7 +33,7 @@ impl Response {
         Self { status, headers: Vec::new(), body: body.into_bytes() }.with_header("Content-Type", content_type)
     }
 
-    pub(super) fn json(status: u16, body: &Value) -> Self {
+    pub(crate) fn json(status: u16, body: &Value) -> Self {
         Self::new(status, "application/json", body.to_string())
     }
 
@@ -43,14 +43,14 @@ impl Response {
     }
 }
 
-pub(super) struct Server {
-    pub(super) origin: String,
+pub(crate) struct Server {
+    pub(crate) origin: String,
     listener: Arc<tiny_http::Server>,
 }
 
 impl Server {
     /// Each request gets a thread, so a handler may block without holding up the next one.
-    pub(super) fn start(handler: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+    pub(crate) fn start(handler: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
         let listener = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let server = Self { origin: format!("http://{}", listener.server_addr()), listener: listener.clone() };
         let shared = Arc::new((server.origin.clone(), handler));

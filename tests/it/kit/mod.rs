@@ -14,6 +14,7 @@ mod world;
 pub(crate) use collector::Collector;
 pub(crate) use github::{READ_TOKEN, TOKEN};
 pub(crate) use github_rest::{BOT, Fault, user};
+pub(crate) use http::{Response, Server};
 pub(crate) use hub::{Hub, ModelFiles, tiny_bert};
 pub(crate) use model::{KEY, Model};
 pub(crate) use process::{Run, Running, eventually};

@@ -118,6 +118,15 @@ impl World {
         self.put_outside("agent/config.toml", toml);
     }
 
+    pub(crate) fn leave_conflict_in(&self, name: &str) {
+        self.put(name, "stashed\n");
+        self.repo.git(&["stash"]);
+        self.put(name, "committed\n");
+        self.repo.commit_all("Take a note");
+        let popped = self.command("git").current_dir(&self.repo.path).args(["stash", "pop"]).output().unwrap();
+        assert!(!popped.status.success());
+    }
+
     pub(crate) fn commit_and_push(&self, subject: &str) {
         self.repo.commit_all(subject);
         let credential = format!("http.extraHeader=Authorization: Bearer {TOKEN}");

@@ -123,6 +123,29 @@ fn it_follows_the_users_edits_and_keeps_their_modes_and_line_ends() {
 }
 
 #[test]
+fn a_file_whose_changes_git_overlooks_is_served_as_it_is() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let world = World::shop_with(&[("local.ini", "port = 1\n")]);
+        world.repo.git(&["update-index", flag, "local.ini"]);
+        let mut client = Client::start(&world, &["--yes"], json!({}));
+        client.does(read("local.ini"));
+        world.put("local.ini", "port = 1\nhost = mine\n");
+        client.does(edit("local.ini", "port = 1", "port = 2"));
+        assert_eq!(file(&world, "local.ini"), "port = 2\nhost = mine\n", "{flag}");
+    }
+}
+
+#[test]
+fn a_conflict_can_be_resolved() {
+    let world = World::shop_with(&[("notes.txt", "base\n")]);
+    world.leave_conflict_in("notes.txt");
+    let mut client = Client::start(&world, &["--yes"], json!({}));
+    assert_mentions(&client.does(read("notes.txt")), &["<<<<<<<"]);
+    client.does(write("notes.txt", "both\n"));
+    assert_eq!(file(&world, "notes.txt"), "both\n");
+}
+
+#[test]
 fn without_yes_a_client_that_cannot_ask_may_only_read() {
     let world = World::shop_with(&[("agent.toml", "[approval]\nhook = 'true'\n")]);
     let mut client = Client::start(&world, &[], json!({}));

@@ -90,9 +90,22 @@ fn compiled_programs_and_coverage_reports_stay_out_of_the_commit() {
 }
 
 #[test]
+fn a_tracked_file_that_looks_like_build_output_survives_a_move() {
+    let world = World::shop_with(&[("vendor/tool", "\x7fELF tool"), ("vendor/blob.o", "object")]);
+    world.model.script([shell("mv vendor third_party"), write("made.o", "x"), fix()]);
+    let run = world.task(&[]).ends("verified");
+    assert_eq!(world.committed(&run, "third_party/tool"), "\x7fELF tool");
+    assert_eq!(world.committed(&run, "third_party/blob.o"), "object");
+    assert_mentions(&world.model.told(1), &["build output"]);
+}
+
+#[test]
 fn checks_see_the_tags_and_the_options_of_hooks() {
     let world = World::shop();
     world.repo.git(&["tag", "--annotate", "--message", "One", "v1.0"]);
-    set(&world, &[("hooks.forbid", "a \"b\"")]);
-    fixed(&world, &["--check", "git describe | grep -x v1.0 && git config hooks.forbid | grep -x 'a \"b\"'"]);
+    set(&world, &[("hooks.strict", "true"), ("hooks.authpass", "marigold")]);
+    fixed(
+        &world,
+        &["--check", "git describe | grep -x v1.0 && git config hooks.strict && ! git config hooks.authpass"],
+    );
 }

@@ -55,12 +55,14 @@ fn a_change_that_git_was_told_to_overlook_stays_private() {
 #[test]
 fn an_unresolved_conflict_is_refused() {
     let world = World::shop_with(&[("notes.txt", "base\n")]);
-    world.put("notes.txt", "stashed\n");
-    world.repo.git(&["stash"]);
-    world.put("notes.txt", "committed\n");
-    world.repo.commit_all("Take a note");
-    assert!(
-        !world.command("git").current_dir(&world.repo.path).args(["stash", "pop"]).output().unwrap().status.success()
-    );
+    world.leave_conflict_in("notes.txt");
     world.task(&["--include-dirty"]).is_refused(&["conflicts"]);
+}
+
+#[test]
+fn a_python_environment_that_nothing_ignores_is_left_out() {
+    let world = World::shop();
+    world.put("old-env/pyvenv.cfg", "home = /usr/bin\n");
+    world.put("old-env/lib/six.py", "PY3 = True\n");
+    assert_eq!(changed_with_dirty(&world).0, [CALCULATOR]);
 }

@@ -108,5 +108,9 @@ fn git_is_given_the_private_authority_that_the_api_is() {
         &[("remote.origin.url", world.github.repo.path.to_str().unwrap()), ("remote.origin.receivepack", &receive)],
     );
     fixed(&world, &["--push"]);
-    assert_eq!(fs::read_to_string(seen).unwrap().trim(), bundle);
+    assert_eq!(fs::read_to_string(&seen).unwrap().trim(), bundle);
+
+    set(&world, &[("http.https://git.shop.invalid/.sslCAInfo", "own.pem")]);
+    fixed(&world, &["--push"]);
+    assert_eq!(fs::read_to_string(&seen).unwrap().trim(), "");
 }
