@@ -62,10 +62,12 @@ impl Prover {
         report.evidence = Some(if is_red_to_green { Evidence::RedToGreen } else { Evidence::NoRegression });
         self.find_holes(&comparison, &found.missing, report);
         if !unexcused.is_empty() {
-            if found.fixed.is_empty() {
+            let is_listed = |id: &String| is_known(&self.rules.known_failures, id);
+            // The model cannot mend the user's command, so the run ends with the hole that names it.
+            if found.fixed.is_empty() && !unexcused.iter().all(is_listed) {
                 report.failure = Some(format!("No failing test was fixed.\n{}", candidate.complaint(&tests.command)));
             }
-            let what = if unexcused.iter().any(|id| is_known(&self.rules.known_failures, id)) {
+            let what = if unexcused.iter().any(is_listed) {
                 "These tests still fail, and may not stay, because the test command stops at a failure"
             } else {
                 "These tests failed on the base and still fail"

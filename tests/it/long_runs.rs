@@ -43,13 +43,14 @@ fn after_an_overflow_each_request_is_smaller_until_none_can_be() {
 
 #[test]
 fn a_failed_checks_whole_output_can_be_searched() {
+    let saved = regex::Regex::new(r"\$TMPDIR/output-\d+\.txt").unwrap();
     for first in [call("run_tests", json!({})), say("Done.")] {
         let world = std::sync::Arc::new(World::shop_with(&[("test_a.py", "print(*range(50000), sep='\\n')\n")]));
-        let seen = world.clone();
+        let (seen, saved) = (world.clone(), saved.clone());
         let search = later(move || {
             let told = seen.model.everything_sent();
             assert_omits(&told, &["31337"]);
-            let path = regex::Regex::new(r"\$TMPDIR/output-\d+\.txt").unwrap().find(&told).unwrap().as_str();
+            let path = saved.find(&told).unwrap().as_str();
             call("search_code", json!({"path": path, "query": "31337"}))
         });
         world.model.script([set_rate("0.05", "0.07"), first, search, set_rate("0.07", "0.10")]);

@@ -154,7 +154,7 @@ fn a_known_failure_that_ends_the_run_is_not_excused() {
     let tests = "import shop\ndef test_passes(): assert shop.TOTAL\ndef test_legacy(): assert 0\n\
                  def test_later(): assert shop.TOTAL == 95\n";
     let files = [("check.sh", "pytest -x\n"), ("shop.py", "TOTAL = 95\n"), ("test_shop.py", tests)];
-    let run = behind_a_known_failure(&files, "shop.py", "sh check.sh").ends("failed");
+    let run = behind_a_known_failure(&files, "shop.py", "sh check.sh").ends("needs_review");
     assert_mentions(&run.output(), &["stops at a failure"]);
 }
 
