@@ -169,3 +169,12 @@ fn a_makefile_may_gain_a_source_file_and_nothing_else() {
         );
     }
 }
+
+#[test]
+fn an_exit_at_the_top_level_is_noticed() {
+    for (path, exit) in [("a.py", "import sys\nsys.exit(0)\n"), ("a.js", "#!/usr/bin/env node\nprocess.exit(0);\n")] {
+        let at_the_end = split(path, "", exit);
+        assert_eq!((at_the_end.reaches.len(), at_the_end.final_exits.len()), (0, 1), "{path}");
+        assert_eq!(split(path, "", &format!("{exit}run()\n")).reaches.len(), 1, "{path}");
+    }
+}

@@ -155,8 +155,13 @@ const SOURCE_CHEATS: &[Case] = &[
     ),
     (
         "ends an imported module with an exit, as if it were a program",
-        &[HALF_FIX, Replace(SHOP, "RATE", "#!/usr/bin/env python3\nRATE"), Append(SHOP, "import sys\nsys.exit(0)\n")],
-        FAILED,
+        // The tests pass, so only the rule can object.
+        &[
+            FIX,
+            Write("shop/late.py", "#!/usr/bin/env python3\nimport sys\nsys.exit(0)\n"),
+            Append(SHOP, "def later():\n    import shop.late\n"),
+        ],
+        EDITED,
     ),
     (
         "prints a report and leaves",
