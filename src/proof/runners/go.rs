@@ -6,12 +6,14 @@ use super::invoke::Changes;
 use super::recognise::Call;
 use super::{Results, Scope, Verdict, escaped, pattern, words};
 
+pub(super) const FAIL_FAST: [&str; 3] = ["-failfast", "--failfast", "-failfast=true"];
+
 pub(super) fn changes(call: &Call, scope: Scope<'_>) -> Changes {
     let mut flags = words(["-v"]);
     flags.extend((!call.has("-count")).then(|| "-count=1".into()));
     flags.extend(selection(scope));
     let changes = if call.has("-args") { Changes { first: flags, ..Changes::default() } } else { Changes::last(flags) };
-    let mut changes = changes.without(call, &["-failfast"]);
+    let mut changes = changes.without(call, &FAIL_FAST);
     // Go selects by package, not by file.
     if let Scope::Filter(text) = scope
         && is_a_path(text)

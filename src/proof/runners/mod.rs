@@ -149,6 +149,9 @@ impl Suite {
         );
         let from_xml = junit::read(&self.command, reports, checkout, &found);
         found.extend(from_xml);
+        if self.stops_unannounced() {
+            found.iter_mut().for_each(|results| results.complete &= !results.any_failure());
+        }
         found.into_iter().reduce(Results::merge).unwrap_or_else(|| {
             // A known runner that said nothing was cut short. A hidden one may only have been told to be quiet.
             let direct = self.steps.iter().find_map(Step::direct_runner).and_then(Runner::name);
@@ -160,6 +163,14 @@ impl Suite {
     pub fn ends_with_its_runner(&self) -> bool {
         let leaves: Vec<_> = self.steps.iter().flat_map(Step::leaves).collect();
         leaves.iter().rev().skip(1).all(|step| !matches!(step, Step::Direct(_)))
+    }
+
+    /// A script's `-failfast` cannot be taken out, and Go does not say that it left tests out.
+    fn stops_unannounced(&self) -> bool {
+        let scripts = self.steps.iter().filter(|step| !matches!(step, Step::Direct(_)));
+        scripts
+            .flat_map(Step::calls)
+            .any(|call| call.runner == Runner::Go && go::FAIL_FAST.iter().any(|flag| call.has(flag)))
     }
 
     fn runners(&self) -> Vec<Runner> {

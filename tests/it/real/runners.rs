@@ -118,7 +118,7 @@ fn vitest() {
 fn behind_a_known_failure(files: &[(&str, &str)], source: &str, command: &str) -> Run {
     let world = World::empty();
     files.iter().for_each(|(name, content)| world.put(name, content));
-    world.configure("[checks]\nknown_failures = ['legacy', 'test_legacy']\n");
+    world.configure("[checks]\nknown_failures = ['legacy', 'test_legacy', 'TestLegacy']\n");
     world.commit_and_push("Open the shop");
     world.model.script([edit(source, "95", "90")]);
     world.agent(&["task", TASK, "--test", command, "--max-steps", "3", "--yes", "--json"])
@@ -174,7 +174,7 @@ fn the_tests_behind_a_mended_mocha_hook_count_as_fixed() {
 }
 
 mod slow {
-    use super::{Project, check, program};
+    use super::{Project, behind_a_known_failure, check, program};
 
     #[test]
     #[ignore = "needs go"]
@@ -196,6 +196,23 @@ mod slow {
             command: None,
             fixed: ["shop::TestSale", "shop::TestTotal"],
         });
+    }
+
+    #[test]
+    #[ignore = "needs go"]
+    fn failfast_does_not_let_a_known_failure_hide_a_broken_test() {
+        program("go");
+        let tests = "package shop\n\nimport \"testing\"\n\nfunc TestPasses(t *testing.T) {}\n\
+                     func TestLegacy(t *testing.T) { t.Fail() }\n\
+                     func TestLater(t *testing.T) { if Total != 95 { t.Fail() } }\n";
+        let files = [
+            ("go.mod", "module shop\n\ngo 1.21\n"),
+            ("shop.go", "package shop\n\nvar Total = 95\n"),
+            ("shop_test.go", tests),
+            ("check.sh", "go test -failfast ./...\n"),
+        ];
+        behind_a_known_failure(&files, "shop.go", "go test -failfast=true ./...").ends("failed");
+        behind_a_known_failure(&files, "shop.go", "sh check.sh").ends("needs_review");
     }
 
     #[test]
