@@ -14,7 +14,7 @@ pub(crate) struct Repo {
     pub(super) git_dir: PathBuf,
     pub(super) object_format: String,
     pub(super) git: Git,
-    pub(super) config: Vec<(String, String)>,
+    config: Vec<(String, String)>,
     /// The folder is in no repository of the user's, so nothing shows which of its files came from elsewhere.
     pub(super) is_stand_in: bool,
 }

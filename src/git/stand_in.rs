@@ -21,13 +21,12 @@ impl Repo {
         if !git_dir.join("objects").is_dir() {
             git.bytes(&["init", "--quiet", "--template="])?;
         }
-        let repo = Self { is_stand_in: true, ..Self::open(&root, git)? };
+        let mut repo = Self::open(&root, git)?;
+        repo.is_stand_in = true;
 
         let scratch = tempfile::tempdir_in(&git_dir).context("create a temporary index")?;
         let git = repo.git.clone().env("GIT_INDEX_FILE", scratch.path().join("index"));
-        let (environments, mut left_out) = repo.untracked()?;
-        left_out.retain(|path| is_secret_file(path) || repo.is_oversized(path));
-        stage(&git, &root, &[left_out, environments].concat())?;
+        stage(&git, &root, &repo.unserved(|path| is_secret_file(path))?)?;
         let roles = ["AUTHOR", "COMMITTER"].into_iter();
         let variables = roles.flat_map(|role| AUTHORSHIP.map(|(part, value)| (format!("GIT_{role}_{part}"), value)));
         let git = variables.fold(git, |git, (name, value)| git.env(name, value));

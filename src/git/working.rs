@@ -54,9 +54,12 @@ impl Repo {
         Ok(!self.git.bytes(&["ls-files", "--unmerged"])?.is_empty())
     }
 
-    /// Whether a file of the user's is too large for any tree.
-    pub fn is_oversized(&self, path: &str) -> bool {
-        self.root.join(path).symlink_metadata().is_ok_and(|found| found.len() > limits::FILE.bytes)
+    /// The untracked paths that a served folder's tree leaves out: secret and oversized files, and Python environments.
+    pub fn unserved(&self, is_secret: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+        let is_oversized =
+            |path: &str| self.root.join(path).symlink_metadata().is_ok_and(|found| found.len() > limits::FILE.bytes);
+        let (environments, files) = self.untracked()?;
+        Ok(files.into_iter().filter(|path| is_secret(path) || is_oversized(path)).chain(environments).collect())
     }
 
     /// The blob id and the content of a plain file of at most `most_bytes`.

@@ -180,9 +180,8 @@ impl Desk<'_> {
         if let Some((_, tree)) = self.seen.as_ref().filter(|(seen, _)| *seen == stamp) {
             return Ok(tree.clone());
         }
-        let (environments, mut left_out) = store.repo.untracked()?;
-        left_out.retain(|path| self.gate.credentials.files.withholds(path) || store.repo.is_oversized(path));
-        let tree = store.working_tree(&self.base_tree, &[left_out, environments].concat(), &absent)?;
+        let left_out = store.repo.unserved(|path| self.gate.credentials.files.withholds(path))?;
+        let tree = store.working_tree(&self.base_tree, &left_out, &absent)?;
         self.seen = Some((stamp, tree.clone()));
         Ok(tree)
     }
