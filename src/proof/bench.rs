@@ -184,6 +184,9 @@ impl Bench {
     fn by_exit_code(&mut self, finished: &Finished) -> Trial {
         let output = self.site.relative(&finished.excerpt(DIGEST_BYTES));
         let trial = Trial { code: finished.code(), ending: finished.ending(), output, ..Trial::default() };
+        if trial.passed() {
+            return trial;
+        }
         self.made_from(trial, &self.site.relative(&finished.text()))
     }
 
