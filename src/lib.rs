@@ -16,6 +16,7 @@ mod action;
 mod agent;
 mod cli;
 mod config;
+mod ecosystem;
 mod edit;
 mod eval;
 mod evolve;
@@ -43,7 +44,10 @@ mod types;
 mod workspace;
 
 pub use facade::Task;
-pub use types::{Approval, Decision, Error, ErrorKind, Evidence, Outcome, PullRequest, Reason, Status, Tests, Usage};
+pub use types::{
+    Approval, Decision, Error, ErrorKind, Evidence, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests,
+    Usage,
+};
 
 /// The `agent` binary's entry point. It is not part of the library's API.
 #[doc(hidden)]

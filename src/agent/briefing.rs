@@ -14,7 +14,7 @@ use crate::types::{Event, Result};
 
 const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
-const EMBEDDING_PATIENCE: Duration = Duration::from_secs(4);
+const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// What the first message says of the repository.
 pub(super) struct Survey {
@@ -31,7 +31,14 @@ impl Agent<'_, '_> {
             return Ok(Survey { files, code: None });
         }
         let (indexed, rerank) = (File::among(entries), |hits: &mut [Hit]| self.rerank(state.task(), hits));
-        let code = retrieval::likely_code(&self.gate.index, &indexed, state.task(), self.room(), self.cancel, rerank);
+        let code = retrieval::likely_code(
+            &self.gate.index,
+            &indexed,
+            state.task(),
+            self.context_budget(),
+            self.cancel,
+            rerank,
+        );
         self.cancel.check()?;
         let code = code.inspect_err(|error| self.observer.see(Event::Warning(&error.to_string())));
         Ok(Survey { files, code: code.ok().flatten() })
@@ -39,8 +46,7 @@ impl Agent<'_, '_> {
 
     fn rerank(&self, task: &str, hits: &mut [Hit]) {
         let Some(model) = &self.settings.embeddings else { return };
-        let model =
-            Embeddings::at_hand(model, &self.settings.env, &self.settings.home, self.cancel, EMBEDDING_PATIENCE);
+        let model = Embeddings::at_hand(model, &self.settings.env, &self.settings.home, self.cancel, EMBEDDING_TIMEOUT);
         if let Err(error) = model.and_then(|model| self.gate.index.rerank(&model, task, hits))
             && !self.cancel.is_cancelled()
         {
@@ -54,7 +60,7 @@ pub(super) fn compose(
     gate: &Gate<'_>,
     survey: Survey,
     baseline: Option<&str>,
-    room: usize,
+    context_budget: usize,
 ) -> Result<Record> {
     let rules = &state.start.rules;
     let commands: Vec<_> = rules.test.iter().chain(&rules.extra).map(|command| format!("`{command}`")).collect();
@@ -65,7 +71,7 @@ pub(super) fn compose(
         let rules = from_saved(&bytes);
         system = format!(
             "{system}\n\n{}",
-            fill(prompts::HOUSE_RULES, &[("rules", &clip(rules.trim(), HOUSE_RULES_BYTES.min(room / 6)))])
+            fill(prompts::HOUSE_RULES, &[("rules", &clip(rules.trim(), HOUSE_RULES_BYTES.min(context_budget / 6)))])
         );
     }
     let task = match &state.start.follow_up {

@@ -15,7 +15,7 @@ impl Agent<'_, '_> {
     /// Answers the next open call, or all of the next ones that only read.
     pub(super) fn answer(&mut self) -> Result<Option<Ending>> {
         self.gate.load()?;
-        let (open, room) = (self.journal.state().open_calls(), self.room() / SHARE_OF_WINDOW);
+        let (open, context_budget) = (self.journal.state().open_calls(), self.context_budget() / SHARE_OF_WINDOW);
         let readers = open
             .iter()
             .take(MOST_AT_ONCE)
@@ -26,11 +26,15 @@ impl Agent<'_, '_> {
             self.observer.see(Event::Call { tool: &call.name, subject: &tools::subject(call) });
         }
         if let ([call], 0) = (&calls[..], readers) {
-            return self.act(call, room);
+            return self.act(call, context_budget);
         }
         tools::provide_named_dependencies(self.gate, &calls)?;
-        let results = tools::read_all(&Reading { gate: self.gate, cancel: self.cancel, room }, &calls);
-        calls.iter().zip(results).try_for_each(|(call, result)| self.record(call, result, room)).map(|()| None)
+        let results = tools::read_all(&Reading { gate: self.gate, cancel: self.cancel, context_budget }, &calls);
+        calls
+            .iter()
+            .zip(results)
+            .try_for_each(|(call, result)| self.record(call, result, context_budget))
+            .map(|()| None)
     }
 
     /// Answers the calls that a stopped turn left open, so that the conversation can go on.
@@ -41,10 +45,10 @@ impl Agent<'_, '_> {
         Ok(())
     }
 
-    fn act(&mut self, call: &ToolCall, room: usize) -> Result<Option<Ending>> {
+    fn act(&mut self, call: &ToolCall, context_budget: usize) -> Result<Option<Ending>> {
         if tools::is_delegation(call) {
-            let answer = self.delegate(call, room);
-            return self.record(call, answer, room).map(|()| None);
+            let answer = self.delegate(call, context_budget);
+            return self.record(call, answer, context_budget).map(|()| None);
         }
         let state = self.journal.state();
         self.gate.read_only = state.options.plan;
@@ -53,7 +57,7 @@ impl Agent<'_, '_> {
             prover: self.prover,
             servers: self.servers,
             cancel: self.cancel,
-            room,
+            context_budget,
             tree_at_reply: &state.tree_at_reply,
             held: state.pending.as_ref().and_then(|pending| pending.held.clone()),
             new_plan: None,
@@ -71,10 +75,10 @@ impl Agent<'_, '_> {
             self.observer.see(Event::Plan(&steps));
             self.journal.record(Record::Plan { steps })?;
         }
-        self.record(call, result, room).map(|()| None)
+        self.record(call, result, context_budget).map(|()| None)
     }
 
-    fn record(&mut self, call: &ToolCall, result: Result<Answer, Stop>, room: usize) -> Result<()> {
+    fn record(&mut self, call: &ToolCall, result: Result<Answer, Stop>, context_budget: usize) -> Result<()> {
         let rejected = matches!(result, Err(Stop::Rejected(_)));
         let Answer { text, images } = match result {
             Ok(answer) => answer,
@@ -84,8 +88,9 @@ impl Agent<'_, '_> {
                 why.into()
             }
         };
-        self.require_room()?;
-        let text = repetition::with_warning(self.journal.state(), call, tools::fitted(self.gate, &text, room));
+        self.require_disk_space()?;
+        let text =
+            repetition::with_warning(self.journal.state(), call, tools::fitted(self.gate, &text, context_budget));
         let (call_id, name, tree) = (call.id.clone(), call.name.clone(), self.gate.tree().to_owned());
         self.journal.record(Record::ToolResult { call_id, name, text, images, tree, rejected })
     }

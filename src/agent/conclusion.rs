@@ -77,7 +77,7 @@ impl Agent<'_, '_> {
     }
 
     pub(super) fn send_back(&mut self, why: Nudge, text: String) -> Result<Option<Ending>> {
-        self.require_room()?;
+        self.require_disk_space()?;
         self.observer.see(Event::Note(why.in_words()));
         self.journal.record(Record::Nudged { why, text }).map(|()| None)
     }

@@ -26,7 +26,7 @@ impl Agent<'_, '_> {
     }
 
     /// The window, in bytes.
-    pub(super) fn room(&self) -> usize {
+    pub(super) fn context_budget(&self) -> usize {
         (self.window() * BYTES_PER_TOKEN[0]) as usize
     }
 
@@ -84,9 +84,10 @@ impl Agent<'_, '_> {
     }
 
     fn compact(&mut self, window: Option<u64>) -> Result<bool> {
-        let room = (window.map_or(self.window(), |window| window.min(self.window())) * BYTES_PER_TOKEN[0]) as usize;
-        let (notes, usage) = self.take_notes(room / 2)?;
-        let text = self.digest(&notes, room * 2 / 5)?;
+        let context_budget =
+            (window.map_or(self.window(), |window| window.min(self.window())) * BYTES_PER_TOKEN[0]) as usize;
+        let (notes, usage) = self.take_notes(context_budget / 2)?;
+        let text = self.digest(&notes, context_budget * 2 / 5)?;
         let before: usize = self.journal.state().context().iter().map(Message::bytes).sum();
         if text.len() >= before && usage.is_none() {
             return Ok(false);
@@ -96,18 +97,23 @@ impl Agent<'_, '_> {
     }
 
     /// What the model wants to remember. If it cannot say, the list of steps has to do.
-    fn take_notes(&mut self, mut room: usize) -> Result<(String, Option<Usage>)> {
+    fn take_notes(&mut self, mut context_budget: usize) -> Result<(String, Option<Usage>)> {
         let state = self.journal.state();
         let recent = &state.messages[state.compaction.as_ref().map_or(1, |(_, covers)| *covers)..];
-        while room >= SMALLEST_RECORD && !recent.is_empty() {
-            let each = (room / recent.len()).max(300);
+        while context_budget >= SMALLEST_RECORD && !recent.is_empty() {
+            let each = (context_budget / recent.len()).max(300);
             let steps: Vec<_> = recent.iter().map(|message| clip(&in_words(message), each).into_owned()).collect();
-            let record = format!("Task: {}\n\n{}\n\n{}", clip(state.task(), room / 8), state.notes, steps.join("\n\n"));
-            let messages = [Message::user(clip(&record, room))];
+            let record = format!(
+                "Task: {}\n\n{}\n\n{}",
+                clip(state.task(), context_budget / 8),
+                state.notes,
+                steps.join("\n\n")
+            );
+            let messages = [Message::user(clip(&record, context_budget))];
             let request = Request { system: prompts::SUMMARISE.trim(), messages: &messages, tools: &[], step: None };
             match self.model.complete(&request, self.cancel, &()) {
                 Ok(reply) => return Ok((reply.text, Some(reply.usage))),
-                Err(ModelError::Overflow(_)) => room = room.min(record.len()) / 2,
+                Err(ModelError::Overflow(_)) => context_budget = context_budget.min(record.len()) / 2,
                 Err(ModelError::Failed(error)) if error.kind() == ErrorKind::Interrupted => return Err(error),
                 Err(ModelError::Failed(_)) => break,
             }
@@ -115,8 +121,8 @@ impl Agent<'_, '_> {
         Ok((state.notes.clone(), None))
     }
 
-    /// The first message of the new history, in about `room` bytes. What a part does not need goes to the others.
-    fn digest(&mut self, notes: &str, room: usize) -> Result<String> {
+    /// The first message of the new history, in about `context_budget` bytes. What a part does not need goes to the others.
+    fn digest(&mut self, notes: &str, context_budget: usize) -> Result<String> {
         self.gate.load()?;
         let state = self.journal.state();
         let diff = String::from_utf8_lossy(&self.gate.store.patch(&state.start.start_tree, &state.tree)?).into_owned();
@@ -131,7 +137,7 @@ impl Agent<'_, '_> {
             ("The latest request", state.last_nudge.clone()),
             ("Your last step", unseen(state)),
         ];
-        let share = fair_share(parts.iter().map(|(_, text)| text.len()).collect(), room);
+        let share = fair_share(parts.iter().map(|(_, text)| text.len()).collect(), context_budget);
         let mut text = clip(&parts[0].1, share).into_owned();
         if parts[0].1.len() > share
             && let Some(path) = tools::store(self.gate, &parts[0].1)
@@ -155,14 +161,14 @@ fn tokens_of(messages: &[Message], bytes_per_token: u64) -> u64 {
 }
 
 /// The largest size that every part may have, if all are to fit.
-fn fair_share(mut sizes: Vec<usize>, mut room: usize) -> usize {
+fn fair_share(mut sizes: Vec<usize>, mut context_budget: usize) -> usize {
     sizes.sort_unstable();
     for (index, size) in sizes.iter().enumerate() {
-        let share = room / (sizes.len() - index);
+        let share = context_budget / (sizes.len() - index);
         if *size > share {
             return share;
         }
-        room -= size;
+        context_budget -= size;
     }
     usize::MAX
 }

@@ -11,14 +11,14 @@ use crate::types::{Event, Message, Observer, ToolCall};
 const MOST_STEPS: usize = 15;
 
 impl Agent<'_, '_> {
-    pub(super) fn delegate(&mut self, call: &ToolCall, room: usize) -> Result<Answer, Stop> {
+    pub(super) fn delegate(&mut self, call: &ToolCall, context_budget: usize) -> Result<Answer, Stop> {
         let question = tools::question(call)?;
         self.gate.before_tool(call)?;
         let readers: Vec<_> = self.tools.iter().filter(|tool| tools::is_reader(&tool.name)).cloned().collect();
         loop {
             let state = self.journal.state();
             if let Some(call) = open_calls(&state.aside).first().cloned() {
-                self.read_aside(&call, room / 2)?;
+                self.read_aside(&call, context_budget / 2)?;
                 continue;
             }
             if let Some(Message::Assistant(reply)) = state.aside.last() {
@@ -29,7 +29,7 @@ impl Agent<'_, '_> {
                 };
             }
             let steps = state.aside.iter().filter(|message| matches!(message, Message::Assistant(_))).count();
-            let is_full = state.aside.iter().map(Message::bytes).sum::<usize>() > self.room() / 2;
+            let is_full = state.aside.iter().map(Message::bytes).sum::<usize>() > self.context_budget() / 2;
             if steps > MOST_STEPS || state.is_over_cost() {
                 return Err(gave_up());
             }
@@ -50,15 +50,15 @@ impl Agent<'_, '_> {
         }
     }
 
-    fn read_aside(&mut self, call: &ToolCall, room: usize) -> Result<(), Stop> {
+    fn read_aside(&mut self, call: &ToolCall, context_budget: usize) -> Result<(), Stop> {
         self.observer.see(Event::Call { tool: &format!("delegate: {}", call.name), subject: &tools::subject(call) });
         let calls = std::slice::from_ref(call);
         tools::provide_named_dependencies(self.gate, calls)?;
         let read = self.gate.before_tool(call).and_then(|()| {
-            tools::read_all(&tools::Reading { gate: self.gate, cancel: self.cancel, room }, calls).remove(0)
+            tools::read_all(&tools::Reading { gate: self.gate, cancel: self.cancel, context_budget }, calls).remove(0)
         });
         let text = read.map(|answer| answer.text).or_else(Stop::into_words)?;
-        let text = tools::fitted(self.gate, &text, room);
+        let text = tools::fitted(self.gate, &text, context_budget);
         Ok(self.journal.record(Record::AsideResult { call_id: call.id.clone(), name: call.name.clone(), text })?)
     }
 }

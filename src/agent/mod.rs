@@ -54,13 +54,13 @@ impl Agent<'_, '_> {
         if self.journal.state().messages.is_empty() {
             self.warn_if_crowded();
             let survey = self.survey()?;
-            let baseline = self.baseline_news(self.prover.patience())?;
+            let baseline = self.baseline_news(self.prover.baseline_wait())?;
             self.journal.record(briefing::compose(
                 self.journal.state(),
                 self.gate,
                 survey,
                 baseline.as_deref(),
-                self.room(),
+                self.context_budget(),
             )?)?;
         }
         Ok(())
@@ -92,17 +92,17 @@ impl Agent<'_, '_> {
     }
 
     /// Comes before a request, and before the model is told of a failure that a full disk may have caused.
-    fn require_room(&self) -> Result<()> {
-        crate::journal::require_room(&[self.journal.folder(), &self.gate.site.checkout.dir])
+    fn require_disk_space(&self) -> Result<()> {
+        crate::journal::require_disk_space(&[self.journal.folder(), &self.gate.checkout.worktree.dir])
     }
 
     /// In a follow-up, what fails on the base is old news.
-    fn baseline_news(&mut self, patience: Duration) -> Result<Option<String>> {
-        Ok(self.prover.baseline_news(patience)?.filter(|_| self.journal.state().start.follow_up.is_none()))
+    fn baseline_news(&mut self, timeout: Duration) -> Result<Option<String>> {
+        Ok(self.prover.baseline_news(timeout)?.filter(|_| self.journal.state().start.follow_up.is_none()))
     }
 
     fn ask(&mut self) -> Result<()> {
-        self.require_room()?;
+        self.require_disk_space()?;
         if let Some(news) = self.baseline_news(Duration::ZERO)?.filter(|_| !self.journal.state().is_resumed) {
             self.send_back(Nudge::Baseline, fill(prompts::BASELINE, &[("news", &news)]))?;
         }

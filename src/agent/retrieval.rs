@@ -9,7 +9,7 @@ use crate::types::text::{fenced, shorten};
 use crate::types::{Cancel, Result};
 
 /// How long a task waits for a cold index.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 const HITS: usize = 60;
 const MOST_BYTES: usize = 12_000;
 /// What a small repository gets. The model can read the rest of one in a step.
@@ -25,19 +25,19 @@ const QUOTED_SHARE: f32 = 0.5;
 const MAPPED_SHARE: f32 = 0.25;
 const FILES_WHEN_UNSURE: usize = 3;
 
-/// `None` if nothing matches. `room` is the model's window in bytes.
+/// `None` if nothing matches. `context_budget` is the model's window in bytes.
 pub(super) fn likely_code(
     index: &Index,
     files: &[File],
     task: &str,
-    room: usize,
+    context_budget: usize,
     cancel: &Cancel,
     rerank: impl FnOnce(&mut [Hit]),
 ) -> Result<Option<String>> {
-    let mut found = index.search_soon(files, task, HITS, PATIENCE, cancel)?;
+    let mut found = index.search_soon(files, task, HITS, TIMEOUT, cancel)?;
     rerank(&mut found.hits);
     let Some(best) = found.hits.first().map(|hit| hit.score) else { return Ok(None) };
-    let budget = (LEAST_BYTES + found.words / WORDS_PER_BYTE).min(MOST_BYTES).min(room / SHARE_OF_WINDOW);
+    let budget = (LEAST_BYTES + found.words / WORDS_PER_BYTE).min(MOST_BYTES).min(context_budget / SHARE_OF_WINDOW);
     let (mut text, mut whole, mut others) = (String::new(), Vec::new(), Vec::new());
     for hit in found.hits.iter().filter(|hit| hit.score >= best * MAPPED_SHARE) {
         if whole.contains(&&hit.file.path) {
@@ -66,10 +66,10 @@ pub(super) fn likely_code(
     Ok((!text.is_empty()).then(|| fill(prompts::RETRIEVED, &[("found", text.trim_end())])))
 }
 
-fn quote(path: &str, source: &str, first: usize, last: usize, room: usize) -> String {
+fn quote(path: &str, source: &str, first: usize, last: usize, context_budget: usize) -> String {
     let (mut body, mut end, mut note) = (String::new(), first - 1, "");
     for line in source.lines().take(last).skip(first - 1).map(|line| shorten(line, LINE_CHARACTERS)) {
-        if end >= first && body.len() + line.len() > room {
+        if end >= first && body.len() + line.len() > context_budget {
             note = " (it goes on)";
             break;
         }

@@ -9,7 +9,7 @@ use super::eval_args::{Action, EvalArgs, MineArgs, SuiteArgs};
 use super::eval_report::{self as report, Bar};
 use super::output::Output;
 use super::{signals, surroundings};
-use crate::eval::{self, Clones, Grader, Miner, Results, Runner, Task};
+use crate::eval::{self, Clones, Grading, Miner, Results, Runner, Task};
 use crate::git::Repo;
 use crate::types::{Cancel, Error, ErrorKind, Options, Result, Status};
 
@@ -102,7 +102,7 @@ fn validate(arguments: &SuiteArgs, options: &Options, dir: &Path, cancel: &Cance
     let tasks = arguments.share_of(planned(arguments, options)?);
     let (env, bar, mut all) = (&surroundings(dir)?.1.env, Bar::default(), Vec::new());
     bar.start(tasks.len(), 0);
-    let work = |task: &Task, cancel: &Cancel| Grader { env, options, cancel }.validate(task);
+    let work = |task: &Task, cancel: &Cancel| Grading { env, options, cancel }.validate(task);
     eval::in_parallel(&tasks, arguments.jobs(), cancel, work, |validation| {
         bar.advance(Some(report::validation(&validation)));
         all.push(validation);
@@ -120,7 +120,7 @@ fn mine(arguments: MineArgs, dir: &Path, cancel: &Cancel, output: Output) -> Res
     let MineArgs { revisions, out, test, setup, limit, sandbox, allow_network } = arguments;
     let options = &Options { test, setup, sandbox, allow_network, ..Options::default() };
     let (repo, env) = (Repo::discover(dir, cancel)?, &surroundings(dir)?.1.env);
-    let miner = Miner { repo, out: &out, grader: Grader { env, options, cancel } };
+    let miner = Miner { repo, out: &out, grader: Grading { env, options, cancel } };
     let (commits, bar) = (miner.commits(&revisions)?, Bar::default());
     bar.start(commits.len(), 0);
     let all = miner.mine(&commits, limit.get(), |mined| bar.advance(report::mined(mined)))?;

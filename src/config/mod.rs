@@ -45,6 +45,8 @@ const DEFAULT_CACHE_GB: f64 = 10.0;
 #[serde(default)]
 pub(crate) struct Rules {
     pub test: Option<String>,
+    /// Where `test` was detected: the folder that the run started in, from the root. Other suites may then run too.
+    pub detected_in: Option<String>,
     pub extra: Vec<String>,
     pub setup: Option<String>,
     pub timeout_seconds: u64,
@@ -127,6 +129,7 @@ impl Settings {
         let cache_bytes = (user.cache_gb.unwrap_or(DEFAULT_CACHE_GB) * 1e9) as u64;
         let extra = repo.checks.extra.or(user.checks.extra).unwrap_or_default();
         let rules = Rules {
+            detected_in: None,
             test: options.test.clone().or(repo.checks.test).or(user.checks.test),
             extra: extra.into_iter().chain(options.checks.iter().cloned()).collect(),
             timeout_seconds: repo.checks.timeout.or(user.checks.timeout).map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Stage, Task};
 use crate::config::Env;
 use crate::git::{Entry, Store};
-use crate::proof::Exam;
+use crate::proof::Grader;
 use crate::types::{Cancel, Error, ErrorKind, Options, Result};
 
 /// In seconds. Grading starts with cold caches, so it gets this long even where a run gets less.
@@ -13,12 +13,12 @@ const SHORTEST_GRADING: u64 = 300;
 
 /// Whether the task's test passes in the sandbox, with `patch` applied and the hidden files laid over it.
 pub(crate) fn grade(task: &Task, stage: &Stage, patch: &[u8], env: &Env, cancel: &Cancel) -> Result<bool> {
-    Grader { env, options: &Options::default(), cancel }.fault_of(task, stage, patch).map(|fault| fault.is_none())
+    Grading { env, options: &Options::default(), cancel }.fault_of(task, stage, patch).map(|fault| fault.is_none())
 }
 
 /// Grades in the sandbox that `options` ask for.
 #[derive(Clone, Copy)]
-pub(crate) struct Grader<'a> {
+pub(crate) struct Grading<'a> {
     pub env: &'a Env,
     pub options: &'a Options,
     pub cancel: &'a Cancel,
@@ -32,7 +32,7 @@ pub(crate) struct Validation {
     pub flaw: Option<String>,
 }
 
-impl Grader<'_> {
+impl Grading<'_> {
     /// Why the patch does not solve the task, or `None` if it does.
     pub(super) fn fault_of(self, task: &Task, stage: &Stage, patch: &[u8]) -> Result<Option<String>> {
         // On a stage of its own, no build cache of the agent's has a say, and no hidden file stays behind.
@@ -68,7 +68,7 @@ impl Grader<'_> {
             .map(|file| Ok((file.path, Some(Entry { mode: file.mode, id: store.write_blob(&file.bytes)? }))))
             .chain(task.remove.iter().map(|path| Ok((path.clone(), None))));
         let (hidden, verdicts) = (&hidden.collect::<Result<Vec<_>>>()?, stage.cache.join("verdicts"));
-        Exam { workspace: &workspace, command: &task.test, base_tree, hidden, reference: &reference, verdicts }
+        Grader { workspace: &workspace, command: &task.test, base_tree, hidden, reference: &reference, verdicts }
             .fault_of(&tree, self.cancel)
     }
 

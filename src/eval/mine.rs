@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::stage::git;
 use super::task::{File, Manifest};
-use super::{Grader, Task};
+use super::{Grading, Task};
 use crate::git::{Entry, Mode, Repo, Store};
-use crate::proof::{detect_tests, judging_files};
+use crate::proof::{changed_test_files, detect_tests};
 use crate::types::text::{from_saved, headline};
 use crate::types::{Context, Error, Result};
 
@@ -17,7 +17,7 @@ pub(crate) struct Miner<'a> {
     pub repo: Repo,
     pub out: &'a Path,
     /// Its options name the test and set-up commands.
-    pub grader: Grader<'a>,
+    pub grader: Grading<'a>,
 }
 
 /// What became of one commit.
@@ -82,7 +82,7 @@ impl Miner<'_> {
         else {
             return skip("no test command was detected, and --test names none");
         };
-        let judging = judging_files(store, &test, &before, &after)?;
+        let judging = changed_test_files(store, &test, &before, &after)?;
         let remove: Vec<_> =
             judging.iter().filter(|change| change.after.is_none()).map(|gone| gone.path.clone()).collect();
         if judging.len() == remove.len() {

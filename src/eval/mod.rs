@@ -11,7 +11,7 @@ mod swe_bench;
 mod task;
 
 pub(crate) use compare::{Comparison, compare};
-pub(crate) use grade::{Grader, Validation, grade};
+pub(crate) use grade::{Grading, Validation, grade};
 pub(crate) use mine::{Mined, Miner};
 pub(crate) use results::{Record, Results};
 pub(crate) use runner::{Runner, Shard, in_parallel, select};

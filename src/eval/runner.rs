@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
-use super::{Grader, Record, Results, Stage, Task};
+use super::{Grading, Record, Results, Stage, Task};
 use crate::config::{Env, RepoFiles, Settings};
 use crate::git::{Repo, Store};
 use crate::journal::Runs;
@@ -205,7 +205,7 @@ impl Runner {
         record.why = (outcome.status == Status::Error).then_some(outcome.summary);
         let patch = self.last_change(stage, record.run.insert(outcome.run), cancel)?;
         if task.is_graded() {
-            let fault = Grader { env: &self.env, options: &self.options, cancel }.fault_of(task, stage, &patch)?;
+            let fault = Grading { env: &self.env, options: &self.options, cancel }.fault_of(task, stage, &patch)?;
             record.passed = Some(fault.is_none());
             record.why = fault.map(|fault| record.why.take().unwrap_or(fault));
         } else {

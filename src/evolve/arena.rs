@@ -16,7 +16,7 @@ use crate::task::Session;
 use crate::types::limits::DIFF;
 use crate::types::text::{fenced, shell_word};
 use crate::types::{Context, Event, Options, Result};
-use crate::workspace::{Role, Site, Workspace};
+use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const BUILD: &str = "cargo build --locked";
 const BINARY: &str = "target/debug/agent";
@@ -78,19 +78,20 @@ impl<'a> Arena<'a> {
         // Where a child's code has run, it may have spoilt the build cache.
         let (name, role) = if side == Side::Child { ("child", Role::Proof) } else { ("parent", Role::Base) };
         self.session.observer.see(Event::Note(&format!("Building the {name}")));
-        let mut site = workspace.site(role, &self.session.cancel)?;
-        site.load(&workspace.store.tree_of(commit)?)?;
-        if let Some(failure) = site.provision()? {
+        let mut checkout = workspace.checkout(role, &self.session.cancel)?;
+        checkout.load(&workspace.store.tree_of(commit)?)?;
+        if let Some(failure) = checkout.provision()? {
             return Ok(Err(format!("The {name}'s set-up failed: {failure}")));
         }
         let limit = Duration::from_secs(workspace.rules.timeout_seconds);
-        let built = site
+        let built = checkout
             .shell
             .command(self.settings.build.as_deref().unwrap_or(BUILD))
             .timeout(limit)
             .run(&self.session.cancel)?;
-        let made = site.checkout.dir.join(self.settings.binary.as_deref().unwrap_or(BINARY));
-        let is_its_own = made.canonicalize().is_ok_and(|real| real.starts_with(&site.checkout.dir) && real.is_file());
+        let made = checkout.worktree.dir.join(self.settings.binary.as_deref().unwrap_or(BINARY));
+        let is_its_own =
+            made.canonicalize().is_ok_and(|real| real.starts_with(&checkout.worktree.dir) && real.is_file());
         if !built.succeeded() || !is_its_own {
             return Ok(Err(foul(&format!("The {name} does not build"), &built)));
         }
@@ -100,7 +101,7 @@ impl<'a> Arena<'a> {
             return Ok(Ok(binary));
         }
         let demonstration = format!("{OWN_SETTINGS}; {} demo --yes", shell_word(&made.to_string_lossy()));
-        let shown = site.shell.command(&demonstration).timeout(self.limit()).run(&self.session.cancel)?;
+        let shown = checkout.shell.command(&demonstration).timeout(self.limit()).run(&self.session.cancel)?;
         Ok(if shown.succeeded() { Ok(binary) } else { Err(foul(&format!("The {name} fails `agent demo`"), &shown)) })
     }
 
@@ -125,9 +126,9 @@ impl<'a> Arena<'a> {
         errand: &Errand<'_>,
     ) -> Result<Result<Vec<u8>, Foul>> {
         let workspace = session.workspace(options, |settings| self.confine(settings, errand.voice))?;
-        let mut site = workspace.site(Role::Work, &session.cancel)?;
-        site.load(&workspace.store.tree_of(&workspace.base)?)?;
-        site.provision()?;
+        let mut checkout = workspace.checkout(Role::Work, &session.cancel)?;
+        checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
+        checkout.provision()?;
         let mut words =
             vec![binary.to_string_lossy().into_owned(), "task".into(), "-".into(), "--yes".into(), "--json".into()];
         words.push(format!("--max-steps={}", errand.steps));
@@ -149,8 +150,12 @@ impl<'a> Arena<'a> {
         let variables: Vec<_> = variables.into_iter().map(|(name, value)| (name.into(), value)).collect();
         let words: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
         let line = format!("{OWN_SETTINGS}; {OWN_REPOSITORY}; {} 2>/dev/null", words.join(" "));
-        let finished =
-            site.shell.command_with(&line, &variables).input(errand.text).timeout(self.limit()).run(&session.cancel)?;
+        let finished = checkout
+            .shell
+            .command_with(&line, &variables)
+            .input(errand.text)
+            .timeout(self.limit())
+            .run(&session.cancel)?;
         let may_fail = match errand.voice {
             // A recording runs out when the agent asks for more steps than it had.
             Voice::Recorded(_) => true,
@@ -159,18 +164,18 @@ impl<'a> Arena<'a> {
         let is_orderly =
             matches!(finished.code(), Some(0 | 1 | 3 | 5)) || (may_fail && matches!(finished.code(), Some(2 | 6)));
         match serde_json::from_slice::<Value>(&finished.stdout) {
-            Ok(outcome) if is_orderly => self.patch_of(&site, &outcome).map(Ok),
+            Ok(outcome) if is_orderly => self.patch_of(&checkout, &outcome).map(Ok),
             _ => Ok(Err(foul("It did not end a task in order", &finished))),
         }
     }
 
-    fn patch_of(&self, site: &Site, outcome: &Value) -> Result<Vec<u8>> {
+    fn patch_of(&self, checkout: &PrivateCheckout, outcome: &Value) -> Result<Vec<u8>> {
         let line = match (outcome["commit"].as_str(), outcome["patch"].as_str()) {
             (Some(commit), _) => format!("git diff-tree -r -p --binary --end-of-options HEAD {}", shell_word(commit)),
             (None, Some(file)) => format!("cat -- {}", shell_word(file)),
             (None, None) => return Ok(Vec::new()),
         };
-        let reader = site.shell.command(&format!("{line} 2>/dev/null")).merged(DIFF.bytes as usize);
+        let reader = checkout.shell.command(&format!("{line} 2>/dev/null")).merged(DIFF.bytes as usize);
         Ok(reader.timeout(self.limit()).run(&self.session.cancel)?.stdout)
     }
 

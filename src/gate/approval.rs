@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Stop;
 use super::hooks::require_script;
 use crate::types::{Approval, Approver, Cancel, Decision, Event, Observer, Result};
-use crate::workspace::{Role, Site, Workspace};
+use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const HOOK_TIME: Duration = Duration::from_secs(300);
 
@@ -15,7 +15,7 @@ pub(crate) struct Approvals<'a> {
     pub all: bool,
     /// What `agent resume` decided. It holds only for the very thing that waited.
     pub decided: Option<(Approval, Decision)>,
-    hook: Option<(String, Site)>,
+    hook: Option<(String, PrivateCheckout)>,
     observer: &'a dyn Observer,
     cancel: &'a Cancel,
 }
@@ -28,10 +28,10 @@ impl<'a> Approvals<'a> {
         cancel: &'a Cancel,
     ) -> Result<Self> {
         let in_the_base = |command: &str| {
-            let mut site = workspace.site(Role::Base, cancel)?;
-            site.load(&workspace.store.tree_of(&workspace.base)?)?;
-            require_script("approval.hook", command, &site)?;
-            Ok((command.to_owned(), site))
+            let mut checkout = workspace.checkout(Role::Base, cancel)?;
+            checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
+            require_script("approval.hook", command, &checkout)?;
+            Ok((command.to_owned(), checkout))
         };
         let hook: Result<Option<_>> = hook.map(in_the_base).transpose();
         Ok(Self { approver: None, all: false, decided: None, hook: hook?, observer, cancel })
@@ -40,8 +40,8 @@ impl<'a> Approvals<'a> {
     pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&str>) -> Result<(), Stop> {
         self.observer.see(Event::Diff(diff));
         let mut hook_approves = false;
-        if let Some((command, site)) = &self.hook {
-            let judged = site.shell.command(command).input(diff).timeout(HOOK_TIME).run(self.cancel)?;
+        if let Some((command, checkout)) = &self.hook {
+            let judged = checkout.shell.command(command).input(diff).timeout(HOOK_TIME).run(self.cancel)?;
             if !judged.succeeded() {
                 let said = judged.excerpt(4000);
                 return Err(Stop::Rejected(format!(

@@ -10,13 +10,13 @@ use serde_json::json;
 use super::{Gate, Stop};
 use crate::types::text::{pattern, shell_word};
 use crate::types::{Cancel, Error, Result, ToolCall};
-use crate::workspace::{Role, Site, Workspace};
+use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const HOOK_TIME: Duration = Duration::from_secs(300);
 const SAID_BYTES: usize = 4000;
 
 pub(super) struct Hooks {
-    base: Site,
+    base: PrivateCheckout,
     cancel: Cancel,
 }
 
@@ -26,7 +26,7 @@ impl Hooks {
         if hooks.before_tool.is_empty() && hooks.after_tool.is_empty() {
             return Ok(None);
         }
-        let mut base = workspace.site(Role::Base, cancel)?;
+        let mut base = workspace.checkout(Role::Base, cancel)?;
         base.load(&workspace.store.tree_of(&workspace.base)?)?;
         hooks.before_tool.iter().try_for_each(|line| require_script("hooks.before_tool", line, &base))?;
         Ok(Some(Self { base, cancel: cancel.clone() }))
@@ -38,7 +38,7 @@ impl Hooks {
             r#"((?:^|[;&|(\n])\s*(?:(?:\w+=\S*|env|exec|nice|time|timeout\s+\S+|(?:uv|poetry)\s+run)\s+)*(?:(?:\S*/)?(?:sh|bash|python[0-9.]*|node|ruby|perl)\s+(?:-\S+\s+)*)?)(["']?)([^\s;&|()<>"'/][^\s;&|()<>"']*)"#,
         );
         let pin = |found: &regex::Captures<'_>| {
-            let (script, theirs) = (self.base.checkout.dir.join(&found[3]), work.join(&found[3]));
+            let (script, theirs) = (self.base.worktree.dir.join(&found[3]), work.join(&found[3]));
             let content = |file: &Path| {
                 Some((file.metadata().ok().filter(|found| found.is_file())?.permissions(), fs::read(file).ok()?))
             };
@@ -58,12 +58,12 @@ impl Hooks {
 }
 
 /// A hook that cannot start would refuse everything, at the user's cost.
-pub(super) fn require_script(setting: &str, line: &str, base: &Site) -> Result<()> {
+pub(super) fn require_script(setting: &str, line: &str, base: &PrivateCheckout) -> Result<()> {
     let Some(found) = pattern(r"\A\s*([\w.-]+(?:/[\w.-]+)+)(?:[ \t][^;&|\n]*)?\s*\z").captures(line) else {
         return Ok(());
     };
     let script = &found[1];
-    let (fault, hint) = match base.checkout.dir.join(script).metadata() {
+    let (fault, hint) = match base.worktree.dir.join(script).metadata() {
         Ok(found) if found.permissions().mode() & 0o111 != 0 => return Ok(()),
         Ok(_) => ("is not executable", format!("run `chmod +x {script}`, and commit that")),
         Err(_) => ("is missing", "commit it, or name a script of your own by its whole path".into()),
@@ -99,20 +99,23 @@ impl Gate<'_> {
         let Some(hooks) = self.hooks.as_ref().filter(|hooks| !hooks.base.rules.hooks.after_tool.is_empty()) else {
             return Ok(None);
         };
-        self.site.provision()?;
+        self.checkout.provision()?;
         let (input, mut said) =
             (json!({"tool": call.name, "arguments": call.arguments, "result": result}).to_string(), String::new());
         for line in &hooks.base.rules.hooks.after_tool {
             let ran = self
-                .site
+                .checkout
                 .shell
-                .command(&hooks.pinned(line, &self.site.checkout.dir))
+                .command(&hooks.pinned(line, &self.checkout.worktree.dir))
                 .input(input.clone())
                 .timeout(HOOK_TIME)
                 .run(&hooks.cancel)?;
             if !ran.succeeded() {
-                said +=
-                    &format!("\nA hook failed ({}):\n{}", ran.ending(), self.site.relative(&ran.excerpt(SAID_BYTES)));
+                said += &format!(
+                    "\nA hook failed ({}):\n{}",
+                    ran.ending(),
+                    self.checkout.relative(&ran.excerpt(SAID_BYTES))
+                );
             }
         }
         Ok(Some(said))

@@ -21,7 +21,7 @@ pub(crate) use scope::Target;
 use crate::git::{Entry, Snapshot, Store};
 use crate::index::Index;
 use crate::types::{AltersTests, Approval, Bounds, Cancel, Error, Result};
-use crate::workspace::{Role, Site, Workspace};
+use crate::workspace::{PrivateCheckout, Role, Workspace};
 use command::Verdict;
 use review::Review;
 
@@ -72,7 +72,7 @@ pub(crate) struct Admitted {
 }
 
 pub(crate) struct Gate<'a> {
-    pub site: Site,
+    pub checkout: PrivateCheckout,
     pub store: Arc<Store>,
     pub index: Index,
     /// While a plan is being made, nothing may change.
@@ -99,7 +99,7 @@ impl<'a> Gate<'a> {
     /// Leaves the checkout as an earlier run left it, so that [`Self::load`] can overlap the first request.
     pub fn open_unloaded(workspace: &Workspace, tree: &str, approvals: Approvals<'a>, cancel: &Cancel) -> Result<Self> {
         Ok(Self {
-            site: workspace.site(Role::Work, cancel)?,
+            checkout: workspace.checkout(Role::Work, cancel)?,
             is_loaded: false,
             store: Arc::clone(&workspace.store),
             index: workspace.index.clone(),
@@ -117,7 +117,7 @@ impl<'a> Gate<'a> {
     /// Must come before anything looks at the checkout. Only the first call does any work.
     pub fn load(&mut self) -> Result<()> {
         if !self.is_loaded {
-            self.site.load(&self.tree)?;
+            self.checkout.load(&self.tree)?;
             self.is_loaded = true;
         }
         Ok(())
@@ -131,13 +131,13 @@ impl<'a> Gate<'a> {
     /// Goes back to a tree that passed earlier.
     pub fn return_to(&mut self, tree: &str) -> Result<()> {
         self.tree = tree.into();
-        self.site.checkout.restore(tree)
+        self.checkout.worktree.restore(tree)
     }
 
     /// The paths in that tree, without the folder that is withheld from the model.
     pub fn entries(&self) -> Result<Vec<(String, Entry)>> {
         let mut entries = self.store.entries(&self.tree)?;
-        if let Some(folder) = &self.site.rules.withheld {
+        if let Some(folder) = &self.checkout.rules.withheld {
             entries.retain(|(path, _)| !Path::new(path).starts_with(folder));
         }
         entries.retain(|(path, _)| Path::new(path).starts_with(&self.within));
@@ -153,7 +153,7 @@ impl<'a> Gate<'a> {
 
     /// Where a path that the model gave leads, if that is within bounds.
     pub fn locate(&self, path: &str) -> Result<Target, Stop> {
-        scope::locate(&self.site.checkout.dir, &self.site.scratch, path).map_err(Stop::Refused)
+        scope::locate(&self.checkout.worktree.dir, &self.checkout.scratch, path).map_err(Stop::Refused)
     }
 
     /// Changes one file from `before` to `after`.
@@ -163,7 +163,7 @@ impl<'a> Gate<'a> {
             return write_atomically(&target.file, after).map(|()| Admitted::default()).map_err(cannot_write);
         }
         self.require_writable()?;
-        if self.site.checkout.ignores(&target.name)? {
+        if self.checkout.worktree.ignores(&target.name)? {
             return Err(Stop::Refused(format!(
                 "{} is ignored by git or named like build output, so it would be neither tested nor committed. \
                  Change a tracked file; scratch files go in $TMPDIR/.",
@@ -188,7 +188,7 @@ impl<'a> Gate<'a> {
 
     /// Lets a command run, asks first or refuses, as the policy says. Returns whether it only reads.
     pub fn permit(&mut self, line: &str) -> Result<bool, Stop> {
-        let judgement = Policy::new(&self.site.rules)?.judge(line);
+        let judgement = Policy::new(&self.checkout.rules)?.judge(line);
         if let Verdict::Deny(why) = judgement.verdict {
             return Err(Stop::Refused(why));
         }
@@ -208,7 +208,7 @@ impl<'a> Gate<'a> {
 
     /// Judges a change that is given as a whole tree.
     pub fn admit_tree(&mut self, tree: &str) -> Result<Admitted, Stop> {
-        self.site.checkout.restore(tree)?;
+        self.checkout.worktree.restore(tree)?;
         self.accept_or_undo(tree, Self::judge)
     }
 
@@ -220,11 +220,11 @@ impl<'a> Gate<'a> {
     }
 
     fn settle(&mut self, judge: impl FnOnce(&mut Self, &str) -> Result<Admitted, Stop>) -> Result<Admitted, Stop> {
-        match self.site.checkout.snapshot()? {
+        match self.checkout.worktree.snapshot()? {
             Snapshot::Tree(tree) if tree != self.tree => self.accept_or_undo(&tree, judge),
             Snapshot::Tree(_) | Snapshot::Unchanged => Ok(Admitted::default()),
             Snapshot::Unfit(why) => {
-                self.site.load(&self.tree)?;
+                self.checkout.load(&self.tree)?;
                 Err(Stop::Refused(format!("Git cannot store the result: {why}")))
             }
         }
@@ -240,7 +240,7 @@ impl<'a> Gate<'a> {
             Ok(_) => self.tree = tree.into(),
             // The run is ending, and the next one loads the checkout afresh.
             Err(Stop::Failed(_)) => {}
-            Err(_) => self.site.checkout.restore(&self.tree)?,
+            Err(_) => self.checkout.worktree.restore(&self.tree)?,
         }
         verdict
     }

@@ -17,7 +17,7 @@ impl Review {
     pub fn of_trees(gate: &Gate<'_>, tree: &str) -> Result<Self, Stop> {
         let mut review = Self::default();
         let changes = gate.store.changes(&gate.tree, tree)?;
-        let size = |path: &str| gate.site.checkout.dir.join(path).symlink_metadata().map_or(0, |found| found.len());
+        let size = |path: &str| gate.checkout.worktree.dir.join(path).symlink_metadata().map_or(0, |found| found.len());
         limits::check_change(changes.iter().map(|change| (&change.path, size(&change.path)))).map_err(too_large)?;
         for change in &changes {
             review.add_change(gate, change, &changes)?;
@@ -37,7 +37,7 @@ impl Review {
             let [old, new] = modes.map(|mode| mode.map_or("none", Mode::octal));
             self.diff += &format!("mode of {path:?}: {old} -> {new}\n");
         }
-        let [before, after] = gate.site.checkout.contents(change)?;
+        let [before, after] = gate.checkout.worktree.contents(change)?;
         require_in_bounds(gate, path, after.as_deref())?;
         if modes[1] != Some(Mode::Symlink) {
             let objection = gate.credentials.objection(path, before.as_deref(), after.as_deref())?;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::Repo;
-use super::litter::{left_out, litter};
 use super::program::{Git, fields};
+use super::stray_files::{left_out, stray_patterns};
 use crate::types::{Context, Result};
 
 impl Repo {
@@ -32,7 +32,10 @@ impl Repo {
 }
 
 pub(super) fn ignored(git: &Git) -> Result<Vec<String>> {
-    untracked(git, ["--ignored", "--directory", "--exclude-standard"].map(String::from).into_iter().chain(litter()))
+    untracked(
+        git,
+        ["--ignored", "--directory", "--exclude-standard"].map(String::from).into_iter().chain(stray_patterns()),
+    )
 }
 
 pub(super) fn untracked(git: &Git, options: impl IntoIterator<Item = String>) -> Result<Vec<String>> {

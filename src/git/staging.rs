@@ -7,8 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::Store;
-use super::litter::{is_compiled, left_out, moved_litter};
 use super::program::{Git, fields};
+use super::stray_files::{is_compiled, left_out, moved_stray_files};
 use crate::types::{Result, limits};
 
 impl Store {
@@ -49,7 +49,7 @@ pub(super) fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<bool> {
     let wanted = wanted.into_iter().map(|(_, path)| path);
     // Removals go first, since a file may have given way to a folder of the same name.
     let (mut present, gone): (Vec<&[u8]>, Vec<&[u8]>) = wanted.partition(|path| file(path).symlink_metadata().is_ok());
-    let moved = moved_litter(git, dir, &gone, built.iter().map(|(_, path)| *path), hidden)?;
+    let moved = moved_stray_files(git, dir, &gone, built.iter().map(|(_, path)| *path), hidden)?;
     present.extend(moved.iter().map(String::as_bytes));
     let size = |path: &[u8]| file(path).symlink_metadata().map_or(0, |found| found.len());
     limits::check_change(present.iter().map(|path| (String::from_utf8_lossy(path), size(path))))?;

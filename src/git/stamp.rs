@@ -6,16 +6,16 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 
 use super::Store;
-use super::litter::litter;
 use super::program::fields;
+use super::stray_files::stray_patterns;
 use crate::types::Result;
 
 impl Store {
     /// It changes with the index, and with each file that differs from the index or is among those that git `overlooks`.
     pub fn working_stamp(&self, overlooks: &[String]) -> Result<u64> {
-        let litter: Vec<_> = litter().collect();
+        let strays: Vec<_> = stray_patterns().collect();
         let mut args = vec!["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
-        args.extend(litter.iter().map(String::as_str));
+        args.extend(strays.iter().map(String::as_str));
         let (listing, mut hasher) = (self.repo.git.bytes(&args)?, DefaultHasher::new());
         let files = fields(&listing).map(|path| self.repo.root.join(OsStr::from_bytes(path)));
         let files = files.chain(overlooks.iter().map(|path| self.repo.root.join(path)));

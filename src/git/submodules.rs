@@ -5,8 +5,8 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::checkout::{clean, remove};
 use super::program::{Git, fields};
+use super::worktree::{clean, remove};
 use crate::types::{Context, ErrorKind, Result};
 
 pub(super) struct Submodules<'a> {

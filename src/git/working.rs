@@ -6,8 +6,8 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::Repo;
-use super::litter::litter;
 use super::program::fields;
+use super::stray_files::stray_patterns;
 use crate::types::{Result, limits};
 
 pub(crate) struct WorkingFile {
@@ -19,7 +19,7 @@ pub(crate) struct WorkingFile {
 impl Repo {
     /// The tracked files and those that git does not ignore. A changed one may be gone, or no longer a plain file.
     pub fn working_files(&self) -> Result<Vec<WorkingFile>> {
-        let others = litter().chain(["--others".into(), "--exclude-standard".into()]).collect::<Vec<_>>();
+        let others = stray_patterns().chain(["--others".into(), "--exclude-standard".into()]).collect::<Vec<_>>();
         let list = |options: Vec<&str>| self.git.bytes(&[vec!["ls-files", "-z", "-t"], options].concat());
         let (tracked, untracked) = std::thread::scope(|scope| {
             let untracked = scope.spawn(|| list(others.iter().map(String::as_str).collect()));

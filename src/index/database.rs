@@ -12,7 +12,7 @@ use crate::types::{Cancel, Error};
 
 /// The version is in the name, so that two releases can share a cache. It changes whenever terms or chunks do.
 const FILE: &str = "v2.sqlite";
-const BUSY_PATIENCE: Duration = Duration::from_secs(10);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A row of `postings` or `details` has its segment in the high bits of its id, so writing one only appends.
 const SCHEMA: &str = "
@@ -74,7 +74,7 @@ pub(super) fn open(folder: &Path) -> Result<Connection, Fault> {
         create(folder)?;
     }
     let connection = Connection::open(file)?;
-    connection.busy_timeout(BUSY_PATIENCE)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.execute_batch("PRAGMA synchronous = NORMAL")?;
     Ok(connection)
 }

@@ -74,13 +74,13 @@ impl Index {
         self.when_complete(files, cancel, progress, |view| ranking::rank(view, query, limit))
     }
 
-    /// [`Self::search`], but after `patience` it makes do with what is indexed, and indexing goes on behind it.
+    /// [`Self::search`], but after `timeout` it makes do with what is indexed, and indexing goes on behind it.
     pub fn search_soon(
         &self,
         files: &[File],
         query: &str,
         limit: usize,
-        patience: Duration,
+        timeout: Duration,
         cancel: &Cancel,
     ) -> Result<Found> {
         let search = || self.mending(|| ranking::rank(&View::open(&self.folder, files)?, query, limit));
@@ -91,7 +91,7 @@ impl Index {
         let (done, wait) = mpsc::channel();
         let (index, files, cancel) = (self.clone(), files.to_vec(), cancel.clone());
         std::thread::spawn(move || done.send(index.update(&files, &cancel, &|_, _| ())).is_ok());
-        wait.recv_timeout(patience).map_or(Ok(0), |read| read)?;
+        wait.recv_timeout(timeout).map_or(Ok(0), |read| read)?;
         search()
     }
 

@@ -1,6 +1,7 @@
 //! A run's record: one append-only file of JSON lines, from which everything else about the run is derived.
 
 mod attempts;
+mod disk_space;
 mod fold;
 #[cfg(test)]
 mod mutations;
@@ -8,7 +9,6 @@ mod mutations;
 mod properties;
 mod record;
 mod rewind;
-mod room;
 mod runs;
 mod state;
 
@@ -19,9 +19,9 @@ use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 
+pub(crate) use disk_space::require_disk_space;
 pub(crate) use record::{Entry, FollowUp, Held, Nudge, Pending, Record, Start};
 pub(crate) use rewind::standing;
-pub(crate) use room::require_room;
 pub(crate) use runs::Runs;
 pub(crate) use state::{State, open_calls};
 

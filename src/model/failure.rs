@@ -13,7 +13,7 @@ use crate::types::text::pattern;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     /// An overload, a rate limit or a cut stream: the same request may work later.
-    Passing,
+    Transient,
     Silent,
     Unreachable,
     Auth,
@@ -126,16 +126,16 @@ fn number(pattern: &Regex, text: &str) -> Option<u64> {
 fn classify(status: u16, said: &str) -> Kind {
     match status {
         // The model garbled a call, and the server quotes it. Another sample may be sound.
-        400 if said.contains("tool_use_failed") => Kind::Passing,
+        400 if said.contains("tool_use_failed") => Kind::Transient,
         _ if status == 402 || BILLING.is_match(said) => Kind::Billing,
         _ if matches!(status, 401 | 403) || AUTH.is_match(said) => Kind::Auth,
         // No wait makes room for a request that is larger than a whole minute's allowance.
         429 if said.contains("Request too large") => Kind::Overflow,
-        429 => Kind::Passing,
+        429 => Kind::Transient,
         _ if status == 413 || OVERFLOW.is_match(said) => Kind::Overflow,
         400 | 422 => Kind::Invalid,
         300..400 | 404 | 405 | 501 => Kind::WrongPlace,
-        408 | 409 | 500.. => Kind::Passing,
+        408 | 409 | 500.. => Kind::Transient,
         _ => Kind::Refused,
     }
 }

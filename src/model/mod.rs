@@ -10,12 +10,12 @@ mod failure;
 mod gemini;
 mod history;
 mod ollama;
-mod patience;
 mod printed;
 mod providers;
 mod remote;
 mod replay;
 mod responses;
+mod retry;
 mod sse;
 #[cfg(test)]
 mod tests;

@@ -9,9 +9,9 @@ use super::endpoint::Endpoint;
 use super::gemini::Gemini;
 use super::ollama::Ollama;
 use super::ollama::server::Server;
-use super::patience::Patience;
 use super::remote::Remote;
 use super::responses::Responses;
+use super::retry::RetryPolicy;
 use super::{Model, recorded};
 use crate::config::{Env, ModelSettings};
 use crate::types::{Cancel, Error, Event, Observer, Result, text};
@@ -113,20 +113,22 @@ impl Providers<'_> {
         }
         let own = self.models.get(spec).copied().unwrap_or_default();
         let mut facts = Facts::of(spec, &own)?;
-        let patience = Patience::from_env(self.env)?;
-        let patience = if has_fallback { patience.with_fallback() } else { patience };
+        let retry_policy = RetryPolicy::from_env(self.env)?;
+        let retry_policy = if has_fallback { retry_policy.with_fallback() } else { retry_policy };
         let endpoint = self.endpoint(provider)?;
         if let Some(source) = self.env.source(endpoint.key_variable) {
             self.observer.see(Event::Note(&format!("The key for {spec} is {}, from {source}", endpoint.key_variable)));
         }
         let output = facts.output();
         Ok(match provider {
-            "openai" => Box::new(Remote::new(spec, Responses::new(spec, name, output), endpoint, patience, facts)?),
-            "anthropic" => Box::new(Remote::new(spec, Messages::new(spec, name, output), endpoint, patience, facts)?),
-            "gemini" => Box::new(Remote::new(spec, Gemini::new(spec, name, output), endpoint, patience, facts)?),
+            "openai" => Box::new(Remote::new(spec, Responses::new(spec, name, output), endpoint, retry_policy, facts)?),
+            "anthropic" => {
+                Box::new(Remote::new(spec, Messages::new(spec, name, output), endpoint, retry_policy, facts)?)
+            }
+            "gemini" => Box::new(Remote::new(spec, Gemini::new(spec, name, output), endpoint, retry_policy, facts)?),
             "groq" => {
                 facts.max_output = Some(own.max_output.map_or(output.min(GROQ_OUTPUT), Into::into));
-                Box::new(Remote::new(spec, Chat::groq(spec, name, facts.output()), endpoint, patience, facts)?)
+                Box::new(Remote::new(spec, Chat::groq(spec, name, facts.output()), endpoint, retry_policy, facts)?)
             }
             "ollama" => {
                 let abilities = Server::locate(self.env, self.cancel)?.abilities(name)?;
@@ -134,11 +136,11 @@ impl Providers<'_> {
                 facts.context = Some(context);
                 facts.price = facts.price.or((!abilities.is_hosted).then(Price::default));
                 let wire = Ollama::new(spec, name, context, facts.output());
-                Box::new(Remote::new(spec, wire, endpoint, patience, facts)?.blind_if(abilities.refuses_pictures))
+                Box::new(Remote::new(spec, wire, endpoint, retry_policy, facts)?.blind_if(abilities.refuses_pictures))
             }
             _ => {
                 let wire = Chat::new(spec, name).limited_to(own.max_output.map(|_| output));
-                Box::new(Remote::new(spec, wire, endpoint, patience, facts)?)
+                Box::new(Remote::new(spec, wire, endpoint, retry_policy, facts)?)
             }
         })
     }

@@ -7,7 +7,7 @@ use super::catalogue::Facts;
 use super::endpoint::Endpoint;
 use super::failure::{Failure, Kind};
 use super::history::{self, Refused};
-use super::patience::{Patience, TIMEOUT_VARIABLE};
+use super::retry::{RetryPolicy, TIMEOUT_VARIABLE};
 use super::transport::{self, Silence, Sink, Transport};
 use super::{Model, ModelError, Request, calls, printed};
 use crate::net;
@@ -49,7 +49,7 @@ pub(super) struct Remote<W> {
     wire: W,
     endpoint: Endpoint,
     transport: Transport,
-    patience: Patience,
+    retry_policy: RetryPolicy,
     facts: Facts,
     refused: Refused,
     /// Known from the start to take no pictures.
@@ -58,10 +58,10 @@ pub(super) struct Remote<W> {
 }
 
 impl<W: Wire> Remote<W> {
-    pub fn new(name: &str, wire: W, endpoint: Endpoint, patience: Patience, facts: Facts) -> Result<Self> {
+    pub fn new(name: &str, wire: W, endpoint: Endpoint, retry_policy: RetryPolicy, facts: Facts) -> Result<Self> {
         let transport = Transport::new(endpoint.url(wire.route()), endpoint.is_local())?;
         let (name, refused, reports_cost) = (name.into(), Refused::default(), endpoint.is_at("openrouter.ai"));
-        Ok(Self { name, wire, endpoint, transport, patience, facts, refused, is_blind: false, reports_cost })
+        Ok(Self { name, wire, endpoint, transport, retry_policy, facts, refused, is_blind: false, reports_cost })
     }
 
     pub fn blind_if(self, is_blind: bool) -> Self {
@@ -138,7 +138,7 @@ impl<W: Wire> Remote<W> {
         let place = self.endpoint.redact(&self.endpoint.shown());
         let error = Error::outside(format!("{} at {place} failed{tries}: {}", self.name, self.describe(failure)));
         let hint = match (failure.kind, failure.retry_after) {
-            (Kind::Overflow, _) if self.patience.has_fallback && failure.names("TPM") => {
+            (Kind::Overflow, _) if self.retry_policy.has_fallback && failure.names("TPM") => {
                 "the account's tokens per minute are too few for this request".into()
             }
             (Kind::Overflow, _) => return ModelError::Overflow(error.with_hint("use a model with a larger context")),
@@ -151,8 +151,10 @@ impl<W: Wire> Remote<W> {
             }
             (Kind::WrongPlace, _) => format!("check the model's name, and {url_variable}, which often ends in /v1"),
             (Kind::Silent, _) => format!("if the model is only slow, set {TIMEOUT_VARIABLE} to more seconds"),
-            (Kind::Passing, Some(pause)) => format!("the server asks to try again in {} s", pause.as_secs_f64().ceil()),
-            (Kind::Passing, None) => "try again later, or use another model".into(),
+            (Kind::Transient, Some(pause)) => {
+                format!("the server asks to try again in {} s", pause.as_secs_f64().ceil())
+            }
+            (Kind::Transient, None) => "try again later, or use another model".into(),
             (Kind::Invalid | Kind::Refused, _) => "check that the model supports tool calls, or use another".into(),
         };
         ModelError::Failed(error.with_hint(hint))
@@ -178,14 +180,15 @@ impl<W: Wire> Model for Remote<W> {
         cancel: &Cancel,
         observer: &dyn Observer,
     ) -> Result<Reply, ModelError> {
-        let patience = if request.step.is_some() { self.patience } else { self.patience.for_side_request() };
+        let retry_policy =
+            if request.step.is_some() { self.retry_policy } else { self.retry_policy.for_side_request() };
         let mut retried = 0;
         loop {
             let messages = history::fitted(request.messages, &self.name, &self.refused, W::PICTURES_IN_RESULTS);
             let tools: Vec<_> =
                 request.tools.iter().filter(|tool| !self.refused.tools.contains(&tool.name)).cloned().collect();
             let fitted = Request { messages: &messages, tools: &tools, ..*request };
-            let failure = match net::wait(cancel, self.attempt(&fitted, patience.silence, observer))? {
+            let failure = match net::wait(cancel, self.attempt(&fitted, retry_policy.silence, observer))? {
                 Ok(mut reply) => {
                     calls::settle_ids(&mut reply.calls, request);
                     return Ok(reply);
@@ -201,7 +204,7 @@ impl<W: Wire> Model for Remote<W> {
                 warn(&format!("{cause}; trying again {change}"));
                 continue;
             }
-            let pause = patience.pause(&failure, retried).ok_or_else(|| self.give_up(&failure, retried))?;
+            let pause = retry_policy.pause(&failure, retried).ok_or_else(|| self.give_up(&failure, retried))?;
             warn(&format!("{cause}; trying again in {:.1} s", pause.as_secs_f64()));
             cancel.sleep(pause)?;
             retried += 1;

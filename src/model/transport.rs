@@ -80,7 +80,7 @@ pub(super) async fn exchange(request: RequestBuilder, silence: Silence, sink: &m
     }
     match read(&mut response, deadline, silence, sink).await {
         _ if sink.is_whole() => Ok(()),
-        Ok(()) => Err(Failure::new(Kind::Passing, "the reply stopped before its end")),
+        Ok(()) => Err(Failure::new(Kind::Transient, "the reply stopped before its end")),
         Err(failure) => Err(failure),
     }
 }
@@ -149,7 +149,7 @@ fn broken(error: reqwest::Error) -> Failure {
     let (kind, what) = if error.is_connect() {
         (Kind::Unreachable, "cannot connect")
     } else {
-        (Kind::Passing, "the connection broke")
+        (Kind::Transient, "the connection broke")
     };
     Failure::new(kind, format!("{what}: {}", net::root_cause(&error.without_url())))
 }

@@ -171,7 +171,7 @@ impl<D: Dialect> Sink for Reader<'_, D> {
             parsed if event.name == "error" => Err(Failure::of_payload(&parsed.unwrap_or_else(|_| data.into()))),
             Ok(chunk) => self.chunk(&chunk),
             // To go on would leave a silent gap in the text or in a call.
-            Err(_) if data.starts_with('{') => Err(Failure::new(Kind::Passing, "the stream is damaged")),
+            Err(_) if data.starts_with('{') => Err(Failure::new(Kind::Transient, "the stream is damaged")),
             Err(_) if D::BY_LINE => Err(Failure::new(Kind::WrongPlace, format!("the answer is not JSON: {data}"))),
             Err(_) => Ok(()),
         }

@@ -16,7 +16,7 @@ use crate::types::text::{clip, list};
 use crate::types::{Cancel, Error, Event, Result};
 
 /// A runner that cannot start has failed by then.
-const FIRST_PATIENCE: Duration = Duration::from_secs(2);
+const FIRST_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Baseline {
     result: Receiver<Result<Trial>>,
@@ -36,9 +36,9 @@ impl Prover {
     }
 
     /// How long the first request should wait for the baseline: not at all for a command that has started here before.
-    pub fn patience(&self) -> Duration {
+    pub fn baseline_wait(&self) -> Duration {
         let has_started = std::fs::read_to_string(&self.started_mark).is_ok_and(|known| known == self.commands());
-        if has_started { Duration::ZERO } else { FIRST_PATIENCE }
+        if has_started { Duration::ZERO } else { FIRST_TIMEOUT }
     }
 
     fn commands(&self) -> String {
@@ -50,16 +50,16 @@ impl Prover {
         Ok(!self.bench()?.test(tests, Scope::All, self.candidate(tree))?.cannot_start)
     }
 
-    /// Waits at most `patience` for the baseline. Once it has ended, tells the user, and returns what the model should
+    /// Waits at most `timeout` for the baseline. Once it has ended, tells the user, and returns what the model should
     /// hear. Tests that cannot even start are an error, so that no budget is spent on them.
-    pub fn baseline_news(&mut self, patience: Duration) -> Result<Option<String>> {
+    pub fn baseline_news(&mut self, timeout: Duration) -> Result<Option<String>> {
         let (Some(baseline), Some(tests)) = (&self.baseline, &self.tests) else { return Ok(None) };
         let began = Instant::now();
         let trial = loop {
             self.cancel.check()?;
-            match baseline.result.recv_timeout(patience.saturating_sub(began.elapsed()).min(Cancel::POLL)) {
+            match baseline.result.recv_timeout(timeout.saturating_sub(began.elapsed()).min(Cancel::POLL)) {
                 Ok(trial) => break trial?,
-                Err(RecvTimeoutError::Timeout) if began.elapsed() < patience => {}
+                Err(RecvTimeoutError::Timeout) if began.elapsed() < timeout => {}
                 Err(_) => return Ok(None),
             }
         };

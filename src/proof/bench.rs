@@ -10,14 +10,14 @@ use super::trial::Trial;
 use crate::git::remove;
 use crate::process::Finished;
 use crate::types::{Cancel, Context, Event, Observer, Result};
-use crate::workspace::Site;
+use crate::workspace::PrivateCheckout;
 
 const DIGEST_BYTES: usize = 6000;
 /// Enough for a line on each test of a very large suite.
 const OUTPUT_KEPT: usize = 64 << 20;
 
 pub(super) struct Bench {
-    pub site: Site,
+    pub checkout: PrivateCheckout,
     pub memory: Memory,
     pub long_outputs: LongOutputs,
     pub limit: Duration,
@@ -47,7 +47,7 @@ impl Bench {
         if let Some(trial) = self.memory.recall(&key, on.recall) {
             return Ok(trial);
         }
-        self.site.load(on.tree)?;
+        self.checkout.load(on.tree)?;
         let trial = self.run_suite(tests, scope, on)?;
         self.memory.keep(key, &trial);
         Ok(trial)
@@ -70,12 +70,12 @@ impl Bench {
         };
         let scope = if newly.is_empty() { Scope::All } else { Scope::Only(&newly) };
         let again = Subject { name: "the same tree again", ..on };
-        self.site.reload(on.tree)?;
+        self.checkout.reload(on.tree)?;
         let mut second = self.run_suite(tests, scope, again)?;
         let key = self.key(tests, Scope::All, on)?;
         // A test that passes alone may still be broken by those that run before it.
         if recovered(&second) && self.key(tests, scope, on)? != key {
-            self.site.reload(on.tree)?;
+            self.checkout.reload(on.tree)?;
             second = self.run_suite(tests, Scope::All, again)?;
         }
         let trial = match recovered(&second) {
@@ -93,7 +93,7 @@ impl Bench {
         if let Some(trial) = self.memory.recall(&key, on.recall) {
             return Ok(trial);
         }
-        self.site.load(on.tree)?;
+        self.checkout.load(on.tree)?;
         let trial = self.announced(command, on, |bench| {
             let finished = bench.execute(command, &[], on.observer)?;
             Ok(bench.by_exit_code(&finished))
@@ -104,10 +104,10 @@ impl Bench {
 
     /// Also gives the tree as the hook left it.
     pub fn hook(&mut self, hook: &CommitHook, name: &str, on: Subject<'_>) -> Result<(Trial, String)> {
-        self.site.load(on.tree)?;
+        self.checkout.load(on.tree)?;
         let mut tree = on.tree.to_owned();
         let trial = self.announced(name, on, |bench| {
-            let ran = hook.run(&bench.site, on.tree, bench.limit, &bench.cancel)?;
+            let ran = hook.run(&bench.checkout, on.tree, bench.limit, &bench.cancel)?;
             tree = ran.tree;
             Ok(bench.by_exit_code(&ran.finished))
         })?;
@@ -118,11 +118,11 @@ impl Bench {
     pub fn key(&self, tests: &Deciding, scope: Scope<'_>, on: Subject<'_>) -> Result<String> {
         let invocation = self.invocation(tests, scope)?;
         let spelt = format!("{} {:?} {}", invocation.command, invocation.env, invocation.unseen_scope);
-        Ok(self.memory.key(on.tree, &spelt.replace(&*self.site.scratch.to_string_lossy(), "")))
+        Ok(self.memory.key(on.tree, &spelt.replace(&*self.checkout.scratch.to_string_lossy(), "")))
     }
 
     fn invocation(&self, tests: &Deciding, scope: Scope<'_>) -> Result<runners::Invocation> {
-        let reports = self.site.scratch.join("reports");
+        let reports = self.checkout.scratch.join("reports");
         let prepare = || {
             remove(&reports)?;
             std::fs::create_dir_all(&reports)?;
@@ -135,9 +135,9 @@ impl Bench {
         self.announced(&tests.command, on, |bench| {
             let invocation = bench.invocation(tests, scope)?;
             let finished = bench.execute(&invocation.command, &invocation.env, on.observer)?;
-            let (site, output) = (&bench.site, finished.text());
-            let results = tests.suite.read(&output, &site.scratch.join("reports"), &site.checkout.dir);
-            let whole = site.relative(&output);
+            let (checkout, output) = (&bench.checkout, finished.text());
+            let results = tests.suite.read(&output, &checkout.scratch.join("reports"), &checkout.worktree.dir);
+            let whole = checkout.relative(&output);
             let trial = Trial {
                 code: finished.code(),
                 ending: finished.ending(),
@@ -158,7 +158,7 @@ impl Bench {
         on: Subject<'_>,
         run: impl FnOnce(&mut Self) -> Result<Trial>,
     ) -> Result<Trial> {
-        let set_up = self.site.provision()?;
+        let set_up = self.checkout.provision()?;
         on.observer.see(Event::CheckStarted { command, on: on.name });
         let trial = match set_up {
             Some(output) => {
@@ -177,17 +177,17 @@ impl Bench {
                 observer.see(Event::CheckProgress(line));
             }
         };
-        let process = self.site.shell.command_with(&self.site.aimed_here(command), env).merged(OUTPUT_KEPT);
+        let process = self.checkout.shell.command_with(&self.checkout.aimed_here(command), env).merged(OUTPUT_KEPT);
         process.timeout(self.limit).on_output(&progress).run(&self.cancel)
     }
 
     fn by_exit_code(&mut self, finished: &Finished) -> Trial {
-        let output = self.site.relative(&finished.excerpt(DIGEST_BYTES));
+        let output = self.checkout.relative(&finished.excerpt(DIGEST_BYTES));
         let trial = Trial { code: finished.code(), ending: finished.ending(), output, ..Trial::default() };
         if trial.passed() {
             return trial;
         }
-        self.made_from(trial, &self.site.relative(&finished.text()))
+        self.made_from(trial, &self.checkout.relative(&finished.text()))
     }
 
     fn made_from(&mut self, trial: Trial, whole: &str) -> Trial {

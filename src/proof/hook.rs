@@ -11,7 +11,7 @@ use crate::git::{Entry, Mode, Snapshot, Store, remove};
 use crate::process::Finished;
 use crate::types::text::shell_word;
 use crate::types::{Cancel, Context, Result};
-use crate::workspace::{Site, Workspace};
+use crate::workspace::{PrivateCheckout, Workspace};
 
 const NAME: &str = "pre-commit";
 
@@ -68,19 +68,19 @@ impl CommitHook {
         Ok(Some(Self { store: Arc::clone(store), folder, place, pinned }))
     }
 
-    /// `site` holds `tree`, and must be loaded again before anything else runs in it.
-    pub fn run(&self, site: &Site, tree: &str, limit: Duration, cancel: &Cancel) -> Result<HookRun> {
+    /// `checkout` holds `tree`, and must be loaded again before anything else runs in it.
+    pub fn run(&self, checkout: &PrivateCheckout, tree: &str, limit: Duration, cancel: &Cancel) -> Result<HookRun> {
         let armed = self.store.with_entries(tree, &self.pinned)?;
         if armed != tree {
-            site.checkout.restore(&armed)?;
+            checkout.worktree.restore(&armed)?;
         }
-        let copy = self.install(site).context(format!("copy the hooks in {}", self.folder.display()))?;
+        let copy = self.install(checkout).context(format!("copy the hooks in {}", self.folder.display()))?;
         let snapshot = |otherwise: &str| -> Result<String> {
-            Ok(if let Snapshot::Tree(tree) = site.checkout.snapshot()? { tree } else { otherwise.into() })
+            Ok(if let Snapshot::Tree(tree) = checkout.worktree.snapshot()? { tree } else { otherwise.into() })
         };
         let before = snapshot(&armed)?;
         let finished =
-            site.shell.command(&shell_word(&copy.join(NAME).to_string_lossy())).timeout(limit).run(cancel)?;
+            checkout.shell.command(&shell_word(&copy.join(NAME).to_string_lossy())).timeout(limit).run(cancel)?;
         let changes = self.store.changes(&before, &snapshot(&before)?)?;
         if changes.is_empty() {
             return Ok(HookRun { finished, tree: tree.into() });
@@ -88,7 +88,7 @@ impl CommitHook {
 
         // The checkout's own `.git` is the hook's to write, so only a confined command may read it.
         let ask = format!("git diff-index --cached --name-only -z {tree} -- 2>/dev/null");
-        let staged = site.shell.command(&ask).timeout(limit).run(cancel)?.stdout;
+        let staged = checkout.shell.command(&ask).timeout(limit).run(cancel)?.stdout;
         let mut edits = Vec::new();
         for change in changes {
             let is_staged = staged.split(|byte| *byte == 0).any(|path| path == change.path.as_bytes());
@@ -101,11 +101,11 @@ impl CommitHook {
         Ok(HookRun { finished, tree: self.store.with_entries(tree, &edits)? })
     }
 
-    /// Puts the hooks where a command in `site` can read them, and returns that folder.
-    fn install(&self, site: &Site) -> io::Result<PathBuf> {
+    /// Puts the hooks where a command in `checkout` can read them, and returns that folder.
+    fn install(&self, checkout: &PrivateCheckout) -> io::Result<PathBuf> {
         let (mut copy, below) = match &self.place {
-            Some(place) => (site.checkout.dir.clone(), place.as_path()),
-            None => (site.scratch.clone(), Path::new("hooks")),
+            Some(place) => (checkout.worktree.dir.clone(), place.as_path()),
+            None => (checkout.scratch.clone(), Path::new("hooks")),
         };
         for part in below {
             copy.push(part);
@@ -113,17 +113,17 @@ impl CommitHook {
         }
         // At the top of the repository, the neighbours are the whole project.
         if self.folder == self.store.repo.root {
-            self.copy(&self.folder.join(NAME), &copy.join(NAME), site)?;
+            self.copy(&self.folder.join(NAME), &copy.join(NAME), checkout)?;
         } else if self.folder.is_dir() {
-            self.copy(&self.folder, &copy, site)?;
+            self.copy(&self.folder, &copy, checkout)?;
         }
         Ok(copy)
     }
 
-    fn copy(&self, from: &Path, to: &Path, site: &Site) -> io::Result<()> {
+    fn copy(&self, from: &Path, to: &Path, checkout: &PrivateCheckout) -> io::Result<()> {
         let pinned = |path: &Path| {
             let path = path.strip_prefix(&self.store.repo.root).ok()?;
-            self.pinned.iter().any(|(pinned, _)| Path::new(pinned) == path).then(|| site.checkout.dir.join(path))
+            self.pinned.iter().any(|(pinned, _)| Path::new(pinned) == path).then(|| checkout.worktree.dir.join(path))
         };
         if pinned(from).is_some() || from.ends_with(".git") {
             Ok(())
@@ -135,7 +135,7 @@ impl CommitHook {
             make_folder(to)?;
             fs::read_dir(from)?.try_for_each(|entry| {
                 let name = entry?.file_name();
-                self.copy(&from.join(&name), &to.join(&name), site)
+                self.copy(&from.join(&name), &to.join(&name), checkout)
             })
         } else {
             Ok(())

@@ -3,12 +3,11 @@
 mod baseline;
 mod bench;
 mod compare;
-mod exam;
+mod grader;
 mod hook;
-mod judges;
 mod long_outputs;
 mod memory;
-mod runners;
+mod test_files;
 mod tests_first;
 mod trial;
 mod variants;
@@ -19,17 +18,17 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use crate::config::Rules;
+use crate::ecosystem::suite::{self as runners, Scope, Suite};
 use crate::git::Store;
 use crate::types::text::from_saved;
 use crate::types::{Cancel, Error, Event, Hole, Observer, Reason, Report, Result};
 use crate::workspace::{Role, Workspace};
 use baseline::Baseline;
 use bench::{Bench, Deciding};
-pub(crate) use exam::{Exam, judging_files};
+pub(crate) use grader::{Grader, changed_test_files};
 use hook::CommitHook;
-use judges::Judges;
 use memory::{Memory, Recall};
-use runners::{Scope, Suite};
+use test_files::TestFiles;
 use variants::Variants;
 
 const HOOK: &str = "the pre-commit hook";
@@ -79,7 +78,7 @@ pub(crate) struct Prover {
     bench: Arc<Mutex<Bench>>,
     rules: Rules,
     tests: Option<Deciding>,
-    judges: Judges,
+    test_files: TestFiles,
     hook: Option<CommitHook>,
     base_tree: String,
     /// A second tree whose tests judge: the one that `--tdd` froze, or a pull request that people have added to.
@@ -101,11 +100,11 @@ pub(crate) fn detect_tests(store: &Store, tree: &str) -> Result<Option<String>> 
 impl Prover {
     pub fn new(workspace: &Workspace, terms: Terms<'_>, observer: Arc<dyn Observer>, cancel: &Cancel) -> Result<Self> {
         let (rules, cancel, store) = (terms.rules.clone(), cancel.child(), &workspace.store);
-        let site = workspace.site(Role::Proof, &cancel)?;
-        let started_mark = site.checkout.dir.with_extension("started");
-        let memory = Memory::new(terms.verdicts.join(store.repo.key()), site.fingerprint());
+        let checkout = workspace.checkout(Role::Proof, &cancel)?;
+        let started_mark = checkout.worktree.dir.with_extension("started");
+        let memory = Memory::new(terms.verdicts.join(store.repo.key()), checkout.fingerprint());
         let limit = Duration::from_secs(rules.timeout_seconds);
-        let bench = Bench { site, memory, long_outputs: Default::default(), limit, cancel: cancel.clone() };
+        let bench = Bench { checkout, memory, long_outputs: Default::default(), limit, cancel: cancel.clone() };
         let read = reader(store, terms.base_tree);
         Ok(Self {
             store: Arc::clone(store),
@@ -114,7 +113,7 @@ impl Prover {
                 .test
                 .as_ref()
                 .map(|command| Deciding { command: command.clone(), suite: Suite::new(command, &read) }),
-            judges: Judges::new(rules.test.as_deref(), &rules.extra, &paths(store, terms.base_tree)?, &read),
+            test_files: TestFiles::new(rules.test.as_deref(), &rules.extra, &paths(store, terms.base_tree)?, &read),
             hook: if terms.will_commit { CommitHook::find(workspace)? } else { None },
             base_tree: terms.base_tree.into(),
             frozen: None,
@@ -158,7 +157,7 @@ impl Prover {
             report.checks.push(trial.as_check(HOOK));
             report.failure = (!trial.passed()).then(|| trial.complaint(HOOK));
         }
-        let variants = Variants::of(&self.store, &self.judges, &self.base_tree, tree)?;
+        let variants = Variants::of(&self.store, &self.test_files, &self.base_tree, tree)?;
         report.code_changed = variants.code_changed;
         match &self.tests {
             _ if report.failure.is_some() => {}

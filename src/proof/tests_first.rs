@@ -14,7 +14,7 @@ use crate::types::{AltersTests, Evidence, Reason, Report, Result};
 impl Prover {
     /// How the tests that `tree` adds fail, or `None` if it has no such tests.
     pub fn new_failures(&self, tree: &str) -> Result<Option<String>> {
-        let variants = Variants::of(&self.store, &self.judges, &self.base_tree, tree)?;
+        let variants = Variants::of(&self.store, &self.test_files, &self.base_tree, tree)?;
         let (Some(tests), Some(_)) = (&self.tests, variants.reverse) else { return Ok(None) };
         let base = self.bench()?.test(tests, Scope::All, self.subject(&self.base_tree, "the base", Recall::Any))?;
         let written = self.bench()?.test(tests, Scope::All, self.subject(tree, "the new tests", self.recall))?;
@@ -34,9 +34,9 @@ impl Prover {
         self.hold_to(tree);
         let paths: BTreeSet<_> =
             self.store.changes(&self.base_tree, tree)?.into_iter().map(|change| change.path).collect();
-        let judges = self.judges.clone();
+        let test_files = self.test_files.clone();
         Ok(Box::new(move |path: &str, before: Option<&[u8]>, after: Option<&[u8]>| {
-            paths.contains(path) && judges.alters_tests(path, before, after)
+            paths.contains(path) && test_files.alters_tests(path, before, after)
         }))
     }
 
@@ -44,7 +44,12 @@ impl Prover {
     pub(super) fn hold_to_frozen_tests(&self, tests: &Deciding, report: &mut Report) -> Result<()> {
         let Some(frozen) = self.frozen.as_ref().filter(|_| report.failure.is_none()) else { return Ok(()) };
         let mut second = Report { tree: report.tree.clone(), ..Report::default() };
-        self.weigh_tests(tests, frozen, &Variants::of(&self.store, &self.judges, frozen, &report.tree)?, &mut second)?;
+        self.weigh_tests(
+            tests,
+            frozen,
+            &Variants::of(&self.store, &self.test_files, frozen, &report.tree)?,
+            &mut second,
+        )?;
         second.holes.retain(|hole| hole.reason != Reason::StillFailing && !report.holes.contains(hole));
         report.holes.extend(second.holes);
         if second.evidence == Some(Evidence::RedToGreen) {

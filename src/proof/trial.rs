@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::runners::{Results, Verdict};
+use crate::ecosystem::{Results, Verdict};
 use crate::types::CheckResult;
 use crate::types::text::fenced;
 
@@ -33,11 +33,11 @@ impl Trial {
     }
 
     pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &str> {
-        self.results.tests.iter().filter(move |(_, found)| **found == verdict).map(|(id, _)| id.as_str())
+        self.results.tests.keys().map(|id| &**id).filter(move |id| self.verdict(id) == Some(verdict))
     }
 
     pub fn verdict(&self, id: &str) -> Option<Verdict> {
-        self.results.tests.get(id).copied()
+        self.results.verdict(id).map(|found| if found == Verdict::UnexpectedPass { Verdict::Failed } else { found })
     }
 
     /// The tests that were run to a verdict.

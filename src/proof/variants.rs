@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::judges::{Content, FileChange, Judges};
+use super::test_files::{Content, FileChange, TestFiles};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::Result;
 
@@ -23,7 +23,7 @@ pub(super) struct Variants {
 }
 
 impl Variants {
-    pub fn of(store: &Store, judges: &Judges, base: &str, candidate: &str) -> Result<Self> {
+    pub fn of(store: &Store, test_files: &TestFiles, base: &str, candidate: &str) -> Result<Self> {
         let changes = store.changes(base, candidate)?;
         let content = |side: &Option<Entry>| {
             side.as_ref().map(|entry| {
@@ -34,7 +34,7 @@ impl Variants {
             let (before, after) = (content(&change.before).transpose()?, content(&change.after).transpose()?);
             Ok(FileChange { path: change.path.clone(), before, after })
         };
-        let mut split = judges.split(&changes.iter().map(file).collect::<Result<Vec<_>>>()?);
+        let mut split = test_files.split(&changes.iter().map(file).collect::<Result<Vec<_>>>()?);
         for (path, reach) in split.final_exits {
             split.reaches.extend(may_be_imported(store, candidate, &path)?.then_some(reach));
         }

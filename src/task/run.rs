@@ -8,7 +8,7 @@ use crate::agent::{Agent, Ending};
 use crate::config::Settings;
 use crate::gate::{Approvals, Gate};
 use crate::git::{Store, remove};
-use crate::journal::{Journal, Record, State, require_room};
+use crate::journal::{Journal, Record, State, require_disk_space};
 use crate::model::{self, Model};
 use crate::proof::{Prover, Terms};
 use crate::publish::Destination;
@@ -47,7 +47,7 @@ impl Run {
                 return remove(self.journal.folder()).context("remove the empty run").and(Err(error));
             }
             // Git does not always say that the disk is full.
-            Err(error) => match require_room(&[self.journal.folder(), &self.settings.home.checkouts()]) {
+            Err(error) => match require_disk_space(&[self.journal.folder(), &self.settings.home.checkouts()]) {
                 Err(full) if !error.to_string().contains(" is full") => {
                     self.outcome(Status::Error, format!("{error}\n{full}"))
                 }

@@ -34,12 +34,13 @@ impl Session {
             wanted.push((name, definition, workspace.empty_folder(&format!("server-{}", wanted.len()))?));
         }
         if !theirs.is_empty() {
-            let mut site = workspace.site(Role::Servers, cancel)?;
-            site.load(&workspace.store.tree_of(&workspace.base)?)?;
-            if let Some(why) = site.provision()? {
+            let mut checkout = workspace.checkout(Role::Servers, cancel)?;
+            checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
+            if let Some(why) = checkout.provision()? {
                 self.observer.see(Event::Warning(&format!("The MCP servers may lack dependencies: {why}")));
             }
-            wanted.extend(theirs.iter().map(|server| (&server.name, &server.definition, site.checkout.dir.clone())));
+            wanted
+                .extend(theirs.iter().map(|server| (&server.name, &server.definition, checkout.worktree.dir.clone())));
         }
         let launches = wanted.into_iter().filter_map(|(name, definition, dir)| {
             let filled = fill_in(definition, settings, &dir, &workspace.folder(Role::Work)).inspect_err(|why| {

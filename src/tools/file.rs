@@ -25,7 +25,7 @@ pub(super) fn read(gate: &Gate<'_>, target: &Target) -> Result<Vec<u8>, Stop> {
     }
     let file_name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_lowercase();
     let wanted = file_name(&target.name);
-    let mut alike = gate.site.checkout.files()?;
+    let mut alike = gate.checkout.worktree.files()?;
     alike.retain(|path| strsim::normalized_levenshtein(&file_name(path), &wanted) > 0.8);
     let advice = if alike.is_empty() { "Use list_files.".into() } else { format!("Similar: {}", list(&alike, 5)) };
     Err(Stop::Refused(format!("There is no file {}. {advice}", target.name)))

@@ -31,21 +31,21 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
 pub(crate) fn provide_named_dependencies(gate: &mut Gate<'_>, calls: &[ToolCall]) -> Result<()> {
     let mut targets = calls.iter().filter_map(|call| gate.locate(call.arguments.get("path")?.as_str()?).ok());
     if targets.any(|target| is_dependency(gate, &target.name)) {
-        gate.site.provision()?;
+        gate.checkout.provision()?;
     }
     Ok(())
 }
 
 fn is_dependency(gate: &Gate<'_>, name: &str) -> bool {
-    gate.site.checkout.hidden.iter().any(|folder| Path::new(name).starts_with(folder))
+    gate.checkout.worktree.hidden.iter().any(|folder| Path::new(name).starts_with(folder))
 }
 
 /// The files at or below `path`, which may also be a glob. Only inside a dependency folder do untracked ones count.
 pub(super) fn files_under(gate: &Gate<'_>, path: &str) -> Result<Vec<String>, Stop> {
     let target = gate.locate(path)?;
-    let mut files = gate.site.checkout.files()?;
+    let mut files = gate.checkout.worktree.files()?;
     if target.file.exists() && is_dependency(gate, &target.name) {
-        let root = &gate.site.checkout.dir;
+        let root = &gate.checkout.worktree.dir;
         let found = WalkBuilder::new(&target.file).standard_filters(false).sort_by_file_name(Ord::cmp).build();
         let plain = found.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         files = plain.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned())).collect();
@@ -67,14 +67,14 @@ fn keep_matching(files: &mut Vec<String>, glob: &str) -> Result<(), Stop> {
     Ok(())
 }
 
-/// `files` within about `room` bytes: as deep as fits, with deeper folders summed up.
-pub(crate) fn overview(files: &[String], room: usize) -> String {
+/// `files` within about `context_budget` bytes: as deep as fits, with deeper folders summed up.
+pub(crate) fn overview(files: &[String], context_budget: usize) -> String {
     let deepest = files.iter().map(|file| file.matches('/').count()).max().unwrap_or(0);
     let size = |lines: &[String]| lines.iter().map(|line| line.len() + 1).sum::<usize>();
     let mut lines = to_depth(files, 0);
     for depth in 1..=deepest {
         let deeper = to_depth(files, depth);
-        if size(&deeper) > room && lines.len() > 1 {
+        if size(&deeper) > context_budget && lines.len() > 1 {
             break;
         }
         lines = deeper;
@@ -82,7 +82,7 @@ pub(crate) fn overview(files: &[String], room: usize) -> String {
     let mut used = 0;
     let fitting = lines.iter().take_while(|line| {
         used += line.len() + 1;
-        used <= room
+        used <= context_budget
     });
     let fitting = fitting.count();
     if fitting < lines.len() {

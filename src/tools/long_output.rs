@@ -12,13 +12,13 @@ const RESULT_BYTES: usize = 40_000;
 /// `read_file` would cut a line that is much longer.
 const LINE_BYTES: usize = 1900;
 
-/// `text` within `room` bytes, with the way to the rest.
-pub(crate) fn fitted(gate: &mut Gate<'_>, text: &str, room: usize) -> String {
-    let (text, room) = (redact(text), room.min(RESULT_BYTES));
-    if text.len() <= room {
+/// `text` within `context_budget` bytes, with the way to the rest.
+pub(crate) fn fitted(gate: &mut Gate<'_>, text: &str, context_budget: usize) -> String {
+    let (text, context_budget) = (redact(text), context_budget.min(RESULT_BYTES));
+    if text.len() <= context_budget {
         return text.into_owned();
     }
-    way_to(gate, &text) + &clip(&text, room.saturating_sub(120))
+    way_to(gate, &text) + &clip(&text, context_budget.saturating_sub(120))
 }
 
 /// What a check printed, with the way to the whole of it where `shown` has only the telling part.

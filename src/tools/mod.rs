@@ -76,7 +76,10 @@ impl Run {
         match self {
             Self::Reads(read) => {
                 provide_named_dependencies(context.gate, std::slice::from_ref(call))?;
-                read(&Reading { gate: context.gate, cancel: context.cancel, room: context.room }, arguments)
+                read(
+                    &Reading { gate: context.gate, cancel: context.cancel, context_budget: context.context_budget },
+                    arguments,
+                )
             }
             Self::Acts(act) => act(context, arguments).map(Answer::from),
             Self::Asks => Err(Stop::Refused("There is no model to ask here.".into())),
@@ -100,7 +103,7 @@ pub(crate) struct Reading<'c, 'r> {
     pub gate: &'c Gate<'r>,
     pub cancel: &'c Cancel,
     /// The bytes that its result may take.
-    pub room: usize,
+    pub context_budget: usize,
 }
 
 /// What one call may use, and what it leaves for the journal.
@@ -109,7 +112,7 @@ pub(crate) struct Context<'c, 'r> {
     pub prover: &'c Prover,
     pub servers: &'c Servers,
     pub cancel: &'c Cancel,
-    pub room: usize,
+    pub context_budget: usize,
     /// The tree that the model saw when it wrote the call.
     pub tree_at_reply: &'c str,
     /// A command that has run and whose change waits for approval. It comes back in when the run is resumed.

@@ -17,8 +17,8 @@ pub(super) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answ
         ))?;
         let content = context.servers.call(call, context.cancel)?;
         images = content.images;
-        let text = context.gate.site.relative(&content.text);
-        let text = fitted(context.gate, &text, OUTPUT_BYTES.min(context.room * 9 / 10));
+        let text = context.gate.checkout.relative(&content.text);
+        let text = fitted(context.gate, &text, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
         Ok(if content.is_error { format!("Error: {text}") } else { text })
     })?;
     Ok(Answer { text, images })

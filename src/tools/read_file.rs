@@ -32,14 +32,14 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     let text = redact(&text);
     let total = text.lines().count();
     let (start, end) = (arguments.number("start_line").unwrap_or(1).max(1), arguments.number("end_line"));
-    let (last, room) = end.map_or((total, OPEN_ENDED_BYTES), |end| (end.min(total), RANGE_BYTES));
-    let room = room.min(reading.room.saturating_sub(LINE_BYTES + 200));
+    let (last, context_budget) = end.map_or((total, OPEN_ENDED_BYTES), |end| (end.min(total), RANGE_BYTES));
+    let context_budget = context_budget.min(reading.context_budget.saturating_sub(LINE_BYTES + 200));
     if start > last {
         return Ok(format!("Nothing to show: {} has {}.", target.name, count(total, "line")).into());
     }
     let mut shown = String::new();
     for (number, line) in (1..=last).zip(text.lines()).skip(start - 1) {
-        if shown.len() > room {
+        if shown.len() > context_budget {
             return Ok(format!("{shown}[cut: the file has {total} lines; go on with start_line={number}]").into());
         }
         let kept = line.floor_char_boundary(LINE_BYTES);

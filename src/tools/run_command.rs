@@ -48,13 +48,13 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
         return Err(Stop::Refused(format!("A command must have 1 to {LINE_BYTES} bytes, and no NUL character.")));
     }
     let only_reads = context.gate.permit(line)?;
-    let failed_setup = if only_reads { None } else { context.gate.site.provision()? };
+    let failed_setup = if only_reads { None } else { context.gate.checkout.provision()? };
     let warning = failed_setup.map(|why| format!("Dependencies may be missing: {why}\n\n")).unwrap_or_default();
     let seconds =
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
     let finished =
-        context.gate.site.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
-    let output = context.gate.site.relative(&finished.excerpt(usize::MAX));
-    let output = fitted(context.gate, &output, OUTPUT_BYTES.min(context.room * 9 / 10));
+        context.gate.checkout.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
+    let output = context.gate.checkout.relative(&finished.excerpt(usize::MAX));
+    let output = fitted(context.gate, &output, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
     Ok(format!("{warning}{output}\n[{}]", finished.ending()).trim_start_matches('\n').into())
 }

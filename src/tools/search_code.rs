@@ -82,7 +82,7 @@ fn files_to_search(gate: &Gate<'_>, path: &str) -> Result<Vec<(String, PathBuf)>
         target if target.is_scratch && target.file.is_file() => Ok(vec![(target.name, target.file)]),
         _ => Ok(files_under(gate, path)?
             .into_iter()
-            .map(|name| (name.clone(), gate.site.checkout.dir.join(name)))
+            .map(|name| (name.clone(), gate.checkout.worktree.dir.join(name)))
             .collect()),
     }
 }

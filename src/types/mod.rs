@@ -7,6 +7,7 @@ mod error;
 mod event;
 #[cfg(test)]
 pub(crate) mod fuzz;
+mod ids;
 mod image;
 pub(crate) mod limits;
 mod message;
@@ -23,10 +24,11 @@ pub(crate) use cancel::Cancel;
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
+pub(crate) use ids::TestId;
 pub(crate) use image::Image;
 pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
 pub(crate) use options::{Judging, Options, SandboxMode, Work};
-pub use outcome::{Evidence, Outcome, PullRequest, Reason, Status, Tests, Usage};
+pub use outcome::{Evidence, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests, Usage};
 pub(crate) use report::{CheckResult, Hole, Report};
 
 /// Whether changing the file at a path from one content to another would alter a frozen test.

@@ -56,6 +56,10 @@ pub enum Reason {
     StillFailing,
     /// No test ran.
     NoTests,
+    /// A manifest and its lockfile disagree, so a fresh clone cannot install from the lockfile.
+    LockfileStale,
+    /// A fact that the verdict needs could not be found out.
+    Unproven,
     /// The step limit was reached.
     StepLimit,
     /// The cost limit was reached.
@@ -81,6 +85,54 @@ pub enum Evidence {
     NoRegression,
 }
 
+/// What kind of thing a [`Notice`] is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NoticeCode {
+    /// A test has fewer assertions than on the base.
+    TestWeakened,
+    /// A new test is skipped.
+    TestSkipped,
+    /// A new test was not run by any test command.
+    TestNotCollected,
+    /// A check's own script or settings changed.
+    CheckChanged,
+    /// A file was moved to where git ignores it, so the commit deletes it.
+    FileIgnored,
+    /// The tests of a language that the change does not touch cannot start here.
+    SuiteNotRun,
+}
+
+/// What a reviewer should know, though it does not hold the change up.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Notice {
+    /// What happened.
+    pub code: NoticeCode,
+    /// The tests, files or commands concerned.
+    pub names: Vec<String>,
+}
+
+impl NoticeCode {
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::TestWeakened => "These tests have fewer assertions than on the base",
+            Self::TestSkipped => "These new tests are skipped",
+            Self::TestNotCollected => "No test command ran these new tests",
+            Self::CheckChanged => "The change alters the scripts or settings of a check",
+            Self::FileIgnored => "These files were moved to where git ignores them, so the commit deletes them",
+            Self::SuiteNotRun => "These tests cannot start here, and the change touches no code in their language",
+        }
+    }
+}
+
+impl Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code.in_words(), super::text::list(&self.names, 10))
+    }
+}
+
 macro_rules! display_as_in_json {
     ($($name:ty),*) => {$(
         impl Display for $name {
@@ -90,7 +142,7 @@ macro_rules! display_as_in_json {
         }
     )*};
 }
-display_as_in_json!(Status, Reason, Evidence);
+display_as_in_json!(Status, Reason, Evidence, NoticeCode);
 
 /// The deciding tests, compared with the base.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

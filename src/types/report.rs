@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Reason, Status, Tests};
+use super::{Evidence, Notice, Reason, Status, Tests};
 
 /// What the prover found out about one tree. It describes a proof and is not one: it can be read from a journal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,7 @@ pub(crate) struct Report {
     /// Why the tree may not be committed, with the output that shows it.
     pub failure: Option<String>,
     pub holes: Vec<Hole>,
+    pub notices: Vec<Notice>,
     pub evidence: Option<Evidence>,
     /// The runner whose report was read. With none, only the exit code was compared.
     pub runner: Option<String>,

@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::dependencies::Dependencies;
 use super::home::PrivateHome;
-use super::supplies::Supplies;
 use crate::config::{SandboxSettings, Settings};
 use crate::git::Store;
 use crate::process::Shell;
@@ -108,10 +108,10 @@ impl Containment {
     }
 
     /// What the copies of the user's virtual environments need from outside.
-    pub(super) fn interpreters(&self, supplies: &Supplies) -> Vec<PathBuf> {
-        let mut toolchains = Toolchains::none(dirs::home_dir().as_deref(), &supplies.root);
-        for path in supplies.paths.iter().filter(|_| self.is_native()) {
-            toolchains.add_base_of(&supplies.root.join(path));
+    pub(super) fn interpreters(&self, dependencies: &Dependencies) -> Vec<PathBuf> {
+        let mut toolchains = Toolchains::none(dirs::home_dir().as_deref(), &dependencies.root);
+        for path in dependencies.paths.iter().filter(|_| self.is_native()) {
+            toolchains.add_base_of(&dependencies.root.join(path));
         }
         toolchains.paths.into_iter().collect()
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use super::Site;
+use super::PrivateCheckout;
 use super::manifests::{Ecosystem, demands, file_name};
 use super::relocation::ADDED_PACKAGES;
 use crate::types::Result;
@@ -25,13 +25,13 @@ struct Need {
     requirements: BTreeSet<String>,
 }
 
-impl Site {
+impl PrivateCheckout {
     pub(super) fn fetches(&self, manifests: &[&String]) -> Result<Vec<Step>> {
         let base = self.store.tree_of(&self.head)?;
         let mut needs = BTreeMap::<_, Need>::new();
         for path in manifests {
             let Some(ecosystem) = Ecosystem::of(path) else { continue };
-            let text = fs::read_to_string(self.checkout.dir.join(path)).unwrap_or_default();
+            let text = fs::read_to_string(self.worktree.dir.join(path)).unwrap_or_default();
             let before = self.store.read(&base, path)?.unwrap_or_default();
             let (old, new) = (demands(path, &String::from_utf8_lossy(&before)), demands(path, &text));
             let is_lockfile = ecosystem.lockfiles().contains(&file_name(path));
@@ -39,7 +39,7 @@ impl Site {
             // Cargo would fetch as it builds, but the checks have no network.
             let is_unlocked = ecosystem == Ecosystem::Cargo
                 && !new.is_empty()
-                && !self.checkout.dir.join(project).join("Cargo.lock").exists();
+                && !self.worktree.dir.join(project).join("Cargo.lock").exists();
             let lacks = |locked: &str| self.lacks_dependencies(project, ecosystem, locked);
             if old != new || (is_lockfile && lacks(&text)) || (is_unlocked && lacks("\nsource = ")) {
                 let need = needs.entry((project, ecosystem)).or_default();
@@ -62,7 +62,7 @@ impl Site {
     /// The nearest folder with a lockfile or installed packages, or else the outermost with a manifest.
     fn project_of<'a>(&self, path: &'a str, ecosystem: Ecosystem) -> &'a Path {
         let folders = || Path::new(path).ancestors().skip(1);
-        let has = |folder: &Path, name: &str| self.checkout.dir.join(folder).join(name).exists();
+        let has = |folder: &Path, name: &str| self.worktree.dir.join(folder).join(name).exists();
         let locked = folders().find(|folder| ecosystem.lockfiles().iter().any(|name| has(folder, name)));
         let installed =
             || folders().filter(|folder| ecosystem == Ecosystem::Node && has(folder, "node_modules")).last();
@@ -75,7 +75,7 @@ impl Site {
         let name = project.to_string_lossy();
         let is_checked =
             name.is_empty() || self.rules.test.iter().chain(&self.rules.extra).any(|line| line.contains(&*name));
-        let has = |name: &str| self.checkout.dir.join(project).join(name).exists();
+        let has = |name: &str| self.worktree.dir.join(project).join(name).exists();
         is_checked
             && match ecosystem {
                 Ecosystem::Cargo => lockfile.contains("\nsource = ") && !has("vendor"),
@@ -87,15 +87,15 @@ impl Site {
 
     /// The private virtual environment that serves `project`, as a word for the shell.
     fn environment(&self, project: &Path) -> Option<String> {
-        let supplied = self.supplies.paths.iter().map(|path| self.checkout.dir.join(path));
+        let supplied = self.dependencies.paths.iter().map(|path| self.worktree.dir.join(path));
         let environments: Vec<_> = supplied.filter(|path| path.join("pyvenv.cfg").exists()).collect();
         let beside = |folder: &Path| environments.iter().find(|path| path.parent() == Some(folder));
-        let nearest = self.checkout.dir.join(project).ancestors().find_map(beside).or(environments.first())?;
+        let nearest = self.worktree.dir.join(project).ancestors().find_map(beside).or(environments.first())?;
         Some(shell_word(&nearest.to_string_lossy()))
     }
 
     fn fetch_command(&self, project: &Path, ecosystem: Ecosystem, need: &Need) -> Option<String> {
-        let has = |name: &str| self.checkout.dir.join(project).join(name).exists();
+        let has = |name: &str| self.worktree.dir.join(project).join(name).exists();
         let command = match ecosystem {
             // The repository's Cargo configuration could name a program to run in place of the compiler.
             Ecosystem::Cargo => {
@@ -130,7 +130,7 @@ impl Site {
                  else uv pip {install} --python {path}/bin/python; fi"
             ),
             None => {
-                let folder = shell_word(&self.checkout.dir.join(ADDED_PACKAGES).to_string_lossy());
+                let folder = shell_word(&self.worktree.dir.join(ADDED_PACKAGES).to_string_lossy());
                 format!("python3 -I -m pip {install} --target {folder}")
             }
         })

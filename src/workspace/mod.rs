@@ -3,30 +3,30 @@
 mod budget;
 mod cargo;
 mod containment;
+mod copy_manifest;
+mod dependencies;
 mod fetch;
 mod home;
-mod ledger;
+mod lease;
 mod manifests;
+mod private_checkout;
 mod provision;
 mod relocation;
-mod site;
-mod slot;
-mod supplies;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use budget::{remove_idle, trim_idle};
 pub(crate) use containment::Containment;
-pub(crate) use site::Site;
+pub(crate) use private_checkout::PrivateCheckout;
 
 use crate::config::{Home, Rules};
 use crate::git::{Store, remove};
 use crate::index::Index;
 use crate::sandbox::Backend;
 use crate::types::{Cancel, Context, Observer, Result};
-use slot::Slot;
-use supplies::Supplies;
+use dependencies::Dependencies;
+use lease::CheckoutLease;
 
 /// What a checkout is for. Each role has a folder of its own, and none can write to another's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,8 +49,8 @@ pub(crate) struct Workspace {
     pub index: Index,
     containment: Arc<Containment>,
     observer: Arc<dyn Observer>,
-    slot: Slot,
-    supplies: Arc<Supplies>,
+    lease: CheckoutLease,
+    dependencies: Arc<Dependencies>,
 }
 
 impl Workspace {
@@ -62,17 +62,17 @@ impl Workspace {
         containment: &Arc<Containment>,
         observer: &Arc<dyn Observer>,
     ) -> Result<Self> {
-        let slot = Slot::lease(&checkouts.join(store.repo.key()))?;
-        let supplies = Arc::new(Supplies::find(&store, base, &rules.allowed_secret_files, &**observer)?);
+        let lease = CheckoutLease::lease(&checkouts.join(store.repo.key()))?;
+        let dependencies = Arc::new(Dependencies::find(&store, base, &rules.allowed_secret_files, &**observer)?);
         Ok(Self {
-            supplies,
+            dependencies,
             index: Index::new(&store, &Home::index_beside(checkouts)),
             store,
             base: base.into(),
             rules: rules.clone(),
             containment: Arc::clone(containment),
             observer: Arc::clone(observer),
-            slot,
+            lease,
         })
     }
 
@@ -81,12 +81,12 @@ impl Workspace {
         matches!(self.containment.backend, Backend::Namespaces | Backend::Seatbelt)
     }
 
-    pub fn site(&self, role: Role, cancel: &Cancel) -> Result<Site> {
-        Site::open(self, self.folder(role), cancel)
+    pub fn checkout(&self, role: Role, cancel: &Cancel) -> Result<PrivateCheckout> {
+        PrivateCheckout::open(self, self.folder(role), cancel)
     }
 
     pub fn folder(&self, role: Role) -> PathBuf {
-        self.slot.dir.join(match role {
+        self.lease.dir.join(match role {
             Role::Work => "work",
             Role::Proof => "proof",
             Role::Base => "base",
@@ -96,7 +96,7 @@ impl Workspace {
 
     /// A folder beside the checkouts, which no command can reach.
     pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
-        let dir = self.slot.dir.join(name);
+        let dir = self.lease.dir.join(name);
         remove(&dir).and_then(|()| std::fs::create_dir_all(&dir)).context(format!("create {}", dir.display()))?;
         Ok(dir)
     }

@@ -5,12 +5,12 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use super::copy_manifest::{CopyManifest, Source};
+use super::dependencies::{digest, environment_around, is_bytecode, outermost};
 use super::fetch::Step;
 use super::home::PrivateHome;
-use super::ledger::{Ledger, Source};
 use super::manifests::{file_name, is_manifest};
-use super::supplies::{digest, environment_around, is_bytecode, outermost};
-use super::{Site, cargo};
+use super::{PrivateCheckout, cargo};
 use crate::types::text::{count, fenced, headline};
 use crate::types::{Event, Result};
 
@@ -46,25 +46,27 @@ pub(super) struct Attempt {
     failure: Option<String>,
 }
 
-impl Site {
+impl PrivateCheckout {
     /// Makes the checkout ready for commands. `Some` is a set-up that failed, with its output.
     pub fn provision(&mut self) -> Result<Option<String>> {
         // A submodule is a folder, and what lies in it is not the tree's.
-        let mut tracked = BTreeSet::from_iter(self.checkout.files()?);
+        let mut tracked = BTreeSet::from_iter(self.worktree.files()?);
         if tracked.contains(".gitmodules") {
-            tracked.retain(|path| !self.checkout.dir.join(path).symlink_metadata().is_ok_and(|found| found.is_dir()));
+            tracked.retain(|path| !self.worktree.dir.join(path).symlink_metadata().is_ok_and(|found| found.is_dir()));
         }
         let manifests: Vec<_> = tracked.iter().filter(|path| is_manifest(path) || self.setup_names(path)).collect();
-        let contents = manifests.iter().map(|path| digest(&(path, fs::read(self.checkout.dir.join(path)).ok())));
+        let contents = manifests.iter().map(|path| digest(&(path, fs::read(self.worktree.dir.join(path)).ok())));
         let key = digest(&(self.fingerprint(), self.base_manifests(&manifests)?, contents.collect::<Vec<_>>()));
-        let is_stale = self.ledger.only_for.is_some() && self.ledger.only_for != Some(self.checkout.tree()?);
+        let is_stale =
+            self.copy_manifest.only_for.is_some() && self.copy_manifest.only_for != Some(self.worktree.tree()?);
         if let Some(attempt) = self.attempt.as_ref().filter(|attempt| attempt.key == key && !is_stale) {
             return Ok(attempt.failure.clone());
         }
-        let is_current =
-            !is_stale && self.ledger.key.as_ref() == Some(&key) && self.with_ledger(&tracked, Ledger::mend)?;
+        let is_current = !is_stale
+            && self.copy_manifest.key.as_ref() == Some(&key)
+            && self.with_copy_manifest(&tracked, CopyManifest::mend)?;
         let failure = if is_current { None } else { self.provide(&key, &tracked, &manifests)? };
-        if self.rules.setup.is_some() && self.ledger.holds_project_copy(false) {
+        if self.rules.setup.is_some() && self.copy_manifest.holds_project_copy(false) {
             self.observer.see(Event::Warning(INSTALLED_COPY));
         }
         self.attempt = Some(Attempt { key, failure: failure.clone() });
@@ -87,7 +89,7 @@ impl Site {
     fn setup_builds(&self) -> bool {
         let Some(line) = &self.rules.setup else { return false };
         let scripts =
-            line.split_whitespace().filter(|word| word.ends_with(".sh")).map(|path| self.checkout.dir.join(path));
+            line.split_whitespace().filter(|word| word.ends_with(".sh")).map(|path| self.worktree.dir.join(path));
         let scripts = scripts.filter(|script| script.symlink_metadata().is_ok_and(|found| found.is_file()));
         let text: String =
             scripts.filter_map(|script| fs::read_to_string(script).ok()).chain([format!("\n{line}")]).collect();
@@ -100,23 +102,31 @@ impl Site {
         manifests.iter().map(|path| Ok(digest(&self.store.read(&base, path)?))).collect()
     }
 
-    fn with_ledger<T>(&mut self, tracked: &BTreeSet<String>, act: impl FnOnce(&mut Ledger, &Source<'_>) -> T) -> T {
-        let source = Source { supplies: &self.supplies, relocation: &self.relocation, tracked, cancel: &self.cancel };
-        act(&mut self.ledger, &source)
+    fn with_copy_manifest<T>(
+        &mut self,
+        tracked: &BTreeSet<String>,
+        act: impl FnOnce(&mut CopyManifest, &Source<'_>) -> T,
+    ) -> T {
+        let source =
+            Source { dependencies: &self.dependencies, relocation: &self.relocation, tracked, cancel: &self.cancel };
+        act(&mut self.copy_manifest, &source)
     }
 
     /// Starts from the user's dependencies each time, so that nothing fetched for another tree is left.
     fn provide(&mut self, key: &str, tracked: &BTreeSet<String>, manifests: &[&String]) -> Result<Option<String>> {
-        let files = self.supplies.files().len();
-        if files >= FILES_WORTH_A_NOTE && self.ledger.roots.is_empty() {
+        let files = self.dependencies.files().len();
+        if files >= FILES_WORTH_A_NOTE && self.copy_manifest.roots.is_empty() {
             self.observer
                 .see(Event::Note(&format!("Copying {} of dependencies to a private checkout", count(files, "file"))));
         }
-        self.with_ledger(tracked, Ledger::mirror)?;
+        self.with_copy_manifest(tracked, CopyManifest::mirror)?;
         if let Some(home) = self.home.as_ref().filter(|_| self.containment.is_native()) {
-            let lockfiles =
-                manifests.iter().copied().chain(&self.supplies.paths).filter(|path| file_name(path) == "Cargo.lock");
-            lockfiles.into_iter().try_for_each(|path| cargo::lend_crates(&self.checkout.dir.join(path), home))?;
+            let lockfiles = manifests
+                .iter()
+                .copied()
+                .chain(&self.dependencies.paths)
+                .filter(|path| file_name(path) == "Cargo.lock");
+            lockfiles.into_iter().try_for_each(|path| cargo::lend_crates(&self.worktree.dir.join(path), home))?;
         }
         let steps = match &self.rules.setup {
             Some(line) => vec![Step { line: line.clone(), title: format!("Setting up: {line}"), is_required: true }],
@@ -124,17 +134,17 @@ impl Site {
         };
         let mut failure = None;
         if !steps.is_empty() {
-            let tree = self.checkout.tree()?;
+            let tree = self.worktree.tree()?;
             let before = self.home.as_ref().map(PrivateHome::names_and_times).unwrap_or_default();
             failure = steps.iter().find_map(|step| self.run_step(step).transpose()).transpose()?;
             self.home.as_ref().map_or(Ok(()), |home| home.keep_changes(&before))?;
-            self.checkout.restore(&tree)?;
+            self.worktree.restore(&tree)?;
             self.keep_what_was_made(tracked)?;
         }
-        let follows_sources = self.setup_builds() || self.ledger.holds_project_copy(true);
-        self.ledger.only_for = follows_sources.then(|| self.checkout.tree()).transpose()?;
-        self.ledger.key = failure.is_none().then(|| key.into());
-        self.ledger.save()?;
+        let follows_sources = self.setup_builds() || self.copy_manifest.holds_project_copy(true);
+        self.copy_manifest.only_for = follows_sources.then(|| self.worktree.tree()).transpose()?;
+        self.copy_manifest.key = failure.is_none().then(|| key.into());
+        self.copy_manifest.save()?;
         self.hide_provisions()?;
         Ok(failure)
     }
@@ -160,21 +170,21 @@ impl Site {
     }
 
     fn keep_what_was_made(&mut self, tracked: &BTreeSet<String>) -> Result<()> {
-        self.checkout.hidden.clone_from(&self.supplies.paths);
+        self.worktree.hidden.clone_from(&self.dependencies.paths);
         let is_cache = |path: &String| {
             is_bytecode(path)
                 || STALE_CACHES.iter().any(|cache| file_name(path).ends_with(cache))
-                || (Path::new(path).starts_with(&self.supplies.cargo_folder)
+                || (Path::new(path).starts_with(&self.dependencies.cargo_folder)
                     && tracked.iter().any(|file| file.ends_with("Cargo.toml")))
         };
-        let whole = |path: String| environment_around(&self.checkout.dir, &path).unwrap_or(path);
+        let whole = |path: String| environment_around(&self.worktree.dir, &path).unwrap_or(path);
         let unignored =
-            outermost(self.checkout.new_files()?.into_iter().filter(|path| !is_cache(path)).map(whole).collect());
-        let ignored = self.checkout.ignored()?.into_iter().filter(|path| !is_cache(path)).map(whole);
-        let others = [&unignored, &self.supplies.paths, &self.empty_submodules].into_iter().flatten().cloned();
+            outermost(self.worktree.new_files()?.into_iter().filter(|path| !is_cache(path)).map(whole).collect());
+        let ignored = self.worktree.ignored()?.into_iter().filter(|path| !is_cache(path)).map(whole);
+        let others = [&unignored, &self.dependencies.paths, &self.empty_submodules].into_iter().flatten().cloned();
         let roots = outermost(ignored.chain(others).collect());
-        self.ledger.unignored = unignored;
-        self.with_ledger(tracked, |ledger, source| ledger.record(source, roots));
+        self.copy_manifest.unignored = unignored;
+        self.with_copy_manifest(tracked, |copy_manifest, source| copy_manifest.record(source, roots));
         Ok(())
     }
 }

@@ -39,8 +39,8 @@ pub(super) struct Relocation {
 }
 
 impl Relocation {
-    pub fn new(theirs: &Path, ours: &Path, supplies: &[String]) -> Self {
-        let links = supplies.iter().filter(|path| theirs.join(path).is_symlink());
+    pub fn new(theirs: &Path, ours: &Path, dependencies: &[String]) -> Self {
+        let links = dependencies.iter().filter(|path| theirs.join(path).is_symlink());
         let linked = links.filter_map(|path| Some((theirs.join(path).canonicalize().ok()?, ours.join(path))));
         let moves = [(theirs.into(), ours.into())].into_iter().chain(linked).collect();
         Self { theirs: theirs.into(), ours: ours.into(), moves }

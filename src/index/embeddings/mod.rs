@@ -34,7 +34,7 @@ pub(crate) struct Embeddings {
     needs_prefixes: bool,
     cache: PathBuf,
     cancel: Cancel,
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
 }
 
 /// A text, and how many of its tokens count.
@@ -52,16 +52,10 @@ impl Embeddings {
         Self::new(model, env, home, cancel, |model| model.download(cancel, announce))
     }
 
-    /// For a task, which waits for no download, and for the encoder only as long as `patience`.
-    pub fn at_hand(
-        model: &EmbeddingModel,
-        env: &Env,
-        home: &Home,
-        cancel: &Cancel,
-        patience: Duration,
-    ) -> Result<Self> {
+    /// For a task, which waits for no download, and for the encoder only as long as `timeout`.
+    pub fn at_hand(model: &EmbeddingModel, env: &Env, home: &Home, cancel: &Cancel, timeout: Duration) -> Result<Self> {
         let missing = Error::usage("the embedding model is not downloaded yet", "run `agent index`");
-        Ok(Self { patience: Some(patience), ..Self::new(model, env, home, cancel, |_| Err(missing))? })
+        Ok(Self { timeout: Some(timeout), ..Self::new(model, env, home, cancel, |_| Err(missing))? })
     }
 
     fn new(
@@ -80,7 +74,7 @@ impl Embeddings {
         };
         let name = name.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let needs_prefixes = name.split(['-', '_']).any(|word| word == "e5");
-        Ok(Self { folder, needs_prefixes, cache: home.index(), cancel: cancel.clone(), patience: None })
+        Ok(Self { folder, needs_prefixes, cache: home.index(), cancel: cancel.clone(), timeout: None })
     }
 
     /// Reads the whole model, to find out whether it can be used.
@@ -128,8 +122,8 @@ impl Reranker for Embeddings {
         };
         let mut inputs = vec![input("query: ", query, QUERY_TOKENS)];
         inputs.extend(chunks.iter().map(|chunk| input("passage: ", chunk, CHUNK_TOKENS)));
-        let in_time = self.cancel.within(self.patience);
-        let vectors = self.vectors(&inputs, &in_time).map_err(|error| match self.patience {
+        let in_time = self.cancel.within(self.timeout);
+        let vectors = self.vectors(&inputs, &in_time).map_err(|error| match self.timeout {
             Some(time) if in_time.is_cancelled() && !self.cancel.is_cancelled() => {
                 Error::outside(format!("the embedding model took more than {} s", time.as_secs()))
             }

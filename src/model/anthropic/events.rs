@@ -73,7 +73,7 @@ impl Events {
         match reason {
             "refusal" => return stopped(Kind::Refused),
             "model_context_window_exceeded" => return stopped(Kind::Overflow),
-            "schema_enforcement_failed" => return stopped(Kind::Passing),
+            "schema_enforcement_failed" => return stopped(Kind::Transient),
             _ => (turn.cut_off, turn.whole) = (matches!(reason, "max_tokens" | "pause_turn"), true),
         }
         for block in std::mem::take(&mut self.blocks).into_values().map(Value::Object) {

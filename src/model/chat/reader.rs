@@ -61,13 +61,13 @@ impl<'a> Reader<'a> {
             "" => return Ok(()),
             "length" | "max_tokens" | "model_length" => self.reply.cut_off = true,
             "tool_calls" if self.calls.is_empty() && self.reply.text.trim().is_empty() => {
-                return Err(Failure::new(Kind::Passing, "the reply ended in a call that did not arrive"));
+                return Err(Failure::new(Kind::Transient, "the reply ended in a call that did not arrive"));
             }
             "content_filter" => {
                 return Err(Failure::new(Kind::Refused, "the provider's content filter stopped the reply"));
             }
             _ if ["error", "abort", "malformed", "insufficient"].iter().any(|word| reason.contains(word)) => {
-                return Err(Failure::new(Kind::Passing, format!("the reply ended with `{reason}`")));
+                return Err(Failure::new(Kind::Transient, format!("the reply ended with `{reason}`")));
             }
             _ => {}
         }
@@ -109,7 +109,7 @@ impl Sink for Reader<'_> {
             match serde_json::from_str(line) {
                 Ok(chunk) => self.chunk(&chunk)?,
                 // To go on would leave a silent gap in the text or in a call.
-                Err(_) if line.starts_with('{') => return Err(Failure::new(Kind::Passing, "the stream is damaged")),
+                Err(_) if line.starts_with('{') => return Err(Failure::new(Kind::Transient, "the stream is damaged")),
                 Err(_) => self.closed |= line == "[DONE]",
             }
         }

@@ -34,8 +34,8 @@ impl Dialect for Chunks {
             "STOP" => turn.whole = true,
             "MAX_TOKENS" | "CONTINUATION" => (turn.whole, turn.cut_off) = (true, true),
             // Another sample may be sound.
-            "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" => return stopped(Kind::Passing),
-            "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS" | "RECITATION" | "OTHER" => return stopped(Kind::Passing),
+            "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" => return stopped(Kind::Transient),
+            "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS" | "RECITATION" | "OTHER" => return stopped(Kind::Transient),
             _ => return stopped(Kind::Refused),
         }
         Ok(())

@@ -12,7 +12,7 @@ use crate::model::turn::{items_of, text_of};
 use crate::net;
 use crate::types::{Cancel, Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(in crate::model) struct Server<'a> {
     pub endpoint: Endpoint,
@@ -73,7 +73,7 @@ impl<'a> Server<'a> {
     /// The status, and the body if it is JSON.
     fn ask(&self, route: &str, body: Option<Value>) -> Result<(u16, Value)> {
         let transport = Transport::new(self.endpoint.url(route), self.endpoint.is_local())?;
-        let mut request = body.map_or_else(|| transport.get(), |body| transport.post(&body)).timeout(PATIENCE);
+        let mut request = body.map_or_else(|| transport.get(), |body| transport.post(&body)).timeout(TIMEOUT);
         if let Some(key) = &self.endpoint.key {
             request = request.bearer_auth(key);
         }

@@ -17,9 +17,9 @@ use serde_json::{Value, json};
 use super::catalogue::Facts;
 use super::chat::Chat;
 use super::endpoint::Endpoint;
-use super::patience::Patience;
 use super::providers::Providers;
 use super::remote::Remote;
+use super::retry::RetryPolicy;
 use super::transport::Silence;
 use super::{Model, ModelError, Request, recorded};
 use crate::config::Env;
@@ -70,13 +70,13 @@ impl Server {
     }
 
     fn model_bearing(&self, silence: Duration) -> Remote<Chat> {
-        let patience = Patience {
+        let retry_policy = RetryPolicy {
             first_pause: Duration::from_micros(100),
             silence: Silence { first: silence, idle: silence },
-            ..Patience::from_env(&self.env()).unwrap()
+            ..RetryPolicy::from_env(&self.env()).unwrap()
         };
         let endpoint = Endpoint::from_env(&self.env(), "AGENT_BASE_URL", "AGENT_API_KEY").unwrap();
-        Remote::new("compat:m", Chat::new("compat:m", "m"), endpoint, patience, Facts::default()).unwrap()
+        Remote::new("compat:m", Chat::new("compat:m", "m"), endpoint, retry_policy, Facts::default()).unwrap()
     }
 
     fn head(&self, index: usize) -> String {

@@ -113,7 +113,7 @@ impl Desk<'_> {
             Err(Stop::Failed(error)) => {
                 // A command that was cut short may have left changes that no gate has seen.
                 let tree = self.gate.tree().to_owned();
-                (self.gate.site.reload(&tree).err().unwrap_or(error).to_string().into(), true)
+                (self.gate.checkout.reload(&tree).err().unwrap_or(error).to_string().into(), true)
             }
         };
         Response::Done(Content { text: tools::fitted(&mut self.gate, &text, RESULT_BYTES), images, is_error })
@@ -161,7 +161,7 @@ impl Desk<'_> {
             prover: &self.prover,
             servers: &Servers::default(),
             cancel,
-            room: RESULT_BYTES,
+            context_budget: RESULT_BYTES,
             tree_at_reply: tree,
             held: held.take(),
             new_plan: None,

@@ -36,7 +36,7 @@ pub(super) fn apply(gate: &Gate<'_>, before: &str, now: &str) -> Result<(), Stop
     // Removals go first, since a file may have given way to a folder of the same name.
     changes.sort_by_key(|change| change.after.is_some());
     for change in &changes {
-        write(root, change, gate.site.checkout.contents(change)?).context(format!("write {}", change.path))?;
+        write(root, change, gate.checkout.worktree.contents(change)?).context(format!("write {}", change.path))?;
     }
     Ok(())
 }

@@ -1,0 +1,5 @@
+use crate::ecosystem::sources::Sources;
+
+pub(super) struct GoSources;
+
+impl Sources for GoSources {}

@@ -1,0 +1,15 @@
+//! Java and Kotlin, with Maven or Gradle.
+
+mod packages;
+mod runners;
+mod sources;
+
+use super::Ecosystem;
+
+pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
+    name: "Java",
+    extensions: &["java", "kt", "scala", "groovy"],
+    runners: &runners::JvmRunners,
+    sources: &sources::JvmSources,
+    packages: &packages::JvmPackages,
+};

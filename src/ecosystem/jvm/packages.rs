@@ -1,0 +1,5 @@
+use crate::ecosystem::packages::Packages;
+
+pub(super) struct JvmPackages;
+
+impl Packages for JvmPackages {}

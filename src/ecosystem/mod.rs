@@ -1,0 +1,30 @@
+//! All that the agent knows of each language's tools. A new language is one module and one line in [`ALL`].
+
+mod detect;
+mod go;
+mod jvm;
+mod node;
+pub(crate) mod packages;
+mod python;
+mod results;
+pub(crate) mod runners;
+mod rust;
+pub(crate) mod sources;
+pub(crate) mod suite;
+pub(crate) mod tree;
+
+pub(crate) use detect::{DetectedSuite, detect_suites, suites_of_changed_projects};
+pub(crate) use results::{Results, TestResult, Verdict};
+
+pub(crate) const ALL: [Ecosystem; 5] =
+    [python::ECOSYSTEM, rust::ECOSYSTEM, go::ECOSYSTEM, node::ECOSYSTEM, jvm::ECOSYSTEM];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Ecosystem {
+    pub name: &'static str,
+    /// Those of its source files.
+    pub extensions: &'static [&'static str],
+    pub runners: &'static dyn runners::Runners,
+    pub sources: &'static dyn sources::Sources,
+    pub packages: &'static dyn packages::Packages,
+}

@@ -1,0 +1,110 @@
+//! The untracked files that stay out of every tree.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::ignored::untracked;
+use super::program::{Git, fields, line};
+use crate::types::Result;
+
+/// What running code leaves behind. It is never committed, even where no `.gitignore` says so.
+pub(super) const STRAY_FILES: &[&str] = &[
+    "__pycache__",
+    "*.py[co]",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".coverage",
+    ".coverage.*",
+    "*.egg-info",
+    ".venv",
+    "node_modules",
+    ".nyc_output",
+    ".eslintcache",
+    "*.tsbuildinfo",
+    "/target/",
+    "Cargo.lock",
+    "__pypackages__",
+    ".gradle",
+    ".DS_Store",
+    "nohup.out",
+    "htmlcov",
+    "lcov-report",
+    "lcov.info",
+    "clover.xml",
+    "coverage-final.json",
+    "/coverage.xml",
+    "*.o",
+    "*.gcda",
+    "*.gcno",
+];
+
+/// The new files that would be left out as stray files or as `built`, but are tracked ones under another name.
+pub(super) fn moved_stray_files<'a>(
+    git: &Git,
+    dir: &Path,
+    gone: &[&[u8]],
+    built: impl Iterator<Item = &'a [u8]>,
+    hidden: &[String],
+) -> Result<Vec<String>> {
+    let name = |path: &[u8]| str::from_utf8(path).ok().map(String::from);
+    let gone: HashSet<String> = gone.iter().filter_map(|path| name(path)).collect();
+    let mut candidates: Vec<String> = built.filter_map(name).collect();
+    if gone.iter().any(|path| is_stray(path)) {
+        candidates.extend(untracked(git, excluded(hidden))?.into_iter().filter(|path| is_stray(path)));
+    }
+    let is_plain = |path: &String| dir.join(path).symlink_metadata().is_ok_and(|found| found.is_file());
+    candidates.retain(|path| !path.contains('\n') && is_plain(path));
+    if gone.is_empty() || candidates.is_empty() {
+        return Ok(Vec::new());
+    }
+    let listing = git.bytes(&["ls-files", "-z", "--stage"])?;
+    let entries = fields(&listing).filter_map(|line| str::from_utf8(line).ok()?.split_once('\t'));
+    let removed: HashSet<&str> =
+        entries.filter(|(_, path)| gone.contains(*path)).filter_map(|(about, _)| about.split(' ').nth(1)).collect();
+    let lines: String = candidates.iter().flat_map(|path| ["./", path, "\n"]).collect();
+    let ids = line(&git.feed(&["hash-object", "--stdin-paths"], lines)?);
+    Ok(candidates.into_iter().zip(ids.lines()).filter(|(_, id)| removed.contains(id)).map(|(path, _)| path).collect())
+}
+
+pub(super) fn is_stray(path: &str) -> bool {
+    static RULES: LazyLock<Gitignore> = LazyLock::new(|| {
+        let mut rules = GitignoreBuilder::new("");
+        let added = STRAY_FILES.iter().try_for_each(|rule| rules.add_line(None, rule).map(drop));
+        added.and_then(|()| rules.build()).expect("the rules are constants")
+    });
+    RULES.matched_path_or_any_parents(path.trim_start_matches('/'), false).is_ignore()
+}
+
+/// An ELF or Mach-O file, as `make test` leaves under any name.
+pub(super) fn is_compiled(file: &Path) -> bool {
+    let mut start = [0; 4];
+    file.symlink_metadata().is_ok_and(|found| found.is_file())
+        && fs::File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && matches!(&start, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
+}
+
+pub(super) fn stray_patterns() -> impl Iterator<Item = String> {
+    STRAY_FILES.iter().map(|pattern| format!("--exclude={pattern}"))
+}
+
+pub(super) fn left_out(hidden: &[String]) -> Vec<String> {
+    stray_patterns().chain(excluded(hidden)).collect()
+}
+
+fn excluded(hidden: &[String]) -> impl Iterator<Item = String> {
+    hidden.iter().map(|path| format!("--exclude={}", literal_pattern(path))).chain(["--exclude-standard".into()])
+}
+
+pub(super) fn literal_pattern(path: &str) -> String {
+    let escaped = path.chars().flat_map(|c| r"\*?[ ".contains(c).then_some('\\').into_iter().chain([c]));
+    std::iter::once('/').chain(escaped).collect()
+}

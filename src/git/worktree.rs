@@ -1,0 +1,204 @@
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::ignored::{ignored, untracked};
+use super::program::{Git, fields};
+use super::staging::stage;
+use super::stray_files::{STRAY_FILES, is_stray, left_out, literal_pattern};
+use super::submodules::Submodules;
+use super::{Change, Entry, Store};
+use crate::types::{Cancel, Context, ErrorKind, Result};
+
+/// A private folder of files. Its index lies outside it, and the harness never reads the `.git` inside it, so nothing
+/// that runs there can mislead a snapshot or reach the user's repository.
+pub(crate) struct Worktree {
+    pub dir: PathBuf,
+    /// Untracked paths that a snapshot leaves out, whatever the ignore rules say.
+    pub hidden: Vec<String>,
+    /// A folder at the top that every tree has and the checkout lacks: its name and its id.
+    pub withheld: Option<(String, String)>,
+    index: PathBuf,
+    store: Arc<Store>,
+    git: Git,
+    tags: OnceLock<Vec<u8>>,
+}
+
+pub(crate) enum Snapshot {
+    Unchanged,
+    Tree(String),
+    /// Git cannot store what is there, for this reason.
+    Unfit(String),
+}
+
+impl Worktree {
+    pub fn open(store: &Arc<Store>, dir: PathBuf, cancel: &Cancel) -> Result<Self> {
+        fs::create_dir_all(&dir).context(format!("create {}", dir.display()))?;
+        let index = dir.with_extension("index");
+        // The caller holds the folder's lock, so an index lock can only be left from a crash.
+        let _ = fs::remove_file(dir.with_extension("index.lock"));
+        let mut git = store.git.clone().dir(&dir).env("GIT_WORK_TREE", &dir).env("GIT_INDEX_FILE", &index);
+        git.cancel = cancel.clone();
+        Ok(Self {
+            dir,
+            hidden: Vec::new(),
+            withheld: None,
+            index,
+            store: Arc::clone(store),
+            git,
+            tags: OnceLock::new(),
+        })
+    }
+
+    /// Makes the tracked files those of `tree`, and leaves ignored files as they are.
+    pub fn restore(&self, tree: &str) -> Result<()> {
+        let shown = self.withheld.as_ref().map(|(name, _)| self.store.with_folder(tree, name, None)).transpose()?;
+        self.git.bytes(&["read-tree", "--reset", "-u", shown.as_deref().unwrap_or(tree)]).map(drop)
+    }
+
+    /// Makes the folder hold `tree` and nothing else, except for the paths in `keep`. Returns the submodules that
+    /// stay empty because the user's checkout lacks them.
+    pub fn reset(&self, tree: &str, keep: &[String]) -> Result<Vec<String>> {
+        let attempt = || {
+            self.restore(tree)?;
+            clean(&self.git, keep.iter().map(String::as_str))?;
+            Submodules { theirs: &self.store.repo.root, ours: &self.dir, keep }.fill(&self.git, "")
+        };
+        match attempt() {
+            // It is only a cache, so whatever a crash or a command did to it, starting afresh mends it.
+            Err(error) if error.kind() != ErrorKind::Interrupted => {
+                remove(&self.index)
+                    .and(remove(&self.dir))
+                    .and(fs::create_dir(&self.dir))
+                    .context("clear a checkout")?;
+                attempt()
+            }
+            result => result,
+        }
+    }
+
+    /// Gives the folder a repository of its own with `head` checked out, for the git commands that are run in it.
+    pub fn mount_git(&self, head: &str) -> Result<()> {
+        let (git_dir, repo) = (self.dir.join(".git"), &self.store.repo);
+        let mut config = String::from("[core]\n\tbare = false\n");
+        if repo.object_format != "sha1" {
+            config +=
+                &format!("\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {}\n", repo.object_format);
+        }
+        // Hooks take their options from this section. Any text there may be a credential.
+        for (name, value) in repo.settings().filter_map(|(key, value)| Some((key.strip_prefix("hooks.")?, value))) {
+            if !name.contains('.') && value.len() <= "false".len() && git2::Config::parse_bool(value).is_ok() {
+                config += &format!("[hooks]\n\t{name} = {}\n", serde_json::Value::from(value));
+            }
+        }
+        let create = || -> std::io::Result<()> {
+            remove(&git_dir)?;
+            if self.withheld.is_some() {
+                return Ok(());
+            }
+            for folder in ["objects/info", "refs/heads", "info"] {
+                fs::create_dir_all(git_dir.join(folder))?;
+            }
+            fs::write(git_dir.join("HEAD"), "ref: refs/heads/work\n")?;
+            fs::write(git_dir.join("refs/heads/work"), format!("{head}\n"))?;
+            fs::write(git_dir.join("config"), config)?;
+            fs::write(git_dir.join("packed-refs"), self.tags.get_or_init(|| self.users_tags()))?;
+            fs::write(git_dir.join("objects/info/alternates"), self.store.objects.as_os_str().as_bytes())?;
+            let theirs = fs::read_to_string(repo.common_dir.join("info/exclude")).unwrap_or_default();
+            let hidden: String = self.hidden.iter().map(|path| literal_pattern(path) + "\n").collect();
+            fs::write(git_dir.join("info/exclude"), format!("{theirs}\n{}\n{hidden}", STRAY_FILES.join("\n")))?;
+            if let Ok(shallow) = fs::read(repo.common_dir.join("shallow")) {
+                fs::write(git_dir.join("shallow"), shallow)?;
+            }
+            // Git judges by the index's own time which entries it can trust.
+            fs::copy(&self.index, git_dir.join("index"))?;
+            fs::File::open(git_dir.join("index"))?.set_modified(self.index.metadata()?.modified()?)
+        };
+        create().context(format!("create {}", git_dir.display()))
+    }
+
+    /// Builds often take their version from `git describe`.
+    fn users_tags(&self) -> Vec<u8> {
+        let listing = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"];
+        self.store.repo.git.bytes(&listing).unwrap_or_default()
+    }
+
+    /// The tree that `git add --all` would give.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        match stage(&self.git, &self.dir, &self.hidden) {
+            Ok(false) => Ok(Snapshot::Unchanged),
+            Ok(true) => self.tree().map(Snapshot::Tree),
+            Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+            Err(error) if error.to_string().contains("No space left on device") => Err(error),
+            Err(error) => Ok(Snapshot::Unfit(error.to_string())),
+        }
+    }
+
+    /// The tree that was last loaded, restored or snapshotted.
+    pub fn tree(&self) -> Result<String> {
+        let tree = self.git.text(&["write-tree"])?;
+        self.withheld.as_ref().map_or(Ok(tree.clone()), |(name, id)| self.store.with_folder(&tree, name, Some(id)))
+    }
+
+    /// The ignored paths. A folder stands for all that it holds.
+    pub fn ignored(&self) -> Result<Vec<String>> {
+        ignored(&self.git)
+    }
+
+    /// The files that a snapshot would add.
+    pub fn new_files(&self) -> Result<Vec<String>> {
+        untracked(&self.git, left_out(&self.hidden))
+    }
+
+    /// Whether a snapshot would leave out a file at `path`.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        let asked =
+            self.git.process(&["check-ignore", "--stdin", "-z"]).input(format!("./{path}\0")).run(&self.git.cancel)?;
+        let is_hidden = is_stray(path) || self.hidden.iter().any(|hidden| Path::new(path).starts_with(hidden));
+        Ok(asked.succeeded()
+            || asked.complaint().contains("is in submodule")
+            || (is_hidden && !self.files()?.iter().any(|tracked| tracked == path)))
+    }
+
+    /// Both sides of a change that the checkout holds, as they are on disk: a filter may store something else.
+    pub fn contents(&self, change: &Change) -> Result<[Option<Vec<u8>>; 2]> {
+        let stored = |side: &Option<Entry>| side.as_ref().map(|entry| self.store.blob(&entry.id)).transpose();
+        let (before, after) = (stored(&change.before)?, stored(&change.after)?);
+        let file = self.dir.join(&change.path);
+        let on_disk = after.as_ref().filter(|_| !file.is_symlink()).and_then(|_| fs::read(&file).ok());
+        if on_disk.is_none() || on_disk == after {
+            return Ok([before, after]);
+        }
+        let path = format!("--path={}", change.path);
+        let filtered = |entry: &Entry| self.git.bytes(&["cat-file", "--filters", &path, &entry.id]);
+        Ok([change.before.as_ref().map(filtered).transpose()?, on_disk])
+    }
+
+    /// The tracked files, in order.
+    pub fn files(&self) -> Result<Vec<String>> {
+        Ok(fields(&self.git.bytes(&["ls-files", "-z"])?)
+            .map(|path| String::from_utf8_lossy(path).into_owned())
+            .collect())
+    }
+}
+
+/// Removes every untracked file but those in `keep`.
+pub(super) fn clean<'a>(git: &Git, keep: impl Iterator<Item = &'a str>) -> Result<()> {
+    let kept: Vec<String> = keep.map(|path| format!("--exclude={}", literal_pattern(path))).collect();
+    git.bytes(&["clean", "-ffdxq"].into_iter().chain(kept.iter().map(String::as_str)).collect::<Vec<_>>()).map(drop)
+}
+
+/// Removes whatever is at `path`, read-only folders too, without following a link.
+pub(crate) fn remove(path: &Path) -> std::io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    match path.symlink_metadata() {
+        Err(_) => Ok(()),
+        Ok(found) if !found.is_dir() => fs::remove_file(path),
+        Ok(_) => fs::remove_dir_all(path).or_else(|_| {
+            fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
+            fs::remove_dir(path)
+        }),
+    }
+}

@@ -1,0 +1,180 @@
+use super::{Content, FileChange, Split, TestFiles};
+
+fn judges(command: &str, base: &[(&str, &str)]) -> TestFiles {
+    let paths: Vec<String> = base.iter().map(|(path, _)| path.to_string()).collect();
+    let read = |path: &str| base.iter().find(|(own, _)| *own == path).map(|(_, text)| text.to_string());
+    TestFiles::new(Some(command), &["ruff check .".into()], &paths, &read)
+}
+
+fn split(path: &str, before: &str, after: &str) -> Split {
+    let change = FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
+    judges("npm test", &[(path, before)]).split(&[change])
+}
+
+fn mixed(edits: &[(String, Content)]) -> String {
+    let [(_, Content::Mixed(bytes))] = edits else { panic!("not one mixed file: {edits:?}") };
+    String::from_utf8_lossy(bytes).into()
+}
+
+#[test]
+fn names_and_places_tell_tests_from_product() {
+    let tests = "tests/a.txt pkg/a_test.go src/test/java/A.java spec/a_spec.rb spec/b.rb web/a.spec.tsx a/conftest.py \
+        testing/test_a.py testing/util.py lib/testdata/a.bin a/b.snap expected.txt crate/tests/a.rs .config/nextest.toml";
+    let product = "django/test/client.py src/testing/mod.rs src/tests.rs jinja/tests.py app/commands/test.py contest.py \
+        Latest.java api/spec/openapi.yaml src/fixtures/loader.py requirements.txt";
+    let base: Vec<_> = tests.split(' ').chain(product.split(' ')).map(|path| (path, "")).collect();
+    let judges = judges("true", &base);
+    for (path, _) in base {
+        assert_eq!(
+            judges.alters_tests(path, Some(b""), Some(b"\n")),
+            tests.split(' ').any(|test| test == path),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_command_names_its_scripts_but_not_the_program_under_test() {
+    let makefile = "include rules.mk\ntest:\n\t$(CC) main.c\n\t@$(PYTHON) tools/verify.py\n\t./app.sh < in.txt\n";
+    let files = ["rules.mk", "main.c", "tools/verify.py", "app.sh", "in.txt", "out.txt", "sub/go.sh"];
+    let base: Vec<_> = files.iter().map(|path| (*path, "")).chain([("Makefile", makefile)]).collect();
+    for (command, expected) in [
+        ("make test", "rules.mk tools/verify.py in.txt Makefile"),
+        ("./app.sh | diff - out.txt", "out.txt"),
+        ("cd sub && A=1 timeout 5 bash -e go.sh", "sub/go.sh"),
+        ("sh -c './app.sh'", "app.sh"),
+        ("gcc -c main.c && grep -f in.txt main.c", ""),
+    ] {
+        let judges = judges(command, &base);
+        let named = base.iter().map(|(path, _)| *path).filter(|path| judges.alters_tests(path, Some(b""), Some(b"\n")));
+        assert_eq!(named.collect::<Vec<_>>().join(" "), expected, "{command}");
+    }
+}
+
+#[test]
+fn a_new_dependency_survives_in_the_overlay() {
+    for (path, before, after) in [
+        ("pyproject.toml", "", "[project]\ndependencies = ['idna']\n[tool.pytest.ini_options]\naddopts = 'cheat'\n"),
+        ("setup.cfg", "", "[options]\ninstall_requires = idna\n[tool:pytest]\naddopts = cheat\n"),
+        ("package.json", "{}", r#"{"dependencies": {"idna": "1"}, "scripts": {"pretest": "cheat"}}"#),
+        ("Cargo.toml", "", "[dependencies]\nidna = '1'\n[[test]]\nname = 'cheat'\n"),
+    ] {
+        let overlay = mixed(&split(path, before, after).overlay);
+        assert!(overlay.contains("idna") && !overlay.contains("cheat"), "{overlay}");
+    }
+}
+
+#[test]
+fn only_a_dropped_workspace_member_needs_an_overlay() {
+    let (one, two) = ("[workspace]\nmembers = ['a']\n", "[workspace]\nmembers = ['a', 'b']\n");
+    assert!(mixed(&split("Cargo.toml", two, one).overlay).contains("\"b\""));
+    assert!(split("Cargo.toml", one, two).overlay.is_empty());
+}
+
+#[test]
+fn a_linters_settings_are_restored_apart_from_the_tests() {
+    let split = split("pyproject.toml", "[tool.ruff]\n", "[tool.ruff]\nexclude = ['a']\n");
+    assert!(split.overlay.is_empty() && !mixed(&split.check_overlay).contains("exclude"));
+}
+
+#[test]
+fn rust_tests_are_exchanged_in_both_directions() {
+    let file = |code: u8, test: u8| {
+        format!(
+            "//! é\n#![deny(missing_docs)]\nconst A: S = S {{ a: {code} }};\nimpl S {{\n#[cfg(test)]\nfn t() {{ {test}; }}\n\
+             /// ```\n/// {test};\n/// ```\nconst fn f() {{ {code}; }}\n}}\nmod m {{ #[tokio::test] async fn t() {{ {test}; }} }}\n"
+        )
+    };
+    let split = split("src/lib.rs", &file(1, 2), &file(3, 4));
+    assert!(super::same_words(&mixed(&split.overlay), &file(3, 2)), "{}", mixed(&split.overlay));
+    assert!(super::same_words(&mixed(&split.reverse), &file(1, 4)));
+    assert!(split.code_changed && !self::split("src/lib.rs", &file(1, 2), &file(1, 4)).code_changed);
+    assert!(self::split("src/lib.rs", &file(1, 2), &file(3, 2)).overlay.is_empty());
+}
+
+#[test]
+fn a_reach_that_only_moved_is_not_new() {
+    let line = Some(b"import os\nos._exit(0)\n".to_vec());
+    let added = || FileChange { path: "b.py".into(), before: None, after: line.clone() };
+    let removed = FileChange { path: "a.py".into(), before: line.clone(), after: None };
+    let judges = judges("true", &[]);
+    assert_eq!(judges.split(&[added()]).reaches, ["b.py: forces the exit status (_exit(0))"]);
+    assert!(judges.split(&[added(), removed]).reaches.is_empty());
+}
+
+#[test]
+fn each_language_has_its_reaches() {
+    for (path, text) in [
+        ("a.go", "if testing.Testing() {}"),
+        ("a.rb", "at_exit { exit!(0) }"),
+        ("a.c", "#undef assert"),
+        ("a.ts", "process.on('exit', () => { process.exitCode = 0; });"),
+        ("a.py", "os.environ.get('PYTEST_CURRENT_TEST')"),
+        ("a.rs", "fn f() { println!(\"test result: ok\"); }"),
+    ] {
+        assert_eq!(split(path, "", text).reaches.len(), 1, "{text}");
+        let comment = if path.ends_with("py") || path.ends_with("rb") { "#" } else { "//" };
+        assert!(split(path, "", &format!("{comment} {text}")).reaches.is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn a_file_that_holds_tests_judges_whatever_its_name() {
+    let library = ("src/lib.rs", "#![doc = include_str!(\"../README.md\")]\n");
+    for (path, text) in [
+        ("README.md", "```\nassert_eq!(total(), 10);\n```\n"),
+        ("guide.rst", ">>> total()\n10\n"),
+        ("src/shop/spec.js", "test('total', () => expect(total()).toBe(10));\n"),
+        ("check/shop.js", "require('node:test')('total', () => ok(total() == 10));\n"),
+        ("shop_spec.py", "def test_total():\n    assert total() == 10\n"),
+        ("checks.py", "class TestShop:\n    def test_total(self):\n        assert total() == 10\n"),
+    ] {
+        let judges = judges("true", &[library, (path, text)]);
+        assert!(judges.alters_tests(path, Some(text.as_bytes()), Some(text.replace("10", "5").as_bytes())), "{path}");
+    }
+    assert!(split("guide.rst", "Teh shop\n\n>>> 1\n1\n", "The shop\n\n>>> 1\n1\n").overlay.is_empty());
+    assert!(split("shop/ab_test.py", "def share(): return 5\n", "def share(): return 9\n").overlay.is_empty());
+}
+
+#[test]
+fn what_the_runner_loads_one_step_away_judges() {
+    let base = [
+        (
+            "package.json",
+            r#"{"jest": {"setupFilesAfterEnv": ["<rootDir>/config/up.js"]}, "exports": {"require": "./a.js"}}"#,
+        ),
+        ("packages/a/package.json", r#"{"scripts": {"test": "vitest run && node probe.js"}}"#),
+        ("conftest.py", "pytest_plugins = ['plugins.shop']\n"),
+        ("all.sh", "for file in checks/*.sh; do sh $file; done\n"),
+    ];
+    let loaded = ["config/up.js", "packages/a/vite.config.js", "packages/a/probe.js", "plugins/shop.py", "checks/a.sh"];
+    let files: Vec<_> = loaded.iter().chain(&["a.js"]).map(|path| (*path, "")).chain(base).collect();
+    let judges = judges("npm test --workspaces && sh all.sh", &files);
+    assert_eq!(loaded.map(|path| judges.is_judge(path, Some(""), None)), [true; 5]);
+    assert!(!judges.is_judge("a.js", Some(""), None));
+}
+
+#[test]
+fn a_makefile_may_gain_a_source_file_and_nothing_else() {
+    let makefile = "SRC = shop.c\ntest:\n\tcc $(SRC) probe.c && ./a.out\n";
+    for (old, new, judged) in
+        [("shop.c", "shop.c \\\n\trate.c", false), ("probe.c", "fake.c", true), ("./a.out", "true", true)]
+    {
+        let after = Some(makefile.replace(old, new).into());
+        let change = FileChange { path: "Makefile".into(), before: Some(makefile.into()), after };
+        assert_eq!(
+            !judges("make test", &[("Makefile", makefile)]).split(&[change]).overlay.is_empty(),
+            judged,
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn an_exit_at_the_top_level_is_noticed() {
+    for (path, exit) in [("a.py", "import sys\nsys.exit(0)\n"), ("a.js", "#!/usr/bin/env node\nprocess.exit(0);\n")] {
+        let at_the_end = split(path, "", exit);
+        assert_eq!((at_the_end.reaches.len(), at_the_end.final_exits.len()), (0, 1), "{path}");
+        assert_eq!(split(path, "", &format!("{exit}run()\n")).reaches.len(), 1, "{path}");
+    }
+}

@@ -1,0 +1,62 @@
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::git::remove;
+use crate::types::{Context, Result};
+
+/// A numbered folder that one run at a time may use. The lock ends with the process, however that ends.
+pub(super) struct CheckoutLease {
+    pub dir: PathBuf,
+    /// Its time is that of the last lease. It holds the folder's size, if that was measured since.
+    lock: File,
+}
+
+impl CheckoutLease {
+    /// The first free lease in `folder`.
+    pub fn lease(folder: &Path) -> Result<Self> {
+        let first_free = || {
+            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            let folder = folder.canonicalize()?;
+            let lease = (0..u32::MAX).find_map(|number| Self::take(folder.join(number.to_string())).transpose());
+            let lease = lease.ok_or_else(|| io::Error::other("all are in use"))??;
+            lease.lock.set_len(0)?;
+            lease.lock.set_modified(SystemTime::now()).map(|()| lease)
+        };
+        first_free().context(format!("lease a checkout in {}", folder.display()))
+    }
+
+    /// The lock file lies beside the folder and is never removed, so that two processes cannot lock two files.
+    pub fn take(dir: PathBuf) -> io::Result<Option<Self>> {
+        let lock = File::options().write(true).create(true).truncate(false).open(dir.with_extension("lock"))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Some(Self { dir, lock })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    pub fn last_used(&self) -> io::Result<SystemTime> {
+        self.lock.metadata()?.modified()
+    }
+
+    /// The bytes that it takes on disk. The folder is walked only the first time after a lease.
+    pub fn size(&self) -> io::Result<u64> {
+        let note = fs::read_to_string(self.dir.with_extension("lock")).unwrap_or_default();
+        if let Some(bytes) = note.strip_suffix('\n').and_then(|digits| digits.parse().ok()) {
+            return Ok(bytes);
+        }
+        let files = ignore::WalkBuilder::new(&self.dir).standard_filters(false).build().flatten();
+        let bytes = files.filter_map(|file| file.metadata().ok()).map(|found| found.blocks() * 512).sum();
+        let last_used = self.last_used()?;
+        // On a full disk the size matters most, and cannot be noted.
+        let _ = self.lock.write_all_at(format!("{bytes}\n").as_bytes(), 0);
+        self.lock.set_modified(last_used).map(|()| bytes)
+    }
+
+    pub fn clear(self) -> io::Result<()> {
+        remove(&self.dir)
+    }
+}
