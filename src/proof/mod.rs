@@ -42,6 +42,11 @@ impl Proof {
         self
     }
 
+    pub fn with_notice(mut self, notice: crate::types::Notice) -> Self {
+        self.0.notices.push(notice);
+        self
+    }
+
     /// The proof that another machine reports, if it is one, and is for `tree`.
     pub fn attested(report: Report, tree: &str) -> Option<Self> {
         (report.tree == tree && report.failure.is_none()).then_some(Self(report))
@@ -95,6 +100,12 @@ pub(crate) struct Prover {
 /// The repository's own test command, judging by the files of `tree`.
 pub(crate) fn detect_tests(store: &Store, tree: &str) -> Result<Option<String>> {
     Ok(runners::detect(&paths(store, tree)?, &reader(store, tree), &store.repo.root))
+}
+
+/// The main test command of the project around `folder`, judging by the files of `tree`.
+pub(crate) fn detect_tests_in(store: &Store, tree: &str, folder: &str) -> Result<Option<String>> {
+    let files = crate::ecosystem::tree::TreeFiles { paths: &paths(store, tree)?, read: &reader(store, tree) };
+    Ok(crate::ecosystem::detect_suites(files, folder, &store.repo.root).into_iter().next().map(|suite| suite.command))
 }
 
 impl Prover {

@@ -23,6 +23,8 @@ pub(crate) struct Report {
     pub allowed_edits: Vec<String>,
     /// Whether the change goes beyond tests and documents.
     pub code_changed: bool,
+    /// Files that the change adds, and that its tests write to as they run.
+    pub test_outputs: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
