@@ -63,7 +63,7 @@ pub(super) fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<bool> {
 }
 
 /// A file that was committed with CRLF before an attribute asked for LF looks changed to git, though nobody touched it.
-fn is_as_checked_out(git: &Git, file: &Path, path: &str) -> bool {
+pub(super) fn is_as_checked_out(git: &Git, file: &Path, path: &str) -> bool {
     let Some(found) = file.symlink_metadata().ok().filter(|found| found.is_file()) else { return false };
     let Some(bytes) = fs::read(file).ok().filter(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n")) else {
         return false;

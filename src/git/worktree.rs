@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::ignored::{ignored, untracked};
 use super::program::{Git, fields};
-use super::staging::stage;
+use super::staging::{is_as_checked_out, stage};
 use super::stray_files::{STRAY_FILES, is_stray, left_out, literal_pattern};
 use super::submodules::Submodules;
 use super::{Change, Entry, Store};
@@ -173,6 +173,13 @@ impl Worktree {
         let path = format!("--path={}", change.path);
         let filtered = |entry: &Entry| self.git.bytes(&["cat-file", "--filters", &path, &entry.id]);
         Ok([change.before.as_ref().map(filtered).transpose()?, on_disk])
+    }
+
+    /// The tracked files that are gone, or whose content or mode is not the tree's.
+    pub fn modified(&self) -> Result<Vec<String>> {
+        let listing = self.git.bytes(&["ls-files", "-z", "--modified"])?;
+        let paths = fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned());
+        Ok(paths.filter(|path| !is_as_checked_out(&self.git, &self.dir.join(path), path)).collect())
     }
 
     /// The tracked files, in order.

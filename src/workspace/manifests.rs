@@ -77,6 +77,10 @@ impl Ecosystem {
     }
 }
 
+pub(crate) fn is_lockfile(path: &str) -> bool {
+    Ecosystem::of(path).is_some_and(|ecosystem| ecosystem.lockfiles().contains(&file_name(path)))
+}
+
 pub(super) fn is_manifest(path: &str) -> bool {
     Ecosystem::of(path).is_some() || OTHERS.contains(&file_name(path))
 }

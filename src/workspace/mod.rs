@@ -12,13 +12,17 @@ mod manifests;
 mod private_checkout;
 mod provision;
 mod relocation;
+mod written_files;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use budget::{remove_idle, trim_idle};
 pub(crate) use containment::Containment;
+pub(crate) use manifests::is_lockfile;
 pub(crate) use private_checkout::PrivateCheckout;
+pub(crate) use provision::SetUp;
+pub(crate) use written_files::WrittenFile;
 
 use crate::config::{Home, Rules};
 use crate::git::{Store, remove};

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::copy_manifest::CopyManifest;
 use super::dependencies::Dependencies;
 use super::home::PrivateHome;
-use super::provision::Attempt;
+use super::provision::{Attempt, SetUp};
 use super::relocation::Relocation;
+use super::written_files::{self, WrittenFile};
 use super::{Containment, Workspace, cargo};
 use crate::config::Rules;
 use crate::git::{Store, Worktree, remove};
@@ -34,6 +35,7 @@ pub(crate) struct PrivateCheckout {
     pub(super) empty_submodules: Vec<String>,
     pub(super) observer: Arc<dyn Observer>,
     pub(super) cancel: Cancel,
+    started: std::time::SystemTime,
 }
 
 impl PrivateCheckout {
@@ -71,6 +73,7 @@ impl PrivateCheckout {
             dependencies,
             relocation,
             attempt: None,
+            started: std::time::SystemTime::UNIX_EPOCH,
             empty_submodules: Vec::new(),
             observer: Arc::clone(&workspace.observer),
             cancel: cancel.clone(),
@@ -106,6 +109,19 @@ impl PrivateCheckout {
         self.relocation.write_python_hook(self.rules.setup.is_some())?;
         self.home.as_ref().map_or(Ok(()), PrivateHome::tidy)?;
         self.hide_provisions()
+    }
+
+    /// Makes the checkout hold `tree`, such that a run depends on that, its environment and its command alone.
+    pub fn prepare_test_run(&mut self, tree: &str) -> Result<SetUp> {
+        self.load(tree)?;
+        let failure = self.provision()?;
+        self.started = written_files::now(&self.worktree)?;
+        Ok(SetUp { failure, ..SetUp::default() })
+    }
+
+    /// The tracked files that were written to or deleted since [`Self::prepare_test_run`].
+    pub fn written_files(&self) -> Result<Vec<WrittenFile>> {
+        written_files::since(self.started, &self.worktree, &self.worktree.files()?)
     }
 
     /// Changes when something outside the tree does that can change a verdict. It is the same in every checkout.

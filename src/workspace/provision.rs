@@ -41,6 +41,17 @@ const BUILD_WORDS: [&str; 16] = [
     "cc",
 ];
 
+/// How getting a checkout ready went.
+#[derive(Clone, Default, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct SetUp {
+    /// A set-up that failed, with its output.
+    pub failure: Option<String>,
+    /// Those that their package manager says do not agree with the manifests.
+    pub stale_lockfiles: Vec<String>,
+    /// What the verdict needs and could not be found out.
+    pub doubts: Vec<String>,
+}
+
 pub(super) struct Attempt {
     key: String,
     failure: Option<String>,
