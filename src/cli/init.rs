@@ -12,7 +12,7 @@ use serde_json::json;
 use super::output::{Output, to_stderr};
 use crate::git::{Repo, Store};
 use crate::journal::write_whole;
-use crate::proof::detect_tests;
+use crate::proof::detect_tests_in;
 use crate::types::text::printable;
 use crate::types::{Cancel, Context, Error, Result};
 use workflow::Workflow;
@@ -68,7 +68,7 @@ fn test_command(repo: Repo) -> Result<Option<String>> {
     let Some(head) = repo.commit_of("HEAD")? else { return Ok(None) };
     let objects = tempfile::tempdir().context("create a temporary folder")?;
     let store = Store::open(repo, objects.path())?;
-    detect_tests(&store, &store.tree_of(&head)?)
+    detect_tests_in(&store, &store.tree_of(&head)?, "")
 }
 
 fn settings(test: Option<&str>) -> String {

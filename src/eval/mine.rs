@@ -9,7 +9,7 @@ use super::stage::git;
 use super::task::{File, Manifest};
 use super::{Grading, Task};
 use crate::git::{Entry, Mode, Repo, Store};
-use crate::proof::{changed_test_files, detect_tests};
+use crate::proof::{changed_test_files, detect_tests_in};
 use crate::types::text::{from_saved, headline};
 use crate::types::{Context, Error, Result};
 
@@ -78,7 +78,7 @@ impl Miner<'_> {
             .test
             .clone()
             .or(configured("test"))
-            .map_or_else(|| detect_tests(store, &after), |test| Ok(Some(test)))?
+            .map_or_else(|| detect_tests_in(store, &after, ""), |test| Ok(Some(test)))?
         else {
             return skip("no test command was detected, and --test names none");
         };

@@ -66,6 +66,12 @@ impl Repo {
         })
     }
 
+    /// The path of `dir` from the root. Empty at the root.
+    pub fn folder_of(&self, dir: &Path) -> String {
+        let (Ok(root), Ok(dir)) = (self.root.canonicalize(), dir.canonicalize()) else { return String::new() };
+        dir.strip_prefix(root).map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default()
+    }
+
     /// Names the folders that the agent keeps for this repository.
     pub fn key(&self) -> String {
         Self::key_of(&self.root)
@@ -120,26 +126,33 @@ impl Repo {
         let tracked = self.current_branch()?.and_then(|branch| self.setting(&format!("branch.{branch}.remote")));
         let others = self.settings().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
         for remote in ["origin"].into_iter().chain(tracked).chain(others) {
-            let head = self.git.text_if_any(&[
-                "symbolic-ref",
-                "--quiet",
-                "--short",
-                &format!("refs/remotes/{remote}/HEAD"),
-            ])?;
-            if let Some(head) = head
-                && self.commit_of(&head)?.is_some()
-            {
+            let head = format!("refs/remotes/{remote}/HEAD");
+            if self.head_names_default_branch(remote) && self.commit_of(&head)?.is_some() {
                 return Ok(Some(head));
             }
         }
         for name in self.setting("init.defaultbranch").into_iter().chain(["main", "master", "trunk"]) {
-            for (folder, revision) in [("heads", name.to_owned()), ("remotes", format!("origin/{name}"))] {
-                if self.commit_of(&format!("refs/{folder}/{revision}"))?.is_some() {
+            for revision in [format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}")] {
+                if self.commit_of(&revision)?.is_some() {
                     return Ok(Some(revision));
                 }
             }
         }
         Ok(None)
+    }
+
+    /// In a clone of one branch, or of someone's checkout, the remote's `HEAD` is whichever branch was at hand.
+    fn head_names_default_branch(&self, remote: &str) -> bool {
+        let fetch = format!("remote.{remote}.fetch");
+        let has_all_branches = self.settings().any(|(name, refspec)| name == fetch && refspec.contains("/heads/*"));
+        let url = self.setting(&format!("remote.{remote}.url")).unwrap_or_default();
+        has_all_branches && !self.root.join(url.trim_start_matches("file://")).join(".git").exists()
+    }
+
+    /// The upstream of `branch`, if that is a branch of another name and so the one that it was started from.
+    pub fn parent_branch(&self, branch: &str) -> Option<String> {
+        let upstream = self.setting(&format!("branch.{branch}.merge"))?;
+        if upstream.strip_prefix("refs/heads/")? == branch { None } else { Some(format!("{branch}@{{upstream}}")) }
     }
 
     /// Where git looks for hooks. The folder may not exist.

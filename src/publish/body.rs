@@ -1,5 +1,7 @@
 //! The pull request's text. Holes come first, then the verdict, and every part is bounded so that the whole fits.
 
+use std::collections::BTreeMap;
+
 use super::Description;
 use crate::github::MARK;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
@@ -8,7 +10,7 @@ use crate::types::text::{clip, count, fenced, headline, pattern, shell_word};
 use crate::types::{CheckResult, Evidence, Hole, Report};
 
 const NAMES_SHOWN: usize = 15;
-const NAME_BYTES: usize = 200;
+const NAME_BYTES: usize = 170;
 const COMMAND_BYTES: usize = 4000;
 
 pub(super) fn compose(state: &State, description: &Description, report: &Report, commit: &str) -> String {
@@ -47,11 +49,11 @@ pub(super) fn refresh(old: &str, state: &State, report: &Report, commit: &str) -
 
 /// The verdict and the proof, for a page other than the pull request's.
 pub(crate) fn proof_in_markdown(report: &Report) -> String {
-    joined(&[verdict(report), proof(report)])
+    joined(&[verdict(report), notices(report), proof(report)])
 }
 
 fn head(state: &State, report: &Report, closes: &str, commit: &str) -> String {
-    joined(&[verdict(report), closes.into(), proof(report), reproduce(state, commit), end_of_proof()])
+    joined(&[verdict(report), closes.into(), notices(report), proof(report), reproduce(state, commit), end_of_proof()])
 }
 
 fn end_of_proof() -> String {
@@ -89,6 +91,16 @@ fn verdict(report: &Report) -> String {
             "**No test shows that this change does what was asked.** It is verified only to break nothing. {passes}"
         ),
     }
+}
+
+/// One paragraph for each code, however many notices have it.
+fn notices(report: &Report) -> String {
+    let mut by_words: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for notice in &report.notices {
+        by_words.entry(notice.code.in_words()).or_default().extend(notice.names.iter().cloned());
+    }
+    let paragraphs: Vec<_> = by_words.iter().map(|(words, ids)| format!("**{words}**\n{}", names(ids))).collect();
+    if paragraphs.is_empty() { String::new() } else { format!("## Worth a look\n\n{}", paragraphs.join("\n")) }
 }
 
 fn proof(report: &Report) -> String {
@@ -136,15 +148,20 @@ fn code(text: &str, bytes: usize) -> String {
 }
 
 fn reproduce(state: &State, commit: &str) -> String {
-    let test = state.start.rules.test.iter().map(|test| format!(" --test {}", shell_word(test)));
-    let checks = state.options.checks.iter().map(|check| format!(" --check {}", shell_word(check)));
-    let setup = state.options.setup.iter().map(|setup| format!(" --setup {}", shell_word(setup)));
-    let flags: String = test
-        .chain(checks)
-        .chain(setup)
-        .chain(state.options.allow_test_edits.then(|| " --allow-test-edits".into()))
-        .collect();
-    let command = format!("agent verify {commit:.12} --base {:.12}{flags}", state.start.base);
+    let (rules, options) = (&state.start.rules, &state.options);
+    let mut command = format!("agent verify {commit:.12} --base {:.12}", state.start.base);
+    let mut flag = |name: &str, value: &str| command += &format!(" {name} {}", shell_word(value));
+    // With --test, only one of the detected suites would run.
+    match rules.detected_in.as_deref() {
+        Some("") => {}
+        Some(folder) => flag("-C", folder),
+        None => rules.test.iter().for_each(|test| flag("--test", test)),
+    }
+    options.checks.iter().for_each(|check| flag("--check", check));
+    options.setup.iter().for_each(|setup| flag("--setup", setup));
+    if options.allow_test_edits {
+        command += " --allow-test-edits";
+    }
     format!("To run the proof again:\n\n{}", fenced("sh", &clip(&command, COMMAND_BYTES)))
 }
 

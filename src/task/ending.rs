@@ -32,6 +32,7 @@ impl Run {
                 Outcome {
                     reasons: report.reasons(),
                     evidence: report.evidence,
+                    notices: report.notices.clone(),
                     ..self.outcome(report.status(), summary)
                 }
             }

@@ -22,6 +22,7 @@ pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) 
         files: changes.into_iter().map(|change| change.path).collect(),
         evidence: None,
         tests: state.report.as_ref().and_then(|report| report.tests.clone()),
+        notices: Vec::new(),
         pr: state.pr.clone(),
         steps: state.steps,
         usage: state.usage,
@@ -61,11 +62,10 @@ pub(super) fn proved(state: &State, store: &Store, report: &Report) -> Result<St
 /// What a person should know about a proof, beyond its status.
 pub(super) fn findings(report: &Report) -> Vec<String> {
     let mut lines: Vec<_> = report.holes.iter().map(ToString::to_string).collect();
-    if report.reasons().iter().any(|reason| matches!(reason, Reason::TestsEdited | Reason::TestsMissing)) {
-        lines.push("If the tests were meant to change, say so with --allow-test-edits.".into());
-    }
-    if report.reasons().contains(&Reason::StillFailing) {
-        lines.push("Tests that may stay red go in `checks.known_failures`.".into());
+    for advice in report.reasons().into_iter().filter_map(advice) {
+        if !lines.iter().any(|line| line == advice) {
+            lines.push(advice.into());
+        }
     }
     if !report.known_failures.is_empty() {
         lines.push(format!("Known failures: {}", list(&report.known_failures, 10)));
@@ -76,5 +76,18 @@ pub(super) fn findings(report: &Report) -> Vec<String> {
     if lines.is_empty() && report.status() == Status::Verified {
         lines.push("Every check passes.".into());
     }
+    lines.extend(report.notices.iter().map(ToString::to_string));
     lines
+}
+
+fn advice(reason: Reason) -> Option<&'static str> {
+    match reason {
+        Reason::TestsEdited | Reason::TestsMissing => {
+            Some("If the tests were meant to change, say so with --allow-test-edits.")
+        }
+        Reason::StillFailing => Some("Tests that may stay red go in `checks.known_failures`."),
+        Reason::LockfileStale => Some("Update the lockfile with the project's package manager, and commit it too."),
+        Reason::Unproven => Some("What the checks could not show is for a reviewer to look at."),
+        _ => None,
+    }
 }

@@ -40,6 +40,9 @@ pub(super) fn new_run(
     let proposed_tree = ready_made::proposed_tree(&store, &start_tree, &work)?;
     let trees = [&start_tree, proposed_tree.as_ref().unwrap_or(&start_tree)];
     detect_tests(&session, &store, &mut settings.rules, &trees.map(String::as_str))?;
+    if let Some(start) = elsewhere {
+        settings.rules.detected_in.clone_from(&start.rules.detected_in);
+    }
     if options.tdd && settings.rules.test.is_none() {
         return Err(Error::usage("--tdd needs a test command, and none was detected", "give one with --test"));
     }
@@ -113,7 +116,9 @@ pub(super) fn detect_tests(session: &Session, store: &Store, rules: &mut Rules, 
     if rules.test.is_some() {
         return Ok(());
     }
-    rules.test = trees.iter().find_map(|tree| proof::detect_tests(store, tree).transpose()).transpose()?;
+    let folder = store.repo.folder_of(&session.dir);
+    rules.test = trees.iter().find_map(|tree| proof::detect_tests_in(store, tree, &folder).transpose()).transpose()?;
+    rules.detected_in = Some(folder);
     match &rules.test {
         Some(command) => session.observer.see(Event::Note(&format!("Detected the test command `{command}`"))),
         None => session

@@ -3,24 +3,37 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::base::Base;
 use super::{Session, outcome, prepare};
+use crate::config::Env;
 use crate::git::Repo;
 use crate::proof::{Finding, Prover, Terms};
 use crate::types::{Error, Event, Options, Outcome, Result, Status, Usage};
 use crate::workspace::Workspace;
+
+/// Where CI names the branch that a pull request goes into.
+const TARGET_VARIABLES: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
+const FETCH_HISTORY: &str = "fetch the base branch with its history (`git fetch --unshallow origin BRANCH:BRANCH` in a \
+    shallow clone, `fetch-depth: 0` in GitHub Actions), and name it with --base";
 
 impl Session {
     /// Judges what `revision` adds to `options.base`. The outcome's `run` is empty.
     pub fn verify(self, revision: Option<&str>, options: &Options) -> Result<Outcome> {
         let repo = Repo::discover(&self.dir, &self.cancel)?;
         let commit = commit_of(&repo, revision.unwrap_or("HEAD"))?;
-        let base = fork_point(&repo, &commit, options.base.as_deref())?;
         if revision.is_none() && repo.is_dirty()? {
             self.observer.see(Event::Warning("Your uncommitted changes are left out: only commits can be verified."));
         }
         let branch = match revision {
             Some(name) => repo.commit_of(&format!("refs/heads/{name}"))?.map(|_| name.to_owned()),
             None => repo.current_branch()?,
+        };
+        let base = match &options.base {
+            Some(name) => fork_point(&repo, &commit, name)?,
+            None => {
+                let env = if revision.is_none() { &self.env } else { &Env::default() };
+                default_base(&repo, &commit, branch.as_deref(), env)?
+            }
         };
         let (mut settings, store) = prepare::open(&self, repo, &base, options)?;
         let containment = self.contain(&settings, &store, true)?;
@@ -66,6 +79,7 @@ impl Session {
             evidence: report.evidence.filter(|_| matches!(status, Status::Verified | Status::NeedsReview)),
             commit: Some(commit),
             tests: report.tests,
+            notices: report.notices,
             pr: None,
             steps: 0,
             usage: Usage::default(),
@@ -86,22 +100,30 @@ fn commit_of(repo: &Repo, revision: &str) -> Result<String> {
 }
 
 /// Where `commit` left its base, so that what the base has gained since does not count as undone.
-fn fork_point(repo: &Repo, commit: &str, given: Option<&str>) -> Result<String> {
-    if let Some(name) = given {
-        let base = super::base::Base::find(repo, Some(name))?.commit;
-        return repo.merge_base(&base, commit)?.ok_or_else(|| {
-            Error::usage(
-                format!("{name} and {commit:.12} share no history here"),
-                "in a shallow clone, run `git fetch --unshallow`",
-            )
-        });
+fn fork_point(repo: &Repo, commit: &str, name: &str) -> Result<String> {
+    let base = Base::find(repo, Some(name))?.commit;
+    repo.merge_base(&base, commit)?
+        .ok_or_else(|| Error::usage(format!("{name} and {commit:.12} share no history here"), FETCH_HISTORY))
+}
+
+/// The base when none is named. It is never guessed: too late a one would leave some of the branch unjudged.
+fn default_base(repo: &Repo, commit: &str, branch: Option<&str>, env: &Env) -> Result<String> {
+    let left_at = |name: &str| fork_point(repo, commit, name).ok().filter(|base| base != commit);
+    if let Some(base) = TARGET_VARIABLES.iter().find_map(|variable| left_at(env.get(variable)?)) {
+        return Ok(base);
     }
-    let default = repo.default_branch()?.map(|branch| repo.merge_base(&branch, commit)).transpose()?.flatten();
-    match default.filter(|base| base != commit) {
-        Some(base) => Ok(base),
-        // It is on the default branch already, so it is judged as one commit.
-        None => repo.commit_of(&format!("{commit}^"))?.ok_or_else(|| {
-            Error::usage(format!("{commit:.12} has no parent to compare it with"), "name one with --base")
-        }),
+    let Some(default) = repo.default_branch()? else {
+        let why = format!("no default branch was found, so it is unknown where the branch of {commit:.12} begins");
+        let parent = branch.and_then(|branch| repo.parent_branch(branch));
+        return parent.and_then(|name| left_at(&name)).ok_or_else(|| Error::usage(why, FETCH_HISTORY));
+    };
+    let base = fork_point(repo, commit, &default)?;
+    if base != commit {
+        return Ok(base);
     }
+    // It is on the default branch already, so it is judged as one commit.
+    repo.commit_of(&format!("{commit}^"))?.ok_or_else(|| {
+        let hint = "name one with --base; in a shallow clone, run `git fetch --deepen 1` first";
+        Error::usage(format!("{commit:.12} has no parent to compare it with"), hint)
+    })
 }

@@ -241,6 +241,9 @@ pub struct Outcome {
     pub evidence: Option<Evidence>,
     /// The last comparison of the tests with the base.
     pub tests: Option<Tests>,
+    /// What a reviewer should know, though it does not hold the change up.
+    #[serde(default)]
+    pub notices: Vec<Notice>,
     /// The pull request that it opened.
     pub pr: Option<PullRequest>,
     /// The number of model replies.

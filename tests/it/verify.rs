@@ -53,3 +53,41 @@ fn wrong_names_and_a_missing_runner_are_wrong_usage() {
     world.agent(&["verify", "--base", "absent"]).is_refused(&["absent"]);
     world.agent(&["verify", "--test", "no-such-runner"]).is_refused(&["no-such-runner"]);
 }
+
+/// A clone of a branch whose first commit drops the tests, and whose last one is harmless.
+fn clone_of_a_weakened_branch(flags: &[&str]) -> (World, String) {
+    let world = shop_with_a_branch("0.10");
+    world.put("test_suite.py", test_module(&[("nothing", "pass")]));
+    world.repo.commit_all("Drop the tests");
+    world.put("NOTES.md", "All is well.\n");
+    world.repo.commit_all("Take a note");
+    let (url, clone) = (format!("file://{}", world.repo.path.display()), world.path("clone").display().to_string());
+    world.repo.git(&[&["clone", &url, &clone], flags].concat());
+    (world, clone)
+}
+
+#[test]
+fn a_clone_that_does_not_show_where_the_branch_begins_is_refused() {
+    for flags in [&["--depth=2"][..], &["--single-branch"]] {
+        let (world, clone) = clone_of_a_weakened_branch(flags);
+        world.agent(&["verify", "-C", &clone]).is_refused(&["no default branch", "--base"]);
+        world.repo.git(&["-C", &clone, "fetch", "--depth=1", "origin", "trunk:trunk"]);
+        assert_ne!(world.agent(&["verify", "-C", &clone, "--json"]).json()["status"], "verified");
+    }
+}
+
+#[test]
+fn the_target_of_a_pull_request_in_ci_is_the_base() {
+    let (mut world, clone) = clone_of_a_weakened_branch(&["--single-branch"]);
+    world.repo.git(&["-C", &clone, "fetch", "origin", "trunk:refs/remotes/origin/release"]);
+    world.set_env("GITHUB_BASE_REF", "release");
+    let run = world.agent(&["verify", "-C", &clone, "--json"]).ends("needs_review");
+    assert_eq!(run.field("base"), world.repo.sha("trunk"));
+}
+
+#[test]
+fn the_branch_that_a_cloned_checkout_was_on_is_not_taken_for_the_default() {
+    let (world, clone) = clone_of_a_weakened_branch(&[]);
+    let run = world.agent(&["verify", "-C", &clone, "--json"]).ends("needs_review");
+    assert_eq!(run.field("base"), world.repo.sha("trunk"));
+}

@@ -39,6 +39,7 @@ pub(super) fn sandbox(repo: Option<&Repo>, settings: &Settings, cancel: &Cancel)
 
 pub(super) fn tests(
     repo: Repo,
+    folder: String,
     commit: &str,
     settings: &Settings,
     containment: Containment,
@@ -49,7 +50,8 @@ pub(super) fn tests(
     let (tree, mut rules) = (store.tree_of(commit)?, settings.rules.clone());
     let origin = if rules.test.is_some() { "configured" } else { "detected" };
     if rules.test.is_none() {
-        rules.test = proof::detect_tests(&store, &tree)?;
+        rules.test = proof::detect_tests_in(&store, &tree, &folder)?;
+        rules.detected_in = Some(folder);
     }
     let Some(command) = &rules.test else {
         let hint = "set `checks.test` in agent.toml and commit it, or pass --test";

@@ -56,7 +56,8 @@ impl Session {
             (_, None) => Ok(not_checked("sandbox")),
             _ if !has_rules => Ok(not_checked("settings")),
             (Some((base, repo)), Some(containment)) => {
-                commands::tests(repo, &base.commit, &settings, containment, wait, cancel)
+                let folder = repo.folder_of(&self.dir);
+                commands::tests(repo, folder, &base.commit, &settings, containment, wait, cancel)
             }
         };
         tell("tests", tests)
