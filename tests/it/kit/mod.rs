@@ -1,6 +1,7 @@
 //! What the tests share. A test makes a [`World`], scripts its model, runs the binary and looks at the result.
 
 mod collector;
+mod embedder;
 mod git;
 mod github;
 mod github_rest;
@@ -12,6 +13,7 @@ mod reply;
 mod world;
 
 pub(crate) use collector::Collector;
+pub(crate) use embedder::Embedder;
 pub(crate) use github::{READ_TOKEN, TOKEN};
 pub(crate) use github_rest::{BOT, Fault, user};
 pub(crate) use http::{Response, Server};
