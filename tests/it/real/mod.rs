@@ -5,7 +5,6 @@
 
 mod act;
 mod builds;
-mod embeddings;
 mod evals;
 mod gitea;
 mod gitea_server;
