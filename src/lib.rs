@@ -36,6 +36,7 @@ mod publish;
 mod reflection;
 mod sandbox;
 mod serve;
+mod shell;
 mod syntax;
 mod task;
 mod tools;

@@ -10,6 +10,7 @@ mod results;
 pub(crate) mod runners;
 mod rust;
 pub(crate) mod sources;
+pub(crate) mod steps;
 pub(crate) mod suite;
 pub(crate) mod tree;
 

@@ -5,18 +5,15 @@
 mod dangers;
 mod reading;
 mod rule;
-mod script;
 #[cfg(test)]
 mod tests;
-mod wrappers;
 
 use crate::config::Rules;
+use crate::shell::{Command, Inner, Script};
 use crate::types::Result;
 use crate::types::secrets::SecretFiles;
 use crate::types::text::{shell_word, shorten};
 use rule::Rule;
-use script::{Part, Script};
-use wrappers::Inner;
 
 /// How many wrappers and shells may lie around a command.
 const DEEPEST: usize = 16;
@@ -58,9 +55,9 @@ impl Policy {
 
     pub fn judge(&self, line: &str) -> Judgement {
         let so_far = Judgement { verdict: Verdict::Allow, only_reads: true };
-        let mut hearing = Hearing { policy: self, so_far, room: MOST_BYTES };
-        let verdict = match hearing.line(line, 0) {
-            Ok(()) => return hearing.so_far,
+        let mut review = LineReview { policy: self, so_far, bytes_left: MOST_BYTES };
+        let verdict = match review.line(line, 0) {
+            Ok(()) => return review.so_far,
             Err(why) => Verdict::Deny(format!("The command policy denies {why} No part of the command was run.")),
         };
         Judgement { verdict, only_reads: false }
@@ -107,54 +104,54 @@ impl Policy {
 }
 
 /// The judging of one line. An error is a denial, which nothing later can outweigh.
-struct Hearing<'a> {
+struct LineReview<'a> {
     policy: &'a Policy,
     so_far: Judgement,
-    room: usize,
+    bytes_left: usize,
 }
 
-impl Hearing<'_> {
+impl LineReview<'_> {
     fn line(&mut self, line: &str, depth: usize) -> Result<(), String> {
         self.spend(line.len(), depth)?;
-        let script = Script::read(line, self.room).ok_or_else(too_involved)?;
+        let script = Script::parse_within(line, self.bytes_left).ok_or_else(too_involved)?;
         if !script.is_plain {
             self.so_far = Judgement { verdict: Verdict::Ask, only_reads: false };
         }
-        if let Some(why) = script.files_read.iter().find_map(|file| self.policy.secret(file)) {
+        if let Some(why) = script.files_read.iter().find_map(|file| self.policy.secret(&file.text)) {
             return Err(format!("a `<` redirection: {why}"));
         }
-        script.parts.iter().try_for_each(|part| self.part(part, depth, false))
+        script.commands.iter().try_for_each(|part| self.part(part, depth, false))
     }
 
     /// A part `is_covered` when an allow rule names it together with its wrapper, as "python3 -m pytest" does.
-    fn part(&mut self, part: &Part, depth: usize, is_covered: bool) -> Result<(), String> {
-        self.spend(part.words.iter().map(|word| word.len() + 1).sum(), depth)?;
-        let written: Vec<&str> = part.words.iter().map(String::as_str).collect();
-        let bare = wrappers::bare(&written);
+    fn part(&mut self, part: &Command, depth: usize, is_covered: bool) -> Result<(), String> {
+        self.spend(part.words.iter().map(|word| word.text.len() + 1).sum(), depth)?;
+        let written = part.texts();
+        let bare = reading::bare(&written);
         if let Some(why) = self.policy.objection(&written, &bare) {
             return Err(why);
         }
-        let wrapped = wrappers::open(&bare, part);
-        let adds_nothing = wrapped.adds_nothing && written == bare;
+        let inner = part.inner();
+        let adds_nothing = written == bare && reading::only_starts(part, &inner);
         let is_harmless = !part.expands && (adds_nothing || reading::only_reads(&written));
         let allowing = || self.policy.allow.iter().filter(|rule| rule.matches(&written));
-        let is_allowed = !part.expands && !part.has_glob && (is_covered || allowing().next().is_some());
+        let is_allowed = !part.expands && !part.has_glob() && (is_covered || allowing().next().is_some());
         let is_asked = self.policy.ask.iter().any(|rule| rule.matches(&written) || rule.matches(&bare));
         self.so_far.only_reads &= is_harmless;
         if is_asked || !(is_harmless || is_allowed) {
             self.so_far.verdict = Verdict::Ask;
         }
-        wrapped.inner.iter().try_for_each(|inner| match inner {
+        inner.iter().try_for_each(|inner| match inner {
             Inner::Line(line) => self.line(line, depth + 1),
-            Inner::Part(inner) => {
-                let is_named = |program: &String| allowing().any(|rule| rule.spells(program));
-                self.part(inner, depth + 1, inner.words.first().is_some_and(is_named))
+            Inner::Command(inner) => {
+                let is_named = |program: &&str| allowing().any(|rule| rule.spells(program));
+                self.part(inner, depth + 1, inner.texts().first().is_some_and(is_named))
             }
         })
     }
 
     fn spend(&mut self, bytes: usize, depth: usize) -> Result<(), String> {
-        self.room = self.room.checked_sub(bytes).filter(|_| depth <= DEEPEST).ok_or_else(too_involved)?;
+        self.bytes_left = self.bytes_left.checked_sub(bytes).filter(|_| depth <= DEEPEST).ok_or_else(too_involved)?;
         Ok(())
     }
 }

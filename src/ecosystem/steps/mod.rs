@@ -1,0 +1,191 @@
+//! The commands that a check comes down to, through shell scripts, make targets and package scripts.
+
+mod make;
+mod nested;
+mod package_json;
+
+use std::collections::BTreeSet;
+
+use super::tree::{TreeFiles, extension, folder_of, joined};
+use crate::shell::{Command, Inner, Script, Target, Word};
+use nested::Nested;
+pub(crate) use package_json::names_script;
+
+/// Scripts that call scripts are followed this far.
+const DEEPEST: usize = 12;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Step {
+    /// Without its wrappers.
+    pub command: Command,
+    /// Where it runs, from the root.
+    pub folder: String,
+    /// The script, makefile or manifest that holds it, or empty for a line inside a line, as after `sh -c`. `None` if
+    /// it stands in the check's own line, where its spans are valid.
+    pub file: Option<String>,
+    /// Whether the commands of its script come next in the list.
+    pub is_followed: bool,
+}
+
+/// Filters such as `| tee log` in a script, behind which a command can fail unseen.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct HiddenFailure {
+    pub file: Option<String>,
+    pub filters: String,
+    /// The command before them.
+    pub command: Command,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Steps {
+    pub list: Vec<Step>,
+    /// Whether every script on the way was understood.
+    pub is_certain: bool,
+    /// The makefiles that are read. One need not exist: a new `GNUmakefile` would win over a `Makefile`.
+    pub makefiles: BTreeSet<String>,
+    /// The names of the package scripts that are run. One need not exist, as `pretest` may not.
+    pub package_scripts: BTreeSet<String>,
+    pub hidden_failures: Vec<HiddenFailure>,
+}
+
+impl Steps {
+    pub fn of(line: &str, files: TreeFiles<'_>) -> Self {
+        let mut walk = Walk { files, steps: Self { is_certain: true, ..Self::default() }, seen: BTreeSet::new() };
+        walk.script(&Nested { text: line.into(), folder: String::new(), file: None }, false, 0);
+        walk.steps
+    }
+}
+
+impl Step {
+    /// The path from the root that a word of this step names. A variable at its start most often stands for the
+    /// script's own folder or the root, as in `$here/check.sh`.
+    pub fn path_of(&self, word: &Word, files: TreeFiles<'_>) -> Option<String> {
+        if word.text.starts_with('/') {
+            // It may lead into the user's checkout.
+            let mut endings = word.text.match_indices('/').map(|(at, _)| &word.text[at + 1..]);
+            return endings.find(|path| files.has(path)).map(String::from);
+        }
+        if !word.expands {
+            return Some(joined(&self.folder, &word.text));
+        }
+        let rest = word.text.rsplit([')', '}']).next()?.split_once('/')?.1;
+        let folders = [folder_of(self.file.as_deref().unwrap_or_default()), &self.folder, ""];
+        folders.into_iter().map(|folder| joined(folder, rest)).find(|path| files.has(path))
+    }
+}
+
+struct Walk<'a> {
+    files: TreeFiles<'a>,
+    steps: Steps,
+    /// Each script is followed once, which also ends a cycle.
+    seen: BTreeSet<Nested>,
+}
+
+impl Walk<'_> {
+    fn script(&mut self, nested: &Nested, is_output_used: bool, depth: usize) {
+        let script = Script::parse(&nested.text);
+        self.steps.is_certain &= script.is_understood;
+        if depth > 0 && !is_output_used && !nested.text.contains("pipefail") {
+            self.note_hidden_failures(&script, nested);
+        }
+        let mut step = Step {
+            command: Command::default(),
+            folder: nested.folder.clone(),
+            file: nested.file.clone(),
+            is_followed: false,
+        };
+        for command in &script.commands {
+            step.command = command.unwrapped();
+            step.command.is_output_used |= is_output_used;
+            match step.command.texts()[..] {
+                ["cd" | "pushd", _] => step.folder = self.entered(&step),
+                _ => self.step(step.clone(), depth),
+            }
+        }
+    }
+
+    fn step(&mut self, mut step: Step, depth: usize) {
+        let mut scripts = self.scripts_of(&step);
+        step.is_followed = !scripts.is_empty();
+        self.steps.list.push(step.clone());
+        if depth == DEEPEST {
+            self.steps.is_certain &= scripts.is_empty();
+            return;
+        }
+        scripts.retain(|script| self.seen.insert(script.clone()));
+        for script in scripts {
+            self.script(&script, step.command.is_output_used, depth + 1);
+        }
+        if step.command.program() == "find" {
+            for inner in step.command.inner() {
+                if let Inner::Command(command) = inner {
+                    self.step(Step { command: command.unwrapped(), ..step.clone() }, depth + 1);
+                }
+            }
+        }
+    }
+
+    fn scripts_of(&mut self, step: &Step) -> Vec<Nested> {
+        let Step { command, folder, .. } = step;
+        let from_file = |word: &Word, must_look_like_shell: bool| {
+            let path = step.path_of(word, self.files).filter(|path| self.files.has(path))?;
+            let text = self.files.text(&path);
+            if must_look_like_shell && !is_shell_script(&path, &text) {
+                return None;
+            }
+            Some(Nested { text, folder: folder.clone(), file: Some(path) })
+        };
+        match command.target() {
+            Target::Line(text) => {
+                vec![Nested { text, folder: folder.clone(), file: Some(step.file.clone().unwrap_or_default()) }]
+            }
+            Target::ShellFile(word) => Vec::from_iter(from_file(word, false)),
+            // A build tool's wrapper script stands for the tool.
+            Target::File(_) if matches!(command.program(), "gradlew" | "mvnw") => Vec::new(),
+            _ if matches!(command.program(), "make" | "gmake") => {
+                make::recipes(command, folder, self.files, &mut self.steps.makefiles)
+            }
+            Target::File(word) => Vec::from_iter(from_file(word, true)),
+            _ => package_json::scripts(command, folder, self.files, &mut self.steps.package_scripts),
+        }
+    }
+
+    /// The folder after a `cd`. One that depends on a variable is taken to start from the script's own.
+    fn entered(&self, step: &Step) -> String {
+        let word = &step.command.words[1];
+        if !word.expands {
+            return joined(&step.folder, &word.text);
+        }
+        let Some((_, rest)) = word.text.rsplit_once(')').filter(|_| word.text.contains("dirname")) else {
+            return step.folder.clone();
+        };
+        joined(folder_of(step.file.as_deref().unwrap_or_default()), rest)
+    }
+
+    fn note_hidden_failures(&mut self, script: &Script, nested: &Nested) {
+        for pipeline in &script.filtered_pipelines {
+            let starts_before = |command: &&Command| {
+                command
+                    .words
+                    .first()
+                    .is_some_and(|word| (pipeline.span.start..pipeline.filters.start).contains(&word.span.start))
+            };
+            let commands = script.commands.iter().filter(starts_before);
+            let Some(command) = commands.rev().find(|command| !command.is_output_used) else { continue };
+            let filters = nested.text[pipeline.filters.clone()].to_owned();
+            self.steps.hidden_failures.push(HiddenFailure {
+                file: nested.file.clone(),
+                filters,
+                command: command.unwrapped(),
+            });
+        }
+    }
+}
+
+/// A file with no `#!` line is run by the shell.
+fn is_shell_script(path: &str, text: &str) -> bool {
+    match text.lines().next().and_then(|line| line.strip_prefix("#!")) {
+        Some(interpreter) => interpreter.split_whitespace().any(|word| word.ends_with("sh")),
+        None => matches!(extension(path), "sh" | "bash" | "") && !text.contains('\0'),
+    }
+}
