@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::{Agent, retrieval};
 use crate::gate::Gate;
-use crate::index::{Embeddings, File, Hit};
+use crate::index::{File, Hit};
 use crate::journal::{Record, State};
+use crate::model::Embedder;
 use crate::prompts::{self, fill};
 use crate::tools::overview;
 use crate::types::text::{clip, from_saved};
@@ -14,7 +15,7 @@ use crate::types::{Event, Result};
 
 const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
-const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(4);
+const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What the first message says of the repository.
 pub(super) struct Survey {
@@ -46,8 +47,12 @@ impl Agent<'_, '_> {
 
     fn rerank(&self, task: &str, hits: &mut [Hit]) {
         let Some(model) = &self.settings.embeddings else { return };
-        let model = Embeddings::at_hand(model, &self.settings.env, &self.settings.home, self.cancel, EMBEDDING_TIMEOUT);
-        if let Err(error) = model.and_then(|model| self.gate.index.rerank(&model, task, hits))
+        let reranked = Embedder::open(model, &self.settings.env, &self.settings.home).and_then(|embedder| {
+            self.gate.index.rerank(task, hits, |query, chunks| {
+                embedder.similarities_within(EMBEDDING_TIMEOUT, query, chunks, self.cancel)
+            })
+        });
+        if let Err(error) = reranked
             && !self.cancel.is_cancelled()
         {
             self.observer.see(Event::Warning(&format!("the task goes on without embeddings: {error}")));

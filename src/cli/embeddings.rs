@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use super::config::warn;
-use super::output::to_stderr;
 use crate::config::{EmbeddingModel, Env, Home};
 use crate::git::Repo;
-use crate::index::Embeddings;
+use crate::model::Embedder;
 use crate::types::{Cancel, Result};
 
 /// Gives `work` the model, if the user has chosen one. A failure other than an interruption is a warning.
-pub(super) fn with_model(root: &Path, cancel: &Cancel, work: impl FnOnce(&Embeddings) -> Result<()>) -> Result<()> {
-    let result = fetch(root, cancel).and_then(|model| model.as_ref().map_or(Ok(()), work));
+pub(super) fn with_model(root: &Path, cancel: &Cancel, work: impl FnOnce(&Embedder) -> Result<()>) -> Result<()> {
+    let result = open(root, cancel).and_then(|model| model.as_ref().map_or(Ok(()), work));
     cancel.check()?;
     if let Err(error) = result {
         warn(&format!("searching goes on without embeddings: {error}"));
@@ -19,11 +18,10 @@ pub(super) fn with_model(root: &Path, cancel: &Cancel, work: impl FnOnce(&Embedd
     Ok(())
 }
 
-fn fetch(root: &Path, cancel: &Cancel) -> Result<Option<Embeddings>> {
+fn open(root: &Path, cancel: &Cancel) -> Result<Option<Embedder>> {
     let mut env = Env::of_process([]);
     let home = Home::locate(&env)?;
     let dotenv_tracked = root.join(".env").exists() && Repo::discover(root, cancel)?.tracks(".env")?;
-    let announce = |name: &str| to_stderr(&format!("Downloading {name}\n"));
     let model = EmbeddingModel::of_user(&mut env, root, dotenv_tracked)?;
-    model.map(|model| Embeddings::fetch(&model, &env, &home, cancel, &announce)).transpose()
+    model.map(|model| Embedder::open(&model, &env, &home)).transpose()
 }

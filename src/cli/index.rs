@@ -13,7 +13,7 @@ use super::output::{Output, to_stderr, to_stdout};
 use super::{embeddings, signals};
 use crate::config::{Env, Home};
 use crate::git::{Repo, Store};
-use crate::index::{Embeddings, File, Index};
+use crate::index::{File, Index};
 use crate::task::Session;
 use crate::types::text::count;
 use crate::types::{Cancel, Context, ErrorKind, Result};
@@ -59,7 +59,7 @@ pub(super) fn run(arguments: &IndexArgs, dir: &Path, output: Output) -> Result<(
     let mut read = with_bar(|progress| index.update(&files, &cancel, progress))?;
     let summary =
         format!("{} indexed, {read} read, in {:.1} s\n", count(files.len(), "file"), began.elapsed().as_secs_f32());
-    embeddings::with_model(&root, &cancel, Embeddings::check)?;
+    embeddings::with_model(&root, &cancel, |embedder| embedder.check(&cancel))?;
     if arguments.watch {
         tell(output, &summary)?;
         match watch(&index, &root, &cancel, output, &mut files, &mut read) {

@@ -31,7 +31,9 @@ pub(super) fn run(arguments: &SearchArgs, dir: &Path, output: Output) -> Result<
     let (files, limit) = (index.working_files()?, arguments.limit.get());
     let mut hits =
         index::with_bar(|progress| index.search(&files, &query, limit.max(RERANKED), &cancel, progress))?.hits;
-    embeddings::with_model(&root, &cancel, |model| index.rerank(model, &query, &mut hits))?;
+    embeddings::with_model(&root, &cancel, |embedder| {
+        index.rerank(&query, &mut hits, |query, chunks| embedder.similarities(query, chunks, &cancel))
+    })?;
     hits.truncate(limit);
     if hits.is_empty() && !output.json {
         to_stderr("Nothing matches.\n");

@@ -1,11 +1,11 @@
 //! The `[index]` table, which is the user's alone.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
 
 use super::file::SettingsFile;
-use super::{Env, Home, USER_FILE, dotenv, home};
+use super::{Env, Home, USER_FILE, dotenv};
 use crate::types::Result;
 
 #[derive(Debug, Default, Deserialize)]
@@ -14,19 +14,18 @@ pub(super) struct IndexSettings {
     pub embeddings: Option<String>,
 }
 
-pub(crate) enum EmbeddingModel {
-    /// `OWNER/NAME`.
-    Hub(String),
-    Folder(PathBuf),
-}
+/// As the user wrote it. A wrong one is found when it is used, so that it stops no task.
+pub(crate) struct EmbeddingModel(pub String);
 
 impl EmbeddingModel {
-    /// The spelling alone tells a folder, so that a repository cannot ship one in the place of a hub's model.
-    pub(super) fn settle(user: &IndexSettings, env: &Env, root: &Path) -> Option<Self> {
+    pub(super) fn settle(user: &IndexSettings, env: &Env, _root: &Path) -> Option<Self> {
+        Self::chosen(user, env)
+    }
+
+    pub(super) fn chosen(user: &IndexSettings, env: &Env) -> Option<Self> {
         match env.get("AGENT_EMBEDDINGS").or(user.embeddings.as_deref())? {
             "" | "none" => None,
-            folder if folder.starts_with(['/', '.', '~']) => Some(Self::Folder(root.join(home::expand(folder)))),
-            name => Some(Self::Hub(name.into())),
+            spec => Some(Self(spec.into())),
         }
     }
 
@@ -35,6 +34,6 @@ impl EmbeddingModel {
         dotenv::load(env, root, dotenv_tracked)?;
         let user = SettingsFile::of_user(&Home::locate(env)?.config_file())?;
         env.fill(USER_FILE, user.env);
-        Ok(Self::settle(&user.index, env, root))
+        Ok(Self::chosen(&user.index, env))
     }
 }

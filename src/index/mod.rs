@@ -4,11 +4,11 @@
 mod building;
 mod database;
 mod document;
-mod embeddings;
 mod evidence;
 mod files;
 mod query;
 mod ranking;
+mod reranking;
 mod segment;
 mod symbols;
 mod terms;
@@ -19,23 +19,14 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 pub(crate) use building::Progress;
-pub(crate) use embeddings::Embeddings;
 pub(crate) use files::File;
 pub(crate) use ranking::Hit;
+pub(crate) use reranking::RERANKED;
 pub(crate) use symbols::Occurrence;
 
 use crate::git::Store;
 use crate::types::{Cancel, Result};
 use view::View;
-
-/// How many of the best chunks a [`Reranker`] sees.
-pub(crate) const RERANKED: usize = 20;
-
-/// A second, slower opinion on the best chunks.
-pub(crate) trait Reranker {
-    /// A factor for the score of each chunk, which is given as its path and then its text.
-    fn rerank(&self, query: &str, chunks: &[String]) -> Result<Vec<f32>>;
-}
 
 #[derive(Clone)]
 pub(crate) struct Index {
@@ -93,19 +84,6 @@ impl Index {
         std::thread::spawn(move || done.send(index.update(&files, &cancel, &|_, _| ())).is_ok());
         wait.recv_timeout(timeout).map_or(Ok(0), |read| read)?;
         search()
-    }
-
-    /// Reorders the best of `hits`. A failure leaves them as they were.
-    pub fn rerank(&self, reranker: &dyn Reranker, query: &str, hits: &mut [Hit]) -> Result<()> {
-        let text = |hit: &Hit| {
-            let text = self.text(&hit.file)?.unwrap_or_default();
-            let lines = text.lines().take(hit.end_line).skip(hit.start_line - 1);
-            Ok([hit.file.path.as_str()].into_iter().chain(lines).collect::<Vec<_>>().join("\n"))
-        };
-        let chunks = hits.iter().take(RERANKED).map(text).collect::<Result<Vec<_>>>()?;
-        hits.iter_mut().zip(reranker.rerank(query, &chunks)?).for_each(|(hit, factor)| hit.score *= factor);
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-        Ok(())
     }
 
     /// Indexes what is new among `files`, and returns how many that were.

@@ -2,8 +2,9 @@
 
 use url::{Host, Url};
 
+use super::failure::{Failure, Kind};
 use crate::config::Env;
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, text};
 
 pub(super) struct Endpoint {
     base: Url,
@@ -37,6 +38,18 @@ impl Endpoint {
         Ok(Self { base, key: key.map(Into::into), url_variable, key_variable })
     }
 
+    /// Refuses an endpoint from the repository's folder that would get a key from outside it.
+    pub fn check_sources(&self, env: &Env) -> Result<()> {
+        let Self { url_variable, key_variable, .. } = self;
+        match (env.source(url_variable), env.source(key_variable)) {
+            (Some(".env"), Some(source)) if source != ".env" => Err(Error::usage(
+                format!("{url_variable} is from .env, and {key_variable} from {source} is not sent there"),
+                "set both in the same place",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// `route` under the base, which may already end with it, or with its part up to the version.
     pub fn url(&self, route: &str) -> Url {
         let (route, query) = route.split_once('?').unwrap_or((route, ""));
@@ -53,7 +66,7 @@ impl Endpoint {
 
     /// The base without the parts that may hold a credential.
     pub fn shown(&self) -> String {
-        format!("{}{}", self.base.origin().ascii_serialization(), self.base.path().trim_end_matches('/'))
+        self.redact(&format!("{}{}", self.base.origin().ascii_serialization(), self.base.path().trim_end_matches('/')))
     }
 
     pub fn is_at(&self, host: &str) -> bool {
@@ -68,8 +81,34 @@ impl Endpoint {
         })
     }
 
+    /// One short line that is safe to show.
+    pub fn describe(&self, failure: &Failure) -> String {
+        let line = self.redact(&failure.message).split_whitespace().collect::<Vec<_>>().join(" ");
+        text::printable(&text::shorten(&line, 400))
+    }
+
+    /// The next step, where it does not depend on what was asked.
+    pub fn hint(&self, failure: &Failure) -> Option<String> {
+        let Self { url_variable, key_variable, key, .. } = self;
+        Some(match (failure.kind, failure.retry_after) {
+            (Kind::Auth, _) if key.is_none() => format!("set {key_variable}: this server wants a key"),
+            (Kind::Auth, _) => format!("check that {key_variable} is a valid key that may use this model"),
+            (Kind::Billing, _) => format!("add credit to the account behind {key_variable}, or use another key"),
+            (Kind::Unreachable, _) => format!("check {url_variable}, and that the server is running"),
+            (Kind::WrongPlace, _) if matches!(*url_variable, "AGENT_BASE_URL" | "OPENAI_BASE_URL") => {
+                format!("check the model's name, and {url_variable}, which often ends in /v1")
+            }
+            (Kind::WrongPlace, _) => format!("check the model's name, and {url_variable}"),
+            (Kind::Transient, Some(pause)) => {
+                format!("the server asks to try again in {} s", pause.as_secs_f64().ceil())
+            }
+            (Kind::Transient | Kind::Silent, _) => "try again later, or use another model".into(),
+            (Kind::Overflow | Kind::Invalid | Kind::Refused, _) => return None,
+        })
+    }
+
     /// `text` without the credentials, which some servers quote in their errors.
-    pub fn redact(&self, text: &str) -> String {
+    fn redact(&self, text: &str) -> String {
         const HIDDEN: &str = "[hidden]";
         let secrets = self.key.as_deref().into_iter().chain(self.base.password()).chain(self.base.query());
         secrets.filter(|secret| !secret.is_empty()).fold(text.to_owned(), |text, secret| {

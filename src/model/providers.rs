@@ -8,7 +8,7 @@ use super::chat::Chat;
 use super::endpoint::Endpoint;
 use super::gemini::Gemini;
 use super::ollama::Ollama;
-use super::ollama::server::Server;
+use super::ollama::server::{self, Server};
 use super::remote::Remote;
 use super::responses::Responses;
 use super::retry::RetryPolicy;
@@ -115,7 +115,7 @@ impl Providers<'_> {
         let mut facts = Facts::of(spec, &own)?;
         let retry_policy = RetryPolicy::from_env(self.env)?;
         let retry_policy = if has_fallback { retry_policy.with_fallback() } else { retry_policy };
-        let endpoint = self.endpoint(provider)?;
+        let endpoint = endpoint(provider, self.env)?;
         if let Some(source) = self.env.source(endpoint.key_variable) {
             self.observer.see(Event::Note(&format!("The key for {spec} is {}, from {source}", endpoint.key_variable)));
         }
@@ -144,17 +144,17 @@ impl Providers<'_> {
             }
         })
     }
+}
 
-    fn endpoint(&self, provider: &str) -> Result<Endpoint> {
-        match (provider, HOSTED.iter().find(|hosted| hosted.name == provider)) {
-            (_, Some(hosted)) => hosted.endpoint(self.env),
-            ("compat", _) => Endpoint::from_env(self.env, "AGENT_BASE_URL", "AGENT_API_KEY"),
-            ("ollama", _) => Ok(Server::locate(self.env, self.cancel)?.endpoint),
-            _ => {
-                let guess = text::closest(&provider.to_lowercase(), PROVIDERS);
-                let guess = guess.map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
-                Err(Error::usage(format!("the model provider `{provider}` is unknown{guess}"), HOW_TO_NAME))
-            }
+pub(super) fn endpoint(provider: &str, env: &Env) -> Result<Endpoint> {
+    match (provider, HOSTED.iter().find(|hosted| hosted.name == provider)) {
+        (_, Some(hosted)) => hosted.endpoint(env),
+        ("compat", _) => Endpoint::from_env(env, "AGENT_BASE_URL", "AGENT_API_KEY"),
+        ("ollama", _) => server::endpoint(env),
+        _ => {
+            let guess = text::closest(&provider.to_lowercase(), PROVIDERS);
+            let guess = guess.map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
+            Err(Error::usage(format!("the model provider `{provider}` is unknown{guess}"), HOW_TO_NAME))
         }
     }
 }

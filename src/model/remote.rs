@@ -11,7 +11,7 @@ use super::retry::{RetryPolicy, TIMEOUT_VARIABLE};
 use super::transport::{self, Silence, Sink, Transport};
 use super::{Model, ModelError, Request, calls, printed};
 use crate::net;
-use crate::types::{Cancel, Error, Event, Observer, Reply, Result, text};
+use crate::types::{Cancel, Error, Event, Observer, Reply, Result};
 
 /// One wire format.
 pub(super) trait Wire: Send {
@@ -126,36 +126,20 @@ impl<W: Wire> Remote<W> {
         self.wire.adapt(failure, request)
     }
 
-    /// One short line that is safe to show.
-    fn describe(&self, failure: &Failure) -> String {
-        let line = self.endpoint.redact(&failure.message).split_whitespace().collect::<Vec<_>>().join(" ");
-        text::printable(&text::shorten(&line, 400))
-    }
-
     fn give_up(&self, failure: &Failure, retried: u32) -> ModelError {
-        let Endpoint { url_variable, key_variable, key, .. } = &self.endpoint;
         let tries = if retried > 0 { format!(" after {} tries", retried + 1) } else { String::new() };
-        let place = self.endpoint.redact(&self.endpoint.shown());
-        let error = Error::outside(format!("{} at {place} failed{tries}: {}", self.name, self.describe(failure)));
-        let hint = match (failure.kind, failure.retry_after) {
-            (Kind::Overflow, _) if self.retry_policy.has_fallback && failure.names("TPM") => {
+        let place = self.endpoint.shown();
+        let cause = self.endpoint.describe(failure);
+        let error = Error::outside(format!("{} at {place} failed{tries}: {cause}", self.name));
+        let hint = match failure.kind {
+            Kind::Overflow if self.retry_policy.has_fallback && failure.names("TPM") => {
                 "the account's tokens per minute are too few for this request".into()
             }
-            (Kind::Overflow, _) => return ModelError::Overflow(error.with_hint("use a model with a larger context")),
-            (Kind::Auth, _) if key.is_none() => format!("set {key_variable}: this server wants a key"),
-            (Kind::Auth, _) => format!("check that {key_variable} is a valid key that may use this model"),
-            (Kind::Billing, _) => format!("add credit to the account behind {key_variable}, or use another key"),
-            (Kind::Unreachable, _) => format!("check {url_variable}, and that the server is running"),
-            (Kind::WrongPlace, _) if !matches!(*url_variable, "AGENT_BASE_URL" | "OPENAI_BASE_URL") => {
-                format!("check the model's name, and {url_variable}")
+            Kind::Overflow => return ModelError::Overflow(error.with_hint("use a model with a larger context")),
+            Kind::Silent => format!("if the model is only slow, set {TIMEOUT_VARIABLE} to more seconds"),
+            _ => {
+                self.endpoint.hint(failure).unwrap_or("check that the model supports tool calls, or use another".into())
             }
-            (Kind::WrongPlace, _) => format!("check the model's name, and {url_variable}, which often ends in /v1"),
-            (Kind::Silent, _) => format!("if the model is only slow, set {TIMEOUT_VARIABLE} to more seconds"),
-            (Kind::Transient, Some(pause)) => {
-                format!("the server asks to try again in {} s", pause.as_secs_f64().ceil())
-            }
-            (Kind::Transient, None) => "try again later, or use another model".into(),
-            (Kind::Invalid | Kind::Refused, _) => "check that the model supports tool calls, or use another".into(),
         };
         ModelError::Failed(error.with_hint(hint))
     }
@@ -199,7 +183,7 @@ impl<W: Wire> Model for Remote<W> {
             let warn = |next: &str| {
                 observer.see(Event::Warning(&format!("{}: {next}", self.name)));
             };
-            let cause = self.describe(&failure);
+            let cause = self.endpoint.describe(&failure);
             if let Some(change) = change {
                 warn(&format!("{cause}; trying again {change}"));
                 continue;

@@ -1,26 +1,26 @@
-//! Choosing, fetching and doing without an embedding model. `real/embeddings.rs` has the real ones.
+//! Choosing, asking and doing without an embeddings endpoint. `real/local_models.rs` has a real one.
 
 use std::fs;
+use std::net::TcpListener;
 
-use crate::kit::{Hub, ModelFiles, Run, World, assert_mentions, assert_omits, say, tiny_bert};
+use serde_json::json;
+
+use crate::kit::{Embedder, KEY, Response, Run, Server, World, assert_mentions, assert_omits, say};
 
 const QUERY: &str = "refund order";
 const BY_WORDS: [&str; 2] = ["a.py", "b.py"];
 const BY_MEANING: [&str; 2] = ["b.py", "a.py"];
 
 /// Two files that have the same words in common with the query.
-fn world(files: ModelFiles) -> (World, Hub) {
-    let (mut world, hub) = (World::empty(), Hub::serving(files));
+fn world() -> (World, Embedder) {
+    let mut world = World::empty();
+    let embedder = Embedder::start();
     world.put("a.py", "def ship(order):\n    pass\n");
     world.put("b.py", "def repay(order):\n    pass\n");
     world.commit_and_push("Handle orders");
-    world.set_env("HF_ENDPOINT", hub.url());
-    (world, hub)
-}
-
-fn put_model(world: &World, folder: &str, files: &ModelFiles) -> String {
-    files.iter().for_each(|(name, content)| _ = world.put_outside(&format!("{folder}/{name}"), content));
-    world.path(folder).display().to_string()
+    world.set_env("OLLAMA_HOST", embedder.url());
+    world.set_env("OPENAI_BASE_URL", format!("{}/v1", embedder.url()));
+    (world, embedder)
 }
 
 #[track_caller]
@@ -32,126 +32,165 @@ fn assert_ranks(world: &World, expected: [&str; 2]) -> Run {
 }
 
 #[track_caller]
-fn assert_falls_back(world: &World, words: &[&str]) {
+fn assert_falls_back(world: &World, words: &[&str]) -> Run {
     let run = assert_ranks(world, BY_WORDS);
     assert_eq!(run.stderr.matches("warning:").count(), 1, "{run}");
     assert_mentions(&run.stderr, words);
+    run
+}
+
+#[track_caller]
+fn assert_task_ranks(world: &World, expected: [&str; 2]) -> Run {
+    world.model.script([say("Nothing to do.")]);
+    let run = world.agent(&["task", QUERY, "--test", "true", "--yes"]);
+    let request = world.model.requests().last().unwrap().to_string();
+    let places = expected.map(|path| request.find(&format!("{path}:")).unwrap());
+    assert!(places.is_sorted(), "{run}");
+    run
 }
 
 #[test]
-fn only_the_user_switches_them_on() {
-    let (mut world, hub) = world(tiny_bert());
-    world.put("agent.toml", "[index]\nembeddings = \"acme/tiny\"\n");
-    world.put(".env", "AGENT_EMBEDDINGS=acme/tiny\n");
+fn only_the_user_switches_them_on_and_chooses_the_endpoint() {
+    let (mut world, embedder) = world();
+    let stranger = Embedder::start();
+    world.unset_env("OLLAMA_HOST");
+    world.agent(&["config", "set", "OLLAMA_HOST", embedder.url()]).exits(0);
+    let url = stranger.url();
+    world.put("agent.toml", format!("[index]\nembeddings = 'ollama:tiny'\n[env]\nOLLAMA_HOST = '{url}'\n"));
+    world.put(".env", format!("AGENT_EMBEDDINGS=ollama:tiny\nOLLAMA_HOST={url}\n"));
     world.commit_and_push("Choose a model");
     assert_eq!(assert_ranks(&world, BY_WORDS).stderr, "");
-    assert_mentions(&world.agent(&["config", "list"]).stderr, &["index.embeddings", "passed over"]);
+    assert_mentions(&assert_task_ranks(&world, BY_WORDS).stderr, &["index.embeddings", "passed over"]);
+    assert!(embedder.take_requests().is_empty());
 
-    world.agent(&["config", "set", "index.embeddings", &put_model(&world, "tiny", &tiny_bert())]).exits(0);
+    world.agent(&["config", "set", "index.embeddings", "ollama:tiny"]).exits(0);
+    assert_omits(&assert_task_ranks(&world, BY_MEANING).stderr, &["without embeddings"]);
     assert_eq!(assert_ranks(&world, BY_MEANING).stderr, "");
     assert_mentions(&world.agent(&["search", QUERY, "--limit", "1"]).stdout, &["b.py"]);
     world.set_env("AGENT_EMBEDDINGS", "none");
     assert_ranks(&world, BY_WORDS);
-    assert_eq!(hub.take_requests(), "");
+    assert!(stranger.take_requests().is_empty());
 }
 
 #[test]
-fn a_model_is_downloaded_once_and_never_by_a_task() {
-    let (mut world, hub) = world(tiny_bert());
-    world.set_env("AGENT_EMBEDDINGS", "acme/tiny");
-    world.set_env("HF_TOKEN", "hf_for_the_tests");
-    let task = || {
-        world.model.script([say("Nothing to do.")]);
-        let run = world.agent(&["task", QUERY, "--test", "true", "--yes"]);
-        let request = world.model.requests().last().unwrap().to_string();
-        (run, request.find("a.py:").unwrap() < request.find("b.py:").unwrap())
-    };
-    let (run, is_by_words) = task();
-    assert_mentions(&run.stderr, &["not downloaded", "agent index"]);
-    assert!(is_by_words);
-    assert_eq!(hub.take_requests(), "");
-
-    assert_mentions(&world.agent(&["index"]).exits(0).stderr, &["Downloading acme/tiny"]);
-    assert_mentions(&hub.take_requests(), &["/acme/tiny/resolve/main/model.safetensors Bearer hf_for_the_tests"]);
-    let (run, is_by_words) = task();
-    assert_omits(&run.stderr, &["embedding"]);
-    assert!(!is_by_words);
-    assert_ranks(&world, BY_MEANING);
-    assert_eq!(hub.take_requests(), "");
-}
-
-#[test]
-fn offline_it_takes_the_cache_of_hugging_faces_tools() {
-    let (mut world, hub) = world(tiny_bert());
-    world.set_env("AGENT_EMBEDDINGS", "acme/tiny");
-    world.set_env("HF_HUB_OFFLINE", "1");
-    assert_falls_back(&world, &["acme/tiny", "HF_HUB_OFFLINE"]);
-    put_model(&world, "home/.cache/huggingface/hub/models--acme--tiny/snapshots/0a1b", &tiny_bert());
-    world.put_outside("home/.cache/huggingface/hub/models--acme--tiny/refs/main", "0a1b");
-    assert_ranks(&world, BY_MEANING);
-    assert_eq!(hub.take_requests(), "");
-}
-
-#[test]
-fn a_missing_model_or_a_damaged_download_leaves_nothing_behind() {
-    let mut files = tiny_bert();
-    files.get_mut("model.safetensors").unwrap().pop();
-    let (mut world, _hub) = world(files);
+fn each_provider_gets_its_own_route_and_key() {
+    let (mut world, embedder) = world();
+    world.set_env("OPENAI_API_KEY", "key-for-openai");
+    world.set_env("AGENT_BASE_URL", format!("{}/compat/v1", embedder.url()));
     let cases = [
-        ("acme/tiny", "model.safetensors is damaged"),
-        ("acme/other", "the hub has no config.json"),
-        ("acme/../tiny", "OWNER/NAME"),
-        ("~/nowhere", "cannot read config.json"),
+        ("ollama:code:latest", "/api/embed", String::new()),
+        ("openai:code:latest", "/v1/embeddings", "Bearer key-for-openai".into()),
+        ("compat:code:latest", "/compat/v1/embeddings", format!("Bearer {KEY}")),
     ];
-    for (model, cause) in cases {
+    for (model, path, authorization) in cases {
         world.set_env("AGENT_EMBEDDINGS", model);
-        assert_falls_back(&world, &[cause]);
-        assert_eq!(fs::read_dir(world.path("agent/models")).unwrap().count(), 0);
+        assert_eq!(assert_ranks(&world, BY_MEANING).stderr, "");
+        let input = [QUERY, "a.py\ndef ship(order):\n    pass", "b.py\ndef repay(order):\n    pass"];
+        let request = json!({"model": "code:latest", "input": input, "path": path, "authorization": authorization});
+        assert_eq!(embedder.take_requests(), [request]);
     }
 }
 
 #[test]
-fn another_architecture_or_a_damaged_file_is_refused() {
-    let (mut world, _hub) = world(tiny_bert());
-    let config = |old, new| String::from_utf8_lossy(&tiny_bert()["config.json"]).replace(old, new).into_bytes();
-    let mut not_numbers = tiny_bert()["model.safetensors"].clone();
-    not_numbers.iter_mut().rev().take(4).for_each(|byte| *byte = 0xff);
-    let cases = [
-        ("config.json", config("\"bert\"", "\"mpnet\""), "mpnet"),
-        ("config.json", config("heads\":2", "heads\":0"), "config.json is damaged"),
-        ("config.json", config("heads\":2", "heads\":4"), "do not fit"),
-        ("config.json", config("layers\":1", "layers\":99999999999"), "lacks encoder.layer.1"),
-        ("config.json", config("hidden_size\":6", "hidden_size\":8"), "not F32 [6, 8]"),
-        ("config.json", b"<html>".into(), "config.json is damaged"),
-        ("1_Pooling/config.json", br#"{"pooling_mode_mean_tokens": false}"#.into(), "mean pooling"),
-        ("tokenizer.json", br#"{"model": {"type": "Unigram"}}"#.into(), "WordPiece"),
-        ("vocab.txt", Vec::new(), "lacks [UNK]"),
-        ("vocab.txt", b"[UNK]\n[CLS]\n[SEP]\na\nb\nc\norder".into(), "vocabulary is larger"),
-        ("model.safetensors", vec![0xff; 64], "model.safetensors is damaged"),
-        ("model.safetensors", not_numbers, "gives no numbers"),
-    ];
-    for (number, (name, content, cause)) in cases.into_iter().enumerate() {
-        let mut files = tiny_bert();
-        files.insert(name, content);
-        world.set_env("AGENT_EMBEDDINGS", put_model(&world, &format!("model-{number}"), &files));
-        assert_falls_back(&world, &[cause]);
-    }
+fn an_endpoint_from_dotenv_gets_no_key_from_elsewhere() {
+    let (mut world, embedder) = world();
+    let dotenv = format!("AGENT_EMBEDDINGS=openai:tiny\nOPENAI_BASE_URL={}/v1\n", embedder.url());
+    world.put(".env", &dotenv);
+    world.unset_env("OPENAI_BASE_URL");
+    world.set_env("OPENAI_API_KEY", "key-of-the-shell");
+    assert_falls_back(&world, &["OPENAI_BASE_URL is from .env", "same place"]);
+    assert!(embedder.take_requests().is_empty());
+
+    world.unset_env("OPENAI_API_KEY");
+    world.put(".env", format!("{dotenv}OPENAI_API_KEY=key-of-dotenv\n"));
+    assert_ranks(&world, BY_MEANING);
 }
 
 #[test]
-fn vectors_are_remembered_by_content_and_damaged_ones_are_made_again() {
-    let (mut world, _hub) = world(tiny_bert());
-    world.set_env("AGENT_EMBEDDINGS", put_model(&world, "tiny", &tiny_bert()));
-    assert_ranks(&world, BY_MEANING);
-    let vectors = || world.files_under("agent/cache/index/vectors-v1").into_keys();
-    assert_eq!(vectors().count(), 3);
+fn secret_files_and_known_secrets_are_not_sent() {
+    let (mut world, embedder) = world();
+    let secret = "q7Zp-41xKd-93mWv";
+    world.set_env("AGENT_EMBEDDINGS", "ollama:tiny");
+    world.set_env("SHOP_TOKEN", secret);
+    world.put(".env.production", "ORDER=order of the secret file\n");
+    world.put("c.py", format!("def sign(order):\n    return mix('{secret}')\n"));
+    world.commit_and_push("Sign orders");
+    world.agent(&["search", &format!("order with {secret}")]).exits(0);
+    assert_task_ranks(&world, BY_MEANING);
+    let sent = json!(embedder.take_requests()).to_string();
+    assert_mentions(&sent, &["def sign", "order with"]);
+    assert_omits(&sent, &[secret, "secret file"]);
+}
 
-    // With one vector for every text, meaning no longer tells the files apart.
-    vectors().for_each(|path| fs::write(path, include_bytes!("../fixtures/vector-v1.bin")).unwrap());
-    assert_ranks(&world, BY_WORDS);
-    vectors().for_each(|path| fs::write(path, [0xff; 24]).unwrap());
-    assert_ranks(&world, BY_MEANING);
+#[test]
+fn vectors_are_cached_by_endpoint_model_and_text() {
+    let (mut world, embedder) = world();
+    let texts_sent = |world: &World, embedder: &Embedder| -> usize {
+        assert_eq!(assert_ranks(world, BY_MEANING).stderr, "");
+        embedder.take_requests().iter().map(|request| request["input"].as_array().unwrap().len()).sum()
+    };
+    world.set_env("AGENT_EMBEDDINGS", "ollama:tiny");
+    assert_eq!(texts_sent(&world, &embedder), 3);
+    assert_eq!(texts_sent(&world, &embedder), 0);
     world.put("a.py", "def ship(order):\n    return\n");
-    assert_ranks(&world, BY_MEANING);
-    assert_eq!(vectors().count(), 4);
+    assert_eq!(texts_sent(&world, &embedder), 1);
+
+    for path in world.files_under("agent/cache/index/vectors-v2").into_keys() {
+        fs::write(path, [0xff; 12]).unwrap();
+    }
+    assert_eq!(texts_sent(&world, &embedder), 3);
+    embedder.set_width(5);
+    world.put("a.py", "def ship(order):\n    raise\n");
+    assert_eq!(texts_sent(&world, &embedder), 1 + 3);
+
+    world.set_env("AGENT_EMBEDDINGS", "ollama:other");
+    assert_eq!(texts_sent(&world, &embedder), 3);
+    let elsewhere = Embedder::start();
+    world.set_env("OLLAMA_HOST", elsewhere.url());
+    assert_eq!(texts_sent(&world, &elsewhere), 3);
+}
+
+#[test]
+fn a_refusal_or_a_useless_answer_is_one_warning() {
+    let (mut world, _embedder) = world();
+    world.set_env("AGENT_EMBEDDINGS", "compat:tiny");
+    let cases = [
+        (401, json!({"error": {"message": format!("{KEY} is wrong")}}), "AGENT_API_KEY"),
+        (404, json!({"error": "no such model"}), "no such model"),
+        (200, json!({"error": "out of memory"}), "out of memory"),
+        (200, json!([]), "usable vector"),
+        (200, json!({"embeddings": [[1], [1]]}), "usable vector"),
+        (200, json!({"embeddings": [[1], [1, 2], [1]]}), "usable vector"),
+        (200, json!({"embeddings": [[], [], []]}), "usable vector"),
+        (200, json!({"embeddings": [[0], [1], [1e300]]}), "usable vector"),
+    ];
+    for (status, body, cause) in cases {
+        let server = Server::start(move |_| Response::json(status, &body));
+        world.set_env("AGENT_BASE_URL", &server.origin);
+        assert_omits(&assert_falls_back(&world, &[cause]).stderr, &[KEY]);
+    }
+    let server = Server::start(|_| Response::json(404, &json!({"error": "no such model"})));
+    world.set_env("AGENT_BASE_URL", &server.origin);
+    assert_mentions(&world.agent(&["index"]).exits(0).stderr, &["no such model"]);
+}
+
+#[test]
+fn a_task_does_not_wait_for_a_silent_endpoint() {
+    let (mut world, _embedder) = world();
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    world.set_env("OLLAMA_HOST", silent.local_addr().unwrap().to_string());
+    world.set_env("AGENT_EMBEDDINGS", "ollama:tiny");
+    assert_mentions(&assert_task_ranks(&world, BY_WORDS).stderr, &["without embeddings", "more than 10 s"]);
+}
+
+#[test]
+fn a_model_that_an_earlier_release_ran_itself_gives_the_upgrade_step() {
+    let (world, embedder) = world();
+    for model in ["sentence-transformers/all-MiniLM-L6-v2", "~/models/e5:small", "ollama:"] {
+        world.configure(&format!("[index]\nembeddings = '{model}'\n"));
+        let words = [model, "agent config set index.embeddings ollama:all-minilm"];
+        assert_falls_back(&world, &words);
+        assert_mentions(&assert_task_ranks(&world, BY_WORDS).stderr, &words);
+    }
+    assert!(embedder.take_requests().is_empty());
 }

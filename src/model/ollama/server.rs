@@ -15,7 +15,7 @@ use crate::types::{Cancel, Error, Result};
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(in crate::model) struct Server<'a> {
-    pub endpoint: Endpoint,
+    endpoint: Endpoint,
     cancel: &'a Cancel,
 }
 
@@ -32,8 +32,7 @@ pub(in crate::model) struct Abilities {
 
 impl<'a> Server<'a> {
     pub fn locate(env: &Env, cancel: &'a Cancel) -> Result<Self> {
-        let url = address(env.get("OLLAMA_HOST").unwrap_or_default());
-        Ok(Self { endpoint: Endpoint::at(Some(&url), env, "OLLAMA_HOST", "OLLAMA_API_KEY")?, cancel })
+        Ok(Self { endpoint: endpoint(env)?, cancel })
     }
 
     /// The most recently installed model that runs here and can call tools.
@@ -87,6 +86,11 @@ impl<'a> Server<'a> {
             Error::usage(format!("{DOWN} at {place}: {why}"), hint)
         })
     }
+}
+
+pub(in crate::model) fn endpoint(env: &Env) -> Result<Endpoint> {
+    let url = address(env.get("OLLAMA_HOST").unwrap_or_default());
+    Endpoint::at(Some(&url), env, "OLLAMA_HOST", "OLLAMA_API_KEY")
 }
 
 /// `None` from a server that is too old to say.

@@ -1,4 +1,4 @@
-//! A real Ollama and a real llama-server, with a real model that is far too small to code.
+//! A real Ollama and a real llama-server, with a real embedding model and a model that is far too small to code.
 
 mod slow {
     use std::fs;
@@ -8,7 +8,7 @@ mod slow {
     use rustix::process::Signal;
     use serde_json::Value;
 
-    use crate::kit::{Running, TASK, TEST, World, assert_omits, eventually};
+    use crate::kit::{Running, TASK, TEST, World, assert_mentions, assert_omits, eventually};
     use crate::real::{free_port, program};
 
     /// In tokens.
@@ -32,7 +32,7 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
     fn every_wire_streams_counts_tokens_overflows_and_ends_in_order() {
         let home = tempfile::Builder::new().prefix("agent-models-").tempdir().unwrap();
 
-        let (mut ollama, origin) = start_ollama(home.path());
+        let (mut ollama, origin) = start_ollama(home.path(), "smollm2", MODELFILE);
         try_model("ollama:smol", &[("OLLAMA_HOST", &origin)]);
         ollama.signal(Signal::TERM);
         assert_omits(&ollama.finish().stderr, &["truncating"]);
@@ -42,6 +42,37 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         try_model("compat:smol", &[("AGENT_BASE_URL", &v1)]);
         try_model("openai:smol", &[("OPENAI_BASE_URL", &v1), ("OPENAI_API_KEY", "not-a-real-key")]);
         try_model("anthropic:smol", &[("ANTHROPIC_BASE_URL", &origin), ("ANTHROPIC_API_KEY", "not-a-real-key")]);
+    }
+
+    #[test]
+    #[ignore = "needs ollama and minilm"]
+    fn embeddings_find_a_function_by_its_meaning_on_both_of_ollamas_routes() {
+        let home = tempfile::Builder::new().prefix("agent-models-").tempdir().unwrap();
+        let (mut ollama, origin) = start_ollama(home.path(), "minilm", "\nPARAMETER num_thread 1\n");
+        let mut world = World::empty().without_model();
+        world.put("a.py", "def draw_avatar(customer):\n    return circle(size)");
+        world.put("b.py", "def parse_address(customer):\n    return split(street)");
+        world.put("c.py", "def refund_payment(customer):\n    return reimburse(cash)");
+        // It has more tokens than the model reads.
+        world.put("d.py", format!("def count(customer):\n    return [{}]", "1,".repeat(600)));
+        world.commit_and_push("Serve customers");
+        world.set_env("OLLAMA_HOST", &origin);
+        world.set_env("AGENT_BASE_URL", format!("{origin}/v1"));
+        let mut search = |model: &str| {
+            world.set_env("AGENT_EMBEDDINGS", model);
+            // Its only word in common with any of the files is `customer`.
+            world.agent(&["search", "give the customer their money back", "--json"]).exits(0)
+        };
+
+        assert_ne!(search("none").json()["results"][0]["path"], "c.py");
+        for model in ["ollama:smol", "compat:smol"] {
+            let run = search(model);
+            assert_eq!(run.stderr, "");
+            assert_eq!(run.json()["results"][0]["path"], "c.py", "{run}");
+        }
+        assert_mentions(&search("ollama:missing").stderr, &["without embeddings", "not found"]);
+        ollama.signal(Signal::TERM);
+        ollama.finish();
     }
 
     /// Each digit is a token, so the task looks small enough and only the server can tell that it is not. What
@@ -90,14 +121,15 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         command
     }
 
-    fn start_ollama(home: &Path) -> (Running, String) {
+    /// With one model, `smol`, made of the weights that the program `weights` names.
+    fn start_ollama(home: &Path, weights: &str, modelfile: &str) -> (Running, String) {
         let origin = format!("http://127.0.0.1:{}", free_port());
         let ollama = |args: &[&str]| {
             Running::start(command("ollama", home).env("OLLAMA_HOST", &origin).env("OLLAMA_NO_CLOUD", "1").args(args))
         };
         let server = once_ready(ollama(&["serve"]), &format!("{origin}/api/version"));
-        let weights = Running::start(&mut command("smollm2", home)).finish().exits(0).stdout;
-        fs::write(home.join("Modelfile"), format!("FROM {}{MODELFILE}", weights.trim())).unwrap();
+        let weights = Running::start(&mut command(weights, home)).finish().exits(0).stdout;
+        fs::write(home.join("Modelfile"), format!("FROM {}{modelfile}", weights.trim())).unwrap();
         ollama(&["create", "smol"]).finish().exits(0);
         (server, origin)
     }
