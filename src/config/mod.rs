@@ -159,7 +159,7 @@ impl Settings {
         let model = options.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
         let fallbacks = models::fallbacks(options, &env, user.fallback);
         Ok(Self {
-            embeddings: EmbeddingModel::settle(&user.index, &env, root),
+            embeddings: EmbeddingModel::chosen(&user.index, &env),
             evolve: EvolveSettings::settle(user.evolve, repo.evolve, &env),
             home,
             env,
