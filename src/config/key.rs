@@ -35,7 +35,7 @@ pub(super) const SETTINGS: &[Known] = &[
     Known { default: Some("cargo build --locked"), ..known("evolve.build", "one command, in quotes") },
     Known { default: Some("target/debug/agent"), ..known("evolve.binary", "one path") },
     Known { default: Some("1800"), ..known("evolve.timeout", "a positive whole number of seconds") },
-    Known { variable: Some("AGENT_EMBEDDINGS"), ..known("index.embeddings", "one OWNER/NAME or folder, or none") },
+    Known { variable: Some("AGENT_EMBEDDINGS"), ..known("index.embeddings", "one PROVIDER:NAME, or none") },
     known("hooks.before_tool", "commands, each in quotes"),
     known("hooks.after_tool", "commands, each in quotes"),
     known("approval.hook", "one command, in quotes"),
@@ -75,9 +75,6 @@ pub(super) const VARIABLES: &[&str] = &[
     "GITHUB_TOKEN",
     "GH_TOKEN",
     "GITHUB_API_URL",
-    "HF_ENDPOINT",
-    "HF_TOKEN",
-    "HF_HUB_OFFLINE",
     "OTEL_EXPORTER_OTLP_ENDPOINT",
     "OTEL_EXPORTER_OTLP_HEADERS",
     "OTEL_EXPORTER_OTLP_PROTOCOL",
@@ -195,7 +192,7 @@ fn is_variable_name(name: &str) -> bool {
 
 /// Whether a variable's value may be shown. Any that the agent does not know to be harmless counts as a key.
 pub(super) fn is_public(variable: &str) -> bool {
-    const HARMLESS: [&str; 12] = [
+    const HARMLESS: [&str; 11] = [
         "_URL",
         "_HOST",
         "_TIMEOUT",
@@ -207,7 +204,6 @@ pub(super) fn is_public(variable: &str) -> bool {
         "_EXPORTER",
         "_TRACING",
         "_PROJECT",
-        "_OFFLINE",
     ];
     let is_harmless = HARMLESS.iter().any(|end| variable.ends_with(end));
     (is_harmless && VARIABLES.contains(&variable)) || SETTINGS.iter().any(|known| known.variable == Some(variable))
