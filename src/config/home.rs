@@ -70,11 +70,6 @@ impl Home {
         self.data.join("evolve")
     }
 
-    /// Downloaded embedding models. A task never fetches one again, so they are no cache.
-    pub fn models(&self) -> PathBuf {
-        self.data.join("models")
-    }
-
     pub fn chat_history(&self) -> PathBuf {
         self.data.join("chat-history")
     }
