@@ -18,10 +18,6 @@ pub(super) struct IndexSettings {
 pub(crate) struct EmbeddingModel(pub String);
 
 impl EmbeddingModel {
-    pub(super) fn settle(user: &IndexSettings, env: &Env, _root: &Path) -> Option<Self> {
-        Self::chosen(user, env)
-    }
-
     pub(super) fn chosen(user: &IndexSettings, env: &Env) -> Option<Self> {
         match env.get("AGENT_EMBEDDINGS").or(user.embeddings.as_deref())? {
             "" | "none" => None,
