@@ -1,5 +1,6 @@
 //! All that the agent knows of each language's tools. A new language is one module and one line in [`ALL`].
 
+mod check_files;
 mod detect;
 mod go;
 mod jvm;
@@ -14,6 +15,7 @@ pub(crate) mod steps;
 pub(crate) mod suite;
 pub(crate) mod tree;
 
+pub(crate) use check_files::CheckFiles;
 pub(crate) use detect::{DetectedSuite, detect_suites, suites_of_changed_projects};
 pub(crate) use results::{Results, TestResult, Verdict};
 

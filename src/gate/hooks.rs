@@ -1,68 +1,144 @@
 //! The commands that run before and after each tool call, as they are in the base commit.
 
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Gate, Stop};
-use crate::types::text::{pattern, shell_word};
+use crate::ecosystem::CheckFiles;
+use crate::ecosystem::steps::Steps;
+use crate::ecosystem::tree::TreeFiles;
+use crate::git::{Change, Mode, Store};
+use crate::shell::Script;
+use crate::types::text::{from_saved, shell_word};
 use crate::types::{Cancel, Error, Result, ToolCall};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const HOOK_TIME: Duration = Duration::from_secs(300);
 const SAID_BYTES: usize = 4000;
 
-pub(super) struct Hooks {
+pub(crate) struct Hooks {
     base: PrivateCheckout,
+    base_tree: String,
+    /// Those of the `after_tool` hooks.
+    files: CheckFiles,
+    store: Arc<Store>,
     cancel: Cancel,
 }
 
 impl Hooks {
+    /// `None` if there are none.
     pub fn open(workspace: &Workspace, cancel: &Cancel) -> Result<Option<Self>> {
         let hooks = &workspace.rules.hooks;
         if hooks.before_tool.is_empty() && hooks.after_tool.is_empty() {
             return Ok(None);
         }
+        let store = Arc::clone(&workspace.store);
+        let base_tree = store.tree_of(&workspace.base)?;
         let mut base = workspace.checkout(Role::Base, cancel)?;
-        base.load(&workspace.store.tree_of(&workspace.base)?)?;
-        hooks.before_tool.iter().try_for_each(|line| require_script("hooks.before_tool", line, &base))?;
-        Ok(Some(Self { base, cancel: cancel.clone() }))
+        base.load(&base_tree)?;
+        for line in &hooks.before_tool {
+            require_script("hooks.before_tool", line, &base)?;
+        }
+        let paths = base.worktree.files()?;
+        let read = |path: &str| Some(from_saved(&store.read(&base_tree, path).ok()??));
+        let tree_files = TreeFiles { paths: &paths, read: &read };
+        let steps: Vec<_> = hooks.after_tool.iter().map(|line| Steps::of(line, tree_files)).collect();
+        let files = CheckFiles::of(&steps, tree_files);
+        Ok(Some(Self { base, base_tree, files, store, cancel: cancel.clone() }))
     }
 
-    /// `line`, with each script that it runs taken from the base's checkout if it differs in `work`.
-    fn pinned(&self, line: &str, work: &Path) -> String {
-        let program = pattern(
-            r#"((?:^|[;&|(\n])\s*(?:(?:\w+=\S*|env|exec|nice|time|timeout\s+\S+|(?:uv|poetry)\s+run)\s+)*(?:(?:\S*/)?(?:sh|bash|python[0-9.]*|node|ruby|perl)\s+(?:-\S+\s+)*)?)(["']?)([^\s;&|()<>"'/][^\s;&|()<>"']*)"#,
-        );
-        let pin = |found: &regex::Captures<'_>| {
-            let (script, theirs) = (self.base.worktree.dir.join(&found[3]), work.join(&found[3]));
-            let content = |file: &Path| {
-                Some((file.metadata().ok().filter(|found| found.is_file())?.permissions(), fs::read(file).ok()?))
-            };
-            if !script.is_file() || !found[3].contains(['/', '.']) || content(&script) == content(&theirs) {
-                return found[0].to_owned();
+    /// Why the call is blocked, if it is. These run in the base's checkout, so that nothing the model has changed can
+    /// sway them.
+    pub fn before_tool(&self, call: &ToolCall) -> Result<Option<String>> {
+        let input = json!({"tool": call.name, "arguments": call.arguments}).to_string();
+        for line in &self.base.rules.hooks.before_tool {
+            let ran = self.base.shell.command(line).input(input.clone()).timeout(HOOK_TIME).run(&self.cancel)?;
+            if !ran.succeeded() {
+                return Ok(Some(format!("A hook blocked this call ({}).\n{}", ran.ending(), ran.excerpt(SAID_BYTES))));
             }
-            let script = script.to_string_lossy();
-            format!(
-                "{}{}{}",
-                &found[1],
-                &found[2],
-                if found[2].is_empty() { shell_word(&script) } else { script.into_owned() }
-            )
-        };
-        program.replace_all(line, pin).into_owned()
+        }
+        Ok(None)
+    }
+
+    /// These run in the model's checkout, and what they change has yet to be admitted. Returns the complaints of those
+    /// that failed, or `None` if there are no such hooks.
+    pub fn after_tool(&self, work: &mut PrivateCheckout, call: &ToolCall, result: &str) -> Result<Option<String>> {
+        let lines = &self.base.rules.hooks.after_tool;
+        if lines.is_empty() {
+            return Ok(None);
+        }
+        work.provision()?;
+        let mut changes = self.store.changes(&self.base_tree, &work.worktree.tree()?)?;
+        changes.retain(|change| self.belongs_to_a_hook(change));
+        self.move_files(work, changes.iter().enumerate().map(|(number, change)| self.swapped_in(number, change)))?;
+
+        let input = json!({"tool": call.name, "arguments": call.arguments, "result": result}).to_string();
+        let mut said = String::new();
+        for line in lines {
+            let ran = work.shell.command(line).input(input.clone()).timeout(HOOK_TIME).run(&self.cancel)?;
+            if !ran.succeeded() {
+                said += &format!("\nA hook failed ({}):\n{}", ran.ending(), work.relative(&ran.excerpt(SAID_BYTES)));
+            }
+        }
+        self.move_files(work, changes.iter().enumerate().map(|(number, change)| swapped_back(number, change)))?;
+        Ok(Some(said))
+    }
+
+    fn belongs_to_a_hook(&self, change: &Change) -> bool {
+        let path = &change.path;
+        let mode = change.before.as_ref().map(|entry| entry.mode);
+        let is_script = mode == Some(Mode::Executable) || (mode.is_some() && path.ends_with(".sh"));
+        self.files.covers(path) || self.files.runs(path) || (is_script && self.files.may_run(path, true))
+    }
+
+    /// Shell text that puts the model's version of a file aside, and the base's in its place.
+    fn swapped_in(&self, number: usize, change: &Change) -> String {
+        let path = shell_word(&format!("./{}", change.path));
+        let mut line = String::new();
+        if change.after.is_some() {
+            line += &format!("mv -f {path} \"$TMPDIR/.hook-file-{number}\"\n");
+        }
+        if change.before.is_some() {
+            let original = shell_word(&self.base.worktree.dir.join(&change.path).to_string_lossy());
+            line += &format!("mkdir -p \"$(dirname {path})\"\ncp -P {original} {path}\n");
+        }
+        line
+    }
+
+    /// In the sandbox, since a link in the model's checkout could lead anywhere.
+    fn move_files(&self, work: &PrivateCheckout, lines: impl Iterator<Item = String>) -> Result<()> {
+        let script: String = lines.collect();
+        if script.is_empty() {
+            return Ok(());
+        }
+        let moved = work.shell.command(&format!("set -e\n{script}")).timeout(HOOK_TIME).run(&self.cancel)?;
+        if moved.succeeded() {
+            return Ok(());
+        }
+        Err(Error::outside(format!("cannot run the hooks as the base has them: {}", moved.excerpt(SAID_BYTES))))
+    }
+}
+
+fn swapped_back(number: usize, change: &Change) -> String {
+    let path = shell_word(&format!("./{}", change.path));
+    match change.after {
+        Some(_) => format!("mv -f \"$TMPDIR/.hook-file-{number}\" {path}\n"),
+        None => format!("rm -f {path}\n"),
     }
 }
 
 /// A hook that cannot start would refuse everything, at the user's cost.
 pub(super) fn require_script(setting: &str, line: &str, base: &PrivateCheckout) -> Result<()> {
-    let Some(found) = pattern(r"\A\s*([\w.-]+(?:/[\w.-]+)+)(?:[ \t][^;&|\n]*)?\s*\z").captures(line) else {
+    let commands = Script::parse(line).commands;
+    let [command] = &commands[..] else { return Ok(()) };
+    let command = command.unwrapped();
+    let Some(word) = command.words.first() else { return Ok(()) };
+    let script = &word.text;
+    if word.expands || !script.contains('/') || script.starts_with(['/', '~']) {
         return Ok(());
-    };
-    let script = &found[1];
+    }
     let (fault, hint) = match base.worktree.dir.join(script).metadata() {
         Ok(found) if found.permissions().mode() & 0o111 != 0 => return Ok(()),
         Ok(_) => ("is not executable", format!("run `chmod +x {script}`, and commit that")),
@@ -71,53 +147,18 @@ pub(super) fn require_script(setting: &str, line: &str, base: &PrivateCheckout) 
     Err(Error::usage(format!("`{setting}` runs {script}, which {fault} in the base commit"), hint))
 }
 
-impl Gate<'_> {
+impl super::Gate<'_> {
     pub fn has_hooks(&self) -> bool {
         self.hooks.is_some()
     }
 
-    /// These run in the base's checkout, so that nothing the model has changed can sway them.
-    pub fn before_tool(&self, call: &ToolCall) -> Result<(), Stop> {
-        let Some(Hooks { base, cancel }) = &self.hooks else { return Ok(()) };
-        let input = json!({"tool": call.name, "arguments": call.arguments}).to_string();
-        for line in &base.rules.hooks.before_tool {
-            let ran = base.shell.command(line).input(input.clone()).timeout(HOOK_TIME).run(cancel)?;
-            if !ran.succeeded() {
-                return Err(Stop::Refused(format!(
-                    "A hook blocked this call ({}).\n{}",
-                    ran.ending(),
-                    ran.excerpt(SAID_BYTES)
-                )));
-            }
-        }
-        Ok(())
+    pub fn before_tool(&self, call: &ToolCall) -> Result<(), super::Stop> {
+        let Some(hooks) = &self.hooks else { return Ok(()) };
+        hooks.before_tool(call)?.map_or(Ok(()), |why| Err(super::Stop::Refused(why)))
     }
 
-    /// These run in the model's checkout, and what they change has yet to be admitted. Returns the complaints of those
-    /// that failed, or `None` if there are no such hooks.
     pub fn after_tool(&mut self, call: &ToolCall, result: &str) -> Result<Option<String>> {
-        let Some(hooks) = self.hooks.as_ref().filter(|hooks| !hooks.base.rules.hooks.after_tool.is_empty()) else {
-            return Ok(None);
-        };
-        self.checkout.provision()?;
-        let (input, mut said) =
-            (json!({"tool": call.name, "arguments": call.arguments, "result": result}).to_string(), String::new());
-        for line in &hooks.base.rules.hooks.after_tool {
-            let ran = self
-                .checkout
-                .shell
-                .command(&hooks.pinned(line, &self.checkout.worktree.dir))
-                .input(input.clone())
-                .timeout(HOOK_TIME)
-                .run(&hooks.cancel)?;
-            if !ran.succeeded() {
-                said += &format!(
-                    "\nA hook failed ({}):\n{}",
-                    ran.ending(),
-                    self.checkout.relative(&ran.excerpt(SAID_BYTES))
-                );
-            }
-        }
-        Ok(Some(said))
+        let Some(hooks) = &self.hooks else { return Ok(None) };
+        hooks.after_tool(&mut self.checkout, call, result)
     }
 }

@@ -1,0 +1,229 @@
+//! The files through which a check reaches its verdict.
+//!
+//! What a check plainly runs or sources belongs to it. Where its commands leave that open, the file is in doubt, and
+//! the proof finds out by emptying it.
+
+use std::collections::BTreeSet;
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::ALL;
+use super::steps::{Step, Steps, names_script};
+use super::tree::{TreeFiles, extension, file_name, folders, joined};
+use crate::shell::{Target, Word};
+
+/// Programs that never run the files that they are given.
+const READERS: &str = "echo printf cd export set exit true false test [ ls rm mkdir cp mv touch chmod cat head tail tee \
+    wc sort uniq cut tr grep egrep rg diff cmp git jq ruff flake8 pylint pyflakes pycodestyle mypy pyright black isort \
+    py_compile compileall eslint prettier biome tsc shellcheck shfmt gofmt rustfmt cc c++ gcc g++ clang clang++ javac";
+const LOADING_FLAGS: &str =
+    "--config --config-file --rcfile --require --import --test-reporter --reporter --settings --file";
+/// Programs, and the files that they read without being told to.
+const RECIPES: [(&str, &str); 6] = [
+    ("just", "justfile Justfile .justfile"),
+    ("rake", "Rakefile"),
+    ("task", "Taskfile.yml Taskfile.yaml"),
+    ("tox", "tox.ini"),
+    ("nox", "noxfile.py"),
+    ("vitest", "vite.config.js vite.config.mjs vite.config.ts vite.config.mts"),
+];
+const OTHER_SOURCES: &str = "c h cc cpp cxx hpp rb cs swift php sh lua pl";
+
+#[derive(Clone, Default)]
+pub(crate) struct CheckFiles {
+    /// Scripts, configuration and expected output. A path here need not exist.
+    own: BTreeSet<String>,
+    /// Whatever is run or holds a command, even if its output is used.
+    run: BTreeSet<String>,
+    package_scripts: BTreeSet<String>,
+    /// Every argument, as a path from the root.
+    arguments: BTreeSet<String>,
+    doubts: Doubts,
+}
+
+#[derive(Clone, Default)]
+struct Doubts {
+    files: BTreeSet<String>,
+    globs: Vec<GlobMatcher>,
+    /// Whose scripts may be run. The root is empty.
+    folders: BTreeSet<String>,
+    any_file: bool,
+    /// The words of the programs that it runs and that `shell` cannot read.
+    mentioned: BTreeSet<String>,
+    /// Whether one of those starts programs of its own.
+    starts_programs: bool,
+}
+
+impl CheckFiles {
+    pub fn of<'a>(checks: impl IntoIterator<Item = &'a Steps>, files: TreeFiles<'_>) -> Self {
+        let mut found = Self::default();
+        for steps in checks {
+            found.own.extend(steps.makefiles.iter().cloned());
+            found.package_scripts.extend(steps.package_scripts.iter().cloned());
+            found.doubts.any_file |= !steps.is_certain;
+            for step in &steps.list {
+                found.run.extend(step.file.clone());
+                found.add_target(step, files);
+                found.add_arguments(step, files);
+            }
+        }
+        found
+    }
+
+    /// Whether the whole file belongs to the check.
+    pub fn covers(&self, path: &str) -> bool {
+        self.own.contains(path)
+    }
+
+    pub fn runs(&self, path: &str) -> bool {
+        self.run.contains(path)
+    }
+
+    /// Whether it runs this entry of `scripts` in a `package.json`.
+    pub fn runs_script(&self, name: &str) -> bool {
+        self.package_scripts.iter().any(|pattern| names_script(pattern, name))
+    }
+
+    /// Whether its commands leave open that it runs this file, or what for.
+    pub fn may_run(&self, path: &str, is_executable: bool) -> bool {
+        let Doubts { files, globs, folders: with_scripts, any_file, .. } = &self.doubts;
+        let is_in_doubtful_folder = || folders(path).chain([""]).any(|folder| with_scripts.contains(folder));
+        *any_file
+            || files.contains(path)
+            || globs.iter().any(|glob| glob.is_match(path))
+            || ((is_executable || matches!(extension(path), "sh" | "bash")) && is_in_doubtful_folder())
+    }
+
+    /// Whether a program that it runs, such as a `check.py`, may load this file in turn.
+    pub fn may_load(&self, path: &str) -> bool {
+        self.doubts.starts_programs || self.doubts.mentioned.contains(stem(path))
+    }
+
+    /// Whether an argument names this file: by its path, as a module, or as a folder that `files` lack.
+    pub fn names(&self, path: &str, files: TreeFiles<'_>) -> bool {
+        let module = path.rsplit_once('.').map_or(path, |(module, _)| module);
+        let is_new = |folder: &str| !files.paths.iter().any(|known| folders(known).any(|known| known == folder));
+        self.arguments.iter().any(|argument| {
+            let argument = argument.split("::").next().unwrap_or(argument);
+            let as_module = argument.replace('.', "/") + "/";
+            argument == path
+                || file_name(argument) == stem(path)
+                || as_module.starts_with(&format!("{module}/"))
+                || (folders(path).any(|folder| folder == argument) && is_new(argument))
+        })
+    }
+
+    fn add_target(&mut self, step: &Step, files: TreeFiles<'_>) {
+        let command = &step.command;
+        match command.target() {
+            Target::ShellFile(word) | Target::File(word) => match step.path_of(word, files) {
+                Some(path) if word.has_glob => self.doubts.add_glob(&path),
+                Some(path) => self.add_run(path, step, files),
+                // Only a script can be run by its path, or by a shell.
+                None if word == &command.words[0] || command.target() == Target::ShellFile(word) => {
+                    self.doubts.folders.insert(String::new());
+                }
+                None => self.doubts.any_file = true,
+            },
+            Target::Module([module, ..]) => {
+                let module = joined(&step.folder, &module.text.replace('.', "/"));
+                let mut paths = [".py", "/__main__.py"].into_iter().map(|end| format!("{module}{end}"));
+                if let Some(path) = paths.find(|path| files.has(path)) {
+                    self.add_run(path, step, files);
+                }
+            }
+            Target::Code(text) => self.doubts.add_program(text, &step.folder, files),
+            Target::Unknown => self.doubts.any_file = true,
+            Target::Program if command.words.first().is_some_and(|word| word.expands) => {
+                self.doubts.folders.insert(String::new());
+            }
+            _ => {}
+        }
+        for (_, names) in RECIPES.iter().filter(|(program, _)| *program == command.program()) {
+            for path in names.split(' ').map(|name| joined(&step.folder, name)) {
+                self.doubts.add_program(&files.text(&path), &step.folder, files);
+                self.own.insert(path);
+            }
+        }
+    }
+
+    fn add_run(&mut self, path: String, step: &Step, files: TreeFiles<'_>) {
+        if !step.is_followed {
+            self.doubts.add_program(&files.text(&path), &step.folder, files);
+        }
+        self.run.insert(path.clone());
+        self.arguments.insert(path.clone());
+        // Output that is saved may be compared later, or may be a mere log.
+        let place = if step.command.is_output_used { &mut self.doubts.files } else { &mut self.own };
+        place.insert(path);
+    }
+
+    fn add_arguments(&mut self, step: &Step, files: TreeFiles<'_>) {
+        let command = &step.command;
+        let program = match command.target() {
+            Target::Module([module, ..]) => module.text.as_str(),
+            _ => command.program(),
+        };
+        let gives_expected_data = matches!(program, "diff" | "cmp") || (program == "cat" && command.is_output_used);
+        let input = command.input_file.as_ref().and_then(|word| step.path_of(word, files));
+        self.own.extend(input.filter(|path| !is_source(path)));
+
+        for pair in command.words.windows(2) {
+            let (flag, value) = pair[1].text.split_once('=').unwrap_or((&pair[0].text, &pair[1].text));
+            let Some(path) = step.path_of(&Word { text: value.into(), ..pair[1].clone() }, files) else { continue };
+            self.arguments.insert(path.clone());
+            let plugin = path.replace('.', "/") + ".py";
+            let is_data = !is_source(&path);
+            let is_loaded = is_listed(LOADING_FLAGS, flag)
+                || (flag == "-r" && !is_data && !is_listed(READERS, program))
+                || (flag == "-c" && is_data && !is_listed("grep wc", program))
+                || (flag.starts_with('-') && flag.ends_with('f') && is_data && !is_listed("test [ rm cp mv", program));
+            if flag == "-p" && files.has(&plugin) {
+                self.own.insert(plugin);
+            } else if files.has(&path) && (is_loaded || (gives_expected_data && is_data)) {
+                self.own.insert(path);
+            } else if is_listed(READERS, program) || value.starts_with('-') {
+            } else if pair[1].has_glob {
+                self.doubts.add_glob(&path);
+            } else {
+                self.doubts.folders.insert(path.clone());
+                self.doubts.files.insert(path);
+            }
+        }
+        // Only a manifest's test keys belong to a check.
+        self.own.retain(|path| !is_listed("pyproject.toml setup.cfg package.json Cargo.toml", file_name(path)));
+    }
+}
+
+impl Doubts {
+    fn add_glob(&mut self, pattern: &str) {
+        match GlobBuilder::new(pattern).literal_separator(true).build() {
+            Ok(glob) => self.globs.push(glob.compile_matcher()),
+            Err(_) => self.any_file = true,
+        }
+    }
+
+    /// For the text of a program in another language than the shell's.
+    fn add_program(&mut self, text: &str, folder: &str, files: TreeFiles<'_>) {
+        let words: BTreeSet<_> = text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).collect();
+        let starters = "subprocess system runpy importlib exec popen spawn child_process";
+        self.starts_programs |= starters.split(' ').any(|word| words.contains(word));
+        self.mentioned.extend(words.into_iter().map(String::from));
+        let paths = text.split(|c: char| c.is_whitespace() || "\"'`".contains(c)).map(|word| joined(folder, word));
+        self.files.extend(paths.filter(|path| is_source(path) && files.has(path)));
+    }
+}
+
+fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+fn is_source(path: &str) -> bool {
+    let extension = extension(path);
+    is_listed(OTHER_SOURCES, extension) || ALL.iter().any(|ecosystem| ecosystem.extensions.contains(&extension))
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
