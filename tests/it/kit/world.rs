@@ -30,6 +30,8 @@ pub(crate) struct World {
     pub(crate) repo: Repo,
     pub(crate) model: Model,
     pub(crate) github: GitHub,
+    /// The binary under test.
+    pub(crate) program: PathBuf,
     env: BTreeMap<&'static str, OsString>,
     root: tempfile::TempDir,
 }
@@ -80,11 +82,16 @@ impl World {
             ("GITHUB_API_URL", github.api_url().into()),
             ("GITHUB_TOKEN", TOKEN.into()),
         ]);
-        Self { repo, model, github, env, root }
+        Self { repo, model, github, program: AGENT.into(), env, root }
     }
 
     pub(crate) fn set_env(&mut self, name: &'static str, value: impl Into<OsString>) {
         self.env.insert(name, value.into());
+    }
+
+    pub(crate) fn put_first_on_path(&mut self, folder: &Path) {
+        let folders = std::iter::once(folder.to_owned()).chain(std::env::split_paths(&self.env["PATH"]));
+        self.set_env("PATH", std::env::join_paths(folders).unwrap());
     }
 
     pub(crate) fn unset_env(&mut self, name: &str) {
@@ -141,14 +148,14 @@ impl World {
     }
 
     pub(crate) fn start(&self, args: &[&str]) -> Running {
-        Running::start(self.command(AGENT).args(args))
+        Running::start(self.command(&self.program).args(args))
     }
 
     /// Starts the agent on a pseudo-terminal. The screen is standard output, and what is sent is typed.
     pub(crate) fn start_at_terminal(&self, args: &[&str]) -> Running {
         let relay = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
         let sized = ["sh", "-c", r#"stty rows 40 cols 120 && exec "$@""#, "sh"];
-        Running::start(self.command("python3").args(["-c", relay]).args(sized).arg(AGENT).args(args))
+        Running::start(self.command("python3").args(["-c", relay]).args(sized).arg(&self.program).args(args))
     }
 
     #[track_caller]

@@ -3,11 +3,25 @@
 use super::*;
 
 #[test]
-#[ignore = "needs git 2.45"]
+#[ignore = "needs recent-git"]
 fn reftable() {
-    let world = shop_made_with(&["--ref-format=reftable"]);
-    let run = fixed(&world, &["--include-dirty", "--check", "git log -1"]);
-    assert_eq!(world.repo.sha(&run.field("branch")), run.field("commit"));
+    let mut world = World::shop();
+    let git = |world: &World, args: &[&str]| Running::start(world.command("git").args(args)).finish().exits(0).stdout;
+    let programs = Running::start(world.command("recent-git").arg("--exec-path")).finish().exits(0).stdout;
+    world.put_first_on_path(programs.trim().as_ref());
+    fs::remove_dir_all(world.repo.path.join(".git")).unwrap();
+    git(&world, &["init", "--initial-branch=trunk", "--ref-format=reftable"]);
+    git(&world, &["add", "--all"]);
+    git(&world, &["commit", "--message", "Open the shop"]);
+    let before = users_files(&world);
+    world.model.script([fix()]);
+    let run = world.task(&["--include-dirty", "--check", "git log -1"]).ends("verified");
+
+    assert_eq!(users_files(&world), before);
+    let branch = run.field("branch");
+    assert_eq!(git(&world, &["rev-parse", &branch]).trim(), run.field("commit"));
+    assert_eq!(git(&world, &["diff", "--name-only", "trunk", &branch]).trim(), CALCULATOR);
+    assert_eq!(git(&world, &["show", &format!("{branch}:{CALCULATOR}")]), fixed_calculator());
 }
 
 #[test]
