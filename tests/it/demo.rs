@@ -15,15 +15,16 @@ fn it_needs_no_key_or_repository_and_says_that_the_replies_are_recorded() {
     let world = newcomer();
     let run = world.agent(&["demo"]).exits(0);
 
-    assert_mentions(&run.output(), &["recorded", "+DIWALI_DISCOUNT_RATE = 0.10", "verified"]);
+    assert_mentions(&run.stderr, &["recorded", "+DIWALI_DISCOUNT_RATE = 0.10"]);
+    world.assert_snapshot("demo", &run.stdout);
     assert!(world.files_under("shop").is_empty(), "it wrote to the current folder");
 }
 
 #[test]
 fn json_gives_the_outcome_of_a_real_run() {
-    let outcome = newcomer().agent(&["demo", "--json"]).ends("verified").json();
-    assert_eq!(outcome["files"], serde_json::json!([CALCULATOR]));
-    assert_eq!(outcome["evidence"], "red_to_green");
+    let world = newcomer();
+    let outcome = world.agent(&["demo", "--json"]).ends("verified").json();
+    world.assert_snapshot("demo_json", &format!("{outcome:#}"));
 }
 
 #[test]

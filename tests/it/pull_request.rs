@@ -4,6 +4,10 @@ use serde_json::json;
 
 use crate::kit::*;
 
+fn body(world: &World) -> String {
+    world.github.only_pull()["body"].as_str().unwrap().into()
+}
+
 #[test]
 fn a_task_becomes_a_verified_pull_request() {
     let world = World::shop();
@@ -25,26 +29,35 @@ fn a_task_becomes_a_verified_pull_request() {
     assert_eq!(pull["head"]["ref"], run.field("branch"));
     assert_eq!(pull["base"]["ref"], "trunk");
     assert_eq!(pull["title"], "Raise the Diwali rate");
-    let body = pull["body"].as_str().unwrap();
-    assert_mentions(body, &["verified", "promises ten percent", "Correct the constant", TEST, "scripted", "400"]);
+    world.assert_snapshot("body_verified", &body(&world));
+}
+
+#[test]
+fn a_hole_opens_the_body_of_a_draft() {
+    let world = World::shop();
+    world.model.script([edit("test_suite.py", "90_000", "95_000"), say("Expect five"), say("Expect five")]);
+    world.task(&["--pr"]).ends("needs_review");
+
+    assert_eq!(world.github.only_pull()["draft"], true);
+    world.assert_snapshot("body_needs_review", &body(&world));
+}
+
+#[test]
+fn the_body_says_when_no_test_shows_the_change() {
+    let world = World::shop_with(&[(CALCULATOR, &fixed_calculator())]);
+    world.model.script([write("NOTES.md", "The Diwali rate is a tenth.\n"), say("Write the rate down")]);
+    world.task(&["--pr"]).ends("verified");
+    world.assert_snapshot("body_no_regression", &body(&world));
 }
 
 #[test]
 fn the_json_object_describes_the_run() {
     let world = World::shop();
     world.model.script([fix()]);
-    let outcome = world.task(&[]).ends("verified").json();
+    let run = world.task(&[]).ends("verified");
 
-    assert_matches(outcome["branch"].as_str().unwrap(), "^agent/.*diwali");
-    assert_eq!(outcome["tests"]["command"], TEST);
-    let expected = json!({
-        "base": world.repo.sha("trunk"), "files": [CALCULATOR], "reasons": [], "evidence": "red_to_green", "steps": 2,
-        "usage": {"input_tokens": 200, "cached_tokens": 0, "output_tokens": 20, "cost_usd": null},
-        "pr": null, "reflection": null, "patch": null,
-    });
-    for (name, value) in expected.as_object().unwrap() {
-        assert_eq!(outcome.get(name), Some(value), "{name}");
-    }
+    assert_eq!(run.field("base"), world.repo.sha("trunk"));
+    world.assert_snapshot("task_json", &format!("{:#}", run.json()));
 }
 
 #[test]
@@ -65,9 +78,34 @@ fn without_json_the_output_is_plain_and_names_the_result() {
     world.model.script([fix(), say("Raise the rate \u{1b}[2Jto ten percent")]);
     let run = world.agent(&["task", TASK, "--test", TEST, "--yes", "--pr"]).exits(0);
 
-    assert_mentions(&run.stdout, &["verified", world.github.only_pull()["html_url"].as_str().unwrap()]);
-    assert_mentions(&run.stderr, &["+DIWALI_DISCOUNT_RATE = 0.10"]);
     assert_omits(&run.output(), &["\u{1b}", "\r"]);
+    // Progress has no fixed order: the base is tested while the model takes its first steps.
+    assert_mentions(&run.stderr, &["+DIWALI_DISCOUNT_RATE = 0.10"]);
+    world.assert_snapshot("task_verified", &run.stdout);
+}
+
+#[test]
+fn a_run_that_waits_says_how_to_go_on() {
+    let world = World::shop();
+    world.model.script([fix()]);
+    world.assert_snapshot("task_waiting", &world.agent(&["task", TASK, "--test", TEST]).exits(4).stdout);
+}
+
+#[test]
+fn verify_prints_the_proof_of_a_persons_branch() {
+    let world = World::shop().without_model();
+    let bent_test = shop_file("test_suite.py").replace("90_000", "95_000");
+    for (status, file, content) in [
+        ("verified", CALCULATOR, fixed_calculator()),
+        ("needs_review", "test_suite.py", bent_test),
+        ("failed", CALCULATOR, shop_file(CALCULATOR).replace("0.05", "0.07")),
+    ] {
+        world.repo.git(&["switch", "--create", status, "trunk"]);
+        world.put(file, content);
+        world.repo.commit_all("Change the shop");
+        let run = world.agent(&["verify", "--base", "trunk", "--test", TEST]);
+        world.assert_snapshot(&format!("verify_{status}"), &run.to_string());
+    }
 }
 
 #[test]
@@ -92,7 +130,7 @@ fn branch_title_body_and_draft_are_taken_as_given() {
 
     let pull = world.github.only_pull();
     assert_eq!(json!([pull["head"]["ref"], pull["title"], pull["draft"]]), json!(["sale/diwali", "Lights on", true]));
-    assert_mentions(pull["body"].as_str().unwrap(), &["Agreed with sales.", TEST]);
+    world.assert_snapshot("body_given", &body(&world));
     assert_eq!(run.json()["pr"]["draft"], true);
 }
 
@@ -131,7 +169,7 @@ fn an_issue_gives_the_task_and_is_closed_by_the_pull_request() {
         world.agent(&["task", "--issue", &issue, "--pr", "--test", TEST, "--yes", "--json"]).ends("verified");
 
         assert_mentions(&world.model.briefing(), &["Festival orders cost too much", "a tenth off"]);
-        assert_matches(world.github.only_pull()["body"].as_str().unwrap(), r"(?i)(closes|fixes|resolves) #7\b");
+        insta::allow_duplicates!(world.assert_snapshot("body_issue", &body(&world)));
     }
 }
 

@@ -5,19 +5,24 @@ mod embedder;
 mod git;
 mod github;
 mod github_rest;
+mod help;
 mod http;
 mod model;
 mod process;
+mod releases;
 mod reply;
+mod snapshot;
 mod world;
 
 pub(crate) use collector::Collector;
 pub(crate) use embedder::Embedder;
 pub(crate) use github::{READ_TOKEN, TOKEN};
 pub(crate) use github_rest::{BOT, Fault, user};
+pub(crate) use help::Help;
 pub(crate) use http::{Response, Server};
 pub(crate) use model::{KEY, Model};
 pub(crate) use process::{Run, Running, eventually};
+pub(crate) use releases::{FIXTURES, Release, assert_keeps_fields, assert_keeps_values};
 pub(crate) use reply::{Reply, call, deltas, edit, http_error, later, read, say, shell, together, write};
 pub(crate) use world::{World, shop_file};
 
