@@ -32,6 +32,7 @@ mod mcp;
 mod model_faults;
 mod policy;
 mod processes;
+mod promises;
 mod proof;
 mod pull_request;
 mod real;
