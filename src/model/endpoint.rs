@@ -108,7 +108,7 @@ impl Endpoint {
     }
 
     /// `text` without the credentials, which some servers quote in their errors.
-    fn redact(&self, text: &str) -> String {
+    pub fn redact(&self, text: &str) -> String {
         const HIDDEN: &str = "[hidden]";
         let secrets = self.key.as_deref().into_iter().chain(self.base.password()).chain(self.base.query());
         secrets.filter(|secret| !secret.is_empty()).fold(text.to_owned(), |text, secret| {
