@@ -24,6 +24,7 @@ mod evolve;
 mod examples;
 mod formats;
 mod gate;
+mod generated;
 mod github_faults;
 mod init;
 mod limits;
