@@ -9,6 +9,7 @@ mod javascript;
 mod language;
 mod limits;
 mod line_map;
+mod node;
 mod outline;
 mod problem;
 mod python;
@@ -19,6 +20,7 @@ mod tests;
 
 use language::Language;
 use line_map::LineMap;
+pub(crate) use node::{Node, read_tree};
 pub(crate) use outline::{Chunk, Outline};
 use problem::{Problem, report};
 pub(crate) use scanners::masked_for_bash;

@@ -1,5 +1,43 @@
-use crate::ecosystem::sources::Sources;
+//! Go's tests.
+
+use crate::ecosystem::sources::{Role, Sources, arguments};
+use crate::syntax::Node;
 
 pub(super) struct GoSources;
 
-impl Sources for GoSources {}
+impl Sources for GoSources {
+    fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
+        let name = node.field_text("name");
+        match node.kind() {
+            "function_declaration" if is_test(node) => Role::Test { name: name.into(), is_literal: true },
+            // The tests of a testify suite.
+            "method_declaration" if name.starts_with("Test") && node.field_text("parameters") == "()" => {
+                Role::Test { name: name.into(), is_literal: node.field("result").is_none() }
+            }
+            "function_declaration" | "method_declaration" => Role::Helper(name),
+            "call_expression" => call(node),
+            _ => Role::Other,
+        }
+    }
+}
+
+fn is_test(function: Node) -> bool {
+    let parameters = function.field_text("parameters");
+    function.field_text("name").starts_with("Test") && parameters.ends_with(".T)") && !parameters.contains(',')
+}
+
+fn call(node: Node) -> Role {
+    let path = node.field_text("function");
+    let (owner, callee) = path.rsplit_once('.').unwrap_or(("", path));
+    let operands = arguments(node);
+    let is_asserter = matches!(owner, "assert" | "require" | "is" | "s" | "suite") || owner.ends_with("Require()");
+    match (callee, operands.as_slice()) {
+        ("Fatal" | "Fatalf" | "Fail" | "FailNow", _) => Role::Failure,
+        ("Error" | "Errorf", [_, ..]) if !is_asserter && !matches!(owner, "fmt" | "errors" | "http") => Role::Failure,
+        // Whatever is handed the test can fail it.
+        (_, ["t", rest @ ..]) if is_asserter || !rest.is_empty() => Role::assertion(node, callee, rest),
+        _ if is_asserter && (owner.len() > 1 || callee.ends_with("Equal")) => Role::assertion(node, callee, &operands),
+        _ if callee.starts_with("Assert") || callee == "Expect" => Role::assertion(node, callee, &operands),
+        _ => Role::Call(callee),
+    }
+}

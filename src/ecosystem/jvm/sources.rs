@@ -1,5 +1,51 @@
-use crate::ecosystem::sources::Sources;
+//! The tests of Java and its kin. Only Java is parsed.
+
+use crate::ecosystem::sources::{Role, Sources, arguments, handler_fails};
+use crate::syntax::Node;
 
 pub(super) struct JvmSources;
 
-impl Sources for JvmSources {}
+impl Sources for JvmSources {
+    fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
+        let name = node.field_text("name");
+        match node.kind() {
+            "class_declaration" => Role::Scope(name.into()),
+            "method_declaration" => method(node),
+            "assert_statement" => {
+                Role::assertion(node, "assert", &[node.children().first().map_or("", |it| it.text())])
+            }
+            "element_value_pair" if node.field_text("key") == "expected" => Role::assertion(node, "expected", &[]),
+            "throw_statement" if node.text().contains("AssertionError") => Role::Failure,
+            "method_invocation" if name == "fail" => Role::Failure,
+            "method_invocation" if ["assert", "verify", "andExpect"].iter().any(|start| name.starts_with(start)) => {
+                Role::assertion(node, name, &arguments(node))
+            }
+            "method_invocation" => Role::Call(name),
+            "try_statement" | "try_with_resources_statement" if node.children().into_iter().any(hides_failures) => {
+                Role::Silencer
+            }
+            _ => Role::Other,
+        }
+    }
+}
+
+fn method(node: Node) -> Role {
+    let name = node.field_text("name");
+    let modifiers = node.children().into_iter().filter(|child| child.kind() == "modifiers").flat_map(Node::children);
+    let annotations: Vec<&str> = modifiers.filter_map(|it| it.field_text("name").rsplit('.').next()).collect();
+    let is_junit3 =
+        name.starts_with("test") && node.text().starts_with("public void") && node.field_text("parameters") == "()";
+    if !is_junit3 && !annotations.iter().any(|it| matches!(*it, "Test" | "ParameterizedTest" | "RepeatedTest")) {
+        return Role::Helper(name);
+    }
+    // Gradle reports display names and the rows of a parameterized test, in place of the method.
+    let is_literal = is_junit3 || (annotations.contains(&"Test") && !annotations.contains(&"DisplayName"));
+    Role::Test { name: name.into(), is_literal }
+}
+
+fn hides_failures(clause: Node) -> bool {
+    let catches_failures = |node: Node| matches!(node.text(), "Throwable" | "Error" | "AssertionError");
+    clause.kind() == "catch_clause"
+        && clause.children().first().is_some_and(|caught| !caught.find_all(catches_failures).is_empty())
+        && clause.field("body").is_some_and(|body| !handler_fails(body))
+}

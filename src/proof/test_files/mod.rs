@@ -1,6 +1,7 @@
 //! Tells the parts of a change that judge the code from the code that is judged. Pure: no git and no I/O.
 
 mod commands;
+mod declared;
 mod examples;
 mod manifests;
 mod mask;
@@ -16,9 +17,15 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use commands::Named;
+// `Named`, as widely as it is declared.
+pub(crate) use commands::*;
+pub(crate) use declared::DeclaredTest;
+use declared::{ChangedFile, Version};
 use manifests::Purpose;
 use paths::Layout;
+pub(crate) use paths::{is_documentation, is_source};
+
+use crate::ecosystem::tree::TreeFiles;
 
 pub(crate) struct FileChange {
     pub path: String,
@@ -52,6 +59,11 @@ pub(crate) struct Split {
     pub final_exits: Vec<(String, String)>,
     /// Whether every doctest of the changed files is still in one of them, word for word.
     pub keeps_examples: bool,
+    /// `path::name` of each test that has lost assertions, and of each helper that has lost all of them.
+    pub weakened_tests: Vec<String>,
+    pub new_tests: Vec<DeclaredTest>,
+    /// The files in which the settings or scripts of a linter, a type checker or another check changed.
+    pub changed_check_settings: Vec<String>,
 }
 
 /// What judges a change, as settled by the commands and the base alone.
@@ -76,6 +88,45 @@ impl TestFiles {
             by_tests: Named::by(test_command, &paths, read_base),
             by_checks: (!other_checks.is_empty()).then(|| Named::by(checks, &paths, read_base)),
         }
+    }
+
+    pub fn with(by_tests: Named, by_checks: Option<Named>, base: TreeFiles) -> Self {
+        let paths: BTreeSet<&str> = base.paths.iter().map(String::as_str).collect();
+        Self { layout: Layout::of(&paths, base.read), by_tests, by_checks }
+    }
+
+    fn version<'a>(&self, path: &str, text: Option<&'a str>) -> Option<Version<'a>> {
+        let language = crate::ecosystem::ALL.iter().find(|it| it.extensions.contains(&paths::extension(path)))?;
+        let text = text.unwrap_or_default();
+        let has_tests = self.layout.is_test(path, text) || rust::has_tests(path, text);
+        Version::read(language.sources, path, text, has_tests.then_some(0..text.len()).as_slice())
+    }
+
+    fn add_declared(&self, changes: &[FileChange], split: &mut Split) {
+        let texts: Vec<_> =
+            changes.iter().map(|it| (&it.path, text(it.before.as_deref()), text(it.after.as_deref()))).collect();
+        let mut files = Vec::new();
+        for (path, old, new) in &texts {
+            let (old, new) = (old.as_deref(), new.as_deref());
+            let named = self.by_checks.clone().unwrap_or_default();
+            let is_setting = if manifests::is_manifest(path) {
+                manifests::restored(path, old, new, Purpose::Checks, &named).is_some()
+            } else {
+                named.covers(path) || paths::configures_checks(path)
+            };
+            if is_setting {
+                split.changed_check_settings.push(path.to_string());
+            }
+            if let (Some(before), Some(after)) = (self.version(path, old), self.version(path, new)) {
+                files.push(ChangedFile { path, before, after });
+            }
+        }
+        split.weakened_tests = files.iter().flat_map(ChangedFile::weakened_tests).collect();
+        split.new_tests = declared::new_tests(&files);
+    }
+
+    pub fn is_test_file(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
+        self.is_judge(path, old, new)
     }
 
     pub fn split(&self, changes: &[FileChange]) -> Split {
@@ -110,6 +161,7 @@ impl TestFiles {
                 sources.push(reaches::Source::new(path, old, new));
             }
         }
+        self.add_declared(changes, &mut split);
         split.keeps_examples = examples_before.is_subset(&examples_after);
         (split.reaches, split.final_exits) = reaches::new_in(&sources);
         split

@@ -191,11 +191,11 @@ pub(super) fn configures_checks(path: &str) -> bool {
     CHECK_CONFIGURATION.is_match(path)
 }
 
-pub(super) fn is_source(path: &str) -> bool {
+pub(crate) fn is_source(path: &str) -> bool {
     SOURCE.split(' ').any(|known| known == extension(path))
 }
 
-pub(super) fn is_documentation(path: &str) -> bool {
+pub(crate) fn is_documentation(path: &str) -> bool {
     static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?ix)\.(?:md|mdx|markdown|rst|adoc)$ | ^(?:docs?|\.github)/ | (?:^|/)\.git(?:ignore|attributes)$

@@ -1,5 +1,0 @@
-use crate::ecosystem::sources::Sources;
-
-pub(super) struct NodeSources;
-
-impl Sources for NodeSources {}

@@ -1,0 +1,79 @@
+//! What a node of a syntax tree is to the tests, in terms that all languages share.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::syntax::Node;
+use crate::types::text::pattern;
+
+/// Assertions that look at nothing but their operands, in lower case and without underscores.
+const PLAIN_ASSERTIONS: &str = "assert ok true truthy is same equal equals strictequal deepequal deepstrictequal \
+    expect that eq isnotnone notnull notnil isnone null nil noerror";
+
+pub(crate) enum Role<'a> {
+    /// A class, a module or a group of tests.
+    Scope(String),
+    Test {
+        name: String,
+        /// Whether the name stands as it is in the runner's id.
+        is_literal: bool,
+    },
+    /// A named function that is no test.
+    Helper(&'a str),
+    Assertion {
+        callee: &'a str,
+        range: Range<usize>,
+    },
+    /// Fails the test whenever it is reached, so the condition around it is what is asserted.
+    Failure,
+    Call(&'a str),
+    /// A statement that hides the failures of its body.
+    Silencer,
+    Other,
+}
+
+impl<'a> Role<'a> {
+    /// An assertion, unless its operands make it always hold.
+    pub fn assertion(node: Node, callee: &'a str, operands: &[&str]) -> Self {
+        let name = callee.to_lowercase().replace('_', "");
+        let name = name.strip_prefix("assert").filter(|rest| !rest.is_empty()).unwrap_or(&name);
+        let is_plain = PLAIN_ASSERTIONS.split_whitespace().any(|plain| plain == name);
+        let denies_false = matches!(name, "false" | "falsy" | "notok") && matches!(operands, ["False" | "false", ..]);
+        if denies_false || (is_plain && always_hold(operands)) {
+            return Self::Other;
+        }
+        Self::Assertion { callee, range: node.range() }
+    }
+}
+
+fn always_hold(operands: &[&str]) -> bool {
+    static CONSTANT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"^(?:[Tt]rue|None|null|nil|not False|!false|\d[\d.]*|"[^"]*"|'[^']*')$"#));
+    static OR_TRUE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^\(?(?:True or|true \|\|) | (?:or True|or 1|\|\| true)\)?$"));
+    let equals_itself = |operand: &str| {
+        let sides = [" == ", " === ", " is "].iter().find_map(|sign| operand.split_once(sign));
+        sides.is_some_and(|(left, right)| left == right)
+    };
+    match operands {
+        [] | ["0", ..] => false,
+        [first, second, ..] if first == second => true,
+        _ if operands.iter().all(|operand| CONSTANT.is_match(operand)) => true,
+        _ => operands.iter().any(|operand| OR_TRUE.is_match(operand) || equals_itself(operand)),
+    }
+}
+
+/// The text of each argument of a call.
+pub(crate) fn arguments(call: Node<'_>) -> Vec<&str> {
+    call.field("arguments").into_iter().flat_map(Node::children).map(Node::text).collect()
+}
+
+/// Whether the block that handles an exception can still fail the test.
+pub(crate) fn handler_fails(block: Node) -> bool {
+    static FAILS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:raise|throw|t|done|reject|should|append|push|_?(?:assert|expect|fail)\w*)$"));
+    let fails = |node: Node| node.tokens().is_empty() && !node.kind().contains("string") && FAILS.is_match(node.text());
+    !block.find_all(fails).is_empty()
+}
