@@ -221,3 +221,13 @@ fn a_trusted_server_stays_trusted() {
         assert_eq!(world.agent(&["mcp", "list", "--json"]).exits(0).json()["servers"][0]["trusted"], true);
     }
 }
+
+/// No release wrote this file. It adds the table of prices, and is used in a run.
+#[test]
+fn version_1_settings_are_obeyed() {
+    let world = World::shop();
+    world.configure(include_str!("../fixtures/config-v1.toml"));
+    world.model.script([fix()]);
+    let run = world.agent(&["task", TASK, "--yes", "--json"]).ends("verified");
+    assert_eq!(run.json()["tests"]["command"], "python3 -m unittest -v test_suite");
+}

@@ -104,7 +104,7 @@ fn verify_prints_the_proof_of_a_persons_branch() {
         world.put(file, content);
         world.repo.commit_all("Change the shop");
         let run = world.agent(&["verify", "--base", "trunk", "--test", TEST]);
-        world.assert_snapshot(&format!("verify_{status}"), &run.to_string());
+        world.assert_snapshot(&format!("verify_{status}"), &run.stdout);
     }
 }
 
