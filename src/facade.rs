@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use crate::config::Env;
-use crate::task::Session;
+use crate::task::{Request, Session, carry_out};
 use crate::types::{Approval, Approver, Decision, Error, Options, Outcome, Work};
 
 /// One change to a repository, from its description to its pull request.
@@ -43,37 +43,37 @@ impl Task {
 
     /// The deciding test command.
     pub fn test(mut self, command: impl Into<String>) -> Self {
-        self.options.test = Some(command.into());
+        self.options.checks.test = Some(command.into());
         self
     }
 
     /// The model, as `provider:name`.
     pub fn model(mut self, model: impl Into<String>) -> Self {
-        self.options.model = Some(model.into());
+        self.options.models.model = Some(model.into());
         self
     }
 
     /// The name of the new branch.
     pub fn branch(mut self, name: impl Into<String>) -> Self {
-        self.options.branch = Some(name.into());
+        self.options.publishing.branch = Some(name.into());
         self
     }
 
     /// The title of the commit and of the pull request.
     pub fn title(mut self, title: impl Into<String>) -> Self {
-        self.options.title = Some(title.into());
+        self.options.publishing.title = Some(title.into());
         self
     }
 
     /// The description in the pull request. The proof is added to it.
     pub fn body(mut self, body: impl Into<String>) -> Self {
-        self.options.body = Some(body.into());
+        self.options.publishing.body = Some(body.into());
         self
     }
 
     /// Pushes the branch and opens a pull request.
     pub fn pull_request(mut self) -> Self {
-        self.options.pr = true;
+        self.options.publishing.pr = true;
         self
     }
 
@@ -91,7 +91,7 @@ impl Task {
     pub fn run(self) -> Result<Outcome, Error> {
         let session = Session { approver: self.approver, ..Session::new(self.repository, Env::of_process([])) };
         // A thread of its own, since the caller's may belong to an async runtime, which forbids starting another.
-        let worker = std::thread::spawn(move || session.start(self.work, self.options));
+        let worker = std::thread::spawn(move || carry_out(session, Request::new(self.work), self.options));
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }

@@ -128,8 +128,8 @@ impl Job {
     }
 
     pub fn assignment(&self, text: String) -> Assignment {
-        let closes = matches!(self.request, Request::Issue { .. }).then(|| format!("#{}", self.thread));
-        Assignment { work: Work::Task { text }, closes, pull: self.pull.clone() }
+        let closes = if let Request::Issue { .. } = self.request { Some(format!("#{}", self.thread)) } else { None };
+        Assignment { closes, pull: self.pull.clone(), ..Work::Task { text }.into() }
     }
 }
 

@@ -1,5 +1,6 @@
 //! One GitHub Actions event, in one job or in stages, so that the model never shares a job with a write token.
 
+mod adopt;
 mod bundle;
 mod event;
 mod job;
@@ -11,7 +12,7 @@ use crate::config::{Env, Home};
 use crate::git::{Remote, Repo, Store};
 use crate::github::GitHub;
 use crate::journal::{Runs, State};
-use crate::task::{Foreign, Session};
+use crate::task::{self, Request, Session};
 use crate::types::{Bounds, Event as Progress, Options, Outcome, Result, Status};
 use bundle::Finished;
 use event::Event;
@@ -45,9 +46,10 @@ pub(crate) enum Handled {
 }
 
 impl Action {
-    pub fn handle(self, session: Session) -> Result<Handled> {
+    pub fn handle(self, mut session: Session) -> Result<Handled> {
+        session.restrictions.bounds = Some(bounds());
         let env = session.env.clone();
-        let own_bundle = self.bundle.as_deref().filter(|_| self.stage != Some(Stage::Publish));
+        let own_bundle = if self.stage == Some(Stage::Publish) { None } else { self.bundle.as_deref() };
         let leave = |why: &str| own_bundle.map_or(Ok(()), |folder| bundle::write_empty(folder, why));
         leave("the work stage was stopped before it ended")?;
         let admission = self.admit(&session).inspect_err(|error| {
@@ -105,7 +107,8 @@ impl Action {
             Ok(job) => return Ok(Ok((github, job))),
             Err(declined) => declined,
         };
-        if let Some((thread, mark)) = progress.filter(|_| self.stage == Some(Stage::Publish))
+        if let Some((thread, mark)) = progress
+            && self.stage == Some(Stage::Publish)
             && github.own_comments(thread, &mark)?.iter().any(|comment| comment.words().starts_with(report::WORKING))
         {
             github.keep_comment(thread, &mark, &report::overtaken(&why, &session.env))?;
@@ -114,15 +117,15 @@ impl Action {
     }
 
     fn options(&self) -> Options {
-        let why = "an Action's token may not push workflows, and they run with the repository's secrets. Say in your last \
-                   reply what a maintainer should change there.";
-        let bounds = Bounds { closed: vec![".github/workflows/**".into()], why: why.into(), ..Bounds::default() };
-        Options { yes: true, pr: self.stage != Some(Stage::Work), bounds: Some(bounds), ..self.options.clone() }
+        let mut options = Options { yes: true, ..self.options.clone() };
+        options.publishing.pr = self.stage != Some(Stage::Work);
+        options
     }
 
     fn work(&self, session: Session, github: &GitHub, job: &Job) -> Result<Finished> {
         let home = session.home()?;
-        let run = collect(&home, session.start(job.assignment(job.task(github)?), self.options())?)?;
+        let request = Request::New(Box::new(job.assignment(job.task(github)?)));
+        let run = collect(&home, task::carry_out(session, request, self.options())?)?;
         if let Some(folder) = &self.bundle {
             bundle::write(folder, &run, &home.runs().join(&run.outcome.run))?;
         }
@@ -133,17 +136,23 @@ impl Action {
         if !matches!(run.outcome.status, Status::Verified | Status::NeedsReview) {
             return Ok(Finished { outcome: Outcome { branch: None, commit: None, pr: None, ..run.outcome }, ..run });
         }
-        let (home, task) = (session.home()?, State::of(&run.entries)?.task().to_owned());
-        let foreign = Foreign { entries: run.entries, patch: run.patch };
-        collect(&home, session.adopt(&foreign, job.assignment(task), self.options())?)
+        let home = session.home()?;
+        let assignment = job.assignment(State::of(&run.entries)?.task().into());
+        collect(&home, adopt::adopt(session, &run, assignment, self.options())?)
     }
+}
+
+fn bounds() -> Bounds {
+    let why = "an Action's token may not push workflows, and they run with the repository's secrets. Say in your last \
+               reply what a maintainer should change there.";
+    Bounds { closed: vec![".github/workflows/**".into()], why: why.into(), ..Bounds::default() }
 }
 
 fn collect(home: &Home, outcome: Outcome) -> Result<Finished> {
     let entries = Runs(home.runs()).read(&outcome.run)?;
     let state = State::of(&entries)?;
     let store = Store::open(Repo::discover(&state.start.repository, &Default::default())?, &home.objects())?;
-    Ok(Finished { patch: store.patch(&state.start.start_tree, &state.tree)?, outcome, entries })
+    Ok(Finished { patch: store.patch(&state.start.start_tree, &state.candidate.tree)?, outcome, entries })
 }
 
 /// The check stage has no checkout, so the runner's word comes first.
@@ -153,6 +162,6 @@ fn repository_url(session: &Session) -> Result<String> {
     };
     match named(&session.env) {
         Some(url) => Ok(url),
-        None => Ok(Remote::of(&Repo::discover(&session.dir, &session.cancel)?, None)?.repository_url().into()),
+        None => Ok(Remote::of(&session.repo()?, None)?.repository_url().into()),
     }
 }

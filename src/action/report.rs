@@ -52,7 +52,7 @@ fn ending(run: &Finished, is_follow_up: bool) -> String {
             format!("The change is ready to be published. {verdict}\n\n{said}")
         }
         (Status::NoChange, ..) => {
-            let words = state.and_then(|state| state.last_words.last().cloned());
+            let words = state.and_then(|state| state.conversation.last_words.last().cloned());
             format!("The checks pass, and nothing was changed.\n\n{}", quoted(&words.unwrap_or_default()))
         }
         (Status::Failed, ..) => {
@@ -67,7 +67,7 @@ fn ending(run: &Finished, is_follow_up: bool) -> String {
                 [
                     ("What was tried", Some(reflection::actions(state))),
                     ("The last failure", reflection::last_failure(state)),
-                    ("The model's diagnosis", state.diagnosis.clone()),
+                    ("The model's diagnosis", state.conversation.diagnosis.clone()),
                 ]
             });
             for (title, detail) in details.filter_map(|(title, detail)| Some((title, detail?))) {
@@ -105,7 +105,8 @@ fn log_link(env: &Env) -> String {
 pub(super) fn summarise(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -> Result<()> {
     let mut text = ended(result, pull, env);
     if let Ok(Finished { outcome, entries, .. }) = result {
-        let report = State::of(entries).ok().and_then(|state| state.report).filter(|_| outcome.commit.is_some());
+        let report =
+            State::of(entries).ok().and_then(|state| state.candidate.report).filter(|_| outcome.commit.is_some());
         text.extend(report.map(|report| format!("\n\n{}", publish::proof_in_markdown(&report))));
         if outcome.pr.is_some() && env.get("AGENT_TOKEN_STARTS_CI") != Some("true") {
             text += &format!("\n\n> [!NOTE]\n> {CI_WAITS}");

@@ -4,14 +4,14 @@ use std::env::consts::{ARCH, OS};
 use std::time::Duration;
 
 use super::{Agent, retrieval};
-use crate::gate::Gate;
+use crate::git::Store;
 use crate::index::{File, Hit};
 use crate::journal::{Record, State};
 use crate::model::Embedder;
 use crate::prompts::{self, fill};
 use crate::tools::overview;
 use crate::types::text::{clip, from_saved};
-use crate::types::{Event, Result};
+use crate::types::{Event, Options, Result};
 
 const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
@@ -26,14 +26,16 @@ pub(super) struct Survey {
 impl Agent<'_, '_> {
     /// A task can do without the index, so its failure is only a warning.
     pub(super) fn survey(&self) -> Result<Survey> {
-        let (state, entries) = (self.journal.state(), self.gate.entries()?);
+        let state = self.journal.state();
+        let entries = self.copy.entries()?;
         let files = overview(&entries.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>(), OVERVIEW_BYTES);
         if state.options.no_retrieval {
             return Ok(Survey { files, code: None });
         }
-        let (indexed, rerank) = (File::among(entries), |hits: &mut [Hit]| self.rerank(state.task(), hits));
+        let indexed = File::among(entries);
+        let rerank = |hits: &mut [Hit]| self.rerank(state.task(), hits);
         let code = retrieval::likely_code(
-            &self.gate.index,
+            &self.copy.index,
             &indexed,
             state.task(),
             self.context_budget(),
@@ -48,7 +50,7 @@ impl Agent<'_, '_> {
     fn rerank(&self, task: &str, hits: &mut [Hit]) {
         let Some(model) = &self.settings.embeddings else { return };
         let reranked = Embedder::open(model, &self.settings.env, &self.settings.home).and_then(|embedder| {
-            self.gate.index.rerank(task, hits, |query, chunks| {
+            self.copy.index.rerank(task, hits, |query, chunks| {
                 embedder.similarities_within(EMBEDDING_TIMEOUT, query, chunks, self.cancel)
             })
         });
@@ -62,7 +64,7 @@ impl Agent<'_, '_> {
 
 pub(super) fn compose(
     state: &State,
-    gate: &Gate<'_>,
+    store: &Store,
     survey: Survey,
     baseline: Option<&str>,
     context_budget: usize,
@@ -72,7 +74,7 @@ pub(super) fn compose(
     let checks = if commands.is_empty() { "none".into() } else { commands.join(", ") };
     let mut system =
         fill(prompts::SYSTEM, &[("system", &format!("{OS} {ARCH}")), ("checks", &format!("Checks: {checks}"))]);
-    if let Some(bytes) = gate.store.read(&state.start.start_tree, "AGENTS.md")? {
+    if let Some(bytes) = store.read(&state.start.start_tree, "AGENTS.md")? {
         let rules = from_saved(&bytes);
         system = format!(
             "{system}\n\n{}",
@@ -88,10 +90,13 @@ pub(super) fn compose(
         survey.code,
         baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])),
         state.attempts.last().map(|attempt| fill(prompts::EARLIER_ATTEMPT, &[("story", &attempt.lesson)])),
-        state.options.chat.then(|| fill(prompts::CHAT, &[])),
-        state.options.tdd.then(|| fill(prompts::TESTS_FIRST, &[])),
-        state.options.plan.then(|| fill(prompts::PLAN_ONLY, &[])),
     ];
     text.extend(additions.into_iter().flatten().map(|addition| format!("\n\n{addition}")));
+    let Options { chat, tdd, plan, .. } = state.options;
+    for (is_wanted, prompt) in [(chat, prompts::CHAT), (tdd, prompts::TESTS_FIRST), (plan, prompts::PLAN_ONLY)] {
+        if is_wanted {
+            text += &format!("\n\n{}", fill(prompt, &[]));
+        }
+    }
     Ok(Record::Briefed { system, text })
 }

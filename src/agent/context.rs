@@ -2,7 +2,7 @@
 //! parted from its result, and no signed block is sent with a past that has changed.
 
 use super::Agent;
-use crate::journal::{Record, State};
+use crate::journal::{Conversation, Record, State};
 use crate::model::{ModelError, Request};
 use crate::prompts::{self, fill};
 use crate::reflection;
@@ -22,7 +22,7 @@ const SMALLEST_RECORD: usize = 1000;
 impl Agent<'_, '_> {
     fn window(&self) -> u64 {
         let known = self.model.window().unwrap_or(USUAL_WINDOW).min(LARGEST_WINDOW);
-        self.journal.state().window.map_or(known, |learnt| learnt.min(known))
+        self.journal.state().conversation.window.map_or(known, |learnt| learnt.min(known))
     }
 
     /// The window, in bytes.
@@ -43,25 +43,25 @@ impl Agent<'_, '_> {
     }
 
     pub(super) fn compact_if_full(&mut self) -> Result<()> {
-        let state = self.journal.state();
-        let is_fresh = state.compaction.as_ref().is_some_and(|(_, covers)| *covers == state.messages.len());
+        let Conversation { compaction, messages, window, .. } = &self.journal.state().conversation;
+        let is_fresh = compaction.as_ref().is_some_and(|compaction| compaction.covers == messages.len());
         if !is_fresh && self.tokens() > self.window() * 85 / 100 {
-            self.compact(state.window)?;
+            self.compact(*window)?;
         }
         Ok(())
     }
 
     /// A compacted history may point to the whole task in the scratch folder, which a resumed run finds empty.
     pub(super) fn store_briefing_again(&mut self) -> Result<()> {
-        if self.journal.state().compaction.is_some() {
-            self.gate.load()?;
-            tools::store(self.gate, briefing(self.journal.state()));
+        if self.journal.state().conversation.compaction.is_some() {
+            self.copy.load()?;
+            tools::store(self.copy, briefing(self.journal.state()));
         }
         Ok(())
     }
 
     pub fn compact_now(&mut self) -> Result<bool> {
-        self.compact(self.journal.state().window)
+        self.compact(self.journal.state().conversation.window)
     }
 
     /// After an overflow. Says whether the next request is smaller.
@@ -71,8 +71,9 @@ impl Agent<'_, '_> {
 
     /// The size of the next request, by the provider's count of the last one where there is one.
     fn tokens(&self) -> u64 {
-        let context = self.journal.state().context();
-        let fixed = self.journal.state().system.len() + self.tools.iter().map(|tool| tool.bytes()).sum::<usize>();
+        let context = self.journal.state().conversation.context();
+        let fixed = self.journal.state().conversation.system.len()
+            + self.tools().iter().map(|tool| tool.bytes()).sum::<usize>();
         let by_size = fixed as u64 / BYTES_PER_TOKEN[1] + tokens_of(&context, BYTES_PER_TOKEN[1]);
         let counted = context.iter().enumerate().rev().find_map(|(index, message)| match message {
             Message::Assistant(reply) => {
@@ -88,7 +89,7 @@ impl Agent<'_, '_> {
             (window.map_or(self.window(), |window| window.min(self.window())) * BYTES_PER_TOKEN[0]) as usize;
         let (notes, usage) = self.take_notes(context_budget / 2)?;
         let text = self.digest(&notes, context_budget * 2 / 5)?;
-        let before: usize = self.journal.state().context().iter().map(Message::bytes).sum();
+        let before: usize = self.journal.state().conversation.context().iter().map(Message::bytes).sum();
         if text.len() >= before && usage.is_none() {
             return Ok(false);
         }
@@ -99,16 +100,14 @@ impl Agent<'_, '_> {
     /// What the model wants to remember. If it cannot say, the list of steps has to do.
     fn take_notes(&mut self, mut context_budget: usize) -> Result<(String, Option<Usage>)> {
         let state = self.journal.state();
-        let recent = &state.messages[state.compaction.as_ref().map_or(1, |(_, covers)| *covers)..];
+        let Conversation { compaction, messages, .. } = &state.conversation;
+        let notes = compaction.as_ref().map_or("", |compaction| &compaction.notes);
+        let recent = &messages[compaction.as_ref().map_or(1, |compaction| compaction.covers)..];
         while context_budget >= SMALLEST_RECORD && !recent.is_empty() {
             let each = (context_budget / recent.len()).max(300);
             let steps: Vec<_> = recent.iter().map(|message| clip(&in_words(message), each).into_owned()).collect();
-            let record = format!(
-                "Task: {}\n\n{}\n\n{}",
-                clip(state.task(), context_budget / 8),
-                state.notes,
-                steps.join("\n\n")
-            );
+            let record =
+                format!("Task: {}\n\n{}\n\n{}", clip(state.task(), context_budget / 8), notes, steps.join("\n\n"));
             let messages = [Message::user(clip(&record, context_budget))];
             let request = Request { system: prompts::SUMMARISE.trim(), messages: &messages, tools: &[], step: None };
             match self.model.complete(&request, self.cancel, &()) {
@@ -118,33 +117,38 @@ impl Agent<'_, '_> {
                 Err(ModelError::Failed(_)) => break,
             }
         }
-        Ok((state.notes.clone(), None))
+        Ok((notes.into(), None))
     }
 
     /// The first message of the new history, in about `context_budget` bytes. What a part does not need goes to the others.
     fn digest(&mut self, notes: &str, context_budget: usize) -> Result<String> {
-        self.gate.load()?;
+        self.copy.load()?;
         let state = self.journal.state();
-        let diff = String::from_utf8_lossy(&self.gate.store.patch(&state.start.start_tree, &state.tree)?).into_owned();
-        let plan = state.plan.iter().map(|step| format!("[{}] {}\n", if step.done { 'x' } else { ' ' }, step.text));
+        let diff = String::from_utf8_lossy(&self.copy.store.patch(&state.start.start_tree, &state.candidate.tree)?)
+            .into_owned();
+        let plan = state
+            .conversation
+            .plan
+            .iter()
+            .map(|step| format!("[{}] {}\n", if step.done { 'x' } else { ' ' }, step.text));
         let parts = [
             ("", briefing(state).to_owned()),
             ("Your notes", notes.to_owned()),
             ("Your steps", reflection::actions(state)),
             ("Your plan", plan.collect()),
             ("The diff so far", diff),
-            ("The latest test result", state.last_tests.clone()),
-            ("The latest request", state.last_nudge.clone()),
+            ("The latest test result", state.conversation.last_tests.clone()),
+            ("The latest request", state.conversation.last_nudge.clone()),
             ("Your last step", unseen(state)),
         ];
         let share = fair_share(parts.iter().map(|(_, text)| text.len()).collect(), context_budget);
         let mut text = clip(&parts[0].1, share).into_owned();
         if parts[0].1.len() > share
-            && let Some(path) = tools::store(self.gate, &parts[0].1)
+            && let Some(path) = tools::store(self.copy, &parts[0].1)
         {
             text += &format!("\n\n{}", fill(prompts::LONG_TASK, &[("path", &path)]));
         }
-        if state.attempt_steps > 0 {
+        if state.conversation.steps > 0 {
             text += &format!("\n\n{}", fill(prompts::COMPACTED, &[]));
         }
         for (title, part) in parts[1..].iter().filter(|(_, part)| !part.trim().is_empty()) {
@@ -174,7 +178,7 @@ fn fair_share(mut sizes: Vec<usize>, mut context_budget: usize) -> usize {
 }
 
 fn briefing(state: &State) -> &str {
-    match state.messages.first() {
+    match state.conversation.messages.first() {
         Some(Message::User { text, .. }) => text,
         _ => state.task(),
     }
@@ -182,8 +186,8 @@ fn briefing(state: &State) -> &str {
 
 /// The last reply, and the results that the model has yet to read.
 fn unseen(state: &State) -> String {
-    let last = state.messages.iter().rposition(|message| matches!(message, Message::Assistant(_)));
-    let step = state.messages[last.unwrap_or(state.messages.len())..].iter();
+    let last = state.conversation.messages.iter().rposition(|message| matches!(message, Message::Assistant(_)));
+    let step = state.conversation.messages[last.unwrap_or(state.conversation.messages.len())..].iter();
     step.filter(|message| !matches!(message, Message::User { .. })).map(in_words).collect::<Vec<_>>().join("\n")
 }
 

@@ -13,34 +13,37 @@ const MOST_STEPS: usize = 15;
 impl Agent<'_, '_> {
     pub(super) fn delegate(&mut self, call: &ToolCall, context_budget: usize) -> Result<Answer, Stop> {
         let question = tools::question(call)?;
-        self.gate.before_tool(call)?;
-        let readers: Vec<_> = self.tools.iter().filter(|tool| tools::is_reader(&tool.name)).cloned().collect();
+        tools::require_no_block(self.hooks, call)?;
+        let readers: Vec<_> = self.tools().into_iter().filter(|tool| tools::is_reader(&tool.name)).collect();
         loop {
             let state = self.journal.state();
-            if let Some(call) = open_calls(&state.aside).first().cloned() {
+            if let Some(call) = open_calls(&state.conversation.aside).first().cloned() {
                 self.read_aside(&call, context_budget / 2)?;
                 continue;
             }
-            if let Some(Message::Assistant(reply)) = state.aside.last() {
+            if let Some(Message::Assistant(reply)) = state.conversation.aside.last() {
                 return match reply.text.trim() {
                     "" => Err(gave_up()),
                     text if reply.cut_off => Ok(format!("{text}\n[The output limit cut this answer short.]").into()),
                     _ => Ok(reply.text.clone().into()),
                 };
             }
-            let steps = state.aside.iter().filter(|message| matches!(message, Message::Assistant(_))).count();
-            let is_full = state.aside.iter().map(Message::bytes).sum::<usize>() > self.context_budget() / 2;
+            let steps =
+                state.conversation.aside.iter().filter(|message| matches!(message, Message::Assistant(_))).count();
+            let is_full =
+                state.conversation.aside.iter().map(Message::bytes).sum::<usize>() > self.context_budget() / 2;
             if steps > MOST_STEPS || state.is_over_cost() {
                 return Err(gave_up());
             }
-            let hurry = (steps == MOST_STEPS || is_full).then(|| Message::user(fill(prompts::ANSWER_NOW, &[])));
-            let messages: Vec<_> =
-                [Message::user(question)].into_iter().chain(state.aside.iter().cloned()).chain(hurry).collect();
+            let mut messages = [&[Message::user(question)], &state.conversation.aside[..]].concat();
+            if steps == MOST_STEPS || is_full {
+                messages.push(Message::user(fill(prompts::ANSWER_NOW, &[])));
+            }
             let request = Request {
                 system: prompts::DELEGATE.trim(),
                 messages: &messages,
                 tools: &readers,
-                step: Some(state.replies()),
+                step: Some(state.spent.replies()),
             };
             match self.model.complete(&request, self.cancel, &Warnings(self.observer)) {
                 Ok(reply) => self.journal.record(Record::Aside(reply))?,
@@ -52,13 +55,10 @@ impl Agent<'_, '_> {
 
     fn read_aside(&mut self, call: &ToolCall, context_budget: usize) -> Result<(), Stop> {
         self.observer.see(Event::Call { tool: &format!("delegate: {}", call.name), subject: &tools::subject(call) });
-        let calls = std::slice::from_ref(call);
-        tools::provide_named_dependencies(self.gate, calls)?;
-        let read = self.gate.before_tool(call).and_then(|()| {
-            tools::read_all(&tools::Reading { gate: self.gate, cancel: self.cancel, context_budget }, calls).remove(0)
-        });
+        let read = tools::require_no_block(self.hooks, call)
+            .and_then(|()| self.read(std::slice::from_ref(call), context_budget)?.remove(0));
         let text = read.map(|answer| answer.text).or_else(Stop::into_words)?;
-        let text = tools::fitted(self.gate, &text, context_budget);
+        let text = tools::fitted(self.copy, &text, context_budget);
         Ok(self.journal.record(Record::AsideResult { call_id: call.id.clone(), name: call.name.clone(), text })?)
     }
 }

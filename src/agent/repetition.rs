@@ -19,9 +19,10 @@ pub(super) fn with_warning(state: &State, call: &ToolCall, result: String) -> St
 }
 
 pub(super) fn is_stuck(state: &State) -> bool {
-    let on_this_tree = state.nudges.iter().rev().take_while(|(_, tree)| *tree == state.tree);
-    on_this_tree.filter(|(why, _)| matches!(why, Nudge::ChecksFailed | Nudge::CutOff)).count() >= MOST_FALSE_FINISHES
-        || exchanges(state, state.changed_at.saturating_sub(2))
+    let on_this_tree = state.conversation.nudges.iter().rev().take_while(|nudged| nudged.tree == state.candidate.tree);
+    on_this_tree.filter(|nudged| matches!(nudged.why, Nudge::ChecksFailed | Nudge::CutOff)).count()
+        >= MOST_FALSE_FINISHES
+        || exchanges(state, state.conversation.changed_at.saturating_sub(2))
             .last()
             .is_some_and(|(call, result)| times(state, call, result) >= STOP_AT)
 }
@@ -33,14 +34,15 @@ fn times(state: &State, call: &ToolCall, result: &str) -> usize {
     let gist = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
     let same_call = |other: &ToolCall| other.name == call.name && other.arguments == call.arguments;
     // The same edit can only be made again after it was undone.
-    let since = if matches!(call.name.as_str(), "edit_file" | "write_file") { 0 } else { state.changed_at };
+    let since =
+        if matches!(call.name.as_str(), "edit_file" | "write_file") { 0 } else { state.conversation.changed_at };
     exchanges(state, since).filter(|(other, earlier)| same_call(other) && gist(earlier) == gist(result)).count()
 }
 
 /// The recent calls, each with its result as it was before any warning.
 fn exchanges(state: &State, since: usize) -> impl Iterator<Item = (&ToolCall, &str)> {
-    let from = since.max(state.messages.len().saturating_sub(WINDOW));
-    let recent = state.messages.get(from..).unwrap_or_default();
+    let from = since.max(state.conversation.messages.len().saturating_sub(WINDOW));
+    let recent = state.conversation.messages.get(from..).unwrap_or_default();
     recent.iter().enumerate().flat_map(move |(index, message)| {
         let calls = if let Message::Assistant(reply) = message { &reply.calls[..] } else { &[] };
         let results = recent[index + 1..].iter().map_while(|message| match message {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::flags::Flags;
 use super::output::{Output, to_stderr};
 use super::summary;
 use crate::action::{Action, Handled, Stage};
 use crate::task::Session;
+use crate::types::Options;
 use crate::types::Result;
 use crate::types::text::printable;
 
@@ -28,13 +28,13 @@ pub(super) struct ActionArgs {
     #[arg(long, value_name = "N", default_value_t = 2)]
     max_repairs: u32,
     #[command(flatten)]
-    flags: Flags,
+    options: Options,
 }
 
 pub(super) fn run(arguments: ActionArgs, session: Session, output: Output) -> Result<u8> {
-    let ActionArgs { stage, bundle, label, max_repairs, flags } = arguments;
+    let ActionArgs { stage, bundle, label, max_repairs, options } = arguments;
     let _quiet = session.env.get("GITHUB_ACTIONS").map(|_| CommandsOff::new());
-    match (Action { stage, bundle, label, most_repairs: max_repairs, options: flags.into() }).handle(session) {
+    match (Action { stage, bundle, label, most_repairs: max_repairs, options }).handle(session) {
         Ok(Handled::Ran(outcome)) => summary::print(&outcome, None, output).map(|()| outcome.status.exit_code()),
         Ok(Handled::Admitted) => {
             output.result(&json!({"status": null, "proceed": true}), |_| "The work may begin.\n".into()).map(|()| 0)

@@ -8,8 +8,8 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::flags::{CheckFlags, Flags, MISFITS};
-use crate::types::Decision;
+use super::flags::MISFITS;
+use crate::types::{CheckOptions, Decision, Options, SandboxOptions};
 
 /// A coding agent whose pull requests carry their own proof
 #[derive(Debug, Parser)]
@@ -41,7 +41,7 @@ pub(super) enum Command {
         /// What to do, or - to read it from standard input [default: make --test pass, or ask]
         text: Option<OsString>,
         #[command(flatten)]
-        flags: Flags,
+        options: Options,
     },
     /// Put a ready-made unified diff through the same gates, with no model
     #[command(after_help = "Examples:
@@ -52,7 +52,7 @@ pub(super) enum Command {
         #[arg(value_name = "DIFF_FILE")]
         file: PathBuf,
         #[command(flatten)]
-        flags: Flags,
+        options: Options,
     },
     /// Go on with a run, with the flags it was started with
     #[command(after_help = "Examples:
@@ -69,7 +69,7 @@ pub(super) enum Command {
         #[command(flatten)]
         answer: Answer,
         #[command(flatten)]
-        flags: Flags,
+        options: Options,
     },
     /// Run the proof for any branch or commit, with no model
     #[command(after_help = "Examples:
@@ -191,7 +191,9 @@ pub(super) struct VerifyArgs {
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
     #[command(flatten)]
-    pub checks: CheckFlags,
+    pub checks: CheckOptions,
+    #[command(flatten)]
+    pub sandbox: SandboxOptions,
 }
 
 #[derive(Debug, Args)]
@@ -298,7 +300,6 @@ impl Cli {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::types::Options;
 
     fn read(line: &str) -> Result<Cli, clap::Error> {
         Cli::read(&shlex::split(line).unwrap().into_iter().map(OsString::from).collect::<Vec<_>>())
@@ -327,10 +328,9 @@ mod tests {
     #[test]
     fn checks_add_up_and_a_body_may_start_with_a_dash() {
         let cli = read("agent task Fix --check a --check b --body '- one'").unwrap();
-        let Command::Task { flags, .. } = cli.command else { panic!("not a task") };
-        let expected =
-            Options { checks: vec!["a".into(), "b".into()], body: Some("- one".into()), ..Options::default() };
-        assert_eq!(Options::from(flags), expected);
+        let Command::Task { options, .. } = cli.command else { panic!("not a task") };
+        assert_eq!(options.checks.extra, ["a", "b"]);
+        assert_eq!(options.publishing.body.as_deref(), Some("- one"));
     }
 
     #[test]

@@ -10,11 +10,10 @@ use rustyline::error::ReadlineError;
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGTERM};
 
-use super::flags::Flags;
 use super::output::{Output, json_to_stdout, to_stderr, to_stdout};
 use super::style::{FAINT, PLAIN, Paint};
 use super::summary;
-use crate::task::{Partner, Resumption, Session, Shown, Wish};
+use crate::task::{self, Partner, Resumption, Session, Shown, Wish};
 use crate::types::secrets::redact;
 use crate::types::text::closest;
 use crate::types::{Context, Error, Event, Observer, Options, Result};
@@ -40,7 +39,7 @@ pub(super) struct ChatArgs {
     #[arg(long, conflicts_with = "run")]
     new: bool,
     #[command(flatten)]
-    flags: Flags,
+    options: Options,
 }
 
 struct Keyboard {
@@ -51,15 +50,16 @@ struct Keyboard {
 }
 
 pub(super) fn run(arguments: ChatArgs, session: Session, output: Output) -> Result<u8> {
-    let run = match &arguments.run {
+    let earlier = match &arguments.run {
         Some(name) => {
             let is_no_chat = || Error::usage(format!("run {name} is no chat"), "`agent resume` goes on with it");
-            Some(session.earlier_chat(Some(name), |_| true)?.ok_or_else(is_no_chat)?)
+            Some(task::earlier_chat(&session, Some(name))?.ok_or_else(is_no_chat)?)
         }
-        None => session.open_chat()?.filter(|_| !arguments.new),
+        None if arguments.new => None,
+        None => task::open_chat(&session)?,
     };
-    let resumption = run.map(|run| Resumption { run: Some(run), from: None, decision: None });
-    talk(session, resumption, arguments.flags.into(), output)
+    let resumption = earlier.map(|chat| Resumption { run: Some(chat.start.run), from: None, decision: None });
+    talk(session, resumption, arguments.options, output)
 }
 
 pub(super) fn talk(session: Session, resumption: Option<Resumption>, options: Options, output: Output) -> Result<u8> {
@@ -71,7 +71,7 @@ pub(super) fn talk(session: Session, resumption: Option<Resumption>, options: Op
     let _ = editor.load_history(&history);
     let mut keyboard = Keyboard { editor, history, observer: Arc::clone(&session.observer), output };
     to_stderr(&Paint::stderr().block("", FAINT, "Your checkout is not touched. /help lists the commands."));
-    let outcome = session.chat(resumption, options, &mut keyboard)?;
+    let outcome = task::chat(session, resumption, options, &mut keyboard)?;
     if let Some(outcome) = &outcome {
         keyboard.observer.see(Event::Note(&format!("To go on: agent chat {}", outcome.run)));
     }

@@ -9,6 +9,7 @@ use super::style::{PLAIN, Paint};
 use super::{session, summary, surroundings};
 use crate::config::Settings;
 use crate::process::Process;
+use crate::task::{Request, carry_out};
 use crate::types::{Cancel, Context, Error, Options, Result, Status, Work};
 
 const TASK: &str = "Fix the Diwali promotion discount bug so that all unit tests pass.";
@@ -34,17 +35,18 @@ pub(super) fn run(arguments: &DemoArgs, dir: &Path, output: Output) -> Result<u8
     create_shop(&shop, &session.cancel)?;
 
     let yes = arguments.yes || session.approver.is_none();
-    let mut options = Options { test: Some(TEST.into()), yes, ..Options::default() };
+    let mut options = Options { yes, ..Options::default() };
+    options.checks.test = Some(TEST.into());
     if !arguments.live {
         // As a file, the replies are there for `agent resume` too.
         let file = folder.path().join("replies.jsonl");
         fs::write(&file, REPLIES).context(format!("write {}", file.display()))?;
-        options.model = Some(format!("replay:{}", file.display()));
-        options.max_steps = REPLIES.lines().count().try_into().ok();
+        options.models.model = Some(format!("replay:{}", file.display()));
+        options.limits.max_steps = REPLIES.lines().count().try_into().ok();
     }
     introduce(&shop, arguments.live);
 
-    let outcome = session.start(Work::Task { text: TASK.into() }, options)?;
+    let outcome = carry_out(session, Request::new(Work::Task { text: TASK.into() }), options)?;
     let _kept_to_look_at = folder.keep();
     if !arguments.live && outcome.status == Status::Failed {
         to_stderr("\nRecorded replies cannot take another way when a change is refused. A live model can.\n");

@@ -9,7 +9,7 @@ use super::output::{Output, json_to_stdout, to_stdout};
 use super::signals;
 use super::style::{ACCENT, BAD, DOUBTFUL, GOOD, PLAIN, Paint, STRONG};
 use crate::config::Env;
-use crate::task::{Check, Health, Session};
+use crate::task::{Check, Health, Session, examine};
 use crate::types::Result;
 
 /// Where the text of a check starts.
@@ -19,7 +19,7 @@ pub(super) fn run(wait: Duration, dir: PathBuf, output: Output) -> Result<u8> {
     let session = Session::new(dir, Env::of_process([]));
     signals::forward_to(&session.cancel)?;
     let mut checks = Vec::new();
-    session.examine(wait, &mut |check| {
+    examine(&session, wait, &mut |check| {
         let shown = if output.json { Ok(()) } else { to_stdout(&lines(&check, Paint::stdout())) };
         checks.push(check);
         shown

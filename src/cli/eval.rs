@@ -11,11 +11,11 @@ use super::output::Output;
 use super::{signals, surroundings};
 use crate::eval::{self, Clones, Grading, Miner, Results, Runner, Task};
 use crate::git::Repo;
-use crate::types::{Cancel, Error, ErrorKind, Options, Result, Status};
+use crate::types::{Cancel, CheckOptions, Error, ErrorKind, Options, Result, SandboxOptions, Status};
 
 pub(super) fn run(arguments: EvalArgs, dir: &Path, output: Output) -> Result<u8> {
-    let EvalArgs { action, suite, flags } = arguments;
-    let (options, cancel) = (Options::from(flags), Cancel::default());
+    let EvalArgs { action, suite, options } = arguments;
+    let cancel = Cancel::default();
     signals::forward_to(&cancel)?;
     if action.is_some() && (options != Options::default() || suite != SuiteArgs::default()) {
         return Err(Error::usage(
@@ -60,7 +60,7 @@ fn planned(arguments: &SuiteArgs, options: &Options) -> Result<Vec<Task>> {
                 "name a file of instances as SUITE",
             );
         }
-        if options.test.is_some() {
+        if options.checks.test.is_some() {
             return refuse("each task has its own test command", "leave out --test, or change task.toml");
         }
         eval::load(suite)?
@@ -118,7 +118,8 @@ fn validate(arguments: &SuiteArgs, options: &Options, dir: &Path, cancel: &Cance
 
 fn mine(arguments: MineArgs, dir: &Path, cancel: &Cancel, output: Output) -> Result<u8> {
     let MineArgs { revisions, out, test, setup, limit, sandbox, allow_network } = arguments;
-    let options = &Options { test, setup, sandbox, allow_network, ..Options::default() };
+    let checks = CheckOptions { test, setup, ..CheckOptions::default() };
+    let options = &Options { checks, sandbox: SandboxOptions { mode: sandbox, allow_network }, ..Options::default() };
     let (repo, env) = (Repo::discover(dir, cancel)?, &surroundings(dir)?.1.env);
     let miner = Miner { repo, out: &out, grader: Grading { env, options, cancel } };
     let (commits, bar) = (miner.commits(&revisions)?, Bar::default());

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 
-use super::flags::Flags;
 use crate::eval::{Shard, Task};
+use crate::types::Options;
 use crate::types::SandboxMode;
 
 const SWE_BENCH: &str = "SWE-bench";
@@ -19,7 +19,7 @@ pub(super) struct EvalArgs {
     #[command(flatten)]
     pub suite: SuiteArgs,
     #[command(flatten)]
-    pub flags: Flags,
+    pub options: Options,
 }
 
 #[derive(Debug, Default, PartialEq, Args)]

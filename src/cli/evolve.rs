@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::flags::{Flags, dollars};
 use super::output::{Output, to_stderr};
 use super::style::{PLAIN, Paint, STRONG};
 use super::summary;
 use crate::evolve::{self, Archive, Attempt, Cycle, Evolve, Sessions, Verdict};
 use crate::serve::Server;
-use crate::types::{Context, ErrorKind, Options, Result, Status};
+use crate::types::{Context, ErrorKind, Options, Result, Status, dollars};
 
 #[derive(Debug, Args)]
 pub(super) struct EvolveArgs {
@@ -61,12 +60,12 @@ struct CycleFlags {
     #[arg(long, value_name = "USD", default_value_t = 20.0, value_parser = dollars)]
     judge_cost: f64,
     #[command(flatten)]
-    flags: Flags,
+    options: Options,
 }
 
 impl From<CycleFlags> for Evolve {
-    fn from(CycleFlags { cycles, allow_quotes, suite, judge_pairs, judge_cost, flags }: CycleFlags) -> Self {
-        Self { options: flags.into(), cycles, allow_quotes, suite, judge_pairs, judge_cost }
+    fn from(CycleFlags { cycles, allow_quotes, suite, judge_pairs, judge_cost, options }: CycleFlags) -> Self {
+        Self { options, cycles, allow_quotes, suite, judge_pairs, judge_cost }
     }
 }
 
@@ -84,11 +83,11 @@ pub(super) fn run(arguments: EvolveArgs, sessions: Sessions<'_>, output: Output)
         };
     }
     if arguments.watch {
-        return evolve.watch(sessions, &mut tell).map(|()| 0);
+        return evolve::watch(&evolve, sessions, &mut tell).map(|()| 0);
     }
     match arguments.judge {
-        Some(revision) => report(&[evolve.judge(sessions, &revision)?], output),
-        None => report(&evolve.run(sessions)?, output),
+        Some(revision) => report(&[evolve::judge_revision(&evolve, sessions, &revision)?], output),
+        None => report(&evolve::run(&evolve, sessions)?, output),
     }
 }
 
@@ -106,9 +105,9 @@ pub(super) fn serve(arguments: ServeArgs, sessions: Sessions<'_>) -> Result<u8> 
     let cancel = session.cancel.clone();
     let serving = std::thread::spawn(move || server.run(&cancel));
     // Nobody is there to approve, and the judge and the reader of the pull request still decide.
-    evolve.options = Options { yes: true, ..evolve.options };
+    evolve.options.yes = true;
     let ended = match arguments.evolve {
-        true => evolve.watch(sessions, &mut tell),
+        true => evolve::watch(&evolve, sessions, &mut tell),
         false => serving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
     };
     ended.or_else(|error| if error.kind() == ErrorKind::Interrupted { Ok(()) } else { Err(error) }).map(|()| 0)

@@ -16,7 +16,7 @@ pub(super) fn is_stdin(argument: &OsStr) -> bool {
 }
 
 pub(super) fn task(argument: Option<&OsStr>, options: &Options) -> Result<String> {
-    let bytes = match (argument, &options.test) {
+    let bytes = match (argument, &options.checks.test) {
         (Some(argument), _) if is_stdin(argument) => stdin("task", limits::TASK)?,
         (Some(argument), _) => argument.as_encoded_bytes().into(),
         (None, _) if options.issue.is_some() => Vec::new(),

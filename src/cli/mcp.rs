@@ -4,8 +4,8 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::output::Output;
-use crate::task::{RepoServer, Session};
-use crate::types::{Options, Result, SandboxMode};
+use crate::task::{self, RepoServer, Session};
+use crate::types::{Options, Result, SandboxMode, SandboxOptions};
 
 #[derive(Debug, Args)]
 pub(super) struct McpArgs {
@@ -39,16 +39,17 @@ enum McpAction {
     },
 }
 
-pub(super) fn run(arguments: McpArgs, session: Session, output: Output) -> Result<u8> {
+pub(super) fn run(arguments: McpArgs, session: &Session, output: Output) -> Result<u8> {
     let McpArgs { yes, test, sandbox, allow_network, action } = arguments;
     let servers = match action {
         None => {
-            return session
-                .serve_folder(&Options { yes, test, sandbox, allow_network, ..Options::default() })
-                .map(|()| 0);
+            let mut options =
+                Options { yes, sandbox: SandboxOptions { mode: sandbox, allow_network }, ..Options::default() };
+            options.checks.test = test;
+            return task::serve_folder(session, &options).map(|()| 0);
         }
-        Some(McpAction::List) => session.repo_servers(None, None)?,
-        Some(McpAction::Trust { name, revoke }) => session.repo_servers(name.as_deref(), Some(!revoke))?,
+        Some(McpAction::List) => task::repo_servers(session, None, None)?,
+        Some(McpAction::Trust { name, revoke }) => task::repo_servers(session, name.as_deref(), Some(!revoke))?,
     };
     let describe = |server: &RepoServer| {
         format!(

@@ -6,11 +6,12 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
-use super::WRONG_USAGE;
 use super::style::{BAD, Paint};
 use crate::types::secrets::{redact, redact_json};
 use crate::types::text::printable;
-use crate::types::{Context, Error, Result};
+use crate::types::{Context, Error, ErrorKind, Result, Status};
+
+const WRONG_USAGE: u8 = 2;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Output {
@@ -76,4 +77,12 @@ pub(super) fn json_to_stdout(object: &impl Serialize) -> Result<()> {
     let mut object = serde_json::to_value(object).context("encode the result")?;
     redact_json(&mut object);
     write_to_stdout(&format!("{object}\n"))
+}
+
+pub(super) fn exit_code(error: &Error) -> u8 {
+    match error.kind() {
+        ErrorKind::Usage => WRONG_USAGE,
+        ErrorKind::Outside => Status::Error.exit_code(),
+        ErrorKind::Interrupted => Status::Interrupted.exit_code(),
+    }
 }

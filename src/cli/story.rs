@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::style::{DOUBTFUL, FAINT, GUTTER, PLAIN, Paint, STRONG};
 use super::summary;
 use crate::journal::{Entry, Record, State, standing};
-use crate::types::text::{clip, count, headline, shorten};
+use crate::types::text::{clip, count, headline, list, shorten};
 use crate::types::{Approval, Reply, Report, ToolCall};
 
 const RESULT_LINES: usize = 6;
@@ -22,14 +22,14 @@ pub(super) fn tell(entries: &[Entry], state: &State, status: &str, elsewhere: Op
     if let Some(first) = entries.first() {
         text += &paint.field("started", &first.at.with_timezone(&Local).format("%Y-%m-%d %H:%M:%S").to_string());
     }
-    if !state.models.is_empty() {
-        text += &paint.field("model", &state.models.join(", "));
+    if !state.spent.models.is_empty() {
+        text += &paint.field("model", &state.spent.models.join(", "));
     }
 
     let mut teller = Teller { paint, step: 0, calls: &[] };
     text.extend(standing(entries).into_iter().map(|record| teller.record(record)));
-    text.extend(state.open_calls().iter().map(|call| teller.call(call)));
-    match state.pending.as_ref().map(|pending| &pending.approval) {
+    text.extend(state.conversation.open_calls().iter().map(|call| teller.call(call)));
+    match state.candidate.pending.as_ref().map(|pending| &pending.approval) {
         Some(Approval::Diff(diff)) => text += &format!("\n{}", paint.diff(diff)),
         Some(Approval::Command(command)) => text += &format!("\n{}", paint.block("  $ ", STRONG, command)),
         None => {}
@@ -73,6 +73,9 @@ impl<'a> Teller<'a> {
             Record::Nudged { why, .. } => note(DOUBTFUL, why.in_words()),
             Record::Waiting(_) => note(DOUBTFUL, "waited for approval"),
             Record::Accepted { .. } => note(PLAIN, "the change passed the gate"),
+            Record::MovedToIgnored { paths } => {
+                note(DOUBTFUL, &format!("moved to where git ignores it: {}", list(paths, 10)))
+            }
             Record::Checked(report) => self.report(report),
             Record::Diagnosis { text, .. } => note(PLAIN, "diagnosis") + &paint.block(GUTTER, PLAIN, text),
             Record::Committed { commit, .. } => note(PLAIN, &format!("committed {commit:.12}")),

@@ -41,8 +41,7 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 3600;
 const DEFAULT_CACHE_GB: f64 = 10.0;
 
 /// What judges a run. It is fixed at the start, from the user and the base commit, and the journal keeps it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Rules {
     pub test: Option<String>,
     /// Where `test` was detected: the folder that the run started in, from the root. Other suites may then run too.
@@ -120,27 +119,23 @@ impl Settings {
             (None, None, Some(folder)) => root.join(home::expand(folder)),
             (None, None, None) => home.reflections(),
         };
-        let own_commands = [&options.test, &options.setup, &user.checks.test, &user.checks.setup, &user.approval.hook];
+        let checks = &options.checks;
+        let own_commands = [&checks.test, &checks.setup, &user.checks.test, &user.checks.setup, &user.approval.hook];
         let own_commands =
-            own_commands.into_iter().flatten().chain(&options.checks).chain(user.checks.extra.iter().flatten());
+            own_commands.into_iter().flatten().chain(&checks.extra).chain(user.checks.extra.iter().flatten());
         let own_commands = own_commands.chain(&user.hooks.before_tool).chain(&user.hooks.after_tool);
-        let sandbox = user.sandbox.unwrap_or_default().settle(options, &env, root, own_commands)?;
+        let sandbox = user.sandbox.unwrap_or_default().settle(options.sandbox, &env, root, own_commands)?;
         warnings.extend(sandbox.missing_paths(root));
         let cache_bytes = (user.cache_gb.unwrap_or(DEFAULT_CACHE_GB) * 1e9) as u64;
         let extra = repo.checks.extra.or(user.checks.extra).unwrap_or_default();
         let rules = Rules {
-            detected_in: None,
-            test: options.test.clone().or(repo.checks.test).or(user.checks.test),
-            extra: extra.into_iter().chain(options.checks.iter().cloned()).collect(),
+            detected_in: checks.detected_in.clone(),
+            test: checks.test.clone().or(repo.checks.test).or(user.checks.test),
+            extra: extra.into_iter().chain(checks.extra.iter().cloned()).collect(),
             timeout_seconds: repo.checks.timeout.or(user.checks.timeout).map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
-            setup: options.setup.clone().or(repo.checks.setup).or(user.checks.setup),
-            withheld: options.withheld.clone(),
-            known_failures: options
-                .excuses_old_failures
-                .then(|| vec!["*".into()])
-                .or(repo.checks.known_failures)
-                .or(user.checks.known_failures)
-                .unwrap_or_default(),
+            setup: checks.setup.clone().or(repo.checks.setup).or(user.checks.setup),
+            withheld: None,
+            known_failures: repo.checks.known_failures.or(user.checks.known_failures).unwrap_or_default(),
             approval_hook: repo.approval.hook.or(user.approval.hook),
             hooks: HookRules {
                 before_tool: [user.hooks.before_tool, repo.hooks.before_tool].concat(),
@@ -156,8 +151,8 @@ impl Settings {
         if rules.test.iter().chain(&rules.extra).any(|command| command.trim().is_empty()) {
             return Err(Error::usage("a test or check command is empty", "give a command, or leave the setting out"));
         }
-        let model = options.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
-        let fallbacks = models::fallbacks(options, &env, user.fallback);
+        let model = options.models.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
+        let fallbacks = models::fallbacks(&options.models.fallbacks, &env, user.fallback);
         Ok(Self {
             embeddings: EmbeddingModel::chosen(&user.index, &env),
             evolve: EvolveSettings::settle(user.evolve, repo.evolve, &env),

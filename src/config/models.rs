@@ -6,7 +6,6 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::Env;
-use crate::types::Options;
 
 /// A `[models."PROVIDER:NAME"]` table. Prices are in USD for a million tokens.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -29,9 +28,9 @@ fn price<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::E
     price.map(Some).ok_or_else(|| D::Error::custom("a price must be a number of 0 or more"))
 }
 
-pub(super) fn fallbacks(options: &Options, env: &Env, configured: Vec<String>) -> Vec<String> {
+pub(super) fn fallbacks(given: &[String], env: &Env, configured: Vec<String>) -> Vec<String> {
     match env.get("AGENT_FALLBACK") {
-        _ if !options.fallbacks.is_empty() => options.fallbacks.clone(),
+        _ if !given.is_empty() => given.to_vec(),
         Some(list) => list.split(',').map(str::trim).filter(|spec| !spec.is_empty()).map(Into::into).collect(),
         None => configured,
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::Env;
 use super::home::expand;
-use crate::types::{Error, Options, Result, SandboxMode};
+use crate::types::{Error, Result, SandboxMode, SandboxOptions};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -59,7 +59,7 @@ impl SandboxSettings {
     /// With the flags and the environment laid over them, and every path made whole.
     pub(super) fn settle<'a>(
         mut self,
-        options: &Options,
+        options: SandboxOptions,
         env: &Env,
         root: &Path,
         own_commands: impl Iterator<Item = &'a String>,
@@ -68,7 +68,7 @@ impl SandboxSettings {
             SandboxMode::from_str(name, true)
                 .map_err(|_| Error::usage(format!("AGENT_SANDBOX is `{name}`"), "set it to auto, container or none"))
         });
-        self.mode = options.sandbox.or(named.transpose()?).unwrap_or(self.mode);
+        self.mode = options.mode.or(named.transpose()?).unwrap_or(self.mode);
         self.image = env.get("AGENT_SANDBOX_IMAGE").map(Into::into).or(self.image);
         self.network |= options.allow_network;
         self.ports.sort();

@@ -6,6 +6,7 @@ use super::{Stage, Task};
 use crate::config::Env;
 use crate::git::{Entry, Store};
 use crate::proof::Grader;
+use crate::task::Project;
 use crate::types::{Cancel, Error, ErrorKind, Options, Result};
 
 /// In seconds. Grading starts with cold caches, so it gets this long even where a run gets less.
@@ -42,17 +43,16 @@ impl Grading<'_> {
     }
 
     fn examine(self, task: &Task, stage: &Stage, patch: &[u8]) -> Result<Option<String>> {
-        let options = Options {
-            test: Some(task.test.clone()),
-            setup: task.setup.clone().or(self.options.setup.clone()),
-            sandbox: self.options.sandbox,
-            allow_network: self.options.allow_network,
-            ..Options::default()
-        };
-        let seconds = task.timeout.or(self.options.max_seconds.map(|seconds| seconds.max(SHORTEST_GRADING)));
-        let workspace = stage.session(self.env, self.cancel).workspace(&options, |settings| {
-            settings.rules.timeout_seconds = seconds.unwrap_or(settings.rules.timeout_seconds);
-        })?;
+        let mut options = Options { sandbox: self.options.sandbox, ..Options::default() };
+        options.checks.test = Some(task.test.clone());
+        options.checks.setup = task.setup.clone().or(self.options.checks.setup.clone());
+        let session = stage.session(self.env, self.cancel);
+        let mut project = Project::find(&session, &options)?;
+        let allowed = self.options.limits.max_seconds.map(|seconds| seconds.max(SHORTEST_GRADING));
+        if let Some(seconds) = task.timeout.or(allowed) {
+            project.settings.rules.timeout_seconds = seconds;
+        }
+        let workspace = project.workspace(&session)?;
         let store = &workspace.store;
         let base_tree = &store.tree_of(&stage.commit)?;
         let Some(tree) = patched(store, base_tree, patch)? else { return Ok(Some("the patch does not apply".into())) };

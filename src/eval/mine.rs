@@ -73,8 +73,9 @@ impl Miner<'_> {
         let settings =
             store.read(&after, "agent.toml")?.and_then(|bytes| from_saved(&bytes).parse::<toml::Table>().ok());
         let configured = |key: &str| Some(settings.as_ref()?.get("checks")?.get(key)?.as_str()?.to_owned());
-        let setup = options.setup.clone().or(configured("setup"));
+        let setup = options.checks.setup.clone().or(configured("setup"));
         let Some(test) = options
+            .checks
             .test
             .clone()
             .or(configured("test"))

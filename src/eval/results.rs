@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::statistics::wilson;
-use crate::journal::write_whole;
+use crate::journal::{StoredOptions, write_whole};
 use crate::types::text::{from_saved, list};
-use crate::types::{Context, Error, Options, Result, Status, Usage};
+use crate::types::{Context, Error, Options, Restrictions, Result, Status, Usage};
 
 const VERSION: u64 = 1;
 
@@ -72,8 +72,9 @@ impl Record {
 
 impl Results {
     pub(super) fn new(model: &str, options: &Options) -> Result<Self> {
-        let usual = json!(Options::default());
-        let Value::Object(mut arm) = serde_json::to_value(options).context("encode the flags")? else {
+        let usual = json!(StoredOptions::default());
+        let flags = StoredOptions::new(options, &Restrictions::default());
+        let Value::Object(mut arm) = serde_json::to_value(flags).context("encode the flags")? else {
             return Err(Error::outside("cannot encode the flags"));
         };
         arm.retain(|name, value| name != "yes" && usual[name] != *value);

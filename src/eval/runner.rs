@@ -12,6 +12,7 @@ use crate::config::{Env, RepoFiles, Settings};
 use crate::git::{Repo, Store};
 use crate::journal::Runs;
 use crate::model;
+use crate::task::{Request, carry_out};
 use crate::types::text::{closest, list};
 use crate::types::{Cancel, Error, Event, Observer, Options, Result, SandboxMode, Status, Usage, Work};
 
@@ -109,12 +110,10 @@ impl Runner {
         let settings = &self.settings;
         let model = model::connect(settings.model.as_deref(), settings, &*self.observer, cancel)?;
         // What the environment and the user's settings decide belongs to the arm as much as a flag does.
-        let effective = Options {
-            fallbacks: settings.fallbacks.clone(),
-            sandbox: Some(settings.sandbox.mode).filter(|mode| *mode != SandboxMode::Auto),
-            allow_network: settings.sandbox.network,
-            ..self.options.clone()
-        };
+        let mut effective = self.options.clone();
+        effective.models.fallbacks.clone_from(&settings.fallbacks);
+        effective.sandbox.mode = Some(settings.sandbox.mode).filter(|mode| *mode != SandboxMode::Auto);
+        effective.sandbox.allow_network = settings.sandbox.network;
         let mut results = Results::new(model.name(), &effective)?;
         if let Some(file) = out.filter(|file| file.exists()) {
             let earlier = Results::read(file)?;
@@ -192,13 +191,11 @@ impl Runner {
         let mut session = stage.session(&self.env, cancel);
         session.observer = Arc::clone(&self.observer);
         session.hidden.extend(self.checkout.clone());
-        let options = Options {
-            test: task.visible_test()?.or(self.options.test.clone()),
-            setup: task.setup.clone().or(self.options.setup.clone()),
-            ..self.options.clone()
-        };
+        let mut options = self.options.clone();
+        options.checks.test = task.visible_test()?.or(options.checks.test);
+        options.checks.setup = task.setup.clone().or(options.checks.setup);
         let began = Instant::now();
-        let outcome = session.start(Work::Task { text: task.text.clone() }, options)?;
+        let outcome = carry_out(session, Request::new(Work::Task { text: task.text.clone() }), options)?;
         cancel.check()?;
         record.seconds = (began.elapsed().as_secs_f64() * 100.0).round() / 100.0;
         (record.status, record.steps, record.usage) = (outcome.status, outcome.steps, outcome.usage);
@@ -219,6 +216,7 @@ impl Runner {
         let home = &self.settings.home;
         let journal = Runs(home.runs()).reopen(run)?;
         let state = journal.state();
-        Store::open(Repo::discover(&stage.repo, cancel)?, &home.objects())?.patch(&state.start.base_tree, &state.tree)
+        Store::open(Repo::discover(&stage.repo, cancel)?, &home.objects())?
+            .patch(&state.start.base_tree, &state.candidate.tree)
     }
 }

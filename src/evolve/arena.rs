@@ -12,7 +12,7 @@ use super::proxy::Proxy;
 use crate::config::{EvolveSettings, Settings};
 use crate::eval::{self, Task};
 use crate::process::Finished;
-use crate::task::Session;
+use crate::task::{Project, Session};
 use crate::types::limits::DIFF;
 use crate::types::text::{fenced, shell_word};
 use crate::types::{Context, Event, Options, Result};
@@ -110,7 +110,8 @@ impl<'a> Arena<'a> {
         let stage = task.stage()?;
         let session = stage.session(&self.session.env, &self.session.cancel);
         let errand = Errand { text: &task.text, test: Some(&task.test), setup: task.setup.as_deref(), steps, voice };
-        let options = Options { setup: task.setup.clone(), ..Options::default() };
+        let mut options = Options::default();
+        options.checks.setup.clone_from(&task.setup);
         match self.send(&session, &options, binary, &errand)? {
             Ok(patch) => eval::grade(task, &stage, &patch, &self.session.env, &self.session.cancel).map(Ok),
             Err(foul) => Ok(Err(foul)),
@@ -125,7 +126,9 @@ impl<'a> Arena<'a> {
         binary: &Path,
         errand: &Errand<'_>,
     ) -> Result<Result<Vec<u8>, Foul>> {
-        let workspace = session.workspace(options, |settings| self.confine(settings, errand.voice))?;
+        let mut project = Project::find(session, options)?;
+        self.confine(&mut project.settings, errand.voice);
+        let workspace = project.workspace(session)?;
         let mut checkout = workspace.checkout(Role::Work, &session.cancel)?;
         checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
         checkout.provision()?;

@@ -127,14 +127,14 @@ impl Judge<'_> {
                     &start.base,
                 )
             });
-            let Some(task) =
-                task.filter(|task| state.steps > 0 && start.start_tree == start.base_tree && task.stage().is_ok())
+            let Some(task) = task
+                .filter(|task| state.spent.steps > 0 && start.start_tree == start.base_tree && task.stage().is_ok())
             else {
                 table.push(row(&what, "cannot be replayed", "cannot be replayed"));
                 continue;
             };
             let recording = self.arena.keep_recording(&runs.0.join(&start.run).join("journal.jsonl"))?;
-            let (parent, child) = match self.play(contestants, &task, state.steps, Voice::Recorded(&recording))? {
+            let (parent, child) = match self.play(contestants, &task, state.spent.steps, Voice::Recorded(&recording))? {
                 Ok(solved) => solved,
                 Err(foul) => return Ok(Err(foul)),
             };
@@ -181,7 +181,7 @@ impl Judge<'_> {
             // Drawn with replacement, so that the pairs are independent.
             let task = &tasks[fastrand::usize(..tasks.len())];
             let (parent, child) =
-                match self.play(contestants, task, evolve.options.step_limit(), Voice::Live(&proxy))? {
+                match self.play(contestants, task, evolve.options.limits.steps(), Voice::Live(&proxy))? {
                     Ok(_) if proxy.is_spent() => break,
                     Ok(solved) => solved,
                     Err(foul) => return Ok(Err(foul)),

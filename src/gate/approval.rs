@@ -10,7 +10,7 @@ use crate::workspace::{PrivateCheckout, Role, Workspace};
 const HOOK_TIME: Duration = Duration::from_secs(300);
 
 pub(crate) struct Approvals<'a> {
-    pub approver: Option<Box<dyn Approver>>,
+    pub approver: Option<&'a mut Box<dyn Approver>>,
     /// `--yes`, or a "yes to all".
     pub all: bool,
     /// What `agent resume` decided. It holds only for the very thing that waited.
@@ -21,20 +21,20 @@ pub(crate) struct Approvals<'a> {
 }
 
 impl<'a> Approvals<'a> {
-    pub fn new(
-        workspace: &Workspace,
-        hook: Option<&str>,
-        observer: &'a dyn Observer,
-        cancel: &'a Cancel,
-    ) -> Result<Self> {
-        let in_the_base = |command: &str| {
-            let mut checkout = workspace.checkout(Role::Base, cancel)?;
-            checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
-            require_script("approval.hook", command, &checkout)?;
-            Ok((command.to_owned(), checkout))
-        };
-        let hook: Result<Option<_>> = hook.map(in_the_base).transpose();
-        Ok(Self { approver: None, all: false, decided: None, hook: hook?, observer, cancel })
+    pub fn new(workspace: &Workspace, observer: &'a dyn Observer, cancel: &'a Cancel) -> Result<Self> {
+        let mut approvals = Self { all: false, ..Self::of_all(observer, cancel) };
+        if let Some(command) = &workspace.rules.approval_hook {
+            let mut base = workspace.checkout(Role::Base, cancel)?;
+            base.load(&workspace.store.tree_of(&workspace.base)?)?;
+            require_script("approval.hook", command, &base)?;
+            approvals.hook = Some((command.clone(), base));
+        }
+        Ok(approvals)
+    }
+
+    /// Says yes to everything, and runs no hook.
+    pub fn of_all(observer: &'a dyn Observer, cancel: &'a Cancel) -> Self {
+        Self { approver: None, all: true, decided: None, hook: None, observer, cancel }
     }
 
     pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&str>) -> Result<(), Stop> {

@@ -1,15 +1,14 @@
-//! Keeps credentials out of a change, and secret files away from the file tools.
+//! Keeps credentials out of a change.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Gate, Stop, Target};
 use crate::edit::decode;
 use crate::git::{Change, Store};
 use crate::types::Result;
 use crate::types::secrets::{self, MARKER, SecretFiles, is_secret_file};
 
-const SETTING: &str = "`secrets.allow_files` in the user's config.toml";
+pub(super) const SETTING: &str = "`secrets.allow_files` in the user's config.toml";
 
 pub(crate) struct Credentials {
     pub files: SecretFiles,
@@ -36,8 +35,11 @@ impl Credentials {
                  new one, read an environment variable; in a test, use a value with EXAMPLE in it."
             )));
         }
+        if self.files.allows(path) {
+            return Ok(None);
+        }
         let mut seen = BTreeSet::new();
-        for found in secrets::find(&after).into_iter().filter(|_| !self.files.allows(path)) {
+        for found in secrets::find(&after) {
             let value = &after[found.at.clone()];
             if seen.insert(value) && !before.contains(value) && !self.store.holds(&self.base, value)? {
                 let line = after[..found.at.start].matches('\n').count() + 1;
@@ -61,19 +63,4 @@ pub(crate) fn is_move(change: &Change, all: &[Change]) -> bool {
 
 fn text_of(bytes: &[u8]) -> String {
     decode(bytes).map_or_else(|| String::from_utf8_lossy(bytes).into_owned(), Into::into)
-}
-
-impl Gate<'_> {
-    /// [`Self::locate`], for a tool that reads or writes the file.
-    pub fn locate_file(&self, path: &str) -> Result<Target, Stop> {
-        let (target, files) = (self.locate(path)?, &self.credentials.files);
-        if !target.is_scratch
-            && (files.withholds(&target.name) || (files.withholds(path) && !files.allows(&target.name)))
-        {
-            return Err(Stop::Refused(format!(
-                "{path} is a secret file, so it is not read or changed unless {SETTING} names it."
-            )));
-        }
-        Ok(target)
-    }
 }

@@ -146,19 +146,3 @@ pub(super) fn require_script(setting: &str, line: &str, base: &PrivateCheckout) 
     };
     Err(Error::usage(format!("`{setting}` runs {script}, which {fault} in the base commit"), hint))
 }
-
-impl super::Gate<'_> {
-    pub fn has_hooks(&self) -> bool {
-        self.hooks.is_some()
-    }
-
-    pub fn before_tool(&self, call: &ToolCall) -> Result<(), super::Stop> {
-        let Some(hooks) = &self.hooks else { return Ok(()) };
-        hooks.before_tool(call)?.map_or(Ok(()), |why| Err(super::Stop::Refused(why)))
-    }
-
-    pub fn after_tool(&mut self, call: &ToolCall, result: &str) -> Result<Option<String>> {
-        let Some(hooks) = &self.hooks else { return Ok(None) };
-        hooks.after_tool(&mut self.checkout, call, result)
-    }
-}

@@ -1,159 +1,24 @@
 //! A run's record: one append-only file of JSON lines, from which everything else about the run is derived.
 
-mod attempts;
+mod conversation;
 mod disk_space;
-mod fold;
+mod file;
 #[cfg(test)]
 mod mutations;
 #[cfg(test)]
 mod properties;
+mod publication;
 mod record;
 mod rewind;
 mod runs;
 mod state;
+mod stored;
 
-use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
-use std::io::Write;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
-
-use chrono::Utc;
-
+pub(crate) use conversation::{Conversation, open_calls};
 pub(crate) use disk_space::require_disk_space;
+pub(crate) use file::{Journal, read_folder, write_whole};
 pub(crate) use record::{Entry, FollowUp, Held, Nudge, Pending, Record, Start};
 pub(crate) use rewind::standing;
 pub(crate) use runs::Runs;
-pub(crate) use state::{State, open_calls};
-
-use crate::types::text::count;
-use crate::types::{Context, Error, Result};
-
-const FILE_NAME: &str = "journal.jsonl";
-/// The journal's name until its first line is whole, so that a run either exists or does not.
-const UNSTARTED_NAME: &str = "journal.jsonl.partial";
-
-/// The journal of a run that this process is working on. It holds a lock, so that no other can.
-pub(crate) struct Journal {
-    folder: PathBuf,
-    file: File,
-    /// The length of its whole lines.
-    length: u64,
-    state: State,
-}
-
-impl Journal {
-    pub fn create(folder: PathBuf, start: Start) -> Result<Self> {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&folder)
-            .context(format!("create {}", folder.display()))?;
-        let file = open_locked(&folder, UNSTARTED_NAME, OpenOptions::new().create_new(true))?;
-        let (unstarted, path) = (folder.join(UNSTARTED_NAME), folder.join(FILE_NAME));
-        if path.exists() {
-            return Err(Error::outside(format!("run {} exists", start.run)).with_hint("start the run again"));
-        }
-        let mut journal = Self { folder, file, length: 0, state: State::new(start.clone()) };
-        let begun = journal.record(Record::Started(Box::new(start)));
-        begun
-            .and_then(|()| std::fs::rename(unstarted, &path).context(format!("create {}", path.display())))
-            .inspect_err(|_| {
-                let _ = std::fs::remove_dir_all(&journal.folder);
-            })?;
-        Ok(journal)
-    }
-
-    pub fn reopen(folder: PathBuf) -> Result<Self> {
-        let file = open_locked(&folder, FILE_NAME, &mut OpenOptions::new())?;
-        let (entries, whole_length) = read(&folder)?;
-        file.set_len(whole_length as u64).context("drop the journal's torn last line")?;
-        Ok(Self { state: State::of(&entries)?, folder, file, length: whole_length as u64 })
-    }
-
-    pub fn record(&mut self, record: Record) -> Result<()> {
-        let record = crate::types::secrets::redacted(record)?;
-        let version = matches!(record, Record::Started(_)).then_some(record::VERSION);
-        let entry = Entry { version, at: Utc::now(), record };
-        let line = serde_json::to_string(&entry).context("encode a journal line")? + "\n";
-        self.append(&line).context(format!("write the journal in {}", self.folder.display()))?;
-        self.state.apply(&entry.record);
-        Ok(())
-    }
-
-    /// Where the run would stand with only its first `steps` steps.
-    pub fn state_at(&self, steps: u32) -> Result<State> {
-        let (run, last) = (&self.state.start.run, self.state.steps);
-        if steps > last {
-            return Err(Error::usage(
-                format!("--from {steps} is past the end: run {run} has {}", count(last as usize, "step")),
-                format!("`agent runs show {run}` numbers them"),
-            ));
-        }
-        Ok(self.state.clone().rewound(&read(&self.folder)?.0, steps))
-    }
-
-    pub fn rewind(&mut self, steps: u32) -> Result<()> {
-        let earlier = self.state_at(steps)?;
-        self.record(Record::Rewound { steps })?;
-        self.state = earlier;
-        Ok(())
-    }
-
-    fn append(&mut self, line: &str) -> std::io::Result<()> {
-        // A full disk may have left half a line, and may have room again now.
-        if self.file.metadata()?.len() > self.length {
-            self.file.set_len(self.length)?;
-        }
-        self.file.write_all(line.as_bytes())?;
-        self.length += line.len() as u64;
-        Ok(())
-    }
-
-    pub fn state(&self) -> &State {
-        &self.state
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-}
-
-impl Drop for Journal {
-    /// Closing is not enough: a child that another thread has forked shares the lock until it execs.
-    fn drop(&mut self) {
-        let _ = self.file.unlock();
-    }
-}
-
-/// Writes a file that a crash or a full disk leaves either whole or as it was.
-pub(crate) fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> std::io::Result<()> {
-    let partial = path.with_added_extension("partial");
-    std::fs::write(&partial, content).and_then(|()| std::fs::rename(&partial, path)).inspect_err(|_| {
-        let _ = std::fs::remove_file(&partial);
-    })
-}
-
-fn open_locked(folder: &Path, name: &str, options: &mut OpenOptions) -> Result<File> {
-    let path = folder.join(name);
-    let file = options.append(true).open(&path).context(format!("open {}", path.display()))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(Error::usage(
-            format!("run {} is still going in another process", folder.file_name().unwrap_or_default().display()),
-            "wait for it, or stop it with Ctrl-C",
-        )),
-        Err(TryLockError::Error(error)) => Err(error).context(format!("lock {}", path.display())),
-    }
-}
-
-/// The entries of the journal in `folder`, wherever that is.
-pub(crate) fn read_folder(folder: &Path) -> Result<Vec<Entry>> {
-    Ok(read(folder)?.0)
-}
-
-/// The entries, and the length of the file without a torn last line.
-fn read(folder: &Path) -> Result<(Vec<Entry>, usize)> {
-    let path = folder.join(FILE_NAME);
-    let bytes = std::fs::read(&path).context(format!("read {}", path.display()))?;
-    record::parse(&bytes).map_err(|fault| fault.in_file(&path))
-}
+pub(crate) use state::{Candidate, State};
+pub(crate) use stored::StoredOptions;

@@ -61,16 +61,23 @@ fn any_series_of_rewinds_keeps_the_start_of_the_conversation_and_all_that_was_sp
         let (mut random, mut entries) = (fastrand::Rng::with_seed(seed), all.clone());
         for _ in 0..3 {
             let before = State::of(&entries).unwrap();
-            let steps = random.u32(..=before.steps);
+            let steps = random.u32(..=before.spent.steps);
             let line = format!(r#"{{"at":"2026-12-25T08:00:00Z","type":"rewound","steps":{steps}}}"#);
             entries.push(serde_json::from_str::<Entry>(&line).unwrap());
 
             let after = State::of(&entries).unwrap();
             let replies = standing(&entries).into_iter().filter(|record| matches!(record, Record::Reply(_)));
-            assert_eq!((after.steps, replies.count()), (steps, steps as usize), "seed {seed}");
-            assert!(before.messages.starts_with(&after.messages) && after.open_calls().is_empty(), "seed {seed}");
-            assert_eq!((after.usage, &after.options), (before.usage, &before.options), "seed {seed}");
-            assert!(after.commit.is_none() && after.branch.is_none() && after.outcome.is_none(), "seed {seed}");
+            assert_eq!((after.spent.steps, replies.count()), (steps, steps as usize), "seed {seed}");
+            assert!(
+                before.conversation.messages.starts_with(&after.conversation.messages)
+                    && after.conversation.open_calls().is_empty(),
+                "seed {seed}"
+            );
+            assert_eq!((after.spent.usage, &after.options), (before.spent.usage, &before.options), "seed {seed}");
+            assert!(
+                after.publication.commit.is_none() && after.publication.branch.is_none() && after.outcome.is_none(),
+                "seed {seed}"
+            );
 
             let mut replies = (0..all.len()).filter(|at| matches!(all[*at].record, Record::Reply(_)));
             let next = if steps == 0 { Some(1) } else { replies.nth(steps as usize) };

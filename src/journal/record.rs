@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::stored::{StoredOptions, StoredRules};
 use crate::config::Rules;
-use crate::types::{Approval, Error, Image, Options, Outcome, PlanStep, PullRequest, Reply, Report, Usage, Work};
+use crate::types::{Approval, Error, Image, Outcome, PlanStep, PullRequest, Reply, Report, Usage, Work};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -25,7 +26,7 @@ pub(crate) struct Entry {
 pub(crate) enum Record {
     Started(Box<Start>),
     Resumed {
-        options: Box<Options>,
+        options: Box<StoredOptions>,
     },
     /// Only the first `steps` steps count from here on.
     Rewound {
@@ -89,12 +90,16 @@ pub(crate) enum Record {
     },
     /// A command in a chat changed the flags.
     Adjusted {
-        options: Box<Options>,
+        options: Box<StoredOptions>,
     },
     Waiting(Pending),
     /// A change that came from no tool call passed the gate.
     Accepted {
         tree: String,
+    },
+    /// A command moved these files to where git ignores them.
+    MovedToIgnored {
+        paths: Vec<String>,
     },
     Checked(Box<Report>),
     Diagnosis {
@@ -111,6 +116,18 @@ pub(crate) enum Record {
     Pushed,
     PullRequest(PullRequest),
     Finished(Box<Outcome>),
+}
+
+impl Record {
+    /// What was spent, if a model was asked.
+    pub fn usage(&self) -> Option<&Usage> {
+        match self {
+            Self::Reply(reply) | Self::Aside(reply) => Some(&reply.usage),
+            Self::Diagnosis { usage, .. } => Some(usage),
+            Self::Compacted { usage, .. } => usage.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -132,7 +149,8 @@ pub(crate) struct Start {
     pub closes: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follow_up: Option<FollowUp>,
-    pub options: Options,
+    pub options: StoredOptions,
+    #[serde(with = "StoredRules")]
     pub rules: Rules,
 }
 

@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 
-use super::{Entry, FILE_NAME, Journal, Record, Start, UNSTARTED_NAME, open_locked, read};
+use super::file::{FILE_NAME, Journal, UNSTARTED_NAME, open_locked, read_folder};
+use super::record::{Entry, Record, Start};
 use crate::types::{Context, Error, Result};
 
 /// The folder that holds one folder for each run.
@@ -24,7 +25,7 @@ impl Runs {
     }
 
     pub fn read(&self, id: &str) -> Result<Vec<Entry>> {
-        Ok(read(&self.0.join(id))?.0)
+        read_folder(&self.0.join(id))
     }
 
     /// The ids of the runs in one repository or in all, the newest first.

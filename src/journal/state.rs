@@ -1,178 +1,197 @@
-use std::borrow::Cow;
+//! Where a run stands. It is a pure fold over the journal, so a resumed run stands exactly where it stood.
+
 use std::time::Duration;
 
-use super::attempts::Attempt;
-use super::{Nudge, Pending, Start};
-use crate::types::{
-    Bounds, Error, Message, Options, Outcome, PlanStep, PullRequest, Reply, Report, ToolCall, Usage, Work,
-};
+use super::conversation::Conversation;
+use super::publication::Publication;
+use super::record::{Entry, Nudge, Pending, Record, Start};
+use super::rewind::{first_steps, standing};
+use crate::types::{Error, Message, Options, Outcome, Reply, Report, Restrictions, Result, Usage, Work};
 
-/// Where a run stands. It is a pure fold over the journal, so a resumed run stands exactly where it stood.
 #[derive(Debug, Clone)]
 pub(crate) struct State {
     pub start: Start,
     pub options: Options,
-    pub system: String,
-    pub messages: Vec<Message>,
+    pub restrictions: Restrictions,
     pub is_resumed: bool,
-    pub steps: u32,
-    /// The steps of the attempt under way.
-    pub attempt_steps: u32,
+    pub spent: Spent,
+    /// Those of the attempt under way.
+    pub conversation: Conversation,
+    pub candidate: Candidate,
+    /// The attempts that were put aside, and whether the best has been chosen.
     pub attempts: Vec<Attempt>,
-    /// The conversation of the `delegate` call under way, and the number of replies in all such calls.
-    pub aside: Vec<Message>,
-    pub asides: u32,
-    /// In a chat, the tree at the start of each turn.
-    pub turns: Vec<String>,
-    /// Whether the best attempt has been chosen.
     pub is_settled: bool,
+    pub publication: Publication,
+    pub outcome: Option<Outcome>,
+}
+
+/// Over all attempts.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Spent {
+    pub steps: u32,
+    /// The replies in `delegate` calls.
+    asides: u32,
     pub usage: Usage,
     /// The cost of the replies whose price is known.
-    pub known_cost: f64,
-    /// The time that earlier processes spent on the run.
-    pub worked: Duration,
-    /// The text that stands for the first so many messages.
-    pub compaction: Option<(String, usize)>,
-    /// What the model chose to remember at the last compaction.
-    pub notes: String,
-    /// The window in tokens, where an overflow has shown it.
-    pub window: Option<u64>,
-    pub last_tests: String,
-    /// What the harness last asked for, unless that was to mend failing checks.
-    pub last_nudge: String,
+    known_cost: f64,
+    /// The time that earlier processes worked.
+    pub time: Duration,
     /// Each model that answered.
     pub models: Vec<String>,
+}
+
+/// The change so far.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Candidate {
     /// The last tree that passed the gate.
     pub tree: String,
-    /// The tree that the model was looking at when it wrote its last reply.
-    pub tree_at_reply: String,
-    /// How many messages there were when the tree last changed.
-    pub changed_at: usize,
-    pub plan: Vec<PlanStep>,
-    /// Each time the model was sent back to work, with the tree that it had then.
-    pub nudges: Vec<(Nudge, String)>,
-    /// What the model said each time it thought it was done.
-    pub last_words: Vec<String>,
+    /// In a chat, the tree at the start of each turn.
+    turns: Vec<String>,
     /// Whether a change was turned down by a person or the policy hook.
     pub rejected: bool,
     pub pending: Option<Pending>,
+    pub moved_to_ignored: Vec<String>,
     pub report: Option<Report>,
-    /// Why the model thinks it failed, if it was asked since its last step.
-    pub diagnosis: Option<String>,
-    /// The commit, and its tree.
-    pub commit: Option<(String, String)>,
-    pub branch: Option<String>,
-    /// The branches that a rewind left behind. They are never used again.
-    pub former_branches: Vec<String>,
-    /// In a chat, the branch that an earlier commit got, and that commit.
-    pub prior: Option<(String, String)>,
-    /// The last commit that was pushed to this branch, and its pull request.
-    pub on_remote: (Option<String>, Option<u64>),
-    pub pushed: bool,
-    pub pr: Option<PullRequest>,
-    pub outcome: Option<Outcome>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Attempt {
+    conversation: Conversation,
+    pub candidate: Candidate,
+    pub lesson: String,
+    pub may_commit: bool,
 }
 
 impl State {
     pub(super) fn new(start: Start) -> Self {
         Self {
-            options: start.options.clone(),
-            system: String::new(),
-            messages: Vec::new(),
+            options: start.options.options(),
+            restrictions: start.options.restrictions(),
             is_resumed: false,
-            steps: 0,
-            attempt_steps: 0,
+            spent: Spent::default(),
+            conversation: Conversation::default(),
+            candidate: Candidate::at(&start.start_tree),
             attempts: Vec::new(),
-            aside: Vec::new(),
-            asides: 0,
-            turns: Vec::new(),
-            prior: None,
-            on_remote: (None, None),
             is_settled: false,
-            usage: Usage::default(),
-            known_cost: 0.0,
-            worked: Duration::ZERO,
-            compaction: None,
-            notes: String::new(),
-            window: None,
-            last_tests: String::new(),
-            last_nudge: String::new(),
-            models: Vec::new(),
-            tree: start.start_tree.clone(),
-            tree_at_reply: start.start_tree.clone(),
-            changed_at: 0,
-            plan: Vec::new(),
-            nudges: Vec::new(),
-            last_words: Vec::new(),
-            rejected: false,
-            pending: None,
-            report: None,
-            diagnosis: None,
-            commit: None,
-            branch: None,
-            former_branches: Vec::new(),
-            pushed: false,
-            pr: None,
+            publication: Publication::default(),
             outcome: None,
             start,
         }
     }
 
-    /// The paths that may not change, and the tree that tells old files from new ones.
-    pub fn bounds(&self) -> Option<(Bounds, String)> {
-        self.options.bounds.clone().map(|bounds| (bounds, self.start.start_tree.clone()))
+    pub fn of(entries: &[Entry]) -> Result<Self> {
+        let Some(Record::Started(start)) = entries.first().map(|entry| &entry.record) else {
+            return Err(Error::outside("the journal does not start a run"));
+        };
+        let mut state = Self::new((**start).clone());
+        for (index, entry) in entries.iter().enumerate() {
+            match &entry.record {
+                Record::Rewound { steps } => state = state.rewound(&entries[..index], *steps),
+                record => state.apply(record),
+            }
+        }
+        let at_work = entries.windows(2).filter(|pair| {
+            !matches!(pair[1].record, Record::Resumed { .. } | Record::Rewound { .. } | Record::Said { .. })
+        });
+        state.spent.time = at_work.filter_map(|pair| (pair[1].at - pair[0].at).to_std().ok()).sum();
+        Ok(state)
     }
 
-    /// Every reply so far that a recording must give again.
-    pub fn replies(&self) -> u32 {
-        self.steps + self.asides
-    }
-
-    pub fn tree_before_last_change(&self) -> Option<&str> {
-        self.turns.iter().rev().chain([&self.start.start_tree]).find(|tree| **tree != self.tree).map(String::as_str)
-    }
-
-    pub fn is_over_cost(&self) -> bool {
-        self.known_cost >= self.options.cost_limit()
-    }
-
-    /// What the model is sent.
-    pub fn context(&self) -> Cow<'_, [Message]> {
-        let Some((text, covers)) = &self.compaction else { return Cow::Borrowed(&self.messages) };
-        let first = Message::User { text: text.clone(), images: self.start.images.clone() };
-        [first].into_iter().chain(self.messages[*covers..].iter().cloned()).collect()
-    }
-
-    /// The calls of the last reply that have no result yet.
-    pub fn open_calls(&self) -> &[ToolCall] {
-        open_calls(&self.messages)
-    }
-
-    /// The last reply, if it made no call and the harness has not answered it.
-    pub fn closing_reply(&self) -> Option<&Reply> {
-        match self.messages.last() {
-            Some(Message::Assistant(reply)) if reply.calls.is_empty() => Some(reply),
-            _ => None,
+    /// This state, which `entries` give, as it was after `steps` steps. What was spent stays spent, and later flags hold.
+    pub(super) fn rewound(self, entries: &[Entry], steps: u32) -> Self {
+        let mut earlier = Self::new(self.start);
+        first_steps(standing(entries), steps).into_iter().for_each(|record| earlier.apply(record));
+        let Publication { former_branches, branch, .. } = self.publication;
+        earlier.publication.former_branches = former_branches.into_iter().chain(branch).collect();
+        Self {
+            options: Options { plan: earlier.options.plan, ..self.options },
+            restrictions: self.restrictions,
+            is_resumed: true,
+            spent: Spent { steps: earlier.spent.steps, asides: earlier.spent.asides, ..self.spent },
+            ..earlier
         }
     }
 
-    /// The tree that the model had when it was first sent back for this reason.
-    pub fn tree_when(&self, nudge: Nudge) -> Option<&str> {
-        self.nudges.iter().find(|(why, _)| *why == nudge).map(|(_, tree)| tree.as_str())
+    pub(super) fn apply(&mut self, record: &Record) {
+        self.spent.apply(record);
+        self.conversation.apply(record, &self.candidate.tree);
+        self.candidate.apply(record);
+        self.publication.apply(record, self.options.chat);
+        match record {
+            Record::Resumed { options: stored } => {
+                let options = stored.options();
+                self.is_settled &= options.limits.attempts <= self.options.limits.attempts;
+                if options.models.model != self.options.models.model {
+                    self.conversation.window = None;
+                }
+                self.options = options;
+                self.restrictions = stored.restrictions();
+                self.outcome = None;
+                self.is_resumed = true;
+            }
+            Record::Adjusted { options } => self.options = options.options(),
+            Record::Briefed { system, text } => {
+                self.conversation.system.clone_from(system);
+                self.conversation.messages =
+                    vec![Message::User { text: text.clone(), images: self.start.images.clone() }];
+            }
+            Record::Reply(reply) if self.is_last_word(reply) => self.conversation.last_words.push(reply.text.clone()),
+            Record::Nudged { why: Nudge::CarryOutPlan, .. } => self.options.plan = false,
+            Record::Said { plan, .. } => {
+                self.options.plan = *plan;
+                self.outcome = None;
+            }
+            Record::Undone { .. } => self.outcome = None,
+            Record::GaveUp { lesson, may_commit } => {
+                let conversation = std::mem::take(&mut self.conversation);
+                let candidate = std::mem::replace(&mut self.candidate, Candidate::at(&self.start.start_tree));
+                self.attempts.push(Attempt {
+                    conversation,
+                    candidate,
+                    lesson: lesson.clone(),
+                    may_commit: *may_commit,
+                });
+            }
+            Record::Chose { attempt } => {
+                if let Some(best) = attempt.checked_sub(1).and_then(|index| self.attempts.get(index)) {
+                    self.conversation = best.conversation.clone();
+                    self.candidate = best.candidate.clone();
+                }
+                self.is_settled = true;
+            }
+            Record::Finished(outcome) => self.outcome = Some((**outcome).clone()),
+            _ => {}
+        }
+    }
+
+    /// Whether the model says with `reply` that its change is done.
+    fn is_last_word(&self, reply: &Reply) -> bool {
+        let turn_began_at = self.candidate.turns.last().unwrap_or(&self.start.start_tree);
+        let is_mere_talk = self.options.chat && self.candidate.tree == *turn_began_at;
+        reply.calls.is_empty() && !is_mere_talk && !reply.cut_off && !self.options.plan && !self.is_writing_tests()
+    }
+
+    /// The number of the attempt under way, from 1.
+    pub fn attempt(&self) -> u32 {
+        self.attempts.len() as u32 + 1
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.candidate.tree == self.start.start_tree
+    }
+
+    pub fn tree_before_last_change(&self) -> Option<&str> {
+        let mut earlier = self.candidate.turns.iter().rev().chain([&self.start.start_tree]);
+        earlier.find(|tree| **tree != self.candidate.tree).map(String::as_str)
+    }
+
+    pub fn is_over_cost(&self) -> bool {
+        self.spent.known_cost >= self.options.limits.cost()
     }
 
     /// Whether this is the first half of a `--tdd` run.
     pub fn is_writing_tests(&self) -> bool {
-        self.options.tdd && self.tree_when(Nudge::TestsFrozen).is_none()
-    }
-
-    /// Why a committed run does not go back to the model: that would end in a second commit and pull request.
-    pub fn no_longer_passes(&self, failure: &str) -> Error {
-        Error::outside(format!("the checks passed when this run made its commit, and now they fail:\n{failure}"))
-            .with_hint(format!(
-                "mend the cause and resume, or let the model go on, for a new branch, with `agent resume {} --from {}`",
-                self.start.run, self.steps
-            ))
+        self.options.tdd && self.conversation.tree_when(Nudge::TestsFrozen).is_none()
     }
 
     /// What the run was asked to do, in words.
@@ -185,10 +204,48 @@ impl State {
     }
 }
 
-pub(crate) fn open_calls(messages: &[Message]) -> &[ToolCall] {
-    let answered = messages.iter().rev().take_while(|message| matches!(message, Message::Tool { .. })).count();
-    match messages.iter().rev().nth(answered) {
-        Some(Message::Assistant(reply)) => reply.calls.get(answered..).unwrap_or_default(),
-        _ => &[],
+impl Spent {
+    /// Every reply so far that a recording must give again.
+    pub fn replies(&self) -> u32 {
+        self.steps + self.asides
+    }
+
+    fn apply(&mut self, record: &Record) {
+        if let Some(usage) = record.usage() {
+            self.usage.add(usage);
+            self.known_cost += usage.cost_usd.unwrap_or(0.0);
+        }
+        if let Record::Reply(reply) = record {
+            self.steps += 1;
+            if !self.models.contains(&reply.model) {
+                self.models.push(reply.model.clone());
+            }
+        }
+        self.asides += u32::from(matches!(record, Record::Aside(_)));
+    }
+}
+
+impl Candidate {
+    fn at(tree: &str) -> Self {
+        Self { tree: tree.into(), ..Self::default() }
+    }
+
+    fn apply(&mut self, record: &Record) {
+        match record {
+            Record::ToolResult { tree, .. } | Record::Accepted { tree } => {
+                self.tree.clone_from(tree);
+                self.pending = None;
+                self.rejected |= matches!(record, Record::ToolResult { rejected: true, .. });
+            }
+            Record::Said { .. } => self.turns.push(self.tree.clone()),
+            Record::Undone { tree, .. } => {
+                self.turns.truncate(self.turns.iter().rposition(|earlier| earlier == tree).unwrap_or(0));
+                self.tree.clone_from(tree);
+            }
+            Record::Waiting(pending) => self.pending = Some(pending.clone()),
+            Record::MovedToIgnored { paths } => self.moved_to_ignored.extend_from_slice(paths),
+            Record::Checked(report) => self.report = Some((**report).clone()),
+            _ => {}
+        }
     }
 }

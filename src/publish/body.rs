@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Description;
 use crate::github::MARK;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
-use crate::journal::State;
+use crate::journal::{Start, State};
 use crate::types::text::{clip, count, fenced, headline, pattern, shell_word};
 use crate::types::{CheckResult, Evidence, Hole, Report};
 
@@ -17,7 +17,7 @@ pub(super) fn compose(state: &State, description: &Description, report: &Report,
     let closes = state.start.closes.as_ref().map(|issue| format!("Closes {issue}")).unwrap_or_default();
     let mut sections = vec![head(state, report, &closes, commit)];
     let footer = cost(state);
-    let change = match &state.options.body {
+    let change = match &state.options.publishing.body {
         Some(body) => clip(body, BODY_LIMIT / 3).into_owned(),
         None => prose(&format!("{}\n\n{}", description.subject, description.body)),
     };
@@ -148,7 +148,7 @@ fn code(text: &str, bytes: usize) -> String {
 }
 
 fn reproduce(state: &State, commit: &str) -> String {
-    let (rules, options) = (&state.start.rules, &state.options);
+    let State { start: Start { rules, .. }, options, .. } = state;
     let mut command = format!("agent verify {commit:.12} --base {:.12}", state.start.base);
     let mut flag = |name: &str, value: &str| command += &format!(" {name} {}", shell_word(value));
     // With --test, only one of the detected suites would run.
@@ -157,17 +157,18 @@ fn reproduce(state: &State, commit: &str) -> String {
         Some(folder) => flag("-C", folder),
         None => rules.test.iter().for_each(|test| flag("--test", test)),
     }
-    options.checks.iter().for_each(|check| flag("--check", check));
-    options.setup.iter().for_each(|setup| flag("--setup", setup));
-    if options.allow_test_edits {
+    options.checks.extra.iter().for_each(|check| flag("--check", check));
+    options.checks.setup.iter().for_each(|setup| flag("--setup", setup));
+    if options.checks.allow_test_edits {
         command += " --allow-test-edits";
     }
     format!("To run the proof again:\n\n{}", fenced("sh", &clip(&command, COMMAND_BYTES)))
 }
 
 fn plan(state: &State) -> String {
-    let steps: Vec<_> = state.plan.iter().map(|step| format!("1. {}", headline(&step.text, 200))).collect();
-    if steps.is_empty() || state.options.discreet {
+    let steps: Vec<_> =
+        state.conversation.plan.iter().map(|step| format!("1. {}", headline(&step.text, 200))).collect();
+    if steps.is_empty() || state.restrictions.subject.is_some() {
         String::new()
     } else {
         format!("## Plan\n\n{}", prose(&steps.join("\n")))
@@ -176,12 +177,17 @@ fn plan(state: &State) -> String {
 
 fn cost(state: &State) -> String {
     let run = inline(&state.start.run);
-    if state.models.is_empty() {
+    if state.spent.models.is_empty() {
         return format!("---\nRun {run}, with no model.");
     }
     // A recording is named by a path on the user's machine.
     let name =
         |model: &String| if model.starts_with("replay:") { "recorded replies".into() } else { code(model, NAME_BYTES) };
-    let models: Vec<_> = state.models.iter().map(name).collect();
-    format!("---\nRun {run}: {}, {}, {}.", models.join(" and "), count(state.steps as usize, "step"), state.usage)
+    let models: Vec<_> = state.spent.models.iter().map(name).collect();
+    format!(
+        "---\nRun {run}: {}, {}, {}.",
+        models.join(" and "),
+        count(state.spent.steps as usize, "step"),
+        state.spent.usage
+    )
 }

@@ -24,15 +24,21 @@ pub(crate) struct Description {
 impl Description {
     pub fn of(state: &State, store: &Store) -> Result<Self> {
         if !matches!(state.start.work, Work::Task { .. }) {
-            let changes = store.changes(&state.start.start_tree, &state.tree)?;
+            let changes = store.changes(&state.start.start_tree, &state.candidate.tree)?;
             let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
             let subject = headline(&format!("Update {}", list(&paths, 2)), SUBJECT_CHARACTERS);
             return Ok(Self { subject, body: String::new() });
         }
-        if state.options.discreet {
-            return Ok(Self { subject: "Mend a fault that reflections showed".into(), body: String::new() });
+        if let Some(subject) = &state.restrictions.subject {
+            return Ok(Self { subject: subject.clone(), body: String::new() });
         }
-        let words = state.last_words.iter().rev().map(|words| words.trim()).find(|words| describes_a_change(words));
+        let words = state
+            .conversation
+            .last_words
+            .iter()
+            .rev()
+            .map(|words| words.trim())
+            .find(|words| describes_a_change(words));
         let words = words.map_or_else(|| state.task(), |words| unfenced(words));
         let (first, rest) = words.split_once('\n').unwrap_or((words, ""));
         let first = first.trim_matches(['#', '*', ' ']).trim_end_matches('.');
@@ -41,8 +47,8 @@ impl Description {
     }
 
     pub(super) fn commit_message(&self, state: &State) -> String {
-        let subject = state.options.title.clone().unwrap_or_else(|| markdown::commit_text(&self.subject));
-        let why = match (&state.options.body, &state.start.work) {
+        let subject = state.options.publishing.title.clone().unwrap_or_else(|| markdown::commit_text(&self.subject));
+        let why = match (&state.options.publishing.body, &state.start.work) {
             _ if !self.body.is_empty() => markdown::commit_text(&self.body),
             (Some(body), _) => body.clone(),
             (None, Work::Task { text }) => markdown::commit_text(&format!("Task: {}", headline(text, 300))),
@@ -53,7 +59,7 @@ impl Description {
     }
 
     pub(super) fn pull_title(&self, state: &State, prefix: &str) -> String {
-        match &state.options.title {
+        match &state.options.publishing.title {
             Some(title) => headline(&format!("{prefix}{title}"), 256),
             None => markdown::title(&format!("{prefix}{}", self.subject)),
         }
@@ -66,7 +72,7 @@ impl Description {
             Work::Task { text } if !state.options.chat => text,
             _ => &self.subject,
         };
-        let text = headline(state.options.title.as_ref().unwrap_or(asked), 200).to_lowercase();
+        let text = headline(state.options.publishing.title.as_ref().unwrap_or(asked), 200).to_lowercase();
         let text: String = text.nfd().filter(|c| !is_combining_mark(*c) && !"'’".contains(*c)).collect();
         let mut slug = String::new();
         for word in text

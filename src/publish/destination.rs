@@ -1,11 +1,11 @@
 //! Where the work will go. All of it is checked before a token is spent.
 
-use super::{collide, is_branch_for};
+use super::is_branch_for;
 use crate::config::Env;
 use crate::git::{Remote, Repo, Store};
 use crate::github::{self, GitHub, RepoName};
 use crate::types::text::count;
-use crate::types::{Cancel, Error, Event, Observer, Options, Result};
+use crate::types::{Cancel, Error, Event, Observer, Publishing, Result};
 
 pub(crate) struct Destination {
     remote: Remote,
@@ -36,18 +36,19 @@ impl Destination {
     pub fn find(
         store: &Store,
         base_branch: Option<&str>,
-        options: &Options,
+        wanted: &Publishing,
         env: &Env,
         attended: bool,
         cancel: &Cancel,
     ) -> Result<Option<Self>> {
-        if !options.publishes() {
+        if !wanted.pr && !wanted.push {
             return Ok(None);
         }
         let mut remote = remote_with_token(&store.repo, base_branch, env, cancel)?;
         remote.attended = attended;
-        let (mut pull_into, mut holder) = (None, Holder::Remote);
-        if options.pr {
+        let mut pull_into = None;
+        let mut holder = Holder::Remote;
+        if wanted.pr {
             let github = GitHub::connect(remote.repository_url(), env, cancel)?;
             let repository = github.repository()?;
             if !repository.can_push {
@@ -100,7 +101,8 @@ impl Destination {
 
     /// Refuses a run whose push would publish more than its own commit, or could not succeed.
     pub fn check(&self, store: &Store, base: &str, base_branch: Option<&str>, new_branch: Option<&str>) -> Result<()> {
-        let (remote, there) = (&self.remote.name, self.remote.branches(&store.repo)?);
+        let remote = &self.remote.name;
+        let there = self.remote.branches(&store.repo)?;
         if let Some(name) = new_branch {
             let (holder, taken) = match &self.holder {
                 Holder::Fork(fork) => (fork.to_string(), self.branches(&store.repo)?),
@@ -130,4 +132,10 @@ impl Destination {
             )),
         }
     }
+}
+
+/// Git keeps branches as files, so `a` and `a/b` cannot both exist.
+pub(crate) fn collide(one: &str, other: &str) -> bool {
+    let (one, other) = (std::path::Path::new(one), std::path::Path::new(other));
+    one.starts_with(other) || other.starts_with(one)
 }

@@ -69,10 +69,10 @@ pub(crate) fn save(
         repository: start.repository.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         base: &start.base,
         reasons,
-        models: &state.models,
-        steps: state.steps,
-        input_tokens: state.usage.input_tokens,
-        output_tokens: state.usage.output_tokens,
+        models: &state.spent.models,
+        steps: state.spent.steps,
+        input_tokens: state.spent.usage.input_tokens,
+        output_tokens: state.spent.usage.output_tokens,
     };
     let header = toml::to_string(&header).context("encode the reflection's header")?;
     let diagnosis = diagnosis.map_or("The model gave none.".into(), |text| quoted("text", text));
@@ -91,13 +91,13 @@ fn quoted(language: &str, text: &str) -> String {
 pub(crate) fn actions(state: &State) -> String {
     let mut lines = Vec::new();
     let mut step = 0;
-    for (index, message) in state.messages.iter().enumerate() {
+    for (index, message) in state.conversation.messages.iter().enumerate() {
         let Message::Assistant(reply) = message else { continue };
         step += 1;
         if reply.calls.is_empty() {
             lines.push(format!("{step}. said: {}", headline(&reply.text, 120)));
         }
-        for (call, answer) in reply.calls.iter().zip(&state.messages[index + 1..]) {
+        for (call, answer) in reply.calls.iter().zip(&state.conversation.messages[index + 1..]) {
             let Message::Tool { text, .. } = answer else { break };
             let arguments = serde_json::Value::Object(call.arguments.clone()).to_string();
             lines.push(format!("{step}. {} {} -> {}", call.name, headline(&arguments, 120), headline(text, 100)));
@@ -111,8 +111,8 @@ pub(crate) fn actions(state: &State) -> String {
 }
 
 pub(crate) fn last_failure(state: &State) -> Option<String> {
-    let of_the_proof = state.report.as_ref().and_then(|report| report.failure.as_deref());
-    let of_the_model = state.messages.iter().rev().find_map(|message| match message {
+    let of_the_proof = state.candidate.report.as_ref().and_then(|report| report.failure.as_deref());
+    let of_the_model = state.conversation.messages.iter().rev().find_map(|message| match message {
         Message::Tool { name, text, .. } if name == "run_tests" => Some(text.as_str()),
         _ => None,
     });

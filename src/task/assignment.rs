@@ -1,6 +1,7 @@
 //! What a run is to do, and for which issue or pull request.
 
 use super::Session;
+use super::worker::Worker;
 use crate::config::Env;
 use crate::git::{Remote, Repo};
 use crate::github::{GitHub, Pull};
@@ -13,11 +14,15 @@ pub(crate) struct Assignment {
     pub closes: Option<String>,
     /// The agent's open pull request, to which the run adds a commit.
     pub pull: Option<Pull>,
+    /// The commit to start from, in place of the base branch's tip. The destination makes sure that the branch has it.
+    pub base: Option<String>,
+    /// In place of the one that the work calls for.
+    pub worker: Option<Box<dyn Worker>>,
 }
 
 impl From<Work> for Assignment {
     fn from(work: Work) -> Self {
-        Self { work, closes: None, pull: None }
+        Self { work, closes: None, pull: None, base: None, worker: None }
     }
 }
 
@@ -35,7 +40,11 @@ impl Assignment {
         let github = GitHub::connect(Remote::of(repo, branch)?.repository_url(), env, &session.cancel)?;
         let issue = github.issue(reference)?;
         *text = format!("{}\n\n{text}", issue.text).trim().into();
-        if options.pr && options.branch.is_none() && options.base.is_none() && !options.include_dirty {
+        if options.publishing.pr
+            && options.publishing.branch.is_none()
+            && options.base.is_none()
+            && !options.include_dirty
+        {
             let is_wanted = |branch: &str| is_branch_for(branch, &issue.closes);
             self.pull = match github.agents_pull(is_wanted)? {
                 None => github.pull_from_own_fork(is_wanted)?,

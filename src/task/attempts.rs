@@ -1,42 +1,111 @@
-//! `--attempts`: whether to start again, and which attempt wins.
+//! `--attempts` and `--max-time`: whether to start again, and which attempt wins.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
+use super::Run;
+use super::worker::Worker;
+use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::git::Store;
-use crate::journal::{Record, State};
+use crate::journal::{Candidate, Record, State};
+use crate::proof::{Finding, Proof};
 use crate::reflection;
 use crate::types::text::clip;
-use crate::types::{Reason, Result};
+use crate::types::{Cancel, ErrorKind, Event, Reason, Result};
 
 const LESSON_BYTES: usize = 5000;
 
-/// What follows an attempt that ended so. `None` if the ending stands.
-pub(super) fn next(state: &State, store: &Store, ending: &Ending) -> Result<Option<Record>> {
-    if state.is_settled || state.commit.is_some() || state.options.plan {
-        return Ok(None);
-    }
-    let (why, may_commit, may_go_on) = match ending {
-        Ending::Proved(proof) if proof.report().reasons().iter().any(|reason| *reason != Reason::NoTests) => {
-            (proof.report().holes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"), true, true)
+type Attempt = fn(&mut dyn Worker, &mut Workplace<'_>) -> Result<Proof, Ending>;
+
+/// Makes `attempt` as often as the limits allow and the proof calls for, each time in a workplace of its own.
+pub(crate) fn best_attempt(run: &mut Run, attempt: Attempt) -> Result<Proof, Ending> {
+    let State { start, options, spent, .. } = run.journal.state();
+    let from = start.base_branch.as_deref().unwrap_or(&start.base);
+    let model = run.worker.model().map(|model| format!(", with {}", model.name())).unwrap_or_default();
+    run.session.observer.see(Event::Note(&format!("Run {} from {from}{model}", start.run)));
+
+    let limit = options.limits.max_seconds;
+    let timed = run.session.cancel.within(limit.map(|seconds| Duration::from_secs(seconds).saturating_sub(spent.time)));
+    loop {
+        let mut result = attempt_once(run, attempt, &timed);
+        let mut is_out_of_time = false;
+        if let (Err(Ending::Error(error)), Some(limit)) = (&result, limit)
+            && error.kind() == ErrorKind::Interrupted
+            && !run.session.cancel.is_cancelled()
+        {
+            let why = format!("The limit of {limit} s was reached.");
+            result = Err(Ending::Failed { reason: Some(Reason::TimeLimit), why });
+            is_out_of_time = true;
         }
-        Ending::Failed { reason: Some(Reason::StepLimit | Reason::Stuck), why } => (why.clone(), false, true),
-        Ending::Failed { reason: Some(Reason::CostLimit | Reason::TimeLimit), why } => (why.clone(), false, false),
-        _ => return Ok(None),
-    };
-    if may_go_on && state.attempt() < state.options.attempts.unwrap_or(1) && !state.is_over_cost() {
-        let lesson = reflection::lesson(state, &why, &store.patch(&state.start.start_tree, &state.tree)?);
-        return Ok(Some(Record::GaveUp { lesson: clip(&lesson, LESSON_BYTES).into_owned(), may_commit }));
+        let Some(record) = next(run.journal.state(), &run.project.store, &result)? else { return result };
+        run.journal.record(record)?;
+        // No time is left to prove the best attempt again, but it is the one to keep.
+        if is_out_of_time {
+            return result;
+        }
     }
-    let earlier = state.attempts.iter().map(|attempt| merit(&attempt.state, attempt.may_commit));
-    let best = earlier.enumerate().max_by_key(|(_, merit)| *merit).filter(|(_, best)| *best > merit(state, may_commit));
-    Ok(best.map(|(index, _)| Record::Chose { attempt: index + 1 }))
 }
 
-/// One that may be committed, then one that breaks least, has the fewest holes, and fixes most.
-fn merit(state: &State, may_commit: bool) -> impl Ord + Copy + use<> {
-    let report =
-        state.report.as_ref().filter(|report| report.tree == state.tree && state.tree != state.start.start_tree);
+fn attempt_once(run: &mut Run, attempt: Attempt, cancel: &Cancel) -> Result<Proof, Ending> {
+    let mut place = Workplace::open(&mut run.session, &run.project, &mut run.journal, cancel)?;
+    place.gate.approvals.decided = run.decided.take();
+    run.worker.begin(&mut place)?;
+    let result = attempt(&mut *run.worker, &mut place);
+    if let Err(Ending::Failed { reason: Some(Reason::StepLimit | Reason::Stuck | Reason::CostLimit), .. }) = result {
+        weigh_unfinished(&mut place)?;
+    }
+    result
+}
+
+/// Where there are several attempts, the checks tell how far an unfinished one got.
+fn weigh_unfinished(place: &mut Workplace<'_>) -> Result<()> {
+    let state = place.journal.state();
+    let Candidate { tree, report, .. } = &state.candidate;
+    let is_weighed = report.as_ref().is_some_and(|report| report.tree == *tree);
+    if state.options.limits.attempts.unwrap_or(1) == 1 || is_weighed || state.is_unchanged() {
+        return Ok(());
+    }
+    let report = match place.prover.prove(tree)? {
+        Finding::Proved(proof) => proof.report().clone(),
+        Finding::Refuted(report) => report,
+        Finding::Reformatted(_) => return Ok(()),
+    };
+    place.journal.record(Record::Checked(Box::new(report)))
+}
+
+/// What follows an attempt with this result. `None` if the result stands.
+fn next(state: &State, store: &Store, result: &Result<Proof, Ending>) -> Result<Option<Record>> {
+    if state.is_settled || state.publication.commit.is_some() || state.options.plan {
+        return Ok(None);
+    }
+    let why = match result {
+        Ok(proof) if proof.report().reasons().iter().any(|reason| *reason != Reason::NoTests) => {
+            proof.report().holes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+        }
+        Err(Ending::Failed { reason: Some(reason), why }) if *reason != Reason::Rejected => why.clone(),
+        _ => return Ok(None),
+    };
+    let may_commit = result.is_ok();
+    let is_spent =
+        state.is_over_cost() || matches!(result, Err(Ending::Failed { reason: Some(Reason::TimeLimit), .. }));
+    if !is_spent && state.attempt() < state.options.limits.attempts.unwrap_or(1) {
+        let lesson = reflection::lesson(state, &why, &store.patch(&state.start.start_tree, &state.candidate.tree)?);
+        return Ok(Some(Record::GaveUp { lesson: clip(&lesson, LESSON_BYTES).into_owned(), may_commit }));
+    }
+    let start_tree = &state.start.start_tree;
+    let earlier = state.attempts.iter().map(|attempt| merit(&attempt.candidate, start_tree, attempt.may_commit));
+    match earlier.enumerate().max_by_key(|(_, merit)| *merit) {
+        Some((index, best)) if best > merit(&state.candidate, start_tree, may_commit) => {
+            Ok(Some(Record::Chose { attempt: index + 1 }))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// One that may be committed, then one that leaves the tests alone, breaks least and fixes most.
+fn merit(candidate: &Candidate, start_tree: &str, may_commit: bool) -> impl Ord + Copy + use<> {
+    let report = candidate.report.as_ref().filter(|report| report.tree == candidate.tree && report.tree != start_tree);
     let tests = report.and_then(|report| report.tests.as_ref());
     let alters_tests = report.is_some_and(|report| {
         report.reasons().iter().any(|reason| matches!(reason, Reason::TestsEdited | Reason::TestsMissing))

@@ -1,18 +1,10 @@
 use std::collections::HashSet;
-use std::path::Path;
 
 use crate::config::Home;
 use crate::git::{Repo, remove};
 use crate::journal::{Runs, State};
-use crate::types::{Context, Event, Observer, Result};
-use crate::workspace::{remove_idle, trim_idle};
-
-/// A cache that cannot be trimmed is worth a warning, and no more.
-pub(super) fn keep_to_budget(checkouts: &Path, budget: u64, observer: &dyn Observer) {
-    if let Err(error) = trim_idle(checkouts, budget) {
-        observer.see(Event::Warning(&error.to_string()));
-    }
-}
+use crate::types::{Context, Result};
+use crate::workspace::remove_idle;
 
 /// Removes idle checkouts, and the stored work of repositories that have no run left.
 pub(crate) fn clean_caches(home: &Home) -> Result<()> {

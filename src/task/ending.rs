@@ -1,84 +1,104 @@
-//! What each ending leaves: a commit, a reflection, or only words.
+//! What each ending leaves: an outcome, and for a failure a reflection.
 
-use super::outcome;
-use super::run::Run;
+use super::{Run, outcome};
 use crate::agent::Ending;
-use crate::journal::{Record, write_whole};
+use crate::git::remove;
+use crate::journal::{Record, require_disk_space, write_whole};
 use crate::model::Request;
-use crate::publish::Publisher;
 use crate::types::text::clip;
-use crate::types::{Context, Error, Event, Hole, Judging, Message, Outcome, Reason, Result, Status, Work};
-use crate::{prompts, reflection};
+use crate::types::{Context, Error, ErrorKind, Event, Message, Outcome, Reason, Report, Result, Status, Work};
+use crate::{prompts, reflection, trace};
 
-impl Run {
-    pub(super) fn conclude(&mut self, ending: Ending) -> Result<Outcome> {
-        let state = self.journal.state();
-        Ok(match ending {
-            Ending::Planned => self.outcome(Status::Planned, outcome::plan(state)),
-            Ending::Waiting => self.outcome(Status::Waiting, outcome::pending(state)),
-            Ending::NoChange => self.outcome(Status::NoChange, outcome::nothing_changed(state)),
-            Ending::Failed { reason, why } => return self.fail(reason, why),
-            Ending::Proved(proof) => {
-                let why = "This change of prompt or strategy is unmeasured: nothing shows that it helps";
-                let proof = match state.options.judging {
-                    Some(Judging::Unmeasured) => proof.with_hole(Hole::new(Reason::Unmeasured, why, Vec::new())),
-                    _ => *proof,
-                };
-                let report = proof.report().clone();
-                let summary = outcome::proved(state, &self.store, &report)?;
-                let (destination, observer) = (self.destination.as_ref(), &*self.session.observer);
-                let (journal, attended) = (&mut self.journal, self.session.attended);
-                Publisher { journal, store: &self.store, destination, attended, observer }.publish(proof)?;
-                Outcome {
-                    reasons: report.reasons(),
-                    evidence: report.evidence,
-                    notices: report.notices.clone(),
-                    ..self.outcome(report.status(), summary)
-                }
-            }
-        })
+/// `result` has the report of the commit, or why there is none. An error means that the run is gone again.
+pub(crate) fn end(run: &mut Run, result: Result<Report, Ending>) -> Result<Outcome> {
+    let outcome = conclude(run, result).or_else(|error| after_error(run, error));
+    let outcome = outcome.map(|outcome| close(run, outcome));
+    if !run.session.cancel.is_cancelled() {
+        run.project.trim_checkouts(&*run.session.observer);
     }
+    outcome
+}
 
-    fn fail(&mut self, reason: Option<Reason>, why: String) -> Result<Outcome> {
-        let reasons = Vec::from_iter(reason);
-        let state = self.journal.state();
-        if !matches!(state.start.work, Work::Task { .. }) {
-            return Ok(Outcome { reasons, ..self.outcome(Status::Failed, why) });
+pub(super) fn close(run: &mut Run, outcome: Outcome) -> Outcome {
+    let observer = &*run.session.observer;
+    match run.journal.record(Record::Finished(Box::new(outcome.clone()))) {
+        Ok(()) => trace::export(run.journal.folder(), &run.project.settings.env, observer, &run.session.cancel),
+        Err(error) => observer.see(Event::Warning(&error.to_string())),
+    }
+    outcome
+}
+
+fn conclude(run: &mut Run, result: Result<Report, Ending>) -> Result<Outcome> {
+    let state = run.journal.state();
+    let store = &run.project.store;
+    let of = |status, summary| Ok(outcome::of(state, store, status, summary));
+    match result {
+        Ok(report) => outcome::of_commit(state, store, report),
+        Err(Ending::Planned) => of(Status::Planned, outcome::plan(state)),
+        Err(Ending::Waiting) => of(Status::Waiting, outcome::pending(state)),
+        Err(Ending::NoChange) => of(Status::NoChange, outcome::nothing_changed(state)),
+        Err(Ending::Failed { reason, why }) => fail(run, reason, why),
+        Err(Ending::Error(error)) => Err(error),
+    }
+}
+
+fn after_error(run: &Run, error: Error) -> Result<Outcome> {
+    let state = run.journal.state();
+    let of = |status, summary| Ok(outcome::of(state, &run.project.store, status, summary));
+    let has_done_nothing = !state.is_resumed && state.spent.steps == 0 && state.is_unchanged();
+    match error.kind() {
+        ErrorKind::Interrupted => of(Status::Interrupted, "Interrupted. The work is kept.".into()),
+        ErrorKind::Usage if has_done_nothing => {
+            remove(run.journal.folder()).context("remove the empty run")?;
+            Err(error)
         }
-        let diff = self.store.patch(&state.start.start_tree, &state.tree)?;
-        let patch = self.journal.folder().join("last.patch");
-        write_whole(&patch, &diff).context(format!("write {}", patch.display()))?;
-        let story = reflection::story(state, &why, &diff);
-        // A run that was stopped for what it spent is not made to spend more.
-        let may_ask = !matches!(reason, Some(Reason::CostLimit | Reason::TimeLimit));
-        let diagnosis = if may_ask { self.diagnose(&story)? } else { None };
-        let saved =
-            reflection::save(&self.settings.reflections, self.journal.state(), &reasons, &story, diagnosis.as_deref());
-        let warn = |error: &Error| self.session.observer.see(Event::Warning(&error.to_string()));
-        let reflection = saved.inspect_err(warn).ok();
-        // What the agent learns from must not include the tasks that it is measured on.
-        let to_post = reflection.as_ref().filter(|_| self.session.hidden.is_empty());
-        if let Some(Err(error)) = to_post.map(|file| reflection::send(file, &self.settings, &self.session.cancel)) {
-            warn(&error);
-        }
-        Ok(Outcome { reasons, reflection, patch: Some(patch), ..self.outcome(Status::Failed, why) })
+        // Git does not always say that the disk is full.
+        _ => match require_disk_space(&[run.journal.folder(), &run.project.settings.home.checkouts()]) {
+            Err(full) if full.to_string() != error.to_string() => of(Status::Error, format!("{error}\n{full}")),
+            _ => of(Status::Error, error.to_string()),
+        },
     }
+}
 
-    /// The model's own view of what went wrong, if it still answers.
-    fn diagnose(&mut self, story: &str) -> Result<Option<String>> {
-        let (Some(model), state) = (&mut self.model, self.journal.state()) else { return Ok(None) };
-        if state.diagnosis.is_none() {
-            let messages =
-                [Message::user(clip(story, model.window().map_or(usize::MAX, |tokens| tokens as usize * 2)))];
-            let request = Request { system: prompts::DIAGNOSE.trim(), messages: &messages, tools: &[], step: None };
-            if let Ok(reply) = model.complete(&request, &self.session.cancel, &()) {
-                self.journal.record(Record::Diagnosis { text: reply.text, usage: reply.usage })?;
-            }
-        }
-        Ok(self.journal.state().diagnosis.clone().filter(|text| !text.trim().is_empty()))
+fn fail(run: &mut Run, reason: Option<Reason>, why: String) -> Result<Outcome> {
+    let reasons = Vec::from_iter(reason);
+    let state = run.journal.state();
+    if !matches!(state.start.work, Work::Task { .. }) {
+        return Ok(Outcome { reasons, ..outcome::of(state, &run.project.store, Status::Failed, why) });
     }
+    let diff = run.project.store.patch(&state.start.start_tree, &state.candidate.tree)?;
+    let patch = run.journal.folder().join("last.patch");
+    write_whole(&patch, &diff).context(format!("write {}", patch.display()))?;
+    let story = reflection::story(state, &why, &diff);
+    // A run that was stopped for what it spent is not made to spend more.
+    let may_ask = !matches!(reason, Some(Reason::CostLimit | Reason::TimeLimit));
+    let diagnosis = if may_ask { diagnose(run, &story)? } else { None };
 
-    pub(super) fn outcome(&self, status: Status, summary: String) -> Outcome {
-        outcome::of(self.journal.state(), &self.store, status, summary)
+    let Run { session, project, journal, .. } = run;
+    let warn = |error: &Error| session.observer.see(Event::Warning(&error.to_string()));
+    let saved =
+        reflection::save(&project.settings.reflections, journal.state(), &reasons, &story, diagnosis.as_deref());
+    let reflection = saved.inspect_err(warn).ok();
+    // What the agent learns from must not include the tasks that it is measured on.
+    if let Some(file) = &reflection
+        && session.hidden.is_empty()
+        && let Err(error) = reflection::send(file, &project.settings, &session.cancel)
+    {
+        warn(&error);
     }
+    let failed = outcome::of(journal.state(), &project.store, Status::Failed, why);
+    Ok(Outcome { reasons, reflection, patch: Some(patch), ..failed })
+}
+
+/// The model's own view of what went wrong, if it still answers.
+fn diagnose(run: &mut Run, story: &str) -> Result<Option<String>> {
+    let Some(model) = run.worker.model() else { return Ok(None) };
+    if run.journal.state().conversation.diagnosis.is_none() {
+        let messages = [Message::user(clip(story, model.window().map_or(usize::MAX, |tokens| tokens as usize * 2)))];
+        let request = Request { system: prompts::DIAGNOSE.trim(), messages: &messages, tools: &[], step: None };
+        if let Ok(reply) = model.complete(&request, &run.session.cancel, &()) {
+            run.journal.record(Record::Diagnosis { text: reply.text, usage: reply.usage })?;
+        }
+    }
+    Ok(run.journal.state().conversation.diagnosis.clone().filter(|text| !text.trim().is_empty()))
 }

@@ -5,58 +5,59 @@ use crate::journal::State;
 use crate::publish::Description;
 use crate::types::secrets::redact;
 use crate::types::text::{headline, list};
-use crate::types::{Approval, Judging, Outcome, Reason, Report, Result, Status};
+use crate::types::{Approval, Outcome, Reason, Report, Result, Status};
 
 pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) -> Outcome {
-    let from = if state.commit.is_some() { &state.start.base_tree } else { &state.start.start_tree };
+    let from = if state.publication.commit.is_some() { &state.start.base_tree } else { &state.start.start_tree };
     // After an interrupt git can no longer be asked, and the outcome matters more than this list.
-    let changes = store.changes(from, &state.tree).unwrap_or_default();
+    let changes = store.changes(from, &state.candidate.tree).unwrap_or_default();
     Outcome {
         run: state.start.run.clone(),
         status,
         reasons: Vec::new(),
         summary: redact(&summary).into_owned(),
-        branch: state.branch.clone(),
+        branch: state.publication.branch.clone(),
         base: state.start.base.clone(),
-        commit: state.commit.as_ref().map(|(commit, _)| commit.clone()),
+        commit: state.publication.commit.clone(),
         files: changes.into_iter().map(|change| change.path).collect(),
         evidence: None,
-        tests: state.report.as_ref().and_then(|report| report.tests.clone()),
+        tests: state.candidate.report.as_ref().and_then(|report| report.tests.clone()),
         notices: Vec::new(),
-        pr: state.pr.clone(),
-        steps: state.steps,
-        usage: state.usage,
+        pr: state.publication.pr.clone(),
+        steps: state.spent.steps,
+        usage: state.spent.usage,
         reflection: None,
         patch: None,
     }
 }
 
 pub(super) fn plan(state: &State) -> String {
-    let steps = state.plan.iter().zip(1..).map(|(step, number)| match step.files.as_slice() {
+    let steps = state.conversation.plan.iter().zip(1..).map(|(step, number)| match step.files.as_slice() {
         [] => format!("{number}. {}\n", step.text),
         files => format!("{number}. {} ({})\n", step.text, list(files, 10)),
     });
-    let words = state.closing_reply().map(|reply| reply.text.as_str()).unwrap_or_default();
+    let words = state.conversation.closing_reply().map(|reply| reply.text.as_str()).unwrap_or_default();
     format!("{}\n{words}", steps.collect::<String>()).trim().into()
 }
 
 pub(super) fn pending(state: &State) -> String {
-    match state.pending.as_ref().map(|pending| &pending.approval) {
+    match state.candidate.pending.as_ref().map(|pending| &pending.approval) {
         Some(Approval::Command(line)) => format!("This command waits for approval:\n{line}"),
         _ => "A diff waits for approval.".into(),
     }
 }
 
 pub(super) fn nothing_changed(state: &State) -> String {
-    let words = state.last_words.last().map(|words| format!(" The model said: {}", headline(words, 300)));
+    let words = state.conversation.last_words.last().map(|words| format!(" The model said: {}", headline(words, 300)));
     format!("Nothing was changed.{}", words.unwrap_or_default())
 }
 
-pub(super) fn proved(state: &State, store: &Store, report: &Report) -> Result<String> {
-    let subject = state.options.title.clone().unwrap_or(Description::of(state, store)?.subject);
-    let held = (state.options.judging == Some(Judging::Awaited))
-        .then(|| "It gets a branch once `agent evolve` has judged it.".into());
-    Ok([subject].into_iter().chain(findings(report)).chain(held).collect::<Vec<_>>().join("\n"))
+pub(super) fn of_commit(state: &State, store: &Store, report: Report) -> Result<Outcome> {
+    let mut lines = vec![state.options.publishing.title.clone().unwrap_or(Description::of(state, store)?.subject)];
+    lines.extend(findings(&report));
+    lines.extend(state.restrictions.hold.clone());
+    let outcome = of(state, store, report.status(), lines.join("\n"));
+    Ok(Outcome { reasons: report.reasons(), evidence: report.evidence, notices: report.notices, ..outcome })
 }
 
 /// What a person should know about a proof, beyond its status.

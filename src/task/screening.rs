@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::config::{Rules, Settings};
+use super::Project;
+use crate::config::Rules;
 use crate::gate::{Credentials, is_move};
 use crate::git::{Entry, Mode, Store};
 use crate::types::secrets::{MARKER, redact};
 use crate::types::text::list;
-use crate::types::{Error, Event, Observer, Options, Result, Work, limits};
+use crate::types::{Error, Event, Observer, Publishing, Result, Work, limits};
 
 pub(super) fn check_size(work: &Work) -> Result<()> {
     match work {
@@ -18,9 +19,9 @@ pub(super) fn check_size(work: &Work) -> Result<()> {
 }
 
 /// Redacts the words that end up in branch names, commits and pull requests.
-pub(super) fn redact_words(work: &mut Work, options: &mut Options) {
+pub(super) fn redact_words(work: &mut Work, publishing: &mut Publishing) {
     let task = if let Work::Task { text } = work { Some(text) } else { None };
-    for words in task.into_iter().chain(&mut options.title).chain(&mut options.body) {
+    for words in task.into_iter().chain(&mut publishing.title).chain(&mut publishing.body) {
         *words = redact(words).into_owned();
     }
 }
@@ -37,12 +38,14 @@ pub(super) fn require_whole_commands(rules: &Rules) -> Result<()> {
 }
 
 /// The tree of `--include-dirty`. It becomes part of the commit, so it may add no credential.
-pub(super) fn dirty_tree(
-    store: &Arc<Store>,
-    base_tree: &str,
-    settings: &Settings,
-    observer: &dyn Observer,
-) -> Result<String> {
+pub(super) fn dirty_tree(project: &Project, base_tree: &str, observer: &dyn Observer) -> Result<String> {
+    let Project { settings, store, base } = project;
+    if store.repo.commit_of("HEAD")?.as_ref() != Some(base) {
+        return Err(Error::usage(
+            "--include-dirty starts from your checkout, which is not at --base",
+            "leave out one of them",
+        ));
+    }
     if store.repo.has_conflicts()? {
         return Err(Error::usage(
             "your checkout has unresolved conflicts",
@@ -70,9 +73,12 @@ pub(super) fn dirty_tree(
         side.as_ref().filter(|entry| entry.mode != Mode::Submodule).map(|entry| store.blob(&entry.id)).transpose()
     };
     for change in changes.iter().filter(|change| change.after.is_some()) {
-        let (before, after) = (content(&change.before)?, content(&change.after)?);
+        let before = content(&change.before)?;
+        let after = content(&change.after)?;
         let objection = credentials.objection(&change.path, before.as_deref(), after.as_deref())?;
-        if let Some(why) = objection.filter(|_| !is_move(change, &changes)) {
+        if let Some(why) = objection
+            && !is_move(change, &changes)
+        {
             return Err(Error::usage(
                 format!("your uncommitted work cannot be included. {why}"),
                 "take it out, or leave out --include-dirty",
@@ -86,8 +92,9 @@ pub(super) fn dirty_tree(
 pub(super) struct DirtCheck(Option<std::thread::JoinHandle<()>>);
 
 impl DirtCheck {
-    pub fn start(store: &Arc<Store>, session: &super::Session) -> Self {
-        let (store, observer) = (Arc::clone(store), Arc::clone(&session.observer));
+    pub fn start(store: &Arc<Store>, observer: &Arc<dyn Observer>) -> Self {
+        let store = Arc::clone(store);
+        let observer = Arc::clone(observer);
         Self(Some(std::thread::spawn(move || match store.repo.is_dirty() {
             Ok(true) => {
                 observer.see(Event::Warning("Your uncommitted changes are left out. --include-dirty starts from them."))

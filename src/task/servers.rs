@@ -1,78 +1,75 @@
 //! Starts the MCP servers of a run. They are outside the sandbox, so none starts where the model can write.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Session;
 use super::trust::RepoServer;
 use crate::config::{ServerSettings, Settings};
 use crate::mcp::{Launch, Servers};
 use crate::types::secrets::{remember, remember_variable};
 use crate::types::text::{headline, shell_word};
-use crate::types::{Approver, Cancel, Event, Result};
+use crate::types::{Approver, Cancel, Event, Observer, Result};
 use crate::workspace::{Role, Workspace};
 
 /// The variable that tells a server where the model works.
 const CHECKOUT: &str = "AGENT_CHECKOUT";
 
-impl Session {
-    /// With nobody to ask, a server that is not trusted yet is passed over.
-    pub(super) fn start_servers(
-        &self,
-        workspace: &Workspace,
-        settings: &Settings,
-        approver: Option<&mut Box<dyn Approver>>,
-        cancel: &Cancel,
-    ) -> Result<Servers> {
-        // Nothing would keep a server from what is hidden from commands.
-        if !self.hidden.is_empty() {
-            return Ok(Servers::default());
-        }
-        let theirs = self.trusted_servers(workspace, settings, approver)?;
-        let mut wanted = Vec::new();
-        // In the repository's files, `npx` or `python -m` could run the repository's code in place of the user's server.
-        for (name, definition) in settings.servers.iter().filter(|(_, definition)| !definition.disabled) {
-            wanted.push((name, definition, workspace.empty_folder(&format!("server-{}", wanted.len()))?));
-        }
-        if !theirs.is_empty() {
-            let mut checkout = workspace.checkout(Role::Servers, cancel)?;
-            checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
-            if let Some(why) = checkout.provision()? {
-                self.observer.see(Event::Warning(&format!("The MCP servers may lack dependencies: {why}")));
-            }
-            wanted
-                .extend(theirs.iter().map(|server| (&server.name, &server.definition, checkout.worktree.dir.clone())));
-        }
-        let launches = wanted.into_iter().filter_map(|(name, definition, dir)| {
-            let filled = fill_in(definition, settings, &dir, &workspace.folder(Role::Work)).inspect_err(|why| {
-                self.observer
-                    .see(Event::Warning(&format!("Going on without the MCP server {}: {why}", headline(name, 80))));
-            });
-            Some(Launch { name: name.clone(), settings: filled.ok()?, dir })
-        });
-        Servers::start(&launches.collect::<Vec<_>>(), &*self.observer, cancel)
+/// With nobody to ask, a server that is not trusted yet is passed over.
+pub(super) fn start(
+    workspace: &Workspace,
+    settings: &Settings,
+    approver: Option<&mut Box<dyn Approver>>,
+    observer: &dyn Observer,
+    cancel: &Cancel,
+) -> Result<Servers> {
+    // Nothing would keep a server from what is hidden from commands.
+    if !settings.sandbox.hidden.is_empty() {
+        return Ok(Servers::default());
     }
+    let theirs = trusted_servers(workspace, settings, approver, observer)?;
+    let mut launches = Vec::new();
+    let mut add =
+        |name: &str, definition, dir: PathBuf| match fill_in(definition, settings, &dir, &workspace.folder(Role::Work))
+        {
+            Ok(settings) => launches.push(Launch { name: name.into(), settings, dir }),
+            Err(why) => {
+                observer.see(Event::Warning(&format!("Going on without the MCP server {}: {why}", headline(name, 80))))
+            }
+        };
+    // In the repository's files, `npx` or `python -m` could run the repository's code in place of the user's server.
+    for (index, (name, definition)) in settings.servers.iter().filter(|(_, one)| !one.disabled).enumerate() {
+        add(name, definition, workspace.empty_folder(&format!("server-{index}"))?);
+    }
+    if !theirs.is_empty() {
+        let mut checkout = workspace.checkout(Role::Servers, cancel)?;
+        checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
+        if let Some(why) = checkout.provision()? {
+            observer.see(Event::Warning(&format!("The MCP servers may lack dependencies: {why}")));
+        }
+        theirs.iter().for_each(|server| add(&server.name, &server.definition, checkout.worktree.dir.clone()));
+    }
+    Servers::start(&launches, observer, cancel)
+}
 
-    fn trusted_servers(
-        &self,
-        workspace: &Workspace,
-        settings: &Settings,
-        mut approver: Option<&mut Box<dyn Approver>>,
-    ) -> Result<Vec<RepoServer>> {
-        let mut servers = RepoServer::all(&workspace.store, &workspace.base, settings, &*self.observer)?;
-        for server in servers.iter_mut().filter(|server| server.trusted.is_none()) {
-            match approver.as_mut().and_then(|approver| approver.trusts(&server.description())) {
-                Some(trusted) => server.decide(trusted, &workspace.store, settings)?,
-                None => self.observer.see(Event::Warning(&format!(
-                    "The MCP server {0} in {1} is new or has changed, and is not started until you trust it. \
-                     See it with `agent mcp list`, then run: agent mcp trust {0}",
-                    shell_word(&headline(&server.name, 80)),
-                    server.file
-                ))),
-            }
+fn trusted_servers(
+    workspace: &Workspace,
+    settings: &Settings,
+    mut approver: Option<&mut Box<dyn Approver>>,
+    observer: &dyn Observer,
+) -> Result<Vec<RepoServer>> {
+    let mut servers = RepoServer::all(&workspace.store, &workspace.base, settings, observer)?;
+    for server in servers.iter_mut().filter(|server| server.trusted.is_none()) {
+        match approver.as_mut().and_then(|approver| approver.trusts(&server.description())) {
+            Some(trusted) => server.decide(trusted, &workspace.store, settings)?,
+            None => observer.see(Event::Warning(&format!(
+                "The MCP server {0} in {1} is new or has changed, and is not started until you trust it. \
+                 See it with `agent mcp list`, then run: agent mcp trust {0}",
+                shell_word(&headline(&server.name, 80)),
+                server.file
+            ))),
         }
-        servers.retain(|server| server.trusted == Some(true));
-        Ok(servers)
     }
+    servers.retain(|server| server.trusted == Some(true));
+    Ok(servers)
 }
 
 /// The definition as it is run in `dir`, or why it may not be.

@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::base::Base;
-use super::{Session, prepare};
+use super::{Project, Session};
 use crate::config::{SERVER_FILES, ServerSettings, Settings, Trust};
-use crate::git::{Repo, Store};
+use crate::ecosystem::tree::joined;
+use crate::git::Store;
 use crate::types::text::{list, pattern, printable, shell_word};
 use crate::types::{Error, Event, Observer, Options, Result};
 
@@ -27,7 +27,9 @@ pub(crate) struct RepoServer {
 impl RepoServer {
     /// Those in the commit `base`, but for any whose name the user's own settings have taken.
     pub(super) fn all(store: &Store, base: &str, settings: &Settings, observer: &dyn Observer) -> Result<Vec<Self>> {
-        let (tree, mut servers, mut warnings) = (store.tree_of(base)?, Vec::<Self>::new(), Vec::new());
+        let tree = store.tree_of(base)?;
+        let mut servers = Vec::<Self>::new();
+        let mut warnings = Vec::new();
         for file in SERVER_FILES {
             let Some(bytes) = store.read(&tree, file)? else { continue };
             for (name, definition) in ServerSettings::all_in(file, &bytes, &mut warnings) {
@@ -79,9 +81,9 @@ fn scripts(store: &Store, tree: &str, definition: &ServerSettings) -> Result<BTr
     let texts = definition.command.iter().chain(&definition.args).chain(definition.env.values());
     let words = texts.flat_map(|text| separator.split(text).chain([text.trim_start_matches("${workspaceFolder}")]));
     let mut scripts = BTreeMap::new();
-    for path in words.map(plain_path).filter(|path| !path.is_empty() && !path.contains('\0')) {
-        let module = plain_path(&path.replace('.', "/"));
-        let python = [".py", "/__main__.py"].map(|end| plain_path(&format!("{module}{end}")));
+    for path in words.map(|word| joined("", word)).filter(|path| !path.is_empty() && !path.contains('\0')) {
+        let module = joined("", &path.replace('.', "/"));
+        let python = [".py", "/__main__.py"].map(|end| joined("", &format!("{module}{end}")));
         let others = ["", ".js", "/index.js"].map(|end| format!("{path}{end}"));
         for path in python.into_iter().chain(others) {
             if let Some(bytes) = store.read(tree, &path)? {
@@ -92,40 +94,23 @@ fn scripts(store: &Store, tree: &str, definition: &ServerSettings) -> Result<BTr
     Ok(scripts)
 }
 
-/// As a tree spells it, with no `.` or `..`.
-fn plain_path(word: &str) -> String {
-    let mut parts = Vec::new();
-    for part in word.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            part => parts.push(part),
+/// The servers in `HEAD`, or the one called `name`, after `decision` has been recorded for them.
+pub(crate) fn repo_servers(session: &Session, name: Option<&str>, decision: Option<bool>) -> Result<Vec<RepoServer>> {
+    let Project { settings, store, base } = Project::find(session, &Options::default())?;
+    let mut servers = RepoServer::all(&store, &base, &settings, &*session.observer)?;
+    if let Some(name) = name {
+        let known: Vec<_> = servers.iter().map(|server| server.name.clone()).collect();
+        servers.retain(|server| server.name == name);
+        if servers.is_empty() {
+            let hint = match known.is_empty() {
+                true => format!("commit it in one of {}", SERVER_FILES.join(", ")),
+                false => format!("name one of {}", list(&known, 10)),
+            };
+            return Err(Error::usage(format!("the last commit defines no MCP server {name}"), hint));
         }
     }
-    parts.join("/")
-}
-
-impl Session {
-    /// The servers in `HEAD`, or the one called `name`, after `decision` has been recorded for them.
-    pub fn repo_servers(&self, name: Option<&str>, decision: Option<bool>) -> Result<Vec<RepoServer>> {
-        let repo = Repo::discover(&self.dir, &self.cancel)?;
-        let base = Base::find(&repo, None)?.commit;
-        let (settings, store) = prepare::open(self, repo, &base, &Options::default())?;
-        let mut servers = RepoServer::all(&store, &base, &settings, &*self.observer)?;
-        if let Some(name) = name {
-            let known: Vec<_> = servers.iter().map(|server| server.name.clone()).collect();
-            servers.retain(|server| server.name == name);
-            if servers.is_empty() {
-                let hint = match known.is_empty() {
-                    true => format!("commit it in one of {}", SERVER_FILES.join(", ")),
-                    false => format!("name one of {}", list(&known, 10)),
-                };
-                return Err(Error::usage(format!("the last commit defines no MCP server {name}"), hint));
-            }
-        }
-        if let Some(trusted) = decision {
-            servers.iter_mut().try_for_each(|server| server.decide(trusted, &store, &settings))?;
-        }
-        Ok(servers)
+    if let Some(trusted) = decision {
+        servers.iter_mut().try_for_each(|server| server.decide(trusted, &store, &settings))?;
     }
+    Ok(servers)
 }

@@ -1,96 +1,84 @@
 //! The proof for a commit that already exists, whoever wrote it. No model, no journal, and nothing is written to git.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::base::Base;
-use super::{Session, outcome, prepare};
+use super::project::{Project, Purpose};
+use super::{Session, outcome};
 use crate::config::Env;
 use crate::git::Repo;
-use crate::proof::{Finding, Prover, Terms};
+use crate::proof::Finding;
 use crate::types::{Error, Event, Options, Outcome, Result, Status, Usage};
-use crate::workspace::Workspace;
 
 /// Where CI names the branch that a pull request goes into.
 const TARGET_VARIABLES: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
 const FETCH_HISTORY: &str = "fetch the base branch with its history (`git fetch --unshallow origin BRANCH:BRANCH` in a \
     shallow clone, `fetch-depth: 0` in GitHub Actions), and name it with --base";
 
-impl Session {
-    /// Judges what `revision` adds to `options.base`. The outcome's `run` is empty.
-    pub fn verify(self, revision: Option<&str>, options: &Options) -> Result<Outcome> {
-        let repo = Repo::discover(&self.dir, &self.cancel)?;
-        let commit = commit_of(&repo, revision.unwrap_or("HEAD"))?;
-        if revision.is_none() && repo.is_dirty()? {
-            self.observer.see(Event::Warning("Your uncommitted changes are left out: only commits can be verified."));
-        }
-        let branch = match revision {
-            Some(name) => repo.commit_of(&format!("refs/heads/{name}"))?.map(|_| name.to_owned()),
-            None => repo.current_branch()?,
-        };
-        let base = match &options.base {
-            Some(name) => fork_point(&repo, &commit, name)?,
-            None => {
-                let env = if revision.is_none() { &self.env } else { &Env::default() };
-                default_base(&repo, &commit, branch.as_deref(), env)?
-            }
-        };
-        let (mut settings, store) = prepare::open(&self, repo, &base, options)?;
-        let containment = self.contain(&settings, &store, true)?;
-        let (store, rules) = (Arc::new(store), &mut settings.rules);
-        let (base_tree, tree) = (store.tree_of(&base)?, store.tree_of(&commit)?);
-        prepare::detect_tests(&self, &store, rules, &[&base_tree, &tree])?;
-        self.observer.see(Event::Note(&format!("Verifying {commit:.12} against {base:.12}")));
-
-        super::clean::keep_to_budget(&settings.home.checkouts(), settings.cache_bytes, &*self.observer);
-        let workspace = Workspace::lease(
-            Arc::clone(&store),
-            &settings.home.checkouts(),
-            &base,
-            rules,
-            &containment,
-            &self.observer,
-        )?;
-        let (allow_test_edits, verdicts) = (options.allow_test_edits, settings.home.verdicts());
-        let terms =
-            Terms { rules, base_tree: &base_tree, allow_test_edits, will_commit: false, afresh: true, verdicts };
-        let mut prover = Prover::new(&workspace, terms, Arc::clone(&self.observer), &self.cancel)?;
-        prover.start_baseline();
-        // The branch may be the one that brings the test runner.
-        if let Err(error) = prover.baseline_news(Duration::MAX)
-            && !prover.can_start(&tree)?
-        {
-            return Err(error);
-        }
-        let report = match prover.prove(&tree)? {
-            Finding::Proved(proof) => proof.report().clone(),
-            Finding::Refuted(report) => report,
-            Finding::Reformatted(_) => return Err(Error::outside("a hook changed the tree under verification")),
-        };
-        let (status, summary) = match (report.status(), &report.failure) {
-            (status, Some(failure)) => (status, failure.clone()),
-            _ if tree == base_tree => (Status::NoChange, "It changes nothing.".into()),
-            (status, None) => (status, outcome::findings(&report).join("\n")),
-        };
-        crate::types::secrets::redacted(Outcome {
-            run: String::new(),
-            reasons: if status == Status::NoChange { Vec::new() } else { report.reasons() },
-            files: store.changes(&base_tree, &tree)?.into_iter().map(|change| change.path).collect(),
-            evidence: report.evidence.filter(|_| matches!(status, Status::Verified | Status::NeedsReview)),
-            commit: Some(commit),
-            tests: report.tests,
-            notices: report.notices,
-            pr: None,
-            steps: 0,
-            usage: Usage::default(),
-            reflection: None,
-            patch: None,
-            status,
-            summary,
-            branch,
-            base,
-        })
+/// Judges what `revision` adds to `options.base`. The outcome's `run` is empty.
+pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Options) -> Result<Outcome> {
+    let repo = session.repo()?;
+    let commit = commit_of(&repo, revision.unwrap_or("HEAD"))?;
+    if revision.is_none() && repo.is_dirty()? {
+        session.observer.see(Event::Warning("Your uncommitted changes are left out: only commits can be verified."));
     }
+    let branch = match revision {
+        Some(name) => repo.commit_of(&format!("refs/heads/{name}"))?.map(|_| name.to_owned()),
+        None => repo.current_branch()?,
+    };
+    let base = match &options.base {
+        Some(name) => fork_point(&repo, &commit, name)?,
+        None => {
+            let env = if revision.is_none() { &session.env } else { &Env::default() };
+            default_base(&repo, &commit, branch.as_deref(), env)?
+        }
+    };
+    let mut project = Project::open(session, repo, &base, options)?;
+    let base_tree = project.store.tree_of(&base)?;
+    let tree = project.store.tree_of(&commit)?;
+    project.detect_tests(session, &[&base_tree, &tree])?;
+    session.observer.see(Event::Note(&format!("Verifying {commit:.12} against {base:.12}")));
+
+    project.trim_checkouts(&*session.observer);
+    let workspace = project.workspace(session)?;
+    let allow_test_edits = options.checks.allow_test_edits;
+    let purpose = Purpose { base_tree: &base_tree, allow_test_edits, will_commit: false, afresh: true };
+    let mut prover = project.prover(&workspace, purpose, &session.observer, &session.cancel)?;
+    prover.start_baseline();
+    // The branch may be the one that brings the test runner.
+    if let Err(error) = prover.baseline_news(Duration::MAX)
+        && !prover.can_start(&tree)?
+    {
+        return Err(error);
+    }
+    let report = match prover.prove(&tree)? {
+        Finding::Proved(proof) => proof.report().clone(),
+        Finding::Refuted(report) => report,
+        Finding::Reformatted(_) => return Err(Error::outside("a hook changed the tree under verification")),
+    };
+    let (status, summary) = match (report.status(), &report.failure) {
+        (status, Some(failure)) => (status, failure.clone()),
+        _ if tree == base_tree => (Status::NoChange, "It changes nothing.".into()),
+        (status, None) => (status, outcome::findings(&report).join("\n")),
+    };
+    crate::types::secrets::redacted(Outcome {
+        run: String::new(),
+        reasons: if status == Status::NoChange { Vec::new() } else { report.reasons() },
+        files: project.store.changes(&base_tree, &tree)?.into_iter().map(|change| change.path).collect(),
+        evidence: if matches!(status, Status::Verified | Status::NeedsReview) { report.evidence } else { None },
+        commit: Some(commit),
+        tests: report.tests,
+        notices: report.notices,
+        pr: None,
+        steps: 0,
+        usage: Usage::default(),
+        reflection: None,
+        patch: None,
+        status,
+        summary,
+        branch,
+        base,
+    })
 }
 
 fn commit_of(repo: &Repo, revision: &str) -> Result<String> {

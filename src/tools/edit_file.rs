@@ -1,6 +1,6 @@
 use super::{Kind, Run, Tool, file};
 use crate::edit;
-use crate::gate::{Gate, Stop};
+use crate::gate::{Gate, Stop, WorkingCopy};
 
 pub(super) const TOOL: Tool = Tool {
     name: "edit_file",
@@ -13,19 +13,20 @@ pub(super) const TOOL: Tool = Tool {
     ],
     run: Run::Acts(|context, arguments| {
         let [path, old, new] = ["path", "old_string", "new_string"].map(|name| arguments.text(name));
-        replace_in_file(context.gate, path, old, new, arguments.flag("replace_all"))
+        replace_in_file(context.gate, context.copy, path, old, new, arguments.flag("replace_all"))
     }),
 };
 
 pub(crate) fn replace_in_file(
     gate: &mut Gate<'_>,
+    copy: &mut WorkingCopy,
     path: &str,
     old: &str,
     new: &str,
     all: bool,
 ) -> Result<String, Stop> {
-    let target = gate.locate_file(path)?;
-    let before = file::read(gate, &target)?;
+    let target = copy.locate_file(path)?;
+    let before = file::read(copy, &target)?;
     let edited = edit::replace(&before, old, new, all)?;
-    file::save(gate, &target, Some(&before), edited)
+    file::save(gate, copy, &target, Some(&before), edited)
 }

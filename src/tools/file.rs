@@ -1,7 +1,7 @@
 //! What the tools that read and write one file share.
 
 use crate::edit::{Edited, decode};
-use crate::gate::{Gate, Stop, Target};
+use crate::gate::{Gate, Stop, Target, WorkingCopy};
 use crate::types::limits::FILE;
 use crate::types::text::list;
 
@@ -19,13 +19,13 @@ pub(super) fn read_if_any(target: &Target) -> Result<Option<Vec<u8>>, Stop> {
     }
 }
 
-pub(super) fn read(gate: &Gate<'_>, target: &Target) -> Result<Vec<u8>, Stop> {
+pub(super) fn read(copy: &WorkingCopy, target: &Target) -> Result<Vec<u8>, Stop> {
     if let Some(bytes) = read_if_any(target)? {
         return Ok(bytes);
     }
     let file_name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_lowercase();
     let wanted = file_name(&target.name);
-    let mut alike = gate.checkout.worktree.files()?;
+    let mut alike = copy.checkout.worktree.files()?;
     alike.retain(|path| strsim::normalized_levenshtein(&file_name(path), &wanted) > 0.8);
     let advice = if alike.is_empty() { "Use list_files.".into() } else { format!("Similar: {}", list(&alike, 5)) };
     Err(Stop::Refused(format!("There is no file {}. {advice}", target.name)))
@@ -34,11 +34,12 @@ pub(super) fn read(gate: &Gate<'_>, target: &Target) -> Result<Vec<u8>, Stop> {
 /// Puts an edit through the gate, and says what became of it.
 pub(super) fn save(
     gate: &mut Gate<'_>,
+    copy: &mut WorkingCopy,
     target: &Target,
     before: Option<&[u8]>,
     edited: Edited,
 ) -> Result<String, Stop> {
-    let admitted = gate.write(target, before, &edited.bytes)?;
+    let admitted = gate.write(copy, target, before, &edited.bytes)?;
     let done = match before {
         Some(before) => format!("Edited {}{}.", target.name, whereabouts(before, &edited.bytes).unwrap_or_default()),
         None => format!("Created {}.", target.name),

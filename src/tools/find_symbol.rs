@@ -23,8 +23,8 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
             "Give one name, such as total or Cart.total. For other text use search_code.".into(),
         ));
     }
-    let files = File::among(reading.gate.entries()?);
-    let found = match reading.gate.index.occurrences(&files, name, reading.cancel) {
+    let files = File::among(reading.copy.entries()?);
+    let found = match reading.copy.index.occurrences(&files, name, reading.cancel) {
         Ok(found) => found,
         Err(error) => {
             reading.cancel.check()?;

@@ -1,34 +1,40 @@
 //! A call between its hooks.
 
 use super::{Answer, Context};
-use crate::gate::{Admitted, Stop};
+use crate::gate::{Hooks, Review, Stop};
 use crate::journal::Held;
 use crate::types::ToolCall;
 use crate::types::text::list;
 
-pub(crate) fn hooked(
+pub(super) fn hooked(
     context: &mut Context<'_, '_>,
     call: &ToolCall,
     act: impl FnOnce(&mut Context<'_, '_>) -> Result<Answer, Stop>,
 ) -> Result<Answer, Stop> {
-    if let Some(held) = context.held.take_if(|held| held.by_hook) {
-        let admitted = context.gate.admit_tree(&held.tree);
+    if let Some(held) = context.left.held.take_if(|held| held.by_hook) {
+        let admitted = context.gate.admit_tree(context.copy, &held.tree);
         return with_the_hooks_change(context, held.output.into(), admitted);
     }
-    if context.held.is_none() {
-        context.gate.before_tool(call)?;
+    if context.left.held.is_none() {
+        require_no_block(context.hooks, call)?;
     }
     let mut answer = act(context)?;
-    let Some(complaints) = context.gate.after_tool(call, &answer.text)? else { return Ok(answer) };
+    let Some(hooks) = context.hooks else { return Ok(answer) };
+    let Some(complaints) = hooks.after_tool(&mut context.copy.checkout, call, &answer.text)? else { return Ok(answer) };
     answer.text += &complaints;
-    let admitted = context.gate.admit_changes();
+    let admitted = context.admit_changes(&mut answer.text);
     with_the_hooks_change(context, answer, admitted)
+}
+
+pub(crate) fn require_no_block(hooks: Option<&Hooks>, call: &ToolCall) -> Result<(), Stop> {
+    let Some(hooks) = hooks else { return Ok(()) };
+    hooks.before_tool(call)?.map_or(Ok(()), |why| Err(Stop::Refused(why)))
 }
 
 fn with_the_hooks_change(
     context: &mut Context<'_, '_>,
     mut answer: Answer,
-    admitted: Result<Admitted, Stop>,
+    admitted: Result<Review, Stop>,
 ) -> Result<Answer, Stop> {
     match admitted {
         Ok(admitted) if admitted.paths.is_empty() => {}
@@ -38,7 +44,7 @@ fn with_the_hooks_change(
         }
         Err(stop) => {
             if let Stop::Wait { tree: Some(tree), .. } = &stop {
-                context.held = Some(Held { tree: tree.clone(), output: answer.text, by_hook: true });
+                context.left.held = Some(Held { tree: tree.clone(), output: answer.text, by_hook: true });
             }
             return Err(stop);
         }

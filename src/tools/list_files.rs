@@ -5,9 +5,8 @@ use globset::GlobBuilder;
 use ignore::WalkBuilder;
 
 use super::{Answer, Arguments, Kind, Reading, Run, Tool};
-use crate::gate::{Gate, Stop};
+use crate::gate::{Stop, WorkingCopy};
 use crate::types::text::count;
-use crate::types::{Result, ToolCall};
 
 const LISTING_BYTES: usize = 6000;
 
@@ -19,7 +18,7 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
-    let mut files = files_under(reading.gate, arguments.text("path"))?;
+    let mut files = files_under(reading.copy, arguments.text("path"))?;
     let glob = arguments.text("glob");
     if !glob.is_empty() {
         keep_matching(&mut files, glob)?;
@@ -27,25 +26,12 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     Ok(Answer::from(if files.is_empty() { "No file matches.".into() } else { overview(&files, LISTING_BYTES) }))
 }
 
-/// Dependency folders are copied in only when they are needed, as they are once a call names a path in one.
-pub(crate) fn provide_named_dependencies(gate: &mut Gate<'_>, calls: &[ToolCall]) -> Result<()> {
-    let mut targets = calls.iter().filter_map(|call| gate.locate(call.arguments.get("path")?.as_str()?).ok());
-    if targets.any(|target| is_dependency(gate, &target.name)) {
-        gate.checkout.provision()?;
-    }
-    Ok(())
-}
-
-fn is_dependency(gate: &Gate<'_>, name: &str) -> bool {
-    gate.checkout.worktree.hidden.iter().any(|folder| Path::new(name).starts_with(folder))
-}
-
 /// The files at or below `path`, which may also be a glob. Only inside a dependency folder do untracked ones count.
-pub(super) fn files_under(gate: &Gate<'_>, path: &str) -> Result<Vec<String>, Stop> {
-    let target = gate.locate(path)?;
-    let mut files = gate.checkout.worktree.files()?;
-    if target.file.exists() && is_dependency(gate, &target.name) {
-        let root = &gate.checkout.worktree.dir;
+pub(super) fn files_under(copy: &WorkingCopy, path: &str) -> Result<Vec<String>, Stop> {
+    let target = copy.locate(path)?;
+    let mut files = copy.checkout.worktree.files()?;
+    if target.file.exists() && copy.is_dependency(&target.name) {
+        let root = &copy.checkout.worktree.dir;
         let found = WalkBuilder::new(&target.file).standard_filters(false).sort_by_file_name(Ord::cmp).build();
         let plain = found.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         files = plain.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned())).collect();

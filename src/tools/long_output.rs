@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::gate::Gate;
+use crate::gate::WorkingCopy;
 use crate::proof::Prover;
 use crate::types::secrets::redact;
 use crate::types::text::clip;
@@ -13,30 +13,30 @@ const RESULT_BYTES: usize = 40_000;
 const LINE_BYTES: usize = 1900;
 
 /// `text` within `context_budget` bytes, with the way to the rest.
-pub(crate) fn fitted(gate: &mut Gate<'_>, text: &str, context_budget: usize) -> String {
-    let (text, context_budget) = (redact(text), context_budget.min(RESULT_BYTES));
+pub(crate) fn fitted(copy: &WorkingCopy, text: &str, context_budget: usize) -> String {
+    let text = redact(text);
+    let context_budget = context_budget.min(RESULT_BYTES);
     if text.len() <= context_budget {
         return text.into_owned();
     }
-    way_to(gate, &text) + &clip(&text, context_budget.saturating_sub(120))
+    way_to(copy, &text) + &clip(&text, context_budget.saturating_sub(120))
 }
 
 /// What a check printed, with the way to the whole of it where `shown` has only the telling part.
-pub(crate) fn with_way_to_whole(gate: &mut Gate<'_>, prover: &Prover, shown: &str) -> String {
-    prover.whole_output(shown).map(|whole| way_to(gate, &whole)).unwrap_or_default() + shown
+pub(crate) fn with_way_to_whole(copy: &WorkingCopy, prover: &Prover, shown: &str) -> String {
+    prover.whole_output(shown).map(|whole| way_to(copy, &whole)).unwrap_or_default() + shown
 }
 
-fn way_to(gate: &mut Gate<'_>, text: &str) -> String {
+fn way_to(copy: &WorkingCopy, text: &str) -> String {
     let line = |path| format!("[All {} lines are in {path}]\n", wrapped(text).lines().count());
-    store(gate, text).map(line).unwrap_or_default()
+    store(copy, text).map(line).unwrap_or_default()
 }
 
 /// Returns the path for the model. `None` if it could not be stored, which is no reason to end a run.
-pub(crate) fn store(gate: &mut Gate<'_>, text: &str) -> Option<String> {
+pub(crate) fn store(copy: &WorkingCopy, text: &str) -> Option<String> {
     let mut hasher = DefaultHasher::new();
     text.hash(&mut hasher);
-    let target = gate.locate(&format!("$TMPDIR/output-{}.txt", hasher.finish() % 1_000_000)).ok()?;
-    (target.is_scratch && gate.write(&target, None, wrapped(text).as_bytes()).is_ok()).then_some(target.name)
+    copy.write_scratch(&format!("output-{}.txt", hasher.finish() % 1_000_000), wrapped(text).as_bytes())
 }
 
 fn wrapped(text: &str) -> String {

@@ -10,15 +10,14 @@ const OUTPUT_BYTES: usize = 30_000;
 pub(super) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answer, Stop> {
     let mut images = Vec::new();
     let text = run_command::gated(context, |context| {
-        context.gate.permit(&format!(
-            "{} {}",
-            call.name,
-            shell_word(&serde_json::json!(call.arguments).to_string())
-        ))?;
+        context.gate.permit(
+            context.copy,
+            &format!("{} {}", call.name, shell_word(&serde_json::json!(call.arguments).to_string())),
+        )?;
         let content = context.servers.call(call, context.cancel)?;
         images = content.images;
-        let text = context.gate.checkout.relative(&content.text);
-        let text = fitted(context.gate, &text, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
+        let text = context.copy.checkout.relative(&content.text);
+        let text = fitted(context.copy, &text, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
         Ok(if content.is_error { format!("Error: {text}") } else { text })
     })?;
     Ok(Answer { text, images })

@@ -20,8 +20,8 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
-    let target = reading.gate.locate_file(arguments.text("path"))?;
-    let bytes = file::read(reading.gate, &target)?;
+    let target = reading.copy.locate_file(arguments.text("path"))?;
+    let bytes = file::read(reading.copy, &target)?;
     if let Some(image) = Image::of(&bytes).filter(|_| bytes.len() <= SHOWN_PICTURE_BYTES) {
         return Ok(Answer { text: format!("{} is a picture.", target.name), images: vec![image] });
     }

@@ -18,12 +18,12 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<String, Stop> {
-    let gate = &mut *context.gate;
-    let target = gate.locate_file(arguments.text("path"))?;
-    let before = file::read(gate, &target)?;
+    let copy = &mut *context.copy;
+    let target = copy.locate_file(arguments.text("path"))?;
+    let before = file::read(copy, &target)?;
     let mut range = ["start_line", "end_line"].map(|name| arguments.number(name).unwrap_or_default());
-    if !target.is_scratch && context.tree_at_reply != gate.tree() {
-        let [seen, now] = [context.tree_at_reply, gate.tree()].map(|tree| gate.store.read(tree, &target.name));
+    if !target.is_scratch && context.tree_at_reply != copy.tree() {
+        let [seen, now] = [context.tree_at_reply, copy.tree()].map(|tree| copy.store.read(tree, &target.name));
         if let (Some(seen), Some(now)) = (seen?, now?) {
             range = renumber(&seen, &now, range).ok_or_else(|| {
                 Stop::Refused(format!(
@@ -35,7 +35,7 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         }
     }
     let edited = edit::replace_lines(&before, range[0], range[1], arguments.text("content"))?;
-    file::save(gate, &target, Some(&before), edited)
+    file::save(context.gate, copy, &target, Some(&before), edited)
 }
 
 /// Where lines of the file that the model saw are now, if that is beyond doubt.

@@ -23,9 +23,13 @@ pub(super) fn gated(
     context: &mut Context<'_, '_>,
     execute: impl FnOnce(&mut Context<'_, '_>) -> Result<String, Stop>,
 ) -> Result<String, Stop> {
-    let (output, admitted) = match context.held.take() {
-        Some(held) => (held.output, context.gate.admit_tree(&held.tree)),
-        None => (execute(context)?, context.gate.admit_changes()),
+    let (output, admitted) = match context.left.held.take() {
+        Some(held) => (held.output, context.gate.admit_tree(context.copy, &held.tree)),
+        None => {
+            let mut output = execute(context)?;
+            let admitted = context.admit_changes(&mut output);
+            (output, admitted)
+        }
     };
     let undone = |why: String| format!("{output}\n{why}\nEvery change that the command made to files was undone.");
     match admitted {
@@ -35,7 +39,7 @@ pub(super) fn gated(
         Err(Stop::Rejected(why)) => Err(Stop::Rejected(undone(why))),
         Err(stop) => {
             if let Stop::Wait { tree: Some(tree), .. } = &stop {
-                context.held = Some(Held { tree: tree.clone(), output, by_hook: false });
+                context.left.held = Some(Held { tree: tree.clone(), output, by_hook: false });
             }
             Err(stop)
         }
@@ -47,14 +51,14 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     if line.trim().is_empty() || line.len() > LINE_BYTES || line.contains('\0') {
         return Err(Stop::Refused(format!("A command must have 1 to {LINE_BYTES} bytes, and no NUL character.")));
     }
-    let only_reads = context.gate.permit(line)?;
-    let failed_setup = if only_reads { None } else { context.gate.checkout.provision()? };
+    let only_reads = context.gate.permit(context.copy, line)?;
+    let failed_setup = if only_reads { None } else { context.copy.checkout.provision()? };
     let warning = failed_setup.map(|why| format!("Dependencies may be missing: {why}\n\n")).unwrap_or_default();
     let seconds =
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
     let finished =
-        context.gate.checkout.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
-    let output = context.gate.checkout.relative(&finished.excerpt(usize::MAX));
-    let output = fitted(context.gate, &output, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
+        context.copy.checkout.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
+    let output = context.copy.checkout.relative(&finished.excerpt(usize::MAX));
+    let output = fitted(context.copy, &output, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
     Ok(format!("{warning}{output}\n[{}]", finished.ending()).trim_start_matches('\n').into())
 }

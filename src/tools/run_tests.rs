@@ -5,7 +5,7 @@ pub(super) const TOOL: Tool = Tool {
     description: include_str!("../prompts/tools/run_tests.md"),
     parameters: &[Kind::Text.optional("filter")],
     run: Run::Acts(|context, arguments| {
-        let shown = context.prover.try_out(context.gate.tree(), arguments.text("filter").trim())?;
-        Ok(with_way_to_whole(context.gate, context.prover, &shown))
+        let shown = context.prover.try_out(context.copy.tree(), arguments.text("filter").trim())?;
+        Ok(with_way_to_whole(context.copy, context.prover, &shown))
     }),
 };

@@ -7,7 +7,7 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContex
 
 use super::list_files::files_under;
 use super::{Answer, Arguments, Kind, Reading, Run, Tool, block, scan};
-use crate::gate::{Gate, Stop};
+use crate::gate::{Stop, WorkingCopy};
 use crate::types::secrets::redact;
 use crate::types::text::{count, list, shorten};
 use crate::types::{Context as _, limits};
@@ -42,10 +42,10 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
         .before_context(CONTEXT_LINES)
         .after_context(CONTEXT_LINES)
         .build();
-    let files = files_to_search(reading.gate, arguments.text("path"))?;
+    let files = files_to_search(reading.copy, arguments.text("path"))?;
     let mut matching = scan::matching(&files, &matcher, reading.cancel);
     reading.cancel.check()?;
-    matching.retain(|(path, _)| !reading.gate.credentials.files.withholds(path));
+    matching.retain(|(path, _)| !reading.copy.secret_files.withholds(path));
     let (mut found, mut least_size) = (Vec::new(), 0);
     for (path, file) in matching {
         let mut hits = Hits { path: path.clone(), file: file.clone(), lines: Vec::new(), matches: 0 };
@@ -77,12 +77,12 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
 }
 
 /// Each one's name, and where it is. A scratch file is searched only when it is named.
-fn files_to_search(gate: &Gate<'_>, path: &str) -> Result<Vec<(String, PathBuf)>, Stop> {
-    match gate.locate(path)? {
+fn files_to_search(copy: &WorkingCopy, path: &str) -> Result<Vec<(String, PathBuf)>, Stop> {
+    match copy.locate(path)? {
         target if target.is_scratch && target.file.is_file() => Ok(vec![(target.name, target.file)]),
-        _ => Ok(files_under(gate, path)?
+        _ => Ok(files_under(copy, path)?
             .into_iter()
-            .map(|name| (name.clone(), gate.checkout.worktree.dir.join(name)))
+            .map(|name| (name.clone(), copy.checkout.worktree.dir.join(name)))
             .collect()),
     }
 }

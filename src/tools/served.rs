@@ -1,6 +1,7 @@
 //! The tools as `agent mcp` serves them: without those that need a run, and with two that only look.
 
-use super::{Answer, Arguments, Context, Kind, Reading, Run, TOOLS, Tool, edit_file, file, hooked};
+use super::catalogue::TOOLS;
+use super::{Answer, Arguments, Context, Kind, Reading, Run, Tool, edit_file, file, hooked};
 use crate::edit::{self, decode};
 use crate::gate::Stop;
 use crate::syntax::{self, Verdict};
@@ -43,18 +44,19 @@ pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answ
 }
 
 fn preview_patch(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
-    let target = reading.gate.locate_file(arguments.text("path"))?;
-    let before = file::read(reading.gate, &target)?;
+    let target = reading.copy.locate_file(arguments.text("path"))?;
+    let before = file::read(reading.copy, &target)?;
     let [old, new] = ["old_string", "new_string"].map(|name| arguments.text(name));
     let edited = edit::replace(&before, old, new, arguments.flag("replace_all"))?;
-    let (diff, doubts) = reading.gate.preview(&target, &before, &edited.bytes)?;
-    let lines = [diff].into_iter().chain(edited.note).chain(doubts).chain(["Nothing was written.".into()]);
+    let review = reading.gate.reviewer.of_file(reading.copy, &target.name, Some(&before), &edited.bytes)?;
+    let lines = [review.diff].into_iter().chain(edited.note).chain(review.notes).chain(["Nothing was written.".into()]);
     Ok(lines.collect::<Vec<_>>().join("\n").into())
 }
 
 fn verify_syntax(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
-    let target = reading.gate.locate_file(arguments.text("path"))?;
-    let (bytes, name) = (file::read(reading.gate, &target)?, &target.name);
+    let target = reading.copy.locate_file(arguments.text("path"))?;
+    let bytes = file::read(reading.copy, &target)?;
+    let name = &target.name;
     match decode(&bytes).map_or(Verdict::Unchecked, |text| syntax::check(name, None, &text)) {
         Verdict::Valid => Ok(format!("{name}: the syntax is valid.").into()),
         Verdict::Unchecked => Ok(format!("{name}: unchecked, since no parser takes this file.").into()),

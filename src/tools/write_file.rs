@@ -6,9 +6,9 @@ pub(super) const TOOL: Tool = Tool {
     description: include_str!("../prompts/tools/write_file.md"),
     parameters: &[Kind::Text.required("path"), Kind::Text.required("content")],
     run: Run::Acts(|context, arguments| {
-        let target = context.gate.locate_file(arguments.text("path"))?;
+        let target = context.copy.locate_file(arguments.text("path"))?;
         let before = file::read_if_any(&target)?;
         let edited = edit::rewrite(before.as_deref(), arguments.text("content"))?;
-        file::save(context.gate, &target, before.as_deref(), edited)
+        file::save(context.gate, context.copy, &target, before.as_deref(), edited)
     }),
 };

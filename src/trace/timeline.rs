@@ -38,21 +38,11 @@ impl Moment<'_> {
     pub fn is_aside(&self) -> bool {
         matches!(self.record, Record::Aside(_) | Record::AsideResult { .. })
     }
-
-    /// What was spent, if a model was asked.
-    pub fn usage(&self) -> Option<&Usage> {
-        match self.record {
-            Record::Reply(reply) | Record::Aside(reply) => Some(&reply.usage),
-            Record::Diagnosis { usage, .. } => Some(usage),
-            Record::Compacted { usage, .. } => usage.as_ref(),
-            _ => None,
-        }
-    }
 }
 
 pub(super) fn spent(moments: &[Moment<'_>]) -> Usage {
     let mut total = Usage::default();
-    moments.iter().filter_map(Moment::usage).for_each(|usage| total.add(usage));
+    moments.iter().filter_map(|moment| moment.record.usage()).for_each(|usage| total.add(usage));
     total
 }
 
@@ -72,7 +62,9 @@ pub(super) fn moments(entries: &[Entry]) -> Result<Vec<Moment<'_>>> {
             Record::AsideResult { call_id, .. } => call = aside_calls.iter().find(|call| call.id == *call_id),
             Record::Accepted { tree } | Record::Undone { tree, .. } => after = Some(tree),
             Record::Started(_) | Record::Rewound { .. } | Record::GaveUp { .. } | Record::Chose { .. } => {
-                State { steps: step, tree, .. } = State::of(&entries[..=index])?;
+                let state = State::of(&entries[..=index])?;
+                step = state.spent.steps;
+                tree = state.candidate.tree;
             }
             _ => {}
         }

@@ -1,9 +1,26 @@
 use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
 
+use super::Hole;
 use super::text::pattern;
 
 const LESSONS_BYTES: usize = 3000;
+
+/// What the command that starts a run lays down for it. No flag sets or lifts any of it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Restrictions {
+    pub bounds: Option<Bounds>,
+    /// A folder at the top of the repository that no checkout gets, nor the history that would show it.
+    pub withheld: Option<String>,
+    /// Whether every test that fails on the base may stay red.
+    pub excuses_old_failures: bool,
+    /// The commit's subject. With one, none of the model's words is published.
+    pub subject: Option<String>,
+    /// Why the commit gets no branch yet, in a sentence.
+    pub hold: Option<String>,
+    /// What no proof of this run can settle.
+    pub holes: Vec<Hole>,
+}
 
 /// What a run may not change. Each list holds globs from the root.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

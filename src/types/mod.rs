@@ -19,7 +19,7 @@ pub(crate) mod text;
 
 pub(crate) use approval::Approver;
 pub use approval::{Approval, Decision};
-pub(crate) use bounds::Bounds;
+pub(crate) use bounds::{Bounds, Restrictions};
 pub(crate) use cancel::Cancel;
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
@@ -27,7 +27,9 @@ pub(crate) use event::{Event, Observer};
 pub(crate) use ids::TestId;
 pub(crate) use image::Image;
 pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
-pub(crate) use options::{Judging, Options, SandboxMode, Work};
+pub(crate) use options::{
+    CheckOptions, Limits, ModelOptions, Options, Publishing, SandboxMode, SandboxOptions, Work, dollars,
+};
 pub use outcome::{Evidence, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests, Usage};
 pub(crate) use report::{CheckResult, Hole, Report};
 

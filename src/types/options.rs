@@ -1,4 +1,14 @@
+//! What a run is asked to do, and its flags in groups. The comments on the flags are their help.
+
+use std::path::PathBuf;
+
+use clap::{Args, value_parser};
 use serde::{Deserialize, Serialize};
+
+const CHECKS: &str = "Checks";
+const MODEL: &str = "Model";
+const SANDBOX: &str = "Sandbox";
+const PUBLISHING: &str = "Publishing";
 
 /// What a run is asked to do.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,95 +35,174 @@ pub(crate) enum SandboxMode {
     None,
 }
 
-/// Where a change to the agent itself stands with its judge.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Judging {
-    /// It is committed, and gets no branch yet.
-    Awaited,
-    Passed,
-    Unmeasured,
+#[derive(Debug, Clone, Default, PartialEq, Args)]
+pub(crate) struct Options {
+    /// Approve every diff and command; the approval hook and the tests still decide
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Take the task from a GitHub issue, and close it with the pull request
+    #[arg(long, value_name = "N|URL")]
+    pub issue: Option<String>,
+    /// The branch to start from and to merge into [default: the current one]
+    #[arg(long, value_name = "BRANCH")]
+    pub base: Option<String>,
+    /// Start from the working tree as it is, not from HEAD
+    #[arg(long)]
+    pub include_dirty: bool,
+    /// Explore, print a plan and change nothing; `agent resume` carries it out
+    #[arg(long)]
+    pub plan: bool,
+    /// Write tests first; once they fail they are frozen, and the code follows
+    #[arg(long)]
+    pub tdd: bool,
+    #[arg(skip)]
+    pub chat: bool,
+    #[command(flatten)]
+    pub checks: CheckOptions,
+    #[command(flatten)]
+    pub sandbox: SandboxOptions,
+    #[command(flatten)]
+    pub models: ModelOptions,
+    #[command(flatten)]
+    pub limits: Limits,
+    /// The model for every attempt after the first
+    #[arg(long, value_name = "PROVIDER:NAME", requires = "attempts", help_heading = MODEL)]
+    pub escalate: Option<String>,
+    /// Put no search results in the first request
+    #[arg(long, help_heading = MODEL)]
+    pub no_retrieval: bool,
+    /// Attach a picture, such as a design or a screenshot; may be repeated
+    #[arg(id = "image", long, value_name = "FILE", help_heading = MODEL)]
+    pub images: Vec<PathBuf>,
+    #[command(flatten)]
+    pub publishing: Publishing,
 }
 
-/// The flags of a run. The journal keeps them, so that a resumed run goes on as it began.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Options {
-    pub pr: bool,
-    pub push: bool,
-    pub draft: bool,
-    pub branch: Option<String>,
-    pub base: Option<String>,
-    pub title: Option<String>,
-    pub body: Option<String>,
-    pub issue: Option<String>,
+#[derive(Debug, Clone, Default, PartialEq, Args)]
+pub(crate) struct CheckOptions {
+    /// The test command that decides [default: detected]
+    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
     pub test: Option<String>,
-    pub checks: Vec<String>,
+    /// The folder that `test` was detected in, where an earlier run detected it.
+    #[arg(skip)]
+    pub detected_in: Option<String>,
+    /// One more command that must pass, such as a linter; may be repeated
+    #[arg(id = "check", long, value_name = "CMD", help_heading = CHECKS)]
+    pub extra: Vec<String>,
+    /// The command that prepares a private checkout [default: checks.setup]
+    #[arg(long, value_name = "CMD", help_heading = CHECKS)]
     pub setup: Option<String>,
-    pub bounds: Option<super::Bounds>,
-    /// A folder at the top of the repository that no checkout gets, nor the history that would show it.
-    pub withheld: Option<String>,
-    /// Whether every test that fails on the base may stay red.
-    pub excuses_old_failures: bool,
-    /// Whether the model's words stay out of the commit and the pull request.
-    pub discreet: bool,
-    pub judging: Option<Judging>,
-    pub yes: bool,
-    pub plan: bool,
-    pub tdd: bool,
-    pub chat: bool,
-    pub include_dirty: bool,
-    pub no_retrieval: bool,
+    /// The task is meant to change what existing tests expect
+    #[arg(long, help_heading = CHECKS)]
     pub allow_test_edits: bool,
-    pub model: Option<String>,
-    pub fallbacks: Vec<String>,
-    pub max_steps: Option<u32>,
-    pub max_cost: Option<f64>,
-    pub max_seconds: Option<u64>,
-    pub attempts: Option<u32>,
-    /// The model for every attempt after the first.
-    pub escalate: Option<String>,
-    #[serde(skip)]
-    pub images: Vec<std::path::PathBuf>,
-    pub sandbox: Option<SandboxMode>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Args)]
+pub(crate) struct SandboxOptions {
+    /// What contains commands, tests and hooks [default: auto]
+    #[arg(id = "sandbox", long, value_name = "MODE", help_heading = SANDBOX)]
+    pub mode: Option<SandboxMode>,
+    /// Let commands and tests reach the network
+    #[arg(long, help_heading = SANDBOX)]
     pub allow_network: bool,
 }
 
-impl Options {
-    pub fn publishes(&self) -> bool {
-        self.pr || self.push
-    }
+#[derive(Debug, Clone, Default, PartialEq, Args)]
+pub(crate) struct ModelOptions {
+    /// The model, on openai, anthropic, gemini, groq, ollama, compat or replay [default: AGENT_MODEL]
+    #[arg(long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
+    pub model: Option<String>,
+    /// A model to go on with when the one before is down, out of quota or refuses the key; may be repeated
+    #[arg(id = "fallback", long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
+    pub fallbacks: Vec<String>,
+}
 
-    pub fn step_limit(&self) -> u32 {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Args)]
+pub(crate) struct Limits {
+    /// Stop after N replies of the model [default: 50]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = MODEL)]
+    pub max_steps: Option<u32>,
+    /// Stop once this much is spent [default: 5, where the price is known]
+    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = MODEL)]
+    pub max_cost: Option<f64>,
+    /// Stop after this much time at work
+    #[arg(id = "max_time", long = "max-time", value_name = "SECONDS", value_parser = value_parser!(u64).range(1..), help_heading = MODEL)]
+    pub max_seconds: Option<u64>,
+    /// Up to N attempts from the base, each with its own step limit; the proof picks the winner
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = MODEL)]
+    pub attempts: Option<u32>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Args)]
+pub(crate) struct Publishing {
+    /// Push the branch and open a pull request
+    #[arg(long, help_heading = PUBLISHING)]
+    pub pr: bool,
+    /// Push the branch, and open no pull request
+    #[arg(long, help_heading = PUBLISHING)]
+    pub push: bool,
+    /// Open the pull request as a draft
+    #[arg(long, help_heading = PUBLISHING)]
+    pub draft: bool,
+    /// The new branch [default: agent/<slug>]
+    #[arg(long, value_name = "NAME", help_heading = PUBLISHING)]
+    pub branch: Option<String>,
+    /// The subject of the commit and the title of the pull request
+    #[arg(long, value_name = "TEXT", help_heading = PUBLISHING)]
+    pub title: Option<String>,
+    /// The description of the change
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = PUBLISHING)]
+    pub body: Option<String>,
+}
+
+pub(crate) fn dollars(text: &str) -> Result<f64, &'static str> {
+    match text.trim_start_matches('$').parse::<f64>() {
+        Ok(amount) if amount.is_finite() && amount > 0.0 => Ok(amount),
+        _ => Err("give an amount above 0, such as 2.50"),
+    }
+}
+
+impl Limits {
+    pub fn steps(&self) -> u32 {
         self.max_steps.unwrap_or(50)
     }
 
-    pub fn cost_limit(&self) -> f64 {
+    pub fn cost(&self) -> f64 {
         self.max_cost.unwrap_or(5.0)
     }
+}
 
+impl Options {
     /// These options, with those given to `agent resume` laid over them.
     pub fn resumed_with(self, new: Self) -> Self {
+        let allow_test_edits = self.checks.allow_test_edits || new.checks.allow_test_edits;
         Self {
-            pr: self.pr || new.pr,
-            push: self.push || new.push,
-            draft: self.draft || new.draft,
-            branch: new.branch.or(self.branch),
-            title: new.title.or(self.title),
-            body: new.body.or(self.body),
-            allow_test_edits: self.allow_test_edits || new.allow_test_edits,
-            no_retrieval: self.no_retrieval || new.no_retrieval,
             yes: self.yes || new.yes,
-            model: new.model.or(self.model),
-            fallbacks: if new.fallbacks.is_empty() { self.fallbacks } else { new.fallbacks },
-            max_steps: new.max_steps.or(self.max_steps),
-            max_cost: new.max_cost.or(self.max_cost),
-            max_seconds: new.max_seconds.or(self.max_seconds),
-            attempts: new.attempts.or(self.attempts),
+            checks: CheckOptions { allow_test_edits, ..self.checks },
+            sandbox: SandboxOptions {
+                mode: new.sandbox.mode.or(self.sandbox.mode),
+                allow_network: self.sandbox.allow_network || new.sandbox.allow_network,
+            },
+            models: ModelOptions {
+                model: new.models.model.or(self.models.model),
+                fallbacks: if new.models.fallbacks.is_empty() { self.models.fallbacks } else { new.models.fallbacks },
+            },
+            limits: Limits {
+                max_steps: new.limits.max_steps.or(self.limits.max_steps),
+                max_cost: new.limits.max_cost.or(self.limits.max_cost),
+                max_seconds: new.limits.max_seconds.or(self.limits.max_seconds),
+                attempts: new.limits.attempts.or(self.limits.attempts),
+            },
             escalate: new.escalate.or(self.escalate),
-            judging: new.judging.or(self.judging),
-            sandbox: new.sandbox.or(self.sandbox),
-            allow_network: self.allow_network || new.allow_network,
+            no_retrieval: self.no_retrieval || new.no_retrieval,
+            publishing: Publishing {
+                pr: self.publishing.pr || new.publishing.pr,
+                push: self.publishing.push || new.publishing.push,
+                draft: self.publishing.draft || new.publishing.draft,
+                branch: new.publishing.branch.or(self.publishing.branch),
+                title: new.publishing.title.or(self.publishing.title),
+                body: new.publishing.body.or(self.publishing.body),
+            },
             ..self
         }
     }

@@ -6,10 +6,11 @@ use std::time::Duration;
 use super::check::{Check, Listener};
 use crate::config::Settings;
 use crate::git::{Repo, Store};
-use crate::proof::{self, Prover, Terms};
 use crate::sandbox::Backend;
+use crate::task::Session;
+use crate::task::project::{Project, Purpose};
 use crate::types::{Cancel, Context, Observer, Result};
-use crate::workspace::{Containment, Workspace};
+use crate::workspace::Containment;
 
 pub(super) fn sandbox(repo: Option<&Repo>, settings: &Settings, cancel: &Cancel) -> Result<(Check, Containment)> {
     let scratch = tempfile::tempdir().context("create a temporary folder")?;
@@ -38,34 +39,25 @@ pub(super) fn sandbox(repo: Option<&Repo>, settings: &Settings, cancel: &Cancel)
 }
 
 pub(super) fn tests(
-    repo: Repo,
-    folder: String,
-    commit: &str,
-    settings: &Settings,
+    session: &Session,
+    mut project: Project,
     containment: Containment,
     wait: Duration,
-    cancel: &Cancel,
 ) -> Result<Check> {
-    let store = Arc::new(Store::open(repo, &settings.home.objects())?);
-    let (tree, mut rules) = (store.tree_of(commit)?, settings.rules.clone());
-    let origin = if rules.test.is_some() { "configured" } else { "detected" };
-    if rules.test.is_none() {
-        rules.test = proof::detect_tests_in(&store, &tree, &folder)?;
-        rules.detected_in = Some(folder);
-    }
-    let Some(command) = &rules.test else {
+    let tree = project.store.tree_of(&project.base)?;
+    let origin = if project.settings.rules.test.is_some() { "configured" } else { "detected" };
+    project.detect_tests(session, &[&tree])?;
+    let Some(command) = &project.settings.rules.test else {
         let hint = "set `checks.test` in agent.toml and commit it, or pass --test";
         return Ok(Check::warning("no tests were detected, so nothing can be verified", hint));
     };
 
     let listener = Arc::new(Listener::default());
-    let (observer, limit): (Arc<dyn Observer>, _) = (listener.clone(), cancel.child());
-    let workspace =
-        Workspace::lease(store, &settings.home.checkouts(), commit, &rules, &Arc::new(containment), &observer)?;
-    let verdicts = settings.home.verdicts();
-    let terms =
-        Terms { rules: &rules, base_tree: &tree, allow_test_edits: false, will_commit: false, afresh: true, verdicts };
-    let mut prover = Prover::new(&workspace, terms, observer, &limit)?;
+    let observer: Arc<dyn Observer> = listener.clone();
+    let limit = session.cancel.child();
+    let workspace = project.lease(containment, &observer)?;
+    let purpose = Purpose { base_tree: &tree, allow_test_edits: false, will_commit: false, afresh: true };
+    let mut prover = project.prover(&workspace, purpose, &observer, &limit)?;
     match within(wait, &limit, || prover.can_start(&tree)) {
         // The baseline recalls that trial, and refuses it in the words that a run would use.
         Ok(false) => {
@@ -76,7 +68,9 @@ pub(super) fn tests(
         _ => {}
     }
 
-    let (heard, name, seconds) = (listener.heard(), format!("`{command}` ({origin})"), wait.as_secs());
+    let heard = listener.heard();
+    let name = format!("`{command}` ({origin})");
+    let seconds = wait.as_secs();
     let check = match &heard.ended {
         _ if heard.started.as_ref() != Some(command) => Check::warning(
             format!("the checkout for {name} was still being set up after {seconds} s"),

@@ -4,74 +4,71 @@ mod check;
 mod commands;
 mod services;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use check::{Check, Health};
 
-use super::Session;
 use super::base::Base;
-use crate::config::{RepoFiles, Settings};
+use super::{Project, Session};
+use crate::config::Settings;
 use crate::gate::Policy;
-use crate::git::Repo;
+use crate::git::{Repo, Store};
 use crate::process::Process;
 use crate::types::{Cancel, Error, Options, Result};
 
 const OLDEST_GIT: (u32, u32) = (2, 31);
 
-impl Session {
-    /// Hands each check to `tell` as it ends. The tests get `wait` to show that they start.
-    pub fn examine(&self, wait: Duration, tell: &mut dyn FnMut(Check) -> Result<()>) -> Result<()> {
-        let cancel = &self.cancel;
-        let mut tell = |name, found: Result<Check>| {
-            cancel.check()?;
-            tell(Check { name, ..found.unwrap_or_else(|error| Check::failure(&error)) })
-        };
-        tell("git", git(cancel))?;
+/// Hands each check to `tell` as it ends. The tests get `wait` to show that they start.
+pub(crate) fn examine(session: &Session, wait: Duration, tell: &mut dyn FnMut(Check) -> Result<()>) -> Result<()> {
+    let cancel = &session.cancel;
+    let mut tell = |name, found: Result<Check>| {
+        cancel.check()?;
+        tell(Check { name, ..found.unwrap_or_else(|error| Check::failure(&error)) })
+    };
+    tell("git", git(cancel))?;
 
-        let repo = Repo::discover(&self.dir, cancel);
-        let head = repo.clone().and_then(|repo| Ok((Base::find(&repo, None)?, repo)));
-        tell("repository", head.as_ref().map_err(Error::clone).and_then(|(base, repo)| repository(repo, base)))?;
-        let (repo, head) = (repo.ok(), head.ok());
+    let repo = session.repo();
+    let head = repo.clone().and_then(|repo| Ok((Base::find(&repo, None)?, repo)));
+    tell("repository", head.as_ref().map_err(Error::clone).and_then(|(base, repo)| repository(repo, base)))?;
+    let repo = repo.ok();
+    let head = head.ok();
 
-        let whole = self.settings_at(repo.as_ref(), head.as_ref().map(|(base, _)| base));
-        tell("settings", whole.as_ref().map(describe).map_err(Error::clone))?;
-        let has_rules = whole.is_ok();
-        // A faulty agent.toml has no say in the model, the token or the sandbox.
-        let Ok(settings) = whole.or_else(|_| self.settings_at(repo.as_ref(), None)) else {
-            let rest = ["model", "github", "sandbox", "tests"];
-            return rest.into_iter().try_for_each(|name| tell(name, Ok(not_checked("settings"))));
-        };
+    let whole = settings_at(session, repo.as_ref(), head.as_ref().map(|(base, _)| base));
+    tell("settings", whole.as_ref().map(describe).map_err(Error::clone))?;
+    let has_rules = whole.is_ok();
+    // A faulty agent.toml has no say in the model, the token or the sandbox.
+    let Ok(settings) = whole.or_else(|_| settings_at(session, repo.as_ref(), None)) else {
+        let rest = ["model", "github", "sandbox", "tests"];
+        return rest.into_iter().try_for_each(|name| tell(name, Ok(not_checked("settings"))));
+    };
 
-        tell("model", services::model(&settings, cancel))?;
-        let without_repo = || Ok(not_checked("repository"));
-        tell("github", repo.as_ref().map_or_else(without_repo, |repo| services::github(repo, &settings.env, cancel)))?;
-        let sandbox = commands::sandbox(repo.as_ref(), &settings, cancel);
-        let (sandbox, containment) = match sandbox {
-            Ok((check, containment)) => (Ok(check), Some(containment)),
-            Err(error) => (Err(error), None),
-        };
-        tell("sandbox", sandbox)?;
-        let tests = match (head, containment) {
-            (None, _) => without_repo(),
-            (_, None) => Ok(not_checked("sandbox")),
-            _ if !has_rules => Ok(not_checked("settings")),
-            (Some((base, repo)), Some(containment)) => {
-                let folder = repo.folder_of(&self.dir);
-                commands::tests(repo, folder, &base.commit, &settings, containment, wait, cancel)
-            }
-        };
-        tell("tests", tests)
-    }
+    tell("model", services::model(&settings, cancel))?;
+    let without_repo = || Ok(not_checked("repository"));
+    tell("github", repo.as_ref().map_or_else(without_repo, |repo| services::github(repo, &settings.env, cancel)))?;
+    let sandbox = commands::sandbox(repo.as_ref(), &settings, cancel);
+    let (sandbox, containment) = match sandbox {
+        Ok((check, containment)) => (Ok(check), Some(containment)),
+        Err(error) => (Err(error), None),
+    };
+    tell("sandbox", sandbox)?;
+    let tests = match (head, containment) {
+        (None, _) => without_repo(),
+        (_, None) => Ok(not_checked("sandbox")),
+        _ if !has_rules => Ok(not_checked("settings")),
+        (Some((base, repo)), Some(containment)) => {
+            let store = Store::open(repo, &settings.home.objects());
+            let project = store.map(|store| Project { settings, store: Arc::new(store), base: base.commit });
+            project.and_then(|project| commands::tests(session, project, containment, wait))
+        }
+    };
+    tell("tests", tests)
+}
 
-    fn settings_at(&self, repo: Option<&Repo>, base: Option<&Base>) -> Result<Settings> {
-        let committed = repo.zip(base).map(|(repo, base)| repo.file_at(&base.commit, "agent.toml"));
-        let dotenv_tracked = repo.map_or(Ok(true), |repo| repo.tracks(".env"))?;
-        let files = RepoFiles { settings: committed.transpose()?.flatten(), dotenv_tracked };
-        let root = repo.map_or(&self.dir, |repo| &repo.root);
-        let settings = Settings::resolve(self.env.clone(), &Options::default(), root, &files)?;
-        Policy::new(&settings.rules)?;
-        Ok(settings)
-    }
+fn settings_at(session: &Session, repo: Option<&Repo>, base: Option<&Base>) -> Result<Settings> {
+    let settings = session.settings_at(repo, base.map(|base| &*base.commit), &Options::default())?;
+    Policy::new(&settings.rules)?;
+    Ok(settings)
 }
 
 fn not_checked(needs: &str) -> Check {

@@ -5,79 +5,83 @@ mod write_back;
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use super::{Session, prepare};
-use crate::gate::{Approvals, Gate, Stop};
+use super::Session;
+use super::project::{Project, Purpose};
+use crate::gate::{Approvals, Gate, Hooks, Stop, WorkingCopy};
 use crate::git::Repo;
 use crate::journal::{Held, Pending};
 use crate::mcp::{self, Content, Request, Response, Servers};
-use crate::proof::{Prover, Terms};
-use crate::tools::{self, Answer, served};
+use crate::proof::Prover;
+use crate::tools::{self, Answer, Left, served};
 use crate::types::secrets::redact;
 use crate::types::text::clip;
-use crate::types::{Approval, Cancel, Context, Decision, Error, Event, Observer, Options, Result, ToolCall};
-use crate::workspace::Workspace;
+use crate::types::{Approval, Approver, Cancel, Context, Decision, Error, Event, Observer, Options, Result, ToolCall};
 use paths::Folder;
 
 const RESULT_BYTES: usize = 40_000;
 const MOST_QUESTIONS: usize = 32;
 
-impl Session {
-    /// Serves the tools on standard input and output, until the input ends.
-    pub fn serve_folder(self, options: &Options) -> Result<()> {
-        let ((repo, base), cancel) = (self.repository_or_stand_in()?, &self.cancel);
-        let folder = Folder::new(&repo.root, &self.dir)?;
-        let (mut settings, store) = prepare::open(&self, repo, &base, options)?;
-        let containment = self.contain(&settings, &store, true)?;
-        let (store, rules) = (Arc::new(store), &mut settings.rules);
-        let base_tree = store.tree_of(&base)?;
-        prepare::detect_tests(&self, &store, rules, &[&base_tree])?;
-        let checkouts = settings.home.checkouts();
-        super::clean::keep_to_budget(&checkouts, settings.cache_bytes, &*self.observer);
-        let workspace = Workspace::lease(store, &checkouts, &base, rules, &containment, &self.observer)?;
-        let verdicts = settings.home.verdicts();
-        let terms =
-            Terms { rules, base_tree: &base_tree, allow_test_edits: true, will_commit: false, afresh: true, verdicts };
-        let prover = Prover::new(&workspace, terms, Arc::clone(&self.observer), cancel)?;
-        let mut approvals = Approvals::new(&workspace, rules.approval_hook.as_deref(), &(), cancel)?;
-        approvals.all = options.yes;
-        // These are the user's own files, so a policy hook's yes is not enough.
-        approvals.approver = Some(Box::new(Mutex::new(|_: &Approval| Decision::Wait)));
-        let mut gate = Gate::open(&workspace, &base_tree, approvals, cancel)?;
-        gate.within.clone_from(&folder.inner);
-        gate.bounds = folder.bounds().map(|bounds| (bounds, base_tree.clone()));
+/// Serves the tools on standard input and output, until the input ends.
+pub(crate) fn serve_folder(session: &Session, options: &Options) -> Result<()> {
+    let cancel = &session.cancel;
+    let observer = &*session.observer;
+    let (repo, base) = repository_or_stand_in(session)?;
+    let folder = Folder::new(&repo.root, &session.dir)?;
+    let mut project = Project::open(session, repo, &base, options)?;
+    let base_tree = project.store.tree_of(&base)?;
+    project.detect_tests(session, &[&base_tree])?;
+    project.trim_checkouts(observer);
+    let workspace = project.workspace(session)?;
+    let purpose = Purpose { base_tree: &base_tree, allow_test_edits: true, will_commit: false, afresh: true };
+    let prover = project.prover(&workspace, purpose, &session.observer, cancel)?;
 
-        let (instructions, observer) = (folder.instructions(), &*self.observer);
-        let mut desk = Desk { gate, prover, folder, base_tree, observer, seen: None, questions: VecDeque::new() };
-        mcp::serve(&served::specs(), &instructions, cancel, |request| desk.respond(request))
-    }
+    // These are the user's own files, so a policy hook's yes is not enough.
+    let mut ask_the_client: Box<dyn Approver> = Box::new(Mutex::new(|_: &Approval| Decision::Wait));
+    let mut approvals = Approvals::new(&workspace, &(), cancel)?;
+    approvals.all = options.yes;
+    approvals.approver = Some(&mut ask_the_client);
+    let mut gate = Gate::new(&workspace, approvals)?;
+    gate.reviewer.keep_within(folder.bounds(), &base_tree);
+    let hooks = Hooks::open(&workspace, cancel)?;
+    let mut copy = WorkingCopy::open(&workspace, &base_tree, cancel)?;
+    copy.within.clone_from(&folder.inner);
+    copy.load()?;
 
-    /// With the commit that has the settings and the hooks.
-    fn repository_or_stand_in(&self) -> Result<(Repo, String)> {
-        let root = match Repo::discover(&self.dir, &self.cancel) {
-            Ok(repo) => match repo.commit_of("HEAD")? {
-                Some(commit) => return Ok((repo, commit)),
-                None => repo.root,
-            },
-            Err(_) if Repo::is_absent(&self.dir, &self.cancel) => self.dir.clone(),
-            Err(error) => return Err(error),
-        };
-        let (root, objects) = (root.canonicalize().context("find the folder")?, self.home()?.objects());
-        // Some clients start their servers in `/`.
-        let holds = |path: &Path| path.ancestors().any(|part| part.canonicalize().is_ok_and(|real| real == root));
-        if dirs::home_dir().is_some_and(|home| holds(&home)) || holds(&objects) {
-            return Err(Error::usage(
-                format!("{} is not a git repository, and holds your home folder or the agent's", root.display()),
-                "name the project's folder with -C DIR",
-            ));
-        }
-        Repo::stand_in(&root, &objects, &self.cancel)
+    let instructions = folder.instructions();
+    let mut desk =
+        Desk { copy, gate, hooks, prover, folder, base_tree, observer, seen: None, questions: VecDeque::new() };
+    mcp::serve(&served::specs(), &instructions, cancel, |request| desk.respond(request))
+}
+
+/// With the commit that has the settings and the hooks.
+fn repository_or_stand_in(session: &Session) -> Result<(Repo, String)> {
+    let root = match session.repo() {
+        Ok(repo) => match repo.commit_of("HEAD")? {
+            Some(commit) => return Ok((repo, commit)),
+            None => repo.root,
+        },
+        Err(_) if Repo::is_absent(&session.dir, &session.cancel) => session.dir.clone(),
+        Err(error) => return Err(error),
+    };
+    let root = root.canonicalize().context("find the folder")?;
+    let objects = session.home()?.objects();
+    // Some clients start their servers in `/`.
+    let holds = |path: &Path| path.ancestors().any(|part| part.canonicalize().is_ok_and(|real| real == root));
+    if dirs::home_dir().is_some_and(|home| holds(&home)) || holds(&objects) {
+        return Err(Error::usage(
+            format!("{} is not a git repository, and holds your home folder or the agent's", root.display()),
+            "name the project's folder with -C DIR",
+        ));
     }
+    Repo::stand_in(&root, &objects, &session.cancel)
 }
 
 struct Desk<'a> {
+    copy: WorkingCopy,
     gate: Gate<'a>,
+    hooks: Option<Hooks>,
     prover: Prover,
     folder: Folder,
     base_tree: String,
@@ -112,17 +116,18 @@ impl Desk<'_> {
             Err(Stop::Refused(why) | Stop::Rejected(why)) => (why.into(), true),
             Err(Stop::Failed(error)) => {
                 // A command that was cut short may have left changes that no gate has seen.
-                let tree = self.gate.tree().to_owned();
-                (self.gate.checkout.reload(&tree).err().unwrap_or(error).to_string().into(), true)
+                let tree = self.copy.tree().to_owned();
+                (self.copy.checkout.reload(&tree).err().unwrap_or(error).to_string().into(), true)
             }
         };
-        Response::Done(Content { text: tools::fitted(&mut self.gate, &text, RESULT_BYTES), images, is_error })
+        Response::Done(Content { text: tools::fitted(&self.copy, &text, RESULT_BYTES), images, is_error })
     }
 
     fn ask(&mut self, call: ToolCall, pending: Pending) -> Response {
-        let (text, ticket) = (shown(&pending.approval), format!("{:032x}", fastrand::u128(..)));
+        let text = shown(&pending.approval);
+        let ticket = format!("{:032x}", fastrand::u128(..));
         self.questions.truncate(MOST_QUESTIONS - 1);
-        self.questions.push_front(Question { ticket: ticket.clone(), call, tree: self.gate.tree().into(), pending });
+        self.questions.push_front(Question { ticket: ticket.clone(), call, tree: self.copy.tree().into(), pending });
         Response::Question { text: clip(&redact(&text), RESULT_BYTES).into(), ticket }
     }
 
@@ -142,45 +147,46 @@ impl Desk<'_> {
                 tree
             }
         };
-        if self.gate.tree() != tree {
-            self.gate.return_to(&tree)?;
+        if self.copy.tree() != tree {
+            self.copy.return_to(&tree)?;
         }
-        let call = self.folder.translate(&self.gate, &request.call)?;
+        let call = self.folder.translate(&self.copy, &request.call)?;
         let result = self.run(&call, &tree, held, &request.cancel);
-        if self.gate.tree() != tree && !matches!(result, Err(Stop::Failed(_))) {
+        if self.copy.tree() != tree && !matches!(result, Err(Stop::Failed(_))) {
             self.seen = None;
             let now = self.users_tree()?;
-            write_back::apply(&self.gate, &tree, &now)?;
+            write_back::apply(&self.copy, &tree, &now)?;
         }
         result
     }
 
     fn run(&mut self, call: &ToolCall, tree: &str, held: &mut Option<Held>, cancel: &Cancel) -> Result<Answer, Stop> {
         let mut context = tools::Context {
+            copy: &mut self.copy,
             gate: &mut self.gate,
+            hooks: self.hooks.as_ref(),
             prover: &self.prover,
             servers: &Servers::default(),
             cancel,
             context_budget: RESULT_BYTES,
             tree_at_reply: tree,
-            held: held.take(),
-            new_plan: None,
+            left: Left { held: held.take(), ..Left::default() },
         };
         let result = served::run(&mut context, call);
-        *held = context.held;
+        *held = context.left.held;
         result
     }
 
     /// The user's files as they are now, but for the secret and the oversized ones that git does not track.
     fn users_tree(&mut self) -> Result<String> {
-        let store = &self.gate.store;
+        let store = &self.copy.store;
         let is_there = |path: &String| store.repo.root.join(path).symlink_metadata().is_ok();
         let (overlooked, absent): (Vec<_>, Vec<_>) = store.repo.overlooked()?.into_iter().partition(is_there);
         let stamp = store.working_stamp(&overlooked)?;
         if let Some((_, tree)) = self.seen.as_ref().filter(|(seen, _)| *seen == stamp) {
             return Ok(tree.clone());
         }
-        let left_out = store.repo.unserved(|path| self.gate.credentials.files.withholds(path))?;
+        let left_out = store.repo.unserved(|path| self.copy.secret_files.withholds(path))?;
         let tree = store.working_tree(&self.base_tree, &left_out, &absent)?;
         self.seen = Some((stamp, tree.clone()));
         Ok(tree)

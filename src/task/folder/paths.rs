@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::gate::{Gate, Stop};
+use crate::gate::{Stop, WorkingCopy};
 use crate::types::text::shell_word;
 use crate::types::{Bounds, Context, Result, ToolCall};
 
@@ -39,12 +39,12 @@ impl Folder {
     }
 
     /// The call as the tools take it, unless it leads out of the folder.
-    pub fn translate(&self, gate: &Gate<'_>, call: &ToolCall) -> Result<ToolCall, Stop> {
+    pub fn translate(&self, copy: &WorkingCopy, call: &ToolCall) -> Result<ToolCall, Stop> {
         let mut call = call.clone();
         let given = call.arguments.get("path").and_then(|path| path.as_str()).map(String::from);
         let path = self.anchored(given.as_deref().unwrap_or_default());
         if let Some(name) = self.subfolder() {
-            let target = gate.locate(&path)?;
+            let target = copy.locate(&path)?;
             if !target.is_scratch && !Path::new(&target.name).starts_with(&self.inner) {
                 return Err(Stop::Refused(format!(
                     "{} is outside {name}/, the folder that is served.",

@@ -7,15 +7,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::gate::{Gate, Stop};
+use crate::gate::{Stop, WorkingCopy};
 use crate::git::{Change, Mode};
 use crate::types::Context;
 use crate::types::text::list;
 
-/// Writes the way from `before` to the gate's tree, unless the user's files, which are `now`, have changed there too.
-pub(super) fn apply(gate: &Gate<'_>, before: &str, now: &str) -> Result<(), Stop> {
-    let (store, root) = (&gate.store, &gate.store.repo.root);
-    let (mut changes, theirs) = (store.changes(before, gate.tree())?, store.changes(before, now)?);
+/// Writes the way from `before` to the accepted tree, unless the user's files, which are `now`, have changed there too.
+pub(super) fn apply(copy: &WorkingCopy, before: &str, now: &str) -> Result<(), Stop> {
+    let (store, root) = (&copy.store, &copy.store.repo.root);
+    let (mut changes, theirs) = (store.changes(before, copy.tree())?, store.changes(before, now)?);
     let is_known =
         |path: &Path| changes.iter().any(|one| one.before.is_some() && Path::new(&one.path).starts_with(path));
     // What git ignores is in no tree, and may still be in the way.
@@ -36,7 +36,7 @@ pub(super) fn apply(gate: &Gate<'_>, before: &str, now: &str) -> Result<(), Stop
     // Removals go first, since a file may have given way to a folder of the same name.
     changes.sort_by_key(|change| change.after.is_some());
     for change in &changes {
-        write(root, change, gate.checkout.worktree.contents(change)?).context(format!("write {}", change.path))?;
+        write(root, change, copy.checkout.worktree.contents(change)?).context(format!("write {}", change.path))?;
     }
     Ok(())
 }

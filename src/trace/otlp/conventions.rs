@@ -188,7 +188,7 @@ impl<'a> Tracer<'a> {
         let mut span = Span { kind: Kind::Client, ..self.operation(moment, "chat", split(moment.model).1, "llm") };
         span.set("agent.purpose", purpose);
         set_model(&mut span, moment.model);
-        set_usage(&mut span, moment.usage()?);
+        set_usage(&mut span, moment.record.usage()?);
         Some(span)
     }
 }

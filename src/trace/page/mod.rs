@@ -22,11 +22,11 @@ const MOST_OPEN_STEPS: u32 = 15;
 pub(crate) fn page(entries: &[Entry], state: &State, status: &str, store: Option<&Store>) -> Result<String> {
     let (moments, start) = (moments(entries)?, &state.start);
     let mut body = header(state, status, &moments) + &totals(state, &moments) + &timeline(&moments);
-    if state.tree != start.start_tree {
-        body += &format!("<h2>The change</h2>{}", cards::change(store, &start.start_tree, &state.tree));
+    if state.candidate.tree != start.start_tree {
+        body += &format!("<h2>The change</h2>{}", cards::change(store, &start.start_tree, &state.candidate.tree));
     }
     body += "<h2>Step by step</h2>";
-    body += &cards::all(&moments, store, state.steps <= MOST_OPEN_STEPS);
+    body += &cards::all(&moments, store, state.spent.steps <= MOST_OPEN_STEPS);
     Ok(format!(
         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
          <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\
@@ -52,11 +52,11 @@ fn header(state: &State, status: &str, moments: &[Moment<'_>]) -> String {
         ("reasons", reasons.join(", ")),
         ("fixed", list(&tests.fixed, 10)),
         ("broken", list(&tests.broken, 10)),
-        ("model", state.models.iter().map(|model| without_folder(model)).collect::<Vec<_>>().join(", ")),
+        ("model", state.spent.models.iter().map(|model| without_folder(model)).collect::<Vec<_>>().join(", ")),
         ("repository", start.repository.file_name().unwrap_or_default().display().to_string()),
         ("base", format!("{:.12} {}", start.base, start.base_branch.as_deref().unwrap_or_default())),
-        ("branch", state.branch.clone().unwrap_or_default()),
-        ("pull request", state.pr.as_ref().map(|pr| pr.url.clone()).unwrap_or_default()),
+        ("branch", state.publication.branch.clone().unwrap_or_default()),
+        ("pull request", state.publication.pr.as_ref().map(|pr| pr.url.clone()).unwrap_or_default()),
     ]);
     format!(
         "<header><p>{} {}</p>{}{}{facts}</header>",
@@ -74,9 +74,9 @@ fn without_folder(model: &str) -> &str {
 
 fn totals(state: &State, moments: &[Moment<'_>]) -> String {
     let calls = moments.iter().filter(|moment| matches!(moment.record, Record::ToolResult { .. })).count();
-    let usage = &state.usage;
+    let usage = &state.spent.usage;
     let mut totals = vec![
-        ("steps", state.steps.to_string()),
+        ("steps", state.spent.steps.to_string()),
         ("tool calls", calls.to_string()),
         ("at work", time(moments.iter().map(Moment::took).sum())),
     ];
@@ -105,7 +105,7 @@ fn timeline(moments: &[Moment<'_>]) -> String {
                 (1, format!("Step {}: {name}", moment.step))
             }
             Record::Checked(_) => (2, "Checks".into()),
-            record => (if moment.usage().is_some() { 0 } else { 3 }, cards::title(record).into()),
+            record => (if moment.record.usage().is_some() { 0 } else { 3 }, cards::title(record).into()),
         };
         let [left, width] = [elapsed, moment.took()].map(|part| 100.0 * part.div_duration_f64(whole));
         let (_, bars, total) = &mut lanes[lane];

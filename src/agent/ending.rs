@@ -1,0 +1,20 @@
+use crate::types::{Error, Reason};
+
+/// Why a run ends short of a published commit.
+pub(crate) enum Ending {
+    Planned,
+    NoChange,
+    Waiting,
+    /// With no reason, the checks failed on a ready-made change.
+    Failed {
+        reason: Option<Reason>,
+        why: String,
+    },
+    Error(Error),
+}
+
+impl From<Error> for Ending {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}

@@ -1,0 +1,45 @@
+//! What a model works with.
+
+use crate::config::Settings;
+use crate::gate::{Gate, Hooks, Stop, WorkingCopy};
+use crate::journal::{Journal, Nudge, Record};
+use crate::mcp::Servers;
+use crate::model::Model;
+use crate::proof::Prover;
+use crate::tools::{self, Answer, Reading};
+use crate::types::{Cancel, Event, Observer, Result, ToolCall, ToolSpec};
+
+pub(crate) struct Agent<'a, 'r> {
+    pub journal: &'a mut Journal,
+    pub model: &'a mut dyn Model,
+    pub copy: &'a mut WorkingCopy,
+    pub gate: &'a mut Gate<'r>,
+    pub hooks: Option<&'a Hooks>,
+    pub prover: &'a mut Prover,
+    pub servers: &'a Servers,
+    pub settings: &'a Settings,
+    pub observer: &'a dyn Observer,
+    pub cancel: &'a Cancel,
+}
+
+impl Agent<'_, '_> {
+    pub(super) fn tools(&self) -> Vec<ToolSpec> {
+        tools::specs().into_iter().chain(self.servers.specs()).collect()
+    }
+
+    pub(super) fn read(&mut self, calls: &[ToolCall], context_budget: usize) -> Result<Vec<Result<Answer, Stop>>> {
+        self.copy.provide_named_dependencies(calls)?;
+        Ok(tools::read_all(&Reading { copy: self.copy, gate: self.gate, cancel: self.cancel, context_budget }, calls))
+    }
+
+    /// Comes before a request, and before the model is told of a failure that a full disk may have caused.
+    pub(super) fn require_disk_space(&self) -> Result<()> {
+        crate::journal::require_disk_space(&[self.journal.folder(), &self.copy.checkout.worktree.dir])
+    }
+
+    pub(super) fn send_back(&mut self, why: Nudge, text: String) -> Result<()> {
+        self.require_disk_space()?;
+        self.observer.see(Event::Note(why.in_words()));
+        self.journal.record(Record::Nudged { why, text })
+    }
+}

@@ -1,0 +1,30 @@
+//! Where a command finds itself.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::progress::Progress;
+use super::prompt::Prompt;
+use super::signals;
+use crate::config::{Env, Settings};
+use crate::task::Session;
+use crate::types::Result;
+
+/// A session that shows its progress, stops on a signal, and asks if there is a terminal to ask at.
+pub(super) fn session(dir: PathBuf, env: Env, stdin_is_spent: bool) -> Result<Session> {
+    let mut session = Session::new(dir, env);
+    let progress = Arc::new(Progress::new());
+    signals::forward_to(&session.cancel)?;
+    if let Some(prompt) = Prompt::open(stdin_is_spent, &progress, &session.cancel) {
+        session.approver = Some(Box::new(prompt));
+        session.attended = true;
+    }
+    session.observer = progress;
+    Ok(session)
+}
+
+/// For commands that need no repository: the one around `dir`, if any, and the user's settings with its `.env`.
+pub(super) fn surroundings(dir: &Path) -> Result<(Option<PathBuf>, Settings)> {
+    let session = Session::new(dir.into(), Env::of_process([]));
+    Ok((session.repo().ok().map(|repo| repo.root), session.settings()?))
+}

@@ -1,0 +1,132 @@
+//! Lets a change into the tree, or undoes it.
+
+use super::command::{Policy, Verdict};
+use super::review::{Review, Reviewer};
+use super::working_copy::{WorkingCopy, write_atomically};
+use super::{Approvals, Stop, Target, ignored_moves};
+use crate::git::{Change, Snapshot};
+use crate::types::Result;
+use crate::workspace::Workspace;
+
+pub(crate) struct Gate<'a> {
+    /// While a plan is being made, nothing may change.
+    pub read_only: bool,
+    pub reviewer: Reviewer,
+    pub approvals: Approvals<'a>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(workspace: &Workspace, approvals: Approvals<'a>) -> Result<Self> {
+        Ok(Self { read_only: false, reviewer: Reviewer::new(workspace)?, approvals })
+    }
+
+    /// Changes one file from `before` to `after`.
+    pub fn write(
+        &mut self,
+        copy: &mut WorkingCopy,
+        target: &Target,
+        before: Option<&[u8]>,
+        after: &[u8],
+    ) -> Result<Review, Stop> {
+        let cannot_write = |error| Stop::Refused(format!("Cannot write {}: {error}", target.name));
+        if target.is_scratch {
+            write_atomically(&target.file, after).map_err(cannot_write)?;
+            return Ok(Review::default());
+        }
+        self.require_writable()?;
+        if copy.checkout.worktree.ignores(&target.name)? {
+            return Err(Stop::Refused(format!(
+                "{} is ignored by git or named like build output, so it would be neither tested nor committed. \
+                 Change a tracked file; scratch files go in $TMPDIR/.",
+                target.name
+            )));
+        }
+        let review = self.reviewer.of_file(copy, &target.name, before, after)?;
+        if review.diff.is_empty() {
+            return Err(Stop::Refused(format!("{} already has this content, so nothing changed.", target.name)));
+        }
+        self.approvals.of_diff(&review.diff, None)?;
+        write_atomically(&target.file, after).map_err(cannot_write)?;
+        let Some(tree) = changed_tree(copy)? else { return Ok(Review::default()) };
+        // What git stored is checked again, and must be the approved file alone.
+        let changes = copy.store.changes(&copy.tree, &tree)?;
+        let verdict = self.reviewer.of_changes(copy, &changes).and_then(|stored| {
+            match stored.paths.iter().find(|path| **path != target.name) {
+                Some(other) => Err(Stop::Refused(format!("This write also changes {other}, which was not approved."))),
+                None => Ok(review),
+            }
+        });
+        accept_or_undo(copy, &tree, verdict)
+    }
+
+    /// Lets a command run, asks first or refuses, as the policy says. Returns whether it only reads.
+    pub fn permit(&mut self, copy: &WorkingCopy, line: &str) -> Result<bool, Stop> {
+        let judgement = Policy::new(&copy.checkout.rules)?.judge(line);
+        if let Verdict::Deny(why) = judgement.verdict {
+            return Err(Stop::Refused(why));
+        }
+        if !judgement.only_reads {
+            self.require_writable()?;
+        }
+        if judgement.verdict == Verdict::Ask {
+            self.approvals.of_command(line)?;
+        }
+        Ok(judgement.only_reads)
+    }
+
+    /// Judges whatever has changed in the checkout since the last accepted tree. Unless that is refused, `moved` gains
+    /// the files that it moves to where git ignores them.
+    pub fn admit_changes(&mut self, copy: &mut WorkingCopy, moved: &mut Vec<String>) -> Result<Review, Stop> {
+        let Some(tree) = changed_tree(copy)? else { return Ok(Review::default()) };
+        let changes = copy.store.changes(&copy.tree, &tree)?;
+        let verdict = self.judge(copy, &tree, &changes);
+        // One that waits is admitted later from its tree alone, when the ignored files are gone.
+        if matches!(verdict, Ok(_) | Err(Stop::Wait { .. })) {
+            moved.extend(ignored_moves::find(&copy.store, &copy.checkout.worktree, &changes)?);
+        }
+        accept_or_undo(copy, &tree, verdict)
+    }
+
+    /// Judges a change that is given as a whole tree.
+    pub fn admit_tree(&mut self, copy: &mut WorkingCopy, tree: &str) -> Result<Review, Stop> {
+        copy.checkout.worktree.restore(tree)?;
+        let verdict = self.judge(copy, tree, &copy.store.changes(&copy.tree, tree)?);
+        accept_or_undo(copy, tree, verdict)
+    }
+
+    fn judge(&mut self, copy: &WorkingCopy, tree: &str, changes: &[Change]) -> Result<Review, Stop> {
+        self.require_writable()?;
+        let review = self.reviewer.of_changes(copy, changes)?;
+        self.approvals.of_diff(&review.diff, Some(tree))?;
+        Ok(review)
+    }
+
+    fn require_writable(&self) -> Result<(), Stop> {
+        if self.read_only {
+            return Err(Stop::Refused("This run only plans: nothing may change, and commands may only read.".into()));
+        }
+        Ok(())
+    }
+}
+
+/// What the checkout holds, unless that is the accepted tree.
+fn changed_tree(copy: &mut WorkingCopy) -> Result<Option<String>, Stop> {
+    match copy.checkout.worktree.snapshot()? {
+        Snapshot::Tree(tree) if tree != copy.tree => Ok(Some(tree)),
+        Snapshot::Tree(_) | Snapshot::Unchanged => Ok(None),
+        Snapshot::Unfit(why) => {
+            copy.checkout.load(&copy.tree)?;
+            Err(Stop::Refused(format!("Git cannot store the result: {why}")))
+        }
+    }
+}
+
+fn accept_or_undo(copy: &mut WorkingCopy, tree: &str, verdict: Result<Review, Stop>) -> Result<Review, Stop> {
+    match verdict {
+        Ok(_) => copy.tree = tree.into(),
+        // The run is ending, and the next one loads the checkout afresh.
+        Err(Stop::Failed(_)) => {}
+        Err(_) => copy.checkout.worktree.restore(&copy.tree)?,
+    }
+    verdict
+}

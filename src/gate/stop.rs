@@ -1,0 +1,39 @@
+use crate::types::{Approval, Error, Result};
+
+/// Why a call did not take effect.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// A mistake that the model can correct.
+    Refused(String),
+    /// A person or the policy hook said no.
+    Rejected(String),
+    /// Nobody can decide now. `tree` is the change that waits, where it is already made.
+    Wait {
+        approval: Approval,
+        tree: Option<String>,
+    },
+    Failed(Error),
+}
+
+impl Stop {
+    /// What the model is told, unless the run cannot go on.
+    pub fn into_words(self) -> Result<String> {
+        match self {
+            Self::Refused(why) | Self::Rejected(why) => Ok(why),
+            Self::Wait { .. } => Ok("This needs an approval, and nobody is there to give one.".into()),
+            Self::Failed(error) => Err(error),
+        }
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<crate::edit::Refusal> for Stop {
+    fn from(refusal: crate::edit::Refusal) -> Self {
+        Self::Refused(refusal.0)
+    }
+}

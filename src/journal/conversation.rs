@@ -1,0 +1,135 @@
+//! What was said in one attempt.
+
+use std::borrow::Cow;
+
+use super::record::{Nudge, Record};
+use crate::types::{Message, PlanStep, Reply, ToolCall};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Conversation {
+    pub system: String,
+    pub messages: Vec<Message>,
+    /// The model's replies. In a chat, those of this turn.
+    pub steps: u32,
+    /// The conversation of the `delegate` call under way.
+    pub aside: Vec<Message>,
+    pub compaction: Option<Compaction>,
+    /// The window in tokens, where an overflow has shown it.
+    pub window: Option<u64>,
+    pub last_tests: String,
+    /// What the harness last asked for, unless that was to mend failing checks.
+    pub last_nudge: String,
+    /// The tree that the model was looking at when it wrote its last reply.
+    pub tree_at_reply: String,
+    /// How many messages there were when the tree last changed.
+    pub changed_at: usize,
+    pub plan: Vec<PlanStep>,
+    pub nudges: Vec<Nudged>,
+    /// What the model said each time it thought it was done.
+    pub last_words: Vec<String>,
+    /// Why the model thinks it failed, if it was asked since its last step.
+    pub diagnosis: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Compaction {
+    /// It stands for the first `covers` messages.
+    pub text: String,
+    pub covers: usize,
+    /// What the model chose to remember.
+    pub notes: String,
+}
+
+/// A time that the model was sent back to work.
+#[derive(Debug, Clone)]
+pub(crate) struct Nudged {
+    pub why: Nudge,
+    pub tree: String,
+}
+
+impl Conversation {
+    /// What the model is sent.
+    pub fn context(&self) -> Cow<'_, [Message]> {
+        let Some(Compaction { text, covers, .. }) = &self.compaction else { return Cow::Borrowed(&self.messages) };
+        let images = self.messages.first().map(Message::images).unwrap_or_default().to_vec();
+        let first = Message::User { text: text.clone(), images };
+        [first].into_iter().chain(self.messages[*covers..].iter().cloned()).collect()
+    }
+
+    pub fn open_calls(&self) -> &[ToolCall] {
+        open_calls(&self.messages)
+    }
+
+    /// The last reply, if it made no call and the harness has not answered it.
+    pub fn closing_reply(&self) -> Option<&Reply> {
+        match self.messages.last() {
+            Some(Message::Assistant(reply)) if reply.calls.is_empty() => Some(reply),
+            _ => None,
+        }
+    }
+
+    /// The tree that the model had when it was first sent back for this reason.
+    pub fn tree_when(&self, why: Nudge) -> Option<&str> {
+        self.nudges.iter().find(|nudged| nudged.why == why).map(|nudged| nudged.tree.as_str())
+    }
+
+    /// `tree` is the accepted one before `record`.
+    pub(super) fn apply(&mut self, record: &Record, tree: &str) {
+        match record.clone() {
+            Record::Reply(reply) => {
+                self.steps += 1;
+                self.diagnosis = None;
+                self.tree_at_reply = tree.into();
+                self.messages.push(Message::Assistant(reply));
+            }
+            Record::ToolResult { call_id, name, text, images, tree: after, .. } => {
+                if name == "run_tests" {
+                    self.last_tests.clone_from(&text);
+                }
+                self.messages.push(Message::Tool { call_id, name, text, images });
+                self.nudges.retain(|nudged| nudged.why != Nudge::CutOff);
+                self.aside.clear();
+                if after != tree {
+                    self.changed_at = self.messages.len();
+                }
+            }
+            Record::Plan { steps } => self.plan = steps,
+            Record::Nudged { why, text } => {
+                self.nudges.push(Nudged { why, tree: tree.into() });
+                let kept = if why == Nudge::ChecksFailed { &mut self.last_tests } else { &mut self.last_nudge };
+                kept.clone_from(&text);
+                self.messages.push(Message::user(text));
+            }
+            Record::Compacted { text, notes, window, .. } => {
+                self.compaction = Some(Compaction { text, covers: self.messages.len(), notes });
+                self.window = window;
+            }
+            Record::Aside(reply) => self.aside.push(Message::Assistant(reply)),
+            Record::AsideResult { call_id, name, text } => {
+                self.aside.push(Message::Tool { call_id, name, text, images: Vec::new() })
+            }
+            Record::Said { text, .. } => {
+                self.last_nudge.clone_from(&text);
+                self.messages.push(Message::user(text));
+                self.steps = 0;
+                self.changed_at = self.messages.len();
+                self.nudges.retain(|nudged| !matches!(nudged.why, Nudge::ChecksFailed | Nudge::CutOff));
+            }
+            Record::Undone { text, .. } => {
+                self.last_words.pop();
+                self.messages.push(Message::user(text));
+            }
+            Record::Diagnosis { text, .. } => self.diagnosis = Some(text),
+            _ => {}
+        }
+    }
+}
+
+/// The calls of the last reply that have no result yet.
+pub(crate) fn open_calls(messages: &[Message]) -> &[ToolCall] {
+    let answered = messages.iter().rev().take_while(|message| matches!(message, Message::Tool { .. })).count();
+    match messages.iter().rev().nth(answered) {
+        Some(Message::Assistant(reply)) => reply.calls.get(answered..).unwrap_or_default(),
+        _ => &[],
+    }
+}

@@ -1,0 +1,58 @@
+//! How far a run's commit has come on its way to a pull request.
+
+use super::record::Record;
+use crate::types::PullRequest;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Publication {
+    /// The last commit, and then what became of it.
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+    pub is_pushed: bool,
+    pub pr: Option<PullRequest>,
+    /// In a chat, the branch that an earlier commit got.
+    pub earlier: Option<Branch>,
+    /// The last commit that was pushed to this branch, and the number of its pull request.
+    pub remote_tip: Option<String>,
+    pub pull_number: Option<u64>,
+    /// The branches that a rewind left behind. They are never used again.
+    pub former_branches: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Branch {
+    pub name: String,
+    pub tip: String,
+}
+
+impl Publication {
+    pub(super) fn apply(&mut self, record: &Record, is_chat: bool) {
+        match record {
+            Record::Committed { commit, .. } => {
+                if let (Some(name), Some(tip)) = (self.branch.take(), self.commit.replace(commit.clone()))
+                    && is_chat
+                {
+                    self.earlier = Some(Branch { name, tip });
+                }
+                self.is_pushed = false;
+                self.pr = None;
+            }
+            Record::Branched { branch } => {
+                if self.earlier.as_ref().is_none_or(|earlier| earlier.name != *branch) {
+                    self.remote_tip = None;
+                    self.pull_number = None;
+                }
+                self.branch = Some(branch.clone());
+            }
+            Record::Pushed => {
+                self.is_pushed = true;
+                self.remote_tip.clone_from(&self.commit);
+            }
+            Record::PullRequest(pr) => {
+                self.pull_number = Some(pr.number);
+                self.pr = Some(pr.clone());
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A model as the worker.
+
+use super::servers;
+use super::worker::Worker;
+use super::workplace::Workplace;
+use crate::agent::Ending;
+use crate::model::Model;
+use crate::tools;
+use crate::types::{Event, Message, Report, Result};
+
+pub(super) struct ModelWorker {
+    model: Box<dyn Model>,
+    /// For every attempt after the first.
+    stronger: Option<Box<dyn Model>>,
+    /// The steps that the run had taken when this process began the attempt.
+    steps_before: u32,
+    has_begun: bool,
+}
+
+impl ModelWorker {
+    pub fn new(model: Box<dyn Model>, stronger: Option<Box<dyn Model>>) -> Self {
+        Self { model, stronger, steps_before: 0, has_begun: false }
+    }
+}
+
+impl Worker for ModelWorker {
+    fn begin(&mut self, place: &mut Workplace<'_>) -> Result<()> {
+        let state = place.journal.state();
+        self.steps_before = state.spent.steps;
+        self.has_begun = false;
+        if state.attempt() > 1 && !state.is_settled {
+            if let Some(stronger) = self.stronger.take() {
+                self.model = stronger;
+            }
+            let note = format!("Attempt {}, from the base, with {}", state.attempt(), self.model.name());
+            place.observer.see(Event::Note(&note));
+        }
+        if state.options.limits.max_cost.is_some() && !self.model.has_price() {
+            place.observer.see(Event::Warning(&format!(
+                "--max-cost cannot be enforced: the price of {0} is unknown, unless its server reports costs. \
+                 Give it under [models.\"{0}\"] in config.toml.",
+                self.model.name()
+            )));
+        }
+        let approver = if state.options.yes { None } else { place.gate.approvals.approver.as_deref_mut() };
+        place.servers = servers::start(&place.workspace, place.settings, approver, place.observer, place.cancel)?;
+        Ok(())
+    }
+
+    fn work(&mut self, place: &mut Workplace<'_>) -> Result<(), Ending> {
+        let mut agent = place.agent(&mut *self.model);
+        if !self.has_begun {
+            agent.begin()?;
+            self.has_begun = true;
+        }
+        agent.work(self.steps_before)
+    }
+
+    fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool> {
+        place.agent(&mut *self.model).goes_back(report)
+    }
+
+    fn unintended(&self, place: &Workplace<'_>, paths: &[String]) -> Vec<String> {
+        let mut paths = paths.to_vec();
+        for message in &place.journal.state().conversation.messages {
+            let Message::Assistant(reply) = message else { continue };
+            for edited in reply.calls.iter().filter_map(tools::edited_path).flat_map(|path| place.copy.locate(path)) {
+                paths.retain(|path| *path != edited.name);
+            }
+        }
+        paths
+    }
+
+    fn model(&mut self) -> Option<&mut dyn Model> {
+        Some(&mut *self.model)
+    }
+}

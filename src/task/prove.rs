@@ -1,0 +1,105 @@
+//! The stage that proves the accepted tree.
+
+use super::worker::Worker;
+use super::workplace::Workplace;
+use crate::agent::Ending;
+use crate::git::Store;
+use crate::journal::{Record, State};
+use crate::proof::{Finding, Proof};
+use crate::types::text::list;
+use crate::types::{Event, Notice, NoticeCode, Report, Result};
+
+/// A formatter needs one round. Several that feed each other may need two.
+const MOST_REFORMATS: usize = 3;
+
+pub(super) enum Verdict {
+    Proved(Proof),
+    /// The report has a failure.
+    Refuted(Report),
+}
+
+impl Verdict {
+    pub fn report(&self) -> &Report {
+        match self {
+            Self::Proved(proof) => proof.report(),
+            Self::Refuted(report) => report,
+        }
+    }
+}
+
+pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Verdict, Ending> {
+    let verdict = prove_as_formatted(place)?;
+    let outputs = worker.unintended(place, &verdict.report().test_outputs);
+    let verdict = match without_test_outputs(place, verdict, outputs)? {
+        Verdict::Proved(proof) => {
+            Verdict::Proved(with_what_the_run_knows(proof, place.journal.state(), &place.copy.store)?)
+        }
+        refuted => refuted,
+    };
+    place.journal.record(Record::Checked(Box::new(verdict.report().clone())))?;
+    Ok(verdict)
+}
+
+/// What a pre-commit hook reformats passes the gate first, and is what gets tested.
+fn prove_as_formatted(place: &mut Workplace<'_>) -> Result<Verdict, Ending> {
+    let mut failure = "The pre-commit hook changes the files every time it runs.".to_owned();
+    for _ in 0..=MOST_REFORMATS {
+        let tree = match place.prover.prove(place.copy.tree())? {
+            Finding::Proved(proof) => return Ok(Verdict::Proved(proof)),
+            Finding::Refuted(report) => return Ok(Verdict::Refuted(report)),
+            Finding::Reformatted(tree) => tree,
+        };
+        if let Some(why) = place.admit_tree(&tree)? {
+            failure = format!("The pre-commit hook changes files, and that change was refused.\n{why}");
+            break;
+        }
+    }
+    Ok(Verdict::Refuted(Report { tree: place.copy.tree().into(), failure: Some(failure), ..Report::default() }))
+}
+
+/// Takes out of the tree what the tests wrote when they ran in the working copy, and proves the rest. That needs no
+/// approval, since it adds nothing.
+fn without_test_outputs(place: &mut Workplace<'_>, verdict: Verdict, outputs: Vec<String>) -> Result<Verdict, Ending> {
+    let mut removals = Vec::new();
+    for path in outputs {
+        if place.copy.store.entry(&place.journal.state().start.start_tree, &path)?.is_none() {
+            removals.push((path, None));
+        }
+    }
+    if removals.is_empty() {
+        return Ok(verdict);
+    }
+    let with_outputs = place.copy.tree().to_owned();
+    go_to(place, place.copy.store.with_entries(&with_outputs, &removals)?)?;
+    let mut again = prove_as_formatted(place)?;
+    let paths: Vec<_> = removals.iter().map(|(path, _)| path).collect();
+    let note = format!("Left out of the change, since the tests write to it: {}", list(&paths, 10));
+    if let Verdict::Refuted(Report { failure: Some(failure), .. }) = &mut again {
+        // The tests need what they write to, as they may a database.
+        if matches!(verdict, Verdict::Proved(_)) {
+            go_to(place, with_outputs)?;
+            return Ok(verdict);
+        }
+        *failure += &format!("\n{note}");
+    }
+    place.observer.see(Event::Note(&note));
+    Ok(again)
+}
+
+fn go_to(place: &mut Workplace<'_>, tree: String) -> Result<()> {
+    place.copy.return_to(&tree)?;
+    place.journal.record(Record::Accepted { tree })
+}
+
+/// Adds what no check could find out.
+fn with_what_the_run_knows(mut proof: Proof, state: &State, store: &Store) -> Result<Proof> {
+    if !state.candidate.moved_to_ignored.is_empty() {
+        let changes = store.changes(&state.start.start_tree, &state.candidate.tree)?;
+        let deleted = changes.into_iter().filter(|change| change.after.is_none()).map(|change| change.path);
+        let names: Vec<_> = deleted.filter(|path| state.candidate.moved_to_ignored.contains(path)).collect();
+        if !names.is_empty() {
+            proof = proof.with_notice(Notice { code: NoticeCode::FileIgnored, names });
+        }
+    }
+    Ok(state.restrictions.holes.iter().cloned().fold(proof, Proof::with_hole))
+}

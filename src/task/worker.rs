@@ -1,0 +1,23 @@
+//! Who does the work. Whoever it is, the change meets the same gate and the same proof.
+
+use super::workplace::Workplace;
+use crate::agent::Ending;
+use crate::model::Model;
+use crate::types::{Report, Result};
+
+pub(crate) trait Worker {
+    /// Comes first in each workplace, and so in each attempt.
+    fn begin(&mut self, place: &mut Workplace<'_>) -> Result<()>;
+
+    /// Goes on until the accepted tree is ready to be proved.
+    fn work(&mut self, place: &mut Workplace<'_>) -> Result<(), Ending>;
+
+    /// Hears what the proof found, and says whether it will work on.
+    fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool>;
+
+    /// Those of the new files at `paths` that it may have left without meaning to.
+    fn unintended(&self, place: &Workplace<'_>, paths: &[String]) -> Vec<String>;
+
+    /// The model behind it, which can be asked what went wrong.
+    fn model(&mut self) -> Option<&mut dyn Model>;
+}

@@ -1,0 +1,107 @@
+//! What a tool is, and what it may use.
+
+use super::arguments::{self, Arguments, Parameter};
+use crate::gate::{Gate, Hooks, Review, Stop, WorkingCopy};
+use crate::journal::Held;
+use crate::mcp::Servers;
+use crate::proof::Prover;
+use crate::types::text::list;
+use crate::types::{Cancel, Image, PlanStep, ToolCall, ToolSpec};
+
+pub(super) struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// The first one is what a person is shown of a call.
+    pub parameters: &'static [Parameter],
+    pub run: Run,
+}
+
+pub(super) enum Run {
+    /// It changes nothing, so several can run at once.
+    Reads(fn(&Reading<'_, '_>, &Arguments<'_>) -> Result<Answer, Stop>),
+    Acts(fn(&mut Context<'_, '_>, &Arguments<'_>) -> Result<String, Stop>),
+    /// It needs the model, so the loop runs it.
+    Asks,
+}
+
+impl Tool {
+    pub fn spec(&self) -> ToolSpec {
+        let parameters = arguments::schema(self.parameters);
+        ToolSpec { name: self.name.into(), description: self.description.trim().into(), parameters }
+    }
+}
+
+impl Run {
+    pub fn with(
+        &self,
+        context: &mut Context<'_, '_>,
+        call: &ToolCall,
+        arguments: &Arguments<'_>,
+    ) -> Result<Answer, Stop> {
+        match self {
+            Self::Reads(read) => {
+                let Context { copy, gate, cancel, context_budget, .. } = context;
+                copy.provide_named_dependencies(std::slice::from_ref(call))?;
+                read(&Reading { copy, gate, cancel, context_budget: *context_budget }, arguments)
+            }
+            Self::Acts(act) => act(context, arguments).map(Answer::from),
+            Self::Asks => Err(Stop::Refused("There is no model to ask here.".into())),
+        }
+    }
+}
+
+pub(crate) struct Answer {
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+impl From<String> for Answer {
+    fn from(text: String) -> Self {
+        Self { text, images: Vec::new() }
+    }
+}
+
+/// What a call that only reads may use.
+pub(crate) struct Reading<'c, 'r> {
+    pub copy: &'c WorkingCopy,
+    pub gate: &'c Gate<'r>,
+    pub cancel: &'c Cancel,
+    /// The bytes that its result may take.
+    pub context_budget: usize,
+}
+
+/// What one call may use.
+pub(crate) struct Context<'c, 'r> {
+    pub copy: &'c mut WorkingCopy,
+    pub gate: &'c mut Gate<'r>,
+    pub hooks: Option<&'c Hooks>,
+    pub prover: &'c Prover,
+    pub servers: &'c Servers,
+    pub cancel: &'c Cancel,
+    pub context_budget: usize,
+    /// The tree that the model saw when it wrote the call.
+    pub tree_at_reply: &'c str,
+    pub left: Left,
+}
+
+/// What a call leaves for the journal, beside its answer.
+#[derive(Default)]
+pub(crate) struct Left {
+    /// A command that has run and whose change waits for approval. It comes back in when the run is resumed.
+    pub held: Option<Held>,
+    pub new_plan: Option<Vec<PlanStep>>,
+    pub moved_to_ignored: Vec<String>,
+}
+
+impl Context<'_, '_> {
+    /// Puts what has changed in the checkout through the gate, and adds to `output` what the model would not expect.
+    pub(super) fn admit_changes(&mut self, output: &mut String) -> Result<Review, Stop> {
+        let mut moved = Vec::new();
+        let admitted = self.gate.admit_changes(self.copy, &mut moved);
+        if !moved.is_empty() {
+            *output += &format!("\nMoved to where git ignores them, so a commit would delete: {}", list(&moved, 20));
+            self.left.moved_to_ignored.extend(moved);
+        }
+        admitted
+    }
+}
