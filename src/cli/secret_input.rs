@@ -1,12 +1,9 @@
 //! A value from standard input that must not appear on the screen.
 
 use std::io::{self, IsTerminal, Read};
-use std::sync::mpsc;
 
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 
-use super::output::to_stderr;
-use super::signals;
 use crate::types::text::{from_saved, printable};
 use crate::types::{Cancel, Context, Error, Result};
 
@@ -27,28 +24,20 @@ fn piped() -> Result<String> {
 }
 
 fn typed(name: &str) -> Result<String> {
-    // Ctrl-C must not end the process while the echo is off.
+    // At Ctrl-C rpassword raises the signal, which must not end the process while the echo is off.
     let cancel = Cancel::default();
-    signals::forward_to(&cancel)?;
+    signal_hook::flag::register(signal_hook::consts::SIGINT, cancel.flag()).context("listen for Ctrl-C")?;
+    // rpassword asks first and turns the echo off after, which would show what is typed at once.
     let usual = tcgetattr(io::stdin()).context("read the terminal's settings")?;
     let mut silent = usual.clone();
-    silent.local_modes.remove(LocalModes::ECHO);
+    silent.local_modes.remove(LocalModes::ECHO | LocalModes::ISIG);
     tcsetattr(io::stdin(), OptionalActions::Now, &silent).context("turn the echo off")?;
-    to_stderr(&format!("Value of {} (not shown): ", printable(name)));
-    let line = line(&cancel);
-    to_stderr("\n");
+    let typed = rpassword::prompt_password(format!("Value of {} (not shown): ", printable(name)));
     // The rest of a paste would otherwise go to the shell.
     tcsetattr(io::stdin(), OptionalActions::Flush, &usual).context("turn the echo on again")?;
-    line
-}
-
-fn line(cancel: &Cancel) -> Result<String> {
-    let (sender, lines) = mpsc::channel();
-    std::thread::spawn(move || sender.send(io::stdin().lines().next().transpose()));
-    loop {
-        cancel.check()?;
-        if let Ok(line) = lines.recv_timeout(Cancel::POLL) {
-            return line.map(Option::unwrap_or_default).context("read the value");
-        }
+    cancel.check()?;
+    match typed {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(String::new()),
+        typed => typed.context("read the value"),
     }
 }
