@@ -17,7 +17,7 @@ pub enum ErrorKind {
 }
 
 /// A failure, worded for a person: the cause, then the next step.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
     cause: String,
@@ -51,6 +51,17 @@ impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&redact(&self.cause))?;
         self.hint.iter().try_for_each(|hint| write!(f, "\nhint: {}", redact(hint)))
+    }
+}
+
+/// `unwrap`, and `?` in `main`, print this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error")
+            .field("kind", &self.kind)
+            .field("cause", &redact(&self.cause))
+            .field("hint", &self.hint.as_deref().map(redact))
+            .finish()
     }
 }
 

@@ -178,3 +178,44 @@ fn secrets_are_told_from_settings_with_like_names() {
     assert_eq!(world.changed(&run), [CALCULATOR]);
     assert_no_leak(&world, &run, &secrets);
 }
+
+#[test]
+fn an_error_of_the_library_is_redacted_in_both_of_its_forms() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = agent::Task::edit("a", "b", "c").repository(folder.path().join(SHAPED)).run().unwrap_err();
+    for shown in [format!("{error}"), format!("{error:?}"), format!("{error:#?}")] {
+        assert_mentions(&shown, &[MARKER]);
+        assert_omits(&shown, &[SHAPED]);
+    }
+}
+
+#[test]
+fn the_hidden_prompt_shows_nothing_and_leaves_the_terminal_echoing_and_empty() {
+    // Types once the echo is off. Prints how the agent ended, the echo, and whether input is left for the shell.
+    let driver = r#"
+import fcntl, os, pty, select, subprocess, sys, termios, time
+screen, terminal = pty.openpty()
+echoes = lambda: bool(termios.tcgetattr(terminal)[3] & termios.ECHO)
+control = lambda: (os.setsid(), fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+agent = subprocess.Popen(sys.argv[2:], stdin=terminal, stdout=terminal, stderr=terminal, preexec_fn=control)
+while echoes() and agent.poll() is None:
+    time.sleep(0.01)
+os.write(screen, sys.argv[1].encode())
+print(agent.wait(), echoes(), bool(select.select([terminal], [], [], 0)[0]))
+os.write(terminal, b"$")
+shown = b""
+while not shown.endswith(b"$"):
+    shown += os.read(screen, 4096)
+sys.stderr.write(shown.decode())
+"#;
+    let world = World::empty();
+    for (keys, ending) in [("hunt\x03", "130 True False\n"), ("hunter2\nmore of a paste\n", "0 True False\n")] {
+        let mut python = world.command("python3");
+        python.args(["-c", driver, keys, env!("CARGO_BIN_EXE_agent"), "config", "set", "GH_TOKEN"]);
+        let run = Running::start(&mut python).finish().exits(0);
+        assert_eq!(run.stdout, ending, "{run}");
+        assert_mentions(&run.stderr, &["not shown"]);
+        assert_omits(&run.stderr, &["hunt", "paste"]);
+    }
+    assert_eq!(std::fs::read_to_string(world.path("agent/config.toml")).unwrap(), "[env]\nGH_TOKEN = \"hunter2\"\n");
+}
