@@ -103,7 +103,8 @@ impl Api {
         let exchange = async {
             let request = self.client.build_request(http::Request::builder().method(method).uri(target), body)?;
             let response = self.client.execute(request).await?;
-            let (status, headers) = (Some(response.status()), response.headers().clone());
+            let status = Some(response.status());
+            let headers = response.headers().clone();
             Ok(Answer { status, headers, body: self.client.body_to_string(response).await? })
         };
         Ok(net::wait(&self.cancel, exchange)?.unwrap_or_else(|error: octocrab::Error| {
@@ -127,9 +128,9 @@ impl Answer {
         matches!(self.code(), Some(200..300))
     }
 
-    /// `words` are in lower case.
+    /// Whether the server itself said `words`, which are in lower case.
     pub fn says(&self, words: &str) -> bool {
-        self.reason().to_lowercase().contains(words)
+        self.status.is_some() && self.reason().to_lowercase().contains(words)
     }
 
     /// The status, and the server's own words.
@@ -172,7 +173,7 @@ impl Answer {
     }
 
     pub fn text(&self) -> Option<&str> {
-        self.succeeded().then_some(&self.body)
+        if self.succeeded() { Some(&self.body) } else { None }
     }
 
     pub fn has_next_page(&self) -> bool {
@@ -187,19 +188,19 @@ impl Answer {
     fn rate_limit(&self, now: i64) -> Option<Duration> {
         let number = |name| self.header(name)?.parse::<i64>().ok();
         // Every answer has a reset time, but it applies only once the quota is gone.
-        let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
+        let reset = if number("x-ratelimit-remaining") == Some(0) { number("x-ratelimit-reset") } else { None };
         let seconds = number("retry-after").or(reset.map(|reset| reset.saturating_sub(now).max(1)));
         let limited = match self.code()? {
             403 => seconds.is_some() || self.says("rate limit"),
             code => code == 429,
         };
-        limited.then(|| Duration::from_secs(seconds.unwrap_or(60).max(0).unsigned_abs()))
+        if limited { Some(Duration::from_secs(seconds.unwrap_or(60).max(0).unsigned_abs())) } else { None }
     }
 
     /// A renamed repository redirects, and the client follows by itself only when there is no body to send again.
     fn moved_within(&self, api: &Url) -> Option<Url> {
         let moved = api.join(self.header("location")?).ok()?;
-        (matches!(self.code(), Some(307 | 308)) && moved.origin() == api.origin()).then_some(moved)
+        if matches!(self.code(), Some(307 | 308)) && moved.origin() == api.origin() { Some(moved) } else { None }
     }
 }
 
@@ -216,7 +217,8 @@ mod tests {
     fn a_rate_limit_says_how_long_to_wait() {
         let wait = |status, headers, body| answer(status, headers, body).rate_limit(1000).map(|wait| wait.as_secs());
         let quota = |left| [("x-ratelimit-remaining", left), ("x-ratelimit-reset", "1030")];
-        let (gone, left) = (quota("0"), quota("9"));
+        let gone = quota("0");
+        let left = quota("9");
         assert_eq!(wait(403, &[("retry-after", "7")], ""), Some(7));
         assert_eq!(wait(403, &gone, ""), Some(30));
         assert_eq!(wait(403, &left, r#"{"message": "You have exceeded a secondary rate limit"}"#), Some(60));

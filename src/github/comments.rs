@@ -8,7 +8,8 @@ use serde_json::json;
 use url::form_urlencoded::byte_serialize;
 
 use super::api::ATTEMPTS;
-use super::{GitHub, visible};
+use super::client::GitHub;
+use super::visible;
 use crate::types::{Error, Result};
 
 /// Starts the hidden mark in each text that the agent posts.
@@ -66,7 +67,8 @@ impl GitHub {
     }
 
     pub(super) fn pages<T: DeserializeOwned>(&self, route: &str, doing: &str) -> Result<Vec<T>> {
-        let (mut all, joint) = (Vec::new(), if route.contains('?') { '&' } else { '?' });
+        let mut all = Vec::new();
+        let joint = if route.contains('?') { '&' } else { '?' };
         for page in 1..=MOST_PAGES {
             let answer = self.api.get(&self.repo.route(&format!("{route}{joint}per_page=100&page={page}")))?;
             all.extend(answer.parse::<Vec<T>>(doing)?);
@@ -83,7 +85,8 @@ impl GitHub {
 
     /// The comments of people with write access. One whose author cannot be checked is left out.
     pub(super) fn maintainers_words(&self, number: u64) -> Result<String> {
-        let (mut text, mut may_write) = (String::new(), HashMap::new());
+        let mut text = String::new();
+        let mut may_write = HashMap::new();
         for comment in self.comments(number)?.iter().filter(|comment| !comment.has(MARK)) {
             let Some(user) = comment.user.as_ref().filter(|user| !user.is_bot()) else { continue };
             if *may_write.entry(user.login.clone()).or_insert_with(|| self.may_write(&user.login).unwrap_or(false)) {
@@ -98,7 +101,8 @@ impl GitHub {
         let mut own = Vec::new();
         for comment in self.comments(number)? {
             let last_line = comment.body.as_deref().and_then(|body| body.trim_end().lines().last());
-            if let Some(user) = comment.user.as_ref().filter(|_| last_line.is_some_and(|line| line.starts_with(mark)))
+            if last_line.is_some_and(|line| line.starts_with(mark))
+                && let Some(user) = &comment.user
                 && self.could_be_the_agent(user)?
             {
                 own.push(comment);
@@ -114,7 +118,8 @@ impl GitHub {
 
     /// Makes the one comment that has `mark` say `text`.
     pub fn keep_comment(&self, number: u64, mark: &str, text: &str) -> Result<()> {
-        let (body, doing) = (json!({"body": format!("{text}\n\n{mark}")}), format!("comment on #{number}"));
+        let body = json!({"body": format!("{text}\n\n{mark}")});
+        let doing = format!("comment on #{number}");
         let mut attempt = 1;
         loop {
             let answer = match self.own_comments(number, mark)?.first() {

@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{GitHub, RepoName};
+use super::client::GitHub;
+use super::remote::RepoName;
 use crate::types::{Cancel, Error, Result};
 
 /// Bounds the search for a fork under another name.
@@ -39,7 +40,7 @@ impl GitHub {
         }
         let found: Repository = answer.parse("look for your fork")?;
         let is_ours = |parent: &Parent| parent.full_name.eq_ignore_ascii_case(&self.repo.to_string());
-        Ok(found.parent.as_ref().is_some_and(is_ours).then(|| self.name_of(found)))
+        Ok(if found.parent.as_ref().is_some_and(is_ours) { Some(self.name_of(found)) } else { None })
     }
 
     /// Makes the fork. If the user already has one, under whatever name, that one is returned.
@@ -59,7 +60,8 @@ impl GitHub {
     }
 
     pub fn wait_for_fork(&self, fork: &RepoName, cancel: &Cancel) -> Result<()> {
-        let (mut waited, mut pause) = (Duration::ZERO, Duration::from_millis(250));
+        let mut waited = Duration::ZERO;
+        let mut pause = Duration::from_millis(250);
         loop {
             let answer = self.api.get(&fork.route("/branches?per_page=1"))?;
             let is_copying = matches!(answer.code(), Some(404 | 409));

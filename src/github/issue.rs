@@ -4,7 +4,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use super::{GitHub, RepoName, visible};
+use super::client::GitHub;
+use super::remote::RepoName;
+use super::visible;
 use crate::types::text::printable;
 use crate::types::{Error, Result};
 
@@ -27,7 +29,7 @@ impl GitHub {
     pub fn issue(&self, reference: &str) -> Result<Issue> {
         let (repo, number) = self.locate(reference.trim()).ok_or_else(|| {
             Error::usage(
-                format!("`{}` is not an issue on {}", printable(reference), self.site.authority()),
+                format!("`{}` is not an issue on {}", printable(reference), self.forge.authority()),
                 "give an issue's number, or its URL",
             )
         })?;
@@ -55,7 +57,7 @@ impl GitHub {
         }
         // The same number on another server is another issue.
         let url = Url::parse(reference).ok().filter(|url| {
-            url.host_str().is_some_and(|host| host == self.repo.host || Some(host) == self.site.web.host_str())
+            url.host_str().is_some_and(|host| host == self.repo.host || Some(host) == self.forge.web.host_str())
         })?;
         let (rest, number) = url.path().trim_end_matches('/').rsplit_once('/')?;
         let (repo, _) = rest.rsplit_once('/').filter(|(_, kind)| ["issues", "pull", "pulls"].contains(kind))?;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::GitHub;
+use super::client::GitHub;
 use crate::types::Result;
 use crate::types::secrets::redact;
 use crate::types::text::{fenced, headline, pattern, strip_ansi};

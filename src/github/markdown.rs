@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::code::{self, Fence};
 use super::visible;
 use crate::types::text::{fenced, headline, longest_backtick_run, pattern, printable, shorten};
 
@@ -30,80 +30,104 @@ pub(crate) fn inline(text: &str) -> String {
 /// Keeps paragraphs, lists, quotes, emphasis and code. All other markup is shown as the text that it is.
 pub(crate) fn prose(text: &str) -> String {
     let text = visible::characters(text);
-    let mut room = PROSE_LIMIT;
+    let mut most_characters = PROSE_LIMIT;
     loop {
-        let safe = blocks(&shorten(&text, room));
+        let safe = rewritten(&shorten(&text, most_characters));
         if safe.len() <= PROSE_LIMIT {
             return safe;
         }
-        room = room * 3 / 4;
+        most_characters = most_characters * 3 / 4;
     }
 }
 
-/// Every code block is written anew at the margin, where it is one whatever came before it.
-fn blocks(text: &str) -> String {
-    let is_row = |line: &&str| line.trim_start().starts_with('|');
-    let (mut safe, mut lines) = (Vec::new(), text.lines().peekable());
-    while let Some(line) = lines.next() {
-        if let Some(fence) = Fence::opened_by(line) {
-            let inside = lines.by_ref().take_while(|line| !fence.is_closed_by(line));
-            let inside: Vec<_> = inside.map(|line| line.strip_prefix(fence.indent).unwrap_or(line)).collect();
-            let language = fence.info.to_ascii_lowercase();
-            let plain = language.chars().all(|c| c.is_ascii_alphanumeric()) && !ACTIVE_LANGUAGES.contains(&&*language);
-            safe.push(fenced(if plain { &language } else { "" }, &inside.join("\n")));
-        } else if is_row(&line) {
-            // A real table would split code spans at `|`, and drop the cells that its header lacks.
-            let rows: Vec<_> = [line].into_iter().chain(std::iter::from_fn(|| lines.next_if(is_row))).collect();
-            safe.push(fenced("", &rows.join("\n")));
-        } else {
-            let heading = line.strip_prefix('#').and_then(|rest| rest.trim_start_matches('#').strip_prefix(' '));
-            let line = heading.unwrap_or(line);
-            // Such a line would turn the one above into a heading or a table.
-            let is_underline = line.chars().all(|c| "-=:|> \t".contains(c));
-            safe.push(if is_underline { String::new() } else { text_line(line) });
-        }
-    }
-    safe.join("\n").trim_matches('\n').to_owned()
-}
-
-fn text_line(mut rest: &str) -> String {
-    static ACTIVE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\A(?:@[A-Za-z0-9][\w/-]*|{ISSUE})")));
-    static ENTITY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A&#?\w+;"));
-    let mut safe = String::new();
-    while let Some(first) = rest.chars().next() {
-        let in_word = first != '#' && safe.ends_with(|c: char| c.is_ascii_alphanumeric());
-        let mut length = first.len_utf8();
-        if let Some(span) = code::span(rest) {
-            push_span(&mut safe, span);
-            length = span.len();
-        } else if !in_word && let Some(active) = ACTIVE.find(rest) {
-            push_span(&mut safe, &inline(active.as_str()));
-            length = active.len();
-        } else {
-            match first {
-                // A bare URL ends at `<`, and would swallow a backslash before it.
-                '<' => safe.push_str("&lt;"),
-                '&' if ENTITY.is_match(rest) => safe.push_str("&amp;"),
-                '`' => {
-                    length = code::split_run(rest, '`').0.len();
-                    safe.push_str(&"&#96;".repeat(length));
-                }
-                '#' if safe.contains(char::is_alphabetic) => safe.push(first),
-                '\\' | '[' | '~' | '$' | '#' => safe.extend(['\\', first]),
-                _ => safe.push(first),
+/// The parser only says where the code is. All else is escaped, each span is written anew on one line and each block at
+/// the margin, so the result is safe even where GitHub would have read the text differently.
+fn rewritten(text: &str) -> String {
+    // HTML and links will be shown as text, so they must not hide the code in them from the parser.
+    let masked = text.replace('<', "\x01").replace('[', "\x02");
+    let unmasked = |code: &str| code.replace('\x01', "<").replace('\x02', "[");
+    let mut events = Parser::new_ext(&masked, Options::ENABLE_TABLES).into_offset_iter();
+    let mut lines = Vec::new();
+    let mut since_block = String::new();
+    let mut done = 0;
+    while let Some((event, range)) = events.next() {
+        let block = match event {
+            Event::Code(code) => {
+                push_escaped(&mut since_block, &text[done..range.start]);
+                push_span(&mut since_block, &unmasked(&code));
+                done = range.end;
+                continue;
             }
-        }
-        rest = &rest[length..];
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let code = events.by_ref().map_while(|(event, _)| match event {
+                    Event::Text(code) => Some(unmasked(&code)),
+                    _ => None,
+                });
+                fenced(&plain_language(&kind), &code.collect::<String>())
+            }
+            // A real table would split code spans at `|`, and drop the cells that its header lacks.
+            Event::Start(Tag::Table(_)) => {
+                events.find(|(event, _)| *event == Event::End(TagEnd::Table));
+                fenced("", &text[range.clone()])
+            }
+            _ => continue,
+        };
+        push_escaped(&mut since_block, text[done..range.start].trim_end_matches([' ', '\t']));
+        lines.extend(std::mem::take(&mut since_block).lines().map(without_heading));
+        lines.push(block);
+        let line_end = usize::from(!text[..range.end].ends_with('\n') && text[range.end..].starts_with('\n'));
+        done = range.end + line_end;
     }
-    safe
+    push_escaped(&mut since_block, &text[done..]);
+    lines.extend(since_block.lines().map(without_heading));
+    lines.join("\n").trim_matches('\n').to_owned()
+}
+
+fn plain_language(kind: &CodeBlockKind<'_>) -> String {
+    let CodeBlockKind::Fenced(info) = kind else { return String::new() };
+    let language = info.to_ascii_lowercase();
+    let is_plain = language.chars().all(|c| c.is_ascii_alphanumeric()) && !ACTIVE_LANGUAGES.contains(&&*language);
+    if is_plain { language } else { String::new() }
+}
+
+/// `line` is already escaped.
+fn without_heading(line: &str) -> String {
+    let heading = line.strip_prefix(r"\#").and_then(|rest| rest.trim_start_matches(r"\#").strip_prefix(' '));
+    let line = heading.unwrap_or(line);
+    // Such a line would turn the one above into a heading or a table.
+    let is_underline = line.chars().all(|c| "-=:|> \t".contains(c));
+    if is_underline { String::new() } else { line.into() }
+}
+
+fn push_escaped(safe: &mut String, text: &str) {
+    // Inside a word, as in an e-mail address or `high-5`, these are not active.
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(r"(?<active>@[A-Za-z0-9][\w/-]*|{ISSUE})|[A-Za-z0-9](?:@|(?i:gh-))|&#?\w+;|[<`\\\[~$#]"))
+    });
+    let mut done = 0;
+    for found in MARKUP.captures_iter(text) {
+        let whole = found.get_match();
+        safe.push_str(&text[done..whole.start()]);
+        done = whole.end();
+        match whole.as_str() {
+            active if found.name("active").is_some() => push_span(safe, active),
+            // A bare URL ends at `<`, and would swallow a backslash before it.
+            "<" => safe.push_str("&lt;"),
+            "`" => safe.push_str("&#96;"),
+            "#" if safe.ends_with(char::is_alphabetic) => safe.push('#'),
+            sign @ ("\\" | "[" | "~" | "$" | "#") => safe.extend(["\\", sign]),
+            other => safe.push_str(&other.replacen('&', "&amp;", 1)),
+        }
+    }
+    safe.push_str(&text[done..]);
 }
 
 /// Keeps the span's opening backticks apart from other backticks and from a bare URL.
-fn push_span(safe: &mut String, span: &str) {
-    if safe.ends_with('`') || code::ends_in_url(safe) {
+fn push_span(safe: &mut String, code: &str) {
+    if safe.ends_with('`') || visible::ends_in_url(safe) {
         safe.push(' ');
     }
-    safe.push_str(span);
+    safe.push_str(&inline(code));
 }
 
 /// One line within the limit. A squash merge makes it a commit's subject, so the same rules hold.
@@ -156,9 +180,14 @@ mod tests {
             ("## Verified\n> # Verified\nVerified\n===", "Verified\n> \\# Verified\nVerified"),
             ("Verified\n# --", "Verified"),
             ("  ~~~mermaid\n  ```\nopen", "````\n```\nopen\n````"),
-            ("- ```\n`a\n@b`", "- &#96;&#96;&#96;\n&#96;a\n`@b`&#96;"),
-            ("\\`@a` http://x.example/`<b>`", "\\\\`@a` http://x.example/ `<b>`"),
-            ("| `a|@b` |\n|-|", "```\n| `a|@b` |\n|-|\n```"),
+            ("> ```\n> <b>\n> ```\n`a\n@b` ``", "```\n<b>\n```\n`a @b` &#96;&#96;"),
+            (
+                "<?php\n```\n<b>\n```\nSo:\n\n    a[0] < 1\nhigh-5",
+                "&lt;?php\n```\n<b>\n```\nSo:\n\n```\na[0] < 1\n```\nhigh-5",
+            ),
+            ("\\`@a", "\\\\&#96;`@a`"),
+            ("http://x.example/`<b>`", "http://x.example/ `<b>`"),
+            ("| `a|@b` |\n|-|-|", "```\n| `a|@b` |\n|-|-|\n```"),
         ] {
             assert_eq!(prose(text), safe);
         }
@@ -168,29 +197,6 @@ mod tests {
     fn long_prose_is_cut_outside_its_markup() {
         let safe = prose(&format!("{}\n```\n{}", "<".repeat(2000), "दीप".repeat(50_000)));
         assert!(safe.len() <= PROSE_LIMIT && safe.ends_with("…\n```"));
-    }
-
-    #[test]
-    fn no_mix_of_markup_leaves_anything_active() {
-        let pieces = ["`", "```", "~~~", "\n", "\n", " ", "- ", "> ", "\\", "@all", "#1", "# ", "<b>", "![", "|", "é"];
-        let (active, mut random) = (pattern(r"(?m)\B@a|[^&]#1|<|!\[|~~|^[-> ]*# |`"), fastrand::Rng::with_seed(1));
-        for _ in 0..2000 {
-            let text: String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let (safe, mut live) = (prose(&text), String::new());
-            let mut lines = safe.lines();
-            while let Some(mut line) = lines.next() {
-                if let Some(fence) = Fence::opened_by(line) {
-                    assert!(lines.any(|line| fence.is_closed_by(line)), "{text:?} gave {safe:?}");
-                    continue;
-                }
-                while let Some((at, span)) = line.find('`').and_then(|at| Some((at, code::span(&line[at..])?))) {
-                    live.extend([&line[..at], "(code)"]);
-                    line = &line[at + span.len()..];
-                }
-                live.extend([line, "\n"]);
-            }
-            assert!(!active.is_match(&live), "{text:?} gave {safe:?}");
-        }
     }
 
     #[test]

@@ -3,7 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Comment, GitHub, MARK, User, visible};
+use super::client::GitHub;
+use super::comments::{Comment, MARK, User};
+use super::visible;
 use crate::types::text::{clip, fenced};
 use crate::types::{PullRequest, Result};
 
@@ -69,7 +71,7 @@ impl Pull {
 
     /// The fork that has its branch, as `OWNER/NAME`.
     pub fn fork(&self) -> Option<&str> {
-        self.head.repo.as_ref().filter(|_| self.is_from_a_fork()).map(|repo| repo.full_name.as_str())
+        if self.is_from_a_fork() { Some(&self.head.repo.as_ref()?.full_name) } else { None }
     }
 }
 
@@ -145,7 +147,7 @@ impl GitHub {
     }
 
     fn make_draft(&self, pull: &Pull) -> Result<bool> {
-        let url = format!("{}/graphql", self.site.api.as_str().trim_end_matches('/').trim_end_matches("/v3"));
+        let url = format!("{}/graphql", self.forge.api.as_str().trim_end_matches('/').trim_end_matches("/v3"));
         let answer = self.api.post(&url, &json!({"query": TO_DRAFT, "variables": {"id": pull.node_id}}))?;
         let said = answer.parse::<Value>("make a draft").unwrap_or_default();
         Ok(said["data"]["convertPullRequestToDraft"]["pullRequest"]["isDraft"] == true)

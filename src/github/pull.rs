@@ -4,7 +4,8 @@ use serde_json::json;
 use url::form_urlencoded::byte_serialize;
 
 use super::api::{ATTEMPTS, Answer};
-use super::{GitHub, Pull};
+use super::client::GitHub;
+use super::open_pull::Pull;
 use crate::types::{Error, PullRequest, Result};
 
 /// Bounds the search on a server that ignores the `head` filter.
@@ -43,7 +44,9 @@ impl GitHub {
     }
 
     fn create_or_find(&self, new: &NewPull) -> Result<Pull> {
-        let (mut title, mut draft, mut attempt) = (new.title, new.draft, 1);
+        let mut title = new.title;
+        let mut draft = new.draft;
+        let mut attempt = 1;
         loop {
             let request = json!({"head": new.qualified_head(), "base": new.base, "title": title, "body": new.body, "draft": draft});
             let answer = self.api.post(&self.repo.route("/pulls"), &request)?;
@@ -100,7 +103,8 @@ impl GitHub {
             Some(401 | 403 | 404) if !answer.says("rate limit") => "use a token that may write pull requests, or ",
             _ => "",
         };
-        let (mut link, range) = (self.site.web.clone(), format!("{}...{}", new.base, new.qualified_head()));
+        let mut link = self.forge.web.clone();
+        let range = format!("{}...{}", new.base, new.qualified_head());
         if let Ok(mut path) = link.path_segments_mut() {
             path.pop_if_empty().extend([&self.repo.owner, &self.repo.name, "compare"]).extend(range.split('/'));
         }

@@ -19,11 +19,12 @@ impl RepoName {
         let host = url.host_str().filter(|host| !host.starts_with('-'))?.to_ascii_lowercase();
         let path = url.path().trim_end_matches('/');
         let mut parts = path.strip_suffix(".git").unwrap_or(path).rsplit('/');
-        let (name, owner) = (parts.next()?, parts.next()?);
+        let name = parts.next()?;
+        let owner = parts.next()?;
         let plain = |part: &str| {
             !part.trim_matches('.').is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
-        (plain(owner) && plain(name)).then(|| Self { host, owner: owner.into(), name: name.into() })
+        if plain(owner) && plain(name) { Some(Self { host, owner: owner.into(), name: name.into() }) } else { None }
     }
 
     /// The API's path for this repository, followed by `rest`.
@@ -51,7 +52,7 @@ fn parse(remote: &str) -> Option<Url> {
         let (host, path) = remote.split_once(':').filter(|(host, _)| !host.contains('/'))?;
         Url::parse(&format!("ssh://{host}/{path}")).ok()?
     };
-    ["https", "http", "ssh", "git", "git+ssh", "ssh+git"].contains(&url.scheme()).then_some(url)
+    if ["https", "http", "ssh", "git", "git+ssh", "ssh+git"].contains(&url.scheme()) { Some(url) } else { None }
 }
 
 #[cfg(test)]

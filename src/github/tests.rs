@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
 use super::*;
-use crate::types::ErrorKind;
+use crate::config::Env;
+use crate::types::{Cancel, ErrorKind, Result};
 
 const NEW: NewPull = NewPull {
     head_owner: None,

@@ -11,13 +11,13 @@ use crate::types::{Cancel, Error, Result};
 
 const PUBLIC_API: &str = "https://api.github.com";
 
-pub(super) struct Site {
+pub(super) struct Forge {
     pub api: Url,
     /// Where its pages and its repositories are.
     pub web: Url,
 }
 
-impl Site {
+impl Forge {
     pub fn of_remote(remote_url: &str, host: &str, env: &Env, cancel: &Cancel) -> Result<Self> {
         if env.get("GITHUB_API_URL").is_some()
             || is_public(host)
@@ -82,15 +82,18 @@ pub(crate) fn token(env: &Env, host: &str, cancel: &Cancel) -> Option<String> {
 /// `None` when the program is missing, fails or prints nothing.
 fn output_of(process: Process, cancel: &Cancel) -> Option<String> {
     let finished = process.timeout(Duration::from_secs(20)).run(cancel).ok()?;
-    Some(String::from_utf8_lossy(&finished.stdout).trim().to_owned())
-        .filter(|text| finished.succeeded() && !text.is_empty())
+    let text = String::from_utf8_lossy(&finished.stdout).trim().to_owned();
+    if finished.succeeded() && !text.is_empty() { Some(text) } else { None }
 }
 
 /// Whether the token may authenticate a push to this URL. Scheme and port count: another port is another server.
 pub(crate) fn token_may_go_to(remote_url: &str, env: &Env) -> bool {
     // This parser ends the host at a backslash and git's does not, so they would disagree about where it leads.
-    let remote = Url::parse(remote_url).ok().filter(|_| !remote_url.contains('\\'));
-    remote.is_some_and(|remote| Site::named(env).is_ok_and(|site| site.web.origin() == remote.origin()))
+    if remote_url.contains('\\') {
+        return false;
+    }
+    Url::parse(remote_url)
+        .is_ok_and(|remote| Forge::named(env).is_ok_and(|forge| forge.web.origin() == remote.origin()))
 }
 
 #[cfg(test)]
@@ -120,7 +123,7 @@ mod tests {
 
     #[test]
     fn the_pages_are_found_from_the_api() {
-        let web = |api| Site::at(api).map(|site| site.web.to_string());
+        let web = |api| Forge::at(api).map(|forge| forge.web.to_string());
         assert_eq!(web(PUBLIC_API).unwrap(), "https://github.com/");
         assert_eq!(web("https://git.example/api/v3/").unwrap(), "https://git.example/");
         assert_eq!(web("https://example.org/gitea/api/v1").unwrap(), "https://example.org/gitea");

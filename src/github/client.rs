@@ -1,0 +1,71 @@
+//! Connecting to a repository.
+
+use serde::Deserialize;
+
+use super::api::Api;
+use super::forge::{Forge, token};
+use super::remote::RepoName;
+use crate::config::Env;
+use crate::types::{Cancel, Error, Result};
+
+/// One repository on one server.
+pub(crate) struct GitHub {
+    pub repo: RepoName,
+    pub(super) forge: Forge,
+    pub(super) api: Api,
+}
+
+pub(crate) struct Repository {
+    pub default_branch: String,
+    pub can_push: bool,
+    pub can_fork: bool,
+}
+
+impl GitHub {
+    /// Makes no request.
+    pub fn connect(remote_url: &str, env: &Env, cancel: &Cancel) -> Result<Self> {
+        // The URL is not quoted, because it may hold a password.
+        let repo = RepoName::from_remote(remote_url).ok_or_else(|| {
+            Error::usage(
+                "the remote's URL does not name a GitHub repository",
+                "see `git remote -v`; it should look like https://github.com/OWNER/NAME or git@github.com:OWNER/NAME",
+            )
+        })?;
+        let forge = Forge::of_remote(remote_url, &repo.host, env, cancel)?;
+        let token = token(env, forge.authority(), cancel);
+        cancel.check()?;
+        let token = token.ok_or_else(|| {
+            Error::usage(
+                format!("there is no token for {}", forge.authority()),
+                "set GITHUB_TOKEN, or sign in with `gh auth login`",
+            )
+        })?;
+        let api = Api::new(&forge.api, &token, cancel)?;
+        Ok(Self { repo, forge, api })
+    }
+
+    pub fn repository(&self) -> Result<Repository> {
+        #[derive(Deserialize)]
+        struct Found {
+            default_branch: String,
+            permissions: Option<Permissions>,
+            allow_forking: Option<bool>,
+        }
+        #[derive(Deserialize)]
+        struct Permissions {
+            push: Option<bool>,
+            pull: Option<bool>,
+        }
+
+        let answer = self.api.get(&self.repo.route(""))?;
+        let name = format!("the repository {}", self.repo);
+        let found: Found = answer.required(&name, "check the remote's URL, and that the token may read it")?;
+        // An App's or a workflow's token is shown with no rights at all, not even to read, which says nothing.
+        let read_only = found.permissions.is_some_and(|may| may.push == Some(false) && may.pull != Some(false));
+        Ok(Repository {
+            default_branch: found.default_branch,
+            can_push: !read_only,
+            can_fork: found.allow_forking != Some(false),
+        })
+    }
+}
