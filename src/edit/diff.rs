@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{ChangeTag, group_diff_ops};
 
-use super::decode;
 use super::document::compare_lines;
-use super::encoding::Encoding;
+use super::encoding::{Encoding, decode};
 use crate::types::text::printable;
 
 const CONTEXT_LINES: usize = 3;
@@ -19,8 +18,10 @@ pub(crate) fn unified_diff(path: &str, before: Option<&[u8]>, after: Option<&[u8
     }
     let path = printable(path).replace('\n', "\\n");
     let name = |side, bytes: Option<&[u8]>| bytes.map_or("/dev/null".into(), |_| format!("{side}/{path}"));
-    let (old_name, new_name) = (name("a", before), name("b", after));
-    let (old_bytes, new_bytes) = (before.unwrap_or_default(), after.unwrap_or_default());
+    let old_name = name("a", before);
+    let new_name = name("b", after);
+    let old_bytes = before.unwrap_or_default();
+    let new_bytes = after.unwrap_or_default();
     let mut diff = format!("--- {old_name}\n+++ {new_name}\n");
     let (old, new) = match (readable(old_bytes), readable(new_bytes)) {
         (Some(old), Some(new)) => (old, new),
@@ -30,7 +31,7 @@ pub(crate) fn unified_diff(path: &str, before: Option<&[u8]>, after: Option<&[u8
         }
         _ => return format!("Binary files {old_name} and {new_name} differ\n"),
     };
-    let bom = |bytes| Encoding::detect(bytes).map(|(_, length)| length);
+    let bom = |bytes| Encoding::detect(bytes).map(|encoding| encoding.bom);
     if old == new && (before.is_none() || after.is_none()) {
         diff.push_str("(empty file)\n");
     } else if old == new
@@ -38,7 +39,8 @@ pub(crate) fn unified_diff(path: &str, before: Option<&[u8]>, after: Option<&[u8
     {
         diff.push_str("(encoding changed)\n");
     }
-    let (old, new): (Vec<_>, Vec<_>) = (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let old: Vec<_> = old.split_inclusive('\n').collect();
+    let new: Vec<_> = new.split_inclusive('\n').collect();
     for hunk in group_diff_ops(compare_lines(&old, &new), CONTEXT_LINES) {
         diff.push_str(&format!("{}\n", UnifiedHunkHeader::new(&hunk)));
         for change in hunk.iter().flat_map(|op| op.iter_changes(&old, &new)) {
@@ -63,6 +65,6 @@ fn readable(bytes: &[u8]) -> Option<Cow<'_, str>> {
         let text: usize =
             bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(is_text).map(char::len_utf8).sum();
         let others = bytes.iter().filter(|byte| **byte != 0).count() - text;
-        (text > others * 9).then(|| Encoding::Utf8.decode(bytes))
+        if text > others * 9 { Some(Encoding::UTF_8.decode(bytes)) } else { None }
     })
 }

@@ -6,7 +6,16 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::encoding::Encoding;
-use super::{Refusal, placeholder};
+use super::placeholder;
+use super::refusal::Refusal;
+
+/// The file after an edit.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Edited {
+    pub bytes: Vec<u8>,
+    /// What the model should know about how its edit was read.
+    pub note: Option<String>,
+}
 
 /// New text for a range of [`Document::text`].
 pub(super) struct Change {
@@ -28,13 +37,15 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn open(bytes: &'a [u8]) -> Result<Self, Refusal> {
-        let (encoding, bom) = Encoding::detect(bytes)
+        let encoding = Encoding::detect(bytes)
             .ok_or_else(|| Refusal("This is a binary file, so it cannot be edited or overwritten as text.".into()))?;
-        let decoded = encoding.decode(&bytes[bom..]);
+        let decoded = encoding.decode(bytes);
         let bare_returns = decoded.contains('\r') && !decoded.contains('\n');
-        let (mut text, mut anchors, mut line_ends) = (String::new(), vec![(0, bom)], Vec::new());
-        let mut offset = bom;
-        encoding.read(&bytes[bom..], &mut |c, width| {
+        let mut text = String::new();
+        let mut anchors = vec![(0, encoding.bom)];
+        let mut line_ends = Vec::new();
+        let mut offset = encoding.bom;
+        for (c, width) in decoded.chars().zip(encoding.widths(bytes).into_iter().map(usize::from)) {
             offset += width;
             let ending = match c {
                 '\n' if text.ends_with('\r') => {
@@ -51,7 +62,7 @@ impl<'a> Document<'a> {
             if width != c.len_utf8() || ending == Some("\r\n") {
                 anchors.push((text.len(), offset));
             }
-        });
+        }
         Ok(Self { text, bytes, encoding, anchors, line_ends, bare_returns })
     }
 
@@ -110,15 +121,22 @@ impl<'a> Document<'a> {
                 }
             }
         }
-        let (mut bytes, mut cuts, mut copied) = (Vec::with_capacity(self.bytes.len()), Vec::new(), 0);
+        let mut bytes = Vec::with_capacity(self.bytes.len());
+        let mut copied = 0;
         for (Change { range, text }, ending) in splices {
-            let (start, end) = (self.byte_offset(range.start), self.byte_offset(range.end));
+            if text.contains(char::REPLACEMENT_CHARACTER) && self.encoding.is_lossy_for(self.bytes) {
+                return Err(Refusal(
+                    "In this file U+FFFD stands for bytes that do not decode, and writing it would lose them. Leave it \
+                     where it is, or replace it with the character that was meant."
+                        .into(),
+                ));
+            }
+            let start = self.byte_offset(range.start);
+            let end = self.byte_offset(range.end);
             bytes.extend(&self.bytes[copied..start]);
             bytes.extend(self.encoding.encode(&text.replace('\n', ending))?);
-            cuts.extend([start, end]);
             copied = end;
         }
-        self.encoding.check_cuts(self.bytes, &cuts)?;
         bytes.extend(&self.bytes[copied..]);
         Ok(bytes)
     }

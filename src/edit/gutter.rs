@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Refusal;
+use super::refusal::Refusal;
 use crate::types::text::pattern;
 
 pub(super) const STRIPPED: &str = "removed the copied line numbers";

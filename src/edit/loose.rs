@@ -4,10 +4,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::Refusal;
 use super::document::{Change, Document, kept_lines};
 use super::nearest::excerpt;
-use super::replace::ambiguous;
+use super::refusal::{Refusal, ambiguous};
 use crate::types::text::pattern;
 
 pub(super) const MATCHED: &str = "matched ignoring whitespace; re-indented to fit";
@@ -16,14 +15,17 @@ const TAB_WIDTHS: [usize; 4] = [4, 2, 8, 3];
 /// The change to the one block that `old` matches but for whitespace, or `None` if there is no such block.
 pub(super) fn find(document: &Document, old: &str, new: &str) -> Result<Option<Change>, Refusal> {
     let file: Vec<_> = document.text.lines().collect();
-    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let (above, below) = (blank_run(old.iter()), blank_run(old.iter().rev()));
+    let old: Vec<_> = old.lines().collect();
+    let new: Vec<_> = new.lines().collect();
+    let above = blank_run(old.iter());
+    let below = blank_run(old.iter().rev());
     if above == old.len() {
         return Ok(None);
     }
     let core = &old[above..old.len() - below];
     let squeezed = |lines: &[&str]| -> Vec<String> { lines.iter().map(|line| squeeze(line)).collect() };
-    let (lines, wanted) = (squeezed(&file), squeezed(core));
+    let lines = squeezed(&file);
+    let wanted = squeezed(core);
     let starts: Vec<_> =
         (0..).zip(lines.windows(core.len())).filter(|(_, it)| *it == wanted).map(|(at, _)| at).collect();
     let start = match starts[..] {
@@ -33,8 +35,8 @@ pub(super) fn find(document: &Document, old: &str, new: &str) -> Result<Option<C
     };
     // Blank lines quoted around the block count only as far as the file has them.
     let end = start + core.len();
-    let (real_above, real_below) =
-        (above.min(blank_run(file[..start].iter().rev())), below.min(blank_run(file[end..].iter())));
+    let real_above = above.min(blank_run(file[..start].iter().rev()));
+    let real_below = below.min(blank_run(file[end..].iter()));
     let old = &old[above - real_above..old.len() - (below - real_below)];
     let new = &new[blank_run(new.iter()).min(above - real_above)..];
     let new = &new[..new.len() - blank_run(new.iter().rev()).min(below - real_below)];
@@ -87,7 +89,7 @@ fn reindent(file: &[&str], real: &[&str], old: &[&str], new: &[&str]) -> Option<
     let first_is_bare = whole.is_none() && pairs.len() > 1 && pairs[0].0.is_empty();
     let rest =
         if first_is_bare { Shift::between(&pairs[1..], step, tabs).filter(|shift| shift.columns == 0) } else { None };
-    let first_indent = rest.is_some().then(|| pairs[0].1);
+    let first_indent = if rest.is_some() { Some(pairs[0].1) } else { None };
     let shift = whole.or(rest);
     if shift.is_none() && !nests_alike(&pairs) {
         return None;
@@ -137,7 +139,7 @@ impl Shift {
                 .iter()
                 .map(|(quoted, real)| width(real, tab_width).cast_signed() - width(quoted, tab_width).cast_signed());
             let columns = shifts.next()?;
-            shifts.all(|shift| shift == columns).then_some(Self { columns, tab_width, tabs })
+            if shifts.all(|shift| shift == columns) { Some(Self { columns, tab_width, tabs }) } else { None }
         };
         step.and_then(uniform)
             .or_else(|| TAB_WIDTHS.into_iter().filter_map(uniform).min_by_key(|shift| shift.columns != 0))

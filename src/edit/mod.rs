@@ -9,44 +9,21 @@ mod nearest;
 mod placeholder;
 #[cfg(test)]
 mod properties;
+mod refusal;
 mod replace;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
-use std::fmt;
-
 pub(crate) use diff::unified_diff;
+pub(crate) use document::Edited;
 use document::{Change, Document};
 use encoding::Encoding;
+pub(crate) use encoding::decode;
 pub(crate) use gutter::numbered;
+pub(crate) use refusal::Refusal;
 pub(crate) use replace::replace;
 
 use crate::types::text::count;
-
-/// Why nothing was changed, worded for the model.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Refusal(pub String);
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-/// The file after an edit.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Edited {
-    pub bytes: Vec<u8>,
-    /// What the model should know about how its edit was read.
-    pub note: Option<String>,
-}
-
-/// The text of a file without its BOM and with its line ends as they are, or `None` if it is binary.
-pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let (encoding, bom) = Encoding::detect(bytes)?;
-    Some(encoding.decode(&bytes[bom..]))
-}
 
 /// Replaces lines `start..=end`, counted from 1. Empty `content` deletes them; `end == start - 1` inserts.
 pub(crate) fn replace_lines(file: &[u8], start: usize, end: usize, content: &str) -> Result<Edited, Refusal> {
@@ -71,13 +48,14 @@ pub(crate) fn replace_lines(file: &[u8], start: usize, end: usize, content: &str
 /// Gives a file new content, keeping its BOM, its encoding, its line ends and the newlines at its end.
 pub(crate) fn rewrite(file: Option<&[u8]>, content: &str) -> Result<Edited, Refusal> {
     let Some(file) = file.filter(|file| !file.is_empty()) else {
-        let encoding = Encoding::declared(content.as_bytes()).unwrap_or(Encoding::Utf8);
+        let encoding = Encoding::declared(content.as_bytes()).unwrap_or(Encoding::UTF_8);
         return Ok(Edited { bytes: encoding.encode(content)?, note: None });
     };
     let document = Document::open(file)?;
     let content = document.normalize(content.strip_prefix('\u{feff}').unwrap_or(content));
     let (mut text, mut note) = gutter::strip_if_copied(&document.text, content);
-    let (old_body, new_body) = (document.text.trim_end_matches('\n'), text.trim_end_matches('\n'));
+    let old_body = document.text.trim_end_matches('\n');
+    let new_body = text.trim_end_matches('\n');
     if !old_body.is_empty() && !new_body.is_empty() {
         let ending = &document.text[old_body.len()..];
         if text.len() - new_body.len() != ending.len() {

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::{Refusal, numbered};
+use super::gutter::numbered;
+use super::refusal::Refusal;
 use crate::types::text::shorten;
 
 const SHOWN_LINES: usize = 40;
@@ -49,7 +50,8 @@ fn best_start(file: &[&str], quoted: &[&str]) -> Option<usize> {
     }
     let mut votes = vec![0.0_f64; file.len() + wanted.len()];
     for (at, line) in file.iter().enumerate() {
-        let (real, mut shared) = (trigrams(line), vec![0_usize; wanted.len()]);
+        let real = trigrams(line);
+        let mut shared = vec![0_usize; wanted.len()];
         real.iter().filter_map(|trigram| holders.get(trigram)).flatten().for_each(|index| shared[*index] += 1);
         for (index, shared) in shared.into_iter().enumerate().filter(|(_, shared)| *shared > 0) {
             // A quote may be only part of its line, so what the real line has besides weighs less.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Refusal;
+use super::refusal::Refusal;
 use crate::types::text::{count, pattern, shorten};
 
 /// A deletion is large if the text gets this many lines shorter,
@@ -17,11 +17,13 @@ pub(super) fn check(old: &str, new: &str) -> Result<(), Refusal> {
     fn content(text: &str) -> Vec<&str> {
         text.lines().map(str::trim).filter(|line| !line.is_empty()).collect()
     }
-    let (old, new) = (content(old), content(new));
+    let old = content(old);
+    let new = content(new);
     if old.len() < SHRINKAGE {
         return Ok(());
     }
-    let (had, has): (HashSet<_>, HashSet<_>) = (old.iter().collect(), new.iter().collect());
+    let had: HashSet<_> = old.iter().collect();
+    let has: HashSet<_> = new.iter().collect();
     let shrinkage = (old.len() + 1).saturating_sub(new.len());
     let gone = old.iter().filter(|line| !has.contains(line)).count();
     if shrinkage <= SHRINKAGE && gone < LINES_GONE {

@@ -1,21 +1,25 @@
 //! Finding the text that an edit quotes: exactly, then without a copied gutter, then ignoring whitespace.
 
-use super::document::{Change, Document};
-use super::{Edited, Refusal, gutter, loose, nearest};
-use crate::types::text::{count, list};
+use super::document::{Change, Document, Edited};
+use super::refusal::{Refusal, ambiguous};
+use super::{gutter, loose, nearest};
+use crate::types::text::count;
 
-const LISTED_LINES: usize = 20;
 const SHIFTED: &str = "old_string had less indentation than its line, so check that of the new lines";
 
 /// Replaces the one occurrence of `old`, or with `all` every exact one.
 pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Edited, Refusal> {
     let document = Document::open(file)?;
-    let (old, new) = (document.normalize(old), document.normalize(new));
+    let old = document.normalize(old);
+    let new = document.normalize(new);
     check_pair(&old, &new)?;
     let edited = |changes: Vec<Change>, how: &[&str]| {
-        let occurrences = (changes.len() > 1).then(|| count(changes.len(), "occurrence"));
-        let notes: Vec<_> = how.iter().copied().chain(occurrences.as_deref()).collect();
-        Ok(Edited { bytes: document.apply(&changes)?, note: (!notes.is_empty()).then(|| notes.join("; ")) })
+        let mut notes: Vec<String> = how.iter().map(ToString::to_string).collect();
+        if changes.len() > 1 {
+            notes.push(count(changes.len(), "occurrence"));
+        }
+        let note = if notes.is_empty() { None } else { Some(notes.join("; ")) };
+        Ok(Edited { bytes: document.apply(&changes)?, note })
     };
     if let Some(changes) = exact(&document, &old, &new, all, |_| true)? {
         let is_unclear = matches!(&changes[..], [only] if is_shifted(&document, only.range.start, &old, &new));
@@ -79,14 +83,5 @@ fn exact(
         return Err(Refusal(format!("{} Or set replace_all.", ambiguous("occurs", lines))));
     }
     let changes: Vec<_> = starts.iter().map(|&at| Change { range: at..at + old.len(), text: new.into() }).collect();
-    Ok((!changes.is_empty()).then_some(changes))
-}
-
-/// Says that the quoted text was found on several `lines`, counted from 0.
-pub(super) fn ambiguous(verb: &str, lines: impl Iterator<Item = usize>) -> Refusal {
-    let mut numbers: Vec<_> = lines.map(|line| (line + 1).to_string()).collect();
-    let times = numbers.len();
-    numbers.dedup();
-    let (noun, numbers) = (if numbers.len() == 1 { "line" } else { "lines" }, list(&numbers, LISTED_LINES));
-    Refusal(format!("old_string {verb} {times} times, at {noun} {numbers}. Quote more of the lines around it."))
+    Ok(if changes.is_empty() { None } else { Some(changes) })
 }

@@ -52,6 +52,12 @@ fn the_encoding_is_kept() {
         (b"\xff\xfea\0\r\0\n\0", "a", "é\nb", b"\xff\xfe\xe9\0\r\0\n\0b\0\r\0\n\0"),
         (b"\xfe\xff\xd8\0\0a", "a", "b", b"\xfe\xff\xd8\0\0b"),
         (b"\xc3\xa9 \xff a\n", "a", "b", b"\xc3\xa9 \xff b\n"),
+        (b"\xc3\xa9\xc3\xa9 \xe2\x82 a\n", "\u{fffd} a", "\u{fffd} b", b"\xc3\xa9\xc3\xa9 \xe2\x82 b\n"),
+        (b"\xff\xfea\0b", "a\u{fffd}", "c", b"\xff\xfec\0"),
+        (b"# na\xefve\n", "naïve", "très", b"# tr\xe8s\n"),
+        (b"# 5 \xb5s\n", "5 µs", "6 µs", b"# 6 \xb5s\n"),
+        (b"# \xcf\xf0\xe8\xe2\xe5\xf2 a\n", "Привет a", "Привет b", b"# \xcf\xf0\xe8\xe2\xe5\xf2 b\n"),
+        (b"\x82\xa0\x82\xa2\x95\x5c\\\n", "\\", "/", b"\x82\xa0\x82\xa2\x95\x5c/\n"),
         (b"# coding: shift_jis\n\x95\x5c\n", "表", "あ", b"# coding: shift_jis\n\x82\xa0\n"),
     ]);
 }
@@ -61,7 +67,9 @@ fn what_an_encoding_cannot_hold_is_refused() {
     refuses(&[
         (b"caf\xe9\n", "caf", "→", "Latin-1"),
         (b"\x82\xa0\x82\xa2 a\n", "a", "é", "legacy encoding"),
-        (b"\x82\xa0\x82\xa2\x95\x5c\n", "\\", "/", "cut a character"),
+        (b"\x82\xa0\x82\xa2\x95\x5c\n", "\\", "/", "not in the file"),
+        (b"\xcf\xf0\xe8\xe2\xe5\xf2 a\n", "a", "é", "legacy encoding"),
+        (b"\xc3\xa9 \xff a\n", "a", "\u{fffd}", "do not decode"),
         (b"\x89PNG\0\0a", "a", "b", "binary"),
     ]);
 }

@@ -18,7 +18,7 @@ pub(crate) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     }
     let head = &text[..text.floor_char_boundary(limit / 3)];
     let tail = &text[text.ceil_char_boundary(text.len() - (limit - limit / 3))..];
-    // Whole lines read better, unless keeping to them would cost much of the room.
+    // Whole lines read better, unless keeping to them would cost much of the limit.
     let head = head.rfind('\n').filter(|end| head.len() - end < 200).map_or(head, |end| &head[..end]);
     let tail =
         tail.split_once('\n').filter(|(part, rest)| part.len() < 200 && !rest.is_empty()).map_or(tail, |cut| cut.1);
@@ -83,20 +83,11 @@ pub(crate) fn longest_backtick_run(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
-/// A text file as people save it: UTF-8 or UTF-16, with or without a BOM, with any line ends.
+/// A text file as people save it: UTF-8, Windows-1252 or, with a BOM, UTF-16, and with any line ends.
 pub(crate) fn from_saved(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match std::str::from_utf8(rest) {
-            Ok(text) => text.to_owned(),
-            Err(_) => rest.iter().copied().map(char::from).collect(),
-        },
-    };
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    // A BOM overrides this choice.
+    let encoding = if std::str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
+    encoding.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The one of `known` that `wrong` most likely misspells.
