@@ -29,13 +29,22 @@ pub(super) struct IndexArgs {
     watch: bool,
 }
 
-/// The index of the repository around `dir`, its root, and what a signal cancels.
-pub(super) fn open(dir: &Path) -> Result<(Index, PathBuf, Cancel)> {
+/// The repository around the folder that a command runs in.
+pub(super) struct Opened {
+    pub index: Index,
+    pub root: PathBuf,
+    /// What a signal cancels.
+    pub cancel: Cancel,
+}
+
+pub(super) fn open(dir: &Path) -> Result<Opened> {
     let session = Session::new(dir.into(), Env::of_process([]));
     signals::forward_to(&session.cancel)?;
-    let (repo, home) = (Repo::discover(dir, &session.cancel)?, Home::locate(&session.env)?);
+    let repo = Repo::discover(dir, &session.cancel)?;
+    let home = Home::locate(&session.env)?;
     let root = repo.root.clone();
-    Ok((Index::new(&Arc::new(Store::open(repo, &home.objects())?), &home.index()), root, session.cancel))
+    let index = Index::new(&Arc::new(Store::open(repo, &home.objects())?), &home.index());
+    Ok(Opened { index, root, cancel: session.cancel })
 }
 
 /// Shows a bar at a terminal while `work` has many files to read.
@@ -53,7 +62,7 @@ pub(super) fn with_bar<T>(work: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
 }
 
 pub(super) fn run(arguments: &IndexArgs, dir: &Path, output: Output) -> Result<()> {
-    let (index, root, cancel) = open(dir)?;
+    let Opened { index, root, cancel } = open(dir)?;
     let began = Instant::now();
     let mut files = index.working_files()?;
     let mut read = with_bar(|progress| index.update(&files, &cancel, progress))?;

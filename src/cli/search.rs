@@ -27,8 +27,9 @@ pub(super) fn run(arguments: &SearchArgs, dir: &Path, output: Output) -> Result<
     if query.is_empty() {
         return Err(Error::usage("the query is empty", "say what to look for: agent search \"sales tax rounding\""));
     }
-    let (index, root, cancel) = index::open(dir)?;
-    let (files, limit) = (index.working_files()?, arguments.limit.get());
+    let index::Opened { index, root, cancel } = index::open(dir)?;
+    let files = index.working_files()?;
+    let limit = arguments.limit.get();
     let mut hits =
         index::with_bar(|progress| index.search(&files, &query, limit.max(RERANKED), &cancel, progress))?.hits;
     embeddings::with_model(&root, &cancel, |embedder| {

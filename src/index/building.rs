@@ -1,15 +1,18 @@
 //! Reading the files that the index lacks, on every core.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use super::database::{self, Fault};
+use super::database;
 use super::document::Document;
+use super::fault::Fault;
+use super::files::File;
 use super::segment::Segment;
 use super::view::{Extent, View};
-use super::{File, Index};
+use crate::git::Store;
 use crate::types::{Cancel, Result};
 
 const SEGMENT_BYTES: usize = 6 << 20;
@@ -25,9 +28,15 @@ const MOST_READERS: usize = 8;
 /// Is told how many files have been read, and of how many.
 pub(crate) type Progress<'a> = &'a dyn Fn(usize, usize);
 
-pub(super) fn update(index: &Index, files: &[File], cancel: &Cancel, progress: Progress<'_>) -> Result<usize, Fault> {
-    let _lock = database::lock(&index.folder, cancel)?;
-    let view = View::open(&index.folder, files)?;
+pub(super) fn update(
+    store: &Store,
+    folder: &Path,
+    files: &[File],
+    cancel: &Cancel,
+    progress: Progress<'_>,
+) -> Result<usize, Fault> {
+    let _lock = database::lock(folder, cancel)?;
+    let view = View::open(folder, files)?;
     let mut wanted: Vec<&File> = view.pending().collect();
     let new = wanted.len();
     if new == 0 {
@@ -41,10 +50,11 @@ pub(super) fn update(index: &Index, files: &[File], cancel: &Cancel, progress: P
     wanted.retain(|file| seen.insert(file.key()));
     wanted.sort_by_cached_key(|file| file.purpose());
 
-    let mut connection = database::open(&index.folder)?;
-    let (mut segment, mut began) = (Segment::default(), Some(Instant::now()));
+    let mut connection = database::open(folder)?;
+    let mut segment = Segment::default();
+    let mut began = Some(Instant::now());
     let mut done = 0;
-    read_each(index, &wanted, cancel, |document| {
+    read_each(store, &wanted, cancel, |document| {
         segment.add(document);
         done += 1;
         progress(done, wanted.len());
@@ -76,7 +86,7 @@ fn worth_replacing(segments: &[Extent]) -> Vec<i64> {
 
 /// Stops early, without an error, when cancelled.
 fn read_each(
-    index: &Index,
+    store: &Store,
     files: &[&File],
     cancel: &Cancel,
     mut keep: impl FnMut(Document) -> Result<(), Fault>,
@@ -89,7 +99,7 @@ fn read_each(
             scope.spawn(move || {
                 while let Some(file) = files.get(next.fetch_add(1, Ordering::Relaxed)) {
                     let read = |text: String| Document::read(file.key(), &file.path, &text);
-                    if cancel.is_cancelled() || sender.send(index.text(file).map(|text| text.map(read))).is_err() {
+                    if cancel.is_cancelled() || sender.send(file.text(store).map(|text| text.map(read))).is_err() {
                         break;
                     }
                 }

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, params};
+use rusqlite::{Connection, params};
 
+use super::fault::Fault;
 use super::segment::Segment;
 use super::terms::TERM_BITS;
-use crate::types::{Cancel, Error};
+use crate::types::Cancel;
 
 /// The version is in the name, so that two releases can share a cache. It changes whenever terms or chunks do.
 const FILE: &str = "v2.sqlite";
@@ -21,48 +22,6 @@ const SCHEMA: &str = "
     CREATE TABLE segments (id INTEGER PRIMARY KEY, bytes INTEGER NOT NULL, directory BLOB NOT NULL);
     CREATE TABLE postings (id INTEGER PRIMARY KEY, list BLOB NOT NULL);
     CREATE TABLE details (id INTEGER PRIMARY KEY, json BLOB NOT NULL);";
-
-pub(super) enum Fault {
-    Damaged,
-    Storage(String),
-    Other(Error),
-}
-
-impl Fault {
-    pub fn into_error(self, folder: &Path) -> Error {
-        let cause = match self {
-            Self::Other(error) => return error,
-            Self::Damaged => "it is damaged".into(),
-            Self::Storage(cause) => cause,
-        };
-        Error::outside(format!("cannot use the index in {}: {cause}", folder.display()))
-            .with_hint("make room there, or set AGENT_HOME to a folder of yours")
-    }
-}
-
-impl From<Error> for Fault {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
-    }
-}
-
-impl From<std::io::Error> for Fault {
-    fn from(error: std::io::Error) -> Self {
-        Self::Storage(error.to_string())
-    }
-}
-
-impl From<rusqlite::Error> for Fault {
-    fn from(error: rusqlite::Error) -> Self {
-        use ErrorCode::{CannotOpen, DatabaseBusy, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure};
-        match error.sqlite_error_code() {
-            Some(
-                CannotOpen | DatabaseBusy | DiskFull | OutOfMemory | PermissionDenied | ReadOnly | SystemIoFailure,
-            ) => Self::Storage(error.to_string()),
-            _ => Self::Damaged,
-        }
-    }
-}
 
 pub(super) fn row_id(segment: i64, within: u64) -> i64 {
     (segment << TERM_BITS) | within as i64

@@ -30,7 +30,8 @@ pub(super) struct Details {
 
 impl Document {
     pub fn read(key: u64, path: &str, text: &str) -> Self {
-        let (outline, lines) = (Outline::of(path, text), text.lines().collect::<Vec<_>>());
+        let outline = Outline::of(path, text);
+        let lines = text.lines().collect::<Vec<_>>();
         let chunks = outline.chunks(&lines);
         let words_of = |chunk: &Chunk| {
             let mut found = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::database::Fault;
+use super::fault::Fault;
 use super::query::Query;
 use super::terms::{self, Term};
 use super::view::View;
@@ -31,7 +31,8 @@ impl Evidence {
         let file_count = documents.iter().filter(|document| document.length > 0).count() as f32;
         let chunk_count = documents.iter().map(|document| document.chunks.len()).sum::<usize>() as f32;
         let words = documents.iter().map(|document| document.length).sum::<usize>().max(1) as f32;
-        let (zeros, chunks) = (vec![0.0; documents.len()], vec![0.0; view.lengths.len()]);
+        let zeros = vec![0.0; documents.len()];
+        let chunks = vec![0.0; view.lengths.len()];
         let mut found = Self {
             files: zeros.clone(),
             chunks,
@@ -43,11 +44,12 @@ impl Evidence {
         for (term, weight) in &query.terms {
             let postings = view.postings(*term)?;
             let by_file = || postings.chunk_by(|a, b| a.document == b.document);
-            let (among_files, among_chunks) =
-                (rarity(by_file().count(), file_count), rarity(postings.len(), chunk_count));
+            let among_files = rarity(by_file().count(), file_count);
+            let among_chunks = rarity(postings.len(), chunk_count);
             let share = among_chunks / rarity(1, chunk_count);
             for group in by_file() {
-                let (document, mut count) = (group[0].document, 0.0);
+                let document = group[0].document;
+                let mut count = 0.0;
                 for posting in group {
                     let length = view.lengths[posting.chunk] as f32 * chunk_count / words;
                     found.chunks[posting.chunk] += weight * among_chunks * saturated(posting.count, length);
@@ -99,7 +101,8 @@ pub(super) struct Places {
 impl Places {
     pub fn of(view: &View<'_>, query: &Query) -> Self {
         let paths: Vec<&str> = view.indexed().map(|(file, _)| file.path.as_str()).collect();
-        let (words, frames) = (path_words(&paths, query), named(&paths, &query.frames, true));
+        let words = path_words(&paths, query);
+        let frames = named(&paths, &query.frames, true);
         Self { words, paths: named(&paths, &query.paths, false), frames }
     }
 }
@@ -145,7 +148,8 @@ fn named(paths: &[&str], mentions: &HashMap<String, f32>, are_frames: bool) -> V
     if mentions.is_empty() {
         return scores;
     }
-    let (mut sharers, mut longest) = (HashMap::<&str, f32>::new(), Vec::new());
+    let mut sharers = HashMap::<&str, f32>::new();
+    let mut longest = Vec::new();
     for (file, path) in paths.iter().enumerate() {
         let dotless = path.trim_start_matches('.').replace('.', "/");
         let spellings = if are_frames { vec![without_extension(path)] } else { vec![&dotless, module(path)] };
@@ -153,7 +157,9 @@ fn named(paths: &[&str], mentions: &HashMap<String, f32>, are_frames: bool) -> V
             let ends = [spelling].into_iter().chain(spelling.match_indices('/').map(|(at, _)| &spelling[at + 1..]));
             for (nth, (mention, weight)) in ends.filter_map(|end| mentions.get_key_value(end)).enumerate() {
                 *sharers.entry(mention).or_default() += 1.0;
-                longest.extend((nth == 0).then_some((file, mention.as_str(), weight)));
+                if nth == 0 {
+                    longest.push((file, mention.as_str(), weight));
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Which files are indexed, and what each is for.
 
-use super::{Index, terms};
-use crate::git::{Entry, Mode};
+use super::terms;
+use crate::git::{Entry, Mode, Repo, Store};
 use crate::types::Result;
 use crate::types::secrets::is_secret_file;
 use crate::types::text::from_saved;
@@ -64,29 +64,25 @@ impl File {
             Purpose::Source
         }
     }
-}
 
-impl Index {
-    /// The user's files as they are now, uncommitted and untracked ones too.
-    pub fn working_files(&self) -> Result<Vec<File>> {
-        let repo = &self.store.repo;
+    pub(super) fn in_working_tree(repo: &Repo) -> Result<Vec<Self>> {
         let files = repo.working_files()?.into_iter().filter(|file| is_wanted(&file.path)).filter_map(|file| {
             let is_on_disk = file.blob.is_none();
             let blob = file.blob.or_else(|| Some(repo.read_working_file(&file.path, MOST_BYTES)?.0))?;
-            Some(File { path: file.path, blob, is_on_disk })
+            Some(Self { path: file.path, blob, is_on_disk })
         });
         Ok(files.collect())
     }
 
     /// Empty for a binary, generated or huge file. `None` if it has changed on disk since it was listed.
-    pub fn text(&self, file: &File) -> Result<Option<String>> {
-        let bytes = if file.is_on_disk {
-            let now = self.store.repo.read_working_file(&file.path, MOST_BYTES);
-            now.filter(|(blob, _)| *blob == file.blob).map(|(_, bytes)| bytes)
-        } else if self.store.blob_size(&file.blob).is_some_and(|size| size > MOST_BYTES) {
+    pub(super) fn text(&self, store: &Store) -> Result<Option<String>> {
+        let bytes = if self.is_on_disk {
+            let now = store.repo.read_working_file(&self.path, MOST_BYTES);
+            now.filter(|(blob, _)| *blob == self.blob).map(|(_, bytes)| bytes)
+        } else if store.blob_size(&self.blob).is_some_and(|size| size > MOST_BYTES) {
             Some(Vec::new())
         } else {
-            Some(self.store.blob(&file.blob)?)
+            Some(store.blob(&self.blob)?)
         };
         Ok(bytes.map(|bytes| Some(from_saved(&bytes)).filter(|text| is_written_by_hand(text)).unwrap_or_default()))
     }

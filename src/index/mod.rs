@@ -5,6 +5,7 @@ mod building;
 mod database;
 mod document;
 mod evidence;
+mod fault;
 mod files;
 mod query;
 mod ranking;
@@ -26,6 +27,9 @@ pub(crate) use symbols::Occurrence;
 
 use crate::git::Store;
 use crate::types::{Cancel, Result};
+use fault::Fault;
+use ranking::Found;
+use symbols::{Occurrences, Symbol};
 use view::View;
 
 #[derive(Clone)]
@@ -34,23 +38,22 @@ pub(crate) struct Index {
     folder: PathBuf,
 }
 
-pub(crate) struct Found {
-    /// Best first.
-    pub hits: Vec<Hit>,
-    /// Whether the best hit has more in common with the query than a common word or two.
-    pub is_convincing: bool,
-    /// The size of the indexed files, in words.
-    pub words: usize,
-    /// How many files have yet to be indexed.
-    pub pending: usize,
-}
-
 impl Index {
     /// `cache` holds the indexes of all repositories. Linked worktrees share one.
     pub fn new(store: &Arc<Store>, cache: &Path) -> Self {
         let common = &store.repo.common_dir;
-        let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(common);
+        let main = if common.ends_with(".git") { common.parent().unwrap_or(common) } else { common };
         Self { store: Arc::clone(store), folder: cache.join(crate::git::Repo::key_of(main)) }
+    }
+
+    /// The user's files as they are now, uncommitted and untracked ones too.
+    pub fn working_files(&self) -> Result<Vec<File>> {
+        File::in_working_tree(&self.store.repo)
+    }
+
+    /// See [`File::text`].
+    pub fn text(&self, file: &File) -> Result<Option<String>> {
+        file.text(&self.store)
     }
 
     /// Indexes what is new among `files`, and searches them.
@@ -80,15 +83,35 @@ impl Index {
             return Ok(found);
         }
         let (done, wait) = mpsc::channel();
-        let (index, files, cancel) = (self.clone(), files.to_vec(), cancel.clone());
+        let index = self.clone();
+        let files = files.to_vec();
+        let cancel = cancel.clone();
         std::thread::spawn(move || done.send(index.update(&files, &cancel, &|_, _| ())).is_ok());
         wait.recv_timeout(timeout).map_or(Ok(0), |read| read)?;
         search()
     }
 
+    /// Reorders the best of `hits` by the `similarities` of the query to each chunk. It is given no known secret, since
+    /// it may send the texts elsewhere. A failure leaves `hits` as they were.
+    pub fn rerank(
+        &self,
+        query: &str,
+        hits: &mut [Hit],
+        similarities: impl FnOnce(&str, &[String]) -> Result<Vec<f32>>,
+    ) -> Result<()> {
+        reranking::rerank(&self.store, query, hits, similarities)
+    }
+
+    /// `symbol` is a name, or one with its class, as in `Cart.total` and `Cart::total`. Source comes before tests.
+    pub fn occurrences(&self, files: &[File], symbol: &str, cancel: &Cancel) -> Result<Occurrences> {
+        let symbol = Symbol::parse(symbol);
+        let holders = self.when_complete(files, cancel, &|_, _| (), |view| symbol.holders(view))?;
+        symbol.occurrences(&self.store, &holders, cancel)
+    }
+
     /// Indexes what is new among `files`, and returns how many that were.
     pub fn update(&self, files: &[File], cancel: &Cancel, progress: Progress<'_>) -> Result<usize> {
-        self.mending(|| building::update(self, files, cancel, progress))
+        self.mending(|| building::update(&self.store, &self.folder, files, cancel, progress))
     }
 
     fn when_complete<T>(
@@ -96,13 +119,13 @@ impl Index {
         files: &[File],
         cancel: &Cancel,
         progress: Progress<'_>,
-        ask: impl Fn(&View<'_>) -> Result<T, database::Fault>,
+        ask: impl Fn(&View<'_>) -> Result<T, Fault>,
     ) -> Result<T> {
         self.mending(|| {
             let mut view = View::open(&self.folder, files)?;
             if view.pending().next().is_some() {
                 drop(view);
-                building::update(self, files, cancel, progress)?;
+                building::update(&self.store, &self.folder, files, cancel, progress)?;
                 view = View::open(&self.folder, files)?;
             }
             ask(&view)
@@ -110,9 +133,9 @@ impl Index {
     }
 
     /// It is only a cache, so a damaged one is thrown away and `work` is done again.
-    fn mending<T>(&self, work: impl Fn() -> Result<T, database::Fault>) -> Result<T> {
+    fn mending<T>(&self, work: impl Fn() -> Result<T, Fault>) -> Result<T> {
         let result = work().or_else(|fault| match fault {
-            database::Fault::Damaged => database::discard(&self.folder).and_then(|()| work()),
+            Fault::Damaged => database::discard(&self.folder).and_then(|()| work()),
             fault => Err(fault),
         });
         result.map_err(|fault| fault.into_error(&self.folder))

@@ -104,7 +104,8 @@ fn heaviest<T>(all: impl Iterator<Item = (T, f32)>, most: usize) -> Vec<(T, f32)
 
 /// The paths and dotted modules, and apart from them those that come with a line number.
 fn places(text: &str) -> (HashMap<String, f32>, HashMap<String, f32>) {
-    let (mut paths, mut frames) = (HashMap::new(), Vec::new());
+    let mut paths = HashMap::new();
+    let mut frames = Vec::new();
     let text = text.replace("::", ".");
     for token in text.split(|c: char| !c.is_alphanumeric() && !"_-./\\".contains(c)) {
         let after = &text[token.as_ptr().addr() - text.as_ptr().addr() + token.len()..];

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::database::Fault;
 use super::document::Details;
 use super::evidence::{Evidence, Places};
-use super::files::Purpose;
+use super::fault::Fault;
+use super::files::{File, Purpose};
 use super::query::Query;
 use super::view::View;
-use super::{File, Found};
 
 /// How many files the reference graph is drawn between.
 const CANDIDATES: usize = 40;
@@ -34,6 +33,17 @@ pub(crate) struct Hit {
     pub end_line: usize,
     pub symbol: Option<String>,
     pub score: f32,
+}
+
+pub(crate) struct Found {
+    /// Best first.
+    pub hits: Vec<Hit>,
+    /// Whether the best hit has more in common with the query than a common word or two.
+    pub is_convincing: bool,
+    /// The size of the indexed files, in words.
+    pub words: usize,
+    /// How many files have yet to be indexed.
+    pub pending: usize,
 }
 
 struct Candidate<'f> {
@@ -83,7 +93,8 @@ fn candidates<'f>(view: &View<'f>, query: &Query, evidence: &Evidence) -> Vec<Ca
     let places = Places::of(view, query);
     let mut all = Vec::new();
     for (number, (file, document)) in view.indexed().enumerate() {
-        let (stored, purpose) = (&view.documents[document], file.purpose());
+        let stored = &view.documents[document];
+        let purpose = file.purpose();
         let best_chunk = evidence.chunks[stored.chunks.clone()].iter().copied().fold(0.0, f32::max);
         let signals = [evidence.files[document], best_chunk, places.words[number], evidence.names[document]];
         let weight = match (purpose, query.asks_for(purpose)) {
@@ -91,7 +102,8 @@ fn candidates<'f>(view: &View<'f>, query: &Query, evidence: &Evidence) -> Vec<Ca
             (_, true) => ASIDE_BUT_ASKED_FOR,
             (_, false) => ASIDE,
         };
-        let (path, frame) = (places.paths[number], places.frames[number]);
+        let path = places.paths[number];
+        let frame = places.frames[number];
         if !stored.chunks.is_empty() && signals.iter().chain([&path, &frame]).any(|signal| *signal > 0.0) {
             let candidate = Candidate {
                 file,

@@ -6,8 +6,8 @@
 
 use std::collections::HashMap;
 
-use super::database::Fault;
 use super::document::{Details, Document};
+use super::fault::Fault;
 use super::terms::Term;
 
 #[derive(Default)]
@@ -50,7 +50,8 @@ fn put(bytes: &mut Vec<u8>, mut number: u64) {
 
 /// Takes the next number off the front of `bytes`.
 pub(super) fn take(bytes: &mut &[u8]) -> Result<u64, Fault> {
-    let (mut number, mut shift) = (0, 0);
+    let mut number = 0;
+    let mut shift = 0;
     while let [byte, rest @ ..] = *bytes
         && shift < u64::BITS
     {

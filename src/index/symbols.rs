@@ -2,7 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{File, Index, terms};
+use super::fault::Fault;
+use super::files::File;
+use super::terms;
+use super::view::View;
+use crate::git::Store;
 use crate::syntax::Outline;
 use crate::types::secrets::redact;
 use crate::types::{Cancel, Result};
@@ -27,27 +31,39 @@ pub(crate) struct Occurrence {
     pub scope: String,
 }
 
-impl Index {
-    /// `symbol` is a name, or one with its class, as in `Cart.total` and `Cart::total`. Source comes before tests.
-    pub fn occurrences(&self, files: &[File], symbol: &str, cancel: &Cancel) -> Result<Occurrences> {
+pub(super) struct Symbol<'a> {
+    name: &'a str,
+    /// Its class, if one was named.
+    owner: Option<&'a str>,
+}
+
+impl<'a> Symbol<'a> {
+    pub fn parse(symbol: &'a str) -> Self {
         let mut parts = symbol.rsplit(['.', ':', '#']).filter(|part| !part.is_empty());
-        let (name, owner) = (parts.next().unwrap_or_default(), parts.next());
-        let holders = self.when_complete(files, cancel, &|_, _| (), |view| {
-            let having =
-                |term| view.postings(term).map(|all| all.iter().map(|one| one.document).collect::<HashSet<_>>());
-            let (defining, using) = (having(terms::definition(name))?, having(terms::usage(name))?);
-            let owning = having(terms::definition(owner.unwrap_or(name)))?;
-            let mut holders: Vec<_> =
-                view.indexed().filter(|(_, place)| defining.contains(place) || using.contains(place)).collect();
-            holders.sort_by_key(|(file, place)| (!defining.contains(place), !owning.contains(place), file.purpose()));
-            Ok(holders.into_iter().map(|(file, _)| file.clone()).collect::<Vec<_>>())
-        })?;
+        Self { name: parts.next().unwrap_or_default(), owner: parts.next() }
+    }
+
+    /// The files that have the name, the likeliest to define it first.
+    pub fn holders(&self, view: &View<'_>) -> Result<Vec<File>, Fault> {
+        let having = |term| view.postings(term).map(|all| all.iter().map(|one| one.document).collect::<HashSet<_>>());
+        let defining = having(terms::definition(self.name))?;
+        let using = having(terms::usage(self.name))?;
+        let owning = having(terms::definition(self.owner.unwrap_or(self.name)))?;
+        let mut holders: Vec<_> =
+            view.indexed().filter(|(_, place)| defining.contains(place) || using.contains(place)).collect();
+        holders.sort_by_key(|(file, place)| (!defining.contains(place), !owning.contains(place), file.purpose()));
+        Ok(holders.into_iter().map(|(file, _)| file.clone()).collect())
+    }
+
+    pub fn occurrences(&self, store: &Store, holders: &[File], cancel: &Cancel) -> Result<Occurrences> {
+        let Self { name, owner } = *self;
         let unread = holders.iter().skip(MOST_FILES).map(|file| file.path.clone()).collect();
         let mut found = Occurrences { unread, ..Occurrences::default() };
         for file in holders.iter().take(MOST_FILES) {
             cancel.check()?;
-            let text = self.text(file)?.unwrap_or_default();
-            let (outline, clean) = (Outline::of(&file.path, &text), redact(&text));
+            let text = file.text(store)?.unwrap_or_default();
+            let outline = Outline::of(&file.path, &text);
+            let clean = redact(&text);
             let lines: Vec<&str> = clean.lines().collect();
             let at = |line: usize, scope: &str| Occurrence {
                 path: file.path.clone(),

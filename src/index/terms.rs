@@ -49,7 +49,8 @@ fn split_identifier(word: &[u8], emit: &mut impl FnMut(Term)) {
     if word.len() > MOST_WORD_BYTES {
         return;
     }
-    let (mut start, mut parts) = (0, 0);
+    let mut start = 0;
+    let mut parts = 0;
     for at in 0..=word.len() {
         let is_gap = at == word.len() || word[at] == b'_';
         if is_gap || (at > start && starts_part(word, at)) {
@@ -66,7 +67,8 @@ fn split_identifier(word: &[u8], emit: &mut impl FnMut(Term)) {
 }
 
 fn starts_part(word: &[u8], at: usize) -> bool {
-    let (before, here) = (word[at - 1], word[at]);
+    let before = word[at - 1];
+    let here = word[at];
     let ends_acronym = || word.get(at + 1).is_some_and(u8::is_ascii_lowercase);
     (here.is_ascii_uppercase() && (!before.is_ascii_uppercase() || ends_acronym()))
         || (here.is_ascii_digit() && !before.is_ascii_digit())

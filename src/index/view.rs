@@ -6,9 +6,10 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-use super::File;
-use super::database::{self, Fault, row_id};
+use super::database::{self, row_id};
 use super::document::Details;
+use super::fault::Fault;
+use super::files::File;
 use super::segment::take;
 use super::terms::Term;
 
@@ -55,28 +56,41 @@ impl<'f> View<'f> {
         connection.execute_batch("BEGIN")?;
         let keys: Vec<u64> = files.iter().map(File::key).collect();
         let mut places: HashMap<u64, Option<usize>> = keys.iter().map(|key| (*key, None)).collect();
-        let (mut documents, mut segments, mut lengths, mut owners) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut documents = Vec::new();
+        let mut segments = Vec::new();
+        let mut lengths = Vec::new();
+        let mut owners = Vec::new();
         let mut select = connection.prepare("SELECT id, bytes, directory FROM segments ORDER BY id")?;
         let mut rows = select.query([])?;
         while let Some(row) = rows.next()? {
-            let (id, bytes, directory): (i64, u32, Vec<u8>) = (row.get(0)?, row.get(1)?, row.get(2)?);
-            let (mut rest, first, known, mut stored) = (&directory[..], lengths.len(), documents.len(), 0);
+            let id: i64 = row.get(0)?;
+            let bytes: u32 = row.get(1)?;
+            let directory: Vec<u8> = row.get(2)?;
+            let mut rest = &directory[..];
+            let first = lengths.len();
+            let known = documents.len();
+            let mut stored = 0;
             while !rest.is_empty() {
-                let (key, is_code, start) = (take(&mut rest)?, take(&mut rest)? == 1, lengths.len());
+                let key = take(&mut rest)?;
+                let is_code = take(&mut rest)? == 1;
+                let start = lengths.len();
                 for _ in 0..take(&mut rest)? {
                     lengths.push(take(&mut rest)? as u32);
                 }
                 let place = places.get_mut(&key).filter(|place| place.is_none());
-                owners.resize(lengths.len(), place.is_some().then_some(documents.len() as u32));
+                let owner = if place.is_some() { Some(documents.len() as u32) } else { None };
+                owners.resize(lengths.len(), owner);
                 if let Some(place) = place {
                     *place = Some(documents.len());
-                    let (chunks, number) = (start..lengths.len(), stored as u64);
+                    let chunks = start..lengths.len();
+                    let number = stored as u64;
                     let length = lengths[start..].iter().map(|length| *length as usize).sum();
                     documents.push(Stored { chunks, length, is_code, segment: id, number });
                 }
                 stored += 1;
             }
-            let (live, chunks) = (documents.len() - known, first..lengths.len());
+            let live = documents.len() - known;
+            let chunks = first..lengths.len();
             segments.push(Extent { id, bytes: bytes as usize, stored, live, chunks });
         }
         drop(rows);
@@ -102,7 +116,8 @@ impl<'f> View<'f> {
         for segment in self.segments.iter().filter(|segment| segment.live > 0) {
             let mut rows = select.query([row_id(segment.id, term)])?;
             let Some(row) = rows.next()? else { continue };
-            let (mut list, mut chunk) = (row.get_ref(0)?.as_blob().map_err(|_| Fault::Damaged)?, segment.chunks.start);
+            let mut list = row.get_ref(0)?.as_blob().map_err(|_| Fault::Damaged)?;
+            let mut chunk = segment.chunks.start;
             while !list.is_empty() {
                 chunk = chunk.saturating_add(take(&mut list)? as usize);
                 let count = take(&mut list)? as f32;

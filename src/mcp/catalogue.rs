@@ -14,8 +14,14 @@ const SCHEMA_BYTES: usize = 20_000;
 const TYPES: [&str; 7] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const COMBINATORS: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 
-/// The server's name for the tool, and the tool as the model gets it.
-pub(super) fn adapt(server: &str, tool: &Value, is_taken: impl Fn(&str) -> bool) -> Result<(String, ToolSpec), String> {
+pub(super) struct Adapted {
+    /// What the server calls it.
+    pub name: String,
+    /// The tool as the model gets it.
+    pub spec: ToolSpec,
+}
+
+pub(super) fn adapt(server: &str, tool: &Value, is_taken: impl Fn(&str) -> bool) -> Result<Adapted, String> {
     let own_name = tool["name"].as_str().filter(|name| !name.is_empty()).ok_or("it has no name")?;
     let parameters = parameters(&tool["inputSchema"]).map_err(|why| format!("{} {why}", headline(own_name, 80)))?;
     let whole = format!("{server}__{own_name}");
@@ -28,10 +34,8 @@ pub(super) fn adapt(server: &str, tool: &Value, is_taken: impl Fn(&str) -> bool)
         name += &format!("_{:.8x}", Sha256::digest(&whole));
     }
     let description = tool["description"].as_str().filter(|text| !text.trim().is_empty()).unwrap_or(own_name);
-    Ok((
-        own_name.into(),
-        ToolSpec { name, description: shorten(description.trim(), DESCRIPTION_BYTES).into(), parameters },
-    ))
+    let description = shorten(description.trim(), DESCRIPTION_BYTES).into();
+    Ok(Adapted { name: own_name.into(), spec: ToolSpec { name, description, parameters } })
 }
 
 fn parameters(given: &Value) -> Result<Value, String> {

@@ -13,13 +13,15 @@ use serde_json::{Map, Value, json};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 
-use super::{CALL_TIME, START_TIME, identity};
+use super::identity::identity;
 use crate::config::ServerSettings;
 use crate::net;
 use crate::process::{Process, Resident, Shell};
 use crate::types::text::{headline, pattern};
 use crate::types::{Cancel, Result};
 
+const START_TIME: Duration = Duration::from_secs(60);
+const CALL_TIME: Duration = Duration::from_secs(300);
 const MOST_PAGES: usize = 100;
 const FAREWELL_TIME: Duration = Duration::from_secs(1);
 
@@ -79,7 +81,8 @@ pub(super) fn open_all(launches: &[Launch], cancel: &Cancel) -> Result<Vec<Opene
 
 impl Opening {
     fn begin(launch: &Launch, mode: ClientLifecycleMode) -> Result<Self, String> {
-        let (settings, limit) = (&launch.settings, launch.time_limit(START_TIME));
+        let settings = &launch.settings;
+        let limit = launch.time_limit(START_TIME);
         match (&settings.command, &settings.url) {
             (Some(command), None) => {
                 let mut env = Shell::inherited();
@@ -141,7 +144,8 @@ fn shake_hands<E: std::error::Error + Send + Sync + 'static, A: 'static>(
 
 /// As plain JSON, so that one malformed tool does not cost the whole page.
 async fn list_tools(client: &Client) -> Result<Vec<Value>, String> {
-    let (mut tools, mut params) = (Vec::new(), json!({}));
+    let mut tools = Vec::new();
+    let mut params = json!({});
     for _ in 0..MOST_PAGES {
         let request = serde_json::from_value(json!({"method": "tools/list", "params": params}));
         let request = ClientRequest::ListToolsRequest(request.map_err(|error| error.to_string())?);

@@ -22,18 +22,19 @@ impl Content {
     }
 
     pub(super) fn of_result(result: &Value) -> Self {
-        let (mut lines, mut images) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut images = Vec::new();
         for block in result["content"].as_array().into_iter().flatten() {
             let inner = block.get("resource").unwrap_or(block);
             let encoded = inner["data"].as_str().or(inner["blob"].as_str());
             let bytes = encoded.and_then(|encoded| BASE64_STANDARD.decode(encoded).ok()).unwrap_or_default();
-            let picture = Image::of(&bytes).filter(|_| bytes.len() <= PICTURE_BYTES && images.len() < MOST_PICTURES);
+            let fits = bytes.len() <= PICTURE_BYTES && images.len() < MOST_PICTURES;
             let kind = inner["mimeType"].as_str().unwrap_or("content");
-            match (inner["text"].as_str(), picture, inner["uri"].as_str()) {
+            match (inner["text"].as_str(), Image::of(&bytes), inner["uri"].as_str()) {
                 (Some(text), ..) => lines.push(text.to_owned()),
-                (None, Some(picture), _) => images.push(picture),
-                (None, None, Some(uri)) => lines.push(format!("[{kind} at {uri}]")),
-                (None, None, None) => lines.push(format!("[{kind} of {} bytes, not shown]", bytes.len())),
+                (None, Some(picture), _) if fits => images.push(picture),
+                (None, _, Some(uri)) => lines.push(format!("[{kind} at {uri}]")),
+                (None, _, None) => lines.push(format!("[{kind} of {} bytes, not shown]", bytes.len())),
             }
         }
         if lines.is_empty() {

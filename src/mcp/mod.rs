@@ -3,12 +3,12 @@
 mod catalogue;
 mod connection;
 mod content;
+mod identity;
 mod serving;
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub(crate) use connection::Launch;
 pub(crate) use content::Content;
@@ -16,10 +16,8 @@ pub(crate) use serving::{Request, Response, serve};
 
 use crate::types::text::{count, headline};
 use crate::types::{Cancel, Event, Observer, Result, ToolCall, ToolSpec};
+use catalogue::Adapted;
 use connection::Connection;
-
-const START_TIME: Duration = Duration::from_secs(60);
-const CALL_TIME: Duration = Duration::from_secs(300);
 
 /// The outside servers of a run. They end when this is dropped.
 #[derive(Default)]
@@ -67,7 +65,7 @@ impl Servers {
                     faults.push(format!("it and those after it are past the limit of {}", catalogue::MOST_TOOLS));
                     break;
                 }
-                Ok((name, spec)) => {
+                Ok(Adapted { name, spec }) => {
                     self.tools.insert(spec.name.clone(), Offered { spec, connection: self.connections.len(), name });
                 }
                 Err(why) => faults.push(why),
@@ -93,9 +91,4 @@ impl Servers {
             Err(why) => Content::error(format!("The MCP server failed: {why}")),
         })
     }
-}
-
-/// How the agent introduces itself to a peer.
-fn identity() -> Value {
-    json!({"name": "agent", "version": env!("CARGO_PKG_VERSION")})
 }

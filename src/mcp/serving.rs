@@ -12,7 +12,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::{Content, identity};
+use super::content::Content;
+use super::identity::identity;
 use crate::net;
 use crate::types::{Cancel, Context, Result, ToolCall, ToolSpec};
 
@@ -55,7 +56,8 @@ pub(crate) fn serve(
     let hello = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
         .with_server_info(typed(identity()).context("describe the server")?)
         .with_instructions(instructions);
-    let ((calls, received), open) = (mpsc::channel(), cancel.child());
+    let (calls, received) = mpsc::channel();
+    let open = cancel.child();
     let handler = Handler { hello, tools: ListToolsResult::with_all_items(tools), calls, cancel: open.clone() };
     std::thread::scope(|scope| {
         let protocol = scope.spawn(|| {
@@ -90,7 +92,8 @@ impl Handler {
     ) -> Response {
         let asking = context.client_capabilities().and_then(|can| can.elicitation);
         let can_ask = asking.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
-        let ((reply, response), cancel) = (oneshot::channel(), self.cancel.child());
+        let (reply, response) = oneshot::channel();
+        let cancel = self.cancel.child();
         // If nobody takes it, `reply` is dropped, which is seen below.
         let _ = self.calls.send((Request { call: call.clone(), answer, can_ask, cancel: cancel.clone() }, reply));
         context.ct.run_until_cancelled(response).await.and_then(Result::ok).unwrap_or_else(|| {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::Request;
+use super::interface::Request;
 use crate::types::{Message, Reply, ToolCall};
 
 /// A call with `arguments` as an object, as JSON text, or left out. Broken ones are never repaired.

@@ -58,7 +58,8 @@ impl Facts {
     pub fn of(spec: &str, own: &ModelSettings) -> Result<Self> {
         let known = CATALOGUE.models.get(spec).copied().unwrap_or_default();
         let has_own_price = [own.input, own.cached, own.cache_write, own.output].iter().any(Option::is_some);
-        let (cached, cache_write) = (own.cached.or(known.cached), own.cache_write.or(known.cache_write));
+        let cached = own.cached.or(known.cached);
+        let cache_write = own.cache_write.or(known.cache_write);
         let rates = own.input.or(known.input).zip(own.output.or(known.output));
         if has_own_price && rates.is_none() {
             let cause = format!("the price of {spec} in config.toml is incomplete");
@@ -69,7 +70,7 @@ impl Facts {
             context: own.context.or(known.context).map(NonZeroU64::get),
             max_output: own.max_output.map(NonZeroU64::get).or(usual_output),
             price: rates.map(|(input, output)| Price { input, cached, cache_write, output }),
-            long_prompt: CATALOGUE.long_prompts.get(spec).copied().filter(|_| !has_own_price),
+            long_prompt: if has_own_price { None } else { CATALOGUE.long_prompts.get(spec).copied() },
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Model, ModelError, Request};
+use super::interface::{Model, ModelError, Request};
 use crate::types::{Cancel, ErrorKind, Event, Observer, Reply};
 
 pub(super) struct Chain {

@@ -128,7 +128,7 @@ impl Embedder {
     fn read_cache(&self, text: &str) -> Option<Vector> {
         let bytes = fs::read(self.cache_file(text)).ok()?;
         let vector: Vector = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-        is_unit(&vector).then_some(vector)
+        if is_unit(&vector) { Some(vector) } else { None }
     }
 
     fn write_cache(&self, text: &str, vector: &[f32]) -> io::Result<()> {

@@ -103,7 +103,7 @@ impl Endpoint {
                 format!("the server asks to try again in {} s", pause.as_secs_f64().ceil())
             }
             (Kind::Transient | Kind::Silent, _) => "try again later, or use another model".into(),
-            (Kind::Overflow | Kind::Invalid | Kind::Refused, _) => return None,
+            (Kind::Overflow | Kind::Invalid | Kind::NoPictures | Kind::Refused, _) => return None,
         })
     }
 

@@ -21,6 +21,8 @@ pub(super) enum Kind {
     Overflow,
     /// The server dislikes something in the request.
     Invalid,
+    /// The model is known to take no pictures, so it was not asked.
+    NoPictures,
     /// No such route or model, or not a model's API at all.
     WrongPlace,
     Refused,
@@ -115,7 +117,7 @@ impl Failure {
     pub fn blames_pictures(&self) -> bool {
         let quotes_the_model = self.names("tool_use_failed");
         let is_about_them = self.kind == Kind::Invalid && ABOUT_PICTURES.is_match(&self.said);
-        !quotes_the_model && (is_about_them || NO_PICTURES.is_match(&self.message))
+        self.kind == Kind::NoPictures || (!quotes_the_model && (is_about_them || NO_PICTURES.is_match(&self.message)))
     }
 }
 
@@ -129,7 +131,7 @@ fn classify(status: u16, said: &str) -> Kind {
         400 if said.contains("tool_use_failed") => Kind::Transient,
         _ if status == 402 || BILLING.is_match(said) => Kind::Billing,
         _ if matches!(status, 401 | 403) || AUTH.is_match(said) => Kind::Auth,
-        // No wait makes room for a request that is larger than a whole minute's allowance.
+        // No wait helps a request that is larger than a whole minute's allowance.
         429 if said.contains("Request too large") => Kind::Overflow,
         429 => Kind::Transient,
         _ if status == 413 || OVERFLOW.is_match(said) => Kind::Overflow,

@@ -20,7 +20,9 @@ pub(super) struct Refused {
 
 /// `messages` as the model called `spec` can take them.
 pub(super) fn fitted(messages: &[Message], spec: &str, refused: &Refused, pictures_in_results: bool) -> Vec<Message> {
-    let (mut fitted, mut waiting, mut renamed) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut fitted = Vec::new();
+    let mut waiting = Vec::new();
+    let mut renamed = HashMap::new();
     for (index, mut message) in messages.iter().cloned().enumerate() {
         if let Message::User { text, images } | Message::Tool { text, images, .. } = &mut message
             && refused.pictures

@@ -15,13 +15,19 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A\s*<parameter=([^>\s]+)>\n?(.*?)\n?</parameter>"));
 static LEADING_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\A[\s\[{]*"name"\s*:\s*"([^"]+)""#));
 
+struct Printed {
+    /// Where the first call starts in the text.
+    start: usize,
+    calls: Vec<ToolCall>,
+}
+
 /// Moves printed calls from the text of `reply` to its calls. A marked call that cannot be read becomes a malformed
 /// one, so that the model is told, and the reply does not pass for its last word.
 pub(super) fn recover(reply: &mut Reply, tools: &[ToolSpec], history: &[Message]) {
     if !reply.calls.is_empty() || tools.is_empty() {
         return;
     }
-    if let Some((start, calls)) = marked(&reply.text, tools).or_else(|| unmarked(&reply.text, tools)) {
+    if let Some(Printed { start, calls }) = marked(&reply.text, tools).or_else(|| unmarked(&reply.text, tools)) {
         reply.text = reply.text[..start].trim_end().into();
         reply.calls = calls;
     }
@@ -62,20 +68,26 @@ fn hinted<'a>(text: &str, tools: &'a [ToolSpec]) -> Option<(usize, &'a str)> {
     SHAPE.captures_iter(text).find_map(|found| {
         let start = found.get_match().start();
         let line = text[..start].rsplit('\n').next().unwrap_or_default();
-        let name = found.iter().skip(1).flatten().next().filter(|_| line.matches('`').count().is_multiple_of(2))?;
+        if line.matches('`').count() % 2 == 1 {
+            return None;
+        }
+        let name = found.iter().skip(1).flatten().next()?;
         tools.iter().find(|tool| tool.name == name.as_str()).map(|tool| (start, tool.name.as_str()))
     })
 }
 
-/// Calls behind a chat template's marker, and where the first starts.
-fn marked(text: &str, tools: &[ToolSpec]) -> Option<(usize, Vec<ToolCall>)> {
-    let (mut start, mut calls, mut position) = (None, Vec::new(), 0);
+/// Calls behind a chat template's marker.
+fn marked(text: &str, tools: &[ToolSpec]) -> Option<Printed> {
+    let mut start = None;
+    let mut calls = Vec::new();
+    let mut position = 0;
     let mut prose = String::new();
     while let Some(found) = MARKER.captures_at(text, position) {
         let marker = found.get(0)?;
         prose.push_str(&text[position..marker.start()]);
         position = marker.end();
-        let (body, name) = (&text[position..], found.get(1).or(found.get(2)));
+        let body = &text[position..];
+        let name = found.get(1).or(found.get(2));
         let line = prose.rsplit('\n').next().unwrap_or_default();
         let quoted = ends_in_code_block(&prose) || line.matches('`').count() % 2 == 1;
         let mentioned = name.is_none() && !body.starts_with(['{', '[']) && !line.trim().is_empty();
@@ -95,15 +107,19 @@ fn marked(text: &str, tools: &[ToolSpec]) -> Option<(usize, Vec<ToolCall>)> {
         calls.extend(found);
         position += length;
     }
-    Some((start?, calls))
+    Some(Printed { start: start?, calls })
 }
 
 /// A reply that ends with nothing but JSON calls to known tools, bare or in a code block.
-fn unmarked(text: &str, tools: &[ToolSpec]) -> Option<(usize, Vec<ToolCall>)> {
+fn unmarked(text: &str, tools: &[ToolSpec]) -> Option<Printed> {
     let known = |name: &str| tools.iter().any(|tool| tool.name == name);
     let (start, body) = match text.trim_end().strip_suffix("```") {
         Some(open) => {
-            let start = open.rfind("\n```").map(|end| end + 1).or(open.starts_with("```").then_some(0))?;
+            let start = match open.rfind("\n```") {
+                Some(end) => end + 1,
+                None if open.starts_with("```") => 0,
+                None => return None,
+            };
             (start, open[start..].split_once('\n')?.1)
         }
         None if text.trim_start().starts_with(['{', '[']) => (0, text),
@@ -115,7 +131,7 @@ fn unmarked(text: &str, tools: &[ToolSpec]) -> Option<(usize, Vec<ToolCall>)> {
         Err(_) if start == 0 => vec![unreadable(leading_name(body)?)],
         Err(_) => return None,
     };
-    calls.iter().all(|call| known(&call.name)).then_some((start, calls))
+    if calls.iter().all(|call| known(&call.name)) { Some(Printed { start, calls }) } else { None }
 }
 
 /// The body of `<function=NAME>`, which is JSON or `<parameter=KEY>` elements, and its length.
@@ -124,7 +140,8 @@ fn function(name: &str, body: &str, tools: &[ToolSpec]) -> Option<(Vec<ToolCall>
         return Some((vec![calls::read("", name, &arguments)], length));
     }
     let schema = tools.iter().find(|tool| tool.name == name).map_or(&Value::Null, |tool| &tool.parameters);
-    let (mut arguments, mut length) = (Map::new(), 0);
+    let mut arguments = Map::new();
+    let mut length = 0;
     while let Some(found) = PARAMETER.captures(&body[length..]) {
         let (whole, [key, value]) = found.extract();
         let is_text = schema["properties"][key]["type"].as_str().is_none_or(|kind| kind == "string");
@@ -133,7 +150,7 @@ fn function(name: &str, body: &str, tools: &[ToolSpec]) -> Option<(Vec<ToolCall>
         length += whole.len();
     }
     let closed = body[length..].trim_start().starts_with("</function>");
-    closed.then(|| (vec![calls::read("", name, &arguments.into())], length))
+    if closed { Some((vec![calls::read("", name, &arguments.into())], length)) } else { None }
 }
 
 fn from_json(value: &Value) -> Option<Vec<ToolCall>> {

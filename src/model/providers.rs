@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::anthropic::Messages;
-use super::catalogue::{self, Facts, Price};
+use super::catalogue::{self, Facts};
 use super::chat::Chat;
 use super::endpoint::Endpoint;
 use super::gemini::Gemini;
+use super::interface::Model;
 use super::ollama::Ollama;
-use super::ollama::server::{self, Server};
+use super::ollama::server::{self, OpenError, Server};
 use super::remote::Remote;
+use super::replay::recorded;
 use super::responses::Responses;
 use super::retry::RetryPolicy;
-use super::{Model, recorded};
 use crate::config::{Env, ModelSettings};
 use crate::types::{Cancel, Error, Event, Observer, Result, text};
 
@@ -106,10 +107,10 @@ impl Providers<'_> {
     }
 
     /// `spec` is in full. A model that `has_fallback` gives up sooner.
-    pub fn open(&self, spec: &str, has_fallback: bool) -> Result<Box<dyn Model>> {
+    pub fn open(&self, spec: &str, has_fallback: bool) -> Result<Box<dyn Model>, OpenError> {
         let (provider, name) = spec.split_once(':').unwrap_or((spec, ""));
         if provider == "replay" {
-            return replay(spec, name);
+            return Ok(replay(spec, name)?);
         }
         let own = self.models.get(spec).copied().unwrap_or_default();
         let mut facts = Facts::of(spec, &own)?;
@@ -134,7 +135,9 @@ impl Providers<'_> {
                 let abilities = Server::locate(self.env, self.cancel)?.abilities(name)?;
                 let context = facts.context.unwrap_or(OLLAMA_CONTEXT).min(abilities.context.unwrap_or(u64::MAX));
                 facts.context = Some(context);
-                facts.price = facts.price.or((!abilities.is_hosted).then(Price::default));
+                if !abilities.is_hosted {
+                    facts.price.get_or_insert_default();
+                }
                 let wire = Ollama::new(spec, name, context, facts.output());
                 Box::new(Remote::new(spec, wire, endpoint, retry_policy, facts)?.blind_if(abilities.refuses_pictures))
             }

@@ -7,9 +7,10 @@ use super::catalogue::Facts;
 use super::endpoint::Endpoint;
 use super::failure::{Failure, Kind};
 use super::history::{self, Refused};
+use super::interface::{Model, ModelError, Request};
 use super::retry::{RetryPolicy, TIMEOUT_VARIABLE};
 use super::transport::{self, Silence, Sink, Transport};
-use super::{Model, ModelError, Request, calls, printed};
+use super::{calls, printed};
 use crate::net;
 use crate::types::{Cancel, Error, Event, Observer, Reply, Result};
 
@@ -60,7 +61,9 @@ pub(super) struct Remote<W> {
 impl<W: Wire> Remote<W> {
     pub fn new(name: &str, wire: W, endpoint: Endpoint, retry_policy: RetryPolicy, facts: Facts) -> Result<Self> {
         let transport = Transport::new(endpoint.url(wire.route()), endpoint.is_local())?;
-        let (name, refused, reports_cost) = (name.into(), Refused::default(), endpoint.is_at("openrouter.ai"));
+        let name = name.into();
+        let refused = Refused::default();
+        let reports_cost = endpoint.is_at("openrouter.ai");
         Ok(Self { name, wire, endpoint, transport, retry_policy, facts, refused, is_blind: false, reports_cost })
     }
 
@@ -75,7 +78,7 @@ impl<W: Wire> Remote<W> {
         observer: &dyn Observer,
     ) -> Result<Reply, Failure> {
         if self.is_blind && history::has_pictures(request.messages) {
-            return Err(Failure::new(Kind::Invalid, "the model does not support pictures"));
+            return Err(Failure::new(Kind::NoPictures, "the model does not support pictures"));
         }
         self.wire.check_size(request, 0)?;
         let post = self.transport.post(&self.wire.body(request));
@@ -105,7 +108,7 @@ impl<W: Wire> Remote<W> {
             let output = self.facts.output();
             self.wire.limit_output(output);
             let may_fit = output < reserved && failure.blames_reserved_output();
-            return may_fit.then(|| format!("with room for {output} tokens of output"));
+            return if may_fit { Some(format!("with room for {output} tokens of output")) } else { None };
         }
         if history::has_pictures(request.messages) && failure.blames_pictures() {
             self.refused.pictures = true;

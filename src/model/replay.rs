@@ -3,12 +3,13 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Model, ModelError, Request, calls};
+use super::calls;
+use super::interface::{Model, ModelError, Request};
 use crate::types::{Cancel, Error, Event, Observer, Reply, Result, text};
 
 const FORMAT: &str = r#"each line is {"text": "…", "calls": [{"name": "…", "arguments": {…}}]}, with either part optional; a run's journal.jsonl works too"#;
 
-pub(super) struct Replay {
+struct Replay {
     name: String,
     replies: Vec<Reply>,
 }
@@ -30,11 +31,17 @@ struct Call {
     arguments: Value,
 }
 
+/// A model called `name` that answers each step from `json_lines`: one reply a line, or a run's journal.
+pub(crate) fn recorded(name: &str, json_lines: &str) -> Result<Box<dyn Model>> {
+    Ok(Box::new(Replay::parse(name, json_lines)?))
+}
+
 impl Replay {
-    pub fn parse(name: &str, json_lines: &str) -> Result<Self> {
+    fn parse(name: &str, json_lines: &str) -> Result<Self> {
         let mut replies = Vec::new();
         // Where each step starts, since the replies to a delegate lie between.
-        let (mut is_journal, mut steps) = (false, Vec::new());
+        let mut is_journal = false;
+        let mut steps = Vec::new();
         for (index, line) in json_lines.trim_start_matches('\u{feff}').split_inclusive('\n').enumerate() {
             let damaged = |error: serde_json::Error| {
                 // serde counts lines within the one line that it was given.
@@ -50,7 +57,9 @@ impl Replay {
             };
             is_journal |= value["type"] == "started";
             if value["type"] == "reply" || value["type"] == "aside" {
-                steps.extend((value["type"] == "reply").then_some(replies.len()));
+                if value["type"] == "reply" {
+                    steps.push(replies.len());
+                }
                 let Reply { text, calls, cut_off, .. } = Reply::deserialize(value).map_err(damaged)?;
                 replies.push(Reply { text, calls, cut_off, ..Reply::default() });
             } else if is_journal && value["type"] == "rewound" {

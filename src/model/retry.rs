@@ -64,6 +64,6 @@ impl RetryPolicy {
         };
         let backoff = (self.first_pause * 2u32.pow(retried)).mul_f64(1.0 + fastrand::f64() / 4.0);
         let pause = failure.retry_after.map_or(backoff, |asked| asked.max(self.first_pause));
-        (retried < retries && pause <= self.longest_pause).then_some(pause)
+        if retried < retries && pause <= self.longest_pause { Some(pause) } else { None }
     }
 }

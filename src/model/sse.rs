@@ -46,13 +46,18 @@ impl Decoder {
     fn end_line(&mut self) -> Option<ServerEvent> {
         let bytes = take(&mut self.line);
         if bytes.is_empty() {
-            let (name, data) = (take(&mut self.name), take(&mut self.data));
-            return (!data.is_empty()).then(|| ServerEvent { name, data: data.join("\n") });
+            let name = take(&mut self.name);
+            let data = take(&mut self.data);
+            return if data.is_empty() { None } else { Some(ServerEvent { name, data: data.join("\n") }) };
         }
         let line = String::from_utf8_lossy(&bytes);
         let line = line.trim_start_matches('\u{feff}');
         if self.by_line {
-            return (!line.trim().is_empty()).then(|| ServerEvent { name: String::new(), data: line.into() });
+            return if line.trim().is_empty() {
+                None
+            } else {
+                Some(ServerEvent { name: String::new(), data: line.into() })
+            };
         }
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
         let value = value.strip_prefix(' ').unwrap_or(value).to_owned();

@@ -86,7 +86,8 @@ pub(super) async fn exchange(request: RequestBuilder, silence: Silence, sink: &m
 }
 
 async fn read<S: Sink>(response: &mut Response, first: Instant, silence: Silence, sink: &mut S) -> Result<(), Failure> {
-    let (mut deadline, mut allowed) = (first, silence.first);
+    let mut deadline = first;
+    let mut allowed = silence.first;
     let mut decoder = if S::BY_LINE { Decoder::by_line() } else { Decoder::default() };
     // Content types are often wrong, so the body is kept until an event shows that it is a stream.
     let mut document = Some(Vec::new());
@@ -134,9 +135,11 @@ async fn refusal(mut response: Response, limit: Duration) -> Failure {
     {
         body.extend_from_slice(&bytes);
     }
-    let said = match response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection()) {
-        Some(place) => format!("moved to {}", String::from_utf8_lossy(place.as_bytes())),
-        None => String::from_utf8_lossy(&body).into_owned(),
+    let said = match response.headers().get(header::LOCATION) {
+        Some(place) if response.status().is_redirection() => {
+            format!("moved to {}", String::from_utf8_lossy(place.as_bytes()))
+        }
+        _ => String::from_utf8_lossy(&body).into_owned(),
     };
     Failure::of_response(response.status().as_u16(), response.headers(), &said)
 }

@@ -40,7 +40,9 @@ pub(super) fn parts<'a>(reply: &'a Reply, spec: &str) -> Vec<Part<'a>> {
     let own = reply.native.as_ref().filter(|native| native.provider == spec);
     let slots = own.and_then(|native| Layout::deserialize(&native.data).ok()).unwrap_or_default().slots;
     let last_text = slots.iter().rposition(|slot| matches!(slot, Slot::Text { .. }));
-    let (mut text, mut calls, mut parts) = (reply.text.as_str(), reply.calls.iter(), Vec::new());
+    let mut text = reply.text.as_str();
+    let mut calls = reply.calls.iter();
+    let mut parts = Vec::new();
     for (index, slot) in slots.into_iter().enumerate() {
         match slot {
             Slot::Thought(thought) => parts.push(Part::Thought(thought)),
@@ -149,8 +151,11 @@ impl<'a, D: Dialect> Reader<'a, D> {
     pub fn finish(self, spec: &str) -> Reply {
         let Turn { text, calls, slots, usage, cut_off, .. } = self.turn;
         let is_plain = |slot: &Slot| matches!(slot, Slot::Text { own, .. } | Slot::Call(own) if own.is_empty());
-        let has_own = !slots.iter().all(is_plain);
-        let native = has_own.then(|| Native { provider: spec.into(), data: json!(Layout { slots }) });
+        let native = if slots.iter().all(is_plain) {
+            None
+        } else {
+            Some(Native { provider: spec.into(), data: json!(Layout { slots }) })
+        };
         Reply { text, calls, cut_off, native, usage, ..Reply::default() }
     }
 

@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Request;
 use super::failure::Failure;
 use super::history::digest;
+use super::interface::Request;
 use super::remote::Wire;
 use super::turn::{self, BLANK, Part, Reader};
 use crate::types::text::pattern;
@@ -60,7 +60,8 @@ impl Messages {
     fn assistant(&self, reply: &Reply, prefix: &str) -> Vec<Value> {
         let is_valid = reply.native.as_ref().is_some_and(|native| native.data[BOUND_TO] == prefix);
         let block = |part| match part {
-            Part::Thought(block) => is_valid.then_some(block),
+            Part::Thought(block) if is_valid => Some(block),
+            Part::Thought(_) => None,
             Part::Text(text, _) => Some(json!({"type": "text", "text": text})),
             Part::Call(call, _) => {
                 Some(json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}))
@@ -71,7 +72,9 @@ impl Messages {
 
     /// Asks for all up to the end of `blocks` to be cached.
     fn mark(&self, blocks: &mut [Value]) {
-        if let Some(block) = blocks.last_mut().filter(|_| self.caches) {
+        if self.caches
+            && let Some(block) = blocks.last_mut()
+        {
             block["cache_control"] = json!({"type": "ephemeral"});
         }
     }
@@ -92,7 +95,8 @@ impl Wire for Messages {
         if !request.tools.is_empty() {
             body["tools"] = request.tools.iter().map(tool).collect();
         }
-        let (mut system, (mut turns, _)) = (content(request.system, &[]), self.turns(request));
+        let mut system = content(request.system, &[]);
+        let (mut turns, _) = self.turns(request);
         // A write to the cache costs extra, and nothing would read that of a side request.
         if request.step.is_some() {
             // The tools come before the system prompt, so its mark covers them.

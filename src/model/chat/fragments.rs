@@ -3,8 +3,8 @@
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::Fields;
 use crate::model::calls;
+use crate::model::turn::Fields;
 use crate::types::ToolCall;
 
 #[derive(Default)]

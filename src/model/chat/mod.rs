@@ -3,30 +3,19 @@
 mod fragments;
 mod reader;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::Request;
 use super::failure::Failure;
 use super::history::data_url;
+use super::interface::Request;
 use super::remote::Wire;
 use super::turn::Fields;
 use crate::types::{Message, Native, Observer, Reply, ToolSpec};
-use reader::Reader;
+use reader::{Extras, Reader};
 
 /// The limit on a reply, for a server that requires one.
 const REQUIRED_LIMIT: u64 = 8192;
-
-/// What [`Native`] holds for this format.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Extras {
-    #[serde(skip_serializing_if = "Map::is_empty")]
-    message: Fields,
-    /// In the order of the reply's calls.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    calls: Vec<Fields>,
-}
 
 pub(super) struct Chat {
     /// Includes the model's name: one gateway serves many vendors, and none reads another's signatures.
@@ -43,7 +32,9 @@ pub(super) struct Chat {
 
 impl Chat {
     pub fn new(provider: &str, model: &str) -> Self {
-        let (provider, model, route) = (provider.into(), model.into(), "/chat/completions");
+        let provider = provider.into();
+        let model = model.into();
+        let route = "/chat/completions";
         Self { provider, model, route, limit: None, dropped: Vec::new(), added: Fields::new() }
     }
 
@@ -94,8 +85,12 @@ impl Chat {
     fn assistant(&self, reply: &Reply) -> Value {
         let extras = self.extras(reply);
         // Several servers refuse blank content, and a turn with neither content nor calls.
-        let content = Some(reply.text.as_str()).filter(|text| !text.trim().is_empty());
-        let mut message = json!({"role": "assistant", "content": content.or(reply.calls.is_empty().then_some("…"))});
+        let content = match reply.text.trim() {
+            "" if reply.calls.is_empty() => Some("…"),
+            "" => None,
+            _ => Some(reply.text.as_str()),
+        };
+        let mut message = json!({"role": "assistant", "content": content});
         if !reply.calls.is_empty() {
             let calls = reply.calls.iter().enumerate().map(|(index, call)| {
                 let function = json!({"name": call.name, "arguments": json!(call.arguments).to_string()});
@@ -129,9 +124,9 @@ impl Wire for Chat {
     }
 
     fn body(&self, request: &Request<'_>) -> Value {
-        let system = (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}));
         let mut body = json!({"model": self.model});
-        body["messages"] = system.into_iter().chain(request.messages.iter().map(|one| self.message(one))).collect();
+        body["messages"] =
+            system_message(request).into_iter().chain(request.messages.iter().map(|one| self.message(one))).collect();
         if !request.tools.is_empty() {
             body["tools"] = request.tools.iter().map(tool).collect();
         }
@@ -152,10 +147,12 @@ impl Wire for Chat {
     }
 
     fn reply(&self, reader: Reader<'_>) -> Reply {
-        let (reply, mut extras) = reader.finish();
+        let (mut reply, mut extras) = reader.finish();
         while extras.calls.pop_if(|fields| fields.is_empty()).is_some() {}
-        let has_extras = !extras.message.is_empty() || !extras.calls.is_empty();
-        Reply { native: has_extras.then(|| Native { provider: self.provider.clone(), data: json!(extras) }), ..reply }
+        if !extras.message.is_empty() || !extras.calls.is_empty() {
+            reply.native = Some(Native { provider: self.provider.clone(), data: json!(extras) });
+        }
+        reply
     }
 
     fn limit_output(&mut self, tokens: u64) {
@@ -179,6 +176,10 @@ impl Wire for Chat {
         self.added.insert(key.into(), value);
         Some(change)
     }
+}
+
+pub(super) fn system_message(request: &Request<'_>) -> Option<Value> {
+    if request.system.is_empty() { None } else { Some(json!({"role": "system", "content": request.system})) }
 }
 
 pub(super) fn tool(spec: &ToolSpec) -> Value {

@@ -1,12 +1,13 @@
 //! Reads a Chat Completions reply, streamed or whole.
 
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::fragments::Fragments;
-use super::{Extras, Fields};
 use crate::model::failure::{Failure, Kind};
 use crate::model::sse::ServerEvent;
 use crate::model::transport::Sink;
+use crate::model::turn::Fields;
 use crate::types::{Event, Observer, Reply, Usage};
 
 /// The fields of a message in which servers put reasoning and signatures that they want back.
@@ -19,6 +20,17 @@ const KEPT: [&str; 7] = [
     "thinking_blocks",
     "extra_content",
 ];
+
+/// What a reply's `native` holds for this format.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Extras {
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub message: Fields,
+    /// In the order of the reply's calls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Fields>,
+}
 
 pub(in crate::model) struct Reader<'a> {
     observer: &'a dyn Observer,
@@ -157,8 +169,10 @@ fn continue_block(block: &mut Value, piece: &Value) -> bool {
     let is_open =
         PROSE.iter().any(|key| block[key].is_string()) && block["signature"].as_str().is_none_or(str::is_empty);
     let same = is_open && block["type"] == piece["type"] && block["index"] == piece["index"];
-    let Some(fields) = piece.as_object().filter(|_| same) else { return false };
-    for (key, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+    if !same || !piece.is_object() {
+        return false;
+    }
+    for (key, value) in piece.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
         if PROSE.contains(&key.as_str()) { append(&mut block[key], value) } else { block[key] = value.clone() }
     }
     true

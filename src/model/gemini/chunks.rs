@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::SIGNATURE;
 use crate::model::calls;
 use crate::model::failure::{Failure, Kind};
 use crate::model::turn::{Dialect, Turn, count_of, items_of, pick, text_of};
 use crate::types::Usage;
+
+pub(super) const SIGNATURE: &str = "thoughtSignature";
 
 #[derive(Default)]
 pub(in crate::model) struct Chunks;
@@ -43,7 +44,8 @@ impl Dialect for Chunks {
 }
 
 fn add(part: &Value, turn: &mut Turn<'_>) {
-    let (call, mut own) = (&part["functionCall"], pick(part, &[SIGNATURE]));
+    let call = &part["functionCall"];
+    let mut own = pick(part, &[SIGNATURE]);
     if call.is_object() {
         own.extend(pick(call, &["id"]));
         turn.add_call(calls::read(text_of(&call["id"]), text_of(&call["name"]), &call["args"]), own);

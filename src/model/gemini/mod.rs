@@ -7,14 +7,13 @@ use std::collections::HashMap;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use super::Request;
 use super::failure::Failure;
+use super::interface::Request;
 use super::remote::Wire;
 use super::turn::{self, BLANK, Fields, Part, Reader, pick, with};
 use crate::types::{Image, Message, Observer, Reply, ToolSpec};
-use chunks::Chunks;
+use chunks::{Chunks, SIGNATURE};
 
-const SIGNATURE: &str = "thoughtSignature";
 /// `skip_thought_signature_validator` in base64, which stands in for the signature of a call made elsewhere.
 const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
 
@@ -33,7 +32,8 @@ impl Gemini {
 
     fn contents(&self, messages: &[Message]) -> Value {
         let mut contents: Vec<(&str, Vec<Value>)> = Vec::new();
-        let (mut ids, mut after_result) = (HashMap::new(), false);
+        let mut ids = HashMap::new();
+        let mut after_result = false;
         for message in messages {
             match message {
                 Message::User { text, images } => {
@@ -46,9 +46,9 @@ impl Gemini {
                     let part =
                         json!({"functionResponse": with(json!({"name": name, "response": {"output": text}}), id)});
                     // The results of one reply must make up one turn, with nothing else in it.
-                    match contents.last_mut().filter(|_| after_result) {
-                        Some((_, parts)) => parts.push(part),
-                        None => contents.push(("user", vec![part])),
+                    match contents.last_mut() {
+                        Some((_, parts)) if after_result => parts.push(part),
+                        _ => contents.push(("user", vec![part])),
                     }
                 }
             }
@@ -119,7 +119,10 @@ impl Wire for Gemini {
     }
 
     fn adapt(&mut self, failure: &Failure, _: &Request<'_>) -> Option<String> {
-        self.max_output.take_if(|_| failure.names("maxOutputTokens") || failure.names("max_output_tokens"))?;
+        if !failure.names("maxOutputTokens") && !failure.names("max_output_tokens") {
+            return None;
+        }
+        self.max_output.take()?;
         Some("without `maxOutputTokens`".into())
     }
 }

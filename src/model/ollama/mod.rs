@@ -5,9 +5,10 @@ pub(super) mod server;
 use serde_json::{Value, json};
 
 use super::failure::{Failure, Kind};
+use super::interface::Request;
 use super::remote::Wire;
 use super::turn::{self, Dialect, Fields, Part, Reader, Turn, count_of, items_of, text_of};
-use super::{Request, calls, chat};
+use super::{calls, chat};
 use crate::types::{Message, Observer, Reply, Usage};
 
 /// Code has fewer, so a prompt that is too long by this measure is surely too long.
@@ -62,7 +63,7 @@ impl Wire for Ollama {
         if !request.tools.is_empty() {
             body["tools"] = request.tools.iter().map(chat::tool).collect();
         }
-        let system = (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}));
+        let system = chat::system_message(request);
         body["messages"] = system.into_iter().chain(request.messages.iter().map(|one| self.message(one))).collect();
         body
     }
@@ -102,7 +103,8 @@ impl Dialect for Lines {
     const BY_LINE: bool = true;
 
     fn chunk(&mut self, chunk: &Value, turn: &mut Turn<'_>) -> Result<(), Failure> {
-        let (message, text) = (&chunk["message"], text_of(&chunk["message"]["content"]));
+        let message = &chunk["message"];
+        let text = text_of(&chunk["message"]["content"]);
         let new_calls = items_of(&message["tool_calls"]);
         self.thinking.push_str(text_of(&message["thinking"]));
         if !self.thinking.is_empty() && (!text.is_empty() || !new_calls.is_empty()) {
@@ -116,7 +118,8 @@ impl Dialect for Lines {
             turn.add_call(call, Fields::new());
         }
         if chunk["done"] == true {
-            let (input_tokens, output_tokens) = (count_of(&chunk["prompt_eval_count"]), count_of(&chunk["eval_count"]));
+            let input_tokens = count_of(&chunk["prompt_eval_count"]);
+            let output_tokens = count_of(&chunk["eval_count"]);
             turn.usage = Usage { input_tokens, output_tokens, ..Usage::default() };
             (turn.cut_off, turn.whole, turn.closed) = (chunk["done_reason"] == "length", true, true);
         }

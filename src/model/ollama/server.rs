@@ -19,7 +19,29 @@ pub(in crate::model) struct Server<'a> {
     cancel: &'a Cancel,
 }
 
-pub(in crate::model) const DOWN: &str = "Ollama does not answer";
+/// Why a model cannot be opened. Only Ollama is asked anything then, and so can be found to be down.
+pub(in crate::model) enum OpenError {
+    Down(Error),
+    Other(Error),
+}
+
+impl From<Error> for OpenError {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl From<OpenError> for Error {
+    fn from((OpenError::Down(error) | OpenError::Other(error)): OpenError) -> Self {
+        error
+    }
+}
+
+struct Answer {
+    status: u16,
+    /// Null unless it is JSON.
+    body: Value,
+}
 
 /// What the server says of a model.
 pub(in crate::model) struct Abilities {
@@ -37,24 +59,26 @@ impl<'a> Server<'a> {
 
     /// The most recently installed model that runs here and can call tools.
     pub fn model_with_tools(&self) -> Result<Option<String>> {
-        let (_, tags) = self.ask("/api/tags", None)?;
+        let tags = self.ask("/api/tags", None)?.body;
         for model in items_of(&tags["models"]).iter().filter(|model| model["remote_host"].is_null()) {
             let name = text_of(&model["name"]);
-            if can(&self.show(name)?.1, "tools") == Some(true) {
+            if can(&self.show(name)?.body, "tools") == Some(true) {
                 return Ok(Some(name.into()));
             }
         }
         Ok(None)
     }
 
-    pub fn abilities(&self, name: &str) -> Result<Abilities> {
-        let (status, shown) = self.show(name)?;
+    pub fn abilities(&self, name: &str) -> Result<Abilities, OpenError> {
+        let Answer { status, body: shown } = self.show(name)?;
         if status == 404 && text_of(&shown["error"]).contains("model") {
-            return Err(Error::usage(format!("Ollama has no model `{name}`"), format!("run: ollama pull {name}")));
+            return Err(
+                Error::usage(format!("Ollama has no model `{name}`"), format!("run: ollama pull {name}")).into()
+            );
         }
         if can(&shown, "tools") == Some(false) {
             let hint = "use one for which `ollama show` lists the capability `tools`";
-            return Err(Error::usage(format!("Ollama's model `{name}` cannot call tools"), hint));
+            return Err(Error::usage(format!("Ollama's model `{name}` cannot call tools"), hint).into());
         }
         let info = &shown["model_info"];
         let context = info[format!("{}.context_length", text_of(&info["general.architecture"]))].as_u64();
@@ -65,12 +89,11 @@ impl<'a> Server<'a> {
         })
     }
 
-    fn show(&self, name: &str) -> Result<(u16, Value)> {
+    fn show(&self, name: &str) -> Result<Answer, OpenError> {
         self.ask("/api/show", Some(json!({"model": name})))
     }
 
-    /// The status, and the body if it is JSON.
-    fn ask(&self, route: &str, body: Option<Value>) -> Result<(u16, Value)> {
+    fn ask(&self, route: &str, body: Option<Value>) -> Result<Answer, OpenError> {
         let transport = Transport::new(self.endpoint.url(route), self.endpoint.is_local())?;
         let mut request = body.map_or_else(|| transport.get(), |body| transport.post(&body)).timeout(TIMEOUT);
         if let Some(key) = &self.endpoint.key {
@@ -78,12 +101,13 @@ impl<'a> Server<'a> {
         }
         let exchange = async {
             let response = request.send().await?;
-            Ok((response.status().as_u16(), response.json().await.unwrap_or_default()))
+            Ok(Answer { status: response.status().as_u16(), body: response.json().await.unwrap_or_default() })
         };
         net::wait(self.cancel, exchange)?.map_err(|error: reqwest::Error| {
-            let (place, why) = (self.endpoint.shown(), net::root_cause(&error.without_url()));
+            let place = self.endpoint.shown();
+            let why = net::root_cause(&error.without_url());
             let hint = "start it with `ollama serve`, or set OLLAMA_HOST to where it runs";
-            Error::usage(format!("{DOWN} at {place}: {why}"), hint)
+            OpenError::Down(Error::usage(format!("Ollama does not answer at {place}: {why}"), hint))
         })
     }
 }

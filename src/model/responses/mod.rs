@@ -4,9 +4,9 @@ mod events;
 
 use serde_json::{Value, json};
 
-use super::Request;
 use super::failure::Failure;
 use super::history::{data_url, digest};
+use super::interface::Request;
 use super::remote::Wire;
 use super::turn::{self, Part, Reader, with};
 use crate::types::{Image, Message, Observer, Reply, ToolSpec};

@@ -137,7 +137,7 @@ fn env(variables: &[(&str, &str)]) -> Env {
 
 fn connect(spec: &str, env: &Env) -> crate::types::Result<Box<dyn Model>> {
     let providers = Providers { env, models: &Default::default(), observer: &(), cancel: &Cancel::default() };
-    providers.open(&providers.in_full(spec)?, false)
+    Ok(providers.open(&providers.in_full(spec)?, false)?)
 }
 
 fn tools() -> Vec<ToolSpec> {

@@ -32,7 +32,7 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
     fn every_wire_streams_counts_tokens_overflows_and_ends_in_order() {
         let home = tempfile::Builder::new().prefix("agent-models-").tempdir().unwrap();
 
-        let (mut ollama, origin) = start_ollama(home.path(), "smollm2", MODELFILE);
+        let (mut ollama, origin) = start_ollama(home.path(), &weights("smollm2", home.path()), MODELFILE);
         try_model("ollama:smol", &[("OLLAMA_HOST", &origin)]);
         ollama.signal(Signal::TERM);
         assert_omits(&ollama.finish().stderr, &["truncating"]);
@@ -48,7 +48,7 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
     #[ignore = "needs ollama and minilm"]
     fn embeddings_find_a_function_by_its_meaning_on_both_of_ollamas_routes() {
         let home = tempfile::Builder::new().prefix("agent-models-").tempdir().unwrap();
-        let (mut ollama, origin) = start_ollama(home.path(), "minilm", "\nPARAMETER num_thread 1\n");
+        let (mut ollama, origin) = start_ollama(home.path(), &flat_minilm(home.path()), "\nPARAMETER num_thread 1\n");
         let mut world = World::empty().without_model();
         world.put("a.py", "def draw_avatar(customer):\n    return circle(size)");
         world.put("b.py", "def parse_address(customer):\n    return split(street)");
@@ -121,15 +121,33 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         command
     }
 
-    /// With one model, `smol`, made of the weights that the program `weights` names.
-    fn start_ollama(home: &Path, weights: &str, modelfile: &str) -> (Running, String) {
+    fn weights(program: &str, home: &Path) -> PathBuf {
+        Running::start(&mut command(program, home)).finish().exits(0).stdout.trim().into()
+    }
+
+    /// `ollama create` loses subfolders, so the settings for pooling move into `config.json`.
+    fn flat_minilm(home: &Path) -> PathBuf {
+        let original = weights("minilm", home);
+        let flat = home.join("minilm");
+        fs::create_dir(&flat).unwrap();
+        for name in ["model.safetensors", "special_tokens_map.json", "tokenizer.json", "tokenizer_config.json"] {
+            fs::copy(original.join(name), flat.join(name)).unwrap();
+        }
+        let read = |name| fs::read_to_string(original.join(name)).unwrap();
+        fs::write(flat.join("modules.json"), read("modules.json").replace("1_Pooling", "")).unwrap();
+        let config = read("config.json").replacen('{', r#"{"pooling_mode_mean_tokens": true,"#, 1);
+        fs::write(flat.join("config.json"), config).unwrap();
+        flat
+    }
+
+    /// With one model, `smol`.
+    fn start_ollama(home: &Path, weights: &Path, modelfile: &str) -> (Running, String) {
         let origin = format!("http://127.0.0.1:{}", free_port());
         let ollama = |args: &[&str]| {
             Running::start(command("ollama", home).env("OLLAMA_HOST", &origin).env("OLLAMA_NO_CLOUD", "1").args(args))
         };
         let server = once_ready(ollama(&["serve"]), &format!("{origin}/api/version"));
-        let weights = Running::start(&mut command(weights, home)).finish().exits(0).stdout;
-        fs::write(home.join("Modelfile"), format!("FROM {}{modelfile}", weights.trim())).unwrap();
+        fs::write(home.join("Modelfile"), format!("FROM {}{modelfile}", weights.display())).unwrap();
         ollama(&["create", "smol"]).finish().exits(0);
         (server, origin)
     }
