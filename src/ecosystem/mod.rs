@@ -31,3 +31,14 @@ pub(crate) struct Ecosystem {
     pub sources: &'static dyn sources::Sources,
     pub packages: &'static dyn packages::Packages,
 }
+
+/// What is known of each language's packages, and then of those that have no module.
+pub(crate) fn all_packages() -> impl Iterator<Item = &'static dyn packages::Packages> {
+    let others: &dyn packages::Packages = &packages::OtherPackages;
+    ALL.into_iter().map(|ecosystem| ecosystem.packages).chain([others])
+}
+
+/// One list of names, from all of them.
+pub(crate) fn package_names(list: fn(&packages::Names) -> &'static str) -> impl Iterator<Item = &'static str> {
+    all_packages().flat_map(move |packages| list(packages.names()).split_whitespace())
+}
