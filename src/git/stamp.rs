@@ -16,7 +16,8 @@ impl Store {
         let strays: Vec<_> = stray_patterns().collect();
         let mut args = vec!["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
         args.extend(strays.iter().map(String::as_str));
-        let (listing, mut hasher) = (self.repo.git.bytes(&args)?, DefaultHasher::new());
+        let listing = self.repo.git.bytes(&args)?;
+        let mut hasher = DefaultHasher::new();
         let files = fields(&listing).map(|path| self.repo.root.join(OsStr::from_bytes(path)));
         let files = files.chain(overlooks.iter().map(|path| self.repo.root.join(path)));
         for file in files.chain([self.repo.git_dir.join("index")]) {

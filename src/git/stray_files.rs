@@ -10,42 +10,13 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::ignored::untracked;
 use super::program::{Git, fields, line};
+use crate::ecosystem::package_names;
 use crate::types::Result;
 
 /// What running code leaves behind. It is never committed, even where no `.gitignore` says so.
-pub(super) const STRAY_FILES: &[&str] = &[
-    "__pycache__",
-    "*.py[co]",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".hypothesis",
-    ".tox",
-    ".nox",
-    ".coverage",
-    ".coverage.*",
-    "*.egg-info",
-    ".venv",
-    "node_modules",
-    ".nyc_output",
-    ".eslintcache",
-    "*.tsbuildinfo",
-    "/target/",
-    "Cargo.lock",
-    "__pypackages__",
-    ".gradle",
-    ".DS_Store",
-    "nohup.out",
-    "htmlcov",
-    "lcov-report",
-    "lcov.info",
-    "clover.xml",
-    "coverage-final.json",
-    "/coverage.xml",
-    "*.o",
-    "*.gcda",
-    "*.gcno",
-];
+pub(super) fn stray_files() -> impl Iterator<Item = &'static str> {
+    package_names(|names| names.stray_files)
+}
 
 /// The new files that would be left out as stray files or as `built`, but are tracked ones under another name.
 pub(super) fn moved_stray_files<'a>(
@@ -78,7 +49,7 @@ pub(super) fn moved_stray_files<'a>(
 pub(super) fn is_stray(path: &str) -> bool {
     static RULES: LazyLock<Gitignore> = LazyLock::new(|| {
         let mut rules = GitignoreBuilder::new("");
-        let added = STRAY_FILES.iter().try_for_each(|rule| rules.add_line(None, rule).map(drop));
+        let added = stray_files().try_for_each(|rule| rules.add_line(None, rule).map(drop));
         added.and_then(|()| rules.build()).expect("the rules are constants")
     });
     RULES.matched_path_or_any_parents(path.trim_start_matches('/'), false).is_ignore()
@@ -93,7 +64,7 @@ pub(super) fn is_compiled(file: &Path) -> bool {
 }
 
 pub(super) fn stray_patterns() -> impl Iterator<Item = String> {
-    STRAY_FILES.iter().map(|pattern| format!("--exclude={pattern}"))
+    stray_files().map(|pattern| format!("--exclude={pattern}"))
 }
 
 pub(super) fn left_out(hidden: &[String]) -> Vec<String> {
@@ -105,6 +76,12 @@ fn excluded(hidden: &[String]) -> impl Iterator<Item = String> {
 }
 
 pub(super) fn literal_pattern(path: &str) -> String {
-    let escaped = path.chars().flat_map(|c| r"\*?[ ".contains(c).then_some('\\').into_iter().chain([c]));
-    std::iter::once('/').chain(escaped).collect()
+    let mut pattern = String::from("/");
+    for character in path.chars() {
+        if r"\*?[ ".contains(character) {
+            pattern.push('\\');
+        }
+        pattern.push(character);
+    }
+    pattern
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::ignored::{ignored, untracked};
 use super::program::{Git, fields};
 use super::staging::{is_as_checked_out, stage};
-use super::stray_files::{STRAY_FILES, is_stray, left_out, literal_pattern};
+use super::stray_files::{is_stray, left_out, literal_pattern, stray_files};
 use super::submodules::Submodules;
 use super::{Change, Entry, Store};
 use crate::types::{Cancel, Context, ErrorKind, Result};
@@ -66,7 +66,7 @@ impl Worktree {
             Submodules { theirs: &self.store.repo.root, ours: &self.dir, keep }.fill(&self.git, "")
         };
         match attempt() {
-            // It is only a cache, so whatever a crash or a command did to it, starting afresh mends it.
+            // It is only a cache, so whatever a crash or a command did to it, starting afresh repairs it.
             Err(error) if error.kind() != ErrorKind::Interrupted => {
                 remove(&self.index)
                     .and(remove(&self.dir))
@@ -80,7 +80,8 @@ impl Worktree {
 
     /// Gives the folder a repository of its own with `head` checked out, for the git commands that are run in it.
     pub fn mount_git(&self, head: &str) -> Result<()> {
-        let (git_dir, repo) = (self.dir.join(".git"), &self.store.repo);
+        let git_dir = self.dir.join(".git");
+        let repo = &self.store.repo;
         let mut config = String::from("[core]\n\tbare = false\n");
         if repo.object_format != "sha1" {
             config +=
@@ -107,7 +108,8 @@ impl Worktree {
             fs::write(git_dir.join("objects/info/alternates"), self.store.objects.as_os_str().as_bytes())?;
             let theirs = fs::read_to_string(repo.common_dir.join("info/exclude")).unwrap_or_default();
             let hidden: String = self.hidden.iter().map(|path| literal_pattern(path) + "\n").collect();
-            fs::write(git_dir.join("info/exclude"), format!("{theirs}\n{}\n{hidden}", STRAY_FILES.join("\n")))?;
+            let strays = Vec::from_iter(stray_files()).join("\n");
+            fs::write(git_dir.join("info/exclude"), format!("{theirs}\n{strays}\n{hidden}"))?;
             if let Ok(shallow) = fs::read(repo.common_dir.join("shallow")) {
                 fs::write(git_dir.join("shallow"), shallow)?;
             }
@@ -164,9 +166,10 @@ impl Worktree {
     /// Both sides of a change that the checkout holds, as they are on disk: a filter may store something else.
     pub fn contents(&self, change: &Change) -> Result<[Option<Vec<u8>>; 2]> {
         let stored = |side: &Option<Entry>| side.as_ref().map(|entry| self.store.blob(&entry.id)).transpose();
-        let (before, after) = (stored(&change.before)?, stored(&change.after)?);
+        let before = stored(&change.before)?;
+        let after = stored(&change.after)?;
         let file = self.dir.join(&change.path);
-        let on_disk = after.as_ref().filter(|_| !file.is_symlink()).and_then(|_| fs::read(&file).ok());
+        let on_disk = if after.is_none() || file.is_symlink() { None } else { fs::read(&file).ok() };
         if on_disk.is_none() || on_disk == after {
             return Ok([before, after]);
         }

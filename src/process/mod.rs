@@ -2,6 +2,7 @@
 
 mod capture;
 mod finished;
+mod guard;
 mod resident;
 mod shell;
 mod spawn;

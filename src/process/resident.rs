@@ -9,8 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::Process;
-use super::spawn::Running;
+use super::spawn::{Process, Running};
 use crate::sandbox::{Backend, Policy, Sandbox};
 use crate::types::secrets::redact;
 use crate::types::text::strip_ansi;

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 
-use super::Finished;
 use super::capture::Capture;
-use super::shell::Guard;
+use super::finished::Finished;
+use super::guard::Guard;
 use crate::sandbox::Sandbox;
 use crate::types::{Cancel, Context, Result};
 
@@ -108,6 +108,10 @@ impl<'a> Process<'a> {
         let is_supervised = passage.is_some() && Sandbox::IS_SUPERVISED;
         let mut finished = self.supervise(is_supervised, cancel).context(format!("run {program}"))?;
         if let Some(guard) = guard {
+            if let (Some(words), None) = (&guard.sweep, finished.code()) {
+                // It must run after an interrupt too, and fails if the container is gone already.
+                let _ = Process::of_words(words).timeout(Duration::from_secs(30)).run(&Cancel::default());
+            }
             guard.review(&mut finished);
         }
         cancel.check()?;
@@ -116,7 +120,8 @@ impl<'a> Process<'a> {
 
     fn supervise(self, is_supervised: bool, cancel: &Cancel) -> io::Result<Finished> {
         let Self { mut command, input, timeout, keep, merged, attended, on_output, .. } = self;
-        let ((out, out_end), (err, err_end)) = (io::pipe()?, io::pipe()?);
+        let (out, out_end) = io::pipe()?;
+        let (err, err_end) = io::pipe()?;
         command.stderr(if merged { out_end.try_clone()? } else { err_end }).stdout(out_end);
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
         if !attended {
@@ -130,7 +135,8 @@ impl<'a> Process<'a> {
             std::thread::spawn(move || stdin.write_all(&bytes));
         }
 
-        let mut streams = [(Some(out), Capture::new(keep)), ((!merged).then_some(err), Capture::new(keep))];
+        let err = if merged { None } else { Some(err) };
+        let mut streams = [Some(out), err].map(|pipe| Stream { pipe, capture: Capture::new(keep) });
         let began = Instant::now();
         let mut ended = child.has_ended()?;
         while !ended && began.elapsed() < timeout && !cancel.is_cancelled() {
@@ -146,9 +152,9 @@ impl<'a> Process<'a> {
         let status = child.0.wait()?;
         let killed = Instant::now();
         while killed.elapsed() < DRAIN && read_ready(&mut streams, on_output)? {}
-        let [(_, stdout), (_, stderr)] = streams;
+        let [stdout, stderr] = streams.map(|stream| stream.capture);
         Ok(Finished {
-            status: ended.then_some(status),
+            status: if ended { Some(status) } else { None },
             timeout,
             dropped: stdout.dropped(),
             stdout: stdout.into_bytes(),
@@ -158,10 +164,16 @@ impl<'a> Process<'a> {
     }
 }
 
+struct Stream {
+    /// `None` once it has closed.
+    pipe: Option<PipeReader>,
+    capture: Capture,
+}
+
 /// Waits briefly for output and takes what there is. Returns whether any pipe was still open.
-fn read_ready(streams: &mut [(Option<PipeReader>, Capture); 2], watcher: Option<Watcher<'_>>) -> io::Result<bool> {
+fn read_ready(streams: &mut [Stream; 2], watcher: Option<Watcher<'_>>) -> io::Result<bool> {
     let mut open: Vec<_> =
-        streams.iter().flat_map(|(pipe, _)| pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        streams.iter().flat_map(|stream| &stream.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
     if open.is_empty() {
         return Ok(false);
     }
@@ -171,12 +183,12 @@ fn read_ready(streams: &mut [(Option<PipeReader>, Capture); 2], watcher: Option<
     };
     let ready: Vec<bool> = open.iter().map(|pipe| !pipe.revents().is_empty()).collect();
     let mut buffer = [0; 65536];
-    for ((slot, capture), ready) in streams.iter_mut().filter(|(pipe, _)| pipe.is_some()).zip(ready) {
-        let Some(pipe) = slot.as_mut().filter(|_| ready) else { continue };
+    for (stream, is_ready) in streams.iter_mut().filter(|stream| stream.pipe.is_some()).zip(ready) {
+        let (Some(pipe), true) = (&mut stream.pipe, is_ready) else { continue };
         match pipe.read(&mut buffer)? {
-            0 => *slot = None,
+            0 => stream.pipe = None,
             length => {
-                capture.push(&buffer[..length]);
+                stream.capture.push(&buffer[..length]);
                 watcher.inspect(|watch| watch(&buffer[..length]));
             }
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Access, Backend, Sandbox};
+use super::policy::{Access, Backend, Policy};
 use crate::types::text::{pattern, shorten};
 
 pub(crate) const NAMESPACE_REMEDY: &str = "allow user namespaces (on Ubuntu: `sudo sysctl \
@@ -27,19 +27,19 @@ static REFUSED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)connection refused|ECONNREFUSED|could(n't| not) connect to server"));
 static SOCKET: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)socket|urlopen|connect|listen|\bbind\b|\bdial\b"));
 
-pub(super) fn explain(sandbox: &Sandbox, output: &str, failed: bool) -> Option<String> {
+pub(super) fn explain(backend: &Backend, policy: &Policy, output: &str, failed: bool) -> Option<String> {
     let lines: Vec<_> = output.lines().rev().take(LINES_READ).map(|line| shorten(line, 1000)).collect();
     let any = |pattern: &Regex| lines.iter().any(|line| pattern.is_match(line));
     let complaints: Vec<_> = lines.iter().filter(|line| DENIED.is_match(line) || ABSENT.is_match(line)).collect();
     if !complaints.is_empty()
-        && let Some(file) = blocked_file(sandbox, complaints.iter().map(|line| &***line))
+        && let Some(file) = blocked_file(policy, complaints.iter().map(|line| &***line))
     {
         return Some(file);
     }
-    let has_no_sockets = matches!(sandbox.backend, Backend::Landlock | Backend::Seatbelt);
-    if sandbox.policy.network {
+    let has_no_sockets = matches!(backend, Backend::Landlock | Backend::Seatbelt);
+    if policy.network {
         None
-    } else if sandbox.backend == Backend::Landlock && failed && any(&SOCKET) && (any(&DENIED) || any(&REFUSED)) {
+    } else if *backend == Backend::Landlock && failed && any(&SOCKET) && (any(&DENIED) || any(&REFUSED)) {
         Some(format!("The sandbox denies IP sockets on this system. To have them, {NAMESPACE_REMEDY}."))
     } else if any(&NO_ROUTE) || (has_no_sockets && failed && any(&SOCKET) && any(&DENIED)) {
         Some("The sandbox has no network. --allow-network allows it, and `checks.setup` can fetch dependencies.".into())
@@ -53,10 +53,10 @@ pub(super) fn explain(sandbox: &Sandbox, output: &str, failed: bool) -> Option<S
     }
 }
 
-fn blocked_file<'a>(sandbox: &Sandbox, mut complaints: impl Iterator<Item = &'a str>) -> Option<String> {
-    let layout = sandbox.policy.layout();
+fn blocked_file<'a>(policy: &Policy, mut complaints: impl Iterator<Item = &'a str>) -> Option<String> {
+    let layout = policy.layout();
     let judge = |said: &str, was_denied: bool| {
-        let path = in_the_users_home(sandbox, Path::new(said)).unwrap_or_else(|| said.into());
+        let path = in_the_users_home(policy, Path::new(said)).unwrap_or_else(|| said.into());
         let real =
             path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))?;
         let is_private = ["/proc", "/dev"].iter().any(|own| real.starts_with(own))
@@ -67,7 +67,10 @@ fn blocked_file<'a>(sandbox: &Sandbox, mut complaints: impl Iterator<Item = &'a 
             Access::Read if was_denied => ("forbids writing to", "`sandbox.write`"),
             Access::Read | Access::Write => return None,
         };
-        (!is_private).then(|| format!("The sandbox {what} {}. The user's {setting} allows it.", path.display()))
+        if is_private {
+            return None;
+        }
+        Some(format!("The sandbox {what} {}. The user's {setting} allows it.", path.display()))
     };
     complaints.find_map(|line| {
         // A complaint often starts with the program that makes it.
@@ -77,7 +80,7 @@ fn blocked_file<'a>(sandbox: &Sandbox, mut complaints: impl Iterator<Item = &'a 
 }
 
 /// What a command meant by a path in its private home, if the user has such a file.
-fn in_the_users_home(sandbox: &Sandbox, path: &Path) -> Option<PathBuf> {
-    let (private, real) = sandbox.policy.homes.as_ref()?;
-    Some(real.join(path.strip_prefix(private).ok()?)).filter(|theirs| theirs.exists() && !path.exists())
+fn in_the_users_home(policy: &Policy, path: &Path) -> Option<PathBuf> {
+    let theirs = dirs::home_dir()?.join(path.strip_prefix(policy.home.as_ref()?).ok()?);
+    if theirs.exists() && !path.exists() { Some(theirs) } else { None }
 }

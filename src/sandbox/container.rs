@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::{Access, Launch, Policy};
+use super::launch::Launch;
+use super::policy::{Access, Policy};
 
 /// The engine needs the user's own values of these, so the command's cannot be handed over by name.
 const ALSO_THE_ENGINES: [&str; 2] = ["HOME", "TMPDIR"];
@@ -26,11 +27,14 @@ pub(super) fn launch(
         .map(String::from)
         .to_vec();
     words.extend([format!("--name={name}"), user, format!("--workdir={}", policy.dir.display())]);
-    words.extend((!policy.network).then(|| "--network=none".into()));
+    if !policy.network {
+        words.push("--network=none".into());
+    }
     for (path, access) in policy.layout().0 {
         // The option is a line of CSV.
         let field = |key: &str| format!("\"{key}={}\"", path.to_string_lossy().replace('"', "\"\""));
-        let (source, target) = (field("source"), field("target"));
+        let source = field("source");
+        let target = field("target");
         words.push(match access {
             Access::Write => format!("--mount=type=bind,{source},{target}"),
             Access::Read => format!("--mount=type=bind,{source},{target},readonly"),

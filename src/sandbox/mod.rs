@@ -2,6 +2,7 @@
 
 mod blocked;
 mod container;
+mod launch;
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "a child is confined between fork and exec, by raw system calls")]
 mod linux;
@@ -12,44 +13,18 @@ mod toolchains;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
 use std::process::Command;
 
 pub(crate) use blocked::NAMESPACE_REMEDY;
-pub(crate) use policy::{Access, Policy};
-pub(crate) use toolchains::{IN_HOME as TOOLCHAINS_IN_HOME, Toolchains};
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Backend {
-    /// Landlock and seccomp, in a file system, process table and network of the command's own.
-    Namespaces,
-    /// Landlock and seccomp alone.
-    Landlock,
-    Seatbelt,
-    Container {
-        engine: PathBuf,
-        image: String,
-    },
-    None,
-}
+pub(crate) use launch::{Launch, Passage};
+pub(crate) use policy::{Access, Backend, Policy};
+pub(crate) use toolchains::{Toolchains, credentials_in_home};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Sandbox {
     pub backend: Backend,
     pub policy: Policy,
 }
-
-/// How to start a shell line.
-pub(crate) struct Launch {
-    pub words: Vec<OsString>,
-    /// A command that ends what killing the process would leave running.
-    pub sweep: Option<Vec<OsString>>,
-    /// The whole environment of the program in `words`.
-    pub env: BTreeMap<String, OsString>,
-}
-
-/// Keeps the ways to the host's ports open until it is dropped.
-pub(crate) type Passage = Option<Box<dyn Send>>;
 
 impl Sandbox {
     /// Whether a confined process is a supervisor, which ends all of its descendants when it gets SIGTERM.
@@ -68,7 +43,7 @@ impl Sandbox {
     /// Makes `command` confine itself as it starts.
     #[cfg(target_os = "linux")]
     pub fn confine(&self, command: &mut Command) -> io::Result<Passage> {
-        linux::confine(self, command)
+        linux::confine(&self.backend, &self.policy, command)
     }
 
     /// Elsewhere the program that [`Self::launch`] names does the confining.
@@ -79,6 +54,9 @@ impl Sandbox {
 
     /// If `output` shows that the sandbox stopped something: what, and the setting that allows it.
     pub fn explain(&self, output: &str, failed: bool) -> Option<String> {
-        blocked::explain(self, output, failed).filter(|_| self.backend != Backend::None)
+        if self.backend == Backend::None {
+            return None;
+        }
+        blocked::explain(&self.backend, &self.policy, output, failed)
     }
 }

@@ -4,6 +4,20 @@ use std::path::{Path, PathBuf};
 
 const MOST_LINKS: usize = 40;
 
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Backend {
+    /// Landlock and seccomp, in a file system, process table and network of the command's own.
+    Namespaces,
+    /// Landlock and seccomp alone.
+    Landlock,
+    Seatbelt,
+    Container {
+        engine: PathBuf,
+        image: String,
+    },
+    None,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Access {
     Hidden,
@@ -18,8 +32,8 @@ pub(crate) struct Policy {
     /// Where the command starts.
     pub dir: PathBuf,
     pub scratch: PathBuf,
-    /// The command's `HOME`, and the user's.
-    pub homes: Option<(PathBuf, PathBuf)>,
+    /// The command's `HOME`, where that is not the user's.
+    pub home: Option<PathBuf>,
     pub network: bool,
     pub ports: Vec<u16>,
 }
@@ -53,9 +67,8 @@ impl Policy {
 fn follow(path: &Path, links: &mut BTreeMap<PathBuf, PathBuf>, hops: usize) {
     for part in path.ancestors() {
         let Ok(target) = part.read_link() else { continue };
-        let Some((folder, name)) = part.parent().and_then(|up| up.canonicalize().ok()).zip(part.file_name()) else {
-            continue;
-        };
+        let Some(folder) = part.parent().and_then(|up| up.canonicalize().ok()) else { continue };
+        let Some(name) = part.file_name() else { continue };
         if links.insert(folder.join(name), target.clone()).is_none() && hops > 0 {
             follow(&folder.join(target), links, hops - 1);
         }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use super::{Access, Policy};
+use super::policy::{Access, Policy};
 
 const BASE: &str = include_str!("seatbelt.sb");
 const NETWORK: &str = "(allow network-outbound (remote ip) (literal \"/private/var/run/mDNSResponder\"))
@@ -12,7 +12,8 @@ const NETWORK: &str = "(allow network-outbound (remote ip) (literal \"/private/v
 ";
 
 pub(super) fn wrapper(policy: &Policy) -> Vec<OsString> {
-    let (mut words, mut profile) = (vec![OsString::from("/usr/bin/sandbox-exec")], BASE.to_owned());
+    let mut words = vec![OsString::from("/usr/bin/sandbox-exec")];
+    let mut profile = BASE.to_owned();
     // The last rule that fits decides, and parents come first.
     for (index, (path, access)) in policy.layout().0.into_iter().enumerate() {
         let place = format!("(subpath (param \"P{index}\"))");

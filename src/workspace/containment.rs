@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dependencies::Dependencies;
-use super::home::PrivateHome;
 use crate::config::{SandboxSettings, Settings};
 use crate::git::Store;
 use crate::process::Shell;
@@ -78,24 +77,17 @@ impl Containment {
         Err(Error::outside(format!("a trial command failed ({}): {}", finished.ending(), finished.excerpt(1000))))
     }
 
-    pub(super) fn sandbox(
-        &self,
-        dir: &Path,
-        scratch: &Path,
-        home: Option<&PrivateHome>,
-        readable: Vec<PathBuf>,
-    ) -> Sandbox {
-        let is_container = matches!(self.backend, Backend::Container { .. });
-        let shared = self.rules.iter().filter(|(_, access)| !is_container || *access == Access::Hidden);
+    pub(super) fn sandbox(&self, dir: &Path, scratch: &Path, home: Option<&Path>, readable: Vec<PathBuf>) -> Sandbox {
+        let shared = self.rules.iter().filter(|(_, access)| self.is_native() || *access == Access::Hidden);
         let readable = readable.into_iter().chain(self.settings.read.iter().cloned());
-        let writable = [dir, scratch].into_iter().chain(home.map(|home| &*home.dir)).map(PathBuf::from);
+        let writable = [dir, scratch].into_iter().chain(home).map(PathBuf::from);
         let writable = writable.chain(self.settings.write.iter().cloned());
         let rules = shared.cloned().chain(readable.map(|path| (path, Access::Read)));
         let policy = Policy {
             rules: rules.chain(writable.map(|path| (path, Access::Write))).collect(),
             dir: dir.into(),
             scratch: scratch.into(),
-            homes: home.map(|home| home.dir.clone()).zip(dirs::home_dir()),
+            home: home.map(Into::into),
             network: self.settings.network,
             ports: self.settings.ports.iter().map(|port| port.get()).collect(),
         };
@@ -109,8 +101,11 @@ impl Containment {
 
     /// What the copies of the user's virtual environments need from outside.
     pub(super) fn interpreters(&self, dependencies: &Dependencies) -> Vec<PathBuf> {
+        if !self.is_native() {
+            return Vec::new();
+        }
         let mut toolchains = Toolchains::none(dirs::home_dir().as_deref(), &dependencies.root);
-        for path in dependencies.paths.iter().filter(|_| self.is_native()) {
+        for path in &dependencies.paths {
             toolchains.add_base_of(&dependencies.root.join(path));
         }
         toolchains.paths.into_iter().collect()
@@ -118,7 +113,8 @@ impl Containment {
 }
 
 fn rules(settings: &Settings, store: &Store) -> Vec<(PathBuf, Access)> {
-    let (home, repo) = (dirs::home_dir(), &store.repo);
+    let home = dirs::home_dir();
+    let repo = &store.repo;
     let env = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))).collect();
     let mut toolchains = Toolchains::find(&env, home.as_deref(), &repo.root);
     for program in &settings.sandbox.programs {
@@ -127,7 +123,6 @@ fn rules(settings: &Settings, store: &Store) -> Vec<(PathBuf, Access)> {
             toolchains.add_program(program);
         }
     }
-    toolchains.paths.extend(super::cargo::readable_in_home());
     // These can lie inside a folder of programs, as a checkout in /usr/src does.
     let private = [repo.root.clone(), repo.root.join(".env"), repo.common_dir.join("config"), repo.common_dir.clone()];
     let private = private.into_iter().chain(home).chain([std::env::temp_dir()]).chain(settings.home.private_paths());

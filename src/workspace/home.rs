@@ -1,172 +1,186 @@
-//! The `HOME` of one checkout's commands. It leads to the user's toolchains, and has package caches of its own, since
-//! a command that could write to the user's would be run by their next build.
+//! The `HOME` of one checkout's commands. It leads to the user's toolchains. In a sandbox it has package caches of its
+//! own, since a command that could write to the user's would be run by their next build.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::dependencies::is_environment;
+use super::files::{stamp, walk};
 use crate::config::SandboxSettings;
+use crate::ecosystem::packages::{HomeFile, Homes, Packages, Patterns, Variables};
+use crate::ecosystem::{all_packages, package_names};
 use crate::git::remove;
-use crate::sandbox::TOOLCHAINS_IN_HOME;
+use crate::sandbox::{Backend, credentials_in_home};
 use crate::types::secrets::without_logins;
 use crate::types::{Context, Result};
 
-const CACHES: [&str; 7] = [".cache", ".cargo", ".npm", ".m2", ".gradle", "go", "Library"];
-/// These name the user's package mirrors.
-const SETTINGS: [&str; 5] = [".npmrc", ".yarnrc", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"];
-const MISE: &str = ".config/mise/config.toml";
 const GIT_SETTINGS: &str = "[user]\n\tname = agent\n\temail = agent@users.noreply.github.com\n";
+
+/// Files and folders with their stamps, by their paths from the home.
+pub(super) type HomeStamps = BTreeMap<String, u64>;
 
 pub(super) struct PrivateHome {
     pub dir: PathBuf,
     /// `None` in a container, which sees nothing of the user's home.
-    theirs: Option<PathBuf>,
+    homes: Option<Homes>,
     /// What the user's `[sandbox]` opens, which should be found under `~` too.
     opened: Vec<PathBuf>,
+    caches: Patterns,
 }
 
 impl PrivateHome {
-    pub fn beside(checkout: &Path, settings: &SandboxSettings, is_native: bool) -> Self {
-        let environment = |program: &PathBuf| {
-            let around = program
-                .ancestors()
-                .nth(2)
-                .filter(|folder| ["pyvenv.cfg", "conda-meta"].iter().any(|mark| folder.join(mark).exists()));
-            around.unwrap_or(program).to_owned()
-        };
-        let opened = settings
-            .programs
-            .iter()
-            .map(environment)
-            .chain([&settings.read[..], &settings.write[..]].concat())
-            .collect();
-        Self { dir: checkout.with_extension("home"), theirs: dirs::home_dir().filter(|_| is_native), opened }
+    pub fn beside(checkout: &Path, settings: &SandboxSettings, backend: &Backend) -> Self {
+        let dir = checkout.with_extension("home");
+        let mut opened = [&settings.read[..], &settings.write[..]].concat();
+        for program in &settings.programs {
+            let environment = program.ancestors().nth(2).filter(|folder| is_environment(folder));
+            opened.push(environment.unwrap_or(program).into());
+        }
+        let users = if matches!(backend, Backend::Container { .. }) { None } else { dirs::home_dir() };
+        let homes = users.map(|users| Homes { private: dir.clone(), users, is_sandboxed: *backend != Backend::None });
+        Self { dir, homes, opened, caches: package_names(|names| names.caches).collect() }
     }
 
-    pub fn redirect(&self, env: &mut BTreeMap<String, OsString>) {
+    pub fn redirect(&self, env: &mut Variables) {
         env.insert("HOME".into(), self.dir.clone().into());
-        let Some(theirs) = &self.theirs else { return };
-        if theirs.join(".pyenv").is_dir() || env.contains_key("PYENV_ROOT") {
-            // After an install, pyenv's pip fails unless it can rewrite the user's shims. This function stands in for that.
-            env.insert("BASH_FUNC_pyenv-rehash%%".into(), "() { :; }".into());
-        }
-        let first = |name: &str| std::env::split_paths(env.get(name)?).next();
-        let modules = first("GOMODCACHE").or(first("GOPATH").map(|path| path.join("pkg/mod")));
-        let downloads = modules.unwrap_or(theirs.join("go/pkg/mod")).join("cache/download");
-        if let Some(cache) = url::Url::from_file_path(&downloads).ok().filter(|_| downloads.is_dir()) {
-            env.insert("GOPROXY".into(), format!("{cache},https://proxy.golang.org,direct").into());
-        }
+        let Some(homes) = &self.homes else { return };
         let folders = env.get("PATH").into_iter().flat_map(std::env::split_paths);
         if let Ok(path) = std::env::join_paths(folders.chain([self.dir.join(".local/bin")])) {
             env.insert("PATH".into(), path);
         }
-        let own =
-            [("CARGO_HOME", ".cargo"), ("GOPATH", "go"), ("GOMODCACHE", "go/pkg/mod"), ("GRADLE_USER_HOME", ".gradle")];
-        env.extend(own.map(|(name, folder)| (name.into(), self.dir.join(folder).into())));
-        // Java takes the home from the user database, not from HOME. Maven splits its variable at every space,
-        // and Java announces its own in the output.
-        let (name, option) = match self.dir.to_string_lossy() {
-            dir if dir.contains(char::is_whitespace) => ("JAVA_TOOL_OPTIONS", format!(" \"-Duser.home={dir}\"")),
-            dir => ("MAVEN_OPTS", format!(" -Duser.home={dir}")),
-        };
-        env.entry(name.into()).or_default().push(option);
-        let gradle = Some(theirs.join(".gradle/caches")).filter(|caches| caches.is_dir());
-        env.extend(gradle.map(|caches| ("GRADLE_RO_DEP_CACHE".into(), caches.into())));
+        for packages in all_packages() {
+            packages.set_home_variables(homes, env);
+        }
     }
 
-    /// Removes what commands left, but for caches and what set-up made.
-    pub fn tidy(&self) -> Result<()> {
-        let kept = fs::read_to_string(self.list_of_kept()).unwrap_or_default();
-        let tidy = || {
+    /// Removes all but the caches and what set-up `made`. Says whether all of that is as set-up left it.
+    pub fn reset(&self, made: &HomeStamps) -> Result<bool> {
+        let mut intact = 0;
+        let mut strays = Vec::new();
+        self.visit(|path, found| {
+            if made.get(path) == Some(&stamp(found)) {
+                intact += 1;
+            } else if !found.is_dir() || !self.caches.is_match_inside(path) {
+                strays.push(self.dir.join(path));
+                return false;
+            }
+            true
+        });
+        let renew = || {
             fs::create_dir_all(&self.dir)?;
-            for name in self.names().filter(|name| !CACHES.contains(&&**name) && !kept.lines().any(|line| line == name))
-            {
-                remove(&self.dir.join(name))?;
-            }
-            fs::write(self.place(".gitconfig")?, GIT_SETTINGS)?;
-            self.theirs.as_deref().map_or(Ok(()), |theirs| self.furnish(theirs))
+            strays.iter().try_for_each(|path| remove(path))?;
+            self.link_opened()?;
+            self.files().into_iter().try_for_each(|file| self.add(file))
         };
-        tidy().context(format!("prepare {}", self.dir.display()))
+        renew().context(format!("prepare {}", self.dir.display()))?;
+        Ok(intact == made.len())
     }
 
-    /// When each entry that is no cache last changed.
-    pub fn names_and_times(&self) -> BTreeMap<String, Option<std::time::SystemTime>> {
-        let newest = |name: &str| {
-            let entries =
-                ignore::WalkBuilder::new(self.dir.join(name)).standard_filters(false).max_depth(Some(5)).build();
-            entries.flatten().filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()
-        };
-        self.names().filter(|name| !CACHES.contains(&&**name)).map(|name| (name.clone(), newest(&name))).collect()
+    /// All that set-up could have made.
+    pub fn stamps(&self) -> HomeStamps {
+        let tool_state: Patterns = package_names(|names| names.tool_state).collect();
+        let mut stamps = HomeStamps::new();
+        self.visit(|path, found| !tool_state.is_match(path) && stamps.insert(path.into(), stamp(found)).is_none());
+        stamps
     }
 
-    /// Notes what has changed since `before` as the work of set-up.
-    pub fn keep_changes(&self, before: &BTreeMap<String, Option<std::time::SystemTime>>) -> Result<()> {
-        let mut kept = fs::read_to_string(self.list_of_kept()).unwrap_or_default();
-        for (name, time) in self.names_and_times() {
-            if before.get(&name) != Some(&time) && !kept.lines().any(|line| line == name) {
-                kept += &format!("{name}\n");
+    /// The files that are new or changed since `before`, and all folders.
+    pub fn made_since(&self, before: &HomeStamps) -> HomeStamps {
+        let mut made = self.stamps();
+        let is_folder = |path: &str| self.dir.join(path).symlink_metadata().is_ok_and(|found| found.is_dir());
+        made.retain(|path, stamp| before.get(path) != Some(stamp) || is_folder(path));
+        made
+    }
+
+    /// Lets commands find the packages of `lockfile` that the user has.
+    pub fn add_cached_packages(&self, packages: &dyn Packages, lockfile: &str) -> Result<()> {
+        let Some(homes) = self.homes.as_ref().filter(|homes| homes.is_sandboxed) else { return Ok(()) };
+        let mut files = packages.cached_packages(homes, lockfile).into_iter();
+        files.try_for_each(|file| self.add(file)).context("link to the packages in your cache")
+    }
+
+    /// Visits all but the caches.
+    fn visit(&self, mut visit: impl FnMut(&str, &Metadata) -> bool) {
+        for entry in fs::read_dir(&self.dir).into_iter().flatten().flatten() {
+            let Ok(found) = entry.metadata() else { continue };
+            walk(&self.dir, &entry.file_name().to_string_lossy(), &found, &mut |path, found| {
+                let is_cache = found.is_dir() && self.caches.is_match(path);
+                !is_cache && visit(path, found)
+            });
+        }
+    }
+
+    fn files(&self) -> Vec<HomeFile> {
+        let git_settings = |text: String| HomeFile::Text { path: ".gitconfig".into(), text };
+        let Some(homes) = &self.homes else { return vec![git_settings(GIT_SETTINGS.into())] };
+        let mut files: Vec<_> = all_packages().flat_map(|packages| packages.home_files(homes)).collect();
+        let mut linked: Vec<&Path> = package_names(|names| names.toolchains).map(Path::new).collect();
+        if homes.is_sandboxed {
+            files.push(git_settings(GIT_SETTINGS.into()));
+            for name in package_names(|names| names.settings) {
+                if let Ok(text) = fs::read_to_string(homes.users.join(name)) {
+                    files.push(HomeFile::Text { path: name.into(), text: without_logins(&text) });
+                }
             }
+        } else {
+            let users = json!(homes.users.join(".gitconfig").to_string_lossy());
+            files.push(git_settings(format!("{GIT_SETTINGS}[include]\n\tpath = {users}\n")));
+            let shared = package_names(|names| names.settings).chain(package_names(|names| names.caches));
+            linked.extend(shared.chain(credentials_in_home()).map(Path::new));
         }
-        fs::write(self.list_of_kept(), kept).context("note what set-up made")
+        files.extend(
+            linked.into_iter().map(|path| HomeFile::Link { path: path.into(), target: homes.users.join(path) }),
+        );
+        files
     }
 
-    fn list_of_kept(&self) -> PathBuf {
-        self.dir.with_extension("kept")
-    }
-
-    fn names(&self) -> impl Iterator<Item = String> {
-        let entries = fs::read_dir(&self.dir).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
-    }
-
-    fn furnish(&self, theirs: &Path) -> io::Result<()> {
-        for name in SETTINGS {
-            if let Ok(text) = fs::read_to_string(theirs.join(name)) {
-                fs::write(self.place(name)?, without_logins(&text))?;
-            }
-        }
-        // Its other tables may hold variables with secrets.
-        let mise = fs::read_to_string(theirs.join(MISE)).ok().and_then(|text| text.parse::<toml::Table>().ok());
-        if let Some(mut settings) = mise {
-            settings.retain(|table, _| table == "tools");
-            fs::write(self.place(MISE)?, settings.to_string())?;
-        }
-        remove(&self.place(".cargo/config")?)?;
-        fs::write(self.place(".cargo/config.toml")?, super::cargo::settings_without_logins())?;
-        // `pip install --user` needs a folder to write to, so the user's packages are chained to one.
-        for python in fs::read_dir(theirs.join(".local/lib")).into_iter().flatten().flatten() {
-            let packages = Path::new(".local/lib").join(python.file_name()).join("site-packages");
-            if theirs.join(&packages).is_dir() {
-                let chain =
-                    format!("import site; site.addsitedir({})\n", json!(theirs.join(&packages).to_string_lossy()));
-                fs::write(self.place(packages.join("user.pth"))?, chain)?;
-            }
-        }
-        let opened = self.opened.iter().filter_map(|path| path.strip_prefix(theirs).ok());
-        for name in TOOLCHAINS_IN_HOME.split_whitespace().map(Path::new).chain(opened) {
-            if theirs.join(name).exists() && name.iter().all(|part| part != "..") && name.file_name().is_some() {
-                symlink(theirs.join(name), self.place(name)?)?;
+    /// These win over caches and settings.
+    fn link_opened(&self) -> io::Result<()> {
+        let Some(homes) = &self.homes else { return Ok(()) };
+        for target in self.opened.iter().filter(|target| target.exists()) {
+            let Ok(path) = target.strip_prefix(&homes.users) else { continue };
+            if path.file_name().is_some() && path.iter().all(|name| name != "..") && self.make_folders_for(path)? {
+                remove(&self.dir.join(path))?;
+                symlink(target, self.dir.join(path))?;
             }
         }
         Ok(())
     }
 
-    /// Clears the way for a new file. A command may have left a link anywhere on it.
-    pub fn place(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
-        let (mut path, mut parts) = (self.dir.clone(), name.as_ref().iter().peekable());
-        while let Some(part) = parts.next() {
-            path.push(part);
-            if parts.peek().is_none() {
-                remove(&path)?;
-            } else if !path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-                remove(&path).and_then(|()| fs::create_dir(&path))?;
+    fn add(&self, file: HomeFile) -> io::Result<()> {
+        let (HomeFile::Text { path, .. } | HomeFile::Link { path, .. } | HomeFile::Copy { path, .. }) = &file;
+        if let HomeFile::Link { target: source, .. } | HomeFile::Copy { from: source, .. } = &file
+            && !source.exists()
+        {
+            return Ok(());
+        }
+        let place = self.dir.join(path);
+        if !self.make_folders_for(path)? || place.symlink_metadata().is_ok() {
+            return Ok(());
+        }
+        match file {
+            HomeFile::Text { text, .. } => fs::write(place, text),
+            HomeFile::Link { target, .. } => symlink(target, place),
+            HomeFile::Copy { from, .. } => fs::copy(from, place).map(drop),
+        }
+    }
+
+    /// False if a link on the way leads elsewhere.
+    fn make_folders_for(&self, path: &Path) -> io::Result<bool> {
+        let mut folder = self.dir.clone();
+        for name in path.parent().into_iter().flatten() {
+            folder.push(name);
+            match folder.symlink_metadata() {
+                Ok(found) if found.is_dir() => {}
+                Ok(_) => return Ok(false),
+                Err(_) => fs::create_dir(&folder)?,
             }
         }
-        Ok(path)
+        Ok(true)
     }
 }

@@ -1,107 +1,25 @@
 //! The private checkouts of a run. They are leased for the run and reused by the next, so that build caches stay warm.
 
 mod budget;
-mod cargo;
+mod checkouts;
 mod containment;
 mod copy_manifest;
 mod dependencies;
-mod fetch;
+mod files;
 mod home;
+mod installation;
 mod lease;
+mod lockfiles;
 mod manifests;
 mod private_checkout;
-mod provision;
 mod relocation;
+mod steps;
 mod written_files;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
 pub(crate) use budget::{remove_idle, trim_idle};
+pub(crate) use checkouts::{Role, Workspace};
 pub(crate) use containment::Containment;
-pub(crate) use manifests::is_lockfile;
+pub(crate) use lockfiles::is_lockfile;
 pub(crate) use private_checkout::PrivateCheckout;
-pub(crate) use provision::SetUp;
+pub(crate) use steps::SetUp;
 pub(crate) use written_files::WrittenFile;
-
-use crate::config::{Home, Rules};
-use crate::git::{Store, remove};
-use crate::index::Index;
-use crate::sandbox::Backend;
-use crate::types::{Cancel, Context, Observer, Result};
-use dependencies::Dependencies;
-use lease::CheckoutLease;
-
-/// What a checkout is for. Each role has a folder of its own, and none can write to another's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// Where the model works.
-    Work,
-    /// Where the deciding checks run, so that nothing the model left lying about can make them pass.
-    Proof,
-    /// The base commit, whose hooks judge the model.
-    Base,
-    /// The base commit again, where the repository's own MCP servers run.
-    Servers,
-}
-
-pub(crate) struct Workspace {
-    pub store: Arc<Store>,
-    /// The commit that the run starts from.
-    pub base: String,
-    pub rules: Rules,
-    pub index: Index,
-    containment: Arc<Containment>,
-    observer: Arc<dyn Observer>,
-    lease: CheckoutLease,
-    dependencies: Arc<Dependencies>,
-}
-
-impl Workspace {
-    pub fn lease(
-        store: Arc<Store>,
-        checkouts: &Path,
-        base: &str,
-        rules: &Rules,
-        containment: &Arc<Containment>,
-        observer: &Arc<dyn Observer>,
-    ) -> Result<Self> {
-        let lease = CheckoutLease::lease(&checkouts.join(store.repo.key()))?;
-        let dependencies = Arc::new(Dependencies::find(&store, base, &rules.allowed_secret_files, &**observer)?);
-        Ok(Self {
-            dependencies,
-            index: Index::new(&store, &Home::index_beside(checkouts)),
-            store,
-            base: base.into(),
-            rules: rules.clone(),
-            containment: Arc::clone(containment),
-            observer: Arc::clone(observer),
-            lease,
-        })
-    }
-
-    /// Whether `sandbox.ports` works here.
-    pub fn reaches_ports(&self) -> bool {
-        matches!(self.containment.backend, Backend::Namespaces | Backend::Seatbelt)
-    }
-
-    pub fn checkout(&self, role: Role, cancel: &Cancel) -> Result<PrivateCheckout> {
-        PrivateCheckout::open(self, self.folder(role), cancel)
-    }
-
-    pub fn folder(&self, role: Role) -> PathBuf {
-        self.lease.dir.join(match role {
-            Role::Work => "work",
-            Role::Proof => "proof",
-            Role::Base => "base",
-            Role::Servers => "servers",
-        })
-    }
-
-    /// A folder beside the checkouts, which no command can reach.
-    pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
-        let dir = self.lease.dir.join(name);
-        remove(&dir).and_then(|()| std::fs::create_dir_all(&dir)).context(format!("create {}", dir.display()))?;
-        Ok(dir)
-    }
-}

@@ -1,133 +1,140 @@
 //! Makes what points at the user's checkout point at a private one.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use serde_json::json;
-
+use crate::ecosystem::packages::{Patterns, Variables};
+use crate::ecosystem::{all_packages, package_names};
 use crate::git::remove;
+use crate::shell::Script;
 use crate::types::text::{pattern, shell_word};
-use crate::types::{Context, Result};
 
-/// Where Python packages are added for a project that has no virtual environment in its checkout.
-pub(super) const ADDED_PACKAGES: &str = "__pypackages__";
-const PYTHON_HOOK: &str = include_str!("sitecustomize.py");
-const PATH_VARIABLES: [&str; 9] = [
-    "PATH",
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "PYTHONPATH",
-    "NODE_PATH",
-    "GEM_HOME",
-    "GEM_PATH",
-    "CPATH",
-    "LD_LIBRARY_PATH",
-];
 const LARGEST_SCRIPT: u64 = 1 << 20;
-/// Older kernels read no more of a `#!` line.
-const LONGEST_INTERPRETER: usize = 125;
 
 pub(super) struct Relocation {
     theirs: PathBuf,
     ours: PathBuf,
-    /// From where to where: the checkout, and each dependency folder that is a link.
-    moves: Vec<(PathBuf, PathBuf)>,
+    /// The checkout, and each dependency folder that is a link.
+    moves: Vec<Move>,
+    files_with_paths: Patterns,
+}
+
+struct Move {
+    from: PathBuf,
+    to: PathBuf,
 }
 
 impl Relocation {
     pub fn new(theirs: &Path, ours: &Path, dependencies: &[String]) -> Self {
+        let mut moves = vec![Move { from: theirs.into(), to: ours.into() }];
         let links = dependencies.iter().filter(|path| theirs.join(path).is_symlink());
-        let linked = links.filter_map(|path| Some((theirs.join(path).canonicalize().ok()?, ours.join(path))));
-        let moves = [(theirs.into(), ours.into())].into_iter().chain(linked).collect();
-        Self { theirs: theirs.into(), ours: ours.into(), moves }
+        moves.extend(
+            links.filter_map(|path| Some(Move { from: theirs.join(path).canonicalize().ok()?, to: ours.join(path) })),
+        );
+        let files_with_paths = package_names(|names| names.files_with_paths).collect();
+        Self { theirs: theirs.into(), ours: ours.into(), moves, files_with_paths }
     }
 
-    pub fn environment(&self, mut env: BTreeMap<String, OsString>) -> BTreeMap<String, OsString> {
-        let hook = self.hook_folder();
-        for name in PATH_VARIABLES {
+    pub fn environment(&self, mut env: Variables) -> Variables {
+        for name in package_names(|names| names.search_variables).chain(["PATH"]) {
+            let mut paths = Vec::new();
+            if package_names(|names| names.startup_variable).any(|startup| startup == name) {
+                paths.push(self.startup_folder());
+            }
             let given = env.get(name).into_iter().flat_map(std::env::split_paths);
-            let moved = given.map(|path| self.moved(&path).unwrap_or(path));
-            let paths: Vec<_> = (name == "PYTHONPATH").then(|| hook.clone()).into_iter().chain(moved).collect();
-            if let (false, Ok(joined)) = (paths.is_empty(), std::env::join_paths(paths)) {
+            paths.extend(given.map(|path| self.moved(&path).unwrap_or(path)));
+            if !paths.is_empty()
+                && let Ok(joined) = std::env::join_paths(paths)
+            {
                 env.insert(name.into(), joined);
             }
         }
         env
     }
 
-    /// A check's command, such that neither a path into the user's checkout nor a `PYTHONPATH=` of its own leads past
-    /// the candidate.
+    /// A check's command, such that neither a path into the user's checkout nor a search path of its own leads past the
+    /// candidate. Both are looked for inside words too, as in `sh -c '…'` and `--config=/…`.
     pub fn command(&self, line: &str) -> String {
-        let known = pattern(&format!(
-            r#"(^|[\s=:;&|(<'"])((?:{}|/)[^\s=:;&|()<>'"]*)"#,
-            regex::escape(&self.theirs.to_string_lossy())
-        ));
-        let own_folder = self.ours.parent().unwrap_or(&self.ours);
+        let mut line = line.to_owned();
+        if line.contains('/') {
+            line = self.with_moved_paths(&line);
+        }
+        for variable in package_names(|names| names.startup_variable) {
+            if line.contains(variable) {
+                line = self.with_startup_folder(&line, variable);
+            }
+        }
+        line
+    }
+
+    fn with_moved_paths(&self, line: &str) -> String {
+        let theirs = regex::escape(&self.theirs.to_string_lossy());
+        let paths = pattern(&format!(r#"(^|[\s=:;&|(<'"])((?:{theirs}|/)[^\s=:;&|()<>'"]*)"#));
+        let lease = self.ours.parent().unwrap_or(&self.ours);
         let relocate = |found: &regex::Captures<'_>| {
             let path = Path::new(&found[2]);
             let is_a_program =
                 || path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-            match self.moved(path).filter(|ours| !path.starts_with(own_folder) && (ours.exists() || !is_a_program())) {
-                Some(ours) => {
-                    format!("{}{}", &found[1], in_place(&ours, &line[..found.get(2).map_or(0, |path| path.start())]))
+            match self.moved(path) {
+                Some(ours) if !path.starts_with(lease) && (ours.exists() || !is_a_program()) => {
+                    let start = found.get_match().start() + found[1].len();
+                    format!("{}{}", &found[1], spelt_at(line, start, &ours))
                 }
-                None => found[0].to_owned(),
+                _ => found[0].to_owned(),
             }
         };
-        let line = known.replace_all(line, relocate);
-        let with_the_hook = |found: &regex::Captures<'_>| {
-            let before = &line[..found.get(0).map_or(0, |whole| whole.start())];
-            format!("PYTHONPATH={}:{}", in_place(&self.hook_folder(), before), &found[1])
+        paths.replace_all(line, relocate).into_owned()
+    }
+
+    fn with_startup_folder(&self, line: &str, variable: &str) -> String {
+        let prepend = |found: &regex::Captures<'_>| {
+            let folder = spelt_at(line, found.get_match().start(), &self.startup_folder());
+            format!("{variable}={folder}:{}", &found[1])
         };
-        pattern(r"\bPYTHONPATH=([^\s;&])").replace_all(&line, with_the_hook).into_owned()
+        pattern(&format!(r"\b{variable}=([^\s;&])")).replace_all(line, prepend).into_owned()
     }
 
-    /// An environment outside the repository cannot be rewritten, so Python is redirected as it starts.
-    pub fn write_python_hook(&self, has_setup: bool) -> Result<()> {
-        let folder = self.hook_folder();
-        let [theirs, ours, added] =
-            [&self.theirs, &self.ours, &self.ours.join(ADDED_PACKAGES)].map(|path| json!(path.to_string_lossy()));
-        let has_setup = if has_setup { "True" } else { "False" };
-        let hook =
-            format!("{PYTHON_HOOK}\n\nredirect({theirs}, {ours}, {added}, {has_setup})\nrun_the_shadowed_hook()\n");
-        remove(&folder)
-            .and_then(|()| fs::create_dir(&folder))
-            .and_then(|()| fs::write(folder.join("sitecustomize.py"), hook))
-            .context(format!("write to {}", folder.display()))
-    }
-
-    pub fn hook_folder(&self) -> PathBuf {
-        self.ours.with_extension("python")
+    /// Where interpreters find what redirects them as they start.
+    pub fn startup_folder(&self) -> PathBuf {
+        self.ours.with_extension("startup")
     }
 
     /// Copies one file, link or empty folder. Says whether it was a file, and is the same byte for byte.
     pub fn copy(&self, from: &Path, found: &Metadata, to: &Path) -> io::Result<bool> {
         if found.is_dir() {
-            return fs::create_dir_all(to).map(|()| false);
+            fs::create_dir_all(to)?;
+            return Ok(false);
         }
         remove(to)?;
         if found.is_symlink() {
-            return std::os::unix::fs::symlink(self.link_target(from)?, to).map(|()| false);
+            std::os::unix::fs::symlink(self.link_target(from)?, to)?;
+            return Ok(false);
         }
-        let text = (found.len() <= LARGEST_SCRIPT && may_name_paths(from)).then(|| fs::read_to_string(from).ok());
-        match text.flatten().and_then(|text| self.rewritten(&text)) {
-            Some(text) => {
-                fs::write(to, text).and_then(|()| fs::set_permissions(to, found.permissions())).map(|()| false)
-            }
-            // This shares the blocks where the file system can.
-            None => fs::copy(from, to).map(|_| true),
+        if found.len() <= LARGEST_SCRIPT
+            && self.files_with_paths.is_match_at_end(&from.to_string_lossy())
+            && let Some(text) = fs::read_to_string(from).ok().and_then(|text| self.rewritten(&text))
+        {
+            fs::write(to, text)?;
+            fs::set_permissions(to, found.permissions())?;
+            return Ok(false);
         }
+        // This shares the blocks where the file system can.
+        fs::copy(from, to)?;
+        Ok(true)
     }
 
     fn moved(&self, path: &Path) -> Option<PathBuf> {
+        if !path.is_absolute() {
+            return None;
+        }
         let moved = |path: &Path| {
-            self.moves.iter().find_map(|(from, to)| Some(to.iter().chain(path.strip_prefix(from).ok()?).collect()))
+            self.moves
+                .iter()
+                .find_map(|Move { from, to }| Some(to.iter().chain(path.strip_prefix(from).ok()?).collect()))
         };
-        path.is_absolute().then(|| moved(path).or_else(|| moved(&path.canonicalize().ok()?)))?
+        moved(path).or_else(|| moved(&path.canonicalize().ok()?))
     }
 
     fn link_target(&self, link: &Path) -> io::Result<PathBuf> {
@@ -144,35 +151,34 @@ impl Relocation {
 
     fn rewritten(&self, original: &str) -> Option<String> {
         let mut text = original.to_owned();
-        for (from, to) in &self.moves {
+        for Move { from, to } in &self.moves {
             text = replace_path(&text, from.to_str()?, to.to_str()?);
         }
-        (text != original).then(|| with_runnable_interpreter(text, &self.ours))
+        if text == original {
+            return None;
+        }
+        Some(all_packages().fold(text, |text, packages| packages.relocated_script(text, &self.ours)))
     }
 }
 
-/// `path` as it must be written after `before`, which may have opened a quotation.
-fn in_place(path: &Path, before: &str) -> String {
-    let open = before.chars().fold(None, |open, c| match (open, c) {
-        (None, '"' | '\'') => Some(c),
-        _ => open.filter(|quote| *quote != c),
-    });
-    if open.is_some() { path.to_string_lossy().into_owned() } else { shell_word(&path.to_string_lossy()) }
-}
-
-/// Scripts, and the files by which Python finds an editable install.
-fn may_name_paths(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
-    ["bin", ".bin", "site-packages"].iter().any(|known| folder == *known)
-        || name == "pyvenv.cfg"
-        || name == "direct_url.json"
+/// `path` as it must be written at `position` in `line`, where its word may have opened a quotation.
+fn spelt_at(line: &str, position: usize, path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let quoted = shell_word(&path);
+    if quoted == path {
+        return quoted;
+    }
+    let words = Script::parse(line).words;
+    let start = words.iter().filter(|word| word.span.contains(&position)).map(|word| word.span.start).max();
+    let is_in_quotes = shlex::split(&line[start.unwrap_or(0)..position]).is_none();
+    if is_in_quotes { path.into_owned() } else { quoted }
 }
 
 /// `/a/shop` is not replaced in `/a/shop-tools` or `/b/a/shop`.
 fn replace_path(text: &str, from: &str, to: &str) -> String {
     let in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    let (mut result, mut done) = (String::new(), 0);
+    let mut result = String::new();
+    let mut done = 0;
     for (start, _) in text.match_indices(from) {
         if !text[..start].ends_with(in_name) && !text[start + from.len()..].starts_with(in_name) {
             result.extend([&text[done..start], to]);
@@ -180,17 +186,6 @@ fn replace_path(text: &str, from: &str, to: &str) -> String {
         }
     }
     result + &text[done..]
-}
-
-/// A `#!` line cannot hold a long path or one with a space, so the shell starts such a Python.
-fn with_runnable_interpreter(script: String, ours: &Path) -> String {
-    let Some((python, rest)) = script.strip_prefix("#!").and_then(|rest| rest.split_once('\n')) else { return script };
-    let is_python = python.rsplit('/').next().is_some_and(|name| name.starts_with("python") && !name.contains(' '));
-    if is_python && Path::new(python).starts_with(ours) && (python.len() > LONGEST_INTERPRETER || python.contains(' '))
-    {
-        return format!("#!/bin/sh\n''':'\nexec \"{python}\" \"$0\" \"$@\"\n'''\n{rest}");
-    }
-    script
 }
 
 #[cfg(test)]

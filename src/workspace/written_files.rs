@@ -1,29 +1,19 @@
 //! Which tracked files a command wrote to.
 
 use std::collections::BTreeSet;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
 use crate::ecosystem::tree::folders;
 use crate::git::Worktree;
-use crate::types::{Context, Result};
+use crate::types::Result;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct WrittenFile {
     pub path: String,
     /// Its content or mode differs from the tree's, or it is gone.
     pub is_altered: bool,
-}
-
-/// The time by the file system's clock, which lags behind the system's.
-pub(super) fn now(worktree: &Worktree) -> Result<SystemTime> {
-    let file = worktree.dir.with_extension("started");
-    let touch = || {
-        fs::write(&file, "started")?;
-        file.metadata()?.modified()
-    };
-    touch().context(format!("write {}", file.display()))
 }
 
 /// Git compares times by the second, and so overlooks a write that changes nothing. Change times show every write, and

@@ -10,10 +10,9 @@ use landlock::{
 };
 use rustix::fs::{Mode, OFlags};
 
-use super::checked;
+use super::syscalls::checked;
 use super::view::DEVICES;
-use crate::sandbox::Access;
-use crate::sandbox::policy::Layout;
+use crate::sandbox::policy::{Access, Layout};
 
 const NEWEST_KNOWN: i64 = 9;
 const ASK_FOR_VERSION: u32 = 1;

@@ -7,19 +7,18 @@ mod supervisor;
 mod syscalls;
 mod view;
 
-use std::ffi::CString;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::Command;
 
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 use seccompiler::BpfProgram;
 
-use super::{Backend, Passage, Sandbox};
+use super::launch::Passage;
+use super::policy::{Backend, Policy};
 use files::FileRules;
 use ports::Gates;
+use syscalls::checked;
 use view::View;
 
 struct Confinement {
@@ -28,10 +27,11 @@ struct Confinement {
     filter: BpfProgram,
 }
 
-pub(super) fn confine(sandbox: &Sandbox, command: &mut Command) -> io::Result<Passage> {
-    let (policy, has_namespaces) = (&sandbox.policy, sandbox.backend == Backend::Namespaces);
-    let (mut confinement, mut passage) = (None, None);
-    if has_namespaces || sandbox.backend == Backend::Landlock {
+pub(super) fn confine(backend: &Backend, policy: &Policy, command: &mut Command) -> io::Result<Passage> {
+    let has_namespaces = *backend == Backend::Namespaces;
+    let mut confinement = None;
+    let mut passage = None;
+    if has_namespaces || *backend == Backend::Landlock {
         let layout = policy.layout();
         let files = FileRules::new(&layout, has_namespaces)?;
         let mut view = None;
@@ -40,7 +40,8 @@ pub(super) fn confine(sandbox: &Sandbox, command: &mut Command) -> io::Result<Pa
             (gates, passage) = Gates::new(policy)?;
             view = Some(View::new(policy, &layout, gates)?);
         }
-        let (ip, unix) = (has_namespaces || policy.network, has_namespaces || files.covers_unix_sockets());
+        let ip = has_namespaces || policy.network;
+        let unix = has_namespaces || files.covers_unix_sockets();
         confinement = Some(Confinement { filter: syscalls::filter(ip, unix)?, view, files });
     }
     let agent = rustix::process::getpid();
@@ -67,12 +68,4 @@ impl Confinement {
         checked(unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) })?;
         seccompiler::apply_filter(&self.filter).map_err(|_| io::Error::last_os_error())
     }
-}
-
-fn checked<T: Copy + Into<i64>>(result: T) -> io::Result<T> {
-    if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
-}
-
-fn c_path(path: &Path) -> io::Result<CString> {
-    Ok(CString::new(path.as_os_str().as_bytes())?)
 }

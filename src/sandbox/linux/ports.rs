@@ -14,8 +14,9 @@ use rustix::net::{
     SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
 };
 
-use super::checked;
-use crate::sandbox::{Passage, Policy};
+use super::syscalls::checked;
+use crate::sandbox::launch::Passage;
+use crate::sandbox::policy::Policy;
 
 pub(super) struct Gates {
     ports: Vec<u16>,

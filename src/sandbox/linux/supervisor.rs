@@ -11,7 +11,7 @@ use rustix::process::{
     set_parent_process_death_signal, setsid,
 };
 
-use super::checked;
+use super::syscalls::checked;
 
 /// Returns only in the process that is to become the command.
 pub(super) fn fork_command(agent: Pid, has_pid_namespace: bool) -> io::Result<()> {

@@ -63,3 +63,7 @@ pub(super) fn filter(ip: bool, unix: bool) -> io::Result<BpfProgram> {
     };
     build().map_err(io::Error::other)
 }
+
+pub(super) fn checked<T: Copy + Into<i64>>(result: T) -> io::Result<T> {
+    if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}

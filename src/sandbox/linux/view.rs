@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, FileType, Mode, OFlags};
@@ -13,9 +14,8 @@ use rustix::mount::{
 use rustix::process::{chdir, getegid, geteuid, pivot_root};
 
 use super::ports::Gates;
-use super::{c_path, checked};
-use crate::sandbox::policy::Layout;
-use crate::sandbox::{Access, Policy};
+use super::syscalls::checked;
+use crate::sandbox::policy::{Access, Layout, Policy};
 
 pub(super) const DEVICES: [&str; 6] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
@@ -54,22 +54,29 @@ enum Source {
 
 impl View {
     pub fn new(policy: &Policy, layout: &Layout, gates: Option<Gates>) -> io::Result<Self> {
-        let (mut steps, mut seals) = (Vec::new(), Vec::new());
+        let mut steps = Vec::new();
+        let mut seals = Vec::new();
         for (path, source) in mounts(policy, layout)? {
             let is_file = matches!(&source, Source::Host(from, _) if !from.is_dir());
             let folders: Vec<_> = path.ancestors().skip(is_file.into()).map(c_path).collect::<Result<_, _>>()?;
             steps.extend(folders.into_iter().rev().map(Step::Folder));
             let to = c_path(&path)?;
-            steps.extend(is_file.then(|| Step::File(to.clone())));
+            if is_file {
+                steps.push(Step::File(to.clone()));
+            }
             match source {
                 Source::Host(from, access) => {
                     let from = c_path(&Path::new(HOST).join(from.strip_prefix("/").unwrap_or(&from)))?;
                     steps.push(Step::Bind { from, to: to.clone() });
-                    steps.extend((access != Access::Write).then_some(Step::ReadOnly { path: to, recursive: true }));
+                    if access != Access::Write {
+                        steps.push(Step::ReadOnly { path: to, recursive: true });
+                    }
                 }
                 Source::Empty(access) => {
                     steps.push(Step::Memory(to.clone()));
-                    seals.extend((access != Access::Write).then_some(Step::ReadOnly { path: to, recursive: false }));
+                    if access != Access::Write {
+                        seals.push(Step::ReadOnly { path: to, recursive: false });
+                    }
                 }
             }
         }
@@ -188,4 +195,8 @@ fn make_read_only(path: &CStr, recursive: bool) -> io::Result<()> {
         libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), flags, &raw const change, size)
     })
     .map(drop)
+}
+
+fn c_path(path: &Path) -> io::Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
 }

@@ -1,0 +1,138 @@
+//! The files, folders and variables of a language's tools.
+
+use crate::ecosystem::tree::file_name;
+
+/// Each list is separated by white space.
+pub(crate) struct Names {
+    /// As in "the Cargo dependencies".
+    pub title: &'static str,
+    /// The files beside lockfiles that decide what is installed. The first marks a project's folder.
+    pub manifests: &'static str,
+    pub lockfiles: &'static [Lockfile],
+    /// Ignored folders that are copied from the user's checkout, at any depth.
+    pub dependency_folders: &'static str,
+    /// Other ignored paths that are copied, as [`Patterns`].
+    pub dependency_files: &'static str,
+    /// A folder that holds one of these is an environment with an interpreter, whatever its name.
+    pub environment_marks: &'static str,
+    /// [`Patterns`] of the copied files that may spell out the path of the user's checkout.
+    pub files_with_paths: &'static str,
+    /// [`Patterns`] of what an interpreter makes as it goes. It is copied only with the dependencies that it lies in.
+    pub bytecode: &'static str,
+    /// [`Patterns`] of what tools remember of the project's own sources. It is never copied.
+    pub source_caches: &'static str,
+    /// What running code leaves behind, in gitignore syntax. It is never committed.
+    pub stray_files: &'static str,
+
+    /// The user's variables that commands get. None may hold a credential. A `*` stands for any ending.
+    pub variables: &'static str,
+    /// More of those, which name tools that commands may read.
+    pub tool_variables: &'static str,
+    /// More of those, which may also lead into the user's checkout and are then redirected.
+    pub search_variables: &'static str,
+    /// Where packages come from. Only commands with the network get these, and without any login.
+    pub registry_variables: &'static str,
+    /// `NAME=value`, for every command.
+    pub fixed_variables: &'static str,
+    /// `NAME=value`, for commands without the network.
+    pub offline_variables: &'static str,
+    /// The search variable by which the interpreter finds the startup files.
+    pub startup_variable: &'static str,
+
+    /// Where version managers and installers keep their tools in a home. A private home links to the user's.
+    pub toolchains: &'static str,
+    /// What commands may read in the user's home, and find by its whole path.
+    pub read_in_home: &'static str,
+    /// What they may never read there.
+    pub credentials: &'static str,
+    /// Files in a home that name package mirrors. A private home has copies without logins.
+    pub settings: &'static str,
+    /// Content-addressed folders in a home, which last from one test run to the next. A name may hold one `*`.
+    pub caches: &'static str,
+    /// Logs and notes in a home that tools rewrite whenever they run, and that are no result of set-up.
+    pub tool_state: &'static str,
+    /// A folder that holds one of these holds an installation and nothing else.
+    pub installation_marks: &'static str,
+    /// Those of the toolchains that hold one environment for each project.
+    pub environment_folders: &'static str,
+    /// Where people keep the variables that activating an installation sets.
+    pub activation_files: &'static str,
+}
+
+pub(crate) struct Lockfile {
+    pub name: &'static str,
+    /// The names of the files that it is made from.
+    pub manifests: &'static str,
+}
+
+impl Names {
+    pub const NONE: Self = Self {
+        title: "",
+        manifests: "",
+        lockfiles: &[],
+        dependency_folders: "",
+        dependency_files: "",
+        environment_marks: "",
+        files_with_paths: "",
+        bytecode: "",
+        source_caches: "",
+        stray_files: "",
+        variables: "",
+        tool_variables: "",
+        search_variables: "",
+        registry_variables: "",
+        fixed_variables: "",
+        offline_variables: "",
+        startup_variable: "",
+        toolchains: "",
+        read_in_home: "",
+        credentials: "",
+        settings: "",
+        caches: "",
+        tool_state: "",
+        installation_marks: "",
+        environment_folders: "",
+        activation_files: "",
+    };
+
+    pub fn is_lockfile(&self, path: &str) -> bool {
+        self.lockfiles.iter().any(|lockfile| lockfile.name == file_name(path))
+    }
+}
+
+/// Paths in which each name may hold one `*`.
+pub(crate) struct Patterns(Vec<&'static str>);
+
+impl FromIterator<&'static str> for Patterns {
+    fn from_iter<T: IntoIterator<Item = &'static str>>(patterns: T) -> Self {
+        Self(Vec::from_iter(patterns))
+    }
+}
+
+impl Patterns {
+    /// Whether one fits the whole of `path`.
+    pub fn is_match(&self, path: &str) -> bool {
+        self.0.iter().any(|pattern| depth(pattern) == depth(path) && fit(pattern.split('/'), path.split('/')))
+    }
+
+    /// Whether one fits the last names of `path`.
+    pub fn is_match_at_end(&self, path: &str) -> bool {
+        self.0.iter().any(|pattern| fit(pattern.rsplit('/'), path.rsplit('/')) && depth(pattern) <= depth(path))
+    }
+
+    /// Whether one could fit something inside `folder`.
+    pub fn is_match_inside(&self, folder: &str) -> bool {
+        self.0.iter().any(|pattern| depth(pattern) > depth(folder) && fit(pattern.split('/'), folder.split('/')))
+    }
+}
+
+fn depth(path: &str) -> usize {
+    path.matches('/').count()
+}
+
+fn fit<'a>(patterns: impl Iterator<Item = &'a str>, names: impl Iterator<Item = &'a str>) -> bool {
+    patterns.zip(names).all(|(pattern, name)| match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => pattern == name,
+    })
+}

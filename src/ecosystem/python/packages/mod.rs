@@ -1,0 +1,172 @@
+//! pip, uv, Poetry and PDM.
+
+mod environments;
+mod install;
+mod requirements;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::ecosystem::packages::{
+    Fetch, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Startup, StartupFile,
+    Variables,
+};
+use crate::ecosystem::tree::file_name;
+
+const NAMES: Names = Names {
+    title: "Python",
+    manifests: "pyproject.toml setup.py setup.cfg Pipfile uv.toml poetry.toml .python-version",
+    lockfiles: &[
+        Lockfile { name: "uv.lock", manifests: "pyproject.toml" },
+        Lockfile { name: "poetry.lock", manifests: "pyproject.toml" },
+        Lockfile { name: "pdm.lock", manifests: "pyproject.toml" },
+        Lockfile { name: "Pipfile.lock", manifests: "Pipfile" },
+    ],
+    dependency_folders: ".venv venv",
+    dependency_files: "*.egg-info",
+    environment_marks: "pyvenv.cfg conda-meta",
+    files_with_paths: "site-packages/* pyvenv.cfg direct_url.json",
+    bytecode: "__pycache__ *.pyc",
+    source_caches: ".pytest_cache .mypy_cache .ruff_cache",
+    stray_files: "__pycache__ *.py[co] .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .coverage \
+        .coverage.* htmlcov *.egg-info .venv __pypackages__",
+    variables: "PYENV_VERSION PYTHONUTF8 PYTHONHASHSEED",
+    tool_variables: "PYENV_ROOT PYTHONHOME REQUESTS_CA_BUNDLE PIP_CERT",
+    search_variables: "VIRTUAL_ENV CONDA_PREFIX PYTHONPATH",
+    registry_variables: "PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_FIND_LINKS PIP_NO_INDEX PIP_TRUSTED_HOST UV_INDEX \
+        UV_DEFAULT_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_FIND_LINKS UV_NATIVE_TLS",
+    // Bytecode is keyed by the second. Through a hard link, a command could change the user's package cache.
+    fixed_variables: "PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1 UV_LINK_MODE=copy",
+    offline_variables: "",
+    startup_variable: "PYTHONPATH",
+    toolchains: ".pyenv .virtualenvs .python-version .local/pipx .local/share/uv/python .local/share/uv/tools \
+        .local/share/pipx .local/share/virtualenvs .local/share/pypoetry .cache/pypoetry/virtualenvs",
+    read_in_home: ".local/lib Library/Python",
+    credentials: ".pypirc .config/pypoetry/auth.toml",
+    settings: ".pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml",
+    // What uv builds from a folder is keyed by the time of its manifest, and so is left out.
+    caches: ".cache/pip .cache/uv/archive-* .cache/uv/wheels-* .cache/uv/simple-* .cache/uv/git-* \
+        .cache/uv/sdists-*/pypi .cache/pypoetry/artifacts .cache/pypoetry/cache .cache/pdm/http* Library/Caches/pip",
+    tool_state: ".cache/uv",
+    installation_marks: "pyvenv.cfg conda-meta",
+    environment_folders: ".virtualenvs",
+    activation_files: "preactivate postactivate bin/preactivate bin/postactivate conda-meta/state",
+};
+
+const LOCKED_SETTINGS: &str = "/project/name /project/version /project/requires-python /project/dependencies \
+    /project/optional-dependencies /dependency-groups /tool/uv /tool/poetry/dependencies /tool/poetry/dev-dependencies \
+    /tool/poetry/group /tool/poetry/extras /tool/poetry/source /tool/pdm/dev-dependencies /tool/pdm/resolution \
+    /tool/pdm/source";
+
+/// Even with `--no-build`, uv builds a project whose version is dynamic if it can fetch the backend. It resolves only
+/// once it has rejected the lockfile.
+const UV_CHECK: LockfileCheck = LockfileCheck {
+    line: "uv lock --check --no-build --offline --no-cache",
+    stale: "needs to be updated|No solution found when resolving dependencies|Failed to parse `uv.lock`",
+};
+const POETRY_CHECK: LockfileCheck =
+    LockfileCheck { line: "poetry check --lock --no-plugins", stale: "changed significantly|is not consistent" };
+const PDM_CHECK: LockfileCheck = LockfileCheck {
+    line: "PDM_CHECK_UPDATE=false pdm lock --check --verbose --skip :all",
+    stale: "Lockfile is out of date",
+};
+
+pub(super) struct PythonPackages;
+
+impl Packages for PythonPackages {
+    fn names(&self) -> &'static Names {
+        &NAMES
+    }
+
+    fn is_other_manifest(&self, path: &str) -> bool {
+        requirements::is_requirements_file(path)
+    }
+
+    fn demands(&self, path: &str, text: &str) -> String {
+        match file_name(path) {
+            "pyproject.toml" => {
+                let manifest = requirements::parse_toml(text);
+                let places = LOCKED_SETTINGS.split_whitespace();
+                places.filter_map(|place| Some(format!("{place} {}\n", manifest.pointer(place)?))).collect()
+            }
+            "Pipfile" => text.replace('\r', ""),
+            _ => Vec::from_iter(requirements::installable(path, text)).join("\n"),
+        }
+    }
+
+    fn lockfile_check(&self, lockfile: &Manifest) -> Option<LockfileCheck> {
+        match lockfile.name() {
+            "uv.lock" => Some(UV_CHECK),
+            "poetry.lock" => Some(POETRY_CHECK),
+            "pdm.lock" => Some(PDM_CHECK),
+            _ => None,
+        }
+    }
+
+    fn lacks_dependencies(&self, project: &Project<'_>) -> bool {
+        project.has("uv.lock") && install::environment(project).is_none()
+    }
+
+    fn fetch(&self, project: &Project<'_>) -> Option<Fetch> {
+        Some(Fetch { line: install::fetch_line(project)?, copies_sources: false })
+    }
+
+    fn is_install(&self, words: &[&str], manifests: &[&Manifest]) -> bool {
+        install::is_install(words, manifests)
+    }
+
+    fn origin(&self, file: &Path, checkout: &Path) -> Origin {
+        if !file.ends_with("direct_url.json") {
+            return Origin::Manifests;
+        }
+        let source: Value = serde_json::from_slice(&fs::read(file).unwrap_or_default()).unwrap_or_default();
+        let folder = source["url"].as_str().and_then(|url| url::Url::parse(url).ok()?.to_file_path().ok());
+        if !folder.is_some_and(|folder| folder.starts_with(checkout)) {
+            Origin::Manifests
+        } else if source["dir_info"]["editable"] == true {
+            Origin::Script
+        } else {
+            Origin::ProjectCopy
+        }
+    }
+
+    fn startup_files(&self, startup: &Startup<'_>) -> Vec<StartupFile> {
+        environments::startup_files(startup)
+    }
+
+    fn set_home_variables(&self, homes: &Homes, variables: &mut Variables) {
+        if homes.is_sandboxed && (homes.users.join(".pyenv").is_dir() || variables.contains_key("PYENV_ROOT")) {
+            // After an install, pyenv's pip fails unless it can rewrite the user's shims. This stands in for that.
+            variables.insert("BASH_FUNC_pyenv-rehash%%".into(), "() { :; }".into());
+        }
+    }
+
+    /// `pip install --user` needs a folder to write to, so the user's packages are chained to one.
+    fn home_files(&self, homes: &Homes) -> Vec<HomeFile> {
+        let chain = |packages: PathBuf| {
+            let path = packages.strip_prefix(&homes.users).ok()?.join("user.pth");
+            let text = format!("import site; site.addsitedir({})\n", json!(packages.to_string_lossy()));
+            Some(HomeFile::Text { path, text })
+        };
+        environments::site_packages(&homes.users.join(".local")).into_iter().filter_map(chain).collect()
+    }
+
+    fn readable(&self, paths_in: &dyn Fn(&str) -> Vec<PathBuf>) -> Vec<PathBuf> {
+        [paths_in("PIP_FIND_LINKS"), paths_in("UV_FIND_LINKS")].concat()
+    }
+
+    fn base_of(&self, environment: &Path) -> Option<PathBuf> {
+        let settings = fs::read_to_string(environment.join("pyvenv.cfg")).ok()?;
+        settings.lines().find_map(|line| line.strip_prefix("home = ")).map(|bin| bin.trim().into())
+    }
+
+    fn package_folders(&self, bin: &Path) -> Vec<PathBuf> {
+        bin.parent().map(environments::site_packages).unwrap_or_default()
+    }
+
+    fn relocated_script(&self, script: String, checkout: &Path) -> String {
+        environments::with_runnable_interpreter(script, checkout)
+    }
+}

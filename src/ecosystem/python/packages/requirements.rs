@@ -1,0 +1,157 @@
+//! The requirements that Python's manifests declare.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::ecosystem::tree::file_name;
+use crate::types::text::pattern;
+
+static SETUP_PY_LIST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(?:require|deps|dependenc)\w*\s*=\s*\[((?:[^\[\]]|\[[^\]]*\])*)\]"));
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]*)"|'([^'\n]*)'"#));
+static SETUP_CFG_LIST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?m)^(?:install_requires|tests_require) *=(.*(?:\n[ \t].*)*)|^\[options\.extras_require\]((?:\n[^\[].*)*)",
+    )
+});
+
+pub(super) fn is_requirements_file(path: &str) -> bool {
+    path.ends_with(".txt") && path.rsplit('/').take(2).any(|name| name.contains("requirements"))
+}
+
+pub(super) fn parse_toml(text: &str) -> Value {
+    toml::from_str(text).unwrap_or_default()
+}
+
+/// Those that pip can be given as they are.
+pub(super) fn installable(path: &str, text: &str) -> BTreeSet<String> {
+    let lines = match file_name(path) {
+        "pyproject.toml" => standard(&parse_toml(text)),
+        _ if is_requirements_file(path) => text.lines().map(Into::into).collect(),
+        _ => Vec::new(),
+    };
+    lines.iter().filter_map(|line| from_an_index(line)).collect()
+}
+
+/// Each requirement as a name with its extras, such as `requests[socks]`.
+pub(super) fn declared(path: &str, text: &str) -> BTreeSet<String> {
+    let lines = match file_name(path) {
+        "pyproject.toml" => {
+            let manifest = parse_toml(text);
+            [standard(&manifest), of_poetry(&manifest["tool"]["poetry"])].concat()
+        }
+        "Pipfile" => {
+            let manifest = parse_toml(text);
+            [in_table(&manifest["packages"]), in_table(&manifest["dev-packages"])].concat()
+        }
+        "setup.py" => SETUP_PY_LIST.captures_iter(text).flat_map(|list| quoted(&list[1])).collect(),
+        "setup.cfg" => {
+            let lists = SETUP_CFG_LIST.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
+            let lines = lists.flat_map(|list| list.as_str().lines());
+            lines.map(|line| line.split_once(" = ").map_or(line, |(_, requirement)| requirement).into()).collect()
+        }
+        _ if is_requirements_file(path) => text.lines().map(Into::into).collect(),
+        _ => Vec::new(),
+    };
+    lines.iter().filter_map(|line| name_and_extras(line)).collect()
+}
+
+/// A program can declare a requirement in any of its strings.
+pub(super) fn possibly_declared(path: &str, text: &str) -> BTreeSet<String> {
+    if file_name(path) != "setup.py" {
+        return declared(path, text);
+    }
+    quoted(text).iter().filter_map(|line| name_and_extras(line)).collect()
+}
+
+/// Whether a requirements file names only packages from an index, and other requirements files.
+pub(super) fn names_nothing_local(text: &str) -> bool {
+    text.lines().map(str::trim).all(|line| match line.split_once(' ') {
+        Some(("-r" | "-c", other)) => is_requirements_file(other.trim()),
+        _ => line.is_empty() || line.starts_with('#') || line.starts_with("--hash") || from_an_index(line).is_some(),
+    })
+}
+
+fn standard(manifest: &Value) -> Vec<String> {
+    let tables = ["/project/optional-dependencies", "/dependency-groups", "/tool/pdm/dev-dependencies"];
+    let groups =
+        tables.iter().filter_map(|place| manifest.pointer(place)?.as_object()).flat_map(|table| table.values());
+    let lists =
+        ["/project/dependencies", "/tool/uv/dev-dependencies"].iter().filter_map(|place| manifest.pointer(place));
+    groups.chain(lists).filter_map(Value::as_array).flatten().filter_map(Value::as_str).map(Into::into).collect()
+}
+
+fn of_poetry(poetry: &Value) -> Vec<String> {
+    let groups = poetry["group"].as_object().into_iter().flat_map(|groups| groups.values());
+    let tables = groups.chain([poetry]).map(|group| &group["dependencies"]);
+    tables.chain([&poetry["dev-dependencies"]]).flat_map(in_table).collect()
+}
+
+fn in_table(table: &Value) -> Vec<String> {
+    let with_extras = |(name, details): (&String, &Value)| {
+        let extras: Vec<_> = details["extras"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        if extras.is_empty() { name.clone() } else { format!("{name}[{}]", extras.join(",")) }
+    };
+    table.as_object().into_iter().flatten().map(with_extras).collect()
+}
+
+fn quoted(text: &str) -> Vec<String> {
+    let strings = QUOTED.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
+    strings.map(|string| string.as_str().into()).collect()
+}
+
+/// A path, a URL or an option could run code of the model's choosing.
+fn from_an_index(line: &str) -> Option<String> {
+    let line = line.split('#').next()?.split(" --").next()?.trim_end_matches('\\').trim();
+    let is_archive = [".whl", ".zip", ".tar", ".tgz"].iter().any(|ending| line.contains(ending));
+    if !line.starts_with(char::is_alphanumeric) || line.contains(['/', '@']) || is_archive {
+        return None;
+    }
+    Some(line.into())
+}
+
+fn name_and_extras(line: &str) -> Option<String> {
+    let line = line.split_once("#egg=").map_or(line, |(_, name)| name).replace([' ', '\t'], "");
+    let name = line.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.[],".contains(c)).next()?;
+    if !name.starts_with(char::is_alphanumeric) {
+        return None;
+    }
+    Some(name.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{declared, installable};
+
+    #[test]
+    fn only_named_packages_are_installed_from_requirements() {
+        let text = "six==1.16 \\\n  --hash=sha256:1\n-e .\n./here\nx @ git+file:x\nx.tar.gz\nidna>=3 # why\n";
+        assert_eq!(Vec::from_iter(installable("requirements.txt", text)), ["idna>=3", "six==1.16"]);
+    }
+
+    #[test]
+    fn each_kind_of_manifest_declares_requirements() {
+        for (path, text) in [
+            (
+                "requirements/dev.txt",
+                "# tools\n-r base.txt\nrates [fast] >=1 ; os_name == 'posix'\nsix @ https://x/y\n",
+            ),
+            ("pyproject.toml", "[project]\ndependencies = ['six']\n[dependency-groups]\ndev = ['rates[fast]<2']\n"),
+            (
+                "pyproject.toml",
+                "[tool.poetry.dependencies]\nsix = '*'\n[tool.poetry.group.a.dependencies]\nrates = {extras = ['fast']}\n",
+            ),
+            ("Pipfile", "[packages]\nsix = '*'\n[dev-packages]\nrates = {extras = ['fast']}\n"),
+            ("setup.py", "setup(keywords=['shop'], install_requires=[\n  'rates[fast]>=1',\n  \"six\"])\n"),
+            (
+                "setup.cfg",
+                "[options]\ninstall_requires =\n  six\nzip_safe = no\n[options.extras_require]\ndev = rates[fast]\n",
+            ),
+        ] {
+            assert_eq!(Vec::from_iter(declared(path, text)), ["rates[fast]", "six"], "{path}");
+        }
+    }
+}

@@ -1,5 +1,0 @@
-use crate::ecosystem::packages::Packages;
-
-pub(super) struct RustPackages;
-
-impl Packages for RustPackages {}

@@ -1,0 +1,113 @@
+//! Cargo.
+
+mod cargo_home;
+mod target;
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::ecosystem::packages::{
+    BuildFolder, Fetch, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Variables,
+};
+
+const NAMES: Names = Names {
+    title: "Cargo",
+    manifests: "Cargo.toml",
+    lockfiles: &[Lockfile { name: "Cargo.lock", manifests: "Cargo.toml" }],
+    dependency_files: "Cargo.lock",
+    stray_files: "/target/ Cargo.lock",
+    variables: "CARGO_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUSTDOCFLAGS RUST_BACKTRACE RUST_MIN_STACK",
+    tool_variables: "RUSTUP_HOME",
+    registry_variables: "CARGO_HTTP_PROXY CARGO_HTTP_CAINFO",
+    // Cargo would wait for its registry, where it could have used its cache.
+    offline_variables: "CARGO_NET_OFFLINE=true",
+    toolchains: ".rustup",
+    credentials: ".cargo/credentials .cargo/credentials.toml",
+    caches: ".cargo/registry .cargo/git .cache/sccache",
+    tool_state: ".cargo/.global-cache* .cargo/.package-cache*",
+    ..Names::NONE
+};
+
+const DEPENDENCY_TABLES: &str = "/dependencies /dev-dependencies /build-dependencies /target /workspace/dependencies";
+const OTHER_DEMANDS: &str = "/patch /replace /features /package/name /package/version /workspace/members \
+    /workspace/exclude /workspace/package/version";
+
+/// The repository's Cargo configuration could name a program to run in place of the compiler.
+macro_rules! offline_if_possible {
+    ($command:literal) => {
+        concat!(
+            "export RUSTC=rustc RUSTC_WRAPPER= RUSTC_WORKSPACE_WRAPPER= && { ",
+            $command,
+            " --offline 2>/dev/null || ",
+            $command,
+            "; }"
+        )
+    };
+}
+
+pub(super) struct RustPackages;
+
+impl Packages for RustPackages {
+    fn names(&self) -> &'static Names {
+        &NAMES
+    }
+
+    fn demands(&self, _: &str, text: &str) -> String {
+        values_at(&format!("{DEPENDENCY_TABLES} {OTHER_DEMANDS}"), text)
+    }
+
+    fn lockfile_check(&self, _: &Manifest) -> Option<LockfileCheck> {
+        Some(LockfileCheck {
+            line: offline_if_possible!("cargo update --workspace --locked"),
+            stale: "--locked was passed|failed to parse lock file",
+        })
+    }
+
+    /// Cargo would fetch as it builds, but the checks have no network.
+    fn lacks_dependencies(&self, project: &Project<'_>) -> bool {
+        let has_dependencies = match project.manifests.iter().find(|manifest| manifest.name() == "Cargo.lock") {
+            Some(lockfile) => lockfile.after.contains("\nsource = "),
+            None if project.has("Cargo.lock") => false,
+            None => project.manifests.iter().any(|manifest| !values_at(DEPENDENCY_TABLES, &manifest.after).is_empty()),
+        };
+        has_dependencies && !project.has("vendor")
+    }
+
+    fn fetch(&self, _: &Project<'_>) -> Option<Fetch> {
+        Some(Fetch { line: offline_if_possible!("cargo fetch").into(), copies_sources: false })
+    }
+
+    fn is_install(&self, words: &[&str], _: &[&Manifest]) -> bool {
+        matches!(words, ["cargo", "fetch"] | ["cargo", "fetch", "--locked"])
+    }
+
+    fn build_folder(&self, manifests: &[String]) -> Option<BuildFolder> {
+        Some(target::beside_outermost(manifests))
+    }
+
+    fn set_home_variables(&self, homes: &Homes, variables: &mut Variables) {
+        if homes.is_sandboxed {
+            variables.insert("CARGO_HOME".into(), homes.private.join(".cargo").into());
+        } else {
+            variables.entry("CARGO_HOME".into()).or_insert(homes.users.join(".cargo").into());
+        }
+    }
+
+    fn home_files(&self, _: &Homes) -> Vec<HomeFile> {
+        Vec::from_iter(cargo_home::settings())
+    }
+
+    fn cached_packages(&self, _: &Homes, lockfile: &str) -> Vec<HomeFile> {
+        cargo_home::crates(lockfile)
+    }
+
+    fn readable(&self, _: &dyn Fn(&str) -> Vec<PathBuf>) -> Vec<PathBuf> {
+        cargo_home::readable()
+    }
+}
+
+fn values_at(places: &str, text: &str) -> String {
+    let manifest = toml::from_str::<Value>(text).unwrap_or_default();
+    places.split_whitespace().filter_map(|place| Some(format!("{place} {}\n", manifest.pointer(place)?))).collect()
+}

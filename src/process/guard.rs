@@ -1,0 +1,38 @@
+//! Confines a process, and looks at how that went.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::sync::{Arc, Mutex};
+
+use super::finished::Finished;
+use crate::sandbox::Sandbox;
+use crate::types::{Event, Observer};
+
+pub(super) const OUTPUT_KEPT: usize = 1 << 20;
+
+#[derive(Clone)]
+pub(super) struct Guard {
+    pub sandbox: Sandbox,
+    /// A command that ends what killing the process would leave running.
+    pub sweep: Option<Vec<OsString>>,
+    observer: Arc<dyn Observer>,
+    /// The blocks that the user has heard of.
+    told: Arc<Mutex<BTreeSet<String>>>,
+}
+
+impl Guard {
+    pub fn new(sandbox: Sandbox, observer: Arc<dyn Observer>) -> Self {
+        Self { sandbox, sweep: None, observer, told: Arc::default() }
+    }
+
+    /// Notes what the sandbox seems to have stopped, and tells the user once.
+    pub fn review(&self, finished: &mut Finished) {
+        let tail = &finished.stdout[finished.stdout.len().saturating_sub(OUTPUT_KEPT)..];
+        finished.blocked = self.sandbox.explain(&String::from_utf8_lossy(tail), !finished.succeeded());
+        if let Some(what) = &finished.blocked
+            && self.told.lock().is_ok_and(|mut told| told.insert(what.clone()))
+        {
+            self.observer.see(Event::Warning(what));
+        }
+    }
+}

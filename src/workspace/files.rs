@@ -1,0 +1,60 @@
+//! Walking folders, and telling whether a file has changed.
+
+use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::SystemTime;
+
+use crate::ecosystem::tree::folders;
+use crate::types::{Context, Result};
+
+/// `paths` in order, without those that lie inside another.
+pub(super) fn outermost(paths: impl IntoIterator<Item = String>) -> Vec<String> {
+    let all = BTreeSet::from_iter(paths);
+    all.iter().filter(|path| !folders(path).any(|folder| all.contains(folder))).cloned().collect()
+}
+
+/// The time by the clock of a checkout's file system, which lags behind the system's.
+pub(super) fn now_at(checkout: &Path) -> Result<SystemTime> {
+    let file = checkout.with_extension("clock");
+    let touch = || {
+        fs::write(&file, "now")?;
+        file.metadata()?.modified()
+    };
+    touch().context(format!("write {}", file.display()))
+}
+
+/// Visits `path` and, where `visit` says so, what it holds. Links are not followed.
+pub(super) fn walk(root: &Path, path: &str, found: &Metadata, visit: &mut impl FnMut(&str, &Metadata) -> bool) {
+    if !visit(path, found) || !found.is_dir() {
+        return;
+    }
+    for entry in fs::read_dir(root.join(path)).into_iter().flatten().flatten() {
+        if let (Some(name), Ok(found)) = (entry.file_name().to_str(), entry.metadata()) {
+            walk(root, &format!("{path}/{name}"), &found, visit);
+        }
+    }
+}
+
+/// Changes whenever a file does: a program can set a file's modification time back, but not its change time.
+pub(super) fn stamp(found: &Metadata) -> u64 {
+    if found.is_dir() {
+        return found.mode().into();
+    }
+    // Each new hard link to a file in a package store moves its change time.
+    let changed = if found.nlink() == 1 { [found.ctime(), found.ctime_nsec()] } else { [0, 0] };
+    hash(&(found.ino(), found.len(), found.mode(), found.mtime(), found.mtime_nsec(), changed))
+}
+
+pub(super) fn digest(value: &impl Hash) -> String {
+    format!("{:016x}", hash(value))
+}
+
+/// Another build of the agent may hash differently, which only costs it the caches.
+fn hash(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,281 @@
+//! What a checkout holds beside its tree: copies of the user's dependencies, and what set-up made.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::copy_manifest::{CopyManifest, Copying, Restored};
+use super::dependencies::{Dependencies, environment_around, is_bytecode, is_source_cache};
+use super::files::{now_at, outermost};
+use super::home::{HomeStamps, PrivateHome};
+use super::manifests::Manifests;
+use super::relocation::Relocation;
+use super::steps::{self, SetUp, Step, StepRunner};
+use crate::ecosystem::all_packages;
+use crate::ecosystem::packages::{Origin, Startup, StartupFile};
+use crate::git::{Worktree, remove};
+use crate::types::text::count;
+use crate::types::{Cancel, Context, Event, Result};
+
+const FILES_WORTH_A_NOTE: usize = 2000;
+
+pub(super) struct Installation {
+    pub relocation: Relocation,
+    /// The tree's files in order, as of the last time that the checkout was made ready.
+    pub tracked: Vec<String>,
+    checkout: PathBuf,
+    /// `None` where commands have the user's own.
+    home: Option<PrivateHome>,
+    dependencies: Arc<Dependencies>,
+    empty_submodules: Vec<String>,
+    record: Record,
+    cancel: Cancel,
+}
+
+/// What lasts from one run to the next.
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    /// Of the manifests and the environment. `None` unless set-up's results are whole, and may be used again.
+    key: Option<String>,
+    /// The one tree that they are good for, unless they come from the manifests alone.
+    only_for: Option<String>,
+    holds_project_copy: bool,
+    /// In seconds since 1970.
+    set_up_time: Range<f64>,
+    /// What set-up made where no ignore rule covers it.
+    unignored: Vec<String>,
+    in_home: HomeStamps,
+    in_checkout: CopyManifest,
+}
+
+impl Installation {
+    /// With a missing or unreadable record, the checkout is set up afresh.
+    pub fn open(
+        checkout: &Path,
+        home: Option<PrivateHome>,
+        relocation: Relocation,
+        dependencies: &Arc<Dependencies>,
+        cancel: &Cancel,
+    ) -> Self {
+        let saved = fs::read(checkout.with_extension("installed")).unwrap_or_default();
+        Self {
+            relocation,
+            tracked: Vec::new(),
+            checkout: checkout.into(),
+            home,
+            dependencies: Arc::clone(dependencies),
+            empty_submodules: Vec::new(),
+            record: serde_json::from_slice(&saved).unwrap_or_default(),
+            cancel: cancel.clone(),
+        }
+    }
+
+    /// Makes the checkout hold `tree`, and removes all else but caches, dependencies and set-up's results.
+    pub fn reset(&mut self, worktree: &Worktree, tree: &str) -> Result<()> {
+        let mut keep = self.record.in_checkout.roots.clone();
+        for folder in &self.dependencies.build_folders {
+            if let Some(leftovers) = (folder.leftovers)(&self.checkout.join(&folder.path)) {
+                leftovers.iter().try_for_each(|path| remove(path)).context(format!("clean {}", folder.path))?;
+                keep.push(folder.path.clone());
+            }
+        }
+        self.empty_submodules = worktree.reset(tree, &keep)?;
+        if let Some(home) = &self.home
+            && !home.reset(&self.record.in_home)?
+        {
+            self.record.key = None;
+        }
+        self.write_startup_files(&Manifests::default())
+    }
+
+    /// What snapshots and `git status` must leave out.
+    pub fn hidden(&self) -> Vec<String> {
+        let built =
+            self.dependencies.build_folders.iter().filter(|folder| self.checkout.join(&folder.manifest).exists());
+        let copied = self.dependencies.paths.iter().chain(&self.record.unignored);
+        copied.chain(built.map(|folder| &folder.path)).cloned().collect()
+    }
+
+    /// Whether commands would import a copy of the project that is older than the checkout's tree.
+    pub fn holds_old_project_copy(&self, worktree: &Worktree) -> Result<bool> {
+        Ok(self.record.holds_project_copy && self.record.only_for != Some(worktree.tree()?))
+    }
+
+    /// Sets the checkout up for its tree, whose manifests and environment have this `key`.
+    pub fn renew(
+        &mut self,
+        key: &str,
+        manifests: &Manifests,
+        worktree: &mut Worktree,
+        runner: &StepRunner<'_>,
+    ) -> Result<SetUp> {
+        self.record.key = None;
+        self.save()?;
+        let set_up = self.install(manifests, worktree, runner)?;
+        if set_up == SetUp::default() && !self.holds_built_programs(runner) {
+            self.record.key = Some(key.into());
+        }
+        self.save()?;
+        Ok(set_up)
+    }
+
+    /// Undoes what commands did. False if it takes [`Self::renew`].
+    pub fn restore(&mut self, key: &str, worktree: &Worktree) -> Result<bool> {
+        if self.record.key.as_deref() != Some(key) {
+            return Ok(false);
+        }
+        if self.record.only_for.is_some() && self.record.only_for != Some(worktree.tree()?) {
+            return Ok(false);
+        }
+        let restored = self.with_copies(CopyManifest::restore)?;
+        if restored == Restored::Copies {
+            self.save()?;
+        }
+        Ok(restored != Restored::NeedsSetUp)
+    }
+
+    /// Starts from the user's dependencies each time, so that nothing made for another tree is left.
+    fn install(&mut self, manifests: &Manifests, worktree: &mut Worktree, runner: &StepRunner<'_>) -> Result<SetUp> {
+        let files = self.dependencies.files().len();
+        if files >= FILES_WORTH_A_NOTE && self.record.in_checkout.roots.is_empty() {
+            let note = format!("Copying {} of dependencies to a private checkout", count(files, "file"));
+            runner.observer.see(Event::Note(&note));
+        }
+        if let Some(home) = &self.home
+            && !self.record.in_home.is_empty()
+        {
+            home.reset(&HomeStamps::new())?;
+        }
+        self.with_copies(CopyManifest::mirror)?;
+        self.record = Record { in_checkout: std::mem::take(&mut self.record.in_checkout), ..Record::default() };
+        self.add_cached_packages(manifests)?;
+        let environments = self.dependencies.environments_in(&self.checkout);
+        let steps = steps::plan(runner.rules, manifests, &self.checkout, &environments);
+        if steps.is_empty() {
+            return Ok(SetUp::default());
+        }
+        self.run_steps(&steps, worktree, runner)
+    }
+
+    fn run_steps(&mut self, steps: &[Step], worktree: &mut Worktree, runner: &StepRunner<'_>) -> Result<SetUp> {
+        let tree = worktree.tree()?;
+        let home_before = self.home.as_ref().map(PrivateHome::stamps).unwrap_or_default();
+        self.record.set_up_time = self.seconds_now()?..f64::MAX;
+        self.write_startup_files(&Manifests::default())?;
+        let set_up = runner.run_all(steps)?;
+        self.record.set_up_time.end = self.seconds_now()?;
+        worktree.restore(&tree)?;
+        if let Some(home) = &self.home {
+            self.record.in_home = home.made_since(&home_before);
+        }
+        self.record_what_was_made(worktree)?;
+        let origin = self.origin();
+        self.record.holds_project_copy = origin == Origin::ProjectCopy;
+        if origin != Origin::Manifests || steps.iter().any(|step| step.reads_sources) {
+            self.record.only_for = Some(tree);
+        }
+        Ok(set_up)
+    }
+
+    fn record_what_was_made(&mut self, worktree: &mut Worktree) -> Result<()> {
+        let built = self
+            .dependencies
+            .build_folders
+            .iter()
+            .filter(|folder| (folder.leftovers)(&self.checkout.join(&folder.path)).is_some());
+        let built: Vec<_> = built.map(|folder| &folder.path).collect();
+        let is_kept = |path: &String| {
+            !is_bytecode(path)
+                && !is_source_cache(path)
+                && !built.iter().any(|folder| Path::new(path).starts_with(folder))
+        };
+        let whole = |path: String| environment_around(&self.checkout, &path).unwrap_or(path);
+        worktree.hidden.clone_from(&self.dependencies.paths);
+        let unignored = outermost(worktree.new_files()?.into_iter().filter(is_kept).map(whole));
+        let ignored = worktree.ignored()?.into_iter().filter(is_kept).map(whole);
+        let others = [&unignored, &self.dependencies.paths, &self.empty_submodules].into_iter().flatten().cloned();
+        let roots = outermost(ignored.chain(others));
+        self.record.unignored = unignored;
+        self.with_copies(|copies, copying| copies.record(copying, roots));
+        Ok(())
+    }
+
+    fn origin(&self) -> Origin {
+        let in_checkout = self.record.in_checkout.made_by_set_up().map(|path| self.checkout.join(path));
+        let in_home = self.home.iter().flat_map(|home| self.record.in_home.keys().map(|path| home.dir.join(path)));
+        let origin_of = |file: PathBuf| all_packages().map(|packages| packages.origin(&file, &self.checkout)).max();
+        in_checkout.chain(in_home).filter_map(origin_of).max().unwrap_or(Origin::Manifests)
+    }
+
+    /// The next load removes those, so `checks.setup` must then make them again.
+    fn holds_built_programs(&self, runner: &StepRunner<'_>) -> bool {
+        let folders = self.dependencies.build_folders.iter();
+        let mut leftovers =
+            folders.filter_map(|folder| (folder.leftovers)(&self.checkout.join(&folder.path))).flatten();
+        runner.rules.setup.is_some() && leftovers.next().is_some()
+    }
+
+    /// Lets commands find what the user has of the tree's lockfiles, and of those that were copied.
+    pub fn add_cached_packages(&self, manifests: &Manifests) -> Result<()> {
+        let Some(home) = &self.home else { return Ok(()) };
+        for packages in all_packages() {
+            let names = packages.names();
+            for lockfile in manifests.of(packages).iter().filter(|manifest| names.is_lockfile(&manifest.path)) {
+                home.add_cached_packages(packages, &lockfile.after)?;
+            }
+            for path in self.dependencies.paths.iter().filter(|path| names.is_lockfile(path)) {
+                let text = fs::read_to_string(self.dependencies.root.join(path)).unwrap_or_default();
+                home.add_cached_packages(packages, &text)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn write_startup_files(&self, manifests: &Manifests) -> Result<()> {
+        let folder = self.relocation.startup_folder();
+        fs::create_dir_all(&folder).context(format!("create {}", folder.display()))?;
+        let environments = self.dependencies.environments_in(&self.checkout);
+        for packages in all_packages() {
+            let startup = Startup {
+                users_checkout: &self.dependencies.root,
+                checkout: &self.checkout,
+                folder: &folder,
+                manifests: manifests.of(packages),
+                environments: &environments,
+                set_up_time: self.record.set_up_time.clone(),
+            };
+            packages.startup_files(&startup).iter().try_for_each(write_startup_file)?;
+        }
+        Ok(())
+    }
+
+    fn with_copies<T>(&mut self, act: impl FnOnce(&mut CopyManifest, &Copying<'_>) -> T) -> T {
+        let Self { checkout, dependencies, relocation, tracked, cancel, record, .. } = self;
+        act(&mut record.in_checkout, &Copying { checkout, dependencies, relocation, tracked, cancel })
+    }
+
+    fn seconds_now(&self) -> Result<f64> {
+        Ok(now_at(&self.checkout)?.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs_f64())
+    }
+
+    fn save(&self) -> Result<()> {
+        let file = self.checkout.with_extension("installed");
+        let doing = format!("write {}", file.display());
+        fs::write(&file, serde_json::to_vec(&self.record).context(&doing)?).context(&doing)
+    }
+}
+
+/// A command may have left a link on the way. A file that is right already keeps its stamp.
+fn write_startup_file(StartupFile { path, text }: &StartupFile) -> Result<()> {
+    let is_direct = path.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder));
+    let is_right = path.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() == text.len() as u64)
+        && fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes());
+    if !is_direct || is_right {
+        return Ok(());
+    }
+    remove(path).and_then(|()| fs::write(path, text)).context(format!("write {}", path.display()))
+}
