@@ -113,12 +113,13 @@ impl Event {
             ("issue_comment", "created") => {
                 let comment = payload.comment.filter(is_a_persons)?;
                 let issue = payload.issue.filter(|issue| issue.state != "closed")?;
-                let (is_pull, words) = (issue.pull_request.is_some(), after_the_command(&comment)?);
+                let is_pull = issue.pull_request.is_some();
+                let words = after_the_command(&comment)?;
                 Some(Self::Command { issue, is_pull, comment: comment.id, words, by })
             }
             ("pull_request_review", "submitted") => {
                 let Review { comment, state } = payload.review.filter(|review| is_a_persons(&review.comment))?;
-                let asks = state.eq_ignore_ascii_case("changes_requested").then(|| comment.words());
+                let asks = if state.eq_ignore_ascii_case("changes_requested") { Some(comment.words()) } else { None };
                 let words = after_the_command(&comment).or(asks)?;
                 Some(Self::Review { pull: payload.pull_request?.number, review: comment.id, words, by })
             }

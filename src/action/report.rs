@@ -33,14 +33,17 @@ pub(super) fn ended(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -
         Err(error) => could_not(&error.to_string()),
     };
     // This may replace the comment that had the link.
-    if let Some(pull) = pull.filter(|_| !result.as_ref().is_ok_and(|run| run.outcome.pr.is_some())) {
+    if let Some(pull) = pull
+        && !result.as_ref().is_ok_and(|run| run.outcome.pr.is_some())
+    {
         text += &format!("\n\nThe pull request is {}.", pull.html_url);
     }
     text + &log_link(env)
 }
 
 fn ending(run: &Finished, is_follow_up: bool) -> String {
-    let (outcome, state) = (&run.outcome, State::of(&run.entries).ok());
+    let outcome = &run.outcome;
+    let state = State::of(&run.entries).ok();
     let said = quoted(&outcome.summary);
     let verdict = if outcome.status == Status::Verified { "**Verified.**" } else { "**It needs review.**" };
     match (outcome.status, &outcome.pr, &outcome.commit) {
@@ -105,9 +108,11 @@ fn log_link(env: &Env) -> String {
 pub(super) fn summarise(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -> Result<()> {
     let mut text = ended(result, pull, env);
     if let Ok(Finished { outcome, entries, .. }) = result {
-        let report =
-            State::of(entries).ok().and_then(|state| state.candidate.report).filter(|_| outcome.commit.is_some());
-        text.extend(report.map(|report| format!("\n\n{}", publish::proof_in_markdown(&report))));
+        if outcome.commit.is_some()
+            && let Some(report) = State::of(entries).ok().and_then(|state| state.candidate.report)
+        {
+            text += &format!("\n\n{}", publish::proof_in_markdown(&report));
+        }
         if outcome.pr.is_some() && env.get("AGENT_TOKEN_STARTS_CI") != Some("true") {
             text += &format!("\n\n> [!NOTE]\n> {CI_WAITS}");
         }

@@ -38,7 +38,9 @@ pub(super) fn likely_code(
     rerank(&mut found.hits);
     let Some(best) = found.hits.first().map(|hit| hit.score) else { return Ok(None) };
     let budget = (LEAST_BYTES + found.words / WORDS_PER_BYTE).min(MOST_BYTES).min(context_budget / SHARE_OF_WINDOW);
-    let (mut text, mut whole, mut others) = (String::new(), Vec::new(), Vec::new());
+    let mut text = String::new();
+    let mut whole = Vec::new();
+    let mut others = Vec::new();
     for hit in found.hits.iter().filter(|hit| hit.score >= best * MAPPED_SHARE) {
         if whole.contains(&&hit.file.path) {
             continue;
@@ -63,11 +65,13 @@ pub(super) fn likely_code(
             text += &line;
         }
     }
-    Ok((!text.is_empty()).then(|| fill(prompts::RETRIEVED, &[("found", text.trim_end())])))
+    Ok(if text.is_empty() { None } else { Some(fill(prompts::RETRIEVED, &[("found", text.trim_end())])) })
 }
 
 fn quote(path: &str, source: &str, first: usize, last: usize, context_budget: usize) -> String {
-    let (mut body, mut end, mut note) = (String::new(), first - 1, "");
+    let mut body = String::new();
+    let mut end = first - 1;
+    let mut note = "";
     for line in source.lines().take(last).skip(first - 1).map(|line| shorten(line, LINE_CHARACTERS)) {
         if end >= first && body.len() + line.len() > context_budget {
             note = " (it goes on)";

@@ -178,7 +178,7 @@ pub(super) struct Answer {
 
 impl Answer {
     pub fn decision(self) -> Option<Decision> {
-        self.reject.map(Decision::Reject).or(self.approve.then_some(Decision::Approve))
+        if self.approve { Some(Decision::Approve) } else { self.reject.map(Decision::Reject) }
     }
 }
 

@@ -67,7 +67,8 @@ pub(super) fn talk(session: Session, resumption: Option<Resumption>, options: Op
     for signal in [SIGTERM, SIGHUP] {
         signal_hook::flag::register_conditional_default(signal, Arc::new(true.into())).context("listen for signals")?;
     }
-    let (mut editor, history) = (DefaultEditor::new().context("set up the prompt")?, session.home()?.chat_history());
+    let mut editor = DefaultEditor::new().context("set up the prompt")?;
+    let history = session.home()?.chat_history();
     let _ = editor.load_history(&history);
     let mut keyboard = Keyboard { editor, history, observer: Arc::clone(&session.observer), output };
     to_stderr(&Paint::stderr().block("", FAINT, "Your checkout is not touched. /help lists the commands."));
@@ -84,7 +85,8 @@ pub(super) fn talk(session: Session, resumption: Option<Resumption>, options: Op
 impl Keyboard {
     /// A line that ends in a backslash goes on in the next.
     fn line(&mut self) -> Option<String> {
-        let (mut text, is_typed) = (String::new(), std::io::stdin().is_terminal());
+        let mut text = String::new();
+        let is_typed = std::io::stdin().is_terminal();
         loop {
             let prompt = if !is_typed || self.output.json {
                 ""

@@ -98,7 +98,8 @@ fn unset(file: &Path, key: &Key) -> Result<Change> {
 
 fn report(listing: &Listing, key: &Key, change: Change, output: Output) -> Result<()> {
     listing.warnings.iter().for_each(|warning| warn(warning));
-    let (entry, file) = (listing.get(key), listing.file.to_string_lossy());
+    let entry = listing.get(key);
+    let file = listing.file.to_string_lossy();
     if let Some(source) = entry.source.filter(|source| change == Change::Set && !source.starts_with(USER_FILE)) {
         warn(&format!("here, {key} comes from {source}, which is stronger"));
     }

@@ -37,7 +37,8 @@ fn lines(check: &Check, paint: Paint) -> String {
         Health::Warning => paint.text(DOUBTFUL, "warning  "),
         Health::Failure => paint.text(BAD, "failure  "),
     };
-    let (name, margin) = (paint.text(STRONG, &format!("{:<12}", check.name)), " ".repeat(MARGIN));
+    let name = paint.text(STRONG, &format!("{:<12}", check.name));
+    let margin = " ".repeat(MARGIN);
     let hint = check.hint.as_ref().map(|hint| paint.block(&margin, ACCENT, &format!("hint: {hint}")));
     format!("{status}{name}{}{}", paint.block(&margin, PLAIN, &check.detail).trim_start(), hint.unwrap_or_default())
 }

@@ -71,7 +71,8 @@ fn planned(arguments: &SuiteArgs, options: &Options) -> Result<Vec<Task>> {
 fn measure(arguments: &SuiteArgs, options: Options, dir: &Path, cancel: &Cancel, output: Output) -> Result<u8> {
     let planned = planned(arguments, &options)?;
     let (checkout, settings) = surroundings(dir)?;
-    let (out, predictions) = (arguments.out.as_deref(), arguments.predictions.as_deref());
+    let out = arguments.out.as_deref();
+    let predictions = arguments.predictions.as_deref();
     let bar = Arc::new(Bar::default());
     let runner = Runner::new(settings.env, options, checkout, bar.clone())?;
     let mut results = runner.begin(&planned, out, cancel)?;
@@ -100,7 +101,9 @@ fn measure(arguments: &SuiteArgs, options: Options, dir: &Path, cancel: &Cancel,
 
 fn validate(arguments: &SuiteArgs, options: &Options, dir: &Path, cancel: &Cancel, output: Output) -> Result<u8> {
     let tasks = arguments.share_of(planned(arguments, options)?);
-    let (env, bar, mut all) = (&surroundings(dir)?.1.env, Bar::default(), Vec::new());
+    let env = &surroundings(dir)?.1.env;
+    let bar = Bar::default();
+    let mut all = Vec::new();
     bar.start(tasks.len(), 0);
     let work = |task: &Task, cancel: &Cancel| Grading { env, options, cancel }.validate(task);
     eval::in_parallel(&tasks, arguments.jobs(), cancel, work, |validation| {
@@ -120,9 +123,11 @@ fn mine(arguments: MineArgs, dir: &Path, cancel: &Cancel, output: Output) -> Res
     let MineArgs { revisions, out, test, setup, limit, sandbox, allow_network } = arguments;
     let checks = CheckOptions { test, setup, ..CheckOptions::default() };
     let options = &Options { checks, sandbox: SandboxOptions { mode: sandbox, allow_network }, ..Options::default() };
-    let (repo, env) = (Repo::discover(dir, cancel)?, &surroundings(dir)?.1.env);
+    let repo = Repo::discover(dir, cancel)?;
+    let env = &surroundings(dir)?.1.env;
     let miner = Miner { repo, out: &out, grader: Grading { env, options, cancel } };
-    let (commits, bar) = (miner.commits(&revisions)?, Bar::default());
+    let commits = miner.commits(&revisions)?;
+    let bar = Bar::default();
     bar.start(commits.len(), 0);
     let all = miner.mine(&commits, limit.get(), |mined| bar.advance(report::mined(mined)))?;
     bar.finish();

@@ -91,7 +91,8 @@ fn one_line(text: &str) -> String {
 
 pub(super) fn results(results: &Results, next: Option<&str>, paint: Paint) -> String {
     let totals = results.totals();
-    let (passed, graded) = (totals.passed, totals.passed + totals.failed);
+    let passed = totals.passed;
+    let graded = totals.passed + totals.failed;
     let is_graded = results.tasks.iter().all(|record| record.passed.is_some());
     let head = match totals.rate.zip(totals.interval) {
         Some((rate, [low, high])) => {
@@ -107,7 +108,8 @@ pub(super) fn results(results: &Results, next: Option<&str>, paint: Paint) -> St
     };
     let mut text = paint.block("", STRONG, &head) + &paint.field("Model", results.model());
     if graded > 0 {
-        let (verified, wrong) = (totals.verified, totals.verified_but_failed);
+        let verified = totals.verified;
+        let wrong = totals.verified_but_failed;
         text += &paint.field("Verified", &format!("{verified}, of which {wrong} failed the hidden tests"));
     }
     if totals.total > 0 {
@@ -126,7 +128,8 @@ pub(super) fn results(results: &Results, next: Option<&str>, paint: Paint) -> St
     if !totals.missing.is_empty() {
         text += &paint.field("Not run", &list(&totals.missing, 5));
     }
-    let notes = [totals.replayed.then_some(REPLAYED), (!is_graded).then_some(UNGRADED), next];
+    let notes =
+        [if totals.replayed { Some(REPLAYED) } else { None }, if is_graded { None } else { Some(UNGRADED) }, next];
     notes.into_iter().flatten().fold(text, |text, note| text + &paint.block("", DOUBTFUL, note))
 }
 
@@ -158,7 +161,9 @@ pub(super) fn comparison(found: &Comparison, paint: Paint) -> String {
     ];
     for (label, shift, digits) in shifts {
         let words = shift.as_ref().map_or("unknown".into(), |shift| {
-            let (a, b, p) = (shift.a, shift.b, shift.p);
+            let a = shift.a;
+            let b = shift.b;
+            let p = shift.p;
             let verdict = if shift.significant { "more than noise" } else { "could be noise" };
             format!("A {a:.digits$}, B {b:.digits$} a task ({:+.digits$}): {verdict} (sign test, p = {p:.3})", b - a)
         });
@@ -187,7 +192,7 @@ pub(super) fn validations(all: &[Validation], paint: Paint) -> String {
 
 /// Most commits make no task, so those are only counted at the end.
 pub(super) fn mined(mined: &Mined) -> Option<Line> {
-    mined.skipped.is_none().then(|| (GOOD, "task", mined.id.clone()))
+    if mined.skipped.is_none() { Some((GOOD, "task", mined.id.clone())) } else { None }
 }
 
 pub(super) fn mining(all: &[Mined], out: &Path, paint: Paint) -> String {

@@ -92,7 +92,8 @@ pub(super) fn run(arguments: EvolveArgs, sessions: Sessions<'_>, output: Output)
 }
 
 pub(super) fn serve(arguments: ServeArgs, sessions: Sessions<'_>) -> Result<u8> {
-    let (session, mut evolve) = (sessions()?, Evolve::from(arguments.cycles));
+    let session = sessions()?;
+    let mut evolve = Evolve::from(arguments.cycles);
     let server = Server::bind(&arguments.listen, &session.settings()?)?;
     if arguments.evolve {
         evolve.own_repository(sessions)?;
@@ -106,9 +107,10 @@ pub(super) fn serve(arguments: ServeArgs, sessions: Sessions<'_>) -> Result<u8> 
     let serving = std::thread::spawn(move || server.run(&cancel));
     // Nobody is there to approve, and the judge and the reader of the pull request still decide.
     evolve.options.yes = true;
-    let ended = match arguments.evolve {
-        true => evolve::watch(&evolve, sessions, &mut tell),
-        false => serving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+    let ended = if arguments.evolve {
+        evolve::watch(&evolve, sessions, &mut tell)
+    } else {
+        serving.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     };
     ended.or_else(|error| if error.kind() == ErrorKind::Interrupted { Ok(()) } else { Err(error) }).map(|()| 0)
 }

@@ -41,7 +41,7 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
     let root = repo.root.clone();
     let test = test_command(repo)?;
     let choose = || Workflow::choose(arguments.action, arguments.model, &super::surroundings(dir)?.1);
-    let workflow = arguments.github.then(choose).transpose()?;
+    let workflow = if arguments.github { Some(choose()?) } else { None };
 
     let mut files = vec![(SETTINGS, settings(test.as_deref()))];
     files.extend(workflow.iter().map(|workflow| (WORKFLOW, workflow.text(&ci::names(&root, WORKFLOW)))));
@@ -50,7 +50,7 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
     files.iter().try_for_each(|(name, text)| write(&root, name, text))?;
     let [written, kept] = [files, kept].map(|files| files.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
 
-    let workflow = workflow.filter(|_| written.contains(&WORKFLOW));
+    let workflow = if written.contains(&WORKFLOW) { workflow } else { None };
     if let Some(warning) = workflow.as_ref().and_then(Workflow::warning) {
         to_stderr(&format!("warning: {warning}\n"));
     }

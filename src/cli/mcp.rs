@@ -58,9 +58,12 @@ pub(super) fn run(arguments: McpArgs, session: &Session, output: Output) -> Resu
             if server.trusted == Some(true) { "Trusted." } else { "Not trusted." }
         )
     };
-    let text = |_| match servers.is_empty() {
-        true => "The last commit defines no MCP server.\n".into(),
-        false => servers.iter().map(describe).collect(),
+    let text = |_| {
+        if servers.is_empty() {
+            "The last commit defines no MCP server.\n".into()
+        } else {
+            servers.iter().map(describe).collect()
+        }
     };
     output.result(&json!({"servers": servers}), text).map(|()| 0)
 }

@@ -59,7 +59,7 @@ pub(crate) fn main() -> ExitCode {
 
 fn run(cli: Cli, output: Output) -> Result<u8> {
     let dir = enter(cli.directory.as_deref())?;
-    let elsewhere = cli.directory.is_some().then_some(dir.as_path());
+    let elsewhere = cli.directory.as_ref().map(|_| dir.as_path());
     let here = |stdin_is_spent| session(dir.clone(), Env::of_process([]), stdin_is_spent);
     let outcome = match cli.command {
         Command::Task { text, options } => {

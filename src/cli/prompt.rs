@@ -100,5 +100,5 @@ impl Approver for Prompt {
 fn read_line(keyboard: &File) -> Option<String> {
     let mut line = Vec::new();
     BufReader::with_capacity(1, keyboard).read_until(b'\n', &mut line).ok()?;
-    line.ends_with(b"\n").then(|| String::from_utf8_lossy(&line).trim().into())
+    if line.ends_with(b"\n") { Some(String::from_utf8_lossy(&line).trim().into()) } else { None }
 }

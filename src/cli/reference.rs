@@ -28,13 +28,16 @@ Every command takes `-C DIR`, to run as if started there, and `--json`, to print
 ";
 
     fn row(argument: &Arg) -> String {
-        let values = argument.get_value_names().filter(|_| argument.get_action().takes_values()).unwrap_or_default();
+        let values =
+            if argument.get_action().takes_values() { argument.get_value_names().unwrap_or_default() } else { &[] };
         let flag = argument.get_long().map(|long| format!("--{long}"));
         let name: Vec<_> = flag.into_iter().chain(values.iter().map(ToString::to_string)).collect();
         let mut help = argument.get_help().map(ToString::to_string).unwrap_or_default();
         if argument.get_action().takes_values() {
             let choices: Vec<_> = argument.get_possible_values().iter().map(|one| one.get_name().to_owned()).collect();
-            help.extend((!choices.is_empty()).then(|| format!(" [one of: {}]", choices.join(", "))));
+            if !choices.is_empty() {
+                help += &format!(" [one of: {}]", choices.join(", "));
+            }
             help.extend(argument.get_default_values().first().map(|value| format!(" [default: {}]", value.display())));
         }
         format!("| `{}` | {} |\n", name.join(" "), help.replace('<', "&lt;")).replace("|URL", "\\|URL")

@@ -69,7 +69,7 @@ impl Listed {
 
     fn row(&self, with_repository: bool, paint: Paint) -> String {
         let style = self.outcome.as_ref().map_or(PLAIN, |outcome| style::of_status(outcome.status));
-        let place = self.repository.as_deref().and_then(Path::file_name).filter(|_| with_repository);
+        let place = if with_repository { self.repository.as_deref().and_then(Path::file_name) } else { None };
         format!(
             "{}  {}  {}{}\n",
             paint.text(PLAIN, &self.run),
@@ -83,7 +83,7 @@ impl Listed {
 pub(super) fn run(arguments: RunsArgs, dir: &Path, output: Output) -> Result<()> {
     let (root, settings) = surroundings(dir)?;
     let runs = Runs(settings.home.runs());
-    let scope = root.as_deref().filter(|_| !arguments.everywhere);
+    let scope = if arguments.everywhere { None } else { root.as_deref() };
     match arguments.action {
         None => list(&runs, scope, output),
         Some(RunsAction::Show { run, html: Some(file) }) => {

@@ -6,7 +6,7 @@ use crate::types::{Cancel, Context, Result};
 
 /// Turns the signals that ask a program to end into a request to stop, so that the run is left ready to resume.
 pub(super) fn forward_to(cancel: &Cancel) -> Result<()> {
-    let hangup = (!under_nohup()).then_some(SIGHUP);
+    let hangup = if under_nohup() { None } else { Some(SIGHUP) };
     for signal in [SIGINT, SIGTERM].into_iter().chain(hangup) {
         signal_hook::flag::register(signal, cancel.flag()).context("listen for signals")?;
     }

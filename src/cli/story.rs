@@ -86,7 +86,8 @@ impl<'a> Teller<'a> {
     }
 
     fn reply(&mut self, reply: &'a Reply) -> String {
-        (self.step, self.calls) = (self.step + 1, &reply.calls);
+        self.step = self.step + 1;
+        self.calls = &reply.calls;
         let step = self.paint.text(STRONG, &format!("Step {}", self.step));
         let spent = if reply.usage.input_tokens == 0 { String::new() } else { format!("  {}", reply.usage) };
         format!("\n{step}{}\n{}", self.paint.text(FAINT, &spent), self.paint.block(GUTTER, PLAIN, reply.text.trim()))

@@ -101,7 +101,8 @@ pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) ->
     };
     let width = commands.iter().map(|(command, _)| command.chars().count()).max().unwrap_or(0);
     let lines = commands.iter().map(|(command, purpose)| {
-        let (command, purpose) = (format!("{command:<width$}"), format!("# {purpose}"));
+        let command = format!("{command:<width$}");
+        let purpose = format!("# {purpose}");
         format!("  {}  {}\n", paint.text(ACCENT, &command), paint.text(FAINT, &purpose))
     });
     format!("\n{}\n{}", paint.text(STRONG, "Next"), lines.collect::<String>())

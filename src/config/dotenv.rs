@@ -31,7 +31,7 @@ pub(crate) fn load(env: &mut Env, root: &Path, tracked: bool) -> Result<Vec<Stri
     let assignments = text.lines().enumerate().filter_map(|(index, line)| {
         let line = line.trim();
         let name = line.strip_prefix("export ").unwrap_or(line).trim_start().split(['=', ' ', ':']).next()?;
-        is_ours(name).then_some((index + 1, name, line))
+        if is_ours(name) { Some((index + 1, name, line)) } else { None }
     });
     if tracked {
         let names: Vec<&str> = assignments.map(|(_, name, _)| name).collect();

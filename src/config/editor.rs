@@ -121,7 +121,8 @@ fn readings(words: &[String]) -> Vec<Value> {
     let literal = |word: &String| {
         let is_amount = |number: f64| number.is_finite() && number >= 0.0;
         let value = word.trim().parse::<Value>().ok()?;
-        (value.as_integer().is_none_or(|number| number >= 0) && value.as_float().is_none_or(is_amount)).then_some(value)
+        let fits = value.as_integer().is_none_or(|number| number >= 0) && value.as_float().is_none_or(is_amount);
+        if fits { Some(value) } else { None }
     };
     let mut readings = Vec::new();
     if let [word] = words {

@@ -76,7 +76,7 @@ impl SettingsFile {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             // serde words it as: unknown field `wrong`, expected one of `a`, `b`
             let mut quoted = error.message().split('`').skip(1).step_by(2);
-            let meant = quoted.next().filter(|_| error.message().starts_with("unknown field"));
+            let meant = if error.message().starts_with("unknown field") { quoted.next() } else { None };
             let hint = match meant.and_then(|wrong| closest(wrong, quoted)) {
                 Some(key) => format!("did you mean `{key}`?"),
                 None => "mend that line; docs/settings.md lists every setting".into(),
@@ -105,7 +105,7 @@ impl SettingsFile {
             ("secrets", self.secrets.is_some()),
             ("env", !self.env.is_empty()),
         ];
-        keys.into_iter().filter_map(|(key, set)| set.then_some(key))
+        keys.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key)
     }
 }
 
@@ -125,6 +125,8 @@ pub(super) fn passed_over(key: &str, user_file: &Path) -> String {
 pub(super) fn exposure<'a>(path: &Path, mut variables: impl Iterator<Item = &'a String>) -> Option<String> {
     let is_open = path.metadata().is_ok_and(|found| found.permissions().mode() & 0o044 != 0);
     let path = shell_word(&path.to_string_lossy());
-    (is_open && variables.any(|name| !is_public(name)))
-        .then(|| format!("config.toml holds keys, and other users may read it. Run: chmod 600 {path}"))
+    if !is_open || variables.all(|name| is_public(name)) {
+        return None;
+    }
+    Some(format!("config.toml holds keys, and other users may read it. Run: chmod 600 {path}"))
 }

@@ -127,7 +127,7 @@ impl Key {
     }
 
     pub fn variable(&self) -> Option<&str> {
-        (self.tables == ["env"]).then_some(&self.leaf)
+        if self.tables == ["env"] { Some(&self.leaf) } else { None }
     }
 
     pub(super) fn known(&self) -> Option<&'static Known> {

@@ -119,7 +119,7 @@ fn bare_address(value: &Value) -> Option<Value> {
     if let Some(url) = Url::parse(text).ok().filter(Url::has_host) {
         return Some(format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/')).into());
     }
-    (text.contains(['.', ':']) && !text.contains(['@', '?'])).then(|| value.clone())
+    if text.contains(['.', ':']) && !text.contains(['@', '?']) { Some(value.clone()) } else { None }
 }
 
 fn values(bytes: &[u8]) -> Vec<(Key, Value)> {

@@ -64,7 +64,8 @@ impl Trust {
     }
 
     fn read(&self) -> Result<Stored> {
-        let (bytes, name) = (file::read(&self.file)?, self.file.display());
+        let bytes = file::read(&self.file)?;
+        let name = self.file.display();
         if bytes.is_empty() {
             return Ok(Stored::default());
         }

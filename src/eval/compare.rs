@@ -48,7 +48,9 @@ pub(crate) fn compare(a: &Results, b: &Results) -> Result<Comparison> {
         let found = pairs.iter().filter(|(a, b)| a.passed.zip(b.passed) == Some(verdicts));
         found.map(|(a, _)| a.id.clone()).collect()
     };
-    let (both, only_a, only_b) = (with((true, true)).len(), with((true, false)), with((false, true)));
+    let both = with((true, true)).len();
+    let only_a = with((true, false));
+    let only_b = with((false, true));
     let ids: BTreeSet<_> = a.tasks.iter().chain(&b.tasks).map(|record| &record.id).collect();
     let p = sign_test(only_a.len(), only_b.len());
     Ok(Comparison {

@@ -67,7 +67,8 @@ impl Grading<'_> {
             .into_iter()
             .map(|file| Ok((file.path, Some(Entry { mode: file.mode, id: store.write_blob(&file.bytes)? }))))
             .chain(task.remove.iter().map(|path| Ok((path.clone(), None))));
-        let (hidden, verdicts) = (&hidden.collect::<Result<Vec<_>>>()?, stage.cache.join("verdicts"));
+        let hidden = &hidden.collect::<Result<Vec<_>>>()?;
+        let verdicts = stage.cache.join("verdicts");
         Grader { workspace: &workspace, command: &task.test, base_tree, hidden, reference: &reference, verdicts }
             .fault_of(&tree, self.cancel)
     }

@@ -66,7 +66,9 @@ impl Miner<'_> {
     fn make(&self, store: &Store, commit: &str, message: &str, folder: &Path) -> Result<Option<String>> {
         let skip = |why: &str| Ok(Some(why.to_owned()));
         let Some(parent) = self.repo.commit_of(&format!("{commit}^"))? else { return skip("its parent is not here") };
-        let (before, after, options) = (store.tree_of(&parent)?, store.tree_of(commit)?, self.grader.options);
+        let before = store.tree_of(&parent)?;
+        let after = store.tree_of(commit)?;
+        let options = self.grader.options;
         if message.trim().is_empty() {
             return skip("it has no message");
         }

@@ -66,7 +66,7 @@ impl Record {
     }
 
     pub fn verdict(&self) -> Option<bool> {
-        self.passed.filter(|_| !self.is_outage())
+        if self.is_outage() { None } else { self.passed }
     }
 }
 
@@ -186,7 +186,7 @@ impl Results {
             failed,
             errors: count(&Record::is_outage),
             missing: self.planned.iter().filter(|id| self.get(id).is_none()).cloned().collect(),
-            rate: (passed + failed > 0).then(|| passed as f64 / (passed + failed) as f64),
+            rate: if passed + failed > 0 { Some(passed as f64 / (passed + failed) as f64) } else { None },
             interval: wilson(passed, passed + failed),
             replayed: self.is_replayed(),
             verified: count(&|record| record.status == Status::Verified),

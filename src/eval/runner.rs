@@ -63,13 +63,16 @@ pub(crate) fn in_parallel<T: Send>(
     work: impl Fn(&Task, &Cancel) -> Result<T> + Sync,
     mut done: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    let (next, stop, work) = (&AtomicUsize::new(0), &cancel.child(), &work);
+    let next = &AtomicUsize::new(0);
+    let stop = &cancel.child();
+    let work = &work;
     let (sender, receiver) = mpsc::channel();
     let mut ending = Ok(());
     std::thread::scope(|scope| {
         for sender in vec![sender; jobs.get().min(tasks.len())] {
             scope.spawn(move || {
-                while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !stop.is_cancelled())
+                while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed))
+                    && !stop.is_cancelled()
                 {
                     let _ = sender.send(work(task, stop));
                 }
@@ -167,7 +170,7 @@ impl Runner {
         let mut record = Record {
             id: task.id.clone(),
             digest: task.digest()?,
-            passed: task.is_graded().then_some(false),
+            passed: if task.is_graded() { Some(false) } else { None },
             status: Status::Error,
             steps: 0,
             usage: Usage::default(),
@@ -182,7 +185,8 @@ impl Runner {
         });
         if let Err(error) = measured {
             cancel.check()?;
-            (record.status, record.why) = (Status::Error, Some(error.to_string()));
+            record.status = Status::Error;
+            record.why = Some(error.to_string());
         }
         Ok(record)
     }
@@ -198,8 +202,12 @@ impl Runner {
         let outcome = carry_out(session, Request::new(Work::Task { text: task.text.clone() }), options)?;
         cancel.check()?;
         record.seconds = (began.elapsed().as_secs_f64() * 100.0).round() / 100.0;
-        (record.status, record.steps, record.usage) = (outcome.status, outcome.steps, outcome.usage);
-        record.why = (outcome.status == Status::Error).then_some(outcome.summary);
+        record.status = outcome.status;
+        record.steps = outcome.steps;
+        record.usage = outcome.usage;
+        if outcome.status == Status::Error {
+            record.why = Some(outcome.summary);
+        }
         let patch = self.last_change(stage, record.run.insert(outcome.run), cancel)?;
         if task.is_graded() {
             let fault = Grading { env: &self.env, options: &self.options, cancel }.fault_of(task, stage, &patch)?;

@@ -40,7 +40,8 @@ impl Stage {
     pub(super) fn of(source: &Source, private: &[PathBuf], cancel: &Cancel) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("agent-eval-").tempdir().context("create a temporary folder")?;
         let root = folder.path().canonicalize().context("find the temporary folder")?;
-        let (repo, cache) = (root.join("repo"), root.join("cache"));
+        let repo = root.join("repo");
+        let cache = root.join("cache");
         fs::create_dir(&repo).context("create the task's repository")?;
         let tree = match source {
             Source::Folder(task) => {

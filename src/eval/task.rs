@@ -138,7 +138,7 @@ impl Task {
             words.any(|word| word == path || (path.ends_with(".py") && word == module))
         };
         let is_unseen = |file: &File| is_named(&file.path) && self.part(&format!("repo/{}", file.path)).is_none();
-        Ok((self.is_graded() && !self.hidden()?.iter().any(is_unseen)).then(|| self.test.clone()))
+        Ok(if self.is_graded() && !self.hidden()?.iter().any(is_unseen) { Some(self.test.clone()) } else { None })
     }
 
     pub(super) fn solution(&self) -> Result<Option<Vec<u8>>> {
@@ -189,9 +189,12 @@ pub(super) fn files_in(folder: &Path) -> Result<Vec<File>> {
         let read = || -> std::io::Result<_> {
             let found = whole.symlink_metadata()?;
             let mode = if found.permissions().mode() & 0o100 == 0 { Mode::File } else { Mode::Executable };
-            Ok(match found.is_symlink() {
-                true => Some((Mode::Symlink, whole.read_link()?.into_os_string().into_encoded_bytes())),
-                false => found.is_file().then(|| fs::read(&whole)).transpose()?.map(|bytes| (mode, bytes)),
+            Ok(if found.is_symlink() {
+                Some((Mode::Symlink, whole.read_link()?.into_os_string().into_encoded_bytes()))
+            } else if found.is_file() {
+                Some((mode, fs::read(&whole)?))
+            } else {
+                None
             })
         };
         let path = whole.strip_prefix(folder).unwrap_or(&whole).to_string_lossy().into_owned();

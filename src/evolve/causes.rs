@@ -102,6 +102,7 @@ fn are_alike(one: &str, other: &str) -> bool {
         // The first letters do for a stem.
         telling.map(|word| word.trim_end_matches('s').chars().take(5).collect()).collect()
     };
-    let (ours, theirs) = (words(one), words(other));
+    let ours = words(one);
+    let theirs = words(other);
     one == other || ours.intersection(&theirs).count() as f64 >= ALIKE * ours.union(&theirs).count().max(1) as f64
 }

@@ -83,11 +83,14 @@ impl Judge<'_> {
 
     /// The gate has said this already, unless the child came from elsewhere.
     fn objection(&self, base: &str, commit: &str) -> Result<Option<String>> {
-        let (store, bounds) = (&self.workspace.store, policy::bounds());
-        let (before, after) = (store.tree_of(base)?, store.tree_of(commit)?);
+        let store = &self.workspace.store;
+        let bounds = policy::bounds();
+        let before = store.tree_of(base)?;
+        let after = store.tree_of(commit)?;
         for change in store.changes(&before, &after)? {
             let [old, new] = [&before, &after].map(|tree| store.read(tree, &change.path));
-            let (old, new) = (old?, new?);
+            let old = old?;
+            let new = new?;
             if let Some(why) = bounds.objection(&change.path, old.as_deref(), new.as_deref()) {
                 return Ok(Some(why));
             }
@@ -103,7 +106,8 @@ impl Judge<'_> {
 
     /// Whether `new` gains a telling line of the task, the failure or the diff that a reflection holds.
     fn quotes(&self, new: &[u8], old: &[u8]) -> bool {
-        let (new, old) = (String::from_utf8_lossy(new), String::from_utf8_lossy(old));
+        let new = String::from_utf8_lossy(new);
+        let old = String::from_utf8_lossy(old);
         let lines = self.reflections.iter().flat_map(|reflection| reflection.story().lines());
         let mut telling = lines.map(|line| line.trim_start_matches(['+', '-']).trim()).filter(|line| line.len() >= 40);
         telling.any(|line| new.contains(line) && !old.contains(line))
@@ -116,7 +120,8 @@ impl Judge<'_> {
         let recorded = self.reflections.iter().filter(|reflection| known.contains(&reflection.about.run));
         for reflection in recorded.take(MOST_REPLAYS) {
             let Ok(state) = runs.read(&reflection.about.run).and_then(|entries| State::of(&entries)) else { continue };
-            let (start, what) = (&state.start, format!("Replay of reflection {}", reflection.id));
+            let start = &state.start;
+            let what = format!("Replay of reflection {}", reflection.id);
             let task = start.rules.test.clone().map(|test| {
                 Task::at_commit(
                     reflection.id.clone(),
@@ -152,7 +157,8 @@ impl Judge<'_> {
         contestants: &mut Contestants<'_>,
         table: &mut Vec<Row>,
     ) -> Result<Result<(Verdict, String), Foul>> {
-        let (evolve, session) = (self.evolve, self.arena.session);
+        let evolve = self.evolve;
+        let session = self.arena.session;
         let unmeasured = |why: &str| Ok(Ok((Verdict::Unmeasured, format!("It is unmeasured: {why}."))));
         let model = match model::connect(self.settings.model.as_deref(), self.settings, &(), &session.cancel) {
             Ok(model) if !model.name().starts_with("replay:") => model,
@@ -176,7 +182,8 @@ impl Judge<'_> {
         if tasks.is_empty() || evolve.judge_pairs == 0 {
             return unmeasured("there is no held-out task to run");
         }
-        let (proxy, mut tally) = (Proxy::start(model, evolve.judge_cost, &session.cancel)?, Tally::default());
+        let proxy = Proxy::start(model, evolve.judge_cost, &session.cancel)?;
+        let mut tally = Tally::default();
         while tally.pairs < evolve.judge_pairs && tally.decision().is_none() {
             // Drawn with replacement, so that the pairs are independent.
             let task = &tasks[fastrand::usize(..tasks.len())];
@@ -234,7 +241,8 @@ fn export(store: &Store, commit: &str, folder: &Path) -> Result<PathBuf> {
             Mode::Executable => 0o755,
             Mode::Symlink | Mode::Submodule => continue,
         };
-        let (file, bytes) = (folder.join(&path), store.blob(&entry.id)?);
+        let file = folder.join(&path);
+        let bytes = store.blob(&entry.id)?;
         std::fs::create_dir_all(file.parent().unwrap_or(folder))
             .and_then(|()| std::fs::write(&file, bytes))
             .and_then(|()| std::fs::set_permissions(&file, std::fs::Permissions::from_mode(mode)))

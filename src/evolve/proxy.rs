@@ -42,8 +42,10 @@ impl Proxy {
             ledger: Arc::new(Mutex::new(ledger)),
             cancel: cancel.child(),
         };
-        let (key, ledger, stop, cancel) =
-            (proxy.key.clone(), Arc::clone(&proxy.ledger), proxy.cancel.clone(), proxy.cancel.clone());
+        let key = proxy.key.clone();
+        let ledger = Arc::clone(&proxy.ledger);
+        let stop = proxy.cancel.clone();
+        let cancel = proxy.cancel.clone();
         let answer = move |request: net::Request| match serde_json::from_slice(&request.body.unwrap_or_default()) {
             _ if request.bearer.as_ref() != Some(&key) => refusal(401, "invalid_api_key"),
             Ok(body) => lock(&ledger).answer(&body, &cancel),
@@ -56,7 +58,8 @@ impl Proxy {
     /// Begins a run that may take `steps` steps, and as many requests again for compaction and the like.
     pub fn admit(&self, steps: u32) {
         let mut ledger = lock(&self.ledger);
-        (ledger.steps, ledger.requests_left) = (0, steps.saturating_mul(2).saturating_add(2));
+        ledger.steps = 0;
+        ledger.requests_left = steps.saturating_mul(2).saturating_add(2);
         ledger.replies.clear();
     }
 
@@ -90,7 +93,7 @@ impl Ledger {
             parameters: tool["function"]["parameters"].clone(),
         };
         let tools: Vec<_> = items(&body["tools"]).map(tool).collect();
-        let step = (!tools.is_empty()).then_some(self.steps);
+        let step = if tools.is_empty() { None } else { Some(self.steps) };
         let reply = match self.model.complete(
             &Request { system: &system, messages: &messages, tools: &tools, step },
             cancel,
@@ -118,7 +121,9 @@ impl Ledger {
     }
 
     fn conversation(&self, body: &Value) -> (String, Vec<Message>) {
-        let (mut system, mut messages, mut names) = (String::new(), Vec::new(), HashMap::new());
+        let mut system = String::new();
+        let mut messages = Vec::new();
+        let mut names = HashMap::new();
         for message in items(&body["messages"]) {
             let text = text_of(&message["content"]);
             match message["role"].as_str() {

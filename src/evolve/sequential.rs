@@ -30,7 +30,7 @@ impl Tally {
     /// Whether the child is better, once that is settled.
     pub fn decision(&self) -> Option<bool> {
         let stake = ON_A_WIN.powi(self.wins) * ON_A_LOSS.powi(self.losses);
-        (!(HOPELESS..ENOUGH).contains(&stake)).then_some(stake >= ENOUGH)
+        if (HOPELESS..ENOUGH).contains(&stake) { None } else { Some(stake >= ENOUGH) }
     }
 }
 

@@ -23,7 +23,8 @@ pub(super) fn locate(root: &Path, scratch: &Path, path: &str) -> Result<Target, 
     if let Ok(name) = file.strip_prefix(scratch) {
         return Ok(Target { name: format!("$TMPDIR/{}", name.display()), file, is_scratch: true });
     }
-    let Some(name) = file.strip_prefix(root).ok().filter(|_| !path.starts_with("~/")) else {
+    let inside = if path.starts_with("~/") { None } else { file.strip_prefix(root).ok() };
+    let Some(name) = inside else {
         return Err(format!(
             "{path} is outside the repository. Give a path from its root; scratch files go in $TMPDIR/."
         ));
@@ -36,7 +37,8 @@ pub(super) fn locate(root: &Path, scratch: &Path, path: &str) -> Result<Target, 
 
 /// Like `canonicalize`, for a path that need not exist, and that may be a dangling link.
 fn resolve(path: &Path) -> Option<PathBuf> {
-    let (mut done, mut rest) = (PathBuf::new(), path.to_owned());
+    let mut done = PathBuf::new();
+    let mut rest = path.to_owned();
     let mut links = 0;
     loop {
         let mut parts = rest.components();

@@ -37,7 +37,8 @@ impl Store {
 
     /// `tree` with the folder `name` at its top set or removed.
     pub(super) fn with_folder(&self, tree: &str, name: &str, folder: Option<&str>) -> Result<String> {
-        let (listing, own_line) = (self.git.bytes(&["ls-tree", "-z", "--full-tree", tree])?, format!("\t{name}"));
+        let listing = self.git.bytes(&["ls-tree", "-z", "--full-tree", tree])?;
+        let own_line = format!("\t{name}");
         let others = fields(&listing).filter(|line| !line.ends_with(own_line.as_bytes()));
         let mut lines: Vec<u8> = others.flat_map(|line| [line, b"\0"]).flatten().copied().collect();
         lines.extend(folder.iter().flat_map(|id| format!("040000 tree {id}{own_line}\0").into_bytes()));

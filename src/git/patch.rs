@@ -47,7 +47,9 @@ impl Store {
     fn respelt(&self, tree: &str, diff: &[u8], depth: usize) -> Vec<u8> {
         let lines: Vec<&[u8]> = diff.split_inclusive(|byte| *byte == b'\n').collect();
         let starts = |index: usize, with: &[u8]| lines.get(index).is_some_and(|line| line.starts_with(with));
-        let (mut result, mut real, mut ending) = (Vec::new(), HashMap::new(), &b"\n"[..]);
+        let mut result = Vec::new();
+        let mut real = HashMap::new();
+        let mut ending = &b"\n"[..];
         for (index, line) in lines.iter().enumerate() {
             let is_header = starts(index, b"--- ") && starts(index + 1, b"+++ ");
             if is_header {
@@ -108,7 +110,8 @@ fn is_cut_short(diff: &str) -> bool {
         let promised = header.get(group).and_then(|count| count.as_str().parse().ok()).unwrap_or(1_usize);
         promised.saturating_sub(body.iter().filter(|line| !line.starts_with(other_side)).count())
     };
-    let (old, new) = (lacking(1, '+'), lacking(2, '-'));
+    let old = lacking(1, '+');
+    let new = lacking(2, '-');
     let ends_in_a_change = body.last().is_none_or(|line| line.starts_with(['+', '-']));
     let lacks_only_context = old == new && old <= CONTEXT_LINES;
     old + new > 0 && !lacks_only_context && (ends_in_a_change || diff.contains("\nindex "))

@@ -76,7 +76,9 @@ impl Git {
                 ("SSH_ASKPASS_REQUIRE", "force"),
             ]);
             // ssh and ssh-keygen would read the terminal, and in the background that stops them for good.
-            silence.extend(std::env::var_os("SSH_ASKPASS").is_none().then_some(("SSH_ASKPASS", "false")));
+            if std::env::var_os("SSH_ASKPASS").is_none() {
+                silence.push(("SSH_ASKPASS", "false"));
+            }
         }
         Process::new("git")
             .attended(self.attended)
@@ -107,7 +109,7 @@ impl Git {
 
     pub fn text_if_any(&self, args: &[&str]) -> Result<Option<String>> {
         let finished = self.attempt(args)?;
-        Ok(finished.succeeded().then(|| line(&finished.stdout)))
+        Ok(if finished.succeeded() { Some(line(&finished.stdout)) } else { None })
     }
 }
 

@@ -66,8 +66,9 @@ impl Remote {
         let pushed_to = repo.setting(&format!("remote.{}.pushurl", self.name)).filter(names_a_host);
         let address = beside(pushed_to.unwrap_or(self.repository_url()), full_name);
         let url = repo.git.text(&["ls-remote", "--get-url", "--", &address])?;
-        let token = self.token.clone().filter(|_| web_origin(&url) == web_origin(&self.url));
-        let (name, push_url) = (full_name.into(), url.clone());
+        let token = if web_origin(&url) == web_origin(&self.url) { self.token.clone() } else { None };
+        let name = full_name.into();
+        let push_url = url.clone();
         Ok(Self { name, address, url, push_url, written_url: None, token, attended: self.attended })
     }
 
@@ -116,7 +117,8 @@ impl Remote {
     /// where it left `base`.
     pub fn fetch_pair(&self, repo: &Repo, head: &str, base: (&Self, &str)) -> Result<(String, String)> {
         let (upstream, base) = base;
-        let (tip, base_tip) = (self.fetch_branch(repo, head, &[])?, upstream.fetch_branch(repo, base, &[])?);
+        let tip = self.fetch_branch(repo, head, &[])?;
+        let base_tip = upstream.fetch_branch(repo, base, &[])?;
         let mut fork_point = repo.merge_base(&tip, &base_tip)?;
         for (remote, branch) in [(upstream, base), (self, head)] {
             if fork_point.is_none() && repo.common_dir.join("shallow").exists() {
@@ -131,8 +133,8 @@ impl Remote {
     pub fn fetch_branch(&self, repo: &Repo, branch: &str, depth: &[&str]) -> Result<String> {
         let found = self.branches(repo)?.into_iter().find(|(name, _)| name == branch);
         let (_, tip) = found.ok_or_else(|| Error::outside(format!("{} has no branch {branch}", self.name)))?;
-        let (fetch, source) =
-            (["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="], format!("refs/heads/{branch}"));
+        let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="];
+        let source = format!("refs/heads/{branch}");
         let args = [&fetch, depth, &["--", &self.address, &source]].concat();
         self.expect_success("the fetch", self.talk(repo, &repo.git, &args)?)?;
         Ok(tip)
@@ -152,10 +154,8 @@ impl Remote {
                 self.talk(repo, &repo.git, &["lfs", "push", &self.address, commit])?,
             )?;
         }
-        let (lease, refspec) = (
-            format!("--force-with-lease=refs/heads/{branch}:{}", parent.unwrap_or_default()),
-            format!("{commit}:refs/heads/{branch}"),
-        );
+        let lease = format!("--force-with-lease=refs/heads/{branch}:{}", parent.unwrap_or_default());
+        let refspec = format!("{commit}:refs/heads/{branch}");
         let push =
             ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--", &self.address, &refspec];
         let pushed = self.talk(repo, &repo.git, &push)?;
@@ -219,18 +219,16 @@ impl Remote {
 }
 
 fn lacks_credentials(finished: &Finished) -> bool {
-    let (said, refusals) = (
-        finished.complaint(),
-        [
-            "could not read Username",
-            "could not read Password",
-            "Authentication failed",
-            "error: 401",
-            "error: 403",
-            "not found",
-            "(publickey",
-        ],
-    );
+    let said = finished.complaint();
+    let refusals = [
+        "could not read Username",
+        "could not read Password",
+        "Authentication failed",
+        "error: 401",
+        "error: 403",
+        "not found",
+        "(publickey",
+    ];
     refusals.iter().any(|refusal| said.contains(refusal))
 }
 

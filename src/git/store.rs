@@ -94,13 +94,14 @@ impl Store {
         let git =
             repo.git.clone().env("GIT_DIR", &repo.git_dir).env("GIT_OBJECT_DIRECTORY", &objects).config(FULL_CHECKOUT);
         let git = git.config(filters_at_home(&repo));
-        let reader = (repo.object_format == "sha1").then(|| reader(&objects)).flatten().map(Mutex::new);
+        let reader = if repo.object_format == "sha1" { reader(&objects).map(Mutex::new) } else { None };
         Ok(Self { repo, objects, git, reader, listed: Mutex::default() })
     }
 
     /// The folders that git in a private checkout reads objects from.
     pub fn object_folders(&self) -> Vec<PathBuf> {
-        let (mut folders, mut next) = (vec![self.objects.clone()], 0);
+        let mut folders = vec![self.objects.clone()];
+        let mut next = 0;
         while let Some(folder) = folders.get(next).cloned() {
             let alternates = std::fs::read_to_string(folder.join("info/alternates")).unwrap_or_default();
             for other in alternates.lines().filter_map(|line| folder.join(line).canonicalize().ok()) {

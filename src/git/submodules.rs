@@ -49,7 +49,8 @@ impl Submodules<'_> {
     }
 
     fn check_out(&self, outer: &Git, path: &str, commit: &str) -> Result<Option<Git>> {
-        let (clone, folder) = (self.theirs.join(path), self.ours.join(path));
+        let clone = self.theirs.join(path);
+        let folder = self.ours.join(path);
         if !clone.join(".git").exists() {
             return Ok(None);
         }

@@ -26,7 +26,8 @@ impl Repo {
             let tracked = list(vec!["--stage", "--modified"]);
             (tracked, untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        let (tracked, untracked) = (tracked?, untracked?);
+        let tracked = tracked?;
+        let untracked = untracked?;
         let tagged = |line| str::from_utf8(line).ok()?.split_once(' ');
         let tracked = fields(&tracked).filter_map(tagged).filter_map(|(tag, line)| Some((tag, line.split_once('\t')?)));
         let (clean, changed): (Vec<_>, Vec<_>) =
@@ -35,7 +36,7 @@ impl Repo {
         let on_disk: HashSet<&str> = changed.chain(fields(&untracked).filter_map(tagged).map(|line| line.1)).collect();
         let stored = clean.into_iter().filter_map(|(_, (about, path))| {
             let blob = about.strip_prefix("100")?.split(' ').nth(1)?;
-            (!on_disk.contains(path)).then(|| WorkingFile { path: path.into(), blob: Some(blob.into()) })
+            if on_disk.contains(path) { None } else { Some(WorkingFile { path: path.into(), blob: Some(blob.into()) }) }
         });
         let mut files: Vec<_> = stored.collect();
         files.extend(on_disk.iter().map(|path| WorkingFile { path: (*path).into(), blob: None }));

@@ -58,7 +58,7 @@ impl Journal {
 
     pub fn record(&mut self, record: Record) -> Result<()> {
         let record = crate::types::secrets::redacted(record)?;
-        let version = matches!(record, Record::Started(_)).then_some(record::VERSION);
+        let version = if let Record::Started(_) = record { Some(record::VERSION) } else { None };
         let entry = Entry { version, at: Utc::now(), record };
         let line = serde_json::to_string(&entry).context("encode a journal line")? + "\n";
         self.append(&line).context(format!("write the journal in {}", self.folder.display()))?;

@@ -58,7 +58,8 @@ fn any_series_of_rewinds_keeps_the_start_of_the_conversation_and_all_that_was_sp
         }
     }
     for seed in 0..200 {
-        let (mut random, mut entries) = (fastrand::Rng::with_seed(seed), all.clone());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut entries = all.clone();
         for _ in 0..3 {
             let before = State::of(&entries).unwrap();
             let steps = random.u32(..=before.spent.steps);

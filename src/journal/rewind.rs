@@ -15,7 +15,8 @@ pub(crate) fn standing(entries: &[Entry]) -> Vec<&Record> {
 
 /// The first `steps` replies with all that answered them, and nothing that ended or published the run.
 pub(super) fn first_steps(records: Vec<&Record>, steps: u32) -> Vec<&Record> {
-    let (mut kept, mut heard) = (Vec::new(), 0);
+    let mut kept = Vec::new();
+    let mut heard = 0;
     for record in records {
         match record {
             Record::Started(_) => {}

@@ -40,7 +40,8 @@ impl Runs {
                     (Some(Entry { record: Record::Started(start), .. }), Some(root)) => start.repository == root,
                     _ => false,
                 };
-                belongs.then(|| (first.map(|entry| entry.at), folder.file_name().to_string_lossy().into_owned()))
+                let id = folder.file_name().to_string_lossy().into_owned();
+                if belongs { Some((first.map(|entry| entry.at), id)) } else { None }
             })
             .collect();
         runs.sort();

@@ -136,6 +136,7 @@ impl Destination {
 
 /// Git keeps branches as files, so `a` and `a/b` cannot both exist.
 pub(crate) fn collide(one: &str, other: &str) -> bool {
-    let (one, other) = (std::path::Path::new(one), std::path::Path::new(other));
+    let one = std::path::Path::new(one);
+    let other = std::path::Path::new(other);
     one.starts_with(other) || other.starts_with(one)
 }

@@ -40,7 +40,8 @@ pub(crate) fn story(state: &State, ending: &str, patch: &[u8]) -> String {
     let diff =
         if patch.is_empty() { "Nothing was changed.".into() } else { quoted("diff", &String::from_utf8_lossy(patch)) };
     let ending = redact(ending);
-    let (task, tried) = (quoted("text", state.task()), quoted("text", &actions(state)));
+    let task = quoted("text", state.task());
+    let tried = quoted("text", &actions(state));
     format!(
         "{ending}\n\n## Task\n\n{task}\n\n## What was tried\n\n{tried}\n\n## Last failure\n\n{failure}\n\n## Last diff\n\n{diff}\n"
     )

@@ -82,14 +82,14 @@ impl Api {
     fn store(&self, body: Option<&[u8]>) -> Result<Response> {
         let Some(body) = body else { return Ok(refusal(413, "the body is larger than 4 MiB")) };
         let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-        let submission =
-            serde_json::from_slice::<Submission>(body).ok().filter(|_| body.trim_ascii_start().starts_with(b"{"));
+        let is_object = body.trim_ascii_start().starts_with(b"{");
+        let submission = if is_object { serde_json::from_slice::<Submission>(body).ok() } else { None };
         let Some(Submission { reflection, diff }) = submission.filter(|given| !given.reflection.trim().is_empty())
         else {
             return Ok(refusal(400, r#"the body must be {"reflection": TEXT, "diff"?: TEXT}"#));
         };
-        let (reflection, inbox) =
-            (Reflection::new(&reflection, diff.filter(|diff| !diff.trim().is_empty())), self.home.inbox());
+        let reflection = Reflection::new(&reflection, diff.filter(|diff| !diff.trim().is_empty()));
+        let inbox = self.home.inbox();
         let _alone = self.writing.lock();
         if !in_inbox(&inbox, &reflection.id).exists() {
             if self.is_full()? {

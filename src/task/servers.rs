@@ -103,9 +103,10 @@ fn fill_in(
     let url = filled.url.as_deref().and_then(|url| url::Url::parse(url).ok());
     url.iter().flat_map(url::Url::query_pairs).for_each(|(name, value)| remember_variable(&name, &value));
     for (name, value) in &filled.headers {
-        match name.eq_ignore_ascii_case("authorization") {
-            true => remember(value.rsplit(' ').next().unwrap_or_default()),
-            false => remember_variable(&name.replace('-', "_"), value),
+        if name.eq_ignore_ascii_case("authorization") {
+            remember(value.rsplit(' ').next().unwrap_or_default())
+        } else {
+            remember_variable(&name.replace('-', "_"), value)
         }
     }
     filled.env.insert(CHECKOUT.into(), checkout.display().to_string());

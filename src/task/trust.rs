@@ -102,9 +102,10 @@ pub(crate) fn repo_servers(session: &Session, name: Option<&str>, decision: Opti
         let known: Vec<_> = servers.iter().map(|server| server.name.clone()).collect();
         servers.retain(|server| server.name == name);
         if servers.is_empty() {
-            let hint = match known.is_empty() {
-                true => format!("commit it in one of {}", SERVER_FILES.join(", ")),
-                false => format!("name one of {}", list(&known, 10)),
+            let hint = if known.is_empty() {
+                format!("commit it in one of {}", SERVER_FILES.join(", "))
+            } else {
+                format!("name one of {}", list(&known, 10))
             };
             return Err(Error::usage(format!("the last commit defines no MCP server {name}"), hint));
         }

@@ -49,7 +49,8 @@ pub(super) fn save(
 
 /// Where an edit landed and how it moved the lines below, which spares the model another read.
 fn whereabouts(before: &[u8], after: &[u8]) -> Option<String> {
-    let (before, after) = (decode(before)?, decode(after)?);
+    let before = decode(before)?;
+    let after = decode(after)?;
     let line = before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count() + 1;
     Some(match after.lines().count().checked_signed_diff(before.lines().count())? {
         0 => format!(" at line {line}"),

@@ -80,7 +80,8 @@ pub(crate) fn overview(files: &[String], context_budget: usize) -> String {
 
 /// Folders come first, so that a cut keeps them.
 fn to_depth(files: &[String], depth: usize) -> Vec<String> {
-    let (mut folders, mut plain) = (BTreeMap::<&str, usize>::new(), Vec::new());
+    let mut folders = BTreeMap::<&str, usize>::new();
+    let mut plain = Vec::new();
     for file in files {
         match file.match_indices('/').nth(depth) {
             Some((slash, _)) => *folders.entry(&file[..slash]).or_default() += 1,

@@ -22,7 +22,9 @@ pub(super) const TOOL: Tool = Tool {
 fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
     let target = reading.copy.locate_file(arguments.text("path"))?;
     let bytes = file::read(reading.copy, &target)?;
-    if let Some(image) = Image::of(&bytes).filter(|_| bytes.len() <= SHOWN_PICTURE_BYTES) {
+    if let Some(image) = Image::of(&bytes)
+        && bytes.len() <= SHOWN_PICTURE_BYTES
+    {
         return Ok(Answer { text: format!("{} is a picture.", target.name), images: vec![image] });
     }
     let Some(text) = decode(&bytes) else {
@@ -31,7 +33,8 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     // Before lines are numbered or cut, which would disguise a secret.
     let text = redact(&text);
     let total = text.lines().count();
-    let (start, end) = (arguments.number("start_line").unwrap_or(1).max(1), arguments.number("end_line"));
+    let start = arguments.number("start_line").unwrap_or(1).max(1);
+    let end = arguments.number("end_line");
     let (last, context_budget) = end.map_or((total, OPEN_ENDED_BYTES), |end| (end.min(total), RANGE_BYTES));
     let context_budget = context_budget.min(reading.context_budget.saturating_sub(LINE_BYTES + 200));
     if start > last {

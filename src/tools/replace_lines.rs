@@ -43,7 +43,8 @@ fn renumber(seen: &[u8], now: &[u8], [start, end]: [usize; 2]) -> Option<[usize;
     if seen == now {
         return Some([start, end]);
     }
-    let (seen, now) = (decode(seen)?, decode(now)?);
+    let seen = decode(seen)?;
+    let now = decode(now)?;
     let (seen, now): (Vec<_>, Vec<_>) = (seen.lines().collect(), now.lines().collect());
     let same_head = seen.iter().zip(&now).take_while(|(a, b)| a == b).count();
     let same_tail = seen.iter().rev().zip(now.iter().rev()).take_while(|(a, b)| a == b).count();
@@ -66,7 +67,8 @@ fn between_changes(seen: &[&str], now: &[&str], [start, end]: [usize; 2]) -> Opt
     let passage = &seen[first..seen.len().min(end + NEIGHBOURS)];
     let only_place = |lines: &[&str]| {
         let mut places = lines.windows(passage.len()).enumerate().filter(|(_, window)| *window == passage);
-        places.next().filter(|_| places.next().is_none()).map(|(place, _)| place)
+        let (place, _) = places.next()?;
+        if places.next().is_none() { Some(place) } else { None }
     };
     only_place(seen)?;
     let place = only_place(now)?;

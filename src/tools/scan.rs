@@ -23,7 +23,8 @@ pub(super) fn matching<'a>(
     let scan = || {
         let mut builder = SearcherBuilder::new();
         builder.binary_detection(BinaryDetection::quit(0)).line_terminator(grep_matcher::LineTerminator::crlf());
-        let (mut searcher, matcher) = (builder.line_number(false).build(), matcher.clone());
+        let mut searcher = builder.line_number(false).build();
+        let matcher = matcher.clone();
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let indices = indices.take_while(|index| *index < files.len() && !cancel.is_cancelled());
         indices.filter(|index| holds_a_match(&mut searcher, &matcher, &files[*index].1)).collect::<Vec<_>>()

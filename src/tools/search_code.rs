@@ -29,7 +29,8 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
-    let (query, is_regex) = (arguments.text("query"), arguments.flag("regex"));
+    let query = arguments.text("query");
+    let is_regex = arguments.flag("regex");
     if query.is_empty() || query.contains('\n') {
         return Err(Stop::Refused("The query must be one line, and not empty.".into()));
     }
@@ -46,7 +47,8 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     let mut matching = scan::matching(&files, &matcher, reading.cancel);
     reading.cancel.check()?;
     matching.retain(|(path, _)| !reading.copy.secret_files.withholds(path));
-    let (mut found, mut least_size) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut least_size = 0;
     for (path, file) in matching {
         let mut hits = Hits { path: path.clone(), file: file.clone(), lines: Vec::new(), matches: 0 };
         // Of the files that cannot be shown even in the shortest form, only the names are needed.
@@ -59,7 +61,8 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
         }
         // One line of a private key cannot be told from other text, so the file is redacted as a whole.
         if let Some(clean) = without_secrets(file) {
-            (hits.lines, hits.matches) = (Vec::new(), 0);
+            hits.lines = Vec::new();
+            hits.matches = 0;
             searcher.search_slice(&matcher, clean.as_bytes(), &mut hits).context("search a file")?;
         }
         if hits.matches > 0 {
@@ -67,13 +70,12 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
             found.push(hits);
         }
     }
-    Ok(Answer::from(match found.is_empty() {
-        true if !is_regex && query.contains(['|', '\\', '*']) => {
-            "No match. The query was literal; set regex=true for a pattern.".into()
-        }
-        true => "No match.".into(),
-        false => render(&found),
-    }))
+    if !found.is_empty() {
+        return Ok(render(&found).into());
+    }
+    let looks_like_a_pattern = !is_regex && query.contains(['|', '\\', '*']);
+    let advice = if looks_like_a_pattern { " The query was literal; set regex=true for a pattern." } else { "" };
+    Ok(format!("No match.{advice}").into())
 }
 
 /// Each one's name, and where it is. A scratch file is searched only when it is named.

@@ -48,15 +48,20 @@ pub(super) fn spent(moments: &[Moment<'_>]) -> Usage {
 
 pub(super) fn moments(entries: &[Entry]) -> Result<Vec<Moment<'_>>> {
     let kept: HashSet<_> = standing(entries).into_iter().map(std::ptr::from_ref).collect();
-    let (mut step, mut model, mut calls, mut tree) = (0, "", &[][..], String::new());
+    let mut step = 0;
+    let mut model = "";
+    let mut calls = &[][..];
+    let mut tree = String::new();
     let mut aside_calls = &[][..];
     let mut moments: Vec<Moment<'_>> = Vec::new();
     for (index, Entry { at, record, .. }) in entries.iter().enumerate() {
-        let (mut call, mut after) = (None, None);
+        let mut call = None;
+        let mut after = None;
         match record {
             Record::Reply(reply) => (step, model, calls) = (step + 1, &reply.model, &reply.calls),
             Record::ToolResult { call_id, tree, .. } => {
-                (call, after) = (calls.iter().find(|call| call.id == *call_id), Some(tree));
+                call = calls.iter().find(|call| call.id == *call_id);
+                after = Some(tree);
             }
             Record::Aside(reply) => (model, aside_calls) = (&reply.model, &reply.calls),
             Record::AsideResult { call_id, .. } => call = aside_calls.iter().find(|call| call.id == *call_id),

@@ -56,7 +56,7 @@ impl Bounds {
         {
             return Some(format!("{path} cannot be changed: {}", self.why));
         }
-        self.is_for_lessons.then(|| fault_in_lessons(&old, &new)).flatten()
+        if self.is_for_lessons { fault_in_lessons(&old, &new) } else { None }
     }
 }
 

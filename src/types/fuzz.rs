@@ -47,6 +47,7 @@ pub(crate) fn text(rng: &mut Rng, corpus: &[impl AsRef<[u8]>]) -> String {
 
 /// Short ones are the likelier.
 fn span(rng: &mut Rng, bytes: &[u8]) -> std::ops::Range<usize> {
-    let (start, longest) = (rng.usize(..=bytes.len()), 1 << rng.u8(..8));
+    let start = rng.usize(..=bytes.len());
+    let longest = 1 << rng.u8(..8);
     start..bytes.len().min(start + rng.usize(..=longest))
 }

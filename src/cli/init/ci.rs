@@ -18,7 +18,8 @@ pub(super) fn names(root: &Path, own: &str) -> Vec<String> {
         }
         let Head { name, events } = Head::of(&from_saved(&fs::read(entry.path()).ok()?))?;
         // GitHub calls a workflow that has no name by its path.
-        events.iter().any(|event| event == "push" || event == "pull_request").then(|| name.unwrap_or(path))
+        let is_ci = events.iter().any(|event| event == "push" || event == "pull_request");
+        if is_ci { Some(name.unwrap_or(path)) } else { None }
     });
     names.collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -17,7 +17,7 @@ pub(super) struct Workflow {
 
 pub(super) fn action_address(text: &str) -> Result<String, &'static str> {
     let fits = pattern(r"^[A-Za-z0-9][\w.-]*(/[\w.-]+)+@[\w./-]+$").is_match(text);
-    fits.then(|| text.into()).ok_or("name the repository that holds action.yml and a tag, as OWNER/REPO@REF")
+    if fits { Ok(text.into()) } else { Err("name the repository that holds action.yml and a tag, as OWNER/REPO@REF") }
 }
 
 /// The release workflow sets `AGENT_ACTION` while it builds.
@@ -63,23 +63,27 @@ impl Workflow {
     }
 
     pub fn warning(&self) -> Option<String> {
-        self.action.is_none().then(|| {
-            format!(
+        if self.action.is_none() {
+            Some(format!(
                 "this build does not know where its action is published, so the workflow says {PLACEHOLDER} and \
                  cannot run yet. --action names the address."
-            )
-        })
+            ))
+        } else {
+            None
+        }
     }
 
     /// What has to be done before the workflow can run.
     pub fn preparations(&self) -> Vec<String> {
         let model = &self.model;
         let steps = [
-            self.action.is_none().then(|| {
-                format!(
+            if self.action.is_none() {
+                Some(format!(
                     "Replace each {PLACEHOLDER} in the workflow with a repository that holds this project, and a tag."
-                )
-            }),
+                ))
+            } else {
+                None
+            },
             self.secret.map(|name| format!("Add the key for {model} as a secret: `gh secret set {name}`.")),
             self.address.map(|name| format!("Name a server that the runner can reach: `gh variable set {name}`.")),
             Some(

@@ -29,9 +29,10 @@ pub(super) fn model(settings: &Settings, cancel: &Cancel) -> Result<Check> {
         .map_err(|(ModelError::Failed(error) | ModelError::Overflow(error))| error)?;
     let heard = listener.heard();
     let detail = |what: &str| [&[format!("{} {what}", reply.model)], &heard.notes[..]].concat().join("\n");
-    let check = match reply.calls.is_empty() {
-        true => Check::warning(detail("answers, but did not call the tool"), "use a model that supports tool calls"),
-        false => Check::ok(detail("answers and calls tools")),
+    let check = if reply.calls.is_empty() {
+        Check::warning(detail("answers, but did not call the tool"), "use a model that supports tool calls")
+    } else {
+        Check::ok(detail("answers and calls tools"))
     };
     Ok(check.with_warnings(&heard.warnings))
 }

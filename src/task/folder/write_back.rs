@@ -14,8 +14,10 @@ use crate::types::text::list;
 
 /// Writes the way from `before` to the accepted tree, unless the user's files, which are `now`, have changed there too.
 pub(super) fn apply(copy: &WorkingCopy, before: &str, now: &str) -> Result<(), Stop> {
-    let (store, root) = (&copy.store, &copy.store.repo.root);
-    let (mut changes, theirs) = (store.changes(before, copy.tree())?, store.changes(before, now)?);
+    let store = &copy.store;
+    let root = &copy.store.repo.root;
+    let mut changes = store.changes(before, copy.tree())?;
+    let theirs = store.changes(before, now)?;
     let is_known =
         |path: &Path| changes.iter().any(|one| one.before.is_some() && Path::new(&one.path).starts_with(path));
     // What git ignores is in no tree, and may still be in the way.
@@ -46,7 +48,8 @@ fn write(root: &Path, change: &Change, [before, after]: [Option<Vec<u8>>; 2]) ->
     let folder = file.parent().unwrap_or(root);
     let (Some(entry), Some(after)) = (&change.after, after) else {
         fs::remove_file(&file)?;
-        let (here, mut emptied) = (std::env::current_dir()?, folder.ancestors());
+        let here = std::env::current_dir()?;
+        let mut emptied = folder.ancestors();
         while emptied.next().is_some_and(|folder| !here.starts_with(folder) && fs::remove_dir(folder).is_ok()) {}
         return Ok(());
     };
@@ -63,10 +66,10 @@ fn write(root: &Path, change: &Change, [before, after]: [Option<Vec<u8>>; 2]) ->
         (Some(found), Some(before)) => {
             partial.write_all(&with_line_ends_of(&fs::read(&file)?, &before, after))?;
             let old = found.permissions().mode();
-            let mode = match change.before.as_ref().is_some_and(|old| old.mode == entry.mode) {
-                true => old,
-                false if is_executable => old | (old & 0o444) >> 2,
-                false => old & !0o111,
+            let mode = match &change.before {
+                Some(before) if before.mode == entry.mode => old,
+                _ if is_executable => old | (old & 0o444) >> 2,
+                _ => old & !0o111,
             };
             partial.as_file().set_permissions(Permissions::from_mode(mode))?;
         }

@@ -39,8 +39,8 @@ impl Collector {
         }
         let url = env.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").map(String::from);
         let url = url.or_else(|| env.get("OTEL_EXPORTER_OTLP_ENDPOINT").map(|root| below(root, "v1/traces")));
-        let otlp = url.filter(|_| exporters.split(',').any(|name| name.trim() == "otlp"));
-        let langsmith = is_true(env, "LANGSMITH_TRACING").then(|| Self::langsmith(env));
+        let otlp = if exporters.split(',').any(|name| name.trim() == "otlp") { url } else { None };
+        let langsmith = if is_true(env, "LANGSMITH_TRACING") { Some(Self::langsmith(env)) } else { None };
         otlp.map(|url| Self::otlp(env, &url)).into_iter().chain(langsmith).collect()
     }
 
@@ -83,9 +83,10 @@ impl Collector {
 
     /// Stops at the first request that fails.
     pub fn send(&self, bodies: Vec<Vec<u8>>, cancel: &Cancel) -> Result<()> {
-        let (cancel, limit) = match cancel.is_cancelled() {
-            true => (Cancel::default(), self.timeout.min(TIMEOUT_ONCE_INTERRUPTED)),
-            false => (cancel.clone(), self.timeout),
+        let (cancel, limit) = if cancel.is_cancelled() {
+            (Cancel::default(), self.timeout.min(TIMEOUT_ONCE_INTERRUPTED))
+        } else {
+            (cancel.clone(), self.timeout)
         };
         let client = self.client()?;
         let all = async {

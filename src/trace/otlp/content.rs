@@ -59,7 +59,7 @@ pub(super) fn last_word(text: &str) -> Value {
 }
 
 pub(super) fn output(reply: &Reply) -> Value {
-    let said = (!reply.text.is_empty()).then(|| json!({"type": "text", "content": reply.text}));
+    let said = if reply.text.is_empty() { None } else { Some(json!({"type": "text", "content": reply.text})) };
     let calls = reply
         .calls
         .iter()

@@ -91,11 +91,12 @@ impl<'a> Tracer<'a> {
 
     /// One stretch of work, from a start, a resumption or a person's turn to the next pause.
     fn invocation(&self, sitting: &[Moment<'_>], next: Option<&Record>) -> Span {
-        let (first, last) = (&sitting[0], &sitting[sitting.len() - 1]);
+        let first = &sitting[0];
+        let last = &sitting[sitting.len() - 1];
         let id_at = |index: usize| id(&format!("{} invocation {index}", self.seed));
         let mut span = Span {
             id: id_at(first.index),
-            parent: self.caller.map(|caller| caller.span).or_else(|| (first.index > 0).then(|| id_at(0))),
+            parent: self.caller.map(|caller| caller.span).or(if first.index > 0 { Some(id_at(0)) } else { None }),
             ended: last.ended.max(first.began),
             ..self.operation(first, "invoke_agent", AGENT, "chain")
         };

@@ -64,7 +64,7 @@ impl Caller {
         let ([version], trace, span, [flags]) =
             (unhex(parts.next()?)?, unhex(parts.next()?)?, unhex(parts.next()?)?, unhex(parts.next()?)?);
         let is_valid = version != 0xff && (version > 0 || parts.next().is_none()) && trace != [0; 16] && span != [0; 8];
-        is_valid.then_some(Self { trace, span, is_sampled: flags & 1 == 1 })
+        if is_valid { Some(Self { trace, span, is_sampled: flags & 1 == 1 }) } else { None }
     }
 }
 
@@ -76,5 +76,6 @@ pub(super) fn id<const BYTES: usize>(seed: &str) -> [u8; BYTES] {
 
 fn unhex<const BYTES: usize>(text: &str) -> Option<[u8; BYTES]> {
     let digits: Vec<_> = text.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
-    (digits.len() == 2 * BYTES).then(|| std::array::from_fn(|at| (digits[2 * at] * 16 + digits[2 * at + 1]) as u8))
+    let byte = |at: usize| (digits[2 * at] * 16 + digits[2 * at + 1]) as u8;
+    if digits.len() == 2 * BYTES { Some(std::array::from_fn(byte)) } else { None }
 }

@@ -166,7 +166,8 @@ fn body(moment: &Moment<'_>, store: Option<&Store>) -> String {
 
 pub(super) fn change(store: Option<&Store>, from: &str, to: &str) -> String {
     let are_ids = [from, to].iter().all(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()));
-    match store.filter(|_| are_ids).and_then(|store| store.patch(from, to).ok()) {
+    let patch = if are_ids { store.and_then(|store| store.patch(from, to).ok()) } else { None };
+    match patch {
         Some(patch) => diff(&String::from_utf8_lossy(&patch)),
         None => tag("p", "faint", "Files changed, but their content is no longer stored."),
     }

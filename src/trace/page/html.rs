@@ -34,7 +34,8 @@ pub(super) fn listing(label: &str, text: &str) -> String {
         return String::new();
     }
     let open = if lines <= MOST_OPEN_LINES { " open" } else { "" };
-    let (label, size) = (escape(label), count(lines, "line"));
+    let label = escape(label);
+    let size = count(lines, "line");
     format!(
         "<details class=\"listing\"{open}><summary>{label} · {size}</summary>{}</details>",
         tag("pre", "text", text)
@@ -58,10 +59,13 @@ pub(super) fn pictures(images: &[Image]) -> String {
 
 /// A patch comes from the trees and not from the journal, so nothing has redacted it yet.
 pub(super) fn diff(patch: &str) -> String {
-    let (mut rows, mut in_hunk, mut in_binary) = (String::new(), false, false);
+    let mut rows = String::new();
+    let mut in_hunk = false;
+    let mut in_binary = false;
     for line in clip(&redact(patch), MOST_DIFF_BYTES).lines() {
         let (class, shown) = if let Some(paths) = line.strip_prefix("diff --git ") {
-            (in_hunk, in_binary) = (false, false);
+            in_hunk = false;
+            in_binary = false;
             ("file", paths.rsplit_once(" b/").map_or(paths, |(_, path)| path))
         } else if line.starts_with("@@") {
             in_hunk = true;

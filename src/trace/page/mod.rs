@@ -20,7 +20,8 @@ const MOST_OPEN_STEPS: u32 = 15;
 
 /// Without a `store`, or where it has lost a tree, the page says that a diff is gone.
 pub(crate) fn page(entries: &[Entry], state: &State, status: &str, store: Option<&Store>) -> Result<String> {
-    let (moments, start) = (moments(entries)?, &state.start);
+    let moments = moments(entries)?;
+    let start = &state.start;
     let mut body = header(state, status, &moments) + &totals(state, &moments) + &timeline(&moments);
     if state.candidate.tree != start.start_tree {
         body += &format!("<h2>The change</h2>{}", cards::change(store, &start.start_tree, &state.candidate.tree));
@@ -39,7 +40,8 @@ pub(crate) fn page(entries: &[Entry], state: &State, status: &str, store: Option
 }
 
 fn header(state: &State, status: &str, moments: &[Moment<'_>]) -> String {
-    let (start, outcome) = (&state.start, state.outcome.as_ref());
+    let start = &state.start;
+    let outcome = state.outcome.as_ref();
     let badge = match outcome.map(|outcome| outcome.status) {
         Some(Status::Verified | Status::Planned) => "badge good",
         Some(Status::Failed | Status::Error) => "badge bad",

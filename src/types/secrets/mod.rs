@@ -43,9 +43,11 @@ pub(crate) fn redact(text: &str) -> Cow<'_, str> {
 
 /// A part of `text`, without what was found in the whole.
 fn hide(text: &str, part: Range<usize>, found: Vec<Found>) -> String {
-    let (mut clean, mut done) = (String::with_capacity(part.len()), part.start);
+    let mut clean = String::with_capacity(part.len());
+    let mut done = part.start;
     for Found { at, .. } in found {
-        let (start, end) = (at.start.max(done), at.end.min(part.end));
+        let start = at.start.max(done);
+        let end = at.end.min(part.end);
         if start < end {
             clean += &text[done..start];
             clean += &vec![MARKER; text[start..end].split('\n').count()].join("\n");

@@ -45,5 +45,5 @@ fn unsettled(text: &str) -> usize {
     let block = text.rfind("-----BEGIN").filter(|start| !text[*start..].contains("-----END"));
     let mut starts = text.char_indices().map(|(start, _)| start);
     let value = starts.find(|start| text.len() - start >= SHORTEST_HELD && known::begins_one(&text[*start..]));
-    [token.then_some(word), block, value].into_iter().flatten().min().unwrap_or(text.len())
+    [if token { Some(word) } else { None }, block, value].into_iter().flatten().min().unwrap_or(text.len())
 }
