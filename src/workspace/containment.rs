@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::dependencies::Dependencies;
 use crate::config::{SandboxSettings, Settings};
+use crate::ecosystem::package_names;
 use crate::git::Store;
 use crate::process::Shell;
 use crate::sandbox::{Access, Backend, NAMESPACE_REMEDY, Policy, Sandbox, Toolchains};
@@ -14,7 +15,6 @@ use crate::types::{Cancel, Context, Error, ErrorKind, Event, Observer, Result, S
 
 const WITHOUT_ONE: &str =
     "--sandbox container uses Docker or Podman, and --sandbox none runs commands with all your rights";
-const SCRIPT_ENDINGS: [&str; 5] = ["sh", "py", "js", "mjs", "rb"];
 
 pub(crate) struct Containment {
     pub backend: Backend,
@@ -118,7 +118,8 @@ fn rules(settings: &Settings, store: &Store) -> Vec<(PathBuf, Access)> {
     let env = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))).collect();
     let mut toolchains = Toolchains::find(&env, home.as_deref(), &repo.root);
     for program in &settings.sandbox.programs {
-        let is_script = program.extension().is_some_and(|ending| SCRIPT_ENDINGS.iter().any(|known| ending == *known));
+        let is_script =
+            package_names(|names| names.script_extensions).any(|known| program.extension() == Some(known.as_ref()));
         if is_script || program.metadata().is_ok_and(|found| found.permissions().mode() & 0o111 != 0) {
             toolchains.add_program(program);
         }

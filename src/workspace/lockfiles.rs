@@ -5,7 +5,7 @@ use std::path::Path;
 use super::manifests::{Manifests, has_new_demands};
 use super::steps::{SetUp, StepRunner, in_folder};
 use crate::ecosystem::all_packages;
-use crate::ecosystem::packages::{LockfileCheck, Manifest, Packages};
+use crate::ecosystem::packages::{LockfileCheck, Manifest};
 use crate::ecosystem::tree::{file_name, folder_of};
 use crate::types::Result;
 use crate::types::text::{headline, pattern};
@@ -24,11 +24,15 @@ pub(super) fn questions(manifests: &Manifests) -> Vec<Question> {
     let mut questions = Vec::new();
     for packages in all_packages() {
         let manifests = manifests.of(packages);
-        let changed: Vec<_> = manifests.iter().filter(|manifest| has_new_demands(packages, manifest)).collect();
         for lockfile in manifests.iter().filter(|manifest| manifest.is_in_tree) {
-            let is_updated = changed.iter().any(|manifest| manifest.path == lockfile.path);
-            let is_affected = changed.iter().any(|manifest| is_made_from(packages, lockfile, manifest, &manifests));
-            if !packages.names().is_lockfile(&lockfile.path) || !(is_updated || is_affected) {
+            let Some(kind) = packages.names().lockfile(&lockfile.path) else { continue };
+            let root = folder_of(&lockfile.path);
+            let mut sources = manifests.iter().filter(|manifest| kind.is_made_from(&manifest.path));
+            let has_project = sources.clone().any(|source| source.is_in_tree && folder_of(&source.path) == root);
+            let is_updated = has_new_demands(packages, lockfile);
+            let is_affected =
+                sources.any(|source| has_new_demands(packages, source) && belongs_to(root, source, &manifests));
+            if !has_project || !(is_updated || is_affected) {
                 continue;
             }
             let check = packages.lockfile_check(lockfile);
@@ -41,19 +45,14 @@ pub(super) fn questions(manifests: &Manifests) -> Vec<Question> {
 }
 
 /// A manifest further down counts if it could be a workspace's member, or a local package that another one names.
-fn is_made_from(packages: &dyn Packages, lockfile: &Manifest, manifest: &Manifest, all: &[&Manifest]) -> bool {
-    let Some(kind) = packages.names().lockfiles.iter().find(|kind| kind.name == lockfile.name()) else { return false };
-    let root = folder_of(&lockfile.path);
+fn belongs_to(root: &str, manifest: &Manifest, all: &[&Manifest]) -> bool {
     let folder = folder_of(&manifest.path);
-    if !kind.manifests.split_whitespace().any(|name| name == manifest.name()) || !Path::new(folder).starts_with(root) {
-        return false;
-    }
     let could_include = |other: &&Manifest| {
         let is_workspace = other.name().contains("workspace") || other.after.contains("workspace");
         (is_workspace && folder_of(&other.path) == root)
             || (folder_of(&other.path) != folder && other.after.contains(file_name(folder)))
     };
-    folder == root || all.iter().any(could_include)
+    folder == root || (Path::new(folder).starts_with(root) && all.iter().any(could_include))
 }
 
 /// The checkout must be loaded again afterwards.

@@ -55,7 +55,7 @@ pub(super) fn plan(rules: &Rules, manifests: &Manifests, checkout: &Path, enviro
     let mut steps = Vec::new();
     for packages in all_packages() {
         let mut projects = BTreeMap::<&str, Vec<&Manifest>>::new();
-        for manifest in manifests.of(packages).into_iter().filter(|manifest| manifest.is_in_tree) {
+        for manifest in manifests.of(packages) {
             projects.entry(project_of(&manifest.path, packages.names(), checkout)).or_default().push(manifest);
         }
         for (folder, manifests) in projects {
@@ -64,8 +64,10 @@ pub(super) fn plan(rules: &Rules, manifests: &Manifests, checkout: &Path, enviro
             // A repository may hold many examples and fixtures.
             let is_checked =
                 folder.is_empty() || rules.test.iter().chain(&rules.extra).any(|line| line.contains(folder));
+            let is_new = project.manifests.iter().all(|manifest| manifest.before.is_empty());
             let purpose = match &rules.setup {
                 Some(_) if is_changed && packages.holds_dropped_dependencies(&project) => Purpose::Removal,
+                None if is_changed && is_new && !is_checked => Purpose::Absence,
                 None if is_changed => Purpose::Change,
                 None if is_checked && packages.lacks_dependencies(&project) => Purpose::Absence,
                 _ => continue,

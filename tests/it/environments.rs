@@ -138,15 +138,89 @@ fn a_submodule_is_there_at_its_recorded_commit() {
 }
 
 #[test]
-fn setup_runs_once_and_only_its_untracked_files_stay() {
+fn only_the_untracked_files_of_setup_stay() {
     let world = shop_with_setup("mkdir made && touch made/it loose && echo spoilt > README.md");
     let test = provided("test -e made/it -a -e loose && ! grep -q spoilt README.md");
+    world.model.script([shell("test -e made/it"), fix()]);
+    assert_eq!(world.changed(&task(&world, &test).ends("verified")), [CALCULATOR]);
+}
+
+#[test]
+fn a_setup_that_only_installs_runs_once() {
+    let world = shop_with_setup("cd . && cargo fetch");
+    world.put("Cargo.toml", "[workspace]\n");
+    world.commit_and_push("Add a manifest");
     for is_first in [true, false] {
-        world.model.script([shell("test -e made/it"), fix()]);
-        let run = task(&world, &test).ends("verified");
-        assert_eq!(world.changed(&run), [CALCULATOR]);
-        assert_eq!(run.stderr.contains("Setting up"), is_first, "{}", run.stderr);
+        world.model.script([fix()]);
+        let run = task(&world, TEST).ends("verified");
+        assert_eq!(run.stderr.matches("Setting up").count(), usize::from(is_first), "{}", run.stderr);
     }
+}
+
+#[test]
+fn any_other_setup_follows_every_change() {
+    for (rate, status) in [("0.10", "verified"), ("0.50", "failed")] {
+        let world = shop_with_setup("python3 render.py");
+        world.put("render.py", "import os, shutil\nos.mkdir('made')\nshutil.copy('rate.txt', 'made')\n");
+        world.put("rate.txt", "0.1\n");
+        world.put(CALCULATOR, shop_file(CALCULATOR).replace("= 0.05", "= float(open('made/rate.txt').read())"));
+        world.commit_and_push("Render the rate");
+        world.model.script([write("rate.txt", rate)]);
+        task(&world, TEST).ends(status);
+    }
+}
+
+#[test]
+fn a_program_that_setup_built_with_cargo_is_there_for_every_check() {
+    let world = shop_with_setup("cargo build");
+    world.put("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n");
+    world.put("src/main.rs", "fn main() {}\n");
+    world.commit_and_push("Add a program");
+    world.model.script([fix()]);
+    world.task(&["--check", "target/debug/shop"]).ends("verified");
+}
+
+#[test]
+fn no_test_run_sees_what_another_wrote() {
+    let places = "$TMPDIR/left ~/left ~/.cache/left ~/.cargo/left ~/.tool/left made/left vendor/left target/left/it";
+    let leaves = format!(
+        "for file in {places}; do test ! -e $file || exit 9; mkdir -p $(dirname $file); touch $file; done; \
+         for file in ~/.tool/made made/it; do test ! -s $file || exit 9; echo spoilt >> $file; done; \
+         test ! -e $TMPDIR/of-setup && touch target/CACHEDIR.TAG"
+    );
+    for sandbox in ["auto", "none"] {
+        let world = shop_with_setup("mkdir made ~/.tool && touch made/it ~/.tool/made $TMPDIR/of-setup");
+        world.put(".gitignore", "made/\nvendor/\n");
+        world.commit_and_push("Ignore the dependencies");
+        world.put("vendor/library", "");
+        world.model.script([fix()]);
+        let flags = ["--test", &provided(&leaves), "--check", &leaves, "--sandbox", sandbox];
+        world.agent(&[&["task", TASK, "--json", "--yes"], &flags[..]].concat()).ends("verified");
+        assert!(!world.path("home/left").exists());
+    }
+}
+
+#[test]
+fn without_a_sandbox_tests_keep_the_users_logins_and_toolchains() {
+    let world = World::shop();
+    world.put_outside("home/.npmrc", "//registry.invalid/:_authToken=mine\n");
+    world.put_outside("home/.nvm/nvm.sh", "");
+    world.model.script([fix()]);
+    let check = "grep -q mine ~/.npmrc && test -e ~/.nvm/nvm.sh && git config user.name | grep -q Asha";
+    world.task(&["--sandbox", "none", "--check", check]).ends("verified");
+}
+
+#[test]
+fn a_check_that_rewrites_a_file_at_once_and_keeps_its_size_has_not_judged_the_tree() {
+    let world = World::shop();
+    world.model.script([set_rate("0.05", "0.50")]);
+    let rewrite = format!(
+        "touch -r {CALCULATOR} $TMPDIR/time && text=$(sed 's/= 0.50/= 0.10/' {CALCULATOR}) && \
+         echo \"$text\" > {CALCULATOR} && touch -r $TMPDIR/time {CALCULATOR}"
+    );
+    let run = task(&world, &provided(&rewrite));
+    assert_ne!(run.field("status"), "verified");
+    assert_mentions(&run.field("summary"), &[CALCULATOR]);
 }
 
 #[test]
@@ -266,4 +340,124 @@ fn an_installed_copy_in_an_unignored_environment_is_not_tested_in_place_of_the_c
     world.model.script([edit("src/shop/__init__.py", "5", "10")]);
     let run = world.agent(&["task", TASK, "--json", "--yes"]).ends("verified");
     assert_eq!(world.changed(&run), ["src/shop/__init__.py"]);
+}
+
+/// What pip leaves of a distribution.
+fn install(packages: &Path, name: &str, files: &[(&str, &str)], requires: &[&str]) -> PathBuf {
+    let about = packages.join(format!("{name}-1.dist-info"));
+    fs::create_dir_all(&about).unwrap();
+    for (path, text) in files {
+        fs::create_dir_all(packages.join(path).parent().unwrap()).unwrap();
+        fs::write(packages.join(path), text).unwrap();
+    }
+    fs::write(about.join("RECORD"), files.iter().map(|(path, _)| format!("{path},,\n")).collect::<String>()).unwrap();
+    let requires: String = requires.iter().map(|other| format!("Requires-Dist: {other}\n")).collect();
+    fs::write(about.join("METADATA"), format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1\n{requires}")).unwrap();
+    about
+}
+
+#[test]
+fn a_copy_that_the_user_installed_is_not_tested_in_place_of_the_change() {
+    for (folder, file, environment, python, setup) in [
+        ("src/", "rates.py", "shop/.venv", "python -I", ""),
+        ("", "rates.py", "outside", "python", "true"),
+        ("lib/", "rates/__init__.py", "outside", "python", ""),
+        ("src/", "acme/rates/__init__.py", "shop/.venv", "python", "mkdir -p logs"),
+    ] {
+        let world = World::empty();
+        let source = format!("{folder}{file}");
+        let module = file.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
+        world.put(&source, "RATE = 5\n");
+        world.put(
+            "tests/test_rate.py",
+            test_module(&[("rate", &format!("from {module} import RATE; assert RATE == 10"))]),
+        );
+        world.put(".gitignore", ".venv\n");
+        if !setup.is_empty() {
+            world.configure(&format!("[checks]\nsetup = '{setup}'\n"));
+        }
+        world.commit_and_push("Open the shop");
+        let about = install(&venv(&world, &world.path(environment)), "shop", &[(file, "RATE = 5\n")], &[]);
+        let origin = serde_json::json!({"url": format!("file://{}", world.path("shop").display()), "dir_info": {}});
+        fs::write(about.join("direct_url.json"), origin.to_string()).unwrap();
+        world
+            .model
+            .script([write(&format!("{folder}new.py"), "TEN = 10\n"), write(&source, "from new import TEN as RATE\n")]);
+        let test = format!("cd tests && {}/bin/{python} -m unittest -v", world.path(environment).display());
+        task(&world, &test).ends("verified");
+    }
+}
+
+#[test]
+fn a_dropped_requirement_is_gone_unless_another_needs_it() {
+    for (environment, kept, imported, status) in [
+        ("shop/.venv", "", "tax", "failed"),
+        ("outside", "", "rounding", "failed"),
+        ("outside", "till", "tax", "failed"),
+        ("outside", "till[india]", "tax", "verified"),
+        ("outside", "", "runner, tax", "verified"),
+        ("outside", "", "os", "verified"),
+    ] {
+        let code = format!("import {imported}\n{}", shop_file("order_service.py"));
+        let requirements = format!("Tax==1\n{kept}\n");
+        let world = World::shop_with(&[
+            (".gitignore", ".venv\n"),
+            ("requirements.txt", &requirements),
+            ("order_service.py", &code),
+        ]);
+        let packages = venv(&world, &world.path(environment));
+        let about = install(&packages, "tax", &[("tax/__init__.py", "")], &["rounding>=1"]);
+        fs::write(about.join("entry_points.txt"), "[plugins]\ntax = tax\n").unwrap();
+        install(&packages, "rounding", &[("rounding.py", "")], &[]);
+        install(&packages, "till", &[("till.py", "")], &["tax; extra == 'india'"]);
+        install(&packages, "runner", &[("runner.py", "")], &["tax"]);
+        world.model.script([fix(), write("requirements.txt", &format!("{kept}\n"))]);
+        let python = world.path(environment).join("bin/python").display().to_string();
+        let plugins = "import importlib.metadata as m; [plugin.load() for plugin in m.entry_points(group='plugins')]";
+        task(&world, &format!("{python} -c \"{plugins}\" && {python} -m unittest -v")).ends(status);
+    }
+}
+
+/// A crate that has yet to use the one beside it.
+fn shop_with_crates(lockfile: &str) -> World {
+    let manifest = |name: &str| format!("[package]\nname = '{name}'\nversion = '1.0.0'\nedition = '2021'\n");
+    World::shop_with(&[
+        ("Cargo.toml", &manifest("shop")),
+        ("src/lib.rs", ""),
+        ("Cargo.lock", lockfile),
+        ("percent/Cargo.toml", &manifest("percent")),
+        ("percent/src/lib.rs", ""),
+    ])
+}
+
+#[test]
+fn cargo_says_whether_its_lockfile_is_stale() {
+    let locked = "version = 4\n\n[[package]]\nname = \"shop\"\nversion = \"1.0.0\"\n";
+    let updated =
+        format!("{locked}dependencies = [\"percent\"]\n\n[[package]]\nname = \"percent\"\nversion = \"1.0.0\"\n");
+    let append = |text: &str| edit("Cargo.toml", "'2021'\n", &format!("'2021'\n{text}\n"));
+    let depend = || append("[dependencies]\npercent = { path = 'percent' }");
+    for (lockfile, change, is_stale) in [
+        (locked, vec![depend()], true),
+        (locked, vec![edit("Cargo.toml", "1.0.0", "1.1.0")], true),
+        (locked, vec![depend(), write("Cargo.lock", &updated)], false),
+        ("version = 4\n", vec![append("description = 'A shop'")], false),
+        ("version = 4\n", vec![edit("percent/Cargo.toml", "1.0.0", "1.1.0")], false),
+    ] {
+        let world = shop_with_crates(lockfile);
+        world.model.script(change.into_iter().chain([fix()]));
+        let run = world.task(&[]);
+        assert_eq!(run.json()["reasons"].to_string().contains("lockfile_stale"), is_stale, "{}", run.output());
+        assert_eq!(run.field("status") == "verified", !is_stale, "{}", run.output());
+    }
+}
+
+#[test]
+fn a_lockfile_that_no_tool_answers_for_is_a_doubt() {
+    let mut world = World::shop_with(&[("pyproject.toml", "[project]\nversion = '1'\n"), ("poetry.lock", "")]);
+    world.put_outside("tools/poetry", "#!/bin/sh\necho 'cannot start'\nexit 1\n");
+    world.set_env("PATH", format!("{}:{}", world.path("tools").display(), std::env::var("PATH").unwrap()));
+    world.model.script([edit("pyproject.toml", "'1'", "'2'"), fix()]);
+    let run = world.task(&[]).ends("needs_review");
+    assert_mentions(&run.stdout, &["unproven", "poetry.lock"]);
 }

@@ -24,6 +24,7 @@ const NAMES: Names = Names {
     source_caches: "node_modules/.cache node_modules/.vite node_modules/.vite-temp node_modules/.vitest \
         node_modules/.tmp .eslintcache *.tsbuildinfo",
     stray_files: "node_modules .nyc_output .eslintcache *.tsbuildinfo coverage-final.json",
+    script_extensions: "js mjs",
     variables: "NODE_ENV",
     tool_variables: "NVM_DIR VOLTA_HOME PNPM_HOME NODE_EXTRA_CA_CERTS",
     search_variables: "NODE_PATH",

@@ -23,6 +23,8 @@ pub(crate) struct Names {
     pub source_caches: &'static str,
     /// What running code leaves behind, in gitignore syntax. It is never committed.
     pub stray_files: &'static str,
+    /// Those of the scripts that an interpreter runs, and that need not be executable.
+    pub script_extensions: &'static str,
 
     /// The user's variables that commands get. None may hold a credential. A `*` stands for any ending.
     pub variables: &'static str,
@@ -65,6 +67,12 @@ pub(crate) struct Lockfile {
     pub manifests: &'static str,
 }
 
+impl Lockfile {
+    pub fn is_made_from(&self, path: &str) -> bool {
+        self.manifests.split_whitespace().any(|name| name == file_name(path))
+    }
+}
+
 impl Names {
     pub const NONE: Self = Self {
         title: "",
@@ -77,6 +85,7 @@ impl Names {
         bytecode: "",
         source_caches: "",
         stray_files: "",
+        script_extensions: "",
         variables: "",
         tool_variables: "",
         search_variables: "",
@@ -95,8 +104,12 @@ impl Names {
         activation_files: "",
     };
 
+    pub fn lockfile(&self, path: &str) -> Option<&Lockfile> {
+        self.lockfiles.iter().find(|lockfile| lockfile.name == file_name(path))
+    }
+
     pub fn is_lockfile(&self, path: &str) -> bool {
-        self.lockfiles.iter().any(|lockfile| lockfile.name == file_name(path))
+        self.lockfile(path).is_some()
     }
 }
 

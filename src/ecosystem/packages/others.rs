@@ -20,6 +20,7 @@ const NAMES: Names = Names {
     dependency_folders: "vendor bower_components Pods",
     files_with_paths: "bin/*",
     stray_files: ".DS_Store nohup.out lcov-report lcov.info clover.xml /coverage.xml *.o *.gcda *.gcno",
+    script_extensions: "sh rb",
     variables: "RBENV_VERSION CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS OPENBLAS_*",
     tool_variables: "RBENV_ROOT ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR DOTNET_ROOT LIBRARY_PATH PKG_CONFIG_PATH SDKROOT \
         DEVELOPER_DIR SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE GIT_SSL_CAINFO",

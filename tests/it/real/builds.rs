@@ -1,4 +1,4 @@
-//! Dependencies that a task adds are fetched with the real tools, from packages that the tests make.
+//! The real package managers fetch, remove and check dependencies, from packages that the tests make.
 
 use super::program;
 use crate::kit::*;
@@ -59,5 +59,167 @@ fn pip_adds_a_package_to_the_private_checkout_alone() {
         let run = world.agent(&["task", TASK, "--test", &test, "--json", "--yes"]).ends("verified");
         assert_eq!(world.changed(&run), [CALCULATOR, "requirements.txt"]);
         assert!(!succeeds(&world, &format!("{python} -c 'import rates'")));
+    }
+}
+
+const PERCENT: &str = r#"{"name": "percent", "version": "1.0.0"}"#;
+
+#[track_caller]
+fn sh(world: &World, line: &str) {
+    let mut command = world.command("sh");
+    let output = command.args(["-c", line]).current_dir(world.path("shop")).env("CI", "true").output().unwrap();
+    assert!(output.status.success(), "{line}: {output:?}");
+}
+
+/// Makes `to` of `from` in a manifest: first alone, and then with the lockfile that `lock` writes.
+fn check_lockfile(world: &World, lock: &str, lockfile: &str, manifest: &str, from: &str, to: &str) {
+    sh(world, lock);
+    world.commit_and_push("Lock the dependencies");
+    world.put(manifest, std::fs::read_to_string(world.path("shop").join(manifest)).unwrap().replace(from, to));
+    sh(world, lock);
+    let updated = std::fs::read_to_string(world.path("shop").join(lockfile)).unwrap();
+    sh(world, "git checkout . && git clean -fdx");
+
+    world.model.script([fix(), edit(manifest, from, to)]);
+    let run = world.task(&[]);
+    assert_mentions(&run.json()["reasons"].to_string(), &["lockfile_stale"]);
+    assert_mentions(&run.field("summary"), &[lockfile]);
+    world.model.script([fix(), edit(manifest, from, to), write(lockfile, &updated)]);
+    world.task(&[]).ends("verified");
+}
+
+/// A workspace whose member gains a dependency. No script of the project's may run.
+fn check_node_lockfile(world: &World, lock: &str, lockfile: &str) {
+    world.put(".gitignore", "node_modules/\n.yarn/\n.pnp.*\n");
+    world.put("package.json", r#"{"private": true, "workspaces": ["apps/*"], "scripts": {"preinstall": "exit 1"}}"#);
+    world.put("pnpm-workspace.yaml", "packages: ['apps/*']\n");
+    world.put("apps/till/package.json", r#"{"name": "till", "version": "1.0.0", "dependencies": {}}"#);
+    world.put("percent/package.json", PERCENT);
+    check_lockfile(world, lock, lockfile, "apps/till/package.json", "{}", r#"{"percent": "file:../../percent"}"#);
+}
+
+/// The new requirement holds for no Python, so nothing is fetched.
+fn check_python_lockfile(lock: &str, lockfile: &str) {
+    let manifest = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = []\n";
+    let world = World::shop_with(&[(".gitignore", ".venv/\n.pdm-python\n"), ("pyproject.toml", manifest)]);
+    check_lockfile(&world, lock, lockfile, "pyproject.toml", "[]", r#"["rates; python_version < '3'"]"#);
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn npm_says_whether_its_lockfile_is_stale() {
+    program("npm");
+    check_node_lockfile(&World::shop(), "npm install --ignore-scripts --offline", "package-lock.json");
+}
+
+#[test]
+#[ignore = "needs uv"]
+fn uv_says_whether_its_lockfile_is_stale() {
+    program("uv");
+    check_python_lockfile("uv lock --offline", "uv.lock");
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn a_dropped_npm_dependency_is_gone_whatever_the_setup() {
+    program("npm");
+    for settings in ["", "[checks]\nsetup = 'mkdir -p logs'\n"] {
+        let world = World::shop_with(&[(".gitignore", "node_modules/\n"), ("agent.toml", settings)]);
+        world.put("package.json", r#"{"dependencies": {"percent": "file:percent"}}"#);
+        world.put("percent/package.json", PERCENT);
+        world.put("percent/index.js", "");
+        sh(&world, "npm install --offline --no-package-lock");
+        world.commit_and_push("Add a dependency");
+        world.model.script([fix(), write("package.json", "{}")]);
+        let run = world.task(&["--check", "node --require percent -e 0"]).ends("failed");
+        assert_mentions(&(run.output() + &world.model.everything_sent()), &["Cannot find module 'percent'"]);
+    }
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn npm_ci_runs_again_for_each_tree_only_if_it_runs_a_script() {
+    program("npm");
+    for (scripts, folder, runs) in [("{}", ".", 1), (r#"{"prepare": "mkdir dist && cp *.py dist"}"#, "dist", 2)] {
+        let world = World::shop_with(&[(".gitignore", "node_modules/\ndist/\n")]);
+        world.put("package.json", format!(r#"{{"scripts": {scripts}}}"#));
+        world.put("agent.toml", "[checks]\nsetup = 'npm ci --offline'\n");
+        sh(&world, "npm install --offline --ignore-scripts");
+        world.commit_and_push("Install with npm");
+        world.model.script([fix()]);
+        let test = format!("cd {folder} && {TEST}");
+        let run = world.agent(&["task", TASK, "--test", &test, "--json", "--yes"]).ends("verified");
+        assert_eq!(run.stderr.matches("Setting up").count().min(2), runs, "{}", run.stderr);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    const MAKE_MODULE: &str = "
+import os, sys, zipfile
+folder = sys.argv[1] + '/example.invalid/rates/@v'
+os.makedirs(folder)
+open(folder + '/v1.0.0.mod', 'w').write('module example.invalid/rates')
+open(folder + '/v1.0.0.info', 'w').write('{\"Version\": \"v1.0.0\"}')
+with zipfile.ZipFile(folder + '/v1.0.0.zip', 'w') as module:
+    module.writestr('example.invalid/rates@v1.0.0/go.mod', 'module example.invalid/rates')
+    module.writestr('example.invalid/rates@v1.0.0/rates.go', 'package rates')
+";
+
+    #[test]
+    #[ignore = "needs pnpm"]
+    fn pnpm_says_whether_its_lockfile_is_stale() {
+        program("pnpm");
+        let lock = "pnpm install --ignore-scripts --offline --no-frozen-lockfile";
+        check_node_lockfile(&World::shop(), lock, "pnpm-lock.yaml");
+    }
+
+    #[test]
+    #[ignore = "needs yarn"]
+    fn yarn_1_says_whether_its_lockfile_is_stale() {
+        program("yarn");
+        check_node_lockfile(&World::shop(), "yarn install --ignore-scripts --offline", "yarn.lock");
+    }
+
+    #[test]
+    #[ignore = "needs yarn-4"]
+    fn yarn_4_says_whether_its_lockfile_is_stale() {
+        let yarn = program("yarn-4").canonicalize().unwrap();
+        let mut world = World::shop();
+        std::fs::create_dir(world.path("tools")).unwrap();
+        std::os::unix::fs::symlink(yarn, world.path("tools/yarn")).unwrap();
+        world.set_env("PATH", format!("{}:{}", world.path("tools").display(), std::env::var("PATH").unwrap()));
+        check_node_lockfile(&world, "yarn install --mode=skip-build --no-immutable", "yarn.lock");
+    }
+
+    #[test]
+    #[ignore = "needs poetry"]
+    fn poetry_says_whether_its_lockfile_is_stale() {
+        program("poetry");
+        check_python_lockfile("POETRY_VIRTUALENVS_CREATE=false poetry lock", "poetry.lock");
+    }
+
+    #[test]
+    #[ignore = "needs pdm"]
+    fn pdm_says_whether_its_lockfile_is_stale() {
+        program("pdm");
+        check_python_lockfile("PDM_CHECK_UPDATE=false pdm lock", "pdm.lock");
+    }
+
+    #[test]
+    #[ignore = "needs go"]
+    fn go_says_whether_its_sums_are_stale() {
+        program("go");
+        let mut world = World::shop_with(&[("go.mod", "module shop\n\ngo 1.21\n"), ("go.sum", "")]);
+        let proxy = world.path("proxy").display().to_string();
+        assert!(world.command("python3").args(["-c", MAKE_MODULE, &proxy]).status().unwrap().success());
+        world.set_env("GOPROXY", format!("file://{proxy}"));
+        world.set_env("GOSUMDB", "off");
+        world.set_env("GOFLAGS", "-modcacherw");
+        world.configure(&format!("[sandbox]\nread = ['{proxy}']\n"));
+        world.put("shop.go", "package shop\n\nimport _ \"example.invalid/rates\"\n");
+        let required = "go 1.21\n\nrequire example.invalid/rates v1.0.0";
+        check_lockfile(&world, "go mod download all", "go.sum", "go.mod", "go 1.21", required);
     }
 }

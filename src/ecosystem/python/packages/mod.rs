@@ -32,6 +32,7 @@ const NAMES: Names = Names {
     source_caches: ".pytest_cache .mypy_cache .ruff_cache",
     stray_files: "__pycache__ *.py[co] .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .coverage \
         .coverage.* htmlcov *.egg-info .venv __pypackages__",
+    script_extensions: "py",
     variables: "PYENV_VERSION PYTHONUTF8 PYTHONHASHSEED",
     tool_variables: "PYENV_ROOT PYTHONHOME REQUESTS_CA_BUNDLE PIP_CERT",
     search_variables: "VIRTUAL_ENV CONDA_PREFIX PYTHONPATH",

@@ -74,7 +74,10 @@ impl Packages for RustPackages {
         has_dependencies && !project.has("vendor")
     }
 
-    fn fetch(&self, _: &Project<'_>) -> Option<Fetch> {
+    fn fetch(&self, project: &Project<'_>) -> Option<Fetch> {
+        if !project.has("Cargo.toml") {
+            return None;
+        }
         Some(Fetch { line: offline_if_possible!("cargo fetch").into(), copies_sources: false })
     }
 
