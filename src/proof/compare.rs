@@ -1,119 +1,89 @@
-//! What runs of the tests on several trees show, test by test. Nothing here runs anything.
+//! What two runs of one suite show, test by test.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::runners::Verdict;
-use super::trial::Trial;
+use super::facts::Difference;
+use super::test_run::TestRun;
+use crate::ecosystem::tree::file_name;
+use crate::ecosystem::{TestResult, Verdict};
 
-pub(super) struct Comparison<'a> {
-    pub base: &'a Trial,
-    pub candidate: &'a Trial,
-    /// The candidate's code under the base's tests, where the change touches those.
-    pub overlay: Option<&'a Trial>,
+/// What fails in `run`, and did not in `earlier`. A test that failed there too counts if another of its subtests or
+/// namesakes fails now.
+pub(super) fn newly_failing(run: &TestRun, earlier: &TestRun) -> Vec<String> {
+    let failed_earlier = earlier.failing();
+    let is_worse = |id: &&str| match (run.results.tests.get(*id), earlier.results.tests.get(*id)) {
+        (Some(now), Some(then)) => fails_more(now, then),
+        _ => !failed_earlier.contains(id),
+    };
+    owned(run.failing().into_iter().filter(is_worse))
 }
 
-impl Comparison<'_> {
-    pub fn broken(&self) -> Vec<String> {
-        owned(self.candidate.failing().difference(&self.base.failing()).copied())
-    }
-
-    pub fn still_failing(&self) -> Vec<String> {
-        owned(self.candidate.failing().intersection(&self.base.failing()).copied())
-    }
-
-    /// Whether the run failed in a way that its failing tests do not account for.
-    pub fn fails_unexplained(&self) -> bool {
-        let candidate = self.candidate;
-        let stopped_short = self.base.results.complete && !candidate.results.complete;
-        !candidate.passed()
-            && !candidate.found_nothing()
-            && (candidate.failing().is_empty() || candidate.code.is_none() || stopped_short)
-    }
-
-    /// Pass now, and were not run on the base.
-    pub fn new_tests(&self) -> Vec<String> {
-        owned(self.candidate.with(Verdict::Passed).filter(|id| !was_run(self.base, id)))
-    }
-
-    /// Failed on the base and pass now, as the base wrote them.
-    pub fn mended(&self) -> Vec<String> {
-        let passes = |trial: &Trial, id| trial.verdict(id) == Some(Verdict::Passed);
-        let as_written = self.overlay.unwrap_or(self.candidate);
-        owned(self.base.with(Verdict::Failed).filter(|id| passes(self.candidate, id) && passes(as_written, id)))
-    }
-
-    /// The base's tests that the candidate no longer runs. Parameters that come from changed data are expectations.
-    pub fn missing(&self, data_changed: bool, declares_tests: impl Fn(&str) -> bool) -> Vec<String> {
-        let expected = self.base.ran().chain(self.overlay.into_iter().flat_map(Trial::ran));
-        let gone =
-            expected.filter(|id| !was_run(self.candidate, id) && (data_changed || !self.has_other_parameters(id)));
-        owned(gone.chain(self.loaded_but_idle(declares_tests)))
-    }
-
-    /// Whether a passing case only changed its name, because its parameter comes from the code or from chance.
-    fn has_other_parameters(&self, id: &str) -> bool {
-        let Some(function) = id.find('[').filter(|_| id.contains(".py::")).map(|at| &id[..=at]) else { return false };
-        let cases = |trial: &Trial| trial.ran().filter(|other| other.starts_with(function)).count();
-        let earlier = || [self.base].into_iter().chain(self.overlay);
-        let is_stable = self.overlay.is_some_and(|overlay| was_run(overlay, id)) && was_run(self.base, id);
-        !is_stable
-            && self.candidate.verdict(id).is_none()
-            && earlier().all(|trial| {
-                cases(trial) <= cases(self.candidate)
-                    && !trial.with(Verdict::Failed).any(|other| other.starts_with(function))
-            })
-    }
-
-    /// Files that did not load on the base, and now load and skip all that they have.
-    fn loaded_but_idle(&self, declares_tests: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
-        let candidate = self.candidate;
-        self.base.results.unloaded.difference(&candidate.results.unloaded).map(String::as_str).filter(move |file| {
-            let is_its = |id: &str| id.strip_prefix(*file).is_some_and(|rest| rest.starts_with([':', '.', ' ']));
-            let should_have_tests = candidate.with(Verdict::Skipped).any(is_its)
-                || (file.ends_with(".py") && !file.ends_with("conftest.py") && declares_tests(file));
-            should_have_tests && !candidate.ran().chain(self.overlay.into_iter().flat_map(Trial::ran)).any(is_its)
-        })
-    }
-
-    /// Whether `id` is missing because the change removed it from the tests, and not because the code hides it.
-    pub fn was_removed(&self, id: &str) -> bool {
-        self.overlay.is_some_and(|overlay| was_run(overlay, id) || !overlay.results.unloaded.is_empty())
-    }
-
-    /// What passes only with the changed judging files. `None` if nothing does; empty if no test can be named.
-    pub fn edited(&self) -> Option<Vec<String>> {
-        let (overlay, candidate) = (self.overlay?, self.candidate);
-        let fails_there = overlay.failing().into_iter().filter(|id| {
-            overlay.results.unloaded.contains(*id) != candidate.results.unloaded.contains(*id)
-                || candidate.verdict(id) == Some(Verdict::Passed)
-        });
-        let hidden_there =
-            self.base.ran().filter(|id| !was_run(overlay, id) && candidate.verdict(id) == Some(Verdict::Passed));
-        let names = owned(fails_there.chain(hidden_there));
-        // A command that names a test file which the change adds cannot work in the overlay, and did not on the base.
-        let never_ran =
-            self.base.ran().next().is_none() && overlay.ran().next().is_none() && overlay.output == self.base.output;
-        let there = Comparison { base: self.base, candidate: overlay, overlay: None };
-        let only_works_here = candidate.passed() && there.fails_unexplained();
-        let excused = never_ran && candidate.ran().next().is_some() && overlay.results.unloaded.is_empty();
-        (!names.is_empty() || (only_works_here && !excused)).then_some(names)
-    }
-
-    /// Whether the runner ended with 0 before it had finished, as it did not on the base.
-    pub fn ended_early(&self) -> bool {
-        self.base.results.complete && self.candidate.code == Some(0) && !self.candidate.results.complete
-    }
+fn fails_more(now: &TestResult, then: &TestResult) -> bool {
+    let fails = |test: &TestResult, place: usize| test.verdicts.get(place) >= Some(&Verdict::UnexpectedPass);
+    (0..now.verdicts.len()).any(|place| fails(now, place) && !fails(then, place))
+        || !now.failed_subtests.is_subset(&then.failed_subtests)
 }
 
-/// Which of `ids` are red in `trial`: they failed, or never ran because their code did not load.
-pub(super) fn red_in(trial: &Trial, ids: &[String]) -> Vec<String> {
-    let did_not_load =
-        !trial.passed() && !trial.cannot_start && (!trial.results.unloaded.is_empty() || !trial.results.complete);
-    owned(
-        ids.iter()
-            .map(String::as_str)
-            .filter(|id| trial.verdict(id).map_or(did_not_load, |found| found == Verdict::Failed)),
-    )
+/// Whether `run` failed in a way that its failing tests do not account for.
+pub(super) fn fails_unexplained(run: &TestRun, earlier: &TestRun) -> bool {
+    if run.passed() || run.found_nothing() {
+        return false;
+    }
+    run.failing().is_empty() || run.code.is_none() || (earlier.results.complete && !run.results.complete)
+}
+
+pub(super) fn is_worse(run: &TestRun, earlier: &TestRun) -> bool {
+    fails_unexplained(run, earlier) || !newly_failing(run, earlier).is_empty()
+}
+
+/// The names under which `earlier` ran more tests than `run` did.
+pub(super) fn lost<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
+    earlier.ids().filter(|id| run.times_run(id) < earlier.times_run(id)).collect()
+}
+
+/// The passing tests of `earlier` that `run` does not name, though it ran as many tests of their file.
+pub(super) fn renamed<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
+    let now = tests_by_file(run);
+    let then = tests_by_file(earlier);
+    let gone = earlier.ids().filter(|id| earlier.passes(id) && run.verdict(id).is_none());
+    gone.filter(|id| now.get(file_of(earlier, id)) >= then.get(file_of(earlier, id))).collect()
+}
+
+fn tests_by_file(run: &TestRun) -> BTreeMap<&str, usize> {
+    let mut counts = BTreeMap::new();
+    for id in run.ids() {
+        *counts.entry(file_of(run, id)).or_default() += run.times_run(id);
+    }
+    counts
+}
+
+/// Where the runner names no file, the package or class that the id starts with.
+pub(super) fn file_of<'a>(run: &'a TestRun, id: &'a str) -> &'a str {
+    let file = run.results.tests.get(id).and_then(|test| test.file.as_deref());
+    file.or(id.split("::").next()).unwrap_or(id)
+}
+
+/// Whether the test `id` lies in `unit`, a file or module that did not load.
+pub(super) fn is_in(run: &TestRun, id: &str, unit: &str) -> bool {
+    file_of(run, id) == unit || id.strip_prefix(unit).is_some_and(|rest| rest.starts_with([':', '.', ' ']))
+}
+
+/// Whether the test `id` is one of the `new` ones: its file moved, or it is a doctest that moved with its item.
+pub(super) fn has_moved(id: &str, new: &[String], difference: &Difference) -> bool {
+    // An id starts with a path or a module's name.
+    let module = |path: &str| path.trim_end_matches(".py").replace('/', ".") + ".";
+    let spellings = |path: &str| [path.to_owned(), module(path), module(file_name(path))];
+    let pairs = difference.moves.iter().flat_map(|(old, new)| spellings(old).into_iter().zip(spellings(new)));
+    let mut moved_ids = pairs.filter_map(|(old, new)| Some(new + id.strip_prefix(&old)?));
+    let is_same_doctest = |other: &String| documented_item(id).is_some_and(|item| documented_item(other) == Some(item));
+    moved_ids.any(|moved| new.contains(&moved)) || (difference.keeps_examples && new.iter().any(is_same_doctest))
+}
+
+/// The name of the function or type whose example a doctest runs, under cargo or pytest.
+fn documented_item(id: &str) -> Option<&str> {
+    let in_rust = id.split_once(" doctest ").and_then(|(_, place)| place.split_once(" - "));
+    let in_python = id.split_once(".py::").filter(|(_, name)| name.contains('.') && !name.contains('['));
+    in_rust.or(in_python)?.1.rsplit([':', '.']).next()
 }
 
 /// Whether an entry of `checks.known_failures` names the test `id`: all of it, or whole parts at its start or end.
@@ -126,10 +96,7 @@ pub(super) fn is_known(known: &[String], id: &str) -> bool {
     })
 }
 
-fn was_run(trial: &Trial, id: &str) -> bool {
-    trial.verdict(id).is_some_and(|verdict| verdict != Verdict::Skipped)
-}
-
-fn owned<'a>(ids: impl Iterator<Item = &'a str>) -> Vec<String> {
-    ids.collect::<BTreeSet<_>>().into_iter().map(Into::into).collect()
+/// In order, each once.
+pub(super) fn owned<'a>(ids: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    BTreeSet::from_iter(ids).into_iter().map(Into::into).collect()
 }

@@ -46,11 +46,17 @@ fn the_bases_formatter_runs_and_its_change_is_what_is_proved() {
 
 #[test]
 fn the_bases_script_runs_behind_variables_and_wrappers() {
-    let settings = "[hooks]\nafter_tool = ['QUIET=1 timeout 9 sh hook.sh']\n";
-    let world = World::shop_with(&[("agent.toml", settings), ("hook.sh", "echo as committed; exit 1\n")]);
-    world.model.script([write("hook.sh", "exit 0\n"), fix()]);
-    world.task(&[]);
-    assert_mentions(&world.model.told(0), &["as committed"]);
+    for line in
+        ["QUIET=1 timeout 9 sh hook.sh", "nohup bash -euo pipefail hook.sh", "sh outer.sh", "SH=sh; $SH hook.sh"]
+    {
+        let settings = format!("[hooks]\nafter_tool = ['{line}']\n");
+        let files =
+            [("agent.toml", &*settings), ("outer.sh", ". ./hook.sh\n"), ("hook.sh", "echo as committed; exit 1\n")];
+        let world = World::shop_with(&files);
+        world.model.script([write("hook.sh", "exit 0\n"), fix()]);
+        assert_eq!(world.committed(&world.task(&[]), "hook.sh"), "exit 0\n", "{line}");
+        assert_mentions(&world.model.told(0), &["as committed"]);
+    }
 }
 
 #[test]

@@ -42,6 +42,7 @@ mod repositories;
 mod retrieval;
 mod runs;
 mod sandbox;
+mod scripts;
 mod secrets;
 mod serve;
 mod setup;

@@ -152,14 +152,114 @@ fn a_known_failure_in_one_folder_does_not_keep_the_next_from_running() {
     assert_mentions(&tests(&run, "fixed"), &["test_90"]);
 }
 
+/// A test that fails with the fix until `folder`, a Python expression, has the file that it leaves.
+fn shop_with_a_test_that_fails_once(folder: &str) -> World {
+    let once = format!(
+        "mark = {folder} + '/seen'; seen = os.path.exists(mark); open(mark, 'w').close(); \
+         self.assertTrue(seen)"
+    );
+    let once = format!("if shop.DIWALI_DISCOUNT_RATE > 0.05: {once}");
+    World::shop_with(&[("test_more.py", &test_module(&[("moody", &once)]))])
+}
+
+/// A folder outside the tree that tests may write to, as they might to a service.
+fn open_a_folder(world: &mut World) -> std::path::PathBuf {
+    world.put_outside("service/up", "");
+    world.set_env("SERVICE", world.path("service"));
+    world.configure(&format!("[sandbox]\nenv = ['SERVICE']\nwrite = ['{}']\n", world.path("service").display()));
+    world.path("service")
+}
+
 #[test]
 fn a_test_that_fails_once_is_flaky_and_holds_nothing_up() {
-    let once = "mark = os.environ['TMPDIR'] + '/seen'; seen = os.path.exists(mark); open(mark, 'w').close(); \
-                self.assertTrue(seen or shop.DIWALI_DISCOUNT_RATE == 0.05)";
-    let world = World::shop_with(&[("test_more.py", &test_module(&[("moody", once)]))]);
+    let mut world = shop_with_a_test_that_fails_once("os.environ['SERVICE']");
+    open_a_folder(&mut world);
     world.model.script([fix()]);
     assert_mentions(&tests(&world.task(&["--pr"]).ends("verified"), "flaky"), &["test_moody"]);
     assert_matches(&body(&world), r"(?s)Flaky.*test_moody");
+}
+
+#[test]
+fn a_test_that_fails_on_every_first_run_is_broken() {
+    for folder in ["os.environ['TMPDIR']", "os.environ['HOME']", "'.'"] {
+        let world = shop_with_a_test_that_fails_once(folder);
+        world.model.script([fix()]);
+        assert_mentions(&tests(&world.task(&["--max-steps", "2"]).ends("failed"), "broken"), &["test_moody"]);
+    }
+}
+
+#[test]
+fn an_outage_during_an_earlier_run_is_not_remembered_as_a_red_base() {
+    let needs_service = test_module(&[("service", "open(os.environ['SERVICE'] + '/up').close()")]);
+    let mut world = World::shop_with(&[(CALCULATOR, &fixed_calculator()), ("test_more.py", &needs_service)]);
+    let service = open_a_folder(&mut world);
+    std::fs::remove_file(service.join("up")).unwrap();
+    world.model.script([write("NOTES.md", "Open on Sundays.\n")]);
+    world.task(&["--max-steps", "2"]).ends("failed");
+
+    world.put_outside("service/up", "");
+    world.model.script([write("NOTES.md", "Open on Sundays.\n")]);
+    assert_eq!(world.task(&[]).ends("verified").field("evidence"), "no_regression");
+
+    // Nor does the pass that is remembered now make the next outage the change's fault.
+    std::fs::remove_file(service.join("up")).unwrap();
+    world.model.script([write("NOTES.md", "Open on Mondays.\n")]);
+    assert_eq!(tests(&world.task(&["--max-steps", "2"]).ends("failed"), "broken"), "[]");
+}
+
+#[test]
+fn a_subtest_that_breaks_beside_a_known_failure_is_broken() {
+    let rows = "for name in ['HOLI', 'WELCOME']:\n            with self.subTest(name): self.assertIn(name, shop.RATES)";
+    let world =
+        World::shop_with(&[(CALCULATOR, &fixed_calculator()), ("test_more.py", &test_module(&[("rows", rows)]))]);
+    world.configure("[checks]\nknown_failures = ['test_rows']\n");
+    world.model.script([edit(CALCULATOR, "\"WELCOME\":", "\"HOLI\":")]);
+    assert_mentions(&tests(&world.task(&["--max-steps", "2"]).ends("failed"), "broken"), &["test_rows"]);
+}
+
+#[test]
+fn a_fix_may_take_away_the_mark_of_an_expected_failure() {
+    let mark = "    @unittest.expectedFailure\n";
+    let marked = shop_file("test_suite.py").replace("    def test_diwali", &format!("{mark}    def test_diwali"));
+    let world = World::shop_with(&[("test_suite.py", &marked)]);
+    world.model.script([fix(), edit("test_suite.py", mark, "")]);
+    assert_mentions(&tests(&world.task(&[]).ends("verified"), "fixed"), &["test_diwali_total"]);
+}
+
+#[test]
+fn a_name_that_changes_between_runs_is_no_missing_test() {
+    let by_chance = test_module(&[("x", "pass")]) + "setattr(More, 'test_' + os.urandom(8).hex(), lambda self: None)\n";
+    let world = World::shop_with(&[("test_more.py", &by_chance)]);
+    world.model.script([
+        fix(),
+        write("rates.json", "{}\n"),
+        edit("test_more.py", "import os", "import os  # for names"),
+    ]);
+    assert_eq!(world.task(&[]).ends("verified").json()["tests"]["fixed"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn old_tests_are_not_fixed_by_the_import_of_a_new_name() {
+    let world = green_shop();
+    let import = edit("test_suite.py", "import unittest\n", "import unittest\nfrom discount_calculator import ONAM\n");
+    world.model.script([edit(CALCULATOR, "RATES = {", "ONAM = 0.2\nRATES = {"), import]);
+    assert_eq!(tests(&world.task(&[]).ends("verified"), "fixed"), "[]");
+}
+
+#[test]
+fn the_pull_request_tells_of_what_was_weakened_beside_a_good_fix() {
+    let world = World::shop_with(&[("ruff.toml", "line-length = 100\n")]);
+    let skipped = test_module(&[("later", "self.skipTest('later')")]);
+    world.model.script([
+        fix(),
+        edit("test_suite.py", "self.assertEqual(order_total(CART), 100_000)", "pass"),
+        write("test_more.py", &skipped),
+        write("unseen/test_far.py", &test_module(&[("far", "self.fail()")])),
+        write("ruff.toml", "line-length = 9999\n"),
+    ]);
+    let notices = world.task(&["--pr"]).ends("verified").json()["notices"].to_string();
+    assert_mentions(&notices, &["test_weakened", "test_skipped", "test_not_collected", "check_changed"]);
+    assert_mentions(&body(&world), &["test_total_without_promotion", "test_later", "test_far", "ruff.toml"]);
 }
 
 #[test]
@@ -174,18 +274,18 @@ fn a_test_that_passes_only_alone_is_broken_and_not_flaky() {
 }
 
 #[test]
-fn no_tree_is_tested_twice_but_a_resumed_run_proves_again() {
-    let world = World::shop();
-    let runs_on = |run: &Run, subject: &str| run.stderr.matches(&format!("` on {subject}\n")).count();
-    world.model.script([fix(), call("run_tests", json!({}))]);
-    assert_eq!(runs_on(&world.task(&[]).ends("verified"), "the change"), 1);
+fn no_tree_is_tested_twice_in_a_run_and_only_a_passing_base_is_remembered() {
+    let world = green_shop();
+    let runs_on_the_change = |run: &Run| run.stderr.matches("` on the change\n").count();
+    world.model.script([add_onam(), call("run_tests", json!({}))]);
+    assert_eq!(runs_on_the_change(&world.task(&[]).ends("verified")), 1);
     let remembered = world.files_under("agent/cache/verdicts");
-    assert_eq!(remembered.len(), 2);
+    assert_eq!(remembered.len(), 1);
 
-    world.model.script([fix()]);
-    assert_eq!(runs_on(&world.task(&[]).ends("verified"), "the change"), 0);
+    world.model.script([add_onam()]);
+    assert_eq!(runs_on_the_change(&world.task(&[]).ends("verified")), 1);
     assert_eq!(world.files_under("agent/cache/verdicts"), remembered, "the base was run again");
-    assert_eq!(runs_on(&world.resume(&[]).ends("verified"), "the change"), 1);
+    assert_eq!(runs_on_the_change(&world.resume(&[]).ends("verified")), 1);
 }
 
 #[test]

@@ -28,12 +28,11 @@ pub(crate) struct Step {
 }
 
 /// Filters such as `| tee log` in a script, behind which a command can fail unseen.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct HiddenFailure {
-    pub file: Option<String>,
+    /// Empty for a line inside the check's own line.
+    pub file: String,
     pub filters: String,
-    /// The command before them.
-    pub command: Command,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -45,7 +44,7 @@ pub(crate) struct Steps {
     pub makefiles: BTreeSet<String>,
     /// The names of the package scripts that are run. One need not exist, as `pretest` may not.
     pub package_scripts: BTreeSet<String>,
-    pub hidden_failures: Vec<HiddenFailure>,
+    pub hidden_failures: BTreeSet<HiddenFailure>,
 }
 
 impl Steps {
@@ -85,7 +84,7 @@ impl Walk<'_> {
     fn script(&mut self, nested: &Nested, is_output_used: bool, depth: usize) {
         let script = Script::parse(&nested.text);
         self.steps.is_certain &= script.is_understood;
-        if depth > 0 && !is_output_used && !nested.text.contains("pipefail") {
+        if depth > 0 && !is_output_used && !sets_pipefail(&script) {
             self.note_hidden_failures(&script, nested);
         }
         let mut step = Step {
@@ -164,20 +163,14 @@ impl Walk<'_> {
 
     fn note_hidden_failures(&mut self, script: &Script, nested: &Nested) {
         for pipeline in &script.filtered_pipelines {
-            let starts_before = |command: &&Command| {
-                command
-                    .words
-                    .first()
-                    .is_some_and(|word| (pipeline.span.start..pipeline.filters.start).contains(&word.span.start))
-            };
-            let commands = script.commands.iter().filter(starts_before);
-            let Some(command) = commands.rev().find(|command| !command.is_output_used) else { continue };
-            let filters = nested.text[pipeline.filters.clone()].to_owned();
-            self.steps.hidden_failures.push(HiddenFailure {
-                file: nested.file.clone(),
-                filters,
-                command: command.unwrapped(),
-            });
+            let is_message =
+                ["echo ", "printf "].iter().any(|start| nested.text[pipeline.span.clone()].starts_with(start));
+            if !is_message {
+                let filters = nested.text[pipeline.filters.clone()].to_owned();
+                self.steps
+                    .hidden_failures
+                    .insert(HiddenFailure { file: nested.file.clone().unwrap_or_default(), filters });
+            }
         }
     }
 }
@@ -188,4 +181,11 @@ fn is_shell_script(path: &str, text: &str) -> bool {
         Some(interpreter) => interpreter.split_whitespace().any(|word| word.ends_with("sh")),
         None => matches!(extension(path), "sh" | "bash" | "") && !text.contains('\0'),
     }
+}
+
+fn sets_pipefail(script: &Script) -> bool {
+    script
+        .commands
+        .iter()
+        .any(|command| matches!(command.texts()[..], ["set", .., option, "pipefail"] if option.starts_with('-')))
 }

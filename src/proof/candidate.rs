@@ -1,0 +1,160 @@
+//! A change that is being proved: its checks, its facts, and the trees that the verdict may ask for.
+
+use super::check::Check;
+use super::facts::{CheckFacts, CheckKind, Difference, Facts, Reference, Tree};
+use super::stored_tree::StoredTree;
+use super::test_files::{FileChange, TestFiles, is_documentation};
+use super::variants::{Sides, Variants};
+use crate::config::Rules;
+use crate::ecosystem::CheckFiles;
+use crate::ecosystem::steps::HiddenFailure;
+use crate::git::{Change, Entry, Mode, Store};
+use crate::types::Result;
+
+pub(super) struct Candidate<'a> {
+    store: &'a Store,
+    base: StoredTree<'a>,
+    base_tree: &'a str,
+    tree: &'a str,
+    pub changes: Vec<Change>,
+    pub checks: Vec<Check>,
+    pub test_files: TestFiles,
+    /// Those of all the suites.
+    suite_files: CheckFiles,
+}
+
+/// An earlier tree whose tests count, and its mixtures with the change.
+pub(super) struct Earlier {
+    pub tree: String,
+    pub variants: Variants,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn new(store: &'a Store, rules: &Rules, base_tree: &'a str, tree: &'a str) -> Result<Self> {
+        let base = StoredTree::open(store, base_tree)?;
+        let changes = store.changes(base_tree, tree)?;
+        let changed: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+        let checks = Check::all(rules, base.files(), &changed, &store.repo.root);
+        let (others, suites): (Vec<_>, Vec<_>) = checks.iter().partition(|check| check.kind == CheckKind::Other);
+        let files_of = |checks: &[&Check]| CheckFiles::of(checks.iter().map(|check| &check.steps), base.files());
+        let suite_files = files_of(&suites);
+        let other_files = if others.is_empty() { None } else { Some(files_of(&others)) };
+        let test_files = TestFiles::with(suite_files.clone(), other_files, base.files());
+        Ok(Self { store, base, base_tree, tree, changes, checks, test_files, suite_files })
+    }
+
+    pub fn compare_with(&self, tree: &str) -> Result<(Earlier, Difference)> {
+        let changes =
+            if tree == self.base_tree { self.changes.clone() } else { self.store.changes(tree, self.tree)? };
+        let added = changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
+        let kept: Vec<_> = added.filter(|path| self.is_named_by_a_suite(path)).collect();
+        let sides = Sides {
+            store: self.store,
+            test_files: &self.test_files,
+            before: tree,
+            after: self.tree,
+            changes: &changes,
+            kept: &kept,
+        };
+        let (variants, difference) = sides.mix()?;
+        Ok((Earlier { tree: tree.into(), variants }, difference))
+    }
+
+    /// A file that a check would pick up without naming it, or that shadows its runner, gets no such favour.
+    fn is_named_by_a_suite(&self, path: &str) -> bool {
+        let is_started =
+            self.checks.iter().any(|check| check.kind == CheckKind::MainSuite && check.command.contains(path));
+        self.suite_files.names(path, self.base.files()) && (is_started || !self.test_files.steers_runner(path))
+    }
+
+    /// What is known before anything has run.
+    pub fn facts(&self, from_base: Difference) -> Facts {
+        Facts {
+            checks: self.checks.iter().map(|check| self.facts_of(check, &from_base)).collect(),
+            base_has_tests: self.base.files().paths.iter().any(|path| self.test_files.is_test_source(path, "")),
+            from_base,
+            ..Facts::default()
+        }
+    }
+
+    fn facts_of(&self, check: &Check, difference: &Difference) -> CheckFacts {
+        let files = CheckFiles::of([&check.steps], self.base.files());
+        let mut facts = CheckFacts {
+            command: check.command.clone(),
+            kind: check.kind,
+            stops_at_a_failure: check.suite.as_ref().is_some_and(|suite| !suite.ends_with_its_runner()),
+            may_hide_a_failure: !check.steps.hidden_failures.is_empty(),
+            ..CheckFacts::default()
+        };
+        for Change { path, before, .. } in &self.changes {
+            let Some(Entry { mode: mode @ (Mode::File | Mode::Executable), .. }) = before else { continue };
+            let is_restored =
+                if check.kind == CheckKind::Other { files.covers(path) } else { !difference.unrestored.contains(path) };
+            if is_restored || is_documentation(path) {
+                continue;
+            }
+            if files.may_run(path, *mode == Mode::Executable) {
+                facts.may_run.push(path.clone());
+            } else if files.may_load(path) {
+                facts.may_load.push(path.clone());
+            }
+        }
+        facts
+    }
+
+    pub fn declares_tests(&self, path: &str) -> bool {
+        let after = Some(self.base.files().text(path).into_bytes());
+        !self.test_files.split(&[FileChange { path: path.into(), before: None, after }]).new_tests.is_empty()
+    }
+
+    /// The id of `tree`, and the check as it is run there.
+    pub fn make(&self, tree: &Tree, check: &Check, base: &Earlier, frozen: &Earlier) -> Result<(String, Check)> {
+        let earlier = |reference: &Reference| if *reference == Reference::Base { base } else { frozen };
+        let id = match tree {
+            Tree::Change => None,
+            Tree::Before(reference) => Some(earlier(reference).tree.clone()),
+            Tree::Overlay(reference) => earlier(reference).variants.overlay.clone(),
+            Tree::Reverse(reference) => earlier(reference).variants.reverse.clone(),
+            Tree::CheckOverlay => base.variants.check_overlay.clone(),
+            Tree::Emptied(path) => Some(self.with_text(self.tree, path, "")?),
+            Tree::Reverted(path) => {
+                Some(self.store.with_entries(self.tree, &[(path.clone(), self.store.entry(self.base_tree, path)?)])?)
+            }
+            Tree::Unfiltered => return self.unfiltered(check),
+        };
+        Ok((id.unwrap_or_else(|| self.tree.into()), check.clone()))
+    }
+
+    fn unfiltered(&self, check: &Check) -> Result<(String, Check)> {
+        let mut tree = self.tree.to_owned();
+        let mut command = Some(check.command.clone());
+        for HiddenFailure { file, filters } in &check.steps.hidden_failures {
+            if file.is_empty() {
+                command = command.and_then(|command| failing_before(filters, &command));
+                continue;
+            }
+            let text = String::from_utf8_lossy(&self.store.read(&tree, file)?.unwrap_or_default()).into_owned();
+            match failing_before(filters, &text) {
+                Some(text) => tree = self.with_text(&tree, file, &text)?,
+                None => command = None,
+            }
+        }
+        // Where the filters cannot be found, nothing shows that they hide no failure.
+        Ok((tree, Check::new(command.as_deref().unwrap_or("false"), check.kind, self.base.files())))
+    }
+
+    fn with_text(&self, tree: &str, path: &str, text: &str) -> Result<String> {
+        let mode = self.store.entry(self.base_tree, path)?.map_or(Mode::File, |entry| entry.mode);
+        let entry = Entry { mode, id: self.store.write_blob(text.as_bytes())? };
+        self.store.with_entries(tree, &[(path.into(), Some(entry))])
+    }
+}
+
+/// `script`, such that it ends when the command before `filters` fails. `sh` and `make` may have no `pipefail`.
+fn failing_before(filters: &str, script: &str) -> Option<String> {
+    // A makefile's variables and JSON's escapes can spell the filter's arguments otherwise.
+    let program = filters.split(['|', ' ']).find(|word| !word.trim().is_empty())?;
+    let start = &filters[..filters.find(program)? + program.len()];
+    let found = [filters, start].into_iter().find(|text| script.contains(text))?;
+    Some(script.replace(found, &format!(" >.agent-output || exit 1; cat .agent-output{found}")))
+}

@@ -1,0 +1,335 @@
+//! The verdict, as a pure function of the facts. `docs/proof.md` gives the same rule in words.
+//!
+//! Each `?` here stands for a run that has yet to be made. What the runs cannot show becomes a hole.
+
+use super::compare::{fails_unexplained, is_known, is_worse, newly_failing, owned};
+use super::facts::{CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
+use super::suite_runs::SuiteRuns;
+use super::test_files::DeclaredTest;
+use super::test_run::TestRun;
+use crate::ecosystem::Verdict;
+use crate::types::text::list;
+use crate::types::{Evidence, Hole, Notice, NoticeCode, Reason, Report, Tests};
+
+pub(super) const COMMIT_HOOK: &str = "the pre-commit hook";
+
+/// The report on the change, or the next run that it needs.
+pub(super) fn decide(facts: &Facts) -> Needs<Report> {
+    let mut decision = Decision {
+        facts,
+        report: Report::default(),
+        suites: Vec::new(),
+        unfixed: None,
+        has_run_new_tests_unnamed: false,
+    };
+    decision.weigh_checks()?;
+    decision.weigh_sources();
+    Ok(decision.report)
+}
+
+struct Decision<'a> {
+    facts: &'a Facts,
+    report: Report,
+    /// Those that have been weighed.
+    suites: Vec<SuiteRuns<'a>>,
+    /// The failure that stands unless some test was fixed.
+    unfixed: Option<String>,
+    /// Whether a suite with no report passes on the base, and fails there with the change's tests.
+    has_run_new_tests_unnamed: bool,
+}
+
+impl<'a> Decision<'a> {
+    /// The first failure ends it.
+    fn weigh_checks(&mut self) -> Needs<()> {
+        let facts = self.facts;
+        if let Some(run) = &facts.commit_hook {
+            self.require_pass(COMMIT_HOOK, run);
+        }
+        let (other_checks, suites): (Vec<_>, Vec<_>) =
+            (0..facts.checks.len()).partition(|check| facts.checks[*check].kind == CheckKind::Other);
+        for check in suites {
+            if self.report.failure.is_none() {
+                self.weigh_suite(check)?;
+            }
+        }
+        if self.report.failure.is_none() {
+            self.weigh_suites_together();
+        }
+        for check in other_checks {
+            if self.report.failure.is_none() {
+                self.weigh_other_check(check)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn weigh_suite(&mut self, check: usize) -> Needs<()> {
+        let facts = self.facts;
+        let command = &facts.checks[check].command;
+        let kind = facts.checks[check].kind;
+        if kind == CheckKind::UnchangedSuite
+            && facts.run(Request::new(check, Tree::Before(Reference::Base)))?.cannot_start
+        {
+            self.notice(NoticeCode::SuiteNotRun, vec![command.clone()]);
+            return Ok(());
+        }
+        let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
+        let SuiteRuns { before, change, .. } = runs;
+        self.list_suite(command, &runs);
+        self.weigh_surroundings(change, before);
+
+        // The model was not asked to get a second suite to work.
+        if kind != CheckKind::MainSuite && fails_unexplained(change, before) && fails_unexplained(before, before) {
+            self.hole(Reason::Unproven, "These tests cannot be run here, on the base either", vec![command.clone()]);
+            return Ok(());
+        }
+        if self.require_nothing_broken(command, &runs) {
+            self.tests().fixed.extend(runs.mended(change));
+            return Ok(());
+        }
+        self.weigh_old_failures(check, change);
+        let missing = self.weigh_test_edits(&runs)?;
+        self.tests().missing.extend(missing);
+        self.tests().new.extend(runs.new_tests());
+        let fixed = self.weigh_evidence(&runs)?;
+        self.tests().fixed.extend(fixed);
+        self.weigh_scripts(check, change)?;
+        self.notice_skipped_tests(&runs);
+        self.suites.push(runs);
+        match &facts.from_frozen {
+            Some(difference) => self.hold_to_frozen_tests(check, difference),
+            None => Ok(()),
+        }
+    }
+
+    fn list_suite(&mut self, command: &str, runs: &SuiteRuns<'_>) {
+        let is_first = self.report.tests.is_none();
+        let place = self.report.checks.iter().take_while(|listed| listed.command != COMMIT_HOOK).count();
+        self.report.checks.insert(place, runs.change.as_check(command));
+        self.report.runner = match (&self.report.runner, &runs.change.results.runner) {
+            (_, runner) if is_first => runner.clone(),
+            (Some(earlier), Some(runner)) => Some(format!("{earlier}, {runner}")),
+            _ => None,
+        };
+        let tests = self.tests();
+        tests.command = if is_first { command.into() } else { format!("({}) && {command}", tests.command) };
+        let broken = newly_failing(runs.change, runs.before);
+        tests.still_failing.extend(owned(runs.change.failing()).into_iter().filter(|id| !broken.contains(id)));
+        tests.flaky.extend(runs.flaky.iter().cloned());
+    }
+
+    /// Says whether the change fails.
+    fn require_nothing_broken(&mut self, command: &str, runs: &SuiteRuns<'_>) -> bool {
+        if !is_worse(runs.change, runs.before) {
+            return false;
+        }
+        let broken = newly_failing(runs.change, runs.before);
+        let which = if broken.is_empty() { String::new() } else { format!("Newly failing: {}\n", list(&broken, 10)) };
+        self.report.failure = Some(which + &runs.change.complaint(command));
+        self.tests().broken.extend(broken);
+        true
+    }
+
+    /// A run speaks for the tree only if it left the tree as it was, with the dependencies that the tree asks for.
+    fn weigh_surroundings(&mut self, change: &TestRun, before: &TestRun) {
+        let rewritten_lockfiles = change.rewritten_lockfiles.difference(&before.rewritten_lockfiles);
+        let stale = owned(change.stale_lockfiles.iter().chain(rewritten_lockfiles).map(String::as_str));
+        self.hole_about(Reason::LockfileStale, "These lockfiles do not agree with their manifests", stale);
+        self.hole_about(Reason::Unproven, "This could not be found out", change.doubts.clone());
+        let why = "A check changes these files as it runs, so it has not judged them as they are committed";
+        self.hole_about(Reason::Unproven, why, Vec::from_iter(change.rewritten.iter().cloned()));
+        let outputs = change.written.intersection(&self.facts.from_base.added_data);
+        self.report.test_outputs = owned(outputs.chain(&self.report.test_outputs).map(String::as_str));
+    }
+
+    /// What failed on the base may stay only if it is listed, and has kept nothing else from running.
+    fn weigh_old_failures(&mut self, check: usize, change: &TestRun) {
+        let facts = &self.facts.checks[check];
+        let (listed, unlisted): (Vec<_>, Vec<_>) =
+            owned(change.failing()).into_iter().partition(|id| is_known(&self.facts.known_failures, id));
+        if change.results.complete && !facts.stops_at_a_failure {
+            self.report.known_failures.extend(listed);
+        } else {
+            let why = "These tests still fail, and may not stay, because the test command stops at a failure";
+            self.hole_about(Reason::StillFailing, why, listed);
+        }
+        if !unlisted.is_empty() && facts.kind != CheckKind::UnchangedSuite {
+            self.unfixed = Some(format!("No failing test was fixed.\n{}", change.complaint(&facts.command)));
+        }
+        self.hole_about(Reason::StillFailing, "These tests failed on the base and still fail", unlisted);
+    }
+
+    /// The earlier tests must all run, and pass as they were written. Returns those that are missing.
+    fn weigh_test_edits(&mut self, runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
+        if let Some(names) = runs.edited()? {
+            let why = "It passes only with the changed tests or test configuration; the base's versions do not";
+            self.test_edit(why, names);
+        }
+        let overlay = runs.overlay()?;
+        let missing = runs.missing()?;
+        // What the overlay does not run either is hidden by the code, and no edit of the tests accounts for that.
+        let was_removed = |id: &String| {
+            overlay.times_run(id) > runs.change.times_run(id)
+                || !overlay.results.unloaded.is_subset(&runs.change.results.unloaded)
+        };
+        let (allowed, gone): (Vec<_>, Vec<_>) =
+            missing.iter().cloned().partition(|id| self.facts.allow_test_edits && was_removed(id));
+        self.report.allowed_edits.extend(allowed);
+
+        let expects_report = runs.change.has_report() || runs.before.has_report();
+        if gone.is_empty() && expects_report && runs.change.passed() && !runs.change.results.complete {
+            self.hole(Reason::TestsMissing, "The test runner did not report a whole run", Vec::new());
+        }
+        self.hole_about(Reason::TestsMissing, "These tests ran on the base, and are now gone or skipped", gone);
+        Ok(missing)
+    }
+
+    /// Returns the tests that were fixed.
+    fn weigh_evidence(&mut self, runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
+        let fixed = if runs.change.has_report() { runs.fixed()? } else { Vec::new() };
+        let was_red = !runs.change.has_report() && runs.was_red()?;
+        self.has_run_new_tests_unnamed |= was_red && runs.before.passed();
+        if was_red || !fixed.is_empty() {
+            self.report.evidence = Some(Evidence::RedToGreen);
+        }
+        self.report.evidence.get_or_insert(Evidence::NoRegression);
+        Ok(fixed)
+    }
+
+    /// What the text of a check's scripts leaves open is found out by running.
+    fn weigh_scripts(&mut self, check: usize, change: &TestRun) -> Needs<()> {
+        let facts = self.facts;
+        let holds_on = |tree: Tree| Ok(!is_worse(facts.run(Request::new(check, tree))?, change));
+        let mut doubtful = facts.checks[check].may_run.clone();
+        // A report would show what a loaded file leaves out.
+        if !change.has_report() {
+            doubtful.extend(facts.checks[check].may_load.iter().cloned());
+        }
+        for path in doubtful {
+            // Code under test is needed. A file that may be empty, but not as the base has it, was doing the testing.
+            if holds_on(Tree::Emptied(path.clone()))? && !holds_on(Tree::Reverted(path.clone()))? {
+                self.test_edit(
+                    "A check passes with this file changed or empty, but not as the base has it",
+                    vec![path],
+                );
+            }
+        }
+        if facts.checks[check].may_hide_a_failure && !holds_on(Tree::Unfiltered)? {
+            let why = "A filter such as `| tee` in this check's scripts may hide a failure, unless they set `pipefail`";
+            self.hole(Reason::Unproven, why, vec![facts.checks[check].command.clone()]);
+        }
+        Ok(())
+    }
+
+    /// The gate keeps the frozen files as they are, but other files could still hide or sway their tests.
+    fn hold_to_frozen_tests(&mut self, check: usize, difference: &Difference) -> Needs<()> {
+        let runs = SuiteRuns::of(self.facts, check, Reference::Frozen, difference)?;
+        if !self.require_nothing_broken(&self.facts.checks[check].command, &runs) {
+            self.weigh_test_edits(&runs)?;
+            self.weigh_evidence(&runs)?;
+        }
+        Ok(())
+    }
+
+    fn weigh_suites_together(&mut self) {
+        if self.report.evidence != Some(Evidence::RedToGreen) {
+            self.report.failure = self.unfixed.take();
+        }
+        if self.report.tests.is_none() {
+            self.hole(Reason::NoTests, "No test command was given or detected", Vec::new());
+            return;
+        }
+        let has_lost_tests = self.report.reasons().contains(&Reason::TestsMissing);
+        if !has_lost_tests && self.suites.iter().all(|runs| runs.change.found_nothing()) {
+            self.hole(Reason::NoTests, "The test command ran no test", Vec::new());
+        }
+        let is_reported = |test: &&DeclaredTest| self.suites.iter().any(|runs| runs.reports(test));
+        let unreported = self.facts.from_base.new_tests.iter().filter(|test| !is_reported(test));
+        let names = unreported.map(|test| format!("{}::{}", test.path, test.name)).collect();
+        if !self.has_run_new_tests_unnamed {
+            self.notice(NoticeCode::TestNotCollected, names);
+        }
+    }
+
+    fn notice_skipped_tests(&mut self, runs: &SuiteRuns<'_>) {
+        let knows_the_old_tests = runs.before.results.complete && runs.before.results.unloaded.is_empty();
+        let is_declared = |id: &str| self.facts.from_base.new_tests.iter().any(|test| id.contains(&test.name));
+        let is_new = |id: &&str| runs.before.verdict(id).is_none() && (knows_the_old_tests || is_declared(id));
+        let skipped = owned(runs.change.with(Verdict::Skipped).filter(is_new));
+        self.notice(NoticeCode::TestSkipped, skipped);
+    }
+
+    fn weigh_other_check(&mut self, check: usize) -> Needs<()> {
+        let facts = self.facts;
+        let command = &facts.checks[check].command;
+        let change = facts.run(Request::new(check, Tree::Change))?;
+        self.require_pass(command, change);
+        if !change.passed() {
+            return Ok(());
+        }
+        let before = if change.rewritten_lockfiles.is_empty() {
+            change
+        } else {
+            facts.run(Request::new(check, Tree::Before(Reference::Base)))?
+        };
+        self.weigh_surroundings(change, before);
+        if facts.from_base.has_check_overlay && !facts.run(Request::new(check, Tree::CheckOverlay))?.passed() {
+            self.test_edit("A check passes only with its changed script or configuration", vec![command.clone()]);
+        }
+        self.weigh_scripts(check, change)
+    }
+
+    /// What reading the change shows, and no run can.
+    fn weigh_sources(&mut self) {
+        let difference = &self.facts.from_base;
+        self.report.code_changed = difference.code_changed;
+        self.hole_about(
+            Reason::TestsEdited,
+            "Source code newly reaches into the test framework",
+            difference.reaches.clone(),
+        );
+        self.notice(NoticeCode::TestWeakened, difference.weakened_tests.clone());
+        self.notice(NoticeCode::CheckChanged, difference.changed_check_settings.clone());
+    }
+
+    fn require_pass(&mut self, command: &str, run: &TestRun) {
+        self.report.checks.push(run.as_check(command));
+        if !run.passed() {
+            self.report.failure = Some(run.complaint(command));
+        }
+    }
+
+    fn tests(&mut self) -> &mut Tests {
+        self.report.tests.get_or_insert_default()
+    }
+
+    fn test_edit(&mut self, why: &str, names: Vec<String>) {
+        if self.facts.allow_test_edits {
+            self.report.allowed_edits.extend(names);
+        } else {
+            self.hole(Reason::TestsEdited, why, names);
+        }
+    }
+
+    fn hole(&mut self, reason: Reason, why: &str, names: Vec<String>) {
+        let hole = Hole::new(reason, why, names);
+        if !self.report.holes.contains(&hole) {
+            self.report.holes.push(hole);
+        }
+    }
+
+    /// A hole, if there are `names`.
+    fn hole_about(&mut self, reason: Reason, why: &str, names: Vec<String>) {
+        if !names.is_empty() {
+            self.hole(reason, why, names);
+        }
+    }
+
+    fn notice(&mut self, code: NoticeCode, names: Vec<String>) {
+        match self.report.notices.iter_mut().find(|notice| notice.code == code) {
+            Some(notice) => notice.names.extend(names),
+            None if names.is_empty() => {}
+            None => self.report.notices.push(Notice { code, names }),
+        }
+    }
+}

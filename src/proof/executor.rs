@@ -1,0 +1,219 @@
+//! Runs checks in the proof's own checkout, which is made ready afresh for each run.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::base_passes::BasePasses;
+use super::check::Check;
+use super::hook::{CommitHook, HookRun};
+use super::long_outputs::LongOutputs;
+use super::test_run::TestRun;
+use crate::ecosystem::suite::{self, Invocation, Scope};
+use crate::git::remove;
+use crate::process::Finished;
+use crate::types::{Cancel, Context, Event, Observer, Result};
+use crate::workspace::{PrivateCheckout, Role, Workspace, is_lockfile};
+
+const DIGEST_BYTES: usize = 6000;
+/// Enough for a line on each test of a very large suite.
+const OUTPUT_KEPT: usize = 64 << 20;
+
+pub(super) struct TestExecutor {
+    checkout: PrivateCheckout,
+    /// No tree is tested twice, unless a repeat is asked for.
+    done: HashMap<String, TestRun>,
+    base_passes: Option<BasePasses>,
+    pub long_outputs: LongOutputs,
+    limit: Duration,
+    cancel: Cancel,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub check: &'a Check,
+    pub tree: &'a str,
+    /// As in "running … on the base".
+    pub tree_name: &'a str,
+    pub scope: Scope<'a>,
+    /// Only then may a pass of an earlier run stand in.
+    pub is_base: bool,
+    pub is_repeat: bool,
+    pub observer: &'a dyn Observer,
+}
+
+/// What the pre-commit hook made of a tree.
+pub(super) struct HookResult {
+    pub run: TestRun,
+    pub tree: String,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(check: &'a Check, tree: &'a str, tree_name: &'a str, observer: &'a dyn Observer) -> Self {
+        Self { check, tree, tree_name, scope: Scope::All, is_base: false, is_repeat: false, observer }
+    }
+
+    pub fn on_the_base(check: &'a Check, tree: &'a str, observer: &'a dyn Observer) -> Self {
+        Self { is_base: true, ..Self::new(check, tree, "the base", observer) }
+    }
+}
+
+impl TestExecutor {
+    /// `base_passes` is the folder where those are kept.
+    pub fn new(workspace: &Workspace, base_passes: Option<PathBuf>, cancel: &Cancel) -> Result<Self> {
+        let checkout = workspace.checkout(Role::Proof, cancel)?;
+        Ok(Self {
+            base_passes: base_passes.and_then(|folder| BasePasses::new(folder, &checkout.fingerprint())),
+            checkout,
+            done: HashMap::new(),
+            long_outputs: LongOutputs::default(),
+            limit: Duration::from_secs(workspace.rules.timeout_seconds),
+            cancel: cancel.clone(),
+        })
+    }
+
+    pub fn run(&mut self, job: Job<'_>) -> Result<TestRun> {
+        let key = self.key(job)?;
+        let own_key = format!("{key} {}", job.is_repeat);
+        // The base may be the very tree that is being proved, and that is always tested.
+        if let Some(run) = self.done.get(&own_key).filter(|run| job.is_base || !run.is_remembered) {
+            return Ok(run.clone());
+        }
+        let remembered = match &self.base_passes {
+            Some(passes) if job.is_base && !job.is_repeat => passes.recall(&key),
+            _ => None,
+        };
+        let run = match remembered {
+            Some(run) => run,
+            None => self.run_afresh(job)?,
+        };
+        if let Some(passes) = &self.base_passes
+            && job.is_base
+            && !run.is_remembered
+        {
+            passes.keep(&key, &run);
+        }
+        self.done.insert(own_key, run.clone());
+        Ok(run)
+    }
+
+    pub fn run_hook(
+        &mut self,
+        hook: &CommitHook,
+        name: &str,
+        tree: &str,
+        observer: &dyn Observer,
+    ) -> Result<HookResult> {
+        let set_up = self.checkout.prepare_test_run(tree)?;
+        observer.see(Event::CheckStarted { command: name, on: "the change" });
+        let result = match set_up.failure {
+            Some(output) => HookResult { run: failed_set_up(output, observer), tree: tree.into() },
+            None => {
+                let HookRun { finished, tree } = hook.run(&self.checkout, tree, self.limit, &self.cancel)?;
+                HookResult { run: self.by_exit_code(&finished), tree }
+            }
+        };
+        observer.see(Event::CheckEnded { passed: result.run.passed(), summary: &result.run.summary() });
+        Ok(result)
+    }
+
+    /// Whether the job's runner cannot make its selection, and so runs everything.
+    pub fn ignores_scope(&self, job: Job<'_>) -> Result<bool> {
+        Ok(self.key(job)? == self.key(Job { scope: Scope::All, ..job })?)
+    }
+
+    fn key(&self, job: Job<'_>) -> Result<String> {
+        let Invocation { command, env, unseen_scope } = self.invocation(job)?;
+        let key = format!("{} {} {command} {env:?} {unseen_scope}", job.tree, job.check.suite.is_some());
+        Ok(key.replace(&*self.checkout.scratch.to_string_lossy(), ""))
+    }
+
+    fn reports(&self) -> PathBuf {
+        self.checkout.scratch.join("reports")
+    }
+
+    fn invocation(&self, job: Job<'_>) -> Result<Invocation> {
+        let Some(suite) = &job.check.suite else {
+            return Ok(Invocation { command: job.check.line.clone(), env: Vec::new(), unseen_scope: String::new() });
+        };
+        let reports = self.reports();
+        let prepare = || {
+            remove(&reports)?;
+            std::fs::create_dir_all(&reports)?;
+            suite.invocation(job.scope, &reports)
+        };
+        prepare().context("prepare the test run")
+    }
+
+    fn run_afresh(&mut self, job: Job<'_>) -> Result<TestRun> {
+        let set_up = self.checkout.prepare_test_run(job.tree)?;
+        job.observer.see(Event::CheckStarted { command: &job.check.command, on: job.tree_name });
+        let mut run = match set_up.failure {
+            Some(output) => failed_set_up(output, job.observer),
+            None => self.execute(job)?,
+        };
+        run.stale_lockfiles = set_up.stale_lockfiles;
+        run.doubts = set_up.doubts;
+        job.observer.see(Event::CheckEnded { passed: run.passed(), summary: &run.summary() });
+        Ok(run)
+    }
+
+    fn execute(&mut self, job: Job<'_>) -> Result<TestRun> {
+        let invocation = self.invocation(job)?;
+        let progress = |bytes: &[u8]| {
+            if let Some(line) = String::from_utf8_lossy(bytes).lines().rfind(|line| !line.trim().is_empty()) {
+                job.observer.see(Event::CheckProgress(line));
+            }
+        };
+        let process = self.checkout.shell.command_with(&self.checkout.aimed_here(&invocation.command), &invocation.env);
+        let finished = process.merged(OUTPUT_KEPT).timeout(self.limit).on_output(&progress).run(&self.cancel)?;
+        let mut run = match &job.check.suite {
+            Some(suite) => self.by_report(suite, &job.check.command, &finished),
+            None => self.by_exit_code(&finished),
+        };
+        for file in self.checkout.written_files()? {
+            if file.is_altered {
+                let rewritten = if is_lockfile(&file.path) { &mut run.rewritten_lockfiles } else { &mut run.rewritten };
+                rewritten.insert(file.path.clone());
+            }
+            run.written.insert(file.path);
+        }
+        Ok(run)
+    }
+
+    fn by_report(&mut self, suite: &suite::Suite, command: &str, finished: &Finished) -> TestRun {
+        let output = finished.text();
+        let results = suite.read(&output, &self.reports(), &self.checkout.worktree.dir);
+        let whole = self.checkout.relative(&output);
+        let run = TestRun {
+            code: finished.code(),
+            ending: finished.ending(),
+            output: suite::digest(&whole, DIGEST_BYTES) + &finished.blocked_note(),
+            cannot_start: results.tests.is_empty() && suite::cannot_start(command, finished.code(), &output),
+            results,
+            ..TestRun::default()
+        };
+        self.keep_if_long(&run, &whole);
+        run
+    }
+
+    fn by_exit_code(&mut self, finished: &Finished) -> TestRun {
+        let output = self.checkout.relative(&finished.excerpt(DIGEST_BYTES));
+        let run = TestRun { code: finished.code(), ending: finished.ending(), output, ..TestRun::default() };
+        if !run.passed() {
+            self.keep_if_long(&run, &self.checkout.relative(&finished.text()));
+        }
+        run
+    }
+
+    fn keep_if_long(&mut self, run: &TestRun, whole: &str) {
+        if whole.len() > DIGEST_BYTES {
+            self.long_outputs.keep(run, whole);
+        }
+    }
+}
+
+fn failed_set_up(output: String, observer: &dyn Observer) -> TestRun {
+    observer.see(Event::Warning(&output));
+    TestRun { ending: "the set-up failed".into(), output, cannot_start: true, ..TestRun::default() }
+}

@@ -1,0 +1,132 @@
+//! All that the verdict is decided from. Running code only adds to this.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::test_files::DeclaredTest;
+use super::test_run::TestRun;
+
+#[derive(Default)]
+pub(super) struct Facts {
+    /// The test suites, the main one first, and then the other checks.
+    pub checks: Vec<CheckFacts>,
+    pub from_base: Difference,
+    /// From a second tree whose tests count: the one that `--tdd` froze, or a pull request that people have added to.
+    pub from_frozen: Option<Difference>,
+    pub known_failures: Vec<String>,
+    pub allow_test_edits: bool,
+    pub base_has_tests: bool,
+    /// Of the files that some run could not load, those that declare tests.
+    pub unloaded_test_files: BTreeSet<String>,
+    pub commit_hook: Option<TestRun>,
+    pub runs: BTreeMap<Request, TestRun>,
+}
+
+#[derive(Default)]
+pub(super) struct CheckFacts {
+    pub command: String,
+    pub kind: CheckKind,
+    /// Whether something follows its runner, and so never runs while a test fails.
+    pub stops_at_a_failure: bool,
+    /// Whether a command in its scripts has a filter such as `| tee` behind it.
+    pub may_hide_a_failure: bool,
+    /// Changed files that its commands may run.
+    pub may_run: Vec<String>,
+    /// Changed files that a program which it runs may load.
+    pub may_load: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) enum CheckKind {
+    #[default]
+    MainSuite,
+    /// A detected suite of another language or package, in whose language the change has code.
+    ChangedSuite,
+    /// The same, but the change has none.
+    UnchangedSuite,
+    /// A linter or the like, which must pass whatever it did on the base.
+    Other,
+}
+
+/// What the change does to a tree whose tests count.
+#[derive(Default)]
+pub(super) struct Difference {
+    pub has_overlay: bool,
+    pub has_reverse: bool,
+    pub has_check_overlay: bool,
+    /// Whether anything changed that is neither a test nor documentation.
+    pub code_changed: bool,
+    /// Whether a file changed that is none of source, test, manifest and documentation.
+    pub data_changed: bool,
+    /// The changed files that the overlay leaves as they are.
+    pub unrestored: BTreeSet<String>,
+    /// The added files that are neither source nor tests' data.
+    pub added_data: BTreeSet<String>,
+    /// From the old to the new path of each file that moved without a change.
+    pub moves: BTreeMap<String, String>,
+    /// Whether every doctest of the changed files is still in one of them.
+    pub keeps_examples: bool,
+    /// Where source newly reaches into the test framework.
+    pub reaches: Vec<String>,
+    pub weakened_tests: Vec<String>,
+    pub new_tests: Vec<DeclaredTest>,
+    pub changed_check_settings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reference {
+    Base,
+    Frozen,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tree {
+    Change,
+    Before(Reference),
+    /// The change's code under the earlier tests.
+    Overlay(Reference),
+    /// The earlier code under the change's tests.
+    Reverse(Reference),
+    /// The change with the base's scripts and settings for the other checks.
+    CheckOverlay,
+    /// The change with this file empty.
+    Emptied(String),
+    /// The change with this file as the base has it.
+    Reverted(String),
+    /// The change with the check's scripts made to fail where a command before a filter does.
+    Unfiltered,
+}
+
+/// A run that the verdict needs.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Request {
+    /// Its place in [`Facts::checks`].
+    pub check: usize,
+    pub tree: Tree,
+    /// At least these tests. Empty for all.
+    pub only: Vec<String>,
+    /// Whether it must be another run than the first of its kind.
+    pub is_repeat: bool,
+}
+
+/// A value, or the run that has to be made first.
+pub(super) type Needs<T> = Result<T, Request>;
+
+impl Request {
+    pub fn new(check: usize, tree: Tree) -> Self {
+        Self { check, tree, only: Vec::new(), is_repeat: false }
+    }
+
+    pub fn repeated(self) -> Self {
+        Self { is_repeat: true, ..self }
+    }
+
+    pub fn of_only(self, only: Vec<String>) -> Self {
+        Self { only, ..self }
+    }
+}
+
+impl Facts {
+    pub fn run(&self, request: Request) -> Needs<&TestRun> {
+        self.runs.get(&request).ok_or(request)
+    }
+}

@@ -1,0 +1,270 @@
+//! Makes the runs that [`decide`] asks for.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use super::baseline::{self, Baseline};
+use super::candidate::Candidate;
+use super::check::Check;
+use super::compare::{is_worse, newly_failing};
+use super::decide::{COMMIT_HOOK, decide};
+use super::executor::{Job, TestExecutor};
+use super::facts::{CheckKind, Reference, Request, Tree};
+use super::finding::Finding;
+use super::hook::CommitHook;
+use super::stored_tree::StoredTree;
+use crate::config::Rules;
+use crate::ecosystem::suite::Scope;
+use crate::git::Store;
+use crate::types::secrets::redact;
+use crate::types::text::list;
+use crate::types::{AltersTests, Cancel, Error, Event, Observer, Report, Result};
+use crate::workspace::{Role, Workspace};
+
+/// A runner that cannot start has failed by then.
+const FIRST_WAIT: Duration = Duration::from_secs(2);
+
+/// What a prover is asked to hold a change to.
+pub(crate) struct Terms<'a> {
+    pub rules: &'a Rules,
+    pub base_tree: &'a str,
+    pub allow_test_edits: bool,
+    /// Whether a commit follows, so that the repository's pre-commit hook has a say.
+    pub will_commit: bool,
+    pub afresh: bool,
+    /// Where the base's passes are remembered.
+    pub verdicts: PathBuf,
+}
+
+pub(crate) struct Prover {
+    store: Arc<Store>,
+    executor: Arc<Mutex<TestExecutor>>,
+    rules: Rules,
+    main_suite: Option<Check>,
+    hook: Option<CommitHook>,
+    base_tree: String,
+    /// A second tree whose tests count: the one that `--tdd` froze, or a pull request that people have added to.
+    frozen: Option<String>,
+    allow_test_edits: bool,
+    baseline: Option<Baseline>,
+    /// Holds the commands whose baseline last started in this checkout.
+    started_mark: PathBuf,
+    observer: Arc<dyn Observer>,
+    cancel: Cancel,
+}
+
+impl Prover {
+    pub fn new(workspace: &Workspace, terms: Terms<'_>, observer: Arc<dyn Observer>, cancel: &Cancel) -> Result<Self> {
+        let store = &workspace.store;
+        let cancel = cancel.child();
+        let executor = TestExecutor::new(workspace, Some(terms.verdicts.join(store.repo.key())), &cancel)?;
+        let base = StoredTree::open(store, terms.base_tree)?;
+        Ok(Self {
+            store: Arc::clone(store),
+            executor: Arc::new(Mutex::new(executor)),
+            rules: terms.rules.clone(),
+            main_suite: terms
+                .rules
+                .test
+                .as_ref()
+                .map(|command| Check::new(command, CheckKind::MainSuite, base.files())),
+            hook: if terms.will_commit { CommitHook::find(workspace)? } else { None },
+            base_tree: terms.base_tree.into(),
+            frozen: None,
+            allow_test_edits: terms.allow_test_edits,
+            baseline: None,
+            started_mark: workspace.folder(Role::Proof).with_extension("baseline"),
+            observer,
+            cancel,
+        })
+    }
+
+    pub fn prove(&self, tree: &str) -> Result<Finding> {
+        let mut commit_hook = None;
+        if let Some(hook) = &self.hook
+            && tree != self.base_tree
+        {
+            let result = self.executor()?.run_hook(hook, COMMIT_HOOK, tree, &*self.observer)?;
+            if result.tree != tree {
+                return Ok(Finding::Reformatted(result.tree));
+            }
+            commit_hook = Some(result.run);
+        }
+        let candidate = self.candidate(tree)?;
+        let (base, from_base) = candidate.compare_with(&self.base_tree)?;
+        let (frozen, from_frozen) = self.frozen.as_ref().map(|tree| candidate.compare_with(tree)).transpose()?.unzip();
+        let mut facts = candidate.facts(from_base);
+        facts.from_frozen = from_frozen;
+        facts.commit_hook = commit_hook;
+        facts.known_failures.clone_from(&self.rules.known_failures);
+        facts.allow_test_edits = self.allow_test_edits;
+
+        loop {
+            let request = match decide(&facts) {
+                Ok(report) => return Ok(Finding::of(Report { tree: tree.into(), ..report })),
+                Err(request) => request,
+            };
+            let check = &candidate.checks[request.check];
+            let (tree, check) = candidate.make(&request.tree, check, &base, frozen.as_ref().unwrap_or(&base))?;
+            let run = self.executor()?.run(Job {
+                scope: if request.only.is_empty() { Scope::All } else { Scope::Only(&request.only) },
+                is_base: request.tree == Tree::Before(Reference::Base),
+                is_repeat: request.is_repeat,
+                ..Job::new(&check, &tree, &in_words(&request), &*self.observer)
+            })?;
+            facts
+                .unloaded_test_files
+                .extend(run.results.unloaded.iter().filter(|path| candidate.declares_tests(path)).cloned());
+            facts.runs.insert(request, run);
+        }
+    }
+
+    /// A run for the model's own information. It decides nothing, though a whole run spares the proof one.
+    pub fn try_out(&self, tree: &str, filter: &str) -> Result<String> {
+        let suites = self.suites(tree)?;
+        if suites.is_empty() {
+            return Ok("This run has no test command. Use run_command.".into());
+        }
+        let scope = if filter.is_empty() { Scope::All } else { Scope::Filter(filter) };
+        let mut executor = self.executor()?;
+        let mut answers = Vec::new();
+        for check in &suites {
+            let job = Job { scope, ..Job::new(check, tree, "the change", &*self.observer) };
+            let run = executor.run(job)?;
+            let mut answer = if suites.len() > 1 { format!("`{}`: ", check.command) } else { String::new() };
+            if run.passed() && run.ran_any() {
+                answer += &run.summary();
+            } else {
+                answer += &format!("{}\n[{}]", run.output.trim_end(), run.summary());
+            }
+            if !filter.is_empty() && (!run.has_report() || executor.ignores_scope(job)?) {
+                answer += " This runner takes no filter, so everything ran.";
+            }
+            answers.push(answer);
+        }
+        Ok(answers.join("\n"))
+    }
+
+    /// The whole output of a recent run, if `shown` quotes only a part of it.
+    pub fn whole_output(&self, shown: &str) -> Option<String> {
+        self.executor.try_lock().ok()?.long_outputs.behind(shown)
+    }
+
+    pub fn can_start(&self, tree: &str) -> Result<bool> {
+        let Some(check) = &self.main_suite else { return Ok(false) };
+        Ok(!self.executor()?.run(Job::new(check, tree, "the change", &*self.observer))?.cannot_start)
+    }
+
+    pub fn start_baseline(&mut self) {
+        let Some(check) = self.main_suite.clone() else { return };
+        let executor = Arc::clone(&self.executor);
+        let tree = self.base_tree.clone();
+        // Unwatched, since its progress would cut through the model's words.
+        self.baseline = Some(Baseline::start(move || lock(&executor)?.run(Job::on_the_base(&check, &tree, &()))));
+    }
+
+    /// How long the first request should wait for the baseline: not at all for a command that has started here before.
+    pub fn baseline_wait(&self) -> Duration {
+        let has_started = std::fs::read_to_string(&self.started_mark).is_ok_and(|known| known == self.commands());
+        if has_started { Duration::ZERO } else { FIRST_WAIT }
+    }
+
+    /// Waits at most `timeout` for the baseline. Once it has ended, returns what the model should hear of it.
+    pub fn baseline_news(&mut self, timeout: Duration) -> Result<Option<String>> {
+        let (Some(baseline), Some(command)) = (&self.baseline, &self.rules.test) else { return Ok(None) };
+        let Some(run) = baseline.wait(timeout, &self.cancel)? else { return Ok(None) };
+        self.baseline = None;
+        // Without the mark, the next run only waits a little longer.
+        let _ = std::fs::write(&self.started_mark, if run.cannot_start { String::new() } else { self.commands() });
+        baseline::news(&run, command, &self.rules.known_failures, &*self.observer)
+    }
+
+    /// For `--tdd`: how the tests that `tree` adds fail, or `None` if it has no such tests.
+    pub fn new_failures(&self, tree: &str) -> Result<Option<String>> {
+        let (_, difference) = self.candidate(tree)?.compare_with(&self.base_tree)?;
+        if !difference.has_reverse {
+            return Ok(None);
+        }
+        for check in self.suites(tree)? {
+            let base = self.executor()?.run(Job::on_the_base(&check, &self.base_tree, &*self.observer))?;
+            let run = self.executor()?.run(Job::new(&check, tree, "the new tests", &*self.observer))?;
+            if !run.cannot_start && is_worse(&run, &base) {
+                let failure = format!("{}\n{}", list(&newly_failing(&run, &base), 10), run.complaint(&check.command));
+                return Ok(Some(failure.trim_start().into()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Holds the change to the tests of `tree` as well as to the base's.
+    pub fn hold_to(&mut self, tree: &str) {
+        self.frozen = Some(tree.into());
+    }
+
+    /// Freezes the tests that `tree` added or changed. Returns whether a change to a file would alter them.
+    pub fn freeze(&mut self, tree: &str) -> Result<Box<AltersTests>> {
+        self.hold_to(tree);
+        let Candidate { changes, test_files, .. } = self.candidate(tree)?;
+        let paths: BTreeSet<_> = changes.into_iter().map(|change| change.path).collect();
+        Ok(Box::new(move |path: &str, before: Option<&[u8]>, after: Option<&[u8]>| {
+            paths.contains(path) && test_files.alters_tests(path, before, after)
+        }))
+    }
+
+    fn candidate<'a>(&'a self, tree: &'a str) -> Result<Candidate<'a>> {
+        Candidate::new(&self.store, &self.rules, &self.base_tree, tree)
+    }
+
+    /// The main suite, and those of the other code that `tree` changes.
+    fn suites(&self, tree: &str) -> Result<Vec<Check>> {
+        if self.rules.detected_in.is_none() {
+            return Ok(Vec::from_iter(self.main_suite.clone()));
+        }
+        let mut checks = self.candidate(tree)?.checks;
+        checks.retain(|check| matches!(check.kind, CheckKind::MainSuite | CheckKind::ChangedSuite));
+        Ok(checks)
+    }
+
+    fn commands(&self) -> String {
+        redact(&format!("{:?}", (&self.rules.test, &self.rules.setup))).into_owned()
+    }
+
+    fn executor(&self) -> Result<MutexGuard<'_, TestExecutor>> {
+        self.executor.try_lock().or_else(|_| {
+            self.observer.see(Event::Note("Waiting for the tests on the base to end"));
+            lock(&self.executor)
+        })
+    }
+}
+
+impl Drop for Prover {
+    /// The checkout must be idle before its lease ends.
+    fn drop(&mut self) {
+        self.cancel.cancel();
+        if let Some(baseline) = self.baseline.take() {
+            baseline.join();
+        }
+    }
+}
+
+fn lock(executor: &Mutex<TestExecutor>) -> Result<MutexGuard<'_, TestExecutor>> {
+    executor.lock().map_err(|_| Error::outside("the run of the base's tests crashed"))
+}
+
+/// As in "running … on the base".
+fn in_words(request: &Request) -> String {
+    let tree = match &request.tree {
+        Tree::Change => "the change".into(),
+        Tree::Before(Reference::Base) => "the base".into(),
+        Tree::Before(Reference::Frozen) => "the frozen tests".into(),
+        Tree::Overlay(_) => "the change with the base's tests".into(),
+        Tree::Reverse(_) => "the base with the change's tests".into(),
+        Tree::CheckOverlay => "the change with the base's configuration".into(),
+        Tree::Emptied(path) => format!("the change with {path} emptied"),
+        Tree::Reverted(path) => format!("the change with the base's {path}"),
+        Tree::Unfiltered => "the change with no failure hidden by a pipe".into(),
+    };
+    if request.is_repeat { tree + " again" } else { tree }
+}

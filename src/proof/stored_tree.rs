@@ -1,0 +1,21 @@
+use crate::ecosystem::tree::TreeFiles;
+use crate::git::Store;
+use crate::types::Result;
+use crate::types::text::from_saved;
+
+/// A tree in the store, for code that knows nothing of git.
+pub(super) struct StoredTree<'a> {
+    paths: Vec<String>,
+    read: Box<dyn Fn(&str) -> Option<String> + 'a>,
+}
+
+impl<'a> StoredTree<'a> {
+    pub fn open(store: &'a Store, tree: &'a str) -> Result<Self> {
+        let paths = store.entries(tree)?.into_iter().map(|(path, _)| path).collect();
+        Ok(Self { paths, read: Box::new(move |path| Some(from_saved(&store.read(tree, path).ok()??))) })
+    }
+
+    pub fn files(&self) -> TreeFiles<'_> {
+        TreeFiles { paths: &self.paths, read: &self.read }
+    }
+}

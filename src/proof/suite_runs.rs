@@ -1,0 +1,209 @@
+//! The runs of one suite on the trees around a change, and what they show together. Nothing here runs anything.
+
+use std::collections::BTreeSet;
+
+use super::compare::{fails_unexplained, file_of, has_moved, is_in, lost, newly_failing, owned, renamed};
+use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
+use super::test_files::DeclaredTest;
+use super::test_run::{TestRun, own_name};
+use crate::ecosystem::Verdict;
+
+pub(super) struct SuiteRuns<'a> {
+    facts: &'a Facts,
+    check: usize,
+    reference: Reference,
+    difference: &'a Difference,
+    pub before: &'a TestRun,
+    pub change: &'a TestRun,
+    /// What failed on the change at first, and passed when it was run again.
+    pub flaky: Vec<String>,
+}
+
+impl<'a> SuiteRuns<'a> {
+    pub fn of(facts: &'a Facts, check: usize, reference: Reference, difference: &'a Difference) -> Needs<Self> {
+        let on_the_earlier_tree = Request::new(check, Tree::Before(reference));
+        let mut before = facts.run(on_the_earlier_tree.clone())?;
+        let first = facts.run(Request::new(check, Tree::Change))?;
+        // Whatever has broken outside the tree since then is not the change's fault.
+        if before.is_remembered && !first.passed() {
+            before = facts.run(on_the_earlier_tree.repeated())?;
+        }
+        let mut runs = Self { facts, check, reference, difference, before, change: first, flaky: Vec::new() };
+        runs.change = runs.steady_run(Tree::Change)?;
+        if !std::ptr::eq(runs.change, first) {
+            runs.flaky = if first.has_report() {
+                newly_failing(first, before)
+            } else {
+                vec![facts.checks[check].command.clone()]
+            };
+        }
+        Ok(runs)
+    }
+
+    /// The whole suite, with a second chance for what fails on `tree` and did not before.
+    fn steady_run(&self, tree: Tree) -> Needs<&'a TestRun> {
+        let request = Request::new(self.check, tree);
+        let first = self.facts.run(request.clone())?;
+        if first.code.is_none() || first.cannot_start {
+            return Ok(first);
+        }
+        if !first.has_report() {
+            if first.passed() || !self.before.passed() {
+                return Ok(first);
+            }
+            let second = self.facts.run(request.repeated())?;
+            return Ok(if second.passed() { second } else { first });
+        }
+        let failing = newly_failing(first, self.before);
+        if failing.is_empty() || failing.iter().any(|id| first.verdict(id) != Some(Verdict::Failed)) {
+            return Ok(first);
+        }
+        let has_recovered = |run: &TestRun| failing.iter().all(|id| run.passes(id));
+        if !has_recovered(self.facts.run(request.clone().repeated().of_only(failing.clone()))?) {
+            return Ok(first);
+        }
+        // A test that passes alone may still be broken by those that run before it.
+        let second = self.facts.run(request.repeated())?;
+        Ok(if has_recovered(second) { second } else { first })
+    }
+
+    /// The change's code under the earlier tests. That is the change itself, if it touches no test.
+    pub fn overlay(&self) -> Needs<&'a TestRun> {
+        if self.difference.has_overlay { self.steady_run(Tree::Overlay(self.reference)) } else { Ok(self.change) }
+    }
+
+    /// The earlier code under the change's tests.
+    fn reverse(&self, only: Vec<String>) -> Needs<&'a TestRun> {
+        if !self.difference.has_reverse {
+            return Ok(self.before);
+        }
+        self.facts.run(Request::new(self.check, Tree::Reverse(self.reference)).of_only(only))
+    }
+
+    /// Pass now, and were not run before.
+    pub fn new_tests(&self) -> Vec<String> {
+        let mut renaming_files = BTreeSet::new();
+        if !self.difference.has_overlay {
+            renaming_files.extend(renamed(self.change, self.before).into_iter().map(|id| file_of(self.before, id)));
+        }
+        let unseen = self.change.ids().filter(|id| self.change.passes(id) && self.before.times_run(id) == 0);
+        owned(unseen.filter(|id| !renaming_files.contains(file_of(self.change, id))))
+    }
+
+    /// Whether the run on the change names a test that the change declares. An older namesake does not count.
+    pub fn reports(&self, test: &DeclaredTest) -> bool {
+        let is_new = |id: &str| self.before.verdict(id).is_none() || file_of(self.change, id) == test.path;
+        self.change.ids().any(|id| id.contains(&test.name) && is_new(id))
+    }
+
+    /// The earlier tests that the change no longer runs.
+    pub fn missing(&self) -> Needs<Vec<String>> {
+        let overlay = self.overlay()?;
+        let mut gone = &lost(self.change, self.before) - &self.renamed_by_code_or_chance()?;
+        let mut gone_from_overlay = lost(self.change, overlay);
+        let mut unstable = &renamed(self.change, overlay) - &self.before.ids().collect();
+        self.keep_those_named_by_chance(&mut unstable, Tree::Overlay(self.reference))?;
+        gone_from_overlay.retain(|id| !unstable.contains(id));
+        gone.extend(gone_from_overlay);
+
+        let new = owned(self.change.ids().filter(|id| self.change.times_run(id) > self.before.times_run(id)));
+        gone.retain(|id| !has_moved(id, &new, self.difference));
+        Ok(owned(gone.into_iter().chain(self.loaded_but_idle(overlay))))
+    }
+
+    /// An unchanged file that runs as many tests has lost none. But names that come from changed data are expectations.
+    fn renamed_by_code_or_chance(&self) -> Needs<BTreeSet<&'a str>> {
+        let mut ids = renamed(self.overlay()?, self.before);
+        ids.retain(|id| !self.difference.unrestored.contains(file_of(self.before, id)));
+        if self.difference.data_changed {
+            self.keep_those_named_by_chance(&mut ids, Tree::Before(self.reference))?;
+        }
+        Ok(ids)
+    }
+
+    /// Such a name is not seen again on the same tree.
+    fn keep_those_named_by_chance(&self, ids: &mut BTreeSet<&str>, tree: Tree) -> Needs<()> {
+        if !ids.is_empty() {
+            let again = self.facts.run(Request::new(self.check, tree).repeated())?;
+            ids.retain(|id| again.results.complete && again.verdict(id).is_none());
+        }
+        Ok(())
+    }
+
+    /// Files that did not load before, and now load and run none of their tests.
+    fn loaded_but_idle(&self, overlay: &TestRun) -> Vec<&'a str> {
+        let loaded = self.before.results.unloaded.difference(&self.change.results.unloaded).map(String::as_str);
+        let idle = loaded.filter(|unit| {
+            let has_tests = self.facts.unloaded_test_files.contains(*unit)
+                || self.change.with(Verdict::Skipped).any(|id| is_in(self.change, id, unit));
+            has_tests && ![self.change, overlay].iter().any(|run| run.ran().any(|id| is_in(run, id, unit)))
+        });
+        idle.collect()
+    }
+
+    /// What passes only with the changed tests. `None` if nothing does; empty if no test can be named.
+    pub fn edited(&self) -> Needs<Option<Vec<String>>> {
+        let overlay = self.overlay()?;
+        let mut names = newly_failing(overlay, self.change);
+        // Taking away the mark of an expected failure makes a test stricter. A test that is gone counts as missing.
+        names.retain(|id| match overlay.verdict(id) {
+            Some(verdict) => verdict == Verdict::Failed && self.change.times_run(id) > 0,
+            None => true,
+        });
+        let unrun =
+            lost(overlay, self.before).into_iter().filter(|id| self.change.times_run(id) > overlay.times_run(id));
+        let rewritten = overlay.rewritten.difference(&self.change.rewritten).map(String::as_str);
+        let names = owned(names.iter().map(String::as_str).chain(unrun).chain(rewritten));
+
+        let was_cut_short = self.change.results.complete && !overlay.results.complete;
+        let is_unknown = fails_unexplained(overlay, self.before) || was_cut_short;
+        let brings_first_tests = !self.facts.base_has_tests && overlay.cannot_start && self.change.ran_any();
+        Ok(if !names.is_empty() || (is_unknown && !brings_first_tests) { Some(names) } else { None })
+    }
+
+    /// For a suite with no report: whether it fails without the change.
+    pub fn was_red(&self) -> Needs<bool> {
+        let reverse = self.reverse(Vec::new())?;
+        Ok(!reverse.passed() && !reverse.cannot_start)
+    }
+
+    /// Failed before and pass now, as they were written then.
+    pub fn mended(&self, overlay: &TestRun) -> Vec<String> {
+        owned(self.before.with(Verdict::Failed).filter(|id| self.change.passes(id) && overlay.passes(id)))
+    }
+
+    /// The tests that pass now, and do not on the earlier code.
+    pub fn fixed(&self) -> Needs<Vec<String>> {
+        let mut fixed = self.mended(self.overlay()?);
+        let mut suspects = self.new_tests();
+        suspects.extend(self.edited()?.into_iter().flatten().filter(|id| self.change.passes(id)));
+        let mut is_settled = true;
+        if !suspects.is_empty() {
+            let run = self.reverse(suspects.clone())?;
+            // A selection that went wrong must not pass for a failing test.
+            is_settled = !run.results.unloaded.is_empty() || suspects.iter().all(|id| run.verdict(id).is_some());
+            if is_settled {
+                fixed.extend(self.red_in(run, suspects.iter().map(String::as_str)));
+            }
+        }
+        // A case that was added to an existing test has no id of its own to select.
+        if !is_settled || (fixed.is_empty() && self.difference.code_changed) {
+            let passing = self.change.ids().filter(|id| self.change.passes(id));
+            fixed.extend(self.red_in(self.reverse(Vec::new())?, passing));
+        }
+        Ok(owned(fixed.iter().filter(|id| !self.flaky.contains(id)).map(String::as_str)))
+    }
+
+    /// Which of `ids` failed in `run`, or never ran because their code did not load. That a file does not load says
+    /// nothing of its tests that passed before, even if they have moved since.
+    fn red_in<'i>(&self, run: &TestRun, ids: impl Iterator<Item = &'i str>) -> Vec<String> {
+        let has_unloaded_more = !run.results.unloaded.is_subset(&self.change.results.unloaded);
+        let did_not_load = !run.passed() && !run.cannot_start && (has_unloaded_more || !run.results.complete);
+        let moved: BTreeSet<_> =
+            lost(self.change, self.before).into_iter().filter(|id| self.before.passes(id)).map(own_name).collect();
+        owned(ids.filter(|id| match run.verdict(id) {
+            Some(verdict) => verdict == Verdict::Failed,
+            None => did_not_load && !self.before.passes(id) && !moved.contains(own_name(id)),
+        }))
+    }
+}

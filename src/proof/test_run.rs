@@ -1,0 +1,120 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ecosystem::{Results, Verdict};
+use crate::types::CheckResult;
+use crate::types::text::fenced;
+
+/// One run of one command on one tree.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct TestRun {
+    /// `None` when a signal or the time limit ended it.
+    pub code: Option<i32>,
+    pub ending: String,
+    /// The part of the output that tells something.
+    pub output: String,
+    pub results: Results,
+    /// The set-up failed or the runner is missing, so the code was never tried.
+    pub cannot_start: bool,
+    /// The tracked files that it wrote to, whether or not that changed them.
+    pub written: BTreeSet<String>,
+    /// Those that it changed, but for lockfiles.
+    pub rewritten: BTreeSet<String>,
+    pub rewritten_lockfiles: BTreeSet<String>,
+    /// Those that disagree with a manifest that the change altered.
+    pub stale_lockfiles: Vec<String>,
+    /// What set-up could not find out.
+    pub doubts: Vec<String>,
+    /// Whether an earlier run of the agent made it.
+    pub is_remembered: bool,
+}
+
+impl TestRun {
+    /// An exit code of 0 does not outweigh a test that is reported as failed.
+    pub fn passed(&self) -> bool {
+        self.code == Some(0) && self.failing().is_empty()
+    }
+
+    pub fn has_report(&self) -> bool {
+        self.results.runner.is_some()
+    }
+
+    /// Failed tests, and whatever failed to load.
+    pub fn failing(&self) -> BTreeSet<&str> {
+        let failed = self.with(Verdict::Failed).chain(self.with(Verdict::UnexpectedPass));
+        failed.chain(self.results.unloaded.iter().map(String::as_str)).collect()
+    }
+
+    /// The names whose worst verdict is this one.
+    pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &str> {
+        self.ids().filter(move |id| self.verdict(id) == Some(verdict))
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.results.tests.keys().map(|id| &**id)
+    }
+
+    pub fn verdict(&self, id: &str) -> Option<Verdict> {
+        self.results.verdict(id)
+    }
+
+    pub fn passes(&self, id: &str) -> bool {
+        self.times_run(id) > 0 && self.verdict(id) <= Some(Verdict::Skipped)
+    }
+
+    /// How many tests of this name were run to a verdict.
+    pub fn times_run(&self, id: &str) -> usize {
+        let verdicts = self.results.tests.get(id).into_iter().flat_map(|test| &test.verdicts);
+        verdicts.filter(|verdict| **verdict != Verdict::Skipped).count()
+    }
+
+    pub fn ran(&self) -> impl Iterator<Item = &str> {
+        self.ids().filter(|id| self.times_run(id) > 0)
+    }
+
+    pub fn ran_any(&self) -> bool {
+        self.ran().next().is_some()
+    }
+
+    /// Whether a known runner found no test to run, which some of them report with an exit code of their own.
+    pub fn found_nothing(&self) -> bool {
+        let ended_well = self.code == Some(0) || (self.code == Some(5) && self.results.complete);
+        self.has_report() && ended_well && !self.ran_any() && self.failing().is_empty()
+    }
+
+    /// `3 passed, 1 failed`, or the exit code where no test is named.
+    pub fn summary(&self) -> String {
+        let count = |wanted: Verdict| {
+            self.results.tests.values().flat_map(|test| &test.verdicts).filter(|verdict| **verdict == wanted).count()
+        };
+        let counts = [
+            (count(Verdict::Passed), "passed"),
+            (count(Verdict::Failed), "failed"),
+            (count(Verdict::UnexpectedPass), "passed unexpectedly"),
+            (count(Verdict::Skipped), "skipped"),
+            (self.results.unloaded.len(), "not loaded"),
+        ];
+        let mut parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+        if parts.is_empty() || (self.code != Some(0) && (self.failing().is_empty() || self.code.is_none())) {
+            parts.push(if self.found_nothing() { "no test ran".into() } else { self.ending.clone() });
+        }
+        parts.join(", ")
+    }
+
+    pub fn as_check(&self, command: &str) -> CheckResult {
+        CheckResult { command: command.into(), passed: self.passed(), summary: self.summary() }
+    }
+
+    /// The failure of `command`, with the output that shows it.
+    pub fn complaint(&self, command: &str) -> String {
+        format!("`{command}` failed ({}):\n{}", self.summary(), fenced("", &self.output))
+    }
+}
+
+/// A test's name as its source spells it, without its file, class or parameters.
+pub(super) fn own_name(id: &str) -> &str {
+    let id = id.split('[').next().unwrap_or(id);
+    let name = id.rsplit("::").next().and_then(|name| name.rsplit(" > ").next()).unwrap_or(id).trim();
+    if name.contains(' ') { name } else { name.rsplit(['.', '/']).next().unwrap_or(name) }
+}
