@@ -1,8 +1,15 @@
 //! The test commands of a repository that names none.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::tree::TreeFiles;
+use super::runners::{Project, is_sample, pattern};
+use super::steps::{Step, Steps};
+use super::tree::{TreeFiles, file_name, folder_of};
+use super::{ALL, Ecosystem};
+use crate::types::text::shell_word;
+
+const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct DetectedSuite {
@@ -14,18 +21,101 @@ pub(crate) struct DetectedSuite {
     pub extensions: &'static [&'static str],
 }
 
-/// The suites of the nearest project at or above `folder`, one for each language, the main one first.
-pub(crate) fn detect_suites(files: TreeFiles<'_>, _folder: &str, user_root: &Path) -> Vec<DetectedSuite> {
-    let command = super::suite::detect(files.paths, files.read, user_root);
-    Vec::from_iter(command.map(|command| DetectedSuite { command, folder: String::new(), extensions: &[] }))
+/// The suites of the nearest project at or above `folder`, one for each language, the main one first. Where there is
+/// none, those of the outermost projects in the tree.
+pub(crate) fn detect_suites(files: TreeFiles<'_>, folder: &str, user_root: &Path) -> Vec<DetectedSuite> {
+    let start = Project { files, folder, user_root };
+    if let Some(suites) = start.outwards().map(suites_of).find(|suites| !suites.is_empty()) {
+        return suites;
+    }
+    let mut manifests = Vec::from(MAKEFILES);
+    manifests.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.manifests()));
+    let paths = files.paths.iter().filter(|path| manifests.contains(&file_name(path)));
+    let folders: BTreeSet<_> = paths.map(|path| folder_of(path)).collect();
+    let mut found: Vec<DetectedSuite> = Vec::new();
+    for folder in folders {
+        let project = Project { folder, ..start };
+        if !is_sample(folder) && found.iter().all(|outer| project.below(&outer.folder).is_none()) {
+            found.extend(suites_of(project));
+        }
+    }
+    found
 }
 
 /// The suites of the projects that hold the `changed` paths, unless one of `known` runs their tests already.
 pub(crate) fn suites_of_changed_projects(
-    _files: TreeFiles<'_>,
-    _changed: &[String],
-    _known: &[DetectedSuite],
-    _user_root: &Path,
+    files: TreeFiles<'_>,
+    changed: &[String],
+    known: &[DetectedSuite],
+    user_root: &Path,
 ) -> Vec<DetectedSuite> {
-    Vec::new()
+    let mut visited = BTreeSet::new();
+    let mut candidates = Vec::new();
+    for path in changed {
+        let start = Project { files, folder: folder_of(path), user_root };
+        for project in start.outwards().filter(|project| !is_sample(project.folder)) {
+            if !visited.insert(project.folder) {
+                break;
+            }
+            let suites = suites_of(project);
+            if !suites.is_empty() {
+                candidates.extend(suites);
+                break;
+            }
+        }
+    }
+    // The outer ones first, because they may cover the others.
+    candidates.sort_by(|a, b| a.folder.cmp(&b.folder));
+    let steps_of = |suite: &DetectedSuite| Steps::of(&suite.command, files).list;
+    let mut commands: Vec<_> = known.iter().map(steps_of).collect();
+    candidates.retain(|suite| {
+        let project = Project { files, folder: &suite.folder, user_root };
+        let language = ALL.iter().find(|ecosystem| ecosystem.extensions == suite.extensions);
+        let is_covered = known.iter().any(|other| other.command == suite.command)
+            || language.is_some_and(|language| commands.iter().any(|steps| run_tests_of(steps, language, project)));
+        if !is_covered {
+            commands.push(steps_of(suite));
+        }
+        !is_covered
+    });
+    candidates
+}
+
+fn run_tests_of(steps: &[Step], ecosystem: &Ecosystem, project: Project<'_>) -> bool {
+    let starts_there = |step: &Step| {
+        // A package's own script is for its language to judge.
+        let is_in_manifest = step.file.iter().any(|file| ecosystem.runners.manifests().contains(&file_name(file)));
+        step.folder == project.folder && !is_in_manifest && ecosystem.runners.runner_of(step, project.files).is_some()
+    };
+    steps.iter().any(starts_there) || ecosystem.runners.covers(steps, project)
+}
+
+fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
+    let suite = |command: &str, extensions| {
+        let command = match project.folder {
+            "" => command.into(),
+            folder if folder.starts_with('-') => format!("cd {} && {command}", shell_word(&format!("./{folder}"))),
+            folder => format!("cd {} && {command}", shell_word(folder)),
+        };
+        DetectedSuite { command, folder: project.folder.into(), extensions }
+    };
+    let mut main = Vec::new();
+    let mut others = Vec::new();
+    for Ecosystem { runners, extensions, .. } in ALL {
+        if !project.folder.is_empty() && !project.has_any(runners.manifests()) {
+            continue;
+        }
+        match runners.detect(project) {
+            Some(found) if found.has_manifest => main.push(suite(&found.command, extensions)),
+            Some(found) => others.push(suite(&found.command, extensions)),
+            None => {}
+        }
+    }
+    main.extend(others);
+    let has_target =
+        |file: &&str| project.has(file) && pattern!(r"(?m)^test\s*:([^=]|$)").is_match(&project.text(file));
+    if main.is_empty() && MAKEFILES.iter().any(has_target) {
+        main.push(suite("make test", &[]));
+    }
+    main
 }

@@ -41,6 +41,37 @@ pub(crate) struct Results {
 }
 
 impl Results {
+    /// A whole run of no test.
+    pub(super) fn of(runner: &str) -> Self {
+        Self { runner: Some(runner.into()), complete: true, ..Self::default() }
+    }
+
+    /// Adds one more test of this name.
+    pub(super) fn record(&mut self, id: impl Into<String>, verdict: Verdict) -> &mut TestResult {
+        let result = self.tests.entry(TestId::new(id)).or_default();
+        result.verdicts.push(verdict);
+        result
+    }
+
+    pub(super) fn is_from(&self, runner: &str) -> bool {
+        self.runner.iter().flat_map(|names| names.split(", ")).any(|name| name == runner)
+    }
+
+    /// The results of two runners of one command.
+    pub(super) fn merge(mut self, other: Self) -> Self {
+        let new = other.runner.filter(|name| !self.is_from(name));
+        self.runner = self.runner.into_iter().chain(new).reduce(|ours, theirs| format!("{ours}, {theirs}"));
+        for (id, theirs) in other.tests {
+            let ours = self.tests.entry(id).or_default();
+            ours.file = ours.file.take().or(theirs.file);
+            ours.verdicts.extend(theirs.verdicts);
+            ours.failed_subtests.extend(theirs.failed_subtests);
+        }
+        self.unloaded.extend(other.unloaded);
+        self.complete &= other.complete;
+        self
+    }
+
     /// The worst among the tests of this name.
     pub fn verdict(&self, id: &str) -> Option<Verdict> {
         self.tests.get(id)?.verdicts.iter().copied().max()

@@ -150,12 +150,12 @@ fn bail_does_not_let_a_known_failure_hide_a_broken_test() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn a_known_failure_that_ends_the_run_is_not_excused() {
+fn a_scripts_exitfirst_does_not_let_a_known_failure_hide_a_broken_test() {
     let tests = "import shop\ndef test_passes(): assert shop.TOTAL\ndef test_legacy(): assert 0\n\
                  def test_later(): assert shop.TOTAL == 95\n";
     let files = [("check.sh", "pytest -x\n"), ("shop.py", "TOTAL = 95\n"), ("test_shop.py", tests)];
-    let run = behind_a_known_failure(&files, "shop.py", "sh check.sh").ends("needs_review");
-    assert_mentions(&run.output(), &["stops at a failure"]);
+    let run = behind_a_known_failure(&files, "shop.py", "sh check.sh").ends("failed");
+    assert_eq!(run.json()["tests"]["broken"], json!(["test_shop.py::test_later"]));
 }
 
 #[test]
@@ -209,10 +209,10 @@ mod slow {
             ("go.mod", "module shop\n\ngo 1.21\n"),
             ("shop.go", "package shop\n\nvar Total = 95\n"),
             ("shop_test.go", tests),
-            ("check.sh", "go test -failfast ./...\n"),
+            ("check.sh", "stop=-failfast\ngo test $stop ./...\n"),
         ];
         behind_a_known_failure(&files, "shop.go", "go test -failfast=true ./...").ends("failed");
-        behind_a_known_failure(&files, "shop.go", "sh check.sh").ends("needs_review");
+        behind_a_known_failure(&files, "shop.go", "sh check.sh").ends("failed");
     }
 
     #[test]

@@ -1,29 +1,38 @@
 //! Seeded damage to what the real runners wrote.
 
-use std::fs;
-use std::path::Path;
-
-use super::super::{digest, junit};
-use super::{fixture, read, suite};
+use super::super::{Scope, digest};
+use super::{fixture, read_saved, suite};
 use crate::types::fuzz;
+
+const EVENTS: &str = r#"{"event":"start","runner":"pytest"}
+{"event":"running","id":"a.py::test","file":"/project/a.py"}
+{"event":"test","id":"a.py::test","file":"/project/a.py","verdict":"failed","failed_subtests":["(a=1)"]}
+{"event":"end","complete":true}
+"#;
 
 #[test]
 fn property_a_mutated_report_is_read_alike_twice_and_its_digest_fits() {
-    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/runners")).unwrap();
-    let mut names: Vec<_> = folder.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    let (npm, root) = (suite("npm test", &[]), Path::new("/project"));
+    let saved = [
+        ("cargo", fixture("cargo.txt")),
+        ("nextest", fixture("nextest.txt")),
+        ("go", fixture("go-json.txt")),
+        ("events", EVENTS.into()),
+    ];
     for (seed, mut rng) in fuzz::rounds(200) {
-        let (name, reports) = (rng.choice(&names).unwrap(), tempfile::tempdir().unwrap());
-        let text = fuzz::text(&mut rng, &[fixture(name)]);
-        fs::write(reports.path().join(name), &text).unwrap();
-        let results = || match name.rsplit('.').next() {
-            Some("txt") => Some(read(&text)),
-            Some("xml") => junit::parse(&text, root, &[]),
-            _ => Some(npm.read_merged("", reports.path(), root)),
-        };
-        assert_eq!(results(), results(), "seed {seed}");
+        let (kind, whole) = rng.choice(&saved).unwrap();
+        let text = fuzz::text(&mut rng, std::slice::from_ref(whole));
+        assert_eq!(read_saved(kind, &text), read_saved(kind, &text), "seed {seed}");
         let limit = rng.usize(..3000);
         assert!(digest(&text, limit).len() <= limit, "seed {seed}");
+    }
+}
+
+#[test]
+fn property_a_mutated_command_or_filter_never_panics() {
+    let lines = ["cd é && A='b c' python3 -W error -m pytest; mvn test | tee log && cargo test $(go list)".to_string()];
+    for (_, mut rng) in fuzz::rounds(100) {
+        let text = fuzz::text(&mut rng, &lines);
+        let reports = tempfile::tempdir().unwrap();
+        suite(&text, &[]).invocation(Scope::Filter(&text), reports.path()).unwrap();
     }
 }

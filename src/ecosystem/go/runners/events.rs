@@ -1,0 +1,110 @@
+//! The events of `go test -json`, after a line with the folder where it ran.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::ecosystem::results::{Results, Verdict};
+use crate::ecosystem::runners::{Report, pattern};
+
+pub(super) const RUNNER: &str = "go test";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Event {
+    action: String,
+    package: String,
+    test: String,
+    output: String,
+}
+
+#[derive(Default)]
+struct Package {
+    running: BTreeSet<String>,
+    has_tests: bool,
+    has_failed_test: bool,
+    /// The test binary printed its own last word.
+    reached_its_end: bool,
+    exited_well: bool,
+    /// What `go` made of it.
+    action: String,
+}
+
+pub(super) fn read(report: &Report) -> Results {
+    let mut results = Results::of(RUNNER);
+    let mut packages = BTreeMap::<String, Package>::new();
+    let mut lines = report.text.lines();
+    let folder = Path::new(lines.next().unwrap_or_default());
+    for line in lines {
+        // Before Go 1.24, a failed build is told in plain text.
+        let event = serde_json::from_str(line).unwrap_or_else(|_| Event { output: line.into(), ..Event::default() });
+        if event.test.is_empty()
+            && let Some(found) = pattern!(r"^FAIL\t(\S+) \[(build|setup) failed\]").captures(&event.output)
+        {
+            results.unloaded.insert(found[1].into());
+        } else if !event.package.is_empty() {
+            packages.entry(event.package.clone()).or_default().note(event, &mut results);
+        }
+    }
+    results.complete = match report.exit_code {
+        Some(code) => code == 0 || !packages.is_empty() || !results.unloaded.is_empty(),
+        None => false,
+    };
+    for (name, package) in packages {
+        // A panic or an exit ends the whole package, and takes the tests after it along.
+        for test in &package.running {
+            results.record(format!("{name}::{test}"), Verdict::Failed);
+        }
+        let came_to_an_end = match package.action.as_str() {
+            "" => false,
+            "fail" => package.reached_its_end || results.unloaded.contains(&name),
+            _ if package.exited_well && !package.reached_its_end => !package.has_tests && has_test_main(folder, &name),
+            _ => true,
+        };
+        results.complete &= came_to_an_end && package.running.is_empty();
+        if package.action == "fail" && !package.has_failed_test && package.running.is_empty() {
+            results.unloaded.insert(name);
+        }
+    }
+    results
+}
+
+impl Package {
+    fn note(&mut self, event: Event, results: &mut Results) {
+        let verdict = match event.action.as_str() {
+            "pass" => Verdict::Passed,
+            "fail" => Verdict::Failed,
+            "skip" => Verdict::Skipped,
+            // A benchmark that passes never says so.
+            "run" if !event.test.starts_with("Benchmark") => {
+                self.has_tests = true;
+                self.running.insert(event.test);
+                return;
+            }
+            "output" if event.test.is_empty() => {
+                self.reached_its_end |= matches!(event.output.as_str(), "PASS\n" | "FAIL\n");
+                self.exited_well |= event.output.starts_with("ok  \t");
+                return;
+            }
+            _ => return,
+        };
+        if event.test.is_empty() {
+            self.action = event.action;
+        } else if self.running.remove(&event.test) || verdict == Verdict::Failed {
+            self.has_failed_test |= verdict == Verdict::Failed;
+            results.record(format!("{}::{}", event.package, event.test), verdict);
+        }
+    }
+}
+
+/// A `TestMain` may choose to run no test, as where a database is missing. An exit from anywhere else is no choice.
+fn has_test_main(start: &Path, package: &str) -> bool {
+    let Some(module) = start.ancestors().find(|folder| folder.join("go.mod").exists()) else { return false };
+    let endings = package.match_indices('/').map(|(at, _)| &package[at + 1..]).chain([""]);
+    let folder = endings.map(|ending| module.join(ending)).find(|folder| folder.is_dir());
+    let files = folder.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    let mut tests = files.filter(|path| path.is_file() && path.to_string_lossy().ends_with("_test.go"));
+    tests.any(|path| fs::read_to_string(path).is_ok_and(|text| text.contains("func TestMain(")))
+}

@@ -1,0 +1,72 @@
+//! `go test`, reached through a shim on `PATH`. An id is `package::Test/subtest`.
+
+mod events;
+
+use std::collections::BTreeSet;
+use std::io;
+
+use crate::ecosystem::results::Results;
+use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Project, Runners, Scope, pattern};
+use crate::ecosystem::steps::Step;
+use crate::ecosystem::tree::{TreeFiles, folder_of};
+
+pub(super) struct GoRunners;
+
+impl Runners for GoRunners {
+    fn manifests(&self) -> &'static [&'static str] {
+        &["go.mod"]
+    }
+
+    fn detect(&self, project: Project<'_>) -> Option<Detected> {
+        if !project.has("go.mod") || !project.paths().any(|path| path.ends_with("_test.go")) {
+            return None;
+        }
+        Some(Detected { command: "go test ./...".into(), has_manifest: true })
+    }
+
+    fn runner_of(&self, step: &Step, _: TreeFiles<'_>) -> Option<&'static str> {
+        match (step.command.program(), &step.command.texts()[..]) {
+            ("go", [_, "test", rest @ ..]) if !rest.contains(&"-c") => Some(events::RUNNER),
+            _ => None,
+        }
+    }
+
+    fn install(&self, hooks: &mut Hooks<'_>) -> io::Result<()> {
+        let mut names = String::new();
+        let mut package = String::new();
+        match hooks.scope {
+            Scope::All => {}
+            Scope::Only(ids) => {
+                let outermost = ids.iter().filter_map(|id| name_pattern(id).split('/').next().map(String::from));
+                names = format!("^({})$", Vec::from_iter(BTreeSet::from_iter(outermost)).join("|"));
+            }
+            // Go selects by package, not by file.
+            Scope::Filter(file) if file.ends_with(".go") => package = format!("./{}", folder_of(file)),
+            Scope::Filter(text) if text.contains('/') && !text.contains("::") && !text.starts_with("Test") => {
+                package = format!("./{text}");
+            }
+            Scope::Filter(text) => names = name_pattern(text),
+        }
+        hooks.shim("go", &[("names", &names), ("package", &package)], include_str!("go.sh"))
+    }
+
+    fn read(&self, run: &FinishedRun<'_>) -> Vec<Results> {
+        run.reports_of("go").iter().map(events::read).collect()
+    }
+
+    fn console(&self) -> Console {
+        Console {
+            noise: r"^\s*(--- PASS: |=== (RUN|PAUSE|CONT|NAME) )|^\?   \t",
+            failure: r"^\s*--- FAIL: ",
+            summary: r"^FAIL(\t|$)",
+            ending: r"^(ok  |FAIL|\?   )\t",
+            missing: "",
+        }
+    }
+}
+
+fn name_pattern(id: &str) -> String {
+    let name = id.split_once("::").map_or(id, |(_, name)| name).replace(char::is_whitespace, "_");
+    // Go rejects some of the escapes that `regex::escape` makes.
+    pattern!(r"[\\.+*?()|\[\]{}^$]").replace_all(&name, r"\$0").into_owned()
+}

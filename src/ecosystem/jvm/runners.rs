@@ -1,5 +1,0 @@
-use crate::ecosystem::runners::Runners;
-
-pub(super) struct JvmRunners;
-
-impl Runners for JvmRunners {}

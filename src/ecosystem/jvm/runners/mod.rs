@@ -1,0 +1,119 @@
+//! Maven and Gradle, which write JUnit XML by themselves.
+
+use crate::ecosystem::results::Results;
+use crate::ecosystem::runners::{
+    Console, Detected, FinishedRun, Flags, Hooks, Project, Runners, Scope, junit, pattern,
+};
+use crate::ecosystem::steps::Step;
+use crate::ecosystem::tree::{TreeFiles, file_name};
+
+const MANIFESTS: [&str; 5] = ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
+
+pub(super) struct JvmRunners;
+
+impl Runners for JvmRunners {
+    fn manifests(&self) -> &'static [&'static str] {
+        &MANIFESTS
+    }
+
+    fn detect(&self, project: Project<'_>) -> Option<Detected> {
+        if !project.has_any(&MANIFESTS) || is_a_module(project) || !project.paths().any(|it| it.contains("src/test/")) {
+            return None;
+        }
+        let tool = |wrapper: &str, plain: &str| match project.outwards().position(|outer| outer.has(wrapper)) {
+            Some(0) => format!("./{wrapper}"),
+            Some(levels) => format!("{}{wrapper}", "../".repeat(levels)),
+            None => plain.into(),
+        };
+        let command = if project.has("pom.xml") {
+            format!("{} -B test", tool("mvnw", "mvn"))
+        } else {
+            format!("{} test", tool("gradlew", "gradle"))
+        };
+        Some(Detected { command, has_manifest: true })
+    }
+
+    fn runner_of(&self, step: &Step, _: TreeFiles<'_>) -> Option<&'static str> {
+        if !matches!(step.command.program(), "mvn" | "mvnw" | "gradle" | "gradlew") {
+            return None;
+        }
+        let words = step.command.texts();
+        let runs_tests =
+            words.iter().any(|word| pattern!(r"(?i)(test|check|verify|build|package|install)$").is_match(word));
+        let skips_them = words.iter().any(|word| pattern!(r"^-(x$|DskipTests|Dmaven.test.skip)").is_match(word));
+        if runs_tests && !skips_them { Some(junit::RUNNER) } else { None }
+    }
+
+    fn flags(&self, step: &Step, hooks: &Hooks<'_>) -> Option<Flags> {
+        let words = if step.command.program().starts_with("mvn") {
+            maven_flags(hooks.scope)
+        } else {
+            vec!["--continue".into()]
+        };
+        Some(Flags { at: step.command.words.last()?.span.end, words })
+    }
+
+    fn read(&self, run: &FinishedRun<'_>) -> Vec<Results> {
+        if !run.named.contains(&junit::RUNNER) {
+            return Vec::new();
+        }
+        let mut all = Vec::from_iter(junit::read(run, "TEST-"));
+        // The XML says nothing of the tests that never started.
+        let uncompiled = pattern!(concat!(
+            r"(?m)^\[ERROR\] Failed to execute goal \S+[cC]ompile .*? on project ([^\s:]+)",
+            r"|^> Task (\S*:compile\w+) FAILED",
+        ));
+        let unloaded = uncompiled.captures_iter(run.output).map(|found| found.extract::<1>().1[0].into()).collect();
+        let failures = Results { unloaded, complete: false, ..Results::of(junit::RUNNER) };
+        let cut_short = pattern!(concat!(
+            r"(?m)^\[INFO\] .* \.* ?SKIPPED$|The forked VM terminated without|There was a timeout in the fork",
+            r"|Test Executor \d+' finished with non-zero exit value",
+        ));
+        if !failures.unloaded.is_empty() || cut_short.is_match(run.output) {
+            all.push(failures);
+        }
+        all
+    }
+
+    fn console(&self) -> Console {
+        Console {
+            noise: r"^(\[INFO\] )?Download(ing|ed) from ",
+            failure: "",
+            summary: "",
+            ending: r"Tests run: |BUILD SUCCESS",
+            missing: concat!(
+                r"^\[ERROR\] (Could not create local repository|.*(could not be resolved|Could not resolve dependencies))",
+                r"|^> Could not resolve all (files|dependencies) ",
+            ),
+        }
+    }
+}
+
+/// A module may need its siblings, so it is tested through the build that lists it.
+fn is_a_module(project: Project<'_>) -> bool {
+    let name = regex::escape(file_name(project.folder));
+    let listed = crate::types::text::pattern(&format!(r#"<module>([^<]*/)?{name}/?</module>|["':]{name}["']"#));
+    let lists = ["pom.xml", "settings.gradle", "settings.gradle.kts"];
+    project.outwards().skip(1).any(|outer| lists.iter().any(|file| listed.is_match(&outer.text(file))))
+}
+
+fn maven_flags(scope: Scope<'_>) -> Vec<String> {
+    let mut flags = vec!["--fail-at-end".into(), "-Dsurefire.skipAfterFailureCount=0".into()];
+    let selection = match scope {
+        Scope::All => return flags,
+        Scope::Only(ids) => ids.iter().map(|id| surefire_name(id)).collect::<Vec<_>>().join(","),
+        Scope::Filter(text) => surefire_name(text),
+    };
+    flags.extend([format!("-Dtest={selection}"), "-Dsurefire.failIfNoSpecifiedTests=false".into()]);
+    flags
+}
+
+fn surefire_name(id: &str) -> String {
+    if pattern!(r"^[a-z]\w*$").is_match(id) {
+        return format!("*#*{id}*");
+    }
+    let (class, test) = id.split_once("::").unwrap_or((id, ""));
+    let class = file_name(class.trim_end_matches(".java"));
+    let method = test.split(['(', '[']).next().unwrap_or_default();
+    if pattern!(r"^\w+$").is_match(method) { format!("{class}#{method}*") } else { class.into() }
+}

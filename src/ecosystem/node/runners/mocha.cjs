@@ -1,0 +1,74 @@
+// Mocha. The project's own reporter stays as it is.
+const fs = require("node:fs");
+const { hideHooks, isFile, scope, start } = require("./report.cjs");
+
+const VERDICTS = { pass: "passed", fail: "failed", pending: "skipped" };
+
+exports.install = () => {
+  let Mocha;
+  try {
+    Mocha = require(fs.realpathSync(process.argv[1]).replace(/\/(bin|lib\/cli)\/[^/]*$/, ""));
+  } catch {
+    // With no report, the exit code decides.
+    return;
+  }
+  const { prototype } = Mocha.Mocha ?? Mocha;
+  // The run starts no sooner, because this process may only start another with node's flags.
+  let hasStarted = false;
+  for (const method of ["loadFilesAsync", "run"]) {
+    const original = prototype[method];
+    prototype[method] = function (...rest) {
+      if (!hasStarted) {
+        hasStarted = true;
+        hideHooks();
+        if (scope.filter && !isFile(scope.filter)) this.fgrep(scope.filter.split(" > ").pop());
+        this.bail(false);
+        record(Mocha.Runner, start("mocha"));
+      }
+      return original.apply(this, rest);
+    };
+  }
+};
+
+function record(Runner, report) {
+  const emit = Runner.prototype.emit;
+  const results = new Map();
+  const failedHooks = [];
+  // Tests may start runners of their own.
+  let outermost;
+  Runner.prototype.emit = function (event, test, ...rest) {
+    if (event === "start") outermost ??= this;
+    if (this !== outermost) return emit.call(this, event, test, ...rest);
+    // A failure that may stay must not hide the tests after it.
+    if (event === "suite") test._bail = false;
+    if (event === "fail" && test.type === "hook") {
+      failedHooks.push(test);
+    } else if (Object.hasOwn(VERDICTS, event) && results.get(test) !== "failed") {
+      results.set(test, VERDICTS[event]);
+    }
+    if (event === "end") {
+      for (const hook of failedHooks) {
+        if (!blame(this, hook, results)) report.unloaded(fileOf(hook));
+      }
+      results.forEach((verdict, done) => report.test(fileOf(done), done.titlePath(), verdict));
+      report.end(results.size >= this.total && !this._abort);
+    }
+    return emit.call(this, event, test, ...rest);
+  };
+}
+
+// A hook has no id to compare, so the tests that it kept from running fail. Says whether there were any.
+function blame(runner, hook, results) {
+  let hasBlamed = false;
+  hook.parent?.eachTest?.((test) => {
+    const isSelected = runner._grep.test(test.fullTitle()) !== Boolean(runner._invert);
+    if (!isSelected || results.has(test)) return;
+    results.set(test, test.isPending() ? "skipped" : "failed");
+    hasBlamed ||= !test.isPending();
+  });
+  return hasBlamed;
+}
+
+function fileOf(test) {
+  return test.file ?? test.parent?.file ?? "";
+}

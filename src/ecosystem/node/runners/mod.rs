@@ -1,0 +1,70 @@
+//! Node's own runner, jest, vitest and mocha, reached through `NODE_OPTIONS`. An id is `file > suite > test`.
+
+mod detect;
+
+use std::io;
+
+use crate::ecosystem::runners::{Console, Detected, Hooks, Project, Runners};
+use crate::ecosystem::steps::Step;
+use crate::ecosystem::tree::{TreeFiles, file_name};
+
+const HOOKS: [(&str, &str); 8] = [
+    ("node/preload.cjs", include_str!("preload.cjs")),
+    ("node/report.cjs", include_str!("report.cjs")),
+    ("node/flags.cjs", include_str!("flags.cjs")),
+    ("node/node_test.cjs", include_str!("node_test.cjs")),
+    ("node/jest.cjs", include_str!("jest.cjs")),
+    ("node/mocha.cjs", include_str!("mocha.cjs")),
+    ("node/vitest.cjs", include_str!("vitest.cjs")),
+    ("node/vitest_reporter.mjs", include_str!("vitest_reporter.mjs")),
+];
+
+pub(super) struct NodeRunners;
+
+impl Runners for NodeRunners {
+    fn manifests(&self) -> &'static [&'static str] {
+        &["package.json"]
+    }
+
+    fn detect(&self, project: Project<'_>) -> Option<Detected> {
+        Some(Detected { command: detect::command(project)?, has_manifest: true })
+    }
+
+    fn covers(&self, steps: &[Step], project: Project<'_>) -> bool {
+        detect::run_the_test_script(steps, project)
+    }
+
+    fn runner_of(&self, step: &Step, _: TreeFiles<'_>) -> Option<&'static str> {
+        let names: Vec<_> = step.command.texts().into_iter().map(file_name).collect();
+        let by_name = |name: &str| ["jest", "vitest", "mocha"].into_iter().find(|runner| *runner == name);
+        match names[..] {
+            ["node" | "tsx", ..] if names.contains(&"--test") => Some("node"),
+            ["node", ..] => names.iter().find_map(|name| by_name(name.trim_end_matches(".js"))),
+            ["react-scripts", "test", ..] => Some("jest"),
+            ["yarn" | "pnpm", name, ..] | [name, ..] => by_name(name),
+            [] => None,
+        }
+    }
+
+    fn install(&self, hooks: &mut Hooks<'_>) -> io::Result<()> {
+        for (name, text) in HOOKS {
+            hooks.write(name, text)?;
+        }
+        let preload = format!("--require={}", serde_json::to_string(&hooks.path("node/preload.cjs"))?);
+        hooks.prepend("NODE_OPTIONS", &preload, ' ');
+        hooks.shim("node", &[("preload", &preload)], include_str!("node.sh"))
+    }
+
+    fn console(&self) -> Console {
+        Console {
+            noise: r"^\s*(✔|✓|√|PASS |ok \d+ |# Subtest: )",
+            failure: r"^(\s*● |\s*✖ | FAIL  |\s*not ok )",
+            summary: r"^(Test Suites: | Test Files |[#ℹ] tests )",
+            ending: r"^([#ℹ] tests \d|Tests: | +Tests  | +\d+ passing)",
+            missing: concat!(
+                r"^(npm (error|ERR!) (Missing script|could not determine executable)",
+                r#"|error Command ".*" not found|\s*ERR_PNPM_NO_SCRIPT)"#,
+            ),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+// Node's own runner. This module is also its reporter.
+const path = require("node:path");
+const { escaped, hideHooks, isFile, scope, start } = require("./report.cjs");
+
+module.exports = async function* (events) {
+  const report = start("node");
+  const titles = [];
+  for await (const { type, data } of events) {
+    if (type === "test:start") titles.splice(data.nesting, Infinity, data.name);
+    if (type !== "test:pass" && type !== "test:fail") continue;
+    if (data.skip === "test name does not match pattern") continue;
+    const file = data.file?.startsWith("file:") ? require("node:url").fileURLToPath(data.file) : data.file;
+    const names = [...titles.slice(0, data.nesting), data.name];
+    const verdict = verdictOf(type, data);
+    const isWholeFile = data.nesting === 0 && path.resolve(data.name) === file;
+    if (!isWholeFile && data.details?.type !== "suite") {
+      report.test(file, names, verdict);
+    } else if (verdict === "failed" && data.details?.error?.failureType !== "subtestsFailed") {
+      report.unloaded(isWholeFile ? file : [file, ...names].join(" > "));
+    }
+  }
+  report.end(true);
+};
+
+function verdictOf(type, data) {
+  if (data.skip || data.todo) return "skipped";
+  return type === "test:fail" ? "failed" : "passed";
+}
+
+// Node has read its flags by now, so it starts once more.
+module.exports.install = () => {
+  hideHooks();
+  process.env.AGENT_NODE_TEST = __dirname;
+  const flags = [...process.execArgv, ...reporterFlags(), ...nameFlags()];
+  const files = isFile(scope.filter ?? "") ? [scope.filter] : process.argv.slice(1);
+  const ended = require("node:child_process").spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" });
+  process.exit(ended.status ?? 1);
+};
+
+// Node wants as many destinations as there are reporters.
+function reporterFlags() {
+  const given = [...process.execArgv, process.env.NODE_OPTIONS].join(" ");
+  const flags = [];
+  if (!given.includes("--test-reporter")) flags.push("--test-reporter=spec");
+  if (!given.includes("--test-reporter-destination")) flags.push("--test-reporter-destination=stdout");
+  return [...flags, `--test-reporter=${__filename}`, "--test-reporter-destination=stderr"];
+}
+
+function nameFlags() {
+  // A subtest only runs when the test around it does.
+  const outermost = (id) => escaped(id.split(" > ").find((part) => !isFile(part)) ?? id);
+  if (scope.only) return [`--test-name-pattern=^(${[...new Set(scope.only.map(outermost))].join("|")})$`];
+  return scope.filter && !isFile(scope.filter) ? [`--test-name-pattern=${outermost(scope.filter)}`] : [];
+}
+
+// To the runner, a file that exits halfway has passed. A report with no end says that it was cut short.
+module.exports.watchTestFile = () => {
+  delete process.env.AGENT_NODE_TEST;
+  if (process.execArgv.includes("--test-force-exit")) return;
+  const exit = process.exit;
+  let hasEnded = false;
+  process.once("beforeExit", () => (hasEnded = true));
+  process.exit = function (...code) {
+    const hasTests = process.moduleLoadList.includes("NativeModule test");
+    if (hasTests && !hasEnded) start("node");
+    return exit.apply(this, code);
+  };
+};

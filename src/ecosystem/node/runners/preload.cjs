@@ -1,0 +1,32 @@
+// Every node process loads this file. It hooks into the ones that are test runners.
+const path = require("node:path");
+
+const HOOKS = path.dirname(__dirname);
+const RUNS_NO_TEST = ["--version", "--help", "-h", "--listTests", "--showConfig", "--clearCache", "--init"];
+
+function hookOf(script, words) {
+  if (words.some((word) => RUNS_NO_TEST.includes(word))) return undefined;
+  if (process.execArgv.includes("--test")) return "./node_test.cjs";
+  if (/\/(jest(\.[cm]?js)?|react-scripts\/scripts\/test\.js)$/.test(script)) return "./jest.cjs";
+  if (/\/vitest(\.[cm]?js)?$/.test(script) && !["list", "bench", "init"].includes(words[0])) return "./vitest.cjs";
+  if (/\/(_?mocha|mocha\/lib\/cli\/cli)(\.[cm]?js)?$/.test(script)) return "./mocha.cjs";
+  return undefined;
+}
+
+// A package script may set NODE_OPTIONS anew, so its `node` has to be the stand-in, whatever Yarn puts on PATH.
+function keepShimFirst() {
+  const { prototype } = require("node:child_process").ChildProcess;
+  const spawn = prototype.spawn;
+  prototype.spawn = function (options) {
+    options.envPairs = options.envPairs?.map((pair) => pair.replace(/^PATH=/, () => `PATH=${HOOKS}/bin/node:`));
+    return spawn.call(this, options);
+  };
+}
+
+if (process.env.AGENT_REPORTS === path.dirname(HOOKS)) {
+  const hook = hookOf(process.argv[1] ?? "", process.argv.slice(2));
+  if (hook) require(hook).install();
+  else if (/\/(npm|npx|pnpm|yarn)[^/]*$/.test(process.argv[1] ?? "")) keepShimFirst();
+} else if (process.env.AGENT_NODE_TEST === __dirname && process.env.NODE_TEST_CONTEXT) {
+  require("./node_test.cjs").watchTestFile();
+}

@@ -1,0 +1,163 @@
+"""Makes unittest and Django report every test, go on after a failure, and run only the tests in scope."""
+
+from __future__ import annotations
+
+import fnmatch
+import functools
+import os
+import re
+import sys
+import unittest
+from collections.abc import Callable
+
+from agent_report import Report, Test, hide_hooks, is_outermost, read_scope
+
+VERDICTS = {
+    "addSuccess": "passed",
+    "addSkip": "skipped",
+    "addExpectedFailure": "skipped",
+    "addUnexpectedSuccess": "unexpected_pass",
+    "addFailure": "failed",
+    "addError": "failed",
+}
+# What discovery gives in place of a module that raised as it was imported.
+PLACEHOLDER = "unittest.loader."
+
+
+def patch_unittest() -> None:
+    # Loading the tests is part of a run, since a module may exit as it is imported.
+    record_calls_of(unittest.TestProgram, "__init__")
+    record_calls_of(unittest.TextTestRunner, "run")
+
+
+def patch_django(runner: type) -> None:
+    record_calls_of(runner, "run_tests")
+
+
+def record_calls_of(owner: type, method: str) -> None:
+    original = getattr(owner, method)
+
+    @functools.wraps(original)
+    def recorded(*arguments: object, **options: object) -> object:
+        if not is_outermost():
+            return original(*arguments, **options)
+        with Run():
+            return original(*arguments, **options)
+
+    setattr(owner, method, recorded)
+
+
+class Run:
+    """Follows the first suite that is called, whichever runner and result class the project uses."""
+
+    def __enter__(self) -> None:
+        self.variables = hide_hooks()
+        self.scope = read_scope()
+        self.report = Report("unittest")
+        self.collected: list[str] | None = None
+        self.stopped_fixtures: list[str] = []
+        self.running: Test | None = None
+        self.complete = False
+        self.call_suite = unittest.BaseTestSuite.__call__
+        unittest.BaseTestSuite.__call__ = lambda suite, result, *rest: self.run_suite(suite, result, *rest)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        unittest.BaseTestSuite.__call__ = self.call_suite
+        os.environ.update(self.variables)
+        if self.collected is None and error is None:
+            # This runner calls no suite, so its exit code is all there is.
+            self.report.discard()
+        else:
+            self.report.end(self.complete)
+        # Python 3.12 exits with 5 if no test ran, but the selected ones may belong to a later runner.
+        return "only" in self.scope and isinstance(error, SystemExit) and error.code == 5
+
+    def run_suite(self, suite: unittest.BaseTestSuite, result: unittest.TestResult, *rest: object) -> object:
+        unittest.BaseTestSuite.__call__ = self.call_suite
+        self.collected = self.select(suite)
+        result.failfast = False
+        # Django's parallel suite has its own.
+        if hasattr(suite, "failfast"):
+            suite.failfast = False
+        for method in ("startTest", "stopTest", "addSubTest", *VERDICTS):
+            if hasattr(result, method):
+                setattr(result, method, functools.partial(self.observe, method, getattr(result, method)))
+        returned = self.call_suite(suite, result, *rest)
+        expected = [name for name in self.collected if not name.startswith((PLACEHOLDER, *self.stopped_fixtures))]
+        self.complete = self.report.ended_tests >= len(expected) and not result.shouldStop
+        return returned
+
+    def select(self, suite: unittest.BaseTestSuite) -> list[str]:
+        """Takes out the tests that are not in scope, and gives the ids of the rest."""
+        names = []
+        left_out = set()
+        for test in suite:
+            if isinstance(test, unittest.BaseTestSuite):
+                names += self.select(test)
+            elif isinstance(test, unittest.TestCase):
+                if self.is_in_scope(test.id()):
+                    names.append(test.id())
+                else:
+                    left_out.add(id(test))
+        if left_out:
+            suite._tests = [test for test in suite._tests if id(test) not in left_out]
+        return names
+
+    def is_in_scope(self, name: str) -> bool:
+        if name.startswith(PLACEHOLDER) or not self.scope:
+            return True
+        if "only" in self.scope:
+            return name in self.scope["only"]
+        # How much of a path is in a module's name depends on where discovery starts.
+        last_part = self.scope["filter"].rstrip("/").split("/")[-1]
+        return fnmatch.fnmatchcase(name, "*" + re.sub(r"\.py(::|$)|::", ".*", last_part) + "*")
+
+    def observe(
+        self, method: str, original: Callable, test: unittest.TestCase, *rest: object, **options: object
+    ) -> object:
+        if not isinstance(test, unittest.TestCase):
+            self.observe_fixture(method, test.id())
+        elif test.id().startswith(PLACEHOLDER):
+            if method == "addError":
+                self.report.write(event="unloaded", name=file_of_unloaded(test._testMethodName))
+        elif not hasattr(test, "_subDescription"):
+            self.observe_test(method, test, *rest)
+        return original(test, *rest, **options)
+
+    def observe_test(self, method: str, test: unittest.TestCase, *rest: object) -> None:
+        # Some versions skip a test without starting it.
+        if self.running is None:
+            module = sys.modules.get(type(test).__module__)
+            file = getattr(module, "__file__", None)
+            self.running = self.report.start_test(test.id(), os.path.abspath(file) if file else None)
+        if method in VERDICTS:
+            self.running.judge(VERDICTS[method])
+        elif method == "addSubTest":
+            subtest, error = rest
+            self.running.add_subtest(subtest.id()[len(test.id()) :], error is not None)
+            self.running.judge("passed")
+        elif method == "stopTest":
+            self.report.end_test(self.running)
+            self.running = None
+
+    def observe_fixture(self, method: str, description: str) -> None:
+        """`description` is such as `setUpClass (shop.Cart)`."""
+        fixture, _, owner = description.rstrip(")").partition(" (")
+        if method == "addError":
+            self.report.write(event="unloaded", name=owner or fixture)
+        if method == "addError" and fixture.startswith("setUp"):
+            self.stopped_fixtures.append(f"{owner}.")
+        if method == "addSkip" and fixture.startswith("setUp"):
+            for name in self.collected:
+                if name.startswith(f"{owner}."):
+                    self.report.end_test(Test(name, None))
+
+
+def file_of_unloaded(module: str) -> str:
+    """Its name, where no file has it."""
+    stem = module.replace(".", os.sep)
+    for folder in sys.path:
+        for path in (os.path.join(folder, f"{stem}.py"), os.path.join(folder, stem, "__init__.py")):
+            if os.path.isfile(path):
+                return os.path.abspath(path)
+    return module

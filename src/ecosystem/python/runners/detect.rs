@@ -1,0 +1,126 @@
+//! The test command of a Python project.
+
+use crate::ecosystem::runners::{Detected, Project, is_sample, pattern};
+use crate::ecosystem::tree::{file_name, folder_of, folders};
+use crate::types::text::shell_word;
+
+pub(super) const MANIFESTS: [&str; 7] =
+    ["pyproject.toml", "setup.py", "manage.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt"];
+/// These make Python a project's main language.
+const MAIN_MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "manage.py"];
+const PYTEST_FILES: [&str; 4] = ["pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"];
+const SHARED_FILES: [&str; 3] = ["pyproject.toml", "setup.cfg", "tox.ini"];
+const MOST_FILES_READ: usize = 200;
+
+pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
+    if is_test_folder(project.folder) {
+        return None;
+    }
+    let has_manifest = project.has_any(&MAIN_MANIFESTS);
+    let is_configured = is_configured_for_pytest(project);
+    let is_of_another_project = |path: &str| {
+        let has_own = |folder: &str| MANIFESTS.iter().any(|name| project.has(&format!("{folder}/{name}")));
+        is_sample(folder_of(path)) || folders(path).any(|folder| !is_test_folder(folder) && has_own(folder))
+    };
+    let is_a_project = project.has_any(&MANIFESTS);
+    let named = project.paths().filter(|path| is_named_as_test(path) && (is_a_project || !is_of_another_project(path)));
+    let mut tests = Vec::new();
+    let mut needs_pytest = false;
+    for path in named.take(MOST_FILES_READ) {
+        let text = project.text(path);
+        if ["def test", "TestCase", "load_tests"].iter().any(|sign| text.contains(sign)) {
+            tests.push(path);
+            let sign = pattern!(r"(?m-u)^(import pytest|from pytest|(async )?def test_|class Test\w*(\(\))?:)");
+            needs_pytest = is_configured || sign.is_match(&text);
+        }
+        if needs_pytest {
+            break;
+        }
+    }
+    if tests.is_empty() {
+        return None;
+    }
+    let python = interpreter(project);
+    let is_installed = python != "python3" && project.has_any(&["pyproject.toml", "setup.py"]);
+    let has_source_folder = !project.has("src/__init__.py")
+        && project.paths().any(|path| path.starts_with("src/") && path.ends_with(".py"));
+    let prefix = if has_source_folder && !is_installed { "PYTHONPATH=src " } else { "" };
+    let command = if needs_pytest {
+        format!("{prefix}{python} -m pytest")
+    } else if project.has("manage.py") {
+        format!("{python} manage.py test")
+    } else {
+        discovery(project, &format!("{prefix}{python} -m unittest"), &tests)
+    };
+    Some(Detected { command, has_manifest })
+}
+
+/// Whether pytest, started here, has no setting that keeps it out of a folder.
+pub(super) fn collects_every_folder(project: Project<'_>) -> bool {
+    let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).chain(&["conftest.py"]).map(|file| project.text(file));
+    !settings.any(|text| pattern!("testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
+}
+
+fn is_test_folder(folder: &str) -> bool {
+    matches!(file_name(folder), "test" | "tests")
+}
+
+fn is_named_as_test(path: &str) -> bool {
+    path.ends_with("_test.py") || (path.ends_with(".py") && file_name(path).starts_with("test"))
+}
+
+fn is_configured_for_pytest(project: Project<'_>) -> bool {
+    let has_section = |file: &&str| {
+        ["[pytest", "[tool.pytest", "[tool:pytest"]
+            .iter()
+            .any(|start| project.text(file).lines().any(|line| line.starts_with(start)))
+    };
+    project.has_any(&PYTEST_FILES)
+        || project.paths().any(|path| file_name(path) == "conftest.py")
+        || SHARED_FILES.iter().any(has_section)
+}
+
+/// That of the nearest environment.
+fn interpreter(project: Project<'_>) -> String {
+    for (levels, outer) in project.outwards().enumerate() {
+        for name in [".venv", "venv"] {
+            let exists = outer.user_root.join(outer.folder).join(name).join("bin/python").exists();
+            if exists && !outer.has(&format!("{name}/pyvenv.cfg")) {
+                return format!("{}{name}/bin/python", "../".repeat(levels));
+            }
+        }
+        if outer.has("uv.lock") {
+            return "uv run python".into();
+        }
+        if outer.has("poetry.lock") {
+            return "poetry run python".into();
+        }
+    }
+    "python3".into()
+}
+
+/// unittest only looks into packages, so tests in a plain folder need a run that starts in that folder.
+fn discovery(project: Project<'_>, unittest: &str, tests: &[&str]) -> String {
+    let is_a_package = |folder: &str| project.has(&format!("{folder}/__init__.py"));
+    let mut starts: Vec<_> =
+        tests.iter().map(|path| folders(path).find(|folder| !is_a_package(folder)).unwrap_or(".")).collect();
+    let is_the_projects = |folder: &str| {
+        let holds_samples = ["data", "fixture", "example", "sample"].iter().any(|word| folder.contains(word));
+        matches!(folder.split('/').next(), Some("." | "test" | "tests")) && !holds_samples
+    };
+    starts.sort_by_key(|folder| (!is_the_projects(folder), folder.len(), *folder));
+    starts.dedup();
+    starts.truncate(starts.iter().filter(|folder| is_the_projects(folder)).count().max(1));
+    let names = if tests.iter().any(|path| path.ends_with("_test.py")) { " -p '*test*.py'" } else { "" };
+    match starts[..] {
+        ["."] if names.is_empty() => unittest.into(),
+        ["."] => format!("{unittest} discover{names}"),
+        [folder] => format!("{unittest} discover -s {}{names}", shell_word(folder)),
+        // Each runs whatever came of the last. Since Python 3.12, a run with no test ends with 5.
+        _ => format!(
+            "failed=0; for folder in {}; do {unittest} discover -s \"$folder\"{names} || failed=$((failed || $? != 5)); \
+             done; exit $failed",
+            Vec::from_iter(starts.into_iter().map(shell_word)).join(" ")
+        ),
+    }
+}

@@ -1,0 +1,99 @@
+//! pytest, unittest and Django, reached through a `sitecustomize` module.
+
+mod detect;
+
+use std::io;
+
+use crate::ecosystem::runners::{Console, Detected, Flags, Hooks, Project, Runners, pattern};
+use crate::ecosystem::steps::Step;
+use crate::ecosystem::tree::{TreeFiles, file_name};
+use crate::shell::Target;
+
+const HOOKS: [(&str, &str); 5] = [
+    ("python/sitecustomize.py", include_str!("sitecustomize.py")),
+    ("python/launch.py", include_str!("launch.py")),
+    ("python/agent_report.py", include_str!("agent_report.py")),
+    ("python/agent_pytest.py", include_str!("agent_pytest.py")),
+    ("python/agent_unittest.py", include_str!("agent_unittest.py")),
+];
+/// What a script starts after it has set `PYTHONPATH` anew.
+const SHIMMED: [&str; 6] = ["python", "python3", "pytest", "coverage", "uv", "poetry"];
+
+pub(super) struct PythonRunners;
+
+impl Runners for PythonRunners {
+    fn manifests(&self) -> &'static [&'static str] {
+        &detect::MANIFESTS
+    }
+
+    fn detect(&self, project: Project<'_>) -> Option<Detected> {
+        detect::detect(project)
+    }
+
+    fn covers(&self, steps: &[Step], project: Project<'_>) -> bool {
+        steps.iter().any(|step| {
+            let is_bare_pytest = step.command.texts().last().is_some_and(|word| file_name(word) == "pytest");
+            let outer = Project { folder: &step.folder, ..project };
+            is_bare_pytest && project.below(outer.folder).is_some() && detect::collects_every_folder(outer)
+        })
+    }
+
+    fn runner_of(&self, step: &Step, files: TreeFiles<'_>) -> Option<&'static str> {
+        let names: Vec<_> = step.command.texts().into_iter().map(file_name).collect();
+        let is_interpreter = ["python", "pypy", "coverage"].iter().any(|name| step.command.program().starts_with(name));
+        let start = match names.iter().rposition(|name| matches!(*name, "pytest" | "unittest" | "django")) {
+            Some(at) if is_interpreter && at > 0 && names[at - 1] == "-m" => at,
+            _ if is_interpreter => names.iter().position(|name| *name == "manage.py").unwrap_or(0),
+            _ => 0,
+        };
+        match names[start..] {
+            ["pytest" | "py.test", ..] => Some("pytest"),
+            ["unittest", ..] if start > 0 => Some("unittest"),
+            ["manage.py" | "django" | "django-admin", "test", ..] => Some("unittest"),
+            _ if is_interpreter && runs_a_unittest_file(step, files) => Some("unittest"),
+            _ => None,
+        }
+    }
+
+    fn install(&self, hooks: &mut Hooks<'_>) -> io::Result<()> {
+        for (name, text) in HOOKS {
+            hooks.write(name, text)?;
+        }
+        hooks.prepend("PYTHONPATH", &hooks.path("python"), ':');
+        // Without these, tox withholds the variables.
+        hooks.prepend("TOX_OVERRIDE", "testenv.pass_env+=PYTHONPATH,AGENT_REPORTS", ';');
+        SHIMMED.iter().try_for_each(|program| hooks.shim(program, &[], include_str!("python.sh")))
+    }
+
+    fn flags(&self, step: &Step, hooks: &Hooks<'_>) -> Option<Flags> {
+        let words = &step.command.words;
+        let Target::Module(module) = step.command.target() else { return None };
+        let [.., before, option] = &words[..words.len() - module.len()] else { return None };
+        // With no wrapper, assignment or option before `-m`, nothing can keep the hook out.
+        if option.text != "-m" || before.span.start == 0 {
+            return None;
+        }
+        Some(Flags { at: before.span.end, words: vec![hooks.path("python/launch.py")] })
+    }
+
+    fn console(&self) -> Console {
+        Console {
+            noise: r"\.\.\. ok$|::.* PASSED\b|^\[gw\d+\].* PASSED |^(platform \w+ --|cachedir:|rootdir:|plugins:) ",
+            failure: r"^(={70}$|_{3,} .* _{3,}$|FAILED |ERROR )|\.\.\. (FAIL|ERROR)$|::.* (FAILED|ERROR)\b",
+            summary: r"^(Ran \d+ test|=+ .* =+$)",
+            ending: r"^Ran \d+ test|(\d+ (passed|failed|skipped|errors?)|no tests ran).* in [\d.]+s",
+            missing: r"^(error: Failed to spawn|Command not found): ",
+        }
+    }
+
+    fn lacks_what_it_names(&self, command: &str, output: &str) -> bool {
+        // The interpreter says this without a traceback, and without quotes, only of the module after `-m`.
+        let missing = pattern!(r"(?m)^\S*(?:python|pypy)[\d.]*: No module named (\w+)$").captures(output);
+        missing.is_some_and(|module| command.contains(&module[1]) || matches!(&module[1], "pytest" | "coverage"))
+    }
+}
+
+fn runs_a_unittest_file(step: &Step, files: TreeFiles<'_>) -> bool {
+    let Target::File(word) = step.command.target() else { return false };
+    step.path_of(word, files).is_some_and(|path| files.text(&path).contains("unittest.main("))
+}

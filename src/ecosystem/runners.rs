@@ -1,1 +1,0 @@
-pub(crate) trait Runners: Sync {}

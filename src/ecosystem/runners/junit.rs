@@ -1,0 +1,97 @@
+//! JUnit XML, from Maven, Gradle or any other writer. An id is `class::test`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::finished_run::FinishedRun;
+use crate::ecosystem::results::{Results, Verdict};
+use crate::ecosystem::tree::joined;
+
+pub(crate) const RUNNER: &str = "JUnit XML";
+/// Dependencies, and where a build copies committed resources, sample reports among them.
+const NEVER_HOLD_REPORTS: &str =
+    ".git node_modules .venv venv site-packages vendor .tox .gradle deps incremental classes test-classes resources";
+const LARGEST_REPORT: u64 = 64 << 20;
+
+/// The reports that the run wrote, in the checkout or where a step says, if their file name starts with `prefix`.
+/// This walks the whole checkout.
+pub(crate) fn read(run: &FinishedRun<'_>, prefix: &str) -> Option<Results> {
+    let changed = |file: &fs::Metadata| (file.ctime(), file.ctime_nsec());
+    let start = changed(&fs::metadata(FinishedRun::start_mark(run.reports)).ok()?);
+    let is_wanted = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with(prefix) && name.ends_with(".xml")
+    };
+    let mut paths: BTreeSet<_> = files_in(run.checkout).chain(named_by_steps(run)).filter(is_wanted).collect();
+    for tracked in run.tracked_xml {
+        paths.remove(&run.checkout.join(tracked));
+    }
+    paths.retain(|path| {
+        fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_REPORT && changed(&file) >= start)
+    });
+    let contents = paths.iter().filter_map(|path| fs::read(path).ok());
+    contents.filter_map(|bytes| parse(&String::from_utf8_lossy(&bytes), run)).reduce(Results::merge)
+}
+
+fn files_in(checkout: &Path) -> impl Iterator<Item = PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(checkout);
+    walk.standard_filters(false);
+    walk.filter_entry(|entry| !NEVER_HOLD_REPORTS.split(' ').any(|name| entry.file_name() == name));
+    walk.build().flatten().filter(|entry| !entry.path_is_symlink()).map(ignore::DirEntry::into_path)
+}
+
+/// Only those outside the checkout, which the walk does not find.
+fn named_by_steps(run: &FinishedRun<'_>) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for step in run.steps {
+        for word in step.command.texts() {
+            let path = word.rsplit(['=', ':']).next().unwrap_or(word);
+            let stays_inside = joined(&format!("root/{}", step.folder), path).starts_with("root/");
+            if path.starts_with('/') || !stays_inside {
+                paths.push(run.checkout.join(&step.folder).join(path));
+            }
+        }
+    }
+    paths
+}
+
+fn parse(text: &str, run: &FinishedRun<'_>) -> Option<Results> {
+    let document = roxmltree::Document::parse(text).ok()?;
+    let root = document.root_element();
+    if !matches!(root.tag_name().name(), "testsuite" | "testsuites") {
+        return None;
+    }
+    let mut results = Results::of(RUNNER);
+    let mut has_failure = false;
+    let cases: Vec<_> = root.descendants().filter(|node| node.has_tag_name("testcase")).collect();
+    for case in &cases {
+        let class = case.attribute("classname").or_else(|| case.parent()?.attribute("name")).unwrap_or("");
+        let name = case.attribute("name").unwrap_or("");
+        let verdict = verdict_of(*case);
+        has_failure |= verdict == Verdict::Failed;
+        if !matches!(name, "" | "initializationError") {
+            let id = if class.is_empty() { name.into() } else { format!("{class}::{name}") };
+            let result = results.record(id.replace(&format!("{}/", run.checkout.display()), ""), verdict);
+            let file = case.attribute("file").map(|file| run.relative(file));
+            result.file = file.filter(|file| !file.starts_with('/') && run.checkout.join(file).is_file());
+        } else if verdict == Verdict::Failed {
+            results.unloaded.insert(class.into());
+        }
+    }
+    let count = |name: &str| root.attribute(name).and_then(|count| count.parse::<usize>().ok()).unwrap_or(0);
+    results.complete = count("tests") <= cases.len() && (has_failure || count("failures").max(count("errors")) == 0);
+    Some(results)
+}
+
+fn verdict_of(case: roxmltree::Node<'_, '_>) -> Verdict {
+    let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
+    if has("failure") || has("error") {
+        Verdict::Failed
+    } else if has("skipped") {
+        Verdict::Skipped
+    } else {
+        Verdict::Passed
+    }
+}

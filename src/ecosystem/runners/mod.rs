@@ -1,0 +1,90 @@
+//! What each language tells of its test runners, and the parts that they share.
+
+pub(super) mod events;
+mod finished_run;
+mod hooks;
+pub(super) mod junit;
+mod patterns;
+mod project;
+
+use std::io;
+
+pub(super) use finished_run::{FinishedRun, Report};
+pub(crate) use hooks::{Hooks, Scope};
+pub(super) use patterns::pattern;
+pub(super) use project::{Project, is_sample};
+
+use super::results::Results;
+use super::steps::Step;
+use super::tree::TreeFiles;
+
+pub(crate) trait Runners: Sync {
+    /// The files that make a folder a project.
+    fn manifests(&self) -> &'static [&'static str];
+
+    /// The command that runs the project's tests, from its own folder.
+    fn detect(&self, project: Project<'_>) -> Option<Detected>;
+
+    /// Whether `steps`, which start in another folder, run the project's tests too.
+    fn covers(&self, _steps: &[Step], _project: Project<'_>) -> bool {
+        false
+    }
+
+    /// The runner that `step` plainly starts, by the name that its results bear.
+    fn runner_of(&self, step: &Step, files: TreeFiles<'_>) -> Option<&'static str>;
+
+    /// Sets up what makes a runner report and select, whichever command starts it.
+    fn install(&self, _hooks: &mut Hooks<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// What hooks cannot do for a runner that stands in the command itself.
+    fn flags(&self, _step: &Step, _hooks: &Hooks<'_>) -> Option<Flags> {
+        None
+    }
+
+    /// The reports that are not [`events`].
+    fn read(&self, _run: &FinishedRun<'_>) -> Vec<Results> {
+        Vec::new()
+    }
+
+    /// For a run that left no report at all.
+    fn read_console(&self, _output: &str) -> Option<Results> {
+        None
+    }
+
+    fn console(&self) -> Console;
+
+    /// Whether `output` says that a part of `command` is not installed, in a way that [`Console`] cannot tell.
+    fn lacks_what_it_names(&self, _command: &str, _output: &str) -> bool {
+        false
+    }
+}
+
+pub(crate) struct Detected {
+    pub command: String,
+    /// A manifest says more about what a project is than some test files in it do.
+    pub has_manifest: bool,
+}
+
+/// Words to add to a command.
+pub(crate) struct Flags {
+    /// The end of the word that they follow.
+    pub at: usize,
+    pub words: Vec<String>,
+}
+
+/// Patterns for the lines that runners print. An empty one matches nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Console {
+    /// Passing tests and progress.
+    pub noise: &'static str,
+    /// The first line about one failure.
+    pub failure: &'static str,
+    /// The first line after the failures.
+    pub summary: &'static str,
+    /// Printed only by a runner that came to its end.
+    pub ending: &'static str,
+    /// The runner, or something that it needs, is not there.
+    pub missing: &'static str,
+}
