@@ -137,7 +137,7 @@ pub(super) enum Command {
   agent config list --json")]
     Config {
         #[command(subcommand)]
-        action: Option<ConfigAction>,
+        action: Option<super::config::ConfigAction>,
     },
     /// Check git, the settings, the model, the GitHub token, the sandbox and the tests
     #[command(after_help = "Examples:
@@ -221,40 +221,6 @@ pub(super) enum RunsAction {
         #[arg(long)]
         all: bool,
     },
-}
-
-#[derive(Debug, Subcommand)]
-pub(super) enum ConfigAction {
-    /// Print the value in effect and its source; keys stay hidden
-    #[command(after_help = "Examples:
-  agent config get checks.test")]
-    Get {
-        /// A setting such as checks.test, or a variable such as OPENAI_API_KEY
-        key: String,
-    },
-    /// Store a setting or a variable in your config.toml
-    #[command(after_help = "Examples:
-  agent config set checks.timeout 600
-  agent config set checks.extra \"ruff check .\" \"mypy .\"
-  gh auth token | agent config set GITHUB_TOKEN")]
-    Set {
-        /// A setting such as checks.test, or a variable such as OPENAI_API_KEY
-        key: String,
-        /// The value, or each item of a list [default: -, which reads standard input without echo]
-        #[arg(value_name = "VALUE", allow_negative_numbers = true)]
-        values: Vec<String>,
-    },
-    /// Remove a setting, a table or a variable from your config.toml
-    #[command(after_help = "Examples:
-  agent config unset sandbox.ports")]
-    Unset {
-        /// What to remove, even if it is misspelt in the file
-        key: String,
-    },
-    /// Print every value in effect and its source; keys stay hidden
-    #[command(after_help = "Examples:
-  agent config list --json")]
-    List,
 }
 
 #[derive(Debug, Args)]

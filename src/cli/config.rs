@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use clap::Subcommand;
 use serde_json::json;
 
-use super::args::ConfigAction;
 use super::output::{Output, to_stderr};
 use super::secret_input;
 use super::style::{DOUBTFUL, FAINT, PLAIN, Paint};
@@ -12,6 +12,40 @@ use crate::config::{Editor, Entry, Env, Key, Listing, RepoFiles, USER_FILE};
 use crate::gate::Policy;
 use crate::git::Repo;
 use crate::types::{Cancel, Result};
+
+#[derive(Debug, Subcommand)]
+pub(super) enum ConfigAction {
+    /// Print the value in effect and its source; keys stay hidden
+    #[command(after_help = "Examples:
+  agent config get checks.test")]
+    Get {
+        /// A setting such as checks.test, or a variable such as OPENAI_API_KEY
+        key: String,
+    },
+    /// Store a setting or a variable in your config.toml
+    #[command(after_help = "Examples:
+  agent config set checks.timeout 600
+  agent config set checks.extra \"ruff check .\" \"mypy .\"
+  gh auth token | agent config set GITHUB_TOKEN")]
+    Set {
+        /// A setting such as checks.test, or a variable such as OPENAI_API_KEY
+        key: String,
+        /// The value, or each item of a list [default: -, which reads standard input without echo]
+        #[arg(value_name = "VALUE", allow_negative_numbers = true)]
+        values: Vec<String>,
+    },
+    /// Remove a setting, a table or a variable from your config.toml
+    #[command(after_help = "Examples:
+  agent config unset sandbox.ports")]
+    Unset {
+        /// What to remove, even if it is misspelt in the file
+        key: String,
+    },
+    /// Print every value in effect and its source; keys stay hidden
+    #[command(after_help = "Examples:
+  agent config list --json")]
+    List,
+}
 
 pub(super) fn run(action: Option<ConfigAction>, dir: &Path, output: Output) -> Result<u8> {
     let (root, files) = match Repo::discover(dir, &Cancel::default()) {

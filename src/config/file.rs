@@ -7,11 +7,13 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::key::is_public;
+use super::known::is_public;
 use super::{CommandRules, ModelSettings, SandboxSettings};
 use crate::types::text::{closest, from_saved, shell_word};
 use crate::types::{Error, Result};
 
+/// The user's settings, as the source of a value.
+pub(crate) const USER_FILE: &str = "config.toml";
 pub(super) const VERSION: u32 = 1;
 
 #[derive(Debug, Default, Deserialize)]

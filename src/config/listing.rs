@@ -7,7 +7,7 @@ use toml::{Table, Value};
 use url::Url;
 
 use super::file::{self, SettingsFile};
-use super::key::{SETTINGS, VARIABLES, is_public};
+use super::known::{SETTINGS, VARIABLES, is_public};
 use super::{Env, Home, Key, RepoFiles, USER_FILE, dotenv};
 use crate::types::Result;
 use crate::types::text::from_saved;

@@ -117,7 +117,7 @@ impl Results {
             folder.and_then(|()| write_whole(file, text)).context(format!("write {}", file.display()))
         };
         out.map_or(Ok(()), |file| write(file, format!("{:#}\n", self.to_json())))?;
-        predictions.map_or(Ok(()), |file| write(file, super::swe_bench::predictions(self)))
+        predictions.map_or(Ok(()), |file| write(file, swe_bench_predictions(self)))
     }
 
     pub fn model(&self) -> &str {
@@ -196,4 +196,12 @@ impl Results {
             seconds: self.tasks.iter().fold(0.0, |sum, record| sum + record.seconds),
         }
     }
+}
+
+fn swe_bench_predictions(results: &Results) -> String {
+    let lines = results.tasks.iter().filter(|record| !record.is_outage()).filter_map(|record| {
+        let patch = record.patch.as_ref()?;
+        Some(json!({"instance_id": record.id, "model_name_or_path": results.model(), "model_patch": patch}))
+    });
+    lines.map(|line| format!("{line}\n")).collect()
 }

@@ -1,12 +1,12 @@
-//! SWE-bench's instances in, and its harness's predictions out. Grading is that harness's job.
+//! Reads SWE-bench's instances. Grading is its harness's job.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::Task;
 use super::task::Source;
-use super::{Results, Task};
 use crate::types::text::{from_saved, pattern};
 use crate::types::{Error, Result};
 
@@ -85,12 +85,4 @@ fn clone_in(folder: &Path, repo: &str) -> PathBuf {
     let places = names.into_iter().flat_map(|name| [folder.join(name), folder.join(format!("{name}.git"))]);
     let mut clones = places.filter(|place| place.join(".git").exists() || place.join("HEAD").is_file());
     clones.next().unwrap_or_else(|| folder.join(repo))
-}
-
-pub(super) fn predictions(results: &Results) -> String {
-    let lines = results.tasks.iter().filter(|record| !record.is_outage()).filter_map(|record| {
-        let patch = record.patch.as_ref()?;
-        Some(json!({"instance_id": record.id, "model_name_or_path": results.model(), "model_patch": patch}))
-    });
-    lines.map(|line| format!("{line}\n")).collect()
 }

@@ -16,7 +16,6 @@ use crate::types::secrets::redact;
 use crate::types::text::{clip, fenced, headline};
 use crate::types::{Context, Message, Reason, Result};
 
-const VERSION: u32 = 1;
 const ACTIONS_KEPT: usize = 60;
 
 #[derive(Serialize)]
@@ -63,7 +62,7 @@ pub(crate) fn save(
 ) -> Result<PathBuf> {
     let start = &state.start;
     let header = Header {
-        version: VERSION,
+        version: stored::VERSION,
         run: &start.run,
         created: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true),
         agent_version: &start.agent_version,

@@ -13,6 +13,7 @@ use crate::types::text::from_saved;
 use crate::types::{Context, Event, Observer, Result};
 
 pub(crate) const LARGEST_BYTES: usize = 4 << 20;
+pub(super) const VERSION: u32 = 1;
 const POSTED_VERSION: u32 = 1;
 
 #[derive(Debug, Clone)]
@@ -99,7 +100,7 @@ impl Reflection {
         } else {
             (Self::new(&text, None), POSTED_VERSION)
         };
-        if version > POSTED_VERSION || reflection.about.version > super::VERSION {
+        if version > POSTED_VERSION || reflection.about.version > VERSION {
             return Err("it is in a newer format".into());
         }
         Ok(reflection)

@@ -72,14 +72,15 @@ fn without_test_outputs(place: &mut Workplace<'_>, verdict: Verdict, outputs: Ve
     let with_outputs = place.copy.tree().to_owned();
     go_to(place, place.copy.store.with_entries(&with_outputs, &removals)?)?;
     let mut again = prove_as_formatted(place)?;
+    // The tests may need what they write to, as with a database.
+    let has_new_hole = again.report().reasons().iter().any(|reason| !verdict.report().reasons().contains(reason));
+    if matches!(verdict, Verdict::Proved(_)) && (has_new_hole || matches!(again, Verdict::Refuted(_))) {
+        go_to(place, with_outputs)?;
+        return Ok(verdict);
+    }
     let paths: Vec<_> = removals.iter().map(|(path, _)| path).collect();
     let note = format!("Left out of the change, since the tests write to it: {}", list(&paths, 10));
     if let Verdict::Refuted(Report { failure: Some(failure), .. }) = &mut again {
-        // The tests need what they write to, as they may a database.
-        if matches!(verdict, Verdict::Proved(_)) {
-            go_to(place, with_outputs)?;
-            return Ok(verdict);
-        }
         *failure += &format!("\n{note}");
     }
     place.observer.see(Event::Note(&note));

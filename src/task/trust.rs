@@ -7,7 +7,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{Project, Session};
-use crate::config::{SERVER_FILES, ServerSettings, Settings, Trust};
+use crate::config::{SERVER_FILES, ServerSettings, Settings, Trust, servers_in};
 use crate::ecosystem::tree::joined;
 use crate::git::Store;
 use crate::types::text::{list, pattern, printable, shell_word};
@@ -32,7 +32,7 @@ impl RepoServer {
         let mut warnings = Vec::new();
         for file in SERVER_FILES {
             let Some(bytes) = store.read(&tree, file)? else { continue };
-            for (name, definition) in ServerSettings::all_in(file, &bytes, &mut warnings) {
+            for (name, definition) in servers_in(file, &bytes, &mut warnings) {
                 if !settings.servers.contains_key(&name) && servers.iter().all(|other| other.name != name) {
                     let scripts = scripts(store, &tree, &definition)?;
                     servers.push(Self { name, file, definition, scripts, trusted: None });

@@ -118,3 +118,54 @@ fn the_policy_hook_runs_as_it_is_in_the_base_commit() {
     assert_mentions(&world.model.told(2), &["Ask finance first."]);
     assert_omits(&world.changed(&run).join(" "), &["offer.txt"]);
 }
+
+const GUIDES: [(&str, &str); 3] =
+    [(".gitignore", "build/\n"), ("docs/rates.md", "A tenth off.\n"), ("docs/old.md", "Old.\n")];
+
+#[test]
+fn a_move_to_where_git_ignores_it_is_told_to_the_model_and_the_reviewer_across_a_wait() {
+    let world = World::shop_with(&GUIDES);
+    world.model.script([shell("mkdir -p build/a && mv docs/rates.md build/a/moved.md && rm docs/old.md"), fix()]);
+    world.task_without_yes(&["--pr"]).ends("waiting");
+    assert_mentions(&world.resume(&["--approve"]).ends("waiting").stderr, &["-A tenth off."]);
+    let run = world.resume(&["--yes"]).ends("verified");
+
+    assert_mentions(&world.model.told(0), &["git ignores them, so a commit would delete: docs/rates.md\n"]);
+    assert_eq!(run.json()["notices"], serde_json::json!([{"code": "file_ignored", "names": ["docs/rates.md"]}]));
+    assert_mentions(&run.field("summary"), &["git ignores", "docs/rates.md"]);
+    assert_mentions(world.github.only_pull()["body"].as_str().unwrap(), &["git ignores", "`docs/rates.md`"]);
+}
+
+#[test]
+fn a_file_that_comes_back_from_an_ignored_folder_needs_no_notice() {
+    let world = World::shop_with(&GUIDES);
+    world.model.script([shell("mv docs build"), shell("mv build docs"), fix()]);
+    let run = world.task(&[]).ends("verified");
+    assert_mentions(&world.model.told(0), &["git ignores", "docs/old.md, docs/rates.md"]);
+    assert_eq!(run.json()["notices"], serde_json::json!([]));
+}
+
+/// A shop whose tests append to `shop.log`. With `is_needed`, they fail without it.
+fn shop_that_logs(is_needed: bool) -> World {
+    let check = if is_needed { "assert os.path.exists('shop.log'); " } else { "" };
+    let test = test_module(&[("log", &format!("{check}print('ran', file=open('shop.log', 'a'))"))]);
+    World::shop_with(&[("test_log.py", &test)])
+}
+
+#[test]
+fn test_output_is_left_out_of_a_models_change() {
+    let world = shop_that_logs(false);
+    world.model.script([fix(), shell(&format!("{TEST}; echo news > NEWS.txt"))]);
+    let run = world.task(&[]).ends("verified");
+    assert_eq!(world.changed(&run), ["NEWS.txt", CALCULATOR]);
+    assert_mentions(&run.stderr, &["Left out", "shop.log"]);
+}
+
+#[test]
+fn test_output_stays_where_it_is_meant_or_needed() {
+    for (is_needed, making) in [(false, write("./shop.log", "first\n")), (true, shell("echo first > shop.log"))] {
+        let world = shop_that_logs(is_needed);
+        world.model.script([fix(), making]);
+        assert_eq!(world.committed(&world.task(&[]), "shop.log"), "first\n");
+    }
+}

@@ -1,11 +1,17 @@
 //! Credentials that can be told by their looks.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Found;
 use crate::types::text::pattern;
+
+/// A credential in a text.
+pub(crate) struct Found {
+    pub kind: &'static str,
+    pub at: Range<usize>,
+}
 
 /// The kinds of token that give themselves away. The first group of a pattern is the secret.
 const SHAPES: [(&str, &str); 16] = [

@@ -1,7 +1,8 @@
 //! Redacting text that arrives in pieces.
 
+use super::known;
+use super::redaction::{find, hide};
 use super::shapes::SIGNS;
-use super::{find, hide, known};
 
 const CONTEXT_BYTES: usize = 256;
 /// Holding back every letter that could begin a secret would make ordinary words stutter.

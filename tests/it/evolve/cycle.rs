@@ -106,6 +106,20 @@ fn a_cycle_waits_for_approval_and_only_the_judge_gives_it_a_branch() {
 }
 
 #[test]
+fn a_run_that_an_older_release_left_for_the_judge_gets_no_branch_from_resume() {
+    let world = troubled_toy();
+    world.model.script([mend()]);
+    let journal = world.journal(&world.agent(&["evolve", "--json"]).ends("waiting"));
+    let added_since = regex::Regex::new(r#""subject":(null|"[^"]*"),"hold":"[^"]*","holes":\[\],"#).unwrap();
+    let text = std::fs::read_to_string(&journal).unwrap();
+    assert!(added_since.is_match(&text));
+    std::fs::write(&journal, &*added_since.replace_all(&text, "")).unwrap();
+
+    assert_mentions(&world.resume(&["--yes"]).exits(0).field("summary"), &["agent evolve"]);
+    assert_eq!(world.repo.branches(), ["trunk"]);
+}
+
+#[test]
 fn an_outage_of_the_model_or_of_github_does_not_use_up_a_cause() {
     let world = troubled_toy();
     world.model.script([http_error(401, "invalid_api_key"), mend()]);

@@ -1,0 +1,35 @@
+use serde::{Deserialize, Serialize};
+
+/// What judges a run. It is fixed at the start, from the user and the base commit, and the journal keeps it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Rules {
+    pub test: Option<String>,
+    /// Where `test` was detected: the folder that the run started in, from the root. Other suites may then run too.
+    pub detected_in: Option<String>,
+    pub extra: Vec<String>,
+    pub setup: Option<String>,
+    pub timeout_seconds: u64,
+    pub known_failures: Vec<String>,
+    pub approval_hook: Option<String>,
+    pub commands: CommandRules,
+    pub hooks: HookRules,
+    /// Globs of secret files that the user lets the model and the checks have.
+    pub allowed_secret_files: Vec<String>,
+    pub withheld: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HookRules {
+    pub before_tool: Vec<String>,
+    pub after_tool: Vec<String>,
+}
+
+/// Rules for the parts of a command, on top of the built-in ones.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CommandRules {
+    pub allow: Vec<String>,
+    pub ask: Vec<String>,
+    pub deny: Vec<String>,
+}
