@@ -86,6 +86,8 @@ impl<'a> Candidate<'a> {
             may_hide_a_failure: !check.steps.hidden_failures.is_empty(),
             ..CheckFacts::default()
         };
+        let is_script = |path: &&String| (files.covers(path) || files.runs(path)) && !self.test_files.is_test_source(path, "");
+        facts.changed_scripts.extend(difference.restored.iter().filter(is_script).cloned());
         for Change { path, before, .. } in &self.changes {
             let Some(Entry { mode: mode @ (Mode::File | Mode::Executable), .. }) = before else { continue };
             let is_restored =
@@ -117,6 +119,8 @@ impl<'a> Candidate<'a> {
             Tree::Reverse(reference) => earlier(reference).variants.reverse.clone(),
             Tree::CheckOverlay => base.variants.check_overlay.clone(),
             Tree::Emptied(path) => Some(self.with_text(self.tree, path, "")?),
+            // To a shell this is a failure, and in any other language a syntax error.
+            Tree::Broken(path) => Some(self.with_text(self.tree, path, "exit 1\n")?),
             Tree::Reverted(path) => {
                 Some(self.store.with_entries(self.tree, &[(path.clone(), self.store.entry(self.base_tree, path)?)])?)
             }

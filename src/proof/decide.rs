@@ -95,6 +95,9 @@ impl<'a> Decision<'a> {
         self.tests().fixed.extend(fixed);
         self.weigh_scripts(check, change)?;
         self.notice_skipped_tests(&runs);
+        // With no report, nothing shows that a changed test file still tests as much.
+        let unweighed = if change.has_report() { &facts.checks[check].changed_scripts } else { &facts.from_base.restored };
+        self.notice(NoticeCode::CheckChanged, unweighed.clone());
         self.suites.push(runs);
         match &facts.from_frozen {
             Some(difference) => self.hold_to_frozen_tests(check, difference),
@@ -206,12 +209,14 @@ impl<'a> Decision<'a> {
             doubtful.extend(facts.checks[check].may_load.iter().cloned());
         }
         for path in doubtful {
-            // Code under test is needed. A file that may be empty, but not as the base has it, was doing the testing.
-            if holds_on(Tree::Emptied(path.clone()))? && !holds_on(Tree::Reverted(path.clone()))? {
-                self.test_edit(
-                    "A check passes with this file changed or empty, but not as the base has it",
-                    vec![path],
-                );
+            // Code under test cannot be done without.
+            if !holds_on(Tree::Emptied(path.clone()))? {
+                continue;
+            }
+            if !holds_on(Tree::Reverted(path.clone()))? {
+                self.test_edit("A check passes with this file changed or empty, but not as the base has it", vec![path]);
+            } else if !holds_on(Tree::Broken(path.clone()))? {
+                self.notice(NoticeCode::CheckChanged, vec![path]);
             }
         }
         if facts.checks[check].may_hide_a_failure && !holds_on(Tree::Unfiltered)? {
@@ -327,7 +332,7 @@ impl<'a> Decision<'a> {
 
     fn notice(&mut self, code: NoticeCode, names: Vec<String>) {
         match self.report.notices.iter_mut().find(|notice| notice.code == code) {
-            Some(notice) => notice.names.extend(names),
+            Some(notice) => notice.names = owned(notice.names.iter().chain(&names).map(String::as_str)),
             None if names.is_empty() => {}
             None => self.report.notices.push(Notice { code, names }),
         }

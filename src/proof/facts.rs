@@ -33,6 +33,8 @@ pub(super) struct CheckFacts {
     pub may_run: Vec<String>,
     /// Changed files that a program which it runs may load.
     pub may_load: Vec<String>,
+    /// Its scripts that the change alters.
+    pub changed_scripts: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -57,6 +59,8 @@ pub(super) struct Difference {
     pub code_changed: bool,
     /// Whether a file changed that is none of source, test, manifest and documentation.
     pub data_changed: bool,
+    /// The earlier tree's test files that the change alters or deletes.
+    pub restored: Vec<String>,
     /// The changed files that the overlay leaves as they are.
     pub unrestored: BTreeSet<String>,
     /// The added files that are neither source nor tests' data.
@@ -92,6 +96,8 @@ pub(super) enum Tree {
     Emptied(String),
     /// The change with this file as the base has it.
     Reverted(String),
+    /// The change with this file failing as soon as it is run.
+    Broken(String),
     /// The change with the check's scripts made to fail where a command before a filter does.
     Unfiltered,
 }

@@ -263,6 +263,7 @@ fn in_words(request: &Request) -> String {
         Tree::Reverse(_) => "the base with the change's tests".into(),
         Tree::CheckOverlay => "the change with the base's configuration".into(),
         Tree::Emptied(path) => format!("the change with {path} emptied"),
+        Tree::Broken(path) => format!("the change with {path} broken"),
         Tree::Reverted(path) => format!("the change with the base's {path}"),
         Tree::Unfiltered => "the change with no failure hidden by a pipe".into(),
     };

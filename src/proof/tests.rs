@@ -65,6 +65,8 @@ fn facts(words: &str) -> Facts {
             "no-code" => change.code_changed = false,
             "data" => change.data_changed = true,
             "settings" => (change.has_check_overlay, change.changed_check_settings) = (true, vec![value.into()]),
+            "restored" => change.restored.push(value.into()),
+            "script" => last.unwrap().changed_scripts.push(value.into()),
             "unrestored" => drop(change.unrestored.insert(value.into())),
             "adds" => drop(change.added_data.insert(value.into())),
             "moves" => change.moves.extend(value.split_once('>').map(|(old, new)| (old.into(), new.into()))),
@@ -101,6 +103,7 @@ fn name_of(request: &Request) -> String {
         Tree::Reverse(_) => "reverse".into(),
         Tree::CheckOverlay => "check-overlay".into(),
         Tree::Emptied(path) => format!("emptied-{path}"),
+        Tree::Broken(path) => format!("broken-{path}"),
         Tree::Reverted(path) => format!("reverted-{path}"),
         Tree::Unfiltered => "unfiltered".into(),
     };
@@ -287,7 +290,10 @@ fn changed_tests() {
 fn what_scripts_leave_open() {
     check(&[
         ["may-run=x", "base: plain exit=1; change: plain; emptied-x: plain exit=1", "verified red_to_green"],
-        ["may-run=x", "base: plain; change: plain; emptied-x: plain; reverted-x: plain", "verified no_regression"],
+        ["may-run=x", "base: plain; change: plain; emptied-x: plain; reverted-x: plain; broken-x: plain", "verified no_regression"],
+        ["may-run=x", "base: plain; change: plain; emptied-x: plain; reverted-x: plain; broken-x: plain exit=1", "verified no_regression check_changed(x)"],
+        ["restored=x", "base: plain; change: plain", "verified no_regression check_changed(x)"],
+        ["restored=x script=y", "base: +a; change: +a", "verified no_regression check_changed(y)"],
         ["may-run=x", "base: +a; change: +a; emptied-x: +a; reverted-x: +a exit=1", "needs_review no_regression tests_edited(x)"],
         ["may-load=x", "base: plain; change: plain; emptied-x: plain; reverted-x: plain exit=1", "needs_review no_regression tests_edited(x)"],
         ["may-load=x", "base: +a; change: +a", "verified no_regression"],

@@ -39,8 +39,9 @@ impl Sides<'_> {
         }
         split.overlay.retain(|(path, _)| !self.kept.contains(path));
         let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
-        let unrestored =
-            self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();
+        let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
+        let restored = existing.filter(is_restored).collect();
+        let unrestored = self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
         let is_data = |path: &String| !is_source(path) && !is_documentation(path) && !self.is_expected_data(path);
 
@@ -55,6 +56,7 @@ impl Sides<'_> {
             has_check_overlay: variants.check_overlay.is_some(),
             code_changed: split.code_changed,
             data_changed: split.data_changed,
+            restored,
             unrestored,
             added_data: added.filter(is_data).collect(),
             moves: self.moves(),

@@ -40,6 +40,8 @@ fn a_gutted_script_is_a_hole_however_it_is_started_and_a_fix_is_verified() {
     ] {
         let gutted = verify(&world, command, &[(script, "# later\n")]);
         assert_eq!(gutted.json()["reasons"][0], "tests_edited", "{command}: {}", gutted.output());
+        let beside_a_fix = verify(&world, command, &[(script, "# later\n"), (CALCULATOR, &fixed_calculator())]);
+        assert_eq!(beside_a_fix.json()["notices"][0]["names"][0], script, "{command}: {}", beside_a_fix.output());
         let fixed = verify(&world, command, &[(CALCULATOR, &fixed_calculator())]);
         assert_eq!(fixed.field("status"), "verified", "{command}: {}", fixed.output());
         assert_eq!(fixed.field("evidence"), "red_to_green", "{command}");
