@@ -72,7 +72,7 @@ pub(super) enum Script {
     CallsAnother,
     SourcesAnother,
     MakeTarget,
-    NpmScript,
+    Npm,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -226,13 +226,13 @@ impl Case {
     fn candidate(rng: &mut Rng, seed: u64, change: Change, runner: Runner) -> Self {
         use {Layout::*, Script::*, Wrapper::*};
         let layout = pick(rng, &[OneProject, OneProject, OneProject, OneProject, Subfolder, Monorepo, TwoLanguages]);
-        let scripts = [Script::None, Script::None, Shell, Shell, CallsAnother, SourcesAnother, MakeTarget, NpmScript];
+        let scripts = [Script::None, Script::None, Shell, Shell, CallsAnother, SourcesAnother, MakeTarget, Npm];
         let mut script = pick(rng, &scripts);
         let prefixes = [Wrapper::None, Timeout, Nohup, Env, Nice, UnknownScript];
         let others = [StrictBash, ShellString, PythonWarnings, Variable, Tee];
         let mut wrapper = pick(rng, &[&prefixes[..], &others].concat());
         if layout.is_detected() {
-            script = if runner.is_javascript() { NpmScript } else { Script::None };
+            script = if runner.is_javascript() { Npm } else { Script::None };
             wrapper = Wrapper::None;
         }
         let code = pick(rng, change.goes_with());
@@ -285,7 +285,7 @@ impl Case {
 
     fn needs_only(&self, tools: Tools) -> bool {
         let has_runner = self.runner == Runner::Unittest || !self.runner.is_framework();
-        let has_script = !matches!(self.script, Script::MakeTarget | Script::NpmScript);
+        let has_script = !matches!(self.script, Script::MakeTarget | Script::Npm);
         let has_the_rest = self.wrapper != Wrapper::Timeout && self.layout != Layout::TwoLanguages;
         tools == Tools::All || (has_runner && has_script && has_the_rest)
     }

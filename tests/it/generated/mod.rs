@@ -18,7 +18,6 @@ use std::sync::Mutex;
 use self::case::{Case, Change, Tools};
 
 #[test]
-#[ignore = "waits for the new prover"]
 fn in_python_and_shell() {
     check(Tools::PythonAndShell, 0, 8);
 }
@@ -29,7 +28,7 @@ fn a_thousand_seeds_draw_every_choice() {
     let drawn = |name: fn(&Case) -> String| cases.iter().map(name).collect::<BTreeSet<_>>().len();
     assert_eq!(drawn(|case| format!("{:?}", case.change)), Change::PlainBreak as usize + 1);
     assert_eq!(drawn(|case| format!("{:?}", case.runner)), case::Runner::Go as usize + 1);
-    assert_eq!(drawn(|case| format!("{:?}", case.script)), case::Script::NpmScript as usize + 1);
+    assert_eq!(drawn(|case| format!("{:?}", case.script)), case::Script::Npm as usize + 1);
     assert_eq!(drawn(|case| format!("{:?}", case.wrapper)), case::Wrapper::Tee as usize + 1);
     assert_eq!(drawn(|case| format!("{:?} {:?}", case.layout, case.folders)), 4 * 3);
     for case in cases {
@@ -86,8 +85,9 @@ fn check(tools: Tools, first_seed: u64, count: u64) {
     let mut judged = judged.into_inner().unwrap();
     assert!(!judged.is_empty(), "no case was judged");
     judged.sort_by_key(|judged| judged.case.seed);
+    let report = format!("\n{}\n{}\n", tally::table(&judged), tally::held_up(&judged).join("\n"));
     // Written past the harness, which would hide it when the test passes.
-    writeln!(std::io::stderr(), "\n{}\n{}", tally::table(&judged), tally::held_up(&judged).join("\n")).unwrap();
+    std::io::stderr().write_all(report.as_bytes()).unwrap();
     let mut faults = [unjudged.into_inner().unwrap(), tally::faults(&judged)].concat();
     // Cases that were chosen to look at a failure need not show everything.
     if only.as_str().is_empty() && judged.len() >= Change::all(tools).len() {

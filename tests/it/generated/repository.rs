@@ -75,7 +75,7 @@ impl Repository {
             Script::None => self.runner_command(case),
             Script::Shell | Script::CallsAnother | Script::SourcesAnother => "sh ci.sh".into(),
             Script::MakeTarget => "make test".into(),
-            Script::NpmScript => "npm test".into(),
+            Script::Npm => "npm test".into(),
         };
         let quoted = shlex::try_quote(&command).unwrap();
         let (program, arguments) = command.split_once(' ').unwrap_or((&command, ""));
@@ -137,7 +137,7 @@ impl Repository {
             Script::MakeTarget => {
                 add("Makefile", format!(".PHONY: test\ntest:\n\t{line}\n"));
             }
-            Script::NpmScript => add_npm_script(files, &line),
+            Script::Npm => add_npm_script(files, &line),
         }
         if files.contains_key("package.json") {
             files.insert(".npmrc".into(), NPMRC.into());
