@@ -134,7 +134,7 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
             fs::copy(original.join(name), flat.join(name)).unwrap();
         }
         let read = |name| fs::read_to_string(original.join(name)).unwrap();
-        fs::write(flat.join("modules.json"), read("modules.json").replace("1_Pooling", "")).unwrap();
+        fs::write(flat.join("modules.json"), read("modules.json").replace("1_Pooling", ".")).unwrap();
         let config = read("config.json").replacen('{', r#"{"pooling_mode_mean_tokens": true,"#, 1);
         fs::write(flat.join("config.json"), config).unwrap();
         flat
