@@ -41,9 +41,9 @@ pub(super) fn strip_replacement(new: &str) -> Result<String, Refusal> {
     }
 }
 
-/// `content` for `file`, and a note if it lost a gutter. Numbered data stays: some line must repeat the file's line
-/// of that number, and the file must have no numbered lines of its own.
-pub(super) fn strip_if_copied(file: &str, content: String) -> (String, Option<String>) {
+/// Takes a gutter that was copied from `file` out of `content`, and returns a note if it did. Numbered data stays: some
+/// line must repeat the file's line of that number, and the file must have no numbered lines of its own.
+pub(super) fn strip_if_copied(file: &str, content: &mut String) -> Option<String> {
     let is_copied = || {
         let lines: Vec<_> = file.lines().collect();
         let repeats =
@@ -53,8 +53,10 @@ pub(super) fn strip_if_copied(file: &str, content: String) -> (String, Option<St
         };
         content.lines().any(shown) && !lines.iter().any(|line| split(line).is_some())
     };
-    match strip(&content) {
-        Some(bare) if is_copied() => (bare, Some(STRIPPED.into())),
-        _ => (content, None),
+    let bare = strip(content)?;
+    if !is_copied() {
+        return None;
     }
+    *content = bare;
+    Some(STRIPPED.into())
 }

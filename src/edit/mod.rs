@@ -36,11 +36,11 @@ pub(crate) fn replace_lines(file: &[u8], start: usize, end: usize, content: &str
             count(total, "line")
         )));
     }
-    let content = document.normalize(content);
+    let mut content = document.normalize(content);
     if end < start && content.is_empty() {
         return Err(Refusal("There is nothing to insert: the content is empty.".into()));
     }
-    let (content, note) = gutter::strip_if_copied(&document.text, content);
+    let note = gutter::strip_if_copied(&document.text, &mut content);
     let change = document.change_of_lines(start - 1..end, &content.lines().collect::<Vec<_>>());
     Ok(Edited { bytes: document.apply(&[change])?, note })
 }
@@ -52,8 +52,8 @@ pub(crate) fn rewrite(file: Option<&[u8]>, content: &str) -> Result<Edited, Refu
         return Ok(Edited { bytes: encoding.encode(content)?, note: None });
     };
     let document = Document::open(file)?;
-    let content = document.normalize(content.strip_prefix('\u{feff}').unwrap_or(content));
-    let (mut text, mut note) = gutter::strip_if_copied(&document.text, content);
+    let mut text = document.normalize(content.strip_prefix('\u{feff}').unwrap_or(content));
+    let mut note = gutter::strip_if_copied(&document.text, &mut text);
     let old_body = document.text.trim_end_matches('\n');
     let new_body = text.trim_end_matches('\n');
     if !old_body.is_empty() && !new_body.is_empty() {

@@ -56,7 +56,8 @@ impl GitHub {
             // A duplicate is ruled out first, because its message quotes the branch, which may be called anything.
             let exists = answer.code() == Some(409) || answer.says("already exists");
             if draft && !exists && answer.code() == Some(422) && answer.says("draft") {
-                (title, draft) = (new.title_if_no_draft, false);
+                title = new.title_if_no_draft;
+                draft = false;
                 continue;
             }
             if !exists && !answer.is_unclear() {

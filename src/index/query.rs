@@ -29,10 +29,15 @@ pub(super) struct Query {
     title: String,
 }
 
+struct Mentions {
+    paths: HashMap<String, f32>,
+    frames: HashMap<String, f32>,
+}
+
 impl Query {
     pub fn read(text: &str) -> Self {
         let title = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-        let (paths, frames) = places(text);
+        let Mentions { paths, frames } = mentions(text);
         Self {
             terms: weighted_terms(text, title),
             names: names(text, title),
@@ -103,7 +108,7 @@ fn heaviest<T>(all: impl Iterator<Item = (T, f32)>, most: usize) -> Vec<(T, f32)
 }
 
 /// The paths and dotted modules, and apart from them those that come with a line number.
-fn places(text: &str) -> (HashMap<String, f32>, HashMap<String, f32>) {
+fn mentions(text: &str) -> Mentions {
     let mut paths = HashMap::new();
     let mut frames = Vec::new();
     let text = text.replace("::", ".");
@@ -132,5 +137,5 @@ fn places(text: &str) -> (HashMap<String, f32>, HashMap<String, f32>) {
     for (depth, ends) in frames.into_iter().enumerate() {
         ends.into_iter().for_each(|end| _ = depths.entry(end).or_insert(1.0 / (1.0 + depth as f32).sqrt()));
     }
-    (paths, depths)
+    Mentions { paths, frames: depths }
 }

@@ -103,7 +103,9 @@ async fn read<S: Sink>(response: &mut Response, first: Instant, silence: Silence
             document.extend_from_slice(&bytes);
         }
         for event in decoder.feed(&bytes) {
-            (document, deadline, allowed) = (None, Instant::now() + silence.idle, silence.idle);
+            document = None;
+            deadline = Instant::now() + silence.idle;
+            allowed = silence.idle;
             sink.event(&event)?;
             if sink.is_closed() {
                 let _ = timeout(DRAIN, response.chunk()).await;

@@ -74,7 +74,10 @@ impl Events {
             "refusal" => return stopped(Kind::Refused),
             "model_context_window_exceeded" => return stopped(Kind::Overflow),
             "schema_enforcement_failed" => return stopped(Kind::Transient),
-            _ => (turn.cut_off, turn.whole) = (matches!(reason, "max_tokens" | "pause_turn"), true),
+            _ => {
+                turn.cut_off = matches!(reason, "max_tokens" | "pause_turn");
+                turn.whole = true;
+            }
         }
         for block in std::mem::take(&mut self.blocks).into_values().map(Value::Object) {
             match text_of(&block["type"]) {

@@ -44,8 +44,15 @@ pub(in crate::model) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(observer: &'a dyn Observer) -> Self {
-        let (reply, calls, kept) = Default::default();
-        Self { observer, reply, calls, kept, begun: false, finished: false, closed: false }
+        Self {
+            observer,
+            reply: Reply::default(),
+            calls: Fragments::default(),
+            kept: Fields::new(),
+            begun: false,
+            finished: false,
+            closed: false,
+        }
     }
 
     pub(super) fn finish(self) -> (Reply, Extras) {

@@ -33,7 +33,10 @@ impl Dialect for Chunks {
         match reason {
             "" | "FINISH_REASON_UNSPECIFIED" => {}
             "STOP" => turn.whole = true,
-            "MAX_TOKENS" | "CONTINUATION" => (turn.whole, turn.cut_off) = (true, true),
+            "MAX_TOKENS" | "CONTINUATION" => {
+                turn.whole = true;
+                turn.cut_off = true;
+            }
             // Another sample may be sound.
             "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" => return stopped(Kind::Transient),
             "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS" | "RECITATION" | "OTHER" => return stopped(Kind::Transient),

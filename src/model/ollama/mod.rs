@@ -121,7 +121,9 @@ impl Dialect for Lines {
             let input_tokens = count_of(&chunk["prompt_eval_count"]);
             let output_tokens = count_of(&chunk["eval_count"]);
             turn.usage = Usage { input_tokens, output_tokens, ..Usage::default() };
-            (turn.cut_off, turn.whole, turn.closed) = (chunk["done_reason"] == "length", true, true);
+            turn.cut_off = chunk["done_reason"] == "length";
+            turn.whole = true;
+            turn.closed = true;
         }
         Ok(())
     }

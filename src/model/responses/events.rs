@@ -49,7 +49,9 @@ impl Events {
             cost_usd: usage["cost"].as_f64().filter(|cost| *cost >= 0.0),
         };
         turn.cache_writes = count_of(&usage["input_tokens_details"]["cache_write_tokens"]);
-        (turn.cut_off, turn.whole, turn.closed) = (response["status"] == "incomplete", true, true);
+        turn.cut_off = response["status"] == "incomplete";
+        turn.whole = true;
+        turn.closed = true;
         Ok(())
     }
 

@@ -54,7 +54,7 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         world.put("b.py", "def parse_address(customer):\n    return split(street)");
         world.put("c.py", "def refund_payment(customer):\n    return reimburse(cash)");
         // It has more tokens than the model reads.
-        world.put("d.py", format!("def count(customer):\n    return [{}]", "1,".repeat(600)));
+        world.put("d.py", format!("def count(customer):\n    return [{}]", "qz.x_1, ".repeat(120)));
         world.commit_and_push("Serve customers");
         world.set_env("OLLAMA_HOST", &origin);
         world.set_env("AGENT_BASE_URL", format!("{origin}/v1"));
