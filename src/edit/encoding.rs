@@ -137,11 +137,13 @@ impl Encoding {
         } else {
             let mut decoder = self.charset.new_decoder_without_bom_handling();
             let mut decoded = String::with_capacity(32);
-            let mut width = 0;
-            for byte in bytes {
-                width += 1;
-                let _ = decoder.decode_to_string(&[*byte], &mut decoded, false);
-                widths.extend(decoded.drain(..).map(|_| std::mem::take(&mut width)));
+            let mut start = 0;
+            for end in 1..=bytes.len() {
+                let _ = decoder.decode_to_string(&bytes[end - 1..end], &mut decoded, false);
+                for _ in decoded.drain(..) {
+                    widths.push((end - start) as u8);
+                    start = end;
+                }
             }
         }
         widths

@@ -34,7 +34,6 @@ pub(crate) use interface::{Model, ModelError, Request};
 use ollama::server::OpenError;
 use providers::Providers;
 pub(crate) use providers::hosted_keys;
-pub(crate) use replay::recorded;
 
 /// The model that `spec` names as `provider:name`, or else one that is at hand, with the fallbacks behind it.
 /// Checks the set-up of them all, and asks none of them anything.

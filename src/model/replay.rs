@@ -32,7 +32,7 @@ struct Call {
 }
 
 /// A model called `name` that answers each step from `json_lines`: one reply a line, or a run's journal.
-pub(crate) fn recorded(name: &str, json_lines: &str) -> Result<Box<dyn Model>> {
+pub(super) fn recorded(name: &str, json_lines: &str) -> Result<Box<dyn Model>> {
     Ok(Box::new(Replay::parse(name, json_lines)?))
 }
 

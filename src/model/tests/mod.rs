@@ -19,9 +19,10 @@ use super::chat::Chat;
 use super::endpoint::Endpoint;
 use super::providers::Providers;
 use super::remote::Remote;
+use super::replay::recorded;
 use super::retry::RetryPolicy;
 use super::transport::Silence;
-use super::{Model, ModelError, Request, recorded};
+use super::{Model, ModelError, Request};
 use crate::config::Env;
 use crate::types::{Cancel, Event, Message, Observer, Reply, ToolSpec};
 
