@@ -13,20 +13,25 @@ function hookOf(script, words) {
   return undefined;
 }
 
-// A package script may set NODE_OPTIONS anew, so its `node` has to be the stand-in, whatever Yarn puts on PATH.
-function keepShimFirst() {
+// What this process starts may set NODE_OPTIONS anew, as cross-env does, so its `node` has to be the shim.
+function keepShimFirst(script) {
+  const shim = `${HOOKS}/bin/node`;
+  if (process.env.PATH) process.env.PATH = `${shim}:${process.env.PATH}`;
+  // Yarn puts a `node` of its own before all others.
+  if (!/yarn[^/]*$/.test(script)) return;
   const { prototype } = require("node:child_process").ChildProcess;
   const spawn = prototype.spawn;
   prototype.spawn = function (options) {
-    options.envPairs = options.envPairs?.map((pair) => pair.replace(/^PATH=/, () => `PATH=${HOOKS}/bin/node:`));
+    options.envPairs = options.envPairs?.map((pair) => pair.replace(/^PATH=/, () => `PATH=${shim}:`));
     return spawn.call(this, options);
   };
 }
 
 if (process.env.AGENT_REPORTS === path.dirname(HOOKS)) {
-  const hook = hookOf(process.argv[1] ?? "", process.argv.slice(2));
+  const script = process.argv[1] ?? "";
+  const hook = hookOf(script, process.argv.slice(2));
   if (hook) require(hook).install();
-  else if (/\/(npm|npx|pnpm|yarn)[^/]*$/.test(process.argv[1] ?? "")) keepShimFirst();
+  else keepShimFirst(script);
 } else if (process.env.AGENT_NODE_TEST === __dirname && process.env.NODE_TEST_CONTEXT) {
   require("./node_test.cjs").watchTestFile();
 }

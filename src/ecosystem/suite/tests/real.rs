@@ -150,6 +150,8 @@ fn jest() {
     let project = javascript("jest", "jest --bail --runInBand", "");
     assert_eq!(project.selected("npm test", Scope::Only(&["b.test.js > other".into()])), "b.test.js > other");
     assert_eq!(project.outline("jest nothing"), "jest");
+    let like_cross_env = "node -e 'child_process.execSync(`NODE_OPTIONS= jest b.test`)'";
+    assert_eq!(project.outline(like_cross_env), "jest\nb.test.js > other [Passed]");
     let marked = "it.failing('a', () => {}); it.failing('b', () => { throw 1; });";
     assert_eq!(with_file(&project, marked), "jest\na.test.js > a [UnexpectedPass]\na.test.js > b [Skipped]");
     assert_eq!(with_file(&project, "require('nothing')"), "jest\nunloaded a.test.js");
