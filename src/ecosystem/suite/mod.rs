@@ -9,7 +9,6 @@ use std::{fs, io};
 
 pub(crate) use digest::{cannot_start, digest};
 
-pub(crate) use super::Verdict;
 pub(crate) use super::runners::Scope;
 use super::runners::{FinishedRun, Hooks, events, junit};
 use super::steps::{Step, Steps};
@@ -144,11 +143,6 @@ impl Suite {
         }
         found.into_iter().reduce(Results::merge).unwrap_or_default()
     }
-}
-
-/// The main test command of a repository.
-pub(crate) fn detect(paths: &[String], read: super::tree::ReadFile<'_>, user_root: &Path) -> Option<String> {
-    super::detect_suites(TreeFiles { paths, read }, "", user_root).into_iter().next().map(|suite| suite.command)
 }
 
 fn checks_nothing(step: &Step) -> bool {

@@ -120,6 +120,6 @@ class Recorder:
 
 def verdict_of(report: Any) -> str:
     if report.failed:
-        is_unexpected = re.match(r"\[XPASS\(strict\)\]|(Failed: )?Unexpected success", report.longreprtext)
+        is_unexpected = re.match(r"\[XPASS\(strict\)\]|(Failed: )?Unexpected success", str(report.longrepr))
         return "unexpected_pass" if is_unexpected else "failed"
     return "skipped" if report.skipped or hasattr(report, "wasxfail") else "passed"

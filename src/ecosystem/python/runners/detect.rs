@@ -19,9 +19,8 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     let has_manifest = project.has_any(&MAIN_MANIFESTS);
     let is_configured = is_configured_for_pytest(project);
     let is_a_project = project.has_any(&MANIFESTS);
-    let is_nested_project = |folder: &str| {
-        !is_test_folder(folder) && MANIFESTS.iter().any(|name| project.has(&format!("{folder}/{name}")))
-    };
+    let is_nested_project =
+        |folder: &str| !is_test_folder(folder) && MANIFESTS.iter().any(|name| project.has(&format!("{folder}/{name}")));
     let is_ours = |path: &str| !is_sample(folder_of(path)) && (is_a_project || !folders(path).any(is_nested_project));
     let named = project.paths().filter(|path| is_named_as_test(path) && is_ours(path));
     let mut tests = Vec::new();

@@ -123,7 +123,7 @@ fn cargo_is_reached_behind_a_script() {
     ");
     let later = ["shop tests/till.rs::later".to_string()];
     assert_eq!(project.selected("sh check.sh", Scope::Only(&later)), later[0]);
-    assert_eq!(project.selected("cargo test", Scope::Filter("tests/till.rs")), later[0]);
+    assert_eq!(project.selected("cargo test", Scope::Filter("tests/till.rs")), "tests/till.rs::later");
     let (results, output) = project.run_with_output("EXIT=1 cargo test; echo ended with $?", Scope::Filter("exits"));
     assert_eq!(outline(&results), "cargo test, cut short");
     assert!(output.contains("running 1 test") && output.ends_with("ended with 0\n"));

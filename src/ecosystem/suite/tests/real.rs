@@ -58,7 +58,8 @@ fn pytest_alone_in_parallel_and_told_to_stop() {
     tests/test_shop.py::test_text[x - y] [Passed]
     unloaded tests/test_broken.py
     ");
-    assert_eq!(project.outline("sh check.sh -n 2"), alone);
+    // A worker sends the values of a subtest as text.
+    assert_eq!(project.outline("sh check.sh -n 2").replace("'0'", "0"), alone);
     let only = ["tests/test_shop.py::test_fails".to_string()];
     assert_eq!(project.selected("sh check.sh -n 2", Scope::Only(&only)), only[0]);
     assert_eq!(project.selected("sh check.sh", Scope::Filter("tests/test_shop.py::test_fails")), only[0]);
