@@ -21,5 +21,3 @@ pub(crate) use checkouts::{Role, Workspace};
 pub(crate) use containment::Containment;
 pub(crate) use lockfiles::is_lockfile;
 pub(crate) use private_checkout::PrivateCheckout;
-pub(crate) use steps::SetUp;
-pub(crate) use written_files::WrittenFile;

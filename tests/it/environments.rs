@@ -368,10 +368,8 @@ fn a_copy_that_the_user_installed_is_not_tested_in_place_of_the_change() {
         let source = format!("{folder}{file}");
         let module = file.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
         world.put(&source, "RATE = 5\n");
-        world.put(
-            "tests/test_rate.py",
-            test_module(&[("rate", &format!("from {module} import RATE; assert RATE == 10"))]),
-        );
+        let test = "class Rate(unittest.TestCase):\n    def test_it(self): assert RATE == 10\n";
+        world.put("tests/test_rate.py", format!("import unittest\nfrom {module} import RATE\n{test}"));
         world.put(".gitignore", ".venv\n");
         if !setup.is_empty() {
             world.configure(&format!("[checks]\nsetup = '{setup}'\n"));
@@ -396,9 +394,9 @@ fn a_dropped_requirement_is_gone_unless_another_needs_it() {
         ("outside", "till", "tax", "failed"),
         ("outside", "till[india]", "tax", "verified"),
         ("outside", "", "runner, tax", "verified"),
-        ("outside", "", "os", "verified"),
+        ("outside", "", "linter", "verified"),
     ] {
-        let code = format!("import {imported}\n{}", shop_file("order_service.py"));
+        let code = format!("{}import {imported}\n", shop_file("order_service.py"));
         let requirements = format!("Tax==1\n{kept}\n");
         let world = World::shop_with(&[
             (".gitignore", ".venv\n"),
@@ -406,7 +404,8 @@ fn a_dropped_requirement_is_gone_unless_another_needs_it() {
             ("order_service.py", &code),
         ]);
         let packages = venv(&world, &world.path(environment));
-        let about = install(&packages, "tax", &[("tax/__init__.py", "")], &["rounding>=1"]);
+        let about = install(&packages, "tax", &[("tax/__init__.py", "")], &["rounding>=1", "linter"]);
+        fs::write(install(&packages, "linter", &[("linter.py", "")], &[]).join("REQUESTED"), "").unwrap();
         fs::write(about.join("entry_points.txt"), "[plugins]\ntax = tax\n").unwrap();
         install(&packages, "rounding", &[("rounding.py", "")], &[]);
         install(&packages, "till", &[("till.py", "")], &["tax; extra == 'india'"]);
@@ -414,7 +413,8 @@ fn a_dropped_requirement_is_gone_unless_another_needs_it() {
         world.model.script([fix(), write("requirements.txt", &format!("{kept}\n"))]);
         let python = world.path(environment).join("bin/python").display().to_string();
         let plugins = "import importlib.metadata as m; [plugin.load() for plugin in m.entry_points(group='plugins')]";
-        task(&world, &format!("{python} -c \"{plugins}\" && {python} -m unittest -v")).ends(status);
+        let run = task(&world, &format!("{python} -c \"{plugins}\" && {python} -m unittest -v")).ends(status);
+        assert_mentions(&run.stderr, &["1 passed, 1 failed"]);
     }
 }
 

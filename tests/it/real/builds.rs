@@ -93,9 +93,10 @@ fn check_node_lockfile(world: &World, lock: &str, lockfile: &str) {
     world.put(".gitignore", "node_modules/\n.yarn/\n.pnp.*\n");
     world.put("package.json", r#"{"private": true, "workspaces": ["apps/*"], "scripts": {"preinstall": "exit 1"}}"#);
     world.put("pnpm-workspace.yaml", "packages: ['apps/*']\n");
-    world.put("apps/till/package.json", r#"{"name": "till", "version": "1.0.0", "dependencies": {}}"#);
+    world.put("apps/till/package.json", r#"{"name": "till", "version": "1.0.0"}"#);
     world.put("percent/package.json", PERCENT);
-    check_lockfile(world, lock, lockfile, "apps/till/package.json", "{}", r#"{"percent": "file:../../percent"}"#);
+    let with_dependency = r#""1.0.0", "dependencies": {"percent": "file:../../percent"}"#;
+    check_lockfile(world, lock, lockfile, "apps/till/package.json", r#""1.0.0""#, with_dependency);
 }
 
 /// The new requirement holds for no Python, so nothing is fetched.

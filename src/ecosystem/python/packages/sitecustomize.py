@@ -58,6 +58,11 @@ class Installed:
     def is_from_an_index(self) -> bool:
         return self.path.endswith(".dist-info") and not self.read("direct_url.json")
 
+    def may_be_wanted(self) -> bool:
+        """Whether the user may have installed it for its own sake. uv marks everything as requested."""
+        is_requested = os.path.exists(os.path.join(self.path, "REQUESTED")) and self.read("INSTALLER") != ["uv"]
+        return is_requested or "[console_scripts]" in self.read("entry_points.txt")
+
     def source(self) -> "tuple[str, bool]":
         """The folder that it was installed from, if any, and whether it is editable."""
         text = "".join(self.read("direct_url.json"))
@@ -81,6 +86,7 @@ class Installed:
 
 def needed_by(wanted: "list[tuple[str, str]]", installed: "list[Installed]") -> "set[str]":
     seen = set()
+    wanted = list(wanted)
     while wanted:
         name, extra = wanted.pop()
         if (name, extra) not in seen:
@@ -142,7 +148,9 @@ def hide_dropped(
     dropped: "list[str]", kept: "list[str]", installed: "list[Installed]", hidden: "set[str]"
 ) -> "dict[str, set[str]]":
     """Gives what to show again once a file is imported: a test runner that no manifest names keeps what it needs."""
-    gone = needed_by([pair for name in dropped for pair in with_extras(name)], installed)
+    named = [pair for name in dropped for pair in with_extras(name)]
+    gone = needed_by(named, installed)
+    gone -= {one.name for one in installed if one.name in gone and (one.name, "") not in named and one.may_be_wanted()}
     gone -= needed_by([pair for name in kept for pair in with_extras(name)], installed)
     paths = {one.name: one.paths() for one in installed if one.name in gone}
     hidden.update(*paths.values())
