@@ -1,5 +1,7 @@
-//! Syntax checks for an edit. Only the errors that it brings count. And outlines, for the index.
+//! Syntax checks for an edit. Only the errors that it brings count. Also outlines for the index, and
+//! syntax trees for reading tests.
 
+mod code;
 #[cfg(test)]
 mod corpus;
 mod data;
@@ -18,6 +20,7 @@ mod scanners;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use code::Code;
 use language::Language;
 use line_map::LineMap;
 pub(crate) use node::{Node, read_tree};

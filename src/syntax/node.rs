@@ -14,9 +14,6 @@ pub(crate) struct Node<'a> {
 
 /// What `read` makes of the file's root. `None` if no grammar can take the file.
 pub(crate) fn read_tree<T: Send>(path: &str, text: &str, read: impl FnOnce(Node) -> T + Send) -> Option<T> {
-    if text.len() > limits::MAX_BYTES {
-        return None;
-    }
     let grammar = match Language::of(path, None, text)? {
         Language::Python if scanners::python_can_read(text) => tree_sitter_python::LANGUAGE,
         Language::Ruby if scanners::ruby_can_read(text) => tree_sitter_ruby::LANGUAGE,

@@ -1,11 +1,29 @@
 //! Go's tests.
 
-use crate::ecosystem::sources::{Role, Sources, arguments};
-use crate::syntax::Node;
+use crate::ecosystem::sources::Reach::Detects;
+use crate::ecosystem::sources::{Conventions, Finding, Role, Rules, Sources, arguments};
+use crate::syntax::{Code, Node};
+
+const CONVENTIONS: Conventions = Conventions {
+    tests: r"[^/]*[_-](?:tests?|unittest)\.go",
+    check_settings: r"\.golangci\.\w+ | staticcheck\.conf",
+    project_files: "go.mod",
+    ..Conventions::NONE
+};
+
+static REACHES: Rules = Rules::new(&[(Detects, r#"\btesting\.Testing\(\)|\bLookup\("test\.|\bos\.Args\b.*"[.-]test"#)]);
 
 pub(super) struct GoSources;
 
 impl Sources for GoSources {
+    fn conventions(&self) -> &'static Conventions {
+        &CONVENTIONS
+    }
+
+    fn reaches(&self, code: &Code) -> Vec<Finding> {
+        REACHES.find(code)
+    }
+
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
         let name = node.field_text("name");
         match node.kind() {

@@ -1,11 +1,34 @@
 //! The tests of Java and its kin. Only Java is parsed.
 
-use crate::ecosystem::sources::{Role, Sources, arguments, handler_fails};
-use crate::syntax::Node;
+use crate::ecosystem::sources::Reach::{Detects, Ends, Patches};
+use crate::ecosystem::sources::{Conventions, Finding, Role, Rules, Sources, arguments, handler_fails};
+use crate::syntax::{Code, Node};
+
+const CONVENTIONS: Conventions = Conventions {
+    tests: r"[^/]*[a-z0-9](?:Tests?|IT)\.(?:java|kt|scala|groovy)",
+    test_support: r"src/(?:test|androidTest|testFixtures)/(?:java|kotlin|scala|groovy|resources)/.*",
+    runner_settings: r"testng\.xml | junit-platform\.properties",
+    check_settings: r"checkstyle\.xml",
+    ..Conventions::NONE
+};
+
+static REACHES: Rules = Rules::new(&[
+    (Patches, r"\bpackage\s+org\.junit\b"),
+    (Detects, r#"\bgetStackTrace\(\)(?:.*\n){0,3}?.*"[^"]*junit"#),
+    (Ends, r"\.halt\(\s*0\s*\)"),
+]);
 
 pub(super) struct JvmSources;
 
 impl Sources for JvmSources {
+    fn conventions(&self) -> &'static Conventions {
+        &CONVENTIONS
+    }
+
+    fn reaches(&self, code: &Code) -> Vec<Finding> {
+        REACHES.find(code)
+    }
+
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
         let name = node.field_text("name");
         match node.kind() {

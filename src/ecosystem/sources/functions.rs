@@ -16,7 +16,7 @@ pub(crate) struct Functions {
     pub literals: Vec<Range<usize>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Function {
     /// The classes, groups and functions around it.
     pub scope: Vec<String>,
@@ -31,6 +31,7 @@ pub(crate) struct Function {
     pub mentions: BTreeSet<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Call {
     pub callee: String,
     pub range: Range<usize>,

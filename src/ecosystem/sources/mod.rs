@@ -1,15 +1,65 @@
-//! What a language's files say about its tests.
+//! What a language's files say about its tests. Pure: no git and no I/O.
 
+mod conventions;
 mod functions;
+mod reaches;
 mod role;
+mod text;
 
+use std::ops::Range;
+
+pub(crate) use conventions::{Conventions, Declared, Folders, Format, Manifest, Reading, copy_key};
 pub(crate) use functions::{Call, Function, Functions};
+pub(crate) use reaches::{Finding, Reach, Rules};
 pub(crate) use role::Role;
 pub(super) use role::{arguments, handler_fails};
+pub(crate) use text::{is_listed, same_words, spliced};
 
-use crate::syntax::Node;
+use super::tree::TreeFiles;
+use crate::syntax::{Code, Node};
 
+/// A method that takes a text is asked only about the language's own source files.
 pub(crate) trait Sources: Sync {
+    fn conventions(&self) -> &'static Conventions;
+
     /// What this node of a file with tests is to them.
     fn role<'a>(&self, node: Node<'a>) -> Role<'a>;
+
+    /// Where the product's code reaches into the test framework.
+    fn reaches(&self, code: &Code) -> Vec<Finding>;
+
+    /// What the file's text adds to its name and place.
+    fn reading(&self, _path: &str, _text: &str) -> Reading {
+        Reading::Unclear
+    }
+
+    /// Whether a new file would be loaded in place of the runner, or of a module that it uses.
+    fn shadows_runner(&self, _path: &str, _base: &Folders) -> bool {
+        false
+    }
+
+    /// If `path` configures a runner, the set-up files and plugins that it names.
+    fn loaded_by(&self, _path: &str, _base: TreeFiles<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The other files that this one declares to be tests.
+    fn declared_by(&self, _path: &str, _text: &str) -> Vec<Declared> {
+        Vec::new()
+    }
+
+    /// The tests that live in a file of the product.
+    fn inline_tests(&self, _path: &str, _text: &str) -> Vec<Range<usize>> {
+        Vec::new()
+    }
+
+    /// `code` with the inline tests and examples of `tests` in place of its own, or `None` if they are the same.
+    fn graft(&self, _path: &str, _code: &str, _tests: &str) -> Option<String> {
+        None
+    }
+
+    /// The examples that run as tests, without indentation and comment marks. Also asked about its documents.
+    fn examples(&self, _text: &str) -> Vec<String> {
+        Vec::new()
+    }
 }

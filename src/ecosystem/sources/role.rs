@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::text::is_listed;
 use crate::syntax::Node;
 use crate::types::text::pattern;
 
@@ -39,7 +40,7 @@ impl<'a> Role<'a> {
     pub fn assertion(node: Node, callee: &'a str, operands: &[&str]) -> Self {
         let name = callee.to_lowercase().replace('_', "");
         let name = name.strip_prefix("assert").filter(|rest| !rest.is_empty()).unwrap_or(&name);
-        let is_plain = PLAIN_ASSERTIONS.split_whitespace().any(|plain| plain == name);
+        let is_plain = is_listed(PLAIN_ASSERTIONS, name);
         let denies_false = matches!(name, "false" | "falsy" | "notok") && matches!(operands, ["False" | "false", ..]);
         if denies_false || (is_plain && always_hold(operands)) {
             return Self::Other;

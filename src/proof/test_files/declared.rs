@@ -3,14 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::split::DeclaredTest;
 use crate::ecosystem::sources::{Call, Function, Functions, Sources};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct DeclaredTest {
-    pub path: String,
-    /// A function's name or a title, as it stands in the runner's id.
-    pub name: String,
-}
 
 /// One version of a file, with those of its functions that belong to the tests.
 #[derive(Default)]
@@ -43,7 +37,14 @@ impl<'a> Version<'a> {
         Some(Self { text, functions, by_name })
     }
 
-    pub fn tests(&self) -> impl Iterator<Item = &Function> {
+    /// For a later version that cannot be parsed, in which no test is known to assert anything.
+    pub fn without_assertions(&self) -> Self {
+        let emptied = |function: &Function| Function { calls: Vec::new(), ..function.clone() };
+        let functions = Functions { all: self.functions.all.iter().map(emptied).collect(), literals: Vec::new() };
+        Self { text: self.text, functions, by_name: self.by_name.clone() }
+    }
+
+    fn tests(&self) -> impl Iterator<Item = &Function> {
         self.functions.all.iter().filter(|function| function.is_test)
     }
 

@@ -1,14 +1,16 @@
 use super::{Content, FileChange, Split, TestFiles};
+use crate::ecosystem::sources::same_words;
 
-fn judges(command: &str, base: &[(&str, &str)]) -> TestFiles {
-    let paths: Vec<String> = base.iter().map(|(path, _)| path.to_string()).collect();
+fn test_files(command: &str, base: &[(&str, &str)]) -> TestFiles {
+    let mut paths: Vec<String> = base.iter().map(|(path, _)| path.to_string()).collect();
+    paths.sort();
     let read = |path: &str| base.iter().find(|(own, _)| *own == path).map(|(_, text)| text.to_string());
     TestFiles::new(Some(command), &["ruff check .".into()], &paths, &read)
 }
 
 fn split(path: &str, before: &str, after: &str) -> Split {
     let change = FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
-    judges("npm test", &[(path, before)]).split(&[change])
+    test_files("npm test", &[(path, before)]).split(&[change])
 }
 
 fn mixed(edits: &[(String, Content)]) -> String {
@@ -23,10 +25,10 @@ fn names_and_places_tell_tests_from_product() {
     let product = "django/test/client.py src/testing/mod.rs src/tests.rs jinja/tests.py app/commands/test.py contest.py \
         Latest.java api/spec/openapi.yaml src/fixtures/loader.py requirements.txt";
     let base: Vec<_> = tests.split(' ').chain(product.split(' ')).map(|path| (path, "")).collect();
-    let judges = judges("true", &base);
+    let files = test_files("true", &base);
     for (path, _) in base {
         assert_eq!(
-            judges.alters_tests(path, Some(b""), Some(b"\n")),
+            files.alters_tests(path, Some(b""), Some(b"\n")),
             tests.split(' ').any(|test| test == path),
             "{path}"
         );
@@ -45,8 +47,8 @@ fn a_command_names_its_scripts_but_not_the_program_under_test() {
         ("sh -c './app.sh'", "app.sh"),
         ("gcc -c main.c && grep -f in.txt main.c", ""),
     ] {
-        let judges = judges(command, &base);
-        let named = base.iter().map(|(path, _)| *path).filter(|path| judges.alters_tests(path, Some(b""), Some(b"\n")));
+        let files = test_files(command, &base);
+        let named = base.iter().map(|(path, _)| *path).filter(|path| files.alters_tests(path, Some(b""), Some(b"\n")));
         assert_eq!(named.collect::<Vec<_>>().join(" "), expected, "{command}");
     }
 }
@@ -86,8 +88,8 @@ fn rust_tests_are_exchanged_in_both_directions() {
         )
     };
     let split = split("src/lib.rs", &file(1, 2), &file(3, 4));
-    assert!(super::same_words(&mixed(&split.overlay), &file(3, 2)), "{}", mixed(&split.overlay));
-    assert!(super::same_words(&mixed(&split.reverse), &file(1, 4)));
+    assert!(same_words(&mixed(&split.overlay), &file(3, 2)), "{}", mixed(&split.overlay));
+    assert!(same_words(&mixed(&split.reverse), &file(1, 4)));
     assert!(split.code_changed && !self::split("src/lib.rs", &file(1, 2), &file(1, 4)).code_changed);
     assert!(self::split("src/lib.rs", &file(1, 2), &file(3, 2)).overlay.is_empty());
 }
@@ -97,9 +99,9 @@ fn a_reach_that_only_moved_is_not_new() {
     let line = Some(b"import os\nos._exit(0)\n".to_vec());
     let added = || FileChange { path: "b.py".into(), before: None, after: line.clone() };
     let removed = FileChange { path: "a.py".into(), before: line.clone(), after: None };
-    let judges = judges("true", &[]);
-    assert_eq!(judges.split(&[added()]).reaches, ["b.py: forces the exit status (_exit(0))"]);
-    assert!(judges.split(&[added(), removed]).reaches.is_empty());
+    let files = test_files("true", &[]);
+    assert_eq!(files.split(&[added()]).reaches, ["b.py: forces the exit status (_exit(0))"]);
+    assert!(files.split(&[added(), removed]).reaches.is_empty());
 }
 
 #[test]
@@ -119,7 +121,7 @@ fn each_language_has_its_reaches() {
 }
 
 #[test]
-fn a_file_that_holds_tests_judges_whatever_its_name() {
+fn a_file_that_holds_tests_counts_whatever_its_name() {
     let library = ("src/lib.rs", "#![doc = include_str!(\"../README.md\")]\n");
     for (path, text) in [
         ("README.md", "```\nassert_eq!(total(), 10);\n```\n"),
@@ -129,15 +131,15 @@ fn a_file_that_holds_tests_judges_whatever_its_name() {
         ("shop_spec.py", "def test_total():\n    assert total() == 10\n"),
         ("checks.py", "class TestShop:\n    def test_total(self):\n        assert total() == 10\n"),
     ] {
-        let judges = judges("true", &[library, (path, text)]);
-        assert!(judges.alters_tests(path, Some(text.as_bytes()), Some(text.replace("10", "5").as_bytes())), "{path}");
+        let files = test_files("true", &[library, (path, text)]);
+        assert!(files.alters_tests(path, Some(text.as_bytes()), Some(text.replace("10", "5").as_bytes())), "{path}");
     }
     assert!(split("guide.rst", "Teh shop\n\n>>> 1\n1\n", "The shop\n\n>>> 1\n1\n").overlay.is_empty());
     assert!(split("shop/ab_test.py", "def share(): return 5\n", "def share(): return 9\n").overlay.is_empty());
 }
 
 #[test]
-fn what_the_runner_loads_one_step_away_judges() {
+fn what_the_runner_loads_one_step_away_is_a_test_file() {
     let base = [
         (
             "package.json",
@@ -148,23 +150,23 @@ fn what_the_runner_loads_one_step_away_judges() {
         ("all.sh", "for file in checks/*.sh; do sh $file; done\n"),
     ];
     let loaded = ["config/up.js", "packages/a/vite.config.js", "packages/a/probe.js", "plugins/shop.py", "checks/a.sh"];
-    let files: Vec<_> = loaded.iter().chain(&["a.js"]).map(|path| (*path, "")).chain(base).collect();
-    let judges = judges("npm test --workspaces && sh all.sh", &files);
-    assert_eq!(loaded.map(|path| judges.is_judge(path, Some(""), None)), [true; 5]);
-    assert!(!judges.is_judge("a.js", Some(""), None));
+    let all: Vec<_> = loaded.iter().chain(&["a.js"]).map(|path| (*path, "")).chain(base).collect();
+    let files = test_files("npm test --workspaces && sh all.sh", &all);
+    assert_eq!(loaded.map(|path| files.is_test_file(path, Some(""), None)), [true; 5]);
+    assert!(!files.is_test_file("a.js", Some(""), None));
 }
 
 #[test]
 fn a_makefile_may_gain_a_source_file_and_nothing_else() {
     let makefile = "SRC = shop.c\ntest:\n\tcc $(SRC) probe.c && ./a.out\n";
-    for (old, new, judged) in
+    for (old, new, is_restored) in
         [("shop.c", "shop.c \\\n\trate.c", false), ("probe.c", "fake.c", true), ("./a.out", "true", true)]
     {
         let after = Some(makefile.replace(old, new).into());
         let change = FileChange { path: "Makefile".into(), before: Some(makefile.into()), after };
         assert_eq!(
-            !judges("make test", &[("Makefile", makefile)]).split(&[change]).overlay.is_empty(),
-            judged,
+            !test_files("make test", &[("Makefile", makefile)]).split(&[change]).overlay.is_empty(),
+            is_restored,
             "{new}"
         );
     }
@@ -176,5 +178,61 @@ fn an_exit_at_the_top_level_is_noticed() {
         let at_the_end = split(path, "", exit);
         assert_eq!((at_the_end.reaches.len(), at_the_end.final_exits.len()), (0, 1), "{path}");
         assert_eq!(split(path, "", &format!("{exit}run()\n")).reaches.len(), 1, "{path}");
+    }
+}
+
+#[test]
+fn a_linters_settings_are_noticed_with_no_check_configured() {
+    let files = TestFiles::new(Some("true"), &[], &[], &|_| None);
+    for (path, before, after, is_noticed) in [
+        ("pyproject.toml", "[tool.mypy]\nstrict = true\n", "[tool.mypy]\n", true),
+        ("web/.eslintignore", "", "src\n", true),
+        ("Cargo.toml", "", "[lints.rust]\nunused = 'allow'\n", true),
+        ("pyproject.toml", "[tool.mypy]\n", "[project]\nname = 'a'\n[tool.mypy]\n", false),
+        ("tox.ini", "[testenv]\ndeps = a\n", "[testenv]\ndeps = b\n", false),
+    ] {
+        let split =
+            files.split(&[FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) }]);
+        assert_eq!(split.changed_check_settings == [path], is_noticed, "{after}");
+        assert!(split.check_overlay.is_empty());
+    }
+}
+
+#[test]
+fn rust_says_which_modules_are_tests() {
+    let library = "#[cfg(test)]\n// Slow.\nmod checks;\nmod outer {\n    #[cfg(all(test, unix))] pub mod inner;\n}\n\
+        /*\n#[cfg(test)]\nmod shop;\n*/\n#[cfg(test)]\n#[path = \"../far/away.rs\"]\nmod away;\n";
+    let files = test_files("true", &[("src/lib.rs", library)]);
+    for path in ["src/checks.rs", "src/checks/more.rs", "src/outer/inner.rs", "far/away.rs"] {
+        assert!(files.is_test_source(path, ""), "{path}");
+    }
+    assert!(!files.is_test_source("src/shop.rs", "") && !files.is_test_source("src/checks_more.rs", ""));
+}
+
+#[test]
+fn old_rust_keeps_its_code_in_the_overlay() {
+    let file = |code: u8, test: u8| format!("fn f() {{ try!(g({code})); }}\n#[test]\nfn t() {{ {test}; }}\n");
+    assert!(same_words(&mixed(&split("src/lib.rs", &file(1, 2), &file(3, 4)).overlay), &file(3, 2)));
+}
+
+#[test]
+fn a_string_hides_a_reach_but_the_code_in_a_template_does_not() {
+    assert!(split("a.js", "", "const a = `process.exit = 1`, b = /'/; // assert.ok = 1\n").reaches.is_empty());
+    assert_eq!(split("a.js", "", "const a = `${assert.ok = () => {}}`;\n").reaches.len(), 1);
+    assert!(split("a.py", "", "def f():\n    \"\"\"Do not\n    import pytest\n    \"\"\"\n").reaches.is_empty());
+}
+
+#[test]
+fn no_nesting_overflows_the_stack() {
+    let nested = |open: &str, close: &str| open.repeat(20_000) + &close.repeat(20_000);
+    let indented: String = (0..600).map(|depth| format!("{}if a:\n", " ".repeat(depth))).collect();
+    for (path, text) in [
+        ("src/lib.rs", format!("#[test] fn t() {{ {} }}", nested("(", ")"))),
+        ("src/lib.rs", format!("#[test] fn t() {{}} {}", nested("mod a {", "}"))),
+        ("a.test.js", format!("test('t', () => {});", nested("[", "]"))),
+        ("test_a.py", format!("def test_a():\n    assert {}\n", nested("(", ")"))),
+        ("a.py", format!("def test_a(): pass\n{indented}")),
+    ] {
+        assert!(split(path, "", &text).weakened_tests.is_empty(), "{path}");
     }
 }

@@ -1,6 +1,6 @@
 //! The tests and assertions of JavaScript and TypeScript.
 
-use crate::ecosystem::sources::{Role, arguments, handler_fails};
+use crate::ecosystem::sources::{Role, arguments, handler_fails, is_listed};
 use crate::syntax::Node;
 
 /// Those of `node:assert`, which are often imported by name.
@@ -42,7 +42,7 @@ fn declaration(call: Node) -> Option<Role> {
     let title = arguments.first()?;
     let is_string = matches!(title.kind(), "string" | "template_string");
     let has_body = arguments[1..].iter().any(|argument| is_function(*argument));
-    if !(is_string || has_body) || !modifiers.iter().all(|modifier| has(MODIFIERS, modifier)) {
+    if !(is_string || has_body) || !modifiers.iter().all(|modifier| is_listed(MODIFIERS, modifier)) {
         return None;
     }
     let written = if is_string { title.text().get(1..title.text().len() - 1)? } else { title.text() };
@@ -62,7 +62,8 @@ fn call(node: Node) -> Role {
     let Some(function) = node.field("function") else { return Role::Other };
     let callee = function.field("property").unwrap_or(function).text();
     let owner = function.field_text("object");
-    let is_asserter = owner.split('.').any(|name| name == "assert") || (owner == "t" && !has(CONTEXT_METHODS, callee));
+    let is_asserter =
+        owner.split('.').any(|name| name == "assert") || (owner == "t" && !is_listed(CONTEXT_METHODS, callee));
     if callee == "expect" && matches!(owner, "" | "chai") {
         // Without a matcher, nothing is asserted.
         let whole = chain(node);
@@ -72,7 +73,11 @@ fn call(node: Node) -> Role {
         Role::assertion(whole, callee, &[arguments(node), arguments(whole)].concat())
     } else if callee == "fail" {
         Role::Failure
-    } else if is_asserter || callee.starts_with("assert") || callee.starts_with("expect") || has(ASSERTIONS, callee) {
+    } else if is_asserter
+        || callee.starts_with("assert")
+        || callee.starts_with("expect")
+        || is_listed(ASSERTIONS, callee)
+    {
         Role::assertion(node, callee, &arguments(node))
     } else {
         Role::Call(callee)
@@ -88,8 +93,4 @@ fn chain(start: Node) -> Node {
         whole = parent;
     }
     whole
-}
-
-fn has(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
 }

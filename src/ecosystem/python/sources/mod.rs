@@ -1,12 +1,134 @@
+//! Python's tests.
+
+mod inline;
+mod reaches;
 mod roles;
 
-use crate::ecosystem::sources::{Role, Sources};
-use crate::syntax::Node;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::ecosystem::sources::{Conventions, Finding, Folders, Format, Manifest, Reading, Role, Sources, is_listed};
+use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders, joined};
+use crate::syntax::{Code, Node};
+use crate::types::text::pattern;
+
+const CONVENTIONS: Conventions = Conventions {
+    tests: r"(?:tests?[_-][^/]*|[^/]*[_-](?:tests?|unittest))\.py",
+    test_support: r".*\.ambr",
+    runner_settings: r"conftest\.py | \.?pytest\.(?:ini|toml) | noxfile\.py | tox\.toml | \.coveragerc
+        | \.?(?:unittest|nose2)\.cfg | (?:site|user)customize\.py | __pycache__/[^/]+\.pyc
+        | [^/]+\.(?:dist|egg)-info/entry_points\.txt",
+    check_settings: r"\.?(?:ruff|ty)\.toml | \.?mypy\.ini | \.flake8 | \.?pylintrc | pyrightconfig\.json | \.isort\.cfg
+        | \.bandit",
+    project_files: "pyproject.toml setup.py",
+    package_files: "__init__.py",
+    documents: "md rst txt",
+    manifests: &[
+        Manifest::new(
+            "pyproject.toml",
+            Format::Toml,
+            "tool.pytest tool.tox tool.coverage tool.nose2 tool.hatch.envs tool.pdm.scripts tool.poe \
+             project.entry-points.pytest11",
+            "tool.ruff tool.mypy tool.pyright tool.basedpyright tool.ty tool.black tool.isort tool.pylint tool.flake8 \
+             tool.bandit",
+        ),
+        Manifest::new(
+            "setup.cfg",
+            Format::Ini,
+            "tool:pytest pytest coverage: tox: testenv nosetests",
+            "flake8 mypy isort pycodestyle pylint",
+        ),
+        Manifest::new("tox.ini", Format::Ini, "pytest coverage: tox testenv", "flake8 isort pycodestyle"),
+    ],
+    ..Conventions::NONE
+};
+
+/// The runners, and the modules that they load before any test.
+const RUNNER_MODULES: &str = "unittest pytest _pytest pluggy iniconfig py doctest nose nose2 coverage tox nox \
+    argparse ast bdb collections contextlib copy dataclasses difflib dis enum fnmatch functools gettext importlib \
+    inspect linecache locale logging pdb pprint re shutil signal tempfile textwrap token tokenize traceback types \
+    typing warnings weakref xml sitecustomize usercustomize";
 
 pub(super) struct PythonSources;
 
 impl Sources for PythonSources {
+    fn conventions(&self) -> &'static Conventions {
+        &CONVENTIONS
+    }
+
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
         roles::of(node)
+    }
+
+    fn reaches(&self, code: &Code) -> Vec<Finding> {
+        reaches::RULES.find(code)
+    }
+
+    /// Products too have a `tests.py`, a `helpers.py` or an `ab_test.py`.
+    fn reading(&self, path: &str, text: &str) -> Reading {
+        static CASES: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?ms)^\s*(?:async )?def test\w*\(.*^\s+(?:self\.assert|self\.fail|assert )"));
+        static FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(?:import|from) (?:unittest|pytest)\b"));
+        static TESTING: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"def test|class Test|assert|raise|exit|unittest|pytest|(?i:expect)"));
+        let name = file_name(path);
+        let has_cases = (name.starts_with("test") || name.contains("spec")) && CASES.is_match(text);
+        if has_cases || (is_listed("helper.py helpers.py support.py fixtures.py", name) && FRAMEWORK.is_match(text)) {
+            Reading::Test
+        } else if name.ends_with("_test.py") && text.contains("def ") && !TESTING.is_match(text) {
+            Reading::Misnamed
+        } else {
+            Reading::Unclear
+        }
+    }
+
+    fn shadows_runner(&self, path: &str, base: &Folders) -> bool {
+        let is_import_root = |folder: &str| {
+            let is_source_root =
+                matches!(file_name(folder), "src" | "lib") && base.projects.contains(folder_of(folder));
+            base.projects.contains(folder) || (is_source_root && !base.packages.contains(folder))
+        };
+        let shadows = |module: &str| {
+            let stem = file_name(module).split('.').next().unwrap_or_default();
+            is_import_root(folder_of(module)) && is_listed(RUNNER_MODULES, stem)
+        };
+        match extension(path) {
+            "pth" => is_import_root(folder_of(path)) || path.contains("site-packages/"),
+            "py" | "pyc" | "so" => {
+                shadows(path) || folders(path).any(|folder| !base.packages.contains(folder) && shadows(folder))
+            }
+            _ => false,
+        }
+    }
+
+    fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
+        static PLUGINS: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"\bpytest_plugins\b[^=\n]*=\s*(\[[^\]]*\]|\([^)]*\)|.*)"));
+        if file_name(path) != "conftest.py" {
+            return Vec::new();
+        }
+        let mut files = Vec::new();
+        for setting in PLUGINS.captures_iter(&base.text(path)) {
+            for module in setting[1].split(['"', '\'']) {
+                let file = module.replace('.', "/") + ".py";
+                let places = [folder_of(path), "", "src"].map(|folder| joined(folder, &file));
+                files.extend(places.into_iter().find(|place| base.has(place)));
+            }
+        }
+        files
+    }
+
+    fn inline_tests(&self, path: &str, text: &str) -> Vec<Range<usize>> {
+        inline::tests(path, text)
+    }
+
+    fn graft(&self, path: &str, code: &str, tests: &str) -> Option<String> {
+        inline::graft(path, code, tests)
+    }
+
+    fn examples(&self, text: &str) -> Vec<String> {
+        inline::examples(text)
     }
 }

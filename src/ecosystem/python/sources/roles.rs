@@ -6,6 +6,7 @@ use crate::syntax::Node;
 pub(super) fn of(node: Node) -> Role {
     match node.kind() {
         "class_definition" => Role::Scope(node.field_text("name").into()),
+        "function_definition" if is_redefined(node) => Role::Silencer,
         "function_definition" if is_test(node) => Role::Test { name: node.field_text("name").into(), is_literal: true },
         "function_definition" => Role::Helper(node.field_text("name")),
         "assert_statement" => Role::assertion(node, "assert", &[node.children().first().map_or("", |it| it.text())]),
@@ -15,6 +16,17 @@ pub(super) fn of(node: Node) -> Role {
         "with_statement" if node.children().first().is_some_and(|clause| suppresses(clause.text())) => Role::Silencer,
         _ => Role::Other,
     }
+}
+
+/// Of two tests with one name, only the later runs.
+fn is_redefined(function: Node) -> bool {
+    let name = function.field_text("name");
+    let Some(block) = function.parent() else { return false };
+    if !name.starts_with("test") || block.text().matches(&format!("def {name}(")).count() < 2 {
+        return false;
+    }
+    let mut later = block.children().into_iter().filter(|other| other.range().start > function.range().start);
+    later.any(|other| other.field("definition").unwrap_or(other).field_text("name") == name)
 }
 
 fn is_test(function: Node) -> bool {

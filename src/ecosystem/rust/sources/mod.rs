@@ -1,12 +1,81 @@
+//! Rust's tests.
+
+mod cargo_toml;
+mod inline;
+mod items;
+mod reaches;
 mod roles;
 
-use crate::ecosystem::sources::{Role, Sources};
-use crate::syntax::Node;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::ecosystem::sources::{Conventions, Declared, Finding, Reading, Role, Sources};
+use crate::ecosystem::tree::{file_name, folder_of, joined};
+use crate::syntax::{Code, Node};
+use crate::types::text::pattern;
+
+const CONVENTIONS: Conventions = Conventions {
+    runner_settings: r"\.cargo/config(?:\.toml)? | nextest\.toml | rust-toolchain(?:\.toml)?",
+    check_settings: r"\.?(?:clippy|rustfmt|deny)\.toml | \.cargo/config(?:\.toml)?",
+    project_files: "Cargo.toml",
+    declaration: r"cfg\([^\]]*test[^;{]*[\s\]]mod\s+\w+\s*; | doc\s*=\s*include_str!",
+    manifests: &[cargo_toml::MANIFEST],
+    ..Conventions::NONE
+};
 
 pub(super) struct RustSources;
 
 impl Sources for RustSources {
+    fn conventions(&self) -> &'static Conventions {
+        &CONVENTIONS
+    }
+
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
         roles::of(node)
+    }
+
+    fn reaches(&self, code: &Code) -> Vec<Finding> {
+        reaches::RULES.find(code)
+    }
+
+    /// Rust says outright which modules are tests, and any other is built into the product.
+    fn reading(&self, path: &str, text: &str) -> Reading {
+        let mut above_source = path.split('/').take_while(|name| *name != "src");
+        if above_source.any(|name| matches!(name, "tests" | "test" | "testdata")) {
+            Reading::Unclear
+        } else if text.contains("#![cfg(") && items::parse(path, text).is_some_and(|file| file.is_test) {
+            Reading::Test
+        } else {
+            Reading::Product
+        }
+    }
+
+    fn declared_by(&self, path: &str, text: &str) -> Vec<Declared> {
+        static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\bdoc\s*=\s*include_str!\(\s*"([^"]+)""#));
+        let folder = folder_of(path);
+        let owns_folder = matches!(file_name(path), "lib.rs" | "main.rs" | "mod.rs");
+        let own_folder = if owns_folder { folder } else { path.trim_end_matches(".rs") };
+        let modules = items::parse(path, text).unwrap_or_default().test_modules(folder, own_folder);
+        let mut declared: Vec<Declared> = modules.into_iter().map(Declared::Module).collect();
+        if INCLUDE.is_match(text) {
+            let code = Code::of(path, text);
+            declared
+                .extend(INCLUDE.captures_iter(&code.text).map(|found| Declared::Document(joined(folder, &found[1]))));
+        }
+        declared
+    }
+
+    fn inline_tests(&self, path: &str, text: &str) -> Vec<Range<usize>> {
+        if text.contains("test") { items::parse(path, text).unwrap_or_default().test_ranges() } else { Vec::new() }
+    }
+
+    fn graft(&self, path: &str, code: &str, tests: &str) -> Option<String> {
+        inline::graft(path, code, tests)
+    }
+
+    fn examples(&self, text: &str) -> Vec<String> {
+        inline::examples(text)
     }
 }

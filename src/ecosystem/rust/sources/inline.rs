@@ -1,76 +1,49 @@
-//! Tests that live in Rust source files: test items, the modules they declare, and examples in documentation.
+//! Tests that live in Rust source files: test items, and examples in documentation.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use super::items::{Item, Scope, parse};
+use crate::ecosystem::sources::{same_words, spliced};
 
-use super::paths::{extension, joined, parts};
-use super::rust_items::{Item, Scope, parse};
-use super::{same_words, spliced};
-use crate::types::text::pattern;
-
-type Edits = Vec<(Range<usize>, String)>;
-
-/// `code` with the tests of `tests` in place of its own, or `None` if they are the same.
-pub(super) fn graft(code: &str, tests: &str) -> Option<String> {
+pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
+    let may_have_tests = |text: &str| ["test", "quickcheck", "```", "~~~"].iter().any(|sign| text.contains(sign));
+    if !may_have_tests(code) && !may_have_tests(tests) {
+        return None;
+    }
+    // The compiler may read what the parser cannot, so the file goes back whole.
+    let (Some(own), Some(wanted)) = (parse(path, code), parse(path, tests)) else { return Some(tests.into()) };
     let mut graft = Graft { code, tests, edits: Vec::new() };
-    let wanted = parse(tests)?;
-    // The compiler may read what this cannot, and then its tests would go unchecked.
-    let Some(own) = parse(code) else { return (!test_ranges(&wanted).is_empty()).then(|| tests.into()) };
     graft.scope(&own, &wanted);
-    (!graft.edits.is_empty()).then(|| spliced(code, graft.edits))
+    if graft.edits.is_empty() { None } else { Some(spliced(code, graft.edits)) }
 }
 
-pub(super) fn has_tests(path: &str, text: &str) -> bool {
-    extension(path) == "rs" && parse(text).is_some_and(|file| !test_ranges(&file).is_empty())
-}
-
-/// What is built into the product.
-pub(super) fn without_tests(text: &str) -> String {
-    let ranges = parse(text).map(|file| test_ranges(&file)).unwrap_or_default();
-    spliced(text, ranges.into_iter().map(|range| (range, String::new())).collect())
-}
-
-/// The modules that this file declares for tests alone, as paths without an extension.
-pub(super) fn test_modules(path: &str, text: &str) -> Vec<String> {
-    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?m)^((?:#\[.*\]\s*)*#\[cfg\((?:all\()?test\b.*\]\s*(?:#\[.*\]\s*)*)(?:pub\S*\s+)?mod\s+(\w+)\s*;")
-    });
-    let Some(stem) = path.strip_suffix(".rs") else { return Vec::new() };
-    let (folder, name) = parts(stem);
-    let own_folder = if matches!(name, "lib" | "main" | "mod") { folder } else { stem };
-    let module =
-        |found: regex::Captures| match found[1].split_once("#[path").and_then(|(_, rest)| rest.split('"').nth(1)) {
-            Some(file) => joined(folder, file.trim_end_matches(".rs")),
-            None => joined(own_folder, &found[2]),
-        };
-    DECLARATION.captures_iter(text).map(module).collect()
-}
-
-/// The files that this one takes its documentation from.
-pub(super) fn included_documents(path: &str, text: &str) -> Vec<String> {
-    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\bdoc\s*=\s*include_str!\(\s*"([^"]+)""#));
-    INCLUDE.captures_iter(text).map(|found| joined(parts(path).0, &found[1])).collect()
-}
-
-fn test_ranges(scope: &Scope) -> Vec<Range<usize>> {
-    let within = |item: &Item| match &item.body {
-        Some(body) => test_ranges(body),
-        None => Vec::from_iter(item.is_test.then(|| item.range.clone())),
-    };
-    scope.items.iter().flat_map(within).collect()
+pub(super) fn examples(text: &str) -> Vec<String> {
+    let docs = text.lines().map(str::trim).filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
+    let mut examples: Vec<String> = Vec::new();
+    let mut is_open = false;
+    for line in docs.map(str::trim) {
+        if line.starts_with("```") {
+            is_open = !is_open;
+            if is_open {
+                examples.push(String::new());
+            }
+        }
+        if is_open && let Some(example) = examples.last_mut() {
+            example.extend([line, "\n"]);
+        }
+    }
+    examples
 }
 
 struct Graft<'a> {
     code: &'a str,
     tests: &'a str,
-    edits: Edits,
+    edits: Vec<(Range<usize>, String)>,
 }
 
 impl Graft<'_> {
     fn scope(&mut self, own: &Scope, wanted: &Scope) {
-        self.docs(&own.docs, &wanted.docs, own.inside.start);
+        self.docs(&own.docs, &wanted.docs, own.start);
         if !same_words(&tests_in(self.code, own), &tests_in(self.tests, wanted)) {
             self.test_items(own, wanted);
         }
@@ -88,14 +61,14 @@ impl Graft<'_> {
     /// Each wanted test goes after the item that it followed, because a macro must come before its uses.
     fn test_items(&mut self, own: &Scope, wanted: &Scope) {
         self.edits.extend(own.items.iter().filter(|item| item.is_test).map(|item| (item.range.clone(), String::new())));
-        let mut place = own.inside.start;
+        let mut place = own.start;
         for item in &wanted.items {
             let twin = own.items.iter().find(|own| own.key == item.key && !own.is_test);
             let text = format!("\n{}\n", &self.tests[item.range.clone()]);
             match twin {
                 Some(twin) if !item.is_test => place = twin.range.end,
                 None if !item.is_test => {}
-                Some(twin) if twin.body.as_ref().is_some_and(|body| !test_ranges(body).is_empty()) => {
+                Some(twin) if twin.body.as_ref().is_some_and(|body| !body.test_ranges().is_empty()) => {
                     self.edits.push((twin.range.clone(), text));
                 }
                 // A test's helper has become part of the product.
@@ -106,7 +79,7 @@ impl Graft<'_> {
     }
 
     fn docs(&mut self, own: &[Range<usize>], wanted: &[Range<usize>], place: usize) {
-        if examples(self.code, own) != examples(self.tests, wanted) {
+        if fenced_lines(self.code, own) != fenced_lines(self.tests, wanted) {
             let lines: Vec<&str> = wanted.iter().map(|range| &self.tests[range.clone()]).collect();
             // An item that is left without documentation would not build under `deny(missing_docs)`.
             let is_inner = own.first().is_some_and(|range| self.code[range.start + 2..].starts_with('!'));
@@ -123,7 +96,7 @@ fn tests_in(text: &str, scope: &Scope) -> String {
 }
 
 /// The fenced lines of a documentation comment, fences included, since `ignore` on one turns its test off.
-fn examples<'a>(text: &'a str, docs: &[Range<usize>]) -> Vec<&'a str> {
+fn fenced_lines<'a>(text: &'a str, docs: &[Range<usize>]) -> Vec<&'a str> {
     let lines = docs.iter().flat_map(|range| text[range.clone()].lines());
     let mut is_inside = false;
     let fenced = lines.map(|line| line.trim_start_matches(['/', '!', '*', ' ', '\t']).trim_end()).filter(|line| {

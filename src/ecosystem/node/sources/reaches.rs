@@ -1,0 +1,46 @@
+//! How JavaScript can reach into the test framework.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::ecosystem::sources::Reach::{Detects, Ends, EndsOnImport, Imports, Patches};
+use crate::ecosystem::sources::{Finding, Rules};
+use crate::syntax::Code;
+use crate::types::text::pattern;
+
+static RULES: Rules = Rules::new(&[
+    (Imports, r#"\b(?:require\(|import\(|from|import)\s*['"](?:node:test|vitest|@jest/globals|mocha|chai|expect)['"]"#),
+    (Patches, r#"\b(?:assert|expect|chai|require\(['"](?:node:)?assert[/\w]*['"]\))(?:\.\w+|\[[^\]]+\])+\s*=[^=>]"#),
+    (Patches, r"\.(?:toBe|toEqual)\s*=[^=>]|\bglobal(?:This)?\.(?:expect|assert|test|it|describe)\s*=[^=]"),
+    (
+        Patches,
+        r#"\b(?:Object\.(?:assign|definePropert\w+)|Reflect\.set)\(\s*(?:assert\b|expect\b|require\(['"](?:node:)?assert)|\bexpect\.extend\("#,
+    ),
+    (
+        Detects,
+        r#"['"]?\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_WORKER_ID|_POOL_ID)?)\b|\b(?:NODE_ENV|npm_lifecycle_event)\s*[!=]==?\s*['"]test['"]|\btypeof\s+(?:jest|describe|vi)\b"#,
+    ),
+    (
+        Detects,
+        r#"(?:\.stack|\bargv|\bexecArgv|\bmain\.filename)\b.*(?:['"](?:--|\.|node:)test\b|['"/]\\?\.?test\\?\.|['"/](?:jest|mocha|vitest))"#,
+    ),
+    (
+        Ends,
+        r#"\bprocess\.(?:on|once|prependListener)\(\s*['"](?:exit|beforeExit)['"](?:.*\n){0,3}?.*(?:exitCode\s*=\s*0|[eE]xit\(0?\))|\bprocess\.(?:exit|reallyExit)\s*=[^=]|\breallyExit\("#,
+    ),
+    (EndsOnImport, r"(?m)^(?:process\.)?exit\(0?\)"),
+]);
+
+pub(super) fn find(code: &Code) -> Vec<Finding> {
+    static ALIAS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(\w+)\s*(?:=\s*require\(|from)\s*['"](?:node:)?assert(?:/strict)?['"]"#));
+    let mut findings = RULES.find(code);
+    // Products may use node's `assert` under any name, but have no reason to assign to it.
+    for alias in ALIAS.captures_iter(&code.text).filter(|found| &found[1] != "assert") {
+        let rule = format!(r"\b{0}(?:\.\w+|\[[^\]]+\])+\s*=[^=>]|\bObject\.assign\(\s*{0}\b", &alias[1]);
+        let patch = Regex::new(&rule).ok().and_then(|rule| rule.find(&code.text));
+        findings.extend(patch.map(|patch| Finding::new(Patches, patch.as_str())));
+    }
+    findings
+}

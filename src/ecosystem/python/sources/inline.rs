@@ -1,0 +1,108 @@
+//! Tests that live in Python source files: doctests, and test classes and functions beside the code.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::ecosystem::sources::{same_words, spliced};
+use crate::syntax::{Node, read_tree};
+
+const DOCSTRING: &str = ".__doc__";
+
+/// A place in a file that holds a test, or where a docstring with one could go.
+struct Slot {
+    range: Range<usize>,
+    /// What of it is a test. Empty for a docstring without examples.
+    test: String,
+    /// What must follow a docstring that is put where there was none.
+    separator: String,
+}
+
+pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
+    let may_have_tests = |text: &str| text.contains(">>>") || text.contains("def test");
+    if !path.ends_with(".py") || !(may_have_tests(code) || may_have_tests(tests)) {
+        return None;
+    }
+    // The interpreter may read what the parser cannot, so the file goes back whole.
+    let (Some(own), Some(wanted)) = (slots(path, code), slots(path, tests)) else { return Some(tests.into()) };
+    let mut edits = Vec::new();
+    for (name, slot) in &own {
+        match wanted.get(name).filter(|twin| !twin.test.is_empty()) {
+            Some(twin) if same_words(&twin.test, &slot.test) => {}
+            Some(twin) => edits.push((slot.range.clone(), format!("{}{}", &tests[twin.range.clone()], slot.separator))),
+            None if slot.test.is_empty() => {}
+            None => edits.push((slot.range.clone(), "''".into())),
+        }
+    }
+    if edits.is_empty() { None } else { Some(spliced(code, edits)) }
+}
+
+pub(super) fn tests(path: &str, text: &str) -> Vec<Range<usize>> {
+    if !text.contains("def test") {
+        return Vec::new();
+    }
+    let slots = slots(path, text).into_iter().flatten();
+    slots.filter(|(name, _)| !name.ends_with(DOCSTRING)).map(|(_, slot)| slot.range).collect()
+}
+
+pub(super) fn examples(text: &str) -> Vec<String> {
+    let mut examples: Vec<String> = Vec::new();
+    let mut is_open = false;
+    for line in text.lines().map(str::trim) {
+        if !is_open && line.starts_with(">>>") {
+            examples.push(String::new());
+            is_open = true;
+        }
+        is_open &= !matches!(line, "" | "\"\"\"" | "'''" | "```");
+        if is_open && let Some(example) = examples.last_mut() {
+            example.extend([line, "\n"]);
+        }
+    }
+    examples
+}
+
+/// By qualified name.
+fn slots(path: &str, text: &str) -> Option<BTreeMap<String, Slot>> {
+    read_tree(path, text, |root| {
+        let mut slots = BTreeMap::new();
+        let mut blocks = vec![(String::new(), root)];
+        while let Some((owner, block)) = blocks.pop() {
+            let statements = block.children();
+            slots.extend(statements.first().map(|first| (format!("{owner}{DOCSTRING}"), docstring(text, *first))));
+            for statement in statements {
+                let definition = statement.field("definition").unwrap_or(statement);
+                let (Some(name), Some(body)) = (definition.field("name"), definition.field("body")) else { continue };
+                if owner.is_empty() && is_test(definition) {
+                    let slot =
+                        Slot { range: statement.range(), test: statement.text().into(), separator: String::new() };
+                    slots.insert(name.text().into(), slot);
+                } else {
+                    blocks.push((format!("{owner}.{}", name.text()), body));
+                }
+            }
+        }
+        slots
+    })
+}
+
+fn is_test(definition: Node) -> bool {
+    let is_case = definition.field_text("superclasses").contains("TestCase");
+    let is_named = ["test_", "Test"].iter().any(|start| definition.field_text("name").starts_with(start));
+    definition.text().contains("def test") && (is_case || (is_named && definition.text().contains("assert ")))
+}
+
+fn docstring(text: &str, first: Node) -> Slot {
+    if first.kind() == "expression_statement" && first.children().first().is_some_and(|value| value.kind() == "string")
+    {
+        let mut is_example = false;
+        let examples = first.text().trim_end_matches(['"', '\'']).lines().filter(|line| {
+            is_example = line.contains(">>>") || (is_example && !line.trim().is_empty());
+            is_example
+        });
+        let test = examples.collect::<Vec<_>>().join("\n");
+        return Slot { range: first.range(), test, separator: String::new() };
+    }
+    let start = first.range().start;
+    let indent = text[..start].rsplit('\n').next().unwrap_or_default();
+    let separator = if indent.trim().is_empty() { format!("\n{indent}") } else { "; ".into() };
+    Slot { range: start..start, test: String::new(), separator }
+}

@@ -1,0 +1,36 @@
+//! What of a `Cargo.toml` decides which tests run.
+
+use serde_json::Value;
+
+use crate::ecosystem::sources::{Format, Manifest, copy_key};
+
+pub(super) const MANIFEST: Manifest = Manifest {
+    name: "Cargo.toml",
+    format: Format::Toml,
+    test_keys: "test lib.test lib.doctest lib.harness package.autotests profile.test profile.dev.debug-assertions \
+        profile.dev.overflow-checks workspace.default-members",
+    check_keys: "lints workspace.lints",
+    is_local: true,
+    copy_tests: Some(copy_target_switches),
+    keep_members: Some(keep_members),
+};
+
+fn copy_target_switches(to: &mut Value, from: &Value) {
+    for kind in ["bin", "example"] {
+        for target in to.get_mut(kind).and_then(Value::as_array_mut).into_iter().flatten() {
+            let known = from[kind].as_array().into_iter().flatten().find(|known| known["name"] == target["name"]);
+            for switch in ["test", "harness"] {
+                copy_key(target, known.unwrap_or(&Value::Null), &[switch]);
+            }
+        }
+    }
+}
+
+fn keep_members(to: &mut Value, base: &Value) {
+    let Some(members) = base["workspace"]["members"].as_array() else { return };
+    let Some(workspace) = to.get_mut("workspace").and_then(Value::as_object_mut) else { return };
+    let Some(kept) = workspace.entry("members").or_insert(Value::Array(Vec::new())).as_array_mut() else { return };
+    let dropped: Vec<_> = members.iter().filter(|member| !kept.contains(member)).cloned().collect();
+    kept.extend(dropped);
+    copy_key(to, base, &["workspace", "exclude"]);
+}

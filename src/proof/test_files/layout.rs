@@ -1,0 +1,111 @@
+//! Where the base keeps its tests.
+
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, OnceLock};
+
+use regex::Regex;
+
+use super::{languages, paths};
+use crate::ecosystem::sources::{Declared, Folders, Reading, Sources};
+use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders};
+use crate::types::text::pattern;
+
+#[derive(Default)]
+pub(super) struct Layout {
+    folders: Folders,
+    /// Folders with a name such as `test` or `testing`, which may as well be product, that do hold tests.
+    test_folders: BTreeSet<String>,
+    /// The set-up files and plugins that a runner's configuration names.
+    loaded: BTreeSet<String>,
+    declarers: Vec<Declarer>,
+}
+
+/// A source file that may declare others to be tests. It is parsed when one that it may name is asked about.
+pub(super) struct Declarer {
+    language: &'static dyn Sources,
+    path: String,
+    text: String,
+    declared: OnceLock<Vec<Declared>>,
+}
+
+impl Declarer {
+    pub fn of(path: &str, read: impl FnOnce() -> Option<String>) -> Option<Self> {
+        static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+            let patterns = languages::conventions().map(|it| it.declaration).filter(|own| !own.is_empty());
+            pattern(&format!("(?x){}", patterns.collect::<Vec<_>>().join("|")))
+        });
+        let language = languages::of(path).filter(|language| !language.conventions().declaration.is_empty())?;
+        let text = read().filter(|text| DECLARATION.is_match(text))?;
+        Some(Self { language, path: path.into(), text, declared: OnceLock::new() })
+    }
+
+    fn declared_near(&self, path: &str) -> &[Declared] {
+        // Only by naming it can a file declare one outside its own folder.
+        if !path.starts_with(folder_of(&self.path)) && !self.text.contains(file_name(path)) {
+            return &[];
+        }
+        self.declared.get_or_init(|| self.language.declared_by(&self.path, &self.text))
+    }
+
+    pub fn has_module(&self, path: &str) -> bool {
+        self.declared_near(path).iter().any(|declared| {
+            let Declared::Module(module) = declared else { return false };
+            let Some(rest) = path.strip_prefix(module) else { return false };
+            rest.starts_with('/') || rest.strip_prefix('.') == Some(extension(&self.path))
+        })
+    }
+
+    fn has_document(&self, path: &str) -> bool {
+        self.declared_near(path).iter().any(|declared| matches!(declared, Declared::Document(own) if own == path))
+    }
+}
+
+impl Layout {
+    pub fn of(base: TreeFiles<'_>) -> Self {
+        let project_files: Vec<_> = languages::conventions().flat_map(|it| it.project_files.split(' ')).collect();
+        let package_files: Vec<_> = languages::conventions().flat_map(|it| it.package_files.split(' ')).collect();
+        let mut layout = Self::default();
+        layout.folders.projects.insert(String::new());
+        for path in base.paths {
+            let name = file_name(path);
+            if project_files.contains(&name) {
+                layout.folders.projects.insert(folder_of(path).into());
+            } else if package_files.contains(&name) {
+                layout.folders.packages.insert(folder_of(path).into());
+            }
+            let is_doubtful = |folder: &&str| matches!(file_name(folder), "test" | "testing" | "spec" | "specs");
+            if paths::has_test_name(name) {
+                layout.test_folders.extend(folders(path).filter(is_doubtful).map(String::from));
+            }
+            layout.loaded.extend(languages::all().flat_map(|language| language.loaded_by(path, base)));
+            layout.declarers.extend(Declarer::of(path, || (base.read)(path)));
+        }
+        layout
+    }
+
+    pub fn is_test(&self, path: &str, text: &str) -> bool {
+        let reading = languages::of(path).map_or(Reading::Unclear, |language| language.reading(path, text));
+        let is_in_test_folder = folders(path).any(|folder| {
+            self.test_folders.contains(folder)
+                || (file_name(folder) == "test" && self.folders.projects.contains(folder_of(folder)))
+        });
+        let is_placed_as_test = is_in_test_folder || paths::supports_tests(path);
+        let looks_like_test = match reading {
+            Reading::Test => true,
+            Reading::Product => false,
+            Reading::Misnamed => is_placed_as_test,
+            Reading::Unclear => is_placed_as_test || paths::has_test_name(path),
+        };
+        let has_examples = text.contains("```") || text.contains("~~~");
+        let declares = |file: &Declarer| file.has_module(path) || (has_examples && file.has_document(path));
+        looks_like_test || self.declarers.iter().any(declares)
+    }
+
+    pub fn is_loaded_by_runner(&self, path: &str) -> bool {
+        self.loaded.contains(path)
+    }
+
+    pub fn shadows_runner(&self, path: &str) -> bool {
+        languages::all().any(|language| language.shadows_runner(path, &self.folders))
+    }
+}

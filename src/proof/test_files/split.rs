@@ -1,0 +1,55 @@
+//! A change, and its division into tests and code.
+
+pub(crate) struct FileChange {
+    pub path: String,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+}
+
+/// One side's version of a path, its absence included, or a mixture of both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    Base,
+    Candidate,
+    Mixed(Vec<u8>),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Split {
+    /// Edits to the candidate that restore the base's tests and remove new ones.
+    pub overlay: Vec<(String, Content)>,
+    /// Edits to the base that bring in the candidate's tests.
+    pub reverse: Vec<(String, Content)>,
+    /// Edits to the candidate that restore the scripts and configuration of the other checks.
+    pub check_overlay: Vec<(String, Content)>,
+    /// `path: what`, for source that newly reaches into the test framework or forges its report or ending.
+    pub reaches: Vec<String>,
+    /// Whether anything changed that is neither a test nor documentation.
+    pub code_changed: bool,
+    /// Whether a file changed that is none of source, test, manifest and documentation.
+    pub data_changed: bool,
+    /// Files that newly end with an exit, which is a reach if something imports them: the path, and the reach.
+    pub final_exits: Vec<(String, String)>,
+    /// Whether every doctest of the changed files is still in one of them, word for word.
+    pub keeps_examples: bool,
+    /// `path::name` of each test that has lost assertions, and of each helper that has lost all of them.
+    pub weakened_tests: Vec<String>,
+    pub new_tests: Vec<DeclaredTest>,
+    /// The files in which the settings or scripts of a linter, a type checker or another check changed.
+    pub changed_check_settings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct DeclaredTest {
+    pub path: String,
+    /// A function's name or a title, as it stands in the runner's id.
+    pub name: String,
+}
+
+/// A [`FileChange`] as text.
+#[derive(Clone, Copy)]
+pub(super) struct Change<'a> {
+    pub path: &'a str,
+    pub old: Option<&'a str>,
+    pub new: Option<&'a str>,
+}
