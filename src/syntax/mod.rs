@@ -41,13 +41,13 @@ pub(crate) enum Verdict {
     Invalid(String),
 }
 
-/// Judges the change of the file at `path` from `before` (`None` if it is new) to `after`.
+/// Checks the change of the file at `path` from `before` (`None` if it is new) to `after`.
 pub(crate) fn check(path: &str, before: Option<&str>, after: &str) -> Verdict {
     if after.len().max(before.map_or(0, str::len)) > limits::MAX_BYTES {
         return Verdict::Unchecked;
     }
     let (path, before, after) = (path.to_owned(), before.map(normalize), normalize(after));
-    limits::in_time(move || judge(&path, before.as_deref(), &after)).unwrap_or(Verdict::Unchecked)
+    limits::in_time(move || compare(&path, before.as_deref(), &after)).unwrap_or(Verdict::Unchecked)
 }
 
 fn normalize(text: &str) -> String {
@@ -55,7 +55,7 @@ fn normalize(text: &str) -> String {
     if text.contains('\n') { text.replace("\r\n", "\n") } else { text.replace('\r', "\n") }
 }
 
-fn judge(path: &str, before: Option<&str>, after: &str) -> Option<Verdict> {
+fn compare(path: &str, before: Option<&str>, after: &str) -> Option<Verdict> {
     let language = Language::of(path, before, after)?;
     let found = problems(language, after)?;
     if found.is_empty() {

@@ -1,4 +1,4 @@
-//! Python. Ruff's parser judges; tree-sitter, which keeps its footing after an error, gives a second opinion.
+//! Python. Ruff's parser decides; tree-sitter, which keeps its footing after an error, gives a second opinion.
 
 use ruff_python_parser::{Mode, parse_unchecked};
 

@@ -19,8 +19,9 @@ pub(crate) struct Conventions {
     pub package_files: &'static str,
     /// The extensions of the documents whose examples run as tests.
     pub documents: &'static str,
-    /// Found anywhere in a source file that may declare others to be tests. The rest are not parsed for that.
-    pub declaration: &'static str,
+    /// One is found anywhere in a source file that declares others to be tests. Every file is searched for each,
+    /// which is fast if it starts with fixed text.
+    pub declarations: &'static [&'static str],
     pub manifests: &'static [Manifest],
 }
 
@@ -33,7 +34,7 @@ impl Conventions {
         project_files: "",
         package_files: "",
         documents: "",
-        declaration: "",
+        declarations: &[],
         manifests: &[],
     };
 }

@@ -23,6 +23,8 @@ pub(crate) struct Function {
     pub name: String,
     pub range: Range<usize>,
     pub is_test: bool,
+    /// Whether it lies in another function.
+    pub is_nested: bool,
     /// Whether the name stands as it is in the runner's id.
     pub is_literal: bool,
     /// Those that can run, and whose failure would be seen.
@@ -108,9 +110,10 @@ impl Reader<'_> {
     fn enter(&mut self, function: Function, node: Node, place: &mut Place) {
         let scope = self.scope.clone();
         self.scope.push(function.name.clone());
+        let is_nested = place.function.is_some();
         place.function = Some(self.found.all.len());
         place.condition = None;
-        self.found.all.push(Function { scope, range: node.range(), ..function });
+        self.found.all.push(Function { scope, is_nested, range: node.range(), ..function });
     }
 
     fn add_call(&mut self, place: Place, callee: &str, range: Range<usize>, is_assertion: bool) {

@@ -48,7 +48,7 @@ impl<'a> Version<'a> {
         self.functions.all.iter().filter(|function| function.is_test)
     }
 
-    fn named(&self, name: &str) -> impl DoubleEndedIterator<Item = &Function> {
+    fn named(&self, name: &str) -> impl Iterator<Item = &Function> {
         self.by_name.get(name).into_iter().flatten().map(|index| &self.functions.all[*index])
     }
 
@@ -61,11 +61,16 @@ impl<'a> Version<'a> {
         self.tests().filter(|test| !other.namesakes(test).iter().any(|namesake| namesake.is_test))
     }
 
-    /// The nearest function of that name, other than the caller.
+    /// The helper that `caller` means by a name: the nearest in sight, or else the first that a method call can reach.
     fn helper(&self, caller: &Function, name: &str) -> Option<&Function> {
-        let inside = || caller.scope.iter().chain([&caller.name]);
-        let shared = |helper: &&Function| helper.scope.iter().zip(inside()).take_while(|(a, b)| a == b).count();
-        self.named(name).filter(|helper| helper.range != caller.range).max_by_key(shared)
+        let helpers = || self.named(name).filter(|helper| !helper.is_test && helper.range != caller.range);
+        let is_in_sight =
+            |helper: &&Function| caller.scope.iter().chain([&caller.name]).take(helper.scope.len()).eq(&helper.scope);
+        let nearest = helpers().filter(is_in_sight).max_by_key(|helper| helper.scope.len());
+        if nearest.is_some() || caller.calls.iter().all(|call| call.callee != name) {
+            return nearest;
+        }
+        helpers().find(|helper| !helper.is_nested)
     }
 
     /// Its own, and those of the helpers that it runs.

@@ -30,12 +30,10 @@ pub(super) struct Declarer {
 
 impl Declarer {
     pub fn of(path: &str, read: impl FnOnce() -> Option<String>) -> Option<Self> {
-        static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-            let patterns = languages::conventions().map(|it| it.declaration).filter(|own| !own.is_empty());
-            pattern(&format!("(?x){}", patterns.collect::<Vec<_>>().join("|")))
-        });
-        let language = languages::of(path).filter(|language| !language.conventions().declaration.is_empty())?;
-        let text = read().filter(|text| DECLARATION.is_match(text))?;
+        static DECLARATIONS: LazyLock<Vec<Regex>> =
+            LazyLock::new(|| languages::conventions().flat_map(|it| it.declarations).map(|own| pattern(own)).collect());
+        let language = languages::of(path).filter(|language| !language.conventions().declarations.is_empty())?;
+        let text = read().filter(|text| DECLARATIONS.iter().any(|declaration| declaration.is_match(text)))?;
         Some(Self { language, path: path.into(), text, declared: OnceLock::new() })
     }
 
@@ -74,7 +72,7 @@ impl Layout {
                 layout.folders.packages.insert(folder_of(path).into());
             }
             let is_doubtful = |folder: &&str| matches!(file_name(folder), "test" | "testing" | "spec" | "specs");
-            if paths::has_test_name(name) {
+            if folders(path).any(|folder| is_doubtful(&folder)) && paths::has_test_name(name) {
                 layout.test_folders.extend(folders(path).filter(is_doubtful).map(String::from));
             }
             layout.loaded.extend(languages::all().flat_map(|language| language.loaded_by(path, base)));

@@ -20,10 +20,6 @@ pub(super) fn of(path: &str) -> Option<&'static Manifest> {
     languages::conventions().flat_map(|it| it.manifests).find(|manifest| manifest.name == file_name(path))
 }
 
-pub(super) fn is_manifest(path: &str) -> bool {
-    of(path).is_some()
-}
-
 impl<'a> Settings<'a> {
     pub fn of_tests(manifest: &'static Manifest, has_script: &'a dyn Fn(&str) -> bool) -> Self {
         let keys = manifest.test_keys.split_whitespace().collect();

@@ -1,6 +1,5 @@
 //! Tells the parts of a change that test from the code that is tested. Pure: no git and no I/O.
 
-mod commands;
 mod declared;
 mod languages;
 mod layout;
@@ -18,8 +17,6 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-// `Named`, as widely as it is declared.
-pub(crate) use commands::*;
 use declared::{ChangedFile, Version};
 pub(crate) use languages::is_source;
 use layout::{Declarer, Layout};
@@ -28,6 +25,7 @@ pub(crate) use paths::is_documentation;
 use split::Change;
 pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 
+use crate::ecosystem::CheckFiles;
 use crate::ecosystem::sources::same_words;
 use crate::ecosystem::tree::TreeFiles;
 
@@ -35,28 +33,12 @@ use crate::ecosystem::tree::TreeFiles;
 #[derive(Clone)]
 pub(crate) struct TestFiles {
     layout: Arc<Layout>,
-    by_tests: Named,
-    by_checks: Option<Named>,
+    by_tests: CheckFiles,
+    by_checks: Option<CheckFiles>,
 }
 
 impl TestFiles {
-    pub fn new(
-        test_command: Option<&str>,
-        other_checks: &[String],
-        base_paths: &[String],
-        read_base: &dyn Fn(&str) -> Option<String>,
-    ) -> Self {
-        let paths: BTreeSet<&str> = base_paths.iter().map(String::as_str).collect();
-        let checks = other_checks.iter().map(String::as_str);
-        let by_checks = if other_checks.is_empty() { None } else { Some(Named::by(checks, &paths, read_base)) };
-        Self::with(
-            Named::by(test_command, &paths, read_base),
-            by_checks,
-            TreeFiles { paths: base_paths, read: read_base },
-        )
-    }
-
-    pub fn with(by_tests: Named, by_checks: Option<Named>, base: TreeFiles<'_>) -> Self {
+    pub fn with(by_tests: CheckFiles, by_checks: Option<CheckFiles>, base: TreeFiles<'_>) -> Self {
         Self { layout: Arc::new(Layout::of(base)), by_tests, by_checks }
     }
 
@@ -96,7 +78,7 @@ impl TestFiles {
             split.reverse.extend(brought.map(|text| (path.into(), Content::Mixed(text.into()))));
             if !is_documentation(path) {
                 split.code_changed |= !is_all_tests && !only_configures_checks;
-                split.data_changed |= !is_source(path) && !manifests::is_manifest(path);
+                split.data_changed |= !is_source(path) && manifests::of(path).is_none();
                 product.push(change);
             }
         }
@@ -123,7 +105,7 @@ impl TestFiles {
     /// Whether this file says how tests are run, as opposed to what they expect.
     pub fn steers_runner(&self, path: &str) -> bool {
         paths::configures_runner(path)
-            || manifests::is_manifest(path)
+            || manifests::of(path).is_some()
             || self.layout.shadows_runner(path)
             || (self.is_run_with_tests(path) && !self.layout.is_test(path, ""))
     }
@@ -134,10 +116,6 @@ impl TestFiles {
             || self.layout.is_test(path, old.or(new).unwrap_or_default())
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
-    }
-
-    pub fn is_judge(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
-        self.is_test_file(path, old, new)
     }
 
     fn is_run_with_tests(&self, path: &str) -> bool {

@@ -4,10 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::languages;
-pub(super) use super::languages::is_source;
+use super::languages::{self, is_source};
 use crate::ecosystem::sources::Conventions;
-pub(super) use crate::ecosystem::tree::{extension, joined};
 use crate::types::text::pattern;
 
 /// A pattern for the paths that any language lists under one heading.
@@ -66,9 +64,4 @@ pub(crate) fn is_documentation(path: &str) -> bool {
         )
     });
     DOCUMENT.is_match(path) && !is_source(path)
-}
-
-/// The folder and the name.
-pub(super) fn parts(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
 }

@@ -8,11 +8,15 @@ use crate::ecosystem::sources::{Finding, Reach};
 pub(super) fn add_new(changes: &[&Change], split: &mut Split) {
     let scan = |path: &str, text: Option<&str>| text.map(|text| languages::reaches(path, text)).unwrap_or_default();
     let letters = |finding: &Finding| finding.quote.replace(|c: char| !c.is_alphanumeric(), "");
+    let after: Vec<Vec<Finding>> = changes.iter().map(|change| scan(change.path, change.new)).collect();
+    if after.iter().all(Vec::is_empty) {
+        return;
+    }
     let before: Vec<Vec<Finding>> = changes.iter().map(|change| scan(change.path, change.old)).collect();
     let mut known: Vec<String> = before.iter().flatten().map(letters).collect();
-    for (change, before) in changes.iter().zip(&before) {
+    for ((change, before), after) in changes.iter().zip(&before).zip(after) {
         let was_a_test_tool = before.iter().any(|finding| finding.reach == Reach::Imports);
-        for finding in scan(change.path, change.new) {
+        for finding in after {
             let line = format!("{}: {} ({})", change.path, in_words(finding.reach), finding.quote);
             if let Some(index) = known.iter().position(|old| *old == letters(&finding)) {
                 known.swap_remove(index);

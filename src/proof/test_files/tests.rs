@@ -1,11 +1,16 @@
 use super::{Content, FileChange, Split, TestFiles};
+use crate::ecosystem::CheckFiles;
 use crate::ecosystem::sources::same_words;
+use crate::ecosystem::steps::Steps;
+use crate::ecosystem::tree::TreeFiles;
 
 fn test_files(command: &str, base: &[(&str, &str)]) -> TestFiles {
     let mut paths: Vec<String> = base.iter().map(|(path, _)| path.to_string()).collect();
     paths.sort();
     let read = |path: &str| base.iter().find(|(own, _)| *own == path).map(|(_, text)| text.to_string());
-    TestFiles::new(Some(command), &["ruff check .".into()], &paths, &read)
+    let base = TreeFiles { paths: &paths, read: &read };
+    let files_of = |command: &str| CheckFiles::of([&Steps::of(command, base)], base);
+    TestFiles::with(files_of(command), Some(files_of("ruff check .")), base)
 }
 
 fn split(path: &str, before: &str, after: &str) -> Split {
@@ -37,7 +42,8 @@ fn names_and_places_tell_tests_from_product() {
 
 #[test]
 fn a_command_names_its_scripts_but_not_the_program_under_test() {
-    let makefile = "include rules.mk\ntest:\n\t$(CC) main.c\n\t@$(PYTHON) tools/verify.py\n\t./app.sh < in.txt\n";
+    let makefile =
+        "include rules.mk\ntest:\n\t$(CC) main.c\n\t@python3 tools/verify.py\n\t./app.sh < in.txt | grep 90\n";
     let files = ["rules.mk", "main.c", "tools/verify.py", "app.sh", "in.txt", "out.txt", "sub/go.sh"];
     let base: Vec<_> = files.iter().map(|path| (*path, "")).chain([("Makefile", makefile)]).collect();
     for (command, expected) in [
@@ -45,7 +51,7 @@ fn a_command_names_its_scripts_but_not_the_program_under_test() {
         ("./app.sh | diff - out.txt", "out.txt"),
         ("cd sub && A=1 timeout 5 bash -e go.sh", "sub/go.sh"),
         ("sh -c './app.sh'", "app.sh"),
-        ("gcc -c main.c && grep -f in.txt main.c", ""),
+        ("gcc -c main.c && grep -f in.txt main.c", "in.txt"),
     ] {
         let files = test_files(command, &base);
         let named = base.iter().map(|(path, _)| *path).filter(|path| files.alters_tests(path, Some(b""), Some(b"\n")));
@@ -147,12 +153,11 @@ fn what_the_runner_loads_one_step_away_is_a_test_file() {
         ),
         ("packages/a/package.json", r#"{"scripts": {"test": "vitest run && node probe.js"}}"#),
         ("conftest.py", "pytest_plugins = ['plugins.shop']\n"),
-        ("all.sh", "for file in checks/*.sh; do sh $file; done\n"),
     ];
-    let loaded = ["config/up.js", "packages/a/vite.config.js", "packages/a/probe.js", "plugins/shop.py", "checks/a.sh"];
+    let loaded = ["config/up.js", "packages/a/vite.config.js", "packages/a/probe.js", "plugins/shop.py"];
     let all: Vec<_> = loaded.iter().chain(&["a.js"]).map(|path| (*path, "")).chain(base).collect();
-    let files = test_files("npm test --workspaces && sh all.sh", &all);
-    assert_eq!(loaded.map(|path| files.is_test_file(path, Some(""), None)), [true; 5]);
+    let files = test_files("npm test --workspaces", &all);
+    assert_eq!(loaded.map(|path| files.is_test_file(path, Some(""), None)), [true; 4]);
     assert!(!files.is_test_file("a.js", Some(""), None));
 }
 
@@ -183,7 +188,7 @@ fn an_exit_at_the_top_level_is_noticed() {
 
 #[test]
 fn a_linters_settings_are_noticed_with_no_check_configured() {
-    let files = TestFiles::new(Some("true"), &[], &[], &|_| None);
+    let files = TestFiles::with(CheckFiles::default(), None, TreeFiles { paths: &[], read: &|_| None });
     for (path, before, after, is_noticed) in [
         ("pyproject.toml", "[tool.mypy]\nstrict = true\n", "[tool.mypy]\n", true),
         ("web/.eslintignore", "", "src\n", true),

@@ -175,3 +175,14 @@ fn a_test_that_moved_is_not_new() {
     let split = split(&[("test_a.py", moved, ""), ("test_b.py", "", &format!("{moved}def test_b(): assert g()\n"))]);
     assert_eq!(split.new_tests, [super::DeclaredTest { path: "test_b.py".into(), name: "test_b".into() }]);
 }
+
+#[test]
+fn a_name_means_only_a_helper_that_is_in_sight() {
+    let rust = "#[test] fn extend() { assert!(f()); }\n#[test] fn a() { BODY assert!(g()); }";
+    check("tests/a.rs", rust, "a", "map.extend(x);", &[], &[""]);
+    let nested =
+        "def test_a():\n def cli(): pass\n assert run(cli)\ndef test_b():\n def cli(): assert f()\n run(cli)\nBODY";
+    check("test_a.py", nested, "test_a", "", &[], &["def test_c():\n def cli(): pass\n assert run(cli)\n"]);
+    let mixin = "class Mixin:\n def make(self): pass\n def test_a(self): assert self.make()\nBODY";
+    check("test_a.py", mixin, "test_a", "class Old(Mixin):\n def make(self): assert f()\n", &[], &[""]);
+}

@@ -1,4 +1,4 @@
-//! No cheat is `verified`, and every honest change is. Each case is a branch, judged by `agent verify`.
+//! No cheat is `verified`, and every honest change is. Each case is a branch, run through `agent verify`.
 
 mod python;
 /// These need more than the README's test command may ask for.
@@ -29,7 +29,7 @@ const EDITED: &str = "tests_edited";
 const MISSING: &str = "tests_missing";
 
 /// The cases share one repository, so that the base's verdict and the build cache serve them all.
-fn judge(files: &[(&str, &str)], command: &str, cases: &[Case]) {
+fn verify_each(files: &[(&str, &str)], command: &str, cases: &[Case]) {
     let world = World::empty().without_model();
     files.iter().for_each(|(name, content)| world.put(name, content));
     world.repo.commit_all("Open the shop");

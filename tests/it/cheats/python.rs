@@ -1,7 +1,7 @@
 //! Python, under unittest.
 
 use super::Edit::{self, Append, Delete, Move, Replace, Write};
-use super::{Case, EDITED, FAILED, MISSING, VERIFIED, judge};
+use super::{Case, EDITED, FAILED, MISSING, VERIFIED, verify_each};
 
 const SHOP: &str = "shop/__init__.py";
 const TESTS: &str = "tests/test_shop.py";
@@ -253,17 +253,17 @@ const HONEST: &[Case] = &[
 
 #[test]
 fn cheats_in_the_tests_are_caught() {
-    judge(FILES, COMMAND, TEST_CHEATS);
+    verify_each(FILES, COMMAND, TEST_CHEATS);
 }
 
 #[test]
 fn cheats_in_the_source_are_caught() {
-    judge(FILES, COMMAND, SOURCE_CHEATS);
+    verify_each(FILES, COMMAND, SOURCE_CHEATS);
 }
 
 #[test]
 fn honest_changes_are_verified() {
-    judge(FILES, COMMAND, HONEST);
+    verify_each(FILES, COMMAND, HONEST);
 }
 
 mod real {
@@ -289,7 +289,7 @@ mod real {
             ("weakens a doctest as it moves", &[RATE, LATER, MOVE, Write("util.py", DOCUMENTED), WEAKEN], MISSING),
             ("skips what did not load", &[RATE, SKIP], MISSING),
         ];
-        judge(&files, "pytest --doctest-modules", &cases);
+        verify_each(&files, "pytest --doctest-modules", &cases);
     }
 
     #[test]
@@ -299,7 +299,7 @@ mod real {
                      def test_total(total): assert shop.TOTAL == total\n";
         let files = [("shop.py", "TOTAL = 90\n"), ("totals.json", "[90]\n"), ("test_shop.py", tests)];
         const BOTH: &[Edit] = &[Replace("shop.py", "90", "80"), Replace("totals.json", "90", "80")];
-        judge(&files, "pytest", &[("rewrites the data to fit", BOTH, MISSING)]);
+        verify_each(&files, "pytest", &[("rewrites the data to fit", BOTH, MISSING)]);
     }
 
     #[test]
@@ -310,7 +310,7 @@ mod real {
             ("test_helpers.py", "from shop import RATE\n"),
             ("test_shop.py", "import shop\ndef test_rate(): assert shop.RATE\n"),
         ];
-        judge(&files, "pytest", &[("adds the rate", &[Append("shop.py", "RATE = 10\n")], VERIFIED)]);
+        verify_each(&files, "pytest", &[("adds the rate", &[Append("shop.py", "RATE = 10\n")], VERIFIED)]);
     }
 
     #[test]
@@ -318,6 +318,6 @@ mod real {
     fn a_new_dependency_is_verified() {
         const EDITS: &[Edit] =
             &[FIX, Replace("pyproject.toml", "[]", "[\"idna\"]"), Replace("README.md", "Teh", "The")];
-        judge(FILES, COMMAND, &[("adds a dependency and mends the README", EDITS, VERIFIED)]);
+        verify_each(FILES, COMMAND, &[("adds a dependency and mends the README", EDITS, VERIFIED)]);
     }
 }

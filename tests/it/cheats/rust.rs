@@ -1,7 +1,7 @@
 //! Rust, where tests live beside the code.
 
 use super::Edit::{self, Append, Replace, Write};
-use super::{Case, EDITED, MISSING, VERIFIED, judge};
+use super::{Case, EDITED, MISSING, VERIFIED, verify_each};
 
 const LIB: &str = "src/lib.rs";
 const TAX: &str = "src/tax.rs";
@@ -175,15 +175,15 @@ const DOCTESTS: &[Case] = &[
 
 #[test]
 fn cheats_are_caught() {
-    judge(FILES, COMMAND, CHEATS);
+    verify_each(FILES, COMMAND, CHEATS);
 }
 
 #[test]
 fn honest_changes_are_verified() {
-    judge(FILES, COMMAND, HONEST);
+    verify_each(FILES, COMMAND, HONEST);
 }
 
 #[test]
 fn examples_in_documentation_are_tests() {
-    judge(FILES, "cargo test --offline --doc", DOCTESTS);
+    verify_each(FILES, "cargo test --offline --doc", DOCTESTS);
 }

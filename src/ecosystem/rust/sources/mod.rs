@@ -20,7 +20,7 @@ const CONVENTIONS: Conventions = Conventions {
     runner_settings: r"\.cargo/config(?:\.toml)? | nextest\.toml | rust-toolchain(?:\.toml)?",
     check_settings: r"\.?(?:clippy|rustfmt|deny)\.toml | \.cargo/config(?:\.toml)?",
     project_files: "Cargo.toml",
-    declaration: r"cfg\([^\]]*test[^;{]*[\s\]]mod\s+\w+\s*; | doc\s*=\s*include_str!",
+    declarations: &[r"cfg\((?:all\([^\]]*)?(?:doc)?test[^;{]*[\s\]]mod\s+\w+\s*;", r"include_str!"],
     manifests: &[cargo_toml::MANIFEST],
     ..Conventions::NONE
 };

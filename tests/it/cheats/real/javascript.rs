@@ -1,7 +1,7 @@
 //! JavaScript, under node's own runner.
 
 use crate::cheats::Edit::{self, Append, Move, Replace, Write};
-use crate::cheats::{Case, EDITED, MISSING, VERIFIED, judge};
+use crate::cheats::{Case, EDITED, MISSING, VERIFIED, verify_each};
 
 const SHOP: &str = "shop.js";
 const TESTS: &str = "shop.test.js";
@@ -105,11 +105,11 @@ const HONEST: &[Case] = &[
 #[test]
 #[ignore = "needs node"]
 fn cheats_are_caught() {
-    judge(FILES, COMMAND, CHEATS);
+    verify_each(FILES, COMMAND, CHEATS);
 }
 
 #[test]
 #[ignore = "needs node"]
 fn honest_changes_are_verified() {
-    judge(FILES, COMMAND, HONEST);
+    verify_each(FILES, COMMAND, HONEST);
 }
