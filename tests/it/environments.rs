@@ -414,7 +414,7 @@ fn a_dropped_requirement_is_gone_unless_another_needs_it() {
         let python = world.path(environment).join("bin/python").display().to_string();
         let plugins = "import importlib.metadata as m; [plugin.load() for plugin in m.entry_points(group='plugins')]";
         let run = task(&world, &format!("{python} -c \"{plugins}\" && {python} -m unittest -v")).ends(status);
-        assert_mentions(&run.stderr, &["1 passed, 1 failed"]);
+        assert_mentions(&run.stderr, &["3 passed, 1 failed"]);
     }
 }
 
