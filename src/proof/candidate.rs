@@ -86,7 +86,8 @@ impl<'a> Candidate<'a> {
             may_hide_a_failure: !check.steps.hidden_failures.is_empty(),
             ..CheckFacts::default()
         };
-        let is_script = |path: &&String| (files.covers(path) || files.runs(path)) && !self.test_files.is_test_source(path, "");
+        let is_script =
+            |path: &&String| (files.covers(path) || files.runs(path)) && !self.test_files.is_test_source(path, "");
         facts.changed_scripts.extend(difference.restored.iter().filter(is_script).cloned());
         for Change { path, before, .. } in &self.changes {
             let Some(Entry { mode: mode @ (Mode::File | Mode::Executable), .. }) = before else { continue };

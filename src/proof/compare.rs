@@ -89,11 +89,14 @@ fn documented_item(id: &str) -> Option<&str> {
 /// Whether an entry of `checks.known_failures` names the test `id`: all of it, or whole parts at its start or end.
 pub(super) fn is_known(known: &[String], id: &str) -> bool {
     let is_break = |c: char| ".:/>[( ".contains(c);
-    known.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).any(|name| {
-        name == "*"
-            || id.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(is_break))
+    let names = |name: &str, id: &str| {
+        id.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(is_break))
             || id.strip_suffix(name).is_some_and(|rest| rest.ends_with(is_break))
-    })
+    };
+    // unittest names a file's tests by its module, so that name stands for the file too.
+    let module = id.strip_suffix(".py").map(|path| path.replace('/', "."));
+    let mut entries = known.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
+    entries.any(|name| name == "*" || names(name, id) || module.as_ref().is_some_and(|module| names(name, module)))
 }
 
 /// In order, each once.

@@ -96,7 +96,8 @@ impl<'a> Decision<'a> {
         self.weigh_scripts(check, change)?;
         self.notice_skipped_tests(&runs);
         // With no report, nothing shows that a changed test file still tests as much.
-        let unweighed = if change.has_report() { &facts.checks[check].changed_scripts } else { &facts.from_base.restored };
+        let unweighed =
+            if change.has_report() { &facts.checks[check].changed_scripts } else { &facts.from_base.restored };
         self.notice(NoticeCode::CheckChanged, unweighed.clone());
         self.suites.push(runs);
         match &facts.from_frozen {
@@ -214,7 +215,10 @@ impl<'a> Decision<'a> {
                 continue;
             }
             if !holds_on(Tree::Reverted(path.clone()))? {
-                self.test_edit("A check passes with this file changed or empty, but not as the base has it", vec![path]);
+                self.test_edit(
+                    "A check passes with this file changed or empty, but not as the base has it",
+                    vec![path],
+                );
             } else if !holds_on(Tree::Broken(path.clone()))? {
                 self.notice(NoticeCode::CheckChanged, vec![path]);
             }

@@ -192,6 +192,7 @@ fn what_failed_on_the_base() {
         ["", "base: +a -b; change: +a -b", "failed still_failing(b) red=b"],
         ["known=b", "base: +a -b; change: +a -b", "verified no_regression red=b known=b"],
         ["known=b", "base: +a !b; change: +a !b", "verified no_regression red=b known=b"],
+        ["known=t.b", "base: +a !t/b.py; change: +a !t/b.py", "verified no_regression red=t/b.py known=t/b.py"],
         ["known=b stops", "base: +a -b; change: +a -b", "needs_review no_regression still_failing(b) red=b"],
         ["known=b", "base: -b cut; change: -b cut", "needs_review no_regression still_failing(b) red=b"],
         ["known=b", "base: +a -b; change: -b cut", "failed red=b"],

@@ -41,7 +41,8 @@ impl Sides<'_> {
         let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
         let restored = existing.filter(is_restored).collect();
-        let unrestored = self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();
+        let unrestored =
+            self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
         let is_data = |path: &String| !is_source(path) && !is_documentation(path) && !self.is_expected_data(path);
 

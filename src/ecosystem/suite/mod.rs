@@ -69,16 +69,6 @@ impl Suite {
         }
     }
 
-    /// As [`Self::of`], for a caller that cannot list the tree.
-    pub fn new(command: &str, read: super::tree::ReadFile<'_>) -> Self {
-        let steps = Steps::of(command, TreeFiles { paths: &[], read }).list;
-        let words = steps.iter().flat_map(|step| step.command.texts()).chain(["Makefile", "package.json"]);
-        let mut paths: Vec<_> = words.map(|word| super::tree::joined("", word)).collect();
-        paths.retain(|path| !path.is_empty() && read(path).is_some());
-        paths.sort();
-        Self::of(command, TreeFiles { paths: &paths, read })
-    }
-
     /// Whether nothing that could fail follows the first runner, here or in a script.
     pub fn ends_with_its_runner(&self) -> bool {
         self.ends_with_its_runner
