@@ -70,6 +70,9 @@ impl Visit<'_> for Imports {
         }
     }
 
+    /// `pub(in path)` imports nothing.
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
+
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
         self.add_use(Vec::new(), &item.tree);
     }
@@ -156,7 +159,7 @@ fn a_circle_is_found_through_re_exports_and_subfolders_but_not_through_tests() {
         ("shop/mod.rs", "mod cart; mod order; mod tax; mod till; use cart::Cart; const RATE: u8 = 1; use tax::Tax;"),
         ("shop/cart.rs", "use super::order::{self, Order}; #[cfg(test)] mod tests { use crate::shop::RATE; }"),
         ("shop/order.rs", "fn pay() { crate::shop::till::open() }"),
-        ("shop/till/mod.rs", "mod drawer;"),
+        ("shop/till/mod.rs", "mod drawer; pub(in crate::shop) struct Till;"),
         ("shop/till/drawer.rs", "use crate::shop::Cart as Basket;"),
         ("shop/tax.rs", "use super::RATE;"),
     ] {
