@@ -86,7 +86,7 @@ impl<'a> Teller<'a> {
     }
 
     fn reply(&mut self, reply: &'a Reply) -> String {
-        self.step = self.step + 1;
+        self.step += 1;
         self.calls = &reply.calls;
         let step = self.paint.text(STRONG, &format!("Step {}", self.step));
         let spent = if reply.usage.input_tokens == 0 { String::new() } else { format!("  {}", reply.usage) };
