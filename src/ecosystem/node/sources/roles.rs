@@ -13,7 +13,12 @@ const MODIFIERS: &str = "only skip todo concurrent serial sequential failing fai
 
 pub(super) fn of(node: Node) -> Role {
     match node.kind() {
-        "function_declaration" => Role::Helper(node.field_text("name")),
+        "function_declaration" | "method_definition" => Role::Helper(node.field_text("name")),
+        "pair" if node.field("value").is_some_and(is_function) => Role::Helper(node.field_text("key")),
+        // As in `exports.check = () => {}`.
+        "assignment_expression" if node.field("right").is_some_and(is_function) => {
+            Role::Helper(node.field_text("left").rsplit('.').next().unwrap_or_default())
+        }
         "variable_declarator" if node.field("value").is_some_and(is_function) => Role::Helper(node.field_text("name")),
         "call_expression" => declaration(node).unwrap_or_else(|| call(node)),
         "member_expression" if node.field_text("property") == "should" => Role::assertion(chain(node), "should", &[]),

@@ -187,6 +187,11 @@ def hide(hidden: "set[str]", shown_by: "dict[str, set[str]]") -> None:
 def run_the_shadowed_hook() -> None:
     this = sys.modules.pop(__name__)
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
+    # A command that sets PYTHONPATH has put this hook back on it, and not the one that makes runners report.
+    if "AGENT_REPORTS" in os.environ:
+        runner_hook = os.path.join(os.environ["AGENT_REPORTS"], "hooks", "python")
+        if os.path.isdir(runner_hook) and runner_hook not in sys.path:
+            sys.path.insert(0, runner_hook)
     try:
         __import__(__name__)
     except ImportError:
