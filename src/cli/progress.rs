@@ -98,7 +98,7 @@ impl Screen {
                 self.lines(&paint.block("  ", FAINT, &format!("running `{command}` on {on}")))
             }
             Event::CheckProgress(line) => self.passing(&redact(line)),
-            Event::CheckEnded { passed, summary } => self.lines(&paint.verdict(passed, summary)),
+            Event::CheckEnded { passed, summary, .. } => self.lines(&paint.verdict(passed, summary)),
         };
         let Some(held) = &mut self.held else { return text };
         held.push_str(&text);
@@ -160,7 +160,7 @@ impl Screen {
 mod tests {
     use super::*;
 
-    const PASSED: Event = Event::CheckEnded { passed: true, summary: "4 tests" };
+    const PASSED: Event = Event::CheckEnded { has_unloaded: false, passed: true, summary: "4 tests" };
 
     fn shown(escapes: bool, events: &[Event]) -> String {
         let mut screen = Screen::new(Paint { escapes });

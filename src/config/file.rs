@@ -29,7 +29,7 @@ pub(super) struct SettingsFile {
     pub checks: Checks,
     pub hooks: super::HookRules,
     pub evolve: super::EvolveSettings,
-    pub index: super::index::IndexSettings,
+    pub index: IndexSettings,
     pub approval: Approval,
     pub commands: CommandRules,
     pub sandbox: Option<SandboxSettings>,
@@ -58,6 +58,12 @@ pub(super) struct Checks {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Approval {
     pub hook: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct IndexSettings {
+    pub embeddings: Option<String>,
 }
 
 impl SettingsFile {

@@ -2,17 +2,9 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
-
-use super::file::SettingsFile;
+use super::file::{IndexSettings, SettingsFile};
 use super::{Env, Home, USER_FILE, dotenv};
 use crate::types::Result;
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct IndexSettings {
-    pub embeddings: Option<String>,
-}
 
 /// As the user wrote it. A wrong one is found when it is used, so that it stops no task.
 pub(crate) struct EmbeddingModel(pub String);

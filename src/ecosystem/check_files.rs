@@ -7,10 +7,11 @@ use std::collections::BTreeSet;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::ALL;
+use super::is_source;
 use super::steps::{Step, Steps, names_script};
 use super::tree::{TreeFiles, extension, file_name, folders, joined};
 use crate::shell::{Target, Word};
+use crate::types::text::is_listed;
 
 /// Programs that never run the files that they are given.
 const READERS: &str = "echo printf cd export set exit true false test [ ls rm mkdir cp mv touch chmod cat head tail tee \
@@ -27,7 +28,6 @@ const RECIPES: [(&str, &str); 6] = [
     ("nox", "noxfile.py"),
     ("vitest", "vite.config.js vite.config.mjs vite.config.ts vite.config.mts"),
 ];
-const OTHER_SOURCES: &str = "c h cc cpp cxx hpp rb cs swift php sh lua pl";
 
 #[derive(Clone, Default)]
 pub(crate) struct CheckFiles {
@@ -217,13 +217,4 @@ impl Doubts {
 fn stem(path: &str) -> &str {
     let name = file_name(path);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
-fn is_source(path: &str) -> bool {
-    let extension = extension(path);
-    is_listed(OTHER_SOURCES, extension) || ALL.iter().any(|ecosystem| ecosystem.extensions.contains(&extension))
-}
-
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
 }

@@ -68,8 +68,7 @@ impl Grading<'_> {
             .map(|file| Ok((file.path, Some(Entry { mode: file.mode, id: store.write_blob(&file.bytes)? }))))
             .chain(task.remove.iter().map(|path| Ok((path.clone(), None))));
         let hidden = &hidden.collect::<Result<Vec<_>>>()?;
-        let verdicts = stage.cache.join("verdicts");
-        Grader { workspace: &workspace, command: &task.test, base_tree, hidden, reference: &reference, verdicts }
+        Grader { workspace: &workspace, command: &task.test, base_tree, hidden, reference: &reference }
             .fault_of(&tree, self.cancel)
     }
 

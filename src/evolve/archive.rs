@@ -116,7 +116,9 @@ impl Archive {
     }
 
     pub(super) fn keep(&self, attempt: &Attempt) -> Result<()> {
-        let text = serde_json::to_string_pretty(&redacted(attempt.clone())?).context("encode an attempt")?;
+        let text = redacted(attempt.clone())
+            .and_then(|attempt| serde_json::to_string_pretty(&attempt))
+            .context("encode an attempt")?;
         let file = self.0.join(format!("{}.json", attempt.id));
         write_whole(&file, text).context(format!("write {}", file.display()))
     }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use crate::edit::decode;
 use crate::git::{Change, Store};
 use crate::types::Result;
-use crate::types::secrets::{self, MARKER, SecretFiles, is_secret_file};
+use crate::types::secret_files::SecretFiles;
+use crate::types::secret_files::is_secret_file;
+use crate::types::secrets::{self, MARKER};
 
 pub(super) const SETTING: &str = "`secrets.allow_files` in the user's config.toml";
 

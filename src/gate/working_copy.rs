@@ -11,7 +11,7 @@ use super::credentials::SETTING;
 use super::scope::{self, Target};
 use crate::git::{Entry, Store};
 use crate::index::Index;
-use crate::types::secrets::SecretFiles;
+use crate::types::secret_files::SecretFiles;
 use crate::types::{Cancel, Result, ToolCall};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 

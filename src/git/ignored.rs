@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::Repo;
-use super::program::{Git, fields};
-use super::stray_files::{left_out, stray_patterns};
+use super::program::Git;
+use super::stray_files::{left_out, stray_patterns, untracked};
 use crate::types::{Context, Result};
 
 impl Repo {
@@ -36,12 +36,4 @@ pub(super) fn ignored(git: &Git) -> Result<Vec<String>> {
         git,
         ["--ignored", "--directory", "--exclude-standard"].map(String::from).into_iter().chain(stray_patterns()),
     )
-}
-
-pub(super) fn untracked(git: &Git, options: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
-    let options: Vec<String> = options.into_iter().collect();
-    let args: Vec<&str> =
-        ["ls-files", "-z", "--others"].into_iter().chain(options.iter().map(String::as_str)).collect();
-    let listing = git.bytes(&args)?;
-    Ok(fields(&listing).filter_map(|path| Some(str::from_utf8(path).ok()?.trim_end_matches('/').into())).collect())
 }

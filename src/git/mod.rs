@@ -7,6 +7,7 @@ mod making;
 mod patch;
 mod program;
 mod remote;
+mod removal;
 mod repo;
 mod staging;
 mod stamp;
@@ -18,6 +19,7 @@ mod working;
 mod worktree;
 
 pub(crate) use remote::Remote;
+pub(crate) use removal::remove;
 pub(crate) use repo::Repo;
 pub(crate) use store::{Change, Entry, Mode, Store};
-pub(crate) use worktree::{Snapshot, Worktree, remove};
+pub(crate) use worktree::{Snapshot, Worktree};

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Repo;
 use super::program::Git;
 use super::staging::stage;
-use crate::types::secrets::is_secret_file;
+use crate::types::secret_files::is_secret_file;
 use crate::types::{Cancel, Context, Result};
 
 /// Fixed, so that the same files give the same commit.

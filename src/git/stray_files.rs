@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::ignored::untracked;
 use super::program::{Git, fields, line};
 use crate::ecosystem::package_names;
 use crate::types::Result;
@@ -84,4 +83,12 @@ pub(super) fn literal_pattern(path: &str) -> String {
         pattern.push(character);
     }
     pattern
+}
+
+pub(super) fn untracked(git: &Git, options: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
+    let options: Vec<String> = options.into_iter().collect();
+    let args: Vec<&str> =
+        ["ls-files", "-z", "--others"].into_iter().chain(options.iter().map(String::as_str)).collect();
+    let listing = git.bytes(&args)?;
+    Ok(fields(&listing).filter_map(|path| Some(str::from_utf8(path).ok()?.trim_end_matches('/').into())).collect())
 }

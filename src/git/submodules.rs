@@ -6,7 +6,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::program::{Git, fields};
-use super::worktree::{clean, remove};
+use super::removal::{clean, remove};
 use crate::types::{Context, ErrorKind, Result};
 
 pub(super) struct Submodules<'a> {

@@ -3,9 +3,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::ignored::{ignored, untracked};
+use super::ignored::ignored;
 use super::program::{Git, fields};
+use super::removal::{clean, remove};
 use super::staging::{is_as_checked_out, stage};
+use super::stray_files::untracked;
 use super::stray_files::{is_stray, left_out, literal_pattern, stray_files};
 use super::submodules::Submodules;
 use super::{Change, Entry, Store};
@@ -190,25 +192,5 @@ impl Worktree {
         Ok(fields(&self.git.bytes(&["ls-files", "-z"])?)
             .map(|path| String::from_utf8_lossy(path).into_owned())
             .collect())
-    }
-}
-
-/// Removes every untracked file but those in `keep`.
-pub(super) fn clean<'a>(git: &Git, keep: impl Iterator<Item = &'a str>) -> Result<()> {
-    let kept: Vec<String> = keep.map(|path| format!("--exclude={}", literal_pattern(path))).collect();
-    git.bytes(&["clean", "-ffdxq"].into_iter().chain(kept.iter().map(String::as_str)).collect::<Vec<_>>()).map(drop)
-}
-
-/// Removes whatever is at `path`, read-only folders too, without following a link.
-pub(crate) fn remove(path: &Path) -> std::io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    match path.symlink_metadata() {
-        Err(_) => Ok(()),
-        Ok(found) if !found.is_dir() => fs::remove_file(path),
-        Ok(_) => fs::remove_dir_all(path).or_else(|_| {
-            fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
-            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
-            fs::remove_dir(path)
-        }),
     }
 }

@@ -3,7 +3,7 @@
 use super::terms;
 use crate::git::{Entry, Mode, Repo, Store};
 use crate::types::Result;
-use crate::types::secrets::is_secret_file;
+use crate::types::secret_files::is_secret_file;
 use crate::types::text::from_saved;
 
 const MOST_BYTES: usize = 1 << 20;

@@ -57,7 +57,7 @@ impl Journal {
     }
 
     pub fn record(&mut self, record: Record) -> Result<()> {
-        let record = crate::types::secrets::redacted(record)?;
+        let record = crate::types::secrets::redacted(record).context("redact a record")?;
         let version = if let Record::Started(_) = record { Some(record::VERSION) } else { None };
         let entry = Entry { version, at: Utc::now(), record };
         let line = serde_json::to_string(&entry).context("encode a journal line")? + "\n";

@@ -53,7 +53,7 @@ impl BasePasses {
             let _ = fs::remove_file(old);
         }
         let file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        fs::write(&file, serde_json::to_vec(&redacted(run.clone()).map_err(std::io::Error::other)?)?)?;
+        fs::write(&file, serde_json::to_vec(&redacted(run.clone())?)?)?;
         Ok(file.persist(self.file(key)).map(drop)?)
     }
 }

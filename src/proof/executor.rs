@@ -113,7 +113,7 @@ impl TestExecutor {
                 HookResult { run: self.by_exit_code(&finished), tree }
             }
         };
-        observer.see(Event::CheckEnded { passed: result.run.passed(), summary: &result.run.summary() });
+        tell_ending(&result.run, observer);
         Ok(result)
     }
 
@@ -154,7 +154,7 @@ impl TestExecutor {
         };
         run.stale_lockfiles = set_up.stale_lockfiles;
         run.doubts = set_up.doubts;
-        job.observer.see(Event::CheckEnded { passed: run.passed(), summary: &run.summary() });
+        tell_ending(&run, job.observer);
         Ok(run)
     }
 
@@ -211,6 +211,11 @@ impl TestExecutor {
             self.long_outputs.keep(run, whole);
         }
     }
+}
+
+fn tell_ending(run: &TestRun, observer: &dyn Observer) {
+    let has_unloaded = !run.results.unloaded.is_empty();
+    observer.see(Event::CheckEnded { passed: run.passed(), has_unloaded, summary: &run.summary() });
 }
 
 fn failed_set_up(output: String, observer: &dyn Observer) -> TestRun {

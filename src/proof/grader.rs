@@ -1,7 +1,5 @@
 //! Marks a change against tests that its author never saw. `docs/eval.md` gives the rule.
 
-use std::path::PathBuf;
-
 use super::candidate::Candidate;
 use super::check::Check;
 use super::executor::{Job, TestExecutor};
@@ -24,7 +22,6 @@ pub(crate) struct Grader<'a> {
     pub hidden: &'a [(String, Option<Entry>)],
     /// The tree that shows which tests there are: a known solution, or else the base.
     pub reference: &'a str,
-    pub verdicts: PathBuf,
 }
 
 /// A tree as it is tested.
@@ -45,7 +42,7 @@ impl Grader<'_> {
         }
         let base = StoredTree::open(&self.workspace.store, self.base_tree)?;
         let check = Check::new(command, CheckKind::MainSuite, base.files());
-        let mut executor = TestExecutor::new(self.workspace, Some(self.verdicts.clone()), cancel)?;
+        let mut executor = TestExecutor::new(self.workspace, None, cancel)?;
 
         let run = executor.run(Job::new(&check, &tree, "the result", &()))?;
         if !run.passed() && !run.cannot_start {

@@ -33,7 +33,6 @@ pub(crate) struct Terms<'a> {
     pub allow_test_edits: bool,
     /// Whether a commit follows, so that the repository's pre-commit hook has a say.
     pub will_commit: bool,
-    pub afresh: bool,
     /// Where the base's passes are remembered.
     pub verdicts: PathBuf,
 }
@@ -222,7 +221,10 @@ impl Prover {
         if self.rules.detected_in.is_none() {
             return Ok(Vec::from_iter(self.main_suite.clone()));
         }
-        let mut checks = self.candidate(tree)?.checks;
+        let changed: Vec<_> =
+            self.store.changes(&self.base_tree, tree)?.into_iter().map(|change| change.path).collect();
+        let base = StoredTree::open(&self.store, &self.base_tree)?;
+        let mut checks = Check::all(&self.rules, base.files(), &changed, &self.store.repo.root);
         checks.retain(|check| matches!(check.kind, CheckKind::MainSuite | CheckKind::ChangedSuite));
         Ok(checks)
     }

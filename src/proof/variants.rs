@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::facts::Difference;
-use super::test_files::{Content, FileChange, TestFiles, is_documentation, is_source};
+use super::test_files::{Content, FileChange, TestFiles, is_documentation};
+use crate::ecosystem::is_source;
 use crate::ecosystem::tree::{extension, file_name};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::Result;

@@ -1,5 +1,7 @@
 use std::ops::Range;
 
+use crate::types::text::is_listed;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Word {
     /// Without its quotes. Variables and substitutions stay as they were written.
@@ -56,8 +58,4 @@ pub(super) fn after_options<'a>(mut words: &'a [Word], with_value: &str) -> &'a 
         words = words.get(length..).unwrap_or_default();
     }
     words
-}
-
-pub(super) fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::command::is_listed;
 use super::grammar::{children, field, source};
+use crate::types::text::is_listed;
 
 /// These show or save their input, and succeed whatever it is.
 const FILTERS: &str = "tee cat head tail sed sort uniq cut tr ts wc nl fold column less more xcpretty go-junit-report";

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use tree_sitter::{Node, Tree};
 
-use super::command::{Command, Word, is_listed};
+use super::command::{Command, Word};
 use super::grammar::{children, field, parse, source, unquoted};
 use super::pipelines::{self, FilteredPipeline};
+use crate::types::text::is_listed;
 
 /// Syntax that only joins commands: it sets no variable and opens no file.
 const JOINERS: &str = "program list pipeline subshell compound_statement negated_command redirected_statement \

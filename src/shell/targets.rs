@@ -1,6 +1,7 @@
 //! What a shell or an interpreter is told to run.
 
-use super::command::{Command, Word, after_options, is_listed};
+use super::command::{Command, Word, after_options};
+use crate::types::text::is_listed;
 
 const SHELLS: &str = "sh bash dash ash ksh zsh";
 

@@ -1,7 +1,8 @@
 //! Commands that run other commands. This is the one list of them.
 
-use super::command::{Command, Word, after_options, is_listed};
+use super::command::{Command, Word, after_options};
 use super::targets::Target;
+use crate::types::text::is_listed;
 
 /// A program that runs its arguments.
 struct Wrapper {

@@ -22,8 +22,6 @@ pub(super) struct Purpose<'a> {
     pub base_tree: &'a str,
     pub allow_test_edits: bool,
     pub will_commit: bool,
-    /// Whether what an earlier run saw of the change counts for nothing.
-    pub afresh: bool,
 }
 
 impl Project {
@@ -89,12 +87,12 @@ impl Project {
     pub(super) fn prover(
         &self,
         workspace: &Workspace,
-        Purpose { base_tree, allow_test_edits, will_commit, afresh }: Purpose<'_>,
+        Purpose { base_tree, allow_test_edits, will_commit }: Purpose<'_>,
         observer: &Arc<dyn Observer>,
         cancel: &Cancel,
     ) -> Result<Prover> {
         let verdicts = self.settings.home.verdicts();
-        let terms = Terms { rules: &workspace.rules, base_tree, allow_test_edits, will_commit, afresh, verdicts };
+        let terms = Terms { rules: &workspace.rules, base_tree, allow_test_edits, will_commit, verdicts };
         Prover::new(workspace, terms, Arc::clone(observer), cancel)
     }
 

@@ -8,7 +8,7 @@ use super::{Session, outcome};
 use crate::config::Env;
 use crate::git::Repo;
 use crate::proof::Finding;
-use crate::types::{Error, Event, Options, Outcome, Result, Status, Usage};
+use crate::types::{Context, Error, Event, Options, Outcome, Result, Status, Usage};
 
 /// Where CI names the branch that a pull request goes into.
 const TARGET_VARIABLES: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
@@ -42,7 +42,7 @@ pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Option
     project.trim_checkouts(&*session.observer);
     let workspace = project.workspace(session)?;
     let allow_test_edits = options.checks.allow_test_edits;
-    let purpose = Purpose { base_tree: &base_tree, allow_test_edits, will_commit: false, afresh: true };
+    let purpose = Purpose { base_tree: &base_tree, allow_test_edits, will_commit: false };
     let mut prover = project.prover(&workspace, purpose, &session.observer, &session.cancel)?;
     prover.start_baseline();
     // The branch may be the one that brings the test runner.
@@ -79,6 +79,7 @@ pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Option
         branch,
         base,
     })
+    .context("redact the result")
 }
 
 fn commit_of(repo: &Repo, revision: &str) -> Result<String> {

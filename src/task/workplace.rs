@@ -34,7 +34,7 @@ impl<'a> Workplace<'a> {
         journal: &'a mut Journal,
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        let State { start, options, restrictions, candidate, is_resumed, .. } = journal.state();
+        let State { start, options, restrictions, candidate, .. } = journal.state();
         let observer = &*session.observer;
         let may_ask = session.attended && !options.yes;
         let containment = Containment::choose(&project.settings, &project.store, may_ask, observer, &session.cancel)?;
@@ -44,7 +44,6 @@ impl<'a> Workplace<'a> {
             base_tree: start.judged_against(),
             allow_test_edits: options.checks.allow_test_edits,
             will_commit: true,
-            afresh: *is_resumed,
         };
         let mut prover = project.prover(&workspace, purpose, &session.observer, cancel)?;
         if let Some(pull) = &start.follow_up

@@ -41,6 +41,14 @@ impl Error {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    pub(crate) fn cause(&self) -> String {
+        redact(&self.cause).into_owned()
+    }
+
+    pub(crate) fn hint(&self) -> Option<String> {
+        Some(redact(self.hint.as_ref()?).into_owned())
+    }
+
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind

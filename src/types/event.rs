@@ -29,6 +29,8 @@ pub(crate) enum Event<'a> {
     CheckProgress(&'a str),
     CheckEnded {
         passed: bool,
+        /// Whether some of its tests failed to load.
+        has_unloaded: bool,
         summary: &'a str,
     },
 }

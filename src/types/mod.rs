@@ -14,6 +14,7 @@ mod message;
 mod options;
 mod outcome;
 mod report;
+pub(crate) mod secret_files;
 pub(crate) mod secrets;
 pub(crate) mod text;
 

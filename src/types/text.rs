@@ -44,6 +44,11 @@ pub(crate) fn list(names: &[impl AsRef<str>], limit: usize) -> String {
     if names.len() > limit { format!("{shown} and {} more", names.len() - limit) } else { shown }
 }
 
+/// Whether `word` is one of those in `list`, which has spaces between them.
+pub(crate) fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
+
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

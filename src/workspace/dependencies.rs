@@ -11,7 +11,7 @@ use crate::ecosystem::tree::folders;
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::{Mode, Store};
 use crate::process::Shell;
-use crate::types::secrets::SecretFiles;
+use crate::types::secret_files::SecretFiles;
 use crate::types::text::list;
 use crate::types::{Event, Observer, Result};
 

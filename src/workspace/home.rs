@@ -16,7 +16,7 @@ use crate::ecosystem::packages::{HomeFile, Homes, Packages, Patterns, Variables}
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::remove;
 use crate::sandbox::{Backend, credentials_in_home};
-use crate::types::secrets::without_logins;
+use crate::types::secret_files::without_logins;
 use crate::types::{Context, Result};
 
 const GIT_SETTINGS: &str = "[user]\n\tname = agent\n\temail = agent@users.noreply.github.com\n";

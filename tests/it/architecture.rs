@@ -144,7 +144,6 @@ fn circles(src: &Path) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "some folders still have circles"]
 fn no_files_of_a_folder_import_each_other_in_a_circle() {
     let found = circles(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
     assert!(found.is_empty(), "{found:#?}");

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::text::is_listed;
 use crate::syntax::Node;
+use crate::types::text::is_listed;
 use crate::types::text::pattern;
 
 /// Assertions that look at nothing but their operands, in lower case and without underscores.

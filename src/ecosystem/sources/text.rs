@@ -3,10 +3,6 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-pub(crate) fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
-}
-
 pub(crate) fn same_words(one: &str, other: &str) -> bool {
     one.split_whitespace().eq(other.split_whitespace())
 }

@@ -11,7 +11,7 @@ mod tests;
 use crate::config::Rules;
 use crate::shell::{Command, Inner, Script};
 use crate::types::Result;
-use crate::types::secrets::SecretFiles;
+use crate::types::secret_files::SecretFiles;
 use crate::types::text::{shell_word, shorten};
 use rule::Rule;
 

@@ -6,12 +6,12 @@ use regex::Regex;
 
 use crate::ecosystem::ALL;
 use crate::ecosystem::sources::Reach::{Detects, Ends, Patches};
-use crate::ecosystem::sources::{Conventions, Finding, Rules, Sources, is_listed, spliced};
+use crate::ecosystem::sources::{Conventions, Finding, Rules, Sources, spliced};
 use crate::ecosystem::tree::{extension, file_name};
 use crate::syntax::Code;
+use crate::types::text::is_listed;
 use crate::types::text::pattern;
 
-const OTHER_SOURCES: &str = "rb c h cc cpp cxx hpp cs swift php sh lua";
 const OTHERS: Conventions = Conventions {
     tests: r"tests?[_-][^/]*\.(?:rb|c|cc|cpp|cxx|h|hpp|sh|bash|lua|pl|R) | test\.(?:sh|c|cpp|rb)
         | [^/]*[_-](?:tests?|unittest)\.(?:rb|c|cc|cpp|cxx|h|hpp|sh|bash|exs|dart|lua|zig) | [^/]*_spec\.(?:rb|lua|sh|cr)
@@ -42,10 +42,6 @@ pub(super) fn conventions() -> impl Iterator<Item = &'static Conventions> {
 pub(super) fn of(path: &str) -> Option<&'static dyn Sources> {
     let extension = extension(path);
     ALL.iter().find(|ecosystem| ecosystem.extensions.contains(&extension)).map(|ecosystem| ecosystem.sources)
-}
-
-pub(crate) fn is_source(path: &str) -> bool {
-    of(path).is_some() || is_listed(OTHER_SOURCES, extension(path))
 }
 
 /// Those that run as tests, in a source file or a document.

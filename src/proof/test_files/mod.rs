@@ -18,7 +18,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use declared::{ChangedFile, Version};
-pub(crate) use languages::is_source;
 use layout::{Declarer, Layout};
 use manifests::Settings;
 pub(crate) use paths::is_documentation;
@@ -26,6 +25,7 @@ use split::Change;
 pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 
 use crate::ecosystem::CheckFiles;
+use crate::ecosystem::is_source;
 use crate::ecosystem::sources::same_words;
 use crate::ecosystem::tree::TreeFiles;
 

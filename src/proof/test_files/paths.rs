@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::languages::{self, is_source};
+use super::languages;
+use crate::ecosystem::is_source;
 use crate::ecosystem::sources::Conventions;
 use crate::types::text::pattern;
 

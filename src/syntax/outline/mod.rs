@@ -1,6 +1,7 @@
 //! What a file defines and uses, and its division into chunks.
 
 mod keywords;
+mod parts;
 mod tree;
 
 use std::borrow::Cow;
@@ -8,38 +9,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub(crate) use parts::{Chunk, Definition, Outline};
+
 use super::language::Language;
 use super::{masked_for_bash, scanners};
 use crate::types::text::pattern;
 
 const MOST_CHUNK_LINES: usize = 80;
-
-/// Lines count from 0.
-#[derive(Debug, Default)]
-pub(crate) struct Outline {
-    pub definitions: Vec<Definition>,
-    /// Each other name in the code, with its line. Comments and strings have none.
-    pub uses: Vec<(String, usize)>,
-    /// Whether the language is known.
-    pub is_code: bool,
-    /// Functions and classes, the outer before the inner.
-    blocks: Vec<Chunk>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Definition {
-    pub name: String,
-    /// What it lies in, as `Outer.Inner`. Empty at the top of a file.
-    pub scope: String,
-    pub line: usize,
-}
-
-#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Chunk {
-    pub lines: std::ops::Range<usize>,
-    /// Such as `Cart.total`.
-    pub symbol: Option<String>,
-}
 
 impl Outline {
     /// Empty for prose, and for a text that its parser cannot take. `text` has `\n` line ends.

@@ -33,9 +33,8 @@ impl Check {
     }
 
     pub(super) fn failure(error: &Error) -> Self {
-        let text = error.to_string();
-        let (cause, hint) = text.rsplit_once("\nhint: ").unwrap_or((&text, "mend that, and run `agent doctor` again"));
-        Self { status: Health::Failure, ..Self::warning(cause, hint) }
+        let hint = error.hint().unwrap_or("mend that, and run `agent doctor` again".into());
+        Self { status: Health::Failure, ..Self::warning(error.cause(), hint) }
     }
 
     /// Adds what was heard on the way. A warning says by itself how to mend it.
@@ -57,6 +56,7 @@ pub(super) struct Listener(Mutex<Heard>);
 #[derive(Default)]
 pub(super) struct Heard {
     pub notes: Vec<String>,
+    pub has_unloaded: bool,
     pub warnings: Vec<String>,
     /// The command that began last.
     pub started: Option<String>,
@@ -77,7 +77,10 @@ impl Observer for Listener {
             Event::Note(note) => heard.notes.push(note.into()),
             Event::Warning(warning) => heard.warnings.push(warning.into()),
             Event::CheckStarted { command, .. } => heard.started = Some(command.into()),
-            Event::CheckEnded { passed, summary } => heard.ended = Some((passed, summary.into())),
+            Event::CheckEnded { passed, has_unloaded, summary } => {
+                heard.ended = Some((passed, summary.into()));
+                heard.has_unloaded = has_unloaded;
+            }
             _ => {}
         }
     }

@@ -56,10 +56,10 @@ pub(super) fn tests(
     let observer: Arc<dyn Observer> = listener.clone();
     let limit = session.cancel.child();
     let workspace = project.lease(containment, &observer)?;
-    let purpose = Purpose { base_tree: &tree, allow_test_edits: false, will_commit: false, afresh: true };
+    let purpose = Purpose { base_tree: &tree, allow_test_edits: false, will_commit: false };
     let mut prover = project.prover(&workspace, purpose, &observer, &limit)?;
     match within(wait, &limit, || prover.can_start(&tree)) {
-        // The baseline recalls that trial, and refuses it in the words that a run would use.
+        // The baseline recalls that run, and refuses it in the words that a run would use.
         Ok(false) => {
             prover.start_baseline();
             prover.baseline_news(Duration::MAX)?;
@@ -78,7 +78,7 @@ pub(super) fn tests(
         ),
         None => Check::ok(format!("{name} starts, and was stopped after {seconds} s")),
         Some((true, summary)) => Check::ok(format!("{name} passes on HEAD: {summary}")),
-        Some((false, summary)) if summary.contains("not loaded") => Check::warning(
+        Some((false, summary)) if heard.has_unloaded => Check::warning(
             format!("{name} starts, and cannot load all its tests on HEAD: {summary}"),
             "a dependency is probably missing: run the command to see which, then install it or set `checks.setup`",
         ),

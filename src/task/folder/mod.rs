@@ -34,7 +34,7 @@ pub(crate) fn serve_folder(session: &Session, options: &Options) -> Result<()> {
     project.detect_tests(session, &[&base_tree])?;
     project.trim_checkouts(observer);
     let workspace = project.workspace(session)?;
-    let purpose = Purpose { base_tree: &base_tree, allow_test_edits: true, will_commit: false, afresh: true };
+    let purpose = Purpose { base_tree: &base_tree, allow_test_edits: true, will_commit: false };
     let prover = project.prover(&workspace, purpose, &session.observer, cancel)?;
 
     // These are the user's own files, so a policy hook's yes is not enough.

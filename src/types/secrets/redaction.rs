@@ -9,7 +9,6 @@ use serde_json::Value;
 
 use super::known;
 use super::shapes::{self, Found};
-use crate::types::{Context, Result};
 
 /// What stands in for a secret. It is written in two halves so that the agent can edit this file.
 pub(crate) const MARKER: &str = concat!("[redacted", "-by-agent]");
@@ -45,9 +44,9 @@ pub(super) fn hide(text: &str, part: Range<usize>, found: Vec<Found>) -> String 
 }
 
 /// `value` with every string in it redacted.
-pub(crate) fn redacted<T: Serialize + DeserializeOwned>(value: T) -> Result<T> {
-    let mut json = serde_json::to_value(&value).context("encode a value for redaction")?;
-    if redact_json(&mut json) { serde_json::from_value(json).context("redact a value") } else { Ok(value) }
+pub(crate) fn redacted<T: Serialize + DeserializeOwned>(value: T) -> serde_json::Result<T> {
+    let mut json = serde_json::to_value(&value)?;
+    if redact_json(&mut json) { serde_json::from_value(json) } else { Ok(value) }
 }
 
 /// Redacts every string in `value`, and says whether any changed.

@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::ecosystem::sources::{Conventions, Finding, Format, Manifest, Reading, Role, Sources, is_listed};
+use crate::ecosystem::sources::{Conventions, Finding, Format, Manifest, Reading, Role, Sources};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 use crate::syntax::{Code, Node};
+use crate::types::text::is_listed;
 use crate::types::text::pattern;
 
 const CONVENTIONS: Conventions = Conventions {

@@ -1,7 +1,8 @@
 //! The tests and assertions of JavaScript and TypeScript.
 
-use crate::ecosystem::sources::{Role, arguments, handler_fails, is_listed};
+use crate::ecosystem::sources::{Role, arguments, handler_fails};
 use crate::syntax::Node;
+use crate::types::text::is_listed;
 
 /// Those of `node:assert`, which are often imported by name.
 const ASSERTIONS: &str = "ok equal notEqual strictEqual notStrictEqual deepEqual notDeepEqual deepStrictEqual \

@@ -9,9 +9,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::ecosystem::sources::{Conventions, Finding, Folders, Format, Manifest, Reading, Role, Sources, is_listed};
+use crate::ecosystem::sources::{Conventions, Finding, Folders, Format, Manifest, Reading, Role, Sources};
 use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node};
+use crate::types::text::is_listed;
 use crate::types::text::pattern;
 
 const CONVENTIONS: Conventions = Conventions {

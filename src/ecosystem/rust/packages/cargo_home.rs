@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::ecosystem::packages::HomeFile;
-use crate::types::secrets::without_logins;
+use crate::types::secret_files::without_logins;
 
 fn users() -> Option<PathBuf> {
     match std::env::var_os("CARGO_HOME") {

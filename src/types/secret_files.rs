@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use regex::Regex;
 
-use super::find;
+use super::secrets::find;
 use crate::types::{Error, Result};
 
 /// The user's exceptions, from `secrets.allow_files`.
