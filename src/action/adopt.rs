@@ -7,7 +7,7 @@ use crate::gate::{Approvals, Gate, WorkingCopy};
 use crate::journal::{Record, State, standing};
 use crate::proof::Proof;
 use crate::task::{self, Assignment, ReadyMade, Request, Run, Session};
-use crate::types::{CheckOptions, Error, Options, Outcome, Report, Result, SandboxMode};
+use crate::types::{CheckOptions, CommitId, Error, Options, Outcome, Report, Result, SandboxMode, TreeId};
 
 pub(super) fn adopt(
     session: Session,
@@ -63,7 +63,7 @@ fn take_over(run: &mut Run, bundle: &Finished, report: Report) -> Result<Proof> 
 }
 
 /// Repeats those checks of the gate that run nothing.
-fn review_again(run: &Run, tree: &str) -> Result<()> {
+fn review_again(run: &Run, tree: &TreeId) -> Result<()> {
     let Run { session, project, journal, .. } = run;
     let State { start, restrictions, .. } = journal.state();
     let workspace = project.workspace(session)?;
@@ -78,14 +78,14 @@ fn review_again(run: &Run, tree: &str) -> Result<()> {
 }
 
 /// The commit of `tree` that an earlier try of this job pushed before it failed to open the pull request.
-fn pushed_earlier(run: &Run, tree: &str) -> Result<Option<String>> {
+fn pushed_earlier(run: &Run, tree: &TreeId) -> Result<Option<CommitId>> {
     let store = &run.project.store;
     let start = &run.journal.state().start;
     let (Some(destination), Some(issue), None) = (&run.destination, &start.closes, &start.follow_up) else {
         return Ok(None);
     };
     for tip in destination.tips_for(&store.repo, issue)? {
-        if store.repo.commit_of(&format!("{tip}^"))?.as_ref() == Some(&start.base) && store.tree_of(&tip)? == tree {
+        if store.repo.commit_of(&format!("{tip}^"))?.as_ref() == Some(&start.base) && store.tree_of(&tip)? == *tree {
             return Ok(Some(tip));
         }
     }

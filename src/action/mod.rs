@@ -13,7 +13,7 @@ use crate::git::{Remote, Repo, Store};
 use crate::github::GitHub;
 use crate::journal::{Runs, State};
 use crate::task::{self, Request, Session};
-use crate::types::{Bounds, Event as Progress, Options, Outcome, Result, Status};
+use crate::types::{Bounds, Event as Progress, Options, Outcome, Result, RunId, Status};
 use bundle::Finished;
 use event::Event;
 use job::{Declined, Job};
@@ -149,7 +149,7 @@ fn bounds() -> Bounds {
 }
 
 fn collect(home: &Home, outcome: Outcome) -> Result<Finished> {
-    let entries = Runs(home.runs()).read(&outcome.run)?;
+    let entries = Runs(home.runs()).read(&RunId::new(&outcome.run))?;
     let state = State::of(&entries)?;
     let store = Store::open(Repo::discover(&state.start.repository, &Default::default())?, &home.objects())?;
     Ok(Finished { patch: store.patch(&state.start.start_tree, &state.candidate.tree)?, outcome, entries })

@@ -72,8 +72,8 @@ impl Agent<'_, '_> {
         }
         if let Err(Stop::Wait { approval, .. }) = result {
             // The call's own change has passed, and it is a hook's that waits.
-            if self.copy.tree() != self.journal.state().candidate.tree {
-                self.journal.record(Record::Accepted { tree: self.copy.tree().into() })?;
+            if *self.copy.tree() != self.journal.state().candidate.tree {
+                self.journal.record(Record::Accepted { tree: self.copy.tree().clone() })?;
             }
             self.journal.record(Record::Waiting(Pending { approval, held }))?;
             return Err(Ending::Waiting);

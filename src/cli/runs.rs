@@ -16,12 +16,12 @@ use crate::journal::{Entry, Runs, State};
 use crate::task::clean_caches;
 use crate::trace;
 use crate::types::text::{count, headline};
-use crate::types::{Cancel, Error, Outcome, Result, Status};
+use crate::types::{Cancel, Error, Outcome, Result, RunId, Status};
 
 /// One run, as `--json` lists it.
 #[derive(Default, Serialize)]
 struct Listed {
-    run: String,
+    run: RunId,
     /// How it ended, or else `running`, `stopped` (its process died) or `unreadable`.
     status: String,
     task: Option<String>,
@@ -32,14 +32,14 @@ struct Listed {
 }
 
 impl Listed {
-    fn of(runs: &Runs, id: &str, entries: &[Entry], state: &State) -> Self {
+    fn of(runs: &Runs, id: &RunId, entries: &[Entry], state: &State) -> Self {
         let status = match &state.outcome {
             Some(outcome) => outcome.status.to_string(),
             None if runs.is_running(id) => "running".into(),
             None => "stopped".into(),
         };
         Self {
-            run: id.into(),
+            run: id.clone(),
             status,
             task: Some(state.task().into()),
             started: entries.first().map(|entry| entry.at),
@@ -50,10 +50,10 @@ impl Listed {
     }
 
     /// One damaged journal does not hide the other runs.
-    fn read(runs: &Runs, id: &str) -> Self {
+    fn read(runs: &Runs, id: &RunId) -> Self {
         let listed = runs.read(id).and_then(|entries| Ok(Self::of(runs, id, &entries, &State::of(&entries)?)));
         listed.unwrap_or_else(|error| Self {
-            run: id.into(),
+            run: id.clone(),
             status: "unreadable".into(),
             error: Some(error.to_string()),
             ..Self::default()
@@ -126,7 +126,7 @@ struct Shown<'a> {
     journal: &'a [Entry],
 }
 
-fn show(runs: &Runs, id: &str, root: Option<&Path>, output: Output) -> Result<()> {
+fn show(runs: &Runs, id: &RunId, root: Option<&Path>, output: Output) -> Result<()> {
     let entries = runs.read(id)?;
     let state = State::of(&entries)?;
     let run = Listed::of(runs, id, &entries, &state);
@@ -136,7 +136,7 @@ fn show(runs: &Runs, id: &str, root: Option<&Path>, output: Output) -> Result<()
     })
 }
 
-fn write_page(home: &Home, id: &str, file: &Path, output: Output) -> Result<()> {
+fn write_page(home: &Home, id: &RunId, file: &Path, output: Output) -> Result<()> {
     let runs = Runs(home.runs());
     let entries = runs.read(id)?;
     let state = State::of(&entries)?;
@@ -151,8 +151,8 @@ fn write_page(home: &Home, id: &str, file: &Path, output: Output) -> Result<()> 
 }
 
 /// Returns the ids of the runs that were removed, and of those that were kept.
-fn remove(runs: &Runs, scope: Option<&Path>, all: bool) -> Result<(Vec<String>, Vec<String>)> {
-    let may_go = |id: &String| !runs.is_running(id) && (all || Listed::read(runs, id).is_finished());
+fn remove(runs: &Runs, scope: Option<&Path>, all: bool) -> Result<(Vec<RunId>, Vec<RunId>)> {
+    let may_go = |id: &RunId| !runs.is_running(id) && (all || Listed::read(runs, id).is_finished());
     let (removed, kept): (Vec<_>, Vec<_>) = runs.ids(scope).into_iter().partition(may_go);
     removed.iter().try_for_each(|id| runs.remove(id))?;
     Ok((removed, kept))

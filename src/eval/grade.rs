@@ -7,7 +7,7 @@ use crate::config::Env;
 use crate::git::{Entry, Store};
 use crate::proof::Grader;
 use crate::task::Project;
-use crate::types::{Cancel, Error, ErrorKind, Options, Result};
+use crate::types::{Cancel, Error, ErrorKind, Options, Result, TreeId};
 
 /// In seconds. Grading starts with cold caches, so it gets this long even where a run gets less.
 const SHORTEST_GRADING: u64 = 300;
@@ -89,9 +89,9 @@ impl Grading<'_> {
     }
 }
 
-fn patched(store: &Store, tree: &str, patch: &[u8]) -> Result<Option<String>> {
+fn patched(store: &Store, tree: &TreeId, patch: &[u8]) -> Result<Option<TreeId>> {
     if patch.trim_ascii().is_empty() {
-        return Ok(Some(tree.into()));
+        return Ok(Some(tree.clone()));
     }
     match store.apply(tree, &[patch.into()]) {
         Err(error) if error.kind() == ErrorKind::Usage => Ok(None),

@@ -11,7 +11,7 @@ use super::{Grading, Task};
 use crate::git::{Entry, Mode, Repo, Store};
 use crate::proof::{changed_test_files, detect_tests_in};
 use crate::types::text::{from_saved, headline};
-use crate::types::{Context, Error, Result};
+use crate::types::{CommitId, Context, Error, Result};
 
 pub(crate) struct Miner<'a> {
     pub repo: Repo,
@@ -23,7 +23,7 @@ pub(crate) struct Miner<'a> {
 /// What became of one commit.
 #[derive(Debug, Serialize)]
 pub(crate) struct Mined {
-    pub commit: String,
+    pub commit: CommitId,
     pub id: String,
     /// Why it makes no task.
     pub skipped: Option<String>,
@@ -31,17 +31,17 @@ pub(crate) struct Mined {
 
 impl Miner<'_> {
     /// The commits with one parent, the newest first.
-    pub fn commits(&self, revisions: &[String]) -> Result<Vec<String>> {
+    pub fn commits(&self, revisions: &[String]) -> Result<Vec<CommitId>> {
         let mut args = vec!["rev-list", "--min-parents=1", "--max-parents=1", "--end-of-options"];
         args.extend(revisions.iter().map(String::as_str).chain(["--"]));
         let listing = git(&self.repo.root, &args, self.grader.cancel);
         self.grader.cancel.check()?;
         let hint = "name commits as `git log` takes them, such as v1.0..main";
-        Ok(listing.map_err(|error| Error::usage(error.to_string(), hint))?.lines().map(Into::into).collect())
+        Ok(listing.map_err(|error| Error::usage(error.to_string(), hint))?.lines().map(CommitId::new).collect())
     }
 
     /// Stops once `limit` of the commits are tasks, counting those that `out` has from an earlier time.
-    pub fn mine(&self, commits: &[String], limit: usize, mut progress: impl FnMut(&Mined)) -> Result<Vec<Mined>> {
+    pub fn mine(&self, commits: &[CommitId], limit: usize, mut progress: impl FnMut(&Mined)) -> Result<Vec<Mined>> {
         let objects = tempfile::tempdir().context("create a temporary folder")?;
         let store = Store::open(self.repo.clone(), objects.path())?;
         fs::create_dir_all(self.out).context(format!("create {}", self.out.display()))?;
@@ -63,7 +63,7 @@ impl Miner<'_> {
     }
 
     /// Writes the task to `folder`, or says why the commit makes none.
-    fn make(&self, store: &Store, commit: &str, message: &str, folder: &Path) -> Result<Option<String>> {
+    fn make(&self, store: &Store, commit: &CommitId, message: &str, folder: &Path) -> Result<Option<String>> {
         let skip = |why: &str| Ok(Some(why.to_owned()));
         let Some(parent) = self.repo.commit_of(&format!("{commit}^"))? else { return skip("its parent is not here") };
         let before = store.tree_of(&parent)?;
@@ -127,7 +127,7 @@ fn export(store: &Store, entries: impl IntoIterator<Item = (String, Entry)>, fol
     files.try_for_each(|(path, entry)| File { path, mode: entry.mode, bytes: store.blob(&entry.id)? }.write_in(folder))
 }
 
-fn name(commit: &str, message: &str) -> String {
+fn name(commit: &CommitId, message: &str) -> String {
     let subject = headline(message, 60).to_lowercase();
     let words = subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(5);
     words.fold(format!("{commit:.10}"), |name, word| format!("{name}-{word}"))

@@ -14,7 +14,7 @@ use crate::journal::Runs;
 use crate::model;
 use crate::task::{Request, carry_out};
 use crate::types::text::{closest, list};
-use crate::types::{Cancel, Error, Event, Observer, Options, Result, SandboxMode, Status, Usage, Work};
+use crate::types::{Cancel, Error, Event, Observer, Options, Result, RunId, SandboxMode, Status, Usage, Work};
 
 const UNSANDBOXED: &str = "With no sandbox the agent's commands can read the hidden tests, so a pass shows little.";
 
@@ -222,7 +222,7 @@ impl Runner {
     /// The run's last tree as a patch, whether or not it was committed.
     fn last_change(&self, stage: &Stage, run: &str, cancel: &Cancel) -> Result<Vec<u8>> {
         let home = &self.settings.home;
-        let journal = Runs(home.runs()).reopen(run)?;
+        let journal = Runs(home.runs()).reopen(&RunId::new(run))?;
         let state = journal.state();
         Store::open(Repo::discover(&stage.repo, cancel)?, &home.objects())?
             .patch(&state.start.base_tree, &state.candidate.tree)

@@ -10,7 +10,7 @@ use crate::config::{Env, Home};
 use crate::git::{Repo, remove};
 use crate::process::Process;
 use crate::task::Session;
-use crate::types::{Cancel, Context, Error, Result};
+use crate::types::{Cancel, CommitId, Context, Error, Result};
 
 const INHERITED: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"];
@@ -25,7 +25,7 @@ pub(crate) struct Stage {
     pub repo: PathBuf,
     /// For the checkouts of whatever runs on `repo`.
     pub cache: PathBuf,
-    pub(super) commit: String,
+    pub(super) commit: CommitId,
     private: Vec<PathBuf>,
     folder: TempDir,
 }
@@ -59,7 +59,7 @@ impl Stage {
                 copy_tree(clone.path(), commit, &repo, cancel)?
             }
         };
-        let commit = git(&repo, &["commit-tree", "-m", "Start", &tree], cancel)?;
+        let commit = CommitId::new(git(&repo, &["commit-tree", "-m", "Start", &tree], cancel)?);
         git(&repo, &["reset", "--hard", &commit], cancel)?;
         let mut private = private.to_vec();
         // A repository around the suite has the hidden tests in its history.
@@ -69,7 +69,11 @@ impl Stage {
 
     /// The same files, with nothing that a run has left.
     pub(super) fn afresh(&self, cancel: &Cancel) -> Result<Self> {
-        Self::of(&Source::Commit { repository: self.repo.clone(), commit: self.commit.clone() }, &self.private, cancel)
+        Self::of(
+            &Source::Commit { repository: self.repo.clone(), commit: self.commit.to_string() },
+            &self.private,
+            cancel,
+        )
     }
 
     /// A session here, whose commands cannot read the suite.

@@ -71,7 +71,7 @@ impl Attempt {
     pub(super) fn new(cause: String, reflections: Vec<String>, proposer: Proposer, after: Option<String>) -> Self {
         Self {
             version: VERSION,
-            id: Runs::new_id(),
+            id: Runs::new_id().into(),
             created: Utc::now(),
             cause,
             reflections,

@@ -15,7 +15,7 @@ use crate::process::Finished;
 use crate::task::{Project, Session};
 use crate::types::limits::DIFF;
 use crate::types::text::{fenced, shell_word};
-use crate::types::{Context, Event, Options, Result};
+use crate::types::{CommitId, Context, Event, Options, Result};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const BUILD: &str = "cargo build --locked";
@@ -74,7 +74,7 @@ impl<'a> Arena<'a> {
     }
 
     /// Builds `commit`. A child must also get through the demonstration task.
-    pub fn build(&self, workspace: &Workspace, commit: &str, side: Side) -> Result<Result<PathBuf, Foul>> {
+    pub fn build(&self, workspace: &Workspace, commit: &CommitId, side: Side) -> Result<Result<PathBuf, Foul>> {
         // Where a child's code has run, it may have spoilt the build cache.
         let (name, role) = if side == Side::Child { ("child", Role::Proof) } else { ("parent", Role::Base) };
         self.session.observer.see(Event::Note(&format!("Building the {name}")));

@@ -50,7 +50,7 @@ pub(crate) fn is_passed_over(reflection: &Reflection, archive: &[Attempt]) -> bo
     let words = cause_of(reflection);
     // A posted diff that was rejected says nothing against its reflection.
     let mut tried = archive.iter().filter(|one| one.proposer != Proposer::Poster || one.verdict != Verdict::Rejected);
-    let is_of_a_cycle = archive.iter().any(|one| one.run.as_ref() == Some(&reflection.about.run));
+    let is_of_a_cycle = archive.iter().any(|one| one.run.as_deref() == Some(&*reflection.about.run));
     is_of_a_cycle
         || fault_in(reflection) == Fault::Elsewhere
         || tried.any(|one| one.reflections.contains(&reflection.id) || are_alike(&one.cause, &words))

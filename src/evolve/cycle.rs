@@ -16,7 +16,8 @@ use crate::reflection::{Reflection, gather};
 use crate::task::{self, Project, Request, Resumption, Run, Session};
 use crate::types::text::{clip, count};
 use crate::types::{
-    Error, ErrorKind, Event, Hole, Options, Outcome, Reason, Restrictions, Result, SandboxMode, Status, Work,
+    CommitId, Error, ErrorKind, Event, Hole, Options, Outcome, Reason, Restrictions, Result, RunId, SandboxMode,
+    Status, Work,
 };
 
 const MOST_SHOWN: usize = 3;
@@ -95,7 +96,9 @@ impl<'a> Round<'a> {
         let all = gather(&folders(&self.settings, &self.repo), observer);
         let runs = Runs(self.settings.home.runs()).ids(Some(&self.repo.root));
         let mut known = archive.attempts()?;
-        known.retain(|one| one.verdict != Verdict::Pending || one.run.as_ref().is_some_and(|run| runs.contains(run)));
+        known.retain(|one| {
+            one.verdict != Verdict::Pending || one.run.as_ref().is_some_and(|run| runs.contains(&RunId::new(run)))
+        });
         let fresh = causes::choose(all.clone(), &known);
         let pending = known.into_iter().filter(|one| one.verdict == Verdict::Pending).min_by_key(|one| one.resumed);
         let pending = pending.filter(|attempt| attempt.resumed < MOST_RESUMED_FIRST || fresh.is_none());
@@ -189,7 +192,7 @@ impl<'a> Round<'a> {
             ));
             return Ok(None);
         }
-        let binary = match arena.build(&workspace, commit, Side::Child)? {
+        let binary = match arena.build(&workspace, &CommitId::new(commit), Side::Child)? {
             Ok(binary) => binary,
             Err(foul) => return Ok(Some(Err(foul))),
         };
@@ -253,7 +256,7 @@ impl<'a> Round<'a> {
         let state = run.journal.state();
         let may_quote = state.restrictions.subject.is_none();
         let Ruling { verdict, why, table } = self.judge(&outcome, reflections, may_quote)?;
-        let patch = run.project.store.patch(&outcome.base, &state.candidate.tree)?;
+        let patch = run.project.store.patch(&state.start.base_tree, &state.candidate.tree)?;
         attempt.patch = clip(&String::from_utf8_lossy(&patch), 200_000).into_owned();
         attempt.why = why;
         attempt.table = table;

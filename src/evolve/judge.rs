@@ -14,7 +14,7 @@ use crate::journal::{Runs, State};
 use crate::model;
 use crate::reflection::Reflection;
 use crate::types::text::{count, list};
-use crate::types::{Context, Event, Outcome, Result, Status};
+use crate::types::{CommitId, Context, Event, Outcome, Result, Status};
 use crate::workspace::Workspace;
 
 const MOST_REPLAYS: usize = 3;
@@ -40,7 +40,7 @@ pub(super) struct Judge<'a> {
 struct Contestants<'a> {
     child: PathBuf,
     parent: Option<PathBuf>,
-    base: &'a str,
+    base: &'a CommitId,
 }
 
 impl Judge<'_> {
@@ -54,7 +54,9 @@ impl Judge<'_> {
         let (Status::Verified, Some(commit), Some(tests)) = (outcome.status, &outcome.commit, &outcome.tests) else {
             return Ok(Err(format!("Its run ended as {}. {}", outcome.status, outcome.summary)));
         };
-        if let Some(objection) = self.objection(&outcome.base, commit)? {
+        let base = &CommitId::new(&outcome.base);
+        let commit = &CommitId::new(commit);
+        if let Some(objection) = self.objection(base, commit)? {
             return Ok(Err(objection));
         }
         table.push(row("The tests that pass on the parent", "pass", "pass"));
@@ -66,7 +68,7 @@ impl Judge<'_> {
             return Ok(Err("No new test fails on the parent and passes on the child.".into()));
         }
         let mut contestants = match self.arena.build(&self.workspace, commit, Side::Child)? {
-            Ok(child) => Contestants { child, parent: None, base: &outcome.base },
+            Ok(child) => Contestants { child, parent: None, base },
             Err(foul) => return Ok(Err(foul)),
         };
         if let Err(foul) = self.replay(&mut contestants, table)? {
@@ -82,7 +84,7 @@ impl Judge<'_> {
     }
 
     /// The gate has said this already, unless the child came from elsewhere.
-    fn objection(&self, base: &str, commit: &str) -> Result<Option<String>> {
+    fn objection(&self, base: &CommitId, commit: &CommitId) -> Result<Option<String>> {
         let store = &self.workspace.store;
         let bounds = policy::bounds();
         let before = store.tree_of(base)?;
@@ -231,10 +233,12 @@ fn row(what: &str, parent: &str, child: &str) -> Row {
 }
 
 /// Writes the suite of `commit` into `folder`, and returns where it is.
-fn export(store: &Store, commit: &str, folder: &Path) -> Result<PathBuf> {
+fn export(store: &Store, commit: &CommitId, folder: &Path) -> Result<PathBuf> {
     use std::os::unix::fs::PermissionsExt;
-    for (path, entry) in
-        store.entries(commit)?.into_iter().filter(|(path, _)| Path::new(path).starts_with(policy::SUITE))
+    for (path, entry) in store
+        .entries(&store.tree_of(commit)?)?
+        .into_iter()
+        .filter(|(path, _)| Path::new(path).starts_with(policy::SUITE))
     {
         let mode = match entry.mode {
             Mode::File => 0o644,

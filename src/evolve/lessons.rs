@@ -34,5 +34,5 @@ pub(crate) fn learn(mut session: Session, options: Options) -> Result<Option<Out
 /// Whether its run started from a commit of `repo`.
 pub(super) fn is_about(reflection: &Reflection, repo: &Repo) -> bool {
     let base = &reflection.about.base;
-    base.len() >= 40 && repo.commit_of(base).is_ok_and(|commit| commit.as_ref() == Some(base))
+    base.len() >= 40 && repo.commit_of(base).is_ok_and(|commit| commit.as_deref() == Some(base))
 }

@@ -5,7 +5,7 @@ use super::review::{Review, Reviewer};
 use super::working_copy::{WorkingCopy, write_atomically};
 use super::{Approvals, Stop, Target, ignored_moves};
 use crate::git::{Change, Snapshot};
-use crate::types::Result;
+use crate::types::{Result, TreeId};
 use crate::workspace::Workspace;
 
 pub(crate) struct Gate<'a> {
@@ -88,13 +88,13 @@ impl<'a> Gate<'a> {
     }
 
     /// Judges a change that is given as a whole tree.
-    pub fn admit_tree(&mut self, copy: &mut WorkingCopy, tree: &str) -> Result<Review, Stop> {
+    pub fn admit_tree(&mut self, copy: &mut WorkingCopy, tree: &TreeId) -> Result<Review, Stop> {
         copy.checkout.worktree.restore(tree)?;
         let verdict = self.judge(copy, tree, &copy.store.changes(&copy.tree, tree)?);
         accept_or_undo(copy, tree, verdict)
     }
 
-    fn judge(&mut self, copy: &WorkingCopy, tree: &str, changes: &[Change]) -> Result<Review, Stop> {
+    fn judge(&mut self, copy: &WorkingCopy, tree: &TreeId, changes: &[Change]) -> Result<Review, Stop> {
         self.require_writable()?;
         let review = self.reviewer.of_changes(copy, changes)?;
         self.approvals.of_diff(&review.diff, Some(tree))?;
@@ -110,7 +110,7 @@ impl<'a> Gate<'a> {
 }
 
 /// What the checkout holds, unless that is the accepted tree.
-fn changed_tree(copy: &mut WorkingCopy) -> Result<Option<String>, Stop> {
+fn changed_tree(copy: &mut WorkingCopy) -> Result<Option<TreeId>, Stop> {
     match copy.checkout.worktree.snapshot()? {
         Snapshot::Tree(tree) if tree != copy.tree => Ok(Some(tree)),
         Snapshot::Tree(_) | Snapshot::Unchanged => Ok(None),
@@ -121,9 +121,9 @@ fn changed_tree(copy: &mut WorkingCopy) -> Result<Option<String>, Stop> {
     }
 }
 
-fn accept_or_undo(copy: &mut WorkingCopy, tree: &str, verdict: Result<Review, Stop>) -> Result<Review, Stop> {
+fn accept_or_undo(copy: &mut WorkingCopy, tree: &TreeId, verdict: Result<Review, Stop>) -> Result<Review, Stop> {
     match verdict {
-        Ok(_) => copy.tree = tree.into(),
+        Ok(_) => copy.tree = tree.clone(),
         // The run is ending, and the next one loads the checkout afresh.
         Err(Stop::Failed(_)) => {}
         Err(_) => copy.checkout.worktree.restore(&copy.tree)?,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Stop;
 use super::hooks::require_script;
-use crate::types::{Approval, Approver, Cancel, Decision, Event, Observer, Result};
+use crate::types::{Approval, Approver, Cancel, Decision, Event, Observer, Result, TreeId};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const HOOK_TIME: Duration = Duration::from_secs(300);
@@ -37,7 +37,7 @@ impl<'a> Approvals<'a> {
         Self { approver: None, all: true, decided: None, hook: None, observer, cancel }
     }
 
-    pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&str>) -> Result<(), Stop> {
+    pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&TreeId>) -> Result<(), Stop> {
         self.observer.see(Event::Diff(diff));
         let mut hook_approves = false;
         if let Some((command, checkout)) = &self.hook {
@@ -58,7 +58,7 @@ impl<'a> Approvals<'a> {
         self.ask(Approval::Command(line.into()), None, false)
     }
 
-    fn ask(&mut self, approval: Approval, tree: Option<&str>, hook_approves: bool) -> Result<(), Stop> {
+    fn ask(&mut self, approval: Approval, tree: Option<&TreeId>, hook_approves: bool) -> Result<(), Stop> {
         let decision = match (self.decided.take_if(|(waited, _)| waited.is_same_as(&approval)), &mut self.approver) {
             (Some((_, decision)), _) => decision,
             _ if self.all => Decision::Approve,
@@ -72,7 +72,7 @@ impl<'a> Approvals<'a> {
             Decision::Approve | Decision::ApproveAll => Ok(()),
             Decision::Reject(why) if why.trim().is_empty() => Err(Stop::Rejected("The user rejected this.".into())),
             Decision::Reject(why) => Err(Stop::Rejected(format!("The user rejected this: {why}"))),
-            Decision::Wait => Err(Stop::Wait { approval, tree: tree.map(Into::into) }),
+            Decision::Wait => Err(Stop::Wait { approval, tree: tree.cloned() }),
         }
     }
 }

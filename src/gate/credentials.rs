@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use crate::edit::decode;
 use crate::git::{Change, Store};
-use crate::types::Result;
 use crate::types::secret_files::SecretFiles;
 use crate::types::secret_files::is_secret_file;
 use crate::types::secrets::{self, MARKER};
+use crate::types::{Result, TreeId};
 
 pub(super) const SETTING: &str = "`secrets.allow_files` in the user's config.toml";
 
@@ -16,12 +16,12 @@ pub(crate) struct Credentials {
     pub files: SecretFiles,
     store: Arc<Store>,
     /// What this commit or tree holds is no news, wherever it turns up.
-    base: String,
+    base: TreeId,
 }
 
 impl Credentials {
-    pub fn new(store: &Arc<Store>, base: &str, allowed_files: &[String]) -> Result<Self> {
-        Ok(Self { files: SecretFiles::allowing(allowed_files)?, store: Arc::clone(store), base: base.into() })
+    pub fn new(store: &Arc<Store>, base: &TreeId, allowed_files: &[String]) -> Result<Self> {
+        Ok(Self { files: SecretFiles::allowing(allowed_files)?, store: Arc::clone(store), base: base.clone() })
     }
 
     /// Why a file may not go from `before` to `after`. The reason never quotes the credential.

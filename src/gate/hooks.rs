@@ -12,7 +12,7 @@ use crate::ecosystem::tree::TreeFiles;
 use crate::git::{Change, Mode, Store};
 use crate::shell::Script;
 use crate::types::text::{from_saved, shell_word};
-use crate::types::{Cancel, Error, Result, ToolCall};
+use crate::types::{Cancel, Error, Result, ToolCall, TreeId};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const HOOK_TIME: Duration = Duration::from_secs(300);
@@ -20,7 +20,7 @@ const SAID_BYTES: usize = 4000;
 
 pub(crate) struct Hooks {
     base: PrivateCheckout,
-    base_tree: String,
+    base_tree: TreeId,
     /// Those of the `after_tool` hooks.
     files: CheckFiles,
     store: Arc<Store>,

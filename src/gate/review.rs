@@ -4,7 +4,7 @@ use super::{Credentials, Stop, WorkingCopy, is_move};
 use crate::edit::{decode, unified_diff};
 use crate::git::{Change, Mode};
 use crate::syntax::{self, Verdict};
-use crate::types::{AltersTests, Bounds, Error, Result, limits};
+use crate::types::{AltersTests, Bounds, Error, Result, TreeId, limits};
 use crate::workspace::Workspace;
 
 pub(crate) struct Reviewer {
@@ -12,7 +12,7 @@ pub(crate) struct Reviewer {
     pub frozen: Option<Box<AltersTests>>,
     bounds: Option<Bounds>,
     /// The tree that tells old lines from new ones, for the bounds.
-    start_tree: String,
+    start_tree: TreeId,
     credentials: Credentials,
 }
 
@@ -27,13 +27,17 @@ pub(crate) struct Review {
 
 impl Reviewer {
     pub(super) fn new(workspace: &Workspace) -> Result<Self> {
-        let credentials = Credentials::new(&workspace.store, &workspace.base, &workspace.rules.allowed_secret_files)?;
-        Ok(Self { frozen: None, bounds: None, start_tree: String::new(), credentials })
+        let credentials = Credentials::new(
+            &workspace.store,
+            &workspace.store.tree_of(&workspace.base)?,
+            &workspace.rules.allowed_secret_files,
+        )?;
+        Ok(Self { frozen: None, bounds: None, start_tree: TreeId::default(), credentials })
     }
 
-    pub fn keep_within(&mut self, bounds: Option<Bounds>, start_tree: &str) {
+    pub fn keep_within(&mut self, bounds: Option<Bounds>, start_tree: &TreeId) {
         self.bounds = bounds;
-        self.start_tree = start_tree.into();
+        self.start_tree = start_tree.clone();
     }
 
     /// Reviews `changes`, which the checkout holds.

@@ -1,4 +1,4 @@
-use crate::types::{Approval, Error, Result};
+use crate::types::{Approval, Error, Result, TreeId};
 
 /// Why a call did not take effect.
 #[derive(Debug)]
@@ -10,7 +10,7 @@ pub(crate) enum Stop {
     /// Nobody can decide now. `tree` is the change that waits, where it is already made.
     Wait {
         approval: Approval,
-        tree: Option<String>,
+        tree: Option<TreeId>,
     },
     Failed(Error),
 }

@@ -12,7 +12,7 @@ use super::scope::{self, Target};
 use crate::git::{Entry, Store};
 use crate::index::Index;
 use crate::types::secret_files::SecretFiles;
-use crate::types::{Cancel, Result, ToolCall};
+use crate::types::{Cancel, Result, ToolCall, TreeId};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 pub(crate) struct WorkingCopy {
@@ -22,20 +22,20 @@ pub(crate) struct WorkingCopy {
     pub secret_files: SecretFiles,
     /// The folder that [`Self::entries`] keeps to. Empty for the whole tree.
     pub within: PathBuf,
-    pub(super) tree: String,
+    pub(super) tree: TreeId,
     is_loaded: bool,
 }
 
 impl WorkingCopy {
     /// Leaves the checkout as an earlier run left it, so that [`Self::load`] can overlap the first request.
-    pub fn open(workspace: &Workspace, tree: &str, cancel: &Cancel) -> Result<Self> {
+    pub fn open(workspace: &Workspace, tree: &TreeId, cancel: &Cancel) -> Result<Self> {
         Ok(Self {
             checkout: workspace.checkout(Role::Work, cancel)?,
             store: Arc::clone(&workspace.store),
             index: workspace.index.clone(),
             secret_files: SecretFiles::allowing(&workspace.rules.allowed_secret_files)?,
             within: PathBuf::new(),
-            tree: tree.into(),
+            tree: tree.clone(),
             is_loaded: false,
         })
     }
@@ -49,13 +49,13 @@ impl WorkingCopy {
         Ok(())
     }
 
-    pub fn tree(&self) -> &str {
+    pub fn tree(&self) -> &TreeId {
         &self.tree
     }
 
     /// Goes to a tree that holds nothing which has not passed the gate.
-    pub fn return_to(&mut self, tree: &str) -> Result<()> {
-        self.tree = tree.into();
+    pub fn return_to(&mut self, tree: &TreeId) -> Result<()> {
+        self.tree = tree.clone();
         self.checkout.worktree.restore(tree)
     }
 

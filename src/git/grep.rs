@@ -1,11 +1,11 @@
 //! Looks for text in a tree.
 
 use super::Store;
-use crate::types::Result;
+use crate::types::{Result, TreeId};
 
 impl Store {
     /// Whether one file in `tree` has every line of `text`.
-    pub fn holds(&self, tree: &str, text: &str) -> Result<bool> {
+    pub fn holds(&self, tree: &TreeId, text: &str) -> Result<bool> {
         let lines: String =
             text.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect();
         let args = ["grep", "--quiet", "--fixed-strings", "--all-match", "--no-recurse-submodules", "-f", "-", tree];
@@ -13,7 +13,7 @@ impl Store {
     }
 
     /// Whether a line of a Python, script or JSON file in `tree`, other than `path`, matches an extended regular expression.
-    pub fn matches_elsewhere(&self, tree: &str, expression: &str, path: &str) -> Result<bool> {
+    pub fn matches_elsewhere(&self, tree: &TreeId, expression: &str, path: &str) -> Result<bool> {
         let own = format!(":(exclude,literal){path}");
         let search = ["grep", "--quiet", "-E", "--no-recurse-submodules", "-e", expression, tree, "--"];
         let files = ["*.py", "*js", "*ts", "*.[jt]sx", "*.json", &own];

@@ -2,25 +2,25 @@
 
 use super::program::{Git, fields, line, output_of};
 use super::{Entry, Store};
-use crate::types::{Context, Result};
+use crate::types::{CommitId, Context, Result, TreeId};
 
 const BOT: [(&str, &str); 2] = [("name", "agent"), ("email", "agent@users.noreply.github.com")];
 
 impl Store {
     /// The tree that `change` makes of `tree` through a throwaway index, unless it fails.
-    pub(super) fn derive(&self, tree: &str, change: impl FnOnce(&Git) -> Result<()>) -> Result<String> {
+    pub(super) fn derive(&self, tree: &TreeId, change: impl FnOnce(&Git) -> Result<()>) -> Result<TreeId> {
         let folder = tempfile::tempdir_in(&self.objects).context("create a temporary index")?;
         let git =
             self.git.clone().env("GIT_INDEX_FILE", folder.path().join("index")).env("GIT_WORK_TREE", &self.repo.root);
         git.bytes(&["read-tree", tree])?;
         change(&git)?;
-        git.text(&["write-tree"])
+        git.text(&["write-tree"]).map(TreeId::new)
     }
 
     /// `tree` with these paths set or removed.
-    pub fn with_entries(&self, tree: &str, edits: &[(String, Option<Entry>)]) -> Result<String> {
+    pub fn with_entries(&self, tree: &TreeId, edits: &[(String, Option<Entry>)]) -> Result<TreeId> {
         if edits.is_empty() {
-            return Ok(tree.into());
+            return Ok(tree.clone());
         }
         let lines = edits.iter().map(|(path, entry)| match entry {
             Some(Entry { mode, id }) => format!("{} {id}\t{path}\0", mode.octal()),
@@ -31,18 +31,18 @@ impl Store {
     }
 
     /// The id of the folder `name` at the top of `tree`.
-    pub fn folder(&self, tree: &str, name: &str) -> Result<Option<String>> {
+    pub fn folder(&self, tree: &TreeId, name: &str) -> Result<Option<String>> {
         self.git.text_if_any(&["rev-parse", "--verify", "--quiet", &format!("{tree}:{name}/")])
     }
 
     /// `tree` with the folder `name` at its top set or removed.
-    pub(super) fn with_folder(&self, tree: &str, name: &str, folder: Option<&str>) -> Result<String> {
+    pub(super) fn with_folder(&self, tree: &TreeId, name: &str, folder: Option<&str>) -> Result<TreeId> {
         let listing = self.git.bytes(&["ls-tree", "-z", "--full-tree", tree])?;
         let own_line = format!("\t{name}");
         let others = fields(&listing).filter(|line| !line.ends_with(own_line.as_bytes()));
         let mut lines: Vec<u8> = others.flat_map(|line| [line, b"\0"]).flatten().copied().collect();
         lines.extend(folder.iter().flat_map(|id| format!("040000 tree {id}{own_line}\0").into_bytes()));
-        self.git.feed(&["mktree", "-z", "--missing"], lines).map(|id| line(&id))
+        self.git.feed(&["mktree", "-z", "--missing"], lines).map(|id| TreeId::new(line(&id)))
     }
 
     /// Stores exactly these bytes, through no filter.
@@ -51,7 +51,7 @@ impl Store {
     }
 
     /// Makes a commit of exactly `tree`, signed as git would sign it, and hands its objects to the user's repository.
-    pub fn commit(&self, tree: &str, parent: &str, message: &str, attended: bool) -> Result<String> {
+    pub fn commit(&self, tree: &TreeId, parent: &CommitId, message: &str, attended: bool) -> Result<CommitId> {
         let sign = if self.repo.is_on("commit.gpgsign") { "-S" } else { "--no-gpg-sign" };
         let unset = |part: &str| {
             self.repo.setting(&format!("user.{part}")).is_none_or(str::is_empty)
@@ -69,6 +69,6 @@ impl Store {
         let pack =
             self.git.feed(&["pack-objects", "--revs", "--stdout", "--quiet"], format!("{commit}\n^{parent}\n"))?;
         self.repo.git.feed(&["unpack-objects", "-q"], pack)?;
-        Ok(commit)
+        Ok(CommitId::new(commit))
     }
 }

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use super::Store;
 use crate::types::text::pattern;
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, TreeId};
 
 /// The context that `diff -u` puts after a change.
 const CONTEXT_LINES: usize = 3;
 
 impl Store {
     /// The tree that a unified diff makes of `tree`. Each spelling of the diff is tried in turn.
-    pub fn apply(&self, tree: &str, spellings: &[Vec<u8>]) -> Result<String> {
+    pub fn apply(&self, tree: &TreeId, spellings: &[Vec<u8>]) -> Result<TreeId> {
         self.derive(tree, |git| {
             let mut first_complaint = None;
             for (is_respelt, counts) in
@@ -44,7 +44,7 @@ impl Store {
     }
 
     /// The diff with the line ends and the trailing spaces that its files have.
-    fn respelt(&self, tree: &str, diff: &[u8], depth: usize) -> Vec<u8> {
+    fn respelt(&self, tree: &TreeId, diff: &[u8], depth: usize) -> Vec<u8> {
         let lines: Vec<&[u8]> = diff.split_inclusive(|byte| *byte == b'\n').collect();
         let starts = |index: usize, with: &[u8]| lines.get(index).is_some_and(|line| line.starts_with(with));
         let mut result = Vec::new();

@@ -7,7 +7,7 @@ use super::program::{Git, line};
 use super::repo::heads;
 use super::{Repo, Store};
 use crate::process::Finished;
-use crate::types::{Error, Result};
+use crate::types::{CommitId, Error, Result};
 
 /// A remote of the user's repository, reached as git would reach it.
 #[derive(Debug, Clone)]
@@ -73,7 +73,7 @@ impl Remote {
     }
 
     /// Every branch there, with its commit.
-    pub fn branches(&self, repo: &Repo) -> Result<Vec<(String, String)>> {
+    pub fn branches(&self, repo: &Repo) -> Result<Vec<(String, CommitId)>> {
         let listed = self.talk(repo, &repo.git, &["ls-remote", "--heads", "--", &self.address])?;
         if !listed.succeeded() {
             return Err(Error::outside(format!("cannot reach the remote {}: {}", self.name, complaint(&listed)))
@@ -93,7 +93,7 @@ impl Remote {
     }
 
     /// How many commits lead to `commit` that the remote's `branch`, whose tip is `tip`, does not have.
-    pub fn lacks(&self, store: &Store, branch: &str, tip: &str, commit: &str) -> Result<usize> {
+    pub fn lacks(&self, store: &Store, branch: &str, tip: &CommitId, commit: &CommitId) -> Result<usize> {
         let beyond = |known: &str| -> Result<Option<usize>> {
             let counted = store.git.text_if_any(&["rev-list", "--count", commit, &format!("^{known}"), "--"])?;
             Ok(counted.and_then(|count| count.parse().ok()))
@@ -115,7 +115,7 @@ impl Remote {
 
     /// Fetches the commits of `head` here and of `base` on its remote, and moves no ref. Returns the tip of `head`, and
     /// where it left `base`.
-    pub fn fetch_pair(&self, repo: &Repo, head: &str, base: (&Self, &str)) -> Result<(String, String)> {
+    pub fn fetch_pair(&self, repo: &Repo, head: &str, base: (&Self, &str)) -> Result<(CommitId, CommitId)> {
         let (upstream, base) = base;
         let tip = self.fetch_branch(repo, head, &[])?;
         let base_tip = upstream.fetch_branch(repo, base, &[])?;
@@ -130,23 +130,23 @@ impl Remote {
     }
 
     /// Returns its tip.
-    pub fn fetch_branch(&self, repo: &Repo, branch: &str, depth: &[&str]) -> Result<String> {
+    pub fn fetch_branch(&self, repo: &Repo, branch: &str, depth: &[&str]) -> Result<CommitId> {
         let found = self.branches(repo)?.into_iter().find(|(name, _)| name == branch);
         let (_, tip) = found.ok_or_else(|| Error::outside(format!("{} has no branch {branch}", self.name)))?;
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="];
         let source = format!("refs/heads/{branch}");
         let args = [&fetch, depth, &["--", &self.address, &source]].concat();
         self.expect_success("the fetch", self.talk(repo, &repo.git, &args)?)?;
-        Ok(tip)
+        Ok(CommitId::new(tip))
     }
 
     /// Whether some branch of the remote had `commit` when it was last fetched.
-    pub fn was_seen_with(&self, repo: &Repo, commit: &str) -> Result<bool> {
+    pub fn was_seen_with(&self, repo: &Repo, commit: &CommitId) -> Result<bool> {
         Ok(repo.git.text(&["rev-list", "-1", commit, "--not", &format!("--remotes={}", self.name)])?.is_empty())
     }
 
     /// Creates `branch` there, or advances it from `parent`. One that someone else has made or moved meanwhile stays.
-    pub fn push(&self, repo: &Repo, commit: &str, branch: &str, parent: Option<&str>) -> Result<()> {
+    pub fn push(&self, repo: &Repo, commit: &CommitId, branch: &str, parent: Option<&CommitId>) -> Result<()> {
         // Hooks are off, because they would run in the user's checkout. LFS relies on one, so its upload is done here.
         if repo.common_dir.join("lfs/objects").is_dir() && repo.setting("filter.lfs.clean").is_some() {
             self.expect_success(
@@ -154,7 +154,7 @@ impl Remote {
                 self.talk(repo, &repo.git, &["lfs", "push", &self.address, commit])?,
             )?;
         }
-        let lease = format!("--force-with-lease=refs/heads/{branch}:{}", parent.unwrap_or_default());
+        let lease = format!("--force-with-lease=refs/heads/{branch}:{}", parent.map_or("", |parent| parent));
         let refspec = format!("{commit}:refs/heads/{branch}");
         let push =
             ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "--", &self.address, &refspec];

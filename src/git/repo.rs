@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::program::{Git, fields, line};
-use crate::types::{Cancel, Error, ErrorKind, Result};
+use crate::types::{Cancel, CommitId, Error, ErrorKind, Result};
 
 /// The user's repository. All that is ever written to it is new objects and one new branch.
 #[derive(Debug, Clone)]
@@ -101,22 +101,23 @@ impl Repo {
         Ok(head.and_then(|name| name.strip_prefix("refs/heads/").map(Into::into)))
     }
 
-    pub fn commit_of(&self, revision: &str) -> Result<Option<String>> {
-        self.git.text_if_any(&[
+    pub fn commit_of(&self, revision: &str) -> Result<Option<CommitId>> {
+        let found = self.git.text_if_any(&[
             "rev-parse",
             "--verify",
             "--quiet",
             "--end-of-options",
             &format!("{revision}^{{commit}}"),
-        ])
+        ])?;
+        Ok(found.map(CommitId::new))
     }
 
-    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
-        self.git.text_if_any(&["merge-base", "--end-of-options", a, b])
+    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<CommitId>> {
+        Ok(self.git.text_if_any(&["merge-base", "--end-of-options", a, b])?.map(CommitId::new))
     }
 
     /// Whether a commit from `base` to `tip` was not made by a run.
-    pub fn has_peoples_commits(&self, base: &str, tip: &str) -> Result<bool> {
+    pub fn has_peoples_commits(&self, base: &CommitId, tip: &CommitId) -> Result<bool> {
         let others = ["rev-list", "-1", "--no-merges", "--invert-grep", "--grep=^Agent-Run: ", tip, "--not", base];
         Ok(!self.git.text(&others)?.is_empty())
     }
@@ -164,9 +165,10 @@ impl Repo {
     }
 
     /// A file as it is in a commit. A link to another file there is followed.
-    pub fn file_at(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
-        let answer =
-            self.git.feed(&["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], format!("{commit}:{path}\n"))?;
+    pub fn file_at(&self, revision: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let answer = self
+            .git
+            .feed(&["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], format!("{revision}:{path}\n"))?;
         Ok(answer.strip_prefix(b"blob\n").and_then(|content| content.strip_suffix(b"\n")).map(Into::into))
     }
 
@@ -187,12 +189,12 @@ impl Repo {
     }
 
     /// Every local branch, with its commit.
-    pub fn branches(&self) -> Result<Vec<(String, String)>> {
+    pub fn branches(&self) -> Result<Vec<(String, CommitId)>> {
         self.git.text(&["for-each-ref", "--format=%(objectname)\t%(refname)", "refs/heads"]).map(|text| heads(&text))
     }
 
     /// Moves a branch on from `from`, unless someone has moved it or has it checked out. Says whether it is at `to`.
-    pub fn advance_branch(&self, name: &str, from: &str, to: &str) -> Result<bool> {
+    pub fn advance_branch(&self, name: &str, from: &CommitId, to: &CommitId) -> Result<bool> {
         let branch = format!("refs/heads/{name}");
         if self.git.text(&["for-each-ref", "--format=%(worktreepath)", &branch])?.is_empty() {
             self.git.attempt(&["update-ref", "-m", "agent: follow-up", &branch, to, from])?;
@@ -201,15 +203,15 @@ impl Repo {
     }
 
     /// Fails if the branch exists, however briefly it has: an existing branch is never moved.
-    pub fn create_branch(&self, name: &str, commit: &str) -> Result<()> {
+    pub fn create_branch(&self, name: &str, commit: &CommitId) -> Result<()> {
         self.git.bytes(&["update-ref", "-m", "agent: new branch", &format!("refs/heads/{name}"), commit, ""]).map(drop)
     }
 }
 
 /// Branch names and commits, from lines of `COMMIT\trefs/heads/NAME`.
-pub(super) fn heads(listing: &str) -> Vec<(String, String)> {
+pub(super) fn heads(listing: &str) -> Vec<(String, CommitId)> {
     let pairs = listing.lines().filter_map(|line| line.split_once("\trefs/heads/"));
-    pairs.map(|(commit, name)| (name.into(), commit.into())).collect()
+    pairs.map(|(commit, name)| (name.into(), CommitId::new(commit))).collect()
 }
 
 fn not_a_repository(dir: &Path, complaint: &str) -> Error {

@@ -9,12 +9,12 @@ use std::path::Path;
 use super::Store;
 use super::program::{Git, fields};
 use super::stray_files::{is_compiled, left_out, moved_stray_files};
-use crate::types::{Result, limits};
+use crate::types::{Result, TreeId, limits};
 
 impl Store {
     /// The user's working tree as it is, with the untracked files that are not `left_out`. The files in `as_staged` are
     /// taken from the index.
-    pub fn working_tree(&self, head_tree: &str, left_out: &[String], as_staged: &[String]) -> Result<String> {
+    pub fn working_tree(&self, head_tree: &TreeId, left_out: &[String], as_staged: &[String]) -> Result<TreeId> {
         // The index knows what was added against an ignore rule, and what a sparse checkout leaves out.
         let staged = self.repo.git.bytes(&["ls-files", "-z", "--stage"])?;
         let staged: Vec<u8> = fields(&staged).flat_map(without_conflict).collect();

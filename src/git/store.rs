@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use super::Repo;
 use super::program::{Git, fields, line};
 use crate::types::text::{headline, shell_word};
-use crate::types::{Error, Result};
+use crate::types::{CommitId, Error, Result, TreeId};
 
 /// Settings that describe the user's checkout and index, and would be wrong for ours.
 const FULL_CHECKOUT: [&str; 9] = [
@@ -28,7 +28,7 @@ pub(crate) struct Store {
     /// `None` where libgit2 cannot read the repository's objects.
     reader: Option<Mutex<git2::Repository>>,
     /// The last tree that was listed. A run asks for its first one several times.
-    listed: Mutex<(String, Vec<(String, Entry)>)>,
+    listed: Mutex<(TreeId, Vec<(String, Entry)>)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -119,10 +119,10 @@ impl Store {
         ask(&*self.reader.as_ref()?.lock().ok()?).ok()
     }
 
-    pub fn tree_of(&self, commit: &str) -> Result<String> {
+    pub fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
         match self.in_process(|repo| Ok(repo.find_commit(commit.parse()?)?.tree_id().to_string())) {
-            Some(tree) => Ok(tree),
-            None => self.git.text(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]),
+            Some(tree) => Ok(TreeId::new(tree)),
+            None => self.git.text(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).map(TreeId::new),
         }
     }
 
@@ -138,7 +138,7 @@ impl Store {
         self.in_process(|repo| Ok(repo.odb()?.read_header(id.parse()?)?.0))
     }
 
-    pub fn entry(&self, tree: &str, path: &str) -> Result<Option<Entry>> {
+    pub fn entry(&self, tree: &TreeId, path: &str) -> Result<Option<Entry>> {
         let found = self.in_process(|repo| match repo.find_tree(tree.parse()?)?.get_path(Path::new(path)) {
             Ok(entry) => Ok(Entry::parse(&format!("{:o}", entry.filemode()), &entry.id().to_string())),
             Err(error) if error.class() == git2::ErrorClass::Tree => Ok(None),
@@ -151,7 +151,7 @@ impl Store {
     }
 
     /// The content of a file in a tree. A link to another file in the tree is followed once.
-    pub fn read(&self, tree: &str, path: &str) -> Result<Option<Vec<u8>>> {
+    pub fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
         let mut entry = self.entry(tree, path)?;
         if let Some(Entry { mode: Mode::Symlink, id }) = &entry {
             let target = Path::new(path).with_file_name(line(&self.blob(id)?));
@@ -164,13 +164,11 @@ impl Store {
             .transpose()
     }
 
-    /// Every path in the tree or commit of that id.
-    pub fn entries(&self, tree: &str) -> Result<Vec<(String, Entry)>> {
-        let tree =
-            self.in_process(|repo| Ok(repo.find_commit(tree.parse()?)?.tree_id().to_string())).unwrap_or(tree.into());
+    /// Every path in the tree.
+    pub fn entries(&self, tree: &TreeId) -> Result<Vec<(String, Entry)>> {
         let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
-        if listed.0 != tree {
-            *listed = (tree.clone(), self.list(&["-r", &tree])?);
+        if listed.0 != *tree {
+            *listed = (tree.clone(), self.list(&["-r", tree])?);
         }
         Ok(listed.1.clone())
     }
@@ -185,7 +183,7 @@ impl Store {
         Ok(entries.collect())
     }
 
-    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+    pub fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>> {
         if from == to {
             return Ok(Vec::new());
         }
@@ -201,12 +199,12 @@ impl Store {
     }
 
     /// A patch that `git apply` takes.
-    pub fn patch(&self, from: &str, to: &str) -> Result<Vec<u8>> {
+    pub fn patch(&self, from: &TreeId, to: &TreeId) -> Result<Vec<u8>> {
         self.git.bytes(&["diff-tree", "-r", "-p", "--binary", "--no-ext-diff", "--no-textconv", from, to])
     }
 
     /// Fails with advice if the objects of a run's work are gone.
-    pub fn require(&self, tree: &str) -> Result<()> {
+    pub fn require(&self, tree: &TreeId) -> Result<()> {
         self.git.bytes(&["cat-file", "-e", tree]).map(drop).map_err(|error| {
             Error::usage(
                 format!("the run's work is no longer stored ({})", headline(&error.to_string(), 200)),

@@ -11,7 +11,7 @@ use super::stray_files::untracked;
 use super::stray_files::{is_stray, left_out, literal_pattern, stray_files};
 use super::submodules::Submodules;
 use super::{Change, Entry, Store};
-use crate::types::{Cancel, Context, ErrorKind, Result};
+use crate::types::{Cancel, CommitId, Context, ErrorKind, Result, TreeId};
 
 /// A private folder of files. Its index lies outside it, and the harness never reads the `.git` inside it, so nothing
 /// that runs there can mislead a snapshot or reach the user's repository.
@@ -29,7 +29,7 @@ pub(crate) struct Worktree {
 
 pub(crate) enum Snapshot {
     Unchanged,
-    Tree(String),
+    Tree(TreeId),
     /// Git cannot store what is there, for this reason.
     Unfit(String),
 }
@@ -54,14 +54,14 @@ impl Worktree {
     }
 
     /// Makes the tracked files those of `tree`, and leaves ignored files as they are.
-    pub fn restore(&self, tree: &str) -> Result<()> {
+    pub fn restore(&self, tree: &TreeId) -> Result<()> {
         let shown = self.withheld.as_ref().map(|(name, _)| self.store.with_folder(tree, name, None)).transpose()?;
         self.git.bytes(&["read-tree", "--reset", "-u", shown.as_deref().unwrap_or(tree)]).map(drop)
     }
 
     /// Makes the folder hold `tree` and nothing else, except for the paths in `keep`. Returns the submodules that
     /// stay empty because the user's checkout lacks them.
-    pub fn reset(&self, tree: &str, keep: &[String]) -> Result<Vec<String>> {
+    pub fn reset(&self, tree: &TreeId, keep: &[String]) -> Result<Vec<String>> {
         let attempt = || {
             self.restore(tree)?;
             clean(&self.git, keep.iter().map(String::as_str))?;
@@ -81,7 +81,7 @@ impl Worktree {
     }
 
     /// Gives the folder a repository of its own with `head` checked out, for the git commands that are run in it.
-    pub fn mount_git(&self, head: &str) -> Result<()> {
+    pub fn mount_git(&self, head: &CommitId) -> Result<()> {
         let git_dir = self.dir.join(".git");
         let repo = &self.store.repo;
         let mut config = String::from("[core]\n\tbare = false\n");
@@ -140,8 +140,8 @@ impl Worktree {
     }
 
     /// The tree that was last loaded, restored or snapshotted.
-    pub fn tree(&self) -> Result<String> {
-        let tree = self.git.text(&["write-tree"])?;
+    pub fn tree(&self) -> Result<TreeId> {
+        let tree = TreeId::new(self.git.text(&["write-tree"])?);
         self.withheld.as_ref().map_or(Ok(tree.clone()), |(name, id)| self.store.with_folder(&tree, name, Some(id)))
     }
 

@@ -78,7 +78,7 @@ impl Api {
 
     /// Sends again only what the server certainly did not act on. `route` is a path below the API, or a whole URL.
     fn send(&self, method: Method, route: &str, body: Option<&Value>) -> Result<Answer> {
-        let body = body.cloned().map(secrets::redacted).transpose()?;
+        let body = body.cloned().map(secrets::redacted).transpose().context("redact a request")?;
         let body = body.as_ref();
         let root = if route.starts_with('/') { self.url.as_str().trim_end_matches('/') } else { "" };
         let mut target = format!("{root}{route}");

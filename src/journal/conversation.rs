@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::record::{Nudge, Record};
-use crate::types::{Message, PlanStep, Reply, ToolCall};
+use crate::types::{Message, PlanStep, Reply, ToolCall, TreeId};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Conversation {
@@ -20,7 +20,7 @@ pub(crate) struct Conversation {
     /// What the harness last asked for, unless that was to mend failing checks.
     pub last_nudge: String,
     /// The tree that the model was looking at when it wrote its last reply.
-    pub tree_at_reply: String,
+    pub tree_at_reply: TreeId,
     /// How many messages there were when the tree last changed.
     pub changed_at: usize,
     pub plan: Vec<PlanStep>,
@@ -44,7 +44,7 @@ pub(crate) struct Compaction {
 #[derive(Debug, Clone)]
 pub(crate) struct Nudged {
     pub why: Nudge,
-    pub tree: String,
+    pub tree: TreeId,
 }
 
 impl Conversation {
@@ -69,17 +69,17 @@ impl Conversation {
     }
 
     /// The tree that the model had when it was first sent back for this reason.
-    pub fn tree_when(&self, why: Nudge) -> Option<&str> {
-        self.nudges.iter().find(|nudged| nudged.why == why).map(|nudged| nudged.tree.as_str())
+    pub fn tree_when(&self, why: Nudge) -> Option<&TreeId> {
+        self.nudges.iter().find(|nudged| nudged.why == why).map(|nudged| &nudged.tree)
     }
 
     /// `tree` is the accepted one before `record`.
-    pub(super) fn apply(&mut self, record: &Record, tree: &str) {
+    pub(super) fn apply(&mut self, record: &Record, tree: &TreeId) {
         match record.clone() {
             Record::Reply(reply) => {
                 self.steps += 1;
                 self.diagnosis = None;
-                self.tree_at_reply = tree.into();
+                self.tree_at_reply = tree.clone();
                 self.messages.push(Message::Assistant(reply));
             }
             Record::ToolResult { call_id, name, text, images, tree: after, .. } => {
@@ -89,13 +89,13 @@ impl Conversation {
                 self.messages.push(Message::Tool { call_id, name, text, images });
                 self.nudges.retain(|nudged| nudged.why != Nudge::CutOff);
                 self.aside.clear();
-                if after != tree {
+                if after != *tree {
                     self.changed_at = self.messages.len();
                 }
             }
             Record::Plan { steps } => self.plan = steps,
             Record::Nudged { why, text } => {
-                self.nudges.push(Nudged { why, tree: tree.into() });
+                self.nudges.push(Nudged { why, tree: tree.clone() });
                 let kept = if why == Nudge::ChecksFailed { &mut self.last_tests } else { &mut self.last_nudge };
                 kept.clone_from(&text);
                 self.messages.push(Message::user(text));

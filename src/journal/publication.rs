@@ -1,19 +1,19 @@
 //! How far a run's commit has come on its way to a pull request.
 
 use super::record::Record;
-use crate::types::PullRequest;
+use crate::types::{CommitId, PullRequest};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Publication {
     /// The last commit, and then what became of it.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub branch: Option<String>,
     pub is_pushed: bool,
     pub pr: Option<PullRequest>,
     /// In a chat, the branch that an earlier commit got.
     pub earlier: Option<Branch>,
     /// The last commit that was pushed to this branch, and the number of its pull request.
-    pub remote_tip: Option<String>,
+    pub remote_tip: Option<CommitId>,
     pub pull_number: Option<u64>,
     /// The branches that a rewind left behind. They are never used again.
     pub former_branches: Vec<String>,
@@ -22,7 +22,7 @@ pub(crate) struct Publication {
 #[derive(Debug, Clone)]
 pub(crate) struct Branch {
     pub name: String,
-    pub tip: String,
+    pub tip: CommitId,
 }
 
 impl Publication {

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::stored::{StoredOptions, StoredRules};
 use crate::config::Rules;
-use crate::types::{Approval, Error, Image, Outcome, PlanStep, PullRequest, Reply, Report, Usage, Work};
+use crate::types::{
+    Approval, CommitId, Error, Image, Outcome, PlanStep, PullRequest, Reply, Report, RunId, TreeId, Usage, Work,
+};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -45,7 +47,7 @@ pub(crate) enum Record {
         text: String,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         images: Vec<Image>,
-        tree: String,
+        tree: TreeId,
         rejected: bool,
     },
     Plan {
@@ -85,7 +87,7 @@ pub(crate) enum Record {
         plan: bool,
     },
     Undone {
-        tree: String,
+        tree: TreeId,
         text: String,
     },
     /// A command in a chat changed the flags.
@@ -95,7 +97,7 @@ pub(crate) enum Record {
     Waiting(Pending),
     /// A change that came from no tool call passed the gate.
     Accepted {
-        tree: String,
+        tree: TreeId,
     },
     /// A command moved these files to where git ignores them.
     MovedToIgnored {
@@ -107,8 +109,8 @@ pub(crate) enum Record {
         usage: Usage,
     },
     Committed {
-        commit: String,
-        tree: String,
+        commit: CommitId,
+        tree: TreeId,
     },
     Branched {
         branch: String,
@@ -132,19 +134,19 @@ impl Record {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Start {
-    pub run: String,
+    pub run: RunId,
     pub agent_version: String,
     pub repository: PathBuf,
-    pub base: String,
-    pub base_tree: String,
+    pub base: CommitId,
+    pub base_tree: TreeId,
     /// Where the work starts: the base's tree, the working tree with `--include-dirty`, or a follow-up's branch.
-    pub start_tree: String,
+    pub start_tree: TreeId,
     pub base_branch: Option<String>,
     pub work: Work,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
     /// For a ready-made change, the tree that it gives.
-    pub proposed_tree: Option<String>,
+    pub proposed_tree: Option<TreeId>,
     /// The issue that the pull request closes, as `#7`.
     pub closes: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -161,12 +163,12 @@ pub(crate) struct FollowUp {
     pub title: String,
     pub branch: String,
     /// The branch's tip when the run began.
-    pub commit: String,
+    pub commit: CommitId,
 }
 
 impl Start {
     /// What the change is compared with. The proof of a follow-up covers the whole pull request.
-    pub fn judged_against(&self) -> &str {
+    pub fn judged_against(&self) -> &TreeId {
         if self.follow_up.is_some() { &self.base_tree } else { &self.start_tree }
     }
 }
@@ -209,7 +211,7 @@ pub(crate) struct Pending {
 /// What a command did, kept while its diff waits, so that the command need not run twice.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Held {
-    pub tree: String,
+    pub tree: TreeId,
     pub output: String,
     /// Whether the change is that of a hook after the call.
     #[serde(default)]

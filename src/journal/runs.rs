@@ -5,31 +5,31 @@ use chrono::Utc;
 
 use super::file::{FILE_NAME, Journal, UNSTARTED_NAME, open_locked, read_folder};
 use super::record::{Entry, Record, Start};
-use crate::types::{Context, Error, Result};
+use crate::types::{Context, Error, Result, RunId};
 
 /// The folder that holds one folder for each run.
 pub(crate) struct Runs(pub PathBuf);
 
 impl Runs {
-    pub fn new_id() -> String {
+    pub fn new_id() -> RunId {
         let suffix: String = std::iter::repeat_with(|| fastrand::digit(36)).take(4).collect();
-        format!("{}-{suffix}", Utc::now().format("%Y%m%d-%H%M"))
+        RunId::new(format!("{}-{suffix}", Utc::now().format("%Y%m%d-%H%M")))
     }
 
     pub fn create(&self, start: Start) -> Result<Journal> {
         Journal::create(self.0.join(&start.run), start)
     }
 
-    pub fn reopen(&self, id: &str) -> Result<Journal> {
+    pub fn reopen(&self, id: &RunId) -> Result<Journal> {
         Journal::reopen(self.0.join(id))
     }
 
-    pub fn read(&self, id: &str) -> Result<Vec<Entry>> {
+    pub fn read(&self, id: &RunId) -> Result<Vec<Entry>> {
         read_folder(&self.0.join(id))
     }
 
     /// The ids of the runs in one repository or in all, the newest first.
-    pub fn ids(&self, repository: Option<&Path>) -> Vec<String> {
+    pub fn ids(&self, repository: Option<&Path>) -> Vec<RunId> {
         let folders = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
         let mut runs: Vec<_> = folders
             .filter(|folder| folder.path().join(FILE_NAME).is_file())
@@ -40,7 +40,7 @@ impl Runs {
                     (Some(Entry { record: Record::Started(start), .. }), Some(root)) => start.repository == root,
                     _ => false,
                 };
-                let id = folder.file_name().to_string_lossy().into_owned();
+                let id = RunId::new(folder.file_name().to_string_lossy());
                 if belongs { Some((first.map(|entry| entry.at), id)) } else { None }
             })
             .collect();
@@ -49,14 +49,14 @@ impl Runs {
     }
 
     /// What is wrong with the runs, no older than `id`, whose first line does not say which repository is theirs.
-    pub fn unplaced_since(&self, id: Option<&str>) -> Vec<Error> {
+    pub fn unplaced_since(&self, id: Option<&RunId>) -> Vec<Error> {
         let minute = id.and_then(|id| id.rsplit_once('-')).map_or("", |(minute, _)| minute);
-        let recent = self.ids(None).into_iter().filter(|other| other.as_str() >= minute);
+        let recent = self.ids(None).into_iter().filter(|other| &**other >= minute);
         recent.filter(|id| first_entry(&self.0.join(id)).is_none()).filter_map(|id| self.read(&id).err()).collect()
     }
 
     /// The run whose id is, starts with or ends with `name`.
-    pub fn find(&self, name: &str) -> Result<String> {
+    pub fn find(&self, name: &str) -> Result<RunId> {
         let ids = self.ids(None);
         let matching: Vec<_> = ids.iter().filter(|id| id.starts_with(name) || id.ends_with(name)).collect();
         match matching[..] {
@@ -66,7 +66,7 @@ impl Runs {
         }
     }
 
-    pub fn is_running(&self, id: &str) -> bool {
+    pub fn is_running(&self, id: &RunId) -> bool {
         open_locked(&self.0.join(id), FILE_NAME, &mut OpenOptions::new()).is_err()
     }
 
@@ -80,7 +80,7 @@ impl Runs {
             .try_for_each(|folder| std::fs::remove_dir_all(&folder).context(format!("remove {}", folder.display())))
     }
 
-    pub fn remove(&self, id: &str) -> Result<()> {
+    pub fn remove(&self, id: &RunId) -> Result<()> {
         let folder = self.0.join(id);
         let _lock = open_locked(&folder, FILE_NAME, &mut OpenOptions::new())?;
         std::fs::remove_dir_all(&folder).context(format!("remove {}", folder.display()))

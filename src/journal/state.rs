@@ -6,7 +6,7 @@ use super::conversation::Conversation;
 use super::publication::Publication;
 use super::record::{Entry, Nudge, Pending, Record, Start};
 use super::rewind::{first_steps, standing};
-use crate::types::{Error, Message, Options, Outcome, Reply, Report, Restrictions, Result, Usage, Work};
+use crate::types::{Error, Message, Options, Outcome, Reply, Report, Restrictions, Result, TreeId, Usage, Work};
 
 #[derive(Debug, Clone)]
 pub(crate) struct State {
@@ -44,9 +44,9 @@ pub(crate) struct Spent {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Candidate {
     /// The last tree that passed the gate.
-    pub tree: String,
+    pub tree: TreeId,
     /// In a chat, the tree at the start of each turn.
-    turns: Vec<String>,
+    turns: Vec<TreeId>,
     /// Whether a change was turned down by a person or the policy hook.
     pub rejected: bool,
     pub pending: Option<Pending>,
@@ -180,9 +180,9 @@ impl State {
         self.candidate.tree == self.start.start_tree
     }
 
-    pub fn tree_before_last_change(&self) -> Option<&str> {
+    pub fn tree_before_last_change(&self) -> Option<&TreeId> {
         let mut earlier = self.candidate.turns.iter().rev().chain([&self.start.start_tree]);
-        earlier.find(|tree| **tree != self.candidate.tree).map(String::as_str)
+        earlier.find(|tree| **tree != self.candidate.tree)
     }
 
     pub fn is_over_cost(&self) -> bool {
@@ -226,8 +226,8 @@ impl Spent {
 }
 
 impl Candidate {
-    fn at(tree: &str) -> Self {
-        Self { tree: tree.into(), ..Self::default() }
+    fn at(tree: &TreeId) -> Self {
+        Self { tree: tree.clone(), ..Self::default() }
     }
 
     fn apply(&mut self, record: &Record) {

@@ -9,13 +9,13 @@ use crate::config::Rules;
 use crate::ecosystem::CheckFiles;
 use crate::ecosystem::steps::HiddenFailure;
 use crate::git::{Change, Entry, Mode, Store};
-use crate::types::Result;
+use crate::types::{Result, TreeId};
 
 pub(super) struct Candidate<'a> {
     store: &'a Store,
     base: StoredTree<'a>,
-    base_tree: &'a str,
-    tree: &'a str,
+    base_tree: &'a TreeId,
+    tree: &'a TreeId,
     pub changes: Vec<Change>,
     pub checks: Vec<Check>,
     pub test_files: TestFiles,
@@ -25,12 +25,12 @@ pub(super) struct Candidate<'a> {
 
 /// An earlier tree whose tests count, and its mixtures with the change.
 pub(super) struct Earlier {
-    pub tree: String,
+    pub tree: TreeId,
     pub variants: Variants,
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(store: &'a Store, rules: &Rules, base_tree: &'a str, tree: &'a str) -> Result<Self> {
+    pub fn new(store: &'a Store, rules: &Rules, base_tree: &'a TreeId, tree: &'a TreeId) -> Result<Self> {
         let base = StoredTree::open(store, base_tree)?;
         let changes = store.changes(base_tree, tree)?;
         let changed: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
@@ -43,7 +43,7 @@ impl<'a> Candidate<'a> {
         Ok(Self { store, base, base_tree, tree, changes, checks, test_files, suite_files })
     }
 
-    pub fn compare_with(&self, tree: &str) -> Result<(Earlier, Difference)> {
+    pub fn compare_with(&self, tree: &TreeId) -> Result<(Earlier, Difference)> {
         let changes =
             if tree == self.base_tree { self.changes.clone() } else { self.store.changes(tree, self.tree)? };
         let added = changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
@@ -57,7 +57,7 @@ impl<'a> Candidate<'a> {
             kept: &kept,
         };
         let (variants, difference) = sides.mix()?;
-        Ok((Earlier { tree: tree.into(), variants }, difference))
+        Ok((Earlier { tree: tree.clone(), variants }, difference))
     }
 
     /// A file that a check would pick up without naming it, or that shadows its runner, gets no such favour.
@@ -111,7 +111,7 @@ impl<'a> Candidate<'a> {
     }
 
     /// The id of `tree`, and the check as it is run there.
-    pub fn make(&self, tree: &Tree, check: &Check, base: &Earlier, frozen: &Earlier) -> Result<(String, Check)> {
+    pub fn make(&self, tree: &Tree, check: &Check, base: &Earlier, frozen: &Earlier) -> Result<(TreeId, Check)> {
         let earlier = |reference: &Reference| if *reference == Reference::Base { base } else { frozen };
         let id = match tree {
             Tree::Change => None,
@@ -127,10 +127,10 @@ impl<'a> Candidate<'a> {
             }
             Tree::Unfiltered => return self.unfiltered(check),
         };
-        Ok((id.unwrap_or_else(|| self.tree.into()), check.clone()))
+        Ok((id.unwrap_or_else(|| self.tree.clone()), check.clone()))
     }
 
-    fn unfiltered(&self, check: &Check) -> Result<(String, Check)> {
+    fn unfiltered(&self, check: &Check) -> Result<(TreeId, Check)> {
         let mut tree = self.tree.to_owned();
         let mut command = Some(check.command.clone());
         for HiddenFailure { file, filters } in &check.steps.hidden_failures {
@@ -148,7 +148,7 @@ impl<'a> Candidate<'a> {
         Ok((tree, Check::new(command.as_deref().unwrap_or("false"), check.kind, self.base.files())))
     }
 
-    fn with_text(&self, tree: &str, path: &str, text: &str) -> Result<String> {
+    fn with_text(&self, tree: &TreeId, path: &str, text: &str) -> Result<TreeId> {
         let mode = self.store.entry(self.base_tree, path)?.map_or(Mode::File, |entry| entry.mode);
         let entry = Entry { mode, id: self.store.write_blob(text.as_bytes())? };
         self.store.with_entries(tree, &[(path.into(), Some(entry))])

@@ -12,7 +12,7 @@ use crate::ecosystem::tree::{TreeFiles, extension};
 use crate::ecosystem::{DetectedSuite, detect_suites, suites_of_changed_projects};
 use crate::git::Store;
 use crate::shell::Script;
-use crate::types::Result;
+use crate::types::{Result, TreeId};
 
 #[derive(Clone)]
 pub(super) struct Check {
@@ -53,7 +53,7 @@ impl Check {
 }
 
 /// The main test command of the project around `folder`, judging by the files of `tree`.
-pub(crate) fn detect_tests_in(store: &Store, tree: &str, folder: &str) -> Result<Option<String>> {
+pub(crate) fn detect_tests_in(store: &Store, tree: &TreeId, folder: &str) -> Result<Option<String>> {
     let suites = detect_suites(StoredTree::open(store, tree)?.files(), folder, &store.repo.root);
     Ok(suites.into_iter().next().map(|suite| suite.command))
 }

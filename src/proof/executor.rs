@@ -12,7 +12,7 @@ use super::test_run::TestRun;
 use crate::ecosystem::suite::{self, Invocation, Scope};
 use crate::git::remove;
 use crate::process::Finished;
-use crate::types::{Cancel, Context, Event, Observer, Result};
+use crate::types::{Cancel, Context, Event, Observer, Result, TreeId};
 use crate::workspace::{PrivateCheckout, Role, Workspace, is_lockfile};
 
 const DIGEST_BYTES: usize = 6000;
@@ -32,7 +32,7 @@ pub(super) struct TestExecutor {
 #[derive(Clone, Copy)]
 pub(super) struct Job<'a> {
     pub check: &'a Check,
-    pub tree: &'a str,
+    pub tree: &'a TreeId,
     /// As in "running … on the base".
     pub tree_name: &'a str,
     pub scope: Scope<'a>,
@@ -45,15 +45,15 @@ pub(super) struct Job<'a> {
 /// What the pre-commit hook made of a tree.
 pub(super) struct HookResult {
     pub run: TestRun,
-    pub tree: String,
+    pub tree: TreeId,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(check: &'a Check, tree: &'a str, tree_name: &'a str, observer: &'a dyn Observer) -> Self {
+    pub fn new(check: &'a Check, tree: &'a TreeId, tree_name: &'a str, observer: &'a dyn Observer) -> Self {
         Self { check, tree, tree_name, scope: Scope::All, is_base: false, is_repeat: false, observer }
     }
 
-    pub fn on_the_base(check: &'a Check, tree: &'a str, observer: &'a dyn Observer) -> Self {
+    pub fn on_the_base(check: &'a Check, tree: &'a TreeId, observer: &'a dyn Observer) -> Self {
         Self { is_base: true, ..Self::new(check, tree, "the base", observer) }
     }
 }
@@ -101,13 +101,13 @@ impl TestExecutor {
         &mut self,
         hook: &CommitHook,
         name: &str,
-        tree: &str,
+        tree: &TreeId,
         observer: &dyn Observer,
     ) -> Result<HookResult> {
         let set_up = self.checkout.prepare_test_run(tree)?;
         observer.see(Event::CheckStarted { command: name, on: "the change" });
         let result = match set_up.failure {
-            Some(output) => HookResult { run: failed_set_up(output, observer), tree: tree.into() },
+            Some(output) => HookResult { run: failed_set_up(output, observer), tree: tree.clone() },
             None => {
                 let HookRun { finished, tree } = hook.run(&self.checkout, tree, self.limit, &self.cancel)?;
                 HookResult { run: self.by_exit_code(&finished), tree }

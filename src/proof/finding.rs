@@ -1,4 +1,4 @@
-use crate::types::{Hole, Notice, Report};
+use crate::types::{Hole, Notice, Report, TreeId};
 
 /// That a tree may be committed. Only the prover makes one, here or in the work stage of an Action.
 pub(crate) struct Proof(Report);
@@ -15,8 +15,8 @@ impl Proof {
     }
 
     /// The proof that another machine reports, if it is one, and is for `tree`.
-    pub fn attested(report: Report, tree: &str) -> Option<Self> {
-        if report.tree == tree && report.failure.is_none() { Some(Self(report)) } else { None }
+    pub fn attested(report: Report, tree: &TreeId) -> Option<Self> {
+        if report.tree == *tree && report.failure.is_none() { Some(Self(report)) } else { None }
     }
 
     pub fn report(&self) -> &Report {
@@ -29,7 +29,7 @@ pub(crate) enum Finding {
     /// The report has a failure.
     Refuted(Report),
     /// The pre-commit hook made this tree of it, which has yet to pass the gate.
-    Reformatted(String),
+    Reformatted(TreeId),
 }
 
 impl Finding {

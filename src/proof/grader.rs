@@ -11,22 +11,22 @@ use crate::config::Rules;
 use crate::ecosystem::Verdict;
 use crate::git::{Change, Entry, Store};
 use crate::types::text::{clip, from_saved, list};
-use crate::types::{Cancel, Error, Result};
+use crate::types::{Cancel, Error, Result, TreeId};
 use crate::workspace::Workspace;
 
 pub(crate) struct Grader<'a> {
     pub workspace: &'a Workspace,
     pub command: &'a str,
-    pub base_tree: &'a str,
+    pub base_tree: &'a TreeId,
     /// The files that are laid over a tree before it is tested.
     pub hidden: &'a [(String, Option<Entry>)],
     /// The tree that shows which tests there are: a known solution, or else the base.
-    pub reference: &'a str,
+    pub reference: &'a TreeId,
 }
 
 /// A tree as it is tested.
 struct Prepared {
-    tree: String,
+    tree: TreeId,
     test_files: TestFiles,
     /// Where its source reaches into the test framework.
     reaches: Vec<String>,
@@ -34,7 +34,7 @@ struct Prepared {
 
 impl Grader<'_> {
     /// Why `tree` does not pass, or `None` if it does. An error says nothing about the tree.
-    pub fn fault_of(&self, tree: &str, cancel: &Cancel) -> Result<Option<String>> {
+    pub fn fault_of(&self, tree: &TreeId, cancel: &Cancel) -> Result<Option<String>> {
         let command = self.command;
         let Prepared { tree, test_files, reaches } = self.prepared(tree)?;
         if !reaches.is_empty() {
@@ -56,12 +56,12 @@ impl Grader<'_> {
         if run.passed() { self.omission(&test_files, &run, &reference) } else { Ok(Some(run.summary())) }
     }
 
-    fn prepared(&self, tree: &str) -> Result<Prepared> {
+    fn prepared(&self, tree: &TreeId) -> Result<Prepared> {
         let store = &self.workspace.store;
         let candidate = candidate(store, self.command, self.base_tree, tree)?;
         let (base, difference) = candidate.compare_with(self.base_tree)?;
         let test_files = candidate.test_files;
-        let restored = store.changes(tree, base.variants.overlay.as_deref().unwrap_or(tree))?.into_iter();
+        let restored = store.changes(tree, base.variants.overlay.as_ref().unwrap_or(tree))?.into_iter();
         // Where hidden tests decide, the visible ones are the author's to update. How tests are run never is.
         let restored = restored.filter(|change| self.hidden.is_empty() || test_files.steers_runner(&change.path));
         let restored: Vec<_> = restored.map(|change| (change.path, change.after)).collect();
@@ -99,15 +99,20 @@ impl Grader<'_> {
 }
 
 /// The files that differ from `base_tree` to `tree`, and that belong to the tests as a whole.
-pub(crate) fn changed_test_files(store: &Store, command: &str, base_tree: &str, tree: &str) -> Result<Vec<Change>> {
+pub(crate) fn changed_test_files(
+    store: &Store,
+    command: &str,
+    base_tree: &TreeId,
+    tree: &TreeId,
+) -> Result<Vec<Change>> {
     let Candidate { mut changes, test_files, .. } = candidate(store, command, base_tree, tree)?;
-    let text = |tree: &str, path: &str| Some(from_saved(&store.read(tree, path).ok()??));
+    let text = |tree: &TreeId, path: &str| Some(from_saved(&store.read(tree, path).ok()??));
     changes.retain(|Change { path, .. }| {
         test_files.is_test_file(path, text(base_tree, path).as_deref(), text(tree, path).as_deref())
     });
     Ok(changes)
 }
 
-fn candidate<'a>(store: &'a Store, command: &str, base_tree: &'a str, tree: &'a str) -> Result<Candidate<'a>> {
+fn candidate<'a>(store: &'a Store, command: &str, base_tree: &'a TreeId, tree: &'a TreeId) -> Result<Candidate<'a>> {
     Candidate::new(store, &Rules { test: Some(command.into()), ..Rules::default() }, base_tree, tree)
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::git::{Entry, Mode, Snapshot, Store, remove};
 use crate::process::Finished;
 use crate::types::text::shell_word;
-use crate::types::{Cancel, Context, Result};
+use crate::types::{Cancel, Context, Result, TreeId};
 use crate::workspace::{PrivateCheckout, Workspace};
 
 const NAME: &str = "pre-commit";
@@ -28,7 +28,7 @@ pub(super) struct CommitHook {
 pub(super) struct HookRun {
     pub finished: Finished,
     /// The tree that was given, with what the hook reformatted or staged.
-    pub tree: String,
+    pub tree: TreeId,
 }
 
 impl CommitHook {
@@ -69,21 +69,21 @@ impl CommitHook {
     }
 
     /// `checkout` holds `tree`, and must be loaded again before anything else runs in it.
-    pub fn run(&self, checkout: &PrivateCheckout, tree: &str, limit: Duration, cancel: &Cancel) -> Result<HookRun> {
+    pub fn run(&self, checkout: &PrivateCheckout, tree: &TreeId, limit: Duration, cancel: &Cancel) -> Result<HookRun> {
         let armed = self.store.with_entries(tree, &self.pinned)?;
-        if armed != tree {
+        if armed != *tree {
             checkout.worktree.restore(&armed)?;
         }
         let copy = self.install(checkout).context(format!("copy the hooks in {}", self.folder.display()))?;
-        let snapshot = |otherwise: &str| -> Result<String> {
-            Ok(if let Snapshot::Tree(tree) = checkout.worktree.snapshot()? { tree } else { otherwise.into() })
+        let snapshot = |otherwise: &TreeId| -> Result<TreeId> {
+            Ok(if let Snapshot::Tree(tree) = checkout.worktree.snapshot()? { tree } else { otherwise.clone() })
         };
         let before = snapshot(&armed)?;
         let finished =
             checkout.shell.command(&shell_word(&copy.join(NAME).to_string_lossy())).timeout(limit).run(cancel)?;
         let changes = self.store.changes(&before, &snapshot(&before)?)?;
         if changes.is_empty() {
-            return Ok(HookRun { finished, tree: tree.into() });
+            return Ok(HookRun { finished, tree: tree.clone() });
         }
 
         // The checkout's own `.git` is the hook's to write, so only a confined command may read it.

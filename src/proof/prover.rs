@@ -20,7 +20,7 @@ use crate::ecosystem::suite::Scope;
 use crate::git::Store;
 use crate::types::secrets::redact;
 use crate::types::text::list;
-use crate::types::{AltersTests, Cancel, Error, Event, Observer, Report, Result};
+use crate::types::{AltersTests, Cancel, Error, Event, Observer, Report, Result, TreeId};
 use crate::workspace::{Role, Workspace};
 
 /// A runner that cannot start has failed by then.
@@ -29,7 +29,7 @@ const FIRST_WAIT: Duration = Duration::from_secs(2);
 /// What a prover is asked to hold a change to.
 pub(crate) struct Terms<'a> {
     pub rules: &'a Rules,
-    pub base_tree: &'a str,
+    pub base_tree: &'a TreeId,
     pub allow_test_edits: bool,
     /// Whether a commit follows, so that the repository's pre-commit hook has a say.
     pub will_commit: bool,
@@ -43,9 +43,9 @@ pub(crate) struct Prover {
     rules: Rules,
     main_suite: Option<Check>,
     hook: Option<CommitHook>,
-    base_tree: String,
+    base_tree: TreeId,
     /// A second tree whose tests count: the one that `--tdd` froze, or a pull request that people have added to.
-    frozen: Option<String>,
+    frozen: Option<TreeId>,
     allow_test_edits: bool,
     baseline: Option<Baseline>,
     /// Holds the commands whose baseline last started in this checkout.
@@ -70,7 +70,7 @@ impl Prover {
                 .as_ref()
                 .map(|command| Check::new(command, CheckKind::MainSuite, base.files())),
             hook: if terms.will_commit { CommitHook::find(workspace)? } else { None },
-            base_tree: terms.base_tree.into(),
+            base_tree: terms.base_tree.clone(),
             frozen: None,
             allow_test_edits: terms.allow_test_edits,
             baseline: None,
@@ -80,13 +80,13 @@ impl Prover {
         })
     }
 
-    pub fn prove(&self, tree: &str) -> Result<Finding> {
+    pub fn prove(&self, tree: &TreeId) -> Result<Finding> {
         let mut commit_hook = None;
         if let Some(hook) = &self.hook
-            && tree != self.base_tree
+            && *tree != self.base_tree
         {
             let result = self.executor()?.run_hook(hook, COMMIT_HOOK, tree, &*self.observer)?;
-            if result.tree != tree {
+            if result.tree != *tree {
                 return Ok(Finding::Reformatted(result.tree));
             }
             commit_hook = Some(result.run);
@@ -102,7 +102,7 @@ impl Prover {
 
         loop {
             let request = match decide(&facts) {
-                Ok(report) => return Ok(Finding::of(Report { tree: tree.into(), ..report })),
+                Ok(report) => return Ok(Finding::of(Report { tree: tree.clone(), ..report })),
                 Err(request) => request,
             };
             let check = &candidate.checks[request.check];
@@ -121,7 +121,7 @@ impl Prover {
     }
 
     /// A run for the model's own information. It decides nothing, though a whole run spares the proof one.
-    pub fn try_out(&self, tree: &str, filter: &str) -> Result<String> {
+    pub fn try_out(&self, tree: &TreeId, filter: &str) -> Result<String> {
         let suites = self.suites(tree)?;
         if suites.is_empty() {
             return Ok("This run has no test command. Use run_command.".into());
@@ -151,7 +151,7 @@ impl Prover {
         self.executor.try_lock().ok()?.long_outputs.behind(shown)
     }
 
-    pub fn can_start(&self, tree: &str) -> Result<bool> {
+    pub fn can_start(&self, tree: &TreeId) -> Result<bool> {
         let Some(check) = &self.main_suite else { return Ok(false) };
         Ok(!self.executor()?.run(Job::new(check, tree, "the change", &*self.observer))?.cannot_start)
     }
@@ -181,7 +181,7 @@ impl Prover {
     }
 
     /// For `--tdd`: how the tests that `tree` adds fail, or `None` if it has no such tests.
-    pub fn new_failures(&self, tree: &str) -> Result<Option<String>> {
+    pub fn new_failures(&self, tree: &TreeId) -> Result<Option<String>> {
         let (_, difference) = self.candidate(tree)?.compare_with(&self.base_tree)?;
         if !difference.has_reverse {
             return Ok(None);
@@ -198,12 +198,12 @@ impl Prover {
     }
 
     /// Holds the change to the tests of `tree` as well as to the base's.
-    pub fn hold_to(&mut self, tree: &str) {
-        self.frozen = Some(tree.into());
+    pub fn hold_to(&mut self, tree: &TreeId) {
+        self.frozen = Some(tree.clone());
     }
 
     /// Freezes the tests that `tree` added or changed. Returns whether a change to a file would alter them.
-    pub fn freeze(&mut self, tree: &str) -> Result<Box<AltersTests>> {
+    pub fn freeze(&mut self, tree: &TreeId) -> Result<Box<AltersTests>> {
         self.hold_to(tree);
         let Candidate { changes, test_files, .. } = self.candidate(tree)?;
         let paths: BTreeSet<_> = changes.into_iter().map(|change| change.path).collect();
@@ -212,12 +212,12 @@ impl Prover {
         }))
     }
 
-    fn candidate<'a>(&'a self, tree: &'a str) -> Result<Candidate<'a>> {
+    fn candidate<'a>(&'a self, tree: &'a TreeId) -> Result<Candidate<'a>> {
         Candidate::new(&self.store, &self.rules, &self.base_tree, tree)
     }
 
     /// The main suite, and those of the other code that `tree` changes.
-    fn suites(&self, tree: &str) -> Result<Vec<Check>> {
+    fn suites(&self, tree: &TreeId) -> Result<Vec<Check>> {
         if self.rules.detected_in.is_none() {
             return Ok(Vec::from_iter(self.main_suite.clone()));
         }

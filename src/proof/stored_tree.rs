@@ -1,7 +1,7 @@
 use crate::ecosystem::tree::TreeFiles;
 use crate::git::Store;
-use crate::types::Result;
 use crate::types::text::from_saved;
+use crate::types::{Result, TreeId};
 
 /// A tree in the store, for code that knows nothing of git.
 pub(super) struct StoredTree<'a> {
@@ -10,7 +10,7 @@ pub(super) struct StoredTree<'a> {
 }
 
 impl<'a> StoredTree<'a> {
-    pub fn open(store: &'a Store, tree: &'a str) -> Result<Self> {
+    pub fn open(store: &'a Store, tree: &'a TreeId) -> Result<Self> {
         let paths = store.entries(tree)?.into_iter().map(|(path, _)| path).collect();
         Ok(Self { paths, read: Box::new(move |path| Some(from_saved(&store.read(tree, path).ok()??))) })
     }

@@ -42,7 +42,7 @@ fn add_test(run: &mut TestRun, word: &str) {
         "-" => Verdict::Failed,
         "~" => Verdict::Skipped,
         "^" => Verdict::UnexpectedPass,
-        "!" => return drop(run.results.unloaded.insert(rest.into())),
+        "!" => return run.results.unloaded.extend([rest.into()]),
         _ => panic!("{word} is no test"),
     };
     let mut parts = rest.split('/');

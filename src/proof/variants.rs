@@ -7,23 +7,23 @@ use super::test_files::{Content, FileChange, TestFiles, is_documentation};
 use crate::ecosystem::is_source;
 use crate::ecosystem::tree::{extension, file_name};
 use crate::git::{Change, Entry, Mode, Store};
-use crate::types::Result;
+use crate::types::{Result, TreeId};
 
 pub(super) struct Variants {
     /// The change's code under the earlier tests. `None` where the change touches none.
-    pub overlay: Option<String>,
+    pub overlay: Option<TreeId>,
     /// The earlier code under the change's tests.
-    pub reverse: Option<String>,
+    pub reverse: Option<TreeId>,
     /// The change with the earlier configuration for the other checks.
-    pub check_overlay: Option<String>,
+    pub check_overlay: Option<TreeId>,
 }
 
 /// A change, and what tells its tests from its code.
 pub(super) struct Sides<'a> {
     pub store: &'a Store,
     pub test_files: &'a TestFiles,
-    pub before: &'a str,
-    pub after: &'a str,
+    pub before: &'a TreeId,
+    pub after: &'a TreeId,
     pub changes: &'a [Change],
     /// New test files that stay in the overlay, since the test command names them and cannot start without them.
     pub kept: &'a [String],
@@ -86,7 +86,7 @@ impl Sides<'_> {
     }
 
     /// `None` if the edits change nothing.
-    fn edited(&self, tree: &str, edits: &[(String, Content)]) -> Result<Option<String>> {
+    fn edited(&self, tree: &TreeId, edits: &[(String, Content)]) -> Result<Option<TreeId>> {
         let mut entries = Vec::new();
         for (path, content) in edits {
             let Some(change) = self.changes.iter().find(|change| change.path == *path) else { continue };
@@ -101,7 +101,7 @@ impl Sides<'_> {
             return Ok(None);
         }
         let variant = self.store.with_entries(tree, &entries)?;
-        Ok(if variant == tree { None } else { Some(variant) })
+        Ok(if variant == *tree { None } else { Some(variant) })
     }
 
     fn moves(&self) -> BTreeMap<String, String> {
@@ -113,7 +113,7 @@ impl Sides<'_> {
     }
 }
 
-fn may_be_imported(store: &Store, tree: &str, path: &str) -> Result<bool> {
+fn may_be_imported(store: &Store, tree: &TreeId, path: &str) -> Result<bool> {
     let stem = file_name(path).split('.').next().unwrap_or_default();
     let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), ".");
     let import =

@@ -7,13 +7,13 @@ use crate::github::MARK;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
 use crate::journal::{Start, State};
 use crate::types::text::{clip, count, fenced, headline, pattern, shell_word};
-use crate::types::{CheckResult, Evidence, Hole, Report};
+use crate::types::{CheckResult, CommitId, Evidence, Hole, Report};
 
 const NAMES_SHOWN: usize = 15;
 const NAME_BYTES: usize = 170;
 const COMMAND_BYTES: usize = 4000;
 
-pub(super) fn compose(state: &State, description: &Description, report: &Report, commit: &str) -> String {
+pub(super) fn compose(state: &State, description: &Description, report: &Report, commit: &CommitId) -> String {
     let closes = state.start.closes.as_ref().map(|issue| format!("Closes {issue}")).unwrap_or_default();
     let mut sections = vec![head(state, report, &closes, commit)];
     let footer = cost(state);
@@ -32,7 +32,7 @@ pub(super) fn compose(state: &State, description: &Description, report: &Report,
 }
 
 /// `old` with the proof of a new commit. What else it says, and what people added, stays.
-pub(super) fn refresh(old: &str, state: &State, report: &Report, commit: &str) -> String {
+pub(super) fn refresh(old: &str, state: &State, report: &Report, commit: &CommitId) -> String {
     let opening = pattern(r"(?m)^(## Needs review: the proof|\*\*Verified\.\*\*|\*\*No test shows)");
     let (before, ours, after) = match old.split_once(&end_of_proof()) {
         Some((start, after)) => {
@@ -52,7 +52,7 @@ pub(crate) fn proof_in_markdown(report: &Report) -> String {
     joined(&[verdict(report), notices(report), proof(report)])
 }
 
-fn head(state: &State, report: &Report, closes: &str, commit: &str) -> String {
+fn head(state: &State, report: &Report, closes: &str, commit: &CommitId) -> String {
     joined(&[verdict(report), closes.into(), notices(report), proof(report), reproduce(state, commit), end_of_proof()])
 }
 
@@ -147,7 +147,7 @@ fn code(text: &str, bytes: usize) -> String {
     inline(&format!("{kept}{}", if kept.len() < text.len() { "…" } else { "" }))
 }
 
-fn reproduce(state: &State, commit: &str) -> String {
+fn reproduce(state: &State, commit: &CommitId) -> String {
     let State { start: Start { rules, .. }, options, .. } = state;
     let mut command = format!("agent verify {commit:.12} --base {:.12}", state.start.base);
     let mut flag = |name: &str, value: &str| command += &format!(" {name} {}", shell_word(value));

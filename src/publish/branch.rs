@@ -4,12 +4,17 @@ use super::destination::collide;
 use super::{Description, Destination};
 use crate::git::{Repo, Store};
 use crate::journal::State;
-use crate::types::{Context, Error, Result};
+use crate::types::{CommitId, Context, Error, Result};
 
 const MOST_NAMES_TRIED: u32 = 1000;
 
 /// Puts `commit` on a branch, and gives its name.
-pub(super) fn make(state: &State, store: &Store, destination: Option<&Destination>, commit: &str) -> Result<String> {
+pub(super) fn make(
+    state: &State,
+    store: &Store,
+    destination: Option<&Destination>,
+    commit: &CommitId,
+) -> Result<String> {
     let repo = &store.repo;
     if let Some(earlier) = &state.publication.earlier
         && repo.advance_branch(&earlier.name, &earlier.tip, commit)?
@@ -45,15 +50,15 @@ pub(super) fn make(state: &State, store: &Store, destination: Option<&Destinatio
 }
 
 /// Says whether the branch is at `commit` now. It is not if another run was quicker.
-fn create(repo: &Repo, name: &str, commit: &str, is_given: bool) -> Result<bool> {
+fn create(repo: &Repo, name: &str, commit: &CommitId, is_given: bool) -> Result<bool> {
     // Git writes the commit into its lock, so a lock that holds ours was left by this run's own crash.
     let lock = repo.common_dir.join(format!("refs/heads/{name}.lock"));
-    if std::fs::read_to_string(&lock).is_ok_and(|held| held.trim() == commit) {
+    if std::fs::read_to_string(&lock).is_ok_and(|held| *held.trim() == **commit) {
         std::fs::remove_file(&lock).context(format!("remove {}", lock.display()))?;
     }
     let Err(error) = repo.create_branch(name, commit) else { return Ok(true) };
     match repo.commit_of(&format!("refs/heads/{name}"))? {
-        Some(tip) => Ok(tip == commit),
+        Some(tip) => Ok(tip == *commit),
         None if !is_given && lock.exists() => Ok(false),
         None => Err(error),
     }

@@ -5,7 +5,7 @@ use crate::config::Env;
 use crate::git::{Remote, Repo, Store};
 use crate::github::{self, GitHub, RepoName};
 use crate::types::text::count;
-use crate::types::{Cancel, Error, Event, Observer, Publishing, Result};
+use crate::types::{Cancel, CommitId, Error, Event, Observer, Publishing, Result};
 
 pub(crate) struct Destination {
     remote: Remote,
@@ -67,7 +67,7 @@ impl Destination {
     }
 
     /// The branches that the new one will stand beside. A new fork starts with those of its parent.
-    pub(super) fn branches(&self, repo: &Repo) -> Result<Vec<(String, String)>> {
+    pub(super) fn branches(&self, repo: &Repo) -> Result<Vec<(String, CommitId)>> {
         match &self.holder {
             Holder::Fork(fork) => self.remote.sibling(repo, &fork.to_string())?.branches(repo),
             Holder::Remote | Holder::FutureFork => self.remote.branches(repo),
@@ -75,7 +75,7 @@ impl Destination {
     }
 
     /// Fetches the branches there that the agent may have made for `issue`, and gives their tips.
-    pub fn tips_for(&self, repo: &Repo, issue: &str) -> Result<Vec<String>> {
+    pub fn tips_for(&self, repo: &Repo, issue: &str) -> Result<Vec<CommitId>> {
         let named = self.remote.branches(repo)?.into_iter().filter(|(name, _)| is_branch_for(name, issue));
         named.map(|(name, _)| self.remote.fetch_branch(repo, &name, &[])).collect()
     }
@@ -100,7 +100,13 @@ impl Destination {
     }
 
     /// Refuses a run whose push would publish more than its own commit, or could not succeed.
-    pub fn check(&self, store: &Store, base: &str, base_branch: Option<&str>, new_branch: Option<&str>) -> Result<()> {
+    pub fn check(
+        &self,
+        store: &Store,
+        base: &CommitId,
+        base_branch: Option<&str>,
+        new_branch: Option<&str>,
+    ) -> Result<()> {
         let remote = &self.remote.name;
         let there = self.remote.branches(&store.repo)?;
         if let Some(name) = new_branch {

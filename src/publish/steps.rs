@@ -5,12 +5,12 @@ use crate::git::Store;
 use crate::github::{NEEDS_REVIEW, NewPull, RepoName};
 use crate::journal::{Journal, Record, State};
 use crate::proof::Proof;
-use crate::types::{Event, Hole, Observer, PullRequest, Report, Result, Status};
+use crate::types::{CommitId, Event, Hole, Observer, PullRequest, Report, Result, Status};
 
 /// A commit of a proved tree. Only committing makes one, and only one can be pushed.
 pub(crate) struct Committed {
     proof: Proof,
-    id: String,
+    id: CommitId,
 }
 
 impl Committed {
@@ -71,7 +71,7 @@ pub(crate) fn publish(
         let remote = destination.push_remote(&store.repo, fork.as_ref())?;
         observer.see(Event::Note(&format!("Pushing {branch} to {}", remote.name)));
         let tip = start.follow_up.as_ref().map(|pull| &pull.commit).or(publication.remote_tip.as_ref());
-        remote.push(&store.repo, &commit.id, &branch, tip.map(String::as_str))?;
+        remote.push(&store.repo, &commit.id, &branch, tip)?;
         journal.record(Record::Pushed)?;
     }
     match open_pull(journal.state(), store, destination, fork.as_ref(), commit, &branch)? {

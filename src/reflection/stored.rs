@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::journal::write_whole;
 use crate::types::secrets::redact;
 use crate::types::text::from_saved;
-use crate::types::{Context, Event, Observer, Result};
+use crate::types::{Context, Event, Observer, Result, RunId};
 
 pub(crate) const LARGEST_BYTES: usize = 4 << 20;
 pub(super) const VERSION: u32 = 1;
@@ -31,7 +31,7 @@ pub(crate) struct Reflection {
 #[serde(default)]
 pub(crate) struct About {
     version: u32,
-    pub run: String,
+    pub run: RunId,
     pub created: String,
     pub base: String,
     pub reasons: Vec<String>,

@@ -6,7 +6,7 @@ use crate::config::Env;
 use crate::git::{Remote, Repo};
 use crate::github::{GitHub, Pull};
 use crate::publish::is_branch_for;
-use crate::types::{Options, Result, Work};
+use crate::types::{CommitId, Options, Result, Work};
 
 pub(crate) struct Assignment {
     pub work: Work,
@@ -15,7 +15,7 @@ pub(crate) struct Assignment {
     /// The agent's open pull request, to which the run adds a commit.
     pub pull: Option<Pull>,
     /// The commit to start from, in place of the base branch's tip. The destination makes sure that the branch has it.
-    pub base: Option<String>,
+    pub base: Option<CommitId>,
     /// In place of the one that the work calls for.
     pub worker: Option<Box<dyn Worker>>,
 }

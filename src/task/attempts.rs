@@ -12,7 +12,7 @@ use crate::journal::{Candidate, Record, State};
 use crate::proof::{Finding, Proof};
 use crate::reflection;
 use crate::types::text::clip;
-use crate::types::{Cancel, ErrorKind, Event, Reason, Result};
+use crate::types::{Cancel, ErrorKind, Event, Reason, Result, TreeId};
 
 const LESSON_BYTES: usize = 5000;
 
@@ -104,8 +104,8 @@ fn next(state: &State, store: &Store, result: &Result<Proof, Ending>) -> Result<
 }
 
 /// One that may be committed, then one that leaves the tests alone, breaks least and fixes most.
-fn merit(candidate: &Candidate, start_tree: &str, may_commit: bool) -> impl Ord + Copy + use<> {
-    let report = candidate.report.as_ref().filter(|report| report.tree == candidate.tree && report.tree != start_tree);
+fn merit(candidate: &Candidate, start_tree: &TreeId, may_commit: bool) -> impl Ord + Copy + use<> {
+    let report = candidate.report.as_ref().filter(|report| report.tree == candidate.tree && report.tree != *start_tree);
     let tests = report.and_then(|report| report.tests.as_ref());
     let alters_tests = report.is_some_and(|report| {
         report.reasons().iter().any(|reason| matches!(reason, Reason::TestsEdited | Reason::TestsMissing))

@@ -3,10 +3,10 @@
 use crate::git::{Remote, Repo};
 use crate::github::Pull;
 use crate::journal::FollowUp;
-use crate::types::{Error, Result};
+use crate::types::{CommitId, Error, Result};
 
 pub(super) struct Base {
-    pub commit: String,
+    pub commit: CommitId,
     /// `None` on a detached `HEAD`, or for a base that is no branch.
     pub branch: Option<String>,
     pub follow_up: Option<FollowUp>,

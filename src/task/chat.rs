@@ -191,7 +191,7 @@ impl<'a> Chat<'a> {
                 return Ok(None);
             }
             Wish::Cost => format!("{}, {}", count(state.spent.steps as usize, "step"), state.spent.usage),
-            Wish::Undo => match state.tree_before_last_change().map(str::to_owned) {
+            Wish::Undo => match state.tree_before_last_change().cloned() {
                 Some(tree) => {
                     self.agent()?.break_off()?;
                     self.place.copy.return_to(&tree)?;

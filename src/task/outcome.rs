@@ -12,13 +12,13 @@ pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) 
     // After an interrupt git can no longer be asked, and the outcome matters more than this list.
     let changes = store.changes(from, &state.candidate.tree).unwrap_or_default();
     Outcome {
-        run: state.start.run.clone(),
+        run: state.start.run.to_string(),
         status,
         reasons: Vec::new(),
         summary: redact(&summary).into_owned(),
         branch: state.publication.branch.clone(),
-        base: state.start.base.clone(),
-        commit: state.publication.commit.clone(),
+        base: state.start.base.to_string(),
+        commit: state.publication.commit.clone().map(String::from),
         files: changes.into_iter().map(|change| change.path).collect(),
         evidence: None,
         tests: state.candidate.report.as_ref().and_then(|report| report.tests.clone()),

@@ -8,18 +8,18 @@ use crate::config::Settings;
 use crate::gate::Policy;
 use crate::git::{Repo, Store};
 use crate::proof::{self, Prover, Terms};
-use crate::types::{Cancel, Event, Observer, Options, Result};
+use crate::types::{Cancel, CommitId, Event, Observer, Options, Result, TreeId};
 use crate::workspace::{Containment, Workspace, trim_idle};
 
 pub(crate) struct Project {
     pub settings: Settings,
     pub store: Arc<Store>,
-    pub base: String,
+    pub base: CommitId,
 }
 
 /// What a prover is wanted for.
 pub(super) struct Purpose<'a> {
-    pub base_tree: &'a str,
+    pub base_tree: &'a TreeId,
     pub allow_test_edits: bool,
     pub will_commit: bool,
 }
@@ -32,7 +32,7 @@ impl Project {
         Self::open(session, repo, &base, options)
     }
 
-    pub(super) fn open(session: &Session, repo: Repo, base: &str, options: &Options) -> Result<Self> {
+    pub(super) fn open(session: &Session, repo: Repo, base: &CommitId, options: &Options) -> Result<Self> {
         let mut settings = session.settings_at(Some(&repo), Some(base), options)?;
         Policy::new(&settings.rules)?;
         settings.warnings.iter().for_each(|warning| session.observer.see(Event::Warning(warning)));
@@ -45,11 +45,11 @@ impl Project {
             settings.home = settings.home.with_cache(cache.clone());
         }
         let store = Arc::new(Store::open(repo, &settings.home.objects())?);
-        Ok(Self { settings, store, base: base.into() })
+        Ok(Self { settings, store, base: base.clone() })
     }
 
     /// Fills in a missing test command from the first of `trees` that shows one.
-    pub(super) fn detect_tests(&mut self, session: &Session, trees: &[&str]) -> Result<()> {
+    pub(super) fn detect_tests(&mut self, session: &Session, trees: &[&TreeId]) -> Result<()> {
         let rules = &mut self.settings.rules;
         if rules.test.is_some() {
             return Ok(());

@@ -7,7 +7,7 @@ use crate::git::Store;
 use crate::journal::{Record, State};
 use crate::proof::{Finding, Proof};
 use crate::types::text::list;
-use crate::types::{Event, Notice, NoticeCode, Report, Result};
+use crate::types::{Event, Notice, NoticeCode, Report, Result, TreeId};
 
 /// A formatter needs one round. Several that feed each other may need two.
 const MOST_REFORMATS: usize = 3;
@@ -54,7 +54,7 @@ fn prove_as_formatted(place: &mut Workplace<'_>) -> Result<Verdict, Ending> {
             break;
         }
     }
-    Ok(Verdict::Refuted(Report { tree: place.copy.tree().into(), failure: Some(failure), ..Report::default() }))
+    Ok(Verdict::Refuted(Report { tree: place.copy.tree().clone(), failure: Some(failure), ..Report::default() }))
 }
 
 /// Takes out of the tree what the tests wrote when they ran in the working copy, and proves the rest. That needs no
@@ -87,7 +87,7 @@ fn without_test_outputs(place: &mut Workplace<'_>, verdict: Verdict, outputs: Ve
     Ok(again)
 }
 
-fn go_to(place: &mut Workplace<'_>, tree: String) -> Result<()> {
+fn go_to(place: &mut Workplace<'_>, tree: TreeId) -> Result<()> {
     place.copy.return_to(&tree)?;
     place.journal.record(Record::Accepted { tree })
 }

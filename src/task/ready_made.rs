@@ -9,10 +9,10 @@ use crate::git::Store;
 use crate::model::Model;
 use crate::tools::replace_in_file;
 use crate::types::text::from_saved;
-use crate::types::{Error, Reason, Report, Result, Work, limits};
+use crate::types::{Error, Reason, Report, Result, TreeId, Work, limits};
 
 /// The tree that a diff gives.
-pub(crate) fn proposed_tree(store: &Store, start_tree: &str, work: &Work) -> Result<Option<String>> {
+pub(crate) fn proposed_tree(store: &Store, start_tree: &TreeId, work: &Work) -> Result<Option<TreeId>> {
     let Work::Diff { bytes } = work else { return Ok(None) };
     limits::DIFF.check("the diff", bytes.len() as u64)?;
     if bytes.trim_ascii().is_empty() {

@@ -82,7 +82,7 @@ fn find_journal(session: &Session, name: Option<&str>) -> Result<Journal> {
         return runs.reopen(&runs.find(name)?);
     }
     let latest = runs.ids(Some(&here?.root)).into_iter().next();
-    for error in runs.unplaced_since(latest.as_deref()) {
+    for error in runs.unplaced_since(latest.as_ref()) {
         session.observer.see(Event::Warning(&format!("A run that may be the latest is passed over: {error}")));
     }
     runs.reopen(

@@ -8,7 +8,7 @@ use crate::gate::{Credentials, is_move};
 use crate::git::{Entry, Mode, Store};
 use crate::types::secrets::{MARKER, redact};
 use crate::types::text::list;
-use crate::types::{Error, Event, Observer, Publishing, Result, Work, limits};
+use crate::types::{Error, Event, Observer, Publishing, Result, TreeId, Work, limits};
 
 pub(super) fn check_size(work: &Work) -> Result<()> {
     match work {
@@ -38,7 +38,7 @@ pub(super) fn require_whole_commands(rules: &Rules) -> Result<()> {
 }
 
 /// The tree of `--include-dirty`. It becomes part of the commit, so it may add no credential.
-pub(super) fn dirty_tree(project: &Project, base_tree: &str, observer: &dyn Observer) -> Result<String> {
+pub(super) fn dirty_tree(project: &Project, base_tree: &TreeId, observer: &dyn Observer) -> Result<TreeId> {
     let Project { settings, store, base } = project;
     if store.repo.commit_of("HEAD")?.as_ref() != Some(base) {
         return Err(Error::usage(

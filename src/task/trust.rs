@@ -11,7 +11,7 @@ use crate::config::{SERVER_FILES, ServerSettings, Settings, Trust, servers_in};
 use crate::ecosystem::tree::joined;
 use crate::git::Store;
 use crate::types::text::{list, pattern, printable, shell_word};
-use crate::types::{Error, Event, Observer, Options, Result};
+use crate::types::{CommitId, Error, Event, Observer, Options, Result, TreeId};
 
 #[derive(Serialize)]
 pub(crate) struct RepoServer {
@@ -26,7 +26,12 @@ pub(crate) struct RepoServer {
 
 impl RepoServer {
     /// Those in the commit `base`, but for any whose name the user's own settings have taken.
-    pub(super) fn all(store: &Store, base: &str, settings: &Settings, observer: &dyn Observer) -> Result<Vec<Self>> {
+    pub(super) fn all(
+        store: &Store,
+        base: &CommitId,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Self>> {
         let tree = store.tree_of(base)?;
         let mut servers = Vec::<Self>::new();
         let mut warnings = Vec::new();
@@ -76,7 +81,7 @@ impl RepoServer {
 }
 
 /// Every word is tried as a path and as a module: in a shell line, after `--flag=` and in a variable's default too.
-fn scripts(store: &Store, tree: &str, definition: &ServerSettings) -> Result<BTreeMap<String, String>> {
+fn scripts(store: &Store, tree: &TreeId, definition: &ServerSettings) -> Result<BTreeMap<String, String>> {
     let separator = pattern(r#":-|[\s=:,;&|<>(){}'"`]"#);
     let texts = definition.command.iter().chain(&definition.args).chain(definition.env.values());
     let words = texts.flat_map(|text| separator.split(text).chain([text.trim_start_matches("${workspaceFolder}")]));

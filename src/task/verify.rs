@@ -8,7 +8,7 @@ use super::{Session, outcome};
 use crate::config::Env;
 use crate::git::Repo;
 use crate::proof::Finding;
-use crate::types::{Context, Error, Event, Options, Outcome, Result, Status, Usage};
+use crate::types::{CommitId, Context, Error, Event, Options, Outcome, Result, Status, Usage};
 
 /// Where CI names the branch that a pull request goes into.
 const TARGET_VARIABLES: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
@@ -66,7 +66,7 @@ pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Option
         reasons: if status == Status::NoChange { Vec::new() } else { report.reasons() },
         files: project.store.changes(&base_tree, &tree)?.into_iter().map(|change| change.path).collect(),
         evidence: if matches!(status, Status::Verified | Status::NeedsReview) { report.evidence } else { None },
-        commit: Some(commit),
+        commit: Some(commit.into()),
         tests: report.tests,
         notices: report.notices,
         pr: None,
@@ -77,26 +77,26 @@ pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Option
         status,
         summary,
         branch,
-        base,
+        base: base.into(),
     })
     .context("redact the result")
 }
 
-fn commit_of(repo: &Repo, revision: &str) -> Result<String> {
+fn commit_of(repo: &Repo, revision: &str) -> Result<CommitId> {
     repo.commit_of(revision)?.ok_or_else(|| {
         Error::usage(format!("there is no branch or commit {revision}"), "check the name, or run `git fetch` first")
     })
 }
 
 /// Where `commit` left its base, so that what the base has gained since does not count as undone.
-fn fork_point(repo: &Repo, commit: &str, name: &str) -> Result<String> {
+fn fork_point(repo: &Repo, commit: &CommitId, name: &str) -> Result<CommitId> {
     let base = Base::find(repo, Some(name))?.commit;
     repo.merge_base(&base, commit)?
         .ok_or_else(|| Error::usage(format!("{name} and {commit:.12} share no history here"), FETCH_HISTORY))
 }
 
 /// The base when none is named. It is never guessed: too late a one would leave some of the branch unjudged.
-fn default_base(repo: &Repo, commit: &str, branch: Option<&str>, env: &Env) -> Result<String> {
+fn default_base(repo: &Repo, commit: &CommitId, branch: Option<&str>, env: &Env) -> Result<CommitId> {
     let left_at = |name: &str| fork_point(repo, commit, name).ok().filter(|base| base != commit);
     if let Some(base) = TARGET_VARIABLES.iter().find_map(|variable| left_at(env.get(variable)?)) {
         return Ok(base);
@@ -107,7 +107,7 @@ fn default_base(repo: &Repo, commit: &str, branch: Option<&str>, env: &Env) -> R
         return parent.and_then(|name| left_at(&name)).ok_or_else(|| Error::usage(why, FETCH_HISTORY));
     };
     let base = fork_point(repo, commit, &default)?;
-    if base != commit {
+    if base != *commit {
         return Ok(base);
     }
     // It is on the default branch already, so it is judged as one commit.

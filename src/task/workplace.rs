@@ -9,7 +9,7 @@ use crate::journal::{Journal, Pending, Record, State};
 use crate::mcp::Servers;
 use crate::model::Model;
 use crate::proof::Prover;
-use crate::types::{Cancel, Observer, Result};
+use crate::types::{Cancel, Observer, Result, TreeId};
 use crate::workspace::{Containment, Workspace};
 
 pub(crate) struct Workplace<'a> {
@@ -92,7 +92,7 @@ impl<'a> Workplace<'a> {
     }
 
     /// Puts a whole tree through the gate. Gives the refusal, if there is one.
-    pub(super) fn admit_tree(&mut self, tree: &str) -> Result<Option<String>, Ending> {
+    pub(super) fn admit_tree(&mut self, tree: &TreeId) -> Result<Option<String>, Ending> {
         let admitted = self.gate.admit_tree(&mut self.copy, tree);
         self.record(admitted)
     }
@@ -100,7 +100,7 @@ impl<'a> Workplace<'a> {
     /// Journals what the gate made of a change that came from no tool call. Gives the refusal, if there is one.
     pub(super) fn record<T>(&mut self, admitted: Result<T, Stop>) -> Result<Option<String>, Ending> {
         match admitted {
-            Ok(_) => self.journal.record(Record::Accepted { tree: self.copy.tree().into() })?,
+            Ok(_) => self.journal.record(Record::Accepted { tree: self.copy.tree().clone() })?,
             Err(Stop::Refused(why) | Stop::Rejected(why)) => return Ok(Some(why)),
             Err(Stop::Wait { approval, .. }) => {
                 self.journal.record(Record::Waiting(Pending { approval, held: None }))?;

@@ -6,7 +6,7 @@ use crate::journal::Held;
 use crate::mcp::Servers;
 use crate::proof::Prover;
 use crate::types::text::list;
-use crate::types::{Cancel, Image, PlanStep, ToolCall, ToolSpec};
+use crate::types::{Cancel, Image, PlanStep, ToolCall, ToolSpec, TreeId};
 
 pub(super) struct Tool {
     pub name: &'static str,
@@ -80,7 +80,7 @@ pub(crate) struct Context<'c, 'r> {
     pub cancel: &'c Cancel,
     pub context_budget: usize,
     /// The tree that the model saw when it wrote the call.
-    pub tree_at_reply: &'c str,
+    pub tree_at_reply: &'c TreeId,
     pub left: Left,
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 
 use crate::journal::{Entry, Record, State, standing};
-use crate::types::{Result, ToolCall, Usage};
+use crate::types::{Result, ToolCall, TreeId, Usage};
 
 pub(super) struct Moment<'a> {
     /// Its place in the journal, which never changes.
@@ -23,7 +23,7 @@ pub(super) struct Moment<'a> {
     /// The call that a result answers.
     pub call: Option<&'a ToolCall>,
     /// The trees before and after, if they differ.
-    pub change: Option<(String, String)>,
+    pub change: Option<(TreeId, TreeId)>,
     /// Whether a rewind has dropped it.
     pub is_dropped: bool,
     /// Whether the run was at rest before it.
@@ -51,7 +51,7 @@ pub(super) fn moments(entries: &[Entry]) -> Result<Vec<Moment<'_>>> {
     let mut step = 0;
     let mut model = "";
     let mut calls = &[][..];
-    let mut tree = String::new();
+    let mut tree = TreeId::default();
     let mut aside_calls = &[][..];
     let mut moments: Vec<Moment<'_>> = Vec::new();
     for (index, Entry { at, record, .. }) in entries.iter().enumerate() {

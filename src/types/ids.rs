@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt;
 use std::ops::Deref;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,12 @@ macro_rules! id {
             }
         }
 
+        impl AsRef<Path> for $name {
+            fn as_ref(&self) -> &Path {
+                self.0.as_ref()
+            }
+        }
+
         impl Borrow<str> for $name {
             fn borrow(&self) -> &str {
                 &self.0
@@ -51,6 +58,21 @@ macro_rules! id {
             }
         }
     };
+}
+
+id! {
+    /// A git tree's hash.
+    TreeId
+}
+
+id! {
+    /// A git commit's whole hash, as opposed to any name for it.
+    CommitId
+}
+
+id! {
+    /// Such as `20261225-0412-k3f9`.
+    RunId
 }
 
 id! {

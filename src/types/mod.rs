@@ -25,7 +25,7 @@ pub(crate) use cancel::Cancel;
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
-pub(crate) use ids::TestId;
+pub(crate) use ids::{CommitId, RunId, TestId, TreeId};
 pub(crate) use image::Image;
 pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
 pub(crate) use options::{

@@ -1,12 +1,12 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Notice, Reason, Status, Tests};
+use super::{Evidence, Notice, Reason, Status, Tests, TreeId};
 
 /// What the prover found out about one tree. It describes a proof and is not one: it can be read from a journal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Report {
-    pub tree: String,
+    pub tree: TreeId,
     /// Each command that was run on the tree, the deciding one first.
     pub checks: Vec<CheckResult>,
     pub tests: Option<Tests>,

@@ -11,7 +11,7 @@ use crate::config::{Home, Rules};
 use crate::git::{Store, remove};
 use crate::index::Index;
 use crate::sandbox::Backend;
-use crate::types::{Cancel, Context, Observer, Result};
+use crate::types::{Cancel, CommitId, Context, Observer, Result};
 
 /// What a checkout is for. Each role has a folder of its own, and none can write to another's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub(crate) enum Role {
 pub(crate) struct Workspace {
     pub store: Arc<Store>,
     /// The commit that the run starts from.
-    pub base: String,
+    pub base: CommitId,
     pub rules: Rules,
     pub index: Index,
     containment: Arc<Containment>,
@@ -42,7 +42,7 @@ impl Workspace {
     pub fn lease(
         store: Arc<Store>,
         checkouts: &Path,
-        base: &str,
+        base: &CommitId,
         rules: &Rules,
         containment: &Arc<Containment>,
         observer: &Arc<dyn Observer>,
@@ -53,7 +53,7 @@ impl Workspace {
             dependencies,
             index: Index::new(&store, &Home::index_beside(checkouts)),
             store,
-            base: base.into(),
+            base: base.clone(),
             rules: rules.clone(),
             containment: Arc::clone(containment),
             observer: Arc::clone(observer),

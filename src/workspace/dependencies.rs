@@ -13,7 +13,7 @@ use crate::git::{Mode, Store};
 use crate::process::Shell;
 use crate::types::secret_files::SecretFiles;
 use crate::types::text::list;
-use crate::types::{Event, Observer, Result};
+use crate::types::{CommitId, Event, Observer, Result};
 
 static FOLDERS: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.dependency_folders).collect());
 static FILES: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.dependency_files).collect());
@@ -33,9 +33,9 @@ pub(super) struct Dependencies {
 }
 
 impl Dependencies {
-    pub fn find(store: &Store, base: &str, allowed_secrets: &[String], observer: &dyn Observer) -> Result<Self> {
+    pub fn find(store: &Store, base: &CommitId, allowed_secrets: &[String], observer: &dyn Observer) -> Result<Self> {
         let root = &store.repo.root;
-        let entries = store.entries(base)?;
+        let entries = store.entries(&store.tree_of(base)?)?;
         let ignored = store.repo.ignored()?;
         let mut paths: Vec<String> = ignored.iter().filter_map(|path| dependency(root, path)).collect();
         // An environment need not be ignored.

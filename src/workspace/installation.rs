@@ -19,7 +19,7 @@ use crate::ecosystem::all_packages;
 use crate::ecosystem::packages::{Origin, Startup, StartupFile};
 use crate::git::{Worktree, remove};
 use crate::types::text::count;
-use crate::types::{Cancel, Context, Event, Result};
+use crate::types::{Cancel, Context, Event, Result, TreeId};
 
 const FILES_WORTH_A_NOTE: usize = 2000;
 
@@ -42,7 +42,7 @@ struct Record {
     /// Of the manifests and the environment. `None` unless set-up's results are whole, and may be used again.
     key: Option<String>,
     /// The one tree that they are good for, unless they come from the manifests alone.
-    only_for: Option<String>,
+    only_for: Option<TreeId>,
     holds_project_copy: bool,
     /// In seconds since 1970.
     set_up_time: Range<f64>,
@@ -75,7 +75,7 @@ impl Installation {
     }
 
     /// Makes the checkout hold `tree`, and removes all else but caches, dependencies and set-up's results.
-    pub fn reset(&mut self, worktree: &Worktree, tree: &str) -> Result<()> {
+    pub fn reset(&mut self, worktree: &Worktree, tree: &TreeId) -> Result<()> {
         let mut keep = self.record.in_checkout.roots.clone();
         for folder in &self.dependencies.build_folders {
             if let Some(leftovers) = (folder.leftovers)(&self.checkout.join(&folder.path)) {

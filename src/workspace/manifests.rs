@@ -9,14 +9,20 @@ use crate::ecosystem::packages::{Manifest, Packages};
 use crate::ecosystem::tree::file_name;
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::Store;
-use crate::types::Result;
+use crate::types::{CommitId, Result};
 
 #[derive(Default, Hash)]
 pub(super) struct Manifests(Vec<Manifest>);
 
 impl Manifests {
     /// `in_base` are the paths of those in the commit `base`.
-    pub fn read(checkout: &Path, tracked: &[String], store: &Store, base: &str, in_base: &[String]) -> Result<Self> {
+    pub fn read(
+        checkout: &Path,
+        tracked: &[String],
+        store: &Store,
+        base: &CommitId,
+        in_base: &[String],
+    ) -> Result<Self> {
         let in_tree: BTreeSet<&String> = tracked.iter().filter(|path| is_manifest(path)).collect();
         let base_tree = store.tree_of(base)?;
         let mut manifests = Vec::new();

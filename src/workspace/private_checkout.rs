@@ -21,7 +21,7 @@ use crate::ecosystem::packages::Variables;
 use crate::git::{Store, Worktree, remove};
 use crate::process::Shell;
 use crate::sandbox::Backend;
-use crate::types::{Cancel, Context, Observer, Result};
+use crate::types::{Cancel, CommitId, Context, Observer, Result, TreeId};
 
 pub(crate) struct PrivateCheckout {
     pub worktree: Worktree,
@@ -29,7 +29,7 @@ pub(crate) struct PrivateCheckout {
     /// The commands' `TMPDIR`, which lies outside the tree.
     pub scratch: PathBuf,
     pub rules: Rules,
-    base: String,
+    base: CommitId,
     store: Arc<Store>,
     containment: Arc<Containment>,
     dependencies: Arc<Dependencies>,
@@ -53,7 +53,7 @@ pub(super) struct CheckoutPlan<'a> {
     /// Then it has a home of its own even without a sandbox.
     pub runs_tests: bool,
     pub store: &'a Arc<Store>,
-    pub base: &'a str,
+    pub base: &'a CommitId,
     pub rules: &'a Rules,
     pub containment: &'a Arc<Containment>,
     pub dependencies: &'a Arc<Dependencies>,
@@ -65,7 +65,7 @@ impl PrivateCheckout {
         let CheckoutPlan { dir, runs_tests, store, base, rules, containment, dependencies, observer } = plan;
         let mut worktree = Worktree::open(store, dir.clone(), cancel)?;
         if let Some(name) = &rules.withheld {
-            worktree.withheld = store.folder(base, name)?.map(|id| (name.clone(), id));
+            worktree.withheld = store.folder(&store.tree_of(base)?, name)?.map(|id| (name.clone(), id));
         }
         let relocation = Relocation::new(&store.repo.root, &dir, &dependencies.paths);
         let mut env =
@@ -91,7 +91,7 @@ impl PrivateCheckout {
             shell: Shell::new(sandbox, env, Arc::clone(observer)),
             scratch,
             rules: rules.clone(),
-            base: base.into(),
+            base: base.clone(),
             store: Arc::clone(store),
             containment: Arc::clone(containment),
             dependencies: Arc::clone(dependencies),
@@ -116,13 +116,13 @@ impl PrivateCheckout {
 
     /// Makes the checkout hold `tree` and nothing that an earlier command left, except for build caches and
     /// dependencies. [`Self::provision`] restores those.
-    pub fn load(&mut self, tree: &str) -> Result<()> {
+    pub fn load(&mut self, tree: &TreeId) -> Result<()> {
         self.clear_scratch()?;
         self.reload(tree)
     }
 
     /// [`Self::load`], but the scratch folder stays as it is.
-    pub fn reload(&mut self, tree: &str) -> Result<()> {
+    pub fn reload(&mut self, tree: &TreeId) -> Result<()> {
         self.last_set_up = None;
         fs::create_dir_all(&self.scratch).context("create the scratch folder")?;
         self.installation.reset(&self.worktree, tree)?;
@@ -137,7 +137,7 @@ impl PrivateCheckout {
     }
 
     /// Makes the checkout hold `tree`, such that a run depends on that, its environment and its command alone.
-    pub fn prepare_test_run(&mut self, tree: &str) -> Result<SetUp> {
+    pub fn prepare_test_run(&mut self, tree: &TreeId) -> Result<SetUp> {
         self.load(tree)?;
         let manifests = self.read_manifests()?;
         let answers = self.check_lockfiles(&manifests, tree)?;
@@ -174,7 +174,7 @@ impl PrivateCheckout {
         manifests
     }
 
-    fn check_lockfiles(&mut self, manifests: &Manifests, tree: &str) -> Result<SetUp> {
+    fn check_lockfiles(&mut self, manifests: &Manifests, tree: &TreeId) -> Result<SetUp> {
         let questions = lockfiles::questions(manifests);
         if questions.is_empty() {
             return Ok(SetUp::default());

@@ -17,7 +17,9 @@ use crate::proof::Prover;
 use crate::tools::{self, Answer, Left, served};
 use crate::types::secrets::redact;
 use crate::types::text::clip;
-use crate::types::{Approval, Approver, Cancel, Context, Decision, Error, Event, Observer, Options, Result, ToolCall};
+use crate::types::{
+    Approval, Approver, Cancel, CommitId, Context, Decision, Error, Event, Observer, Options, Result, ToolCall, TreeId,
+};
 use paths::Folder;
 
 const RESULT_BYTES: usize = 40_000;
@@ -56,7 +58,7 @@ pub(crate) fn serve_folder(session: &Session, options: &Options) -> Result<()> {
 }
 
 /// With the commit that has the settings and the hooks.
-fn repository_or_stand_in(session: &Session) -> Result<(Repo, String)> {
+fn repository_or_stand_in(session: &Session) -> Result<(Repo, CommitId)> {
     let root = match session.repo() {
         Ok(repo) => match repo.commit_of("HEAD")? {
             Some(commit) => return Ok((repo, commit)),
@@ -84,10 +86,10 @@ struct Desk<'a> {
     hooks: Option<Hooks>,
     prover: Prover,
     folder: Folder,
-    base_tree: String,
+    base_tree: TreeId,
     observer: &'a dyn Observer,
     /// The user's files at the last look: their stamp and their tree.
-    seen: Option<(u64, String)>,
+    seen: Option<(u64, TreeId)>,
     questions: VecDeque<Question>,
 }
 
@@ -95,7 +97,7 @@ struct Desk<'a> {
 struct Question {
     ticket: String,
     call: ToolCall,
-    tree: String,
+    tree: TreeId,
     pending: Pending,
 }
 
@@ -127,7 +129,7 @@ impl Desk<'_> {
         let text = shown(&pending.approval);
         let ticket = format!("{:032x}", fastrand::u128(..));
         self.questions.truncate(MOST_QUESTIONS - 1);
-        self.questions.push_front(Question { ticket: ticket.clone(), call, tree: self.copy.tree().into(), pending });
+        self.questions.push_front(Question { ticket: ticket.clone(), call, tree: self.copy.tree().clone(), pending });
         Response::Question { text: clip(&redact(&text), RESULT_BYTES).into(), ticket }
     }
 
@@ -147,12 +149,12 @@ impl Desk<'_> {
                 tree
             }
         };
-        if self.copy.tree() != tree {
+        if *self.copy.tree() != tree {
             self.copy.return_to(&tree)?;
         }
         let call = self.folder.translate(&self.copy, &request.call)?;
         let result = self.run(&call, &tree, held, &request.cancel);
-        if self.copy.tree() != tree && !matches!(result, Err(Stop::Failed(_))) {
+        if *self.copy.tree() != tree && !matches!(result, Err(Stop::Failed(_))) {
             self.seen = None;
             let now = self.users_tree()?;
             write_back::apply(&self.copy, &tree, &now)?;
@@ -160,7 +162,13 @@ impl Desk<'_> {
         result
     }
 
-    fn run(&mut self, call: &ToolCall, tree: &str, held: &mut Option<Held>, cancel: &Cancel) -> Result<Answer, Stop> {
+    fn run(
+        &mut self,
+        call: &ToolCall,
+        tree: &TreeId,
+        held: &mut Option<Held>,
+        cancel: &Cancel,
+    ) -> Result<Answer, Stop> {
         let mut context = tools::Context {
             copy: &mut self.copy,
             gate: &mut self.gate,
@@ -178,7 +186,7 @@ impl Desk<'_> {
     }
 
     /// The user's files as they are now, but for the secret and the oversized ones that git does not track.
-    fn users_tree(&mut self) -> Result<String> {
+    fn users_tree(&mut self) -> Result<TreeId> {
         let store = &self.copy.store;
         let is_there = |path: &String| store.repo.root.join(path).symlink_metadata().is_ok();
         let (overlooked, absent): (Vec<_>, Vec<_>) = store.repo.overlooked()?.into_iter().partition(is_there);

@@ -9,11 +9,11 @@ use std::path::Path;
 
 use crate::gate::{Stop, WorkingCopy};
 use crate::git::{Change, Mode};
-use crate::types::Context;
 use crate::types::text::list;
+use crate::types::{Context, TreeId};
 
 /// Writes the way from `before` to the accepted tree, unless the user's files, which are `now`, have changed there too.
-pub(super) fn apply(copy: &WorkingCopy, before: &str, now: &str) -> Result<(), Stop> {
+pub(super) fn apply(copy: &WorkingCopy, before: &TreeId, now: &TreeId) -> Result<(), Stop> {
     let store = &copy.store;
     let root = &copy.store.repo.root;
     let mut changes = store.changes(before, copy.tree())?;

@@ -65,7 +65,7 @@ impl<'a> Tracer<'a> {
             attributes: Vec::new(),
             error: None,
         };
-        span.set("gen_ai.conversation.id", self.state.start.run.as_str());
+        span.set("gen_ai.conversation.id", &*self.state.start.run);
         if self.collector.is_langsmith {
             span.set("langsmith.span.kind", langsmith_kind);
         }

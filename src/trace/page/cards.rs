@@ -7,7 +7,7 @@ use crate::git::Store;
 use crate::journal::Record;
 use crate::trace::timeline::{Moment, spent};
 use crate::types::text::{headline, list};
-use crate::types::{Approval, Report, ToolCall, Work};
+use crate::types::{Approval, Report, ToolCall, TreeId, Work};
 
 pub(super) fn all(moments: &[Moment<'_>], store: Option<&Store>, unfolded: bool) -> String {
     let cards = moments.chunk_by(|a, b| is_part_of_step(b.record) && (is_part_of_step(a.record) || is_reply(a.record)));
@@ -164,7 +164,7 @@ fn body(moment: &Moment<'_>, store: Option<&Store>) -> String {
     }
 }
 
-pub(super) fn change(store: Option<&Store>, from: &str, to: &str) -> String {
+pub(super) fn change(store: Option<&Store>, from: &TreeId, to: &TreeId) -> String {
     let are_ids = [from, to].iter().all(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()));
     let patch = if are_ids { store.and_then(|store| store.patch(from, to).ok()) } else { None };
     match patch {
