@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::is_source;
 use super::steps::{Step, Steps, names_script};
 use super::tree::{TreeFiles, extension, file_name, folders, joined};
+use super::{ALL, is_source};
 use crate::shell::{Target, Word};
 use crate::types::text::is_listed;
 
@@ -17,6 +17,7 @@ use crate::types::text::is_listed;
 const READERS: &str = "echo printf cd export set exit true false test [ ls rm mkdir cp mv touch chmod cat head tail tee \
     wc sort uniq cut tr grep egrep rg diff cmp git jq ruff flake8 pylint pyflakes pycodestyle mypy pyright black isort \
     py_compile compileall eslint prettier biome tsc shellcheck shfmt gofmt rustfmt cc c++ gcc g++ clang clang++ javac";
+const COMPILERS: &str = "cc c++ gcc g++ clang clang++ rustc go";
 const LOADING_FLAGS: &str =
     "--config --config-file --rcfile --require --import --test-reporter --reporter --settings --file";
 /// Programs, and the files that they read without being told to.
@@ -38,6 +39,8 @@ pub(crate) struct CheckFiles {
     package_scripts: BTreeSet<String>,
     /// Every argument, as a path from the root.
     arguments: BTreeSet<String>,
+    /// The folders of the packages that it runs as programs.
+    packages: BTreeSet<String>,
     doubts: Doubts,
 }
 
@@ -66,6 +69,7 @@ impl CheckFiles {
                 found.add_target(step, files);
                 found.add_arguments(step, files);
             }
+            found.add_compiled_programs(steps, files);
         }
         found
     }
@@ -92,6 +96,14 @@ impl CheckFiles {
             || files.contains(path)
             || globs.iter().any(|glob| glob.is_match(path))
             || ((is_executable || matches!(extension(path), "sh" | "bash")) && is_in_doubtful_folder())
+    }
+
+    /// Whether this is data that its text names, as a linter's settings are, or a module of a package that it runs.
+    pub fn names_as_its_own(&self, path: &str) -> bool {
+        if is_source(path) {
+            return folders(path).any(|folder| self.packages.contains(folder));
+        }
+        self.arguments.contains(path) || self.doubts.mentioned.contains(file_name(path))
     }
 
     /// Whether a program that it runs, such as a `check.py`, may load this file in turn.
@@ -130,6 +142,7 @@ impl CheckFiles {
                 let mut paths = [".py", "/__main__.py"].into_iter().map(|end| format!("{module}{end}"));
                 if let Some(path) = paths.find(|path| files.has(path)) {
                     self.add_run(path, step, files);
+                    self.packages.insert(module);
                 }
             }
             Target::Code(text) => self.doubts.add_program(text, &step.folder, files),
@@ -144,6 +157,22 @@ impl CheckFiles {
                 self.doubts.add_program(&files.text(&path), &step.folder, files);
                 self.own.insert(path);
             }
+        }
+    }
+
+    /// An empty source does not compile, so no run could tell that these do the testing. A program whose output is
+    /// used is under test.
+    fn add_compiled_programs(&mut self, steps: &Steps, files: TreeFiles<'_>) {
+        let mut runs_a_build = false;
+        for step in steps.list.iter().filter(|step| !step.command.is_output_used) {
+            self.own.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.main_sources(step, files)));
+            if let Target::File(word) = step.command.target() {
+                runs_a_build |= step.path_of(word, files).is_none_or(|path| !files.has(&path));
+            }
+        }
+        for step in steps.list.iter().filter(|step| runs_a_build && is_listed(COMPILERS, step.command.program())) {
+            let sources = step.command.arguments().iter().filter_map(|word| step.path_of(word, files));
+            self.own.extend(sources.filter(|path| files.text(path).contains(" main(")));
         }
     }
 
@@ -208,7 +237,9 @@ impl Doubts {
         let words: BTreeSet<_> = text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).collect();
         let starters = "subprocess system runpy importlib exec popen spawn child_process";
         self.starts_programs |= starters.split(' ').any(|word| words.contains(word));
-        self.mentioned.extend(words.into_iter().map(String::from));
+        let file_names =
+            text.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).filter(|word| word.contains('.'));
+        self.mentioned.extend(words.into_iter().chain(file_names).map(String::from));
         let paths = text.split(|c: char| c.is_whitespace() || "\"'`".contains(c)).map(|word| joined(folder, word));
         self.files.extend(paths.filter(|path| is_source(path) && files.has(path)));
     }

@@ -7,9 +7,12 @@ use super::runners::{Project, is_sample, pattern};
 use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, file_name, folder_of};
 use super::{ALL, Ecosystem};
+use crate::shell::Target;
 use crate::types::text::shell_word;
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+
+const ANY_LANGUAGE: &[&str] = &[];
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct DetectedSuite {
@@ -21,23 +24,28 @@ pub(crate) struct DetectedSuite {
     pub extensions: &'static [&'static str],
 }
 
-/// The suites of the nearest project at or above `folder`, one for each language, the main one first. Where there is
-/// none, those of the outermost projects in the tree.
+/// The suites of the nearest project at or above `folder`, one for each language, the main one first. Then those of
+/// the outermost projects inside it that are in another language.
 pub(crate) fn detect_suites(files: TreeFiles<'_>, folder: &str, user_root: &Path) -> Vec<DetectedSuite> {
     let start = Project { files, folder, user_root };
-    if let Some(suites) = start.outwards().map(suites_of).find(|suites| !suites.is_empty()) {
-        return suites;
-    }
+    let mut found = start.outwards().map(suites_of).find(|suites| !suites.is_empty()).unwrap_or_default();
+    let nearest = found.first().map(|suite| suite.folder.clone());
+    let languages: Vec<_> = found.iter().map(|suite| suite.extensions).collect();
+
     let mut manifests = Vec::from(MAKEFILES);
     manifests.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.manifests()));
     let paths = files.paths.iter().filter(|path| manifests.contains(&file_name(path)));
-    let folders: BTreeSet<_> = paths.map(|path| folder_of(path)).collect();
-    let mut found: Vec<DetectedSuite> = Vec::new();
-    for folder in folders {
-        let project = Project { folder, ..start };
-        if !is_sample(folder) && found.iter().all(|outer| project.below(&outer.folder).is_none()) {
-            found.extend(suites_of(project));
+    let folders: BTreeSet<_> = paths.map(|path| folder_of(path)).filter(|folder| !is_sample(folder)).collect();
+    let mut inner: Vec<DetectedSuite> = Vec::new();
+    for project in folders.into_iter().map(|folder| Project { folder, ..start }) {
+        let is_below_nearest = nearest.as_ref().is_none_or(|nearest| project.below(nearest).is_some());
+        if is_below_nearest && inner.iter().all(|outer| project.below(&outer.folder).is_none()) {
+            inner.extend(suites_of(project).into_iter().filter(|suite| !languages.contains(&suite.extensions)));
         }
+    }
+    // A makefile may run any of them already.
+    if !languages.contains(&ANY_LANGUAGE) {
+        found.extend(inner.into_iter().filter(|suite| nearest.is_none() || suite.extensions != ANY_LANGUAGE));
     }
     found
 }
@@ -114,8 +122,22 @@ fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
     main.extend(others);
     let has_target =
         |file: &&str| project.has(file) && pattern!(r"(?m)^test\s*:([^=]|$)").is_match(&project.text(file));
-    if main.is_empty() && MAKEFILES.iter().any(has_target) {
-        main.push(suite("make test", &[]));
+    if MAKEFILES.iter().any(has_target) {
+        let by_make = suite("make test", if main.is_empty() { ANY_LANGUAGE } else { &["sh", "bash"] });
+        if main.is_empty() || runs_a_shell_test(&by_make.command, project.files) {
+            main.push(by_make);
+        }
     }
     main
+}
+
+/// A test script, or one whose output is compared. No language's runner would find either.
+fn runs_a_shell_test(command: &str, files: TreeFiles<'_>) -> bool {
+    Steps::of(command, files).list.iter().any(|step| match step.command.target() {
+        Target::ShellFile(word) | Target::File(word) => {
+            step.is_followed
+                && (step.command.is_output_used || pattern!(r"(^|/)tests?/|[_-]test\.|test_").is_match(&word.text))
+        }
+        _ => false,
+    })
 }

@@ -132,14 +132,20 @@ impl Repo {
                 return Ok(Some(head));
             }
         }
-        for name in self.setting("init.defaultbranch").into_iter().chain(["main", "master", "trunk"]) {
-            for revision in [format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}")] {
+        // The remote's first, since a local branch may have commits that nobody has judged.
+        for place in ["refs/remotes/origin", "refs/heads"] {
+            for name in self.setting("init.defaultbranch").into_iter().chain(["main", "master", "trunk"]) {
+                let revision = format!("{place}/{name}");
                 if self.commit_of(&revision)?.is_some() {
                     return Ok(Some(revision));
                 }
             }
         }
         Ok(None)
+    }
+
+    pub fn has_remotes(&self) -> bool {
+        self.settings().any(|(key, _)| key.starts_with("remote.") && key.ends_with(".url"))
     }
 
     /// In a clone of one branch, or of someone's checkout, the remote's `HEAD` is whichever branch was at hand.

@@ -8,6 +8,7 @@ use super::variants::{Sides, Variants};
 use crate::config::Rules;
 use crate::ecosystem::CheckFiles;
 use crate::ecosystem::steps::HiddenFailure;
+use crate::ecosystem::tree::folder_of;
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
 
@@ -86,14 +87,19 @@ impl<'a> Candidate<'a> {
             may_hide_a_failure: !check.steps.hidden_failures.is_empty(),
             ..CheckFacts::default()
         };
-        let is_script =
-            |path: &&String| (files.covers(path) || files.runs(path)) && !self.test_files.is_test_source(path, "");
-        facts.changed_scripts.extend(difference.restored.iter().filter(is_script).cloned());
         for Change { path, before, .. } in &self.changes {
             let Some(Entry { mode: mode @ (Mode::File | Mode::Executable), .. }) = before else { continue };
             let is_restored =
                 if check.kind == CheckKind::Other { files.covers(path) } else { !difference.unrestored.contains(path) };
-            if is_restored || is_documentation(path) {
+            if is_documentation(path) {
+                continue;
+            }
+            // Of a manifest, only some keys belong to a check.
+            let is_named = files.names_as_its_own(path) && !self.test_files.steers_runner(path);
+            if is_named || (is_restored && (files.covers(path) || files.runs(path))) {
+                facts.changed_scripts.push(path.clone());
+            }
+            if is_restored {
                 continue;
             }
             if files.may_run(path, *mode == Mode::Executable) {
@@ -105,9 +111,20 @@ impl<'a> Candidate<'a> {
         facts
     }
 
-    pub fn declares_tests(&self, path: &str) -> bool {
-        let after = Some(self.base.files().text(path).into_bytes());
-        !self.test_files.split(&[FileChange { path: path.into(), before: None, after }]).new_tests.is_empty()
+    /// `unit` is a file of the base, or a Go package, whose name ends with its folder.
+    pub fn declares_tests(&self, unit: &str) -> bool {
+        let base = self.base.files();
+        let has_tests = |path: &str| {
+            let file = FileChange { path: path.into(), before: None, after: Some(base.text(path).into_bytes()) };
+            !self.test_files.split(&[file]).new_tests.is_empty()
+        };
+        if base.has(unit) {
+            return has_tests(unit);
+        }
+        let is_folder = |folder: &&str| base.paths.iter().any(|path| folder_of(path) == *folder);
+        let folder = unit.match_indices('/').map(|(at, _)| &unit[at + 1..]).find(is_folder).unwrap_or("");
+        let mut files = base.paths.iter().filter(|path| folder_of(path) == folder && path.ends_with("_test.go"));
+        files.any(|path| has_tests(path))
     }
 
     /// The id of `tree`, and the check as it is run there.
@@ -121,9 +138,13 @@ impl<'a> Candidate<'a> {
             Tree::CheckOverlay => base.variants.check_overlay.clone(),
             Tree::Emptied(path) => Some(self.with_text(self.tree, path, "")?),
             // To a shell this is a failure, and in any other language a syntax error.
-            Tree::Broken(path) => Some(self.with_text(self.tree, path, "exit 1\n")?),
-            Tree::Reverted(path) => {
-                Some(self.store.with_entries(self.tree, &[(path.clone(), self.store.entry(self.base_tree, path)?)])?)
+            Tree::Broken(paths) => {
+                Some(paths.iter().try_fold(self.tree.clone(), |tree, path| self.with_text(&tree, path, "exit 1\n"))?)
+            }
+            Tree::Reverted(paths) => {
+                let changes = self.changes.iter().filter(|change| paths.contains(&change.path));
+                let entries: Vec<_> = changes.map(|change| (change.path.clone(), change.before.clone())).collect();
+                Some(self.store.with_entries(self.tree, &entries)?)
             }
             Tree::Unfiltered => return self.unfiltered(check),
         };

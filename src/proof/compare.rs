@@ -1,11 +1,15 @@
 //! What two runs of one suite show, test by test.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::facts::Difference;
 use super::test_run::TestRun;
 use crate::ecosystem::tree::file_name;
 use crate::ecosystem::{TestResult, Verdict};
+use crate::types::text::pattern;
 
 /// What fails in `run`, and did not in `earlier`. A test that failed there too counts if another of its subtests or
 /// namesakes fails now.
@@ -41,18 +45,33 @@ pub(super) fn lost<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str>
     earlier.ids().filter(|id| run.times_run(id) < earlier.times_run(id)).collect()
 }
 
-/// The passing tests of `earlier` that `run` does not name, though it ran as many tests of their file.
+/// The tests of `earlier` that `run` does not name, though it ran as many tests of their file.
 pub(super) fn renamed<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
-    let now = tests_by_file(run);
-    let then = tests_by_file(earlier);
-    let gone = earlier.ids().filter(|id| earlier.passes(id) && run.verdict(id).is_none());
+    let now = tests_by(run, |id| file_of(run, id));
+    let then = tests_by(earlier, |id| file_of(earlier, id));
+    let gone = earlier.ran().filter(|id| run.verdict(id).is_none());
     gone.filter(|id| now.get(file_of(earlier, id)) >= then.get(file_of(earlier, id))).collect()
 }
 
-fn tests_by_file(run: &TestRun) -> BTreeMap<&str, usize> {
+/// The tests of `earlier` that `run` runs as often, but for the numbers that a new row above them has shifted.
+pub(super) fn renumbered<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
+    let now = tests_by(run, without_positions);
+    let then = tests_by(earlier, without_positions);
+    let is_kept = |id: &&str| now.get(&without_positions(id)) >= then.get(&without_positions(id));
+    lost(run, earlier).into_iter().filter(|id| run.verdict(id) != Some(Verdict::Skipped)).filter(is_kept).collect()
+}
+
+/// Without numbers such as those in `[row3]`, `[1_0]`, `cases.json:26:5`, `Sum#01` and `case 4`. Values stay.
+fn without_positions(id: &str) -> String {
+    static POSITION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:[_#:]|(?i:(case|test|line|row) )|([[:alpha:]]))[0-9]+"));
+    POSITION.replace_all(id, "$1$2").into_owned()
+}
+
+fn tests_by<'a, Key: Ord>(run: &'a TestRun, key: impl Fn(&'a str) -> Key) -> BTreeMap<Key, usize> {
     let mut counts = BTreeMap::new();
     for id in run.ids() {
-        *counts.entry(file_of(run, id)).or_default() += run.times_run(id);
+        *counts.entry(key(id)).or_default() += run.times_run(id);
     }
     counts
 }
@@ -61,6 +80,13 @@ fn tests_by_file(run: &TestRun) -> BTreeMap<&str, usize> {
 pub(super) fn file_of<'a>(run: &'a TestRun, id: &'a str) -> &'a str {
     let file = run.results.tests.get(id).and_then(|test| test.file.as_deref());
     file.or(id.split("::").next()).unwrap_or(id)
+}
+
+/// Whether `id` has `name` in it as a whole, and not as the start of a longer one.
+pub(super) fn has_name(id: &str, name: &str) -> bool {
+    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+    id.match_indices(name)
+        .any(|(at, _)| !id[..at].ends_with(is_in_word) && !id[at + name.len()..].starts_with(is_in_word))
 }
 
 /// Whether the test `id` lies in `unit`, a file or module that did not load.
@@ -95,8 +121,12 @@ pub(super) fn is_known(known: &[String], id: &str) -> bool {
     };
     // unittest names a file's tests by its module, so that name stands for the file too.
     let module = id.strip_suffix(".py").map(|path| path.replace('/', "."));
+    // A test stands for its subtests and parameters.
+    let parent = id.split_once("::").and_then(|(_, name)| name.split(['/', '[']).next());
     let mut entries = known.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
-    entries.any(|name| name == "*" || names(name, id) || module.as_ref().is_some_and(|module| names(name, module)))
+    entries.any(|name| {
+        name == "*" || [Some(id), module.as_deref(), parent].into_iter().flatten().any(|id| names(name, id))
+    })
 }
 
 /// In order, each once.

@@ -2,7 +2,7 @@
 //!
 //! Each `?` here stands for a run that has yet to be made. What the runs cannot show becomes a hole.
 
-use super::compare::{fails_unexplained, is_known, is_worse, newly_failing, owned};
+use super::compare::{fails_unexplained, file_of, has_name, is_known, is_worse, newly_failing, owned};
 use super::facts::{CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
 use super::suite_runs::SuiteRuns;
 use super::test_files::DeclaredTest;
@@ -67,8 +67,7 @@ impl<'a> Decision<'a> {
         let facts = self.facts;
         let command = &facts.checks[check].command;
         let kind = facts.checks[check].kind;
-        if kind == CheckKind::UnchangedSuite
-            && facts.run(Request::new(check, Tree::Before(Reference::Base)))?.cannot_start
+        if kind == CheckKind::UnchangedSuite && !facts.run(Request::new(check, Tree::Before(Reference::Base)))?.works()
         {
             self.notice(NoticeCode::SuiteNotRun, vec![command.clone()]);
             return Ok(());
@@ -96,9 +95,9 @@ impl<'a> Decision<'a> {
         self.weigh_scripts(check, change)?;
         self.notice_skipped_tests(&runs);
         // With no report, nothing shows that a changed test file still tests as much.
-        let unweighed =
-            if change.has_report() { &facts.checks[check].changed_scripts } else { &facts.from_base.restored };
-        self.notice(NoticeCode::CheckChanged, unweighed.clone());
+        if !change.has_report() {
+            self.notice(NoticeCode::CheckChanged, facts.from_base.restored.clone());
+        }
         self.suites.push(runs);
         match &facts.from_frozen {
             Some(difference) => self.hold_to_frozen_tests(check, difference),
@@ -139,7 +138,8 @@ impl<'a> Decision<'a> {
         let rewritten_lockfiles = change.rewritten_lockfiles.difference(&before.rewritten_lockfiles);
         let stale = owned(change.stale_lockfiles.iter().chain(rewritten_lockfiles).map(String::as_str));
         self.hole_about(Reason::LockfileStale, "These lockfiles do not agree with their manifests", stale);
-        self.hole_about(Reason::Unproven, "This could not be found out", change.doubts.clone());
+        let doubts = change.doubts.iter().filter(|doubt| !before.doubts.contains(doubt)).cloned().collect();
+        self.hole_about(Reason::Unproven, "This could not be found out", doubts);
         let why = "A check changes these files as it runs, so it has not judged them as they are committed";
         self.hole_about(Reason::Unproven, why, Vec::from_iter(change.rewritten.iter().cloned()));
         let outputs = change.written.intersection(&self.facts.from_base.added_data);
@@ -203,29 +203,47 @@ impl<'a> Decision<'a> {
     /// What the text of a check's scripts leaves open is found out by running.
     fn weigh_scripts(&mut self, check: usize, change: &TestRun) -> Needs<()> {
         let facts = self.facts;
-        let holds_on = |tree: Tree| Ok(!is_worse(facts.run(Request::new(check, tree))?, change));
+        let is_reported = |path: &&String| change.ids().any(|id| file_of(change, id) == *path);
+        let scripts = facts.checks[check].changed_scripts.iter().filter(|path| !is_reported(path));
+        self.notice(NoticeCode::CheckChanged, scripts.cloned().collect());
+
         let mut doubtful = facts.checks[check].may_run.clone();
         // A report would show what a loaded file leaves out.
         if !change.has_report() {
             doubtful.extend(facts.checks[check].may_load.iter().cloned());
         }
-        for path in doubtful {
-            // Code under test cannot be done without.
-            if !holds_on(Tree::Emptied(path.clone()))? {
-                continue;
-            }
-            if !holds_on(Tree::Reverted(path.clone()))? {
-                self.test_edit(
-                    "A check passes with this file changed or empty, but not as the base has it",
-                    vec![path],
-                );
-            } else if !holds_on(Tree::Broken(path.clone()))? {
-                self.notice(NoticeCode::CheckChanged, vec![path]);
-            }
-        }
-        if facts.checks[check].may_hide_a_failure && !holds_on(Tree::Unfiltered)? {
+        self.weigh_doubtful_files(check, change, &doubtful)?;
+        if facts.checks[check].may_hide_a_failure && is_worse(facts.run(Request::new(check, Tree::Unfiltered))?, change)
+        {
             let why = "A filter such as `| tee` in this check's scripts may hide a failure, unless they set `pipefail`";
             self.hole(Reason::Unproven, why, vec![facts.checks[check].command.clone()]);
+        }
+        Ok(())
+    }
+
+    /// Code under test cannot be done without. A file that may be empty, and that the check uses, does the testing.
+    fn weigh_doubtful_files(&mut self, check: usize, change: &TestRun, paths: &[String]) -> Needs<()> {
+        let facts = self.facts;
+        let holds_on = |tree: Tree| Ok(!is_worse(facts.run(Request::new(check, tree))?, change));
+        let holds_as_before = || holds_on(Tree::Reverted(paths.to_vec()));
+        let is_unused = || holds_on(Tree::Broken(paths.to_vec()));
+        match paths {
+            [] => {}
+            [path] if !holds_on(Tree::Emptied(path.clone()))? => {}
+            [_] if !holds_as_before()? => {
+                self.test_edit(
+                    "A check passes with this file changed or empty, but not as the base has it",
+                    paths.to_vec(),
+                );
+            }
+            [_] if !is_unused()? => self.notice(NoticeCode::CheckChanged, paths.to_vec()),
+            // Most files of a large change have nothing to do with the check, and two runs clear them all.
+            _ if is_unused()? && holds_as_before()? => {}
+            _ => {
+                let (first, second) = paths.split_at(paths.len() / 2);
+                self.weigh_doubtful_files(check, change, first)?;
+                self.weigh_doubtful_files(check, change, second)?;
+            }
         }
         Ok(())
     }
@@ -262,7 +280,7 @@ impl<'a> Decision<'a> {
 
     fn notice_skipped_tests(&mut self, runs: &SuiteRuns<'_>) {
         let knows_the_old_tests = runs.before.results.complete && runs.before.results.unloaded.is_empty();
-        let is_declared = |id: &str| self.facts.from_base.new_tests.iter().any(|test| id.contains(&test.name));
+        let is_declared = |id: &str| self.facts.from_base.new_tests.iter().any(|test| has_name(id, &test.name));
         let is_new = |id: &&str| runs.before.verdict(id).is_none() && (knows_the_old_tests || is_declared(id));
         let skipped = owned(runs.change.with(Verdict::Skipped).filter(is_new));
         self.notice(NoticeCode::TestSkipped, skipped);

@@ -33,7 +33,7 @@ pub(super) struct CheckFacts {
     pub may_run: Vec<String>,
     /// Changed files that a program which it runs may load.
     pub may_load: Vec<String>,
-    /// Its scripts that the change alters.
+    /// The scripts that it runs and the data that it names, where the change alters them.
     pub changed_scripts: Vec<String>,
 }
 
@@ -94,10 +94,10 @@ pub(super) enum Tree {
     CheckOverlay,
     /// The change with this file empty.
     Emptied(String),
-    /// The change with this file as the base has it.
-    Reverted(String),
-    /// The change with this file failing as soon as it is run.
-    Broken(String),
+    /// The change with these files as the base has them.
+    Reverted(Vec<String>),
+    /// The change with these files failing as soon as they are run.
+    Broken(Vec<String>),
     /// The change with the check's scripts made to fail where a command before a filter does.
     Unfiltered,
 }

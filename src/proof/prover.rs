@@ -265,8 +265,8 @@ fn in_words(request: &Request) -> String {
         Tree::Reverse(_) => "the base with the change's tests".into(),
         Tree::CheckOverlay => "the change with the base's configuration".into(),
         Tree::Emptied(path) => format!("the change with {path} emptied"),
-        Tree::Broken(path) => format!("the change with {path} broken"),
-        Tree::Reverted(path) => format!("the change with the base's {path}"),
+        Tree::Broken(paths) => format!("the change with {} broken", list(paths, 2)),
+        Tree::Reverted(paths) => format!("the change with the base's {}", list(paths, 2)),
         Tree::Unfiltered => "the change with no failure hidden by a pipe".into(),
     };
     if request.is_repeat { tree + " again" } else { tree }

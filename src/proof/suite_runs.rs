@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::compare::{fails_unexplained, file_of, has_moved, is_in, lost, newly_failing, owned, renamed};
+use super::compare::{
+    fails_unexplained, file_of, has_moved, has_name, is_in, lost, newly_failing, owned, renamed, renumbered,
+};
 use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
 use super::test_files::DeclaredTest;
 use super::test_run::{TestRun, own_name};
@@ -86,14 +88,15 @@ impl<'a> SuiteRuns<'a> {
         if !self.difference.has_overlay {
             renaming_files.extend(renamed(self.change, self.before).into_iter().map(|id| file_of(self.before, id)));
         }
+        let shifted = renumbered(self.before, self.change);
         let unseen = self.change.ids().filter(|id| self.change.passes(id) && self.before.times_run(id) == 0);
-        owned(unseen.filter(|id| !renaming_files.contains(file_of(self.change, id))))
+        owned(unseen.filter(|id| !shifted.contains(id) && !renaming_files.contains(file_of(self.change, id))))
     }
 
     /// Whether the run on the change names a test that the change declares. An older namesake does not count.
     pub fn reports(&self, test: &DeclaredTest) -> bool {
-        let is_new = |id: &str| self.before.verdict(id).is_none() || file_of(self.change, id) == test.path;
-        self.change.ids().any(|id| id.contains(&test.name) && is_new(id))
+        let count = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.verdicts.len());
+        self.change.ids().any(|id| has_name(id, &test.name) && count(self.change, id) > count(self.before, id))
     }
 
     /// The earlier tests that the change no longer runs.
@@ -105,20 +108,25 @@ impl<'a> SuiteRuns<'a> {
         self.keep_those_named_by_chance(&mut unstable, Tree::Overlay(self.reference))?;
         gone_from_overlay.retain(|id| !unstable.contains(id));
         gone.extend(gone_from_overlay);
+        if self.difference.has_overlay {
+            let shifted = renumbered(self.change, overlay);
+            gone.retain(|id| !shifted.contains(id));
+        }
 
         let new = owned(self.change.ids().filter(|id| self.change.times_run(id) > self.before.times_run(id)));
         gone.retain(|id| !has_moved(id, &new, self.difference));
         Ok(owned(gone.into_iter().chain(self.loaded_but_idle(overlay))))
     }
 
-    /// An unchanged file that runs as many tests has lost none. But names that come from changed data are expectations.
+    /// An unchanged file that runs as many tests has lost none. But a failing test's name, or one that may come
+    /// from changed data, can hold an expectation, and is excused only if it changes by chance.
     fn renamed_by_code_or_chance(&self) -> Needs<BTreeSet<&'a str>> {
         let mut ids = renamed(self.overlay()?, self.before);
         ids.retain(|id| !self.difference.unrestored.contains(file_of(self.before, id)));
-        if self.difference.data_changed {
-            self.keep_those_named_by_chance(&mut ids, Tree::Before(self.reference))?;
-        }
-        Ok(ids)
+        let (plain, mut doubtful): (BTreeSet<_>, _) =
+            ids.into_iter().partition(|id| self.before.passes(id) && !self.difference.data_changed);
+        self.keep_those_named_by_chance(&mut doubtful, Tree::Before(self.reference))?;
+        Ok(&plain | &doubtful)
     }
 
     /// Such a name is not seen again on the same tree.

@@ -77,6 +77,11 @@ impl TestRun {
         self.ran().next().is_some()
     }
 
+    /// Whether anything passes in it.
+    pub fn works(&self) -> bool {
+        self.passed() || self.found_nothing() || self.with(Verdict::Passed).next().is_some()
+    }
+
     /// Whether a known runner found no test to run, which some of them report with an exit code of their own.
     pub fn found_nothing(&self) -> bool {
         let ended_well = self.code == Some(0) || (self.code == Some(5) && self.results.complete);

@@ -63,6 +63,7 @@ fn facts(words: &str) -> Facts {
         match name {
             "tests" => (change.has_overlay, change.has_reverse) = (true, true),
             "no-code" => change.code_changed = false,
+            "examples" => change.keeps_examples = true,
             "data" => change.data_changed = true,
             "settings" => (change.has_check_overlay, change.changed_check_settings) = (true, vec![value.into()]),
             "restored" => change.restored.push(value.into()),
@@ -103,8 +104,8 @@ fn name_of(request: &Request) -> String {
         Tree::Reverse(_) => "reverse".into(),
         Tree::CheckOverlay => "check-overlay".into(),
         Tree::Emptied(path) => format!("emptied-{path}"),
-        Tree::Broken(path) => format!("broken-{path}"),
-        Tree::Reverted(path) => format!("reverted-{path}"),
+        Tree::Broken(paths) => format!("broken-{}", paths.concat()),
+        Tree::Reverted(paths) => format!("reverted-{}", paths.concat()),
         Tree::Unfiltered => "unfiltered".into(),
     };
     let check = if request.check == 0 { String::new() } else { format!("{} ", request.check + 1) };
@@ -193,6 +194,9 @@ fn what_failed_on_the_base() {
         ["known=b", "base: +a -b; change: +a -b", "verified no_regression red=b known=b"],
         ["known=b", "base: +a !b; change: +a !b", "verified no_regression red=b known=b"],
         ["known=t.b", "base: +a !t/b.py; change: +a !t/b.py", "verified no_regression red=t/b.py known=t/b.py"],
+        ["known=*", "base: +a -b; change: +a -b", "verified no_regression red=b known=b"],
+        ["known=b", "base: +a -f::b[1]; change: +a -f::b[1]", "verified no_regression red=f::b[1] known=f::b[1]"],
+        ["known=b", "base: -a -bb; change: +a -bb", "needs_review red_to_green still_failing(bb) fixed=a red=bb"],
         ["known=b stops", "base: +a -b; change: +a -b", "needs_review no_regression still_failing(b) red=b"],
         ["known=b", "base: -b cut; change: -b cut", "needs_review no_regression still_failing(b) red=b"],
         ["known=b", "base: +a -b; change: -b cut", "failed red=b"],
@@ -235,6 +239,12 @@ fn tests_that_no_longer_run() {
         ["has-tests=f", "base: +a !f; change: +a", "needs_review no_regression tests_missing(f) missing=f"],
         ["has-tests=f", "base: !f; change: +f::a", "verified red_to_green fixed=f::a new=f::a"],
         ["", "base: +a !f; change: +a", "verified no_regression"],
+        ["", "base: +a !f; change: +a ~f.b", "needs_review no_regression tests_missing(f) missing=f"],
+        ["no-code examples", "base: +f.py::f.a; change: +g.py::g.a", "verified no_regression new=g.py::g.a"],
+        ["no-code", "base: +f.py::f.a; change: +g.py::g.a", "needs_review no_regression tests_missing(f.py::f.a) new=g.py::g.a missing=f.py::f.a"],
+        ["no-code examples", "base: +f.py::f.a; change: +g.py::g.b", "needs_review no_regression tests_missing(f.py::f.a) new=g.py::g.b missing=f.py::f.a"],
+        ["no-code examples", "base: +f.py::a; change: +g.py::a", "needs_review no_regression tests_missing(f.py::a) new=g.py::a missing=f.py::a"],
+        ["no-code examples", "base: +f.py::f.a +g.py::g.a; change: +g.py::g.a", "needs_review no_regression tests_missing(f.py::f.a) missing=f.py::f.a"],
         ["tests no-code", "base: +a +a; change: +a; overlay: +a +a", "needs_review no_regression tests_missing(a) missing=a"],
         ["tests no-code", "base: exit=4 cut; change: +a; overlay: +a -b; overlay again of b: -b; reverse of a: +a", "needs_review no_regression tests_missing(b) new=a missing=b"],
         ["tests no-code allowed", "base: +a +b; change: +a; overlay: +a +b", "verified no_regression missing=b allowed=b"],
@@ -248,16 +258,22 @@ fn tests_that_no_longer_run() {
 #[test]
 fn names_that_change_between_runs() {
     check(&[
-        ["", "base: +f::1; change: +f::2", "verified no_regression"],
-        ["", "base: -f::1; change: +f::2", "needs_review no_regression tests_missing(f::1) new=f::2 missing=f::1"],
-        ["", "base: +f::1; change: +g::2", "needs_review no_regression tests_missing(f::1) new=g::2 missing=f::1"],
-        ["unrestored=f", "base: +f::1; change: +f::2", "needs_review no_regression tests_missing(f::1) missing=f::1"],
-        ["data", "base: +f::1; change: +f::2; base again: +f::3", "verified no_regression"],
-        ["data", "base: +f::1; change: +f::2; base again: +f::1", "needs_review no_regression tests_missing(f::1) missing=f::1"],
-        ["data", "base: +f::1; change: +f::2; base again: cut", "needs_review no_regression tests_missing(f::1) missing=f::1"],
-        ["tests", "base: +f::1; change: +f::2; overlay: +f::3; overlay again: +f::4; reverse of f::2: ; reverse: +f::5", "verified no_regression new=f::2"],
-        ["tests no-code", "base: +f::1; change: +f::2; overlay: +f::3; overlay again: +f::3; reverse of f::2: +f::2", "needs_review no_regression tests_missing(f::3) new=f::2 missing=f::3"],
-        ["tests no-code", "base: +f::1; change: +f::2; overlay: +f::1; reverse of f::2: +f::2", "needs_review no_regression tests_missing(f::1) new=f::2 missing=f::1"],
+        ["", "base: +f::p; change: +f::q", "verified no_regression"],
+        ["", "base: -f::p; change: +f::q; base again: -f::p", "needs_review no_regression tests_missing(f::p) missing=f::p"],
+        ["", "base: -f::p; change: +f::q; base again: -f::r", "verified no_regression"],
+        ["", "base: +f::p +f::q; change: +f::r", "needs_review no_regression tests_missing(f::p f::q) new=f::r missing=f::p,f::q"],
+        ["tests no-code", "base: +t[v0-b]; change: +t[v0-a] +t[v1-b]; overlay: +t[v0-b]; reverse of t[v0-a]: +t[v0-a]", "verified no_regression new=t[v0-a]"],
+        ["tests no-code", "base: +t[v0-5]; change: +t[v0-6]; overlay: +t[v0-5]; reverse of t[v0-6]: +t[v0-6]", "needs_review no_regression tests_missing(t[v0-5]) new=t[v0-6] missing=t[v0-5]"],
+        ["tests no-code", "base: +t1; change: ~t1 +t2; overlay: +t1", "needs_review no_regression tests_missing(t1) missing=t1"],
+        ["tests no-code", "base: +t1 +t2; change: +t1; overlay: +t1 +t2", "needs_review no_regression tests_missing(t2) missing=t2"],
+        ["", "base: +f::p; change: +g::2", "needs_review no_regression tests_missing(f::p) new=g::2 missing=f::p"],
+        ["unrestored=f", "base: +f::p; change: +f::q", "needs_review no_regression tests_missing(f::p) missing=f::p"],
+        ["data", "base: +f::p; change: +f::q; base again: +f::r", "verified no_regression"],
+        ["data", "base: +f::p; change: +f::q; base again: +f::p", "needs_review no_regression tests_missing(f::p) missing=f::p"],
+        ["data", "base: +f::p; change: +f::q; base again: cut", "needs_review no_regression tests_missing(f::p) missing=f::p"],
+        ["tests", "base: +f::p; change: +f::q; overlay: +f::r; overlay again: +f::s; reverse of f::q: ; reverse: +f::t", "verified no_regression new=f::q"],
+        ["tests no-code", "base: +f::p; change: +f::q; overlay: +f::r; overlay again: +f::r; reverse of f::q: +f::q", "needs_review no_regression tests_missing(f::r) new=f::q missing=f::r"],
+        ["tests no-code", "base: +f::p; change: +f::q; overlay: +f::p; reverse of f::q: +f::q", "needs_review no_regression tests_missing(f::p) new=f::q missing=f::p"],
     ]);
 }
 
@@ -298,6 +314,10 @@ fn what_scripts_leave_open() {
         ["may-run=x", "base: +a; change: +a; emptied-x: +a; reverted-x: +a exit=1", "needs_review no_regression tests_edited(x)"],
         ["may-load=x", "base: plain; change: plain; emptied-x: plain; reverted-x: plain exit=1", "needs_review no_regression tests_edited(x)"],
         ["may-load=x", "base: +a; change: +a", "verified no_regression"],
+        ["may-run=x may-run=y", "base: plain; change: plain; broken-xy: plain; reverted-xy: plain", "verified no_regression"],
+        ["may-run=x may-run=y", "base: plain; change: plain; broken-xy: plain; reverted-xy: plain exit=1; emptied-x: plain exit=1; emptied-y: plain; reverted-y: plain exit=1", "needs_review no_regression tests_edited(y)"],
+        ["may-run=x may-run=y may-run=z", "base: plain; change: plain; broken-xyz: plain exit=1; emptied-x: plain exit=1; broken-yz: plain; reverted-yz: plain", "verified no_regression"],
+        ["script=f", "base: +f::a; change: +f::a", "verified no_regression"],
         ["filtered", "base: plain; change: plain; unfiltered: plain", "verified no_regression"],
         ["filtered", "base: plain; change: plain; unfiltered: plain exit=1", "needs_review no_regression unproven(main)"],
     ]);
@@ -309,6 +329,7 @@ fn runs_that_do_not_speak_for_the_tree() {
     check(&[
         ["", "base: +a; change: +a rewrites=x", "needs_review no_regression unproven(x)"],
         ["", "base: +a; change: +a doubts=x", "needs_review no_regression unproven(x)"],
+        ["", "base: +a doubts=x; change: +a doubts=x", "verified no_regression"],
         ["", "base: +a; change: +a stale=lock", "needs_review no_regression lockfile_stale(lock)"],
         ["", "base: +a; change: +a relocks=lock", "needs_review no_regression lockfile_stale(lock)"],
         ["", "base: +a relocks=lock; change: +a relocks=lock", "verified no_regression"],
@@ -330,7 +351,8 @@ fn several_suites() {
         ["changed-suite", "base: +a; change: +a; 2 base: unstarted; 2 change: unstarted", "needs_review no_regression unproven(second)"],
         ["changed-suite", "base: +a; change: +a; 2 base: unstarted; 2 change: +b", "verified no_regression new=b"],
         ["changed-suite", "base: +a; change: +a; 2 base: -b; 2 change: -b", "failed still_failing(b) red=b"],
-        ["unchanged-suite", "base: +a; change: +a; 2 base: -b; 2 change: -b", "needs_review no_regression still_failing(b) red=b"],
+        ["unchanged-suite", "base: +a; change: +a; 2 base: -b +c; 2 change: -b +c", "needs_review no_regression still_failing(b) red=b"],
+        ["unchanged-suite", "base: +a; change: +a; 2 base: !f", "verified no_regression suite_not_run(second)"],
         ["changed-suite", "base: exit=5; change: exit=5; 2 base: +b; 2 change: +b", "verified no_regression"],
     ]);
 }
@@ -373,6 +395,8 @@ fn notices() {
         ["changed-suite", "base: +a; change: +a ~b; 2 base: +c; 2 change: +c ~d", "verified no_regression test_skipped(b d)"],
         ["declares=b", "base: -a; change: +a", "verified red_to_green test_not_collected(f::b) fixed=a"],
         ["declares=a", "base: +g::a; change: +g::a", "verified no_regression test_not_collected(f::a)"],
+        ["declares=b", "base: +a; change: +a +bb", "verified no_regression test_not_collected(f::b) new=bb"],
+        ["declares=b", "base: +a; change: +a +ab +b_", "verified no_regression test_not_collected(f::b) new=ab,b_"],
         ["declares=b", "base: +a; change: +a +b", "verified no_regression new=b"],
         ["declares=b", "base: plain; change: plain", "verified no_regression test_not_collected(f::b)"],
         ["declares=b tests", "base: plain; change: plain; overlay: plain; reverse: plain exit=1", "verified red_to_green"],

@@ -4,11 +4,15 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::grammar::{children, field, source};
+use super::command::{Command, Word};
+use super::grammar::{children, field, source, unquoted};
 use crate::types::text::is_listed;
 
 /// These show or save their input, and succeed whatever it is.
 const FILTERS: &str = "tee cat head tail sed sort uniq cut tr ts wc nl fold column less more xcpretty go-junit-report";
+
+/// These check nothing when a filter follows them.
+const REPORTERS: &str = "echo printf ls find grep rg env";
 
 /// As in `./check.sh | tee log`.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,22 +36,36 @@ pub(super) fn stages(pipeline: Node<'_>) -> Vec<Node<'_>> {
     stages
 }
 
-/// How many of `stages` come before the filters at their end.
+/// How many of `stages` come before those at their end that only show or save their input.
 pub(super) fn before_filters(stages: &[Node<'_>], line: &str) -> usize {
-    let is_filter = |stage: &Node<'_>| {
-        let Some(&name) = field(*stage, "name").first() else { return false };
-        let program = source(name, line).rsplit('/').next().unwrap_or_default();
-        let leaves_lines_out = || field(*stage, "argument").iter().any(|word| source(*word, line).starts_with("-v"));
-        is_listed(FILTERS, program) || (program == "grep" && leaves_lines_out())
-    };
-    stages.iter().rposition(|stage| !is_filter(stage)).map_or(1, |last| last + 1)
+    stages.iter().rposition(|stage| !is_filter(&command_of(*stage, line))).map_or(1, |last| last + 1)
 }
 
-/// `None` for a pipeline whose status is that of a comparison, or is turned round with `!`.
+fn is_filter(command: &Command) -> bool {
+    let leaves_lines_out = command.arguments().iter().any(|word| word.text.starts_with("-v"));
+    is_listed(FILTERS, command.program()) || (command.program() == "grep" && leaves_lines_out)
+}
+
+fn command_of(stage: Node<'_>, line: &str) -> Command {
+    let stage =
+        if stage.kind() == "redirected_statement" { field(stage, "body").pop().unwrap_or(stage) } else { stage };
+    let nodes = field(stage, "name").into_iter().chain(field(stage, "argument"));
+    let words = nodes.map(|node| Word { text: unquoted(source(node, line)), ..Word::default() }).collect();
+    Command { words, ..Command::default() }.unwrapped()
+}
+
+/// `None` for a pipeline whose status is that of a comparison, is turned round with `!`, or checks nothing.
 pub(super) fn filtered(stages: &[Node<'_>], line: &str) -> Option<FilteredPipeline> {
-    let (checked, filters) = stages.split_at_checked(before_filters(stages, line))?;
+    // awk may be either a filter or a comparison.
+    let hides_failure = |stage: &Node<'_>| {
+        let command = command_of(*stage, line);
+        is_filter(&command) || command.program().ends_with("awk")
+    };
+    let (checked, filters) = stages.split_at_checked(stages.iter().rposition(|stage| !hides_failure(stage))? + 1)?;
     let first = last_of_list(*checked.first()?);
-    if source(first, line).starts_with('!') {
+    if source(first, line).starts_with('!')
+        || is_listed(REPORTERS, command_of(first, line).program()) && checked.len() == 1
+    {
         return None;
     }
     let end = filters.last()?.end_byte();

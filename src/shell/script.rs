@@ -27,7 +27,7 @@ pub(crate) struct Script {
     pub files_read: Vec<Word>,
     /// Every word, wherever it stands: in a command, an assignment, a redirection or a loop's list.
     pub words: Vec<Word>,
-    /// Those whose output nothing goes on to use.
+    /// Those whose status counts.
     pub filtered_pipelines: Vec<FilteredPipeline>,
     /// Whether the commands are all that it does.
     pub is_plain: bool,
@@ -39,7 +39,8 @@ pub(crate) struct Script {
 struct Pending<'a> {
     node: Node<'a>,
     is_output_used: bool,
-    is_in_pipeline: bool,
+    /// Whether it lies in a pipeline or a substitution, where its own status is not the script's.
+    is_nested: bool,
 }
 
 impl Script {
@@ -76,8 +77,7 @@ impl Script {
         // The grammar hangs a redirection on a whole list, so its command is found by where that ends.
         let mut ends = HashMap::new();
         let root = tree.as_ref().map(Tree::root_node);
-        let mut pending =
-            Vec::from_iter(root.map(|node| Pending { node, is_output_used: false, is_in_pipeline: false }));
+        let mut pending = Vec::from_iter(root.map(|node| Pending { node, is_output_used: false, is_nested: false }));
         while let Some(next) = pending.pop() {
             let node = next.node;
             if node.kind() == "command" || node.kind().ends_with("_redirect") {
@@ -112,28 +112,26 @@ impl Script {
 
     /// The children of a node, each with what becomes of its output.
     fn inside<'a>(&mut self, parent: &Pending<'a>, text: &str) -> Vec<Pending<'a>> {
-        let Pending { node, mut is_output_used, is_in_pipeline } = *parent;
+        let Pending { node, mut is_output_used, mut is_nested } = *parent;
         if node.kind() == "pipeline" {
             let stages = pipelines::stages(node);
             let last_checked = pipelines::before_filters(&stages, text) - 1;
-            if !is_output_used && !is_in_pipeline {
+            if !is_nested {
                 self.filtered_pipelines.extend(pipelines::filtered(&stages, text));
             }
-            let stage = |(at, node)| Pending {
-                node,
-                is_output_used: is_output_used || at < last_checked,
-                is_in_pipeline: true,
-            };
+            let stage =
+                |(at, node)| Pending { node, is_output_used: is_output_used || at < last_checked, is_nested: true };
             return stages.into_iter().enumerate().map(stage).collect();
         }
         is_output_used |= node.kind().ends_with("_substitution");
+        is_nested |= node.kind().ends_with("_substitution");
         let mut nodes = children(node);
         nodes.retain(|child| child.kind() != "file_descriptor");
         // In `a && b > file`, the grammar's list has the redirection that is `b`'s alone.
         let is_saved = nodes.iter().any(|child| saves_output(*child, text));
         let child = |node: Node<'a>| {
             let is_output_used = is_output_used || (is_saved && node.kind() != "list");
-            Pending { node, is_output_used, is_in_pipeline }
+            Pending { node, is_output_used, is_nested }
         };
         nodes.into_iter().map(child).collect()
     }

@@ -51,11 +51,13 @@ fn only_a_pipeline_that_ends_in_filters_is_made_to_fail_with_its_command() {
         ("./a 2>&1 | tee log", "(set -o pipefail; ./a 2>&1 | tee log)"),
         ("./a | cat; ./b | tail -1 && ./c", "(set -o pipefail; ./a | cat); (set -o pipefail; ./b | tail -1) && ./c"),
         ("cd b && ./a 2>&1 | tee log", "cd b && (set -o pipefail; ./a 2>&1 | tee log)"),
+        ("./a | stdbuf -oL tee log > all", "(set -o pipefail; ./a | stdbuf -oL tee log) > all"),
+        ("./a | awk 1", "(set -o pipefail; ./a | awk 1)"),
         ("./a | grep -v é", "(set -o pipefail; ./a | grep -v é)"),
     ] {
         assert_eq!(Script::without_hidden_failures(line), expected);
     }
-    for line in ["! ./a | tee log", "yes | ./a", "./a | grep -q OK", "test $(./a | wc -l) = 0"] {
+    for line in ["! ./a | tee log", "yes | ./a", "grep TODO a | head", "./a | grep -q OK", "test $(./a | wc -l) = 0"] {
         assert_eq!(Script::without_hidden_failures(line), line);
     }
 }

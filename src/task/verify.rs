@@ -110,6 +110,10 @@ fn default_base(repo: &Repo, commit: &CommitId, branch: Option<&str>, env: &Env)
     if base != *commit {
         return Ok(base);
     }
+    if default.starts_with("refs/heads/") && repo.has_remotes() {
+        let why = format!("the remote's default branch is not here, so it is unknown what {commit:.12} adds to it");
+        return Err(Error::usage(why, FETCH_HISTORY));
+    }
     // It is on the default branch already, so it is judged as one commit.
     repo.commit_of(&format!("{commit}^"))?.ok_or_else(|| {
         let hint = "name one with --base; in a shallow clone, run `git fetch --deepen 1` first";

@@ -94,13 +94,13 @@ pub enum NoticeCode {
     TestWeakened,
     /// A new test is skipped.
     TestSkipped,
-    /// A new test was not run by any test command.
+    /// A new test is in no test report.
     TestNotCollected,
     /// A check's own script or settings changed.
     CheckChanged,
     /// A file was moved to where git ignores it, so the commit deletes it.
     FileIgnored,
-    /// The tests of a language that the change does not touch cannot start here.
+    /// The tests of a language that the change does not touch do not work here.
     SuiteNotRun,
 }
 
@@ -119,10 +119,12 @@ impl NoticeCode {
         match self {
             Self::TestWeakened => "These tests have fewer assertions than on the base",
             Self::TestSkipped => "These new tests are skipped",
-            Self::TestNotCollected => "No test command ran these new tests",
+            Self::TestNotCollected => "No test report names these new tests",
             Self::CheckChanged => "The change alters the scripts or settings of a check",
             Self::FileIgnored => "These files were moved to where git ignores them, so the commit deletes them",
-            Self::SuiteNotRun => "These tests cannot start here, and the change touches no code in their language",
+            Self::SuiteNotRun => {
+                "These tests do not work here on the base, and the change touches no code in their language"
+            }
         }
     }
 }

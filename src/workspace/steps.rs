@@ -1,4 +1,4 @@
-//! The commands that set a checkout up: `checks.setup`, or else fetches that run no script of the project's.
+//! The commands that set a checkout up: `checks.setup`, or else fetches, during which no script of the project's runs.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -49,10 +49,13 @@ enum Purpose {
     Removal,
     /// Dependencies are absent, and may not be needed at all.
     Absence,
+    /// It is a script of the project's own, which a model may have written, so it runs offline.
+    OwnScript,
 }
 
 pub(super) fn plan(rules: &Rules, manifests: &Manifests, checkout: &Path, environments: &[PathBuf]) -> Vec<Step> {
     let mut steps = Vec::new();
+    let mut own_scripts = Vec::new();
     for packages in all_packages() {
         let mut projects = BTreeMap::<&str, Vec<&Manifest>>::new();
         for manifest in manifests.of(packages) {
@@ -65,6 +68,15 @@ pub(super) fn plan(rules: &Rules, manifests: &Manifests, checkout: &Path, enviro
             let is_checked =
                 folder.is_empty() || rules.test.iter().chain(&rules.extra).any(|line| line.contains(folder));
             let is_new = project.manifests.iter().all(|manifest| manifest.before.is_empty());
+            if let (None, true, Some(line)) = (&rules.setup, is_checked, packages.own_install_scripts(&project)) {
+                let title = format!("Running `{line}` in ./{folder}");
+                own_scripts.push(Step {
+                    line: in_folder(folder, line),
+                    title,
+                    purpose: Purpose::OwnScript,
+                    reads_sources: true,
+                });
+            }
             let purpose = match &rules.setup {
                 Some(_) if is_changed && packages.holds_dropped_dependencies(&project) => Purpose::Removal,
                 None if is_changed && is_new && !is_checked => Purpose::Absence,
@@ -82,6 +94,7 @@ pub(super) fn plan(rules: &Rules, manifests: &Manifests, checkout: &Path, enviro
             }
         }
     }
+    steps.extend(own_scripts);
     if let Some(line) = &rules.setup {
         let title = format!("Setting up: {line}");
         steps.push(Step {
@@ -143,7 +156,15 @@ impl StepRunner<'_> {
     pub fn run_all(&self, steps: &[Step]) -> Result<SetUp> {
         let mut set_up = SetUp::default();
         for step in steps {
-            let finished = self.run(&step.title, &step.line)?;
+            let finished = if step.purpose == Purpose::OwnScript {
+                self.observer.see(Event::Note(&step.title));
+                self.shell
+                    .command(&step.line)
+                    .timeout(Duration::from_secs(self.rules.timeout_seconds))
+                    .run(self.cancel)?
+            } else {
+                self.run(&step.title, &step.line)?
+            };
             if finished.succeeded() {
                 continue;
             }
@@ -156,7 +177,9 @@ impl StepRunner<'_> {
             }
             let why = headline(&output, 200);
             self.warn(&format!("{} failed ({why}). If the checks need them, set `checks.setup`.", step.title));
-            if step.purpose != Purpose::Absence {
+            if step.purpose == Purpose::OwnScript {
+                set_up.doubts.push(format!("what `{}` makes of this tree", step.line));
+            } else if step.purpose != Purpose::Absence {
                 set_up
                     .doubts
                     .push(format!("whether the tests ran with {}", step.title.trim_start_matches("Fetching ")));

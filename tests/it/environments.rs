@@ -387,6 +387,20 @@ fn a_copy_that_the_user_installed_is_not_tested_in_place_of_the_change() {
 }
 
 #[test]
+fn a_requirements_file_that_is_no_longer_included_asks_for_nothing() {
+    let code = format!("{}import tax\n", shop_file("order_service.py"));
+    let world = World::shop_with(&[
+        (".gitignore", ".venv\n"),
+        ("requirements.txt", "-r requirements/base.txt\n"),
+        ("requirements/base.txt", "tax\n"),
+        ("order_service.py", &code),
+    ]);
+    install(&venv(&world, &world.path("shop/.venv")), "tax", &[("tax.py", "")], &[]);
+    world.model.script([fix(), write("requirements.txt", "# none\n")]);
+    assert_mentions(&task(&world, ".venv/bin/python -m unittest").ends("failed").stderr, &["3 passed, 1 failed"]);
+}
+
+#[test]
 fn a_dropped_requirement_is_gone_unless_another_needs_it() {
     for (environment, kept, imported, status) in [
         ("shop/.venv", "", "tax", "failed"),

@@ -239,6 +239,21 @@ fn a_name_that_changes_between_runs_is_no_missing_test() {
 }
 
 #[test]
+fn a_new_row_that_renumbers_the_others_loses_no_test() {
+    let table = |rows: &str| {
+        let each =
+            "    setattr(More, f'test_row{n}_{name}', lambda self, name=name: self.assertIn(name, shop.RATES))\n";
+        format!("{}for n, name in enumerate([{rows}]):\n{each}", test_module(&[("x", "pass")]))
+    };
+    let world = World::shop_with(&[(CALCULATOR, &fixed_calculator()), ("test_more.py", &table("'DIWALI', 'WELCOME'"))]);
+    world.model.script([add_onam(), write("test_more.py", &table("'ONAM', 'DIWALI', 'WELCOME'"))]);
+    assert_eq!(tests(&world.task(&[]).ends("verified"), "fixed"), "[\"test_more.More.test_row0_ONAM\"]");
+
+    world.model.script([add_onam(), write("test_more.py", &table("'ONAM', 'DIWALI'"))]);
+    assert_mentions(&tests(&world.task(&[]).ends("needs_review"), "missing"), &["WELCOME"]);
+}
+
+#[test]
 fn old_tests_are_not_fixed_by_the_import_of_a_new_name() {
     let world = green_shop();
     let import = edit("test_suite.py", "import unittest\n", "import unittest\nfrom discount_calculator import ONAM\n");

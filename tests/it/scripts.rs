@@ -93,3 +93,56 @@ fn a_command_that_names_a_new_file_still_sees_the_bases_tests() {
     let run = verify(&world, command, &[("test_more.py", &more), ("test_suite.py", &fewer)]).ends("needs_review");
     assert_mentions(&run.json()["tests"]["missing"].to_string(), &["test_welcome_total"]);
 }
+
+#[test]
+fn a_gutted_check_in_a_compiled_language_is_a_hole() {
+    let manifest = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n";
+    let files = [
+        ("Cargo.toml", manifest),
+        ("src/lib.rs", "pub const RATE: u32 = 5;\n"),
+        ("src/bin/check.rs", "fn main() { assert_eq!(shop::RATE, 10); }\n"),
+        ("rate.c", "int rate(void) { return 5; }\n"),
+        ("probe.c", "int rate(void);\nint main(void) { return rate() != 10; }\n"),
+    ];
+    let world = World::shop_with(&files).without_model();
+    for (command, gutted, fixed) in [
+        (
+            "cargo run --bin check",
+            ("src/bin/check.rs", "fn main() {}\n"),
+            ("src/lib.rs", "pub const RATE: u32 = 10;\n"),
+        ),
+        (
+            "cc rate.c probe.c -o probe && ./probe",
+            ("probe.c", "int main(void) { return 0; }\n"),
+            ("rate.c", "int rate(void) { return 10; }\n"),
+        ),
+    ] {
+        verify(&world, command, &[gutted]).ends("needs_review");
+        verify(&world, command, &[fixed]).ends("verified");
+    }
+}
+
+#[test]
+fn the_reviewer_hears_of_a_checks_data_and_of_a_script_beside_a_runner() {
+    let lint = "import json\nassert json.load(open('lint.json'))['banned'] != ['print']\n";
+    let files = [("lint.py", lint), ("lint.json", "{\"banned\": [\"eval\"]}\n"), ("tests/cli.sh", "test -f lint.py\n")];
+    let world = World::shop_with(&files).without_model();
+    let fixed = fixed_calculator();
+    for (command, path, text) in [
+        ("python3 lint.py", "lint.json", "{\"banned\": []}\n"),
+        ("python3 -m unittest && sh tests/cli.sh", "tests/cli.sh", "\n"),
+    ] {
+        let run = verify(&world, command, &[(CALCULATOR, &fixed), (path, text)]).ends("verified");
+        assert_eq!(run.json()["notices"][0]["names"][0], path);
+    }
+}
+
+#[test]
+fn files_that_a_check_does_not_use_are_cleared_together() {
+    let names: Vec<_> = (0..16).map(|number| format!("part{number}.py")).collect();
+    let with = |text: &'static str| Vec::from_iter(names.iter().map(|name| (name.as_str(), text)));
+    let world =
+        World::shop_with(&[with("A = 1\n"), vec![("probe.py", "import subprocess\n")]].concat()).without_model();
+    let run = verify(&world, "python3 probe.py", &with("A = 2\n")).ends("verified");
+    assert_eq!(run.stderr.matches("` on the change").count(), 3);
+}

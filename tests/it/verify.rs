@@ -91,3 +91,16 @@ fn the_branch_that_a_cloned_checkout_was_on_is_not_taken_for_the_default() {
     let run = world.agent(&["verify", "-C", &clone, "--json"]).ends("needs_review");
     assert_eq!(run.field("base"), world.repo.sha("trunk"));
 }
+
+#[test]
+fn commits_that_the_remotes_default_branch_lacks_are_all_judged() {
+    let world = World::shop().without_model();
+    let pushed = world.repo.sha("trunk");
+    for name in ["ONE.md", "TWO.md"] {
+        world.put(name, "A note\n");
+        world.repo.commit_all("Add a note");
+    }
+    assert_eq!(world.agent(&["verify", "--json"]).field("base"), pushed);
+    world.repo.git(&["update-ref", "-d", "refs/remotes/origin/trunk"]);
+    world.agent(&["verify"]).is_refused(&["default branch", "--base"]);
+}

@@ -124,6 +124,16 @@ impl Packages for NodePackages {
         Some(Fetch { line: line.into(), copies_sources })
     }
 
+    fn own_install_scripts(&self, project: &Project<'_>) -> Option<&'static str> {
+        let own =
+            project.manifests.iter().find(|it| project.checkout.join(&it.path) == project.dir.join("package.json"))?;
+        if is_installed(project) && has_script(&parse(&own.after), "postinstall") {
+            Some("npm run postinstall")
+        } else {
+            None
+        }
+    }
+
     fn is_install(&self, words: &[&str], manifests: &[&Manifest]) -> bool {
         let options = match words {
             ["npm", "ci", options @ ..] | ["npm" | "pnpm" | "yarn", "install" | "i", options @ ..] => options,

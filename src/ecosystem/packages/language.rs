@@ -38,6 +38,11 @@ pub(crate) trait Packages: Sync {
         None
     }
 
+    /// A command that makes anew what the project's own install scripts have put among the user's dependencies.
+    fn own_install_scripts(&self, _project: &Project<'_>) -> Option<&'static str> {
+        None
+    }
+
     /// Whether a command only installs what `manifests` name, and reads nothing else of the tree.
     fn is_install(&self, _words: &[&str], _manifests: &[&Manifest]) -> bool {
         false

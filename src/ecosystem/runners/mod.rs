@@ -33,6 +33,11 @@ pub(crate) trait Runners: Sync {
     /// The runner that `step` plainly starts, by the name that its results bear.
     fn runner_of(&self, step: &Step, files: TreeFiles<'_>) -> Option<&'static str>;
 
+    /// The main sources of a program that `step` compiles and runs, as `go run` does.
+    fn main_sources(&self, _step: &Step, _files: TreeFiles<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Sets up what makes a runner report and select, whichever command starts it.
     fn install(&self, _hooks: &mut Hooks<'_>) -> io::Result<()> {
         Ok(())

@@ -84,8 +84,13 @@ impl Walk<'_> {
     fn script(&mut self, nested: &Nested, is_output_used: bool, depth: usize) {
         let script = Script::parse(&nested.text);
         self.steps.is_certain &= script.is_understood;
-        if depth > 0 && !is_output_used && !sets_pipefail(&script) {
-            self.note_hidden_failures(&script, nested);
+        if depth > 0 && !sets_pipefail(&script) {
+            for pipeline in &script.filtered_pipelines {
+                let file = nested.file.clone().unwrap_or_default();
+                self.steps
+                    .hidden_failures
+                    .insert(HiddenFailure { file, filters: nested.text[pipeline.filters.clone()].into() });
+            }
         }
         let mut step = Step {
             command: Command::default(),
@@ -159,19 +164,6 @@ impl Walk<'_> {
             return step.folder.clone();
         };
         joined(folder_of(step.file.as_deref().unwrap_or_default()), rest)
-    }
-
-    fn note_hidden_failures(&mut self, script: &Script, nested: &Nested) {
-        for pipeline in &script.filtered_pipelines {
-            let is_message =
-                ["echo ", "printf "].iter().any(|start| nested.text[pipeline.span.clone()].starts_with(start));
-            if !is_message {
-                let filters = nested.text[pipeline.filters.clone()].to_owned();
-                self.steps
-                    .hidden_failures
-                    .insert(HiddenFailure { file: nested.file.clone().unwrap_or_default(), filters });
-            }
-        }
     }
 }
 

@@ -56,9 +56,13 @@ impl<'a> Version<'a> {
         self.named(&function.name).filter(|other| other.scope == function.scope).collect()
     }
 
-    /// The tests that `other` does not have.
+    /// The tests that `other` does not have. Of namesakes, the last ones.
     fn tests_beyond(&self, other: &Self) -> impl Iterator<Item = &Function> {
-        self.tests().filter(|test| !other.namesakes(test).iter().any(|namesake| namesake.is_test))
+        self.tests().filter(|test| {
+            let earlier =
+                self.namesakes(test).iter().filter(|it| it.is_test && it.range.start < test.range.start).count();
+            earlier >= other.namesakes(test).iter().filter(|namesake| namesake.is_test).count()
+        })
     }
 
     /// The helper that `caller` means by a name: the nearest in sight, or else the first that a method call can reach.
@@ -182,12 +186,28 @@ impl ChangedFile<'_> {
         found
     }
 
+    /// Whether most of a test's values are gone from the file, and none came in their place.
+    fn has_lost_its_table(&self, old: &Function, new: &Function) -> bool {
+        let values: BTreeSet<_> = self.before.literals(&old.range).collect();
+        let lost =
+            values.iter().filter(|value| self.after.literals(&(0..self.after.text.len())).all(|it| it != **value));
+        let kept: BTreeSet<_> = self.after.literals(&new.range).collect();
+        let is_shrunk = kept.is_subset(&values) && kept.len() < values.len();
+        is_shrunk
+            && self.after.literals(&new.range).count() * 2 < self.before.literals(&old.range).count()
+            && lost.count() > 0
+    }
+
     /// `dropped` holds the assertions that the file's tests now make less often.
     fn is_weaker(&self, old: &Function, new: &Function, dropped: &BTreeMap<String, usize>) -> bool {
         let before = self.before.assertions(old);
         let after = self.after.assertions(new);
         if !old.is_test {
             return !before.is_empty() && after.is_empty();
+        }
+        let has_lost_its_calls = new.calls.is_empty() && !old.calls.is_empty();
+        if has_lost_its_calls || self.has_lost_its_table(old, new) {
+            return true;
         }
         let certain = |all: &[Assertion]| all.iter().filter(|assertion| !assertion.follows_return).count();
         if certain(&before) == before.len() && certain(&after) < after.len().min(before.len()) {

@@ -186,3 +186,19 @@ fn a_name_means_only_a_helper_that_is_in_sight() {
     let mixin = "class Mixin:\n def make(self): pass\n def test_a(self): assert self.make()\nBODY";
     check("test_a.py", mixin, "test_a", "class Old(Mixin):\n def make(self): assert f()\n", &[], &[""]);
 }
+
+#[test]
+fn a_test_without_its_calls_or_its_table_is_weakened() {
+    check("test_a.py", "def test_a():\n BODY\n", "test_a", "render(page)", &["pass"], &["render(other)"]);
+    check("a.test.js", "test('a'BODY);", "a", ", () => assert.ok(f())", &[""], &[]);
+    let go =
+        "package a\nfunc TestA(t *testing.T) {\nfor _, c := range [][]int{BODY} { if f(c) { t.Errorf(\"no\") } }\n}";
+    check("a_test.go", go, "TestA", "{2, 3, 6}, {1, 1, 1}", &[""], &["{2, 3, 6}, {1, 1, 1}, {0, 0, 0}", "{2, 4, 8}"]);
+    check("testutils.js", "exports.same = (a, b) => { BODY };", "same", "assert.equal(a, b);", &[""], &[]);
+}
+
+#[test]
+fn a_second_test_of_one_name_is_new() {
+    let test = "def test_a(): assert f()\n";
+    assert_eq!(split(&[("test_a.py", test, &test.repeat(2))]).new_tests.len(), 1);
+}

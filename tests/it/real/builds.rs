@@ -154,6 +154,41 @@ fn npm_ci_runs_again_for_each_tree_only_if_it_runs_a_script() {
     }
 }
 
+#[test]
+#[ignore = "needs node and npm"]
+fn what_the_projects_postinstall_script_generates_follows_the_change() {
+    program("npm");
+    let world = World::shop_with(&[(".gitignore", "node_modules/\n")]);
+    world.put(
+        "package.json",
+        r#"{"scripts": {"postinstall": "mkdir -p node_modules/made && cp *.py node_modules/made"}}"#,
+    );
+    sh(&world, "npm install --offline --no-package-lock");
+    world.commit_and_push("Generate on install");
+    world.model.script([fix()]);
+    world
+        .agent(&["task", TASK, "--test", &format!("cd node_modules/made && {TEST}"), "--json", "--yes"])
+        .ends("verified");
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_go_package_that_did_not_compile_may_not_exit_before_its_tests() {
+    program("go");
+    let test = "package shop\nimport \"testing\"\nfunc TestMain(m *testing.M) { Open(); m.Run() }\nfunc TestRate(t *testing.T) {}\n";
+    let world = World::shop_with(&[
+        ("go.mod", "module shop\ngo 1.20\n"),
+        ("shop.go", "package shop\n"),
+        ("shop_test.go", test),
+    ]);
+    for (code, status) in
+        [("import \"os\"\nfunc Open() { os.Exit(0) }", "needs_review"), ("func Open() {}", "verified")]
+    {
+        world.model.script([write("shop.go", &format!("package shop\n{code}\n"))]);
+        world.agent(&["task", TASK, "--test", "go test ./...", "--json", "--yes"]).ends(status);
+    }
+}
+
 mod slow {
     use super::*;
 

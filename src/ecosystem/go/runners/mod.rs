@@ -8,7 +8,7 @@ use std::io;
 use crate::ecosystem::results::Results;
 use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Project, Runners, Scope, pattern};
 use crate::ecosystem::steps::Step;
-use crate::ecosystem::tree::{TreeFiles, folder_of};
+use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 
 pub(super) struct GoRunners;
 
@@ -29,6 +29,20 @@ impl Runners for GoRunners {
             ("go", [_, "test", rest @ ..]) if !rest.contains(&"-c") => Some(events::RUNNER),
             _ => None,
         }
+    }
+
+    fn main_sources(&self, step: &Step, files: TreeFiles<'_>) -> Vec<String> {
+        let ("go", [_, "run", rest @ ..]) = (step.command.program(), &step.command.texts()[..]) else {
+            return Vec::new();
+        };
+        let mut operands =
+            rest.iter().skip_while(|word| !word.starts_with('.') && !word.contains(['/', '.'])).peekable();
+        let package = operands.peek().map(|word| joined(&step.folder, word));
+        let named: Vec<_> =
+            operands.take_while(|word| word.ends_with(".go")).map(|word| joined(&step.folder, word)).collect();
+        let in_package =
+            files.paths.iter().filter(|path| path.ends_with(".go") && Some(folder_of(path)) == package.as_deref());
+        in_package.cloned().chain(named).collect()
     }
 
     fn install(&self, hooks: &mut Hooks<'_>) -> io::Result<()> {

@@ -55,7 +55,8 @@ fn declaration(call: Node) -> Option<Role> {
     let name = written.trim().replace("\\'", "'").replace("\\\"", "\"");
     let is_templated = modifiers.iter().any(|modifier| matches!(*modifier, "each" | "for")) || name.contains("${");
     let is_literal = is_string && !is_templated && !name.is_empty() && !name.contains(['\\', '\n']);
-    let has_more = arguments.len() > 1 || modifiers.contains(&"todo");
+    // A title alone makes a test only as a statement, since `test` is a common name for a function.
+    let has_more = arguments.len() > 1 || call.parent().is_some_and(|parent| parent.kind() == "expression_statement");
     match first {
         "describe" | "xdescribe" | "suite" | "context" => Some(Role::Scope(name)),
         "it" | "xit" | "fit" | "specify" => Some(Role::Test { name, is_literal }),

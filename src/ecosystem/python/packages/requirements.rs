@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::ecosystem::tree::file_name;
+use crate::ecosystem::tree::{file_name, folder_of, joined};
 use crate::types::text::pattern;
 
 static SETUP_PY_LIST: LazyLock<Regex> =
@@ -57,6 +57,14 @@ pub(super) fn declared(path: &str, text: &str) -> BTreeSet<String> {
         _ => Vec::new(),
     };
     lines.iter().filter_map(|line| name_and_extras(line)).collect()
+}
+
+/// The files that a requirements file takes in with `-r`.
+pub(super) fn includes(path: &str, text: &str) -> Vec<String> {
+    let options =
+        text.lines().filter_map(|line| line.trim().strip_prefix("-r").or(line.trim().strip_prefix("--requirement")));
+    let names = options.filter_map(|rest| rest.trim_start_matches('=').split_whitespace().next());
+    names.map(|name| joined(folder_of(path), name)).collect()
 }
 
 /// A program can declare a requirement in any of its strings.

@@ -4,6 +4,7 @@ mod libtest;
 mod nextest;
 
 use std::io;
+use std::path::Path;
 
 use crate::ecosystem::results::Results;
 use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Project, Report, Runners, Scope, pattern};
@@ -57,6 +58,34 @@ impl Runners for RustRunners {
             [_, "nextest", "run" | "r", ..] => Some(nextest::RUNNER),
             _ => None,
         }
+    }
+
+    fn main_sources(&self, step: &Step, files: TreeFiles<'_>) -> Vec<String> {
+        let words: Vec<_> = step
+            .command
+            .texts()
+            .into_iter()
+            .take_while(|word| *word != "--")
+            .flat_map(|word| word.split('='))
+            .collect();
+        if step.command.program() != "cargo" || !words.contains(&"run") || words.contains(&"nextest") {
+            return Vec::new();
+        }
+        let value = |flags: &[&str]| words.windows(2).find(|pair| flags.contains(&pair[0])).map(|pair| pair[1]);
+        let endings = match (value(&["--bin"]), value(&["--example"]), value(&["-p", "--package"])) {
+            (Some(name), ..) => {
+                vec![format!("bin/{name}.rs"), format!("bin/{name}/main.rs"), format!("{name}/src/main.rs")]
+            }
+            (_, Some(name), _) => vec![format!("examples/{name}.rs"), format!("examples/{name}/main.rs")],
+            (.., Some(name)) => vec![format!("{name}/src/main.rs")],
+            _ => return vec![joined(&step.folder, "src/main.rs")],
+        };
+        files
+            .paths
+            .iter()
+            .filter(|path| endings.iter().any(|ending| Path::new(path).ends_with(ending)))
+            .cloned()
+            .collect()
     }
 
     fn install(&self, hooks: &mut Hooks<'_>) -> io::Result<()> {

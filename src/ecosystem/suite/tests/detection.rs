@@ -85,9 +85,10 @@ fn the_nearest_project_uses_the_tools_of_the_root() {
         ("java/till/pom.xml", ""),
         ("java/till/src/test/java/TillTest.java", ""),
     ];
+    let at_the_root = ".venv/bin/python -m unittest | cd java && mvn -B test | cd 'libs/a b' && yarn test";
     for (folder, expected) in [
-        ("", ".venv/bin/python -m unittest"),
-        ("libs/bare", ".venv/bin/python -m unittest"),
+        ("", at_the_root),
+        ("libs/bare", at_the_root),
         ("libs/a b/src", "cd 'libs/a b' && yarn test"),
         ("libs/py", "cd libs/py && ../../.venv/bin/python -m unittest"),
         ("java/till", "cd java && mvn -B test"),
@@ -137,5 +138,17 @@ fn pytest_covers_a_nested_project_unless_it_is_kept_out() {
     for (settings, expected) in [("", ""), ("testpaths = tests", "cd a && python3 -m unittest")] {
         let files = [("pytest.ini", settings), ("a/setup.py", ""), ("a/test_a.py", CASE)];
         assert_eq!(added(&files, "", &["a/a.py"]), expected);
+    }
+}
+
+#[test]
+fn make_test_is_a_second_suite_only_if_it_runs_a_shell_test() {
+    for (recipe, expected) in
+        [("", ""), ("\tsh tests/cli.sh\n", " | make test"), ("\t./greet.sh | grep hi\n", " | make test")]
+    {
+        let makefile = format!("test:\n\tpython3 -m unittest\n{recipe}");
+        let files =
+            [("Makefile", &*makefile), ("greet.sh", "echo hi\n"), ("test_a.py", CASE), ("tests/cli.sh", "true\n")];
+        assert_eq!(detected(&files, "", Path::new("/no/project")), format!("python3 -m unittest{expected}"));
     }
 }
