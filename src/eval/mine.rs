@@ -85,13 +85,13 @@ impl Miner<'_> {
         else {
             return skip("no test command was detected, and --test names none");
         };
-        let judging = changed_test_files(store, &test, &before, &after)?;
+        let test_changes = changed_test_files(store, &test, &before, &after)?;
         let remove: Vec<_> =
-            judging.iter().filter(|change| change.after.is_none()).map(|gone| gone.path.clone()).collect();
-        if judging.len() == remove.len() {
+            test_changes.iter().filter(|change| change.after.is_none()).map(|gone| gone.path.clone()).collect();
+        if test_changes.len() == remove.len() {
             return skip("it changes no test file");
         }
-        let undone: Vec<_> = judging.iter().map(|change| (change.path.clone(), change.before.clone())).collect();
+        let undone: Vec<_> = test_changes.iter().map(|change| (change.path.clone(), change.before.clone())).collect();
         let solution = store.patch(&before, &store.with_entries(&after, &undone)?)?;
         if solution.is_empty() {
             return skip("it changes only tests");
@@ -104,7 +104,7 @@ impl Miner<'_> {
         export(store, store.entries(&before)?, &root.join("repo"))?;
         export(
             store,
-            judging.into_iter().filter_map(|change| Some((change.path, change.after?))),
+            test_changes.into_iter().filter_map(|change| Some((change.path, change.after?))),
             &root.join("hidden"),
         )?;
         let manifest = toml::to_string(&Manifest { test, setup, remove, timeout: None }).context("encode task.toml")?;

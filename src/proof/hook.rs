@@ -33,13 +33,19 @@ pub(super) struct HookRun {
 
 impl CommitHook {
     pub fn find(workspace: &Workspace) -> Result<Option<Self>> {
-        let (store, repo) = (&workspace.store, &workspace.store.repo);
+        let store = &workspace.store;
+        let repo = &workspace.store.repo;
         let folder = repo.hooks_folder()?;
         let folder = folder.canonicalize().unwrap_or(folder);
         let in_tree = |path: &Path| {
-            path.strip_prefix(&repo.root).ok().filter(|_| !path.starts_with(&repo.common_dir)).map(Path::to_owned)
+            if path.starts_with(&repo.common_dir) {
+                None
+            } else {
+                path.strip_prefix(&repo.root).ok().map(Path::to_owned)
+            }
         };
-        let (file, tracked_folder) = (folder.join(NAME), in_tree(&folder));
+        let file = folder.join(NAME);
+        let tracked_folder = in_tree(&folder);
         let base = store.tree_of(&workspace.base)?;
         let tracked = in_tree(&file).map(|path| store.entry(&base, &path.to_string_lossy())).transpose()?.flatten();
         let executable = match tracked.map(|entry| entry.mode) {

@@ -14,7 +14,8 @@ const LEVEL_BYTES: usize = 512;
 
 pub(super) fn problems(grammar: impl Into<Language>, text: &str) -> Option<Vec<Problem>> {
     // Some grammars take a missing final newline for an error.
-    let (grammar, text) = (grammar.into(), format!("{text}\n"));
+    let grammar = grammar.into();
+    let text = format!("{text}\n");
     with_tree(&grammar, &text, limits::MAX_TIME, |tree| errors(tree, &text))
 }
 
@@ -42,7 +43,8 @@ fn parse(grammar: &Language, text: &str, time: Duration) -> Option<Tree> {
 /// The innermost nodes with an error, from the top down. An outer one may span the whole file.
 fn errors(tree: &Tree, text: &str) -> Vec<Problem> {
     let is_faulty = |node: &Node| node.has_error() || node.is_error();
-    let (mut found, mut cursor) = (Vec::new(), tree.walk());
+    let mut found = Vec::new();
+    let mut cursor = tree.walk();
     let mut pending = Vec::from_iter(Some(tree.root_node()).filter(is_faulty));
     while let Some(node) = pending.pop() {
         let waiting = pending.len();

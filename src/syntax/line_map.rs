@@ -16,10 +16,12 @@ pub(super) struct LineMap {
 
 impl LineMap {
     pub(super) fn between(before: &str, after: &str) -> Self {
-        let (old, new): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
+        let old: Vec<_> = before.lines().collect();
+        let new: Vec<_> = after.lines().collect();
         let deadline = Instant::now() + Duration::from_secs(2);
         let ops = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
-        let (mut places, mut at_edit) = (Vec::new(), vec![false; new.len()]);
+        let mut places = Vec::new();
+        let mut at_edit = vec![false; new.len()];
         for (tag, old_lines, new_lines) in ops.iter().map(DiffOp::as_tag_tuple) {
             if tag == DiffTag::Equal {
                 places.extend(new_lines.map(|line| line..line + 1));

@@ -46,7 +46,9 @@ pub(crate) fn check(path: &str, before: Option<&str>, after: &str) -> Verdict {
     if after.len().max(before.map_or(0, str::len)) > limits::MAX_BYTES {
         return Verdict::Unchecked;
     }
-    let (path, before, after) = (path.to_owned(), before.map(normalize), normalize(after));
+    let path = path.to_owned();
+    let before = before.map(normalize);
+    let after = normalize(after);
     limits::in_time(move || compare(&path, before.as_deref(), &after)).unwrap_or(Verdict::Unchecked)
 }
 

@@ -47,7 +47,8 @@ fn at(span: Span, message: String) -> Problem {
 /// A bound on nesting that is tighter than [`limits::most_levels`], as `syn` needs much stack for each level:
 /// whatever began in a group since the last `;` may still be open.
 fn most_levels(tokens: TokenStream) -> usize {
-    let (mut most, mut groups) = (0, vec![(tokens, 0)]);
+    let mut most = 0;
+    let mut groups = vec![(tokens, 0)];
     while let Some((tokens, outer)) = groups.pop() {
         let mut levels = outer;
         for token in tokens {

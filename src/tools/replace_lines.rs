@@ -45,7 +45,8 @@ fn renumber(seen: &[u8], now: &[u8], [start, end]: [usize; 2]) -> Option<[usize;
     }
     let seen = decode(seen)?;
     let now = decode(now)?;
-    let (seen, now): (Vec<_>, Vec<_>) = (seen.lines().collect(), now.lines().collect());
+    let seen: Vec<_> = seen.lines().collect();
+    let now: Vec<_> = now.lines().collect();
     let same_head = seen.iter().zip(&now).take_while(|(a, b)| a == b).count();
     let same_tail = seen.iter().rev().zip(now.iter().rev()).take_while(|(a, b)| a == b).count();
     let shifted = |line: usize| line.checked_add(now.len())?.checked_sub(seen.len());

@@ -160,10 +160,12 @@ impl Walk<'_> {
         if !word.expands {
             return joined(&step.folder, &word.text);
         }
-        let Some((_, rest)) = word.text.rsplit_once(')').filter(|_| word.text.contains("dirname")) else {
-            return step.folder.clone();
-        };
-        joined(folder_of(step.file.as_deref().unwrap_or_default()), rest)
+        match word.text.rsplit_once(')') {
+            Some((_, rest)) if word.text.contains("dirname") => {
+                joined(folder_of(step.file.as_deref().unwrap_or_default()), rest)
+            }
+            _ => step.folder.clone(),
+        }
     }
 }
 

@@ -79,9 +79,9 @@ fn fit(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.into();
     }
-    let Some(room) = limit.checked_sub(MARK.len()) else { return text[..text.floor_char_boundary(limit)].into() };
-    let head = &text[..text.floor_char_boundary(room - room / 4)];
-    let tail = &text[text.ceil_char_boundary(text.len() - room / 4)..];
+    let Some(budget) = limit.checked_sub(MARK.len()) else { return text[..text.floor_char_boundary(limit)].into() };
+    let head = &text[..text.floor_char_boundary(budget - budget / 4)];
+    let tail = &text[text.ceil_char_boundary(text.len() - budget / 4)..];
     let head = head.rsplit_once('\n').map_or(head, |(lines, _)| lines);
     let tail = tail.split_once('\n').map_or(tail, |(_, lines)| lines);
     format!("{head}{MARK}{tail}")

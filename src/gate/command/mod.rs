@@ -151,7 +151,10 @@ impl LineReview<'_> {
     }
 
     fn spend(&mut self, bytes: usize, depth: usize) -> Result<(), String> {
-        self.bytes_left = self.bytes_left.checked_sub(bytes).filter(|_| depth <= DEEPEST).ok_or_else(too_involved)?;
+        if bytes > self.bytes_left || depth > DEEPEST {
+            return Err(too_involved());
+        }
+        self.bytes_left -= bytes;
         Ok(())
     }
 }

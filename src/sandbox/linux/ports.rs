@@ -50,7 +50,8 @@ impl Gates {
             let listener = socket()?;
             net::bind(&listener, &SocketAddrV4::new(Ipv4Addr::LOCALHOST, *port))?;
             net::listen(&listener, 128)?;
-            let (mut space, handed) = ([MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))], [listener.as_fd()]);
+            let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+            let handed = [listener.as_fd()];
             let mut control = SendAncillaryBuffer::new(&mut space);
             control.push(SendAncillaryMessage::ScmRights(&handed));
             net::sendmsg(to_agent, &[IoSlice::new(b".")], &mut control, SendFlags::empty())?;

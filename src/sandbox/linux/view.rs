@@ -189,7 +189,8 @@ impl Step {
 
 fn make_read_only(path: &CStr, recursive: bool) -> io::Result<()> {
     let change = libc::mount_attr { attr_set: libc::MOUNT_ATTR_RDONLY, attr_clr: 0, propagation: 0, userns_fd: 0 };
-    let (flags, size) = (if recursive { libc::AT_RECURSIVE } else { 0 }, size_of_val(&change));
+    let flags = if recursive { libc::AT_RECURSIVE } else { 0 };
+    let size = size_of_val(&change);
     // SAFETY: the path and the change outlive the call.
     checked(unsafe {
         libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), flags, &raw const change, size)

@@ -20,7 +20,10 @@ pub(super) fn read(extension: &str, text: &str) -> Option<Outline> {
     });
     let families = [WITH_SLASH_COMMENTS, WITH_HASH_COMMENTS, WITH_DASH_COMMENTS];
     let family = families.iter().position(|family| family.split(' ').any(|known| known == extension))?;
-    let (mut outline, mut line, mut done, mut previous) = (Outline::default(), 0, 0, "");
+    let mut outline = Outline::default();
+    let mut line = 0;
+    let mut done = 0;
+    let mut previous = "";
     for token in LEXERS[family].find_iter(text) {
         let passed = &text[done..token.start()];
         line += passed.matches('\n').count();

@@ -48,7 +48,8 @@ impl Outline {
             let start = block.lines.start - above.take_while(|line| introduces(line)).count();
             owners.iter_mut().take(block.lines.end).skip(start).for_each(|owner| *owner = Some(number));
         }
-        let (mut chunks, mut next) = (Vec::new(), 0);
+        let mut chunks = Vec::new();
+        let mut next = 0;
         for run in owners.chunk_by(|a, b| a == b) {
             let mut filled = (next..next + run.len()).filter(|line| !lines[*line].trim().is_empty());
             next += run.len();

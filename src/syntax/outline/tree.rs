@@ -32,8 +32,10 @@ pub(super) fn read(language: impl Into<Language>, text: &str) -> Option<Outline>
 }
 
 fn walk(tree: &Tree, text: &str) -> Outline {
-    let (mut outline, mut cursor) = (Outline::default(), tree.walk());
-    let (mut scopes, mut defining) = (Vec::<Scope>::new(), HashSet::new());
+    let mut outline = Outline::default();
+    let mut cursor = tree.walk();
+    let mut scopes = Vec::<Scope>::new();
+    let mut defining = HashSet::new();
     let spelling = |node: Node| text.get(node.byte_range()).filter(|name| (1..MOST_NAME_BYTES).contains(&name.len()));
     loop {
         let node = cursor.node();
@@ -54,7 +56,8 @@ fn walk(tree: &Tree, text: &str) -> Outline {
                 let scope = receiver(node).and_then(spelling).or(scopes.last().map(|scope| &*scope.symbol));
                 let symbol = scope.map_or_else(|| name.into(), |scope| format!("{scope}.{name}"));
                 if role != Role::Extension {
-                    let (scope, line) = (scope.unwrap_or_default().into(), name_node.start_position().row);
+                    let scope = scope.unwrap_or_default().into();
+                    let line = name_node.start_position().row;
                     outline.definitions.push(Definition { name: name.into(), scope, line });
                     defining.insert(name_node.start_byte());
                 }
