@@ -3,10 +3,12 @@ use crate::git::Store;
 use crate::types::text::from_saved;
 use crate::types::{Result, TreeId};
 
+type Reader<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
+
 /// A tree in the store, for code that knows nothing of git.
 pub(super) struct StoredTree<'a> {
     paths: Vec<String>,
-    read: Box<dyn Fn(&str) -> Option<String> + 'a>,
+    read: Reader<'a>,
 }
 
 impl<'a> StoredTree<'a> {

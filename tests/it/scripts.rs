@@ -144,5 +144,5 @@ fn files_that_a_check_does_not_use_are_cleared_together() {
     let world =
         World::shop_with(&[with("A = 1\n"), vec![("probe.py", "import subprocess\n")]].concat()).without_model();
     let run = verify(&world, "python3 probe.py", &with("A = 2\n")).ends("verified");
-    assert_eq!(run.stderr.matches("` on the change").count(), 3);
+    assert_eq!(run.stderr.matches("` on the change").count(), 2);
 }

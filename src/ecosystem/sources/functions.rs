@@ -84,6 +84,10 @@ impl Reader<'_> {
             Role::Test { name, is_literal } => {
                 self.enter(Function { name, is_test: true, is_literal, ..Function::default() }, node, &mut place);
             }
+            Role::ReplacedTest(name) => {
+                self.enter(Function { name, is_test: true, is_literal: true, ..Function::default() }, node, &mut place);
+                children.clear();
+            }
             Role::Helper(name) => self.enter(Function { name: name.into(), ..Function::default() }, node, &mut place),
             Role::Assertion { callee, range } => self.add_call(place, callee, range, true),
             Role::Failure => self.add_call(place, "", place.condition.unwrap_or(node).range(), true),

@@ -32,6 +32,8 @@ pub(crate) enum Role<'a> {
     Call(&'a str),
     /// A statement that hides the failures of its body.
     Silencer,
+    /// A test that never runs, because a later one takes its name.
+    ReplacedTest(String),
     Other,
 }
 

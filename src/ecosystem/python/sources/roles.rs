@@ -6,7 +6,7 @@ use crate::syntax::Node;
 pub(super) fn of(node: Node) -> Role {
     match node.kind() {
         "class_definition" => Role::Scope(node.field_text("name").into()),
-        "function_definition" if is_redefined(node) => Role::Silencer,
+        "function_definition" if is_redefined(node) => Role::ReplacedTest(node.field_text("name").into()),
         "function_definition" if is_test(node) => Role::Test { name: node.field_text("name").into(), is_literal: true },
         "function_definition" => Role::Helper(node.field_text("name")),
         "assert_statement" => Role::assertion(node, "assert", &[node.children().first().map_or("", |it| it.text())]),
