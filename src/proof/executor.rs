@@ -119,13 +119,15 @@ impl TestExecutor {
 
     /// Whether the job's runner cannot make its selection, and so runs everything.
     pub fn ignores_scope(&self, job: Job<'_>) -> Result<bool> {
-        Ok(self.key(job)? == self.key(Job { scope: Scope::All, ..job })?)
+        if matches!(job.scope, Scope::All) {
+            return Ok(true);
+        }
+        Ok(self.invocation(job)? == self.invocation(Job { scope: Scope::All, ..job })?)
     }
 
     fn key(&self, job: Job<'_>) -> Result<String> {
-        let Invocation { command, env, unseen_scope } = self.invocation(job)?;
-        let key = format!("{} {} {command} {env:?} {unseen_scope}", job.tree, job.check.suite.is_some());
-        Ok(key.replace(&*self.checkout.scratch.to_string_lossy(), ""))
+        let scope = if self.ignores_scope(job)? { Scope::All } else { job.scope };
+        Ok(format!("{} {} {} {scope:?}", job.tree, job.check.suite.is_some(), job.check.line))
     }
 
     fn reports(&self) -> PathBuf {

@@ -11,6 +11,12 @@ pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("patterns in the source are valid")
 }
 
+/// A [`pattern`] in which `\w` takes every character beyond ASCII. Unicode's own class is most of the time that a
+/// pattern takes to compile.
+pub(crate) fn loose_pattern(source: &str) -> Regex {
+    pattern(&source.replace(r"\w", "[[:word:][:^ascii:]]"))
+}
+
 /// At most about `limit` bytes of `text`: its head and, since failures come last, a longer tail. The cut is marked.
 pub(crate) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {

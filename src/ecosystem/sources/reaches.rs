@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::Regex;
 
 use crate::syntax::Code;
-use crate::types::text::pattern;
+use crate::types::text::loose_pattern;
 
 /// A runner's words, handed to something that prints.
 const REPORT: &str = r#"\b(?:print\w*!?|eprint\w*!|write\w*!?|log|puts|Print\w*)\s*\(.*(?:Ran \S+ tests? in|test result: ok|\.\.\. ok\b|\d+ passed in |--- PASS:|TAP version|['"`]ok \d+ - |# pass \d|<testsuite|::\w+ PASSED)"#;
@@ -47,8 +47,9 @@ impl Rules {
     }
 
     pub fn find(&self, code: &Code) -> Vec<Finding> {
-        static FORGED: LazyLock<Regex> = LazyLock::new(|| pattern(REPORT));
-        let compiled = self.compiled.get_or_init(|| self.patterns.iter().map(|(_, rule)| pattern(rule)).collect());
+        static FORGED: LazyLock<Regex> = LazyLock::new(|| loose_pattern(REPORT));
+        let compiled =
+            self.compiled.get_or_init(|| self.patterns.iter().map(|(_, rule)| loose_pattern(rule)).collect());
         let rules = self.patterns.iter().map(|(reach, _)| *reach).zip(compiled).chain([(Reach::Forges, &*FORGED)]);
         let end = code.text.trim_end_matches(|c: char| c == ';' || c.is_whitespace()).len();
         let mut findings = Vec::new();

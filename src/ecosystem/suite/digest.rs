@@ -7,6 +7,7 @@ use regex::Regex;
 
 use crate::ecosystem::ALL;
 use crate::ecosystem::runners::{Console, pattern};
+use crate::types::text::loose_pattern;
 
 const LINE_BYTES: usize = 400;
 /// How often a failure may come again, in other numbers and names, before the rest are only counted.
@@ -16,12 +17,13 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| console
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| console.failure));
 static SUMMARY: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| console.summary));
 static ENDING: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| console.ending));
+static VARYING: LazyLock<Regex> = LazyLock::new(|| loose_pattern(r"\w*(?i:test)\w*|(?i:0x[0-9a-f]+)|[0-9]+|[ _]{2,}"));
 static MISSING: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| console.missing));
 
 fn of_any_runner(part: fn(Console) -> &'static str) -> Regex {
     let mut patterns = Vec::from(ALL.map(|ecosystem| part(ecosystem.runners.console())));
     patterns.retain(|pattern| !pattern.is_empty());
-    crate::types::text::pattern(&format!("(?m){}", patterns.join("|")))
+    loose_pattern(&format!("(?m){}", patterns.join("|")))
 }
 
 struct Block {
@@ -40,7 +42,7 @@ pub(crate) fn digest(output: &str, limit: usize) -> String {
     };
     for block in blocks(output) {
         if block.is_failure {
-            let shape = pattern!(r"(?i)\w*test\w*|0x[0-9a-f]+|\d+|[ _]{2,}").replace_all(&block.text, "");
+            let shape = VARYING.replace_all(&block.text, "");
             let times = times_seen.entry(shape.into_owned()).or_insert(0);
             *times += 1;
             if *times > ALIKE {

@@ -20,7 +20,7 @@ use crate::types::text::{pattern, shell_word};
 const SELECTION_BYTES: usize = 30_000;
 const CHECK_NOTHING: &str = ": . cd echo exit export head mkdir popd printf rm set source tail tee trap true";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Invocation {
     pub command: String,
     pub env: Vec<(String, String)>,

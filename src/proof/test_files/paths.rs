@@ -7,12 +7,12 @@ use regex::Regex;
 use super::languages;
 use crate::ecosystem::is_source;
 use crate::ecosystem::sources::Conventions;
-use crate::types::text::pattern;
+use crate::types::text::loose_pattern;
 
 /// A pattern for the paths that any language lists under one heading.
 fn in_any_language(heading: fn(&Conventions) -> &'static str) -> Regex {
     let patterns: Vec<&str> = languages::conventions().map(heading).filter(|own| !own.is_empty()).collect();
-    pattern(&format!("(?x)(?:^|/)(?:{})$", patterns.join("|")))
+    loose_pattern(&format!("(?x)(?:^|/)(?:{})$", patterns.join("|")))
 }
 
 pub(super) fn has_test_name(path: &str) -> bool {
@@ -24,7 +24,7 @@ pub(super) fn has_test_name(path: &str) -> bool {
 pub(super) fn supports_tests(path: &str) -> bool {
     static OWN: LazyLock<Regex> = LazyLock::new(|| in_any_language(|it| it.test_support));
     static SHARED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
+        loose_pattern(
             r"(?x)(?:^|/)(?:tests|test[_-]?data|test[_-](?:utils|helpers|fixtures)|(?:unit|integration|e2e)[_-]?tests?)/
             | ^(?:test|e2e)/ | \.(?:snap|golden|expected|snapshot)$ | \.approved\.\w+$
             | (?:^|/)(?:test_?(?:utils?|helpers?|support|lib)|test[.-]?[sS]etup)\.\w+$",
@@ -32,7 +32,7 @@ pub(super) fn supports_tests(path: &str) -> bool {
     });
     // These are ordinary names for source.
     static DATA: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
+        loose_pattern(
             r"(?x)(?:^|/)(?:fixtures?|goldens?|snapshots|expected)/
             | (?:^|[/_.-])(?:expected|golden|fixtures?|tests?|testcases|cases)(?:[_.-][^/]*)?\.(?:json|jsonl|ya?ml|csv|tsv|txt|out|xml)$",
         )
@@ -43,7 +43,7 @@ pub(super) fn supports_tests(path: &str) -> bool {
 /// A file that tests read, so that what it declares is not meant to run.
 pub(super) fn is_sample(path: &str) -> bool {
     static FOLDER: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:^|/)_*(?:test[-_]?data|(?:test[-_]?)?fixtures?|snapshots)_*/"));
+        LazyLock::new(|| loose_pattern(r"(?:^|/)_*(?:test[-_]?data|(?:test[-_]?)?fixtures?|snapshots)_*/"));
     FOLDER.is_match(path)
 }
 
@@ -59,7 +59,7 @@ pub(super) fn configures_checks(path: &str) -> bool {
 
 pub(crate) fn is_documentation(path: &str) -> bool {
     static DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
+        loose_pattern(
             r"(?ix)\.(?:md|mdx|markdown|rst|adoc)$ | ^(?:docs?|\.github)/ | (?:^|/)\.git(?:ignore|attributes)$
             | (?:^|/)(?:readme|licen[cs]e|copying|notice|authors|changelog|changes|history|news)(?:-\w+)?(?:\.txt)?$",
         )
