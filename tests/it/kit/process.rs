@@ -73,7 +73,9 @@ impl Running {
         let ended = eventually(|| self.has_ended().then_some(()));
         let run = self.so_far();
         assert!(ended.is_some(), "it hangs\n{run}");
-        assert!(!run.output().contains("panicked at"), "{run}");
+        // The quoted output of a failing Rust test is indented.
+        let is_own_panic = |line: &str| line.starts_with("thread '") && line.contains("panicked at");
+        assert!(!run.output().lines().any(is_own_panic), "{run}");
         run
     }
 
