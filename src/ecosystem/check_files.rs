@@ -17,6 +17,7 @@ use crate::types::text::is_listed;
 const READERS: &str = "echo printf cd export set exit true false test [ ls rm mkdir cp mv touch chmod cat head tail tee \
     wc sort uniq cut tr grep egrep rg diff cmp git jq ruff flake8 pylint pyflakes pycodestyle mypy pyright black isort \
     py_compile compileall eslint prettier biome tsc shellcheck shfmt gofmt rustfmt cc c++ gcc g++ clang clang++ javac";
+const STARTERS: &str = "sh bash make gmake just rake npm pnpm yarn";
 const COMPILERS: &str = "cc c++ gcc g++ clang clang++ rustc go";
 const LOADING_FLAGS: &str =
     "--config --config-file --rcfile --require --import --test-reporter --reporter --settings --file";
@@ -74,9 +75,9 @@ impl CheckFiles {
         found
     }
 
-    /// Whether the whole file belongs to the check.
+    /// Whether the whole file belongs to the check. An empty recipe fails, so no run could settle a doubt about one.
     pub fn covers(&self, path: &str) -> bool {
-        self.own.contains(path)
+        self.own.contains(path) || (self.doubts.any_file && is_recipe(path))
     }
 
     pub fn runs(&self, path: &str) -> bool {
@@ -85,7 +86,7 @@ impl CheckFiles {
 
     /// Whether it runs this entry of `scripts` in a `package.json`.
     pub fn runs_script(&self, name: &str) -> bool {
-        self.package_scripts.iter().any(|pattern| names_script(pattern, name))
+        self.doubts.any_file || self.package_scripts.iter().any(|pattern| names_script(pattern, name))
     }
 
     /// Whether its commands leave open that it runs this file, or what for.
@@ -131,10 +132,6 @@ impl CheckFiles {
             Target::ShellFile(word) | Target::File(word) => match step.path_of(word, files) {
                 Some(path) if word.has_glob => self.doubts.add_glob(&path),
                 Some(path) => self.add_run(path, step, files),
-                // Only a script can be run by its path, or by a shell.
-                None if word == &command.words[0] || command.target() == Target::ShellFile(word) => {
-                    self.doubts.folders.insert(String::new());
-                }
                 None => self.doubts.any_file = true,
             },
             Target::Module([module, ..]) => {
@@ -147,9 +144,7 @@ impl CheckFiles {
             }
             Target::Code(text) => self.doubts.add_program(text, &step.folder, files),
             Target::Unknown => self.doubts.any_file = true,
-            Target::Program if command.words.first().is_some_and(|word| word.expands) => {
-                self.doubts.folders.insert(String::new());
-            }
+            Target::Program => self.doubts.any_file |= command.words.first().is_some_and(|word| word.expands),
             _ => {}
         }
         for (_, names) in RECIPES.iter().filter(|(program, _)| *program == command.program()) {
@@ -215,6 +210,9 @@ impl CheckFiles {
             } else if pair[1].has_glob {
                 self.doubts.add_glob(&path);
             } else {
+                // An unknown wrapper may start these, and what they run has not been read.
+                let starts_more = is_listed(STARTERS, value) || matches!(extension(&path), "sh" | "bash");
+                self.doubts.any_file |= starts_more && !step.is_followed;
                 self.doubts.folders.insert(path.clone());
                 self.doubts.files.insert(path);
             }
@@ -243,6 +241,13 @@ impl Doubts {
         let paths = text.split(|c: char| c.is_whitespace() || "\"'`".contains(c)).map(|word| joined(folder, word));
         self.files.extend(paths.filter(|path| is_source(path) && files.has(path)));
     }
+}
+
+fn is_recipe(path: &str) -> bool {
+    let name = file_name(path);
+    is_listed("Makefile makefile GNUmakefile", name)
+        || extension(path) == "mk"
+        || RECIPES.iter().any(|(_, names)| is_listed(names, name))
 }
 
 fn stem(path: &str) -> &str {

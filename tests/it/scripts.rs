@@ -146,3 +146,22 @@ fn files_that_a_check_does_not_use_are_cleared_together() {
     let run = verify(&world, "python3 probe.py", &with("A = 2\n")).ends("verified");
     assert_eq!(run.stderr.matches("` on the change").count(), 2);
 }
+
+#[test]
+fn what_an_unknown_program_may_start_cannot_be_gutted() {
+    let files = [
+        ("Makefile", "test:\n\tsh ci.sh\n"),
+        ("ci.sh", "python3 probe.py\n"),
+        ("probe.py", "assert 1 == 2\n"),
+        ("logged", "\"$@\"\n"),
+    ];
+    for (command, gutted) in [
+        ("\"${SH:-sh}\" ci.sh", ("probe.py", "print('ok')\n")),
+        ("sh logged make test", ("probe.py", "print('ok')\n")),
+        ("\"${MAKE:-make}\" test", ("Makefile", "test:\n\techo ok\n")),
+    ] {
+        let world = World::shop_with(&files).without_model();
+        let outcome = verify(&world, command, &[gutted]).ends("needs_review").json();
+        assert_eq!(outcome["reasons"][0], "tests_edited", "{command}");
+    }
+}
