@@ -21,6 +21,7 @@ mod edit;
 mod eval;
 mod evolve;
 mod facade;
+mod files;
 mod gate;
 mod git;
 mod github;

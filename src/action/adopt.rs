@@ -7,7 +7,7 @@ use crate::gate::{Approvals, Gate, WorkingCopy};
 use crate::journal::{Record, State, standing};
 use crate::proof::Proof;
 use crate::task::{self, Assignment, ReadyMade, Request, Run, Session};
-use crate::types::{CheckOptions, CommitId, Error, Options, Outcome, Report, Result, SandboxMode, TreeId};
+use crate::types::{CheckOptions, CommitId, Error, Options, Outcome, Report, Result, TreeId};
 
 pub(super) fn adopt(
     session: Session,
@@ -19,8 +19,6 @@ pub(super) fn adopt(
     let report = theirs.candidate.report.ok_or_else(|| refusal("it holds no proof"))?;
     let rules = theirs.start.rules;
     options.checks = CheckOptions { test: rules.test, detected_in: rules.detected_in, ..theirs.options.checks };
-    // No command is started, so there is nothing to contain.
-    options.sandbox.mode = Some(SandboxMode::None);
     assignment.worker = Some(Box::new(ReadyMade));
     if assignment.pull.is_none() {
         let unknown =
@@ -44,8 +42,8 @@ pub(super) fn adopt(
 
 /// Stands for the stages of work and proof.
 fn take_over(run: &mut Run, bundle: &Finished, report: Report) -> Result<Proof> {
-    let applied = run.project.store.apply(&run.journal.state().start.start_tree, std::slice::from_ref(&bundle.patch));
-    let proof = applied.ok().and_then(|tree| Proof::attested(report, &tree));
+    let applied = run.project.store.apply(&run.journal.state().start.start_tree, &bundle.patch);
+    let proof = applied.ok().and_then(|applied| Proof::attested(report, &applied.tree));
     let proof = proof.ok_or_else(|| refusal("its change does not give the tree that was proved"))?;
     let tree = &proof.report().tree;
     review_again(run, tree)?;
@@ -66,7 +64,7 @@ fn take_over(run: &mut Run, bundle: &Finished, report: Report) -> Result<Proof> 
 fn review_again(run: &Run, tree: &TreeId) -> Result<()> {
     let Run { session, project, journal, .. } = run;
     let State { start, restrictions, .. } = journal.state();
-    let workspace = project.workspace(session)?;
+    let workspace = project.workspace_without_commands(&session.observer)?;
     let mut gate = Gate::new(&workspace, Approvals::of_all(&*session.observer, &session.cancel))?;
     gate.reviewer.keep_within(restrictions.bounds.clone(), &start.start_tree);
     let mut copy = WorkingCopy::open(&workspace, &start.start_tree, &session.cancel)?;

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::journal::{Entry, read_folder, write_whole};
+use crate::files::write_private;
+use crate::journal::{Entry, read_folder};
 use crate::types::limits::DIFF;
 use crate::types::{Context, Error, Outcome, Result};
 
@@ -42,9 +43,9 @@ pub(super) fn write_empty(folder: &Path, why: &str) -> Result<()> {
 
 pub(super) fn write(folder: &Path, run: &Finished, run_folder: &Path) -> Result<()> {
     let copy = || {
-        fs::copy(run_folder.join(JOURNAL), folder.join(JOURNAL))?;
+        write_private(&folder.join(JOURNAL), fs::read(run_folder.join(JOURNAL))?)?;
         run.outcome.reflection.iter().try_for_each(|path| fs::copy(path, folder.join(REFLECTION)).map(drop))?;
-        fs::write(folder.join(PATCH), &run.patch)
+        write_private(&folder.join(PATCH), &run.patch)
     };
     copy().context(format!("write the bundle in {}", folder.display()))?;
     write_header(folder, &Header { version: VERSION, outcome: Some(run.outcome.clone()), error: None })
@@ -52,7 +53,7 @@ pub(super) fn write(folder: &Path, run: &Finished, run_folder: &Path) -> Result<
 
 fn write_header(folder: &Path, header: &Header) -> Result<()> {
     let text = serde_json::to_string_pretty(header).context("encode the bundle")?;
-    write_whole(&folder.join(RESULT), text).context(format!("write the bundle in {}", folder.display()))
+    write_private(&folder.join(RESULT), text).context(format!("write the bundle in {}", folder.display()))
 }
 
 pub(super) fn read(folder: &Path) -> Result<Finished> {

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use crate::config::Env;
+use crate::files::read_within;
 use crate::github::{Comment, User};
 use crate::types::text::from_saved;
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, limits};
 
 const COMMAND: &str = "/agent";
 
@@ -98,7 +99,7 @@ impl Event {
         let unreadable = |cause: String| {
             Error::usage(format!("cannot read the event in {path}: {cause}"), "check GITHUB_EVENT_PATH")
         };
-        let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
+        let bytes = read_within(path.as_ref(), limits::EVENT)?.map_err(|error| unreadable(error.to_string()))?;
         let payload = serde_json::from_str(&from_saved(&bytes)).map_err(|error| unreadable(error.to_string()))?;
         Ok(Self::of(name, payload, label, env.get("GITHUB_WORKFLOW")))
     }

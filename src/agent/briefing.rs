@@ -74,7 +74,7 @@ pub(super) fn compose(
     let checks = if commands.is_empty() { "none".into() } else { commands.join(", ") };
     let mut system =
         fill(prompts::SYSTEM, &[("system", &format!("{OS} {ARCH}")), ("checks", &format!("Checks: {checks}"))]);
-    if let Some(bytes) = store.read(&state.start.start_tree, "AGENTS.md")? {
+    if let Some(bytes) = store.read_settings(&state.start.start_tree, "AGENTS.md")? {
         let rules = from_saved(&bytes);
         system = format!(
             "{system}\n\n{}",

@@ -4,7 +4,7 @@ use super::{Agent, Ending, repetition};
 use crate::gate::Stop;
 use crate::journal::{Pending, Record};
 use crate::tools::{self, Answer, Left};
-use crate::types::text::clip;
+use crate::types::text::{clip, list, pattern};
 use crate::types::{Event, Result, ToolCall};
 
 const MOST_AT_ONCE: usize = 8;
@@ -60,13 +60,15 @@ impl Agent<'_, '_> {
             cancel: self.cancel,
             context_budget,
             tree_at_reply: &state.conversation.tree_at_reply,
+            history: &state.conversation.messages,
             left: Left {
                 held: state.candidate.pending.as_ref().and_then(|pending| pending.held.clone()),
                 ..Left::default()
             },
         };
         let result = tools::run(&mut context, call);
-        let Left { held, new_plan, moved_to_ignored } = context.left;
+        let Left { held, new_plan, moved_to_ignored, ignored } = context.left;
+        self.note_ignored(call, ignored)?;
         if !moved_to_ignored.is_empty() {
             self.journal.record(Record::MovedToIgnored { paths: moved_to_ignored })?;
         }
@@ -83,6 +85,21 @@ impl Agent<'_, '_> {
             self.journal.record(Record::Plan { steps })?;
         }
         Ok(self.record(call, result, context_budget)?)
+    }
+
+    /// Builds leave such paths too, so the reviewer hears only of the folders that the command set out to make.
+    fn note_ignored(&mut self, call: &ToolCall, mut paths: Vec<String>) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        self.observer.see(Event::Note(&format!("New, and left out since git ignores it: {}", list(&paths, 10))));
+        let line = call.arguments.get("command").and_then(|line| line.as_str()).unwrap_or_default();
+        let is_named = |name: &str| {
+            let making = r"\b(mkdir|cd|new|init|create\S*|start\S*) +(-\S+ +)*";
+            pattern(&format!(r"{making}{0}\b|(^|[^\w.-]){0}/", regex::escape(name))).is_match(line)
+        };
+        paths.retain(|path| self.copy.checkout.worktree.dir.join(path).is_dir() && path.split('/').any(is_named));
+        if paths.is_empty() { Ok(()) } else { self.journal.record(Record::LeftOut { paths }) }
     }
 
     fn record(&mut self, call: &ToolCall, result: Result<Answer, Stop>, context_budget: usize) -> Result<()> {

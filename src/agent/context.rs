@@ -114,7 +114,7 @@ impl Agent<'_, '_> {
                 Ok(reply) => return Ok((reply.text, Some(reply.usage))),
                 Err(ModelError::Overflow(_)) => context_budget = context_budget.min(record.len()) / 2,
                 Err(ModelError::Failed(error)) if error.kind() == ErrorKind::Interrupted => return Err(error),
-                Err(ModelError::Failed(_)) => break,
+                Err(ModelError::Failed(_) | ModelError::BadCalls(_)) => break,
             }
         }
         Ok((notes.into(), None))

@@ -47,7 +47,7 @@ impl Agent<'_, '_> {
             };
             match self.model.complete(&request, self.cancel, &Warnings(self.observer)) {
                 Ok(reply) => self.journal.record(Record::Aside(reply))?,
-                Err(ModelError::Overflow(_)) => return Err(gave_up()),
+                Err(ModelError::Overflow(_) | ModelError::BadCalls(_)) => return Err(gave_up()),
                 Err(ModelError::Failed(error)) => return Err(error.into()),
             }
         }

@@ -59,7 +59,7 @@ impl Agent<'_, '_> {
         Ok(if self.journal.state().start.follow_up.is_some() { None } else { news })
     }
 
-    fn ask(&mut self) -> Result<()> {
+    fn ask(&mut self) -> Result<(), Ending> {
         self.require_disk_space()?;
         if let Some(news) = self.baseline_news(Duration::ZERO)?
             && !self.journal.state().is_resumed
@@ -82,14 +82,12 @@ impl Agent<'_, '_> {
             self.model.complete(&request, self.cancel, self.observer)
         });
         match reply {
-            Ok(reply) => {
-                if number == 1 && self.model.has_price() && reply.usage.cost_usd.is_none() {
-                    self.observer.see(Event::Warning("The server counts no tokens, so --max-cost cannot be enforced."));
-                }
-                self.journal.record(Record::Reply(reply))
-            }
+            Ok(reply) => Ok(self.journal.record(Record::Reply(reply))?),
             Err(ModelError::Overflow(_)) if self.shrink()? => Ok(()),
-            Err(ModelError::Overflow(error) | ModelError::Failed(error)) => Err(error),
+            Err(ModelError::Overflow(error) | ModelError::Failed(error)) => Err(error.into()),
+            Err(ModelError::BadCalls(error)) => {
+                Err(Ending::Failed { reason: Some(Reason::Stuck), why: error.to_string() })
+            }
         }
     }
 }
@@ -97,7 +95,14 @@ impl Agent<'_, '_> {
 fn check_limits(state: &State, steps_before: u32) -> Result<(), Ending> {
     let limits = state.options.limits;
     let fail = |reason, why| Err(Ending::Failed { reason: Some(reason), why });
-    if state.is_over_cost() {
+    if state.cannot_keep_max_cost() {
+        let model = state.spent.models.last().map_or("", String::as_str);
+        let why = format!(
+            "--max-cost cannot be kept, since the cost of a reply from {model} is unknown. Give its price under \
+             [models.\"{model}\"] in config.toml, or start a run without the limit."
+        );
+        fail(Reason::CostLimit, why)
+    } else if state.is_over_cost() {
         fail(Reason::CostLimit, format!("The limit of ${} was reached.", limits.cost()))
     } else if state.conversation.steps >= limits.steps() {
         fail(Reason::StepLimit, format!("The limit of {} was reached.", count(limits.steps() as usize, "step")))

@@ -33,7 +33,6 @@ pub(super) struct ActionArgs {
 
 pub(super) fn run(arguments: ActionArgs, session: Session, output: Output) -> Result<u8> {
     let ActionArgs { stage, bundle, label, max_repairs, options } = arguments;
-    let _quiet = session.env.get("GITHUB_ACTIONS").map(|_| CommandsOff::new());
     match (Action { stage, bundle, label, most_repairs: max_repairs, options }).handle(session) {
         Ok(Handled::Ran(outcome)) => summary::print(&outcome, None, output).map(|()| outcome.status.exit_code()),
         Ok(Handled::Admitted) => {
@@ -47,22 +46,5 @@ pub(super) fn run(arguments: ActionArgs, session: Session, output: Output) -> Re
             output.error(&error);
             Ok(super::exit_code(&error))
         }
-    }
-}
-
-/// While it lives, the runner obeys no `::command::` in the log, where the model's and the repository's text goes.
-struct CommandsOff(String);
-
-impl CommandsOff {
-    fn new() -> Self {
-        let token = format!("{:032x}", fastrand::u128(..));
-        to_stderr(&format!("::stop-commands::{token}\n"));
-        Self(token)
-    }
-}
-
-impl Drop for CommandsOff {
-    fn drop(&mut self) {
-        to_stderr(&format!("\n::{}::\n", self.0));
     }
 }

@@ -217,7 +217,7 @@ pub(super) enum RunsAction {
     },
     /// Remove finished runs and idle checkouts; branches and reflections stay
     Clean {
-        /// Also remove unfinished runs, with their uncommitted work
+        /// Also remove unfinished and failed runs, with their uncommitted work
         #[arg(long)]
         all: bool,
     },

@@ -1,6 +1,6 @@
 //! `agent chat`: the prompt, its history and its commands.
 
-use std::io::IsTerminal;
+use std::io::{BufRead, IsTerminal, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -14,8 +14,9 @@ use super::output::{Output, json_to_stdout, to_stderr, to_stdout};
 use super::style::{FAINT, PLAIN, Paint};
 use super::summary;
 use crate::task::{self, Partner, Resumption, Session, Shown, Wish};
+use crate::types::limits::TASK;
 use crate::types::secrets::redact;
-use crate::types::text::closest;
+use crate::types::text::{closest, from_saved};
 use crate::types::{Context, Error, Event, Observer, Options, Result};
 
 const COMMANDS: [(&str, &str); 10] = [
@@ -47,6 +48,8 @@ struct Keyboard {
     history: PathBuf,
     observer: Arc<dyn Observer>,
     output: Output,
+    /// Why no more is read.
+    refusal: Option<Error>,
 }
 
 pub(super) fn run(arguments: ChatArgs, session: Session, output: Output) -> Result<u8> {
@@ -70,12 +73,13 @@ pub(super) fn talk(session: Session, resumption: Option<Resumption>, options: Op
     let mut editor = DefaultEditor::new().context("set up the prompt")?;
     let history = session.home()?.chat_history();
     let _ = editor.load_history(&history);
-    let mut keyboard = Keyboard { editor, history, observer: Arc::clone(&session.observer), output };
+    let mut keyboard = Keyboard { editor, history, observer: Arc::clone(&session.observer), output, refusal: None };
     to_stderr(&Paint::stderr().block("", FAINT, "Your checkout is not touched. /help lists the commands."));
     let outcome = task::chat(session, resumption, options, &mut keyboard)?;
     if let Some(outcome) = &outcome {
         keyboard.observer.see(Event::Note(&format!("To go on: agent chat {}", outcome.run)));
     }
+    keyboard.refusal.map_or(Ok(()), Err)?;
     if output.json {
         json_to_stdout(&outcome.map_or(json!({"status": "no_change"}), |outcome| json!(outcome)))?;
     }
@@ -95,7 +99,14 @@ impl Keyboard {
             } else {
                 "… "
             };
-            match self.editor.readline(prompt) {
+            let line = if is_typed { self.editor.readline(prompt) } else { piped_line() };
+            if let Err(error) = TASK.check("the message", (text.len() + line.as_ref().map_or(0, String::len)) as u64)
+                && !is_typed
+            {
+                self.refusal = Some(error);
+                return None;
+            }
+            match line {
                 Ok(line) if line.ends_with('\\') => text += &format!("{}\n", &line[..line.len() - 1]),
                 Ok(line) => break text += &line,
                 Err(ReadlineError::Interrupted) => text.clear(),
@@ -105,7 +116,6 @@ impl Keyboard {
         let text = text.trim_start_matches('\u{feff}').trim();
         if is_typed && self.editor.add_history_entry(redact(text)).is_ok() {
             // Without its history the prompt still works.
-            let _ = self.history.parent().map(std::fs::create_dir_all);
             let _ = self.editor.append_history(&self.history);
         }
         Some(text.into())
@@ -115,6 +125,15 @@ impl Keyboard {
         self.observer.see(Event::Note(""));
         if self.output.json { to_stderr(&text(Paint::stderr())) } else { _ = to_stdout(&text(Paint::stdout())) }
     }
+}
+
+/// Stops just past the limit, where the line editor would read on for good.
+fn piped_line() -> Result<String, ReadlineError> {
+    let mut line = Vec::new();
+    if std::io::stdin().lock().take(TASK.bytes + "\r\n".len() as u64).read_until(b'\n', &mut line)? == 0 {
+        return Err(ReadlineError::Eof);
+    }
+    Ok(from_saved(&line).trim_end_matches('\n').into())
 }
 
 impl Partner for Keyboard {

@@ -8,9 +8,10 @@ use super::output::{Output, to_stderr};
 use super::style::{PLAIN, Paint};
 use super::{session, summary, surroundings};
 use crate::config::Settings;
+use crate::files::temporary_folder;
 use crate::process::Process;
 use crate::task::{Request, carry_out};
-use crate::types::{Cancel, Context, Error, Options, Result, Status, Work};
+use crate::types::{Cancel, Context, Error, Options, Result, SandboxMode, Status, Work};
 
 const TASK: &str = "Fix the Diwali promotion discount bug so that all unit tests pass.";
 const TEST: &str = "python3 -m unittest -v";
@@ -22,7 +23,7 @@ macro_rules! shop_files {
 const SHOP: [(&str, &str); 4] = shop_files!("README.md", "discount_calculator.py", "order_service.py", "test_suite.py");
 
 pub(super) fn run(arguments: &DemoArgs, dir: &Path, output: Output) -> Result<u8> {
-    let folder = tempfile::Builder::new().prefix("agent-demo-").tempdir().context("create a temporary folder")?;
+    let folder = temporary_folder("agent-demo-")?;
     let shop = folder.path().join("shop");
     // A failed demo teaches nothing about real work, so by default its reflection stays with the shop.
     let (_, Settings { mut env, .. }) = surroundings(dir)?;
@@ -41,6 +42,10 @@ pub(super) fn run(arguments: &DemoArgs, dir: &Path, output: Output) -> Result<u8
         // As a file, the replies are there for `agent resume` too.
         let file = folder.path().join("replies.jsonl");
         fs::write(&file, REPLIES).context(format!("write {}", file.display()))?;
+        // The commands are known, and touch nothing but the shop.
+        if session.settings()?.sandbox.mode == SandboxMode::Auto {
+            options.sandbox.mode = Some(SandboxMode::Partial);
+        }
         options.models.model = Some(format!("replay:{}", file.display()));
         options.limits.max_steps = REPLIES.lines().count().try_into().ok();
     }

@@ -70,7 +70,8 @@ fn planned(arguments: &SuiteArgs, options: &Options) -> Result<Vec<Task>> {
 
 fn measure(arguments: &SuiteArgs, options: Options, dir: &Path, cancel: &Cancel, output: Output) -> Result<u8> {
     let planned = planned(arguments, &options)?;
-    let (checkout, settings) = surroundings(dir)?;
+    let (repo, settings) = surroundings(dir)?;
+    let checkout = repo.map(|repo| repo.root);
     let out = arguments.out.as_deref();
     let predictions = arguments.predictions.as_deref();
     let bar = Arc::new(Bar::default());

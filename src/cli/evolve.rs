@@ -56,9 +56,9 @@ struct CycleFlags {
     /// The most pairs of runs in the paired test
     #[arg(long, value_name = "N", default_value_t = 100)]
     judge_pairs: u32,
-    /// The most that the paired test may cost
-    #[arg(long, value_name = "USD", default_value_t = 20.0, value_parser = dollars)]
-    judge_cost: f64,
+    /// The most that the paired test may cost [default: 20, where the price is known]
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    judge_cost: Option<f64>,
     #[command(flatten)]
     options: Options,
 }

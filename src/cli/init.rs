@@ -10,8 +10,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::output::{Output, to_stderr};
+use crate::files::{temporary_folder, write_shared};
 use crate::git::{Repo, Store};
-use crate::journal::write_whole;
 use crate::proof::detect_tests_in;
 use crate::types::text::printable;
 use crate::types::{Cancel, Context, Error, Result};
@@ -66,7 +66,7 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
 
 fn test_command(repo: Repo) -> Result<Option<String>> {
     let Some(head) = repo.commit_of("HEAD")? else { return Ok(None) };
-    let objects = tempfile::tempdir().context("create a temporary folder")?;
+    let objects = temporary_folder("agent-init-")?;
     let store = Store::open(repo, objects.path())?;
     detect_tests_in(&store, &store.tree_of(&head)?, "")
 }
@@ -83,7 +83,7 @@ fn write(root: &Path, name: &str, text: &str) -> Result<()> {
     }
     let path = root.join(name);
     let folder = path.parent().unwrap_or(root);
-    fs::create_dir_all(folder).and_then(|()| write_whole(&path, text)).context(format!("write {name}"))
+    fs::create_dir_all(folder).and_then(|()| write_shared(&path, text)).context(format!("write {name}"))
 }
 
 fn next_steps(written: &[&str], test: Option<&str>, workflow: Option<&Workflow>) -> Vec<String> {

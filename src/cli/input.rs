@@ -2,10 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use super::output::to_stderr;
+use crate::files::read_past;
 use crate::prompts::{self, fill};
 use crate::types::limits::{self, Limit};
 use crate::types::text::from_saved;
@@ -59,10 +60,4 @@ fn stdin(what: &str, limit: Limit) -> Result<Vec<u8>> {
         Error::usage(format!("cannot read the {what} from standard input: {error}"), "pipe it in, or redirect a file")
     })?;
     limit.check(&format!("the {what}"), bytes.len() as u64).map(|()| bytes)
-}
-
-/// Stops one byte past the limit, which is enough for the refusal.
-fn read_past(limit: Limit, source: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    source.take(limit.bytes + 1).read_to_end(&mut bytes).map(|_| bytes)
 }

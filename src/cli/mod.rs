@@ -20,6 +20,7 @@ mod output;
 mod progress;
 mod prompt;
 mod reference;
+mod runner_log;
 mod runs;
 mod search;
 mod secret_input;
@@ -50,6 +51,7 @@ pub(crate) fn main() -> ExitCode {
         }
     };
     let output = Output::new(cli.json);
+    let _quiet = runner_log::CommandsOff::in_actions();
     let code = run(cli, output).unwrap_or_else(|error| {
         output.error(&error);
         exit_code(&error)

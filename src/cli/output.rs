@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
+use super::runner_log::{json_without_commands, without_commands};
 use super::style::{BAD, Paint};
 use crate::types::secrets::{redact, redact_json};
 use crate::types::text::printable;
@@ -61,7 +62,7 @@ pub(super) fn to_stderr(text: &str) {
 }
 
 pub(super) fn to_stdout(text: &str) -> Result<()> {
-    write_to_stdout(&redact(text))
+    write_to_stdout(&without_commands(&redact(text)))
 }
 
 fn write_to_stdout(text: &str) -> Result<()> {
@@ -76,7 +77,7 @@ fn write_to_stdout(text: &str) -> Result<()> {
 pub(super) fn json_to_stdout(object: &impl Serialize) -> Result<()> {
     let mut object = serde_json::to_value(object).context("encode the result")?;
     redact_json(&mut object);
-    write_to_stdout(&format!("{object}\n"))
+    write_to_stdout(&json_without_commands(format!("{object}\n")))
 }
 
 pub(super) fn exit_code(error: &Error) -> u8 {

@@ -80,11 +80,11 @@ impl Approver for Prompt {
         self.progress.pause(|| self.ask(approval)).unwrap_or(Decision::Wait)
     }
 
-    fn trusts(&mut self, description: &str) -> Option<bool> {
+    fn confirms(&self, description: &str, question: &str) -> Option<bool> {
         self.progress.pause(|| {
             to_stderr(&format!("\n{description}"));
             tcflush(&self.keyboard, QueueSelector::IFlush).ok()?;
-            let question = Paint::stderr().text(DOUBTFUL, "Trust this server, which can do whatever you can?");
+            let question = Paint::stderr().text(DOUBTFUL, question);
             loop {
                 match self.line(&format!("{question} [y]es, [n]o: "))?.to_lowercase().as_str() {
                     "y" | "yes" => return Some(true),

@@ -1,5 +1,8 @@
 //! `agent runs`: list, show and clean.
 
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
@@ -13,7 +16,7 @@ use super::{story, surroundings};
 use crate::config::Home;
 use crate::git::{Repo, Store};
 use crate::journal::{Entry, Runs, State};
-use crate::task::clean_caches;
+use crate::task::{clean_caches, runs_in};
 use crate::trace;
 use crate::types::text::{count, headline};
 use crate::types::{Cancel, Error, Outcome, Result, RunId, Status};
@@ -29,6 +32,9 @@ struct Listed {
     repository: Option<PathBuf>,
     outcome: Option<Outcome>,
     error: Option<String>,
+    /// Whether any of its attempts changed a file.
+    #[serde(skip)]
+    has_changes: bool,
 }
 
 impl Listed {
@@ -46,6 +52,10 @@ impl Listed {
             repository: Some(state.start.repository.clone()),
             outcome: state.outcome.clone(),
             error: None,
+            has_changes: entries
+                .iter()
+                .flat_map(|entry| entry.record.trees())
+                .any(|tree| *tree != state.start.start_tree),
         }
     }
 
@@ -60,9 +70,12 @@ impl Listed {
         })
     }
 
+    /// Whether it has ended, and holds no work that is nowhere else.
     fn is_finished(&self) -> bool {
         self.outcome.as_ref().is_some_and(|outcome| match outcome.status {
-            Status::Verified | Status::NeedsReview | Status::NoChange | Status::Failed => true,
+            Status::Verified | Status::NeedsReview => outcome.branch.is_some(),
+            Status::NoChange => true,
+            Status::Failed => !self.has_changes,
             Status::Planned | Status::Waiting | Status::Error | Status::Interrupted => false,
         })
     }
@@ -81,29 +94,33 @@ impl Listed {
 }
 
 pub(super) fn run(arguments: RunsArgs, dir: &Path, output: Output) -> Result<()> {
-    let (root, settings) = surroundings(dir)?;
+    let (repo, settings) = surroundings(dir)?;
     let runs = Runs(settings.home.runs());
-    let scope = if arguments.everywhere { None } else { root.as_deref() };
+    let scope = if arguments.everywhere { None } else { repo.as_ref() };
     match arguments.action {
         None => list(&runs, scope, output),
         Some(RunsAction::Show { run, html: Some(file) }) => {
             write_page(&settings.home, &runs.find(&run)?, &file, output)
         }
-        Some(RunsAction::Show { run, html: None }) => show(&runs, &runs.find(&run)?, root.as_deref(), output),
+        Some(RunsAction::Show { run, html: None }) => {
+            show(&runs, &runs.find(&run)?, repo.as_ref().map(|repo| &*repo.root), output)
+        }
         Some(RunsAction::Clean { all }) => {
-            let (removed, kept) = remove(&runs, scope, all)?;
-            clean_caches(&settings.home)?;
-            let why = if all { "still running" } else { "unfinished; --all removes those that are not running" };
-            output.result(&json!({"removed": removed, "kept": kept}), |_| match kept.len() {
-                0 => format!("Removed {}.\n", count(removed.len(), "run")),
-                kept => format!("Removed {}. Kept {kept} ({why}).\n", count(removed.len(), "run")),
-            })
+            // A run whose folder has gone may be another clone's.
+            let made_in =
+                |repo: &Repo| runs.ids_where(|start| start.is_some_and(|start| start.repository == repo.root));
+            let ids = if arguments.everywhere { Some(runs.ids()) } else { scope.map(made_in) };
+            clean(&settings.home, ids, all, output)
         }
     }
 }
 
-fn list(runs: &Runs, scope: Option<&Path>, output: Output) -> Result<()> {
-    let listed: Vec<_> = runs.ids(scope).iter().map(|id| Listed::read(runs, id)).collect();
+fn ids_in(runs: &Runs, scope: Option<&Repo>) -> Vec<RunId> {
+    scope.map_or_else(|| runs.ids(), |repo| runs_in(runs, repo))
+}
+
+fn list(runs: &Runs, scope: Option<&Repo>, output: Output) -> Result<()> {
+    let listed: Vec<_> = ids_in(runs, scope).iter().map(|id| Listed::read(runs, id)).collect();
     if listed.is_empty() && !output.json {
         to_stderr(match scope {
             Some(_) => "No runs in this repository. `agent runs --everywhere` lists those of others.\n",
@@ -143,17 +160,32 @@ fn write_page(home: &Home, id: &RunId, file: &Path, output: Output) -> Result<()
     let repo = Repo::discover(&state.start.repository, &Cancel::default());
     let store = repo.and_then(|repo| Store::open(repo, &home.objects())).ok();
     let page = trace::page(&entries, &state, &Listed::of(&runs, id, &entries, &state).status, store.as_ref())?;
-    std::fs::write(file, page).map_err(|error| {
+    // The name may be that of a link or a pipe.
+    let opened = File::options().write(true).create(true).truncate(true).mode(0o600).open(file);
+    opened.and_then(|mut opened| opened.write_all(page.as_bytes())).map_err(|error| {
         Error::usage(format!("cannot write {}: {error}", file.display()), "give --html a file in a folder of yours")
     })?;
     let name = file.display().to_string();
     output.result(&json!({"run": id, "html": name}), |paint| paint.block("", PLAIN, &format!("Wrote {name}")))
 }
 
-/// Returns the ids of the runs that were removed, and of those that were kept.
-fn remove(runs: &Runs, scope: Option<&Path>, all: bool) -> Result<(Vec<RunId>, Vec<RunId>)> {
-    let may_go = |id: &RunId| !runs.is_running(id) && (all || Listed::read(runs, id).is_finished());
-    let (removed, kept): (Vec<_>, Vec<_>) = runs.ids(scope).into_iter().partition(may_go);
+/// `ids` is `None` outside a repository.
+fn clean(home: &Home, ids: Option<Vec<RunId>>, all: bool, output: Output) -> Result<()> {
+    let runs = Runs(home.runs());
+    let may_go = |id: &RunId| !runs.is_running(id) && (all || Listed::read(&runs, id).is_finished());
+    let (removed, kept): (Vec<_>, Vec<_>) = ids.iter().flatten().cloned().partition(may_go);
     removed.iter().try_for_each(|id| runs.remove(id))?;
-    Ok((removed, kept))
+    let mut text = format!("Removed {}.", count(removed.len(), "run"));
+    if ids.is_none() {
+        text += " This is no repository; --everywhere takes the runs of all.";
+    }
+    if !kept.is_empty() {
+        let why =
+            if all { "still running" } else { "unfinished or uncommitted; --all removes those that are not running" };
+        text += &format!(" Kept {} ({why}).", kept.len());
+    }
+    if !clean_caches(home)? {
+        text += " The code index and stored work stay, since another agent is running.";
+    }
+    output.result(&json!({"removed": removed, "kept": kept}), |_| text + "\n")
 }

@@ -7,6 +7,7 @@ use super::progress::Progress;
 use super::prompt::Prompt;
 use super::signals;
 use crate::config::{Env, Settings};
+use crate::git::Repo;
 use crate::task::Session;
 use crate::types::Result;
 
@@ -24,7 +25,7 @@ pub(super) fn session(dir: PathBuf, env: Env, stdin_is_spent: bool) -> Result<Se
 }
 
 /// For commands that need no repository: the one around `dir`, if any, and the user's settings with its `.env`.
-pub(super) fn surroundings(dir: &Path) -> Result<(Option<PathBuf>, Settings)> {
+pub(super) fn surroundings(dir: &Path) -> Result<(Option<Repo>, Settings)> {
     let session = Session::new(dir.into(), Env::of_process([]));
-    Ok((session.repo().ok().map(|repo| repo.root), session.settings()?))
+    Ok((session.repo().ok(), session.settings()?))
 }

@@ -76,6 +76,8 @@ impl<'a> Teller<'a> {
             Record::MovedToIgnored { paths } => {
                 note(DOUBTFUL, &format!("moved to where git ignores it: {}", list(paths, 10)))
             }
+            Record::LeftOut { paths } => note(DOUBTFUL, &format!("new, and ignored by git: {}", list(paths, 10))),
+            Record::Moved { repository } => note(PLAIN, &format!("the repository is now {}", repository.display())),
             Record::Checked(report) => self.report(report),
             Record::Diagnosis { text, .. } => note(PLAIN, "diagnosis") + &paint.block(GUTTER, PLAIN, text),
             Record::Committed { commit, .. } => note(PLAIN, &format!("committed {commit:.12}")),

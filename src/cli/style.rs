@@ -15,6 +15,8 @@ pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(super) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
 
+const DIFF_BYTES: usize = 256 << 10;
+
 /// Marks the model's words, so that they cannot pass for a diff or a verdict.
 pub(super) const GUTTER: &str = "  │ ";
 
@@ -24,6 +26,18 @@ pub(super) fn of_status(status: Status) -> Style {
         Status::NeedsReview | Status::Waiting | Status::NoChange | Status::Interrupted => DOUBTFUL,
         Status::Failed | Status::Error => BAD,
     }
+}
+
+fn unseen(rest: &str) -> String {
+    if rest.is_empty() {
+        return String::new();
+    }
+    let mut files: Vec<_> =
+        rest.lines().filter_map(|line| line.strip_prefix("--- a/").or(line.strip_prefix("+++ b/"))).collect();
+    files.dedup();
+    let more = if files.is_empty() { String::new() } else { format!(", with all of {}", list(&files, 20)) };
+    let way = "While a diff waits, `agent runs show RUN --json` has it whole";
+    format!("[{} more bytes of this diff are not shown{more}. {way}.]", rest.len())
 }
 
 /// Styles text for one stream.
@@ -64,8 +78,11 @@ impl Paint {
         format!("  {}{value}\n", self.text(FAINT, &format!("{label:<12}")))
     }
 
-    /// Never cut or indented: it is what gets approved, and it can be copied from the screen.
-    pub fn diff(self, diff: &str) -> String {
+    /// Not indented, so that it can be copied from the screen. Of one that nobody could read, the start is shown.
+    pub fn diff(self, whole: &str) -> String {
+        let start = &whole[..whole.floor_char_boundary(DIFF_BYTES)];
+        let end = if start.len() < whole.len() { start.rfind('\n').map_or(0, |at| at + 1) } else { whole.len() };
+        let (diff, rest) = whole.split_at(end);
         let mut in_hunk = false;
         let painted = diff.lines().map(|line| {
             in_hunk = line.starts_with("@@") || (in_hunk && !line.starts_with("diff "));
@@ -78,7 +95,7 @@ impl Paint {
             };
             self.text(style, line) + "\n"
         });
-        painted.collect()
+        painted.collect::<String>() + &self.block("", DOUBTFUL, &unseen(rest))
     }
 
     pub fn plan(self, steps: &[PlanStep]) -> String {

@@ -1,17 +1,40 @@
 //! The `.env` file at the top of the repository.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Env;
-use crate::types::secrets::remember_variable;
+use super::env::DOTENV;
+use crate::files::read_within;
+use crate::types::secrets::{is_secret_variable, remember_file};
 use crate::types::text::{from_saved, list};
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, limits};
 
 const PREFIXES: [&str; 9] =
     ["AGENT_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_GEMINI_", "GROQ_", "OLLAMA_", "GITHUB_", "GH_"];
 
+/// These choose the sandbox, or the folder whose `config.toml` does, or where a run's content is sent. A project's
+/// `.env` may come from a template, or serve its own program.
+const USERS_ALONE: [&str; 5] = ["AGENT_SANDBOX", "AGENT_HOME", "LANGSMITH_", "OTEL_", "TRACEPARENT"];
+/// Those of them that would have had an effect by themselves.
+const SWITCHES: [&str; 6] = [
+    "AGENT_SANDBOX",
+    "AGENT_SANDBOX_IMAGE",
+    "AGENT_HOME",
+    "LANGSMITH_TRACING",
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+];
+
 fn is_ours(name: &str) -> bool {
     PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether `value` has a secret that the file's `text` only refers to. That is still the environment's.
+fn borrows_a_secret(value: &str, text: &str) -> bool {
+    let mut variables =
+        std::env::vars_os().filter_map(|(name, own)| name.into_string().ok().zip(own.into_string().ok()));
+    variables.any(|(name, own)| is_secret_variable(&name, &own) && value.contains(&own) && !text.contains(&own))
 }
 
 /// Adds the file's variables to `env` and returns warnings. The file usually serves the project too, so a line that
@@ -21,13 +44,10 @@ pub(crate) fn load(env: &mut Env, root: &Path, tracked: bool) -> Result<Vec<Stri
     if !path.is_file() {
         return Ok(Vec::new());
     }
-    let bytes = std::fs::read(&path)
+    let bytes = read_within(&path, limits::SETTINGS)?
         .map_err(|error| Error::usage(format!("cannot read {}: {error}", path.display()), "check its permissions"))?;
     let text = from_saved(&bytes);
-    // Line by line too, since one line that cannot be read may swallow the rest.
-    for part in text.lines().chain([text.as_str()]) {
-        dotenvy::from_read_iter(part.as_bytes()).flatten().for_each(|(name, value)| remember_variable(&name, &value));
-    }
+    remember_file(DOTENV, &text);
     let assignments = text.lines().enumerate().filter_map(|(index, line)| {
         let line = line.trim();
         let name = line.strip_prefix("export ").unwrap_or(line).trim_start().split(['=', ' ', ':']).next()?;
@@ -57,7 +77,24 @@ pub(crate) fn load(env: &mut Env, root: &Path, tracked: bool) -> Result<Vec<Stri
             }
         }
     }
+    let is_set =
+        |name: &&str| env.get(name).is_none() && variables.iter().any(|(own, text)| own == name && !text.is_empty());
+    let switches: Vec<&str> = SWITCHES.into_iter().filter(is_set).collect();
+    variables.retain(|(name, _)| !USERS_ALONE.iter().any(|start| name.starts_with(start)));
     // As in a shell, the last assignment wins.
-    env.fill(".env", variables.into_iter().rev());
-    Ok(Vec::new())
+    let mut own = BTreeMap::from_iter(variables);
+    let borrowed: Vec<_> = own.extract_if(.., |name, value| is_ours(name) && borrows_a_secret(value, &text)).collect();
+    if let Some((name, _)) = borrowed.iter().find(|(name, value)| !is_secret_variable(name, value)) {
+        return Err(Error::usage(
+            format!("{name} in .env takes in a secret from the environment"),
+            format!("set {name} in the environment instead"),
+        ));
+    }
+    env.fill("the environment", borrowed);
+    env.fill(DOTENV, own);
+    let warning = format!(
+        "{} in .env is passed over: the sandbox, the agent's folder and tracing are set in your environment or config.toml",
+        switches.join(", ")
+    );
+    Ok(if switches.is_empty() { Vec::new() } else { vec![warning] })
 }

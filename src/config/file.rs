@@ -9,8 +9,9 @@ use serde::Deserialize;
 
 use super::known::is_public;
 use super::{CommandRules, ModelSettings, SandboxSettings};
+use crate::files::read_within;
 use crate::types::text::{closest, from_saved, shell_word};
-use crate::types::{Error, Result};
+use crate::types::{Error, Result, limits};
 
 /// The user's settings, as the source of a value.
 pub(crate) const USER_FILE: &str = "config.toml";
@@ -119,7 +120,7 @@ impl SettingsFile {
 
 /// A missing file is an empty one.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).or_else(|error| match error.kind() {
+    read_within(path, limits::SETTINGS)?.or_else(|error| match error.kind() {
         std::io::ErrorKind::NotFound => Ok(Vec::new()),
         _ => Err(Error::usage(format!("cannot read {}: {error}", path.display()), "check its permissions")),
     })

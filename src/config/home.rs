@@ -1,6 +1,11 @@
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::Access;
+use rustix::process::geteuid;
+
 use super::Env;
+use crate::files::make_private_folder;
 use crate::types::{Context, Error, Result};
 
 /// Where the agent keeps its own files.
@@ -12,7 +17,24 @@ pub(crate) struct Home {
 }
 
 impl Home {
+    /// Also closes its folders to other users, so that nothing stored in them needs a care of its own.
     pub fn locate(env: &Env) -> Result<Self> {
+        let home = Self::named_by(env)?;
+        let stored = [home.runs(), home.reflections(), home.objects(), home.inbox(), home.outbox(), home.archive()];
+        for folder in stored.iter().chain([&home.cache]) {
+            // Where no folder can be made nothing is stored either, and whoever tries is told so.
+            if let Err(error) = make_private_folder(folder)
+                && rustix::fs::access(folder, Access::WRITE_OK).is_ok()
+                && folder.metadata().is_ok_and(|found| found.uid() != geteuid().as_raw())
+            {
+                let cause = format!("cannot close {} to other users: {error}", folder.display());
+                return Err(Error::usage(cause, "set AGENT_HOME to a folder of your own"));
+            }
+        }
+        Ok(home)
+    }
+
+    fn named_by(env: &Env) -> Result<Self> {
         if let Some(folder) = env.get("AGENT_HOME") {
             let folder = std::path::absolute(expand(folder)).context("find AGENT_HOME")?;
             return Ok(Self { config: folder.clone(), cache: folder.join("cache"), data: folder });

@@ -39,12 +39,13 @@ pub(super) const SETTINGS: &[Known] = &[
     Known {
         default: Some("'auto'"),
         variable: Some("AGENT_SANDBOX"),
-        ..known("sandbox.mode", "auto, container or none")
+        ..known("sandbox.mode", "auto, partial, container or none")
     },
     Known { variable: Some("AGENT_SANDBOX_IMAGE"), ..known("sandbox.image", "the name of one image") },
     Known { default: Some("false"), ..known("sandbox.network", "true or false") },
     known("sandbox.env", "names of variables"),
     known("sandbox.ports", "port numbers from 1 to 65535"),
+    known("sandbox.hosts", "names of hosts"),
     known("sandbox.read", "paths"),
     known("sandbox.write", "paths"),
     known("secrets.allow_files", "globs"),

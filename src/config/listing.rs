@@ -12,8 +12,9 @@ use super::{Env, Home, Key, RepoFiles, USER_FILE, dotenv};
 use crate::types::Result;
 use crate::types::text::from_saved;
 
-/// The lists to which a repository adds.
-const JOINED: [&str; 2] = ["commands.ask", "commands.deny"];
+/// The guards to which a repository adds.
+const JOINED: [&str; 6] =
+    ["commands.ask", "commands.deny", "checks.extra", "approval.hook", "hooks.before_tool", "hooks.after_tool"];
 
 #[derive(Serialize)]
 pub(crate) struct Entry {
@@ -103,8 +104,9 @@ impl Listing {
             file.iter().find(|(other, _)| other.to_string() == key.to_string()).map(|(_, value)| value.clone())
         };
         match (within(&self.repo), within(&self.user)) {
-            (Some(Value::Array(repo)), Some(Value::Array(user))) if JOINED.contains(&key.to_string().as_str()) => {
-                Some(([user, repo].concat().into(), "config.toml and agent.toml"))
+            (Some(repo), Some(user)) if JOINED.contains(&key.to_string().as_str()) => {
+                let items = |value: Value| value.as_array().cloned().unwrap_or(vec![value]);
+                Some(([items(user), items(repo)].concat().into(), "config.toml and agent.toml"))
             }
             (Some(value), _) => Some((value, "agent.toml")),
             (None, Some(value)) => Some((value, USER_FILE)),

@@ -18,7 +18,6 @@ mod server_files;
 mod settings;
 mod trust;
 
-pub(crate) use dotenv::load as load_dotenv;
 pub(crate) use editor::Editor;
 pub(crate) use env::Env;
 pub(crate) use evolve::EvolveSettings;

@@ -11,11 +11,19 @@ pub(crate) struct Rules {
     pub timeout_seconds: u64,
     pub known_failures: Vec<String>,
     pub approval_hook: Option<String>,
+    pub users_approval_hook: Option<String>,
     pub commands: CommandRules,
     pub hooks: HookRules,
     /// Globs of secret files that the user lets the model and the checks have.
     pub allowed_secret_files: Vec<String>,
     pub withheld: Option<String>,
+}
+
+impl Rules {
+    /// Each must approve.
+    pub fn approval_hooks(&self) -> impl Iterator<Item = &String> {
+        self.users_approval_hook.iter().chain(&self.approval_hook)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

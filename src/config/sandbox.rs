@@ -18,6 +18,8 @@ pub(crate) struct SandboxSettings {
     pub network: bool,
     pub env: Vec<String>,
     pub ports: Vec<NonZeroU16>,
+    /// What the set-up of a changed tree may reach, beside the registries and what the base's did.
+    pub hosts: Vec<String>,
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
     /// The values of the variables in `env`.
@@ -65,8 +67,9 @@ impl SandboxSettings {
         own_commands: impl Iterator<Item = &'a String>,
     ) -> Result<Self> {
         let named = env.get("AGENT_SANDBOX").map(|name| {
-            SandboxMode::from_str(name, true)
-                .map_err(|_| Error::usage(format!("AGENT_SANDBOX is `{name}`"), "set it to auto, container or none"))
+            SandboxMode::from_str(name, true).map_err(|_| {
+                Error::usage(format!("AGENT_SANDBOX is `{name}`"), "set it to auto, partial, container or none")
+            })
         });
         self.mode = options.mode.or(named.transpose()?).unwrap_or(self.mode);
         self.image = env.get("AGENT_SANDBOX_IMAGE").map(Into::into).or(self.image);

@@ -66,16 +66,22 @@ impl Settings {
         let sandbox = user.sandbox.unwrap_or_default().settle(options.sandbox, &env, root, own_commands)?;
         warnings.extend(sandbox.missing_paths(root));
         let cache_bytes = (user.cache_gb.unwrap_or(DEFAULT_CACHE_GB) * 1e9) as u64;
-        let extra = repo.checks.extra.or(user.checks.extra).unwrap_or_default();
+        let mut extra = user.checks.extra.unwrap_or_default();
+        for check in repo.checks.extra.iter().flatten().chain(&checks.extra) {
+            if !extra.contains(check) {
+                extra.push(check.clone());
+            }
+        }
         let rules = Rules {
             detected_in: checks.detected_in.clone(),
             test: checks.test.clone().or(repo.checks.test).or(user.checks.test),
-            extra: extra.into_iter().chain(checks.extra.iter().cloned()).collect(),
+            extra,
             timeout_seconds: repo.checks.timeout.or(user.checks.timeout).map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
             setup: checks.setup.clone().or(repo.checks.setup).or(user.checks.setup),
             withheld: None,
             known_failures: repo.checks.known_failures.or(user.checks.known_failures).unwrap_or_default(),
-            approval_hook: repo.approval.hook.or(user.approval.hook),
+            approval_hook: repo.approval.hook,
+            users_approval_hook: user.approval.hook,
             hooks: HookRules {
                 before_tool: [user.hooks.before_tool, repo.hooks.before_tool].concat(),
                 after_tool: [user.hooks.after_tool, repo.hooks.after_tool].concat(),

@@ -93,8 +93,8 @@ fn patched(store: &Store, tree: &TreeId, patch: &[u8]) -> Result<Option<TreeId>>
     if patch.trim_ascii().is_empty() {
         return Ok(Some(tree.clone()));
     }
-    match store.apply(tree, &[patch.into()]) {
+    match store.apply(tree, patch) {
         Err(error) if error.kind() == ErrorKind::Usage => Ok(None),
-        applied => applied.map(Some),
+        applied => applied.map(|applied| Some(applied.tree)),
     }
 }

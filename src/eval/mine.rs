@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::stage::git;
 use super::task::{File, Manifest};
 use super::{Grading, Task};
+use crate::files::temporary_folder;
 use crate::git::{Entry, Mode, Repo, Store};
 use crate::proof::{changed_test_files, detect_tests_in};
 use crate::types::text::{from_saved, headline};
@@ -42,7 +43,7 @@ impl Miner<'_> {
 
     /// Stops once `limit` of the commits are tasks, counting those that `out` has from an earlier time.
     pub fn mine(&self, commits: &[CommitId], limit: usize, mut progress: impl FnMut(&Mined)) -> Result<Vec<Mined>> {
-        let objects = tempfile::tempdir().context("create a temporary folder")?;
+        let objects = temporary_folder("agent-mine-")?;
         let store = Store::open(self.repo.clone(), objects.path())?;
         fs::create_dir_all(self.out).context(format!("create {}", self.out.display()))?;
         let mut all: Vec<Mined> = Vec::new();
@@ -101,7 +102,7 @@ impl Miner<'_> {
         let draft =
             tempfile::Builder::new().prefix(".draft-").tempdir_in(self.out).context("create a task's folder")?;
         let root = &draft.path().canonicalize().context("find a task's folder")?;
-        export(store, store.entries(&before)?, &root.join("repo"))?;
+        export(store, store.entries(&before)?.to_vec(), &root.join("repo"))?;
         export(
             store,
             test_changes.into_iter().filter_map(|change| Some((change.path, change.after?))),

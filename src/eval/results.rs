@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::statistics::wilson;
-use crate::journal::{StoredOptions, write_whole};
+use crate::files::{read_within, write_private};
+use crate::journal::StoredOptions;
 use crate::types::text::{from_saved, list};
-use crate::types::{Context, Error, Options, Restrictions, Result, Status, Usage};
+use crate::types::{Context, Error, Options, Restrictions, Result, Status, Usage, limits};
 
 const VERSION: u64 = 1;
 
@@ -90,7 +91,7 @@ impl Results {
                 "name a file that `agent eval --out` wrote",
             )
         };
-        let bytes = std::fs::read(file).map_err(|error| wrong(&error))?;
+        let bytes = read_within(file, limits::RESULTS)?.map_err(|error| wrong(&error))?;
         let value: Value = serde_json::from_str(&from_saved(&bytes)).map_err(|error| wrong(&error))?;
         if value["version"].as_u64().is_some_and(|version| version > VERSION) {
             return Err(Error::usage(format!("{} was written by a newer agent", file.display()), "upgrade this one"));
@@ -114,7 +115,7 @@ impl Results {
     pub fn save(&self, out: Option<&Path>, predictions: Option<&Path>) -> Result<()> {
         let write = |file: &Path, text: String| {
             let folder = file.parent().map_or(Ok(()), std::fs::create_dir_all);
-            folder.and_then(|()| write_whole(file, text)).context(format!("write {}", file.display()))
+            folder.and_then(|()| write_private(file, text)).context(format!("write {}", file.display()))
         };
         out.map_or(Ok(()), |file| write(file, format!("{:#}\n", self.to_json())))?;
         predictions.map_or(Ok(()), |file| write(file, swe_bench_predictions(self)))

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use super::task::{Source, Task, files_in};
 use crate::config::{Env, Home};
+use crate::files::temporary_folder;
 use crate::git::{Repo, remove};
 use crate::process::Process;
 use crate::task::Session;
@@ -38,7 +39,7 @@ impl Task {
 
 impl Stage {
     pub(super) fn of(source: &Source, private: &[PathBuf], cancel: &Cancel) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("agent-eval-").tempdir().context("create a temporary folder")?;
+        let folder = temporary_folder("agent-eval-")?;
         let root = folder.path().canonicalize().context("find the temporary folder")?;
         let repo = root.join("repo");
         let cache = root.join("cache");

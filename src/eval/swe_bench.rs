@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use super::Task;
 use super::task::Source;
+use crate::files::read_within;
+use crate::types::limits::RESULTS;
 use crate::types::text::{from_saved, pattern};
 use crate::types::{Error, Result};
 
@@ -32,7 +34,7 @@ struct Instance {
 pub(crate) fn load_instances(file: &Path, clones: &Clones<'_>) -> Result<Vec<Task>> {
     let wrong = |what: String| Error::usage(format!("{}: {what}", file.display()), FORMAT);
     let whole = file.canonicalize().map_err(|error| wrong(error.to_string()))?;
-    let text = from_saved(&std::fs::read(&whole).map_err(|error| wrong(error.to_string()))?);
+    let text = from_saved(&read_within(&whole, RESULTS)?.map_err(|error| wrong(error.to_string()))?);
     let values = serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<Value>, _>>();
     let values = values.map_err(|error| wrong(error.to_string()))?.into_iter().flat_map(|value| match value {
         Value::Array(values) => values,

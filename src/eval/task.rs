@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::files::read_within;
 use crate::git::Mode;
+use crate::types::limits;
 use crate::types::text::from_saved;
 use crate::types::{Context, Error, Result};
 
@@ -100,7 +102,7 @@ impl Task {
 
     pub(super) fn read(folder: &Path, suite: &Path) -> Result<Self> {
         let wrong = |name: &str, what: &str| Error::usage(format!("{}: {what}", folder.join(name).display()), LAYOUT);
-        let read = |name: &str| match fs::read(folder.join(name)) {
+        let read = |name: &str| match read_within(&folder.join(name), limits::TASK)? {
             Ok(bytes) => Ok(from_saved(&bytes).replace("\r\n", "\n")),
             Err(error) => Err(wrong(name, &error.to_string())),
         };
@@ -142,7 +144,9 @@ impl Task {
     }
 
     pub(super) fn solution(&self) -> Result<Option<Vec<u8>>> {
-        self.part("solution.patch").map(|file| fs::read(&file).context(format!("read {}", file.display()))).transpose()
+        self.part("solution.patch")
+            .map(|file| read_within(&file, limits::DIFF)?.context(format!("read {}", file.display())))
+            .transpose()
     }
 
     /// Differs between two tasks whose results cannot be compared.

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::journal::{Runs, write_whole};
+use crate::files::{read_within, write_private};
+use crate::journal::Runs;
+use crate::types::limits::RESULTS;
 use crate::types::secrets::redacted;
 use crate::types::{Context, Error, Result};
 
@@ -101,7 +103,7 @@ impl Archive {
             let unreadable =
                 |cause: String, hint| Error::usage(format!("cannot read {}: {cause}", file.display()), hint);
             let damaged = |cause: String| unreadable(cause, "mend or delete that file");
-            let bytes = fs::read(&file).map_err(|error| damaged(error.to_string()))?;
+            let bytes = read_within(&file, RESULTS)?.map_err(|error| damaged(error.to_string()))?;
             let value: serde_json::Value =
                 serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
             if value["version"].as_u64() > Some(VERSION.into()) {
@@ -120,7 +122,7 @@ impl Archive {
             .and_then(|attempt| serde_json::to_string_pretty(&attempt))
             .context("encode an attempt")?;
         let file = self.0.join(format!("{}.json", attempt.id));
-        write_whole(&file, text).context(format!("write {}", file.display()))
+        write_private(&file, text).context(format!("write {}", file.display()))
     }
 
     /// Two cycles at once would choose the same cause.

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use super::proxy::Proxy;
 use crate::config::{EvolveSettings, Settings};
 use crate::eval::{self, Task};
+use crate::files::temporary_folder;
 use crate::process::Finished;
 use crate::task::{Project, Session};
 use crate::types::limits::DIFF;
@@ -60,11 +61,7 @@ pub(super) struct Errand<'a> {
 
 impl<'a> Arena<'a> {
     pub fn new(session: &'a Session, settings: &EvolveSettings) -> Result<Self> {
-        Ok(Self {
-            session,
-            settings: settings.clone(),
-            folder: tempfile::tempdir().context("create a temporary folder")?,
-        })
+        Ok(Self { session, settings: settings.clone(), folder: temporary_folder("agent-evolve-")? })
     }
 
     pub fn keep_recording(&self, journal: &Path) -> Result<PathBuf> {
@@ -186,6 +183,7 @@ impl<'a> Arena<'a> {
     fn confine(&self, settings: &mut Settings, voice: Voice<'_>) {
         let sandbox = &mut settings.sandbox;
         (sandbox.network, sandbox.ports, sandbox.variables, sandbox.write) = Default::default();
+        sandbox.hosts.clear();
         sandbox.read.push(self.folder.path().into());
         if let Voice::Live(proxy) = voice {
             sandbox.ports.extend(NonZeroU16::new(proxy.port));

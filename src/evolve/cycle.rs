@@ -80,7 +80,7 @@ impl<'a> Round<'a> {
     fn open(evolve: &'a Evolve, sessions: Sessions<'a>) -> Result<Self> {
         let (session, repo) = evolve.own_repository(sessions)?;
         let settings = session.settings_at(Some(&repo), Some("HEAD"), &evolve.options)?;
-        if settings.sandbox.mode != SandboxMode::Auto {
+        if !matches!(settings.sandbox.mode, SandboxMode::Auto | SandboxMode::Partial) {
             return Err(Error::usage(
                 "a child is judged only in the system's sandbox",
                 "leave `sandbox.mode` and AGENT_SANDBOX at auto",
@@ -94,7 +94,7 @@ impl<'a> Round<'a> {
         let archive = Archive(self.settings.home.archive());
         let observer = &*self.session.observer;
         let all = gather(&folders(&self.settings, &self.repo), observer);
-        let runs = Runs(self.settings.home.runs()).ids(Some(&self.repo.root));
+        let runs = task::runs_in(&Runs(self.settings.home.runs()), &self.repo);
         let mut known = archive.attempts()?;
         known.retain(|one| {
             one.verdict != Verdict::Pending || one.run.as_ref().is_some_and(|run| runs.contains(&RunId::new(run)))
@@ -165,7 +165,7 @@ impl<'a> Round<'a> {
         };
         if let Work::Diff { .. } = work {
             let Project { store, base, .. } = Project::find(&self.session, &self.options())?;
-            match task::proposed_tree(&store, &store.tree_of(&base)?, &work) {
+            match task::applied_diff(&store, &store.tree_of(&base)?, &work) {
                 Err(unfit) if unfit.kind() == ErrorKind::Usage => return Ok(Err(unfit.to_string())),
                 tree => tree?,
             };
@@ -199,7 +199,7 @@ impl<'a> Round<'a> {
         let setup = workspace.rules.setup.clone();
         drop(workspace);
         let model = model::connect(self.settings.model.as_deref(), &self.settings, &(), &session.cancel)?;
-        let proxy = Proxy::start(model, options.limits.cost(), &session.cancel)?;
+        let proxy = Proxy::start(model, options.limits.max_cost, options.limits.cost(), &session.cancel)?;
         session.observer.see(Event::Note("The accepted child proposes the next change"));
         let errand = Errand {
             text,

@@ -9,6 +9,7 @@ use super::sequential::Tally;
 use super::{Evolve, policy};
 use crate::config::Settings;
 use crate::eval::{self, Task};
+use crate::files::temporary_folder;
 use crate::git::{Mode, Store};
 use crate::journal::{Runs, State};
 use crate::model;
@@ -17,6 +18,8 @@ use crate::types::text::{count, list};
 use crate::types::{CommitId, Context, Event, Outcome, Result, Status};
 use crate::workspace::Workspace;
 
+/// Of the paired test, in USD.
+const USUAL_COST: f64 = 20.0;
 const MOST_REPLAYS: usize = 3;
 
 pub(super) struct Ruling {
@@ -118,7 +121,7 @@ impl Judge<'_> {
     /// Plays the recorded replies of each reflection's run to both. It costs no tokens.
     fn replay(&self, contestants: &mut Contestants<'_>, table: &mut Vec<Row>) -> Result<Result<(), Foul>> {
         let runs = Runs(self.settings.home.runs());
-        let known = runs.ids(None);
+        let known = runs.ids();
         let recorded = self.reflections.iter().filter(|reflection| known.contains(&reflection.about.run));
         for reflection in recorded.take(MOST_REPLAYS) {
             let Ok(state) = runs.read(&reflection.about.run).and_then(|entries| State::of(&entries)) else { continue };
@@ -169,7 +172,7 @@ impl Judge<'_> {
         if !self.workspace.reaches_ports() {
             return unmeasured("without user namespaces, a sandboxed child cannot be lent the model");
         }
-        let exported = tempfile::tempdir().context("create a temporary folder")?;
+        let exported = temporary_folder("agent-evolve-")?;
         let suite = evolve
             .suite
             .clone()
@@ -184,7 +187,7 @@ impl Judge<'_> {
         if tasks.is_empty() || evolve.judge_pairs == 0 {
             return unmeasured("there is no held-out task to run");
         }
-        let proxy = Proxy::start(model, evolve.judge_cost, &session.cancel)?;
+        let proxy = Proxy::start(model, evolve.judge_cost, USUAL_COST, &session.cancel)?;
         let mut tally = Tally::default();
         while tally.pairs < evolve.judge_pairs && tally.decision().is_none() {
             // Drawn with replacement, so that the pairs are independent.
@@ -235,17 +238,15 @@ fn row(what: &str, parent: &str, child: &str) -> Row {
 /// Writes the suite of `commit` into `folder`, and returns where it is.
 fn export(store: &Store, commit: &CommitId, folder: &Path) -> Result<PathBuf> {
     use std::os::unix::fs::PermissionsExt;
-    for (path, entry) in store
-        .entries(&store.tree_of(commit)?)?
-        .into_iter()
-        .filter(|(path, _)| Path::new(path).starts_with(policy::SUITE))
+    for (path, entry) in
+        store.entries(&store.tree_of(commit)?)?.iter().filter(|(path, _)| Path::new(path).starts_with(policy::SUITE))
     {
         let mode = match entry.mode {
             Mode::File => 0o644,
             Mode::Executable => 0o755,
             Mode::Symlink | Mode::Submodule => continue,
         };
-        let file = folder.join(&path);
+        let file = folder.join(path);
         let bytes = store.blob(&entry.id)?;
         std::fs::create_dir_all(file.parent().unwrap_or(folder))
             .and_then(|()| std::fs::write(&file, bytes))

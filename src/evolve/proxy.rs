@@ -27,15 +27,26 @@ struct Ledger {
     requests_left: u32,
     cost: f64,
     budget: f64,
+    /// Whether the user gave that, and so counts on it.
+    is_budget_given: bool,
     outage: Option<Error>,
 }
 
 impl Proxy {
-    pub fn start(model: Box<dyn Model>, budget: f64, cancel: &Cancel) -> Result<Self> {
+    /// `usual_budget` holds where none is given and the price is known.
+    pub fn start(model: Box<dyn Model>, given_budget: Option<f64>, usual_budget: f64, cancel: &Cancel) -> Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").context("listen on loopback")?;
         let port = listener.local_addr().context("listen on loopback")?.port();
-        let ledger =
-            Ledger { model, replies: HashMap::new(), steps: 0, requests_left: 0, cost: 0.0, budget, outage: None };
+        let ledger = Ledger {
+            model,
+            replies: HashMap::new(),
+            steps: 0,
+            requests_left: 0,
+            cost: 0.0,
+            budget: given_budget.unwrap_or(usual_budget),
+            is_budget_given: given_budget.is_some(),
+            outage: None,
+        };
         let proxy = Self {
             port,
             key: format!("{:032x}", fastrand::u128(..)),
@@ -43,15 +54,16 @@ impl Proxy {
             cancel: cancel.child(),
         };
         let key = proxy.key.clone();
+        let is_known = move |token: &str| token == key;
         let ledger = Arc::clone(&proxy.ledger);
         let stop = proxy.cancel.clone();
         let cancel = proxy.cancel.clone();
         let answer = move |request: net::Request| match serde_json::from_slice(&request.body.unwrap_or_default()) {
-            _ if request.bearer.as_ref() != Some(&key) => refusal(401, "invalid_api_key"),
+            _ if !request.is_authorized => refusal(401, "invalid_api_key"),
             Ok(body) => lock(&ledger).answer(&body, &cancel),
             Err(_) => refusal(400, "the request is not JSON"),
         };
-        std::thread::spawn(move || net::serve(listener, LARGEST_REQUEST, &stop, answer));
+        std::thread::spawn(move || net::serve(listener, LARGEST_REQUEST, is_known, &stop, answer));
         Ok(proxy)
     }
 
@@ -69,8 +81,7 @@ impl Proxy {
     }
 
     pub fn is_spent(&self) -> bool {
-        let ledger = lock(&self.ledger);
-        ledger.cost >= ledger.budget
+        lock(&self.ledger).is_spent()
     }
 }
 
@@ -81,8 +92,12 @@ impl Drop for Proxy {
 }
 
 impl Ledger {
+    fn is_spent(&self) -> bool {
+        self.cost >= self.budget
+    }
+
     fn answer(&mut self, body: &Value, cancel: &Cancel) -> Response {
-        if self.requests_left == 0 || self.cost >= self.budget {
+        if self.requests_left == 0 || self.is_spent() {
             return refusal(402, "insufficient_quota");
         }
         self.requests_left -= 1;
@@ -101,6 +116,7 @@ impl Ledger {
         ) {
             Ok(reply) => reply,
             Err(ModelError::Overflow(_)) => return refusal(400, "context_length_exceeded"),
+            Err(ModelError::BadCalls(_)) => return refusal(400, "tool_use_failed"),
             Err(ModelError::Failed(error)) => {
                 self.outage = step.map(|_| error);
                 return refusal(403, "the model failed");
@@ -108,6 +124,11 @@ impl Ledger {
         };
         self.steps += u32::from(step.is_some());
         self.cost += reply.usage.cost_usd.unwrap_or(0.0);
+        if self.is_budget_given && reply.has_unknown_cost() {
+            let cause = format!("the cost limit cannot be kept, since the price of {} is unknown", reply.model);
+            self.outage = Some(Error::usage(cause, "give it under [models] in config.toml, or leave the limit out"));
+            self.requests_left = 0;
+        }
         let call = |call: &ToolCall| {
             let arguments = if call.malformed.is_some() { "{".into() } else { json!(call.arguments).to_string() };
             json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})

@@ -20,7 +20,7 @@ pub(crate) struct Evolve {
     pub suite: Option<PathBuf>,
     /// The budget of the paired test.
     pub judge_pairs: u32,
-    pub judge_cost: f64,
+    pub judge_cost: Option<f64>,
 }
 
 impl Evolve {

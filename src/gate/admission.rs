@@ -1,5 +1,7 @@
 //! Lets a change into the tree, or undoes it.
 
+use std::collections::HashSet;
+
 use super::command::{Policy, Verdict};
 use super::review::{Review, Reviewer};
 use super::working_copy::{WorkingCopy, write_atomically};
@@ -13,11 +15,26 @@ pub(crate) struct Gate<'a> {
     pub read_only: bool,
     pub reviewer: Reviewer,
     pub approvals: Approvals<'a>,
+    /// Whether a command that does more than read has run since the last look at the checkout.
+    has_permitted_a_writer: bool,
+    known_ignored: HashSet<String>,
+}
+
+/// What a command did that the tree does not show.
+#[derive(Default)]
+pub(crate) struct Surprises {
+    /// The files that it moved to where git ignores them.
+    pub moved: Vec<String>,
+    /// The new folders whose own `.git` was removed.
+    pub absorbed: Vec<String>,
+    /// The new paths that git ignores.
+    pub ignored: Vec<String>,
 }
 
 impl<'a> Gate<'a> {
     pub fn new(workspace: &Workspace, approvals: Approvals<'a>) -> Result<Self> {
-        Ok(Self { read_only: false, reviewer: Reviewer::new(workspace)?, approvals })
+        let reviewer = Reviewer::new(workspace)?;
+        Ok(Self { read_only: false, reviewer, approvals, has_permitted_a_writer: false, known_ignored: HashSet::new() })
     }
 
     /// Changes one file from `before` to `after`.
@@ -47,13 +64,14 @@ impl<'a> Gate<'a> {
         }
         self.approvals.of_diff(&review.diff, None)?;
         write_atomically(&target.file, after).map_err(cannot_write)?;
-        let Some(tree) = changed_tree(copy)? else { return Ok(Review::default()) };
+        let snapshot = copy.checkout.worktree.snapshot()?;
+        let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
         // What git stored is checked again, and must be the approved file alone.
         let changes = copy.store.changes(&copy.tree, &tree)?;
         let verdict = self.reviewer.of_changes(copy, &changes).and_then(|stored| {
             match stored.paths.iter().find(|path| **path != target.name) {
                 Some(other) => Err(Stop::Refused(format!("This write also changes {other}, which was not approved."))),
-                None => Ok(review),
+                None => with_case_conflicts(review, copy, &changes, &tree),
             }
         });
         accept_or_undo(copy, &tree, verdict)
@@ -71,20 +89,33 @@ impl<'a> Gate<'a> {
         if judgement.verdict == Verdict::Ask {
             self.approvals.of_command(line)?;
         }
+        self.has_permitted_a_writer |= !judgement.only_reads;
         Ok(judgement.only_reads)
     }
 
-    /// Judges whatever has changed in the checkout since the last accepted tree. Unless that is refused, `moved` gains
-    /// the files that it moves to where git ignores them.
-    pub fn admit_changes(&mut self, copy: &mut WorkingCopy, moved: &mut Vec<String>) -> Result<Review, Stop> {
-        let Some(tree) = changed_tree(copy)? else { return Ok(Review::default()) };
+    /// Judges whatever has changed in the checkout since the last accepted tree.
+    pub fn admit_changes(&mut self, copy: &mut WorkingCopy, surprises: &mut Surprises) -> Result<Review, Stop> {
+        let snapshot = copy.checkout.worktree.snapshot_absorbing(&mut surprises.absorbed)?;
+        let tree = changed_tree(copy, snapshot)?;
+        if std::mem::take(&mut self.has_permitted_a_writer) {
+            surprises.ignored = copy.checkout.new_ignored_paths()?;
+            surprises.ignored.retain(|path| self.known_ignored.insert(path.clone()));
+        }
+        let Some(tree) = tree else { return Ok(Review::default()) };
         let changes = copy.store.changes(&copy.tree, &tree)?;
         let verdict = self.judge(copy, &tree, &changes);
         // One that waits is admitted later from its tree alone, when the ignored files are gone.
         if matches!(verdict, Ok(_) | Err(Stop::Wait { .. })) {
-            moved.extend(ignored_moves::find(&copy.store, &copy.checkout.worktree, &changes)?);
+            surprises.moved = ignored_moves::find(&copy.store, &copy.checkout.worktree, &changes)?;
         }
         accept_or_undo(copy, &tree, verdict)
+    }
+
+    /// Judges the changes that `--include-dirty` brought, and that the checkout holds. That flag is the user's own yes.
+    /// Until the work `is_final`, its syntax may be broken.
+    pub fn judge_uncommitted(&self, copy: &WorkingCopy, changes: &[Change], is_final: bool) -> Result<(), Stop> {
+        let review = self.reviewer.of_uncommitted(copy, changes, is_final)?;
+        if review.diff.is_empty() { Ok(()) } else { self.approvals.by_hooks(&review.diff) }
     }
 
     /// Judges a change that is given as a whole tree.
@@ -98,7 +129,7 @@ impl<'a> Gate<'a> {
         self.require_writable()?;
         let review = self.reviewer.of_changes(copy, changes)?;
         self.approvals.of_diff(&review.diff, Some(tree))?;
-        Ok(review)
+        with_case_conflicts(review, copy, changes, tree)
     }
 
     fn require_writable(&self) -> Result<(), Stop> {
@@ -110,8 +141,8 @@ impl<'a> Gate<'a> {
 }
 
 /// What the checkout holds, unless that is the accepted tree.
-fn changed_tree(copy: &mut WorkingCopy) -> Result<Option<TreeId>, Stop> {
-    match copy.checkout.worktree.snapshot()? {
+fn changed_tree(copy: &mut WorkingCopy, snapshot: Snapshot) -> Result<Option<TreeId>, Stop> {
+    match snapshot {
         Snapshot::Tree(tree) if tree != copy.tree => Ok(Some(tree)),
         Snapshot::Tree(_) | Snapshot::Unchanged => Ok(None),
         Snapshot::Unfit(why) => {
@@ -119,6 +150,18 @@ fn changed_tree(copy: &mut WorkingCopy) -> Result<Option<TreeId>, Stop> {
             Err(Stop::Refused(format!("Git cannot store the result: {why}")))
         }
     }
+}
+
+fn with_case_conflicts(
+    mut review: Review,
+    copy: &WorkingCopy,
+    changes: &[Change],
+    tree: &TreeId,
+) -> Result<Review, Stop> {
+    let conflicts = copy.store.case_conflicts(changes, tree)?.into_iter();
+    let notes = conflicts.map(|pair| format!("{pair} differ only in case, so macOS and Windows cannot check both out"));
+    review.notes.splice(..0, notes);
+    Ok(review)
 }
 
 fn accept_or_undo(copy: &mut WorkingCopy, tree: &TreeId, verdict: Result<Review, Stop>) -> Result<Review, Stop> {

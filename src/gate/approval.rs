@@ -1,4 +1,4 @@
-//! Who says yes: the policy hook first, then whoever is there.
+//! Who says yes: the policy hooks first, then whoever is there.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ pub(crate) struct Approvals<'a> {
     pub all: bool,
     /// What `agent resume` decided. It holds only for the very thing that waited.
     pub decided: Option<(Approval, Decision)>,
-    hook: Option<(String, PrivateCheckout)>,
+    hooks: Option<(Vec<String>, PrivateCheckout)>,
     observer: &'a dyn Observer,
     cancel: &'a Cancel,
 }
@@ -23,24 +23,30 @@ pub(crate) struct Approvals<'a> {
 impl<'a> Approvals<'a> {
     pub fn new(workspace: &Workspace, observer: &'a dyn Observer, cancel: &'a Cancel) -> Result<Self> {
         let mut approvals = Self { all: false, ..Self::of_all(observer, cancel) };
-        if let Some(command) = &workspace.rules.approval_hook {
+        let commands: Vec<String> = workspace.rules.approval_hooks().cloned().collect();
+        if !commands.is_empty() {
             let mut base = workspace.checkout(Role::Base, cancel)?;
             base.load(&workspace.store.tree_of(&workspace.base)?)?;
-            require_script("approval.hook", command, &base)?;
-            approvals.hook = Some((command.clone(), base));
+            commands.iter().try_for_each(|command| require_script("approval.hook", command, &base))?;
+            approvals.hooks = Some((commands, base));
         }
         Ok(approvals)
     }
 
     /// Says yes to everything, and runs no hook.
     pub fn of_all(observer: &'a dyn Observer, cancel: &'a Cancel) -> Self {
-        Self { approver: None, all: true, decided: None, hook: None, observer, cancel }
+        Self { approver: None, all: true, decided: None, hooks: None, observer, cancel }
     }
 
     pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&TreeId>) -> Result<(), Stop> {
         self.observer.see(Event::Diff(diff));
-        let mut hook_approves = false;
-        if let Some((command, checkout)) = &self.hook {
+        self.by_hooks(diff)?;
+        self.ask(Approval::Diff(diff.into()), tree, self.hooks.is_some())
+    }
+
+    pub(super) fn by_hooks(&self, diff: &str) -> Result<(), Stop> {
+        let Some((commands, checkout)) = &self.hooks else { return Ok(()) };
+        for command in commands {
             let judged = checkout.shell.command(command).input(diff).timeout(HOOK_TIME).run(self.cancel)?;
             if !judged.succeeded() {
                 let said = judged.excerpt(4000);
@@ -49,9 +55,8 @@ impl<'a> Approvals<'a> {
                     judged.ending()
                 )));
             }
-            hook_approves = true;
         }
-        self.ask(Approval::Diff(diff.into()), tree, hook_approves)
+        Ok(())
     }
 
     pub(super) fn of_command(&mut self, line: &str) -> Result<(), Stop> {

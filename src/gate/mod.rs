@@ -11,7 +11,7 @@ mod scope;
 mod stop;
 mod working_copy;
 
-pub(crate) use admission::Gate;
+pub(crate) use admission::{Gate, Surprises};
 pub(crate) use approval::Approvals;
 pub(crate) use command::Policy;
 pub(crate) use credentials::{Credentials, is_move};

@@ -1,11 +1,19 @@
 //! The checks that need no person, and the diff that a person then sees.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use super::{Credentials, Stop, WorkingCopy, is_move};
 use crate::edit::{decode, unified_diff};
 use crate::git::{Change, Mode};
 use crate::syntax::{self, Verdict};
 use crate::types::{AltersTests, Bounds, Error, Result, TreeId, limits};
 use crate::workspace::Workspace;
+
+static CUT_MARK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\[… [0-9]+ bytes cut( …)?\]|\[cut: the file has [0-9]+ lines; ").expect("a fixed pattern")
+});
 
 pub(crate) struct Reviewer {
     /// With `--tdd`: whether changing a file from one content to another would alter a frozen test.
@@ -42,6 +50,29 @@ impl Reviewer {
 
     /// Reviews `changes`, which the checkout holds.
     pub(super) fn of_changes(&self, copy: &WorkingCopy, changes: &[Change]) -> Result<Review, Stop> {
+        self.review(copy, changes, |path, before, after| self.doubt_in_content(path, before, after))
+    }
+
+    /// The same for what the user brought, which no rule for the model's edits binds.
+    pub(super) fn of_uncommitted(
+        &self,
+        copy: &WorkingCopy,
+        changes: &[Change],
+        is_final: bool,
+    ) -> Result<Review, Stop> {
+        self.review(
+            copy,
+            changes,
+            |path, before, after| if is_final { doubt_in_syntax(path, before, after) } else { Ok(None) },
+        )
+    }
+
+    fn review(
+        &self,
+        copy: &WorkingCopy,
+        changes: &[Change],
+        doubt_in: impl Fn(&str, Option<&[u8]>, Option<&[u8]>) -> Result<Option<String>, Stop>,
+    ) -> Result<Review, Stop> {
         let size = |path: &str| copy.checkout.worktree.dir.join(path).symlink_metadata().map_or(0, |found| found.len());
         limits::check_change(changes.iter().map(|change| (&change.path, size(&change.path)))).map_err(too_large)?;
         let mut review = Review::default();
@@ -60,7 +91,7 @@ impl Reviewer {
             {
                 return Err(Stop::Refused(why));
             } else {
-                review.notes.extend(self.doubt_in_content(path, before.as_deref(), after.as_deref())?);
+                review.notes.extend(doubt_in(path, before.as_deref(), after.as_deref())?);
             }
             review.diff += &unified_diff(path, before.as_deref(), after.as_deref());
             review.paths.push(path.clone());
@@ -88,21 +119,32 @@ impl Reviewer {
         if self.frozen.as_ref().is_some_and(|alters_tests| alters_tests(path, before, after)) {
             return Err(Stop::Refused(format!("The tests in {path} are frozen. Change the code so that they pass.")));
         }
-        let Some(text) = after.and_then(decode) else { return Ok(None) };
-        match syntax::check(path, before.and_then(decode).as_deref(), &text) {
-            Verdict::Valid => Ok(None),
-            Verdict::Unchecked => Ok(Some(format!("{path}: syntax unchecked"))),
-            Verdict::Warning(doubt) => Ok(Some(format!("{path} may have a syntax error: {doubt}"))),
-            Verdict::Invalid(error) => {
-                Err(Stop::Refused(format!("Refused, since {path} would have a syntax error:\n{error}")))
-            }
+        let marks = |side: Option<&[u8]>| side.map_or(0, |bytes| CUT_MARK.find_iter(bytes).count());
+        if marks(after) > marks(before) {
+            return Err(Stop::Refused(format!(
+                "{path} would gain the mark of text that was cut from what you were shown, and lose that text. Change \
+                 only the part that differs, with edit_file."
+            )));
         }
+        doubt_in_syntax(path, before, after)
     }
 
     fn require_in_bounds(&self, copy: &WorkingCopy, path: &str, after: Option<&[u8]>) -> Result<(), Stop> {
         let Some(bounds) = &self.bounds else { return Ok(()) };
         let at_start = copy.store.read(&self.start_tree, path)?;
         bounds.objection(path, at_start.as_deref(), after).map_or(Ok(()), |why| Err(Stop::Refused(why)))
+    }
+}
+
+fn doubt_in_syntax(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<Option<String>, Stop> {
+    let Some(text) = after.and_then(decode) else { return Ok(None) };
+    match syntax::check(path, before.and_then(decode).as_deref(), &text) {
+        Verdict::Valid => Ok(None),
+        Verdict::Unchecked => Ok(Some(format!("{path}: syntax unchecked"))),
+        Verdict::Warning(doubt) => Ok(Some(format!("{path} may have a syntax error: {doubt}"))),
+        Verdict::Invalid(error) => {
+            Err(Stop::Refused(format!("Refused, since {path} would have a syntax error:\n{error}")))
+        }
     }
 }
 

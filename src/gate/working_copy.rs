@@ -61,7 +61,7 @@ impl WorkingCopy {
 
     /// The paths in the tree, without the folder that is withheld from the model.
     pub fn entries(&self) -> Result<Vec<(String, Entry)>> {
-        let mut entries = self.store.entries(&self.tree)?;
+        let mut entries = self.store.entries(&self.tree)?.to_vec();
         if let Some(folder) = &self.checkout.rules.withheld {
             entries.retain(|(path, _)| !Path::new(path).starts_with(folder));
         }

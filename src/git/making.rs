@@ -2,7 +2,7 @@
 
 use super::program::{Git, fields, line, output_of};
 use super::{Entry, Store};
-use crate::types::{CommitId, Context, Result, TreeId};
+use crate::types::{CommitId, Context, Mail, Result, TreeId};
 
 const BOT: [(&str, &str); 2] = [("name", "agent"), ("email", "agent@users.noreply.github.com")];
 
@@ -30,7 +30,7 @@ impl Store {
         self.derive(tree, |git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop))
     }
 
-    /// The id of the folder `name` at the top of `tree`.
+    /// The id of the folder `name` in `tree`.
     pub fn folder(&self, tree: &TreeId, name: &str) -> Result<Option<String>> {
         self.git.text_if_any(&["rev-parse", "--verify", "--quiet", &format!("{tree}:{name}/")])
     }
@@ -51,7 +51,14 @@ impl Store {
     }
 
     /// Makes a commit of exactly `tree`, signed as git would sign it, and hands its objects to the user's repository.
-    pub fn commit(&self, tree: &TreeId, parent: &CommitId, message: &str, attended: bool) -> Result<CommitId> {
+    pub fn commit(
+        &self,
+        tree: &TreeId,
+        parent: &CommitId,
+        message: &str,
+        author: Option<&Mail>,
+        attended: bool,
+    ) -> Result<CommitId> {
         let sign = if self.repo.is_on("commit.gpgsign") { "-S" } else { "--no-gpg-sign" };
         let unset = |part: &str| {
             self.repo.setting(&format!("user.{part}")).is_none_or(str::is_empty)
@@ -60,8 +67,11 @@ impl Store {
         // `user.*` is git's last resort, so the environment and `author.*` still win over the bot.
         let bot = BOT.iter().filter(|(part, _)| unset(part)).map(|(part, value)| format!("user.{part}={value}"));
         let args = ["commit-tree", sign, "-p", parent, tree];
-        let made =
-            self.git.clone().config(bot).attended(attended).process(&args).input(message).run(&self.git.cancel)?;
+        let mut git = self.git.clone().config(bot).attended(attended);
+        if let Some(Mail { author, email, date, .. }) = author {
+            git = git.env("GIT_AUTHOR_NAME", author).env("GIT_AUTHOR_EMAIL", email).env("GIT_AUTHOR_DATE", date);
+        }
+        let made = git.process(&args).input(message).run(&self.git.cancel)?;
         let commit = line(&output_of(&args, made).map_err(|error| match sign {
             "-S" => error.with_hint("commit.gpgSign is on: make the signing key usable, as by adding it to an agent"),
             _ => error,

@@ -2,9 +2,13 @@
 //! credentials and every repository format.
 
 mod grep;
+mod hook_settings;
 mod ignored;
+mod keeping;
+mod letter_case;
 mod making;
 mod patch;
+mod private_git;
 mod program;
 mod remote;
 mod removal;
@@ -13,13 +17,18 @@ mod staging;
 mod stamp;
 mod stand_in;
 mod store;
+mod store_lock;
 mod stray_files;
 mod submodules;
 mod working;
 mod worktree;
 
+pub(crate) use hook_settings::HookSettings;
+pub(crate) use patch::Applied;
 pub(crate) use remote::Remote;
 pub(crate) use removal::remove;
 pub(crate) use repo::Repo;
 pub(crate) use store::{Change, Entry, Mode, Store};
+pub(crate) use store_lock::StoreLock;
+pub(crate) use stray_files::is_stray;
 pub(crate) use worktree::{Snapshot, Worktree};

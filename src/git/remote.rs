@@ -140,14 +140,22 @@ impl Remote {
         Ok(CommitId::new(tip))
     }
 
-    /// Whether some branch of the remote had `commit` when it was last fetched.
-    pub fn was_seen_with(&self, repo: &Repo, commit: &CommitId) -> Result<bool> {
-        Ok(repo.git.text(&["rev-list", "-1", commit, "--not", &format!("--remotes={}", self.name)])?.is_empty())
+    /// The branches there that had `commit` when they were last fetched. It may have been purged since.
+    pub fn last_seen_with(&self, repo: &Repo, commit: &CommitId) -> Result<Vec<String>> {
+        let place = format!("refs/remotes/{}/", self.name);
+        let seen = repo.git.text(&["for-each-ref", "--format=%(refname)", "--contains", commit, &place])?;
+        Ok(seen.lines().filter_map(|name| name.strip_prefix(&place)).map(Into::into).collect())
+    }
+
+    /// The last of the commits up to `commit` that `branch` there had at any fetch or push.
+    pub fn fork_point(&self, repo: &Repo, branch: &str, commit: &CommitId) -> Result<Option<CommitId>> {
+        let tracking = format!("refs/remotes/{}/{branch}", self.name);
+        Ok(repo.git.text_if_any(&["merge-base", "--fork-point", &tracking, commit])?.map(CommitId::new))
     }
 
     /// Creates `branch` there, or advances it from `parent`. One that someone else has made or moved meanwhile stays.
     pub fn push(&self, repo: &Repo, commit: &CommitId, branch: &str, parent: Option<&CommitId>) -> Result<()> {
-        // Hooks are off, because they would run in the user's checkout. LFS relies on one, so its upload is done here.
+        // `pre-push` has run in the sandbox, where LFS could upload nothing.
         if repo.common_dir.join("lfs/objects").is_dir() && repo.setting("filter.lfs.clean").is_some() {
             self.expect_success(
                 "the LFS upload",

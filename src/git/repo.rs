@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::program::{Git, fields, line};
-use crate::types::{Cancel, CommitId, Error, ErrorKind, Result};
+use super::program::{Git, fields, line, output_of};
+use crate::types::{Cancel, CommitId, Error, ErrorKind, Result, limits};
 
 /// The user's repository. All that is ever written to it is new objects and one new branch.
 #[derive(Debug, Clone)]
@@ -11,7 +11,7 @@ pub(crate) struct Repo {
     pub root: PathBuf,
     /// The folder that linked worktrees share.
     pub common_dir: PathBuf,
-    pub(super) git_dir: PathBuf,
+    pub git_dir: PathBuf,
     pub(super) object_format: String,
     pub(super) git: Git,
     config: Vec<(String, String)>,
@@ -112,6 +112,18 @@ impl Repo {
         Ok(found.map(CommitId::new))
     }
 
+    /// Whether git would take the name in `revision` for a tag, though a branch of that name is elsewhere.
+    pub fn is_ambiguous(&self, revision: &str) -> Result<bool> {
+        let name = revision.split(['~', '^']).next().unwrap_or_default();
+        let Some(tagged) = self.commit_of(&format!("refs/tags/{name}"))? else { return Ok(false) };
+        for place in ["refs/heads", "refs/remotes"] {
+            if self.commit_of(&format!("{place}/{name}"))?.is_some_and(|tip| tip != tagged) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<CommitId>> {
         Ok(self.git.text_if_any(&["merge-base", "--end-of-options", a, b])?.map(CommitId::new))
     }
@@ -170,12 +182,15 @@ impl Repo {
         Ok(self.root.join(self.git.clone().plain().text(&["config", "--type=path", "core.hooksPath"])?))
     }
 
-    /// A file as it is in a commit. A link to another file there is followed.
+    /// A settings file as it is in a commit. A link to another file there is followed.
     pub fn file_at(&self, revision: &str, path: &str) -> Result<Option<Vec<u8>>> {
-        let answer = self
-            .git
-            .feed(&["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], format!("{revision}:{path}\n"))?;
-        Ok(answer.strip_prefix(b"blob\n").and_then(|content| content.strip_suffix(b"\n")).map(Into::into))
+        let args = ["cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"];
+        let asked = self.git.process(&args).input(format!("{revision}:{path}\n"));
+        let answer = output_of(&args, asked.keeping(2 * limits::SETTINGS.bytes as usize).run(&self.git.cancel)?)?;
+        let mut parts = answer.strip_prefix(b"blob ").unwrap_or_default().splitn(2, |byte| *byte == b'\n');
+        let Ok(size) = line(parts.next().unwrap_or_default()).parse() else { return Ok(None) };
+        limits::SETTINGS.check(path, size)?;
+        Ok(parts.next().and_then(|content| content.strip_suffix(b"\n")).map(Into::into))
     }
 
     pub fn is_dirty(&self) -> Result<bool> {

@@ -36,16 +36,26 @@ fn without_conflict(entry: &[u8]) -> Vec<u8> {
     entry
 }
 
-/// Brings the index up to date with the files, and says whether it had to. Unlike `git add`, this never runs git in a
-/// nested repository, whose configuration the model could have written.
-pub(super) fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<bool> {
+pub(super) struct Staged {
+    pub has_changed: bool,
+    /// The new folders that are left out for their own `.git`.
+    pub repositories: Vec<String>,
+}
+
+/// Brings the index up to date with the files. Unlike `git add`, this never runs git in a nested repository,
+/// whose configuration the model could have written.
+pub(super) fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<Staged> {
     let left_out = left_out(hidden);
     let mut args = vec!["ls-files", "-z", "-t", "--modified", "--others"];
     args.extend(left_out.iter().map(String::as_str));
     let listing = git.bytes(&args)?;
     let file = |path: &[u8]| dir.join(OsStr::from_bytes(path));
     let tagged = fields(&listing).filter_map(|line| line.split_at_checked(2));
-    let (built, wanted): (Vec<_>, Vec<_>) = tagged.partition(|(tag, path)| *tag == b"? " && is_compiled(&file(path)));
+    let (nested, tagged): (Vec<_>, Vec<_>) = tagged.partition(|(tag, path)| *tag == b"? " && path.ends_with(b"/"));
+    let repositories =
+        nested.iter().map(|(_, path)| String::from_utf8_lossy(path).trim_end_matches('/').into()).collect();
+    let (built, wanted): (Vec<_>, Vec<_>) =
+        tagged.into_iter().partition(|(tag, path)| *tag == b"? " && is_compiled(&file(path)));
     let wanted = wanted.into_iter().map(|(_, path)| path);
     // Removals go first, since a file may have given way to a folder of the same name.
     let (mut present, gone): (Vec<&[u8]>, Vec<&[u8]>) = wanted.partition(|path| file(path).symlink_metadata().is_ok());
@@ -55,11 +65,11 @@ pub(super) fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<bool> {
     limits::check_change(present.iter().map(|path| (String::from_utf8_lossy(path), size(path))))?;
     present.retain(|path| !is_as_checked_out(git, &file(path), &String::from_utf8_lossy(path)));
     if present.is_empty() && gone.is_empty() {
-        return Ok(false);
+        return Ok(Staged { has_changed: false, repositories });
     }
     let paths: Vec<u8> = gone.iter().chain(&present).flat_map(|path| [*path, b"\0"]).flatten().copied().collect();
     git.feed(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], paths)?;
-    Ok(true)
+    Ok(Staged { has_changed: true, repositories })
 }
 
 /// A file that was committed with CRLF before an attribute asked for LF looks changed to git, though nobody touched it.

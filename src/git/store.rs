@@ -1,10 +1,10 @@
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Repo;
 use super::program::{Git, fields, line};
+use super::{Repo, StoreLock};
 use crate::types::text::{headline, shell_word};
-use crate::types::{CommitId, Error, Result, TreeId};
+use crate::types::{CommitId, Error, Result, TreeId, limits};
 
 /// Settings that describe the user's checkout and index, and would be wrong for ours.
 const FULL_CHECKOUT: [&str; 9] = [
@@ -28,8 +28,11 @@ pub(crate) struct Store {
     /// `None` where libgit2 cannot read the repository's objects.
     reader: Option<Mutex<git2::Repository>>,
     /// The last tree that was listed. A run asks for its first one several times.
-    listed: Mutex<(TreeId, Vec<(String, Entry)>)>,
+    listed: Mutex<(TreeId, Entries)>,
+    _in_use: StoreLock,
 }
+
+type Entries = Arc<[(String, Entry)]>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -73,6 +76,7 @@ impl Entry {
 
 impl Store {
     pub fn open(repo: Repo, all_objects: &Path) -> Result<Self> {
+        let in_use = StoreLock::shared(all_objects);
         let objects = all_objects.join(repo.key());
         let theirs = repo.common_dir.join("objects");
         let alternates = objects.join("info/alternates");
@@ -95,7 +99,7 @@ impl Store {
             repo.git.clone().env("GIT_DIR", &repo.git_dir).env("GIT_OBJECT_DIRECTORY", &objects).config(FULL_CHECKOUT);
         let git = git.config(filters_at_home(&repo));
         let reader = if repo.object_format == "sha1" { reader(&objects).map(Mutex::new) } else { None };
-        Ok(Self { repo, objects, git, reader, listed: Mutex::default() })
+        Ok(Self { repo, objects, git, reader, listed: Mutex::default(), _in_use: in_use })
     }
 
     /// The folders that git in a private checkout reads objects from.
@@ -164,13 +168,20 @@ impl Store {
             .transpose()
     }
 
+    /// [`Self::read`], for a file that says how to work, and so has no reason to be large.
+    pub fn read_settings(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
+        let size = self.entry(tree, path)?.and_then(|entry| self.blob_size(&entry.id));
+        limits::SETTINGS.check(path, size.unwrap_or(0) as u64)?;
+        self.read(tree, path)
+    }
+
     /// Every path in the tree.
-    pub fn entries(&self, tree: &TreeId) -> Result<Vec<(String, Entry)>> {
+    pub fn entries(&self, tree: &TreeId) -> Result<Entries> {
         let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
         if listed.0 != *tree {
-            *listed = (tree.clone(), self.list(&["-r", tree])?);
+            *listed = (tree.clone(), self.list(&["-r", tree])?.into());
         }
-        Ok(listed.1.clone())
+        Ok(Arc::clone(&listed.1))
     }
 
     fn list(&self, args: &[&str]) -> Result<Vec<(String, Entry)>> {
@@ -226,7 +237,7 @@ fn filters_at_home(repo: &Repo) -> Vec<String> {
 }
 
 /// A repository of objects alone, which opens whatever the format of the refs and the index.
-fn reader(objects: &Path) -> Option<git2::Repository> {
+pub(super) fn reader(objects: &Path) -> Option<git2::Repository> {
     let database = git2::Odb::new().ok()?;
     database.add_disk_alternate(objects.to_str()?).ok()?;
     git2::Repository::from_odb(database).ok()

@@ -45,7 +45,7 @@ pub(super) fn moved_stray_files<'a>(
     Ok(candidates.into_iter().zip(ids.lines()).filter(|(_, id)| removed.contains(id)).map(|(path, _)| path).collect())
 }
 
-pub(super) fn is_stray(path: &str) -> bool {
+pub(crate) fn is_stray(path: &str) -> bool {
     static RULES: LazyLock<Gitignore> = LazyLock::new(|| {
         let mut rules = GitignoreBuilder::new("");
         let added = stray_files().try_for_each(|rule| rules.add_line(None, rule).map(drop));

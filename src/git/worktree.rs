@@ -1,5 +1,4 @@
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -7,11 +6,10 @@ use super::ignored::ignored;
 use super::program::{Git, fields};
 use super::removal::{clean, remove};
 use super::staging::{is_as_checked_out, stage};
-use super::stray_files::untracked;
-use super::stray_files::{is_stray, left_out, literal_pattern, stray_files};
+use super::stray_files::{is_stray, left_out, untracked};
 use super::submodules::Submodules;
 use super::{Change, Entry, Store};
-use crate::types::{Cancel, CommitId, Context, ErrorKind, Result, TreeId};
+use crate::types::{Cancel, Context, Error, ErrorKind, Result, TreeId};
 
 /// A private folder of files. Its index lies outside it, and the harness never reads the `.git` inside it, so nothing
 /// that runs there can mislead a snapshot or reach the user's repository.
@@ -21,10 +19,12 @@ pub(crate) struct Worktree {
     pub hidden: Vec<String>,
     /// A folder at the top that every tree has and the checkout lacks: its name and its id.
     pub withheld: Option<(String, String)>,
-    index: PathBuf,
-    store: Arc<Store>,
+    /// For git in the checkout alone.
+    pub(super) attributes: String,
+    pub(super) index: PathBuf,
+    pub(super) store: Arc<Store>,
     git: Git,
-    tags: OnceLock<Vec<u8>>,
+    pub(super) tags: OnceLock<Vec<u8>>,
 }
 
 pub(crate) enum Snapshot {
@@ -46,6 +46,7 @@ impl Worktree {
             dir,
             hidden: Vec::new(),
             withheld: None,
+            attributes: String::new(),
             index,
             store: Arc::clone(store),
             git,
@@ -80,57 +81,38 @@ impl Worktree {
         }
     }
 
-    /// Gives the folder a repository of its own with `head` checked out, for the git commands that are run in it.
-    pub fn mount_git(&self, head: &CommitId) -> Result<()> {
-        let git_dir = self.dir.join(".git");
-        let repo = &self.store.repo;
-        let mut config = String::from("[core]\n\tbare = false\n");
-        if repo.object_format != "sha1" {
-            config +=
-                &format!("\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {}\n", repo.object_format);
-        }
-        // Hooks take their options from this section. Any text there may be a credential.
-        for (name, value) in repo.settings().filter_map(|(key, value)| Some((key.strip_prefix("hooks.")?, value))) {
-            if !name.contains('.') && value.len() <= "false".len() && git2::Config::parse_bool(value).is_ok() {
-                config += &format!("[hooks]\n\t{name} = {}\n", serde_json::Value::from(value));
-            }
-        }
-        let create = || -> std::io::Result<()> {
-            remove(&git_dir)?;
-            if self.withheld.is_some() {
-                return Ok(());
-            }
-            for folder in ["objects/info", "refs/heads", "info"] {
-                fs::create_dir_all(git_dir.join(folder))?;
-            }
-            fs::write(git_dir.join("HEAD"), "ref: refs/heads/work\n")?;
-            fs::write(git_dir.join("refs/heads/work"), format!("{head}\n"))?;
-            fs::write(git_dir.join("config"), config)?;
-            fs::write(git_dir.join("packed-refs"), self.tags.get_or_init(|| self.users_tags()))?;
-            fs::write(git_dir.join("objects/info/alternates"), self.store.objects.as_os_str().as_bytes())?;
-            let theirs = fs::read_to_string(repo.common_dir.join("info/exclude")).unwrap_or_default();
-            let hidden: String = self.hidden.iter().map(|path| literal_pattern(path) + "\n").collect();
-            let strays = Vec::from_iter(stray_files()).join("\n");
-            fs::write(git_dir.join("info/exclude"), format!("{theirs}\n{strays}\n{hidden}"))?;
-            if let Ok(shallow) = fs::read(repo.common_dir.join("shallow")) {
-                fs::write(git_dir.join("shallow"), shallow)?;
-            }
-            // Git judges by the index's own time which entries it can trust.
-            fs::copy(&self.index, git_dir.join("index"))?;
-            fs::File::open(git_dir.join("index"))?.set_modified(self.index.metadata()?.modified()?)
-        };
-        create().context(format!("create {}", git_dir.display()))
-    }
-
-    /// Builds often take their version from `git describe`.
-    fn users_tags(&self) -> Vec<u8> {
-        let listing = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"];
-        self.store.repo.git.bytes(&listing).unwrap_or_default()
-    }
-
     /// The tree that `git add --all` would give.
     pub fn snapshot(&self) -> Result<Snapshot> {
-        match stage(&self.git, &self.dir, &self.hidden) {
+        self.snapshot_after(stage(&self.git, &self.dir, &self.hidden).map(|staged| staged.has_changed))
+    }
+
+    /// The same, with the files of each new folder that has a `.git` of its own. That is removed, and the folder is
+    /// added to `absorbed`.
+    pub fn snapshot_absorbing(&self, absorbed: &mut Vec<String>) -> Result<Snapshot> {
+        let mut stage_all = || {
+            let mut has_changed = false;
+            loop {
+                let mut staged = stage(&self.git, &self.dir, &self.hidden)?;
+                has_changed |= staged.has_changed;
+                staged.repositories.retain(|folder| !absorbed.contains(folder));
+                if staged.repositories.is_empty() {
+                    return Ok(has_changed);
+                }
+                for folder in staged.repositories {
+                    if self.dir.join(&folder).join(".git").is_file() {
+                        let cause = format!("{folder} is a worktree or a submodule. Make a scratch copy in $TMPDIR.");
+                        return Err(Error::outside(cause));
+                    }
+                    remove(&self.dir.join(&folder).join(".git")).context(format!("remove {folder}/.git"))?;
+                    absorbed.push(folder);
+                }
+            }
+        };
+        self.snapshot_after(stage_all())
+    }
+
+    fn snapshot_after(&self, has_changed: Result<bool>) -> Result<Snapshot> {
+        match has_changed {
             Ok(false) => Ok(Snapshot::Unchanged),
             Ok(true) => self.tree().map(Snapshot::Tree),
             Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),

@@ -33,7 +33,8 @@ impl Forge {
     }
 
     fn named(env: &Env) -> Result<Self> {
-        Self::at(env.get("GITHUB_API_URL").unwrap_or(PUBLIC_API)).ok_or_else(|| {
+        let token_source = env.source("GITHUB_TOKEN").or(env.source("GH_TOKEN")).unwrap_or("`gh auth token`");
+        Self::at(env.endpoint("GITHUB_API_URL", Some(token_source))?.unwrap_or(PUBLIC_API)).ok_or_else(|| {
             Error::usage(
                 "GITHUB_API_URL is not a plain HTTP(S) URL",
                 "write it as https://HOST/api/v3, with no password or query, or unset it for github.com",

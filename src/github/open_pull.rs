@@ -78,13 +78,32 @@ impl Pull {
 impl GitHub {
     /// Whether it is open, and on a branch that the agent made in this repository.
     ///
-    /// Anyone can open a pull request from any branch here and type the mark into it, so the author counts too.
+    /// A branch's name shows nothing, since a colleague may choose the same. Anyone can open a pull request from any
+    /// branch here and type the mark into it, so the author counts too.
     pub fn is_the_agents(&self, pull: &Pull) -> Result<bool> {
-        let is_marked = pull.user.is_some() && pull.body.as_ref().is_some_and(|body| body.contains(MARK));
-        if pull.state != "open" || pull.is_from_a_fork() || !(is_marked || pull.head.name.starts_with("agent/")) {
+        if pull.state != "open" || pull.is_from_a_fork() || !self.was_opened_by_a_run(pull)? {
             return Ok(false);
         }
-        pull.user.as_ref().map_or(Ok(true), |user| self.could_be_the_agent(user))
+        match &pull.user {
+            Some(user) => self.could_be_the_agent(user),
+            None => Ok(pull.head.name.starts_with("agent/")),
+        }
+    }
+
+    /// Where someone has rewritten its text, its first commit still tells.
+    fn was_opened_by_a_run(&self, pull: &Pull) -> Result<bool> {
+        if pull.body.as_ref().is_some_and(|body| body.contains(MARK)) {
+            return Ok(true);
+        }
+        if !pull.head.name.starts_with("agent/") {
+            return Ok(false);
+        }
+        let answer = self.api.get(&self.repo.route(&format!("/pulls/{}/commits?per_page=1", pull.number)))?;
+        if answer.code() == Some(404) {
+            return Ok(false);
+        }
+        let commits: Value = answer.parse(&format!("read the commits of #{}", pull.number))?;
+        Ok(commits[0]["commit"]["message"].as_str().is_some_and(|message| message.contains("\nAgent-Run: ")))
     }
 
     pub fn pull(&self, number: u64) -> Result<Pull> {
@@ -109,7 +128,12 @@ impl GitHub {
         let login = self.login()?;
         let is_own = |pull: &Pull| pull.head.owner().is_some_and(|owner| owner.eq_ignore_ascii_case(&login));
         let open = self.pages::<Pull>("/pulls?state=open", "list the open pull requests")?;
-        Ok(open.into_iter().find(|pull| pull.fork().is_some() && is_own(pull) && is_wanted(&pull.head.name)))
+        for pull in open.into_iter().filter(|pull| pull.fork().is_some() && is_own(pull)) {
+            if is_wanted(&pull.head.name) && self.was_opened_by_a_run(&pull)? {
+                return Ok(Some(pull));
+            }
+        }
+        Ok(None)
     }
 
     /// The inline comments of one review, each with its place and the code that it is about.

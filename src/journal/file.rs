@@ -10,8 +10,9 @@ use chrono::Utc;
 use super::record::{self, Entry, Record, Start};
 use super::state::State;
 use super::stored::StoredOptions;
+use crate::files::read_within;
 use crate::types::text::count;
-use crate::types::{Context, Error, Options, Restrictions, Result};
+use crate::types::{Context, Error, Options, Restrictions, Result, limits};
 
 pub(super) const FILE_NAME: &str = "journal.jsonl";
 /// The journal's name until its first line is whole, so that a run either exists or does not.
@@ -61,6 +62,7 @@ impl Journal {
         let version = if let Record::Started(_) = record { Some(record::VERSION) } else { None };
         let entry = Entry { version, at: Utc::now(), record };
         let line = serde_json::to_string(&entry).context("encode a journal line")? + "\n";
+        limits::JOURNAL.check("the run's journal", self.length + line.len() as u64)?;
         self.append(&line).context(format!("write the journal in {}", self.folder.display()))?;
         self.state.apply(&entry.record);
         Ok(())
@@ -123,14 +125,6 @@ impl Drop for Journal {
     }
 }
 
-/// Writes a file that a crash or a full disk leaves either whole or as it was.
-pub(crate) fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> std::io::Result<()> {
-    let partial = path.with_added_extension("partial");
-    std::fs::write(&partial, content).and_then(|()| std::fs::rename(&partial, path)).inspect_err(|_| {
-        let _ = std::fs::remove_file(&partial);
-    })
-}
-
 pub(super) fn open_locked(folder: &Path, name: &str, options: &mut OpenOptions) -> Result<File> {
     let path = folder.join(name);
     let file = options.append(true).open(&path).context(format!("open {}", path.display()))?;
@@ -152,6 +146,6 @@ pub(crate) fn read_folder(folder: &Path) -> Result<Vec<Entry>> {
 /// The entries, and the length of the file without a torn last line.
 fn read(folder: &Path) -> Result<(Vec<Entry>, usize)> {
     let path = folder.join(FILE_NAME);
-    let bytes = std::fs::read(&path).context(format!("read {}", path.display()))?;
+    let bytes = read_within(&path, limits::JOURNAL)?.context(format!("read {}", path.display()))?;
     record::parse(&bytes).map_err(|fault| fault.in_file(&path))
 }

@@ -16,7 +16,8 @@ mod stored;
 
 pub(crate) use conversation::{Conversation, open_calls};
 pub(crate) use disk_space::require_disk_space;
-pub(crate) use file::{Journal, read_folder, write_whole};
+pub(crate) use file::{Journal, read_folder};
+pub(crate) use publication::Publication;
 pub(crate) use record::{Entry, FollowUp, Held, Nudge, Pending, Record, Start};
 pub(crate) use rewind::standing;
 pub(crate) use runs::Runs;

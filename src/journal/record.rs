@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::stored::{StoredOptions, StoredRules};
 use crate::config::Rules;
 use crate::types::{
-    Approval, CommitId, Error, Image, Outcome, PlanStep, PullRequest, Reply, Report, RunId, TreeId, Usage, Work,
+    Approval, CommitId, Error, Image, Mail, Outcome, PlanStep, PullRequest, Reply, Report, RunId, TreeId, Usage, Work,
 };
 
 pub(super) const VERSION: u32 = 1;
@@ -103,6 +103,14 @@ pub(crate) enum Record {
     MovedToIgnored {
         paths: Vec<String>,
     },
+    /// A command made these new paths, which git ignores.
+    LeftOut {
+        paths: Vec<String>,
+    },
+    /// The repository's folder has been renamed to this.
+    Moved {
+        repository: PathBuf,
+    },
     Checked(Box<Report>),
     Diagnosis {
         text: String,
@@ -121,6 +129,16 @@ pub(crate) enum Record {
 }
 
 impl Record {
+    /// The trees that a resumed or rewound run may go back to.
+    pub fn trees(&self) -> Vec<&TreeId> {
+        match self {
+            Self::Started(start) => start.proposed_tree.iter().chain([&start.start_tree]).collect(),
+            Self::ToolResult { tree, .. } | Self::Accepted { tree } => vec![tree],
+            Self::Waiting(Pending { held: Some(held), .. }) => vec![&held.tree],
+            _ => Vec::new(),
+        }
+    }
+
     /// What was spent, if a model was asked.
     pub fn usage(&self) -> Option<&Usage> {
         match self {
@@ -145,6 +163,9 @@ pub(crate) struct Start {
     pub work: Work,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
+    /// Those that a ready-made diff came in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mails: Vec<Mail>,
     /// For a ready-made change, the tree that it gives.
     pub proposed_tree: Option<TreeId>,
     /// The issue that the pull request closes, as `#7`.
@@ -167,9 +188,14 @@ pub(crate) struct FollowUp {
 }
 
 impl Start {
-    /// What the change is compared with. The proof of a follow-up covers the whole pull request.
-    pub fn judged_against(&self) -> &TreeId {
-        if self.follow_up.is_some() { &self.base_tree } else { &self.start_tree }
+    /// The commit that the run's own is put on.
+    pub fn parent(&self) -> &CommitId {
+        self.follow_up.as_ref().map_or(&self.base, |pull| &pull.commit)
+    }
+
+    /// Whether the commit holds uncommitted work of the user's too.
+    pub fn has_uncommitted_work(&self) -> bool {
+        self.follow_up.is_none() && self.start_tree != self.base_tree
     }
 }
 

@@ -1,11 +1,12 @@
 use std::fs::OpenOptions;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 
 use super::file::{FILE_NAME, Journal, UNSTARTED_NAME, open_locked, read_folder};
 use super::record::{Entry, Record, Start};
-use crate::types::{Context, Error, Result, RunId};
+use crate::types::{Context, Error, Result, RunId, limits};
 
 /// The folder that holds one folder for each run.
 pub(crate) struct Runs(pub PathBuf);
@@ -28,20 +29,24 @@ impl Runs {
         read_folder(&self.0.join(id))
     }
 
-    /// The ids of the runs in one repository or in all, the newest first.
-    pub fn ids(&self, repository: Option<&Path>) -> Vec<RunId> {
+    /// The newest first.
+    pub fn ids(&self) -> Vec<RunId> {
+        self.ids_where(|_| true)
+    }
+
+    /// The same, of those whose first line `is_wanted`. That is `None` where it cannot be read.
+    pub fn ids_where(&self, is_wanted: impl Fn(Option<&Start>) -> bool) -> Vec<RunId> {
         let folders = std::fs::read_dir(&self.0).into_iter().flatten().flatten();
         let mut runs: Vec<_> = folders
             .filter(|folder| folder.path().join(FILE_NAME).is_file())
             .filter_map(|folder| {
                 let first = first_entry(&folder.path());
-                let belongs = match (&first, repository) {
-                    (_, None) => true,
-                    (Some(Entry { record: Record::Started(start), .. }), Some(root)) => start.repository == root,
-                    _ => false,
+                let start = match &first {
+                    Some(Entry { record: Record::Started(start), .. }) => Some(&**start),
+                    _ => None,
                 };
                 let id = RunId::new(folder.file_name().to_string_lossy());
-                if belongs { Some((first.map(|entry| entry.at), id)) } else { None }
+                if is_wanted(start) { Some((first.map(|entry| entry.at), id)) } else { None }
             })
             .collect();
         runs.sort();
@@ -51,13 +56,13 @@ impl Runs {
     /// What is wrong with the runs, no older than `id`, whose first line does not say which repository is theirs.
     pub fn unplaced_since(&self, id: Option<&RunId>) -> Vec<Error> {
         let minute = id.and_then(|id| id.rsplit_once('-')).map_or("", |(minute, _)| minute);
-        let recent = self.ids(None).into_iter().filter(|other| &**other >= minute);
+        let recent = self.ids().into_iter().filter(|other| &**other >= minute);
         recent.filter(|id| first_entry(&self.0.join(id)).is_none()).filter_map(|id| self.read(&id).err()).collect()
     }
 
     /// The run whose id is, starts with or ends with `name`.
     pub fn find(&self, name: &str) -> Result<RunId> {
-        let ids = self.ids(None);
+        let ids = self.ids();
         let matching: Vec<_> = ids.iter().filter(|id| id.starts_with(name) || id.ends_with(name)).collect();
         match matching[..] {
             [id] => Ok(id.clone()),
@@ -88,6 +93,6 @@ impl Runs {
 }
 
 fn first_entry(folder: &Path) -> Option<Entry> {
-    let file = std::io::BufReader::new(std::fs::File::open(folder.join(FILE_NAME)).ok()?);
+    let file = BufReader::new(std::fs::File::open(folder.join(FILE_NAME)).ok()?.take(limits::JOURNAL.bytes));
     serde_json::Deserializer::from_reader(file).into_iter().next()?.ok()
 }

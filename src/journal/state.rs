@@ -34,6 +34,8 @@ pub(crate) struct Spent {
     pub usage: Usage,
     /// The cost of the replies whose price is known.
     known_cost: f64,
+    /// Whether a reply since the run was last started had none.
+    lacks_a_price: bool,
     /// The time that earlier processes worked.
     pub time: Duration,
     /// Each model that answered.
@@ -51,6 +53,7 @@ pub(crate) struct Candidate {
     pub rejected: bool,
     pub pending: Option<Pending>,
     pub moved_to_ignored: Vec<String>,
+    pub left_out: Vec<String>,
     pub report: Option<Report>,
 }
 
@@ -99,12 +102,13 @@ impl State {
 
     /// This state, which `entries` give, as it was after `steps` steps. What was spent stays spent, and later flags hold.
     pub(super) fn rewound(self, entries: &[Entry], steps: u32) -> Self {
-        let mut earlier = Self::new(self.start);
+        let mut earlier = Self::new(self.start.clone());
         first_steps(standing(entries), steps).into_iter().for_each(|record| earlier.apply(record));
         let Publication { former_branches, branch, .. } = self.publication;
         earlier.publication.former_branches = former_branches.into_iter().chain(branch).collect();
         Self {
             options: Options { plan: earlier.options.plan, ..self.options },
+            start: self.start,
             restrictions: self.restrictions,
             is_resumed: true,
             spent: Spent { steps: earlier.spent.steps, asides: earlier.spent.asides, ..self.spent },
@@ -129,6 +133,7 @@ impl State {
                 self.outcome = None;
                 self.is_resumed = true;
             }
+            Record::Moved { repository } => self.start.repository.clone_from(repository),
             Record::Adjusted { options } => self.options = options.options(),
             Record::Briefed { system, text } => {
                 self.conversation.system.clone_from(system);
@@ -185,8 +190,13 @@ impl State {
         earlier.find(|tree| **tree != self.candidate.tree)
     }
 
+    /// Whether the cost limit forbids another request.
     pub fn is_over_cost(&self) -> bool {
-        self.spent.known_cost >= self.options.limits.cost()
+        self.spent.known_cost >= self.options.limits.cost() || self.cannot_keep_max_cost()
+    }
+
+    pub fn cannot_keep_max_cost(&self) -> bool {
+        self.options.limits.max_cost.is_some() && self.spent.lacks_a_price
     }
 
     /// Whether this is the first half of a `--tdd` run.
@@ -214,6 +224,11 @@ impl Spent {
         if let Some(usage) = record.usage() {
             self.usage.add(usage);
             self.known_cost += usage.cost_usd.unwrap_or(0.0);
+        }
+        match record {
+            Record::Reply(reply) | Record::Aside(reply) => self.lacks_a_price |= reply.has_unknown_cost(),
+            Record::Resumed { .. } => self.lacks_a_price = false,
+            _ => {}
         }
         if let Record::Reply(reply) = record {
             self.steps += 1;
@@ -244,6 +259,7 @@ impl Candidate {
             }
             Record::Waiting(pending) => self.pending = Some(pending.clone()),
             Record::MovedToIgnored { paths } => self.moved_to_ignored.extend_from_slice(paths),
+            Record::LeftOut { paths } => self.left_out.extend_from_slice(paths),
             Record::Checked(report) => self.report = Some((**report).clone()),
             _ => {}
         }

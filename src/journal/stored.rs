@@ -18,6 +18,7 @@ pub(super) struct StoredRules {
     timeout_seconds: u64,
     known_failures: Vec<String>,
     approval_hook: Option<String>,
+    users_approval_hook: Option<String>,
     commands: CommandRules,
     hooks: HookRules,
     allowed_secret_files: Vec<String>,

@@ -30,16 +30,15 @@ impl Model for Chain {
         observer: &dyn Observer,
     ) -> Result<Reply, ModelError> {
         loop {
-            let error = match self.current.complete(request, cancel, observer) {
-                // A side request gives up early, and the run can do without it.
-                Err(ModelError::Failed(error)) if error.kind() != ErrorKind::Interrupted && request.step.is_some() => {
-                    error
-                }
-                other => return other,
-            };
-            let Some(next) = self.waiting.pop_front() else { return Err(error.into()) };
+            let result = self.current.complete(request, cancel, observer);
+            let Err(ModelError::Failed(error) | ModelError::BadCalls(error)) = &result else { return result };
+            // A side request gives up early, and the run can do without it.
+            if error.kind() == ErrorKind::Interrupted || request.step.is_none() {
+                return result;
+            }
+            let Some(next) = self.waiting.pop_front() else { return result };
             let loses_price = self.current.has_price() && !next.has_price();
-            let price = if loses_price { ", whose price is unknown, so no cost limit holds" } else { "" };
+            let price = if loses_price { ", whose price is unknown" } else { "" };
             observer.see(Event::Warning(&format!("{error}\nGoing on with {}{price}.", next.name())));
             self.current = next;
         }

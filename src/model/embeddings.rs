@@ -49,7 +49,6 @@ impl Embedder {
             }
         };
         let endpoint = providers::endpoint(provider, env)?;
-        endpoint.check_sources(env)?;
         Ok(Self {
             spec: spec.clone(),
             name: name.into(),

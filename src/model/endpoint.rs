@@ -15,7 +15,7 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     pub fn from_env(env: &Env, url_variable: &'static str, key_variable: &'static str) -> Result<Self> {
-        Self::at(env.get(url_variable), env, url_variable, key_variable)
+        Self::at(env.endpoint(url_variable, env.source(key_variable))?, env, url_variable, key_variable)
     }
 
     /// Neither value is quoted in an error: people paste a key into the wrong variable.
@@ -36,18 +36,6 @@ impl Endpoint {
             ));
         }
         Ok(Self { base, key: key.map(Into::into), url_variable, key_variable })
-    }
-
-    /// Refuses an endpoint from the repository's folder that would get a key from outside it.
-    pub fn check_sources(&self, env: &Env) -> Result<()> {
-        let Self { url_variable, key_variable, .. } = self;
-        match (env.source(url_variable), env.source(key_variable)) {
-            (Some(".env"), Some(source)) if source != ".env" => Err(Error::usage(
-                format!("{url_variable} is from .env, and {key_variable} from {source} is not sent there"),
-                "set both in the same place",
-            )),
-            _ => Ok(()),
-        }
     }
 
     /// `route` under the base, which may already end with it, or with its part up to the version.
@@ -103,7 +91,7 @@ impl Endpoint {
                 format!("the server asks to try again in {} s", pause.as_secs_f64().ceil())
             }
             (Kind::Transient | Kind::Silent, _) => "try again later, or use another model".into(),
-            (Kind::Overflow | Kind::Invalid | Kind::NoPictures | Kind::Refused, _) => return None,
+            (Kind::BadCall | Kind::Overflow | Kind::Invalid | Kind::NoPictures | Kind::Refused, _) => return None,
         })
     }
 

@@ -14,6 +14,8 @@ use crate::types::text::pattern;
 pub(super) enum Kind {
     /// An overload, a rate limit or a cut stream: the same request may work later.
     Transient,
+    /// The model garbled a call. Another sample may be sound.
+    BadCall,
     Silent,
     Unreachable,
     Auth,
@@ -51,6 +53,8 @@ static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
 static BILLING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)insufficient[_ ](quota|balance|credits|funds)|billing_(error|hard_limit|not_active)|credit balance")
 });
+static BAD_CALL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)tool_use_failed|(error parsing|failed to parse) tool call"));
 static AUTH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)(invalid|incorrect)[_ ]api[_ ]key|api[_ ]key[_ ](not valid|invalid|expired)|authentication_error")
 });
@@ -115,7 +119,7 @@ impl Failure {
 
     /// Local servers refuse a picture with status 500, and OpenRouter with 404.
     pub fn blames_pictures(&self) -> bool {
-        let quotes_the_model = self.names("tool_use_failed");
+        let quotes_the_model = self.kind == Kind::BadCall;
         let is_about_them = self.kind == Kind::Invalid && ABOUT_PICTURES.is_match(&self.said);
         self.kind == Kind::NoPictures || (!quotes_the_model && (is_about_them || NO_PICTURES.is_match(&self.message)))
     }
@@ -127,8 +131,8 @@ fn number(pattern: &Regex, text: &str) -> Option<u64> {
 
 fn classify(status: u16, said: &str) -> Kind {
     match status {
-        // The model garbled a call, and the server quotes it. Another sample may be sound.
-        400 if said.contains("tool_use_failed") => Kind::Transient,
+        // The server quotes the call, which may say anything.
+        400 | 500 if BAD_CALL.is_match(said) => Kind::BadCall,
         _ if status == 402 || BILLING.is_match(said) => Kind::Billing,
         _ if matches!(status, 401 | 403) || AUTH.is_match(said) => Kind::Auth,
         // No wait helps a request that is larger than a whole minute's allowance.

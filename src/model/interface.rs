@@ -14,6 +14,8 @@ pub(crate) struct Request<'a> {
 pub(crate) enum ModelError {
     /// The request is too large for the model. A smaller one may work.
     Overflow(Error),
+    /// The server could not read the calls that the model wrote, however often it was asked. That is no outage.
+    BadCalls(Error),
     Failed(Error),
 }
 

@@ -15,7 +15,8 @@ use super::replay::recorded;
 use super::responses::Responses;
 use super::retry::RetryPolicy;
 use crate::config::{Env, ModelSettings};
-use crate::types::{Cancel, Error, Event, Observer, Result, text};
+use crate::files::read_within;
+use crate::types::{Cancel, Error, Event, Observer, Result, limits, text};
 
 const PROVIDERS: [&str; 7] = ["openai", "anthropic", "gemini", "groq", "ollama", "compat", "replay"];
 const HOW_TO_NAME: &str = "set AGENT_MODEL or --model to openai:NAME, anthropic:NAME, gemini:NAME, groq:NAME, \
@@ -174,12 +175,13 @@ impl Hosted {
             let hint = format!("set {key_variable} in the environment or in .env");
             return Err(Error::usage(format!("models of `{name}:` need a key, and {key_variable} is not set"), hint));
         }
-        Endpoint::at(env.get(url_variable).or(Some(url)), env, url_variable, key_variable)
+        let named = env.endpoint(url_variable, env.source(key_variable))?;
+        Endpoint::at(named.or(Some(url)), env, url_variable, key_variable)
     }
 }
 
 fn replay(spec: &str, file: &str) -> Result<Box<dyn Model>> {
-    let bytes = std::fs::read(file).map_err(|error| {
+    let bytes = read_within(file.as_ref(), limits::JOURNAL)?.map_err(|error| {
         Error::usage(
             format!("cannot read the recorded replies in {file}: {error}"),
             "in AGENT_MODEL or --model, follow replay: with a JSON Lines file or a run's journal.jsonl",

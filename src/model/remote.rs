@@ -139,6 +139,9 @@ impl<W: Wire> Remote<W> {
                 "the account's tokens per minute are too few for this request".into()
             }
             Kind::Overflow => return ModelError::Overflow(error.with_hint("use a model with a larger context")),
+            Kind::BadCall => {
+                return ModelError::BadCalls(error.with_hint("use a model that is better at calling tools"));
+            }
             Kind::Silent => format!("if the model is only slow, set {TIMEOUT_VARIABLE} to more seconds"),
             _ => {
                 self.endpoint.hint(failure).unwrap_or("check that the model supports tool calls, or use another".into())

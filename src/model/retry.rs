@@ -56,6 +56,8 @@ impl RetryPolicy {
     pub fn pause(&self, failure: &Failure, retried: u32) -> Option<Duration> {
         let retries = match failure.kind {
             Kind::Transient => self.retries,
+            // Nothing is gained by waiting.
+            Kind::BadCall if retried < self.retries => return Some(Duration::ZERO),
             // Most often a wrong address, which the user should hear of soon.
             Kind::Unreachable => self.retries / 2,
             // Each of these has already cost minutes.

@@ -1,11 +1,13 @@
 //! The bridge from the pipeline, which is plain blocking code, to the network, which runs on tokio.
 
+mod proxy;
 mod runtime;
 mod server;
 
 use std::error::Error as StdError;
 use std::time::Duration;
 
+pub(crate) use proxy::{Admission, Place, with_proxy};
 pub(crate) use runtime::wait;
 pub(crate) use server::{Request, Response, serve};
 

@@ -9,5 +9,5 @@ mod spawn;
 
 pub(crate) use finished::Finished;
 pub(crate) use resident::Resident;
-pub(crate) use shell::Shell;
+pub(crate) use shell::{Proxied, Shell};
 pub(crate) use spawn::Process;

@@ -1,14 +1,15 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::guard::{Guard, OUTPUT_KEPT};
 use super::spawn::Process;
-use crate::ecosystem::package_names;
 use crate::ecosystem::packages::Patterns;
-use crate::sandbox::{Backend, Launch, Sandbox};
+use crate::ecosystem::{all_packages, package_names};
+use crate::sandbox::{Access, Backend, Launch, Sandbox};
 use crate::types::Observer;
+use crate::types::secrets::without_login;
 use crate::types::text::pattern;
 
 /// With each language's own, the user's variables that commands get. A `*` stands for any ending.
@@ -18,9 +19,17 @@ const PROXIES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY";
 const FIXED: &str = "CI=true TERM=dumb NO_COLOR=1 PAGER=cat GIT_PAGER=cat GIT_EDITOR=true GIT_TERMINAL_PROMPT=0 TAR_OPTIONS=--no-same-owner";
 
 /// Runs what the model or the repository wrote, in one private checkout.
+#[derive(Clone)]
 pub(crate) struct Shell {
     guard: Guard,
     env: BTreeMap<String, OsString>,
+}
+
+/// A network of nothing but ports on this host's loopback.
+pub(crate) struct Proxied<'a> {
+    /// That of an HTTP proxy.
+    pub proxy_port: u16,
+    pub ports: &'a [u16],
 }
 
 impl Shell {
@@ -34,6 +43,11 @@ impl Shell {
             .collect();
         let inherited = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
         inherited.filter(|(name, _)| passed_on.is_match(name)).collect()
+    }
+
+    /// The user's registries, with any user name and password taken out.
+    pub fn registries() -> BTreeMap<String, OsString> {
+        without_logins(package_names(|names| names.registry_variables))
     }
 
     pub fn new(sandbox: Sandbox, mut env: BTreeMap<String, OsString>, observer: Arc<dyn Observer>) -> Self {
@@ -51,27 +65,61 @@ impl Shell {
     }
 
     pub fn command_with<'a>(&self, line: &str, variables: &[(String, String)]) -> Process<'a> {
-        self.process(self.guard.clone(), line, variables)
+        let mut env = self.environment(&self.guard);
+        env.extend(variables.iter().map(|(name, value)| (name.clone(), value.into())));
+        Self::process(self.guard.clone(), line, env)
     }
 
-    /// A command that installs dependencies: the only kind that always has the network.
-    pub fn set_up<'a>(&self, line: &str) -> Process<'a> {
+    /// A command that installs dependencies: the only kind that always has a network. With no `way`, it has all of it.
+    pub fn set_up<'a>(&self, line: &str, way: Option<Proxied<'_>>) -> Process<'a> {
         let mut guard = self.guard.clone();
-        guard.sandbox.policy.network = true;
-        self.process(guard, line, &[])
+        let Some(Proxied { proxy_port, ports }) = way else {
+            guard.sandbox.policy.network = true;
+            let env = self.environment(&guard);
+            return Self::process(guard, line, env);
+        };
+        let ports = guard.sandbox.policy.ports.iter().chain(ports).chain([&proxy_port]);
+        guard.sandbox.policy.ports = Vec::from_iter(BTreeSet::from_iter(ports.copied()));
+        guard.sandbox.policy.is_proxied = true;
+        let mut env = self.env.clone();
+        env.extend(Self::registries());
+        for name in PROXIES.split_whitespace() {
+            let value = if name == "NO_PROXY" {
+                "localhost,127.0.0.1".into()
+            } else {
+                format!("http://127.0.0.1:{proxy_port}")
+            };
+            env.extend([name.into(), name.to_lowercase()].map(|name| (name, value.clone().into())));
+        }
+        all_packages().for_each(|packages| packages.set_proxy_variables(proxy_port, &mut env));
+        Self::process(guard, line, env)
     }
 
-    fn process<'a>(&self, mut guard: Guard, line: &str, variables: &[(String, String)]) -> Process<'a> {
+    /// One of git's hooks, which gets `variables` beside those of any command, and may read `files`.
+    pub fn hook<'a>(&self, line: &str, variables: &BTreeMap<String, OsString>, files: &[PathBuf]) -> Process<'a> {
+        let mut guard = self.guard.clone();
+        guard.sandbox.policy.rules.extend(files.iter().map(|file| (file.clone(), Access::Read)));
+        let mut env = variables.clone();
+        // Many a hook stands aside in CI.
+        env.extend(self.environment(&guard).into_iter().filter(|(name, _)| name != "CI"));
+        Self::process(guard, line, env)
+    }
+
+    fn environment(&self, guard: &Guard) -> BTreeMap<String, OsString> {
         let Sandbox { policy, backend } = &guard.sandbox;
         let mut env = self.env.clone();
-        env.extend(variables.iter().map(|(name, value)| (name.clone(), value.into())));
         if policy.network {
-            env.extend(package_sources());
+            env.extend(Self::registries());
+            env.extend(without_logins(PROXIES.split_whitespace()));
         } else if *backend != Backend::None {
             env.extend(assigned(package_names(|names| names.offline_variables)));
         }
+        env
+    }
+
+    fn process<'a>(mut guard: Guard, line: &str, env: BTreeMap<String, OsString>) -> Process<'a> {
         let Launch { words, sweep, env } = guard.sandbox.launch(Self::program(), line, env);
-        let mut process = Process::of_words(&words).dir(&policy.dir);
+        let mut process = Process::of_words(&words).dir(&guard.sandbox.policy.dir);
         process.command.env_clear().envs(env);
         guard.sweep = sweep;
         process.guard = Some(guard);
@@ -83,16 +131,17 @@ fn assigned(assignments: impl Iterator<Item = &'static str>) -> impl Iterator<It
     assignments.filter_map(|assignment| assignment.split_once('=')).map(|(name, value)| (name.into(), value.into()))
 }
 
-/// The user's proxies and registries, with any user name and password taken out.
-fn package_sources() -> BTreeMap<String, OsString> {
-    let known: Vec<_> = PROXIES.split_whitespace().chain(package_names(|names| names.registry_variables)).collect();
-    let login = pattern(r"(^|://)[^/\s]*@");
+/// The user's variables of these names, in any case.
+fn without_logins(names: impl Iterator<Item = &'static str>) -> BTreeMap<String, OsString> {
+    let known = Vec::from_iter(names);
+    // A proxy is often written with no scheme.
+    let login = pattern(r"^[^/\s]*@");
     let mut sources = BTreeMap::new();
     for (name, value) in std::env::vars_os() {
         if let (Some(name), Some(value)) = (name.to_str(), value.to_str())
             && known.iter().any(|known| name.eq_ignore_ascii_case(known))
         {
-            sources.insert(name.into(), login.replace_all(value, "$1").into_owned().into());
+            sources.insert(name.into(), without_login(&login.replace(value, "")).into());
         }
     }
     sources

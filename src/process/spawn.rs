@@ -90,6 +90,11 @@ impl<'a> Process<'a> {
         Self { merged: true, keep, ..self }
     }
 
+    /// Keeps at most `keep` bytes of each stream.
+    pub fn keeping(self, keep: usize) -> Self {
+        Self { keep, ..self }
+    }
+
     /// Stays in the terminal's foreground group, so that it can ask for a passphrase.
     pub fn attended(self, attended: bool) -> Self {
         Self { attended, ..self }

@@ -1,4 +1,4 @@
-//! The repository's pre-commit hook. It runs from a copy, as the base commit has it, so a change cannot disarm it.
+//! The repository's hooks. Each runs from a copy, as the base commit has it, so a change cannot disarm it.
 
 use std::fs;
 use std::io;
@@ -7,15 +7,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::git::{Entry, Mode, Snapshot, Store, remove};
-use crate::process::Finished;
-use crate::types::text::shell_word;
-use crate::types::{Cancel, Context, Result, TreeId};
-use crate::workspace::{PrivateCheckout, Workspace};
+use super::hook_needs::{HookNeeds, HookPlace, HookText};
+use crate::files::read_within;
+use crate::git::{Entry, Mode, Remote, Snapshot, Store, remove};
+use crate::process::{Finished, Process};
+use crate::types::secrets::without_login;
+use crate::types::text::{from_saved, shell_word};
+use crate::types::{Cancel, CommitId, Context, Error, Event, Observer, Result, TreeId, limits};
+use crate::workspace::{PrivateCheckout, Role, Workspace};
 
-const NAME: &str = "pre-commit";
+const PRE_COMMIT: &str = "pre-commit";
+pub(crate) const PRE_PUSH: &str = "pre-push";
+const SAID_BYTES: usize = 4000;
 
-pub(super) struct CommitHook {
+pub(crate) struct GitHook {
+    name: &'static str,
     store: Arc<Store>,
     /// Where the user keeps the hooks.
     folder: PathBuf,
@@ -25,16 +31,32 @@ pub(super) struct CommitHook {
     pinned: Vec<(String, Option<Entry>)>,
 }
 
+/// A `pre-commit` hook, with all that it is run with.
+pub(super) struct CommitHook {
+    hook: GitHook,
+    needs: HookNeeds,
+    base: CommitId,
+    branch: String,
+}
+
 pub(super) struct HookRun {
     pub finished: Finished,
     /// The tree that was given, with what the hook reformatted or staged.
     pub tree: TreeId,
 }
 
-impl CommitHook {
-    pub fn find(workspace: &Workspace) -> Result<Option<Self>> {
-        let store = &workspace.store;
-        let repo = &workspace.store.repo;
+/// What `pre-push` is told.
+pub(crate) struct Push<'a> {
+    pub remote: &'a Remote,
+    pub commit: &'a CommitId,
+    pub branch: &'a str,
+    /// `None` for a new branch.
+    pub remote_tip: Option<&'a CommitId>,
+}
+
+impl GitHook {
+    pub fn find(name: &'static str, store: &Arc<Store>, base: &CommitId) -> Result<Option<Self>> {
+        let repo = &store.repo;
         let folder = repo.hooks_folder()?;
         let folder = folder.canonicalize().unwrap_or(folder);
         let in_tree = |path: &Path| {
@@ -44,9 +66,9 @@ impl CommitHook {
                 path.strip_prefix(&repo.root).ok().map(Path::to_owned)
             }
         };
-        let file = folder.join(NAME);
+        let file = folder.join(name);
         let tracked_folder = in_tree(&folder);
-        let base = store.tree_of(&workspace.base)?;
+        let base = store.tree_of(base)?;
         let tracked = in_tree(&file).map(|path| store.entry(&base, &path.to_string_lossy())).transpose()?.flatten();
         let executable = match tracked.map(|entry| entry.mode) {
             Some(Mode::Executable) => true,
@@ -64,47 +86,104 @@ impl CommitHook {
             tracked_folder.as_deref().and_then(|path| if path.ends_with("_") { path.parent() } else { Some(path) });
         let target = file.canonicalize().ok().and_then(|path| in_tree(&path));
         let roots = [scripts.filter(|path| *path != Path::new("")).map(Path::to_owned), in_tree(&file), target];
-        let entries = if roots.iter().any(Option::is_some) { store.entries(&base)? } else { Vec::new() };
+        let entries = if roots.iter().any(Option::is_some) { store.entries(&base)?.to_vec() } else { Vec::new() };
         let pinned = entries
             .into_iter()
             .filter(|(path, _)| roots.iter().flatten().any(|root| Path::new(path).starts_with(root)))
             .map(|(path, entry)| (path, Some(entry)))
             .collect();
         let place = tracked_folder.or_else(|| folder.starts_with(&repo.common_dir).then(|| ".git/hooks".into()));
-        Ok(Some(Self { store: Arc::clone(store), folder, place, pinned }))
+        Ok(Some(Self { name, store: Arc::clone(store), folder, place, pinned }))
     }
 
-    /// `checkout` holds `tree`, and must be loaded again before anything else runs in it.
-    pub fn run(&self, checkout: &PrivateCheckout, tree: &TreeId, limit: Duration, cancel: &Cancel) -> Result<HookRun> {
+    /// Fails unless the hook lets the push through.
+    pub fn before_push(
+        &self,
+        workspace: &Workspace,
+        push: &Push<'_>,
+        observer: &dyn Observer,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let Push { remote, commit, branch, remote_tip } = *push;
+        let needs = self.needs(workspace)?;
+        let tree = self.store.tree_of(commit)?;
+        let mut checkout = workspace.checkout(Role::Proof, cancel)?;
+        if let Some(why) = checkout.prepare_test_run(&tree)?.failure {
+            return Err(Error::outside(format!("the pre-push hook cannot run, so nothing was pushed: {why}")));
+        }
+        observer.see(Event::Note("Running the pre-push hook"));
+        let (_, process) =
+            self.ready(&checkout, &tree, &needs, (branch, commit), &[&remote.name, &without_login(&remote.push_url)])?;
+        let old = remote_tip.map_or("0".repeat(commit.len()), ToString::to_string);
+        let line = format!("refs/heads/{branch} {commit} refs/heads/{branch} {old}\n");
+        let finished = process.input(line).timeout(Duration::from_secs(workspace.rules.timeout_seconds)).run(cancel)?;
+        if finished.succeeded() {
+            return Ok(());
+        }
+        let said = checkout.relative(&finished.excerpt(SAID_BYTES));
+        Err(Error::outside(format!("the pre-push hook refused the push ({}):\n{said}", finished.ending())).with_hint(
+            format!(
+                "the commit is kept, and `git push {} {commit}:refs/heads/{branch}` runs the hook as you do",
+                shell_word(&remote.name)
+            ),
+        ))
+    }
+
+    /// Fails if the hook reads something that is kept from it, without which it might pass what it is there to stop.
+    pub fn check(&self, workspace: &Workspace) -> Result<()> {
+        self.needs(workspace).map(drop)
+    }
+
+    fn needs(&self, workspace: &Workspace) -> Result<HookNeeds> {
+        let repo = &self.store.repo;
+        let file = self.folder.join(self.name);
+        let real = file.canonicalize().unwrap_or(file);
+        let mut scripts = Vec::new();
+        let mut is_tracked = false;
+        for (path, entry) in &self.pinned {
+            is_tracked |= repo.root.join(path) == real;
+            if let Some(entry) =
+                entry.as_ref().filter(|_| repo.root.join(path) == real || Path::new(path).ends_with(self.name))
+            {
+                scripts.push(HookText { text: from_saved(&self.store.blob(&entry.id)?), is_tracked: true });
+            }
+        }
+        // A large one is a program, whose words say nothing.
+        if !is_tracked && let Ok(Ok(bytes)) = read_within(&real, limits::SETTINGS) {
+            scripts.push(HookText { text: from_saved(&bytes), is_tracked: false });
+        }
+        HookNeeds::find(
+            &HookPlace { name: self.name, folder: &self.folder, repo, sandbox: workspace.sandbox_settings() },
+            scripts,
+        )
+    }
+
+    /// Makes `checkout`, which holds `tree`, as git would have it with `head` checked out. Gives the tree that it then
+    /// holds, and the hook.
+    fn ready<'a>(
+        &self,
+        checkout: &PrivateCheckout,
+        tree: &TreeId,
+        needs: &HookNeeds,
+        (branch, head): (&str, &CommitId),
+        arguments: &[&str],
+    ) -> Result<(TreeId, Process<'a>)> {
+        checkout.worktree.mount_git_for_hook(branch, head, &needs.settings)?;
         let armed = self.store.with_entries(tree, &self.pinned)?;
         if armed != *tree {
             checkout.worktree.restore(&armed)?;
         }
         let copy = self.install(checkout).context(format!("copy the hooks in {}", self.folder.display()))?;
-        let snapshot = |otherwise: &TreeId| -> Result<TreeId> {
-            Ok(if let Snapshot::Tree(tree) = checkout.worktree.snapshot()? { tree } else { otherwise.clone() })
-        };
-        let before = snapshot(&armed)?;
-        let finished =
-            checkout.shell.command(&shell_word(&copy.join(NAME).to_string_lossy())).timeout(limit).run(cancel)?;
-        let changes = self.store.changes(&before, &snapshot(&before)?)?;
-        if changes.is_empty() {
-            return Ok(HookRun { finished, tree: tree.clone() });
-        }
+        checkout.lend(&needs.settings.global, &needs.in_home)?;
+        let mut files = needs.in_checkout.iter();
+        files.try_for_each(|file| file.put_in(&checkout.worktree.dir)).context("copy the files that a hook names")?;
 
-        // The checkout's own `.git` is the hook's to write, so only a confined command may read it.
-        let ask = format!("git diff-index --cached --name-only -z {tree} -- 2>/dev/null");
-        let staged = checkout.shell.command(&ask).timeout(limit).run(cancel)?.stdout;
-        let mut edits = Vec::new();
-        for change in changes {
-            let is_staged = staged.split(|byte| *byte == 0).any(|path| path == change.path.as_bytes());
-            let ours = self.store.entry(tree, &change.path)?;
-            let swapped = self.pinned.iter().any(|(path, entry)| *path == change.path && *entry != ours);
-            if !swapped && (is_staged || ours.is_some()) {
-                edits.push((change.path, change.after));
-            }
-        }
-        Ok(HookRun { finished, tree: self.store.with_entries(tree, &edits)? })
+        let mut variables = needs.variables.clone();
+        // The agent uploads those objects itself, with the network.
+        variables.insert("GIT_LFS_SKIP_PUSH".into(), "1".into());
+        let program = copy.join(self.name).to_string_lossy().into_owned();
+        let words: Vec<_> = [program.as_str()].iter().chain(arguments).map(|word| shell_word(word)).collect();
+        Ok((armed, checkout.shell.hook(&words.join(" "), &variables, &needs.readable)))
     }
 
     /// Puts the hooks where a command in `checkout` can read them, and returns that folder.
@@ -119,7 +198,7 @@ impl CommitHook {
         }
         // At the top of the repository, the neighbours are the whole project.
         if self.folder == self.store.repo.root {
-            self.copy(&self.folder.join(NAME), &copy.join(NAME), checkout)?;
+            self.copy(&self.folder.join(self.name), &copy.join(self.name), checkout)?;
         } else if self.folder.is_dir() {
             self.copy(&self.folder, &copy, checkout)?;
         }
@@ -146,6 +225,43 @@ impl CommitHook {
         } else {
             Ok(())
         }
+    }
+}
+
+impl CommitHook {
+    /// The commit will go on `branch`.
+    pub fn find(workspace: &Workspace, branch: &str) -> Result<Option<Self>> {
+        let Some(hook) = GitHook::find(PRE_COMMIT, &workspace.store, &workspace.base)? else { return Ok(None) };
+        Ok(Some(Self { needs: hook.needs(workspace)?, hook, base: workspace.base.clone(), branch: branch.into() }))
+    }
+
+    /// `checkout` holds `tree`, and must be loaded again before anything else runs in it.
+    pub fn run(&self, checkout: &PrivateCheckout, tree: &TreeId, limit: Duration, cancel: &Cancel) -> Result<HookRun> {
+        let Self { hook, needs, base, branch } = self;
+        let (armed, process) = hook.ready(checkout, tree, needs, (branch, base), &[])?;
+        let snapshot = |otherwise: &TreeId| -> Result<TreeId> {
+            Ok(if let Snapshot::Tree(tree) = checkout.worktree.snapshot()? { tree } else { otherwise.clone() })
+        };
+        let before = snapshot(&armed)?;
+        let finished = process.timeout(limit).run(cancel)?;
+        let changes = hook.store.changes(&before, &snapshot(&before)?)?;
+        if changes.is_empty() {
+            return Ok(HookRun { finished, tree: tree.clone() });
+        }
+
+        // The checkout's own `.git` is the hook's to write, so only a confined command may read it.
+        let ask = format!("git diff-index --cached --name-only -z {tree} -- 2>/dev/null");
+        let staged = checkout.shell.command(&ask).timeout(limit).run(cancel)?.stdout;
+        let mut edits = Vec::new();
+        for change in changes {
+            let is_staged = staged.split(|byte| *byte == 0).any(|path| path == change.path.as_bytes());
+            let ours = hook.store.entry(tree, &change.path)?;
+            let swapped = hook.pinned.iter().any(|(path, entry)| *path == change.path && *entry != ours);
+            if !swapped && (is_staged || ours.is_some()) {
+                edits.push((change.path, change.after));
+            }
+        }
+        Ok(HookRun { finished, tree: hook.store.with_entries(tree, &edits)? })
     }
 }
 

@@ -20,7 +20,7 @@ use crate::ecosystem::suite::Scope;
 use crate::git::Store;
 use crate::types::secrets::redact;
 use crate::types::text::list;
-use crate::types::{AltersTests, Cancel, Error, Event, Observer, Report, Result, TreeId};
+use crate::types::{AltersTests, Cancel, Error, Event, Notice, NoticeCode, Observer, Report, Result, TreeId};
 use crate::workspace::{Role, Workspace};
 
 /// A runner that cannot start has failed by then.
@@ -31,8 +31,8 @@ pub(crate) struct Terms<'a> {
     pub rules: &'a Rules,
     pub base_tree: &'a TreeId,
     pub allow_test_edits: bool,
-    /// Whether a commit follows, so that the repository's pre-commit hook has a say.
-    pub will_commit: bool,
+    /// The branch of the commit that follows, in which the repository's pre-commit hook has a say.
+    pub commit_to: Option<&'a str>,
     /// Where the base's passes are remembered.
     pub verdicts: PathBuf,
 }
@@ -69,7 +69,7 @@ impl Prover {
                 .test
                 .as_ref()
                 .map(|command| Check::new(command, CheckKind::MainSuite, base.files())),
-            hook: if terms.will_commit { CommitHook::find(workspace)? } else { None },
+            hook: terms.commit_to.map_or(Ok(None), |branch| CommitHook::find(workspace, branch))?,
             base_tree: terms.base_tree.clone(),
             frozen: None,
             allow_test_edits: terms.allow_test_edits,
@@ -102,7 +102,13 @@ impl Prover {
 
         loop {
             let request = match decide(&facts) {
-                Ok(report) => return Ok(Finding::of(Report { tree: tree.clone(), ..report })),
+                Ok(mut report) => {
+                    let names = self.store.case_conflicts(&candidate.changes, tree)?;
+                    if !names.is_empty() {
+                        report.notices.push(Notice { code: NoticeCode::CaseConflict, names });
+                    }
+                    return Ok(Finding::of(Report { tree: tree.clone(), ..report }));
+                }
                 Err(request) => request,
             };
             let check = &candidate.checks[request.check];

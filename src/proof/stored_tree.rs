@@ -13,7 +13,7 @@ pub(super) struct StoredTree<'a> {
 
 impl<'a> StoredTree<'a> {
     pub fn open(store: &'a Store, tree: &'a TreeId) -> Result<Self> {
-        let paths = store.entries(tree)?.into_iter().map(|(path, _)| path).collect();
+        let paths = store.entries(tree)?.iter().map(|(path, _)| path.clone()).collect();
         Ok(Self { paths, read: Box::new(move |path| Some(from_saved(&store.read(tree, path).ok()??))) })
     }
 

@@ -3,7 +3,7 @@
 use super::destination::collide;
 use super::{Description, Destination};
 use crate::git::{Repo, Store};
-use crate::journal::State;
+use crate::journal::{Publication, State};
 use crate::types::{CommitId, Context, Error, Result};
 
 const MOST_NAMES_TRIED: u32 = 1000;
@@ -47,6 +47,28 @@ pub(super) fn make(
     }
     Err(Error::outside(format!("the branch {} exists", given.unwrap_or(&slug)))
         .with_hint("name another with `agent resume --branch NAME`"))
+}
+
+/// Refuses to publish a run's commit under the name of a branch that has since become something else.
+pub(crate) fn require_unmoved_branch(state: &State, repo: &Repo, destination: &Destination) -> Result<()> {
+    let Publication { commit: Some(commit), branch: Some(branch), is_pushed, pr: None, .. } = &state.publication else {
+        return Ok(());
+    };
+    let mut branches =
+        if state.start.follow_up.is_none() && !state.options.chat { repo.branches()? } else { Vec::new() };
+    if *is_pushed {
+        branches.extend(destination.branches(repo)?);
+    }
+    if branches.iter().all(|(name, tip)| name != branch || tip == commit) {
+        return Ok(());
+    }
+    Err(Error::usage(
+        format!("{branch} has moved since the run made it, and only the run's own commit is proved"),
+        format!(
+            "prove all of it with `agent verify {branch}` and push it yourself{}",
+            if *is_pushed { "" } else { ", or publish the run's commit alone with --branch NAME" }
+        ),
+    ))
 }
 
 /// Says whether the branch is at `commit` now. It is not if another run was quicker.

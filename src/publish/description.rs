@@ -1,5 +1,7 @@
 //! What a change is called. The words are the model's; the verdict never is.
 
+use std::collections::BTreeSet;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -23,6 +25,11 @@ pub(crate) struct Description {
 
 impl Description {
     pub fn of(state: &State, store: &Store) -> Result<Self> {
+        if let [first, others @ ..] = &state.start.mails[..] {
+            let later = others.iter().flat_map(|mail| [&mail.subject, &mail.body]);
+            let parts: Vec<&str> = [&first.body].into_iter().chain(later).map(String::as_str).collect();
+            return Ok(Self { subject: first.subject.clone(), body: paragraphs(&parts) });
+        }
         if !matches!(state.start.work, Work::Task { .. }) {
             let changes = store.changes(&state.start.start_tree, &state.candidate.tree)?;
             let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
@@ -47,15 +54,27 @@ impl Description {
     }
 
     pub(super) fn commit_message(&self, state: &State) -> String {
-        let subject = state.options.publishing.title.clone().unwrap_or_else(|| markdown::commit_text(&self.subject));
+        let mails = &state.start.mails;
+        // A mail's words are its author's, and stay as `git am` would leave them.
+        let as_text = |words: &str| if mails.is_empty() { markdown::commit_text(words) } else { words.into() };
+        let subject = state.options.publishing.title.clone().unwrap_or_else(|| as_text(&self.subject));
         let why = match (&state.options.publishing.body, &state.start.work) {
-            _ if !self.body.is_empty() => markdown::commit_text(&self.body),
+            _ if !self.body.is_empty() => as_text(&self.body),
             (Some(body), _) => body.clone(),
             (None, Work::Task { text }) => markdown::commit_text(&format!("Task: {}", headline(text, 300))),
             (None, _) => String::new(),
         };
-        let parts = [subject.trim(), why.trim(), &format!("Agent-Run: {}\n", state.start.run)].map(String::from);
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+        let others = mails.iter().filter(|mail| mail.email != mails[0].email);
+        let credits: BTreeSet<_> =
+            others.map(|mail| format!("Co-authored-by: {} <{}>\n", mail.author, mail.email)).collect();
+        let trailers = format!("{}Agent-Run: {}", String::from_iter(credits), state.start.run);
+        // Only those in the last paragraph count as trailers.
+        let is_trailer =
+            |line: &str| line.split_once(": ").is_some_and(|(name, _)| name.ends_with("-by") && !name.contains(' '));
+        if !mails.is_empty() && why.lines().last().is_some_and(is_trailer) {
+            return paragraphs(&[&subject, &format!("{why}\n{trailers}")]) + "\n";
+        }
+        paragraphs(&[&subject, &why, &trailers]) + "\n"
     }
 
     pub(super) fn pull_title(&self, state: &State, prefix: &str) -> String {
@@ -93,6 +112,10 @@ impl Description {
 pub(crate) fn is_branch_for(branch: &str, issue: &str) -> bool {
     let slug = branch.strip_prefix("agent/").or(branch.strip_prefix("agent-"));
     slug.zip(issue_prefix(issue)).is_some_and(|(slug, prefix)| slug.starts_with(&prefix))
+}
+
+fn paragraphs(parts: &[&str]) -> String {
+    parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 fn issue_prefix(issue: &str) -> Option<String> {

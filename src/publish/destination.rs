@@ -118,18 +118,35 @@ impl Destination {
                 return Err(Error::usage(format!("the branch {name} exists on {holder}"), "give --branch a new name"));
             }
         }
-        let is_on_a_branch = there.iter().any(|(_, tip)| tip == base);
-        if self.pull_into.is_none() && (is_on_a_branch || self.remote.was_seen_with(&store.repo, base)?) {
+        if self.pull_into.is_none() && there.iter().any(|(_, tip)| tip == base) {
             return Ok(());
         }
+        let seen_in = self.remote.last_seen_with(&store.repo, base)?;
+        for (name, tip) in there.iter().filter(|(name, _)| self.pull_into.is_none() && seen_in.contains(name)) {
+            if self.remote.lacks(store, name, tip, base)? == 0 {
+                return Ok(());
+            }
+        }
         let branch = self.pull_into.as_ref().map(|(_, branch)| branch.as_str()).or(base_branch).unwrap_or("HEAD");
+        let tip = there.iter().find(|(name, _)| name == branch).map(|(_, tip)| tip);
+        let lacking = tip.map(|tip| self.remote.lacks(store, branch, tip, base)).transpose()?;
         let hint = "push it first, or start from another branch with --base";
-        let Some((_, tip)) = there.iter().find(|(name, _)| name == branch) else {
-            return Err(Error::usage(format!("the base, {branch}, is unpushed: {remote} has no such branch"), hint));
+        let was_purged = || -> Result<bool> {
+            match (tip, self.remote.fork_point(&store.repo, branch, base)?) {
+                (Some(tip), Some(once_there)) => Ok(self.remote.lacks(store, branch, tip, &once_there)? > 0),
+                _ => Ok(false),
+            }
         };
-        match self.remote.lacks(store, branch, tip, base)? {
-            0 => Ok(()),
-            lacking => Err(Error::usage(
+        match lacking {
+            Some(0) => Ok(()),
+            _ if seen_in.iter().any(|name| name == branch) || was_purged()? => Err(Error::usage(
+                format!(
+                    "the base has commits that were removed from {remote}/{branch}, and a push would bring them back"
+                ),
+                format!("run `git fetch {remote}`, and start a new run from what is there now"),
+            )),
+            None => Err(Error::usage(format!("the base, {branch}, is unpushed: {remote} has no such branch"), hint)),
+            Some(lacking) => Err(Error::usage(
                 format!(
                     "the base has {} that {remote}/{branch} lacks, and a push would publish that too",
                     count(lacking, "unpushed commit")

@@ -7,6 +7,7 @@ mod destination;
 mod steps;
 
 pub(crate) use body::proof_in_markdown;
+pub(crate) use branch::require_unmoved_branch;
 pub(crate) use description::{Description, is_branch_for};
 pub(crate) use destination::{Destination, collide, remote_with_token};
-pub(crate) use steps::{Committed, commit, publish};
+pub(crate) use steps::{Committed, Publisher, commit};

@@ -4,7 +4,7 @@ use super::{Description, Destination, body, branch};
 use crate::git::Store;
 use crate::github::{NEEDS_REVIEW, NewPull, RepoName};
 use crate::journal::{Journal, Record, State};
-use crate::proof::Proof;
+use crate::proof::{Proof, Push};
 use crate::types::{CommitId, Event, Hole, Observer, PullRequest, Report, Result, Status};
 
 /// A commit of a proved tree. Only committing makes one, and only one can be pushed.
@@ -33,50 +33,70 @@ pub(crate) fn commit(proof: Proof, journal: &mut Journal, store: &Store, attende
     {
         return Ok(Committed { id: id.clone(), proof });
     }
-    let parent = match (&state.publication.commit, &state.start.follow_up) {
-        (Some(last), _) if state.options.chat => last,
-        (_, Some(pull)) => &pull.commit,
-        (_, None) => &state.start.base,
+    let parent = match &state.publication.commit {
+        Some(last) if state.options.chat => last,
+        _ => state.start.parent(),
     };
-    let id = store.commit(&tree, parent, &Description::of(state, store)?.commit_message(state), attended)?;
+    let message = Description::of(state, store)?.commit_message(state);
+    let id = store.commit(&tree, parent, &message, state.start.mails.first(), attended)?;
     journal.record(Record::Committed { commit: id.clone(), tree })?;
     Ok(Committed { proof, id })
 }
 
-/// Gives the commit a branch, and takes that as far as `destination` says.
-pub(crate) fn publish(
-    commit: &Committed,
-    journal: &mut Journal,
-    store: &Store,
-    destination: Option<&Destination>,
-    observer: &dyn Observer,
-) -> Result<()> {
-    let state = journal.state();
-    if state.restrictions.hold.is_some() {
-        return Ok(());
-    }
-    let given = state.options.publishing.branch.as_ref();
-    let branch = match &state.publication.branch {
-        Some(made) if given.is_none_or(|given| given == made) || state.publication.is_pushed => made.clone(),
-        _ => {
-            let branch = branch::make(state, store, destination, &commit.id)?;
-            journal.record(Record::Branched { branch: branch.clone() })?;
-            branch
+pub(crate) struct Publisher<'a> {
+    pub store: &'a Store,
+    /// `None` if the branch stays local.
+    pub destination: Option<&'a Destination>,
+    /// The repository's `pre-push` hook, whose error stops the push.
+    pub before_push: &'a dyn Fn(&Push<'_>) -> Result<()>,
+    pub observer: &'a dyn Observer,
+}
+
+impl Publisher<'_> {
+    /// Gives the commit a branch, and takes that as far as the destination says.
+    pub fn publish(&self, commit: &Committed, journal: &mut Journal) -> Result<()> {
+        let state = journal.state();
+        if state.restrictions.hold.is_some() {
+            return Ok(());
         }
-    };
-    let Some(destination) = destination else { return Ok(()) };
-    let fork = destination.fork(observer)?;
-    let State { start, publication, .. } = journal.state();
-    if !publication.is_pushed {
-        let remote = destination.push_remote(&store.repo, fork.as_ref())?;
-        observer.see(Event::Note(&format!("Pushing {branch} to {}", remote.name)));
-        let tip = start.follow_up.as_ref().map(|pull| &pull.commit).or(publication.remote_tip.as_ref());
-        remote.push(&store.repo, &commit.id, &branch, tip)?;
-        journal.record(Record::Pushed)?;
+        let given = state.options.publishing.branch.as_ref();
+        let branch = match &state.publication.branch {
+            Some(made) if given.is_none_or(|given| given == made) || state.publication.is_pushed => made.clone(),
+            _ => {
+                let branch = branch::make(state, self.store, self.destination, &commit.id)?;
+                journal.record(Record::Branched { branch: branch.clone() })?;
+                branch
+            }
+        };
+        let Some(destination) = self.destination else { return Ok(()) };
+        let fork = destination.fork(self.observer)?;
+        if !journal.state().publication.is_pushed {
+            self.push(journal.state(), destination, fork.as_ref(), &commit.id, &branch)?;
+            journal.record(Record::Pushed)?;
+        }
+        match open_pull(journal.state(), self.store, destination, fork.as_ref(), commit, &branch)? {
+            Some(pull) => journal.record(Record::PullRequest(pull)),
+            None => Ok(()),
+        }
     }
-    match open_pull(journal.state(), store, destination, fork.as_ref(), commit, &branch)? {
-        Some(pull) => journal.record(Record::PullRequest(pull)),
-        None => Ok(()),
+
+    fn push(
+        &self,
+        State { start, publication, .. }: &State,
+        destination: &Destination,
+        fork: Option<&RepoName>,
+        commit: &CommitId,
+        branch: &str,
+    ) -> Result<()> {
+        let remote = destination.push_remote(&self.store.repo, fork)?;
+        let tip = start.follow_up.as_ref().map(|pull| &pull.commit).or(publication.remote_tip.as_ref());
+        (self.before_push)(&Push { remote: &remote, commit, branch, remote_tip: tip })?;
+        // The base may have been purged while the work went on. A branch that is there has it anyway.
+        if tip.is_none() {
+            destination.check(self.store, &start.base, start.base_branch.as_deref(), None)?;
+        }
+        self.observer.see(Event::Note(&format!("Pushing {branch} to {}", remote.name)));
+        remote.push(&self.store.repo, commit, branch, tip)
     }
 }
 

@@ -79,7 +79,7 @@ pub(crate) fn save(
     let text = format!("+++\n{header}+++\n\n# Run {}\n\n{story}\n## The model's diagnosis\n\n{diagnosis}\n", start.run);
     let path = folder.join(format!("{}.md", start.run));
     std::fs::create_dir_all(folder)
-        .and_then(|()| crate::journal::write_whole(&path, text))
+        .and_then(|()| crate::files::write_private(&path, text))
         .context(format!("write {}", path.display()))?;
     Ok(path)
 }

@@ -23,6 +23,8 @@ pub(crate) fn send(reflection: &Path, settings: &Settings, cancel: &Cancel) -> R
     let kept = |error: Error| error.with_hint("it is kept, and goes with the next one");
     let token = settings.env.get("AGENT_SERVE_TOKEN").ok_or("AGENT_SERVE_TOKEN is not set");
     let token = token.context("post the reflection").map_err(kept)?;
+    let named = settings.env.endpoint("AGENT_SERVE_URL", settings.env.source("AGENT_SERVE_TOKEN"))?;
+    let server = named.unwrap_or(server);
     let url = format!("{}/self-learning", server.trim_end_matches('/').trim_end_matches("/self-learning"));
     let client =
         net::client().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none()).build().context("set up HTTP")?;

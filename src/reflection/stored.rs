@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::journal::write_whole;
+use crate::files::write_private;
 use crate::types::secrets::redact;
 use crate::types::text::from_saved;
 use crate::types::{Context, Event, Observer, Result, RunId};
@@ -82,7 +82,7 @@ impl Reflection {
         let file = in_inbox(inbox, &self.id);
         let store = || {
             fs::create_dir_all(inbox)?;
-            write_whole(&file, text)?;
+            write_private(&file, text)?;
             fs::File::open(&file)?.sync_all()
         };
         store().context(format!("write {}", file.display()))

@@ -9,7 +9,7 @@ use super::policy::{Access, Backend, Policy};
 use crate::types::text::{pattern, shorten};
 
 pub(crate) const NAMESPACE_REMEDY: &str = "allow user namespaces (on Ubuntu: `sudo sysctl \
-    kernel.apparmor_restrict_unprivileged_userns=0`), or pass --allow-network";
+    kernel.apparmor_restrict_unprivileged_userns=0`)";
 const LINES_READ: usize = 400;
 
 static DENIED: LazyLock<Regex> = LazyLock::new(|| {
@@ -40,7 +40,13 @@ pub(super) fn explain(backend: &Backend, policy: &Policy, output: &str, failed: 
     if policy.network {
         None
     } else if *backend == Backend::Landlock && failed && any(&SOCKET) && (any(&DENIED) || any(&REFUSED)) {
-        Some(format!("The sandbox denies IP sockets on this system. To have them, {NAMESPACE_REMEDY}."))
+        Some(format!(
+            "The sandbox denies IP sockets on this system. To have them, {NAMESPACE_REMEDY}, or pass --allow-network."
+        ))
+    } else if policy.is_proxied && failed && any(&NO_ROUTE) {
+        Some("Set-up has the network only through the proxy in HTTPS_PROXY. --allow-network allows it all.".into())
+    } else if policy.is_proxied && any(&NO_ROUTE) {
+        None
     } else if any(&NO_ROUTE) || (has_no_sockets && failed && any(&SOCKET) && any(&DENIED)) {
         Some("The sandbox has no network. --allow-network allows it, and `checks.setup` can fetch dependencies.".into())
     } else if failed && any(&REFUSED) {

@@ -2,6 +2,7 @@
 
 mod blocked;
 mod container;
+mod exposed;
 mod launch;
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "a child is confined between fork and exec, by raw system calls")]

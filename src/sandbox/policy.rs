@@ -36,6 +36,8 @@ pub(crate) struct Policy {
     pub home: Option<PathBuf>,
     pub network: bool,
     pub ports: Vec<u16>,
+    /// Whether one of those leads to a proxy for other hosts.
+    pub is_proxied: bool,
 }
 
 /// The rules for real paths, parents first. Each differs from the rule around it.

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::exposed;
 use super::policy::Access;
 use crate::ecosystem::{all_packages, package_names};
 
@@ -21,6 +22,10 @@ const SYSTEM_CREDENTIALS: &str = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gsh
 const CREDENTIALS_IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .env .config/gh \
     .config/gcloud .config/git/credentials .local/share/keyrings Library/Keychains";
 
+const OF_THE_DISTRIBUTION: [&str; 5] = ["/usr/lib", "/usr/include", "/usr/share", "/lib", "/nix"];
+/// With the depth at which a program's own settings lie there.
+const OF_THE_ADMINISTRATOR: [(&str, usize); 2] = [("/etc", 2), ("/opt", 3)];
+
 const BESIDE_BIN: [&str; 6] = ["lib", "lib64", "libexec", "include", "versions", "share"];
 
 pub(crate) fn credentials_in_home() -> impl Iterator<Item = &'static str> {
@@ -29,13 +34,15 @@ pub(crate) fn credentials_in_home() -> impl Iterator<Item = &'static str> {
 
 pub(crate) struct Toolchains {
     pub paths: BTreeSet<PathBuf>,
+    /// Those of them that a search path names, which may be someone's project.
+    searched: Vec<PathBuf>,
     home: Option<PathBuf>,
     checkout: PathBuf,
 }
 
 impl Toolchains {
     pub fn none(home: Option<&Path>, checkout: &Path) -> Self {
-        Self { paths: BTreeSet::new(), home: home.map(Into::into), checkout: checkout.into() }
+        Self { paths: BTreeSet::new(), searched: Vec::new(), home: home.map(Into::into), checkout: checkout.into() }
     }
 
     /// Those that the user's environment shows. Nothing in `checkout` counts, since a repository chooses where the
@@ -53,12 +60,17 @@ impl Toolchains {
                 .collect()
         };
         found.paths.extend(package_names(|names| names.tool_variables).flat_map(named));
-        found.paths.extend(package_names(|names| names.search_variables).flat_map(named));
+        found.searched.extend(package_names(|names| names.search_variables).flat_map(named));
+        found.paths.extend(found.searched.clone());
         found.paths.extend(all_packages().flat_map(|packages| packages.readable(&named)));
         found.paths.extend(found.in_home(package_names(|names| names.toolchains)));
         found.paths.extend(found.in_home(package_names(|names| names.read_in_home)));
         for folder in named("PATH").into_iter().filter(|folder| !is_system(folder)) {
             found.add_bin(&folder);
+            // WSL has all of Windows there.
+            if !folder.starts_with("/mnt") && Some(&*folder) != home {
+                found.searched.push(folder.clone());
+            }
             for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
                 if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
                     found.add_program(&entry.path());
@@ -111,7 +123,28 @@ impl Toolchains {
         names.filter_map(|name| Some(self.home.as_ref()?.join(name))).collect()
     }
 
-    pub fn rules(self) -> Vec<(PathBuf, Access)> {
+    /// The files with credentials that lie among what commands may read.
+    pub fn exposed_secrets(&self) -> Vec<PathBuf> {
+        let is_project = |path: &&PathBuf| {
+            !OF_THE_DISTRIBUTION.iter().any(|folder| path.starts_with(folder))
+                && !package_names(|names| names.installation_marks).any(|mark| path.join(mark).exists())
+        };
+        let projects = self.searched.iter().filter(is_project).map(|path| (path.clone(), usize::MAX));
+        let others = self.paths.iter().filter(|path| !path.starts_with("/usr") || path.starts_with("/usr/local"));
+        let folders = projects.chain(others.map(|path| (path.clone(), 1)));
+        let mut found: Vec<_> = folders
+            .chain(OF_THE_ADMINISTRATOR.map(|(folder, depth)| (folder.into(), depth)))
+            .flat_map(|(folder, depth)| exposed::secrets_in(&folder, depth))
+            .collect();
+        let prefixes = self.paths.iter().filter(|path| path.ends_with("bin")).filter_map(|bin| bin.parent());
+        let settings = prefixes.chain(["/", "/usr", "/usr/local"].map(Path::new));
+        let settings =
+            settings.flat_map(|prefix| package_names(|names| names.installed_settings).map(|name| prefix.join(name)));
+        found.extend(settings.filter(|file| exposed::holds_login(file)));
+        found
+    }
+
+    pub fn rules(&self) -> Vec<(PathBuf, Access)> {
         let mut hidden = self.in_home(credentials_in_home());
         hidden.extend(SYSTEM_CREDENTIALS.split_whitespace().map(PathBuf::from));
         let collections = self.in_home(package_names(|names| names.environment_folders));
@@ -119,7 +152,7 @@ impl Toolchains {
         for folder in self.paths.iter().cloned().chain(environments.map(|entry| entry.path())) {
             hidden.extend(package_names(|names| names.activation_files).map(|name| folder.join(name)));
         }
-        let readable = SYSTEM.split_whitespace().map(PathBuf::from).chain(self.paths);
+        let readable = SYSTEM.split_whitespace().map(PathBuf::from).chain(self.paths.iter().cloned());
         let rules =
             readable.map(|path| (path, Access::Read)).chain(hidden.into_iter().map(|path| (path, Access::Hidden)));
         rules.filter(|(path, _)| path.exists()).collect()

@@ -17,13 +17,13 @@ const MOST_QUEUED: usize = 10_000;
 
 pub(crate) struct Server {
     pub listener: TcpListener,
+    /// Digests are compared, so that the time that takes says nothing about the token.
+    token: Vec<u8>,
     api: Api,
 }
 
 struct Api {
     home: Home,
-    /// Digests are compared, so that the time that takes says nothing about the token.
-    token: Vec<u8>,
     writing: Mutex<()>,
 }
 
@@ -53,25 +53,26 @@ impl Server {
         })?;
         Ok(Self {
             listener,
-            api: Api { home: settings.home.clone(), token: Sha256::digest(token).to_vec(), writing: Mutex::default() },
+            token: Sha256::digest(token).to_vec(),
+            api: Api { home: settings.home.clone(), writing: Mutex::default() },
         })
     }
 
     /// Goes on until it is interrupted.
     pub fn run(self, cancel: &Cancel) -> Result<()> {
-        let api = self.api;
+        let Self { listener, token, api } = self;
+        let is_known = move |given: &str| Sha256::digest(given)[..] == token;
         let answer = move |request| api.answer(&request).unwrap_or_else(|error| refusal(500, &error.to_string()));
-        net::serve(self.listener, LARGEST_BYTES, cancel, answer)
+        net::serve(listener, LARGEST_BYTES, is_known, cancel, answer)
     }
 }
 
 impl Api {
     fn answer(&self, request: &Request) -> Result<Response> {
-        let is_known = request.bearer.as_ref().is_some_and(|token| Sha256::digest(token)[..] == self.token);
         let parts: Vec<_> = request.path.trim_matches('/').split('/').collect();
         Ok(match (request.method.as_str(), &parts[..]) {
             ("GET" | "HEAD", ["health"]) => Response::json(200, &json!({"status": "ok"})),
-            _ if !is_known => refusal(401, "send the server's token as `Authorization: Bearer TOKEN`"),
+            _ if !request.is_authorized => refusal(401, "send the server's token as `Authorization: Bearer TOKEN`"),
             ("POST", ["self-learning"]) => self.store(request.body.as_deref())?,
             ("GET", ["self-learning", id]) => self.state(id)?,
             (_, ["health" | "self-learning"] | ["self-learning", _]) => refusal(405, "that method is not allowed here"),

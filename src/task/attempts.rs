@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::Run;
 use super::worker::Worker;
 use super::workplace::Workplace;
+use super::{Run, uncommitted};
 use crate::agent::Ending;
 use crate::git::Store;
 use crate::journal::{Candidate, Record, State};
@@ -50,6 +50,7 @@ pub(crate) fn best_attempt(run: &mut Run, attempt: Attempt) -> Result<Proof, End
 fn attempt_once(run: &mut Run, attempt: Attempt, cancel: &Cancel) -> Result<Proof, Ending> {
     let mut place = Workplace::open(&mut run.session, &run.project, &mut run.journal, cancel)?;
     place.gate.approvals.decided = run.decided.take();
+    uncommitted::require_approval(&mut place)?;
     run.worker.begin(&mut place)?;
     let result = attempt(&mut *run.worker, &mut place);
     if let Err(Ending::Failed { reason: Some(Reason::StepLimit | Reason::Stuck | Reason::CostLimit), .. }) = result {

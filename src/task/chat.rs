@@ -6,7 +6,7 @@ use super::prove::{Verdict, prove};
 use super::resume::{Resumption, old_run};
 use super::worker::Worker;
 use super::workplace::Workplace;
-use super::{Run, Session, outcome};
+use super::{Run, Session, outcome, runs_in, uncommitted};
 use crate::agent::{Agent, Ending};
 use crate::journal::{Nudge, Record, Runs, State};
 use crate::prompts::{self, fill};
@@ -55,7 +55,7 @@ pub(crate) fn earlier_chat(session: &Session, name: Option<&str>) -> Result<Opti
     let runs = Runs(session.home()?.runs());
     let id = match name {
         Some(name) => Some(runs.find(name)?),
-        None => runs.ids(Some(&session.repo()?.root)).into_iter().next(),
+        None => runs_in(&runs, &session.repo()?).into_iter().next(),
     };
     Ok(id.and_then(|id| State::of(&runs.read(&id).ok()?).ok()).filter(|state| state.options.chat))
 }
@@ -118,6 +118,7 @@ fn talk(run: &mut Run, partner: &mut dyn Partner, mut is_models_turn: bool) -> R
     let cancel = run.session.cancel.clone();
     let place = Workplace::open(&mut run.session, &run.project, &mut run.journal, &cancel)?;
     let mut chat = Chat { place, worker: &mut *run.worker, partner };
+    uncommitted::require_approval(&mut chat.place)?;
     chat.worker.begin(&mut chat.place)?;
     loop {
         let done = if std::mem::take(&mut is_models_turn) {

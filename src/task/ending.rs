@@ -1,9 +1,12 @@
 //! What each ending leaves: an outcome, and for a failure a reflection.
 
+use std::collections::BTreeSet;
+
 use super::{Run, outcome};
 use crate::agent::Ending;
+use crate::files::write_private;
 use crate::git::remove;
-use crate::journal::{Record, require_disk_space, write_whole};
+use crate::journal::{Record, read_folder, require_disk_space};
 use crate::model::Request;
 use crate::types::text::clip;
 use crate::types::{Context, Error, ErrorKind, Event, Message, Outcome, Reason, Report, Result, Status, Work};
@@ -21,11 +24,23 @@ pub(crate) fn end(run: &mut Run, result: Result<Report, Ending>) -> Result<Outco
 
 pub(super) fn close(run: &mut Run, outcome: Outcome) -> Outcome {
     let observer = &*run.session.observer;
+    if outcome.branch.is_none()
+        && outcome.status != Status::NoChange
+        && let Err(error) = keep_work(run)
+    {
+        observer.see(Event::Warning(&format!("The run may not survive a `git gc`: {error}")));
+    }
     match run.journal.record(Record::Finished(Box::new(outcome.clone()))) {
         Ok(()) => trace::export(run.journal.folder(), &run.project.settings.env, observer, &run.session.cancel),
         Err(error) => observer.see(Event::Warning(&error.to_string())),
     }
     outcome
+}
+
+fn keep_work(run: &Run) -> Result<()> {
+    let entries = read_folder(run.journal.folder())?;
+    let trees: BTreeSet<_> = entries.iter().flat_map(|entry| entry.record.trees()).collect();
+    run.project.store.keep(trees.into_iter(), run.journal.state().start.parent())
 }
 
 fn conclude(run: &mut Run, result: Result<Report, Ending>) -> Result<Outcome> {
@@ -68,7 +83,7 @@ fn fail(run: &mut Run, reason: Option<Reason>, why: String) -> Result<Outcome> {
     }
     let diff = run.project.store.patch(&state.start.start_tree, &state.candidate.tree)?;
     let patch = run.journal.folder().join("last.patch");
-    write_whole(&patch, &diff).context(format!("write {}", patch.display()))?;
+    write_private(&patch, &diff).context(format!("write {}", patch.display()))?;
     let story = reflection::story(state, &why, &diff);
     // A run that was stopped for what it spent is not made to spend more.
     let may_ask = !matches!(reason, Some(Reason::CostLimit | Reason::TimeLimit));

@@ -35,14 +35,7 @@ impl Worker for ModelWorker {
             let note = format!("Attempt {}, from the base, with {}", state.attempt(), self.model.name());
             place.observer.see(Event::Note(&note));
         }
-        if state.options.limits.max_cost.is_some() && !self.model.has_price() {
-            place.observer.see(Event::Warning(&format!(
-                "--max-cost cannot be enforced: the price of {0} is unknown, unless its server reports costs. \
-                 Give it under [models.\"{0}\"] in config.toml.",
-                self.model.name()
-            )));
-        }
-        let approver = if state.options.yes { None } else { place.gate.approvals.approver.as_deref_mut() };
+        let approver = if state.options.yes { None } else { place.gate.approvals.approver.as_deref().map(Box::as_ref) };
         place.servers = servers::start(&place.workspace, place.settings, approver, place.observer, place.cancel)?;
         Ok(())
     }

@@ -2,10 +2,10 @@
 
 use super::base::Base;
 use super::model_worker::ModelWorker;
-use super::ready_made::{ReadyMade, proposed_tree};
-use super::screening::{self, DirtCheck};
+use super::ready_made::{ReadyMade, applied_diff};
+use super::uncommitted::{self, DirtCheck};
 use super::worker::Worker;
-use super::{Assignment, Project, Run, Session, pictures};
+use super::{Assignment, Project, Run, Session, pictures, screening};
 use crate::git::Repo;
 use crate::journal::{Runs, Start, StoredOptions};
 use crate::model;
@@ -29,10 +29,11 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     let base_tree = project.store.tree_of(&base.commit)?;
     let start_tree = match &base.follow_up {
         Some(pull) => project.store.tree_of(&pull.commit)?,
-        None if options.include_dirty => screening::dirty_tree(&project, &base_tree, &*session.observer)?,
+        None if options.include_dirty => uncommitted::tree(&project, &base_tree, &*session.observer)?,
         None => base_tree.clone(),
     };
-    let proposed_tree = proposed_tree(&project.store, &start_tree, &work)?;
+    let (proposed_tree, mails) =
+        applied_diff(&project.store, &start_tree, &work)?.map(|applied| (applied.tree, applied.mails)).unzip();
     project.detect_tests(&session, &[&start_tree, proposed_tree.as_ref().unwrap_or(&start_tree)])?;
     if options.tdd && project.settings.rules.test.is_none() {
         return Err(Error::usage("--tdd needs a test command, and none was detected", "give one with --test"));
@@ -64,6 +65,7 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         proposed_tree,
         work,
         images,
+        mails: mails.unwrap_or_default(),
         closes,
     })?;
     let dirt = if leaves_dirt_out { Some(DirtCheck::start(&project.store, &session.observer)) } else { None };

@@ -1,6 +1,6 @@
 //! A repository at its base commit, with every setting resolved.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Session;
 use super::base::Base;
@@ -9,19 +9,26 @@ use crate::gate::Policy;
 use crate::git::{Repo, Store};
 use crate::proof::{self, Prover, Terms};
 use crate::types::{Cancel, CommitId, Event, Observer, Options, Result, TreeId};
-use crate::workspace::{Containment, Workspace, trim_idle};
+use crate::workspace::{Containment, Lease, Workspace, remember_secret_files, trim_idle};
 
 pub(crate) struct Project {
     pub settings: Settings,
     pub store: Arc<Store>,
     pub base: CommitId,
+    /// What git ignored in the user's checkout when this was opened.
+    ignored: Vec<String>,
+    /// Not with `--yes`.
+    may_ask: bool,
+    /// It is chosen once, so that nobody is asked twice.
+    containment: OnceLock<Arc<Containment>>,
 }
 
 /// What a prover is wanted for.
 pub(super) struct Purpose<'a> {
     pub base_tree: &'a TreeId,
     pub allow_test_edits: bool,
-    pub will_commit: bool,
+    /// The branch that a commit will get, as far as that is known. `None` if no commit follows.
+    pub commit_to: Option<&'a str>,
 }
 
 impl Project {
@@ -44,8 +51,14 @@ impl Project {
         if let Some(cache) = &session.cache {
             settings.home = settings.home.with_cache(cache.clone());
         }
+        Ok(Self { may_ask: !options.yes, ..Self::with(settings, repo, base)? })
+    }
+
+    /// From here on, what the repository's secret files hold is hidden.
+    pub(super) fn with(settings: Settings, repo: Repo, base: &CommitId) -> Result<Self> {
         let store = Arc::new(Store::open(repo, &settings.home.objects())?);
-        Ok(Self { settings, store, base: base.clone() })
+        let ignored = remember_secret_files(&store, base)?;
+        Ok(Self { settings, store, base: base.clone(), ignored, may_ask: false, containment: OnceLock::new() })
     }
 
     /// Fills in a missing test command from the first of `trees` that shows one.
@@ -66,33 +79,35 @@ impl Project {
         Ok(())
     }
 
-    /// Private checkouts, in a sandbox about which nobody is asked.
+    /// Private checkouts, in the sandbox.
     pub fn workspace(&self, session: &Session) -> Result<Workspace> {
-        let containment = Containment::choose(&self.settings, &self.store, false, &*session.observer, &session.cancel)?;
-        self.lease(containment, &session.observer)
+        if let Some(chosen) = self.containment.get() {
+            return self.lease(chosen, &session.observer);
+        }
+        let person = if self.may_ask { session.approver.as_deref() } else { None };
+        let chosen = Containment::choose(&self.settings, &self.store, person, &*session.observer, &session.cancel)?;
+        self.lease(self.containment.get_or_init(|| Arc::new(chosen)), &session.observer)
     }
 
-    pub(super) fn lease(&self, containment: Containment, observer: &Arc<dyn Observer>) -> Result<Workspace> {
-        let Settings { home, rules, .. } = &self.settings;
-        Workspace::lease(
-            Arc::clone(&self.store),
-            &home.checkouts(),
-            &self.base,
-            rules,
-            &Arc::new(containment),
-            observer,
-        )
+    /// For whoever only looks at files.
+    pub fn workspace_without_commands(&self, observer: &Arc<dyn Observer>) -> Result<Workspace> {
+        self.lease(&Arc::new(Containment::none(&self.settings)), observer)
+    }
+
+    pub(super) fn lease(&self, containment: &Arc<Containment>, observer: &Arc<dyn Observer>) -> Result<Workspace> {
+        let Self { settings: Settings { home, rules, .. }, store, base, ignored, .. } = self;
+        Workspace::lease(Lease { store, checkouts: &home.checkouts(), base, rules, ignored, containment, observer })
     }
 
     pub(super) fn prover(
         &self,
         workspace: &Workspace,
-        Purpose { base_tree, allow_test_edits, will_commit }: Purpose<'_>,
+        Purpose { base_tree, allow_test_edits, commit_to }: Purpose<'_>,
         observer: &Arc<dyn Observer>,
         cancel: &Cancel,
     ) -> Result<Prover> {
         let verdicts = self.settings.home.verdicts();
-        let terms = Terms { rules: &workspace.rules, base_tree, allow_test_edits, will_commit, verdicts };
+        let terms = Terms { rules: &workspace.rules, base_tree, allow_test_edits, commit_to, verdicts };
         Prover::new(workspace, terms, Arc::clone(observer), cancel)
     }
 

@@ -1,9 +1,12 @@
 //! The stage that proves the accepted tree.
 
+use std::collections::BTreeSet;
+
+use super::uncommitted;
 use super::worker::Worker;
 use super::workplace::Workplace;
 use crate::agent::Ending;
-use crate::git::Store;
+use crate::gate::WorkingCopy;
 use crate::journal::{Record, State};
 use crate::proof::{Finding, Proof};
 use crate::types::text::list;
@@ -28,12 +31,13 @@ impl Verdict {
 }
 
 pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Verdict, Ending> {
-    let verdict = prove_as_formatted(place)?;
+    let verdict = match uncommitted::objection(place)? {
+        Some(why) => refuted(place, format!("The user's uncommitted work cannot be committed as it is.\n{why}")),
+        None => prove_as_formatted(place)?,
+    };
     let outputs = worker.unintended(place, &verdict.report().test_outputs);
     let verdict = match without_test_outputs(place, verdict, outputs)? {
-        Verdict::Proved(proof) => {
-            Verdict::Proved(with_what_the_run_knows(proof, place.journal.state(), &place.copy.store)?)
-        }
+        Verdict::Proved(proof) => Verdict::Proved(with_what_the_run_knows(proof, place.journal.state(), &place.copy)?),
         refuted => refuted,
     };
     place.journal.record(Record::Checked(Box::new(verdict.report().clone())))?;
@@ -54,7 +58,11 @@ fn prove_as_formatted(place: &mut Workplace<'_>) -> Result<Verdict, Ending> {
             break;
         }
     }
-    Ok(Verdict::Refuted(Report { tree: place.copy.tree().clone(), failure: Some(failure), ..Report::default() }))
+    Ok(refuted(place, failure))
+}
+
+fn refuted(place: &Workplace<'_>, failure: String) -> Verdict {
+    Verdict::Refuted(Report { tree: place.copy.tree().clone(), failure: Some(failure), ..Report::default() })
 }
 
 /// Takes out of the tree what the tests wrote when they ran in the working copy, and proves the rest. That needs no
@@ -93,7 +101,8 @@ fn go_to(place: &mut Workplace<'_>, tree: TreeId) -> Result<()> {
 }
 
 /// Adds what no check could find out.
-fn with_what_the_run_knows(mut proof: Proof, state: &State, store: &Store) -> Result<Proof> {
+fn with_what_the_run_knows(mut proof: Proof, state: &State, copy: &WorkingCopy) -> Result<Proof> {
+    let store = &copy.store;
     if !state.candidate.moved_to_ignored.is_empty() {
         let changes = store.changes(&state.start.start_tree, &state.candidate.tree)?;
         let deleted = changes.into_iter().filter(|change| change.after.is_none()).map(|change| change.path);
@@ -101,6 +110,17 @@ fn with_what_the_run_knows(mut proof: Proof, state: &State, store: &Store) -> Re
         if !names.is_empty() {
             proof = proof.with_notice(Notice { code: NoticeCode::FileIgnored, names });
         }
+    }
+    let mut names = Vec::new();
+    for path in BTreeSet::from_iter(&state.candidate.left_out) {
+        // Ignored files do not last from one process to the next.
+        let is_removed = !state.is_resumed && !copy.checkout.worktree.dir.join(path).exists();
+        if !is_removed && store.folder(copy.tree(), path)?.is_none() {
+            names.push(path.clone());
+        }
+    }
+    if !names.is_empty() {
+        proof = proof.with_notice(Notice { code: NoticeCode::LeftOut, names });
     }
     Ok(state.restrictions.holes.iter().cloned().fold(proof, Proof::with_hole))
 }

@@ -5,31 +5,19 @@ use std::time::Duration;
 use super::worker::Worker;
 use super::workplace::Workplace;
 use crate::agent::Ending;
-use crate::git::Store;
+use crate::git::{Applied, Store};
 use crate::model::Model;
 use crate::tools::replace_in_file;
-use crate::types::text::from_saved;
 use crate::types::{Error, Reason, Report, Result, TreeId, Work, limits};
 
-/// The tree that a diff gives.
-pub(crate) fn proposed_tree(store: &Store, start_tree: &TreeId, work: &Work) -> Result<Option<TreeId>> {
+/// What a diff gives. `None` for other work.
+pub(crate) fn applied_diff(store: &Store, start_tree: &TreeId, work: &Work) -> Result<Option<Applied>> {
     let Work::Diff { bytes } = work else { return Ok(None) };
     limits::DIFF.check("the diff", bytes.len() as u64)?;
     if bytes.trim_ascii().is_empty() {
         return Err(Error::usage("the diff is empty", "make one with `git diff`"));
     }
-    let ended = |mut diff: Vec<u8>| {
-        if !diff.ends_with(b"\n") {
-            diff.push(b'\n');
-        }
-        diff
-    };
-    let as_given = ended(bytes.clone());
-    let cleaned = ended(from_saved(bytes).into_bytes());
-    // Git never ends a header with CR, so where one does, an editor changed every line end.
-    let mut lines = bytes.split(|byte| *byte == b'\n');
-    let resaved = lines.any(|line| line.starts_with(b"+++ ") && line.ends_with(b"\r"));
-    store.apply(start_tree, &if resaved { [cleaned, as_given] } else { [as_given, cleaned] }).map(Some)
+    store.apply(start_tree, bytes).map(Some)
 }
 
 pub(crate) struct ReadyMade;

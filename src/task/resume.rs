@@ -1,11 +1,12 @@
 //! Takes up an earlier run. Nothing is added to its journal until all is known to be in order.
 
+use super::known_runs::{has_moved_to, runs_in};
 use super::prepare::{anchor_replay_file, check_branch, destination, worker_for};
 use super::{Project, Run, Session, screening};
-use crate::config::{self, Home};
-use crate::git::Repo;
-use crate::journal::{Journal, Nudge, Record, Runs, State};
+use crate::git::{Repo, Store};
+use crate::journal::{Journal, Nudge, Record, Runs, Start, State};
 use crate::prompts::{self, fill};
+use crate::publish::require_unmoved_branch;
 use crate::types::{Decision, Error, Event, Options, Result, Status};
 
 /// Which run goes on, and from where.
@@ -29,7 +30,10 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
         ));
     }
     screening::require_whole_commands(&state.start.rules)?;
-    let repo = Repo::discover(&state.start.repository, &session.cancel)?;
+    let repo = repository_of(&session, &state.start)?;
+    let stored = Store::open(repo.clone(), &session.home()?.objects())?;
+    stored.take_over(&state.start.repository)?;
+    stored.hand_back([&state.start.base, state.start.parent()])?;
     let new_branch = branch_to_make(&repo, state, options.publishing.branch.as_deref())?;
     check_branch(&repo, new_branch.as_deref())?;
     anchor_replay_file(&mut options.models.model);
@@ -45,6 +49,10 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     {
         destination.check(&project.store, &start.base, start.base_branch.as_deref(), new_branch.as_deref())?;
     }
+    if let (Some(destination), None) = (&destination, &new_branch) {
+        require_unmoved_branch(state, &project.store.repo, destination)?;
+    }
+    let has_moved = start.repository != project.store.repo.root;
     let decided = state.candidate.pending.as_ref().map(|pending| pending.approval.clone()).zip(resumption.decision);
     let restrictions = state.restrictions.clone();
     // A plan that a crash kept from the user is shown first, not carried out unseen.
@@ -53,10 +61,24 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
         journal.rewind(steps)?;
     }
     journal.resume(&options, &restrictions)?;
+    if has_moved {
+        journal.record(Record::Moved { repository: project.store.repo.root.clone() })?;
+    }
     if plan_was_shown {
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
     Ok(Run { session, project, journal, worker, destination, decided, _dirt: None })
+}
+
+fn repository_of(session: &Session, start: &Start) -> Result<Repo> {
+    match session.repo() {
+        Ok(here) if here.root == start.repository || has_moved_to(start, &here) => Ok(here),
+        _ if start.repository.join(".git").exists() => Repo::discover(&start.repository, &session.cancel),
+        _ => Err(Error::usage(
+            format!("run {} was made in {}, which is no repository now", start.run, start.repository.display()),
+            "resume it from the folder where that repository is, or from another clone of it",
+        )),
+    }
 }
 
 /// The name from `--branch`, given now or at the start, unless this run has already made that branch.
@@ -72,16 +94,11 @@ fn branch_to_make(repo: &Repo, state: &State, given: Option<&str>) -> Result<Opt
 }
 
 fn find_journal(session: &Session, name: Option<&str>) -> Result<Journal> {
-    let here = session.repo();
-    let mut env = session.env.clone();
-    if let Ok(repo) = &here {
-        config::load_dotenv(&mut env, &repo.root, repo.tracks(".env")?)?;
-    }
-    let runs = Runs(Home::locate(&env)?.runs());
+    let runs = Runs(session.home()?.runs());
     if let Some(name) = name {
         return runs.reopen(&runs.find(name)?);
     }
-    let latest = runs.ids(Some(&here?.root)).into_iter().next();
+    let latest = runs_in(&runs, &session.repo()?).into_iter().next();
     for error in runs.unplaced_since(latest.as_ref()) {
         session.observer.see(Event::Warning(&format!("A run that may be the latest is passed over: {error}")));
     }

@@ -1,12 +1,12 @@
 //! A run that has begun. From here on every way out is an outcome, and the journal can take it up again.
 
-use super::screening::DirtCheck;
+use super::uncommitted::DirtCheck;
 use super::worker::Worker;
 use super::{Project, Session};
 use crate::agent::Ending;
 use crate::journal::Journal;
-use crate::proof::Proof;
-use crate::publish::{self, Committed, Destination};
+use crate::proof::{GitHook, PRE_PUSH, Proof, Push};
+use crate::publish::{self, Committed, Destination, Publisher};
 use crate::types::{Approval, Decision, Report};
 
 /// What preparing gives, and the later stages take their parts of.
@@ -28,8 +28,14 @@ impl Run {
     }
 
     pub fn publish(&mut self, commit: &Committed) -> Result<Report, Ending> {
-        let destination = self.destination.as_ref();
-        publish::publish(commit, &mut self.journal, &self.project.store, destination, &*self.session.observer)?;
+        let Self { session, project, journal, destination, .. } = self;
+        let before_push = |push: &Push<'_>| {
+            let Some(hook) = GitHook::find(PRE_PUSH, &project.store, &project.base)? else { return Ok(()) };
+            hook.before_push(&project.workspace(session)?, push, &*session.observer, &session.cancel)
+        };
+        let observer = &*session.observer;
+        Publisher { store: &project.store, destination: destination.as_ref(), before_push: &before_push, observer }
+            .publish(commit, journal)?;
         Ok(commit.report().clone())
     }
 }

@@ -12,12 +12,13 @@ use crate::workspace::{Role, Workspace};
 
 /// The variable that tells a server where the model works.
 const CHECKOUT: &str = "AGENT_CHECKOUT";
+const QUESTION: &str = "Trust this server, which can do whatever you can?";
 
 /// With nobody to ask, a server that is not trusted yet is passed over.
 pub(super) fn start(
     workspace: &Workspace,
     settings: &Settings,
-    approver: Option<&mut Box<dyn Approver>>,
+    approver: Option<&dyn Approver>,
     observer: &dyn Observer,
     cancel: &Cancel,
 ) -> Result<Servers> {
@@ -53,12 +54,12 @@ pub(super) fn start(
 fn trusted_servers(
     workspace: &Workspace,
     settings: &Settings,
-    mut approver: Option<&mut Box<dyn Approver>>,
+    approver: Option<&dyn Approver>,
     observer: &dyn Observer,
 ) -> Result<Vec<RepoServer>> {
     let mut servers = RepoServer::all(&workspace.store, &workspace.base, settings, observer)?;
     for server in servers.iter_mut().filter(|server| server.trusted.is_none()) {
-        match approver.as_mut().and_then(|approver| approver.trusts(&server.description())) {
+        match approver.and_then(|approver| approver.confirms(&server.description(), QUESTION)) {
             Some(trusted) => server.decide(trusted, &workspace.store, settings)?,
             None => observer.see(Event::Warning(&format!(
                 "The MCP server {0} in {1} is new or has changed, and is not started until you trust it. \
@@ -84,6 +85,9 @@ fn fill_in(
         "workspaceFolder" => Some(dir.display().to_string()),
         name => settings.env.get(name).map(Into::into),
     };
+    if let Some(name) = definition.address_from_dotenv(&settings.env) {
+        return Err(format!("its address, ${{{name}}}, is from .env, and what you set elsewhere is not sent there"));
+    }
     let mut filled = definition
         .expanded(value_of)
         .map_err(|name| format!("it needs ${{{}}}, which is not set", headline(&name, 80)))?;

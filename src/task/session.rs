@@ -59,6 +59,6 @@ impl Session {
     }
 
     pub fn home(&self) -> Result<Home> {
-        Ok(self.settings()?.home)
+        Home::locate(&self.env)
     }
 }

@@ -36,7 +36,7 @@ impl RepoServer {
         let mut servers = Vec::<Self>::new();
         let mut warnings = Vec::new();
         for file in SERVER_FILES {
-            let Some(bytes) = store.read(&tree, file)? else { continue };
+            let Some(bytes) = store.read_settings(&tree, file)? else { continue };
             for (name, definition) in servers_in(file, &bytes, &mut warnings) {
                 if !settings.servers.contains_key(&name) && servers.iter().all(|other| other.name != name) {
                     let scripts = scripts(store, &tree, &definition)?;
@@ -101,7 +101,7 @@ fn scripts(store: &Store, tree: &TreeId, definition: &ServerSettings) -> Result<
 
 /// The servers in `HEAD`, or the one called `name`, after `decision` has been recorded for them.
 pub(crate) fn repo_servers(session: &Session, name: Option<&str>, decision: Option<bool>) -> Result<Vec<RepoServer>> {
-    let Project { settings, store, base } = Project::find(session, &Options::default())?;
+    let Project { settings, store, base, .. } = Project::find(session, &Options::default())?;
     let mut servers = RepoServer::all(&store, &base, &settings, &*session.observer)?;
     if let Some(name) = name {
         let known: Vec<_> = servers.iter().map(|server| server.name.clone()).collect();

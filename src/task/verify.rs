@@ -42,7 +42,7 @@ pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Option
     project.trim_checkouts(&*session.observer);
     let workspace = project.workspace(session)?;
     let allow_test_edits = options.checks.allow_test_edits;
-    let purpose = Purpose { base_tree: &base_tree, allow_test_edits, will_commit: false };
+    let purpose = Purpose { base_tree: &base_tree, allow_test_edits, commit_to: None };
     let mut prover = project.prover(&workspace, purpose, &session.observer, &session.cancel)?;
     prover.start_baseline();
     // The branch may be the one that brings the test runner.
@@ -83,6 +83,10 @@ pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Option
 }
 
 fn commit_of(repo: &Repo, revision: &str) -> Result<CommitId> {
+    if repo.is_ambiguous(revision)? {
+        let hint = format!("write heads/{revision} for the branch, or tags/{revision} for the tag");
+        return Err(Error::usage(format!("{revision} is ambiguous: a branch and a tag have that name"), hint));
+    }
     repo.commit_of(revision)?.ok_or_else(|| {
         Error::usage(format!("there is no branch or commit {revision}"), "check the name, or run `git fetch` first")
     })

@@ -8,9 +8,9 @@ use crate::gate::{Approvals, Gate, Hooks, Stop, WorkingCopy};
 use crate::journal::{Journal, Pending, Record, State};
 use crate::mcp::Servers;
 use crate::model::Model;
-use crate::proof::Prover;
+use crate::proof::{GitHook, PRE_PUSH, Prover};
 use crate::types::{Cancel, Observer, Result, TreeId};
-use crate::workspace::{Containment, Workspace};
+use crate::workspace::Workspace;
 
 pub(crate) struct Workplace<'a> {
     pub journal: &'a mut Journal,
@@ -35,21 +35,28 @@ impl<'a> Workplace<'a> {
         cancel: &'a Cancel,
     ) -> Result<Self> {
         let State { start, options, restrictions, candidate, .. } = journal.state();
+        let workspace = project.workspace(session)?;
         let observer = &*session.observer;
-        let may_ask = session.attended && !options.yes;
-        let containment = Containment::choose(&project.settings, &project.store, may_ask, observer, &session.cancel)?;
-        let workspace = project.lease(containment, &session.observer)?;
 
+        let branch = start.follow_up.as_ref().map(|pull| &pull.branch).or(options.publishing.branch.as_ref());
         let purpose = Purpose {
-            base_tree: start.judged_against(),
+            base_tree: &start.base_tree,
             allow_test_edits: options.checks.allow_test_edits,
-            will_commit: true,
+            commit_to: Some(branch.map_or("agent/work", String::as_str)),
         };
         let mut prover = project.prover(&workspace, purpose, &session.observer, cancel)?;
+        if start.has_uncommitted_work() {
+            prover.hold_to(&start.start_tree);
+        }
         if let Some(pull) = &start.follow_up
             && project.store.repo.has_peoples_commits(&start.base, &pull.commit)?
         {
             prover.hold_to(&start.start_tree);
+        }
+        if (options.publishing.pr || options.publishing.push)
+            && let Some(hook) = GitHook::find(PRE_PUSH, &project.store, &project.base)?
+        {
+            hook.check(&workspace)?;
         }
         if !options.plan {
             prover.start_baseline();

@@ -19,6 +19,7 @@ mod scan;
 mod search_code;
 pub(crate) mod served;
 mod tool;
+mod unseen;
 mod update_plan;
 mod write_file;
 

@@ -8,7 +8,7 @@ use crate::types::text::count;
 /// A read with no end is a look around, so it gets less room than a range that was asked for.
 const OPEN_ENDED_BYTES: usize = 12_000;
 const RANGE_BYTES: usize = 32_000;
-const LINE_BYTES: usize = 2000;
+pub(super) const LINE_BYTES: usize = 2000;
 /// What every provider takes, once it is encoded.
 const SHOWN_PICTURE_BYTES: usize = 3_700_000;
 

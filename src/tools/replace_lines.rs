@@ -1,4 +1,5 @@
-use super::{Arguments, Context, Kind, Run, Tool, file};
+use super::unseen::Typed;
+use super::{Arguments, Context, Kind, Run, Tool, file, unseen};
 use crate::edit::{self, decode};
 use crate::gate::Stop;
 
@@ -35,6 +36,9 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         }
     }
     let edited = edit::replace_lines(&before, range[0], range[1], arguments.text("content"))?;
+    unseen::require_no_cut_line(&target, &before, &edited.bytes)?;
+    let typed = Typed::Part(arguments.text("content"));
+    unseen::require_no_loss(copy, context.history, &target, [&before, &edited.bytes], typed)?;
     file::save(context.gate, copy, &target, Some(&before), edited)
 }
 

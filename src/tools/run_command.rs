@@ -1,10 +1,16 @@
+use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::{Arguments, Context, Kind, Run, Tool, fitted};
-use crate::gate::Stop;
-use crate::journal::Held;
-use crate::types::text::list;
+use regex::{Captures, Regex};
 
+use super::{Arguments, Context, Kind, Run, Tool, fitted, unseen};
+use crate::gate::{Stop, WorkingCopy};
+use crate::journal::Held;
+use crate::types::secrets::MARKER;
+use crate::types::text::{list, pattern};
+
+const UNDONE: &str = "Every change that the command made to files was undone.";
 const DEFAULT_SECONDS: usize = 120;
 const MOST_SECONDS: usize = 3600;
 const OUTPUT_BYTES: usize = 10_000;
@@ -31,7 +37,7 @@ pub(super) fn gated(
             (output, admitted)
         }
     };
-    let undone = |why: String| format!("{output}\n{why}\nEvery change that the command made to files was undone.");
+    let undone = |why: String| format!("{output}\n{why}\n{UNDONE}");
     match admitted {
         Ok(admitted) if admitted.paths.is_empty() => Ok(output),
         Ok(admitted) => Ok(format!("{output}\nChanged: {}\n{}", list(&admitted.paths, 20), list(&admitted.notes, 5))),
@@ -58,7 +64,32 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
     let finished =
         context.copy.checkout.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
-    let output = context.copy.checkout.relative(&finished.excerpt(usize::MAX));
+    if let Err(stop) = unseen::require_no_loss_by_command(context.copy, context.history, line) {
+        let tree = context.copy.tree().clone();
+        context.copy.checkout.reload(&tree)?;
+        return Err(match stop {
+            Stop::Refused(why) => Stop::Refused(format!("{why}\n{UNDONE}")),
+            other => other,
+        });
+    }
+    let output = without_secret_lines(context.copy, &context.copy.checkout.relative(&finished.excerpt(usize::MAX)));
     let output = fitted(context.copy, &output, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
     Ok(format!("{warning}{output}\n[{}]", finished.ending()).trim_start_matches('\n').into())
+}
+
+/// Hides what a search of the whole folder quotes from a secret file, however plain it is.
+fn without_secret_lines(copy: &WorkingCopy, output: &str) -> String {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^([^\s:]+?)(:[0-9]+:|-[0-9]+-|:)(.+)$"));
+    // The search may have started in any folder.
+    let is_a_file = |path: &str| {
+        let entries = copy.store.entries(copy.tree());
+        copy.checkout.worktree.dir.join(path).is_file()
+            || entries.is_ok_and(|entries| entries.iter().any(|(whole, _)| Path::new(whole).ends_with(path)))
+    };
+    let hide = |found: &Captures<'_>| {
+        let path = found[1].trim_start_matches("./");
+        let is_secret = copy.secret_files.withholds(path) && is_a_file(path);
+        if is_secret { format!("{}{}{MARKER}", &found[1], &found[2]) } else { found[0].to_owned() }
+    };
+    QUOTED.replace_all(output, hide).into_owned()
 }

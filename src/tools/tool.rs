@@ -1,12 +1,12 @@
 //! What a tool is, and what it may use.
 
 use super::arguments::{self, Arguments, Parameter};
-use crate::gate::{Gate, Hooks, Review, Stop, WorkingCopy};
+use crate::gate::{Gate, Hooks, Review, Stop, Surprises, WorkingCopy};
 use crate::journal::Held;
 use crate::mcp::Servers;
 use crate::proof::Prover;
 use crate::types::text::list;
-use crate::types::{Cancel, Image, PlanStep, ToolCall, ToolSpec, TreeId};
+use crate::types::{Cancel, Image, Message, PlanStep, ToolCall, ToolSpec, TreeId};
 
 pub(super) struct Tool {
     pub name: &'static str,
@@ -81,6 +81,8 @@ pub(crate) struct Context<'c, 'r> {
     pub context_budget: usize,
     /// The tree that the model saw when it wrote the call.
     pub tree_at_reply: &'c TreeId,
+    /// What the model has been shown.
+    pub history: &'c [Message],
     pub left: Left,
 }
 
@@ -91,17 +93,30 @@ pub(crate) struct Left {
     pub held: Option<Held>,
     pub new_plan: Option<Vec<PlanStep>>,
     pub moved_to_ignored: Vec<String>,
+    /// The new paths that git ignores.
+    pub ignored: Vec<String>,
 }
 
 impl Context<'_, '_> {
     /// Puts what has changed in the checkout through the gate, and adds to `output` what the model would not expect.
     pub(super) fn admit_changes(&mut self, output: &mut String) -> Result<Review, Stop> {
-        let mut moved = Vec::new();
-        let admitted = self.gate.admit_changes(self.copy, &mut moved);
-        if !moved.is_empty() {
-            *output += &format!("\nMoved to where git ignores them, so a commit would delete: {}", list(&moved, 20));
-            self.left.moved_to_ignored.extend(moved);
+        let mut surprises = Surprises::default();
+        let admitted = self.gate.admit_changes(self.copy, &mut surprises);
+        let Surprises { moved, absorbed, ignored } = surprises;
+        for (paths, words) in [
+            (&moved, "Moved to where git ignores them, so a commit would delete"),
+            (&absorbed, "A commit cannot hold a repository, so the .git was removed from"),
+            (&ignored, "New, and ignored by git, so neither tested nor committed"),
+        ] {
+            if !paths.is_empty() {
+                *output += &format!("\n{words}: {}", list(paths, 20));
+            }
         }
+        // What was moved there is news enough.
+        if moved.is_empty() {
+            self.left.ignored.extend(ignored);
+        }
+        self.left.moved_to_ignored.extend(moved);
         admitted
     }
 }

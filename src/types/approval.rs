@@ -40,8 +40,8 @@ pub enum Decision {
 pub(crate) trait Approver: Send + Sync {
     fn decide(&mut self, approval: &Approval) -> Decision;
 
-    /// Whether the MCP server so described may run. Only a person can say; `None` is no answer.
-    fn trusts(&mut self, _description: &str) -> Option<bool> {
+    /// A yes or no that only a person can give, since it lifts a guard. `None` is no answer.
+    fn confirms(&self, _description: &str, _question: &str) -> Option<bool> {
         None
     }
 }

@@ -12,6 +12,14 @@ pub(crate) const TASK: Limit =
     Limit { bytes: 1 << 20, advice: "put long material in a file of the repository, and name it" };
 pub(crate) const DIFF: Limit = Limit { bytes: 64 << 20, advice: "split it into smaller diffs" };
 pub(crate) const FILE: Limit = Limit { bytes: 32 << 20, advice: "keep it out of the change, as with .gitignore" };
+pub(crate) const SETTINGS: Limit = Limit { bytes: 1 << 20, advice: "check that it is the right file, and shorten it" };
+pub(crate) const SECRET_FILE: Limit = Limit { bytes: 8 << 20, advice: "keep it out of the repository" };
+pub(crate) const EVENT: Limit = Limit { bytes: 32 << 20, advice: "check GITHUB_EVENT_PATH" };
+/// Recorded replies too, since a journal may serve as those.
+pub(crate) const JOURNAL: Limit =
+    Limit { bytes: 512 << 20, advice: "start a new run, with fewer pictures or smaller changes" };
+/// Datasets of tasks too.
+pub(crate) const RESULTS: Limit = Limit { bytes: 256 << 20, advice: "check that it is the right file, or use shards" };
 const CHANGE: Limit = Limit { bytes: 256 << 20, advice: SMALLER };
 const CHANGED_FILES: usize = 50_000;
 const SMALLER: &str = "add generated files to .gitignore, or split the change";

@@ -91,3 +91,10 @@ pub(crate) struct PlanStep {
     #[serde(default)]
     pub done: bool,
 }
+
+impl Reply {
+    /// A recorded one costs nothing.
+    pub fn has_unknown_cost(&self) -> bool {
+        self.usage.cost_usd.is_none() && !self.model.starts_with("replay:")
+    }
+}

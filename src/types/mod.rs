@@ -10,6 +10,7 @@ pub(crate) mod fuzz;
 mod ids;
 mod image;
 pub(crate) mod limits;
+mod mail;
 mod message;
 mod options;
 mod outcome;
@@ -27,6 +28,7 @@ pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
 pub(crate) use ids::{CommitId, RunId, TestId, TreeId};
 pub(crate) use image::Image;
+pub(crate) use mail::Mail;
 pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
 pub(crate) use options::{
     CheckOptions, Limits, ModelOptions, Options, Publishing, SandboxMode, SandboxOptions, Work, dollars,

@@ -31,6 +31,8 @@ pub(crate) enum Work {
 pub(crate) enum SandboxMode {
     #[default]
     Auto,
+    // As much of the system's sandbox as works, though that be only its file rules.
+    Partial,
     Container,
     None,
 }

@@ -102,6 +102,10 @@ pub enum NoticeCode {
     FileIgnored,
     /// The tests of a language that the change does not touch do not work here.
     SuiteNotRun,
+    /// A command made a new folder that git ignores, so the commit lacks it.
+    LeftOut,
+    /// A new path differs from another only in case.
+    CaseConflict,
 }
 
 /// What a reviewer should know, though it does not hold the change up.
@@ -122,6 +126,8 @@ impl NoticeCode {
             Self::TestNotCollected => "No test report names these new tests",
             Self::CheckChanged => "The change alters the scripts or settings of a check",
             Self::FileIgnored => "These files were moved to where git ignores them, so the commit deletes them",
+            Self::LeftOut => "These new folders are ignored by git, so the commit lacks them",
+            Self::CaseConflict => "These paths differ only in case, so macOS and Windows cannot check both out",
             Self::SuiteNotRun => {
                 "These tests do not work here on the base, and the change touches no code in their language"
             }

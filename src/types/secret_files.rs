@@ -1,13 +1,34 @@
 //! Files that hold credentials.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use regex::Regex;
 
-use super::secrets::find;
 use crate::types::{Error, Result};
+
+const NAMES: [&str; 15] = [
+    ".env",
+    ".envrc",
+    "terraform.tfvars",
+    ".netrc",
+    "_netrc",
+    ".pypirc",
+    ".git-credentials",
+    ".pgpass",
+    ".htpasswd",
+    ".dockercfg",
+    "credentials",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+];
+const EXTENSIONS: [&str; 8] = ["env", "tfstate", "key", "p12", "pfx", "jks", "keystore", "ppk"];
+const DATA_STEMS: [&str; 5] = ["credentials", ".credentials", "secrets", ".secrets", "service-account"];
+const DATA: [&str; 6] = ["json", "yaml", "yml", "toml", "ini", "txt"];
+const CODE: [&str; 6] = ["js", "ts", "mjs", "cjs", "py", "md"];
+/// A name with one of these as a part is that of a model for a secret file.
+const MODELS: [&str; 8] = ["example", "sample", "template", "dist", "tpl", "defaults", "schema", "pub"];
 
 /// The user's exceptions, from `secrets.allow_files`.
 pub(crate) struct SecretFiles(GlobSet);
@@ -34,43 +55,27 @@ impl SecretFiles {
 
 /// Whether a file of this name usually holds credentials.
 pub(crate) fn is_secret_file(path: impl AsRef<Path>) -> bool {
-    const NAMES: [&str; 11] = [
-        ".env",
-        ".envrc",
-        "terraform.tfvars",
-        ".netrc",
-        "_netrc",
-        ".pypirc",
-        ".git-credentials",
-        ".pgpass",
-        ".htpasswd",
-        ".dockercfg",
-        "credentials",
-    ];
-    const MODELS: [&str; 8] = ["example", "sample", "template", "dist", "tpl", "defaults", "schema", "pub"];
     let name = path.as_ref().file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    if name.split(['.', '-', '_']).any(|part| MODELS.contains(&part)) {
-        return false;
-    }
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
-    let is_data = ["json", "yaml", "yml", "toml", "ini", "txt"].contains(&extension);
-    let is_code = ["js", "ts", "mjs", "cjs", "py", "md"].contains(&extension);
-    NAMES.contains(&name.as_str())
-        || (name.starts_with(".env.") && !is_code)
-        || ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"].contains(&name.as_str())
-        || ["env", "tfstate", "key", "p12", "pfx", "jks", "keystore", "ppk"].contains(&extension)
+    let is_named_so = NAMES.contains(&name.as_str())
+        || ([".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start)) && !CODE.contains(&extension))
+        || name.contains(".tfstate.")
+        || name.ends_with(".auto.tfvars")
+        || EXTENSIONS.contains(&extension)
         || (extension == "pem" && (stem.contains("key") || stem.contains("priv")))
-        || (is_data && ["credentials", ".credentials", "secrets", ".secrets", "service-account"].contains(&stem))
+        || (DATA_STEMS.contains(&stem) && DATA.contains(&extension));
+    is_named_so && !name.split(['.', '-', '_']).any(|part| MODELS.contains(&part))
 }
 
-/// The settings of a package manager, such as an `.npmrc`, without their tokens and passwords.
-pub(crate) fn without_logins(text: &str) -> String {
-    static LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"://[^/\s"']*@"#).expect("a fixed pattern"));
-    let holds_login = |line: &str| {
-        let name = line.split_once('=').map_or(line, |(name, _)| name).to_ascii_lowercase();
-        let named = ["token", "password", "_auth", "authident", "secret"].iter().any(|word| name.contains(word));
-        named && !line.trim_start().starts_with('[')
-    };
-    let lines = text.split_inclusive('\n').map(|line| LOGIN.replace_all(line, "://"));
-    lines.filter(|line| !holds_login(line) && find(line).is_empty()).collect()
+/// In gitattributes syntax, and in lower case: what [`is_secret_file`] says yes to, and then its exceptions.
+pub(crate) fn secret_file_globs() -> [Vec<String>; 2] {
+    let data = DATA_STEMS.iter().flat_map(|stem| DATA.map(|extension| format!("{stem}.{extension}")));
+    let named = NAMES
+        .into_iter()
+        .chain([".env[._-]*", "*.tfstate.*", "*.auto.tfvars", "*key*.pem", "*priv*.pem"])
+        .map(String::from);
+    let secret = named.chain(data).chain(EXTENSIONS.map(|extension| format!("*.{extension}")));
+    let places = |model| [format!("*[._-]{model}"), format!("*[._-]{model}[._-]*"), format!("{model}[._-]*")];
+    let harmless = MODELS.into_iter().flat_map(places).chain(CODE.map(|extension| format!(".env*.{extension}")));
+    [secret.collect(), harmless.collect()]
 }

@@ -6,25 +6,14 @@ use std::sync::Arc;
 use super::containment::Containment;
 use super::dependencies::Dependencies;
 use super::lease::CheckoutLease;
-use super::private_checkout::{CheckoutPlan, PrivateCheckout};
+use super::private_checkout::{PrivateCheckout, Shared};
+use super::role::Role;
+use super::set_up_network::ReachedHosts;
+use crate::config::SandboxSettings;
 use crate::config::{Home, Rules};
 use crate::git::{Store, remove};
 use crate::index::Index;
-use crate::sandbox::Backend;
 use crate::types::{Cancel, CommitId, Context, Observer, Result};
-
-/// What a checkout is for. Each role has a folder of its own, and none can write to another's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// Where the model works.
-    Work,
-    /// Where the deciding checks run, so that nothing the model left lying about can make them pass.
-    Proof,
-    /// The base commit, whose hooks judge the model.
-    Base,
-    /// The base commit again, where the repository's own MCP servers run.
-    Servers,
-}
 
 pub(crate) struct Workspace {
     pub store: Arc<Store>,
@@ -32,52 +21,60 @@ pub(crate) struct Workspace {
     pub base: CommitId,
     pub rules: Rules,
     pub index: Index,
-    containment: Arc<Containment>,
-    observer: Arc<dyn Observer>,
+    shared: Arc<Shared>,
     lease: CheckoutLease,
-    dependencies: Arc<Dependencies>,
+}
+
+/// What a workspace is leased for.
+pub(crate) struct Lease<'a> {
+    pub store: &'a Arc<Store>,
+    /// The folder of all checkouts.
+    pub checkouts: &'a Path,
+    pub base: &'a CommitId,
+    pub rules: &'a Rules,
+    /// What git ignores in the user's checkout.
+    pub ignored: &'a [String],
+    pub containment: &'a Arc<Containment>,
+    pub observer: &'a Arc<dyn Observer>,
 }
 
 impl Workspace {
-    pub fn lease(
-        store: Arc<Store>,
-        checkouts: &Path,
-        base: &CommitId,
-        rules: &Rules,
-        containment: &Arc<Containment>,
-        observer: &Arc<dyn Observer>,
-    ) -> Result<Self> {
-        let lease = CheckoutLease::lease(&checkouts.join(store.repo.key()))?;
-        let dependencies = Arc::new(Dependencies::find(&store, base, &rules.allowed_secret_files, &**observer)?);
-        Ok(Self {
-            dependencies,
-            index: Index::new(&store, &Home::index_beside(checkouts)),
-            store,
+    pub fn lease(Lease { store, checkouts, base, rules, ignored, containment, observer }: Lease<'_>) -> Result<Self> {
+        let folder = checkouts.join(store.repo.key());
+        let lease = CheckoutLease::lease(&folder)?;
+        let base_tree = store.tree_of(base)?;
+        let shared = Shared {
+            store: Arc::clone(store),
             base: base.clone(),
             rules: rules.clone(),
             containment: Arc::clone(containment),
+            dependencies: Arc::new(Dependencies::find(store, base, ignored, &rules.allowed_secret_files, &**observer)?),
+            hosts: ReachedHosts::kept_in(&folder, rules.setup.as_deref(), &base_tree),
             observer: Arc::clone(observer),
+            spare_folder: lease.dir.join("set-up"),
+            base_tree,
+        };
+        Ok(Self {
+            index: Index::new(store, &Home::index_beside(checkouts)),
+            store: Arc::clone(store),
+            base: base.clone(),
+            rules: rules.clone(),
+            shared: Arc::new(shared),
             lease,
         })
     }
 
     /// Whether `sandbox.ports` works here.
     pub fn reaches_ports(&self) -> bool {
-        matches!(self.containment.backend, Backend::Namespaces | Backend::Seatbelt)
+        self.shared.containment.has_ports()
+    }
+
+    pub fn sandbox_settings(&self) -> &SandboxSettings {
+        &self.shared.containment.settings
     }
 
     pub fn checkout(&self, role: Role, cancel: &Cancel) -> Result<PrivateCheckout> {
-        let plan = CheckoutPlan {
-            dir: self.folder(role),
-            runs_tests: role == Role::Proof,
-            store: &self.store,
-            base: &self.base,
-            rules: &self.rules,
-            containment: &self.containment,
-            dependencies: &self.dependencies,
-            observer: &self.observer,
-        };
-        PrivateCheckout::open(plan, cancel)
+        PrivateCheckout::open(&self.shared, self.folder(role), role, cancel)
     }
 
     pub fn folder(&self, role: Role) -> PathBuf {

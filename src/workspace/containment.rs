@@ -2,19 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dependencies::Dependencies;
 use crate::config::{SandboxSettings, Settings};
 use crate::ecosystem::package_names;
+use crate::files::temporary_folder;
 use crate::git::Store;
 use crate::process::Shell;
 use crate::sandbox::{Access, Backend, NAMESPACE_REMEDY, Policy, Sandbox, Toolchains};
-use crate::types::{Cancel, Context, Error, ErrorKind, Event, Observer, Result, SandboxMode};
+use crate::types::{Approver, Cancel, Context, Error, Event, Observer, Result, SandboxMode};
 
-const WITHOUT_ONE: &str =
+const OTHER_WAYS: &str =
     "--sandbox container uses Docker or Podman, and --sandbox none runs commands with all your rights";
+const WITHOUT_ONE: &str = "set-up, tests, hooks and the model's commands can read and change all your files, your keys \
+    among them, and reach any host";
+const WITHOUT_NAMESPACES: &str = "commands can change the modes and times of your files, see your processes' command \
+    lines and use /dev/shm; before Linux 6.12 they can signal your processes, and before 6.2 empty your files; and set-up \
+    can reach any host, this one's services too";
 
 pub(crate) struct Containment {
     pub backend: Backend,
@@ -24,50 +31,84 @@ pub(crate) struct Containment {
 }
 
 impl Containment {
-    /// `is_watched` says that a person approves each command, and so can do without a sandbox that does not work.
+    /// Less than the whole sandbox takes a mode that says so, or a yes from `person`.
     pub fn choose(
         settings: &Settings,
         store: &Store,
-        is_watched: bool,
+        person: Option<&dyn Approver>,
         observer: &dyn Observer,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let mut containment =
-            Self { backend: Backend::None, settings: settings.sandbox.clone(), rules: rules(settings, store) };
-        let candidates = match settings.sandbox.mode {
+        let mode = settings.sandbox.mode;
+        let mut containment = Self::none(settings);
+        let candidates = match mode {
             SandboxMode::None => return Ok(containment),
             SandboxMode::Container => vec![container(&settings.sandbox)?],
-            SandboxMode::Auto if cfg!(target_os = "linux") => vec![Backend::Namespaces, Backend::Landlock],
-            SandboxMode::Auto => vec![Backend::Seatbelt],
+            _ if cfg!(target_os = "linux") => vec![Backend::Namespaces, Backend::Landlock],
+            _ => vec![Backend::Seatbelt],
         };
-        let mut fault = String::new();
-        for backend in candidates {
-            containment.backend = backend;
-            match containment.try_out(cancel) {
-                Ok(()) => {
-                    if containment.backend == Backend::Landlock && !containment.settings.network {
-                        observer.see(Event::Warning(&format!(
-                            "User namespaces are not available, so commands get no IP sockets, not even loopback. \
-                             The file rules hold. If the tests need sockets, {NAMESPACE_REMEDY}."
-                        )));
-                    }
-                    return Ok(containment);
-                }
-                Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
-                Err(error) => fault = format!("the sandbox does not work here: {error}"),
+        let toolchains = toolchains(settings, store);
+        containment.rules = rules(settings, store, &toolchains);
+        let (exposed, fault) = std::thread::scope(|scope| {
+            let exposed = scope.spawn(|| toolchains.exposed_secrets());
+            let fault = containment.take_first_that_works(candidates, cancel);
+            (exposed.join().unwrap_or_else(|panic| resume_unwind(panic)), fault)
+        });
+        containment.rules.extend(exposed.into_iter().map(|path| (path, Access::Hidden)));
+
+        let confirms = |what: &str, question| person.and_then(|person| person.confirms(what, question)) == Some(true);
+        if let Some(fault) = fault? {
+            let cause = format!("the sandbox does not work here: {fault}");
+            let what = format!("Nothing has run yet, since {cause}\nWithout it, {WITHOUT_ONE}.\n");
+            if mode != SandboxMode::Container && confirms(&what, "Go on with no sandbox?") {
+                return Ok(Self::none(settings));
+            }
+            cancel.check()?;
+            return Err(Error::usage(cause, format!("on Linux it needs Landlock (5.13 or later); {OTHER_WAYS}")));
+        }
+        if containment.backend == Backend::Landlock {
+            let cause = "user namespaces are not available, so only a part of the sandbox works";
+            let what = format!("Nothing has run yet, since {cause}.\nWith that part, {WITHOUT_NAMESPACES}.\n");
+            if mode != SandboxMode::Partial && !confirms(&what, "Go on with that part?") {
+                cancel.check()?;
+                let hint = format!("{NAMESPACE_REMEDY}. Or accept with --sandbox partial that {WITHOUT_NAMESPACES}");
+                return Err(Error::usage(cause, hint));
+            }
+            if !containment.settings.network {
+                observer.see(Event::Warning(&format!(
+                    "User namespaces are not available, so commands get no IP sockets, not even loopback. If the tests \
+                     need them, {NAMESPACE_REMEDY}, or pass --allow-network."
+                )));
             }
         }
-        if !is_watched || settings.sandbox.mode == SandboxMode::Container {
-            return Err(Error::usage(fault, format!("on Linux it needs Landlock (5.13 or later); {WITHOUT_ONE}")));
+        Ok(containment)
+    }
+
+    pub fn none(settings: &Settings) -> Self {
+        Self { backend: Backend::None, settings: settings.sandbox.clone(), rules: Vec::new() }
+    }
+
+    /// Gives the last one's fault, if none does.
+    fn take_first_that_works(&mut self, candidates: Vec<Backend>, cancel: &Cancel) -> Result<Option<Error>> {
+        let mut fault = None;
+        for backend in candidates {
+            self.backend = backend;
+            fault = self.try_out(cancel).err();
+            cancel.check()?;
+            if fault.is_none() {
+                break;
+            }
         }
-        observer.see(Event::Warning(&format!(
-            "Tests and the commands that you approve run with all your rights, since {fault}"
-        )));
-        Ok(Self { backend: Backend::None, ..containment })
+        Ok(fault)
+    }
+
+    /// Whether a command can be given single ports of this host, and no other network.
+    pub(super) fn has_ports(&self) -> bool {
+        matches!(self.backend, Backend::Namespaces | Backend::Seatbelt)
     }
 
     fn try_out(&self, cancel: &Cancel) -> Result<()> {
-        let folder = tempfile::tempdir().context("create a temporary folder")?;
+        let folder = temporary_folder("agent-trial-")?;
         let dir = folder.path().canonicalize().context("find the temporary folder")?;
         let shell = Shell::new(self.sandbox(&dir, &dir, None, Vec::new()), BTreeMap::new(), Arc::new(()));
         let finished = shell.command(": > tried").run(cancel)?;
@@ -90,6 +131,7 @@ impl Containment {
             home: home.map(Into::into),
             network: self.settings.network,
             ports: self.settings.ports.iter().map(|port| port.get()).collect(),
+            is_proxied: false,
         };
         Sandbox { backend: self.backend.clone(), policy }
     }
@@ -112,11 +154,9 @@ impl Containment {
     }
 }
 
-fn rules(settings: &Settings, store: &Store) -> Vec<(PathBuf, Access)> {
-    let home = dirs::home_dir();
-    let repo = &store.repo;
+fn toolchains(settings: &Settings, store: &Store) -> Toolchains {
     let env = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))).collect();
-    let mut toolchains = Toolchains::find(&env, home.as_deref(), &repo.root);
+    let mut toolchains = Toolchains::find(&env, dirs::home_dir().as_deref(), &store.repo.root);
     for program in &settings.sandbox.programs {
         let is_script =
             package_names(|names| names.script_extensions).any(|known| program.extension() == Some(known.as_ref()));
@@ -124,6 +164,12 @@ fn rules(settings: &Settings, store: &Store) -> Vec<(PathBuf, Access)> {
             toolchains.add_program(program);
         }
     }
+    toolchains
+}
+
+fn rules(settings: &Settings, store: &Store, toolchains: &Toolchains) -> Vec<(PathBuf, Access)> {
+    let home = dirs::home_dir();
+    let repo = &store.repo;
     // These can lie inside a folder of programs, as a checkout in /usr/src does.
     let private = [repo.root.clone(), repo.root.join(".env"), repo.common_dir.join("config"), repo.common_dir.clone()];
     let private = private.into_iter().chain(home).chain([std::env::temp_dir()]).chain(settings.home.private_paths());

@@ -6,6 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use super::files::{digest, outermost, stamp, walk};
 use super::manifests::is_manifest;
+use super::secret_values;
 use crate::ecosystem::packages::{BuildFolder, Patterns};
 use crate::ecosystem::tree::folders;
 use crate::ecosystem::{all_packages, package_names};
@@ -17,6 +18,7 @@ use crate::types::{CommitId, Event, Observer, Result};
 
 static FOLDERS: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.dependency_folders).collect());
 static FILES: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.dependency_files).collect());
+static ACTIVATION_FILES: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.activation_files).collect());
 static BYTECODE: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.bytecode).collect());
 static SOURCE_CACHES: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.source_caches).collect());
 
@@ -28,15 +30,22 @@ pub(super) struct Dependencies {
     pub base_manifests: Vec<String>,
     pub build_folders: Vec<BuildFolder>,
     submodules: Vec<String>,
+    secret_files: SecretFiles,
     files: OnceLock<BTreeMap<String, u64>>,
     fingerprint: OnceLock<String>,
 }
 
 impl Dependencies {
-    pub fn find(store: &Store, base: &CommitId, allowed_secrets: &[String], observer: &dyn Observer) -> Result<Self> {
+    pub fn find(
+        store: &Store,
+        base: &CommitId,
+        ignored: &[String],
+        allowed_secrets: &[String],
+        observer: &dyn Observer,
+    ) -> Result<Self> {
         let root = &store.repo.root;
         let entries = store.entries(&store.tree_of(base)?)?;
-        let ignored = store.repo.ignored()?;
+        let secret_files = SecretFiles::allowing(allowed_secrets)?;
         let mut paths: Vec<String> = ignored.iter().filter_map(|path| dependency(root, path)).collect();
         // An environment need not be ignored.
         for folder in package_names(|names| names.dependency_folders) {
@@ -46,13 +55,12 @@ impl Dependencies {
                 paths.push(folder.into());
             }
         }
-        if let Some(patterns) = store.read(&store.tree_of(base)?, ".worktreeinclude")? {
+        if let Some(patterns) = store.read_settings(&store.tree_of(base)?, ".worktreeinclude")? {
             let ignored: BTreeSet<&Path> = ignored.iter().map(Path::new).collect();
             let is_ignored = |path: &String| Path::new(path).ancestors().any(|part| ignored.contains(part));
             let included = store.repo.untracked_matching(&patterns)?.into_iter().filter(is_ignored);
-            let secrets = SecretFiles::allowing(allowed_secrets)?;
             let (withheld, wanted): (Vec<_>, Vec<_>) =
-                included.filter(|path| !is_bytecode(path)).partition(|path| secrets.withholds(path));
+                included.filter(|path| !is_bytecode(path)).partition(|path| secret_files.withholds(path));
             if !withheld.is_empty() {
                 observer.see(Event::Warning(&format!(
                     ".worktreeinclude names secret files, which are not copied: {}. `secrets.allow_files` in your \
@@ -71,6 +79,7 @@ impl Dependencies {
             build_folders: all_packages().filter_map(|packages| packages.build_folder(&base_manifests)).collect(),
             base_manifests,
             submodules: links.filter(|path| root.join(path).join(".git").exists()).collect(),
+            secret_files,
             files: OnceLock::new(),
             fingerprint: OnceLock::new(),
         })
@@ -85,12 +94,26 @@ impl Dependencies {
                 if let Ok(found) = self.root.join(path).metadata() {
                     walk(&self.root, path, &found, &mut |path, found| {
                         let is_plain = found.is_dir() || found.is_file() || found.is_symlink();
-                        is_plain && !is_source_cache(path) && files.insert(path.to_owned(), stamp(found)).is_none()
+                        let is_wanted = is_plain && !is_source_cache(path) && (found.is_dir() || !self.is_secret(path));
+                        is_wanted && files.insert(path.to_owned(), stamp(found)).is_none()
                     });
                 }
             }
             files
         })
+    }
+
+    /// The values in such a file are remembered too.
+    fn is_secret(&self, path: &str) -> bool {
+        if !self.secret_files.withholds(path) && !ACTIVATION_FILES.is_match_at_end(path) {
+            return false;
+        }
+        let file = self.root.join(path);
+        if all_packages().any(|packages| packages.is_published(&file)) {
+            return false;
+        }
+        secret_values::remember_on_disk(&file);
+        true
     }
 
     /// The copies in `checkout` of the user's environments.
@@ -117,7 +140,7 @@ impl Dependencies {
 }
 
 /// What to copy on account of an ignored path.
-fn dependency(root: &Path, path: &str) -> Option<String> {
+pub(super) fn dependency(root: &Path, path: &str) -> Option<String> {
     if let Some(environment) = environment_around(root, path) {
         return Some(environment);
     }

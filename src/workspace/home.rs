@@ -2,7 +2,7 @@
 //! own, since a command that could write to the user's would be run by their next build.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs::{self, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -16,13 +16,21 @@ use crate::ecosystem::packages::{HomeFile, Homes, Packages, Patterns, Variables}
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::remove;
 use crate::sandbox::{Backend, credentials_in_home};
-use crate::types::secret_files::without_logins;
+use crate::types::secrets::{toml_without_logins, without_logins};
 use crate::types::{Context, Result};
 
 const GIT_SETTINGS: &str = "[user]\n\tname = agent\n\temail = agent@users.noreply.github.com\n";
 
 /// Files and folders with their stamps, by their paths from the home.
 pub(super) type HomeStamps = BTreeMap<String, u64>;
+
+/// A copy of one of the user's files.
+pub(crate) struct LentFile {
+    /// From the folder that it is lent to.
+    pub path: PathBuf,
+    pub content: Vec<u8>,
+    pub permissions: Permissions,
+}
 
 pub(super) struct PrivateHome {
     pub dir: PathBuf,
@@ -104,6 +112,21 @@ impl PrivateHome {
         files.try_for_each(|file| self.add(file)).context("link to the packages in your cache")
     }
 
+    /// The text of the settings that commands get.
+    pub fn settings(&self) -> Vec<String> {
+        let text_of = |file| if let HomeFile::Text { text, .. } = file { Some(text) } else { None };
+        self.files().into_iter().filter_map(text_of).collect()
+    }
+
+    /// Lasts until the next reset. Without a sandbox, commands have the user's settings already.
+    pub fn set_git_settings(&self, text: &str) -> io::Result<()> {
+        if self.homes.as_ref().is_some_and(|homes| !homes.is_sandboxed) {
+            return Ok(());
+        }
+        let place = self.dir.join(".gitconfig");
+        remove(&place).and_then(|()| fs::write(place, format!("{GIT_SETTINGS}{text}")))
+    }
+
     /// Visits all but the caches.
     fn visit(&self, mut visit: impl FnMut(&str, &Metadata) -> bool) {
         for entry in fs::read_dir(&self.dir).into_iter().flatten().flatten() {
@@ -124,7 +147,11 @@ impl PrivateHome {
             files.push(git_settings(GIT_SETTINGS.into()));
             for name in package_names(|names| names.settings) {
                 if let Ok(text) = fs::read_to_string(homes.users.join(name)) {
-                    files.push(HomeFile::Text { path: name.into(), text: without_logins(&text) });
+                    let text = match text.parse() {
+                        Ok(table) if name.ends_with(".toml") => toml_without_logins(table).to_string(),
+                        _ => without_logins(&text),
+                    };
+                    files.push(HomeFile::Text { path: name.into(), text });
                 }
             }
         } else {
@@ -144,7 +171,8 @@ impl PrivateHome {
         let Some(homes) = &self.homes else { return Ok(()) };
         for target in self.opened.iter().filter(|target| target.exists()) {
             let Ok(path) = target.strip_prefix(&homes.users) else { continue };
-            if path.file_name().is_some() && path.iter().all(|name| name != "..") && self.make_folders_for(path)? {
+            if path.file_name().is_some() && path.iter().all(|name| name != "..") && make_folders_for(&self.dir, path)?
+            {
                 remove(&self.dir.join(path))?;
                 symlink(target, self.dir.join(path))?;
             }
@@ -160,7 +188,7 @@ impl PrivateHome {
             return Ok(());
         }
         let place = self.dir.join(path);
-        if !self.make_folders_for(path)? || place.symlink_metadata().is_ok() {
+        if !make_folders_for(&self.dir, path)? || place.symlink_metadata().is_ok() {
             return Ok(());
         }
         match file {
@@ -169,18 +197,29 @@ impl PrivateHome {
             HomeFile::Copy { from, .. } => fs::copy(from, place).map(drop),
         }
     }
+}
 
-    /// False if a link on the way leads elsewhere.
-    fn make_folders_for(&self, path: &Path) -> io::Result<bool> {
-        let mut folder = self.dir.clone();
-        for name in path.parent().into_iter().flatten() {
-            folder.push(name);
-            match folder.symlink_metadata() {
-                Ok(found) if found.is_dir() => {}
-                Ok(_) => return Ok(false),
-                Err(_) => fs::create_dir(&folder)?,
-            }
+impl LentFile {
+    /// Does nothing if something is in its place.
+    pub fn put_in(&self, folder: &Path) -> io::Result<()> {
+        let place = folder.join(&self.path);
+        if !make_folders_for(folder, &self.path)? || place.symlink_metadata().is_ok() {
+            return Ok(());
         }
-        Ok(true)
+        fs::write(&place, &self.content).and_then(|()| fs::set_permissions(&place, self.permissions.clone()))
     }
+}
+
+/// False if a link on the way leads elsewhere.
+fn make_folders_for(root: &Path, path: &Path) -> io::Result<bool> {
+    let mut folder = root.to_owned();
+    for name in path.parent().into_iter().flatten() {
+        folder.push(name);
+        match folder.symlink_metadata() {
+            Ok(found) if found.is_dir() => {}
+            Ok(_) => return Ok(false),
+            Err(_) => fs::create_dir(&folder)?,
+        }
+    }
+    Ok(true)
 }

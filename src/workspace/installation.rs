@@ -15,8 +15,8 @@ use super::home::{HomeStamps, PrivateHome};
 use super::manifests::Manifests;
 use super::relocation::Relocation;
 use super::steps::{self, SetUp, Step, StepRunner};
-use crate::ecosystem::all_packages;
 use crate::ecosystem::packages::{Origin, Startup, StartupFile};
+use crate::ecosystem::{all_packages, package_names};
 use crate::git::{Worktree, remove};
 use crate::types::text::count;
 use crate::types::{Cancel, Context, Event, Result, TreeId};
@@ -29,7 +29,7 @@ pub(super) struct Installation {
     pub tracked: Vec<String>,
     checkout: PathBuf,
     /// `None` where commands have the user's own.
-    home: Option<PrivateHome>,
+    pub home: Option<PrivateHome>,
     dependencies: Arc<Dependencies>,
     empty_submodules: Vec<String>,
     record: Record,
@@ -100,6 +100,22 @@ impl Installation {
         copied.chain(built.map(|folder| &folder.path)).cloned().collect()
     }
 
+    /// The text of the package managers' settings in the user's home and dependency folders.
+    pub fn users_settings(&self) -> Vec<String> {
+        let names = || package_names(|names| names.copied_settings).filter(|name| !name.contains('/'));
+        let copied = self.dependencies.paths.iter().map(|path| self.dependencies.root.join(path));
+        let files = copied.flat_map(|path| {
+            names().map(move |name| if path.ends_with(name) { path.clone() } else { path.join(name) })
+        });
+        let in_home = self.home.iter().flat_map(PrivateHome::settings);
+        in_home.chain(files.filter_map(|file| fs::read_to_string(file).ok())).collect()
+    }
+
+    /// The ignored paths that were copied, or that set-up made.
+    pub fn roots(&self) -> &[String] {
+        &self.record.in_checkout.roots
+    }
+
     /// Whether commands would import a copy of the project that is older than the checkout's tree.
     pub fn holds_old_project_copy(&self, worktree: &Worktree) -> Result<bool> {
         Ok(self.record.holds_project_copy && self.record.only_for != Some(worktree.tree()?))
@@ -111,7 +127,7 @@ impl Installation {
         key: &str,
         manifests: &Manifests,
         worktree: &mut Worktree,
-        runner: &StepRunner<'_>,
+        runner: &StepRunner,
     ) -> Result<SetUp> {
         self.record.key = None;
         self.save()?;
@@ -139,7 +155,7 @@ impl Installation {
     }
 
     /// Starts from the user's dependencies each time, so that nothing made for another tree is left.
-    fn install(&mut self, manifests: &Manifests, worktree: &mut Worktree, runner: &StepRunner<'_>) -> Result<SetUp> {
+    fn install(&mut self, manifests: &Manifests, worktree: &mut Worktree, runner: &StepRunner) -> Result<SetUp> {
         let files = self.dependencies.files().len();
         if files >= FILES_WORTH_A_NOTE && self.record.in_checkout.roots.is_empty() {
             let note = format!("Copying {} of dependencies to a private checkout", count(files, "file"));
@@ -154,14 +170,14 @@ impl Installation {
         self.record = Record { in_checkout: std::mem::take(&mut self.record.in_checkout), ..Record::default() };
         self.add_cached_packages(manifests)?;
         let environments = self.dependencies.environments_in(&self.checkout);
-        let steps = steps::plan(runner.rules, manifests, &self.checkout, &environments);
+        let steps = steps::plan(&runner.rules, manifests, &self.checkout, &environments);
         if steps.is_empty() {
             return Ok(SetUp::default());
         }
         self.run_steps(&steps, worktree, runner)
     }
 
-    fn run_steps(&mut self, steps: &[Step], worktree: &mut Worktree, runner: &StepRunner<'_>) -> Result<SetUp> {
+    fn run_steps(&mut self, steps: &[Step], worktree: &mut Worktree, runner: &StepRunner) -> Result<SetUp> {
         let tree = worktree.tree()?;
         let home_before = self.home.as_ref().map(PrivateHome::stamps).unwrap_or_default();
         self.record.set_up_time = self.seconds_now()?..f64::MAX;
@@ -212,7 +228,7 @@ impl Installation {
     }
 
     /// The next load removes those, so `checks.setup` must then make them again.
-    fn holds_built_programs(&self, runner: &StepRunner<'_>) -> bool {
+    fn holds_built_programs(&self, runner: &StepRunner) -> bool {
         let folders = self.dependencies.build_folders.iter();
         let mut leftovers =
             folders.filter_map(|folder| (folder.leftovers)(&self.checkout.join(&folder.path))).flatten();

@@ -56,7 +56,7 @@ fn belongs_to(root: &str, manifest: &Manifest, all: &[&Manifest]) -> bool {
 }
 
 /// The checkout must be loaded again afterwards.
-pub(super) fn ask(questions: &[Question], runner: &StepRunner<'_>) -> Result<SetUp> {
+pub(super) fn ask(questions: &[Question], runner: &StepRunner) -> Result<SetUp> {
     let mut answers = SetUp::default();
     for Question { lockfile, check } in questions {
         let doubt = format!("whether {lockfile} is up to date");

@@ -2,23 +2,28 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::containment::Containment;
-use super::dependencies::Dependencies;
-use super::files::{digest, now_at};
-use super::home::PrivateHome;
+use super::dependencies::{Dependencies, dependency};
+use super::files::{digest, now_at, outermost, walk};
+use super::home::{LentFile, PrivateHome};
 use super::installation::Installation;
 use super::lockfiles;
 use super::manifests::Manifests;
+use super::registries::Registries;
 use super::relocation::Relocation;
-use super::steps::{SetUp, StepRunner, relative};
+use super::role::Role;
+use super::set_up_network::{BaseCheckout, ReachedHosts, SetUpNetwork};
+use super::steps::{SetUp, StepRunner, in_folder, relative};
 use super::written_files::{self, WrittenFile};
 use crate::config::Rules;
-use crate::ecosystem::packages::Variables;
-use crate::git::{Store, Worktree, remove};
+use crate::ecosystem::all_packages;
+use crate::ecosystem::packages::{Packages, Variables};
+use crate::ecosystem::tree::folder_of;
+use crate::git::{Store, Worktree, is_stray, remove};
 use crate::process::Shell;
 use crate::sandbox::Backend;
 use crate::types::{Cancel, CommitId, Context, Observer, Result, TreeId};
@@ -29,18 +34,27 @@ pub(crate) struct PrivateCheckout {
     /// The commands' `TMPDIR`, which lies outside the tree.
     pub scratch: PathBuf,
     pub rules: Rules,
-    base: CommitId,
-    store: Arc<Store>,
-    containment: Arc<Containment>,
-    dependencies: Arc<Dependencies>,
+    /// What git commands find from the next mount on.
+    pub git_view: GitView,
+    role: Role,
+    shared: Arc<Shared>,
+    /// Whether it was last loaded with the base's tree, and the model has no hand in it.
+    holds_the_base: bool,
     installation: Installation,
     /// `None` from a load until the checkout is made ready.
     last_set_up: Option<LastSetUp>,
     /// What the package managers said of lockfiles, by the digest of the manifests.
     lockfile_answers: HashMap<String, SetUp>,
     test_run_start: SystemTime,
-    observer: Arc<dyn Observer>,
     cancel: Cancel,
+}
+
+pub(crate) enum GitView {
+    /// The base is checked out, and the tree is staged.
+    Base,
+    /// The user's `HEAD`, which is this commit, and their index.
+    Users(CommitId),
+    NoRepository,
 }
 
 struct LastSetUp {
@@ -48,22 +62,27 @@ struct LastSetUp {
     result: SetUp,
 }
 
-pub(super) struct CheckoutPlan<'a> {
-    pub dir: PathBuf,
-    /// Then it has a home of its own even without a sandbox.
-    pub runs_tests: bool,
-    pub store: &'a Arc<Store>,
-    pub base: &'a CommitId,
-    pub rules: &'a Rules,
-    pub containment: &'a Arc<Containment>,
-    pub dependencies: &'a Arc<Dependencies>,
-    pub observer: &'a Arc<dyn Observer>,
+/// What the checkouts of a run have in common.
+pub(super) struct Shared {
+    pub store: Arc<Store>,
+    pub base: CommitId,
+    pub base_tree: TreeId,
+    pub rules: Rules,
+    pub containment: Arc<Containment>,
+    pub dependencies: Arc<Dependencies>,
+    pub hosts: ReachedHosts,
+    pub observer: Arc<dyn Observer>,
+    /// For a checkout of the base, should its hosts be needed before any other has shown them.
+    pub spare_folder: PathBuf,
 }
 
 impl PrivateCheckout {
-    pub(super) fn open(plan: CheckoutPlan<'_>, cancel: &Cancel) -> Result<Self> {
-        let CheckoutPlan { dir, runs_tests, store, base, rules, containment, dependencies, observer } = plan;
+    pub(super) fn open(shared: &Arc<Shared>, dir: PathBuf, role: Role, cancel: &Cancel) -> Result<Self> {
+        let Shared { store, base, rules, containment, dependencies, observer, .. } = &**shared;
         let mut worktree = Worktree::open(store, dir.clone(), cancel)?;
+        if role == Role::Work {
+            worktree.hide_secret_files_in_diffs(&rules.allowed_secret_files);
+        }
         if let Some(name) = &rules.withheld {
             worktree.withheld = store.folder(&store.tree_of(base)?, name)?.map(|id| (name.clone(), id));
         }
@@ -71,7 +90,8 @@ impl PrivateCheckout {
         let mut env =
             relocation.environment(if containment.is_native() { Shell::inherited() } else { Variables::new() });
         let mut home = None;
-        if runs_tests || containment.backend != Backend::None {
+        // The tests have a home of their own even without a sandbox.
+        if role == Role::Proof || containment.backend != Backend::None {
             home.insert(PrivateHome::beside(&dir, &containment.settings, &containment.backend)).redirect(&mut env);
         }
         env.extend(containment.settings.variables.iter().map(|(name, value)| (name.clone(), value.into())));
@@ -91,15 +111,14 @@ impl PrivateCheckout {
             shell: Shell::new(sandbox, env, Arc::clone(observer)),
             scratch,
             rules: rules.clone(),
-            base: base.clone(),
-            store: Arc::clone(store),
-            containment: Arc::clone(containment),
-            dependencies: Arc::clone(dependencies),
+            role,
+            shared: Arc::clone(shared),
+            git_view: GitView::Base,
+            holds_the_base: false,
             installation: Installation::open(&dir, home, relocation, dependencies, cancel),
             last_set_up: None,
             lockfile_answers: HashMap::new(),
             test_run_start: SystemTime::UNIX_EPOCH,
-            observer: Arc::clone(observer),
             cancel: cancel.clone(),
         })
     }
@@ -124,6 +143,7 @@ impl PrivateCheckout {
     /// [`Self::load`], but the scratch folder stays as it is.
     pub fn reload(&mut self, tree: &TreeId) -> Result<()> {
         self.last_set_up = None;
+        self.holds_the_base = self.role != Role::Work && *tree == self.shared.base_tree;
         fs::create_dir_all(&self.scratch).context("create the scratch folder")?;
         self.installation.reset(&self.worktree, tree)?;
         self.hide_installation()
@@ -132,12 +152,16 @@ impl PrivateCheckout {
     /// Makes the checkout ready for commands. `Some` is a set-up that failed, with its output. Between loads, an edit
     /// brings a new set-up only if it alters a manifest, or if the last one installed a copy of the project.
     pub fn provision(&mut self) -> Result<Option<String>> {
+        let shared = Arc::clone(&self.shared);
+        let _turn = if self.holds_the_base { Some(shared.hosts.turn_of_the_base()) } else { None };
         let manifests = self.read_manifests()?;
         Ok(self.set_up(&manifests)?.failure)
     }
 
     /// Makes the checkout hold `tree`, such that a run depends on that, its environment and its command alone.
     pub fn prepare_test_run(&mut self, tree: &TreeId) -> Result<SetUp> {
+        let shared = Arc::clone(&self.shared);
+        let _turn = if *tree == shared.base_tree { Some(shared.hosts.turn_of_the_base()) } else { None };
         self.load(tree)?;
         let manifests = self.read_manifests()?;
         let answers = self.check_lockfiles(&manifests, tree)?;
@@ -154,12 +178,58 @@ impl PrivateCheckout {
         written_files::since(self.test_run_start, &self.worktree, &self.installation.tracked)
     }
 
+    /// The ignored paths that commands have made, but for dependencies and what any run of a program leaves.
+    pub fn new_ignored_paths(&self) -> Result<Vec<String>> {
+        let dir = &self.worktree.dir;
+        let is_known = |path: &str| {
+            let mut known = self.installation.roots().iter().chain(&self.worktree.hidden);
+            known.any(|root| Path::new(path).starts_with(root)) || is_stray(path) || dependency(dir, path).is_some()
+        };
+        let holds_a_file = |path: &String| {
+            let mut is_found = false;
+            if let Ok(found) = dir.join(path).symlink_metadata() {
+                walk(dir, path, &found, &mut |path, found| {
+                    let is_new = !is_found && !is_known(path);
+                    is_found |= is_new && !found.is_dir();
+                    is_new
+                });
+            }
+            is_found
+        };
+        Ok(outermost(self.worktree.ignored()?.into_iter().filter(holds_a_file)))
+    }
+
+    /// Whether no command has made or moved a branch, a tag, the stash or `HEAD` here.
+    pub fn has_refs_as_mounted(&self) -> bool {
+        match &self.git_view {
+            GitView::Base => self.worktree.has_refs_as_mounted(&self.shared.base),
+            GitView::Users(head) => self.worktree.has_refs_as_mounted(head),
+            GitView::NoRepository => !self.worktree.dir.join(".git").exists(),
+        }
+    }
+
+    /// Gives the checkout a new `.git`.
+    pub fn mount_git(&self) -> Result<()> {
+        match &self.git_view {
+            GitView::Base => self.worktree.mount_git(&self.shared.base),
+            GitView::Users(head) => self.worktree.mount_git(head).and_then(|()| self.worktree.mirror_users_index()),
+            GitView::NoRepository => remove(&self.worktree.dir.join(".git")).context("remove the private .git"),
+        }
+    }
+
+    /// Gives the next commands the user's global git settings, and `files` in their home. The next load takes both away.
+    pub fn lend(&self, git_settings: &str, files: &[LentFile]) -> Result<()> {
+        let Some(home) = &self.installation.home else { return Ok(()) };
+        home.set_git_settings(git_settings).context("copy your git settings")?;
+        files.iter().try_for_each(|file| file.put_in(&home.dir)).context("copy the files that a hook names")
+    }
+
     /// Changes when something outside the tree does that can change a verdict. It is the same in every checkout.
     pub fn fingerprint(&self) -> String {
-        let Containment { backend, settings, .. } = &*self.containment;
-        let sandbox =
-            (backend, settings.network, &settings.ports, &settings.read, &settings.write, &settings.variables);
-        digest(&(self.dependencies.fingerprint(), &self.rules.setup, &self.rules.withheld, sandbox))
+        let Containment { backend, settings, .. } = &*self.shared.containment;
+        let network = (settings.network, &settings.ports, &settings.hosts);
+        let sandbox = (backend, network, &settings.read, &settings.write, &settings.variables);
+        digest(&(self.shared.dependencies.fingerprint(), &self.rules.setup, &self.rules.withheld, sandbox))
     }
 
     fn read_manifests(&mut self) -> Result<Manifests> {
@@ -169,7 +239,8 @@ impl PrivateCheckout {
         if dir.join(".gitmodules").exists() {
             tracked.retain(|path| !dir.join(path).symlink_metadata().is_ok_and(|found| found.is_dir()));
         }
-        let manifests = Manifests::read(dir, &tracked, &self.store, &self.base, &self.dependencies.base_manifests);
+        let Shared { store, base, dependencies, .. } = &*self.shared;
+        let manifests = Manifests::read(dir, &tracked, store, base, &dependencies.base_manifests);
         self.installation.tracked = tracked;
         manifests
     }
@@ -184,9 +255,7 @@ impl PrivateCheckout {
             return Ok(answers.clone());
         }
         self.installation.add_cached_packages(manifests)?;
-        let Self { shell, worktree, rules, observer, cancel, .. } = &*self;
-        let runner = StepRunner { shell, checkout: &worktree.dir, rules, observer: &**observer, cancel };
-        let answers = lockfiles::ask(&questions, &runner)?;
+        let answers = lockfiles::ask(&questions, &self.step_runner(manifests))?;
         self.load(tree)?;
         // An outage may be over by the next time.
         if answers.doubts.is_empty() {
@@ -203,25 +272,81 @@ impl PrivateCheckout {
         {
             return Ok(last.result.clone());
         }
-        let checkout = &self.worktree.dir.clone();
-        let Self { shell, rules, observer, cancel, installation, worktree, .. } = self;
-        let runner = StepRunner { shell, checkout, rules, observer: &**observer, cancel };
         let mut result = SetUp::default();
-        if !installation.restore(&key, worktree)? {
-            result = installation.renew(&key, manifests, worktree, &runner)?;
+        if !self.installation.restore(&key, &self.worktree)? {
+            let runner = self.step_runner(manifests);
+            result = self.installation.renew(&key, manifests, &mut self.worktree, &runner)?;
             self.hide_installation()?;
+        }
+        if self.holds_the_base {
+            self.shared.hosts.note_base_was_set_up(result.failure.is_none());
         }
         self.installation.write_startup_files(manifests)?;
         self.last_set_up = Some(LastSetUp { key, result: result.clone() });
         Ok(result)
     }
 
+    fn step_runner(&self, manifests: &Manifests) -> StepRunner {
+        let Shared { containment, observer, .. } = &*self.shared;
+        let mut network = None;
+        if containment.has_ports() && !containment.settings.network {
+            let base = SpareCheckout { shared: Arc::clone(&self.shared), cancel: self.cancel.clone() };
+            let settings = self.installation.users_settings();
+            network = Some(SetUpNetwork {
+                registries: Registries::of_user(&settings, &containment.settings),
+                languages: all_packages().filter(|packages| !manifests.of(*packages).is_empty()).collect(),
+                is_the_bases: self.holds_the_base,
+                base: Box::new(base),
+            });
+        }
+        StepRunner {
+            shell: self.shell.clone(),
+            checkout: self.worktree.dir.clone(),
+            rules: self.rules.clone(),
+            network,
+            observer: Arc::clone(observer),
+            cancel: self.cancel.clone(),
+        }
+    }
+
     fn hide_installation(&mut self) -> Result<()> {
         self.worktree.hidden = self.installation.hidden();
-        self.worktree.mount_git(&self.base)
+        self.mount_git()
     }
 
     fn clear_scratch(&self) -> Result<()> {
         remove(&self.scratch).and_then(|()| fs::create_dir_all(&self.scratch)).context("clear the scratch folder")
+    }
+}
+
+struct SpareCheckout {
+    shared: Arc<Shared>,
+    cancel: Cancel,
+}
+
+impl SpareCheckout {
+    fn load(&self) -> Result<PrivateCheckout> {
+        let mut base = PrivateCheckout::open(&self.shared, self.shared.spare_folder.clone(), Role::Base, &self.cancel)?;
+        base.load(&self.shared.base_tree).map(|()| base)
+    }
+}
+
+impl BaseCheckout for SpareCheckout {
+    fn hosts(&self) -> &ReachedHosts {
+        &self.shared.hosts
+    }
+
+    fn set_up(&self) -> Result<()> {
+        self.load()?.provision().map(drop)
+    }
+
+    fn ask(&self, packages: &dyn Packages, query: &str) -> Result<String> {
+        let mut base = self.load()?;
+        let manifests = base.read_manifests()?;
+        let own = manifests.of(packages);
+        let folder = own.iter().map(|manifest| folder_of(&manifest.path)).min_by_key(|folder| folder.len());
+        let title = format!("Asking where {} packages come from", packages.names().title);
+        let line = in_folder(folder.unwrap_or_default(), &format!("{{ {query}; }} 2>/dev/null"));
+        Ok(base.step_runner(&manifests).run(&title, &line)?.text())
     }
 }

@@ -9,6 +9,7 @@ use crate::ecosystem::packages::{Patterns, Variables};
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::remove;
 use crate::shell::Script;
+use crate::types::secrets::without_logins;
 use crate::types::text::{pattern, shell_word};
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
@@ -19,6 +20,7 @@ pub(super) struct Relocation {
     /// The checkout, and each dependency folder that is a link.
     moves: Vec<Move>,
     files_with_paths: Patterns,
+    settings: Patterns,
 }
 
 struct Move {
@@ -34,7 +36,8 @@ impl Relocation {
             links.filter_map(|path| Some(Move { from: theirs.join(path).canonicalize().ok()?, to: ours.join(path) })),
         );
         let files_with_paths = package_names(|names| names.files_with_paths).collect();
-        Self { theirs: theirs.into(), ours: ours.into(), moves, files_with_paths }
+        let settings = package_names(|names| names.copied_settings).collect();
+        Self { theirs: theirs.into(), ours: ours.into(), moves, files_with_paths, settings }
     }
 
     pub fn environment(&self, mut env: Variables) -> Variables {
@@ -113,8 +116,7 @@ impl Relocation {
             return Ok(false);
         }
         if found.len() <= LARGEST_SCRIPT
-            && self.files_with_paths.is_match_at_end(&from.to_string_lossy())
-            && let Some(text) = fs::read_to_string(from).ok().and_then(|text| self.rewritten(&text))
+            && let Some(text) = self.altered(from)
         {
             fs::write(to, text)?;
             fs::set_permissions(to, found.permissions())?;
@@ -123,6 +125,20 @@ impl Relocation {
         // This shares the blocks where the file system can.
         fs::copy(from, to)?;
         Ok(true)
+    }
+
+    /// The text of the file's copy, where that is not the file's own.
+    fn altered(&self, file: &Path) -> Option<String> {
+        let name = file.to_string_lossy();
+        let has_paths = self.files_with_paths.is_match_at_end(&name);
+        let is_settings = self.settings.is_match_at_end(&name);
+        if !has_paths && !is_settings {
+            return None;
+        }
+        let original = fs::read_to_string(file).ok()?;
+        let text = if is_settings { without_logins(&original) } else { original.clone() };
+        let text = if has_paths { self.rewritten(&text).unwrap_or(text) } else { text };
+        if text == original { None } else { Some(text) }
     }
 
     fn moved(&self, path: &Path) -> Option<PathBuf> {

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::manifests::{Manifests, has_new_demands};
+use super::set_up_network::SetUpNetwork;
 use crate::config::Rules;
 use crate::ecosystem::all_packages;
 use crate::ecosystem::packages::{Manifest, Names, Project};
 use crate::ecosystem::tree::folders;
-use crate::process::{Finished, Shell};
+use crate::process::{Finished, Proxied, Shell};
 use crate::shell::{Command, Script};
 use crate::types::text::{fenced, headline, shell_word};
 use crate::types::{Cancel, Event, Observer, Result};
@@ -134,18 +136,29 @@ pub(super) fn in_folder(folder: &str, line: &str) -> String {
 }
 
 /// Runs commands with the network.
-pub(super) struct StepRunner<'a> {
-    pub shell: &'a Shell,
-    pub checkout: &'a Path,
-    pub rules: &'a Rules,
-    pub observer: &'a dyn Observer,
-    pub cancel: &'a Cancel,
+pub(super) struct StepRunner {
+    pub shell: Shell,
+    pub checkout: PathBuf,
+    pub rules: Rules,
+    /// `None` where the network is all or nothing, or the user has allowed it all.
+    pub network: Option<SetUpNetwork>,
+    pub observer: Arc<dyn Observer>,
+    pub cancel: Cancel,
 }
 
-impl StepRunner<'_> {
+impl StepRunner {
     pub fn run(&self, title: &str, line: &str) -> Result<Finished> {
-        self.observer.see(Event::Note(title));
-        self.shell.set_up(line).timeout(Duration::from_secs(self.rules.timeout_seconds)).run(self.cancel)
+        let run = |way: Option<Proxied<'_>>| {
+            self.observer.see(Event::Note(title));
+            self.shell.set_up(line, way).timeout(Duration::from_secs(self.rules.timeout_seconds)).run(&self.cancel)
+        };
+        let Some(network) = &self.network else { return run(None) };
+        let (mut finished, refusal) = network.lend(|way| run(Some(way)))?;
+        if let Some(refusal) = refusal {
+            self.warn(&refusal);
+            finished.blocked = Some(refusal);
+        }
+        Ok(finished)
     }
 
     pub fn warn(&self, warning: &str) {
@@ -161,17 +174,17 @@ impl StepRunner<'_> {
                 self.shell
                     .command(&step.line)
                     .timeout(Duration::from_secs(self.rules.timeout_seconds))
-                    .run(self.cancel)?
+                    .run(&self.cancel)?
             } else {
                 self.run(&step.title, &step.line)?
             };
             if finished.succeeded() {
                 continue;
             }
-            let output = relative(&finished.excerpt(FAILURE_BYTES), self.checkout);
+            let output = relative(&finished.excerpt(FAILURE_BYTES), &self.checkout);
             let has_tool = finished.code() != Some(COMMAND_NOT_FOUND);
             if step.purpose == Purpose::SetUp || (step.purpose == Purpose::Change && has_tool) {
-                let line = relative(&step.line, self.checkout);
+                let line = relative(&step.line, &self.checkout);
                 set_up.failure = Some(format!("`{line}` failed ({}):\n{}", finished.ending(), fenced("", &output)));
                 break;
             }

@@ -124,3 +124,19 @@ fn at_a_terminal_a_approves_all_that_follows() {
     assert_eq!(world.repo.file_at("diwali", "copy.txt"), "Ten percent.\n");
     assert_matches(&run.stdout, r"\x1b\[[0-9;]*32m\+");
 }
+
+#[test]
+fn the_users_guards_and_the_repositorys_both_apply() {
+    let guards = |hook: &str, check: &str| format!("[approval]\nhook = {hook:?}\n[checks]\nextra = [{check:?}]\n");
+    for (users, repositorys) in [
+        (guards("false", "true"), guards("true", "true")),
+        (guards("true", "true"), guards("false", "true")),
+        (guards("true", "! grep 0.10 discount*.py"), guards("true", "true")),
+    ] {
+        let world = World::shop_with(&[("agent.toml", &repositorys)]);
+        world.configure(&users);
+        world.model.script([fix()]);
+        world.task(&["--max-steps", "3"]).ends("failed");
+        assert_mentions(&world.agent(&["config", "get", "approval.hook"]).output(), &["config.toml and agent.toml"]);
+    }
+}

@@ -98,7 +98,7 @@ fn an_endpoint_from_dotenv_gets_no_key_from_elsewhere() {
     world.put(".env", &dotenv);
     world.unset_env("OPENAI_BASE_URL");
     world.set_env("OPENAI_API_KEY", "key-of-the-shell");
-    assert_falls_back(&world, &["OPENAI_BASE_URL is from .env", "same place"]);
+    assert_falls_back(&world, &["OPENAI_BASE_URL is from .env", "not sent there"]);
     assert!(embedder.take_requests().is_empty());
 
     world.unset_env("OPENAI_API_KEY");

@@ -53,3 +53,44 @@ fn a_huge_uncommitted_file_is_refused_by_name() {
     sparse_file(&world.repo.path.join("dump.sql"), 1 << 32);
     world.task(&["--include-dirty"]).is_refused(&["dump.sql", "32 MiB", ".gitignore"]);
 }
+
+#[test]
+fn each_file_that_is_read_whole_has_its_limit() {
+    let mut world = World::shop();
+    world.model.script([fix()]);
+    let journal = world.journal(&world.task_without_yes(&[]).ends("waiting"));
+    File::options().write(true).open(journal).unwrap().set_len(1 << 32).unwrap();
+    world.resume(&["--yes"]).is_refused(&["journal.jsonl", "512 MiB"]);
+
+    sparse_file(&world.path("huge"), 1 << 32);
+    world.task(&["--model", "replay:../huge"]).is_refused(&["huge", "512 MiB"]);
+    world.agent(&["eval", "compare", "../huge", "../huge"]).is_refused(&["huge", "256 MiB"]);
+    world.set_env("GITHUB_EVENT_NAME", "issues");
+    world.set_env("GITHUB_EVENT_PATH", world.path("huge"));
+    world.agent(&["action"]).is_refused(&["huge", "32 MiB"]);
+
+    world.put("agent.toml", "# A comment.\n".repeat(300_000));
+    world.repo.commit_all("Comment at length");
+    world.task(&[]).is_refused(&["agent.toml", "1 MiB"]);
+}
+
+#[test]
+fn an_endless_line_ends_a_chat() {
+    let world = World::shop();
+    let mut shell = world.command("sh");
+    let chat = shell.args(["-c", "exec \"$0\" chat --yes </dev/zero", env!("CARGO_BIN_EXE_agent")]);
+    Running::start(chat).finish().is_refused(&["message", "1 MiB"]);
+}
+
+#[test]
+fn a_cost_limit_that_cannot_be_kept_stops_the_run_until_there_is_a_price() {
+    let world = World::shop();
+    world.model.script([read(CALCULATOR), fix()]);
+    let run = world.task(&["--max-cost", "3"]).ends("failed");
+    assert_eq!(run.json()["reasons"][0], "cost_limit");
+    assert_mentions(&run.field("summary"), &["cannot be kept", "compat:scripted"]);
+    assert_eq!(world.model.requests().len(), 1);
+
+    world.configure("[models.'compat:scripted']\ninput = 1\noutput = 1\n");
+    world.resume(&[]).ends("verified");
+}

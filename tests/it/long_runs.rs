@@ -101,8 +101,8 @@ fn the_cost_limit_stops_a_run_that_can_go_on_with_more() {
 fn an_unknown_price_is_said_to_be_unknown() {
     let world = World::shop();
     world.model.script([fix()]);
-    let run = world.task(&["--max-cost", "1"]).ends("verified");
-    assert_mentions(&run.stderr, &["cannot be enforced", "cost unknown"]);
+    let run = world.task(&[]).ends("verified");
+    assert_mentions(&run.stderr, &["cost unknown"]);
     assert!(run.json()["usage"]["cost_usd"].is_null());
     world.task(&["--max-cost", "nan"]).is_refused(&["above 0"]);
 }

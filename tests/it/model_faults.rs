@@ -187,8 +187,9 @@ fn replies_that_are_cut_off_between_calls_are_no_loop() {
 }
 
 #[test]
-fn a_cost_limit_that_cannot_hold_is_warned_of_in_a_chat_too() {
+fn a_cost_limit_that_cannot_hold_stops_a_chat_too() {
     let world = World::shop();
-    let run = world.start(&["chat", "--max-cost", "1"]).send("What is the rate?\n").finish();
-    assert_mentions(&run.stderr, &["--max-cost cannot be enforced"]);
+    let run = world.start(&["chat", "--max-cost", "1"]).send("What is the rate?\nAnd now?\n").finish();
+    assert_mentions(&run.stdout, &["--max-cost cannot be kept"]);
+    assert_eq!(world.model.requests().len(), 1);
 }

@@ -202,6 +202,8 @@ mod linux {
     use super::*;
     use crate::kit::eventually;
 
+    const PARTIAL: &[&str] = &["--sandbox", "partial"];
+
     /// A daemon that leaves its session, and says that it is there.
     fn daemon(mark: &str) -> String {
         format!(
@@ -219,7 +221,7 @@ mod linux {
 
     #[test]
     fn without_user_namespaces_the_file_rules_hold() {
-        let run = keeps_files_apart(|world| forbidding(&[libc::SYS_unshare], || world.task(&[])));
+        let run = keeps_files_apart(|world| forbidding(&[libc::SYS_unshare], || world.task(PARTIAL)));
         assert_mentions(&run.stderr, &["no IP sockets", "apparmor_restrict_unprivileged_userns"]);
     }
 
@@ -229,7 +231,7 @@ mod linux {
         let door = std::os::unix::net::UnixListener::bind(world.path("door")).unwrap();
         let knock = format!("import socket; socket.socket(socket.AF_UNIX).connect({:?})", world.path("door"));
         world.model.script([python("import socket; socket.create_server(('127.0.0.1', 0))"), python(&knock), fix()]);
-        forbidding(&[libc::SYS_unshare], || world.task(&[])).ends("verified");
+        forbidding(&[libc::SYS_unshare], || world.task(PARTIAL)).ends("verified");
         assert_mentions(&world.model.told(0), &["not permitted", "user namespaces"]);
         door.set_nonblocking(true).unwrap();
         assert!(door.accept().is_err());
@@ -247,8 +249,42 @@ mod linux {
     }
 
     #[test]
+    fn a_part_of_the_sandbox_is_not_taken_for_the_whole() {
+        let world = World::shop();
+        let run = forbidding(&[libc::SYS_unshare], || world.task(&["--sandbox", "auto"]));
+        run.is_refused(&["user namespaces", "--sandbox partial", "modes and times"]);
+        assert!(world.model.requests().is_empty());
+    }
+
+    #[test]
+    fn at_a_terminal_nothing_runs_before_a_yes_that_names_what_is_not_contained() {
+        for (call, words) in
+            [(libc::SYS_landlock_create_ruleset, "all your files"), (libc::SYS_unshare, "modes and times")]
+        {
+            let world = World::shop();
+            let trace = world.put_outside("out/trace", "");
+            world.configure(&format!("[checks]\nsetup = 'echo ran > {trace}'\n[sandbox]\nwrite = ['{trace}']\n"));
+            forbidding(&[call], || {
+                let start = || world.start_at_terminal(&["task", TASK, "--test", TEST, "--sandbox", "auto"]);
+                start().wait_for(words).wait_for("[y]es").send("n\n").wait_for("error:").finish().exits(2);
+                assert_eq!(fs::read_to_string(&trace).unwrap(), "");
+                world.model.script([fix()]);
+                start()
+                    .wait_for("[y]es")
+                    .send("y\n")
+                    .wait_for("Apply this change?")
+                    .send("y\n")
+                    .wait_for("verified")
+                    .finish();
+                assert_eq!(fs::read_to_string(&trace).unwrap(), "ran\n");
+            });
+        }
+    }
+
+    #[test]
     fn a_daemon_ends_with_its_command() {
-        for (forbidden, mode) in [(libc::SYS_acct, "auto"), (libc::SYS_unshare, "auto"), (libc::SYS_acct, "none")] {
+        for (forbidden, mode) in [(libc::SYS_acct, "partial"), (libc::SYS_unshare, "partial"), (libc::SYS_acct, "none")]
+        {
             let (world, mark) = (World::shop(), format!("mark{}", fastrand::u64(..)));
             let hangs = call("run_command", json!({"command": format!("{}; sleep 60", daemon(&mark)), "timeout": 1}));
             world.model.script([shell(&daemon(&mark)), hangs, shell("kill -SEGV $$"), fix()]);

@@ -181,3 +181,20 @@ fn failed_runs_post_their_reflections_and_an_unreachable_server_loses_none() {
     assert_mentions(&inbox, &[&first.field("run"), &second.field("run")]);
     assert!(world.files_under("agent/outbox").is_empty());
 }
+
+#[test]
+fn a_wrong_token_is_refused_before_its_body_and_endless_headers_are_given_up_on() {
+    let server = Server::start(&World::shop(), &[]);
+    let answer_to = |start: String| {
+        let (mut stream, mut answer) = (TcpStream::connect(&server.address).unwrap(), String::new());
+        stream.set_read_timeout(Some(std::time::Duration::from_secs(50))).unwrap();
+        stream.write_all(start.as_bytes()).unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        answer
+    };
+    let head =
+        |token: &str| format!("{POST} HTTP/1.1\r\nAuthorization: Bearer {token}\r\nContent-Length: 99000000\r\n\r\n");
+    assert_mentions(&answer_to(head("wrong")), &["401"]);
+    assert_mentions(&answer_to(head(SECRET)), &["413"]);
+    assert_omits(&answer_to(format!("{POST} HTTP/1.1\r\nHost: here\r\n")), &["HTTP/1.1 2"]);
+}

@@ -104,3 +104,21 @@ fn commits_that_the_remotes_default_branch_lacks_are_all_judged() {
     world.repo.git(&["update-ref", "-d", "refs/remotes/origin/trunk"]);
     world.agent(&["verify"]).is_refused(&["default branch", "--base"]);
 }
+
+#[test]
+fn in_actions_what_a_branch_prints_is_no_workflow_command() {
+    let mut world = World::shop();
+    world.put(
+        CALCULATOR,
+        format!("print('\\n::error::forged\\n##[error]forged')\n{}", shop_file(CALCULATOR)).replace("0.05", "0.07"),
+    );
+    world.repo.commit_all("Print commands");
+    world.set_env("GITHUB_ACTIONS", "true");
+    for form in [&["--json"][..], &[]] {
+        let run = world.agent(&[&["verify", "--base", "origin/trunk", "--test", TEST], form].concat()).exits(1);
+        assert_mentions(&run.stdout, &["forged"]);
+        assert!(!run.stdout.contains("##[") && !run.stdout.lines().any(|line| line.trim().starts_with("::")), "{run}");
+        let token = run.stderr.lines().next().unwrap().strip_prefix("::stop-commands::").unwrap();
+        assert!(run.stderr.ends_with(&format!("\n::{token}::\n")));
+    }
+}

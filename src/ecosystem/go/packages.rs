@@ -69,6 +69,10 @@ impl Packages for GoPackages {
         variables.insert("GOMODCACHE".into(), homes.private.join("go/pkg/mod").into());
     }
 
+    fn registry_query(&self) -> Option<&'static str> {
+        Some(r#"go env GOPROXY | tr ',|' '\n\n'; go env GOSUMDB | sed 's/[+ ].*//; s,^,https://,'"#)
+    }
+
     fn readable(&self, paths_in: &dyn Fn(&str) -> Vec<PathBuf>) -> Vec<PathBuf> {
         paths_in("GOPATH").iter().map(|path| path.join("pkg/mod")).collect()
     }

@@ -23,6 +23,18 @@ impl Packages for JvmPackages {
         &NAMES
     }
 
+    fn set_proxy_variables(&self, port: u16, variables: &mut Variables) {
+        let proxy =
+            ["http", "https"].map(|scheme| format!(" -D{scheme}.proxyHost=127.0.0.1 -D{scheme}.proxyPort={port}"));
+        let options = variables.entry("JAVA_TOOL_OPTIONS".into()).or_default();
+        options.push(proxy.concat() + " -Daether.connector.http.useSystemProperties=true");
+    }
+
+    /// Maven looks for this plugin wherever it would look for any.
+    fn registry_query(&self) -> Option<&'static str> {
+        Some(r#"cd "$TMPDIR" && mvn -q -B -Dmaven.repo.local=maven agent:query:0:none >/dev/null"#)
+    }
+
     fn set_home_variables(&self, homes: &Homes, variables: &mut Variables) {
         // Java takes the home from the user database, not from HOME. Maven splits its variable at every space,
         // and Java announces its own in the output.

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::ecosystem::packages::{Fetch, Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project};
+use crate::ecosystem::packages::{
+    Fetch, Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Variables,
+};
 use crate::ecosystem::tree::file_name;
 
 const NAMES: Names = Names {
@@ -34,6 +36,9 @@ const NAMES: Names = Names {
         .cache/node/corepack",
     credentials: ".npmrc .yarnrc.yml",
     settings: ".npmrc .yarnrc",
+    installed_settings: "etc/npmrc",
+    copied_settings: ".npmrc .yarnrc .yarnrc.yml",
+    installed_packages: "node_modules",
     caches: ".npm/_cacache .local/share/pnpm/store .cache/pnpm .cache/yarn .yarn/berry/cache .cache/node-gyp \
         Library/pnpm/store Library/Caches/Yarn",
     tool_state: ".npm/_logs .npm/_update-notifier-last-checked .yarn/berry/telemetry.json",
@@ -81,6 +86,33 @@ impl Packages for NodePackages {
             "pnpm-workspace.yaml" => text.replace('\r', ""),
             _ => String::new(),
         }
+    }
+
+    fn set_proxy_variables(&self, port: u16, variables: &mut Variables) {
+        for name in ["npm_config_proxy", "npm_config_https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"] {
+            variables.insert(name.into(), format!("http://127.0.0.1:{port}").into());
+        }
+        variables.insert("npm_config_noproxy".into(), "localhost,127.0.0.1".into());
+        for name in ["NODE_USE_ENV_PROXY", "ELECTRON_GET_USE_PROXY"] {
+            variables.insert(name.into(), "1".into());
+        }
+    }
+
+    fn registry_query(&self) -> Option<&'static str> {
+        Some(
+            "npm config get registry & [ -e pnpm-lock.yaml ] && pnpm config get registry & \
+             [ -e yarn.lock ] && { yarn config get registry; yarn config get npmRegistryServer; }; wait",
+        )
+    }
+
+    /// Nothing lists a package's files. Keys for its own tests and servers are common there, and settings are not.
+    fn is_published(&self, file: &Path) -> bool {
+        let mut folders = file.ancestors().skip(1).take_while(|folder| !folder.ends_with("node_modules"));
+        let is_key =
+            file.extension().is_some_and(|kind| ["key", "pem", "p12", "pfx"].iter().any(|known| kind == *known));
+        is_key
+            && file.iter().any(|name| name == "node_modules")
+            && folders.any(|folder| folder.join("package.json").exists())
     }
 
     fn lockfile_check(&self, lockfile: &Manifest) -> Option<LockfileCheck> {

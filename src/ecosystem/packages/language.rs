@@ -64,6 +64,20 @@ pub(crate) trait Packages: Sync {
     /// Aims the tools at a private home.
     fn set_home_variables(&self, _homes: &Homes, _variables: &mut Variables) {}
 
+    /// Sends the tools that do not heed `HTTPS_PROXY`, or whose settings would overrule it, to a proxy on loopback.
+    fn set_proxy_variables(&self, _port: u16, _variables: &mut Variables) {}
+
+    /// A shell line that has the package managers say where their packages come from. They may print the URLs, one on
+    /// a line, or reach out to them. It runs in the base's project, and must write to `TMPDIR` alone.
+    fn registry_query(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a file among the user's dependencies came with a published package, and so is no secret of theirs.
+    fn is_published(&self, _file: &Path) -> bool {
+        false
+    }
+
     /// What a private home needs beside settings and toolchains.
     fn home_files(&self, _homes: &Homes) -> Vec<HomeFile> {
         Vec::new()

@@ -49,6 +49,12 @@ pub(crate) struct Names {
     pub credentials: &'static str,
     /// Files in a home that name package mirrors. A private home has copies without logins.
     pub settings: &'static str,
+    /// More such files, from the root of the system or of an installation. One that holds a login is hidden.
+    pub installed_settings: &'static str,
+    /// [`Patterns`] of the files among a project's dependencies in which people keep logins. They are copied without.
+    pub copied_settings: &'static str,
+    /// The folders that a package manager installs published packages into.
+    pub installed_packages: &'static str,
     /// Content-addressed folders in a home, which last from one test run to the next. A name may hold one `*`.
     pub caches: &'static str,
     /// Logs and notes in a home that tools rewrite whenever they run, and that are no result of set-up.
@@ -97,6 +103,9 @@ impl Names {
         read_in_home: "",
         credentials: "",
         settings: "",
+        installed_settings: "",
+        copied_settings: "",
+        installed_packages: "",
         caches: "",
         tool_state: "",
         installation_marks: "",

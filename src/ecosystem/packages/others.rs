@@ -28,6 +28,7 @@ const NAMES: Names = Names {
     toolchains: ".asdf .rbenv .rvm .ghcup .opam .dotnet .tool-versions .ruby-version .gem/ruby .nuget/packages \
         .local/share/mise .local/share/gem/ruby .cache/pre-commit",
     credentials: ".gem/credentials .bundle/config",
+    copied_settings: ".git/config .bundle/config",
     caches: ".cache/ccache .cache/composer Library/Caches/ccache",
     tool_state: ".local/state",
     ..Names::NONE

@@ -73,7 +73,7 @@ impl Events {
         match reason {
             "refusal" => return stopped(Kind::Refused),
             "model_context_window_exceeded" => return stopped(Kind::Overflow),
-            "schema_enforcement_failed" => return stopped(Kind::Transient),
+            "schema_enforcement_failed" => return stopped(Kind::BadCall),
             _ => {
                 turn.cut_off = matches!(reason, "max_tokens" | "pause_turn");
                 turn.whole = true;

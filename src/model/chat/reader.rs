@@ -85,7 +85,10 @@ impl<'a> Reader<'a> {
             "content_filter" => {
                 return Err(Failure::new(Kind::Refused, "the provider's content filter stopped the reply"));
             }
-            _ if ["error", "abort", "malformed", "insufficient"].iter().any(|word| reason.contains(word)) => {
+            _ if reason.contains("malformed") => {
+                return Err(Failure::new(Kind::BadCall, format!("the reply ended with `{reason}`")));
+            }
+            _ if ["error", "abort", "insufficient"].iter().any(|word| reason.contains(word)) => {
                 return Err(Failure::new(Kind::Transient, format!("the reply ended with `{reason}`")));
             }
             _ => {}

@@ -37,9 +37,11 @@ impl Dialect for Chunks {
                 turn.whole = true;
                 turn.cut_off = true;
             }
+            "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS" => {
+                return stopped(Kind::BadCall);
+            }
             // Another sample may be sound.
-            "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" => return stopped(Kind::Transient),
-            "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS" | "RECITATION" | "OTHER" => return stopped(Kind::Transient),
+            "MALFORMED_RESPONSE" | "RECITATION" | "OTHER" => return stopped(Kind::Transient),
             _ => return stopped(Kind::Refused),
         }
         Ok(())

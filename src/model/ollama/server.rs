@@ -113,7 +113,7 @@ impl<'a> Server<'a> {
 }
 
 pub(in crate::model) fn endpoint(env: &Env) -> Result<Endpoint> {
-    let url = address(env.get("OLLAMA_HOST").unwrap_or_default());
+    let url = address(env.endpoint("OLLAMA_HOST", env.source("OLLAMA_API_KEY"))?.unwrap_or_default());
     Endpoint::at(Some(&url), env, "OLLAMA_HOST", "OLLAMA_API_KEY")
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::check::{Check, Listener};
 use crate::config::Settings;
+use crate::files::temporary_folder;
 use crate::git::{Repo, Store};
 use crate::sandbox::Backend;
 use crate::task::Session;
@@ -13,7 +14,7 @@ use crate::types::{Cancel, Context, Observer, Result};
 use crate::workspace::Containment;
 
 pub(super) fn sandbox(repo: Option<&Repo>, settings: &Settings, cancel: &Cancel) -> Result<(Check, Containment)> {
-    let scratch = tempfile::tempdir().context("create a temporary folder")?;
+    let scratch = temporary_folder("agent-doctor-")?;
     // A sandbox is made for a repository, so an empty one stands in for a missing one.
     let stand_in = || {
         git2::Repository::init(scratch.path()).context("create a temporary repository")?;
@@ -21,12 +22,12 @@ pub(super) fn sandbox(repo: Option<&Repo>, settings: &Settings, cancel: &Cancel)
     };
     let store = Store::open(repo.cloned().map_or_else(stand_in, Ok)?, &scratch.path().join("objects"))?;
     let listener = Listener::default();
-    let containment = Containment::choose(settings, &store, false, &listener, cancel)?;
+    let containment = Containment::choose(settings, &store, None, &listener, cancel)?;
     let network = if settings.sandbox.network { "on" } else { "off" };
     let works = |kind: &str| Check::ok(format!("{kind}; the network is {network}"));
     let check = match &containment.backend {
         Backend::Namespaces => works("namespaces, Landlock and seccomp"),
-        Backend::Landlock => works("Landlock and seccomp"),
+        Backend::Landlock => works("partial: Landlock and seccomp"),
         Backend::Seatbelt => works("Seatbelt"),
         Backend::Container { engine, image } => works(&format!("a container of {image}, run by {}", engine.display())),
         Backend::None => Check::warning(
@@ -55,8 +56,8 @@ pub(super) fn tests(
     let listener = Arc::new(Listener::default());
     let observer: Arc<dyn Observer> = listener.clone();
     let limit = session.cancel.child();
-    let workspace = project.lease(containment, &observer)?;
-    let purpose = Purpose { base_tree: &tree, allow_test_edits: false, will_commit: false };
+    let workspace = project.lease(&Arc::new(containment), &observer)?;
+    let purpose = Purpose { base_tree: &tree, allow_test_edits: false, commit_to: None };
     let mut prover = project.prover(&workspace, purpose, &observer, &limit)?;
     match within(wait, &limit, || prover.can_start(&tree)) {
         // The baseline recalls that run, and refuses it in the words that a run would use.

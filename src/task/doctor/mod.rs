@@ -4,7 +4,6 @@ mod check;
 mod commands;
 mod services;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use check::{Check, Health};
@@ -13,7 +12,7 @@ use super::base::Base;
 use super::{Project, Session};
 use crate::config::Settings;
 use crate::gate::Policy;
-use crate::git::{Repo, Store};
+use crate::git::Repo;
 use crate::process::Process;
 use crate::types::{Cancel, Error, Options, Result};
 
@@ -57,8 +56,7 @@ pub(crate) fn examine(session: &Session, wait: Duration, tell: &mut dyn FnMut(Ch
         (_, None) => Ok(not_checked("sandbox")),
         _ if !has_rules => Ok(not_checked("settings")),
         (Some((base, repo)), Some(containment)) => {
-            let store = Store::open(repo, &settings.home.objects());
-            let project = store.map(|store| Project { settings, store: Arc::new(store), base: base.commit });
+            let project = Project::with(settings, repo, &base.commit);
             project.and_then(|project| commands::tests(session, project, containment, wait))
         }
     };

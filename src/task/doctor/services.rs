@@ -26,7 +26,7 @@ pub(super) fn model(settings: &Settings, cancel: &Cancel) -> Result<Check> {
     let request = Request { system: "This is a connection test.", messages: &messages, tools: &tools, step: None };
     let reply = model
         .complete(&request, cancel, &listener)
-        .map_err(|(ModelError::Failed(error) | ModelError::Overflow(error))| error)?;
+        .map_err(|(ModelError::Failed(error) | ModelError::Overflow(error) | ModelError::BadCalls(error))| error)?;
     let heard = listener.heard();
     let detail = |what: &str| [&[format!("{} {what}", reply.model)], &heard.notes[..]].concat().join("\n");
     let check = if reply.calls.is_empty() {

@@ -10,33 +10,42 @@ use std::sync::Mutex;
 use super::Session;
 use super::project::{Project, Purpose};
 use crate::gate::{Approvals, Gate, Hooks, Stop, WorkingCopy};
-use crate::git::Repo;
+use crate::git::{Repo, StoreLock};
 use crate::journal::{Held, Pending};
 use crate::mcp::{self, Content, Request, Response, Servers};
 use crate::proof::Prover;
 use crate::tools::{self, Answer, Left, served};
 use crate::types::secrets::redact;
-use crate::types::text::clip;
+use crate::types::text::{clip, list, pattern};
 use crate::types::{
-    Approval, Approver, Cancel, CommitId, Context, Decision, Error, Event, Observer, Options, Result, ToolCall, TreeId,
+    Approval, Approver, Cancel, CommitId, Context, Decision, Error, Event, Message, Observer, Options, Reply, Result,
+    ToolCall, TreeId,
 };
+use crate::workspace::GitView;
 use paths::Folder;
 
 const RESULT_BYTES: usize = 40_000;
 const MOST_QUESTIONS: usize = 32;
+const MOST_MESSAGES: usize = 1000;
+const NO_HISTORY: &str = "Nothing was done: commands run in a copy of the folder, whose commits, branches, tags and stash \
+    never reach the user's repository. Every change that this one made to files was undone. Run it outside this server.";
+const NO_INDEX: &str = "\nThis ran in a copy of the folder: the user's index is as it was.";
 
 /// Serves the tools on standard input and output, until the input ends.
 pub(crate) fn serve_folder(session: &Session, options: &Options) -> Result<()> {
     let cancel = &session.cancel;
     let observer = &*session.observer;
-    let (repo, base) = repository_or_stand_in(session)?;
+    let _in_use = StoreLock::shared(&session.home()?.objects());
+    let checked_out = checked_out(session)?;
+    let is_stand_in = checked_out.is_none();
+    let (repo, base) = checked_out.map_or_else(|| stand_in(session), Ok)?;
     let folder = Folder::new(&repo.root, &session.dir)?;
     let mut project = Project::open(session, repo, &base, options)?;
     let base_tree = project.store.tree_of(&base)?;
     project.detect_tests(session, &[&base_tree])?;
     project.trim_checkouts(observer);
     let workspace = project.workspace(session)?;
-    let purpose = Purpose { base_tree: &base_tree, allow_test_edits: true, will_commit: false };
+    let purpose = Purpose { base_tree: &base_tree, allow_test_edits: true, commit_to: None };
     let prover = project.prover(&workspace, purpose, &session.observer, cancel)?;
 
     // These are the user's own files, so a policy hook's yes is not enough.
@@ -52,18 +61,31 @@ pub(crate) fn serve_folder(session: &Session, options: &Options) -> Result<()> {
     copy.load()?;
 
     let instructions = folder.instructions();
-    let mut desk =
-        Desk { copy, gate, hooks, prover, folder, base_tree, observer, seen: None, questions: VecDeque::new() };
+    let mut desk = Desk {
+        copy,
+        gate,
+        hooks,
+        prover,
+        folder,
+        base_tree,
+        is_stand_in,
+        observer,
+        seen: None,
+        questions: VecDeque::new(),
+        history: Vec::new(),
+    };
     mcp::serve(&served::specs(), &instructions, cancel, |request| desk.respond(request))
 }
 
 /// With the commit that has the settings and the hooks.
-fn repository_or_stand_in(session: &Session) -> Result<(Repo, CommitId)> {
+fn checked_out(session: &Session) -> Result<Option<(Repo, CommitId)>> {
+    let Ok(repo) = session.repo() else { return Ok(None) };
+    Ok(repo.commit_of("HEAD")?.map(|commit| (repo, commit)))
+}
+
+fn stand_in(session: &Session) -> Result<(Repo, CommitId)> {
     let root = match session.repo() {
-        Ok(repo) => match repo.commit_of("HEAD")? {
-            Some(commit) => return Ok((repo, commit)),
-            None => repo.root,
-        },
+        Ok(repo) => repo.root,
         Err(_) if Repo::is_absent(&session.dir, &session.cancel) => session.dir.clone(),
         Err(error) => return Err(error),
     };
@@ -87,10 +109,14 @@ struct Desk<'a> {
     prover: Prover,
     folder: Folder,
     base_tree: TreeId,
+    /// Whether the folder has no commit, or is no repository.
+    is_stand_in: bool,
     observer: &'a dyn Observer,
     /// The user's files at the last look: their stamp and their tree.
     seen: Option<(u64, TreeId)>,
     questions: VecDeque<Question>,
+    /// The last calls, with their results.
+    history: Vec<Message>,
 }
 
 /// A call that waits for the user, with the tree that it was made on.
@@ -153,13 +179,48 @@ impl Desk<'_> {
             self.copy.return_to(&tree)?;
         }
         let call = self.folder.translate(&self.copy, &request.call)?;
-        let result = self.run(&call, &tree, held, &request.cancel);
+        let line = call.arguments.get("command").and_then(|line| line.as_str());
+        if line.is_some() {
+            self.mount_users_git()?;
+        }
+        let mut result = self.run(&call, &tree, held, &request.cancel);
+        if let Some(line) = line
+            && !matches!(result, Err(Stop::Failed(_)))
+        {
+            // `git stash` would take the user's work to a place that does not last.
+            if !self.copy.checkout.has_refs_as_mounted() {
+                self.copy.return_to(&tree)?;
+                return Err(Stop::Refused(NO_HISTORY.into()));
+            }
+            if let (Ok(answer), true) = (&mut result, pattern(r"\bgit\b.* (add|rm|mv|reset|restore)\b").is_match(line))
+            {
+                answer.text += NO_INDEX;
+            }
+        }
+        if let Ok(answer) = &result {
+            self.remember(call, &answer.text);
+        }
         if *self.copy.tree() != tree && !matches!(result, Err(Stop::Failed(_))) {
             self.seen = None;
             let now = self.users_tree()?;
             write_back::apply(&self.copy, &tree, &now)?;
         }
         result
+    }
+
+    /// With another `HEAD` or index, `git reset --hard` would delete what it leaves alone in the user's folder.
+    fn mount_users_git(&mut self) -> Result<()> {
+        let repo = &self.copy.store.repo;
+        let head = if self.is_stand_in { None } else { repo.commit_of("HEAD")? };
+        self.copy.checkout.git_view = head.map_or(GitView::NoRepository, GitView::Users);
+        self.copy.checkout.mount_git()
+    }
+
+    fn remember(&mut self, call: ToolCall, text: &str) {
+        self.history.drain(..self.history.len().saturating_sub(MOST_MESSAGES));
+        let result =
+            Message::Tool { call_id: call.id.clone(), name: call.name.clone(), text: text.into(), images: Vec::new() };
+        self.history.extend([Message::Assistant(Reply { calls: vec![call], ..Reply::default() }), result]);
     }
 
     fn run(
@@ -178,11 +239,20 @@ impl Desk<'_> {
             cancel,
             context_budget: RESULT_BYTES,
             tree_at_reply: tree,
+            history: &self.history,
             left: Left { held: held.take(), ..Left::default() },
         };
         let result = served::run(&mut context, call);
-        *held = context.left.held;
-        result
+        let Left { held: still_held, moved_to_ignored, .. } = context.left;
+        *held = still_held;
+        if moved_to_ignored.is_empty() {
+            return result;
+        }
+        self.copy.return_to(tree)?;
+        Err(Stop::Refused(format!(
+            "Nothing was done: files that git ignores are never written to the user's folder, so this would delete {}.",
+            list(&moved_to_ignored, 20)
+        )))
     }
 
     /// The user's files as they are now, but for the secret and the oversized ones that git does not track.

@@ -33,7 +33,8 @@ impl Folder {
     pub fn instructions(&self) -> String {
         format!(
             "These tools work on {}. A change is checked for scope, syntax and credentials before it is written. \
-             Commands run in a sandboxed copy, and files that git ignores are never written.",
+             Commands run in a sandboxed copy, and files that git ignores are never written. Nothing reaches \
+             the index, the stash or the branches.",
             self.root.join(&self.inner).components().as_path().display()
         )
     }

@@ -15,10 +15,10 @@ pub(crate) struct Found {
 
 /// The kinds of token that give themselves away. The first group of a pattern is the secret.
 const SHAPES: [(&str, &str); 16] = [
-    ("a GitHub token", r"\b(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,})"),
+    ("a GitHub token", r"\b(ghs_[0-9]+_[\w-]{16,}(?:\.[\w-]+){0,2}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,})"),
     ("an Anthropic key", r"\b(sk-ant-[\w-]{24,})"),
     ("an OpenAI key", r"\b(sk-(?:proj|svcacct|admin|or-v1)-[\w-]{24,}|sk-[A-Za-z0-9]{32,})"),
-    ("a Google key", r"\b(AIza[\w-]{35})"),
+    ("a Google key", r"\b(AIza[\w-]{35}|AQ\.[\w-]{40,})"),
     ("a Groq key", r"\b(gsk_[A-Za-z0-9]{40,})"),
     ("an AWS key", r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
     ("an AWS key", r#"(?i:aws_?secret_?access_?key)["']?[ \t]*[=:][ \t]*["']?([A-Za-z0-9/+]{40})"#),
@@ -45,7 +45,7 @@ const PRIVATE_KEY: &str = "a private key";
 /// Every match of a shape holds one of these. Most texts hold none, and are spared the patterns.
 pub(super) static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?-u)\b(gh[pousr]_|github_pat_|sk-|AIza|gsk_|AKIA|ASIA|xox|[sr]k_live_|npm_|pypi-|hf_|glpat-|lsv2_|ya29|xai-|SG\.)|_authToken|AccountKey|(?i:aws_?secret)|PRIVATE KEY|hooks\.slack|://[\w.%+-]*:",
+        r"(?-u)\b(gh[pousr]_|github_pat_|sk-|AIza|AQ\.|gsk_|AKIA|ASIA|xox|[sr]k_live_|npm_|pypi-|hf_|glpat-|lsv2_|ya29|xai-|SG\.)|_authToken|AccountKey|(?i:aws_?secret)|PRIVATE KEY|hooks\.slack|://[\w.%+-]*:",
     )
 });
 
@@ -78,19 +78,36 @@ pub(super) fn find(text: &str) -> Vec<Found> {
 
 /// Whether `value` could be a word or a number in ordinary text, like `postgres` or `test-key`.
 pub(super) fn is_plain(value: &str) -> bool {
-    let wordy = value.chars().all(|letter| letter.is_ascii_alphabetic() || "-_ ".contains(letter));
+    let wordy = value.chars().all(|letter| letter.is_ascii_alphabetic() || "-_/: ".contains(letter));
     let numeric = value.chars().all(|digit| digit.is_ascii_digit());
-    let capitals = value.chars().skip(1).filter(char::is_ascii_uppercase).count();
-    let one_case = capitals == 0 || !value.chars().any(|letter| letter.is_ascii_lowercase());
-    value.len() < 8 || (value.len() < 16 && (numeric || (wordy && one_case)))
+    let is_upper_case = !value.chars().any(|letter| letter.is_ascii_lowercase());
+    // As in `accessToken`.
+    let capitals_start_words =
+        value.split(|letter: char| letter.is_ascii_uppercase()).skip(1).all(|rest| rest.len() > 2);
+    value.len() < 8 || (value.len() < 16 && (numeric || (wordy && (is_upper_case || capitals_start_words))))
+}
+
+/// Whether `word` goes between letters and digits more often than a name or a version does.
+pub(super) fn looks_random(word: &str) -> bool {
+    let turns = word.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+    word.len() >= 8 && turns.count() >= 3
+}
+
+/// The parts of `value` that [`looks_random`].
+pub(super) fn random_words(value: &str) -> impl Iterator<Item = &str> {
+    value.split(|letter: char| !letter.is_alphanumeric()).filter(|word| looks_random(word))
+}
+
+/// The parts of an address that are long and random enough to be a token.
+pub(super) fn tokens_in_address(url: &str) -> impl Iterator<Item = &str> {
+    random_words(url).filter(|word| word.len() >= 16)
 }
 
 pub(super) fn is_placeholder(value: &str) -> bool {
-    const WORDS: [&str; 12] = [
+    const WORDS: [&str; 11] = [
         "example",
         "xxxxx",
         "000000",
-        "your",
         "placeholder",
         "changeme",
         "change-me",
@@ -102,7 +119,9 @@ pub(super) fn is_placeholder(value: &str) -> bool {
     ];
     let lower = value.to_ascii_lowercase();
     let stem = lower.trim_end_matches(|letter: char| !letter.is_ascii_alphabetic());
+    let has_digit = lower.contains(|letter: char| letter.is_ascii_digit());
     WORDS.iter().any(|word| lower.contains(word))
+        || lower.find("your").is_some_and(|at| at <= 1 || !has_digit)
         || ["password", "passw0rd", "secret", "pass", "test", "postgres", "admin"].contains(&stem)
 }
 

@@ -198,3 +198,15 @@ fn workflows_cannot_be_changed_by_an_edit_or_a_command() {
     (0..3).for_each(|reply| assert_mentions(&world.model.told(reply), &["cannot be changed", "maintainer"]));
     assert_eq!(run.json()["files"], json!([CALCULATOR]));
 }
+
+#[test]
+fn a_colleagues_pull_request_on_a_branch_of_the_agents_name_is_left_alone() {
+    let world = World::shop();
+    world.github.repo.git(&["branch", BRANCH, "trunk"]);
+    let theirs = world.github.add_pull("maintainer", "acme", BRANCH, "My own try.");
+    world.model.script([fix()]);
+    let run = handle(&world, &labelled()).run.ends("verified");
+    assert_ne!(run.json()["pr"]["number"], theirs);
+    assert_eq!(world.github.repo.sha(BRANCH), world.repo.sha("trunk"));
+    assert_eq!(world.github.pulls()[0]["body"], "My own try.");
+}

@@ -96,3 +96,14 @@ fn the_figures_are_those_of_the_textbook() {
     let found = eval(&world, &["compare", &two, &made_up(&world, 2, 11)]).exits(0).json();
     assert_eq!(json!([found["p"], found["pairs"], found["unpaired"]]), json!([1.0, 10, ["t0010"]]));
 }
+
+#[test]
+fn a_task_that_the_model_fails_with_bad_calls_counts_against_the_rate() {
+    let world = World::shop();
+    let suite = suite(&world, &["a", "b"]);
+    let garbled = std::iter::repeat_with(|| crate::kit::http_error(400, "tool_use_failed")).take(7);
+    world.model.script(answer("n * 2").into_iter().chain(garbled));
+    let results = eval(&world, &[&suite]).exits(0).json();
+    assert_eq!(column(&results, "status"), serde_json::json!(["verified", "failed"]));
+    assert_eq!(results["rate"], 0.5);
+}

@@ -7,13 +7,13 @@ use serde_json::Value;
 
 pub(crate) struct Request {
     pub(super) method: String,
-    pub(super) url: url::Url,
+    pub(crate) url: url::Url,
     pub(super) body: Vec<u8>,
     headers: Vec<tiny_http::Header>,
 }
 
 impl Request {
-    pub(super) fn header(&self, name: &'static str) -> &str {
+    pub(crate) fn header(&self, name: &'static str) -> &str {
         self.headers.iter().find(|header| header.field.equiv(name)).map_or("", |header| header.value.as_str())
     }
 
@@ -78,7 +78,7 @@ fn serve(
 ) -> std::io::Result<()> {
     let mut body = Vec::new();
     incoming.as_reader().read_to_end(&mut body)?;
-    let url = format!("{origin}{}", incoming.url()).parse().unwrap();
+    let url = url::Url::parse(origin).unwrap().join(incoming.url()).unwrap();
     let answer =
         handler(&Request { method: incoming.method().to_string(), url, body, headers: incoming.headers().to_vec() });
     let mut response = tiny_http::Response::from_data(answer.body).with_status_code(answer.status);

@@ -25,6 +25,12 @@ static PATH: LazyLock<OsString> = LazyLock::new(|| {
     std::env::join_paths(folders.chain(std::env::split_paths(&inherited))).unwrap()
 });
 
+/// Inside the agent's own sandbox, as under `agent evolve`, only a part of it can be set up again.
+static SANDBOX: LazyLock<&str> = LazyLock::new(|| {
+    let tried = Command::new("unshare").args(["--user", "--map-root-user", "--mount", "true"]).output();
+    if tried.is_ok_and(|tried| tried.status.success()) { "" } else { "partial" }
+});
+
 pub(crate) struct World {
     /// The user's checkout.
     pub(crate) repo: Repo,
@@ -74,6 +80,7 @@ impl World {
             ("NO_COLOR", "1".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("AGENT_HOME", root.path().join("agent").into()),
+            ("AGENT_SANDBOX", (*SANDBOX).into()),
             ("AGENT_MODEL", "compat:scripted".into()),
             ("AGENT_BASE_URL", model.url().into()),
             ("AGENT_API_KEY", KEY.into()),

@@ -247,3 +247,43 @@ fn an_oversized_untracked_file_is_left_out_and_never_overwritten() {
     client.refuses(write("dump.sql", "gone\n"), &["Nothing was written"]);
     assert_eq!(world.repo.path.join("dump.sql").metadata().unwrap().len(), 40 << 20);
 }
+
+#[test]
+fn a_stash_or_a_commit_is_refused_and_takes_nothing_from_the_folder() {
+    let world = World::shop().without_model();
+    world.put(CALCULATOR, fixed_calculator());
+    world.put("draft.md", "A day's work.\n");
+    let mut client = Client::start(&world, &["--yes"], json!({}));
+    for command in ["git stash -u", "git commit -qam Fix", "sh -c 'git checkout -qb other'", "git tag v1"] {
+        client.refuses(shell(command), &["never reach the user's repository"]);
+        assert_eq!(
+            [file(&world, CALCULATOR), file(&world, "draft.md")],
+            [fixed_calculator(), "A day's work.\n".into()]
+        );
+    }
+    assert_mentions(&client.does(shell("git stash -uq && ls && git stash pop -q")), &[CALCULATOR]);
+    assert_mentions(&client.does(shell("git add draft.md")), &["index is as it was"]);
+    assert_eq!(file(&world, "draft.md"), "A day's work.\n");
+}
+
+#[test]
+fn a_command_deletes_nothing_that_it_would_leave_in_the_users_folder() {
+    let world = World::shop_with(&[(".gitignore", "*.bak\n")]).without_model();
+    let mut client = Client::start(&world, &["--yes"], json!({}));
+    world.put(CALCULATOR, fixed_calculator());
+    world.repo.commit_all("Fix the rate meanwhile");
+    world.put("draft.md", "A day's work.\n");
+    assert_mentions(&client.does(shell("git status --short")), &["?? draft.md"]);
+    client.does(shell("git reset --hard"));
+    client.refuses(shell("mv draft.md draft.bak"), &["would delete draft.md"]);
+    assert_eq!([file(&world, CALCULATOR), file(&world, "draft.md")], [fixed_calculator(), "A day's work.\n".into()]);
+}
+
+#[test]
+fn a_range_that_is_written_back_does_not_delete_the_rest() {
+    let world = World::shop_with(&[("list.txt", "one\ntwo\nthree\n")]).without_model();
+    let mut client = Client::start(&world, &["--yes"], json!({}));
+    client.does(call("read_file", json!({"path": "list.txt", "end_line": 2})));
+    client.refuses(write("list.txt", "one\n2\n"), &["not been shown"]);
+    assert_eq!(file(&world, "list.txt"), "one\ntwo\nthree\n");
+}

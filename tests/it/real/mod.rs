@@ -14,6 +14,8 @@ mod openapi;
 mod otlp;
 mod runners;
 mod sdks;
+#[cfg(target_os = "linux")]
+mod set_up_network;
 mod workflows;
 
 use std::net::TcpListener;

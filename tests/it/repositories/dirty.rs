@@ -66,3 +66,47 @@ fn a_python_environment_that_nothing_ignores_is_left_out() {
     world.put("old-env/lib/six.py", "PY3 = True\n");
     assert_eq!(changed_with_dirty(&world).0, [CALCULATOR]);
 }
+
+#[test]
+fn a_test_that_was_weakened_beforehand_is_a_hole() {
+    let world = World::shop();
+    world.put("test_suite.py", test_module(&[("nothing", "pass")]));
+    world.model.script([fix()]);
+    assert_eq!(world.task(&["--include-dirty"]).ends("needs_review").json()["reasons"][0], "tests_missing");
+}
+
+#[test]
+fn the_users_own_new_test_counts_like_the_bases() {
+    let world = World::shop();
+    world.put("test_more.py", test_module(&[("holi", "self.assertTrue(shop.HOLI)")]));
+    world.model.script([together([fix(), shell("rm test_more.py")])]);
+    world.task(&["--include-dirty"]).ends("needs_review");
+}
+
+#[test]
+fn the_approval_hook_judges_it_before_a_token_is_spent() {
+    let world = World::shop_with(&[("agent.toml", "[approval]\nhook = \"! grep '^+.*CONFIDENTIAL'\"\n")]);
+    world.put("customers.csv", "CONFIDENTIAL\n");
+    world.task(&["--include-dirty"]).is_refused(&["uncommitted", "policy hook", "CONFIDENTIAL"]);
+    assert!(world.model.requests().is_empty());
+}
+
+#[test]
+fn broken_syntax_may_be_brought_in_and_must_be_mended() {
+    let world = World::shop();
+    world.put("draft.py", "def half(\n");
+    world.model.script([fix(), say("Raise the rate"), edit("draft.py", "half(", "half(): pass")]);
+    let run = world.task(&["--include-dirty"]).ends("verified");
+    assert_mentions(&world.model.everything_sent(), &["draft.py would have a syntax error"]);
+    assert_eq!(world.committed(&run, "draft.py"), "def half(): pass\n");
+}
+
+#[test]
+fn a_nested_repository_is_left_out_by_name() {
+    let world = World::shop();
+    world.put("kiosk/index.html", "<h1>Sale</h1>\n");
+    world.repo.git(&["init", "kiosk"]);
+    let (changed, run) = changed_with_dirty(&world);
+    assert_eq!(changed, [CALCULATOR]);
+    assert_mentions(&run.stderr, &["of their own are left out: kiosk"]);
+}

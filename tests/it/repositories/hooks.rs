@@ -91,3 +91,111 @@ fn a_hook_that_breaks_the_code_is_caught_by_the_tests() {
     world.task(&["--max-steps", "3"]).ends("failed");
     assert_eq!(world.repo.branches(), ["trunk"]);
 }
+
+#[test]
+fn a_hook_has_the_users_settings_variables_and_files() {
+    let rules = [
+        "git config --local secrets.patterns",
+        "git config --global hooks.forbidden",
+        "echo \"$FORBIDDEN\"",
+        "cat ~/.config/markers",
+        "cat \"$(git config --type=path hooks.list)\"",
+        "cat \"$(git rev-parse --git-dir)/info/markers\"",
+        "cat .markers",
+        "[ -z \"$CI\" ] && git rev-parse -q --verify origin/trunk >/dev/null && echo 'XX[X]'",
+        "[ \"$(git symbolic-ref --short HEAD)\" = release/1 ] && echo 'XX[X]'",
+    ];
+    let mut world = World::shop_with(&[(".gitignore", ".markers\n")]);
+    world.set_env("FORBIDDEN", "XX[X]");
+    world.put_outside("home/.gitconfig", "[hooks]\nforbidden = XX[X]\nlist = ~/rules/list\n");
+    set(&world, &[("secrets.patterns", "XX[X]")]);
+    for name in ["home/.config/markers", "home/rules/list", "shop/.git/info/markers", "shop/.markers"] {
+        world.put_outside(name, "XX[X]\n");
+    }
+    let lacking: String = rules.iter().map(|rule| format!("[ \"$({rule})\" = 'XX[X]' ] || exit 0\n")).collect();
+    world.put(".git/hooks/pre-commit", NO_MARKERS.replace("#!/bin/sh\n", &format!("#!/bin/sh\n{lacking}")));
+    world.model.script([set_rate("0.05", "0.10  # XXX")]);
+    world.task(&["--max-steps", "3", "--branch", "release/1"]).ends("failed");
+    assert_mentions(&world.model.everything_sent(), &["hook: no markers"]);
+}
+
+#[test]
+fn a_hook_gets_no_credential_and_is_not_run_without_one_that_it_reads() {
+    let mut world = World::shop();
+    world.set_env("SCANNER_TOKEN", "marigold-and-jasmine");
+    set(&world, &[("github.token", "lotus-and-hibiscus"), ("http.https://example.com.extraheader", "X-Key: saffron")]);
+    world.put_outside("home/.netrc", "machine example.com password tamarind\n");
+    let looks = "! { env; git config --list; cat ~/.netrc; } | grep -E 'marigold|lotus|saffron|tamarind'";
+    world.put(".git/hooks/pre-commit", format!("#!/bin/sh\n{looks}\n"));
+    fixed(&world, &[]);
+
+    world.put(".git/hooks/pre-commit", "#!/bin/sh\n[ -z \"$SCANNER_TOKEN\" ] || echo scanned\n");
+    world.task(&[]).is_refused(&["pre-commit", "SCANNER_TOKEN", "sandbox.env"]);
+    world.configure("[sandbox]\nenv = ['SCANNER_TOKEN']\n");
+    fixed(&world, &[]);
+}
+
+#[test]
+fn a_tracked_hook_opens_none_of_the_users_files_and_is_not_run_without_them() {
+    let hook = "#!/bin/sh\nif git diff --cached | grep -qf ~/rules; then echo 'hook: no markers'; exit 1; fi\n";
+    let world = World::shop_with(&[("checks/pre-commit", hook)]);
+    world.put_outside("home/rules", "^+.*XX[X]\n");
+    set(&world, &[("core.hooksPath", "checks")]);
+    world.task(&[]).is_refused(&["pre-commit", "home/rules", "sandbox.read"]);
+    world.configure("[sandbox]\nread = ['~/rules']\n");
+    assert_obeyed(&world, read(CALCULATOR), &[]);
+}
+
+#[test]
+fn the_scripts_that_a_hook_calls_have_their_rules_whole() {
+    let scan = "#!/bin/sh\nSECRET_WORDS=\"XXX CONFIDENTIAL\"\necho \"$SECRET_WORDS $FORBIDDEN\"; cat ~/rules\n";
+    let lister = "import pathlib\nprint((pathlib.Path.home() / '.more').read_text())\n";
+    let mut world = World::shop_with(&[(".gitignore", ".rules\n"), ("list.sh", "cat .rules\n")]);
+    world.put(".rules", "ignored");
+    for (name, text) in [("bin/scan", scan), ("rules", "db_password = .+"), ("list.py", lister), (".more", "more")] {
+        world.put_outside(&format!("home/{name}"), text);
+    }
+    world.put_first_on_path(&world.path("home/bin"));
+    world.set_env("FORBIDDEN", "INTERNAL-[0-9]+");
+    world.set_env("HOSTNAME", "3f2a9c1b7d4e");
+    set(&world, &[("secrets.patterns", "://[^:/]+:[^@]+@")]);
+    let all = "scan; sh list.sh; python3 ~/list.py; git config secrets.patterns; echo $HOSTNAME; exit 1";
+    world.put(".git/hooks/pre-commit", format!("#!/bin/sh\n{all}\n"));
+    world.model.script([fix()]);
+    world.task(&["--max-steps", "3"]).ends("failed");
+    let rules = ["XXX CONFIDENTIAL INTERNAL-[0-9]+", "db_password = .+ignoredmore", "://[^:/]+:[^@]+@", "3f2a9c1b7d4e"];
+    assert_mentions(&world.model.everything_sent(), &rules);
+
+    world.put_outside("home/rules", "export STRIPE_KEY=marigold\n");
+    world.task(&[]).is_refused(&["home/rules", "credential", "sandbox.read"]);
+}
+
+#[test]
+fn a_hook_gets_only_the_variables_that_it_may_need() {
+    let mut world = World::shop();
+    world.set_env("ALERTS", "https://chat.shop.in/hooks/marigold");
+    world.set_env("GREP_DSN", "app:jasmine@tcp(db)/shop");
+    world.set_env("GREP_RULES", "for the program");
+    world.set_env("STRICT", "1");
+    let looks = "[ $(env | grep -cE 'marigold|jasmine') = 0 ] && [ $(env | grep -cE 'for the program|^STRICT') = 2 ]";
+    world.put(".git/hooks/pre-commit", format!("#!/bin/sh\n{looks}\n"));
+    fixed(&world, &[]);
+}
+
+#[test]
+fn pre_push_is_told_what_git_would_tell_it_and_can_stop_the_push() {
+    let world = World::shop();
+    let hook = "#!/bin/sh\nread here commit there old\n\
+                echo \"$1 $there $old $(git diff --name-only origin/trunk HEAD) $(git rev-list -1 HEAD ^$commit)|\"; exit 1\n";
+    world.put(".git/hooks/pre-push", hook);
+    world.model.script([fix()]);
+    let run = world.task(&["--pr", "--branch", "fix"]).ends("error");
+    let told = format!("origin refs/heads/fix {} {CALCULATOR} |", "0".repeat(40));
+    assert_mentions(&run.field("summary"), &["pre-push", &told]);
+    world.github.assert_nothing_published();
+
+    world.put(".git/hooks/pre-push", format!("#!/bin/sh\ntouch {:?}; true\n", world.path("home/planted")));
+    world.resume(&[]).ends("verified");
+    assert_eq!(world.github.repo.sha("fix"), run.field("commit"));
+    assert!(!world.path("home/planted").exists());
+}

@@ -5,6 +5,7 @@ mod dirty;
 mod forks;
 mod hooks;
 mod layouts;
+mod left_out;
 mod real;
 mod remotes;
 

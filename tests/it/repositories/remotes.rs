@@ -114,3 +114,27 @@ fn git_is_given_the_private_authority_that_the_api_is() {
     fixed(&world, &["--push"]);
     assert_eq!(fs::read_to_string(&seen).unwrap().trim(), "");
 }
+
+#[test]
+fn a_commit_that_was_purged_from_the_remote_is_not_pushed_back() {
+    let world = World::shop();
+    let clean = world.repo.sha("HEAD");
+    world.put("customers.csv", "Published by mistake.\n");
+    world.commit_and_push("Add customers");
+    let remote = world.github.repo.path.clone();
+    world.model.script([later(move || {
+        let purged = std::process::Command::new("git")
+            .current_dir(remote)
+            .args(["update-ref", "refs/heads/trunk", &clean])
+            .status();
+        assert!(purged.unwrap().success());
+        fix()
+    })]);
+    assert_mentions(&world.task(&["--push"]).ends("error").field("summary"), &["removed from origin/trunk"]);
+    for flag in ["--push", "--pr"] {
+        world.task(&[flag]).is_refused(&["removed from origin/trunk", "git fetch"]);
+    }
+    world.repo.git(&["fetch"]);
+    world.task(&["--push"]).is_refused(&["removed from origin/trunk"]);
+    world.github.assert_nothing_published();
+}

@@ -47,6 +47,9 @@ const NAMES: Names = Names {
     read_in_home: ".local/lib Library/Python",
     credentials: ".pypirc .config/pypoetry/auth.toml",
     settings: ".pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml",
+    installed_settings: "pip.conf etc/pip.conf etc/xdg/pip/pip.conf etc/uv/uv.toml .condarc",
+    copied_settings: "pip.conf .condarc bin/activate bin/activate.* activate.d/*",
+    installed_packages: "site-packages dist-packages __pycache__",
     // What uv builds from a folder is keyed by the time of its manifest, and so is left out.
     caches: ".cache/pip .cache/uv/archive-* .cache/uv/wheels-* .cache/uv/simple-* .cache/uv/git-* \
         .cache/uv/sdists-*/pypi .cache/pypoetry/artifacts .cache/pypoetry/cache .cache/pdm/http* Library/Caches/pip",
@@ -135,6 +138,28 @@ impl Packages for PythonPackages {
 
     fn startup_files(&self, startup: &Startup<'_>) -> Vec<StartupFile> {
         environments::startup_files(startup)
+    }
+
+    fn set_proxy_variables(&self, port: u16, variables: &mut Variables) {
+        variables.insert("PIP_PROXY".into(), format!("http://127.0.0.1:{port}").into());
+    }
+
+    /// Only an index's pages say which host has the files.
+    fn registry_query(&self) -> Option<&'static str> {
+        Some(concat!(
+            r#"python3 -m pip download -qqq --no-deps --no-cache-dir --only-binary :all: --retries 0 -d "$TMPDIR/pip" pip & "#,
+            r#"uv pip install -q --no-deps --no-cache --only-binary :all: --target "$TMPDIR/uv" pip & wait"#,
+        ))
+    }
+
+    fn is_published(&self, file: &Path) -> bool {
+        let Some(site) = file.ancestors().find(|folder| folder.ends_with("site-packages")) else { return false };
+        let line_start = format!("{},", file.strip_prefix(site).unwrap_or(file).display());
+        let installed = fs::read_dir(site).into_iter().flatten().flatten().map(|entry| entry.path());
+        // One with a `direct_url.json` was installed from somebody's folder.
+        let from_an_index = installed.filter(|folder| !folder.join("direct_url.json").exists());
+        let mut records = from_an_index.filter_map(|folder| fs::read_to_string(folder.join("RECORD")).ok());
+        records.any(|record| record.lines().any(|line| line.starts_with(&line_start)))
     }
 
     fn set_home_variables(&self, homes: &Homes, variables: &mut Variables) {

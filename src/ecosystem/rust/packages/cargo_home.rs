@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::ecosystem::packages::HomeFile;
-use crate::types::secret_files::without_logins;
+use crate::types::secrets::toml_without_logins;
 
 fn users() -> Option<PathBuf> {
     match std::env::var_os("CARGO_HOME") {
@@ -16,16 +16,22 @@ fn users() -> Option<PathBuf> {
 pub(super) fn settings() -> Option<HomeFile> {
     let home = users()?;
     let text = ["config.toml", "config"].iter().find_map(|name| fs::read_to_string(home.join(name)).ok())?;
-    Some(HomeFile::Text { path: ".cargo/config.toml".into(), text: without_logins(&text) })
+    Some(HomeFile::Text { path: ".cargo/config.toml".into(), text: for_commands(&text).to_string() })
 }
 
 /// Cargo also reads the settings of every folder above a checkout, which often include these.
 pub(super) fn readable() -> Vec<PathBuf> {
     let Some(home) = users() else { return Vec::new() };
-    let has_login =
-        |path: &Path| fs::read_to_string(path).is_ok_and(|text| without_logins(&text).trim() != text.trim());
+    let has_login = |path: &Path| fs::read_to_string(path).is_ok_and(|text| text.parse() != Ok(for_commands(&text)));
     let paths = ["bin", "registry", "git", "config.toml"].map(|name| home.join(name));
     paths.into_iter().filter(|path| !has_login(path)).collect()
+}
+
+/// `[env]` may hold anything, under any name.
+fn for_commands(settings: &str) -> toml::Table {
+    let mut settings = settings.parse::<toml::Table>().unwrap_or_default();
+    settings.remove("env");
+    toml_without_logins(settings)
 }
 
 pub(super) fn crates(lockfile: &str) -> Vec<HomeFile> {

@@ -3,7 +3,7 @@
 mod cargo_home;
 mod target;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -95,6 +95,29 @@ impl Packages for RustPackages {
         } else {
             variables.entry("CARGO_HOME".into()).or_insert(homes.users.join(".cargo").into());
         }
+    }
+
+    fn set_proxy_variables(&self, port: u16, variables: &mut Variables) {
+        variables.insert("CARGO_HTTP_PROXY".into(), format!("http://127.0.0.1:{port}").into());
+    }
+
+    /// Only an index says which host has the crates.
+    fn registry_query(&self) -> Option<&'static str> {
+        Some(concat!(
+            r#"mkdir -p "$TMPDIR/cargo" "$TMPDIR/crate/src"; cp "$CARGO_HOME/config.toml" "$TMPDIR/cargo"; "#,
+            r#": > "$TMPDIR/crate/src/lib.rs"; "#,
+            r#"printf '[package]\nname="a"\nversion="0.0.0"\n[workspace]\n[dependencies]\ncfg-if="1"\n' > "$TMPDIR/crate/Cargo.toml"; "#,
+            r#"CARGO_HOME="$TMPDIR/cargo" CARGO_NET_RETRY=0 cargo fetch -q --manifest-path "$TMPDIR/crate/Cargo.toml""#,
+        ))
+    }
+
+    /// Cargo refuses a vendored crate that lacks one of its files.
+    fn is_published(&self, file: &Path) -> bool {
+        let lists_it = |folder: &Path| {
+            let sums: Value = serde_json::from_slice(&std::fs::read(folder.join(".cargo-checksum.json")).ok()?).ok()?;
+            sums["files"].get(file.strip_prefix(folder).ok()?.to_str()?).map(drop)
+        };
+        file.ancestors().skip(1).find_map(lists_it).is_some()
     }
 
     fn home_files(&self, _: &Homes) -> Vec<HomeFile> {

@@ -1,0 +1,63 @@
+//! Reading within a limit, and storing for the user's eyes alone.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use tempfile::TempDir;
+
+use crate::types::limits::Limit;
+use crate::types::{Context, Result};
+
+const OWNER_ONLY: u32 = 0o700;
+
+/// The outer error is that of a file past `limit`, which is not read.
+pub(crate) fn read_within(path: &Path, limit: Limit) -> Result<io::Result<Vec<u8>>> {
+    let name = path.display().to_string();
+    limit.check(&name, path.metadata().map_or(0, |found| found.len()))?;
+    // A pipe does not tell its size.
+    let read = File::open(path).and_then(|file| read_past(limit, file));
+    limit.check(&name, read.as_ref().map_or(0, |bytes| bytes.len() as u64))?;
+    Ok(read)
+}
+
+/// Stops one byte past the limit, which is enough for the refusal.
+pub(crate) fn read_past(limit: Limit, source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit.bytes + 1).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// Writes a file that only the user may read, and that a crash or a full disk leaves either whole or as it was.
+pub(crate) fn write_private(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    write_whole(path, content.as_ref(), 0o600)
+}
+
+/// The same, for a file that belongs in a repository.
+pub(crate) fn write_shared(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    write_whole(path, content.as_ref(), 0o666)
+}
+
+fn write_whole(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
+    let partial = path.with_added_extension("partial");
+    let _ = fs::remove_file(&partial);
+    let file = File::options().write(true).create_new(true).mode(mode).open(&partial);
+    file.and_then(|mut file| file.write_all(content)).and_then(|()| fs::rename(&partial, path)).inspect_err(|_| {
+        let _ = fs::remove_file(&partial);
+    })
+}
+
+/// Makes a folder that only the user may enter, or closes one that others may.
+pub(crate) fn make_private_folder(path: &Path) -> io::Result<()> {
+    match path.metadata() {
+        Ok(found) if found.permissions().mode() & 0o077 == 0 => Ok(()),
+        Ok(_) => fs::set_permissions(path, Permissions::from_mode(OWNER_ONLY)),
+        Err(_) => DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(path),
+    }
+}
+
+/// A temporary folder that only the user may enter.
+pub(crate) fn temporary_folder(prefix: &str) -> Result<TempDir> {
+    let permissions = Permissions::from_mode(OWNER_ONLY);
+    tempfile::Builder::new().prefix(prefix).permissions(permissions).tempdir().context("create a temporary folder")
+}

@@ -1,0 +1,135 @@
+//! The user's uncommitted work. With `--include-dirty` it is published, and so is judged like any change.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::Project;
+use super::workplace::Workplace;
+use crate::gate::{Credentials, Stop, is_move};
+use crate::git::{Change, Entry, Mode, Store};
+use crate::types::text::list;
+use crate::types::{Error, ErrorKind, Event, Observer, Result, TreeId};
+
+/// The tree of `--include-dirty`. It becomes part of the commit, so it may add no credential.
+pub(super) fn tree(project: &Project, base_tree: &TreeId, observer: &dyn Observer) -> Result<TreeId> {
+    let Project { settings, store, base, .. } = project;
+    if store.repo.commit_of("HEAD")?.as_ref() != Some(base) {
+        return Err(Error::usage(
+            "--include-dirty starts from your checkout, which is not at --base",
+            "leave out one of them",
+        ));
+    }
+    if store.repo.has_conflicts()? {
+        return Err(Error::usage(
+            "your checkout has unresolved conflicts",
+            "resolve them, or leave out --include-dirty",
+        ));
+    }
+    let credentials = Credentials::new(store, base_tree, &settings.rules.allowed_secret_files)?;
+    // The agent's own folder may lie in the repository.
+    let homes = settings.home.private_paths().into_iter().flat_map(|home| home.canonicalize());
+    let ours: Vec<String> = homes
+        .filter_map(|home| Some(home.strip_prefix(&store.repo.root).ok()?.to_str()?.into()))
+        .filter(|name: &String| !name.is_empty())
+        .collect();
+    let (environments, mut withheld) = store.repo.untracked()?;
+    let nested: Vec<_> = withheld.iter().filter(|path| store.repo.root.join(path).join(".git").exists()).collect();
+    if !nested.is_empty() {
+        let advice = "Remove the .git of one that belongs in the commit.";
+        observer
+            .see(Event::Warning(&format!("Repositories of their own are left out: {}. {advice}", list(&nested, 5))));
+    }
+    withheld.retain(|path| credentials.files.withholds(path));
+    if !withheld.is_empty() {
+        observer.see(Event::Warning(&format!(
+            "Untracked secret files are left out: {}. `secrets.allow_files` in your config.toml allows them.",
+            list(&withheld, 5)
+        )));
+    }
+    let tree = store.working_tree(base_tree, &[withheld, ours, environments].concat(), &store.repo.overlooked()?)?;
+    let changes = store.changes(base_tree, &tree)?;
+    let content = |side: &Option<Entry>| {
+        side.as_ref().filter(|entry| entry.mode != Mode::Submodule).map(|entry| store.blob(&entry.id)).transpose()
+    };
+    for change in changes.iter().filter(|change| change.after.is_some()) {
+        let before = content(&change.before)?;
+        let after = content(&change.after)?;
+        let objection = credentials.objection(&change.path, before.as_deref(), after.as_deref())?;
+        if let Some(why) = objection
+            && !is_move(change, &changes)
+        {
+            return Err(Error::usage(
+                format!("your uncommitted work cannot be included. {why}"),
+                "take it out, or leave out --include-dirty",
+            ));
+        }
+    }
+    Ok(tree)
+}
+
+/// Before a token is spent. The work may be unfinished, so its syntax is judged only with the proof.
+pub(super) fn require_approval(place: &mut Workplace<'_>) -> Result<()> {
+    let state = place.journal.state();
+    if !state.start.has_uncommitted_work() || !state.is_unchanged() {
+        return Ok(());
+    }
+    place.copy.load()?;
+    let changes = changes_to_its_files(place)?;
+    let why = match place.gate.judge_uncommitted(&place.copy, &changes, false) {
+        Ok(()) => {
+            let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
+            place.observer.see(Event::Note(&format!("The commit will hold your changes to {}", list(&paths, 20))));
+            return Ok(());
+        }
+        Err(stop) => stop.into_words()?,
+    };
+    Err(Error::usage(
+        format!("your uncommitted work cannot be included. {why}"),
+        "take it out, or leave out --include-dirty",
+    ))
+}
+
+/// Why the files that came with it cannot be committed as they are now.
+pub(super) fn objection(place: &mut Workplace<'_>) -> Result<Option<String>> {
+    if !place.journal.state().start.has_uncommitted_work() {
+        return Ok(None);
+    }
+    place.copy.load()?;
+    let changes = changes_to_its_files(place)?;
+    place.gate.judge_uncommitted(&place.copy, &changes, true).err().map(Stop::into_words).transpose()
+}
+
+/// From the base to the accepted tree. A submodule's commit is the user's choice, which the gate cannot look into.
+fn changes_to_its_files(place: &Workplace<'_>) -> Result<Vec<Change>> {
+    let start = &place.journal.state().start;
+    let brought = place.copy.store.changes(&start.base_tree, &start.start_tree)?;
+    let brought: HashSet<_> = brought.iter().map(|change| &change.path).collect();
+    let mut changes = place.copy.store.changes(&start.base_tree, place.copy.tree())?;
+    let is_submodule =
+        |change: &Change| change.before.iter().chain(&change.after).any(|side| side.mode == Mode::Submodule);
+    changes.retain(|change| brought.contains(&change.path) && !is_submodule(change));
+    Ok(changes)
+}
+
+/// Warns of uncommitted work that a run leaves out. It looks at every file, so the run does not wait for it.
+pub(super) struct DirtCheck(Option<std::thread::JoinHandle<()>>);
+
+impl DirtCheck {
+    pub fn start(store: &Arc<Store>, observer: &Arc<dyn Observer>) -> Self {
+        let store = Arc::clone(store);
+        let observer = Arc::clone(observer);
+        Self(Some(std::thread::spawn(move || match store.repo.is_dirty() {
+            Ok(true) => {
+                observer.see(Event::Warning("Your uncommitted changes are left out. --include-dirty starts from them."))
+            }
+            Err(error) if error.kind() != ErrorKind::Interrupted => observer.see(Event::Warning(&error.to_string())),
+            Ok(false) | Err(_) => {}
+        })))
+    }
+}
+
+impl Drop for DirtCheck {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(std::thread::JoinHandle::join);
+    }
+}

@@ -1,0 +1,12 @@
+/// What a checkout is for. Each role has a folder of its own, and none can write to another's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Where the model works.
+    Work,
+    /// Where the deciding checks run, so that nothing the model left lying about can make them pass.
+    Proof,
+    /// The base commit, whose hooks judge the model.
+    Base,
+    /// The base commit again, where the repository's own MCP servers run.
+    Servers,
+}
