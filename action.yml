@@ -40,11 +40,13 @@ inputs:
   allow-test-edits:
     description: "`true` lets a task change what existing tests expect."
   sandbox:
-    description: "`auto`, `container` or `none`."
+    description: "`auto`, `partial`, `container` or `none`."
   allow-network:
     description: "`true` lets commands and tests reach the network."
   sandbox-env:
     description: Names of variables that commands and tests get, one a line.
+  sandbox-hosts:
+    description: More hosts that set-up may reach, one a line.
   sandbox-ports:
     description: Ports on the runner that commands and tests may reach, one a line.
   sandbox-read:
@@ -118,7 +120,7 @@ runs:
       run: |
         if [[ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]]; then
           sudo -n sysctl kernel.apparmor_restrict_unprivileged_userns=0 ||
-            echo "::warning::User namespaces could not be allowed, so the sandbox is weaker."
+            echo "::warning::User namespaces could not be allowed, so the run is refused unless the input 'sandbox' accepts less."
         fi
 
     # If there is none, the next step says so on the issue.
@@ -157,6 +159,7 @@ runs:
         INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_ALLOW_NETWORK: ${{ inputs.allow-network }}
         INPUT_SANDBOX_ENV: ${{ inputs.sandbox-env }}
+        INPUT_SANDBOX_HOSTS: ${{ inputs.sandbox-hosts }}
         INPUT_SANDBOX_PORTS: ${{ inputs.sandbox-ports }}
         INPUT_SANDBOX_READ: ${{ inputs.sandbox-read }}
         INPUT_SANDBOX_WRITE: ${{ inputs.sandbox-write }}

@@ -48,6 +48,7 @@ export AGENT_HOME
 cat >"$AGENT_HOME/config.toml" <<TOML
 [sandbox]
 env = [$(toml_strings sandbox-env)]
+hosts = [$(toml_strings sandbox-hosts)]
 ports = [$(lines sandbox-ports | tr '\n' ',')]
 read = [$(toml_strings sandbox-read)]
 write = [$(toml_strings sandbox-write)]

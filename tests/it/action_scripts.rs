@@ -114,6 +114,7 @@ fn inputs_arrive_as_they_were_written() {
         ("INPUT_CHECK", "ruff check .\n\n-x *\n"),
         ("INPUT_DRAFT", "true"),
         ("INPUT_ALLOW_NETWORK", "false"),
+        ("INPUT_SANDBOX_HOSTS", "cdn.test"),
         ("INPUT_SANDBOX_PORTS", "5432\n6379"),
         ("INPUT_SANDBOX_READ", "/a \"b\"\\$c\n/d"),
     ];
@@ -123,7 +124,8 @@ fn inputs_arrive_as_they_were_written() {
         seen.stdout,
         "action|--bundle=out|--test=echo \"$(date)\" 'a b'|--check=ruff check .|--check=-x *|--draft|"
     );
-    let expected = "[sandbox]\nenv = []\nports = [5432, 6379]\nread = ['/a \"b\"\\$c', '/d']\nwrite = []";
+    let expected =
+        "[sandbox]\nenv = []\nhosts = ['cdn.test']\nports = [5432, 6379]\nread = ['/a \"b\"\\$c', '/d']\nwrite = []";
     assert_eq!(seen.stderr.parse::<toml::Table>().unwrap(), expected.parse().unwrap());
 
     assert_mentions(&run(&world, "", &[("INPUT_DRAFT", "yes")]).finish().exits(2).stdout, &["draft", "true or false"]);
