@@ -215,7 +215,8 @@ impl GitHook {
         } else if let Some(target) = from.canonicalize().ok().and_then(|target| pinned(&target)) {
             remove(to).and_then(|()| symlink(target, to))
         } else if from.is_file() {
-            remove(to).and_then(|()| fs::copy(from, to)).map(drop)
+            remove(to).and_then(|()| fs::copy(from, to))?;
+            self.aim_at(checkout, to)
         } else if from.is_dir() && !from.is_symlink() {
             make_folder(to)?;
             fs::read_dir(from)?.try_for_each(|entry| {
@@ -225,6 +226,17 @@ impl GitHook {
         } else {
             Ok(())
         }
+    }
+
+    /// An installer writes paths into the user's checkout, as `pre-commit install` does that of `.venv/bin/python`.
+    fn aim_at(&self, checkout: &PrivateCheckout, script: &Path) -> io::Result<()> {
+        let root = self.store.repo.root.to_string_lossy();
+        let Some(text) = fs::read_to_string(script).ok().filter(|text| text.contains(&*root)) else { return Ok(()) };
+        let aimed = |line: &str| if line.contains(&*root) { checkout.aimed_here(line) } else { line.into() };
+        let permissions = script.metadata()?.permissions();
+        remove(script)?;
+        fs::write(script, text.split_inclusive('\n').map(aimed).collect::<String>())?;
+        fs::set_permissions(script, permissions)
     }
 }
 

@@ -61,6 +61,15 @@ fn an_ignored_folder_like_huskys_runs_the_tracked_script_above_it() {
 }
 
 #[test]
+fn a_hook_finds_a_dependency_by_the_path_that_its_installer_wrote() {
+    let world = World::shop_with(&[(".gitignore", "node_modules/\n")]);
+    world.put("node_modules/markers/check", NO_MARKERS);
+    let program = world.repo.path.join("node_modules/markers/check");
+    world.put(".git/hooks/pre-commit", format!("#!/bin/sh\nPROGRAM={}\nexec \"$PROGRAM\"\n", program.display()));
+    assert_obeyed(&world, read(CALCULATOR), &[]);
+}
+
+#[test]
 fn a_hook_that_git_would_not_run_is_not_run() {
     let world = World::shop();
     world.put(".git/hooks/pre-commit", "exit 1\n");
