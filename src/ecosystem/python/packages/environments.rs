@@ -13,6 +13,8 @@ use crate::types::text::pattern;
 /// Where packages are added for a project that has no virtual environment in its checkout.
 pub(super) const ADDED_PACKAGES: &str = "__pypackages__";
 const HOOK: &str = include_str!("sitecustomize.py");
+const MODULES: [(&str, &str); 2] =
+    [("agent_hiding.py", include_str!("agent_hiding.py")), ("agent_installed.py", include_str!("agent_installed.py"))];
 /// Older kernels read no more of a `#!` line.
 const LONGEST_INTERPRETER: usize = 125;
 
@@ -53,6 +55,7 @@ pub(super) fn startup_files(startup: &Startup<'_>) -> Vec<StartupFile> {
     });
     let text = format!("{HOOK}\n\nstart(**{checkout})\n");
     let mut files = vec![StartupFile { path: startup.folder.join("sitecustomize.py"), text }];
+    files.extend(MODULES.map(|(name, text)| StartupFile { path: startup.folder.join(name), text: text.into() }));
     // This holds under `python -I` too, and where a script replaces PYTHONPATH.
     let folder = json!(startup.folder.to_string_lossy());
     for packages in startup.environments.iter().flat_map(|environment| site_packages(environment)) {
