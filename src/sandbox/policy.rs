@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -59,20 +59,24 @@ impl Policy {
     /// The symbolic links on the way to each visible path, with what they say.
     pub(super) fn links(&self) -> BTreeMap<PathBuf, PathBuf> {
         let mut links = BTreeMap::new();
+        let mut seen = HashSet::new();
         for (path, _) in self.rules.iter().filter(|(_, access)| *access != Access::Hidden) {
-            follow(path, &mut links, MOST_LINKS);
+            follow(path, &mut links, &mut seen, MOST_LINKS);
         }
         links
     }
 }
 
-fn follow(path: &Path, links: &mut BTreeMap<PathBuf, PathBuf>, hops: usize) {
+fn follow(path: &Path, links: &mut BTreeMap<PathBuf, PathBuf>, seen: &mut HashSet<PathBuf>, hops: usize) {
     for part in path.ancestors() {
+        if !seen.insert(part.into()) {
+            continue;
+        }
         let Ok(target) = part.read_link() else { continue };
         let Some(folder) = part.parent().and_then(|up| up.canonicalize().ok()) else { continue };
         let Some(name) = part.file_name() else { continue };
         if links.insert(folder.join(name), target.clone()).is_none() && hops > 0 {
-            follow(&folder.join(target), links, hops - 1);
+            follow(&folder.join(target), links, seen, hops - 1);
         }
     }
 }

@@ -1,6 +1,7 @@
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -48,8 +49,11 @@ impl CheckoutLease {
         if let Some(bytes) = note.strip_suffix('\n').and_then(|digits| digits.parse().ok()) {
             return Ok(bytes);
         }
-        let files = ignore::WalkBuilder::new(&self.dir).standard_filters(false).build().flatten();
-        let bytes = files.filter_map(|file| file.metadata().ok()).map(|found| found.blocks() * 512).sum();
+        let bytes = std::thread::scope(|scope| {
+            let entries = fs::read_dir(&self.dir).into_iter().flatten().flatten();
+            let threads: Vec<_> = entries.map(|entry| scope.spawn(move || disk_use(&entry))).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).sum()
+        });
         let last_used = self.last_used()?;
         // On a full disk the size matters most, and cannot be noted.
         let _ = self.lock.write_all_at(format!("{bytes}\n").as_bytes(), 0);
@@ -59,4 +63,11 @@ impl CheckoutLease {
     pub fn clear(self) -> io::Result<()> {
         remove(&self.dir)
     }
+}
+
+/// An entry is looked up from its open folder, which takes half the time of a whole path.
+fn disk_use(entry: &fs::DirEntry) -> u64 {
+    let Ok(found) = entry.metadata() else { return 0 };
+    let inside = found.is_dir().then(|| fs::read_dir(entry.path())).into_iter().flatten().flatten().flatten();
+    found.blocks() * 512 + inside.map(|entry| disk_use(&entry)).sum::<u64>()
 }
