@@ -194,10 +194,15 @@ impl Repo {
     }
 
     pub fn is_dirty(&self) -> Result<bool> {
-        Ok(!self
-            .git
-            .bytes(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"])?
-            .is_empty())
+        self.has_status("--untracked-files=normal")
+    }
+
+    pub fn has_changed_tracked_files(&self) -> Result<bool> {
+        self.has_status("--untracked-files=no")
+    }
+
+    fn has_status(&self, untracked: &str) -> Result<bool> {
+        Ok(!self.git.bytes(&["status", "--porcelain", untracked, "--ignore-submodules=dirty"])?.is_empty())
     }
 
     pub fn tracks(&self, path: &str) -> Result<bool> {

@@ -9,14 +9,14 @@ use crate::gate::Policy;
 use crate::git::{Repo, Store};
 use crate::proof::{self, Prover, Terms};
 use crate::types::{Cancel, CommitId, Event, Observer, Options, Result, TreeId};
-use crate::workspace::{Containment, Lease, Workspace, remember_secret_files, trim_idle};
+use crate::workspace::{Containment, Lease, Listing, Workspace, remember_secret_files, trim_idle};
 
 pub(crate) struct Project {
     pub settings: Settings,
     pub store: Arc<Store>,
     pub base: CommitId,
-    /// What git ignored in the user's checkout when this was opened.
-    ignored: Vec<String>,
+    /// Of the user's checkout, when this was opened.
+    pub listing: Listing,
     /// Not with `--yes`.
     may_ask: bool,
     /// It is chosen once, so that nobody is asked twice.
@@ -57,8 +57,8 @@ impl Project {
     /// From here on, what the repository's secret files hold is hidden.
     pub(super) fn with(settings: Settings, repo: Repo, base: &CommitId) -> Result<Self> {
         let store = Arc::new(Store::open(repo, &settings.home.objects())?);
-        let ignored = remember_secret_files(&store, base)?;
-        Ok(Self { settings, store, base: base.clone(), ignored, may_ask: false, containment: OnceLock::new() })
+        let listing = remember_secret_files(&store, base)?;
+        Ok(Self { settings, store, base: base.clone(), listing, may_ask: false, containment: OnceLock::new() })
     }
 
     /// Fills in a missing test command from the first of `trees` that shows one.
@@ -95,7 +95,7 @@ impl Project {
     }
 
     pub(super) fn lease(&self, containment: &Arc<Containment>, observer: &Arc<dyn Observer>) -> Result<Workspace> {
-        let Self { settings: Settings { home, rules, .. }, store, base, ignored, .. } = self;
+        let Self { settings: Settings { home, rules, .. }, store, base, listing: Listing { ignored, .. }, .. } = self;
         Workspace::lease(Lease { store, checkouts: &home.checkouts(), base, rules, ignored, containment, observer })
     }
 

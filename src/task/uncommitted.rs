@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Project;
 use super::workplace::Workplace;
 use crate::gate::{Credentials, Stop, is_move};
-use crate::git::{Change, Entry, Mode, Store};
+use crate::git::{Change, Entry, Mode};
 use crate::types::text::list;
 use crate::types::{Error, ErrorKind, Event, Observer, Result, TreeId};
 
@@ -115,10 +115,12 @@ fn changes_to_its_files(place: &Workplace<'_>) -> Result<Vec<Change>> {
 pub(super) struct DirtCheck(Option<std::thread::JoinHandle<()>>);
 
 impl DirtCheck {
-    pub fn start(store: &Arc<Store>, observer: &Arc<dyn Observer>) -> Self {
-        let store = Arc::clone(store);
+    pub fn start(project: &Project, observer: &Arc<dyn Observer>) -> Self {
+        let store = Arc::clone(&project.store);
+        let has_untracked_files = project.listing.has_untracked_files;
+        let is_dirty = move || Ok::<_, Error>(has_untracked_files || store.repo.has_changed_tracked_files()?);
         let observer = Arc::clone(observer);
-        Self(Some(std::thread::spawn(move || match store.repo.is_dirty() {
+        Self(Some(std::thread::spawn(move || match is_dirty() {
             Ok(true) => {
                 observer.see(Event::Warning("Your uncommitted changes are left out. --include-dirty starts from them."))
             }

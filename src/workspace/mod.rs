@@ -27,4 +27,4 @@ pub(crate) use home::LentFile;
 pub(crate) use lockfiles::is_lockfile;
 pub(crate) use private_checkout::{GitView, PrivateCheckout};
 pub(crate) use role::Role;
-pub(crate) use secret_values::remember_secret_files;
+pub(crate) use secret_values::{Listing, remember_secret_files};

@@ -15,8 +15,14 @@ use crate::types::{CommitId, Result};
 /// How far an ignored folder is looked into. What lies deeper reaches no command either.
 const IGNORED_DEPTH: usize = 2;
 
-/// Those of `base` and of the user's checkout. Gives the paths that git ignores there, which it has had to list.
-pub(crate) fn remember_secret_files(store: &Store, base: &CommitId) -> Result<Vec<String>> {
+/// What the search has had to find out about the user's checkout.
+pub(crate) struct Listing {
+    pub ignored: Vec<String>,
+    pub has_untracked_files: bool,
+}
+
+/// Those of `base` and of the user's checkout.
+pub(crate) fn remember_secret_files(store: &Store, base: &CommitId) -> Result<Listing> {
     let root = &store.repo.root;
     let (ignored, untracked, tracked) = std::thread::scope(|scope| {
         let ignored = scope.spawn(|| store.repo.ignored());
@@ -32,7 +38,7 @@ pub(crate) fn remember_secret_files(store: &Store, base: &CommitId) -> Result<Ve
     for path in &ignored {
         remember_below(&root.join(path), IGNORED_DEPTH);
     }
-    Ok(ignored)
+    Ok(Listing { ignored, has_untracked_files: !untracked.is_empty() })
 }
 
 fn remember_tracked(store: &Store, base: &CommitId) -> Result<()> {
