@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::file;
 use super::read_file::{self, LINE_BYTES};
-use super::{file, run_command};
 use crate::edit::decode;
 use crate::gate::{Stop, Target, WorkingCopy};
 use crate::types::secrets::redact;
@@ -118,7 +118,7 @@ impl<'a> Known<'a> {
             let Message::Assistant(reply) = message else { continue };
             for (call, result) in reply.calls.iter().zip(&history[index + 1..]) {
                 let Message::Tool { text, .. } = result else { break };
-                if call.name == run_command::TOOL.name {
+                if call.arguments.contains_key("command") {
                     known.printed.extend(text.lines());
                 } else if is_about_it(call) {
                     known.add(call, text);
