@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Env;
-use super::env::DOTENV;
+use super::env::{DOTENV, ENVIRONMENT, process_variables};
 use crate::files::read_within;
 use crate::types::secrets::{is_secret_variable, remember_file};
 use crate::types::text::{from_saved, list};
@@ -32,9 +32,8 @@ fn is_ours(name: &str) -> bool {
 
 /// Whether `value` has a secret that the file's `text` only refers to. That is still the environment's.
 fn borrows_a_secret(value: &str, text: &str) -> bool {
-    let mut variables =
-        std::env::vars_os().filter_map(|(name, own)| name.into_string().ok().zip(own.into_string().ok()));
-    variables.any(|(name, own)| is_secret_variable(&name, &own) && value.contains(&own) && !text.contains(&own))
+    process_variables()
+        .any(|(name, own)| is_secret_variable(&name, &own) && value.contains(&own) && !text.contains(&own))
 }
 
 /// Adds the file's variables to `env` and returns warnings. The file usually serves the project too, so a line that
@@ -90,7 +89,7 @@ pub(crate) fn load(env: &mut Env, root: &Path, tracked: bool) -> Result<Vec<Stri
             format!("set {name} in the environment instead"),
         ));
     }
-    env.fill("the environment", borrowed);
+    env.fill(ENVIRONMENT, borrowed);
     env.fill(DOTENV, own);
     let warning = format!(
         "{} in .env is passed over: the sandbox, the agent's folder and tracing are set in your environment or config.toml",

@@ -5,6 +5,12 @@ use crate::types::{Error, Result};
 
 /// The one source that lies in the repository's folder.
 pub(super) const DOTENV: &str = ".env";
+pub(super) const ENVIRONMENT: &str = "the environment";
+
+/// Those that are text.
+pub(crate) fn process_variables() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+}
 
 /// Variables from every source that may set them. They are never written to the process's own environment.
 #[derive(Debug, Clone, Default)]
@@ -63,10 +69,7 @@ impl Env {
     pub fn of_process(overrides: impl IntoIterator<Item = (String, String)>) -> Self {
         let mut env = Self::default();
         env.fill("the calling program", overrides);
-        env.fill(
-            "the environment",
-            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
-        );
+        env.fill(ENVIRONMENT, process_variables());
         env
     }
 }

@@ -19,7 +19,7 @@ mod settings;
 mod trust;
 
 pub(crate) use editor::Editor;
-pub(crate) use env::Env;
+pub(crate) use env::{Env, process_variables};
 pub(crate) use evolve::EvolveSettings;
 pub(crate) use file::USER_FILE;
 pub(crate) use home::Home;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
+use crate::config::process_variables;
 use crate::types::secrets::may_be_secret;
 use crate::types::text::is_listed;
 use crate::types::{Error, Result};
@@ -16,7 +17,7 @@ const OWN_PREFIXES: [&str; 5] = ["AGENT_", "XDG_", "SSH_", "GIT_", "GH_"];
 /// `sandbox.env`, which every command has.
 pub(super) fn variables_for(hook: &str, scripts: &str, chosen: &[String]) -> Result<BTreeMap<String, OsString>> {
     let mut variables = BTreeMap::new();
-    for (name, value) in users_variables().filter(|(name, _)| !chosen.contains(name) && !is_listed(OWN, name)) {
+    for (name, value) in process_variables().filter(|(name, _)| !chosen.contains(name) && !is_listed(OWN, name)) {
         let is_read = reads(scripts, &name);
         let is_wanted = if is_read { !name.starts_with("GIT_") } else { may_matter(scripts, &name, &value) };
         if value.is_empty() || !may_be_secret(&name, &value) {
@@ -34,11 +35,7 @@ pub(super) fn variables_for(hook: &str, scripts: &str, chosen: &[String]) -> Res
 }
 
 pub(super) fn values_read_by(scripts: &str) -> impl Iterator<Item = String> {
-    users_variables().filter(|(name, _)| reads(scripts, name)).map(|(_, value)| value)
-}
-
-fn users_variables() -> impl Iterator<Item = (String, String)> {
-    std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+    process_variables().filter(|(name, _)| reads(scripts, name)).map(|(_, value)| value)
 }
 
 fn may_matter(scripts: &str, name: &str, value: &str) -> bool {

@@ -58,10 +58,7 @@ pub(super) fn tree(project: &Project, base_tree: &TreeId, observer: &dyn Observe
         if let Some(why) = objection
             && !is_move(change, &changes)
         {
-            return Err(Error::usage(
-                format!("your uncommitted work cannot be included. {why}"),
-                "take it out, or leave out --include-dirty",
-            ));
+            return Err(refusal(&why));
         }
     }
     Ok(tree)
@@ -83,10 +80,14 @@ pub(super) fn require_approval(place: &mut Workplace<'_>) -> Result<()> {
         }
         Err(stop) => stop.into_words()?,
     };
-    Err(Error::usage(
+    Err(refusal(&why))
+}
+
+fn refusal(why: &str) -> Error {
+    Error::usage(
         format!("your uncommitted work cannot be included. {why}"),
         "take it out, or leave out --include-dirty",
-    ))
+    )
 }
 
 /// Why the files that came with it cannot be committed as they are now.
