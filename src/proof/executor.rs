@@ -168,7 +168,10 @@ impl TestExecutor {
             }
         };
         let process = self.checkout.shell.command_with(&self.checkout.aimed_here(&invocation.command), &invocation.env);
-        let finished = process.merged(OUTPUT_KEPT).timeout(self.limit).on_output(&progress).run(&self.cancel)?;
+        let finished = std::thread::scope(|scope| {
+            scope.spawn(suite::prepare_digest);
+            process.merged(OUTPUT_KEPT).timeout(self.limit).on_output(&progress).run(&self.cancel)
+        })?;
         let mut run = match &job.check.suite {
             Some(suite) => self.by_report(suite, &job.check.command, &finished),
             None => self.by_exit_code(&finished),

@@ -26,6 +26,13 @@ fn of_any_runner(part: fn(Console) -> &'static str) -> Regex {
     loose_pattern(&format!("(?m){}", patterns.join("|")))
 }
 
+/// Compiles the patterns that every digest needs, which takes as long as a short test run.
+pub(crate) fn prepare_digest() {
+    for pattern in [&NOISE, &FAILURE, &SUMMARY, &VARYING, &ENDING] {
+        LazyLock::force(pattern);
+    }
+}
+
 struct Block {
     is_failure: bool,
     text: String,

@@ -7,7 +7,7 @@ mod tests;
 use std::path::Path;
 use std::{fs, io};
 
-pub(crate) use digest::{cannot_start, digest};
+pub(crate) use digest::{cannot_start, digest, prepare_digest};
 
 pub(crate) use super::runners::Scope;
 use super::runners::{FinishedRun, Hooks, events, junit};

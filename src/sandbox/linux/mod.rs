@@ -2,6 +2,7 @@
 //! allocate or lock. There it only makes system calls on what was prepared.
 
 mod files;
+mod heap;
 mod ports;
 mod supervisor;
 mod syscalls;
@@ -17,6 +18,7 @@ use seccompiler::BpfProgram;
 use super::launch::Passage;
 use super::policy::{Backend, Policy};
 use files::FileRules;
+use heap::Heap;
 use ports::Gates;
 use syscalls::checked;
 use view::View;
@@ -45,10 +47,11 @@ pub(super) fn confine(backend: &Backend, policy: &Policy, command: &mut Command)
         confinement = Some(Confinement { filter: syscalls::filter(ip, unix)?, view, files });
     }
     let agent = rustix::process::getpid();
+    let heap = Heap::find();
     let start = move || {
         let view = confinement.as_ref().and_then(|confinement| confinement.view.as_ref());
         view.map_or(Ok(()), View::unshare)?;
-        supervisor::fork_command(agent, view.is_some())?;
+        supervisor::fork_command(agent, view.is_some(), heap)?;
         confinement.as_ref().map_or(Ok(()), Confinement::enter)
     };
     // SAFETY: `start` makes only system calls, on data that it owns.

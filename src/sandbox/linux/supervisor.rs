@@ -11,10 +11,11 @@ use rustix::process::{
     set_parent_process_death_signal, setsid,
 };
 
+use super::heap::Heap;
 use super::syscalls::checked;
 
 /// Returns only in the process that is to become the command.
-pub(super) fn fork_command(agent: Pid, has_pid_namespace: bool) -> io::Result<()> {
+pub(super) fn fork_command(agent: Pid, has_pid_namespace: bool, heap: Heap) -> io::Result<()> {
     let awaited = signals(&[libc::SIGTERM, libc::SIGCHLD]);
     block_only(&awaited)?;
     set_parent_process_death_signal(Some(Signal::TERM))?;
@@ -24,7 +25,7 @@ pub(super) fn fork_command(agent: Pid, has_pid_namespace: bool) -> io::Result<()
     set_child_subreaper(Some(getpid()))?;
     let init = has_pid_namespace.then(fork).transpose()?;
     if init == Some(0) {
-        be_init();
+        be_init(heap);
     }
     match fork()? {
         0 => {
@@ -33,14 +34,14 @@ pub(super) fn fork_command(agent: Pid, has_pid_namespace: bool) -> io::Result<()
             // Without a controlling terminal, it can neither read the user's keys nor type for them.
             Ok(setsid().map(drop)?)
         }
-        command => supervise(command, init, &awaited),
+        command => supervise(command, init, &awaited, heap),
     }
 }
 
 /// The namespace, and all in it, lasts as long as this first process.
-fn be_init() -> ! {
+fn be_init(heap: Heap) -> ! {
     let _ = set_parent_process_death_signal(Some(Signal::KILL));
-    leave_the_agent();
+    leave_the_agent(heap);
     // SAFETY: neither takes a pointer. Ignoring SIGCHLD reaps the orphans.
     unsafe {
         libc::signal(libc::SIGCHLD, libc::SIG_IGN);
@@ -50,8 +51,8 @@ fn be_init() -> ! {
     }
 }
 
-fn supervise(command: pid_t, init: Option<pid_t>, awaited: &sigset_t) -> ! {
-    leave_the_agent();
+fn supervise(command: pid_t, init: Option<pid_t>, awaited: &sigset_t, heap: Heap) -> ! {
+    leave_the_agent(heap);
     let mut status = None;
     // SAFETY: the set is initialised, and no details are asked for.
     while status.is_none() && unsafe { libc::sigwaitinfo(awaited, std::ptr::null_mut()) } != libc::SIGTERM {
@@ -87,7 +88,8 @@ fn kill_children() -> bool {
 }
 
 /// This is a copy of the agent: its memory holds keys, and its descriptors hold locks and pipes open.
-fn leave_the_agent() {
+fn leave_the_agent(heap: Heap) {
+    heap.release();
     let _ = set_dumpable_behavior(DumpableBehavior::NotDumpable);
     // SAFETY: this process uses none of them again, and never runs a destructor.
     unsafe {
