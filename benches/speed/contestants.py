@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import uuid
+import venv
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,9 +73,12 @@ class Contestant(ABC):
     def __init__(self, program: list[str], repository: Path, home: Path) -> None:
         self.program, self.repository, self.home = program, repository, home
         home.mkdir(parents=True, exist_ok=True)
-        # The interpreter's own folder comes first: a version manager's shim takes longer than the tests.
-        path = os.pathsep.join([str(Path(sys.executable).resolve().parent), os.environ["PATH"]])
-        self.environment = {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", **GIT_ENVIRONMENT}
+        # An active environment, as a user has: nothing needs installing, and no version manager's shim slows Python.
+        python = home / "python"
+        venv.create(python, system_site_packages=True, symlinks=True)
+        path = os.pathsep.join([str(python / "bin"), os.environ["PATH"]])
+        self.environment = {"PATH": path, "VIRTUAL_ENV": str(python), "HOME": str(home), "LANG": "C.UTF-8"}
+        self.environment |= GIT_ENVIRONMENT
 
     @abstractmethod
     def five_steps(self) -> list[Call]:

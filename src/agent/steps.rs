@@ -17,7 +17,7 @@ impl Agent<'_, '_> {
         }
         self.warn_if_crowded();
         let survey = self.survey()?;
-        let baseline = self.baseline_news(self.prover.baseline_wait())?;
+        let baseline = self.baseline_news(self.prover.baseline_wait()?)?;
         let budget = self.context_budget();
         self.journal.record(briefing::compose(
             self.journal.state(),

@@ -139,12 +139,12 @@ pub(super) enum Command {
         #[command(subcommand)]
         action: Option<super::config::ConfigAction>,
     },
-    /// Check git, the settings, the model, the GitHub token, the sandbox and the tests
+    /// Check git, the settings, the model, the GitHub token, the sandbox, the tests and the linters
     #[command(after_help = "Examples:
   agent doctor
   agent doctor -C ../shop --wait 120 --json")]
     Doctor {
-        /// Stop the tests, with their set-up, after this long
+        /// Stop each check, with its set-up, after this long
         #[arg(long, value_name = "SECONDS", default_value = "20")]
         wait: NonZeroU64,
     },

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::output::{Output, to_stderr};
 use crate::files::{temporary_folder, write_shared};
 use crate::git::{Repo, Store};
-use crate::proof::detect_tests_in;
+use crate::proof::{FoundChecks, find_checks_in};
 use crate::types::text::printable;
 use crate::types::{Cancel, Context, Error, Result};
 use workflow::Workflow;
@@ -39,11 +39,12 @@ pub(super) struct InitArgs {
 pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()> {
     let repo = Repo::discover(dir, &Cancel::default())?;
     let root = repo.root.clone();
-    let test = test_command(repo)?;
+    let found = find_checks(repo)?;
+    let test = found.suites.first().map(|suite| &suite.command);
     let choose = || Workflow::choose(arguments.action, arguments.model, &super::surroundings(dir)?.1);
     let workflow = if arguments.github { Some(choose()?) } else { None };
 
-    let mut files = vec![(SETTINGS, settings(test.as_deref()))];
+    let mut files = vec![(SETTINGS, settings(&found))];
     files.extend(workflow.iter().map(|workflow| (WORKFLOW, workflow.text(&ci::names(&root, WORKFLOW)))));
     let (kept, files): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|(name, _)| !arguments.force && root.join(name).symlink_metadata().is_ok());
@@ -54,8 +55,9 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
     if let Some(warning) = workflow.as_ref().and_then(Workflow::warning) {
         to_stderr(&format!("warning: {warning}\n"));
     }
-    let next = next_steps(&written, test.as_deref(), workflow.as_ref());
-    output.result(&json!({"written": written, "kept": kept, "test": test, "next": next}), |_| {
+    let next = next_steps(&written, &found, workflow.as_ref());
+    let extra: Vec<_> = found.linters.iter().map(|check| &check.command).collect();
+    output.result(&json!({"written": written, "kept": kept, "test": test, "extra": extra, "next": next}), |_| {
         let mut text: String = written.iter().map(|name| format!("Wrote {name}\n")).collect();
         text.extend(kept.iter().map(|name| format!("Kept {name}, which exists; --force replaces it\n")));
         text += if next.is_empty() { "" } else { "\nNext:\n" };
@@ -64,16 +66,33 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
     })
 }
 
-fn test_command(repo: Repo) -> Result<Option<String>> {
-    let Some(head) = repo.commit_of("HEAD")? else { return Ok(None) };
+fn find_checks(repo: Repo) -> Result<FoundChecks> {
+    let Some(head) = repo.commit_of("HEAD")? else { return Ok(FoundChecks::default()) };
     let objects = temporary_folder("agent-init-")?;
     let store = Store::open(repo, objects.path())?;
-    detect_tests_in(&store, &store.tree_of(&head)?, "")
+    find_checks_in(&store, &store.tree_of(&head)?, &[])
 }
 
-fn settings(test: Option<&str>) -> String {
-    let line = test.map_or("# test = \"make test\"".into(), |test| format!("test = {}", toml::Value::from(test)));
-    include_str!("init/agent.toml").replace("%test%", &line)
+fn settings(FoundChecks { suites, linters }: &FoundChecks) -> String {
+    let quoted = |command: &str| json!(command).to_string();
+    let test = match &suites[..] {
+        [] => "# test = \"make test\"".into(),
+        [suite] if !suite.is_only_its_members => format!("test = {}", quoted(&suite.command)),
+        _ => {
+            let lines: String = suites.iter().map(|suite| format!("\n# test = {}", quoted(&suite.command))).collect();
+            format!(
+                "# While none is set, the suites of the packages that a change affects run, from among these:{lines}"
+            )
+        }
+    };
+    let mut extra = "# extra = [\"ruff check .\"]".into();
+    if !linters.is_empty() {
+        let lines =
+            linters.iter().map(|check| format!("    {},  # {}\n", quoted(&check.command), check.source.escape_debug()));
+        extra = format!("extra = [\n{}]", lines.collect::<String>());
+    }
+    let (start, rest) = include_str!("init/agent.toml").split_once("%test%").unwrap_or_default();
+    format!("{start}{test}{}", rest.replace("%extra%", &extra))
 }
 
 fn write(root: &Path, name: &str, text: &str) -> Result<()> {
@@ -86,18 +105,20 @@ fn write(root: &Path, name: &str, text: &str) -> Result<()> {
     fs::create_dir_all(folder).and_then(|()| write_shared(&path, text)).context(format!("write {name}"))
 }
 
-fn next_steps(written: &[&str], test: Option<&str>, workflow: Option<&Workflow>) -> Vec<String> {
+fn next_steps(written: &[&str], found: &FoundChecks, workflow: Option<&Workflow>) -> Vec<String> {
     let mut steps = Vec::new();
     if written.contains(&SETTINGS) {
-        steps.push(match test {
-            Some(test) if workflow.is_some() && test.contains("venv/bin/") => {
-                format!(
-                    "The test command `{test}` needs a folder that a runner lacks: make it with `setup` in {SETTINGS}."
-                )
+        let commands = found.suites.iter().map(|suite| format!("`{}`", suite.command));
+        steps.push(match commands.collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => {
+                format!("No test command was detected in the committed files: set `test` in {SETTINGS}.")
             }
-            Some(test) => format!("Check the test command in {SETTINGS}: `{test}`."),
-            None => format!("No test command was detected in the committed files: set `test` in {SETTINGS}."),
+            commands => format!("Check the test command in {SETTINGS}: {commands}."),
         });
+        if !found.linters.is_empty() {
+            let commands: Vec<_> = found.linters.iter().map(|check| format!("`{}`", check.command)).collect();
+            steps.push(format!("Every change must also pass {}. `agent doctor` tries them.", commands.join(", ")));
+        }
     }
     let files = written.join(" and ");
     match workflow {

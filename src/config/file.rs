@@ -51,6 +51,7 @@ pub(super) struct Checks {
     pub test: Option<String>,
     pub extra: Option<Vec<String>>,
     pub setup: Option<String>,
+    pub install: Option<bool>,
     pub timeout: Option<NonZeroU64>,
     pub known_failures: Option<Vec<String>>,
 }

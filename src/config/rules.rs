@@ -8,6 +8,8 @@ pub(crate) struct Rules {
     pub detected_in: Option<String>,
     pub extra: Vec<String>,
     pub setup: Option<String>,
+    /// `checks.install = false`.
+    pub installs_nothing: bool,
     pub timeout_seconds: u64,
     pub known_failures: Vec<String>,
     pub approval_hook: Option<String>,
@@ -20,6 +22,11 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
+    /// The test command and the extra checks.
+    pub fn checks(&self) -> Vec<&str> {
+        self.test.iter().chain(&self.extra).map(String::as_str).collect()
+    }
+
     /// Each must approve.
     pub fn approval_hooks(&self) -> impl Iterator<Item = &String> {
         self.users_approval_hook.iter().chain(&self.approval_hook)

@@ -78,6 +78,7 @@ impl Settings {
             extra,
             timeout_seconds: repo.checks.timeout.or(user.checks.timeout).map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
             setup: checks.setup.clone().or(repo.checks.setup).or(user.checks.setup),
+            installs_nothing: [repo.checks.install, user.checks.install].contains(&Some(false)),
             withheld: None,
             known_failures: repo.checks.known_failures.or(user.checks.known_failures).unwrap_or_default(),
             approval_hook: repo.approval.hook,

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::declared::declared_checks;
+use super::graph::affected_packages;
 use super::runners::{Project, is_sample, pattern};
 use super::steps::{Step, Steps};
-use super::tree::{TreeFiles, file_name, folder_of};
+use super::tree::{TreeFiles, file_name, folder_of, joined};
 use super::{ALL, Ecosystem};
 use crate::shell::Target;
 use crate::types::text::shell_word;
@@ -22,6 +24,8 @@ pub(crate) struct DetectedSuite {
     pub folder: String,
     /// Those of the source files that it tests. Empty where that is not known, as for `make test`.
     pub extensions: &'static [&'static str],
+    /// Whether it runs the suites of a workspace's members, and nothing else.
+    pub is_only_its_members: bool,
 }
 
 /// The suites of the nearest project at or above `folder`, one for each language, the main one first. Then those of
@@ -47,14 +51,49 @@ pub(crate) fn detect_suites(files: TreeFiles<'_>, folder: &str, user_root: &Path
     if !languages.contains(&ANY_LANGUAGE) {
         found.extend(inner.into_iter().filter(|suite| nearest.is_none() || suite.extensions != ANY_LANGUAGE));
     }
+    if found.is_empty() {
+        let declared = declared_checks(files, &[], user_root).into_iter().find(|check| check.runs_tests);
+        found.extend(declared.map(|check| DetectedSuite {
+            command: check.command,
+            folder: String::new(),
+            extensions: ANY_LANGUAGE,
+            is_only_its_members: false,
+        }));
+    }
     found
 }
 
+/// The suites for a change to the `changed` paths, in a run that starts in `folder`: those of the project there, and
+/// those of the packages that the change affects. Where `folder` only gathers packages, the others' are left out.
+pub(crate) fn suites_of_change(
+    files: TreeFiles<'_>,
+    folder: &str,
+    changed: &[String],
+    user_root: &Path,
+) -> Vec<DetectedSuite> {
+    let start = Project { files, folder, user_root };
+    let detected = detect_suites(files, folder, user_root);
+    let affected = affected_packages(Project { folder: "", ..start }, changed);
+    let mut suites = detected.clone();
+    if !affected.is_everything {
+        let has_own_suite =
+            detected.iter().any(|suite| Path::new(folder).starts_with(&suite.folder) && !suite.is_only_its_members);
+        let is_affected =
+            |suite: &DetectedSuite| affected.packages.iter().any(|it| Path::new(it).starts_with(&suite.folder));
+        suites.retain(|suite| !suite.is_only_its_members && (has_own_suite || is_affected(suite)));
+    }
+    let manifests = affected.packages.iter().map(|package| joined(package, "manifest"));
+    let paths: Vec<_> = changed.iter().cloned().chain(manifests).collect();
+    suites.extend(suites_of_projects_with(files, &paths, &suites, affected.is_everything, user_root));
+    if suites.is_empty() { detected } else { suites }
+}
+
 /// The suites of the projects that hold the `changed` paths, unless one of `known` runs their tests already.
-pub(crate) fn suites_of_changed_projects(
+fn suites_of_projects_with(
     files: TreeFiles<'_>,
     changed: &[String],
     known: &[DetectedSuite],
+    takes_whole_workspaces: bool,
     user_root: &Path,
 ) -> Vec<DetectedSuite> {
     let mut visited = BTreeSet::new();
@@ -67,7 +106,8 @@ pub(crate) fn suites_of_changed_projects(
             }
             let suites = suites_of(project);
             if !suites.is_empty() {
-                candidates.extend(suites);
+                candidates
+                    .extend(suites.into_iter().filter(|suite| takes_whole_workspaces || !suite.is_only_its_members));
                 break;
             }
         }
@@ -105,7 +145,7 @@ fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
             folder if folder.starts_with('-') => format!("cd {} && {command}", shell_word(&format!("./{folder}"))),
             folder => format!("cd {} && {command}", shell_word(folder)),
         };
-        DetectedSuite { command, folder: project.folder.into(), extensions }
+        DetectedSuite { command, folder: project.folder.into(), extensions, is_only_its_members: false }
     };
     let mut main = Vec::new();
     let mut others = Vec::new();
@@ -113,11 +153,10 @@ fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
         if !project.folder.is_empty() && !project.has_any(runners.manifests()) {
             continue;
         }
-        match runners.detect(project) {
-            Some(found) if found.has_manifest => main.push(suite(&found.command, extensions)),
-            Some(found) => others.push(suite(&found.command, extensions)),
-            None => {}
-        }
+        let Some(found) = runners.detect(project) else { continue };
+        let is_only_its_members = runners.is_only_its_members(project);
+        let list = if found.has_manifest { &mut main } else { &mut others };
+        list.push(DetectedSuite { is_only_its_members, ..suite(&found.command, extensions) });
     }
     main.extend(others);
     let has_target =

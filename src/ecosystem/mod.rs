@@ -2,8 +2,11 @@
 
 mod all;
 mod check_files;
+pub(crate) mod ci;
+mod declared;
 mod detect;
 mod go;
+mod graph;
 mod jvm;
 mod language;
 mod node;
@@ -19,6 +22,7 @@ pub(crate) mod tree;
 
 pub(crate) use all::{ALL, all_packages, is_source, package_names};
 pub(crate) use check_files::CheckFiles;
-pub(crate) use detect::{DetectedSuite, detect_suites, suites_of_changed_projects};
+pub(crate) use declared::{DeclaredCheck, declared_checks};
+pub(crate) use detect::{DetectedSuite, detect_suites, suites_of_change};
 use language::Ecosystem;
 pub(crate) use results::{Results, TestResult, Verdict};

@@ -29,6 +29,8 @@ pub(crate) struct Store {
     reader: Option<Mutex<git2::Repository>>,
     /// The last tree that was listed. A run asks for its first one several times.
     listed: Mutex<(TreeId, Entries)>,
+    /// The last two trees that were compared, as the gate, the proof and the outcome all do.
+    compared: Mutex<([TreeId; 2], Vec<Change>)>,
     _in_use: StoreLock,
 }
 
@@ -99,7 +101,7 @@ impl Store {
             repo.git.clone().env("GIT_DIR", &repo.git_dir).env("GIT_OBJECT_DIRECTORY", &objects).config(FULL_CHECKOUT);
         let git = git.config(filters_at_home(&repo));
         let reader = if repo.object_format == "sha1" { reader(&objects).map(Mutex::new) } else { None };
-        Ok(Self { repo, objects, git, reader, listed: Mutex::default(), _in_use: in_use })
+        Ok(Self { repo, objects, git, reader, listed: Mutex::default(), compared: Mutex::default(), _in_use: in_use })
     }
 
     /// The folders that git in a private checkout reads objects from.
@@ -198,6 +200,15 @@ impl Store {
         if from == to {
             return Ok(Vec::new());
         }
+        let mut compared = self.compared.lock().unwrap_or_else(PoisonError::into_inner);
+        let trees = [from.clone(), to.clone()];
+        if compared.0 != trees {
+            *compared = (trees, self.compare(from, to)?);
+        }
+        Ok(compared.1.clone())
+    }
+
+    fn compare(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>> {
         let listing =
             self.git.bytes(&["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to])?;
         let fields: Vec<_> = fields(&listing).map(String::from_utf8_lossy).collect();

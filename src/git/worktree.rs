@@ -127,6 +127,16 @@ impl Worktree {
         self.withheld.as_ref().map_or(Ok(tree.clone()), |(name, id)| self.store.with_folder(&tree, name, Some(id)))
     }
 
+    /// The tree with these files as they are now. One that is not there stays as it was.
+    pub fn tree_with(&self, paths: &[String]) -> Result<TreeId> {
+        let present = paths.iter().filter(|path| self.dir.join(path).is_file());
+        self.git.feed(
+            &["update-index", "--add", "-z", "--stdin"],
+            present.flat_map(|path| [path, "\0"]).collect::<String>(),
+        )?;
+        self.tree()
+    }
+
     /// The ignored paths. A folder stands for all that it holds.
     pub fn ignored(&self) -> Result<Vec<String>> {
         ignored(&self.git)

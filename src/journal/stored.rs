@@ -15,6 +15,7 @@ pub(super) struct StoredRules {
     detected_in: Option<String>,
     extra: Vec<String>,
     setup: Option<String>,
+    installs_nothing: bool,
     timeout_seconds: u64,
     known_failures: Vec<String>,
     approval_hook: Option<String>,

@@ -23,6 +23,8 @@ const FIXED: &str = "CI=true TERM=dumb NO_COLOR=1 PAGER=cat GIT_PAGER=cat GIT_ED
 pub(crate) struct Shell {
     guard: Guard,
     env: BTreeMap<String, OsString>,
+    /// Shell text that runs before each command, and leads it to what set-up installed.
+    pub activation: String,
 }
 
 /// A network of nothing but ports on this host's loopback.
@@ -53,7 +55,13 @@ impl Shell {
     pub fn new(sandbox: Sandbox, mut env: BTreeMap<String, OsString>, observer: Arc<dyn Observer>) -> Self {
         env.extend(assigned(FIXED.split_whitespace().chain(package_names(|names| names.fixed_variables))));
         env.insert("TMPDIR".into(), sandbox.policy.scratch.clone().into());
-        Self { guard: Guard::new(sandbox, observer), env }
+        Self { guard: Guard::new(sandbox, observer), env, activation: String::new() }
+    }
+
+    /// The same, but its commands may also write in `folder`.
+    pub fn writing_in(mut self, folder: &Path) -> Self {
+        self.guard.sandbox.policy.rules.push((folder.into(), Access::Write));
+        self
     }
 
     pub fn program() -> &'static str {
@@ -67,7 +75,7 @@ impl Shell {
     pub fn command_with<'a>(&self, line: &str, variables: &[(String, String)]) -> Process<'a> {
         let mut env = self.environment(&self.guard);
         env.extend(variables.iter().map(|(name, value)| (name.clone(), value.into())));
-        Self::process(self.guard.clone(), line, env)
+        self.process(self.guard.clone(), line, env)
     }
 
     /// A command that installs dependencies: the only kind that always has a network. With no `way`, it has all of it.
@@ -76,7 +84,7 @@ impl Shell {
         let Some(Proxied { proxy_port, ports }) = way else {
             guard.sandbox.policy.network = true;
             let env = self.environment(&guard);
-            return Self::process(guard, line, env);
+            return self.process(guard, line, env);
         };
         let ports = guard.sandbox.policy.ports.iter().chain(ports).chain([&proxy_port]);
         guard.sandbox.policy.ports = Vec::from_iter(BTreeSet::from_iter(ports.copied()));
@@ -92,7 +100,7 @@ impl Shell {
             env.extend([name.into(), name.to_lowercase()].map(|name| (name, value.clone().into())));
         }
         all_packages().for_each(|packages| packages.set_proxy_variables(proxy_port, &mut env));
-        Self::process(guard, line, env)
+        self.process(guard, line, env)
     }
 
     /// One of git's hooks, which gets `variables` beside those of any command, and may read `files`.
@@ -102,7 +110,7 @@ impl Shell {
         let mut env = variables.clone();
         // Many a hook stands aside in CI.
         env.extend(self.environment(&guard).into_iter().filter(|(name, _)| name != "CI"));
-        Self::process(guard, line, env)
+        self.process(guard, line, env)
     }
 
     fn environment(&self, guard: &Guard) -> BTreeMap<String, OsString> {
@@ -117,8 +125,9 @@ impl Shell {
         env
     }
 
-    fn process<'a>(mut guard: Guard, line: &str, env: BTreeMap<String, OsString>) -> Process<'a> {
-        let Launch { words, sweep, env } = guard.sandbox.launch(Self::program(), line, env);
+    fn process<'a>(&self, mut guard: Guard, line: &str, env: BTreeMap<String, OsString>) -> Process<'a> {
+        let Launch { words, sweep, env } =
+            guard.sandbox.launch(Self::program(), &format!("{}{line}", self.activation), env);
         let mut process = Process::of_words(&words).dir(&guard.sandbox.policy.dir);
         process.command.env_clear().envs(env);
         guard.sweep = sweep;
@@ -133,13 +142,13 @@ fn assigned(assignments: impl Iterator<Item = &'static str>) -> impl Iterator<It
 
 /// The user's variables of these names, in any case.
 fn without_logins(names: impl Iterator<Item = &'static str>) -> BTreeMap<String, OsString> {
-    let known = Vec::from_iter(names);
+    let known: Patterns = names.collect();
     // A proxy is often written with no scheme.
     let login = pattern(r"^[^/\s]*@");
     let mut sources = BTreeMap::new();
     for (name, value) in std::env::vars_os() {
         if let (Some(name), Some(value)) = (name.to_str(), value.to_str())
-            && known.iter().any(|known| name.eq_ignore_ascii_case(known))
+            && known.is_match(&name.to_ascii_uppercase())
         {
             sources.insert(name.into(), without_login(&login.replace(value, "")).into());
         }

@@ -143,10 +143,14 @@ impl<'a> Process<'a> {
         let err = if merged { None } else { Some(err) };
         let mut streams = [Some(out), err].map(|pipe| Stream { pipe, capture: Capture::new(keep) });
         let began = Instant::now();
+        let mut last_open = began;
         let mut ended = child.has_ended()?;
         while !ended && began.elapsed() < timeout && !cancel.is_cancelled() {
-            if !read_ready(&mut streams, on_output)? {
-                std::thread::sleep((began.elapsed() / 50).clamp(Duration::from_micros(100), Cancel::POLL));
+            if read_ready(&mut streams, on_output)? {
+                last_open = Instant::now();
+            } else {
+                // A process that has closed its output is mostly about to end.
+                std::thread::sleep((last_open.elapsed() / 10).clamp(Duration::from_micros(100), Cancel::POLL));
             }
             ended = child.has_ended()?;
         }

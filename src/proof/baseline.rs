@@ -1,6 +1,6 @@
-//! The main suite on the base, which runs while the model takes its first steps.
+//! Set-up and the main suite on the base. The suite runs while the model takes its first steps.
 
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -9,24 +9,62 @@ use super::test_run::TestRun;
 use crate::types::text::{clip, list};
 use crate::types::{Cancel, Error, Event, Observer, Result};
 
+/// A runner that cannot start has failed by then.
+pub(super) const FIRST_WAIT: Duration = Duration::from_secs(2);
+
 pub(super) struct Baseline {
-    result: Receiver<Result<TestRun>>,
+    /// `None` for a run with no test command.
+    result: Receiver<Result<Option<TestRun>>>,
+    ready: Receiver<Duration>,
     thread: JoinHandle<()>,
 }
 
+/// Lets the first request go. It does so by itself once the suite starts after an install, and when it is dropped.
+pub(super) struct Ready(Sender<Duration>);
+
+impl Ready {
+    pub fn has_nothing_to_install(&self) {
+        let _ = self.0.send(Duration::ZERO);
+    }
+}
+
+impl Observer for Ready {
+    fn see(&self, event: Event<'_>) {
+        if matches!(event, Event::CheckStarted { .. }) {
+            let _ = self.0.send(FIRST_WAIT);
+        }
+    }
+}
+
 impl Baseline {
-    pub fn start(run: impl FnOnce() -> Result<TestRun> + Send + 'static) -> Self {
+    pub fn start(run: impl FnOnce(&Ready) -> Result<Option<TestRun>> + Send + 'static) -> Self {
         let (sender, result) = mpsc::channel();
-        Self { result, thread: std::thread::spawn(move || drop(sender.send(run()))) }
+        let (signal, ready) = mpsc::channel();
+        let thread = std::thread::spawn(move || {
+            let signal = Ready(signal);
+            drop(sender.send(run(&signal)));
+        });
+        Self { result, ready, thread }
     }
 
-    /// `None` if it has not ended within `timeout`.
+    /// Waits for what has to be installed. Gives how much longer a suite that cannot start would take to show it.
+    pub fn wait_until_ready(&self, cancel: &Cancel) -> Result<Duration> {
+        loop {
+            cancel.check()?;
+            match self.ready.recv_timeout(Cancel::POLL) {
+                Err(RecvTimeoutError::Timeout) => {}
+                ended => return Ok(ended.unwrap_or_default()),
+            }
+        }
+    }
+
+    /// `None` if it has not ended within `timeout`, or there is no suite.
     pub fn wait(&self, timeout: Duration, cancel: &Cancel) -> Result<Option<TestRun>> {
         let began = Instant::now();
         loop {
             cancel.check()?;
             match self.result.recv_timeout(timeout.saturating_sub(began.elapsed()).min(Cancel::POLL)) {
-                Ok(run) => return run.map(Some),
+                Ok(run) => return run,
                 Err(RecvTimeoutError::Timeout) if began.elapsed() < timeout => {}
                 Err(_) => return Ok(None),
             }

@@ -9,7 +9,7 @@ use crate::config::Rules;
 use crate::ecosystem::steps::Steps;
 use crate::ecosystem::suite::Suite;
 use crate::ecosystem::tree::{TreeFiles, extension};
-use crate::ecosystem::{DetectedSuite, detect_suites, suites_of_changed_projects};
+use crate::ecosystem::{DeclaredCheck, DetectedSuite, declared_checks, detect_suites, suites_of_change};
 use crate::git::Store;
 use crate::shell::Script;
 use crate::types::{Result, TreeId};
@@ -35,18 +35,23 @@ impl Check {
 
     /// All the checks of a change to the `changed` paths: the suites, the main one first, and then the others.
     pub fn all(rules: &Rules, base: TreeFiles<'_>, changed: &[String], user_root: &Path) -> Vec<Self> {
-        let mut checks =
-            Vec::from_iter(rules.test.iter().map(|command| Self::new(command, CheckKind::MainSuite, base)));
+        let mut main = rules.test.clone();
+        let mut checks = Vec::new();
         if let Some(folder) = &rules.detected_in {
             let changed: Vec<_> = changed.iter().filter(|path| !is_documentation(path)).cloned().collect();
-            let mut suites = detect_suites(base, folder, user_root);
-            suites.extend(suites_of_changed_projects(base, &changed, &suites, user_root));
-            for suite in suites.iter().filter(|suite| Some(&suite.command) != rules.test.as_ref()) {
-                let is_changed = changed.iter().any(|path| is_code_of(suite, path));
-                let kind = if is_changed { CheckKind::ChangedSuite } else { CheckKind::UnchangedSuite };
+            let suites = suites_of_change(base, folder, &changed, user_root);
+            let is_changed = |suite: &&DetectedSuite| changed.iter().any(|path| is_code_of(suite, path));
+            let is_main = |suite: &DetectedSuite| Some(&suite.command) == rules.test.as_ref();
+            // In a monorepo, the change may have nothing to do with the suite that was detected first.
+            if !suites.iter().any(is_main) && detect_suites(base, folder, user_root).iter().any(is_main) {
+                main = suites.iter().find(is_changed).or(suites.first()).map(|suite| suite.command.clone());
+            }
+            for suite in suites.iter().filter(|suite| Some(&suite.command) != main.as_ref()) {
+                let kind = if is_changed(&suite) { CheckKind::ChangedSuite } else { CheckKind::UnchangedSuite };
                 checks.push(Self::new(&suite.command, kind, base));
             }
         }
+        checks.splice(..0, main.map(|command| Self::new(&command, CheckKind::MainSuite, base)));
         checks.extend(rules.extra.iter().map(|command| Self::new(command, CheckKind::Other, base)));
         checks
     }
@@ -56,6 +61,23 @@ impl Check {
 pub(crate) fn detect_tests_in(store: &Store, tree: &TreeId, folder: &str) -> Result<Option<String>> {
     let suites = detect_suites(StoredTree::open(store, tree)?.files(), folder, &store.repo.root);
     Ok(suites.into_iter().next().map(|suite| suite.command))
+}
+
+/// What a repository's own files say of how it is checked.
+#[derive(Default)]
+pub(crate) struct FoundChecks {
+    pub suites: Vec<DetectedSuite>,
+    /// The linters and type checkers that neither those nor the known commands run.
+    pub linters: Vec<DeclaredCheck>,
+}
+
+pub(crate) fn find_checks_in(store: &Store, tree: &TreeId, known: &[&str]) -> Result<FoundChecks> {
+    let stored = StoredTree::open(store, tree)?;
+    let suites = detect_suites(stored.files(), "", &store.repo.root);
+    let known: Vec<_> = suites.iter().map(|suite| suite.command.as_str()).chain(known.iter().copied()).collect();
+    let mut linters = declared_checks(stored.files(), &known, &store.repo.root);
+    linters.retain(|check| !check.runs_tests);
+    Ok(FoundChecks { suites, linters })
 }
 
 fn is_code_of(suite: &DetectedSuite, path: &str) -> bool {

@@ -8,10 +8,13 @@ use super::base_passes::BasePasses;
 use super::check::Check;
 use super::hook::{CommitHook, HookRun};
 use super::long_outputs::LongOutputs;
+use super::readiness::Readiness;
+use super::test_files::prepare_patterns;
 use super::test_run::TestRun;
 use crate::ecosystem::suite::{self, Invocation, Scope};
 use crate::git::remove;
 use crate::process::Finished;
+use crate::sandbox::prepare_explanations;
 use crate::types::{Cancel, Context, Event, Observer, Result, TreeId};
 use crate::workspace::{PrivateCheckout, Role, Workspace, is_lockfile};
 
@@ -97,6 +100,14 @@ impl TestExecutor {
         Ok(run)
     }
 
+    pub fn readiness<'a>(&'a mut self, hook: Option<&'a CommitHook>) -> Readiness<'a> {
+        Readiness { checkout: &mut self.checkout, hook, cancel: &self.cancel }
+    }
+
+    pub fn with_updated_lockfiles(&mut self, tree: &TreeId) -> Result<TreeId> {
+        self.checkout.with_updated_lockfiles(tree)
+    }
+
     pub fn run_hook(
         &mut self,
         hook: &CommitHook,
@@ -104,7 +115,8 @@ impl TestExecutor {
         tree: &TreeId,
         observer: &dyn Observer,
     ) -> Result<HookResult> {
-        let set_up = self.checkout.prepare_test_run(tree)?;
+        let rules = self.checkout.rules.clone();
+        let set_up = self.checkout.prepare_test_run(tree, &rules.checks())?;
         observer.see(Event::CheckStarted { command: name, on: "the change" });
         let result = match set_up.failure {
             Some(output) => HookResult { run: failed_set_up(output, observer), tree: tree.clone() },
@@ -148,12 +160,15 @@ impl TestExecutor {
     }
 
     fn run_afresh(&mut self, job: Job<'_>) -> Result<TestRun> {
-        let set_up = self.checkout.prepare_test_run(job.tree)?;
+        let set_up = self.checkout.prepare_test_run(job.tree, &[&job.check.command])?;
         job.observer.see(Event::CheckStarted { command: &job.check.command, on: job.tree_name });
         let mut run = match set_up.failure {
             Some(output) => failed_set_up(output, job.observer),
             None => self.execute(job)?,
         };
+        if !run.passed() {
+            run.output = set_up.warnings.iter().chain([&run.output]).map(String::as_str).collect::<Vec<_>>().join("\n");
+        }
         run.stale_lockfiles = set_up.stale_lockfiles;
         run.doubts = set_up.doubts;
         tell_ending(&run, job.observer);
@@ -169,7 +184,7 @@ impl TestExecutor {
         };
         let process = self.checkout.shell.command_with(&self.checkout.aimed_here(&invocation.command), &invocation.env);
         let finished = std::thread::scope(|scope| {
-            scope.spawn(suite::prepare_digest);
+            scope.spawn(compile_patterns);
             process.merged(OUTPUT_KEPT).timeout(self.limit).on_output(&progress).run(&self.cancel)
         })?;
         let mut run = match &job.check.suite {
@@ -216,6 +231,13 @@ impl TestExecutor {
             self.long_outputs.keep(run, whole);
         }
     }
+}
+
+/// While the tests run, so that the verdict need not wait for it.
+fn compile_patterns() {
+    prepare_explanations();
+    suite::prepare_digest();
+    prepare_patterns();
 }
 
 fn tell_ending(run: &TestRun, observer: &dyn Observer) {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::hook_managers::{Framework, MANAGER_SETTINGS, programs_in, untracked_settings};
 use super::hook_needs::{HookNeeds, HookPlace, HookText};
 use crate::files::read_within;
 use crate::git::{Entry, Mode, Remote, Snapshot, Store, remove};
@@ -14,7 +15,7 @@ use crate::process::{Finished, Process};
 use crate::types::secrets::without_login;
 use crate::types::text::{from_saved, shell_word};
 use crate::types::{Cancel, CommitId, Context, Error, Event, Observer, Result, TreeId, limits};
-use crate::workspace::{PrivateCheckout, Role, Workspace};
+use crate::workspace::{PRE_COMMIT_SETTINGS, PrivateCheckout, Role, Workspace};
 
 const PRE_COMMIT: &str = "pre-commit";
 pub(crate) const PRE_PUSH: &str = "pre-push";
@@ -29,6 +30,8 @@ pub(crate) struct GitHook {
     place: Option<PathBuf>,
     /// The tracked files that make up the hook, as they are in the base commit.
     pinned: Vec<(String, Option<Entry>)>,
+    /// Those of them that tell a hook manager what to run.
+    settings: Vec<(String, Option<Entry>)>,
 }
 
 /// A `pre-commit` hook, with all that it is run with.
@@ -87,13 +90,18 @@ impl GitHook {
         let target = file.canonicalize().ok().and_then(|path| in_tree(&path));
         let roots = [scripts.filter(|path| *path != Path::new("")).map(Path::to_owned), in_tree(&file), target];
         let entries = if roots.iter().any(Option::is_some) { store.entries(&base)?.to_vec() } else { Vec::new() };
-        let pinned = entries
+        let mut pinned: Vec<_> = entries
             .into_iter()
             .filter(|(path, _)| roots.iter().flatten().any(|root| Path::new(path).starts_with(root)))
             .map(|(path, entry)| (path, Some(entry)))
             .collect();
+        let mut settings = Vec::new();
+        for path in MANAGER_SETTINGS {
+            settings.extend(store.entry(&base, path)?.map(|entry| (path.to_owned(), Some(entry))));
+        }
+        pinned.extend(settings.iter().cloned());
         let place = tracked_folder.or_else(|| folder.starts_with(&repo.common_dir).then(|| ".git/hooks".into()));
-        Ok(Some(Self { name, store: Arc::clone(store), folder, place, pinned }))
+        Ok(Some(Self { name, store: Arc::clone(store), folder, place, pinned, settings }))
     }
 
     /// Fails unless the hook lets the push through.
@@ -108,7 +116,7 @@ impl GitHook {
         let needs = self.needs(workspace)?;
         let tree = self.store.tree_of(commit)?;
         let mut checkout = workspace.checkout(Role::Proof, cancel)?;
-        if let Some(why) = checkout.prepare_test_run(&tree)?.failure {
+        if let Some(why) = self.prepare(workspace, &mut checkout, &tree)? {
             return Err(Error::outside(format!("the pre-push hook cannot run, so nothing was pushed: {why}")));
         }
         observer.see(Event::Note("Running the pre-push hook"));
@@ -127,6 +135,30 @@ impl GitHook {
                 shell_word(&remote.name)
             ),
         ))
+    }
+
+    /// `Some` is a failure, with its output.
+    fn prepare(&self, workspace: &Workspace, checkout: &mut PrivateCheckout, tree: &TreeId) -> Result<Option<String>> {
+        let checks = workspace.rules.checks();
+        if let Some(framework) = self.pre_commit_framework() {
+            checkout.prepare_test_run(&self.store.tree_of(&workspace.base)?, &checks)?;
+            if let Some(failure) = checkout.install_hook_environments(framework.python.as_deref())? {
+                return Ok(Some(failure));
+            }
+        }
+        Ok(checkout.prepare_test_run(tree, &checks)?.failure)
+    }
+
+    /// `None` unless the hook starts the pre-commit framework.
+    fn pre_commit_framework(&self) -> Option<Framework> {
+        let has_settings = self.settings.iter().any(|(path, _)| path == PRE_COMMIT_SETTINGS);
+        if has_settings { Framework::started_by(&self.text()) } else { None }
+    }
+
+    /// That of the hook's own file.
+    fn text(&self) -> String {
+        let bytes = read_within(&self.folder.join(self.name), limits::SETTINGS).ok().and_then(Result::ok);
+        from_saved(&bytes.unwrap_or_default())
     }
 
     /// Fails if the hook reads something that is kept from it, without which it might pass what it is there to stop.
@@ -152,6 +184,7 @@ impl GitHook {
         if !is_tracked && let Ok(Ok(bytes)) = read_within(&real, limits::SETTINGS) {
             scripts.push(HookText { text: from_saved(&bytes), is_tracked: false });
         }
+        scripts.push(HookText { text: untracked_settings(&self.text(), repo), is_tracked: false });
         HookNeeds::find(
             &HookPlace { name: self.name, folder: &self.folder, repo, sandbox: workspace.sandbox_settings() },
             scripts,
@@ -168,9 +201,14 @@ impl GitHook {
         (branch, head): (&str, &CommitId),
         arguments: &[&str],
     ) -> Result<(TreeId, Process<'a>)> {
+        // A manager would put a difference from the index aside, and so bring the change's settings back.
+        let staged = self.store.with_entries(tree, &self.settings)?;
+        if staged != *tree {
+            checkout.worktree.restore(&staged)?;
+        }
         checkout.worktree.mount_git_for_hook(branch, head, &needs.settings)?;
         let armed = self.store.with_entries(tree, &self.pinned)?;
-        if armed != *tree {
+        if armed != staged {
             checkout.worktree.restore(&armed)?;
         }
         let copy = self.install(checkout).context(format!("copy the hooks in {}", self.folder.display()))?;
@@ -245,6 +283,25 @@ impl CommitHook {
     pub fn find(workspace: &Workspace, branch: &str) -> Result<Option<Self>> {
         let Some(hook) = GitHook::find(PRE_COMMIT, &workspace.store, &workspace.base)? else { return Ok(None) };
         Ok(Some(Self { needs: hook.needs(workspace)?, hook, base: workspace.base.clone(), branch: branch.into() }))
+    }
+
+    pub fn pre_commit_framework(&self) -> Option<Framework> {
+        self.hook.pre_commit_framework()
+    }
+
+    /// Changes when the hook or its settings do.
+    pub fn description(&self) -> String {
+        format!("{} {:?}", self.hook.text(), self.hook.pinned)
+    }
+
+    /// The programs that its manager's settings start from `PATH`.
+    pub fn programs(&self) -> Result<Vec<String>> {
+        let mut programs = Vec::new();
+        for (path, entry) in &self.hook.settings {
+            let Some(entry) = entry else { continue };
+            programs.extend(programs_in(&self.hook.text(), path, &from_saved(&self.hook.store.blob(&entry.id)?)));
+        }
+        Ok(programs)
     }
 
     /// `checkout` holds `tree`, and must be loaded again before anything else runs in it.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use super::baseline::{self, Baseline};
+use super::baseline::{self, Baseline, FIRST_WAIT};
 use super::candidate::Candidate;
 use super::check::Check;
 use super::compare::{is_worse, newly_failing};
@@ -20,11 +21,10 @@ use crate::ecosystem::suite::Scope;
 use crate::git::Store;
 use crate::types::secrets::redact;
 use crate::types::text::list;
-use crate::types::{AltersTests, Cancel, Error, Event, Notice, NoticeCode, Observer, Report, Result, TreeId};
-use crate::workspace::{Role, Workspace};
-
-/// A runner that cannot start has failed by then.
-const FIRST_WAIT: Duration = Duration::from_secs(2);
+use crate::types::{
+    AltersTests, Cancel, Error, ErrorKind, Event, Notice, NoticeCode, Observer, Report, Result, TreeId,
+};
+use crate::workspace::{Role, Workspace, is_manifest};
 
 /// What a prover is asked to hold a change to.
 pub(crate) struct Terms<'a> {
@@ -42,7 +42,9 @@ pub(crate) struct Prover {
     executor: Arc<Mutex<TestExecutor>>,
     rules: Rules,
     main_suite: Option<Check>,
-    hook: Option<CommitHook>,
+    hook: Option<Arc<CommitHook>>,
+    /// Until the gate refuses such an update.
+    updates_lockfiles: AtomicBool,
     base_tree: TreeId,
     /// A second tree whose tests count: the one that `--tdd` froze, or a pull request that people have added to.
     frozen: Option<TreeId>,
@@ -69,7 +71,8 @@ impl Prover {
                 .test
                 .as_ref()
                 .map(|command| Check::new(command, CheckKind::MainSuite, base.files())),
-            hook: terms.commit_to.map_or(Ok(None), |branch| CommitHook::find(workspace, branch))?,
+            hook: terms.commit_to.map_or(Ok(None), |branch| CommitHook::find(workspace, branch))?.map(Arc::new),
+            updates_lockfiles: AtomicBool::new(workspace.has_lockfiles() && !terms.rules.installs_nothing),
             base_tree: terms.base_tree.clone(),
             frozen: None,
             allow_test_edits: terms.allow_test_edits,
@@ -157,29 +160,73 @@ impl Prover {
         self.executor.try_lock().ok()?.long_outputs.behind(shown)
     }
 
+    /// `tree` with its stale lockfiles brought up to date, if it has any.
+    pub fn with_updated_lockfiles(&self, tree: &TreeId) -> Result<Option<TreeId>> {
+        if !self.updates_lockfiles.load(Ordering::Relaxed)
+            || !self.store.changes(&self.base_tree, tree)?.iter().any(|change| is_manifest(&change.path))
+        {
+            return Ok(None);
+        }
+        Ok(Some(self.executor()?.with_updated_lockfiles(tree)?).filter(|updated| updated != tree))
+    }
+
+    pub fn leave_lockfiles_alone(&self) {
+        self.updates_lockfiles.store(false, Ordering::Relaxed);
+    }
+
+    /// Whether set-up works on `tree`, and the hook and every check start there.
     pub fn can_start(&self, tree: &TreeId) -> Result<bool> {
         let Some(check) = &self.main_suite else { return Ok(false) };
-        Ok(!self.executor()?.run(Job::new(check, tree, "the change", &*self.observer))?.cannot_start)
+        let mut executor = self.executor()?;
+        match executor.readiness(self.hook.as_deref()).require(tree, *tree == self.base_tree) {
+            Err(error) if error.kind() == ErrorKind::Usage => Ok(false),
+            Err(error) => Err(error),
+            Ok(()) => Ok(!executor.run(Job::new(check, tree, "the change", &*self.observer))?.cannot_start),
+        }
+    }
+
+    /// Runs one of the extra checks on the base, for the observer to see.
+    pub fn try_extra_check(&self, command: &str) -> Result<()> {
+        let check = Check::new(command, CheckKind::Other, StoredTree::open(&self.store, &self.base_tree)?.files());
+        let mut executor = self.executor()?;
+        executor.readiness(None).require(&self.base_tree, true)?;
+        executor.run(Job::new(&check, &self.base_tree, "the base", &*self.observer)).map(drop)
     }
 
     pub fn start_baseline(&mut self) {
-        let Some(check) = self.main_suite.clone() else { return };
+        let check = self.main_suite.clone();
+        let hook = self.hook.clone();
+        let store = Arc::clone(&self.store);
         let executor = Arc::clone(&self.executor);
         let tree = self.base_tree.clone();
-        // Unwatched, since its progress would cut through the model's words.
-        self.baseline = Some(Baseline::start(move || lock(&executor)?.run(Job::on_the_base(&check, &tree, &()))));
+        self.baseline = Some(Baseline::start(move |ready| {
+            let mut executor = lock(&executor)?;
+            let mut readiness = executor.readiness(hook.as_deref());
+            if readiness.is_untried() || readiness.checkout.lacks_install(StoredTree::open(&store, &tree)?.files())? {
+                readiness.require(&tree, true)?;
+            } else {
+                ready.has_nothing_to_install();
+            }
+            // Unwatched, since its progress would cut through the model's words.
+            check.map(|check| executor.run(Job::on_the_base(&check, &tree, ready))).transpose()
+        }));
     }
 
-    /// How long the first request should wait for the baseline: not at all for a command that has started here before.
-    pub fn baseline_wait(&self) -> Duration {
+    /// Waits for what has to be installed. Then gives how long the first request should wait for the baseline: not at
+    /// all for a command that has started here before.
+    pub fn baseline_wait(&self) -> Result<Duration> {
+        let Some(baseline) = &self.baseline else { return Ok(Duration::ZERO) };
+        let after_an_install = baseline.wait_until_ready(&self.cancel)?;
         let has_started = std::fs::read_to_string(&self.started_mark).is_ok_and(|known| known == self.commands());
-        if has_started { Duration::ZERO } else { FIRST_WAIT }
+        Ok(if has_started { after_an_install } else { FIRST_WAIT })
     }
 
     /// Waits at most `timeout` for the baseline. Once it has ended, returns what the model should hear of it.
     pub fn baseline_news(&mut self, timeout: Duration) -> Result<Option<String>> {
-        let (Some(baseline), Some(command)) = (&self.baseline, &self.rules.test) else { return Ok(None) };
-        let Some(run) = baseline.wait(timeout, &self.cancel)? else { return Ok(None) };
+        let Some(baseline) = &self.baseline else { return Ok(None) };
+        let (Some(run), Some(command)) = (baseline.wait(timeout, &self.cancel)?, &self.rules.test) else {
+            return Ok(None);
+        };
         self.baseline = None;
         // Without the mark, the next run only waits a little longer.
         let _ = std::fs::write(&self.started_mark, if run.cannot_start { String::new() } else { self.commands() });

@@ -27,6 +27,13 @@ static REFUSED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)connection refused|ECONNREFUSED|could(n't| not) connect to server"));
 static SOCKET: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)socket|urlopen|connect|listen|\bbind\b|\bdial\b"));
 
+/// Compiles the patterns that every explanation needs.
+pub(crate) fn prepare_explanations() {
+    for pattern in [&DENIED, &ABSENT, &NO_ROUTE, &REFUSED] {
+        LazyLock::force(pattern);
+    }
+}
+
 pub(super) fn explain(backend: &Backend, policy: &Policy, output: &str, failed: bool) -> Option<String> {
     let lines: Vec<_> = output.lines().rev().take(LINES_READ).map(|line| shorten(line, 1000)).collect();
     let any = |pattern: &Regex| lines.iter().any(|line| pattern.is_match(line));

@@ -16,7 +16,7 @@ use std::ffi::OsString;
 use std::io;
 use std::process::Command;
 
-pub(crate) use blocked::NAMESPACE_REMEDY;
+pub(crate) use blocked::{NAMESPACE_REMEDY, prepare_explanations};
 pub(crate) use launch::{Launch, Passage};
 pub(crate) use policy::{Access, Backend, Policy};
 pub(crate) use toolchains::{Toolchains, credentials_in_home};

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::exposed;
 use super::policy::Access;
+use crate::ecosystem::packages::Patterns;
 use crate::ecosystem::{all_packages, package_names};
 
 const SYSTEM: &str = "/bin /sbin /usr /lib /lib32 /lib64 /libx32 /etc /etc/resolv.conf /opt /nix /gnu /snap /sys \
@@ -65,6 +66,7 @@ impl Toolchains {
         found.paths.extend(all_packages().flat_map(|packages| packages.readable(&named)));
         found.paths.extend(found.in_home(package_names(|names| names.toolchains)));
         found.paths.extend(found.in_home(package_names(|names| names.read_in_home)));
+        found.paths.extend(found.certificates(env).into_iter().filter(|file| !file.starts_with(checkout)));
         for folder in named("PATH").into_iter().filter(|folder| !is_system(folder)) {
             found.add_bin(&folder);
             // WSL has all of Windows there.
@@ -78,6 +80,27 @@ impl Toolchains {
             }
         }
         found
+    }
+
+    /// The certificate authorities that the user's package managers are set to trust.
+    fn certificates(&self, env: &BTreeMap<String, OsString>) -> Vec<PathBuf> {
+        const KEYS: [&str; 6] = ["cafile", "cainfo", "cert", "ca_certs", "cafilepath", "ca_file_path"];
+        let mut files = self.in_home(package_names(|names| names.settings).chain([".cargo/config.toml"]));
+        let variables = package_names(|names| names.settings_variables).filter_map(|pair| pair.split('=').next());
+        files.extend(variables.filter_map(|name| Some(env.get(name)?.into())));
+        let mut text: String = files.iter().filter_map(|file| Some(fs::read_to_string(file).ok()? + "\n")).collect();
+        let registries: Patterns = package_names(|names| names.registry_variables).collect();
+        let variables = env.iter().filter(|(name, _)| registries.is_match(&name.to_ascii_uppercase()));
+        text.extend(variables.map(|(name, value)| format!("{name}={}\n", value.display())));
+        let named_file = |line: &str| {
+            let (key, value) = line.trim().split_once(['=', ':', ' '])?;
+            let key = key.trim().to_ascii_lowercase();
+            let file = Path::new(value.trim_matches([' ', '=', '"', '\'']));
+            // A client's certificate holds its key.
+            let is_authority = KEYS.iter().any(|known| key.ends_with(known)) && !key.contains("client");
+            if is_authority && file.is_absolute() && file.is_file() { Some(file.to_owned()) } else { None }
+        };
+        text.lines().filter_map(named_file).collect()
     }
 
     /// A program, with the installation that it belongs to.

@@ -64,6 +64,10 @@ impl Worker for ModelWorker {
         paths
     }
 
+    fn leaves_lockfiles_to_the_agent(&self) -> bool {
+        true
+    }
+
     fn model(&mut self) -> Option<&mut dyn Model> {
         Some(&mut *self.model)
     }

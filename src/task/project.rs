@@ -9,7 +9,7 @@ use crate::gate::Policy;
 use crate::git::{Repo, Store};
 use crate::proof::{self, Prover, Terms};
 use crate::types::{Cancel, CommitId, Event, Observer, Options, Result, TreeId};
-use crate::workspace::{Containment, Lease, Listing, Workspace, remember_secret_files, trim_idle};
+use crate::workspace::{Containment, Lease, Listing, Workspace, programs_of_hooks, remember_secret_files, trim_idle};
 
 pub(crate) struct Project {
     pub settings: Settings,
@@ -55,7 +55,8 @@ impl Project {
     }
 
     /// From here on, what the repository's secret files hold is hidden.
-    pub(super) fn with(settings: Settings, repo: Repo, base: &CommitId) -> Result<Self> {
+    pub(super) fn with(mut settings: Settings, repo: Repo, base: &CommitId) -> Result<Self> {
+        settings.sandbox.programs.extend(programs_of_hooks(&repo));
         let store = Arc::new(Store::open(repo, &settings.home.objects())?);
         let listing = remember_secret_files(&store, base)?;
         Ok(Self { settings, store, base: base.clone(), listing, may_ask: false, containment: OnceLock::new() })

@@ -9,6 +9,7 @@ use crate::agent::Ending;
 use crate::gate::WorkingCopy;
 use crate::journal::{Record, State};
 use crate::proof::{Finding, Proof};
+use crate::tools::update_lockfiles;
 use crate::types::text::list;
 use crate::types::{Event, Notice, NoticeCode, Report, Result, TreeId};
 
@@ -31,6 +32,13 @@ impl Verdict {
 }
 
 pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Verdict, Ending> {
+    if worker.leaves_lockfiles_to_the_agent() {
+        let before = place.copy.tree().clone();
+        let updated = update_lockfiles(&mut place.gate, &mut place.copy, &place.prover);
+        if updated.is_err() || *place.copy.tree() != before {
+            place.record(updated)?;
+        }
+    }
     let verdict = match uncommitted::objection(place)? {
         Some(why) => refuted(place, format!("The user's uncommitted work cannot be committed as it is.\n{why}")),
         None => prove_as_formatted(place)?,

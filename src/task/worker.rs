@@ -20,4 +20,9 @@ pub(crate) trait Worker {
 
     /// The model behind it, which can be asked what went wrong.
     fn model(&mut self) -> Option<&mut dyn Model>;
+
+    /// A ready-made change is committed as it was given, or not at all.
+    fn leaves_lockfiles_to_the_agent(&self) -> bool {
+        false
+    }
 }

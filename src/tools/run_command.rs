@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use regex::{Captures, Regex};
 
-use super::{Arguments, Context, Kind, Run, Tool, fitted, unseen};
+use super::{Arguments, Context, Kind, Run, Tool, fitted, unseen, update_lockfiles};
 use crate::gate::{Stop, WorkingCopy};
 use crate::journal::Held;
 use crate::types::secrets::MARKER;
@@ -57,6 +57,7 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     if line.trim().is_empty() || line.len() > LINE_BYTES || line.contains('\0') {
         return Err(Stop::Refused(format!("A command must have 1 to {LINE_BYTES} bytes, and no NUL character.")));
     }
+    let updated = update_lockfiles(context.gate, context.copy, context.prover)?;
     let only_reads = context.gate.permit(context.copy, line)?;
     let failed_setup = if only_reads { None } else { context.copy.checkout.provision()? };
     let warning = failed_setup.map(|why| format!("Dependencies may be missing: {why}\n\n")).unwrap_or_default();
@@ -74,7 +75,7 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     }
     let output = without_secret_lines(context.copy, &context.copy.checkout.relative(&finished.excerpt(usize::MAX)));
     let output = fitted(context.copy, &output, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
-    Ok(format!("{warning}{output}\n[{}]", finished.ending()).trim_start_matches('\n').into())
+    Ok(format!("{updated}{warning}{output}\n[{}]", finished.ending()).trim_start_matches('\n').into())
 }
 
 /// Hides what a search of the whole folder quotes from a secret file, however plain it is.

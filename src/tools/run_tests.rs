@@ -1,11 +1,12 @@
-use super::{Kind, Run, Tool, with_way_to_whole};
+use super::{Kind, Run, Tool, update_lockfiles, with_way_to_whole};
 
 pub(super) const TOOL: Tool = Tool {
     name: "run_tests",
     description: include_str!("../prompts/tools/run_tests.md"),
     parameters: &[Kind::Text.optional("filter")],
     run: Run::Acts(|context, arguments| {
+        let updated = update_lockfiles(context.gate, context.copy, context.prover)?;
         let shown = context.prover.try_out(context.copy.tree(), arguments.text("filter").trim())?;
-        Ok(with_way_to_whole(context.copy, context.prover, &shown))
+        Ok(updated + &with_way_to_whole(context.copy, context.prover, &shown))
     }),
 };

@@ -9,21 +9,32 @@ use crate::types::{Context, Result};
 
 const LONGEST_IDLE: Duration = Duration::from_secs(30 * 24 * 3600);
 
+/// Runs that overlap take one each, and each holds its own copies of the dependencies.
+const MOST_IDLE_PER_REPOSITORY: usize = 2;
+
 struct Idle {
     dir: PathBuf,
     last_used: SystemTime,
     bytes: u64,
 }
 
-/// Removes idle checkouts, the least recently used first, until the rest fit in `budget` bytes and none is old.
+impl Idle {
+    /// The lowest free number is always leased, so a high one was only needed while others were in use.
+    fn is_spare(&self) -> bool {
+        let number = self.dir.file_name().and_then(|name| name.to_str()?.parse().ok());
+        number.is_some_and(|number: usize| number >= MOST_IDLE_PER_REPOSITORY)
+    }
+}
+
+/// Removes idle checkouts, the least recently used first, until the rest fit in `budget` bytes and none is old or spare.
 /// One that cannot be removed does not save the others.
 pub(crate) fn trim_idle(checkouts: &Path, budget: u64) -> Result<()> {
     let mut idle: Vec<_> = leases(checkouts).filter_map(|dir| look_at(dir).ok()?).collect();
-    idle.sort_by_key(|lease| lease.last_used);
+    idle.sort_by_key(|lease| (!lease.is_spare(), lease.last_used));
     let mut total: u64 = idle.iter().map(|lease| lease.bytes).sum();
     let mut result = Ok(());
     for lease in idle {
-        if total > budget || lease.last_used.elapsed().is_ok_and(|age| age > LONGEST_IDLE) {
+        if lease.is_spare() || total > budget || lease.last_used.elapsed().is_ok_and(|age| age > LONGEST_IDLE) {
             result = result.and(evict(&lease).context(format!("remove {}", lease.dir.display())));
             total -= lease.bytes;
         }

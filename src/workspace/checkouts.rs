@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use super::containment::Containment;
 use super::dependencies::Dependencies;
+use super::hook_environments::HookEnvironments;
 use super::lease::CheckoutLease;
-use super::private_checkout::{PrivateCheckout, Shared};
+use super::private_checkout::PrivateCheckout;
 use super::role::Role;
 use super::set_up_network::ReachedHosts;
+use super::shared::Shared;
 use crate::config::SandboxSettings;
 use crate::config::{Home, Rules};
+use crate::ecosystem::all_packages;
 use crate::git::{Store, remove};
 use crate::index::Index;
 use crate::types::{Cancel, CommitId, Context, Observer, Result};
@@ -50,6 +53,7 @@ impl Workspace {
             containment: Arc::clone(containment),
             dependencies: Arc::new(Dependencies::find(store, base, ignored, &rules.allowed_secret_files, &**observer)?),
             hosts: ReachedHosts::kept_in(&folder, rules.setup.as_deref(), &base_tree),
+            hook_environments: HookEnvironments { folder: lease.dir.join("pre-commit") },
             observer: Arc::clone(observer),
             spare_folder: lease.dir.join("set-up"),
             base_tree,
@@ -67,6 +71,17 @@ impl Workspace {
     /// Whether `sandbox.ports` works here.
     pub fn reaches_ports(&self) -> bool {
         self.shared.containment.has_ports()
+    }
+
+    /// Whether the base has a lockfile, or could need its first.
+    pub fn has_lockfiles(&self) -> bool {
+        let is_locked = |path: &String| {
+            all_packages().map(|packages| packages.names()).any(|names| {
+                names.is_lockfile(path)
+                    || names.lockfile(names.lockfile_of_sources).is_some_and(|it| it.is_made_from(path))
+            })
+        };
+        self.shared.dependencies.base_manifests.iter().any(is_locked)
     }
 
     pub fn sandbox_settings(&self) -> &SandboxSettings {

@@ -148,6 +148,15 @@ pub(super) fn dependency(root: &Path, path: &str) -> Option<String> {
     if FILES.is_match_at_end(path) || (is_folder && !is_bytecode(path)) { Some(path.into()) } else { None }
 }
 
+/// The environment, folder of packages or lockfile that `path` is, or is in.
+pub(super) fn installed_around(checkout: &Path, path: &str) -> Option<String> {
+    let installed: Patterns = package_names(|names| names.installed_paths).collect();
+    let is_lockfile = |path: &str| all_packages().any(|packages| packages.names().is_lockfile(path));
+    let is_installed =
+        |part: &&str| installed.is_match_at_end(part) || is_lockfile(part) || is_environment(&checkout.join(part));
+    [path].into_iter().chain(folders(path)).filter(is_installed).last().map(Into::into)
+}
+
 pub(super) fn is_environment(folder: &Path) -> bool {
     package_names(|names| names.environment_marks).any(|mark| folder.join(mark).exists())
 }

@@ -5,7 +5,7 @@ use std::fs::{self, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use crate::ecosystem::tree::folders;
 use crate::types::{Context, Result};
@@ -46,6 +46,10 @@ pub(super) fn stamp(found: &Metadata) -> u64 {
     // Each new hard link to a file in a package store moves its change time.
     let changed = if found.nlink() == 1 { [found.ctime(), found.ctime_nsec()] } else { [0, 0] };
     hash(&(found.ino(), found.len(), found.mode(), found.mtime(), found.mtime_nsec(), changed))
+}
+
+pub(super) fn change_time(found: &Metadata) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::new(found.ctime() as u64, found.ctime_nsec() as u32)
 }
 
 pub(super) fn digest(value: &impl Hash) -> String {

@@ -112,6 +112,11 @@ impl PrivateHome {
         files.try_for_each(|file| self.add(file)).context("link to the packages in your cache")
     }
 
+    /// Lasts until the next reset.
+    pub fn copy_in(&self, path: &str, from: PathBuf) -> Result<()> {
+        self.add(HomeFile::Copy { path: path.into(), from }).context(format!("copy {path} to a private home"))
+    }
+
     /// The text of the settings that commands get.
     pub fn settings(&self) -> Vec<String> {
         let text_of = |file| if let HomeFile::Text { text, .. } = file { Some(text) } else { None };
@@ -146,7 +151,7 @@ impl PrivateHome {
         if homes.is_sandboxed {
             files.push(git_settings(GIT_SETTINGS.into()));
             for name in package_names(|names| names.settings) {
-                if let Ok(text) = fs::read_to_string(homes.users.join(name)) {
+                if let Ok(text) = fs::read_to_string(chosen_file(name).unwrap_or(homes.users.join(name))) {
                     let text = match text.parse() {
                         Ok(table) if name.ends_with(".toml") => toml_without_logins(table).to_string(),
                         _ => without_logins(&text),
@@ -208,6 +213,13 @@ impl LentFile {
         }
         fs::write(&place, &self.content).and_then(|()| fs::set_permissions(&place, self.permissions.clone()))
     }
+}
+
+/// The file that a variable of the user's puts in the place of the settings `name`.
+fn chosen_file(name: &str) -> Option<PathBuf> {
+    let mut pairs = package_names(|names| names.settings_variables).filter_map(|pair| pair.split_once('='));
+    let (variable, _) = pairs.find(|(_, file)| *file == name)?;
+    std::env::var_os(variable).or_else(|| std::env::var_os(variable.to_lowercase())).map(Into::into)
 }
 
 /// False if a link on the way leads elsewhere.

@@ -1,5 +1,6 @@
 //! What a checkout holds beside its tree: copies of the user's dependencies, and what set-up made.
 
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -9,12 +10,13 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::copy_manifest::{CopyManifest, Copying, Restored};
-use super::dependencies::{Dependencies, environment_around, is_bytecode, is_source_cache};
+use super::dependencies::{Dependencies, environment_around, installed_around, is_bytecode, is_source_cache};
+use super::exposure::Exposure;
 use super::files::{now_at, outermost};
 use super::home::{HomeStamps, PrivateHome};
 use super::manifests::Manifests;
 use super::relocation::Relocation;
-use super::steps::{self, SetUp, Step, StepRunner};
+use super::steps::{Ended, Purpose, SetUp, Step, StepRunner};
 use crate::ecosystem::packages::{Origin, Startup, StartupFile};
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::{Worktree, remove};
@@ -33,7 +35,23 @@ pub(super) struct Installation {
     dependencies: Arc<Dependencies>,
     empty_submodules: Vec<String>,
     record: Record,
+    /// `None` in a checkout that decides nothing.
+    exposure: Option<Exposure>,
+    /// Whether what an earlier run's change left has been thrown away.
+    is_cleansed: bool,
+    /// The optional steps that failed, by the key and their ids. The next run tries them again.
+    failures: HashMap<(String, String), SetUp>,
+    built: Built,
     cancel: Cancel,
+}
+
+/// What the builds made since the last reset.
+#[derive(Default)]
+struct Built {
+    /// In seconds since 1970.
+    time: Range<f64>,
+    unignored: Vec<String>,
+    ignored: Vec<String>,
 }
 
 /// What lasts from one run to the next.
@@ -43,6 +61,10 @@ struct Record {
     key: Option<String>,
     /// The one tree that they are good for, unless they come from the manifests alone.
     only_for: Option<TreeId>,
+    /// The ids of the steps that ended well.
+    done: BTreeSet<String>,
+    /// Whether a change may have had a hand in them, so that no other run can trust them.
+    is_exposed: bool,
     holds_project_copy: bool,
     /// In seconds since 1970.
     set_up_time: Range<f64>,
@@ -52,11 +74,31 @@ struct Record {
     in_checkout: CopyManifest,
 }
 
+/// What [`Installation::install`] is asked for.
+pub(super) struct Installing<'a> {
+    pub key: &'a str,
+    pub steps: &'a [Step],
+    pub manifests: &'a Manifests,
+    pub is_base: bool,
+}
+
+struct Untracked {
+    ignored: Vec<String>,
+    unignored: Vec<String>,
+}
+
+impl Untracked {
+    fn all(&self) -> impl Iterator<Item = &String> {
+        self.ignored.iter().chain(&self.unignored)
+    }
+}
+
 impl Installation {
     /// With a missing or unreadable record, the checkout is set up afresh.
     pub fn open(
         checkout: &Path,
         home: Option<PrivateHome>,
+        exposure: Option<Exposure>,
         relocation: Relocation,
         dependencies: &Arc<Dependencies>,
         cancel: &Cancel,
@@ -70,12 +112,23 @@ impl Installation {
             dependencies: Arc::clone(dependencies),
             empty_submodules: Vec::new(),
             record: serde_json::from_slice(&saved).unwrap_or_default(),
+            exposure,
+            is_cleansed: false,
+            failures: HashMap::new(),
+            built: Built::default(),
             cancel: cancel.clone(),
         }
     }
 
     /// Makes the checkout hold `tree`, and removes all else but caches, dependencies and set-up's results.
-    pub fn reset(&mut self, worktree: &Worktree, tree: &TreeId) -> Result<()> {
+    pub fn reset(&mut self, worktree: &Worktree, tree: &TreeId, is_base: bool) -> Result<()> {
+        if !std::mem::replace(&mut self.is_cleansed, true) {
+            self.undo_exposure(self.record.is_exposed)?;
+        }
+        if let (Some(exposure), false) = (&self.exposure, is_base) {
+            exposure.begin()?;
+        }
+        self.built = Built::default();
         let mut keep = self.record.in_checkout.roots.clone();
         for folder in &self.dependencies.build_folders {
             if let Some(leftovers) = (folder.leftovers)(&self.checkout.join(&folder.path)) {
@@ -96,7 +149,7 @@ impl Installation {
     pub fn hidden(&self) -> Vec<String> {
         let built =
             self.dependencies.build_folders.iter().filter(|folder| self.checkout.join(&folder.manifest).exists());
-        let copied = self.dependencies.paths.iter().chain(&self.record.unignored);
+        let copied = self.dependencies.paths.iter().chain(&self.record.unignored).chain(&self.built.unignored);
         copied.chain(built.map(|folder| &folder.path)).cloned().collect()
     }
 
@@ -112,8 +165,8 @@ impl Installation {
     }
 
     /// The ignored paths that were copied, or that set-up made.
-    pub fn roots(&self) -> &[String] {
-        &self.record.in_checkout.roots
+    pub fn roots(&self) -> impl Iterator<Item = &String> {
+        self.record.in_checkout.roots.iter().chain(&self.built.ignored)
     }
 
     /// Whether commands would import a copy of the project that is older than the checkout's tree.
@@ -121,26 +174,88 @@ impl Installation {
         Ok(self.record.holds_project_copy && self.record.only_for != Some(worktree.tree()?))
     }
 
-    /// Sets the checkout up for its tree, whose manifests and environment have this `key`.
-    pub fn renew(
+    /// Whether an earlier run has taken all `steps` for this `key`, as far as the record shows.
+    pub fn has_taken(&self, key: &str, steps: &[Step]) -> bool {
+        let Record { done, is_exposed, only_for, .. } = &self.record;
+        let is_trusted = !is_exposed || only_for.is_some();
+        let is_done = |step: &Step| self.record.key.as_deref() == Some(key) && done.contains(&step.id()) && is_trusted;
+        steps.iter().all(is_done)
+    }
+
+    /// Takes those of `steps` whose results the checkout lacks. Its manifests and environment have this `key`.
+    pub fn install(
         &mut self,
-        key: &str,
-        manifests: &Manifests,
+        Installing { key, steps, manifests, is_base }: Installing<'_>,
         worktree: &mut Worktree,
         runner: &StepRunner,
     ) -> Result<SetUp> {
+        let mut set_up = SetUp::default();
+        let mut wanted = Vec::new();
+        for step in steps {
+            match self.failures.get(&(key.into(), step.id())) {
+                Some(failure) => set_up.add(failure.clone()),
+                None => wanted.push(step),
+            }
+        }
+        let mut is_intact = self.restore(key, worktree)?;
+        if is_intact && wanted.iter().all(|step| self.record.done.contains(&step.id())) {
+            return Ok(set_up);
+        }
+        // What is installed for the base lasts, so no change may have prepared the way.
+        if is_base && !wanted.is_empty() {
+            self.undo_exposure(false)?;
+            is_intact &= self.record.key.is_some();
+        }
         self.record.key = None;
         self.save()?;
-        let set_up = self.install(manifests, worktree, runner)?;
-        if set_up == SetUp::default() && !self.holds_built_programs(runner) {
+        if !is_intact {
+            self.start_afresh(manifests, runner)?;
+        }
+        wanted.retain(|step| !self.record.done.contains(&step.id()));
+        if !wanted.is_empty() {
+            set_up.add(self.take(key, &wanted, worktree, runner)?);
+        }
+        // An install can go on from where it stopped. Nothing says so of `checks.setup`.
+        if runner.rules.setup.is_none() || (set_up.failure.is_none() && !self.holds_built_programs()) {
             self.record.key = Some(key.into());
         }
         self.save()?;
         Ok(set_up)
     }
 
-    /// Undoes what commands did. False if it takes [`Self::renew`].
-    pub fn restore(&mut self, key: &str, worktree: &Worktree) -> Result<bool> {
+    /// What these make is gone with the next reset.
+    pub fn build(&mut self, steps: &[Step], worktree: &mut Worktree, runner: &StepRunner) -> Result<SetUp> {
+        let mut set_up = SetUp::default();
+        let tree = worktree.tree()?;
+        self.built.time = self.seconds_now()?..f64::MAX;
+        self.write_startup_files(&Manifests::default())?;
+        for step in steps {
+            if set_up.failure.is_none()
+                && let Ended::Badly(failure) = runner.take(step)?
+            {
+                set_up.add(failure);
+            }
+        }
+        self.built.time.end = self.seconds_now()?;
+        worktree.restore(&tree)?;
+        worktree.hidden = self.hidden();
+        self.built.unignored.extend(worktree.new_files()?);
+        self.built.ignored = worktree.ignored()?;
+        Ok(set_up)
+    }
+
+    /// With `distrusts_results`, set-up's results go too.
+    fn undo_exposure(&mut self, distrusts_results: bool) -> Result<()> {
+        let Some(exposure) = &self.exposure else { return Ok(()) };
+        if exposure.undo(&self.dependencies.build_folders)? || distrusts_results {
+            self.record.key = None;
+            self.save()?;
+        }
+        Ok(())
+    }
+
+    /// Undoes what commands did. False if set-up has to start afresh.
+    fn restore(&mut self, key: &str, worktree: &Worktree) -> Result<bool> {
         if self.record.key.as_deref() != Some(key) {
             return Ok(false);
         }
@@ -155,7 +270,7 @@ impl Installation {
     }
 
     /// Starts from the user's dependencies each time, so that nothing made for another tree is left.
-    fn install(&mut self, manifests: &Manifests, worktree: &mut Worktree, runner: &StepRunner) -> Result<SetUp> {
+    fn start_afresh(&mut self, manifests: &Manifests, runner: &StepRunner) -> Result<()> {
         let files = self.dependencies.files().len();
         if files >= FILES_WORTH_A_NOTE && self.record.in_checkout.roots.is_empty() {
             let note = format!("Copying {} of dependencies to a private checkout", count(files, "file"));
@@ -168,41 +283,63 @@ impl Installation {
         }
         self.with_copies(CopyManifest::mirror)?;
         self.record = Record { in_checkout: std::mem::take(&mut self.record.in_checkout), ..Record::default() };
-        self.add_cached_packages(manifests)?;
-        let environments = self.dependencies.environments_in(&self.checkout);
-        let steps = steps::plan(&runner.rules, manifests, &self.checkout, &environments);
-        if steps.is_empty() {
-            return Ok(SetUp::default());
-        }
-        self.run_steps(&steps, worktree, runner)
+        self.add_cached_packages(manifests)
     }
 
-    fn run_steps(&mut self, steps: &[Step], worktree: &mut Worktree, runner: &StepRunner) -> Result<SetUp> {
+    /// Stops at the first failure that the checks would be wrong after.
+    fn take(&mut self, key: &str, steps: &[&Step], worktree: &mut Worktree, runner: &StepRunner) -> Result<SetUp> {
         let tree = worktree.tree()?;
         let home_before = self.home.as_ref().map(PrivateHome::stamps).unwrap_or_default();
-        self.record.set_up_time = self.seconds_now()?..f64::MAX;
+        let before = self.untracked(worktree)?;
+        let start = if self.record.done.is_empty() { self.seconds_now()? } else { self.record.set_up_time.start };
+        self.record.set_up_time = start..f64::MAX;
+        self.record.is_exposed |= self.exposure.as_ref().is_some_and(Exposure::has_begun);
         self.write_startup_files(&Manifests::default())?;
-        let set_up = runner.run_all(steps)?;
+        let mut set_up = SetUp::default();
+        let mut reads_sources = false;
+        for step in steps {
+            match runner.take(step)? {
+                Ended::Badly(failure) if step.is_optional => {
+                    self.failures.insert((key.into(), step.id()), failure.clone());
+                    set_up.add(failure);
+                }
+                Ended::Badly(failure) => {
+                    set_up.add(failure);
+                    break;
+                }
+                ended => {
+                    reads_sources |= step.reads_sources || matches!(ended, Ended::AtFaultOfSources);
+                    self.record.done.insert(step.id());
+                }
+            }
+        }
         self.record.set_up_time.end = self.seconds_now()?;
         worktree.restore(&tree)?;
         if let Some(home) = &self.home {
-            self.record.in_home = home.made_since(&home_before);
+            self.record.in_home.extend(home.made_since(&home_before));
         }
-        self.record_what_was_made(worktree)?;
-        let origin = self.origin();
+
+        let mut made = self.untracked(worktree)?;
+        let is_the_users_own = steps.iter().any(|step| step.purpose == Purpose::SetUp);
+        if !is_the_users_own {
+            made = self.without_built_files(made, &before)?;
+        }
+        let others = self.dependencies.paths.iter().chain(&self.empty_submodules);
+        let roots = outermost(made.ignored.iter().chain(&made.unignored).chain(others).cloned());
+        self.record.unignored = made.unignored;
+        self.with_copies(|copies, copying| copies.record(copying, roots));
+        let origin = if is_the_users_own { self.origin() } else { Origin::Manifests };
         self.record.holds_project_copy = origin == Origin::ProjectCopy;
-        if origin != Origin::Manifests || steps.iter().any(|step| step.reads_sources) {
+        if origin != Origin::Manifests || reads_sources {
             self.record.only_for = Some(tree);
         }
         Ok(set_up)
     }
 
-    fn record_what_was_made(&mut self, worktree: &mut Worktree) -> Result<()> {
-        let built = self
-            .dependencies
-            .build_folders
-            .iter()
-            .filter(|folder| (folder.leftovers)(&self.checkout.join(&folder.path)).is_some());
+    /// Without caches, and with each environment as a whole.
+    fn untracked(&self, worktree: &mut Worktree) -> Result<Untracked> {
+        let folders = self.dependencies.build_folders.iter();
+        let built = folders.filter(|folder| (folder.leftovers)(&self.checkout.join(&folder.path)).is_some());
         let built: Vec<_> = built.map(|folder| &folder.path).collect();
         let is_kept = |path: &String| {
             !is_bytecode(path)
@@ -212,12 +349,21 @@ impl Installation {
         let whole = |path: String| environment_around(&self.checkout, &path).unwrap_or(path);
         worktree.hidden.clone_from(&self.dependencies.paths);
         let unignored = outermost(worktree.new_files()?.into_iter().filter(is_kept).map(whole));
-        let ignored = worktree.ignored()?.into_iter().filter(is_kept).map(whole);
-        let others = [&unignored, &self.dependencies.paths, &self.empty_submodules].into_iter().flatten().cloned();
-        let roots = outermost(ignored.chain(others));
-        self.record.unignored = unignored;
-        self.with_copies(|copies, copying| copies.record(copying, roots));
-        Ok(())
+        Ok(Untracked { unignored, ignored: worktree.ignored()?.into_iter().filter(is_kept).map(whole).collect() })
+    }
+
+    /// Removes what an install made beside packages, since that may come from the sources of this one tree.
+    fn without_built_files(&self, made: Untracked, before: &Untracked) -> Result<Untracked> {
+        let installed =
+            |paths: &[String]| outermost(paths.iter().filter_map(|path| installed_around(&self.checkout, path)));
+        let kept = Untracked { ignored: installed(&made.ignored), unignored: installed(&made.unignored) };
+        let stays: Vec<_> = kept.all().chain(before.all()).chain(&self.dependencies.paths).map(Path::new).collect();
+        for path in made.all().map(Path::new) {
+            if !stays.iter().any(|other| other.starts_with(path) || path.starts_with(other)) {
+                remove(&self.checkout.join(path)).context(format!("remove {}", path.display()))?;
+            }
+        }
+        Ok(kept)
     }
 
     fn origin(&self) -> Origin {
@@ -228,11 +374,11 @@ impl Installation {
     }
 
     /// The next load removes those, so `checks.setup` must then make them again.
-    fn holds_built_programs(&self, runner: &StepRunner) -> bool {
+    fn holds_built_programs(&self) -> bool {
         let folders = self.dependencies.build_folders.iter();
         let mut leftovers =
             folders.filter_map(|folder| (folder.leftovers)(&self.checkout.join(&folder.path))).flatten();
-        runner.rules.setup.is_some() && leftovers.next().is_some()
+        leftovers.next().is_some()
     }
 
     /// Lets commands find what the user has of the tree's lockfiles, and of those that were copied.
@@ -262,7 +408,7 @@ impl Installation {
                 folder: &folder,
                 manifests: manifests.of(packages),
                 environments: &environments,
-                set_up_time: self.record.set_up_time.clone(),
+                set_up_times: [self.record.set_up_time.clone(), self.built.time.clone()],
             };
             packages.startup_files(&startup).iter().try_for_each(write_startup_file)?;
         }

@@ -5,35 +5,38 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use super::files::digest;
 use crate::ecosystem::packages::{Manifest, Packages};
-use crate::ecosystem::tree::file_name;
+use crate::ecosystem::tree::{TreeFiles, file_name};
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::Store;
-use crate::types::{CommitId, Result};
+use crate::types::text::from_saved;
+use crate::types::{Result, TreeId};
 
 #[derive(Default, Hash)]
 pub(super) struct Manifests(Vec<Manifest>);
 
 impl Manifests {
-    /// `in_base` are the paths of those in the commit `base`.
-    pub fn read(
-        checkout: &Path,
-        tracked: &[String],
-        store: &Store,
-        base: &CommitId,
-        in_base: &[String],
-    ) -> Result<Self> {
-        let in_tree: BTreeSet<&String> = tracked.iter().filter(|path| is_manifest(path)).collect();
-        let base_tree = store.tree_of(base)?;
+    /// `in_base` are the paths of those in `base_tree`.
+    pub fn read(files: TreeFiles<'_>, store: &Store, base_tree: &TreeId, in_base: &[String]) -> Result<Self> {
+        let in_tree: BTreeSet<&String> = files.paths.iter().filter(|path| is_manifest(path)).collect();
         let mut manifests = Vec::new();
         for path in in_tree.union(&in_base.iter().collect()) {
+            let before = from_saved(&store.read(base_tree, path)?.unwrap_or_default());
             let is_in_tree = in_tree.contains(path);
-            let before = store.read(&base_tree, path)?.unwrap_or_default();
-            let after = if is_in_tree { read_inside(checkout, path) } else { Vec::new() };
-            let [before, after] = [before, after].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            manifests.push(Manifest { path: path.to_string(), before, after, is_in_tree });
+            manifests.push(Manifest { path: path.to_string(), before, after: files.text(path), is_in_tree });
         }
         Ok(Self(manifests))
+    }
+
+    /// Changes only when something does that decides what is installed.
+    pub fn digest_of_install_inputs(&self) -> String {
+        let mut inputs = Vec::new();
+        for packages in all_packages() {
+            let in_tree = self.of(packages).into_iter().filter(|manifest| manifest.is_in_tree);
+            inputs.extend(in_tree.map(|it| (&it.path, packages.install_inputs(&it.path, &it.after.replace('\r', "")))));
+        }
+        digest(&inputs)
     }
 
     /// Those of one language.
@@ -49,7 +52,7 @@ impl Manifests {
 }
 
 /// Lockfiles count too.
-pub(super) fn is_manifest(path: &str) -> bool {
+pub(crate) fn is_manifest(path: &str) -> bool {
     static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         let lockfiles = all_packages().flat_map(|packages| packages.names().lockfiles);
         package_names(|names| names.manifests).chain(lockfiles.map(|lockfile| lockfile.name)).collect()
@@ -67,9 +70,7 @@ pub(super) fn has_new_demands(packages: &dyn Packages, manifest: &Manifest) -> b
 }
 
 /// A link could lead to a file that no command may read.
-fn read_inside(checkout: &Path, path: &str) -> Vec<u8> {
-    match checkout.join(path).canonicalize() {
-        Ok(file) if file.starts_with(checkout) && file.is_file() => fs::read(file).unwrap_or_default(),
-        _ => Vec::new(),
-    }
+pub(super) fn read_inside(checkout: &Path, path: &str) -> Option<String> {
+    let file = checkout.join(path).canonicalize().ok().filter(|file| file.starts_with(checkout) && file.is_file())?;
+    Some(from_saved(&fs::read(file).ok()?))
 }

@@ -3,30 +3,33 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
-use super::containment::Containment;
-use super::dependencies::{Dependencies, dependency};
+use super::dependencies::dependency;
+use super::exposure::Exposure;
 use super::files::{digest, now_at, outermost, walk};
 use super::home::{LentFile, PrivateHome};
-use super::installation::Installation;
-use super::lockfiles;
-use super::manifests::Manifests;
+use super::hook_environments::{DATABASE_IN_HOME, PRE_COMMIT_SETTINGS};
+use super::installation::{Installation, Installing};
+use super::lockfiles::{self, Question};
+use super::manifests::{Manifests, read_inside};
+use super::plan::Plan;
 use super::registries::Registries;
 use super::relocation::Relocation;
 use super::role::Role;
 use super::set_up_network::{BaseCheckout, ReachedHosts, SetUpNetwork};
-use super::steps::{SetUp, StepRunner, in_folder, relative};
+use super::shared::Shared;
+use super::steps::{Ended, SetUp, StepRunner, activation_line, in_project, relative};
 use super::written_files::{self, WrittenFile};
 use crate::config::Rules;
 use crate::ecosystem::all_packages;
-use crate::ecosystem::packages::{Packages, Variables};
-use crate::ecosystem::tree::folder_of;
-use crate::git::{Store, Worktree, is_stray, remove};
+use crate::ecosystem::packages::Packages;
+use crate::ecosystem::tree::{TreeFiles, folder_of};
+use crate::git::{Worktree, is_stray, remove};
 use crate::process::Shell;
 use crate::sandbox::Backend;
-use crate::types::{Cancel, CommitId, Context, Observer, Result, TreeId};
+use crate::types::{Cancel, CommitId, Context, Result, TreeId};
 
 pub(crate) struct PrivateCheckout {
     pub worktree: Worktree,
@@ -62,20 +65,6 @@ struct LastSetUp {
     result: SetUp,
 }
 
-/// What the checkouts of a run have in common.
-pub(super) struct Shared {
-    pub store: Arc<Store>,
-    pub base: CommitId,
-    pub base_tree: TreeId,
-    pub rules: Rules,
-    pub containment: Arc<Containment>,
-    pub dependencies: Arc<Dependencies>,
-    pub hosts: ReachedHosts,
-    pub observer: Arc<dyn Observer>,
-    /// For a checkout of the base, should its hosts be needed before any other has shown them.
-    pub spare_folder: PathBuf,
-}
-
 impl PrivateCheckout {
     pub(super) fn open(shared: &Arc<Shared>, dir: PathBuf, role: Role, cancel: &Cancel) -> Result<Self> {
         let Shared { store, base, rules, containment, dependencies, observer, .. } = &**shared;
@@ -87,8 +76,7 @@ impl PrivateCheckout {
             worktree.withheld = store.folder(&store.tree_of(base)?, name)?.map(|id| (name.clone(), id));
         }
         let relocation = Relocation::new(&store.repo.root, &dir, &dependencies.paths);
-        let mut env =
-            relocation.environment(if containment.is_native() { Shell::inherited() } else { Variables::new() });
+        let mut env = relocation.environment(shared.users_variables());
         let mut home = None;
         // The tests have a home of their own even without a sandbox.
         if role == Role::Proof || containment.backend != Backend::None {
@@ -100,12 +88,17 @@ impl PrivateCheckout {
         }
 
         let mut readable = containment.interpreters(dependencies);
-        readable.extend([relocation.startup_folder(), dir.with_file_name("base")]);
+        readable.extend([
+            relocation.startup_folder(),
+            dir.with_file_name("base"),
+            shared.hook_environments.folder.clone(),
+        ]);
         if worktree.withheld.is_none() {
             readable.extend(store.object_folders());
         }
         let scratch = dir.with_extension("tmp");
         let sandbox = containment.sandbox(&dir, &scratch, home.as_ref().map(|home| &*home.dir), readable);
+        let exposure = if role == Role::Proof { Some(Exposure::of(&dir)) } else { None };
         Ok(Self {
             worktree,
             shell: Shell::new(sandbox, env, Arc::clone(observer)),
@@ -115,7 +108,7 @@ impl PrivateCheckout {
             shared: Arc::clone(shared),
             git_view: GitView::Base,
             holds_the_base: false,
-            installation: Installation::open(&dir, home, relocation, dependencies, cancel),
+            installation: Installation::open(&dir, home, exposure, relocation, dependencies, cancel),
             last_set_up: None,
             lockfile_answers: HashMap::new(),
             test_run_start: SystemTime::UNIX_EPOCH,
@@ -145,7 +138,8 @@ impl PrivateCheckout {
         self.last_set_up = None;
         self.holds_the_base = self.role != Role::Work && *tree == self.shared.base_tree;
         fs::create_dir_all(&self.scratch).context("create the scratch folder")?;
-        self.installation.reset(&self.worktree, tree)?;
+        self.shell.activation.clear();
+        self.installation.reset(&self.worktree, tree, self.holds_the_base)?;
         self.hide_installation()
     }
 
@@ -155,19 +149,61 @@ impl PrivateCheckout {
         let shared = Arc::clone(&self.shared);
         let _turn = if self.holds_the_base { Some(shared.hosts.turn_of_the_base()) } else { None };
         let manifests = self.read_manifests()?;
-        Ok(self.set_up(&manifests)?.failure)
+        Ok(self.set_up(&manifests, &shared.rules.checks())?.failure)
     }
 
-    /// Makes the checkout hold `tree`, such that a run depends on that, its environment and its command alone.
-    pub fn prepare_test_run(&mut self, tree: &TreeId) -> Result<SetUp> {
+    /// Whether set-up has something to do for the checks of the base, which has `files`, that no run has done yet.
+    pub fn lacks_install(&self, files: TreeFiles<'_>) -> Result<bool> {
+        let manifests = self.shared.manifests(files)?;
+        let plan = self.shared.plan(&self.worktree.dir, files, &manifests, &self.rules.checks());
+        Ok(!plan.installs.is_empty()
+            && !self.installation.has_taken(&self.shared.install_key(&manifests), &plan.installs))
+    }
+
+    /// The id of the base's configuration for the pre-commit framework.
+    pub fn pre_commit_settings(&self) -> Option<String> {
+        Some(self.shared.store.entry(&self.shared.base_tree, PRE_COMMIT_SETTINGS).ok()??.id)
+    }
+
+    /// Has the pre-commit framework install its hooks, unless it has for this configuration. The checkout holds the
+    /// base, and is set up. `Some` is a failure, with its output.
+    pub fn install_hook_environments(&mut self, python: Option<&str>) -> Result<Option<String>> {
+        let environments = &self.shared.hook_environments;
+        let key = digest(&(self.fingerprint(), python, self.pre_commit_settings()));
+        if self.rules.installs_nothing || environments.is_made_for(&key) {
+            return Ok(None);
+        }
+        let python = python.map(|word| self.aimed_here(word));
+        let step = environments.renewal(python.as_deref(), self.shared.containment.backend != Backend::None)?;
+        let shell = self.shell.clone().writing_in(&environments.folder);
+        let runner = StepRunner { shell, ..self.step_runner(&Manifests::default()) };
+        if let Ended::Badly(set_up) = runner.take(&step)? {
+            return Ok(set_up.failure);
+        }
+        environments.note_made_for(&key).map(|()| None)
+    }
+
+    /// `tree` with the lockfiles that its package managers write for it, if it has stale ones.
+    pub fn with_updated_lockfiles(&mut self, tree: &TreeId) -> Result<TreeId> {
+        self.load(tree)?;
+        let manifests = self.read_manifests()?;
+        let stale = self.check_lockfiles(&manifests, tree)?.stale_lockfiles;
+        if stale.is_empty() {
+            return Ok(tree.clone());
+        }
+        let written = lockfiles::update(&self.lockfile_questions(&manifests), &stale, &self.step_runner(&manifests))?;
+        self.worktree.tree_with(&written)
+    }
+
+    /// Makes the checkout hold `tree`, such that a run of `lines` depends on that and its environment alone.
+    pub fn prepare_test_run(&mut self, tree: &TreeId, lines: &[&str]) -> Result<SetUp> {
         let shared = Arc::clone(&self.shared);
         let _turn = if *tree == shared.base_tree { Some(shared.hosts.turn_of_the_base()) } else { None };
         self.load(tree)?;
         let manifests = self.read_manifests()?;
         let answers = self.check_lockfiles(&manifests, tree)?;
-        let mut set_up = self.set_up(&manifests)?;
-        set_up.stale_lockfiles.extend(answers.stale_lockfiles);
-        set_up.doubts.extend(answers.doubts);
+        let mut set_up = self.set_up(&manifests, lines)?;
+        set_up.add(answers);
         self.clear_scratch()?;
         self.test_run_start = now_at(&self.worktree.dir)?;
         Ok(set_up)
@@ -182,7 +218,7 @@ impl PrivateCheckout {
     pub fn new_ignored_paths(&self) -> Result<Vec<String>> {
         let dir = &self.worktree.dir;
         let is_known = |path: &str| {
-            let mut known = self.installation.roots().iter().chain(&self.worktree.hidden);
+            let mut known = self.installation.roots().chain(&self.worktree.hidden);
             known.any(|root| Path::new(path).starts_with(root)) || is_stray(path) || dependency(dir, path).is_some()
         };
         let holds_a_file = |path: &String| {
@@ -226,10 +262,7 @@ impl PrivateCheckout {
 
     /// Changes when something outside the tree does that can change a verdict. It is the same in every checkout.
     pub fn fingerprint(&self) -> String {
-        let Containment { backend, settings, .. } = &*self.shared.containment;
-        let network = (settings.network, &settings.ports, &settings.hosts);
-        let sandbox = (backend, network, &settings.read, &settings.write, &settings.variables);
-        digest(&(self.shared.dependencies.fingerprint(), &self.rules.setup, &self.rules.withheld, sandbox))
+        self.shared.fingerprint()
     }
 
     fn read_manifests(&mut self) -> Result<Manifests> {
@@ -239,18 +272,22 @@ impl PrivateCheckout {
         if dir.join(".gitmodules").exists() {
             tracked.retain(|path| !dir.join(path).symlink_metadata().is_ok_and(|found| found.is_dir()));
         }
-        let Shared { store, base, dependencies, .. } = &*self.shared;
-        let manifests = Manifests::read(dir, &tracked, store, base, &dependencies.base_manifests);
+        let manifests = self.shared.manifests(TreeFiles { paths: &tracked, read: &|path| read_inside(dir, path) });
         self.installation.tracked = tracked;
         manifests
     }
 
+    fn lockfile_questions(&self, manifests: &Manifests) -> Vec<Question> {
+        lockfiles::questions(manifests, !self.rules.installs_nothing)
+    }
+
     fn check_lockfiles(&mut self, manifests: &Manifests, tree: &TreeId) -> Result<SetUp> {
-        let questions = lockfiles::questions(manifests);
+        let questions = self.lockfile_questions(manifests);
         if questions.is_empty() {
             return Ok(SetUp::default());
         }
-        let key = digest(manifests);
+        let reads_sources = questions.iter().any(|question| question.reads_sources);
+        let key = if reads_sources { tree.to_string() } else { digest(manifests) };
         if let Some(answers) = self.lockfile_answers.get(&key) {
             return Ok(answers.clone());
         }
@@ -264,25 +301,39 @@ impl PrivateCheckout {
         Ok(answers)
     }
 
-    fn set_up(&mut self, manifests: &Manifests) -> Result<SetUp> {
-        let key = digest(&(self.fingerprint(), manifests));
+    fn set_up(&mut self, manifests: &Manifests, lines: &[&str]) -> Result<SetUp> {
+        let state = digest(&(self.fingerprint(), manifests));
         if let Some(last) = &self.last_set_up
-            && last.key == key
+            && last.key == state
             && !self.installation.holds_old_project_copy(&self.worktree)?
         {
             return Ok(last.result.clone());
         }
-        let mut result = SetUp::default();
-        if !self.installation.restore(&key, &self.worktree)? {
-            let runner = self.step_runner(manifests);
-            result = self.installation.renew(&key, manifests, &mut self.worktree, &runner)?;
+        let dir = self.worktree.dir.clone();
+        let files = TreeFiles { paths: &self.installation.tracked, read: &|path| read_inside(&dir, path) };
+        let Plan { installs, mut builds, activations, doubts } = self.shared.plan(&dir, files, manifests, lines);
+        self.shell.activation.clear();
+        let runner = self.step_runner(manifests);
+        let key = self.shared.install_key(manifests);
+        let installing = Installing { key: &key, steps: &installs, manifests, is_base: self.holds_the_base };
+        let mut result = self.installation.install(installing, &mut self.worktree, &runner)?;
+        result.doubts.extend(doubts);
+        builds.retain(|step| step.only_with.as_ref().is_none_or(|file| file.exists()));
+        if result.failure.is_none() && !builds.is_empty() {
+            result.add(self.installation.build(&builds, &mut self.worktree, &runner)?);
+        }
+        if self.worktree.hidden != self.installation.hidden() || !installs.is_empty() || !builds.is_empty() {
             self.hide_installation()?;
         }
         if self.holds_the_base {
             self.shared.hosts.note_base_was_set_up(result.failure.is_none());
         }
+        if let (Some(home), Some(database)) = (&self.installation.home, self.shared.hook_environments.database()) {
+            home.copy_in(DATABASE_IN_HOME, database)?;
+        }
+        self.shell.activation = activation_line(&dir, &activations);
         self.installation.write_startup_files(manifests)?;
-        self.last_set_up = Some(LastSetUp { key, result: result.clone() });
+        self.last_set_up = Some(LastSetUp { key: state, result: result.clone() });
         Ok(result)
     }
 
@@ -292,8 +343,9 @@ impl PrivateCheckout {
         if containment.has_ports() && !containment.settings.network {
             let base = SpareCheckout { shared: Arc::clone(&self.shared), cancel: self.cancel.clone() };
             let settings = self.installation.users_settings();
+            let containment = Arc::clone(containment);
             network = Some(SetUpNetwork {
-                registries: Registries::of_user(&settings, &containment.settings),
+                registries: LazyLock::new(Box::new(move || Registries::of_user(&settings, &containment.settings))),
                 languages: all_packages().filter(|packages| !manifests.of(*packages).is_empty()).collect(),
                 is_the_bases: self.holds_the_base,
                 base: Box::new(base),
@@ -346,7 +398,7 @@ impl BaseCheckout for SpareCheckout {
         let own = manifests.of(packages);
         let folder = own.iter().map(|manifest| folder_of(&manifest.path)).min_by_key(|folder| folder.len());
         let title = format!("Asking where {} packages come from", packages.names().title);
-        let line = in_folder(folder.unwrap_or_default(), &format!("{{ {query}; }} 2>/dev/null"));
+        let line = in_project(&base.worktree.dir, folder.unwrap_or_default(), &format!("{{ {query}; }} 2>/dev/null"));
         Ok(base.step_runner(&manifests).run(&title, &line)?.text())
     }
 }

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use url::Url;
 
@@ -41,7 +41,8 @@ pub(super) trait BaseCheckout: Sync {
 
 /// The network of one checkout's set-up.
 pub(super) struct SetUpNetwork {
-    pub registries: Registries,
+    /// Most checkouts have nothing to set up, and so never ask.
+    pub registries: LazyLock<Registries, Box<dyn FnOnce() -> Registries + Send>>,
     pub languages: Vec<&'static dyn Packages>,
     pub is_the_bases: bool,
     pub base: Box<dyn BaseCheckout>,

@@ -1,28 +1,22 @@
-//! The commands that set a checkout up: `checks.setup`, or else fetches, during which no script of the project's runs.
+//! The commands that set a checkout up, and how they are run.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::manifests::{Manifests, has_new_demands};
+use super::files::digest;
 use super::set_up_network::SetUpNetwork;
 use crate::config::Rules;
-use crate::ecosystem::all_packages;
-use crate::ecosystem::packages::{Manifest, Names, Project};
-use crate::ecosystem::tree::folders;
+use crate::ecosystem::packages::Activation;
 use crate::process::{Finished, Proxied, Shell};
-use crate::shell::{Command, Script};
-use crate::types::text::{fenced, headline, shell_word};
+use crate::types::text::{fenced, pattern, shell_word};
 use crate::types::{Cancel, Event, Observer, Result};
 
 const FAILURE_BYTES: usize = 4000;
-const COMMAND_NOT_FOUND: i32 = 127;
+const WARNING_BYTES: usize = 1000;
 
 /// How getting a checkout ready went.
-#[derive(Clone, Default, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, Debug, PartialEq)]
 pub(crate) struct SetUp {
     /// A set-up that failed, with its output.
     pub failure: Option<String>,
@@ -30,109 +24,97 @@ pub(crate) struct SetUp {
     pub stale_lockfiles: Vec<String>,
     /// What the verdict needs and could not be found out.
     pub doubts: Vec<String>,
+    /// The failures that the checks ran after all the same, with their output.
+    pub warnings: Vec<String>,
 }
 
 pub(super) struct Step {
-    line: String,
+    pub purpose: Purpose,
     /// What a person is told that it does.
-    title: String,
-    purpose: Purpose,
+    pub title: String,
+    /// The heart of the script.
+    pub shown: String,
+    pub script: String,
+    /// A line that runs first, offline. If it succeeds, there is nothing to do.
+    pub unless: Option<String>,
+    /// A file without which there is nothing to do.
+    pub only_with: Option<PathBuf>,
+    /// Whether the checks may run after it has failed.
+    pub is_optional: bool,
     /// Whether what it makes may depend on more of the tree than its manifests.
     pub reads_sources: bool,
+    /// A pattern for the output of a failure that the checks will show as well.
+    pub fault_of_sources: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
+pub(super) enum Purpose {
     /// It is `checks.setup`.
     SetUp,
-    /// The change asks for other dependencies.
-    Change,
-    /// It removes what the change dropped, before a `checks.setup` that may not.
-    Removal,
-    /// Dependencies are absent, and may not be needed at all.
-    Absence,
-    /// It is a script of the project's own, which a model may have written, so it runs offline.
-    OwnScript,
+    Install,
+    Build,
 }
 
-pub(super) fn plan(rules: &Rules, manifests: &Manifests, checkout: &Path, environments: &[PathBuf]) -> Vec<Step> {
-    let mut steps = Vec::new();
-    let mut own_scripts = Vec::new();
-    for packages in all_packages() {
-        let mut projects = BTreeMap::<&str, Vec<&Manifest>>::new();
-        for manifest in manifests.of(packages) {
-            projects.entry(project_of(&manifest.path, packages.names(), checkout)).or_default().push(manifest);
-        }
-        for (folder, manifests) in projects {
-            let project = Project { checkout, dir: checkout.join(folder), manifests, environments };
-            let is_changed = project.manifests.iter().any(|manifest| has_new_demands(packages, manifest));
-            // A repository may hold many examples and fixtures.
-            let is_checked =
-                folder.is_empty() || rules.test.iter().chain(&rules.extra).any(|line| line.contains(folder));
-            let is_new = project.manifests.iter().all(|manifest| manifest.before.is_empty());
-            if let (None, true, Some(line)) = (&rules.setup, is_checked, packages.own_install_scripts(&project)) {
-                let title = format!("Running `{line}` in ./{folder}");
-                own_scripts.push(Step {
-                    line: in_folder(folder, line),
-                    title,
-                    purpose: Purpose::OwnScript,
-                    reads_sources: true,
-                });
-            }
-            let purpose = match &rules.setup {
-                Some(_) if is_changed && packages.holds_dropped_dependencies(&project) => Purpose::Removal,
-                None if is_changed && is_new && !is_checked => Purpose::Absence,
-                None if is_changed => Purpose::Change,
-                None if is_checked && packages.lacks_dependencies(&project) => Purpose::Absence,
-                _ => continue,
-            };
-            if let Some(fetch) = packages.fetch(&project) {
-                steps.push(Step {
-                    line: in_folder(folder, &fetch.line),
-                    title: format!("Fetching the {} dependencies of ./{folder}", packages.names().title),
-                    purpose,
-                    reads_sources: fetch.copies_sources,
-                });
-            }
-        }
+pub(super) enum Ended {
+    Well,
+    /// It did what it could on this tree, and may do more on another.
+    AtFaultOfSources,
+    Badly(SetUp),
+}
+
+impl SetUp {
+    pub(super) fn add(&mut self, other: Self) {
+        self.failure = self.failure.take().or(other.failure);
+        self.stale_lockfiles.extend(other.stale_lockfiles);
+        self.doubts.extend(other.doubts);
+        self.warnings.extend(other.warnings);
     }
-    steps.extend(own_scripts);
-    if let Some(line) = &rules.setup {
-        let title = format!("Setting up: {line}");
-        steps.push(Step {
-            line: line.clone(),
+}
+
+impl Step {
+    pub fn of(purpose: Purpose, title: String, line: &str) -> Self {
+        Self {
+            purpose,
             title,
-            purpose: Purpose::SetUp,
-            reads_sources: !only_installs(line, manifests),
-        });
+            shown: line.into(),
+            script: line.into(),
+            unless: None,
+            only_with: None,
+            is_optional: false,
+            reads_sources: false,
+            fault_of_sources: None,
+        }
     }
-    steps
+
+    pub fn id(&self) -> String {
+        digest(&self.script)
+    }
 }
 
-/// The nearest folder with a lockfile, or else the outermost with installed packages or a manifest.
-fn project_of<'a>(path: &'a str, names: &Names, checkout: &Path) -> &'a str {
-    let around = || folders(path).chain([""]);
-    let has = |folder: &str, name: &str| checkout.join(folder).join(name).exists();
-    let is_locked = |folder: &&str| names.lockfiles.iter().any(|lockfile| has(folder, lockfile.name));
-    let is_installed = |folder: &&str| names.dependency_folders.split_whitespace().any(|name| has(folder, name));
-    let is_project = |folder: &&str| names.manifests.split_whitespace().take(1).any(|name| has(folder, name));
-    let outermost = || around().filter(is_installed).last().or(around().filter(is_project).last());
-    around().find(is_locked).or_else(outermost).unwrap_or("")
+/// Where set-up puts the package managers that the user lacks.
+pub(super) fn tools_folder(checkout: &Path) -> PathBuf {
+    checkout.with_extension("home").join(".local/share/agent-tools")
 }
 
-fn only_installs(line: &str, manifests: &Manifests) -> bool {
-    let script = Script::parse(line);
-    let is_install = |command: &Command| {
-        let words = command.texts();
-        let is_known = matches!(words[..], ["cd", _])
-            || all_packages().any(|packages| packages.is_install(&words, &manifests.of(packages)));
-        is_known && !command.expands && !command.has_glob()
-    };
-    script.is_plain && script.assignments.is_empty() && script.commands.iter().all(is_install)
+/// `script`, as it runs in a project's `folder`, with the variables that recipes count on.
+pub(super) fn in_project(checkout: &Path, folder: &str, script: &str) -> String {
+    let [tools, startup] = [tools_folder(checkout), checkout.with_extension("startup")];
+    let [tools, startup] = [tools, startup].map(|path| shell_word(&path.to_string_lossy()));
+    let folder = shell_word(&format!("./{folder}"));
+    format!("tools={tools} startup={startup}; export PATH=\"$tools/bin:$PATH\"; cd {folder} || exit\n{script}")
 }
 
-pub(super) fn in_folder(folder: &str, line: &str) -> String {
-    if folder.is_empty() { line.into() } else { format!("cd {} || exit; {line}", shell_word(&format!("./{folder}"))) }
+/// Shell text that leads a command to what is installed in `checkout`. The first of `activations` wins.
+pub(super) fn activation_line(checkout: &Path, activations: &[Activation]) -> String {
+    let tools = Activation { programs: Some(tools_folder(checkout).join("bin")), variables: Vec::new() };
+    let mut line = String::new();
+    for Activation { programs, variables } in activations.iter().rev().chain([&tools]) {
+        if let Some(folder) = programs.as_ref().filter(|folder| folder.is_dir()) {
+            line +=
+                &format!("export PATH={}:\"$PATH\" {}; ", shell_word(&folder.to_string_lossy()), variables.join(" "));
+        }
+    }
+    line
 }
 
 /// Runs commands with the network.
@@ -165,40 +147,34 @@ impl StepRunner {
         self.observer.see(Event::Warning(warning));
     }
 
-    /// Stops at the first failure that the checks would be wrong after.
-    pub fn run_all(&self, steps: &[Step]) -> Result<SetUp> {
-        let mut set_up = SetUp::default();
-        for step in steps {
-            let finished = if step.purpose == Purpose::OwnScript {
-                self.observer.see(Event::Note(&step.title));
-                self.shell
-                    .command(&step.line)
-                    .timeout(Duration::from_secs(self.rules.timeout_seconds))
-                    .run(&self.cancel)?
-            } else {
-                self.run(&step.title, &step.line)?
-            };
-            if finished.succeeded() {
-                continue;
-            }
-            let output = relative(&finished.excerpt(FAILURE_BYTES), &self.checkout);
-            let has_tool = finished.code() != Some(COMMAND_NOT_FOUND);
-            if step.purpose == Purpose::SetUp || (step.purpose == Purpose::Change && has_tool) {
-                let line = relative(&step.line, &self.checkout);
-                set_up.failure = Some(format!("`{line}` failed ({}):\n{}", finished.ending(), fenced("", &output)));
-                break;
-            }
-            let why = headline(&output, 200);
-            self.warn(&format!("{} failed ({why}). If the checks need them, set `checks.setup`.", step.title));
-            if step.purpose == Purpose::OwnScript {
-                set_up.doubts.push(format!("what `{}` makes of this tree", step.line));
-            } else if step.purpose != Purpose::Absence {
-                set_up
-                    .doubts
-                    .push(format!("whether the tests ran with {}", step.title.trim_start_matches("Fetching ")));
+    pub fn take(&self, step: &Step) -> Result<Ended> {
+        if let Some(line) = &step.unless {
+            let probe = self.shell.command(line).timeout(Duration::from_secs(self.rules.timeout_seconds));
+            if probe.run(&self.cancel)?.succeeded() {
+                return Ok(Ended::Well);
             }
         }
-        Ok(set_up)
+        let finished = self.run(&step.title, &step.script)?;
+        if finished.succeeded() {
+            return Ok(Ended::Well);
+        }
+        if step.fault_of_sources.is_some_and(|fault| pattern(fault).is_match(&finished.text())) {
+            return Ok(Ended::AtFaultOfSources);
+        }
+        let shown = relative(&step.shown, &self.checkout);
+        let complaint = |bytes| {
+            let output = relative(&finished.excerpt(bytes), &self.checkout);
+            format!("`{shown}` failed ({}):\n{}", finished.ending(), fenced("", &output))
+        };
+        if !step.is_optional {
+            return Ok(Ended::Badly(SetUp { failure: Some(complaint(FAILURE_BYTES)), ..SetUp::default() }));
+        }
+        self.warn(&format!(
+            "{}\nThe checks run without it. If they need it, set `checks.setup`.",
+            complaint(WARNING_BYTES)
+        ));
+        let doubts = vec![format!("whether the checks need what `{shown}` fails to make")];
+        Ok(Ended::Badly(SetUp { doubts, warnings: vec![complaint(FAILURE_BYTES)], ..SetUp::default() }))
     }
 }
 

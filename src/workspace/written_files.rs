@@ -1,11 +1,10 @@
 //! Which tracked files a command wrote to.
 
 use std::collections::BTreeSet;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::panic::resume_unwind;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
+use super::files::change_time;
 use crate::ecosystem::tree::folders;
 use crate::git::Worktree;
 use crate::types::Result;
@@ -68,8 +67,4 @@ fn has_changed_folder(start: SystemTime, worktree: &Worktree, tracked: &[String]
     let all: BTreeSet<&str> = own_folders.into_iter().flat_map(|folder| folders(folder).chain([folder])).collect();
     all.iter()
         .any(|folder| worktree.dir.join(folder).symlink_metadata().is_ok_and(|found| change_time(&found) >= start))
-}
-
-fn change_time(found: &Metadata) -> SystemTime {
-    SystemTime::UNIX_EPOCH + Duration::new(found.ctime() as u64, found.ctime_nsec() as u32)
 }

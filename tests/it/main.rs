@@ -27,6 +27,7 @@ mod gate;
 mod generated;
 mod github_faults;
 mod init;
+mod installs;
 mod leaks;
 mod limits;
 mod long_runs;

@@ -3,20 +3,30 @@
 use std::path::PathBuf;
 
 use crate::ecosystem::packages::{
-    Fetch, Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Variables,
+    Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Recipe, Variables,
 };
+use crate::types::secrets::without_login;
+
+const SETTINGS: &str = ".config/go/env";
 
 const NAMES: Names = Names {
     title: "Go",
     manifests: "go.mod go.work",
+    project_marks: "go.mod go.work",
+    programs: "go gotestsum ginkgo golangci-lint staticcheck",
+    installed_paths: "go.work.sum",
     lockfiles: &[Lockfile { name: "go.sum", manifests: "go.mod" }],
+    lockfile_of_sources: "go.sum",
     variables: "GOPATH GOFLAGS GOTOOLCHAIN CGO_*",
     tool_variables: "GOROOT GOMODCACHE",
     registry_variables: "GOPROXY GOSUMDB GONOSUMDB GOPRIVATE",
     toolchains: ".goenv",
     read_in_home: "go/pkg/mod",
-    credentials: ".config/go/env",
+    credentials: SETTINGS,
+    settings: SETTINGS,
+    settings_variables: "GOENV=.config/go/env",
     caches: "go/pkg/mod go/pkg/sumdb .cache/go-build Library/Caches/go-build",
+    caches_of_loose_files: ".cache/go-build Library/Caches/go-build",
     tool_state: ".config/go/telemetry",
     installation_marks: "pkg/tool",
     ..Names::NONE
@@ -34,18 +44,18 @@ impl Packages for GoPackages {
         Some(LockfileCheck {
             line: "go list -mod=readonly -e -deps -test -f '{{with .Error}}{{.}}{{end}}' ./...",
             stale: "missing go.sum entry|updates to go.(mod|sum) needed|checksum mismatch|malformed go.sum",
+            update: "go list -mod=mod -e -deps -test ./... >/dev/null",
         })
     }
 
-    fn lacks_dependencies(&self, project: &Project<'_>) -> bool {
-        project.has("go.sum") && !project.has("vendor")
-    }
-
-    fn fetch(&self, project: &Project<'_>) -> Option<Fetch> {
-        if !project.has("go.mod") {
-            return None;
+    /// A proxy may lack a module that go.mod names and no package imports.
+    fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
+        let requires_a_module = project.manifests.iter().any(|manifest| manifest.after.contains("require"));
+        if !requires_a_module || project.has("vendor") || project.has("vendor/modules.txt") {
+            return Vec::new();
         }
-        Some(Fetch { line: "go mod download".into(), copies_sources: false })
+        let script = "go mod download || go list -deps -test ./... >/dev/null".into();
+        vec![Recipe { script, ..Recipe::of("go mod download") }]
     }
 
     fn is_install(&self, words: &[&str], _: &[&Manifest]) -> bool {
@@ -63,7 +73,10 @@ impl Packages for GoPackages {
         if downloads.is_dir()
             && let Ok(cache) = url::Url::from_file_path(&downloads)
         {
-            variables.insert("GOPROXY".into(), format!("{cache},https://proxy.golang.org,direct").into());
+            let settings = std::fs::read_to_string(homes.users.join(SETTINGS)).unwrap_or_default();
+            let chosen = settings.lines().find_map(|line| line.strip_prefix("GOPROXY="));
+            let proxies = without_login(chosen.unwrap_or("https://proxy.golang.org,direct"));
+            variables.insert("GOPROXY".into(), format!("{cache},{proxies}").into());
         }
         variables.insert("GOPATH".into(), homes.private.join("go").into());
         variables.insert("GOMODCACHE".into(), homes.private.join("go/pkg/mod").into());

@@ -3,6 +3,7 @@
 mod packages;
 mod runners;
 mod sources;
+mod workspace;
 
 use super::Ecosystem;
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::home::{HomeFile, Homes, Variables};
 use super::names::Names;
-use super::project::{BuildFolder, Fetch, LockfileCheck, Manifest, Origin, Project, Startup, StartupFile};
+use super::project::{Activation, BuildFolder, LockfileCheck, Manifest, Origin, Project, Recipe, Startup, StartupFile};
+use crate::ecosystem::runners;
 
 /// Only the names are needed. Each default is the answer that assumes nothing.
 pub(crate) trait Packages: Sync {
@@ -15,7 +16,7 @@ pub(crate) trait Packages: Sync {
         false
     }
 
-    /// What a manifest asks for, so that a new script or tool setting fetches nothing.
+    /// What a manifest asks for, so that a new script or tool setting asks nothing of a lockfile.
     fn demands(&self, _path: &str, text: &str) -> String {
         text.replace('\r', "")
     }
@@ -24,23 +25,39 @@ pub(crate) trait Packages: Sync {
         None
     }
 
-    /// Whether a project that the change leaves alone needs a fetch all the same.
-    fn lacks_dependencies(&self, _project: &Project<'_>) -> bool {
-        false
+    /// Shell text that installs the lockfile's package manager if it is missing, as a [`Recipe`] would.
+    fn provide_manager(&self, _lockfile: &Manifest, _manifests: &[&Manifest]) -> String {
+        String::new()
     }
 
-    /// Whether the user's copy of something that the change dropped would be found, unless a fetch removes it.
+    /// The part of a manifest that decides what is installed.
+    fn install_inputs(&self, _path: &str, text: &str) -> String {
+        text.into()
+    }
+
+    /// The projects whose packages a command in `folder` uses.
+    fn projects_around<'a>(&self, folder: runners::Project<'a>) -> Vec<runners::Project<'a>> {
+        let marks: Vec<_> = self.names().project_marks.split_whitespace().collect();
+        Vec::from_iter(folder.outwards().find(|outer| outer.has_any(&marks)))
+    }
+
+    /// Whether the user's copy of something that the change dropped would be found, unless an install removes it.
     fn holds_dropped_dependencies(&self, _project: &Project<'_>) -> bool {
         false
     }
 
-    fn fetch(&self, _project: &Project<'_>) -> Option<Fetch> {
-        None
+    /// What a newcomer would run once. The results last while the manifests stay as they are.
+    fn installs(&self, _project: &Project<'_>) -> Vec<Recipe> {
+        Vec::new()
     }
 
-    /// A command that makes anew what the project's own install scripts have put among the user's dependencies.
-    fn own_install_scripts(&self, _project: &Project<'_>) -> Option<&'static str> {
-        None
+    /// What makes files from the project's sources before its tests. These run before every test run.
+    fn builds(&self, _project: &Project<'_>) -> Vec<Recipe> {
+        Vec::new()
+    }
+
+    fn activation(&self, _project: &Project<'_>) -> Activation {
+        Activation::default()
     }
 
     /// Whether a command only installs what `manifests` name, and reads nothing else of the tree.

@@ -10,4 +10,6 @@ pub(crate) use home::{HomeFile, Homes, Variables};
 pub(crate) use language::Packages;
 pub(crate) use names::{Lockfile, Names, Patterns};
 pub(super) use others::OtherPackages;
-pub(crate) use project::{BuildFolder, Fetch, LockfileCheck, Manifest, Origin, Project, Startup, StartupFile};
+pub(crate) use project::{
+    Activation, BuildFolder, LockfileCheck, Manifest, Origin, Project, Recipe, Startup, StartupFile,
+};

@@ -6,9 +6,17 @@ use crate::ecosystem::tree::file_name;
 pub(crate) struct Names {
     /// As in "the Cargo dependencies".
     pub title: &'static str,
-    /// The files beside lockfiles that decide what is installed. The first marks a project's folder.
+    /// The files beside lockfiles that decide what is installed.
     pub manifests: &'static str,
+    /// Those that make a folder a project.
+    pub project_marks: &'static str,
+    /// [`Patterns`] of the programs that use a project's packages.
+    pub programs: &'static str,
+    /// [`Patterns`] of the folders and files that an install leaves in a checkout, beside environments and lockfiles.
+    pub installed_paths: &'static str,
     pub lockfiles: &'static [Lockfile],
+    /// One of those that also follows from what the sources import, and that no build can do without.
+    pub lockfile_of_sources: &'static str,
     /// Ignored folders that are copied from the user's checkout, at any depth.
     pub dependency_folders: &'static str,
     /// Other ignored paths that are copied, as [`Patterns`].
@@ -49,6 +57,8 @@ pub(crate) struct Names {
     pub credentials: &'static str,
     /// Files in a home that name package mirrors. A private home has copies without logins.
     pub settings: &'static str,
+    /// `NAME=file`, for the variables that name a file to take the place of one of those.
+    pub settings_variables: &'static str,
     /// More such files, from the root of the system or of an installation. One that holds a login is hidden.
     pub installed_settings: &'static str,
     /// [`Patterns`] of the files among a project's dependencies in which people keep logins. They are copied without.
@@ -57,6 +67,8 @@ pub(crate) struct Names {
     pub installed_packages: &'static str,
     /// Content-addressed folders in a home, which last from one test run to the next. A name may hold one `*`.
     pub caches: &'static str,
+    /// Those of them that stay sound if any file is removed.
+    pub caches_of_loose_files: &'static str,
     /// Logs and notes in a home that tools rewrite whenever they run, and that are no result of set-up.
     pub tool_state: &'static str,
     /// A folder that holds one of these holds an installation and nothing else.
@@ -83,7 +95,11 @@ impl Names {
     pub const NONE: Self = Self {
         title: "",
         manifests: "",
+        project_marks: "",
+        programs: "",
+        installed_paths: "",
         lockfiles: &[],
+        lockfile_of_sources: "",
         dependency_folders: "",
         dependency_files: "",
         environment_marks: "",
@@ -103,10 +119,12 @@ impl Names {
         read_in_home: "",
         credentials: "",
         settings: "",
+        settings_variables: "",
         installed_settings: "",
         copied_settings: "",
         installed_packages: "",
         caches: "",
+        caches_of_loose_files: "",
         tool_state: "",
         installation_marks: "",
         environment_folders: "",

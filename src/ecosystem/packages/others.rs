@@ -26,10 +26,12 @@ const NAMES: Names = Names {
         DEVELOPER_DIR SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE GIT_SSL_CAINFO",
     search_variables: "GEM_HOME GEM_PATH CPATH LD_LIBRARY_PATH",
     toolchains: ".asdf .rbenv .rvm .ghcup .opam .dotnet .tool-versions .ruby-version .gem/ruby .nuget/packages \
-        .local/share/mise .local/share/gem/ruby .cache/pre-commit",
+        .local/share/mise .local/share/gem/ruby",
+    read_in_home: ".cache/pre-commit",
     credentials: ".gem/credentials .bundle/config",
     copied_settings: ".git/config .bundle/config",
-    caches: ".cache/ccache .cache/composer Library/Caches/ccache",
+    caches: ".cache/ccache .cache/composer Library/Caches/ccache .local/share/agent-tools",
+    caches_of_loose_files: ".cache/ccache .cache/composer Library/Caches/ccache",
     tool_state: ".local/state",
     ..Names::NONE
 };

@@ -3,7 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::ecosystem::tree::file_name;
+use super::home::Variables;
+use crate::ecosystem::runners;
+use crate::ecosystem::steps::Step;
+use crate::ecosystem::tree::{file_name, joined};
 
 /// A manifest or lockfile, in the base commit and in the tree at hand.
 #[derive(Hash)]
@@ -24,31 +27,76 @@ impl Manifest {
 
 /// A folder whose dependencies are installed together.
 pub(crate) struct Project<'a> {
+    pub tree: runners::Project<'a>,
     pub checkout: &'a Path,
-    pub dir: PathBuf,
     pub manifests: Vec<&'a Manifest>,
+    /// Whether the change alters what they ask for.
+    pub is_changed: bool,
+    /// The paths that are copied from the user's checkout.
+    pub copied: &'a [String],
     /// The private copies of the user's environments.
     pub environments: &'a [PathBuf],
+    /// The user's, as commands get them.
+    pub variables: &'a Variables,
+    /// The checks that use it, as they are written.
+    pub checks: Vec<&'a str>,
+    /// What they come down to.
+    pub steps: Vec<&'a Step>,
 }
 
 impl Project<'_> {
+    /// Whether the tree has it, or it is copied from the user's checkout.
     pub fn has(&self, name: &str) -> bool {
-        self.dir.join(name).exists()
+        self.tree.has(name) || self.copied.contains(&joined(self.tree.folder, name))
+    }
+
+    pub fn dir(&self) -> PathBuf {
+        self.checkout.join(self.tree.folder)
     }
 }
 
-/// A command that installs a project's dependencies, and runs none of its scripts.
-pub(crate) struct Fetch {
-    pub line: String,
-    /// Whether it also copies some of the tree's own files.
-    pub copies_sources: bool,
+/// A command of set-up, which runs in a project's folder. Its script may put programs in `$tools/bin`, which is on
+/// `PATH`, and finds the startup files in `$startup`.
+#[derive(Default)]
+pub(crate) struct Recipe {
+    /// The heart of the script, for people.
+    pub shown: String,
+    pub script: String,
+    /// A line that runs first, offline. If it succeeds, there is nothing to do.
+    pub unless: Option<String>,
+    /// A file in the project's folder, without which there is nothing to do.
+    pub only_with: Option<String>,
+    /// Whether the checks may well run after it has failed.
+    pub is_optional: bool,
+    /// Whether an install also copies some of the tree's own files.
+    pub reads_sources: bool,
+    /// A pattern for the output of an install that stopped at a fault in the sources, which the checks will show.
+    pub fault_of_sources: Option<&'static str>,
 }
 
-/// A command that asks whether a lockfile agrees with its manifests. It may change the checkout.
+impl Recipe {
+    pub fn of(line: impl Into<String>) -> Self {
+        let line = line.into();
+        Self { script: line.clone(), shown: line, ..Self::default() }
+    }
+}
+
+/// What leads commands to a project's installed packages.
+#[derive(Default, Clone, PartialEq)]
+pub(crate) struct Activation {
+    /// A folder to put first on `PATH`.
+    pub programs: Option<PathBuf>,
+    /// Each as `NAME=value`, in shell words.
+    pub variables: Vec<String>,
+}
+
+/// Commands that ask whether a lockfile agrees with its manifests, and that make it so. They may change the checkout.
 pub(crate) struct LockfileCheck {
     pub line: &'static str,
     /// A pattern for output that says no. A failure without it says nothing.
     pub stale: &'static str,
+    /// Keeps the versions that are locked, where it can.
+    pub update: &'static str,
 }
 
 /// What an installation was made from, from the least to the most of the tree.
@@ -70,6 +118,8 @@ pub(crate) struct BuildFolder {
     pub variables: &'static [&'static str],
     /// What it holds beside the cache. `None` if it is some other tool's folder.
     pub leftovers: fn(&Path) -> Option<Vec<PathBuf>>,
+    /// The parts of the cache, each of which the compiler makes again if it is gone.
+    pub entries: fn(&Path) -> Vec<PathBuf>,
 }
 
 /// What an interpreter must be told as it starts, so that it loads the checkout's code.
@@ -80,8 +130,8 @@ pub(crate) struct Startup<'a> {
     pub folder: &'a Path,
     pub manifests: Vec<&'a Manifest>,
     pub environments: &'a [PathBuf],
-    /// When set-up ran, in seconds since 1970.
-    pub set_up_time: Range<f64>,
+    /// When set-up installed and built, in seconds since 1970.
+    pub set_up_times: [Range<f64>; 2],
 }
 
 pub(crate) struct StartupFile {

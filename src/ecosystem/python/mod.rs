@@ -3,6 +3,7 @@
 mod packages;
 mod runners;
 mod sources;
+mod tox;
 
 use super::Ecosystem;
 

@@ -12,7 +12,7 @@ use std::io;
 pub(super) use finished_run::{FinishedRun, Report};
 pub(crate) use hooks::{Hooks, Scope};
 pub(super) use patterns::pattern;
-pub(super) use project::{Project, is_sample};
+pub(crate) use project::{Project, is_sample};
 
 use super::results::Results;
 use super::steps::Step;
@@ -29,6 +29,23 @@ pub(crate) trait Runners: Sync {
     fn covers(&self, _steps: &[Step], _project: Project<'_>) -> bool {
         false
     }
+
+    /// What other packages of the repository call the project, beside the name of its folder.
+    fn names_of(&self, _project: Project<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether the folder only gathers other packages, and has no code of its own to test.
+    fn is_only_its_members(&self, _project: Project<'_>) -> bool {
+        false
+    }
+
+    /// The lines that the language's own settings offer to run, each with its file.
+    fn scripts(&self, _project: Project<'_>) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
+    fn linters(&self) -> Linters;
 
     /// The runner that `step` plainly starts, by the name that its results bear.
     fn runner_of(&self, step: &Step, files: TreeFiles<'_>) -> Option<&'static str>;
@@ -70,6 +87,14 @@ pub(crate) struct Detected {
     pub command: String,
     /// A manifest says more about what a project is than some test files in it do.
     pub has_manifest: bool,
+}
+
+/// Patterns for the start of a command, without its wrappers and `python -m`. An empty one matches nothing.
+pub(crate) struct Linters {
+    pub lint: &'static str,
+    pub types: &'static str,
+    /// These check only with an option such as `--check`.
+    pub format: &'static str,
 }
 
 /// Words to add to a command.

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use declared::{ChangedFile, Version};
 use layout::{Declarer, Layout};
 use manifests::Settings;
-pub(crate) use paths::is_documentation;
+pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
 pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 

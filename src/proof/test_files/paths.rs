@@ -15,6 +15,13 @@ fn in_any_language(heading: fn(&Conventions) -> &'static str) -> Regex {
     loose_pattern(&format!("(?x)(?:^|/)(?:{})$", patterns.join("|")))
 }
 
+/// Compiles the patterns that every proof needs, which takes as long as a short test run.
+pub(crate) fn prepare_patterns() {
+    for question in [has_test_name, supports_tests, is_sample, configures_runner, configures_checks, is_documentation] {
+        question("");
+    }
+}
+
 pub(super) fn has_test_name(path: &str) -> bool {
     static NAME: LazyLock<Regex> = LazyLock::new(|| in_any_language(|it| it.tests));
     NAME.is_match(path)

@@ -1,12 +1,13 @@
-//! The checks that run commands: the sandbox, and the tests inside it.
+//! The checks that run commands: the sandbox, and the tests and linters inside it.
 
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use super::check::{Check, Listener};
+use super::check::{Check, Health, Heard, Listener};
 use crate::config::Settings;
 use crate::files::temporary_folder;
 use crate::git::{Repo, Store};
+use crate::proof::{Prover, find_checks_in};
 use crate::sandbox::Backend;
 use crate::task::Session;
 use crate::task::project::{Project, Purpose};
@@ -39,56 +40,111 @@ pub(super) fn sandbox(repo: Option<&Repo>, settings: &Settings, cancel: &Cancel)
     Ok((check, containment))
 }
 
-pub(super) fn tests(
-    session: &Session,
-    mut project: Project,
-    containment: Containment,
-    wait: Duration,
-) -> Result<Check> {
-    let tree = project.store.tree_of(&project.base)?;
-    let origin = if project.settings.rules.test.is_some() { "configured" } else { "detected" };
-    project.detect_tests(session, &[&tree])?;
-    let Some(command) = &project.settings.rules.test else {
-        let hint = "set `checks.test` in agent.toml and commit it, or pass --test";
-        return Ok(Check::warning("no tests were detected, so nothing can be verified", hint));
-    };
+pub(super) struct Trial<'a> {
+    pub session: &'a Session,
+    pub containment: Arc<Containment>,
+    /// How long each command may take.
+    pub wait: Duration,
+}
 
-    let listener = Arc::new(Listener::default());
-    let observer: Arc<dyn Observer> = listener.clone();
-    let limit = session.cancel.child();
-    let workspace = project.lease(&Arc::new(containment), &observer)?;
-    let purpose = Purpose { base_tree: &tree, allow_test_edits: false, commit_to: None };
-    let mut prover = project.prover(&workspace, purpose, &observer, &limit)?;
-    match within(wait, &limit, || prover.can_start(&tree)) {
-        // The baseline recalls that run, and refuses it in the words that a run would use.
-        Ok(false) => {
-            prover.start_baseline();
-            prover.baseline_news(Duration::MAX)?;
-        }
-        Err(error) if !limit.is_cancelled() => return Err(error),
-        _ => {}
+/// A command beside the main suite.
+pub(super) struct OtherCheck {
+    command: String,
+    /// Where it was found. `None` for one that runs have already.
+    proposed_by: Option<String>,
+}
+
+/// The extra checks, the suites of other languages, and the linters that the repository's own files name.
+pub(super) fn other_checks(project: &Project) -> Result<Vec<OtherCheck>> {
+    let rules = &project.settings.rules;
+    let found = find_checks_in(&project.store, &project.store.tree_of(&project.base)?, &rules.checks())?;
+    let mut in_use = rules.extra.clone();
+    if rules.detected_in.is_some() {
+        in_use.extend(found.suites.into_iter().map(|suite| suite.command).filter(|it| Some(it) != rules.test.as_ref()));
+    }
+    let proposed = found.linters.into_iter().map(|it| OtherCheck { command: it.command, proposed_by: Some(it.source) });
+    Ok(in_use.into_iter().map(|command| OtherCheck { command, proposed_by: None }).chain(proposed).collect())
+}
+
+impl Trial<'_> {
+    pub fn tests(&self, project: &mut Project) -> Result<Check> {
+        let tree = project.store.tree_of(&project.base)?;
+        let origin = if project.settings.rules.test.is_some() { "configured" } else { "detected" };
+        project.detect_tests(self.session, &[&tree])?;
+        let Some(command) = &project.settings.rules.test else {
+            let hint = "set `checks.test` in agent.toml and commit it, or pass --test";
+            return Ok(Check::warning("no tests were detected, so nothing can be verified", hint));
+        };
+        let heard = self.listen(project, Some("agent/work"), |prover| {
+            // The baseline refuses it in the words that a run would use.
+            if !prover.can_start(&tree)? {
+                prover.start_baseline();
+                prover.baseline_news(Duration::MAX)?;
+            }
+            Ok(())
+        })?;
+        let hint = if heard.has_unloaded {
+            "a dependency is probably missing: run the command to see which, then install it or set `checks.setup`"
+        } else {
+            "list in `checks.known_failures` any test that a task is not meant to fix"
+        };
+        Ok(self.judge(&heard, command, origin, hint))
     }
 
-    let heard = listener.heard();
-    let name = format!("`{command}` ({origin})");
-    let seconds = wait.as_secs();
-    let check = match &heard.ended {
-        _ if heard.started.as_ref() != Some(command) => Check::warning(
-            format!("the checkout for {name} was still being set up after {seconds} s"),
-            "give it longer with --wait",
-        ),
-        None => Check::ok(format!("{name} starts, and was stopped after {seconds} s")),
-        Some((true, summary)) => Check::ok(format!("{name} passes on HEAD: {summary}")),
-        Some((false, summary)) if heard.has_unloaded => Check::warning(
-            format!("{name} starts, and cannot load all its tests on HEAD: {summary}"),
-            "a dependency is probably missing: run the command to see which, then install it or set `checks.setup`",
-        ),
-        Some((false, summary)) => Check::warning(
-            format!("{name} starts, and fails on HEAD: {summary}"),
-            "list in `checks.known_failures` any test that a task is not meant to fix",
-        ),
-    };
-    Ok(check.with_warnings(&heard.warnings))
+    pub fn other_check(
+        &self,
+        project: &mut Project,
+        OtherCheck { command, proposed_by }: &OtherCheck,
+    ) -> Result<Check> {
+        let extra = std::mem::replace(&mut project.settings.rules.extra, vec![command.clone()]);
+        let heard = self.listen(project, None, |prover| prover.try_extra_check(command));
+        project.settings.rules.extra = extra;
+        let Some(source) = proposed_by else {
+            return Ok(self.judge(&heard?, command, "in use", "mend that, or no change can pass it"));
+        };
+        let origin = format!("found in {source}, and not in `checks.extra`");
+        match heard {
+            Ok(heard) => Ok(self.judge(&heard, command, &origin, "leave it out of `checks.extra` until it passes")),
+            Err(error) => Ok(Check { status: Health::Warning, ..Check::failure(&error) }),
+        }
+    }
+
+    /// What a run would have shown of `work`, which is stopped if it takes too long.
+    fn listen(
+        &self,
+        project: &Project,
+        commit_to: Option<&str>,
+        work: impl FnOnce(&mut Prover) -> Result<()>,
+    ) -> Result<Heard> {
+        let listener = Arc::new(Listener::default());
+        let observer: Arc<dyn Observer> = listener.clone();
+        let limit = self.session.cancel.child();
+        let workspace = project.lease(&self.containment, &observer)?;
+        let purpose = Purpose { base_tree: &project.store.tree_of(&project.base)?, allow_test_edits: false, commit_to };
+        let mut prover = project.prover(&workspace, purpose, &observer, &limit)?;
+        match within(self.wait, &limit, || work(&mut prover)) {
+            Err(error) if !limit.is_cancelled() => Err(error),
+            _ => Ok(std::mem::take(&mut *listener.heard())),
+        }
+    }
+
+    fn judge(&self, heard: &Heard, command: &str, origin: &str, hint: &str) -> Check {
+        let name = format!("`{command}` ({origin})");
+        let seconds = self.wait.as_secs();
+        let check = match &heard.ended {
+            _ if heard.started.as_deref() != Some(command) => Check::warning(
+                format!("the checkout for {name} was still being set up after {seconds} s"),
+                "give it longer with --wait",
+            ),
+            None => Check::ok(format!("{name} starts, and was stopped after {seconds} s")),
+            Some((true, summary)) => Check::ok(format!("{name} passes on HEAD: {summary}")),
+            Some((false, summary)) if heard.has_unloaded => {
+                Check::warning(format!("{name} starts, and cannot load all its tests on HEAD: {summary}"), hint)
+            }
+            Some((false, summary)) => Check::warning(format!("{name} starts, and fails on HEAD: {summary}"), hint),
+        };
+        check.with_warnings(&heard.warnings)
+    }
 }
 
 /// Cancels `limit` if `work` takes longer than `time`.

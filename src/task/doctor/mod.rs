@@ -4,9 +4,11 @@ mod check;
 mod commands;
 mod services;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use check::{Check, Health};
+use commands::Trial;
 
 use super::base::Base;
 use super::{Project, Session};
@@ -15,6 +17,7 @@ use crate::gate::Policy;
 use crate::git::Repo;
 use crate::process::Process;
 use crate::types::{Cancel, Error, Options, Result};
+use crate::workspace::programs_of_hooks;
 
 const OLDEST_GIT: (u32, u32) = (2, 31);
 
@@ -37,7 +40,7 @@ pub(crate) fn examine(session: &Session, wait: Duration, tell: &mut dyn FnMut(Ch
     tell("settings", whole.as_ref().map(describe).map_err(Error::clone))?;
     let has_rules = whole.is_ok();
     // A faulty agent.toml has no say in the model, the token or the sandbox.
-    let Ok(settings) = whole.or_else(|_| settings_at(session, repo.as_ref(), None)) else {
+    let Ok(mut settings) = whole.or_else(|_| settings_at(session, repo.as_ref(), None)) else {
         let rest = ["model", "github", "sandbox", "tests"];
         return rest.into_iter().try_for_each(|name| tell(name, Ok(not_checked("settings"))));
     };
@@ -45,22 +48,29 @@ pub(crate) fn examine(session: &Session, wait: Duration, tell: &mut dyn FnMut(Ch
     tell("model", services::model(&settings, cancel))?;
     let without_repo = || Ok(not_checked("repository"));
     tell("github", repo.as_ref().map_or_else(without_repo, |repo| services::github(repo, &settings.env, cancel)))?;
+    settings.sandbox.programs.extend(repo.iter().flat_map(programs_of_hooks));
     let sandbox = commands::sandbox(repo.as_ref(), &settings, cancel);
     let (sandbox, containment) = match sandbox {
         Ok((check, containment)) => (Ok(check), Some(containment)),
         Err(error) => (Err(error), None),
     };
     tell("sandbox", sandbox)?;
-    let tests = match (head, containment) {
-        (None, _) => without_repo(),
-        (_, None) => Ok(not_checked("sandbox")),
-        _ if !has_rules => Ok(not_checked("settings")),
-        (Some((base, repo)), Some(containment)) => {
-            let project = Project::with(settings, repo, &base.commit);
-            project.and_then(|project| commands::tests(session, project, containment, wait))
-        }
+    let ((base, repo), containment) = match (head, containment) {
+        (None, _) => return tell("tests", without_repo()),
+        (_, None) => return tell("tests", Ok(not_checked("sandbox"))),
+        _ if !has_rules => return tell("tests", Ok(not_checked("settings"))),
+        (Some(head), Some(containment)) => (head, Arc::new(containment)),
     };
-    tell("tests", tests)
+    let mut project = match Project::with(settings, repo, &base.commit) {
+        Ok(project) => project,
+        Err(error) => return tell("tests", Err(error)),
+    };
+    let trial = Trial { session, containment, wait };
+    tell("tests", trial.tests(&mut project))?;
+    for check in commands::other_checks(&project)? {
+        tell("check", trial.other_check(&mut project, &check))?;
+    }
+    Ok(())
 }
 
 fn settings_at(session: &Session, repo: Option<&Repo>, base: Option<&Base>) -> Result<Settings> {

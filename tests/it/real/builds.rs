@@ -1,6 +1,6 @@
 //! The real package managers fetch, remove and check dependencies, from packages that the tests make.
 
-use super::program;
+use super::{program, sh};
 use crate::kit::*;
 
 const MAKE_WHEEL: &str = "
@@ -14,11 +14,14 @@ with zipfile.ZipFile(sys.argv[1] + '/rates-1.0-py3-none-any.whl', 'w') as wheel:
 
 #[test]
 #[ignore = "needs node and npm"]
-fn npm_fetches_an_added_package_and_runs_no_script() {
+fn npm_installs_an_added_package_in_the_private_checkout_alone() {
     program("npm");
     let world = World::empty();
     world.put(".gitignore", "node_modules/\n");
-    world.put("package.json", r#"{"name": "shop", "scripts": {"postinstall": "touch node_modules/ran"}}"#);
+    world.put(
+        "package.json",
+        r#"{"name": "shop", "scripts": {"postinstall": "mkdir -p node_modules && touch node_modules/ran"}}"#,
+    );
     world.put("percent/package.json", r#"{"name": "percent", "version": "1.0.0"}"#);
     world.put("percent/index.js", "module.exports = (n) => n / 100;\n");
     world.put("rate.js", "module.exports = 0.05;\n");
@@ -31,7 +34,7 @@ fn npm_fetches_an_added_package_and_runs_no_script() {
         edit("package.json", r#""shop","#, r#""shop", "dependencies": {"percent": "file:percent"},"#),
         edit("rate.js", "0.05", "require('percent')(10)"),
     ]);
-    let test = "test ! -e node_modules/ran && node --test";
+    let test = "test -e node_modules/ran && node --test";
     let run = world.agent(&["task", TASK, "--test", test, "--json", "--yes"]).ends("verified");
     assert_eq!(world.changed(&run), ["package.json", "rate.js"]);
     assert!(!world.path("shop/node_modules").exists());
@@ -64,34 +67,27 @@ fn pip_adds_a_package_to_the_private_checkout_alone() {
 
 const PERCENT: &str = r#"{"name": "percent", "version": "1.0.0"}"#;
 
-#[track_caller]
-fn sh(world: &World, line: &str) {
-    let mut command = world.command("sh");
-    let output = command.args(["-c", line]).current_dir(world.path("shop")).env("CI", "true").output().unwrap();
-    assert!(output.status.success(), "{line}: {output:?}");
-}
-
-/// Makes `to` of `from` in a manifest: first alone, and then with the lockfile that `lock` writes.
+/// Makes `to` of `from` in a manifest: first in a ready-made diff, which stays as it is, and then through a model.
 fn check_lockfile(world: &World, lock: &str, lockfile: &str, manifest: &str, from: &str, to: &str) {
     sh(world, lock);
     world.commit_and_push("Lock the dependencies");
     world.put(manifest, std::fs::read_to_string(world.path("shop").join(manifest)).unwrap().replace(from, to));
-    sh(world, lock);
-    let updated = std::fs::read_to_string(world.path("shop").join(lockfile)).unwrap();
+    world.put(CALCULATOR, fixed_calculator());
+    let diff = world.put_outside("change.diff", world.repo.git(&["diff"]) + "\n");
     sh(world, "git checkout . && git clean -fdx");
 
-    world.model.script([fix(), edit(manifest, from, to)]);
-    let run = world.task(&[]);
+    let run = world.agent(&["apply", &diff, "--test", TEST, "--yes", "--json"]).ends("needs_review");
     assert_mentions(&run.json()["reasons"].to_string(), &["lockfile_stale"]);
     assert_mentions(&run.field("summary"), &[lockfile]);
-    world.model.script([fix(), edit(manifest, from, to), write(lockfile, &updated)]);
-    world.task(&[]).ends("verified");
+    world.model.script([fix(), edit(manifest, from, to)]);
+    let run = world.task(&[]).ends("verified");
+    assert!(world.changed(&run).contains(&lockfile.to_owned()));
 }
 
-/// A workspace whose member gains a dependency. No script of the project's may run.
+/// A workspace whose member gains a dependency.
 fn check_node_lockfile(world: &World, lock: &str, lockfile: &str) {
     world.put(".gitignore", "node_modules/\n.yarn/\n.pnp.*\n");
-    world.put("package.json", r#"{"private": true, "workspaces": ["apps/*"], "scripts": {"preinstall": "exit 1"}}"#);
+    world.put("package.json", r#"{"private": true, "workspaces": ["apps/*"]}"#);
     world.put("pnpm-workspace.yaml", "packages: ['apps/*']\n");
     world.put("apps/till/package.json", r#"{"name": "till", "version": "1.0.0"}"#);
     world.put("percent/package.json", PERCENT);
@@ -108,14 +104,14 @@ fn check_python_lockfile(lock: &str, lockfile: &str) {
 
 #[test]
 #[ignore = "needs node and npm"]
-fn npm_says_whether_its_lockfile_is_stale() {
+fn npm_finds_and_updates_a_stale_lockfile() {
     program("npm");
     check_node_lockfile(&World::shop(), "npm install --ignore-scripts --offline", "package-lock.json");
 }
 
 #[test]
 #[ignore = "needs uv"]
-fn uv_says_whether_its_lockfile_is_stale() {
+fn uv_finds_and_updates_a_stale_lockfile() {
     program("uv");
     check_python_lockfile("uv lock --offline", "uv.lock");
 }
@@ -205,7 +201,7 @@ with zipfile.ZipFile(folder + '/v1.0.0.zip', 'w') as module:
 
     #[test]
     #[ignore = "needs pnpm"]
-    fn pnpm_says_whether_its_lockfile_is_stale() {
+    fn pnpm_finds_and_updates_a_stale_lockfile() {
         program("pnpm");
         let lock = "pnpm install --ignore-scripts --offline --no-frozen-lockfile";
         check_node_lockfile(&World::shop(), lock, "pnpm-lock.yaml");
@@ -213,14 +209,14 @@ with zipfile.ZipFile(folder + '/v1.0.0.zip', 'w') as module:
 
     #[test]
     #[ignore = "needs yarn"]
-    fn yarn_1_says_whether_its_lockfile_is_stale() {
+    fn yarn_1_finds_and_updates_a_stale_lockfile() {
         program("yarn");
         check_node_lockfile(&World::shop(), "yarn install --ignore-scripts --offline", "yarn.lock");
     }
 
     #[test]
     #[ignore = "needs yarn-4"]
-    fn yarn_4_says_whether_its_lockfile_is_stale() {
+    fn yarn_4_finds_and_updates_a_stale_lockfile() {
         let yarn = program("yarn-4").canonicalize().unwrap();
         let mut world = World::shop();
         std::fs::create_dir(world.path("tools")).unwrap();
@@ -231,21 +227,21 @@ with zipfile.ZipFile(folder + '/v1.0.0.zip', 'w') as module:
 
     #[test]
     #[ignore = "needs poetry"]
-    fn poetry_says_whether_its_lockfile_is_stale() {
+    fn poetry_finds_and_updates_a_stale_lockfile() {
         program("poetry");
         check_python_lockfile("POETRY_VIRTUALENVS_CREATE=false poetry lock", "poetry.lock");
     }
 
     #[test]
     #[ignore = "needs pdm"]
-    fn pdm_says_whether_its_lockfile_is_stale() {
+    fn pdm_finds_and_updates_a_stale_lockfile() {
         program("pdm");
         check_python_lockfile("PDM_CHECK_UPDATE=false pdm lock", "pdm.lock");
     }
 
     #[test]
     #[ignore = "needs go"]
-    fn go_says_whether_its_sums_are_stale() {
+    fn go_finds_and_updates_stale_sums() {
         program("go");
         let mut world = World::shop_with(&[("go.mod", "module shop\n\ngo 1.21\n"), ("go.sum", "")]);
         let proxy = world.path("proxy").display().to_string();

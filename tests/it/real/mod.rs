@@ -6,8 +6,10 @@
 mod act;
 mod builds;
 mod evals;
+mod first_run;
 mod gitea;
 mod gitea_server;
+mod hook_managers;
 mod local_models;
 mod mcp;
 mod openapi;
@@ -21,6 +23,8 @@ mod workflows;
 use std::net::TcpListener;
 use std::path::PathBuf;
 
+use crate::kit::World;
+
 /// A counterpart's program. A missing one fails the test; nothing is skipped.
 fn program(name: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
@@ -31,4 +35,22 @@ fn program(name: &str) -> PathBuf {
 /// For a server that cannot choose its own port and report it.
 fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// Lets a world's package managers reach the registries as this machine's do.
+fn with_registries(mut world: World) -> World {
+    let wanted = regex::Regex::new(r"(?i)^(PIP|UV|NPM_CONFIG|COREPACK|CARGO_HTTP|SSL_CERT)_|_PROXY$|_CA_(CERTS|BUNDLE)$|^GO(PROXY|SUMDB)$|^JAVA_HOME$").unwrap();
+    for (name, value) in std::env::vars().filter(|(name, _)| wanted.is_match(name)) {
+        world.set_env(name.leak(), value);
+    }
+    world.set_env("NO_PROXY", format!("127.0.0.1,{}", std::env::var("NO_PROXY").unwrap_or_default()));
+    world
+}
+
+/// Runs a line in the user's checkout, as they would.
+#[track_caller]
+fn sh(world: &World, line: &str) {
+    let output = world.command("sh").args(["-c", line]).env("CI", "true").output().unwrap();
+    let said = [output.stdout, output.stderr].concat();
+    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&said));
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use crate::ecosystem::results::Results;
-use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Project, Runners, Scope, pattern};
+use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Linters, Project, Runners, Scope, pattern};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 
@@ -22,6 +22,14 @@ impl Runners for GoRunners {
             return None;
         }
         Some(Detected { command: "go test ./...".into(), has_manifest: true })
+    }
+
+    fn names_of(&self, project: Project<'_>) -> Vec<String> {
+        Vec::from_iter(pattern!(r"(?m)^module\s+(\S+)").captures(&project.text("go.mod")).map(|found| found[1].into()))
+    }
+
+    fn linters(&self) -> Linters {
+        Linters { lint: "go vet|golangci-lint run|staticcheck|revive", types: "", format: "gofmt|goimports|gofumpt" }
     }
 
     fn runner_of(&self, step: &Step, _: TreeFiles<'_>) -> Option<&'static str> {

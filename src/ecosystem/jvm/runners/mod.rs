@@ -2,7 +2,7 @@
 
 use crate::ecosystem::results::Results;
 use crate::ecosystem::runners::{
-    Console, Detected, FinishedRun, Flags, Hooks, Project, Runners, Scope, junit, pattern,
+    Console, Detected, FinishedRun, Flags, Hooks, Linters, Project, Runners, Scope, junit, pattern,
 };
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name};
@@ -25,12 +25,30 @@ impl Runners for JvmRunners {
             Some(levels) => format!("{}{wrapper}", "../".repeat(levels)),
             None => plain.into(),
         };
+        // A source archive may have the wrapper's script and lack what it starts.
+        let has_whole_wrapper = project.outwards().any(|outer| outer.has("gradle/wrapper/gradle-wrapper.jar"));
+        let lacks_wrapper = !has_whole_wrapper && project.text("gradlew").contains("gradle-wrapper.jar");
         let command = if project.has("pom.xml") {
             format!("{} -B test", tool("mvnw", "mvn"))
+        } else if lacks_wrapper {
+            "gradle test".into()
         } else {
             format!("{} test", tool("gradlew", "gradle"))
         };
         Some(Detected { command, has_manifest: true })
+    }
+
+    fn names_of(&self, project: Project<'_>) -> Vec<String> {
+        let own = pattern!(r"(?s)<parent>.*?</parent>").replace(&project.text("pom.xml"), "").into_owned();
+        Vec::from_iter(pattern!(r"<artifactId>([^<]+)<").captures(&own).map(|found| found[1].into()))
+    }
+
+    fn linters(&self) -> Linters {
+        Linters {
+            lint: r"(mvnw?|gradlew?) .*\b((checkstyle|spotless|spotbugs|pmd):check|(spotless|ktlint)Check|checkstyleMain|detekt)",
+            types: "",
+            format: "",
+        }
     }
 
     fn runner_of(&self, step: &Step, _: TreeFiles<'_>) -> Option<&'static str> {

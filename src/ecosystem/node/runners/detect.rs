@@ -2,27 +2,52 @@
 
 use serde_json::Value;
 
-use crate::ecosystem::runners::Project;
-use crate::ecosystem::steps::Step;
+use crate::ecosystem::node::workspace::{is_a_member, manifest, members, package_manager};
+use crate::ecosystem::runners::{Project, pattern};
+use crate::ecosystem::steps::{Step, Steps};
 use crate::ecosystem::tree::joined;
+use crate::types::text::shell_word;
 
-const LOCKFILES: [(&str, &str); 3] = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("npm", "package-lock.json")];
 const SOME_MEMBERS: [&str; 7] = ["-w", "--workspace", "workspace", "-F", "--filter", "--scope", "affected"];
 const ALL_MEMBERS: [&str; 5] = ["-ws", "--workspaces", "workspaces", "-r", "--recursive"];
 
 pub(super) fn command(project: Project<'_>) -> Option<String> {
-    let root = manifest(project, "package.json");
     let manager = package_manager(project);
-    if test_script(&root).is_some() {
-        return Some(format!("{manager} test"));
+    if test_script(&manifest(project)).is_some() {
+        return Some(without_online_scripts(project, manager));
     }
     let command = match manager {
-        "npm" if !root["workspaces"].is_null() => "npm test --workspaces --if-present",
-        "pnpm" if project.has("pnpm-workspace.yaml") => "pnpm --recursive test",
+        "npm" => "npm test --workspaces --if-present",
+        "pnpm" => "pnpm --recursive test",
         _ => return None,
     };
-    let mut members = project.paths().filter(|path| path.ends_with("/package.json"));
-    if members.any(|path| test_script(&manifest(project, path)).is_some()) { Some(command.into()) } else { None }
+    if is_only_its_members(project) { Some(command.into()) } else { None }
+}
+
+/// Whether a workspace has no tests but those of its members.
+pub(super) fn is_only_its_members(project: Project<'_>) -> bool {
+    test_script(&manifest(project)).is_none()
+        && members(project).into_iter().any(|member| test_script(&manifest(member)).is_some())
+}
+
+/// An audit or an upload of coverage, before or after the tests, says nothing of a change and needs the network.
+fn without_online_scripts(project: Project<'_>, manager: &str) -> String {
+    let scripts = &manifest(project)["scripts"];
+    let is_online = |name: &str| {
+        let line = format!("cd {} && npm run {name}", shell_word(&format!("./{}", project.folder)));
+        let online = pattern!(r"^(aud|codecov|coveralls|nsp|snyk)( |$)|^(npm|pnpm|yarn)(@\S+)? (npm )?audit");
+        let steps = if scripts[name].is_string() { Steps::of(&line, project.files).list } else { Vec::new() };
+        steps.iter().any(|step| online.is_match(&step.command.texts().join(" ")))
+    };
+    if manager != "npm" || !["pretest", "posttest"].into_iter().any(is_online) {
+        return format!("{manager} test");
+    }
+    let offline = ["pretest", "test", "posttest"].into_iter().filter(|name| *name == "test" || !is_online(name));
+    let lines = offline.filter(|name| scripts[name].is_string()).map(|name| match name {
+        "test" => "npm test --ignore-scripts".into(),
+        _ => format!("npm run {name}"),
+    });
+    lines.collect::<Vec<String>>().join(" && ")
 }
 
 pub(super) fn run_the_test_script(steps: &[Step], project: Project<'_>) -> bool {
@@ -33,50 +58,12 @@ pub(super) fn run_the_test_script(steps: &[Step], project: Project<'_>) -> bool 
     };
     // Steps follow a workspace's command into every package below it, members or not.
     let is_left_out = has_flag(&SOME_MEMBERS) || (has_flag(&ALL_MEMBERS) && !is_a_member(project));
-    let manifest = manifest(project, "package.json");
+    let manifest = manifest(project);
     let is_of_the_script = |step: &Step| {
         let names_program = test_script(&manifest).is_some_and(|script| script.contains(step.command.program()));
         step.file.as_ref() == Some(&path) && names_program
     };
     !is_left_out && steps.iter().any(is_of_the_script)
-}
-
-fn is_a_member(project: Project<'_>) -> bool {
-    project.outwards().any(|outer| {
-        let Some(folder) = project.below(outer.folder) else { return false };
-        let patterns = member_patterns(outer);
-        let matches = |pattern: &str| {
-            let glob = globset::GlobBuilder::new(&joined("", pattern)).literal_separator(true).build();
-            glob.is_ok_and(|glob| glob.compile_matcher().is_match(folder))
-        };
-        let is_excluded = patterns.iter().filter_map(|pattern| pattern.strip_prefix('!')).any(matches);
-        !is_excluded && patterns.iter().any(|pattern| matches(pattern))
-    })
-}
-
-fn member_patterns(project: Project<'_>) -> Vec<String> {
-    let workspaces = &manifest(project, "package.json")["workspaces"];
-    let listed = workspaces.as_array().or(workspaces["packages"].as_array());
-    let for_pnpm = project.text("pnpm-workspace.yaml");
-    let items = for_pnpm.lines().filter_map(|line| line.trim().strip_prefix("- "));
-    let patterns = listed.into_iter().flatten().filter_map(Value::as_str).chain(items);
-    patterns.map(|pattern| pattern.trim_matches([' ', '\'', '"']).into()).collect()
-}
-
-/// That of the nearest folder which says.
-fn package_manager(project: Project<'_>) -> &'static str {
-    for outer in project.outwards() {
-        let manifest = manifest(outer, "package.json");
-        let declared = manifest["packageManager"].as_str().unwrap_or("");
-        if let Some((name, _)) = LOCKFILES.iter().find(|(name, lock)| declared.starts_with(name) || outer.has(lock)) {
-            return name;
-        }
-    }
-    "npm"
-}
-
-fn manifest(project: Project<'_>, path: &str) -> Value {
-    serde_json::from_str(&project.text(path)).unwrap_or_default()
 }
 
 fn test_script(manifest: &Value) -> Option<&str> {

@@ -4,7 +4,8 @@ mod detect;
 
 use std::io;
 
-use crate::ecosystem::runners::{Console, Detected, Hooks, Project, Runners};
+use super::workspace::{manifest, package_manager};
+use crate::ecosystem::runners::{Console, Detected, Hooks, Linters, Project, Runners, pattern};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name};
 
@@ -32,6 +33,29 @@ impl Runners for NodeRunners {
 
     fn covers(&self, steps: &[Step], project: Project<'_>) -> bool {
         detect::run_the_test_script(steps, project)
+    }
+
+    fn names_of(&self, project: Project<'_>) -> Vec<String> {
+        Vec::from_iter(manifest(project)["name"].as_str().map(Into::into))
+    }
+
+    fn is_only_its_members(&self, project: Project<'_>) -> bool {
+        detect::is_only_its_members(project)
+    }
+
+    fn scripts(&self, project: Project<'_>) -> Vec<(&'static str, String)> {
+        let manifest = manifest(project);
+        let names = manifest["scripts"].as_object().into_iter().flat_map(|scripts| scripts.keys());
+        let checks = names.filter(|name| pattern!(r"^[\w:-]*(lint|check|types|tsc)[\w:-]*$").is_match(name));
+        checks.map(|name| ("package.json", format!("{} run {name}", package_manager(project)))).collect()
+    }
+
+    fn linters(&self) -> Linters {
+        Linters {
+            lint: "eslint|biome (check|ci|lint)|oxlint|standard|xo|jshint|stylelint|tslint|next lint",
+            types: "tsc|vue-tsc|tsd|flow check|svelte-check",
+            format: "prettier|dprint",
+        }
     }
 
     fn runner_of(&self, step: &Step, _: TreeFiles<'_>) -> Option<&'static str> {

@@ -13,8 +13,11 @@ use crate::types::text::pattern;
 /// Where packages are added for a project that has no virtual environment in its checkout.
 pub(super) const ADDED_PACKAGES: &str = "__pypackages__";
 const HOOK: &str = include_str!("sitecustomize.py");
-const MODULES: [(&str, &str); 2] =
-    [("agent_hiding.py", include_str!("agent_hiding.py")), ("agent_installed.py", include_str!("agent_installed.py"))];
+const MODULES: [(&str, &str); 3] = [
+    ("agent_hiding.py", include_str!("agent_hiding.py")),
+    ("agent_installed.py", include_str!("agent_installed.py")),
+    ("agent_projects.py", include_str!("agent_projects.py")),
+];
 /// Older kernels read no more of a `#!` line.
 const LONGEST_INTERPRETER: usize = 125;
 
@@ -44,14 +47,16 @@ pub(super) fn startup_files(startup: &Startup<'_>) -> Vec<StartupFile> {
     if !dropped.is_empty() {
         kept.extend(startup.manifests.iter().flat_map(|manifest| possibly_declared(&manifest.path, &after(manifest))));
     }
+    // Deeper ones may be fixtures that borrow a real package's name.
+    let at_the_root = startup.manifests.iter().filter(|manifest| !manifest.path.contains('/'));
     let checkout = json!({
         "theirs": startup.users_checkout.to_string_lossy(),
         "ours": startup.checkout.to_string_lossy(),
         "added": ADDED_PACKAGES,
-        "name": startup.manifests.iter().find_map(|manifest| project_name(manifest)).unwrap_or_default(),
+        "name": at_the_root.into_iter().find_map(|manifest| project_name(manifest)).unwrap_or_default(),
         "dropped": dropped,
         "kept": kept,
-        "set_up_time": [startup.set_up_time.start, startup.set_up_time.end],
+        "set_up_times": startup.set_up_times.clone().map(|time| [time.start, time.end]),
     });
     let text = format!("{HOOK}\n\nstart(**{checkout})\n");
     let mut files = vec![StartupFile { path: startup.folder.join("sitecustomize.py"), text }];
@@ -65,9 +70,8 @@ pub(super) fn startup_files(startup: &Startup<'_>) -> Vec<StartupFile> {
     files
 }
 
-/// That of the project at the root. Deeper ones may be fixtures that borrow a real package's name.
-fn project_name(manifest: &Manifest) -> Option<String> {
-    match manifest.path.as_str() {
+pub(super) fn project_name(manifest: &Manifest) -> Option<String> {
+    match manifest.name() {
         "pyproject.toml" => {
             let settings = parse_toml(&manifest.after);
             let name = settings.pointer("/project/name").or(settings.pointer("/tool/poetry/name"))?;

@@ -1,8 +1,12 @@
-//! pip, uv, Poetry and PDM.
+//! pip, uv, Poetry, PDM and Hatch.
 
 mod environments;
 mod install;
+mod layout;
+mod plain_installs;
 mod requirements;
+mod sets;
+mod wanted;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,20 +14,26 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::ecosystem::packages::{
-    Fetch, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Startup, StartupFile,
-    Variables,
+    Activation, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Recipe, Startup,
+    StartupFile, Variables,
 };
+use crate::ecosystem::runners;
 use crate::ecosystem::tree::file_name;
 
 const NAMES: Names = Names {
     title: "Python",
-    manifests: "pyproject.toml setup.py setup.cfg Pipfile uv.toml poetry.toml .python-version",
+    manifests: "pyproject.toml setup.py setup.cfg Pipfile uv.toml poetry.toml hatch.toml tox.ini tox.toml .python-version",
+    project_marks: "pyproject.toml setup.py setup.cfg Pipfile tox.ini requirements.txt requirements-dev.txt manage.py",
+    programs: "python* pypy* pytest py.test coverage nose2 tox uv poetry pdm hatch django-admin ruff flake8 pylint mypy \
+        pyright black isort pycodestyle pre-commit",
+    installed_paths: "__pypackages__",
     lockfiles: &[
         Lockfile { name: "uv.lock", manifests: "pyproject.toml" },
         Lockfile { name: "poetry.lock", manifests: "pyproject.toml" },
         Lockfile { name: "pdm.lock", manifests: "pyproject.toml" },
         Lockfile { name: "Pipfile.lock", manifests: "Pipfile" },
     ],
+    lockfile_of_sources: "",
     dependency_folders: ".venv venv",
     dependency_files: "*.egg-info",
     environment_marks: "pyvenv.cfg conda-meta",
@@ -37,23 +47,29 @@ const NAMES: Names = Names {
     tool_variables: "PYENV_ROOT PYTHONHOME REQUESTS_CA_BUNDLE PIP_CERT",
     search_variables: "VIRTUAL_ENV CONDA_PREFIX PYTHONPATH",
     registry_variables: "PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_FIND_LINKS PIP_NO_INDEX PIP_TRUSTED_HOST UV_INDEX \
-        UV_DEFAULT_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_FIND_LINKS UV_NATIVE_TLS",
+        UV_DEFAULT_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_FIND_LINKS UV_NATIVE_TLS UV_SYSTEM_CERTS \
+        UV_PYTHON_INSTALL_MIRROR PDM_PYPI_URL PDM_PYPI_CA_CERTS POETRY_CERTIFICATES_*_CERT",
     // Bytecode is keyed by the second. Through a hard link, a command could change the user's package cache.
-    fixed_variables: "PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1 UV_LINK_MODE=copy",
+    fixed_variables: "PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1 UV_LINK_MODE=copy PDM_CHECK_UPDATE=false \
+        PIP_DISABLE_PIP_VERSION_CHECK=1 POETRY_KEYRING_ENABLED=false",
     offline_variables: "",
     startup_variable: "PYTHONPATH",
     toolchains: ".pyenv .virtualenvs .python-version .local/pipx .local/share/uv/python .local/share/uv/tools \
         .local/share/pipx .local/share/virtualenvs .local/share/pypoetry .cache/pypoetry/virtualenvs",
     read_in_home: ".local/lib Library/Python",
     credentials: ".pypirc .config/pypoetry/auth.toml",
-    settings: ".pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml",
+    settings: ".pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .config/pdm/config.toml",
+    settings_variables: "PIP_CONFIG_FILE=.config/pip/pip.conf UV_CONFIG_FILE=.config/uv/uv.toml",
     installed_settings: "pip.conf etc/pip.conf etc/xdg/pip/pip.conf etc/uv/uv.toml .condarc",
     copied_settings: "pip.conf .condarc bin/activate bin/activate.* activate.d/*",
     installed_packages: "site-packages dist-packages __pycache__",
     // What uv builds from a folder is keyed by the time of its manifest, and so is left out.
     caches: ".cache/pip .cache/uv/archive-* .cache/uv/wheels-* .cache/uv/simple-* .cache/uv/git-* \
         .cache/uv/sdists-*/pypi .cache/pypoetry/artifacts .cache/pypoetry/cache .cache/pdm/http* Library/Caches/pip",
-    tool_state: ".cache/uv",
+    caches_of_loose_files: ".cache/pip .cache/uv/simple-* .cache/pypoetry/artifacts .cache/pypoetry/cache \
+        Library/Caches/pip",
+    tool_state: ".cache/uv .cache/pdm .cache/pypoetry .local/share/hatch .config/hatch .cache/hatch .cache/virtualenv \
+        .local/share/virtualenv",
     installation_marks: "pyvenv.cfg conda-meta",
     environment_folders: ".virtualenvs",
     activation_files: "preactivate postactivate bin/preactivate bin/postactivate conda-meta/state",
@@ -69,12 +85,18 @@ const LOCKED_SETTINGS: &str = "/project/name /project/version /project/requires-
 const UV_CHECK: LockfileCheck = LockfileCheck {
     line: "uv lock --check --no-build --offline --no-cache",
     stale: "needs to be updated|No solution found when resolving dependencies|Failed to parse `uv.lock`",
+    update: "uv lock",
 };
-const POETRY_CHECK: LockfileCheck =
-    LockfileCheck { line: "poetry check --lock --no-plugins", stale: "changed significantly|is not consistent" };
+const POETRY_CHECK: LockfileCheck = LockfileCheck {
+    line: "poetry check --lock --no-plugins",
+    stale: "changed significantly|is not consistent",
+    // Before 2.0, Poetry updates every package unless it is told not to.
+    update: "poetry lock --no-update 2>/dev/null || poetry lock",
+};
 const PDM_CHECK: LockfileCheck = LockfileCheck {
-    line: "PDM_CHECK_UPDATE=false pdm lock --check --verbose --skip :all",
+    line: "pdm lock --check --verbose --skip :all",
     stale: "Lockfile is out of date",
+    update: "pdm lock --update-reuse",
 };
 
 pub(super) struct PythonPackages;
@@ -109,16 +131,49 @@ impl Packages for PythonPackages {
         }
     }
 
-    fn lacks_dependencies(&self, project: &Project<'_>) -> bool {
-        project.has("uv.lock") && install::environment(project).is_none()
+    fn provide_manager(&self, lockfile: &Manifest, _: &[&Manifest]) -> String {
+        format!("{}provide {}\n", install::FUNCTIONS, lockfile.name().trim_end_matches(".lock"))
     }
 
-    fn fetch(&self, project: &Project<'_>) -> Option<Fetch> {
-        Some(Fetch { line: install::fetch_line(project)?, copies_sources: false })
+    fn install_inputs(&self, path: &str, text: &str) -> String {
+        if file_name(path) != "pyproject.toml" {
+            return text.into();
+        }
+        let mut manifest = requirements::parse_toml(text);
+        if let Some(tools) = manifest.get_mut("tool").and_then(Value::as_object_mut) {
+            tools.retain(|name, _| {
+                ["uv", "poetry", "pdm", "hatch", "tox", "flit", "setuptools"].contains(&name.as_str())
+            });
+        }
+        manifest.to_string()
+    }
+
+    /// The members of a uv workspace share its environment. Tests with no manifest at all still need their runner.
+    fn projects_around<'a>(&self, folder: runners::Project<'a>) -> Vec<runners::Project<'a>> {
+        let marks: Vec<_> = NAMES.project_marks.split_whitespace().collect();
+        let is_project = |outer: &runners::Project<'_>| {
+            outer.has_any(&marks) && !matches!(file_name(outer.folder), "test" | "tests")
+        };
+        let nearest = folder.outwards().find(is_project);
+        let is_workspace = |outer: &runners::Project<'_>| outer.text("pyproject.toml").contains("tool.uv.workspace");
+        let workspace = folder.outwards().find(is_workspace).filter(|_| nearest.is_none_or(|it| !it.has("uv.lock")));
+        vec![workspace.or(nearest).unwrap_or(runners::Project { folder: "", ..folder })]
+    }
+
+    fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
+        install::installs(project)
+    }
+
+    fn builds(&self, project: &Project<'_>) -> Vec<Recipe> {
+        install::builds(project)
+    }
+
+    fn activation(&self, project: &Project<'_>) -> Activation {
+        install::activation(project)
     }
 
     fn is_install(&self, words: &[&str], manifests: &[&Manifest]) -> bool {
-        install::is_install(words, manifests)
+        plain_installs::is_install(words, manifests)
     }
 
     fn origin(&self, file: &Path, checkout: &Path) -> Origin {

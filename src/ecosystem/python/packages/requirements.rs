@@ -11,6 +11,7 @@ use crate::types::text::pattern;
 
 static SETUP_PY_LIST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(?:require|deps|dependenc)\w*\s*=\s*\[((?:[^\[\]]|\[[^\]]*\])*)\]"));
+static PYTHON_BOUND: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([<>]=?|\^) *([\d.]+)$"));
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"\n]*)"|'([^'\n]*)'"#));
 static SETUP_CFG_LIST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -28,17 +29,22 @@ pub(super) fn parse_toml(text: &str) -> Value {
 
 /// Those that pip can be given as they are.
 pub(super) fn installable(path: &str, text: &str) -> BTreeSet<String> {
-    let lines = match file_name(path) {
-        "pyproject.toml" => standard(&parse_toml(text)),
-        _ if is_requirements_file(path) => text.lines().map(Into::into).collect(),
-        _ => Vec::new(),
-    };
-    lines.iter().filter_map(|line| from_an_index(line)).collect()
+    lines(path, text).iter().filter_map(|line| from_an_index(line)).collect()
 }
 
 /// Each requirement as a name with its extras, such as `requests[socks]`.
 pub(super) fn declared(path: &str, text: &str) -> BTreeSet<String> {
-    let lines = match file_name(path) {
+    lines(path, text).iter().filter_map(|line| name_and_extras(line)).collect()
+}
+
+/// The name of what a requirement asks for, as an index compares it.
+pub(super) fn name_of(line: &str) -> String {
+    let name = name_and_extras(line).unwrap_or_default();
+    name.split('[').next().unwrap_or_default().to_lowercase().replace(['_', '.'], "-")
+}
+
+fn lines(path: &str, text: &str) -> Vec<String> {
+    match file_name(path) {
         "pyproject.toml" => {
             let manifest = parse_toml(text);
             [standard(&manifest), of_poetry(&manifest["tool"]["poetry"])].concat()
@@ -55,8 +61,7 @@ pub(super) fn declared(path: &str, text: &str) -> BTreeSet<String> {
         }
         _ if is_requirements_file(path) => text.lines().map(Into::into).collect(),
         _ => Vec::new(),
-    };
-    lines.iter().filter_map(|line| name_and_extras(line)).collect()
+    }
 }
 
 /// The files that a requirements file takes in with `-r`.
@@ -98,21 +103,43 @@ fn of_poetry(poetry: &Value) -> Vec<String> {
     tables.chain([&poetry["dev-dependencies"]]).flat_map(in_table).collect()
 }
 
-fn in_table(table: &Value) -> Vec<String> {
-    let with_extras = |(name, details): (&String, &Value)| {
+/// The requirements in a table of Poetry's or Pipenv's, as pip spells them.
+pub(super) fn in_table(table: &Value) -> Vec<String> {
+    let requirement = |(name, details): (&String, &Value)| {
         let extras: Vec<_> = details["extras"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        if extras.is_empty() { name.clone() } else { format!("{name}[{}]", extras.join(",")) }
+        let extras = if extras.is_empty() { String::new() } else { format!("[{}]", extras.join(",")) };
+        let versions = as_specifier(details.as_str().or(details["version"].as_str()).unwrap_or("*"));
+        let python = details["python"].as_str().and_then(|range| PYTHON_BOUND.captures(range));
+        let marker = python.map(|bound| format!("python_version {} '{}'", bound[1].replace('^', ">="), &bound[2]));
+        let marker = marker.or(details["markers"].as_str().map(Into::into));
+        format!("{name}{extras}{versions}{}", marker.map(|marker| format!("; {marker}")).unwrap_or_default())
     };
-    table.as_object().into_iter().flatten().map(with_extras).collect()
+    table.as_object().into_iter().flatten().filter(|(name, _)| *name != "python").map(requirement).collect()
 }
 
-fn quoted(text: &str) -> Vec<String> {
+/// `^1.2` is `>=1.2,==1.*`, and `~1.2` is `>=1.2,==1.2.*`.
+fn as_specifier(constraint: &str) -> String {
+    let constraint = constraint.trim();
+    let version = constraint.trim_start_matches(['^', '~']);
+    let numbers: Vec<_> = version.split('.').collect();
+    let fixed = match constraint.chars().next() {
+        _ if constraint == "*" || constraint.contains('|') => return String::new(),
+        _ if constraint.starts_with("~=") => return constraint.into(),
+        Some('^') => numbers.iter().position(|number| *number != "0").map_or(numbers.len(), |first| first + 1),
+        Some('~') => numbers.len().min(2),
+        Some('0'..='9') => return format!("=={constraint}"),
+        _ => return constraint.into(),
+    };
+    format!(">={version},=={}.*", numbers[..fixed].join("."))
+}
+
+pub(super) fn quoted(text: &str) -> Vec<String> {
     let strings = QUOTED.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
     strings.map(|string| string.as_str().into()).collect()
 }
 
-/// A path, a URL or an option could run code of the model's choosing.
-fn from_an_index(line: &str) -> Option<String> {
+/// `None` for a path, a URL or an option.
+pub(super) fn from_an_index(line: &str) -> Option<String> {
     let line = line.split('#').next()?.split(" --").next()?.trim_end_matches('\\').trim();
     let is_archive = [".whl", ".zip", ".tar", ".tgz"].iter().any(|ending| line.contains(ending));
     if !line.starts_with(char::is_alphanumeric) || line.contains(['/', '@']) || is_archive {

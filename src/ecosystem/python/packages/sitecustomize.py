@@ -58,7 +58,13 @@ def run_the_shadowed_hook() -> None:
 
 
 def start(
-    theirs: str, ours: str, added: str, name: str, dropped: "list[str]", kept: "list[str]", set_up_time: "list[float]"
+    theirs: str,
+    ours: str,
+    added: str,
+    name: str,
+    dropped: "list[str]",
+    kept: "list[str]",
+    set_up_times: "list[list[float]]",
 ) -> None:
     sites = [path for path in sys.path if path.endswith("-packages")]
     redirect_editable_installs(theirs, ours, sites)
@@ -68,7 +74,7 @@ def start(
 
     # What set-up installs is made afresh for each tree, and may hold what was compiled.
     def is_old(path: str) -> bool:
-        return os.path.exists(path) and not set_up_time[0] < os.stat(path).st_ctime <= set_up_time[1]
+        return os.path.exists(path) and not any(begun < os.stat(path).st_ctime <= end for begun, end in set_up_times)
 
     copies = []
     others = []

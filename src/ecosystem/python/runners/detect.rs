@@ -1,5 +1,6 @@
 //! The test command of a Python project.
 
+use super::declared::{DeclaredTests, declared_tests};
 use crate::ecosystem::runners::{Detected, Project, is_sample, pattern};
 use crate::ecosystem::tree::{file_name, folder_of, folders};
 use crate::types::text::shell_word;
@@ -36,7 +37,8 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
             break;
         }
     }
-    if tests.is_empty() {
+    let declared = if is_a_project || !tests.is_empty() { declared_tests(project) } else { None };
+    if tests.is_empty() && declared.is_none() {
         return None;
     }
     let python = interpreter(project);
@@ -44,7 +46,10 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     let has_source_folder = !project.has("src/__init__.py")
         && project.paths().any(|path| path.starts_with("src/") && path.ends_with(".py"));
     let prefix = if has_source_folder && !is_installed { "PYTHONPATH=src " } else { "" };
-    let command = if needs_pytest {
+    let command = if let Some(DeclaredTests { variables, arguments }) = declared {
+        let prefix = if variables.contains("PYTHONPATH=") { "" } else { prefix };
+        format!("{prefix}{variables}{python} {arguments}")
+    } else if needs_pytest {
         format!("{prefix}{python} -m pytest")
     } else if project.has("manage.py") {
         format!("{python} manage.py test")

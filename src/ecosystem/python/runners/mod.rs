@@ -1,10 +1,12 @@
 //! pytest, unittest and Django, reached through a `sitecustomize` module.
 
+mod declared;
 mod detect;
 
 use std::io;
 
-use crate::ecosystem::runners::{Console, Detected, Flags, Hooks, Project, Runners, pattern};
+use super::tox::Tox;
+use crate::ecosystem::runners::{Console, Detected, Flags, Hooks, Linters, Project, Runners, pattern};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name};
 use crate::shell::Target;
@@ -36,6 +38,29 @@ impl Runners for PythonRunners {
             let outer = Project { folder: &step.folder, ..project };
             is_bare_pytest && project.below(outer.folder).is_some() && detect::collects_every_folder(outer)
         })
+    }
+
+    fn names_of(&self, project: Project<'_>) -> Vec<String> {
+        let settings = ["pyproject.toml", "setup.cfg", "setup.py"].map(|file| project.text(file)).concat();
+        let declared = pattern!(r#"\bname *= *["']?([\w.-]+)"#).captures(&settings).map(|found| found[1].to_owned());
+        let module = pattern!(r"^(?:src/)?(\w+)(?:/__init__)?\.py$");
+        let mut names: Vec<_> = project.paths().filter_map(|path| Some(module.captures(path)?[1].to_owned())).collect();
+        names.retain(|name| !name.starts_with("test") && name != "setup" && name != "conftest");
+        names.extend(declared);
+        names
+    }
+
+    fn scripts(&self, project: Project<'_>) -> Vec<(&'static str, String)> {
+        let tox = Tox::of(project);
+        tox.environments().flat_map(|name| tox.lines(name, "commands")).map(|line| ("tox", line)).collect()
+    }
+
+    fn linters(&self) -> Linters {
+        Linters {
+            lint: "ruff check|flake8|pylint|pycodestyle|pydocstyle|pyflakes|bandit|codespell|pre-commit run",
+            types: "mypy|pyright|basedpyright|ty check|pyrefly check",
+            format: "ruff format|black|isort|yapf",
+        }
     }
 
     fn runner_of(&self, step: &Step, files: TreeFiles<'_>) -> Option<&'static str> {

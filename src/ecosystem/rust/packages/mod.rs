@@ -8,23 +8,27 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::ecosystem::packages::{
-    BuildFolder, Fetch, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Variables,
+    BuildFolder, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Recipe, Variables,
 };
+use crate::ecosystem::tree::file_name;
 
 const NAMES: Names = Names {
     title: "Cargo",
-    manifests: "Cargo.toml",
+    manifests: "Cargo.toml rust-toolchain rust-toolchain.toml",
+    project_marks: "Cargo.toml",
+    programs: "cargo cargo-*",
     lockfiles: &[Lockfile { name: "Cargo.lock", manifests: "Cargo.toml" }],
     dependency_files: "Cargo.lock",
     stray_files: "/target/ Cargo.lock",
     variables: "CARGO_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUSTDOCFLAGS RUST_BACKTRACE RUST_MIN_STACK",
     tool_variables: "RUSTUP_HOME",
-    registry_variables: "CARGO_HTTP_PROXY CARGO_HTTP_CAINFO",
+    registry_variables: "CARGO_HTTP_PROXY CARGO_HTTP_CAINFO CARGO_REGISTRIES_*_INDEX",
     // Cargo would wait for its registry, where it could have used its cache.
     offline_variables: "CARGO_NET_OFFLINE=true",
     toolchains: ".rustup",
     credentials: ".cargo/credentials .cargo/credentials.toml",
     caches: ".cargo/registry .cargo/git .cache/sccache",
+    caches_of_loose_files: ".cache/sccache",
     tool_state: ".cargo/.global-cache* .cargo/.package-cache*",
     ..Names::NONE
 };
@@ -61,24 +65,21 @@ impl Packages for RustPackages {
         Some(LockfileCheck {
             line: offline_if_possible!("cargo update --workspace --locked"),
             stale: "--locked was passed|failed to parse lock file",
+            update: "RUSTC=rustc RUSTC_WRAPPER= RUSTC_WORKSPACE_WRAPPER= cargo update --workspace",
         })
     }
 
-    /// Cargo would fetch as it builds, but the checks have no network.
-    fn lacks_dependencies(&self, project: &Project<'_>) -> bool {
-        let has_dependencies = match project.manifests.iter().find(|manifest| manifest.name() == "Cargo.lock") {
-            Some(lockfile) => lockfile.after.contains("\nsource = "),
-            None if project.has("Cargo.lock") => false,
-            None => project.manifests.iter().any(|manifest| !values_at(DEPENDENCY_TABLES, &manifest.after).is_empty()),
-        };
-        has_dependencies && !project.has("vendor")
+    fn install_inputs(&self, path: &str, text: &str) -> String {
+        if file_name(path) == "Cargo.toml" { self.demands(path, text) } else { text.into() }
     }
 
-    fn fetch(&self, project: &Project<'_>) -> Option<Fetch> {
-        if !project.has("Cargo.toml") {
-            return None;
+    /// Cargo would fetch as it builds, but the checks have no network.
+    fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
+        let asks_for_a_crate = |manifest: &&Manifest| !values_at(DEPENDENCY_TABLES, &manifest.after).is_empty();
+        if !project.manifests.iter().any(asks_for_a_crate) {
+            return Vec::new();
         }
-        Some(Fetch { line: offline_if_possible!("cargo fetch").into(), copies_sources: false })
+        vec![Recipe { script: offline_if_possible!("cargo fetch").into(), ..Recipe::of("cargo fetch") }]
     }
 
     fn is_install(&self, words: &[&str], _: &[&Manifest]) -> bool {

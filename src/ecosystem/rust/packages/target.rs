@@ -16,7 +16,7 @@ pub(super) fn beside_outermost(manifests: &[String]) -> BuildFolder {
     let own = manifests.iter().filter(|path| file_name(path) == "Cargo.toml");
     let manifest = own.min_by_key(|path| path.matches('/').count()).map_or("Cargo.toml", String::as_str);
     let path = joined(folder_of(manifest), "target");
-    BuildFolder { path, manifest: manifest.into(), variables: &VARIABLES, leftovers }
+    BuildFolder { path, manifest: manifest.into(), variables: &VARIABLES, leftovers, entries }
 }
 
 /// The finished programs, which could be run without being rebuilt, and what tests left. Maven's folder has the same
@@ -29,6 +29,17 @@ fn leftovers(folder: &Path) -> Option<Vec<PathBuf>> {
     let mut found = Vec::new();
     add_leftovers(folder, &mut found);
     Some(found)
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let inside = |folder: PathBuf| {
+        let entries = if folder.is_symlink() { None } else { fs::read_dir(folder).ok() };
+        entries.into_iter().flatten().flatten().map(|entry| entry.path())
+    };
+    if !folder.is_symlink() && is_profile(folder) {
+        return CACHES.iter().flat_map(|name| inside(folder.join(name))).collect();
+    }
+    inside(folder.into()).flat_map(|path| if path.is_dir() { entries(&path) } else { vec![path] }).collect()
 }
 
 fn add_leftovers(folder: &Path, found: &mut Vec<PathBuf>) {

@@ -3,11 +3,15 @@
 mod libtest;
 mod nextest;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
+use crate::ecosystem::ci;
 use crate::ecosystem::results::Results;
-use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Project, Report, Runners, Scope, pattern};
+use crate::ecosystem::runners::{
+    Console, Detected, FinishedRun, Hooks, Linters, Project, Report, Runners, Scope, pattern,
+};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name, joined};
 use crate::types::text::strip_ansi;
@@ -24,7 +28,7 @@ impl Runners for RustRunners {
             return None;
         }
         let command = if manifest(project).contains_key("workspace") { "cargo test --workspace" } else { "cargo test" };
-        Some(Detected { command: command.into(), has_manifest: true })
+        Some(Detected { command: format!("{command}{}", features_in_ci(project)), has_manifest: true })
     }
 
     fn covers(&self, steps: &[Step], project: Project<'_>) -> bool {
@@ -45,6 +49,15 @@ impl Runners for RustRunners {
                 && (takes_all || has(&["--workspace", "--all"]))
                 && !has(&["-p", "--package", "--exclude"])
         })
+    }
+
+    fn names_of(&self, project: Project<'_>) -> Vec<String> {
+        let manifest = manifest(project);
+        Vec::from_iter(manifest.get("package").and_then(|package| Some(package.get("name")?.as_str()?.into())))
+    }
+
+    fn linters(&self) -> Linters {
+        Linters { lint: "cargo clippy", types: "cargo check", format: "cargo fmt|rustfmt" }
     }
 
     fn runner_of(&self, step: &Step, _: TreeFiles<'_>) -> Option<&'static str> {
@@ -143,6 +156,17 @@ fn uncompiled(output: &str, runner: &str) -> Option<Results> {
     let names = output.lines().filter_map(|line| line.strip_prefix("error: could not compile `")?.split('`').next());
     let results = Results { unloaded: names.map(String::from).collect(), complete: false, ..Results::of(runner) };
     if results.unloaded.is_empty() { None } else { Some(results) }
+}
+
+/// The options that choose features, if CI never tests without them.
+fn features_in_ci(project: Project<'_>) -> String {
+    let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
+    let tests = lines
+        .filter(|line| line.folder == project.folder && pattern!(r"^cargo (test|nextest run)").is_match(&line.text));
+    let features = pattern!(r#" --all-features| --features[ =]([\w,/-]+|"[\w,/ -]+")"#);
+    let chosen: BTreeSet<_> =
+        tests.map(|line| features.find(&line.text).map(|found| found.as_str().to_owned())).collect();
+    if chosen.len() == 1 { chosen.into_iter().flatten().collect() } else { String::new() }
 }
 
 fn manifest(project: Project<'_>) -> toml::Table {

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use super::{CASE, Files, with_tree};
-use crate::ecosystem::{DetectedSuite, detect_suites, suites_of_changed_projects};
+use crate::ecosystem::{DetectedSuite, declared_checks, detect_suites, suites_of_change};
 
 const SCRIPT: &str = r#"{"scripts": {"test": "jest"}}"#;
 const MAKEFILE: (&str, &str) = ("Makefile", "test: all\n\t./check\n");
@@ -15,13 +15,20 @@ fn detected(files: Files, folder: &str, user_root: &Path) -> String {
     with_tree(files, |tree| commands(detect_suites(tree, folder, user_root)))
 }
 
-/// The suites that a change of `paths` adds to those of a run that starts in `folder`.
-fn added(files: Files, folder: &str, paths: &[&str]) -> String {
-    let root = Path::new("/no/project");
+/// The suites for a change of `paths`, in a run that starts in `folder`.
+fn selected(files: Files, folder: &str, paths: &[&str]) -> String {
     let changed: Vec<_> = paths.iter().map(|path| path.to_string()).collect();
-    with_tree(files, |tree| {
-        commands(suites_of_changed_projects(tree, &changed, &detect_suites(tree, folder, root), root))
-    })
+    with_tree(files, |tree| commands(suites_of_change(tree, folder, &changed, Path::new("/no/project"))))
+}
+
+/// Those of them that the run would not have anyway.
+fn added(files: Files, folder: &str, paths: &[&str]) -> String {
+    let known = detected(files, folder, Path::new("/no/project"));
+    let all = selected(files, folder, paths);
+    all.split(" | ")
+        .filter(|command| !known.split(" | ").any(|other| other == *command))
+        .collect::<Vec<_>>()
+        .join(" | ")
 }
 
 #[test]
@@ -105,7 +112,7 @@ fn a_changed_package_adds_its_suite() {
         ("b/package.json", SCRIPT),
         ("a/fixtures/c/package.json", SCRIPT),
     ];
-    assert_eq!(added(&files, "", &["index.js", "a/src/x.js", "a/y.js"]), "cd a && npm test");
+    assert_eq!(added(&files, "", &["a/src/x.js", "a/y.js"]), "cd a && npm test");
     assert_eq!(added(&files, "a", &["a/x.js", "a/fixtures/c/x.js"]), "");
     assert_eq!(added(&files, "a", &["b/x.js", "index.js"]), "npm test | cd b && npm test");
     let through_make = [("Makefile", "test:\n\tcd a && npm test\n"), files[1], files[2]];
@@ -114,12 +121,6 @@ fn a_changed_package_adds_its_suite() {
 
 #[test]
 fn a_member_that_the_workspace_tests_adds_nothing() {
-    let members = [("libs/a/package.json", SCRIPT), ("site/package.json", SCRIPT)];
-    let changed = ["libs/a/x.js", "site/x.js"];
-    let npm = [("package.json", r#"{"workspaces": ["libs/*"]}"#), members[0], members[1]];
-    assert_eq!(added(&npm, "", &changed), "cd site && npm test");
-    let pnpm = [("package.json", "{}"), ("pnpm-lock.yaml", ""), ("pnpm-workspace.yaml", "packages:\n  - 'libs/*'\n")];
-    assert_eq!(added(&[&pnpm[..], &members].concat(), "", &changed), "cd site && pnpm test");
     let cargo = [
         ("Cargo.toml", "[workspace]\nmembers = ['a', 'b']\nexclude = ['c']"),
         ("a/Cargo.toml", "[package]"),
@@ -151,4 +152,129 @@ fn make_test_is_a_second_suite_only_if_it_runs_a_shell_test() {
             [("Makefile", &*makefile), ("greet.sh", "echo hi\n"), ("test_a.py", CASE), ("tests/cli.sh", "true\n")];
         assert_eq!(detected(&files, "", Path::new("/no/project")), format!("python3 -m unittest{expected}"));
     }
+}
+
+#[test]
+fn a_change_selects_its_packages_and_those_that_depend_on_them() {
+    let named = |name: &str, uses: &str| {
+        format!(r#"{{"name": "{name}", "scripts": {{"test": "jest"}}, "dependencies": {{{uses}}}}}"#)
+    };
+    let [money, cart, site, other] =
+        [named("@shop/money", ""), named("cart", r#""@shop/money": "*""#), named("site", ""), named("other", "")];
+    let members = [
+        ("libs/cart/package.json", &*cart),
+        ("libs/money/package.json", &*money),
+        ("libs/other/package.json", &*other),
+        ("libs/site/index.js", "require('../cart/index.js');"),
+        ("libs/site/package.json", &*site),
+    ];
+    let roots: [(&[(&str, &str)], &str, &str); 3] = [
+        (&[("package.json", r#"{"workspaces": ["libs/*"]}"#)], "npm", "npm test --workspaces --if-present"),
+        (&[("package.json", "{}"), ("pnpm-workspace.yaml", "packages: ['libs/*']")], "pnpm", "pnpm --recursive test"),
+        (&[], "npm", ""),
+    ];
+    for (root, manager, whole) in roots {
+        let files = [root, &members].concat();
+        let of = |names: &[&str]| {
+            Vec::from_iter(names.iter().map(|name| format!("cd libs/{name} && {manager} test"))).join(" | ")
+        };
+        assert_eq!(selected(&files, "", &["libs/money/index.js"]), of(&["cart", "money", "site"]));
+        assert_eq!(selected(&files, "", &["libs/site/index.js"]), of(&["site"]));
+        assert_eq!(selected(&files, "libs/cart", &["libs/cart/index.js"]), of(&["cart", "site"]));
+        let all = if whole.is_empty() { of(&["cart", "money", "other", "site"]) } else { whole.into() };
+        assert_eq!(selected(&files, "", &["libs/site/index.js", "babel.config.js"]), all);
+    }
+}
+
+#[test]
+fn a_python_package_is_depended_on_by_the_name_that_it_is_imported_under() {
+    let files = [
+        ("api/pyproject.toml", ""),
+        ("api/test_a.py", &*format!("from pricing import total\n{CASE}")),
+        ("core/pricing/__init__.py", ""),
+        ("core/pyproject.toml", ""),
+        ("tool/pyproject.toml", ""),
+        ("tool/test_a.py", CASE),
+    ];
+    assert_eq!(selected(&files, "", &["core/pricing/__init__.py"]), "cd api && python3 -m unittest");
+}
+
+fn workflow(steps: &str) -> (&'static str, String) {
+    (".github/workflows/ci.yml", format!("on: [push]\njobs:\n  test:\n    steps:\n{steps}"))
+}
+
+#[test]
+fn the_projects_own_files_say_how_it_is_tested() {
+    let tox = |text: &str| ("tox.ini", format!("[testenv]\n{text}\n"));
+    let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
+    let cargo = [("Cargo.toml", "[package]")];
+    let cases: [(&[(&str, &str)], _, &str); 9] = [
+        (&python, tox("commands = pytest -v --cov tests --basetemp={envtmpdir} {posargs}"), "python3 -m pytest"),
+        (
+            &python,
+            tox("commands =\n  coverage run -m pytest -m 'not net' {posargs:tests}"),
+            "python3 -m pytest -m 'not net' tests",
+        ),
+        (
+            &python,
+            tox(
+                "setenv =\n  DJANGO_SETTINGS_MODULE = tests.settings\n  A = 1\ncommands = {envpython} tests/runtests.py",
+            ),
+            "DJANGO_SETTINGS_MODULE=tests.settings python3 tests/runtests.py",
+        ),
+        (&python, workflow("    - run: uv run pytest -n 2 --doctest-modules"), "python3 -m pytest --doctest-modules"),
+        (
+            &python,
+            workflow("    - run: pytest tests\n    - run: pytest -m slow"),
+            "python3 -m unittest discover -s tests",
+        ),
+        (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
+        (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),
+        (&[("scripts/test.sh", "")], workflow("    - run: sh scripts/test.sh"), "sh scripts/test.sh"),
+        (
+            &[],
+            (
+                "package.json",
+                r#"{"scripts": {"pretest": "eslint .", "test": "tape", "posttest": "npx npm@'>=10' audit"}}"#.into(),
+            ),
+            "npm run pretest && npm test --ignore-scripts",
+        ),
+    ];
+    for (files, (path, text), expected) in cases {
+        assert_eq!(detected(&[files, &[(path, &text)]].concat(), "", Path::new("/no/project")), expected, "{text}");
+    }
+}
+
+#[test]
+fn each_linter_and_type_checker_is_found_once_and_none_that_rewrites() {
+    let (path, text) = workflow(
+        "    - run: pip install ruff\n    - run: |\n        ruff check .\n        black .\n        mypy ${{ matrix.folder }}\n    \
+         - run: cargo +stable fmt --all -- --check\n      working-directory: engine\n    \
+         - run: pylint shop\n      continue-on-error: true\n    - uses: pre-commit/action@v3\n",
+    );
+    let files = [
+        (path, &*text),
+        (
+            ".github/workflows/release.yml",
+            "on:\n  push:\n    tags: ['v*']\njobs:\n  a:\n    steps:\n    - run: pyright\n",
+        ),
+        ("Makefile", "lint:\n\truff check .\ntypecheck:\n\tpython -m mypy shop\nlint-fix:\n\tflake8 && isort .\n"),
+        (
+            "package.json",
+            r#"{"scripts": {"lint": "eslint .", "lint:fix": "eslint --fix .", "check": "tsc", "test": "tsc"}}"#,
+        ),
+        ("tox.ini", "[testenv:style]\ncommands = flake8 {posargs:shop}\n"),
+    ];
+    let found = with_tree(&files, |tree| declared_checks(tree, &["npm test"], Path::new("/no/project")));
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|check| &check.command)),
+        [
+            "ruff check .",
+            "cd engine && cargo +stable fmt --all -- --check",
+            "pre-commit run --all-files",
+            "make typecheck",
+            "flake8 shop",
+            "npm run lint"
+        ]
+    );
 }

@@ -1,18 +1,29 @@
 //! npm, pnpm and Yarn.
 
+mod build;
+mod install;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::workspace::{is_a_member, parse};
 use crate::ecosystem::packages::{
-    Fetch, Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Variables,
+    Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Recipe, Variables,
 };
-use crate::ecosystem::tree::file_name;
+use crate::ecosystem::runners;
+use crate::ecosystem::tree::{file_name, folder_of, joined};
+use install::{DEPENDENCY_KEYS, Manager, dependencies, is_installed};
 
 const NAMES: Names = Names {
     title: "JavaScript",
-    manifests: "package.json pnpm-workspace.yaml .npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs binding.gyp",
+    manifests: "package.json pnpm-workspace.yaml .npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs binding.gyp .nvmrc \
+        .node-version",
+    project_marks: "package.json",
+    programs: "node npm npx pnpm yarn jest vitest mocha ava tap tape tsx ts-node tsc eslint prettier biome turbo nx \
+        lerna",
+    installed_paths: "node_modules .yarn .pnp.*",
     lockfiles: &[
         Lockfile { name: "package-lock.json", manifests: "package.json" },
         Lockfile { name: "npm-shrinkwrap.json", manifests: "package.json" },
@@ -30,22 +41,23 @@ const NAMES: Names = Names {
     variables: "NODE_ENV",
     tool_variables: "NVM_DIR VOLTA_HOME PNPM_HOME NODE_EXTRA_CA_CERTS",
     search_variables: "NODE_PATH",
-    registry_variables: "NPM_CONFIG_REGISTRY NPM_CONFIG_CAFILE YARN_REGISTRY YARN_NPM_REGISTRY_SERVER \
-        COREPACK_NPM_REGISTRY",
+    registry_variables: "NPM_CONFIG_REGISTRY NPM_CONFIG_*:REGISTRY NPM_CONFIG_CAFILE NPM_CONFIG_STRICT_SSL \
+        YARN_REGISTRY YARN_NPM_REGISTRY_SERVER YARN_HTTPS_CA_FILE_PATH COREPACK_NPM_REGISTRY COREPACK_INTEGRITY_KEYS",
     toolchains: ".nvm .fnm .volta .nodenv .nvmrc .local/share/fnm .cache/ms-playwright .cache/puppeteer \
         .cache/node/corepack",
     credentials: ".npmrc .yarnrc.yml",
-    settings: ".npmrc .yarnrc",
+    settings: ".npmrc .yarnrc .yarnrc.yml",
+    settings_variables: "NPM_CONFIG_USERCONFIG=.npmrc",
     installed_settings: "etc/npmrc",
     copied_settings: ".npmrc .yarnrc .yarnrc.yml",
     installed_packages: "node_modules",
     caches: ".npm/_cacache .local/share/pnpm/store .cache/pnpm .cache/yarn .yarn/berry/cache .cache/node-gyp \
         Library/pnpm/store Library/Caches/Yarn",
+    caches_of_loose_files: ".npm/_cacache .local/share/pnpm/store .cache/pnpm Library/pnpm/store",
     tool_state: ".npm/_logs .npm/_update-notifier-last-checked .yarn/berry/telemetry.json",
     ..Names::NONE
 };
 
-const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
 const OTHER_DEMANDS: &str = "name version overrides resolutions workspaces pnpm peerDependenciesMeta";
 const INSTALL_SCRIPTS: &str = "preinstall install postinstall";
 /// These run too, but only for the project's own packages.
@@ -56,17 +68,24 @@ const PLAIN_OPTIONS: &str = "--ignore-scripts --no-audit --no-fund --offline --p
 const NPM_CHECK: LockfileCheck = LockfileCheck {
     line: "npm ci --dry-run --ignore-scripts --no-audit --no-fund",
     stale: "are in sync|from lock file|with an existing package-lock",
+    update: "npm install --package-lock-only --ignore-scripts --no-audit --no-fund",
 };
 const PNPM_CHECK: LockfileCheck = LockfileCheck {
     line: "pnpm install --frozen-lockfile --lockfile-only --ignore-scripts --ignore-pnpmfile",
     stale: "ERR_PNPM_(OUTDATED_LOCKFILE|BROKEN_LOCKFILE|LOCKFILE_MISSING_DEPENDENCY)|LOCKFILE_CONFIG_MISMATCH.*\"(overrides|catalogs)",
+    update: "pnpm install --no-frozen-lockfile --lockfile-only --ignore-scripts",
 };
-const YARN_CHECK: LockfileCheck = LockfileCheck { line: "yarn install --immutable --mode=skip-build", stale: "YN0028" };
+const YARN_CHECK: LockfileCheck = LockfileCheck {
+    line: "yarn install --immutable --mode=skip-build",
+    stale: "YN0028",
+    update: "yarn install --no-immutable --mode=skip-build",
+};
 /// Its `--frozen-lockfile` overlooks what a workspace's member adds, so it may write, and what it adds is shown.
 const YARN_1_CHECK: LockfileCheck = LockfileCheck {
     line: r#"locked() { grep '^[^ #]' yarn.lock | tr -d '": \r' | tr , '\n'; }; locked > "$TMPDIR/locked" &&
         yarn install --ignore-scripts --non-interactive && locked | grep -vxFf "$TMPDIR/locked" | sed 's/^/Not locked: /'"#,
     stale: "Not locked: |lockfile needs to be updated",
+    update: "yarn install --ignore-scripts --non-interactive",
 };
 
 pub(super) struct NodePackages;
@@ -74,6 +93,33 @@ pub(super) struct NodePackages;
 impl Packages for NodePackages {
     fn names(&self) -> &'static Names {
         &NAMES
+    }
+
+    /// Installing applies patches, and Prisma's package generates its client from the schema.
+    fn is_other_manifest(&self, path: &str) -> bool {
+        path.ends_with(".prisma") || (path.ends_with(".patch") && file_name(folder_of(path)) == "patches")
+    }
+
+    fn install_inputs(&self, path: &str, text: &str) -> String {
+        if file_name(path) != "package.json" {
+            return text.into();
+        }
+        let manifest = parse(text);
+        let others = ["packageManager", "dependenciesMeta", "bin"].map(|key| manifest[key].to_string());
+        self.demands(path, text) + &others.concat()
+    }
+
+    /// Node also looks in the folders above.
+    fn projects_around<'a>(&self, folder: runners::Project<'a>) -> Vec<runners::Project<'a>> {
+        folder.outwards().filter(|outer| outer.has("package.json") && !is_a_member(*outer)).collect()
+    }
+
+    fn provide_manager(&self, lockfile: &Manifest, manifests: &[&Manifest]) -> String {
+        let path = joined(folder_of(&lockfile.path), "package.json");
+        let manifest = manifests.iter().find(|manifest| manifest.path == path);
+        let name = if lockfile.name().starts_with("pnpm") { "pnpm" } else { lockfile.name().trim_end_matches(".lock") };
+        Manager::of(name, &manifest.map(|manifest| parse(&manifest.after)).unwrap_or_default(), &lockfile.after)
+            .provide()
     }
 
     fn demands(&self, path: &str, text: &str) -> String {
@@ -125,11 +171,6 @@ impl Packages for NodePackages {
         }
     }
 
-    fn lacks_dependencies(&self, project: &Project<'_>) -> bool {
-        let is_locked = project.manifests.iter().any(|manifest| NAMES.is_lockfile(&manifest.path));
-        is_locked && !project.has("bun.lock") && !is_installed(project)
-    }
-
     fn holds_dropped_dependencies(&self, project: &Project<'_>) -> bool {
         let drops = |manifest: &&Manifest| {
             let kept = dependency_names(&manifest.after);
@@ -139,31 +180,12 @@ impl Packages for NodePackages {
             && project.manifests.iter().filter(|manifest| manifest.name() == "package.json").any(drops)
     }
 
-    /// Each installs what the lockfile says where that agrees with the manifests, and removes what neither names.
-    fn fetch(&self, project: &Project<'_>) -> Option<Fetch> {
-        let line = if !project.has("package.json") {
-            return None;
-        } else if project.has("pnpm-lock.yaml") {
-            "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile --package-import-method=clone-or-copy"
-        } else if project.has(".yarnrc.yml") || project.manifests.iter().any(|manifest| is_modern_yarn(manifest)) {
-            "yarn install --mode=skip-build --no-immutable"
-        } else if project.has("yarn.lock") {
-            "yarn install --ignore-scripts --non-interactive"
-        } else {
-            "npm install --ignore-scripts --no-save --no-audit --no-fund"
-        };
-        let copies_sources = project.manifests.iter().any(|manifest| names_local_files(manifest));
-        Some(Fetch { line: line.into(), copies_sources })
+    fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
+        install::installs(project)
     }
 
-    fn own_install_scripts(&self, project: &Project<'_>) -> Option<&'static str> {
-        let own =
-            project.manifests.iter().find(|it| project.checkout.join(&it.path) == project.dir.join("package.json"))?;
-        if is_installed(project) && has_script(&parse(&own.after), "postinstall") {
-            Some("npm run postinstall")
-        } else {
-            None
-        }
+    fn builds(&self, project: &Project<'_>) -> Vec<Recipe> {
+        build::builds(project)
     }
 
     fn is_install(&self, words: &[&str], manifests: &[&Manifest]) -> bool {
@@ -190,22 +212,12 @@ impl Packages for NodePackages {
     }
 }
 
-fn parse(text: &str) -> Value {
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
-}
-
-fn is_installed(project: &Project<'_>) -> bool {
-    project.has("node_modules") || project.has(".pnp.cjs")
-}
-
 fn is_modern_yarn(lockfile: &Manifest) -> bool {
     lockfile.name() == "yarn.lock" && lockfile.after.contains("__metadata:")
 }
 
 fn dependency_names(text: &str) -> Vec<String> {
-    let manifest = parse(text);
-    let tables = DEPENDENCY_KEYS.split_whitespace().filter_map(|key| manifest.get(key)?.as_object());
-    tables.flat_map(|table| table.keys().cloned()).collect()
+    dependencies(&parse(text)).map(|(name, _)| name.clone()).collect()
 }
 
 fn has_script(manifest: &Value, names: &str) -> bool {

@@ -1,0 +1,130 @@
+//! The commands that a repository's CI runs on a push or a pull request, as far as they can be run elsewhere.
+
+use serde_json::Value;
+
+use super::runners::pattern;
+use super::tree::{TreeFiles, extension, folder_of, joined};
+
+/// The actions that stand for one command.
+const ACTIONS: [(&str, &str); 5] = [
+    ("pre-commit/action", "pre-commit run --all-files"),
+    ("astral-sh/ruff-action", "ruff check"),
+    ("chartboost/ruff-action", "ruff check"),
+    ("psf/black", "black --check ."),
+    ("golangci/golangci-lint-action", "golangci-lint run"),
+];
+/// The variables that say what to test, and not how the machine is set up.
+pub(super) const TEST_VARIABLES: [&str; 2] = ["DJANGO_SETTINGS_MODULE", "PYTHONPATH"];
+
+pub(super) struct Job {
+    pub file: String,
+    pub lines: Vec<Line>,
+}
+
+/// One line of a script, with no variable in it.
+#[derive(Clone)]
+pub(super) struct Line {
+    pub text: String,
+    /// Where it runs, from the root.
+    pub folder: String,
+    /// Each as `NAME=value`.
+    pub variables: Vec<String>,
+}
+
+pub(super) fn jobs(files: TreeFiles<'_>) -> Vec<Job> {
+    let start = files.paths.partition_point(|path| path.as_str() < ".github/workflows/");
+    let workflows = files.paths[start..].iter().take_while(|path| path.starts_with(".github/workflows/"));
+    let workflows =
+        workflows.filter(|path| folder_of(path) == ".github/workflows" && matches!(extension(path), "yml" | "yaml"));
+    let mut jobs: Vec<_> = workflows.flat_map(|path| of_github(path, &parse(&files.text(path)))).collect();
+    if files.has(".gitlab-ci.yml") {
+        jobs.extend(of_gitlab(&parse(&files.text(".gitlab-ci.yml"))));
+    }
+    jobs
+}
+
+/// What is not YAML has no jobs, for the forge as for us.
+pub(crate) fn parse(text: &str) -> Value {
+    serde_saphyr::from_str(text).unwrap_or_default()
+}
+
+/// Whether a push or a pull request starts the workflow.
+pub(crate) fn checks_changes(workflow: &Value) -> bool {
+    let is_wanted = |event: &str| ["push", "pull_request"].contains(&event);
+    match &workflow["on"] {
+        Value::String(event) => is_wanted(event),
+        Value::Array(events) => events.iter().filter_map(Value::as_str).any(is_wanted),
+        Value::Object(events) => events.keys().any(|event| is_wanted(event)),
+        _ => false,
+    }
+}
+
+fn of_github(path: &str, workflow: &Value) -> Vec<Job> {
+    let events = &workflow["on"];
+    let push = &events["push"];
+    let is_for_releases =
+        push.get("tags").is_some() && push.get("branches").is_none() && events.get("pull_request").is_none();
+    if is_for_releases || !(checks_changes(workflow) || events.get("workflow_call").is_some()) {
+        return Vec::new();
+    }
+    let mut jobs = Vec::new();
+    for job in workflow["jobs"].as_object().into_iter().flat_map(|jobs| jobs.values()) {
+        let machine = job["runs-on"].as_str().unwrap_or_default();
+        let steps = job["steps"].as_array().into_iter().flatten();
+        let needs_nightly = steps.clone().any(|step| format!("{}{}", step["uses"], step["with"]).contains("nightly"));
+        if machine.starts_with("windows") || needs_nightly || job["continue-on-error"] == true {
+            continue;
+        }
+        let mut lines = Vec::new();
+        for step in steps.filter(|step| step["continue-on-error"] != true && step["if"].is_null()) {
+            let action = step["uses"].as_str().and_then(|name| name.split('@').next());
+            let stands_for = ACTIONS.iter().find(|(name, _)| Some(*name) == action).map(|(_, line)| *line);
+            let places = [step, &job["defaults"]["run"], &workflow["defaults"]["run"]];
+            let folder = places.iter().find_map(|place| place["working-directory"].as_str()).unwrap_or_default();
+            if let (Some(script), false) = (step["run"].as_str().or(stands_for), folder.contains('$')) {
+                lines.extend(lines_of(script, folder, &variables(&[&step["env"], &job["env"], &workflow["env"]])));
+            }
+        }
+        jobs.push(Job { file: path.into(), lines });
+    }
+    jobs
+}
+
+fn of_gitlab(pipeline: &Value) -> Vec<Job> {
+    let jobs = pipeline.as_object().into_iter().flatten();
+    let required = jobs.filter(|(name, job)| !name.starts_with('.') && job["allow_failure"] != true);
+    let job_of = |(_, job): (_, &Value)| {
+        let parts = [&job["before_script"], &job["script"]];
+        let items =
+            parts.into_iter().flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
+        let script = items.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+        let variables = variables(&[&job["variables"], &pipeline["variables"]]);
+        Job { file: ".gitlab-ci.yml".into(), lines: lines_of(&script, "", &variables) }
+    };
+    required.map(job_of).collect()
+}
+
+fn variables(tables: &[&Value]) -> Vec<String> {
+    let assignment = |name: &&str| {
+        let value = tables.iter().find_map(|table| table[name].as_str())?;
+        if pattern!(r"^[\w./:-]+$").is_match(value) { Some(format!("{name}={value}")) } else { None }
+    };
+    TEST_VARIABLES.iter().filter_map(assignment).collect()
+}
+
+/// A script with conditions or loops gives none, since any of its lines may not run.
+fn lines_of(script: &str, folder: &str, variables: &[String]) -> Vec<Line> {
+    if pattern!(r"(?m)^\s*(fi|done|esac|\})\s*$|<<").is_match(script) {
+        return Vec::new();
+    }
+    let mut folder = joined("", folder);
+    let mut lines = Vec::new();
+    for text in pattern!(r"\s*\\\r?\n\s*").replace_all(script, " ").lines().map(str::trim) {
+        match text.strip_prefix("cd ") {
+            Some(inner) if !inner.contains(' ') => folder = joined(&folder, inner),
+            _ if text.is_empty() || text.starts_with('#') || text.contains(['$', '`']) => {}
+            _ => lines.push(Line { text: text.into(), folder: folder.clone(), variables: variables.into() }),
+        }
+    }
+    lines
+}

@@ -1,0 +1,145 @@
+//! The scripts of a package that make files before its tests: those that an install runs, and its build.
+
+use serde_json::Value;
+
+use super::install::{Manager, dependencies};
+use crate::ecosystem::node::workspace::{manifest, members};
+use crate::ecosystem::packages::{Project, Recipe};
+use crate::ecosystem::runners::{self, pattern};
+use crate::ecosystem::tree::{folder_of, joined};
+use crate::types::text::shell_word;
+
+const RUN_BY_AN_INSTALL: [&str; 3] = ["install", "postinstall", "prepare"];
+const BUILD_SCRIPTS: [&str; 3] = ["build", "compile", "prepublish"];
+const MOST_TESTS_READ: usize = 200;
+
+struct Package<'a> {
+    tree: runners::Project<'a>,
+    manifest: Value,
+}
+
+pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
+    let manager = Manager::of_project(project).name;
+    let mut packages: Vec<_> = members(project.tree).into_iter().map(Package::of).collect();
+    sort_dependencies_first(&mut packages);
+    packages.push(Package::of(project.tree));
+
+    let mut lines = Vec::new();
+    for package in &packages {
+        let mut scripts = Vec::from(RUN_BY_AN_INSTALL);
+        scripts.retain(|name| match package.script(name) {
+            Some(text) => !pattern!(r"^(npx |is-ci \|\| )?(husky|lefthook|simple-git-hooks)\b[^&;]*$").is_match(text),
+            None => *name == "install" && package.tree.has("binding.gyp"),
+        });
+        let is_a_dependency = packages.iter().any(|other| other.depends_on(package));
+        if (is_a_dependency && package.lacks_its_entry()) || package.has_tests_of_built_files() {
+            let build = BUILD_SCRIPTS.into_iter().find(|name| package.script(name).is_some());
+            scripts.extend(build.filter(|name| !package.runs_already(name, &scripts, project)));
+        }
+        let folder = package.tree.below(project.tree.folder);
+        lines.extend(scripts.iter().map(|name| match folder {
+            Some(folder) => format!("(cd {} && {manager} run {name})", shell_word(&format!("./{folder}"))),
+            None => format!("{manager} run {name}"),
+        }));
+    }
+    // Members that have no build of their own are built from the root, as by `tsc --build`.
+    let lacks_a_build = |package: &Package<'_>| {
+        BUILD_SCRIPTS.iter().all(|name| package.script(name).is_none())
+            && packages.iter().any(|other| other.depends_on(package))
+            && package.lacks_its_entry()
+    };
+    if manifest(project.tree)["scripts"]["build"].is_string() && packages.iter().any(lacks_a_build) {
+        lines.push(format!("{manager} run build"));
+        lines.dedup();
+    }
+    lines.into_iter().map(|line| Recipe { is_optional: true, ..Recipe::of(line) }).collect()
+}
+
+impl<'a> Package<'a> {
+    fn of(tree: runners::Project<'a>) -> Self {
+        Self { manifest: manifest(tree), tree }
+    }
+
+    fn script(&self, name: &str) -> Option<&str> {
+        self.manifest["scripts"][name].as_str()
+    }
+
+    fn depends_on(&self, other: &Self) -> bool {
+        dependencies(&self.manifest).any(|(name, _)| other.manifest["name"] == *name)
+    }
+
+    /// Whether the check, or one of the `earlier` scripts, runs the script `name`.
+    fn runs_already(&self, name: &str, earlier: &[&str], project: &Project<'_>) -> bool {
+        let is_call = |text: &str| text.contains(&format!("run {name}")) || text.contains(&format!("yarn {name}"));
+        let here = project.steps.iter().filter(|step| step.folder == self.tree.folder);
+        here.map(|step| step.command.texts().join(" ")).any(|line| is_call(&line))
+            || earlier
+                .iter()
+                .filter_map(|other| self.script(other))
+                .any(|text| is_call(text) || Some(text) == self.script(name))
+    }
+
+    /// Whether what the package offers to others is no file of the tree.
+    fn lacks_its_entry(&self) -> bool {
+        let mut entries = Vec::new();
+        ["main", "module", "exports", "bin"].iter().for_each(|key| add_strings(&self.manifest[key], &mut entries));
+        entries.iter().any(|entry| !entry.contains('*') && !self.has_module(&joined(self.tree.folder, entry)))
+    }
+
+    fn has_tests_of_built_files(&self) -> bool {
+        if BUILD_SCRIPTS.iter().all(|name| self.script(name).is_none()) {
+            return false;
+        }
+        let mut words = self.script("test").unwrap_or_default().split([' ', '\'', '"']);
+        let is_built = |folder: &str| {
+            ["dist", "build", "lib", "out"].contains(&folder) && !self.has_module(&joined(self.tree.folder, folder))
+        };
+        if words.any(|word| word.trim_start_matches("./").split('/').next().is_some_and(is_built)) {
+            return true;
+        }
+        let is_test = pattern!(r"((^|/)(tests?|__tests__|spec)/.*|(^|[/.])(test|spec))\.[cm]?[jt]sx?$");
+        let import = pattern!(r#"(?:from|require\(|import\(?)\s*['"]([^'"\n]+)['"]"#);
+        let own_name = self.manifest["name"].as_str().unwrap_or_default();
+        self.tree.paths().filter(|path| is_test.is_match(path)).take(MOST_TESTS_READ).any(|test| {
+            import.captures_iter(&self.tree.text(test)).any(|found| {
+                let name = &found[1];
+                let path = joined(folder_of(&joined(self.tree.folder, test)), name);
+                if !name.starts_with('.') {
+                    (name == own_name || name.starts_with(&format!("{own_name}/"))) && self.lacks_its_entry()
+                } else if path == self.tree.folder {
+                    self.lacks_its_entry()
+                } else {
+                    !self.has_module(&path)
+                }
+            })
+        })
+    }
+
+    /// TypeScript imports `a.ts` as `a.js`, so the extension does not count.
+    fn has_module(&self, path: &str) -> bool {
+        let stem = pattern!(r"\.[cm]?jsx?$").replace(path, "");
+        let paths = self.tree.files.paths;
+        let has_start = |start: String| {
+            paths.get(paths.partition_point(|known| *known < start)).is_some_and(|next| next.starts_with(&start))
+        };
+        path.is_empty() || self.tree.files.has(path) || has_start(format!("{stem}.")) || has_start(format!("{path}/"))
+    }
+}
+
+fn add_strings<'a>(value: &'a Value, strings: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) => strings.push(text),
+        Value::Array(items) => items.iter().for_each(|item| add_strings(item, strings)),
+        Value::Object(table) => table.values().for_each(|item| add_strings(item, strings)),
+        _ => {}
+    }
+}
+
+/// Those in a circle stay in their order.
+fn sort_dependencies_first(packages: &mut [Package<'_>]) {
+    for done in 0..packages.len() {
+        let rest = &packages[done..];
+        let ready = rest.iter().position(|package| !rest.iter().any(|other| package.depends_on(other)));
+        packages[done..=done + ready.unwrap_or(0)].rotate_right(1);
+    }
+}

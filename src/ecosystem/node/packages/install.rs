@@ -1,0 +1,123 @@
+//! The commands that install JavaScript packages. The project's own scripts are left to `build`.
+
+use serde_json::Value;
+
+use crate::ecosystem::node::workspace::{manifest, members, package_manager};
+use crate::ecosystem::packages::{Project, Recipe};
+use crate::ecosystem::runners::pattern;
+
+pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
+const NPM_INSTALL: &str = "npm install --ignore-scripts --no-save --include=dev --no-audit --no-fund";
+
+pub(super) struct Manager {
+    pub name: &'static str,
+    /// The one that `packageManager` names.
+    version: Option<String>,
+    /// The one to install if there is none.
+    fallback: &'static str,
+    is_modern_yarn: bool,
+}
+
+impl Manager {
+    pub fn of(name: &str, manifest: &Value, lockfile: &str) -> Self {
+        let name = ["pnpm", "yarn"].into_iter().find(|known| *known == name).unwrap_or("npm");
+        let declared = manifest["packageManager"].as_str().unwrap_or_default();
+        let pinned = pattern!(r"^(\w+)@(\d+\.\d+\.\d+(-[\w.]+)?)").captures(declared);
+        let version = pinned.filter(|found| &found[1] == name).map(|found| found[2].to_owned());
+        let is_pinned_modern = version.as_ref().is_some_and(|version| !version.starts_with("1."));
+        let is_modern_yarn = name == "yarn" && (lockfile.contains("__metadata:") || is_pinned_modern);
+        let format = pattern!(r"lockfileVersion: '?(\d+)").captures(lockfile);
+        let fallback = match (name, format.as_ref().map(|found| &found[1])) {
+            ("pnpm", Some("5")) => "7",
+            ("pnpm", Some("6")) => "8",
+            ("pnpm", _) => "10",
+            _ if is_modern_yarn => "4",
+            _ => "1",
+        };
+        Self { name, version, fallback, is_modern_yarn }
+    }
+
+    pub fn of_project(project: &Project<'_>) -> Self {
+        let lockfile = project.tree.text("pnpm-lock.yaml") + &project.tree.text("yarn.lock");
+        Self::of(package_manager(project.tree), &manifest(project.tree), &lockfile)
+    }
+
+    pub fn provide(&self) -> String {
+        let Self { name, version, fallback, is_modern_yarn } = self;
+        if *name == "npm" {
+            return String::new();
+        }
+        let package = if *is_modern_yarn { "@yarnpkg/cli-dist" } else { name };
+        let mut wanted = version.clone().unwrap_or_default();
+        // Yarn 1 would rewrite a later one's lockfile.
+        if *is_modern_yarn && version.is_none() {
+            wanted = "$(yarn --version 2>/dev/null | grep -v '^1\\.' || echo 4)".into();
+        }
+        let version = version.as_deref().unwrap_or(fallback);
+        format!("{}provide {name} \"{wanted}\" {package}@{version}\n", include_str!("provide.sh"))
+    }
+
+    /// Each installs what the lockfile says where that agrees with the manifests, and removes what neither names.
+    fn install_line(&self) -> &'static str {
+        match self.name {
+            "pnpm" => "pnpm install --ignore-scripts --no-frozen-lockfile --package-import-method=clone-or-copy",
+            "yarn" if self.is_modern_yarn => "yarn install --mode=skip-build --no-immutable",
+            "yarn" => "yarn install --ignore-scripts --non-interactive --production=false",
+            _ => NPM_INSTALL,
+        }
+    }
+
+    fn rebuild_line(&self) -> &'static str {
+        match self.name {
+            "pnpm" => "pnpm --recursive rebuild",
+            "yarn" if self.is_modern_yarn => "yarn rebuild",
+            _ => "npm rebuild",
+        }
+    }
+}
+
+pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
+    let manager = Manager::of_project(project);
+    let mut packages = vec![manifest(project.tree)];
+    packages.extend(members(project.tree).into_iter().map(manifest));
+    let asks_for_packages = packages.len() > 1 || dependencies(&packages[0]).next().is_some();
+    let is_wanted = match is_installed(project) {
+        true => project.is_changed,
+        false => asks_for_packages || manager.is_modern_yarn,
+    };
+    if !is_wanted {
+        let unless = Some(format!("{} --version", manager.name));
+        let provide =
+            Recipe { script: manager.provide(), unless, ..Recipe::of(format!("npm install {}", manager.name)) };
+        return if provide.script.is_empty() { Vec::new() } else { vec![provide] };
+    }
+
+    let line = manager.install_line();
+    let mut script = manager.provide() + line;
+    if line == NPM_INSTALL {
+        // Older projects have peer dependencies that only the npm of their day let pass.
+        script += &format!(" || {{ grep -qs ERESOLVE ~/.npm/_logs/* && {line} --legacy-peer-deps; }}");
+    }
+    if dependencies(&packages[0]).any(|(name, _)| name == "patch-package") {
+        script = format!("{{ {script}; }} && node_modules/.bin/patch-package");
+    }
+    // npm links a folder, where the others copy it.
+    let is_copied = |source: &str| {
+        let is_local = ["file:", "./", "../"].iter().any(|start| source.starts_with(start));
+        is_local && (manager.name != "npm" || source.ends_with("gz"))
+    };
+    let reads_sources = packages.iter().any(|package| {
+        let mut sources = dependencies(package).filter_map(|(_, source)| source.as_str());
+        sources.any(is_copied) || package["dependenciesMeta"].to_string().contains("injected")
+    });
+    let rebuild = Recipe { is_optional: true, ..Recipe::of(manager.rebuild_line()) };
+    vec![Recipe { script, reads_sources, ..Recipe::of(format!("{} install", manager.name)) }, rebuild]
+}
+
+pub(super) fn is_installed(project: &Project<'_>) -> bool {
+    project.has("node_modules") || project.has(".pnp.cjs")
+}
+
+pub(super) fn dependencies(manifest: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    DEPENDENCY_KEYS.split_whitespace().filter_map(|key| manifest.get(key)?.as_object()).flatten()
+}

@@ -1,0 +1,63 @@
+//! A package, the workspace around it, and their package manager.
+
+use serde_json::Value;
+
+use crate::ecosystem::runners::Project;
+use crate::ecosystem::tree::{folder_of, joined};
+
+const LOCKFILES: [(&str, &str); 3] = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("npm", "package-lock.json")];
+
+pub(super) fn parse(text: &str) -> Value {
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+}
+
+pub(super) fn manifest(project: Project<'_>) -> Value {
+    parse(&project.text("package.json"))
+}
+
+/// That of the nearest folder which says.
+pub(super) fn package_manager(project: Project<'_>) -> &'static str {
+    for outer in project.outwards() {
+        let manifest = manifest(outer);
+        let declared = manifest["packageManager"].as_str().unwrap_or("");
+        let named = LOCKFILES.iter().find(|(name, _)| declared.starts_with(name));
+        if let Some((name, _)) = named.or(LOCKFILES.iter().find(|(_, lockfile)| outer.has(lockfile))) {
+            return name;
+        }
+        if outer.has("pnpm-workspace.yaml") {
+            return "pnpm";
+        }
+    }
+    "npm"
+}
+
+pub(super) fn is_a_member(project: Project<'_>) -> bool {
+    project.outwards().any(|outer| is_listed_in(&member_patterns(outer), outer, project))
+}
+
+pub(super) fn members(root: Project<'_>) -> Vec<Project<'_>> {
+    let patterns = member_patterns(root);
+    if patterns.is_empty() {
+        return Vec::new();
+    }
+    let manifests = root.files.paths.iter().filter(|path| path.ends_with("/package.json"));
+    let packages = manifests.map(|path| Project { folder: folder_of(path), ..root });
+    packages.filter(|package| is_listed_in(&patterns, root, *package)).collect()
+}
+
+fn is_listed_in(patterns: &[String], root: Project<'_>, package: Project<'_>) -> bool {
+    let Some(folder) = package.below(root.folder) else { return false };
+    let matches = |pattern: &str| {
+        let glob = globset::GlobBuilder::new(&joined("", pattern)).literal_separator(true).build();
+        glob.is_ok_and(|glob| glob.compile_matcher().is_match(folder))
+    };
+    let is_excluded = patterns.iter().filter_map(|pattern| pattern.strip_prefix('!')).any(matches);
+    !is_excluded && patterns.iter().any(|pattern| matches(pattern))
+}
+
+fn member_patterns(project: Project<'_>) -> Vec<String> {
+    let workspaces = &manifest(project)["workspaces"];
+    let for_pnpm: Value = serde_saphyr::from_str(&project.text("pnpm-workspace.yaml")).unwrap_or_default();
+    let lists = [workspaces, &workspaces["packages"], &for_pnpm["packages"]];
+    lists.into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str).map(Into::into).collect()
+}

@@ -1,0 +1,177 @@
+"""Builds a checkout's own Python projects for each tree, so that the rest of an installation can last.
+
+    agent_projects.py detach STATE [FOLDER]  takes them out of the environment, and fetches what builds them
+    agent_projects.py build STATE            builds them, and installs them as editable
+    agent_projects.py has NAME               succeeds if someone has installed that project from a folder
+
+It runs in the project's own Python, which may be old.
+"""
+
+import configparser
+import importlib
+import importlib.util
+import json
+import os
+import shutil
+import site
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import zipfile
+from pathlib import Path
+
+from agent_installed import Installed, names_in, normalised
+
+CHECKOUT = Path(__file__).resolve().parent.with_suffix("")
+PACKAGES = sysconfig.get_path("purelib")
+IS_PRIVATE = CHECKOUT in Path(sys.prefix).resolve().parents
+OLD_BUILD = {"requires": ["setuptools>=64", "wheel"], "build-backend": "setuptools.build_meta:__legacy__"}
+SCRIPT = """#!/bin/sh
+''':'
+exec "{python}" "$0" "$@"
+'''
+import sys
+import {module}
+sys.exit({module}.{function}())
+"""
+
+
+def installed_in(folder: str) -> "list[Installed]":
+    return [Installed(folder, entry) for entry in names_in(folder) if entry.endswith(".dist-info")]
+
+
+def run(*words: object, **options: object) -> None:
+    code = subprocess.call([str(word) for word in words], **options)
+    if code:
+        sys.exit(code)
+
+
+def fetch(requirements: "list[str]", target: Path) -> None:
+    if not requirements:
+        return
+    if importlib.util.find_spec("pip"):
+        run(sys.executable, "-m", "pip", "install", "--quiet", "--target", target, *requirements)
+    elif shutil.which("uv"):
+        run("uv", "pip", "install", "--quiet", "--python", sys.executable, "--target", target, *requirements)
+    else:
+        run("python3", "-m", "pip", "--python", sys.executable, "install", "--quiet", "--target", target, *requirements)
+
+
+def build_system(folder: str, state: Path) -> dict:
+    if sys.version_info < (3, 11):
+        fetch(["tomli"], state / "toml")
+        sys.path.append(str(state / "toml"))
+    toml = importlib.import_module("tomli" if sys.version_info < (3, 11) else "tomllib")
+    manifest = Path(folder, "pyproject.toml")
+    settings = toml.loads(manifest.read_text(encoding="utf-8")) if manifest.exists() else {}
+    return {**OLD_BUILD, **settings.get("build-system", {})}
+
+
+def uninstall(one: Installed) -> None:
+    for line in one.read("RECORD"):
+        file = Path(one.site, line.rsplit(",", 2)[0].strip('"'))
+        if file.is_file():
+            file.unlink()
+    shutil.rmtree(one.path, ignore_errors=True)
+
+
+def detach(state: Path, *folders: str) -> None:
+    local = [one for one in installed_in(PACKAGES) if IS_PRIVATE and CHECKOUT in Path(one.source()[0], "x").parents]
+    own = {os.path.realpath(folder) for folder in folders} | {one.source()[0] for one in local}
+    listing = state / "projects.json"
+    projects = json.loads(listing.read_text()) if listing.exists() else []
+    for folder in sorted(own - {project["folder"] for project in projects}):
+        project = {**build_system(folder, state), "folder": folder, "tools": str(state / str(len(projects)))}
+        fetch(project["requires"], Path(project["tools"]))
+        fetch(ask_backend(project, "get_requires_for_build_") or [], Path(project["tools"] + "-more"))
+        projects.append(project)
+    for one in local:
+        uninstall(one)
+    if projects:
+        state.mkdir(parents=True, exist_ok=True)
+        listing.write_text(json.dumps(projects))
+
+
+def ask_backend(project: dict, hook: str, *arguments: str) -> object:
+    """Calls the hook for an editable wheel, in a process of its own."""
+    tools = [project["tools"], project["tools"] + "-more"]
+    path = [os.path.join(folder, "bin") for folder in tools] + [os.environ["PATH"]]
+    variables = {**os.environ, "PYTHONPATH": os.pathsep.join(tools), "PATH": os.pathsep.join(path)}
+    with tempfile.NamedTemporaryFile("r") as answer:
+        words = [sys.executable, __file__, "call", json.dumps(project), answer.name, hook, *arguments]
+        run(*words, cwd=project["folder"], env=variables)
+        return json.load(answer)
+
+
+def call(project: dict, answer: str, hook: str, *arguments: str) -> None:
+    site.addsitedir(project["tools"])
+    sys.path[:0] = [os.path.abspath(folder) for folder in project.get("backend-path", [])]
+    module, _, attributes = project["build-backend"].partition(":")
+    backend = importlib.import_module(module)
+    for name in filter(None, attributes.split(".")):
+        backend = getattr(backend, name)
+    function = getattr(backend, hook + ("editable" if hasattr(backend, "build_editable") else "wheel"), None)
+    Path(answer).write_text(json.dumps(function and function(*arguments)))
+
+
+def build(state: Path) -> None:
+    for project in json.loads((state / "projects.json").read_text()):
+        with tempfile.TemporaryDirectory() as folder:
+            wheel = ask_backend(project, "build_", folder)
+            # In an environment of the user's own, only what the build left among the sources counts.
+            if IS_PRIVATE:
+                install(Path(folder, wheel), project["folder"])
+
+
+def install(wheel: Path, source: str) -> None:
+    """pip would take longer over this than most builds do."""
+    scripts = Path(sysconfig.get_path("scripts"))
+    places = {"scripts": scripts, "data": Path(sys.prefix)}
+    with zipfile.ZipFile(wheel) as archive:
+        for entry in [entry for entry in archive.infolist() if not entry.is_dir()]:
+            top, *rest = entry.filename.split("/")
+            file = Path(PACKAGES, entry.filename)
+            if top.endswith(".data"):
+                file = places.get(rest[0], Path(PACKAGES)).joinpath(*rest[1:])
+            if top.endswith(".dist-info"):
+                about = Path(PACKAGES, top)
+            content = archive.read(entry)
+            if file.parent == scripts and content.startswith(b"#!python"):
+                content = b"#!/usr/bin/env python\n" + content.partition(b"\n")[2]
+            write(file, content, is_program=file.parent == scripts or bool(entry.external_attr >> 16 & 0o100))
+    origin = {"url": Path(source).as_uri(), "dir_info": {"editable": True}}
+    (about / "direct_url.json").write_text(json.dumps(origin))
+    entry_points = configparser.ConfigParser(delimiters="=", interpolation=None)
+    entry_points.optionxform = str
+    entry_points.read(about / "entry_points.txt")
+    for section in {"console_scripts", "gui_scripts"} & set(entry_points.sections()):
+        for name, target in entry_points[section].items():
+            module, _, function = target.partition("[")[0].replace(" ", "").partition(":")
+            text = SCRIPT.format(python=sys.executable, module=module, function=function)
+            write(scripts / name, text.encode(), is_program=True)
+
+
+def write(file: Path, content: bytes, is_program: bool) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)
+    file.chmod(0o755 if is_program else 0o644)
+
+
+def has(name: str) -> bool:
+    sites = [folder for folder in sys.path if folder.endswith("-packages")]
+    links = [entry.rpartition(".")[0] for folder in sites for entry in names_in(folder) if entry.endswith(".egg-link")]
+    from_folders = [one.name for folder in sites for one in installed_in(folder) if one.source()[0]]
+    return normalised(name) in from_folders + [normalised(link) for link in links]
+
+
+if __name__ == "__main__":
+    action, first, *others = sys.argv[1:]
+    if action == "detach":
+        detach(Path(first).resolve(), *others)
+    elif action == "build":
+        build(Path(first))
+    elif action == "call":
+        call(json.loads(first), *others)
+    else:
+        sys.exit(not has(first))

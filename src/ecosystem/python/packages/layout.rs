@@ -1,0 +1,119 @@
+//! What kind of Python project a folder holds, and which environment serves it.
+
+use std::path::{Path, PathBuf};
+
+use super::requirements::parse_toml;
+use crate::ecosystem::packages::Project;
+use crate::ecosystem::runners::pattern;
+use crate::ecosystem::tree::file_name;
+
+const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Manager {
+    Pip,
+    Uv,
+    Poetry,
+    Pdm,
+    Hatch,
+}
+
+pub(super) enum Environment {
+    /// The private copy of one in the user's checkout.
+    Copied(PathBuf),
+    /// One that is active, or that a check names by its whole path.
+    Outside,
+    /// One that set-up makes in the project's folder, under this name.
+    New(&'static str),
+}
+
+impl Manager {
+    /// The one that a check starts, or else the lockfile's.
+    pub fn of(project: &Project<'_>) -> Self {
+        let all = [(Self::Uv, "uv.lock"), (Self::Poetry, "poetry.lock"), (Self::Pdm, "pdm.lock"), (Self::Hatch, "")];
+        let started = all.iter().find(|(manager, _)| manager.is_started(project));
+        let locked = all.iter().find(|(_, lockfile)| !lockfile.is_empty() && project.has(lockfile));
+        started.or(locked).filter(|_| project.has("pyproject.toml")).map_or(Self::Pip, |(manager, _)| *manager)
+    }
+
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Pip => "pip",
+            Self::Uv => "uv",
+            Self::Poetry => "poetry",
+            Self::Pdm => "pdm",
+            Self::Hatch => "hatch",
+        }
+    }
+
+    pub fn is_started(self, project: &Project<'_>) -> bool {
+        let starts = ["run", "test"].map(|verb| format!("{} {verb}", self.program()));
+        let makefile = project.steps.iter().any(|step| step.command.program() == "make");
+        let recipes = if makefile { project.tree.text("Makefile") } else { String::new() };
+        project.checks.iter().chain([&&*recipes]).any(|line| starts.iter().any(|start| line.contains(start)))
+    }
+}
+
+impl Environment {
+    pub fn of(project: &Project<'_>) -> Self {
+        let mut copies = project.environments.iter();
+        let variable = |name: &str| project.variables.get(name).map(Path::new).filter(|path| path.is_absolute());
+        // conda's base environment is active in every shell, whatever the project.
+        let named_conda = variable("CONDA_PREFIX").filter(|path| path.iter().any(|name| name == "envs"));
+        let active = variable("VIRTUAL_ENV").or(named_conda).filter(|_| !Manager::Uv.is_started(project));
+        if let Some(active) = active {
+            let within = active.strip_prefix(project.tree.user_root).map(|path| project.checkout.join(path));
+            return copies.find(|copy| within.as_ref() == Ok(copy)).cloned().map_or(Self::Outside, Self::Copied);
+        }
+        let beside = |folder: &Path| copies.clone().find(|copy| copy.parent() == Some(folder));
+        if let Some(copy) = project.dir().ancestors().find_map(beside) {
+            return Self::Copied(copy.clone());
+        }
+        let programs = || project.steps.iter().filter_map(|step| step.command.words.first()).map(|word| &word.text);
+        if programs().any(|path| path.starts_with(['/', '~']) && file_name(path).starts_with("py")) {
+            return Self::Outside;
+        }
+        Self::New(if programs().any(|path| path.trim_start_matches("./").starts_with("venv/")) {
+            "venv"
+        } else {
+            ".venv"
+        })
+    }
+}
+
+/// Whether pip can install the project itself.
+pub(super) fn is_package(project: &Project<'_>) -> bool {
+    let manifest = parse_toml(&project.tree.text("pyproject.toml"));
+    let tool = &manifest["tool"];
+    if tool["poetry"]["package-mode"] == false || tool["uv"]["package"] == false || tool["pdm"]["distribution"] == false
+    {
+        return false;
+    }
+    let has_a_name = [&manifest["project"], &tool["poetry"], &tool["flit"]["metadata"]].iter().any(|it| !it.is_null())
+        || project.tree.text("setup.cfg").contains("[metadata]");
+    project.has("setup.py") || (manifest.get("build-system").is_some() && has_a_name)
+}
+
+/// Whether its build leaves files that the tests import: compiled extensions, or a module with its version.
+pub(super) fn generates_files(project: &Project<'_>) -> bool {
+    let sign = pattern!(concat!(
+        r"ext[-_]modules|Extension\(|cythonize|cffi_modules|setuptools[-_]rust|maturin|mesonpy|scikit_build",
+        r"|version[-_]file|write_to|\.hooks\.|tool\.poetry\.build",
+    ));
+    is_package(project) && BUILD_FILES.iter().any(|file| sign.is_match(&project.tree.text(file)))
+}
+
+/// Whether its tests cannot run from the sources alone.
+pub(super) fn must_be_installed(project: &Project<'_>) -> bool {
+    let settings = BUILD_FILES.map(|file| project.tree.text(file)).concat();
+    let has_entry_points = pattern!(r"entry[-_]points|console_scripts|\.scripts\]").is_match(&settings);
+    let is_on_the_path =
+        settings.contains("pythonpath") || project.checks.iter().any(|line| line.contains("PYTHONPATH"));
+    let is_top_module = pattern!(r"^(src/)?\w+/(__init__|_*version_*|__about__)\.py$");
+    let modules: Vec<_> = project.tree.paths().filter(|path| is_top_module.is_match(path)).collect();
+    let reads_metadata = pattern!(r"importlib(\.|_| import )metadata|pkg_resources");
+    generates_files(project)
+        || has_entry_points
+        || (!is_on_the_path && modules.iter().any(|path| path.starts_with("src/")))
+        || modules.iter().any(|path| reads_metadata.is_match(&project.tree.text(path)))
+}

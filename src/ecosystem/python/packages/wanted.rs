@@ -1,0 +1,201 @@
+//! What a newcomer would install to run a Python project's checks, going by its own files.
+
+use std::collections::BTreeSet;
+
+use super::requirements::{from_an_index, name_of};
+use super::sets::{self, Kind, Set};
+use crate::ecosystem::ci;
+use crate::ecosystem::packages::Project;
+use crate::ecosystem::python::tox::{self, Tox};
+use crate::ecosystem::runners::pattern;
+use crate::ecosystem::tree::joined;
+use crate::shell::Target;
+use crate::types::text::is_listed;
+
+/// The packages that a check may start, and that a project often leaves undeclared.
+const TOOLS: &str = "pytest coverage nose2 tox ruff flake8 pylint mypy pyright black isort pycodestyle pre-commit";
+/// The packages behind pytest's options.
+const PLUGINS: [(&str, &str); 3] =
+    [(r"--cov\b", "pytest-cov"), (r"(^|[\s'\x22])-n ?(auto|\d)", "pytest-xdist"), (r"asyncio_mode", "pytest-asyncio")];
+/// What CI installs for its own sake.
+const FOR_CI_ALONE: &str = "pip wheel uv poetry pdm hatch pipenv build twine codecov coveralls virtualenv nox";
+
+#[derive(Default)]
+pub(super) struct Wanted {
+    pub extras: BTreeSet<String>,
+    pub groups: BTreeSet<String>,
+    /// From the project's folder.
+    pub files: Vec<String>,
+    /// Those that belong to no extra, group or file.
+    pub requirements: BTreeSet<String>,
+    /// What the checks start and nothing declares.
+    pub tools: BTreeSet<String>,
+    offered: Vec<Set>,
+}
+
+impl Wanted {
+    /// Unless the project `is_locked`, tox and CI add requirements of their own.
+    pub fn of(project: &Project<'_>, is_package: bool, is_locked: bool) -> Self {
+        let mut wanted = Self { offered: sets::offered(project.tree), ..Self::default() };
+        for line in &project.checks {
+            wanted.add_selected(&shlex::split(line).unwrap_or_default());
+        }
+        wanted.add_those_of_tox(project);
+        wanted.add_those_of_ci(project);
+        if is_locked {
+            wanted.files.clear();
+            wanted.requirements.clear();
+            wanted.offered.retain(|set| matches!(set.kind, Kind::Extra | Kind::Group));
+        }
+        let has_test_file = !wanted.files.is_empty();
+        wanted.add_each(|set| set.is_for_tests() && !(set.kind == Kind::File && has_test_file));
+        if wanted.is_empty() || is_locked {
+            wanted.add_each(Set::is_for_development);
+        }
+        if !is_package || wanted.is_empty() {
+            wanted.add_each(|set| set.name == "requirements.txt" || set.name == "requirements/base.txt");
+        }
+        started_by(project).into_iter().for_each(|tool| wanted.add_tool(tool));
+        wanted
+    }
+
+    /// The tools do not count.
+    pub fn is_empty(&self) -> bool {
+        self.extras.is_empty() && self.groups.is_empty() && self.files.is_empty() && self.requirements.is_empty()
+    }
+
+    /// The requirements of the chosen sets of one kind, for an installer that does not know them by name.
+    pub fn spelt_out(&self, kind: Kind) -> impl Iterator<Item = &String> {
+        self.chosen().filter(move |set| set.kind == kind).flat_map(|set| &set.requirements)
+    }
+
+    fn chosen(&self) -> impl Iterator<Item = &Set> {
+        self.offered.iter().filter(|set| match set.kind {
+            Kind::Extra => self.extras.contains(&set.name),
+            Kind::Group => self.groups.contains(&set.name),
+            Kind::File => self.files.contains(&set.name),
+            Kind::List => false,
+        })
+    }
+
+    fn add_each(&mut self, is_wanted: impl Fn(&Set) -> bool) {
+        for set in self.offered.clone().into_iter().filter(is_wanted) {
+            match set.kind {
+                Kind::Extra => drop(self.extras.insert(set.name)),
+                Kind::Group => drop(self.groups.insert(set.name)),
+                Kind::File if self.files.contains(&set.name) || set.requirements.is_empty() => {}
+                Kind::File => self.files.push(set.name),
+                Kind::List => set.requirements.iter().for_each(|line| self.add_requirement(line)),
+            }
+        }
+    }
+
+    fn add_tool(&mut self, tool: &str) {
+        if self.chosen().any(|set| set.has(tool)) || self.requirements.iter().any(|line| name_of(line) == tool) {
+            return;
+        }
+        let declaring = self.offered.iter().filter(|set| set.has(tool));
+        match declaring.min_by_key(|set| (!set.is_for_development(), set.requirements.len())).cloned() {
+            Some(best) => self.add_each(|set| set.kind == best.kind && set.name == best.name),
+            None => drop(self.tools.insert(tool.into())),
+        }
+    }
+
+    fn add_requirement(&mut self, line: &str) {
+        if let Some(extras) = line.trim_start_matches("-e").trim().strip_prefix(".[") {
+            self.extras.extend(extras.trim_end_matches(']').split(',').map(|extra| extra.trim().into()));
+        } else {
+            self.requirements.extend(from_an_index(line));
+        }
+    }
+
+    fn add_file(&mut self, project: &Project<'_>, path: &str) {
+        let path = joined("", path);
+        if project.tree.has(&path) {
+            if !self.offered.iter().any(|set| set.name == path) {
+                let requirements = sets::file(project.tree, &path, 1);
+                self.offered.push(Set { kind: Kind::File, name: path.clone(), requirements });
+            }
+            self.add_each(|set| set.kind == Kind::File && set.name == path);
+        }
+    }
+
+    /// By the options of uv, Poetry, PDM and pip.
+    fn add_selected(&mut self, words: &[String]) {
+        let words: Vec<_> = words.iter().flat_map(|word| word.split('=')).collect();
+        for pair in words.windows(2) {
+            if is_listed("--extra --extras -E --group --only-group -G --with", pair[0]) {
+                let names: Vec<_> = pair[1].split([',', ' ']).collect();
+                self.add_each(|set| matches!(set.kind, Kind::Extra | Kind::Group) && names.contains(&&*set.name));
+            }
+        }
+        for (option, kind) in [("--all-extras", Kind::Extra), ("--all-groups", Kind::Group)] {
+            self.add_each(|set| set.kind == kind && words.contains(&option));
+        }
+    }
+
+    fn add_those_of_tox(&mut self, project: &Project<'_>) {
+        let tox = Tox::of(project.tree);
+        for line in tox.lines(tox::MAIN, "deps") {
+            match line.strip_prefix("-r") {
+                Some(path) => self.add_file(project, path.trim()),
+                None => self.add_requirement(&line),
+            }
+        }
+        let names = |key| tox.lines(tox::MAIN, key).join(",").split(',').map(|name| name.trim().to_owned()).collect();
+        let (extras, groups): (Vec<_>, Vec<_>) = (names("extras"), names("dependency_groups"));
+        self.extras.extend(extras.into_iter().filter(|name| !name.is_empty()));
+        self.add_each(|set| set.kind == Kind::Group && groups.contains(&set.name));
+    }
+
+    /// From the first job that runs tests. Later ones tend to try old versions.
+    fn add_those_of_ci(&mut self, project: &Project<'_>) {
+        let is_here = |line: &&ci::Line| line.folder == project.tree.folder;
+        let runs_tests = pattern!(r"\b(pytest|unittest|manage\.py test|runtests\.py|make test)\b");
+        let installs = pattern!(r"\b(pip3?|poetry|pdm) install\b|\b(uv|pdm) sync\b");
+        let is_test = |line: &ci::Line| runs_tests.is_match(&line.text) && !installs.is_match(&line.text);
+        let jobs = ci::jobs(project.tree.files);
+        let Some(job) = jobs.iter().find(|job| job.lines.iter().filter(is_here).any(is_test)) else { return };
+        for command in job.lines.iter().filter(is_here).flat_map(|line| line.text.split("&&")) {
+            let words = shlex::split(command).unwrap_or_default();
+            self.add_selected(&words);
+            let Some(start) = words.windows(2).position(|pair| pair[0].starts_with("pip") && pair[1] == "install")
+            else {
+                continue;
+            };
+            for pair in words[start + 1..].windows(2) {
+                let name = name_of(&pair[1]);
+                let is_a_value = pair[0].starts_with('-')
+                    && !is_listed("-e -U -q --editable --upgrade --quiet --system --user --pre", &pair[0]);
+                if is_listed("-r --requirement", &pair[0]) {
+                    self.add_file(project, &pair[1]);
+                } else if !is_a_value && !is_listed(FOR_CI_ALONE, &name) && !name.starts_with("tox") {
+                    self.add_requirement(&pair[1]);
+                }
+            }
+        }
+    }
+}
+
+/// The tools that the checks start, and the plug-ins that pytest's settings call for.
+pub(super) fn started_by(project: &Project<'_>) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for command in project.steps.iter().map(|step| &step.command) {
+        names.push(command.program().replace("py.test", "pytest"));
+        if matches!(command.target(), Target::Module(_)) || command.program() == "coverage" {
+            names.extend(command.texts().windows(2).filter(|pair| pair[0] == "-m").map(|pair| pair[1].to_owned()));
+        }
+    }
+    let mut tools: Vec<_> = TOOLS.split(' ').filter(|tool| names.iter().any(|name| name == tool)).collect();
+    if tools.contains(&"pytest") {
+        let mut options: String = project.steps.iter().map(|step| step.command.texts().join(" ") + "\n").collect();
+        for file in ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"] {
+            let text = project.tree.text(file);
+            let settings = pattern!(r"(?m)^(addopts|asyncio_mode) *=.*(\n[ \t].*)*").find_iter(&text);
+            options.extend(settings.flat_map(|found| [found.as_str(), "\n"]));
+        }
+        let plugins = PLUGINS.iter().filter(|(sign, _)| crate::types::text::pattern(sign).is_match(&options));
+        tools.extend(plugins.map(|(_, plugin)| *plugin));
+    }
+    tools
+}

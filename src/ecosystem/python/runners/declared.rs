@@ -1,0 +1,123 @@
+//! The test command that a Python project's own files give: its tox settings, or else its CI, or else its makefile.
+
+use std::collections::BTreeSet;
+
+use crate::ecosystem::ci::{self, TEST_VARIABLES};
+use crate::ecosystem::python::tox::{self, Tox};
+use crate::ecosystem::runners::{Project, pattern};
+use crate::ecosystem::steps::Steps;
+use crate::ecosystem::tree::{file_name, joined};
+use crate::shell::{Command, Script};
+use crate::types::text::{is_listed, shell_word};
+
+/// pytest's options that choose tests or change how they run. The others only report, or need a plug-in.
+const KEPT_WITH_VALUE: &str = "-m -k -c -o -p -W --ds --ignore --ignore-glob --deselect --import-mode --doctest-glob";
+const KEPT_ALONE: &str = "--doctest-modules --strict-markers --strict-config";
+const DROPPED_WITH_VALUE: &str = "-n -r --cov --cov-report --cov-config --cov-fail-under --junitxml --junit-xml --tb \
+    --color --durations --basetemp --timeout --maxfail --dist --reruns --log-level --numprocesses";
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct DeclaredTests {
+    /// Each as `NAME=value`, with a space after it.
+    pub variables: String,
+    /// What follows the interpreter.
+    pub arguments: String,
+}
+
+/// `None` unless the first file that speaks of tests has just one way to run them.
+pub(super) fn declared_tests(project: Project<'_>) -> Option<DeclaredTests> {
+    let sources: [fn(Project<'_>) -> BTreeSet<DeclaredTests>; 3] = [of_tox, of_ci, of_make];
+    let mut found = sources.iter().map(|source| source(project)).find(|found| !found.is_empty())?;
+    if found.len() == 1 { found.pop_first() } else { None }
+}
+
+fn of_tox(project: Project<'_>) -> BTreeSet<DeclaredTests> {
+    let tox = Tox::of(project);
+    if !tox.lines(tox::MAIN, "change_dir").is_empty() {
+        return BTreeSet::new();
+    }
+    let variables: Vec<_> = tox.lines(tox::MAIN, "set_env").iter().map(|line| line.replace(' ', "")).collect();
+    tox.lines(tox::MAIN, "commands").iter().flat_map(|line| of_line(project, line, &variables)).collect()
+}
+
+fn of_ci(project: Project<'_>) -> BTreeSet<DeclaredTests> {
+    let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
+    let here = lines.filter(|line| line.folder == project.folder && line.text.contains("test"));
+    here.flat_map(|line| of_line(project, &line.text, &line.variables)).collect()
+}
+
+fn of_make(project: Project<'_>) -> BTreeSet<DeclaredTests> {
+    if !project.has("Makefile") {
+        return BTreeSet::new();
+    }
+    let steps =
+        Steps::of(&format!("make -C {} test", shell_word(&format!("./{}", project.folder))), project.files).list;
+    let here = steps.iter().filter(|step| step.folder == project.folder);
+    let arguments = here.filter_map(|step| arguments_of(project, &step.command));
+    arguments.map(|arguments| DeclaredTests { variables: String::new(), arguments }).collect()
+}
+
+fn of_line(project: Project<'_>, line: &str, variables: &[String]) -> Vec<DeclaredTests> {
+    let script = Script::parse(line);
+    let assignments = script.assignments.iter().map(|word| &word.text).chain(variables);
+    let is_wanted = |assignment: &&String| {
+        let name = assignment.split('=').next().unwrap_or_default();
+        TEST_VARIABLES.contains(&name) && pattern!(r"^\w+=[\w./:-]+$").is_match(assignment)
+    };
+    let variables: String = assignments.filter(is_wanted).map(|assignment| format!("{assignment} ")).collect();
+    let commands = script.commands.iter().take_while(|command| command.program() != "cd");
+    let arguments = commands.filter_map(|command| arguments_of(project, &command.unwrapped()));
+    arguments.map(|arguments| DeclaredTests { variables: variables.clone(), arguments }).collect()
+}
+
+fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
+    if command.expands || command.has_glob() {
+        return None;
+    }
+    let words = command.texts();
+    let is_started_by_python = pattern!(r"^(python[\d.]*|coverage)$").is_match(command.program());
+    let is_runner = |at: &usize| {
+        let is_module = *at > 0 && words[at - 1] == "-m";
+        match file_name(words[*at]) {
+            "pytest" | "py.test" | "django-admin" => *at == 0 || (is_started_by_python && is_module),
+            "unittest" | "django" => is_started_by_python && is_module,
+            "manage.py" | "runtests.py" | "run_tests.py" => *at == 0 || is_started_by_python,
+            _ => false,
+        }
+    };
+    let start = (0..words.len()).find(is_runner)?;
+    let rest = &words[start + 1..];
+    let quoted = |words: &[&str]| words.iter().map(|word| format!(" {}", shell_word(word))).collect::<String>();
+    match file_name(words[start]) {
+        "pytest" | "py.test" => Some(format!("-m pytest{}", quoted(&choosing_words(project, rest)?))),
+        "unittest" => Some(format!("-m unittest{}", quoted(rest))),
+        "manage.py" | "django" | "django-admin" if rest.first() != Some(&"test") => None,
+        "django" | "django-admin" => Some(format!("-m django{}", quoted(rest))),
+        _ if project.has(words[start]) => Some(quoted(&words[start..]).trim_start().into()),
+        _ => None,
+    }
+}
+
+/// `None` if one of them names a path that the tree lacks.
+fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a str>> {
+    let mut kept = Vec::new();
+    let mut words = words.iter().copied().peekable();
+    while let Some(word) = words.next() {
+        let option = word.split('=').next().unwrap_or(word);
+        let value =
+            |words: &mut std::iter::Peekable<_>| words.next_if(|next: &&str| option == word && !next.starts_with('-'));
+        if is_listed(KEPT_WITH_VALUE, option) {
+            kept.push(word);
+            kept.extend(value(&mut words));
+        } else if is_listed(DROPPED_WITH_VALUE, option) {
+            value(&mut words);
+        } else if !word.starts_with('-') {
+            let path = joined("", word);
+            project.paths().find(|known| std::path::Path::new(known).starts_with(&path))?;
+            kept.push(word);
+        } else if is_listed(KEPT_ALONE, word) {
+            kept.push(word);
+        }
+    }
+    Some(kept)
+}

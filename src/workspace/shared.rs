@@ -1,0 +1,64 @@
+//! What the checkouts of a run have in common.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::containment::Containment;
+use super::dependencies::Dependencies;
+use super::files::digest;
+use super::hook_environments::HookEnvironments;
+use super::manifests::Manifests;
+use super::plan::{Plan, Planner};
+use super::set_up_network::ReachedHosts;
+use crate::config::Rules;
+use crate::ecosystem::packages::Variables;
+use crate::ecosystem::tree::TreeFiles;
+use crate::git::Store;
+use crate::process::Shell;
+use crate::types::{CommitId, Observer, Result, TreeId};
+
+pub(super) struct Shared {
+    pub store: Arc<Store>,
+    pub base: CommitId,
+    pub base_tree: TreeId,
+    pub rules: Rules,
+    pub containment: Arc<Containment>,
+    pub dependencies: Arc<Dependencies>,
+    pub hosts: ReachedHosts,
+    pub hook_environments: HookEnvironments,
+    pub observer: Arc<dyn Observer>,
+    /// For a checkout of the base, should its hosts be needed before any other has shown them.
+    pub spare_folder: PathBuf,
+}
+
+impl Shared {
+    /// Changes when something outside the tree does that can change a verdict.
+    pub fn fingerprint(&self) -> String {
+        let Containment { backend, settings, .. } = &*self.containment;
+        let network = (settings.network, &settings.ports, &settings.hosts);
+        let sandbox = (backend, network, &settings.read, &settings.write, &settings.variables);
+        let Rules { setup, installs_nothing, withheld, .. } = &self.rules;
+        digest(&(self.dependencies.fingerprint(), setup, installs_nothing, withheld, sandbox))
+    }
+
+    pub fn manifests(&self, files: TreeFiles<'_>) -> Result<Manifests> {
+        Manifests::read(files, &self.store, &self.base_tree, &self.dependencies.base_manifests)
+    }
+
+    /// What is installed can be used again while this stays the same.
+    pub fn install_key(&self, manifests: &Manifests) -> String {
+        let inputs = if self.rules.setup.is_some() { digest(manifests) } else { manifests.digest_of_install_inputs() };
+        digest(&(self.fingerprint(), inputs))
+    }
+
+    /// For a `checkout` that holds `files`, and in which `lines` are about to run.
+    pub fn plan(&self, checkout: &Path, files: TreeFiles<'_>, manifests: &Manifests, lines: &[&str]) -> Plan {
+        let variables = &self.users_variables();
+        Planner { rules: &self.rules, files, manifests, checkout, dependencies: &self.dependencies, variables }
+            .plan(lines)
+    }
+
+    pub fn users_variables(&self) -> Variables {
+        if self.containment.is_native() { Shell::inherited() } else { Variables::new() }
+    }
+}
