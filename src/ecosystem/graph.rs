@@ -8,6 +8,10 @@ use regex::Regex;
 use super::runners::{Project, is_sample};
 use super::tree::{file_name, folder_of, folders};
 use super::{ALL, is_source};
+use crate::types::text::is_listed;
+
+/// Folders that may have a manifest, and only serve the package around them.
+const BESIDE_A_PACKAGE: &str = "test tests fuzz bench benches benchmark benchmarks";
 
 pub(super) struct Affected<'a> {
     /// The folders of the packages.
@@ -53,7 +57,7 @@ pub(super) fn affected_packages<'a>(root: Project<'a>, changed: &[String]) -> Af
 fn packages(root: Project<'_>) -> BTreeSet<&str> {
     let manifests = root.files.paths.iter().filter(|path| is_manifest(path));
     let mut all: BTreeSet<_> = manifests.map(|path| folder_of(path)).filter(|folder| !is_sample(folder)).collect();
-    all.retain(|folder| !matches!(file_name(folder), "test" | "tests"));
+    all.retain(|folder| !folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name)));
     // A root with other packages below it also holds what they share, so a change there can affect any of them.
     if all.len() > 1 {
         all.remove("");

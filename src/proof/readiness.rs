@@ -26,7 +26,8 @@ pub(super) struct Readiness<'a> {
 impl Readiness<'_> {
     /// Whether the hook or an extra check has yet to be seen to start in these surroundings.
     pub fn is_untried(&self) -> bool {
-        let has_something_to_try = self.hook.is_some() || !self.checkout.rules.extra.is_empty();
+        let has_something_to_try =
+            self.hook.is_some() || !self.checkout.rules.extra.is_empty() || self.pre_commit_framework().is_some();
         has_something_to_try && !fs::read_to_string(self.mark()).is_ok_and(|known| known == self.description())
     }
 

@@ -158,6 +158,7 @@ impl Toolchains {
         let mut found: Vec<_> = folders
             .chain(OF_THE_ADMINISTRATOR.map(|(folder, depth)| (folder.into(), depth)))
             .flat_map(|(folder, depth)| exposed::secrets_in(&folder, depth))
+            .filter(|file| !all_packages().any(|packages| packages.is_published(file)))
             .collect();
         let prefixes = self.paths.iter().filter(|path| path.ends_with("bin")).filter_map(|bin| bin.parent());
         let settings = prefixes.chain(["/", "/usr", "/usr/local"].map(Path::new));

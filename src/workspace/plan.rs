@@ -44,7 +44,7 @@ enum Need {
     /// Only checks that are not about to run do.
     #[default]
     NotNow,
-    /// No check says so, but it is locked at the root, or the change alters it.
+    /// No check says so, but it is locked or installed at the root, or the change alters it.
     Unlikely,
     /// A check runs a program there that no language knows.
     Likely,
@@ -114,10 +114,9 @@ impl Planner<'_> {
             }
         } else {
             plan.installs.extend(packages.installs(project).into_iter().map(install));
+            let builds = packages.builds(project).into_iter();
+            plan.builds.extend(builds.map(|recipe| step_of(Purpose::Build, format!("Building ./{folder}"), recipe)));
             if need >= Need::Likely {
-                let builds = packages.builds(project).into_iter();
-                plan.builds
-                    .extend(builds.map(|recipe| step_of(Purpose::Build, format!("Building ./{folder}"), recipe)));
                 plan.activations.push(packages.activation(project));
             }
         }
@@ -152,9 +151,11 @@ impl Planner<'_> {
             }
         }
         for manifest in manifests.iter().filter(|it| it.is_in_tree && !is_sample(folder_of(&it.path))) {
-            let is_locked_at_the_root = packages.names().is_lockfile(&manifest.path) && !manifest.path.contains('/');
+            let names = packages.names();
+            let is_installed = self.dependencies.paths.iter().any(|path| is_listed(names.dependency_folders, path));
+            let is_at_the_root = !manifest.path.contains('/') && (names.is_lockfile(&manifest.path) || is_installed);
             let is_altered = !manifest.before.is_empty() && has_new_demands(packages, manifest);
-            if is_locked_at_the_root || is_altered {
+            if is_at_the_root || is_altered {
                 for folder in self.projects_around(packages, folder_of(&manifest.path)).into_iter().take(1) {
                     usages.entry(folder).or_insert(Usage { need: Need::Unlikely, ..Usage::default() });
                 }

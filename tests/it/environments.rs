@@ -445,7 +445,7 @@ fn shop_with_crates(lockfile: &str) -> World {
 }
 
 #[test]
-fn cargo_says_whether_its_lockfile_is_stale() {
+fn cargo_updates_its_lockfile_only_where_the_change_makes_it_stale() {
     let locked = "version = 4\n\n[[package]]\nname = \"shop\"\nversion = \"1.0.0\"\n";
     let updated =
         format!("{locked}dependencies = [\"percent\"]\n\n[[package]]\nname = \"percent\"\nversion = \"1.0.0\"\n");
@@ -460,16 +460,29 @@ fn cargo_says_whether_its_lockfile_is_stale() {
     ] {
         let world = shop_with_crates(lockfile);
         world.model.script(change.into_iter().chain([fix()]));
-        let run = world.task(&[]);
-        assert_eq!(run.json()["reasons"].to_string().contains("lockfile_stale"), is_stale, "{}", run.output());
-        assert_eq!(run.field("status") == "verified", !is_stale, "{}", run.output());
+        let run = world.task(&[]).ends("verified");
+        assert_eq!(run.stderr.contains("Updating Cargo.lock"), is_stale, "{}", run.output());
+        assert!(!is_stale || world.changed(&run).contains(&"Cargo.lock".into()));
+    }
+}
+
+#[test]
+fn an_updated_lockfile_waits_for_approval_and_stays_stale_if_it_is_refused() {
+    let world = shop_with_crates("version = 4\n\n[[package]]\nname = \"shop\"\nversion = \"1.0.0\"\n");
+    for (decision, status) in [(&["--approve"][..], "verified"), (&["--reject", "Leave it"], "needs_review")] {
+        world.model.script([edit("Cargo.toml", "1.0.0", "1.1.0"), fix()]);
+        world.task_without_yes(&[]).ends("waiting");
+        world.resume(&["--approve"]).ends("waiting");
+        assert_mentions(&world.resume(&["--approve"]).ends("waiting").output(), &["+++ b/Cargo.lock"]);
+        let run = world.resume(decision).ends(status);
+        assert_eq!(world.changed(&run).contains(&"Cargo.lock".into()), status == "verified");
     }
 }
 
 #[test]
 fn a_lockfile_that_no_tool_answers_for_is_a_doubt() {
     let mut world = World::shop_with(&[("pyproject.toml", "[project]\nversion = '1'\n"), ("poetry.lock", "")]);
-    world.put_outside("tools/poetry", "#!/bin/sh\necho 'cannot start'\nexit 1\n");
+    world.put_outside("tools/poetry", "#!/bin/sh\n[ \"$1\" != check ] || { echo 'cannot tell'; exit 1; }\n");
     world.set_env("PATH", format!("{}:{}", world.path("tools").display(), std::env::var("PATH").unwrap()));
     world.model.script([edit("pyproject.toml", "'1'", "'2'"), fix()]);
     let run = world.task(&[]).ends("needs_review");

@@ -151,7 +151,7 @@ fn a_private_certificate_authority_and_mirrors_reach_set_up_without_logins() {
         "<settings><servers><server><password>k7Rw2Q9x4mZ</password></server></servers><mirrors><mirror><id>a</id>\
          <url>https://maven.invalid</url><mirrorOf>*</mirrorOf></mirror></mirrors></settings>",
     );
-    let line = format!("cat {authority} ~/.npmrc ~/.config/go/env ~/.m2/settings.xml | rev; exit 1");
+    let line = format!("cd; cat {authority} .npmrc .config/go/env .m2/settings.xml | rev; exit 1");
     let said: String = world.task(&["--setup", &line]).output().chars().rev().collect();
     assert_mentions(&said, &["company's authority", "mirror.invalid", "go.invalid", "maven.invalid"]);
     assert_omits(&said, &["k7Rw2Q9x4mZ"]);

@@ -1,6 +1,6 @@
 //! Go modules.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::ecosystem::packages::{
     Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Recipe, Variables,
@@ -44,7 +44,7 @@ impl Packages for GoPackages {
         Some(LockfileCheck {
             line: "go list -mod=readonly -e -deps -test -f '{{with .Error}}{{.}}{{end}}' ./...",
             stale: "missing go.sum entry|updates to go.(mod|sum) needed|checksum mismatch|malformed go.sum",
-            update: "go list -mod=mod -e -deps -test ./... >/dev/null",
+            update: "go list -mod=mod -deps -test ./... >/dev/null",
         })
     }
 
@@ -80,6 +80,11 @@ impl Packages for GoPackages {
         }
         variables.insert("GOPATH".into(), homes.private.join("go").into());
         variables.insert("GOMODCACHE".into(), homes.private.join("go/pkg/mod").into());
+    }
+
+    /// Go's own defaults have the name of a secret file.
+    fn is_published(&self, file: &Path) -> bool {
+        file.ends_with("go.env") && file.with_file_name("pkg/tool").is_dir()
     }
 
     fn registry_query(&self) -> Option<&'static str> {

@@ -90,7 +90,7 @@ pub(crate) trait Packages: Sync {
         None
     }
 
-    /// Whether a file among the user's dependencies came with a published package, and so is no secret of theirs.
+    /// Whether a file among the user's dependencies or toolchains came with a published package, and so is no secret of theirs.
     fn is_published(&self, _file: &Path) -> bool {
         false
     }

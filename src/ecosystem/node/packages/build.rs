@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::install::{Manager, dependencies};
+use super::install::{Manager, dependencies, is_installed};
 use crate::ecosystem::node::workspace::{manifest, members};
 use crate::ecosystem::packages::{Project, Recipe};
 use crate::ecosystem::runners::{self, pattern};
@@ -20,6 +20,12 @@ struct Package<'a> {
 
 pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
     let manager = Manager::of_project(project).name;
+    // No check is known to use it, but what this script has put among the user's packages may be out of date.
+    if project.checks.is_empty() {
+        let generates = is_installed(project) && manifest(project.tree)["scripts"]["postinstall"].is_string();
+        let recipe = Recipe { is_optional: true, ..Recipe::of(format!("{manager} run postinstall")) };
+        return if generates { vec![recipe] } else { Vec::new() };
+    }
     let mut packages: Vec<_> = members(project.tree).into_iter().map(Package::of).collect();
     sort_dependencies_first(&mut packages);
     packages.push(Package::of(project.tree));

@@ -35,7 +35,7 @@ fn without_online_scripts(project: Project<'_>, manager: &str) -> String {
     let scripts = &manifest(project)["scripts"];
     let is_online = |name: &str| {
         let line = format!("cd {} && npm run {name}", shell_word(&format!("./{}", project.folder)));
-        let online = pattern!(r"^(aud|codecov|coveralls|nsp|snyk)( |$)|^(npm|pnpm|yarn)(@\S+)? (npm )?audit");
+        let online = pattern!(r"^(aud|audit|codecov|coveralls|nsp|snyk)( |$)|^(npm|pnpm|yarn)(@\S+)? (npm )?audit");
         let steps = if scripts[name].is_string() { Steps::of(&line, project.files).list } else { Vec::new() };
         steps.iter().any(|step| online.is_match(&step.command.texts().join(" ")))
     };

@@ -41,7 +41,7 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
         recipes.extend(additions(project, &environment));
     }
     // With a `.worktreeinclude`, the user has said which of their generated files to copy.
-    if generates_files(project) && !project.tree.files.has(".worktreeinclude") {
+    if generates_files(project) && !project.checks.is_empty() && !project.tree.files.has(".worktreeinclude") {
         let script = format!("{} {HELPER} detach {} .", python(&environment), state(&environment));
         recipes.push(Recipe { script, is_optional: true, ..Recipe::of("pip install, for what builds the project") });
     }
@@ -49,6 +49,9 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
 }
 
 pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
+    if project.checks.is_empty() {
+        return Vec::new();
+    }
     let environment = Environment::of(project);
     let state = state(&environment);
     let script = format!("{} {HELPER} build {state}", python(&environment));
@@ -119,10 +122,13 @@ fn into_new_environment(project: &Project<'_>, folder: &'static str) -> Option<R
         Manager::Uv => {
             (format!("provide uv; export UV_PROJECT_ENVIRONMENT=$PWD/{folder}"), vec![sync_line(manager, &wanted)])
         }
-        Manager::Poetry | Manager::Pdm => (
-            format!("provide {}; {create}; export VIRTUAL_ENV=$PWD/{folder}", manager.program()),
-            vec![sync_line(manager, &wanted)],
-        ),
+        Manager::Poetry | Manager::Pdm => {
+            let line = sync_line(manager, &wanted);
+            // Both take an application for a package unless it says otherwise, and then fail to build it.
+            let alone = format!("{line} {}", without_the_project(manager));
+            let line = if is_package { format!("{line} || {alone}") } else { alone };
+            (format!("provide {}; {create}; export VIRTUAL_ENV=$PWD/{folder}", manager.program()), vec![line])
+        }
         Manager::Hatch => {
             (format!("provide hatch; export HATCH_ENV_TYPE_VIRTUAL_PATH=$PWD/{folder}"), hatch_lines(project))
         }
@@ -247,6 +253,14 @@ fn sync_line(manager: Manager, wanted: &Wanted) -> String {
     extras.chain(groups).fold(line.into(), |line: String, option| line + &option)
 }
 
+fn without_the_project(manager: Manager) -> &'static str {
+    match manager {
+        Manager::Poetry => "--no-root",
+        Manager::Pdm => "--no-self",
+        _ => "--no-install-workspace",
+    }
+}
+
 /// Hatch sets an environment up for the first command that it runs there.
 fn hatch_lines(project: &Project<'_>) -> Vec<String> {
     let calls =
@@ -263,11 +277,7 @@ fn hatch_lines(project: &Project<'_>) -> Vec<String> {
 fn additions(project: &Project<'_>, environment: &Environment) -> Option<Recipe> {
     let manager = Manager::of(project);
     if let (Environment::Copied(folder), true) = (environment, project.has(&format!("{}.lock", manager.program()))) {
-        let skips_project = match manager {
-            Manager::Poetry => "--no-root",
-            Manager::Pdm => "--no-self",
-            _ => "--no-install-workspace",
-        };
+        let skips_project = without_the_project(manager);
         let line = format!("{} {skips_project}", sync_line(manager, &Wanted::of(project, true, true)));
         let path = shell_word(&folder.to_string_lossy());
         let program = manager.program();

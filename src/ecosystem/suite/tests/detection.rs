@@ -129,7 +129,7 @@ fn a_member_that_the_workspace_tests_adds_nothing() {
     ];
     assert_eq!(added(&cargo, "", &["a/src/lib.rs", "c/src/lib.rs"]), "cd c && cargo test");
     assert_eq!(added(&cargo, "a", &["b/src/lib.rs"]), "cd b && cargo test");
-    assert_eq!(added(&cargo, "a", &["b/src/lib.rs", "Cargo.lock"]), "cargo test --workspace");
+    assert_eq!(added(&cargo, "a", &["b/src/lib.rs", "Cargo.lock"]), "cargo test --workspace | cd c && cargo test");
     let maven = [("pom.xml", "<module>a</module>"), ("a/pom.xml", ""), ("a/src/test/java/ATest.java", "")];
     assert_eq!(added(&maven, "", &["a/src/main/java/A.java"]), "");
 }
