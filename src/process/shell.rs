@@ -15,8 +15,9 @@ use crate::types::text::pattern;
 /// With each language's own, the user's variables that commands get. A `*` stands for any ending.
 const PASSED_ON: &str = "PATH HOME USER LOGNAME SHELL LANG LANGUAGE LC_* TZ GIT_CONFIG_NOSYSTEM";
 const PROXIES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY";
-/// Nothing may wait for a person or colour its output, and root has no right to give files away here.
-const FIXED: &str = "CI=true TERM=dumb NO_COLOR=1 PAGER=cat GIT_PAGER=cat GIT_EDITOR=true GIT_TERMINAL_PROMPT=0 TAR_OPTIONS=--no-same-owner";
+/// Nothing may wait for a person, and root has no right to give files away here. `NO_COLOR` and `TERM` stay unset, as in
+/// CI, since the tests of a program that colours its output depend on them.
+const FIXED: &str = "CI=true PAGER=cat GIT_PAGER=cat GIT_EDITOR=true GIT_TERMINAL_PROMPT=0 TAR_OPTIONS=--no-same-owner";
 
 /// Runs what the model or the repository wrote, in one private checkout.
 #[derive(Clone)]

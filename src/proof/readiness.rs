@@ -33,18 +33,21 @@ impl Readiness<'_> {
 
     /// Sets the checkout up for `tree`, and has the hook and the extra checks start there.
     pub fn require(&mut self, tree: &TreeId, is_base: bool) -> Result<()> {
-        self.set_up(tree)?;
+        let failure = self.checkout.install(tree)?;
+        self.refuse(failure)?;
         if !self.is_untried() {
             return Ok(());
         }
-        if let (Some(framework), true) = (self.pre_commit_framework(), is_base) {
-            if let Some(failure) = self.checkout.install_hook_environments(framework.python.as_deref())? {
-                let hint = "run `pre-commit install-hooks` yourself, and the agent uses what that installs; `pre-commit \
-                    uninstall` takes the hook away";
-                return Err(Error::usage(format!("the pre-commit hooks cannot be installed: {failure}"), hint));
-            }
-            self.set_up(tree)?;
+        if let (Some(framework), true) = (self.pre_commit_framework(), is_base)
+            && let Some(failure) = self.checkout.install_hook_environments(framework.python.as_deref())?
+        {
+            let hint = "run `pre-commit install-hooks` yourself, and the agent uses what that installs; `pre-commit \
+                uninstall` takes the hook away";
+            return Err(Error::usage(format!("the pre-commit hooks cannot be installed: {failure}"), hint));
         }
+        let rules = self.checkout.rules.clone();
+        let failure = self.checkout.prepare_test_run(tree, &rules.checks())?.failure;
+        self.refuse(failure)?;
         for line in &self.checkout.rules.extra {
             let finished =
                 self.checkout.shell.command(&self.checkout.aimed_here(line)).timeout(TRIAL_TIME).run(self.cancel)?;
@@ -63,10 +66,10 @@ impl Readiness<'_> {
         Ok(())
     }
 
-    fn set_up(&mut self, tree: &TreeId) -> Result<()> {
-        let rules = self.checkout.rules.clone();
-        let Some(failure) = self.checkout.prepare_test_run(tree, &rules.checks())?.failure else { return Ok(()) };
-        let hint = if rules.setup.is_some() {
+    /// If set-up has ended in a `failure`.
+    fn refuse(&self, failure: Option<String>) -> Result<()> {
+        let Some(failure) = failure else { return Ok(()) };
+        let hint = if self.checkout.rules.setup.is_some() {
             "correct `checks.setup` in agent.toml, or give another command with --setup"
         } else {
             "install the dependencies in your own checkout, from which they are copied, or give a command of your own \

@@ -165,6 +165,16 @@ impl PrivateCheckout {
         Some(self.shared.store.entry(&self.shared.base_tree, PRE_COMMIT_SETTINGS).ok()??.id)
     }
 
+    /// Installs what the checks of `tree` need, and builds nothing. `Some` is a failure, with its output.
+    pub fn install(&mut self, tree: &TreeId) -> Result<Option<String>> {
+        let shared = Arc::clone(&self.shared);
+        let _turn = if *tree == shared.base_tree { Some(shared.hosts.turn_of_the_base()) } else { None };
+        self.load(tree)?;
+        let manifests = self.read_manifests()?;
+        let plan = Plan { builds: Vec::new(), ..self.plan(&manifests, &shared.rules.checks()) };
+        Ok(self.carry_out(plan, &manifests)?.failure)
+    }
+
     /// Has the pre-commit framework install its hooks, unless it has for this configuration. The checkout holds the
     /// base, and is set up. `Some` is a failure, with its output.
     pub fn install_hook_environments(&mut self, python: Option<&str>) -> Result<Option<String>> {
@@ -309,9 +319,19 @@ impl PrivateCheckout {
         {
             return Ok(last.result.clone());
         }
-        let dir = self.worktree.dir.clone();
-        let files = TreeFiles { paths: &self.installation.tracked, read: &|path| read_inside(&dir, path) };
-        let Plan { installs, mut builds, activations, doubts } = self.shared.plan(&dir, files, manifests, lines);
+        let result = self.carry_out(self.plan(manifests, lines), manifests)?;
+        self.last_set_up = Some(LastSetUp { key: state, result: result.clone() });
+        Ok(result)
+    }
+
+    fn plan(&self, manifests: &Manifests, lines: &[&str]) -> Plan {
+        let dir = &self.worktree.dir;
+        let files = TreeFiles { paths: &self.installation.tracked, read: &|path| read_inside(dir, path) };
+        self.shared.plan(dir, files, manifests, lines)
+    }
+
+    fn carry_out(&mut self, plan: Plan, manifests: &Manifests) -> Result<SetUp> {
+        let Plan { installs, mut builds, activations, doubts } = plan;
         self.shell.activation.clear();
         let runner = self.step_runner(manifests);
         let key = self.shared.install_key(manifests);
@@ -331,9 +351,8 @@ impl PrivateCheckout {
         if let (Some(home), Some(database)) = (&self.installation.home, self.shared.hook_environments.database()) {
             home.copy_in(DATABASE_IN_HOME, database)?;
         }
-        self.shell.activation = activation_line(&dir, &activations);
+        self.shell.activation = activation_line(&self.worktree.dir, &activations);
         self.installation.write_startup_files(manifests)?;
-        self.last_set_up = Some(LastSetUp { key: state, result: result.clone() });
         Ok(result)
     }
 

@@ -126,6 +126,24 @@ fn what_a_changes_set_up_installed_is_not_used_again() {
 }
 
 #[test]
+fn checks_see_no_setting_of_colours() {
+    let world = World::shop();
+    world.model.script([fix()]);
+    world.task(&["--check", "! printenv NO_COLOR"]).ends("verified");
+}
+
+#[test]
+fn the_settings_that_go_ships_with_are_no_secret() {
+    let mut world = World::shop();
+    world.put_outside("home/sdk/go/pkg/tool/compile", "");
+    world.put_outside("home/sdk/go/go.env", "GOSUMDB=sum.golang.org\n");
+    world.put_outside("home/sdk/go/bin/go", "#!/bin/sh\ngrep GOSUMDB \"${0%/*}/../go.env\"\n");
+    world.put_first_on_path(&world.path("home/sdk/go/bin"));
+    world.model.script([fix()]);
+    world.task(&["--check", "go env"]).ends("verified");
+}
+
+#[test]
 fn runs_at_once_leave_two_sets_of_checkouts_at_most() {
     let world = World::shop();
     world.model.script([fix()]);

@@ -127,7 +127,8 @@ fn into_new_environment(project: &Project<'_>, folder: &'static str) -> Option<R
             // Both take an application for a package unless it says otherwise, and then fail to build it.
             let alone = format!("{line} {}", without_the_project(manager));
             let line = if is_package { format!("{line} || {alone}") } else { alone };
-            (format!("provide {}; {create}; export VIRTUAL_ENV=$PWD/{folder}", manager.program()), vec![line])
+            let program = manager.program();
+            (format!("provide {program}; {create}; export VIRTUAL_ENV=$PWD/{folder}\n{}", relock(manager)), vec![line])
         }
         Manager::Hatch => {
             (format!("provide hatch; export HATCH_ENV_TYPE_VIRTUAL_PATH=$PWD/{folder}"), hatch_lines(project))
@@ -253,6 +254,11 @@ fn sync_line(manager: Manager, wanted: &Wanted) -> String {
     extras.chain(groups).fold(line.into(), |line: String, option| line + &option)
 }
 
+/// Only Poetry refuses to install from a stale lockfile. Whether it is stale is asked apart, and this change is undone.
+fn relock(manager: Manager) -> &'static str {
+    if manager == Manager::Poetry { "poetry check --lock >/dev/null 2>&1 || poetry lock" } else { "" }
+}
+
 fn without_the_project(manager: Manager) -> &'static str {
     match manager {
         Manager::Poetry => "--no-root",
@@ -281,7 +287,10 @@ fn additions(project: &Project<'_>, environment: &Environment) -> Option<Recipe>
         let line = format!("{} {skips_project}", sync_line(manager, &Wanted::of(project, true, true)));
         let path = shell_word(&folder.to_string_lossy());
         let program = manager.program();
-        let script = format!("{FUNCTIONS}provide {program}; VIRTUAL_ENV={path} UV_PROJECT_ENVIRONMENT={path} {line}");
+        let script = format!(
+            "{FUNCTIONS}provide {program}; export VIRTUAL_ENV={path} UV_PROJECT_ENVIRONMENT={path}\n{}\n{line}",
+            relock(manager)
+        );
         return Some(Recipe { script, ..Recipe::of(line) });
     }
     let added = added_requirements(project);
