@@ -144,7 +144,7 @@ pub(super) enum Command {
   agent doctor
   agent doctor -C ../shop --wait 120 --json")]
     Doctor {
-        /// Stop each check, with its set-up, after this long
+        /// Stop each check, with any checks.setup, after this long
         #[arg(long, value_name = "SECONDS", default_value = "20")]
         wait: NonZeroU64,
     },

@@ -1,11 +1,13 @@
 //! `agent doctor`: prints each check as it ends.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 
 use super::output::{Output, json_to_stdout, to_stdout};
+use super::progress::Progress;
 use super::signals;
 use super::style::{ACCENT, BAD, DOUBTFUL, GOOD, PLAIN, Paint, STRONG};
 use crate::config::Env;
@@ -16,7 +18,8 @@ use crate::types::Result;
 const MARGIN: usize = 21;
 
 pub(super) fn run(wait: Duration, dir: PathBuf, output: Output) -> Result<u8> {
-    let session = Session::new(dir, Env::of_process([]));
+    let mut session = Session::new(dir, Env::of_process([]));
+    session.observer = Arc::new(Progress::new());
     signals::forward_to(&session.cancel)?;
     let mut checks = Vec::new();
     examine(&session, wait, &mut |check| {

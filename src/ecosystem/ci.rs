@@ -19,6 +19,8 @@ pub(super) const TEST_VARIABLES: [&str; 2] = ["DJANGO_SETTINGS_MODULE", "PYTHONP
 pub(super) struct Job {
     pub file: String,
     pub lines: Vec<Line>,
+    /// All its scripts, with the lines that cannot be run elsewhere.
+    pub text: String,
 }
 
 /// One line of a script, with no variable in it.
@@ -75,6 +77,7 @@ fn of_github(path: &str, workflow: &Value) -> Vec<Job> {
         if machine.starts_with("windows") || needs_nightly || job["continue-on-error"] == true {
             continue;
         }
+        let text = steps.clone().filter_map(|step| step["run"].as_str()).collect::<Vec<_>>().join("\n");
         let mut lines = Vec::new();
         for step in steps.filter(|step| step["continue-on-error"] != true && step["if"].is_null()) {
             let action = step["uses"].as_str().and_then(|name| name.split('@').next());
@@ -85,7 +88,7 @@ fn of_github(path: &str, workflow: &Value) -> Vec<Job> {
                 lines.extend(lines_of(script, folder, &variables(&[&step["env"], &job["env"], &workflow["env"]])));
             }
         }
-        jobs.push(Job { file: path.into(), lines });
+        jobs.push(Job { file: path.into(), lines, text });
     }
     jobs
 }
@@ -99,7 +102,7 @@ fn of_gitlab(pipeline: &Value) -> Vec<Job> {
             parts.into_iter().flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
         let script = items.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
         let variables = variables(&[&job["variables"], &pipeline["variables"]]);
-        Job { file: ".gitlab-ci.yml".into(), lines: lines_of(&script, "", &variables) }
+        Job { file: ".gitlab-ci.yml".into(), lines: lines_of(&script, "", &variables), text: script }
     };
     required.map(job_of).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::declared::declared_checks;
-use super::graph::affected_packages;
+use super::graph::{Affected, affected_packages};
 use super::runners::{Project, is_sample, pattern};
 use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, file_name, folder_of, joined};
@@ -69,22 +69,26 @@ pub(crate) fn suites_of_change(
     files: TreeFiles<'_>,
     folder: &str,
     changed: &[String],
+    documents: &[String],
     user_root: &Path,
 ) -> Vec<DetectedSuite> {
     let start = Project { files, folder, user_root };
     let detected = detect_suites(files, folder, user_root);
-    let affected = affected_packages(Project { folder: "", ..start }, changed);
+    let affected = affected_packages(Project { folder: "", ..start }, changed, documents);
     let mut suites = detected.clone();
     if !affected.is_everything {
         let has_own_suite =
             detected.iter().any(|suite| Path::new(folder).starts_with(&suite.folder) && !suite.is_only_its_members);
         let is_affected =
             |suite: &DetectedSuite| affected.packages.iter().any(|it| Path::new(it).starts_with(&suite.folder));
-        suites.retain(|suite| !suite.is_only_its_members && (has_own_suite || is_affected(suite)));
+        suites.retain(|suite| {
+            !suite.is_only_its_members
+                && (has_own_suite || is_affected(suite) || !affected.all.contains(&*suite.folder))
+        });
     }
     let manifests = affected.packages.iter().map(|package| joined(package, "manifest"));
     let paths: Vec<_> = changed.iter().cloned().chain(manifests).collect();
-    suites.extend(suites_of_projects_with(files, &paths, &suites, affected.is_everything, user_root));
+    suites.extend(suites_of_projects_with(files, &paths, &suites, &affected, user_root));
     if suites.is_empty() { detected } else { suites }
 }
 
@@ -93,21 +97,23 @@ fn suites_of_projects_with(
     files: TreeFiles<'_>,
     changed: &[String],
     known: &[DetectedSuite],
-    takes_whole_workspaces: bool,
+    affected: &Affected<'_>,
     user_root: &Path,
 ) -> Vec<DetectedSuite> {
     let mut visited = BTreeSet::new();
     let mut candidates = Vec::new();
     for path in changed {
         let start = Project { files, folder: folder_of(path), user_root };
-        for project in start.outwards().filter(|project| !is_sample(project.folder)) {
+        for project in
+            start.outwards().filter(|project| !is_sample(project.folder) || affected.all.contains(project.folder))
+        {
             if !visited.insert(project.folder) {
                 break;
             }
             let suites = suites_of(project);
             if !suites.is_empty() {
                 candidates
-                    .extend(suites.into_iter().filter(|suite| takes_whole_workspaces || !suite.is_only_its_members));
+                    .extend(suites.into_iter().filter(|suite| affected.is_everything || !suite.is_only_its_members));
                 break;
             }
         }

@@ -14,50 +14,62 @@ use crate::types::text::is_listed;
 const BESIDE_A_PACKAGE: &str = "test tests fuzz bench benches benchmark benchmarks";
 
 pub(super) struct Affected<'a> {
-    /// The folders of the packages.
+    /// The folders of all packages.
+    pub all: BTreeSet<&'a str>,
     pub packages: BTreeSet<&'a str>,
-    /// Whether a changed file lies in no package, and so selects all.
+    /// Whether the change reaches a file that lies in no package, and so selects all.
     pub is_everything: bool,
 }
 
-/// The packages that hold the `changed` paths, and those that depend on them.
-pub(super) fn affected_packages<'a>(root: Project<'a>, changed: &[String]) -> Affected<'a> {
+/// The packages that hold the `changed` paths, and those that depend on them. A changed document counts only in a
+/// package, where it may be a template or a test's data.
+pub(super) fn affected_packages<'a>(root: Project<'a>, changed: &[String], documents: &[String]) -> Affected<'a> {
     let all = packages(root);
+    match with_dependents(root, &all, changed, documents) {
+        Some(packages) => Affected { all, packages, is_everything: false },
+        None => Affected { packages: all.clone(), all, is_everything: true },
+    }
+}
+
+/// `None` for everything.
+fn with_dependents<'a>(
+    root: Project<'_>,
+    all: &BTreeSet<&'a str>,
+    changed: &[String],
+    documents: &[String],
+) -> Option<BTreeSet<&'a str>> {
     let owner = |path: &str| folders(path).chain([""]).find_map(|folder| all.get(folder).copied());
-    let Some(mut affected) = changed.iter().map(|path| owner(path)).collect::<Option<BTreeSet<_>>>() else {
-        return Affected { packages: all, is_everything: true };
-    };
+    let mut affected = changed.iter().map(|path| owner(path)).collect::<Option<BTreeSet<_>>>()?;
+    affected.extend(documents.iter().filter_map(|path| owner(path)));
     if affected.is_empty() || all.contains("") {
-        return Affected { packages: affected, is_everything: false };
+        return Some(affected);
     }
     let mut files = BTreeMap::<&str, Vec<&String>>::new();
     for path in root.files.paths.iter().filter(|path| is_manifest(path) || is_source(path) || is_settings(path)) {
         files.entry(owner(path).unwrap_or_default()).or_default().push(path);
     }
+    let mut shared = files.remove("").unwrap_or_default();
+    shared.retain(|path| is_source(path) && !is_settings(path) && !is_sample(folder_of(path)));
     let mut newest = affected.clone();
-    while !newest.is_empty() && affected.len() < all.len() {
-        let Some(mentions) = Mentions::of(root, &newest) else {
-            return Affected { packages: all, is_everything: true };
-        };
-        let depends = |package: &&str| {
-            let mut own = files.get(package).into_iter().flatten();
-            own.any(|path| mentions.is_in(path, &root.files.text(path)))
-        };
-        newest = all.difference(&affected).copied().filter(depends).collect();
+    while !newest.is_empty() {
+        let mentions = Mentions::of(root, &newest)?;
+        let depend = |paths: &Vec<&String>| paths.iter().any(|path| mentions.is_in(path, &root.files.text(path)));
+        if depend(&shared) {
+            return None;
+        }
+        newest = all.difference(&affected).copied().filter(|package| files.get(package).is_some_and(depend)).collect();
         affected.extend(&newest);
     }
-    let mut root_sources = files.get("").into_iter().flatten().filter(|path| is_source(path));
-    let mentions = Mentions::of(root, &affected);
-    if root_sources.any(|path| mentions.as_ref().is_none_or(|it| it.is_in(path, &root.files.text(path)))) {
-        affected.insert("");
-    }
-    Affected { packages: affected, is_everything: false }
+    Some(affected)
 }
 
 fn packages(root: Project<'_>) -> BTreeSet<&str> {
     let manifests = root.files.paths.iter().filter(|path| is_manifest(path));
     let mut all: BTreeSet<_> = manifests.map(|path| folder_of(path)).filter(|folder| !is_sample(folder)).collect();
     all.retain(|folder| !folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name)));
+    for project in all.clone().into_iter().map(|folder| Project { folder, ..root }) {
+        all.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.members(project)));
+    }
     // A root with other packages below it also holds what they share, so a change there can affect any of them.
     if all.len() > 1 {
         all.remove("");

@@ -38,8 +38,9 @@ impl Check {
         let mut main = rules.test.clone();
         let mut checks = Vec::new();
         if let Some(folder) = &rules.detected_in {
-            let changed: Vec<_> = changed.iter().filter(|path| !is_documentation(path)).cloned().collect();
-            let suites = suites_of_change(base, folder, &changed, user_root);
+            let (documents, changed): (Vec<_>, Vec<_>) =
+                changed.iter().cloned().partition(|path| is_documentation(path));
+            let suites = suites_of_change(base, folder, &changed, &documents, user_root);
             let is_changed = |suite: &&DetectedSuite| changed.iter().any(|path| is_code_of(suite, path));
             let is_main = |suite: &DetectedSuite| Some(&suite.command) == rules.test.as_ref();
             // In a monorepo, the change may have nothing to do with the suite that was detected first.

@@ -185,12 +185,16 @@ impl Prover {
         }
     }
 
+    /// Fails unless set-up works on the base, and the hook and the extra checks start there.
+    pub fn require_readiness(&self) -> Result<()> {
+        self.executor()?.readiness(self.hook.as_deref()).require(&self.base_tree, true)
+    }
+
     /// Runs one of the extra checks on the base, for the observer to see.
     pub fn try_extra_check(&self, command: &str) -> Result<()> {
         let check = Check::new(command, CheckKind::Other, StoredTree::open(&self.store, &self.base_tree)?.files());
-        let mut executor = self.executor()?;
-        executor.readiness(None).require(&self.base_tree, true)?;
-        executor.run(Job::new(&check, &self.base_tree, "the base", &*self.observer)).map(drop)
+        self.require_readiness()?;
+        self.executor()?.run(Job::new(&check, &self.base_tree, "the base", &*self.observer)).map(drop)
     }
 
     pub fn start_baseline(&mut self) {

@@ -73,11 +73,13 @@ impl Planner<'_> {
             |line| Check { line, steps: Steps::of(line, self.files), is_about_to_run: lines.contains(&line) };
         let checks: Vec<_> = all.into_iter().map(check_of).collect();
         let environments = self.dependencies.environments_in(self.checkout);
+        let running: Vec<_> = checks.iter().filter(|it| it.is_about_to_run).flat_map(|it| &it.steps.list).collect();
         let mut plan = Plan::default();
         for packages in all_packages() {
             for (folder, usage) in self.usages(packages, &checks).into_iter().filter(|(_, it)| it.need > Need::NotNow) {
                 let need = usage.need;
-                self.add(&mut plan, packages, &self.project(packages, folder, usage, &environments), need);
+                let project = Project { running: &running, ..self.project(packages, folder, usage, &environments) };
+                self.add(&mut plan, packages, &project, need);
             }
         }
         // The innermost project is the one that a check means.
@@ -213,6 +215,7 @@ impl Planner<'_> {
             variables: self.variables,
             checks,
             steps,
+            running: &[],
         }
     }
 

@@ -42,6 +42,8 @@ pub(crate) struct Project<'a> {
     pub checks: Vec<&'a str>,
     /// What they come down to.
     pub steps: Vec<&'a Step>,
+    /// The steps of the checks that are about to run.
+    pub running: &'a [&'a Step],
 }
 
 impl Project<'_> {

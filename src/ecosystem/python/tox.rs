@@ -51,6 +51,11 @@ impl Tox {
         self.expanded(section, key, DEEPEST).into_iter().filter_map(plain).collect()
     }
 
+    /// All the lines, whatever they hold for.
+    pub fn text(&self, section: &str, key: &str) -> String {
+        self.expanded(section, key, DEEPEST).join("\n")
+    }
+
     fn expanded(&self, section: &str, key: &str, depth: usize) -> Vec<String> {
         let lines = self.0.get(section).and_then(|keys| keys.get(key)).into_iter().flatten();
         let expand = |line: &String| match pattern!(r"^\{\[([^\]]+)\](\w+)\}$").captures(line) {

@@ -35,6 +35,11 @@ pub(crate) trait Runners: Sync {
         Vec::new()
     }
 
+    /// The folders of the packages that a workspace lists, where their suites may run one by one.
+    fn members<'a>(&self, _project: Project<'a>) -> Vec<&'a str> {
+        Vec::new()
+    }
+
     /// Whether the folder only gathers other packages, and has no code of its own to test.
     fn is_only_its_members(&self, _project: Project<'_>) -> bool {
         false

@@ -116,12 +116,19 @@ impl Trial<'_> {
         commit_to: Option<&str>,
         work: impl FnOnce(&mut Prover) -> Result<()>,
     ) -> Result<Heard> {
+        let base_tree = &project.store.tree_of(&project.base)?;
+        let purpose = || Purpose { base_tree, allow_test_edits: false, commit_to };
+        // The agent's own installs take as long as they take, since the next run uses them.
+        if project.settings.rules.setup.is_none() {
+            let Session { observer, cancel, .. } = self.session;
+            let workspace = project.lease(&self.containment, observer)?;
+            project.prover(&workspace, purpose(), observer, cancel)?.require_readiness()?;
+        }
         let listener = Arc::new(Listener::default());
         let observer: Arc<dyn Observer> = listener.clone();
         let limit = self.session.cancel.child();
         let workspace = project.lease(&self.containment, &observer)?;
-        let purpose = Purpose { base_tree: &project.store.tree_of(&project.base)?, allow_test_edits: false, commit_to };
-        let mut prover = project.prover(&workspace, purpose, &observer, &limit)?;
+        let mut prover = project.prover(&workspace, purpose(), &observer, &limit)?;
         match within(self.wait, &limit, || work(&mut prover)) {
             Err(error) if !limit.is_cancelled() => Err(error),
             _ => Ok(std::mem::take(&mut *listener.heard())),

@@ -152,6 +152,53 @@ mod slow {
         Stock { source: "rates.c", ..stock }.check();
     }
 
+    /// The package's needs are in requirements files alone, and one of them is its neighbour.
+    #[test]
+    #[ignore = "needs the Python registry"]
+    fn pip_follows_a_neighbour_and_a_constraint() {
+        let world = with_registries(World::empty());
+        let setup =
+            |name: &str| format!("import setuptools\n\nsetuptools.setup(name='{name}', py_modules=['{name}'])\n");
+        let test = "import inflection, rates\n\n\ndef test_rate():\n    assert rates.RATE == 1 and inflection.__version__ == '0.5.1'\n";
+        for (name, content) in [
+            ("rates/setup.py", &*setup("rates")),
+            ("rates/rates.py", "RATE = 1\n"),
+            ("till/setup.py", &*setup("till")),
+            ("till/till.py", ""),
+            ("till/requirements.txt", "-c pins.cfg\ninflection\n"),
+            ("till/pins.cfg", "inflection==0.5.1\n"),
+            ("till/tox.ini", "[testenv]\ndeps =\n    pytest\n    -e ../rates\n"),
+            ("till/test_till.py", test),
+        ] {
+            world.put(name, content);
+        }
+        world.commit_and_push("Open the shop");
+        for change in [edit("rates/rates.py", "1", "2"), edit("till/pins.cfg", "0.5.1", "0.5.0")] {
+            world.model.script([change]);
+            let run = world.agent(&["task", "Tidy up", "--yes", "--json", "--max-steps", "2"]).ends("failed");
+            assert_mentions(&run.json()["tests"]["broken"].to_string(), &["test_rate"]);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs npm"]
+    fn a_patch_that_the_change_removes_is_gone_from_the_users_packages() {
+        let world = with_registries(World::empty());
+        world.put(".gitignore", "node_modules/\n");
+        world.put(
+            "package.json",
+            r#"{"scripts": {"test": "node -p \"require('ms').rate.toFixed()\"", "postinstall": "patch-package"}}"#,
+        );
+        sh(
+            &world,
+            "npm install --ignore-scripts ms patch-package && echo 'module.exports.rate = 1;' >> node_modules/ms/index.js",
+        );
+        sh(&world, "npx patch-package ms");
+        world.commit_and_push("Open the shop");
+        sh(&world, "git rm -r patches && git commit -m 'Drop the patch'");
+        world.agent(&["verify", "--base", "origin/trunk", "--json"]).ends("failed");
+    }
+
     #[test]
     #[ignore = "needs uv"]
     fn uv() {

@@ -38,9 +38,17 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
             None => *name == "install" && package.tree.has("binding.gyp"),
         });
         let is_a_dependency = packages.iter().any(|other| other.depends_on(package));
-        if (is_a_dependency && package.lacks_its_entry()) || package.has_tests_of_built_files() {
+        let is_needed_by_another = is_a_dependency && package.lacks_its_entry();
+        if is_needed_by_another || package.has_tests_of_built_files() {
+            let mut earlier: Vec<_> =
+                scripts.iter().filter_map(|name| package.script(name)).map(String::from).collect();
+            // Another member's tests may come before its own.
+            if !is_needed_by_another {
+                let own = project.running.iter().filter(|step| step.folder == package.tree.folder);
+                earlier.extend(own.map(|step| step.command.texts().join(" ")));
+            }
             let build = BUILD_SCRIPTS.into_iter().find(|name| package.script(name).is_some());
-            scripts.extend(build.filter(|name| !package.runs_already(name, &scripts, project)));
+            scripts.extend(build.filter(|name| !earlier.iter().any(|line| package.is_run_by(name, line))));
         }
         let folder = package.tree.below(project.tree.folder);
         lines.extend(scripts.iter().map(|name| match folder {
@@ -74,15 +82,11 @@ impl<'a> Package<'a> {
         dependencies(&self.manifest).any(|(name, _)| other.manifest["name"] == *name)
     }
 
-    /// Whether the check, or one of the `earlier` scripts, runs the script `name`.
-    fn runs_already(&self, name: &str, earlier: &[&str], project: &Project<'_>) -> bool {
-        let is_call = |text: &str| text.contains(&format!("run {name}")) || text.contains(&format!("yarn {name}"));
-        let here = project.steps.iter().filter(|step| step.folder == self.tree.folder);
-        here.map(|step| step.command.texts().join(" ")).any(|line| is_call(&line))
-            || earlier
-                .iter()
-                .filter_map(|other| self.script(other))
-                .any(|text| is_call(text) || Some(text) == self.script(name))
+    /// Whether `line` calls the script `name`, or does the same.
+    fn is_run_by(&self, name: &str, line: &str) -> bool {
+        let words: Vec<_> = line.split_whitespace().collect();
+        self.script(name) == Some(line)
+            || words.windows(2).any(|pair| ["run", "yarn", "pnpm"].contains(&pair[0]) && pair[1] == name)
     }
 
     /// Whether what the package offers to others is no file of the tree.

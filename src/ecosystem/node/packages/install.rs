@@ -94,6 +94,10 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
 
     let line = manager.install_line();
     let mut script = manager.provide() + line;
+    // No manager takes a patch back.
+    if project.manifests.iter().any(|it| it.path.ends_with(".patch") && it.before != it.after) {
+        script.insert_str(0, "rm -rf node_modules\n");
+    }
     if line == NPM_INSTALL {
         // Older projects have peer dependencies that only the npm of their day let pass.
         script += &format!(" || {{ grep -qs ERESOLVE ~/.npm/_logs/* && {line} --legacy-peer-deps; }}");

@@ -106,7 +106,9 @@ impl Packages for NodePackages {
         }
         let manifest = parse(text);
         let others = ["packageManager", "dependenciesMeta", "bin"].map(|key| manifest[key].to_string());
-        self.demands(path, text) + &others.concat()
+        // Some managers run the project's own scripts with those of its packages.
+        let scripts = INSTALL_SCRIPTS.split(' ').chain(["prepare"]).map(|name| manifest["scripts"][name].to_string());
+        scripts.fold(self.demands(path, text) + &others.concat(), |inputs, script| inputs + &script)
     }
 
     /// Node also looks in the folders above.
@@ -130,6 +132,7 @@ impl Packages for NodePackages {
                 keys.filter_map(|key| Some(format!("{key} {}\n", manifest.get(key)?))).collect()
             }
             "pnpm-workspace.yaml" => text.replace('\r', ""),
+            _ if self.is_other_manifest(path) => text.replace('\r', ""),
             _ => String::new(),
         }
     }

@@ -4,7 +4,7 @@ mod detect;
 
 use std::io;
 
-use super::workspace::{manifest, package_manager};
+use super::workspace::{manifest, members, package_manager};
 use crate::ecosystem::runners::{Console, Detected, Hooks, Linters, Project, Runners, pattern};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name};
@@ -37,6 +37,10 @@ impl Runners for NodeRunners {
 
     fn names_of(&self, project: Project<'_>) -> Vec<String> {
         Vec::from_iter(manifest(project)["name"].as_str().map(Into::into))
+    }
+
+    fn members<'a>(&self, project: Project<'a>) -> Vec<&'a str> {
+        members(project).into_iter().map(|member| member.folder).collect()
     }
 
     fn is_only_its_members(&self, project: Project<'_>) -> bool {

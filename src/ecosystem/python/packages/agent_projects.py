@@ -59,10 +59,11 @@ def fetch(requirements: "list[str]", target: Path) -> None:
 
 
 def build_system(folder: str, state: Path) -> dict:
-    if sys.version_info < (3, 11):
-        fetch(["tomli"], state / "toml")
-        sys.path.append(str(state / "toml"))
-    toml = importlib.import_module("tomli" if sys.version_info < (3, 11) else "tomllib")
+    reader = "tomllib" if importlib.util.find_spec("tomllib") else "tomli"
+    if reader == "tomli":
+        fetch([reader], state / reader)
+        sys.path.append(str(state / reader))
+    toml = importlib.import_module(reader)
     manifest = Path(folder, "pyproject.toml")
     settings = toml.loads(manifest.read_text(encoding="utf-8")) if manifest.exists() else {}
     return {**OLD_BUILD, **settings.get("build-system", {})}

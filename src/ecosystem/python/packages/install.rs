@@ -101,7 +101,7 @@ fn state(environment: &Environment) -> String {
 fn into_new_environment(project: &Project<'_>, folder: &'static str) -> Option<Recipe> {
     let manager = Manager::of(project);
     let is_package = is_package(project);
-    let wanted = Wanted::of(project, is_package, manager != Manager::Pip);
+    let wanted = Wanted::of(project, is_package && has_own_dependencies(project), manager != Manager::Pip);
     let environment = Environment::New(folder);
     let python = python(&environment);
     let create = format!("make_environment {folder} {}", interpreter_and_versions(project));
@@ -114,7 +114,9 @@ fn into_new_environment(project: &Project<'_>, folder: &'static str) -> Option<R
             if needs_nothing && wanted.tools.is_empty() && !names_the_folder {
                 return None;
             }
-            if !names_the_folder {
+            // The user's install has left what it built in their own checkout.
+            let needs_a_build = generates_files(project) && !project.tree.files.has(".worktreeinclude");
+            if !names_the_folder && !needs_a_build {
                 unless = Some(has_all_already(project, &wanted, &calls, is_package && !needs_nothing));
             }
             (create, calls.iter().map(|arguments| format!("pip install {}", quoted(arguments))).collect())
@@ -152,12 +154,15 @@ fn into_new_environment(project: &Project<'_>, folder: &'static str) -> Option<R
         state(&environment)
     );
     let shown = if lines.is_empty() { format!("python3 -m venv {folder}") } else { lines.join(" && ") };
-    Some(Recipe { shown, script, unless, ..Recipe::default() })
+    Some(Recipe { shown, script, unless, reads_sources: wanted.reads_other_files(), ..Recipe::default() })
 }
 
 fn declares_dependencies(project: &Project<'_>, wanted: &Wanted) -> bool {
-    !wanted.is_empty()
-        || !own_requirements(project).is_empty()
+    !wanted.is_empty() || has_own_dependencies(project)
+}
+
+fn has_own_dependencies(project: &Project<'_>) -> bool {
+    !own_requirements(project).is_empty()
         || ["setup.py", "setup.cfg"].iter().any(|file| project.tree.text(file).contains("install_requires"))
         || strings(&parse_toml(&project.tree.text("pyproject.toml"))["project"]["dynamic"])
             .contains(&"dependencies".into())
@@ -180,6 +185,14 @@ fn pip_calls(project: &Project<'_>, wanted: &Wanted, is_package: bool) -> Vec<Ve
         last.extend(["-e".into(), if extras.is_empty() { ".".into() } else { format!(".[{extras}]") }]);
     } else {
         last.extend(own_requirements(project).into_iter().chain(wanted.spelt_out(Kind::Extra).cloned()));
+    }
+    for folder in &wanted.folders {
+        let path = folder.split('[').next().unwrap_or(folder);
+        let is_a_package =
+            ["pyproject.toml", "setup.py"].iter().any(|name| project.tree.has(&format!("{path}/{name}")));
+        if is_a_package && joined(project.tree.folder, path) != project.tree.folder {
+            last.extend(["-e".into(), format!("./{folder}")]);
+        }
     }
     last.extend(wanted.spelt_out(Kind::Group).filter_map(|line| from_an_index(line)));
     last.extend(wanted.requirements.iter().chain(&wanted.tools).cloned());

@@ -20,7 +20,8 @@ static SETUP_CFG_LIST: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn is_requirements_file(path: &str) -> bool {
-    path.ends_with(".txt") && path.rsplit('/').take(2).any(|name| name.contains("requirements"))
+    let is_named_so = |name: &str| name.contains("requirements") || name.contains("constraints");
+    path.ends_with(".txt") && path.rsplit('/').take(2).any(is_named_so)
 }
 
 pub(super) fn parse_toml(text: &str) -> Value {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::requirements::{from_an_index, name_of};
+use super::requirements::{from_an_index, is_requirements_file, name_of};
 use super::sets::{self, Kind, Set};
 use crate::ecosystem::ci;
 use crate::ecosystem::packages::Project;
@@ -28,6 +28,8 @@ pub(super) struct Wanted {
     pub files: Vec<String>,
     /// Those that belong to no extra, group or file.
     pub requirements: BTreeSet<String>,
+    /// The folders of other packages, from the project's.
+    pub folders: BTreeSet<String>,
     /// What the checks start and nothing declares.
     pub tools: BTreeSet<String>,
     offered: Vec<Set>,
@@ -35,7 +37,7 @@ pub(super) struct Wanted {
 
 impl Wanted {
     /// Unless the project `is_locked`, tox and CI add requirements of their own.
-    pub fn of(project: &Project<'_>, is_package: bool, is_locked: bool) -> Self {
+    pub fn of(project: &Project<'_>, declares_its_own: bool, is_locked: bool) -> Self {
         let mut wanted = Self { offered: sets::offered(project.tree), ..Self::default() };
         for line in &project.checks {
             wanted.add_selected(&shlex::split(line).unwrap_or_default());
@@ -52,7 +54,7 @@ impl Wanted {
         if wanted.is_empty() || is_locked {
             wanted.add_each(Set::is_for_development);
         }
-        if !is_package || wanted.is_empty() {
+        if !declares_its_own || wanted.is_empty() {
             wanted.add_each(|set| set.name == "requirements.txt" || set.name == "requirements/base.txt");
         }
         started_by(project).into_iter().for_each(|tool| wanted.add_tool(tool));
@@ -62,6 +64,17 @@ impl Wanted {
     /// The tools do not count.
     pub fn is_empty(&self) -> bool {
         self.extras.is_empty() && self.groups.is_empty() && self.files.is_empty() && self.requirements.is_empty()
+    }
+
+    /// Whether pip is sent to a file that no one watches for changes, since it is not named as a list of requirements.
+    pub fn reads_other_files(&self) -> bool {
+        let included = self
+            .spelt_out(Kind::File)
+            .filter_map(|line| pattern!(r"^(?:-[rc]|--requirement|--constraint)[ =]*(\S+)").captures(line));
+        let mut names = included.map(|found| found[1].to_owned()).chain(self.files.iter().cloned());
+        // A neighbour of `requirements/dev.txt` is watched under any name.
+        let has_a_folder = self.files.iter().any(|file| file.starts_with("requirements/"));
+        names.any(|name| !(is_requirements_file(&name) || (has_a_folder && name.ends_with(".txt"))))
     }
 
     /// The requirements of the chosen sets of one kind, for an installer that does not know them by name.
@@ -104,6 +117,8 @@ impl Wanted {
     fn add_requirement(&mut self, line: &str) {
         if let Some(extras) = line.trim_start_matches("-e").trim().strip_prefix(".[") {
             self.extras.extend(extras.trim_end_matches(']').split(',').map(|extra| extra.trim().into()));
+        } else if line.contains('/') && !line.contains(['@', ':']) {
+            self.folders.insert(line.trim_start_matches("-e ").trim().into());
         } else {
             self.requirements.extend(from_an_index(line));
         }

@@ -24,37 +24,59 @@ pub(super) struct DeclaredTests {
     pub arguments: String,
 }
 
-/// `None` unless the first file that speaks of tests has just one way to run them.
+/// By the first file that speaks of tests. Where that has several ways to run pytest, all its tests are meant.
 pub(super) fn declared_tests(project: Project<'_>) -> Option<DeclaredTests> {
-    let sources: [fn(Project<'_>) -> BTreeSet<DeclaredTests>; 3] = [of_tox, of_ci, of_make];
-    let mut found = sources.iter().map(|source| source(project)).find(|found| !found.is_empty())?;
-    if found.len() == 1 { found.pop_first() } else { None }
+    let sources: [fn(Project<'_>) -> Found; 3] = [of_tox, of_ci, of_make];
+    let Found { mut tests, text } =
+        sources.iter().map(|source| source(project)).find(|found| !found.tests.is_empty())?;
+    let starts_a_runner = pattern!(r"\b(py\.?test|unittest|manage\.py test|run_?tests\.py)(\s|$)");
+    let calls = text.lines().map(str::trim).filter(|line| starts_a_runner.is_match(line) && !line.contains("install"));
+    let is_the_only_way = tests.len() == 1 && calls.collect::<BTreeSet<_>>().len() <= 1;
+    let first = tests.pop_first()?;
+    if is_the_only_way {
+        return Some(first);
+    }
+    if first.arguments.starts_with("-m pytest") {
+        Some(DeclaredTests { arguments: "-m pytest".into(), ..first })
+    } else {
+        None
+    }
 }
 
-fn of_tox(project: Project<'_>) -> BTreeSet<DeclaredTests> {
+struct Found {
+    tests: BTreeSet<DeclaredTests>,
+    /// The lines that they come from, with those that could not be read.
+    text: String,
+}
+
+fn of_tox(project: Project<'_>) -> Found {
     let tox = Tox::of(project);
+    let mut lines = tox.lines(tox::MAIN, "commands");
     if !tox.lines(tox::MAIN, "change_dir").is_empty() {
-        return BTreeSet::new();
+        lines.clear();
     }
     let variables: Vec<_> = tox.lines(tox::MAIN, "set_env").iter().map(|line| line.replace(' ', "")).collect();
-    tox.lines(tox::MAIN, "commands").iter().flat_map(|line| of_line(project, line, &variables)).collect()
+    let tests = lines.iter().flat_map(|line| of_line(project, line, &variables)).collect();
+    Found { tests, text: tox.text(tox::MAIN, "commands") }
 }
 
-fn of_ci(project: Project<'_>) -> BTreeSet<DeclaredTests> {
-    let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
+fn of_ci(project: Project<'_>) -> Found {
+    let jobs = ci::jobs(project.files);
+    let lines = jobs.iter().flat_map(|job| &job.lines);
     let here = lines.filter(|line| line.folder == project.folder && line.text.contains("test"));
-    here.flat_map(|line| of_line(project, &line.text, &line.variables)).collect()
+    let tests = here.flat_map(|line| of_line(project, &line.text, &line.variables)).collect();
+    Found { tests, text: jobs.iter().flat_map(|job| [&job.text, "\n"]).collect() }
 }
 
-fn of_make(project: Project<'_>) -> BTreeSet<DeclaredTests> {
-    if !project.has("Makefile") {
-        return BTreeSet::new();
-    }
-    let steps =
-        Steps::of(&format!("make -C {} test", shell_word(&format!("./{}", project.folder))), project.files).list;
+fn of_make(project: Project<'_>) -> Found {
+    let line = format!("make -C {} test", shell_word(&format!("./{}", project.folder)));
+    let steps = if project.has("Makefile") { Steps::of(&line, project.files).list } else { Vec::new() };
     let here = steps.iter().filter(|step| step.folder == project.folder);
     let arguments = here.filter_map(|step| arguments_of(project, &step.command));
-    arguments.map(|arguments| DeclaredTests { variables: String::new(), arguments }).collect()
+    Found {
+        tests: arguments.map(|arguments| DeclaredTests { variables: String::new(), arguments }).collect(),
+        text: steps.iter().map(|step| step.command.texts().join(" ") + "\n").collect(),
+    }
 }
 
 fn of_line(project: Project<'_>, line: &str, variables: &[String]) -> Vec<DeclaredTests> {

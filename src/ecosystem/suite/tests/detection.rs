@@ -17,8 +17,9 @@ fn detected(files: Files, folder: &str, user_root: &Path) -> String {
 
 /// The suites for a change of `paths`, in a run that starts in `folder`.
 fn selected(files: Files, folder: &str, paths: &[&str]) -> String {
-    let changed: Vec<_> = paths.iter().map(|path| path.to_string()).collect();
-    with_tree(files, |tree| commands(suites_of_change(tree, folder, &changed, Path::new("/no/project"))))
+    let (documents, changed): (Vec<_>, Vec<_>) =
+        paths.iter().map(|path| path.to_string()).partition(|path| path.ends_with(".md"));
+    with_tree(files, |tree| commands(suites_of_change(tree, folder, &changed, &documents, Path::new("/no/project"))))
 }
 
 /// Those of them that the run would not have anyway.
@@ -187,6 +188,29 @@ fn a_change_selects_its_packages_and_those_that_depend_on_them() {
 }
 
 #[test]
+fn no_way_to_a_package_is_lost_in_the_selection() {
+    let whole = "npm test --workspaces --if-present";
+    let files = [
+        ("package.json", r#"{"workspaces": ["libs/*", "tests"]}"#),
+        ("libs/cart/package.json", SCRIPT),
+        ("libs/money/package.json", SCRIPT),
+        ("libs/site/package.json", SCRIPT),
+        ("shared/prices.js", "require('../libs/money');"),
+        ("tests/all.js", "require('../libs/cart');"),
+        ("tests/package.json", SCRIPT),
+    ];
+    assert_eq!(
+        selected(&files, "", &["libs/cart/a.js", "README.md"]),
+        "cd libs/cart && npm test | cd tests && npm test"
+    );
+    assert_eq!(selected(&files, "", &["libs/money/a.js"]), whole);
+    assert_eq!(
+        selected(&files, "", &["tests/all.js", "libs/site/page.md"]),
+        "cd libs/site && npm test | cd tests && npm test"
+    );
+}
+
+#[test]
 fn a_python_package_is_depended_on_by_the_name_that_it_is_imported_under() {
     let files = [
         ("api/pyproject.toml", ""),
@@ -208,7 +232,13 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let tox = |text: &str| ("tox.ini", format!("[testenv]\n{text}\n"));
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 9] = [
+    let cases: [(&[(&str, &str)], _, &str); 11] = [
+        (
+            &python,
+            workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
+            "python3 -m pytest",
+        ),
+        (&python, tox("commands =\n  pytest -m fast\n  py312: pytest -m slow"), "python3 -m pytest"),
         (&python, tox("commands = pytest -v --cov tests --basetemp={envtmpdir} {posargs}"), "python3 -m pytest"),
         (
             &python,
@@ -223,11 +253,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
             "DJANGO_SETTINGS_MODULE=tests.settings python3 tests/runtests.py",
         ),
         (&python, workflow("    - run: uv run pytest -n 2 --doctest-modules"), "python3 -m pytest --doctest-modules"),
-        (
-            &python,
-            workflow("    - run: pytest tests\n    - run: pytest -m slow"),
-            "python3 -m unittest discover -s tests",
-        ),
+        (&python, workflow("    - run: pytest tests\n    - run: pytest -m slow"), "python3 -m pytest"),
         (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
         (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),
         (&[("scripts/test.sh", "")], workflow("    - run: sh scripts/test.sh"), "sh scripts/test.sh"),
