@@ -1,8 +1,11 @@
 //! pip, uv, Poetry, PDM and Hatch.
 
+mod additions;
 mod environments;
 mod install;
 mod layout;
+mod lines;
+mod new_environment;
 mod plain_installs;
 mod requirements;
 mod sets;
@@ -132,7 +135,7 @@ impl Packages for PythonPackages {
     }
 
     fn provide_manager(&self, lockfile: &Manifest, _: &[&Manifest]) -> String {
-        format!("{}provide {}\n", install::FUNCTIONS, lockfile.name().trim_end_matches(".lock"))
+        format!("{}provide {}\n", lines::FUNCTIONS, lockfile.name().trim_end_matches(".lock"))
     }
 
     fn install_inputs(&self, path: &str, text: &str) -> String {

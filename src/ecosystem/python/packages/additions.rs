@@ -1,0 +1,62 @@
+//! The install of what a change adds to the user's own Python environment.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::environments::ADDED_PACKAGES;
+use super::layout::{Environment, Manager};
+use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
+use super::requirements::installable;
+use super::wanted::Wanted;
+use crate::ecosystem::packages::{Manifest, Project, Recipe};
+use crate::ecosystem::tree::joined;
+use crate::types::text::shell_word;
+
+/// What the change asks for, into the private copy of the user's environment or beside one that cannot be copied.
+pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Option<Recipe> {
+    let manager = Manager::of(project);
+    if let (Environment::Copied(folder), true) = (environment, project.has(&format!("{}.lock", manager.program()))) {
+        let skips_project = without_the_project(manager);
+        let line = format!("{} {skips_project}", sync_line(manager, &Wanted::of(project, true, true)));
+        let path = shell_word(&folder.to_string_lossy());
+        let program = manager.program();
+        let script = format!(
+            "{FUNCTIONS}provide {program}; export VIRTUAL_ENV={path} UV_PROJECT_ENVIRONMENT={path}\n{}\n{line}",
+            relock(manager)
+        );
+        return Some(Recipe { script, ..Recipe::of(line) });
+    }
+    let added = added_requirements(project);
+    if added.is_empty() {
+        return None;
+    }
+    let install = format!("install {}", quoted(&added));
+    let python = python(environment);
+    // uv comes last, as it ignores pip's index settings.
+    let script = match environment {
+        Environment::Copied(_) => format!(
+            "if {python} -I -m pip --version >/dev/null 2>&1; then {python} -I -m pip {install}; \
+             elif python3 -I -m pip --python {python} --version >/dev/null 2>&1; \
+             then python3 -I -m pip --python {python} {install}; else uv pip {install} --python {python}; fi"
+        ),
+        _ => {
+            let folder = shell_word(&project.checkout.join(ADDED_PACKAGES).to_string_lossy());
+            format!(
+                "if python3 -I -m pip --version >/dev/null 2>&1; then python3 -I -m pip {install} --target {folder}; \
+                     else uv pip {install} --target {folder}; fi"
+            )
+        }
+    };
+    Some(Recipe { script, ..Recipe::of(format!("pip {install}")) })
+}
+
+pub(super) fn added_requirements(project: &Project<'_>) -> BTreeSet<String> {
+    let docs = joined(project.tree.folder, "docs");
+    let mut added = BTreeSet::new();
+    for Manifest { path, before, after, .. } in &project.manifests {
+        if !Path::new(path).starts_with(&docs) {
+            added.extend(&installable(path, after) - &installable(path, before));
+        }
+    }
+    added
+}
