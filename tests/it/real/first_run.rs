@@ -109,7 +109,7 @@ fn java(build: Vec<(&'static str, String)>, addition: Reply, in_a_fresh_clone: &
     let test = "public class ShopTest {\n  @org.junit.Test public void rate() { org.junit.Assert.assertEquals(1, Shop.rate() * 4, 0); }\n}\n";
     let source = "src/main/java/Shop.java";
     let mut files = vec![
-        (".gitignore", "target/\nbuild/\n.gradle/\n".into()),
+        (".gitignore", "target/\nbuild/\n.gradle/\nmaven-wrapper.jar\n".into()),
         (source, "public class Shop {\n  static double rate() { return 0.25; }\n}\n".into()),
         ("src/test/java/ShopTest.java", test.into()),
     ];
@@ -365,7 +365,7 @@ mod slow {
         );
         let with_gson = dependency("com.google.code.gson", "gson", "2.11.0") + "</dependencies>";
         let stock = java(vec![("pom.xml", pom)], edit("pom.xml", "</dependencies>", &with_gson), "./mvnw -B -q test");
-        Stock { lock: "mvn -B -q wrapper:wrapper -Dmaven=3.9.16", ..stock }.check();
+        Stock { lock: "mvn -B -q wrapper:wrapper -Dtype=bin -Dmaven=3.9.16", ..stock }.check();
     }
 
     #[test]

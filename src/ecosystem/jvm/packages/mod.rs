@@ -16,6 +16,9 @@ const NAMES: Names = Names {
     project_marks: "pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts",
     programs: "mvn mvnw gradle gradlew",
     lockfiles: &[Lockfile { name: "gradle.lockfile", manifests: "build.gradle build.gradle.kts libs.versions.toml" }],
+    // Maven's wrapper fetches its own code, unless the project has committed it.
+    installed_paths: "wrapper/maven-wrapper.jar",
+    dependency_files: "wrapper/maven-wrapper.jar",
     stray_files: ".gradle",
     tool_variables: "JAVA_HOME",
     registry_variables: "MVNW_REPOURL",
