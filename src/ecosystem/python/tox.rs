@@ -10,6 +10,8 @@ use crate::types::text::shell_word;
 pub(super) const MAIN: &str = "testenv";
 /// References to other sections are followed this far.
 const DEEPEST: usize = 4;
+/// One entry of a list of environments is spelt out this far.
+const MOST_NAMES: usize = 1000;
 
 /// The lines of each key of each section, as `tox.ini` has them.
 #[derive(Default)]
@@ -51,6 +53,34 @@ impl Tox {
         self.expanded(section, key, DEEPEST).into_iter().filter_map(plain).collect()
     }
 
+    /// The `deps` that hold only for some factors, as the last listed environment of released versions has them.
+    pub fn pinned_deps(&self) -> Vec<String> {
+        let Some(environment) = self.newest_environment() else { return Vec::new() };
+        // The Python is chosen later.
+        let factors: Vec<_> = environment.split('-').filter(|factor| !is_python(factor)).collect();
+        let is_met = |factor: &str| match factor.strip_prefix('!') {
+            Some(excluded) => !factors.contains(&excluded),
+            None => factors.contains(&factor),
+        };
+        let pin = |line: String| {
+            let (condition, requirement) = line.split_once(": ")?;
+            let holds = names_in(condition).iter().any(|name| name.split('-').all(is_met));
+            if holds && !condition.starts_with('!') { Some(requirement.trim().to_owned()) } else { None }
+        };
+        self.expanded(MAIN, "deps", DEEPEST).into_iter().filter_map(pin).collect()
+    }
+
+    fn newest_environment(&self) -> Option<String> {
+        let is_special =
+            pattern!(r"(dev|devel|main|master|head|latest|nightly|git|pre|min|minimum|lowest|oldest)(-|$)");
+        let runs_the_tests = |name: &String| {
+            name.split('-').any(is_python)
+                && !self.0.contains_key(&format!("{MAIN}:{name}"))
+                && !is_special.is_match(name)
+        };
+        names_in(&self.text("tox", "env_list")).into_iter().rfind(runs_the_tests)
+    }
+
     /// All the lines, whatever they hold for.
     pub fn text(&self, section: &str, key: &str) -> String {
         self.expanded(section, key, DEEPEST).join("\n")
@@ -77,6 +107,7 @@ impl Tox {
             }
             if let (false, Some((name, rest))) = (line.starts_with([' ', '\t', '#']), value.split_once('=')) {
                 key = name.trim().replace("setenv", "set_env").replace("changedir", "change_dir");
+                key = key.replace("envlist", "env_list");
                 value = rest.trim();
             }
             if !value.is_empty() && !value.starts_with(['#', ';']) {
@@ -107,5 +138,44 @@ impl Tox {
             }
         }
         tox
+    }
+}
+
+fn is_python(factor: &str) -> bool {
+    pattern!(r"^((py|pypy|python)[\d.]*t?|3\.\d+t?)$").is_match(factor)
+}
+
+/// The names of a list such as `lint, py3{11,12}-django{42,52}`.
+fn names_in(list: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for entry in pattern!(r"([^\s,{}]|\{[^{}]*\})+").find_iter(list) {
+        let mut spelt_out = vec![String::new()];
+        for part in pattern!(r"\{[^{}]*\}|[^{}]+").find_iter(entry.as_str()) {
+            let choices = || part.as_str().trim_matches(['{', '}']).split(',').map(str::trim);
+            let longer = spelt_out.iter().flat_map(|start| choices().map(move |choice| format!("{start}{choice}")));
+            spelt_out = longer.take(MOST_NAMES).collect();
+        }
+        names.extend(spelt_out);
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tox;
+
+    #[test]
+    fn pins_are_those_of_the_last_environment_of_released_versions() {
+        let deps = "[testenv]\ndeps =\n  pytest\n  dj42: Django~=4.2.0\n  dj{50,52}: Django>=5,<6\n  djmain: django-tip\n  \
+            dj52-!pg,other: sqlite-utils\n  py312: backport\n  docs: sphinx\n[testenv:py312-types]\ndeps = mypy\n";
+        for (list, pins) in [
+            ("lint, py3{11, 12}-dj{42,52,main}, docs", &["Django>=5,<6", "sqlite-utils"][..]),
+            ("\n  py311-dj42\n  py312-djmain\n  py312-types", &["Django~=4.2.0"]),
+            ("py312-dj52-pg", &["Django>=5,<6"]),
+            ("py311, py312", &[]),
+            ("", &[]),
+        ] {
+            assert_eq!(Tox::of_ini(&format!("[tox]\nenvlist = {list}\n{deps}")).pinned_deps(), pins, "{list}");
+        }
     }
 }

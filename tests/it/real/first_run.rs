@@ -152,6 +152,25 @@ mod slow {
         Stock { source: "rates.c", ..stock }.check();
     }
 
+    #[test]
+    #[ignore = "needs the Python registry"]
+    fn pip_takes_the_pins_of_an_environment_in_the_matrix_of_tox() {
+        let world = with_registries(World::empty());
+        let deps =
+            "[testenv]\ndeps =\n    pytest\n    inflection\n    old: inflection<0.5\n    far: no-such-release-x9\n";
+        world.put("rates.py", "RATE = 1\n");
+        for (factor, comparison) in [("old", "<"), ("far", ">=")] {
+            world.put("tox.ini", &format!("[tox]\nenvlist = py3-{factor}\n\n{deps}"));
+            let test = format!(
+                "import inflection\n\n\ndef test_it():\n    assert inflection.__version__ {comparison} '0.5'\n"
+            );
+            world.put("test_rates.py", &test);
+            world.commit_and_push("Pin");
+            world.model.script([edit("rates.py", "1", "2")]);
+            world.agent(&["task", "Raise the rate", "--yes", "--json", "--max-steps", "2"]).ends("verified");
+        }
+    }
+
     /// The package's needs are in requirements files alone, and one of them is its neighbour.
     #[test]
     #[ignore = "needs the Python registry"]

@@ -27,16 +27,22 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &'static str) 
         Manager::Pip => {
             let calls = pip_calls(project, &wanted, is_package);
             let names_the_folder = project.checks.iter().any(|line| line.contains("venv/bin/"));
-            let needs_nothing = !declares_dependencies(project, &wanted) && !(is_package && must_be_installed(project));
-            if needs_nothing && wanted.tools.is_empty() && !names_the_folder {
+            let needs_an_install =
+                declares_dependencies(project, &wanted) || (is_package && must_be_installed(project));
+            if !needs_an_install && wanted.tools.is_empty() && !names_the_folder {
                 return None;
             }
             // The user's install has left what it built in their own checkout.
             let needs_a_build = generates_files(project) && !project.tree.files.has(".worktreeinclude");
             if !names_the_folder && !needs_a_build {
-                unless = Some(has_all_already(project, &wanted, &calls, is_package && !needs_nothing));
+                unless = Some(has_all_already(project, &wanted, &calls, is_package && needs_an_install));
             }
-            (create, calls.iter().map(|arguments| format!("pip install {}", quoted(arguments))).collect())
+            let mut lines: Vec<_> =
+                calls.iter().map(|arguments| format!("pip install {}", quoted(arguments))).collect();
+            if !wanted.pins.is_empty() {
+                lines.insert(0, format!("(pip install {} || true)", quoted(&wanted.pins)));
+            }
+            (create, lines)
         }
         Manager::Uv => {
             (format!("provide uv; export UV_PROJECT_ENVIRONMENT=$PWD/{folder}"), vec![sync_line(manager, &wanted)])
@@ -75,7 +81,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &'static str) 
 }
 
 fn declares_dependencies(project: &Project<'_>, wanted: &Wanted) -> bool {
-    !wanted.is_empty() || has_own_dependencies(project)
+    !wanted.is_empty() || !wanted.pins.is_empty() || has_own_dependencies(project)
 }
 
 fn has_own_dependencies(project: &Project<'_>) -> bool {

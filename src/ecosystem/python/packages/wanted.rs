@@ -28,6 +28,8 @@ pub(super) struct Wanted {
     pub files: Vec<String>,
     /// Those that belong to no extra, group or file.
     pub requirements: BTreeSet<String>,
+    /// The versions of one environment in tox's matrix, which may not fit the Python at hand.
+    pub pins: Vec<String>,
     /// The folders of other packages, from the project's.
     pub folders: BTreeSet<String>,
     /// What the checks start and nothing declares.
@@ -157,6 +159,7 @@ impl Wanted {
                 None => self.add_requirement(&line),
             }
         }
+        self.pins = tox.pinned_deps().iter().filter_map(|line| from_an_index(line)).collect();
         let names = |key| tox.lines(tox::MAIN, key).join(",").split(',').map(|name| name.trim().to_owned()).collect();
         let (extras, groups): (Vec<_>, Vec<_>) = (names("extras"), names("dependency_groups"));
         self.extras.extend(extras.into_iter().filter(|name| !name.is_empty()));

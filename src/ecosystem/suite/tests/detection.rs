@@ -169,8 +169,8 @@ fn a_change_selects_its_packages_and_those_that_depend_on_them() {
         ("libs/site/index.js", "require('../cart/index.js');"),
         ("libs/site/package.json", &*site),
     ];
-    let roots: [(&[(&str, &str)], &str, &str); 3] = [
-        (&[("package.json", r#"{"workspaces": ["libs/*"]}"#)], "npm", "npm test --workspaces --if-present"),
+    let roots = [
+        (&[("package.json", r#"{"workspaces": ["libs/*"]}"#)][..], "npm", "npm test --workspaces --if-present"),
         (&[("package.json", "{}"), ("pnpm-workspace.yaml", "packages: ['libs/*']")], "pnpm", "pnpm --recursive test"),
         (&[], "npm", ""),
     ];
