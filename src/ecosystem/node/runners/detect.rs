@@ -16,6 +16,10 @@ pub(super) fn command(project: Project<'_>) -> Option<String> {
     if test_script(&manifest(project)).is_some() {
         return Some(without_online_scripts(project, manager));
     }
+    // The manager says best what is wrong with a broken manifest. Below the root, it may be a template.
+    if project.folder.is_empty() && manifest(project).is_null() && project.text("package.json").contains(r#""test""#) {
+        return Some(format!("{manager} test"));
+    }
     let command = match manager {
         "npm" => "npm test --workspaces --if-present",
         "pnpm" => "pnpm --recursive test",

@@ -36,7 +36,8 @@ fn added(files: Files, folder: &str, paths: &[&str]) -> String {
 fn the_command_is_detected() {
     let script = ("package.json", SCRIPT);
     let placeholder = ("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#);
-    let cases: [(&[(&str, &str)], &str); 20] = [
+    let cases: [(&[(&str, &str)], &str); 21] = [
+        (&[("package.json", r#"{"scripts": {"test": "jest",}}"#)], "npm test"),
         (&[("README.md", ""), ("testing.py", "")], ""),
         (&[("test_shop.py", CASE)], "python3 -m unittest"),
         (&[("tests/test_shop.py", CASE), ("tests/__init__.py", "")], "python3 -m unittest"),
