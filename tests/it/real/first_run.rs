@@ -160,7 +160,7 @@ mod slow {
             "[testenv]\ndeps =\n    pytest\n    inflection\n    old: inflection<0.5\n    far: no-such-release-x9\n";
         world.put("rates.py", "RATE = 1\n");
         for (factor, comparison) in [("old", "<"), ("far", ">=")] {
-            world.put("tox.ini", &format!("[tox]\nenvlist = py3-{factor}\n\n{deps}"));
+            world.put("tox.ini", format!("[tox]\nenvlist = py3-{factor}\n\n{deps}"));
             let test = format!(
                 "import inflection\n\n\ndef test_it():\n    assert inflection.__version__ {comparison} '0.5'\n"
             );
