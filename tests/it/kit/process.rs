@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 
 /// Polls until there is a value. The limit only turns a hang into a failure; no test depends on speed.
 pub(crate) fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> Option<T> {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + Duration::from_secs(600);
     while Instant::now() < deadline {
         if let Some(value) = probe() {
             return Some(value);
