@@ -6,13 +6,16 @@ branding:
 
 inputs:
   stage:
-    description: "`check`, `work` or `publish`, in a workflow of three jobs. With none, one job does all three."
+    description: "`check`, `work` or `publish`, in a workflow of three jobs. With none, one job does all three. `verify` proves anyone's pull request."
   github-token:
     description: The token for GitHub. With an App's token, the pull request's CI starts without approval.
     default: ${{ github.token }}
   label:
     description: The label that starts a run.
     default: agent
+  test-edits-label:
+    description: The label by which a maintainer accepts a pull request's test edits, in the stage `verify`.
+    default: allow-test-edits
   model:
     description: The model, as PROVIDER:NAME. Its key goes in the step's `env`.
   fallback:
@@ -39,6 +42,8 @@ inputs:
     description: "`true` opens every pull request as a draft."
   allow-test-edits:
     description: "`true` lets a task change what existing tests expect."
+  cross-check:
+    description: "`true` has a fresh context write tests from the issue alone, and holds the change to them."
   sandbox:
     description: "`auto`, `partial`, `container` or `none`."
   allow-network:
@@ -115,7 +120,7 @@ runs:
         path: ${{ steps.install.outputs.binary }}
 
     - name: Allow user namespaces for the sandbox
-      if: runner.environment == 'github-hosted' && runner.os == 'Linux' && (inputs.stage == 'work' || inputs.stage == '')
+      if: runner.environment == 'github-hosted' && runner.os == 'Linux' && inputs.stage != 'check' && inputs.stage != 'publish'
       shell: bash
       run: |
         if [[ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]]; then
@@ -143,6 +148,7 @@ runs:
         AGENT_TOKEN_STARTS_CI: ${{ inputs.github-token != github.token }}
         INPUT_STAGE: ${{ inputs.stage }}
         INPUT_LABEL: ${{ inputs.label }}
+        INPUT_TEST_EDITS_LABEL: ${{ inputs.test-edits-label }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_FALLBACK: ${{ inputs.fallback }}
         INPUT_TEST: ${{ inputs.test }}
@@ -156,6 +162,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_DRAFT: ${{ inputs.draft }}
         INPUT_ALLOW_TEST_EDITS: ${{ inputs.allow-test-edits }}
+        INPUT_CROSS_CHECK: ${{ inputs.cross-check }}
         INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_ALLOW_NETWORK: ${{ inputs.allow-network }}
         INPUT_SANDBOX_ENV: ${{ inputs.sandbox-env }}

@@ -24,14 +24,14 @@ toml_strings() {
 
 # With `=`, a value that starts with a dash is still a value.
 arguments=(action "--bundle=$BUNDLE")
-for name in stage label model test setup max-steps max-cost max-time attempts max-repairs base sandbox; do
+for name in stage label test-edits-label model test setup max-steps max-cost max-time attempts max-repairs base sandbox; do
     value=$(input "$name")
     if [[ -n $value ]]; then arguments+=("--$name=$value"); fi
 done
 for name in fallback check; do
     while IFS= read -r value; do arguments+=("--$name=$value"); done < <(lines "$name")
 done
-for name in draft allow-test-edits allow-network; do
+for name in draft allow-test-edits cross-check allow-network; do
     case $(input "$name") in
         true | True | TRUE) arguments+=("--$name") ;;
         false | False | FALSE | '') ;;
@@ -60,7 +60,9 @@ trap 'kill -TERM "$!" && wait "$!"; exit 130' INT TERM
 code=0
 wait "$!" || code=$?
 
-case $code in
-    3 | 5) exit 0 ;; # needs_review and no_change are answers, not failures.
+# needs_review and no_change are answers, not failures. But a check that a merge may wait for must not pass with a hole.
+case $(input stage):$code in
+    verify:3) exit 3 ;;
+    *:3 | *:5) exit 0 ;;
     *) exit "$code" ;;
 esac

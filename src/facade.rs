@@ -71,6 +71,12 @@ impl Task {
         self
     }
 
+    /// Has a fresh context write tests from the task alone, and holds the change to them. It needs a task in words.
+    pub fn cross_check(mut self) -> Self {
+        self.options.cross_check = true;
+        self
+    }
+
     /// Pushes the branch and opens a pull request.
     pub fn pull_request(mut self) -> Self {
         self.options.publishing.pr = true;

@@ -47,8 +47,8 @@ mod workspace;
 
 pub use facade::Task;
 pub use types::{
-    Approval, Decision, Error, ErrorKind, Evidence, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests,
-    Usage,
+    Approval, CrossCheck, Decision, Error, ErrorKind, Evidence, Lines, Notice, NoticeCode, Outcome, PullRequest,
+    Reason, Status, Tests, Usage,
 };
 
 /// The `agent` binary's entry point. It is not part of the library's API.

@@ -48,7 +48,8 @@ fn take_over(run: &mut Run, bundle: &Finished, report: Report) -> Result<Proof> 
     let tree = &proof.report().tree;
     review_again(run, tree)?;
     for record in standing(&bundle.entries) {
-        if matches!(record, Record::Reply(_) | Record::Plan { .. } | Record::GaveUp { .. } | Record::Chose { .. }) {
+        let is_told = matches!(record, Record::Plan { .. } | Record::GaveUp { .. } | Record::Chose { .. });
+        if is_told || matches!(record, Record::Reply(_) | Record::CrossCheck { .. }) {
             run.journal.record(record.clone())?;
         }
     }

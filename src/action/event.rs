@@ -1,6 +1,7 @@
 //! The event that started the workflow. Its own copy of each text is used, since the text may have been edited since.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::config::Env;
 use crate::files::read_within;
@@ -24,8 +25,8 @@ struct Payload {
 }
 
 #[derive(Deserialize)]
-struct Label {
-    name: String,
+pub(super) struct Label {
+    pub name: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -87,21 +88,11 @@ pub(super) enum Event {
 impl Event {
     /// `None` for one that is not for the agent.
     pub fn read(env: &Env, label: &str) -> Result<Option<Self>> {
-        let (Some(name), Some(path)) = (env.get("GITHUB_EVENT_NAME"), env.get("GITHUB_EVENT_PATH")) else {
-            return Err(Error::usage(
-                "GITHUB_EVENT_NAME or GITHUB_EVENT_PATH is not set",
-                "`agent action` runs inside GitHub Actions; elsewhere, use `agent task --issue N --pr`",
-            ));
-        };
+        let name = name(env)?;
         if !["issues", "issue_comment", "pull_request_review", "workflow_run"].contains(&name) {
             return Ok(None);
         }
-        let unreadable = |cause: String| {
-            Error::usage(format!("cannot read the event in {path}: {cause}"), "check GITHUB_EVENT_PATH")
-        };
-        let bytes = read_within(path.as_ref(), limits::EVENT)?.map_err(|error| unreadable(error.to_string()))?;
-        let payload = serde_json::from_str(&from_saved(&bytes)).map_err(|error| unreadable(error.to_string()))?;
-        Ok(Self::of(name, payload, label, env.get("GITHUB_WORKFLOW")))
+        Ok(Self::of(name, payload(env)?, label, env.get("GITHUB_WORKFLOW")))
     }
 
     fn of(name: &str, payload: Payload, label: &str, own_workflow: Option<&str>) -> Option<Self> {
@@ -140,6 +131,23 @@ impl Event {
             Self::CiFailed(_) => None,
         }
     }
+}
+
+pub(super) fn name(env: &Env) -> Result<&str> {
+    env.get("GITHUB_EVENT_PATH").and(env.get("GITHUB_EVENT_NAME")).ok_or_else(|| {
+        Error::usage(
+            "GITHUB_EVENT_NAME or GITHUB_EVENT_PATH is not set",
+            "`agent action` runs inside GitHub Actions; elsewhere, use `agent task --issue N --pr` or `agent verify`",
+        )
+    })
+}
+
+pub(super) fn payload<T: DeserializeOwned>(env: &Env) -> Result<T> {
+    let path = env.get("GITHUB_EVENT_PATH").unwrap_or_default();
+    let unreadable =
+        |cause: String| Error::usage(format!("cannot read the event in {path}: {cause}"), "check GITHUB_EVENT_PATH");
+    let bytes = read_within(path.as_ref(), limits::EVENT)?.map_err(|error| unreadable(error.to_string()))?;
+    serde_json::from_str(&from_saved(&bytes)).map_err(|error| unreadable(error.to_string()))
 }
 
 fn after_the_command(comment: &Comment) -> Option<String> {

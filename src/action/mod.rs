@@ -1,19 +1,22 @@
 //! One GitHub Actions event, in one job or in stages, so that the model never shares a job with a write token.
 
 mod adopt;
+mod annotations;
 mod bundle;
 mod event;
 mod job;
 mod report;
+mod verify;
 
 use std::path::PathBuf;
 
-use crate::config::{Env, Home};
+use crate::config::Home;
 use crate::git::{Remote, Repo, Store};
 use crate::github::GitHub;
 use crate::journal::{Runs, State};
 use crate::task::{self, Request, Session};
 use crate::types::{Bounds, Event as Progress, Options, Outcome, Result, RunId, Status};
+pub(crate) use annotations::Annotation;
 use bundle::Finished;
 use event::Event;
 use job::{Declined, Job};
@@ -26,6 +29,8 @@ pub(crate) enum Stage {
     Work,
     /// Publish the bundle; nothing from the repository is run
     Publish,
+    /// Prove anyone's pull request, merged into its base; it needs no model and writes nothing to GitHub
+    Verify,
 }
 
 pub(crate) struct Action {
@@ -33,6 +38,8 @@ pub(crate) struct Action {
     pub stage: Option<Stage>,
     pub bundle: Option<PathBuf>,
     pub label: String,
+    /// The one by which a maintainer accepts a pull request's test edits.
+    pub test_edits_label: String,
     pub most_repairs: u32,
     pub options: Options,
 }
@@ -43,10 +50,14 @@ pub(crate) enum Handled {
     /// The check stage lets the work begin.
     Admitted,
     Ran(Box<Outcome>),
+    Verified(Box<Outcome>, Vec<Annotation>),
 }
 
 impl Action {
     pub fn handle(self, mut session: Session) -> Result<Handled> {
+        if self.stage == Some(Stage::Verify) {
+            return verify::handle(&session, &self.test_edits_label, self.options);
+        }
         session.restrictions.bounds = Some(bounds());
         let env = session.env.clone();
         let own_bundle = if self.stage == Some(Stage::Publish) { None } else { self.bundle.as_deref() };
@@ -157,10 +168,7 @@ fn collect(home: &Home, outcome: Outcome) -> Result<Finished> {
 
 /// The check stage has no checkout, so the runner's word comes first.
 fn repository_url(session: &Session) -> Result<String> {
-    let named = |env: &Env| {
-        Some(format!("{}/{}", env.get("GITHUB_SERVER_URL")?.trim_end_matches('/'), env.get("GITHUB_REPOSITORY")?))
-    };
-    match named(&session.env) {
+    match report::repository_page(&session.env) {
         Some(url) => Ok(url),
         None => Ok(Remote::of(&session.repo()?, None)?.repository_url().into()),
     }

@@ -5,13 +5,14 @@ use std::io::Write;
 
 use super::bundle::Finished;
 use crate::config::Env;
-use crate::github::Pull;
 use crate::github::markdown::inline;
+use crate::github::{FileLinks, Pull};
 use crate::journal::State;
+use crate::publish::ProofText;
+use crate::reflection;
 use crate::types::secrets::redact;
 use crate::types::text::{clip, fenced, headline, list};
-use crate::types::{Context, Error, Outcome, Result, Status};
-use crate::{publish, reflection};
+use crate::types::{CommitId, Context, Error, Outcome, Result, Status};
 
 pub(super) const WORKING: &str = "Working on it.";
 const CI_WAITS: &str = "A pull request that the workflow's own token opens or updates leaves its CI waiting for a \
@@ -82,7 +83,7 @@ fn ending(run: &Finished, is_follow_up: bool) -> String {
     }
 }
 
-fn could_not(why: &str) -> String {
+pub(super) fn could_not(why: &str) -> String {
     let mut text = format!("**The run could not be finished.**\n\n{}", quoted(why));
     // Inside the quotation it could not be clicked.
     if let Some(link) = why.rsplit_once("open it yourself at ").and_then(|(_, link)| url::Url::parse(link.trim()).ok())
@@ -105,13 +106,25 @@ fn log_link(env: &Env) -> String {
     }
 }
 
+pub(super) fn file_links(env: &Env, commit: &CommitId) -> Option<FileLinks> {
+    FileLinks::new(&repository_page(env)?, commit)
+}
+
+pub(super) fn repository_page(env: &Env) -> Option<String> {
+    Some(format!("{}/{}", env.get("GITHUB_SERVER_URL")?.trim_end_matches('/'), env.get("GITHUB_REPOSITORY")?))
+}
+
 pub(super) fn summarise(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -> Result<()> {
     let mut text = ended(result, pull, env);
     if let Ok(Finished { outcome, entries, .. }) = result {
         if outcome.commit.is_some()
             && let Some(report) = State::of(entries).ok().and_then(|state| state.candidate.report)
         {
-            text += &format!("\n\n{}", publish::proof_in_markdown(&report));
+            // Until it is pushed, the commit has no page.
+            let pushed = outcome.pr.as_ref().and(outcome.commit.as_ref());
+            let links = pushed.and_then(|commit| file_links(env, &CommitId::new(commit)));
+            let proof = ProofText { report: &report, files: &[], links, command: None, subject: "this commit" };
+            text += &format!("\n\n{}", proof.markdown());
         }
         if outcome.pr.is_some() && env.get("AGENT_TOKEN_STARTS_CI") != Some("true") {
             text += &format!("\n\n> [!NOTE]\n> {CI_WAITS}");
@@ -136,7 +149,7 @@ pub(super) fn outputs(values: &[(&str, &str)], env: &Env) -> Result<()> {
     append(env, "GITHUB_OUTPUT", &lines)
 }
 
-fn append(env: &Env, variable: &str, text: &str) -> Result<()> {
+pub(super) fn append(env: &Env, variable: &str, text: &str) -> Result<()> {
     let Some(path) = env.get(variable) else { return Ok(()) };
     let file = OpenOptions::new().append(true).create(true).open(path);
     file.and_then(|mut file| file.write_all(redact(text).as_bytes())).context(format!("write to {variable}"))

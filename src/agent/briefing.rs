@@ -72,8 +72,8 @@ pub(super) fn compose(
     let rules = &state.start.rules;
     let commands: Vec<_> = rules.test.iter().chain(&rules.extra).map(|command| format!("`{command}`")).collect();
     let checks = if commands.is_empty() { "none".into() } else { commands.join(", ") };
-    let mut system =
-        fill(prompts::SYSTEM, &[("system", &format!("{OS} {ARCH}")), ("checks", &format!("Checks: {checks}"))]);
+    let role = if state.is_cross_check { prompts::CROSS_CHECK } else { prompts::SYSTEM };
+    let mut system = fill(role, &[("system", &format!("{OS} {ARCH}")), ("checks", &format!("Checks: {checks}"))]);
     if let Some(bytes) = store.read_settings(&state.start.start_tree, "AGENTS.md")? {
         let rules = from_saved(&bytes);
         system = format!(

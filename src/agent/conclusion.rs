@@ -4,6 +4,7 @@ use super::{Agent, Ending};
 use crate::journal::{Nudge, State};
 use crate::prompts::{self, fill};
 use crate::tools::with_way_to_whole;
+use crate::types::text::fenced;
 use crate::types::{Error, Evidence, Reason, Report, Result};
 
 impl Agent<'_, '_> {
@@ -84,7 +85,11 @@ fn may_say(state: &State, why: Nudge) -> bool {
 fn second_thought(state: &State, report: &Report) -> Option<(Nudge, String)> {
     let holes = report.holes.iter().filter(|hole| hole.reason != Reason::NoTests);
     let holes: Vec<_> = holes.map(|hole| format!("- {hole}")).collect();
-    let (why, text) = if !holes.is_empty() {
+    let (why, text) = if let Some(found) = report.cross_check.as_ref().filter(|found| !found.disputed.is_empty()) {
+        let failures: Vec<_> = found.disputed.iter().take(10).map(|(id, line)| format!("- {id}: {line}")).collect();
+        let patch = fenced("diff", &found.patch);
+        (Nudge::Disputed, fill(prompts::DISPUTED, &[("failures", &failures.join("\n")), ("patch", &patch)]))
+    } else if !holes.is_empty() {
         (Nudge::Holes, fill(prompts::HOLES, &[("holes", &holes.join("\n"))]))
     } else if report.code_changed && report.evidence == Some(Evidence::NoRegression) {
         (Nudge::NoEvidence, fill(prompts::NO_EVIDENCE, &[]))

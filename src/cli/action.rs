@@ -6,6 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::output::{Output, to_stderr};
+use super::runner_log::CommandsOff;
 use super::summary;
 use crate::action::{Action, Handled, Stage};
 use crate::task::Session;
@@ -24,6 +25,9 @@ pub(super) struct ActionArgs {
     /// The label that starts a run
     #[arg(long, value_name = "NAME", default_value = "agent")]
     label: String,
+    /// The label by which a maintainer accepts a pull request's test edits, in the verify stage
+    #[arg(long, value_name = "NAME", default_value = "allow-test-edits")]
+    test_edits_label: String,
     /// How often a pull request's failed CI may start a repair
     #[arg(long, value_name = "N", default_value_t = 2)]
     max_repairs: u32,
@@ -31,10 +35,19 @@ pub(super) struct ActionArgs {
     options: Options,
 }
 
-pub(super) fn run(arguments: ActionArgs, session: Session, output: Output) -> Result<u8> {
-    let ActionArgs { stage, bundle, label, max_repairs, options } = arguments;
-    match (Action { stage, bundle, label, most_repairs: max_repairs, options }).handle(session) {
+pub(super) fn run(
+    arguments: ActionArgs,
+    session: Session,
+    output: Output,
+    quiet: &mut Option<CommandsOff>,
+) -> Result<u8> {
+    let ActionArgs { stage, bundle, label, test_edits_label, max_repairs, options } = arguments;
+    match (Action { stage, bundle, label, test_edits_label, most_repairs: max_repairs, options }).handle(session) {
         Ok(Handled::Ran(outcome)) => summary::print(&outcome, None, output).map(|()| outcome.status.exit_code()),
+        Ok(Handled::Verified(outcome, annotations)) => {
+            CommandsOff::annotate(quiet, &annotations);
+            summary::print(&outcome, None, output).map(|()| outcome.status.exit_code())
+        }
         Ok(Handled::Admitted) => {
             output.result(&json!({"status": null, "proceed": true}), |_| "The work may begin.\n".into()).map(|()| 0)
         }

@@ -9,7 +9,7 @@ use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::flags::MISFITS;
-use crate::types::{CheckOptions, Decision, Options, SandboxOptions};
+use crate::types::{CheckOptions, Decision, Limits, ModelOptions, Options, SandboxOptions};
 
 /// A coding agent whose pull requests carry their own proof
 #[derive(Debug, Parser)]
@@ -71,15 +71,17 @@ pub(super) enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Run the proof for any branch or commit, with no model
+    /// Run the proof for any branch or commit; only --cross-check needs a model
     #[command(after_help = "Examples:
   agent verify
-  agent verify origin/their-fix --base main --test \"cargo test\"")]
+  agent verify origin/their-fix --base main --test \"cargo test\"
+  agent verify their-fix --cross-check - < issue.md")]
     Verify(VerifyArgs),
-    /// Handle one GitHub Actions event: a label, a /agent comment, a review or failed CI
+    /// Handle one GitHub Actions event: a label, a /agent comment, a review, failed CI or a pull request
     #[command(after_help = "Examples:
   agent action --label agent
-  agent action --stage work --bundle out")]
+  agent action --stage work --bundle out
+  agent action --stage verify")]
     Action(super::action::ActionArgs),
     /// Measure the agent on a suite of tasks, graded by tests that it never sees
     #[command(after_help = "Examples:
@@ -148,10 +150,11 @@ pub(super) enum Command {
         #[arg(long, value_name = "SECONDS", default_value = "20")]
         wait: NonZeroU64,
     },
-    /// Write agent.toml, and with --github the workflow that turns issues into pull requests
+    /// Write agent.toml, and with --github the workflows that make and prove pull requests
     #[command(after_help = "Examples:
   agent init
-  agent init --github --model openai")]
+  agent init --github --model openai
+  agent init --github --proof-only")]
     Init(super::init::InitArgs),
     /// Fix a bug in a sample project, with no key and no network
     Demo(DemoArgs),
@@ -190,10 +193,17 @@ pub(super) struct VerifyArgs {
     /// What it is compared with, from where the two parted [default: the default branch]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// The task that the change claims to do, or - to read it; a model writes tests from that alone
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub cross_check: Option<OsString>,
     #[command(flatten)]
     pub checks: CheckOptions,
     #[command(flatten)]
     pub sandbox: SandboxOptions,
+    #[command(flatten)]
+    pub models: ModelOptions,
+    #[command(flatten)]
+    pub limits: Limits,
 }
 
 #[derive(Debug, Args)]

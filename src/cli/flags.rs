@@ -13,7 +13,7 @@ const NOT_FOR_CYCLES: &[&str] =
 pub(super) const MISFITS: &[Misfit] = &[
     Misfit {
         command: "chat",
-        flags: &["issue", "plan", "tdd", "title", "max-time", "attempts", "escalate"],
+        flags: &["issue", "plan", "tdd", "cross-check", "title", "max-time", "attempts", "escalate"],
         why: "in a chat you decide that",
     },
     Misfit { command: "evolve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
@@ -29,6 +29,7 @@ pub(super) const MISFITS: &[Misfit] = &[
             "issue",
             "plan",
             "tdd",
+            "cross-check",
             "model",
             "fallback",
             "max-steps",
@@ -45,6 +46,7 @@ pub(super) const MISFITS: &[Misfit] = &[
         flags: &["issue", "base", "include-dirty", "plan", "image", "pr", "push", "draft", "branch", "title", "body"],
         why: "the suite gives each task, and nothing is published",
     },
+    Misfit { command: "verify", flags: &["attempts"], why: "it makes no change" },
     Misfit {
         command: "resume",
         flags: &["issue", "base", "include-dirty", "plan", "tdd", "test", "check", "setup", "image"],

@@ -1,5 +1,6 @@
 //! `agent init`.
 
+mod action_address;
 mod ci;
 mod workflow;
 
@@ -15,18 +16,23 @@ use crate::git::{Repo, Store};
 use crate::proof::{FoundChecks, find_checks_in};
 use crate::types::text::printable;
 use crate::types::{Cancel, Context, Error, Result};
+use action_address::ActionAddress;
 use workflow::Workflow;
 
 const SETTINGS: &str = "agent.toml";
 const WORKFLOW: &str = ".github/workflows/agent.yml";
+const PROOF_WORKFLOW: &str = ".github/workflows/proof.yml";
 
 #[derive(Debug, Args)]
 pub(super) struct InitArgs {
-    /// Also write .github/workflows/agent.yml, so that a label on an issue gives a pull request
+    /// Also write two workflows: one turns a labelled issue into a pull request, and one proves every pull request
     #[arg(long)]
     github: bool,
-    /// Where the workflow finds this project's action [default: where this program was released]
-    #[arg(long, value_name = "OWNER/REPO@REF", requires = "github", value_parser = workflow::action_address)]
+    /// Of those, write only the one that proves, which needs no model
+    #[arg(long, requires = "github", conflicts_with = "model")]
+    proof_only: bool,
+    /// Where the workflows find this project's action [default: where this program was released]
+    #[arg(long, value_name = "OWNER/REPO@REF", requires = "github", value_parser = action_address::parse)]
     action: Option<String>,
     /// The workflow's model [default: yours, else that of a key that is set, else anthropic]
     #[arg(long, value_name = "PROVIDER[:NAME]", requires = "github")]
@@ -41,21 +47,29 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
     let root = repo.root.clone();
     let found = find_checks(repo)?;
     let test = found.suites.first().map(|suite| &suite.command);
-    let choose = || Workflow::choose(arguments.action, arguments.model, &super::surroundings(dir)?.1);
-    let workflow = if arguments.github { Some(choose()?) } else { None };
+    let choose = || Workflow::choose(arguments.model, &super::surroundings(dir)?.1);
+    let workflow = if arguments.github && !arguments.proof_only { Some(choose()?) } else { None };
 
     let mut files = vec![(SETTINGS, settings(&found))];
-    files.extend(workflow.iter().map(|workflow| (WORKFLOW, workflow.text(&ci::names(&root, WORKFLOW)))));
+    let address = ActionAddress::choose(arguments.action);
+    if let Some(workflow) = &workflow {
+        // A proof that needs review is for a person, and no reason for a repair.
+        files.push((WORKFLOW, address.put_into(&workflow.text(&ci::names(&root, &[WORKFLOW, PROOF_WORKFLOW])))));
+    }
+    if arguments.github {
+        files.push((PROOF_WORKFLOW, address.put_into(include_str!("init/proof_workflow.yml"))));
+    }
     let (kept, files): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|(name, _)| !arguments.force && root.join(name).symlink_metadata().is_ok());
     files.iter().try_for_each(|(name, text)| write(&root, name, text))?;
     let [written, kept] = [files, kept].map(|files| files.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
 
     let workflow = if written.contains(&WORKFLOW) { workflow } else { None };
-    if let Some(warning) = workflow.as_ref().and_then(Workflow::warning) {
+    let address = if workflow.is_some() || written.contains(&PROOF_WORKFLOW) { Some(address) } else { None };
+    if let Some(warning) = address.as_ref().and_then(ActionAddress::warning) {
         to_stderr(&format!("warning: {warning}\n"));
     }
-    let next = next_steps(&written, &found, workflow.as_ref());
+    let next = next_steps(&written, &found, workflow.as_ref(), address.as_ref());
     let extra: Vec<_> = found.linters.iter().map(|check| &check.command).collect();
     output.result(&json!({"written": written, "kept": kept, "test": test, "extra": extra, "next": next}), |_| {
         let mut text: String = written.iter().map(|name| format!("Wrote {name}\n")).collect();
@@ -105,7 +119,12 @@ fn write(root: &Path, name: &str, text: &str) -> Result<()> {
     fs::create_dir_all(folder).and_then(|()| write_shared(&path, text)).context(format!("write {name}"))
 }
 
-fn next_steps(written: &[&str], found: &FoundChecks, workflow: Option<&Workflow>) -> Vec<String> {
+fn next_steps(
+    written: &[&str],
+    found: &FoundChecks,
+    workflow: Option<&Workflow>,
+    address: Option<&ActionAddress>,
+) -> Vec<String> {
     let mut steps = Vec::new();
     if written.contains(&SETTINGS) {
         let commands = found.suites.iter().map(|suite| format!("`{}`", suite.command));
@@ -120,15 +139,25 @@ fn next_steps(written: &[&str], found: &FoundChecks, workflow: Option<&Workflow>
             steps.push(format!("Every change must also pass {}. `agent doctor` tries them.", commands.join(", ")));
         }
     }
-    let files = written.join(" and ");
-    match workflow {
-        Some(workflow) => {
-            steps.extend(workflow.preparations());
-            steps.push(format!("Commit {files}, and push to the default branch."));
-            steps.push("Create the label `agent` (`gh label create agent`), and put it on an issue.".into());
-        }
-        None if written.is_empty() => {}
-        None => steps.extend([format!("Commit {files}."), "Run `agent task \"WHAT TO DO\"`.".into()]),
+    let files = match written {
+        [] => return steps,
+        [first @ .., last] if first.len() > 1 => format!("{} and {last}", first.join(", ")),
+        _ => written.join(" and "),
+    };
+    let Some(address) = address else {
+        steps.extend([format!("Commit {files}."), "Run `agent task \"WHAT TO DO\"`.".into()]);
+        return steps;
+    };
+    steps.extend(address.preparation());
+    steps.extend(workflow.into_iter().flat_map(Workflow::preparations));
+    steps.push(format!("Commit {files}, and push to the default branch."));
+    if written.contains(&PROOF_WORKFLOW) {
+        steps.push(
+            "Create the label that accepts a pull request's test edits: `gh label create allow-test-edits`.".into(),
+        );
+    }
+    if workflow.is_some() {
+        steps.push("Create the label `agent` (`gh label create agent`), and put it on an issue.".into());
     }
     steps
 }

@@ -36,6 +36,7 @@ use std::time::Duration;
 
 use args::{Cli, Command, VerifyArgs};
 use output::{Output, exit_code};
+use runner_log::CommandsOff;
 use sessions::{session, surroundings};
 
 use crate::config::Env;
@@ -51,15 +52,15 @@ pub(crate) fn main() -> ExitCode {
         }
     };
     let output = Output::new(cli.json);
-    let _quiet = runner_log::CommandsOff::in_actions();
-    let code = run(cli, output).unwrap_or_else(|error| {
+    let mut quiet = CommandsOff::in_actions();
+    let code = run(cli, output, &mut quiet).unwrap_or_else(|error| {
         output.error(&error);
         exit_code(&error)
     });
     code.into()
 }
 
-fn run(cli: Cli, output: Output) -> Result<u8> {
+fn run(cli: Cli, output: Output, quiet: &mut Option<CommandsOff>) -> Result<u8> {
     let dir = enter(cli.directory.as_deref())?;
     let elsewhere = cli.directory.as_ref().map(|_| dir.as_path());
     let here = |stdin_is_spent| session(dir.clone(), Env::of_process([]), stdin_is_spent);
@@ -80,10 +81,13 @@ fn run(cli: Cli, output: Output) -> Result<u8> {
             }
             task::carry_out(session, Request::Resume(resumption), options)?
         }
-        Command::Verify(VerifyArgs { revision, base, checks, sandbox }) => {
-            task::verify(&here(false)?, revision.as_deref(), &Options { base, checks, sandbox, ..Options::default() })?
+        Command::Verify(VerifyArgs { revision, base, cross_check, checks, sandbox, models, limits }) => {
+            let options = Options { base, checks, sandbox, models, limits, ..Options::default() };
+            let claim = cross_check.as_deref().map(|text| input::task(Some(text), &options)).transpose()?;
+            let session = here(cross_check.as_deref().is_some_and(input::is_stdin))?;
+            task::verify(&session, revision.as_deref(), claim.as_deref(), &options)?
         }
-        Command::Action(arguments) => return action::run(arguments, here(false)?, output),
+        Command::Action(arguments) => return action::run(arguments, here(false)?, output, quiet),
         Command::Eval(arguments) => return eval::run(*arguments, &dir, output),
         Command::Evolve(arguments) => return evolve::run(arguments, &|| here(false), output),
         Command::Serve(arguments) => return evolve::serve(arguments, &|| here(false)),

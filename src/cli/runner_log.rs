@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use crate::types::text::pattern;
+use crate::action::Annotation;
+use crate::types::secrets::redact;
+use crate::types::text::{clip, pattern, printable};
 
 fn is_in_actions() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| !value.is_empty())
@@ -21,6 +23,26 @@ impl CommandsOff {
         let _ = writeln!(io::stderr(), "::stop-commands::{token}");
         Some(Self(token))
     }
+
+    /// Lets the runner obey these alone.
+    pub fn annotate(quiet: &mut Option<Self>, annotations: &[Annotation]) {
+        if annotations.is_empty() || quiet.take().is_none() {
+            return;
+        }
+        for annotation in annotations {
+            let _ = writeln!(io::stderr(), "{}", as_command(annotation));
+        }
+        *quiet = Self::in_actions();
+    }
+}
+
+fn as_command(Annotation { level, title, message, lines }: &Annotation) -> String {
+    let text = |text: &str| printable(&redact(text)).replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |value: &str| text(value).replace(':', "%3A").replace(',', "%2C");
+    let place = lines
+        .as_ref()
+        .map(|lines| format!("file={},line={},endLine={},", property(&lines.path), lines.start_line, lines.end_line));
+    format!("::{level} {}title={}::{}", place.unwrap_or_default(), property(title), text(&clip(message, 2000)))
 }
 
 impl Drop for CommandsOff {

@@ -9,7 +9,7 @@ use super::style::{DOUBTFUL, FAINT, GUTTER, PLAIN, Paint, STRONG};
 use super::summary;
 use crate::journal::{Entry, Record, State, standing};
 use crate::types::text::{clip, count, headline, list, shorten};
-use crate::types::{Approval, Reply, Report, ToolCall};
+use crate::types::{Approval, Reason, Reply, Report, ToolCall};
 
 const RESULT_LINES: usize = 6;
 
@@ -79,6 +79,17 @@ impl<'a> Teller<'a> {
             Record::LeftOut { paths } => note(DOUBTFUL, &format!("new, and ignored by git: {}", list(paths, 10))),
             Record::Moved { repository } => note(PLAIN, &format!("the repository is now {}", repository.display())),
             Record::Checked(report) => self.report(report),
+            Record::CrossCheck { record } => match &**record {
+                Record::Reply(reply) => {
+                    reply.calls.iter().map(|call| note(FAINT, &format!("  cross-check: {}", call.name))).collect()
+                }
+                _ => String::new(),
+            },
+            Record::CrossCheckEnded(_) => note(PLAIN, "the cross-check has written its tests"),
+            Record::Examined(report) => {
+                let disputes = report.holes.iter().filter(|hole| hole.reason == Reason::Disputed);
+                disputes.map(|hole| note(DOUBTFUL, &hole.to_string())).collect()
+            }
             Record::Diagnosis { text, .. } => note(PLAIN, "diagnosis") + &paint.block(GUTTER, PLAIN, text),
             Record::Committed { commit, .. } => note(PLAIN, &format!("committed {commit:.12}")),
             Record::Branched { branch } => note(PLAIN, &format!("created the branch {branch}")),

@@ -1,11 +1,14 @@
 //! How a run ended, and the command to run next.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::output::{Output, json_to_stdout, to_stderr, to_stdout};
 use super::style::{self, ACCENT, FAINT, PLAIN, Paint, STRONG};
-use crate::types::text::{count, list, shell_word};
-use crate::types::{Evidence, Outcome, Reason, Result, Status};
+use crate::types::text::{count, list, shell_word, shorten};
+use crate::types::{CrossCheck, Evidence, Lines, Outcome, Reason, Result, Status};
+
+const SHOWN: usize = 5;
 
 /// `elsewhere` is the repository, if the user's shell is not in it.
 pub(super) fn print(outcome: &Outcome, elsewhere: Option<&Path>, output: Output) -> Result<()> {
@@ -32,7 +35,37 @@ pub(super) fn ending(outcome: &Outcome, paint: Paint) -> String {
     }
     text += &format!("\n{}\n", paint.block("  ", PLAIN, outcome.summary.trim_end()));
     let facts = facts(outcome).into_iter().filter(|(_, value)| !value.is_empty());
-    text + &facts.map(|(label, value)| paint.field(label, &value)).collect::<String>()
+    text.extend(facts.map(|(label, value)| paint.field(label, &value)));
+    match &outcome.cross_check {
+        Some(found) if !found.disputed.is_empty() => {
+            format!("{text}\nThe cross-check's tests:\n{}", paint.diff(&found.patch))
+        }
+        _ => text,
+    }
+}
+
+/// Each test with its failure below it.
+fn failures<'a>(tests: impl Iterator<Item = (&'a String, &'a String)>) -> String {
+    let tests: Vec<_> = tests.collect();
+    let shown = tests.iter().take(SHOWN).map(|(id, line)| format!("{}\n  {line}\n", shorten(id, 200)));
+    let more = if tests.len() > SHOWN { format!("and {} more", tests.len() - SHOWN) } else { String::new() };
+    shown.chain([more]).collect()
+}
+
+fn hunks(hunks: &[Lines], meaning: &str) -> String {
+    let places: Vec<_> = hunks.iter().map(Lines::to_string).collect();
+    if places.is_empty() { String::new() } else { format!("{}\n  {meaning}", list(&places, 10)) }
+}
+
+fn cross_check(CrossCheck { tests, disputed, why_none, .. }: &CrossCheck) -> String {
+    match why_none {
+        Some(why) => format!("yielded nothing: {why}"),
+        None => format!(
+            "{} of {} from the task alone turned green",
+            tests.len() - disputed.len(),
+            count(tests.len(), "test")
+        ),
+    }
 }
 
 /// Labels and values. A value that does not apply is empty.
@@ -45,19 +78,40 @@ fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
     let pr = outcome.pr.as_ref().map(|pr| format!("{}{}", pr.url, if pr.draft { " (draft)" } else { "" }));
     let path = |path: Option<&Path>| path.map(|path| path.display().to_string()).unwrap_or_default();
     let spent = match (outcome.steps, outcome.usage) {
-        (0, _) => String::new(),
+        (0, usage) if usage.input_tokens == 0 => String::new(),
+        (0, usage) => usage.to_string(),
         (steps, usage) if (usage.input_tokens, usage.output_tokens) == (0, 0) => count(steps as usize, "step"),
         (steps, usage) => format!("{}, {usage}", count(steps as usize, "step")),
     };
+    let by_name: BTreeSet<_> = tests.red_by_missing_name.iter().collect();
+    let mut only_new = failures(tests.red.iter().filter(|(id, _)| by_name.contains(id)));
+    if !only_new.is_empty() {
+        only_new = format!("fixed, but red only because a name was missing, which proves less:\n{only_new}");
+    }
+    // A run that an earlier release stored has no reasons.
+    let fixed = if tests.red.is_empty() {
+        list(&tests.fixed, SHOWN)
+    } else {
+        failures(tests.red.iter().filter(|(id, _)| !by_name.contains(id)))
+    };
+    let file = |path: &String| outcome.renamed_from.get(path).map_or(path.clone(), |from| format!("{from} → {path}"));
+    let former: BTreeSet<_> = outcome.renamed_from.values().collect();
+    let files: Vec<_> = outcome.files.iter().filter(|path| !former.contains(path)).map(file).collect();
+    let unpinned = outcome.unpinned.as_deref().unwrap_or_default();
     vec![
-        ("tests", tests.command),
-        ("fixed", list(&tests.fixed, 5)),
+        ("tests", tests.command.clone()),
+        ("fixed", fixed),
+        ("new names", only_new),
         ("broken", list(&tests.broken, 5)),
         ("still red", list(&tests.still_failing, 5)),
         ("missing", list(&tests.missing, 5)),
         ("flaky", list(&tests.flaky, 5)),
         ("evidence", evidence.into()),
-        ("files", list(&outcome.files, 10)),
+        ("unpinned", hunks(unpinned, "every test still passes with any one of these taken back")),
+        ("unmeasured", hunks(&outcome.unmeasured, "no time was left to take these back")),
+        ("cross-check", outcome.cross_check.as_ref().map(cross_check).unwrap_or_default()),
+        ("disputed", failures(outcome.cross_check.iter().flat_map(|found| &found.disputed))),
+        ("files", list(&files, 10)),
         ("branch", outcome.branch.clone().unwrap_or_default()),
         ("PR", pr.unwrap_or_default()),
         ("reflection", path(outcome.reflection.as_deref())),

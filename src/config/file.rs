@@ -53,6 +53,7 @@ pub(super) struct Checks {
     pub setup: Option<String>,
     pub install: Option<bool>,
     pub timeout: Option<NonZeroU64>,
+    pub unpinned_budget: Option<u64>,
     pub known_failures: Option<Vec<String>>,
 }
 

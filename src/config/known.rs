@@ -24,6 +24,7 @@ pub(super) const SETTINGS: &[Known] = &[
     known("checks.setup", "one command, in quotes"),
     Known { default: Some("true"), ..known("checks.install", "true or false") },
     Known { default: Some("3600"), ..known("checks.timeout", "a positive whole number of seconds") },
+    known("checks.unpinned_budget", "a whole number of seconds"),
     known("checks.known_failures", "names of tests"),
     Known { variable: Some("AGENT_EVOLVE_REPOSITORY"), ..known("evolve.repository", "one folder") },
     Known { variable: Some("AGENT_SERVE_URL"), ..known("evolve.report_to", "one URL") },

@@ -11,6 +11,8 @@ pub(crate) struct Rules {
     /// `checks.install = false`.
     pub installs_nothing: bool,
     pub timeout_seconds: u64,
+    /// The time budget for taking hunks back. With none it follows the proof's own time, and 0 turns that off.
+    pub unpinned_seconds: Option<u64>,
     pub known_failures: Vec<String>,
     pub approval_hook: Option<String>,
     pub users_approval_hook: Option<String>,

@@ -72,7 +72,9 @@ impl Settings {
                 extra.push(check.clone());
             }
         }
+        let unpinned_budget = repo.checks.unpinned_budget.or(user.checks.unpinned_budget);
         let rules = Rules {
+            unpinned_seconds: if checks.skips_unpinned { Some(0) } else { unpinned_budget },
             detected_in: checks.detected_in.clone(),
             test: checks.test.clone().or(repo.checks.test).or(user.checks.test),
             extra,

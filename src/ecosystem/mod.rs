@@ -5,6 +5,7 @@ mod check_files;
 pub(crate) mod ci;
 mod declared;
 mod detect;
+mod failures;
 mod go;
 mod graph;
 mod jvm;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::failures::one_line;
 use crate::types::TestId;
 
 /// From the best to the worst.
@@ -27,6 +28,16 @@ pub(crate) struct TestResult {
     pub verdicts: Vec<Verdict>,
     /// Such as `(prices=[0])`, where subtests have no id of their own.
     pub failed_subtests: BTreeSet<String>,
+    /// What the runner said of the first failure, on one line.
+    pub failure: Option<String>,
+}
+
+impl TestResult {
+    pub(super) fn note_failure(&mut self, message: Option<&str>) {
+        if self.failure.is_none() {
+            self.failure = message.and_then(one_line);
+        }
+    }
 }
 
 #[derive(Clone, Default, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +47,8 @@ pub(crate) struct Results {
     pub tests: BTreeMap<TestId, TestResult>,
     /// Files, modules or crates that failed to import or compile, and class or module fixtures that failed.
     pub unloaded: BTreeSet<String>,
+    /// Why, on one line, for those of which the runner says it.
+    pub load_errors: BTreeMap<String, String>,
     /// Every runner that started reached its own end, and left out no test that it had collected.
     pub complete: bool,
 }
@@ -53,6 +66,13 @@ impl Results {
         result
     }
 
+    pub(super) fn record_unloaded(&mut self, unit: String, error: Option<&str>) {
+        if let Some(line) = error.and_then(one_line) {
+            self.load_errors.entry(unit.clone()).or_insert(line);
+        }
+        self.unloaded.insert(unit);
+    }
+
     pub(super) fn is_from(&self, runner: &str) -> bool {
         self.runner.iter().flat_map(|names| names.split(", ")).any(|name| name == runner)
     }
@@ -66,8 +86,10 @@ impl Results {
             ours.file = ours.file.take().or(theirs.file);
             ours.verdicts.extend(theirs.verdicts);
             ours.failed_subtests.extend(theirs.failed_subtests);
+            ours.failure = ours.failure.take().or(theirs.failure);
         }
         self.unloaded.extend(other.unloaded);
+        self.load_errors.extend(other.load_errors);
         self.complete &= other.complete;
         self
     }

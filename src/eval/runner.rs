@@ -197,6 +197,7 @@ impl Runner {
         session.hidden.extend(self.checkout.clone());
         let mut options = self.options.clone();
         options.checks.test = task.visible_test()?.or(options.checks.test);
+        options.checks.skips_unpinned = true;
         options.checks.setup = task.setup.clone().or(options.checks.setup);
         let began = Instant::now();
         let outcome = carry_out(session, Request::new(Work::Task { text: task.text.clone() }), options)?;

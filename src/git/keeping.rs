@@ -32,6 +32,24 @@ impl Store {
         git.feed(&args, trees + &without(tip) + &excluded).map(drop)
     }
 
+    /// Makes the empty `folder` an object folder with `commit` and `tree`, and with no other object.
+    pub fn copy_only(&self, commit: &CommitId, tree: &TreeId, folder: &Path) -> Result<()> {
+        let listing = ["rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=allow-any", commit, tree];
+        let ids = self.git.bytes(&listing)?;
+        // Git writes a pack in its own object folder first, and cannot move it to another disk.
+        let alternates = folder.join("info/alternates");
+        let lend = || {
+            fs::create_dir_all(folder.join("pack"))?;
+            fs::create_dir_all(folder.join("info"))?;
+            fs::write(&alternates, self.objects.as_os_str().as_encoded_bytes())
+        };
+        lend().context(format!("create {}", folder.display()))?;
+        let pack = folder.join("pack/pack").display().to_string();
+        let git = self.git.clone().env("GIT_OBJECT_DIRECTORY", folder);
+        git.feed(&["pack-objects", "--quiet", "--window=0", &pack], ids)?;
+        fs::remove_file(&alternates).context(format!("remove {}", alternates.display()))
+    }
+
     /// Gives the user's repository those of `commits` that it has lost and that were kept.
     pub fn hand_back(&self, commits: [&CommitId; 2]) -> Result<()> {
         for commit in commits.into_iter().filter(|commit| !self.repo.has_commit(commit)) {

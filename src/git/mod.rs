@@ -1,12 +1,14 @@
 //! Git. libgit2 reads objects in-process; the git program does the rest, because only it honours filters, signing,
 //! credentials and every repository format.
 
+mod diff_stat;
 mod grep;
 mod hook_settings;
 mod ignored;
 mod keeping;
 mod letter_case;
 mod making;
+mod merging;
 mod patch;
 mod private_git;
 mod program;
@@ -23,7 +25,9 @@ mod submodules;
 mod working;
 mod worktree;
 
+pub(crate) use diff_stat::FileStat;
 pub(crate) use hook_settings::HookSettings;
+pub(crate) use merging::Merge;
 pub(crate) use patch::Applied;
 pub(crate) use remote::Remote;
 pub(crate) use removal::remove;

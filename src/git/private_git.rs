@@ -92,13 +92,16 @@ impl Worktree {
             fs::write(branch_file, format!("{head}\n"))?;
             fs::write(git_dir.join("config"), config)?;
             fs::write(git_dir.join("packed-refs"), refs)?;
-            fs::write(git_dir.join("objects/info/alternates"), self.store.objects.as_os_str().as_bytes())?;
+            let objects = self.only_objects.as_ref().unwrap_or(&self.store.objects);
+            fs::write(git_dir.join("objects/info/alternates"), objects.as_os_str().as_bytes())?;
             fs::write(git_dir.join("info/attributes"), &self.attributes)?;
             let theirs = fs::read_to_string(repo.common_dir.join("info/exclude")).unwrap_or_default();
             let hidden: String = self.hidden.iter().map(|path| literal_pattern(path) + "\n").collect();
             let strays = Vec::from_iter(stray_files()).join("\n");
             fs::write(git_dir.join("info/exclude"), format!("{theirs}\n{strays}\n{hidden}"))?;
-            if let Ok(shallow) = fs::read(repo.common_dir.join("shallow")) {
+            if self.only_objects.is_some() {
+                fs::write(git_dir.join("shallow"), format!("{head}\n"))?;
+            } else if let Ok(shallow) = fs::read(repo.common_dir.join("shallow")) {
                 fs::write(git_dir.join("shallow"), shallow)?;
             }
             // Git judges by the index's own time which entries it can trust.
@@ -110,6 +113,9 @@ impl Worktree {
 
     /// Builds often take their version from `git describe`.
     fn users_tags(&self) -> &[u8] {
+        if self.only_objects.is_some() {
+            return &[];
+        }
         self.tags.get_or_init(|| self.users_refs(&["refs/tags"]))
     }
 

@@ -133,11 +133,32 @@ impl Remote {
     pub fn fetch_branch(&self, repo: &Repo, branch: &str, depth: &[&str]) -> Result<CommitId> {
         let found = self.branches(repo)?.into_iter().find(|(name, _)| name == branch);
         let (_, tip) = found.ok_or_else(|| Error::outside(format!("{} has no branch {branch}", self.name)))?;
-        let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="];
-        let source = format!("refs/heads/{branch}");
-        let args = [&fetch, depth, &["--", &self.address, &source]].concat();
-        self.expect_success("the fetch", self.talk(repo, &repo.git, &args)?)?;
+        self.fetch(repo, &format!("refs/heads/{branch}"), depth)?;
         Ok(CommitId::new(tip))
+    }
+
+    /// Fetches `head` of a pull request, which may come from a fork, and the branch `base`, as far back as where they
+    /// parted. Returns the tip of `base`.
+    pub fn fetch_pull(&self, repo: &Repo, number: u64, head: &CommitId, base: &str) -> Result<CommitId> {
+        let base_tip = self.fetch_branch(repo, base, &[])?;
+        // After a forced push, only its id leads to the commit.
+        for source in [&format!("refs/pull/{number}/head"), &**head] {
+            if !repo.has_commit(head) {
+                self.fetch(repo, source, &[])?;
+            }
+        }
+        for source in [&format!("refs/heads/{base}"), &**head] {
+            if repo.common_dir.join("shallow").exists() && repo.merge_base(head, &base_tip)?.is_none() {
+                self.fetch(repo, source, &["--unshallow"])?;
+            }
+        }
+        Ok(base_tip)
+    }
+
+    fn fetch(&self, repo: &Repo, source: &str, depth: &[&str]) -> Result<()> {
+        let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="];
+        let args = [&fetch, depth, &["--", &self.address, source]].concat();
+        self.expect_success("the fetch", self.talk(repo, &repo.git, &args)?)
     }
 
     /// The branches there that had `commit` when they were last fetched. It may have been purged since.

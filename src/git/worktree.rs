@@ -19,6 +19,8 @@ pub(crate) struct Worktree {
     pub hidden: Vec<String>,
     /// A folder at the top that every tree has and the checkout lacks: its name and its id.
     pub withheld: Option<(String, String)>,
+    /// The object folder that git in the checkout reads in place of the store's. It then has no history and no tags.
+    pub only_objects: Option<PathBuf>,
     /// For git in the checkout alone.
     pub(super) attributes: String,
     pub(super) index: PathBuf,
@@ -46,6 +48,7 @@ impl Worktree {
             dir,
             hidden: Vec::new(),
             withheld: None,
+            only_objects: None,
             attributes: String::new(),
             index,
             store: Arc::clone(store),

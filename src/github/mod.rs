@@ -7,6 +7,7 @@ mod forge;
 mod fork;
 mod issue;
 mod jobs;
+mod links;
 pub(crate) mod markdown;
 mod open_pull;
 #[cfg(test)]
@@ -20,6 +21,7 @@ mod visible;
 pub(crate) use client::GitHub;
 pub(crate) use comments::{Comment, MARK, User};
 pub(crate) use forge::{token, token_may_go_to};
+pub(crate) use links::FileLinks;
 pub(crate) use open_pull::{NEEDS_REVIEW, Pull};
 pub(crate) use pull::NewPull;
 pub(crate) use remote::RepoName;

@@ -25,6 +25,7 @@ pub(crate) struct Journal {
     /// The length of its whole lines.
     length: u64,
     state: State,
+    is_in_cross_check: bool,
 }
 
 impl Journal {
@@ -40,7 +41,7 @@ impl Journal {
         if path.exists() {
             return Err(Error::outside(format!("run {} exists", start.run)).with_hint("start the run again"));
         }
-        let mut journal = Self { folder, file, length: 0, state: State::new(start.clone()) };
+        let mut journal = Self { folder, file, length: 0, state: State::new(start.clone()), is_in_cross_check: false };
         let begun = journal.record(Record::Started(Box::new(start)));
         begun
             .and_then(|()| std::fs::rename(unstarted, &path).context(format!("create {}", path.display())))
@@ -54,10 +55,11 @@ impl Journal {
         let file = open_locked(&folder, FILE_NAME, &mut OpenOptions::new())?;
         let (entries, whole_length) = read(&folder)?;
         file.set_len(whole_length as u64).context("drop the journal's torn last line")?;
-        Ok(Self { state: State::of(&entries)?, folder, file, length: whole_length as u64 })
+        Ok(Self { state: State::of(&entries)?, folder, file, length: whole_length as u64, is_in_cross_check: false })
     }
 
     pub fn record(&mut self, record: Record) -> Result<()> {
+        let record = if self.is_in_cross_check { Record::CrossCheck { record: Box::new(record) } } else { record };
         let record = crate::types::secrets::redacted(record).context("redact a record")?;
         let version = if let Record::Started(_) = record { Some(record::VERSION) } else { None };
         let entry = Entry { version, at: Utc::now(), record };
@@ -66,6 +68,15 @@ impl Journal {
         self.append(&line).context(format!("write the journal in {}", self.folder.display()))?;
         self.state.apply(&entry.record);
         Ok(())
+    }
+
+    /// Within `work`, the state and all that is recorded are the cross-check's.
+    pub fn in_cross_check<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.state.open_cross_check();
+        self.is_in_cross_check = true;
+        let result = work(self);
+        self.is_in_cross_check = false;
+        result
     }
 
     /// Records that the run goes on, and under what.
@@ -110,7 +121,10 @@ impl Journal {
     }
 
     pub fn state(&self) -> &State {
-        &self.state
+        match &self.state.cross_check {
+            Some(own) if self.is_in_cross_check => own,
+            _ => &self.state,
+        }
     }
 
     pub fn folder(&self) -> &Path {

@@ -112,6 +112,13 @@ pub(crate) enum Record {
         repository: PathBuf,
     },
     Checked(Box<Report>),
+    /// The last report, with what the cross-check or the taking back of hunks has added.
+    Examined(Box<Report>),
+    /// A record of the cross-check's own conversation and tree, which are never the run's.
+    CrossCheck {
+        record: Box<Record>,
+    },
+    CrossCheckEnded(Written),
     Diagnosis {
         text: String,
         usage: Usage,
@@ -135,6 +142,7 @@ impl Record {
             Self::Started(start) => start.proposed_tree.iter().chain([&start.start_tree]).collect(),
             Self::ToolResult { tree, .. } | Self::Accepted { tree } => vec![tree],
             Self::Waiting(Pending { held: Some(held), .. }) => vec![&held.tree],
+            Self::CrossCheck { record } => record.trees(),
             _ => Vec::new(),
         }
     }
@@ -145,6 +153,7 @@ impl Record {
             Self::Reply(reply) | Self::Aside(reply) => Some(&reply.usage),
             Self::Diagnosis { usage, .. } => Some(usage),
             Self::Compacted { usage, .. } => usage.as_ref(),
+            Self::CrossCheck { record } => record.usage(),
             _ => None,
         }
     }
@@ -177,6 +186,14 @@ pub(crate) struct Start {
     pub rules: Rules,
 }
 
+/// What a cross-check left.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Written {
+    pub tree: TreeId,
+    /// The limit that ended it, in a sentence, if one did.
+    pub stopped: Option<String>,
+}
+
 /// The open pull request that a run adds a commit to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FollowUp {
@@ -191,6 +208,11 @@ impl Start {
     /// The commit that the run's own is put on.
     pub fn parent(&self) -> &CommitId {
         self.follow_up.as_ref().map_or(&self.base, |pull| &pull.commit)
+    }
+
+    /// The tree of [`Self::parent`], which has nothing of the run's change.
+    pub fn parent_tree(&self) -> &TreeId {
+        if self.follow_up.is_some() { &self.start_tree } else { &self.base_tree }
     }
 
     /// Whether the commit holds uncommitted work of the user's too.
@@ -210,6 +232,7 @@ pub(crate) enum Nudge {
     Holes,
     NoEvidence,
     TestsFrozen,
+    Disputed,
 }
 
 impl Nudge {
@@ -223,6 +246,7 @@ impl Nudge {
             Self::Holes => "The proof has a hole, and the model gets one chance to mend it",
             Self::NoEvidence => "No test shows that the change works, so the model is asked for one",
             Self::TestsFrozen => "The new tests fail, and are now frozen",
+            Self::Disputed => "A test of the cross-check fails, and the model hears of it once",
         }
     }
 }

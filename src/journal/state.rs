@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use super::conversation::Conversation;
 use super::publication::Publication;
-use super::record::{Entry, Nudge, Pending, Record, Start};
+use super::record::{Entry, Nudge, Pending, Record, Start, Written};
 use super::rewind::{first_steps, standing};
 use crate::types::{Error, Message, Options, Outcome, Reply, Report, Restrictions, Result, TreeId, Usage, Work};
+
+/// Enough to find the code, write tests and see them fail.
+const CROSS_CHECK_STEPS: u32 = 20;
 
 #[derive(Debug, Clone)]
 pub(crate) struct State {
@@ -23,13 +26,18 @@ pub(crate) struct State {
     pub is_settled: bool,
     pub publication: Publication,
     pub outcome: Option<Outcome>,
+    /// Where the cross-check stands, once it has begun, and what it left, once it has ended. Both hold for all attempts.
+    pub(super) cross_check: Option<Box<State>>,
+    pub written: Option<Written>,
+    /// Whether this is such a state.
+    pub is_cross_check: bool,
 }
 
 /// Over all attempts.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Spent {
     pub steps: u32,
-    /// The replies in `delegate` calls.
+    /// The replies in `delegate` calls and in the cross-check.
     asides: u32,
     pub usage: Usage,
     /// The cost of the replies whose price is known.
@@ -78,8 +86,28 @@ impl State {
             is_settled: false,
             publication: Publication::default(),
             outcome: None,
+            cross_check: None,
+            written: None,
+            is_cross_check: false,
             start,
         }
+    }
+
+    /// Lets the cross-check begin or go on, with the run's limits and with what the run has spent of them.
+    pub(super) fn open_cross_check(&mut self) {
+        let mut options = Options { plan: false, tdd: false, chat: false, ..self.options.clone() };
+        options.limits.max_steps = Some(options.limits.steps().min(CROSS_CHECK_STEPS));
+        let spent = self.spent.clone();
+        let own = self.cross_check();
+        own.options = options;
+        own.spent = spent;
+    }
+
+    fn cross_check(&mut self) -> &mut Self {
+        self.cross_check.get_or_insert_with(|| {
+            let start = Start { start_tree: self.start.parent_tree().clone(), ..self.start.clone() };
+            Box::new(Self { is_cross_check: true, ..Self::new(start) })
+        })
     }
 
     pub fn of(entries: &[Entry]) -> Result<Self> {
@@ -164,6 +192,8 @@ impl State {
                 }
                 self.is_settled = true;
             }
+            Record::CrossCheck { record } => self.cross_check().apply(record),
+            Record::CrossCheckEnded(written) => self.written = Some(written.clone()),
             Record::Finished(outcome) => self.outcome = Some((**outcome).clone()),
             _ => {}
         }
@@ -225,18 +255,22 @@ impl Spent {
             self.usage.add(usage);
             self.known_cost += usage.cost_usd.unwrap_or(0.0);
         }
-        match record {
-            Record::Reply(reply) | Record::Aside(reply) => self.lacks_a_price |= reply.has_unknown_cost(),
+        let own = if let Record::CrossCheck { record } = record { record } else { record };
+        match own {
+            Record::Reply(reply) | Record::Aside(reply) => {
+                self.lacks_a_price |= reply.has_unknown_cost();
+                if matches!(record, Record::Reply(_)) {
+                    self.steps += 1;
+                } else {
+                    self.asides += 1;
+                }
+                if !self.models.contains(&reply.model) {
+                    self.models.push(reply.model.clone());
+                }
+            }
             Record::Resumed { .. } => self.lacks_a_price = false,
             _ => {}
         }
-        if let Record::Reply(reply) = record {
-            self.steps += 1;
-            if !self.models.contains(&reply.model) {
-                self.models.push(reply.model.clone());
-            }
-        }
-        self.asides += u32::from(matches!(record, Record::Aside(_)));
     }
 }
 
@@ -260,7 +294,7 @@ impl Candidate {
             Record::Waiting(pending) => self.pending = Some(pending.clone()),
             Record::MovedToIgnored { paths } => self.moved_to_ignored.extend_from_slice(paths),
             Record::LeftOut { paths } => self.left_out.extend_from_slice(paths),
-            Record::Checked(report) => self.report = Some((**report).clone()),
+            Record::Checked(report) | Record::Examined(report) => self.report = Some((**report).clone()),
             _ => {}
         }
     }

@@ -39,7 +39,7 @@ pub(super) fn recorded(name: &str, json_lines: &str) -> Result<Box<dyn Model>> {
 impl Replay {
     fn parse(name: &str, json_lines: &str) -> Result<Self> {
         let mut replies = Vec::new();
-        // Where each step starts, since the replies to a delegate lie between.
+        // Where each step starts, since the replies to a delegate or a cross-check lie between.
         let mut is_journal = false;
         let mut steps = Vec::new();
         for (index, line) in json_lines.trim_start_matches('\u{feff}').split_inclusive('\n').enumerate() {
@@ -48,7 +48,7 @@ impl Replay {
                 let cause = error.to_string().replace(" at line 1 column", " at column");
                 Error::usage(format!("line {} of {name} is not a reply: {cause}", index + 1), FORMAT)
             };
-            let value: Value = match serde_json::from_str(line.trim_end()) {
+            let mut value: Value = match serde_json::from_str(line.trim_end()) {
                 Ok(value) => value,
                 Err(_) if line.trim().is_empty() => continue,
                 // A crash tore the journal's last line.
@@ -56,10 +56,12 @@ impl Replay {
                 Err(error) => return Err(damaged(error)),
             };
             is_journal |= value["type"] == "started";
+            if value["type"] == "reply" {
+                steps.push(replies.len());
+            } else if is_journal && value["type"] == "cross_check" {
+                value = value["record"].take();
+            }
             if value["type"] == "reply" || value["type"] == "aside" {
-                if value["type"] == "reply" {
-                    steps.push(replies.len());
-                }
                 let Reply { text, calls, cut_off, .. } = Reply::deserialize(value).map_err(damaged)?;
                 replies.push(Reply { text, calls, cut_off, ..Reply::default() });
             } else if is_journal && value["type"] == "rewound" {

@@ -1,5 +1,6 @@
 //! What two runs of one suite show, test by test.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
@@ -83,7 +84,7 @@ pub(super) fn file_of<'a>(run: &'a TestRun, id: &'a str) -> &'a str {
 }
 
 /// Whether `id` has `name` in it as a whole, and not as the start of a longer one.
-pub(super) fn has_name(id: &str, name: &str) -> bool {
+pub(crate) fn has_name(id: &str, name: &str) -> bool {
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
     id.match_indices(name)
         .any(|(at, _)| !id[..at].ends_with(is_in_word) && !id[at + name.len()..].starts_with(is_in_word))
@@ -92,6 +93,26 @@ pub(super) fn has_name(id: &str, name: &str) -> bool {
 /// Whether the test `id` lies in `unit`, a file or module that did not load.
 pub(super) fn is_in(run: &TestRun, id: &str, unit: &str) -> bool {
     file_of(run, id) == unit || id.strip_prefix(unit).is_some_and(|rest| rest.starts_with([':', '.', ' ']))
+}
+
+/// Tests, each with one line of its failure.
+pub(super) type Failures = BTreeMap<String, String>;
+
+/// Why each of `ids` does not pass in `run`, where it failed or never started.
+pub(super) fn failures_in<'a>(run: &TestRun, ids: impl Iterator<Item = &'a str>) -> Failures {
+    let first_error = LazyCell::new(|| run.first_error());
+    let has_several = run.failing().len() > 1;
+    let why = |id: &str| {
+        let own = run.results.tests.get(id).and_then(|test| test.failure.as_ref());
+        let mut of_its_file = run.results.load_errors.iter().filter(|(unit, _)| is_in(run, id, unit));
+        match own.or_else(|| of_its_file.next().map(|(_, error)| error)) {
+            Some(line) => line.clone(),
+            // The output may well be about another test.
+            None if has_several && run.verdict(id).is_some() => "failed with no message".into(),
+            None => first_error.clone(),
+        }
+    };
+    ids.map(|id| (id.into(), why(id))).collect()
 }
 
 /// Whether the test `id` is one of the `new` ones: its file moved, or it is a doctest that moved with its item.

@@ -2,12 +2,13 @@
 //!
 //! Each `?` here stands for a run that has yet to be made. What the runs cannot show becomes a hole.
 
-use super::compare::{fails_unexplained, file_of, has_name, is_known, is_worse, newly_failing, owned};
+use super::compare::{Failures, fails_unexplained, file_of, has_name, is_known, is_worse, newly_failing, owned};
 use super::facts::{CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
 use super::suite_runs::SuiteRuns;
 use super::test_files::DeclaredTest;
 use super::test_run::TestRun;
 use crate::ecosystem::Verdict;
+use crate::ecosystem::suite::is_missing_name;
 use crate::types::text::list;
 use crate::types::{Evidence, Hole, Notice, NoticeCode, Reason, Report, Tests};
 
@@ -83,7 +84,7 @@ impl<'a> Decision<'a> {
             return Ok(());
         }
         if self.require_nothing_broken(command, &runs) {
-            self.tests().fixed.extend(runs.mended(change));
+            self.list_fixed(runs.mended(change));
             return Ok(());
         }
         self.weigh_old_failures(check, change);
@@ -91,7 +92,7 @@ impl<'a> Decision<'a> {
         self.tests().missing.extend(missing);
         self.tests().new.extend(runs.new_tests());
         let fixed = self.weigh_evidence(&runs)?;
-        self.tests().fixed.extend(fixed);
+        self.list_fixed(fixed);
         self.weigh_scripts(check, change)?;
         self.notice_skipped_tests(&runs);
         // With no report, nothing shows that a changed test file still tests as much.
@@ -119,6 +120,17 @@ impl<'a> Decision<'a> {
         let broken = newly_failing(runs.change, runs.before);
         tests.still_failing.extend(owned(runs.change.failing()).into_iter().filter(|id| !broken.contains(id)));
         tests.flaky.extend(runs.flaky.iter().cloned());
+    }
+
+    fn list_fixed(&mut self, fixed: Failures) {
+        let tests = self.tests();
+        for (id, failure) in fixed {
+            if is_missing_name(&failure) {
+                tests.red_by_missing_name.push(id.clone());
+            }
+            tests.fixed.push(id.clone());
+            tests.red.insert(id, failure);
+        }
     }
 
     /// Says whether the change fails.
@@ -189,9 +201,11 @@ impl<'a> Decision<'a> {
     }
 
     /// Returns the tests that were fixed.
-    fn weigh_evidence(&mut self, runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
-        let fixed = if runs.change.has_report() { runs.fixed()? } else { Vec::new() };
-        let was_red = !runs.change.has_report() && runs.was_red()?;
+    fn weigh_evidence(&mut self, runs: &SuiteRuns<'_>) -> Needs<Failures> {
+        let fixed = if runs.change.has_report() { runs.fixed()? } else { Failures::new() };
+        let red_output = if runs.change.has_report() { None } else { runs.red_output()? };
+        let was_red = red_output.is_some();
+        self.report.red_output = self.report.red_output.take().or(red_output);
         self.has_run_new_tests_unnamed |= was_red && runs.before.passed();
         if was_red || !fixed.is_empty() {
             self.report.evidence = Some(Evidence::RedToGreen);
@@ -309,7 +323,7 @@ impl<'a> Decision<'a> {
     /// What reading the change shows, and no run can.
     fn weigh_sources(&mut self) {
         let difference = &self.facts.from_base;
-        self.report.code_changed = difference.code_changed;
+        self.report.code_changed = difference.code_changed && !difference.changes_only_prose_or_version;
         self.hole_about(
             Reason::TestsEdited,
             "Source code newly reaches into the test framework",

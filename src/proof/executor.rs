@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::base_passes::BasePasses;
 use super::check::Check;
@@ -25,7 +25,7 @@ const OUTPUT_KEPT: usize = 64 << 20;
 pub(super) struct TestExecutor {
     checkout: PrivateCheckout,
     /// No tree is tested twice, unless a repeat is asked for.
-    done: HashMap<String, TestRun>,
+    done: HashMap<(String, bool), TestRun>,
     base_passes: Option<BasePasses>,
     pub long_outputs: LongOutputs,
     limit: Duration,
@@ -42,6 +42,8 @@ pub(super) struct Job<'a> {
     /// Only then may a pass of an earlier run stand in.
     pub is_base: bool,
     pub is_repeat: bool,
+    /// A shorter time limit than that of the checks.
+    pub limit: Option<Duration>,
     pub observer: &'a dyn Observer,
 }
 
@@ -53,7 +55,7 @@ pub(super) struct HookResult {
 
 impl<'a> Job<'a> {
     pub fn new(check: &'a Check, tree: &'a TreeId, tree_name: &'a str, observer: &'a dyn Observer) -> Self {
-        Self { check, tree, tree_name, scope: Scope::All, is_base: false, is_repeat: false, observer }
+        Self { check, tree, tree_name, scope: Scope::All, is_base: false, is_repeat: false, limit: None, observer }
     }
 
     pub fn on_the_base(check: &'a Check, tree: &'a TreeId, observer: &'a dyn Observer) -> Self {
@@ -77,10 +79,8 @@ impl TestExecutor {
 
     pub fn run(&mut self, job: Job<'_>) -> Result<TestRun> {
         let key = self.key(job)?;
-        let own_key = format!("{key} {}", job.is_repeat);
-        // The base may be the very tree that is being proved, and that is always tested.
-        if let Some(run) = self.done.get(&own_key).filter(|run| job.is_base || !run.is_remembered) {
-            return Ok(run.clone());
+        if let Some(run) = self.done_under(&key, job) {
+            return Ok(run);
         }
         let remembered = match &self.base_passes {
             Some(passes) if job.is_base && !job.is_repeat => passes.recall(&key),
@@ -96,8 +96,27 @@ impl TestExecutor {
         {
             passes.keep(&key, &run);
         }
-        self.done.insert(own_key, run.clone());
+        // With the whole time it might have ended otherwise.
+        if job.limit.is_none() || run.code.is_some() {
+            self.done.insert((key, job.is_repeat), run.clone());
+        }
         Ok(run)
+    }
+
+    /// The job's result, if it takes no run to get it.
+    pub fn finished(&self, job: Job<'_>) -> Result<Option<TestRun>> {
+        Ok(self.done_under(&self.key(job)?, job))
+    }
+
+    /// Those that were made so far, whatever their scope.
+    pub fn runs_on(&self, check: &Check, tree: &TreeId) -> impl Iterator<Item = &TestRun> {
+        let start = key_of(check, tree);
+        self.done.iter().filter(move |((key, _), _)| key.starts_with(&start)).map(|(_, run)| run)
+    }
+
+    fn done_under(&self, key: &str, job: Job<'_>) -> Option<TestRun> {
+        // The base may be the very tree that is being proved, and that is always tested.
+        self.done.get(&(key.into(), job.is_repeat)).filter(|run| job.is_base || !run.is_remembered).cloned()
     }
 
     pub fn readiness<'a>(&'a mut self, hook: Option<&'a CommitHook>) -> Readiness<'a> {
@@ -139,7 +158,7 @@ impl TestExecutor {
 
     fn key(&self, job: Job<'_>) -> Result<String> {
         let scope = if self.ignores_scope(job)? { Scope::All } else { job.scope };
-        Ok(format!("{} {} {} {scope:?}", job.tree, job.check.suite.is_some(), job.check.line))
+        Ok(format!("{} {scope:?}", key_of(job.check, job.tree)))
     }
 
     fn reports(&self) -> PathBuf {
@@ -160,6 +179,7 @@ impl TestExecutor {
     }
 
     fn run_afresh(&mut self, job: Job<'_>) -> Result<TestRun> {
+        let began = Instant::now();
         let set_up = self.checkout.prepare_test_run(job.tree, &[&job.check.command])?;
         job.observer.see(Event::CheckStarted { command: &job.check.command, on: job.tree_name });
         let mut run = match set_up.failure {
@@ -171,6 +191,7 @@ impl TestExecutor {
         }
         run.stale_lockfiles = set_up.stale_lockfiles;
         run.doubts = set_up.doubts;
+        run.took = began.elapsed();
         tell_ending(&run, job.observer);
         Ok(run)
     }
@@ -183,9 +204,10 @@ impl TestExecutor {
             }
         };
         let process = self.checkout.shell.command_with(&self.checkout.aimed_here(&invocation.command), &invocation.env);
+        let limit = job.limit.map_or(self.limit, |limit| limit.min(self.limit));
         let finished = std::thread::scope(|scope| {
             scope.spawn(compile_patterns);
-            process.merged(OUTPUT_KEPT).timeout(self.limit).on_output(&progress).run(&self.cancel)
+            process.merged(OUTPUT_KEPT).timeout(limit).on_output(&progress).run(&self.cancel)
         })?;
         let mut run = match &job.check.suite {
             Some(suite) => self.by_report(suite, &job.check.command, &finished),
@@ -233,10 +255,15 @@ impl TestExecutor {
     }
 }
 
+fn key_of(check: &Check, tree: &TreeId) -> String {
+    format!("{tree} {} {:?}", check.suite.is_some(), check.line)
+}
+
 /// While the tests run, so that the verdict need not wait for it.
 fn compile_patterns() {
     prepare_explanations();
     suite::prepare_digest();
+    suite::prepare_reasons();
     prepare_patterns();
 }
 

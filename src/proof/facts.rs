@@ -1,9 +1,11 @@
 //! All that the verdict is decided from. Running code only adds to this.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use super::test_files::DeclaredTest;
 use super::test_run::TestRun;
+use crate::types::Report;
 
 #[derive(Default)]
 pub(super) struct Facts {
@@ -57,6 +59,10 @@ pub(super) struct Difference {
     pub has_check_overlay: bool,
     /// Whether anything changed that is neither a test nor documentation.
     pub code_changed: bool,
+    /// Whether all of that is comments, docstrings and the project's version number.
+    pub changes_only_prose_or_version: bool,
+    /// The changed files that are neither tests nor documentation.
+    pub product: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.
     pub data_changed: bool,
     /// The earlier tree's test files that the change alters or deletes.
@@ -134,5 +140,17 @@ impl Request {
 impl Facts {
     pub fn run(&self, request: Request) -> Needs<&TestRun> {
         self.runs.get(&request).ok_or(request)
+    }
+
+    pub fn time(&self) -> Duration {
+        self.runs.values().filter(|run| !run.is_remembered).map(|run| run.took).sum()
+    }
+
+    /// For [`Report::files_of_tests`].
+    pub fn files_of_tests(&self, report: &Report) -> BTreeMap<String, String> {
+        let broken = report.tests.iter().flat_map(|tests| &tests.broken);
+        let ids = broken.chain(report.holes.iter().flat_map(|hole| &hole.names)).chain(&report.allowed_edits);
+        let file_of = |id: &str| self.runs.values().find_map(|run| run.results.tests.get(id)?.file.clone());
+        ids.filter_map(|id| Some((id.clone(), file_of(id)?))).collect()
     }
 }

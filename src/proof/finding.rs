@@ -1,4 +1,5 @@
-use crate::types::{Hole, Notice, Report, TreeId};
+use super::unpinned::Measured;
+use crate::types::{CrossCheck, Hole, Notice, Reason, Report, TreeId};
 
 /// That a tree may be committed. Only the prover makes one, here or in the work stage of an Action.
 pub(crate) struct Proof(Report);
@@ -12,6 +13,19 @@ impl Proof {
     pub fn with_notice(mut self, notice: Notice) -> Self {
         self.0.notices.push(notice);
         self
+    }
+
+    pub fn with_cross_check(mut self, found: CrossCheck) -> Self {
+        if !found.disputed.is_empty() {
+            let why = "These tests, which a cross-check wrote from the task alone, fail with the change";
+            self.0.holes.push(Hole::new(Reason::Disputed, why, found.disputed.keys().cloned().collect()));
+        }
+        self.0.cross_check = Some(found);
+        self
+    }
+
+    pub(super) fn with_measured(self, Measured { unpinned, unmeasured }: Measured) -> Self {
+        Self(Report { unpinned, unmeasured, ..self.0 })
     }
 
     /// The proof that another machine reports, if it is one, and is for `tree`.

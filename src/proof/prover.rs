@@ -10,19 +10,21 @@ use super::baseline::{self, Baseline, FIRST_WAIT};
 use super::candidate::Candidate;
 use super::check::Check;
 use super::compare::{is_worse, newly_failing};
+use super::cross_check::{BlindTests, CrossCheckRuns};
 use super::decide::{COMMIT_HOOK, decide};
 use super::executor::{Job, TestExecutor};
 use super::facts::{CheckKind, Reference, Request, Tree};
-use super::finding::Finding;
+use super::finding::{Finding, Proof};
 use super::hook::CommitHook;
 use super::stored_tree::StoredTree;
+use super::unpinned::Measurement;
 use crate::config::Rules;
 use crate::ecosystem::suite::Scope;
 use crate::git::Store;
 use crate::types::secrets::redact;
 use crate::types::text::list;
 use crate::types::{
-    AltersTests, Cancel, Error, ErrorKind, Event, Notice, NoticeCode, Observer, Report, Result, TreeId,
+    AltersTests, Cancel, CrossCheck, Error, ErrorKind, Event, Notice, NoticeCode, Observer, Report, Result, TreeId,
 };
 use crate::workspace::{Role, Workspace, is_manifest};
 
@@ -110,7 +112,13 @@ impl Prover {
                     if !names.is_empty() {
                         report.notices.push(Notice { code: NoticeCode::CaseConflict, names });
                     }
-                    return Ok(Finding::of(Report { tree: tree.clone(), ..report }));
+                    let files_of_tests = facts.files_of_tests(&report);
+                    return Ok(Finding::of(Report {
+                        tree: tree.clone(),
+                        files_of_tests,
+                        took: facts.time(),
+                        ..report
+                    }));
                 }
                 Err(request) => request,
             };
@@ -126,6 +134,35 @@ impl Prover {
                 .unloaded_test_files
                 .extend(run.results.unloaded.iter().filter(|path| candidate.declares_tests(path)).cloned());
             facts.runs.insert(request, run);
+        }
+    }
+
+    pub fn cross_check(&self, blind: BlindTests<'_>, change: &TreeId) -> Result<CrossCheck> {
+        let Self { store, rules, base_tree, observer, .. } = self;
+        let suites = self.suites(blind.written)?;
+        let executor = &mut *self.executor()?;
+        CrossCheckRuns { store, rules, base_tree, executor, observer: &**observer }.weigh(blind, &suites, change)
+    }
+
+    /// `proof` with the hunks that no test notices. What cannot be measured is left so, and is no error.
+    pub fn with_unpinned(&self, proof: Proof) -> Proof {
+        let Self { store, rules, base_tree, observer, .. } = self;
+        if rules.unpinned_seconds == Some(0) {
+            return proof;
+        }
+        let report = proof.report();
+        let measure = || {
+            let executor = &mut *self.executor()?;
+            Measurement::new(store, executor, &**observer, base_tree, report, rules.unpinned_seconds)
+                .of(&self.candidate(&report.tree)?)
+        };
+        match measure() {
+            Ok(Some(measured)) => proof.with_measured(measured),
+            Ok(None) => proof,
+            Err(error) => {
+                observer.see(Event::Warning(&format!("No hunk was taken back: {error}")));
+                proof
+            }
         }
     }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::compare::{
-    fails_unexplained, file_of, has_moved, has_name, is_in, lost, newly_failing, owned, renamed, renumbered,
+    Failures, fails_unexplained, failures_in, file_of, has_moved, has_name, is_in, lost, newly_failing, owned, renamed,
+    renumbered,
 };
 use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
 use super::test_files::DeclaredTest;
@@ -169,19 +170,20 @@ impl<'a> SuiteRuns<'a> {
         Ok(if !names.is_empty() || (is_unknown && !brings_first_tests) { Some(names) } else { None })
     }
 
-    /// For a suite with no report: whether it fails without the change.
-    pub fn was_red(&self) -> Needs<bool> {
+    /// For a suite with no report: how it fails without the change, if it does.
+    pub fn red_output(&self) -> Needs<Option<String>> {
         let reverse = self.reverse(Vec::new())?;
-        Ok(!reverse.passed() && !reverse.cannot_start)
+        Ok(if reverse.passed() || reverse.cannot_start { None } else { Some(reverse.first_error()) })
     }
 
     /// Failed before and pass now, as they were written then.
-    pub fn mended(&self, overlay: &TestRun) -> Vec<String> {
-        owned(self.before.with(Verdict::Failed).filter(|id| self.change.passes(id) && overlay.passes(id)))
+    pub fn mended(&self, overlay: &TestRun) -> Failures {
+        let ids = self.before.with(Verdict::Failed).filter(|id| self.change.passes(id) && overlay.passes(id));
+        failures_in(self.before, ids)
     }
 
     /// The tests that pass now, and do not on the earlier code.
-    pub fn fixed(&self) -> Needs<Vec<String>> {
+    pub fn fixed(&self) -> Needs<Failures> {
         let mut fixed = self.mended(self.overlay()?);
         let mut suspects = self.new_tests();
         suspects.extend(self.edited()?.into_iter().flatten().filter(|id| self.change.passes(id)));
@@ -199,19 +201,21 @@ impl<'a> SuiteRuns<'a> {
             let passing = self.change.ids().filter(|id| self.change.passes(id));
             fixed.extend(self.red_in(self.reverse(Vec::new())?, passing));
         }
-        Ok(owned(fixed.iter().filter(|id| !self.flaky.contains(id)).map(String::as_str)))
+        fixed.retain(|id, _| !self.flaky.contains(id));
+        Ok(fixed)
     }
 
     /// Which of `ids` failed in `run`, or never ran because their code did not load. That a file does not load says
     /// nothing of its tests that passed before, even if they have moved since.
-    fn red_in<'i>(&self, run: &TestRun, ids: impl Iterator<Item = &'i str>) -> Vec<String> {
+    fn red_in<'i>(&self, run: &TestRun, ids: impl Iterator<Item = &'i str>) -> Failures {
         let has_unloaded_more = !run.results.unloaded.is_subset(&self.change.results.unloaded);
         let did_not_load = !run.passed() && !run.cannot_start && (has_unloaded_more || !run.results.complete);
         let moved: BTreeSet<_> =
             lost(self.change, self.before).into_iter().filter(|id| self.before.passes(id)).map(own_name).collect();
-        owned(ids.filter(|id| match run.verdict(id) {
+        let red = ids.filter(|id| match run.verdict(id) {
             Some(verdict) => verdict == Verdict::Failed,
             None => did_not_load && !self.before.passes(id) && !moved.contains(own_name(id)),
-        }))
+        });
+        failures_in(run, red)
     }
 }

@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ecosystem::{Results, Verdict};
+use crate::ecosystem::{Results, Verdict, suite};
 use crate::types::CheckResult;
 use crate::types::text::fenced;
 
@@ -28,6 +29,8 @@ pub(super) struct TestRun {
     pub doubts: Vec<String>,
     /// Whether an earlier run of the agent made it.
     pub is_remembered: bool,
+    /// With its set-up.
+    pub took: Duration,
 }
 
 impl TestRun {
@@ -107,6 +110,11 @@ impl TestRun {
         parts.join(", ")
     }
 
+    /// One line on why the run as a whole failed.
+    pub fn first_error(&self) -> String {
+        suite::first_error(&self.output).unwrap_or_else(|| self.ending.clone())
+    }
+
     pub fn as_check(&self, command: &str) -> CheckResult {
         CheckResult { command: command.into(), passed: self.passed(), summary: self.summary() }
     }
@@ -118,7 +126,7 @@ impl TestRun {
 }
 
 /// A test's name as its source spells it, without its file, class or parameters.
-pub(super) fn own_name(id: &str) -> &str {
+pub(crate) fn own_name(id: &str) -> &str {
     let id = id.split('[').next().unwrap_or(id);
     let name = id.rsplit("::").next().and_then(|name| name.rsplit(" > ").next()).unwrap_or(id).trim();
     if name.contains(' ') { name } else { name.rsplit(['.', '/']).next().unwrap_or(name) }

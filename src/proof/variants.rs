@@ -57,6 +57,8 @@ impl Sides<'_> {
             has_reverse: variants.reverse.is_some(),
             has_check_overlay: variants.check_overlay.is_some(),
             code_changed: split.code_changed,
+            changes_only_prose_or_version: split.changes_only_prose_or_version,
+            product: split.product,
             data_changed: split.data_changed,
             restored,
             unrestored,

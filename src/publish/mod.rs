@@ -4,10 +4,11 @@ mod body;
 mod branch;
 mod description;
 mod destination;
+mod proof_text;
 mod steps;
 
-pub(crate) use body::proof_in_markdown;
 pub(crate) use branch::require_unmoved_branch;
 pub(crate) use description::{Description, is_branch_for};
 pub(crate) use destination::{Destination, collide, remote_with_token};
+pub(crate) use proof_text::ProofText;
 pub(crate) use steps::{Committed, Publisher, commit};

@@ -112,9 +112,10 @@ fn open_pull(
     let (Some((github, base)), None) = (&destination.pull_into, &state.publication.pr) else { return Ok(None) };
     let report = commit.report();
     let needs_review = report.status() != Status::Verified;
+    let proof = body::proof_of(state, store, github, report, &commit.id)?;
     if let Some(number) = state.start.follow_up.as_ref().map(|pull| pull.number).or(state.publication.pull_number) {
         let pull = github.pull(number)?;
-        let text = body::refresh(pull.body.as_deref().unwrap_or_default(), state, report, &commit.id);
+        let text = body::refresh(pull.body.as_deref().unwrap_or_default(), proof);
         return github.update_pull(&pull, &text, needs_review).map(Some);
     }
     let description = Description::of(state, store)?;
@@ -123,7 +124,7 @@ fn open_pull(
         head: branch,
         base,
         title: &description.pull_title(state, ""),
-        body: &body::compose(state, &description, report, &commit.id),
+        body: &body::compose(state, &description, proof),
         draft: needs_review || state.options.publishing.draft,
         title_if_no_draft: &description.pull_title(state, if needs_review { NEEDS_REVIEW } else { "" }),
     };

@@ -39,7 +39,7 @@ impl Code {
 }
 
 /// A comment, or a string that stands alone as a docstring does.
-fn is_prose(node: Node) -> bool {
+pub(super) fn is_prose(node: Node) -> bool {
     let is_docstring = || matches!(node.children().as_slice(), [only] if only.kind() == "string" && !has_code(*only));
     node.is_comment() || (node.kind() == "expression_statement" && is_docstring())
 }

@@ -1,6 +1,7 @@
 //! Syntax checks for an edit. Only the errors that it brings count. Also outlines for the index, and
 //! syntax trees for reading tests.
 
+mod asides;
 mod code;
 #[cfg(test)]
 mod corpus;
@@ -20,6 +21,7 @@ mod scanners;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use asides::Asides;
 pub(crate) use code::Code;
 use language::Language;
 use line_map::LineMap;

@@ -2,7 +2,7 @@
 
 use super::ending::{close, end};
 use super::prepare::{destination, new_run};
-use super::prove::{Verdict, prove};
+use super::prove::{Verdict, measure_unpinned, prove};
 use super::resume::{Resumption, old_run};
 use super::worker::Worker;
 use super::workplace::Workplace;
@@ -216,7 +216,7 @@ impl<'a> Chat<'a> {
                         options.publishing.title = title;
                         options.publishing.pr |= pr;
                     })?;
-                    return Ok(Some(proof));
+                    return measure_unpinned(&mut self.place, proof).map(Some);
                 }
                 Some(Verdict::Refuted(report)) => {
                     format!("{}\nNothing was committed.", report.failure.unwrap_or_default())

@@ -36,7 +36,8 @@ impl Worker for ModelWorker {
             place.observer.see(Event::Note(&note));
         }
         let approver = if state.options.yes { None } else { place.gate.approvals.approver.as_deref().map(Box::as_ref) };
-        place.servers = servers::start(&place.workspace, place.settings, approver, place.observer, place.cancel)?;
+        place.servers =
+            servers::start(&place.workspace, &place.project.settings, approver, place.observer, place.cancel)?;
         Ok(())
     }
 

@@ -20,7 +20,11 @@ pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) 
         base: state.start.base.to_string(),
         commit: state.publication.commit.clone().map(String::from),
         files: changes.into_iter().map(|change| change.path).collect(),
+        renamed_from: store.renames(from, &state.candidate.tree).unwrap_or_default(),
         evidence: None,
+        unpinned: None,
+        unmeasured: Vec::new(),
+        cross_check: None,
         tests: state.candidate.report.as_ref().and_then(|report| report.tests.clone()),
         notices: Vec::new(),
         pr: state.publication.pr.clone(),
@@ -57,7 +61,9 @@ pub(super) fn of_commit(state: &State, store: &Store, report: Report) -> Result<
     lines.extend(findings(&report));
     lines.extend(state.restrictions.hold.clone());
     let outcome = of(state, store, report.status(), lines.join("\n"));
-    Ok(Outcome { reasons: report.reasons(), evidence: report.evidence, notices: report.notices, ..outcome })
+    let reasons = report.reasons();
+    let Report { evidence, notices, unpinned, unmeasured, cross_check, .. } = report;
+    Ok(Outcome { reasons, evidence, notices, unpinned, unmeasured, cross_check, ..outcome })
 }
 
 /// What a person should know about a proof, beyond its status.
@@ -88,6 +94,7 @@ fn advice(reason: Reason) -> Option<&'static str> {
         }
         Reason::StillFailing => Some("Tests that may stay red go in `checks.known_failures`."),
         Reason::LockfileStale => Some("Update the lockfile with the project's package manager, and commit it too."),
+        Reason::Disputed => Some("Either the change or the cross-check's test is wrong: read the test to tell which."),
         Reason::Unproven => Some("What the checks could not show is for a reviewer to look at."),
         _ => None,
     }

@@ -3,14 +3,14 @@
 use super::attempts::best_attempt;
 use super::ending::end;
 use super::prepare::new_run;
-use super::prove::{Verdict, prove};
+use super::prove::{Verdict, cross_check, measure_unpinned, prove};
 use super::resume::{Resumption, old_run};
 use super::worker::Worker;
 use super::workplace::Workplace;
 use super::{Assignment, Run, Session};
 use crate::agent::Ending;
 use crate::proof::Proof;
-use crate::types::{Options, Outcome, Result, Work};
+use crate::types::{Options, Outcome, Reason, Result, Work};
 
 pub(crate) enum Request {
     New(Box<Assignment>),
@@ -48,10 +48,16 @@ pub(crate) fn work_and_prove(worker: &mut dyn Worker, place: &mut Workplace<'_>)
         if worker.goes_back(place, verdict.report())? {
             continue;
         }
-        return match verdict {
-            Verdict::Proved(_) if place.journal.state().is_unchanged() => Err(Ending::NoChange),
-            Verdict::Proved(proof) => Ok(proof),
-            Verdict::Refuted(report) => Err(Ending::Failed { reason: None, why: report.failure.unwrap_or_default() }),
+        let proof = match verdict {
+            Verdict::Proved(_) if place.journal.state().is_unchanged() => return Err(Ending::NoChange),
+            Verdict::Proved(proof) => cross_check(place, worker, proof)?,
+            Verdict::Refuted(report) => {
+                return Err(Ending::Failed { reason: None, why: report.failure.unwrap_or_default() });
+            }
         };
+        if proof.report().reasons().contains(&Reason::Disputed) && worker.goes_back(place, proof.report())? {
+            continue;
+        }
+        return Ok(measure_unpinned(place, proof)?);
     }
 }

@@ -18,6 +18,12 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     if matches!(&assignment.work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
         return Err(Error::usage("the task is empty", "say what to do, as in: agent task \"Fix the failing test\""));
     }
+    if options.cross_check && !matches!(assignment.work, Work::Task { .. }) {
+        return Err(Error::usage(
+            "a cross-check needs a task in words",
+            "use `agent verify --cross-check TEXT` on the commit",
+        ));
+    }
     let images = pictures::read(&options.images)?;
     let repo = session.repo()?;
     let base = find_base(&session, &repo, &mut assignment, &options)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::cross_check::CrossChecker;
 use super::uncommitted;
 use super::worker::Worker;
 use super::workplace::Workplace;
@@ -50,6 +51,18 @@ pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Ve
     };
     place.journal.record(Record::Checked(Box::new(verdict.report().clone())))?;
     Ok(verdict)
+}
+
+pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof: Proof) -> Result<Proof> {
+    let Workplace { journal, project, workspace, prover, cancel, .. } = place;
+    let (true, Some(model)) = (journal.state().options.cross_check, worker.model()) else { return Ok(proof) };
+    let proof = CrossChecker { project, workspace, prover, model, cancel }.examine(journal, proof)?;
+    journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
+}
+
+pub(super) fn measure_unpinned(place: &mut Workplace<'_>, proof: Proof) -> Result<Proof> {
+    let proof = place.prover.with_unpinned(proof);
+    place.journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
 }
 
 /// What a pre-commit hook reformats passes the gate first, and is what gets tested.

@@ -1,22 +1,40 @@
-//! The proof for a commit that already exists, whoever wrote it. No model, no journal, and nothing is written to git.
+//! The proof for a commit that already exists, whoever wrote it. No run is kept, and nothing is written to git.
 
 use std::time::Duration;
 
 use super::base::Base;
+use super::cross_check::CrossChecker;
 use super::project::{Project, Purpose};
 use super::{Session, outcome};
 use crate::config::Env;
+use crate::files::temporary_folder;
 use crate::git::Repo;
+use crate::journal::{Journal, Runs, Start, StoredOptions};
+use crate::model;
 use crate::proof::Finding;
-use crate::types::{CommitId, Context, Error, Event, Options, Outcome, Result, Status, Usage};
+use crate::types::{
+    CommitId, Context, Error, Event, Options, Outcome, Report, Restrictions, Result, Status, TreeId, Usage, Work,
+    limits,
+};
 
 /// Where CI names the branch that a pull request goes into.
 const TARGET_VARIABLES: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
 const FETCH_HISTORY: &str = "fetch the base branch with its history (`git fetch --unshallow origin BRANCH:BRANCH` in a \
     shallow clone, `fetch-depth: 0` in GitHub Actions), and name it with --base";
 
-/// Judges what `revision` adds to `options.base`. The outcome's `run` is empty.
-pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Options) -> Result<Outcome> {
+/// Judges what `revision` adds to `options.base`. With the `task` that it claims to do, that is cross-checked.
+pub(crate) fn verify(
+    session: &Session,
+    revision: Option<&str>,
+    task: Option<&str>,
+    options: &Options,
+) -> Result<Outcome> {
+    if let Some(text) = task {
+        limits::TASK.check("the task", text.len() as u64)?;
+        if text.trim().is_empty() {
+            return Err(Error::usage("the task of --cross-check is empty", "say what the change claims to do"));
+        }
+    }
     let repo = session.repo()?;
     let commit = commit_of(&repo, revision.unwrap_or("HEAD"))?;
     if revision.is_none() && repo.is_dirty()? {
@@ -34,41 +52,98 @@ pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Option
         }
     };
     let mut project = Project::open(session, repo, &base, options)?;
-    let base_tree = project.store.tree_of(&base)?;
     let tree = project.store.tree_of(&commit)?;
-    project.detect_tests(session, &[&base_tree, &tree])?;
     session.observer.see(Event::Note(&format!("Verifying {commit:.12} against {base:.12}")));
+    let (report, usage) = prove_tree(session, &mut project, &tree, task, options)?;
+    Ok(Outcome { branch, usage, ..outcome_of(&project, &commit, &report)? })
+}
 
-    project.trim_checkouts(&*session.observer);
+/// The report on what `tree` changes in the project's base, and what a cross-check of `task` spent.
+pub(super) fn prove_tree(
+    session: &Session,
+    project: &mut Project,
+    tree: &TreeId,
+    task: Option<&str>,
+    options: &Options,
+) -> Result<(Report, Usage)> {
+    let Session { observer, cancel, .. } = session;
+    let settings = &project.settings;
+    let connect = |_| model::connect(settings.model.as_deref(), settings, &**observer, cancel);
+    let mut model = task.map(connect).transpose()?;
+    let base_tree = project.store.tree_of(&project.base)?;
+    project.detect_tests(session, &[&base_tree, tree])?;
+
+    project.trim_checkouts(&**observer);
     let workspace = project.workspace(session)?;
     let allow_test_edits = options.checks.allow_test_edits;
     let purpose = Purpose { base_tree: &base_tree, allow_test_edits, commit_to: None };
-    let mut prover = project.prover(&workspace, purpose, &session.observer, &session.cancel)?;
+    let mut prover = project.prover(&workspace, purpose, observer, cancel)?;
     prover.start_baseline();
     // The branch may be the one that brings the test runner.
     if let Err(error) = prover.baseline_news(Duration::MAX)
-        && !prover.can_start(&tree)?
+        && !prover.can_start(tree)?
     {
         return Err(error);
     }
-    let report = match prover.prove(&tree)? {
-        Finding::Proved(proof) => proof.report().clone(),
-        Finding::Refuted(report) => report,
+    let mut proof = match prover.prove(tree)? {
+        Finding::Proved(proof) if *tree == base_tree => return Ok((proof.report().clone(), Usage::default())),
+        Finding::Proved(proof) => proof,
+        Finding::Refuted(report) => return Ok((report, Usage::default())),
         Finding::Reformatted(_) => return Err(Error::outside("a hook changed the tree under verification")),
     };
+    let mut usage = Usage::default();
+    if let (Some(task), Some(model)) = (task, model.as_deref_mut()) {
+        let folder = temporary_folder("agent-verify-")?;
+        let mut journal = Journal::create(folder.path().into(), start_of(project, task, &base_tree, options))?;
+        let cancel = &cancel.within(options.limits.max_seconds.map(Duration::from_secs));
+        proof = CrossChecker { project, workspace: &workspace, prover: &prover, model, cancel }
+            .examine(&mut journal, proof)?;
+        usage = journal.state().spent.usage;
+    }
+    let proof = prover.with_unpinned(proof);
+    cancel.check().map(|()| (proof.report().clone(), usage))
+}
+
+/// The loop reads its state from a journal, though here none is kept.
+fn start_of(project: &Project, task: &str, base_tree: &TreeId, options: &Options) -> Start {
+    Start {
+        run: Runs::new_id(),
+        agent_version: env!("CARGO_PKG_VERSION").into(),
+        repository: project.store.repo.root.clone(),
+        base: project.base.clone(),
+        base_tree: base_tree.clone(),
+        start_tree: base_tree.clone(),
+        base_branch: None,
+        work: Work::Task { text: task.into() },
+        images: Vec::new(),
+        mails: Vec::new(),
+        proposed_tree: None,
+        closes: None,
+        follow_up: None,
+        options: StoredOptions::new(options, &Restrictions::default()),
+        rules: project.settings.rules.clone(),
+    }
+}
+
+/// Its `run` is empty.
+pub(super) fn outcome_of(project: &Project, commit: &CommitId, report: &Report) -> Result<Outcome> {
+    let store = &project.store;
+    let base_tree = store.tree_of(&project.base)?;
     let (status, summary) = match (report.status(), &report.failure) {
         (status, Some(failure)) => (status, failure.clone()),
-        _ if tree == base_tree => (Status::NoChange, "It changes nothing.".into()),
-        (status, None) => (status, outcome::findings(&report).join("\n")),
+        _ if report.tree == base_tree => (Status::NoChange, "It changes nothing.".into()),
+        (status, None) => (status, outcome::findings(report).join("\n")),
     };
+    let Report { tree, tests, notices, unpinned, unmeasured, cross_check, .. } = report.clone();
     crate::types::secrets::redacted(Outcome {
         run: String::new(),
         reasons: if status == Status::NoChange { Vec::new() } else { report.reasons() },
-        files: project.store.changes(&base_tree, &tree)?.into_iter().map(|change| change.path).collect(),
+        files: store.changes(&base_tree, &tree)?.into_iter().map(|change| change.path).collect(),
+        renamed_from: store.renames(&base_tree, &tree)?,
         evidence: if matches!(status, Status::Verified | Status::NeedsReview) { report.evidence } else { None },
-        commit: Some(commit.into()),
-        tests: report.tests,
-        notices: report.notices,
+        base: project.base.to_string(),
+        commit: Some(commit.to_string()),
+        branch: None,
         pr: None,
         steps: 0,
         usage: Usage::default(),
@@ -76,8 +151,11 @@ pub(crate) fn verify(session: &Session, revision: Option<&str>, options: &Option
         patch: None,
         status,
         summary,
-        branch,
-        base: base.into(),
+        tests,
+        notices,
+        unpinned,
+        unmeasured,
+        cross_check,
     })
     .context("redact the result")
 }

@@ -3,7 +3,6 @@
 use super::Session;
 use super::project::{Project, Purpose};
 use crate::agent::{Agent, Ending};
-use crate::config::Settings;
 use crate::gate::{Approvals, Gate, Hooks, Stop, WorkingCopy};
 use crate::journal::{Journal, Pending, Record, State};
 use crate::mcp::Servers;
@@ -14,7 +13,7 @@ use crate::workspace::Workspace;
 
 pub(crate) struct Workplace<'a> {
     pub journal: &'a mut Journal,
-    pub settings: &'a Settings,
+    pub project: &'a Project,
     pub observer: &'a dyn Observer,
     pub cancel: &'a Cancel,
     /// None, until a worker starts them.
@@ -71,7 +70,7 @@ impl<'a> Workplace<'a> {
             copy: WorkingCopy::open(&workspace, &candidate.tree, cancel)?,
             hooks: Hooks::open(&workspace, cancel)?,
             servers: Servers::default(),
-            settings: &project.settings,
+            project,
             journal,
             observer,
             cancel,
@@ -83,7 +82,7 @@ impl<'a> Workplace<'a> {
 
     /// Puts `model` to work here.
     pub(super) fn agent<'b>(&'b mut self, model: &'b mut dyn Model) -> Agent<'b, 'a> {
-        let Self { journal, settings, observer, cancel, servers, copy, gate, hooks, prover, .. } = self;
+        let Self { journal, project, observer, cancel, servers, copy, gate, hooks, prover, .. } = self;
         Agent {
             journal,
             model,
@@ -92,7 +91,7 @@ impl<'a> Workplace<'a> {
             hooks: hooks.as_ref(),
             prover,
             servers,
-            settings,
+            settings: &project.settings,
             observer: *observer,
             cancel,
         }

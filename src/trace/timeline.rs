@@ -24,6 +24,8 @@ pub(super) struct Moment<'a> {
     pub call: Option<&'a ToolCall>,
     /// The trees before and after, if they differ.
     pub change: Option<(TreeId, TreeId)>,
+    /// Whether `record` is one of the cross-check's own.
+    pub is_cross_check: bool,
     /// Whether a rewind has dropped it.
     pub is_dropped: bool,
     /// Whether the run was at rest before it.
@@ -55,10 +57,15 @@ pub(super) fn moments(entries: &[Entry]) -> Result<Vec<Moment<'_>>> {
     let mut aside_calls = &[][..];
     let mut moments: Vec<Moment<'_>> = Vec::new();
     for (index, Entry { at, record, .. }) in entries.iter().enumerate() {
+        let is_dropped = !kept.contains(&std::ptr::from_ref(record));
+        let is_cross_check = matches!(record, Record::CrossCheck { .. });
+        let record = if let Record::CrossCheck { record } = record { record } else { record };
         let mut call = None;
         let mut after = None;
         match record {
-            Record::Reply(reply) => (step, model, calls) = (step + 1, &reply.model, &reply.calls),
+            Record::Reply(reply) => {
+                (step, model, calls) = (step + u32::from(!is_cross_check), &reply.model, &reply.calls)
+            }
             Record::ToolResult { call_id, tree, .. } => {
                 call = calls.iter().find(|call| call.id == *call_id);
                 after = Some(tree);
@@ -74,7 +81,7 @@ pub(super) fn moments(entries: &[Entry]) -> Result<Vec<Moment<'_>>> {
             _ => {}
         }
         let change = after
-            .filter(|after| **after != tree)
+            .filter(|after| **after != tree && !is_cross_check)
             .map(|after| (std::mem::replace(&mut tree, after.clone()), after.clone()));
         let busy = moments.last().filter(|last| !is_pause(last.record, record));
         // The clock may have been set back.
@@ -89,7 +96,8 @@ pub(super) fn moments(entries: &[Entry]) -> Result<Vec<Moment<'_>>> {
             model,
             call,
             change,
-            is_dropped: !kept.contains(&std::ptr::from_ref(record)),
+            is_cross_check,
+            is_dropped,
             follows_pause: busy.is_none(),
         });
     }

@@ -45,6 +45,12 @@ impl Cancel {
             || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
     }
 
+    /// Whether its own deadline is all that stops it.
+    pub fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            && !self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.is_cancelled() { Err(Error::interrupted()) } else { Ok(()) }
     }

@@ -33,7 +33,9 @@ pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
 pub(crate) use options::{
     CheckOptions, Limits, ModelOptions, Options, Publishing, SandboxMode, SandboxOptions, Work, dollars,
 };
-pub use outcome::{Evidence, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests, Usage};
+pub use outcome::{
+    CrossCheck, Evidence, Lines, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests, Usage,
+};
 pub(crate) use report::{CheckResult, Hole, Report};
 
 /// Whether changing the file at a path from one content to another would alter a frozen test.

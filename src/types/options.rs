@@ -57,6 +57,9 @@ pub(crate) struct Options {
     /// Write tests first; once they fail they are frozen, and the code follows
     #[arg(long)]
     pub tdd: bool,
+    /// Have a fresh context write tests from the task alone, and hold the change to them
+    #[arg(long)]
+    pub cross_check: bool,
     #[arg(skip)]
     pub chat: bool,
     #[command(flatten)]
@@ -97,6 +100,9 @@ pub(crate) struct CheckOptions {
     /// The task is meant to change what existing tests expect
     #[arg(long, help_heading = CHECKS)]
     pub allow_test_edits: bool,
+    /// For a run whose proof nobody reads.
+    #[arg(skip)]
+    pub skips_unpinned: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Args)]
@@ -180,6 +186,7 @@ impl Options {
         let allow_test_edits = self.checks.allow_test_edits || new.checks.allow_test_edits;
         Self {
             yes: self.yes || new.yes,
+            cross_check: self.cross_check || new.cross_check,
             checks: CheckOptions { allow_test_edits, ..self.checks },
             sandbox: SandboxOptions {
                 mode: new.sandbox.mode.or(self.sandbox.mode),

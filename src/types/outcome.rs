@@ -1,5 +1,6 @@
 //! How a run ended. [`Outcome`] is the object that `--json` prints.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
@@ -60,6 +61,10 @@ pub enum Reason {
     LockfileStale,
     /// A fact that the verdict needs could not be found out.
     Unproven,
+    /// A test that the cross-check wrote from the task alone fails with the change.
+    Disputed,
+    /// The change does not merge into its base as that now is.
+    Conflicts,
     /// The step limit was reached.
     StepLimit,
     /// The cost limit was reached.
@@ -171,6 +176,44 @@ pub struct Tests {
     pub missing: Vec<String>,
     /// Failed, then passed when run again.
     pub flaky: Vec<String>,
+    /// For each fixed test, one line of its failure on the base's code.
+    pub red: BTreeMap<String, String>,
+    /// The fixed tests that failed there only for want of a name, which proves much less than a wrong result.
+    pub red_by_missing_name: Vec<String>,
+}
+
+/// Where a hunk lies in the changed file. A hunk that only removes lines has the line that follows them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Lines {
+    /// From the repository's root.
+    pub path: String,
+    /// The first line, from 1.
+    pub start_line: usize,
+    /// The last line.
+    pub end_line: usize,
+}
+
+impl Display for Lines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.path, self.start_line)?;
+        if self.end_line > self.start_line { write!(f, "-{}", self.end_line) } else { Ok(()) }
+    }
+}
+
+/// What came of the tests that a fresh context wrote from the task alone.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CrossCheck {
+    /// Those that count: they run, and fail on the base.
+    pub tests: Vec<String>,
+    /// Those of them that fail with the change too, each with one line of its failure.
+    pub disputed: BTreeMap<String, String>,
+    /// What was written, as a diff from the base. A long one is cut.
+    pub patch: String,
+    /// Why no test counts, if none does.
+    pub why_none: Option<String>,
 }
 
 /// A pull request that a run opened.
@@ -245,10 +288,20 @@ pub struct Outcome {
     pub commit: Option<String>,
     /// The files that it changed.
     pub files: Vec<String>,
+    /// The former path of each of those files that was renamed, by its new one.
+    #[serde(default)]
+    pub renamed_from: BTreeMap<String, String>,
     /// What the tests show.
     pub evidence: Option<Evidence>,
     /// The last comparison of the tests with the base.
     pub tests: Option<Tests>,
+    /// The hunks of source that can be taken back alone with every test still passing. `None` if none was measured.
+    pub unpinned: Option<Vec<Lines>>,
+    /// The hunks that the time budget left no room to take back.
+    #[serde(default)]
+    pub unmeasured: Vec<Lines>,
+    /// `None` if none was made.
+    pub cross_check: Option<CrossCheck>,
     /// What a reviewer should know, though it does not hold the change up.
     #[serde(default)]
     pub notices: Vec<Notice>,

@@ -1,6 +1,9 @@
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Notice, Reason, Status, Tests, TreeId};
+use super::{CrossCheck, Evidence, Lines, Notice, Reason, Status, Tests, TreeId};
 
 /// What the prover found out about one tree. It describes a proof and is not one: it can be read from a journal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -17,14 +20,24 @@ pub(crate) struct Report {
     pub evidence: Option<Evidence>,
     /// The runner whose report was read. With none, only the exit code was compared.
     pub runner: Option<String>,
+    /// Where no runner names a test, one line of the test command's failure on the base's code.
+    pub red_output: Option<String>,
     /// Failing tests that `checks.known_failures` excuses.
     pub known_failures: Vec<String>,
     /// Tests that would be holes without `--allow-test-edits`.
     pub allowed_edits: Vec<String>,
-    /// Whether the change goes beyond tests and documents.
+    /// Whether the change goes beyond tests, documents, comments and its version number.
     pub code_changed: bool,
     /// Files that the change adds, and that its tests write to as they run.
     pub test_outputs: Vec<String>,
+    /// The file of each test that broke or that a hole names, where the runner says it.
+    pub files_of_tests: BTreeMap<String, String>,
+    pub unpinned: Option<Vec<Lines>>,
+    pub unmeasured: Vec<Lines>,
+    pub cross_check: Option<CrossCheck>,
+    /// How long the runs behind it took.
+    #[serde(skip)]
+    pub took: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::hash::Hash;
+use std::ops::Range;
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use regex::Regex;
 
@@ -111,4 +114,23 @@ pub(crate) fn closest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>)
 pub(crate) fn shell_word(word: &str) -> String {
     let plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:=@,+".contains(c));
     if plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// The lines that differ, from 0, as pairs of an old range and a new one. No two pairs touch.
+pub(crate) fn changed_lines<Line: Hash + Ord>(old: &[Line], new: &[Line]) -> Vec<(Range<usize>, Range<usize>)> {
+    let deadline = Instant::now() + Duration::from_secs(2);
+    let mut hunks: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+    let (mut in_old, mut in_new) = (0, 0);
+    for step in similar::capture_diff_slices_deadline(similar::Algorithm::Patience, old, new, Some(deadline)) {
+        let (old, new) = (in_old..in_old + step.old_range().len(), in_new..in_new + step.new_range().len());
+        (in_old, in_new) = (old.end, new.end);
+        match hunks.last_mut() {
+            _ if step.tag() == similar::DiffTag::Equal => {}
+            Some(last) if last.0.end == old.start && last.1.end == new.start => {
+                (last.0.end, last.1.end) = (old.end, new.end)
+            }
+            _ => hunks.push((old, new)),
+        }
+    }
+    hunks
 }

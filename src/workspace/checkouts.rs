@@ -14,9 +14,9 @@ use super::shared::Shared;
 use crate::config::SandboxSettings;
 use crate::config::{Home, Rules};
 use crate::ecosystem::all_packages;
-use crate::git::{Store, remove};
+use crate::git::Store;
 use crate::index::Index;
-use crate::types::{Cancel, CommitId, Context, Observer, Result};
+use crate::types::{Cancel, CommitId, Observer, Result, TreeId};
 
 pub(crate) struct Workspace {
     pub store: Arc<Store>,
@@ -56,6 +56,7 @@ impl Workspace {
             hook_environments: HookEnvironments { folder: lease.dir.join("pre-commit") },
             observer: Arc::clone(observer),
             spare_folder: lease.dir.join("set-up"),
+            only_objects: None,
             base_tree,
         };
         Ok(Self {
@@ -66,6 +67,41 @@ impl Workspace {
             shared: Arc::new(shared),
             lease,
         })
+    }
+
+    /// Checkouts in which nothing shows any tree but the base's and `tree`. They are leased from a folder of their own,
+    /// since the others hold what was built from changes.
+    pub fn blind(&self, tree: &TreeId, rules: Rules) -> Result<Self> {
+        let own = &*self.shared;
+        let folder = self.lease.dir.parent().unwrap_or(&self.lease.dir);
+        let lease = CheckoutLease::lease(&folder.with_added_extension("cross-check"))?;
+        let objects = lease.empty_folder("objects")?;
+        self.store.copy_only(&self.base, tree, &objects)?;
+        let shared = Shared {
+            store: Arc::clone(&self.store),
+            base: self.base.clone(),
+            base_tree: own.base_tree.clone(),
+            rules: rules.clone(),
+            containment: Arc::clone(&own.containment),
+            dependencies: Arc::clone(&own.dependencies),
+            hosts: ReachedHosts::kept_in(folder, rules.setup.as_deref(), &own.base_tree),
+            hook_environments: HookEnvironments { folder: lease.dir.join("pre-commit") },
+            observer: Arc::clone(&own.observer),
+            spare_folder: lease.dir.join("set-up"),
+            only_objects: Some(objects),
+        };
+        Ok(Self {
+            index: self.index.clone(),
+            store: Arc::clone(&self.store),
+            base: self.base.clone(),
+            shared: Arc::new(shared),
+            rules,
+            lease,
+        })
+    }
+
+    pub fn observer(&self) -> &Arc<dyn Observer> {
+        &self.shared.observer
     }
 
     /// Whether `sandbox.ports` works here.
@@ -103,8 +139,6 @@ impl Workspace {
 
     /// A folder beside the checkouts, which no command can reach.
     pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
-        let dir = self.lease.dir.join(name);
-        remove(&dir).and_then(|()| std::fs::create_dir_all(&dir)).context(format!("create {}", dir.display()))?;
-        Ok(dir)
+        self.lease.empty_folder(name)
     }
 }

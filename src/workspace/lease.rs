@@ -39,6 +39,12 @@ impl CheckoutLease {
         }
     }
 
+    pub fn empty_folder(&self, name: &str) -> Result<PathBuf> {
+        let dir = self.dir.join(name);
+        remove(&dir).and_then(|()| fs::create_dir_all(&dir)).context(format!("create {}", dir.display()))?;
+        Ok(dir)
+    }
+
     pub fn last_used(&self) -> io::Result<SystemTime> {
         self.lock.metadata()?.modified()
     }

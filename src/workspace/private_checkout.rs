@@ -93,8 +93,9 @@ impl PrivateCheckout {
             dir.with_file_name("base"),
             shared.hook_environments.folder.clone(),
         ]);
+        worktree.only_objects.clone_from(&shared.only_objects);
         if worktree.withheld.is_none() {
-            readable.extend(store.object_folders());
+            readable.extend(shared.only_objects.clone().map_or_else(|| store.object_folders(), |only| vec![only]));
         }
         let scratch = dir.with_extension("tmp");
         let sandbox = containment.sandbox(&dir, &scratch, home.as_ref().map(|home| &*home.dir), readable);

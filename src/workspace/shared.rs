@@ -29,6 +29,8 @@ pub(super) struct Shared {
     pub observer: Arc<dyn Observer>,
     /// For a checkout of the base, should its hosts be needed before any other has shown them.
     pub spare_folder: PathBuf,
+    /// The only git objects that commands may read, where the others would show a change.
+    pub only_objects: Option<PathBuf>,
 }
 
 impl Shared {

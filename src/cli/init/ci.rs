@@ -7,12 +7,12 @@ use std::path::Path;
 use crate::ecosystem::ci;
 use crate::types::text::from_saved;
 
-/// The names of the workflows that a push or a pull request starts, leaving out the file `own`.
-pub(super) fn names(root: &Path, own: &str) -> Vec<String> {
+/// The names of the workflows that a push or a pull request starts, leaving out the files in `own`.
+pub(super) fn names(root: &Path, own: &[&str]) -> Vec<String> {
     let entries = fs::read_dir(root.join(".github/workflows")).into_iter().flatten().flatten();
     let names = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file())).filter_map(|entry| {
         let path = format!(".github/workflows/{}", entry.file_name().to_str()?);
-        if path == own || !(path.ends_with(".yml") || path.ends_with(".yaml")) {
+        if own.contains(&&*path) || !(path.ends_with(".yml") || path.ends_with(".yaml")) {
             return None;
         }
         let workflow = ci::parse(&from_saved(&fs::read(entry.path()).ok()?));

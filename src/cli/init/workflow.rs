@@ -1,35 +1,19 @@
-//! The workflow that `agent init --github` writes.
+//! The workflow that turns issues into pull requests.
 
 use crate::config::Settings;
 use crate::model::hosted_keys;
 use crate::types::text::pattern;
 use crate::types::{Error, Result};
 
-const PLACEHOLDER: &str = "OWNER/REPO@REF";
-
 pub(super) struct Workflow {
-    action: Option<String>,
     model: String,
     secret: Option<&'static str>,
     /// The variable for the address of a server of the user's own.
     address: Option<&'static str>,
 }
 
-pub(super) fn action_address(text: &str) -> Result<String, &'static str> {
-    let fits = pattern(r"^[A-Za-z0-9][\w.-]*(/[\w.-]+)+@[\w./-]+$").is_match(text);
-    if fits { Ok(text.into()) } else { Err("name the repository that holds action.yml and a tag, as OWNER/REPO@REF") }
-}
-
-/// The release workflow sets `AGENT_ACTION` while it builds.
-fn own_address() -> Option<String> {
-    let repository = env!("CARGO_PKG_REPOSITORY").strip_prefix("https://github.com/");
-    let at_this_version = repository
-        .map(|name| format!("{}@v{}", name.trim_end_matches('/').trim_end_matches(".git"), env!("CARGO_PKG_VERSION")));
-    action_address(option_env!("AGENT_ACTION").or(at_this_version.as_deref())?).ok()
-}
-
 impl Workflow {
-    pub fn choose(action: Option<String>, model: Option<String>, settings: &Settings) -> Result<Self> {
+    pub fn choose(model: Option<String>, settings: &Settings) -> Result<Self> {
         let with_a_key = hosted_keys().find(|(_, key)| settings.env.get(key).is_some()).map(|(provider, _)| provider);
         let model = model.or(settings.model.clone()).unwrap_or_else(|| with_a_key.unwrap_or("anthropic").into());
         let refusal = || {
@@ -45,7 +29,7 @@ impl Workflow {
             ("ollama", _) => (None, Some("OLLAMA_HOST")),
             (provider, _) => (Some(hosted_keys().find(|(name, _)| *name == provider).ok_or_else(refusal)?.1), None),
         };
-        Ok(Self { action: action.or_else(own_address), model, secret, address })
+        Ok(Self { model, secret, address })
     }
 
     /// `ci` names the workflows whose failure starts a repair.
@@ -53,37 +37,17 @@ impl Workflow {
         let secret = self.secret.map(|name| format!("{name}: ${{{{ secrets.{name} }}}}"));
         let address = self.address.map(|name| format!("{name}: ${{{{ vars.{name} }}}}"));
         let variables: Vec<_> = secret.into_iter().chain(address).collect();
-        let action = self.action.clone().unwrap_or(format!("{PLACEHOLDER} # REPLACE with the action's address."));
         include_str!("workflow.yml")
             .replace("%wanted%", &include_str!("wanted.txt").trim_end().replace('\n', "\n      "))
-            .replace("%action%", &action)
             .replace("%model%", &quoted(&self.model))
             .replace("%variables%", &variables.join("\n          "))
             .replace("%repairs%", &repairs(ci))
-    }
-
-    pub fn warning(&self) -> Option<String> {
-        if self.action.is_none() {
-            Some(format!(
-                "this build does not know where its action is published, so the workflow says {PLACEHOLDER} and \
-                 cannot run yet. --action names the address."
-            ))
-        } else {
-            None
-        }
     }
 
     /// What has to be done before the workflow can run.
     pub fn preparations(&self) -> Vec<String> {
         let model = &self.model;
         let steps = [
-            if self.action.is_none() {
-                Some(format!(
-                    "Replace each {PLACEHOLDER} in the workflow with a repository that holds this project, and a tag."
-                ))
-            } else {
-                None
-            },
             self.secret.map(|name| format!("Add the key for {model} as a secret: `gh secret set {name}`.")),
             self.address.map(|name| format!("Name a server that the runner can reach: `gh variable set {name}`.")),
             Some(

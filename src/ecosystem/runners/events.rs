@@ -14,7 +14,7 @@ enum Event {
     Start { runner: String },
     Running(Test),
     Test(Test),
-    Unloaded { name: String },
+    Unloaded { name: String, failure: Option<String> },
     End { complete: bool },
 }
 
@@ -25,6 +25,7 @@ struct Test {
     verdict: Option<Verdict>,
     #[serde(default)]
     failed_subtests: Vec<String>,
+    failure: Option<String>,
 }
 
 pub(crate) fn read(run: &FinishedRun<'_>) -> Vec<Results> {
@@ -43,7 +44,10 @@ fn read_report(text: &str, run: &FinishedRun<'_>) -> Results {
                 running.remove(&test.id);
                 record(&mut results, test, run);
             }
-            Ok(Event::Unloaded { name }) => drop(results.unloaded.insert(run.relative(&name))),
+            Ok(Event::Unloaded { name, failure }) => {
+                results
+                    .record_unloaded(run.relative(&name), failure.map(|text| run.without_checkout(&text)).as_deref());
+            }
             Ok(Event::End { complete }) => results.complete = complete,
             Err(_) => is_damaged = true,
         }
@@ -60,4 +64,5 @@ fn record(results: &mut Results, test: Test, run: &FinishedRun<'_>) {
     let result = results.record(run.relative(&test.id), test.verdict.unwrap_or(Verdict::Failed));
     result.file = test.file.map(|file| run.relative(&file)).filter(|file| !file.starts_with('/'));
     result.failed_subtests.extend(test.failed_subtests);
+    result.note_failure(test.failure.map(|text| run.without_checkout(&text)).as_deref());
 }

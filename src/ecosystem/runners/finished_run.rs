@@ -46,6 +46,11 @@ impl FinishedRun<'_> {
         entries.iter().map(fs::DirEntry::path).map(read).collect()
     }
 
+    /// Takes the checkout's folder off every path in a message.
+    pub fn without_checkout(&self, text: &str) -> String {
+        text.replace(&format!("{}/", self.checkout.display()), "")
+    }
+
     /// Takes the checkout's folder off the start of a path or an id.
     pub fn relative(&self, text: &str) -> String {
         let inside = |root: &Path| text.strip_prefix(root.to_str()?)?.strip_prefix('/');

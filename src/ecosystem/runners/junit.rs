@@ -71,13 +71,15 @@ fn parse(text: &str, run: &FinishedRun<'_>) -> Option<Results> {
         let name = case.attribute("name").unwrap_or("");
         let verdict = verdict_of(*case);
         has_failure |= verdict == Verdict::Failed;
+        let failure = failure_of(*case).map(|text| run.without_checkout(&text));
         if !matches!(name, "" | "initializationError") {
             let id = if class.is_empty() { name.into() } else { format!("{class}::{name}") };
-            let result = results.record(id.replace(&format!("{}/", run.checkout.display()), ""), verdict);
+            let result = results.record(run.without_checkout(&id), verdict);
+            result.note_failure(failure.as_deref());
             let file = case.attribute("file").map(|file| run.relative(file));
             result.file = file.filter(|file| !file.starts_with('/') && run.checkout.join(file).is_file());
         } else if verdict == Verdict::Failed {
-            results.unloaded.insert(class.into());
+            results.record_unloaded(class.into(), failure.as_deref());
         }
     }
     let count = |name: &str| root.attribute(name).and_then(|count| count.parse::<usize>().ok()).unwrap_or(0);
@@ -93,5 +95,16 @@ fn verdict_of(case: roxmltree::Node<'_, '_>) -> Verdict {
         Verdict::Skipped
     } else {
         Verdict::Passed
+    }
+}
+
+fn failure_of(case: roxmltree::Node<'_, '_>) -> Option<String> {
+    let failure = case.children().find(|child| child.has_tag_name("failure") || child.has_tag_name("error"))?;
+    let class = failure.attribute("type").unwrap_or("");
+    let kind = class.rsplit('.').next().unwrap_or(class);
+    match failure.attribute("message").filter(|message| !message.trim().is_empty()) {
+        Some(message) if message.contains(kind) => Some(message.replacen(class, kind, 1)),
+        Some(message) => Some(format!("{kind}: {message}")),
+        None => failure.text().filter(|text| !text.trim().is_empty()).or(failure.attribute("type")).map(Into::into),
     }
 }

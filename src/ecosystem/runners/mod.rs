@@ -11,7 +11,7 @@ use std::io;
 
 pub(super) use finished_run::{FinishedRun, Report};
 pub(crate) use hooks::{Hooks, Scope};
-pub(super) use patterns::pattern;
+pub(crate) use patterns::pattern;
 pub(crate) use project::{Project, is_sample};
 
 use super::results::Results;
@@ -122,4 +122,8 @@ pub(crate) struct Console {
     pub ending: &'static str,
     /// The runner, or something that it needs, is not there.
     pub missing: &'static str,
+    /// An error that keeps tests from being built or loaded.
+    pub load_error: &'static str,
+    /// Within a failure's one line: the test asked for something that is not there, and so compared no result.
+    pub missing_name: &'static str,
 }

@@ -20,7 +20,7 @@ static ENDING: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| consol
 static VARYING: LazyLock<Regex> = LazyLock::new(|| loose_pattern(r"\w*(?i:test)\w*|(?i:0x[0-9a-f]+)|[0-9]+|[ _]{2,}"));
 static MISSING: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| console.missing));
 
-fn of_any_runner(part: fn(Console) -> &'static str) -> Regex {
+pub(super) fn of_any_runner(part: fn(Console) -> &'static str) -> Regex {
     let mut patterns = Vec::from(ALL.map(|ecosystem| part(ecosystem.runners.console())));
     patterns.retain(|pattern| !pattern.is_empty());
     loose_pattern(&format!("(?m){}", patterns.join("|")))

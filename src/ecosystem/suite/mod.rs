@@ -1,6 +1,7 @@
 //! A test command: how to make its runners name every test, and how to read what they reported.
 
 mod digest;
+mod reasons;
 #[cfg(test)]
 mod tests;
 
@@ -8,6 +9,7 @@ use std::path::Path;
 use std::{fs, io};
 
 pub(crate) use digest::{cannot_start, digest, prepare_digest};
+pub(crate) use reasons::{first_error, is_missing_name, prepare_reasons};
 
 pub(crate) use super::runners::Scope;
 use super::runners::{FinishedRun, Hooks, events, junit};

@@ -1,5 +1,6 @@
 //! Tells the parts of a change that test from the code that is tested. Pure: no git and no I/O.
 
+mod code_lines;
 mod declared;
 mod languages;
 mod layout;
@@ -17,6 +18,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use code_lines::differ_only_in_prose_or_version;
+pub(crate) use code_lines::{CodeLine, code_lines};
 use declared::{ChangedFile, Version};
 use layout::{Declarer, Layout};
 use manifests::Settings;
@@ -77,11 +80,16 @@ impl TestFiles {
             let is_all_tests = brought.as_deref().zip(new).is_some_and(|(brought, new)| same_words(brought, new));
             split.reverse.extend(brought.map(|text| (path.into(), Content::Mixed(text.into()))));
             if !is_documentation(path) {
-                split.code_changed |= !is_all_tests && !only_configures_checks;
+                if !is_all_tests && !only_configures_checks {
+                    split.changes_only_prose_or_version = (split.changes_only_prose_or_version || !split.code_changed)
+                        && old.zip(new).is_some_and(|(old, new)| differ_only_in_prose_or_version(path, old, new));
+                    split.code_changed = true;
+                }
                 split.data_changed |= !is_source(path) && manifests::of(path).is_none();
                 product.push(change);
             }
         }
+        split.product = product.iter().map(|change| change.path.into()).collect();
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.new_tests = declared::new_tests(&with_tests);

@@ -26,6 +26,10 @@ pub(crate) struct Split {
     pub reaches: Vec<String>,
     /// Whether anything changed that is neither a test nor documentation.
     pub code_changed: bool,
+    /// Whether all of that is comments, docstrings and the project's version number.
+    pub changes_only_prose_or_version: bool,
+    /// The changed files that are neither tests nor documentation.
+    pub product: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.
     pub data_changed: bool,
     /// Files that newly end with an exit, which is a reach if something imports them: the path, and the reach.

@@ -129,7 +129,8 @@ impl<'a> Tracer<'a> {
         let mut span;
         match moment.record {
             Record::Reply(reply) | Record::Aside(reply) => {
-                span = self.chat(moment, if moment.is_aside() { "delegate" } else { "step" })?;
+                let own = if moment.is_cross_check { "cross_check" } else { "step" };
+                span = self.chat(moment, if moment.is_aside() { "delegate" } else { own })?;
                 span.set("gen_ai.response.finish_reasons", Value::Texts(vec![content::finish_reason(reply).into()]));
                 // The whole history in every span would grow with the square of the steps.
                 let since =

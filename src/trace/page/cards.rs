@@ -1,5 +1,7 @@
 //! A folding card for each step, and for each thing that happened between steps.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::html::{diff, facts, listing, pictures, prose, spending, tag, time};
@@ -7,7 +9,7 @@ use crate::git::Store;
 use crate::journal::Record;
 use crate::trace::timeline::{Moment, spent};
 use crate::types::text::{headline, list};
-use crate::types::{Approval, Report, ToolCall, TreeId, Work};
+use crate::types::{Approval, Lines, Report, ToolCall, TreeId, Work};
 
 pub(super) fn all(moments: &[Moment<'_>], store: Option<&Store>, unfolded: bool) -> String {
     let cards = moments.chunk_by(|a, b| is_part_of_step(b.record) && (is_part_of_step(a.record) || is_reply(a.record)));
@@ -27,7 +29,7 @@ fn card(moments: &[Moment<'_>], store: Option<&Store>, unfolded: bool) -> String
     let mut parts: Vec<_> = moments.iter().map(|moment| body(moment, store)).collect();
     let mut name = title(first.record).to_owned();
     if let Record::Reply(reply) = first.record {
-        name += &format!(" {}", first.step);
+        name = if first.is_cross_check { "Cross-check".into() } else { format!("{name} {}", first.step) };
         let answered = moments.iter().filter(|moment| matches!(moment.record, Record::ToolResult { .. })).count();
         let open = reply.calls.iter().skip(answered);
         parts.extend(open.map(|open| call(open, "no result before the run paused") + &arguments(open)));
@@ -88,6 +90,8 @@ pub(super) fn title(record: &Record) -> &'static str {
         Record::Moved { .. } => "The repository was moved",
         Record::MovedToIgnored { .. } => "Moved to where git ignores it",
         Record::Checked(_) => "Checks",
+        Record::Examined(_) => "Evidence",
+        Record::CrossCheck { .. } | Record::CrossCheckEnded(_) => "Cross-check",
         Record::Diagnosis { .. } => "Diagnosis",
         Record::Committed { .. } => "Committed",
         Record::Branched { .. } => "Branch",
@@ -102,6 +106,8 @@ fn subject(record: &Record) -> String {
     match record {
         Record::Started(_) | Record::Resumed { .. } | Record::Plan { .. } | Record::Pushed => String::new(),
         Record::Aside(_) | Record::AsideResult { .. } | Record::Adjusted { .. } => String::new(),
+        Record::CrossCheck { .. } | Record::Examined(_) => String::new(),
+        Record::CrossCheckEnded(written) => written.stopped.clone().unwrap_or("its tests are written".into()),
         Record::Undone { .. } => "the last turn's changes".into(),
         Record::Rewound { steps } => format!("to step {steps}"),
         Record::Briefed { .. } => "the system prompt and the first message".into(),
@@ -162,6 +168,7 @@ fn body(moment: &Moment<'_>, store: Option<&Store>) -> String {
             Approval::Command(command) => listing("command", command),
         },
         Record::Checked(report) => checks(report),
+        Record::Examined(report) => evidence(report),
         Record::Finished(outcome) => prose(&outcome.summary),
         _ => changed,
     }
@@ -194,6 +201,21 @@ fn arguments(call: &ToolCall) -> String {
     });
     let (long, short): (Vec<_>, Vec<_>) = spelt.partition(|(_, text)| text.len() > 200 || text.contains('\n'));
     facts(short) + &long.iter().map(|(name, text)| listing(name, text)).collect::<String>()
+}
+
+fn evidence(report: &Report) -> String {
+    let places = |hunks: &[Lines]| list(&hunks.iter().map(Lines::to_string).collect::<Vec<_>>(), 50);
+    let failures = |tests: &BTreeMap<String, String>| -> String {
+        tests.iter().take(50).map(|(id, line)| format!("{id}: {line}\n")).collect()
+    };
+    let found = report.cross_check.clone().unwrap_or_default();
+    let groups = [
+        ("unpinned", places(report.unpinned.as_deref().unwrap_or_default())),
+        ("unmeasured", places(&report.unmeasured)),
+        ("cross-check", found.why_none.unwrap_or(list(&found.tests, 50))),
+    ];
+    let red = report.tests.as_ref().map(|tests| failures(&tests.red)).unwrap_or_default();
+    facts(groups) + &listing("red without the change", &red) + &listing("disputed", &failures(&found.disputed))
 }
 
 fn checks(report: &Report) -> String {

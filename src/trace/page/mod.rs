@@ -101,12 +101,13 @@ fn timeline(moments: &[Moment<'_>]) -> String {
     let mut elapsed = Duration::ZERO;
     for moment in moments.iter().filter(|moment| !moment.follows_pause) {
         let (lane, title) = match moment.record {
+            Record::Reply(_) if moment.is_cross_check => (0, "Cross-check".into()),
             Record::Reply(_) => (0, format!("Step {}", moment.step)),
             Record::ToolResult { name, .. } if name == "run_tests" => (2, format!("Step {}: {name}", moment.step)),
             Record::ToolResult { name, .. } | Record::AsideResult { name, .. } => {
                 (1, format!("Step {}: {name}", moment.step))
             }
-            Record::Checked(_) => (2, "Checks".into()),
+            Record::Checked(_) | Record::Examined(_) => (2, "Checks".into()),
             record => (if moment.record.usage().is_some() { 0 } else { 3 }, cards::title(record).into()),
         };
         let [left, width] = [elapsed, moment.took()].map(|part| 100.0 * part.div_duration_f64(whole));

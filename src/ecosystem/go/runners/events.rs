@@ -10,6 +10,7 @@ use crate::ecosystem::results::{Results, Verdict};
 use crate::ecosystem::runners::{Report, pattern};
 
 pub(super) const RUNNER: &str = "go test";
+pub(super) const COMPILE_ERROR: &str = r"^\S+\.go:\d+:\d+: .*";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -23,6 +24,8 @@ struct Event {
 #[derive(Default)]
 struct Package {
     running: BTreeSet<String>,
+    /// What each test that has not passed has printed.
+    outputs: BTreeMap<String, String>,
     has_tests: bool,
     has_failed_test: bool,
     /// The test binary printed its own last word.
@@ -37,13 +40,23 @@ pub(super) fn read(report: &Report) -> Results {
     let mut packages = BTreeMap::<String, Package>::new();
     let mut lines = report.text.lines();
     let folder = Path::new(lines.next().unwrap_or_default());
+    let mut building = String::new();
+    let mut compile_errors = BTreeMap::new();
     for line in lines {
         // Before Go 1.24, a failed build is told in plain text.
         let event = serde_json::from_str(line).unwrap_or_else(|_| Event { output: line.into(), ..Event::default() });
+        if event.package.is_empty() {
+            // As in `# shop [shop.test]`, or `# shop_test [shop.test]` for the tests outside the package.
+            if let Some(found) = pattern!(r"^# (?:\S+ )?\[?([^\s\]]+?)(?:\.test)?\]?\s*$").captures(&event.output) {
+                building = found[1].into();
+            } else if pattern!(COMPILE_ERROR).is_match(&event.output) {
+                compile_errors.entry(building.clone()).or_insert(event.output.clone());
+            }
+        }
         if event.test.is_empty()
             && let Some(found) = pattern!(r"^FAIL\t(\S+) \[(build|setup) failed\]").captures(&event.output)
         {
-            results.unloaded.insert(found[1].into());
+            results.record_unloaded(found[1].into(), compile_errors.get(&found[1]).map(String::as_str));
         } else if !event.package.is_empty() {
             packages.entry(event.package.clone()).or_default().note(event, &mut results);
         }
@@ -55,7 +68,7 @@ pub(super) fn read(report: &Report) -> Results {
     for (name, package) in packages {
         // A panic or an exit ends the whole package, and takes the tests after it along.
         for test in &package.running {
-            results.record(format!("{name}::{test}"), Verdict::Failed);
+            results.record(format!("{name}::{test}"), Verdict::Failed).note_failure(package.failure_of(test));
         }
         let came_to_an_end = match package.action.as_str() {
             "" => false,
@@ -88,15 +101,43 @@ impl Package {
                 self.exited_well |= event.output.starts_with("ok  \t");
                 return;
             }
+            "output" => {
+                self.outputs.entry(event.test).or_default().push_str(&event.output);
+                return;
+            }
             _ => return,
         };
         if event.test.is_empty() {
             self.action = event.action;
         } else if self.running.remove(&event.test) || verdict == Verdict::Failed {
             self.has_failed_test |= verdict == Verdict::Failed;
-            results.record(format!("{}::{}", event.package, event.test), verdict);
+            let result = results.record(format!("{}::{}", event.package, event.test), verdict);
+            if verdict == Verdict::Failed {
+                result.note_failure(self.failure_of(&event.test));
+            } else {
+                self.outputs.remove(&event.test);
+            }
         }
     }
+
+    /// A test that fails only through its subtests has the first one's failure.
+    fn failure_of(&self, test: &str) -> Option<&str> {
+        let mut within = self.outputs.iter().filter(|(name, _)| Path::new(name).starts_with(test));
+        within.find_map(|(_, output)| complaint(output))
+    }
+}
+
+/// Nothing marks a failure off from a line of the log, but the log comes first.
+fn complaint(output: &str) -> Option<&str> {
+    if let Some(panic) = pattern!(r"(?m)^panic: .*").find(output) {
+        return Some(panic.as_str());
+    }
+    let last_entry = pattern!(r"(?m)^ +\S+\.go:\d+:\s|^got:").find_iter(output).last()?;
+    let entry = output[last_entry.start()..].split("\n--- ").next()?;
+    // testify starts with the stack, and ends with the test's name.
+    let from_testify =
+        pattern!(r"(?s)\tError: +\t(.*?)\n\s+\t(?:Test|Diff):").captures(entry).and_then(|found| found.get(1));
+    Some(from_testify.map_or(entry, |message| message.as_str()))
 }
 
 /// A `TestMain` may choose to run no test, as where a database is missing. An exit from anywhere else is no choice.

@@ -83,6 +83,8 @@ impl Runners for GoRunners {
             summary: r"^FAIL(\t|$)",
             ending: r"^(ok  |FAIL|\?   )\t",
             missing: "",
+            load_error: events::COMPILE_ERROR,
+            missing_name: r"^\S+\.go:\d+:\d+: (.*\bundefined\b|unknown field |no required module |package .* is not in )",
         }
     }
 }

@@ -103,6 +103,11 @@ impl Runners for JvmRunners {
                 r"^\[ERROR\] (Could not create local repository|.*(could not be resolved|Could not resolve dependencies))",
                 r"|^> Could not resolve all (files|dependencies) ",
             ),
+            load_error: r"[\w$]+\.java:(\[\d+,\d+\]|\d+: error:) .*(\n(.*\n.*\^\n)?.*symbol: .*)?|\w+\.kt:\d+:\d+ .*",
+            missing_name: concat!(
+                r"cannot find symbol|package \S+ does not exist|Unresolved reference",
+                r"|^(NoSuch(Method|Field)|NoClassDefFound|ClassNotFound)(Error|Exception)",
+            ),
         }
     }
 }

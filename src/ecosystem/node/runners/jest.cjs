@@ -7,8 +7,10 @@ let report;
 module.exports = (results) => {
   let count = 0;
   for (const { testFilePath, testExecError, testResults } of results.testResults) {
-    if (testExecError) report.unloaded(testFilePath);
-    for (const test of testResults) report.test(testFilePath, [...test.ancestorTitles, test.title], verdictOf(test));
+    if (testExecError) report.unloaded(testFilePath, testExecError);
+    for (const test of testResults) {
+      report.test(testFilePath, [...test.ancestorTitles, test.title], verdictOf(test), test.failureMessages?.[0]);
+    }
     count += testResults.length;
   }
   const ranEveryFile = results.testResults.length >= results.numTotalTestSuites;

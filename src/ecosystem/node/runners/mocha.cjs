@@ -33,6 +33,7 @@ exports.install = () => {
 function record(Runner, report) {
   const emit = Runner.prototype.emit;
   const results = new Map();
+  const errors = new Map();
   const failedHooks = [];
   // Tests may start runners of their own.
   let outermost;
@@ -41,6 +42,7 @@ function record(Runner, report) {
     if (this !== outermost) return emit.call(this, event, test, ...rest);
     // A failure that may stay must not hide the tests after it.
     if (event === "suite") test._bail = false;
+    if (event === "fail" && !errors.has(test)) errors.set(test, rest[0]);
     if (event === "fail" && test.type === "hook") {
       failedHooks.push(test);
     } else if (Object.hasOwn(VERDICTS, event) && results.get(test) !== "failed") {
@@ -48,25 +50,27 @@ function record(Runner, report) {
     }
     if (event === "end") {
       for (const hook of failedHooks) {
-        if (!blame(this, hook, results)) report.unloaded(fileOf(hook));
+        const blamed = blame(this, hook, results);
+        blamed.forEach((kept) => errors.set(kept, errors.get(hook)));
+        if (!blamed.length) report.unloaded(fileOf(hook), errors.get(hook));
       }
-      results.forEach((verdict, done) => report.test(fileOf(done), done.titlePath(), verdict));
+      results.forEach((verdict, done) => report.test(fileOf(done), done.titlePath(), verdict, errors.get(done)));
       report.end(results.size >= this.total && !this._abort);
     }
     return emit.call(this, event, test, ...rest);
   };
 }
 
-// A hook has no id to compare, so the tests that it kept from running fail. Says whether there were any.
+// A hook has no id to compare, so the tests that it kept from running fail. Gives those.
 function blame(runner, hook, results) {
-  let hasBlamed = false;
+  const blamed = [];
   hook.parent?.eachTest?.((test) => {
     const isSelected = runner._grep.test(test.fullTitle()) !== Boolean(runner._invert);
     if (!isSelected || results.has(test)) return;
     results.set(test, test.isPending() ? "skipped" : "failed");
-    hasBlamed ||= !test.isPending();
+    if (!test.isPending()) blamed.push(test);
   });
-  return hasBlamed;
+  return blamed;
 }
 
 function fileOf(test) {

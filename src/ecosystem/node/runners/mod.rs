@@ -93,6 +93,12 @@ impl Runners for NodeRunners {
                 r"^(npm (error|ERR!) (Missing script|could not determine executable)",
                 r#"|error Command ".*" not found|\s*ERR_PNPM_NO_SCRIPT)"#,
             ),
+            load_error: r"\b\w*Error( \[\w+\])?: .*|\berror TS\d+: .*",
+            missing_name: concat!(
+                r"Cannot find (module|package) |Failed to (load url|resolve import) |does not provide an export named",
+                r"|Named export '.*' not found|^ReferenceError\b|^TypeError: .* is not a (function|constructor)",
+                r"|\bTS(2304|2305|2307|2339|2551|2724)\b",
+            ),
         }
     }
 }

@@ -5,18 +5,25 @@ const { escaped, hideHooks, isFile, scope, start } = require("./report.cjs");
 module.exports = async function* (events) {
   const report = start("node");
   const titles = [];
+  // A file that does not load says why only on its standard error.
+  const printedErrors = new Map();
   for await (const { type, data } of events) {
     if (type === "test:start") titles.splice(data.nesting, Infinity, data.name);
+    if (type === "test:stderr" && /^\w*Error\b/.test(data.message)) {
+      printedErrors.set(path.resolve(data.file), data.message);
+    }
     if (type !== "test:pass" && type !== "test:fail") continue;
     if (data.skip === "test name does not match pattern") continue;
     const file = data.file?.startsWith("file:") ? require("node:url").fileURLToPath(data.file) : data.file;
     const names = [...titles.slice(0, data.nesting), data.name];
     const verdict = verdictOf(type, data);
+    const error = data.details?.error?.cause ?? data.details?.error;
     const isWholeFile = data.nesting === 0 && path.resolve(data.name) === file;
     if (!isWholeFile && data.details?.type !== "suite") {
-      report.test(file, names, verdict);
+      report.test(file, names, verdict, error);
     } else if (verdict === "failed" && data.details?.error?.failureType !== "subtestsFailed") {
-      report.unloaded(isWholeFile ? file : [file, ...names].join(" > "));
+      if (isWholeFile) report.unloaded(file, printedErrors.get(file));
+      else report.unloaded([file, ...names].join(" > "), error);
     }
   }
   report.end(true);

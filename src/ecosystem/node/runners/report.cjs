@@ -4,6 +4,7 @@ const path = require("node:path");
 
 const HOOKS = path.dirname(__dirname);
 const REPORTS = path.dirname(HOOKS);
+const MESSAGE_LENGTH = 4000;
 // Tests may fake the file system.
 const { openSync, writeSync } = fs;
 
@@ -20,6 +21,12 @@ exports.hideHooks = () => {
   process.env.PATH = folders.filter((folder) => !folder.startsWith(HOOKS)).join(":");
 };
 
+// A test may throw anything, and a runner may have turned it into text.
+function described(error) {
+  const text = typeof error?.message === "string" ? `${error.name ?? "Error"}: ${error.message}` : error;
+  return typeof text === "string" ? text.slice(0, MESSAGE_LENGTH) : undefined;
+}
+
 exports.start = (runner) => {
   const log = openSync(path.join(REPORTS, `events-${process.pid}-${process.hrtime.bigint()}`), "a");
   // Half of a surrogate pair is no text.
@@ -27,10 +34,11 @@ exports.start = (runner) => {
   const write = (event) => writeSync(log, `${JSON.stringify(event, wellFormed)}\n`);
   write({ event: "start", runner });
   return {
-    test: (file, titles, verdict) => {
-      write({ event: "test", id: [file, ...titles].filter(Boolean).join(" > "), file, verdict });
+    test: (file, titles, verdict, error) => {
+      const id = [file, ...titles].filter(Boolean).join(" > ");
+      write({ event: "test", id, file, verdict, failure: verdict === "failed" ? described(error) : undefined });
     },
-    unloaded: (name) => write({ event: "unloaded", name }),
+    unloaded: (name, error) => write({ event: "unloaded", name, failure: described(error) }),
     end: (complete) => write({ event: "end", complete }),
   };
 };

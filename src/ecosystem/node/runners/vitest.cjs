@@ -17,11 +17,11 @@ exports.install = () => {
 // Whether every test in `suite` came to an end.
 function record(report, file, suite, titles) {
   // It did not load, or one of its hooks failed.
-  if (suite.result?.errors?.length) report.unloaded(file);
+  if (suite.result?.errors?.length) report.unloaded(file, suite.result.errors[0]);
   const ended = suite.tasks.map((task) => {
     if (task.type === "suite") return record(report, file, task, [...titles, task.name]);
     const verdict = verdictOf(task);
-    if (verdict) report.test(file, [...titles, task.name], verdict);
+    if (verdict) report.test(file, [...titles, task.name], verdict, task.result?.errors?.[0]);
     return Boolean(verdict || suite.result?.errors?.length);
   });
   return !ended.includes(false) && !["run", "queued"].includes(suite.result?.state);

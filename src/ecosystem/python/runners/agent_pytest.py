@@ -8,7 +8,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from agent_report import Report, Test, hide_hooks, is_outermost, read_scope
+from agent_report import Report, Test, hide_hooks, is_outermost, last_error, read_scope
 
 RUNS_NO_TEST = {"--co", "--collect-only", "--fixtures", "--markers", "--version", "-V", "--help", "-h"}
 
@@ -26,7 +26,7 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
     outcome = yield
     if outcome.excinfo:
         conftest = getattr(outcome.excinfo[1], "path", None) or "conftest.py"
-        recorder.report.write(event="unloaded", name=str(conftest))
+        recorder.report.unloaded(str(conftest), re.sub(r" \(from .*\)$", "", str(outcome.excinfo[1])))
         recorder.report.end(complete=False)
 
 
@@ -90,7 +90,7 @@ class Recorder:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.report.write(event="unloaded", name=self.file_of(report.nodeid))
+            self.report.unloaded(self.file_of(report.nodeid), str(report.longrepr))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         key = (report.nodeid, getattr(report, "node", None))
@@ -98,6 +98,8 @@ class Recorder:
             name = self.config.cwd_relative_nodeid(report.nodeid)
             self.running[key] = self.report.start_test(name, self.file_of(report.nodeid))
         test = self.running[key]
+        if report.failed:
+            test.note_failure(failure_of(report))
         if report.outcome == "rerun":
             self.running[key] = Test(test.name, test.file)
         elif type(report).__name__.lower() == "subtestreport":
@@ -116,6 +118,14 @@ class Recorder:
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         ended_by_itself = exitstatus in (0, 1, 5) and not self.was_interrupted
         self.report.end(complete=ended_by_itself and self.report.ended_tests >= session.testscollected)
+
+
+def failure_of(report: Any) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    if crash is None:
+        return getattr(report.longrepr, "errorstring", None) or last_error(str(report.longrepr))
+    # What follows the first line explains how each value came about.
+    return crash.message.strip().split("\n")[0]
 
 
 def verdict_of(report: Any) -> str:

@@ -8,6 +8,7 @@ import re
 
 HOOKS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 REPORTS = os.path.dirname(HOOKS)
+MESSAGE_LENGTH = 4000
 
 
 def is_outermost() -> bool:
@@ -32,6 +33,12 @@ def hide_hooks() -> dict[str, str]:
     return before
 
 
+def last_error(text: str) -> str:
+    """The exception that a traceback ends with, as Python or pytest prints it."""
+    errors = re.findall(r"(?m)^(?:E +)?([\w.]*(?:Error|Exception|Exit)\b.*)", text)
+    return errors[-1] if errors else text
+
+
 class Test:
     """A test that has started."""
 
@@ -39,6 +46,7 @@ class Test:
         self.name = name
         self.file = file
         self.verdict: str | None = None
+        self.failure: str | None = None
         self.failed_subtests: list[str] = []
         self.label_counts: dict[str, int] = {}
 
@@ -46,6 +54,9 @@ class Test:
         """The worst verdict stays."""
         order = [None, "passed", "skipped", "unexpected_pass", "failed"]
         self.verdict = max(self.verdict, verdict, key=order.index)
+
+    def note_failure(self, message: str) -> None:
+        self.failure = self.failure or message[:MESSAGE_LENGTH]
 
     def add_subtest(self, label: str, has_failed: bool) -> None:
         label = re.sub(r" at 0x[0-9a-f]+", "", label.strip())
@@ -74,7 +85,11 @@ class Report:
     def end_test(self, test: Test) -> None:
         self.ended_tests += 1
         verdict = test.verdict or "skipped"
-        self.write(event="test", id=test.name, file=test.file, verdict=verdict, failed_subtests=test.failed_subtests)
+        details = {"failed_subtests": test.failed_subtests, "failure": test.failure}
+        self.write(event="test", id=test.name, file=test.file, verdict=verdict, **details)
+
+    def unloaded(self, name: str, failure: str) -> None:
+        self.write(event="unloaded", name=name, failure=last_error(failure)[:MESSAGE_LENGTH])
 
     def end(self, complete: bool) -> None:
         self.write(event="end", complete=complete)

@@ -7,8 +7,10 @@ import functools
 import os
 import re
 import sys
+import traceback
 import unittest
 from collections.abc import Callable
+from typing import Any
 
 from agent_report import Report, Test, hide_hooks, is_outermost, read_scope
 
@@ -61,7 +63,7 @@ class Run:
         self.call_suite = unittest.BaseTestSuite.__call__
         unittest.BaseTestSuite.__call__ = lambda suite, result, *rest: self.run_suite(suite, result, *rest)
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+    def __exit__(self, kind: object, error: BaseException | None, frames: object) -> bool:
         unittest.BaseTestSuite.__call__ = self.call_suite
         os.environ.update(self.variables)
         if self.collected is None and error is None:
@@ -116,10 +118,10 @@ class Run:
         self, method: str, original: Callable, test: unittest.TestCase, *rest: object, **options: object
     ) -> object:
         if not isinstance(test, unittest.TestCase):
-            self.observe_fixture(method, test.id())
+            self.observe_fixture(method, test.id(), *rest)
         elif test.id().startswith(PLACEHOLDER):
             if method == "addError":
-                self.report.write(event="unloaded", name=file_of_unloaded(test._testMethodName))
+                self.report.unloaded(file_of_unloaded(test._testMethodName), described(rest[0]))
         elif not hasattr(test, "_subDescription"):
             self.observe_test(method, test, *rest)
         return original(test, *rest, **options)
@@ -132,25 +134,41 @@ class Run:
             self.running = self.report.start_test(test.id(), os.path.abspath(file) if file else None)
         if method in VERDICTS:
             self.running.judge(VERDICTS[method])
+            if VERDICTS[method] == "failed" and rest:
+                self.running.note_failure(summary_of(rest[0]))
         elif method == "addSubTest":
             subtest, error = rest
             self.running.add_subtest(subtest.id()[len(test.id()) :], error is not None)
             self.running.judge("passed")
+            if error is not None:
+                self.running.note_failure(summary_of(error))
         elif method == "stopTest":
             self.report.end_test(self.running)
             self.running = None
 
-    def observe_fixture(self, method: str, description: str) -> None:
+    def observe_fixture(self, method: str, description: str, *rest: object) -> None:
         """`description` is such as `setUpClass (shop.Cart)`."""
         fixture, _, owner = description.rstrip(")").partition(" (")
         if method == "addError":
-            self.report.write(event="unloaded", name=owner or fixture)
+            self.report.unloaded(owner or fixture, described(rest[0]))
         if method == "addError" and fixture.startswith("setUp"):
             self.stopped_fixtures.append(f"{owner}.")
         if method == "addSkip" and fixture.startswith("setUp"):
             for name in self.collected:
                 if name.startswith(f"{owner}."):
                     self.report.end_test(Test(name, None))
+
+
+def described(error: Any) -> str:
+    """`error` is as `sys.exc_info` gives it."""
+    return "".join(traceback.format_exception_only(error[0], error[1]))
+
+
+def summary_of(error: Any) -> str:
+    """A doctest starts with where it is, and any other failure ends with a diff of the values."""
+    text = described(error)
+    _, has_example, example = text.partition("\nFailed example:")
+    return example if has_example else text.split("\n")[0]
 
 
 def file_of_unloaded(module: str) -> str:

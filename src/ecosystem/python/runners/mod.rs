@@ -108,6 +108,13 @@ impl Runners for PythonRunners {
             summary: r"^(Ran \d+ test|=+ .* =+$)",
             ending: r"^Ran \d+ test|(\d+ (passed|failed|skipped|errors?)|no tests ran).* in [\d.]+s",
             missing: r"^(error: Failed to spawn|Command not found): ",
+            load_error: r"^(E +)?[\w.]*(Error|Exception)(: .*)?$",
+            // What `None` or a built-in type lacks shows a wrong value.
+            missing_name: concat!(
+                r"^(ModuleNotFound|Import|Name)Error\b|^AttributeError: (.?module|type object) ",
+                r"|^AttributeError: '([A-MO-Z_]|N[^o]|No[^n]|Non[^e])\w*' object has no |^AttributeError: .* does not have the attr",
+                r"|^TypeError: .* got an unexpected keyword argument",
+            ),
         }
     }
 

@@ -1,5 +1,8 @@
 //! What `cargo test` prints, doctests included. An id is `crate source::test`, such as `shop src/lib.rs::tests::total`.
 
+use std::collections::HashMap;
+
+use super::panics;
 use crate::ecosystem::results::{Results, Verdict};
 use crate::ecosystem::runners::pattern;
 
@@ -60,10 +63,22 @@ fn read_binary(text: &str, label: &str, results: &mut Results) {
         }
         results.complete &= found[2].parse() == Ok(found[1].lines().count());
     }
+    let outputs = captured_outputs(text);
     for (name, verdict) in tests {
-        let name = pattern!(r"( -)? ?\(line \d+\)").replace(name, "");
-        results.record(format!("{label}{name}"), verdict);
+        let id = format!("{label}{}", pattern!(r"( -)? ?\(line \d+\)").replace(name, ""));
+        let result = results.record(id, verdict);
+        if verdict == Verdict::Failed {
+            let captured = outputs.get(name).and_then(|output| panics::message(output));
+            result.note_failure(captured.or_else(|| panics::message_of_thread(text, name)));
+        }
     }
+}
+
+/// What each failed test printed, by its name.
+fn captured_outputs(text: &str) -> HashMap<&str, &str> {
+    let heading = pattern!(r"(?m)^---- (.+) stdout ----$");
+    let names = heading.captures_iter(text).map(|found| found.extract::<1>().1[0]);
+    names.zip(heading.split(text).skip(1)).collect()
 }
 
 /// The tests that ended. `results` is told whether that is all of them.

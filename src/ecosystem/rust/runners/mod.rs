@@ -2,6 +2,7 @@
 
 mod libtest;
 mod nextest;
+mod panics;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -140,6 +141,8 @@ impl Runners for RustRunners {
             summary: r"^(failures:$|test result: )",
             ending: r"^(test result: |     Summary \[)",
             missing: r"^error: no such (sub)?command",
+            load_error: r"^error(\[E\d+\]: |: cannot find ).*",
+            missing_name: r"^error(\[E0(026|4(05|07|12|2[2-5]|3[23])|53[12]|5(59|60|83|99)|60[39])\]|: cannot find )",
         }
     }
 }

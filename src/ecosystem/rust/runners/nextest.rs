@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::panics;
 use crate::ecosystem::results::{Results, Verdict};
 use crate::ecosystem::runners::pattern;
 
@@ -23,7 +24,9 @@ pub(super) fn read(output: &str) -> Option<Results> {
     let status = pattern!(r"(?m)^([ A-Z\d/+-]{12}) \[[ \d.s>]+\] (?:\([ \d/─]+\) )?(\S+ \S.*)$");
     // The last status stands: a retry follows a failure, and the summary lists the final failures once more.
     let mut verdicts = BTreeMap::new();
-    for (_, [words, id]) in status.captures_iter(output).map(|found| found.extract()) {
+    let mut failures = BTreeMap::new();
+    for (found, printed) in status.captures_iter(output).zip(status.split(output).skip(1)) {
+        let (_, [words, id]) = found.extract();
         let verdict = match words.split_whitespace().collect::<Vec<_>>()[..] {
             ["PASS" | "LEAK"] | ["TRY", _, "PASS" | "LEAK"] | ["FLAKY", ..] => Verdict::Passed,
             ["SKIP"] => Verdict::Skipped,
@@ -31,6 +34,9 @@ pub(super) fn read(output: &str) -> Option<Results> {
             _ => Verdict::Failed,
         };
         verdicts.insert(id, verdict);
+        if verdict == Verdict::Failed {
+            failures.extend(panics::message(printed).map(|message| (id, message)));
+        }
     }
     let passed = verdicts.values().filter(|verdict| **verdict == Verdict::Passed).count();
     // A run that was cut short says `2/5 tests run`.
@@ -38,7 +44,10 @@ pub(super) fn read(output: &str) -> Option<Results> {
     let mut results = Results::of(RUNNER);
     results.complete = summary.is_some_and(|summary| summary[1].parse() == Ok(passed));
     for (id, verdict) in verdicts {
-        results.record(id, verdict);
+        let result = results.record(id, verdict);
+        if verdict == Verdict::Failed {
+            result.note_failure(failures.get(id).copied());
+        }
     }
     Some(results)
 }

@@ -1,0 +1,96 @@
+//! `--cross-check`: a fresh context writes tests for the task, in checkouts that show nothing of the change.
+
+use super::project::{Project, Purpose};
+use crate::agent::{Agent, Ending};
+use crate::gate::{Approvals, Gate, Hooks, WorkingCopy};
+use crate::journal::{Journal, Record, Written};
+use crate::mcp::Servers;
+use crate::model::Model;
+use crate::proof::{BlindTests, Proof, Prover};
+use crate::types::{Cancel, CrossCheck, ErrorKind, Event, Reason, Result};
+use crate::workspace::Workspace;
+
+pub(super) struct CrossChecker<'a> {
+    pub project: &'a Project,
+    /// Those in which the change was proved.
+    pub workspace: &'a Workspace,
+    pub prover: &'a Prover,
+    pub model: &'a mut dyn Model,
+    pub cancel: &'a Cancel,
+}
+
+impl CrossChecker<'_> {
+    /// The tests are written once for a run, and then held against each change that it proves.
+    pub fn examine(mut self, journal: &mut Journal, proof: Proof) -> Result<Proof> {
+        let nothing = |why: &str| CrossCheck { why_none: Some(why.into()), ..CrossCheck::default() };
+        if proof.report().tests.is_none() {
+            return Ok(proof.with_cross_check(nothing("there is no test command")));
+        }
+        let written = match journal.state().written.clone() {
+            Some(written) => written,
+            None => match journal.in_cross_check(|journal| self.write_tests(journal)) {
+                Ok(written) => journal.record(Record::CrossCheckEnded(written.clone())).map(|()| written)?,
+                Err(error) if error.kind() == ErrorKind::Interrupted && self.cancel.is_out_of_time() => {
+                    return Ok(proof.with_cross_check(nothing("the time limit was reached")));
+                }
+                Err(error) => return Err(error),
+            },
+        };
+        let blind = BlindTests { start: journal.state().start.parent_tree(), written: &written.tree };
+        let mut found = self.prover.cross_check(blind, &proof.report().tree)?;
+        if let (Some(why), Some(stopped)) = (&mut found.why_none, &written.stopped) {
+            *why = format!("{stopped}, and {why}");
+        }
+        Ok(proof.with_cross_check(found))
+    }
+
+    fn write_tests(&mut self, journal: &mut Journal) -> Result<Written> {
+        let Self { project, cancel, .. } = *self;
+        let observer = self.workspace.observer();
+        let state = journal.state();
+        if state.is_over_cost() {
+            return Ok(Written {
+                tree: state.candidate.tree.clone(),
+                stopped: Some(in_words(Some(Reason::CostLimit))),
+            });
+        }
+        observer.see(Event::Note("Cross-check: a fresh context writes tests from the task alone"));
+        let mut rules = self.workspace.rules.clone();
+        // Nobody is asked anything here.
+        if !state.options.yes {
+            rules.commands.deny.append(&mut rules.commands.ask);
+        }
+        let workspace = self.workspace.blind(&state.start.start_tree, rules)?;
+        let purpose = Purpose { base_tree: &state.start.base_tree, allow_test_edits: false, commit_to: None };
+        let hooks = Hooks::open(&workspace, cancel)?;
+        let mut agent = Agent {
+            prover: &mut project.prover(&workspace, purpose, observer, cancel)?,
+            copy: &mut WorkingCopy::open(&workspace, &state.candidate.tree, cancel)?,
+            gate: &mut Gate::new(&workspace, Approvals::of_all(&**observer, cancel))?,
+            hooks: hooks.as_ref(),
+            // They are told where the change is.
+            servers: &Servers::default(),
+            settings: &project.settings,
+            observer: &**observer,
+            model: self.model,
+            journal,
+            cancel,
+        };
+        agent.begin()?;
+        let stopped = match agent.work(0) {
+            Err(Ending::Error(error)) => return Err(error),
+            Err(Ending::Failed { reason, .. }) => Some(in_words(reason)),
+            _ => None,
+        };
+        Ok(Written { tree: agent.journal.state().candidate.tree.clone(), stopped })
+    }
+}
+
+fn in_words(reason: Option<Reason>) -> String {
+    match reason {
+        Some(Reason::CostLimit) => "the cost limit was reached",
+        Some(Reason::StepLimit) => "its steps ran out",
+        _ => "it got stuck",
+    }
+    .into()
+}
