@@ -98,13 +98,13 @@ pub(super) fn is_in(run: &TestRun, id: &str, unit: &str) -> bool {
 /// Tests, each with one line of its failure.
 pub(super) type Failures = BTreeMap<String, String>;
 
-/// Why each of `ids` does not pass in `run`, where it failed or never started.
-pub(super) fn failures_in<'a>(run: &TestRun, ids: impl Iterator<Item = &'a str>) -> Failures {
+/// Why each of `ids` does not pass in `run`, where it failed or never started. In `named_in` they all ran.
+pub(super) fn failures_in<'a>(run: &TestRun, named_in: &TestRun, ids: impl Iterator<Item = &'a str>) -> Failures {
     let first_error = LazyCell::new(|| run.first_error());
     let has_several = run.failing().len() > 1;
     let why = |id: &str| {
         let own = run.results.tests.get(id).and_then(|test| test.failure.as_ref());
-        let mut of_its_file = run.results.load_errors.iter().filter(|(unit, _)| is_in(run, id, unit));
+        let mut of_its_file = run.results.load_errors.iter().filter(|(unit, _)| is_in(named_in, id, unit));
         match own.or_else(|| of_its_file.next().map(|(_, error)| error)) {
             Some(line) => line.clone(),
             // The output may well be about another test.

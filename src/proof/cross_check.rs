@@ -48,7 +48,7 @@ impl CrossCheckRuns<'_> {
             let red = self.executor.run(Job::new(check, &without, "the base with the cross-check", self.observer))?;
             let job = Job::new(check, &with, "the change with the cross-check", self.observer);
             if red.has_report() {
-                self.weigh_tests(job, red_tests(&red, &before, &files), &mut found)?;
+                self.weigh_tests(job, &red, red_tests(&red, &before, &files), &mut found)?;
             } else if before.passed() && is_worse(&red, &before) && !is_missing_name(&red.first_error()) {
                 self.weigh_exit_code(job, files.join(", "), &mut found)?;
             }
@@ -63,7 +63,7 @@ impl CrossCheckRuns<'_> {
         Ok(Candidate::new(self.store, self.rules, earlier, later)?.compare_with(earlier)?.0.variants)
     }
 
-    fn weigh_tests(&mut self, job: Job<'_>, ids: Vec<String>, found: &mut CrossCheck) -> Result<()> {
+    fn weigh_tests(&mut self, job: Job<'_>, red: &TestRun, ids: Vec<String>, found: &mut CrossCheck) -> Result<()> {
         if ids.is_empty() {
             return Ok(());
         }
@@ -74,7 +74,7 @@ impl CrossCheckRuns<'_> {
             job.scope = Scope::All;
             run = self.executor.run(job)?;
         }
-        let mut failing = failing_of(&run, &ids);
+        let mut failing = failing_of(&run, red, &ids);
         if !failing.is_empty() {
             let again = self.executor.run(Job { is_repeat: true, ..job })?;
             failing.retain(|id, _| !again.passes(id));
@@ -105,8 +105,8 @@ fn red_tests(run: &TestRun, before: &TestRun, files: &[String]) -> Vec<String> {
     ids
 }
 
-fn failing_of(run: &TestRun, ids: &[String]) -> Failures {
+fn failing_of(run: &TestRun, red: &TestRun, ids: &[String]) -> Failures {
     let did_not_load = !run.passed() && (!run.results.unloaded.is_empty() || !run.results.complete);
     let fails = |id: &&str| run.verdict(id).map_or(did_not_load, |verdict| verdict == Verdict::Failed);
-    failures_in(run, ids.iter().map(String::as_str).filter(fails))
+    failures_in(run, red, ids.iter().map(String::as_str).filter(fails))
 }

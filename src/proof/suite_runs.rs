@@ -179,7 +179,7 @@ impl<'a> SuiteRuns<'a> {
     /// Failed before and pass now, as they were written then.
     pub fn mended(&self, overlay: &TestRun) -> Failures {
         let ids = self.before.with(Verdict::Failed).filter(|id| self.change.passes(id) && overlay.passes(id));
-        failures_in(self.before, ids)
+        failures_in(self.before, self.change, ids)
     }
 
     /// The tests that pass now, and do not on the earlier code.
@@ -216,6 +216,6 @@ impl<'a> SuiteRuns<'a> {
             Some(verdict) => verdict == Verdict::Failed,
             None => did_not_load && !self.before.passes(id) && !moved.contains(own_name(id)),
         });
-        failures_in(run, red)
+        failures_in(run, self.change, red)
     }
 }

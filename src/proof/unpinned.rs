@@ -28,6 +28,8 @@ pub(super) struct Measurement<'a> {
     suites: Vec<Suite>,
     budget: Duration,
     began: Instant,
+    /// Until the fixed tests prove to take most of the time of all, as where the build dominates.
+    selection_pays: bool,
 }
 
 pub(super) struct Measured {
@@ -73,7 +75,18 @@ impl<'a> Measurement<'a> {
         seconds: Option<u64>,
     ) -> Self {
         let budget = seconds.map_or(report.took.max(SHORTEST_BUDGET), Duration::from_secs);
-        Self { store, executor, observer, base_tree, report, suites: Vec::new(), budget, began: Instant::now() }
+        let selection_pays = report.tests.as_ref().is_some_and(|tests| !tests.fixed.is_empty());
+        Self {
+            store,
+            executor,
+            observer,
+            base_tree,
+            report,
+            suites: Vec::new(),
+            budget,
+            began: Instant::now(),
+            selection_pays,
+        }
     }
 
     /// `None` where no test ran that could notice anything.
@@ -137,8 +150,7 @@ impl<'a> Measurement<'a> {
 
     /// What goes wrong here leaves the hunk unmeasured, and holds nothing up.
     fn effect_of_taking_back(&mut self, source: &Source, hunk: &Hunk, round: Round) -> Effect {
-        let has_fixed_tests = self.report.tests.as_ref().is_some_and(|tests| !tests.fixed.is_empty());
-        if self.time_left().is_zero() || (round == Round::FixedTests && !has_fixed_tests) {
+        if self.time_left().is_zero() || (round == Round::FixedTests && !self.selection_pays) {
             return Effect::Unknown;
         }
         self.try_taking_back(source, hunk, round).unwrap_or_else(|error| {
@@ -190,6 +202,7 @@ impl<'a> Measurement<'a> {
                 None if round == Round::AllTests && time_left < on_the_change.took => return Ok(Effect::Unknown),
                 None => self.executor.run(job)?,
             };
+            self.selection_pays &= run.took < on_the_change.took / 2;
             if run.code.is_none() && self.time_left().is_zero() {
                 return Ok(Effect::Unknown);
             }

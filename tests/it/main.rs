@@ -20,6 +20,7 @@ mod embeddings;
 mod endings;
 mod environments;
 mod eval;
+mod evidence;
 mod evolve;
 mod examples;
 mod formats;

@@ -4,6 +4,7 @@ mod follow_ups;
 mod issues;
 mod repairs;
 mod stages;
+pub(crate) mod verify;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -19,7 +20,7 @@ const BRANCH: &str = "agent/issue-7-festival-orders-cost-too-much";
 const TITLE: &str = "Festival orders cost too much";
 
 /// Its name and its payload.
-pub(crate) struct Event(&'static str, Value);
+pub(crate) struct Event(&'static str, pub(crate) Value);
 
 impl Event {
     fn with(mut self, pointer: &str, value: impl Into<Value>) -> Self {

@@ -13,7 +13,6 @@ use crate::kit::*;
 const CONTAINED: &str = "-P ubuntu-latest=-self-hosted --no-cache-server --artifact-server-addr 127.0.0.1 \
                          --cache-server-addr 127.0.0.1 --container-daemon-socket - --action-offline-mode";
 const AGENT: &str = env!("CARGO_BIN_EXE_agent");
-const WORKFLOW: &str = ".github/workflows/agent.yml";
 
 /// Each action, its folder within its repository, and what it does instead.
 const STAND_INS: [(&str, &str, &str); 5] = [
@@ -24,17 +23,22 @@ const STAND_INS: [(&str, &str, &str); 5] = [
     ("actions/cache@v4", "save", r#"cp "$FOLDER" "$ARTIFACTS/$KEY""#),
 ];
 
-/// GitHub's own example, moved to the shop.
-fn labelled_issue(world: &World, label: &str) -> Value {
+/// GitHub's own example of a label that a maintainer adds, moved to the shop.
+fn labelled(world: &World, name: &str, label: &str) -> Value {
     let all = Running::start(&mut world.command(program("webhooks-examples"))).finish().exits(0).json();
-    let issues = all.as_array().unwrap().iter().find(|kind| kind["name"] == "issues").unwrap();
-    let examples = issues["examples"].as_array().unwrap();
+    let kind = all.as_array().unwrap().iter().find(|kind| kind["name"] == name).unwrap();
+    let examples = kind["examples"].as_array().unwrap();
     let mut event = examples.iter().find(|example| example["action"] == "labeled").unwrap().clone();
     event["label"]["name"] = json!(label);
     event["sender"]["login"] = json!("maintainer");
-    event["issue"]["body"] = json!(TASK);
     event["repository"]["full_name"] = json!("acme/shop");
     event["repository"]["default_branch"] = json!("trunk");
+    event
+}
+
+fn labelled_issue(world: &World, label: &str) -> Value {
+    let mut event = labelled(world, "issues", label);
+    event["issue"]["body"] = json!(TASK);
     world.github.add_issue(event["issue"]["number"].as_u64().unwrap(), event["issue"]["title"].as_str().unwrap(), TASK);
     event
 }
@@ -54,15 +58,23 @@ fn builds(world: &World) -> usize {
     fs::read_to_string(world.path("builds")).unwrap().lines().count()
 }
 
-fn act(world: &World, label: &str, binary: &str) -> Run {
+fn add_workflows(world: &World, binary: &str) {
     world.agent(&["init", "--github", "--action", "acme/agent@v1"]).exits(0);
     let with_binary = format!("          binary: '{binary}'\n          stage:");
-    let workflow = fs::read_to_string(world.repo.path.join(WORKFLOW)).unwrap();
-    world.put(WORKFLOW, workflow.replace("          stage:", &with_binary));
-    world.commit_and_push("Add the workflow");
+    for (path, workflow) in world.files_under("shop/.github/workflows") {
+        fs::write(path, workflow.replace("          stage:", &with_binary)).unwrap();
+    }
+    world.commit_and_push("Add the workflows");
+}
 
+fn act_on_label(world: &World, label: &str, binary: &str) -> Run {
+    add_workflows(world, binary);
+    act(world, "issues", &labelled_issue(world, label))
+}
+
+fn act(world: &World, name: &str, event: &Value) -> Run {
     let mut act = world.command(program("act"));
-    act.args(["issues", "-e", &world.put_outside("event.json", labelled_issue(world, label).to_string())]);
+    act.args([name, "-e", &world.put_outside("event.json", event.to_string())]);
     act.args(CONTAINED.split_whitespace()).env("ACT_DISABLE_VERSION_CHECK", "1");
     act.env("PATH", path_with_a_quick_cargo(world));
     copy_the_action(&world.path("actions/acme/agent@v1"));
@@ -86,7 +98,7 @@ fn act(world: &World, label: &str, binary: &str) -> Run {
 
     // act reads these three files. The jobs get the token and the model only by way of the workflow.
     let (api, artifacts) = (world.github.api_url(), world.path("artifacts"));
-    fs::create_dir(&artifacts).unwrap();
+    fs::create_dir_all(&artifacts).unwrap();
     let server = api.trim_end_matches("/api/v3");
     let place = format!("GITHUB_SERVER_URL={server}\nGITHUB_API_URL={api}\nGITHUB_REPOSITORY=acme/shop\n");
     world.put(".env", format!("{place}ARTIFACTS={}\n", artifacts.display()));
@@ -103,7 +115,7 @@ fn act(world: &World, label: &str, binary: &str) -> Run {
 fn a_labelled_issue_becomes_a_pull_request() {
     let world = World::shop();
     world.model.script([fix(), say("Raise the Diwali rate")]);
-    let run = act(&world, "agent", "").exits(0);
+    let run = act_on_label(&world, "agent", "").exits(0);
 
     let pull = world.github.only_pull();
     let url = pull["html_url"].as_str().unwrap();
@@ -120,7 +132,7 @@ fn a_labelled_issue_becomes_a_pull_request() {
 fn failed_work_is_still_reported_on_the_issue() {
     let world = World::shop();
     world.model.script([http_error(401, "invalid_api_key")]);
-    act(&world, "agent", AGENT).exits(1);
+    act_on_label(&world, "agent", AGENT).exits(1);
     assert_eq!(builds(&world), 0);
 
     world.github.assert_nothing_published();
@@ -131,6 +143,29 @@ fn failed_work_is_still_reported_on_the_issue() {
 #[ignore = "needs act and webhooks-examples"]
 fn another_label_starts_no_job() {
     let world = World::shop();
-    assert_omits(&act(&world, "bug", AGENT).exits(0).output(), &["Set up job"]);
+    assert_omits(&act_on_label(&world, "bug", AGENT).exits(0).output(), &["Set up job"]);
     assert_eq!(world.github.comments(1), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs act and webhooks-examples"]
+fn a_persons_pull_request_is_proved_and_its_test_edit_waits_for_the_label() {
+    let world = World::shop();
+    add_workflows(&world, AGENT);
+    let source = shop_file(CALCULATOR).replace("0.05", "0.20") + "\n\nLARGEST_DISCOUNT = 50_000\n";
+    let tests = shop_file("test_suite.py").replace("90_000", "80_000");
+    let theirs = crate::action::verify::opened(&world, &[(CALCULATOR, &source), ("test_suite.py", &tests)]).1;
+    let event = |label| {
+        let mut event = labelled(&world, "pull_request", label);
+        for field in ["/number", "/head/sha", "/base/ref", "/base/sha"].map(|field| format!("/pull_request{field}")) {
+            *event.pointer_mut(&field).unwrap() = theirs.pointer(&field).unwrap().clone();
+        }
+        event
+    };
+
+    let held = act(&world, "pull_request", &event("bug")).exits(1).output();
+    assert_mentions(&held, &["::error file=test_suite.py,line=", "Needs review", "status=needs_review"]);
+    let accepted = act(&world, "pull_request", &event("allow-test-edits")).exits(0).output();
+    assert_mentions(&accepted, &["✅ Verified", "95000 != 80000", "title=unpinned", "status=verified"]);
+    assert_eq!(world.model.requests().len(), 0);
 }

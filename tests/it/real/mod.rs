@@ -26,7 +26,7 @@ use std::path::PathBuf;
 use crate::kit::World;
 
 /// A counterpart's program. A missing one fails the test; nothing is skipped.
-fn program(name: &str) -> PathBuf {
+pub(crate) fn program(name: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
     let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
     found.unwrap_or_else(|| panic!("this test needs {name}: run it with PATH=\"$(.ci/tools {name}):$PATH\""))
@@ -38,7 +38,7 @@ fn free_port() -> u16 {
 }
 
 /// Lets a world's package managers reach the registries as this machine's do.
-fn with_registries(mut world: World) -> World {
+pub(crate) fn with_registries(mut world: World) -> World {
     let wanted = regex::Regex::new(r"(?i)^(PIP|UV|NPM_CONFIG|COREPACK|CARGO_HTTP|SSL_CERT)_|_PROXY$|_CA_(CERTS|BUNDLE)$|^GO(PROXY|SUMDB)$|^JAVA_HOME$").unwrap();
     for (name, value) in std::env::vars().filter(|(name, _)| wanted.is_match(name)) {
         world.set_env(name.leak(), value);

@@ -34,8 +34,10 @@ pub(super) fn read(output: &str) -> Option<Results> {
             _ => Verdict::Failed,
         };
         verdicts.insert(id, verdict);
-        if verdict == Verdict::Failed {
-            failures.extend(panics::message(printed).map(|message| (id, message)));
+        if verdict == Verdict::Failed
+            && let Some(message) = panics::message(printed)
+        {
+            failures.entry(id).or_insert(message);
         }
     }
     let passed = verdicts.values().filter(|verdict| **verdict == Verdict::Passed).count();
