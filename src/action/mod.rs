@@ -4,14 +4,16 @@ mod adopt;
 mod annotations;
 mod bundle;
 mod event;
+mod handled;
 mod job;
 mod report;
+mod repository;
 mod verify;
 
 use std::path::PathBuf;
 
 use crate::config::Home;
-use crate::git::{Remote, Repo, Store};
+use crate::git::{Repo, Store};
 use crate::github::GitHub;
 use crate::journal::{Runs, State};
 use crate::task::{self, Request, Session};
@@ -19,7 +21,9 @@ use crate::types::{Bounds, Event as Progress, Options, Outcome, Result, RunId, S
 pub(crate) use annotations::Annotation;
 use bundle::Finished;
 use event::Event;
+pub(crate) use handled::Handled;
 use job::{Declined, Job};
+use repository::repository_url;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Stage {
@@ -42,15 +46,6 @@ pub(crate) struct Action {
     pub test_edits_label: String,
     pub most_repairs: u32,
     pub options: Options,
-}
-
-pub(crate) enum Handled {
-    /// The event starts nothing, for this reason.
-    Skipped(String),
-    /// The check stage lets the work begin.
-    Admitted,
-    Ran(Box<Outcome>),
-    Verified(Box<Outcome>, Vec<Annotation>),
 }
 
 impl Action {
@@ -164,12 +159,4 @@ fn collect(home: &Home, outcome: Outcome) -> Result<Finished> {
     let state = State::of(&entries)?;
     let store = Store::open(Repo::discover(&state.start.repository, &Default::default())?, &home.objects())?;
     Ok(Finished { patch: store.patch(&state.start.start_tree, &state.candidate.tree)?, outcome, entries })
-}
-
-/// The check stage has no checkout, so the runner's word comes first.
-fn repository_url(session: &Session) -> Result<String> {
-    match report::repository_page(&session.env) {
-        Some(url) => Ok(url),
-        None => Ok(Remote::of(&session.repo()?, None)?.repository_url().into()),
-    }
 }

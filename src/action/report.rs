@@ -4,9 +4,10 @@ use std::fs::OpenOptions;
 use std::io::Write;
 
 use super::bundle::Finished;
+use super::repository::file_links;
 use crate::config::Env;
+use crate::github::Pull;
 use crate::github::markdown::inline;
-use crate::github::{FileLinks, Pull};
 use crate::journal::State;
 use crate::publish::ProofText;
 use crate::reflection;
@@ -104,14 +105,6 @@ fn log_link(env: &Env) -> String {
         }
         _ => String::new(),
     }
-}
-
-pub(super) fn file_links(env: &Env, commit: &CommitId) -> Option<FileLinks> {
-    FileLinks::new(&repository_page(env)?, commit)
-}
-
-pub(super) fn repository_page(env: &Env) -> Option<String> {
-    Some(format!("{}/{}", env.get("GITHUB_SERVER_URL")?.trim_end_matches('/'), env.get("GITHUB_REPOSITORY")?))
 }
 
 pub(super) fn summarise(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -> Result<()> {

@@ -3,7 +3,9 @@
 use serde::Deserialize;
 
 use super::event::{self, Label};
-use super::{Handled, annotations, report, repository_url};
+use super::handled::Handled;
+use super::repository::{file_links, repository_url};
+use super::{annotations, report};
 use crate::github::markdown::inline;
 use crate::github::{GitHub, User};
 use crate::publish::ProofText;
@@ -110,7 +112,7 @@ fn summary(session: &Session, proved: &ProvedPull, pull: &PullHead) -> Result<St
         return Ok(format!("### Nothing to prove\n\n{subject} changes nothing."));
     }
     let files = &store.diff_stat(&store.tree_of(base)?, &report.tree)?;
-    let links = report::file_links(&session.env, &pull.commit);
+    let links = file_links(&session.env, &pull.commit);
     Ok(ProofText { report, files, links, command: None, subject: &subject }.markdown())
 }
 

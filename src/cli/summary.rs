@@ -73,6 +73,9 @@ fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
     let tests = outcome.tests.clone().unwrap_or_default();
     let evidence = outcome.evidence.map_or("", |evidence| match evidence {
         Evidence::RedToGreen => "a test fails without the change and passes with it",
+        Evidence::NoRegression if outcome.cross_check.as_ref().is_some_and(|found| !found.tests.is_empty()) => {
+            "nothing broke, but no test in the commit shows that the change does what was asked"
+        }
         Evidence::NoRegression => "nothing broke, but no test shows that the change does what was asked",
     });
     let pr = outcome.pr.as_ref().map(|pr| format!("{}{}", pr.url, if pr.draft { " (draft)" } else { "" }));
@@ -108,8 +111,9 @@ fn facts(outcome: &Outcome) -> Vec<(&'static str, String)> {
         ("flaky", list(&tests.flaky, 5)),
         ("evidence", evidence.into()),
         ("unpinned", hunks(unpinned, "every test still passes with any one of these taken back")),
-        ("unmeasured", hunks(&outcome.unmeasured, "no time was left to take these back")),
+        ("unmeasured", hunks(&outcome.unmeasured, "these could not be taken back within the time budget")),
         ("cross-check", outcome.cross_check.as_ref().map(cross_check).unwrap_or_default()),
+        ("not run", outcome.cross_check.as_ref().map(|found| list(&found.not_run, SHOWN)).unwrap_or_default()),
         ("disputed", failures(outcome.cross_check.iter().flat_map(|found| &found.disputed))),
         ("files", list(&files, 10)),
         ("branch", outcome.branch.clone().unwrap_or_default()),

@@ -2,7 +2,7 @@
 
 use super::candidate::Candidate;
 use super::check::Check;
-use super::compare::{Failures, failures_in, file_of, is_worse, newly_failing};
+use super::compare::{failures_in, file_of, is_worse, newly_failing};
 use super::executor::{Job, TestExecutor};
 use super::test_run::TestRun;
 use super::variants::Variants;
@@ -32,29 +32,45 @@ pub(super) struct CrossCheckRuns<'a> {
     pub observer: &'a dyn Observer,
 }
 
+/// One suite's runs on the change's code.
+#[derive(Clone, Copy)]
+struct Jobs<'a> {
+    /// With the files that the cross-check wrote.
+    with: Job<'a>,
+    /// With those files as they were before it. The change may have outdated what else is in them.
+    control: Job<'a>,
+}
+
 impl CrossCheckRuns<'_> {
     pub fn weigh(mut self, blind: BlindTests<'_>, suites: &[Check], change: &TreeId) -> Result<CrossCheck> {
-        let Some(without) = self.mixed(blind.start, blind.written)?.reverse else {
+        let Some(on_the_base) = self.mixed(blind.start, blind.written)?.reverse else {
             return Ok(CrossCheck { why_none: Some("it wrote no test".into()), ..CrossCheck::default() });
         };
-        let with = self.mixed(&without, change)?.overlay.unwrap_or_else(|| change.clone());
-        let files: Vec<_> = self.store.changes(blind.start, &without)?.into_iter().map(|change| change.path).collect();
-        let patch = self.store.patch(blind.start, &without)?;
+        let written = self.store.changes(blind.start, &on_the_base)?;
+        let files: Vec<_> = written.into_iter().map(|change| change.path).collect();
+        let with = self.with_tests_of(&on_the_base, &files, change)?;
+        let control = self.with_tests_of(blind.start, &files, change)?;
+        let patch = self.store.patch(blind.start, &on_the_base)?;
         let patch = clip(&String::from_utf8_lossy(&patch), PATCH_BYTES).into_owned();
         let mut found = CrossCheck { patch, ..CrossCheck::default() };
         for check in suites {
+            let observer = self.observer;
             let is_base = blind.start == self.base_tree;
-            let before = self.executor.run(Job { is_base, ..Job::on_the_base(check, blind.start, self.observer) })?;
-            let red = self.executor.run(Job::new(check, &without, "the base with the cross-check", self.observer))?;
-            let job = Job::new(check, &with, "the change with the cross-check", self.observer);
+            let before = self.executor.run(Job { is_base, ..Job::on_the_base(check, blind.start, observer) })?;
+            let red = self.executor.run(Job::new(check, &on_the_base, "the base with the cross-check", observer))?;
+            let jobs = Jobs {
+                with: Job::new(check, &with, "the change with the cross-check", observer),
+                control: Job::new(check, &control, "the change with the base's tests", observer),
+            };
             if red.has_report() {
-                self.weigh_tests(job, &red, red_tests(&red, &before, &files), &mut found)?;
+                self.weigh_tests(jobs, &red, red_tests(&red, &before, &files), &mut found)?;
             } else if before.passed() && is_worse(&red, &before) && !is_missing_name(&red.first_error()) {
-                self.weigh_exit_code(job, files.join(", "), &mut found)?;
+                self.weigh_exit_code(jobs, files.join(", "), &mut found)?;
             }
         }
         if found.tests.is_empty() {
-            found.why_none = Some("none of its tests both runs and fails on the base".into());
+            let why = if found.not_run.is_empty() { "both runs and fails on the base" } else { "runs with the change" };
+            found.why_none = Some(format!("none of its tests {why}"));
         }
         Ok(found)
     }
@@ -63,33 +79,48 @@ impl CrossCheckRuns<'_> {
         Ok(Candidate::new(self.store, self.rules, earlier, later)?.compare_with(earlier)?.0.variants)
     }
 
-    fn weigh_tests(&mut self, job: Job<'_>, red: &TestRun, ids: Vec<String>, found: &mut CrossCheck) -> Result<()> {
+    /// `change`, with the tests in `files` as `tree` has them.
+    fn with_tests_of(&self, tree: &TreeId, files: &[String], change: &TreeId) -> Result<TreeId> {
+        let overlay = self.mixed(tree, change)?.overlay.unwrap_or_else(|| change.clone());
+        let entries = files.iter().map(|path| Ok((path.clone(), self.store.entry(&overlay, path)?)));
+        self.store.with_entries(change, &entries.collect::<Result<Vec<_>>>()?)
+    }
+
+    fn weigh_tests(&mut self, jobs: Jobs<'_>, red: &TestRun, ids: Vec<String>, found: &mut CrossCheck) -> Result<()> {
         if ids.is_empty() {
             return Ok(());
         }
-        let mut job = Job { scope: Scope::Only(&ids), ..job };
+        let mut job = Job { scope: Scope::Only(&ids), ..jobs.with };
         let mut run = self.executor.run(job)?;
         // A selection that went wrong shows nothing.
         if ids.iter().any(|id| run.verdict(id).is_none()) && run.results.unloaded.is_empty() {
             job.scope = Scope::All;
             run = self.executor.run(job)?;
         }
-        let mut failing = failing_of(&run, red, &ids);
+        let has_lost_tests = !run.passed() && ids.iter().any(|id| run.verdict(id).is_none());
+        let breaks_their_loading = has_lost_tests && loads_less(&run, &self.executor.run(jobs.control)?);
+        let fails = |id: &&str| run.verdict(id).map_or(breaks_their_loading, |verdict| verdict == Verdict::Failed);
+        let mut failing = failures_in(&run, red, ids.iter().map(String::as_str).filter(fails));
         if !failing.is_empty() {
             let again = self.executor.run(Job { is_repeat: true, ..job })?;
             failing.retain(|id, _| !again.passes(id));
         }
-        // A test has no say if the change took away the file that held it, or has it skipped.
-        let has_a_say = |id: &&String| run.times_run(id) > 0 || failing.contains_key(*id);
-        found.tests.extend(ids.iter().filter(has_a_say).cloned());
+        for id in &ids {
+            let has_a_say = run.times_run(id) > 0 || failing.contains_key(id);
+            if has_a_say { &mut found.tests } else { &mut found.not_run }.push(id.clone());
+        }
         found.disputed.extend(failing);
         Ok(())
     }
 
     /// With no report, the files that were written stand for one test.
-    fn weigh_exit_code(&mut self, job: Job<'_>, name: String, found: &mut CrossCheck) -> Result<()> {
-        let run = self.executor.run(job)?;
-        if !run.passed() && !self.executor.run(Job { is_repeat: true, ..job })?.passed() {
+    fn weigh_exit_code(&mut self, jobs: Jobs<'_>, name: String, found: &mut CrossCheck) -> Result<()> {
+        let run = self.executor.run(jobs.with)?;
+        if !run.passed() && !self.executor.run(jobs.control)?.passed() {
+            found.not_run.push(name);
+            return Ok(());
+        }
+        if !run.passed() && !self.executor.run(Job { is_repeat: true, ..jobs.with })?.passed() {
             found.disputed.insert(name.clone(), run.first_error());
         }
         found.tests.push(name);
@@ -105,8 +136,6 @@ fn red_tests(run: &TestRun, before: &TestRun, files: &[String]) -> Vec<String> {
     ids
 }
 
-fn failing_of(run: &TestRun, red: &TestRun, ids: &[String]) -> Failures {
-    let did_not_load = !run.passed() && (!run.results.unloaded.is_empty() || !run.results.complete);
-    let fails = |id: &&str| run.verdict(id).map_or(did_not_load, |verdict| verdict == Verdict::Failed);
-    failures_in(run, red, ids.iter().map(String::as_str).filter(fails))
+fn loads_less(run: &TestRun, control: &TestRun) -> bool {
+    !run.results.unloaded.is_subset(&control.results.unloaded) || (control.results.complete && !run.results.complete)
 }

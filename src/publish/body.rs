@@ -1,15 +1,17 @@
 //! The pull request's text: what changed and why, the proof, and what the run spent.
 
 use super::Description;
-use super::proof_text::{ProofText, folded, joined, name};
+use super::proof_text::{END_OF_DISPUTE, ProofText, START_OF_DISPUTE, folded, joined, mark, name};
 use crate::config::Rules;
 use crate::git::Store;
+use crate::github::GitHub;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
-use crate::github::{GitHub, MARK};
 use crate::journal::State;
 use crate::types::text::{clip, count, headline, pattern, shell_word};
 use crate::types::{CheckOptions, CommitId, Report, Result};
 
+const START_OF_PROOF: &str = "start of proof";
+const END_OF_PROOF: &str = "end of proof";
 const COMMAND_BYTES: usize = 4000;
 /// A description is folded from the first paragraph that starts beyond this.
 const OPEN_BYTES: usize = 500;
@@ -30,19 +32,17 @@ pub(super) fn compose(state: &State, description: &Description, proof: String) -
 
 /// `old` with the `proof` of a new commit. What else it says, and what people added, stays.
 pub(super) fn refresh(old: &str, proof: String) -> String {
-    // A pull request that is open may have been written when the proof had no mark at its start.
-    let opening = pattern(r"(?m)^(## Needs review: the proof|\*\*Verified\.\*\*|\*\*No test shows)");
-    let (before, ours, after) = match old.split_once(&end_of_proof()) {
+    let (before, ours, after) = match around(old, END_OF_PROOF) {
         Some((start, after)) => {
-            let place = start.find(&start_of_proof()).or(opening.find(start).map(|found| found.start()));
-            let (before, ours) = start.split_at(place.unwrap_or(start.len()));
+            let (before, ours) = around(start, START_OF_PROOF).unwrap_or_else(|| around_unmarked_start(start));
             (before, ours, after)
         }
         None => ("", "", old),
     };
     let closing = pattern(r"(?i)^(close[sd]?|fix(e[sd])?|resolve[sd]?):? \S*#\d+\s*$");
     let closes: Vec<_> = ours.lines().filter(|line| closing.is_match(line)).collect();
-    let mut sections = [before.into(), closes.join("\n"), proof, after.trim_start().into()];
+    let dispute = earlier_dispute(ours).unwrap_or_default();
+    let mut sections = [before.into(), closes.join("\n"), proof, dispute, after.trim_start().into()];
     if joined(&sections).len() > BODY_LIMIT {
         sections[..3].rotate_left(1);
     }
@@ -65,15 +65,26 @@ pub(super) fn proof_of(
         command: Some(verify_command(commit, &state.start.base, &state.start.rules, &state.options.checks)),
         subject: "this commit",
     };
-    Ok(joined(&[start_of_proof(), text.markdown(), end_of_proof()]))
+    Ok(joined(&[mark(START_OF_PROOF), text.markdown(), mark(END_OF_PROOF)]))
 }
 
-fn start_of_proof() -> String {
-    format!("{MARK}start of proof -->")
+/// The text before the mark of that name, and the text after it.
+fn around<'a>(text: &'a str, name: &str) -> Option<(&'a str, &'a str)> {
+    let found = pattern(&format!(r"(?mR)^{}$", mark(name))).find(text)?;
+    Some((&text[..found.start()], &text[found.end()..]))
 }
 
-fn end_of_proof() -> String {
-    format!("{MARK}end of proof -->")
+/// A pull request that is open may have been written when the proof had a mark only at its end.
+fn around_unmarked_start(text: &str) -> (&str, &str) {
+    let opening = pattern(r"(?m)^(## Needs review: the proof|\*\*Verified\.\*\*|\*\*No test shows)");
+    text.split_at(opening.find(text).map_or(text.len(), |found| found.start()))
+}
+
+/// The tests are in no commit, so a later proof cannot settle their dispute.
+fn earlier_dispute(old_proof: &str) -> Option<String> {
+    let (dispute, _) = around(around(old_proof, START_OF_DISPUTE)?.1, END_OF_DISPUTE)?;
+    let (_, tests) = dispute.trim().split_once('\n')?;
+    Some(format!("#### ⚠️ These tests disputed an earlier commit, and were not run again\n{tests}"))
 }
 
 fn change(state: &State, Description { subject, body }: &Description) -> String {

@@ -5,8 +5,8 @@
 use std::collections::BTreeMap;
 
 use crate::git::FileStat;
-use crate::github::FileLinks;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
+use crate::github::{FileLinks, MARK};
 use crate::types::text::{clip, count, fenced, headline};
 use crate::types::{CheckResult, CrossCheck, Evidence, Lines, Report, Status, Tests};
 
@@ -16,6 +16,9 @@ const IN_THE_OPEN: usize = 3;
 const IN_THE_FOLD: usize = 15;
 const NAME_BYTES: usize = 170;
 const LONGEST_LINK: usize = 400;
+
+pub(super) const START_OF_DISPUTE: &str = "start of dispute";
+pub(super) const END_OF_DISPUTE: &str = "end of dispute";
 
 pub(crate) struct ProofText<'a> {
     pub report: &'a Report,
@@ -108,8 +111,10 @@ impl ProofText<'_> {
             return bullets(self.notices());
         }
         let mut points = Vec::new();
+        let found = report.cross_check.clone().unwrap_or_default();
         if report.code_changed && report.evidence != Some(Evidence::RedToGreen) {
-            points.push("**No test shows that this change does what was asked.**".into());
+            let which = if found.tests.is_empty() { "" } else { " in the commit" };
+            points.push(format!("**No test{which} shows that this change does what was asked.**"));
         }
         if let Some(unpinned) = report.unpinned.as_ref().filter(|hunks| !hunks.is_empty()) {
             let each = if unpinned.len() == 1 { "this" } else { "any one of these" };
@@ -117,7 +122,7 @@ impl ProofText<'_> {
         }
         if !report.unmeasured.is_empty() {
             let places = self.places(&report.unmeasured, IN_THE_OPEN);
-            points.push(format!("No time was left to find out whether a test needs {places}."));
+            points.push(format!("Not measured, within the time budget: whether a test needs {places}."));
         }
         if let Some(tests) = report.tests.as_ref().filter(|tests| !tests.red_by_missing_name.is_empty()) {
             let ids = &tests.red_by_missing_name;
@@ -136,8 +141,14 @@ impl ProofText<'_> {
                 points.push(format!("{what}: {}", names(ids, IN_THE_FOLD)));
             }
         }
-        if let Some(why) = report.cross_check.as_ref().and_then(|found| found.why_none.as_ref()) {
+        if let Some(why) = &found.why_none {
             points.push(format!("The cross-check yielded nothing: {}.", prose(&headline(why, 200))));
+        }
+        if !found.not_run.is_empty() {
+            let ids = names(&found.not_run, IN_THE_OPEN);
+            points.push(format!(
+                "These tests of the cross-check fail on the base, and cannot be run with the change: {ids}"
+            ));
         }
         if report.tests.is_some() && report.runner.is_none() {
             points.push("The test runner's report cannot be read, so only its exit code was compared.".into());
@@ -164,11 +175,13 @@ impl ProofText<'_> {
     fn disputed_tests(&self) -> String {
         match &self.report.cross_check {
             Some(CrossCheck { disputed, patch, .. }) if !disputed.is_empty() => joined(&[
+                mark(START_OF_DISPUTE),
                 "#### The disputed tests\n\nThey are not in the commit. Either they or the change are wrong.".into(),
                 bullets(first(disputed.iter(), IN_THE_FOLD, |(id, line)| {
                     format!("{} fails: {}", name(id), quote(line))
                 })),
                 fenced("diff", patch),
+                mark(END_OF_DISPUTE),
             ]),
             _ => String::new(),
         }
@@ -265,6 +278,11 @@ fn quote(line: &str) -> String {
 fn code(text: &str, bytes: usize) -> String {
     let kept = &text[..text.floor_char_boundary(bytes)];
     inline(&format!("{kept}{}", if kept.len() < text.len() { "…" } else { "" }))
+}
+
+/// Hidden on the page. It counts only on a line of its own, since a test's output may quote one.
+pub(super) fn mark(name: &str) -> String {
+    format!("{MARK}{name} -->")
 }
 
 /// `title` is the harness's own. Nothing, if `text` is empty.

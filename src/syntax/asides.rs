@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::code::is_prose;
+use super::code::{is_prose, is_quoted};
 use super::node::{Node, read_tree};
 
 const IMPORTS: [&str; 9] = [
@@ -17,19 +17,41 @@ const IMPORTS: [&str; 9] = [
     "preproc_include",
 ];
 
+/// These look like prose, and tell a compiler or an interpreter something.
+const DIRECTIVES: [&str; 10] = [
+    "#!",
+    "//go:",
+    "// +build",
+    "//export ",
+    "/// <reference",
+    "// @ts-",
+    "# frozen_string",
+    "# cython:",
+    "\"use ",
+    "'use ",
+];
+
 #[derive(Default)]
 pub(crate) struct Asides {
     /// Comments and docstrings.
     pub prose: Vec<Range<usize>>,
     pub imports: Vec<Range<usize>>,
+    /// The strings of several lines, in which even a blank one counts.
+    pub long_strings: Vec<Range<usize>>,
 }
 
 impl Asides {
     pub fn of(path: &str, source: &str) -> Self {
         let read = |root: Node| {
             let mut asides = Self::default();
-            for node in root.find_all(|node| is_prose(node) || is_import(node)) {
-                if is_import(node) { &mut asides.imports } else { &mut asides.prose }.push(node.range());
+            for node in root.find_all(|node| is_prose(node) || is_import(node) || is_quoted(node)) {
+                if is_import(node) {
+                    asides.imports.push(node.range());
+                } else if is_prose(node) && !DIRECTIVES.iter().any(|start| node.text().starts_with(start)) {
+                    asides.prose.push(node.range());
+                } else if is_quoted(node) && node.text().contains('\n') {
+                    asides.long_strings.push(node.range());
+                }
             }
             asides
         };

@@ -48,6 +48,6 @@ fn has_code(string: Node) -> bool {
     string.children().iter().any(|part| part.kind() == "interpolation")
 }
 
-fn is_quoted(node: Node) -> bool {
+pub(super) fn is_quoted(node: Node) -> bool {
     ["_content", "string_fragment", "regex_pattern", "jsx_text"].iter().any(|end| node.kind().ends_with(end))
 }

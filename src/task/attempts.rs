@@ -104,14 +104,15 @@ fn next(state: &State, store: &Store, result: &Result<Proof, Ending>) -> Result<
     }
 }
 
-/// One that may be committed, then one that leaves the tests alone, breaks least and fixes most.
+/// One that may be committed, then one that leaves the tests alone, is not disputed, breaks least and fixes most.
 fn merit(candidate: &Candidate, start_tree: &TreeId, may_commit: bool) -> impl Ord + Copy + use<> {
     let report = candidate.report.as_ref().filter(|report| report.tree == candidate.tree && report.tree != *start_tree);
     let tests = report.and_then(|report| report.tests.as_ref());
     let alters_tests = report.is_some_and(|report| {
         report.reasons().iter().any(|reason| matches!(reason, Reason::TestsEdited | Reason::TestsMissing))
     });
+    let is_disputed = report.is_some_and(|report| report.reasons().contains(&Reason::Disputed));
     let counts =
         tests.map(|tests| (Reverse(tests.broken.len()), tests.fixed.len(), Reverse(tests.still_failing.len())));
-    (may_commit, !alters_tests, counts)
+    (may_commit, !alters_tests, !is_disputed, counts)
 }

@@ -3,11 +3,11 @@
 use super::project::{Project, Purpose};
 use crate::agent::{Agent, Ending};
 use crate::gate::{Approvals, Gate, Hooks, WorkingCopy};
-use crate::journal::{Journal, Record, Written};
+use crate::journal::{Journal, Nudge, Record, Written};
 use crate::mcp::Servers;
 use crate::model::Model;
 use crate::proof::{BlindTests, Proof, Prover};
-use crate::types::{Cancel, CrossCheck, ErrorKind, Event, Reason, Result};
+use crate::types::{Cancel, CrossCheck, ErrorKind, Event, Reason, Result, TreeId};
 use crate::workspace::Workspace;
 
 pub(super) struct CrossChecker<'a> {
@@ -26,22 +26,32 @@ impl CrossChecker<'_> {
         if proof.report().tests.is_none() {
             return Ok(proof.with_cross_check(nothing("there is no test command")));
         }
+        // A dispute is not dropped for want of time to look at it again.
+        let may_lapse =
+            journal.state().conversation.tree_when(Nudge::Disputed).is_none() && journal.state().attempt() == 1;
+        match self.write_and_run(journal, &proof.report().tree) {
+            Err(error) if error.kind() == ErrorKind::Interrupted && self.cancel.is_out_of_time() && may_lapse => {
+                Ok(proof.with_cross_check(nothing("the time limit was reached")))
+            }
+            found => Ok(proof.with_cross_check(found?)),
+        }
+    }
+
+    fn write_and_run(&mut self, journal: &mut Journal, change: &TreeId) -> Result<CrossCheck> {
         let written = match journal.state().written.clone() {
             Some(written) => written,
-            None => match journal.in_cross_check(|journal| self.write_tests(journal)) {
-                Ok(written) => journal.record(Record::CrossCheckEnded(written.clone())).map(|()| written)?,
-                Err(error) if error.kind() == ErrorKind::Interrupted && self.cancel.is_out_of_time() => {
-                    return Ok(proof.with_cross_check(nothing("the time limit was reached")));
-                }
-                Err(error) => return Err(error),
-            },
+            None => {
+                let written = journal.in_cross_check(|journal| self.write_tests(journal))?;
+                journal.record(Record::CrossCheckEnded(written.clone()))?;
+                written
+            }
         };
         let blind = BlindTests { start: journal.state().start.parent_tree(), written: &written.tree };
-        let mut found = self.prover.cross_check(blind, &proof.report().tree)?;
+        let mut found = self.prover.cross_check(blind, change)?;
         if let (Some(why), Some(stopped)) = (&mut found.why_none, &written.stopped) {
             *why = format!("{stopped}, and {why}");
         }
-        Ok(proof.with_cross_check(found))
+        Ok(found)
     }
 
     fn write_tests(&mut self, journal: &mut Journal) -> Result<Written> {

@@ -18,12 +18,7 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     if matches!(&assignment.work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
         return Err(Error::usage("the task is empty", "say what to do, as in: agent task \"Fix the failing test\""));
     }
-    if options.cross_check && !matches!(assignment.work, Work::Task { .. }) {
-        return Err(Error::usage(
-            "a cross-check needs a task in words",
-            "use `agent verify --cross-check TEXT` on the commit",
-        ));
-    }
+    check_cross_check(&assignment.work, &options)?;
     let images = pictures::read(&options.images)?;
     let repo = session.repo()?;
     let base = find_base(&session, &repo, &mut assignment, &options)?;
@@ -120,6 +115,14 @@ pub(super) fn anchor_replay_file(model: &mut Option<String>) {
     if let Some(file) = model.as_ref().and_then(|model| std::path::absolute(model.strip_prefix("replay:")?).ok()) {
         *model = Some(format!("replay:{}", file.display()));
     }
+}
+
+pub(super) fn check_cross_check(work: &Work, options: &Options) -> Result<()> {
+    if options.cross_check && !matches!(work, Work::Task { .. }) {
+        let hint = "use `agent verify --cross-check TEXT` on the commit";
+        return Err(Error::usage("a cross-check needs a task in words, and a ready-made change has none", hint));
+    }
+    Ok(())
 }
 
 pub(super) fn check_branch(repo: &Repo, name: Option<&str>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Takes up an earlier run. Nothing is added to its journal until all is known to be in order.
 
 use super::known_runs::{has_moved_to, runs_in};
-use super::prepare::{anchor_replay_file, check_branch, destination, worker_for};
+use super::prepare::{anchor_replay_file, check_branch, check_cross_check, destination, worker_for};
 use super::{Project, Run, Session, screening};
 use crate::git::{Repo, Store};
 use crate::journal::{Journal, Nudge, Record, Runs, Start, State};
@@ -39,6 +39,7 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     anchor_replay_file(&mut options.models.model);
     let options = state.options.clone().resumed_with(options);
     let start = &state.start;
+    check_cross_check(&start.work, &options)?;
     let mut project = Project::open(&session, repo, &start.base, &options)?;
     project.settings.rules = start.rules.clone();
     project.store.require(&state.candidate.tree)?;

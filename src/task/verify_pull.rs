@@ -53,8 +53,13 @@ pub(crate) fn verify_pull(
             conflicting(&head_tree, base_branch, paths)
         }
     };
+    let renamed_from = store.renames(&head_tree, &report.tree)?;
     for lines in report.unpinned.iter_mut().flatten().chain(&mut report.unmeasured) {
-        *lines = moved(&store, lines, &report.tree, &head_tree)?;
+        let path = renamed_from.get(&lines.path).unwrap_or(&lines.path);
+        if let (Some(merged), Some(own)) = (store.read(&report.tree, &lines.path)?, store.read(&head_tree, path)?) {
+            let [start_line, end_line] = moved([lines.start_line, lines.end_line], &merged, &own);
+            *lines = Lines { path: path.clone(), start_line, end_line };
+        }
     }
     let changes = store.changes(&store.tree_of(&project.base)?, &report.tree)?;
     let names: Vec<_> =
@@ -72,19 +77,9 @@ fn conflicting(tree: &TreeId, base_branch: &str, paths: Vec<String>) -> Report {
     Report { tree: tree.clone(), failure: Some(failure), holes, ..Report::default() }
 }
 
-/// Where `lines` of the tree `from` stand in the tree `to`.
-fn moved(store: &Store, lines: &Lines, from: &TreeId, to: &TreeId) -> Result<Lines> {
-    if store.entry(from, &lines.path)? == store.entry(to, &lines.path)? {
-        return Ok(lines.clone());
-    }
-    let (Some(old), Some(new)) = (store.read(from, &lines.path)?, store.read(to, &lines.path)?) else {
-        return Ok(lines.clone());
-    };
-    let [old, new] = [&old, &new].map(|bytes| bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>());
-    let hunks = changed_lines(&old, &new);
-    let place = |line: usize| match hunks.iter().rfind(|(old, _)| old.end < line) {
-        Some((old, new)) => line - old.end + new.end,
-        None => line,
-    };
-    Ok(Lines { path: lines.path.clone(), start_line: place(lines.start_line), end_line: place(lines.end_line) })
+/// Where `lines` of the text `from` stand in the text `to`.
+fn moved(lines: [usize; 2], from: &[u8], to: &[u8]) -> [usize; 2] {
+    let [from, to] = [from, to].map(|bytes| bytes.split(|byte| *byte == b'\n').collect::<Vec<_>>());
+    let hunks = changed_lines(&from, &to);
+    lines.map(|line| hunks.iter().rfind(|(old, _)| old.end < line).map_or(line, |(old, new)| line - old.end + new.end))
 }

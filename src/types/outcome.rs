@@ -210,6 +210,8 @@ pub struct CrossCheck {
     pub tests: Vec<String>,
     /// Those of them that fail with the change too, each with one line of its failure.
     pub disputed: BTreeMap<String, String>,
+    /// Those that fail on the base and have no say, since the change skips them, or outdates or removes their file.
+    pub not_run: Vec<String>,
     /// What was written, as a diff from the base. A long one is cut.
     pub patch: String,
     /// Why no test counts, if none does.

@@ -146,3 +146,11 @@ fn a_cancelled_step_lets_the_agent_finish() {
     let program = "trap 'echo stopping; exit 130' TERM\nkill -TERM $PPID\nwhile :; do sleep 0.1; done";
     assert_mentions(&run(&world, program, &[]).finish().exits(130).stdout, &["stopping"]);
 }
+
+#[test]
+fn a_proof_with_a_hole_fails_the_check() {
+    let world = World::empty();
+    for (agents, steps) in [(0, 0), (3, 3), (5, 0), (1, 1)] {
+        run(&world, &format!("exit {agents}"), &[("INPUT_STAGE", "verify")]).finish().exits(steps);
+    }
+}

@@ -83,6 +83,18 @@ fn repairs_follow_the_repositorys_own_ci() {
 }
 
 #[test]
+fn the_check_for_pull_requests_needs_no_model_and_starts_no_repair() {
+    let world = World::shop().without_model();
+    let run = for_github(&world, &["--proof-only", "--json"]).exits(0);
+    assert_eq!(run.json()["written"], serde_json::json!(["agent.toml", ".github/workflows/proof.yml"]));
+    assert_omits(&run.stdout, &["gh secret", "Settings"]);
+    assert_omits(&text(&world, ".github/workflows/proof.yml"), &["secrets.", ": write", "%"]);
+
+    for_github(&world, &[]).exits(0);
+    assert_omits(&text(&world, WORKFLOW), &["\"Proof\""]);
+}
+
+#[test]
 fn an_unknown_address_is_not_made_up() {
     let world = World::shop();
     let run = world.agent(&["init", "--github"]).exits(0);

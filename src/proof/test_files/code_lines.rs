@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::languages;
+use super::own_version::version_lines;
 use crate::ecosystem::is_source;
-use crate::ecosystem::runners::pattern;
-use crate::ecosystem::tree::file_name;
 use crate::syntax::Asides;
 
 pub(crate) struct CodeLine {
@@ -17,19 +16,28 @@ pub(crate) struct CodeLine {
 
 /// One for each line of `text`.
 pub(crate) fn code_lines(path: &str, text: &str) -> Vec<CodeLine> {
-    let Asides { prose, imports } = if is_source(path) { Asides::of(path, text) } else { Asides::default() };
+    let Asides { prose, imports, long_strings } =
+        if is_source(path) { Asides::of(path, text) } else { Asides::default() };
     let tests = languages::of(path).map(|language| language.inline_tests(path, text)).unwrap_or_default();
     let without_tests = blanked(text, &tests);
     let with_imports = blanked(&without_tests, &prose);
     let without_imports = blanked(&with_imports, &imports);
+    let versions = version_lines(path, &with_imports);
     let mut lines = Vec::new();
-    let forms = with_imports.lines().zip(without_imports.lines());
-    for ((whole, outside_tests), (code, beyond_imports)) in text.lines().zip(without_tests.lines()).zip(forms) {
-        lines.push(CodeLine {
-            code: if is_own_version(path, code) { String::new() } else { code.trim_end().into() },
-            is_import: beyond_imports.trim().is_empty(),
-            is_test: outside_tests.trim().is_empty() && !whole.trim().is_empty(),
+    let mut start = 0;
+    for line in text.split_inclusive('\n') {
+        let range = start..start + line.len();
+        let part = |form: &str| form.get(range.clone()).unwrap_or(line).trim_end().to_owned();
+        let is_test = part(&without_tests).is_empty() && !line.trim().is_empty();
+        let next_string = long_strings.get(long_strings.partition_point(|string| string.end < range.end));
+        let is_quoted = line.trim().is_empty() && next_string.is_some_and(|string| string.start < start);
+        lines.push(if is_quoted && !tests.iter().any(|test| test.contains(&start)) {
+            CodeLine { code: "\n".into(), is_import: false, is_test }
+        } else {
+            let code = if versions.contains(&lines.len()) { String::new() } else { part(&with_imports) };
+            CodeLine { code, is_import: part(&without_imports).is_empty(), is_test }
         });
+        start = range.end;
     }
     lines
 }
@@ -48,22 +56,4 @@ fn blanked(text: &str, ranges: &[Range<usize>]) -> String {
         part.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
     String::from_utf8_lossy(&bytes).into_owned()
-}
-
-fn is_own_version(path: &str, line: &str) -> bool {
-    if file_name(path).to_lowercase().trim_start_matches('.').split('.').next() == Some("version")
-        && pattern!(r"^v?[0-9]+(\.[0-9]+)+\S*\s*$").is_match(line)
-    {
-        return true;
-    }
-    // Most lines of most changes need no pattern compiled.
-    if !["ersion", "ERSION"].iter().any(|word| line.contains(word)) {
-        return false;
-    }
-    let assignment = pattern!(concat!(
-        r#"^\s*([a-zA-Z]+\s+)*([a-z.]+\.)?["'<]?_*(?i:(app|pkg|package|lib|current)_?)?(?i:version(_?info)?)_*["']?"#,
-        r#"\s*(:\s*[&'a-zA-Z ]+=|[=:>])\s*(["']?v?[0-9]+(\.[0-9]+)+[-+.[:alnum:]]*["']?|\([0-9]+,[^()]*\))"#,
-        r"(\.freeze|</version>)?[,;]?\s*$",
-    ));
-    assignment.is_match(line)
 }

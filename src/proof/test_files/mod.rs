@@ -5,6 +5,7 @@ mod declared;
 mod languages;
 mod layout;
 mod manifests;
+mod own_version;
 mod paths;
 mod reaches;
 mod split;
@@ -18,8 +19,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
-pub(crate) use code_lines::{CodeLine, code_lines};
 use declared::{ChangedFile, Version};
 use layout::{Declarer, Layout};
 use manifests::Settings;

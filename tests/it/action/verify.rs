@@ -64,6 +64,17 @@ fn the_merge_is_proved_and_lines_are_those_of_the_pull_request() {
 }
 
 #[test]
+fn a_file_that_the_base_has_renamed_keeps_its_name_in_the_pull_request() {
+    let values: String = (0..20).map(|number| format!("VALUE_{number} = {number}\n")).collect();
+    let world = World::shop_with(&[("old.py", &values)]);
+    let event = opened(&world, &[(CALCULATOR, &fixed_calculator()), ("old.py", &values.replace("= 9", "= 8"))]);
+    world.repo.git(&["rm", "old.py"]);
+    on_trunk(&world, "new.py", &format!("# Values.\n{values}"));
+    let unpinned = &check(&world, &event).run.ends("verified").json()["unpinned"];
+    assert_eq!(*unpinned, json!([{"path": "old.py", "start_line": 10, "end_line": 10}]));
+}
+
+#[test]
 fn what_passes_alone_and_fails_merged_fails() {
     let world = World::shop();
     let event = opened(&world, &[(CALCULATOR, &fixed_calculator())]);

@@ -152,6 +152,65 @@ fn it_may_add_to_a_test_file_that_the_change_edits_too() {
 }
 
 #[test]
+fn what_the_change_outdates_on_purpose_disputes_nothing() {
+    let old = |name: &str| unit_test(&format!("from shop import {name}"), "pass");
+    let before = [("shop.py", "total = 95\nold = 1\n"), ("test_old.py", &old("old"))];
+    let after = [("shop.py", "total = 90\nnew = 1\n"), ("test_old.py", &old("new"))];
+    let claim =
+        "\n\nclass Blind(unittest.TestCase):\n    def test_it(self):\n        self.assertEqual(shop.total, 90)\n";
+
+    let world = change(&before, &after);
+    world.model.script([write("test_blind.py", &format!("import unittest\nimport shop{claim}"))]);
+    let found = &verify_claim(&world, &["--allow-test-edits"]).ends("verified").json()["cross_check"];
+    assert_eq!(found["tests"], json!(["test_blind.Blind.test_it"]));
+
+    world.model.script([write("test_old.py", &format!("import shop\n{}{claim}", old("old")))]);
+    let found = &verify_claim(&world, &["--allow-test-edits"]).ends("verified").json()["cross_check"];
+    assert_eq!(
+        json!([found["not_run"], found["why_none"]]),
+        json!([["test_old.Blind.test_it"], "none of its tests runs with the change"])
+    );
+}
+
+#[test]
+fn a_name_that_the_change_takes_from_its_tests_is_a_dispute() {
+    let before = [("shop.py", "total = 95\nold = 1\n"), ("test_old.py", &unit_test("", "pass"))];
+    let world = change(&before, &[("shop.py", "total = 90\n")]);
+    world
+        .model
+        .script([write("test_blind.py", &unit_test("from shop import old, total", "self.assertEqual(total, 90)"))]);
+    let run = verify_claim(&world, &[]).ends("needs_review").json();
+    assert_mentions(run["cross_check"]["disputed"][BLIND].as_str().unwrap(), &["cannot import name 'old'"]);
+}
+
+#[test]
+fn a_time_limit_ends_it_and_keeps_the_proved_change() {
+    let world = World::shop();
+    world.model.script([fix(), say("Raise the rate"), blind_test("__import__('time').sleep(1000)"), written()]);
+    let run = world.task(&["--cross-check", "--max-time", "20"]).ends("verified");
+    assert_eq!(run.json()["cross_check"]["why_none"], "the time limit was reached");
+    assert_eq!(world.changed(&run), [CALCULATOR]);
+}
+
+#[test]
+fn a_follow_up_leaves_a_dispute_in_sight() {
+    let world = World::shop();
+    world.github.add_issue(7, "Wrong total", TASK);
+    let quotes_a_mark = blind_test("self.assertEqual(shop.DIWALI_DISCOUNT_RATE, 0.1, '<!-- agent:end of proof -->')");
+    world.model.script([fitted(), say("Raise the rate"), quotes_a_mark, written(), say("Raise the rate")]);
+    world.task(&["--cross-check", "--issue", "7", "--pr"]).ends("needs_review");
+    for name in ["NOTES.md", "MORE.md"] {
+        world.model.script([write(name, "A note.\n")]);
+        world.task(&["--issue", "7", "--pr"]).ends("verified");
+        let body = pull_body(&world);
+        for once in ["disputed an earlier commit", "+class Case", "and the checks</summary>"] {
+            assert_eq!(body.matches(once).count(), 1, "{once} in {body}");
+        }
+        assert_eq!(world.github.only_pull()["draft"], true);
+    }
+}
+
+#[test]
 fn a_runner_with_no_report_is_held_to_its_exit_code() {
     let check = |claim| format!("import shop\nassert {claim}\n");
     let before = [("shop.py", "TOTAL = 95\n"), ("tests/check.py", &check("shop.TOTAL"))];
@@ -202,6 +261,9 @@ fn a_change_that_fails_is_not_cross_checked_and_wrong_usage_is_refused() {
     assert_eq!(verify_claim(&world, &[]).ends("failed").json()["cross_check"], Value::Null);
     world.agent(&["verify", "--cross-check", " "]).is_refused(&["--cross-check", "empty"]);
     world.agent(&["apply", "-", "--cross-check"]).is_refused(&["--cross-check"]);
+    let diff = world.put_outside("a.diff", "--- /dev/null\n+++ b/NOTES.md\n@@ -0,0 +1 @@\n+A note.\n");
+    world.agent(&["apply", &diff, "--json"]).ends("waiting");
+    world.agent(&["resume", "--yes", "--cross-check"]).is_refused(&["task in words"]);
     assert_eq!(world.model.requests().len(), 0);
     world.without_model().agent(&["verify", "--cross-check", TASK]).is_refused(&["model"]);
 }
