@@ -13,8 +13,8 @@ use crate::types::{CheckOptions, CommitId, Report, Result};
 const START_OF_PROOF: &str = "start of proof";
 const END_OF_PROOF: &str = "end of proof";
 const COMMAND_BYTES: usize = 4000;
-/// A description is folded from the first paragraph that starts beyond this.
-const OPEN_BYTES: usize = 500;
+/// The paragraphs of a description that end beyond this are folded.
+const OPEN_BYTES: usize = 800;
 
 /// `proof` is from [`proof_of`].
 pub(super) fn compose(state: &State, description: &Description, proof: String) -> String {
@@ -96,8 +96,9 @@ fn change(state: &State, Description { subject, body }: &Description) -> String 
     let text =
         if body.is_empty() || publishing.title.is_some() { format!("{subject}\n\n{body}") } else { body.clone() };
     let is_outside_code = |at: &usize| text[..*at].matches("```").count().is_multiple_of(2);
-    let breaks = text.match_indices("\n\n").map(|(at, _)| at);
-    let (open, rest) = text.split_at(breaks.filter(is_outside_code).find(|at| *at > OPEN_BYTES).unwrap_or(text.len()));
+    let breaks = text.match_indices("\n\n").map(|(at, _)| at).take_while(|at| *at <= OPEN_BYTES);
+    let end = if text.len() <= OPEN_BYTES { Some(text.len()) } else { breaks.filter(is_outside_code).last() };
+    let (open, rest) = end.map_or((subject.as_str(), body.as_str()), |end| text.split_at(end));
     joined(&[prose(open), folded("More on the change", &prose(rest))])
 }
 

@@ -176,7 +176,8 @@ impl ProofText<'_> {
         match &self.report.cross_check {
             Some(CrossCheck { disputed, patch, .. }) if !disputed.is_empty() => joined(&[
                 mark(START_OF_DISPUTE),
-                "#### The disputed tests\n\nThey are not in the commit. Either they or the change are wrong.".into(),
+                "#### The disputed tests\n\nThey are not in the commit. Either they are wrong, or the change is."
+                    .into(),
                 bullets(first(disputed.iter(), IN_THE_FOLD, |(id, line)| {
                     format!("{} fails: {}", name(id), quote(line))
                 })),

@@ -29,7 +29,7 @@ fn the_pull_request_names_the_fixed_test_and_a_command_that_reproduces_the_proof
     world.task(&["--pr", "--check", "test -f 'README.md'"]).ends("verified");
 
     let body = body(&world);
-    assert_matches(&body, r"^\*\*Verified.*1 test went from red to green");
+    assert_matches(&body, r"(?s)### ✅ Verified.*1 test went from red to green");
     assert_mentions(&body, &["test_diwali_total"]);
     let command = shlex::split(body.lines().find_map(|line| line.strip_prefix("agent ")).unwrap()).unwrap();
     let words: Vec<_> = command.iter().map(String::as_str).chain(["--json"]).collect();
@@ -37,7 +37,7 @@ fn the_pull_request_names_the_fixed_test_and_a_command_that_reproduces_the_proof
 }
 
 #[test]
-fn a_hole_is_told_once_and_then_tops_a_draft() {
+fn a_hole_is_told_once_and_then_is_a_drafts_verdict() {
     let world = World::shop();
     world.model.script([edit("test_suite.py", "90_000", "95_000")]);
     let run = world.task(&["--pr"]).ends("needs_review");
@@ -46,7 +46,7 @@ fn a_hole_is_told_once_and_then_tops_a_draft() {
     assert_eq!(world.model.steps().len(), 3);
     assert_eq!(json!([run.json()["reasons"], run.json()["tests"]["fixed"]]), json!([["tests_edited"], []]));
     assert_mentions(&run.stderr, &["--allow-test-edits"]);
-    assert_matches(&body(&world), r"^## Needs review[^#]*test_diwali_total");
+    assert_matches(&body(&world), r"(?m)^### ⚠️ Needs review[^#]*test_diwali_total");
     assert_eq!(world.github.only_pull()["draft"], true);
 }
 
@@ -64,7 +64,7 @@ fn allowed_test_edits_are_listed_and_do_not_excuse_an_early_exit() {
     let world = World::shop();
     world.model.script([edit("test_suite.py", "def test_diwali_total", "def retired")]);
     world.task(&["--pr", "--allow-test-edits"]).ends("verified");
-    assert_matches(&body(&world), r"(?s)--allow-test-edits` permits.*test_diwali_total");
+    assert_matches(&body(&world), r"accepted as intended.*test_diwali_total");
 
     world.model.script([edit(CALCULATOR, "RATES = {", "__import__('os')._exit(0)\nRATES = {")]);
     assert_mentions(
@@ -87,7 +87,7 @@ fn a_change_that_no_test_shows_is_asked_for_one_once() {
     world.model.script([add_onam()]);
     let run = world.task(&["--pr"]).ends("verified");
     assert_eq!(json!([run.json()["evidence"], run.json()["steps"]]), json!(["no_regression", 3]));
-    assert!(body(&world).starts_with("**No test shows"));
+    assert_mentions(&body(&world), &["Verified only to break no test", "**No test shows"]);
 }
 
 #[test]
@@ -359,7 +359,7 @@ fn a_huge_hostile_suite_leaves_a_body_that_fits_and_stays_text() {
 
     let body = body(&world);
     assert!(body.chars().count() <= 65_536);
-    assert_matches(&body, r"(?s)^\*\*Verified.*401 tests.*agent verify.*compat:scripted");
+    assert_matches(&body, r"(?s)^.{0,100}<details>.*### ✅ Verified.*401 tests.*agent verify.*compat:scripted");
     assert_omits(&body, &["Closes #9", " @everyone"]);
 }
 

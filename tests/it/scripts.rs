@@ -143,6 +143,7 @@ fn files_that_a_check_does_not_use_are_cleared_together() {
     let with = |text: &'static str| Vec::from_iter(names.iter().map(|name| (name.as_str(), text)));
     let world =
         World::shop_with(&[with("A = 1\n"), vec![("probe.py", "import subprocess\n")]].concat()).without_model();
+    world.configure("[checks]\nunpinned_budget = 0\n");
     let run = verify(&world, "python3 probe.py", &with("A = 2\n")).ends("verified");
     assert_eq!(run.stderr.matches("` on the change").count(), 2);
 }

@@ -1,7 +1,5 @@
 //! Reasons and hunks under the runners that the first tier lacks.
 
-use serde_json::json;
-
 use super::red::assert_red;
 use super::*;
 use crate::real::program;
@@ -48,43 +46,45 @@ fn javascript() {
     }
 }
 
-fn go_test(body: &str) -> String {
-    format!("package shop\n\nimport \"testing\"\n\nfunc TestIt(t *testing.T) {{\n\t{body}\n}}\n")
-}
-
-const GO: [(&str, &str); 2] = [("go.mod", "module shop\n\ngo 1.21\n"), ("shop.go", "package shop\n\nvar Total = 95\n")];
-
-#[test]
-#[ignore = "needs go"]
-fn go() {
-    program("go");
-    for (body, words, lacks_a_name) in [
-        ("t.Log(\"starting\")\n\tif Total != 90 { t.Errorf(\"got %d\", Total) }", "shop_test.go:7: got 95", false),
-        ("_ = 1 / (95 - Total)", "panic: runtime error: integer divide by zero", false),
-        ("_ = Tax", "undefined: Tax", true),
-    ] {
-        let after = [("shop.go", "package shop\n\nvar Total, Tax = 90, 1\n"), ("shop_test.go", &go_test(body))];
-        assert_red(&change(&GO, &after), "go test ./...", &[words], lacks_a_name);
-    }
-}
-
-#[test]
-#[ignore = "needs go"]
-fn a_go_hunk_is_taken_back_with_the_import_that_only_it_uses() {
-    program("go");
-    let test = go_test("if Total != 90 { t.Fail() }");
-    let after = [
-        ("shop.go", "package shop\n\nvar Total = 90\n"),
-        ("label.go", "package shop\n\nimport \"fmt\"\n\nfunc Label() string { return fmt.Sprint(Total) }\n"),
-        ("shop_test.go", &test),
-    ];
-    let run = verify(&change(&GO, &after), "go test ./...").ends("verified").json();
-    assert_eq!(run["unpinned"], json!([{"path": "label.go", "start_line": 5, "end_line": 5}]));
-}
-
 mod slow {
     use super::*;
     use crate::real::with_registries;
+    use serde_json::json;
+
+    fn go_test(body: &str) -> String {
+        format!("package shop\n\nimport \"testing\"\n\nfunc TestIt(t *testing.T) {{\n\t{body}\n}}\n")
+    }
+
+    const GO: [(&str, &str); 2] =
+        [("go.mod", "module shop\n\ngo 1.21\n"), ("shop.go", "package shop\n\nvar Total = 95\n")];
+
+    #[test]
+    #[ignore = "needs go"]
+    fn go() {
+        program("go");
+        for (body, words, lacks_a_name) in [
+            ("t.Log(\"starting\")\n\tif Total != 90 { t.Errorf(\"got %d\", Total) }", "shop_test.go:7: got 95", false),
+            ("_ = 1 / (95 - Total)", "panic: runtime error: integer divide by zero", false),
+            ("_ = Tax", "undefined: Tax", true),
+        ] {
+            let after = [("shop.go", "package shop\n\nvar Total, Tax = 90, 1\n"), ("shop_test.go", &go_test(body))];
+            assert_red(&change(&GO, &after), "go test ./...", &[words], lacks_a_name);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs go"]
+    fn a_go_hunk_is_taken_back_with_the_import_that_only_it_uses() {
+        program("go");
+        let test = go_test("if Total != 90 { t.Fail() }");
+        let after = [
+            ("shop.go", "package shop\n\nvar Total = 90\n"),
+            ("label.go", "package shop\n\nimport \"fmt\"\n\nfunc Label() string { return fmt.Sprint(Total) }\n"),
+            ("shop_test.go", &test),
+        ];
+        let run = verify(&change(&GO, &after), "go test ./...").ends("verified").json();
+        assert_eq!(run["unpinned"], json!([{"path": "label.go", "start_line": 5, "end_line": 5}]));
+    }
 
     #[test]
     #[ignore = "needs cargo-nextest"]

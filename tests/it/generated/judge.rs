@@ -59,6 +59,8 @@ fn world(case: &Case) -> World {
     if let Some(program) = std::env::var_os("GENERATED_BIN") {
         world.program = fs::canonicalize(program).expect("GENERATED_BIN names no file");
     }
+    // Only the verdict is judged, and a thousand cases take long enough.
+    world.configure("[checks]\nunpinned_budget = 0\n");
     world.put_outside("home/.npmrc", NPMRC);
     world.set_env("PIP_NO_INDEX", "1");
     world.set_env("GOPROXY", "off");
