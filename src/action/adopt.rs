@@ -48,8 +48,8 @@ fn take_over(run: &mut Run, bundle: &Finished, report: Report) -> Result<Proof> 
     let tree = &proof.report().tree;
     review_again(run, tree)?;
     for record in standing(&bundle.entries) {
-        let is_told = matches!(record, Record::Plan { .. } | Record::GaveUp { .. } | Record::Chose { .. });
-        if is_told || matches!(record, Record::Reply(_) | Record::CrossCheck { .. }) {
+        let own = record.without_nesting();
+        if matches!(own, Record::Reply(_) | Record::Plan { .. } | Record::GaveUp { .. } | Record::Chose { .. }) {
             run.journal.record(record.clone())?;
         }
     }

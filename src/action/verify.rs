@@ -70,6 +70,9 @@ fn check(session: &Session, label: &str, mut options: Options) -> Result<Handled
         }
         _ => return Ok(Handled::Skipped("the event is not a pull request's".into())),
     }
+    if options.cross_check {
+        return Err(Error::usage("the stage verify has no model, so it cannot cross-check", "leave out cross-check"));
+    }
     let payload: Payload = event::payload(env)?;
     let Pull { number, state, head, base, .. } = &payload.pull_request;
     if state == "closed" {

@@ -58,7 +58,9 @@ pub(crate) fn run(evolve: &Evolve, sessions: Sessions<'_>) -> Result<Vec<Cycle>>
 /// Judges a child that exists already. Nothing is archived or published.
 pub(crate) fn judge_revision(evolve: &Evolve, sessions: Sessions<'_>, revision: &str) -> Result<Cycle> {
     let round = Round::open(evolve, sessions)?;
-    let outcome = task::verify(&round.session, Some(revision), None, &evolve.options)?;
+    let mut options = evolve.options.clone();
+    options.checks.skips_unpinned = true;
+    let outcome = task::verify(&round.session, Some(revision), None, &options)?;
     let Ruling { verdict, why, table } = round.judge(&outcome, &[], true)?;
     let blank = Attempt::new(String::new(), Vec::new(), Proposer::Poster, None);
     let attempt = Attempt { parent: Some(outcome.base), child: outcome.commit, verdict, why, table, ..blank };

@@ -136,6 +136,11 @@ pub(crate) enum Record {
 }
 
 impl Record {
+    /// The cross-check's own record, if this holds one.
+    pub fn without_nesting(&self) -> &Self {
+        if let Self::CrossCheck { record } = self { record } else { self }
+    }
+
     /// The trees that a resumed or rewound run may go back to.
     pub fn trees(&self) -> Vec<&TreeId> {
         match self {

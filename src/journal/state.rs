@@ -255,8 +255,7 @@ impl Spent {
             self.usage.add(usage);
             self.known_cost += usage.cost_usd.unwrap_or(0.0);
         }
-        let own = if let Record::CrossCheck { record } = record { record } else { record };
-        match own {
+        match record.without_nesting() {
             Record::Reply(reply) | Record::Aside(reply) => {
                 self.lacks_a_price |= reply.has_unknown_cost();
                 if matches!(record, Record::Reply(_)) {

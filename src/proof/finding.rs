@@ -1,40 +1,47 @@
-use super::unpinned::Measured;
+use super::unpinned::{Measured, Proved};
 use crate::types::{CrossCheck, Hole, Notice, Reason, Report, TreeId};
 
 /// That a tree may be committed. Only the prover makes one, here or in the work stage of an Action.
-pub(crate) struct Proof(Report);
+pub(crate) struct Proof {
+    report: Report,
+    pub(super) proved: Proved,
+}
 
 impl Proof {
     pub fn with_hole(mut self, hole: Hole) -> Self {
-        self.0.holes.push(hole);
+        self.report.holes.push(hole);
         self
     }
 
     pub fn with_notice(mut self, notice: Notice) -> Self {
-        self.0.notices.push(notice);
+        self.report.notices.push(notice);
         self
     }
 
     pub fn with_cross_check(mut self, found: CrossCheck) -> Self {
         if !found.disputed.is_empty() {
             let why = "These tests, which a cross-check wrote from the task alone, fail with the change";
-            self.0.holes.push(Hole::new(Reason::Disputed, why, found.disputed.keys().cloned().collect()));
+            self.report.holes.push(Hole::new(Reason::Disputed, why, found.disputed.keys().cloned().collect()));
         }
-        self.0.cross_check = Some(found);
+        self.report.cross_check = Some(found);
         self
     }
 
     pub(super) fn with_measured(self, Measured { unpinned, unmeasured }: Measured) -> Self {
-        Self(Report { unpinned, unmeasured, ..self.0 })
+        Self { report: Report { unpinned, unmeasured, ..self.report }, ..self }
     }
 
     /// The proof that another machine reports, if it is one, and is for `tree`.
     pub fn attested(report: Report, tree: &TreeId) -> Option<Self> {
-        if report.tree == *tree && report.failure.is_none() { Some(Self(report)) } else { None }
+        if report.tree == *tree && report.failure.is_none() {
+            Some(Self { report, proved: Proved::default() })
+        } else {
+            None
+        }
     }
 
     pub fn report(&self) -> &Report {
-        &self.0
+        &self.report
     }
 }
 
@@ -47,7 +54,7 @@ pub(crate) enum Finding {
 }
 
 impl Finding {
-    pub(super) fn of(report: Report) -> Self {
-        if report.failure.is_some() { Self::Refuted(report) } else { Self::Proved(Proof(report)) }
+    pub(super) fn of(report: Report, proved: Proved) -> Self {
+        if report.failure.is_some() { Self::Refuted(report) } else { Self::Proved(Proof { report, proved }) }
     }
 }

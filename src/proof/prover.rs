@@ -17,7 +17,7 @@ use super::facts::{CheckKind, Reference, Request, Tree};
 use super::finding::{Finding, Proof};
 use super::hook::CommitHook;
 use super::stored_tree::StoredTree;
-use super::unpinned::Measurement;
+use super::unpinned::{Measurement, Proved};
 use crate::config::Rules;
 use crate::ecosystem::suite::Scope;
 use crate::git::Store;
@@ -113,12 +113,9 @@ impl Prover {
                         report.notices.push(Notice { code: NoticeCode::CaseConflict, names });
                     }
                     let files_of_tests = facts.files_of_tests(&report);
-                    return Ok(Finding::of(Report {
-                        tree: tree.clone(),
-                        files_of_tests,
-                        took: facts.time(),
-                        ..report
-                    }));
+                    let proved =
+                        Proved { took: facts.time(), checks: candidate.checks, product: facts.from_base.product };
+                    return Ok(Finding::of(Report { tree: tree.clone(), files_of_tests, ..report }, proved));
                 }
                 Err(request) => request,
             };
@@ -150,11 +147,10 @@ impl Prover {
         if rules.unpinned_seconds == Some(0) {
             return proof;
         }
-        let report = proof.report();
+        let budget = proof.proved.budget(rules.unpinned_seconds);
         let measure = || {
             let executor = &mut *self.executor()?;
-            Measurement::new(store, executor, &**observer, base_tree, report, rules.unpinned_seconds)
-                .of(&self.candidate(&report.tree)?)
+            Measurement::new(store, executor, &**observer, base_tree, proof.report(), budget).of(&proof.proved)
         };
         match measure() {
             Ok(Some(measured)) => proof.with_measured(measured),

@@ -1,8 +1,8 @@
 //! Takes back each hunk of source alone, to find those that no test notices. It informs, and decides nothing.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use super::candidate::Candidate;
 use super::check::Check;
 use super::compare::{is_worse, lost};
 use super::executor::{Job, TestExecutor};
@@ -18,6 +18,22 @@ const SHORTEST_BUDGET: Duration = Duration::from_secs(30);
 /// A run that takes this many times as long as on the change, and that much more, has hung.
 const HANG_FACTOR: u32 = 3;
 const HANG_MARGIN: Duration = Duration::from_secs(10);
+
+/// What the proof leaves for this.
+#[derive(Default)]
+pub(super) struct Proved {
+    pub checks: Vec<Check>,
+    /// The changed files that are neither tests nor documentation.
+    pub product: Vec<String>,
+    pub took: Duration,
+}
+
+impl Proved {
+    /// `seconds` is the user's own.
+    pub fn budget(&self, seconds: Option<u64>) -> Duration {
+        seconds.map_or(self.took.max(SHORTEST_BUDGET), Duration::from_secs)
+    }
+}
 
 pub(super) struct Measurement<'a> {
     store: &'a Store,
@@ -65,16 +81,14 @@ enum Round {
 }
 
 impl<'a> Measurement<'a> {
-    /// `seconds` is the user's own budget.
     pub fn new(
         store: &'a Store,
         executor: &'a mut TestExecutor,
         observer: &'a dyn Observer,
         base_tree: &'a TreeId,
         report: &'a Report,
-        seconds: Option<u64>,
+        budget: Duration,
     ) -> Self {
-        let budget = seconds.map_or(report.took.max(SHORTEST_BUDGET), Duration::from_secs);
         let selection_pays = report.tests.as_ref().is_some_and(|tests| !tests.fixed.is_empty());
         Self {
             store,
@@ -90,8 +104,8 @@ impl<'a> Measurement<'a> {
     }
 
     /// `None` where no test ran that could notice anything.
-    pub fn of(mut self, candidate: &Candidate<'_>) -> Result<Option<Measured>> {
-        for check in candidate.checks.iter().filter(|check| check.kind != CheckKind::Other) {
+    pub fn of(mut self, proved: &Proved) -> Result<Option<Measured>> {
+        for check in proved.checks.iter().filter(|check| check.kind != CheckKind::Other) {
             let run = self.executor.finished(Job::new(check, &self.report.tree, "", &()))?;
             let on_the_change = run.filter(|run| run.works() && !run.found_nothing());
             self.suites.extend(on_the_change.map(|on_the_change| Suite { check: check.clone(), on_the_change }));
@@ -100,7 +114,7 @@ impl<'a> Measurement<'a> {
             return Ok(None);
         }
         let mut unmeasured = Vec::new();
-        let sources = self.sources(candidate, &mut unmeasured)?;
+        let sources = self.sources(&proved.product, &mut unmeasured)?;
         let mut open: Vec<_> =
             sources.iter().flat_map(|source| source.hunks.iter().map(move |hunk| (source, hunk))).collect();
         let total = open.len() + unmeasured.len();
@@ -122,15 +136,14 @@ impl<'a> Measurement<'a> {
     }
 
     /// A file that there is no time even to read goes to `unmeasured` whole.
-    fn sources(&self, candidate: &Candidate<'_>, unmeasured: &mut Vec<Lines>) -> Result<Vec<Source>> {
-        let mut product = candidate.compare_with(self.base_tree)?.1.product;
-        product.sort();
+    fn sources(&self, product: &[String], unmeasured: &mut Vec<Lines>) -> Result<Vec<Source>> {
+        let product = BTreeSet::from_iter(product);
         let renamed_from = self.store.renames(self.base_tree, &self.report.tree)?;
         let mut sources = Vec::new();
-        for change in &candidate.changes {
+        for change in self.store.changes(self.base_tree, &self.report.tree)? {
             let path = &change.path;
             let Some(Entry { mode: Mode::File | Mode::Executable, id }) = &change.after else { continue };
-            if !is_source(path) || product.binary_search(path).is_err() {
+            if !is_source(path) || !product.contains(path) {
                 continue;
             }
             let new = self.store.blob(id)?;
@@ -143,7 +156,7 @@ impl<'a> Measurement<'a> {
             let before = before.filter(|entry| matches!(entry.mode, Mode::File | Mode::Executable));
             let old = before.as_ref().map(|entry| self.store.blob(&entry.id)).transpose()?.unwrap_or_default();
             let text = ChangedSource::new(path, &old, &new);
-            sources.push(Source { change: Change { before, ..change.clone() }, hunks: text.hunks(), text });
+            sources.push(Source { change: Change { before, ..change }, hunks: text.hunks(), text });
         }
         Ok(sources)
     }
@@ -174,7 +187,10 @@ impl<'a> Measurement<'a> {
     }
 
     fn effect_with(&mut self, path: &str, entry: Option<Entry>, name: &str, round: Round) -> Result<Effect> {
-        let tree = self.store.with_entries(&self.report.tree, &[(path.into(), entry)])?;
+        let tree = match &self.store.changes(self.base_tree, &self.report.tree)?[..] {
+            [only] if only.before == entry => self.base_tree.clone(),
+            _ => self.store.with_entries(&self.report.tree, &[(path.into(), entry)])?,
+        };
         let fixed = self.report.tests.iter().flat_map(|tests| &tests.fixed);
         for Suite { check, on_the_change } in &self.suites {
             // The proof has often run this very tree.

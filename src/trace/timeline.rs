@@ -59,7 +59,7 @@ pub(super) fn moments(entries: &[Entry]) -> Result<Vec<Moment<'_>>> {
     for (index, Entry { at, record, .. }) in entries.iter().enumerate() {
         let is_dropped = !kept.contains(&std::ptr::from_ref(record));
         let is_cross_check = matches!(record, Record::CrossCheck { .. });
-        let record = if let Record::CrossCheck { record } = record { record } else { record };
+        let record = record.without_nesting();
         let mut call = None;
         let mut after = None;
         match record {

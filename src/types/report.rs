@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -35,9 +34,6 @@ pub(crate) struct Report {
     pub unpinned: Option<Vec<Lines>>,
     pub unmeasured: Vec<Lines>,
     pub cross_check: Option<CrossCheck>,
-    /// How long the runs behind it took.
-    #[serde(skip)]
-    pub took: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -230,3 +230,17 @@ fn publishing_again_makes_no_second_branch_and_keeps_the_link() {
     assert_eq!([&again.outputs["status"], &again.outputs["pr-url"]], ["no_change", pull["html_url"].as_str().unwrap()]);
     assert_mentions(&only_comment(&world, ISSUE), &[&again.outputs["pr-url"]]);
 }
+
+#[test]
+fn the_evidence_of_the_work_stage_reaches_the_pull_request() {
+    let world = World::shop();
+    let blind_test = write("test_blind.py", &test_module(&[("never", "self.fail('not so')")]));
+    let change = together([fix(), write("limits.py", "LIMIT = 3\n")]);
+    world.model.script([change, say("Raise the rate"), blind_test, say("I added one test."), say("Raise the rate")]);
+    work(&world, &labelled(), &["--test", TEST, "--cross-check"]).ends("needs_review");
+    let run = publish(&world, &labelled()).run.ends("needs_review").json();
+
+    assert_eq!(json!([run["files"], run["usage"]["input_tokens"]]), json!([[CALCULATOR, "limits.py"], 500]));
+    assert_eq!(world.github.only_pull()["title"], "Raise the rate");
+    assert_mentions(&body(&world), &["95000 != 90000", "limits.py#L1", "AssertionError: not so"]);
+}

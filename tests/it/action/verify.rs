@@ -152,6 +152,7 @@ fn pull_request_target_is_refused_and_other_events_do_nothing() {
     assert_mentions(&job.summary, &["pull_request_target is refused"]);
     assert_eq!(job.run.exits(2).json()["status"], Value::Null);
     check(&world, &event().with("/pull_request/head/sha", "--upload-pack=x")).run.exits(2);
+    job_with(&world, &event(), &["--stage", "verify", "--cross-check"], |_| {}).run.exits(2);
     for event in [labelled(), event().with("/pull_request/state", "closed")] {
         let job = check(&world, &event);
         assert_eq!(job.outputs["status"], "skipped");
