@@ -39,7 +39,7 @@ pub(super) fn refresh(old: &str, proof: String) -> String {
         }
         None => ("", "", old),
     };
-    let closing = pattern(r"(?i)^(close[sd]?|fix(e[sd])?|resolve[sd]?):? \S*#\d+\s*$");
+    let closing = pattern(r"(?i)^(close[sd]?|fix(e[sd])?|resolve[sd]?):? ");
     let closes: Vec<_> = ours.lines().filter(|line| closing.is_match(line)).collect();
     let dispute = earlier_dispute(ours).unwrap_or_default();
     let mut sections = [before.into(), closes.join("\n"), proof, dispute, after.trim_start().into()];

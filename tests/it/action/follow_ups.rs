@@ -38,12 +38,13 @@ fn a_command_adds_a_commit_and_refreshes_the_proof_around_peoples_words() {
 #[test]
 fn the_proof_that_an_earlier_release_wrote_is_replaced_too() {
     let world = shop_with_the_agents_pull();
-    let earlier = "Ship by Friday.\n\n**Verified.** Every check passes.\n\nCloses #7\n\n## Proof\n\n- old\n\n\
+    let earlier = "Ship by Friday.\n\n**Verified.** Every check passes.\n\nCloses #7\nFixes #8 and #9\n\n## Proof\n\n- old\n\n\
                    <!-- agent:end of proof -->\n\n## Change\n\nRaise the rate";
     world.github.edit_pull("body", earlier);
     world.model.script([note("NOTES.md")]);
     handle(&world, &comment_on(PULL, "/agent Add a note.")).run.ends("verified");
     assert_matches(&body(&world), r"(?s)^Ship by Friday.\s+Closes #7\s.*### ✅ Verified.*## Change\s+Raise the rate$");
+    assert_mentions(&body(&world), &["Fixes #8 and #9"]);
     assert_omits(&body(&world), &["**Verified.**", "- old"]);
 }
 
