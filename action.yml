@@ -6,7 +6,7 @@ branding:
 
 inputs:
   stage:
-    description: "`check`, `work` or `publish`, in a workflow of three jobs. With none, one job does all three. `verify` proves anyone's pull request."
+    description: "`check`, `work`, `publish` or `close`, in a workflow of several jobs. With none, one job does it all. `verify` proves anyone's pull request, and `warm` only caches the program."
   github-token:
     description: The token for GitHub. With an App's token, the pull request's CI starts without approval.
     default: ${{ github.token }}
@@ -41,7 +41,9 @@ inputs:
   draft:
     description: "`true` opens every pull request as a draft."
   allow-test-edits:
-    description: "`true` lets a task change what existing tests expect."
+    description: "`true` lets a task change what existing tests expect. Both `work` and `publish` must be told."
+  sign-off:
+    description: "`true` adds the committer's `Signed-off-by` to each commit. Give it to both `work` and `publish`."
   cross-check:
     description: "`true` has a fresh context write tests from the issue alone, and holds the change to them."
   sandbox:
@@ -71,7 +73,7 @@ outputs:
     description: "`true` if the event is one for the agent and its sender may write, else `false`."
     value: ${{ steps.agent.outputs.proceed }}
   status:
-    description: "`verified`, `needs_review`, `no_change`, `failed`, `error`, `interrupted` or `skipped`."
+    description: "`verified`, `needs_review`, `no_change`, `blocked`, `failed`, `error`, `interrupted` or `skipped`."
     value: ${{ steps.agent.outputs.status }}
   branch:
     description: The branch with the change.
@@ -99,7 +101,7 @@ runs:
     - id: cache
       name: Look for an earlier build
       if: steps.install.outputs.build-key != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         key: ${{ steps.install.outputs.build-key }}
         path: ${{ steps.install.outputs.binary }}
@@ -113,14 +115,14 @@ runs:
 
     # Saved now, and not when the job ends, by which time the repository's code has run.
     - name: Keep the build
-      if: steps.install.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      if: steps.install.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true' && inputs.stage != 'work'
+      uses: actions/cache/save@v5
       with:
         key: ${{ steps.install.outputs.build-key }}
         path: ${{ steps.install.outputs.binary }}
 
     - name: Allow user namespaces for the sandbox
-      if: runner.environment == 'github-hosted' && runner.os == 'Linux' && inputs.stage != 'check' && inputs.stage != 'publish'
+      if: runner.environment == 'github-hosted' && runner.os == 'Linux' && (inputs.stage == '' || inputs.stage == 'work' || inputs.stage == 'verify')
       shell: bash
       run: |
         if [[ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]]; then
@@ -132,13 +134,14 @@ runs:
     - name: Download the bundle
       if: inputs.stage == 'publish'
       continue-on-error: true
-      uses: actions/download-artifact@v5
+      uses: actions/download-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.install.outputs.bundle }}
 
     - id: agent
       name: Run the agent
+      if: inputs.stage != 'warm'
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/action/run.sh"
       env:
@@ -162,6 +165,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_DRAFT: ${{ inputs.draft }}
         INPUT_ALLOW_TEST_EDITS: ${{ inputs.allow-test-edits }}
+        INPUT_SIGN_OFF: ${{ inputs.sign-off }}
         INPUT_CROSS_CHECK: ${{ inputs.cross-check }}
         INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_ALLOW_NETWORK: ${{ inputs.allow-network }}
@@ -173,7 +177,7 @@ runs:
 
     - name: Upload the bundle
       if: always() && (inputs.stage == 'work' || inputs.stage == '') && steps.agent.outputs.status != 'skipped'
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.install.outputs.bundle }}

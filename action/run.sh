@@ -18,6 +18,14 @@ lines() {
     printf '%s\n' "$(input "$1")" | sed -e 's/^[[:space:]]*//' -e 's/[[:space:]]*$//' -e '/^$/d'
 }
 
+is_on() {
+    case $(input "$1") in
+        true | True | TRUE) return 0 ;;
+        false | False | FALSE | '') return 1 ;;
+        *) fail "The input '$1' must be true or false." ;;
+    esac
+}
+
 toml_strings() {
     lines "$1" | sed -e 's/[\\"]/\\&/g' -e 's/.*/"&",/'
 }
@@ -32,12 +40,10 @@ for name in fallback check; do
     while IFS= read -r value; do arguments+=("--$name=$value"); done < <(lines "$name")
 done
 for name in draft allow-test-edits cross-check allow-network; do
-    case $(input "$name") in
-        true | True | TRUE) arguments+=("--$name") ;;
-        false | False | FALSE | '') ;;
-        *) fail "The input '$name' must be true or false." ;;
-    esac
+    if is_on "$name"; then arguments+=("--$name"); fi
 done
+sign_off=
+if is_on sign-off; then sign_off='sign_off = true'; fi
 while IFS= read -r port; do
     [[ $port =~ ^[1-9][0-9]*$ ]] || fail "The input 'sandbox-ports' must hold port numbers, one a line."
 done < <(lines sandbox-ports)
@@ -46,6 +52,7 @@ done < <(lines sandbox-ports)
 AGENT_HOME=$(mktemp -d "$RUNNER_TEMP/agent-home.XXXXXX")
 export AGENT_HOME
 cat >"$AGENT_HOME/config.toml" <<TOML
+$sign_off
 [sandbox]
 env = [$(toml_strings sandbox-env)]
 hosts = [$(toml_strings sandbox-hosts)]
@@ -60,9 +67,9 @@ trap 'kill -TERM "$!" && wait "$!"; exit 130' INT TERM
 code=0
 wait "$!" || code=$?
 
-# needs_review and no_change are answers, not failures. But a check that a merge may wait for must not pass with a hole.
+# needs_review, no_change and blocked are answers, not failures. But a check that a merge may wait for must not pass with a hole.
 case $(input stage):$code in
     verify:3) exit 3 ;;
-    *:3 | *:5) exit 0 ;;
+    *:3 | *:5 | *:7) exit 0 ;;
     *) exit "$code" ;;
 esac

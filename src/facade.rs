@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use crate::config::Env;
-use crate::task::{Request, Session, carry_out};
-use crate::types::{Approval, Approver, Decision, Error, Options, Outcome, Work};
+use crate::task::{Request, Resumption, Session, carry_out};
+use crate::types::{Answerer, Approval, Approver, Decision, Error, Options, Outcome, Work};
 
 /// One change to a repository, from its description to its pull request.
 ///
@@ -10,10 +10,16 @@ use crate::types::{Approval, Approver, Decision, Error, Options, Outcome, Work};
 /// `agent.toml` and `config.toml`.
 #[must_use = "a task does nothing until it is run"]
 pub struct Task {
-    work: Work,
+    start: Start,
     options: Options,
     repository: PathBuf,
     approver: Option<Box<dyn Approver>>,
+    answerer: Option<Box<dyn Answerer>>,
+}
+
+enum Start {
+    New(Work),
+    Resumed(Resumption),
 }
 
 impl Task {
@@ -32,8 +38,19 @@ impl Task {
         Self::of(Work::Diff { bytes: diff.into() })
     }
 
+    /// Goes on with a run that is [`Status::Blocked`](crate::Status::Blocked), under the settings that it began with.
+    /// `run` is its [`Outcome::run`].
+    pub fn answer(run: impl Into<String>, answer: impl Into<String>) -> Self {
+        let resumption = Resumption { run: Some(run.into()), answer: Some(answer.into()), ..Resumption::default() };
+        Self::at(Start::Resumed(resumption))
+    }
+
     fn of(work: Work) -> Self {
-        Self { work, options: Options::default(), repository: ".".into(), approver: None }
+        Self::at(Start::New(work))
+    }
+
+    fn at(start: Start) -> Self {
+        Self { start, options: Options::default(), repository: ".".into(), approver: None, answerer: None }
     }
 
     /// A folder in the repository. The default is the current one.
@@ -89,15 +106,25 @@ impl Task {
         Self { approver: Some(Box::new(std::sync::Mutex::new(decide))), ..self }
     }
 
+    /// Answers the model's questions. Without it, or where it gives `None`, the run ends as
+    /// [`Status::Blocked`](crate::Status::Blocked).
+    pub fn answer_with(self, answer: impl FnMut(&str) -> Option<String> + Send + 'static) -> Self {
+        Self { answerer: Some(Box::new(std::sync::Mutex::new(answer))), ..self }
+    }
+
     /// Does the work, and blocks until it has ended.
     ///
     /// # Errors
     ///
     /// Wrong input or set-up, found before the run began. Whatever goes wrong later is in the [`Outcome`].
     pub fn run(self) -> Result<Outcome, Error> {
-        let session = Session { approver: self.approver, ..Session::new(self.repository, Env::of_process([])) };
+        let Self { start, options, repository, approver, answerer } = self;
+        let session = Session { approver, answerer, ..Session::new(repository, Env::of_process([])) };
         // A thread of its own, since the caller's may belong to an async runtime, which forbids starting another.
-        let worker = std::thread::spawn(move || carry_out(session, Request::new(self.work), self.options));
+        let worker = std::thread::spawn(move || match start {
+            Start::New(work) => carry_out(session, Request::new(work), options),
+            Start::Resumed(resumption) => carry_out(session, Request::Resume(resumption), options),
+        });
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }

@@ -35,7 +35,7 @@ jobs:
           cargo build --locked
       - name: Allow user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: ${{ runner.temp }}/agent/evolve
           key: evolve-archive-${{ github.run_id }}-${{ github.run_attempt }}
@@ -75,7 +75,7 @@ jobs:
           # Accepted, rejected, unmeasured and nothing to learn are all answers.
           case $code in 0 | 1 | 3 | 5) ;; *) exit "$code" ;; esac
       - if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: ${{ runner.temp }}/agent/evolve
           key: evolve-archive-${{ github.run_id }}-${{ github.run_attempt }}

@@ -41,7 +41,7 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
       - run: cargo build --release --locked --bin agent --target "$TARGET"
       - run: tar -czf "agent-$TARGET.tar.gz" LICENSE -C "target/$TARGET/release" agent
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: agent-${{ matrix.target }}.tar.gz
@@ -54,7 +54,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - name: Publish the programs with their checksums

@@ -1,13 +1,25 @@
-//! Publishes a change that was made and proved on another machine. Nothing from the repository is run, and the other
-//! machine's word is taken for the verdict and the description alone: where the change goes is decided here.
+//! Publishes a change that was made and proved on another machine. Nothing from the repository is run, so that
+//! machine's word is taken for how the tests ran. All else is decided or checked here.
 
+use super::audit::with_what_the_diff_shows;
 use super::bundle::Finished;
+use super::job::Job;
 use crate::agent::Ending;
 use crate::gate::{Approvals, Gate, WorkingCopy};
-use crate::journal::{Record, State, standing};
+use crate::journal::{Record, Start, State, standing};
 use crate::proof::Proof;
-use crate::task::{self, Assignment, ReadyMade, Request, Run, Session};
+use crate::publish::adopted_message;
+use crate::task::{self, Assignment, ReadyMade, Request, Run, Session, resolution};
 use crate::types::{CheckOptions, CommitId, Error, Options, Outcome, Report, Result, TreeId};
+
+pub(super) fn require_same_event(theirs: &Start, job: &Job) -> Result<()> {
+    let closes = job.closes();
+    let is_for_the_pull = theirs.follow_up.as_ref().is_some_and(|pull| pull.number == job.thread);
+    if theirs.closes == closes && (closes.is_some() || is_for_the_pull) {
+        return Ok(());
+    }
+    Err(refusal(&format!("it was not made for #{}", job.thread)))
+}
 
 pub(super) fn adopt(
     session: Session,
@@ -16,10 +28,18 @@ pub(super) fn adopt(
     mut options: Options,
 ) -> Result<Outcome> {
     let theirs = State::of(&bundle.entries)?;
-    let report = theirs.candidate.report.ok_or_else(|| refusal("it holds no proof"))?;
-    let rules = theirs.start.rules;
-    options.checks = CheckOptions { test: rules.test, detected_in: rules.detected_in, ..theirs.options.checks };
+    let report = theirs.candidate.report.clone().ok_or_else(|| refusal("it holds no proof"))?;
+    let rules = theirs.start.rules.clone();
+    options.checks = CheckOptions {
+        test: rules.test,
+        detected_in: rules.detected_in,
+        allow_test_edits: options.checks.allow_test_edits,
+        ..theirs.options.checks.clone()
+    };
     assignment.worker = Some(Box::new(ReadyMade));
+    assignment.thread.attachments.clone_from(&theirs.start.thread.attachments);
+    // A pull request's base is fetched, and then asked for the commit.
+    assignment.base = Some(theirs.start.base.clone());
     if assignment.pull.is_none() {
         let unknown =
             || Error::outside("the bundle's base is not in this checkout").with_hint("check out with `fetch-depth: 0`");
@@ -27,48 +47,70 @@ pub(super) fn adopt(
     }
 
     let mut run = task::prepare(session, Request::New(Box::new(assignment)), options)?;
-    let start_tree = &run.journal.state().start.start_tree;
-    // The job is being run again after it has published.
-    if *start_tree == report.tree {
-        return task::end(&mut run, Err(Ending::NoChange));
-    }
-    if *start_tree != theirs.start.start_tree {
+    let start = &run.journal.state().start;
+    if (start.parent(), &start.base, &start.start_tree)
+        != (theirs.start.parent(), &theirs.start.base, &theirs.start.start_tree)
+    {
+        // The job is being run again after it has published.
+        if start.start_tree == report.tree {
+            return task::end(&mut run, Err(Ending::NoChange));
+        }
         return Err(refusal("the branch has moved since the work began"));
     }
     let proof = take_over(&mut run, bundle, report)?;
-    let published = run.commit(proof).and_then(|commit| run.publish(&commit));
+    if let Some(text) = &theirs.candidate.message {
+        let message = adopted_message(text, run.journal.state(), &run.project.store, run.project.settings.sign_off)?;
+        run.journal.record(Record::Worded { message })?;
+    }
+    let published = run.commit(proof).and_then(|commit| run.publish_without_hooks(&commit));
     task::end(&mut run, published)
 }
 
 /// Stands for the stages of work and proof.
 fn take_over(run: &mut Run, bundle: &Finished, report: Report) -> Result<Proof> {
-    let applied = run.project.store.apply(&run.journal.state().start.start_tree, &bundle.patch);
-    let proof = applied.ok().and_then(|applied| Proof::attested(report, &applied.tree));
+    let start_tree = &run.journal.state().start.start_tree;
+    let applied = if bundle.patch.is_empty() {
+        Some(start_tree.clone())
+    } else {
+        run.project.store.apply(start_tree, &bundle.patch).ok().map(|applied| applied.tree)
+    };
+    let proof = applied.and_then(|tree| Proof::attested(report, &tree));
     let proof = proof.ok_or_else(|| refusal("its change does not give the tree that was proved"))?;
-    let tree = &proof.report().tree;
-    review_again(run, tree)?;
+    let tree = proof.report().tree.clone();
+    review_again(run, &tree)?;
     for record in standing(&bundle.entries) {
-        let own = record.without_nesting();
-        if matches!(own, Record::Reply(_) | Record::Plan { .. } | Record::GaveUp { .. } | Record::Chose { .. }) {
-            run.journal.record(record.clone())?;
+        match record.without_nesting() {
+            Record::Reply(_) | Record::Plan { .. } | Record::GaveUp { .. } | Record::Chose { .. } => {
+                run.journal.record(record.clone())?;
+            }
+            // These drop the words that were said of a merge that came to nothing, and move no base here.
+            Record::BaseMoved(_) => run.journal.record(Record::BaseMoved(run.journal.state().start.point()))?,
+            Record::MergeAbandoned => run.journal.record(Record::MergeAbandoned)?,
+            _ => {}
         }
     }
     run.journal.record(Record::Accepted { tree: tree.clone() })?;
+    let state = run.journal.state();
+    let proof = with_what_the_diff_shows(proof, state, &run.project.store)?;
+    let proof = task::with_conflicts(&run.project, state, proof, &run.session.cancel)?;
     run.journal.record(Record::Checked(Box::new(proof.report().clone())))?;
-    if let Some(commit) = pushed_earlier(run, tree)? {
-        run.journal.record(Record::Committed { commit, tree: tree.clone() })?;
+    if let Some(commit) = pushed_earlier(run, &tree)? {
+        run.journal.record(Record::Committed { commit, tree })?;
     }
     Ok(proof)
 }
 
-/// Repeats those checks of the gate that run nothing.
+/// Repeats those checks of the gate that run nothing. A merge is made anew here, so only its resolution is a change.
 fn review_again(run: &Run, tree: &TreeId) -> Result<()> {
     let Run { session, project, journal, .. } = run;
     let State { start, restrictions, .. } = journal.state();
+    if let Some(why) = resolution::objection(start, &project.store, tree)? {
+        return Err(refusal(&why));
+    }
     let workspace = project.workspace_without_commands(&session.observer)?;
     let mut gate = Gate::new(&workspace, Approvals::of_all(&*session.observer, &session.cancel))?;
-    gate.reviewer.keep_within(restrictions.bounds.clone(), &start.start_tree);
-    let mut copy = WorkingCopy::open(&workspace, &start.start_tree, &session.cancel)?;
+    gate.reviewer.keep_within(restrictions.bounds.clone(), start.first_tree());
+    let mut copy = WorkingCopy::open(&workspace, start.first_tree(), &session.cancel)?;
     copy.load()?;
     match gate.admit_tree(&mut copy, tree) {
         Ok(_) => Ok(()),

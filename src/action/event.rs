@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use crate::config::Env;
 use crate::files::read_within;
-use crate::github::{Comment, User};
+use crate::github::{Comment, IssueText, MARK, User};
 use crate::types::text::from_saved;
 use crate::types::{Error, Result, limits};
 
@@ -33,8 +33,8 @@ pub(super) struct Label {
 #[serde(default)]
 pub(super) struct Issue {
     pub number: u64,
-    pub title: String,
-    pub body: Option<String>,
+    #[serde(flatten)]
+    pub text: IssueText,
     state: String,
     pull_request: Option<serde_json::Value>,
 }
@@ -56,6 +56,7 @@ pub(super) struct CiRun {
     pub head_branch: Option<String>,
     pub head_sha: String,
     pub head_repository: Option<Repository>,
+    pull_requests: Vec<Option<Issue>>,
 }
 
 #[derive(Deserialize)]
@@ -122,6 +123,26 @@ impl Event {
             }
             _ => None,
         }
+    }
+
+    /// The issue or pull request that gets the progress comment, as far as the event alone tells.
+    pub fn thread(&self) -> Option<u64> {
+        match self {
+            Self::Labelled { issue, .. } | Self::Command { issue, .. } => Some(issue.number),
+            Self::Review { pull, .. } => Some(*pull),
+            Self::CiFailed(run) => run.pull_requests.iter().flatten().next().map(|pull| pull.number),
+        }
+    }
+
+    /// What tells that comment from all others.
+    pub fn mark(&self) -> String {
+        let key = match self {
+            Self::Labelled { .. } | Self::Command { is_pull: false, .. } => "issue".into(),
+            Self::Command { comment, .. } => format!("comment {comment}"),
+            Self::Review { review, .. } => format!("review {review}"),
+            Self::CiFailed(run) => format!("repair {}-{}", run.id, run.run_attempt),
+        };
+        format!("{MARK}progress {key} -->")
     }
 
     /// Who must have write access. CI runs on a branch of this repository, which only such a person can push.

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod annotations;
+mod audit;
 mod bundle;
 mod event;
 mod handled;
@@ -33,6 +34,8 @@ pub(crate) enum Stage {
     Work,
     /// Publish the bundle; nothing from the repository is run
     Publish,
+    /// End a progress comment that a failed or cancelled job left as it was
+    Close,
     /// Prove anyone's pull request, merged into its base; it needs no model and writes nothing to GitHub
     Verify,
 }
@@ -54,8 +57,11 @@ impl Action {
             return verify::handle(&session, &self.test_edits_label, self.options);
         }
         session.restrictions.bounds = Some(bounds());
+        session.restrictions.posts_a_reply = true;
+        // A question goes to the issue.
+        session.answerer = None;
         let env = session.env.clone();
-        let own_bundle = if self.stage == Some(Stage::Publish) { None } else { self.bundle.as_deref() };
+        let own_bundle = if self.is_last_stage() { None } else { self.bundle.as_deref() };
         let leave = |why: &str| own_bundle.map_or(Ok(()), |folder| bundle::write_empty(folder, why));
         leave("the work stage was stopped before it ended")?;
         let admission = self.admit(&session).inspect_err(|error| {
@@ -109,29 +115,46 @@ impl Action {
         };
         // It has its own way to stop, so that an interrupted run can still say so.
         let github = GitHub::connect(&repository_url(session)?, &session.env, &Default::default())?;
-        let Declined { why, progress } = match Job::admit(event, &github, self.most_repairs)? {
-            Ok(job) => return Ok(Ok((github, job))),
-            Err(declined) => declined,
+        let admission = match self.stage {
+            Some(Stage::Close) => Ok(Err(Declined { why: "a job failed or was cancelled".into(), thread: None })),
+            _ => Job::admit(&event, &github, self.most_repairs),
         };
-        if let Some((thread, mark)) = progress
-            && self.stage == Some(Stage::Publish)
-            && github.own_comments(thread, &mark)?.iter().any(|comment| comment.words().starts_with(report::WORKING))
-        {
-            github.keep_comment(thread, &mark, &report::overtaken(&why, &session.env))?;
+        let (thread, last_words) = match &admission {
+            Ok(Ok(_)) => (None, String::new()),
+            Ok(Err(Declined { why, thread })) => (thread.or(event.thread()), report::overtaken(why, &session.env)),
+            Err(error) => (event.thread(), report::ended(&Err(error.clone()), None, &session.env)),
+        };
+        let mut ended = Ok(());
+        if let (Some(thread), true) = (thread, self.is_last_stage()) {
+            ended = report::end_progress(&github, thread, &event.mark(), &last_words);
         }
-        Ok(Err(why))
+        let admission = admission?;
+        ended.map(|()| admission.map(|job| (github, job)).map_err(|declined| declined.why))
     }
 
-    fn options(&self) -> Options {
+    fn is_last_stage(&self) -> bool {
+        matches!(self.stage, Some(Stage::Publish | Stage::Close))
+    }
+
+    fn options(&self, job: &Job) -> Options {
         let mut options = Options { yes: true, ..self.options.clone() };
-        options.publishing.pr = self.stage != Some(Stage::Work);
+        options.publishing.pr_follows = self.stage == Some(Stage::Work);
+        options.publishing.pr = !options.publishing.pr_follows;
+        options.checks.allow_test_edits |= job.allows_test_edits;
+        if job.only_proves() {
+            options.cross_check = false;
+            options.tdd = false;
+        }
         options
     }
 
     fn work(&self, session: Session, github: &GitHub, job: &Job) -> Result<Finished> {
         let home = session.home()?;
-        let request = Request::New(Box::new(job.assignment(job.task(github)?)));
-        let run = collect(&home, task::carry_out(session, request, self.options())?)?;
+        if self.stage == Some(Stage::Work) {
+            github.require_pulls_on()?;
+        }
+        let request = Request::New(Box::new(job.briefed_assignment(github)?));
+        let run = collect(&home, task::carry_out(session, request, self.options(job))?)?;
         if let Some(folder) = &self.bundle {
             bundle::write(folder, &run, &home.runs().join(&run.outcome.run))?;
         }
@@ -139,12 +162,13 @@ impl Action {
     }
 
     fn publish(&self, session: Session, job: &Job, run: Finished) -> Result<Finished> {
+        let theirs = State::of(&run.entries)?;
+        adopt::require_same_event(&theirs.start, job)?;
         if !matches!(run.outcome.status, Status::Verified | Status::NeedsReview) {
             return Ok(Finished { outcome: Outcome { branch: None, commit: None, pr: None, ..run.outcome }, ..run });
         }
         let home = session.home()?;
-        let assignment = job.assignment(State::of(&run.entries)?.task().into());
-        collect(&home, adopt::adopt(session, &run, assignment, self.options())?)
+        collect(&home, adopt::adopt(session, &run, job.assignment(theirs.task()), self.options(job))?)
     }
 }
 

@@ -6,16 +6,16 @@ use std::io::Write;
 use super::bundle::Finished;
 use super::repository::file_links;
 use crate::config::Env;
-use crate::github::Pull;
-use crate::github::markdown::inline;
+use crate::github::markdown::{inline, prose};
+use crate::github::{GitHub, Pull, QUESTION};
 use crate::journal::State;
-use crate::publish::ProofText;
+use crate::publish::{ProofText, last_words};
 use crate::reflection;
 use crate::types::secrets::redact;
 use crate::types::text::{clip, fenced, headline, list};
-use crate::types::{CommitId, Context, Error, Outcome, Result, Status};
+use crate::types::{Attachment, CommitId, Context, Error, Outcome, Result, Status};
 
-pub(super) const WORKING: &str = "Working on it.";
+const WORKING: &str = "Working on it.";
 const CI_WAITS: &str = "A pull request that the workflow's own token opens or updates leaves its CI waiting for a \
     maintainer to approve the run. To avoid that, give the publishing step the token of a GitHub App as `github-token`.";
 
@@ -28,10 +28,16 @@ pub(super) fn overtaken(why: &str, env: &Env) -> String {
     format!("Nothing was published: {why}.{}", log_link(env))
 }
 
+/// Makes the progress comment say `text`, if it still says that work goes on.
+pub(super) fn end_progress(github: &GitHub, thread: u64, mark: &str, text: &str) -> Result<()> {
+    let is_open = github.own_comments(thread, mark)?.iter().any(|comment| comment.words().starts_with(WORKING));
+    if is_open { github.keep_comment(thread, mark, text) } else { Ok(()) }
+}
+
 /// The progress comment's last form.
 pub(super) fn ended(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -> String {
     let mut text = match result {
-        Ok(run) => ending(run, pull.is_some()),
+        Ok(run) => ending(run, pull) + &unread_attachments(run),
         Err(error) => could_not(&error.to_string()),
     };
     // This may replace the comment that had the link.
@@ -43,22 +49,33 @@ pub(super) fn ended(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -
     text + &log_link(env)
 }
 
-fn ending(run: &Finished, is_follow_up: bool) -> String {
+fn ending(run: &Finished, pull: Option<&Pull>) -> String {
     let outcome = &run.outcome;
     let state = State::of(&run.entries).ok();
     let said = quoted(&outcome.summary);
-    let verdict = if outcome.status == Status::Verified { "**Verified.**" } else { "**It needs review.**" };
     match (outcome.status, &outcome.pr, &outcome.commit) {
-        (Status::Verified | Status::NeedsReview, Some(pr), Some(commit)) if is_follow_up => {
-            format!("Added {commit} to #{}, and refreshed its proof. {verdict}\n\n{said}", pr.number)
+        (Status::Verified | Status::NeedsReview, pr, commit) => {
+            let done = match (pr, commit) {
+                (Some(pr), _) if state.as_ref().is_some_and(State::is_unchanged) => {
+                    format!("Proved #{} again, with no new commit.", pr.number)
+                }
+                (Some(pr), Some(commit)) if pull.is_some() => {
+                    format!("Added {commit} to #{}, and refreshed its proof.", pr.number)
+                }
+                (Some(pr), _) => format!("Opened {}.", pr.url),
+                (None, _) => "The change is ready to be published.".into(),
+            };
+            let reply = state.as_ref().and_then(last_words::reply).unwrap_or_else(|| headline(&outcome.summary, 200));
+            format!("{done} {}\n\n{}", verdict(outcome), as_a_quotation(&reply))
         }
-        (Status::Verified | Status::NeedsReview, Some(pr), _) => format!("Opened {}. {verdict}\n\n{said}", pr.url),
-        (Status::Verified | Status::NeedsReview, ..) => {
-            format!("The change is ready to be published. {verdict}\n\n{said}")
-        }
+        (Status::Blocked, ..) => format!(
+            "{QUESTION}\n\n**A question, before the work can go on.**\n\n{}\n\nTo answer, someone with write access \
+             comments `/agent` and the answer.",
+            quoted(outcome.question.as_deref().unwrap_or_default())
+        ),
         (Status::NoChange, ..) => {
-            let words = state.and_then(|state| state.conversation.last_words.last().cloned());
-            format!("The checks pass, and nothing was changed.\n\n{}", quoted(&words.unwrap_or_default()))
+            let words = state.as_ref().map(last_words::plain).unwrap_or_default();
+            format!("The checks pass, and nothing was changed.\n\n{}", quoted(&words))
         }
         (Status::Failed, ..) => {
             let tests = outcome.tests.clone().unwrap_or_default();
@@ -81,6 +98,32 @@ fn ending(run: &Finished, is_follow_up: bool) -> String {
             text
         }
         _ => could_not(&outcome.summary),
+    }
+}
+
+fn verdict(outcome: &Outcome) -> String {
+    let reasons: Vec<_> = outcome.reasons.iter().map(|reason| format!("`{reason}`")).collect();
+    if outcome.status == Status::Verified {
+        "**Verified.**".into()
+    } else {
+        format!("**It needs review:** {}.", reasons.join(", "))
+    }
+}
+
+/// So that the model's words cannot pass for the verdict.
+fn as_a_quotation(text: &str) -> String {
+    let safe = prose(&clip(&redact(text), 3000));
+    safe.lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
+}
+
+fn unread_attachments(run: &Finished) -> String {
+    let attachments = State::of(&run.entries).map(|state| state.start.thread.attachments).unwrap_or_default();
+    let faults: Vec<_> =
+        attachments.iter().filter_map(Attachment::fault).map(|fault| inline(&headline(&fault, 190))).collect();
+    if faults.is_empty() {
+        String::new()
+    } else {
+        format!("\n\nThe model has not seen these attachments: {}", list(&faults, 11))
     }
 }
 

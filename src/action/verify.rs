@@ -7,7 +7,7 @@ use super::handled::Handled;
 use super::repository::{file_links, repository_url};
 use super::{annotations, report};
 use crate::github::markdown::inline;
-use crate::github::{GitHub, User};
+use crate::github::{Branch, GitHub, User};
 use crate::publish::ProofText;
 use crate::task::{ProvedPull, PullHead, Session, verify_pull};
 use crate::types::{CommitId, Error, Event, Options, Reason, Result, Status};
@@ -31,14 +31,6 @@ struct Pull {
     labels: Vec<Label>,
     head: Branch,
     base: Branch,
-}
-
-#[derive(Deserialize)]
-struct Branch {
-    #[serde(rename = "ref")]
-    name: String,
-    #[serde(default)]
-    sha: String,
 }
 
 pub(super) fn handle(session: &Session, label: &str, options: Options) -> Result<Handled> {
@@ -78,10 +70,11 @@ fn check(session: &Session, label: &str, mut options: Options) -> Result<Handled
     if state == "closed" {
         return Ok(Handled::Skipped(format!("#{number} is closed")));
     }
-    if head.sha.len() < 40 || !head.sha.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+    let sha = head.sha.as_deref().unwrap_or_default();
+    if sha.len() < 40 || !sha.bytes().all(|digit| digit.is_ascii_hexdigit()) {
         return Err(Error::usage("the event does not name the pull request's commit", "check GITHUB_EVENT_PATH"));
     }
-    let commit = CommitId::new(&head.sha);
+    let commit = CommitId::new(sha);
     let pull = PullHead { number: *number, commit, branch: head.name.clone(), base_branch: base.name.clone() };
     options.checks.allow_test_edits |= is_labelled_by_a_maintainer(session, &payload, label)?;
 
@@ -120,8 +113,7 @@ fn summary(session: &Session, proved: &ProvedPull, pull: &PullHead) -> Result<St
 }
 
 fn advice(proved: &ProvedPull, payload: &Payload, label: &str) -> String {
-    let is_about_tests = |reason: &Reason| matches!(reason, Reason::TestsEdited | Reason::TestsMissing);
-    if proved.outcome.status != Status::NeedsReview || !proved.outcome.reasons.iter().any(is_about_tests) {
+    if proved.outcome.status != Status::NeedsReview || !proved.report.has_hole(Reason::is_about_test_edits) {
         return String::new();
     }
     let is_there = payload.pull_request.labels.iter().any(|put| put.name.eq_ignore_ascii_case(label));

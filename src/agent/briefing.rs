@@ -3,14 +3,14 @@
 use std::env::consts::{ARCH, OS};
 use std::time::Duration;
 
-use super::{Agent, retrieval};
+use super::{Agent, attachments, conventions, questions, retrieval};
 use crate::git::Store;
 use crate::index::{File, Hit};
 use crate::journal::{Record, State};
 use crate::model::Embedder;
 use crate::prompts::{self, fill};
 use crate::tools::overview;
-use crate::types::text::{clip, from_saved};
+use crate::types::text::{clip, from_saved, list};
 use crate::types::{Event, Options, Result};
 
 const HOUSE_RULES_BYTES: usize = 32_000;
@@ -81,17 +81,14 @@ pub(super) fn compose(
             fill(prompts::HOUSE_RULES, &[("rules", &clip(rules.trim(), HOUSE_RULES_BYTES.min(context_budget / 6)))])
         );
     }
-    let task = match &state.start.follow_up {
-        Some(pull) => fill(prompts::FOLLOW_UP, &[("title", &pull.title), ("request", state.task())]),
-        None => state.task().into(),
-    };
-    let mut text = fill(prompts::TASK, &[("task", &task), ("files", &survey.files)]);
+    let mut text = fill(prompts::TASK, &[("task", &task(state)), ("files", &survey.files)]);
     let additions = [
         survey.code,
         baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])),
         state.attempts.last().map(|attempt| fill(prompts::EARLIER_ATTEMPT, &[("story", &attempt.lesson)])),
     ];
-    text.extend(additions.into_iter().flatten().map(|addition| format!("\n\n{addition}")));
+    let additions = additions.into_iter().flatten().chain(conventions::of(state, store)?);
+    text.extend(additions.map(|addition| format!("\n\n{addition}")));
     let Options { chat, tdd, plan, .. } = state.options;
     for (is_wanted, prompt) in [(chat, prompts::CHAT), (tdd, prompts::TESTS_FIRST), (plan, prompts::PLAN_ONLY)] {
         if is_wanted {
@@ -99,4 +96,24 @@ pub(super) fn compose(
         }
     }
     Ok(Record::Briefed { system, text })
+}
+
+/// With all that people have added to it.
+fn task(state: &State) -> String {
+    let start = &state.start;
+    let mut task = match &start.closes {
+        Some(issue) => format!("Issue {issue}: {}", state.task()),
+        None => state.task().into(),
+    };
+    if let Some(pull) = &start.follow_up {
+        let background = &start.thread.background;
+        task = fill(prompts::FOLLOW_UP, &[("title", &pull.title), ("background", background), ("request", &task)]);
+    }
+    let branch = start.base_branch.as_deref().unwrap_or_default();
+    let merge = start.merge.iter().map(|merge| match &merge.conflicts[..] {
+        [] => fill(prompts::MERGED, &[("branch", branch)]),
+        paths => fill(prompts::CONFLICTS, &[("branch", branch), ("paths", &list(paths, 50))]),
+    });
+    let parts = [task, questions::answers_in_words(state)].into_iter().chain(attachments::in_words(state)).chain(merge);
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }

@@ -49,6 +49,10 @@ impl Agent<'_, '_> {
             let answer = self.delegate(call, context_budget);
             return Ok(self.record(call, answer, context_budget)?);
         }
+        if tools::is_for_the_user(&call.name) {
+            let Some(refusal) = self.ask_user(call)? else { return Ok(()) };
+            return Ok(self.record(call, Err(refusal), context_budget)?);
+        }
         let state = self.journal.state();
         self.gate.read_only = state.options.plan;
         let mut context = tools::Context {

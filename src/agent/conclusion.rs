@@ -75,19 +75,18 @@ fn no_longer_passes(state: &State, failure: &str) -> Error {
 
 /// Each is said once, and only while a step is left to act on it.
 fn may_say(state: &State, why: Nudge) -> bool {
-    state.publication.commit.is_none()
-        && state.conversation.tree_when(why).is_none()
-        && state.conversation.steps < state.options.limits.steps()
-        && !state.is_over_cost()
+    state.conversation.tree_when(why).is_none() && state.may_go_back()
 }
 
 /// What could make a committable change better.
 fn second_thought(state: &State, report: &Report) -> Option<(Nudge, String)> {
     let holes = report.holes.iter().filter(|hole| hole.reason != Reason::NoTests);
     let holes: Vec<_> = holes.map(|hole| format!("- {hole}")).collect();
-    let (why, text) = if let Some(found) = report.cross_check.as_ref().filter(|found| !found.disputed.is_empty()) {
-        let failures: Vec<_> = found.disputed.iter().take(10).map(|(id, line)| format!("- {id}: {line}")).collect();
-        let patch = fenced("diff", &found.patch);
+    let own = report.cross_check.iter().map(|found| (&found.disputed, &found.patch));
+    let earlier = report.earlier_disputes.iter().map(|dispute| (&dispute.failures, &dispute.patch));
+    let (why, text) = if let Some((failures, patch)) = own.chain(earlier).find(|(failures, _)| !failures.is_empty()) {
+        let failures: Vec<_> = failures.iter().take(10).map(|(id, line)| format!("- {id}: {line}")).collect();
+        let patch = fenced("diff", patch);
         (Nudge::Disputed, fill(prompts::DISPUTED, &[("failures", &failures.join("\n")), ("patch", &patch)]))
     } else if !holes.is_empty() {
         (Nudge::Holes, fill(prompts::HOLES, &[("holes", &holes.join("\n"))]))

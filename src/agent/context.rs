@@ -1,7 +1,7 @@
 //! Keeps the conversation within the model's window. Compaction starts a new history of one message, so no call is
 //! parted from its result, and no signed block is sent with a past that has changed.
 
-use super::Agent;
+use super::{Agent, questions};
 use crate::journal::{Conversation, Record, State};
 use crate::model::{ModelError, Request};
 use crate::prompts::{self, fill};
@@ -124,8 +124,9 @@ impl Agent<'_, '_> {
     fn digest(&mut self, notes: &str, context_budget: usize) -> Result<String> {
         self.copy.load()?;
         let state = self.journal.state();
-        let diff = String::from_utf8_lossy(&self.copy.store.patch(&state.start.start_tree, &state.candidate.tree)?)
-            .into_owned();
+        let start = &state.start;
+        let diff_start = if start.makes_a_merge_commit() { &start.base_tree } else { &start.start_tree };
+        let diff = String::from_utf8_lossy(&self.copy.store.patch(diff_start, &state.candidate.tree)?).into_owned();
         let plan = state
             .conversation
             .plan
@@ -133,6 +134,7 @@ impl Agent<'_, '_> {
             .map(|step| format!("[{}] {}\n", if step.done { 'x' } else { ' ' }, step.text));
         let parts = [
             ("", briefing(state).to_owned()),
+            ("Your questions", questions::answers_in_words(state)),
             ("Your notes", notes.to_owned()),
             ("Your steps", reflection::actions(state)),
             ("Your plan", plan.collect()),

@@ -5,6 +5,8 @@ pub(crate) enum Ending {
     Planned,
     NoChange,
     Waiting,
+    /// On the model's question.
+    Blocked,
     /// With no reason, the checks failed on a ready-made change.
     Failed {
         reason: Option<Reason>,

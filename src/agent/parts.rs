@@ -7,7 +7,7 @@ use crate::mcp::Servers;
 use crate::model::Model;
 use crate::proof::Prover;
 use crate::tools::{self, Answer, Reading};
-use crate::types::{Cancel, Event, Observer, Result, ToolCall, ToolSpec};
+use crate::types::{Answerer, Cancel, Event, Observer, Result, ToolCall, ToolSpec};
 
 pub(crate) struct Agent<'a, 'r> {
     pub journal: &'a mut Journal,
@@ -18,13 +18,18 @@ pub(crate) struct Agent<'a, 'r> {
     pub prover: &'a mut Prover,
     pub servers: &'a Servers,
     pub settings: &'a Settings,
+    pub answerer: Option<&'a dyn Answerer>,
     pub observer: &'a dyn Observer,
     pub cancel: &'a Cancel,
 }
 
 impl Agent<'_, '_> {
     pub(super) fn tools(&self) -> Vec<ToolSpec> {
-        tools::specs().into_iter().chain(self.servers.specs()).collect()
+        let mut specs = tools::specs();
+        if self.journal.state().is_cross_check {
+            specs.retain(|spec| !tools::is_for_the_user(&spec.name));
+        }
+        specs.into_iter().chain(self.servers.specs()).collect()
     }
 
     pub(super) fn read(&mut self, calls: &[ToolCall], context_budget: usize) -> Result<Vec<Result<Answer, Stop>>> {
@@ -37,7 +42,7 @@ impl Agent<'_, '_> {
         crate::journal::require_disk_space(&[self.journal.folder(), &self.copy.checkout.worktree.dir])
     }
 
-    pub(super) fn send_back(&mut self, why: Nudge, text: String) -> Result<()> {
+    pub fn send_back(&mut self, why: Nudge, text: String) -> Result<()> {
         self.require_disk_space()?;
         self.observer.see(Event::Note(why.in_words()));
         self.journal.record(Record::Nudged { why, text })

@@ -32,6 +32,7 @@ impl Agent<'_, '_> {
     pub fn begin(&mut self) -> Result<()> {
         self.brief()?;
         self.keep_tests_frozen()?;
+        self.store_attachments()?;
         self.store_briefing_again()
     }
 

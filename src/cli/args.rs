@@ -58,6 +58,7 @@ pub(super) enum Command {
     #[command(after_help = "Examples:
   agent resume --approve
   agent resume k3f9 --reject \"Keep the rate in one constant\"
+  agent resume --answer \"Use the rate in the report\"
   agent resume --yes --max-steps 80
   agent resume k3f9 --from 4")]
     Resume {
@@ -67,7 +68,10 @@ pub(super) enum Command {
         #[arg(long, value_name = "STEP", conflicts_with_all = ["approve", "reject"])]
         from: Option<u32>,
         #[command(flatten)]
-        answer: Answer,
+        approval: Approval,
+        /// Answer the question that the model has asked
+        #[arg(long, value_name = "TEXT", conflicts_with_all = ["approve", "reject"], allow_hyphen_values = true)]
+        answer: Option<String>,
         #[command(flatten)]
         options: Options,
     },
@@ -170,7 +174,7 @@ pub(super) enum Command {
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Answer {
+pub(super) struct Approval {
     /// Say yes to the one diff or command that waits
     #[arg(long, conflicts_with_all = ["reject", "yes"])]
     approve: bool,
@@ -179,7 +183,7 @@ pub(super) struct Answer {
     reject: Option<String>,
 }
 
-impl Answer {
+impl Approval {
     pub fn decision(self) -> Option<Decision> {
         if self.approve { Some(Decision::Approve) } else { self.reject.map(Decision::Reject) }
     }

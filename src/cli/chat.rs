@@ -61,7 +61,7 @@ pub(super) fn run(arguments: ChatArgs, session: Session, output: Output) -> Resu
         None if arguments.new => None,
         None => task::open_chat(&session)?,
     };
-    let resumption = earlier.map(|chat| Resumption { run: Some(chat.start.run.into()), from: None, decision: None });
+    let resumption = earlier.map(|chat| Resumption { run: Some(chat.start.run.into()), ..Resumption::default() });
     talk(session, resumption, arguments.options, output)
 }
 

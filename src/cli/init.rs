@@ -31,7 +31,7 @@ pub(super) struct InitArgs {
     /// Of those, write only the one that proves, which needs no model
     #[arg(long, requires = "github", conflicts_with = "model")]
     proof_only: bool,
-    /// Where the workflows find this project's action [default: where this program was released]
+    /// Where the workflows find this project's action [default: where this program came from]
     #[arg(long, value_name = "OWNER/REPO@REF", requires = "github", value_parser = action_address::parse)]
     action: Option<String>,
     /// The workflow's model [default: yours, else that of a key that is set, else anthropic]
@@ -45,16 +45,17 @@ pub(super) struct InitArgs {
 pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()> {
     let repo = Repo::discover(dir, &Cancel::default())?;
     let root = repo.root.clone();
-    let found = find_checks(repo)?;
+    let found = find_checks(repo.clone())?;
     let test = found.suites.first().map(|suite| &suite.command);
     let choose = || Workflow::choose(arguments.model, &super::surroundings(dir)?.1);
     let workflow = if arguments.github && !arguments.proof_only { Some(choose()?) } else { None };
 
     let mut files = vec![(SETTINGS, settings(&found))];
-    let address = ActionAddress::choose(arguments.action);
+    let address = ActionAddress::choose(arguments.action, &[WORKFLOW, PROOF_WORKFLOW].map(|name| root.join(name)));
     if let Some(workflow) = &workflow {
         // A proof that needs review is for a person, and no reason for a repair.
-        files.push((WORKFLOW, address.put_into(&workflow.text(&ci::names(&root, &[WORKFLOW, PROOF_WORKFLOW])))));
+        let text = workflow.text(&ci::names(&root, &[WORKFLOW, PROOF_WORKFLOW]), &repo)?;
+        files.push((WORKFLOW, address.put_into(&text)));
     }
     if arguments.github {
         files.push((PROOF_WORKFLOW, address.put_into(include_str!("init/proof_workflow.yml"))));

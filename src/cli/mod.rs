@@ -73,9 +73,9 @@ fn run(cli: Cli, output: Output, quiet: &mut Option<CommandsOff>) -> Result<u8> 
             let work = Work::Diff { bytes: input::diff(&file)? };
             task::carry_out(here(input::is_stdin(file.as_os_str()))?, Request::new(work), options)?
         }
-        Command::Resume { run, from, answer, options } => {
+        Command::Resume { run, from, approval, answer, options } => {
             let session = here(false)?;
-            let resumption = Resumption { run, from, decision: answer.decision() };
+            let resumption = Resumption { run, from, decision: approval.decision(), answer };
             if let Ok(Some(_)) = task::earlier_chat(&session, resumption.run.as_deref()) {
                 return chat::talk(session, Some(resumption), options, output);
             }

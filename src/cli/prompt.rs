@@ -10,9 +10,10 @@ use rustix::termios::{QueueSelector, tcflush};
 
 use super::output::to_stderr;
 use super::progress::Progress;
-use super::style::{DOUBTFUL, Paint, STRONG};
-use crate::types::{Approval, Approver, Cancel, Decision};
+use super::style::{DOUBTFUL, GUTTER, Paint, STRONG};
+use crate::types::{Answerer, Approval, Approver, Cancel, Decision};
 
+#[derive(Clone)]
 pub(super) struct Prompt {
     keyboard: Arc<File>,
     progress: Arc<Progress>,
@@ -92,6 +93,17 @@ impl Approver for Prompt {
                     _ => {}
                 }
             }
+        })
+    }
+}
+
+impl Answerer for Prompt {
+    fn answer(&self, question: &str) -> Option<String> {
+        self.progress.pause(|| {
+            let paint = Paint::stderr();
+            to_stderr(&format!("\nThe model asks:\n{}", paint.block(GUTTER, STRONG, question)));
+            tcflush(&self.keyboard, QueueSelector::IFlush).ok()?;
+            self.line(&format!("{} (Enter leaves it for later): ", paint.text(DOUBTFUL, "Your answer")))
         })
     }
 }

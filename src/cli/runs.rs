@@ -76,7 +76,7 @@ impl Listed {
             Status::Verified | Status::NeedsReview => outcome.branch.is_some(),
             Status::NoChange => true,
             Status::Failed => !self.has_changes,
-            Status::Planned | Status::Waiting | Status::Error | Status::Interrupted => false,
+            Status::Planned | Status::Waiting | Status::Blocked | Status::Error | Status::Interrupted => false,
         })
     }
 

@@ -17,6 +17,7 @@ pub(super) fn session(dir: PathBuf, env: Env, stdin_is_spent: bool) -> Result<Se
     let progress = Arc::new(Progress::new());
     signals::forward_to(&session.cancel)?;
     if let Some(prompt) = Prompt::open(stdin_is_spent, &progress, &session.cancel) {
+        session.answerer = Some(Box::new(prompt.clone()));
         session.approver = Some(Box::new(prompt));
         session.attended = true;
     }

@@ -72,6 +72,11 @@ impl<'a> Teller<'a> {
             Record::Plan { steps } => note(PLAIN, "plan") + &paint.plan(steps),
             Record::Nudged { why, .. } => note(DOUBTFUL, why.in_words()),
             Record::Waiting(_) => note(DOUBTFUL, "waited for approval"),
+            Record::Answered(_) | Record::Worded { .. } => String::new(),
+            Record::BaseMoved(point) => {
+                note(DOUBTFUL, &format!("merged the base, which had moved to {:.12}", point.base))
+            }
+            Record::MergeAbandoned => note(DOUBTFUL, "that merge was given up"),
             Record::Accepted { .. } => note(PLAIN, "the change passed the gate"),
             Record::MovedToIgnored { paths } => {
                 note(DOUBTFUL, &format!("moved to where git ignores it: {}", list(paths, 10)))

@@ -23,7 +23,7 @@ pub(super) const GUTTER: &str = "  │ ";
 pub(super) fn of_status(status: Status) -> Style {
     match status {
         Status::Verified | Status::Planned => GOOD,
-        Status::NeedsReview | Status::Waiting | Status::NoChange | Status::Interrupted => DOUBTFUL,
+        Status::NeedsReview | Status::Waiting | Status::Blocked | Status::NoChange | Status::Interrupted => DOUBTFUL,
         Status::Failed | Status::Error => BAD,
     }
 }

@@ -140,6 +140,7 @@ pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) ->
             (format!("{resume} --reject WHY"), "say no, with a reason"),
             (format!("{resume} --yes"), "say yes to this and all that follow"),
         ],
+        (Status::Blocked, _) => vec![(format!("{resume} --answer TEXT"), "answer, and go on")],
         (Status::Planned, _) => vec![(resume, "carry out the plan")],
         (Status::Error, _) => vec![(resume, "go on, once the cause is mended")],
         (Status::Interrupted, _) => vec![(resume, "go on")],

@@ -19,6 +19,7 @@ pub(super) const SETTINGS: &[Known] = &[
     Known { variable: Some("AGENT_FALLBACK"), ..known("fallback", "models, each as PROVIDER:NAME") },
     Known { variable: Some("AGENT_REFLECTIONS"), ..known("reflections", "one folder") },
     Known { default: Some("10"), ..known("cache_gb", "a number of gigabytes") },
+    known("sign_off", "true or false"),
     known("checks.test", "one command, in quotes"),
     known("checks.extra", "commands, each in quotes"),
     known("checks.setup", "one command, in quotes"),

@@ -38,6 +38,8 @@ pub(crate) struct Settings {
     pub servers: BTreeMap<String, ServerSettings>,
     /// The room that idle checkouts may take.
     pub cache_bytes: u64,
+    /// Whether commits get the user's `Signed-off-by`. With none, git's `format.signOff` decides.
+    pub sign_off: Option<bool>,
     /// Things that the user should hear about, such as a setting that was passed over.
     pub warnings: Vec<String>,
 }
@@ -114,6 +116,7 @@ impl Settings {
             reflections,
             sandbox,
             cache_bytes,
+            sign_off: user.sign_off,
             warnings,
         })
     }

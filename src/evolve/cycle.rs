@@ -11,7 +11,7 @@ use crate::config::Settings;
 use crate::git::Repo;
 use crate::journal::Runs;
 use crate::model;
-use crate::publish::Committed;
+use crate::publish::{Committed, last_words};
 use crate::reflection::{Reflection, gather};
 use crate::task::{self, Project, Request, Resumption, Run, Session};
 use crate::types::text::{clip, count};
@@ -221,7 +221,7 @@ impl<'a> Round<'a> {
         options.limits.max_cost = given.limits.max_cost;
         options.publishing.pr = given.publishing.pr;
         options.publishing.push = given.publishing.push;
-        let resumption = Resumption { run: attempt.run.clone(), from: None, decision: None };
+        let resumption = Resumption { run: attempt.run.clone(), ..Resumption::default() };
         let mut run = task::prepare(self.fresh_session()?, Request::Resume(resumption), options)?;
         // It passed the judge, and publishing failed. It is judged anew.
         if run.journal.state().restrictions.hold.is_none() {
@@ -267,7 +267,7 @@ impl<'a> Round<'a> {
             return Ok(Outcome { status: Status::Failed, commit: None, summary: attempt.why.clone(), ..outcome });
         };
 
-        let explanation = state.conversation.last_words.last().map_or("", String::as_str);
+        let explanation = &last_words::plain(state);
         let body = words::pull_request(attempt, if may_quote { Some(explanation) } else { None });
         let holes = if verdict == Verdict::Unmeasured {
             vec![Hole::new(Reason::Unmeasured, UNMEASURED, Vec::new())]

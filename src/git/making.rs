@@ -54,20 +54,14 @@ impl Store {
     pub fn commit(
         &self,
         tree: &TreeId,
-        parent: &CommitId,
+        parents: &[&CommitId],
         message: &str,
         author: Option<&Mail>,
         attended: bool,
     ) -> Result<CommitId> {
         let sign = if self.repo.is_on("commit.gpgsign") { "-S" } else { "--no-gpg-sign" };
-        let unset = |part: &str| {
-            self.repo.setting(&format!("user.{part}")).is_none_or(str::is_empty)
-                && (part != "email" || std::env::var_os("EMAIL").is_none())
-        };
-        // `user.*` is git's last resort, so the environment and `author.*` still win over the bot.
-        let bot = BOT.iter().filter(|(part, _)| unset(part)).map(|(part, value)| format!("user.{part}={value}"));
-        let args = ["commit-tree", sign, "-p", parent, tree];
-        let mut git = self.git.clone().config(bot).attended(attended);
+        let args = commit_tree(sign, tree, parents);
+        let mut git = self.as_committer().attended(attended);
         if let Some(Mail { author, email, date, .. }) = author {
             git = git.env("GIT_AUTHOR_NAME", author).env("GIT_AUTHOR_EMAIL", email).env("GIT_AUTHOR_DATE", date);
         }
@@ -76,9 +70,43 @@ impl Store {
             "-S" => error.with_hint("commit.gpgSign is on: make the signing key usable, as by adding it to an agent"),
             _ => error,
         })?);
-        let pack =
-            self.git.feed(&["pack-objects", "--revs", "--stdout", "--quiet"], format!("{commit}\n^{parent}\n"))?;
+        let had: String = parents.iter().map(|parent| format!("^{parent}\n")).collect();
+        let pack = self.git.feed(&["pack-objects", "--revs", "--stdout", "--quiet"], format!("{commit}\n{had}"))?;
         self.repo.git.feed(&["unpack-objects", "-q"], pack)?;
         Ok(CommitId::new(commit))
     }
+
+    /// A commit that only serves to work out a merge. The user's repository never gets it.
+    pub fn trial_commit(&self, tree: &TreeId, parents: &[&CommitId]) -> Result<CommitId> {
+        let made = self.as_committer().feed(&commit_tree("--no-gpg-sign", tree, parents), "Trial")?;
+        Ok(CommitId::new(line(&made)))
+    }
+
+    /// As `NAME <ADDRESS>`.
+    pub fn committer(&self) -> Result<String> {
+        let identity = self.as_committer().text(&["var", "GIT_COMMITTER_IDENT"])?;
+        Ok(identity.split_inclusive('>').next().unwrap_or_default().into())
+    }
+
+    /// `message` as `git commit -m` tidies it.
+    pub fn tidy_message(&self, message: &[u8]) -> Result<String> {
+        let strips_comments = self.repo.setting("commit.cleanup") == Some("strip");
+        let args: &[&str] = if strips_comments { &["stripspace", "--strip-comments"] } else { &["stripspace"] };
+        Ok(String::from_utf8_lossy(&self.git.feed(args, message)?).into_owned())
+    }
+
+    fn as_committer(&self) -> Git {
+        let unset = |part: &str| {
+            self.repo.setting(&format!("user.{part}")).is_none_or(str::is_empty)
+                && (part != "email" || std::env::var_os("EMAIL").is_none())
+        };
+        // `user.*` is git's last resort, so the environment and `author.*` still win over the bot.
+        let bot = BOT.iter().filter(|(part, _)| unset(part)).map(|(part, value)| format!("user.{part}={value}"));
+        self.git.clone().config(bot)
+    }
+}
+
+fn commit_tree<'a>(sign: &'a str, tree: &'a TreeId, parents: &[&'a CommitId]) -> Vec<&'a str> {
+    let parents = parents.iter().flat_map(|parent| ["-p", &***parent]);
+    ["commit-tree", sign].into_iter().chain(parents).chain([&**tree]).collect()
 }

@@ -3,6 +3,7 @@
 
 mod diff_stat;
 mod grep;
+mod guides;
 mod hook_settings;
 mod ignored;
 mod keeping;
@@ -26,8 +27,9 @@ mod working;
 mod worktree;
 
 pub(crate) use diff_stat::FileStat;
+pub(crate) use guides::Guide;
 pub(crate) use hook_settings::HookSettings;
-pub(crate) use merging::Merge;
+pub(crate) use merging::has_conflict_markers;
 pub(crate) use patch::Applied;
 pub(crate) use remote::Remote;
 pub(crate) use removal::remove;

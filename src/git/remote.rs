@@ -9,6 +9,10 @@ use super::{Repo, Store};
 use crate::process::Finished;
 use crate::types::{CommitId, Error, Result};
 
+const WORKFLOWS_DIFFER: &str = "this token may not push a commit whose .github/workflows differ from the default \
+    branch's, even if only that branch changed them. Ask again, so that the work starts from its new tip, or use a token \
+    with the `workflow` permission";
+
 /// A remote of the user's repository, reached as git would reach it.
 #[derive(Debug, Clone)]
 pub(crate) struct Remote {
@@ -113,46 +117,46 @@ impl Remote {
             .ok_or_else(|| Error::outside(format!("cannot fetch {branch} from {}: {}", self.name, complaint(&fetched))))
     }
 
-    /// Fetches the commits of `head` here and of `base` on its remote, and moves no ref. Returns the tip of `head`, and
-    /// where it left `base`.
-    pub fn fetch_pair(&self, repo: &Repo, head: &str, base: (&Self, &str)) -> Result<(CommitId, CommitId)> {
+    /// Fetches the commits of `head` here and of `base` on its remote, as far back as where they parted. Returns both tips.
+    pub fn fetch_pair(&self, repo: &Repo, head: &str, base: (&Self, &str)) -> Result<[CommitId; 2]> {
         let (upstream, base) = base;
-        let tip = self.fetch_branch(repo, head, &[])?;
-        let base_tip = upstream.fetch_branch(repo, base, &[])?;
-        let mut fork_point = repo.merge_base(&tip, &base_tip)?;
-        for (remote, branch) in [(upstream, base), (self, head)] {
-            if fork_point.is_none() && repo.common_dir.join("shallow").exists() {
-                remote.fetch_branch(repo, branch, &["--unshallow"])?;
-                fork_point = repo.merge_base(&tip, &base_tip)?;
-            }
-        }
-        Ok((tip, fork_point.ok_or_else(|| Error::outside(format!("{head} and {base} share no history")))?))
+        let tips = [self.fetch_branch(repo, head)?, upstream.fetch_branch(repo, base)?];
+        upstream.deepen_until_they_meet(repo, &format!("refs/heads/{base}"), &tips)?;
+        self.deepen_until_they_meet(repo, &format!("refs/heads/{head}"), &tips)?;
+        Ok(tips)
     }
 
-    /// Returns its tip.
-    pub fn fetch_branch(&self, repo: &Repo, branch: &str, depth: &[&str]) -> Result<CommitId> {
+    /// Returns its tip. No ref moves.
+    pub fn fetch_branch(&self, repo: &Repo, branch: &str) -> Result<CommitId> {
         let found = self.branches(repo)?.into_iter().find(|(name, _)| name == branch);
         let (_, tip) = found.ok_or_else(|| Error::outside(format!("{} has no branch {branch}", self.name)))?;
-        self.fetch(repo, &format!("refs/heads/{branch}"), depth)?;
-        Ok(CommitId::new(tip))
+        if !repo.has_commit(&tip) {
+            self.fetch(repo, &format!("refs/heads/{branch}"), &[])?;
+        }
+        Ok(tip)
     }
 
     /// Fetches `head` of a pull request, which may come from a fork, and the branch `base`, as far back as where they
     /// parted. Returns the tip of `base`.
     pub fn fetch_pull(&self, repo: &Repo, number: u64, head: &CommitId, base: &str) -> Result<CommitId> {
-        let base_tip = self.fetch_branch(repo, base, &[])?;
+        let base_tip = self.fetch_branch(repo, base)?;
         // After a forced push, only its id leads to the commit.
         for source in [&format!("refs/pull/{number}/head"), &**head] {
             if !repo.has_commit(head) {
                 self.fetch(repo, source, &[])?;
             }
         }
-        for source in [&format!("refs/heads/{base}"), &**head] {
-            if repo.common_dir.join("shallow").exists() && repo.merge_base(head, &base_tip)?.is_none() {
-                self.fetch(repo, source, &["--unshallow"])?;
-            }
-        }
+        let tips = [head.clone(), base_tip.clone()];
+        self.deepen_until_they_meet(repo, &format!("refs/heads/{base}"), &tips)?;
+        self.deepen_until_they_meet(repo, head, &tips)?;
         Ok(base_tip)
+    }
+
+    fn deepen_until_they_meet(&self, repo: &Repo, source: &str, [one, other]: &[CommitId; 2]) -> Result<()> {
+        if repo.common_dir.join("shallow").exists() && repo.merge_base(one, other)?.is_none() {
+            self.fetch(repo, source, &["--unshallow"])?;
+        }
+        Ok(())
     }
 
     fn fetch(&self, repo: &Repo, source: &str, depth: &[&str]) -> Result<()> {
@@ -192,7 +196,9 @@ impl Remote {
             return Err(Error::outside(format!("someone else changed {branch} meanwhile, so nothing was pushed"))
                 .with_hint("ask again, to start from their commit"));
         }
+        let is_about_workflows = pushed.complaint().contains("to create or update workflow");
         self.expect_success("the push", pushed)
+            .map_err(|error| if is_about_workflows { error.with_hint(WORKFLOWS_DIFFER) } else { error })
     }
 
     fn expect_success(&self, what: &str, finished: Finished) -> Result<()> {

@@ -92,7 +92,7 @@ impl Repo {
         self.config.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
-    pub(super) fn is_on(&self, key: &str) -> bool {
+    pub fn is_on(&self, key: &str) -> bool {
         self.setting(key).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
     }
 
@@ -134,6 +134,25 @@ impl Repo {
         Ok(!self.git.text(&others)?.is_empty())
     }
 
+    /// The subjects of the latest commits that people made, up to `tip`.
+    pub fn recent_subjects(&self, tip: &CommitId, most: usize) -> Result<Vec<String>> {
+        let most = format!("-n{most}");
+        let by_people = ["--no-merges", "--invert-grep", "--grep=^Agent-Run: "];
+        self.log(&[&by_people[..], &[&most, "--format=%s", tip]].concat())
+    }
+
+    /// The id and the subject of each commit on the line from `base` to `tip`, oldest first.
+    pub fn commits_since(&self, base: &CommitId, tip: &CommitId) -> Result<Vec<(CommitId, String)>> {
+        let lines = self.log(&["--first-parent", "--reverse", "--format=%H %s", &format!("{base}..{tip}")])?;
+        let pairs = lines.iter().filter_map(|line| line.split_once(' '));
+        Ok(pairs.map(|(commit, subject)| (CommitId::new(commit), subject.into())).collect())
+    }
+
+    fn log(&self, args: &[&str]) -> Result<Vec<String>> {
+        let listing = self.git.text(&[&["log", "--no-show-signature", "--encoding=UTF-8"], args, &["--"]].concat())?;
+        Ok(listing.lines().map(Into::into).collect())
+    }
+
     /// A revision that names the main line of work, as far as can be told without the network.
     pub fn default_branch(&self) -> Result<Option<String>> {
         let tracked = self.current_branch()?.and_then(|branch| self.setting(&format!("branch.{branch}.remote")));
@@ -154,6 +173,13 @@ impl Repo {
             }
         }
         Ok(None)
+    }
+
+    /// The name of the branch that a full ref stands for, here or on its remote.
+    pub fn branch_behind(&self, reference: &str) -> Option<String> {
+        let full = self.git.text_if_any(&["rev-parse", "--symbolic-full-name", reference]).ok()??;
+        let on_a_remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+        full.strip_prefix("refs/heads/").or_else(on_a_remote).map(Into::into)
     }
 
     pub fn has_remotes(&self) -> bool {

@@ -148,11 +148,13 @@ impl Answer {
         }
     }
 
-    /// `doing` completes "cannot …".
+    /// For a request whose answer is not needed, however short that is. `doing` completes "cannot …".
+    pub fn require_success(&self, doing: &str) -> Result<()> {
+        if self.succeeded() { Ok(()) } else { Err(self.reason()).context(doing) }
+    }
+
     pub fn parse<T: DeserializeOwned>(&self, doing: &str) -> Result<T> {
-        if !self.succeeded() {
-            return Err(self.reason()).context(doing);
-        }
+        self.require_success(doing)?;
         serde_json::from_str(&self.body)
             .context(format!("{doing}: the answer is not one of GitHub's API"))
             .map_err(|error| error.with_hint("check GITHUB_API_URL"))

@@ -13,12 +13,16 @@ pub(crate) struct GitHub {
     pub repo: RepoName,
     pub(super) forge: Forge,
     pub(super) api: Api,
+    pub(super) token: String,
+    pub(super) cancel: Cancel,
 }
 
 pub(crate) struct Repository {
     pub default_branch: String,
     pub can_push: bool,
     pub can_fork: bool,
+    has_pulls: bool,
+    pub takes_outsiders_pulls: bool,
 }
 
 impl GitHub {
@@ -41,7 +45,17 @@ impl GitHub {
             )
         })?;
         let api = Api::new(&forge.api, &token, cancel)?;
-        Ok(Self { repo, forge, api })
+        Ok(Self { repo, forge, api, token, cancel: cancel.clone() })
+    }
+
+    /// [`Self::repository`], if it takes pull requests at all.
+    pub fn require_pulls_on(&self) -> Result<Repository> {
+        let repository = self.repository()?;
+        if !repository.has_pulls {
+            let hint = "switch them on in the repository's settings, or leave out --pr";
+            return Err(Error::usage(format!("{} has pull requests switched off", self.repo), hint));
+        }
+        Ok(repository)
     }
 
     pub fn repository(&self) -> Result<Repository> {
@@ -50,6 +64,8 @@ impl GitHub {
             default_branch: String,
             permissions: Option<Permissions>,
             allow_forking: Option<bool>,
+            has_pull_requests: Option<bool>,
+            pull_request_creation_policy: Option<String>,
         }
         #[derive(Deserialize)]
         struct Permissions {
@@ -63,6 +79,8 @@ impl GitHub {
         // An App's or a workflow's token is shown with no rights at all, not even to read, which says nothing.
         let read_only = found.permissions.is_some_and(|may| may.push == Some(false) && may.pull != Some(false));
         Ok(Repository {
+            has_pulls: found.has_pull_requests != Some(false),
+            takes_outsiders_pulls: found.pull_request_creation_policy.as_deref() != Some("collaborators_only"),
             default_branch: found.default_branch,
             can_push: !read_only,
             can_fork: found.allow_forking != Some(false),

@@ -2,18 +2,22 @@
 
 use std::collections::HashMap;
 
+use pulldown_cmark::{Event, Parser, Tag};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use url::form_urlencoded::byte_serialize;
 
 use super::api::ATTEMPTS;
+use super::attachments::{Asset, with_links};
 use super::client::GitHub;
 use super::visible;
 use crate::types::{Error, Result};
 
 /// Starts the hidden mark in each text that the agent posts.
 pub(crate) const MARK: &str = "<!-- agent:";
+/// Starts a comment in which the agent asks something. It is never written over.
+pub(crate) const QUESTION: &str = "<!-- agent:question -->";
 const MOST_PAGES: u32 = 100;
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -31,6 +35,7 @@ pub(crate) struct Comment {
     pub body: Option<String>,
     /// `None` for a deleted account.
     pub user: Option<User>,
+    assets: Option<Vec<Asset>>,
 }
 
 impl User {
@@ -44,9 +49,14 @@ impl Comment {
         self.body.as_ref().is_some_and(|body| body.contains(mark))
     }
 
+    pub fn is_a_question(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| body.starts_with(QUESTION))
+    }
+
     /// As far as a person reading the page sees it.
     pub fn words(&self) -> String {
-        visible::markdown(self.body.as_deref().unwrap_or_default()).trim().into()
+        let seen = visible::markdown(self.body.as_deref().unwrap_or_default());
+        with_links(seen.trim().into(), self.assets.as_deref())
     }
 }
 
@@ -71,6 +81,12 @@ impl GitHub {
         let joint = if route.contains('?') { '&' } else { '?' };
         for page in 1..=MOST_PAGES {
             let answer = self.api.get(&self.repo.route(&format!("{route}{joint}per_page=100&page={page}")))?;
+            if matches!(answer.code(), Some(404 | 410)) {
+                return Err(Error::usage(
+                    format!("cannot {doing}: {}", answer.reason()),
+                    "check that the token may read them",
+                ));
+            }
             all.extend(answer.parse::<Vec<T>>(doing)?);
             if !answer.has_next_page() {
                 return Ok(all);
@@ -83,13 +99,18 @@ impl GitHub {
         self.pages(&format!("/issues/{number}/comments"), &format!("read the comments on #{number}"))
     }
 
-    /// The comments of people with write access. One whose author cannot be checked is left out.
-    pub(super) fn maintainers_words(&self, number: u64) -> Result<String> {
+    /// The comments of people with write access, and the agent's questions, up to the comment `before`. One whose
+    /// author cannot be checked is left out.
+    pub fn discussion(&self, number: u64, before: Option<u64>) -> Result<String> {
         let mut text = String::new();
         let mut may_write = HashMap::new();
-        for comment in self.comments(number)?.iter().filter(|comment| !comment.has(MARK)) {
-            let Some(user) = comment.user.as_ref().filter(|user| !user.is_bot()) else { continue };
-            if *may_write.entry(user.login.clone()).or_insert_with(|| self.may_write(&user.login).unwrap_or(false)) {
+        for comment in self.comments(number)?.iter().take_while(|comment| Some(comment.id) != before) {
+            let Some(user) = &comment.user else { continue };
+            let mut is_a_maintainers =
+                || *may_write.entry(user.login.clone()).or_insert_with(|| self.may_write(&user.login).unwrap_or(false));
+            if comment.is_a_question() && (user.is_bot() || is_a_maintainers()) {
+                text += &format!("\n\nYou asked:\n{}", quotation_in(&comment.words()));
+            } else if !comment.has(MARK) && !user.is_bot() && is_a_maintainers() {
                 text += &format!("\n\nA comment by {}:\n{}", user.login, comment.words());
             }
         }
@@ -116,23 +137,32 @@ impl GitHub {
         Ok(user.is_bot() || self.may_write(&user.login)?)
     }
 
-    /// Makes the one comment that has `mark` say `text`.
+    /// Makes the comment that has `mark` say `text`. A question stays, and gets a new one below it.
     pub fn keep_comment(&self, number: u64, mark: &str, text: &str) -> Result<()> {
-        let body = json!({"body": format!("{text}\n\n{mark}")});
+        let text = format!("{text}\n\n{mark}");
+        let body = json!({"body": text});
+        let is_to_be_kept = |comment: &&Comment| !comment.is_a_question() || comment.body.as_ref() == Some(&text);
         let doing = format!("comment on #{number}");
         let mut attempt = 1;
         loop {
-            let answer = match self.own_comments(number, mark)?.first() {
+            let answer = match self.own_comments(number, mark)?.iter().rfind(is_to_be_kept) {
                 Some(comment) => {
                     self.api.patch(&self.repo.route(&format!("/issues/comments/{}", comment.id)), &body)?
                 }
                 None => self.api.post(&self.repo.route(&format!("/issues/{number}/comments")), &body)?,
             };
             if !answer.is_unclear() || attempt == ATTEMPTS {
-                return answer.parse::<Comment>(&doing).map(drop);
+                return answer.require_success(&doing);
             }
             self.api.back_off(attempt)?;
             attempt += 1;
         }
     }
+}
+
+/// The words around it are for people.
+fn quotation_in(text: &str) -> String {
+    let code = Parser::new(text).skip_while(|event| !matches!(event, Event::Start(Tag::CodeBlock(_)))).skip(1);
+    let lines = code.map_while(|event| if let Event::Text(text) = event { Some(text) } else { None });
+    lines.map(|line| line.into_string()).collect::<String>().trim_end().into()
 }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
+use super::attachments::{Asset, with_links};
 use super::client::GitHub;
 use super::remote::RepoName;
 use super::visible;
@@ -13,15 +14,34 @@ use crate::types::{Error, Result};
 pub(crate) struct Issue {
     /// The title and the body, as far as a person reading the page sees them.
     pub text: String,
+    /// `None` for an issue of another repository.
+    pub number: Option<u64>,
     /// What a pull request in this repository calls it: `#7` or `owner/name#7`.
     pub closes: String,
 }
 
-#[derive(Deserialize)]
-struct Found {
+/// An issue's words, as the API and events give them.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct IssueText {
     title: String,
     body: Option<String>,
+    assets: Option<Vec<Asset>>,
+}
+
+#[derive(Deserialize)]
+struct Found {
+    #[serde(flatten)]
+    text: IssueText,
     pull_request: Option<Value>,
+}
+
+impl IssueText {
+    /// A title is shown as plain text, so markup hides nothing there.
+    pub fn as_seen(&self) -> String {
+        let body = visible::markdown(self.body.as_deref().unwrap_or_default());
+        with_links(format!("{}\n\n{body}", visible::characters(&self.title)).trim().into(), self.assets.as_deref())
+    }
 }
 
 impl GitHub {
@@ -40,15 +60,12 @@ impl GitHub {
         if found.pull_request.is_some() {
             return Err(Error::usage(format!("{name} is a pull request, not an issue"), "give an issue, or a task"));
         }
-        if !repo.to_string().eq_ignore_ascii_case(&self.repo.to_string()) {
-            return Ok(Issue { text: as_seen(&found.title, found.body.as_deref()), closes: name });
-        }
-        Ok(Issue { text: self.issue_text(number, &found.title, found.body.as_deref())?, closes: format!("#{number}") })
-    }
-
-    /// An issue of this repository, with what people with write access have said on it.
-    pub fn issue_text(&self, number: u64, title: &str, body: Option<&str>) -> Result<String> {
-        Ok(as_seen(title, body) + &self.maintainers_words(number)?)
+        let text = found.text.as_seen();
+        Ok(if repo.to_string().eq_ignore_ascii_case(&self.repo.to_string()) {
+            Issue { text, number: Some(number), closes: format!("#{number}") }
+        } else {
+            Issue { text, number: None, closes: name }
+        })
     }
 
     fn locate(&self, reference: &str) -> Option<(RepoName, u64)> {
@@ -63,9 +80,4 @@ impl GitHub {
         let (repo, _) = rest.rsplit_once('/').filter(|(_, kind)| ["issues", "pull", "pulls"].contains(kind))?;
         Some((RepoName::from_remote(url.join(repo).ok()?.as_str())?, number.parse().ok()?))
     }
-}
-
-/// A title is shown as plain text, so markup hides nothing there.
-fn as_seen(title: &str, body: Option<&str>) -> String {
-    format!("{}\n\n{}", visible::characters(title), visible::markdown(body.unwrap_or_default())).trim().into()
 }

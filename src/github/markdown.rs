@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
+use super::comments::MARK;
 use super::visible;
 use crate::types::text::{fenced, headline, longest_backtick_run, pattern, printable, shorten};
 
@@ -15,7 +16,7 @@ const PROSE_LIMIT: usize = BODY_LIMIT / 4;
 /// GitHub takes 256 characters, Gitea 255.
 const TITLE_LIMIT: usize = 255;
 
-const ISSUE: &str = r"(?:[\w.-]+/[\w.-]+)?#\d+|(?i:gh-\d+|https?://[\w.:/-]+/(?:issues|pulls?)/\d+)";
+pub(crate) const ISSUE: &str = r"(?:[\w.-]+/[\w.-]+)?#\d+|(?i:gh-\d+|https?://[\w.:/-]+/(?:issues|pulls?)/\d+)";
 /// Code blocks that GitHub draws or offers to apply, instead of showing them.
 const ACTIVE_LANGUAGES: [&str; 6] = ["mermaid", "math", "geojson", "topojson", "stl", "suggestion"];
 
@@ -29,7 +30,8 @@ pub(crate) fn inline(text: &str) -> String {
 
 /// Keeps paragraphs, lists, quotes, emphasis and code. All other markup is shown as the text that it is.
 pub(crate) fn prose(text: &str) -> String {
-    let text = visible::characters(text);
+    // Even in a code block, a line of this form would pass for one of the agent's marks.
+    let text = visible::characters(text).replace(MARK, "<!-- agent :");
     let mut most_characters = PROSE_LIMIT;
     loop {
         let safe = rewritten(&shorten(&text, most_characters));

@@ -1,6 +1,7 @@
 //! GitHub's REST API, as github.com, Enterprise and Gitea serve it, and text that is safe to send there.
 
 mod api;
+mod attachments;
 mod client;
 mod comments;
 mod forge;
@@ -14,14 +15,17 @@ mod open_pull;
 mod properties;
 mod pull;
 mod remote;
+mod template;
 #[cfg(test)]
 mod tests;
 mod visible;
 
 pub(crate) use client::GitHub;
-pub(crate) use comments::{Comment, MARK, User};
+pub(crate) use comments::{Comment, MARK, QUESTION, User};
 pub(crate) use forge::{token, token_may_go_to};
+pub(crate) use issue::IssueText;
 pub(crate) use links::FileLinks;
-pub(crate) use open_pull::{NEEDS_REVIEW, Pull};
+pub(crate) use open_pull::{Branch, NEEDS_REVIEW, Pull};
 pub(crate) use pull::NewPull;
 pub(crate) use remote::RepoName;
+pub(crate) use template::Template;

@@ -6,11 +6,9 @@ use serde_json::{Value, json};
 use super::client::GitHub;
 use super::comments::{Comment, MARK, User};
 use super::visible;
-use crate::types::text::{clip, fenced};
-use crate::types::{PullRequest, Result};
+use crate::types::Result;
+use crate::types::text::{clip, fenced, shorten};
 
-const TO_DRAFT: &str =
-    "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }";
 pub(crate) const NEEDS_REVIEW: &str = "[needs review] ";
 
 #[derive(Debug, Clone, Deserialize)]
@@ -20,7 +18,7 @@ pub(crate) struct Pull {
     node_id: String,
     pub html_url: String,
     #[serde(default)]
-    state: String,
+    pub state: String,
     pub title: String,
     pub body: Option<String>,
     pub draft: Option<bool>,
@@ -136,6 +134,12 @@ impl GitHub {
         Ok(None)
     }
 
+    /// A review's own words, without its inline comments.
+    pub fn review(&self, number: u64, review: u64) -> Result<String> {
+        let answer = self.api.get(&self.repo.route(&format!("/pulls/{number}/reviews/{review}")))?;
+        Ok(answer.parse::<Comment>("read the review")?.words())
+    }
+
     /// The inline comments of one review, each with its place and the code that it is about.
     pub fn inline_comments(&self, number: u64, review: u64) -> Result<Vec<String>> {
         let all: Vec<InlineComment> = self.pages(&format!("/pulls/{number}/comments"), "read the review's comments")?;
@@ -159,21 +163,25 @@ impl GitHub {
         Ok(all.into_iter().filter(|inline| inline.pull_request_review_id == Some(review)).map(in_words).collect())
     }
 
-    /// One that needs review becomes a draft, or else says so in its title. Only a person makes a draft ready.
-    pub fn update_pull(&self, pull: &Pull, body: &str, needs_review: bool) -> Result<PullRequest> {
-        let draft = pull.draft == Some(true) || (needs_review && self.make_draft(pull)?);
-        let plain = pull.title.trim_start_matches(NEEDS_REVIEW);
-        let title = if needs_review && !draft { format!("{NEEDS_REVIEW}{plain}") } else { plain.into() };
-        let change = json!({"body": body, "title": crate::types::text::shorten(&title, 256)});
+    pub fn edit_pull(&self, pull: &Pull, title: &str, body: &str) -> Result<()> {
+        let change = json!({"body": body, "title": shorten(title, 256)});
         let answer = self.api.patch(&self.repo.route(&format!("/pulls/{}", pull.number)), &change)?;
-        answer.parse::<Value>(&format!("refresh the proof in {}", pull.html_url))?;
-        Ok(PullRequest { number: pull.number, url: pull.html_url.clone(), draft })
+        answer.require_success(&format!("refresh the proof in {}", pull.html_url))
     }
 
-    fn make_draft(&self, pull: &Pull) -> Result<bool> {
+    /// Says whether it is a draft afterwards. Not every server or token can change that.
+    pub fn set_draft(&self, pull: &Pull, is_wanted: bool) -> Result<bool> {
+        let is_draft = pull.draft == Some(true);
+        if is_draft == is_wanted {
+            return Ok(is_draft);
+        }
+        let mutation = if is_wanted { "convertPullRequestToDraft" } else { "markPullRequestReadyForReview" };
+        let query = format!(
+            "mutation($id: ID!) {{ {mutation}(input: {{pullRequestId: $id}}) {{ pullRequest {{ isDraft }} }} }}"
+        );
         let url = format!("{}/graphql", self.forge.api.as_str().trim_end_matches('/').trim_end_matches("/v3"));
-        let answer = self.api.post(&url, &json!({"query": TO_DRAFT, "variables": {"id": pull.node_id}}))?;
-        let said = answer.parse::<Value>("make a draft").unwrap_or_default();
-        Ok(said["data"]["convertPullRequestToDraft"]["pullRequest"]["isDraft"] == true)
+        let answer = self.api.post(&url, &json!({"query": query, "variables": {"id": pull.node_id}}))?;
+        let said = answer.parse::<Value>("change the draft state").unwrap_or_default();
+        Ok(said["data"][mutation]["pullRequest"]["isDraft"].as_bool().unwrap_or(is_draft))
     }
 }

@@ -1,6 +1,6 @@
 //! Opening exactly one pull request, whatever the server does meanwhile.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use url::form_urlencoded::byte_serialize;
 
 use super::api::{ATTEMPTS, Answer};
@@ -38,7 +38,7 @@ impl GitHub {
         if new.draft && !draft && pull.title == new.title && new.title != new.title_if_no_draft {
             let route = self.repo.route(&format!("/pulls/{}", pull.number));
             let answer = self.api.patch(&route, &json!({"title": new.title_if_no_draft}))?;
-            answer.parse::<Pull>(&format!("change the title of {}", pull.html_url))?;
+            answer.require_success(&format!("change the title of {}", pull.html_url))?;
         }
         Ok(PullRequest { number: pull.number, url: pull.html_url, draft })
     }
@@ -51,7 +51,7 @@ impl GitHub {
             let request = json!({"head": new.qualified_head(), "base": new.base, "title": title, "body": new.body, "draft": draft});
             let answer = self.api.post(&self.repo.route("/pulls"), &request)?;
             if answer.succeeded() {
-                return answer.parse("read the new pull request");
+                return answer.parse("read the new pull request").or_else(|error| self.find_again(new, &answer, error));
             }
             // A duplicate is ruled out first, because its message quotes the branch, which may be called anything.
             let exists = answer.code() == Some(409) || answer.says("already exists");
@@ -72,6 +72,20 @@ impl GitHub {
                 None => attempt += 1,
             }
         }
+    }
+
+    /// The pull request is open, though `answer` says too little of it.
+    fn find_again(&self, new: &NewPull, answer: &Answer, error: Error) -> Result<Pull> {
+        let said: Value = answer.parse("read the new pull request").unwrap_or_default();
+        let Some(number) = said["number"].as_u64() else { return self.find_open(new)?.ok_or(error) };
+        self.pull(number).or_else(|_| {
+            let url = format!("{}/{}/pull/{number}", self.forge.web.as_str().trim_end_matches('/'), self.repo);
+            let least = json!({
+                "number": number, "html_url": said["html_url"].as_str().unwrap_or(&url), "title": new.title,
+                "draft": said["draft"], "head": {"ref": new.head}, "base": {"ref": new.base},
+            });
+            serde_json::from_value(least).map_err(|_| error)
+        })
     }
 
     fn find_open(&self, new: &NewPull) -> Result<Option<Pull>> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, OffsetIter, Options, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::types::text::{pattern, strip_ansi};
 
@@ -195,10 +195,21 @@ impl Page<'_> {
         }
         let last = HIDDEN_HTML.captures_iter(html).last();
         self.is_in_attribute = last.as_ref().is_some_and(|found| found.name("open_attribute").is_some());
-        self.shown.push_str(&HIDDEN_HTML.replace_all(html, "$name$end"));
+        self.shown.push_str(&HIDDEN_HTML.replace_all(html, shown_of_html));
         if self.is_in_attribute || last.is_some_and(|found| found.name("open_comment").is_some()) {
             self.hidden_from = Some(self.shown.len());
         }
+    }
+}
+
+/// A picture keeps its address, as one in Markdown does. That is how GitHub writes a pasted screenshot.
+fn shown_of_html(found: &Captures<'_>) -> String {
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(?i)\A<img(?:\s+[\w-]+="[^"]*")*?\s+src="((?:https?://|/?attachments/)[\w./:%-]+)""#)
+    });
+    match SOURCE.captures(&found[0]) {
+        Some(source) => format!("![]({})", &source[1]),
+        None => ["name", "end"].map(|part| found.name(part).map_or("", |part| part.as_str())).concat(),
     }
 }
 

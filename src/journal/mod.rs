@@ -18,7 +18,7 @@ pub(crate) use conversation::{Conversation, open_calls};
 pub(crate) use disk_space::require_disk_space;
 pub(crate) use file::{Journal, read_folder};
 pub(crate) use publication::Publication;
-pub(crate) use record::{Entry, FollowUp, Held, Nudge, Pending, Record, Start, Written};
+pub(crate) use record::{Entry, Exchange, FollowUp, Held, Nudge, Pending, Record, Start, StartPoint, Thread, Written};
 pub(crate) use rewind::standing;
 pub(crate) use runs::Runs;
 pub(crate) use state::{Candidate, State};

@@ -1,7 +1,7 @@
 //! How far a run's commit has come on its way to a pull request.
 
 use super::record::Record;
-use crate::types::{CommitId, PullRequest};
+use crate::types::{CommitId, Hole, PullRequest, Report};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Publication {
@@ -10,6 +10,8 @@ pub(crate) struct Publication {
     pub branch: Option<String>,
     pub is_pushed: bool,
     pub pr: Option<PullRequest>,
+    /// Those of the proof that the pull request was given.
+    pub published_holes: Vec<Hole>,
     /// In a chat, the branch that an earlier commit got.
     pub earlier: Option<Branch>,
     /// The last commit that was pushed to this branch, and the number of its pull request.
@@ -26,7 +28,7 @@ pub(crate) struct Branch {
 }
 
 impl Publication {
-    pub(super) fn apply(&mut self, record: &Record, is_chat: bool) {
+    pub(super) fn apply(&mut self, record: &Record, is_chat: bool, report: Option<&Report>) {
         match record {
             Record::Committed { commit, .. } => {
                 if let (Some(name), Some(tip)) = (self.branch.take(), self.commit.replace(commit.clone()))
@@ -51,6 +53,7 @@ impl Publication {
             Record::PullRequest(pr) => {
                 self.pull_number = Some(pr.number);
                 self.pr = Some(pr.clone());
+                self.published_holes = report.map(|report| report.holes.clone()).unwrap_or_default();
             }
             _ => {}
         }

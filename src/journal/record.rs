@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::stored::{StoredOptions, StoredRules};
 use crate::config::Rules;
 use crate::types::{
-    Approval, CommitId, Error, Image, Mail, Outcome, PlanStep, PullRequest, Reply, Report, RunId, TreeId, Usage, Work,
+    Approval, Attached, Attachment, Carryover, CommitId, Error, Image, IssueSnapshot, Mail, Merge, Outcome, PlanStep,
+    PullRequest, Reply, Report, RunId, TreeId, Usage, Work,
 };
 
 pub(super) const VERSION: u32 = 1;
@@ -95,6 +96,16 @@ pub(crate) enum Record {
         options: Box<StoredOptions>,
     },
     Waiting(Pending),
+    /// A person answered `ask_user`. The call's result follows.
+    Answered(Exchange),
+    /// The base branch has moved on, and the work goes on from its merge with the change so far.
+    BaseMoved(StartPoint),
+    /// That came to nothing, and the run is back where it stood before.
+    MergeAbandoned,
+    /// The commit's message, as the repository's hooks left it.
+    Worded {
+        message: String,
+    },
     /// A change that came from no tool call passed the gate.
     Accepted {
         tree: TreeId,
@@ -144,7 +155,8 @@ impl Record {
     /// The trees that a resumed or rewound run may go back to.
     pub fn trees(&self) -> Vec<&TreeId> {
         match self {
-            Self::Started(start) => start.proposed_tree.iter().chain([&start.start_tree]).collect(),
+            Self::Started(start) => start.proposed_tree.iter().chain([&start.start_tree, start.first_tree()]).collect(),
+            Self::BaseMoved(point) => point.merge.iter().map(|merge| &merge.tree).collect(),
             Self::ToolResult { tree, .. } | Self::Accepted { tree } => vec![tree],
             Self::Waiting(Pending { held: Some(held), .. }) => vec![&held.tree],
             Self::CrossCheck { record } => record.trees(),
@@ -186,9 +198,40 @@ pub(crate) struct Start {
     pub closes: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follow_up: Option<FollowUp>,
+    /// The merge of `base` with the work from before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merge: Option<Merge>,
+    #[serde(default)]
+    pub thread: Thread,
     pub options: StoredOptions,
     #[serde(with = "StoredRules")]
     pub rules: Rules,
+}
+
+/// What the issue and the pull request add to the task.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Thread {
+    /// That of this repository which the task is taken from.
+    pub issue: Option<IssueSnapshot>,
+    /// For a follow-up, all that was asked and said before it.
+    pub background: String,
+    pub attachments: Vec<Attachment>,
+}
+
+/// The fields of [`Start`] that change when the base moves.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StartPoint {
+    pub base: CommitId,
+    pub base_tree: TreeId,
+    pub start_tree: TreeId,
+    pub merge: Option<Merge>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Exchange {
+    pub question: String,
+    pub answer: String,
 }
 
 /// What a cross-check left.
@@ -207,9 +250,44 @@ pub(crate) struct FollowUp {
     pub branch: String,
     /// The branch's tip when the run began.
     pub commit: CommitId,
+    #[serde(default)]
+    pub carryover: Carryover,
 }
 
 impl Start {
+    pub fn point(&self) -> StartPoint {
+        StartPoint {
+            base: self.base.clone(),
+            base_tree: self.base_tree.clone(),
+            start_tree: self.start_tree.clone(),
+            merge: self.merge.clone(),
+        }
+    }
+
+    pub(super) fn move_to(&mut self, point: StartPoint) {
+        StartPoint { base: self.base, base_tree: self.base_tree, start_tree: self.start_tree, merge: self.merge } =
+            point;
+    }
+
+    /// The tree that the worker finds.
+    pub fn first_tree(&self) -> &TreeId {
+        self.merge.as_ref().map_or(&self.start_tree, |merge| &merge.tree)
+    }
+
+    /// Whether the commit joins the base to a branch that is published. Other work is simply put on the new base.
+    pub fn makes_a_merge_commit(&self) -> bool {
+        self.follow_up.is_some() && self.merge.is_some()
+    }
+
+    /// The pictures of `--image`, and then those that are attached.
+    pub fn pictures(&self) -> Vec<Image> {
+        let attached = self.thread.attachments.iter().filter_map(|attachment| match &attachment.content {
+            Attached::Picture(image) => Some(image),
+            _ => None,
+        });
+        self.images.iter().chain(attached).cloned().collect()
+    }
+
     /// The commit that the run's own is put on.
     pub fn parent(&self) -> &CommitId {
         self.follow_up.as_ref().map_or(&self.base, |pull| &pull.commit)
@@ -238,6 +316,8 @@ pub(crate) enum Nudge {
     NoEvidence,
     TestsFrozen,
     Disputed,
+    BaseMoved,
+    MessageRefused,
 }
 
 impl Nudge {
@@ -252,6 +332,8 @@ impl Nudge {
             Self::NoEvidence => "No test shows that the change works, so the model is asked for one",
             Self::TestsFrozen => "The new tests fail, and are now frozen",
             Self::Disputed => "A test of the cross-check fails, and the model hears of it once",
+            Self::BaseMoved => "The base has moved, and the merge goes back to the model",
+            Self::MessageRefused => "A hook refuses the commit message, and the model is asked for another",
         }
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn first_steps(records: Vec<&Record>, steps: u32) -> Vec<&Record> {
             _ if steps == 0 => break,
             Record::Reply(_) if heard == steps => break,
             Record::Reply(_) => heard += 1,
-            Record::Checked(_) | Record::Examined(_) if heard == steps => continue,
+            Record::Checked(_) | Record::Examined(_) | Record::Worded { .. } if heard == steps => continue,
             Record::Diagnosis { .. }
             | Record::Committed { .. }
             | Record::Branched { .. }

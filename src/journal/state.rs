@@ -4,16 +4,20 @@ use std::time::Duration;
 
 use super::conversation::Conversation;
 use super::publication::Publication;
-use super::record::{Entry, Nudge, Pending, Record, Start, Written};
+use super::record::{Entry, Exchange, Nudge, Pending, Record, Start, StartPoint, Written};
 use super::rewind::{first_steps, standing};
-use crate::types::{Error, Message, Options, Outcome, Reply, Report, Restrictions, Result, TreeId, Usage, Work};
+use crate::types::{
+    CommitId, Error, Message, Options, Outcome, Reply, Report, Restrictions, Result, TreeId, Usage, Work,
+};
 
 /// Enough to find the code, write tests and see them fail.
 const CROSS_CHECK_STEPS: u32 = 20;
 
 #[derive(Debug, Clone)]
 pub(crate) struct State {
+    /// It follows the base, where that moves.
     pub start: Start,
+    first_point: StartPoint,
     pub options: Options,
     pub restrictions: Restrictions,
     pub is_resumed: bool,
@@ -21,6 +25,11 @@ pub(crate) struct State {
     /// Those of the attempt under way.
     pub conversation: Conversation,
     pub candidate: Candidate,
+    /// What people have answered, in any attempt.
+    pub answers: Vec<Exchange>,
+    /// Where the attempt stood when the base moved.
+    before_merge: Option<Box<Attempt>>,
+    pub has_abandoned_merge: bool,
     /// The attempts that were put aside, and whether the best has been chosen.
     pub attempts: Vec<Attempt>,
     pub is_settled: bool,
@@ -63,10 +72,13 @@ pub(crate) struct Candidate {
     pub moved_to_ignored: Vec<String>,
     pub left_out: Vec<String>,
     pub report: Option<Report>,
+    /// The commit's message, once hooks have had their say.
+    pub message: Option<String>,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Attempt {
+    point: StartPoint,
     conversation: Conversation,
     pub candidate: Candidate,
     pub lesson: String,
@@ -81,7 +93,11 @@ impl State {
             is_resumed: false,
             spent: Spent::default(),
             conversation: Conversation::default(),
-            candidate: Candidate::at(&start.start_tree),
+            candidate: Candidate::at(start.first_tree()),
+            first_point: start.point(),
+            answers: Vec::new(),
+            before_merge: None,
+            has_abandoned_merge: false,
             attempts: Vec::new(),
             is_settled: false,
             publication: Publication::default(),
@@ -98,14 +114,16 @@ impl State {
         let mut options = Options { plan: false, tdd: false, chat: false, ..self.options.clone() };
         options.limits.max_steps = Some(options.limits.steps().min(CROSS_CHECK_STEPS));
         let spent = self.spent.clone();
+        let answers = self.answers.clone();
         let own = self.cross_check();
+        own.answers = answers;
         own.options = options;
         own.spent = spent;
     }
 
     fn cross_check(&mut self) -> &mut Self {
         self.cross_check.get_or_insert_with(|| {
-            let start = Start { start_tree: self.start.parent_tree().clone(), ..self.start.clone() };
+            let start = Start { start_tree: self.start.parent_tree().clone(), merge: None, ..self.start.clone() };
             Box::new(Self { is_cross_check: true, ..Self::new(start) })
         })
     }
@@ -130,13 +148,15 @@ impl State {
 
     /// This state, which `entries` give, as it was after `steps` steps. What was spent stays spent, and later flags hold.
     pub(super) fn rewound(self, entries: &[Entry], steps: u32) -> Self {
-        let mut earlier = Self::new(self.start.clone());
+        let mut start = self.start.clone();
+        start.move_to(self.first_point);
+        let mut earlier = Self::new(start);
         first_steps(standing(entries), steps).into_iter().for_each(|record| earlier.apply(record));
         let Publication { former_branches, branch, .. } = self.publication;
         earlier.publication.former_branches = former_branches.into_iter().chain(branch).collect();
         Self {
             options: Options { plan: earlier.options.plan, ..self.options },
-            start: self.start,
+            start: Start { repository: self.start.repository, ..earlier.start },
             restrictions: self.restrictions,
             is_resumed: true,
             spent: Spent { steps: earlier.spent.steps, asides: earlier.spent.asides, ..self.spent },
@@ -148,7 +168,7 @@ impl State {
         self.spent.apply(record);
         self.conversation.apply(record, &self.candidate.tree);
         self.candidate.apply(record);
-        self.publication.apply(record, self.options.chat);
+        self.publication.apply(record, self.options.chat, self.candidate.report.as_ref());
         match record {
             Record::Resumed { options: stored } => {
                 let options = stored.options();
@@ -165,8 +185,7 @@ impl State {
             Record::Adjusted { options } => self.options = options.options(),
             Record::Briefed { system, text } => {
                 self.conversation.system.clone_from(system);
-                self.conversation.messages =
-                    vec![Message::User { text: text.clone(), images: self.start.images.clone() }];
+                self.conversation.messages = vec![Message::User { text: text.clone(), images: self.start.pictures() }];
             }
             Record::Reply(reply) if self.is_last_word(reply) => self.conversation.last_words.push(reply.text.clone()),
             Record::Nudged { why: Nudge::CarryOutPlan, .. } => self.options.plan = false,
@@ -175,20 +194,31 @@ impl State {
                 self.outcome = None;
             }
             Record::Undone { .. } => self.outcome = None,
+            Record::Answered(exchange) => self.answers.push(exchange.clone()),
+            Record::BaseMoved(point) => {
+                self.before_merge = Some(Box::new(self.as_attempt()));
+                self.start.move_to(point.clone());
+                self.candidate.tree = self.start.first_tree().clone();
+            }
+            Record::MergeAbandoned => {
+                let steps = self.conversation.steps;
+                if let Some(earlier) = self.before_merge.take() {
+                    self.go_back_to(*earlier);
+                }
+                self.conversation.steps = steps;
+                self.has_abandoned_merge = true;
+            }
             Record::GaveUp { lesson, may_commit } => {
-                let conversation = std::mem::take(&mut self.conversation);
-                let candidate = std::mem::replace(&mut self.candidate, Candidate::at(&self.start.start_tree));
-                self.attempts.push(Attempt {
-                    conversation,
-                    candidate,
-                    lesson: lesson.clone(),
-                    may_commit: *may_commit,
-                });
+                self.attempts.push(Attempt { lesson: lesson.clone(), may_commit: *may_commit, ..self.as_attempt() });
+                self.start.move_to(self.first_point.clone());
+                self.conversation = Conversation::default();
+                self.candidate = Candidate::at(self.start.first_tree());
+                self.before_merge = None;
+                self.has_abandoned_merge = false;
             }
             Record::Chose { attempt } => {
                 if let Some(best) = attempt.checked_sub(1).and_then(|index| self.attempts.get(index)) {
-                    self.conversation = best.conversation.clone();
-                    self.candidate = best.candidate.clone();
+                    self.go_back_to(best.clone());
                 }
                 self.is_settled = true;
             }
@@ -197,6 +227,49 @@ impl State {
             Record::Finished(outcome) => self.outcome = Some((**outcome).clone()),
             _ => {}
         }
+    }
+
+    fn as_attempt(&self) -> Attempt {
+        Attempt {
+            point: self.start.point(),
+            conversation: self.conversation.clone(),
+            candidate: self.candidate.clone(),
+            lesson: String::new(),
+            may_commit: false,
+        }
+    }
+
+    fn go_back_to(&mut self, attempt: Attempt) {
+        self.start.move_to(attempt.point);
+        self.conversation = attempt.conversation;
+        self.candidate = attempt.candidate;
+        self.before_merge = None;
+    }
+
+    /// Whether there is proved work from before the base moved to fall back on.
+    pub fn can_abandon_merge(&self) -> bool {
+        self.before_merge.is_some() && self.publication.commit.is_none()
+    }
+
+    /// Whether a step is left to act on a request. A committed run never goes back to work.
+    pub fn may_go_back(&self) -> bool {
+        self.publication.commit.is_none()
+            && self.conversation.steps < self.options.limits.steps()
+            && !self.is_over_cost()
+    }
+
+    /// Those of the run's next commit.
+    pub fn parents(&self) -> Vec<&CommitId> {
+        match &self.publication.commit {
+            Some(last) if self.options.chat => vec![last],
+            _ if self.start.makes_a_merge_commit() => vec![self.start.parent(), &self.start.base],
+            _ => vec![self.start.parent()],
+        }
+    }
+
+    /// The tree that the cross-check's writer started from.
+    pub fn blind_tree(&self) -> &TreeId {
+        self.cross_check.as_ref().map_or(self.start.parent_tree(), |own| &own.start.start_tree)
     }
 
     /// Whether the model says with `reply` that its change is done.
@@ -212,7 +285,7 @@ impl State {
     }
 
     pub fn is_unchanged(&self) -> bool {
-        self.candidate.tree == self.start.start_tree
+        self.candidate.tree == self.start.start_tree && !self.start.makes_a_merge_commit()
     }
 
     pub fn tree_before_last_change(&self) -> Option<&TreeId> {
@@ -240,6 +313,7 @@ impl State {
             Work::Task { text } => text,
             Work::Diff { .. } => "Apply a ready-made diff",
             Work::Edit { .. } => "Apply a ready-made edit",
+            Work::Proof => "Prove the pull request again",
         }
     }
 }
@@ -290,10 +364,15 @@ impl Candidate {
                 self.turns.truncate(self.turns.iter().rposition(|earlier| earlier == tree).unwrap_or(0));
                 self.tree.clone_from(tree);
             }
+            Record::Worded { message } => self.message = Some(message.clone()),
+            Record::Checked(report) => {
+                self.report = Some((**report).clone());
+                self.message = None;
+            }
             Record::Waiting(pending) => self.pending = Some(pending.clone()),
             Record::MovedToIgnored { paths } => self.moved_to_ignored.extend_from_slice(paths),
             Record::LeftOut { paths } => self.left_out.extend_from_slice(paths),
-            Record::Checked(report) | Record::Examined(report) => self.report = Some((**report).clone()),
+            Record::Examined(report) => self.report = Some((**report).clone()),
             _ => {}
         }
     }

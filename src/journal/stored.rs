@@ -32,6 +32,7 @@ pub(super) struct StoredRules {
 #[serde(default)]
 pub(crate) struct StoredOptions {
     pr: bool,
+    pr_follows: bool,
     push: bool,
     draft: bool,
     branch: Option<String>,
@@ -51,6 +52,7 @@ pub(crate) struct StoredOptions {
     subject: Option<String>,
     hold: Option<String>,
     holes: Vec<Hole>,
+    posts_a_reply: bool,
     yes: bool,
     plan: bool,
     tdd: bool,
@@ -81,9 +83,11 @@ enum Judging {
 impl StoredOptions {
     pub fn new(options: &Options, restrictions: &Restrictions) -> Self {
         let options = options.clone();
-        let Restrictions { bounds, withheld, excuses_old_failures, subject, hold, holes } = restrictions.clone();
+        let Restrictions { bounds, withheld, excuses_old_failures, subject, hold, holes, posts_a_reply } =
+            restrictions.clone();
         Self {
             pr: options.publishing.pr,
+            pr_follows: options.publishing.pr_follows,
             push: options.publishing.push,
             draft: options.publishing.draft,
             branch: options.publishing.branch,
@@ -119,6 +123,7 @@ impl StoredOptions {
             subject,
             hold,
             holes,
+            posts_a_reply,
         }
     }
 
@@ -141,7 +146,7 @@ impl StoredOptions {
             escalate: self.escalate.clone(),
             no_retrieval: self.no_retrieval,
             images: Vec::new(),
-            publishing: Publishing { pr, push, draft, branch, title, body },
+            publishing: Publishing { pr, pr_follows: self.pr_follows, push, draft, branch, title, body },
         }
     }
 
@@ -156,6 +161,6 @@ impl StoredOptions {
         if self.judging == Some(Judging::Unmeasured) {
             holes.push(Hole::new(Reason::Unmeasured, "Nothing shows that this change helps", Vec::new()));
         }
-        Restrictions { bounds, withheld, excuses_old_failures, subject, hold, holes }
+        Restrictions { bounds, withheld, excuses_old_failures, subject, hold, holes, posts_a_reply: self.posts_a_reply }
     }
 }

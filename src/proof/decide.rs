@@ -88,7 +88,7 @@ impl<'a> Decision<'a> {
             return Ok(());
         }
         self.weigh_old_failures(check, change);
-        let missing = self.weigh_test_edits(&runs)?;
+        let missing = self.weigh_test_edits(&runs, facts.allow_test_edits || facts.has_accepted_edits)?;
         self.tests().missing.extend(missing);
         self.tests().new.extend(runs.new_tests());
         let fixed = self.weigh_evidence(&runs)?;
@@ -176,10 +176,14 @@ impl<'a> Decision<'a> {
     }
 
     /// The earlier tests must all run, and pass as they were written. Returns those that are missing.
-    fn weigh_test_edits(&mut self, runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
+    fn weigh_test_edits(&mut self, runs: &SuiteRuns<'_>, are_allowed: bool) -> Needs<Vec<String>> {
         if let Some(names) = runs.edited()? {
             let why = "It passes only with the changed tests or test configuration; the base's versions do not";
-            self.test_edit(why, names);
+            if are_allowed {
+                self.report.allowed_edits.extend(names);
+            } else {
+                self.hole(Reason::TestsEdited, why, names);
+            }
         }
         let overlay = runs.overlay()?;
         let missing = runs.missing()?;
@@ -188,8 +192,7 @@ impl<'a> Decision<'a> {
             overlay.times_run(id) > runs.change.times_run(id)
                 || !overlay.results.unloaded.is_subset(&runs.change.results.unloaded)
         };
-        let (allowed, gone): (Vec<_>, Vec<_>) =
-            missing.iter().cloned().partition(|id| self.facts.allow_test_edits && was_removed(id));
+        let (allowed, gone): (Vec<_>, Vec<_>) = missing.iter().cloned().partition(|id| are_allowed && was_removed(id));
         self.report.allowed_edits.extend(allowed);
 
         let expects_report = runs.change.has_report() || runs.before.has_report();
@@ -266,7 +269,7 @@ impl<'a> Decision<'a> {
     fn hold_to_frozen_tests(&mut self, check: usize, difference: &Difference) -> Needs<()> {
         let runs = SuiteRuns::of(self.facts, check, Reference::Frozen, difference)?;
         if !self.require_nothing_broken(&self.facts.checks[check].command, &runs) {
-            self.weigh_test_edits(&runs)?;
+            self.weigh_test_edits(&runs, self.facts.allow_test_edits)?;
             self.weigh_evidence(&runs)?;
         }
         Ok(())

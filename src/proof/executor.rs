@@ -8,6 +8,7 @@ use super::base_passes::BasePasses;
 use super::check::Check;
 use super::hook::{CommitHook, HookRun};
 use super::long_outputs::LongOutputs;
+use super::message_hooks::{MessageHooks, Wording};
 use super::readiness::Readiness;
 use super::test_files::prepare_patterns;
 use super::test_run::TestRun;
@@ -146,6 +147,16 @@ impl TestExecutor {
         };
         tell_ending(&result.run, observer);
         Ok(result)
+    }
+
+    pub fn run_message_hooks(
+        &mut self,
+        hooks: &MessageHooks,
+        tree: &TreeId,
+        message: &str,
+        observer: &dyn Observer,
+    ) -> Result<Wording> {
+        hooks.run(&mut self.checkout, tree, message, observer, &self.cancel)
     }
 
     /// Whether the job's runner cannot make its selection, and so runs everything.

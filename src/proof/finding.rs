@@ -1,5 +1,5 @@
 use super::unpinned::{Measured, Proved};
-use crate::types::{CrossCheck, Hole, Notice, Reason, Report, TreeId};
+use crate::types::{CrossCheck, Dispute, Hole, MovedBase, Notice, Reason, Report, TreeId};
 
 /// That a tree may be committed. Only the prover makes one, here or in the work stage of an Action.
 pub(crate) struct Proof {
@@ -24,6 +24,18 @@ impl Proof {
             self.report.holes.push(Hole::new(Reason::Disputed, why, found.disputed.keys().cloned().collect()));
         }
         self.report.cross_check = Some(found);
+        self
+    }
+
+    pub fn with_earlier_dispute(mut self, dispute: Dispute) -> Self {
+        let why = "These tests, which an earlier run's cross-check wrote, are still not seen to pass";
+        self.report.holes.push(Hole::new(Reason::Disputed, why, dispute.failures.keys().cloned().collect()));
+        self.report.earlier_disputes.push(dispute);
+        self
+    }
+
+    pub fn with_moved_base(mut self, moved: Option<MovedBase>) -> Self {
+        self.report.moved_base = moved;
         self
     }
 

@@ -22,8 +22,8 @@ pub(crate) const PRE_PUSH: &str = "pre-push";
 const SAID_BYTES: usize = 4000;
 
 pub(crate) struct GitHook {
-    name: &'static str,
-    store: Arc<Store>,
+    pub(super) name: &'static str,
+    pub(super) store: Arc<Store>,
     /// Where the user keeps the hooks.
     folder: PathBuf,
     /// The same place in a checkout. `None` for a folder outside the repository.
@@ -116,7 +116,7 @@ impl GitHook {
         let needs = self.needs(workspace)?;
         let tree = self.store.tree_of(commit)?;
         let mut checkout = workspace.checkout(Role::Proof, cancel)?;
-        if let Some(why) = self.prepare(workspace, &mut checkout, &tree)? {
+        if let Some(why) = self.prepare(&mut checkout, &workspace.base, &tree)? {
             return Err(Error::outside(format!("the pre-push hook cannot run, so nothing was pushed: {why}")));
         }
         observer.see(Event::Note("Running the pre-push hook"));
@@ -138,15 +138,29 @@ impl GitHook {
     }
 
     /// `Some` is a failure, with its output.
-    fn prepare(&self, workspace: &Workspace, checkout: &mut PrivateCheckout, tree: &TreeId) -> Result<Option<String>> {
-        let checks = workspace.rules.checks();
+    pub(super) fn prepare(
+        &self,
+        checkout: &mut PrivateCheckout,
+        base: &CommitId,
+        tree: &TreeId,
+    ) -> Result<Option<String>> {
+        let rules = checkout.rules.clone();
+        let checks = rules.checks();
         if let Some(framework) = self.pre_commit_framework() {
-            checkout.prepare_test_run(&self.store.tree_of(&workspace.base)?, &checks)?;
+            checkout.prepare_test_run(&self.store.tree_of(base)?, &checks)?;
             if let Some(failure) = checkout.install_hook_environments(framework.python.as_deref())? {
                 return Ok(Some(failure));
             }
         }
         Ok(checkout.prepare_test_run(tree, &checks)?.failure)
+    }
+
+    /// Husky writes a hook of every name, and each does nothing unless the folder above has a script for it.
+    pub(super) fn is_an_idle_shim(&self) -> bool {
+        let script = Path::new(".husky").join(self.name);
+        self.folder.ends_with(".husky/_")
+            && !self.folder.with_file_name(self.name).exists()
+            && !self.pinned.iter().any(|(path, _)| Path::new(path).ends_with(&script))
     }
 
     /// `None` unless the hook starts the pre-commit framework.
@@ -166,7 +180,7 @@ impl GitHook {
         self.needs(workspace).map(drop)
     }
 
-    fn needs(&self, workspace: &Workspace) -> Result<HookNeeds> {
+    pub(super) fn needs(&self, workspace: &Workspace) -> Result<HookNeeds> {
         let repo = &self.store.repo;
         let file = self.folder.join(self.name);
         let real = file.canonicalize().unwrap_or(file);
@@ -193,7 +207,7 @@ impl GitHook {
 
     /// Makes `checkout`, which holds `tree`, as git would have it with `head` checked out. Gives the tree that it then
     /// holds, and the hook.
-    fn ready<'a>(
+    pub(super) fn ready<'a>(
         &self,
         checkout: &PrivateCheckout,
         tree: &TreeId,

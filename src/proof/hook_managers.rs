@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::ecosystem::ci;
 use crate::git::Repo;
+use crate::process::Finished;
 use crate::shell::Script;
 use crate::types::text::pattern;
 use crate::workspace::PRE_COMMIT_SETTINGS;
@@ -21,7 +22,11 @@ pub(super) const MANAGER_SETTINGS: [&str; 8] = [
 ];
 
 /// What managers and `npx` say when they, or what they are to run, cannot be had. lefthook's hook then ends well.
-pub(super) const CANNOT_START: &str = r"(?m)^(`pre-commit` not found|An (unexpected )?error has occurred: |Can't find lefthook|Executable `[^`]+` not found|npm (error|ERR!) (npx canceled|could not determine executable|code (ENOTCACHED|EAI_AGAIN|ENOTFOUND)))|No module named pre_commit";
+const CANNOT_START: &str = r"(?m)^(`pre-commit` not found|An (unexpected )?error has occurred: |Can't find lefthook|Executable `[^`]+` not found|npm (error|ERR!) (npx canceled|could not determine executable|code (ENOTCACHED|EAI_AGAIN|ENOTFOUND)))|No module named pre_commit";
+
+pub(super) fn cannot_start(hook: &Finished) -> bool {
+    matches!(hook.code(), Some(126 | 127)) || pattern(CANNOT_START).is_match(&hook.text())
+}
 
 /// The pre-commit framework, as a hook or a check starts it.
 pub(super) struct Framework {

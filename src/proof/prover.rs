@@ -16,6 +16,8 @@ use super::executor::{Job, TestExecutor};
 use super::facts::{CheckKind, Reference, Request, Tree};
 use super::finding::{Finding, Proof};
 use super::hook::CommitHook;
+use super::merge_trial::MergeTrial;
+use super::message_hooks::{MessageHooks, Wording};
 use super::stored_tree::StoredTree;
 use super::unpinned::{Measurement, Proved};
 use crate::config::Rules;
@@ -51,6 +53,7 @@ pub(crate) struct Prover {
     /// A second tree whose tests count: the one that `--tdd` froze, or a pull request that people have added to.
     frozen: Option<TreeId>,
     allow_test_edits: bool,
+    has_accepted_edits: bool,
     baseline: Option<Baseline>,
     /// Holds the commands whose baseline last started in this checkout.
     started_mark: PathBuf,
@@ -78,6 +81,7 @@ impl Prover {
             base_tree: terms.base_tree.clone(),
             frozen: None,
             allow_test_edits: terms.allow_test_edits,
+            has_accepted_edits: false,
             baseline: None,
             started_mark: workspace.folder(Role::Proof).with_extension("baseline"),
             observer,
@@ -104,6 +108,7 @@ impl Prover {
         facts.commit_hook = commit_hook;
         facts.known_failures.clone_from(&self.rules.known_failures);
         facts.allow_test_edits = self.allow_test_edits;
+        facts.has_accepted_edits = self.has_accepted_edits;
 
         loop {
             let request = match decide(&facts) {
@@ -132,6 +137,43 @@ impl Prover {
                 .extend(run.results.unloaded.iter().filter(|path| candidate.declares_tests(path)).cloned());
             facts.runs.insert(request, run);
         }
+    }
+
+    /// Proves the merge of the change in `own` with a base that has moved on.
+    pub fn try_merge(&self, own: &Report, base_tree: &TreeId, merged_tree: &TreeId) -> Result<MergeTrial> {
+        let prover = Self {
+            store: Arc::clone(&self.store),
+            executor: Arc::clone(&self.executor),
+            // What fails on the new base is not held against the change.
+            rules: Rules { known_failures: vec!["*".into()], ..self.rules.clone() },
+            main_suite: self.main_suite.clone(),
+            hook: None,
+            updates_lockfiles: AtomicBool::new(false),
+            base_tree: base_tree.clone(),
+            frozen: None,
+            baseline: None,
+            started_mark: self.started_mark.clone(),
+            observer: Arc::clone(&self.observer),
+            cancel: self.cancel.child(),
+            ..*self
+        };
+        let report_on = |tree: &TreeId| match prover.prove(tree)? {
+            Finding::Proved(proof) => Ok(proof.report().clone()),
+            Finding::Refuted(report) => Ok(report),
+            Finding::Reformatted(_) => Err(Error::outside("a hook changed the merge")),
+        };
+        MergeTrial::of(own, &report_on(merged_tree)?, || report_on(base_tree))
+    }
+
+    /// Has the hooks see `message` with `tree` staged.
+    pub fn word(&self, hooks: &MessageHooks, tree: &TreeId, message: &str) -> Result<Wording> {
+        self.executor()?.run_message_hooks(hooks, tree, message, &*self.observer)
+    }
+
+    /// Fails unless the hooks start on the base.
+    pub fn require_message_hooks(&self, hooks: &MessageHooks) -> Result<()> {
+        self.require_readiness()?;
+        self.executor()?.run_message_hooks(hooks, &self.base_tree, "Try the hooks\n", &()).map(drop)
     }
 
     pub fn cross_check(&self, blind: BlindTests<'_>, change: &TreeId) -> Result<CrossCheck> {
@@ -290,6 +332,16 @@ impl Prover {
     /// Holds the change to the tests of `tree` as well as to the base's.
     pub fn hold_to(&mut self, tree: &TreeId) {
         self.frozen = Some(tree.clone());
+    }
+
+    /// The same for a tree whose edits to the base's tests were accepted.
+    pub fn hold_to_accepted(&mut self, tree: &TreeId) {
+        self.hold_to(tree);
+        self.has_accepted_edits = true;
+    }
+
+    pub fn rebase(&mut self, base_tree: &TreeId) {
+        self.base_tree = base_tree.clone();
     }
 
     /// Freezes the tests that `tree` added or changed. Returns whether a change to a file would alter them.

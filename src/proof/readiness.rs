@@ -7,7 +7,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::hook::CommitHook;
-use super::hook_managers::{CANNOT_START, Framework};
+use super::hook_managers::{Framework, cannot_start};
 use crate::process::Finished;
 use crate::types::text::{fenced, pattern};
 use crate::types::{Cancel, Error, Result, TreeId};
@@ -91,7 +91,7 @@ impl Readiness<'_> {
             }
         }
         let finished = hook.run(self.checkout, tree, TRIAL_TIME, self.cancel)?.finished;
-        if matches!(finished.code(), Some(126 | 127)) || pattern(CANNOT_START).is_match(&finished.text()) {
+        if cannot_start(&finished) {
             return Err(self.cannot_start("the pre-commit hook", &finished, hint));
         }
         Ok(())

@@ -1,56 +1,70 @@
 //! The pull request's text: what changed and why, the proof, and what the run spent.
 
-use super::Description;
-use super::proof_text::{END_OF_DISPUTE, ProofText, START_OF_DISPUTE, folded, joined, mark, name};
-use crate::config::Rules;
+use super::proof_text::{ProofText, folded, joined, mark, name};
+use super::{Description, description};
 use crate::git::Store;
-use crate::github::GitHub;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
-use crate::journal::State;
-use crate::types::text::{clip, count, headline, pattern, shell_word};
-use crate::types::{CheckOptions, CommitId, Report, Result};
+use crate::github::{GitHub, Pull};
+use crate::journal::{Start, State};
+use crate::types::text::{clip, count, headline, pattern, shell_word, shorten};
+use crate::types::{CommitId, Reason, Report, Result};
 
 const START_OF_PROOF: &str = "start of proof";
 const END_OF_PROOF: &str = "end of proof";
 const COMMAND_BYTES: usize = 4000;
 /// The paragraphs of a description that end beyond this are folded.
 const OPEN_BYTES: usize = 800;
+const MOST_COMMITS: usize = 10;
 
-/// `proof` is from [`proof_of`].
-pub(super) fn compose(state: &State, description: &Description, proof: String) -> String {
-    let closes = state.start.closes.as_ref().map(|issue| format!("Closes {issue}")).unwrap_or_default();
-    let footer = cost(state);
-    // Escaped text is never cut, since half an escape would bring the rest to life. What does not fit is left out.
-    let mut room = BODY_LIMIT.saturating_sub(closes.len() + proof.len() + footer.len() + 10);
-    let [change, plan] = [change(state, description), plan(state)].map(|section| {
-        let fits = section.len() <= room;
-        room -= if fits { section.len() } else { 0 };
-        if fits { section } else { String::new() }
-    });
-    joined(&[change, closes, proof, plan, footer])
+/// The text in its parts, of which a later commit replaces the proof and leaves what people added.
+pub(super) struct Body {
+    pub description: String,
+    /// The lines that close issues.
+    closes: String,
+    after: String,
 }
 
-/// `old` with the `proof` of a new commit. What else it says, and what people added, stays.
-pub(super) fn refresh(old: &str, proof: String) -> String {
-    let (before, ours, after) = match around(old, END_OF_PROOF) {
-        Some((start, after)) => {
-            let (before, ours) = around(start, START_OF_PROOF).unwrap_or_else(|| around_unmarked_start(start));
-            (before, ours, after)
-        }
-        None => ("", "", old),
-    };
-    let closing = pattern(r"(?i)^(close[sd]?|fix(e[sd])?|resolve[sd]?):? ");
-    let closes: Vec<_> = ours.lines().filter(|line| closing.is_match(line)).collect();
-    let dispute = earlier_dispute(ours).unwrap_or_default();
-    let mut sections = [before.into(), closes.join("\n"), proof, dispute, after.trim_start().into()];
-    if joined(&sections).len() > BODY_LIMIT {
-        sections[..3].rotate_left(1);
+impl Body {
+    pub fn new(state: &State, description: String) -> Self {
+        let closes = state.start.closes.as_ref().map(|issue| format!("Closes {issue}")).unwrap_or_default();
+        Self { description, closes, after: joined(&[plan(state), cost(state)]) }
     }
-    let text = joined(&sections);
-    text[..text.floor_char_boundary(BODY_LIMIT)].into()
+
+    pub fn of(pull: &Pull) -> Self {
+        let text = pull.body.as_deref().unwrap_or_default();
+        let (before, ours, after) = match around(text, END_OF_PROOF) {
+            Some((start, after)) => {
+                let (before, ours) = around(start, START_OF_PROOF).unwrap_or_else(|| around_unmarked_start(start));
+                (before, ours, after)
+            }
+            None => (text, "", ""),
+        };
+        let closing = pattern(r"(?i)^(close[sd]?|fix(e[sd])?|resolve[sd]?):? ");
+        let own_line = pattern(r"(?mR)^Closes \S+\s*\z").find(before);
+        let (description, own_line) = before.split_at(own_line.map_or(before.len(), |found| found.start()));
+        let closes: Vec<_> = own_line.lines().chain(ours.lines()).filter(|line| closing.is_match(line)).collect();
+        Self { description: description.trim_end().into(), closes: closes.join("\n"), after: after.trim_start().into() }
+    }
+
+    /// `proof` is from [`proof_of`], and `carryover` is its hidden line.
+    pub fn with(self, proof: String, carryover: String) -> String {
+        let proof = joined(&[mark(START_OF_PROOF), proof, carryover, mark(END_OF_PROOF)]);
+        // Escaped text is never cut, since half an escape would bring the rest to life. What does not fit is left out.
+        let mut room = BODY_LIMIT.saturating_sub(self.closes.len() + proof.len() + 10);
+        let [description, after] = [self.description, self.after].map(|section| {
+            let fits = section.len() <= room;
+            room -= if fits { section.len() } else { 0 };
+            if fits { section } else { String::new() }
+        });
+        joined(&[description, self.closes, proof, after])
+    }
 }
 
-/// Between the marks by which a later commit finds it.
+/// What an open pull request says of its change.
+pub(crate) fn description_of(pull: &Pull) -> String {
+    Body::of(pull).description
+}
+
 pub(super) fn proof_of(
     state: &State,
     store: &Store,
@@ -62,10 +76,31 @@ pub(super) fn proof_of(
         report,
         files: &store.diff_stat(&state.start.base_tree, &report.tree)?,
         links: github.file_links(commit),
-        command: Some(verify_command(commit, &state.start.base, &state.start.rules, &state.options.checks)),
-        subject: "this commit",
+        command: Some(verify_command(commit, state, report)),
+        subject: &format!("`{commit:.12}`"),
     };
-    Ok(joined(&[mark(START_OF_PROOF), text.markdown(), mark(END_OF_PROOF)]))
+    let advice = if report.has_hole(Reason::is_about_test_edits) { how_to_accept(state) } else { String::new() };
+    Ok(joined(&[later_commits(state, store, commit)?, text.markdown(), advice]))
+}
+
+/// The description may be older than these.
+fn later_commits(state: &State, store: &Store, commit: &CommitId) -> Result<String> {
+    if state.start.follow_up.is_none() && state.publication.pull_number.is_none() {
+        return Ok(String::new());
+    }
+    let commits = store.repo.commits_since(&state.start.base, commit)?;
+    let shown = commits.iter().skip(commits.len().saturating_sub(MOST_COMMITS).max(1));
+    let lines: String = shown.map(|(id, subject)| format!("- {id:.12} {}\n", prose(&headline(subject, 100)))).collect();
+    Ok(if lines.is_empty() { lines } else { format!("Added since it was opened:\n\n{lines}") })
+}
+
+fn how_to_accept(state: &State) -> String {
+    let act = if state.restrictions.posts_a_reply {
+        "someone with write access comments `/agent allow-test-edits`".into()
+    } else {
+        format!("its author runs {}", inline(&format!("agent resume {} --allow-test-edits", state.start.run)))
+    };
+    format!("If the tests were meant to change, {act}.")
 }
 
 /// The text before the mark of that name, and the text after it.
@@ -80,29 +115,33 @@ fn around_unmarked_start(text: &str) -> (&str, &str) {
     text.split_at(opening.find(text).map_or(text.len(), |found| found.start()))
 }
 
-/// The tests are in no commit, so a later proof cannot settle their dispute.
-fn earlier_dispute(old_proof: &str) -> Option<String> {
-    let (dispute, _) = around(around(old_proof, START_OF_DISPUTE)?.1, END_OF_DISPUTE)?;
-    let (_, tests) = dispute.trim().split_once('\n')?;
-    Some(format!("#### ⚠️ These tests disputed an earlier commit, and were not run again\n{tests}"))
-}
-
-fn change(state: &State, Description { subject, body }: &Description) -> String {
+/// What changed and why, for a reviewer.
+pub(super) fn describe(state: &State, store: &Store, description: &Description) -> Result<String> {
+    let Description { subject, body, for_the_pull, .. } = description;
     let publishing = &state.options.publishing;
     if let Some(given) = &publishing.body {
-        return clip(given, BODY_LIMIT / 3).into_owned();
+        return Ok(clip(given, BODY_LIMIT / 3).into_owned());
     }
-    // The title has the subject.
-    let text =
-        if body.is_empty() || publishing.title.is_some() { format!("{subject}\n\n{body}") } else { body.clone() };
+    let text = match for_the_pull {
+        Some(text) => text.clone(),
+        // The title has the subject.
+        None if body.is_empty() || publishing.title.is_some() => format!("{subject}\n\n{body}"),
+        None => body.clone(),
+    };
+    let template = description::template(state, store)?;
+    if !template.is_empty() {
+        return Ok(template.filled_with(&shorten(&text, BODY_LIMIT / 8)));
+    }
     let is_outside_code = |at: &usize| text[..*at].matches("```").count().is_multiple_of(2);
     let breaks = text.match_indices("\n\n").map(|(at, _)| at).take_while(|at| *at <= OPEN_BYTES);
     let end = if text.len() <= OPEN_BYTES { Some(text.len()) } else { breaks.filter(is_outside_code).last() };
-    let (open, rest) = end.map_or((subject.as_str(), body.as_str()), |end| text.split_at(end));
-    joined(&[prose(open), folded("More on the change", &prose(rest))])
+    let (open, rest) = end.map_or((subject.as_str(), text.as_str()), |end| text.split_at(end));
+    Ok(joined(&[prose(open), folded("More on the change", &prose(rest))]))
 }
 
-fn verify_command(commit: &CommitId, base: &CommitId, rules: &Rules, checks: &CheckOptions) -> String {
+fn verify_command(commit: &CommitId, state: &State, report: &Report) -> String {
+    let Start { base, rules, .. } = &state.start;
+    let checks = &state.options.checks;
     let mut command = format!("agent verify {commit:.12} --base {base:.12}");
     let mut flag = |name: &str, value: &str| command += &format!(" {name} {}", shell_word(value));
     // With --test, only one of the detected suites would run.
@@ -113,7 +152,7 @@ fn verify_command(commit: &CommitId, base: &CommitId, rules: &Rules, checks: &Ch
     }
     checks.extra.iter().for_each(|check| flag("--check", check));
     checks.setup.iter().for_each(|setup| flag("--setup", setup));
-    if checks.allow_test_edits {
+    if checks.allow_test_edits || !report.allowed_edits.is_empty() {
         command += " --allow-test-edits";
     }
     clip(&command, COMMAND_BYTES).into_owned()

@@ -1,80 +1,81 @@
 //! What a change is called. The words are the model's; the verdict never is.
 
-use std::collections::BTreeSet;
-
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::{last_words, trailers};
 use crate::git::Store;
-use crate::github::markdown;
+use crate::github::{Template, markdown};
 use crate::journal::State;
 use crate::types::text::{clip, headline, list};
 use crate::types::{Result, Work};
 
 const SUBJECT_CHARACTERS: usize = 72;
+const MOST_TRAILERS: usize = 20;
 const SLUG_BYTES: usize = 40;
 const FILLER: [&str; 18] = [
     "i", "id", "like", "be", "able", "would", "a", "an", "the", "so", "that", "all", "to", "of", "in", "is", "and",
     "please",
 ];
 
+#[derive(Default)]
 pub(crate) struct Description {
     pub subject: String,
     pub body: String,
+    pub(super) trailers: Vec<String>,
+    /// What the model wrote for a reviewer.
+    pub(super) for_the_pull: Option<String>,
 }
 
 impl Description {
     pub fn of(state: &State, store: &Store) -> Result<Self> {
-        if let [first, others @ ..] = &state.start.mails[..] {
+        let start = &state.start;
+        let only = |subject: &str| Ok(Self { subject: subject.into(), ..Self::default() });
+        if let [first, others @ ..] = &start.mails[..] {
             let later = others.iter().flat_map(|mail| [&mail.subject, &mail.body]);
             let parts: Vec<&str> = [&first.body].into_iter().chain(later).map(String::as_str).collect();
-            return Ok(Self { subject: first.subject.clone(), body: paragraphs(&parts) });
+            let text = paragraphs(&parts);
+            let (body, trailers) = trailers::split(&text);
+            let trailers = trailers.into_iter().map(Into::into).collect();
+            return Ok(Self { subject: first.subject.clone(), body: body.into(), trailers, for_the_pull: None });
         }
-        if !matches!(state.start.work, Work::Task { .. }) {
-            let changes = store.changes(&state.start.start_tree, &state.candidate.tree)?;
-            let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
-            let subject = headline(&format!("Update {}", list(&paths, 2)), SUBJECT_CHARACTERS);
-            return Ok(Self { subject, body: String::new() });
+        match (&start.work, &state.restrictions.subject, last_words::commit(state)) {
+            (Work::Proof, ..) => only(state.task()),
+            (Work::Diff { .. } | Work::Edit { .. }, ..) => {
+                let changes = store.changes(&start.start_tree, &state.candidate.tree)?;
+                let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
+                only(&headline(&format!("Update {}", list(&paths, 2)), SUBJECT_CHARACTERS))
+            }
+            (_, Some(subject), _) => only(subject),
+            (.., None) if start.makes_a_merge_commit() => {
+                only(&format!("Merge {}", start.base_branch.as_deref().unwrap_or(&start.base)))
+            }
+            (.., words) => Self::of_words(words.as_deref().unwrap_or(state.task()), state, store),
         }
-        if let Some(subject) = &state.restrictions.subject {
-            return Ok(Self { subject: subject.clone(), body: String::new() });
-        }
-        let words = state
-            .conversation
-            .last_words
-            .iter()
-            .rev()
-            .map(|words| words.trim())
-            .find(|words| describes_a_change(words));
-        let words = words.map_or_else(|| state.task(), |words| unfenced(words));
-        let (first, rest) = words.split_once('\n').unwrap_or((words, ""));
-        let first = first.trim_matches(['#', '*', ' ']).trim_end_matches('.');
-        let body = if first.chars().count() > SUBJECT_CHARACTERS { words } else { rest };
-        Ok(Self { subject: headline(first, SUBJECT_CHARACTERS), body: clip(body.trim(), 8000).into_owned() })
     }
 
-    pub(super) fn commit_message(&self, state: &State) -> String {
-        let mails = &state.start.mails;
-        // A mail's words are its author's, and stay as `git am` would leave them.
-        let as_text = |words: &str| if mails.is_empty() { markdown::commit_text(words) } else { words.into() };
-        let subject = state.options.publishing.title.clone().unwrap_or_else(|| as_text(&self.subject));
-        let why = match (&state.options.publishing.body, &state.start.work) {
-            _ if !self.body.is_empty() => as_text(&self.body),
-            (Some(body), _) => body.clone(),
-            (None, Work::Task { text }) => markdown::commit_text(&format!("Task: {}", headline(text, 300))),
-            (None, _) => String::new(),
-        };
-        let others = mails.iter().filter(|mail| mail.email != mails[0].email);
-        let credits: BTreeSet<_> =
-            others.map(|mail| format!("Co-authored-by: {} <{}>\n", mail.author, mail.email)).collect();
-        let trailers = format!("{}Agent-Run: {}", String::from_iter(credits), state.start.run);
-        // Only those in the last paragraph count as trailers.
-        let is_trailer =
-            |line: &str| line.split_once(": ").is_some_and(|(name, _)| name.ends_with("-by") && !name.contains(' '));
-        if !mails.is_empty() && why.lines().last().is_some_and(is_trailer) {
-            return paragraphs(&[&subject, &format!("{why}\n{trailers}")]) + "\n";
-        }
-        paragraphs(&[&subject, &why, &trailers]) + "\n"
+    fn of_words(words: &str, state: &State, store: &Store) -> Result<Self> {
+        let words = trailers::without_signatures(words);
+        // A model may answer the template in place of a commit's body.
+        let at = template(state, store)?.start_in(&words).unwrap_or(words.len());
+        let (words, in_template) = words.split_at(at);
+        let (first, rest) = words.trim().split_once('\n').unwrap_or((words.trim(), ""));
+        let (rest, trailers) = trailers::split(rest.trim());
+        let subject = first.trim_matches(['#', '*', ' ']).trim_end_matches('.');
+        let is_cut = subject.chars().count() > SUBJECT_CHARACTERS;
+        let body = if is_cut { paragraphs(&[first, rest]) } else { rest.into() };
+        let in_template = if in_template.is_empty() { None } else { Some(paragraphs(&[&body, in_template])) };
+        let screened = |trailer| trailers::screened(trailer, state.start.closes.as_deref());
+        Ok(Self {
+            subject: if subject.is_empty() {
+                headline(state.task(), SUBJECT_CHARACTERS)
+            } else {
+                headline(subject, SUBJECT_CHARACTERS)
+            },
+            body: clip(&body, 8000).into_owned(),
+            trailers: trailers.into_iter().take(MOST_TRAILERS).map(screened).collect(),
+            for_the_pull: last_words::pull_request(state).or(in_template),
+        })
     }
 
     pub(super) fn pull_title(&self, state: &State, prefix: &str) -> String {
@@ -110,26 +111,27 @@ impl Description {
 
 /// Whether the agent would give that name to a branch that closes `issue`.
 pub(crate) fn is_branch_for(branch: &str, issue: &str) -> bool {
-    let slug = branch.strip_prefix("agent/").or(branch.strip_prefix("agent-"));
-    slug.zip(issue_prefix(issue)).is_some_and(|(slug, prefix)| slug.starts_with(&prefix))
+    issue_of_branch(branch).is_some_and(|number| issue == format!("#{number}"))
 }
 
-fn paragraphs(parts: &[&str]) -> String {
+/// The issue that a branch of the agent's is for.
+pub(crate) fn issue_of_branch(branch: &str) -> Option<u64> {
+    let slug = branch.strip_prefix("agent/").or(branch.strip_prefix("agent-"))?;
+    slug.strip_prefix("issue-")?.split_once('-')?.0.parse().ok()
+}
+
+/// An empty one where the base has none, or no pull request is wanted.
+pub(super) fn template(state: &State, store: &Store) -> Result<Template> {
+    if !state.options.publishing.is_for_a_pull() {
+        return Ok(Template::default());
+    }
+    Ok(store.pull_template(&state.start.base_tree)?.map(|found| Template::parse(&found.text)).unwrap_or_default())
+}
+
+pub(super) fn paragraphs(parts: &[&str]) -> String {
     parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 fn issue_prefix(issue: &str) -> Option<String> {
     issue.strip_prefix('#').map(|number| format!("issue-{number}-"))
-}
-
-/// "Done." and "All tests pass." say nothing about the change.
-fn describes_a_change(words: &str) -> bool {
-    let lower = words.to_lowercase();
-    let length = lower.split_whitespace().count();
-    length > 1 && !(length < 8 && ["done", "tests pass", "tests now pass"].iter().any(|claim| lower.contains(claim)))
-}
-
-fn unfenced(words: &str) -> &str {
-    let inside = words.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")?.split_once('\n'));
-    inside.map_or(words, |(_, inside)| inside.trim())
 }

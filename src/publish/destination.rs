@@ -50,7 +50,13 @@ impl Destination {
         let mut holder = Holder::Remote;
         if wanted.pr {
             let github = GitHub::connect(remote.repository_url(), env, cancel)?;
-            let repository = github.repository()?;
+            let repository = github.require_pulls_on()?;
+            if !repository.can_push && !repository.takes_outsiders_pulls {
+                return Err(Error::usage(
+                    format!("{} takes pull requests only from people with write access", github.repo),
+                    "ask for push access, or leave out --pr",
+                ));
+            }
             if !repository.can_push {
                 holder = github.existing_fork()?.map_or(Holder::FutureFork, Holder::Fork);
             }
@@ -77,7 +83,7 @@ impl Destination {
     /// Fetches the branches there that the agent may have made for `issue`, and gives their tips.
     pub fn tips_for(&self, repo: &Repo, issue: &str) -> Result<Vec<CommitId>> {
         let named = self.remote.branches(repo)?.into_iter().filter(|(name, _)| is_branch_for(name, issue));
-        named.map(|(name, _)| self.remote.fetch_branch(repo, &name, &[])).collect()
+        named.map(|(name, _)| self.remote.fetch_branch(repo, &name)).collect()
     }
 
     /// The fork that the branch goes to, made if need be and ready for a push. `None` with push access.

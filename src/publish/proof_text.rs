@@ -8,7 +8,7 @@ use crate::git::FileStat;
 use crate::github::markdown::{BODY_LIMIT, inline, prose};
 use crate::github::{FileLinks, MARK};
 use crate::types::text::{clip, count, fenced, headline};
-use crate::types::{CheckResult, CrossCheck, Evidence, Lines, Report, Status, Tests};
+use crate::types::{CheckResult, CrossCheck, Evidence, Lines, MergeResult, MovedBase, Report, Status, Tests};
 
 const LIMIT: usize = BODY_LIMIT * 2 / 3;
 /// How many of a kind are named in the open, and how many in the fold.
@@ -16,9 +16,6 @@ const IN_THE_OPEN: usize = 3;
 const IN_THE_FOLD: usize = 15;
 const NAME_BYTES: usize = 170;
 const LONGEST_LINK: usize = 400;
-
-pub(super) const START_OF_DISPUTE: &str = "start of dispute";
-pub(super) const END_OF_DISPUTE: &str = "end of dispute";
 
 pub(crate) struct ProofText<'a> {
     pub report: &'a Report,
@@ -44,7 +41,7 @@ impl ProofText<'_> {
             }
             joined(&kept)
         };
-        let open = fitting(vec![self.heading(), self.findings(), self.not_shown(), self.disputed_tests()]);
+        let open = fitting([vec![self.heading(), self.findings(), self.not_shown()], self.disputed_tests()].concat());
         let detail = fitting(self.detail());
         let added: usize = self.files.iter().map(|file| file.added).sum();
         let removed: usize = self.files.iter().map(|file| file.removed).sum();
@@ -101,6 +98,14 @@ impl ProofText<'_> {
         {
             let passing = count(tests.len() - disputed.len(), "test");
             points.push(format!("A cross-check that saw only the task wrote {passing} that the change turns green."));
+        }
+        if let Some(MovedBase { branch, tip, merge }) = &report.moved_base {
+            let result = match merge {
+                MergeResult::Passes => "the checks pass on the merge too",
+                MergeResult::FailsLikeTheBase => "**checks fail there**, in the merge as without this change",
+                MergeResult::Untested => "the change merges into it, but **that merge was not tested**",
+            };
+            points.push(format!("{} has moved on to `{tip:.12}`: {result}.", name(branch)));
         }
         bullets(points)
     }
@@ -172,20 +177,20 @@ impl ProofText<'_> {
         by_words.iter().map(|(words, ids)| format!("{words}: {}", names(ids, 10))).collect()
     }
 
-    fn disputed_tests(&self) -> String {
-        match &self.report.cross_check {
-            Some(CrossCheck { disputed, patch, .. }) if !disputed.is_empty() => joined(&[
-                mark(START_OF_DISPUTE),
+    fn disputed_tests(&self) -> Vec<String> {
+        let own = self.report.cross_check.iter().map(|found| (&found.disputed, &found.patch));
+        let earlier = self.report.earlier_disputes.iter().map(|dispute| (&dispute.failures, &dispute.patch));
+        let section = |(failures, patch): (&BTreeMap<String, String>, &String)| {
+            joined(&[
                 "#### The disputed tests\n\nThey are not in the commit. Either they are wrong, or the change is."
                     .into(),
-                bullets(first(disputed.iter(), IN_THE_FOLD, |(id, line)| {
+                bullets(first(failures.iter(), IN_THE_FOLD, |(id, line)| {
                     format!("{} fails: {}", name(id), quote(line))
                 })),
-                fenced("diff", patch),
-                mark(END_OF_DISPUTE),
-            ]),
-            _ => String::new(),
-        }
+                if patch.is_empty() { String::new() } else { fenced("diff", patch) },
+            ])
+        };
+        own.chain(earlier).filter(|(failures, _)| !failures.is_empty()).map(section).collect()
     }
 
     fn detail(&self) -> Vec<String> {

@@ -1,11 +1,12 @@
 //! The last two stages of the pipeline.
 
-use super::{Description, Destination, body, branch};
+use super::pull_request::PullWriter;
+use super::{Destination, branch, draft_message};
 use crate::git::Store;
-use crate::github::{NEEDS_REVIEW, NewPull, RepoName};
+use crate::github::RepoName;
 use crate::journal::{Journal, Record, State};
 use crate::proof::{Proof, Push};
-use crate::types::{CommitId, Event, Hole, Observer, PullRequest, Report, Result, Status};
+use crate::types::{CommitId, Event, Hole, Observer, Report, Result, TreeId};
 
 /// A commit of a proved tree. Only committing makes one, and only one can be pushed.
 pub(crate) struct Committed {
@@ -18,29 +19,47 @@ impl Committed {
         self.proof.report()
     }
 
+    pub fn id(&self) -> &CommitId {
+        &self.id
+    }
+
     pub fn with_hole(self, hole: Hole) -> Self {
         Self { proof: self.proof.with_hole(hole), ..self }
     }
 }
 
-/// `attended` says whether someone is there to unlock a signing key.
-pub(crate) fn commit(proof: Proof, journal: &mut Journal, store: &Store, attended: bool) -> Result<Committed> {
+/// `sign_off` is the user's setting, and `attended` says whether someone is there to unlock a signing key.
+pub(crate) fn commit(
+    proof: Proof,
+    journal: &mut Journal,
+    store: &Store,
+    sign_off: Option<bool>,
+    attended: bool,
+) -> Result<Committed> {
     let state = journal.state();
     let tree = proof.report().tree.clone();
+    let id = match existing_commit(state, store, &tree)? {
+        Some(id) => id,
+        None => {
+            let message = state.candidate.message.clone().map_or_else(|| draft_message(state, store, sign_off), Ok)?;
+            store.commit(&tree, &state.parents(), &message, state.start.mails.first(), attended)?
+        }
+    };
+    if state.publication.commit.as_ref() != Some(&id) {
+        journal.record(Record::Committed { commit: id.clone(), tree })?;
+    }
+    Ok(Committed { proof, id })
+}
+
+/// The run's own commit of `tree`, or the tip of a pull request to which it adds nothing.
+pub(crate) fn existing_commit(state: &State, store: &Store, tree: &TreeId) -> Result<Option<CommitId>> {
     if let Some(id) = &state.publication.commit
         && store.repo.commit_of(id)?.is_some()
-        && store.tree_of(id)? == tree
+        && store.tree_of(id)? == *tree
     {
-        return Ok(Committed { id: id.clone(), proof });
+        return Ok(Some(id.clone()));
     }
-    let parent = match &state.publication.commit {
-        Some(last) if state.options.chat => last,
-        _ => state.start.parent(),
-    };
-    let message = Description::of(state, store)?.commit_message(state);
-    let id = store.commit(&tree, parent, &message, state.start.mails.first(), attended)?;
-    journal.record(Record::Committed { commit: id.clone(), tree })?;
-    Ok(Committed { proof, id })
+    Ok(if state.start.follow_up.is_some() && state.is_unchanged() { Some(state.start.parent().clone()) } else { None })
 }
 
 pub(crate) struct Publisher<'a> {
@@ -74,7 +93,15 @@ impl Publisher<'_> {
             self.push(journal.state(), destination, fork.as_ref(), &commit.id, &branch)?;
             journal.record(Record::Pushed)?;
         }
-        match open_pull(journal.state(), self.store, destination, fork.as_ref(), commit, &branch)? {
+        let Some((github, base)) = &destination.pull_into else { return Ok(()) };
+        let writer = PullWriter {
+            state: journal.state(),
+            store: self.store,
+            github,
+            commit: &commit.id,
+            report: commit.report(),
+        };
+        match writer.write(fork.as_ref(), &branch, base)? {
             Some(pull) => journal.record(Record::PullRequest(pull)),
             None => Ok(()),
         }
@@ -98,35 +125,4 @@ impl Publisher<'_> {
         self.observer.see(Event::Note(&format!("Pushing {branch} to {}", remote.name)));
         remote.push(&self.store.repo, commit, branch, tip)
     }
-}
-
-/// `None` if none is wanted, or it has this commit's proof already.
-fn open_pull(
-    state: &State,
-    store: &Store,
-    destination: &Destination,
-    fork: Option<&RepoName>,
-    commit: &Committed,
-    branch: &str,
-) -> Result<Option<PullRequest>> {
-    let (Some((github, base)), None) = (&destination.pull_into, &state.publication.pr) else { return Ok(None) };
-    let report = commit.report();
-    let needs_review = report.status() != Status::Verified;
-    let proof = body::proof_of(state, store, github, report, &commit.id)?;
-    if let Some(number) = state.start.follow_up.as_ref().map(|pull| pull.number).or(state.publication.pull_number) {
-        let pull = github.pull(number)?;
-        let text = body::refresh(pull.body.as_deref().unwrap_or_default(), proof);
-        return github.update_pull(&pull, &text, needs_review).map(Some);
-    }
-    let description = Description::of(state, store)?;
-    let new = NewPull {
-        head_owner: fork.map(|fork| fork.owner.as_str()),
-        head: branch,
-        base,
-        title: &description.pull_title(state, ""),
-        body: &body::compose(state, &description, proof),
-        draft: needs_review || state.options.publishing.draft,
-        title_if_no_draft: &description.pull_title(state, if needs_review { NEEDS_REVIEW } else { "" }),
-    };
-    github.open_pull(&new).map(Some)
 }

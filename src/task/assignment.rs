@@ -1,12 +1,14 @@
 //! What a run is to do, and for which issue or pull request.
 
 use super::Session;
+use super::thread::{Sources, read_thread};
 use super::worker::Worker;
 use crate::config::Env;
 use crate::git::{Remote, Repo};
 use crate::github::{GitHub, Pull};
+use crate::journal::Thread;
 use crate::publish::is_branch_for;
-use crate::types::{CommitId, Options, Result, Work};
+use crate::types::{CommitId, IssueSnapshot, Options, Result, Work};
 
 pub(crate) struct Assignment {
     pub work: Work,
@@ -14,15 +16,18 @@ pub(crate) struct Assignment {
     pub closes: Option<String>,
     /// The agent's open pull request, to which the run adds a commit.
     pub pull: Option<Pull>,
-    /// The commit to start from, in place of the base branch's tip. The destination makes sure that the branch has it.
+    /// The commit to start from, or to merge into `pull`, in place of the base branch's tip. That branch must have it.
     pub base: Option<CommitId>,
+    /// Whether the work on `pull` starts from its merge with the base, though the two do not conflict.
+    pub merges_base: bool,
+    pub thread: Thread,
     /// In place of the one that the work calls for.
     pub worker: Option<Box<dyn Worker>>,
 }
 
 impl From<Work> for Assignment {
     fn from(work: Work) -> Self {
-        Self { work, closes: None, pull: None, base: None, worker: None }
+        Self { work, closes: None, pull: None, base: None, merges_base: false, thread: Thread::default(), worker: None }
     }
 }
 
@@ -39,7 +44,8 @@ impl Assignment {
         let (Work::Task { text }, Some(reference)) = (&mut self.work, &options.issue) else { return Ok(()) };
         let github = GitHub::connect(Remote::of(repo, branch)?.repository_url(), env, &session.cancel)?;
         let issue = github.issue(reference)?;
-        *text = format!("{}\n\n{text}", issue.text).trim().into();
+        let discussion = issue.number.map_or(Ok(String::new()), |number| github.discussion(number, None))?;
+        *text = format!("{}{discussion}\n\n{text}", issue.text).trim().into();
         if options.publishing.pr
             && options.publishing.branch.is_none()
             && options.base.is_none()
@@ -51,6 +57,9 @@ impl Assignment {
                 found => found,
             };
         }
+        let snapshot = issue.number.map(|number| IssueSnapshot::new(number, &issue.text));
+        let sources = Sources { task: text, issue: snapshot, pull: self.pull.as_ref(), request: None };
+        self.thread = read_thread(&github, sources)?;
         self.closes = Some(issue.closes);
         Ok(())
     }

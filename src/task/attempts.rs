@@ -12,7 +12,7 @@ use crate::journal::{Candidate, Record, State};
 use crate::proof::{Finding, Proof};
 use crate::reflection;
 use crate::types::text::clip;
-use crate::types::{Cancel, ErrorKind, Event, Reason, Result, TreeId};
+use crate::types::{Cancel, ErrorKind, Event, Reason, Result, TreeId, Work};
 
 const LESSON_BYTES: usize = 5000;
 
@@ -77,11 +77,11 @@ fn weigh_unfinished(place: &mut Workplace<'_>) -> Result<()> {
 
 /// What follows an attempt with this result. `None` if the result stands.
 fn next(state: &State, store: &Store, result: &Result<Proof, Ending>) -> Result<Option<Record>> {
-    if state.is_settled || state.publication.commit.is_some() || state.options.plan {
+    if state.is_settled || state.publication.commit.is_some() || state.options.plan || state.start.work == Work::Proof {
         return Ok(None);
     }
     let why = match result {
-        Ok(proof) if proof.report().reasons().iter().any(|reason| *reason != Reason::NoTests) => {
+        Ok(proof) if proof.report().has_hole(|reason| reason != Reason::NoTests && !reason.is_about_the_merge()) => {
             proof.report().holes.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
         }
         Err(Ending::Failed { reason: Some(reason), why }) if *reason != Reason::Rejected => why.clone(),
@@ -108,9 +108,7 @@ fn next(state: &State, store: &Store, result: &Result<Proof, Ending>) -> Result<
 fn merit(candidate: &Candidate, start_tree: &TreeId, may_commit: bool) -> impl Ord + Copy + use<> {
     let report = candidate.report.as_ref().filter(|report| report.tree == candidate.tree && report.tree != *start_tree);
     let tests = report.and_then(|report| report.tests.as_ref());
-    let alters_tests = report.is_some_and(|report| {
-        report.reasons().iter().any(|reason| matches!(reason, Reason::TestsEdited | Reason::TestsMissing))
-    });
+    let alters_tests = report.is_some_and(|report| report.has_hole(Reason::is_about_test_edits));
     let is_disputed = report.is_some_and(|report| report.reasons().contains(&Reason::Disputed));
     let counts =
         tests.map(|tests| (Reverse(tests.broken.len()), tests.fixed.len(), Reverse(tests.still_failing.len())));

@@ -1,25 +1,50 @@
 //! Which commit a run starts from.
 
-use crate::git::{Remote, Repo};
+use super::Assignment;
+use crate::git::{Remote, Repo, Store};
 use crate::github::Pull;
 use crate::journal::FollowUp;
-use crate::types::{CommitId, Error, Result};
+use crate::publish::carryover;
+use crate::types::{CommitId, Error, Merge, Result, Work};
 
 pub(super) struct Base {
     pub commit: CommitId,
     /// `None` on a detached `HEAD`, or for a base that is no branch.
     pub branch: Option<String>,
     pub follow_up: Option<FollowUp>,
+    /// Of `commit` with the follow-up's branch, if that lacks it.
+    pub merge: Option<Merge>,
 }
 
 impl Base {
-    /// Where an open pull request left its base branch.
-    pub fn of_pull(repo: &Repo, remote: &Remote, pull: &Pull) -> Result<Self> {
+    /// Where an open pull request left its base branch, or that branch's tip if the work is to start from their merge.
+    pub fn of_pull(store: &Store, remote: &Remote, pull: &Pull, assignment: &Assignment) -> Result<Self> {
+        let repo = &store.repo;
         let holder = pull.fork().map_or_else(|| Ok(remote.clone()), |fork| remote.sibling(repo, fork))?;
-        let (tip, commit) = holder.fetch_pair(repo, &pull.head.name, (remote, &pull.base.name))?;
-        let follow_up =
-            FollowUp { number: pull.number, title: pull.title.clone(), branch: pull.head.name.clone(), commit: tip };
-        Ok(Self { commit, branch: Some(pull.base.name.clone()), follow_up: Some(follow_up) })
+        let [tip, base_tip] = holder.fetch_pair(repo, &pull.head.name, (remote, &pull.base.name))?;
+        let fork_point = repo
+            .merge_base(&tip, &base_tip)?
+            .ok_or_else(|| Error::outside(format!("{} and {} share no history", pull.head.name, pull.base.name)))?;
+        let carryover = carryover::read(pull)?;
+        let target = assignment.base.clone().unwrap_or(base_tip.clone());
+        if !store.is_ancestor(&target, &base_tip)? {
+            return Err(Error::outside(format!("{} does not have the commit {target:.12}", pull.base.name)));
+        }
+        let merge = if store.is_ancestor(&target, &tip)? || assignment.work == Work::Proof {
+            None
+        } else if assignment.base.is_some() || assignment.merges_base || carryover.fails_merged {
+            Some(store.merge(&target, &tip)?)
+        } else {
+            // Where git cannot tell, the proof will say so.
+            store.merge(&target, &tip).ok().filter(|merge| !merge.conflicts.is_empty())
+        };
+        let Pull { number, title, head, base, .. } = pull.clone();
+        Ok(Self {
+            commit: if merge.is_some() { target } else { fork_point },
+            branch: Some(base.name),
+            follow_up: Some(FollowUp { number, title, branch: head.name, commit: tip, carryover }),
+            merge,
+        })
     }
 
     pub fn find(repo: &Repo, name: Option<&str>) -> Result<Self> {
@@ -30,6 +55,7 @@ impl Base {
                 commit: repo.commit_of("HEAD")?.ok_or_else(no_commit)?,
                 branch: repo.current_branch()?,
                 follow_up: None,
+                merge: None,
             });
         };
         let mut meanings = vec![(format!("refs/heads/{name}"), Some(name))];
@@ -40,7 +66,7 @@ impl Base {
         meanings.push((name.into(), None));
         for (revision, branch) in meanings {
             if let Some(commit) = repo.commit_of(&revision)? {
-                return Ok(Self { commit, branch: branch.map(Into::into), follow_up: None });
+                return Ok(Self { commit, branch: branch.map(Into::into), follow_up: None, merge: None });
             }
         }
         Err(Error::usage(format!("there is no branch or commit {name}"), "check --base, or run `git fetch` first"))

@@ -1,13 +1,14 @@
 //! A conversation: the same loop and gates, with a person in place of the harness's turns.
 
 use super::ending::{close, end};
+use super::moved_base::{self, Standing};
 use super::prepare::{destination, new_run};
 use super::prove::{Verdict, measure_unpinned, prove};
 use super::resume::{Resumption, old_run};
 use super::worker::Worker;
 use super::workplace::Workplace;
-use super::{Run, Session, outcome, runs_in, uncommitted};
-use crate::agent::{Agent, Ending};
+use super::{Run, Session, outcome, runs_in, uncommitted, wording};
+use crate::agent::{self, Agent, Ending};
 use crate::journal::{Nudge, Record, Runs, State};
 use crate::prompts::{self, fill};
 use crate::proof::Proof;
@@ -76,7 +77,7 @@ pub(crate) fn chat(
     options: Options,
     partner: &mut dyn Partner,
 ) -> Result<Option<Outcome>> {
-    let mut is_models_turn = resumption.is_none();
+    let mut is_models_turn = resumption.as_ref().is_none_or(|resumption| resumption.answer.is_some());
     let mut run = match resumption {
         Some(resumption) => {
             let run = old_run(session, resumption, options)?;
@@ -155,6 +156,10 @@ impl<'a> Chat<'a> {
         match ended {
             Err(Ending::Error(error)) => return Err(error),
             Err(Ending::Failed { why, .. }) => self.partner.show(Shown::Note(&why)),
+            Err(Ending::Blocked) => {
+                let question = agent::open_question(self.place.journal.state()).unwrap_or_default();
+                self.partner.show(Shown::Note(&format!("The model asks: {question}")));
+            }
             Err(Ending::Waiting) => {
                 let note = "That was not approved, so it was not done. --yes approves without a terminal.";
                 self.partner.show(Shown::Note(note));
@@ -170,6 +175,11 @@ impl<'a> Chat<'a> {
         self.place.copy.load()?;
         let state = self.place.journal.state();
         let note = match wish {
+            Wish::Say { text, plan: false } if agent::open_question(state).is_some() => {
+                agent::answer(self.place.journal, &text)?;
+                self.take_turn()?;
+                return Ok(None);
+            }
             Wish::Say { text, plan } => {
                 limits::TASK.check("the message", text.len() as u64)?;
                 self.agent()?.break_off()?;
@@ -216,7 +226,12 @@ impl<'a> Chat<'a> {
                         options.publishing.title = title;
                         options.publishing.pr |= pr;
                     })?;
-                    return measure_unpinned(&mut self.place, proof).map(Some);
+                    let (Standing::Settled(proof) | Standing::Merging(proof)) =
+                        moved_base::keep_up(&mut self.place, self.worker, proof)?;
+                    match wording::refusal(&mut self.place, &proof)? {
+                        Some(why) => format!("{why}\nNothing was committed. `/commit TITLE` gives another subject."),
+                        None => return measure_unpinned(&mut self.place, proof).map(Some),
+                    }
                 }
                 Some(Verdict::Refuted(report)) => {
                     format!("{}\nNothing was committed.", report.failure.unwrap_or_default())

@@ -3,11 +3,12 @@
 use super::project::{Project, Purpose};
 use crate::agent::{Agent, Ending};
 use crate::gate::{Approvals, Gate, Hooks, WorkingCopy};
+use crate::git::Store;
 use crate::journal::{Journal, Nudge, Record, Written};
 use crate::mcp::Servers;
 use crate::model::Model;
 use crate::proof::{BlindTests, Proof, Prover};
-use crate::types::{Cancel, CrossCheck, ErrorKind, Event, Reason, Result, TreeId};
+use crate::types::{Cancel, CrossCheck, Dispute, ErrorKind, Event, Reason, Result, TreeId};
 use crate::workspace::Workspace;
 
 pub(super) struct CrossChecker<'a> {
@@ -46,7 +47,7 @@ impl CrossChecker<'_> {
                 written
             }
         };
-        let blind = BlindTests { start: journal.state().start.parent_tree(), written: &written.tree };
+        let blind = BlindTests { start: journal.state().blind_tree(), written: &written.tree };
         let mut found = self.prover.cross_check(blind, change)?;
         if let (Some(why), Some(stopped)) = (&mut found.why_none, &written.stopped) {
             *why = format!("{stopped}, and {why}");
@@ -81,6 +82,7 @@ impl CrossChecker<'_> {
             // They are told where the change is.
             servers: &Servers::default(),
             settings: &project.settings,
+            answerer: None,
             observer: &**observer,
             model: self.model,
             journal,
@@ -103,4 +105,18 @@ fn in_words(reason: Option<Reason>) -> String {
         _ => "it got stuck",
     }
     .into()
+}
+
+/// Runs the tests of an earlier run's dispute again. Gives what is left of it: each test that is not seen to pass.
+pub(super) fn retry(mut dispute: Dispute, change: &TreeId, store: &Store, prover: &Prover) -> Result<Option<Dispute>> {
+    let trees = store.tree_of(&dispute.written_on).and_then(|start| {
+        let written = store.apply(&start, dispute.patch.as_bytes())?.tree;
+        Ok((start, written))
+    });
+    // A patch that was cut, or a commit that is gone, leaves nothing to run.
+    let Ok((start, written)) = &trees else { return Ok(Some(dispute)) };
+    let found = prover.cross_check(BlindTests { start, written }, change)?;
+    dispute.failures.retain(|id, _| !found.tests.contains(id));
+    dispute.failures.extend(found.disputed);
+    Ok(if dispute.failures.is_empty() { None } else { Some(dispute) })
 }

@@ -51,6 +51,7 @@ fn conclude(run: &mut Run, result: Result<Report, Ending>) -> Result<Outcome> {
         Ok(report) => outcome::of_commit(state, store, report),
         Err(Ending::Planned) => of(Status::Planned, outcome::plan(state)),
         Err(Ending::Waiting) => of(Status::Waiting, outcome::pending(state)),
+        Err(Ending::Blocked) => Ok(outcome::blocked(state, store)),
         Err(Ending::NoChange) => of(Status::NoChange, outcome::nothing_changed(state)),
         Err(Ending::Failed { reason, why }) => fail(run, reason, why),
         Err(Ending::Error(error)) => Err(error),

@@ -1,8 +1,9 @@
 //! A run's result, in fields and in words.
 
+use crate::agent::open_question;
 use crate::git::Store;
 use crate::journal::State;
-use crate::publish::Description;
+use crate::publish::{Description, last_words};
 use crate::types::secrets::redact;
 use crate::types::text::{headline, list};
 use crate::types::{Approval, Outcome, Reason, Report, Result, Status};
@@ -27,6 +28,7 @@ pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) 
         cross_check: None,
         tests: state.candidate.report.as_ref().and_then(|report| report.tests.clone()),
         notices: Vec::new(),
+        question: None,
         pr: state.publication.pr.clone(),
         steps: state.spent.steps,
         usage: state.spent.usage,
@@ -51,9 +53,17 @@ pub(super) fn pending(state: &State) -> String {
     }
 }
 
+pub(super) fn blocked(state: &State, store: &Store) -> Outcome {
+    let question = open_question(state).unwrap_or_default();
+    let outcome = of(state, store, Status::Blocked, format!("The model asks:\n{question}"));
+    Outcome { question: Some(question.into()), ..outcome }
+}
+
 pub(super) fn nothing_changed(state: &State) -> String {
-    let words = state.conversation.last_words.last().map(|words| format!(" The model said: {}", headline(words, 300)));
-    format!("Nothing was changed.{}", words.unwrap_or_default())
+    match last_words::plain(state) {
+        words if words.is_empty() => "Nothing was changed.".into(),
+        words => format!("Nothing was changed. The model said: {}", headline(&words, 300)),
+    }
 }
 
 pub(super) fn of_commit(state: &State, store: &Store, report: Report) -> Result<Outcome> {
@@ -95,6 +105,7 @@ fn advice(reason: Reason) -> Option<&'static str> {
         Reason::StillFailing => Some("Tests that may stay red go in `checks.known_failures`."),
         Reason::LockfileStale => Some("Update the lockfile with the project's package manager, and commit it too."),
         Reason::Disputed => Some("Either the change or the cross-check's test is wrong: read the test to tell which."),
+        Reason::Conflicts | Reason::FailsMerged => Some("A follow-up on the pull request starts from that merge."),
         Reason::Unproven => Some("What the checks could not show is for a reviewer to look at."),
         _ => None,
     }

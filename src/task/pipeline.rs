@@ -2,9 +2,11 @@
 
 use super::attempts::best_attempt;
 use super::ending::end;
+use super::moved_base::{self, Standing};
 use super::prepare::new_run;
 use super::prove::{Verdict, cross_check, measure_unpinned, prove};
 use super::resume::{Resumption, old_run};
+use super::wording::settle_message;
 use super::worker::Worker;
 use super::workplace::Workplace;
 use super::{Assignment, Run, Session};
@@ -43,21 +45,57 @@ pub(crate) fn prepare(session: Session, request: Request, options: Options) -> R
 /// One attempt.
 pub(crate) fn work_and_prove(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
     loop {
-        worker.work(place)?;
-        let verdict = prove(place, worker)?;
-        if worker.goes_back(place, verdict.report())? {
+        let proof = work_until_it_merges(worker, place)?;
+        if !settle_message(place, worker, &proof)? {
             continue;
         }
-        let proof = match verdict {
-            Verdict::Proved(_) if place.journal.state().is_unchanged() => return Err(Ending::NoChange),
-            Verdict::Proved(proof) => cross_check(place, worker, proof)?,
-            Verdict::Refuted(report) => {
-                return Err(Ending::Failed { reason: None, why: report.failure.unwrap_or_default() });
-            }
-        };
+        let proof = cross_check(place, worker, proof)?;
         if proof.report().reasons().contains(&Reason::Disputed) && worker.goes_back(place, proof.report())? {
             continue;
         }
         return Ok(measure_unpinned(place, proof)?);
     }
+}
+
+/// A merge that the worker cannot mend costs nothing of what was proved before it.
+fn work_until_it_merges(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
+    let mut unmerged = None;
+    loop {
+        match work_until_proved(worker, place) {
+            Ok(proof) => match moved_base::keep_up(place, worker, proof)? {
+                Standing::Settled(proof) if adds_nothing(place, &proof) => return Err(Ending::NoChange),
+                Standing::Settled(proof) => return Ok(proof),
+                Standing::Merging(proof) => unmerged = Some(proof),
+            },
+            Err(ending) if moved_base::is_given_up(place, &ending) => {
+                place.abandon_merge()?;
+                // A resumed run has no such proof, and makes it again.
+                if let Some(proof) = unmerged.take() {
+                    return Ok(proof);
+                }
+            }
+            Err(ending) => return Err(ending),
+        }
+    }
+}
+
+fn work_until_proved(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
+    loop {
+        worker.work(place)?;
+        let verdict = prove(place, worker)?;
+        let leaves_the_merge = verdict.report().failure.is_some() && moved_base::is_untouched(place.journal.state());
+        if !leaves_the_merge && worker.goes_back(place, verdict.report())? {
+            continue;
+        }
+        return match verdict {
+            Verdict::Proved(proof) => Ok(proof),
+            Verdict::Refuted(report) => Err(Ending::Failed { reason: None, why: report.failure.unwrap_or_default() }),
+        };
+    }
+}
+
+/// An open pull request gains something from a proof alone, if that was asked for or finds that it no longer merges.
+fn adds_nothing(place: &Workplace<'_>, proof: &Proof) -> bool {
+    let state = place.journal.state();
+    state.is_unchanged() && state.start.work != Work::Proof && !proof.report().has_hole(Reason::is_about_the_merge)
 }

@@ -6,11 +6,11 @@ use super::ready_made::{ReadyMade, applied_diff};
 use super::uncommitted::{self, DirtCheck};
 use super::worker::Worker;
 use super::{Assignment, Project, Run, Session, pictures, screening};
-use crate::git::Repo;
+use crate::git::{Repo, Store};
 use crate::journal::{Runs, Start, StoredOptions};
 use crate::model;
 use crate::publish::{Destination, collide, remote_with_token};
-use crate::types::{Error, Event, Options, Publishing, Result, Work};
+use crate::types::{Attachment, Error, Event, Options, Publishing, Result, Work};
 
 pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options: Options) -> Result<Run> {
     anchor_replay_file(&mut options.models.model);
@@ -22,7 +22,7 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     let images = pictures::read(&options.images)?;
     let repo = session.repo()?;
     let base = find_base(&session, &repo, &mut assignment, &options)?;
-    let Assignment { mut work, closes, worker, .. } = assignment;
+    let Assignment { mut work, closes, worker, thread, .. } = assignment;
     check_branch(&repo, options.publishing.branch.as_deref())?;
     let mut project = Project::open(&session, repo, &base.commit, &options)?;
     let worker = worker.map_or_else(|| worker_for(&work, &session, &project, options.escalate.as_deref()), Ok)?;
@@ -50,6 +50,9 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         )?;
     }
     screening::check_size(&work)?;
+    for fault in thread.attachments.iter().filter_map(Attachment::fault) {
+        session.observer.see(Event::Warning(&format!("The run goes on without an attachment: {fault}")));
+    }
     screening::redact_words(&mut work, &mut options.publishing);
     let leaves_dirt_out = !options.include_dirty && base.follow_up.is_none();
     let journal = Runs(project.settings.home.runs()).create(Start {
@@ -59,6 +62,8 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         base: base.commit,
         base_branch: base.branch,
         follow_up: base.follow_up,
+        merge: base.merge,
+        thread,
         options: StoredOptions::new(&options, &session.restrictions),
         rules: project.settings.rules.clone(),
         base_tree,
@@ -81,7 +86,8 @@ fn find_base(session: &Session, repo: &Repo, assignment: &mut Assignment, option
         assignment.take_issue(session, repo, branch, &env, options)?;
         if let Some(pull) = &assignment.pull {
             session.observer.see(Event::Note(&format!("Adding to {}", pull.html_url)));
-            return Base::of_pull(repo, &remote_with_token(repo, branch, &env, &session.cancel)?, pull);
+            let store = Store::open(repo.clone(), &session.home()?.objects())?;
+            return Base::of_pull(&store, &remote_with_token(repo, branch, &env, &session.cancel)?, pull, assignment);
         }
     }
     Ok(Base { commit: assignment.base.take().unwrap_or(base.commit), ..base })

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::cross_check::CrossChecker;
-use super::uncommitted;
+use super::cross_check::{CrossChecker, retry};
 use super::worker::Worker;
 use super::workplace::Workplace;
+use super::{resolution, uncommitted};
 use crate::agent::Ending;
 use crate::gate::WorkingCopy;
 use crate::journal::{Record, State};
 use crate::proof::{Finding, Proof};
 use crate::tools::update_lockfiles;
 use crate::types::text::list;
-use crate::types::{Event, Notice, NoticeCode, Report, Result, TreeId};
+use crate::types::{Attachment, Event, Notice, NoticeCode, Report, Result, TreeId};
 
 /// A formatter needs one round. Several that feed each other may need two.
 const MOST_REFORMATS: usize = 3;
@@ -40,9 +40,13 @@ pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Ve
             place.record(updated)?;
         }
     }
-    let verdict = match uncommitted::objection(place)? {
-        Some(why) => refuted(place, format!("The user's uncommitted work cannot be committed as it is.\n{why}")),
-        None => prove_as_formatted(place)?,
+    let verdict = if let Some(why) = uncommitted::objection(place)? {
+        refuted(place, format!("The user's uncommitted work cannot be committed as it is.\n{why}"))
+    } else if let Some(why) = resolution::objection(&place.journal.state().start, &place.copy.store, place.copy.tree())?
+    {
+        refuted(place, why)
+    } else {
+        prove_as_formatted(place)?
     };
     let outputs = worker.unintended(place, &verdict.report().test_outputs);
     let verdict = match without_test_outputs(place, verdict, outputs)? {
@@ -53,10 +57,21 @@ pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Ve
     Ok(verdict)
 }
 
-pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof: Proof) -> Result<Proof> {
+pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, mut proof: Proof) -> Result<Proof> {
     let Workplace { journal, project, workspace, prover, cancel, .. } = place;
-    let (true, Some(model)) = (journal.state().options.cross_check, worker.model()) else { return Ok(proof) };
-    let proof = CrossChecker { project, workspace, prover, model, cancel }.examine(journal, proof)?;
+    let state = journal.state();
+    let earlier = state.start.follow_up.as_ref().map(|pull| pull.carryover.disputes.clone()).unwrap_or_default();
+    if earlier.is_empty() && !state.options.cross_check {
+        return Ok(proof);
+    }
+    for dispute in earlier {
+        if let Some(standing) = retry(dispute, &proof.report().tree, &project.store, prover)? {
+            proof = proof.with_earlier_dispute(standing);
+        }
+    }
+    if let (true, Some(model)) = (state.options.cross_check, worker.model()) {
+        proof = CrossChecker { project, workspace, prover, model, cancel }.examine(journal, proof)?;
+    }
     journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
 }
 
@@ -91,7 +106,7 @@ fn refuted(place: &Workplace<'_>, failure: String) -> Verdict {
 fn without_test_outputs(place: &mut Workplace<'_>, verdict: Verdict, outputs: Vec<String>) -> Result<Verdict, Ending> {
     let mut removals = Vec::new();
     for path in outputs {
-        if place.copy.store.entry(&place.journal.state().start.start_tree, &path)?.is_none() {
+        if place.copy.store.entry(place.journal.state().start.first_tree(), &path)?.is_none() {
             removals.push((path, None));
         }
     }
@@ -143,5 +158,11 @@ fn with_what_the_run_knows(mut proof: Proof, state: &State, copy: &WorkingCopy) 
     if !names.is_empty() {
         proof = proof.with_notice(Notice { code: NoticeCode::LeftOut, names });
     }
-    Ok(state.restrictions.holes.iter().cloned().fold(proof, Proof::with_hole))
+    let names: Vec<_> = state.start.thread.attachments.iter().filter_map(Attachment::fault).collect();
+    if !names.is_empty() {
+        proof = proof.with_notice(Notice { code: NoticeCode::AttachmentUnread, names });
+    }
+    let earlier = state.start.follow_up.iter().flat_map(|pull| &pull.carryover.holes);
+    let unresolved = resolution::hole(&state.start, store, copy.tree())?;
+    Ok(state.restrictions.holes.iter().chain(earlier).cloned().chain(unresolved).fold(proof, Proof::with_hole))
 }

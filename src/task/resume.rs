@@ -3,13 +3,15 @@
 use super::known_runs::{has_moved_to, runs_in};
 use super::prepare::{anchor_replay_file, check_branch, check_cross_check, destination, worker_for};
 use super::{Project, Run, Session, screening};
+use crate::agent;
 use crate::git::{Repo, Store};
 use crate::journal::{Journal, Nudge, Record, Runs, Start, State};
 use crate::prompts::{self, fill};
 use crate::publish::require_unmoved_branch;
-use crate::types::{Decision, Error, Event, Options, Result, Status};
+use crate::types::{Decision, Error, Event, Options, Result, Status, limits};
 
 /// Which run goes on, and from where.
+#[derive(Default)]
 pub(crate) struct Resumption {
     /// By default, the latest in this repository.
     pub run: Option<String>,
@@ -17,6 +19,8 @@ pub(crate) struct Resumption {
     pub from: Option<u32>,
     /// The answer to the approval that waits.
     pub decision: Option<Decision>,
+    /// To the question that waits.
+    pub answer: Option<String>,
 }
 
 pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Options) -> Result<Run> {
@@ -29,6 +33,7 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
             "leave out --approve and --reject",
         ));
     }
+    resumption.answer.iter().try_for_each(|answer| check_answer(state, answer))?;
     screening::require_whole_commands(&state.start.rules)?;
     let repo = repository_of(&session, &state.start)?;
     let stored = Store::open(repo.clone(), &session.home()?.objects())?;
@@ -65,10 +70,23 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     if has_moved {
         journal.record(Record::Moved { repository: project.store.repo.root.clone() })?;
     }
+    if let Some(answer) = &resumption.answer {
+        agent::answer(&mut journal, answer)?;
+    }
     if plan_was_shown {
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
     Ok(Run { session, project, journal, worker, destination, decided, _dirt: None })
+}
+
+fn check_answer(state: &State, answer: &str) -> Result<()> {
+    if agent::open_question(state).is_none() {
+        return Err(Error::usage(format!("run {} has asked no question", state.start.run), "leave out --answer"));
+    }
+    if answer.trim().is_empty() {
+        return Err(Error::usage("the answer is empty", "say what the model should do"));
+    }
+    limits::TASK.check("the answer", answer.len() as u64)
 }
 
 fn repository_of(session: &Session, start: &Start) -> Result<Repo> {

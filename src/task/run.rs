@@ -4,7 +4,8 @@ use super::uncommitted::DirtCheck;
 use super::worker::Worker;
 use super::{Project, Session};
 use crate::agent::Ending;
-use crate::journal::Journal;
+use crate::git::Remote;
+use crate::journal::{Journal, State};
 use crate::proof::{GitHook, PRE_PUSH, Proof, Push};
 use crate::publish::{self, Committed, Destination, Publisher};
 use crate::types::{Approval, Decision, Report};
@@ -24,7 +25,8 @@ pub(crate) struct Run {
 
 impl Run {
     pub fn commit(&mut self, proof: Proof) -> Result<Committed, Ending> {
-        Ok(publish::commit(proof, &mut self.journal, &self.project.store, self.session.attended)?)
+        let Project { store, settings, .. } = &self.project;
+        Ok(publish::commit(proof, &mut self.journal, store, settings.sign_off, self.session.attended)?)
     }
 
     pub fn publish(&mut self, commit: &Committed) -> Result<Report, Ending> {
@@ -35,6 +37,22 @@ impl Run {
         };
         let observer = &*session.observer;
         Publisher { store: &project.store, destination: destination.as_ref(), before_push: &before_push, observer }
+            .publish(commit, journal)?;
+        // The machine that pushes runs no hook.
+        let State { start, options, publication, .. } = journal.state();
+        if let (true, Some(branch)) = (options.publishing.pr_follows, &publication.branch) {
+            let remote = &Remote::of(&project.store.repo, start.base_branch.as_deref())?;
+            let remote_tip = start.follow_up.as_ref().map(|pull| &pull.commit);
+            before_push(&Push { remote, commit: commit.id(), branch, remote_tip })?;
+        }
+        Ok(commit.report().clone())
+    }
+
+    /// For a machine that may run nothing of the repository's.
+    pub fn publish_without_hooks(&mut self, commit: &Committed) -> Result<Report, Ending> {
+        let Self { session, project, journal, destination, .. } = self;
+        let observer = &*session.observer;
+        Publisher { store: &project.store, destination: destination.as_ref(), before_push: &|_| Ok(()), observer }
             .publish(commit, journal)?;
         Ok(commit.report().clone())
     }

@@ -9,6 +9,7 @@ pub(super) fn check_size(work: &Work) -> Result<()> {
         Work::Task { text } => limits::TASK.check("the task", text.len() as u64),
         Work::Diff { bytes } => limits::DIFF.check("the diff", bytes.len() as u64),
         Work::Edit { new, .. } => limits::FILE.check("the edit", new.len() as u64),
+        Work::Proof => Ok(()),
     }
 }
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::config::{Env, Home, RepoFiles, Settings};
 use crate::git::Repo;
-use crate::types::{Approver, Cancel, Observer, Options, Restrictions, Result};
+use crate::types::{Answerer, Approver, Cancel, Observer, Options, Restrictions, Result};
 
 /// The surroundings of a run: where it is, and who watches and decides.
 pub(crate) struct Session {
@@ -11,6 +11,8 @@ pub(crate) struct Session {
     pub env: Env,
     /// With none, an approval ends the run as `waiting`.
     pub approver: Option<Box<dyn Approver>>,
+    /// With none, a question ends the run as `blocked`.
+    pub answerer: Option<Box<dyn Answerer>>,
     pub observer: Arc<dyn Observer>,
     pub cancel: Cancel,
     /// Whether someone is there to type a passphrase.
@@ -29,6 +31,7 @@ impl Session {
             dir,
             env,
             approver: None,
+            answerer: None,
             observer: Arc::new(()),
             cancel: Cancel::default(),
             attended: false,

@@ -9,7 +9,7 @@ use super::{Session, outcome};
 use crate::config::Env;
 use crate::files::temporary_folder;
 use crate::git::Repo;
-use crate::journal::{Journal, Runs, Start, StoredOptions};
+use crate::journal::{Journal, Runs, Start, StoredOptions, Thread};
 use crate::model;
 use crate::proof::Finding;
 use crate::types::{
@@ -120,6 +120,8 @@ fn start_of(project: &Project, task: &str, base_tree: &TreeId, options: &Options
         proposed_tree: None,
         closes: None,
         follow_up: None,
+        merge: None,
+        thread: Thread::default(),
         options: StoredOptions::new(options, &Restrictions::default()),
         rules: project.settings.rules.clone(),
     }
@@ -144,6 +146,7 @@ pub(super) fn outcome_of(project: &Project, commit: &CommitId, report: &Report) 
         base: project.base.to_string(),
         commit: Some(commit.to_string()),
         branch: None,
+        question: None,
         pr: None,
         steps: 0,
         usage: Usage::default(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::verify::{outcome_of, prove_tree};
 use super::{Project, Session};
-use crate::git::{Merge, Store};
+use crate::git::Store;
 use crate::publish::remote_with_token;
 use crate::types::text::{changed_lines, list};
 use crate::types::{
@@ -45,13 +45,13 @@ pub(crate) fn verify_pull(
     let head_tree = store.tree_of(commit)?;
     session.observer.see(Event::Note(&format!("Verifying #{number} at {commit:.12}, merged into {base:.12}")));
 
-    let mut report = match store.merge(&base, commit)? {
-        Merge::Clean(tree) => prove_tree(session, &mut project, &tree, None, options)?.0,
-        Merge::Conflicts(paths) => {
-            // Its files are those that it changed since then.
-            project.base = fork_point;
-            conflicting(&head_tree, base_branch, paths)
-        }
+    let merge = store.merge(&base, commit)?;
+    let mut report = if merge.conflicts.is_empty() {
+        prove_tree(session, &mut project, &merge.tree, None, options)?.0
+    } else {
+        // Its files are those that it changed since then.
+        project.base = fork_point;
+        conflicting(&head_tree, base_branch, merge.conflicts)
     };
     let renamed_from = store.renames(&head_tree, &report.tree)?;
     for lines in report.unpinned.iter_mut().flatten().chain(&mut report.unmeasured) {

@@ -4,11 +4,13 @@ use super::Session;
 use super::project::{Project, Purpose};
 use crate::agent::{Agent, Ending};
 use crate::gate::{Approvals, Gate, Hooks, Stop, WorkingCopy};
-use crate::journal::{Journal, Pending, Record, State};
+use crate::git::Store;
+use crate::journal::{Journal, Pending, Record, Start, StartPoint, State};
 use crate::mcp::Servers;
 use crate::model::Model;
-use crate::proof::{GitHook, PRE_PUSH, Prover};
-use crate::types::{Cancel, Observer, Result, TreeId};
+use crate::proof::{GitHook, MessageHooks, PRE_PUSH, Prover};
+use crate::publish::carryover;
+use crate::types::{Answerer, Cancel, Event, Observer, Result, TreeId};
 use crate::workspace::Workspace;
 
 pub(crate) struct Workplace<'a> {
@@ -16,6 +18,10 @@ pub(crate) struct Workplace<'a> {
     pub project: &'a Project,
     pub observer: &'a dyn Observer,
     pub cancel: &'a Cancel,
+    answerer: Option<&'a dyn Answerer>,
+    /// Whether someone is there to type a passphrase.
+    pub(super) attended: bool,
+    pub(super) message_hooks: Option<MessageHooks>,
     /// None, until a worker starts them.
     pub servers: Servers,
     pub copy: WorkingCopy,
@@ -33,40 +39,39 @@ impl<'a> Workplace<'a> {
         journal: &'a mut Journal,
         cancel: &'a Cancel,
     ) -> Result<Self> {
-        let State { start, options, restrictions, candidate, .. } = journal.state();
+        let State { start, options, candidate, .. } = journal.state();
         let workspace = project.workspace(session)?;
         let observer = &*session.observer;
 
         let branch = start.follow_up.as_ref().map(|pull| &pull.branch).or(options.publishing.branch.as_ref());
+        let branch = branch.map_or("agent/work", String::as_str);
         let purpose = Purpose {
             base_tree: &start.base_tree,
             allow_test_edits: options.checks.allow_test_edits,
-            commit_to: Some(branch.map_or("agent/work", String::as_str)),
+            commit_to: Some(branch),
         };
         let mut prover = project.prover(&workspace, purpose, &session.observer, cancel)?;
         if start.has_uncommitted_work() {
             prover.hold_to(&start.start_tree);
         }
-        if let Some(pull) = &start.follow_up
-            && project.store.repo.has_peoples_commits(&start.base, &pull.commit)?
-        {
-            prover.hold_to(&start.start_tree);
-        }
-        if (options.publishing.pr || options.publishing.push)
+        if (options.publishing.is_for_a_pull() || options.publishing.push)
             && let Some(hook) = GitHook::find(PRE_PUSH, &project.store, &project.base)?
         {
             hook.check(&workspace)?;
         }
+        let message_hooks = MessageHooks::find(&workspace, branch)?;
         if !options.plan {
+            if let Some(hooks) = &message_hooks {
+                prover.require_message_hooks(hooks)?;
+            }
             prover.start_baseline();
         }
 
         let mut approvals = Approvals::new(&workspace, observer, cancel)?;
         approvals.approver = session.approver.as_mut();
         approvals.all = options.yes;
-        let mut gate = Gate::new(&workspace, approvals)?;
-        gate.reviewer.keep_within(restrictions.bounds.clone(), &start.start_tree);
-        Ok(Self {
+        let gate = Gate::new(&workspace, approvals)?;
+        let mut place = Self {
             copy: WorkingCopy::open(&workspace, &candidate.tree, cancel)?,
             hooks: Hooks::open(&workspace, cancel)?,
             servers: Servers::default(),
@@ -77,12 +82,46 @@ impl<'a> Workplace<'a> {
             gate,
             prover,
             workspace,
-        })
+            message_hooks,
+            answerer: session.answerer.as_deref(),
+            attended: session.attended,
+        };
+        place.follow_the_base()?;
+        Ok(place)
+    }
+
+    /// Goes on from a merge with the base's new tip. The rules and the hooks stay those that the run began with.
+    pub(super) fn move_to(&mut self, point: StartPoint) -> Result<()> {
+        self.copy.load()?;
+        self.journal.record(Record::BaseMoved(point))?;
+        self.follow_the_base()?;
+        self.copy.return_to(&self.journal.state().candidate.tree)
+    }
+
+    pub(super) fn abandon_merge(&mut self) -> Result<()> {
+        self.observer.see(Event::Note("The merge was not mended, so the change is kept as it was before"));
+        self.journal.record(Record::MergeAbandoned)?;
+        self.follow_the_base()?;
+        // With the time up, nothing works in the checkout any more.
+        if self.cancel.is_out_of_time() { Ok(()) } else { self.copy.return_to(&self.journal.state().candidate.tree) }
+    }
+
+    fn follow_the_base(&mut self) -> Result<()> {
+        let State { start, restrictions, .. } = self.journal.state();
+        self.prover.rebase(&start.base_tree);
+        self.gate.reviewer.keep_within(restrictions.bounds.clone(), start.first_tree());
+        let has_accepted_edits = start.follow_up.as_ref().is_some_and(|pull| pull.carryover.has_accepted_test_edits);
+        match held_tree(start, &self.project.store)? {
+            Some(tree) if has_accepted_edits => self.prover.hold_to_accepted(&tree),
+            Some(tree) => self.prover.hold_to(&tree),
+            None => {}
+        }
+        Ok(())
     }
 
     /// Puts `model` to work here.
     pub(super) fn agent<'b>(&'b mut self, model: &'b mut dyn Model) -> Agent<'b, 'a> {
-        let Self { journal, project, observer, cancel, servers, copy, gate, hooks, prover, .. } = self;
+        let Self { journal, project, observer, cancel, servers, copy, gate, hooks, prover, answerer, .. } = self;
         Agent {
             journal,
             model,
@@ -92,6 +131,7 @@ impl<'a> Workplace<'a> {
             prover,
             servers,
             settings: &project.settings,
+            answerer: *answerer,
             observer: *observer,
             cancel,
         }
@@ -116,4 +156,13 @@ impl<'a> Workplace<'a> {
         }
         Ok(None)
     }
+}
+
+/// The tree of a pull request whose tests count beside the base's, with what the base has gained since.
+pub(crate) fn held_tree(start: &Start, store: &Store) -> Result<Option<TreeId>> {
+    let Some(commit) = carryover::tests_held_to(start, store)? else { return Ok(None) };
+    let merge = store.merge(&start.base, &commit)?;
+    let own_tree = store.tree_of(&commit)?;
+    let own_sides = merge.conflicts.into_iter().map(|path| store.entry(&own_tree, &path).map(|entry| (path, entry)));
+    store.with_entries(&merge.tree, &own_sides.collect::<Result<Vec<_>>>()?).map(Some)
 }

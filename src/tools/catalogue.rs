@@ -1,15 +1,15 @@
 //! The list of tools, and how a call finds its tool.
 
 use super::{
-    Answer, Arguments, Context, Reading, Run, Tool, delegate, edit_file, find_symbol, hooked, list_files, outside,
-    read_file, replace_lines, run_command, run_tests, search_code, update_plan, write_file,
+    Answer, Arguments, Context, Reading, Run, Tool, ask_user, delegate, edit_file, find_symbol, hooked, list_files,
+    outside, read_file, replace_lines, run_command, run_tests, search_code, update_plan, write_file,
 };
 use crate::gate::Stop;
 use crate::types::secrets::MARKER;
 use crate::types::text::headline;
 use crate::types::{ToolCall, ToolSpec};
 
-pub(super) static TOOLS: [Tool; 11] = [
+pub(super) static TOOLS: [Tool; 12] = [
     list_files::TOOL,
     search_code::TOOL,
     find_symbol::TOOL,
@@ -21,6 +21,7 @@ pub(super) static TOOLS: [Tool; 11] = [
     run_tests::TOOL,
     update_plan::TOOL,
     delegate::TOOL,
+    ask_user::TOOL,
 ];
 
 pub(crate) fn specs() -> Vec<ToolSpec> {
@@ -45,6 +46,10 @@ pub(crate) fn edited_path(call: &ToolCall) -> Option<&str> {
 
 pub(crate) fn is_delegation(call: &ToolCall) -> bool {
     call.name == delegate::TOOL.name
+}
+
+pub(crate) fn is_for_the_user(name: &str) -> bool {
+    name == ask_user::TOOL.name
 }
 
 pub(crate) fn question(call: &ToolCall) -> Result<&str, Stop> {

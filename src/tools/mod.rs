@@ -1,6 +1,7 @@
 //! The model's tools. A mistake that the model can correct is a result, not a failure.
 
 mod arguments;
+mod ask_user;
 mod block;
 mod catalogue;
 mod delegate;
@@ -25,7 +26,9 @@ mod update_plan;
 mod write_file;
 
 use arguments::{Arguments, Kind};
-pub(crate) use catalogue::{edited_path, is_delegation, is_reader, question, read_all, run, specs, subject};
+pub(crate) use catalogue::{
+    edited_path, is_delegation, is_for_the_user, is_reader, question, read_all, run, specs, subject,
+};
 pub(crate) use edit_file::replace_in_file;
 use hooked::hooked;
 pub(crate) use hooked::require_no_block;

@@ -8,7 +8,7 @@ use crate::syntax::{self, Verdict};
 use crate::types::text::headline;
 use crate::types::{ToolCall, ToolSpec};
 
-const NEED_A_RUN: [&str; 2] = ["update_plan", "delegate"];
+const NEED_A_RUN: [&str; 3] = ["update_plan", "delegate", "ask_user"];
 
 static ADDED: [Tool; 2] = [
     Tool {

@@ -20,7 +20,7 @@ pub(super) enum Run {
     /// It changes nothing, so several can run at once.
     Reads(fn(&Reading<'_, '_>, &Arguments<'_>) -> Result<Answer, Stop>),
     Acts(fn(&mut Context<'_, '_>, &Arguments<'_>) -> Result<String, Stop>),
-    /// It needs the model, so the loop runs it.
+    /// It needs the model or a person, so the loop runs it.
     Asks,
 }
 
@@ -45,7 +45,7 @@ impl Run {
                 read(&Reading { copy, gate, cancel, context_budget: *context_budget }, arguments)
             }
             Self::Acts(act) => act(context, arguments).map(Answer::from),
-            Self::Asks => Err(Stop::Refused("There is no model to ask here.".into())),
+            Self::Asks => Err(Stop::Refused("There is nobody to ask here.".into())),
         }
     }
 }

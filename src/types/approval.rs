@@ -52,3 +52,15 @@ impl<F: FnMut(&Approval) -> Decision + Send> Approver for std::sync::Mutex<F> {
         self.get_mut().map_or(Decision::Wait, |decide| decide(approval))
     }
 }
+
+/// Whoever answers the model's questions.
+pub(crate) trait Answerer: Send + Sync {
+    /// `None` ends the run as `blocked`.
+    fn answer(&self, question: &str) -> Option<String>;
+}
+
+impl<F: FnMut(&str) -> Option<String> + Send> Answerer for std::sync::Mutex<F> {
+    fn answer(&self, question: &str) -> Option<String> {
+        self.lock().ok()?(question)
+    }
+}

@@ -20,6 +20,8 @@ pub(crate) struct Restrictions {
     pub hold: Option<String>,
     /// What no proof of this run can settle.
     pub holes: Vec<Hole>,
+    /// Whether whoever asked gets a comment in the model's words.
+    pub posts_a_reply: bool,
 }
 
 /// What a run may not change. Each list holds globs from the root.

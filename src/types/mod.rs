@@ -1,8 +1,10 @@
 //! The vocabulary that every other module shares. Nothing here does I/O.
 
 mod approval;
+mod attachment;
 mod bounds;
 mod cancel;
+mod carryover;
 mod error;
 mod event;
 #[cfg(test)]
@@ -11,6 +13,7 @@ mod ids;
 mod image;
 pub(crate) mod limits;
 mod mail;
+mod merge;
 mod message;
 mod options;
 mod outcome;
@@ -19,16 +22,19 @@ pub(crate) mod secret_files;
 pub(crate) mod secrets;
 pub(crate) mod text;
 
-pub(crate) use approval::Approver;
+pub(crate) use approval::{Answerer, Approver};
 pub use approval::{Approval, Decision};
+pub(crate) use attachment::{Attached, Attachment};
 pub(crate) use bounds::{Bounds, Restrictions};
 pub(crate) use cancel::Cancel;
+pub(crate) use carryover::{Carryover, Dispute, IssueSnapshot, digest};
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
 pub(crate) use ids::{CommitId, RunId, TestId, TreeId};
 pub(crate) use image::Image;
 pub(crate) use mail::Mail;
+pub(crate) use merge::Merge;
 pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
 pub(crate) use options::{
     CheckOptions, Limits, ModelOptions, Options, Publishing, SandboxMode, SandboxOptions, Work, dollars,
@@ -36,7 +42,7 @@ pub(crate) use options::{
 pub use outcome::{
     CrossCheck, Evidence, Lines, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests, Usage,
 };
-pub(crate) use report::{CheckResult, Hole, Report};
+pub(crate) use report::{CheckResult, Hole, MergeResult, MovedBase, Report};
 
 /// Whether changing the file at a path from one content to another would alter a frozen test.
 pub(crate) type AltersTests = dyn Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool + Send + Sync;

@@ -23,6 +23,8 @@ pub(crate) enum Work {
     },
     /// A ready-made replacement in one file.
     Edit { path: String, old: String, new: String },
+    /// No change: an open pull request is proved again as it is.
+    Proof,
 }
 
 /// What contains the commands of a run.
@@ -146,6 +148,9 @@ pub(crate) struct Publishing {
     /// Push the branch and open a pull request
     #[arg(long, help_heading = PUBLISHING)]
     pub pr: bool,
+    /// Another machine will push the commit and open the pull request.
+    #[arg(skip)]
+    pub pr_follows: bool,
     /// Push the branch, and open no pull request
     #[arg(long, help_heading = PUBLISHING)]
     pub push: bool,
@@ -167,6 +172,12 @@ pub(crate) fn dollars(text: &str) -> Result<f64, &'static str> {
     match text.trim_start_matches('$').parse::<f64>() {
         Ok(amount) if amount.is_finite() && amount > 0.0 => Ok(amount),
         _ => Err("give an amount above 0, such as 2.50"),
+    }
+}
+
+impl Publishing {
+    pub fn is_for_a_pull(&self) -> bool {
+        self.pr || self.pr_follows
     }
 }
 
@@ -206,6 +217,7 @@ impl Options {
             no_retrieval: self.no_retrieval || new.no_retrieval,
             publishing: Publishing {
                 pr: self.publishing.pr || new.publishing.pr,
+                pr_follows: self.publishing.pr_follows && !new.publishing.pr,
                 push: self.publishing.push || new.publishing.push,
                 draft: self.publishing.draft || new.publishing.draft,
                 branch: new.publishing.branch.or(self.publishing.branch),

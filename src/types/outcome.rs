@@ -21,6 +21,8 @@ pub enum Status {
     NeedsReview,
     /// An approval is needed and nobody could give it.
     Waiting,
+    /// The model asked [`Outcome::question`], and nobody could answer. The work is kept.
+    Blocked,
     /// The checks pass and nothing was changed.
     NoChange,
     /// Something outside failed. The work is kept.
@@ -39,6 +41,7 @@ impl Status {
             Self::Waiting => 4,
             Self::NoChange => 5,
             Self::Error => 6,
+            Self::Blocked => 7,
             Self::Interrupted => 130,
         }
     }
@@ -65,6 +68,8 @@ pub enum Reason {
     Disputed,
     /// The change does not merge into its base as that now is.
     Conflicts,
+    /// The checks fail once the change is merged into its base as that now is.
+    FailsMerged,
     /// The step limit was reached.
     StepLimit,
     /// The cost limit was reached.
@@ -111,6 +116,8 @@ pub enum NoticeCode {
     LeftOut,
     /// A new path differs from another only in case.
     CaseConflict,
+    /// A file that is attached to the issue could not be read, so the model has not seen it.
+    AttachmentUnread,
 }
 
 /// What a reviewer should know, though it does not hold the change up.
@@ -133,6 +140,7 @@ impl NoticeCode {
             Self::FileIgnored => "These files were moved to where git ignores them, so the commit deletes them",
             Self::LeftOut => "These new folders are ignored by git, so the commit lacks them",
             Self::CaseConflict => "These paths differ only in case, so macOS and Windows cannot check both out",
+            Self::AttachmentUnread => "The model has not seen these attachments",
             Self::SuiteNotRun => {
                 "These tests do not work here on the base, and the change touches no code in their language"
             }
@@ -216,6 +224,17 @@ pub struct CrossCheck {
     pub patch: String,
     /// Why no test counts, if none does.
     pub why_none: Option<String>,
+}
+
+impl Reason {
+    /// Whether accepting the change's test edits may settle it.
+    pub(crate) fn is_about_test_edits(self) -> bool {
+        matches!(self, Self::TestsEdited | Self::TestsMissing)
+    }
+
+    pub(crate) fn is_about_the_merge(self) -> bool {
+        matches!(self, Self::Conflicts | Self::FailsMerged)
+    }
 }
 
 /// A pull request that a run opened.
@@ -307,6 +326,8 @@ pub struct Outcome {
     /// What a reviewer should know, though it does not hold the change up.
     #[serde(default)]
     pub notices: Vec<Notice>,
+    /// What the model asks, in a run that is [`Status::Blocked`].
+    pub question: Option<String>,
     /// The pull request that it opened.
     pub pr: Option<PullRequest>,
     /// The number of model replies.

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CrossCheck, Evidence, Lines, Notice, Reason, Status, Tests, TreeId};
+use super::{CommitId, CrossCheck, Dispute, Evidence, Lines, Notice, Reason, Status, Tests, TreeId};
 
 /// What the prover found out about one tree. It describes a proof and is not one: it can be read from a journal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,26 @@ pub(crate) struct Report {
     pub unpinned: Option<Vec<Lines>>,
     pub unmeasured: Vec<Lines>,
     pub cross_check: Option<CrossCheck>,
+    /// Those of the pull request's earlier runs that still stand.
+    pub earlier_disputes: Vec<Dispute>,
+    /// The base branch, if it has moved on and the change merges into it.
+    pub moved_base: Option<MovedBase>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct MovedBase {
+    pub branch: String,
+    pub tip: CommitId,
+    pub merge: MergeResult,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum MergeResult {
+    Passes,
+    /// What fails in the merge fails in the base alone.
+    FailsLikeTheBase,
+    Untested,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -60,6 +80,10 @@ impl Report {
             (None, false) => Status::NeedsReview,
             (None, true) => Status::Verified,
         }
+    }
+
+    pub fn has_hole(&self, is_such: impl Fn(Reason) -> bool) -> bool {
+        self.holes.iter().any(|hole| is_such(hole.reason))
     }
 
     pub fn reasons(&self) -> Vec<Reason> {

@@ -1,6 +1,12 @@
 //! Where the generated workflows find this project's action.
 
-use crate::types::text::pattern;
+use std::path::PathBuf;
+
+use crate::files::read_within;
+use crate::git::{Remote, Repo};
+use crate::github::RepoName;
+use crate::types::text::{from_saved, pattern};
+use crate::types::{Cancel, limits};
 
 const PLACEHOLDER: &str = "OWNER/REPO@REF";
 
@@ -20,9 +26,40 @@ fn own_address() -> Option<String> {
     parse(option_env!("AGENT_ACTION").or(at_this_version.as_deref())?).ok()
 }
 
+/// What the repository's workflows use already.
+fn in_workflows(workflows: &[PathBuf]) -> Option<String> {
+    let step = pattern(r"(?mR)uses: *(\S+).*\n +with:.*\n(?:.*\n){0,5}? +stage: *(check|work|publish|verify)\b");
+    workflows.iter().find_map(|path| {
+        let text = from_saved(&read_within(path, limits::SETTINGS).ok()?.ok()?);
+        parse(&step.captures(&text)?[1]).ok().filter(|address| address != PLACEHOLDER)
+    })
+}
+
+/// Cargo notes beside its `bin` where it installed each program from.
+fn where_installed_from() -> Option<String> {
+    let notes = std::env::current_exe().ok()?.parent()?.with_file_name(".crates.toml");
+    let notes = from_saved(&read_within(&notes, limits::SETTINGS).ok()?.ok()?);
+    let line = format!(r#"(?m)^"agent {} \((git|path)\+([^"]+)\)""#, regex::escape(env!("CARGO_PKG_VERSION")));
+    let (_, [kind, source]) = pattern(&line).captures(&notes)?.extract();
+    let source = url::Url::parse(source).ok()?;
+    if kind == "git" {
+        let name = RepoName::from_remote(source.as_str()).filter(|name| name.host == "github.com")?;
+        return parse(&format!("{name}@{}", source.fragment()?)).ok();
+    }
+    let checkout = Repo::discover(&source.to_file_path().ok()?, &Cancel::default()).ok()?;
+    let head = checkout.commit_of("HEAD").ok()??;
+    let is_pushed = !Remote::of(&checkout, None).ok()?.last_seen_with(&checkout, &head).ok()?.is_empty();
+    let has_the_action = checkout.file_at(&head, "action.yml").ok()?.is_some();
+    if is_pushed && has_the_action { parse(&format!("{}@{head}", on_github_com(&checkout)?)).ok() } else { None }
+}
+
+pub(super) fn on_github_com(repo: &Repo) -> Option<RepoName> {
+    RepoName::from_remote(Remote::of(repo, None).ok()?.repository_url()).filter(|name| name.host == "github.com")
+}
+
 impl ActionAddress {
-    pub fn choose(given: Option<String>) -> Self {
-        Self(given.or_else(own_address))
+    pub fn choose(given: Option<String>, workflows: &[PathBuf]) -> Self {
+        Self(given.or_else(own_address).or_else(where_installed_from).or_else(|| in_workflows(workflows)))
     }
 
     pub fn put_into(&self, workflow: &str) -> String {

@@ -1,6 +1,8 @@
 //! The workflow that turns issues into pull requests.
 
+use super::action_address::on_github_com;
 use crate::config::Settings;
+use crate::git::Repo;
 use crate::model::hosted_keys;
 use crate::types::text::pattern;
 use crate::types::{Error, Result};
@@ -33,15 +35,21 @@ impl Workflow {
     }
 
     /// `ci` names the workflows whose failure starts a repair.
-    pub fn text(&self, ci: &[String]) -> String {
+    pub fn text(&self, ci: &[String], repo: &Repo) -> Result<String> {
+        let default = repo.default_branch()?.and_then(|name| repo.branch_behind(&name));
+        let branch = default.or(repo.current_branch()?).unwrap_or("main".into());
+        // Other servers refuse a workflow that has it.
+        let queue = if on_github_com(repo).is_some() { "  queue: max\n" } else { "" };
         let secret = self.secret.map(|name| format!("{name}: ${{{{ secrets.{name} }}}}"));
         let address = self.address.map(|name| format!("{name}: ${{{{ vars.{name} }}}}"));
         let variables: Vec<_> = secret.into_iter().chain(address).collect();
-        include_str!("workflow.yml")
+        Ok(include_str!("workflow.yml")
+            .replace("%queue%", queue)
             .replace("%wanted%", &include_str!("wanted.txt").trim_end().replace('\n', "\n      "))
             .replace("%model%", &quoted(&self.model))
             .replace("%variables%", &variables.join("\n          "))
             .replace("%repairs%", &repairs(ci))
+            .replace("%branch%", &literal(&branch)))
     }
 
     /// What has to be done before the workflow can run.
@@ -69,10 +77,13 @@ fn repairs(ci: &[String]) -> String {
         let example = trigger("CI", "  # ");
         return format!("  # To have failed CI start a repair, name its workflow here.\n{example}");
     }
-    // GitHub reads each name as a pattern.
-    let special = pattern(r"[\\*?+\[\]!]");
-    let names: Vec<_> = ci.iter().map(|name| quoted(&special.replace_all(name, r"\$0"))).collect();
+    let names: Vec<_> = ci.iter().map(|name| literal(name)).collect();
     trigger(&names.join(", "), "  ")
+}
+
+/// For a list in which GitHub reads each name as a pattern.
+fn literal(name: &str) -> String {
+    quoted(&pattern(r"[\\*?+\[\]!]").replace_all(name, r"\$0"))
 }
 
 /// A JSON string is a YAML string too.

@@ -1,5 +1,5 @@
 # Label an issue `agent` to get a pull request. Comment `/agent ...` on that, or request changes, to get more commits.
-# There are three jobs so that the model's key and the repository's code never meet a token that can write.
+# There are separate jobs so that the model's key and the repository's code never meet a token that can write.
 name: Agent
 
 # No job checks out the code that an event names, and the agent refuses whatever comes from a fork.
@@ -10,14 +10,16 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [created]
   pull_request_review:
     types: [submitted]
+  push:
+    branches: [%branch%]
 %repairs%
 
 permissions: {}
 
-# One run at a time for each issue or pull request. GitHub keeps only the newest waiting run of a group, so an event
-# that is not for the agent gets a group of its own. The condition is the same as that of the first job.
+# One run at a time for each issue or pull request. An event that is not for the agent gets a group of its own, so that
+# it displaces no waiting run. The condition is the same as that of the first job.
 concurrency:
-  group: >-
+%queue%  group: >-
     agent-${{ (
       %wanted%
     ) && (github.event.issue.number || github.event.pull_request.number
@@ -87,3 +89,27 @@ jobs:
       - uses: %action%
         with:
           stage: publish
+
+  # Keeps the progress comment from saying "Working on it" for ever.
+  close:
+    needs: [check, publish]
+    if: ${{ always() && needs.check.outputs.proceed == 'true' && needs.publish.result != 'success' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    permissions:
+      issues: write
+      pull-requests: write
+    steps:
+      - uses: %action%
+        with:
+          stage: close
+
+  # Where there is no release to download, this builds the agent once. The events above may only read the cache.
+  warm:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: %action%
+        with:
+          stage: warm

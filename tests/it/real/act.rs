@@ -17,10 +17,10 @@ const AGENT: &str = env!("CARGO_BIN_EXE_agent");
 /// Each action, its folder within its repository, and what it does instead.
 const STAND_INS: [(&str, &str, &str); 5] = [
     ("actions/checkout@v5", "", r#"git clone --quiet "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" ."#),
-    ("actions/upload-artifact@v4", "", r#"cp -R "$FOLDER" "$ARTIFACTS/$NAME""#),
-    ("actions/download-artifact@v5", "", r#"cp -R "$ARTIFACTS/$NAME" "$FOLDER""#),
-    ("actions/cache@v4", "restore", r#"! cp "$ARTIFACTS/$KEY" "$FOLDER" || echo hit=true >>"$GITHUB_OUTPUT""#),
-    ("actions/cache@v4", "save", r#"cp "$FOLDER" "$ARTIFACTS/$KEY""#),
+    ("actions/upload-artifact@v6", "", r#"cp -R "$FOLDER" "$ARTIFACTS/$NAME""#),
+    ("actions/download-artifact@v7", "", r#"cp -R "$ARTIFACTS/$NAME" "$FOLDER""#),
+    ("actions/cache@v5", "restore", r#"! cp "$ARTIFACTS/$KEY" "$FOLDER" || echo hit=true >>"$GITHUB_OUTPUT""#),
+    ("actions/cache@v5", "save", r#"cp "$FOLDER" "$ARTIFACTS/$KEY""#),
 ];
 
 /// GitHub's own example of a label that a maintainer adds, moved to the shop.

@@ -1,0 +1,95 @@
+//! How a [`Carryover`] travels: in a hidden line of the pull request's text, which only its author and people with
+//! write access can edit.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use miniz_oxide::{deflate, inflate};
+
+use super::proof_text::mark;
+use crate::git::Store;
+use crate::github::{MARK, Pull};
+use crate::journal::{Start, State};
+use crate::types::secrets::redacted;
+use crate::types::text::pattern;
+use crate::types::{Carryover, CommitId, Context, Dispute, Error, Reason, Report, Result, limits};
+
+const VERSION: u32 = 1;
+const PACKED_BYTES: usize = 12_000;
+
+/// An empty one for a pull request that has none.
+pub(crate) fn read(pull: &Pull) -> Result<Carryover> {
+    let line = pattern(&format!(r"(?mR)^{MARK}carryover ([0-9]+) (\S*) -->$"));
+    let Some(found) = line.captures_iter(pull.body.as_deref().unwrap_or_default()).last() else {
+        return Ok(Carryover::default());
+    };
+    let (_, [version, packed]) = found.extract();
+    if version.parse::<u32>().is_ok_and(|version| version > VERSION) {
+        let cause =
+            format!("#{} has a note of format version {version}, and this agent reads up to {VERSION}", pull.number);
+        return Err(Error::usage(cause, "install a newer agent"));
+    }
+    unpack(packed).ok_or_else(|| {
+        Error::usage(
+            format!("the hidden line `agent:carryover` in the text of #{} is damaged", pull.number),
+            "restore it from the text's history, or delete it; that forgets the issue, any dispute and accepted test edits",
+        )
+    })
+}
+
+fn unpack(packed: &str) -> Option<Carryover> {
+    let bytes = BASE64_STANDARD.decode(packed).ok()?;
+    serde_json::from_slice(&inflate::decompress_to_vec_with_limit(&bytes, limits::TASK.bytes as usize).ok()?).ok()
+}
+
+/// Where it is too long, the issue goes first: its digest still tells whether it may be read again.
+pub(super) fn line(carryover: Carryover) -> Result<String> {
+    let mut carryover = redacted(carryover).context("redact what the next run is told")?;
+    loop {
+        let json = serde_json::to_vec(&carryover).context("encode what the next run is told")?;
+        let packed = BASE64_STANDARD.encode(deflate::compress_to_vec(&json, 9));
+        if packed.len() <= PACKED_BYTES || !shorten(&mut carryover) {
+            return Ok(mark(&format!("carryover {VERSION} {packed}")));
+        }
+    }
+}
+
+/// Says whether there was anything to leave out. A dispute without its patch stands for good.
+fn shorten(carryover: &mut Carryover) -> bool {
+    if carryover.issue.as_mut().is_some_and(|issue| issue.text.take().is_some()) {
+        return true;
+    }
+    let Some(dispute) = carryover.disputes.iter_mut().find(|dispute| !dispute.patch.is_empty()) else { return false };
+    dispute.patch.clear();
+    dispute.failures = std::mem::take(&mut dispute.failures).into_iter().take(10).collect();
+    true
+}
+
+/// `earlier`, brought up to date with a run that has `report`. What it says of the draft and the words stays.
+pub(super) fn after(earlier: Carryover, state: &State, store: &Store, report: &Report) -> Result<Carryover> {
+    let start = &state.start;
+    let mut disputes = report.earlier_disputes.clone();
+    if let Some(found) = report.cross_check.as_ref().filter(|found| !found.disputed.is_empty()) {
+        let written_on = start.parent().clone();
+        disputes.push(Dispute { written_on, patch: found.patch.clone(), failures: found.disputed.clone() });
+    }
+    Ok(Carryover {
+        issue: start.thread.issue.clone().or(earlier.issue),
+        disputes,
+        holes: report.holes.iter().filter(|hole| hole.reason == Reason::Unmeasured).cloned().collect(),
+        fails_merged: report.reasons().contains(&Reason::FailsMerged),
+        has_accepted_test_edits: !report.allowed_edits.is_empty(),
+        held_to: if report.has_hole(Reason::is_about_test_edits) { tests_held_to(start, store)? } else { None },
+        ..earlier
+    })
+}
+
+/// The commit of a pull request whose tests count beside the base's: one that people have added to or accepted.
+pub(crate) fn tests_held_to(start: &Start, store: &Store) -> Result<Option<CommitId>> {
+    let Some(pull) = &start.follow_up else { return Ok(None) };
+    if let Some(commit) = &pull.carryover.held_to
+        && store.is_ancestor(commit, &pull.commit)?
+    {
+        return Ok(Some(commit.clone()));
+    }
+    let counts = pull.carryover.has_accepted_test_edits || store.repo.has_peoples_commits(&start.base, &pull.commit)?;
+    Ok(if counts { Some(pull.commit.clone()) } else { None })
+}

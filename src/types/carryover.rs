@@ -1,0 +1,58 @@
+//! What one run on a pull request leaves for the next, which may be on another machine. It is stored in the pull
+//! request's text, so fields may be added but never renamed or removed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{CommitId, Hole};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Carryover {
+    pub issue: Option<IssueSnapshot>,
+    pub disputes: Vec<Dispute>,
+    /// Those that no proof can settle.
+    pub holes: Vec<Hole>,
+    pub fails_merged: bool,
+    /// Whether a maintainer has accepted the edits to the base's tests so far.
+    pub has_accepted_test_edits: bool,
+    /// A commit of the pull request whose tests count, and were edited since with nobody's leave.
+    pub held_to: Option<CommitId>,
+    /// Whether it is a draft only because of a hole in the proof.
+    pub is_draft_for_holes: bool,
+    /// Digests of the agent's words. What a person has changed since is theirs.
+    pub title: String,
+    pub description: String,
+}
+
+/// An issue's title and text when a maintainer asked for the work. Its author may have changed them since.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct IssueSnapshot {
+    pub number: u64,
+    pub digest: String,
+    /// `None` if there is no room for it.
+    pub text: Option<String>,
+}
+
+/// Tests of a cross-check that fail with the change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Dispute {
+    /// The commit that `patch` adds the tests to.
+    pub written_on: CommitId,
+    pub patch: String,
+    /// Each test, with one line of its failure.
+    pub failures: BTreeMap<String, String>,
+}
+
+impl IssueSnapshot {
+    pub fn new(number: u64, text: &str) -> Self {
+        Self { number, digest: digest(text), text: Some(text.into()) }
+    }
+}
+
+/// A browser saves a text with other line ends.
+pub(crate) fn digest(text: &str) -> String {
+    format!("{:.16x}", Sha256::digest(text.replace('\r', "").trim()))
+}
