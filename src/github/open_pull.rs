@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::client::GitHub;
 use super::comments::{Comment, MARK, User};
 use super::visible;
-use crate::types::Result;
 use crate::types::text::{clip, fenced, shorten};
+use crate::types::{ErrorKind, Result};
 
 pub(crate) const NEEDS_REVIEW: &str = "[needs review] ";
 
@@ -142,7 +142,12 @@ impl GitHub {
 
     /// The inline comments of one review, each with its place and the code that it is about.
     pub fn inline_comments(&self, number: u64, review: u64) -> Result<Vec<String>> {
-        let all: Vec<InlineComment> = self.pages(&format!("/pulls/{number}/comments"), "read the review's comments")?;
+        let read = |route: &str| self.pages(&format!("/pulls/{number}{route}"), "read the review's comments");
+        let all: Vec<InlineComment> = match read("/comments") {
+            // Gitea has only this list, in which GitHub gives no lines.
+            Err(error) if error.kind() == ErrorKind::Usage => read(&format!("/reviews/{review}/comments"))?,
+            all => all?,
+        };
         let in_words = |inline: InlineComment| {
             let lines: Vec<_> = inline
                 .start_line

@@ -63,13 +63,14 @@ impl Template {
         let mut answers = vec![String::new(); self.sections.len()];
         let a_box = pattern(BOX);
         let labels: Vec<_> = self.sections.iter().flat_map(|section| &section.boxes).map(|label| gist(label)).collect();
+        let ticked = pattern(r"^(\s*([-*+]|\d+[.)]) +)\[[xX]\]");
         let mut current = 0;
         for line in text.lines() {
             let label = a_box.captures(line.trim()).map(|found| gist(&found["label"]));
             if let Some(section) = self.section_of(line) {
                 current = section;
             } else if label.is_none_or(|label| !labels.contains(&label)) {
-                answers[current].extend([line, "\n"]);
+                answers[current].extend([&*ticked.replace(line, "$1[ ]"), "\n"]);
             }
         }
         if let [opening, first, ..] = &mut answers[..]

@@ -20,9 +20,7 @@ pub(super) fn title(state: &State) -> Option<String> {
 
 /// For the reviewer.
 pub(super) fn pull_request(state: &State) -> Option<String> {
-    let unticked =
-        |text: String| pattern(r"(?m)^(\s*([-*+]|\d+[.)]) +)\[[xX]\]").replace_all(&text, "$1[ ]").into_owned();
-    latest(state, "pull_request").map(unticked)
+    latest(state, "pull_request")
 }
 
 /// For whoever asked.

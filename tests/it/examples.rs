@@ -4,6 +4,11 @@ use crate::kit::*;
 
 #[track_caller]
 fn run_example(world: &World, name: &str) -> Run {
+    start_example(world, name).finish().exits(0)
+}
+
+#[track_caller]
+fn start_example(world: &World, name: &str) -> Running {
     let test_binary = std::env::current_exe().unwrap();
     let example = test_binary.ancestors().nth(2).unwrap().join("examples").join(name);
     assert!(
@@ -11,7 +16,7 @@ fn run_example(world: &World, name: &str) -> Run {
         "{} is not built: run plain `cargo test`, or `cargo build --examples`",
         example.display()
     );
-    Running::start(world.command(example).arg(&world.repo.path).current_dir(world.path("home"))).finish().exits(0)
+    Running::start(world.command(example).arg(&world.repo.path).current_dir(world.path("home")))
 }
 
 #[test]
@@ -34,4 +39,14 @@ fn apply_edit_needs_no_model_and_prints_the_branch() {
     let branch = world.repo.branches().into_iter().find(|branch| branch != "trunk").unwrap();
     assert_eq!(world.repo.file_at(&branch, CALCULATOR), fixed_calculator());
     assert_mentions(&run.stdout, &[&branch]);
+}
+
+#[test]
+fn questions_answers_one_as_it_comes_and_one_afterwards() {
+    let world = World::shop();
+    world.model.script([ask("Which sale?"), ask("Which rate?"), fix()]);
+    let run = start_example(&world, "questions").wait_for("Which sale?").send("Diwali\n").finish().exits(0);
+    assert_mentions(&world.model.told(0), &["Diwali"]);
+    assert_mentions(&world.model.told(1), &["what the tests expect"]);
+    assert_mentions(&run.stdout, &["verified"]);
 }

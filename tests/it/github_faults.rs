@@ -106,3 +106,28 @@ fn gh_token_and_a_trailing_slash_work() {
     world.task(&["--pr"]).ends("verified");
     assert_eq!(world.github.pulls().len(), 1);
 }
+
+#[test]
+fn a_short_answer_to_a_new_pull_request_is_a_success() {
+    for answer in [r#"{"number": 41}"#, "{}", ""] {
+        let world = World::shop();
+        world.github.fail_next_pull(Fault::Terse(answer));
+        world.model.script([fix()]);
+        let run = world.task(&["--pr", "--draft"]).ends("verified");
+        assert_eq!(
+            run.json()["pr"],
+            serde_json::json!({"number": 41, "url": world.github.only_pull()["html_url"], "draft": true})
+        );
+    }
+}
+
+#[test]
+fn a_repository_that_takes_no_pull_request_is_refused_before_the_first_request() {
+    let world = World::shop();
+    world.github.set_features(serde_json::json!({"has_pull_requests": false}));
+    world.task(&["--pr"]).is_refused(&["switched off"]);
+    world.github.set_features(serde_json::json!({"pull_request_creation_policy": "collaborators_only"}));
+    world.github.deny_pushes();
+    world.task(&["--pr"]).is_refused(&["only from people with write access"]);
+    assert!(world.model.requests().is_empty() && world.github.fork().is_none());
+}

@@ -114,3 +114,33 @@ fn wrong_usage_writes_nothing() {
     world.agent(&["-C", "../home", "init"]).is_refused(&["repository"]);
     assert_eq!(world.repo.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn the_address_is_taken_from_where_cargo_installed_the_program() {
+    let mut world = World::shop_with(&[("action.yml", "name: agent\n")]);
+    world.program = world.path("cargo/bin/agent");
+    std::fs::create_dir_all(world.path("cargo/bin")).unwrap();
+    std::fs::hard_link(env!("CARGO_BIN_EXE_agent"), &world.program)
+        .or_else(|_| std::fs::copy(env!("CARGO_BIN_EXE_agent"), &world.program).map(drop))
+        .unwrap();
+    let address_from = |source: &str| {
+        let note = format!("[v1]\n\"agent {} ({source})\" = [\"agent\"]\n", env!("CARGO_PKG_VERSION"));
+        world.put_outside("cargo/.crates.toml", note);
+        world.agent(&["init", "--github", "--force"]).exits(0);
+        text(&world, WORKFLOW)
+    };
+    assert_mentions(
+        &address_from("git+https://github.com/asha/agent?branch=main#0a1b2c"),
+        &["uses: asha/agent@0a1b2c\n"],
+    );
+    assert_omits(&text(&world, WORKFLOW), &["queue:"]);
+
+    world.repo.git(&["remote", "set-url", "origin", "git@github.com:acme/shop.git"]);
+    let checkout = format!("path+file://{}", world.repo.path.display());
+    let pushed = format!("uses: acme/shop@{}\n", world.repo.sha("HEAD"));
+    assert_mentions(&address_from(&checkout), &[&pushed, "  queue: max\n", "branches: [\"trunk\"]"]);
+
+    // A commit that is not pushed is no address, so the one that the workflow has stays.
+    world.repo.commit_all("Add the workflows");
+    assert_mentions(&address_from(&checkout), &[&pushed]);
+}

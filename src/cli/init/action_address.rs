@@ -59,7 +59,7 @@ pub(super) fn on_github_com(repo: &Repo) -> Option<RepoName> {
 
 impl ActionAddress {
     pub fn choose(given: Option<String>, workflows: &[PathBuf]) -> Self {
-        Self(given.or_else(own_address).or_else(where_installed_from).or_else(|| in_workflows(workflows)))
+        Self(given.or_else(where_installed_from).or_else(own_address).or_else(|| in_workflows(workflows)))
     }
 
     pub fn put_into(&self, workflow: &str) -> String {

@@ -2,16 +2,12 @@
 
 use super::*;
 
-fn last_request(world: &World) -> String {
-    world.model.steps().last().unwrap()["messages"].to_string()
-}
-
 #[test]
 fn a_command_adds_a_commit_and_refreshes_the_proof_around_peoples_words() {
     let world = shop_with_the_agents_pull();
     let first = tip(&world);
     let edited = format!("Ship by Friday.\n\n{}\n\nChecked by Ravi.", body(&world).replace("#7", "#7\nFixes #9"));
-    world.github.edit_pull("body", &edited.replace('\n', "\r\n"));
+    world.github.edit_pull("body", edited.replace('\n', "\r\n"));
     // The shallow checkout of the base branch then lacks the commit that the pull request starts from.
     world.put("LATER.md", "The shop moves on.\n");
     world.commit_and_push("Move on");

@@ -1,9 +1,14 @@
 //! `agent action`, given events as a runner gives them.
 
+mod bundles;
+mod carryover;
 mod follow_ups;
 mod issues;
+mod merges;
+mod questions;
 mod repairs;
 mod stages;
+mod test_edits;
 pub(crate) mod verify;
 
 use std::collections::BTreeMap;
@@ -111,6 +116,51 @@ pub(crate) fn handle(world: &World, event: &Event) -> Job {
     job_with(world, event, &["--test", TEST], |_| {})
 }
 
+fn without_model(agent: &mut Command) {
+    agent.env_remove("AGENT_MODEL").env_remove("AGENT_BASE_URL").env_remove("AGENT_API_KEY");
+}
+
+/// It has no checkout.
+fn check(world: &World, event: &Event) {
+    let job =
+        job_with(world, event, &["--stage", "check"], |agent| without_model(agent.current_dir(world.path("tmp"))));
+    job.run.exits(0);
+    assert_eq!(job.outputs["proceed"], "true");
+}
+
+fn work(world: &World, event: &Event, flags: &[&str]) -> Run {
+    let bundle = world.path("bundle");
+    let flags = [&["--stage", "work", "--bundle", bundle.to_str().unwrap()], flags].concat();
+    let job = job_with(world, event, &flags, |agent| _ = agent.env("GITHUB_TOKEN", READ_TOKEN));
+    assert_eq!(job.writes, Vec::<Value>::new(), "the work stage tried to write");
+    job.run
+}
+
+fn publish(world: &World, event: &Event) -> Job {
+    publish_with(world, event, &[])
+}
+
+fn publish_with(world: &World, event: &Event, flags: &[&str]) -> Job {
+    let bundle = world.path("bundle");
+    job_with(
+        world,
+        event,
+        &[&["--stage", "publish", "--bundle", bundle.to_str().unwrap()], flags].concat(),
+        without_model,
+    )
+}
+
+/// Gives the publish stage's run.
+fn in_stages(world: &World, event: &Event) -> Run {
+    check(world, event);
+    work(world, event, &["--test", TEST]);
+    publish(world, event).run
+}
+
+fn last_request(world: &World) -> String {
+    world.model.steps().last().unwrap()["messages"].to_string()
+}
+
 /// Asserts that the event ends well, with no word to the model and no write to GitHub.
 #[track_caller]
 fn assert_skipped(world: &World, event: &Event, why: &str) {
@@ -136,6 +186,11 @@ pub(crate) fn note(name: &str) -> Reply {
 /// A change that passes only because it alters a test.
 pub(crate) fn bend_a_test() -> Reply {
     together([set_rate("0.10", "0.20"), edit("test_suite.py", "90_000", "80_000")])
+}
+
+/// The same on the base, where the rate is still wrong.
+fn bend_a_test_at_once() -> Reply {
+    edit("test_suite.py", "90_000", "95_000")
 }
 
 fn tip(world: &World) -> String {

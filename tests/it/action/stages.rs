@@ -6,30 +6,6 @@ use super::*;
 
 const FILES: [&str; 3] = ["result.json", "journal.jsonl", "change.patch"];
 
-fn without_model(agent: &mut Command) {
-    agent.env_remove("AGENT_MODEL").env_remove("AGENT_BASE_URL").env_remove("AGENT_API_KEY");
-}
-
-/// It has no checkout.
-fn check(world: &World, event: &Event) {
-    let job =
-        job_with(world, event, &["--stage", "check"], |agent| without_model(agent.current_dir(world.path("tmp"))));
-    job.run.exits(0);
-    assert_eq!(job.outputs["proceed"], "true");
-}
-
-fn work(world: &World, event: &Event, flags: &[&str]) -> Run {
-    let bundle = world.path("bundle");
-    let flags = [&["--stage", "work", "--bundle", bundle.to_str().unwrap()], flags].concat();
-    let job = job_with(world, event, &flags, |agent| _ = agent.env("GITHUB_TOKEN", READ_TOKEN));
-    assert_eq!(job.writes, Vec::<Value>::new(), "the work stage tried to write");
-    job.run
-}
-
-fn publish(world: &World, event: &Event) -> Job {
-    job_with(world, event, &["--stage", "publish", "--bundle", world.path("bundle").to_str().unwrap()], without_model)
-}
-
 fn shop_with_a_bundle() -> World {
     let world = World::shop();
     world.model.script([fix()]);
@@ -243,4 +219,45 @@ fn the_evidence_of_the_work_stage_reaches_the_pull_request() {
     assert_eq!(json!([run["files"], run["usage"]["input_tokens"]]), json!([[CALCULATOR, "limits.py"], 500]));
     assert_eq!(world.github.only_pull()["title"], "Raise the rate");
     assert_mentions(&body(&world), &["95000 != 90000", "limits.py#L1", "AssertionError: not so"]);
+}
+
+#[test]
+fn the_progress_comment_ends_whatever_becomes_of_the_later_jobs() {
+    let world = shop_with_a_bundle();
+    check(&world, &labelled());
+    world.github.fail_next("GET", "/permission", Fault::Refuse(403, "Resource not accessible by integration"));
+    publish(&world, &labelled()).run.exits(6);
+    assert_mentions(&only_comment(&world, ISSUE), &["could not be finished", "not accessible"]);
+
+    let close = || {
+        job_with(&world, &labelled(), &["--stage", "close"], |agent| {
+            without_model(agent.current_dir(world.path("tmp")))
+        })
+    };
+    assert_eq!(close().writes, Vec::<Value>::new());
+    check(&world, &labelled());
+    close().run.exits(0);
+    assert_mentions(&only_comment(&world, ISSUE), &["Nothing was published", "cancelled"]);
+}
+
+#[test]
+fn hooks_run_in_the_work_stage_and_their_message_is_screened_in_the_next() {
+    let hook = "#!/bin/sh\nprintf 'Ticket: SHOP-12\\nCloses: #9\\nAcked-by: Ravi <ravi@example.com>\\n' >>\"$1\"\n";
+    let world = World::shop_with(&[("hooks/commit-msg", hook), ("hooks/pre-push", "#!/bin/sh\ntest ! -e NOTES.md\n")]);
+    world.put_outside("home/.gitconfig", "[core]\nhooksPath = hooks\n[format]\nsignOff\n");
+    world.model.script([fix(), note("NOTES.md")]);
+    assert_mentions(
+        &work(&world, &labelled(), &["--test", TEST]).ends("error").field("summary"),
+        &["pre-push hook refused"],
+    );
+
+    world.model.script([fix()]);
+    work(&world, &labelled(), &["--test", TEST]).ends("verified");
+    let run = publish(&world, &labelled()).run.ends("verified");
+    assert_omits(&run.stderr, &["hook"]);
+    let wanted = format!(
+        "Ticket: SHOP-12\nRefs: #9\nAgent-Run: {}\nSigned-off-by: agent <agent@users.noreply.github.com>",
+        run.field("run")
+    );
+    assert_eq!(world.github.repo.git(&["log", "-1", "--format=%(trailers:only)", BRANCH]).trim(), wanted);
 }

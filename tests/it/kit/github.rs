@@ -81,6 +81,25 @@ impl GitHub {
         self.state.lock().unwrap().issues.insert(number.to_string(), issue);
     }
 
+    /// Serves `response` at `path`, and gives its address.
+    pub(crate) fn upload(&self, path: &str, response: Response) -> String {
+        self.state.lock().unwrap().uploads.insert(path.into(), response);
+        format!("{}{path}", self.server.origin)
+    }
+
+    /// The path and the `Authorization` header of each request that is neither git's nor the API's.
+    pub(crate) fn page_requests(&self) -> Vec<(String, String)> {
+        self.state.lock().unwrap().page_requests.clone()
+    }
+
+    pub(crate) fn set_features(&self, features: Value) {
+        self.state.lock().unwrap().features = features;
+    }
+
+    pub(crate) fn add_review(&self, id: u64, body: &str) {
+        self.state.lock().unwrap().reviews.insert(id.to_string(), json!({"id": id, "body": body}));
+    }
+
     /// From now on the user, `asha`, may only read `acme/shop`.
     pub(crate) fn deny_pushes(&self) {
         self.state.lock().unwrap().may_push = false;
@@ -119,7 +138,7 @@ impl GitHub {
     }
 
     /// Changes the first pull request, as a person would.
-    pub(crate) fn edit_pull(&self, field: &str, value: &str) {
+    pub(crate) fn edit_pull(&self, field: &str, value: impl Into<Value>) {
         self.state.lock().unwrap().pulls[0][field] = value.into();
     }
 
@@ -161,6 +180,10 @@ fn route(state: &Mutex<State>, folder: &Path, request: &Request) -> Response {
         Some(_) if !only_reads && !has(request, TOKEN) => refusal(401, "Bad credentials"),
         Some(path) => state.answer(path, request),
         None if is_push && (only_reads || !may_push) => refusal(403, "Permission denied"),
+        None if !["/info/refs", "-pack"].iter().any(|end| path.ends_with(end)) && !path.contains(".git/") => {
+            state.page_requests.push((path.into(), request.header("Authorization").into()));
+            state.uploads.get(path).cloned().unwrap_or_else(|| refusal(404, "Not Found"))
+        }
         None => {
             drop(state);
             serve_git(folder, request)

@@ -17,6 +17,8 @@ pub(crate) enum Fault {
     Refuse(u16, &'static str),
     /// The request takes effect, and the answer is a 502 all the same.
     LoseAnswer,
+    /// The request takes effect, and this is all that the answer says.
+    Terse(&'static str),
     /// A rate limit that ends after so many seconds.
     Limit(u32),
 }
@@ -35,6 +37,13 @@ pub(super) struct State {
     /// Each with the method and the end of the path that it waits for.
     pub(super) faults: VecDeque<(&'static str, &'static str, Fault)>,
     pub(super) requests: Vec<Value>,
+    /// By their paths, which lie outside the API.
+    pub(super) uploads: BTreeMap<String, Response>,
+    /// The path and the `Authorization` header of each request that is neither git's nor the API's.
+    pub(super) page_requests: Vec<(String, String)>,
+    pub(super) reviews: BTreeMap<String, Value>,
+    /// More fields of the repository.
+    pub(super) features: Value,
     pub(super) may_push: bool,
     pub(super) may_fork: bool,
     /// How many more times a new fork is reported as not yet copied.
@@ -49,6 +58,10 @@ impl State {
             Some(Fault::Refuse(status, message)) => refusal(status, message),
             Some(Fault::Limit(seconds)) => refusal(403, "You have exceeded a secondary rate limit")
                 .with_header("Retry-After", &seconds.to_string()),
+            Some(Fault::Terse(body)) => {
+                self.rest(path, request);
+                Response::new(201, "application/json", body.into())
+            }
             Some(Fault::LoseAnswer) => {
                 self.rest(path, request);
                 refusal(502, "Bad Gateway")
@@ -92,7 +105,7 @@ impl State {
             return response;
         }
         if path == "/graphql" {
-            return self.make_draft(&request.json());
+            return self.set_draft(&request.json());
         }
         let Some(path) = path.strip_prefix("/repos/acme/shop") else { return refusal(404, "Not Found") };
         let parts: Vec<_> = path.split('/').skip(1).collect();
@@ -103,6 +116,8 @@ impl State {
                 "name": "shop", "full_name": "acme/shop", "owner": {"login": "acme"}, "default_branch": "trunk",
                 "html_url": request.url.join("/acme/shop").unwrap().as_str(),
                 "permissions": {"push": self.may_push, "pull": true}, "allow_forking": self.may_fork,
+                "has_pull_requests": self.features["has_pull_requests"],
+                "pull_request_creation_policy": self.features["pull_request_creation_policy"],
             }),
             ("GET", ["collaborators", "maintainer", "permission"], _) => json!({"permission": "write"}),
             ("GET", ["collaborators", "customer", "permission"], _) => json!({"permission": "read"}),
@@ -122,6 +137,9 @@ impl State {
             ("GET", ["pulls", _, "comments"], Some(_)) => {
                 return page(request, self.review_comments.iter().cloned(), Value::Array);
             }
+            ("GET", ["pulls", _, "reviews", id], Some(_)) if self.reviews.contains_key(*id) => {
+                self.reviews[*id].clone()
+            }
             ("GET", ["issues", number], _) if self.issues.contains_key(*number) => self.issues[*number].clone(),
             ("GET", ["issues", _, "comments"], _) => return page(request, of(&self.comments, number), Value::Array),
             ("POST", ["issues", _, "comments"], _) => {
@@ -137,7 +155,7 @@ impl State {
             }
             ("GET", ["actions", "jobs", _, "logs"], _) => {
                 let location = format!("{}/{number}", self.logs_origin);
-                return Response::new(302, "text/plain", String::new()).with_header("Location", &location);
+                return Response::redirect(&location);
             }
             _ => return refusal(404, "Not Found"),
         };
@@ -158,12 +176,14 @@ impl State {
         pull
     }
 
-    fn make_draft(&mut self, asked: &Value) -> Response {
-        let is_wanted = asked["query"].as_str().is_some_and(|query| query.contains("convertPullRequestToDraft"));
-        match self.pulls.iter_mut().find(|pull| is_wanted && pull["node_id"] == asked["variables"]["id"]) {
-            Some(pull) => {
-                pull["draft"] = true.into();
-                Response::json(200, &json!({"data": {"convertPullRequestToDraft": {"pullRequest": {"isDraft": true}}}}))
+    fn set_draft(&mut self, asked: &Value) -> Response {
+        let query = asked["query"].as_str().unwrap();
+        let mutations = [("convertPullRequestToDraft", true), ("markPullRequestReadyForReview", false)];
+        let mutation = mutations.into_iter().find(|(name, _)| query.contains(name));
+        match self.pulls.iter_mut().find(|pull| pull["node_id"] == asked["variables"]["id"]).zip(mutation) {
+            Some((pull, (name, is_draft))) => {
+                pull["draft"] = is_draft.into();
+                Response::json(200, &json!({"data": {name: {"pullRequest": {"isDraft": is_draft}}}}))
             }
             None => Response::json(200, &json!({"errors": [{"message": "Could not resolve to a node"}]})),
         }

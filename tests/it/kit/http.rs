@@ -22,6 +22,7 @@ impl Request {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Response {
     pub(super) status: u16,
     pub(super) headers: Vec<(String, String)>,
@@ -35,6 +36,14 @@ impl Response {
 
     pub(crate) fn json(status: u16, body: &Value) -> Self {
         Self::new(status, "application/json", body.to_string())
+    }
+
+    pub(crate) fn file(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
+        Self { body: body.into(), ..Self::new(200, content_type, String::new()) }
+    }
+
+    pub(crate) fn redirect(to: &str) -> Self {
+        Self::new(302, "text/plain", String::new()).with_header("Location", to)
     }
 
     pub(super) fn with_header(mut self, name: &str, value: &str) -> Self {

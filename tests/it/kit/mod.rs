@@ -23,7 +23,7 @@ pub(crate) use http::{Response, Server};
 pub(crate) use model::{KEY, Model};
 pub(crate) use process::{Run, Running, eventually};
 pub(crate) use releases::{FIXTURES, Release, assert_keeps_fields, assert_keeps_values};
-pub(crate) use reply::{Reply, call, deltas, edit, http_error, later, read, say, shell, together, write};
+pub(crate) use reply::{Reply, ask, call, deltas, edit, http_error, later, read, say, shell, together, write};
 pub(crate) use world::{World, shop_file};
 
 pub(crate) const TASK: &str = "Fix the Diwali promotion discount bug so that all unit tests pass.";

@@ -34,6 +34,10 @@ pub(crate) fn shell(command: &str) -> Reply {
     call("run_command", json!({"command": command}))
 }
 
+pub(crate) fn ask(question: &str) -> Reply {
+    call("ask_user", json!({"question": question}))
+}
+
 /// Several calls in one reply.
 pub(crate) fn together(replies: impl IntoIterator<Item = Reply>) -> Reply {
     let calls = replies.into_iter().flat_map(|reply| match reply {

@@ -101,6 +101,10 @@ impl World {
         self.set_env("PATH", std::env::join_paths(folders).unwrap());
     }
 
+    pub(crate) fn env(&self, name: &str) -> &str {
+        self.env[name].to_str().unwrap()
+    }
+
     pub(crate) fn unset_env(&mut self, name: &str) {
         self.env.remove(name);
     }
@@ -145,6 +149,22 @@ impl World {
         self.repo.commit_all(subject);
         let credential = format!("http.extraHeader=Authorization: Bearer {TOKEN}");
         self.repo.git(&["-c", &credential, "push", "--set-upstream", "origin", "HEAD"]);
+    }
+
+    /// Gives what puts someone else's commit on the remote's `branch`, and not in the user's checkout. An empty text
+    /// deletes its file.
+    pub(crate) fn colleague(&self, branch: &str, files: &[(&str, &str)]) -> impl FnOnce() + Send + use<> {
+        let clone = Repo { path: tempfile::tempdir_in(self.root.path()).unwrap().keep() };
+        let (remote, branch) = (self.github.repo.path.display().to_string(), branch.to_owned());
+        let files: Vec<_> = files.iter().map(|(name, text)| (clone.path.join(name), text.to_string())).collect();
+        move || {
+            clone.git(&["clone", "--branch", &branch, &remote, "."]);
+            for (path, text) in files {
+                if text.is_empty() { fs::remove_file(path).unwrap() } else { put(&path, text) }
+            }
+            clone.commit_all("By a colleague");
+            clone.git(&["push", "origin", &branch]);
+        }
     }
 
     /// Any program, in the checkout and with this world's environment alone.

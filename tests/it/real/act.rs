@@ -16,8 +16,12 @@ const AGENT: &str = env!("CARGO_BIN_EXE_agent");
 
 /// Each action, its folder within its repository, and what it does instead.
 const STAND_INS: [(&str, &str, &str); 5] = [
-    ("actions/checkout@v5", "", r#"git clone --quiet "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" ."#),
-    ("actions/upload-artifact@v6", "", r#"cp -R "$FOLDER" "$ARTIFACTS/$NAME""#),
+    (
+        "actions/checkout@v5",
+        "",
+        r#"git -c http.extraHeader="Authorization: Bearer $TOKEN" clone --quiet "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" ."#,
+    ),
+    ("actions/upload-artifact@v6", "", r#"rm -rf "$ARTIFACTS/$NAME"; cp -R "$FOLDER" "$ARTIFACTS/$NAME""#),
     ("actions/download-artifact@v7", "", r#"cp -R "$ARTIFACTS/$NAME" "$FOLDER""#),
     ("actions/cache@v5", "restore", r#"! cp "$ARTIFACTS/$KEY" "$FOLDER" || echo hit=true >>"$GITHUB_OUTPUT""#),
     ("actions/cache@v5", "save", r#"cp "$FOLDER" "$ARTIFACTS/$KEY""#),
@@ -59,12 +63,16 @@ fn builds(world: &World) -> usize {
 }
 
 fn add_workflows(world: &World, binary: &str) {
+    write_workflows(world, binary);
+    world.commit_and_push("Add the workflows");
+}
+
+pub(super) fn write_workflows(world: &World, binary: &str) {
     world.agent(&["init", "--github", "--action", "acme/agent@v1"]).exits(0);
     let with_binary = format!("          binary: '{binary}'\n          stage:");
     for (path, workflow) in world.files_under("shop/.github/workflows") {
         fs::write(path, workflow.replace("          stage:", &with_binary)).unwrap();
     }
-    world.commit_and_push("Add the workflows");
 }
 
 fn act_on_label(world: &World, label: &str, binary: &str) -> Run {
@@ -72,7 +80,8 @@ fn act_on_label(world: &World, label: &str, binary: &str) -> Run {
     act(world, "issues", &labelled_issue(world, label))
 }
 
-fn act(world: &World, name: &str, event: &Value) -> Run {
+/// The jobs talk to the server that `world` is set to use.
+pub(super) fn act(world: &World, name: &str, event: &Value) -> Run {
     let mut act = world.command(program("act"));
     act.args([name, "-e", &world.put_outside("event.json", event.to_string())]);
     act.args(CONTAINED.split_whitespace()).env("ACT_DISABLE_VERSION_CHECK", "1");
@@ -82,8 +91,7 @@ fn act(world: &World, name: &str, event: &Value) -> Run {
         world.put_outside(&format!("actions/acme/agent@v1/{name}"), "");
     }
     for (name, folder, script) in STAND_INS {
-        let variables =
-            json!({"NAME": "${{ inputs.name }}", "KEY": "${{ inputs.key }}", "FOLDER": "${{ inputs.path }}"});
+        let variables = json!({"NAME": "${{ inputs.name }}", "KEY": "${{ inputs.key }}", "FOLDER": "${{ inputs.path }}", "TOKEN": "${{ github.token }}"});
         let input = json!({"description": "As in the real action"});
         let action = json!({
             "name": name, "description": "A stand-in", "inputs": {"name": input, "key": input, "path": input},
@@ -97,12 +105,12 @@ fn act(world: &World, name: &str, event: &Value) -> Run {
     }
 
     // act reads these three files. The jobs get the token and the model only by way of the workflow.
-    let (api, artifacts) = (world.github.api_url(), world.path("artifacts"));
+    let (api, token, artifacts) = (world.env("GITHUB_API_URL"), world.env("GITHUB_TOKEN"), world.path("artifacts"));
     fs::create_dir_all(&artifacts).unwrap();
-    let server = api.trim_end_matches("/api/v3");
+    let server = api.split("/api/").next().unwrap();
     let place = format!("GITHUB_SERVER_URL={server}\nGITHUB_API_URL={api}\nGITHUB_REPOSITORY=acme/shop\n");
     world.put(".env", format!("{place}ARTIFACTS={}\n", artifacts.display()));
-    world.put(".secrets", format!("GITHUB_TOKEN={TOKEN}\nAGENT_API_KEY={KEY}\n"));
+    world.put(".secrets", format!("GITHUB_TOKEN={token}\nAGENT_API_KEY={KEY}\n"));
     world.put(".vars", format!("AGENT_BASE_URL={}\n", world.model.url()));
     for name in ["GITHUB_TOKEN", "AGENT_MODEL", "AGENT_API_KEY", "AGENT_BASE_URL"] {
         act.env_remove(name);
@@ -115,7 +123,11 @@ fn act(world: &World, name: &str, event: &Value) -> Run {
 fn a_labelled_issue_becomes_a_pull_request() {
     let world = World::shop();
     world.model.script([fix(), say("Raise the Diwali rate")]);
-    let run = act_on_label(&world, "agent", "").exits(0);
+    add_workflows(&world, "");
+    let push = json!({"ref": "refs/heads/trunk", "repository": {"full_name": "acme/shop", "default_branch": "trunk"}});
+    act(&world, "push", &push).exits(0);
+    assert_eq!((builds(&world), world.github.comments(1)), (1, vec![]));
+    let run = act(&world, "issues", &labelled_issue(&world, "agent")).exits(0);
 
     let pull = world.github.only_pull();
     let url = pull["html_url"].as_str().unwrap();
@@ -124,7 +136,7 @@ fn a_labelled_issue_becomes_a_pull_request() {
     assert_mentions(&world.github.comments(1).concat(), &[url]);
     assert_mentions(&run.output(), &["status=verified", &format!("pr-url={url}"), "leaves its CI waiting"]);
     assert!(world.path("artifacts/agent-bundle/journal.jsonl").is_file());
-    assert_eq!(builds(&world), 1, "the later jobs take the first one's build from the cache");
+    assert_eq!(builds(&world), 0, "every job takes the push's build from the cache");
 }
 
 #[test]

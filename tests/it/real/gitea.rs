@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::gitea_server::Gitea;
 use crate::kit::*;
 
-const SHOP: &str = "/repos/acme/shop";
+pub(super) const SHOP: &str = "/repos/acme/shop";
 
 /// The repository is private, so reading needs the token too.
-fn move_to_gitea(world: World) -> (World, Gitea) {
+pub(super) fn move_to_gitea(world: World) -> (World, Gitea) {
     host_on_gitea(world, true)
 }
 
@@ -46,7 +46,7 @@ fn sign_up_asha(gitea: &Gitea) -> String {
 }
 
 #[track_caller]
-fn only_pull(gitea: &Gitea) -> Value {
+pub(super) fn only_pull(gitea: &Gitea) -> Value {
     let mut pulls = gitea.get(&format!("{SHOP}/pulls?state=all"));
     assert_eq!(pulls.as_array().unwrap().len(), 1, "expected one pull request: {pulls:#}");
     pulls[0].take()

@@ -67,6 +67,24 @@ mod slow {
     }
 
     #[test]
+    #[ignore = "needs npm"]
+    fn husky_with_commitlint() {
+        let manifest = r#"{"commitlint": {"extends": ["@commitlint/config-conventional"]}}"#;
+        let world = with_registries(World::shop_with(&[
+            (".gitignore", "node_modules/\n"),
+            (".husky/commit-msg", "npx --no -- commitlint --edit \"$1\"\n"),
+            ("package.json", manifest),
+        ]));
+        let install = "npm install --save-dev husky@9 @commitlint/cli@19 @commitlint/config-conventional@19";
+        sh(&world, &format!("{install} && git add -A && git commit -qm 'Add hooks' && npx husky"));
+        world.model.script([fix(), say("Raise the rate\n\nIt was half."), say("fix: raise the rate\n\nIt was half.")]);
+        let run = world.task(&[]).ends("verified");
+        assert_mentions(&world.model.everything_sent(), &["type may not be empty"]);
+        assert_mentions(&run.field("summary"), &["fix: raise the rate"]);
+        assert_omits(&run.stderr, &["prepare-commit-msg"]);
+    }
+
+    #[test]
     #[ignore = "needs lefthook"]
     fn lefthook() {
         let settings =

@@ -18,6 +18,7 @@ mod runners;
 mod sdks;
 #[cfg(target_os = "linux")]
 mod set_up_network;
+mod story;
 mod workflows;
 
 use std::net::TcpListener;
