@@ -75,6 +75,9 @@ outputs:
   status:
     description: "`verified`, `needs_review`, `no_change`, `blocked`, `failed`, `error`, `interrupted` or `skipped`."
     value: ${{ steps.agent.outputs.status }}
+  reported:
+    description: "`true` once the progress comment says how the run ended."
+    value: ${{ steps.agent.outputs.reported }}
   branch:
     description: The branch with the change.
     value: ${{ steps.agent.outputs.branch }}

@@ -7,9 +7,9 @@ use super::job::Job;
 use crate::agent::Ending;
 use crate::gate::{Approvals, Gate, WorkingCopy};
 use crate::journal::{Record, Start, State, standing};
-use crate::proof::Proof;
+use crate::proof::{Proof, resolution};
 use crate::publish::adopted_message;
-use crate::task::{self, Assignment, ReadyMade, Request, Run, Session, resolution};
+use crate::task::{self, Assignment, ReadyMade, Request, Run, Session};
 use crate::types::{CheckOptions, CommitId, Error, Options, Outcome, Report, Result, TreeId};
 
 pub(super) fn require_same_event(theirs: &Start, job: &Job) -> Result<()> {
@@ -46,49 +46,51 @@ pub(super) fn adopt(
         assignment.base = Some(session.repo()?.commit_of(&theirs.start.base)?.ok_or_else(unknown)?);
     }
 
+    let text = assignment.pull.as_ref().and_then(|pull| pull.body.clone()).unwrap_or_default();
     let mut run = task::prepare(session, Request::New(Box::new(assignment)), options)?;
     let start = &run.journal.state().start;
-    if (start.parent(), &start.base, &start.start_tree)
-        != (theirs.start.parent(), &theirs.start.base, &theirs.start.start_tree)
-    {
-        // The job is being run again after it has published.
-        if start.start_tree == report.tree {
-            return task::end(&mut run, Err(Ending::NoChange));
-        }
+    let has_moved = (start.parent(), &start.start_tree) != (theirs.start.parent(), &theirs.start.start_tree);
+    // The job is being run again after it has pushed. All that may be left to do is the pull request's text.
+    let was_pushed = has_moved && start.start_tree == report.tree;
+    if was_pushed && text.contains(&format!("agent verify {:.12}", start.parent())) {
+        return task::end(&mut run, Err(Ending::NoChange));
+    }
+    if start.base != theirs.start.base || (has_moved && !was_pushed) {
         return Err(refusal("the branch has moved since the work began"));
     }
-    let proof = take_over(&mut run, bundle, report)?;
-    if let Some(text) = &theirs.candidate.message {
-        let message = adopted_message(text, run.journal.state(), &run.project.store, run.project.settings.sign_off)?;
+    take_words(&mut run, bundle, &theirs)?;
+    let proof = take_over(&mut run, if was_pushed { &[] } else { &bundle.patch }, report)?;
+    if let Some(theirs) = &theirs.candidate.message {
+        let message = adopted_message(theirs, run.journal.state(), &run.project.store, run.project.settings.sign_off)?;
         run.journal.record(Record::Worded { message })?;
     }
     let published = run.commit(proof).and_then(|commit| run.publish_without_hooks(&commit));
     task::end(&mut run, published)
 }
 
+/// What was spent, and what the model planned and said of its change.
+fn take_words(run: &mut Run, bundle: &Finished, theirs: &State) -> Result<()> {
+    for record in standing(&bundle.entries) {
+        if matches!(record.without_nesting(), Record::Reply(_)) {
+            run.journal.record(record.clone())?;
+        }
+    }
+    run.journal.record(Record::Plan { steps: theirs.conversation.plan.clone() })?;
+    run.journal.record(Record::Adopted { last_words: theirs.conversation.last_words.clone() })
+}
+
 /// Stands for the stages of work and proof.
-fn take_over(run: &mut Run, bundle: &Finished, report: Report) -> Result<Proof> {
+fn take_over(run: &mut Run, patch: &[u8], report: Report) -> Result<Proof> {
     let start_tree = &run.journal.state().start.start_tree;
-    let applied = if bundle.patch.is_empty() {
+    let applied = if patch.is_empty() {
         Some(start_tree.clone())
     } else {
-        run.project.store.apply(start_tree, &bundle.patch).ok().map(|applied| applied.tree)
+        run.project.store.apply(start_tree, patch).ok().map(|applied| applied.tree)
     };
     let proof = applied.and_then(|tree| Proof::attested(report, &tree));
     let proof = proof.ok_or_else(|| refusal("its change does not give the tree that was proved"))?;
     let tree = proof.report().tree.clone();
     review_again(run, &tree)?;
-    for record in standing(&bundle.entries) {
-        match record.without_nesting() {
-            Record::Reply(_) | Record::Plan { .. } | Record::GaveUp { .. } | Record::Chose { .. } => {
-                run.journal.record(record.clone())?;
-            }
-            // These drop the words that were said of a merge that came to nothing, and move no base here.
-            Record::BaseMoved(_) => run.journal.record(Record::BaseMoved(run.journal.state().start.point()))?,
-            Record::MergeAbandoned => run.journal.record(Record::MergeAbandoned)?,
-            _ => {}
-        }
-    }
     run.journal.record(Record::Accepted { tree: tree.clone() })?;
     let state = run.journal.state();
     let proof = with_what_the_diff_shows(proof, state, &run.project.store)?;

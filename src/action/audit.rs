@@ -30,10 +30,11 @@ pub(super) fn with_what_the_diff_shows(mut proof: Proof, state: &State, store: &
     }
 
     let start = &state.start;
-    let mut edited = Vec::new();
-    if !start.follow_up.as_ref().is_some_and(|pull| pull.carryover.has_accepted_test_edits) {
-        edited = [report.allowed_edits, tests.missing].concat();
-        edited.extend(visible_test_edits(store, &start.rules, &start.base_tree, &report.tree)?);
+    let accepted = start.follow_up.as_ref().and_then(|pull| pull.carryover.accepted_test_edits.as_ref());
+    let mut edited = [report.allowed_edits, tests.missing].concat();
+    match accepted {
+        Some(accepted) => edited.retain(|name| !accepted.contains(name)),
+        None => edited.extend(visible_test_edits(store, &start.rules, &start.base_tree, &report.tree)?),
     }
     if let Some(held) = held_tree(start, store)? {
         edited.extend(visible_test_edits(store, &start.rules, &held, &report.tree)?);
@@ -41,5 +42,5 @@ pub(super) fn with_what_the_diff_shows(mut proof: Proof, state: &State, store: &
     edited.sort();
     edited.dedup();
     let why = "It changes or removes existing tests, and the job that publishes it was not told that it may";
-    Ok(if edited.is_empty() { proof } else { proof.with_hole(Hole::new(Reason::TestsEdited, why, edited)) })
+    Ok(if edited.is_empty() { proof } else { proof.with_unaccepted_edits(why, edited) })
 }

@@ -35,6 +35,7 @@ pub(super) struct Issue {
     pub number: u64,
     #[serde(flatten)]
     pub text: IssueText,
+    pub user: Option<User>,
     state: String,
     pull_request: Option<serde_json::Value>,
 }

@@ -1,6 +1,7 @@
 //! Whether an event may start work, and what that work is. Every stage decides this for itself.
 
 use super::event::{CiRun, Event};
+use super::issue_text;
 use crate::github::{GitHub, MARK, Pull};
 use crate::journal::Thread;
 use crate::prompts::{self, fill};
@@ -13,17 +14,18 @@ pub(super) struct Job {
     /// The issue or pull request that gets the progress comment.
     pub thread: u64,
     /// What tells that comment from all others.
-    pub mark: String,
+    mark: String,
     pub pull: Option<Pull>,
     /// Whether the maintainer's words begin by saying so.
     pub allows_test_edits: bool,
     /// The rest of them.
     words: String,
+    uses_an_earlier_text: bool,
     request: Request,
 }
 
 enum Request {
-    /// With its text, as the event has it.
+    /// With its text.
     Issue(String),
     Comment(u64),
     Review(u64),
@@ -52,7 +54,7 @@ impl Job {
         {
             return declined(format!("{} has no write access to {}", user.login, github.repo));
         }
-        let (thread, words, request) = match event {
+        let (thread, words, mut request) = match event {
             Event::Labelled { issue, .. } => (issue.number, "", Request::Issue(issue.text.as_seen())),
             Event::Command { issue, is_pull: false, words, .. } => {
                 (issue.number, &**words, Request::Issue(issue.text.as_seen()))
@@ -73,12 +75,30 @@ impl Job {
                 _ => return declined(format!("#{thread} is not an open pull request of the agent's")),
             }
         };
+        let mut uses_an_earlier_text = false;
+        if let Event::Command { issue, is_pull: false, .. } = event {
+            let Some(text) = issue_text::for_a_command(issue, pull.as_ref(), &event.mark(), github)? else {
+                return declined(format!(
+                    "#{thread} was edited after the work was asked for; put the label on it again"
+                ));
+            };
+            uses_an_earlier_text = text != issue.text.as_seen();
+            request = Request::Issue(text);
+        }
         // With a space for the hyphens, only as the whole comment: "allow test edits only in…" accepts nothing yet.
         let leave =
             pattern(r"(?i)\A((--)?(allow|accept)-test-edits([.!,:]|\s|\z)|(allow|accept) (the )?test edits[.!]?\z)");
         let rest = leave.replace(words, "");
         let allows_test_edits = rest != words;
-        Ok(Ok(Self { thread, mark: event.mark(), pull, allows_test_edits, words: rest.trim().into(), request }))
+        Ok(Ok(Self {
+            thread,
+            mark: event.mark(),
+            pull,
+            allows_test_edits,
+            words: rest.trim().into(),
+            uses_an_earlier_text,
+            request,
+        }))
     }
 
     fn repair(run: &CiRun, mark: String, github: &GitHub, most: u32) -> Result<Admission> {
@@ -101,7 +121,28 @@ impl Job {
             return declined(format!("#{thread} has reached the limit of {most} repairs"));
         }
         let request = Request::Repair { run: run.id };
-        Ok(Ok(Self { thread, mark, pull: Some(pull), allows_test_edits: false, words: String::new(), request }))
+        Ok(Ok(Self {
+            thread,
+            mark,
+            pull: Some(pull),
+            allows_test_edits: false,
+            words: String::new(),
+            uses_an_earlier_text: false,
+            request,
+        }))
+    }
+
+    /// Makes the progress comment say `text`.
+    pub fn comment(&self, github: &GitHub, text: &str) -> Result<()> {
+        let mut text = text.to_owned();
+        if self.uses_an_earlier_text {
+            text += "\n\nThe issue was edited after the work was asked for, and that edit is left out. To have it read, put \
+                     the label on again.";
+        }
+        if let Some(issue) = self.snapshot() {
+            text += &format!("\n\n{}", issue_text::line(issue)?);
+        }
+        github.keep_comment(self.thread, &self.mark, &text)
     }
 
     pub fn is_repair(&self) -> bool {

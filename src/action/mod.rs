@@ -6,6 +6,7 @@ mod audit;
 mod bundle;
 mod event;
 mod handled;
+mod issue_text;
 mod job;
 mod report;
 mod repository;
@@ -83,7 +84,7 @@ impl Action {
             }
         };
         if matches!(self.stage, None | Some(Stage::Check)) {
-            match github.keep_comment(job.thread, &job.mark, &report::started(&env)) {
+            match job.comment(&github, &report::started(&env)) {
                 // These comments are how repairs are counted, so without one there would be no end to them.
                 Err(error) if job.is_repair() => {
                     leave(&error.to_string())?;
@@ -102,7 +103,8 @@ impl Action {
             _ => self.work(session, &github, &job).inspect_err(|error| _ = leave(&error.to_string())),
         };
         if self.stage != Some(Stage::Work) {
-            warn(github.keep_comment(job.thread, &job.mark, &report::ended(&result, job.pull.as_ref(), &env)));
+            let posted = job.comment(&github, &report::ended(&result, job.pull.as_ref(), &env));
+            warn(posted.and_then(|()| report::outputs(&[("reported", "true")], &env)));
         }
         report::summarise(&result, job.pull.as_ref(), &env)?;
         report::outcome_outputs(result.as_ref().map(|run| &run.outcome), job.pull.as_ref(), &env)?;
@@ -116,11 +118,12 @@ impl Action {
         // It has its own way to stop, so that an interrupted run can still say so.
         let github = GitHub::connect(&repository_url(session)?, &session.env, &Default::default())?;
         let admission = match self.stage {
-            Some(Stage::Close) => Ok(Err(Declined { why: "a job failed or was cancelled".into(), thread: None })),
+            Some(Stage::Close) => Ok(Err(Declined { why: "the run is over".into(), thread: None })),
             _ => Job::admit(&event, &github, self.most_repairs),
         };
         let (thread, last_words) = match &admission {
             Ok(Ok(_)) => (None, String::new()),
+            Ok(Err(_)) if self.stage == Some(Stage::Close) => (event.thread(), report::unreported(&session.env)),
             Ok(Err(Declined { why, thread })) => (thread.or(event.thread()), report::overtaken(why, &session.env)),
             Err(error) => (event.thread(), report::ended(&Err(error.clone()), None, &session.env)),
         };

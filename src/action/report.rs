@@ -28,6 +28,10 @@ pub(super) fn overtaken(why: &str, env: &Env) -> String {
     format!("Nothing was published: {why}.{}", log_link(env))
 }
 
+pub(super) fn unreported(env: &Env) -> String {
+    format!("The run has ended with no report: a job failed or was cancelled.{}", log_link(env))
+}
+
 /// Makes the progress comment say `text`, if it still says that work goes on.
 pub(super) fn end_progress(github: &GitHub, thread: u64, mark: &str, text: &str) -> Result<()> {
     let is_open = github.own_comments(thread, mark)?.iter().any(|comment| comment.words().starts_with(WORKING));
@@ -55,8 +59,9 @@ fn ending(run: &Finished, pull: Option<&Pull>) -> String {
     let said = quoted(&outcome.summary);
     match (outcome.status, &outcome.pr, &outcome.commit) {
         (Status::Verified | Status::NeedsReview, pr, commit) => {
+            let is_unchanged = state.as_ref().is_some_and(State::is_unchanged);
             let done = match (pr, commit) {
-                (Some(pr), _) if state.as_ref().is_some_and(State::is_unchanged) => {
+                (Some(pr), _) if is_unchanged => {
                     format!("Proved #{} again, with no new commit.", pr.number)
                 }
                 (Some(pr), Some(commit)) if pull.is_some() => {
@@ -65,8 +70,9 @@ fn ending(run: &Finished, pull: Option<&Pull>) -> String {
                 (Some(pr), _) => format!("Opened {}.", pr.url),
                 (None, _) => "The change is ready to be published.".into(),
             };
-            let reply = state.as_ref().and_then(last_words::reply).unwrap_or_else(|| headline(&outcome.summary, 200));
-            format!("{done} {}\n\n{}", verdict(outcome), as_a_quotation(&reply))
+            let subject = if is_unchanged { String::new() } else { headline(&outcome.summary, 200) };
+            let reply = state.as_ref().and_then(last_words::reply).unwrap_or(subject);
+            format!("{done} {}\n\n{}", verdict(outcome), as_a_quotation(&reply)).trim_end().into()
         }
         (Status::Blocked, ..) => format!(
             "{QUESTION}\n\n**A question, before the work can go on.**\n\n{}\n\nTo answer, someone with write access \

@@ -82,9 +82,7 @@ fn may_say(state: &State, why: Nudge) -> bool {
 fn second_thought(state: &State, report: &Report) -> Option<(Nudge, String)> {
     let holes = report.holes.iter().filter(|hole| hole.reason != Reason::NoTests);
     let holes: Vec<_> = holes.map(|hole| format!("- {hole}")).collect();
-    let own = report.cross_check.iter().map(|found| (&found.disputed, &found.patch));
-    let earlier = report.earlier_disputes.iter().map(|dispute| (&dispute.failures, &dispute.patch));
-    let (why, text) = if let Some((failures, patch)) = own.chain(earlier).find(|(failures, _)| !failures.is_empty()) {
+    let (why, text) = if let Some((failures, patch)) = report.disputes().next() {
         let failures: Vec<_> = failures.iter().take(10).map(|(id, line)| format!("- {id}: {line}")).collect();
         let patch = fenced("diff", patch);
         (Nudge::Disputed, fill(prompts::DISPUTED, &[("failures", &failures.join("\n")), ("patch", &patch)]))

@@ -72,7 +72,7 @@ impl<'a> Teller<'a> {
             Record::Plan { steps } => note(PLAIN, "plan") + &paint.plan(steps),
             Record::Nudged { why, .. } => note(DOUBTFUL, why.in_words()),
             Record::Waiting(_) => note(DOUBTFUL, "waited for approval"),
-            Record::Answered(_) | Record::Worded { .. } => String::new(),
+            Record::Answered(_) | Record::Adopted { .. } | Record::Worded { .. } => String::new(),
             Record::BaseMoved(point) => {
                 note(DOUBTFUL, &format!("merged the base, which had moved to {:.12}", point.base))
             }

@@ -122,6 +122,12 @@ impl SettingsFile {
     }
 }
 
+/// The test command and the extra checks that an `agent.toml` names.
+pub(crate) fn checks_in(bytes: &[u8]) -> Result<Vec<String>> {
+    let Checks { test, extra, .. } = SettingsFile::parse("agent.toml", bytes)?.checks;
+    Ok(test.into_iter().chain(extra.unwrap_or_default()).collect())
+}
+
 /// A missing file is an empty one.
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     read_within(path, limits::SETTINGS)?.or_else(|error| match error.kind() {

@@ -21,7 +21,7 @@ mod trust;
 pub(crate) use editor::Editor;
 pub(crate) use env::{Env, process_variables};
 pub(crate) use evolve::EvolveSettings;
-pub(crate) use file::USER_FILE;
+pub(crate) use file::{USER_FILE, checks_in};
 pub(crate) use home::Home;
 pub(crate) use index::EmbeddingModel;
 pub(crate) use key::Key;

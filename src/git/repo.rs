@@ -128,9 +128,10 @@ impl Repo {
         Ok(self.git.text_if_any(&["merge-base", "--end-of-options", a, b])?.map(CommitId::new))
     }
 
-    /// Whether a commit from `base` to `tip` was not made by a run.
-    pub fn has_peoples_commits(&self, base: &CommitId, tip: &CommitId) -> Result<bool> {
-        let others = ["rev-list", "-1", "--no-merges", "--invert-grep", "--grep=^Agent-Run: ", tip, "--not", base];
+    /// Whether a commit that `tip` has and `earlier` lack was not made by a run.
+    pub fn has_peoples_commits(&self, earlier: &[&CommitId], tip: &CommitId) -> Result<bool> {
+        let mut others = vec!["rev-list", "-1", "--no-merges", "--invert-grep", "--grep=^Agent-Run: ", tip, "--not"];
+        others.extend(earlier.iter().map(|commit| &***commit));
         Ok(!self.git.text(&others)?.is_empty())
     }
 

@@ -29,3 +29,4 @@ pub(crate) use open_pull::{Branch, NEEDS_REVIEW, Pull};
 pub(crate) use pull::NewPull;
 pub(crate) use remote::RepoName;
 pub(crate) use template::Template;
+pub(crate) use visible::characters as visible_characters;

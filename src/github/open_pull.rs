@@ -67,6 +67,10 @@ impl Pull {
         repos.is_none_or(|(head, base)| head.full_name != base.full_name)
     }
 
+    pub fn is_held_for_review(&self) -> bool {
+        self.draft == Some(true) || self.title.starts_with(NEEDS_REVIEW)
+    }
+
     /// The fork that has its branch, as `OWNER/NAME`.
     pub fn fork(&self) -> Option<&str> {
         if self.is_from_a_fork() { Some(&self.head.repo.as_ref()?.full_name) } else { None }

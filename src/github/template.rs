@@ -50,7 +50,7 @@ impl Template {
     pub fn start_in(&self, text: &str) -> Option<usize> {
         let mut at = 0;
         for line in text.split_inclusive('\n') {
-            if at > 0 && self.section_of(line).is_some() {
+            if at > 0 && line.starts_with(['#', '*']) && self.section_of(line).is_some() {
                 return Some(at);
             }
             at += line.len();

@@ -22,7 +22,7 @@ static HIDDEN_HTML: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `text` with `\n` line ends and without control characters or characters that show as nothing.
-pub(super) fn characters(text: &str) -> String {
+pub(crate) fn characters(text: &str) -> String {
     // Several scripts, and emoji, need a joiner or a variation selector after a character.
     static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
         let invisible = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\x{FFF9}-\x{FFFB}]--[\n\t]]";

@@ -93,6 +93,7 @@ impl Conversation {
                     self.changed_at = self.messages.len();
                 }
             }
+            Record::Adopted { last_words } => self.last_words = last_words,
             Record::Plan { steps } => self.plan = steps,
             Record::Nudged { why, text } => {
                 self.nudges.push(Nudged { why, tree: tree.clone() });

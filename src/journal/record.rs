@@ -102,6 +102,10 @@ pub(crate) enum Record {
     BaseMoved(StartPoint),
     /// That came to nothing, and the run is back where it stood before.
     MergeAbandoned,
+    /// The words in which another machine's run ended, whose change this run publishes.
+    Adopted {
+        last_words: Vec<String>,
+    },
     /// The commit's message, as the repository's hooks left it.
     Worded {
         message: String,
@@ -226,6 +230,7 @@ pub(crate) struct StartPoint {
     pub base_tree: TreeId,
     pub start_tree: TreeId,
     pub merge: Option<Merge>,
+    pub extra_checks: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -252,6 +257,9 @@ pub(crate) struct FollowUp {
     pub commit: CommitId,
     #[serde(default)]
     pub carryover: Carryover,
+    /// Where the branch left its base, with that commit's tree, if the run starts from a merge that conflicts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fork_point: Option<(CommitId, TreeId)>,
 }
 
 impl Start {
@@ -261,12 +269,18 @@ impl Start {
             base_tree: self.base_tree.clone(),
             start_tree: self.start_tree.clone(),
             merge: self.merge.clone(),
+            extra_checks: self.rules.extra.clone(),
         }
     }
 
     pub(super) fn move_to(&mut self, point: StartPoint) {
-        StartPoint { base: self.base, base_tree: self.base_tree, start_tree: self.start_tree, merge: self.merge } =
-            point;
+        StartPoint {
+            base: self.base,
+            base_tree: self.base_tree,
+            start_tree: self.start_tree,
+            merge: self.merge,
+            extra_checks: self.rules.extra,
+        } = point;
     }
 
     /// The tree that the worker finds.

@@ -28,7 +28,7 @@ pub(crate) struct State {
     /// What people have answered, in any attempt.
     pub answers: Vec<Exchange>,
     /// Where the attempt stood when the base moved.
-    before_merge: Option<Box<Attempt>>,
+    before_merge: Option<Box<Progress>>,
     pub has_abandoned_merge: bool,
     /// The attempts that were put aside, and whether the best has been chosen.
     pub attempts: Vec<Attempt>,
@@ -78,11 +78,26 @@ pub(crate) struct Candidate {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Attempt {
+    pub progress: Progress,
+    pub lesson: String,
+    pub may_commit: bool,
+}
+
+/// All that a run can go back to.
+#[derive(Debug, Clone)]
+pub(crate) struct Progress {
     point: StartPoint,
     conversation: Conversation,
     pub candidate: Candidate,
-    pub lesson: String,
-    pub may_commit: bool,
+}
+
+impl Progress {
+    /// A pull request as it was, for a run that starts from its conflicts.
+    fn before_conflicts(start: &Start) -> Option<Self> {
+        let (base, base_tree) = start.follow_up.as_ref()?.fork_point.clone()?;
+        let point = StartPoint { base, base_tree, merge: None, ..start.point() };
+        Some(Self { point, conversation: Conversation::default(), candidate: Candidate::at(&start.start_tree) })
+    }
 }
 
 impl State {
@@ -96,7 +111,7 @@ impl State {
             candidate: Candidate::at(start.first_tree()),
             first_point: start.point(),
             answers: Vec::new(),
-            before_merge: None,
+            before_merge: Progress::before_conflicts(&start).map(Box::new),
             has_abandoned_merge: false,
             attempts: Vec::new(),
             is_settled: false,
@@ -196,7 +211,7 @@ impl State {
             Record::Undone { .. } => self.outcome = None,
             Record::Answered(exchange) => self.answers.push(exchange.clone()),
             Record::BaseMoved(point) => {
-                self.before_merge = Some(Box::new(self.as_attempt()));
+                self.before_merge = Some(Box::new(self.progress()));
                 self.start.move_to(point.clone());
                 self.candidate.tree = self.start.first_tree().clone();
             }
@@ -209,7 +224,11 @@ impl State {
                 self.has_abandoned_merge = true;
             }
             Record::GaveUp { lesson, may_commit } => {
-                self.attempts.push(Attempt { lesson: lesson.clone(), may_commit: *may_commit, ..self.as_attempt() });
+                self.attempts.push(Attempt {
+                    lesson: lesson.clone(),
+                    may_commit: *may_commit,
+                    progress: self.progress(),
+                });
                 self.start.move_to(self.first_point.clone());
                 self.conversation = Conversation::default();
                 self.candidate = Candidate::at(self.start.first_tree());
@@ -218,7 +237,7 @@ impl State {
             }
             Record::Chose { attempt } => {
                 if let Some(best) = attempt.checked_sub(1).and_then(|index| self.attempts.get(index)) {
-                    self.go_back_to(best.clone());
+                    self.go_back_to(best.progress.clone());
                 }
                 self.is_settled = true;
             }
@@ -229,20 +248,18 @@ impl State {
         }
     }
 
-    fn as_attempt(&self) -> Attempt {
-        Attempt {
+    fn progress(&self) -> Progress {
+        Progress {
             point: self.start.point(),
             conversation: self.conversation.clone(),
             candidate: self.candidate.clone(),
-            lesson: String::new(),
-            may_commit: false,
         }
     }
 
-    fn go_back_to(&mut self, attempt: Attempt) {
-        self.start.move_to(attempt.point);
-        self.conversation = attempt.conversation;
-        self.candidate = attempt.candidate;
+    fn go_back_to(&mut self, progress: Progress) {
+        self.start.move_to(progress.point);
+        self.conversation = progress.conversation;
+        self.candidate = progress.candidate;
         self.before_merge = None;
     }
 
@@ -276,7 +293,15 @@ impl State {
     fn is_last_word(&self, reply: &Reply) -> bool {
         let turn_began_at = self.candidate.turns.last().unwrap_or(&self.start.start_tree);
         let is_mere_talk = self.options.chat && self.candidate.tree == *turn_began_at;
-        reply.calls.is_empty() && !is_mere_talk && !reply.cut_off && !self.options.plan && !self.is_writing_tests()
+        // What it says of a merge is no message for the whole change, unless it is given as one.
+        let is_about_a_merge =
+            self.conversation.tree_when(Nudge::BaseMoved).is_some() && !reply.text.contains("<commit>");
+        reply.calls.is_empty()
+            && !is_mere_talk
+            && !is_about_a_merge
+            && !reply.cut_off
+            && !self.options.plan
+            && !self.is_writing_tests()
     }
 
     /// The number of the attempt under way, from 1.

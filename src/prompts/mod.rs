@@ -37,6 +37,7 @@ pub(crate) const CONFLICTS: &str = include_str!("conflicts.md");
 pub(crate) const FAILS_MERGED: &str = include_str!("fails_merged.md");
 pub(crate) const MERGED: &str = include_str!("merged.md");
 pub(crate) const MESSAGE_REFUSED: &str = include_str!("message_refused.md");
+pub(crate) const MESSAGE_STANDS: &str = include_str!("message_stands.md");
 pub(crate) const EVOLVE: &str = include_str!("evolve.md");
 pub(crate) const LESSONS: &str = include_str!("lessons.md");
 pub(crate) const DELEGATE: &str = include_str!("delegate.md");

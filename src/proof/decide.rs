@@ -88,7 +88,7 @@ impl<'a> Decision<'a> {
             return Ok(());
         }
         self.weigh_old_failures(check, change);
-        let missing = self.weigh_test_edits(&runs, facts.allow_test_edits || facts.has_accepted_edits)?;
+        let missing = self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
         self.tests().missing.extend(missing);
         self.tests().new.extend(runs.new_tests());
         let fixed = self.weigh_evidence(&runs)?;
@@ -176,10 +176,12 @@ impl<'a> Decision<'a> {
     }
 
     /// The earlier tests must all run, and pass as they were written. Returns those that are missing.
-    fn weigh_test_edits(&mut self, runs: &SuiteRuns<'_>, are_allowed: bool) -> Needs<Vec<String>> {
+    fn weigh_test_edits(&mut self, runs: &SuiteRuns<'_>, accepted: Option<&[String]>) -> Needs<Vec<String>> {
+        let facts = self.facts;
+        let are_allowed = |names: &[String]| facts.allow_test_edits || are_among(names, accepted);
         if let Some(names) = runs.edited()? {
             let why = "It passes only with the changed tests or test configuration; the base's versions do not";
-            if are_allowed {
+            if are_allowed(&names) {
                 self.report.allowed_edits.extend(names);
             } else {
                 self.hole(Reason::TestsEdited, why, names);
@@ -192,7 +194,8 @@ impl<'a> Decision<'a> {
             overlay.times_run(id) > runs.change.times_run(id)
                 || !overlay.results.unloaded.is_subset(&runs.change.results.unloaded)
         };
-        let (allowed, gone): (Vec<_>, Vec<_>) = missing.iter().cloned().partition(|id| are_allowed && was_removed(id));
+        let (allowed, gone): (Vec<_>, Vec<_>) =
+            missing.iter().cloned().partition(|id| are_allowed(std::slice::from_ref(id)) && was_removed(id));
         self.report.allowed_edits.extend(allowed);
 
         let expects_report = runs.change.has_report() || runs.before.has_report();
@@ -269,7 +272,7 @@ impl<'a> Decision<'a> {
     fn hold_to_frozen_tests(&mut self, check: usize, difference: &Difference) -> Needs<()> {
         let runs = SuiteRuns::of(self.facts, check, Reference::Frozen, difference)?;
         if !self.require_nothing_broken(&self.facts.checks[check].command, &runs) {
-            self.weigh_test_edits(&runs, self.facts.allow_test_edits)?;
+            self.weigh_test_edits(&runs, None)?;
             self.weigh_evidence(&runs)?;
         }
         Ok(())
@@ -348,7 +351,12 @@ impl<'a> Decision<'a> {
     }
 
     fn test_edit(&mut self, why: &str, names: Vec<String>) {
-        if self.facts.allow_test_edits {
+        // No run holds scripts and settings to the frozen tree, so an acceptance covers only what is as it was there.
+        let is_as_accepted = self.facts.from_frozen.as_ref().is_some_and(|since| {
+            let is_changed = |name: &String| since.restored.contains(name) || since.unrestored.contains(name);
+            !since.has_check_overlay && !names.iter().any(is_changed)
+        });
+        if self.facts.allow_test_edits || (is_as_accepted && are_among(&names, self.facts.accepted_edits.as_deref())) {
             self.report.allowed_edits.extend(names);
         } else {
             self.hole(Reason::TestsEdited, why, names);
@@ -376,4 +384,8 @@ impl<'a> Decision<'a> {
             None => self.report.notices.push(Notice { code, names }),
         }
     }
+}
+
+fn are_among(names: &[String], accepted: Option<&[String]>) -> bool {
+    accepted.is_some_and(|accepted| names.iter().all(|name| accepted.contains(name)))
 }

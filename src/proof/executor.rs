@@ -16,7 +16,7 @@ use crate::ecosystem::suite::{self, Invocation, Scope};
 use crate::git::remove;
 use crate::process::Finished;
 use crate::sandbox::prepare_explanations;
-use crate::types::{Cancel, Context, Event, Observer, Result, TreeId};
+use crate::types::{Cancel, CommitId, Context, Event, Observer, Result, TreeId};
 use crate::workspace::{PrivateCheckout, Role, Workspace, is_lockfile};
 
 const DIGEST_BYTES: usize = 6000;
@@ -132,6 +132,7 @@ impl TestExecutor {
         &mut self,
         hook: &CommitHook,
         name: &str,
+        head: &CommitId,
         tree: &TreeId,
         observer: &dyn Observer,
     ) -> Result<HookResult> {
@@ -141,7 +142,7 @@ impl TestExecutor {
         let result = match set_up.failure {
             Some(output) => HookResult { run: failed_set_up(output, observer), tree: tree.clone() },
             None => {
-                let HookRun { finished, tree } = hook.run(&self.checkout, tree, self.limit, &self.cancel)?;
+                let HookRun { finished, tree } = hook.run(&self.checkout, head, tree, self.limit, &self.cancel)?;
                 HookResult { run: self.by_exit_code(&finished), tree }
             }
         };
@@ -152,11 +153,12 @@ impl TestExecutor {
     pub fn run_message_hooks(
         &mut self,
         hooks: &MessageHooks,
+        head: &CommitId,
         tree: &TreeId,
         message: &str,
         observer: &dyn Observer,
     ) -> Result<Wording> {
-        hooks.run(&mut self.checkout, tree, message, observer, &self.cancel)
+        hooks.run(&mut self.checkout, head, tree, message, observer, &self.cancel)
     }
 
     /// Whether the job's runner cannot make its selection, and so runs everything.

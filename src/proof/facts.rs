@@ -16,8 +16,8 @@ pub(super) struct Facts {
     pub from_frozen: Option<Difference>,
     pub known_failures: Vec<String>,
     pub allow_test_edits: bool,
-    /// Whether the edits to the base's tests that the frozen tree has were accepted. Those to its own tests were not.
-    pub has_accepted_edits: bool,
+    /// The tests, files and checks of the base whose edits are accepted, as far as the frozen tree has them.
+    pub accepted_edits: Option<Vec<String>>,
     pub base_has_tests: bool,
     /// Of the files that some run could not load, those that declare tests.
     pub unloaded_test_files: BTreeSet<String>,

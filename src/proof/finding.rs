@@ -34,6 +34,11 @@ impl Proof {
         self
     }
 
+    pub fn with_unaccepted_edits(mut self, why: &str, names: Vec<String>) -> Self {
+        self.report.allowed_edits.retain(|name| !names.contains(name));
+        self.with_hole(Hole::new(Reason::TestsEdited, why, names))
+    }
+
     pub fn with_moved_base(mut self, moved: Option<MovedBase>) -> Self {
         self.report.moved_base = moved;
         self

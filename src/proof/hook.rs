@@ -38,7 +38,7 @@ pub(crate) struct GitHook {
 pub(super) struct CommitHook {
     hook: GitHook,
     needs: HookNeeds,
-    base: CommitId,
+    pub base: CommitId,
     branch: String,
 }
 
@@ -319,9 +319,16 @@ impl CommitHook {
     }
 
     /// `checkout` holds `tree`, and must be loaded again before anything else runs in it.
-    pub fn run(&self, checkout: &PrivateCheckout, tree: &TreeId, limit: Duration, cancel: &Cancel) -> Result<HookRun> {
-        let Self { hook, needs, base, branch } = self;
-        let (armed, process) = hook.ready(checkout, tree, needs, (branch, base), &[])?;
+    pub fn run(
+        &self,
+        checkout: &PrivateCheckout,
+        head: &CommitId,
+        tree: &TreeId,
+        limit: Duration,
+        cancel: &Cancel,
+    ) -> Result<HookRun> {
+        let Self { hook, needs, branch, .. } = self;
+        let (armed, process) = hook.ready(checkout, tree, needs, (branch, head), &[])?;
         let snapshot = |otherwise: &TreeId| -> Result<TreeId> {
             Ok(if let Snapshot::Tree(tree) = checkout.worktree.snapshot()? { tree } else { otherwise.clone() })
         };

@@ -49,6 +49,7 @@ impl MessageHooks {
     pub(super) fn run(
         &self,
         checkout: &mut PrivateCheckout,
+        head: &CommitId,
         tree: &TreeId,
         message: &str,
         observer: &dyn Observer,
@@ -62,7 +63,7 @@ impl MessageHooks {
                 return Err(broken(name, &failure));
             }
             observer.see(Event::Note(&format!("Running the {name} hook")));
-            let (_, process) = hook.ready(checkout, tree, needs, (&self.branch, &self.base), arguments)?;
+            let (_, process) = hook.ready(checkout, tree, needs, (&self.branch, head), arguments)?;
             let folder = &checkout.worktree.dir;
             fs::create_dir_all(folder.join(".git"))
                 .and_then(|()| fs::write(folder.join(FILE), &message))

@@ -22,6 +22,7 @@ mod merge_trial;
 mod message_hooks;
 mod prover;
 mod readiness;
+pub(crate) mod resolution;
 mod stored_tree;
 mod suite_runs;
 mod test_edits;

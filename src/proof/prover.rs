@@ -23,10 +23,12 @@ use super::unpinned::{Measurement, Proved};
 use crate::config::Rules;
 use crate::ecosystem::suite::Scope;
 use crate::git::Store;
+use crate::journal::Start;
 use crate::types::secrets::redact;
 use crate::types::text::list;
 use crate::types::{
-    AltersTests, Cancel, CrossCheck, Error, ErrorKind, Event, Notice, NoticeCode, Observer, Report, Result, TreeId,
+    AltersTests, Cancel, CommitId, CrossCheck, Error, ErrorKind, Event, MergeResult, Notice, NoticeCode, Observer,
+    Report, Result, TreeId,
 };
 use crate::workspace::{Role, Workspace, is_manifest};
 
@@ -53,7 +55,9 @@ pub(crate) struct Prover {
     /// A second tree whose tests count: the one that `--tdd` froze, or a pull request that people have added to.
     frozen: Option<TreeId>,
     allow_test_edits: bool,
-    has_accepted_edits: bool,
+    accepted_edits: Option<Vec<String>>,
+    /// What hooks find checked out.
+    head: CommitId,
     baseline: Option<Baseline>,
     /// Holds the commands whose baseline last started in this checkout.
     started_mark: PathBuf,
@@ -81,7 +85,8 @@ impl Prover {
             base_tree: terms.base_tree.clone(),
             frozen: None,
             allow_test_edits: terms.allow_test_edits,
-            has_accepted_edits: false,
+            accepted_edits: None,
+            head: workspace.base.clone(),
             baseline: None,
             started_mark: workspace.folder(Role::Proof).with_extension("baseline"),
             observer,
@@ -94,7 +99,7 @@ impl Prover {
         if let Some(hook) = &self.hook
             && *tree != self.base_tree
         {
-            let result = self.executor()?.run_hook(hook, COMMIT_HOOK, tree, &*self.observer)?;
+            let result = self.executor()?.run_hook(hook, COMMIT_HOOK, &self.head, tree, &*self.observer)?;
             if result.tree != *tree {
                 return Ok(Finding::Reformatted(result.tree));
             }
@@ -108,7 +113,7 @@ impl Prover {
         facts.commit_hook = commit_hook;
         facts.known_failures.clone_from(&self.rules.known_failures);
         facts.allow_test_edits = self.allow_test_edits;
-        facts.has_accepted_edits = self.has_accepted_edits;
+        facts.accepted_edits.clone_from(&self.accepted_edits);
 
         loop {
             let request = match decide(&facts) {
@@ -139,41 +144,61 @@ impl Prover {
         }
     }
 
-    /// Proves the merge of the change in `own` with a base that has moved on.
-    pub fn try_merge(&self, own: &Report, base_tree: &TreeId, merged_tree: &TreeId) -> Result<MergeTrial> {
-        let prover = Self {
+    /// Proves the merge of the change in `own` with a base that has moved on, and whose extra checks are `extra`.
+    pub fn try_merge(&self, own: &Report, base_tree: &TreeId, extra: &[String], merged: &TreeId) -> Result<MergeTrial> {
+        let mut prover = Self {
             store: Arc::clone(&self.store),
             executor: Arc::clone(&self.executor),
             // What fails on the new base is not held against the change.
-            rules: Rules { known_failures: vec!["*".into()], ..self.rules.clone() },
+            rules: Rules { known_failures: vec!["*".into()], extra: extra.into(), ..self.rules.clone() },
             main_suite: self.main_suite.clone(),
             hook: None,
             updates_lockfiles: AtomicBool::new(false),
             base_tree: base_tree.clone(),
             frozen: None,
+            allow_test_edits: self.allow_test_edits,
+            accepted_edits: self.accepted_edits.clone(),
+            head: self.head.clone(),
             baseline: None,
             started_mark: self.started_mark.clone(),
             observer: Arc::clone(&self.observer),
             cancel: self.cancel.child(),
-            ..*self
         };
-        let report_on = |tree: &TreeId| match prover.prove(tree)? {
+        // A proof ends at its first failure, so a check that the base fails too must go before the rest are reached.
+        loop {
+            let report = prover.report_on(merged)?;
+            let trial = MergeTrial::of(own, &report, || prover.report_on(base_tree))?;
+            let last =
+                report.checks.last().filter(|check| !check.passed && prover.rules.extra.contains(&check.command));
+            match (trial, last) {
+                (MergeTrial::Harmless(_), Some(excused)) => {
+                    prover.rules.extra.retain(|other| *other != excused.command)
+                }
+                (MergeTrial::Harmless(_), None) if prover.rules.extra != extra => {
+                    return Ok(MergeTrial::Harmless(MergeResult::FailsLikeTheBase));
+                }
+                (trial, _) => return Ok(trial),
+            }
+        }
+    }
+
+    fn report_on(&self, tree: &TreeId) -> Result<Report> {
+        match self.prove(tree)? {
             Finding::Proved(proof) => Ok(proof.report().clone()),
             Finding::Refuted(report) => Ok(report),
             Finding::Reformatted(_) => Err(Error::outside("a hook changed the merge")),
-        };
-        MergeTrial::of(own, &report_on(merged_tree)?, || report_on(base_tree))
+        }
     }
 
     /// Has the hooks see `message` with `tree` staged.
     pub fn word(&self, hooks: &MessageHooks, tree: &TreeId, message: &str) -> Result<Wording> {
-        self.executor()?.run_message_hooks(hooks, tree, message, &*self.observer)
+        self.executor()?.run_message_hooks(hooks, &self.head, tree, message, &*self.observer)
     }
 
     /// Fails unless the hooks start on the base.
     pub fn require_message_hooks(&self, hooks: &MessageHooks) -> Result<()> {
         self.require_readiness()?;
-        self.executor()?.run_message_hooks(hooks, &self.base_tree, "Try the hooks\n", &()).map(drop)
+        self.executor()?.run_message_hooks(hooks, &self.head, &self.base_tree, "Try the hooks\n", &()).map(drop)
     }
 
     pub fn cross_check(&self, blind: BlindTests<'_>, change: &TreeId) -> Result<CrossCheck> {
@@ -334,14 +359,12 @@ impl Prover {
         self.frozen = Some(tree.clone());
     }
 
-    /// The same for a tree whose edits to the base's tests were accepted.
-    pub fn hold_to_accepted(&mut self, tree: &TreeId) {
-        self.hold_to(tree);
-        self.has_accepted_edits = true;
-    }
-
-    pub fn rebase(&mut self, base_tree: &TreeId) {
-        self.base_tree = base_tree.clone();
+    /// Takes over the base, the checks and the accepted test edits of a run whose base may have moved.
+    pub fn follow(&mut self, start: &Start) {
+        self.head = start.base.clone();
+        self.base_tree = start.base_tree.clone();
+        self.rules.extra.clone_from(&start.rules.extra);
+        self.accepted_edits = start.follow_up.as_ref().and_then(|pull| pull.carryover.accepted_test_edits.clone());
     }
 
     /// Freezes the tests that `tree` added or changed. Returns whether a change to a file would alter them.

@@ -90,7 +90,7 @@ impl Readiness<'_> {
                 return Err(self.cannot_start("the pre-commit hook", &finished, hint));
             }
         }
-        let finished = hook.run(self.checkout, tree, TRIAL_TIME, self.cancel)?.finished;
+        let finished = hook.run(self.checkout, &hook.base, tree, TRIAL_TIME, self.cancel)?.finished;
         if cannot_start(&finished) {
             return Err(self.cannot_start("the pre-commit hook", &finished, hint));
         }

@@ -11,6 +11,9 @@ use crate::types::{Result, TreeId};
 
 const SKIPS: &str =
     r"(?i)\b(skip\w*|xfail|expectedFailure|disabled|ignore\w*|deselect|xit|xdescribe)\b|\.(only|todo)\b";
+/// To take one away makes a test stricter.
+const SKIP_MARK: &str =
+    r"(?i)^(@|#\[).*\b(skip|xfail|expectedFailure|disabled|ignore)|^(\w+\.)*(skip\w*|xfail|xit|xdescribe)\(";
 /// Comments and imports.
 const ASSERTS_NOTHING: &str = r"^(#($|[^\[!])|//|/\*|\*|(import|from|use|package) )";
 
@@ -37,9 +40,10 @@ pub(crate) fn visible_test_edits(store: &Store, rules: &Rules, earlier: &TreeId,
         })
         .collect();
     let all_added: HashSet<_> = hunks.iter().flat_map(|(_, _, added)| *added).collect();
-    let skips = pattern(SKIPS);
+    let [skips, skip_mark] = [SKIPS, SKIP_MARK].map(pattern);
     for (path, removed, added) in hunks {
-        let gone: Vec<_> = removed.iter().copied().filter(|line| !all_added.contains(line)).collect();
+        let gone: Vec<_> =
+            removed.iter().copied().filter(|line| !all_added.contains(line) && !skip_mark.is_match(line)).collect();
         let added = added.join("\n");
         let is_a_new_test = |test: &DeclaredTest| test.path == *path && added.contains(&test.name);
         let is_newly_skipped = skips.find_iter(&added).count() > skips.find_iter(&removed.join("\n")).count()

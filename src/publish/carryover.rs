@@ -7,7 +7,8 @@ use miniz_oxide::{deflate, inflate};
 use super::proof_text::mark;
 use crate::git::Store;
 use crate::github::{MARK, Pull};
-use crate::journal::{Start, State};
+use crate::journal::{FollowUp, Start, State};
+use crate::proof::resolution;
 use crate::types::secrets::redacted;
 use crate::types::text::pattern;
 use crate::types::{Carryover, CommitId, Context, Dispute, Error, Reason, Report, Result, limits};
@@ -17,19 +18,21 @@ const PACKED_BYTES: usize = 12_000;
 
 /// An empty one for a pull request that has none.
 pub(crate) fn read(pull: &Pull) -> Result<Carryover> {
+    Ok(find(pull.body.as_deref().unwrap_or_default(), pull.number)?.unwrap_or_default())
+}
+
+/// In `text`, which stands on the issue or pull request `number`. The agent's own line comes after all that it quotes.
+pub(crate) fn find(text: &str, number: u64) -> Result<Option<Carryover>> {
     let line = pattern(&format!(r"(?mR)^{MARK}carryover ([0-9]+) (\S*) -->$"));
-    let Some(found) = line.captures_iter(pull.body.as_deref().unwrap_or_default()).last() else {
-        return Ok(Carryover::default());
-    };
+    let Some(found) = line.captures_iter(text).last() else { return Ok(None) };
     let (_, [version, packed]) = found.extract();
     if version.parse::<u32>().is_ok_and(|version| version > VERSION) {
-        let cause =
-            format!("#{} has a note of format version {version}, and this agent reads up to {VERSION}", pull.number);
+        let cause = format!("#{number} has a note of format version {version}, and this agent reads up to {VERSION}");
         return Err(Error::usage(cause, "install a newer agent"));
     }
-    unpack(packed).ok_or_else(|| {
+    unpack(packed).map(Some).ok_or_else(|| {
         Error::usage(
-            format!("the hidden line `agent:carryover` in the text of #{} is damaged", pull.number),
+            format!("the hidden line `agent:carryover` on #{number} is damaged"),
             "restore it from the text's history, or delete it; that forgets the issue, any dispute and accepted test edits",
         )
     })
@@ -41,7 +44,7 @@ fn unpack(packed: &str) -> Option<Carryover> {
 }
 
 /// Where it is too long, the issue goes first: its digest still tells whether it may be read again.
-pub(super) fn line(carryover: Carryover) -> Result<String> {
+pub(crate) fn line(carryover: Carryover) -> Result<String> {
     let mut carryover = redacted(carryover).context("redact what the next run is told")?;
     loop {
         let json = serde_json::to_vec(&carryover).context("encode what the next run is told")?;
@@ -63,33 +66,52 @@ fn shorten(carryover: &mut Carryover) -> bool {
     true
 }
 
-/// `earlier`, brought up to date with a run that has `report`. What it says of the draft and the words stays.
-pub(super) fn after(earlier: Carryover, state: &State, store: &Store, report: &Report) -> Result<Carryover> {
+/// `earlier`, brought up to date with a run that has `report` on `commit`. What it says of the draft and the words stays.
+pub(super) fn after(
+    earlier: Carryover,
+    state: &State,
+    store: &Store,
+    commit: &CommitId,
+    report: &Report,
+) -> Result<Carryover> {
     let start = &state.start;
     let mut disputes = report.earlier_disputes.clone();
     if let Some(found) = report.cross_check.as_ref().filter(|found| !found.disputed.is_empty()) {
         let written_on = start.parent().clone();
         disputes.push(Dispute { written_on, patch: found.patch.clone(), failures: found.disputed.clone() });
     }
+    let accepted_test_edits = if state.options.checks.allow_test_edits {
+        Some(report.allowed_edits.clone())
+    } else {
+        earlier.accepted_test_edits
+    };
+    let held_to = if report.has_hole(Reason::is_about_test_edits) {
+        tests_held_to(start, store)?
+    } else {
+        accepted_test_edits.as_ref().map(|_| commit.clone())
+    };
+    let lasting = report.holes.iter().filter(|hole| hole.reason == Reason::Unmeasured || earlier.holes.contains(hole));
     Ok(Carryover {
         issue: start.thread.issue.clone().or(earlier.issue),
+        reasons: report.reasons(),
+        holes: lasting.cloned().chain(resolution::hole(start, store, &report.tree)?).collect(),
         disputes,
-        holes: report.holes.iter().filter(|hole| hole.reason == Reason::Unmeasured).cloned().collect(),
-        fails_merged: report.reasons().contains(&Reason::FailsMerged),
-        has_accepted_test_edits: !report.allowed_edits.is_empty(),
-        held_to: if report.has_hole(Reason::is_about_test_edits) { tests_held_to(start, store)? } else { None },
+        accepted_test_edits,
+        held_to,
         ..earlier
     })
 }
 
 /// The commit of a pull request whose tests count beside the base's: one that people have added to or accepted.
 pub(crate) fn tests_held_to(start: &Start, store: &Store) -> Result<Option<CommitId>> {
-    let Some(pull) = &start.follow_up else { return Ok(None) };
-    if let Some(commit) = &pull.carryover.held_to
-        && store.is_ancestor(commit, &pull.commit)?
+    let Some(FollowUp { commit: tip, carryover, .. }) = &start.follow_up else { return Ok(None) };
+    if let Some(commit) = &carryover.held_to
+        && store.is_ancestor(commit, tip)?
     {
-        return Ok(Some(commit.clone()));
+        let is_in_doubt = carryover.reasons.iter().any(|reason| reason.is_about_test_edits());
+        let moves_on = !is_in_doubt && store.repo.has_peoples_commits(&[&start.base, commit], tip)?;
+        return Ok(Some(if moves_on { tip } else { commit }.clone()));
     }
-    let counts = pull.carryover.has_accepted_test_edits || store.repo.has_peoples_commits(&start.base, &pull.commit)?;
-    Ok(if counts { Some(pull.commit.clone()) } else { None })
+    let counts = carryover.accepted_test_edits.is_some() || store.repo.has_peoples_commits(&[&start.base], tip)?;
+    Ok(if counts { Some(tip.clone()) } else { None })
 }

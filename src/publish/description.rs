@@ -57,8 +57,10 @@ impl Description {
     fn of_words(words: &str, state: &State, store: &Store) -> Result<Self> {
         let words = trailers::without_signatures(words);
         // A model may answer the template in place of a commit's body.
-        let at = template(state, store)?.start_in(&words).unwrap_or(words.len());
-        let (words, in_template) = words.split_at(at);
+        let for_the_pull = last_words::pull_request(state);
+        let may_have = for_the_pull.is_none() && state.start.follow_up.is_none();
+        let at = if may_have { template(state, store)?.start_in(&words) } else { None };
+        let (words, in_template) = words.split_at(at.unwrap_or(words.len()));
         let (first, rest) = words.trim().split_once('\n').unwrap_or((words.trim(), ""));
         let (rest, trailers) = trailers::split(rest.trim());
         let subject = first.trim_matches(['#', '*', ' ']).trim_end_matches('.');
@@ -74,7 +76,7 @@ impl Description {
             },
             body: clip(&body, 8000).into_owned(),
             trailers: trailers.into_iter().take(MOST_TRAILERS).map(screened).collect(),
-            for_the_pull: last_words::pull_request(state).or(in_template),
+            for_the_pull: for_the_pull.or(in_template),
         })
     }
 

@@ -178,8 +178,6 @@ impl ProofText<'_> {
     }
 
     fn disputed_tests(&self) -> Vec<String> {
-        let own = self.report.cross_check.iter().map(|found| (&found.disputed, &found.patch));
-        let earlier = self.report.earlier_disputes.iter().map(|dispute| (&dispute.failures, &dispute.patch));
         let section = |(failures, patch): (&BTreeMap<String, String>, &String)| {
             joined(&[
                 "#### The disputed tests\n\nThey are not in the commit. Either they are wrong, or the change is."
@@ -190,7 +188,7 @@ impl ProofText<'_> {
                 if patch.is_empty() { String::new() } else { fenced("diff", patch) },
             ])
         };
-        own.chain(earlier).filter(|(failures, _)| !failures.is_empty()).map(section).collect()
+        self.report.disputes().map(section).collect()
     }
 
     fn detail(&self) -> Vec<String> {

@@ -91,7 +91,7 @@ impl PullWriter<'_> {
 
     fn text(&self, body: Body, earlier: Carryover) -> Result<String> {
         let Self { state, store, github, commit, report } = *self;
-        let carryover = carryover::line(carryover::after(earlier, state, store, report)?)?;
+        let carryover = carryover::line(carryover::after(earlier, state, store, commit, report)?)?;
         Ok(body.with(body::proof_of(state, store, github, report, commit)?, carryover))
     }
 

@@ -2,13 +2,14 @@
 //! speak for no person.
 
 use crate::github::markdown::{ISSUE, commit_text};
+use crate::github::visible_characters;
 use crate::types::text::pattern;
 
 /// Each says that someone signed, wrote, read or tested the change, or is the harness's own to write.
 const RESERVED: &str = r"(?im)^[ \t>*-]*(([\w]+[- ])*(signed[- ]?off|reviewed|acked|approved|tested|authored|developed)[- ]by|reviewers?|on-behalf-of|agent-run)[ \t]*:.*\n?";
 
 pub(super) fn without_signatures(text: &str) -> String {
-    pattern(RESERVED).replace_all(text, "").trim().into()
+    pattern(RESERVED).replace_all(&visible_characters(text), "").trim().into()
 }
 
 /// `body` without its last paragraph, and that paragraph's lines, if they are all trailers.

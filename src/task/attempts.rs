@@ -95,7 +95,8 @@ fn next(state: &State, store: &Store, result: &Result<Proof, Ending>) -> Result<
         return Ok(Some(Record::GaveUp { lesson: clip(&lesson, LESSON_BYTES).into_owned(), may_commit }));
     }
     let start_tree = &state.start.start_tree;
-    let earlier = state.attempts.iter().map(|attempt| merit(&attempt.candidate, start_tree, attempt.may_commit));
+    let earlier =
+        state.attempts.iter().map(|attempt| merit(&attempt.progress.candidate, start_tree, attempt.may_commit));
     match earlier.enumerate().max_by_key(|(_, merit)| *merit) {
         Some((index, best)) if best > merit(&state.candidate, start_tree, may_commit) => {
             Ok(Some(Record::Chose { attempt: index + 1 }))

@@ -5,7 +5,7 @@ use crate::git::{Remote, Repo, Store};
 use crate::github::Pull;
 use crate::journal::FollowUp;
 use crate::publish::carryover;
-use crate::types::{CommitId, Error, Merge, Result, Work};
+use crate::types::{CommitId, Error, Merge, Reason, Result, Work};
 
 pub(super) struct Base {
     pub commit: CommitId,
@@ -25,24 +25,40 @@ impl Base {
         let fork_point = repo
             .merge_base(&tip, &base_tip)?
             .ok_or_else(|| Error::outside(format!("{} and {} share no history", pull.head.name, pull.base.name)))?;
-        let carryover = carryover::read(pull)?;
+        let mut carryover = carryover::read(pull)?;
+        // A person who has made it ready has looked at those files.
+        if !pull.is_held_for_review() {
+            carryover.holes.retain(|hole| hole.reason != Reason::Conflicts);
+        }
         let target = assignment.base.clone().unwrap_or(base_tip.clone());
         if !store.is_ancestor(&target, &base_tip)? {
             return Err(Error::outside(format!("{} does not have the commit {target:.12}", pull.base.name)));
         }
         let merge = if store.is_ancestor(&target, &tip)? || assignment.work == Work::Proof {
             None
-        } else if assignment.base.is_some() || assignment.merges_base || carryover.fails_merged {
+        } else if assignment.base.is_some()
+            || assignment.merges_base
+            || carryover.reasons.contains(&Reason::FailsMerged)
+        {
             Some(store.merge(&target, &tip)?)
         } else {
             // Where git cannot tell, the proof will say so.
             store.merge(&target, &tip).ok().filter(|merge| !merge.conflicts.is_empty())
         };
+        let has_conflicts = merge.as_ref().is_some_and(|merge| !merge.conflicts.is_empty());
+        let fallback = if has_conflicts { Some((fork_point.clone(), store.tree_of(&fork_point)?)) } else { None };
         let Pull { number, title, head, base, .. } = pull.clone();
         Ok(Self {
             commit: if merge.is_some() { target } else { fork_point },
             branch: Some(base.name),
-            follow_up: Some(FollowUp { number, title, branch: head.name, commit: tip, carryover }),
+            follow_up: Some(FollowUp {
+                number,
+                title,
+                branch: head.name,
+                commit: tip,
+                carryover,
+                fork_point: fallback,
+            }),
             merge,
         })
     }

@@ -19,7 +19,6 @@ mod prepare;
 mod project;
 mod prove;
 mod ready_made;
-pub(crate) mod resolution;
 mod resume;
 mod run;
 mod screening;

@@ -4,6 +4,7 @@ use super::Project;
 use super::worker::Worker;
 use super::workplace::Workplace;
 use crate::agent::Ending;
+use crate::config::checks_in;
 use crate::github::GitHub;
 use crate::journal::{Nudge, Record, StartPoint, State};
 use crate::prompts::{self, fill};
@@ -25,6 +26,8 @@ struct NewBase {
     tree: TreeId,
     /// With the run's change.
     merge: Merge,
+    /// The run's, and those that the branch's `agent.toml` has gained.
+    extra_checks: Vec<String>,
 }
 
 pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof: Proof) -> Result<Standing> {
@@ -40,7 +43,7 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
     };
     place.observer.see(Event::Note(&format!("{} has moved on to {:.12}", new.branch, new.tip)));
     let (hole, request) = if new.merge.conflicts.is_empty() {
-        match place.prover.try_merge(proof.report(), &new.tree, &new.merge.tree) {
+        match place.prover.try_merge(proof.report(), &new.tree, &new.extra_checks, &new.merge.tree) {
             Ok(MergeTrial::Harmless(result)) => return after_a_clean_merge(place, proof, new, result),
             Ok(MergeTrial::Red { failure, names }) => (
                 Hole::new(Reason::FailsMerged, &format!("It fails once it is merged into {}", new.named()), names),
@@ -63,7 +66,7 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
         return Ok(Standing::Settled(proof));
     };
     place.move_to(new.into_point(state))?;
-    place.agent(model).send_back(Nudge::BaseMoved, request)?;
+    place.agent(model).send_back(Nudge::BaseMoved, format!("{request}\n\n{}", fill(prompts::MESSAGE_STANDS, &[])))?;
     Ok(Standing::Merging(proof))
 }
 
@@ -105,10 +108,15 @@ pub(super) fn is_untouched(state: &State) -> bool {
 
 /// Whether the work on a merge has come to `ending` for want of budget or of a way to mend it.
 pub(super) fn is_given_up(place: &Workplace<'_>, ending: &Ending) -> bool {
-    place.journal.state().can_abandon_merge()
+    let state = place.journal.state();
+    state.can_abandon_merge()
         && match ending {
             Ending::Failed { .. } => true,
-            Ending::Error(error) => error.kind() == ErrorKind::Interrupted && place.cancel.is_out_of_time(),
+            Ending::Error(error) if error.kind() == ErrorKind::Interrupted => place.cancel.is_out_of_time(),
+            // Nobody resumes an Action's run, so what it does not publish is lost.
+            Ending::Error(_) => {
+                state.restrictions.posts_a_reply && state.conversation.tree_when(Nudge::BaseMoved).is_some()
+            }
             _ => false,
         }
 }
@@ -151,7 +159,16 @@ impl NewBase {
             return Ok(None);
         }
         let merge = store.merge(&tip, &store.trial_commit(&state.candidate.tree, &state.parents())?)?;
-        Ok(Some(Self { tree: store.tree_of(&tip)?, branch, tip, merge }))
+        let tree = store.tree_of(&tip)?;
+        let checks_of = |tree: &TreeId| checks_in(&store.read_settings(tree, "agent.toml")?.unwrap_or_default());
+        let known = checks_of(&start.base_tree)?;
+        let mut extra_checks = start.rules.extra.clone();
+        for check in checks_of(&tree)? {
+            if !known.contains(&check) && !start.rules.checks().contains(&check.as_str()) {
+                extra_checks.push(check);
+            }
+        }
+        Ok(Some(Self { branch, tip, tree, merge, extra_checks }))
     }
 
     fn named(&self) -> String {
@@ -173,6 +190,12 @@ impl NewBase {
     fn into_point(self, state: &State) -> StartPoint {
         let start = &state.start;
         let start_tree = if start.follow_up.is_some() { start.start_tree.clone() } else { self.tree.clone() };
-        StartPoint { base: self.tip, base_tree: self.tree, start_tree, merge: Some(self.merge) }
+        StartPoint {
+            base: self.tip,
+            base_tree: self.tree,
+            start_tree,
+            merge: Some(self.merge),
+            extra_checks: self.extra_checks,
+        }
     }
 }

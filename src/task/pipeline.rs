@@ -11,8 +11,9 @@ use super::worker::Worker;
 use super::workplace::Workplace;
 use super::{Assignment, Run, Session};
 use crate::agent::Ending;
+use crate::journal::{FollowUp, State};
 use crate::proof::Proof;
-use crate::types::{Options, Outcome, Reason, Result, Work};
+use crate::types::{Options, Outcome, Reason, Report, Result, Work};
 
 pub(crate) enum Request {
     New(Box<Assignment>),
@@ -46,9 +47,6 @@ pub(crate) fn prepare(session: Session, request: Request, options: Options) -> R
 pub(crate) fn work_and_prove(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
     loop {
         let proof = work_until_it_merges(worker, place)?;
-        if !settle_message(place, worker, &proof)? {
-            continue;
-        }
         let proof = cross_check(place, worker, proof)?;
         if proof.report().reasons().contains(&Reason::Disputed) && worker.goes_back(place, proof.report())? {
             continue;
@@ -63,7 +61,9 @@ fn work_until_it_merges(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> R
     loop {
         match work_until_proved(worker, place) {
             Ok(proof) => match moved_base::keep_up(place, worker, proof)? {
-                Standing::Settled(proof) if adds_nothing(place, &proof) => return Err(Ending::NoChange),
+                Standing::Settled(proof) if adds_nothing(place.journal.state(), proof.report()) => {
+                    return Err(Ending::NoChange);
+                }
                 Standing::Settled(proof) => return Ok(proof),
                 Standing::Merging(proof) => unmerged = Some(proof),
             },
@@ -79,23 +79,32 @@ fn work_until_it_merges(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> R
     }
 }
 
+/// Ends with a message that the hooks take, so that nothing is left to do if a merge uses up the time.
 fn work_until_proved(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
     loop {
-        worker.work(place)?;
+        let state = place.journal.state();
+        // The worker has given up on the conflicts that the run began with.
+        let only_proves = state.has_abandoned_merge && state.is_unchanged();
+        if !only_proves {
+            worker.work(place)?;
+        }
         let verdict = prove(place, worker)?;
         let leaves_the_merge = verdict.report().failure.is_some() && moved_base::is_untouched(place.journal.state());
-        if !leaves_the_merge && worker.goes_back(place, verdict.report())? {
+        if !only_proves && !leaves_the_merge && worker.goes_back(place, verdict.report())? {
             continue;
         }
-        return match verdict {
-            Verdict::Proved(proof) => Ok(proof),
-            Verdict::Refuted(report) => Err(Ending::Failed { reason: None, why: report.failure.unwrap_or_default() }),
-        };
+        match verdict {
+            Verdict::Proved(proof) if settle_message(place, worker, &proof)? => return Ok(proof),
+            Verdict::Proved(_) => {}
+            Verdict::Refuted(report) => {
+                return Err(Ending::Failed { reason: None, why: report.failure.unwrap_or_default() });
+            }
+        }
     }
 }
 
-/// An open pull request gains something from a proof alone, if that was asked for or finds that it no longer merges.
-fn adds_nothing(place: &Workplace<'_>, proof: &Proof) -> bool {
-    let state = place.journal.state();
-    state.is_unchanged() && state.start.work != Work::Proof && !proof.report().has_hole(Reason::is_about_the_merge)
+/// An open pull request gains something from a proof alone, if that was asked for, or has other reasons than the last.
+fn adds_nothing(state: &State, report: &Report) -> bool {
+    let is_news = |pull: &FollowUp| report.reasons() != pull.carryover.reasons || state.has_abandoned_merge;
+    state.is_unchanged() && state.start.work != Work::Proof && !state.start.follow_up.as_ref().is_some_and(is_news)
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::cross_check::{CrossChecker, retry};
+use super::uncommitted;
 use super::worker::Worker;
 use super::workplace::Workplace;
-use super::{resolution, uncommitted};
 use crate::agent::Ending;
 use crate::gate::WorkingCopy;
 use crate::journal::{Record, State};
-use crate::proof::{Finding, Proof};
+use crate::proof::{Finding, Proof, resolution};
 use crate::tools::update_lockfiles;
 use crate::types::text::list;
 use crate::types::{Attachment, Event, Notice, NoticeCode, Report, Result, TreeId};
@@ -69,7 +69,7 @@ pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, mu
             proof = proof.with_earlier_dispute(standing);
         }
     }
-    if let (true, Some(model)) = (state.options.cross_check, worker.model()) {
+    if let (true, Some(model)) = (state.options.cross_check && !state.is_unchanged(), worker.model()) {
         proof = CrossChecker { project, workspace, prover, model, cancel }.examine(journal, proof)?;
     }
     journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
@@ -162,7 +162,7 @@ fn with_what_the_run_knows(mut proof: Proof, state: &State, copy: &WorkingCopy) 
     if !names.is_empty() {
         proof = proof.with_notice(Notice { code: NoticeCode::AttachmentUnread, names });
     }
-    let earlier = state.start.follow_up.iter().flat_map(|pull| &pull.carryover.holes);
+    let earlier = resolution::earlier_holes(&state.start, store, copy.tree())?;
     let unresolved = resolution::hole(&state.start, store, copy.tree())?;
-    Ok(state.restrictions.holes.iter().chain(earlier).cloned().chain(unresolved).fold(proof, Proof::with_hole))
+    Ok(state.restrictions.holes.iter().cloned().chain(earlier).chain(unresolved).fold(proof, Proof::with_hole))
 }

@@ -30,7 +30,7 @@ impl Worker for ReadyMade {
 
     fn work(&mut self, place: &mut Workplace<'_>) -> Result<(), Ending> {
         let state = place.journal.state();
-        if !state.is_unchanged() || state.start.work == Work::Proof {
+        if !state.is_unchanged() || state.start.merge.is_some() || state.start.work == Work::Proof {
             return Ok(());
         }
         let refusal = match (&state.start.work, state.start.proposed_tree.clone()) {

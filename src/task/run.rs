@@ -30,10 +30,21 @@ impl Run {
     }
 
     pub fn publish(&mut self, commit: &Committed) -> Result<Report, Ending> {
+        self.publish_with(commit, true)
+    }
+
+    /// For a machine that may run nothing of the repository's.
+    pub fn publish_without_hooks(&mut self, commit: &Committed) -> Result<Report, Ending> {
+        self.publish_with(commit, false)
+    }
+
+    fn publish_with(&mut self, commit: &Committed, runs_hooks: bool) -> Result<Report, Ending> {
         let Self { session, project, journal, destination, .. } = self;
-        let before_push = |push: &Push<'_>| {
-            let Some(hook) = GitHook::find(PRE_PUSH, &project.store, &project.base)? else { return Ok(()) };
-            hook.before_push(&project.workspace(session)?, push, &*session.observer, &session.cancel)
+        let before_push = |push: &Push<'_>| match GitHook::find(PRE_PUSH, &project.store, &project.base)? {
+            Some(hook) if runs_hooks => {
+                hook.before_push(&project.workspace(session)?, push, &*session.observer, &session.cancel)
+            }
+            _ => Ok(()),
         };
         let observer = &*session.observer;
         Publisher { store: &project.store, destination: destination.as_ref(), before_push: &before_push, observer }
@@ -45,15 +56,6 @@ impl Run {
             let remote_tip = start.follow_up.as_ref().map(|pull| &pull.commit);
             before_push(&Push { remote, commit: commit.id(), branch, remote_tip })?;
         }
-        Ok(commit.report().clone())
-    }
-
-    /// For a machine that may run nothing of the repository's.
-    pub fn publish_without_hooks(&mut self, commit: &Committed) -> Result<Report, Ending> {
-        let Self { session, project, journal, destination, .. } = self;
-        let observer = &*session.observer;
-        Publisher { store: &project.store, destination: destination.as_ref(), before_push: &|_| Ok(()), observer }
-            .publish(commit, journal)?;
         Ok(commit.report().clone())
     }
 }

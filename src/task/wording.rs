@@ -21,7 +21,9 @@ pub(super) fn settle_message(
     let Some(refusal) = refusal(place, proof)? else { return Ok(true) };
     let state = place.journal.state();
     let refusals = state.conversation.nudges.iter().filter(|nudged| nudged.why == Nudge::MessageRefused).count();
-    let may_ask = refusals < MOST_REFUSALS && state.may_go_back() && state.restrictions.subject.is_none();
+    // With --title the model can mend only the body.
+    let most = if state.options.publishing.title.is_some() { 1 } else { MOST_REFUSALS };
+    let may_ask = refusals < most && state.may_go_back() && state.restrictions.subject.is_none();
     let (Some(model), true) = (worker.model(), may_ask) else {
         let advice =
             format!("The change is kept: `agent resume {} --title TEXT` gives it another subject.", state.start.run);
@@ -38,7 +40,7 @@ pub(super) fn refusal(place: &mut Workplace<'_>, proof: &Proof) -> Result<Option
     let store = &place.project.store;
     let tree = &proof.report().tree;
     let Some(hooks) = &place.message_hooks else { return Ok(None) };
-    if existing_commit(state, store, tree)?.is_some() {
+    if state.is_unchanged() || existing_commit(state, store, tree)?.is_some() {
         return Ok(None);
     }
     let draft = draft_message(state, store, place.project.settings.sign_off)?;

@@ -90,7 +90,7 @@ impl<'a> Workplace<'a> {
         Ok(place)
     }
 
-    /// Goes on from a merge with the base's new tip. The rules and the hooks stay those that the run began with.
+    /// Goes on from a merge with the base's new tip. The hooks and the policy stay those that the run began with.
     pub(super) fn move_to(&mut self, point: StartPoint) -> Result<()> {
         self.copy.load()?;
         self.journal.record(Record::BaseMoved(point))?;
@@ -108,13 +108,10 @@ impl<'a> Workplace<'a> {
 
     fn follow_the_base(&mut self) -> Result<()> {
         let State { start, restrictions, .. } = self.journal.state();
-        self.prover.rebase(&start.base_tree);
+        self.prover.follow(start);
         self.gate.reviewer.keep_within(restrictions.bounds.clone(), start.first_tree());
-        let has_accepted_edits = start.follow_up.as_ref().is_some_and(|pull| pull.carryover.has_accepted_test_edits);
-        match held_tree(start, &self.project.store)? {
-            Some(tree) if has_accepted_edits => self.prover.hold_to_accepted(&tree),
-            Some(tree) => self.prover.hold_to(&tree),
-            None => {}
+        if let Some(tree) = held_tree(start, &self.project.store)? {
+            self.prover.hold_to(&tree);
         }
         Ok(())
     }

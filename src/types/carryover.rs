@@ -6,19 +6,20 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{CommitId, Hole};
+use super::{CommitId, Hole, Reason};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Carryover {
     pub issue: Option<IssueSnapshot>,
     pub disputes: Vec<Dispute>,
-    /// Those that no proof can settle.
+    /// Those of the last proof.
+    pub reasons: Vec<Reason>,
+    /// Those that a later proof would not find again.
     pub holes: Vec<Hole>,
-    pub fails_merged: bool,
-    /// Whether a maintainer has accepted the edits to the base's tests so far.
-    pub has_accepted_test_edits: bool,
-    /// A commit of the pull request whose tests count, and were edited since with nobody's leave.
+    /// The tests, files and checks whose edits a maintainer has accepted, if one has.
+    pub accepted_test_edits: Option<Vec<String>>,
+    /// The last commit of the pull request whose tests nobody has to look at.
     pub held_to: Option<CommitId>,
     /// Whether it is a draft only because of a hole in the proof.
     pub is_draft_for_holes: bool,

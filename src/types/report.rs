@@ -82,6 +82,13 @@ impl Report {
         }
     }
 
+    /// The failing tests and the patch of each dispute, this run's first.
+    pub fn disputes(&self) -> impl Iterator<Item = (&BTreeMap<String, String>, &String)> {
+        let own = self.cross_check.iter().map(|found| (&found.disputed, &found.patch));
+        let earlier = self.earlier_disputes.iter().map(|dispute| (&dispute.failures, &dispute.patch));
+        own.chain(earlier).filter(|(failures, _)| !failures.is_empty())
+    }
+
     pub fn has_hole(&self, is_such: impl Fn(Reason) -> bool) -> bool {
         self.holes.iter().any(|hole| is_such(hole.reason))
     }

@@ -86,7 +86,7 @@ fn trailers_stay_but_close_no_other_issue_and_speak_for_nobody() {
     let world = World::shop();
     world.github.add_issue(7, "Festival orders cost too much", "");
     let words = "Raise the rate\n\nReviewed-by: Ravi <ravi@example.com>\nIt was half.\n\nFixes #7\nCloses: #8\nResolves: #7, fixes #9\n\
-                 Changelog: fixed\nSigned-off-by: Ravi <ravi@example.com>\nco-authored-by: Ravi <ravi@example.com>\nAgent-Run: 1";
+                 Changelog: fixed\nSigned-off-by: Ravi <ravi@example.com>\nco-authored\u{200d}-by: Ravi <ravi@example.com>\nAgent-Run: 1";
     world.model.script([fix(), say(words)]);
     let run = world.agent(&["task", "--issue", "7", "--pr", "--test", TEST, "--yes", "--json"]).ends("verified");
     let trailers = format!(

@@ -76,12 +76,14 @@ fn what_the_colleague_broke_alone_is_told_and_not_held_against_the_change() {
 #[test]
 fn a_conflict_goes_back_to_the_model_with_its_markers_which_cannot_be_committed() {
     let world = World::shop();
-    let more = [read(CALCULATOR), write("NOTES.md", "Later.\n"), say("Raise the rate"), write(CALCULATOR, &resolved())];
+    let more =
+        [read(CALCULATOR), write("NOTES.md", "Later.\n"), say("Resolve the conflict"), write(CALCULATOR, &resolved())];
     script_with_a_push(&world, &[(CALCULATOR, &theirs()), ("NEWS.md", "News.\n")], more);
     let run = assert_ready_on_the_new_base(&world, world.task(&["--pr"]));
     assert_mentions(&world.model.everything_sent(), &["These conflict", "<<<<<<<", "still has conflict markers"]);
     assert_eq!(world.committed(&run, CALCULATOR), resolved());
     assert_eq!(world.changed(&run), ["NOTES.md", CALCULATOR]);
+    assert_eq!(world.github.only_pull()["title"], "Raise the rate");
 }
 
 #[test]
@@ -120,6 +122,7 @@ fn a_merge_that_is_not_mended_leaves_the_earlier_work_as_a_draft() {
 fn so_does_a_limit_before_the_merge_or_in_it() {
     for limit in [["--max-steps", "2"], ["--max-steps", "3"], ["--max-time", "20"]] {
         let world = World::shop();
+        world.put(".git/hooks/commit-msg", "#!/bin/sh\n");
         let wait = if limit[0] == "--max-time" { "sleep 100" } else { "true" };
         script_with_a_push(&world, &[(CALCULATOR, &theirs())], [together([write("NOTES.md", "Half.\n"), shell(wait)])]);
         assert_a_draft_on_the_old_base(&world, world.task(&[&["--pr"], &limit[..]].concat()), "conflicts");
@@ -194,4 +197,49 @@ fn a_push_that_is_refused_over_workflows_is_explained_and_the_work_is_kept() {
     assert_mentions(&world.task(&["--pr"]).ends("error").field("summary"), &["refusing to allow", "its new tip"]);
     std::fs::remove_file(hook).unwrap();
     world.resume(&[]).ends("verified");
+}
+
+#[test]
+fn a_check_that_the_base_fails_too_hides_no_other() {
+    let world = World::shop();
+    script_with_a_push(&world, &[("TODO", "lint\n")], []);
+    let second = format!("! (test -e TODO && grep -q 0.10 {CALCULATOR})");
+    let run = world.task(&["--pr", "--check", "test ! -e TODO", "--check", &second]);
+    assert_a_draft_on_the_old_base(&world, run, "fails_merged");
+}
+
+#[test]
+fn a_check_that_the_base_has_gained_counts() {
+    let world = World::shop();
+    script_with_a_push(&world, &[("agent.toml", &format!("[checks]\nextra = ['! grep -q 0.10 {CALCULATOR}']\n"))], []);
+    assert_a_draft_on_the_old_base(&world, world.task(&["--pr"]), "fails_merged");
+}
+
+#[test]
+fn a_hook_does_not_take_the_colleagues_files_for_staged() {
+    let world = World::shop();
+    world.put(".git/hooks/pre-commit", "#!/bin/sh\n! git diff --cached --name-only | grep NEWS\n");
+    script_with_a_push(&world, &[(CALCULATOR, &theirs()), ("NEWS.md", "News.\n")], [write(CALCULATOR, &resolved())]);
+    assert_ready_on_the_new_base(&world, world.task(&["--pr"]));
+}
+
+#[test]
+fn a_ready_made_diff_that_the_base_has_already_undoes_nothing_there() {
+    let world = World::shop();
+    world.colleague("trunk", &[(CALCULATOR, &fixed_calculator()), (".github/workflows/ci.yml", "on: push\n")])();
+    world.put(CALCULATOR, fixed_calculator());
+    let diff = world.put_outside("fix.diff", world.repo.git(&["diff"]));
+    world.agent(&["apply", &diff, "--test", TEST, "--pr", "--yes", "--json"]).ends("no_change");
+}
+
+#[test]
+fn the_next_attempt_starts_from_the_first_base_and_the_best_keeps_its_own() {
+    let world = World::shop();
+    let bend = edit("test_cap.py", "0.08", "0.80");
+    let more = [bend, say("Loosen the cap"), say("It is right so"), read("test_cap.py"), set_rate("0.05", "0.01")];
+    script_with_a_push(&world, &[("test_cap.py", &a_cap())], more);
+    let run = world.task(&["--pr", "--attempts", "2", "--max-steps", "5"]).ends("needs_review");
+    assert_omits(&world.model.steps()[6]["messages"].as_array().unwrap().last().unwrap().to_string(), &["assertLess"]);
+    assert_eq!(world.repo.sha(&format!("{}^", run.field("commit"))), world.github.repo.sha("trunk"));
+    assert_eq!(world.changed(&run), [CALCULATOR, "test_cap.py"]);
 }

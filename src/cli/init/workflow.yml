@@ -80,20 +80,23 @@ jobs:
       contents: write
       issues: write
       pull-requests: write
+    outputs:
+      reported: ${{ steps.agent.outputs.reported }}
     steps:
       - uses: actions/checkout@v5
         with:
           ref: ${{ github.event.repository.default_branch }}
           fetch-depth: 0
           persist-credentials: false
-      - uses: %action%
+      - id: agent
+        uses: %action%
         with:
           stage: publish
 
   # Keeps the progress comment from saying "Working on it" for ever.
   close:
     needs: [check, publish]
-    if: ${{ always() && needs.check.outputs.proceed == 'true' && needs.publish.result != 'success' }}
+    if: ${{ always() && needs.check.outputs.proceed == 'true' && needs.publish.outputs.reported != 'true' }}
     runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:

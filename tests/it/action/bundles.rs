@@ -51,12 +51,24 @@ fn tests_that_are_added_to_or_wrapped_anew_stay_verified() {
 }
 
 #[test]
+fn so_does_a_test_that_is_no_longer_expected_to_fail() {
+    let marked = shop_file("test_suite.py")
+        .replace("    def test_diwali_total", "    @unittest.expectedFailure\n    def test_diwali_total");
+    let world = World::shop_with(&[("test_suite.py", &marked)]);
+    world.model.script([together([fix(), write("test_suite.py", &shop_file("test_suite.py"))])]);
+    in_stages(&world, &labelled()).ends("verified");
+}
+
+#[test]
 fn test_edits_count_as_allowed_only_if_the_publish_stage_is_told_too() {
     for (flags, status) in [(&[][..], "needs_review"), (&["--allow-test-edits"], "verified")] {
         let world = World::shop();
         world.model.script([bend_a_test_at_once()]);
         work(&world, &labelled(), &["--test", TEST, "--allow-test-edits"]).ends("verified");
         publish_with(&world, &labelled(), flags).run.ends(status);
+        assert_eq!(body(&world).contains("accepted as intended"), status == "verified");
+        world.model.script([note("NOTES.md")]);
+        in_stages(&world, &comment_on(PULL, "/agent Note it.")).ends(status);
     }
 }
 

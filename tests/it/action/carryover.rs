@@ -104,3 +104,34 @@ fn a_version_1_carryover_is_read_and_a_newer_or_damaged_one_is_refused() {
     with_line("<!-- agent:carryover 1 x -->");
     follow_up(&world, []).is_refused(&["damaged"]);
 }
+
+#[test]
+fn a_command_on_the_issue_gets_an_edit_only_if_a_maintainer_wrote_the_issue_or_labelled_it_again() {
+    let world = World::shop();
+    let edited = |author: &str, text: &str| {
+        let issue = json!({"number": ISSUE, "title": TITLE, "body": text, "user": user(author)});
+        comment_on(ISSUE, "/agent Go on.").with("/issue", issue)
+    };
+    for (event, wanted) in [
+        (labelled(), "a tenth off"),
+        (edited("customer", "SMUGGLED"), "a tenth off"),
+        (labelled().with("/issue/body", "Labelled again"), "Labelled again"),
+        (edited("customer", "SMUGGLED"), "Labelled again"),
+        (edited("maintainer", "In my own words"), "In my own words"),
+    ] {
+        world.model.script([ask("Which rate?")]);
+        in_stages(&world, &event).ends("blocked");
+        assert_mentions(&last_request(&world), &[wanted]);
+    }
+    assert_omits(&world.model.everything_sent(), &["SMUGGLED"]);
+    assert_mentions(&world.github.comments(ISSUE)[1], &["that edit is left out"]);
+}
+
+#[test]
+fn a_heading_of_the_template_in_a_follow_ups_message_does_not_replace_the_description() {
+    let world = World::shop_with(&[(".github/pull_request_template.md", "## Why\n\n## Changes\n")]);
+    world.model.script([fix(), say("Raise the rate\n\nIt was half.")]);
+    handle(&world, &labelled()).run.ends("verified");
+    follow_up(&world, [note("NOTES.md"), say("Note the rate\n\n## Changes\n- a note")]).ends("verified");
+    assert_mentions(&body(&world), &["## Why\n\nIt was half."]);
+}

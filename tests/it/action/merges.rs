@@ -36,7 +36,7 @@ fn a_conflict_that_comes_between_the_stages_makes_a_draft_and_a_follow_up_resolv
 
     let before = tip(&world);
     world.model.script([say("I would rather not.")]);
-    in_stages(&world, &comment_on(PULL, "/agent Resolve it.")).ends("failed");
+    in_stages(&world, &comment_on(PULL, "/agent Resolve it.")).ends("needs_review");
     assert_eq!(tip(&world), before);
 
     let resolved = theirs().replace("0.05", "0.10");
@@ -105,4 +105,47 @@ fn a_merge_that_the_work_stage_made_is_published() {
     world.model.script([first, say("Raise the rate"), write(CALCULATOR, &theirs().replace("0.05", "0.10"))]);
     in_stages(&world, &labelled()).ends("verified");
     assert_eq!(world.github.repo.sha(&format!("{BRANCH}^")), world.github.repo.sha("trunk"));
+}
+
+#[test]
+fn a_conflict_that_is_not_resolved_makes_a_draft_until_it_is_gone() {
+    let world = shop_with_the_agents_pull();
+    let before = tip(&world);
+    world.colleague("trunk", &[(CALCULATOR, &theirs())])();
+    let run = in_stages(&world, &comment_on(PULL, "/agent Resolve it.")).ends("needs_review");
+    assert_eq!(
+        json!([run.json()["reasons"], tip(&world), world.github.only_pull()["draft"]]),
+        json!([["conflicts"], before, true])
+    );
+    assert_mentions(&only_comment(&world, PULL), &["no new commit", "`conflicts`"]);
+
+    world.colleague("trunk", &[(CALCULATOR, &shop_file(CALCULATOR))])();
+    in_stages(&world, &comment_on(PULL, "/agent Resolve it.")).ends("verified");
+    assert_eq!(json!([tip(&world), world.github.only_pull()["draft"]]), json!([before, false]));
+}
+
+#[test]
+fn a_conflict_with_no_markers_stays_a_reason_until_its_file_is_dealt_with() {
+    let world = World::shop();
+    world.model.script([together([fix(), note("README.md")])]);
+    handle(&world, &labelled()).run.ends("verified");
+    world.colleague("trunk", &[("README.md", "")])();
+    for (change, status) in
+        [(note("A.md"), "needs_review"), (note("B.md"), "needs_review"), (shell("rm README.md"), "verified")]
+    {
+        world.model.script([change]);
+        in_stages(&world, &comment_on(PULL, "/agent Go on.")).ends(status);
+    }
+}
+
+#[test]
+fn an_outage_in_a_merge_does_not_cost_the_proved_change() {
+    let world = World::shop();
+    let push = world.colleague("trunk", &[(CALCULATOR, &theirs())]);
+    let first = later(|| {
+        push();
+        fix()
+    });
+    world.model.script([first, say("Raise the rate"), http_error(401, "invalid_api_key")]);
+    assert_eq!(handle(&world, &labelled()).run.ends("needs_review").json()["reasons"], json!(["conflicts"]));
 }

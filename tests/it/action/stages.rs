@@ -229,6 +229,10 @@ fn the_progress_comment_ends_whatever_becomes_of_the_later_jobs() {
     publish(&world, &labelled()).run.exits(6);
     assert_mentions(&only_comment(&world, ISSUE), &["could not be finished", "not accessible"]);
 
+    world.github.fail_next("PATCH", "/comments/1", Fault::Refuse(403, "Forbidden"));
+    assert!(!publish(&world, &labelled()).outputs.contains_key("reported"));
+    assert_eq!(publish(&world, &labelled()).outputs["reported"], "true");
+
     let close = || {
         job_with(&world, &labelled(), &["--stage", "close"], |agent| {
             without_model(agent.current_dir(world.path("tmp")))
@@ -237,7 +241,7 @@ fn the_progress_comment_ends_whatever_becomes_of_the_later_jobs() {
     assert_eq!(close().writes, Vec::<Value>::new());
     check(&world, &labelled());
     close().run.exits(0);
-    assert_mentions(&only_comment(&world, ISSUE), &["Nothing was published", "cancelled"]);
+    assert_mentions(&only_comment(&world, ISSUE), &["no report", "cancelled"]);
 }
 
 #[test]
@@ -260,4 +264,17 @@ fn hooks_run_in_the_work_stage_and_their_message_is_screened_in_the_next() {
         run.field("run")
     );
     assert_eq!(world.github.repo.git(&["log", "-1", "--format=%(trailers:only)", BRANCH]).trim(), wanted);
+}
+
+#[test]
+fn publishing_again_mends_a_text_that_could_not_be_refreshed() {
+    let world = shop_with_the_agents_pull();
+    let event = comment_on(PULL, "/agent Make it a fifth.");
+    world.model.script([bend_a_test()]);
+    world.github.fail_next("PATCH", "/pulls/41", Fault::Refuse(403, "Forbidden"));
+    in_stages(&world, &event).ends("error");
+    let pushed = tip(&world);
+    publish(&world, &event).run.ends("needs_review");
+    assert_eq!(tip(&world), pushed);
+    assert_mentions(&body(&world), &[&pushed[..12], "tests_edited"]);
 }

@@ -90,3 +90,48 @@ fn resume_accepts_them_too_unless_the_pull_request_has_moved_on() {
         );
     }
 }
+
+#[test]
+fn an_acceptance_with_a_reason_counts_though_the_model_changes_nothing() {
+    let world = shop_with_a_draft();
+    in_stages(&world, &comment_on(PULL, "/agent allow-test-edits, the sale really is 5%")).ends("verified");
+    assert_eq!(world.github.only_pull()["draft"], false);
+}
+
+#[test]
+fn an_acceptance_does_not_cover_a_commit_whose_proof_never_reached_the_text() {
+    let world = shop_with_a_draft();
+    handle(&world, &comment_on(PULL, LEAVE)).run.ends("verified");
+    world.model.script([together([set_rate("0.05", "0.01"), edit("test_suite.py", "95_000", "99_000")])]);
+    world.github.fail_next("PATCH", "/pulls/41", Fault::Refuse(403, "Forbidden"));
+    handle(&world, &comment_on(PULL, "/agent Make it less.")).run.ends("error");
+    world.model.script([note("NOTES.md")]);
+    handle(&world, &comment_on(PULL, "/agent Note it.")).run.ends("needs_review");
+}
+
+#[test]
+fn an_acceptance_does_not_cover_a_test_of_the_base_that_a_resolution_drops() {
+    let world = shop_with_a_draft();
+    handle(&world, &comment_on(PULL, LEAVE)).run.ends("verified");
+    let theirs = shop_file("test_suite.py")
+        .replace("90_000)", "90_000)  # a tenth\n\n    def test_from_trunk(self):\n        self.assertTrue(self)");
+    world.colleague("trunk", &[("test_suite.py", &theirs)])();
+    world.model.script([write("test_suite.py", &world.github.repo.file_at(BRANCH, "test_suite.py"))]);
+    let run = in_stages(&world, &comment_on(PULL, "/agent Resolve it.")).ends("needs_review");
+    assert_eq!(run.json()["reasons"], json!(["tests_missing"]));
+}
+
+#[test]
+fn an_accepted_edit_to_a_checks_script_lasts_until_it_is_edited_again() {
+    let settings = "[checks]\nextra = ['sh lint.sh']\n";
+    let world = World::shop_with(&[("agent.toml", settings), ("lint.sh", "test ! -e A.md && test ! -e B.md\n")]);
+    world.model.script([together([fix(), note("A.md"), write("lint.sh", "test ! -e B.md\n")])]);
+    handle(&world, &labelled()).run.ends("needs_review");
+    handle(&world, &comment_on(PULL, LEAVE)).run.ends("verified");
+    for (change, status) in
+        [(note("C.md"), "verified"), (together([note("B.md"), write("lint.sh", "true\n")]), "needs_review")]
+    {
+        world.model.script([change]);
+        handle(&world, &comment_on(PULL, "/agent Note it.")).run.ends(status);
+    }
+}

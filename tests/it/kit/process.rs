@@ -140,6 +140,7 @@ impl Run {
             "waiting" => 4,
             "no_change" => 5,
             "error" => 6,
+            "blocked" => 7,
             "interrupted" => 130,
             other => panic!("there is no status {other}"),
         })

@@ -43,6 +43,17 @@ pub(crate) fn hole(start: &Start, store: &Store, tree: &TreeId) -> Result<Option
     Ok(if untouched.is_empty() { None } else { Some(Hole::new(Reason::Conflicts, why, untouched)) })
 }
 
+/// Those that a pull request's earlier runs left. One about files is settled once they have all been changed.
+pub(crate) fn earlier_holes(start: &Start, store: &Store, tree: &TreeId) -> Result<Vec<Hole>> {
+    let mut holes = start.follow_up.as_ref().map(|pull| pull.carryover.holes.clone()).unwrap_or_default();
+    if !holes.is_empty() {
+        let changes = store.changes(start.first_tree(), tree)?;
+        let is_left = |name: &String| changes.iter().all(|change| change.path != *name);
+        holes.retain(|hole| hole.names.is_empty() || hole.names.iter().any(is_left));
+    }
+    Ok(holes)
+}
+
 fn text_of(store: &Store, tree: &TreeId, path: &str) -> Result<Option<String>> {
     Ok(store.read(tree, path)?.and_then(|bytes| decode(&bytes).map(Into::into)))
 }
