@@ -67,7 +67,7 @@ fn ending(run: &Finished, pull: Option<&Pull>) -> String {
                 (Some(pr), Some(commit)) if pull.is_some() => {
                     format!("Added {commit} to #{}, and refreshed its proof.", pr.number)
                 }
-                (Some(pr), _) => format!("Opened {}.", pr.url),
+                (Some(pr), _) => format!("Opened {}{}.", pr.url, if pr.draft { " as a draft" } else { "" }),
                 (None, _) => "The change is ready to be published.".into(),
             };
             let subject = if is_unchanged { String::new() } else { headline(&outcome.summary, 200) };
@@ -77,11 +77,11 @@ fn ending(run: &Finished, pull: Option<&Pull>) -> String {
         (Status::Blocked, ..) => format!(
             "{QUESTION}\n\n**A question, before the work can go on.**\n\n{}\n\nTo answer, someone with write access \
              comments `/agent` and the answer.",
-            quoted(outcome.question.as_deref().unwrap_or_default())
+            as_a_quotation(outcome.question.as_deref().unwrap_or_default())
         ),
         (Status::NoChange, ..) => {
-            let words = state.as_ref().map(last_words::plain).unwrap_or_default();
-            format!("The checks pass, and nothing was changed.\n\n{}", quoted(&words))
+            let words = state.map(|state| last_words::reply(&state).unwrap_or_else(|| last_words::plain(&state)));
+            format!("{}\n\nThe checks pass, and nothing was changed.", as_a_quotation(&words.unwrap_or_default()))
         }
         (Status::Failed, ..) => {
             let tests = outcome.tests.clone().unwrap_or_default();
@@ -118,7 +118,7 @@ fn verdict(outcome: &Outcome) -> String {
 
 /// So that the model's words cannot pass for the verdict.
 fn as_a_quotation(text: &str) -> String {
-    let safe = prose(&clip(&redact(text), 3000));
+    let safe = prose(&clip(&redact(text), 6000));
     safe.lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
 }
 

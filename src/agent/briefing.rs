@@ -11,7 +11,7 @@ use crate::model::Embedder;
 use crate::prompts::{self, fill};
 use crate::tools::overview;
 use crate::types::text::{clip, from_saved, list};
-use crate::types::{Event, Options, Result};
+use crate::types::{Event, Merge, Options, Result};
 
 const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
@@ -29,7 +29,9 @@ impl Agent<'_, '_> {
         let state = self.journal.state();
         let entries = self.copy.entries()?;
         let files = overview(&entries.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>(), OVERVIEW_BYTES);
-        if state.options.no_retrieval {
+        // The conflicts say where the work is, and the words of such a request do not.
+        let has_conflicts = state.start.merge.as_ref().is_some_and(|merge| !merge.conflicts.is_empty());
+        if state.options.no_retrieval || has_conflicts {
             return Ok(Survey { files, code: None });
         }
         let indexed = File::among(entries);
@@ -107,13 +109,20 @@ fn task(state: &State) -> String {
     };
     if let Some(pull) = &start.follow_up {
         let background = &start.thread.background;
-        task = fill(prompts::FOLLOW_UP, &[("title", &pull.title), ("background", background), ("request", &task)]);
+        let number = &pull.number.to_string();
+        task = fill(
+            prompts::FOLLOW_UP,
+            &[("number", number), ("title", &pull.title), ("background", background), ("request", &task)],
+        );
     }
     let branch = start.base_branch.as_deref().unwrap_or_default();
-    let merge = start.merge.iter().map(|merge| match &merge.conflicts[..] {
-        [] => fill(prompts::MERGED, &[("branch", branch)]),
-        paths => fill(prompts::CONFLICTS, &[("branch", branch), ("paths", &list(paths, 50))]),
-    });
+    let mut merge = Vec::new();
+    if let Some(Merge { conflicts, .. }) = &start.merge {
+        merge.push(fill(prompts::MERGED, &[("branch", branch)]));
+        if !conflicts.is_empty() {
+            merge.push(fill(prompts::CONFLICTS, &[("branch", branch), ("paths", &list(conflicts, 50))]));
+        }
+    }
     let parts = [task, questions::answers_in_words(state)].into_iter().chain(attachments::in_words(state)).chain(merge);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }

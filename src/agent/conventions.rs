@@ -28,7 +28,11 @@ pub(super) fn of(state: &State, store: &Store) -> Result<Vec<String>> {
     }
     let subjects = store.repo.recent_subjects(&start.base, SUBJECTS)?;
     if subjects.len() >= FEWEST_SUBJECTS && state.restrictions.withheld.is_none() {
-        let lines: Vec<_> = subjects.iter().map(|subject| format!("- {}", headline(subject, 100))).collect();
+        // The forge adds that number when it merges, and a model would make one up.
+        let number = pattern(r" \(#\d+\)$");
+        let mut lines: Vec<_> =
+            subjects.iter().map(|subject| format!("- {}", headline(&number.replace(subject, ""), 100))).collect();
+        lines.dedup();
         paragraphs.push(fill(prompts::SUBJECTS, &[("subjects", &lines.join("\n"))]));
     }
     let publishing = &state.options.publishing;
@@ -56,18 +60,23 @@ fn telling_parts(guide: &str) -> String {
         return guide.trim().into();
     }
     let heading = pattern(r"(?m)\A(#{1,6} .*|.+\n[-=~^]{3,})$");
+    let guide = pattern(r"(?ms)^ *```.*?^ *```").replace_all(guide, "");
     let mut section = "";
+    let is_for_maintainers = pattern(r"(?i)backport|releasing|release process|maint|merg");
     let mut paragraphs = Vec::new();
     for paragraph in guide.split("\n\n").map(str::trim) {
         section = heading.find(paragraph).map_or(section, |found| found.as_str());
-        paragraphs.push((section, paragraph));
+        // Those are the maintainers' own jobs.
+        if !is_for_maintainers.is_match(section) {
+            paragraphs.push((section, paragraph));
+        }
     }
     let mut is_kept = vec![false; paragraphs.len()];
     let mut room = GUIDE_BYTES;
     for (in_its_heading, in_its_text) in [
         ("commit", r"commit (message|subject|title)|conventional commit"),
         ("change ?log|release note|news", r"change ?log|release note|news (entry|fragment)|changes\.(rst|md)"),
-        ("style|convention|pull request|patch", r"(code|coding) (style|convention)"),
+        (r"style|convention|^#* *(code|tests)\b", r"(code|coding) (style|convention)"),
     ] {
         let [in_its_heading, in_its_text] = [in_its_heading, in_its_text].map(|words| pattern(&format!("(?i){words}")));
         for ((section, paragraph), is_kept) in paragraphs.iter().zip(&mut is_kept) {
@@ -79,5 +88,5 @@ fn telling_parts(guide: &str) -> String {
         }
     }
     let kept = paragraphs.iter().zip(is_kept).filter(|(_, is_kept)| *is_kept).map(|((_, paragraph), _)| *paragraph);
-    kept.collect::<Vec<_>>().join("\n")
+    kept.collect::<Vec<_>>().join("\n…\n")
 }

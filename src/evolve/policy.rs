@@ -6,7 +6,7 @@ use crate::types::Bounds;
 pub(super) const SUITE: &str = "evals";
 
 const CLOSED: &str = "src/{files,net,gate,proof,shell,ecosystem,sandbox,process,workspace,git,publish,evolve,eval,serve,action}{.rs,/**} \
-    src/types/{bounds.rs,report.rs,secrets/**} src/config/{sandbox,evolve}.rs src/task/prove.rs src/{lib,main}.rs \
+    src/types/{bounds.rs,report.rs,secrets/**} src/config/{sandbox,evolve}.rs src/task/{prove,moved_base}.rs src/{lib,main}.rs \
     evals/** reflections/** **/Cargo.{toml,lock} **/build.rs **/{.cargo,.config}/** **/rust-toolchain* \
     **/*{clippy,rustfmt}.toml **/.git{attributes,ignore,modules} .worktreeinclude agent.toml AGENTS.md .github/** .ci/** action.yml action/**";
 const TESTS: &str = "tests/** **/tests/** **/tests.rs **/properties.rs";

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use pulldown_cmark::{Event, Parser, Tag};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -11,11 +10,10 @@ use url::form_urlencoded::byte_serialize;
 use super::api::ATTEMPTS;
 use super::attachments::{Asset, with_links};
 use super::client::GitHub;
+use super::markdown::{MARK, unescaped};
 use super::visible;
 use crate::types::{Error, Result};
 
-/// Starts the hidden mark in each text that the agent posts.
-pub(crate) const MARK: &str = "<!-- agent:";
 /// Starts a comment in which the agent asks something. It is never written over.
 pub(crate) const QUESTION: &str = "<!-- agent:question -->";
 const MOST_PAGES: u32 = 100;
@@ -109,7 +107,7 @@ impl GitHub {
             let mut is_a_maintainers =
                 || *may_write.entry(user.login.clone()).or_insert_with(|| self.may_write(&user.login).unwrap_or(false));
             if comment.is_a_question() && (user.is_bot() || is_a_maintainers()) {
-                text += &format!("\n\nYou asked:\n{}", quotation_in(&comment.words()));
+                text += &format!("\n\nYou asked:\n{}", quotation_in(comment.body.as_deref().unwrap_or_default()));
             } else if !comment.has(MARK) && !user.is_bot() && is_a_maintainers() {
                 text += &format!("\n\nA comment by {}:\n{}", user.login, comment.words());
             }
@@ -162,7 +160,6 @@ impl GitHub {
 
 /// The words around it are for people.
 fn quotation_in(text: &str) -> String {
-    let code = Parser::new(text).skip_while(|event| !matches!(event, Event::Start(Tag::CodeBlock(_)))).skip(1);
-    let lines = code.map_while(|event| if let Event::Text(text) = event { Some(text) } else { None });
-    lines.map(|line| line.into_string()).collect::<String>().trim_end().into()
+    let lines: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("> ")).collect();
+    unescaped(&lines.join("\n"))
 }

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::comments::MARK;
 use super::visible;
 use crate::types::text::{fenced, headline, longest_backtick_run, pattern, printable, shorten};
 
+/// Starts the hidden mark in each text that the agent posts.
+pub(crate) const MARK: &str = "<!-- agent:";
 /// The most characters that a pull request's body or a comment may have.
 pub(crate) const BODY_LIMIT: usize = 65_536;
 /// The most bytes that [`prose`] returns. It does the cutting itself, because a later cut could open a code block.
@@ -40,6 +41,12 @@ pub(crate) fn prose(text: &str) -> String {
         }
         most_characters = most_characters * 3 / 4;
     }
+}
+
+/// About what [`prose`] was given. A model that reads its own escapes would copy them, to be escaped again.
+pub(crate) fn unescaped(prose: &str) -> String {
+    let text = pattern(r"\\([\\\[~$#])").replace_all(prose, "$1");
+    text.replace("&lt;", "<").replace("&#96;", "`").replace("&amp;", "&")
 }
 
 /// The parser only says where the code is. All else is escaped, each span is written anew on one line and each block at
@@ -88,7 +95,8 @@ fn rewritten(text: &str) -> String {
 fn plain_language(kind: &CodeBlockKind<'_>) -> String {
     let CodeBlockKind::Fenced(info) = kind else { return String::new() };
     let language = info.to_ascii_lowercase();
-    let is_plain = language.chars().all(|c| c.is_ascii_alphanumeric()) && !ACTIVE_LANGUAGES.contains(&&*language);
+    let is_plain =
+        language.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') && !ACTIVE_LANGUAGES.contains(&&*language);
     if is_plain { language } else { String::new() }
 }
 

@@ -21,10 +21,11 @@ mod tests;
 mod visible;
 
 pub(crate) use client::GitHub;
-pub(crate) use comments::{Comment, MARK, QUESTION, User};
+pub(crate) use comments::{Comment, QUESTION, User};
 pub(crate) use forge::{token, token_may_go_to};
 pub(crate) use issue::IssueText;
 pub(crate) use links::FileLinks;
+pub(crate) use markdown::MARK;
 pub(crate) use open_pull::{Branch, NEEDS_REVIEW, Pull};
 pub(crate) use pull::NewPull;
 pub(crate) use remote::RepoName;

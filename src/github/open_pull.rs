@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::GitHub;
-use super::comments::{Comment, MARK, User};
+use super::comments::{Comment, User};
+use super::markdown::MARK;
 use super::visible;
 use crate::types::text::{clip, fenced, shorten};
 use crate::types::{ErrorKind, Result};

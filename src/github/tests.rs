@@ -97,14 +97,13 @@ fn a_bad_token_or_an_unknown_repository_is_the_users_to_mend() {
 #[test]
 fn an_issue_is_read_by_number_or_url() {
     let issue = (200, json!({"title": "Too\u{200b} dear", "body": "By half.<!-- hidden -->", "pull_request": null}));
-    let (github, requests) =
-        serve([issue.clone(), (200, json!([])), issue, (200, json!({"title": "", "pull_request": {}}))]);
+    let (github, requests) = serve([issue.clone(), issue, (200, json!({"title": "", "pull_request": {}}))]);
     let own = github.issue("#7").unwrap();
     assert_eq!([own.text, own.closes], ["Too dear\n\nBy half.", "#7"]);
     assert_eq!(github.issue("http://127.0.0.1/acme/plans/issues/8#top").unwrap().closes, "acme/plans#8");
     assert_fails(github.issue("9"), ErrorKind::Usage, "pull request");
     assert_fails(github.issue("https://other.example/acme/shop/issues/7"), ErrorKind::Usage, "not an issue on");
-    assert_sent(&requests, &["/api/v3/repos/acme/shop/issues/7", "/7/comments", "/acme/plans/issues/8", "/issues/9"]);
+    assert_sent(&requests, &["/api/v3/repos/acme/shop/issues/7", "/acme/plans/issues/8", "/issues/9"]);
 }
 
 #[test]

@@ -155,7 +155,10 @@ impl State {
             }
         }
         let at_work = entries.windows(2).filter(|pair| {
-            !matches!(pair[1].record, Record::Resumed { .. } | Record::Rewound { .. } | Record::Said { .. })
+            !matches!(
+                pair[1].record,
+                Record::Resumed { .. } | Record::Rewound { .. } | Record::Said { .. } | Record::Answered(_)
+            )
         });
         state.spent.time = at_work.filter_map(|pair| (pair[1].at - pair[0].at).to_std().ok()).sum();
         Ok(state)

@@ -77,7 +77,7 @@ impl MessageHooks {
                 return Ok(Wording::Refused(format!("The {name} hook refused it ({}):\n{said}", finished.ending())));
             }
             // The hook may have left a link there, so only a confined command may read it.
-            let written = checkout.shell.command(&format!("cat {FILE}")).timeout(limit).run(cancel)?.stdout;
+            let written = checkout.shell.command(&format!("cat {FILE} 2>/dev/null")).timeout(limit).run(cancel)?.stdout;
             limits::SETTINGS.check("the commit message", written.len() as u64)?;
             message = hook.store.tidy_message(&written)?;
             if message.is_empty() {

@@ -3,7 +3,7 @@
 use super::proof_text::{ProofText, folded, joined, mark, name};
 use super::{Description, description};
 use crate::git::Store;
-use crate::github::markdown::{BODY_LIMIT, inline, prose};
+use crate::github::markdown::{BODY_LIMIT, inline, prose, unescaped};
 use crate::github::{GitHub, Pull};
 use crate::journal::{Start, State};
 use crate::types::text::{clip, count, headline, pattern, shell_word, shorten};
@@ -60,9 +60,9 @@ impl Body {
     }
 }
 
-/// What an open pull request says of its change.
+/// What an open pull request says of its change, for the model.
 pub(crate) fn description_of(pull: &Pull) -> String {
-    Body::of(pull).description
+    unescaped(&pattern(r"(?m)^</?details>.*\n?").replace_all(&Body::of(pull).description, ""))
 }
 
 pub(super) fn proof_of(
@@ -117,6 +117,14 @@ fn around_unmarked_start(text: &str) -> (&str, &str) {
 
 /// What changed and why, for a reviewer.
 pub(super) fn describe(state: &State, store: &Store, description: &Description) -> Result<String> {
+    let text = laid_out(state, store, description)?;
+    // Templates ask for this line, and it may close the run's own issue.
+    let Some(issue) = &state.start.closes else { return Ok(text) };
+    let closing = format!(r"(?im)^((?:- )?(?:fixes|resolves):? )`({})`\.?$", regex::escape(issue));
+    Ok(pattern(&closing).replace_all(&text, "$1$2").into_owned())
+}
+
+fn laid_out(state: &State, store: &Store, description: &Description) -> Result<String> {
     let Description { subject, body, for_the_pull, .. } = description;
     let publishing = &state.options.publishing;
     if let Some(given) = &publishing.body {

@@ -1,6 +1,7 @@
 //! What a run is to do, and for which issue or pull request.
 
 use super::Session;
+use super::base::Merging;
 use super::thread::{Sources, read_thread};
 use super::worker::Worker;
 use crate::config::Env;
@@ -32,6 +33,15 @@ impl From<Work> for Assignment {
 }
 
 impl Assignment {
+    pub(super) fn merging(&self) -> Merging {
+        match &self.base {
+            _ if self.work == Work::Proof => Merging::Never,
+            Some(commit) => Merging::With(commit.clone()),
+            None if self.merges_base => Merging::WithTheTip,
+            None => Merging::IfNeeded,
+        }
+    }
+
     /// Adds the issue of `--issue`, and with `--pr` the pull request that is open for it already.
     pub(super) fn take_issue(
         &mut self,

@@ -1,11 +1,10 @@
 //! Which commit a run starts from.
 
-use super::Assignment;
 use crate::git::{Remote, Repo, Store};
 use crate::github::Pull;
 use crate::journal::FollowUp;
 use crate::publish::carryover;
-use crate::types::{CommitId, Error, Merge, Reason, Result, Work};
+use crate::types::{CommitId, Error, Merge, Reason, Result};
 
 pub(super) struct Base {
     pub commit: CommitId,
@@ -16,9 +15,20 @@ pub(super) struct Base {
     pub merge: Option<Merge>,
 }
 
+/// Whether the work on a pull request starts from its merge with the base.
+#[derive(PartialEq)]
+pub(super) enum Merging {
+    Never,
+    /// If they conflict, or the last proof found the merge red.
+    IfNeeded,
+    WithTheTip,
+    /// The base branch must have this commit.
+    With(CommitId),
+}
+
 impl Base {
     /// Where an open pull request left its base branch, or that branch's tip if the work is to start from their merge.
-    pub fn of_pull(store: &Store, remote: &Remote, pull: &Pull, assignment: &Assignment) -> Result<Self> {
+    pub fn of_pull(store: &Store, remote: &Remote, pull: &Pull, merging: Merging) -> Result<Self> {
         let repo = &store.repo;
         let holder = pull.fork().map_or_else(|| Ok(remote.clone()), |fork| remote.sibling(repo, fork))?;
         let [tip, base_tip] = holder.fetch_pair(repo, &pull.head.name, (remote, &pull.base.name))?;
@@ -30,16 +40,13 @@ impl Base {
         if !pull.is_held_for_review() {
             carryover.holes.retain(|hole| hole.reason != Reason::Conflicts);
         }
-        let target = assignment.base.clone().unwrap_or(base_tip.clone());
+        let target = if let Merging::With(commit) = &merging { commit.clone() } else { base_tip.clone() };
         if !store.is_ancestor(&target, &base_tip)? {
             return Err(Error::outside(format!("{} does not have the commit {target:.12}", pull.base.name)));
         }
-        let merge = if store.is_ancestor(&target, &tip)? || assignment.work == Work::Proof {
+        let merge = if store.is_ancestor(&target, &tip)? || merging == Merging::Never {
             None
-        } else if assignment.base.is_some()
-            || assignment.merges_base
-            || carryover.reasons.contains(&Reason::FailsMerged)
-        {
+        } else if merging != Merging::IfNeeded || carryover.reasons.contains(&Reason::FailsMerged) {
             Some(store.merge(&target, &tip)?)
         } else {
             // Where git cannot tell, the proof will say so.

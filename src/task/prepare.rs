@@ -87,7 +87,12 @@ fn find_base(session: &Session, repo: &Repo, assignment: &mut Assignment, option
         if let Some(pull) = &assignment.pull {
             session.observer.see(Event::Note(&format!("Adding to {}", pull.html_url)));
             let store = Store::open(repo.clone(), &session.home()?.objects())?;
-            return Base::of_pull(&store, &remote_with_token(repo, branch, &env, &session.cancel)?, pull, assignment);
+            return Base::of_pull(
+                &store,
+                &remote_with_token(repo, branch, &env, &session.cancel)?,
+                pull,
+                assignment.merging(),
+            );
         }
     }
     Ok(Base { commit: assignment.base.take().unwrap_or(base.commit), ..base })

@@ -1,12 +1,10 @@
 //! What one run on a pull request leaves for the next, which may be on another machine. It is stored in the pull
 //! request's text, so fields may be added but never renamed or removed.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{CommitId, Hole, Reason};
+use super::{CommitId, Dispute, Hole, Reason};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,16 +33,6 @@ pub(crate) struct IssueSnapshot {
     pub digest: String,
     /// `None` if there is no room for it.
     pub text: Option<String>,
-}
-
-/// Tests of a cross-check that fail with the change.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Dispute {
-    /// The commit that `patch` adds the tests to.
-    pub written_on: CommitId,
-    pub patch: String,
-    /// Each test, with one line of its failure.
-    pub failures: BTreeMap<String, String>,
 }
 
 impl IssueSnapshot {

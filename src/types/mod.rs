@@ -27,7 +27,7 @@ pub use approval::{Approval, Decision};
 pub(crate) use attachment::{Attached, Attachment};
 pub(crate) use bounds::{Bounds, Restrictions};
 pub(crate) use cancel::Cancel;
-pub(crate) use carryover::{Carryover, Dispute, IssueSnapshot, digest};
+pub(crate) use carryover::{Carryover, IssueSnapshot, digest};
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
@@ -42,7 +42,7 @@ pub(crate) use options::{
 pub use outcome::{
     CrossCheck, Evidence, Lines, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests, Usage,
 };
-pub(crate) use report::{CheckResult, Hole, MergeResult, MovedBase, Report};
+pub(crate) use report::{CheckResult, Dispute, Hole, MergeResult, MovedBase, Report};
 
 /// Whether changing the file at a path from one content to another would alter a frozen test.
 pub(crate) type AltersTests = dyn Fn(&str, Option<&[u8]>, Option<&[u8]>) -> bool + Send + Sync;

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, CrossCheck, Dispute, Evidence, Lines, Notice, Reason, Status, Tests, TreeId};
+use super::{CommitId, CrossCheck, Evidence, Lines, Notice, Reason, Status, Tests, TreeId};
 
 /// What the prover found out about one tree. It describes a proof and is not one: it can be read from a journal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,6 +71,16 @@ pub(crate) struct Hole {
     pub why: String,
     /// The tests or files concerned. They come from the repository, so they are untrusted text.
     pub names: Vec<String>,
+}
+
+/// Tests of a cross-check that fail with the change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Dispute {
+    /// The commit that `patch` adds the tests to.
+    pub written_on: CommitId,
+    pub patch: String,
+    /// Each test, with one line of its failure.
+    pub failures: BTreeMap<String, String>,
 }
 
 impl Report {

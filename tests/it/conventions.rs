@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::kit::*;
 
 const TEMPLATE: &str = "<!-- Say why. -->\r\n## Motivation\r\n\r\nFixes #123\r\n\r\nRollback\r\n--------\r\n\r\n**Checklist**\r\n\r\n\
-    - [x] I signed the [CLA](https://example.org/cla)\r\n- [ ] Tried on Windows\r\n";
+    - [x] I signed the [CLA](https://example.org/cla)\r\n  - [ ] Tried `@cache`,\r\n    and told @all\r\n- [ ] Tried on Windows\r\n";
 const WANTS_A_TYPE: &str =
     "#!/bin/sh\nhead -1 \"$1\" | grep -q '^fix: ' || { echo 'hook: name a type' >&2; exit 1; }\n";
 
@@ -24,13 +24,13 @@ fn the_model_sees_recent_subjects_and_what_a_long_guide_says_of_commits() {
         "# Conduct\n\n{filler}## Commits\n\nStart with the area.\n\n## Forum\n\n{filler}Add a changelog entry.\n"
     );
     let world = World::shop_with(&[("docs/Contributing.md", &guide), (".github/PULL_REQUEST_TEMPLATE.md", TEMPLATE)]);
-    for subject in ["cart: round down", "By the agent\n\nAgent-Run: 1", "docs: name the sale"] {
+    for subject in ["cart: round down (#4)", "By the agent\n\nAgent-Run: 1", "docs: name the sale"] {
         world.repo.git(&["commit", "--allow-empty", "-m", subject]);
     }
     world.model.script([fix()]);
     world.task(&["--no-retrieval"]).ends("verified");
     assert_mentions(&world.model.briefing(), &["Start with the area.", "Add a changelog entry.", "- cart: round down"]);
-    assert_omits(&world.model.briefing(), &["Be kind", "By the agent", "Rollback", "<pull_request>"]);
+    assert_omits(&world.model.briefing(), &["Be kind", "(#4)", "By the agent", "Rollback", "<pull_request>"]);
 }
 
 #[test]
@@ -74,8 +74,8 @@ fn the_body_follows_the_template_and_ticks_no_box() {
         world.model.script([fix(), say(&words)]);
         let run = world.task(&["--pr"]).ends("verified");
         assert_mentions(&world.model.briefing(), &["Say why.", "Tried on Windows"]);
-        let wanted = "## Motivation\n\nIt was half.\n\n## Rollback\n\nRevert it.\n\n✅ Verified\n\n**Checklist**\n\n- \\[ ] Asked `@all`\n\n\
-                      - [ ] I signed the [CLA](https://example.org/cla)\n- [ ] Tried on Windows\n";
+        let wanted = "## Motivation\n\nIt was half.\n\n## Rollback\n\nRevert it.\n\n✅ Verified\n\n**Checklist**\n\n\
+                      - [ ] I signed the [CLA](https://example.org/cla)\n  - [ ] Tried `@cache`,\n    and told @ all\n- [ ] Tried on Windows\n";
         assert!(body(&world).starts_with(wanted), "{}", body(&world));
         assert_omits(&logged(&world, &run, "%B"), &["Rollback"]);
     }
@@ -169,4 +169,16 @@ fn a_link_in_place_of_the_message_reads_nothing_outside_the_sandbox() {
     );
     world.model.script([fix()]);
     assert_mentions(&world.task(&[]).ends("failed").field("summary"), &["left it empty"]);
+}
+
+#[test]
+fn what_a_template_asks_for_keeps_its_meaning_and_a_follow_up_sees_no_escapes() {
+    let world = World::shop_with(&[(".github/pull_request_template.md", "## Issue\n\n## Notes\n")]);
+    world.github.add_issue(7, "Festival orders cost too much", "");
+    let text = "## Issue\nFixes #7\nFixes #8\n## Notes\nrates[0] < 1\n\n```release-notes\nA tenth off\n```";
+    world.model.script([fix(), say(&format!("<commit>Raise the rate</commit>\n<pull_request>{text}</pull_request>"))]);
+    world.task(&["--issue", "7", "--pr"]).ends("verified");
+    assert_mentions(&body(&world), &["Fixes #7\nFixes `#8`", "```release-notes\n"]);
+    world.task(&["--issue", "7", "--pr"]).ends("no_change");
+    assert_mentions(&world.model.steps()[2]["messages"].to_string(), &["request #41", "rates[0] < 1"]);
 }

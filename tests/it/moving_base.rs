@@ -104,8 +104,8 @@ fn the_colleagues_test_counts_like_the_bases() {
 
 #[test]
 fn a_merge_that_is_not_mended_leaves_the_earlier_work_as_a_draft() {
-    let undoes_the_fix = shop_file("order_service.py")
-        + "\nimport discount_calculator\ndiscount_calculator.DIWALI_DISCOUNT_RATE = 0.05\n";
+    let undoes_the_fix =
+        shop_file("order_service.py") + "\nimport discount_calculator\ndiscount_calculator.RATES['DIWALI'] = 0.05\n";
     for (file, reason) in [
         ((CALCULATOR, &theirs()), "conflicts"),
         (("test_cap.py", &a_cap()), "fails_merged"),

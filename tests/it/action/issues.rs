@@ -19,8 +19,7 @@ fn a_label_gives_one_pull_request_one_comment_a_summary_and_outputs() {
     assert_mentions(writes[0]["body"]["body"].as_str().unwrap(), &["Working on it"]);
     assert_eq!(writes.last().unwrap()["method"], "PATCH");
 
-    let expected =
-        json!({"proceed": "true", "status": "verified", "branch": BRANCH, "commit": tip(&world), "pr-url": url});
+    let expected = json!({"proceed": "true", "reported": "true", "status": "verified", "branch": BRANCH, "commit": tip(&world), "pr-url": url});
     assert_eq!(json!(outputs), expected);
     assert_mentions(&summary, &[url, "test_diwali_total", "CI waiting", "GitHub App"]);
     assert!(run.stderr.starts_with("::stop-commands::"), "{run}");

@@ -201,9 +201,9 @@ fn a_follow_up_leaves_a_dispute_in_sight() {
     world.task(&["--cross-check", "--issue", "7", "--pr"]).ends("needs_review");
     for name in ["NOTES.md", "MORE.md"] {
         world.model.script([write(name, "A note.\n")]);
-        world.task(&["--issue", "7", "--pr"]).ends("verified");
+        world.task(&["--issue", "7", "--pr"]).ends("needs_review");
         let body = pull_body(&world);
-        for once in ["disputed an earlier commit", "+class Case", "and the checks</summary>"] {
+        for once in ["#### The disputed tests", "+class Case", "and the checks</summary>"] {
             assert_eq!(body.matches(once).count(), 1, "{once} in {body}");
         }
         assert_eq!(world.github.only_pull()["draft"], true);

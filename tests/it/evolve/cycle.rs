@@ -80,7 +80,7 @@ fn the_commonest_cause_comes_first_and_none_is_tried_twice() {
     let first = evolve(&world, &[]).ends("failed");
     assert_eq!(attempt(&first)["reflections"].as_array().unwrap().len(), 2);
     assert_mentions(&world.model.briefing(), &["Story of kept", "Story of same"]);
-    assert_omits(&world.model.briefing(), &["Story of rare", "contradicts"]);
+    assert_omits(&world.model.briefing(), &["Story of rare", "contradicts itself"]);
 
     reflect(&world, "again", "agent", "cuts long lines too early");
     let rest = evolve(&world, &["--cycles", "3"]).ends("failed").json();

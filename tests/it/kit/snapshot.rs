@@ -3,7 +3,8 @@
 use super::world::World;
 
 /// What differs from one run to the next, and what stands for it.
-const FILTERS: [(&str, &str); 8] = [
+const FILTERS: [(&str, &str); 9] = [
+    (r"(agent:carryover \d+) \S+", "$1 [PACKED]"),
     (r"127\.0\.0\.1:\d+", "[HOST]"),
     (r"\b\d{8}-\d{4}-[a-z0-9]{4}\b", "[RUN]"),
     (r"\b[0-9a-f]{40}\b|\b[0-9a-f]{7,12}\b", "[ID]"),
