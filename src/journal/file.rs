@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 
-use super::record::{self, Entry, Record, Start};
+use super::record::{self, Entry, Record};
+use super::start::Start;
 use super::state::State;
 use super::stored::StoredOptions;
 use crate::files::read_within;

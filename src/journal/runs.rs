@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use chrono::Utc;
 
 use super::file::{FILE_NAME, Journal, UNSTARTED_NAME, open_locked, read_folder};
-use super::record::{Entry, Record, Start};
+use super::record::{Entry, Record};
+use super::start::Start;
 use crate::types::{Context, Error, Result, RunId, limits};
 
 /// The folder that holds one folder for each run.

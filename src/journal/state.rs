@@ -1,14 +1,13 @@
 //! Where a run stands. It is a pure fold over the journal, so a resumed run stands exactly where it stood.
 
-use std::time::Duration;
-
+use super::candidate::Candidate;
 use super::conversation::Conversation;
 use super::publication::Publication;
-use super::record::{Entry, Exchange, Nudge, Pending, Record, Start, StartPoint, Written};
+use super::record::{Entry, Exchange, Nudge, Record, Written};
 use super::rewind::{first_steps, standing};
-use crate::types::{
-    CommitId, Error, Message, Options, Outcome, Reply, Report, Restrictions, Result, TreeId, Usage, Work,
-};
+use super::spent::Spent;
+use super::start::{Start, StartPoint};
+use crate::types::{CommitId, Error, Message, Options, Outcome, Reply, Restrictions, Result, TreeId, Work};
 
 /// Enough to find the code, write tests and see them fail.
 const CROSS_CHECK_STEPS: u32 = 20;
@@ -40,40 +39,6 @@ pub(crate) struct State {
     pub written: Option<Written>,
     /// Whether this is such a state.
     pub is_cross_check: bool,
-}
-
-/// Over all attempts.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Spent {
-    pub steps: u32,
-    /// The replies in `delegate` calls and in the cross-check.
-    asides: u32,
-    pub usage: Usage,
-    /// The cost of the replies whose price is known.
-    known_cost: f64,
-    /// Whether a reply since the run was last started had none.
-    lacks_a_price: bool,
-    /// The time that earlier processes worked.
-    pub time: Duration,
-    /// Each model that answered.
-    pub models: Vec<String>,
-}
-
-/// The change so far.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Candidate {
-    /// The last tree that passed the gate.
-    pub tree: TreeId,
-    /// In a chat, the tree at the start of each turn.
-    turns: Vec<TreeId>,
-    /// Whether a change was turned down by a person or the policy hook.
-    pub rejected: bool,
-    pub pending: Option<Pending>,
-    pub moved_to_ignored: Vec<String>,
-    pub left_out: Vec<String>,
-    pub report: Option<Report>,
-    /// The commit's message, once hooks have had their say.
-    pub message: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -342,66 +307,6 @@ impl State {
             Work::Diff { .. } => "Apply a ready-made diff",
             Work::Edit { .. } => "Apply a ready-made edit",
             Work::Proof => "Prove the pull request again",
-        }
-    }
-}
-
-impl Spent {
-    /// Every reply so far that a recording must give again.
-    pub fn replies(&self) -> u32 {
-        self.steps + self.asides
-    }
-
-    fn apply(&mut self, record: &Record) {
-        if let Some(usage) = record.usage() {
-            self.usage.add(usage);
-            self.known_cost += usage.cost_usd.unwrap_or(0.0);
-        }
-        match record.without_nesting() {
-            Record::Reply(reply) | Record::Aside(reply) => {
-                self.lacks_a_price |= reply.has_unknown_cost();
-                if matches!(record, Record::Reply(_)) {
-                    self.steps += 1;
-                } else {
-                    self.asides += 1;
-                }
-                if !self.models.contains(&reply.model) {
-                    self.models.push(reply.model.clone());
-                }
-            }
-            Record::Resumed { .. } => self.lacks_a_price = false,
-            _ => {}
-        }
-    }
-}
-
-impl Candidate {
-    fn at(tree: &TreeId) -> Self {
-        Self { tree: tree.clone(), ..Self::default() }
-    }
-
-    fn apply(&mut self, record: &Record) {
-        match record {
-            Record::ToolResult { tree, .. } | Record::Accepted { tree } => {
-                self.tree.clone_from(tree);
-                self.pending = None;
-                self.rejected |= matches!(record, Record::ToolResult { rejected: true, .. });
-            }
-            Record::Said { .. } => self.turns.push(self.tree.clone()),
-            Record::Undone { tree, .. } => {
-                self.turns.truncate(self.turns.iter().rposition(|earlier| earlier == tree).unwrap_or(0));
-                self.tree.clone_from(tree);
-            }
-            Record::Worded { message } => self.message = Some(message.clone()),
-            Record::Checked(report) => {
-                self.report = Some((**report).clone());
-                self.message = None;
-            }
-            Record::Waiting(pending) => self.pending = Some(pending.clone()),
-            Record::MovedToIgnored { paths } => self.moved_to_ignored.extend_from_slice(paths),
-            Record::LeftOut { paths } => self.left_out.extend_from_slice(paths),
-            Record::Examined(report) => self.report = Some((**report).clone()),
-            _ => {}
         }
     }
 }

@@ -6,7 +6,7 @@ use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::config::checks_in;
 use crate::github::GitHub;
-use crate::journal::{Nudge, Record, StartPoint, State};
+use crate::journal::{Nudge, StartPoint, State};
 use crate::prompts::{self, fill};
 use crate::proof::{MergeTrial, Proof};
 use crate::publish::remote_with_token;
@@ -39,7 +39,7 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
     let new = match NewBase::find(place.project, state, place.attended, place.cancel)? {
         Ok(Some(new)) => new,
         Ok(None) => return Ok(Standing::Settled(proof)),
-        Err(unknown) => return examined(place, proof.with_hole(unknown)).map(Standing::Settled),
+        Err(unknown) => return place.examined(proof.with_hole(unknown)).map(Standing::Settled),
     };
     place.observer.see(Event::Note(&format!("{} has moved on to {:.12}", new.branch, new.tip)));
     let (hole, request) = if new.merge.conflicts.is_empty() {
@@ -51,7 +51,8 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
             ),
             Err(error) if error.kind() == ErrorKind::Interrupted && place.cancel.is_out_of_time() => {
                 let why = format!("No time was left to test its merge into {}", new.named());
-                return examined(place, proof.with_hole(Hole::new(Reason::Unproven, &why, Vec::new())))
+                return place
+                    .examined(proof.with_hole(Hole::new(Reason::Unproven, &why, Vec::new())))
                     .map(Standing::Settled);
             }
             Err(error) => return Err(error),
@@ -60,7 +61,7 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
         let paths = list(&new.merge.conflicts, 50);
         (new.conflict(), fill(prompts::CONFLICTS, &[("branch", &new.branch), ("paths", &paths)]))
     };
-    let proof = examined(place, proof.with_hole(hole))?;
+    let proof = place.examined(proof.with_hole(hole))?;
     let state = place.journal.state();
     let (Some(model), true) = (worker.model(), can_move(state) && state.may_go_back()) else {
         return Ok(Standing::Settled(proof));
@@ -72,7 +73,7 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
 
 /// GitHub lets few tokens push a commit whose workflows differ from the default branch's, whoever changed them.
 fn after_a_clean_merge(place: &mut Workplace<'_>, proof: Proof, new: NewBase, result: MergeResult) -> Result<Standing> {
-    let proof = examined(place, proof.with_moved_base(Some(new.merged(result))))?;
+    let proof = place.examined(proof.with_moved_base(Some(new.merged(result))))?;
     let state = place.journal.state();
     let changes = place.project.store.changes(&state.start.base_tree, &new.tree)?;
     let has_new_workflows = changes.iter().any(|change| change.path.starts_with(".github/workflows/"));
@@ -125,10 +126,6 @@ pub(super) fn is_given_up(place: &Workplace<'_>, ending: &Ending) -> bool {
 fn can_move(state: &State) -> bool {
     let is_tied = state.start.has_uncommitted_work() || state.options.tdd || state.options.chat;
     !is_tied && !state.has_abandoned_merge && state.publication.commit.is_none()
-}
-
-fn examined(place: &mut Workplace<'_>, proof: Proof) -> Result<Proof> {
-    place.journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
 }
 
 impl NewBase {

@@ -72,12 +72,12 @@ pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, mu
     if let (true, Some(model)) = (state.options.cross_check && !state.is_unchanged(), worker.model()) {
         proof = CrossChecker { project, workspace, prover, model, cancel }.examine(journal, proof)?;
     }
-    journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
+    place.examined(proof)
 }
 
 pub(super) fn measure_unpinned(place: &mut Workplace<'_>, proof: Proof) -> Result<Proof> {
     let proof = place.prover.with_unpinned(proof);
-    place.journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
+    place.examined(proof)
 }
 
 /// What a pre-commit hook reformats passes the gate first, and is what gets tested.

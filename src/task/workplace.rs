@@ -8,7 +8,7 @@ use crate::git::Store;
 use crate::journal::{Journal, Pending, Record, Start, StartPoint, State};
 use crate::mcp::Servers;
 use crate::model::Model;
-use crate::proof::{GitHook, MessageHooks, PRE_PUSH, Prover};
+use crate::proof::{GitHook, MessageHooks, PRE_PUSH, Proof, Prover};
 use crate::publish::carryover;
 use crate::types::{Answerer, Cancel, Event, Observer, Result, TreeId};
 use crate::workspace::Workspace;
@@ -132,6 +132,11 @@ impl<'a> Workplace<'a> {
             observer: *observer,
             cancel,
         }
+    }
+
+    /// Journals what a later stage has added to `proof`.
+    pub(super) fn examined(&mut self, proof: Proof) -> Result<Proof> {
+        self.journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
     }
 
     /// Puts a whole tree through the gate. Gives the refusal, if there is one.

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::kit::*;
 
 const TEMPLATE: &str = "<!-- Say why. -->\r\n## Motivation\r\n\r\nFixes #123\r\n\r\nRollback\r\n--------\r\n\r\n**Checklist**\r\n\r\n\
-    - [x] I signed the [CLA](https://example.org/cla)\r\n  - [ ] Tried `@cache`,\r\n    and told @all\r\n- [ ] Tried on Windows\r\n";
+    - [x] I signed the [CLA](https://example.org/cla)\r\n  - [ ] Tried `@cache`,\r\n    and told @all\r\n-\u{a0}[ ] Tried on Windows\r\n";
 const WANTS_A_TYPE: &str =
     "#!/bin/sh\nhead -1 \"$1\" | grep -q '^fix: ' || { echo 'hook: name a type' >&2; exit 1; }\n";
 
