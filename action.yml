@@ -18,6 +18,10 @@ inputs:
     default: allow-test-edits
   model:
     description: The model, as PROVIDER:NAME. Its key goes in the step's `env`.
+  effort:
+    description: "How hard the model thinks: `low`, `medium`, `high`, or another level of its provider's."
+  worker:
+    description: "Another agent does the work: `codex`, `claude`, `gemini` or a command line. Only in the stage `work`; install it in an earlier step."
   fallback:
     description: Models to go on with when the one before fails, one a line.
   test:
@@ -156,6 +160,8 @@ runs:
         INPUT_LABEL: ${{ inputs.label }}
         INPUT_TEST_EDITS_LABEL: ${{ inputs.test-edits-label }}
         INPUT_MODEL: ${{ inputs.model }}
+        INPUT_EFFORT: ${{ inputs.effort }}
+        INPUT_WORKER: ${{ inputs.worker }}
         INPUT_FALLBACK: ${{ inputs.fallback }}
         INPUT_TEST: ${{ inputs.test }}
         INPUT_CHECK: ${{ inputs.check }}

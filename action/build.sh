@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 # Build scripts have no use for the keys in the step's environment.
 for name in $(compgen -e); do
-    case $name in *_API_KEY | GITHUB_TOKEN | GH_TOKEN) unset "$name" ;; esac
+    case $name in *_API_KEY | *_TOKEN | *_CUSTOM_HEADERS) unset "$name" ;; esac
 done
 
 if command -v rustup >/dev/null; then

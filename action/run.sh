@@ -32,7 +32,7 @@ toml_strings() {
 
 # With `=`, a value that starts with a dash is still a value.
 arguments=(action "--bundle=$BUNDLE")
-for name in stage label test-edits-label model test setup max-steps max-cost max-time attempts max-repairs base sandbox; do
+for name in stage label test-edits-label model effort worker test setup max-steps max-cost max-time attempts max-repairs base sandbox; do
     value=$(input "$name")
     if [[ -n $value ]]; then arguments+=("--$name=$value"); fi
 done

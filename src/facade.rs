@@ -70,6 +70,22 @@ impl Task {
         self
     }
 
+    /// How hard the model thinks: `low`, `medium`, `high`, or another level of its provider's.
+    ///
+    /// # Errors
+    ///
+    /// `level` cannot be one.
+    pub fn effort(mut self, level: &str) -> Result<Self, Error> {
+        self.options.models.effort = Some(level.parse().map_err(|why| Error::usage("the effort is not valid", why))?);
+        Ok(self)
+    }
+
+    /// Has another agent do the work: `codex`, `claude`, `gemini`, or a command line. It runs outside the sandbox.
+    pub fn worker(mut self, worker: impl Into<String>) -> Self {
+        self.options.worker = Some(worker.into());
+        self
+    }
+
     /// The name of the new branch.
     pub fn branch(mut self, name: impl Into<String>) -> Self {
         self.options.publishing.branch = Some(name.into());

@@ -38,11 +38,13 @@ mod reflection;
 mod sandbox;
 mod serve;
 mod shell;
+mod skills;
 mod syntax;
 mod task;
 mod tools;
 mod trace;
 mod types;
+mod workers;
 mod workspace;
 
 pub use facade::Task;

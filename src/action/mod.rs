@@ -19,7 +19,7 @@ use crate::git::{Repo, Store};
 use crate::github::GitHub;
 use crate::journal::{Runs, State};
 use crate::task::{self, Request, Session};
-use crate::types::{Bounds, Event as Progress, Options, Outcome, Result, RunId, Status};
+use crate::types::{Bounds, Error, Event as Progress, Options, Outcome, Result, RunId, Status};
 pub(crate) use annotations::Annotation;
 use bundle::Finished;
 use event::Event;
@@ -155,6 +155,11 @@ impl Action {
         let home = session.home()?;
         if self.stage == Some(Stage::Work) {
             github.require_pulls_on()?;
+        } else if session.settings_at(None, None, &self.options)?.worker.is_some() {
+            return Err(Error::usage(
+                "a worker runs outside the sandbox, where it could get at this job's write token",
+                "give it a job of its own with `--stage work`; `agent init --github` writes such a workflow",
+            ));
         }
         let request = Request::New(Box::new(job.briefed_assignment(github)?));
         let run = collect(&home, task::carry_out(session, request, self.options(job))?)?;

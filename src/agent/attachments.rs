@@ -8,7 +8,7 @@ use crate::types::{Attached, Attachment, Result};
 /// For all the logs together. The rest is a search away.
 const SHOWN_BYTES: usize = 4000;
 
-impl Agent<'_, '_> {
+impl<M> Agent<'_, '_, M> {
     /// The scratch folder does not last from one process to the next.
     pub(super) fn store_attachments(&mut self) -> Result<()> {
         for (index, attachment) in self.journal.state().start.thread.attachments.iter().enumerate() {

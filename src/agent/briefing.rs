@@ -1,19 +1,19 @@
 //! The system prompt and the first message. They are journalled once, so the prefix never changes.
 
 use std::env::consts::{ARCH, OS};
+use std::path::Path;
 use std::time::Duration;
 
-use super::{Agent, attachments, conventions, questions, retrieval};
+use super::{Agent, attachments, conventions, house_rules, questions, retrieval};
 use crate::git::Store;
 use crate::index::{File, Hit};
 use crate::journal::{Record, State};
 use crate::model::Embedder;
 use crate::prompts::{self, fill};
 use crate::tools::overview;
-use crate::types::text::{clip, from_saved, list};
+use crate::types::text::list;
 use crate::types::{Event, Merge, Options, Result};
 
-const HOUSE_RULES_BYTES: usize = 32_000;
 const OVERVIEW_BYTES: usize = 1500;
 const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -21,6 +21,7 @@ const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) struct Survey {
     files: String,
     code: Option<String>,
+    skills: Option<String>,
 }
 
 impl Agent<'_, '_> {
@@ -29,10 +30,11 @@ impl Agent<'_, '_> {
         let state = self.journal.state();
         let entries = self.copy.entries()?;
         let files = overview(&entries.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>(), OVERVIEW_BYTES);
+        let skills = self.skills_in_words()?;
         // The conflicts say where the work is, and the words of such a request do not.
         let has_conflicts = state.start.merge.as_ref().is_some_and(|merge| !merge.conflicts.is_empty());
         if state.options.no_retrieval || has_conflicts {
-            return Ok(Survey { files, code: None });
+            return Ok(Survey { files, code: None, skills });
         }
         let indexed = File::among(entries);
         let rerank = |hits: &mut [Hit]| self.rerank(state.task(), hits);
@@ -46,7 +48,7 @@ impl Agent<'_, '_> {
         );
         self.cancel.check()?;
         let code = code.inspect_err(|error| self.observer.see(Event::Warning(&error.to_string())));
-        Ok(Survey { files, code: code.ok().flatten() })
+        Ok(Survey { files, code: code.ok().flatten(), skills })
     }
 
     fn rerank(&self, task: &str, hits: &mut [Hit]) {
@@ -71,33 +73,44 @@ pub(super) fn compose(
     baseline: Option<&str>,
     context_budget: usize,
 ) -> Result<Record> {
+    let role = if state.is_cross_check { prompts::CROSS_CHECK } else { prompts::SYSTEM };
+    let mut system = fill(role, &[("system", &format!("{OS} {ARCH}")), ("checks", &checks(state))]);
+    let standing = house_rules::at_the_top(state, store, context_budget)?.into_iter().chain(survey.skills);
+    system.extend(standing.map(|paragraph| format!("\n\n{paragraph}")));
+    let task = fill(prompts::TASK, &[("task", &task(state)), ("files", &survey.files)]);
+    let paragraphs = [task].into_iter().chain(survey.code).chain(after_the_task(state, store, baseline)?);
+    Ok(Record::Briefed { system, text: paragraphs.collect::<Vec<_>>().join("\n\n") })
+}
+
+/// A worker finds the code by itself.
+pub(super) fn compose_for_worker(state: &State, store: &Store, baseline: Option<&str>) -> Result<Record> {
+    let mut system = fill(prompts::WORKER, &[("checks", &checks(state))]);
+    // Each agent reads only the file with its own name, and some none under a preset.
+    if let Some(guide) = store.instructions(&state.start.start_tree, Path::new(""))? {
+        system += &format!("\n{}", fill(prompts::WORKER_RULES, &[("path", &guide.path)]));
+    }
+    let paragraphs = [task(state)].into_iter().chain(after_the_task(state, store, baseline)?);
+    Ok(Record::Briefed { system, text: paragraphs.collect::<Vec<_>>().join("\n\n") })
+}
+
+fn checks(state: &State) -> String {
     let rules = &state.start.rules;
     let commands: Vec<_> = rules.test.iter().chain(&rules.extra).map(|command| format!("`{command}`")).collect();
-    let checks = if commands.is_empty() { "none".into() } else { commands.join(", ") };
-    let role = if state.is_cross_check { prompts::CROSS_CHECK } else { prompts::SYSTEM };
-    let mut system = fill(role, &[("system", &format!("{OS} {ARCH}")), ("checks", &format!("Checks: {checks}"))]);
-    if let Some(bytes) = store.read_settings(&state.start.start_tree, "AGENTS.md")? {
-        let rules = from_saved(&bytes);
-        system = format!(
-            "{system}\n\n{}",
-            fill(prompts::HOUSE_RULES, &[("rules", &clip(rules.trim(), HOUSE_RULES_BYTES.min(context_budget / 6)))])
-        );
-    }
-    let mut text = fill(prompts::TASK, &[("task", &task(state)), ("files", &survey.files)]);
-    let additions = [
-        survey.code,
-        baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])),
-        state.attempts.last().map(|attempt| fill(prompts::EARLIER_ATTEMPT, &[("story", &attempt.lesson)])),
-    ];
-    let additions = additions.into_iter().flatten().chain(conventions::of(state, store)?);
-    text.extend(additions.map(|addition| format!("\n\n{addition}")));
-    let Options { chat, tdd, plan, .. } = state.options;
-    for (is_wanted, prompt) in [(chat, prompts::CHAT), (tdd, prompts::TESTS_FIRST), (plan, prompts::PLAN_ONLY)] {
+    format!("Checks: {}", if commands.is_empty() { "none".into() } else { commands.join(", ") })
+}
+
+fn after_the_task(state: &State, store: &Store, baseline: Option<&str>) -> Result<Vec<String>> {
+    let mut paragraphs = Vec::from_iter(baseline.map(|news| fill(prompts::BASELINE, &[("news", news)])));
+    paragraphs.extend(state.attempts.last().map(|it| fill(prompts::EARLIER_ATTEMPT, &[("story", &it.lesson)])));
+    paragraphs.extend(conventions::of(state, store)?);
+    let Options { chat, tdd, plan, ref worker, .. } = state.options;
+    let plan_only = if worker.is_some() { prompts::WORKER_PLAN } else { prompts::PLAN_ONLY };
+    for (is_wanted, prompt) in [(chat, prompts::CHAT), (tdd, prompts::TESTS_FIRST), (plan, plan_only)] {
         if is_wanted {
-            text += &format!("\n\n{}", fill(prompt, &[]));
+            paragraphs.push(fill(prompt, &[]));
         }
     }
-    Ok(Record::Briefed { system, text })
+    Ok(paragraphs)
 }
 
 /// With all that people have added to it.

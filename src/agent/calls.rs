@@ -24,6 +24,7 @@ impl Agent<'_, '_> {
             .count();
         let calls: Vec<_> = open.iter().take(readers.max(1)).cloned().collect();
         for call in &calls {
+            self.provide_named_skills(call)?;
             self.observer.see(Event::Call { tool: &call.name, subject: &tools::subject(call) });
         }
         if let ([call], 0) = (&calls[..], readers) {

@@ -7,15 +7,18 @@ use crate::tools::with_way_to_whole;
 use crate::types::text::fenced;
 use crate::types::{Error, Evidence, Reason, Report, Result};
 
-impl Agent<'_, '_> {
+impl<M> Agent<'_, '_, M> {
     /// Whether the model's closing reply leaves a change to prove. If not, the model has been sent back to work.
     pub(super) fn is_done(&mut self) -> Result<bool, Ending> {
         self.copy.load()?;
         let state = self.journal.state();
         let reply = state.conversation.closing_reply();
+        // A command line that has done its work need not print anything.
+        let must_speak = state.options.worker.is_none();
         if reply.is_some_and(|reply| reply.cut_off) {
             self.send_back(Nudge::CutOff, fill(prompts::CUT_OFF, &[]))?;
-        } else if reply.is_some_and(|reply| reply.text.trim().is_empty()) && may_say(state, Nudge::Blank) {
+        } else if reply.is_some_and(|reply| reply.text.trim().is_empty()) && must_speak && may_say(state, Nudge::Blank)
+        {
             self.send_back(Nudge::Blank, fill(prompts::BLANK, &[]))?;
         } else if state.options.plan || state.options.chat {
             return Err(Ending::Planned);
@@ -48,6 +51,8 @@ impl Agent<'_, '_> {
     }
 
     fn freeze_tests(&mut self) -> Result<()> {
+        // These runs count for the proof too.
+        self.copy.checkout.background = None;
         let Some(failure) = self.prover.new_failures(self.copy.tree())? else {
             return self.send_back(Nudge::ChecksFailed, fill(prompts::TESTS_MUST_FAIL, &[]));
         };

@@ -167,7 +167,7 @@ fn tokens_of(messages: &[Message], bytes_per_token: u64) -> u64 {
 }
 
 /// The largest size that every part may have, if all are to fit.
-fn fair_share(mut sizes: Vec<usize>, mut context_budget: usize) -> usize {
+pub(super) fn fair_share(mut sizes: Vec<usize>, mut context_budget: usize) -> usize {
     sizes.sort_unstable();
     for (index, size) in sizes.iter().enumerate() {
         let share = context_budget / (sizes.len() - index);

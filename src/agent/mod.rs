@@ -8,12 +8,16 @@ mod context;
 mod conventions;
 mod delegate;
 mod ending;
+mod house_rules;
 mod parts;
 mod questions;
 mod repetition;
 mod retrieval;
+mod skills;
 mod steps;
+mod worker_steps;
 
 pub(crate) use ending::Ending;
-pub(crate) use parts::Agent;
+pub(crate) use parts::{Agent, Harness};
 pub(crate) use questions::{answer, open_question};
+pub(crate) use worker_steps::Next;

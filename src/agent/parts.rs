@@ -9,9 +9,12 @@ use crate::proof::Prover;
 use crate::tools::{self, Answer, Reading};
 use crate::types::{Answerer, Cancel, Event, Observer, Result, ToolCall, ToolSpec};
 
-pub(crate) struct Agent<'a, 'r> {
+/// All that can be done with no model: concluding, sending back, asking a person. A worker needs that too.
+pub(crate) type Harness<'a, 'r> = Agent<'a, 'r, ()>;
+
+pub(crate) struct Agent<'a, 'r, M = &'a mut dyn Model> {
     pub journal: &'a mut Journal,
-    pub model: &'a mut dyn Model,
+    pub model: M,
     pub copy: &'a mut WorkingCopy,
     pub gate: &'a mut Gate<'r>,
     pub hooks: Option<&'a Hooks>,
@@ -36,7 +39,9 @@ impl Agent<'_, '_> {
         self.copy.provide_named_dependencies(calls)?;
         Ok(tools::read_all(&Reading { copy: self.copy, gate: self.gate, cancel: self.cancel, context_budget }, calls))
     }
+}
 
+impl<M> Agent<'_, '_, M> {
     /// Comes before a request, and before the model is told of a failure that a full disk may have caused.
     pub(super) fn require_disk_space(&self) -> Result<()> {
         crate::journal::require_disk_space(&[self.journal.folder(), &self.copy.checkout.worktree.dir])

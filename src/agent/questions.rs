@@ -7,7 +7,7 @@ use crate::prompts::{self, fill};
 use crate::tools;
 use crate::types::{Result, ToolCall, limits};
 
-impl Agent<'_, '_> {
+impl<M> Agent<'_, '_, M> {
     /// Gives the refusal, if the call is not fit to be put to anyone.
     pub(super) fn ask_user(&mut self, call: &ToolCall) -> Result<Option<Stop>, Ending> {
         let question = match tools::question(call).and_then(|question| self.fit_to_ask(call, question)) {

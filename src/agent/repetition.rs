@@ -20,7 +20,7 @@ pub(super) fn with_warning(state: &State, call: &ToolCall, result: String) -> St
 
 pub(super) fn is_stuck(state: &State) -> bool {
     let on_this_tree = state.conversation.nudges.iter().rev().take_while(|nudged| nudged.tree == state.candidate.tree);
-    on_this_tree.filter(|nudged| matches!(nudged.why, Nudge::ChecksFailed | Nudge::CutOff)).count()
+    on_this_tree.filter(|nudged| matches!(nudged.why, Nudge::ChecksFailed | Nudge::CutOff | Nudge::Refused)).count()
         >= MOST_FALSE_FINISHES
         || exchanges(state, state.conversation.changed_at.saturating_sub(2))
             .last()

@@ -54,14 +54,9 @@ impl Agent<'_, '_> {
         }
     }
 
-    /// In a follow-up, what fails on the base is old news.
-    fn baseline_news(&mut self, timeout: Duration) -> Result<Option<String>> {
-        let news = self.prover.baseline_news(timeout)?;
-        Ok(if self.journal.state().start.follow_up.is_some() { None } else { news })
-    }
-
     fn ask(&mut self) -> Result<(), Ending> {
         self.require_disk_space()?;
+        self.show_folder_rules()?;
         if let Some(news) = self.baseline_news(Duration::ZERO)?
             && !self.journal.state().is_resumed
         {
@@ -93,7 +88,15 @@ impl Agent<'_, '_> {
     }
 }
 
-fn check_limits(state: &State, steps_before: u32) -> Result<(), Ending> {
+impl<M> Agent<'_, '_, M> {
+    /// In a follow-up, what fails on the base is old news.
+    pub(super) fn baseline_news(&mut self, timeout: Duration) -> Result<Option<String>> {
+        let news = self.prover.baseline_news(timeout)?;
+        Ok(if self.journal.state().start.follow_up.is_some() { None } else { news })
+    }
+}
+
+pub(super) fn check_limits(state: &State, steps_before: u32) -> Result<(), Ending> {
     let limits = state.options.limits;
     let fail = |reason, why| Err(Ending::Failed { reason: Some(reason), why });
     if state.cannot_keep_max_cost() {

@@ -39,7 +39,7 @@ pub(super) struct SuiteArgs {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// With no model, show that each task fails as it is and passes with its solution.patch
-    #[arg(long, conflicts_with_all = ["out", "model"])]
+    #[arg(long, conflicts_with_all = ["out", "model", "worker"])]
     pub validate: bool,
     /// Write the patches as JSON Lines for the SWE-bench harness, which grades them
     #[arg(long, value_name = "FILE", help_heading = SWE_BENCH)]

@@ -65,6 +65,8 @@ struct CycleFlags {
 
 impl From<CycleFlags> for Evolve {
     fn from(CycleFlags { cycles, allow_quotes, suite, judge_pairs, judge_cost, options }: CycleFlags) -> Self {
+        // A worker could read the tasks that judge its change.
+        let options = Options { worker: Some(Options::NO_WORKER.into()), ..options };
         Self { options, cycles, allow_quotes, suite, judge_pairs, judge_cost }
     }
 }

@@ -8,12 +8,12 @@ pub(super) struct Misfit {
 }
 
 const NOT_FOR_CYCLES: &[&str] =
-    &["issue", "include-dirty", "plan", "tdd", "allow-test-edits", "branch", "title", "body", "image"];
+    &["issue", "include-dirty", "plan", "tdd", "allow-test-edits", "branch", "title", "body", "image", "worker"];
 
 pub(super) const MISFITS: &[Misfit] = &[
     Misfit {
         command: "chat",
-        flags: &["issue", "plan", "tdd", "cross-check", "title", "max-time", "attempts", "escalate"],
+        flags: &["issue", "plan", "tdd", "cross-check", "title", "max-time", "attempts", "escalate", "worker"],
         why: "in a chat you decide that",
     },
     Misfit { command: "evolve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
@@ -32,6 +32,8 @@ pub(super) const MISFITS: &[Misfit] = &[
             "cross-check",
             "model",
             "fallback",
+            "effort",
+            "worker",
             "max-steps",
             "max-cost",
             "attempts",

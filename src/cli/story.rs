@@ -77,6 +77,8 @@ impl<'a> Teller<'a> {
                 note(DOUBTFUL, &format!("merged the base, which had moved to {:.12}", point.base))
             }
             Record::MergeAbandoned => note(DOUBTFUL, "that merge was given up"),
+            Record::WorkerLeft { .. } => note(PLAIN, "the worker changed files"),
+            Record::WorkerUndone { .. } => note(DOUBTFUL, "that change was undone"),
             Record::Accepted { .. } => note(PLAIN, "the change passed the gate"),
             Record::MovedToIgnored { paths } => {
                 note(DOUBTFUL, &format!("moved to where git ignores it: {}", list(paths, 10)))

@@ -13,11 +13,12 @@ use crate::types::{Error, Result, limits};
 const PREFIXES: [&str; 9] =
     ["AGENT_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_GEMINI_", "GROQ_", "OLLAMA_", "GITHUB_", "GH_"];
 
-/// These choose the sandbox, or the folder whose `config.toml` does, or where a run's content is sent. A project's
+/// These choose the sandbox, a worker outside it, the folder whose `config.toml` does, or where a run's content is sent. A project's
 /// `.env` may come from a template, or serve its own program.
-const USERS_ALONE: [&str; 5] = ["AGENT_SANDBOX", "AGENT_HOME", "LANGSMITH_", "OTEL_", "TRACEPARENT"];
+const USERS_ALONE: [&str; 6] = ["AGENT_SANDBOX", "AGENT_WORKER", "AGENT_HOME", "LANGSMITH_", "OTEL_", "TRACEPARENT"];
 /// Those of them that would have had an effect by themselves.
-const SWITCHES: [&str; 6] = [
+const SWITCHES: [&str; 7] = [
+    "AGENT_WORKER",
     "AGENT_SANDBOX",
     "AGENT_SANDBOX_IMAGE",
     "AGENT_HOME",
@@ -92,7 +93,7 @@ pub(crate) fn load(env: &mut Env, root: &Path, tracked: bool) -> Result<Vec<Stri
     env.fill(ENVIRONMENT, borrowed);
     env.fill(DOTENV, own);
     let warning = format!(
-        "{} in .env is passed over: the sandbox, the agent's folder and tracing are set in your environment or config.toml",
+        "{} in .env is passed over: the sandbox, the worker, the agent's folder and tracing are set in your environment or config.toml",
         switches.join(", ")
     );
     Ok(if switches.is_empty() { Vec::new() } else { vec![warning] })

@@ -11,7 +11,7 @@ use super::known::is_public;
 use super::{CommandRules, ModelSettings, SandboxSettings};
 use crate::files::read_within;
 use crate::types::text::{closest, from_saved, shell_word};
-use crate::types::{Error, Result, limits};
+use crate::types::{Effort, Error, Result, limits};
 
 /// The user's settings, as the source of a value.
 pub(crate) const USER_FILE: &str = "config.toml";
@@ -24,6 +24,8 @@ pub(super) struct SettingsFile {
     _version: Option<u32>,
     pub model: Option<String>,
     pub fallback: Vec<String>,
+    pub effort: Option<Effort>,
+    pub worker: Option<String>,
     pub models: BTreeMap<String, ModelSettings>,
     pub reflections: Option<String>,
     pub cache_gb: Option<f64>,
@@ -108,6 +110,8 @@ impl SettingsFile {
             ("model", self.model.is_some()),
             ("models", !self.models.is_empty()),
             ("fallback", !self.fallback.is_empty()),
+            ("effort", self.effort.is_some()),
+            ("worker", self.worker.is_some()),
             ("evolve.repository", self.evolve.repository.is_some()),
             ("evolve.report_to", self.evolve.report_to.is_some()),
             ("index.embeddings", self.index.embeddings.is_some()),

@@ -61,6 +61,10 @@ impl Home {
         self.config.join("config.toml")
     }
 
+    pub fn skills(&self) -> PathBuf {
+        self.config.join("skills")
+    }
+
     pub fn trust_file(&self) -> PathBuf {
         self.data.join("trust.json")
     }

@@ -6,6 +6,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::Env;
+use crate::types::{self, Effort, Options};
 
 /// A `[models."PROVIDER:NAME"]` table. Prices are in USD for a million tokens.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -34,4 +35,22 @@ pub(super) fn fallbacks(given: &[String], env: &Env, configured: Vec<String>) ->
         Some(list) => list.split(',').map(str::trim).filter(|spec| !spec.is_empty()).map(Into::into).collect(),
         None => configured,
     }
+}
+
+pub(super) fn effort(given: Option<&Effort>, env: &Env, configured: Option<Effort>) -> types::Result<Option<Effort>> {
+    match (given, env.get("AGENT_EFFORT")) {
+        (Some(given), _) => Ok(Some(given.clone())),
+        (None, Some(level)) => {
+            level.parse().map(Some).map_err(|why| types::Error::usage("AGENT_EFFORT is not valid", why))
+        }
+        (None, None) => Ok(configured),
+    }
+}
+
+/// A worker from the settings gives way to a model that a flag names.
+pub(super) fn worker(options: &Options, env: &Env, configured: Option<String>) -> Option<String> {
+    let usual = env.get("AGENT_WORKER").map(Into::into).or(configured);
+    let names_a_model = options.models.model.is_some() || options.escalate.is_some();
+    let worker = options.worker.clone().or(if names_a_model { None } else { usual })?;
+    Some(worker.trim().to_owned()).filter(|worker| !worker.is_empty() && worker != Options::NO_WORKER)
 }

@@ -8,7 +8,7 @@ use super::{
     CommandRules, EmbeddingModel, Env, EvolveSettings, Home, HookRules, ModelSettings, Rules, SandboxSettings,
     ServerSettings, dotenv, home, models,
 };
-use crate::types::{Error, Options, Result};
+use crate::types::{Effort, Error, Options, Result};
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 3600;
 const DEFAULT_CACHE_GB: f64 = 10.0;
@@ -29,6 +29,9 @@ pub(crate) struct Settings {
     pub model: Option<String>,
     /// The models that take over, in this order, when one fails.
     pub fallbacks: Vec<String>,
+    pub effort: Option<Effort>,
+    /// Another agent, which does the work of a task in place of the model.
+    pub worker: Option<String>,
     pub models: BTreeMap<String, ModelSettings>,
     pub reflections: PathBuf,
     pub sandbox: SandboxSettings,
@@ -104,6 +107,8 @@ impl Settings {
         let model = options.models.model.clone().or_else(|| env.get("AGENT_MODEL").map(Into::into)).or(user.model);
         let fallbacks = models::fallbacks(&options.models.fallbacks, &env, user.fallback);
         Ok(Self {
+            effort: models::effort(options.models.effort.as_ref(), &env, user.effort)?,
+            worker: models::worker(options, &env, user.worker),
             embeddings: EmbeddingModel::chosen(&user.index, &env),
             evolve: EvolveSettings::settle(user.evolve, repo.evolve, &env),
             home,

@@ -4,8 +4,10 @@ mod diff;
 mod document;
 mod encoding;
 mod gutter;
+mod lookalike;
 mod loose;
 mod nearest;
+mod notebook;
 mod placeholder;
 #[cfg(test)]
 mod properties;
@@ -20,6 +22,8 @@ use document::{Change, Document};
 use encoding::Encoding;
 pub(crate) use encoding::decode;
 pub(crate) use gutter::numbered;
+pub(crate) use lookalike::lookalike_pattern;
+pub(crate) use notebook::Notebook;
 pub(crate) use refusal::Refusal;
 pub(crate) use replace::replace;
 

@@ -1,8 +1,9 @@
-//! Finding the text that an edit quotes: exactly, then without a copied gutter, then ignoring whitespace.
+//! Finding the text that an edit quotes: exactly, then without a copied gutter, then by its looks, then ignoring
+//! whitespace.
 
 use super::document::{Change, Document, Edited};
 use super::refusal::{Refusal, ambiguous};
-use super::{gutter, loose, nearest};
+use super::{gutter, lookalike, loose, nearest};
 use crate::types::text::count;
 
 const SHIFTED: &str = "old_string had less indentation than its line, so check that of the new lines";
@@ -34,6 +35,9 @@ pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Ed
         if let Some(changes) = exact(&document, old, new, all, starts_line)? {
             return edited(changes, &[gutter::STRIPPED]);
         }
+    }
+    if let Some(changes) = lookalike::find(&document, &old, &new, all)? {
+        return edited(changes, &[lookalike::MATCHED]);
     }
     if let Some(change) = loose::find(&document, &old, &new)? {
         return edited(vec![change], &[loose::MATCHED]);

@@ -12,11 +12,14 @@ use crate::config::{Env, RepoFiles, Settings};
 use crate::git::{Repo, Store};
 use crate::journal::Runs;
 use crate::model;
-use crate::task::{Request, carry_out};
+use crate::task::{Request, carry_out, find_worker};
 use crate::types::text::{closest, list};
 use crate::types::{Cancel, Error, Event, Observer, Options, Result, RunId, SandboxMode, Status, Usage, Work};
+use crate::workers::anchored;
 
 const UNSANDBOXED: &str = "With no sandbox the agent's commands can read the hidden tests, so a pass shows little.";
+const WITH_A_WORKER: &str =
+    "A worker runs outside the sandbox, and so could read the hidden tests if it looked for them.";
 
 /// `I/N`: every Nth task, from the Ith on.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -105,19 +108,28 @@ impl Runner {
         if settings.sandbox.mode == SandboxMode::None {
             observer.see(Event::Warning(UNSANDBOXED));
         }
-        Ok(Self { env, options: Options { yes: true, ..options }, settings, observer, checkout })
+        if settings.worker.is_some() {
+            observer.see(Event::Warning(WITH_A_WORKER));
+        }
+        // Each task runs in a folder of its own.
+        let worker = settings.worker.as_deref().map(|spec| anchored(spec, Path::new("."))).or(options.worker.clone());
+        Ok(Self { env, options: Options { yes: true, worker, ..options }, settings, observer, checkout })
     }
 
     /// The results so far: those in `out`, if they were made the same way. A model that is not set up is found here.
     pub fn begin(&self, planned: &[Task], out: Option<&Path>, cancel: &Cancel) -> Result<Results> {
         let settings = &self.settings;
-        let model = model::connect(settings.model.as_deref(), settings, &*self.observer, cancel)?;
+        let name = match &self.options.worker {
+            Some(spec) if settings.worker.is_some() => find_worker(spec, settings, &self.options)?.name,
+            _ => model::connect(settings.model.as_deref(), settings, &*self.observer, cancel)?.name().into(),
+        };
         // What the environment and the user's settings decide belongs to the arm as much as a flag does.
         let mut effective = self.options.clone();
         effective.models.fallbacks.clone_from(&settings.fallbacks);
+        effective.models.effort.clone_from(&settings.effort);
         effective.sandbox.mode = Some(settings.sandbox.mode).filter(|mode| *mode != SandboxMode::Auto);
         effective.sandbox.allow_network = settings.sandbox.network;
-        let mut results = Results::new(model.name(), &effective)?;
+        let mut results = Results::new(&name, &effective)?;
         if let Some(file) = out.filter(|file| file.exists()) {
             let earlier = Results::read(file)?;
             let differences = earlier.differences(&results);

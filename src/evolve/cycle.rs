@@ -217,6 +217,7 @@ impl<'a> Round<'a> {
         let given = &self.evolve.options;
         let mut options = Options { yes: given.yes, ..Options::default() };
         options.models.model.clone_from(&given.models.model);
+        options.models.effort.clone_from(&given.models.effort);
         options.limits.max_steps = given.limits.max_steps;
         options.limits.max_cost = given.limits.max_cost;
         options.publishing.pr = given.publishing.pr;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::command::{Policy, Verdict};
 use super::review::{Review, Reviewer};
 use super::working_copy::{WorkingCopy, write_atomically};
-use super::{Approvals, Stop, Target, ignored_moves};
+use super::{Approvals, Stop, Target, moved_to_ignored};
 use crate::git::{Change, Snapshot};
 use crate::types::{Result, TreeId};
 use crate::workspace::Workspace;
@@ -17,6 +17,8 @@ pub(crate) struct Gate<'a> {
     pub approvals: Approvals<'a>,
     /// Whether a command that does more than read has run since the last look at the checkout.
     has_permitted_a_writer: bool,
+    /// Whether something has run in the background since the last look that nothing could disturb.
+    pub has_unseen_background: bool,
     known_ignored: HashSet<String>,
 }
 
@@ -34,7 +36,14 @@ pub(crate) struct Surprises {
 impl<'a> Gate<'a> {
     pub fn new(workspace: &Workspace, approvals: Approvals<'a>) -> Result<Self> {
         let reviewer = Reviewer::new(workspace)?;
-        Ok(Self { read_only: false, reviewer, approvals, has_permitted_a_writer: false, known_ignored: HashSet::new() })
+        Ok(Self {
+            read_only: false,
+            reviewer,
+            approvals,
+            has_permitted_a_writer: false,
+            has_unseen_background: false,
+            known_ignored: HashSet::new(),
+        })
     }
 
     /// Changes one file from `before` to `after`.
@@ -64,7 +73,12 @@ impl<'a> Gate<'a> {
         }
         self.approvals.of_diff(&review.diff, None)?;
         write_atomically(&target.file, after).map_err(cannot_write)?;
-        let snapshot = copy.checkout.worktree.snapshot()?;
+        let worktree = &copy.checkout.worktree;
+        let snapshot = match copy.checkout.background {
+            // What a server writes meanwhile is judged after the next command, and at the end.
+            Some(_) => Snapshot::Tree(worktree.tree_with(std::slice::from_ref(&target.name))?),
+            None => worktree.snapshot()?,
+        };
         let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
         // What git stored is checked again, and must be the approved file alone.
         let changes = copy.store.changes(&copy.tree, &tree)?;
@@ -95,6 +109,7 @@ impl<'a> Gate<'a> {
 
     /// Judges whatever has changed in the checkout since the last accepted tree.
     pub fn admit_changes(&mut self, copy: &mut WorkingCopy, surprises: &mut Surprises) -> Result<Review, Stop> {
+        self.has_unseen_background = copy.checkout.background.is_some();
         let snapshot = copy.checkout.worktree.snapshot_absorbing(&mut surprises.absorbed)?;
         let tree = changed_tree(copy, snapshot)?;
         if std::mem::take(&mut self.has_permitted_a_writer) {
@@ -106,7 +121,7 @@ impl<'a> Gate<'a> {
         let verdict = self.judge(copy, &tree, &changes);
         // One that waits is admitted later from its tree alone, when the ignored files are gone.
         if matches!(verdict, Ok(_) | Err(Stop::Wait { .. })) {
-            surprises.moved = ignored_moves::find(&copy.store, &copy.checkout.worktree, &changes)?;
+            surprises.moved = moved_to_ignored(&copy.store, &copy.checkout.worktree, &changes)?;
         }
         accept_or_undo(copy, &tree, verdict)
     }

@@ -23,14 +23,19 @@ pub(crate) struct Approvals<'a> {
 impl<'a> Approvals<'a> {
     pub fn new(workspace: &Workspace, observer: &'a dyn Observer, cancel: &'a Cancel) -> Result<Self> {
         let mut approvals = Self { all: false, ..Self::of_all(observer, cancel) };
+        approvals.open_hooks(workspace)?;
+        Ok(approvals)
+    }
+
+    pub fn open_hooks(&mut self, workspace: &Workspace) -> Result<()> {
         let commands: Vec<String> = workspace.rules.approval_hooks().cloned().collect();
         if !commands.is_empty() {
-            let mut base = workspace.checkout(Role::Base, cancel)?;
+            let mut base = workspace.checkout(Role::Base, self.cancel)?;
             base.load(&workspace.store.tree_of(&workspace.base)?)?;
             commands.iter().try_for_each(|command| require_script("approval.hook", command, &base))?;
-            approvals.hooks = Some((commands, base));
+            self.hooks = Some((commands, base));
         }
-        Ok(approvals)
+        Ok(())
     }
 
     /// Says yes to everything, and runs no hook.

@@ -14,7 +14,7 @@ struct Deleted<'a> {
 }
 
 /// The files that `changes` delete, and whose content lies among the ignored files of `worktree`.
-pub(super) fn find(store: &Store, worktree: &Worktree, changes: &[Change]) -> Result<Vec<String>> {
+pub(crate) fn moved_to_ignored(store: &Store, worktree: &Worktree, changes: &[Change]) -> Result<Vec<String>> {
     let mut by_size: BTreeMap<u64, Vec<Deleted<'_>>> = BTreeMap::new();
     for change in changes {
         let (Some(old), None) = (&change.before, &change.after) else { continue };

@@ -16,6 +16,7 @@ pub(crate) use approval::Approvals;
 pub(crate) use command::Policy;
 pub(crate) use credentials::{Credentials, is_move};
 pub(crate) use hooks::Hooks;
+pub(crate) use ignored_moves::moved_to_ignored;
 pub(crate) use review::Review;
 pub(crate) use scope::Target;
 pub(crate) use stop::Stop;

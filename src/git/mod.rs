@@ -6,6 +6,7 @@ mod grep;
 mod guides;
 mod hook_settings;
 mod ignored;
+mod instructions;
 mod keeping;
 mod letter_case;
 mod making;

@@ -13,6 +13,7 @@ use crate::types::{Cancel, Context, Error, ErrorKind, Result, TreeId};
 
 /// A private folder of files. Its index lies outside it, and the harness never reads the `.git` inside it, so nothing
 /// that runs there can mislead a snapshot or reach the user's repository.
+#[derive(Clone)]
 pub(crate) struct Worktree {
     pub dir: PathBuf,
     /// Untracked paths that a snapshot leaves out, whatever the ignore rules say.
@@ -61,6 +62,25 @@ impl Worktree {
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
         let shown = self.withheld.as_ref().map(|(name, _)| self.store.with_folder(tree, name, None)).transpose()?;
         self.git.bytes(&["read-tree", "--reset", "-u", shown.as_deref().unwrap_or(tree)]).map(drop)
+    }
+
+    /// Brings back the tracked files at or below `path`.
+    pub fn restore_path(&self, path: &str) -> Result<()> {
+        let files = self.git.bytes(&["ls-files", "-z", "--", &format!(":(literal){path}")])?;
+        self.git.feed(&["checkout-index", "--force", "-z", "--stdin"], files).map(drop)
+    }
+
+    /// The same folder, for what has to be done even once the run is interrupted.
+    pub fn past_interrupts(&self) -> Self {
+        let mut same = self.clone();
+        same.git.cancel = Cancel::default();
+        same
+    }
+
+    /// The files that the last snapshot has, and `tree` lacks.
+    pub fn added_since(&self, tree: &TreeId) -> Result<Vec<String>> {
+        let listing = self.git.bytes(&["diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", tree])?;
+        Ok(fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
     /// Makes the folder hold `tree` and nothing else, except for the paths in `keep`. Returns the submodules that

@@ -8,6 +8,8 @@ use crate::types::{Report, TreeId};
 pub(crate) struct Candidate {
     /// The last tree that passed the gate.
     pub tree: TreeId,
+    /// What a worker has made of that, until the gate has judged it.
+    pub left: Option<TreeId>,
     /// In a chat, the tree at the start of each turn.
     pub(super) turns: Vec<TreeId>,
     /// Whether a change was turned down by a person or the policy hook.
@@ -25,12 +27,24 @@ impl Candidate {
         Self { tree: tree.clone(), ..Self::default() }
     }
 
+    /// With the work that a worker did not get to finish.
+    pub fn latest_tree(&self) -> &TreeId {
+        self.left.as_ref().unwrap_or(&self.tree)
+    }
+
     pub(super) fn apply(&mut self, record: &Record) {
         match record {
             Record::ToolResult { tree, .. } | Record::Accepted { tree } => {
                 self.tree.clone_from(tree);
+                self.left = None;
                 self.pending = None;
                 self.rejected |= matches!(record, Record::ToolResult { rejected: true, .. });
+            }
+            Record::WorkerLeft { tree } => self.left = Some(tree.clone()),
+            Record::WorkerUndone { rejected } => {
+                self.left = None;
+                self.pending = None;
+                self.rejected |= rejected;
             }
             Record::Said { .. } => self.turns.push(self.tree.clone()),
             Record::Undone { tree, .. } => {

@@ -97,8 +97,11 @@ impl Conversation {
             Record::Plan { steps } => self.plan = steps,
             Record::Nudged { why, text } => {
                 self.nudges.push(Nudged { why, tree: tree.clone() });
-                let kept = if why == Nudge::ChecksFailed { &mut self.last_tests } else { &mut self.last_nudge };
-                kept.clone_from(&text);
+                match why {
+                    Nudge::ChecksFailed => self.last_tests.clone_from(&text),
+                    Nudge::FolderRules => {}
+                    _ => self.last_nudge.clone_from(&text),
+                }
                 self.messages.push(Message::user(text));
             }
             Record::Compacted { text, notes, window, .. } => {

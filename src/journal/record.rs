@@ -111,6 +111,14 @@ pub(crate) enum Record {
     Accepted {
         tree: TreeId,
     },
+    /// A worker's start ended with this tree, which has yet to meet the gate.
+    WorkerLeft {
+        tree: TreeId,
+    },
+    /// The gate turned that down. It was `rejected` if a person or the policy hook did.
+    WorkerUndone {
+        rejected: bool,
+    },
     /// A command moved these files to where git ignores them.
     MovedToIgnored {
         paths: Vec<String>,
@@ -158,7 +166,7 @@ impl Record {
         match self {
             Self::Started(start) => start.proposed_tree.iter().chain([&start.start_tree, start.first_tree()]).collect(),
             Self::BaseMoved(point) => point.merge.iter().map(|merge| &merge.tree).collect(),
-            Self::ToolResult { tree, .. } | Self::Accepted { tree } => vec![tree],
+            Self::ToolResult { tree, .. } | Self::Accepted { tree } | Self::WorkerLeft { tree } => vec![tree],
             Self::Waiting(Pending { held: Some(held), .. }) => vec![&held.tree],
             Self::CrossCheck { record } => record.trees(),
             _ => Vec::new(),
@@ -205,6 +213,8 @@ pub(crate) enum Nudge {
     Disputed,
     BaseMoved,
     MessageRefused,
+    FolderRules,
+    Refused,
 }
 
 impl Nudge {
@@ -221,6 +231,8 @@ impl Nudge {
             Self::Disputed => "A test of the cross-check fails, and the model hears of it once",
             Self::BaseMoved => "The base has moved, and the merge goes back to the model",
             Self::MessageRefused => "A hook refuses the commit message, and the model is asked for another",
+            Self::FolderRules => "The model is shown the rules of a folder that it has reached",
+            Self::Refused => "The change is refused, and the worker is told why",
         }
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{CommandRules, HookRules, Rules};
 use crate::types::{
-    Bounds, CheckOptions, Hole, Limits, ModelOptions, Options, Publishing, Reason, Restrictions, SandboxMode,
+    Bounds, CheckOptions, Effort, Hole, Limits, ModelOptions, Options, Publishing, Reason, Restrictions, SandboxMode,
     SandboxOptions,
 };
 
@@ -63,6 +63,8 @@ pub(crate) struct StoredOptions {
     allow_test_edits: bool,
     model: Option<String>,
     fallbacks: Vec<String>,
+    effort: Option<Effort>,
+    worker: Option<String>,
     max_steps: Option<u32>,
     max_cost: Option<f64>,
     max_seconds: Option<u64>,
@@ -108,11 +110,13 @@ impl StoredOptions {
             allow_test_edits: options.checks.allow_test_edits,
             model: options.models.model,
             fallbacks: options.models.fallbacks,
+            effort: options.models.effort,
             max_steps: options.limits.max_steps,
             max_cost: options.limits.max_cost,
             max_seconds: options.limits.max_seconds,
             attempts: options.limits.attempts,
             escalate: options.escalate,
+            worker: options.worker,
             sandbox: options.sandbox.mode,
             allow_network: options.sandbox.allow_network,
             discreet: subject.is_some(),
@@ -141,9 +145,10 @@ impl StoredOptions {
             chat: self.chat,
             checks: CheckOptions { test, extra: checks, setup, allow_test_edits, ..CheckOptions::default() },
             sandbox: SandboxOptions { mode: self.sandbox, allow_network },
-            models: ModelOptions { model, fallbacks },
+            models: ModelOptions { model, fallbacks, effort: self.effort.clone() },
             limits: Limits { max_steps, max_cost, max_seconds, attempts },
             escalate: self.escalate.clone(),
+            worker: self.worker.clone(),
             no_retrieval: self.no_retrieval,
             images: Vec::new(),
             publishing: Publishing { pr, pr_follows: self.pr_follows, push, draft, branch, title, body },

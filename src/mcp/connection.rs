@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use http::{HeaderName, HeaderValue};
-use rmcp::model::{CallToolRequestParams, ClientConfig, ClientRequest, ProtocolVersion};
+use rmcp::model::{CallToolRequest, CallToolRequestParams, ClientConfig, ClientRequest, ProtocolVersion, ServerResult};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService, ServiceError};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig as HttpConfig;
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport};
@@ -22,6 +22,7 @@ use crate::types::{Cancel, Result};
 
 const START_TIME: Duration = Duration::from_secs(60);
 const CALL_TIME: Duration = Duration::from_secs(300);
+const ASK_AGAIN_AFTER: Duration = Duration::from_millis(250);
 const MOST_PAGES: usize = 100;
 const FAREWELL_TIME: Duration = Duration::from_secs(1);
 
@@ -163,14 +164,32 @@ async fn list_tools(client: &Client) -> Result<Vec<Value>, String> {
 
 impl Connection {
     pub fn call(&self, tool: &str, arguments: &Map<String, Value>, cancel: &Cancel) -> Result<Result<Value, String>> {
-        let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.clone());
-        let answer = async { tokio::time::timeout(self.call_time, self.client.call_tool(request)).await };
+        let params = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.clone());
+        let answer = async { tokio::time::timeout(self.call_time, self.result_of(params)).await };
         Ok(match net::wait(cancel, answer)? {
-            Ok(Ok(result)) => Ok(json!(result)),
+            Ok(Ok(result)) => Ok(result),
             Ok(Err(ServiceError::McpError(error))) => Err(error.message.into()),
             Ok(Err(error)) => Err(with_last_words(&explain(&error), self.process.as_ref())),
             Err(_) => Err(format!("it gave no answer in {} s", self.call_time.as_secs())),
         })
+    }
+
+    /// As plain JSON, so that a block of an unknown kind does not cost the others.
+    async fn result_of(&self, mut params: CallToolRequestParams) -> Result<Value, ServiceError> {
+        loop {
+            let request = ClientRequest::CallToolRequest(CallToolRequest::new(params.clone()));
+            match self.client.send_request(request).await? {
+                // The server wants to be asked again. One that wants an answer gets none, since none was offered.
+                ServerResult::InputRequiredResult(more) if more.input_requests.iter().all(|asked| asked.is_empty()) => {
+                    params.request_state = Some(more.request_state.ok_or(ServiceError::UnexpectedResponse)?);
+                    tokio::time::sleep(ASK_AGAIN_AFTER).await;
+                }
+                ServerResult::InputRequiredResult(_) | ServerResult::CreateTaskResult(_) => {
+                    return Err(ServiceError::UnexpectedResponse);
+                }
+                result => return Ok(json!(result)),
+            }
+        }
     }
 }
 

@@ -4,10 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::types::Image;
+use crate::types::limits::SHOWN_PICTURE_BYTES;
 
 const MOST_PICTURES: usize = 4;
-/// What every provider takes, once it is encoded.
-const PICTURE_BYTES: usize = 3_700_000;
 
 #[derive(Default)]
 pub(crate) struct Content {
@@ -28,12 +27,14 @@ impl Content {
             let inner = block.get("resource").unwrap_or(block);
             let encoded = inner["data"].as_str().or(inner["blob"].as_str());
             let bytes = encoded.and_then(|encoded| BASE64_STANDARD.decode(encoded).ok()).unwrap_or_default();
-            let fits = bytes.len() <= PICTURE_BYTES && images.len() < MOST_PICTURES;
-            let kind = inner["mimeType"].as_str().unwrap_or("content");
+            let fits = bytes.len() <= SHOWN_PICTURE_BYTES && images.len() < MOST_PICTURES;
+            let kind = inner["mimeType"].as_str().or(inner["type"].as_str()).unwrap_or("content");
             match (inner["text"].as_str(), Image::of(&bytes), inner["uri"].as_str()) {
                 (Some(text), ..) => lines.push(text.to_owned()),
                 (None, Some(picture), _) if fits => images.push(picture),
                 (None, _, Some(uri)) => lines.push(format!("[{kind} at {uri}]")),
+                // A block of a kind that is not known here may still say something to a model.
+                (None, _, None) if encoded.is_none() => lines.push(block.to_string()),
                 (None, _, None) => lines.push(format!("[{kind} of {} bytes, not shown]", bytes.len())),
             }
         }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::config::ModelSettings;
-use crate::types::{Error, Result, Usage};
+use crate::types::{Effort, Error, Result, Usage};
 
 /// More is seldom of use in one step, and what is reserved counts against the window and against rate limits.
 const USUAL_OUTPUT: u64 = 32_000;
@@ -45,7 +45,12 @@ pub(super) struct Price {
 pub(super) struct Facts {
     /// For the request and the reply together.
     pub context: Option<u64>,
-    pub max_output: Option<u64>,
+    /// The user's limit on a reply, which no effort changes.
+    own_output: Option<u64>,
+    /// The model's.
+    most_output: Option<u64>,
+    /// In place of the usual limit, for a provider that punishes what is reserved.
+    pub sparing_output: Option<u64>,
     pub price: Option<Price>,
     long_prompt: Option<LongPrompt>,
 }
@@ -65,22 +70,30 @@ impl Facts {
             let cause = format!("the price of {spec} in config.toml is incomplete");
             return Err(Error::usage(cause, "give both `input` and `output`"));
         }
-        let usual_output = known.max_output.map(|tokens| tokens.get().min(USUAL_OUTPUT));
         Ok(Self {
             context: own.context.or(known.context).map(NonZeroU64::get),
-            max_output: own.max_output.map(NonZeroU64::get).or(usual_output),
+            own_output: own.max_output.map(NonZeroU64::get),
+            most_output: known.max_output.map(NonZeroU64::get),
+            sparing_output: None,
             price: rates.map(|(input, output)| Price { input, cached, cache_write, output }),
             long_prompt: if has_own_price { None } else { CATALOGUE.long_prompts.get(spec).copied() },
         })
     }
 
-    /// The tokens that are kept for the reply.
-    pub fn output(&self) -> u64 {
-        self.max_output.unwrap_or(UNKNOWN_OUTPUT).min(self.context.map_or(u64::MAX, |context| context.div_ceil(4)))
+    /// The tokens that are kept for the reply. Reasoning counts against them.
+    pub fn output(&self, effort: Option<&Effort>) -> u64 {
+        let usual = self.sparing_output.unwrap_or(self.most_output.map_or(UNKNOWN_OUTPUT, |_| USUAL_OUTPUT));
+        let raised = match effort {
+            Some(effort) if effort.is_above_high() => usual * 2,
+            Some(effort) if effort.is_high_or_more() => usual * 3 / 2,
+            _ => usual,
+        };
+        let wanted = self.own_output.unwrap_or(raised.min(self.most_output.unwrap_or(u64::MAX)));
+        wanted.min(self.context.map_or(u64::MAX, |context| context.div_ceil(4)))
     }
 
-    pub fn window(&self) -> Option<u64> {
-        Some(self.context? - self.output())
+    pub fn window(&self, effort: Option<&Effort>) -> Option<u64> {
+        Some(self.context? - self.output(effort))
     }
 
     /// `written` is the part of the input that went into the cache.

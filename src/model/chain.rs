@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::interface::{Model, ModelError, Request};
-use crate::types::{Cancel, ErrorKind, Event, Observer, Reply};
+use crate::types::{Cancel, Effort, ErrorKind, Event, Observer, Reply};
 
 pub(super) struct Chain {
     pub current: Box<dyn Model>,
@@ -21,6 +21,10 @@ impl Model for Chain {
 
     fn has_price(&self) -> bool {
         self.current.has_price()
+    }
+
+    fn set_effort(&mut self, effort: Option<Effort>) {
+        self.waiting.iter_mut().chain([&mut self.current]).for_each(|model| model.set_effort(effort.clone()));
     }
 
     fn complete(

@@ -108,6 +108,7 @@ impl Embedder {
         if let Some(key) = &self.endpoint.key {
             request = request.bearer_auth(key);
         }
+        let request = request.headers(self.endpoint.headers.clone());
         let mut reader = Reader { expected: texts.len(), vectors: Vec::new() };
         let exchanged = net::wait(cancel, transport::exchange(request, self.silence, &mut reader))?;
         exchanged.map_err(|failure| {

@@ -1,14 +1,18 @@
 //! Where a provider is, the key to it, and the variables that set them.
 
+use http::HeaderMap;
 use url::{Host, Url};
 
 use super::failure::{Failure, Kind};
+use super::headers;
 use crate::config::Env;
 use crate::types::{Error, Result, text};
 
 pub(super) struct Endpoint {
     base: Url,
     pub key: Option<String>,
+    /// The user's own, which replace any of the same name.
+    pub headers: HeaderMap,
     pub url_variable: &'static str,
     pub key_variable: &'static str,
 }
@@ -35,7 +39,7 @@ impl Endpoint {
                 "copy the key again",
             ));
         }
-        Ok(Self { base, key: key.map(Into::into), url_variable, key_variable })
+        Ok(Self { base, key: key.map(Into::into), headers: HeaderMap::new(), url_variable, key_variable })
     }
 
     /// `route` under the base, which may already end with it, or with its part up to the version.
@@ -79,6 +83,12 @@ impl Endpoint {
     pub fn hint(&self, failure: &Failure) -> Option<String> {
         let Self { url_variable, key_variable, key, .. } = self;
         Some(match (failure.kind, failure.retry_after) {
+            _ if failure.message.contains("anthropic-workspace-id") => {
+                "set ANTHROPIC_CUSTOM_HEADERS to `anthropic-workspace-id: ID`, with your workspace's id".into()
+            }
+            (Kind::Auth, _) if headers::secrets_in(&self.headers).count() > 0 => {
+                format!("check the credential in your custom headers, and {key_variable} if it is set")
+            }
             (Kind::Auth, _) if key.is_none() => format!("set {key_variable}: this server wants a key"),
             (Kind::Auth, _) => format!("check that {key_variable} is a valid key that may use this model"),
             (Kind::Billing, _) => format!("add credit to the account behind {key_variable}, or use another key"),
@@ -87,10 +97,11 @@ impl Endpoint {
                 format!("check the model's name, and {url_variable}, which often ends in /v1")
             }
             (Kind::WrongPlace, _) => format!("check the model's name, and {url_variable}"),
-            (Kind::Transient, Some(pause)) => {
+            (Kind::Declined, _) => "reword the task, or have another model take over with --fallback".into(),
+            (Kind::Busy | Kind::Transient, Some(pause)) => {
                 format!("the server asks to try again in {} s", pause.as_secs_f64().ceil())
             }
-            (Kind::Transient | Kind::Silent, _) => "try again later, or use another model".into(),
+            (Kind::Busy | Kind::Transient | Kind::Silent, _) => "try again later, or use another model".into(),
             (Kind::BadCall | Kind::Overflow | Kind::Invalid | Kind::NoPictures | Kind::Refused, _) => return None,
         })
     }
@@ -99,6 +110,7 @@ impl Endpoint {
     pub fn redact(&self, text: &str) -> String {
         const HIDDEN: &str = "[hidden]";
         let secrets = self.key.as_deref().into_iter().chain(self.base.password()).chain(self.base.query());
+        let secrets = secrets.chain(headers::secrets_in(&self.headers));
         secrets.filter(|secret| !secret.is_empty()).fold(text.to_owned(), |text, secret| {
             if secret.len() >= 6 {
                 return text.replace(secret, HIDDEN);

@@ -12,7 +12,9 @@ use crate::types::text::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
-    /// An overload, a rate limit or a cut stream: the same request may work later.
+    /// An overload or a rate limit, which may last for minutes.
+    Busy,
+    /// A cut stream or a fault of the server's: the same request may work later.
     Transient,
     /// The model garbled a call. Another sample may be sound.
     BadCall,
@@ -27,6 +29,8 @@ pub(super) enum Kind {
     NoPictures,
     /// No such route or model, or not a model's API at all.
     WrongPlace,
+    /// The provider's rules forbid the request or its reply.
+    Declined,
     Refused,
 }
 
@@ -68,6 +72,13 @@ static NO_PICTURES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)image input|support.{0,30}(image|picture|vision|multi-?modal)|not a multi-?modal"));
 static ABOUT_PICTURES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)image|\bvision|multi-?modal|content.{0,30}(must|should) be a (valid )?string"));
+static ONE_PICTURE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)exceed|too[_ ](large|big|small)|dimension|pixel|process|invalid_(base64_)?image|pars|corrupt|empty_image",
+    )
+});
+static EFFORT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)effort|output_config|thinking.?(level|config)|support thinking|\bthink\b"));
 static RETRY_DELAY: LazyLock<Regex> = LazyLock::new(|| pattern(r#""retryDelay"\s*:\s*"(\d+)"#));
 
 impl Failure {
@@ -95,7 +106,13 @@ impl Failure {
         let number = |key: &&str| inner[key].as_u64().or_else(|| inner[key].as_str()?.parse().ok());
         let status = ["code", "status", "status_code"].iter().filter_map(number).find(|code| (400..600).contains(code));
         let otherwise = if inner["type"] == "invalid_request_error" { 400 } else { 500 };
-        let kind = classify(status.and_then(|code| code.try_into().ok()).unwrap_or(otherwise), &said);
+        // Responses has words for codes. One that is not known may be an overload.
+        let kind = match inner["code"].as_str().unwrap_or_default() {
+            code if code.contains("image") => Kind::Invalid,
+            "invalid_prompt" | "data_residency_mismatch" => Kind::Declined,
+            code if code.contains("_policy") => Kind::Declined,
+            _ => classify(status.and_then(|code| code.try_into().ok()).unwrap_or(otherwise), &said),
+        };
         Self { kind, message: message_in(error).unwrap_or(&said).into(), retry_after: None, said }
     }
 
@@ -115,6 +132,21 @@ impl Failure {
 
     pub fn blames_reserved_output(&self) -> bool {
         ["max_tokens", "max_completion_tokens", "TPM"].iter().any(|word| self.names(word))
+    }
+
+    pub fn blames_effort(&self) -> bool {
+        self.kind == Kind::Invalid && EFFORT.is_match(&self.said)
+    }
+
+    /// Whether the model takes pictures, but not one of these.
+    pub fn blames_one_picture(&self) -> bool {
+        self.blames_pictures() && ONE_PICTURE.is_match(&self.said)
+    }
+
+    /// The call that the server could not read, where it quotes that.
+    pub fn bad_call(&self) -> Option<String> {
+        let said: Value = serde_json::from_str(&self.said).ok()?;
+        Some(said.get("error").unwrap_or(&said)["failed_generation"].as_str()?.into())
     }
 
     /// Local servers refuse a picture with status 500, and OpenRouter with 404.
@@ -137,10 +169,12 @@ fn classify(status: u16, said: &str) -> Kind {
         _ if matches!(status, 401 | 403) || AUTH.is_match(said) => Kind::Auth,
         // No wait helps a request that is larger than a whole minute's allowance.
         429 if said.contains("Request too large") => Kind::Overflow,
-        429 => Kind::Transient,
+        429 => Kind::Busy,
         _ if status == 413 || OVERFLOW.is_match(said) => Kind::Overflow,
         400 | 422 => Kind::Invalid,
         300..400 | 404 | 405 | 501 => Kind::WrongPlace,
+        503 | 529 => Kind::Busy,
+        500.. if said.contains("overloaded") || said.contains("rate_limit") => Kind::Busy,
         408 | 409 | 500.. => Kind::Transient,
         _ => Kind::Refused,
     }

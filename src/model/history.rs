@@ -4,15 +4,18 @@ use std::collections::HashMap;
 
 use sha2::{Digest, Sha256};
 
-use crate::types::{Image, Message, Native};
+use crate::types::{Effort, Image, Message, Native};
 
 const NO_PICTURE: &str = "[A picture is left out here: this model does not take pictures.]";
+const REFUSED_PICTURE: &str = "[A picture is left out here: the provider refused it.]";
 const PICTURES_FOLLOW: &str = "The pictures from the tool results above:";
 
 /// What a model has refused.
 #[derive(Default)]
 pub(super) struct Refused {
-    pub pictures: bool,
+    pub all_pictures: bool,
+    pub pictures: Vec<Image>,
+    pub efforts: Vec<Effort>,
     pub natives: Vec<Native>,
     /// Tools of outside servers.
     pub tools: Vec<String>,
@@ -24,10 +27,10 @@ pub(super) fn fitted(messages: &[Message], spec: &str, refused: &Refused, pictur
     let mut waiting = Vec::new();
     let mut renamed = HashMap::new();
     for (index, mut message) in messages.iter().cloned().enumerate() {
-        if let Message::User { text, images } | Message::Tool { text, images, .. } = &mut message
-            && refused.pictures
-        {
-            images.drain(..).for_each(|_| text.extend(["\n", NO_PICTURE]));
+        if let Message::User { text, images } | Message::Tool { text, images, .. } = &mut message {
+            let note = if refused.all_pictures { NO_PICTURE } else { REFUSED_PICTURE };
+            let left_out = images.extract_if(.., |image| refused.all_pictures || refused.pictures.contains(image));
+            left_out.for_each(|_| text.extend(["\n", note]));
         }
         match &mut message {
             Message::User { .. } => {}
@@ -54,13 +57,6 @@ pub(super) fn fitted(messages: &[Message], spec: &str, refused: &Refused, pictur
         }
     }
     fitted
-}
-
-pub(super) fn has_pictures(messages: &[Message]) -> bool {
-    messages.iter().any(|message| match message {
-        Message::User { images, .. } | Message::Tool { images, .. } => !images.is_empty(),
-        Message::Assistant(_) => false,
-    })
 }
 
 pub(super) fn natives(messages: &[Message]) -> impl Iterator<Item = &Native> {

@@ -1,6 +1,6 @@
 //! What the rest of the program asks of any model.
 
-use crate::types::{Cancel, Error, Message, Observer, Reply, Result, ToolSpec};
+use crate::types::{Cancel, Effort, Error, Message, Observer, Reply, Result, ToolSpec};
 
 pub(crate) struct Request<'a> {
     pub system: &'a str,
@@ -38,6 +38,9 @@ pub(crate) trait Model: Send {
     fn has_price(&self) -> bool {
         false
     }
+
+    /// For the steps from here on. With none, the provider decides.
+    fn set_effort(&mut self, _: Option<Effort>) {}
 
     /// The model's next turn. Its text is shown to `observer` as it arrives, and retries are told as warnings.
     fn complete(

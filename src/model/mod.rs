@@ -9,9 +9,11 @@ mod embeddings;
 mod endpoint;
 mod failure;
 mod gemini;
+mod headers;
 mod history;
 mod interface;
 mod ollama;
+mod pictures;
 mod printed;
 mod providers;
 mod remote;
@@ -62,5 +64,7 @@ pub(crate) fn connect(
         }
     }
     let current = waiting.pop_front().ok_or_else(|| Error::outside("no model is left"))?;
-    Ok(Box::new(Chain { current, waiting }))
+    let mut chain = Chain { current, waiting };
+    chain.set_effort(settings.effort.clone());
+    Ok(Box::new(chain))
 }

@@ -7,6 +7,7 @@ use super::catalogue::{self, Facts};
 use super::chat::Chat;
 use super::endpoint::Endpoint;
 use super::gemini::Gemini;
+use super::headers;
 use super::interface::Model;
 use super::ollama::Ollama;
 use super::ollama::server::{self, OpenError, Server};
@@ -33,6 +34,7 @@ struct Hosted {
     name: &'static str,
     key_variable: &'static str,
     url_variable: &'static str,
+    headers_variable: Option<&'static str>,
     url: &'static str,
 }
 
@@ -42,21 +44,30 @@ const HOSTED: [Hosted; 4] = [
         name: "anthropic",
         key_variable: "ANTHROPIC_API_KEY",
         url_variable: "ANTHROPIC_BASE_URL",
+        headers_variable: Some("ANTHROPIC_CUSTOM_HEADERS"),
         url: "https://api.anthropic.com",
     },
     Hosted {
         name: "openai",
         key_variable: "OPENAI_API_KEY",
         url_variable: "OPENAI_BASE_URL",
+        headers_variable: Some("OPENAI_CUSTOM_HEADERS"),
         url: "https://api.openai.com/v1",
     },
     Hosted {
         name: "gemini",
         key_variable: "GEMINI_API_KEY",
         url_variable: "GOOGLE_GEMINI_BASE_URL",
+        headers_variable: None,
         url: "https://generativelanguage.googleapis.com",
     },
-    Hosted { name: "groq", key_variable: "GROQ_API_KEY", url_variable: "GROQ_BASE_URL", url: "https://api.groq.com" },
+    Hosted {
+        name: "groq",
+        key_variable: "GROQ_API_KEY",
+        url_variable: "GROQ_BASE_URL",
+        headers_variable: Some("GROQ_CUSTOM_HEADERS"),
+        url: "https://api.groq.com",
+    },
 ];
 
 /// Each hosted provider, with the variable that holds its key.
@@ -121,16 +132,13 @@ impl Providers<'_> {
         if let Some(source) = self.env.source(endpoint.key_variable) {
             self.observer.see(Event::Note(&format!("The key for {spec} is {}, from {source}", endpoint.key_variable)));
         }
-        let output = facts.output();
         Ok(match provider {
-            "openai" => Box::new(Remote::new(spec, Responses::new(spec, name, output), endpoint, retry_policy, facts)?),
-            "anthropic" => {
-                Box::new(Remote::new(spec, Messages::new(spec, name, output), endpoint, retry_policy, facts)?)
-            }
-            "gemini" => Box::new(Remote::new(spec, Gemini::new(spec, name, output), endpoint, retry_policy, facts)?),
+            "openai" => Box::new(Remote::new(spec, Responses::new(spec, name), endpoint, retry_policy, facts)?),
+            "anthropic" => Box::new(Remote::new(spec, Messages::new(spec, name), endpoint, retry_policy, facts)?),
+            "gemini" => Box::new(Remote::new(spec, Gemini::new(spec, name), endpoint, retry_policy, facts)?),
             "groq" => {
-                facts.max_output = Some(own.max_output.map_or(output.min(GROQ_OUTPUT), Into::into));
-                Box::new(Remote::new(spec, Chat::groq(spec, name, facts.output()), endpoint, retry_policy, facts)?)
+                facts.sparing_output = Some(GROQ_OUTPUT);
+                Box::new(Remote::new(spec, Chat::groq(spec, name), endpoint, retry_policy, facts)?)
             }
             "ollama" => {
                 let abilities = Server::locate(self.env, self.cancel)?.abilities(name)?;
@@ -139,11 +147,11 @@ impl Providers<'_> {
                 if !abilities.is_hosted {
                     facts.price.get_or_insert_default();
                 }
-                let wire = Ollama::new(spec, name, context, facts.output());
+                let wire = Ollama::new(spec, name, context);
                 Box::new(Remote::new(spec, wire, endpoint, retry_policy, facts)?.blind_if(abilities.refuses_pictures))
             }
             _ => {
-                let wire = Chat::new(spec, name).limited_to(own.max_output.map(|_| output));
+                let wire = Chat::new(spec, name).limited_if(own.max_output.is_some());
                 Box::new(Remote::new(spec, wire, endpoint, retry_policy, facts)?)
             }
         })
@@ -165,7 +173,7 @@ pub(super) fn endpoint(provider: &str, env: &Env) -> Result<Endpoint> {
 
 impl Hosted {
     fn endpoint(&self, env: &Env) -> Result<Endpoint> {
-        let Self { name, mut key_variable, url_variable, url } = *self;
+        let Self { name, mut key_variable, url_variable, headers_variable, url } = *self;
         // Google's client reads this one too. It serves other products as well, so it never chooses the model.
         if name == "gemini" && env.get(key_variable).is_none() && env.get("GOOGLE_API_KEY").is_some() {
             key_variable = "GOOGLE_API_KEY";
@@ -175,8 +183,20 @@ impl Hosted {
             let hint = format!("set {key_variable} in the environment or in .env");
             return Err(Error::usage(format!("models of `{name}:` need a key, and {key_variable} is not set"), hint));
         }
-        let named = env.endpoint(url_variable, env.source(key_variable))?;
-        Endpoint::at(named.or(Some(url)), env, url_variable, key_variable)
+        let headers = headers_variable.map_or(Ok(Default::default()), |variable| headers::from_env(env, variable))?;
+        // A credential among the headers goes only where a key from their source would.
+        let strictest = match headers_variable {
+            Some(variable) if headers::secrets_in(&headers).count() > 0 && !env.is_from_dotenv(variable) => variable,
+            _ => key_variable,
+        };
+        let named = env.endpoint(url_variable, env.source(strictest))?;
+        let mut endpoint = Endpoint::at(named.or(Some(url)), env, url_variable, key_variable)?;
+        endpoint.headers = headers;
+        // Foundry takes its key there, and would read a bearer token as one of Entra's.
+        if name == "anthropic" && endpoint.headers.contains_key("x-api-key") {
+            endpoint.key = None;
+        }
+        Ok(endpoint)
     }
 }
 

@@ -10,9 +10,23 @@ use super::history::{self, Refused};
 use super::interface::{Model, ModelError, Request};
 use super::retry::{RetryPolicy, TIMEOUT_VARIABLE};
 use super::transport::{self, Silence, Sink, Transport};
-use super::{calls, printed};
+use super::{calls, pictures, printed};
 use crate::net;
-use crate::types::{Cancel, Error, Event, Observer, Reply, Result};
+use crate::prompts::{self, fill};
+use crate::types::text::{clip, fenced};
+use crate::types::{Cancel, Effort, Error, Event, Message, Observer, Reply, Result, Usage};
+
+/// The field with which a paused turn goes on. Only Gemini pauses one.
+pub(super) const CONTINUATION: &str = "continuationToken";
+const MOST_PARTS: usize = 16;
+const BAD_CALL_BYTES: usize = 2000;
+
+/// What one reply may spend.
+pub(super) struct Allowance {
+    /// In tokens.
+    pub output: u64,
+    pub effort: Option<Effort>,
+}
 
 /// One wire format.
 pub(super) trait Wire: Send {
@@ -28,7 +42,7 @@ pub(super) trait Wire: Send {
         request.bearer_auth(key)
     }
     /// The same request must give the same bytes, or the provider's cache misses.
-    fn body(&self, request: &Request<'_>) -> Value;
+    fn body(&self, request: &Request<'_>, allowance: &Allowance) -> Value;
     fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a>;
     fn reply(&self, reader: Self::Reader<'_>) -> Reply;
     /// Notes in a reply what it answers, where its reasoning holds for that request alone.
@@ -37,8 +51,6 @@ pub(super) trait Wire: Send {
     fn check_size(&self, _: &Request<'_>, _counted: u64) -> Result<(), Failure> {
         Ok(())
     }
-    /// Changes the limit on a reply, if one is sent.
-    fn limit_output(&mut self, tokens: u64);
     /// Changes, for good, something that `_failure` names, and says what. Each change is made at most once.
     fn adapt(&mut self, _failure: &Failure, _: &Request<'_>) -> Option<String> {
         None
@@ -52,6 +64,7 @@ pub(super) struct Remote<W> {
     transport: Transport,
     retry_policy: RetryPolicy,
     facts: Facts,
+    effort: Option<Effort>,
     refused: Refused,
     /// Known from the start to take no pictures.
     is_blind: bool,
@@ -64,11 +77,38 @@ impl<W: Wire> Remote<W> {
         let name = name.into();
         let refused = Refused::default();
         let reports_cost = endpoint.is_at("openrouter.ai");
-        Ok(Self { name, wire, endpoint, transport, retry_policy, facts, refused, is_blind: false, reports_cost })
+        Ok(Self {
+            name,
+            wire,
+            endpoint,
+            transport,
+            retry_policy,
+            facts,
+            effort: None,
+            refused,
+            is_blind: false,
+            reports_cost,
+        })
     }
 
     pub fn blind_if(self, is_blind: bool) -> Self {
         Self { is_blind, ..self }
+    }
+
+    /// A side request is short, and is not waited for long.
+    fn allowance(&self, is_step: bool) -> Allowance {
+        let wanted = if is_step { self.effort.clone() } else { self.effort.as_ref().map(Effort::at_most_low) };
+        let effort = wanted.filter(|level| !self.refused.efforts.contains(level));
+        Allowance { output: self.facts.output(effort.as_ref()), effort }
+    }
+
+    fn post(&self, body: &Value) -> RequestBuilder {
+        let post = self.transport.post(body);
+        let mut post = W::HEADERS.iter().fold(post, |post, (name, value)| post.header(*name, *value));
+        if let Some(key) = &self.endpoint.key {
+            post = self.wire.authorize(post, key);
+        }
+        post.headers(self.endpoint.headers.clone())
     }
 
     async fn attempt(
@@ -77,17 +117,12 @@ impl<W: Wire> Remote<W> {
         silence: Silence,
         observer: &dyn Observer,
     ) -> Result<Reply, Failure> {
-        if self.is_blind && history::has_pictures(request.messages) {
+        if self.is_blind && pictures::all(request.messages).count() > 0 {
             return Err(Failure::new(Kind::NoPictures, "the model does not support pictures"));
         }
         self.wire.check_size(request, 0)?;
-        let post = self.transport.post(&self.wire.body(request));
-        let mut post = W::HEADERS.iter().fold(post, |post, (name, value)| post.header(*name, *value));
-        if let Some(key) = &self.endpoint.key {
-            post = self.wire.authorize(post, key);
-        }
         let mut reader = self.wire.reader(observer);
-        transport::exchange(post, silence, &mut reader).await?;
+        let earlier_parts = self.read_turn(request, silence, &mut reader).await?;
         let cache_writes = reader.cache_writes();
         let mut reply = self.wire.reply(reader);
         self.wire.check_size(request, reply.usage.input_tokens)?;
@@ -97,22 +132,60 @@ impl<W: Wire> Remote<W> {
         calls::distrust_cut_call(&mut reply);
         self.reports_cost |= reply.usage.cost_usd.is_some();
         reply.usage.cost_usd = reply.usage.cost_usd.or_else(|| self.facts.cost(&reply.usage, cache_writes));
+        for part in earlier_parts {
+            // Each part is paid for in full, but the input stands for the size of the context, and so counts once.
+            let cost_usd = self.facts.cost(&part, 0);
+            reply.usage.add(&Usage { output_tokens: part.output_tokens, cost_usd, ..Usage::default() });
+        }
         Ok(Reply { model: self.name.clone(), ..reply })
+    }
+
+    /// Has a paused turn go on while its allowance lasts. Gives what each part but the last has used.
+    async fn read_turn(
+        &self,
+        request: &Request<'_>,
+        silence: Silence,
+        reader: &mut impl Sink,
+    ) -> Result<Vec<Usage>, Failure> {
+        let allowance = self.allowance(request.step.is_some());
+        let mut body = self.wire.body(request, &allowance);
+        let mut parts: Vec<Usage> = Vec::new();
+        loop {
+            transport::exchange(self.post(&body), silence, reader).await?;
+            let Some((token, usage)) = reader.pause() else { return Ok(parts) };
+            let output = parts.iter().fold(usage.output_tokens, |sum, part| sum.saturating_add(part.output_tokens));
+            if body[CONTINUATION] == token || output >= allowance.output || parts.len() + 1 >= MOST_PARTS {
+                return Ok(parts);
+            }
+            body[CONTINUATION] = token.into();
+            parts.push(usage);
+            reader.reopen();
+        }
     }
 
     /// Learns from `failure`. If the request is worth making again at once, says what will differ.
     fn adapt(&mut self, failure: &Failure, request: &Request<'_>) -> Option<String> {
+        let Allowance { output: reserved, effort } = self.allowance(request.step.is_some());
         if failure.kind == Kind::Overflow {
-            let reserved = self.facts.output();
             self.facts.context = Some(failure.context_size()?);
-            let output = self.facts.output();
-            self.wire.limit_output(output);
+            let output = self.facts.output(effort.as_ref());
             let may_fit = output < reserved && failure.blames_reserved_output();
             return if may_fit { Some(format!("with room for {output} tokens of output")) } else { None };
         }
-        if history::has_pictures(request.messages) && failure.blames_pictures() {
-            self.refused.pictures = true;
+        if failure.blames_one_picture()
+            && let Some(picture) = pictures::most_likely_refused(request.messages, failure)
+        {
+            self.refused.pictures.push(picture.clone());
+            return Some(format!("without {}", pictures::describe(picture)));
+        }
+        if failure.blames_pictures() && pictures::all(request.messages).count() > 0 {
+            self.refused.all_pictures = true;
             return Some("with a note in the place of each picture".into());
+        }
+        if let (Some(effort), true) = (effort, failure.blames_effort()) {
+            let change = format!("without the effort `{effort}`");
+            self.refused.efforts.push(effort);
+            return Some(change);
         }
         if failure.kind != Kind::Invalid {
             return None;
@@ -157,11 +230,15 @@ impl<W: Wire> Model for Remote<W> {
     }
 
     fn window(&self) -> Option<u64> {
-        self.facts.window()
+        self.facts.window(self.allowance(true).effort.as_ref())
     }
 
     fn has_price(&self) -> bool {
         self.facts.price.is_some() || self.reports_cost
+    }
+
+    fn set_effort(&mut self, effort: Option<Effort>) {
+        self.effort = effort;
     }
 
     fn complete(
@@ -170,11 +247,15 @@ impl<W: Wire> Model for Remote<W> {
         cancel: &Cancel,
         observer: &dyn Observer,
     ) -> Result<Reply, ModelError> {
-        let retry_policy =
-            if request.step.is_some() { self.retry_policy } else { self.retry_policy.for_side_request() };
+        let retry_policy = match request.step {
+            Some(_) => self.retry_policy.for_step(self.effort.as_ref()),
+            None => self.retry_policy.for_side_request(),
+        };
         let mut retried = 0;
+        let mut correction = None;
         loop {
-            let messages = history::fitted(request.messages, &self.name, &self.refused, W::PICTURES_IN_RESULTS);
+            let mut messages = history::fitted(request.messages, &self.name, &self.refused, W::PICTURES_IN_RESULTS);
+            messages.extend(correction.clone());
             let tools: Vec<_> =
                 request.tools.iter().filter(|tool| !self.refused.tools.contains(&tool.name)).cloned().collect();
             let fitted = Request { messages: &messages, tools: &tools, ..*request };
@@ -193,6 +274,11 @@ impl<W: Wire> Model for Remote<W> {
             if let Some(change) = change {
                 warn(&format!("{cause}; trying again {change}"));
                 continue;
+            }
+            if failure.kind == Kind::BadCall {
+                let call = failure.bad_call().map(|call| fenced("", &clip(&call, BAD_CALL_BYTES))).unwrap_or_default();
+                correction =
+                    Some(Message::user(fill(prompts::BAD_CALL, &[("cause", &cause), ("call", &call)]).trim_end()));
             }
             let pause = retry_policy.pause(&failure, retried).ok_or_else(|| self.give_up(&failure, retried))?;
             warn(&format!("{cause}; trying again in {:.1} s", pause.as_secs_f64()));

@@ -10,7 +10,7 @@ use url::Url;
 use super::failure::{Failure, Kind};
 use super::sse::{Decoder, ServerEvent};
 use crate::net;
-use crate::types::{Context, Result};
+use crate::types::{Context, Result, Usage};
 
 const MAX_REPLY_BYTES: usize = 128 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -33,6 +33,12 @@ pub(super) trait Sink {
     fn cache_writes(&self) -> u64 {
         0
     }
+    /// If the server has paused the turn: what makes it go on, and what this part of the turn used.
+    fn pause(&self) -> Option<(&str, Usage)> {
+        None
+    }
+    /// Readies a paused turn for its next part.
+    fn reopen(&mut self) {}
 }
 
 /// How long a server may say nothing. Keep-alive comments do not count as speech.

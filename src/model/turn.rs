@@ -96,6 +96,8 @@ pub(super) struct Turn<'a> {
     pub usage: Usage,
     pub cache_writes: u64,
     pub cut_off: bool,
+    /// With it, the same request gives the rest of a turn that was cut off.
+    pub continuation: Option<String>,
     pub whole: bool,
     pub closed: bool,
 }
@@ -144,7 +146,8 @@ pub(super) struct Reader<'a, D> {
 impl<'a, D: Dialect> Reader<'a, D> {
     pub fn new(observer: &'a dyn Observer) -> Self {
         let (text, calls, slots, usage, cache_writes, cut_off, whole, closed) = Default::default();
-        let turn = Turn { observer, text, calls, slots, usage, cache_writes, cut_off, whole, closed };
+        let turn =
+            Turn { observer, text, calls, slots, usage, cache_writes, cut_off, continuation: None, whole, closed };
         Self { dialect: D::default(), turn }
     }
 
@@ -201,5 +204,16 @@ impl<D: Dialect> Sink for Reader<'_, D> {
 
     fn cache_writes(&self) -> u64 {
         self.turn.cache_writes
+    }
+
+    fn pause(&self) -> Option<(&str, Usage)> {
+        Some((self.turn.continuation.as_deref()?, self.turn.usage))
+    }
+
+    fn reopen(&mut self) {
+        self.turn.continuation = None;
+        self.turn.usage = Usage::default();
+        self.turn.cut_off = false;
+        self.turn.whole = false;
     }
 }

@@ -28,6 +28,10 @@ impl Finished {
         self.status?.code()
     }
 
+    pub fn ran_out_of_time(&self) -> bool {
+        self.status.is_none()
+    }
+
     /// `exit 1`, `timed out after 5 s` or `killed by signal 9`.
     pub fn ending(&self) -> String {
         match self.status.map(|status| (status.code(), status.signal())) {

@@ -2,15 +2,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
+use super::finished::Finished;
 use super::guard::{Guard, OUTPUT_KEPT};
+use super::lasting_shell::{self, LastingShell};
 use super::spawn::Process;
 use crate::ecosystem::packages::Patterns;
 use crate::ecosystem::{all_packages, package_names};
-use crate::sandbox::{Access, Backend, Launch, Sandbox};
-use crate::types::Observer;
+use crate::sandbox::{Access, Backend, Launch, Policy, Sandbox};
 use crate::types::secrets::without_login;
-use crate::types::text::pattern;
+use crate::types::text::{pattern, shell_word};
+use crate::types::{Cancel, Context, Observer, Result};
 
 /// With each language's own, the user's variables that commands get. A `*` stands for any ending.
 const PASSED_ON: &str = "PATH HOME USER LOGNAME SHELL LANG LANGUAGE LC_* TZ GIT_CONFIG_NOSYSTEM";
@@ -59,6 +62,26 @@ impl Shell {
         Self { guard: Guard::new(sandbox, observer), env, activation: String::new() }
     }
 
+    /// For a program of the user's own: in no sandbox, but with nothing left running once it has ended.
+    pub fn outside(dir: &Path, env: BTreeMap<String, OsString>) -> Self {
+        let sandbox = Sandbox { backend: Backend::None, policy: Policy { dir: dir.into(), ..Policy::default() } };
+        Self { guard: Guard::new(sandbox, Arc::new(())), env, activation: String::new() }
+    }
+
+    /// A script that gives a shell of the user's what these commands have beyond the user's own environment.
+    pub fn as_script(&self) -> String {
+        let own =
+            self.env.iter().filter(|(name, value)| *name != "TMPDIR" && std::env::var_os(name).as_ref() != Some(value));
+        let exports = own.map(|(name, value)| format!("export {name}={}\n", shell_word(&value.to_string_lossy())));
+        exports.chain([self.activation.clone()]).collect()
+    }
+
+    /// The folders beside the checkout in which its commands write.
+    pub fn own_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let policy = &self.guard.sandbox.policy;
+        [policy.scratch.clone()].into_iter().chain(policy.home.clone())
+    }
+
     /// The same, but its commands may also write in `folder`.
     pub fn writing_in(mut self, folder: &Path) -> Self {
         self.guard.sandbox.policy.rules.push((folder.into(), Access::Write));
@@ -77,6 +100,30 @@ impl Shell {
         let mut env = self.environment(&self.guard);
         env.extend(variables.iter().map(|(name, value)| (name.clone(), value.into())));
         self.process(self.guard.clone(), line, env)
+    }
+
+    /// Runs `line` in the `lasting` shell, which is started if there is none.
+    pub fn run_in(
+        &self,
+        lasting: &mut Option<LastingShell>,
+        line: &str,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<Finished> {
+        let start = || {
+            let mut process = Self { activation: String::new(), ..self.clone() }.command(lasting_shell::LINE);
+            let guard = process.guard.take().unwrap_or_else(|| self.guard.clone());
+            LastingShell::start(process, guard).context("start a shell")
+        };
+        let shell = lasting.take().map_or_else(start, Ok)?;
+        let finished;
+        (finished, *lasting) = shell.run(&format!("{}{line}", self.activation), timeout, cancel)?;
+        Ok(finished)
+    }
+
+    /// Whether a server that one command starts could be reached from another sandbox.
+    pub fn shares_loopback(&self) -> bool {
+        self.guard.sandbox.policy.network || self.guard.sandbox.backend == Backend::None
     }
 
     /// A command that installs dependencies: the only kind that always has a network. With no `way`, it has all of it.

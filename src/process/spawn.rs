@@ -92,7 +92,7 @@ impl<'a> Process<'a> {
 
     /// Keeps at most `keep` bytes of each stream.
     pub fn keeping(self, keep: usize) -> Self {
-        Self { keep, ..self }
+        Self { merged: false, keep, ..self }
     }
 
     /// Stays in the terminal's foreground group, so that it can ask for a passphrase.
@@ -114,8 +114,7 @@ impl<'a> Process<'a> {
         let mut finished = self.supervise(is_supervised, cancel).context(format!("run {program}"))?;
         if let Some(guard) = guard {
             if let (Some(words), None) = (&guard.sweep, finished.code()) {
-                // It must run after an interrupt too, and fails if the container is gone already.
-                let _ = Process::of_words(words).timeout(Duration::from_secs(30)).run(&Cancel::default());
+                sweep(words);
             }
             guard.review(&mut finished);
         }
@@ -171,6 +170,11 @@ impl<'a> Process<'a> {
             blocked: None,
         })
     }
+}
+
+/// It must run after an interrupt too, and fails if the container is gone already.
+pub(super) fn sweep(words: &[OsString]) {
+    let _ = Process::of_words(words).timeout(Duration::from_secs(30)).run(&Cancel::default());
 }
 
 struct Stream {

@@ -2,9 +2,12 @@
 
 pub(crate) const SYSTEM: &str = include_str!("system.md");
 pub(crate) const HOUSE_RULES: &str = include_str!("house_rules.md");
+pub(crate) const FOLDER_RULES: &str = include_str!("folder_rules.md");
+pub(crate) const SKILLS: &str = include_str!("skills.md");
 pub(crate) const TASK: &str = include_str!("task.md");
 pub(crate) const RETRIEVED: &str = include_str!("retrieved.md");
 pub(crate) const PLAN_ONLY: &str = include_str!("plan_only.md");
+pub(crate) const BAD_CALL: &str = include_str!("bad_call.md");
 pub(crate) const BLANK: &str = include_str!("blank.md");
 pub(crate) const CARRY_OUT_PLAN: &str = include_str!("carry_out_plan.md");
 pub(crate) const CHECKS_FAILED: &str = include_str!("checks_failed.md");
@@ -44,6 +47,13 @@ pub(crate) const DELEGATE: &str = include_str!("delegate.md");
 pub(crate) const ANSWER_NOW: &str = include_str!("answer_now.md");
 pub(crate) const CHAT: &str = include_str!("chat.md");
 pub(crate) const UNDONE: &str = include_str!("undone.md");
+pub(crate) const WORKER: &str = include_str!("worker.md");
+pub(crate) const WORKER_RULES: &str = include_str!("worker_rules.md");
+pub(crate) const WORKER_PLAN: &str = include_str!("worker_plan.md");
+pub(crate) const WORKER_AGAIN: &str = include_str!("worker_again.md");
+pub(crate) const WORKER_CUT_SHORT: &str = include_str!("worker_cut_short.md");
+pub(crate) const WORKER_REFUSED: &str = include_str!("worker_refused.md");
+pub(crate) const WORKER_PATCH: &str = include_str!("worker_patch.md");
 pub(crate) const DIAGNOSE: &str = include_str!("diagnose.md");
 
 /// `template` with each `{name}` replaced. Values are not searched for further names.

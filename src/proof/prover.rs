@@ -39,8 +39,8 @@ pub(crate) struct Terms<'a> {
     pub allow_test_edits: bool,
     /// The branch of the commit that follows, in which the repository's pre-commit hook has a say.
     pub commit_to: Option<&'a str>,
-    /// Where the base's passes are remembered.
-    pub verdicts: PathBuf,
+    /// Where the base's passes are remembered, if they are.
+    pub verdicts: Option<PathBuf>,
 }
 
 pub(crate) struct Prover {
@@ -69,7 +69,7 @@ impl Prover {
     pub fn new(workspace: &Workspace, terms: Terms<'_>, observer: Arc<dyn Observer>, cancel: &Cancel) -> Result<Self> {
         let store = &workspace.store;
         let cancel = cancel.child();
-        let executor = TestExecutor::new(workspace, Some(terms.verdicts.join(store.repo.key())), &cancel)?;
+        let executor = TestExecutor::new(workspace, terms.verdicts.map(|all| all.join(store.repo.key())), &cancel)?;
         let base = StoredTree::open(store, terms.base_tree)?;
         Ok(Self {
             store: Arc::clone(store),
@@ -288,6 +288,15 @@ impl Prover {
     /// Fails unless set-up works on the base, and the hook and the extra checks start there.
     pub fn require_readiness(&self) -> Result<()> {
         self.executor()?.readiness(self.hook.as_deref()).require(&self.base_tree, true)
+    }
+
+    /// Goes on in a checkout that has been removed. What was found out so far stands.
+    pub fn reopen(&self, workspace: &Workspace) -> Result<()> {
+        let mut executor = self.executor()?;
+        let mut readiness = executor.readiness(self.hook.as_deref());
+        *readiness.checkout = workspace.checkout(Role::Proof, &self.cancel)?;
+        // Its environments may be made from the base alone.
+        if readiness.pre_commit_framework().is_some() { readiness.require(&self.base_tree, true) } else { Ok(()) }
     }
 
     /// Runs one of the extra checks on the base, for the observer to see.

@@ -97,7 +97,7 @@ impl Readiness<'_> {
         Ok(())
     }
 
-    fn pre_commit_framework(&self) -> Option<Framework> {
+    pub fn pre_commit_framework(&self) -> Option<Framework> {
         let in_a_check = || self.checkout.rules.checks().into_iter().find_map(Framework::started_by);
         let has_settings = self.checkout.pre_commit_settings().is_some();
         if has_settings { self.hook.and_then(CommitHook::pre_commit_framework).or_else(in_a_check) } else { None }

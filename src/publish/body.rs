@@ -181,5 +181,8 @@ fn cost(state: &State) -> String {
     let in_words = |model: &String| if model.starts_with("replay:") { "recorded replies".into() } else { name(model) };
     let models: Vec<_> = state.spent.models.iter().map(in_words).collect();
     let steps = count(state.spent.steps as usize, "step");
-    format!("<sub>Run {run}: {}, {steps}, {}.</sub>", models.join(" and "), state.spent.usage)
+    // A worker does not say what it spends.
+    let has_worker = state.spent.models.iter().any(|model| model.starts_with("worker:"));
+    let usage = if has_worker { String::new() } else { format!(", {}", state.spent.usage) };
+    format!("<sub>Run {run}: {}, {steps}{usage}.</sub>", models.join(" and "))
 }

@@ -11,4 +11,4 @@ pub(crate) struct Launch {
 }
 
 /// Keeps the ways to the host's ports open until it is dropped.
-pub(crate) type Passage = Option<Box<dyn Send>>;
+pub(crate) type Passage = Option<Box<dyn Send + Sync>>;

@@ -29,6 +29,8 @@ pub(crate) struct Script {
     pub words: Vec<Word>,
     /// Those whose status counts.
     pub filtered_pipelines: Vec<FilteredPipeline>,
+    /// Whether it starts something with `&`.
+    pub has_background_job: bool,
     /// Whether the commands are all that it does.
     pub is_plain: bool,
     /// If not, `commands` also has whatever stands between two operators, with no spans.
@@ -83,6 +85,8 @@ impl Script {
             if node.kind() == "command" || node.kind().ends_with("_redirect") {
                 limit = limit.checked_sub(node.byte_range().len())?;
             }
+            script.has_background_job |= !node.kind().ends_with("_expression")
+                && node.children(&mut node.walk()).any(|child| child.kind() == "&");
             match node.kind() {
                 "command" => {
                     ends.insert(node.end_byte(), script.commands.len());

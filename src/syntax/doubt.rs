@@ -6,8 +6,13 @@ use regex::Regex;
 
 use super::language::Language;
 use super::problem::Problem;
-use super::rust;
+use super::{python, rust};
 use crate::types::text::pattern;
+
+/// As envsubst, CMake, Maven, make and deployment tools have them.
+const PLACEHOLDER: &str = r"\$\{[\w.]+[^}]*\}|\$\(\w+\)|\$[A-Z_]\w*|@[\w.]+@|#\{[\w.]+\}|%\w+%|__[A-Z][A-Z0-9_]*__";
+
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"#));
 
 /// Whether to doubt `first`, the first new error in `text`.
 pub(super) fn applies(language: Language, path: &str, text: &str, first: &Problem) -> bool {
@@ -15,9 +20,12 @@ pub(super) fn applies(language: Language, path: &str, text: &str, first: &Proble
     is_sample(path)
         || match language {
             Language::C | Language::Cpp | Language::Header | Language::Ruby | Language::Shell => true,
-            Language::Json | Language::Jsonc | Language::Toml => has_template_tag(text),
-            Language::Yaml => has_template_tag(text) || is_tolerated_yaml(&first.message),
-            Language::Python | Language::Script(_) => has_template_tag(line),
+            Language::Json | Language::Jsonc | Language::Toml => has_template_tag(text) || has_placeholder(line),
+            Language::Yaml => {
+                has_template_tag(text) || starts_with_placeholder(line) || is_tolerated_yaml(&first.message)
+            }
+            Language::Python => has_template_tag(line) || is_magic(text, line),
+            Language::Script(_) => has_template_tag(line),
             Language::Rust => first.message != rust::UNBALANCED && is_beyond_syn(text, line),
             Language::Go => is_beyond_go_grammar(line),
             Language::Java => is_beyond_java_grammar(line),
@@ -29,14 +37,29 @@ fn is_sample(path: &str) -> bool {
     static FOLDER: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?:^|/)(?:_*(?:test[-_]?data|(?:test[-_]?)?fixtures?)_*|templates?|tests/ui|compile[-_]fail)/|\{\{")
     });
-    FOLDER.is_match(path)
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.(?:template|tmpl|tpl|j2|jinja2?|in)\.\w+$"));
+    FOLDER.is_match(path) || NAME.is_match(path)
 }
 
 /// A tag of Jinja, Go templates or ERB, outside quotes. GitHub's `${{ }}` is plain YAML.
 fn has_template_tag(text: &str) -> bool {
-    static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"#));
     static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(?:^|[^$=])\{\{-?\s*[\w.$/#].*\}\}|\{%|<%"));
     TAG.is_match(&QUOTED.replace_all(text, "\"\""))
+}
+
+fn has_placeholder(line: &str) -> bool {
+    pattern(PLACEHOLDER).is_match(&QUOTED.replace_all(line, "\"\""))
+}
+
+/// Anywhere else, one is plain YAML.
+fn starts_with_placeholder(line: &str) -> bool {
+    pattern(r"(?:^|[:-])\s*(?:@[\w.]+@|%\w+%)").is_match(line)
+}
+
+/// A cell magic such as `%%bash` is followed by another language.
+fn is_magic(text: &str, line: &str) -> bool {
+    pattern(r"^\s*%%?[a-z]\w*(?:\s|$)").is_match(line)
+        || (python::has_cells(text) && text.lines().any(|line| line.starts_with("%%")))
 }
 
 /// The specification forbids these, but libyaml and its ports, which read most YAML, allow them.

@@ -7,6 +7,7 @@ mod code;
 mod corpus;
 mod data;
 mod doubt;
+mod front_matter;
 mod grammar;
 mod javascript;
 mod language;
@@ -61,6 +62,10 @@ fn normalize(text: &str) -> String {
 
 fn compare(path: &str, before: Option<&str>, after: &str) -> Option<Verdict> {
     let language = Language::of(path, before, after)?;
+    let before = before.map(|before| front_matter::blanked(language, before));
+    let before = before.as_deref();
+    let is_liquid = front_matter::is_liquid(language, after);
+    let after = &*front_matter::blanked(language, after);
     let found = problems(language, after)?;
     if found.is_empty() {
         return Some(Verdict::Valid);
@@ -72,7 +77,7 @@ fn compare(path: &str, before: Option<&str>, after: &str) -> Option<Verdict> {
     };
     Some(match new.first() {
         None => Verdict::Valid,
-        Some(first) if is_sure && !doubt::applies(language, path, after, first) => {
+        Some(first) if is_sure && !is_liquid && !doubt::applies(language, path, after, first) => {
             Verdict::Invalid(report(after, &new))
         }
         Some(_) => Verdict::Warning(report(after, &new)),

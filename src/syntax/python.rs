@@ -11,9 +11,15 @@ const LEVEL_BYTES: usize = 2 << 10;
 
 pub(super) fn problems(text: &str) -> Option<Vec<Problem>> {
     limits::with_stack(limits::most_levels(text), LEVEL_BYTES, || {
-        let parsed = parse_unchecked(text, Mode::Module.into());
+        let parsed = parse_unchecked(text, if has_cells(text) { Mode::Ipython } else { Mode::Module }.into());
         locate(text, parsed.errors().iter().map(|error| (error.location.start().to_usize(), error.error.to_string())))
     })
+}
+
+/// As Jupytext, VS Code, Spyder, nbconvert and Databricks mark them. IPython runs such a file.
+pub(super) fn has_cells(text: &str) -> bool {
+    let is_mark = |line: &str| ["%%", "In[", "COMMAND --", "<codecell>"].iter().any(|mark| line.starts_with(mark));
+    text.lines().filter_map(|line| line.strip_prefix('#')).any(|comment| is_mark(comment.trim_start()))
 }
 
 /// Whether an error that Ruff finds at an edit of a broken file is the edit's fault.

@@ -199,3 +199,37 @@ fn deep_nesting_does_not_overflow_the_stack() {
     expect_new(UNCHECKED, &[("a.py", &unclosed), ("a.js", &unclosed), ("a.toml", &unclosed)]);
     expect_new(BLOCKS, &[("a.toml", &format!("a = {}", &unclosed[..12_000])), ("a.rs", &unclosed[..12_000])]);
 }
+
+#[test]
+fn magics_front_matter_and_placeholders_do_not_block_and_hide_no_other_error() {
+    expect_new(
+        VALID,
+        &[
+            ("a.py", "# %%\n%matplotlib inline\nfiles = !ls\n!pip list\n"),
+            ("a.js", "---\nlayout: null\n---\nconst a = \"{{ site.url }}\";\n"),
+            ("a.json", "---\n---\n{}\n"),
+        ],
+    );
+    expect_new(
+        WARNS,
+        &[
+            ("a.py", "%load_ext autoreload\n"),
+            ("a.py", "# %%\n%%bash\nfor a in b; do c; done\n"),
+            ("a.js", "---\n---\nconst a = \"{{ \"x\" | relative_url }}\";\n"),
+            ("a.json", "{\"port\": ${PORT:-80}}"),
+            ("a.toml", "port = @PORT@\n"),
+            ("a.yml", "version: @project.version@\n"),
+            ("config.template.js", "const port = ${PORT};\n"),
+        ],
+    );
+    expect_new(
+        BLOCKS,
+        &[
+            ("a.py", "# %%\n%time f()\ndef broken(:\n"),
+            ("a.py", "a = 1\n% 2\n"),
+            ("a.js", "---\n---\nconst = 1;\n"),
+            ("a.js", "const a = ${b};\n"),
+            ("a.json", "{\"host\": \"${HOST}\" \"port\": 1}"),
+        ],
+    );
+}

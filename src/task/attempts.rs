@@ -22,8 +22,8 @@ type Attempt = fn(&mut dyn Worker, &mut Workplace<'_>) -> Result<Proof, Ending>;
 pub(crate) fn best_attempt(run: &mut Run, attempt: Attempt) -> Result<Proof, Ending> {
     let State { start, options, spent, .. } = run.journal.state();
     let from = start.base_branch.as_deref().unwrap_or(&start.base);
-    let model = run.worker.model().map(|model| format!(", with {}", model.name())).unwrap_or_default();
-    run.session.observer.see(Event::Note(&format!("Run {} from {from}{model}", start.run)));
+    let with = run.worker.name().map(|name| format!(", with {name}")).unwrap_or_default();
+    run.session.observer.see(Event::Note(&format!("Run {} from {from}{with}", start.run)));
 
     let limit = options.limits.max_seconds;
     let timed = run.session.cancel.within(limit.map(|seconds| Duration::from_secs(seconds).saturating_sub(spent.time)));
@@ -52,11 +52,21 @@ fn attempt_once(run: &mut Run, attempt: Attempt, cancel: &Cancel) -> Result<Proo
     place.gate.approvals.decided = run.decided.take();
     uncommitted::require_approval(&mut place)?;
     run.worker.begin(&mut place)?;
+    announce(&place, &*run.worker);
     let result = attempt(&mut *run.worker, &mut place);
     if let Err(Ending::Failed { reason: Some(Reason::StepLimit | Reason::Stuck | Reason::CostLimit), .. }) = result {
         weigh_unfinished(&mut place)?;
     }
     result
+}
+
+fn announce(place: &Workplace<'_>, worker: &dyn Worker) {
+    let state = place.journal.state();
+    let effort = place.effort().map(|level| format!(" at {level} effort")).unwrap_or_default();
+    let is_one_of_several = state.attempt() > 1 || (state.options.limits.attempts > Some(1) && !effort.is_empty());
+    if let (Some(name), true) = (worker.name(), is_one_of_several && !state.is_settled) {
+        place.observer.see(Event::Note(&format!("Attempt {}, from the base, with {name}{effort}", state.attempt())));
+    }
 }
 
 /// Where there are several attempts, the checks tell how far an unfinished one got.

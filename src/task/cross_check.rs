@@ -74,7 +74,7 @@ impl CrossChecker<'_> {
         let workspace = self.workspace.blind(&state.start.start_tree, rules)?;
         let purpose = Purpose { base_tree: &state.start.base_tree, allow_test_edits: false, commit_to: None };
         let hooks = Hooks::open(&workspace, cancel)?;
-        let mut agent = Agent {
+        let mut agent: Agent<'_, '_> = Agent {
             prover: &mut project.prover(&workspace, purpose, observer, cancel)?,
             copy: &mut WorkingCopy::open(&workspace, &state.candidate.tree, cancel)?,
             gate: &mut Gate::new(&workspace, Approvals::of_all(&**observer, cancel))?,
@@ -84,7 +84,7 @@ impl CrossChecker<'_> {
             settings: &project.settings,
             answerer: None,
             observer: &**observer,
-            model: self.model,
+            model: &mut *self.model,
             journal,
             cancel,
         };

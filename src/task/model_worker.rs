@@ -6,7 +6,7 @@ use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::model::Model;
 use crate::tools;
-use crate::types::{Event, Message, Report, Result};
+use crate::types::{Message, Report, Result};
 
 pub(super) struct ModelWorker {
     model: Box<dyn Model>,
@@ -24,17 +24,21 @@ impl ModelWorker {
 }
 
 impl Worker for ModelWorker {
+    fn name(&self) -> Option<&str> {
+        Some(self.model.name())
+    }
+
     fn begin(&mut self, place: &mut Workplace<'_>) -> Result<()> {
         let state = place.journal.state();
         self.steps_before = state.spent.steps;
         self.has_begun = false;
-        if state.attempt() > 1 && !state.is_settled {
-            if let Some(stronger) = self.stronger.take() {
-                self.model = stronger;
-            }
-            let note = format!("Attempt {}, from the base, with {}", state.attempt(), self.model.name());
-            place.observer.see(Event::Note(&note));
+        if state.attempt() > 1
+            && !state.is_settled
+            && let Some(stronger) = self.stronger.take()
+        {
+            self.model = stronger;
         }
+        self.model.set_effort(place.effort());
         let approver = if state.options.yes { None } else { place.gate.approvals.approver.as_deref().map(Box::as_ref) };
         place.servers =
             servers::start(&place.workspace, &place.project.settings, approver, place.observer, place.cancel)?;
@@ -51,7 +55,7 @@ impl Worker for ModelWorker {
     }
 
     fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool> {
-        place.agent(&mut *self.model).goes_back(report)
+        place.harness().goes_back(report)
     }
 
     fn unintended(&self, place: &Workplace<'_>, paths: &[String]) -> Vec<String> {

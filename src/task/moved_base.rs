@@ -63,11 +63,11 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
     };
     let proof = place.examined(proof.with_hole(hole))?;
     let state = place.journal.state();
-    let (Some(model), true) = (worker.model(), can_move(state) && state.may_go_back()) else {
+    if worker.name().is_none() || !can_move(state) || !state.may_go_back() {
         return Ok(Standing::Settled(proof));
-    };
+    }
     place.move_to(new.into_point(state))?;
-    place.agent(model).send_back(Nudge::BaseMoved, format!("{request}\n\n{}", fill(prompts::MESSAGE_STANDS, &[])))?;
+    place.harness().send_back(Nudge::BaseMoved, format!("{request}\n\n{}", fill(prompts::MESSAGE_STANDS, &[])))?;
     Ok(Standing::Merging(proof))
 }
 

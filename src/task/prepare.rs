@@ -2,15 +2,18 @@
 
 use super::base::Base;
 use super::model_worker::ModelWorker;
+use super::outside_worker::OutsideWorker;
 use super::ready_made::{ReadyMade, applied_diff};
 use super::uncommitted::{self, DirtCheck};
 use super::worker::Worker;
 use super::{Assignment, Project, Run, Session, pictures, screening};
+use crate::config::Settings;
 use crate::git::{Repo, Store};
 use crate::journal::{Runs, Start, StoredOptions};
 use crate::model;
 use crate::publish::{Destination, collide, remote_with_token};
-use crate::types::{Attachment, Error, Event, Options, Publishing, Result, Work};
+use crate::types::{Attachment, Error, Event, ModelOptions, Options, Publishing, Result, Work};
+use crate::workers::{WorkerCommand, anchored};
 
 pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options: Options) -> Result<Run> {
     anchor_replay_file(&mut options.models.model);
@@ -25,7 +28,11 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     let Assignment { mut work, closes, worker, thread, .. } = assignment;
     check_branch(&repo, options.publishing.branch.as_deref())?;
     let mut project = Project::open(&session, repo, &base.commit, &options)?;
-    let worker = worker.map_or_else(|| worker_for(&work, &session, &project, options.escalate.as_deref()), Ok)?;
+    // It is journalled, so that the run goes on with the same one whatever the settings then say.
+    let takes_a_worker = worker.is_none() && matches!(work, Work::Task { .. }) && !options.chat;
+    let named = if takes_a_worker { project.settings.worker.as_deref() } else { None };
+    options.worker = named.map(|spec| anchored(spec, &session.dir));
+    let worker = worker.map_or_else(|| worker_for(&work, &session, &mut project, &options), Ok)?;
 
     let base_tree = project.store.tree_of(&base.commit)?;
     let start_tree = match &base.follow_up {
@@ -98,18 +105,37 @@ fn find_base(session: &Session, repo: &Repo, assignment: &mut Assignment, option
     Ok(Base { commit: assignment.base.take().unwrap_or(base.commit), ..base })
 }
 
-/// `escalate` names the model for every attempt after the first.
 pub(super) fn worker_for(
     work: &Work,
     session: &Session,
-    project: &Project,
-    escalate: Option<&str>,
+    project: &mut Project,
+    options: &Options,
 ) -> Result<Box<dyn Worker>> {
     let Work::Task { .. } = work else { return Ok(Box::new(ReadyMade)) };
+    project.has_worker = options.worker.is_some();
     let settings = &project.settings;
-    let model = model::connect(settings.model.as_deref(), settings, &*session.observer, &session.cancel)?;
-    let stronger = escalate.map(|name| model::connect(Some(name), settings, &(), &session.cancel)).transpose()?;
-    Ok(Box::new(ModelWorker::new(model, stronger)))
+    let connect = || model::connect(settings.model.as_deref(), settings, &*session.observer, &session.cancel);
+    if let Some(spec) = &options.worker {
+        let command = find_worker(spec, settings, options)?;
+        return Ok(Box::new(OutsideWorker::new(command, if options.cross_check { Some(connect()?) } else { None })));
+    }
+    let model = connect()?;
+    let stronger = options.escalate.as_deref().map(|name| model::connect(Some(name), settings, &(), &session.cancel));
+    Ok(Box::new(ModelWorker::new(model, stronger.transpose()?)))
+}
+
+/// Refuses the flags that cannot be kept with it.
+pub(crate) fn find_worker(spec: &str, settings: &Settings, options: &Options) -> Result<WorkerCommand> {
+    if options.limits.max_cost.is_some() {
+        let hint = "limit it with --max-steps and --max-time";
+        return Err(Error::usage("--max-cost cannot be kept, since a worker does not say what it spends", hint));
+    }
+    let ModelOptions { model, fallbacks, .. } = &options.models;
+    if options.escalate.is_some() || (!options.cross_check && (model.is_some() || !fallbacks.is_empty())) {
+        let hint = "a preset takes its model as in --worker codex:NAME; beside a worker, --model is for --cross-check";
+        return Err(Error::usage("a worker and a model are both named", hint));
+    }
+    WorkerCommand::find(spec, &settings.env)
 }
 
 pub(super) fn destination(

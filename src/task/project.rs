@@ -17,6 +17,8 @@ pub(crate) struct Project {
     pub base: CommitId,
     /// Of the user's checkout, when this was opened.
     pub listing: Listing,
+    /// Whether another agent does the work. Nothing that it could have written is then believed.
+    pub(super) has_worker: bool,
     /// Not with `--yes`.
     may_ask: bool,
     /// It is chosen once, so that nobody is asked twice.
@@ -59,7 +61,15 @@ impl Project {
         settings.sandbox.programs.extend(programs_of_hooks(&repo));
         let store = Arc::new(Store::open(repo, &settings.home.objects())?);
         let listing = remember_secret_files(&store, base)?;
-        Ok(Self { settings, store, base: base.clone(), listing, may_ask: false, containment: OnceLock::new() })
+        Ok(Self {
+            settings,
+            store,
+            base: base.clone(),
+            listing,
+            has_worker: false,
+            may_ask: false,
+            containment: OnceLock::new(),
+        })
     }
 
     /// Fills in a missing test command from the first of `trees` that shows one.
@@ -97,7 +107,9 @@ impl Project {
 
     pub(super) fn lease(&self, containment: &Arc<Containment>, observer: &Arc<dyn Observer>) -> Result<Workspace> {
         let Self { settings: Settings { home, rules, .. }, store, base, listing: Listing { ignored, .. }, .. } = self;
-        Workspace::lease(Lease { store, checkouts: &home.checkouts(), base, rules, ignored, containment, observer })
+        let checkouts = &home.checkouts();
+        let is_for_a_worker = self.has_worker;
+        Workspace::lease(Lease { store, checkouts, base, rules, ignored, containment, observer, is_for_a_worker })
     }
 
     pub(super) fn prover(
@@ -107,7 +119,7 @@ impl Project {
         observer: &Arc<dyn Observer>,
         cancel: &Cancel,
     ) -> Result<Prover> {
-        let verdicts = self.settings.home.verdicts();
+        let verdicts = if self.has_worker { None } else { Some(self.settings.home.verdicts()) };
         let terms = Terms { rules: &workspace.rules, base_tree, allow_test_edits, commit_to, verdicts };
         Prover::new(workspace, terms, Arc::clone(observer), cancel)
     }

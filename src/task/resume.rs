@@ -8,7 +8,9 @@ use crate::git::{Repo, Store};
 use crate::journal::{Journal, Nudge, Record, Runs, Start, State};
 use crate::prompts::{self, fill};
 use crate::publish::require_unmoved_branch;
+use crate::types::secrets::MARKER;
 use crate::types::{Decision, Error, Event, Options, Result, Status, limits};
+use crate::workers::anchored;
 
 /// Which run goes on, and from where.
 #[derive(Default)]
@@ -42,13 +44,14 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     let new_branch = branch_to_make(&repo, state, options.publishing.branch.as_deref())?;
     check_branch(&repo, new_branch.as_deref())?;
     anchor_replay_file(&mut options.models.model);
+    options.worker = worker_to_go_on_with(state, options.worker.as_deref(), &session)?;
     let options = state.options.clone().resumed_with(options);
     let start = &state.start;
     check_cross_check(&start.work, &options)?;
     let mut project = Project::open(&session, repo, &start.base, &options)?;
     project.settings.rules = start.rules.clone();
     project.store.require(&state.candidate.tree)?;
-    let worker = worker_for(&start.work, &session, &project, options.escalate.as_deref())?;
+    let worker = worker_for(&start.work, &session, &mut project, &options)?;
     let destination = destination(&session, &project, start.base_branch.as_deref(), &options.publishing)?;
     if let (Some(destination), None) = (&destination, &start.follow_up)
         && !state.publication.is_pushed
@@ -77,6 +80,22 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
     Ok(Run { session, project, journal, worker, destination, decided, _dirt: None })
+}
+
+/// A model and a worker are briefed differently, so neither can take over from the other.
+fn worker_to_go_on_with(state: &State, given: Option<&str>, session: &Session) -> Result<Option<String>> {
+    let run = &state.start.run;
+    match (state.options.worker.as_deref(), given.map(|spec| (spec, spec != Options::NO_WORKER))) {
+        (Some(stored), None) if stored.contains(MARKER) => {
+            Err(Error::usage(format!("a secret was redacted from the worker of run {run}"), "give --worker again"))
+        }
+        (_, None) | (None, Some((_, false))) => Ok(None),
+        (Some(_), Some((spec, true))) => Ok(Some(anchored(spec, &session.dir))),
+        _ => Err(Error::usage(
+            format!("run {run} cannot change between a model and a worker"),
+            "leave out --worker, or start a new run",
+        )),
+    }
 }
 
 fn check_answer(state: &State, answer: &str) -> Result<()> {

@@ -24,13 +24,13 @@ pub(super) fn settle_message(
     // With --title the model can mend only the body.
     let most = if state.options.publishing.title.is_some() { 1 } else { MOST_REFUSALS };
     let may_ask = refusals < most && state.may_go_back() && state.restrictions.subject.is_none();
-    let (Some(model), true) = (worker.model(), may_ask) else {
+    if worker.name().is_none() || !may_ask {
         let advice =
             format!("The change is kept: `agent resume {} --title TEXT` gives it another subject.", state.start.run);
         let why = format!("The commit message was refused.\n{refusal}\n{advice}");
         return Err(Ending::Failed { reason: Some(Reason::Rejected), why });
-    };
-    place.agent(model).send_back(Nudge::MessageRefused, fill(prompts::MESSAGE_REFUSED, &[("refusal", &refusal)]))?;
+    }
+    place.harness().send_back(Nudge::MessageRefused, fill(prompts::MESSAGE_REFUSED, &[("refusal", &refusal)]))?;
     Ok(false)
 }
 

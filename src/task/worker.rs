@@ -6,6 +6,11 @@ use crate::model::Model;
 use crate::types::{Report, Result};
 
 pub(crate) trait Worker {
+    /// `None` for a ready-made change, which cannot be sent back.
+    fn name(&self) -> Option<&str> {
+        None
+    }
+
     /// Comes first in each workplace, and so in each attempt.
     fn begin(&mut self, place: &mut Workplace<'_>) -> Result<()>;
 
@@ -18,7 +23,7 @@ pub(crate) trait Worker {
     /// Those of the new files at `paths` that it may have left without meaning to.
     fn unintended(&self, place: &Workplace<'_>, paths: &[String]) -> Vec<String>;
 
-    /// The model behind it, which can be asked what went wrong.
+    /// The model that writes a cross-check, and can be asked what went wrong.
     fn model(&mut self) -> Option<&mut dyn Model>;
 
     /// A ready-made change is committed as it was given, or not at all.

@@ -2,15 +2,15 @@
 
 use super::Session;
 use super::project::{Project, Purpose};
-use crate::agent::{Agent, Ending};
-use crate::gate::{Approvals, Gate, Hooks, Stop, WorkingCopy};
+use crate::agent::{Agent, Ending, Harness};
+use crate::gate::{Approvals, Gate, Hooks, Stop, Surprises, WorkingCopy};
 use crate::git::Store;
 use crate::journal::{Journal, Pending, Record, Start, StartPoint, State};
 use crate::mcp::Servers;
 use crate::model::Model;
 use crate::proof::{GitHook, MessageHooks, PRE_PUSH, Proof, Prover};
 use crate::publish::carryover;
-use crate::types::{Answerer, Cancel, Event, Observer, Result, TreeId};
+use crate::types::{Answerer, Cancel, Effort, Event, Observer, Result, TreeId};
 use crate::workspace::Workspace;
 
 pub(crate) struct Workplace<'a> {
@@ -116,8 +116,33 @@ impl<'a> Workplace<'a> {
         Ok(())
     }
 
+    /// Makes every checkout but the worker's own anew.
+    pub(super) fn reopen_checkouts(&mut self) -> Result<()> {
+        self.workspace.remove_what_a_worker_could_have_changed()?;
+        self.copy = WorkingCopy::open(&self.workspace, self.copy.tree(), self.cancel)?;
+        self.copy.load()?;
+        self.hooks = Hooks::open(&self.workspace, self.cancel)?;
+        self.gate.approvals.open_hooks(&self.workspace)?;
+        self.prover.reopen(&self.workspace)
+    }
+
+    /// That of the attempt under way.
+    pub(super) fn effort(&self) -> Option<Effort> {
+        let state = self.journal.state();
+        let most = self.project.settings.effort.as_ref()?;
+        Some(most.for_attempt(state.attempt(), state.options.limits.attempts.unwrap_or(1)))
+    }
+
     /// Puts `model` to work here.
     pub(super) fn agent<'b>(&'b mut self, model: &'b mut dyn Model) -> Agent<'b, 'a> {
+        self.with(model)
+    }
+
+    pub(super) fn harness(&mut self) -> Harness<'_, 'a> {
+        self.with(())
+    }
+
+    fn with<M>(&mut self, model: M) -> Agent<'_, 'a, M> {
         let Self { journal, project, observer, cancel, servers, copy, gate, hooks, prover, answerer, .. } = self;
         Agent {
             journal,
@@ -137,6 +162,19 @@ impl<'a> Workplace<'a> {
     /// Journals what a later stage has added to `proof`.
     pub(super) fn examined(&mut self, proof: Proof) -> Result<Proof> {
         self.journal.record(Record::Examined(Box::new(proof.report().clone()))).map(|()| proof)
+    }
+
+    /// Ends what the model has left running, and puts what that wrote last through the gate.
+    pub(super) fn end_background(&mut self) -> Result<(), Ending> {
+        self.copy.checkout.background = None;
+        if !self.gate.has_unseen_background {
+            return Ok(());
+        }
+        let admitted = self.gate.admit_changes(&mut self.copy, &mut Surprises::default());
+        if let Some(why) = self.record(admitted)? {
+            self.observer.see(Event::Warning(&format!("What a background job wrote last was undone: {why}")));
+        }
+        Ok(())
     }
 
     /// Puts a whole tree through the gate. Gives the refusal, if there is one.

@@ -1,5 +1,4 @@
 use super::{Kind, Run, Tool, file};
-use crate::edit;
 use crate::gate::{Gate, Stop, WorkingCopy};
 
 pub(super) const TOOL: Tool = Tool {
@@ -27,6 +26,6 @@ pub(crate) fn replace_in_file(
 ) -> Result<String, Stop> {
     let target = copy.locate_file(path)?;
     let before = file::read(copy, &target)?;
-    let edited = edit::replace(&before, old, new, all)?;
+    let edited = file::replace(&target.name, &before, old, new, all)?;
     file::save(gate, copy, &target, Some(&before), edited)
 }

@@ -1,6 +1,8 @@
 //! What the tools that read and write one file share.
 
-use crate::edit::{Edited, decode};
+use std::borrow::Cow;
+
+use crate::edit::{self, Edited, Notebook, decode};
 use crate::gate::{Gate, Stop, Target, WorkingCopy};
 use crate::types::limits::FILE;
 use crate::types::text::list;
@@ -31,6 +33,31 @@ pub(super) fn read(copy: &WorkingCopy, target: &Target) -> Result<Vec<u8>, Stop>
     Err(Stop::Refused(format!("There is no file {}. {advice}", target.name)))
 }
 
+/// What the tools show of a file: a notebook's cells, and all of any other.
+pub(super) fn as_shown<'a>(path: &str, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    Notebook::open(path, bytes).map_or(bytes.into(), |notebook| notebook.text().into_bytes().into())
+}
+
+/// The file after `edit` of what is shown of it.
+pub(super) fn edit_as_shown(
+    path: &str,
+    bytes: &[u8],
+    edit: impl FnOnce(&[u8]) -> Result<Edited, Stop>,
+) -> Result<Edited, Stop> {
+    let Some(notebook) = Notebook::open(path, bytes) else { return edit(bytes) };
+    let Edited { bytes, note } = edit(notebook.text().as_bytes())?;
+    Ok(Edited { bytes: notebook.with_text(&String::from_utf8_lossy(&bytes))?, note })
+}
+
+/// A notebook may also be quoted as its JSON has it, which is how a command shows it, and the way to its metadata.
+pub(super) fn replace(path: &str, bytes: &[u8], old: &str, new: &str, all: bool) -> Result<Edited, Stop> {
+    let is_in = |text: &[u8]| String::from_utf8_lossy(text).contains(old);
+    if Notebook::is_named(path) && is_in(bytes) && !is_in(&as_shown(path, bytes)) {
+        return Ok(edit::replace(bytes, old, new, all)?);
+    }
+    edit_as_shown(path, bytes, |shown| Ok(edit::replace(shown, old, new, all)?))
+}
+
 /// Puts an edit through the gate, and says what became of it.
 pub(super) fn save(
     gate: &mut Gate<'_>,
@@ -41,7 +68,10 @@ pub(super) fn save(
 ) -> Result<String, Stop> {
     let admitted = gate.write(copy, target, before, &edited.bytes)?;
     let done = match before {
-        Some(before) => format!("Edited {}{}.", target.name, whereabouts(before, &edited.bytes).unwrap_or_default()),
+        Some(before) => {
+            let [before, after] = [before, &edited.bytes].map(|bytes| as_shown(&target.name, bytes));
+            format!("Edited {}{}.", target.name, whereabouts(&before, &after).unwrap_or_default())
+        }
         None => format!("Created {}.", target.name),
     };
     Ok([done].into_iter().chain(edited.note).chain(admitted.notes).collect::<Vec<_>>().join("\n"))

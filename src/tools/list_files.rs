@@ -3,10 +3,11 @@ use std::path::Path;
 
 use globset::GlobBuilder;
 use ignore::WalkBuilder;
+use regex::Captures;
 
 use super::{Answer, Arguments, Kind, Reading, Run, Tool};
 use crate::gate::{Stop, WorkingCopy};
-use crate::types::text::count;
+use crate::types::text::{count, pattern};
 
 const LISTING_BYTES: usize = 6000;
 
@@ -37,7 +38,7 @@ pub(super) fn files_under(copy: &WorkingCopy, path: &str) -> Result<Vec<String>,
         files = plain.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned())).collect();
     } else if target.file.exists() {
         files.retain(|file| Path::new(file).starts_with(&target.name));
-    } else if path.contains(['*', '?', '{']) {
+    } else if path.contains(['*', '?', '{', '[']) {
         keep_matching(&mut files, &target.name)?;
     } else {
         return Err(Stop::Refused(format!("There is no file or folder {path}.")));
@@ -47,10 +48,20 @@ pub(super) fn files_under(copy: &WorkingCopy, path: &str) -> Result<Vec<String>,
 
 /// A glob matches at any depth.
 fn keep_matching(files: &mut Vec<String>, glob: &str) -> Result<(), Stop> {
-    let built = GlobBuilder::new(&format!("**/{}", glob.trim_start_matches("./"))).literal_separator(true).build();
+    let glob = with_names_escaped(glob.trim_start_matches("./"), files);
+    let built = GlobBuilder::new(&format!("**/{glob}")).literal_separator(true).build();
     let matcher = built.map_err(|error| Stop::Refused(format!("Bad glob: {}", error.kind())))?.compile_matcher();
     files.retain(|file| matcher.is_match(file));
     Ok(())
+}
+
+/// Brackets that stand in some file's path, as in `app/[region]/` or `{{name}}/`, mean themselves.
+fn with_names_escaped(glob: &str, files: &[String]) -> String {
+    let escaped = |found: &Captures<'_>| {
+        let is_a_name = files.iter().any(|file| file.contains(&found[0]));
+        if is_a_name { globset::escape(&found[0]) } else { found[0].to_owned() }
+    };
+    pattern(r"\[+[^\[\]/]*\]+|\{+[^{}/]*\}+").replace_all(glob, escaped).into_owned()
 }
 
 /// `files` within about `context_budget` bytes: as deep as fits, with deeper folders summed up.

@@ -2,6 +2,7 @@ use super::{Answer, Arguments, Kind, Reading, Run, Tool, file};
 use crate::edit::{decode, numbered};
 use crate::gate::Stop;
 use crate::types::Image;
+use crate::types::limits::SHOWN_PICTURE_BYTES;
 use crate::types::secrets::redact;
 use crate::types::text::count;
 
@@ -9,8 +10,6 @@ use crate::types::text::count;
 const OPEN_ENDED_BYTES: usize = 12_000;
 const RANGE_BYTES: usize = 32_000;
 pub(super) const LINE_BYTES: usize = 2000;
-/// What every provider takes, once it is encoded.
-const SHOWN_PICTURE_BYTES: usize = 3_700_000;
 
 pub(super) const TOOL: Tool = Tool {
     name: "read_file",
@@ -22,11 +21,16 @@ pub(super) const TOOL: Tool = Tool {
 fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
     let target = reading.copy.locate_file(arguments.text("path"))?;
     let bytes = file::read(reading.copy, &target)?;
-    if let Some(image) = Image::of(&bytes)
-        && bytes.len() <= SHOWN_PICTURE_BYTES
-    {
+    if let Some(image) = Image::of(&bytes) {
+        if bytes.len() > SHOWN_PICTURE_BYTES {
+            let size = count(bytes.len(), "byte");
+            return Ok(
+                format!("{} is a picture of {size}, too large to show. Read a smaller copy.", target.name).into()
+            );
+        }
         return Ok(Answer { text: format!("{} is a picture.", target.name), images: vec![image] });
     }
+    let bytes = file::as_shown(&target.name, &bytes);
     let Some(text) = decode(&bytes) else {
         return Ok(format!("{} is a binary file of {}.", target.name, count(bytes.len(), "byte")).into());
     };

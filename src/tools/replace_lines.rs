@@ -26,6 +26,7 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
     if !target.is_scratch && context.tree_at_reply != copy.tree() {
         let [seen, now] = [context.tree_at_reply, copy.tree()].map(|tree| copy.store.read(tree, &target.name));
         if let (Some(seen), Some(now)) = (seen?, now?) {
+            let [seen, now] = [&seen, &now].map(|bytes| file::as_shown(&target.name, bytes));
             range = renumber(&seen, &now, range).ok_or_else(|| {
                 Stop::Refused(format!(
                     "Not applied: an earlier call in this reply moved or changed these lines of {}. Use edit_file, or \
@@ -35,10 +36,13 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
             })?;
         }
     }
-    let edited = edit::replace_lines(&before, range[0], range[1], arguments.text("content"))?;
-    unseen::require_no_cut_line(&target, &before, &edited.bytes)?;
-    let typed = Typed::Part(arguments.text("content"));
-    unseen::require_no_loss(copy, context.history, &target, [&before, &edited.bytes], typed)?;
+    let content = arguments.text("content");
+    let edited = file::edit_as_shown(&target.name, &before, |shown| {
+        let edited = edit::replace_lines(shown, range[0], range[1], content)?;
+        unseen::require_no_cut_line(&target, shown, &edited.bytes)?;
+        unseen::require_no_loss(copy, context.history, &target, [shown, &edited.bytes], Typed::Part(content))?;
+        Ok(edited)
+    })?;
     file::save(context.gate, copy, &target, Some(&before), edited)
 }
 

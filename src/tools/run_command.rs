@@ -7,10 +7,12 @@ use regex::{Captures, Regex};
 use super::{Arguments, Context, Kind, Run, Tool, fitted, unseen, update_lockfiles};
 use crate::gate::{Stop, WorkingCopy};
 use crate::journal::Held;
+use crate::shell::Script;
 use crate::types::secrets::MARKER;
 use crate::types::text::{list, pattern};
 
 const UNDONE: &str = "Every change that the command made to files was undone.";
+pub(super) const BACKGROUND_ENDED: &str = "\nAll that ran in the background has been ended.";
 const DEFAULT_SECONDS: usize = 120;
 const MOST_SECONDS: usize = 3600;
 const OUTPUT_BYTES: usize = 10_000;
@@ -63,8 +65,15 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     let warning = failed_setup.map(|why| format!("Dependencies may be missing: {why}\n\n")).unwrap_or_default();
     let seconds =
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
-    let finished =
-        context.copy.checkout.shell.command(line).timeout(Duration::from_secs(seconds as u64)).run(context.cancel)?;
+    let timeout = Duration::from_secs(seconds as u64);
+    let checkout = &mut context.copy.checkout;
+    let had_background = checkout.background.is_some();
+    let finished = if had_background || Script::parse(line).has_background_job {
+        checkout.shell.run_in(&mut checkout.background, line, timeout, context.cancel)?
+    } else {
+        checkout.shell.command(line).timeout(timeout).run(context.cancel)?
+    };
+    let ended = if had_background && checkout.background.is_none() { BACKGROUND_ENDED } else { "" };
     if let Err(stop) = unseen::require_no_loss_by_command(context.copy, context.history, line) {
         let tree = context.copy.tree().clone();
         context.copy.checkout.reload(&tree)?;
@@ -75,7 +84,7 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     }
     let output = without_secret_lines(context.copy, &context.copy.checkout.relative(&finished.excerpt(usize::MAX)));
     let output = fitted(context.copy, &output, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
-    Ok(format!("{updated}{warning}{output}\n[{}]", finished.ending()).trim_start_matches('\n').into())
+    Ok(format!("{updated}{warning}{output}\n[{}]{ended}", finished.ending()).trim_start_matches('\n').into())
 }
 
 /// Hides what a search of the whole folder quotes from a secret file, however plain it is.

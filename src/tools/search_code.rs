@@ -1,12 +1,15 @@
 use std::borrow::Cow;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use grep_regex::RegexMatcherBuilder;
+use grep_matcher::Matcher;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 
 use super::list_files::files_under;
-use super::{Answer, Arguments, Kind, Reading, Run, Tool, block, scan};
+use super::{Answer, Arguments, Kind, Reading, Run, Tool, block, file, scan};
+use crate::edit::{Notebook, lookalike_pattern};
 use crate::gate::{Stop, WorkingCopy};
 use crate::types::secrets::redact;
 use crate::types::text::{count, list, shorten};
@@ -18,6 +21,9 @@ const WITH_BLOCKS_BYTES: usize = 3000;
 const CONTEXT_LINES: usize = 2;
 const MATCHES_WITH_CONTEXT: usize = 12;
 const LINE_CHARACTERS: usize = 200;
+/// Of a longer line, so much is shown on each side of its first few matches.
+const AROUND_BYTES: usize = 80;
+const MATCHES_IN_A_LINE: usize = 3;
 /// Per file. More could not be shown anyway.
 const LINES_KEPT: usize = 400;
 
@@ -34,8 +40,8 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     if query.is_empty() || query.contains('\n') {
         return Err(Stop::Refused("The query must be one line, and not empty.".into()));
     }
-    let matcher =
-        RegexMatcherBuilder::new().case_smart(true).fixed_strings(!is_regex).multi_line(true).crlf(true).build(query);
+    let pattern = if is_regex { query.into() } else { lookalike_pattern(query) };
+    let matcher = RegexMatcherBuilder::new().case_smart(true).multi_line(true).crlf(true).build(&pattern);
     let matcher = matcher.map_err(|error| Stop::Refused(format!("Bad query: {error}")))?;
     let mut searcher = SearcherBuilder::new()
         .binary_detection(BinaryDetection::quit(0))
@@ -45,25 +51,30 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
         .build();
     let files = files_to_search(reading.copy, arguments.text("path"))?;
     let mut matching = scan::matching(&files, &matcher, reading.cancel);
+    // Their JSON spells quotes and line starts otherwise.
+    let is_in_cells = |(path, file): &&(String, PathBuf)| {
+        Notebook::is_named(path)
+            && other_text(path, file).is_some_and(|text| matcher.is_match(text.as_bytes()) == Ok(true))
+    };
+    matching.extend(files.iter().filter(is_in_cells));
+    matching.sort();
+    matching.dedup();
     reading.cancel.check()?;
     matching.retain(|(path, _)| !reading.copy.secret_files.withholds(path));
     let mut found = Vec::new();
     let mut least_size = 0;
     for (path, file) in matching {
-        let mut hits = Hits { path: path.clone(), file: file.clone(), lines: Vec::new(), matches: 0 };
+        let mut hits =
+            Hits { path: path.clone(), file: file.clone(), matcher: &matcher, lines: Vec::new(), matches: 0 };
         // Of the files that cannot be shown even in the shortest form, only the names are needed.
         if least_size > RESULT_BYTES {
             found.push(hits);
             continue;
         }
-        if searcher.search_path(&matcher, file, &mut hits).is_err() {
-            continue;
-        }
-        // One line of a private key cannot be told from other text, so the file is redacted as a whole.
-        if let Some(clean) = without_secrets(file) {
-            hits.lines = Vec::new();
-            hits.matches = 0;
-            searcher.search_slice(&matcher, clean.as_bytes(), &mut hits).context("search a file")?;
+        match other_text(path, file) {
+            Some(text) => searcher.search_slice(&matcher, text.as_bytes(), &mut hits).context("search a file")?,
+            None if searcher.search_path(&matcher, file, &mut hits).is_err() => continue,
+            None => {}
         }
         if hits.matches > 0 {
             least_size += hits.show(false, 3).len();
@@ -89,22 +100,43 @@ fn files_to_search(copy: &WorkingCopy, path: &str) -> Result<Vec<(String, PathBu
     }
 }
 
-fn read_if_small(file: &Path) -> Option<Vec<u8>> {
-    file.metadata().ok().filter(|found| found.len() <= limits::FILE.bytes)?;
-    std::fs::read(file).ok()
+/// What `read_file` would show of it. A link could lead anywhere.
+fn read_if_small(path: &str, file: &Path) -> Option<Vec<u8>> {
+    file.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= limits::FILE.bytes)?;
+    Some(file::as_shown(path, &std::fs::read(file).ok()?).into_owned())
 }
 
-/// The file's text redacted, if that changes it.
-fn without_secrets(file: &Path) -> Option<String> {
-    match redact(&String::from_utf8_lossy(&read_if_small(file)?)) {
-        Cow::Owned(clean) => Some(clean),
-        Cow::Borrowed(_) => None,
+/// What is searched in place of the file, if that differs: a notebook's cells, or the text without its secrets. One
+/// line of a private key cannot be told from other text, so the file is redacted as a whole.
+fn other_text(path: &str, file: &Path) -> Option<String> {
+    match redact(&String::from_utf8_lossy(&read_if_small(path, file)?)) {
+        Cow::Borrowed(_) if !Notebook::is_named(path) => None,
+        text => Some(text.into_owned()),
     }
+}
+
+/// A long line, cut down to what is around its matches.
+fn around_matches(line: &str, matcher: &RegexMatcher) -> String {
+    let mut parts: Vec<Range<usize>> = Vec::new();
+    let mut matches = 0;
+    let _ = matcher.find_iter(line.as_bytes(), |found| {
+        let start = line.floor_char_boundary(found.start().saturating_sub(AROUND_BYTES));
+        let end = line.ceil_char_boundary(found.end().min(found.start() + LINE_CHARACTERS) + AROUND_BYTES);
+        match parts.last_mut() {
+            Some(last) if last.end >= start => last.end = end,
+            _ => parts.push(start..end),
+        }
+        matches += 1;
+        matches < MATCHES_IN_A_LINE
+    });
+    let (Some(first), Some(last)) = (parts.first(), parts.last()) else { return shorten(line, LINE_CHARACTERS).into() };
+    let [before, after] = [first.start > 0, last.end < line.len()].map(|is_cut| if is_cut { "…" } else { "" });
+    format!("{before}{}{after}", parts.iter().map(|part| &line[part.clone()]).collect::<Vec<_>>().join(" … "))
 }
 
 /// A few matches come with the blocks that they open, or else with context. Of many it shows the matching lines alone,
 /// or a few from each file.
-fn render(found: &[Hits]) -> String {
+fn render(found: &[Hits<'_>]) -> String {
     let are_few = found.iter().map(|hits| hits.matches).sum::<usize>() <= MATCHES_WITH_CONTEXT;
     if are_few {
         let text: String = found.iter().map(|hits| hits.with_blocks().show(true, usize::MAX)).collect();
@@ -130,19 +162,24 @@ fn render(found: &[Hits]) -> String {
 }
 
 #[derive(Clone)]
-struct Hits {
+struct Hits<'a> {
     path: String,
     file: PathBuf,
+    matcher: &'a RegexMatcher,
     /// Number, whether it matches, and text.
     lines: Vec<(u64, bool, String)>,
     matches: usize,
 }
 
-impl Hits {
+impl Hits<'_> {
     fn keep(&mut self, number: Option<u64>, matches: bool, bytes: &[u8]) -> io::Result<bool> {
         self.matches += usize::from(matches);
         if self.lines.len() < LINES_KEPT && (matches || !bytes.trim_ascii().is_empty()) {
-            let line = shorten(String::from_utf8_lossy(bytes).trim_end(), LINE_CHARACTERS).into_owned();
+            let line = String::from_utf8_lossy(bytes);
+            let line = match shorten(line.trim_end(), LINE_CHARACTERS) {
+                Cow::Owned(_) if matches => around_matches(line.trim_end(), self.matcher),
+                short => short.into_owned(),
+            };
             self.lines.push((number.unwrap_or_default(), matches, line));
         }
         Ok(true)
@@ -150,7 +187,9 @@ impl Hits {
 
     fn with_blocks(&self) -> Self {
         let mut whole = self.clone();
-        let Some(bytes) = read_if_small(&self.file).filter(|bytes| !bytes.contains(&0)) else { return whole };
+        let Some(bytes) = read_if_small(&self.path, &self.file).filter(|bytes| !bytes.contains(&0)) else {
+            return whole;
+        };
         let text = String::from_utf8_lossy(&bytes);
         let text = redact(&text);
         let lines: Vec<_> = text.lines().collect();
@@ -178,7 +217,7 @@ impl Hits {
     }
 }
 
-impl Sink for Hits {
+impl Sink for Hits<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, line: &SinkMatch<'_>) -> io::Result<bool> {

@@ -2,7 +2,7 @@
 
 use super::catalogue::TOOLS;
 use super::{Answer, Arguments, Context, Kind, Reading, Run, Tool, edit_file, file, hooked};
-use crate::edit::{self, decode};
+use crate::edit::decode;
 use crate::gate::Stop;
 use crate::syntax::{self, Verdict};
 use crate::types::text::headline;
@@ -47,7 +47,7 @@ fn preview_patch(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result
     let target = reading.copy.locate_file(arguments.text("path"))?;
     let before = file::read(reading.copy, &target)?;
     let [old, new] = ["old_string", "new_string"].map(|name| arguments.text(name));
-    let edited = edit::replace(&before, old, new, arguments.flag("replace_all"))?;
+    let edited = file::replace(&target.name, &before, old, new, arguments.flag("replace_all"))?;
     let review = reading.gate.reviewer.of_file(reading.copy, &target.name, Some(&before), &edited.bytes)?;
     let lines = [review.diff].into_iter().chain(edited.note).chain(review.notes).chain(["Nothing was written.".into()]);
     Ok(lines.collect::<Vec<_>>().join("\n").into())

@@ -14,6 +14,7 @@ pub(crate) const DIFF: Limit = Limit { bytes: 64 << 20, advice: "split it into s
 pub(crate) const FILE: Limit = Limit { bytes: 32 << 20, advice: "keep it out of the change, as with .gitignore" };
 pub(crate) const SETTINGS: Limit = Limit { bytes: 1 << 20, advice: "check that it is the right file, and shorten it" };
 pub(crate) const SECRET_FILE: Limit = Limit { bytes: 8 << 20, advice: "keep it out of the repository" };
+pub(crate) const SKILL: Limit = Limit { bytes: 32 << 20, advice: "move its large files out of its folder" };
 pub(crate) const EVENT: Limit = Limit { bytes: 32 << 20, advice: "check GITHUB_EVENT_PATH" };
 /// Recorded replies too, since a journal may serve as those.
 pub(crate) const JOURNAL: Limit =
@@ -53,3 +54,5 @@ pub(crate) fn check_change(files: impl ExactSizeIterator<Item = (impl AsRef<str>
 }
 
 pub(crate) const PICTURE_BYTES: usize = 20 << 20;
+/// What every provider takes, once it is encoded.
+pub(crate) const SHOWN_PICTURE_BYTES: usize = 3_700_000;

@@ -5,6 +5,7 @@ mod attachment;
 mod bounds;
 mod cancel;
 mod carryover;
+mod effort;
 mod error;
 mod event;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub(crate) use attachment::{Attached, Attachment};
 pub(crate) use bounds::{Bounds, Restrictions};
 pub(crate) use cancel::Cancel;
 pub(crate) use carryover::{Carryover, IssueSnapshot, digest};
+pub(crate) use effort::Effort;
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, value_parser};
 use serde::{Deserialize, Serialize};
 
+use super::Effort;
+
 const CHECKS: &str = "Checks";
 const MODEL: &str = "Model";
 const SANDBOX: &str = "Sandbox";
@@ -70,6 +72,9 @@ pub(crate) struct Options {
     pub sandbox: SandboxOptions,
     #[command(flatten)]
     pub models: ModelOptions,
+    /// Have another agent do the work: codex, claude, gemini, a command line, or none [default: AGENT_WORKER]
+    #[arg(long, value_name = "NAME|CMD", conflicts_with = "escalate", help_heading = MODEL)]
+    pub worker: Option<String>,
     #[command(flatten)]
     pub limits: Limits,
     /// The model for every attempt after the first
@@ -125,6 +130,9 @@ pub(crate) struct ModelOptions {
     /// A model to go on with when the one before is down, out of quota or refuses the key; may be repeated
     #[arg(id = "fallback", long, value_name = "PROVIDER:NAME", help_heading = MODEL)]
     pub fallbacks: Vec<String>,
+    /// How hard the model thinks: low, medium, high, or another level of its provider's; attempts rise to it
+    #[arg(long, value_name = "LEVEL", help_heading = MODEL)]
+    pub effort: Option<Effort>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Args)]
@@ -192,6 +200,9 @@ impl Limits {
 }
 
 impl Options {
+    /// As [`Self::worker`], it has a model do the work whatever the settings say.
+    pub const NO_WORKER: &str = "none";
+
     /// These options, with those given to `agent resume` laid over them.
     pub fn resumed_with(self, new: Self) -> Self {
         let allow_test_edits = self.checks.allow_test_edits || new.checks.allow_test_edits;
@@ -206,6 +217,7 @@ impl Options {
             models: ModelOptions {
                 model: new.models.model.or(self.models.model),
                 fallbacks: if new.models.fallbacks.is_empty() { self.models.fallbacks } else { new.models.fallbacks },
+                effort: new.models.effort.or(self.models.effort),
             },
             limits: Limits {
                 max_steps: new.limits.max_steps.or(self.limits.max_steps),
@@ -214,6 +226,7 @@ impl Options {
                 attempts: new.limits.attempts.or(self.limits.attempts),
             },
             escalate: new.escalate.or(self.escalate),
+            worker: new.worker.or(self.worker),
             no_retrieval: self.no_retrieval || new.no_retrieval,
             publishing: Publishing {
                 pr: self.publishing.pr || new.publishing.pr,

@@ -14,9 +14,11 @@ use super::shared::Shared;
 use crate::config::SandboxSettings;
 use crate::config::{Home, Rules};
 use crate::ecosystem::all_packages;
-use crate::git::Store;
+use crate::git::{Store, remove};
 use crate::index::Index;
-use crate::types::{Cancel, CommitId, Observer, Result, TreeId};
+use crate::types::{Cancel, CommitId, Context, Observer, Result, TreeId};
+
+const WORKER: &str = "worker";
 
 pub(crate) struct Workspace {
     pub store: Arc<Store>,
@@ -39,12 +41,16 @@ pub(crate) struct Lease<'a> {
     pub ignored: &'a [String],
     pub containment: &'a Arc<Containment>,
     pub observer: &'a Arc<dyn Observer>,
+    /// Whether a worker could write to them, so that they neither come from another run nor go to one.
+    pub is_for_a_worker: bool,
 }
 
 impl Workspace {
-    pub fn lease(Lease { store, checkouts, base, rules, ignored, containment, observer }: Lease<'_>) -> Result<Self> {
-        let folder = checkouts.join(store.repo.key());
-        let lease = CheckoutLease::lease(&folder)?;
+    pub fn lease(wanted: Lease<'_>) -> Result<Self> {
+        let Lease { store, checkouts, base, rules, ignored, containment, observer, is_for_a_worker } = wanted;
+        let key = store.repo.key();
+        let folder = checkouts.join(if is_for_a_worker { format!("{key}.{WORKER}") } else { key });
+        let lease = CheckoutLease::lease(&folder, is_for_a_worker)?;
         let base_tree = store.tree_of(base)?;
         let shared = Shared {
             store: Arc::clone(store),
@@ -74,7 +80,7 @@ impl Workspace {
     pub fn blind(&self, tree: &TreeId, rules: Rules) -> Result<Self> {
         let own = &*self.shared;
         let folder = self.lease.dir.parent().unwrap_or(&self.lease.dir);
-        let lease = CheckoutLease::lease(&folder.with_added_extension("cross-check"))?;
+        let lease = CheckoutLease::lease(&folder.with_added_extension("cross-check"), self.lease.is_for_one_use)?;
         let objects = lease.empty_folder("objects")?;
         self.store.copy_only(&self.base, tree, &objects)?;
         let shared = Shared {
@@ -131,10 +137,25 @@ impl Workspace {
     pub fn folder(&self, role: Role) -> PathBuf {
         self.lease.dir.join(match role {
             Role::Work => "work",
+            Role::Worker => WORKER,
             Role::Proof => "proof",
             Role::Base => "base",
             Role::Servers => "servers",
         })
+    }
+
+    /// Leaves nothing but the worker's own checkout. Every other has to be opened again.
+    pub fn remove_what_a_worker_could_have_changed(&self) -> Result<()> {
+        let remove_others = || {
+            for entry in std::fs::read_dir(&self.lease.dir)? {
+                let path = entry?.path();
+                if path.file_prefix() != Some(WORKER.as_ref()) {
+                    remove(&path)?;
+                }
+            }
+            std::io::Result::Ok(())
+        };
+        remove_others().context("remove the checkouts that the worker could have changed")
     }
 
     /// A folder beside the checkouts, which no command can reach.

@@ -13,16 +13,22 @@ pub(super) struct CheckoutLease {
     pub dir: PathBuf,
     /// Its time is that of the last lease. It holds the folder's size, if that was measured since.
     lock: File,
+    /// Whether it is emptied at its start and at its end.
+    pub is_for_one_use: bool,
 }
 
 impl CheckoutLease {
     /// The first free lease in `folder`.
-    pub fn lease(folder: &Path) -> Result<Self> {
+    pub fn lease(folder: &Path, is_for_one_use: bool) -> Result<Self> {
         let first_free = || {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
             let folder = folder.canonicalize()?;
             let lease = (0..u32::MAX).find_map(|number| Self::take(folder.join(number.to_string())).transpose());
-            let lease = lease.ok_or_else(|| io::Error::other("all are in use"))??;
+            let mut lease = lease.ok_or_else(|| io::Error::other("all are in use"))??;
+            lease.is_for_one_use = is_for_one_use;
+            if is_for_one_use {
+                remove(&lease.dir)?;
+            }
             lease.lock.set_len(0)?;
             lease.lock.set_modified(SystemTime::now()).map(|()| lease)
         };
@@ -33,7 +39,7 @@ impl CheckoutLease {
     pub fn take(dir: PathBuf) -> io::Result<Option<Self>> {
         let lock = File::options().write(true).create(true).truncate(false).open(dir.with_extension("lock"))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Some(Self { dir, lock })),
+            Ok(()) => Ok(Some(Self { dir, lock, is_for_one_use: false })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
         }
@@ -68,6 +74,15 @@ impl CheckoutLease {
 
     pub fn clear(self) -> io::Result<()> {
         remove(&self.dir)
+    }
+}
+
+impl Drop for CheckoutLease {
+    fn drop(&mut self) {
+        if self.is_for_one_use {
+            // What stays is removed by the next lease.
+            let _ = remove(&self.dir);
+        }
     }
 }
 

@@ -27,13 +27,15 @@ use crate::ecosystem::all_packages;
 use crate::ecosystem::packages::Packages;
 use crate::ecosystem::tree::{TreeFiles, folder_of};
 use crate::git::{Worktree, is_stray, remove};
-use crate::process::Shell;
+use crate::process::{LastingShell, Shell};
 use crate::sandbox::Backend;
 use crate::types::{Cancel, CommitId, Context, Result, TreeId};
 
 pub(crate) struct PrivateCheckout {
     pub worktree: Worktree,
     pub shell: Shell,
+    /// Where commands run once one has started something with `&`.
+    pub background: Option<LastingShell>,
     /// The commands' `TMPDIR`, which lies outside the tree.
     pub scratch: PathBuf,
     pub rules: Rules,
@@ -69,7 +71,7 @@ impl PrivateCheckout {
     pub(super) fn open(shared: &Arc<Shared>, dir: PathBuf, role: Role, cancel: &Cancel) -> Result<Self> {
         let Shared { store, base, rules, containment, dependencies, observer, .. } = &**shared;
         let mut worktree = Worktree::open(store, dir.clone(), cancel)?;
-        if role == Role::Work {
+        if role.is_for_work() {
             worktree.hide_secret_files_in_diffs(&rules.allowed_secret_files);
         }
         if let Some(name) = &rules.withheld {
@@ -103,6 +105,7 @@ impl PrivateCheckout {
         Ok(Self {
             worktree,
             shell: Shell::new(sandbox, env, Arc::clone(observer)),
+            background: None,
             scratch,
             rules: rules.clone(),
             role,
@@ -130,14 +133,16 @@ impl PrivateCheckout {
     /// Makes the checkout hold `tree` and nothing that an earlier command left, except for build caches and
     /// dependencies. [`Self::provision`] restores those.
     pub fn load(&mut self, tree: &TreeId) -> Result<()> {
+        self.background = None;
         self.clear_scratch()?;
         self.reload(tree)
     }
 
     /// [`Self::load`], but the scratch folder stays as it is.
     pub fn reload(&mut self, tree: &TreeId) -> Result<()> {
+        self.background = None;
         self.last_set_up = None;
-        self.holds_the_base = self.role != Role::Work && *tree == self.shared.base_tree;
+        self.holds_the_base = !self.role.is_for_work() && *tree == self.shared.base_tree;
         fs::create_dir_all(&self.scratch).context("create the scratch folder")?;
         self.shell.activation.clear();
         self.installation.reset(&self.worktree, tree, self.holds_the_base)?;

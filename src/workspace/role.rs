@@ -3,10 +3,18 @@
 pub(crate) enum Role {
     /// Where the model works.
     Work,
+    /// Where another agent works. Only the tree that it leaves is taken from there.
+    Worker,
     /// Where the deciding checks run, so that nothing the model left lying about can make them pass.
     Proof,
     /// The base commit, whose hooks judge the model.
     Base,
     /// The base commit again, where the repository's own MCP servers run.
     Servers,
+}
+
+impl Role {
+    pub(super) fn is_for_work(self) -> bool {
+        matches!(self, Self::Work | Self::Worker)
+    }
 }

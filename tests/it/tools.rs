@@ -221,3 +221,24 @@ fn a_filter_that_the_runner_cannot_take_is_said_to_be_passed_over() {
     world.agent(&["task", TASK, "--test", "grep -q 0.10 discount_calculator.py", "--yes", "--json"]).ends("verified");
     assert_mentions(&world.model.told(1), &["takes no filter"]);
 }
+
+#[test]
+fn a_search_shows_each_match_in_a_long_line_and_finds_what_only_looks_the_same() {
+    let filler = "ü:1,".repeat(400);
+    let long = format!("{filler}limit:17,{filler}limit:19,{filler}\n");
+    let world = World::shop_with(&[("bundle.txt", &long), ("labels.txt", "Cafe\u{301}: 5\u{a0}% (net)\n")]);
+    let search = |query: &str| call("search_code", json!({"query": query}));
+    let [far, alike] = answers(&world, [search("limit:"), search("café: 5 % (net)")]);
+    assert_matches(&far, "1:….*limit:17.* … .*limit:19.*…");
+    assert!(far.len() < 600, "{far}");
+    assert_mentions(&alike, &["labels.txt"]);
+}
+
+#[test]
+fn brackets_that_are_part_of_a_name_mean_themselves_in_a_glob() {
+    let pages = ["app/[region]/a.txt", "app/[[...slug]]/b.txt", "app/r/c.txt", "{{name}}/d.txt", "app/[id].txt"];
+    let world = World::shop_with(&pages.map(|path| (path, "page\n")));
+    let globs = ["app/[region]/[a-c].txt", "[[...slug]]/*", "app/[q-s]/*", "{{name}}/*.{txt,md}", "app/[id].*"];
+    let found = answers(&world, globs.map(|glob| call("list_files", json!({"glob": glob}))));
+    assert_eq!(found.each_ref().map(|text| text.trim()), pages);
+}

@@ -27,15 +27,15 @@ impl Dialect for Events {
             "content_block_delta" => self.extend(index, &chunk["delta"], turn),
             "message_delta" => {
                 self.count(&chunk["usage"], turn);
-                if let Some(reason) = chunk["delta"]["stop_reason"].as_str() {
-                    return self.end(reason, turn);
+                if chunk["delta"]["stop_reason"].is_string() {
+                    return self.end(&chunk["delta"], turn);
                 }
             }
             "message_stop" => turn.closed = true,
             "message" => {
                 (0..).zip(items_of(&chunk["content"])).for_each(|(index, block)| self.start(index, block, turn));
                 self.count(&chunk["usage"], turn);
-                return self.end(text_of(&chunk["stop_reason"]), turn);
+                return self.end(chunk, turn);
             }
             _ => {}
         }
@@ -68,10 +68,11 @@ impl Events {
         turn.cache_writes = written;
     }
 
-    fn end(&mut self, reason: &str, turn: &mut Turn<'_>) -> Result<(), Failure> {
+    fn end(&mut self, message: &Value, turn: &mut Turn<'_>) -> Result<(), Failure> {
+        let reason = text_of(&message["stop_reason"]);
         let stopped = |kind| Err(Failure::new(kind, format!("the reply ended with `{reason}`")));
         match reason {
-            "refusal" => return stopped(Kind::Refused),
+            "refusal" => return Err(refusal(&message["stop_details"])),
             "model_context_window_exceeded" => return stopped(Kind::Overflow),
             "schema_enforcement_failed" => return stopped(Kind::BadCall),
             _ => {
@@ -93,4 +94,10 @@ impl Events {
         }
         Ok(())
     }
+}
+
+fn refusal(details: &Value) -> Failure {
+    let category = details["category"].as_str().map(|category| format!(" as `{category}`")).unwrap_or_default();
+    let explanation = details["explanation"].as_str().map(|why| format!(": {why}")).unwrap_or_default();
+    Failure::new(Kind::Declined, format!("the model refused the request{category}{explanation}"))
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::failure::Failure;
 use super::history::digest;
 use super::interface::Request;
-use super::remote::Wire;
+use super::remote::{Allowance, Wire};
 use super::turn::{self, BLANK, Part, Reader};
 use crate::types::text::pattern;
 use crate::types::{Image, Message, Observer, Reply, ToolSpec};
@@ -24,13 +24,14 @@ static OUTPUT_LIMIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"max_tokens: \d
 pub(super) struct Messages {
     spec: String,
     model: String,
-    max_output: u64,
+    /// What the server has said that it is.
+    most_output: u64,
     caches: bool,
 }
 
 impl Messages {
-    pub fn new(spec: &str, model: &str, max_output: u64) -> Self {
-        Self { spec: spec.into(), model: model.into(), max_output, caches: true }
+    pub fn new(spec: &str, model: &str) -> Self {
+        Self { spec: spec.into(), model: model.into(), most_output: u64::MAX, caches: true }
     }
 
     /// Each role's blocks, in turns that alternate, and the digest of the whole request.
@@ -90,8 +91,12 @@ impl Wire for Messages {
         "/v1/messages"
     }
 
-    fn body(&self, request: &Request<'_>) -> Value {
-        let mut body = json!({"model": self.model, "max_tokens": self.max_output, "stream": true});
+    fn body(&self, request: &Request<'_>, allowance: &Allowance) -> Value {
+        let mut body =
+            json!({"model": self.model, "max_tokens": allowance.output.min(self.most_output), "stream": true});
+        if let Some(effort) = &allowance.effort {
+            body["output_config"] = json!({"effort": effort});
+        }
         if !request.tools.is_empty() {
             body["tools"] = request.tools.iter().map(tool).collect();
         }
@@ -130,17 +135,13 @@ impl Wire for Messages {
         }
     }
 
-    fn limit_output(&mut self, tokens: u64) {
-        self.max_output = self.max_output.min(tokens);
-    }
-
     fn adapt(&mut self, failure: &Failure, _: &Request<'_>) -> Option<String> {
         if self.caches && failure.names("cache_control") {
             self.caches = false;
             return Some("without `cache_control`".into());
         }
-        self.max_output = failure.number(&OUTPUT_LIMIT).filter(|limit| (1..self.max_output).contains(limit))?;
-        Some(format!("with `max_tokens` set to {}", self.max_output))
+        self.most_output = failure.number(&OUTPUT_LIMIT).filter(|limit| (1..self.most_output).contains(limit))?;
+        Some(format!("with `max_tokens` set to {}", self.most_output))
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::failure::Failure;
 use super::history::data_url;
 use super::interface::Request;
-use super::remote::Wire;
+use super::remote::{Allowance, Wire};
 use super::turn::Fields;
 use crate::types::{Message, Native, Observer, Reply, ToolSpec};
 use reader::{Extras, Reader};
@@ -22,12 +22,14 @@ pub(super) struct Chat {
     provider: String,
     model: String,
     route: &'static str,
-    /// The parameter that limits a reply, and its value.
-    limit: Option<(&'static str, u64)>,
+    /// The parameter that limits a reply, if one is sent.
+    limit: Option<&'static str>,
+    /// Whether the server has asked for one.
+    requires_limit: bool,
     /// Fields that this server has refused.
     dropped: Vec<String>,
-    /// Parameters that this server has asked for.
-    added: Fields,
+    /// Some models take tools only with reasoning off.
+    must_not_reason: bool,
 }
 
 impl Chat {
@@ -35,21 +37,26 @@ impl Chat {
         let provider = provider.into();
         let model = model.into();
         let route = "/chat/completions";
-        Self { provider, model, route, limit: None, dropped: Vec::new(), added: Fields::new() }
+        Self { provider, model, route, limit: None, requires_limit: false, dropped: Vec::new(), must_not_reason: false }
     }
 
     /// Groq sends the usage unasked.
-    pub fn groq(provider: &str, model: &str, max_output: u64) -> Self {
+    pub fn groq(provider: &str, model: &str) -> Self {
         Self {
             route: "/openai/v1/chat/completions",
-            limit: Some(("max_completion_tokens", max_output)),
+            limit: Some("max_completion_tokens"),
             dropped: vec!["stream_options".into()],
             ..Self::new(provider, model)
         }
     }
 
-    pub fn limited_to(self, max_output: Option<u64>) -> Self {
-        Self { limit: max_output.map(|tokens| ("max_tokens", tokens)), ..self }
+    pub fn limited_if(self, is_limited: bool) -> Self {
+        Self { limit: if is_limited { Some("max_tokens") } else { None }, ..self }
+    }
+
+    /// Gateways such as OpenRouter name Claude so, and cache for it only when they are asked to.
+    fn must_ask_for_caching(&self) -> bool {
+        self.model.starts_with("anthropic/")
     }
 
     fn sends(&self, field: &str) -> bool {
@@ -104,7 +111,10 @@ impl Chat {
     /// The fields of `request` that a server can do without, those that are least missed first.
     fn optional_fields(&self, request: &Request<'_>) -> Vec<String> {
         let mut fields = vec!["stream_options".to_owned()];
-        fields.extend(self.limit.map(|(key, _)| key.to_owned()));
+        fields.extend(self.limit.map(str::to_owned));
+        if self.must_ask_for_caching() {
+            fields.push("cache_control".into());
+        }
         for message in request.messages {
             if let Message::Assistant(reply) = message {
                 let Extras { message, calls } = self.extras(reply);
@@ -123,7 +133,7 @@ impl Wire for Chat {
         self.route
     }
 
-    fn body(&self, request: &Request<'_>) -> Value {
+    fn body(&self, request: &Request<'_>, allowance: &Allowance) -> Value {
         let mut body = json!({"model": self.model});
         body["messages"] =
             system_message(request).into_iter().chain(request.messages.iter().map(|one| self.message(one))).collect();
@@ -136,10 +146,22 @@ impl Wire for Chat {
                 body["stream_options"] = json!({"include_usage": true});
             }
         }
-        if let Some((key, tokens)) = self.limit.filter(|(key, _)| self.sends(key)) {
-            body[key] = tokens.into();
+        if let Some(key) = self.limit.filter(|key| self.sends(key)) {
+            body[key] = allowance.output.into();
         }
-        self.extended(body, Some(&self.added))
+        if self.requires_limit {
+            body["max_tokens"] = allowance.output.min(REQUIRED_LIMIT).into();
+        }
+        if self.must_not_reason {
+            body["reasoning_effort"] = "none".into();
+        } else if let Some(effort) = &allowance.effort {
+            body["reasoning_effort"] = effort.as_str().into();
+        }
+        // A write to the cache costs extra, and nothing would read that of a side request.
+        if self.must_ask_for_caching() && self.sends("cache_control") && request.step.is_some() {
+            body["cache_control"] = json!({"type": "ephemeral"});
+        }
+        body
     }
 
     fn reader<'a>(&self, observer: &'a dyn Observer) -> Reader<'a> {
@@ -155,13 +177,6 @@ impl Wire for Chat {
         reply
     }
 
-    fn limit_output(&mut self, tokens: u64) {
-        self.limit = self.limit.map(|(key, _)| (key, tokens));
-        if let Some(asked_for) = self.added.get_mut("max_tokens") {
-            *asked_for = tokens.min(REQUIRED_LIMIT).into();
-        }
-    }
-
     fn adapt(&mut self, failure: &Failure, request: &Request<'_>) -> Option<String> {
         let named = |field: &str| failure.names(field) || (field == "stream_options" && failure.names("include_usage"));
         if let Some(field) = self.optional_fields(request).into_iter().find(|field| self.sends(field) && named(field)) {
@@ -169,12 +184,15 @@ impl Wire for Chat {
             self.dropped.push(field);
             return Some(change);
         }
-        // Some servers require an output limit, and some models take tools only with reasoning off.
-        let wanted = [("max_tokens", json!(REQUIRED_LIMIT)), ("reasoning_effort", json!("none"))];
-        let (key, value) = wanted.into_iter().find(|(key, _)| !self.added.contains_key(*key) && named(key))?;
-        let change = format!("with `{key}` set to {value}");
-        self.added.insert(key.into(), value);
-        Some(change)
+        if !self.requires_limit && named("max_tokens") {
+            self.requires_limit = true;
+            return Some(format!("with `max_tokens` set to {REQUIRED_LIMIT}"));
+        }
+        if !self.must_not_reason && named("reasoning_effort") {
+            self.must_not_reason = true;
+            return Some(r#"with `reasoning_effort` set to "none""#.into());
+        }
+        None
     }
 }
 

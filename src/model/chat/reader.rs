@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
                 return Err(Failure::new(Kind::Transient, "the reply ended in a call that did not arrive"));
             }
             "content_filter" => {
-                return Err(Failure::new(Kind::Refused, "the provider's content filter stopped the reply"));
+                return Err(Failure::new(Kind::Declined, "the provider's content filter stopped the reply"));
             }
             _ if reason.contains("malformed") => {
                 return Err(Failure::new(Kind::BadCall, format!("the reply ended with `{reason}`")));

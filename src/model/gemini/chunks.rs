@@ -4,18 +4,22 @@ use serde_json::Value;
 
 use crate::model::calls;
 use crate::model::failure::{Failure, Kind};
+use crate::model::remote::CONTINUATION;
 use crate::model::turn::{Dialect, Turn, count_of, items_of, pick, text_of};
 use crate::types::Usage;
 
 pub(super) const SIGNATURE: &str = "thoughtSignature";
 
 #[derive(Default)]
-pub(in crate::model) struct Chunks;
+pub(in crate::model) struct Chunks {
+    /// It may come before the chunk that ends the reply.
+    continuation: Option<String>,
+}
 
 impl Dialect for Chunks {
     fn chunk(&mut self, chunk: &Value, turn: &mut Turn<'_>) -> Result<(), Failure> {
         if let Some(reason) = chunk["promptFeedback"]["blockReason"].as_str() {
-            return Err(Failure::new(Kind::Refused, format!("the provider blocked the prompt as `{reason}`")));
+            return Err(Failure::new(Kind::Declined, format!("the provider blocked the prompt as `{reason}`")));
         }
         let count = |key| count_of(&chunk["usageMetadata"][key]);
         if count("promptTokenCount") > 0 {
@@ -28,6 +32,9 @@ impl Dialect for Chunks {
         }
         let candidate = &chunk["candidates"][0];
         items_of(&candidate["content"]["parts"]).iter().for_each(|part| add(part, turn));
+        if let Some(token) = candidate[CONTINUATION].as_str() {
+            self.continuation = Some(token.into());
+        }
         let reason = text_of(&candidate["finishReason"]);
         let stopped = |kind| Err(Failure::new(kind, format!("the reply ended with `{reason}`")));
         match reason {
@@ -36,13 +43,14 @@ impl Dialect for Chunks {
             "MAX_TOKENS" | "CONTINUATION" => {
                 turn.whole = true;
                 turn.cut_off = true;
+                turn.continuation = if reason == "CONTINUATION" { self.continuation.take() } else { None };
             }
             "MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS" => {
                 return stopped(Kind::BadCall);
             }
             // Another sample may be sound.
             "MALFORMED_RESPONSE" | "RECITATION" | "OTHER" => return stopped(Kind::Transient),
-            _ => return stopped(Kind::Refused),
+            _ => return stopped(Kind::Declined),
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::failure::Failure;
 use super::interface::Request;
-use super::remote::Wire;
+use super::remote::{Allowance, Wire};
 use super::turn::{self, BLANK, Fields, Part, Reader, pick, with};
 use crate::types::{Image, Message, Observer, Reply, ToolSpec};
 use chunks::{Chunks, SIGNATURE};
@@ -20,14 +20,14 @@ const UNSIGNED: &str = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I=";
 pub(super) struct Gemini {
     spec: String,
     route: String,
-    max_output: Option<u64>,
+    sends_limit: bool,
 }
 
 impl Gemini {
-    pub fn new(spec: &str, model: &str, max_output: u64) -> Self {
+    pub fn new(spec: &str, model: &str) -> Self {
         // Aliases such as `gemini-flash-latest` are not on v1.
         let route = format!("/v1beta/models/{}:streamGenerateContent?alt=sse", model.trim_start_matches("models/"));
-        Self { spec: spec.into(), route, max_output: Some(max_output) }
+        Self { spec: spec.into(), route, sends_limit: true }
     }
 
     fn contents(&self, messages: &[Message]) -> Value {
@@ -91,7 +91,7 @@ impl Wire for Gemini {
         request.header("x-goog-api-key", key)
     }
 
-    fn body(&self, request: &Request<'_>) -> Value {
+    fn body(&self, request: &Request<'_>, allowance: &Allowance) -> Value {
         let mut body = json!({});
         if !request.system.is_empty() {
             body["systemInstruction"] = json!({"parts": [{"text": request.system}]});
@@ -99,8 +99,11 @@ impl Wire for Gemini {
         if !request.tools.is_empty() {
             body["tools"] = json!([{"functionDeclarations": request.tools.iter().map(tool).collect::<Value>()}]);
         }
-        if let Some(tokens) = self.max_output {
-            body["generationConfig"] = json!({"maxOutputTokens": tokens});
+        if self.sends_limit {
+            body["generationConfig"]["maxOutputTokens"] = allowance.output.into();
+        }
+        if let Some(effort) = &allowance.effort {
+            body["generationConfig"]["thinkingConfig"]["thinkingLevel"] = effort.as_str().to_uppercase().into();
         }
         body["contents"] = self.contents(request.messages);
         body
@@ -114,15 +117,11 @@ impl Wire for Gemini {
         reader.finish(&self.spec)
     }
 
-    fn limit_output(&mut self, tokens: u64) {
-        self.max_output = self.max_output.and(Some(tokens));
-    }
-
     fn adapt(&mut self, failure: &Failure, _: &Request<'_>) -> Option<String> {
-        if !failure.names("maxOutputTokens") && !failure.names("max_output_tokens") {
+        if !self.sends_limit || !(failure.names("maxOutputTokens") || failure.names("max_output_tokens")) {
             return None;
         }
-        self.max_output.take()?;
+        self.sends_limit = false;
         Some("without `maxOutputTokens`".into())
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::failure::{Failure, Kind};
 use super::interface::Request;
-use super::remote::Wire;
+use super::remote::{Allowance, Wire};
 use super::turn::{self, Dialect, Fields, Part, Reader, Turn, count_of, items_of, text_of};
 use super::{calls, chat};
 use crate::types::{Message, Observer, Reply, Usage};
@@ -18,12 +18,11 @@ pub(super) struct Ollama {
     spec: String,
     model: String,
     context: u64,
-    max_output: u64,
 }
 
 impl Ollama {
-    pub fn new(spec: &str, model: &str, context: u64, max_output: u64) -> Self {
-        Self { spec: spec.into(), model: model.into(), context, max_output }
+    pub fn new(spec: &str, model: &str, context: u64) -> Self {
+        Self { spec: spec.into(), model: model.into(), context }
     }
 
     fn message(&self, message: &Message) -> Value {
@@ -56,10 +55,13 @@ impl Wire for Ollama {
         "/api/chat"
     }
 
-    fn body(&self, request: &Request<'_>) -> Value {
-        let options = json!({"num_ctx": self.context, "num_predict": self.max_output});
+    fn body(&self, request: &Request<'_>, allowance: &Allowance) -> Value {
+        let options = json!({"num_ctx": self.context, "num_predict": allowance.output});
         let mut body =
             json!({"model": self.model, "stream": true, "truncate": false, "shift": false, "options": options});
+        if let Some(effort) = &allowance.effort {
+            body["think"] = if effort.as_str() == "none" { false.into() } else { effort.as_str().into() };
+        }
         if !request.tools.is_empty() {
             body["tools"] = request.tools.iter().map(chat::tool).collect();
         }
@@ -87,10 +89,6 @@ impl Wire for Ollama {
             return Ok(());
         }
         Err(Failure::new(Kind::Overflow, format!("the prompt does not fit a context of {} tokens", self.context)))
-    }
-
-    fn limit_output(&mut self, tokens: u64) {
-        self.max_output = tokens;
     }
 }
 

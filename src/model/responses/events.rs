@@ -7,6 +7,8 @@ use crate::model::failure::{Failure, Kind};
 use crate::model::turn::{Dialect, Fields, Turn, count_of, items_of, pick, text_of};
 use crate::types::Usage;
 
+const ENCRYPTED: &str = "encrypted_content";
+
 #[derive(Default)]
 pub(in crate::model) struct Events {
     shown: String,
@@ -33,10 +35,16 @@ impl Dialect for Events {
 impl Events {
     fn end(&mut self, response: &Value, turn: &mut Turn<'_>) -> Result<(), Failure> {
         if response["incomplete_details"]["reason"] == "content_filter" {
-            return Err(Failure::new(Kind::Refused, "the provider's content filter stopped the reply"));
+            return Err(Failure::new(Kind::Declined, "the provider's content filter stopped the reply"));
         }
         // An item that the limit cut was never announced as done.
         self.items.extend(items_of(&response["output"]).iter().skip(self.items.len()).cloned());
+        // Azure may give the encrypted reasoning only here.
+        for item in self.items.iter_mut().filter(|item| item["type"] == "reasoning" && item[ENCRYPTED].is_null()) {
+            if let Some(whole) = items_of(&response["output"]).iter().find(|whole| whole["id"] == item["id"]) {
+                item[ENCRYPTED] = whole[ENCRYPTED].clone();
+            }
+        }
         if !self.items.iter().any(|item| item["type"] == "message") {
             turn.add_text(&self.shown, Fields::new());
         }
@@ -70,8 +78,8 @@ impl Events {
                 turn.add_call(call, pick(item, &["id"]));
             }
             // With only an id, it would refer to something that was not stored.
-            "reasoning" if item["encrypted_content"].is_string() || !items_of(&item["content"]).is_empty() => {
-                turn.add_thought(pick(item, &["type", "id", "summary", "content", "encrypted_content"]).into());
+            "reasoning" if item[ENCRYPTED].is_string() || !items_of(&item["content"]).is_empty() => {
+                turn.add_thought(pick(item, &["type", "id", "summary", "content", ENCRYPTED]).into());
             }
             _ => {}
         }

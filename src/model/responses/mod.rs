@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::failure::Failure;
 use super::history::{data_url, digest};
 use super::interface::Request;
-use super::remote::Wire;
+use super::remote::{Allowance, Wire};
 use super::turn::{self, Part, Reader, with};
 use crate::types::{Image, Message, Observer, Reply, ToolSpec};
 use events::Events;
@@ -17,13 +17,12 @@ const OPTIONAL: [&str; 3] = ["prompt_cache_key", "max_output_tokens", "include"]
 pub(super) struct Responses {
     spec: String,
     model: String,
-    max_output: u64,
     dropped: Vec<&'static str>,
 }
 
 impl Responses {
-    pub fn new(spec: &str, model: &str, max_output: u64) -> Self {
-        Self { spec: spec.into(), model: model.into(), max_output, dropped: Vec::new() }
+    pub fn new(spec: &str, model: &str) -> Self {
+        Self { spec: spec.into(), model: model.into(), dropped: Vec::new() }
     }
 
     fn items(&self, message: &Message) -> Vec<Value> {
@@ -46,7 +45,7 @@ impl Wire for Responses {
         "/responses"
     }
 
-    fn body(&self, request: &Request<'_>) -> Value {
+    fn body(&self, request: &Request<'_>, allowance: &Allowance) -> Value {
         let mut body = json!({"model": self.model, "stream": true, "store": false});
         if !request.system.is_empty() {
             body["instructions"] = request.system.into();
@@ -56,9 +55,12 @@ impl Wire for Responses {
         }
         // Requests with one key go to one cache, so it stands for the prefix that all steps share.
         let cache_key = digest(&body.to_string());
-        let values = [json!(cache_key), json!(self.max_output), json!(["reasoning.encrypted_content"])];
+        let values = [json!(cache_key), json!(allowance.output), json!(["reasoning.encrypted_content"])];
         for (key, value) in OPTIONAL.into_iter().zip(values).filter(|(key, _)| !self.dropped.contains(key)) {
             body[key] = value;
+        }
+        if let Some(effort) = &allowance.effort {
+            body["reasoning"] = json!({"effort": effort});
         }
         body["input"] = request.messages.iter().flat_map(|message| self.items(message)).collect();
         body
@@ -70,10 +72,6 @@ impl Wire for Responses {
 
     fn reply(&self, reader: Self::Reader<'_>) -> Reply {
         reader.finish(&self.spec)
-    }
-
-    fn limit_output(&mut self, tokens: u64) {
-        self.max_output = tokens;
     }
 
     fn adapt(&mut self, failure: &Failure, _: &Request<'_>) -> Option<String> {

@@ -21,7 +21,6 @@ fn passing_faults_are_retried_with_the_same_bytes() {
         http(200, half() + &ending("error")),
         http(200, ending("tool_calls")),
         Answer::Close(response(200, "content-length: 9999\r\n", &half())),
-        error(400, "tool_use_failed", "the model wrote: stream, invalid api key"),
     ];
     for (case, fault) in statuses.into_iter().chain(others).enumerate() {
         let (server, seen) = (Server::start([fault, say("Whole")]), Seen::default());
@@ -33,10 +32,10 @@ fn passing_faults_are_retried_with_the_same_bytes() {
 
 #[test]
 fn retries_are_bounded_and_fewer_for_a_side_request() {
-    for (step, tries) in [(Some(0), 7), (None, 2)] {
-        let server = Server::start(vec![http(503, "down"); tries]);
+    for (step, status, tries) in [(Some(0), 500, 7), (Some(0), 529, 11), (None, 503, 2)] {
+        let server = Server::start(vec![http(status, "down"); tries]);
         let message = failed(ask(&mut server.model(), &[], step, &Seen::default()));
-        assert!(message.contains(&format!("after {tries} tries: HTTP 503: down")), "{message}");
+        assert!(message.contains(&format!("after {tries} tries: HTTP {status}: down")), "{message}");
     }
 }
 
@@ -152,4 +151,22 @@ fn a_failed_side_request_keeps_the_first_model() {
     let mut chain = crate::model::chain::Chain { current: Box::new(first.model()), waiting };
     failed(ask(&mut chain, &[], None, &Seen::default()));
     assert_eq!(first_step(&mut chain).unwrap().text, "First");
+}
+
+#[test]
+fn an_overload_is_waited_out_for_minutes_unless_a_fallback_is_there() {
+    let busy = Failure::of_response(529, &Default::default(), "");
+    let wait =
+        |policy: RetryPolicy| (0..).map_while(|retried| policy.pause(&busy, retried)).sum::<Duration>().as_secs();
+    let policy = RetryPolicy::from_env(&env(&[])).unwrap();
+    assert!((240..330).contains(&wait(policy)) && wait(policy.with_fallback()) < 3, "{}", wait(policy));
+}
+
+#[test]
+fn a_call_that_the_server_cannot_read_goes_back_to_the_model() {
+    let error = json!({"code": "tool_use_failed", "message": "path: expected a string", "failed_generation": "invalid api key"});
+    let server = Server::start([http(400, json!({"error": error})), say("Whole")]);
+    first_step(&mut server.model()).unwrap();
+    let told = server.body(1)["messages"][1]["content"].to_string();
+    assert!(told.contains("expected a string") && told.contains("invalid api key"), "{told}");
 }

@@ -6,6 +6,7 @@ mod printed;
 mod properties;
 mod providers;
 mod setup;
+mod vendors;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};

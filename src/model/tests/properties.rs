@@ -2,7 +2,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::model::printed::recover;
-use crate::model::remote::Wire;
+use crate::model::remote::{Allowance, Wire};
 use crate::model::sse::{Decoder, ServerEvent};
 use crate::model::transport::Sink;
 use crate::types::fuzz;
@@ -73,7 +73,10 @@ fn garbage_chunks_leave_a_history_that_can_be_sent() {
             reader.event(&ServerEvent { name: String::new(), data: mangled(rng, &chunk).to_string() }).unwrap();
         }
         let messages = [Message::Assistant(chat.reply(reader))];
-        let body = chat.body(&Request { system: "", messages: &messages, tools: &[], step: None });
+        let body = chat.body(
+            &Request { system: "", messages: &messages, tools: &[], step: None },
+            &Allowance { output: 1, effort: None },
+        );
         for call in body["messages"][0]["tool_calls"].as_array().into_iter().flatten() {
             let arguments: Value = serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap();
             assert!(arguments.is_object() && call["function"]["name"] != "", "seed {seed}");
@@ -109,7 +112,10 @@ fn property_a_mutated_stream_gives_the_same_events_in_any_chunking_and_calls_tha
         assert_eq!(events, decode_in_pieces(&mut rng, &bytes), "seed {seed}");
         if events.iter().all(|event| reader.event(event).is_ok()) {
             let messages = [Message::Assistant(chat.reply(reader))];
-            let body = chat.body(&Request { system: "", messages: &messages, tools: &[], step: None });
+            let body = chat.body(
+                &Request { system: "", messages: &messages, tools: &[], step: None },
+                &Allowance { output: 1, effort: None },
+            );
             for call in body["messages"][0]["tool_calls"].as_array().into_iter().flatten() {
                 let arguments: Value = serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap();
                 assert!(arguments.is_object() && call["function"]["name"] != "", "seed {seed}");

@@ -4,9 +4,9 @@ use super::*;
 use crate::model::ollama::server::address;
 use crate::types::{Image, ToolCall};
 
-const HOSTED: [&str; 3] = ["openai:gpt-6.2-sol", "anthropic:claude-sonnet-5-5", "gemini:gemini-4-hydrogen"];
+pub(super) const HOSTED: [&str; 3] = ["openai:gpt-6.2-sol", "anthropic:claude-sonnet-5-5", "gemini:gemini-4-hydrogen"];
 
-fn open(spec: &str, server: &Server) -> Box<dyn Model> {
+pub(super) fn open(spec: &str, server: &Server) -> Box<dyn Model> {
     let root = server.url.trim_end_matches("/v1");
     let urls = [("OPENAI_BASE_URL", &*server.url), ("ANTHROPIC_BASE_URL", &server.url), ("GROQ_BASE_URL", root)];
     let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GROQ_API_KEY"].map(|name| (name, KEY));
@@ -14,12 +14,12 @@ fn open(spec: &str, server: &Server) -> Box<dyn Model> {
     connect(spec, &env(&[&urls[..], &keys, &more].concat())).unwrap()
 }
 
-fn events(events: &Value) -> String {
+pub(super) fn events(events: &Value) -> String {
     events.as_array().unwrap().iter().map(|event| format!("data: {event}\n\n")).collect()
 }
 
 /// Thinks `secret-thought`, says `Hi` and calls `read`. Of 1000 tokens in, 600 are cached; 50 go out.
-fn turn(spec: &str) -> String {
+pub(super) fn turn(spec: &str) -> String {
     let usage = json!({"input_tokens": 1000, "output_tokens": 50,
         "input_tokens_details": {"cached_tokens": 600, "cache_write_tokens": 300}});
     let done = |item| json!({"type": "response.output_item.done", "item": item});

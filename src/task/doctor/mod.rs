@@ -45,7 +45,7 @@ pub(crate) fn examine(session: &Session, wait: Duration, tell: &mut dyn FnMut(Ch
         return rest.into_iter().try_for_each(|name| tell(name, Ok(not_checked("settings"))));
     };
 
-    tell("model", services::model(&settings, cancel))?;
+    tell("model", services::model(&settings, &session.dir, cancel))?;
     let without_repo = || Ok(not_checked("repository"));
     tell("github", repo.as_ref().map_or_else(without_repo, |repo| services::github(repo, &settings.env, cancel)))?;
     settings.sandbox.programs.extend(repo.iter().flat_map(programs_of_hooks));

@@ -1,5 +1,7 @@
 //! The checks that ask a server: the model and GitHub.
 
+use std::path::Path;
+
 use serde_json::json;
 
 use super::check::{Check, Health, Listener};
@@ -8,9 +10,14 @@ use crate::git::{Remote, Repo};
 use crate::github::{GitHub, RepoName};
 use crate::model::{self, ModelError, Request};
 use crate::types::{Cancel, Error, Message, Result, ToolSpec};
+use crate::workers::{WorkerCommand, anchored};
 
 /// The request offers a tool, since a model that cannot call one is of no use.
-pub(super) fn model(settings: &Settings, cancel: &Cancel) -> Result<Check> {
+pub(super) fn model(settings: &Settings, dir: &Path, cancel: &Cancel) -> Result<Check> {
+    if let Some(spec) = &settings.worker {
+        let name = WorkerCommand::find(&anchored(spec, dir), &settings.env)?.name;
+        return Ok(Check::ok(format!("{name} is installed; it was not started, so its login is untried")));
+    }
     let listener = Listener::default();
     let mut model = model::connect(settings.model.as_deref(), settings, &listener, cancel)?;
     let name = model.name().to_owned();

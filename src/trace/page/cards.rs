@@ -86,6 +86,8 @@ pub(super) fn title(record: &Record) -> &'static str {
         Record::Adjusted { .. } => "Flags changed",
         Record::Waiting(_) => "Waiting",
         Record::Accepted { .. } | Record::Adopted { .. } => "Accepted",
+        Record::WorkerLeft { .. } => "The worker's change",
+        Record::WorkerUndone { .. } => "Undone",
         Record::Answered(_) => "Answer",
         Record::BaseMoved(_) | Record::MergeAbandoned => "Merge",
         Record::Worded { .. } => "Commit message",
@@ -109,7 +111,8 @@ fn subject(record: &Record) -> String {
     match record {
         Record::Started(_) | Record::Resumed { .. } | Record::Plan { .. } | Record::Pushed => String::new(),
         Record::Aside(_) | Record::AsideResult { .. } | Record::Adjusted { .. } => String::new(),
-        Record::CrossCheck { .. } | Record::Examined(_) => String::new(),
+        Record::CrossCheck { .. } | Record::Examined(_) | Record::WorkerLeft { .. } => String::new(),
+        Record::WorkerUndone { .. } => "the worker's last change".into(),
         Record::CrossCheckEnded(written) => written.stopped.clone().unwrap_or("its tests are written".into()),
         Record::Undone { .. } => "the last turn's changes".into(),
         Record::Rewound { steps } => format!("to step {steps}"),

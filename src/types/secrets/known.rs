@@ -72,11 +72,26 @@ pub(crate) fn comma_pairs(text: &str) -> Vec<(String, String)> {
     pairs.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned())).collect()
 }
 
+/// The model clients' way: one `Name: value` a line. A line with no colon has no value.
+pub(crate) fn header_lines(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.map(|line| line.split_once(':').map_or((line, None), |(name, value)| (name.trim(), Some(value.trim()))))
+}
+
+pub(crate) fn is_secret_header(name: &str) -> bool {
+    let is_login = words_of(name).iter().any(|word| is_listed("AUTHORIZATION COOKIE SIGNATURE JWT", word));
+    is_login || is_secret_variable(name, "")
+}
+
 /// Remembers what is secret about a variable: its value if its name says so, or the passwords in it.
 pub(crate) fn remember_variable(name: &str, value: &str) {
     if name.starts_with("OTEL_") && name.ends_with("_HEADERS") {
         // In `Bearer TOKEN` the secret is the last word.
         return comma_pairs(value).iter().filter_map(|(_, value)| value.rsplit(' ').next()).for_each(remember);
+    }
+    if name.ends_with("_CUSTOM_HEADERS") {
+        let secret = header_lines(value).filter(|(name, _)| is_secret_header(name));
+        return secret.filter_map(|(_, value)| value?.rsplit(' ').next()).for_each(remember);
     }
     let passwords: Vec<_> = passwords_in(value).collect();
     if password_in(value).is_none() && is_secret_variable(name, value) {

@@ -278,3 +278,12 @@ fn publishing_again_mends_a_text_that_could_not_be_refreshed() {
     assert_eq!(tip(&world), pushed);
     assert_mentions(&body(&world), &[&pushed[..12], "tests_edited"]);
 }
+
+#[test]
+fn a_worker_is_taken_only_in_the_work_stage() {
+    let mut world = World::shop().without_model();
+    world.set_env("AGENT_WORKER", crate::workers::MEND);
+    handle(&world, &labelled()).run.is_refused(&["write token", "--stage work"]);
+    in_stages(&world, &labelled()).ends("verified");
+    assert_mentions(&body(&world), &["worker:sed", "95000 != 90000"]);
+}

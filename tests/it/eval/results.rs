@@ -107,3 +107,12 @@ fn a_task_that_the_model_fails_with_bad_calls_counts_against_the_rate() {
     assert_eq!(column(&results, "status"), serde_json::json!(["verified", "failed"]));
     assert_eq!(results["rate"], 0.5);
 }
+
+#[test]
+fn a_worker_is_measured_under_its_name() {
+    let world = World::empty().without_model();
+    crate::workers::employ(&world, "printf 'def double(n):\\n    return n * 2\\n' > calc.py");
+    let run = eval(&world, &[&suite(&world, &["double"])]).exits(0);
+    assert_eq!(json!([run.json()["passed"], run.json()["arm"]["model"]]), json!([1, "worker:helper"]));
+    assert_mentions(&run.stderr, &["hidden tests"]);
+}

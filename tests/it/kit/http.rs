@@ -17,7 +17,7 @@ impl Request {
         self.headers.iter().find(|header| header.field.equiv(name)).map_or("", |header| header.value.as_str())
     }
 
-    pub(super) fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 }

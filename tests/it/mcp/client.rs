@@ -133,3 +133,11 @@ fn tools_that_crowd_a_small_window_are_warned_of() {
         assert_eq!(run.stderr.contains("tokens in every request"), is_crowded, "{run}");
     }
 }
+
+#[test]
+fn a_block_of_an_unknown_kind_costs_nothing_of_a_result_that_had_to_be_asked_for_again() {
+    let world = shop("args = ['novel']");
+    world.model.script([rates("lookup"), fix()]);
+    world.task(&[]).ends("verified");
+    assert_mentions(&world.model.told(0), &[r#""points":[5,10]"#, "ten percent"]);
+}

@@ -46,6 +46,10 @@ def answer(method, params):
     if method == "tools/list":
         page = int(params.get("cursor", 0))
         return {"result": {"tools": PAGES[page]} | ({"nextCursor": str(page + 1)} if page < 2 else {})}
+    if method == "tools/call" and "novel" in sys.argv:
+        if "requestState" not in params:
+            return {"result": {"resultType": "input_required", "requestState": "later"}}
+        return {"result": {"content": [{"type": "chart", "points": [5, 10]}, use("lookup", {})]}}
     if method == "tools/call":
         return {"result": {"content": [use(params["name"], params.get("arguments"))]}}
     if "strict" in sys.argv:

@@ -19,6 +19,8 @@ mod sdks;
 #[cfg(target_os = "linux")]
 mod set_up_network;
 mod story;
+#[cfg(target_os = "linux")]
+mod workers;
 mod workflows;
 
 use std::net::TcpListener;

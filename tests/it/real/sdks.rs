@@ -128,7 +128,7 @@ fn the_fix() -> Value {
 #[track_caller]
 fn whole_task(model: &str, cached_tokens: u64) -> Value {
     let bench = Bench::start(&[(model, two_reads()), (model, the_fix()), (model, json!([]))]);
-    let paused = bench.world.task_without_yes(&["--model", model, "--image", &bench.picture()]);
+    let paused = bench.world.task_without_yes(&["--model", model, "--image", &bench.picture(), "--effort", "high"]);
     assert_eq!(bench.steps().len(), 2, "{paused}");
     paused.ends("waiting");
 
@@ -139,7 +139,9 @@ fn whole_task(model: &str, cached_tokens: u64) -> Value {
     let spoiled = Running::start(python(&bench.world, "spoil.py").arg(bench.world.path("log"))).finish().exits(0);
     assert_eq!(spoiled.json()["missed"], json!([]), "the SDK's types let a spoiled request through");
     assert!(spoiled.json()["caught"].as_u64() > Some(50), "{spoiled}");
-    bench.steps().pop().unwrap()["body"].take()
+    let request = bench.steps().pop().unwrap()["body"].take();
+    assert_mentions(&request.to_string(), &[r#":"high""#]);
+    request
 }
 
 #[test]

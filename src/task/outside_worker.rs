@@ -1,0 +1,111 @@
+//! Another agent as the worker. It has a checkout of its own, and nothing else that it could have touched is used again.
+
+use super::worker::Worker;
+use super::workplace::Workplace;
+use crate::agent::{Ending, Next};
+use crate::gate::moved_to_ignored;
+use crate::journal::Record;
+use crate::model::Model;
+use crate::types::{Event, Report, Result, TreeId};
+use crate::workers::{Ended, Errand, WorkerCommand};
+use crate::workspace::{PrivateCheckout, Role};
+
+pub(super) struct OutsideWorker {
+    command: WorkerCommand,
+    /// For the cross-check.
+    model: Option<Box<dyn Model>>,
+    /// The steps that the run had taken when this process began the attempt.
+    steps_before: u32,
+}
+
+impl OutsideWorker {
+    pub fn new(command: WorkerCommand, model: Option<Box<dyn Model>>) -> Self {
+        Self { command, model, steps_before: 0 }
+    }
+
+    fn start(&self, place: &mut Workplace<'_>) -> Result<()> {
+        let state = place.journal.state();
+        let tree = state.candidate.latest_tree().clone();
+        let mut checkout = place.workspace.checkout(Role::Worker, place.cancel)?;
+        checkout.load(&tree)?;
+        if let Some(why) = checkout.provision()? {
+            place.observer.see(Event::Warning(&format!("The worker may lack dependencies: {why}")));
+        }
+        let number = state.conversation.steps + 1;
+        place.observer.see(Event::Step { number, limit: state.options.limits.steps(), spent: &state.spent.usage });
+        let prompt = place.harness().prompt_for_worker(&checkout.shell.as_script())?;
+        let folders: Vec<_> = checkout.shell.own_folders().chain([place.copy.checkout.scratch.clone()]).collect();
+        let Ended { reply, left } = self.command.start(&Errand {
+            prompt: &prompt,
+            effort: place.effort().as_ref(),
+            checkout: &checkout,
+            tree: &tree,
+            folders: &folders,
+            observer: place.observer,
+            cancel: place.cancel,
+        })?;
+
+        if let Ok(text) = &reply {
+            place.observer.see(Event::Text(text));
+            place.harness().record_worker_reply(&self.command.name, text.clone())?;
+        }
+        match left {
+            _ if place.journal.state().options.plan => {}
+            Ok(left) if left == tree => {}
+            Ok(left) => keep(place, &checkout, left)?,
+            Err(why) => place.harness().undo_start(&format!("Git cannot store the result: {why}"), false)?,
+        }
+        place.cancel.check()?;
+        place.reopen_checkouts()?;
+        reply.map(drop)
+    }
+}
+
+fn keep(place: &mut Workplace<'_>, checkout: &PrivateCheckout, tree: TreeId) -> Result<()> {
+    place.journal.record(Record::WorkerLeft { tree: tree.clone() })?;
+    let store = &place.project.store;
+    let paths = moved_to_ignored(store, &checkout.worktree, &store.changes(place.copy.tree(), &tree)?)?;
+    if paths.is_empty() { Ok(()) } else { place.journal.record(Record::MovedToIgnored { paths }) }
+}
+
+impl Worker for OutsideWorker {
+    fn name(&self) -> Option<&str> {
+        Some(&self.command.name)
+    }
+
+    fn begin(&mut self, place: &mut Workplace<'_>) -> Result<()> {
+        self.steps_before = place.journal.state().spent.steps;
+        let rules = &place.workspace.rules;
+        let rule_lists = [&rules.hooks.before_tool, &rules.hooks.after_tool, &rules.commands.ask, &rules.commands.deny];
+        if rule_lists.iter().any(|list| !list.is_empty()) {
+            let warning = "[hooks] and [commands] do not apply to a worker, whose tools are its own. Its change still meets \
+                           the gate and the approval hook.";
+            place.observer.see(Event::Warning(warning));
+        }
+        Ok(())
+    }
+
+    fn work(&mut self, place: &mut Workplace<'_>) -> Result<(), Ending> {
+        place.harness().brief_worker()?;
+        while let Next::Start = place.harness().next_for_worker(self.steps_before)? {
+            self.start(place)?;
+        }
+        Ok(())
+    }
+
+    fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool> {
+        place.harness().goes_back(report)
+    }
+
+    fn unintended(&self, _: &Workplace<'_>, paths: &[String]) -> Vec<String> {
+        paths.into()
+    }
+
+    fn leaves_lockfiles_to_the_agent(&self) -> bool {
+        true
+    }
+
+    fn model(&mut self) -> Option<&mut dyn Model> {
+        Some(&mut **self.model.as_mut()?)
+    }
+}

@@ -1,0 +1,146 @@
+//! One start of a worker: from the prompt to its reply, and the files that it leaves.
+
+use std::cell::Cell;
+use std::fs;
+use std::path::PathBuf;
+
+use super::command::{Kind, TIMEOUT_VARIABLE, WorkerCommand};
+use super::environment;
+use super::presets::Invocation;
+use crate::git::{Snapshot, remove};
+use crate::process::{Finished, Shell};
+use crate::types::secrets::redact;
+use crate::types::text::{clip, shell_word, strip_ansi};
+use crate::types::{Cancel, Context, Effort, Error, Event, Observer, Result, TreeId};
+use crate::workspace::PrivateCheckout;
+
+/// On both streams together. Codex CLI prints all that it does.
+const MOST_OUTPUT: usize = 32 << 20;
+const OUTPUT_KEPT: usize = 1 << 20;
+const REPLY_BYTES: usize = 20_000;
+const QUOTED_BYTES: usize = 1500;
+
+pub(crate) struct Errand<'a> {
+    pub prompt: &'a str,
+    pub effort: Option<&'a Effort>,
+    /// It holds `tree`.
+    pub checkout: &'a PrivateCheckout,
+    pub tree: &'a TreeId,
+    /// Those beside the checkout that the prompt names.
+    pub folders: &'a [PathBuf],
+    pub observer: &'a dyn Observer,
+    pub cancel: &'a Cancel,
+}
+
+pub(crate) struct Ended {
+    pub reply: Result<String>,
+    /// However it ended, the tree of its files, or why git cannot store them.
+    pub left: Result<TreeId, String>,
+}
+
+impl WorkerCommand {
+    /// Whatever it has started is gone when this returns.
+    pub fn start(&self, errand: &Errand<'_>) -> Result<Ended> {
+        let mut env = environment::for_worker(&self.github_tokens);
+        env.extend(errand.effort.map(|level| ("AGENT_EFFORT".into(), level.as_str().into())));
+        let mut own_folder = None;
+        let line = match &self.kind {
+            Kind::Line(line) => line.clone(),
+            Kind::Preset { preset, program, model } => {
+                let Invocation { arguments, variables, settings } =
+                    preset.invocation(model.as_deref(), errand.effort, errand.folders);
+                env.extend(variables.iter().map(|(name, value)| (name.to_string(), value.into())));
+                if let Some((name, settings)) = settings {
+                    let folder = errand.checkout.worktree.dir.join(name);
+                    let written = remove(&folder).and_then(|()| fs::create_dir(&folder));
+                    written
+                        .and_then(|()| fs::write(folder.join("settings.json"), settings.to_string()))
+                        .context(format!("write {name}"))?;
+                    own_folder = Some(name);
+                }
+                let words = [program.to_string_lossy().into_owned()].into_iter().chain(arguments);
+                words.map(|word| shell_word(&word)).collect::<Vec<_>>().join(" ")
+            }
+        };
+        let reply = self.run(&Shell::outside(&errand.checkout.worktree.dir, env), &line, errand);
+        let left = self.left(errand, own_folder, reply.is_err())?;
+        Ok(Ended { reply, left })
+    }
+
+    fn run(&self, shell: &Shell, line: &str, errand: &Errand<'_>) -> Result<String> {
+        let stop = errand.cancel.child();
+        let printed = Cell::new(0);
+        let watch = |bytes: &[u8]| {
+            printed.set(printed.get() + bytes.len());
+            if printed.get() > MOST_OUTPUT {
+                stop.cancel();
+            } else if let Some(line) = String::from_utf8_lossy(bytes).lines().rfind(|line| !line.trim().is_empty()) {
+                errand.observer.see(Event::CheckProgress(line));
+            }
+        };
+        let process = shell.command(line).keeping(OUTPUT_KEPT).input(errand.prompt).timeout(self.timeout);
+        let finished = process.on_output(&watch).run(&stop);
+        errand.cancel.check()?;
+        if printed.get() > MOST_OUTPUT {
+            let cause = format!("{} printed more than {} MiB, and was ended", self.name, MOST_OUTPUT >> 20);
+            return Err(Error::outside(cause).with_hint("have it print only its last reply; its work is kept"));
+        }
+        let finished = finished?;
+        if !finished.succeeded() {
+            return Err(self.failure(&finished));
+        }
+        let output = finished.text();
+        let reply = if let Kind::Preset { preset, .. } = &self.kind { preset.reply_in(&output) } else { None };
+        Ok(clip(redact(&reply.unwrap_or(output)).trim(), REPLY_BYTES).into())
+    }
+
+    /// Some say what is wrong on standard output.
+    fn failure(&self, finished: &Finished) -> Error {
+        let mut cause = format!("{} failed ({})", self.name, finished.ending());
+        for stream in [&finished.stderr, &finished.stdout] {
+            let text = redact(&strip_ansi(&String::from_utf8_lossy(stream))).into_owned();
+            if !text.trim().is_empty() {
+                cause += &format!("\n{}", clip(text.trim(), QUOTED_BYTES));
+            }
+        }
+        let advice = match &self.kind {
+            _ if finished.ran_out_of_time() => format!("if it is only slow, set {TIMEOUT_VARIABLE} to more seconds"),
+            Kind::Preset { preset, .. } => format!("if it is not logged in, {}", preset.how_to_log_in()),
+            Kind::Line(_) => "check that it is logged in, and that it works with its task on standard input".into(),
+        };
+        Error::outside(cause).with_hint(format!("{advice}; its work is kept"))
+    }
+
+    /// Nothing is read from the checkout's `.git`.
+    fn left(
+        &self,
+        errand: &Errand<'_>,
+        own_folder: Option<&str>,
+        was_cut_short: bool,
+    ) -> Result<Result<TreeId, String>> {
+        let before = errand.tree;
+        // The work is kept after an interrupt too.
+        let worktree = errand.checkout.worktree.past_interrupts();
+        if let Some(name) = own_folder {
+            remove(&worktree.dir.join(name)).context(format!("remove {name}"))?;
+            worktree.restore_path(name)?;
+        }
+        let tree = match worktree.snapshot_absorbing(&mut Vec::new())? {
+            Snapshot::Tree(tree) => tree,
+            Snapshot::Unchanged => return Ok(Ok(before.clone())),
+            Snapshot::Unfit(why) => return Ok(Err(why)),
+        };
+        if !matches!(self.kind, Kind::Preset { .. }) {
+            return Ok(Ok(tree));
+        }
+        // Their sandboxes mount things on empty files, and do not always take those away.
+        for path in worktree.added_since(before)?.iter().filter(|path| was_cut_short || path.starts_with('.')) {
+            let file = worktree.dir.join(path);
+            if file.symlink_metadata().is_ok_and(|found| found.len() == 0) && !path.ends_with("keep") {
+                remove(&file).context(format!("remove {path}"))?;
+            }
+        }
+        worktree.snapshot()?;
+        worktree.tree().map(Ok)
+    }
+}
