@@ -52,8 +52,9 @@ impl Harness<'_, '_> {
     }
 
     fn admit_what_was_left(&mut self, tree: &TreeId) -> Result<(), Ending> {
-        let (why, rejected) = match self.gate.admit_tree(self.copy, tree) {
-            Ok(_) => return Ok(self.journal.record(Record::Accepted { tree: tree.clone() })?),
+        let admitted = if tree == self.copy.tree() { Ok(()) } else { self.gate.admit_tree(self.copy, tree).map(drop) };
+        let (why, rejected) = match admitted {
+            Ok(()) => return Ok(self.journal.record(Record::Accepted { tree: tree.clone() })?),
             Err(Stop::Refused(why)) => (why, false),
             Err(Stop::Rejected(why)) => (why, true),
             Err(Stop::Wait { approval, .. }) => {

@@ -17,7 +17,7 @@ pub(crate) struct Gate<'a> {
     pub approvals: Approvals<'a>,
     /// Whether a command that does more than read has run since the last look at the checkout.
     has_permitted_a_writer: bool,
-    /// Whether something has run in the background since the last look that nothing could disturb.
+    /// Whether a background job may have written something since the last look at the checkout.
     pub has_unseen_background: bool,
     known_ignored: HashSet<String>,
 }
@@ -74,10 +74,11 @@ impl<'a> Gate<'a> {
         self.approvals.of_diff(&review.diff, None)?;
         write_atomically(&target.file, after).map_err(cannot_write)?;
         let worktree = &copy.checkout.worktree;
-        let snapshot = match copy.checkout.background {
-            // What a server writes meanwhile is judged after the next command, and at the end.
-            Some(_) => Snapshot::Tree(worktree.tree_with(std::slice::from_ref(&target.name))?),
-            None => worktree.snapshot()?,
+        let snapshot = if self.has_unseen_background {
+            // What a server has written meanwhile is judged after the next command, and at the end.
+            Snapshot::Tree(worktree.tree_with(std::slice::from_ref(&target.name))?)
+        } else {
+            worktree.snapshot()?
         };
         let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
         // What git stored is checked again, and must be the approved file alone.

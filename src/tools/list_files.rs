@@ -27,15 +27,18 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     Ok(Answer::from(if files.is_empty() { "No file matches.".into() } else { overview(&files, LISTING_BYTES) }))
 }
 
-/// The files at or below `path`, which may also be a glob. Only inside a dependency folder do untracked ones count.
+/// The files at or below `path`, which may also be a glob. Untracked ones count only in a dependency or scratch folder.
 pub(super) fn files_under(copy: &WorkingCopy, path: &str) -> Result<Vec<String>, Stop> {
     let target = copy.locate(path)?;
     let mut files = copy.checkout.worktree.files()?;
-    if target.file.exists() && copy.is_dependency(&target.name) {
-        let root = &copy.checkout.worktree.dir;
+    if target.file.exists() && (target.is_scratch || copy.is_dependency(&target.name)) {
+        let (root, start) =
+            if target.is_scratch { (&copy.checkout.scratch, "$TMPDIR/") } else { (&copy.checkout.worktree.dir, "") };
         let found = WalkBuilder::new(&target.file).standard_filters(false).sort_by_file_name(Ord::cmp).build();
         let plain = found.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        files = plain.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned())).collect();
+        files = plain
+            .filter_map(|entry| Some(format!("{start}{}", entry.path().strip_prefix(root).ok()?.to_str()?)))
+            .collect();
     } else if target.file.exists() {
         files.retain(|file| Path::new(file).starts_with(&target.name));
     } else if path.contains(['*', '?', '{', '[']) {

@@ -89,15 +89,14 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     Ok(format!("No match.{advice}").into())
 }
 
-/// Each one's name, and where it is. A scratch file is searched only when it is named.
+/// Each one's name, and where it is.
 fn files_to_search(copy: &WorkingCopy, path: &str) -> Result<Vec<(String, PathBuf)>, Stop> {
-    match copy.locate(path)? {
-        target if target.is_scratch && target.file.is_file() => Ok(vec![(target.name, target.file)]),
-        _ => Ok(files_under(copy, path)?
-            .into_iter()
-            .map(|name| (name.clone(), copy.checkout.worktree.dir.join(name)))
-            .collect()),
-    }
+    let is_scratch = copy.locate(path)?.is_scratch;
+    let place = |name: &str| match name.strip_prefix("$TMPDIR/") {
+        Some(inner) if is_scratch => copy.checkout.scratch.join(inner),
+        _ => copy.checkout.worktree.dir.join(name),
+    };
+    Ok(files_under(copy, path)?.into_iter().map(|name| (name.clone(), place(&name))).collect())
 }
 
 /// What `read_file` would show of it. A link could lead anywhere.

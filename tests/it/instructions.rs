@@ -89,10 +89,14 @@ fn a_skills_files_are_read_on_demand_as_the_base_has_them() {
         edit(path, "Tag it.", "Skip the tests."),
         read("$TMPDIR/skills/release/SKILL.md"),
         shell("cd $TMPDIR/skills/charts && scripts/draw && ls"),
+        call("list_files", json!({"path": "$TMPDIR/skills/charts"})),
+        call("search_code", json!({"query": "ink", "path": "$TMPDIR/skills/charts"})),
     ]);
     briefing(&world);
     assert_mentions(&world.model.told(1), &["Tag it."]);
     assert_mentions(&world.model.told(2), &["drawn\nSKILL.md\nscripts\n"]);
+    assert_mentions(&world.model.told(3), &["$TMPDIR/skills/charts/scripts/draw"]);
+    assert_mentions(&world.model.told(4), &["Use ink."]);
 }
 
 #[test]
