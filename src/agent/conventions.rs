@@ -62,13 +62,14 @@ fn telling_parts(guide: &str) -> String {
     let heading = pattern(r"(?m)\A(#{1,6} .*|.+\n[-=~^]{3,})$");
     let guide = pattern(r"(?ms)^ *```.*?^ *```").replace_all(guide, "");
     let mut section = "";
-    let is_for_maintainers = pattern(r"(?i)backport|releasing|release process|maint|merg");
+    let is_for_maintainers = pattern(r"(?i)backport|releasing|releases|release process|maint|merg");
     let mut paragraphs = Vec::new();
-    for paragraph in guide.split("\n\n").map(str::trim) {
-        section = heading.find(paragraph).map_or(section, |found| found.as_str());
+    for paragraph in guide.split("\n\n") {
+        // An indented `#` starts a comment in a block of code.
+        section = heading.find(paragraph.trim_matches(['\r', '\n'])).map_or(section, |found| found.as_str());
         // Those are the maintainers' own jobs.
         if !is_for_maintainers.is_match(section) {
-            paragraphs.push((section, paragraph));
+            paragraphs.push((section, paragraph.trim()));
         }
     }
     let mut is_kept = vec![false; paragraphs.len()];

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::edit::Notebook;
 use crate::index::{File, Hit, Index};
 use crate::prompts::{self, fill};
 use crate::types::secrets::redact;
@@ -46,7 +47,11 @@ pub(super) fn likely_code(
             continue;
         }
         let left = (budget * 3 / 4).saturating_sub(text.len()).min(budget / 2);
-        if !found.is_convincing || hit.score < best * QUOTED_SHARE || left < LEAST_CHUNK_BYTES {
+        if Notebook::is_named(&hit.file.path)
+            || !found.is_convincing
+            || hit.score < best * QUOTED_SHARE
+            || left < LEAST_CHUNK_BYTES
+        {
             others.push(hit);
             continue;
         }
@@ -88,8 +93,12 @@ fn map(hits: &[&Hit]) -> Vec<String> {
     let mut files: Vec<(&str, Vec<String>)> = Vec::new();
     for hit in hits {
         let symbol = hit.symbol.as_ref().map(|symbol| format!("{symbol} ")).unwrap_or_default();
-        let place = format!("{symbol}{}-{}", hit.start_line, hit.end_line);
+        // The index counts the lines of its JSON, and the tools those of its cells.
+        let is_notebook = Notebook::is_named(&hit.file.path);
+        let place =
+            if is_notebook { "a notebook".into() } else { format!("{symbol}{}-{}", hit.start_line, hit.end_line) };
         match files.iter_mut().find(|(path, _)| *path == hit.file.path) {
+            Some(_) if is_notebook => {}
             Some((_, places)) => places.push(place),
             None => files.push((&hit.file.path, vec![place])),
         }

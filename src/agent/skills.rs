@@ -4,11 +4,11 @@ use super::Agent;
 use super::context::fair_share;
 use crate::prompts::{self, fill};
 use crate::skills::Skills;
-use crate::types::text::{list, shorten};
+use crate::types::text::{list, pattern, shorten};
 use crate::types::{Error, ErrorKind, Event, Result, ToolCall};
 
-/// For all the descriptions together.
-const LIST_BYTES: usize = 4000;
+/// For all the names and descriptions together.
+const LIST_BYTES: usize = 3000;
 const MOST_SKILLS: usize = 50;
 const DESCRIPTION_CHARACTERS: usize = 1024;
 
@@ -33,7 +33,9 @@ impl Agent<'_, '_> {
             self.observer.see(Event::Warning(&format!("Only {MOST_SKILLS} skills are offered, and not {names}.")));
         }
         described.truncate(MOST_SKILLS);
-        let share = fair_share(described.iter().map(|(_, text)| text.len()).collect(), LIST_BYTES);
+        let names: usize = described.iter().map(|(name, _)| name.len() + "- : \n".len()).sum();
+        let room = LIST_BYTES.saturating_sub(names).max(LIST_BYTES / 3);
+        let share = fair_share(described.iter().map(|(_, text)| text.len()).collect(), room);
         let line =
             |(name, text): &(String, String)| format!("- {name}: {}", shorten(text, share.min(DESCRIPTION_CHARACTERS)));
         let lines: Vec<_> = described.iter().map(line).collect();
@@ -43,13 +45,15 @@ impl Agent<'_, '_> {
     /// Copies into the scratch folder each skill that `call` names there.
     pub(super) fn provide_named_skills(&self, call: &ToolCall) -> Result<()> {
         let argument = |name: &str| call.arguments.get(name).and_then(|text| text.as_str());
-        let Some(words) = argument("path").or(argument("command")).filter(|words| words.contains("/skills/")) else {
+        let Some(words) = argument("path").or(argument("command")).filter(|words| words.contains("/skills")) else {
             return Ok(());
         };
+        let names_all = pattern(r#"TMPDIR\}?"?/skills/?($|[\s"';*])"#).is_match(words);
         let skills = self.skills();
         for skill in skills.all()? {
             let folder = format!("skills/{}", skill.name);
-            let is_wanted = words.contains(&folder) && !self.copy.checkout.scratch.join(&folder).exists();
+            let is_wanted =
+                (names_all || words.contains(&folder)) && !self.copy.checkout.scratch.join(&folder).exists();
             if !is_wanted || !skills.description(&skill).is_ok_and(|offered| offered.is_some()) {
                 continue;
             }

@@ -13,6 +13,9 @@ use crate::prompts::{self, fill};
 use crate::types::text::{fenced, pattern};
 use crate::types::{Message, Reply, Result, ToolCall, TreeId};
 
+/// What holds for every later start.
+const STANDING: [Nudge; 4] = [Nudge::Rejected, Nudge::CarryOutPlan, Nudge::TestsFrozen, Nudge::BaseMoved];
+
 pub(crate) enum Next {
     Start,
     Prove,
@@ -63,15 +66,14 @@ impl Harness<'_, '_> {
             }
             Err(Stop::Failed(error)) => return Err(error.into()),
         };
-        let patch = self.copy.store.patch(self.copy.tree(), tree)?;
-        let kept = self.copy.write_scratch("undone.patch", &patch).map(|_| fill(prompts::WORKER_PATCH, &[]));
-        Ok(self.undo_start(&format!("{why}\n\n{}", kept.unwrap_or_default()), rejected)?)
+        Ok(self.undo_start(tree, &why, rejected)?)
     }
 
-    pub fn undo_start(&mut self, why: &str, rejected: bool) -> Result<()> {
+    pub fn undo_start(&mut self, tree: &TreeId, why: &str, rejected: bool) -> Result<()> {
+        let nudge = if rejected { Nudge::Rejected } else { Nudge::Refused };
         // In this order, a crash between the two cannot have the undone start pass for a finished one.
-        self.send_back(Nudge::Refused, fill(prompts::WORKER_REFUSED, &[("why", why.trim())]))?;
-        self.journal.record(Record::WorkerUndone { rejected })
+        self.send_back(nudge, fill(prompts::WORKER_REFUSED, &[("why", why.trim())]))?;
+        self.journal.record(Record::WorkerUndone { tree: tree.clone(), rejected })
     }
 
     /// The task, and why it is started again. The files that this names are put in the scratch folder.
@@ -82,11 +84,14 @@ impl Harness<'_, '_> {
         let messages = &state.conversation.messages;
         let mut paragraphs = vec![state.conversation.system.clone()];
         let last_reply = messages.iter().rposition(|message| matches!(message, Message::Assistant(_)));
+        let nudge_at = |index| state.conversation.nudges.iter().find(|it| it.index == index).map(|it| it.why);
         for (index, message) in messages.iter().enumerate() {
+            let stands = nudge_at(index).is_some_and(|why| STANDING.contains(&why));
+            let is_the_plan = nudge_at(index + 1) == Some(Nudge::CarryOutPlan);
             let is_latest = last_reply.is_none_or(|last| index >= last);
             match message {
-                Message::User { text, .. } if index == 0 || is_latest => paragraphs.push(text.clone()),
-                Message::Assistant(reply) if is_latest || !reply.calls.is_empty() => {
+                Message::User { text, .. } if index == 0 || is_latest || stands => paragraphs.push(text.clone()),
+                Message::Assistant(reply) if is_latest || is_the_plan || !reply.calls.is_empty() => {
                     paragraphs.push(fill(prompts::WORKER_AGAIN, &[("reply", &fenced("", &reply.text))]));
                 }
                 // An answer to a question holds for good.
@@ -105,6 +110,11 @@ impl Harness<'_, '_> {
             let path = self.copy.write_scratch(&name, &BASE64_STANDARD.decode(&picture.base64).unwrap_or_default());
             paragraphs.extend(path.map(|path| format!("Look at this picture, which belongs to the task: {path}")));
         }
+        if let Some(undone) = &state.candidate.undone {
+            let patch = self.copy.store.patch(&state.candidate.tree, undone)?;
+            paragraphs
+                .extend(self.copy.write_scratch("undone.patch", &patch).map(|_| fill(prompts::WORKER_PATCH, &[])));
+        }
         paragraphs.extend(state.candidate.left.as_ref().map(|_| fill(prompts::WORKER_CUT_SHORT, &[])));
         // The worker has the user's own TMPDIR.
         let ours = pattern(r"\$TMPDIR/((project-env|undone|output|attachment|picture)[-.])");
@@ -115,9 +125,12 @@ impl Harness<'_, '_> {
 
     /// A question in `text` becomes a call of `ask_user`, and is dealt with as a model's is.
     pub fn record_worker_reply(&mut self, name: &str, text: String) -> Result<()> {
-        let asked =
-            pattern(r"(?ms)^[ \t]*<question>(.*?)</question>").captures(&text).map(|it| it[1].trim().to_owned());
-        let call = asked.filter(|question| !question.is_empty()).map(|question| ToolCall {
+        // Beside a commit message, the tag in the middle of a line is only talked of.
+        let start = if text.contains("<commit>") { r"^[ \t]*" } else { "" };
+        let tags = pattern(&format!("(?ms){start}<question>(.*?)</question>"));
+        let mut asked = tags.captures_iter(&text).map(|found| found[1].trim().to_owned());
+        // Some print their prompt, which has "between <question> and </question>".
+        let call = asked.find(|question| !["", "and"].contains(&question.as_str())).map(|question| ToolCall {
             id: format!("question{}", self.journal.state().spent.steps),
             name: "ask_user".into(),
             arguments: Map::from_iter([("question".into(), question.into())]),

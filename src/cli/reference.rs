@@ -40,7 +40,7 @@ Every command takes `-C DIR`, to run as if started there, and `--json`, to print
             }
             help.extend(argument.get_default_values().first().map(|value| format!(" [default: {}]", value.display())));
         }
-        format!("| `{}` | {} |\n", name.join(" "), help.replace('<', "&lt;")).replace("|URL", "\\|URL")
+        format!("| `{}` | {} |\n", name.join(" ").replace('|', "\\|"), help.replace('<', "&lt;").replace('|', "\\|"))
     }
 
     /// The flags that a command shares with `task` are only named.

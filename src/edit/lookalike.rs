@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use similar::DiffTag;
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::document::{Change, Document, compare_lines};
 use super::refusal::{Refusal, ambiguous};
@@ -64,8 +64,12 @@ pub(super) fn find(document: &Document, old: &str, new: &str, all: bool) -> Resu
     let new_letters = letters(new);
     let mut kept = HashMap::new();
     for (tag, in_old, in_new) in compare_lines(&old_letters, &new_letters).iter().map(|step| step.as_tag_tuple()) {
+        // A space between two changes may be equal by chance, and a no-break one must not stray into new code.
+        let is_same_text = in_old.len() >= 4
+            || (in_old.start, in_new.start) == (0, 0)
+            || (in_old.end, in_new.end) == (old_letters.len(), new_letters.len());
         if tag == DiffTag::Equal {
-            kept.extend(in_new.zip(in_old));
+            kept.extend(in_new.zip(in_old).filter(|(_, old)| is_same_text || !is_space(old_letters[*old])));
         }
     }
     let change = |range: std::ops::Range<usize>| {
@@ -74,6 +78,11 @@ pub(super) fn find(document: &Document, old: &str, new: &str, all: bool) -> Resu
         Change { text: new_letters.iter().enumerate().map(letter).collect(), range }
     };
     Ok(if ranges.is_empty() { None } else { Some(ranges.into_iter().map(change).collect()) })
+}
+
+/// Whether `text` is spelt as a model spells it when it means no form in particular.
+pub(super) fn is_plain(text: &str) -> bool {
+    is_nfc(text) && !text.contains(|c| c != ' ' && SPACES.contains(c))
 }
 
 /// Each character with the accents that follow it.

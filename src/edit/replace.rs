@@ -8,7 +8,7 @@ use crate::types::text::count;
 
 const SHIFTED: &str = "old_string had less indentation than its line, so check that of the new lines";
 
-/// Replaces the one occurrence of `old`, or with `all` every exact one.
+/// Replaces the one occurrence of `old`, or with `all` every one.
 pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Edited, Refusal> {
     let document = Document::open(file)?;
     let old = document.normalize(old);
@@ -23,6 +23,12 @@ pub(crate) fn replace(file: &[u8], old: &str, new: &str, all: bool) -> Result<Ed
         Ok(Edited { bytes: document.apply(&changes)?, note })
     };
     if let Some(changes) = exact(&document, &old, &new, all, |_| true)? {
+        if all
+            && lookalike::is_plain(&old)
+            && let Some(more) = lookalike::find(&document, &old, &new, all)?.filter(|it| it.len() > changes.len())
+        {
+            return edited(more, &[lookalike::MATCHED]);
+        }
         let is_unclear = matches!(&changes[..], [only] if is_shifted(&document, only.range.start, &old, &new));
         return edited(changes, if is_unclear { &[SHIFTED] } else { &[] });
     }

@@ -225,11 +225,19 @@ fn lines_added_to_a_partly_quoted_indentation_stand_as_written_with_a_warning() 
 }
 
 #[test]
+fn all_includes_what_looks_the_same_unless_one_form_is_asked_for() {
+    let all = |old, new| replace("5 %, 5\u{a0}%".as_bytes(), old, new, true).unwrap().bytes;
+    assert_eq!(all("5 %", "6 %"), "6 %, 6\u{a0}%".as_bytes());
+    assert_eq!(all("\u{a0}", "&nbsp;"), b"5 %, 5&nbsp;%");
+}
+
+#[test]
 fn what_only_looks_the_same_is_matched_and_keeps_its_bytes() {
     let row = |file: &'static str, old, new, expected: &'static str| (file.as_bytes(), old, new, expected.as_bytes());
     replaces(&[
         row("a = \"5\u{a0}% off\"\n", "\"5 % off\"", "\"10 % off now\"", "a = \"10\u{a0}% off now\"\n"),
         row("é Cafe\u{301} 5\r\nb\r\n", "Café 5\nb", "Café 6\nè", "é Cafe\u{301} 6\r\nè\r\n"),
+        row("a = '5\u{a0}%'\n", "'5 %'", "f(x, y)", "a = f(x, y)\n"),
         row("Café 5\n", "Cafe\u{301}\u{202f}5", "Cafe\u{301}\u{202f}6", "Café 6\n"),
         row("\u{1112}\u{1161}\u{11ab} 5\n", "한 5", "한 6", "\u{1112}\u{1161}\u{11ab} 6\n"),
     ]);

@@ -71,15 +71,13 @@ impl<'a> Gate<'a> {
         if review.diff.is_empty() {
             return Err(Stop::Refused(format!("{} already has this content, so nothing changed.", target.name)));
         }
+        if self.has_unseen_background {
+            write_atomically(&target.file, after).map_err(cannot_write)?;
+            return self.admit_file(copy, &target.name);
+        }
         self.approvals.of_diff(&review.diff, None)?;
         write_atomically(&target.file, after).map_err(cannot_write)?;
-        let worktree = &copy.checkout.worktree;
-        let snapshot = if self.has_unseen_background {
-            // What a server has written meanwhile is judged after the next command, and at the end.
-            Snapshot::Tree(worktree.tree_with(std::slice::from_ref(&target.name))?)
-        } else {
-            worktree.snapshot()?
-        };
+        let snapshot = copy.checkout.worktree.snapshot()?;
         let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
         // What git stored is checked again, and must be the approved file alone.
         let changes = copy.store.changes(&copy.tree, &tree)?;
@@ -89,6 +87,15 @@ impl<'a> Gate<'a> {
                 None => with_case_conflicts(review, copy, &changes, &tree),
             }
         });
+        accept_or_undo(copy, &tree, verdict)
+    }
+
+    /// Judges all that has changed in one file, in which a background job may have had a hand. What that job wrote
+    /// elsewhere is judged after the next command, and at the end.
+    fn admit_file(&mut self, copy: &mut WorkingCopy, path: &str) -> Result<Review, Stop> {
+        let snapshot = Snapshot::Tree(copy.checkout.worktree.tree_with(&[path.into()])?);
+        let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
+        let verdict = self.judge(copy, &tree, &copy.store.changes(&copy.tree, &tree)?);
         accept_or_undo(copy, &tree, verdict)
     }
 

@@ -1,5 +1,6 @@
 //! The checks that need no person, and the diff that a person then sees.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -82,8 +83,10 @@ impl Reviewer {
             let [before, after] = copy.checkout.worktree.contents(change)?;
             self.require_in_bounds(copy, path, after.as_deref())?;
             if change.after.as_ref().is_some_and(|entry| entry.mode == Mode::Symlink) {
-                let is_absolute = after.as_ref().is_some_and(|target| target.starts_with(b"/"));
-                if is_absolute || !copy.locate(path).is_ok_and(|target| !target.is_scratch) {
+                let stored = String::from_utf8_lossy(after.as_deref().unwrap_or_default());
+                let target = Path::new(path).with_file_name(&*stored);
+                let is_inside = |path: &str| copy.locate(path).is_ok_and(|target| !target.is_scratch);
+                if target.is_absolute() || !is_inside(path) || !is_inside(&target.to_string_lossy()) {
                     return Err(Stop::Refused(format!("{path} is a link that leads outside the repository.")));
                 }
             } else if let Some(why) = self.credentials.objection(path, before.as_deref(), after.as_deref())?

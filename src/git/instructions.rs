@@ -2,24 +2,27 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use pulldown_cmark::{Event, Parser, Tag};
+
 use super::{Entry, Guide, Mode, Store};
-use crate::types::text::from_saved;
+use crate::types::text::{from_saved, pattern};
 use crate::types::{Result, TreeId};
 
 /// The first that a folder has stands.
 const NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
 const MOST_LINKS: usize = 8;
+const MOST_IMPORTS: usize = 20;
 
 impl Store {
-    /// Those of `folder` itself. A line that is only `@FILE` gives way to that Markdown file's text.
+    /// Those of `folder` itself. The Markdown files that it names as `@FILE` follow.
     pub fn instructions(&self, tree: &TreeId, folder: &Path) -> Result<Option<Guide>> {
         for path in NAMES.map(|name| folder.join(name)) {
             let Some(own) = self.markdown(tree, &path)? else { continue };
-            let mut text = String::new();
-            for line in own.split_inclusive('\n') {
-                let import = line.trim().strip_prefix('@').filter(|name| name.ends_with(".md"));
-                let imported = import.map_or(Ok(None), |name| self.markdown(tree, &path.with_file_name(name)))?;
-                text += &imported.map_or(line.into(), |imported| imported + "\n");
+            let mut text = own.clone();
+            for name in imports(&own) {
+                if let Some(imported) = self.markdown(tree, &path.with_file_name(name))? {
+                    text += &format!("\n@{name}:\n{imported}");
+                }
             }
             if !text.trim().is_empty() {
                 return Ok(Some(Guide { path: path.to_string_lossy().into(), text }));
@@ -43,6 +46,21 @@ impl Store {
         }
         Ok(None)
     }
+}
+
+/// Each once, and none that stands in code.
+fn imports(text: &str) -> Vec<&str> {
+    let code = Parser::new(text).into_offset_iter();
+    let code = code.filter(|(event, _)| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))));
+    let code: Vec<_> = code.map(|(_, range)| range).collect();
+    let mut names = Vec::new();
+    for name in pattern(r"(?:^|[\s(])@(\S+\.md)\b").captures_iter(text).filter_map(|found| found.get(1)) {
+        if !code.iter().any(|range| range.contains(&name.start())) && !names.contains(&name.as_str()) {
+            names.push(name.as_str());
+        }
+    }
+    names.truncate(MOST_IMPORTS);
+    names
 }
 
 fn without_dots(path: &Path) -> Option<String> {

@@ -187,12 +187,16 @@ impl Worktree {
         let after = stored(&change.after)?;
         let file = self.dir.join(&change.path);
         let on_disk = if after.is_none() || file.is_symlink() { None } else { fs::read(&file).ok() };
-        if on_disk.is_none() || on_disk == after {
+        let (Some(on_disk), Some(entry)) = (on_disk.filter(|bytes| Some(bytes) != after.as_ref()), &change.after)
+        else {
             return Ok([before, after]);
-        }
+        };
         let path = format!("--path={}", change.path);
         let filtered = |entry: &Entry| self.git.bytes(&["cat-file", "--filters", &path, &entry.id]);
-        Ok([change.before.as_ref().map(filtered).transpose()?, on_disk])
+        // A background job may have written the file again since the snapshot.
+        let id = self.git.feed(&["hash-object", "--stdin", &path], &*on_disk)?;
+        let after = if id.trim_ascii() == entry.id.as_bytes() { on_disk } else { filtered(entry)? };
+        Ok([change.before.as_ref().map(filtered).transpose()?, Some(after)])
     }
 
     /// The tracked files that are gone, or whose content or mode is not the tree's.

@@ -10,6 +10,8 @@ pub(crate) struct Candidate {
     pub tree: TreeId,
     /// What a worker has made of that, until the gate has judged it.
     pub left: Option<TreeId>,
+    /// The last of those that the gate turned down, until one passes.
+    pub undone: Option<TreeId>,
     /// In a chat, the tree at the start of each turn.
     pub(super) turns: Vec<TreeId>,
     /// Whether a change was turned down by a person or the policy hook.
@@ -32,16 +34,23 @@ impl Candidate {
         self.left.as_ref().unwrap_or(&self.tree)
     }
 
+    /// Also with the work that was turned down.
+    pub fn last_tried(&self) -> &TreeId {
+        self.left.as_ref().or(self.undone.as_ref()).unwrap_or(&self.tree)
+    }
+
     pub(super) fn apply(&mut self, record: &Record) {
         match record {
             Record::ToolResult { tree, .. } | Record::Accepted { tree } => {
                 self.tree.clone_from(tree);
                 self.left = None;
+                self.undone = None;
                 self.pending = None;
                 self.rejected |= matches!(record, Record::ToolResult { rejected: true, .. });
             }
             Record::WorkerLeft { tree } => self.left = Some(tree.clone()),
-            Record::WorkerUndone { rejected } => {
+            Record::WorkerUndone { tree, rejected } => {
+                self.undone = Some(tree.clone()).filter(|tree| *tree != self.tree);
                 self.left = None;
                 self.pending = None;
                 self.rejected |= rejected;

@@ -45,6 +45,8 @@ pub(crate) struct Compaction {
 pub(crate) struct Nudged {
     pub why: Nudge,
     pub tree: TreeId,
+    /// Where it stands among the messages.
+    pub index: usize,
 }
 
 impl Conversation {
@@ -96,7 +98,7 @@ impl Conversation {
             Record::Adopted { last_words } => self.last_words = last_words,
             Record::Plan { steps } => self.plan = steps,
             Record::Nudged { why, text } => {
-                self.nudges.push(Nudged { why, tree: tree.clone() });
+                self.nudges.push(Nudged { why, tree: tree.clone(), index: self.messages.len() });
                 match why {
                     Nudge::ChecksFailed => self.last_tests.clone_from(&text),
                     Nudge::FolderRules => {}

@@ -117,6 +117,7 @@ pub(crate) enum Record {
     },
     /// The gate turned that down. It was `rejected` if a person or the policy hook did.
     WorkerUndone {
+        tree: TreeId,
         rejected: bool,
     },
     /// A command moved these files to where git ignores them.
@@ -166,7 +167,10 @@ impl Record {
         match self {
             Self::Started(start) => start.proposed_tree.iter().chain([&start.start_tree, start.first_tree()]).collect(),
             Self::BaseMoved(point) => point.merge.iter().map(|merge| &merge.tree).collect(),
-            Self::ToolResult { tree, .. } | Self::Accepted { tree } | Self::WorkerLeft { tree } => vec![tree],
+            Self::ToolResult { tree, .. }
+            | Self::Accepted { tree }
+            | Self::WorkerLeft { tree }
+            | Self::WorkerUndone { tree, .. } => vec![tree],
             Self::Waiting(Pending { held: Some(held), .. }) => vec![&held.tree],
             Self::CrossCheck { record } => record.trees(),
             _ => Vec::new(),
@@ -215,6 +219,7 @@ pub(crate) enum Nudge {
     MessageRefused,
     FolderRules,
     Refused,
+    Rejected,
 }
 
 impl Nudge {
@@ -233,6 +238,7 @@ impl Nudge {
             Self::MessageRefused => "A hook refuses the commit message, and the model is asked for another",
             Self::FolderRules => "The model is shown the rules of a folder that it has reached",
             Self::Refused => "The change is refused, and the worker is told why",
+            Self::Rejected => "The change is rejected, and the worker is told why",
         }
     }
 }

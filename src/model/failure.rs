@@ -135,7 +135,10 @@ impl Failure {
     }
 
     pub fn blames_effort(&self) -> bool {
-        self.kind == Kind::Invalid && EFFORT.is_match(&self.said)
+        // Some servers quote the whole request beside the message.
+        let said: Value = serde_json::from_str(&self.said).unwrap_or_default();
+        let parameter = said.get("error").unwrap_or(&said)["param"].as_str().unwrap_or_default();
+        self.kind == Kind::Invalid && (EFFORT.is_match(&self.message) || EFFORT.is_match(parameter))
     }
 
     /// Whether the model takes pictures, but not one of these.

@@ -183,6 +183,10 @@ impl<W: Wire> Remote<W> {
             return Some("with a note in the place of each picture".into());
         }
         if let (Some(effort), true) = (effort, failure.blames_effort()) {
+            if effort.is_above_high() && failure.names("high") {
+                self.effort = Some(Effort::high());
+                return Some(format!("with the effort `high` for `{effort}`"));
+            }
             let change = format!("without the effort `{effort}`");
             self.refused.efforts.push(effort);
             return Some(change);

@@ -22,6 +22,10 @@ impl Capture {
         self.dropped += excess;
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.head.is_empty()
+    }
+
     /// How many bytes from the middle were not kept.
     pub fn dropped(&self) -> usize {
         self.dropped

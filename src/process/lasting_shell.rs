@@ -20,6 +20,9 @@ use crate::types::{Cancel, Context, Result};
 
 /// It reads commands on its standard input, and tells on its standard error how each ended.
 pub(super) const LINE: &str = r#"exec "${BASH:-sh}" -s"#;
+/// Each command has a shell of its own, so `%1` means nothing in the next.
+const NAME_JOBS: &str =
+    r#"trap 'for job in $(jobs -pr 2>/dev/null); do echo "[process $job goes on; kill $job ends it]"; done' EXIT;"#;
 const STATUS: &str = "status=";
 /// A container's engine passes the two streams on by ways of their own.
 const ENGINE_DELAY: Duration = Duration::from_millis(100);
@@ -68,7 +71,9 @@ impl LastingShell {
 
     /// Gives itself back unless the command has ended it, or has run out of time and can be ended in no other way.
     pub(super) fn run(mut self, line: &str, timeout: Duration, cancel: &Cancel) -> Result<(Finished, Option<Self>)> {
-        let script = format!("\"${{BASH:-sh}}\" -c {} </dev/null 2>&1; echo \"{STATUS}$?\" >&2\n", shell_word(line));
+        let line = format!("{NAME_JOBS} {line}");
+        self.output.end_what_came_meanwhile();
+        let script = format!("\"${{BASH:-sh}}\" -c {} </dev/null 2>&1; echo \"{STATUS}$?\" >&2\n", shell_word(&line));
         let input = Arc::clone(&self.input);
         // A shell that has ended shows that below, and one that was stopped would never take it all.
         std::thread::spawn(move || (&*input).write_all(script.as_bytes()));
@@ -102,6 +107,15 @@ impl LastingShell {
 }
 
 impl Output {
+    /// Sets what background jobs printed between two commands apart from what the next one prints.
+    fn end_what_came_meanwhile(&self) {
+        self.take_in();
+        let mut capture = self.capture.lock().unwrap_or_else(PoisonError::into_inner);
+        if !capture.is_empty() {
+            capture.push(b"\n[the above was printed in the background, before this command]\n");
+        }
+    }
+
     /// Reads all that the pipe held when this was called. Says whether it is still open.
     fn take_in(&self) -> bool {
         let mut capture = self.capture.lock().unwrap_or_else(PoisonError::into_inner);

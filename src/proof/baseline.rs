@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::compare::is_known;
 use super::test_run::TestRun;
-use crate::types::text::{clip, list};
+use crate::types::text::{clip, fenced, list};
 use crate::types::{Cancel, Error, Event, Observer, Result};
 
 /// A runner that cannot start has failed by then.
@@ -92,13 +92,16 @@ pub(super) fn news(
     }
     observer.see(Event::Note(&format!("On the base, `{command}`: {}", run.summary())));
     if !run.passed() && !run.found_nothing() && run.failing().is_empty() {
-        return Ok(Some(format!("the command fails ({})", run.ending)));
+        return Ok(Some(format!("the command fails ({}):\n{}", run.ending, fenced("", &clip(run.output.trim(), 600)))));
     }
     let failing: Vec<_> = run.failing().into_iter().filter(|id| !is_known(known_failures, id)).collect();
     if failing.is_empty() {
         return Ok(None);
     }
-    let names = list(&failing, 10);
+    let mut names = list(&failing, 10);
+    if let Some((unit, error)) = run.results.load_errors.iter().find(|(unit, _)| failing.contains(&unit.as_str())) {
+        names += &format!("\n{unit} does not load: {error}");
+    }
     let advice = "Any that the task is not meant to fix can be listed in `checks.known_failures`.";
     observer.see(Event::Note(&format!("Failing already: {names}\n{advice}")));
     Ok(Some(format!("these fail: {names}")))

@@ -139,7 +139,13 @@ impl<'a> Decision<'a> {
             return false;
         }
         let broken = newly_failing(runs.change, runs.before);
-        let which = if broken.is_empty() { String::new() } else { format!("Newly failing: {}\n", list(&broken, 10)) };
+        let names = list(&broken, 10);
+        let which = match (broken.is_empty(), fails_unexplained(runs.before, runs.before)) {
+            (true, false) => String::new(),
+            (true, true) => format!("It fails on the base too ({}).\n", runs.before.summary()),
+            (false, true) if !runs.before.ran_any() => format!("Failing, while no test ran on the base: {names}\n"),
+            (false, _) => format!("Newly failing: {names}\n"),
+        };
         self.report.failure = Some(which + &runs.change.complaint(command));
         self.tests().broken.extend(broken);
         true
@@ -170,7 +176,10 @@ impl<'a> Decision<'a> {
             self.hole_about(Reason::StillFailing, why, listed);
         }
         if !unlisted.is_empty() && facts.kind != CheckKind::UnchangedSuite {
-            self.unfixed = Some(format!("No failing test was fixed.\n{}", change.complaint(&facts.command)));
+            self.unfixed = Some(format!(
+                "These fail on the base too, and no failing test was fixed.\n{}",
+                change.complaint(&facts.command)
+            ));
         }
         self.hole_about(Reason::StillFailing, "These tests failed on the base and still fail", unlisted);
     }

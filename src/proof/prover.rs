@@ -19,6 +19,7 @@ use super::hook::CommitHook;
 use super::merge_trial::MergeTrial;
 use super::message_hooks::{MessageHooks, Wording};
 use super::stored_tree::StoredTree;
+use super::test_run::own_name;
 use super::unpinned::{Measurement, Proved};
 use crate::config::Rules;
 use crate::ecosystem::suite::Scope;
@@ -247,6 +248,10 @@ impl Prover {
             } else {
                 answer += &format!("{}\n[{}]", run.output.trim_end(), run.summary());
             }
+            let cut_out: Vec<_> = run.failing().into_iter().filter(|id| !run.output.contains(own_name(id))).collect();
+            if !cut_out.is_empty() {
+                answer += &format!(" Also failing: {}.", list(&cut_out, 10));
+            }
             if !filter.is_empty() && (!run.has_report() || executor.ignores_scope(job)?) {
                 answer += " This runner takes no filter, so everything ran.";
             }
@@ -344,6 +349,10 @@ impl Prover {
         // Without the mark, the next run only waits a little longer.
         let _ = std::fs::write(&self.started_mark, if run.cannot_start { String::new() } else { self.commands() });
         baseline::news(&run, command, &self.rules.known_failures, &*self.observer)
+    }
+
+    pub fn wait_until_idle(&self) -> Result<()> {
+        self.executor().map(drop)
     }
 
     /// For `--tdd`: how the tests that `tree` adds fail, or `None` if it has no such tests.

@@ -107,6 +107,8 @@ impl Script {
             }
             pending.extend(script.inside(&next, text).into_iter().rev());
         }
+        // As in `bash -c 'server &'`.
+        script.has_background_job |= script.words.iter().any(|word| word.text.trim_end().ends_with(" &"));
         if !script.is_understood {
             script.is_plain = false;
             script.commands.extend(rough_commands(text));

@@ -14,14 +14,22 @@ impl Header {
         let mut lines = text.trim_start().lines();
         lines.next().filter(|line| line.trim_end() == "---")?;
         let lines: Vec<_> = lines.take_while(|line| line.trim_end() != "---").collect();
-        let parsed: Value = serde_saphyr::from_str(&lines.join("\n")).unwrap_or_default();
-        // People write `description: Use when: …`, which is no YAML, and which other agents take.
-        let as_typed =
-            |key: &str| lines.iter().find_map(|line| line.strip_prefix(key)?.strip_prefix(':')).map(str::trim);
-        let description = parsed["description"].as_str().or_else(|| as_typed("description"))?;
-        let description = description.split_whitespace().collect::<Vec<_>>().join(" ");
-        let is_for_people =
-            parsed["disable-model-invocation"] == true || as_typed("disable-model-invocation") == Some("true");
+        let description = value(&lines, "description")?.split_whitespace().collect::<Vec<_>>().join(" ");
+        let is_for_people = value(&lines, "disable-model-invocation")
+            .is_some_and(|flag| flag.split_whitespace().next().is_some_and(|word| word.eq_ignore_ascii_case("true")));
         if description.is_empty() { None } else { Some(Self { description, is_for_people }) }
     }
+}
+
+/// Each key is read alone, and plain text as it is typed: people write `Use when: …` and `for #42`, which other agents take.
+fn value(lines: &[&str], key: &str) -> Option<String> {
+    let mut lines = lines.iter();
+    let first = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    let rest = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
+    let typed = rest.fold(first.to_owned(), |text, line| text + "\n" + line);
+    if !typed.trim_start().starts_with(['"', '\'', '>', '|']) {
+        return Some(typed);
+    }
+    let parsed: Value = serde_saphyr::from_str(&format!("text:{typed}")).unwrap_or_default();
+    Some(parsed["text"].as_str().map_or(typed, Into::into))
 }

@@ -82,7 +82,7 @@ fn fail(run: &mut Run, reason: Option<Reason>, why: String) -> Result<Outcome> {
     if !matches!(state.start.work, Work::Task { .. }) {
         return Ok(Outcome { reasons, ..outcome::of(state, &run.project.store, Status::Failed, why) });
     }
-    let diff = run.project.store.patch(&state.start.start_tree, state.candidate.latest_tree())?;
+    let diff = run.project.store.patch(&state.start.start_tree, state.candidate.last_tried())?;
     let patch = run.journal.folder().join("last.patch");
     write_private(&patch, &diff).context(format!("write {}", patch.display()))?;
     let story = reflection::story(state, &why, &diff);

@@ -7,7 +7,7 @@ use crate::gate::moved_to_ignored;
 use crate::journal::Record;
 use crate::model::Model;
 use crate::types::{Event, Report, Result, TreeId};
-use crate::workers::{Ended, Errand, WorkerCommand};
+use crate::workers::{Ended, Errand, Left, WorkerCommand};
 use crate::workspace::{PrivateCheckout, Role};
 
 pub(super) struct OutsideWorker {
@@ -45,15 +45,19 @@ impl OutsideWorker {
             cancel: place.cancel,
         })?;
 
+        let left = Some(left).filter(|_| !place.journal.state().options.plan);
+        // Before the reply, or a crash between the two would leave a finished start without its files.
+        if let Some(Left::Whole(left)) = &left
+            && *left != tree
+        {
+            keep(place, &checkout, left.clone())?;
+        }
         if let Ok(text) = &reply {
             place.observer.see(Event::Text(text));
             place.harness().record_worker_reply(&self.command.name, text.clone())?;
         }
-        match left {
-            _ if place.journal.state().options.plan => {}
-            Ok(left) if left == tree => {}
-            Ok(left) => keep(place, &checkout, left)?,
-            Err(why) => place.harness().undo_start(&format!("Git cannot store the result: {why}"), false)?,
+        if let Some(Left::Unfit { why, part }) = &left {
+            place.harness().undo_start(part, &format!("Git cannot store the result: {why}"), false)?;
         }
         place.cancel.check()?;
         place.reopen_checkouts()?;

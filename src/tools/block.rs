@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-/// A longer block is left to read_file.
-const MOST_LINES: usize = 60;
-
-/// The indices of the lines that `lines[head]` opens. Empty if it opens none, or too many.
+/// The indices of the lines that `lines[head]` opens.
 pub(super) fn under(lines: &[&str], head: usize) -> Range<usize> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let depth = lines.get(head).map_or(0, |line| indent(line));
@@ -17,9 +14,6 @@ pub(super) fn under(lines: &[&str], head: usize) -> Range<usize> {
             break;
         }
         end = index + 1;
-        if end - start > MOST_LINES {
-            return start..start;
-        }
     }
     start..end
 }

@@ -55,6 +55,14 @@ pub(super) fn replace(path: &str, bytes: &[u8], old: &str, new: &str, all: bool)
     if Notebook::is_named(path) && is_in(bytes) && !is_in(&as_shown(path, bytes)) {
         return Ok(edit::replace(bytes, old, new, all)?);
     }
+    // Outputs cannot be edited, so a match in them is none.
+    if let Some(notebook) = Notebook::open(path, bytes)
+        && let sources = notebook.text_without_outputs()
+        && sources.contains(old)
+        && let Ok(Edited { bytes, note }) = edit::replace(sources.as_bytes(), old, new, all)
+    {
+        return Ok(Edited { bytes: notebook.with_text(&String::from_utf8_lossy(&bytes))?, note });
+    }
     edit_as_shown(path, bytes, |shown| Ok(edit::replace(shown, old, new, all)?))
 }
 

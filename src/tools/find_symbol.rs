@@ -1,10 +1,13 @@
-use super::{Answer, Arguments, Kind, Reading, Run, Tool};
+use super::{Answer, Arguments, Kind, Reading, Run, Tool, block, file};
+use crate::edit::decode;
 use crate::gate::Stop;
 use crate::index::{File, Occurrence};
+use crate::types::secrets::redact;
 use crate::types::text::{count, headline, list, shorten};
 
 /// For the definitions, and again for the uses.
 const SECTION_BYTES: usize = 3000;
+const BODY_BYTES: usize = 5000;
 const LINE_CHARACTERS: usize = 160;
 const LINES_PER_FILE: usize = 8;
 
@@ -35,11 +38,30 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
         let name = shorten(name, LINE_CHARACTERS);
         return Ok(format!("No code defines or uses {name}. Case matters; search_code finds any text.").into());
     }
-    let mut text = section("Definitions", &found.definitions) + &section("Uses", &found.uses);
+    let mut text = section("Definitions", &found.definitions);
+    if let [only] = &found.definitions[..] {
+        text += &body(reading, only).unwrap_or_default();
+    }
+    text += &section("Uses", &found.uses);
     if !found.unread.is_empty() {
         text += &format!("[also in {}]\n", list(&found.unread, 10));
     }
     Ok(text.into())
+}
+
+/// It is what the model would read next. Of a long one, only the last line.
+fn body(reading: &Reading<'_, '_>, definition: &Occurrence) -> Option<String> {
+    let bytes = file::read_if_any(&reading.copy.locate_file(&definition.path).ok()?).ok()??;
+    let text = redact(&decode(&bytes)?).into_owned();
+    let lines: Vec<_> = text.lines().collect();
+    let numbered = |index: usize| format!("{}-{}\n", index + 1, shorten(lines[index].trim_end(), LINE_CHARACTERS));
+    let mut block = block::under(&lines, definition.line - 1);
+    let whole: String = block.clone().map(numbered).collect();
+    if whole.len() <= BODY_BYTES.min(reading.context_budget / 2) {
+        Some(whole)
+    } else {
+        block.next_back().map(numbered)
+    }
 }
 
 fn section(title: &str, occurrences: &[Occurrence]) -> String {

@@ -69,6 +69,10 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     let checkout = &mut context.copy.checkout;
     let had_background = checkout.background.is_some();
     let finished = if had_background || Script::parse(line).has_background_job {
+        // The base's tests must not meet what this starts.
+        if checkout.shell.shares_loopback() {
+            context.prover.wait_until_idle()?;
+        }
         checkout.shell.run_in(&mut checkout.background, line, timeout, context.cancel)?
     } else {
         checkout.shell.command(line).timeout(timeout).run(context.cancel)?

@@ -17,6 +17,7 @@ use crate::types::{Context as _, limits};
 
 const RESULT_BYTES: usize = 6000;
 /// Whole blocks spare the model a read, but nobody asked for them, so they get less room.
+const BLOCK_LINES: usize = 60;
 const WITH_BLOCKS_BYTES: usize = 3000;
 const CONTEXT_LINES: usize = 2;
 const MATCHES_WITH_CONTEXT: usize = 12;
@@ -193,7 +194,9 @@ impl Hits<'_> {
         let text = redact(&text);
         let lines: Vec<_> = text.lines().collect();
         let heads = self.lines.iter().filter(|line| line.1).map(|line| (line.0 as usize).saturating_sub(1));
-        for index in heads.flat_map(|head| block::under(&lines, head)) {
+        // Of a long block, the last line shows how much there is to read.
+        let shown = |block: Range<usize>| if block.len() > BLOCK_LINES { block.end - 1..block.end } else { block };
+        for index in heads.flat_map(|head| shown(block::under(&lines, head))) {
             whole.lines.push((index as u64 + 1, false, shorten(lines[index].trim_end(), LINE_CHARACTERS).into_owned()));
         }
         // The sort is stable, so a line that matches keeps its mark.

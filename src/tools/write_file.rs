@@ -21,7 +21,7 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         Ok(edited)
     };
     let is_json = content.trim_start().starts_with('{');
-    let edited = match &before {
+    let edited = match before.as_ref().filter(|before| !before.is_empty()) {
         Some(before) if is_json => {
             require_outputs_kept(&target.name, before, content).and_then(|()| rewrite(before))?
         }

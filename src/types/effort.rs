@@ -17,6 +17,10 @@ const HIGH: usize = 4;
 pub(crate) struct Effort(String);
 
 impl Effort {
+    pub fn high() -> Self {
+        Self(LEVELS[HIGH].into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,5 +1,6 @@
 //! How each known agent is told to work unasked, in its own sandbox, and with none of the repository's settings.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -130,6 +131,12 @@ impl Preset {
         };
         invocation.arguments.extend(model.map(|model| format!("--model={model}")));
         invocation
+    }
+
+    /// Whether a new file is one that its sandbox has mounted something on, and not taken away.
+    pub fn is_placeholder(self, path: &str, found: &Metadata) -> bool {
+        let is_geminis = self == Self::Gemini && [".gitignore", ".geminiignore"].contains(&path);
+        found.len() == 0 && (found.permissions().readonly() || is_geminis)
     }
 
     /// As text, Gemini CLI would print all that it said on the way too.

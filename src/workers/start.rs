@@ -1,13 +1,14 @@
 //! One start of a worker: from the prompt to its reply, and the files that it leaves.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::command::{Kind, TIMEOUT_VARIABLE, WorkerCommand};
 use super::environment;
 use super::presets::Invocation;
-use crate::git::{Snapshot, remove};
+use crate::git::{Snapshot, Worktree, remove};
 use crate::process::{Finished, Shell};
 use crate::types::secrets::redact;
 use crate::types::text::{clip, shell_word, strip_ansi};
@@ -34,8 +35,17 @@ pub(crate) struct Errand<'a> {
 
 pub(crate) struct Ended {
     pub reply: Result<String>,
-    /// However it ended, the tree of its files, or why git cannot store them.
-    pub left: Result<TreeId, String>,
+    pub left: Left,
+}
+
+/// Its files, however it ended.
+pub(crate) enum Left {
+    Whole(TreeId),
+    /// Git cannot store them all. `part` has the small ones, in the folders that there were before.
+    Unfit {
+        why: String,
+        part: TreeId,
+    },
 }
 
 impl WorkerCommand {
@@ -63,7 +73,7 @@ impl WorkerCommand {
             }
         };
         let reply = self.run(&Shell::outside(&errand.checkout.worktree.dir, env), &line, errand);
-        let left = self.left(errand, own_folder, reply.is_err())?;
+        let left = self.left(errand, own_folder)?;
         Ok(Ended { reply, left })
     }
 
@@ -112,12 +122,7 @@ impl WorkerCommand {
     }
 
     /// Nothing is read from the checkout's `.git`.
-    fn left(
-        &self,
-        errand: &Errand<'_>,
-        own_folder: Option<&str>,
-        was_cut_short: bool,
-    ) -> Result<Result<TreeId, String>> {
+    fn left(&self, errand: &Errand<'_>, own_folder: Option<&str>) -> Result<Left> {
         let before = errand.tree;
         // The work is kept after an interrupt too.
         let worktree = errand.checkout.worktree.past_interrupts();
@@ -127,20 +132,29 @@ impl WorkerCommand {
         }
         let tree = match worktree.snapshot_absorbing(&mut Vec::new())? {
             Snapshot::Tree(tree) => tree,
-            Snapshot::Unchanged => return Ok(Ok(before.clone())),
-            Snapshot::Unfit(why) => return Ok(Err(why)),
+            Snapshot::Unchanged => return Ok(Left::Whole(before.clone())),
+            Snapshot::Unfit(why) => {
+                return Ok(Left::Unfit { why, part: storable_part(&worktree).unwrap_or_else(|_| before.clone()) });
+            }
         };
-        if !matches!(self.kind, Kind::Preset { .. }) {
-            return Ok(Ok(tree));
-        }
-        // Their sandboxes mount things on empty files, and do not always take those away.
-        for path in worktree.added_since(before)?.iter().filter(|path| was_cut_short || path.starts_with('.')) {
-            let file = worktree.dir.join(path);
-            if file.symlink_metadata().is_ok_and(|found| found.len() == 0) && !path.ends_with("keep") {
+        let Kind::Preset { preset, .. } = &self.kind else { return Ok(Left::Whole(tree)) };
+        for path in worktree.added_since(before)? {
+            let file = worktree.dir.join(&path);
+            if file.symlink_metadata().is_ok_and(|found| preset.is_placeholder(&path, &found)) {
                 remove(&file).context(format!("remove {path}"))?;
             }
         }
         worktree.snapshot()?;
-        worktree.tree().map(Ok)
+        worktree.tree().map(Left::Whole)
     }
+}
+
+fn storable_part(worktree: &Worktree) -> Result<TreeId> {
+    let tracked = worktree.files()?;
+    let folders: HashSet<_> = tracked.iter().map(|path| Path::new(path).parent()).collect();
+    let is_small = |path: &str| worktree.dir.join(path).metadata().is_ok_and(|found| found.len() < 1 << 20);
+    let mut paths = [worktree.modified()?, worktree.new_files()?].concat();
+    paths.retain(|path| folders.contains(&Path::new(path).parent()) && is_small(path));
+    paths.truncate(1000);
+    worktree.tree_with(&paths)
 }

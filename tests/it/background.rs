@@ -27,6 +27,7 @@ fn a_server_answers_later_commands_until_it_is_killed() {
     let kill = "kill $(cat $TMPDIR/pid); while kill -0 $(cat $TMPDIR/pid); do sleep 0.05; done";
     world.model.script([shell(SERVE), fix(), shell(ASK), shell(kill), shell(ASK), shell("exit 3")]);
     world.task(flags(&world)).ends("verified");
+    assert_matches(&world.model.told(0), r"process \d+ goes on");
     assert_mentions(&world.model.told(2), &["marigold", "GET /page.txt", "[exit 0]"]);
     assert_mentions(&world.model.told(4), &["refused", "[exit 1]"]);
     assert_mentions(&world.model.told(5), &["[exit 3]"]);
@@ -81,4 +82,34 @@ fn a_flood_in_the_background_is_bounded_and_a_timeout_ends_it_all() {
     assert!(world.model.told(1).len() < 20_000);
     assert_mentions(&world.model.told(1), &["timed out", "background has been ended"]);
     assert_eq!(world.model.told(2).trim(), "42\n[exit 0]");
+}
+
+#[test]
+fn what_it_wrote_in_a_file_is_not_let_in_by_an_edit_of_that_file() {
+    let world = World::shop_with(&[("agent.toml", "[approval]\nhook = \"! grep '^+.*FORBIDDEN'\"\n")]);
+    let [go, done] = ["signals/go", "signals/done"].map(|name| world.path(name));
+    world.put_outside("signals/keep", "");
+    world.configure(&format!("[sandbox]\nwrite = [{:?}]\n", world.path("signals")));
+    let job = format!(
+        "(until test -e {go:?}; do sleep 0.05; done; echo '# FORBIDDEN' >> {CALCULATOR}; echo late; touch {done:?}) &"
+    );
+    let edit_afterwards = later(move || {
+        std::fs::write(&go, "").unwrap();
+        eventually(|| done.exists().then_some(()));
+        fix()
+    });
+    world.model.script([shell(&job), edit_afterwards, shell("echo now"), fix()]);
+    assert_eq!(world.committed(&world.task(&[]).ends("verified"), CALCULATOR), fixed_calculator());
+    assert_mentions(&world.model.told(1), &["policy hook rejected"]);
+    assert_matches(&world.model.told(2), "(?s)late.*before this command.*now");
+}
+
+#[test]
+fn on_a_shared_loopback_it_starts_after_the_bases_tests_and_also_from_a_nested_shell() {
+    let world = World::shop();
+    let log = world.path("log");
+    let test = format!("sleep 4; echo tests >> {log:?}; {TEST}");
+    world.model.script([shell(&format!("sh -c 'sleep 600 &'; echo job >> {log:?}")), fix()]);
+    world.agent(&["task", TASK, "--yes", "--json", "--sandbox", "none", "--test", &test]).ends("verified");
+    assert!(std::fs::read_to_string(log).unwrap().starts_with("tests\njob\n"));
 }

@@ -21,7 +21,8 @@ fn body(world: &World) -> String {
 fn the_model_sees_recent_subjects_and_what_a_long_guide_says_of_commits() {
     let filler = "Be kind to each other, and answer questions on the forum.\n\n".repeat(200);
     let guide = format!(
-        "# Conduct\n\n{filler}## Commits\n\nStart with the area.\n\n## Forum\n\n{filler}Add a changelog entry.\n"
+        "# Conduct\n\n{filler}## Commits\n\nStart with the area.\n\n## Forum\n\n{filler}Add a changelog entry.\n\n\
+         ## Release process\n\n    # Update the changelog\n\nBe kind, and tag it.\n"
     );
     let world = World::shop_with(&[("docs/Contributing.md", &guide), (".github/PULL_REQUEST_TEMPLATE.md", TEMPLATE)]);
     for subject in ["cart: round down (#4)", "By the agent\n\nAgent-Run: 1", "docs: name the sale"] {

@@ -45,6 +45,14 @@ fn one_that_is_refused_is_dropped_with_a_warning() {
 }
 
 #[test]
+fn one_that_is_too_high_gives_way_to_the_highest_that_is_offered() {
+    let world = World::shop();
+    world.model.script([http_error(400, "reasoning_effort must be one of low, medium, high"), fix()]);
+    world.task(&["--effort", "max"]).ends("verified");
+    assert_eq!(efforts(&world), json!(["max", "high", "high"]));
+}
+
+#[test]
 fn a_slip_is_refused() {
     let mut world = World::shop();
     world.task(&["--effort", "hihg"]).is_refused(&["did you mean high"]);

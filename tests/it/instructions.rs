@@ -25,6 +25,8 @@ fn claude_md_stands_in_and_can_be_imported() {
         (vec![(".claude/CLAUDE.md", paise)], true),
         (vec![("CLAUDE.md", paise), ("AGENTS.md", "Be brief.\n")], false),
         (vec![("CLAUDE.md", paise), ("AGENTS.md", "@CLAUDE.md\n@../CLAUDE.md\n")], true),
+        (vec![("docs/money.md", paise), ("CLAUDE.md", "- For sums, see @docs/money.md.\n")], true),
+        (vec![("docs/money.md", paise), ("CLAUDE.md", "```\n@docs/money.md\n```\n")], false),
     ] {
         assert_eq!(briefing(&World::shop_with(&files)).contains(paise.trim()), is_shown, "{files:?}");
     }
@@ -97,6 +99,17 @@ fn a_skills_files_are_read_on_demand_as_the_base_has_them() {
     assert_mentions(&world.model.told(2), &["drawn\nSKILL.md\nscripts\n"]);
     assert_mentions(&world.model.told(3), &["$TMPDIR/skills/charts/scripts/draw"]);
     assert_mentions(&world.model.told(4), &["Use ink."]);
+}
+
+#[test]
+fn a_description_is_taken_as_typed_and_the_folder_of_all_skills_can_be_listed() {
+    let world = World::shop_with(&[
+        (".agents/skills/a/SKILL.md", &skill("Mends C# and #42,\n  or: more", "")),
+        (".agents/skills/b/SKILL.md", &skill(">-\n  Folded text\nargument-hint: [a] [b]", "")),
+    ]);
+    world.model.script([call("list_files", json!({"path": "$TMPDIR/skills"}))]);
+    assert_mentions(&briefing(&world), &["- a: Mends C# and #42, or: more\n- b: Folded text"]);
+    assert_mentions(&world.model.told(0), &["a/SKILL.md", "b/SKILL.md"]);
 }
 
 #[test]

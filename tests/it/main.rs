@@ -48,6 +48,7 @@ mod proof;
 mod pull_request;
 mod questions;
 mod real;
+mod red_base;
 mod replay;
 mod repositories;
 mod retrieval;

@@ -55,6 +55,13 @@ fn a_read_and_a_search_show_cells_with_the_same_line_numbers() {
 }
 
 #[test]
+fn the_first_request_names_a_notebook_without_the_lines_of_its_json() {
+    let (_, world) = after(&SALES.replace("show(title)", "diwali_promotion_discount(title)"), []);
+    assert_mentions(&world.model.briefing(), &["sales.ipynb: a notebook"]);
+    assert_omits(&world.model.briefing(), &["cell_type"]);
+}
+
+#[test]
 fn an_edit_changes_its_lines_and_no_other_byte() {
     for notebook in [SALES.to_owned(), SALES.replace('\n', "\r\n"), SALES.lines().map(str::trim).collect()] {
         let by_number =
@@ -83,16 +90,31 @@ fn cells_are_added_and_removed_and_a_new_notebook_is_written_as_cells() {
 }
 
 #[test]
+fn a_renumbered_cell_keeps_its_own_outputs_and_a_match_in_them_is_none() {
+    let steps = [
+        edit(PATH, "[cell 2: code]", "[cell 2: code]\ntotal = 0\n[cell 3: code]"),
+        call("edit_file", json!({"path": PATH, "old_string": "total", "new_string": "sum", "replace_all": true})),
+    ];
+    let cells = serde_json::from_str::<Value>(&after(SALES, steps).0).unwrap()["cells"].take();
+    assert_eq!(json!([cells[1]["source"], cells[1]["outputs"]]), json!([["sum = 0"], []]));
+    assert_eq!(json!([cells[2]["id"], cells[2]["outputs"][0]["text"]]), json!(["b", ["total 1.50\n"]]));
+    assert_mentions(&after("", [write(PATH, "[cell: code]\n1\n")]).0, &["nbformat"]);
+}
+
+#[test]
 fn what_would_be_lost_is_refused() {
     let steps = [
         edit(PATH, "not shown)\n", "not shown)\nprint(1)\n"),
         edit(PATH, "show(title)\n", "show(title)\n[cell 2: code]\nagain()\n"),
         write(PATH, "print(1)\n"),
         write(PATH, r#"{"cells": [], "nbformat": 4}"#),
+        edit(PATH, "# Sales", "# Sales\n[cell: python]\nimport math"),
     ];
     let (notebook, world) = after(SALES, steps);
     assert_eq!(notebook, SALES);
-    for (step, why) in ["would be lost: print(1)", "number 2", "in no cell", "lose its outputs"].into_iter().enumerate()
+    for (step, why) in ["would be lost: print(1)", "number 2", "in no cell", "lose its outputs", "not a cell's heading"]
+        .into_iter()
+        .enumerate()
     {
         assert_mentions(&world.model.told(step), &[why]);
     }

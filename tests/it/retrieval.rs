@@ -129,7 +129,10 @@ fn find_symbol_follows_edits_and_knows_code_from_comments_and_strings() {
     world.model.script([find("computeSalesTax"), writes, find("computeSalesTax"), find("Bill.due"), fix()]);
     world.task(&[]);
     assert_mentions(&world.model.told(0), &["No code"]);
-    assert_matches(&world.model.told(2), r"(?s)Definitions:\ntax.py\n1:def .*Uses:\nbill.py\n6:return");
+    assert_matches(
+        &world.model.told(2),
+        r"(?s)Definitions:\ntax.py\n1:def .*\n2-    return amount.*Uses:\nbill.py\n6:return",
+    );
     assert_omits(&world.model.told(2), &["remarks.py"]);
     assert_mentions(&world.model.told(3), &["5:def due(self):  [in Bill]"]);
     assert_omits(&world.model.told(3), &["def due():"]);

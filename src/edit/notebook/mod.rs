@@ -72,37 +72,62 @@ impl<'a> Notebook<'a> {
         text
     }
 
+    pub fn text_without_outputs(&self) -> String {
+        self.cells.iter().map(|cell| cell.shown.without_output()).collect()
+    }
+
     pub fn has_outputs(&self) -> bool {
         self.cells.iter().any(|cell| !cell.shown.output.is_empty())
     }
 
-    /// The notebook that `text` stands for. A cell that keeps its number keeps its outputs and its metadata.
+    /// The notebook that `text` stands for. A cell that was there before keeps its outputs and its metadata.
     pub fn with_text(&self, text: &str) -> Result<Vec<u8>, Refusal> {
-        let outputs: HashSet<_> = self.cells.iter().flat_map(|cell| &cell.shown.output).map(|it| it.trim()).collect();
-        let mut taken = HashSet::new();
+        let shown = view::parse(text)?;
+        let origins = self.origins(&shown)?;
         let mut cells = Vec::new();
-        for shown in view::parse(text)? {
-            if let Some(line) =
-                shown.output.iter().find(|line| !line.trim().is_empty() && !outputs.contains(line.trim()))
-            {
+        for (shown, origin) in shown.iter().zip(&origins) {
+            // What a removed cell printed may stay behind, and what a split one printed goes to its last part.
+            let may_show =
+                |index: &usize| *origin == Some(*index) || !origins.contains(&Some(*index)) || shown.number.is_none();
+            let outputs = (0..self.cells.len()).filter(may_show).flat_map(|index| &self.cells[index].shown.output);
+            let outputs: HashSet<_> = outputs.map(|line| line.trim()).chain([""]).collect();
+            if let Some(line) = shown.output.iter().find(|line| !outputs.contains(line.trim())) {
                 return Err(view::edited_output(line));
             }
-            let old = shown.number.and_then(|number| self.cells.get(number.checked_sub(1)?));
-            cells.push(match old.filter(|old| old.shown.kind == shown.kind) {
-                Some(_) if !taken.insert(shown.number) => {
-                    return Err(Refusal(format!(
-                        "Two cells would have the number {}. Give a new cell none, as in `[cell: {}]`.",
-                        shown.number.unwrap_or_default(),
-                        shown.kind
-                    )));
-                }
-                Some(old) => self.changed(old, &shown.source),
-                None => self.new_cell(&shown, cells.len()),
+            cells.push(match origin {
+                Some(index) => self.changed(&self.cells[*index], &shown.source),
+                None => self.new_cell(shown, cells.len()),
             });
         }
         let [before, between, after] = self.spacing();
         let list = if cells.is_empty() { "[]".into() } else { format!("{before}{}{after}", cells.join(&between)) };
         Ok([self.mark, &self.json[..self.list.start], &list, &self.json[self.list.end..]].concat().into())
+    }
+
+    /// The index that each of these cells had. Models renumber cells, so a source says more than a number.
+    fn origins(&self, shown: &[Shown]) -> Result<Vec<Option<usize>>, Refusal> {
+        let mut numbers = HashSet::new();
+        if let Some(twice) = shown.iter().find(|cell| cell.number.is_some_and(|number| !numbers.insert(number))) {
+            return Err(Refusal(format!(
+                "Two cells would have the number {}. Give a new cell none, as in `[cell: {}]`.",
+                twice.number.unwrap_or_default(),
+                twice.kind
+            )));
+        }
+        let ways: [fn(&Shown, &Shown) -> bool; 3] = [
+            |old, new| old.number == new.number && old.source == new.source,
+            |old, new| new.number.is_some() && old.source == new.source,
+            |old, new| old.number == new.number,
+        ];
+        let mut origins = vec![None; shown.len()];
+        let mut free: Vec<_> = (0..self.cells.len()).collect();
+        for is_same in ways {
+            for (new, origin) in shown.iter().zip(&mut origins).filter(|(_, origin)| origin.is_none()) {
+                let mut olds = free.iter().map(|index| &self.cells[*index].shown);
+                *origin = olds.position(|old| old.kind == new.kind && is_same(old, new)).map(|at| free.remove(at));
+            }
+        }
+        Ok(origins)
     }
 
     /// What stands before the first cell, between two, and after the last.

@@ -16,6 +16,10 @@ const FORMAT: &str = "Each cell starts with a line such as `[cell 2: code]`. A n
 
 static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[cell(?: ([0-9]{1,9}))?: (code|markdown|raw)\]\s*$"));
 
+/// A heading, or a try at one.
+static LIKE_A_HEADING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^\[cell *([0-9]+ *(:[ \w]*)?|(new *)?:[ \w]*)\]\s*$"));
+
 /// One cell, as the text has it.
 #[derive(Default)]
 pub(super) struct Shown {
@@ -32,7 +36,7 @@ impl Shown {
     pub fn of(number: usize, cell: &Value) -> Option<Self> {
         let kind = cell["cell_type"].as_str().filter(|kind| ["code", "markdown", "raw"].contains(kind))?;
         let source = joined(cell.get("source")?);
-        if source.lines().any(|line| HEADING.is_match(line) || line == OUTPUT) {
+        if source.lines().any(|line| LIKE_A_HEADING.is_match(line) || line == OUTPUT) {
             return None;
         }
         let printed: Vec<_> = cell["outputs"].as_array().into_iter().flatten().map(in_words).collect();
@@ -46,9 +50,13 @@ impl Shown {
         Some(Self { number: Some(number), kind: kind.into(), source, output })
     }
 
-    pub fn write_to(&self, text: &mut String) {
+    pub fn without_output(&self) -> String {
         let number = self.number.map(|number| format!(" {number}")).unwrap_or_default();
-        *text += &format!("[cell{number}: {}]\n{}\n", self.kind, self.source);
+        format!("[cell{number}: {}]\n{}\n", self.kind, self.source)
+    }
+
+    pub fn write_to(&self, text: &mut String) {
+        *text += &self.without_output();
         if !self.output.is_empty() {
             *text += &format!("{OUTPUT}\n{}\n", self.output.join("\n"));
         }
@@ -65,6 +73,9 @@ pub(super) fn parse(text: &str) -> Result<Vec<Shown>, Refusal> {
                 let number = found.get(1).and_then(|digits| digits.as_str().parse().ok());
                 cells.push(Shown { number, kind: found[2].into(), ..Shown::default() });
                 is_output = false;
+            }
+            (None, _) if LIKE_A_HEADING.is_match(bare) => {
+                return Err(Refusal(format!("`{bare}` is not a cell's heading. {FORMAT}")));
             }
             (None, None) if bare.trim().is_empty() => {}
             (None, None) => return Err(Refusal(format!("This text is in no cell of the notebook. {FORMAT}"))),

@@ -72,6 +72,34 @@ fn a_refused_change_is_undone_and_can_be_brought_back() {
 }
 
 #[test]
+fn a_refused_change_is_in_the_last_patch_even_beside_what_git_cannot_store() {
+    for spoil in ["echo 'def broken(:' > extra.py", "head -c 110000000 /dev/zero > dump.bin"] {
+        let world = shop(&format!("{MEND}; {spoil}"));
+        let run = world.task(&["--max-steps", "1"]).ends("failed");
+        assert_mentions(&fs::read_to_string(run.field("patch")).unwrap(), &["0.10"]);
+    }
+}
+
+#[test]
+fn a_rejection_holds_for_every_later_start() {
+    let world =
+        shop(&in_turn(&["echo note > notes.txt", &MEND.replace("0.10", "0.07"), &MEND.replace("0.05", "0.07")]));
+    world.task_without_yes(&[]).ends("waiting");
+    world.resume(&["--reject", "No notes, please"]).ends("waiting");
+    world.resume(&["--approve"]).ends("waiting");
+    assert_mentions(&told(&world, 3), &["No notes, please", "93000"]);
+    assert_omits(&told(&world, 3), &["undone.patch"]);
+}
+
+#[test]
+fn a_rewind_drops_the_files_of_the_next_start() {
+    let wrong = MEND.replace("0.10", "0.07");
+    let world = shop(&in_turn(&[&wrong, "touch dropped.txt", &MEND.replace("0.05", "0.07")]));
+    world.task(&["--max-steps", "2"]).ends("failed");
+    assert_eq!(world.changed(&world.resume(&["--from", "1"]).ends("verified")), [CALCULATOR]);
+}
+
+#[test]
 fn its_diff_waits_for_approval_and_a_rejection_goes_back_to_it() {
     let world = shop(&in_turn(&[&format!("{MEND}; echo note > notes.txt"), MEND]));
     assert_mentions(&world.task_without_yes(&[]).ends("waiting").output(), &["notes.txt"]);
@@ -85,7 +113,7 @@ fn its_diff_waits_for_approval_and_a_rejection_goes_back_to_it() {
 
 #[test]
 fn it_can_ask_a_question() {
-    let world = shop(&in_turn(&["echo '<question>A tenth, or a fifth?</question>'", MEND]));
+    let world = shop(&in_turn(&["echo 'One thing: <question>A tenth, or a fifth?</question>'", MEND]));
     assert_eq!(world.task(&[]).ends("blocked").field("question"), "A tenth, or a fifth?");
     world.resume(&["--answer", "A tenth it is"]).ends("verified");
     assert_mentions(&told(&world, 2), &[TASK, "or a fifth", "A tenth it is"]);

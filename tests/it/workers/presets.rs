@@ -17,10 +17,10 @@ fn with_program(world: &mut World, name: &str, script: &str) {
 fn each_is_given_its_model_and_effort_and_its_placeholders_are_left_out() {
     for (name, effort) in [("codex", "model_reasoning_effort=high"), ("claude", "--effort=high")] {
         let mut world = World::shop().without_model();
-        with_program(&mut world, name, &format!("{MEND}; touch .bashrc __init__.py"));
+        with_program(&mut world, name, &format!("{MEND}; touch .bashrc .nojekyll __init__.py; chmod 444 .bashrc"));
         let run = world.task(&["--worker", &format!("{name}:large"), "--effort", "high"]).ends("verified");
         assert_mentions(&fs::read_to_string(world.path("arguments")).unwrap(), &["--model=large", effort, "sandbox"]);
-        assert_eq!(world.changed(&run), ["__init__.py", CALCULATOR]);
+        assert_eq!(world.changed(&run), [".nojekyll", "__init__.py", CALCULATOR]);
     }
 }
 
