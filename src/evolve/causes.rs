@@ -64,7 +64,13 @@ fn diagnosis(reflection: &Reflection) -> &str {
 fn stated<'a>(reflection: &'a Reflection, name: &str) -> Option<&'a str> {
     let plain = |text: &'a str| text.trim_matches(['*', '-', '`', ' ', '.']);
     let mut fields = diagnosis(reflection).lines().filter_map(|line| line.split_once(':'));
-    fields.rfind(|(key, _)| plain(key).eq_ignore_ascii_case(name)).map(|(_, value)| plain(value))
+    let (_, value) = fields.rfind(|(key, value)| plain(key).eq_ignore_ascii_case(name) && !is_echo(value))?;
+    Some(plain(value))
+}
+
+/// A small model repeats the form that it was asked to fill in.
+fn is_echo(text: &str) -> bool {
+    ["one of task", "the kind of fault in"].iter().any(|words| text.contains(words))
 }
 
 fn fault_in(reflection: &Reflection) -> Fault {
@@ -82,7 +88,9 @@ fn fault_in(reflection: &Reflection) -> Fault {
 }
 
 fn cause_of(reflection: &Reflection) -> String {
-    let said = diagnosis(reflection).lines().find(|line| !line.trim().is_empty() && !line.starts_with(['`', '#']));
+    let said = diagnosis(reflection)
+        .lines()
+        .find(|line| !line.trim().is_empty() && !line.starts_with(['`', '#']) && !is_echo(line));
     match stated(reflection, "cause").or(said.filter(|line| *line != "The model gave none.")) {
         Some(cause) => headline(cause, 200),
         None => {

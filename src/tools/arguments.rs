@@ -62,13 +62,14 @@ pub(super) struct Arguments<'a>(&'a Map<String, Value>);
 
 impl<'a> Arguments<'a> {
     pub fn check(tool: &str, parameters: &[Parameter], given: &'a Map<String, Value>) -> Result<Self, String> {
-        let fault = parameters.iter().find_map(|one| match given.get(one.name).filter(|value| !value.is_null()) {
-            None if one.required => Some(format!("`{}` is missing", one.name)),
-            Some(value) if !one.kind.admits(value) => {
-                Some(format!("`{}` is no valid {}", one.name, one.kind.json_type()))
-            }
-            _ => None,
-        });
+        let fault =
+            parameters.iter().find_map(|one| match argument(given, one.name).filter(|value| !value.is_null()) {
+                None if one.required => Some(format!("`{}` is missing", one.name)),
+                Some(value) if !one.kind.admits(value) => {
+                    Some(format!("`{}` is no valid {}", one.name, one.kind.json_type()))
+                }
+                _ => None,
+            });
         let Some(fault) = fault else { return Ok(Self(given)) };
         let names: Vec<_> =
             parameters.iter().map(|one| [one.name, if one.required { "" } else { "?" }].concat()).collect();
@@ -77,7 +78,7 @@ impl<'a> Arguments<'a> {
 
     /// Empty if it was left out.
     pub fn text(&self, name: &str) -> &'a str {
-        self.0.get(name).and_then(Value::as_str).unwrap_or_default()
+        argument(self.0, name).and_then(Value::as_str).unwrap_or_default()
     }
 
     pub fn number(&self, name: &str) -> Option<usize> {
@@ -91,6 +92,11 @@ impl<'a> Arguments<'a> {
     pub fn value(&self, name: &str) -> Value {
         self.0.get(name).map(unquoted).unwrap_or_default()
     }
+}
+
+/// Small models give `find_symbol` its name as they give `search_code` its text.
+fn argument<'a>(given: &'a Map<String, Value>, name: &str) -> Option<&'a Value> {
+    given.get(name).or_else(|| given.get("query").filter(|_| name == "name"))
 }
 
 /// Small models often send `"12"` for `12`.

@@ -139,6 +139,14 @@ fn find_symbol_follows_edits_and_knows_code_from_comments_and_strings() {
 }
 
 #[test]
+fn find_symbol_takes_its_name_as_a_query_too() {
+    let world = World::shop_with(&[("tax.py", TAX)]);
+    world.model.script([call("find_symbol", json!({"query": "computeSalesTax"})), fix()]);
+    world.task(&[]);
+    assert_mentions(&world.model.told(0), &["Definitions:\ntax.py"]);
+}
+
+#[test]
 fn find_symbol_sees_into_macros_that_wrap_items() {
     let world = World::shop_with(&[("net.rs", "cfg_net! {\n    /// A stream.\n    pub struct Stream<T>(T);\n}\n")]);
     world.model.script([find("Stream<T>"), fix()]);

@@ -45,6 +45,13 @@ fn faults_of_the_task_or_the_repository_teach_nothing() {
 }
 
 #[test]
+fn a_diagnosis_that_only_repeats_its_form_blames_nobody() {
+    let world = toy();
+    reflect(&world, "echo", "one of task, repository, model", "the kind of fault in ten words\nA call was repeated");
+    assert_eq!(attempt(&evolve(&world, &[]).ends("failed"))["cause"], "A call was repeated");
+}
+
+#[test]
 fn the_repository_is_the_current_one_or_named_by_a_flag_or_a_setting() {
     let mut world = toy();
     let (other, own) = (other_repository(&world), world.repo.path.display().to_string());
