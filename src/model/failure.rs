@@ -136,9 +136,8 @@ impl Failure {
 
     pub fn blames_effort(&self) -> bool {
         // Some servers quote the whole request beside the message.
-        let said: Value = serde_json::from_str(&self.said).unwrap_or_default();
-        let parameter = said.get("error").unwrap_or(&said)["param"].as_str().unwrap_or_default();
-        self.kind == Kind::Invalid && (EFFORT.is_match(&self.message) || EFFORT.is_match(parameter))
+        let parameter = self.field("param").unwrap_or_default();
+        self.kind == Kind::Invalid && (EFFORT.is_match(&self.message) || EFFORT.is_match(&parameter))
     }
 
     /// Whether the model takes pictures, but not one of these.
@@ -148,8 +147,12 @@ impl Failure {
 
     /// The call that the server could not read, where it quotes that.
     pub fn bad_call(&self) -> Option<String> {
+        self.field("failed_generation")
+    }
+
+    fn field(&self, name: &str) -> Option<String> {
         let said: Value = serde_json::from_str(&self.said).ok()?;
-        Some(said.get("error").unwrap_or(&said)["failed_generation"].as_str()?.into())
+        Some(said.get("error").unwrap_or(&said)[name].as_str()?.into())
     }
 
     /// Local servers refuse a picture with status 500, and OpenRouter with 404.

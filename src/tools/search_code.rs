@@ -17,8 +17,8 @@ use crate::types::{Context as _, limits};
 
 const RESULT_BYTES: usize = 6000;
 /// Whole blocks spare the model a read, but nobody asked for them, so they get less room.
-const BLOCK_LINES: usize = 60;
 const WITH_BLOCKS_BYTES: usize = 3000;
+const BLOCK_LINES: usize = 60;
 const CONTEXT_LINES: usize = 2;
 const MATCHES_WITH_CONTEXT: usize = 12;
 const LINE_CHARACTERS: usize = 200;

@@ -84,11 +84,11 @@ impl<'a> Notebook<'a> {
     pub fn with_text(&self, text: &str) -> Result<Vec<u8>, Refusal> {
         let shown = view::parse(text)?;
         let origins = self.origins(&shown)?;
+        let kept: HashSet<_> = origins.iter().flatten().collect();
         let mut cells = Vec::new();
         for (shown, origin) in shown.iter().zip(&origins) {
             // What a removed cell printed may stay behind, and what a split one printed goes to its last part.
-            let may_show =
-                |index: &usize| *origin == Some(*index) || !origins.contains(&Some(*index)) || shown.number.is_none();
+            let may_show = |index: &usize| *origin == Some(*index) || !kept.contains(index) || shown.number.is_none();
             let outputs = (0..self.cells.len()).filter(may_show).flat_map(|index| &self.cells[index].shown.output);
             let outputs: HashSet<_> = outputs.map(|line| line.trim()).chain([""]).collect();
             if let Some(line) = shown.output.iter().find(|line| !outputs.contains(line.trim())) {
