@@ -4,7 +4,7 @@ use std::env::consts::{ARCH, OS};
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Agent, attachments, conventions, house_rules, questions, retrieval};
+use super::{Agent, attachments, conventions, house_rules, questions, retrieval, turns};
 use crate::git::Store;
 use crate::index::{File, Hit};
 use crate::journal::{Record, State};
@@ -73,7 +73,11 @@ pub(super) fn compose(
     baseline: Option<&str>,
     context_budget: usize,
 ) -> Result<Record> {
-    let role = if state.is_cross_check { prompts::CROSS_CHECK } else { prompts::SYSTEM };
+    let role = match state {
+        State { is_cross_check: true, .. } => prompts::CROSS_CHECK,
+        State { options: Options { chat: true, .. }, .. } => prompts::CHAT,
+        _ => prompts::SYSTEM,
+    };
     let mut system = fill(role, &[("system", &format!("{OS} {ARCH}")), ("checks", &checks(state))]);
     let standing = house_rules::at_the_top(state, store, context_budget)?.into_iter().chain(survey.skills);
     system.extend(standing.map(|paragraph| format!("\n\n{paragraph}")));
@@ -104,8 +108,9 @@ fn after_the_task(state: &State, store: &Store, baseline: Option<&str>) -> Resul
     paragraphs.extend(state.attempts.last().map(|it| fill(prompts::EARLIER_ATTEMPT, &[("story", &it.lesson)])));
     paragraphs.extend(conventions::of(state, store)?);
     let Options { chat, tdd, plan, ref worker, .. } = state.options;
-    let plan_only = if worker.is_some() { prompts::WORKER_PLAN } else { prompts::PLAN_ONLY };
-    for (is_wanted, prompt) in [(chat, prompts::CHAT), (tdd, prompts::TESTS_FIRST), (plan, plan_only)] {
+    let plan_only = if worker.is_some() && !chat { prompts::WORKER_PLAN } else { prompts::PLAN_ONLY };
+    let takes_over = state.candidate.tree != *state.start.first_tree();
+    for (is_wanted, prompt) in [(takes_over, prompts::TAKE_OVER), (tdd, prompts::TESTS_FIRST), (plan, plan_only)] {
         if is_wanted {
             paragraphs.push(fill(prompt, &[]));
         }
@@ -136,6 +141,9 @@ fn task(state: &State) -> String {
             merge.push(fill(prompts::CONFLICTS, &[("branch", branch), ("paths", &list(conflicts, 50))]));
         }
     }
-    let parts = [task, questions::answers_in_words(state)].into_iter().chain(attachments::in_words(state)).chain(merge);
+    let parts = [task, questions::answers_in_words(state), turns::wishes_in_words(state)]
+        .into_iter()
+        .chain(attachments::in_words(state))
+        .chain(merge);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }

@@ -37,14 +37,6 @@ impl Agent<'_, '_> {
         Ok(())
     }
 
-    /// Answers the calls that a stopped turn left open, so that the conversation can go on.
-    pub fn break_off(&mut self) -> Result<()> {
-        while let Some(call) = self.journal.state().conversation.open_calls().first().cloned() {
-            self.record(&call, Ok(String::from("Not done: the user stopped the turn.").into()), usize::MAX)?;
-        }
-        Ok(())
-    }
-
     fn act(&mut self, call: &ToolCall, context_budget: usize) -> Result<(), Ending> {
         if tools::is_delegation(call) {
             let answer = self.delegate(call, context_budget);
@@ -62,6 +54,7 @@ impl Agent<'_, '_> {
             hooks: self.hooks,
             prover: self.prover,
             servers: self.servers,
+            observer: self.observer,
             cancel: self.cancel,
             context_budget,
             tree_at_reply: &state.conversation.tree_at_reply,

@@ -36,7 +36,7 @@ impl<M> Agent<'_, '_, M> {
     pub fn goes_back(&mut self, report: &Report) -> Result<bool> {
         let state = self.journal.state();
         let (why, text) = match &report.failure {
-            Some(failure) if state.publication.commit.is_some() => return Err(no_longer_passes(state, failure)),
+            Some(failure) if state.publication.is_final() => return Err(no_longer_passes(state, failure)),
             Some(failure) => {
                 let failure = with_way_to_whole(self.copy, self.prover, failure);
                 (Nudge::ChecksFailed, fill(prompts::CHECKS_FAILED, &[("failure", &failure)]))
@@ -68,12 +68,12 @@ impl<M> Agent<'_, '_, M> {
     }
 }
 
-/// A committed run does not go back to the model: that would end in a second commit and pull request.
+/// A committed run goes back to the model only when a person asks, since that ends in one more commit.
 fn no_longer_passes(state: &State, failure: &str) -> Error {
     Error::outside(format!("the checks passed when this run made its commit, and now they fail:\n{failure}")).with_hint(
         format!(
-            "mend the cause and resume, or let the model go on, for a new branch, with `agent resume {} --from {}`",
-            state.start.run, state.spent.steps
+            "mend the cause and resume, or have the model mend it with `agent resume {} --message TEXT`",
+            state.start.run
         ),
     )
 }

@@ -1,7 +1,7 @@
 //! Keeps the conversation within the model's window. Compaction starts a new history of one message, so no call is
 //! parted from its result, and no signed block is sent with a past that has changed.
 
-use super::{Agent, questions};
+use super::{Agent, questions, turns};
 use crate::journal::{Conversation, Record, State};
 use crate::model::{ModelError, Request};
 use crate::prompts::{self, fill};
@@ -135,6 +135,7 @@ impl Agent<'_, '_> {
         let parts = [
             ("", briefing(state).to_owned()),
             ("Your questions", questions::answers_in_words(state)),
+            ("What the user has said", turns::wishes_in_words(state)),
             ("Your notes", notes.to_owned()),
             ("Your steps", reflection::actions(state)),
             ("Your plan", plan.collect()),

@@ -15,9 +15,12 @@ mod repetition;
 mod retrieval;
 mod skills;
 mod steps;
+mod turns;
+mod users_command;
 mod worker_steps;
 
 pub(crate) use ending::Ending;
 pub(crate) use parts::{Agent, Harness};
 pub(crate) use questions::{answer, open_question};
+pub(crate) use turns::{break_off, cut_in, say};
 pub(crate) use worker_steps::Next;

@@ -57,6 +57,7 @@ impl Agent<'_, '_> {
     fn ask(&mut self) -> Result<(), Ending> {
         self.require_disk_space()?;
         self.show_folder_rules()?;
+        self.listen()?;
         if let Some(news) = self.baseline_news(Duration::ZERO)?
             && !self.journal.state().is_resumed
         {

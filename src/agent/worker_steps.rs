@@ -57,7 +57,7 @@ impl Harness<'_, '_> {
     fn admit_what_was_left(&mut self, tree: &TreeId) -> Result<(), Ending> {
         let admitted = if tree == self.copy.tree() { Ok(()) } else { self.gate.admit_tree(self.copy, tree).map(drop) };
         let (why, rejected) = match admitted {
-            Ok(()) => return Ok(self.journal.record(Record::Accepted { tree: tree.clone() })?),
+            Ok(()) => return Ok(self.journal.record(Record::Accepted { tree: self.copy.tree().clone() })?),
             Err(Stop::Refused(why)) => (why, false),
             Err(Stop::Rejected(why)) => (why, true),
             Err(Stop::Wait { approval, .. }) => {
@@ -86,7 +86,8 @@ impl Harness<'_, '_> {
         let last_reply = messages.iter().rposition(|message| matches!(message, Message::Assistant(_)));
         let nudge_at = |index| state.conversation.nudges.iter().find(|it| it.index == index).map(|it| it.why);
         for (index, message) in messages.iter().enumerate() {
-            let stands = nudge_at(index).is_some_and(|why| STANDING.contains(&why));
+            // What is no nudge, a person has said.
+            let stands = nudge_at(index).is_none_or(|why| STANDING.contains(&why));
             let is_the_plan = nudge_at(index + 1) == Some(Nudge::CarryOutPlan);
             let is_latest = last_reply.is_none_or(|last| index >= last);
             match message {
@@ -100,7 +101,11 @@ impl Harness<'_, '_> {
             }
         }
         // Its first paragraphs still ask for what is over.
-        for (why, prompt) in [(Nudge::CarryOutPlan, prompts::WORKER_PLAN), (Nudge::TestsFrozen, prompts::TESTS_FIRST)] {
+        for (why, prompt) in [
+            (Nudge::CarryOutPlan, prompts::WORKER_PLAN),
+            (Nudge::CarryOutPlan, prompts::REVISE_PLAN),
+            (Nudge::TestsFrozen, prompts::TESTS_FIRST),
+        ] {
             if state.conversation.tree_when(why).is_some() {
                 paragraphs.iter_mut().for_each(|text| *text = text.replace(prompt.trim(), ""));
             }

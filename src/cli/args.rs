@@ -59,6 +59,7 @@ pub(super) enum Command {
   agent resume --approve
   agent resume k3f9 --reject \"Keep the rate in one constant\"
   agent resume --answer \"Use the rate in the report\"
+  agent resume --message \"Add a line to the changelog\"
   agent resume --yes --max-steps 80
   agent resume k3f9 --from 4")]
     Resume {
@@ -72,12 +73,16 @@ pub(super) enum Command {
         /// Answer the question that the model has asked
         #[arg(long, value_name = "TEXT", conflicts_with_all = ["approve", "reject"], allow_hyphen_values = true)]
         answer: Option<String>,
+        /// Say more to the model: revise a plan, give a hint, or ask for one more commit on the run's branch
+        #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+        message: Option<String>,
         #[command(flatten)]
         options: Options,
     },
     /// Run the proof for any branch or commit; only --cross-check needs a model
     #[command(after_help = "Examples:
   agent verify
+  agent verify --include-dirty
   agent verify origin/their-fix --base main --test \"cargo test\"
   agent verify their-fix --cross-check - < issue.md")]
     Verify(VerifyArgs),
@@ -109,6 +114,7 @@ pub(super) enum Command {
     /// Talk with the model, through the same gates
     #[command(after_help = "Examples:
   agent chat
+  agent chat k3f9
   agent chat --new --test \"cargo test\"")]
     Chat(super::chat::ChatArgs),
     /// Find the code that a question or a bug report is about
@@ -197,6 +203,9 @@ pub(super) struct VerifyArgs {
     /// What it is compared with, from where the two parted [default: the default branch]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// Judge your files as they are, against HEAD or --base
+    #[arg(long, conflicts_with_all = ["revision", "cross_check"])]
+    pub include_dirty: bool,
     /// The task that the change claims to do, or - to read it; a model writes tests from that alone
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub cross_check: Option<OsString>,
@@ -229,11 +238,14 @@ pub(super) enum RunsAction {
         #[arg(long, value_name = "FILE")]
         html: Option<PathBuf>,
     },
-    /// Remove finished runs and idle checkouts; branches and reflections stay
+    /// Remove finished runs and idle checkouts, and offer to delete the agent's merged branches
     Clean {
         /// Also remove unfinished and failed runs, with their uncommitted work
         #[arg(long)]
         all: bool,
+        /// Delete those branches without asking
+        #[arg(long)]
+        branches: bool,
     },
 }
 

@@ -2,9 +2,11 @@
 
 mod action;
 mod args;
+mod branches;
 mod chat;
 mod config;
 mod demo;
+mod diff_editor;
 mod doctor;
 mod embeddings;
 mod eval;
@@ -12,6 +14,7 @@ mod eval_args;
 mod eval_report;
 mod evolve;
 mod flags;
+mod footer;
 mod index;
 mod init;
 mod input;
@@ -22,13 +25,16 @@ mod prompt;
 mod reference;
 mod runner_log;
 mod runs;
+mod screen;
 mod search;
 mod secret_input;
 mod sessions;
 mod signals;
+mod speech;
 mod story;
 mod style;
 mod summary;
+mod typing;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -37,7 +43,7 @@ use std::time::Duration;
 use args::{Cli, Command, VerifyArgs};
 use output::{Output, exit_code};
 use runner_log::CommandsOff;
-use sessions::{session, surroundings};
+use sessions::{session, session_with_typing, surroundings};
 
 use crate::config::Env;
 use crate::task::{self, Request, Resumption};
@@ -73,16 +79,20 @@ fn run(cli: Cli, output: Output, quiet: &mut Option<CommandsOff>) -> Result<u8> 
             let work = Work::Diff { bytes: input::diff(&file)? };
             task::carry_out(here(input::is_stdin(file.as_os_str()))?, Request::new(work), options)?
         }
-        Command::Resume { run, from, approval, answer, options } => {
-            let session = here(false)?;
-            let resumption = Resumption { run, from, decision: approval.decision(), answer };
-            if let Ok(Some(_)) = task::earlier_chat(&session, resumption.run.as_deref()) {
-                return chat::talk(session, Some(resumption), options, output);
+        Command::Resume { run, from, approval, answer, message, options } => {
+            let (session, typing) = session_with_typing(dir.clone(), Env::of_process([]), false)?;
+            let resumption =
+                Resumption { run, from, decision: approval.decision(), answer, message, is_for_a_chat: false };
+            match task::earlier_chat(&session, resumption.run.as_deref()) {
+                Ok(Some(_)) if options.publishing.pr || options.publishing.push => {
+                    task::publish_chat(session, resumption, options)?
+                }
+                Ok(Some(_)) => return chat::talk(session, typing, Some(resumption), options, output),
+                _ => task::carry_out(session, Request::Resume(resumption), options)?,
             }
-            task::carry_out(session, Request::Resume(resumption), options)?
         }
-        Command::Verify(VerifyArgs { revision, base, cross_check, checks, sandbox, models, limits }) => {
-            let options = Options { base, checks, sandbox, models, limits, ..Options::default() };
+        Command::Verify(VerifyArgs { revision, base, include_dirty, cross_check, checks, sandbox, models, limits }) => {
+            let options = Options { base, include_dirty, checks, sandbox, models, limits, ..Options::default() };
             let claim = cross_check.as_deref().map(|text| input::task(Some(text), &options)).transpose()?;
             let session = here(cross_check.as_deref().is_some_and(input::is_stdin))?;
             task::verify(&session, revision.as_deref(), claim.as_deref(), &options)?
@@ -91,7 +101,10 @@ fn run(cli: Cli, output: Output, quiet: &mut Option<CommandsOff>) -> Result<u8> 
         Command::Eval(arguments) => return eval::run(*arguments, &dir, output),
         Command::Evolve(arguments) => return evolve::run(arguments, &|| here(false), output),
         Command::Serve(arguments) => return evolve::serve(arguments, &|| here(false)),
-        Command::Chat(arguments) => return chat::run(arguments, here(false)?, output),
+        Command::Chat(arguments) => {
+            let (session, typing) = session_with_typing(dir.clone(), Env::of_process([]), false)?;
+            return chat::run(arguments, session, typing, output);
+        }
         Command::Index(arguments) => return index::run(&arguments, &dir, output).map(|()| 0),
         Command::Search(arguments) => return search::run(&arguments, &dir, output).map(|()| 0),
         Command::Mcp(arguments) => return mcp::run(arguments, &here(false)?, output),

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
+use super::footer;
 use super::runner_log::{json_without_commands, without_commands};
 use super::style::{BAD, Paint};
 use crate::types::secrets::{redact, redact_json};
@@ -58,7 +59,7 @@ impl Output {
 
 /// Progress that cannot be shown is no reason to stop a run.
 pub(super) fn to_stderr(text: &str) {
-    let _ = io::stderr().write_all(redact(text).as_bytes());
+    let _ = footer::without(|| io::stderr().write_all(redact(text).as_bytes()));
 }
 
 pub(super) fn to_stdout(text: &str) -> Result<()> {
@@ -67,7 +68,7 @@ pub(super) fn to_stdout(text: &str) -> Result<()> {
 
 fn write_to_stdout(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match footer::without(|| stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())) {
         // The reader has seen enough, as `head` does.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("write to standard output"),

@@ -1,5 +1,6 @@
 //! Asking the person at the terminal.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 use std::os::fd::AsFd;
@@ -8,21 +9,30 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 
 use rustix::termios::{QueueSelector, tcflush};
 
+use super::diff_editor;
 use super::output::to_stderr;
 use super::progress::Progress;
-use super::style::{DOUBTFUL, GUTTER, Paint, STRONG};
+use super::style::{DOUBTFUL, GUTTER, PLAIN, Paint, STRONG};
+use super::typing::Typing;
 use crate::types::{Answerer, Approval, Approver, Cancel, Decision};
 
 #[derive(Clone)]
 pub(super) struct Prompt {
     keyboard: Arc<File>,
     progress: Arc<Progress>,
+    typing: Arc<Typing>,
     cancel: Cancel,
+    /// What needs no more asking. It is kept nowhere but here, so nothing else can grant it.
+    approves_all: bool,
+    approves_diffs: bool,
+    approved_commands: HashSet<String>,
+    /// The last diff that was edited, and what was made of it.
+    last_edit: Option<(String, String)>,
 }
 
 impl Prompt {
     /// `None` unless a person can both see a diff and answer.
-    pub fn open(stdin_is_spent: bool, progress: &Arc<Progress>, cancel: &Cancel) -> Option<Self> {
+    pub fn open(stdin_is_spent: bool, progress: &Arc<Progress>, typing: &Arc<Typing>, cancel: &Cancel) -> Option<Self> {
         if !io::stderr().is_terminal() {
             return None;
         }
@@ -31,29 +41,66 @@ impl Prompt {
             (false, true) => File::open("/dev/tty").ok()?,
             (false, false) => return None,
         };
-        Some(Self { keyboard: Arc::new(keyboard), progress: Arc::clone(progress), cancel: cancel.clone() })
+        Some(Self {
+            keyboard: Arc::new(keyboard),
+            progress: Arc::clone(progress),
+            typing: Arc::clone(typing),
+            cancel: cancel.clone(),
+            approves_all: false,
+            approves_diffs: false,
+            approved_commands: HashSet::new(),
+            last_edit: None,
+        })
     }
 
-    fn ask(&self, approval: &Approval) -> Option<Decision> {
+    fn ask(&mut self, approval: &Approval) -> Option<Decision> {
         let paint = Paint::stderr();
-        let question = match approval {
-            Approval::Diff(_) => "Apply this change?",
+        let (question, choices) = match approval {
+            Approval::Diff(_) => ("Apply this change?", "[e]dit it, all [d]iffs but no commands"),
             Approval::Command(command) => {
                 to_stderr(&format!("\n{}\n", paint.block("  $ ", STRONG, command)));
-                "Run this command?"
+                ("Run this command?", "always [t]his command")
             }
         };
         // What was typed before the question appeared is no answer to it.
         tcflush(&self.keyboard, QueueSelector::IFlush).ok()?;
         loop {
-            let answer = self.line(&format!("{} [y]es, [n]o, [a]ll from now on: ", paint.text(DOUBTFUL, question)))?;
-            match answer.to_lowercase().as_str() {
-                "y" | "yes" => return Some(Decision::Approve),
-                "a" | "all" => return Some(Decision::ApproveAll),
-                "n" | "no" => return self.line("Why not? (Enter gives no reason): ").map(Decision::Reject),
-                _ => {}
+            let answer = self.line(&format!("{} [y]es, [n]o, {choices}, [a]ll: ", paint.text(DOUBTFUL, question)))?;
+            match (answer.to_lowercase().as_str(), approval) {
+                ("y" | "yes", _) => {}
+                ("n" | "no", _) => return self.line("Why not? (Enter gives no reason): ").map(Decision::Reject),
+                ("a" | "all", _) => self.approves_all = true,
+                ("d" | "diffs", Approval::Diff(_)) => self.approves_diffs = true,
+                ("t" | "always", Approval::Command(line)) => drop(self.approved_commands.insert(line.clone())),
+                ("e" | "edit", Approval::Diff(diff)) => match self.edit(diff) {
+                    Some(own) => return Some(Decision::Amend(own)),
+                    None => continue,
+                },
+                _ => continue,
             }
+            return Some(Decision::Approve);
         }
+    }
+
+    /// An edit that the gate has turned down opens again as it was left. `None` if there is nothing new to apply.
+    fn edit(&mut self, diff: &str) -> Option<String> {
+        let earlier = self.last_edit.as_ref().filter(|(of, _)| of == diff).map(|(_, own)| own.as_str());
+        let why_not = match diff_editor::edit(earlier.unwrap_or(diff), &self.cancel) {
+            Ok(own) if own == diff => "The diff is as it was.".into(),
+            Ok(own) if own.trim().is_empty() => "Nothing is left of the diff. To turn it down, answer n.".into(),
+            Ok(own) => {
+                self.last_edit = Some((diff.into(), own.clone()));
+                return Some(own);
+            }
+            Err(error) => error.to_string(),
+        };
+        to_stderr(&Paint::stderr().block("", PLAIN, &why_not));
+        None
+    }
+
+    /// Has the screen and the keyboard for `ask` alone.
+    fn alone<T>(&self, ask: impl FnOnce() -> T) -> T {
+        self.typing.pause(|| self.progress.pause(ask))
     }
 
     /// `None` at the end of input, or once the run is told to stop.
@@ -78,11 +125,18 @@ impl Prompt {
 
 impl Approver for Prompt {
     fn decide(&mut self, approval: &Approval) -> Decision {
-        self.progress.pause(|| self.ask(approval)).unwrap_or(Decision::Wait)
+        let is_granted = match approval {
+            Approval::Diff(_) => self.approves_diffs,
+            Approval::Command(line) => self.approved_commands.contains(line),
+        };
+        if is_granted || self.approves_all {
+            return Decision::Approve;
+        }
+        self.clone().alone(|| self.ask(approval)).unwrap_or(Decision::Wait)
     }
 
     fn confirms(&self, description: &str, question: &str) -> Option<bool> {
-        self.progress.pause(|| {
+        self.alone(|| {
             to_stderr(&format!("\n{description}"));
             tcflush(&self.keyboard, QueueSelector::IFlush).ok()?;
             let question = Paint::stderr().text(DOUBTFUL, question);
@@ -99,12 +153,16 @@ impl Approver for Prompt {
 
 impl Answerer for Prompt {
     fn answer(&self, question: &str) -> Option<String> {
-        self.progress.pause(|| {
+        self.alone(|| {
             let paint = Paint::stderr();
             to_stderr(&format!("\nThe model asks:\n{}", paint.block(GUTTER, STRONG, question)));
             tcflush(&self.keyboard, QueueSelector::IFlush).ok()?;
             self.line(&format!("{} (Enter leaves it for later): ", paint.text(DOUBTFUL, "Your answer")))
         })
+    }
+
+    fn interjections(&self) -> Vec<String> {
+        self.typing.take_messages()
     }
 }
 

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::args::{RunsAction, RunsArgs};
+use super::branches::{self, MergedBranches};
 use super::output::{Output, to_stderr};
 use super::style::{self, FAINT, PLAIN, Paint};
 use super::{story, surroundings};
@@ -105,12 +106,13 @@ pub(super) fn run(arguments: RunsArgs, dir: &Path, output: Output) -> Result<()>
         Some(RunsAction::Show { run, html: None }) => {
             show(&runs, &runs.find(&run)?, repo.as_ref().map(|repo| &*repo.root), output)
         }
-        Some(RunsAction::Clean { all }) => {
+        Some(RunsAction::Clean { all, branches }) => {
             // A run whose folder has gone may be another clone's.
             let made_in =
                 |repo: &Repo| runs.ids_where(|start| start.is_some_and(|start| start.repository == repo.root));
             let ids = if arguments.everywhere { Some(runs.ids()) } else { scope.map(made_in) };
-            clean(&settings.home, ids, all, output)
+            let merged = repo.as_ref().map(|repo| branches::clean(&settings.home, repo, branches)).transpose()?;
+            clean(&settings.home, ids, all, merged.unwrap_or_default(), output)
         }
     }
 }
@@ -170,7 +172,7 @@ fn write_page(home: &Home, id: &RunId, file: &Path, output: Output) -> Result<()
 }
 
 /// `ids` is `None` outside a repository.
-fn clean(home: &Home, ids: Option<Vec<RunId>>, all: bool, output: Output) -> Result<()> {
+fn clean(home: &Home, ids: Option<Vec<RunId>>, all: bool, branches: MergedBranches, output: Output) -> Result<()> {
     let runs = Runs(home.runs());
     let may_go = |id: &RunId| !runs.is_running(id) && (all || Listed::read(&runs, id).is_finished());
     let (removed, kept): (Vec<_>, Vec<_>) = ids.iter().flatten().cloned().partition(may_go);
@@ -187,5 +189,6 @@ fn clean(home: &Home, ids: Option<Vec<RunId>>, all: bool, output: Output) -> Res
     if !clean_caches(home)? {
         text += " The code index and stored work stay, since another agent is running.";
     }
-    output.result(&json!({"removed": removed, "kept": kept}), |_| text + "\n")
+    let object = json!({"removed": removed, "kept": kept, "deleted_branches": branches.deleted, "merged_branches": branches.kept});
+    output.result(&object, |paint| format!("{text}\n{}", paint.block("", PLAIN, &branches.words)))
 }

@@ -67,7 +67,13 @@ impl<'a> Teller<'a> {
                 reply.calls.iter().map(|call| note(FAINT, &format!("  delegate: {}", call.name))).collect()
             }
             Record::AsideResult { .. } | Record::Adjusted { .. } => String::new(),
-            Record::Said { text, .. } => format!("\n{}", paint.block("> ", STRONG, text)),
+            Record::Said { text, .. } | Record::Interjected { text } => {
+                format!("\n{}", paint.block("> ", STRONG, text))
+            }
+            Record::Joined { .. } => note(FAINT, "opened as a chat"),
+            Record::UserRan { text, .. } => self.result(text),
+            Record::HandEdited { paths, .. } => note(PLAIN, &format!("edited by hand: {}", list(paths, 10))),
+            Record::Applied { .. } => note(PLAIN, "the work was applied to the user's files"),
             Record::Undone { .. } => note(DOUBTFUL, "the last turn's changes were undone"),
             Record::Plan { steps } => note(PLAIN, "plan") + &paint.plan(steps),
             Record::Nudged { why, .. } => note(DOUBTFUL, why.in_words()),

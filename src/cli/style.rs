@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthChar;
 
 use crate::types::text::{list, printable};
 use crate::types::{PlanStep, Status};
@@ -26,6 +27,16 @@ pub(super) fn of_status(status: Status) -> Style {
         Status::NeedsReview | Status::Waiting | Status::Blocked | Status::NoChange | Status::Interrupted => DOUBTFUL,
         Status::Failed | Status::Error => BAD,
     }
+}
+
+/// As much of the start of `text` as takes at most that many columns.
+pub(super) fn fitting(text: &str, columns: usize) -> &str {
+    let mut taken = 0;
+    let beyond = text.char_indices().find(|(_, letter)| {
+        taken += letter.width().unwrap_or(0);
+        taken > columns
+    });
+    &text[..beyond.map_or(text.len(), |(at, _)| at)]
 }
 
 fn unseen(rest: &str) -> String {

@@ -134,21 +134,27 @@ pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) ->
     let git = elsewhere.map_or("git".into(), |dir| format!("git -C {}", shell_word(&dir.to_string_lossy())));
     let resume = format!("agent resume {}", outcome.run);
     let show = (format!("agent runs show {}", outcome.run), "see every step");
-    let commands = match (outcome.status, &outcome.branch) {
+    let tell = |purpose| (format!("{resume} --message TEXT"), purpose);
+    let chat = (format!("agent chat {}", outcome.run), "talk it over, or /apply its work to your files");
+    let mut commands = match (outcome.status, &outcome.branch) {
         (Status::Waiting, _) => vec![
             (format!("{resume} --approve"), "say yes to this one"),
             (format!("{resume} --reject WHY"), "say no, with a reason"),
             (format!("{resume} --yes"), "say yes to this and all that follow"),
         ],
         (Status::Blocked, _) => vec![(format!("{resume} --answer TEXT"), "answer, and go on")],
-        (Status::Planned, _) => vec![(resume, "carry out the plan")],
-        (Status::Error, _) => vec![(resume, "go on, once the cause is mended")],
-        (Status::Interrupted, _) => vec![(resume, "go on")],
+        (Status::Planned, _) => vec![(resume.clone(), "carry out the plan"), tell("revise it")],
+        (Status::Error, _) => vec![(resume.clone(), "go on, once the cause is mended")],
+        (Status::Interrupted, _) => vec![(resume.clone(), "go on"), tell("go on in another direction")],
         (Status::Verified | Status::NeedsReview, Some(branch)) => {
-            vec![(format!("{git} show {}", shell_word(branch)), "read the commit"), show]
+            let mut commands = vec![(format!("{git} show {}", shell_word(branch)), "read the commit")];
+            commands.extend(ways_to_take(outcome, &git));
+            commands.extend([tell("ask for one more commit"), show]);
+            commands
         }
         (Status::Failed, _) if outcome.reasons == [Reason::StepLimit] => {
-            vec![(format!("{resume} --max-steps {}", outcome.steps.saturating_mul(2)), "go on with more steps"), show]
+            let more = format!("{resume} --max-steps {}", outcome.steps.saturating_mul(2));
+            vec![(more, "go on with more steps"), tell("go on with a hint"), show]
         }
         (Status::Failed, _) if outcome.reasons == [Reason::CostLimit] => {
             vec![(format!("{resume} --max-cost USD"), "go on, up to a higher total"), show]
@@ -156,8 +162,41 @@ pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) ->
         (Status::Failed, _) if outcome.reasons == [Reason::TimeLimit] => {
             vec![(format!("{resume} --max-time SECONDS"), "go on, up to a higher total"), show]
         }
+        (Status::Failed | Status::NoChange, _) if outcome.steps > 0 => vec![tell("go on with a hint"), show],
         _ => vec![show],
     };
+    let is_committed = outcome.commit.is_some() && outcome.branch.is_some();
+    if !is_committed && !outcome.files.is_empty() {
+        commands.push(chat);
+    }
+    listed(&commands, paint)
+}
+
+pub(super) fn next_after_a_chat(outcome: &Outcome, paint: Paint) -> String {
+    let has_work = !outcome.files.is_empty();
+    let purpose = if has_work { "go on, or /apply the work to your files" } else { "go on" };
+    let mut commands = vec![(format!("agent chat {}", outcome.run), purpose)];
+    if matches!(outcome.status, Status::Verified | Status::NeedsReview) {
+        commands.extend(ways_to_take(outcome, "git"));
+    } else if has_work {
+        commands.push((format!("agent resume {} --pr", outcome.run), "prove it, and open or update a pull request"));
+    }
+    listed(&commands, paint)
+}
+
+/// For work that is on a branch.
+fn ways_to_take(outcome: &Outcome, git: &str) -> Vec<(String, &'static str)> {
+    let Some(branch) = outcome.branch.as_deref().map(shell_word) else { return Vec::new() };
+    match outcome.pr {
+        Some(_) => vec![(format!("{git} switch {branch}"), "work on it yourself")],
+        None => vec![
+            (format!("{git} merge {branch}"), "take the work"),
+            (format!("agent resume {} --pr", outcome.run), "open a pull request"),
+        ],
+    }
+}
+
+fn listed(commands: &[(String, &str)], paint: Paint) -> String {
     let width = commands.iter().map(|(command, _)| command.chars().count()).max().unwrap_or(0);
     let lines = commands.iter().map(|(command, purpose)| {
         let command = format!("{command:<width$}");

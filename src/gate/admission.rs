@@ -2,13 +2,18 @@
 
 use std::collections::HashSet;
 
+use super::amendment::amended_tree;
 use super::command::{Policy, Verdict};
 use super::review::{Review, Reviewer};
 use super::working_copy::{WorkingCopy, write_atomically};
 use super::{Approvals, Stop, Target, moved_to_ignored};
 use crate::git::{Change, Snapshot};
+use crate::types::text::clip;
 use crate::types::{Result, TreeId};
 use crate::workspace::Workspace;
+
+const MOST_AMENDMENTS: usize = 10;
+const AMENDMENT_BYTES: usize = 8000;
 
 pub(crate) struct Gate<'a> {
     /// While a plan is being made, nothing may change.
@@ -20,6 +25,12 @@ pub(crate) struct Gate<'a> {
     /// Whether a background job may have written something since the last look at the checkout.
     pub has_unseen_background: bool,
     known_ignored: HashSet<String>,
+}
+
+/// A tree that has passed. It is not the one that was offered if the user edited the diff.
+struct Admitted {
+    tree: TreeId,
+    review: Review,
 }
 
 /// What a command did that the tree does not show.
@@ -75,7 +86,9 @@ impl<'a> Gate<'a> {
             write_atomically(&target.file, after).map_err(cannot_write)?;
             return self.admit_file(copy, &target.name);
         }
-        self.approvals.of_diff(&review.diff, None)?;
+        if let Some(amended) = self.approve(copy, &review.diff, None)? {
+            return accept_or_undo(copy, Ok(amended));
+        }
         write_atomically(&target.file, after).map_err(cannot_write)?;
         let snapshot = copy.checkout.worktree.snapshot()?;
         let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
@@ -87,7 +100,7 @@ impl<'a> Gate<'a> {
                 None => with_case_conflicts(review, copy, &changes, &tree),
             }
         });
-        accept_or_undo(copy, &tree, verdict)
+        accept_or_undo(copy, verdict.map(|review| Admitted { tree, review }))
     }
 
     /// Judges all that has changed in one file, in which a background job may have had a hand. What that job wrote
@@ -96,7 +109,7 @@ impl<'a> Gate<'a> {
         let snapshot = Snapshot::Tree(copy.checkout.worktree.tree_with(&[path.into()])?);
         let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
         let verdict = self.judge(copy, &tree, &copy.store.changes(&copy.tree, &tree)?);
-        accept_or_undo(copy, &tree, verdict)
+        accept_or_undo(copy, verdict)
     }
 
     /// Lets a command run, asks first or refuses, as the policy says. Returns whether it only reads.
@@ -131,7 +144,7 @@ impl<'a> Gate<'a> {
         if matches!(verdict, Ok(_) | Err(Stop::Wait { .. })) {
             surprises.moved = moved_to_ignored(&copy.store, &copy.checkout.worktree, &changes)?;
         }
-        accept_or_undo(copy, &tree, verdict)
+        accept_or_undo(copy, verdict)
     }
 
     /// Judges the changes that `--include-dirty` brought, and that the checkout holds. That flag is the user's own yes.
@@ -145,14 +158,50 @@ impl<'a> Gate<'a> {
     pub fn admit_tree(&mut self, copy: &mut WorkingCopy, tree: &TreeId) -> Result<Review, Stop> {
         copy.checkout.worktree.restore(tree)?;
         let verdict = self.judge(copy, tree, &copy.store.changes(&copy.tree, tree)?);
-        accept_or_undo(copy, tree, verdict)
+        accept_or_undo(copy, verdict)
     }
 
-    fn judge(&mut self, copy: &WorkingCopy, tree: &TreeId, changes: &[Change]) -> Result<Review, Stop> {
+    /// Lets in a tree with the user's own edits, which need no approval and may be unfinished.
+    pub fn admit_hand_edits(&mut self, copy: &mut WorkingCopy, tree: &TreeId) -> Result<Review, Stop> {
+        copy.checkout.worktree.restore(tree)?;
+        let reviewed = self.reviewer.of_uncommitted(copy, &copy.store.changes(&copy.tree, tree)?, false);
+        let verdict = reviewed.and_then(|review| self.approvals.by_hooks(&review.diff).map(|()| review));
+        accept_or_undo(copy, verdict.map(|review| Admitted { tree: tree.clone(), review }))
+    }
+
+    fn judge(&mut self, copy: &WorkingCopy, tree: &TreeId, changes: &[Change]) -> Result<Admitted, Stop> {
         self.require_writable()?;
         let review = self.reviewer.of_changes(copy, changes)?;
-        self.approvals.of_diff(&review.diff, Some(tree))?;
-        with_case_conflicts(review, copy, changes, tree)
+        match self.approve(copy, &review.diff, Some(tree))? {
+            Some(amended) => Ok(amended),
+            None => Ok(Admitted { review: with_case_conflicts(review, copy, changes, tree)?, tree: tree.clone() }),
+        }
+    }
+
+    /// Gives what the user made of `diff`, if they edited it. `tree` is that of `diff`, where the checkout holds it.
+    fn approve(&mut self, copy: &WorkingCopy, diff: &str, tree: Option<&TreeId>) -> Result<Option<Admitted>, Stop> {
+        let mut answer = self.approvals.of_diff(diff, tree)?;
+        for _ in 0..MOST_AMENDMENTS {
+            let Some(own) = answer else { return Ok(None) };
+            let why = match self.judge_amended(copy, &own, tree) {
+                Ok(amended) => return Ok(Some(amended)),
+                Err(stop) => stop.into_words()?,
+            };
+            copy.checkout.worktree.restore(tree.unwrap_or(&copy.tree))?;
+            answer = self.approvals.again(&why, diff, tree)?;
+        }
+        Err(Stop::Rejected("The user rejected this.".into()))
+    }
+
+    fn judge_amended(&self, copy: &WorkingCopy, diff: &str, proposed: Option<&TreeId>) -> Result<Admitted, Stop> {
+        let tree = amended_tree(copy, diff, proposed)?;
+        let changes = copy.store.changes(&copy.tree, &tree)?;
+        copy.checkout.worktree.restore(&tree)?;
+        let mut review = self.reviewer.of_changes(copy, &changes)?;
+        self.approvals.of_amended(&review.diff)?;
+        let own = clip(&review.diff, AMENDMENT_BYTES);
+        review.amendment = format!("\nThe user edited your change, and this was made in its place:\n{own}");
+        Ok(Admitted { review: with_case_conflicts(review, copy, &changes, &tree)?, tree })
     }
 
     fn require_writable(&self) -> Result<(), Stop> {
@@ -187,12 +236,12 @@ fn with_case_conflicts(
     Ok(review)
 }
 
-fn accept_or_undo(copy: &mut WorkingCopy, tree: &TreeId, verdict: Result<Review, Stop>) -> Result<Review, Stop> {
-    match verdict {
-        Ok(_) => copy.tree = tree.clone(),
+fn accept_or_undo(copy: &mut WorkingCopy, verdict: Result<Admitted, Stop>) -> Result<Review, Stop> {
+    match &verdict {
+        Ok(admitted) => copy.tree = admitted.tree.clone(),
         // The run is ending, and the next one loads the checkout afresh.
         Err(Stop::Failed(_)) => {}
         Err(_) => copy.checkout.worktree.restore(&copy.tree)?,
     }
-    verdict
+    verdict.map(|admitted| admitted.review)
 }

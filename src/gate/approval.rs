@@ -43,10 +43,22 @@ impl<'a> Approvals<'a> {
         Self { approver: None, all: true, decided: None, hooks: None, observer, cancel }
     }
 
-    pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&TreeId>) -> Result<(), Stop> {
+    /// Gives the diff that the user wants in its place, if there is one.
+    pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&TreeId>) -> Result<Option<String>, Stop> {
         self.observer.see(Event::Diff(diff));
         self.by_hooks(diff)?;
         self.ask(Approval::Diff(diff.into()), tree, self.hooks.is_some())
+    }
+
+    /// [`Self::of_diff`] once more, since the user's own diff was turned down for that reason.
+    pub(super) fn again(&mut self, why: &str, diff: &str, tree: Option<&TreeId>) -> Result<Option<String>, Stop> {
+        self.observer.see(Event::Warning(&format!("Your edit of the diff was not taken. {why}")));
+        self.ask(Approval::Diff(diff.into()), tree, false)
+    }
+
+    pub(super) fn of_amended(&self, diff: &str) -> Result<(), Stop> {
+        self.observer.see(Event::Diff(diff));
+        self.by_hooks(diff)
     }
 
     pub(super) fn by_hooks(&self, diff: &str) -> Result<(), Stop> {
@@ -65,10 +77,13 @@ impl<'a> Approvals<'a> {
     }
 
     pub(super) fn of_command(&mut self, line: &str) -> Result<(), Stop> {
-        self.ask(Approval::Command(line.into()), None, false)
+        match self.ask(Approval::Command(line.into()), None, false)? {
+            Some(_) => Err(Stop::Rejected("The user rejected this.".into())),
+            None => Ok(()),
+        }
     }
 
-    fn ask(&mut self, approval: Approval, tree: Option<&TreeId>, hook_approves: bool) -> Result<(), Stop> {
+    fn ask(&mut self, approval: Approval, tree: Option<&TreeId>, hook_approves: bool) -> Result<Option<String>, Stop> {
         let decision = match (self.decided.take_if(|(waited, _)| waited.is_same_as(&approval)), &mut self.approver) {
             (Some((_, decision)), _) => decision,
             _ if self.all => Decision::Approve,
@@ -79,7 +94,8 @@ impl<'a> Approvals<'a> {
         self.cancel.check()?;
         self.all |= decision == Decision::ApproveAll;
         match decision {
-            Decision::Approve | Decision::ApproveAll => Ok(()),
+            Decision::Approve | Decision::ApproveAll => Ok(None),
+            Decision::Amend(diff) => Ok(Some(diff)),
             Decision::Reject(why) if why.trim().is_empty() => Err(Stop::Rejected("The user rejected this.".into())),
             Decision::Reject(why) => Err(Stop::Rejected(format!("The user rejected this: {why}"))),
             Decision::Wait => Err(Stop::Wait { approval, tree: tree.cloned() }),

@@ -1,6 +1,7 @@
 //! The one way into the tree: scope, syntax, diff, approval, atomic write. Whatever a command changed comes this way too.
 
 mod admission;
+mod amendment;
 mod approval;
 mod command;
 mod credentials;

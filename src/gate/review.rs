@@ -32,6 +32,8 @@ pub(crate) struct Review {
     pub paths: Vec<String>,
     /// Doubts that do not block it.
     pub notes: Vec<String>,
+    /// Lines for the model, if the user edited its change.
+    pub amendment: String,
 }
 
 impl Reviewer {
@@ -110,7 +112,12 @@ impl Reviewer {
             return Err(Stop::Refused(why));
         }
         let notes = Vec::from_iter(self.doubt_in_content(path, before, Some(after))?);
-        Ok(Review { diff: unified_diff(path, before, Some(after)), paths: vec![path.into()], notes })
+        Ok(Review {
+            diff: unified_diff(path, before, Some(after)),
+            paths: vec![path.into()],
+            notes,
+            ..Review::default()
+        })
     }
 
     fn doubt_in_content(

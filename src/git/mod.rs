@@ -2,6 +2,7 @@
 //! credentials and every repository format.
 
 mod diff_stat;
+mod file_merge;
 mod grep;
 mod guides;
 mod hook_settings;
@@ -10,6 +11,7 @@ mod instructions;
 mod keeping;
 mod letter_case;
 mod making;
+mod merged_branches;
 mod merging;
 mod patch;
 mod private_git;

@@ -58,6 +58,12 @@ pub(crate) struct Change {
     pub after: Option<Entry>,
 }
 
+impl Change {
+    pub fn is_of_a_submodule(&self) -> bool {
+        self.before.iter().chain(&self.after).any(|side| side.mode == Mode::Submodule)
+    }
+}
+
 impl Mode {
     pub fn octal(self) -> &'static str {
         match self {

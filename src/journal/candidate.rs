@@ -1,5 +1,7 @@
 //! The change of one attempt.
 
+use std::collections::BTreeSet;
+
 use super::record::{Pending, Record};
 use crate::types::{Report, TreeId};
 
@@ -14,6 +16,9 @@ pub(crate) struct Candidate {
     pub undone: Option<TreeId>,
     /// In a chat, the tree at the start of each turn.
     pub(super) turns: Vec<TreeId>,
+    /// What the work and the user's files last had in common, once either was merged into the other.
+    pub(super) common: Option<TreeId>,
+    pub hand_edits: Vec<HandEdit>,
     /// Whether a change was turned down by a person or the policy hook.
     pub rejected: bool,
     pub pending: Option<Pending>,
@@ -22,6 +27,16 @@ pub(crate) struct Candidate {
     pub report: Option<Report>,
     /// The commit's message, once hooks have had their say.
     pub message: Option<String>,
+}
+
+/// A time that the user's own edits were merged into the work.
+#[derive(Debug, Clone)]
+pub(crate) struct HandEdit {
+    pub paths: Vec<String>,
+    pub tree: TreeId,
+    /// Its place among the turns.
+    turn: usize,
+    common_before: Option<TreeId>,
 }
 
 impl Candidate {
@@ -37,6 +52,10 @@ impl Candidate {
     /// Also with the work that was turned down.
     pub fn last_tried(&self) -> &TreeId {
         self.left.as_ref().or(self.undone.as_ref()).unwrap_or(&self.tree)
+    }
+
+    pub fn hand_edited_paths(&self) -> BTreeSet<&String> {
+        self.hand_edits.iter().flat_map(|edit| &edit.paths).collect()
     }
 
     pub(super) fn apply(&mut self, record: &Record) {
@@ -55,10 +74,25 @@ impl Candidate {
                 self.pending = None;
                 self.rejected |= rejected;
             }
-            Record::Said { .. } => self.turns.push(self.tree.clone()),
+            Record::Said { .. } => {
+                self.turns.push(self.tree.clone());
+                self.rejected = false;
+            }
+            Record::UserRan { tree, .. } => self.turns.push(std::mem::replace(&mut self.tree, tree.clone())),
+            Record::HandEdited { paths, tree, common, .. } => {
+                let common_before = self.common.replace(common.clone());
+                let turn = self.turns.len();
+                self.hand_edits.push(HandEdit { paths: paths.clone(), tree: tree.clone(), turn, common_before });
+                self.turns.push(std::mem::replace(&mut self.tree, tree.clone()));
+            }
+            Record::Applied { common } => self.common = Some(common.clone()),
             Record::Undone { tree, .. } => {
                 self.turns.truncate(self.turns.iter().rposition(|earlier| earlier == tree).unwrap_or(0));
                 self.tree.clone_from(tree);
+                // Were they still in common, the next `/apply` would take them out of the user's files too.
+                while let Some(undone) = self.hand_edits.pop_if(|edit| edit.turn >= self.turns.len()) {
+                    self.common = undone.common_before;
+                }
             }
             Record::Worded { message } => self.message = Some(message.clone()),
             Record::Checked(report) => {

@@ -27,6 +27,12 @@ pub(crate) struct Conversation {
     pub nudges: Vec<Nudged>,
     /// What the model said each time it thought it was done.
     pub last_words: Vec<String>,
+    /// How many of those are about work that an earlier commit holds.
+    pub committed_words: usize,
+    /// The tree at the start of each turn, with the number of last words by then.
+    words_at_turns: Vec<(TreeId, usize)>,
+    /// What people said while calls were open. Nothing may come between a call and its result.
+    unheard: Vec<Message>,
     /// Why the model thinks it failed, if it was asked since its last step.
     pub diagnosis: Option<String>,
 }
@@ -94,6 +100,9 @@ impl Conversation {
                 if after != *tree {
                     self.changed_at = self.messages.len();
                 }
+                if self.open_calls().is_empty() {
+                    self.messages.append(&mut self.unheard);
+                }
             }
             Record::Adopted { last_words } => self.last_words = last_words,
             Record::Plan { steps } => self.plan = steps,
@@ -101,7 +110,7 @@ impl Conversation {
                 self.nudges.push(Nudged { why, tree: tree.clone(), index: self.messages.len() });
                 match why {
                     Nudge::ChecksFailed => self.last_tests.clone_from(&text),
-                    Nudge::FolderRules => {}
+                    Nudge::FolderRules | Nudge::Mentioned => {}
                     _ => self.last_nudge.clone_from(&text),
                 }
                 self.messages.push(Message::user(text));
@@ -114,20 +123,50 @@ impl Conversation {
             Record::AsideResult { call_id, name, text } => {
                 self.aside.push(Message::Tool { call_id, name, text, images: Vec::new() })
             }
-            Record::Said { text, .. } => {
+            Record::Said { text, plan, note } => {
+                let text = if note.is_empty() { text } else { format!("{text}\n\n{note}") };
                 self.last_nudge.clone_from(&text);
-                self.messages.push(Message::user(text));
+                self.begin_turn(text, tree);
                 self.steps = 0;
-                self.changed_at = self.messages.len();
-                self.nudges.retain(|nudged| !matches!(nudged.why, Nudge::ChecksFailed | Nudge::CutOff));
+                self.nudges
+                    .retain(|nudged| !matches!(nudged.why, Nudge::ChecksFailed | Nudge::CutOff | Nudge::Refused));
+                if plan {
+                    self.plan.clear();
+                }
             }
-            Record::Undone { text, .. } => {
-                self.last_words.pop();
-                self.messages.push(Message::user(text));
+            Record::UserRan { text, .. } | Record::HandEdited { text, .. } => self.begin_turn(text, tree),
+            Record::Interjected { text } | Record::Joined { text } => self.hear(text),
+            Record::Undone { text, tree } => {
+                let turn = self.words_at_turns.iter().rposition(|(earlier, _)| *earlier == tree);
+                self.last_words.truncate(turn.map_or(0, |turn| self.words_at_turns[turn].1));
+                self.words_at_turns.truncate(turn.unwrap_or(0));
+                self.committed_words = self.committed_words.min(self.last_words.len());
+                self.hear(text);
             }
             Record::Diagnosis { text, .. } => self.diagnosis = Some(text),
             _ => {}
         }
+    }
+
+    fn begin_turn(&mut self, text: String, tree: &TreeId) {
+        self.words_at_turns.push((tree.clone(), self.last_words.len()));
+        self.hear(text);
+    }
+
+    /// What is said before the briefing becomes part of that.
+    fn hear(&mut self, text: String) {
+        if !self.open_calls().is_empty() {
+            self.unheard.push(Message::user(text));
+        } else if !self.messages.is_empty() {
+            self.messages.push(Message::user(text));
+        }
+        self.changed_at = self.messages.len();
+    }
+
+    /// For a model that takes over from someone who was briefed otherwise.
+    pub(super) fn start_over(&mut self) {
+        let last_words = std::mem::take(&mut self.last_words);
+        *self = Self { last_words, committed_words: self.committed_words, ..Self::default() };
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) use candidate::Candidate;
 pub(crate) use conversation::{Conversation, open_calls};
 pub(crate) use disk_space::require_disk_space;
 pub(crate) use file::{Journal, read_folder};
-pub(crate) use publication::Publication;
+pub(crate) use publication::{Branch, Publication};
 pub(crate) use record::{Entry, Exchange, Held, Nudge, Pending, Record, Written};
 pub(crate) use rewind::standing;
 pub(crate) use runs::Runs;

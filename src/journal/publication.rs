@@ -12,7 +12,9 @@ pub(crate) struct Publication {
     pub pr: Option<PullRequest>,
     /// Those of the proof that the pull request was given.
     pub published_holes: Vec<Hole>,
-    /// In a chat, the branch that an earlier commit got.
+    /// Whether the work has gone on since the last commit, so that the next is put on top of it.
+    pub is_reopened: bool,
+    /// The branch that the commit before the last got, if the last is on top of it.
     pub earlier: Option<Branch>,
     /// The last commit that was pushed to this branch, and the number of its pull request.
     pub remote_tip: Option<CommitId>,
@@ -28,17 +30,29 @@ pub(crate) struct Branch {
 }
 
 impl Publication {
+    /// Whether the run has made its commit, and nobody has asked for more since.
+    pub fn is_final(&self) -> bool {
+        self.commit.is_some() && !self.is_reopened
+    }
+
+    /// Whether the commit that is being made, or was made last, is on top of another of this run.
+    pub fn has_earlier_commit(&self) -> bool {
+        self.is_reopened || self.earlier.is_some()
+    }
+
     pub(super) fn apply(&mut self, record: &Record, is_chat: bool, report: Option<&Report>) {
         match record {
             Record::Committed { commit, .. } => {
                 if let (Some(name), Some(tip)) = (self.branch.take(), self.commit.replace(commit.clone()))
-                    && is_chat
+                    && (is_chat || self.is_reopened)
                 {
                     self.earlier = Some(Branch { name, tip });
                 }
+                self.is_reopened = false;
                 self.is_pushed = false;
                 self.pr = None;
             }
+            Record::Finished(outcome) if outcome.commit.is_some() && !is_chat => self.is_reopened = false,
             Record::Branched { branch } => {
                 if self.earlier.as_ref().is_none_or(|earlier| earlier.name != *branch) {
                     self.remote_tip = None;

@@ -79,10 +79,36 @@ pub(crate) enum Record {
         name: String,
         text: String,
     },
-    /// A person's turn in a chat.
+    /// A person's turn in a chat, or `agent resume --message`. The model gets the harness's `note` with it.
     Said {
         text: String,
         plan: bool,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        note: String,
+    },
+    /// What a person typed while the turn went on.
+    Interjected {
+        text: String,
+    },
+    /// A run that began as a task is a chat from here on.
+    Joined {
+        text: String,
+    },
+    /// A person ran a command in the checkout, and it left `tree`.
+    UserRan {
+        text: String,
+        tree: TreeId,
+    },
+    /// A person's own edits to `paths` were merged into the work, which gave `tree`.
+    HandEdited {
+        text: String,
+        paths: Vec<String>,
+        tree: TreeId,
+        common: TreeId,
+    },
+    /// The work was merged into a person's files. `common` is what the two now share.
+    Applied {
+        common: TreeId,
     },
     Undone {
         tree: TreeId,
@@ -162,6 +188,23 @@ impl Record {
         if let Self::CrossCheck { record } = self { record } else { self }
     }
 
+    /// Whether the time before it was a person's, and not the run's.
+    pub fn is_a_persons(&self) -> bool {
+        matches!(
+            self,
+            Self::Resumed { .. }
+                | Self::Rewound { .. }
+                | Self::Said { .. }
+                | Self::Answered(_)
+                | Self::Joined { .. }
+                | Self::UserRan { .. }
+                | Self::HandEdited { .. }
+                | Self::Applied { .. }
+                | Self::Undone { .. }
+                | Self::Adjusted { .. }
+        )
+    }
+
     /// The trees that a resumed or rewound run may go back to.
     pub fn trees(&self) -> Vec<&TreeId> {
         match self {
@@ -169,8 +212,11 @@ impl Record {
             Self::BaseMoved(point) => point.merge.iter().map(|merge| &merge.tree).collect(),
             Self::ToolResult { tree, .. }
             | Self::Accepted { tree }
+            | Self::UserRan { tree, .. }
             | Self::WorkerLeft { tree }
             | Self::WorkerUndone { tree, .. } => vec![tree],
+            Self::HandEdited { tree, common, .. } => vec![tree, common],
+            Self::Applied { common } => vec![common],
             Self::Waiting(Pending { held: Some(held), .. }) => vec![&held.tree],
             Self::CrossCheck { record } => record.trees(),
             _ => Vec::new(),
@@ -218,6 +264,7 @@ pub(crate) enum Nudge {
     BaseMoved,
     MessageRefused,
     FolderRules,
+    Mentioned,
     Refused,
     Rejected,
 }
@@ -237,6 +284,7 @@ impl Nudge {
             Self::BaseMoved => "The base has moved, and the merge goes back to the model",
             Self::MessageRefused => "A hook refuses the commit message, and the model is asked for another",
             Self::FolderRules => "The model is shown the rules of a folder that it has reached",
+            Self::Mentioned => "The model is shown the files that the message names",
             Self::Refused => "The change is refused, and the worker is told why",
             Self::Rejected => "The change is rejected, and the worker is told why",
         }

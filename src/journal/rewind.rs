@@ -24,6 +24,8 @@ pub(super) fn first_steps(records: Vec<&Record>, steps: u32) -> Vec<&Record> {
             Record::Reply(_) if heard == steps => break,
             Record::Reply(_) => heard += 1,
             Record::Checked(_) | Record::Examined(_) | Record::Worded { .. } if heard == steps => continue,
+            // The user's files do not go back, and an older tree in common can only cost a conflict.
+            Record::Applied { .. } => continue,
             // It comes before the reply of its start.
             Record::WorkerLeft { .. } if heard == steps => continue,
             Record::Diagnosis { .. }

@@ -7,7 +7,7 @@ use super::record::{Entry, Exchange, Nudge, Record, Written};
 use super::rewind::{first_steps, standing};
 use super::spent::Spent;
 use super::start::{Start, StartPoint};
-use crate::types::{CommitId, Error, Message, Options, Outcome, Reply, Restrictions, Result, TreeId, Work};
+use crate::types::{CommitId, Error, Mail, Message, Options, Outcome, Reply, Restrictions, Result, TreeId, Work};
 
 /// Enough to find the code, write tests and see them fail.
 const CROSS_CHECK_STEPS: u32 = 20;
@@ -26,6 +26,8 @@ pub(crate) struct State {
     pub candidate: Candidate,
     /// What people have answered, in any attempt.
     pub answers: Vec<Exchange>,
+    /// What people have asked for beyond the task, in any attempt.
+    pub wishes: Vec<String>,
     /// Where the attempt stood when the base moved.
     before_merge: Option<Box<Progress>>,
     pub has_abandoned_merge: bool,
@@ -34,6 +36,8 @@ pub(crate) struct State {
     pub is_settled: bool,
     pub publication: Publication,
     pub outcome: Option<Outcome>,
+    /// How it had ended when it was last resumed, until something is said or changed.
+    pub outcome_before: Option<Outcome>,
     /// Where the cross-check stands, once it has begun, and what it left, once it has ended. Both hold for all attempts.
     pub(super) cross_check: Option<Box<State>>,
     pub written: Option<Written>,
@@ -76,12 +80,14 @@ impl State {
             candidate: Candidate::at(start.first_tree()),
             first_point: start.point(),
             answers: Vec::new(),
+            wishes: Vec::new(),
             before_merge: Progress::before_conflicts(&start).map(Box::new),
             has_abandoned_merge: false,
             attempts: Vec::new(),
             is_settled: false,
             publication: Publication::default(),
             outcome: None,
+            outcome_before: None,
             cross_check: None,
             written: None,
             is_cross_check: false,
@@ -95,8 +101,10 @@ impl State {
         options.limits.max_steps = Some(options.limits.steps().min(CROSS_CHECK_STEPS));
         let spent = self.spent.clone();
         let answers = self.answers.clone();
+        let wishes = self.wishes.clone();
         let own = self.cross_check();
         own.answers = answers;
+        own.wishes = wishes;
         own.options = options;
         own.spent = spent;
     }
@@ -119,12 +127,7 @@ impl State {
                 record => state.apply(record),
             }
         }
-        let at_work = entries.windows(2).filter(|pair| {
-            !matches!(
-                pair[1].record,
-                Record::Resumed { .. } | Record::Rewound { .. } | Record::Said { .. } | Record::Answered(_)
-            )
-        });
+        let at_work = entries.windows(2).filter(|pair| !pair[1].record.is_a_persons());
         state.spent.time = at_work.filter_map(|pair| (pair[1].at - pair[0].at).to_std().ok()).sum();
         Ok(state)
     }
@@ -156,27 +159,32 @@ impl State {
             Record::Resumed { options: stored } => {
                 let options = stored.options();
                 self.is_settled &= options.limits.attempts <= self.options.limits.attempts;
-                if options.models.model != self.options.models.model {
-                    self.conversation.window = None;
-                }
-                self.options = options;
+                self.set_options(options);
                 self.restrictions = stored.restrictions();
-                self.outcome = None;
+                self.outcome_before = self.outcome.take().or(self.outcome_before.take());
                 self.is_resumed = true;
             }
             Record::Moved { repository } => self.start.repository.clone_from(repository),
-            Record::Adjusted { options } => self.options = options.options(),
+            Record::Adjusted { options } => self.set_options(options.options()),
             Record::Briefed { system, text } => {
                 self.conversation.system.clone_from(system);
                 self.conversation.messages = vec![Message::User { text: text.clone(), images: self.start.pictures() }];
             }
             Record::Reply(reply) if self.is_last_word(reply) => self.conversation.last_words.push(reply.text.clone()),
             Record::Nudged { why: Nudge::CarryOutPlan, .. } => self.options.plan = false,
-            Record::Said { plan, .. } => {
+            Record::Said { text, plan, .. } => {
                 self.options.plan = *plan;
-                self.outcome = None;
+                self.add_wish(text);
             }
-            Record::Undone { .. } => self.outcome = None,
+            Record::Interjected { text } => self.add_wish(text),
+            Record::Joined { .. } => {
+                if self.options.worker.is_some() {
+                    self.conversation.start_over();
+                }
+                self.options.chat = true;
+                self.options.tdd = false;
+            }
+            Record::Undone { .. } | Record::UserRan { .. } | Record::HandEdited { .. } => self.reopen(),
             Record::Answered(exchange) => self.answers.push(exchange.clone()),
             Record::BaseMoved(point) => {
                 self.before_merge = Some(Box::new(self.progress()));
@@ -216,6 +224,30 @@ impl State {
         }
     }
 
+    fn set_options(&mut self, options: Options) {
+        if options.models.model != self.options.models.model {
+            self.conversation.window = None;
+        }
+        self.options = options;
+    }
+
+    /// Tests that were written for the task alone may not hold for what it has become.
+    fn add_wish(&mut self, text: &str) {
+        self.wishes.push(text.into());
+        self.cross_check = None;
+        self.written = None;
+        self.reopen();
+    }
+
+    fn reopen(&mut self) {
+        self.outcome = None;
+        self.outcome_before = None;
+        if self.publication.is_final() {
+            self.publication.is_reopened = true;
+            self.conversation.committed_words = self.conversation.last_words.len();
+        }
+    }
+
     fn progress(&self) -> Progress {
         Progress {
             point: self.start.point(),
@@ -236,17 +268,16 @@ impl State {
         self.before_merge.is_some() && self.publication.commit.is_none()
     }
 
-    /// Whether a step is left to act on a request. A committed run never goes back to work.
+    /// Whether a step is left to act on a request. A committed run goes back to work only when a person asks.
     pub fn may_go_back(&self) -> bool {
-        self.publication.commit.is_none()
-            && self.conversation.steps < self.options.limits.steps()
-            && !self.is_over_cost()
+        !self.publication.is_final() && self.conversation.steps < self.options.limits.steps() && !self.is_over_cost()
     }
 
     /// Those of the run's next commit.
     pub fn parents(&self) -> Vec<&CommitId> {
-        match &self.publication.commit {
-            Some(last) if self.options.chat => vec![last],
+        match (&self.publication.commit, &self.publication.earlier) {
+            (Some(last), _) if self.options.chat || self.publication.is_reopened => vec![last],
+            (_, Some(earlier)) => vec![&earlier.tip],
             _ if self.start.makes_a_merge_commit() => vec![self.start.parent(), &self.start.base],
             _ => vec![self.start.parent()],
         }
@@ -279,6 +310,21 @@ impl State {
 
     pub fn is_unchanged(&self) -> bool {
         self.candidate.tree == self.start.start_tree && !self.start.makes_a_merge_commit()
+    }
+
+    /// What the work and the user's files last had in common.
+    pub fn common_tree(&self) -> &TreeId {
+        self.candidate.common.as_ref().unwrap_or(&self.start.start_tree)
+    }
+
+    /// Those that the next commit's words and author come from.
+    pub fn mails(&self) -> &[Mail] {
+        if self.publication.has_earlier_commit() { &[] } else { &self.start.mails }
+    }
+
+    /// Whether the change is still the one that was given, with no model's hand in it.
+    pub fn is_ready_made(&self) -> bool {
+        !matches!(self.start.work, Work::Task { .. }) && self.wishes.is_empty()
     }
 
     pub fn tree_before_last_change(&self) -> Option<&TreeId> {

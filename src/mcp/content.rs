@@ -13,11 +13,13 @@ pub(crate) struct Content {
     pub text: String,
     pub images: Vec<Image>,
     pub is_error: bool,
+    /// The result as a JSON object, of a tool that is served.
+    pub structured: Option<Value>,
 }
 
 impl Content {
     pub fn error(text: impl Into<String>) -> Self {
-        Self { text: text.into(), images: Vec::new(), is_error: true }
+        Self { text: text.into(), is_error: true, ..Self::default() }
     }
 
     pub(super) fn of_result(result: &Value) -> Self {
@@ -45,13 +47,17 @@ impl Content {
                 structured => structured.to_string(),
             });
         }
-        Self { text: lines.join("\n"), images, is_error: result["isError"] == true }
+        Self { text: lines.join("\n"), images, is_error: result["isError"] == true, structured: None }
     }
 
     pub(super) fn into_result(self) -> Value {
         let picture = |image: Image| json!({"type": "image", "data": image.base64, "mimeType": image.media_type});
         let blocks =
             [json!({"type": "text", "text": self.text})].into_iter().chain(self.images.into_iter().map(picture));
-        json!({"content": blocks.collect::<Value>(), "isError": self.is_error})
+        let mut result = json!({"content": blocks.collect::<Value>(), "isError": self.is_error});
+        if let Some(structured) = self.structured {
+            result["structuredContent"] = structured;
+        }
+        result
     }
 }

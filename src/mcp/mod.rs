@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub(crate) use connection::Launch;
 pub(crate) use content::Content;
-pub(crate) use serving::{Request, Response, serve};
+pub(crate) use serving::{ProgressSender, Request, Response, serve};
 
 use crate::types::text::{count, headline};
 use crate::types::{Cancel, Event, Observer, Result, ToolCall, ToolSpec};

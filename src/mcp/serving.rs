@@ -1,6 +1,7 @@
 //! The server's side of the protocol, on standard input and output. What a call does is the caller's business.
 
 use std::sync::mpsc;
+use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ErrorData, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
@@ -18,6 +19,7 @@ use crate::net;
 use crate::types::{Cancel, Context, Result, ToolCall, ToolSpec};
 
 const QUESTION: &str = "approval";
+const HEARTBEAT: Duration = Duration::from_secs(2);
 
 pub(crate) struct Request {
     pub call: ToolCall,
@@ -27,7 +29,11 @@ pub(crate) struct Request {
     pub can_ask: bool,
     /// Set when the client withdraws the call.
     pub cancel: Cancel,
+    /// Takes a line on how the call is getting on.
+    pub progress: ProgressSender,
 }
+
+pub(crate) type ProgressSender = tokio::sync::mpsc::UnboundedSender<String>;
 
 pub(crate) enum Response {
     Done(Content),
@@ -88,18 +94,48 @@ impl Handler {
         &self,
         call: &ToolCall,
         answer: Option<(String, bool)>,
+        sent: &mut u32,
         context: &RequestContext<RoleServer>,
     ) -> Response {
         let asking = context.client_capabilities().and_then(|can| can.elicitation);
         let can_ask = asking.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
         let (reply, response) = oneshot::channel();
         let cancel = self.cancel.child();
+        let (progress, lines) = tokio::sync::mpsc::unbounded_channel();
+        let request = Request { call: call.clone(), answer, can_ask, cancel: cancel.clone(), progress };
         // If nobody takes it, `reply` is dropped, which is seen below.
-        let _ = self.calls.send((Request { call: call.clone(), answer, can_ask, cancel: cancel.clone() }, reply));
+        let _ = self.calls.send((request, reply));
+        let response = with_progress(response, lines, sent, context);
         context.ct.run_until_cancelled(response).await.and_then(Result::ok).unwrap_or_else(|| {
             cancel.cancel();
             Response::Done(Content::error("The call was cancelled."))
         })
+    }
+}
+
+/// Waits for `work`, and tells a client that has asked for it of each of `lines`. The latest is repeated while there is
+/// no other, since a client may give up on a call that is silent. `sent` counts the notifications of the whole call.
+async fn with_progress<T>(
+    work: impl Future<Output = T>,
+    mut lines: tokio::sync::mpsc::UnboundedReceiver<String>,
+    sent: &mut u32,
+    context: &RequestContext<RoleServer>,
+) -> T {
+    let Some(token) = context.meta.get_progress_token() else { return work.await };
+    let mut work = std::pin::pin!(work);
+    let mut latest = String::from("working");
+    loop {
+        tokio::select! {
+            biased;
+            Some(line) = lines.recv() => latest = line,
+            done = &mut work => return done,
+            () = tokio::time::sleep(HEARTBEAT) => {}
+        }
+        *sent += 1;
+        if let Ok(notification) = typed(json!({"progressToken": token, "progress": *sent, "message": latest})) {
+            // A client that has gone shows that by cancelling.
+            let _ = context.peer.notify_progress(notification).await;
+        }
     }
 }
 
@@ -125,8 +161,9 @@ impl ServerHandler for Handler {
         let call = ToolCall { name: request.name.into(), arguments, ..ToolCall::default() };
         let mut answer =
             request.request_state.map(|ticket| (ticket, is_yes(&json!(request.input_responses)[QUESTION])));
+        let mut sent = 0;
         loop {
-            let (text, ticket) = match self.submit(&call, answer.take(), &context).await {
+            let (text, ticket) = match self.submit(&call, answer.take(), &mut sent, &context).await {
                 Response::Done(content) => return typed(content.into_result()).map(CallToolResponse::Complete),
                 Response::Question { text, ticket } => (text, ticket),
             };

@@ -13,7 +13,7 @@ use rustix::process::Signal;
 use super::capture::Capture;
 use super::finished::Finished;
 use super::guard::{Guard, OUTPUT_KEPT};
-use super::spawn::{Process, Running, sweep};
+use super::spawn::{Process, Running, Watcher, sweep};
 use crate::sandbox::Passage;
 use crate::types::text::shell_word;
 use crate::types::{Cancel, Context, Result};
@@ -23,6 +23,7 @@ pub(super) const LINE: &str = r#"exec "${BASH:-sh}" -s"#;
 /// Each command has a shell of its own, so `%1` means nothing in the next.
 const NAME_JOBS: &str =
     r#"trap 'for job in $(jobs -pr 2>/dev/null); do echo "[process $job goes on; kill $job ends it]"; done' EXIT;"#;
+const LATEST_BYTES: usize = 64 << 10;
 const STATUS: &str = "status=";
 /// A container's engine passes the two streams on by ways of their own.
 const ENGINE_DELAY: Duration = Duration::from_millis(100);
@@ -41,6 +42,8 @@ pub(crate) struct LastingShell {
 struct Output {
     pipe: PipeReader,
     capture: Mutex<Capture>,
+    /// The end of that, until a watcher has seen it.
+    latest: Mutex<Vec<u8>>,
 }
 
 impl LastingShell {
@@ -53,7 +56,8 @@ impl LastingShell {
         let passage = guard.sandbox.confine(&mut process.command)?;
         let child = Running(process.command.spawn()?);
 
-        let output = Arc::new(Output { pipe, capture: Mutex::new(Capture::new(OUTPUT_KEPT)) });
+        let output =
+            Arc::new(Output { pipe, capture: Mutex::new(Capture::new(OUTPUT_KEPT)), latest: Mutex::default() });
         let drained = Arc::clone(&output);
         // A job whose pipe is full would stand still.
         std::thread::spawn(move || {
@@ -70,7 +74,13 @@ impl LastingShell {
     }
 
     /// Gives itself back unless the command has ended it, or has run out of time and can be ended in no other way.
-    pub(super) fn run(mut self, line: &str, timeout: Duration, cancel: &Cancel) -> Result<(Finished, Option<Self>)> {
+    pub(super) fn run(
+        mut self,
+        line: &str,
+        timeout: Duration,
+        watcher: Watcher<'_>,
+        cancel: &Cancel,
+    ) -> Result<(Finished, Option<Self>)> {
         let line = format!("{NAME_JOBS} {line}");
         self.output.end_what_came_meanwhile();
         let script = format!("\"${{BASH:-sh}}\" -c {} </dev/null 2>&1; echo \"{STATUS}$?\" >&2\n", shell_word(&line));
@@ -80,6 +90,7 @@ impl LastingShell {
         let began = Instant::now();
         let status = loop {
             cancel.check()?;
+            watcher(&std::mem::take(&mut *self.output.latest.lock().unwrap_or_else(PoisonError::into_inner)));
             match self.statuses.get_mut().unwrap_or_else(PoisonError::into_inner).recv_timeout(Cancel::POLL) {
                 Ok(code) => {
                     break Some(ExitStatus::from_raw(i32::from(code.parse::<u8>().context("read a status")?) << 8));
@@ -123,6 +134,11 @@ impl Output {
         match (&self.pipe).read(&mut buffer) {
             Ok(length) => {
                 capture.push(&buffer[..length]);
+                let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+                if latest.len() > LATEST_BYTES {
+                    latest.clear();
+                }
+                latest.extend_from_slice(&buffer[..length]);
                 length > 0
             }
             Err(error) => matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted),

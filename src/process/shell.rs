@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::finished::Finished;
 use super::guard::{Guard, OUTPUT_KEPT};
 use super::lasting_shell::{self, LastingShell};
-use super::spawn::Process;
+use super::spawn::{Process, Watcher};
 use crate::ecosystem::packages::Patterns;
 use crate::ecosystem::{all_packages, package_names};
 use crate::sandbox::{Access, Backend, Launch, Policy, Sandbox};
@@ -108,6 +108,7 @@ impl Shell {
         lasting: &mut Option<LastingShell>,
         line: &str,
         timeout: Duration,
+        watcher: Watcher<'_>,
         cancel: &Cancel,
     ) -> Result<Finished> {
         let start = || {
@@ -117,13 +118,18 @@ impl Shell {
         };
         let shell = lasting.take().map_or_else(start, Ok)?;
         let finished;
-        (finished, *lasting) = shell.run(&format!("{}{line}", self.activation), timeout, cancel)?;
+        (finished, *lasting) = shell.run(&format!("{}{line}", self.activation), timeout, watcher, cancel)?;
         Ok(finished)
     }
 
     /// Whether a server that one command starts could be reached from another sandbox.
     pub fn shares_loopback(&self) -> bool {
         self.guard.sandbox.policy.network || self.guard.sandbox.backend == Backend::None
+    }
+
+    /// Whether its commands could meet those of another sandbox, at a port or in a service on this host.
+    pub fn shares_services(&self) -> bool {
+        self.shares_loopback() || !self.guard.sandbox.policy.ports.is_empty()
     }
 
     /// A command that installs dependencies: the only kind that always has a network. With no `way`, it has all of it.

@@ -20,7 +20,7 @@ const DRAIN: Duration = Duration::from_millis(300);
 /// How long a supervisor gets to end all that it has adopted.
 const SWEEP: Duration = Duration::from_secs(5);
 
-type Watcher<'a> = &'a dyn Fn(&[u8]);
+pub(super) type Watcher<'a> = &'a dyn Fn(&[u8]);
 
 pub(crate) struct Process<'a> {
     pub(super) command: Command,

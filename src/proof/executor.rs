@@ -17,7 +17,7 @@ use crate::git::remove;
 use crate::process::Finished;
 use crate::sandbox::prepare_explanations;
 use crate::types::{Cancel, CommitId, Context, Event, Observer, Result, TreeId};
-use crate::workspace::{PrivateCheckout, Role, Workspace, is_lockfile};
+use crate::workspace::{PrivateCheckout, is_lockfile};
 
 const DIGEST_BYTES: usize = 6000;
 /// Enough for a line on each test of a very large suite.
@@ -66,16 +66,15 @@ impl<'a> Job<'a> {
 
 impl TestExecutor {
     /// `base_passes` is the folder where those are kept.
-    pub fn new(workspace: &Workspace, base_passes: Option<PathBuf>, cancel: &Cancel) -> Result<Self> {
-        let checkout = workspace.checkout(Role::Proof, cancel)?;
-        Ok(Self {
+    pub fn new(checkout: PrivateCheckout, base_passes: Option<PathBuf>, cancel: &Cancel) -> Self {
+        Self {
             base_passes: base_passes.and_then(|folder| BasePasses::new(folder, &checkout.fingerprint())),
+            limit: Duration::from_secs(checkout.rules.timeout_seconds),
             checkout,
             done: HashMap::new(),
             long_outputs: LongOutputs::default(),
-            limit: Duration::from_secs(workspace.rules.timeout_seconds),
             cancel: cancel.clone(),
-        })
+        }
     }
 
     pub fn run(&mut self, job: Job<'_>) -> Result<TestRun> {
@@ -211,11 +210,7 @@ impl TestExecutor {
 
     fn execute(&mut self, job: Job<'_>) -> Result<TestRun> {
         let invocation = self.invocation(job)?;
-        let progress = |bytes: &[u8]| {
-            if let Some(line) = String::from_utf8_lossy(bytes).lines().rfind(|line| !line.trim().is_empty()) {
-                job.observer.see(Event::CheckProgress(line));
-            }
-        };
+        let progress = |bytes: &[u8]| job.observer.see(Event::Output(bytes));
         let process = self.checkout.shell.command_with(&self.checkout.aimed_here(&invocation.command), &invocation.env);
         let limit = job.limit.map_or(self.limit, |limit| limit.min(self.limit));
         let finished = std::thread::scope(|scope| {

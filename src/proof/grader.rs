@@ -12,7 +12,7 @@ use crate::ecosystem::Verdict;
 use crate::git::{Change, Entry, Store};
 use crate::types::text::{clip, from_saved, list};
 use crate::types::{Cancel, Error, Result, TreeId};
-use crate::workspace::Workspace;
+use crate::workspace::{Role, Workspace};
 
 pub(crate) struct Grader<'a> {
     pub workspace: &'a Workspace,
@@ -42,7 +42,7 @@ impl Grader<'_> {
         }
         let base = StoredTree::open(&self.workspace.store, self.base_tree)?;
         let check = Check::new(command, CheckKind::MainSuite, base.files());
-        let mut executor = TestExecutor::new(self.workspace, None, cancel)?;
+        let mut executor = TestExecutor::new(self.workspace.checkout(Role::Proof, cancel)?, None, cancel);
 
         let run = executor.run(Job::new(&check, &tree, "the result", &()))?;
         if !run.passed() && !run.cannot_start {

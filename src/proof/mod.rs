@@ -30,6 +30,7 @@ mod test_files;
 mod test_run;
 #[cfg(test)]
 mod tests;
+mod try_out;
 mod unpinned;
 mod variants;
 

@@ -19,7 +19,7 @@ use super::hook::CommitHook;
 use super::merge_trial::MergeTrial;
 use super::message_hooks::{MessageHooks, Wording};
 use super::stored_tree::StoredTree;
-use super::test_run::own_name;
+use super::try_out::{SpareExecutor, try_out};
 use super::unpinned::{Measurement, Proved};
 use crate::config::Rules;
 use crate::ecosystem::suite::Scope;
@@ -47,6 +47,7 @@ pub(crate) struct Terms<'a> {
 pub(crate) struct Prover {
     store: Arc<Store>,
     executor: Arc<Mutex<TestExecutor>>,
+    spare: Arc<SpareExecutor>,
     rules: Rules,
     main_suite: Option<Check>,
     hook: Option<Arc<CommitHook>>,
@@ -70,11 +71,14 @@ impl Prover {
     pub fn new(workspace: &Workspace, terms: Terms<'_>, observer: Arc<dyn Observer>, cancel: &Cancel) -> Result<Self> {
         let store = &workspace.store;
         let cancel = cancel.child();
-        let executor = TestExecutor::new(workspace, terms.verdicts.map(|all| all.join(store.repo.key())), &cancel)?;
+        let checkout = workspace.checkout(Role::Proof, &cancel)?;
+        let spare = SpareExecutor::beside(&checkout, workspace, &cancel);
+        let executor = TestExecutor::new(checkout, terms.verdicts.map(|all| all.join(store.repo.key())), &cancel);
         let base = StoredTree::open(store, terms.base_tree)?;
         Ok(Self {
             store: Arc::clone(store),
             executor: Arc::new(Mutex::new(executor)),
+            spare: Arc::new(spare),
             rules: terms.rules.clone(),
             main_suite: terms
                 .rules
@@ -150,6 +154,7 @@ impl Prover {
         let mut prover = Self {
             store: Arc::clone(&self.store),
             executor: Arc::clone(&self.executor),
+            spare: Arc::clone(&self.spare),
             // What fails on the new base is not held against the change.
             rules: Rules { known_failures: vec!["*".into()], extra: extra.into(), ..self.rules.clone() },
             main_suite: self.main_suite.clone(),
@@ -236,33 +241,19 @@ impl Prover {
         if suites.is_empty() {
             return Ok("This run has no test command. Use run_command.".into());
         }
-        let scope = if filter.is_empty() { Scope::All } else { Scope::Filter(filter) };
-        let mut executor = self.executor()?;
-        let mut answers = Vec::new();
-        for check in &suites {
-            let job = Job { scope, ..Job::new(check, tree, "the change", &*self.observer) };
-            let run = executor.run(job)?;
-            let mut answer = if suites.len() > 1 { format!("`{}`: ", check.command) } else { String::new() };
-            if run.passed() && run.ran_any() {
-                answer += &run.summary();
-            } else {
-                answer += &format!("{}\n[{}]", run.output.trim_end(), run.summary());
-            }
-            let cut_out: Vec<_> = run.failing().into_iter().filter(|id| !run.output.contains(own_name(id))).collect();
-            if !cut_out.is_empty() {
-                answer += &format!(" Also failing: {}.", list(&cut_out, 10));
-            }
-            if !filter.is_empty() && (!run.has_report() || executor.ignores_scope(job)?) {
-                answer += " This runner takes no filter, so everything ran.";
-            }
-            answers.push(answer);
+        if !filter.is_empty()
+            && self.executor.try_lock().is_err()
+            && let Some(answer) = self.spare.with(|spare| try_out(spare, &suites, tree, filter, &*self.observer))?
+        {
+            return Ok(answer);
         }
-        Ok(answers.join("\n"))
+        try_out(&mut *self.executor()?, &suites, tree, filter, &*self.observer)
     }
 
     /// The whole output of a recent run, if `shown` quotes only a part of it.
     pub fn whole_output(&self, shown: &str) -> Option<String> {
-        self.executor.try_lock().ok()?.long_outputs.behind(shown)
+        let of_the_proof = self.executor.try_lock().ok().and_then(|executor| executor.long_outputs.behind(shown));
+        of_the_proof.or_else(|| self.spare.whole_output(shown))
     }
 
     /// `tree` with its stale lockfiles brought up to date, if it has any.
@@ -374,7 +365,7 @@ impl Prover {
 
     /// Holds the change to the tests of `tree` as well as to the base's.
     pub fn hold_to(&mut self, tree: &TreeId) {
-        self.frozen = Some(tree.clone());
+        self.frozen = if *tree == self.base_tree { None } else { Some(tree.clone()) };
     }
 
     /// Takes over the base, the checks and the accepted test edits of a run whose base may have moved.

@@ -8,7 +8,7 @@ use crate::git::Store;
 use crate::github::{Template, markdown};
 use crate::journal::State;
 use crate::types::text::{clip, headline, list};
-use crate::types::{Result, Work};
+use crate::types::{CommitId, Result, TreeId, Work};
 
 const SUBJECT_CHARACTERS: usize = 72;
 const MOST_TRAILERS: usize = 20;
@@ -31,7 +31,7 @@ impl Description {
     pub fn of(state: &State, store: &Store) -> Result<Self> {
         let start = &state.start;
         let only = |subject: &str| Ok(Self { subject: subject.into(), ..Self::default() });
-        if let [first, others @ ..] = &start.mails[..] {
+        if let [first, others @ ..] = state.mails() {
             let later = others.iter().flat_map(|mail| [&mail.subject, &mail.body]);
             let parts: Vec<&str> = [&first.body].into_iter().chain(later).map(String::as_str).collect();
             let text = paragraphs(&parts);
@@ -40,18 +40,39 @@ impl Description {
             return Ok(Self { subject: first.subject.clone(), body: body.into(), trailers, for_the_pull: None });
         }
         match (&start.work, &state.restrictions.subject, last_words::commit(state)) {
-            (Work::Proof, ..) => only(state.task()),
-            (Work::Diff { .. } | Work::Edit { .. }, ..) => {
-                let changes = store.changes(&start.start_tree, &state.candidate.tree)?;
-                let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
-                only(&headline(&format!("Update {}", list(&paths, 2)), SUBJECT_CHARACTERS))
+            (Work::Proof, ..) if state.is_ready_made() => only(state.task()),
+            _ if state.is_ready_made() && !state.publication.has_earlier_commit() => {
+                Self::of_changes(&start.start_tree, state, store)
             }
             (_, Some(subject), _) => only(subject),
+            (.., None) if state.publication.has_earlier_commit() => {
+                let last = state.publication.commit.as_ref().filter(|_| state.publication.is_reopened);
+                let parent = last.or(state.publication.earlier.as_ref().map(|earlier| &earlier.tip));
+                Self::of_changes(&store.tree_of(parent.unwrap_or(&start.base))?, state, store)
+            }
             (.., None) if start.makes_a_merge_commit() => {
                 only(&format!("Merge {}", start.base_branch.as_deref().unwrap_or(&start.base)))
             }
             (.., words) => Self::of_words(words.as_deref().unwrap_or(state.task()), state, store),
         }
+    }
+
+    /// For a change of which nobody has said anything.
+    fn of_changes(from: &TreeId, state: &State, store: &Store) -> Result<Self> {
+        let changes = store.changes(from, &state.candidate.tree)?;
+        let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
+        Ok(Self { subject: headline(&format!("Update {}", list(&paths, 2)), SUBJECT_CHARACTERS), ..Self::default() })
+    }
+
+    /// That of the last commit says too little of a pull request that opens with several.
+    pub(super) fn of_all_commits(state: &State, store: &Store, tip: &CommitId) -> Result<Self> {
+        let last = Self::of(state, store)?;
+        if state.publication.earlier.is_none() {
+            return Ok(last);
+        }
+        let commits = store.repo.commits_since(&state.start.base, tip)?;
+        let subject = commits.first().map_or(last.subject.clone(), |(_, subject)| subject.clone());
+        Ok(Self { subject, body: commits.iter().map(|(_, subject)| format!("- {subject}\n")).collect(), ..last })
     }
 
     fn of_words(words: &str, state: &State, store: &Store) -> Result<Self> {

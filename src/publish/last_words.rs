@@ -11,7 +11,7 @@ const CLOSING_CHAT: &str =
 /// The commit message. `None` if the model has said nothing of its change.
 pub(super) fn commit(state: &State) -> Option<String> {
     let message = |words: &String| tagged(words, "commit").or_else(|| unmarked_message(words));
-    state.conversation.last_words.iter().rev().find_map(message)
+    state.conversation.last_words.iter().skip(state.conversation.committed_words).rev().find_map(message)
 }
 
 pub(super) fn title(state: &State) -> Option<String> {

@@ -12,12 +12,13 @@ use crate::types::{Result, Work};
 /// Before any hook has seen it. `sign_off` is the user's setting.
 pub(crate) fn draft_message(state: &State, store: &Store, sign_off: Option<bool>) -> Result<String> {
     let Description { subject, body, trailers: theirs, .. } = Description::of(state, store)?;
-    let mails = &state.start.mails;
+    let mails = state.mails();
     // A mail's words are its author's, and stay as `git am` would leave them.
     let as_text = |words: &str| if mails.is_empty() { commit_text(words) } else { words.into() };
     let subject = state.options.publishing.title.clone().unwrap_or_else(|| as_text(&subject));
     let why = match (&state.options.publishing.body, &state.start.work) {
         _ if !body.is_empty() => as_text(&body),
+        _ if state.publication.has_earlier_commit() => String::new(),
         (Some(given), _) => given.clone(),
         (None, Work::Task { text }) => commit_text(&format!("Task: {}", headline(text, 300))),
         (None, _) => String::new(),

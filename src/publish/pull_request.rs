@@ -41,7 +41,7 @@ impl PullWriter<'_> {
 
     fn open(&self, fork: Option<&RepoName>, branch: &str, base: &str) -> Result<PullRequest> {
         let Self { state, store, .. } = *self;
-        let description = Description::of(state, store)?;
+        let description = Description::of_all_commits(state, store, self.commit)?;
         let title = description.pull_title(state, "");
         let body = Body::new(state, body::describe(state, store, &description)?);
         let wants_a_draft = state.options.publishing.draft;

@@ -42,7 +42,7 @@ pub(crate) fn commit(
         Some(id) => id,
         None => {
             let message = state.candidate.message.clone().map_or_else(|| draft_message(state, store, sign_off), Ok)?;
-            store.commit(&tree, &state.parents(), &message, state.start.mails.first(), attended)?
+            store.commit(&tree, &state.parents(), &message, state.mails().first(), attended)?
         }
     };
     if state.publication.commit.as_ref() != Some(&id) {
@@ -82,7 +82,7 @@ impl Publisher<'_> {
         let branch = match &state.publication.branch {
             Some(made) if given.is_none_or(|given| given == made) || state.publication.is_pushed => made.clone(),
             _ => {
-                let branch = branch::make(state, self.store, self.destination, &commit.id)?;
+                let branch = branch::make(state, self.store, self.destination, &commit.id, self.observer)?;
                 journal.record(Record::Branched { branch: branch.clone() })?;
                 branch
             }
@@ -116,7 +116,7 @@ impl Publisher<'_> {
         branch: &str,
     ) -> Result<()> {
         let remote = destination.push_remote(&self.store.repo, fork)?;
-        let tip = start.follow_up.as_ref().map(|pull| &pull.commit).or(publication.remote_tip.as_ref());
+        let tip = publication.remote_tip.as_ref().or(start.follow_up.as_ref().map(|pull| &pull.commit));
         (self.before_push)(&Push { remote: &remote, commit, branch, remote_tip: tip })?;
         // The base may have been purged while the work went on. A branch that is there has it anyway.
         if tip.is_none() {

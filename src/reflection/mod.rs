@@ -17,6 +17,7 @@ use crate::types::text::{clip, fenced, headline};
 use crate::types::{Context, Message, Reason, Result};
 
 const ACTIONS_KEPT: usize = 60;
+const COMMAND_ENDINGS: [&str; 3] = ["[exit ", "[timed out ", "[killed "];
 
 #[derive(Serialize)]
 struct Header<'a> {
@@ -100,7 +101,7 @@ pub(crate) fn actions(state: &State) -> String {
         for (call, answer) in reply.calls.iter().zip(&state.conversation.messages[index + 1..]) {
             let Message::Tool { text, .. } = answer else { break };
             let arguments = serde_json::Value::Object(call.arguments.clone()).to_string();
-            lines.push(format!("{step}. {} {} -> {}", call.name, headline(&arguments, 120), headline(text, 100)));
+            lines.push(format!("{step}. {} {} -> {}", call.name, headline(&arguments, 120), gist(&call.name, text)));
         }
     }
     if lines.len() > ACTIONS_KEPT {
@@ -108,6 +109,21 @@ pub(crate) fn actions(state: &State) -> String {
         lines.splice(10..10 + cut, [format!("[{cut} more]")]);
     }
     lines.join("\n")
+}
+
+/// A run's output starts with anything, and ends with its result in brackets.
+fn gist(tool: &str, answer: &str) -> String {
+    let result = match tool {
+        "run_tests" => answer.lines().rfind(|line| line.starts_with('[')).filter(|line| !line.starts_with("[All ")),
+        "run_command" => answer.lines().rfind(|line| COMMAND_ENDINGS.iter().any(|ending| line.starts_with(ending))),
+        _ => None,
+    };
+    match result {
+        Some(result) if tool == "run_command" && !answer.starts_with(result) => {
+            format!("{result} {}", headline(answer, 100))
+        }
+        _ => headline(result.unwrap_or(answer), 100),
+    }
 }
 
 pub(crate) fn last_failure(state: &State) -> Option<String> {

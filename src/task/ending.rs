@@ -9,7 +9,7 @@ use crate::git::remove;
 use crate::journal::{Record, read_folder, require_disk_space};
 use crate::model::Request;
 use crate::types::text::clip;
-use crate::types::{Context, Error, ErrorKind, Event, Message, Outcome, Reason, Report, Result, Status, Work};
+use crate::types::{Context, Error, ErrorKind, Event, Message, Outcome, Reason, Report, Result, Status};
 use crate::{prompts, reflection, trace};
 
 /// `result` has the report of the commit, or why there is none. An error means that the run is gone again.
@@ -24,7 +24,7 @@ pub(crate) fn end(run: &mut Run, result: Result<Report, Ending>) -> Result<Outco
 
 pub(super) fn close(run: &mut Run, outcome: Outcome) -> Outcome {
     let observer = &*run.session.observer;
-    if outcome.branch.is_none()
+    if (outcome.branch.is_none() || run.journal.state().publication.is_reopened)
         && outcome.status != Status::NoChange
         && let Err(error) = keep_work(run)
     {
@@ -79,7 +79,7 @@ fn after_error(run: &Run, error: Error) -> Result<Outcome> {
 fn fail(run: &mut Run, reason: Option<Reason>, why: String) -> Result<Outcome> {
     let reasons = Vec::from_iter(reason);
     let state = run.journal.state();
-    if !matches!(state.start.work, Work::Task { .. }) {
+    if state.is_ready_made() {
         return Ok(Outcome { reasons, ..outcome::of(state, &run.project.store, Status::Failed, why) });
     }
     let diff = run.project.store.patch(&state.start.start_tree, state.candidate.last_tried())?;

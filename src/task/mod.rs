@@ -28,15 +28,17 @@ mod session;
 mod thread;
 mod trust;
 mod uncommitted;
+mod users_files;
 mod verify;
 mod verify_pull;
 mod wording;
 mod worker;
 mod workplace;
+mod write_back;
 
 pub(crate) use assignment::Assignment;
 pub(crate) use attempts::best_attempt;
-pub(crate) use chat::{Partner, Shown, Wish, chat, earlier_chat, open_chat};
+pub(crate) use chat::{Partner, Shown, Wish, chat, earlier_chat, open_chat, publish_chat};
 pub(crate) use clean::clean_caches;
 pub(crate) use doctor::{Check, Health, examine};
 pub(crate) use ending::end;

@@ -76,4 +76,9 @@ impl Worker for ModelWorker {
     fn model(&mut self) -> Option<&mut dyn Model> {
         Some(&mut *self.model)
     }
+
+    fn replace_model(&mut self, model: Box<dyn Model>) {
+        self.model = model;
+        self.stronger = None;
+    }
 }

@@ -12,6 +12,8 @@ pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) 
     let from = if state.publication.commit.is_some() { &state.start.base_tree } else { &state.start.start_tree };
     // After an interrupt git can no longer be asked, and the outcome matters more than this list.
     let changes = store.changes(from, &state.candidate.tree).unwrap_or_default();
+    let has_work_beyond_its_commit =
+        state.publication.is_reopened && !matches!(status, Status::Verified | Status::NeedsReview | Status::NoChange);
     Outcome {
         run: state.start.run.to_string(),
         status,
@@ -19,7 +21,7 @@ pub(super) fn of(state: &State, store: &Store, status: Status, summary: String) 
         summary: redact(&summary).into_owned(),
         branch: state.publication.branch.clone(),
         base: state.start.base.to_string(),
-        commit: state.publication.commit.clone().map(String::from),
+        commit: if has_work_beyond_its_commit { None } else { state.publication.commit.clone().map(String::from) },
         files: changes.into_iter().map(|change| change.path).collect(),
         renamed_from: store.renames(from, &state.candidate.tree).unwrap_or_default(),
         evidence: None,

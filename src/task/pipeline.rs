@@ -11,8 +11,10 @@ use super::worker::Worker;
 use super::workplace::Workplace;
 use super::{Assignment, Run, Session};
 use crate::agent::Ending;
+use crate::git::Store;
 use crate::journal::{FollowUp, State};
 use crate::proof::Proof;
+use crate::publish::existing_commit;
 use crate::types::{Options, Outcome, Reason, Report, Result, Work};
 
 pub(crate) enum Request {
@@ -61,7 +63,9 @@ fn work_until_it_merges(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> R
     loop {
         match work_until_proved(worker, place) {
             Ok(proof) => match moved_base::keep_up(place, worker, proof)? {
-                Standing::Settled(proof) if adds_nothing(place.journal.state(), proof.report()) => {
+                Standing::Settled(proof)
+                    if adds_nothing(place.journal.state(), &place.project.store, proof.report())? =>
+                {
                     return Err(Ending::NoChange);
                 }
                 Standing::Settled(proof) => return Ok(proof),
@@ -104,7 +108,14 @@ fn work_until_proved(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Resu
 }
 
 /// An open pull request gains something from a proof alone, if that was asked for, or has other reasons than the last.
-fn adds_nothing(state: &State, report: &Report) -> bool {
+fn adds_nothing(state: &State, store: &Store, report: &Report) -> Result<bool> {
+    let State { publication, options: Options { publishing, .. }, .. } = state;
+    if publication.is_reopened {
+        let is_unpublished = (publishing.pr && publication.pr.is_none()) || (publishing.push && !publication.is_pushed);
+        let has_other_holes = publication.pr.is_some() && publication.published_holes != report.holes;
+        return Ok(!is_unpublished && !has_other_holes && existing_commit(state, store, &report.tree)?.is_some());
+    }
     let is_news = |pull: &FollowUp| report.reasons() != pull.carryover.reasons || state.has_abandoned_merge;
-    state.is_unchanged() && state.start.work != Work::Proof && !state.start.follow_up.as_ref().is_some_and(is_news)
+    let has_news = state.start.work == Work::Proof || state.start.follow_up.as_ref().is_some_and(is_news);
+    Ok(state.is_unchanged() && !has_news && publication.earlier.is_none())
 }

@@ -32,7 +32,11 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     let takes_a_worker = worker.is_none() && matches!(work, Work::Task { .. }) && !options.chat;
     let named = if takes_a_worker { project.settings.worker.as_deref() } else { None };
     options.worker = named.map(|spec| anchored(spec, &session.dir));
-    let worker = worker.map_or_else(|| worker_for(&work, &session, &mut project, &options), Ok)?;
+    let worker = match (worker, &work) {
+        (Some(worker), _) => worker,
+        (None, Work::Task { .. }) => worker_for(&session, &mut project, &options)?,
+        (None, _) => Box::new(ReadyMade),
+    };
 
     let base_tree = project.store.tree_of(&base.commit)?;
     let start_tree = match &base.follow_up {
@@ -61,7 +65,8 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         session.observer.see(Event::Warning(&format!("The run goes on without an attachment: {fault}")));
     }
     screening::redact_words(&mut work, &mut options.publishing);
-    let leaves_dirt_out = !options.include_dirty && base.follow_up.is_none();
+    // A chat says so itself, with the way to bring it in.
+    let leaves_dirt_out = !options.include_dirty && base.follow_up.is_none() && !options.chat;
     let journal = Runs(project.settings.home.runs()).create(Start {
         run: Runs::new_id(),
         agent_version: env!("CARGO_PKG_VERSION").into(),
@@ -105,17 +110,12 @@ fn find_base(session: &Session, repo: &Repo, assignment: &mut Assignment, option
     Ok(Base { commit: assignment.base.take().unwrap_or(base.commit), ..base })
 }
 
-pub(super) fn worker_for(
-    work: &Work,
-    session: &Session,
-    project: &mut Project,
-    options: &Options,
-) -> Result<Box<dyn Worker>> {
-    let Work::Task { .. } = work else { return Ok(Box::new(ReadyMade)) };
+/// In a chat it is a model, whoever began the work.
+pub(super) fn worker_for(session: &Session, project: &mut Project, options: &Options) -> Result<Box<dyn Worker>> {
     project.has_worker = options.worker.is_some();
     let settings = &project.settings;
     let connect = || model::connect(settings.model.as_deref(), settings, &*session.observer, &session.cancel);
-    if let Some(spec) = &options.worker {
+    if let (Some(spec), false) = (&options.worker, options.chat) {
         let command = find_worker(spec, settings, options)?;
         return Ok(Box::new(OutsideWorker::new(command, if options.cross_check { Some(connect()?) } else { None })));
     }

@@ -163,6 +163,15 @@ fn with_what_the_run_knows(mut proof: Proof, state: &State, copy: &WorkingCopy) 
     if !names.is_empty() {
         proof = proof.with_notice(Notice { code: NoticeCode::AttachmentUnread, names });
     }
+    let mut names = Vec::new();
+    for path in state.candidate.hand_edited_paths() {
+        if store.entry(&state.start.base_tree, path)? != store.entry(copy.tree(), path)? {
+            names.push(path.clone());
+        }
+    }
+    if !names.is_empty() {
+        proof = proof.with_notice(Notice { code: NoticeCode::HandEdited, names });
+    }
     let earlier = resolution::earlier_holes(&state.start, store, copy.tree())?;
     let unresolved = resolution::hole(&state.start, store, copy.tree())?;
     Ok(state.restrictions.holes.iter().cloned().chain(earlier).chain(unresolved).fold(proof, Proof::with_hole))

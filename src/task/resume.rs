@@ -2,12 +2,12 @@
 
 use super::known_runs::{has_moved_to, runs_in};
 use super::prepare::{anchor_replay_file, check_branch, check_cross_check, destination, worker_for};
-use super::{Project, Run, Session, screening};
+use super::{Project, ReadyMade, Run, Session, screening};
 use crate::agent;
 use crate::git::{Repo, Store};
 use crate::journal::{Journal, Nudge, Record, Runs, Start, State};
 use crate::prompts::{self, fill};
-use crate::publish::require_unmoved_branch;
+use crate::publish::{require_room_for_a_commit, require_unmoved_branch};
 use crate::types::secrets::MARKER;
 use crate::types::{Decision, Error, Event, Options, Result, Status, limits};
 use crate::workers::anchored;
@@ -23,6 +23,10 @@ pub(crate) struct Resumption {
     pub decision: Option<Decision>,
     /// To the question that waits.
     pub answer: Option<String>,
+    /// More for the model to hear.
+    pub message: Option<String>,
+    /// Whether a person takes the turns from here on.
+    pub is_for_a_chat: bool,
 }
 
 pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Options) -> Result<Run> {
@@ -36,6 +40,11 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
         ));
     }
     resumption.answer.iter().try_for_each(|answer| check_answer(state, answer))?;
+    resumption.message.iter().try_for_each(|message| check_message(message))?;
+    let has_more_to_do = resumption.message.is_some() || resumption.is_for_a_chat;
+    if has_more_to_do {
+        require_work_to_go_on_from(state, resumption.is_for_a_chat)?;
+    }
     screening::require_whole_commands(&state.start.rules)?;
     let repo = repository_of(&session, &state.start)?;
     let stored = Store::open(repo.clone(), &session.home()?.objects())?;
@@ -45,13 +54,27 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     check_branch(&repo, new_branch.as_deref())?;
     anchor_replay_file(&mut options.models.model);
     options.worker = worker_to_go_on_with(state, options.worker.as_deref(), &session)?;
-    let options = state.options.clone().resumed_with(options);
+    let goes_on_with_its_calls = resumption.decision.is_some()
+        || resumption.answer.is_some()
+        || (options.yes && state.candidate.pending.is_some());
+    let mut stored_options = state.options.clone();
+    // It was the subject of the last commit.
+    if (resumption.message.is_some() && state.publication.is_final())
+        || (state.options.chat && state.publication.is_reopened)
+    {
+        stored_options.publishing.title = None;
+    }
+    let options = stored_options.resumed_with(options);
     let start = &state.start;
     check_cross_check(&start.work, &options)?;
     let mut project = Project::open(&session, repo, &start.base, &options)?;
     project.settings.rules = start.rules.clone();
     project.store.require(&state.candidate.tree)?;
-    let worker = worker_for(&start.work, &session, &mut project, &options)?;
+    let is_ready_made = state.is_ready_made() && !has_more_to_do;
+    let worker = match (is_ready_made, resumption.is_for_a_chat) {
+        (true, _) => Box::new(ReadyMade),
+        (_, chat) => worker_for(&session, &mut project, &Options { chat, ..options.clone() })?,
+    };
     let destination = destination(&session, &project, start.base_branch.as_deref(), &options.publishing)?;
     if let (Some(destination), None) = (&destination, &start.follow_up)
         && !state.publication.is_pushed
@@ -60,6 +83,9 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     }
     if let (Some(destination), None) = (&destination, &new_branch) {
         require_unmoved_branch(state, &project.store.repo, destination)?;
+    }
+    if resumption.message.is_some() && !resumption.is_for_a_chat {
+        require_room_for_a_commit(state, &project.store, destination.as_ref())?;
     }
     let has_moved = start.repository != project.store.repo.root;
     let decided = state.candidate.pending.as_ref().map(|pending| pending.approval.clone()).zip(resumption.decision);
@@ -76,7 +102,13 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     if let Some(answer) = &resumption.answer {
         agent::answer(&mut journal, answer)?;
     }
-    if plan_was_shown {
+    if resumption.is_for_a_chat {
+        // The chat takes the message as its first turn.
+    } else if let Some(text) = &resumption.message {
+        let plan = journal.state().options.plan;
+        let say = if goes_on_with_its_calls { agent::say } else { agent::cut_in };
+        say(&mut journal, text, plan)?;
+    } else if plan_was_shown {
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
     Ok(Run { session, project, journal, worker, destination, decided, _dirt: None })
@@ -106,6 +138,24 @@ fn check_answer(state: &State, answer: &str) -> Result<()> {
         return Err(Error::usage("the answer is empty", "say what the model should do"));
     }
     limits::TASK.check("the answer", answer.len() as u64)
+}
+
+fn check_message(message: &str) -> Result<()> {
+    if message.trim().is_empty() {
+        return Err(Error::usage("the message is empty", "say what the model should do, or leave out --message"));
+    }
+    limits::TASK.check("the message", message.len() as u64)
+}
+
+/// A model would start without a change that has yet to pass the gate.
+fn require_work_to_go_on_from(state: &State, is_for_a_chat: bool) -> Result<()> {
+    let run = &state.start.run;
+    let waits = state.candidate.pending.is_some() && state.is_ready_made();
+    if waits || (is_for_a_chat && state.candidate.left.is_some()) {
+        let cause = format!("the change of run {run} has yet to be approved");
+        return Err(Error::usage(cause, format!("decide on it first, with `agent resume {run}`")));
+    }
+    Ok(())
 }
 
 fn repository_of(session: &Session, start: &Start) -> Result<Repo> {

@@ -7,6 +7,7 @@ use super::Project;
 use super::workplace::Workplace;
 use crate::gate::{Credentials, Stop, is_move};
 use crate::git::{Change, Entry, Mode};
+use crate::journal::State;
 use crate::types::text::list;
 use crate::types::{Error, ErrorKind, Event, Observer, Result, TreeId};
 
@@ -92,7 +93,8 @@ fn refusal(why: &str) -> Error {
 
 /// Why the files that came with it cannot be committed as they are now.
 pub(super) fn objection(place: &mut Workplace<'_>) -> Result<Option<String>> {
-    if !place.journal.state().start.has_uncommitted_work() {
+    let state = place.journal.state();
+    if !state.start.has_uncommitted_work() && state.candidate.hand_edits.is_empty() {
         return Ok(None);
     }
     place.copy.load()?;
@@ -102,13 +104,12 @@ pub(super) fn objection(place: &mut Workplace<'_>) -> Result<Option<String>> {
 
 /// From the base to the accepted tree. A submodule's commit is the user's choice, which the gate cannot look into.
 fn changes_to_its_files(place: &Workplace<'_>) -> Result<Vec<Change>> {
-    let start = &place.journal.state().start;
-    let brought = place.copy.store.changes(&start.base_tree, &start.start_tree)?;
-    let brought: HashSet<_> = brought.iter().map(|change| &change.path).collect();
+    let State { start, candidate, .. } = place.journal.state();
+    let at_the_start = place.copy.store.changes(start.parent_tree(), &start.start_tree)?;
+    let brought: HashSet<_> =
+        at_the_start.iter().map(|change| &change.path).chain(candidate.hand_edited_paths()).collect();
     let mut changes = place.copy.store.changes(&start.base_tree, place.copy.tree())?;
-    let is_submodule =
-        |change: &Change| change.before.iter().chain(&change.after).any(|side| side.mode == Mode::Submodule);
-    changes.retain(|change| brought.contains(&change.path) && !is_submodule(change));
+    changes.retain(|change| brought.contains(&change.path) && !change.is_of_a_submodule());
     Ok(changes)
 }
 

@@ -1,10 +1,11 @@
-//! The proof for a commit that already exists, whoever wrote it. No run is kept, and nothing is written to git.
+//! The proof for a commit that already exists, or for the files as they are, whoever wrote it. No run is kept, and nothing is written to git.
 
 use std::time::Duration;
 
 use super::base::Base;
 use super::cross_check::CrossChecker;
 use super::project::{Project, Purpose};
+use super::users_files::UsersFiles;
 use super::{Session, outcome};
 use crate::config::Env;
 use crate::files::temporary_folder;
@@ -12,9 +13,10 @@ use crate::git::Repo;
 use crate::journal::{Journal, Runs, Start, StoredOptions, Thread};
 use crate::model;
 use crate::proof::Finding;
+use crate::types::secret_files::SecretFiles;
 use crate::types::{
-    CommitId, Context, Error, Event, Options, Outcome, Report, Restrictions, Result, Status, TreeId, Usage, Work,
-    limits,
+    CommitId, Context, Error, Event, Hole, Options, Outcome, Reason, Report, Restrictions, Result, Status, TreeId,
+    Usage, Work, limits,
 };
 
 /// Where CI names the branch that a pull request goes into.
@@ -36,9 +38,13 @@ pub(crate) fn verify(
         }
     }
     let repo = session.repo()?;
+    if options.include_dirty {
+        let base = base_of_the_folder(&repo, options.base.as_deref())?;
+        return verify_folder(session, repo, &base, options);
+    }
     let commit = commit_of(&repo, revision.unwrap_or("HEAD"))?;
     if revision.is_none() && repo.is_dirty()? {
-        session.observer.see(Event::Warning("Your uncommitted changes are left out: only commits can be verified."));
+        session.observer.see(Event::Warning("Your uncommitted changes are left out. --include-dirty proves them too."));
     }
     let branch = match revision {
         Some(name) => repo.commit_of(&format!("refs/heads/{name}"))?.map(|_| name.to_owned()),
@@ -55,7 +61,29 @@ pub(crate) fn verify(
     let tree = project.store.tree_of(&commit)?;
     session.observer.see(Event::Note(&format!("Verifying {commit:.12} against {base:.12}")));
     let (report, usage) = prove_tree(session, &mut project, &tree, task, options)?;
-    Ok(Outcome { branch, usage, ..outcome_of(&project, &commit, &report)? })
+    Ok(Outcome { branch, usage, ..outcome_of(&project, Some(&commit), &report)? })
+}
+
+/// `HEAD`, or where that left the branch or commit `name`.
+pub(super) fn base_of_the_folder(repo: &Repo, name: Option<&str>) -> Result<CommitId> {
+    let head = commit_of(repo, "HEAD")?;
+    name.map_or(Ok(head.clone()), |name| fork_point(repo, &head, name))
+}
+
+/// Judges what the user's files, as they are, change in `base`. The settings are the base's.
+pub(super) fn verify_folder(session: &Session, repo: Repo, base: &CommitId, options: &Options) -> Result<Outcome> {
+    let mut project = Project::open(session, repo, base, options)?;
+    let secret_files = SecretFiles::allowing(&project.settings.rules.allowed_secret_files)?;
+    let base_tree = project.store.tree_of(base)?;
+    let read = |project: &Project| UsersFiles::default().tree(&project.store, &secret_files, &base_tree);
+    let tree = read(&project)?;
+    session.observer.see(Event::Note(&format!("Verifying the files against {base:.12}")));
+    let (mut report, _) = prove_tree(session, &mut project, &tree, None, options)?;
+    let changed: Vec<_> = project.store.changes(&tree, &read(&project)?)?.into_iter().map(|it| it.path).collect();
+    if !changed.is_empty() {
+        report.holes.push(Hole::new(Reason::Unproven, "These files changed while the proof ran", changed));
+    }
+    outcome_of(&project, None, &report)
 }
 
 /// The report on what `tree` changes in the project's base, and what a cross-check of `task` spent.
@@ -128,7 +156,7 @@ fn start_of(project: &Project, task: &str, base_tree: &TreeId, options: &Options
 }
 
 /// Its `run` is empty.
-pub(super) fn outcome_of(project: &Project, commit: &CommitId, report: &Report) -> Result<Outcome> {
+pub(super) fn outcome_of(project: &Project, commit: Option<&CommitId>, report: &Report) -> Result<Outcome> {
     let store = &project.store;
     let base_tree = store.tree_of(&project.base)?;
     let (status, summary) = match (report.status(), &report.failure) {
@@ -144,7 +172,7 @@ pub(super) fn outcome_of(project: &Project, commit: &CommitId, report: &Report) 
         renamed_from: store.renames(&base_tree, &tree)?,
         evidence: if matches!(status, Status::Verified | Status::NeedsReview) { report.evidence } else { None },
         base: project.base.to_string(),
-        commit: Some(commit.to_string()),
+        commit: commit.map(ToString::to_string),
         branch: None,
         question: None,
         pr: None,

@@ -67,7 +67,7 @@ pub(crate) fn verify_pull(
     if !names.is_empty() {
         report.notices.push(Notice { code: NoticeCode::CheckChanged, names });
     }
-    let outcome = Outcome { branch: Some(pull.branch.clone()), ..outcome_of(&project, commit, &report)? };
+    let outcome = Outcome { branch: Some(pull.branch.clone()), ..outcome_of(&project, Some(commit), &report)? };
     Ok(ProvedPull { outcome, report, base: project.base, store })
 }
 

@@ -26,6 +26,9 @@ pub(crate) trait Worker {
     /// The model that writes a cross-check, and can be asked what went wrong.
     fn model(&mut self) -> Option<&mut dyn Model>;
 
+    /// For `/model`. Only a model takes a chat's turns.
+    fn replace_model(&mut self, _: Box<dyn Model>) {}
+
     /// A ready-made change is committed as it was given, or not at all.
     fn leaves_lockfiles_to_the_agent(&self) -> bool {
         false

@@ -129,7 +129,10 @@ impl<'a> Workplace<'a> {
     /// That of the attempt under way.
     pub(super) fn effort(&self) -> Option<Effort> {
         let state = self.journal.state();
-        let most = self.project.settings.effort.as_ref()?;
+        let most = state.options.models.effort.as_ref().or(self.project.settings.effort.as_ref())?;
+        if state.options.chat {
+            return Some(most.clone());
+        }
         Some(most.for_attempt(state.attempt(), state.options.limits.attempts.unwrap_or(1)))
     }
 

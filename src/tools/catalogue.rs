@@ -44,6 +44,17 @@ pub(crate) fn edited_path(call: &ToolCall) -> Option<&str> {
     if edits { call.arguments.get("path")?.as_str() } else { None }
 }
 
+/// The call for a command that a person has typed, and can stop when they like.
+pub(crate) fn users_command(line: &str) -> ToolCall {
+    let arguments = [("command".into(), line.into()), ("timeout".into(), run_command::MOST_SECONDS.into())];
+    ToolCall { name: run_command::TOOL.name.into(), arguments: arguments.into_iter().collect(), ..ToolCall::default() }
+}
+
+pub(crate) fn reading_of(path: &str) -> ToolCall {
+    let arguments = [("path".into(), path.into())].into_iter().collect();
+    ToolCall { name: read_file::TOOL.name.into(), arguments, ..ToolCall::default() }
+}
+
 pub(crate) fn is_delegation(call: &ToolCall) -> bool {
     call.name == delegate::TOOL.name
 }

@@ -75,6 +75,9 @@ pub(super) fn save(
     edited: Edited,
 ) -> Result<String, Stop> {
     let admitted = gate.write(copy, target, before, &edited.bytes)?;
+    if !admitted.amendment.is_empty() {
+        return Ok(admitted.amendment.trim_start().into());
+    }
     let done = match before {
         Some(before) => {
             let [before, after] = [before, &edited.bytes].map(|bytes| as_shown(&target.name, bytes));

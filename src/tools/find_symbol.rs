@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use super::{Answer, Arguments, Kind, Reading, Run, Tool, block, file};
 use crate::edit::decode;
 use crate::gate::Stop;
@@ -14,7 +16,8 @@ const LINES_PER_FILE: usize = 8;
 pub(super) const TOOL: Tool = Tool {
     name: "find_symbol",
     description: include_str!("../prompts/tools/find_symbol.md"),
-    parameters: &[Kind::Text.required("name")],
+    // Small models call it as they call `search_code`.
+    parameters: &[Kind::Text.required("name").or_named("query"), Kind::Text.unlisted("path")],
     run: Run::Reads(run),
 };
 
@@ -26,7 +29,12 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
             "Give one name, such as total or Cart.total. For other text use search_code.".into(),
         ));
     }
-    let files = File::among(reading.copy.entries()?);
+    let mut entries = reading.copy.entries()?;
+    if !arguments.text("path").is_empty() {
+        let within = reading.copy.locate(arguments.text("path"))?.name;
+        entries.retain(|(path, _)| Path::new(path).starts_with(&within));
+    }
+    let files = File::among(entries);
     let found = match reading.copy.index.occurrences(&files, name, reading.cancel) {
         Ok(found) => found,
         Err(error) => {
@@ -36,7 +44,8 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     };
     if found.definitions.is_empty() && found.uses.is_empty() {
         let name = shorten(name, LINE_CHARACTERS);
-        return Ok(format!("No code defines or uses {name}. Case matters; search_code finds any text.").into());
+        let place = if arguments.text("path").is_empty() { "" } else { " there" };
+        return Ok(format!("No code{place} defines or uses {name}. Case matters; search_code finds any text.").into());
     }
     let mut text = section("Definitions", &found.definitions);
     if let [only] = &found.definitions[..] {

@@ -38,7 +38,9 @@ fn with_the_hooks_change(
 ) -> Result<Answer, Stop> {
     match admitted {
         Ok(admitted) if admitted.paths.is_empty() => {}
-        Ok(admitted) => answer.text += &format!("\nA hook then changed {}.", list(&admitted.paths, 20)),
+        Ok(admitted) => {
+            answer.text += &format!("\nA hook then changed {}.{}", list(&admitted.paths, 20), admitted.amendment)
+        }
         Err(Stop::Refused(why) | Stop::Rejected(why)) => {
             answer.text += &format!("\nWhat a hook then changed was undone: {why}")
         }

@@ -27,7 +27,8 @@ mod write_file;
 
 use arguments::{Arguments, Kind};
 pub(crate) use catalogue::{
-    edited_path, is_delegation, is_for_the_user, is_reader, question, read_all, run, specs, subject,
+    edited_path, is_delegation, is_for_the_user, is_reader, question, read_all, reading_of, run, specs, subject,
+    users_command,
 };
 pub(crate) use edit_file::replace_in_file;
 use hooked::hooked;

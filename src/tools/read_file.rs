@@ -14,7 +14,12 @@ pub(super) const LINE_BYTES: usize = 2000;
 pub(super) const TOOL: Tool = Tool {
     name: "read_file",
     description: include_str!("../prompts/tools/read_file.md"),
-    parameters: &[Kind::Text.required("path"), Kind::Number.optional("start_line"), Kind::Number.optional("end_line")],
+    parameters: &[
+        Kind::Text.required("path"),
+        Kind::Number.optional("start_line").or_named("offset"),
+        Kind::Number.optional("end_line"),
+        Kind::Number.unlisted("limit"),
+    ],
     run: Run::Reads(run),
 };
 
@@ -38,7 +43,8 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     let text = redact(&text);
     let total = text.lines().count();
     let start = arguments.number("start_line").unwrap_or(1).max(1);
-    let end = arguments.number("end_line");
+    let by_limit = arguments.number("limit").map(|lines| (start - 1).saturating_add(lines));
+    let end = arguments.number("end_line").into_iter().chain(by_limit).min();
     let (last, context_budget) = end.map_or((total, OPEN_ENDED_BYTES), |end| (end.min(total), RANGE_BYTES));
     let context_budget = context_budget.min(reading.context_budget.saturating_sub(LINE_BYTES + 200));
     if start > last {

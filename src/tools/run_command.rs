@@ -5,16 +5,17 @@ use std::time::Duration;
 use regex::{Captures, Regex};
 
 use super::{Arguments, Context, Kind, Run, Tool, fitted, unseen, update_lockfiles};
-use crate::gate::{Stop, WorkingCopy};
+use crate::gate::{Review, Stop, WorkingCopy};
 use crate::journal::Held;
 use crate::shell::Script;
+use crate::types::Event;
 use crate::types::secrets::MARKER;
 use crate::types::text::{list, pattern};
 
 const UNDONE: &str = "Every change that the command made to files was undone.";
 pub(super) const BACKGROUND_ENDED: &str = "\nAll that ran in the background has been ended.";
 const DEFAULT_SECONDS: usize = 120;
-const MOST_SECONDS: usize = 3600;
+pub(super) const MOST_SECONDS: usize = 3600;
 const OUTPUT_BYTES: usize = 10_000;
 /// Linux passes no longer argument to a program.
 const LINE_BYTES: usize = 128_000;
@@ -42,7 +43,9 @@ pub(super) fn gated(
     let undone = |why: String| format!("{output}\n{why}\n{UNDONE}");
     match admitted {
         Ok(admitted) if admitted.paths.is_empty() => Ok(output),
-        Ok(admitted) => Ok(format!("{output}\nChanged: {}\n{}", list(&admitted.paths, 20), list(&admitted.notes, 5))),
+        Ok(Review { paths, notes, amendment, .. }) => {
+            Ok(format!("{output}\nChanged: {}\n{}{amendment}", list(&paths, 20), list(&notes, 5)))
+        }
         Err(Stop::Refused(why)) => Err(Stop::Refused(undone(why))),
         Err(Stop::Rejected(why)) => Err(Stop::Rejected(undone(why))),
         Err(stop) => {
@@ -67,17 +70,23 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
         arguments.number("timeout").filter(|seconds| *seconds > 0).unwrap_or(DEFAULT_SECONDS).min(MOST_SECONDS);
     let timeout = Duration::from_secs(seconds as u64);
     let checkout = &mut context.copy.checkout;
+    let observer = context.observer;
+    let watcher = |bytes: &[u8]| observer.see(Event::Output(bytes));
+    watcher(b"");
     let had_background = checkout.background.is_some();
     let finished = if had_background || Script::parse(line).has_background_job {
         // The base's tests must not meet what this starts.
         if checkout.shell.shares_loopback() {
             context.prover.wait_until_idle()?;
         }
-        checkout.shell.run_in(&mut checkout.background, line, timeout, context.cancel)?
+        checkout.shell.run_in(&mut checkout.background, line, timeout, &watcher, context.cancel)?
     } else {
-        checkout.shell.command(line).timeout(timeout).run(context.cancel)?
+        checkout.shell.command(line).timeout(timeout).on_output(&watcher).run(context.cancel)?
     };
     let ended = if had_background && checkout.background.is_none() { BACKGROUND_ENDED } else { "" };
+    let output = without_secret_lines(context.copy, &context.copy.checkout.relative(&finished.excerpt(usize::MAX)));
+    observer.see(Event::Printed(&output));
+    observer.see(Event::Exited { succeeded: finished.succeeded(), ending: &finished.ending() });
     if let Err(stop) = unseen::require_no_loss_by_command(context.copy, context.history, line) {
         let tree = context.copy.tree().clone();
         context.copy.checkout.reload(&tree)?;
@@ -86,7 +95,6 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
             other => other,
         });
     }
-    let output = without_secret_lines(context.copy, &context.copy.checkout.relative(&finished.excerpt(usize::MAX)));
     let output = fitted(context.copy, &output, OUTPUT_BYTES.min(context.context_budget * 9 / 10));
     Ok(format!("{updated}{warning}{output}\n[{}]{ended}", finished.ending()).trim_start_matches('\n').into())
 }

@@ -6,7 +6,7 @@ use crate::journal::Held;
 use crate::mcp::Servers;
 use crate::proof::Prover;
 use crate::types::text::list;
-use crate::types::{Cancel, Image, Message, PlanStep, ToolCall, ToolSpec, TreeId};
+use crate::types::{Cancel, Image, Message, Observer, PlanStep, ToolCall, ToolSpec, TreeId};
 
 pub(super) struct Tool {
     pub name: &'static str,
@@ -20,7 +20,7 @@ pub(super) enum Run {
     /// It changes nothing, so several can run at once.
     Reads(fn(&Reading<'_, '_>, &Arguments<'_>) -> Result<Answer, Stop>),
     Acts(fn(&mut Context<'_, '_>, &Arguments<'_>) -> Result<String, Stop>),
-    /// It needs the model or a person, so the loop runs it.
+    /// It needs the model, a person or the proof, so its caller runs it.
     Asks,
 }
 
@@ -77,6 +77,7 @@ pub(crate) struct Context<'c, 'r> {
     pub hooks: Option<&'c Hooks>,
     pub prover: &'c Prover,
     pub servers: &'c Servers,
+    pub observer: &'c dyn Observer,
     pub cancel: &'c Cancel,
     pub context_budget: usize,
     /// The tree that the model saw when it wrote the call.

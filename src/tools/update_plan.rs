@@ -3,8 +3,10 @@ use serde_json::{Value, json};
 use super::{Arguments, Context, Kind, Run, Tool};
 use crate::gate::Stop;
 use crate::types::PlanStep;
+use crate::types::text::headline;
 
 const MOST_STEPS: usize = 50;
+const FIELDS: [&str; 3] = ["text", "files", "done"];
 
 pub(super) const TOOL: Tool = Tool {
     name: "update_plan",
@@ -27,7 +29,12 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
         }
         text => serde_json::from_value(json!({"text": text})),
     };
-    let steps: Result<Vec<PlanStep>, _> = arguments.value("steps").as_array().into_iter().flatten().map(read).collect();
+    let given = arguments.value("steps");
+    let mut fields = given.as_array().into_iter().flatten().filter_map(Value::as_object).flatten();
+    if let Some((name, _)) = fields.find(|(name, value)| !FIELDS.contains(&name.as_str()) && !value.is_null()) {
+        return Err(Stop::Refused(format!("Each step is {{text, files?, done?}}, with no `{}`.", headline(name, 80))));
+    }
+    let steps: Result<Vec<PlanStep>, _> = given.as_array().into_iter().flatten().map(read).collect();
     let steps = steps.map_err(|error| Stop::Refused(format!("Each step is {{text, files?, done?}}: {error}")))?;
     if steps.len() > MOST_STEPS {
         return Err(Stop::Refused(format!("A plan has at most {MOST_STEPS} steps.")));

@@ -72,7 +72,10 @@ pub(super) fn moments(entries: &[Entry]) -> Result<Vec<Moment<'_>>> {
             }
             Record::Aside(reply) => (model, aside_calls) = (&reply.model, &reply.calls),
             Record::AsideResult { call_id, .. } => call = aside_calls.iter().find(|call| call.id == *call_id),
-            Record::Accepted { tree } | Record::Undone { tree, .. } => after = Some(tree),
+            Record::Accepted { tree }
+            | Record::Undone { tree, .. }
+            | Record::UserRan { tree, .. }
+            | Record::HandEdited { tree, .. } => after = Some(tree),
             Record::Started(_) | Record::Rewound { .. } | Record::GaveUp { .. } | Record::Chose { .. } => {
                 let state = State::of(&entries[..=index])?;
                 step = state.spent.steps;
@@ -109,7 +112,7 @@ fn is_pause(earlier: &Record, later: &Record) -> bool {
     match (earlier, later) {
         (Record::Finished(_), _) => true,
         (Record::Rewound { .. }, Record::Resumed { .. }) => false,
-        (_, Record::Resumed { .. } | Record::Rewound { .. }) => true,
-        (_, later) => matches!(later, Record::Said { .. } | Record::Undone { .. } | Record::Adjusted { .. }),
+        (_, Record::Answered(_)) => false,
+        (_, later) => later.is_a_persons(),
     }
 }

@@ -31,6 +31,8 @@ pub enum Decision {
     Approve,
     /// Yes to this one and to all that follow in this run.
     ApproveAll,
+    /// Yes, but to this unified diff in place of the one that was shown. It meets the same gates.
+    Amend(String),
     /// No, with a reason for the model.
     Reject(String),
     /// Not now: the run ends as `waiting`, and `agent resume` decides.
@@ -57,6 +59,11 @@ impl<F: FnMut(&Approval) -> Decision + Send> Approver for std::sync::Mutex<F> {
 pub(crate) trait Answerer: Send + Sync {
     /// `None` ends the run as `blocked`.
     fn answer(&self, question: &str) -> Option<String>;
+
+    /// What they have said unasked since the last call.
+    fn interjections(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 impl<F: FnMut(&str) -> Option<String> + Send> Answerer for std::sync::Mutex<F> {

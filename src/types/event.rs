@@ -19,14 +19,23 @@ pub(crate) enum Event<'a> {
         subject: &'a str,
     },
     Plan(&'a [PlanStep]),
+    /// What a person typed during the turn goes to the model now.
+    Heard(&'a str),
     /// A change that is about to be decided.
     Diff(&'a str),
     CheckStarted {
         command: &'a str,
         on: &'a str,
     },
-    /// The last line that the running check printed.
-    CheckProgress(&'a str),
+    /// A piece of what the running command, check or worker prints. It is not redacted.
+    Output(&'a [u8]),
+    /// All that one printed, once it has ended.
+    Printed(&'a str),
+    Exited {
+        succeeded: bool,
+        /// As in `exit 1`.
+        ending: &'a str,
+    },
     CheckEnded {
         passed: bool,
         /// Whether some of its tests failed to load.

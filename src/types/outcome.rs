@@ -118,6 +118,8 @@ pub enum NoticeCode {
     CaseConflict,
     /// A file that is attached to the issue could not be read, so the model has not seen it.
     AttachmentUnread,
+    /// The user edited a file by hand during a chat.
+    HandEdited,
 }
 
 /// What a reviewer should know, though it does not hold the change up.
@@ -140,6 +142,7 @@ impl NoticeCode {
             Self::FileIgnored => "These files were moved to where git ignores them, so the commit deletes them",
             Self::LeftOut => "These new folders are ignored by git, so the commit lacks them",
             Self::CaseConflict => "These paths differ only in case, so macOS and Windows cannot check both out",
+            Self::HandEdited => "These files hold edits that the user made by hand",
             Self::AttachmentUnread => "The model has not seen these attachments",
             Self::SuiteNotRun => {
                 "These tests do not work here on the base, and the change touches no code in their language"

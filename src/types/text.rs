@@ -53,6 +53,13 @@ pub(crate) fn list(names: &[impl AsRef<str>], limit: usize) -> String {
     if names.len() > limit { format!("{shown} and {} more", names.len() - limit) } else { shown }
 }
 
+/// What a message names as `@path`, or as `@"path with spaces"`.
+pub(crate) fn mentioned_paths(text: &str) -> Vec<&str> {
+    let mention = pattern(r#"(?:^|[\s(])@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))"#);
+    let paths = mention.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
+    paths.map(|path| path.as_str().trim_start_matches("./")).collect()
+}
+
 /// Whether `word` is one of those in `list`, which has spaces between them.
 pub(crate) fn is_listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|known| known == word)

@@ -84,8 +84,8 @@ impl WorkerCommand {
             printed.set(printed.get() + bytes.len());
             if printed.get() > MOST_OUTPUT {
                 stop.cancel();
-            } else if let Some(line) = String::from_utf8_lossy(bytes).lines().rfind(|line| !line.trim().is_empty()) {
-                errand.observer.see(Event::CheckProgress(line));
+            } else {
+                errand.observer.see(Event::Output(bytes));
             }
         };
         let process = shell.command(line).keeping(OUTPUT_KEPT).input(errand.prompt).timeout(self.timeout);

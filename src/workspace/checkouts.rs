@@ -45,6 +45,18 @@ pub(crate) struct Lease<'a> {
     pub is_for_a_worker: bool,
 }
 
+/// A checkout for tests, which costs nothing until it is opened.
+pub(crate) struct CheckoutOpener {
+    shared: Arc<Shared>,
+    folder: PathBuf,
+}
+
+impl CheckoutOpener {
+    pub fn open(&self, cancel: &Cancel) -> Result<PrivateCheckout> {
+        PrivateCheckout::open(&self.shared, self.folder.clone(), Role::Proof, cancel)
+    }
+}
+
 impl Workspace {
     pub fn lease(wanted: Lease<'_>) -> Result<Self> {
         let Lease { store, checkouts, base, rules, ignored, containment, observer, is_for_a_worker } = wanted;
@@ -132,6 +144,10 @@ impl Workspace {
 
     pub fn checkout(&self, role: Role, cancel: &Cancel) -> Result<PrivateCheckout> {
         PrivateCheckout::open(&self.shared, self.folder(role), role, cancel)
+    }
+
+    pub fn spare_proof_checkout(&self) -> CheckoutOpener {
+        CheckoutOpener { shared: Arc::clone(&self.shared), folder: self.lease.dir.join("trial") }
     }
 
     pub fn folder(&self, role: Role) -> PathBuf {

@@ -25,7 +25,7 @@ mod steps;
 mod written_files;
 
 pub(crate) use budget::{remove_idle, trim_idle};
-pub(crate) use checkouts::{Lease, Workspace};
+pub(crate) use checkouts::{CheckoutOpener, Lease, Workspace};
 pub(crate) use containment::Containment;
 pub(crate) use home::LentFile;
 pub(crate) use hook_environments::{PRE_COMMIT_SETTINGS, programs_of_hooks};

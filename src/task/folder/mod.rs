@@ -1,14 +1,17 @@
 //! `agent mcp`. Each call runs in a private copy of the user's folder, and only what passes the gate is copied back.
 
 mod paths;
-mod write_back;
+mod progress;
+mod proof;
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use super::Session;
 use super::project::{Project, Purpose};
+use super::users_files::UsersFiles;
+use super::verify::{base_of_the_folder, verify_folder};
+use super::{Session, write_back};
 use crate::gate::{Approvals, Gate, Hooks, Stop, WorkingCopy};
 use crate::git::{Repo, StoreLock};
 use crate::journal::{Held, Pending};
@@ -18,11 +21,12 @@ use crate::tools::{self, Answer, Left, served};
 use crate::types::secrets::redact;
 use crate::types::text::{clip, list, pattern};
 use crate::types::{
-    Approval, Approver, Cancel, CommitId, Context, Decision, Error, Event, Message, Observer, Options, Reply, Result,
-    ToolCall, TreeId,
+    Approval, Approver, Cancel, CommitId, Context, Decision, Error, Event, Message, Observer, Options, Outcome, Reply,
+    Result, ToolCall, TreeId,
 };
 use crate::workspace::GitView;
 use paths::Folder;
+use progress::Progress;
 
 const RESULT_BYTES: usize = 40_000;
 const MOST_QUESTIONS: usize = 32;
@@ -46,7 +50,8 @@ pub(crate) fn serve_folder(session: &Session, options: &Options) -> Result<()> {
     project.trim_checkouts(observer);
     let workspace = project.workspace(session)?;
     let purpose = Purpose { base_tree: &base_tree, allow_test_edits: true, commit_to: None };
-    let prover = project.prover(&workspace, purpose, &session.observer, cancel)?;
+    let progress = Arc::new(Progress::beside(&session.observer));
+    let prover = project.prover(&workspace, purpose, &(Arc::clone(&progress) as _), cancel)?;
 
     // These are the user's own files, so a policy hook's yes is not enough.
     let mut ask_the_client: Box<dyn Approver> = Box::new(Mutex::new(|_: &Approval| Decision::Wait));
@@ -68,9 +73,11 @@ pub(crate) fn serve_folder(session: &Session, options: &Options) -> Result<()> {
         prover,
         folder,
         base_tree,
-        is_stand_in,
-        observer,
-        seen: None,
+        stand_in: if is_stand_in { Some(base) } else { None },
+        session,
+        options,
+        progress,
+        users_files: UsersFiles::default(),
         questions: VecDeque::new(),
         history: Vec::new(),
     };
@@ -109,11 +116,12 @@ struct Desk<'a> {
     prover: Prover,
     folder: Folder,
     base_tree: TreeId,
-    /// Whether the folder has no commit, or is no repository.
-    is_stand_in: bool,
-    observer: &'a dyn Observer,
-    /// The user's files at the last look: their stamp and their tree.
-    seen: Option<(u64, TreeId)>,
+    /// For a folder that has no commit, or is no repository: the commit of what it held at the start.
+    stand_in: Option<CommitId>,
+    session: &'a Session,
+    options: &'a Options,
+    progress: Arc<Progress>,
+    users_files: UsersFiles,
     questions: VecDeque<Question>,
     /// The last calls, with their results.
     history: Vec<Message>,
@@ -129,9 +137,19 @@ struct Question {
 
 impl Desk<'_> {
     fn respond(&mut self, request: Request) -> Response {
-        self.observer.see(Event::Call { tool: &request.call.name, subject: &tools::subject(&request.call) });
+        self.progress.report_to(request.progress.clone());
+        self.progress.see(Event::Call { tool: &request.call.name, subject: &tools::subject(&request.call) });
         let mut held = None;
-        let (Answer { text, images }, is_error) = match self.carry_out(&request, &mut held) {
+        let mut structured = None;
+        let result = served::base_to_verify(&request.call).and_then(|base| match base {
+            Some(base) => {
+                let outcome = self.verify(base, &request)?;
+                structured = Some(proof::as_json(&outcome));
+                Ok(proof::in_words(&outcome).into())
+            }
+            None => self.carry_out(&request, &mut held),
+        });
+        let (Answer { text, images }, is_error) = match result {
             Ok(answer) => (answer, false),
             Err(Stop::Wait { approval, .. }) if request.can_ask => {
                 return self.ask(request.call, Pending { approval, held });
@@ -148,7 +166,23 @@ impl Desk<'_> {
                 (self.copy.checkout.reload(&tree).err().unwrap_or(error).to_string().into(), true)
             }
         };
-        Response::Done(Content { text: tools::fitted(&self.copy, &text, RESULT_BYTES), images, is_error })
+        Response::Done(Content { text: tools::fitted(&self.copy, &text, RESULT_BYTES), images, is_error, structured })
+    }
+
+    fn verify(&mut self, base: &str, request: &Request) -> Result<Outcome, Stop> {
+        tools::require_no_block(self.hooks.as_ref(), &request.call)?;
+        let session = Session {
+            observer: Arc::clone(&self.progress) as _,
+            cancel: request.cancel.clone(),
+            ..Session::new(self.session.dir.clone(), self.session.env.clone())
+        };
+        let repo = self.copy.store.repo.clone();
+        let base = match &self.stand_in {
+            Some(commit) if ["", "HEAD"].contains(&base) => commit.clone(),
+            Some(_) => return Err(Stop::Refused("This folder has no commits, so leave out `base`.".into())),
+            None => base_of_the_folder(&repo, if base.is_empty() { None } else { Some(base) })?,
+        };
+        Ok(verify_folder(&session, repo, &base, self.options)?)
     }
 
     fn ask(&mut self, call: ToolCall, pending: Pending) -> Response {
@@ -163,7 +197,7 @@ impl Desk<'_> {
         request.cancel.check()?;
         self.gate.approvals.decided = None;
         let tree = match &request.answer {
-            None => self.users_tree()?,
+            None => self.users_files.tree(&self.copy.store, &self.copy.secret_files, &self.base_tree)?,
             Some((ticket, is_yes)) => {
                 let place = self.questions.iter().position(|one| one.ticket == *ticket && one.call == request.call);
                 let question = place.and_then(|place| self.questions.remove(place));
@@ -201,17 +235,34 @@ impl Desk<'_> {
             self.remember(call, &answer.text);
         }
         if *self.copy.tree() != tree && !matches!(result, Err(Stop::Failed(_))) {
-            self.seen = None;
-            let now = self.users_tree()?;
-            write_back::apply(&self.copy, &tree, &now)?;
+            self.write_back(&tree)?;
         }
         result
+    }
+
+    /// Writes the way from `before` to the accepted tree, unless the user's files have changed there too.
+    fn write_back(&mut self, before: &TreeId) -> Result<(), Stop> {
+        let now = self.users_files.fresh_tree(&self.copy.store, &self.copy.secret_files, &self.base_tree)?;
+        let store = &self.copy.store;
+        let changes = store.changes(before, self.copy.tree())?;
+        let theirs = store.changes(before, &now)?;
+        let blocked = write_back::blocked(&store.repo.root, &changes);
+        let paths = changes.iter().map(|change| &change.path);
+        let clashes: Vec<_> =
+            paths.filter(|path| blocked.contains(path) || theirs.iter().any(|one| one.path == **path)).collect();
+        if !clashes.is_empty() {
+            let names = list(&clashes, 10);
+            return Err(Stop::Refused(format!(
+                "Nothing was written: {names} changed in the folder meanwhile, or is not served. Read it again."
+            )));
+        }
+        Ok(write_back::write_all(&self.copy, changes)?)
     }
 
     /// With another `HEAD` or index, `git reset --hard` would delete what it leaves alone in the user's folder.
     fn mount_users_git(&mut self) -> Result<()> {
         let repo = &self.copy.store.repo;
-        let head = if self.is_stand_in { None } else { repo.commit_of("HEAD")? };
+        let head = if self.stand_in.is_some() { None } else { repo.commit_of("HEAD")? };
         self.copy.checkout.git_view = head.map_or(GitView::NoRepository, GitView::Users);
         self.copy.checkout.mount_git()
     }
@@ -236,6 +287,7 @@ impl Desk<'_> {
             hooks: self.hooks.as_ref(),
             prover: &self.prover,
             servers: &Servers::default(),
+            observer: &*self.progress,
             cancel,
             context_budget: RESULT_BYTES,
             tree_at_reply: tree,
@@ -253,21 +305,6 @@ impl Desk<'_> {
             "Nothing was done: files that git ignores are never written to the user's folder, so this would delete {}.",
             list(&moved_to_ignored, 20)
         )))
-    }
-
-    /// The user's files as they are now, but for the secret and the oversized ones that git does not track.
-    fn users_tree(&mut self) -> Result<TreeId> {
-        let store = &self.copy.store;
-        let is_there = |path: &String| store.repo.root.join(path).symlink_metadata().is_ok();
-        let (overlooked, absent): (Vec<_>, Vec<_>) = store.repo.overlooked()?.into_iter().partition(is_there);
-        let stamp = store.working_stamp(&overlooked)?;
-        if let Some((_, tree)) = self.seen.as_ref().filter(|(seen, _)| *seen == stamp) {
-            return Ok(tree.clone());
-        }
-        let left_out = store.repo.unserved(|path| self.copy.secret_files.withholds(path))?;
-        let tree = store.working_tree(&self.base_tree, &left_out, &absent)?;
-        self.seen = Some((stamp, tree.clone()));
-        Ok(tree)
     }
 }
 

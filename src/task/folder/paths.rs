@@ -34,7 +34,8 @@ impl Folder {
         format!(
             "These tools work on {}. A change is checked for scope, syntax and credentials before it is written. \
              Commands run in a sandboxed copy, and files that git ignores are never written. Nothing reaches \
-             the index, the stash or the branches.",
+             the index, the stash or the branches. `verify` proves the folder, whichever tools edited it: call it \
+             before you say that a change is done.",
             self.root.join(&self.inner).components().as_path().display()
         )
     }

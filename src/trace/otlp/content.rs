@@ -46,6 +46,10 @@ pub(super) fn input(record: &Record) -> Option<Value> {
         | Record::Nudged { text, .. }
         | Record::Compacted { text, .. }
         | Record::Said { text, .. }
+        | Record::Interjected { text }
+        | Record::Joined { text }
+        | Record::UserRan { text, .. }
+        | Record::HandEdited { text, .. }
         | Record::Undone { text, .. } => Some(from_user(text)),
         Record::ToolResult { call_id, text, .. } | Record::AsideResult { call_id, text, .. } => {
             Some(json!({"role": "tool", "parts": [{"type": "tool_call_response", "id": call_id, "response": text}]}))

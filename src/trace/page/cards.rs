@@ -35,7 +35,7 @@ fn card(moments: &[Moment<'_>], store: Option<&Store>, unfolded: bool) -> String
         parts.extend(open.map(|open| call(open, "no result before the run paused") + &arguments(open)));
     }
     let tone = match first.record {
-        Record::Reply(_) | Record::Said { .. } => "step",
+        Record::Reply(_) | Record::Said { .. } | Record::Interjected { .. } => "step",
         Record::Checked(report) if report.failure.is_some() => "bad",
         Record::Checked(report) if report.holes.is_empty() => "good",
         Record::Checked(_) | Record::Nudged { .. } | Record::Waiting(_) | Record::Compacted { .. } => "doubtful",
@@ -81,7 +81,11 @@ pub(super) fn title(record: &Record) -> &'static str {
         Record::GaveUp { .. } => "New attempt",
         Record::Chose { .. } => "Best attempt",
         Record::Aside(_) | Record::AsideResult { .. } => "Delegate",
-        Record::Said { .. } => "User",
+        Record::Said { .. } | Record::Interjected { .. } => "User",
+        Record::Joined { .. } => "Opened as a chat",
+        Record::UserRan { .. } => "The user's command",
+        Record::HandEdited { .. } => "Edited by hand",
+        Record::Applied { .. } => "Applied to the user's files",
         Record::Undone { .. } => "Undone",
         Record::Adjusted { .. } => "Flags changed",
         Record::Waiting(_) => "Waiting",
@@ -132,7 +136,9 @@ fn subject(record: &Record) -> String {
         Record::Waiting(_) => "for an approval".into(),
         Record::Accepted { .. } => "the change passed the gate".into(),
         Record::Checked(report) => report.checks.first().map(|check| check.summary.clone()).unwrap_or_default(),
-        Record::Diagnosis { text, .. } | Record::Said { text, .. } => text.clone(),
+        Record::Diagnosis { text, .. } | Record::Said { text, .. } | Record::Interjected { text } => text.clone(),
+        Record::Joined { .. } | Record::Applied { .. } | Record::UserRan { .. } => String::new(),
+        Record::HandEdited { paths, .. } => paths.join(", "),
         Record::Committed { commit, .. } => format!("{commit:.12}"),
         Record::MovedToIgnored { paths } | Record::LeftOut { paths } => paths.join(", "),
         Record::Moved { repository } => repository.file_name().unwrap_or_default().display().to_string(),
@@ -171,7 +177,9 @@ fn body(moment: &Moment<'_>, store: Option<&Store>) -> String {
             let steps = steps.iter().map(|step| format!("[{}] {}\n", if step.done { 'x' } else { ' ' }, step.text));
             listing("plan", &steps.collect::<String>())
         }
-        Record::Nudged { text, .. } => listing("message", text),
+        Record::Nudged { text, .. } | Record::Joined { text } => listing("message", text),
+        Record::Interjected { text } => prose(text),
+        Record::UserRan { text, .. } | Record::HandEdited { text, .. } => changed + &listing("message", text),
         Record::Compacted { text, .. } => listing("what the model is sent from here on", text),
         Record::GaveUp { lesson: text, .. } | Record::Diagnosis { text, .. } | Record::Said { text, .. } => prose(text),
         Record::Waiting(pending) => match &pending.approval {

@@ -19,5 +19,7 @@ function selection(filePattern) {
   if (scope.only) return [...new Set(scope.only.map(ofFile))];
   if (!scope.filter) return [];
   if (isFile(scope.filter)) return [ofFile(scope.filter)];
-  return [`--testNamePattern=${escaped(scope.filter.split(" > ").pop())}`];
+  const parts = scope.filter.split(" > ");
+  const files = isFile(parts[0]) ? [ofFile(parts[0])] : [];
+  return [...files, `--testNamePattern=${escaped(parts.at(-1))}`];
 }

@@ -21,7 +21,7 @@ exports.install = () => {
       if (!hasStarted) {
         hasStarted = true;
         hideHooks();
-        if (scope.filter && !isFile(scope.filter)) this.fgrep(scope.filter.split(" > ").pop());
+        if (scope.filter) select(this, scope.filter);
         this.bail(false);
         record(Mocha.Runner, start("mocha"));
       }
@@ -29,6 +29,15 @@ exports.install = () => {
     };
   }
 };
+
+function select(mocha, filter) {
+  const parts = filter.replace(/^\.\//, "").split(" > ");
+  if (!isFile(parts.at(-1))) mocha.fgrep(parts.at(-1));
+  const isNamed = (file) => `/${file}`.endsWith(`/${parts[0]}`);
+  // Those that `--file` names set the others up.
+  const setsUp = (file) => [mocha.options.file ?? []].flat().some((name) => file === require("node:path").resolve(name));
+  if (mocha.files.some(isNamed)) mocha.files = mocha.files.filter((file) => isNamed(file) || setsUp(file));
+}
 
 function record(Runner, report) {
   const emit = Runner.prototype.emit;

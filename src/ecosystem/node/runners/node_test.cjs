@@ -39,7 +39,8 @@ module.exports.install = () => {
   hideHooks();
   process.env.AGENT_NODE_TEST = __dirname;
   const flags = [...process.execArgv, ...reporterFlags(), ...nameFlags()];
-  const files = isFile(scope.filter ?? "") ? [scope.filter] : process.argv.slice(1);
+  const named = (scope.filter ?? "").split(" > ")[0];
+  const files = isFile(named) && require("node:fs").existsSync(named) ? [named] : process.argv.slice(1);
   const ended = require("node:child_process").spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" });
   process.exit(ended.status ?? 1);
 };

@@ -8,7 +8,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from agent_report import Report, Test, hide_hooks, is_outermost, last_error, read_scope
+from agent_report import Report, Test, hide_hooks, is_outermost, last_error, path_from_here, read_scope
 
 RUNS_NO_TEST = {"--co", "--collect-only", "--fixtures", "--markers", "--version", "-V", "--help", "-h"}
 
@@ -43,7 +43,16 @@ class Options:
         option.reportchars = getattr(option, "reportchars", "") + "fE"
         # Dependencies that were fetched for the change lie there, and many ship tests of their own.
         option.ignore = [*(option.ignore or []), "__pypackages__"]
-        if "filter" in self.scope:
+        if "filter" not in self.scope:
+            return
+        named = [path_from_here(word) for word in self.scope["filter"].split()]
+        if not all(named):
+            # An id's parameters may hold spaces.
+            named = [path_from_here(self.scope["filter"])]
+        if all(named):
+            # No other file is even imported then.
+            config.args = named
+        else:
             option.keyword = keywords(self.scope["filter"])
 
     @pytest.hookimpl(optionalhook=True)

@@ -21,6 +21,19 @@ def read_scope() -> dict:
         return json.load(file)
 
 
+def path_from_here(text: str) -> str | None:
+    """A file, folder or id that is named from here or from a folder above, as the runner takes it."""
+    path, separator, test = text.partition("::")
+    if path.startswith("/") or ".." in path.split("/") or not re.search(r"/|\.py$", path):
+        return None
+    parts = os.path.normpath(path).split("/")
+    for depth in range(len(parts)):
+        rest = "/".join(parts[depth:])
+        if os.getcwd().endswith("/".join(["", *parts[:depth]])) and os.path.exists(rest):
+            return rest + separator + test
+    return None
+
+
 def hide_hooks() -> dict[str, str]:
     """Gives the variables as they were."""
     before = {name: os.environ[name] for name in ("AGENT_REPORTS", "PATH", "PYTHONPATH") if name in os.environ}

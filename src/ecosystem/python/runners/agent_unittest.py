@@ -12,7 +12,7 @@ import unittest
 from collections.abc import Callable
 from typing import Any
 
-from agent_report import Report, Test, hide_hooks, is_outermost, read_scope
+from agent_report import Report, Test, hide_hooks, is_outermost, path_from_here, read_scope
 
 VERDICTS = {
     "addSuccess": "passed",
@@ -49,12 +49,21 @@ def record_calls_of(owner: type, method: str) -> None:
     setattr(owner, method, recorded)
 
 
+def file_named_by(text: str) -> str | None:
+    """The module of a path or of a dotted id."""
+    names = text.split(".")
+    dotted = ["/".join(names[:length]) + ".py" for length in range(len(names), 0, -1)]
+    paths = (path_from_here(path) for path in [text.partition("::")[0], *dotted])
+    return next((path for path in paths if path and os.path.isfile(path) and "test" in os.path.basename(path)), None)
+
+
 class Run:
     """Follows the first suite that is called, whichever runner and result class the project uses."""
 
     def __enter__(self) -> None:
         self.variables = hide_hooks()
         self.scope = read_scope()
+        self.file = file_named_by(self.scope.get("filter", ""))
         self.report = Report("unittest")
         self.collected: list[str] | None = None
         self.stopped_fixtures: list[str] = []
@@ -62,9 +71,14 @@ class Run:
         self.complete = False
         self.call_suite = unittest.BaseTestSuite.__call__
         unittest.BaseTestSuite.__call__ = lambda suite, result, *rest: self.run_suite(suite, result, *rest)
+        self.match_path = unittest.TestLoader._match_path
+        if self.file:
+            # Discovery then imports no other test module.
+            unittest.TestLoader._match_path = lambda _, name, *rest: name == os.path.basename(self.file)
 
     def __exit__(self, kind: object, error: BaseException | None, frames: object) -> bool:
         unittest.BaseTestSuite.__call__ = self.call_suite
+        unittest.TestLoader._match_path = self.match_path
         os.environ.update(self.variables)
         if self.collected is None and error is None:
             # This runner calls no suite, so its exit code is all there is.
@@ -76,6 +90,7 @@ class Run:
 
     def run_suite(self, suite: unittest.BaseTestSuite, result: unittest.TestResult, *rest: object) -> object:
         unittest.BaseTestSuite.__call__ = self.call_suite
+        unittest.TestLoader._match_path = self.match_path
         self.collected = self.select(suite)
         result.failfast = False
         # Django's parallel suite has its own.

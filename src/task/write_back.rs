@@ -7,38 +7,29 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::gate::{Stop, WorkingCopy};
+use crate::gate::WorkingCopy;
 use crate::git::{Change, Mode};
-use crate::types::text::list;
-use crate::types::{Context, TreeId};
+use crate::types::{Context, Result};
 
-/// Writes the way from `before` to the accepted tree, unless the user's files, which are `now`, have changed there too.
-pub(super) fn apply(copy: &WorkingCopy, before: &TreeId, now: &TreeId) -> Result<(), Stop> {
-    let store = &copy.store;
-    let root = &copy.store.repo.root;
-    let mut changes = store.changes(before, copy.tree())?;
-    let theirs = store.changes(before, now)?;
+/// The paths of those `changes` that would replace something which is in no tree, as what git ignores is not.
+pub(super) fn blocked<'a>(root: &Path, changes: &'a [Change]) -> Vec<&'a String> {
     let is_known =
         |path: &Path| changes.iter().any(|one| one.before.is_some() && Path::new(&one.path).starts_with(path));
-    // What git ignores is in no tree, and may still be in the way.
-    let is_in_the_way = |change: &Change| {
+    let is_in_the_way = |change: &&Change| {
         Path::new(&change.path).ancestors().enumerate().any(|(height, part)| {
             let found = root.join(part).symlink_metadata();
             found.is_ok_and(|found| height == 0 || !found.is_dir()) && !is_known(part)
         })
     };
-    let clashes = changes.iter().filter(|ours| theirs.iter().any(|one| one.path == ours.path) || is_in_the_way(ours));
-    let clashes: Vec<_> = clashes.map(|change| &change.path).collect();
-    if !clashes.is_empty() {
-        let names = list(&clashes, 10);
-        return Err(Stop::Refused(format!(
-            "Nothing was written: {names} changed in the folder meanwhile, or is not served. Read it again."
-        )));
-    }
+    changes.iter().filter(is_in_the_way).map(|change| &change.path).collect()
+}
+
+pub(super) fn write_all(copy: &WorkingCopy, mut changes: Vec<Change>) -> Result<()> {
     // Removals go first, since a file may have given way to a folder of the same name.
     changes.sort_by_key(|change| change.after.is_some());
     for change in &changes {
-        write(root, change, copy.checkout.worktree.contents(change)?).context(format!("write {}", change.path))?;
+        let contents = copy.checkout.worktree.contents(change)?;
+        write(&copy.store.repo.root, change, contents).context(format!("write {}", change.path))?;
     }
     Ok(())
 }

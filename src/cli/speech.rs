@@ -1,0 +1,95 @@
+//! The model's words as they arrive, behind their gutter.
+
+use super::style::{FAINT, GUTTER, PLAIN, Paint, fitting};
+use crate::types::secrets::Stream;
+use crate::types::text::printable;
+
+const NARROWEST: usize = 20;
+
+pub(super) struct Speech {
+    paint: Paint,
+    words: Stream,
+    /// The row under way. A terminal has it in the footer until it is whole, and elsewhere it is printed already.
+    row: String,
+    is_in_a_commit_message: bool,
+}
+
+impl Speech {
+    pub fn new(paint: Paint) -> Self {
+        Self { paint, words: Stream::default(), row: String::new(), is_in_a_commit_message: false }
+    }
+
+    /// Gives the text to print.
+    pub fn push(&mut self, piece: &str, columns: usize) -> String {
+        let safe = self.words.push(piece);
+        self.lay_out(&safe, columns)
+    }
+
+    /// Gives the rest, with what was held back in case it grew into a secret.
+    pub fn end(&mut self, columns: usize) -> String {
+        let rest = self.words.flush();
+        let mut text = self.lay_out(&rest, columns);
+        if !self.row.is_empty() {
+            text += &self.lay_out("\n", columns);
+        }
+        self.is_in_a_commit_message = false;
+        text
+    }
+
+    pub fn unfinished_row(&self) -> Option<String> {
+        if self.row.is_empty() { None } else { Some(self.painted(&self.row)) }
+    }
+
+    fn lay_out(&mut self, piece: &str, columns: usize) -> String {
+        let mut text = String::new();
+        // A piece may end between the two halves of a CRLF.
+        for part in printable(piece.trim_end_matches('\r')).split_inclusive('\n') {
+            if self.paint.escapes {
+                self.row += &part.trim_end_matches('\n').replace('\t', "    ");
+                text += &self.full_rows(columns);
+            } else {
+                text += if self.row.is_empty() { GUTTER } else { "" };
+                text += part;
+                self.row += part;
+            }
+            if part.ends_with('\n') {
+                let row = std::mem::take(&mut self.row);
+                text += &if self.paint.escapes { self.finished(&row) } else { String::new() };
+            }
+        }
+        text
+    }
+
+    /// Takes from the row under way what can grow no more.
+    fn full_rows(&mut self, columns: usize) -> String {
+        let width = columns.saturating_sub(GUTTER.chars().count() + 1).max(NARROWEST);
+        let mut text = String::new();
+        loop {
+            let fits = fitting(&self.row, width);
+            if fits.len() == self.row.len() {
+                return text;
+            }
+            let end = fits.trim_end().rfind(' ').filter(|at| !fits[..*at].trim().is_empty());
+            let end = if fits.ends_with(' ') { fits.len() } else { end.map_or(fits.len(), |at| at + 1) };
+            let row: String = self.row.drain(..end).collect();
+            text += &self.finished(row.trim_end());
+        }
+    }
+
+    fn finished(&mut self, row: &str) -> String {
+        let text = if row.trim() == "</commit>" { String::new() } else { self.painted(row) + "\n" };
+        self.is_in_a_commit_message =
+            (self.is_in_a_commit_message || row.contains("<commit>")) && !row.contains("</commit>");
+        text
+    }
+
+    /// A commit message is for later, so it is faint, and its tags are for the harness.
+    fn painted(&self, row: &str) -> String {
+        let words = if self.is_in_a_commit_message || row.contains("<commit>") {
+            self.paint.text(FAINT, &row.replace("<commit>", "Commit message: ").replace("</commit>", ""))
+        } else {
+            self.paint.text(PLAIN, row)
+        };
+        self.paint.text(FAINT, GUTTER) + &words
+    }
+}

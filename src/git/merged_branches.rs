@@ -1,0 +1,81 @@
+//! The agent's branches whose work has landed.
+
+use super::{Repo, Store};
+use crate::types::{CommitId, Result};
+
+/// How many of the main line's latest commits may be the one that a branch was squashed into.
+const MOST_SQUASHES: usize = 200;
+
+impl Store {
+    /// Those that the default branch holds, merged, rebased or squashed. A branch is the agent's if it has one of the
+    /// agent's names or one of `made`, and ends in the agent's commit. One that is checked out is in use.
+    pub fn merged_agent_branches(&self, made: &[String]) -> Result<Vec<(String, CommitId)>> {
+        let repo = &self.repo;
+        let Some(default) = repo.default_branch()? else { return Ok(Vec::new()) };
+        let default_name = repo.branch_behind(&default);
+        let mut main_lines = Vec::new();
+        for revision in [default].into_iter().chain(default_name.iter().map(|name| format!("refs/heads/{name}"))) {
+            main_lines.extend(repo.commit_of(&revision)?.filter(|tip| !main_lines.contains(tip)));
+        }
+        let mut merged = Vec::new();
+        for (name, tip) in repo.branches()? {
+            let has_its_name = name.starts_with("agent/") || name.starts_with("agent-") || made.contains(&name);
+            if !has_its_name || Some(&name) == default_name.as_ref() || !repo.is_idle_and_the_agents(&name)? {
+                continue;
+            }
+            for main in &main_lines {
+                if self.has_merged(main, &tip)? {
+                    merged.push((name, tip));
+                    break;
+                }
+            }
+        }
+        Ok(merged)
+    }
+
+    /// Whether merging `tip` adds nothing to `main`, as that is or as it was when it last took one of the same files.
+    fn has_merged(&self, main: &CommitId, tip: &CommitId) -> Result<bool> {
+        if self.is_ancestor(tip, main)? {
+            return Ok(true);
+        }
+        let Some(fork) = self.repo.merge_base(main, tip)? else { return Ok(false) };
+        let changes = self.changes(&self.tree_of(&fork)?, &self.tree_of(tip)?)?;
+        let Some(first) = changes.first() else { return Ok(false) };
+        let since = format!("{fork}..{main}");
+        let most = format!("--max-count={MOST_SQUASHES}");
+        let path = format!(":(top,literal){}", first.path);
+        let touching = self.repo.git.text(&["rev-list", "--first-parent", &most, &since, "--", &path])?;
+        for commit in [main.clone()].into_iter().chain(touching.lines().map(CommitId::new)) {
+            let tree = self.tree_of(&commit)?;
+            let mut adds_something = false;
+            for change in &changes {
+                let merge = self.merge_file(&tree, change)?;
+                adds_something = merge.has_conflict || merge.change.before != merge.change.after;
+                if adds_something {
+                    break;
+                }
+            }
+            if !adds_something {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+impl Repo {
+    fn is_idle_and_the_agents(&self, name: &str) -> Result<bool> {
+        let facts =
+            self.git.text(&["for-each-ref", "--format=[%(worktreepath)]%(trailers)", &format!("refs/heads/{name}")])?;
+        Ok(facts
+            .strip_prefix("[]")
+            .is_some_and(|trailers| trailers.lines().any(|line| line.starts_with("Agent-Run: "))))
+    }
+
+    /// Fails if it has moved from `tip`.
+    pub fn delete_branch(&self, name: &str, tip: &CommitId) -> Result<()> {
+        self.git.bytes(&["update-ref", "-d", &format!("refs/heads/{name}"), tip])?;
+        // It has no settings unless someone has pushed or tracked it.
+        self.git.attempt(&["config", "--remove-section", &format!("branch.{name}")]).map(drop)
+    }
+}

@@ -1,0 +1,154 @@
+//! What each of a chat's commands does.
+
+use super::partner::{Shown, Wish};
+use super::turns::Chat;
+use crate::agent::Ending;
+use crate::config::Settings;
+use crate::journal::Record;
+use crate::model::{self, Model};
+use crate::prompts::{self, fill};
+use crate::proof::Proof;
+use crate::task::prepare::anchor_replay_file;
+use crate::task::{Session, outcome};
+use crate::types::text::count;
+use crate::types::{Cancel, Effort, Observer, Options, Result};
+
+impl Chat<'_> {
+    /// Gives a proof once there is one to publish.
+    pub fn grant(&mut self, wish: Wish) -> Result<Option<Proof>> {
+        let state = self.place.journal.state();
+        let note = match wish {
+            Wish::Say { text, plan } => return self.say(&text, plan).map(|()| None),
+            Wish::Run(line) => {
+                self.interrupt()?;
+                self.hand_edits.take_saved(&mut self.place)?;
+                self.place.harness().run_for_the_user(&line)?
+            }
+            Wish::Diff => self.show_diff()?,
+            Wish::Plan if state.conversation.plan.is_empty() => {
+                "There is no plan yet. `/plan TEXT` makes one, and changes nothing.".into()
+            }
+            Wish::Plan => {
+                self.partner.show(Shown::Plan(&state.conversation.plan));
+                return Ok(None);
+            }
+            Wish::Cost => format!("{}, {}", count(state.spent.steps as usize, "step"), state.spent.usage),
+            Wish::Undo => self.undo()?,
+            Wish::Apply => self.hand_edits.apply(&mut self.place)?,
+            Wish::Take(paths) => {
+                self.interrupt()?;
+                self.hand_edits.take_named(&mut self.place, &paths)?
+            }
+            Wish::Compact => {
+                self.interrupt()?;
+                if self.agent()?.compact_now()? { "Compacted." } else { "There is nothing to compact." }.into()
+            }
+            Wish::Model(name) => self.change_model(name)?,
+            Wish::Effort(effort) => self.change_effort(effort)?,
+            Wish::Test => {
+                self.interrupt()?;
+                self.hand_edits.take_saved(&mut self.place)?;
+                match self.prove() {
+                    Ok(proof) => outcome::findings(proof.report()).join("\n"),
+                    Err(ending) => in_words(ending)?,
+                }
+            }
+            Wish::Commit { title, pr } => {
+                self.interrupt()?;
+                self.hand_edits.offer_saved(&mut self.place)?;
+                match self.prove_for_a_commit(title, pr) {
+                    Ok(proof) => return Ok(Some(proof)),
+                    Err(ending) => format!("{}\nNothing was committed.", in_words(ending)?),
+                }
+            }
+        };
+        self.partner.show(Shown::Note(&note));
+        Ok(None)
+    }
+
+    fn show_diff(&mut self) -> Result<String> {
+        let state = self.place.journal.state();
+        if state.is_unchanged() {
+            return Ok("Nothing has been changed.".into());
+        }
+        let patch = self.place.copy.store.patch(&state.start.start_tree, &state.candidate.tree)?;
+        self.partner.show(Shown::Diff(&String::from_utf8_lossy(&patch)));
+        Ok(String::new())
+    }
+
+    fn undo(&mut self) -> Result<String> {
+        let Some(tree) = self.place.journal.state().tree_before_last_change().cloned() else {
+            return Ok("There is nothing to undo.".into());
+        };
+        self.interrupt()?;
+        self.place.copy.return_to(&tree)?;
+        self.place.journal.record(Record::Undone { tree, text: fill(prompts::UNDONE, &[]) })?;
+        Ok("The last turn's changes are undone.".into())
+    }
+
+    fn change_model(&mut self, mut name: Option<String>) -> Result<String> {
+        anchor_replay_file(&mut name);
+        if let Some(name) = name {
+            let mut model = connect(&name, &self.place.project.settings, self.place.observer, self.place.cancel)?;
+            model.set_effort(self.place.effort());
+            self.place.journal.adjust(|options| options.models.model = Some(name))?;
+            self.worker.replace_model(model);
+        }
+        Ok(model_in_words(self.worker.name().unwrap_or_default()))
+    }
+
+    fn change_effort(&mut self, effort: Option<Effort>) -> Result<String> {
+        if effort.is_some() {
+            self.place.journal.adjust(|options| options.models.effort = effort)?;
+        }
+        let effort = self.place.effort();
+        self.agent()?.model.set_effort(effort.clone());
+        Ok(effort_in_words(effort.as_ref()))
+    }
+}
+
+/// What a command does before the first message. Gives the note to show.
+pub(super) fn before_the_run(session: &Session, options: &mut Options, wish: Wish) -> Result<String> {
+    let settings = session.settings_at(session.repo().ok().as_ref(), Some("HEAD"), options)?;
+    match wish {
+        Wish::Model(name) => {
+            let spec = name.as_deref().or(settings.model.as_deref()).unwrap_or_default();
+            let model = connect(spec, &settings, &*session.observer, &session.cancel)?;
+            options.models.model = name.or(options.models.model.take());
+            Ok(model_in_words(model.name()))
+        }
+        Wish::Effort(effort) => {
+            options.models.effort = effort.or(options.models.effort.take());
+            Ok(effort_in_words(options.models.effort.as_ref().or(settings.effort.as_ref())))
+        }
+        Wish::Take(paths) if paths.is_empty() => {
+            options.include_dirty = true;
+            Ok("The chat will start from your files as they are.".into())
+        }
+        _ => Ok("Nothing has happened yet. Say what you want.".into()),
+    }
+}
+
+fn connect(name: &str, settings: &Settings, observer: &dyn Observer, cancel: &Cancel) -> Result<Box<dyn Model>> {
+    model::connect(Some(name), settings, observer, cancel)
+}
+
+fn model_in_words(name: &str) -> String {
+    format!("The model is {name}.")
+}
+
+fn effort_in_words(effort: Option<&Effort>) -> String {
+    effort.map_or("The provider chooses the effort. `/effort LEVEL` sets it.".into(), |level| {
+        format!("The effort is {level}.")
+    })
+}
+
+/// Why there is no proof.
+fn in_words(ending: Ending) -> Result<String> {
+    match ending {
+        Ending::Error(error) => Err(error),
+        Ending::Failed { why, .. } => Ok(why),
+        Ending::NoChange => Ok("Nothing has been changed.".into()),
+        Ending::Planned | Ending::Waiting | Ending::Blocked => Ok("That was not approved.".into()),
+    }
+}

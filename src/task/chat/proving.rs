@@ -1,0 +1,66 @@
+//! `/test`, `/commit` and `/pr`: the proof, when a person asks for it.
+
+use super::turns::Chat;
+use crate::agent::Ending;
+use crate::journal::{Nudge, Record, State};
+use crate::prompts::{self, fill};
+use crate::proof::Proof;
+use crate::task::moved_base::{self, Standing};
+use crate::task::prove::{Verdict, cross_check, measure_unpinned, prove};
+use crate::task::wording;
+use crate::types::{Reason, Result};
+
+impl Chat<'_> {
+    /// The model finds a failure in its history at its next turn.
+    pub fn prove(&mut self) -> Result<Proof, Ending> {
+        self.interrupt()?;
+        self.place.gate.read_only = false;
+        self.hold_to_hand_edits()?;
+        match prove(&mut self.place, self.worker)? {
+            Verdict::Proved(proof) => Ok(proof),
+            Verdict::Refuted(report) => {
+                let why = report.failure.unwrap_or_default();
+                let text = fill(prompts::CHECKS_FAILED, &[("failure", &why)]);
+                self.place.journal.record(Record::Nudged { why: Nudge::ChecksFailed, text })?;
+                Err(Ending::Failed { reason: None, why })
+            }
+        }
+    }
+
+    pub fn prove_for_a_commit(&mut self, title: Option<String>, pr: bool) -> Result<Proof, Ending> {
+        if self.place.journal.state().is_unchanged() {
+            return Err(Ending::NoChange);
+        }
+        let proof = self.prove()?;
+        self.place.journal.adjust(|options| {
+            options.publishing.title = title;
+            options.publishing.pr |= pr;
+        })?;
+        let (Standing::Settled(proof) | Standing::Merging(proof)) =
+            moved_base::keep_up(&mut self.place, self.worker, proof)?;
+        if let Some(why) = wording::refusal(&mut self.place, &proof)? {
+            let why = format!("{why}\n`/commit SUBJECT` or --title gives another subject.");
+            return Err(Ending::Failed { reason: Some(Reason::Rejected), why });
+        }
+        let proof = cross_check(&mut self.place, self.worker, proof)?;
+        Ok(measure_unpinned(&mut self.place, proof)?)
+    }
+
+    /// The model may no more weaken a test that the user wrote than one of the base's.
+    fn hold_to_hand_edits(&mut self) -> Result<()> {
+        let State { start, candidate, conversation, .. } = self.place.journal.state();
+        // The prover holds one tree beside the base, and these have theirs.
+        if start.follow_up.is_some() || conversation.tree_when(Nudge::TestsFrozen).is_some() {
+            return Ok(());
+        }
+        let store = &self.place.copy.store;
+        let mut entries = Vec::new();
+        for edit in &candidate.hand_edits {
+            for path in &edit.paths {
+                entries.push((path.clone(), store.entry(&edit.tree, path)?));
+            }
+        }
+        self.place.prover.hold_to(&store.with_entries(&start.start_tree, &entries)?);
+        Ok(())
+    }
+}
