@@ -3,8 +3,6 @@
 use super::sessions::session;
 use crate::config::{Env, Home};
 use crate::git::{Repo, Store};
-use crate::journal::{Record, Runs};
-use crate::task::runs_in;
 use crate::types::Result;
 use crate::types::text::{list, printable};
 
@@ -17,11 +15,7 @@ pub(super) struct MergedBranches {
 
 /// Asks at a terminal, unless the user has already said yes.
 pub(super) fn clean(home: &Home, repo: &Repo, is_approved: bool) -> Result<MergedBranches> {
-    let runs = Runs(home.runs());
-    let entries = runs_in(&runs, repo).into_iter().flat_map(|id| runs.read(&id).unwrap_or_default());
-    let made =
-        entries.filter_map(|entry| if let Record::Branched { branch } = entry.record { Some(branch) } else { None });
-    let merged = Store::open(repo.clone(), &home.objects())?.merged_agent_branches(&made.collect::<Vec<_>>())?;
+    let merged = Store::open(repo.clone(), &home.objects())?.merged_agent_branches()?;
     let names: Vec<_> = merged.iter().map(|(name, _)| name.clone()).collect();
     if names.is_empty() {
         return Ok(MergedBranches::default());

@@ -12,9 +12,12 @@ pub(super) struct McpArgs {
     /// Write changes and run commands without asking; the gates and the policy hook still decide
     #[arg(long)]
     yes: bool,
-    /// The command that run_tests runs [default: detected]
+    /// The command that run_tests and verify run [default: detected]
     #[arg(long, value_name = "CMD")]
     test: Option<String>,
+    /// Let verify pass a change to what existing tests expect
+    #[arg(long)]
+    allow_test_edits: bool,
     /// What contains commands [default: auto]
     #[arg(long, value_name = "KIND")]
     sandbox: Option<SandboxMode>,
@@ -40,12 +43,13 @@ enum McpAction {
 }
 
 pub(super) fn run(arguments: McpArgs, session: &Session, output: Output) -> Result<u8> {
-    let McpArgs { yes, test, sandbox, allow_network, action } = arguments;
+    let McpArgs { yes, test, allow_test_edits, sandbox, allow_network, action } = arguments;
     let servers = match action {
         None => {
             let mut options =
                 Options { yes, sandbox: SandboxOptions { mode: sandbox, allow_network }, ..Options::default() };
             options.checks.test = test;
+            options.checks.allow_test_edits = allow_test_edits;
             return task::serve_folder(session, &options).map(|()| 0);
         }
         Some(McpAction::List) => task::repo_servers(session, None, None)?,

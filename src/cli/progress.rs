@@ -1,5 +1,6 @@
 //! A run as it happens, on standard error.
 
+use std::io::IsTerminal;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -17,10 +18,10 @@ impl Progress {
     pub fn new() -> Self {
         let paint = Paint::stderr();
         let screen = Arc::new(Mutex::new(Screen::new(paint)));
-        if paint.escapes {
+        if std::io::stderr().is_terminal() {
             let screen = Arc::downgrade(&screen);
             std::thread::spawn(move || {
-                while screen.upgrade().inspect(|screen| draw(screen, |_| String::new())).is_some() {
+                while screen.upgrade().inspect(|screen| draw(screen, Screen::tick)).is_some() {
                     std::thread::sleep(FRAME);
                 }
             });
@@ -34,6 +35,11 @@ impl Progress {
         let answer = ask();
         draw(&self.0, Screen::release);
         answer
+    }
+
+    /// Uses the footer though colours are declined, as a chat's line editor uses the cursor anyway.
+    pub fn go_live(&self) {
+        draw(&self.0, Screen::go_live);
     }
 
     /// `None` takes the input's rows away.

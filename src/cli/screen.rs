@@ -30,6 +30,8 @@ pub(super) struct Input {
 
 pub(super) struct Screen {
     paint: Paint,
+    /// Whether it has a footer.
+    is_live: bool,
     pub size: Size,
     held: Option<String>,
     speech: Speech,
@@ -37,17 +39,56 @@ pub(super) struct Screen {
     status: Option<(String, Instant)>,
     /// The end of what that has printed.
     output: Vec<u8>,
+    /// With no footer: the last line of that which was printed, and in which second.
+    last_sample: (String, u64),
     input: Option<Input>,
 }
 
 impl Screen {
     pub fn new(paint: Paint) -> Self {
         let size = Size { columns: 80, rows: 24 };
-        Self { paint, size, held: None, speech: Speech::new(paint), status: None, output: Vec::new(), input: None }
+        Self {
+            paint,
+            is_live: paint.escapes,
+            size,
+            held: None,
+            speech: Speech::new(paint, paint.escapes),
+            status: None,
+            output: Vec::new(),
+            last_sample: Default::default(),
+            input: None,
+        }
     }
 
     pub fn is_live(&self) -> bool {
-        self.paint.escapes
+        self.is_live
+    }
+
+    pub fn go_live(&mut self) -> String {
+        let rest = self.speech.end(self.size.columns);
+        self.is_live = true;
+        self.speech = Speech::new(self.paint, true);
+        rest
+    }
+
+    /// A terminal with no footer gets the latest line of output, once a second at most.
+    pub fn tick(&mut self) -> String {
+        let Some((_, since)) = self.status.as_ref().filter(|_| !self.is_live && self.held.is_none()) else {
+            return String::new();
+        };
+        let second = since.elapsed().as_secs();
+        match self.live_lines().pop() {
+            Some(line) if second > self.last_sample.1 && line != self.last_sample.0 => {
+                let text = self.paint.block(OUTPUT_MARGIN, FAINT, &shorten(&line, 200));
+                self.last_sample = (line, second);
+                self.speech.end(self.size.columns) + &text
+            }
+            _ => String::new(),
+        }
+    }
+
+    fn live_lines(&self) -> Vec<String> {
+        visible_lines(&Stream::default().push(&strip_ansi(&String::from_utf8_lossy(&self.output))))
     }
 
     pub fn show(&mut self, event: Event<'_>) -> String {
@@ -112,12 +153,10 @@ impl Screen {
 
     fn wait_for(&mut self, what: &str) {
         self.status = Some((what.into(), Instant::now()));
+        self.last_sample = Default::default();
     }
 
     pub fn take_output(&mut self, bytes: &[u8]) {
-        if !self.is_live() {
-            return;
-        }
         if self.status.is_none() {
             self.wait_for("running");
         }
@@ -150,8 +189,7 @@ impl Screen {
         }
         let row = |style, text: &str| self.paint.text(style, fitting(&printable(text), self.size.columns - 1));
         let mut rows = Vec::from_iter(self.speech.unfinished_row());
-        let output = Stream::default().push(&strip_ansi(&String::from_utf8_lossy(&self.output)));
-        let lines = visible_lines(&output);
+        let lines = self.live_lines();
         let last = &lines[lines.len().saturating_sub(OUTPUT_LINES)..];
         rows.extend(last.iter().map(|line| row(FAINT, &format!("{OUTPUT_MARGIN}{line}"))));
         if let Some((what, since)) = &self.status {

@@ -8,6 +8,7 @@ const NARROWEST: usize = 20;
 
 pub(super) struct Speech {
     paint: Paint,
+    has_footer: bool,
     words: Stream,
     /// The row under way. A terminal has it in the footer until it is whole, and elsewhere it is printed already.
     row: String,
@@ -15,8 +16,8 @@ pub(super) struct Speech {
 }
 
 impl Speech {
-    pub fn new(paint: Paint) -> Self {
-        Self { paint, words: Stream::default(), row: String::new(), is_in_a_commit_message: false }
+    pub fn new(paint: Paint, has_footer: bool) -> Self {
+        Self { paint, has_footer, words: Stream::default(), row: String::new(), is_in_a_commit_message: false }
     }
 
     /// Gives the text to print.
@@ -44,7 +45,7 @@ impl Speech {
         let mut text = String::new();
         // A piece may end between the two halves of a CRLF.
         for part in printable(piece.trim_end_matches('\r')).split_inclusive('\n') {
-            if self.paint.escapes {
+            if self.has_footer {
                 self.row += &part.trim_end_matches('\n').replace('\t', "    ");
                 text += &self.full_rows(columns);
             } else {
@@ -54,7 +55,7 @@ impl Speech {
             }
             if part.ends_with('\n') {
                 let row = std::mem::take(&mut self.row);
-                text += &if self.paint.escapes { self.finished(&row) } else { String::new() };
+                text += &if self.has_footer { self.finished(&row) } else { String::new() };
             }
         }
         text

@@ -29,6 +29,10 @@ pub(super) fn of_status(status: Status) -> Style {
     }
 }
 
+pub(super) fn takes_escapes(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
 /// As much of the start of `text` as takes at most that many columns.
 pub(super) fn fitting(text: &str, columns: usize) -> &str {
     let mut taken = 0;
@@ -69,8 +73,7 @@ impl Paint {
 
     fn of(stream: &impl IsTerminal) -> Self {
         let declined = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-        Self { escapes: stream.is_terminal() && !declined && !dumb }
+        Self { escapes: takes_escapes(stream) && !declined }
     }
 
     pub fn text(self, style: Style, text: &str) -> String {

@@ -11,7 +11,7 @@ use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, Termios, tc
 use super::output::to_stderr;
 use super::progress::Progress;
 use super::screen::Input;
-use super::style::Paint;
+use super::style::takes_escapes;
 use crate::types::Cancel;
 use crate::types::limits::TASK;
 
@@ -54,7 +54,10 @@ impl Typing {
 
     pub fn start(&self) {
         // Where no footer can be drawn, the terminal echoes and edits the line itself.
-        let before = if Paint::stderr().escapes { read_key_by_key() } else { None };
+        let before = if takes_escapes(&io::stderr()) { read_key_by_key() } else { None };
+        if before.is_some() {
+            self.progress.go_live();
+        }
         let stop = Cancel::default();
         let typed = Arc::clone(&self.typed);
         let progress = Arc::clone(&self.progress);

@@ -1,5 +1,6 @@
 //! The agent's branches whose work has landed.
 
+use super::repo::NEW_BRANCH;
 use super::{Repo, Store};
 use crate::types::{CommitId, Result};
 
@@ -7,9 +8,9 @@ use crate::types::{CommitId, Result};
 const MOST_SQUASHES: usize = 200;
 
 impl Store {
-    /// Those that the default branch holds, merged, rebased or squashed. A branch is the agent's if it has one of the
-    /// agent's names or one of `made`, and ends in the agent's commit. One that is checked out is in use.
-    pub fn merged_agent_branches(&self, made: &[String]) -> Result<Vec<(String, CommitId)>> {
+    /// Those that the default branch holds, merged, rebased or squashed. A branch is the agent's if the agent made or named
+    /// it, and it ends in the agent's commit. One that is checked out is in use.
+    pub fn merged_agent_branches(&self) -> Result<Vec<(String, CommitId)>> {
         let repo = &self.repo;
         let Some(default) = repo.default_branch()? else { return Ok(Vec::new()) };
         let default_name = repo.branch_behind(&default);
@@ -19,8 +20,7 @@ impl Store {
         }
         let mut merged = Vec::new();
         for (name, tip) in repo.branches()? {
-            let has_its_name = name.starts_with("agent/") || name.starts_with("agent-") || made.contains(&name);
-            if !has_its_name || Some(&name) == default_name.as_ref() || !repo.is_idle_and_the_agents(&name)? {
+            if Some(&name) == default_name.as_ref() || !repo.is_idle_and_the_agents(&name)? {
                 continue;
             }
             for main in &main_lines {
@@ -65,11 +65,14 @@ impl Store {
 
 impl Repo {
     fn is_idle_and_the_agents(&self, name: &str) -> Result<bool> {
-        let facts =
-            self.git.text(&["for-each-ref", "--format=[%(worktreepath)]%(trailers)", &format!("refs/heads/{name}")])?;
-        Ok(facts
-            .strip_prefix("[]")
-            .is_some_and(|trailers| trailers.lines().any(|line| line.starts_with("Agent-Run: "))))
+        let branch = format!("refs/heads/{name}");
+        let facts = self.git.text(&["for-each-ref", "--format=[%(worktreepath)]%(trailers)", &branch])?;
+        let is_its_commit = |trailers: &str| trailers.lines().any(|line| line.starts_with("Agent-Run: "));
+        if !facts.strip_prefix("[]").is_some_and(is_its_commit) {
+            return Ok(false);
+        }
+        let moves = self.git.text(&["log", "--walk-reflogs", "--no-show-signature", "--format=%gs", &branch, "--"])?;
+        Ok(name.starts_with("agent/") || name.starts_with("agent-") || moves.lines().last() == Some(NEW_BRANCH))
     }
 
     /// Fails if it has moved from `tip`.

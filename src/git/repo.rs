@@ -5,6 +5,9 @@ use sha2::{Digest, Sha256};
 use super::program::{Git, fields, line, output_of};
 use crate::types::{Cancel, CommitId, Error, ErrorKind, Result, limits};
 
+/// What the reflog says of a branch that the agent has made.
+pub(super) const NEW_BRANCH: &str = "agent: new branch";
+
 /// The user's repository. All that is ever written to it is new objects and one new branch.
 #[derive(Debug, Clone)]
 pub(crate) struct Repo {
@@ -257,7 +260,7 @@ impl Repo {
 
     /// Fails if the branch exists, however briefly it has: an existing branch is never moved.
     pub fn create_branch(&self, name: &str, commit: &CommitId) -> Result<()> {
-        self.git.bytes(&["update-ref", "-m", "agent: new branch", &format!("refs/heads/{name}"), commit, ""]).map(drop)
+        self.git.bytes(&["update-ref", "-m", NEW_BRANCH, &format!("refs/heads/{name}"), commit, ""]).map(drop)
     }
 }
 

@@ -106,6 +106,9 @@ pub(super) fn prove_tree(
     let allow_test_edits = options.checks.allow_test_edits;
     let purpose = Purpose { base_tree: &base_tree, allow_test_edits, commit_to: None };
     let mut prover = project.prover(&workspace, purpose, observer, cancel)?;
+    if project.settings.rules.test.is_some() {
+        observer.see(Event::Note("Testing the base"));
+    }
     prover.start_baseline();
     // The branch may be the one that brings the test runner.
     if let Err(error) = prover.baseline_news(Duration::MAX)

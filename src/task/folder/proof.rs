@@ -7,18 +7,24 @@ use crate::types::{Evidence, Outcome};
 
 const NAMES: usize = 20;
 
-/// As `agent verify --json` prints it.
+/// As `agent verify --json` prints it, and with the remarks, since some clients show a model nothing else.
 pub(super) fn as_json(outcome: &Outcome) -> Value {
     let mut object = json!(outcome);
     object["run"].take();
+    object["remarks"] = remarks(outcome).into();
     object
 }
 
-/// Some clients show a model only this.
 pub(super) fn in_words(outcome: &Outcome) -> String {
     let reasons: Vec<_> = outcome.reasons.iter().map(ToString::to_string).collect();
     let reasons = if reasons.is_empty() { String::new() } else { format!(" ({})", reasons.join(", ")) };
-    let mut lines = vec![format!("{}{reasons}, against {:.12}", outcome.status, outcome.base), outcome.summary.clone()];
+    let verdict = format!("{}{reasons}, against {:.12}", outcome.status, outcome.base);
+    [verdict, outcome.summary.clone()].into_iter().chain(remarks(outcome)).collect::<Vec<_>>().join("\n")
+}
+
+/// What the evidence means.
+fn remarks(outcome: &Outcome) -> Vec<String> {
+    let mut lines = Vec::new();
     let tests = outcome.tests.clone().unwrap_or_default();
     let unpinned: Vec<_> = outcome.unpinned.iter().flatten().map(ToString::to_string).collect();
     for (label, names) in [
@@ -33,5 +39,5 @@ pub(super) fn in_words(outcome: &Outcome) -> String {
     if outcome.evidence == Some(Evidence::NoRegression) {
         lines.push("Nothing broke, but no test shows that the change does what was asked.".into());
     }
-    lines.join("\n")
+    lines
 }

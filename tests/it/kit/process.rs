@@ -11,8 +11,10 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 /// Polls until there is a value. The limit only turns a hang into a failure; no test depends on speed.
+/// `TEST_WAIT_SECONDS` shortens it, to see a hang sooner.
 pub(crate) fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> Option<T> {
-    let deadline = Instant::now() + Duration::from_secs(600);
+    let seconds = std::env::var("TEST_WAIT_SECONDS").map_or(600, |seconds| seconds.parse().unwrap());
+    let deadline = Instant::now() + Duration::from_secs(seconds);
     while Instant::now() < deadline {
         if let Some(value) = probe() {
             return Some(value);

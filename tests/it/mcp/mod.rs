@@ -1,6 +1,8 @@
 //! MCP in both directions, against peers of our own making. `real::mcp` has the real ones.
 
+mod caller;
 mod client;
+mod proof;
 mod serving;
 mod trust;
 

@@ -52,6 +52,23 @@ fn the_python_sdk_is_served_and_asked_in_both_generations() {
 }
 
 #[test]
+#[ignore = "needs mcp-python and mcp-node"]
+fn the_sdks_call_verify_and_receive_its_progress() {
+    for (runner, script, mode) in [
+        ("mcp-python", "verify.py", "legacy"),
+        ("mcp-python", "verify.py", "2026-07-28"),
+        ("mcp-node", "verify.cjs", ""),
+    ] {
+        let world = World::shop();
+        world.put(CALCULATOR, fixed_calculator());
+        let mut command = world.command(program(runner));
+        command.arg(format!("{ROOT}/tests/mcp_sdk/{script}")).args([env!("CARGO_BIN_EXE_agent"), mode]);
+        let said = Running::start(&mut command).finish().exits(0).stdout;
+        assert_matches(&said, r"(?s)progress: running .* on the change.*status: verified");
+    }
+}
+
+#[test]
 #[ignore = "needs mcp-server-everything"]
 fn the_reference_server_gives_text_pictures_and_structures() {
     let world = World::shop();

@@ -63,6 +63,10 @@ fn pytest_alone_in_parallel_and_told_to_stop() {
     let only = ["tests/test_shop.py::test_fails".to_string()];
     assert_eq!(project.selected("sh check.sh -n 2", Scope::Only(&only)), only[0]);
     assert_eq!(project.selected("sh check.sh", Scope::Filter("tests/test_shop.py::test_fails")), only[0]);
+    for command in ["sh check.sh", "sh check.sh -n 2", "pytest tests"] {
+        let results = project.run(command, Scope::Filter("tests/test_shop.py::test_text[a b]"));
+        assert_eq!((results.tests.len(), results.unloaded.len()), (1, 0), "{command}");
+    }
 }
 
 #[test]
@@ -125,6 +129,10 @@ fn javascript(runner: &str, script: &str, prelude: &str) -> Project {
     ]);
     assert_eq!(project.outline("npm test"), format!("{runner}\n{REPORTED}"));
     assert_eq!(project.selected("npm test", Scope::Filter("other")), "b.test.js > other");
+    for filter in ["b.test.js", "b.test.js > other"] {
+        let results = project.run("npm test", Scope::Filter(filter));
+        assert_eq!(Vec::from_iter(results.tests.keys().map(ToString::to_string)), ["b.test.js > other"], "{filter}");
+    }
     project
 }
 
@@ -140,7 +148,6 @@ fn node() {
     javascript("node", "node --test --test-reporter=dot", prelude);
     let project = javascript("node", "node --test", prelude);
     assert_eq!(project.selected("npm test", Scope::Only(&["b.test.js > other".into()])), "b.test.js > other");
-    assert_eq!(project.selected("npm test", Scope::Filter("b.test.js")), "b.test.js > other");
     assert_eq!(with_file(&project, &format!("{prelude}require('nothing')")), "node\nunloaded a.test.js");
     assert_eq!(with_file(&project, &format!("{prelude}it('a', () => process.exit(0))")), "node, cut short");
 }

@@ -1,5 +1,11 @@
 //! Conversations, typed at a terminal and piped in.
 
+mod approvals;
+mod commands;
+mod hand_edits;
+mod other_runs;
+mod terminal;
+
 use rustix::process::Signal;
 
 use crate::kit::*;
@@ -7,6 +13,10 @@ use crate::kit::*;
 fn chat(world: &World, lines: &[&str], flags: &[&str]) -> Run {
     let mut running = world.start(&[&["chat", "--test", TEST], flags].concat());
     running.send(&(lines.join("\n") + "\n")).finish().exits(0)
+}
+
+fn users_file(world: &World, name: &str) -> String {
+    std::fs::read_to_string(world.repo.path.join(name)).unwrap()
 }
 
 #[test]
@@ -73,20 +83,6 @@ fn a_plan_changes_nothing_and_neither_does_an_unapproved_edit() {
     let run = chat(&world, &["/plan the fix", "/plan", "Do it", "Leave it", "/diff"], &[]);
     assert_mentions(&world.model.told(1), &["only plans"]);
     assert_mentions(&run.stdout, &["Double the rate", "not approved", "Nothing has been changed"]);
-}
-
-#[test]
-fn at_a_terminal_ctrl_c_stops_only_the_turn_and_the_history_is_kept() {
-    let world = World::shop();
-    world.model.script([shell("sleep 600"), say("I am still here."), say("As I said.")]);
-    let mut terminal = world.start_at_terminal(&["chat", "--test", TEST, "--yes"]);
-    terminal.wait_for("> ").send("Take a nap\r").wait_for("sleep 600").send("\x03").wait_for("Stopped.");
-    terminal.wait_for("> ").send("Are you there?\r").wait_for("still here");
-    terminal.wait_for("> ").send("\x1b[A\r").wait_for("As I said").wait_for("> ").send("\x04").wait_for("To go on");
-    terminal.finish().exits(0);
-    assert_mentions(&world.model.told(0), &["stopped the turn", "Are you there?"]);
-    assert_mentions(&world.model.told(1), &["Are you there?"]);
-    assert_mentions(&std::fs::read_to_string(world.path("agent/chat-history")).unwrap(), &["Take a nap"]);
 }
 
 #[test]
