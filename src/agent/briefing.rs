@@ -12,7 +12,7 @@ use crate::model::Embedder;
 use crate::prompts::{self, fill};
 use crate::tools::overview;
 use crate::types::text::list;
-use crate::types::{Event, Merge, Options, Result};
+use crate::types::{Event, Merge, Options, Result, Work};
 
 const OVERVIEW_BYTES: usize = 1500;
 const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -33,7 +33,8 @@ impl Agent<'_, '_> {
         let skills = self.skills_in_words()?;
         // The conflicts say where the work is, and the words of such a request do not.
         let has_conflicts = state.start.merge.as_ref().is_some_and(|merge| !merge.conflicts.is_empty());
-        if state.options.no_retrieval || has_conflicts {
+        let has_no_words = matches!(&state.start.work, Work::Task { text } if text.is_empty());
+        if state.options.no_retrieval || has_conflicts || has_no_words {
             return Ok(Survey { files, code: None, skills });
         }
         let indexed = File::among(entries);

@@ -7,6 +7,7 @@ use crate::tools::{self, Answer, Left};
 use crate::types::text::{clip, list, pattern};
 use crate::types::{Event, Result, ToolCall};
 
+const STOPPED: &str = "[The user stopped the turn here. What the command had changed in tracked files is undone.]";
 const MOST_AT_ONCE: usize = 8;
 /// One result may take this part of the window.
 const SHARE_OF_WINDOW: usize = 5;
@@ -65,7 +66,11 @@ impl Agent<'_, '_> {
             },
         };
         let result = tools::run(&mut context, call);
-        let Left { held, new_plan, moved_to_ignored, ignored } = context.left;
+        let Left { held, new_plan, moved_to_ignored, ignored, printed_until_stopped } = context.left;
+        // A task runs the command again when it is resumed, but a chat goes on from here.
+        if let (Some(printed), true) = (printed_until_stopped, state.options.chat && self.cancel.is_cancelled()) {
+            self.record(call, Ok(format!("{printed}\n{STOPPED}").into()), context_budget)?;
+        }
         self.note_ignored(call, ignored)?;
         if !moved_to_ignored.is_empty() {
             self.journal.record(Record::MovedToIgnored { paths: moved_to_ignored })?;

@@ -36,8 +36,10 @@ impl Agent<'_, '_> {
         }
         let calls: Vec<_> = paths.iter().map(|path| tools::reading_of(path)).collect();
         let answers = self.read(&calls, self.context_budget() / SHARE_OF_WINDOW / calls.len())?;
-        let shown =
-            paths.iter().zip(answers).filter_map(|(path, answer)| Some(format!("{path}:\n{}", answer.ok()?.text)));
+        let shown = paths
+            .iter()
+            .zip(answers)
+            .filter_map(|(path, answer)| Some(format!("The user's message names {path}:\n{}", answer.ok()?.text)));
         let text = shown.collect::<Vec<_>>().join("\n");
         if text.is_empty() { Ok(()) } else { self.journal.record(Record::Nudged { why: Nudge::Mentioned, text }) }
     }

@@ -6,12 +6,13 @@ use super::speech::Speech;
 use super::style::{ACCENT, BAD, DOUBTFUL, FAINT, GOOD, PLAIN, Paint, STRONG, fitting};
 use crate::types::Event;
 use crate::types::secrets::{Stream, redact};
-use crate::types::text::{count, headline, printable, shorten, strip_ansi};
+use crate::types::text::{count, headline, keep_last_lines, printable, shorten, strip_ansi};
 
 const OUTPUT_LINES: usize = 5;
 const OUTPUT_MARGIN: &str = "    ";
 const LIVE_BYTES: usize = 4096;
 const QUEUED_LINES: usize = 3;
+const WORKING: &str = "working";
 const SPINNER: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 
 #[derive(Clone, Copy)]
@@ -96,6 +97,10 @@ impl Screen {
             Event::Text(piece) => self.speech.push(piece, self.size.columns),
             _ => {
                 self.status = None;
+                // A turn is never silent, whatever it waits for.
+                if self.input.is_some() && self.is_live {
+                    self.wait_for(WORKING);
+                }
                 self.output.clear();
                 self.speech.end(self.size.columns) + &self.lines(event)
             }
@@ -157,20 +162,26 @@ impl Screen {
     }
 
     pub fn take_output(&mut self, bytes: &[u8]) {
-        if self.status.is_none() {
+        if self.status.as_ref().is_none_or(|(what, _)| what == WORKING) {
             self.wait_for("running");
         }
-        self.output.extend_from_slice(&bytes[bytes.len().saturating_sub(2 * LIVE_BYTES)..]);
-        if let Some(excess) = self.output.len().checked_sub(LIVE_BYTES) {
-            // Half a line could be half a secret.
-            let line_end = self.output[excess..].iter().position(|byte| b"\r\n".contains(byte));
-            self.output.drain(..line_end.map_or(self.output.len(), |at| excess + at));
-        }
+        keep_last_lines(&mut self.output, bytes, LIVE_BYTES);
     }
 
     pub fn show_input(&mut self, input: Option<Input>) -> String {
+        match (&self.input, &input) {
+            (None, Some(_)) => self.wait_for(WORKING),
+            (_, None) => self.status = None,
+            _ => {}
+        }
+        // What a command had printed stays, though it was stopped.
+        let is_cut_short = input.is_none() && self.is_live && self.held.is_none();
+        let printed = if is_cut_short { self.end_of(&self.live_lines().join("\n")) } else { String::new() };
+        if is_cut_short {
+            self.output.clear();
+        }
         self.input = input;
-        String::new()
+        printed
     }
 
     pub fn hold(&mut self) -> String {
@@ -197,7 +208,14 @@ impl Screen {
             rows.push(row(ACCENT, &format!("  {mark} {what}, {} s", since.elapsed().as_secs())));
         }
         if let Some(Input { draft, queued }) = &self.input {
-            rows.push(row(FAINT, "  Type to steer it. Esc stops it."));
+            rows.push(row(
+                FAINT,
+                if queued.is_empty() {
+                    "  Type to steer it. Esc stops it."
+                } else {
+                    "  Esc stops it, and sends that now."
+                },
+            ));
             let waiting = queued.iter().rev().take(QUEUED_LINES).rev();
             rows.extend(
                 waiting.map(|line| row(FAINT, &format!("> {}  (waits for its turn)", headline(&redact(line), 60)))),
@@ -245,6 +263,15 @@ mod tests {
         let shown = screen.show(Event::Text("The rate is five percent of the subtotal, 割引 included"));
         assert_eq!(strip_ansi(&shown), "  │ The rate is five\n  │ percent of the\n  │ subtotal, 割引\n");
         assert_eq!(footer(&screen), ["  │ included"]);
+    }
+
+    #[test]
+    fn markdown_is_shown_as_emphasis_except_in_code() {
+        let mut screen = Screen::new(Paint { escapes: true });
+        screen.size.columns = 25;
+        let text = "# Plan\n- Raise **the** `rate` to ten percent\n```\n# a**b**c\n```\n";
+        let rows = ["Plan", "- Raise the", "  rate to ten", "  percent", "```", "# a**b**c", "```"];
+        assert_eq!(strip_ansi(&screen.show(Event::Text(text))), rows.map(|row| format!("  │ {row}\n")).concat());
     }
 
     #[test]

@@ -174,12 +174,13 @@ pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) ->
 
 pub(super) fn next_after_a_chat(outcome: &Outcome, paint: Paint) -> String {
     let has_work = !outcome.files.is_empty();
-    let purpose = if has_work { "go on, or /apply the work to your files" } else { "go on" };
+    let is_committed = matches!(outcome.status, Status::Verified | Status::NeedsReview);
+    let purpose = if has_work && !is_committed { "go on, or /apply the work to your files" } else { "go on" };
     let mut commands = vec![(format!("agent chat {}", outcome.run), purpose)];
-    if matches!(outcome.status, Status::Verified | Status::NeedsReview) {
+    if is_committed {
         commands.extend(ways_to_take(outcome, "git"));
     } else if has_work {
-        commands.push((format!("agent resume {} --pr", outcome.run), "prove it, and open or update a pull request"));
+        commands.push((format!("agent resume {} --pr", outcome.run), "prove it, for a pull request"));
     }
     listed(&commands, paint)
 }

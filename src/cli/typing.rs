@@ -38,6 +38,7 @@ struct Listener {
 struct Typed {
     input: Input,
     is_pasting: bool,
+    has_pressed_escape: bool,
     /// Some keys come as `ESC O` and a letter.
     is_in_a_key: bool,
 }
@@ -78,11 +79,15 @@ impl Typing {
             // The terminal may be gone.
             let _ = tcsetattr(io::stdin(), OptionalActions::Now, &before);
         }
-        // Whoever stops a turn wants nothing more to happen by itself.
+        let Typed { input: Input { draft, queued }, has_pressed_escape, .. } = &mut *lock(&self.typed);
+        // The commands were meant for after a turn that has now not ended.
         if self.cancel.is_cancelled() {
-            let Input { draft, queued } = &mut lock(&self.typed).input;
-            let messages = queued.drain(..).filter(|line| !is_command(line));
-            *draft = messages.chain([draft.clone()]).collect::<Vec<_>>().join(" ").trim_end().into();
+            let messages = queued.drain(..).filter(|line| !is_command(line)).collect::<Vec<_>>().join("\n");
+            if !std::mem::take(has_pressed_escape) {
+                *draft = format!("{messages} {draft}").trim().into();
+            } else if !messages.is_empty() {
+                queued.push(messages);
+            }
         }
         true
     }
@@ -113,8 +118,10 @@ impl Typing {
         if queued.is_empty() { None } else { Some(queued.remove(0)) }
     }
 
-    pub fn take_draft(&self) -> String {
-        std::mem::take(&mut lock(&self.typed).input.draft)
+    /// Has `read` finish what was begun during the turn. News from the background waits until it has.
+    pub fn at_the_prompt<T>(&self, read: impl FnOnce(&str) -> T) -> T {
+        let draft = std::mem::take(&mut lock(&self.typed).input.draft);
+        self.progress.pause(|| read(&draft))
     }
 }
 
@@ -161,6 +168,7 @@ fn listen(typed: &Mutex<Typed>, progress: &Progress, stop: &Cancel, turn: &Cance
         let Ok(length @ 1..) = rustix::io::read(&keyboard, &mut buffer) else { return };
         // Other keys begin with the same byte.
         if buffer[..length] == [ESCAPE] && !has_input() {
+            lock(typed).has_pressed_escape = true;
             turn.cancel();
             continue;
         }

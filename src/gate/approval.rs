@@ -52,7 +52,8 @@ impl<'a> Approvals<'a> {
 
     /// [`Self::of_diff`] once more, since the user's own diff was turned down for that reason.
     pub(super) fn again(&mut self, why: &str, diff: &str, tree: Option<&TreeId>) -> Result<Option<String>, Stop> {
-        self.observer.see(Event::Warning(&format!("Your edit of the diff was not taken. {why}")));
+        self.observer
+            .see(Event::Warning(&format!("Your edit of the diff was not taken, and is kept for another try. {why}")));
         self.ask(Approval::Diff(diff.into()), tree, false)
     }
 

@@ -12,7 +12,10 @@ impl Store {
     /// it, and it ends in the agent's commit. One that is checked out is in use.
     pub fn merged_agent_branches(&self) -> Result<Vec<(String, CommitId)>> {
         let repo = &self.repo;
-        let Some(default) = repo.default_branch()? else { return Ok(Vec::new()) };
+        // A branch that is being rebased does not show as checked out.
+        let (Some(default), false) = (repo.default_branch()?, repo.is_in_the_middle_of_a_merge()?) else {
+            return Ok(Vec::new());
+        };
         let default_name = repo.branch_behind(&default);
         let mut main_lines = Vec::new();
         for revision in [default].into_iter().chain(default_name.iter().map(|name| format!("refs/heads/{name}"))) {

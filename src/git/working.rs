@@ -10,6 +10,9 @@ use super::program::fields;
 use super::stray_files::stray_patterns;
 use crate::types::{Result, limits};
 
+const UNDER_WAY: [&str; 6] =
+    ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply"];
+
 pub(crate) struct WorkingFile {
     pub path: String,
     /// `None` if the file is changed or untracked, so that only the disk has its content.
@@ -46,13 +49,43 @@ impl Repo {
 
     /// The files whose changes git was told to overlook, and those that a sparse checkout leaves out.
     pub fn overlooked(&self) -> Result<Vec<String>> {
+        self.tagged_with(&["h", "S", "s"])
+    }
+
+    /// Those of them that may be absent without having been deleted.
+    pub fn skipped(&self) -> Result<Vec<String>> {
+        self.tagged_with(&["S", "s"])
+    }
+
+    fn tagged_with(&self, tags: &[&str]) -> Result<Vec<String>> {
         let listing = self.git.bytes(&["ls-files", "-z", "-v"])?;
         let tagged = fields(&listing).filter_map(|line| str::from_utf8(line).ok()?.split_once(' '));
-        Ok(tagged.filter(|(tag, _)| ["h", "S", "s"].contains(tag)).map(|(_, path)| path.into()).collect())
+        Ok(tagged.filter(|(tag, _)| tags.contains(tag)).map(|(_, path)| path.into()).collect())
     }
 
     pub fn has_conflicts(&self) -> Result<bool> {
         Ok(!self.git.bytes(&["ls-files", "--unmerged"])?.is_empty())
+    }
+
+    /// Also of a rebase, a cherry-pick, a revert or a squash: the files then hold what the user did not type.
+    pub fn is_in_the_middle_of_a_merge(&self) -> Result<bool> {
+        Ok(UNDER_WAY.iter().any(|name| self.git_dir.join(name).exists()) || self.has_conflicts()?)
+    }
+
+    /// Those whose tracked files differ from their commit.
+    pub fn edited_submodules(&self) -> Result<Vec<String>> {
+        if !self.root.join(".gitmodules").exists() {
+            return Ok(Vec::new());
+        }
+        let status =
+            ["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=untracked"];
+        let listing = self.git.bytes(&status)?;
+        let lines = fields(&listing).map(String::from_utf8_lossy);
+        let edited = lines.filter_map(|line| match line.splitn(9, ' ').collect::<Vec<_>>()[..] {
+            ["1", _, state, .., path] if state.starts_with('S') && state.contains('M') => Some(path.to_owned()),
+            _ => None,
+        });
+        Ok(edited.collect())
     }
 
     /// The untracked paths that a served folder's tree leaves out: secret and oversized files, and Python environments.

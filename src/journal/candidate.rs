@@ -33,6 +33,7 @@ pub(crate) struct Candidate {
 #[derive(Debug, Clone)]
 pub(crate) struct HandEdit {
     pub paths: Vec<String>,
+    pub tree_before: TreeId,
     pub tree: TreeId,
     /// Its place among the turns.
     turn: usize,
@@ -82,7 +83,13 @@ impl Candidate {
             Record::HandEdited { paths, tree, common, .. } => {
                 let common_before = self.common.replace(common.clone());
                 let turn = self.turns.len();
-                self.hand_edits.push(HandEdit { paths: paths.clone(), tree: tree.clone(), turn, common_before });
+                self.hand_edits.push(HandEdit {
+                    paths: paths.clone(),
+                    tree_before: self.tree.clone(),
+                    tree: tree.clone(),
+                    turn,
+                    common_before,
+                });
                 self.turns.push(std::mem::replace(&mut self.tree, tree.clone()));
             }
             Record::Applied { common } => self.common = Some(common.clone()),

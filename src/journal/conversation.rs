@@ -166,7 +166,9 @@ impl Conversation {
     /// For a model that takes over from someone who was briefed otherwise.
     pub(super) fn start_over(&mut self) {
         let last_words = std::mem::take(&mut self.last_words);
-        *self = Self { last_words, committed_words: self.committed_words, ..Self::default() };
+        let mut nudges = std::mem::take(&mut self.nudges);
+        nudges.retain(|nudged| nudged.why == Nudge::TestsFrozen);
+        *self = Self { last_words, nudges, committed_words: self.committed_words, ..Self::default() };
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) struct Spent {
     pub(super) asides: u32,
     pub usage: Usage,
     /// The cost of the replies whose price is known.
-    pub(super) known_cost: f64,
+    pub known_cost: f64,
     /// Whether a reply since the run was last started had none.
     pub(super) lacks_a_price: bool,
     /// The time that earlier processes worked.

@@ -7,7 +7,9 @@ use super::record::{Entry, Exchange, Nudge, Record, Written};
 use super::rewind::{first_steps, standing};
 use super::spent::Spent;
 use super::start::{Start, StartPoint};
-use crate::types::{CommitId, Error, Mail, Message, Options, Outcome, Reply, Restrictions, Result, TreeId, Work};
+use crate::types::{
+    CommitId, CrossCheck, Dispute, Error, Mail, Message, Options, Outcome, Reply, Restrictions, Result, TreeId, Work,
+};
 
 /// Enough to find the code, write tests and see them fail.
 const CROSS_CHECK_STEPS: u32 = 20;
@@ -41,6 +43,9 @@ pub(crate) struct State {
     /// Where the cross-check stands, once it has begun, and what it left, once it has ended. Both hold for all attempts.
     pub(super) cross_check: Option<Box<State>>,
     pub written: Option<Written>,
+    /// What the cross-check last held against the change, and what earlier ones did before more was asked for.
+    dispute: Option<Dispute>,
+    pub earlier_disputes: Vec<Dispute>,
     /// Whether this is such a state.
     pub is_cross_check: bool,
 }
@@ -90,6 +95,8 @@ impl State {
             outcome_before: None,
             cross_check: None,
             written: None,
+            dispute: None,
+            earlier_disputes: Vec::new(),
             is_cross_check: false,
             start,
         }
@@ -154,6 +161,10 @@ impl State {
         self.spent.apply(record);
         self.conversation.apply(record, &self.candidate.tree);
         self.candidate.apply(record);
+        if matches!(record, Record::Reply(_) | Record::ToolResult { .. } | Record::Accepted { .. }) {
+            self.outcome = None;
+            self.outcome_before = None;
+        }
         self.publication.apply(record, self.options.chat, self.candidate.report.as_ref());
         match record {
             Record::Resumed { options: stored } => {
@@ -218,6 +229,12 @@ impl State {
                 self.is_settled = true;
             }
             Record::CrossCheck { record } => self.cross_check().apply(record),
+            Record::Examined(report) => {
+                if let Some(CrossCheck { disputed, patch, .. }) = report.cross_check.clone() {
+                    let dispute = Dispute { written_on: self.start.parent().clone(), patch, failures: disputed };
+                    self.dispute = if dispute.failures.is_empty() { None } else { Some(dispute) };
+                }
+            }
             Record::CrossCheckEnded(written) => self.written = Some(written.clone()),
             Record::Finished(outcome) => self.outcome = Some((**outcome).clone()),
             _ => {}
@@ -231,11 +248,12 @@ impl State {
         self.options = options;
     }
 
-    /// Tests that were written for the task alone may not hold for what it has become.
+    /// The cross-check starts again, for what the task has become. A dispute stands until its tests pass.
     fn add_wish(&mut self, text: &str) {
         self.wishes.push(text.into());
         self.cross_check = None;
         self.written = None;
+        self.earlier_disputes.extend(self.dispute.take());
         self.reopen();
     }
 
@@ -317,6 +335,10 @@ impl State {
         self.candidate.common.as_ref().unwrap_or(&self.start.start_tree)
     }
 
+    pub fn options_at_the_start(&self) -> Options {
+        self.start.options.options()
+    }
+
     /// Those that the next commit's words and author come from.
     pub fn mails(&self) -> &[Mail] {
         if self.publication.has_earlier_commit() { &[] } else { &self.start.mails }
@@ -349,6 +371,8 @@ impl State {
     /// What the run was asked to do, in words.
     pub fn task(&self) -> &str {
         match &self.start.work {
+            // A chat that began with a command.
+            Work::Task { text } if text.is_empty() => self.wishes.first().map_or("A chat", String::as_str),
             Work::Task { text } => text,
             Work::Diff { .. } => "Apply a ready-made diff",
             Work::Edit { .. } => "Apply a ready-made edit",

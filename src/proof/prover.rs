@@ -19,7 +19,7 @@ use super::hook::CommitHook;
 use super::merge_trial::MergeTrial;
 use super::message_hooks::{MessageHooks, Wording};
 use super::stored_tree::StoredTree;
-use super::try_out::{SpareExecutor, try_out};
+use super::try_out::{SpareExecutor, filters_in, try_out};
 use super::unpinned::{Measurement, Proved};
 use crate::config::Rules;
 use crate::ecosystem::suite::Scope;
@@ -61,6 +61,8 @@ pub(crate) struct Prover {
     /// What hooks find checked out.
     head: CommitId,
     baseline: Option<Baseline>,
+    /// Whether the person and the model have had the baseline's result.
+    pub has_told_of_the_base: bool,
     /// Holds the commands whose baseline last started in this checkout.
     started_mark: PathBuf,
     observer: Arc<dyn Observer>,
@@ -93,6 +95,7 @@ impl Prover {
             accepted_edits: None,
             head: workspace.base.clone(),
             baseline: None,
+            has_told_of_the_base: false,
             started_mark: workspace.folder(Role::Proof).with_extension("baseline"),
             observer,
             cancel,
@@ -166,6 +169,7 @@ impl Prover {
             accepted_edits: self.accepted_edits.clone(),
             head: self.head.clone(),
             baseline: None,
+            has_told_of_the_base: false,
             started_mark: self.started_mark.clone(),
             observer: Arc::clone(&self.observer),
             cancel: self.cancel.child(),
@@ -241,13 +245,19 @@ impl Prover {
         if suites.is_empty() {
             return Ok("This run has no test command. Use run_command.".into());
         }
-        if !filter.is_empty()
-            && self.executor.try_lock().is_err()
-            && let Some(answer) = self.spare.with(|spare| try_out(spare, &suites, tree, filter, &*self.observer))?
-        {
-            return Ok(answer);
+        let filters = match filters_in(filter, &self.store.entries(tree)?) {
+            Ok(filters) => filters,
+            Err(why) => return Ok(why),
+        };
+        let mut answers = Vec::new();
+        for filter in &filters {
+            let run = |executor: &mut TestExecutor| try_out(executor, &suites, tree, filter, &*self.observer);
+            let is_busy = self.executor.try_lock().is_err();
+            let beside = if is_busy && !filter.is_empty() { self.spare.with(run)? } else { None };
+            let answer = beside.map_or_else(|| run(&mut *self.executor()?), Ok)?;
+            answers.push(if filters.len() > 1 { format!("{filter}:\n{answer}") } else { answer });
         }
-        try_out(&mut *self.executor()?, &suites, tree, filter, &*self.observer)
+        Ok(answers.join("\n"))
     }
 
     /// The whole output of a recent run, if `shown` quotes only a part of it.
@@ -339,6 +349,9 @@ impl Prover {
         self.baseline = None;
         // Without the mark, the next run only waits a little longer.
         let _ = std::fs::write(&self.started_mark, if run.cannot_start { String::new() } else { self.commands() });
+        if std::mem::replace(&mut self.has_told_of_the_base, true) && !run.cannot_start {
+            return Ok(None);
+        }
         baseline::news(&run, command, &self.rules.known_failures, &*self.observer)
     }
 

@@ -18,7 +18,10 @@ use crate::workers::{WorkerCommand, anchored};
 pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options: Options) -> Result<Run> {
     anchor_replay_file(&mut options.models.model);
     screening::check_size(&assignment.work)?;
-    if matches!(&assignment.work, Work::Task { text } if text.trim().is_empty()) && options.issue.is_none() {
+    if matches!(&assignment.work, Work::Task { text } if text.trim().is_empty())
+        && options.issue.is_none()
+        && !options.chat
+    {
         return Err(Error::usage("the task is empty", "say what to do, as in: agent task \"Fix the failing test\""));
     }
     check_cross_check(&assignment.work, &options)?;

@@ -61,7 +61,8 @@ pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Ve
 pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, mut proof: Proof) -> Result<Proof> {
     let Workplace { journal, project, workspace, prover, cancel, .. } = place;
     let state = journal.state();
-    let earlier = state.start.follow_up.as_ref().map(|pull| pull.carryover.disputes.clone()).unwrap_or_default();
+    let of_the_pull = state.start.follow_up.iter().flat_map(|pull| &pull.carryover.disputes);
+    let earlier: Vec<_> = of_the_pull.chain(&state.earlier_disputes).cloned().collect();
     if earlier.is_empty() && !state.options.cross_check {
         return Ok(proof);
     }

@@ -9,7 +9,7 @@ use crate::journal::{Journal, Nudge, Record, Runs, Start, State};
 use crate::prompts::{self, fill};
 use crate::publish::{require_room_for_a_commit, require_unmoved_branch};
 use crate::types::secrets::MARKER;
-use crate::types::{Decision, Error, Event, Options, Result, Status, limits};
+use crate::types::{Decision, Error, Event, Options, Publishing, Result, Status, limits};
 use crate::workers::anchored;
 
 /// Which run goes on, and from where.
@@ -64,7 +64,13 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     {
         stored_options.publishing.title = None;
     }
+    if resumption.is_for_a_chat && state.options.chat {
+        keep_private_work_private(state, &mut stored_options.publishing);
+    }
     let options = stored_options.resumed_with(options);
+    if resumption.message.is_some() && !resumption.is_for_a_chat {
+        require_budget(state, &options)?;
+    }
     let start = &state.start;
     check_cross_check(&start.work, &options)?;
     let mut project = Project::open(&session, repo, &start.base, &options)?;
@@ -145,6 +151,30 @@ fn check_message(message: &str) -> Result<()> {
         return Err(Error::usage("the message is empty", "say what the model should do, or leave out --message"));
     }
     limits::TASK.check("the message", message.len() as u64)
+}
+
+/// Nothing of a chat is published for a flag that was given to a task, or to a try that failed.
+pub(super) fn keep_private_work_private(state: &State, publishing: &mut Publishing) {
+    if state.publication.remote_tip.is_none() && state.start.follow_up.is_none() {
+        let first = state.options_at_the_start();
+        publishing.pr = first.chat && first.publishing.pr;
+        publishing.push = first.chat && first.publishing.push;
+    }
+}
+
+/// A message that no request could follow would be sent twice after the next try.
+fn require_budget(state: &State, options: &Options) -> Result<()> {
+    let flag = if options.limits.max_seconds.is_some_and(|most| state.spent.time.as_secs() + 1 >= most) {
+        "--max-time"
+    } else if state.spent.known_cost >= options.limits.cost() {
+        "--max-cost"
+    } else {
+        return Ok(());
+    };
+    Err(Error::usage(
+        format!("run {} has used up its {flag}", state.start.run),
+        format!("give a higher total with {flag}"),
+    ))
 }
 
 /// A model would start without a change that has yet to pass the gate.

@@ -13,13 +13,13 @@ pub(super) struct UsersFiles {
 impl UsersFiles {
     /// As they are now, but for the secret and the oversized ones that git does not track.
     pub fn tree(&mut self, store: &Store, secret_files: &SecretFiles, base_tree: &TreeId) -> Result<TreeId> {
-        let is_there = |path: &String| store.repo.root.join(path).symlink_metadata().is_ok();
-        let (overlooked, absent): (Vec<_>, Vec<_>) = store.repo.overlooked()?.into_iter().partition(is_there);
-        let stamp = store.working_stamp(&overlooked)?;
+        let stamp = store.working_stamp(&store.repo.overlooked()?)?;
         if let Some((_, tree)) = self.seen.as_ref().filter(|(seen, _)| *seen == stamp) {
             return Ok(tree.clone());
         }
         let left_out = store.repo.unserved(|path| secret_files.withholds(path))?;
+        let mut absent = store.repo.skipped()?;
+        absent.retain(|path| store.repo.root.join(path).symlink_metadata().is_err());
         let tree = store.working_tree(base_tree, &left_out, &absent)?;
         self.seen = Some((stamp, tree.clone()));
         Ok(tree)

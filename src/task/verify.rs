@@ -15,8 +15,8 @@ use crate::model;
 use crate::proof::Finding;
 use crate::types::secret_files::SecretFiles;
 use crate::types::{
-    CommitId, Context, Error, Event, Hole, Options, Outcome, Reason, Report, Restrictions, Result, Status, TreeId,
-    Usage, Work, limits,
+    CommitId, Context, Error, Event, Hole, Notice, NoticeCode, Options, Outcome, Reason, Report, Restrictions, Result,
+    Status, TreeId, Usage, Work, limits,
 };
 
 /// Where CI names the branch that a pull request goes into.
@@ -82,6 +82,24 @@ pub(super) fn verify_folder(session: &Session, repo: Repo, base: &CommitId, opti
     let changed: Vec<_> = project.store.changes(&tree, &read(&project)?)?.into_iter().map(|it| it.path).collect();
     if !changed.is_empty() {
         report.holes.push(Hole::new(Reason::Unproven, "These files changed while the proof ran", changed));
+    }
+    let repo = &project.store.repo;
+    let submodules = repo.edited_submodules()?;
+    if !submodules.is_empty() {
+        report.holes.push(Hole::new(
+            Reason::Unproven,
+            "The uncommitted edits in these submodules were not tested",
+            submodules,
+        ));
+    }
+    let mut names = Vec::new();
+    for path in repo.untracked()?.1 {
+        if project.store.entry(&tree, &path)?.is_none() && !secret_files.withholds(&path) {
+            names.push(path);
+        }
+    }
+    if !names.is_empty() {
+        report.notices.push(Notice { code: NoticeCode::NotProved, names });
     }
     outcome_of(&project, None, &report)
 }

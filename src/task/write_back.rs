@@ -1,5 +1,6 @@
 //! Copies what the gate has accepted to the user's folder. The index and `HEAD` are left alone.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -7,19 +8,23 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use ignore::WalkBuilder;
+
 use crate::gate::WorkingCopy;
 use crate::git::{Change, Mode};
 use crate::types::{Context, Result};
 
 /// The paths of those `changes` that would replace something which is in no tree, as what git ignores is not.
 pub(super) fn blocked<'a>(root: &Path, changes: &'a [Change]) -> Vec<&'a String> {
-    let is_known =
-        |path: &Path| changes.iter().any(|one| one.before.is_some() && Path::new(&one.path).starts_with(path));
+    let known: HashSet<_> = changes.iter().filter(|one| one.before.is_some()).map(|one| root.join(&one.path)).collect();
     let is_in_the_way = |change: &&Change| {
-        Path::new(&change.path).ancestors().enumerate().any(|(height, part)| {
-            let found = root.join(part).symlink_metadata();
-            found.is_ok_and(|found| height == 0 || !found.is_dir()) && !is_known(part)
-        })
+        let file = root.join(&change.path);
+        let is_a_strange_file =
+            |path: &Path| path.symlink_metadata().is_ok_and(|it| !it.is_dir()) && !known.contains(path);
+        let mut inside = WalkBuilder::new(&file).standard_filters(false).build().flatten();
+        let is_a_folder = file.symlink_metadata().is_ok_and(|found| found.is_dir());
+        file.ancestors().take_while(|part| *part != root).any(is_a_strange_file)
+            || (is_a_folder && inside.any(|entry| is_a_strange_file(entry.path())))
     };
     changes.iter().filter(is_in_the_way).map(|change| &change.path).collect()
 }
@@ -38,13 +43,19 @@ fn write(root: &Path, change: &Change, [before, after]: [Option<Vec<u8>>; 2]) ->
     let file = root.join(&change.path);
     let folder = file.parent().unwrap_or(root);
     let (Some(entry), Some(after)) = (&change.after, after) else {
-        fs::remove_file(&file)?;
+        // A sparse checkout may never have had it.
+        if file.symlink_metadata().is_ok() {
+            fs::remove_file(&file)?;
+        }
         let here = std::env::current_dir()?;
         let mut emptied = folder.ancestors();
         while emptied.next().is_some_and(|folder| !here.starts_with(folder) && fs::remove_dir(folder).is_ok()) {}
         return Ok(());
     };
     fs::create_dir_all(folder)?;
+    if file.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        fs::remove_dir(&file)?;
+    }
     if entry.mode == Mode::Symlink {
         let link = tempfile::Builder::new()
             .make_in(folder, |path| std::os::unix::fs::symlink(OsStr::from_bytes(&after), path))?;

@@ -1,3 +1,4 @@
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -10,12 +11,13 @@ use crate::journal::Held;
 use crate::shell::Script;
 use crate::types::Event;
 use crate::types::secrets::MARKER;
-use crate::types::text::{list, pattern};
+use crate::types::text::{keep_last_lines, list, pattern, strip_ansi};
 
 const UNDONE: &str = "Every change that the command made to files was undone.";
 pub(super) const BACKGROUND_ENDED: &str = "\nAll that ran in the background has been ended.";
 const DEFAULT_SECONDS: usize = 120;
 pub(super) const MOST_SECONDS: usize = 3600;
+const STOPPED_BYTES: usize = 2000;
 const OUTPUT_BYTES: usize = 10_000;
 /// Linux passes no longer argument to a program.
 const LINE_BYTES: usize = 128_000;
@@ -71,7 +73,11 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     let timeout = Duration::from_secs(seconds as u64);
     let checkout = &mut context.copy.checkout;
     let observer = context.observer;
-    let watcher = |bytes: &[u8]| observer.see(Event::Output(bytes));
+    let latest = RefCell::new(Vec::new());
+    let watcher = |bytes: &[u8]| {
+        observer.see(Event::Output(bytes));
+        keep_last_lines(&mut latest.borrow_mut(), bytes, STOPPED_BYTES);
+    };
     watcher(b"");
     let had_background = checkout.background.is_some();
     let finished = if had_background || Script::parse(line).has_background_job {
@@ -79,9 +85,17 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
         if checkout.shell.shares_loopback() {
             context.prover.wait_until_idle()?;
         }
-        checkout.shell.run_in(&mut checkout.background, line, timeout, &watcher, context.cancel)?
+        checkout.shell.run_in(&mut checkout.background, line, timeout, &watcher, context.cancel)
     } else {
-        checkout.shell.command(line).timeout(timeout).on_output(&watcher).run(context.cancel)?
+        checkout.shell.command(line).timeout(timeout).on_output(&watcher).run(context.cancel)
+    };
+    let finished = match finished {
+        Ok(finished) => finished,
+        Err(error) => {
+            let printed = checkout.relative(&strip_ansi(&String::from_utf8_lossy(&latest.borrow())));
+            context.left.printed_until_stopped = Some(without_secret_lines(context.copy, &printed));
+            return Err(error.into());
+        }
     };
     let ended = if had_background && checkout.background.is_none() { BACKGROUND_ENDED } else { "" };
     let output = without_secret_lines(context.copy, &context.copy.checkout.relative(&finished.excerpt(usize::MAX)));

@@ -92,6 +92,8 @@ pub(crate) struct Context<'c, 'r> {
 pub(crate) struct Left {
     /// A command that has run and whose change waits for approval. It comes back in when the run is resumed.
     pub held: Option<Held>,
+    /// The end of the output of a command that was interrupted.
+    pub printed_until_stopped: Option<String>,
     pub new_plan: Option<Vec<PlanStep>>,
     pub moved_to_ignored: Vec<String>,
     /// The new paths that git ignores.

@@ -25,6 +25,10 @@ impl Effort {
         &self.0
     }
 
+    pub fn is_known(&self) -> bool {
+        self.rank() < LEVELS.len()
+    }
+
     pub fn is_high_or_more(&self) -> bool {
         self.rank() >= HIGH
     }

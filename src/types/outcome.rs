@@ -120,6 +120,8 @@ pub enum NoticeCode {
     AttachmentUnread,
     /// The user edited a file by hand during a chat.
     HandEdited,
+    /// The proof of a folder leaves out an untracked repository or a very large file.
+    NotProved,
 }
 
 /// What a reviewer should know, though it does not hold the change up.
@@ -142,6 +144,7 @@ impl NoticeCode {
             Self::FileIgnored => "These files were moved to where git ignores them, so the commit deletes them",
             Self::LeftOut => "These new folders are ignored by git, so the commit lacks them",
             Self::CaseConflict => "These paths differ only in case, so macOS and Windows cannot check both out",
+            Self::NotProved => "These are in the folder, but the proof was made without them",
             Self::HandEdited => "These files hold edits that the user made by hand",
             Self::AttachmentUnread => "The model has not seen these attachments",
             Self::SuiteNotRun => {

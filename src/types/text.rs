@@ -53,6 +53,15 @@ pub(crate) fn list(names: &[impl AsRef<str>], limit: usize) -> String {
     if names.len() > limit { format!("{shown} and {} more", names.len() - limit) } else { shown }
 }
 
+/// Adds `bytes` to `kept`, and drops whole lines from its start until it fits. Half a line could be half a secret.
+pub(crate) fn keep_last_lines(kept: &mut Vec<u8>, bytes: &[u8], limit: usize) {
+    kept.extend_from_slice(&bytes[bytes.len().saturating_sub(2 * limit)..]);
+    if let Some(excess @ 1..) = kept.len().checked_sub(limit) {
+        let line_end = kept[excess..].iter().position(|byte| b"\r\n".contains(byte));
+        kept.drain(..line_end.map_or(kept.len(), |at| excess + at));
+    }
+}
+
 /// What a message names as `@path`, or as `@"path with spaces"`.
 pub(crate) fn mentioned_paths(text: &str) -> Vec<&str> {
     let mention = pattern(r#"(?:^|[\s(])@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))"#);

@@ -38,3 +38,22 @@ fn a_run_of_one_file_imports_no_other_and_does_not_wait_for_the_base() {
     let reflection = std::fs::read_to_string(run.field("reflection")).unwrap();
     assert_matches(&reflection, r"1\. run_tests .* -> \[\d passed, 1 failed\]\n2\. run_tests .* -> \[1 failed\]");
 }
+
+#[test]
+fn a_path_or_an_id_runs_those_tests_and_no_namesake() {
+    let module = test_module(&[("a", "pass"), ("a_more", "pass")]);
+    let names = ["tests/__init__.py", "tests/unit/__init__.py", "tests/test_shop.py", "tests/unit/test_shop.py"];
+    let world = World::shop_with(&names.map(|name| (name, if name.contains("init") { "" } else { &*module })));
+    let cases = [
+        ("tests/unit/test_shop.py", "2 passed"),
+        ("tests.test_shop.More.test_a", "1 passed"),
+        ("unit/test_shop.py::test_a", "1 passed"),
+        ("tests/", "4 passed"),
+        ("test_gone.py", "Nothing ran: there is no file test_gone.py."),
+    ];
+    world.model.script(cases.iter().map(|(filter, _)| call("run_tests", json!({"filter": filter}))).chain([fix()]));
+    world.task(&[]).ends("verified");
+    for (index, (filter, result)) in cases.iter().enumerate() {
+        assert_eq!(world.model.told(index).lines().next(), Some(*result), "{filter}");
+    }
+}

@@ -61,7 +61,7 @@ fn resuming_a_finished_run_makes_nothing_new_even_if_the_checks_now_fail() {
     assert_eq!(world.resume(&[]).ends("verified").json(), first.json());
 
     world.put_outside("outage", "");
-    assert_mentions(&world.resume(&[]).ends("error").stderr, &["now they fail", "--from 2"]);
+    assert_mentions(&world.resume(&[]).ends("error").stderr, &["now they fail", "--message"]);
     assert_eq!((world.model.requests().len(), world.github.pulls().len()), (2, 1));
     assert_eq!(world.repo.branches(), ["rate", "trunk"]);
 }

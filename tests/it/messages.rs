@@ -153,3 +153,22 @@ fn a_worker_hears_it_at_every_later_start() {
     assert_mentions(&std::fs::read_to_string(world.path("told3")).unwrap(), &["Add news."]);
     assert_eq!(world.repo.sha(&format!("{}^", second.field("commit"))), first.field("commit"));
 }
+
+#[test]
+fn a_dispute_outlasts_a_message() {
+    let world = World::shop();
+    let blind = test_module(&[("rate", "self.assertEqual(shop.DIWALI_DISCOUNT_RATE, 0.2)")]);
+    world.model.script([fix(), say("Give a tenth off"), write("test_blind.py", &blind), say("Written.")]);
+    assert_eq!(world.task(&["--cross-check", "--pr"]).ends("needs_review").json()["reasons"], json!(["disputed"]));
+    world.model.script(news());
+    assert_eq!(world.resume(&["--message", "Add news."]).ends("needs_review").json()["reasons"], json!(["disputed"]));
+    assert_eq!(world.github.only_pull()["draft"], true);
+}
+
+#[test]
+fn it_is_refused_while_the_time_is_used_up() {
+    let world = World::shop();
+    world.model.script([shell("sleep 600")]);
+    world.task(&["--max-time", "2"]).ends("failed");
+    world.resume(&["--message", "No nap."]).is_refused(&["--max-time"]);
+}

@@ -5,10 +5,11 @@ use crate::task::Wish;
 use crate::types::text::closest;
 
 /// Each with its argument and its job.
-pub(super) const COMMANDS: [(&str, &str, &str); 14] = [
+pub(super) const COMMANDS: [(&str, &str, &str); 15] = [
     ("/diff", "", "Show all changes so far"),
     ("/undo", "", "Undo the last turn that changed files"),
-    ("/plan", "[TEXT]", "Show the plan; with text, make or revise one and change nothing"),
+    ("/plan", "[TEXT]", "Show the plan; with text, make one and change nothing"),
+    ("/go", "[TEXT]", "Stop planning, and carry the plan out"),
     ("/test", "", "Run the proof"),
     ("/apply", "", "Merge the work into your own files"),
     ("/take", "[PATH]", "Merge edits of yours that were left out into the work"),
@@ -36,9 +37,10 @@ pub(super) enum Line {
     Exit,
 }
 
-pub(super) fn read(line: &str) -> Line {
+/// While `is_planning`, a message revises the plan.
+pub(super) fn read(line: &str, is_planning: bool) -> Line {
     if !is_command(line) {
-        return Line::Wish(Wish::Say { text: line.into(), plan: false });
+        return Line::Wish(Wish::Say { text: line.into(), plan: is_planning });
     }
     if let Some(command) = line.strip_prefix('!').map(str::trim) {
         return if command.is_empty() {
@@ -58,6 +60,7 @@ pub(super) fn read(line: &str) -> Line {
         "/diff" => Wish::Diff,
         "/undo" => Wish::Undo,
         "/plan" => text.map_or(Wish::Plan, |text| Wish::Say { text, plan: true }),
+        "/go" => Wish::Say { text: text.unwrap_or("Carry out the plan.".into()), plan: false },
         "/test" => Wish::Test,
         "/apply" => Wish::Apply,
         "/take" => match shlex::split(rest) {

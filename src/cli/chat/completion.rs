@@ -1,14 +1,16 @@
 //! What Tab offers: commands, effort levels and paths.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use rustyline::completion::{Completer, Pair};
 use rustyline::highlight::Highlighter;
-use rustyline::hint::Hinter;
+use rustyline::hint::{Hint, Hinter};
 use rustyline::validate::Validator;
 use rustyline::{Context, Helper};
 
 use super::commands::COMMANDS;
+use crate::cli::style::{FAINT, Paint};
 use crate::git::Repo;
 
 const EFFORTS: [&str; 3] = ["low", "medium", "high"];
@@ -79,11 +81,41 @@ fn as_typed(path: &str) -> String {
     }
 }
 
-impl Hinter for Completion {
-    type Hint = String;
+/// Words after the cursor, which no key takes into the line.
+pub(super) struct Reminder(String);
+
+impl Hint for Reminder {
+    fn display(&self) -> &str {
+        &self.0
+    }
+
+    fn completion(&self) -> Option<&str> {
+        None
+    }
 }
 
-impl Highlighter for Completion {}
+impl Hinter for Completion {
+    type Hint = Reminder;
+
+    /// The commands that the line may become.
+    fn hint(&self, line: &str, cursor: usize, _: &Context<'_>) -> Option<Reminder> {
+        if !line.starts_with('/') || cursor < line.len() {
+            return None;
+        }
+        let words = match &COMMANDS.iter().filter(|(name, ..)| name.starts_with(line)).collect::<Vec<_>>()[..] {
+            [] => return None,
+            [(name, argument, job)] => format!("{}: {job}", format!("{name} {argument}").trim_end()),
+            several => several.iter().map(|(name, ..)| *name).collect::<Vec<_>>().join(" "),
+        };
+        Some(Reminder(format!("   {words}")))
+    }
+}
+
+impl Highlighter for Completion {
+    fn highlight_hint<'h>(&self, hint: &'h str) -> Cow<'h, str> {
+        Paint::stdout().text(FAINT, hint).into()
+    }
+}
 
 impl Validator for Completion {}
 

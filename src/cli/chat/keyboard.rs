@@ -27,6 +27,8 @@ pub(super) struct Keyboard {
     typing: Option<Arc<Typing>>,
     observer: Arc<dyn Observer>,
     output: Output,
+    /// From `/plan TEXT` until `/go`, for a person.
+    is_planning: bool,
     /// Why no more is read.
     pub refusal: Option<Error>,
 }
@@ -40,7 +42,15 @@ impl Keyboard {
         let history = session.home()?.chat_history();
         let _ = editor.load_history(&history);
         let typing = if std::io::stdin().is_terminal() { Some(typing) } else { None };
-        Ok(Self { editor, history, typing, observer: Arc::clone(&session.observer), output, refusal: None })
+        Ok(Self {
+            editor,
+            history,
+            typing,
+            observer: Arc::clone(&session.observer),
+            output,
+            is_planning: false,
+            refusal: None,
+        })
     }
 
     fn next_line(&mut self) -> Option<String> {
@@ -64,13 +74,15 @@ impl Keyboard {
         loop {
             let prompt = if self.output.json {
                 ""
-            } else if text.is_empty() {
-                "> "
-            } else {
+            } else if !text.is_empty() {
                 "… "
+            } else if self.is_planning {
+                "plan> "
+            } else {
+                "> "
             };
             let line = match &self.typing {
-                Some(typing) => self.editor.readline_with_initial(prompt, (&typing.take_draft(), "")),
+                Some(typing) => typing.at_the_prompt(|draft| self.editor.readline_with_initial(prompt, (draft, ""))),
                 None => piped_line(),
             };
             if let Err(error) = TASK.check("the message", (text.len() + line.as_ref().map_or(0, String::len)) as u64)
@@ -120,8 +132,13 @@ impl Partner for Keyboard {
             if line.is_empty() {
                 continue;
             }
-            match commands::read(&line) {
-                Line::Wish(wish) => return Some(wish),
+            match commands::read(&line, self.is_planning) {
+                Line::Wish(wish) => {
+                    if let Wish::Say { plan, .. } = wish {
+                        self.is_planning = plan && self.typing.is_some();
+                    }
+                    return Some(wish);
+                }
                 Line::Note(note) => self.show(Shown::Note(&note)),
                 Line::Exit => return None,
             }
@@ -134,7 +151,10 @@ impl Partner for Keyboard {
             Shown::Note(text) | Shown::Reply(text) => self.print(|paint| paint.block("", PLAIN, text)),
             Shown::Diff(diff) => self.print(|paint| paint.diff(&redact(diff))),
             Shown::Plan(steps) => self.print(|paint| paint.plan(steps)),
-            Shown::Planned => self.hint("`/plan TEXT` revises the plan. Any other message may change files."),
+            Shown::Planned => {
+                self.is_planning = self.typing.is_some();
+                self.hint("A message revises the plan. /go carries it out.");
+            }
             Shown::Changed(paths) => {
                 self.hint(&format!(
                     "{} changed. Next: /diff, /test, /apply, /pr or /undo.",

@@ -11,7 +11,7 @@ use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGTERM};
 
 use super::output::{Output, json_to_stdout, to_stderr};
-use super::style::{FAINT, Paint};
+use super::style::{FAINT, Paint, STRONG};
 use super::summary;
 use super::typing::Typing;
 use crate::task::{self, Resumption, Session};
@@ -51,6 +51,9 @@ pub(super) fn talk(
     }
     let observer = Arc::clone(&session.observer);
     let mut keyboard = Keyboard::open(&session, typing, output)?;
+    if resumption.is_none() {
+        to_stderr(&Paint::stderr().block("", STRONG, &whereabouts(&session, &options)?));
+    }
     let greeting = "Your files stay as they are until you /apply. /help lists the commands.";
     to_stderr(&Paint::stderr().block("", FAINT, greeting));
     let outcome = task::chat(session, resumption, options, &mut keyboard)?;
@@ -63,4 +66,13 @@ pub(super) fn talk(
         json_to_stdout(&outcome.map_or(json!({"status": "no_change"}), |outcome| json!(outcome)))?;
     }
     Ok(0)
+}
+
+/// The repository, the branch and the model of a new chat.
+fn whereabouts(session: &Session, options: &Options) -> Result<String> {
+    let repo = session.repo()?;
+    let branch = options.base.clone().or(repo.current_branch()?).map(|name| format!(" on {name}"));
+    let model = session.settings_at(Some(&repo), None, options)?.model.map(|name| format!(", with {name}"));
+    let folder = repo.root.file_name().unwrap_or_default().display();
+    Ok(format!("{folder}{}{}", branch.unwrap_or_default(), model.unwrap_or_default()))
 }

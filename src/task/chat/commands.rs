@@ -1,5 +1,6 @@
 //! What each of a chat's commands does.
 
+use super::applying::apply;
 use super::partner::{Shown, Wish};
 use super::turns::Chat;
 use crate::agent::Ending;
@@ -11,7 +12,7 @@ use crate::proof::Proof;
 use crate::task::prepare::anchor_replay_file;
 use crate::task::{Session, outcome};
 use crate::types::text::count;
-use crate::types::{Cancel, Effort, Observer, Options, Result};
+use crate::types::{Cancel, Effort, Error, Observer, Options, Result};
 
 impl Chat<'_> {
     /// Gives a proof once there is one to publish.
@@ -34,7 +35,7 @@ impl Chat<'_> {
             }
             Wish::Cost => format!("{}, {}", count(state.spent.steps as usize, "step"), state.spent.usage),
             Wish::Undo => self.undo()?,
-            Wish::Apply => self.hand_edits.apply(&mut self.place)?,
+            Wish::Apply => apply(&mut self.place, &mut self.hand_edits.files)?,
             Wish::Take(paths) => {
                 self.interrupt()?;
                 self.hand_edits.take_named(&mut self.place, &paths)?
@@ -82,7 +83,11 @@ impl Chat<'_> {
         };
         self.interrupt()?;
         self.place.copy.return_to(&tree)?;
+        let hand_edits = self.place.journal.state().candidate.hand_edits.clone();
         self.place.journal.record(Record::Undone { tree, text: fill(prompts::UNDONE, &[]) })?;
+        let undone = &hand_edits[self.place.journal.state().candidate.hand_edits.len()..];
+        let paths = undone.iter().flat_map(|edit| edit.paths.clone()).collect();
+        self.hand_edits.leave_out(&self.place, paths, "Your own edits are out of the work again");
         Ok("The last turn's changes are undone.".into())
     }
 
@@ -123,24 +128,34 @@ pub(super) fn before_the_run(session: &Session, options: &mut Options, wish: Wis
         }
         Wish::Take(paths) if paths.is_empty() => {
             options.include_dirty = true;
-            Ok("The chat will start from your files as they are.".into())
+            Ok("The chat will start from your files as they are, new ones too, as with --include-dirty.".into())
         }
         _ => Ok("Nothing has happened yet. Say what you want.".into()),
     }
 }
 
 fn connect(name: &str, settings: &Settings, observer: &dyn Observer, cancel: &Cancel) -> Result<Box<dyn Model>> {
+    if !name.is_empty() && !name.contains(':') {
+        return Err(Error::usage(
+            format!("`{name}` names no provider"),
+            "write it as PROVIDER:NAME, as in `/model ollama:qwen3`",
+        ));
+    }
     model::connect(Some(name), settings, observer, cancel)
 }
 
 fn model_in_words(name: &str) -> String {
-    format!("The model is {name}.")
+    format!("The model is {name}. `/model PROVIDER:NAME` changes it.")
 }
 
 fn effort_in_words(effort: Option<&Effort>) -> String {
-    effort.map_or("The provider chooses the effort. `/effort LEVEL` sets it.".into(), |level| {
-        format!("The effort is {level}.")
-    })
+    match effort {
+        None => "The provider chooses the effort. `/effort LEVEL` sets it.".into(),
+        Some(level) if level.is_known() => format!("The effort is {level}."),
+        Some(level) => {
+            format!("The effort is {level}, if the provider has such a level. Most have low, medium and high.")
+        }
+    }
 }
 
 /// Why there is no proof.

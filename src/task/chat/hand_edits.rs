@@ -1,15 +1,13 @@
-//! Where the work and the user's own files meet. Each is merged into the other from the tree that they last had in
-//! common, and in a conflict the user's lines stay.
+//! The user's own edits are merged into the work. In a conflict, their lines stay.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use crate::git::{Change, Entry};
+use super::watched_files::{WatchedFiles, entries_of, head_tree};
+use crate::git::Change;
 use crate::journal::{Record, State};
 use crate::prompts::{self, fill};
-use crate::task::users_files::UsersFiles;
 use crate::task::workplace::Workplace;
-use crate::task::write_back;
 use crate::types::text::{clip, fenced, list, mentioned_paths};
 use crate::types::{ErrorKind, Event, Result, TreeId};
 
@@ -18,25 +16,24 @@ const NAMES: usize = 10;
 
 #[derive(Default)]
 pub(super) struct HandEdits {
-    files: UsersFiles,
+    pub files: WatchedFiles,
+    /// Where the user is, from the root.
+    pub folder: String,
     has_begun: bool,
-    /// The user's files at the last look.
-    seen: Option<TreeId>,
-    /// Those that changed between two looks, and have been neither taken nor left out.
-    saved: BTreeSet<String>,
-    /// Those of which the user has been told that the work lacks them.
+    /// Those of which the user has been told that the work lacks them. Only the user brings one in.
     left_out: BTreeSet<String>,
 }
 
 impl HandEdits {
     /// What was not committed when the chat opened stays out of it.
-    pub fn begin(&mut self, place: &Workplace<'_>) -> Result<()> {
-        if std::mem::replace(&mut self.has_begun, true) || !self.look(place)? {
+    pub fn begin(&mut self, place: &mut Workplace<'_>) -> Result<()> {
+        if std::mem::replace(&mut self.has_begun, true) {
             return Ok(());
         }
+        self.look(place)?;
         let head = head_tree(place)?;
         let mut uncommitted = Vec::new();
-        for change in self.differences(place)? {
+        for change in self.files.differences(place)? {
             let store = &place.copy.store;
             let is_in = |tree| store.entry(tree, &change.path).map(|entry| entry == change.after);
             if !is_in(&head)? && !is_in(place.copy.tree())? {
@@ -81,7 +78,7 @@ impl HandEdits {
         if !mentioned.iter().any(|path| self.left_out.contains(*path)) {
             return Ok(());
         }
-        let mut changes = self.differences(place)?;
+        let mut changes = self.files.differences(place)?;
         changes.retain(|change| self.left_out.contains(&change.path) && mentioned.contains(&change.path.as_str()));
         place.copy.load()?;
         self.take(place, changes)
@@ -90,13 +87,18 @@ impl HandEdits {
     /// `/take`. Gives a note, if there was nothing to take.
     pub fn take_named(&mut self, place: &mut Workplace<'_>, paths: &[String]) -> Result<String> {
         self.look(place)?;
+        let named = paths.iter().flat_map(|path| {
+            let path = path.trim_start_matches('@');
+            let from_here: PathBuf = Path::new("/").join(&self.folder).join(path).components().collect();
+            // Messages and completion name files from the root.
+            [from_here, Path::new("/").join(path)].into_iter().take(if path.starts_with('.') { 1 } else { 2 })
+        });
+        let named: Vec<_> = named.collect();
         let is_named = |path: &String| match paths {
-            [] => self.left_out.contains(path) || self.saved.contains(path),
-            _ => paths
-                .iter()
-                .any(|named| Path::new(path).starts_with(named.trim_start_matches(['@']).trim_start_matches("./"))),
+            [] => self.left_out.contains(path) || self.files.saved.contains(path),
+            _ => named.iter().any(|named| Path::new("/").join(path).starts_with(named)),
         };
-        let mut changes = self.differences(place)?;
+        let mut changes = self.files.differences(place)?;
         changes.retain(|change| is_named(&change.path));
         if changes.is_empty() {
             return Ok("The work lacks no edit of yours there. Ignored and secret files are never taken.".into());
@@ -104,111 +106,61 @@ impl HandEdits {
         self.take(place, changes).map(|()| String::new())
     }
 
-    /// `/apply`. A file that conflicts stays as the user has it. Gives the words for what happened.
-    pub fn apply(&mut self, place: &mut Workplace<'_>) -> Result<String> {
-        place.copy.load()?;
-        let now = self.files.fresh_tree(
-            &place.copy.store,
-            &place.copy.secret_files,
-            &place.journal.state().start.base_tree,
-        )?;
-        self.note_changes(place, now.clone())?;
-        let store = &place.copy.store;
-        let common = place.journal.state().common_tree();
-        let mut incoming = store.changes(common, place.copy.tree())?;
-        incoming.retain(|change| !change.is_of_a_submodule());
-        let mut conflicts = Vec::new();
-        let mut writes = Vec::new();
-        for change in &incoming {
-            let merge = store.merge_file(&now, change)?;
-            if merge.has_conflict {
-                conflicts.push(change.path.clone());
-            } else if merge.change.before != merge.change.after {
-                writes.push(merge.change);
-            }
-        }
-        conflicts.extend(write_back::blocked(&store.repo.root, &writes).into_iter().cloned());
-        writes.retain(|change| !conflicts.contains(&change.path));
-        incoming.retain(|change| !conflicts.contains(&change.path));
-
-        let common = store.with_entries(common, &entries_of(&incoming))?;
-        let seen = store.with_entries(&now, &entries_of(&writes))?;
-        let written: Vec<_> = writes.iter().map(|change| change.path.clone()).collect();
-        write_back::write_all(&place.copy, writes)?;
-        self.seen = Some(seen);
-        place.journal.record(Record::Applied { common })?;
-
-        let mut lines = Vec::new();
-        if !written.is_empty() {
-            lines.push(format!("Applied to your files: {}", list(&written, NAMES)));
-        }
-        if !conflicts.is_empty() {
-            lines
-                .push(format!("In conflict with your own edits, and left as you have them: {}", list(&conflicts, 100)));
-            lines.push("`/take FILE` merges one into the work, where your lines win. Then /apply again.".into());
-        }
-        Ok(if lines.is_empty() { "Your files have all of the work.".into() } else { lines.join("\n") })
-    }
-
-    /// Says whether the user's files could be read. A chat goes on without them.
-    fn look(&mut self, place: &Workplace<'_>) -> Result<bool> {
-        match self.files.tree(&place.copy.store, &place.copy.secret_files, &place.journal.state().start.base_tree) {
-            Ok(now) => self.note_changes(place, now).map(|()| true),
-            Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
-            Err(error) => {
+    /// A chat goes on without the user's files if they cannot be read.
+    fn look(&mut self, place: &mut Workplace<'_>) -> Result<()> {
+        match self.files.look(place, false) {
+            Err(error) if error.kind() != ErrorKind::Interrupted => {
                 place.observer.see(Event::Warning(&format!("What you edit by hand will not reach the model: {error}")));
-                Ok(false)
+                Ok(())
             }
+            looked => looked.map(drop),
         }
-    }
-
-    fn note_changes(&mut self, place: &Workplace<'_>, now: TreeId) -> Result<()> {
-        if let Some(before) = &self.seen {
-            self.saved.extend(place.copy.store.changes(before, &now)?.into_iter().map(|change| change.path));
-        }
-        self.seen = Some(now);
-        Ok(())
-    }
-
-    /// From what the two have in common to the user's files at the last look.
-    fn differences(&self, place: &Workplace<'_>) -> Result<Vec<Change>> {
-        let Some(seen) = &self.seen else { return Ok(Vec::new()) };
-        let mut changes = place.copy.store.changes(place.journal.state().common_tree(), seen)?;
-        changes.retain(|change| !change.is_of_a_submodule());
-        Ok(changes)
     }
 
     /// The saved edits that plainly belong to the work. The user is told of the others.
     fn saved_changes(&mut self, place: &mut Workplace<'_>) -> Result<Vec<Change>> {
         self.look(place)?;
-        let saved = std::mem::take(&mut self.saved);
+        let saved = std::mem::take(&mut self.files.saved);
         if saved.is_empty() {
             return Ok(Vec::new());
         }
+        let mut changes = self.files.differences(place)?;
+        self.left_out.retain(|path| changes.iter().any(|change| change.path == *path));
+        changes.retain(|change| saved.contains(&change.path));
+        let repo = &place.copy.store.repo;
+        let overlooked = repo.overlooked()?;
+        let is_merging = repo.is_in_the_middle_of_a_merge()?;
         let head = head_tree(place)?;
         let mut edits = Vec::new();
-        let mut no_edits = Vec::new();
-        let mut new = Vec::new();
-        let mut from_elsewhere = Vec::new();
-        for change in self.differences(place)?.into_iter().filter(|change| saved.contains(&change.path)) {
-            match kind_of(place, &change, &head)? {
-                Saved::Edit => edits.push(change),
-                Saved::NoEdit => no_edits.push(change),
-                Saved::NewFile => new.push(change.path),
-                Saved::OnAnotherCommit => from_elsewhere.push(change.path),
-            }
+        let mut others: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for change in changes {
+            let in_the_work = place.copy.store.entry(place.copy.tree(), &change.path)?;
+            let is_new = change.before.is_none() && in_the_work.is_none();
+            let is_left_out = self.left_out.contains(&change.path);
+            let why = if change.after == in_the_work || (is_new && is_left_out) {
+                continue;
+            } else if is_left_out {
+                "Your changes to these are still left out"
+            } else if overlooked.contains(&change.path) {
+                "Git was told to overlook these, so they are left out"
+            } else if is_merging {
+                "Your checkout is in the middle of a merge, so these are left out"
+            } else if is_from_another_commit(place, &change, &head)? {
+                "Your checkout is on another commit, so these are left out"
+            } else if is_new {
+                // It may be a note or a log, which nobody means to publish.
+                "Your new files are left out"
+            } else {
+                edits.push(change);
+                continue;
+            };
+            others.entry(why).or_default().push(change.path);
         }
-        if !no_edits.is_empty() {
-            let common = place.copy.store.with_entries(place.journal.state().common_tree(), &entries_of(&no_edits))?;
-            place.journal.record(Record::Applied { common })?;
-        }
-        new.retain(|path| !self.left_out.contains(path));
-        self.leave_out(place, new, "Your new files are left out");
-        self.leave_out(place, from_elsewhere, "Your checkout is on another commit, so these are left out");
+        others.into_iter().for_each(|(why, paths)| self.leave_out(place, paths, why));
         Ok(edits)
     }
 
-    fn leave_out(&mut self, place: &Workplace<'_>, paths: Vec<String>, why: &str) {
+    pub fn leave_out(&mut self, place: &Workplace<'_>, paths: Vec<String>, why: &str) {
         if !paths.is_empty() {
             let names = list(&paths, NAMES);
             place.observer.see(Event::Warning(&format!("{why}: {names}. `/take [PATH]` brings them in.")));
@@ -228,10 +180,10 @@ impl HandEdits {
         let tree = store.with_entries(place.copy.tree(), &entries_of(&merged))?;
         let common = store.with_entries(place.journal.state().common_tree(), &entries_of(&changes))?;
         let paths: Vec<_> = changes.into_iter().map(|change| change.path).collect();
-        self.saved.retain(|path| !paths.contains(path));
+        self.files.saved.retain(|path| !paths.contains(path));
         self.left_out.retain(|path| !paths.contains(path));
         if tree == *place.copy.tree() {
-            return place.journal.record(Record::Applied { common });
+            return Ok(());
         }
         let review = match place.gate.admit_hand_edits(&mut place.copy, &tree) {
             Ok(review) => review,
@@ -254,43 +206,14 @@ impl HandEdits {
     }
 }
 
-enum Saved {
-    Edit,
-    /// The user took the work's version in another way, or threw away what `/apply` had brought.
-    NoEdit,
-    /// It may be a note or a log, which nobody means to publish.
-    NewFile,
-    /// It may hold a pull, or another branch.
-    OnAnotherCommit,
-}
-
-fn kind_of(place: &Workplace<'_>, change: &Change, head: &TreeId) -> Result<Saved> {
+/// Whether the file may hold a pull, or another branch.
+fn is_from_another_commit(place: &Workplace<'_>, change: &Change, head: &TreeId) -> Result<bool> {
     let State { start, candidate, publication, .. } = place.journal.state();
     let store = &place.copy.store;
     let entry = |tree: &TreeId| store.entry(tree, &change.path);
-    let in_the_work = entry(&candidate.tree)?;
-    let is_put_back =
-        change.after == entry(&start.start_tree)? && !candidate.hand_edited_paths().contains(&change.path);
-    let mut known = vec![change.before.clone(), in_the_work.clone(), entry(&start.base_tree)?];
+    let mut known = vec![change.before.clone(), entry(&candidate.tree)?, entry(&start.base_tree)?];
     if let Some(commit) = &publication.commit {
         known.push(entry(&store.tree_of(commit)?)?);
     }
-    Ok(if change.after == in_the_work || is_put_back {
-        Saved::NoEdit
-    } else if !known.contains(&entry(head)?) {
-        Saved::OnAnotherCommit
-    } else if change.before.is_none() && in_the_work.is_none() {
-        Saved::NewFile
-    } else {
-        Saved::Edit
-    })
-}
-
-fn head_tree(place: &Workplace<'_>) -> Result<TreeId> {
-    let store = &place.copy.store;
-    store.tree_of(&store.repo.commit_of("HEAD")?.unwrap_or_else(|| place.journal.state().start.base.clone()))
-}
-
-fn entries_of(changes: &[Change]) -> Vec<(String, Option<Entry>)> {
-    changes.iter().map(|change| (change.path.clone(), change.after.clone())).collect()
+    Ok(!known.contains(&entry(head)?))
 }

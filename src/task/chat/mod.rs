@@ -1,10 +1,12 @@
 //! A conversation: the same loop and gates, with a person in place of the harness's turns.
 
+mod applying;
 mod commands;
 mod hand_edits;
 mod partner;
 mod proving;
 mod turns;
+mod watched_files;
 
 use super::ending::{close, end};
 use super::prepare::{destination, new_run};
@@ -62,9 +64,17 @@ pub(crate) fn chat(
     };
     let Some((mut run, mut openings)) = begun else { return Ok(None) };
     let mut hand_edits = HandEdits::default();
+    let mut has_told_of_the_base = false;
     let mut committed = run.journal.state().outcome_before.clone().filter(is_committed);
     loop {
-        let result = match talk(&mut run, partner, &mut hand_edits, std::mem::take(&mut openings)) {
+        let cancel = run.session.cancel.clone();
+        let talked = Chat::open(&mut run, &cancel, partner, &mut hand_edits).and_then(|mut chat| {
+            chat.place.prover.has_told_of_the_base = has_told_of_the_base;
+            let talked = talk(&mut chat, std::mem::take(&mut openings));
+            has_told_of_the_base = chat.place.prover.has_told_of_the_base;
+            talked
+        });
+        let result = match talked {
             Ok(Some(proof)) => commit_and_publish(&mut run, proof),
             Ok(None) => return leave(&mut run, committed).map(Some),
             Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
@@ -77,7 +87,7 @@ pub(crate) fn chat(
             }
             // A command may have been stopped halfway, so the checkout is loaded again.
             Err(error) if error.kind() == ErrorKind::Interrupted => {
-                partner.show(Shown::Note("Stopped. Say what to do instead, or that it should go on."));
+                partner.show(Shown::Note("Stopped."));
             }
             Err(error) => partner.show(Shown::Error(&error)),
         }
@@ -115,7 +125,7 @@ fn begin(session: Session, mut options: Options, partner: &mut dyn Partner) -> R
         let (text, plan, opening) = match partner.wish() {
             None => return Ok(None),
             Some(Wish::Say { text, plan }) => (text, plan, Opening::ModelsTurn),
-            Some(Wish::Run(line)) => (format!("!{line}"), false, Opening::Wish(Wish::Run(line))),
+            Some(Wish::Run(line)) => (String::new(), false, Opening::Wish(Wish::Run(line))),
             Some(wish) => {
                 match commands::before_the_run(&session, &mut options, wish) {
                     Ok(note) => partner.show(Shown::Note(&note)),
@@ -148,19 +158,16 @@ fn reopen(
         start.run
     )));
     let mut openings = if is_answered { vec![Opening::ModelsTurn] } else { Vec::new() };
+    if options.plan && message.is_none() && !is_answered {
+        partner.show(Shown::Planned);
+    }
     openings.extend(message.map(|text| Opening::Wish(Wish::Say { text, plan: options.plan })));
     Ok((run, openings))
 }
 
 /// Goes on until the person leaves, or there is a proved change to publish.
-fn talk(
-    run: &mut Run,
-    partner: &mut dyn Partner,
-    hand_edits: &mut HandEdits,
-    openings: Vec<Opening>,
-) -> Result<Option<Proof>> {
-    let cancel = run.session.cancel.clone();
-    let mut chat = Chat::open(run, &cancel, partner, hand_edits)?;
+fn talk(chat: &mut Chat<'_>, openings: Vec<Opening>) -> Result<Option<Proof>> {
+    let cancel = chat.place.cancel;
     let mut openings = openings.into_iter();
     loop {
         let done = match openings.next().or_else(|| chat.partner.wish().map(Opening::Wish)) {

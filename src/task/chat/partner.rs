@@ -34,7 +34,7 @@ pub(crate) enum Shown<'a> {
     Reply(&'a str),
     Diff(&'a str),
     Plan(&'a [PlanStep]),
-    /// A turn has made a plan, and changed nothing.
+    /// There is a plan, and nothing of it has been carried out.
     Planned,
     /// The files that the work changes, once a turn has changed some.
     Changed(&'a [String]),

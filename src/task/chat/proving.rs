@@ -7,7 +7,7 @@ use crate::prompts::{self, fill};
 use crate::proof::Proof;
 use crate::task::moved_base::{self, Standing};
 use crate::task::prove::{Verdict, cross_check, measure_unpinned, prove};
-use crate::task::wording;
+use crate::task::{held_tree, wording};
 use crate::types::{Reason, Result};
 
 impl Chat<'_> {
@@ -32,6 +32,7 @@ impl Chat<'_> {
             return Err(Ending::NoChange);
         }
         let proof = self.prove()?;
+        let had_pr = self.place.journal.state().options.publishing.pr;
         self.place.journal.adjust(|options| {
             options.publishing.title = title;
             options.publishing.pr |= pr;
@@ -39,6 +40,7 @@ impl Chat<'_> {
         let (Standing::Settled(proof) | Standing::Merging(proof)) =
             moved_base::keep_up(&mut self.place, self.worker, proof)?;
         if let Some(why) = wording::refusal(&mut self.place, &proof)? {
+            self.place.journal.adjust(|options| options.publishing.pr = had_pr)?;
             let why = format!("{why}\n`/commit SUBJECT` or --title gives another subject.");
             return Err(Ending::Failed { reason: Some(Reason::Rejected), why });
         }
@@ -49,18 +51,20 @@ impl Chat<'_> {
     /// The model may no more weaken a test that the user wrote than one of the base's.
     fn hold_to_hand_edits(&mut self) -> Result<()> {
         let State { start, candidate, conversation, .. } = self.place.journal.state();
-        // The prover holds one tree beside the base, and these have theirs.
-        if start.follow_up.is_some() || conversation.tree_when(Nudge::TestsFrozen).is_some() {
-            return Ok(());
-        }
         let store = &self.place.copy.store;
+        let held = match conversation.tree_when(Nudge::TestsFrozen) {
+            Some(frozen) => frozen.clone(),
+            None => held_tree(start, store)?.unwrap_or_else(|| {
+                if start.has_uncommitted_work() { &start.start_tree } else { &start.base_tree }.clone()
+            }),
+        };
         let mut entries = Vec::new();
         for edit in &candidate.hand_edits {
             for path in &edit.paths {
                 entries.push((path.clone(), store.entry(&edit.tree, path)?));
             }
         }
-        self.place.prover.hold_to(&store.with_entries(&start.start_tree, &entries)?);
+        self.place.prover.hold_to(&store.with_entries(&held, &entries)?);
         Ok(())
     }
 }

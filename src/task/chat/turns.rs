@@ -5,6 +5,7 @@ use super::partner::{Partner, Shown};
 use crate::agent::{self, Agent, Ending};
 use crate::journal::Record;
 use crate::prompts::{self, fill};
+use crate::task::resume::keep_private_work_private;
 use crate::task::worker::Worker;
 use crate::task::workplace::Workplace;
 use crate::task::{Run, uncommitted};
@@ -26,11 +27,12 @@ impl<'a> Chat<'a> {
         partner: &'a mut dyn Partner,
         hand_edits: &'a mut HandEdits,
     ) -> Result<Self> {
+        hand_edits.folder = run.project.store.repo.folder_of(&run.session.dir);
         let mut place = Workplace::open(&mut run.session, &run.project, &mut run.journal, cancel)?;
         place.gate.approvals.decided = run.decided.take();
         uncommitted::require_approval(&mut place)?;
         run.worker.begin(&mut place)?;
-        hand_edits.begin(&place)?;
+        hand_edits.begin(&mut place)?;
         Ok(Self { place, worker: &mut *run.worker, partner, hand_edits, unfinished: None })
     }
 
@@ -42,6 +44,9 @@ impl<'a> Chat<'a> {
     /// Comes before anything is added to the conversation. A run that is only looked at stays what it was.
     pub fn join(&mut self) -> Result<()> {
         if !self.place.journal.state().options.chat {
+            let mut publishing = self.place.journal.state().options.publishing.clone();
+            keep_private_work_private(self.place.journal.state(), &mut publishing);
+            self.place.journal.adjust(|options| options.publishing = publishing)?;
             self.place.journal.record(Record::Joined { text: fill(prompts::JOINED, &[]) })?;
         }
         self.agent()?.brief()?;

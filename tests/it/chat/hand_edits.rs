@@ -143,3 +143,65 @@ fn a_hand_edit_may_be_unfinished_but_is_not_committed_so() {
     let run = running.send("Look\n/commit\n").finish().exits(0);
     assert_mentions(&run.output(), &["part of the work", "syntax error", "Nothing was committed"]);
 }
+
+#[test]
+fn what_was_left_out_or_overlooked_stays_out_when_it_is_saved_again() {
+    let world = World::shop();
+    world.put("README.md", "Private thoughts.\n");
+    world.repo.git(&["update-index", "--skip-worktree", ORDERS]);
+    let mut running = after_the_fix(&world);
+    world.put("README.md", "Private thoughts, and more.\n");
+    world.put(ORDERS, shop_file(ORDERS) + "# Local setting.\n");
+    let run = running.send("Look\n/diff\n").finish().exits(0);
+    assert_mentions(&run.stderr, &["still left out: README.md", "overlook"]);
+    assert_omits(&(world.model.everything_sent() + &run.stdout), &["Private thoughts", "Local setting"]);
+}
+
+#[test]
+fn a_merge_under_way_is_no_hand_edit() {
+    let world = World::shop();
+    world.repo.git(&["switch", "--quiet", "--create", "private"]);
+    world.put("README.md", "Unannounced.\n");
+    world.repo.commit_all("Prepare");
+    world.repo.git(&["switch", "--quiet", "trunk"]);
+    let mut running = after_the_fix(&world);
+    world.repo.git(&["merge", "--quiet", "--no-ff", "--no-commit", "private"]);
+    assert_mentions(&running.send("Look\n").finish().exits(0).stderr, &["middle of a merge"]);
+    assert_omits(&world.model.everything_sent(), &["Unannounced"]);
+}
+
+#[test]
+fn an_edit_to_a_file_that_was_put_back_takes_nothing_out_of_the_work() {
+    let world = World::shop();
+    let mut running = after_the_fix(&world);
+    running.send("/apply\n").wait_for("Applied");
+    world.put(CALCULATOR, reworded(&shop_file(CALCULATOR)));
+    running.send("Look\n/apply\n").finish().exits(0);
+    assert_eq!(users_file(&world, CALCULATOR), reworded(&fixed_calculator()));
+}
+
+#[test]
+fn apply_takes_back_no_line_of_the_users_whatever_becomes_of_it_in_the_work() {
+    let world = World::shop();
+    world.put(CALCULATOR, fixed_calculator());
+    let mut running = after_the_fix(&world);
+    world.put("README.md", "Mine.\n");
+    world.model.script([write("README.md", "The model's.\n"), set_rate("0.10", "0.05"), say("Take it all back")]);
+    let run = running.send("/apply\nBack\n/apply\n/undo\n/undo\n/take .\n").finish().exits(0);
+    assert_matches(&run.stdout, "conflict with lines that you wrote by hand.*README.md");
+    assert_matches(&run.stderr, "(?s)out of the work again: README.md.*part of the work: README.md");
+    assert_eq!([CALCULATOR, "README.md"].map(|name| users_file(&world, name)), [fixed_calculator(), "Mine.\n".into()]);
+}
+
+#[test]
+fn apply_passes_a_file_that_a_sparse_checkout_lacks_and_spares_a_folder_with_ignored_files() {
+    let world = World::shop_with(&[("far/a.txt", "a\n"), ("near/b.txt", "b\n"), (".gitignore", "*.log\n")]);
+    world.repo.git(&["sparse-checkout", "set", "--cone", "near"]);
+    world.put("near/mine.log", "Mine.\n");
+    world.model.script([shell("rm -r far near; echo file > near"), fix(), say("Raise the rate")]);
+    assert_matches(&chat(&world, &["Fix it", "/apply"], &["--yes"]).stdout, "conflict.*: near\n");
+    assert_eq!(
+        [CALCULATOR, "near/mine.log"].map(|name| users_file(&world, name)),
+        [fixed_calculator(), "Mine.\n".into()]
+    );
+}

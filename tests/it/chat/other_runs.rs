@@ -70,3 +70,48 @@ fn a_question_after_the_commit_leaves_the_chat_verified() {
     world.model.script([fix(), say("Raise the rate"), say("Because of Diwali.")]);
     chat(&world, &["Fix it", "/commit", "Why?"], &["--yes", "--json"]).ends("verified");
 }
+
+#[test]
+fn work_that_follows_an_answer_is_not_hidden_behind_the_ending_before_it() {
+    let world = World::shop();
+    world.model.script([ask("Which rate?"), fix(), say("Raise the rate")]);
+    chat(&world, &["Fix it"], &["--yes"]);
+    assert_eq!(chat(&world, &["Ten"], &["--json"]).field("status"), "waiting");
+}
+
+#[test]
+fn commit_publishes_nothing_for_a_flag_of_a_task_or_of_a_try_that_failed() {
+    let world = World::shop();
+    world.model.script([say("Raise it."), set_rate("0.05", "0.07"), say("Try seven"), set_rate("0.07", "0.10")]);
+    let planned = world.task(&["--plan", "--pr"]).ends("planned");
+    open(&world, &planned, "Go\n");
+    world.resume(&["--pr"]).ends("failed");
+    open(&world, &planned, "Ten\n/commit\n").ends("verified");
+    world.github.assert_nothing_published();
+
+    let planned = world.task(&["--plan", "--pr"]).ends("planned");
+    world.model.script([fix()]);
+    open(&world, &planned, "Go\n/commit\n").ends("verified");
+    world.github.assert_nothing_published();
+}
+
+#[test]
+fn a_command_that_opens_a_chat_is_not_its_task() {
+    let world = World::shop();
+    world.model.script([fix(), say("Done.")]);
+    let run = chat(&world, &["!echo private-host", "Fix the rate", "/pr"], &["--yes", "--json"]);
+    assert_eq!(run.field("branch"), "agent/fix-rate");
+    assert_omits(&world.github.only_pull().to_string(), &["private-host"]);
+}
+
+#[test]
+fn tests_that_a_worker_froze_stay_frozen_for_the_model() {
+    let world = World::shop();
+    let module =
+        world.put_outside("module", test_module(&[("rate", "self.assertEqual(shop.DIWALI_DISCOUNT_RATE, 0.1)")]));
+    employ(&world, &format!("case $start in 1) cp {module} test_more.py;; *) {MEND};; esac"));
+    let task = world.task(&["--tdd"]).ends("verified");
+    world.model.script([edit("test_more.py", "0.1)", "shop.DIWALI_DISCOUNT_RATE)")]);
+    open(&world, &task, "Loosen it\n");
+    assert_mentions(&world.model.told(0), &["frozen"]);
+}

@@ -39,8 +39,15 @@ fn a_plan_is_corrected_a_turn_is_stopped_a_file_is_edited_and_the_work_is_applie
     ]);
     let mut terminal = world.start_at_terminal(&["chat", "--test", TEST]);
     terminal.enter("/plan Fix the rate").wait_for("Rename the module").wait_for("revises the plan");
-    terminal.enter("/plan Drop the renaming").wait_for("One step.");
-    terminal.enter("Go").wait_for(PROMPT).send("y\r").wait_for("nap-42").send("\x1b").wait_for("Stopped.");
+    terminal.wait_for("plan> ").send("Drop the renaming\r").wait_for("One step.");
+    terminal
+        .wait_for("plan> ")
+        .send("/go\r")
+        .wait_for(PROMPT)
+        .send("y\r")
+        .wait_for("nap-42")
+        .send("\x1b")
+        .wait_for("Stopped.");
     let mine = shop_file(CALCULATOR).replace("Return the discount", "Give the discount");
     world.put(CALCULATOR, &mine);
     terminal.enter("Go on, with no nap").wait_for("part of the work").wait_for(PROMPT).send("y\r");
@@ -50,7 +57,10 @@ fn a_plan_is_corrected_a_turn_is_stopped_a_file_is_edited_and_the_work_is_applie
     terminal.finish().exits(0);
 
     assert_mentions(&world.model.told(1), &["Drop the renaming", "Revise the plan"]);
-    assert_mentions(&world.model.told(4), &["stopped the turn", "by hand", "+    \"\"\"Give the discount", "no nap"]);
+    assert_mentions(
+        &world.model.told(4),
+        &["nap-42", "stopped the turn", "by hand", "+    \"\"\"Give the discount", "no nap"],
+    );
     let both = mine.replace("0.05", "0.10");
     assert_eq!(users_file(&world, CALCULATOR), both);
     let pull = world.github.only_pull();
@@ -82,6 +92,7 @@ fn ctrl_c_stops_only_the_turn_with_all_that_waited_and_the_history_is_kept() {
     terminal.enter("\x1b[A").wait_for("As I said").wait_for("\r\x1b[K> ").send("\x04").wait_for("agent chat 2");
     terminal.finish().exits(0);
     assert_mentions(&world.model.told(0), &["stopped the turn", "Are you there?"]);
+    assert_eq!(world.model.steps()[2].to_string().matches("the tests were run").count(), 1);
     assert_mentions(&world.model.told(1), &["Are you there?"]);
     assert_mentions(&std::fs::read_to_string(world.path("agent/chat-history")).unwrap(), &["Take a nap"]);
 }
@@ -118,4 +129,14 @@ fn a_task_at_a_plain_terminal_shows_output_while_the_command_runs() {
     world.model.script([shell("echo nap-$((6 * 7)); sleep 600")]);
     let mut terminal = world.start_at_terminal(&["task", TASK, "--test", TEST, "--yes"]);
     assert_omits(&terminal.wait_for("nap-42").send("\x03").finish().exits(130).stdout, &["\x1b"]);
+}
+
+#[test]
+fn escape_sends_what_waits_at_once() {
+    let world = World::shop();
+    world.model.script([shell("sleep 600"), say("No nap, then.")]);
+    let mut terminal = world.start_at_terminal(&["chat", "--test", TEST, "--yes"]);
+    terminal.enter("Take a nap").wait_for("sleep 600").send("Wake up\r").wait_for("sends that now").send("\x1b");
+    terminal.wait_for("No nap, then.").enter("/exit").finish().exits(0);
+    assert_mentions(&world.model.told(0), &["Wake up"]);
 }

@@ -27,7 +27,10 @@ fn the_folder_is_proved_as_it_is_whoever_edited_it_and_nothing_is_written() {
     world.put("test_more.py", test_module(&[("rate", "self.assertEqual(shop.DIWALI_DISCOUNT_RATE, 0.1)")]));
     let before = world.repo.git(&["status", "--porcelain", "--ignored"]);
     let mut proved = verdict(&mut client, json!({}));
-    assert_mentions(&proved.as_object_mut().unwrap().remove("remarks").unwrap().to_string(), &["Red without", "test_rate"]);
+    assert_mentions(
+        &proved.as_object_mut().unwrap().remove("remarks").unwrap().to_string(),
+        &["Red without", "test_rate"],
+    );
     assert_eq!(
         json!([proved["status"], proved["evidence"], proved["commit"]]),
         json!(["verified", "red_to_green", null])
@@ -93,4 +96,26 @@ fn search_ranks_the_folder_as_it_is() {
     let found = client.does(call("search", json!({"query": "the weight of a parcel is wrong", "limit": 1})));
     assert_matches(&found, r"^shipping.py:1-2 .*\n.*def parcel_weight.*\n.*grams / 1000\s*$");
     client.refuses(call("search", json!({"query": " "})), &["empty"]);
+}
+
+#[test]
+fn what_the_proof_of_a_folder_cannot_hold_is_named() {
+    let world = shop(TEST);
+    world.put("rates/table.txt", "10\n");
+    let inner = |line: &str| world.repo.git(&[&["-C", "rates"], &line.split(' ').collect::<Vec<_>>()[..]].concat());
+    inner("init --quiet");
+    inner("add .");
+    inner("-c user.name=Ada -c user.email=ada@example.com commit --quiet -m Rates");
+    world.put(CALCULATOR, fixed_calculator());
+    let verify = || world.agent(&["verify", "--include-dirty", "--json"]);
+    assert_eq!(verify().ends("verified").json()["notices"], json!([{"code": "not_proved", "names": ["rates"]}]));
+
+    world.repo.git(&["submodule", "--quiet", "add", "./rates", "rates"]);
+    world.repo.git(&["commit", "--quiet", "-m", "Add the rates"]);
+    world.put("rates/table.txt", "11\n");
+    assert_mentions(&verify().ends("needs_review").field("summary"), &["submodules", "rates"]);
+
+    world.repo.git(&["update-index", "--assume-unchanged", "order_service.py"]);
+    std::fs::remove_file(world.repo.path.join("order_service.py")).unwrap();
+    verify().ends("failed");
 }

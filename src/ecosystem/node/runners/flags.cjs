@@ -1,5 +1,5 @@
 // The flags that jest and vitest share.
-const { escaped, isFile, scope } = require("./report.cjs");
+const { escaped, isFile, namedPath, namedTitles, scope } = require("./report.cjs");
 
 // `filePattern` makes the runner's pattern from a file's name.
 exports.addFlags = (own, filePattern) => {
@@ -18,8 +18,7 @@ function selection(filePattern) {
   // Whole files run, because a name pattern would report the tests that it leaves out as skipped.
   if (scope.only) return [...new Set(scope.only.map(ofFile))];
   if (!scope.filter) return [];
-  if (isFile(scope.filter)) return [ofFile(scope.filter)];
-  const parts = scope.filter.split(" > ");
-  const files = isFile(parts[0]) ? [ofFile(parts[0])] : [];
-  return [...files, `--testNamePattern=${escaped(parts.at(-1))}`];
+  const named = namedPath() ?? (isFile(scope.filter.split(" > ")[0]) ? scope.filter.split(" > ")[0] : undefined);
+  const titles = namedTitles().slice(-1).map((title) => `--testNamePattern=${escaped(title)}`);
+  return named ? [filePattern(named.replace(/^-+/, "")), ...titles] : titles;
 }

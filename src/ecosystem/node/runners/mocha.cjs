@@ -1,6 +1,7 @@
 // Mocha. The project's own reporter stays as it is.
 const fs = require("node:fs");
-const { hideHooks, isFile, scope, start } = require("./report.cjs");
+const path = require("node:path");
+const { hideHooks, namedPath, namedTitles, start } = require("./report.cjs");
 
 const VERDICTS = { pass: "passed", fail: "failed", pending: "skipped" };
 
@@ -21,7 +22,7 @@ exports.install = () => {
       if (!hasStarted) {
         hasStarted = true;
         hideHooks();
-        if (scope.filter) select(this, scope.filter);
+        select(this);
         this.bail(false);
         record(Mocha.Runner, start("mocha"));
       }
@@ -30,13 +31,13 @@ exports.install = () => {
   }
 };
 
-function select(mocha, filter) {
-  const parts = filter.replace(/^\.\//, "").split(" > ");
-  if (!isFile(parts.at(-1))) mocha.fgrep(parts.at(-1));
-  const isNamed = (file) => `/${file}`.endsWith(`/${parts[0]}`);
+function select(mocha) {
+  for (const title of namedTitles().slice(-1)) mocha.fgrep(title);
+  if (!namedPath()) return;
+  const isNamed = (file) => `${path.resolve(file)}/`.startsWith(`${path.resolve(namedPath())}/`);
   // Those that `--file` names set the others up.
-  const setsUp = (file) => [mocha.options.file ?? []].flat().some((name) => file === require("node:path").resolve(name));
-  if (mocha.files.some(isNamed)) mocha.files = mocha.files.filter((file) => isNamed(file) || setsUp(file));
+  const setsUp = (file) => [mocha.options.file ?? []].flat().some((name) => file === path.resolve(name));
+  mocha.files = mocha.files.filter((file) => isNamed(file) || setsUp(file));
 }
 
 function record(Runner, report) {

@@ -1,6 +1,6 @@
 // Node's own runner. This module is also its reporter.
 const path = require("node:path");
-const { escaped, hideHooks, isFile, scope, start } = require("./report.cjs");
+const { escaped, hideHooks, isFile, namedPath, namedTitles, scope, start } = require("./report.cjs");
 
 module.exports = async function* (events) {
   const report = start("node");
@@ -39,11 +39,16 @@ module.exports.install = () => {
   hideHooks();
   process.env.AGENT_NODE_TEST = __dirname;
   const flags = [...process.execArgv, ...reporterFlags(), ...nameFlags()];
-  const named = (scope.filter ?? "").split(" > ")[0];
-  const files = isFile(named) && require("node:fs").existsSync(named) ? [named] : process.argv.slice(1);
+  const files = namedPath() ? testFilesIn(namedPath()) : process.argv.slice(1);
   const ended = require("node:child_process").spawnSync(process.execPath, [...flags, ...files], { stdio: "inherit" });
   process.exit(ended.status ?? 1);
 };
+
+// Node 20 takes a folder and no pattern, and later ones a pattern and no folder.
+function testFilesIn(named) {
+  if (isFile(named) || Number.parseInt(process.versions.node) < 21) return [named];
+  return [path.join(named, path.basename(named) === "test" ? "**/*.{js,cjs,mjs}" : "**/*[._-]test.{js,cjs,mjs}")];
+}
 
 // Node wants as many destinations as there are reporters.
 function reporterFlags() {
@@ -58,7 +63,7 @@ function nameFlags() {
   // A subtest only runs when the test around it does.
   const outermost = (id) => escaped(id.split(" > ").find((part) => !isFile(part)) ?? id);
   if (scope.only) return [`--test-name-pattern=^(${[...new Set(scope.only.map(outermost))].join("|")})$`];
-  return scope.filter && !isFile(scope.filter) ? [`--test-name-pattern=${outermost(scope.filter)}`] : [];
+  return namedTitles().slice(0, 1).map((title) => `--test-name-pattern=${escaped(title)}`);
 }
 
 // To the runner, a file that exits halfway has passed. A report with no end says that it was cut short.

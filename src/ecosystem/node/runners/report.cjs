@@ -12,6 +12,22 @@ exports.scope = require("../scope.json");
 
 exports.isFile = (text) => /^\S+\.[cm]?[jt]sx?$/.test(text);
 
+// The file or folder that the filter names from here or from a folder above, as the runner takes it.
+exports.namedPath = () => {
+  const named = (exports.scope.filter ?? "").split(" > ")[0];
+  if (!exports.isFile(named) && !/^\S+\/\S*$/.test(named)) return undefined;
+  const parts = named.split("/");
+  const isAbove = (depth) => process.cwd().endsWith(["", ...parts.slice(0, depth)].join("/"));
+  const fromHere = parts.map((_, depth) => (isAbove(depth) ? parts.slice(depth).join("/") : ""));
+  return fromHere.find((rest) => rest && fs.existsSync(rest));
+};
+
+// The test that it names, with the suites around it.
+exports.namedTitles = () => {
+  const parts = exports.scope.filter?.split(" > ") ?? [];
+  return exports.isFile(parts[0] ?? "") || exports.namedPath() ? parts.slice(1) : parts;
+};
+
 exports.escaped = (text) => text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
 
 // A runner that the tests start is neither recorded nor altered.

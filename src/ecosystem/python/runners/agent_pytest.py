@@ -34,6 +34,7 @@ class Options:
     def __init__(self, variables: dict[str, str]) -> None:
         self.variables = variables
         self.scope = read_scope()
+        self.test = ""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
@@ -45,13 +46,12 @@ class Options:
         option.ignore = [*(option.ignore or []), "__pypackages__"]
         if "filter" not in self.scope:
             return
-        named = [path_from_here(word) for word in self.scope["filter"].split()]
-        if not all(named):
-            # An id's parameters may hold spaces.
-            named = [path_from_here(self.scope["filter"])]
-        if all(named):
+        path, _, test = self.scope["filter"].partition("::")
+        here = path_from_here(path)
+        if here:
             # No other file is even imported then.
-            config.args = named
+            config.args = [here]
+            self.test = test
         else:
             option.keyword = keywords(self.scope["filter"])
 
@@ -61,6 +61,10 @@ class Options:
         os.environ.update(self.variables)
 
     def pytest_collection_modifyitems(self, config: Any, items: list) -> None:
+        if self.test:
+            # Unlike pytest, this finds a method that is named without its class.
+            named = re.compile(f"::{re.escape(self.test)}($|::|\\[)")
+            items[:] = [item for item in items if named.search(item.nodeid)]
         if "only" in self.scope:
             # Parameters may differ from run to run.
             wanted = {name.split("[")[0] for name in self.scope["only"]}

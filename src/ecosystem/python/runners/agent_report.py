@@ -21,16 +21,15 @@ def read_scope() -> dict:
         return json.load(file)
 
 
-def path_from_here(text: str) -> str | None:
-    """A file, folder or id that is named from here or from a folder above, as the runner takes it."""
-    path, separator, test = text.partition("::")
+def path_from_here(path: str) -> str | None:
+    """A file or folder that is named from here or from a folder above, as the runner takes it."""
     if path.startswith("/") or ".." in path.split("/") or not re.search(r"/|\.py$", path):
         return None
     parts = os.path.normpath(path).split("/")
     for depth in range(len(parts)):
         rest = "/".join(parts[depth:])
         if os.getcwd().endswith("/".join(["", *parts[:depth]])) and os.path.exists(rest):
-            return rest + separator + test
+            return rest
     return None
 
 

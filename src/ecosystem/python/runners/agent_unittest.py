@@ -49,12 +49,20 @@ def record_calls_of(owner: type, method: str) -> None:
     setattr(owner, method, recorded)
 
 
-def file_named_by(text: str) -> str | None:
-    """The module of a path or of a dotted id."""
+def place_named_by(text: str) -> tuple[str, str] | None:
+    """The file or folder of a path or of a dotted id, and the test within it."""
+    path, _, test = text.partition("::")
     names = text.split(".")
-    dotted = ["/".join(names[:length]) + ".py" for length in range(len(names), 0, -1)]
-    paths = (path_from_here(path) for path in [text.partition("::")[0], *dotted])
-    return next((path for path in paths if path and os.path.isfile(path) and "test" in os.path.basename(path)), None)
+    dotted = [("/".join(names[:end]) + ".py", ".".join(names[end:])) for end in range(len(names), 0, -1)]
+    for named, within in [(path, test.replace("::", ".")), *dotted]:
+        here = path_from_here(named)
+        if here and (named == path or "test" in os.path.basename(here)):
+            return os.path.realpath(here), within
+    return None
+
+
+def lies_in(file: str, place: str) -> bool:
+    return (os.path.realpath(file) + os.sep).startswith(place + os.sep)
 
 
 class Run:
@@ -63,7 +71,7 @@ class Run:
     def __enter__(self) -> None:
         self.variables = hide_hooks()
         self.scope = read_scope()
-        self.file = file_named_by(self.scope.get("filter", ""))
+        self.place = place_named_by(self.scope.get("filter", ""))
         self.report = Report("unittest")
         self.collected: list[str] | None = None
         self.stopped_fixtures: list[str] = []
@@ -72,9 +80,13 @@ class Run:
         self.call_suite = unittest.BaseTestSuite.__call__
         unittest.BaseTestSuite.__call__ = lambda suite, result, *rest: self.run_suite(suite, result, *rest)
         self.match_path = unittest.TestLoader._match_path
-        if self.file:
-            # Discovery then imports no other test module.
-            unittest.TestLoader._match_path = lambda _, name, *rest: name == os.path.basename(self.file)
+        self.has_discovered = False
+        if self.place:
+            unittest.TestLoader._match_path = lambda *arguments: self.is_to_be_imported(*arguments)
+
+    def is_to_be_imported(self, loader: unittest.TestLoader, name: str, file: str, pattern: str) -> bool:
+        self.has_discovered = True
+        return lies_in(file, self.place[0]) and self.match_path(loader, name, file, pattern)
 
     def __exit__(self, kind: object, error: BaseException | None, frames: object) -> bool:
         unittest.BaseTestSuite.__call__ = self.call_suite
@@ -112,7 +124,7 @@ class Run:
             if isinstance(test, unittest.BaseTestSuite):
                 names += self.select(test)
             elif isinstance(test, unittest.TestCase):
-                if self.is_in_scope(test.id()):
+                if self.is_in_scope(test):
                     names.append(test.id())
                 else:
                     left_out.add(id(test))
@@ -120,11 +132,16 @@ class Run:
             suite._tests = [test for test in suite._tests if id(test) not in left_out]
         return names
 
-    def is_in_scope(self, name: str) -> bool:
+    def is_in_scope(self, test: unittest.TestCase) -> bool:
+        name = test.id()
         if name.startswith(PLACEHOLDER) or not self.scope:
             return True
         if "only" in self.scope:
             return name in self.scope["only"]
+        if self.place:
+            place, within = self.place
+            file = getattr(sys.modules.get(type(test).__module__), "__file__", None) or ""
+            return (self.has_discovered or lies_in(file, place)) and (not within or f".{within}." in f"{name}.")
         # How much of a path is in a module's name depends on where discovery starts.
         last_part = self.scope["filter"].rstrip("/").split("/")[-1]
         return fnmatch.fnmatchcase(name, "*" + re.sub(r"\.py(::|$)|::", ".*", last_part) + "*")
