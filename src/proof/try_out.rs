@@ -24,7 +24,7 @@ pub(super) struct SpareExecutor {
 
 impl SpareExecutor {
     pub fn beside(checkout: &PrivateCheckout, workspace: &Workspace, cancel: &Cancel) -> Self {
-        let opener = if checkout.shell.shares_services() { None } else { Some(workspace.spare_proof_checkout()) };
+        let opener = if checkout.shell.shares_services() { None } else { Some(workspace.trial_checkout()) };
         Self { opener, opened: Mutex::default(), cancel: cancel.clone() }
     }
 

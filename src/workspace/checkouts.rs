@@ -53,7 +53,7 @@ pub(crate) struct CheckoutOpener {
 
 impl CheckoutOpener {
     pub fn open(&self, cancel: &Cancel) -> Result<PrivateCheckout> {
-        PrivateCheckout::open(&self.shared, self.folder.clone(), Role::Proof, cancel)
+        PrivateCheckout::open(&self.shared, self.folder.clone(), Role::Trial, cancel)
     }
 }
 
@@ -146,8 +146,8 @@ impl Workspace {
         PrivateCheckout::open(&self.shared, self.folder(role), role, cancel)
     }
 
-    pub fn spare_proof_checkout(&self) -> CheckoutOpener {
-        CheckoutOpener { shared: Arc::clone(&self.shared), folder: self.lease.dir.join("trial") }
+    pub fn trial_checkout(&self) -> CheckoutOpener {
+        CheckoutOpener { shared: Arc::clone(&self.shared), folder: self.folder(Role::Trial) }
     }
 
     pub fn folder(&self, role: Role) -> PathBuf {
@@ -155,6 +155,7 @@ impl Workspace {
             Role::Work => "work",
             Role::Worker => WORKER,
             Role::Proof => "proof",
+            Role::Trial => "trial",
             Role::Base => "base",
             Role::Servers => "servers",
         })

@@ -7,6 +7,8 @@ pub(crate) enum Role {
     Worker,
     /// Where the deciding checks run, so that nothing the model left lying about can make them pass.
     Proof,
+    /// Where the model tries a few tests while the proof's checkout is busy. It decides nothing.
+    Trial,
     /// The base commit, whose hooks judge the model.
     Base,
     /// The base commit again, where the repository's own MCP servers run.
@@ -15,6 +17,6 @@ pub(crate) enum Role {
 
 impl Role {
     pub(super) fn is_for_work(self) -> bool {
-        matches!(self, Self::Work | Self::Worker)
+        matches!(self, Self::Work | Self::Worker | Self::Trial)
     }
 }
