@@ -18,7 +18,7 @@ pub(super) fn edit(diff: &str, cancel: &Cancel) -> Result<String> {
     let folder = temporary_folder("agent-edit-")?;
     let file = folder.path().join("change.diff");
     write_private(&file, format!("{GUIDE}{diff}")).context("write the diff for the editor")?;
-    let line = format!("exec </dev/tty >/dev/tty 2>&1; {editor} \"$1\"");
+    let line = format!("exec {editor} \"$1\" </dev/tty >/dev/tty 2>&1");
     let process = Process::new("sh").args(["-c", &line, "sh"]).args([&file]).attended(true).timeout(ALL_DAY);
     let finished = process.run(cancel)?;
     if !finished.succeeded() {

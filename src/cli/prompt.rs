@@ -13,7 +13,7 @@ use super::diff_editor;
 use super::output::to_stderr;
 use super::progress::Progress;
 use super::style::{DOUBTFUL, GUTTER, PLAIN, Paint, STRONG};
-use super::typing::Typing;
+use super::typing::{Typing, has_input};
 use crate::types::{Answerer, Approval, Approver, Cancel, Decision};
 
 #[derive(Clone)]
@@ -109,13 +109,17 @@ impl Prompt {
         // The read has a thread of its own, because a signal does not end it and macOS cannot poll /dev/tty.
         let (sender, typed) = mpsc::channel();
         let keyboard = Arc::clone(&self.keyboard);
-        std::thread::spawn(move || sender.send(read_line(&keyboard)));
+        let wanted = self.cancel.child();
+        let still_wanted = wanted.clone();
+        std::thread::spawn(move || sender.send(read_line(&keyboard, &still_wanted)));
         let line = loop {
             match typed.recv_timeout(Cancel::POLL) {
                 Err(RecvTimeoutError::Timeout) if !self.cancel.is_cancelled() => {}
                 received => break received.ok().flatten(),
             }
         };
+        // A chat goes on, and the keys that follow are its own.
+        wanted.cancel();
         if line.is_none() {
             to_stderr("\n");
         }
@@ -167,7 +171,11 @@ impl Answerer for Prompt {
 }
 
 /// Reads byte by byte, so that the next line stays in the terminal for the next question.
-fn read_line(keyboard: &File) -> Option<String> {
+fn read_line(keyboard: &File, wanted: &Cancel) -> Option<String> {
+    while !has_input(keyboard) {
+        wanted.check().ok()?;
+    }
+    wanted.check().ok()?;
     let mut line = Vec::new();
     BufReader::with_capacity(1, keyboard).read_until(b'\n', &mut line).ok()?;
     if line.ends_with(b"\n") { Some(String::from_utf8_lossy(&line).trim().into()) } else { None }

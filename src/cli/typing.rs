@@ -1,12 +1,15 @@
 //! What a person types while the model is at work.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 use anstyle_parse::{Params, Parser, Perform};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, Termios, tcgetattr, tcsetattr};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
 
 use super::output::to_stderr;
 use super::progress::Progress;
@@ -153,21 +156,38 @@ fn read_key_by_key() -> Option<Termios> {
     Some(before)
 }
 
+/// Waits a moment for some. A file that cannot be polled counts as having it.
+pub(super) fn has_input(keyboard: impl AsFd) -> bool {
+    let wait = Timespec::try_from(Cancel::POLL).ok();
+    poll(&mut [PollFd::new(&keyboard, PollFlags::IN)], wait.as_ref()).is_ok_and(|ready| ready > 0)
+}
+
+/// Has these signals end the process as they would by default, but with the terminal as it is now.
+pub(super) fn end_cleanly_on(signals: [i32; 2]) -> io::Result<()> {
+    let settings = tcgetattr(io::stdin()).ok();
+    let mut received = Signals::new(signals)?;
+    std::thread::spawn(move || {
+        let Some(signal) = received.forever().next() else { return };
+        if let Some(settings) = settings {
+            to_stderr(if takes_escapes(&io::stderr()) { LEAVE_PASTES } else { "" });
+            let _ = tcsetattr(io::stdin(), OptionalActions::Now, &settings);
+        }
+        let _ = emulate_default_handler(signal);
+    });
+    Ok(())
+}
+
 fn listen(typed: &Mutex<Typed>, progress: &Progress, stop: &Cancel, turn: &Cancel) {
     let keyboard = io::stdin();
     let mut parser: Parser = Parser::default();
     let mut buffer = [0; 4096];
-    let has_input = || {
-        let wait = Timespec::try_from(Cancel::POLL).ok();
-        poll(&mut [PollFd::new(&keyboard, PollFlags::IN)], wait.as_ref()).is_ok_and(|ready| ready > 0)
-    };
     while !stop.is_cancelled() {
-        if !has_input() {
+        if !has_input(&keyboard) {
             continue;
         }
         let Ok(length @ 1..) = rustix::io::read(&keyboard, &mut buffer) else { return };
         // Other keys begin with the same byte.
-        if buffer[..length] == [ESCAPE] && !has_input() {
+        if buffer[..length] == [ESCAPE] && !has_input(&keyboard) {
             lock(typed).has_pressed_escape = true;
             turn.cancel();
             continue;

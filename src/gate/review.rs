@@ -80,7 +80,7 @@ impl Reviewer {
         limits::check_change(changes.iter().map(|change| (&change.path, size(&change.path)))).map_err(too_large)?;
         let mut review = Review::default();
         for change in changes {
-            review.diff += &change_of_mode(change)?;
+            require_no_submodule(change)?;
             let path = &change.path;
             let [before, after] = copy.checkout.worktree.contents(change)?;
             self.require_in_bounds(copy, path, after.as_deref())?;
@@ -98,7 +98,7 @@ impl Reviewer {
             } else {
                 review.notes.extend(doubt_in(path, before.as_deref(), after.as_deref())?);
             }
-            review.diff += &unified_diff(path, before.as_deref(), after.as_deref());
+            review.diff += &diff_of(change, before.as_deref(), after.as_deref());
             review.paths.push(path.clone());
         }
         Ok(review)
@@ -158,18 +158,23 @@ fn doubt_in_syntax(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> R
     }
 }
 
-/// A line for the diff, unless the mode is as it was or that of an ordinary new file.
-fn change_of_mode(change: &Change) -> Result<String, Stop> {
+fn require_no_submodule(change: &Change) -> Result<(), Stop> {
+    if change.is_of_a_submodule() {
+        let path = &change.path;
+        return Err(Stop::Refused(format!("{path} is a repository of its own, which cannot be changed from here.")));
+    }
+    Ok(())
+}
+
+/// With a line for the mode, unless that is as it was or that of an ordinary new file.
+pub(super) fn diff_of(change: &Change, before: Option<&[u8]>, after: Option<&[u8]>) -> String {
     let path = &change.path;
-    let modes = [&change.before, &change.after].map(|side| side.as_ref().map(|entry| entry.mode));
-    match modes {
-        _ if modes.contains(&Some(Mode::Submodule)) => {
-            Err(Stop::Refused(format!("{path} is a repository of its own, which cannot be changed from here.")))
-        }
+    let diff = unified_diff(path, before, after);
+    match [&change.before, &change.after].map(|side| side.as_ref().map(|entry| entry.mode)) {
         [old, Some(new)] if old.unwrap_or(Mode::File) != new => {
-            Ok(format!("mode of {path:?}: {} -> {}\n", old.map_or("none", Mode::octal), new.octal()))
+            format!("mode of {path:?}: {} -> {}\n{diff}", old.map_or("none", Mode::octal), new.octal())
         }
-        _ => Ok(String::new()),
+        _ => diff,
     }
 }
 

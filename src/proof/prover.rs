@@ -447,7 +447,7 @@ fn in_words(request: &Request) -> String {
     let tree = match &request.tree {
         Tree::Change => "the change".into(),
         Tree::Before(Reference::Base) => "the base".into(),
-        Tree::Before(Reference::Frozen) => "the frozen tests".into(),
+        Tree::Before(Reference::Frozen) => "the frozen tests, before the change".into(),
         Tree::Overlay(_) => "the change with the base's tests".into(),
         Tree::Reverse(_) => "the base with the change's tests".into(),
         Tree::CheckOverlay => "the change with the base's configuration".into(),

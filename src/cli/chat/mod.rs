@@ -13,7 +13,7 @@ use signal_hook::consts::{SIGHUP, SIGTERM};
 use super::output::{Output, json_to_stdout, to_stderr};
 use super::style::{FAINT, Paint, STRONG};
 use super::summary;
-use super::typing::Typing;
+use super::typing::{Typing, end_cleanly_on};
 use crate::task::{self, Resumption, Session};
 use crate::types::{Context, Event, Options, Result};
 use keyboard::Keyboard;
@@ -46,9 +46,7 @@ pub(super) fn talk(
     output: Output,
 ) -> Result<u8> {
     // Ctrl-C is for the turn. These are for the process, whose journal is always whole.
-    for signal in [SIGTERM, SIGHUP] {
-        signal_hook::flag::register_conditional_default(signal, Arc::new(true.into())).context("listen for signals")?;
-    }
+    end_cleanly_on([SIGTERM, SIGHUP]).context("listen for signals")?;
     let observer = Arc::clone(&session.observer);
     let mut keyboard = Keyboard::open(&session, typing, output)?;
     if resumption.is_none() {

@@ -125,7 +125,6 @@ impl HandEdits {
             return Ok(Vec::new());
         }
         let mut changes = self.files.differences(place)?;
-        self.left_out.retain(|path| changes.iter().any(|change| change.path == *path));
         changes.retain(|change| saved.contains(&change.path));
         let repo = &place.copy.store.repo;
         let overlooked = repo.overlooked()?;

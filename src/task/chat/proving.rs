@@ -1,6 +1,7 @@
 //! `/test`, `/commit` and `/pr`: the proof, when a person asks for it.
 
 use super::turns::Chat;
+use super::watched_files::entries_of;
 use crate::agent::Ending;
 use crate::journal::{Nudge, Record, State};
 use crate::prompts::{self, fill};
@@ -52,19 +53,21 @@ impl Chat<'_> {
     fn hold_to_hand_edits(&mut self) -> Result<()> {
         let State { start, candidate, conversation, .. } = self.place.journal.state();
         let store = &self.place.copy.store;
-        let held = match conversation.tree_when(Nudge::TestsFrozen) {
+        let mut held = match conversation.tree_when(Nudge::TestsFrozen) {
             Some(frozen) => frozen.clone(),
             None => held_tree(start, store)?.unwrap_or_else(|| {
                 if start.has_uncommitted_work() { &start.start_tree } else { &start.base_tree }.clone()
             }),
         };
-        let mut entries = Vec::new();
+        // Only what the user changed: the rest of such a file may be the model's.
         for edit in &candidate.hand_edits {
-            for path in &edit.paths {
-                entries.push((path.clone(), store.entry(&edit.tree, path)?));
+            let mut merged = Vec::new();
+            for change in store.changes(&edit.tree_before, &edit.tree)? {
+                merged.push(store.merge_file(&held, &change)?.change);
             }
+            held = store.with_entries(&held, &entries_of(&merged))?;
         }
-        self.place.prover.hold_to(&store.with_entries(&held, &entries)?);
+        self.place.prover.hold_to(&held);
         Ok(())
     }
 }

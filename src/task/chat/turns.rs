@@ -137,8 +137,8 @@ impl<'a> Chat<'a> {
                 self.partner.show(Shown::Note(&format!("The model asks: {question}")));
             }
             Some(Ending::Waiting) => {
-                let note = "That was not approved, so it was not done. --yes approves without a terminal.";
-                self.partner.show(Shown::Note(note));
+                let way = if self.place.attended { "" } else { " --yes approves without a terminal." };
+                self.partner.show(Shown::Note(&format!("That was not approved, so it was not done.{way}")));
             }
             Some(Ending::Planned) => {
                 self.partner.show(Shown::Reply(reply));

@@ -16,9 +16,12 @@ fn with_editor(script: &str) -> World {
     world
 }
 
+fn branch(world: &World) -> String {
+    world.repo.branches().into_iter().find(|name| name.starts_with("agent/")).unwrap()
+}
+
 fn committed(world: &World, path: &str) -> String {
-    let branch = world.repo.branches().into_iter().find(|name| name.starts_with("agent/")).unwrap();
-    world.repo.file_at(&branch, path)
+    world.repo.file_at(&branch(world), path)
 }
 
 #[test]
@@ -70,4 +73,19 @@ fn a_repository_names_no_editor_and_one_that_fails_loses_nothing() {
     terminal.wait_for(DIFF).send("e\r").wait_for("exit 3").wait_for(DIFF).send("y\r").wait_for("verified");
     terminal.finish().exits(0);
     assert!(!world.path("ran").exists());
+}
+
+#[test]
+fn the_rest_of_an_edited_change_stays_byte_for_byte_and_a_typed_line_gets_its_files_ending() {
+    let world = with_editor("awk '{ print } /^\\+two/ { print \"+typed\" }' \"$1\" >\"$1.new\"; mv \"$1.new\" \"$1\"");
+    world.put("dos.txt", "one\r\nlast\r\n");
+    world.commit_and_push("Add a list");
+    let others = r"touch empty; chmod +x README.md; printf 'caf\351\n' >latin.txt; printf '\0\1\2\3' >blob";
+    world.model.script([shell(&format!(r"printf 'one\r\ntwo\r\nlast\r\n' >dos.txt; {others}")), fix()]);
+    let mut terminal = task(&world);
+    terminal.wait_for(COMMAND).send("y\r").wait_for(DIFF).send("e\r").wait_for(DIFF).send("y\r");
+    terminal.wait_for("verified").finish().exits(0);
+    assert_eq!(committed(&world, "dos.txt"), "one\r\ntwo\r\ntyped\r\nlast\r\n");
+    let sizes = world.repo.git(&["ls-tree", "--long", &branch(&world)]);
+    assert_matches(&sizes, r"(?s)100755 [^\n]*README.md.* 4\tblob.* 0\tempty.* 5\tlatin.txt");
 }

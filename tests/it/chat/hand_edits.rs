@@ -131,7 +131,10 @@ fn the_model_cannot_weaken_a_test_that_the_user_wrote_by_hand() {
     let strict = "self.assertEqual(shop.WELCOME_DISCOUNT_RATE, 0.2)";
     world.put("test_more.py", test_module(&[("welcome", strict)]));
     world.model.script([edit("test_more.py", "0.2)", "0.15)"), say("Mend the welcome test")]);
-    let run = running.send("/take test_more.py\nMake it pass\n/commit\n").finish().exits(0);
+    running.send("/take test_more.py\nMake it pass\n").wait_for("Mend the welcome test");
+    // A later edit elsewhere in the file does not make the model's version the user's.
+    world.put("test_more.py", format!("# Mine.\n{}", test_module(&[("welcome", strict)])));
+    let run = running.send("Look\n/commit\n").finish().exits(0);
     assert_mentions(&run.stdout, &["needs_review", "tests_edited"]);
 }
 
@@ -150,6 +153,8 @@ fn what_was_left_out_or_overlooked_stays_out_when_it_is_saved_again() {
     world.put("README.md", "Private thoughts.\n");
     world.repo.git(&["update-index", "--skip-worktree", ORDERS]);
     let mut running = after_the_fix(&world);
+    world.repo.git(&["stash", "--quiet"]);
+    running.send("/test\n").wait_for("Every check passes");
     world.put("README.md", "Private thoughts, and more.\n");
     world.put(ORDERS, shop_file(ORDERS) + "# Local setting.\n");
     let run = running.send("Look\n/diff\n").finish().exits(0);

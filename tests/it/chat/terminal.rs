@@ -2,6 +2,7 @@
 
 use std::sync::mpsc;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::users_file;
@@ -139,4 +140,30 @@ fn escape_sends_what_waits_at_once() {
     terminal.enter("Take a nap").wait_for("sleep 600").send("Wake up\r").wait_for("sends that now").send("\x1b");
     terminal.wait_for("No nap, then.").enter("/exit").finish().exits(0);
     assert_mentions(&world.model.told(0), &["Wake up"]);
+}
+
+#[test]
+fn ctrl_c_at_an_approval_leaves_every_later_key_to_the_prompt() {
+    let world = World::shop();
+    world.model.script([fix(), say("Very well.")]);
+    let mut terminal = world.start_at_terminal(&["chat", "--test", TEST]);
+    terminal.enter("Fix it").wait_for(PROMPT).send("\x03").wait_for("Stopped.").wait_for("\r\x1b[K> ");
+    for key in ["Q", "W", "X", "Y", "Z"] {
+        terminal.send(key).wait_for(key);
+    }
+    terminal.send("\r").wait_for("Very well.").enter("/exit").finish().exits(0);
+    assert_mentions(&world.model.told(0), &["QWXYZ"]);
+}
+
+#[test]
+fn a_chat_that_is_killed_during_a_turn_leaves_the_terminal_as_it_was() {
+    let world = World::shop();
+    world.model.script([shell("sleep 600")]);
+    let id = world.path("id").display().to_string();
+    let script = format!("sh -c 'echo $$ >{id}; exec \"$0\" chat --yes --test true' \"$0\"; stty -a; echo Shown");
+    let mut terminal = world.start_program_at_terminal("sh", &["-c", &script, env!("CARGO_BIN_EXE_agent")]);
+    terminal.enter("Take a nap").wait_for("sleep 600");
+    let agent = Pid::from_raw(std::fs::read_to_string(&id).unwrap().trim().parse().unwrap()).unwrap();
+    kill_process(agent, Signal::TERM).unwrap();
+    assert_matches(&terminal.wait_for("Shown").finish().stdout, r"(?s)\sicanon\s.*\secho\s");
 }

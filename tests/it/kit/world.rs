@@ -180,9 +180,13 @@ impl World {
 
     /// Starts the agent on a pseudo-terminal. The screen is standard output, and what is sent is typed.
     pub(crate) fn start_at_terminal(&self, args: &[&str]) -> Running {
+        self.start_program_at_terminal(&self.program, args)
+    }
+
+    pub(crate) fn start_program_at_terminal(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Running {
         let relay = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
         let sized = ["sh", "-c", r#"stty rows 40 cols 120 && exec "$@""#, "sh"];
-        Running::start(self.command("python3").args(["-c", relay]).args(sized).arg(&self.program).args(args))
+        Running::start(self.command("python3").args(["-c", relay]).args(sized).arg(program).args(args))
     }
 
     #[track_caller]
