@@ -25,5 +25,12 @@ pub(super) fn edit(diff: &str, cancel: &Cancel) -> Result<String> {
         return Err(Error::usage(format!("{editor} ended with {}", finished.ending()), "EDITOR names another editor"));
     }
     let saved = std::fs::read_to_string(&file).context("read the edited diff")?;
-    Ok(saved.strip_prefix(GUIDE).unwrap_or(&saved).into())
+    Ok(without_stray_end(saved.strip_prefix(GUIDE).unwrap_or(&saved), diff))
+}
+
+/// A blank line that was left at the end would count as a line of the file. Those of the original do.
+fn without_stray_end(edited: &str, original: &str) -> String {
+    let blank_at_the_end = |text: &str| text.lines().rev().take_while(|line| line.trim().is_empty()).count();
+    let stray = blank_at_the_end(edited).saturating_sub(blank_at_the_end(original));
+    edited.split_inclusive('\n').take(edited.lines().count() - stray).collect()
 }

@@ -37,7 +37,7 @@ fn always_holds_for_that_very_command_and_all_diffs_for_no_command() {
 
 #[test]
 fn an_edited_diff_is_what_gets_proved_and_the_model_hears_of_it() {
-    let world = with_editor("sed -i.old 's/^+\\(.*\\)0.07/+\\10.10/' \"$1\"");
+    let world = with_editor("sed -i.old 's/^+\\(.*\\)0.07/+\\10.10/' \"$1\"; printf '\\n  \\n' >>\"$1\"");
     world.model.script([set_rate("0.05", "0.07")]);
     task(&world).wait_for(DIFF).send("e\r").wait_for("verified").finish().exits(0);
     assert_eq!(committed(&world, CALCULATOR), fixed_calculator());
