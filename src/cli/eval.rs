@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::eval_args::{Action, EvalArgs, MineArgs, SuiteArgs};
+use super::eval_args::{Action, EvalArgs, SuiteArgs};
 use super::eval_report::{self as report, Bar};
 use super::output::Output;
-use super::{signals, surroundings};
-use crate::eval::{self, Clones, Grading, Miner, Results, Runner, Task};
-use crate::git::Repo;
-use crate::types::{Cancel, CheckOptions, Error, ErrorKind, Options, Result, SandboxOptions, Status};
+use super::{mine, signals, surroundings};
+use crate::eval::{self, Clones, Grading, Results, Runner, Task};
+use crate::types::{Cancel, Error, ErrorKind, Options, Result, Status};
 
 pub(super) fn run(arguments: EvalArgs, dir: &Path, output: Output) -> Result<u8> {
     let EvalArgs { action, suite, options } = arguments;
@@ -26,7 +25,7 @@ pub(super) fn run(arguments: EvalArgs, dir: &Path, output: Output) -> Result<u8>
     match action {
         None if suite.validate => validate(&suite, &options, dir, &cancel, output),
         None => measure(&suite, options, dir, &cancel, output),
-        Some(Action::Mine(arguments)) => mine(arguments, dir, &cancel, output),
+        Some(Action::Mine(arguments)) => mine::run(arguments, dir, &cancel, output),
         Some(Action::Merge { files, out, predictions }) => {
             merge(&files, out.as_deref(), predictions.as_deref(), output)
         }
@@ -118,24 +117,6 @@ fn validate(arguments: &SuiteArgs, options: &Options, dir: &Path, cancel: &Cance
     output
         .result(&json!({"total": all.len(), "valid": valid, "tasks": all}), |paint| report::validations(&all, paint))?;
     Ok(u8::from(valid < all.len()))
-}
-
-fn mine(arguments: MineArgs, dir: &Path, cancel: &Cancel, output: Output) -> Result<u8> {
-    let MineArgs { revisions, out, test, setup, limit, sandbox, allow_network } = arguments;
-    let checks = CheckOptions { test, setup, ..CheckOptions::default() };
-    let options = &Options { checks, sandbox: SandboxOptions { mode: sandbox, allow_network }, ..Options::default() };
-    let repo = Repo::discover(dir, cancel)?;
-    let env = &surroundings(dir)?.1.env;
-    let miner = Miner { repo, out: &out, grader: Grading { env, options, cancel } };
-    let commits = miner.commits(&revisions)?;
-    let bar = Bar::default();
-    bar.start(commits.len(), 0);
-    let all = miner.mine(&commits, limit.get(), |mined| bar.advance(report::mined(mined)))?;
-    bar.finish();
-    let (tasks, skipped): (Vec<_>, Vec<_>) = all.iter().partition(|mined| mined.skipped.is_none());
-    let object = json!({"out": out.to_string_lossy(), "tasks": tasks, "skipped": skipped});
-    output.result(&object, |paint| report::mining(&all, &out, paint))?;
-    Ok(u8::from(tasks.is_empty()))
 }
 
 fn merge(files: &[PathBuf], out: Option<&Path>, predictions: Option<&Path>, output: Output) -> Result<u8> {

@@ -3,12 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 
+use super::mine::MineArgs;
 use crate::eval::{Shard, Task};
 use crate::types::Options;
-use crate::types::SandboxMode;
 
 const SWE_BENCH: &str = "SWE-bench";
 
@@ -88,29 +87,4 @@ pub(super) enum Action {
         #[arg(long, value_name = "FILE")]
         predictions: Option<PathBuf>,
     },
-}
-
-#[derive(Debug, Args)]
-pub(super) struct MineArgs {
-    /// The commits to look at, as `git log` takes them
-    #[arg(default_value = "HEAD")]
-    pub revisions: Vec<String>,
-    /// The folder for the suite; tasks that it has already are kept
-    #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
-    /// The test command [default: detected for each commit]
-    #[arg(long, value_name = "CMD", value_parser = NonEmptyStringValueParser::new())]
-    pub test: Option<String>,
-    /// The command that installs what the tests need
-    #[arg(long, value_name = "CMD")]
-    pub setup: Option<String>,
-    /// Stop at N tasks
-    #[arg(long, value_name = "N", default_value = "50")]
-    pub limit: NonZeroUsize,
-    /// What contains the tests [default: auto]
-    #[arg(long, value_name = "MODE")]
-    pub sandbox: Option<SandboxMode>,
-    /// Let the tests reach the network
-    #[arg(long)]
-    pub allow_network: bool,
 }

@@ -1,7 +1,6 @@
 //! An evaluation's progress and findings, in words.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -10,8 +9,8 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output::to_stderr;
 use super::style::{BAD, DOUBTFUL, GOOD, PLAIN, Paint, STRONG};
-use crate::eval::{Comparison, Mined, Record, Results, Validation};
-use crate::types::text::{count, headline, list, shell_word};
+use crate::eval::{Comparison, Record, Results, Validation};
+use crate::types::text::{count, headline, list};
 use crate::types::{Event, Observer};
 
 const REPLAYED: &str = "The replies were replayed, so this is no solve rate: it measures the harness, and no model.";
@@ -85,7 +84,7 @@ pub(super) fn record(record: &Record) -> Line {
     (style, word, format!("{id} ({status}, {}, {seconds:.0} s{run}){why}", count(record.steps as usize, "step")))
 }
 
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     headline(&text.replace('\n', "; "), 400)
 }
 
@@ -188,27 +187,4 @@ pub(super) fn validations(all: &[Validation], paint: Paint) -> String {
     let head =
         paint.block("", STRONG, &format!("Valid: {} of {}", all.len() - invalid.len(), count(all.len(), "task")));
     if invalid.is_empty() { head } else { head + &paint.field("Invalid", &list(&invalid, 20)) }
-}
-
-/// Most commits make no task, so those are only counted at the end.
-pub(super) fn mined(mined: &Mined) -> Option<Line> {
-    if mined.skipped.is_none() { Some((GOOD, "task", mined.id.clone())) } else { None }
-}
-
-pub(super) fn mining(all: &[Mined], out: &Path, paint: Paint) -> String {
-    let mut reasons = BTreeMap::new();
-    for why in all.iter().filter_map(|mined| mined.skipped.as_deref()) {
-        let kind = why.split(':').next().unwrap_or(why);
-        reasons.entry(kind).or_insert((0, why)).0 += 1;
-    }
-    let tasks = all.iter().filter(|mined| mined.skipped.is_none()).count();
-    let mut text = paint.block("", STRONG, &format!("{} from {}", count(tasks, "task"), count(all.len(), "commit")));
-    for (number, example) in reasons.into_values() {
-        text += &paint.field("Skipped", &format!("{number}: {}", one_line(example)));
-    }
-    let next = match tasks {
-        0 => "a commit must change a test file and the code, and the whole of --test must pass after it".into(),
-        _ => format!("agent eval {}", shell_word(&out.to_string_lossy())),
-    };
-    text + &paint.field(if tasks == 0 { "Hint" } else { "Next" }, &next)
 }

@@ -19,6 +19,7 @@ mod index;
 mod init;
 mod input;
 mod mcp;
+mod mine;
 mod output;
 mod progress;
 mod prompt;

@@ -76,7 +76,7 @@ impl Grading<'_> {
     pub fn validate(self, task: &Task) -> Result<Validation> {
         let solution = task.solution()?;
         let flaw = || {
-            let stage = task.stage()?;
+            let stage = task.stage(self.cancel)?;
             if self.fault_of(task, &stage, &[])?.is_none() {
                 return Ok(Some("it passes with no change".into()));
             }

@@ -2,7 +2,7 @@
 
 mod compare;
 mod grade;
-mod mine;
+pub(crate) mod mine;
 mod results;
 mod runner;
 mod stage;
@@ -12,7 +12,6 @@ mod task;
 
 pub(crate) use compare::{Comparison, compare};
 pub(crate) use grade::{Grading, Validation, grade};
-pub(crate) use mine::{Mined, Miner};
 pub(crate) use results::{Record, Results};
 pub(crate) use runner::{Runner, Shard, in_parallel, select};
 pub(crate) use stage::Stage;

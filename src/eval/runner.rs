@@ -178,7 +178,7 @@ impl Runner {
         )
     }
 
-    fn measure(&self, task: &Task, cancel: &Cancel) -> Result<Record> {
+    pub fn measure(&self, task: &Task, cancel: &Cancel) -> Result<Record> {
         let mut record = Record {
             id: task.id.clone(),
             digest: task.digest()?,
@@ -191,7 +191,7 @@ impl Runner {
             why: None,
             patch: None,
         };
-        let measured = Stage::of(&task.source, &task.private, cancel).and_then(|stage| {
+        let measured = task.stage(cancel).and_then(|stage| {
             let attempt = self.attempt(task, &stage, &mut record, cancel);
             stage.strike(&self.env).and(attempt)
         });

@@ -32,13 +32,13 @@ pub(crate) struct Stage {
 }
 
 impl Task {
-    pub fn stage(&self) -> Result<Stage> {
-        Stage::of(&self.source, &self.private, &Cancel::default())
+    pub fn stage(&self, cancel: &Cancel) -> Result<Stage> {
+        Stage::of(&self.source, &self.private, cancel)
     }
 }
 
 impl Stage {
-    pub(super) fn of(source: &Source, private: &[PathBuf], cancel: &Cancel) -> Result<Self> {
+    fn of(source: &Source, private: &[PathBuf], cancel: &Cancel) -> Result<Self> {
         let folder = temporary_folder("agent-eval-")?;
         let root = folder.path().canonicalize().context("find the temporary folder")?;
         let repo = root.join("repo");

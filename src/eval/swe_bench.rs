@@ -59,16 +59,7 @@ pub(crate) fn load_instances(file: &Path, clones: &Clones<'_>) -> Result<Vec<Tas
                 let local = Path::new(host.trim_start_matches("file://")).canonicalize().ok();
                 let host = local.as_ref().map_or(host.to_string(), |folder| folder.display().to_string());
                 let source = Source::Remote { url: format!("{}/{repo}", host.trim_end_matches('/')), commit };
-                Task {
-                    id,
-                    text,
-                    test: String::new(),
-                    setup: None,
-                    remove: Vec::new(),
-                    timeout: None,
-                    source,
-                    private: Vec::from_iter(local),
-                }
+                Task { private: Vec::from_iter(local), ..Task::new(id, text, source) }
             }
         };
         task.private.push(whole.clone());

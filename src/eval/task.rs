@@ -27,6 +27,8 @@ pub(crate) struct Task {
     /// The seconds that grading may take.
     pub(super) timeout: Option<u64>,
     pub(super) source: Source,
+    /// The container image that has its environment.
+    pub(super) image: Option<String>,
     /// What would give the answer away.
     pub(super) private: Vec<PathBuf>,
 }
@@ -88,15 +90,21 @@ impl Task {
         commit: &str,
     ) -> Self {
         let source = Source::Commit { repository: repository.into(), commit: commit.into() };
+        Self { test: test.into(), setup, private: vec![repository.into()], ..Self::new(id.into(), text.into(), source) }
+    }
+
+    /// One that is graded elsewhere.
+    pub(super) fn new(id: String, text: String, source: Source) -> Self {
         Self {
-            id: id.into(),
-            text: text.into(),
-            test: test.into(),
-            setup,
+            id,
+            text,
+            test: String::new(),
+            setup: None,
             remove: Vec::new(),
             timeout: None,
             source,
-            private: vec![repository.into()],
+            image: None,
+            private: Vec::new(),
         }
     }
 
@@ -121,7 +129,7 @@ impl Task {
         // Each of these may be a link that leads out of the suite.
         let private = vec![suite.into(), folder.into(), folder.join("hidden"), folder.join("solution.patch")];
         let id = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { id, text, test, setup, remove, timeout, source: Source::Folder(folder.into()), private })
+        Ok(Self { test, setup, remove, timeout, private, ..Self::new(id, text, Source::Folder(folder.into())) })
     }
 
     pub(super) fn is_graded(&self) -> bool {
@@ -156,6 +164,7 @@ impl Task {
         [&self.text, &self.test]
             .into_iter()
             .chain(&self.setup)
+            .chain(&self.image)
             .chain(&self.remove)
             .for_each(|text| add(text.as_bytes()));
         match &self.source {

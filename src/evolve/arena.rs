@@ -104,7 +104,7 @@ impl<'a> Arena<'a> {
 
     /// Whether `binary` solves `task`, by the judge's own run of the task's tests.
     pub fn solves(&self, binary: &Path, task: &Task, steps: u32, voice: Voice<'_>) -> Result<Result<bool, Foul>> {
-        let stage = task.stage()?;
+        let stage = task.stage(&self.session.cancel)?;
         let session = stage.session(&self.session.env, &self.session.cancel);
         let errand = Errand { text: &task.text, test: Some(&task.test), setup: task.setup.as_deref(), steps, voice };
         let mut options = Options::default();

@@ -137,9 +137,11 @@ impl Judge<'_> {
                     &start.base,
                 )
             });
-            let Some(task) = task
-                .filter(|task| state.spent.steps > 0 && start.start_tree == start.base_tree && task.stage().is_ok())
-            else {
+            let Some(task) = task.filter(|task| {
+                state.spent.steps > 0
+                    && start.start_tree == start.base_tree
+                    && task.stage(&self.arena.session.cancel).is_ok()
+            }) else {
                 table.push(row(&what, "cannot be replayed", "cannot be replayed"));
                 continue;
             };
