@@ -53,7 +53,7 @@ impl Bar {
         self.bar.finish_and_clear();
     }
 
-    fn print(&self, (style, word, text): Line) {
+    pub fn print(&self, (style, word, text): Line) {
         let paint = Paint::stderr();
         let line = format!("{} {}\n", paint.text(style, &format!("{word:<8}")), paint.text(PLAIN, &text));
         self.bar.suspend(|| to_stderr(&line));

@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::{Stage, Task};
 use crate::config::Env;
 use crate::git::{Entry, Store};
-use crate::proof::Grader;
+use crate::proof::{Grader, Survey};
 use crate::task::Project;
+use crate::types::text::from_saved;
 use crate::types::{Cancel, Error, ErrorKind, Options, Result, TreeId};
 
 /// In seconds. Grading starts with cold caches, so it gets this long even where a run gets less.
@@ -38,11 +39,22 @@ impl Grading<'_> {
     pub(super) fn fault_of(self, task: &Task, stage: &Stage, patch: &[u8]) -> Result<Option<String>> {
         // On a stage of its own, no build cache of the agent's has a say, and no hidden file stays behind.
         let own = stage.afresh(self.cancel)?;
-        let fault = self.examine(task, &own, patch);
+        let fault =
+            self.with_grader(task, &own, |grader| match patched(&grader.workspace.store, grader.base_tree, patch)? {
+                Some(tree) => grader.fault_of(&tree, self.cancel),
+                None => Ok(Some("the patch does not apply".into())),
+            });
         own.strike(self.env).and(fault)
     }
 
-    fn examine(self, task: &Task, stage: &Stage, patch: &[u8]) -> Result<Option<String>> {
+    /// What the task's tests make of its files, with and without its solution.
+    pub(super) fn survey(self, task: &Task) -> Result<Survey> {
+        let stage = task.stage(self.cancel)?;
+        let survey = self.with_grader(task, &stage, |grader| grader.survey(self.cancel));
+        stage.strike(self.env).and(survey)
+    }
+
+    fn with_grader<T>(self, task: &Task, stage: &Stage, work: impl FnOnce(&Grader<'_>) -> Result<T>) -> Result<T> {
         let mut options = Options { sandbox: self.options.sandbox, ..Options::default() };
         options.checks.test = Some(task.test.clone());
         options.checks.setup = task.setup.clone().or(self.options.checks.setup.clone());
@@ -55,7 +67,6 @@ impl Grading<'_> {
         let workspace = project.workspace(&session)?;
         let store = &workspace.store;
         let base_tree = &store.tree_of(&stage.commit)?;
-        let Some(tree) = patched(store, base_tree, patch)? else { return Ok(Some("the patch does not apply".into())) };
         let reference = patched(store, base_tree, &task.solution()?.unwrap_or_default())?.ok_or_else(|| {
             Error::usage(
                 format!("the solution.patch of {} does not apply", task.id),
@@ -68,8 +79,16 @@ impl Grading<'_> {
             .map(|file| Ok((file.path, Some(Entry { mode: file.mode, id: store.write_blob(&file.bytes)? }))))
             .chain(task.remove.iter().map(|path| Ok((path.clone(), None))));
         let hidden = &hidden.collect::<Result<Vec<_>>>()?;
-        Grader { workspace: &workspace, command: &task.test, base_tree, hidden, reference: &reference }
-            .fault_of(&tree, self.cancel)
+        let inline: Vec<_> = task.inline()?.into_iter().map(|file| (file.path, from_saved(&file.bytes))).collect();
+        work(&Grader {
+            workspace: &workspace,
+            command: &task.test,
+            base_tree,
+            hidden,
+            inline: &inline,
+            known_failures: &task.known_failures,
+            reference: &reference,
+        })
     }
 
     /// A task must fail as it is, and pass with its solution.

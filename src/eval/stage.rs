@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::task::{Source, Task, files_in};
+use super::task::{File, Source, Task, files_in};
 use crate::config::{Env, Home};
 use crate::files::temporary_folder;
-use crate::git::{Repo, remove};
+use crate::git::{Mode, Repo, remove};
 use crate::process::Process;
 use crate::task::Session;
 use crate::types::{Cancel, CommitId, Context, Error, Result};
@@ -28,17 +28,33 @@ pub(crate) struct Stage {
     pub cache: PathBuf,
     pub(super) commit: CommitId,
     private: Vec<PathBuf>,
+    lender: Option<Repo>,
+    known_failures: Vec<String>,
     folder: TempDir,
 }
 
 impl Task {
     pub fn stage(&self, cancel: &Cancel) -> Result<Stage> {
-        Stage::of(&self.source, &self.private, cancel)
+        let mut stage = Stage::of(&self.source, self.instructions.as_deref(), cancel)?;
+        stage.known_failures.clone_from(&self.known_failures);
+        stage.lender = self.lender(cancel);
+        stage.private.clone_from(&self.private);
+        // A repository around the suite has the hidden tests in its history, and so has the one that was mined.
+        stage.private.extend(self.private.first().and_then(|path| history_around(path, cancel)));
+        stage.private.extend(stage.lender.iter().flat_map(|repo| [repo.root.clone(), repo.common_dir.clone()]));
+        Ok(stage)
+    }
+
+    fn lender(&self, cancel: &Cancel) -> Option<Repo> {
+        let mined = self.mined.as_ref()?;
+        let repo = Repo::discover(mined.checkout.as_ref()?, cancel).ok()?;
+        // A name such as HEAD would let a stranger's suite borrow from any checkout.
+        if repo.commit_of(&mined.commit).ok()?? == mined.commit { Some(repo) } else { None }
     }
 }
 
 impl Stage {
-    fn of(source: &Source, private: &[PathBuf], cancel: &Cancel) -> Result<Self> {
+    fn of(source: &Source, instructions: Option<&[u8]>, cancel: &Cancel) -> Result<Self> {
         let folder = temporary_folder("agent-eval-")?;
         let root = folder.path().canonicalize().context("find the temporary folder")?;
         let repo = root.join("repo");
@@ -47,7 +63,12 @@ impl Stage {
         let tree = match source {
             Source::Folder(task) => {
                 init(&repo, "sha1", cancel)?;
-                files_in(&task.join("repo"))?.iter().try_for_each(|file| file.write_in(&repo))?;
+                let mut files = files_in(&task.join("repo"))?;
+                if let Some(text) = instructions {
+                    files.retain(|file| file.path != "AGENTS.md");
+                    files.push(File { path: "AGENTS.md".into(), mode: Mode::File, bytes: text.into() });
+                }
+                files.iter().try_for_each(|file| file.write_in(&repo))?;
                 git(&repo, &["add", "--all", "--force"], cancel)?;
                 git(&repo, &["write-tree"], cancel)?
             }
@@ -62,19 +83,16 @@ impl Stage {
         };
         let commit = CommitId::new(git(&repo, &["commit-tree", "-m", "Start", &tree], cancel)?);
         git(&repo, &["reset", "--hard", &commit], cancel)?;
-        let mut private = private.to_vec();
-        // A repository around the suite has the hidden tests in its history.
-        private.extend(private.first().and_then(|path| history_around(path, cancel)));
-        Ok(Self { repo, cache, commit, private, folder })
+        Ok(Self { repo, cache, commit, private: Vec::new(), lender: None, known_failures: Vec::new(), folder })
     }
 
     /// The same files, with nothing that a run has left.
     pub(super) fn afresh(&self, cancel: &Cancel) -> Result<Self> {
-        Self::of(
-            &Source::Commit { repository: self.repo.clone(), commit: self.commit.to_string() },
-            &self.private,
-            cancel,
-        )
+        let source = Source::Commit { repository: self.repo.clone(), commit: self.commit.to_string() };
+        let mut stage = Self::of(&source, None, cancel)?;
+        stage.private.clone_from(&self.private);
+        stage.lender.clone_from(&self.lender);
+        Ok(stage)
     }
 
     /// A session here, whose commands cannot read the suite.
@@ -87,6 +105,8 @@ impl Stage {
         );
         session.cache = Some(self.cache.clone());
         session.hidden = self.private.clone();
+        session.lender.clone_from(&self.lender);
+        session.known_failures.clone_from(&self.known_failures);
         session.cancel = cancel.clone();
         session
     }

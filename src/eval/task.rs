@@ -4,15 +4,17 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::files::read_within;
 use crate::git::Mode;
 use crate::types::limits;
 use crate::types::text::from_saved;
-use crate::types::{Context, Error, Result};
+use crate::types::{CommitId, Context, Error, Result};
 
+/// The folder of source files whose inline tests are hidden.
+pub(super) const INLINE: &str = "hidden-inline";
 const LAYOUT: &str = "a task is a folder with task.md, task.toml (test = \"CMD\") and repo/";
 
 #[derive(Debug, Clone)]
@@ -26,6 +28,11 @@ pub(crate) struct Task {
     pub(super) remove: Vec<String>,
     /// The seconds that grading may take.
     pub(super) timeout: Option<u64>,
+    /// The tests that may stay red.
+    pub(super) known_failures: Vec<String>,
+    pub mined: Option<Provenance>,
+    /// Takes the place of its `AGENTS.md`.
+    pub instructions: Option<Vec<u8>>,
     pub(super) source: Source,
     /// The container image that has its environment.
     pub(super) image: Option<String>,
@@ -48,6 +55,29 @@ pub(super) struct Manifest {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remove: Vec<String>,
     pub timeout: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known_failures: Vec<String>,
+    #[serde(default, deserialize_with = "unless_a_note")]
+    pub mined: Option<Provenance>,
+}
+
+/// Where a mined task comes from.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Provenance {
+    pub commit: CommitId,
+    /// The issues and pull requests that it names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub numbers: Vec<u64>,
+    /// The checkout whose installed dependencies it borrows, while that has `commit`.
+    pub checkout: Option<PathBuf>,
+    /// Why it may be unfair.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
+}
+
+/// A suite may have a note of its own under that key.
+fn unless_a_note<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Provenance>, D::Error> {
+    Ok(toml::Value::deserialize(value)?.try_into().ok())
 }
 
 pub(super) struct File {
@@ -102,6 +132,9 @@ impl Task {
             setup: None,
             remove: Vec::new(),
             timeout: None,
+            known_failures: Vec::new(),
+            mined: None,
+            instructions: None,
             source,
             image: None,
             private: Vec::new(),
@@ -115,7 +148,7 @@ impl Task {
             Err(error) => Err(wrong(name, &error.to_string())),
         };
         let text = read("task.md")?.trim().to_owned();
-        let Manifest { test, setup, remove, timeout } =
+        let Manifest { test, setup, remove, timeout, known_failures, mined } =
             toml::from_str(&read("task.toml")?).map_err(|error| wrong("task.toml", error.message()))?;
         if text.is_empty() {
             return Err(wrong("task.md", "it is empty"));
@@ -127,9 +160,11 @@ impl Task {
             return Err(wrong("repo", "there is no such folder"));
         }
         // Each of these may be a link that leads out of the suite.
-        let private = vec![suite.into(), folder.into(), folder.join("hidden"), folder.join("solution.patch")];
+        let mut private = vec![suite.into(), folder.into()];
+        private.extend(["hidden", INLINE, "solution.patch"].map(|name| folder.join(name)));
         let id = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { test, setup, remove, timeout, private, ..Self::new(id, text, Source::Folder(folder.into())) })
+        let source = Source::Folder(folder.into());
+        Ok(Self { test, setup, remove, timeout, known_failures, mined, private, ..Self::new(id, text, source) })
     }
 
     pub(super) fn is_graded(&self) -> bool {
@@ -138,6 +173,10 @@ impl Task {
 
     pub(super) fn hidden(&self) -> Result<Vec<File>> {
         self.part("hidden").map_or(Ok(Vec::new()), |folder| files_in(&folder))
+    }
+
+    pub(super) fn inline(&self) -> Result<Vec<File>> {
+        self.part(INLINE).map_or(Ok(Vec::new()), |folder| files_in(&folder))
     }
 
     /// The command for the agent's own run. `None` where the task's names a file that only the grader has.
@@ -151,7 +190,7 @@ impl Task {
         Ok(if self.is_graded() && !self.hidden()?.iter().any(is_unseen) { Some(self.test.clone()) } else { None })
     }
 
-    pub(super) fn solution(&self) -> Result<Option<Vec<u8>>> {
+    pub fn solution(&self) -> Result<Option<Vec<u8>>> {
         self.part("solution.patch")
             .map(|file| read_within(&file, limits::DIFF)?.context(format!("read {}", file.display())))
             .transpose()
@@ -166,11 +205,12 @@ impl Task {
             .chain(&self.setup)
             .chain(&self.image)
             .chain(&self.remove)
+            .chain(&self.known_failures)
             .for_each(|text| add(text.as_bytes()));
         match &self.source {
             Source::Commit { commit, .. } | Source::Remote { commit, .. } => add(commit.as_bytes()),
             Source::Folder(folder) => {
-                for file in files_in(&folder.join("repo"))?.iter().chain(&self.hidden()?) {
+                for file in files_in(&folder.join("repo"))?.iter().chain(&self.hidden()?).chain(&self.inline()?) {
                     add(file.path.as_bytes());
                     add(&file.bytes);
                 }

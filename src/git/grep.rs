@@ -12,6 +12,14 @@ impl Store {
         Ok(self.git.process(&args).input(lines).run(&self.git.cancel)?.succeeded())
     }
 
+    /// Whether a file in `tree`, other than those `left_out`, has `word` as a whole.
+    pub fn has_word(&self, tree: &TreeId, word: &str, left_out: &[&str]) -> Result<bool> {
+        let search = ["grep", "--quiet", "-F", "-w", "--no-recurse-submodules", "-e", word, tree, "--"];
+        let left_out: Vec<_> = left_out.iter().map(|path| format!(":(exclude,literal){path}")).collect();
+        let args: Vec<_> = search.into_iter().chain(left_out.iter().map(String::as_str)).collect();
+        Ok(self.git.attempt(&args)?.code() != Some(1))
+    }
+
     /// Whether a line of a Python, script or JSON file in `tree`, other than `path`, matches an extended regular expression.
     pub fn matches_elsewhere(&self, tree: &TreeId, expression: &str, path: &str) -> Result<bool> {
         let own = format!(":(exclude,literal){path}");

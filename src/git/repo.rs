@@ -20,6 +20,8 @@ pub(crate) struct Repo {
     config: Vec<(String, String)>,
     /// The folder is in no repository of the user's, so nothing shows which of its files came from elsewhere.
     pub(super) is_stand_in: bool,
+    /// For a copy of an earlier commit, the checkout whose installed dependencies it borrows.
+    pub lender: Option<Box<Repo>>,
 }
 
 impl Repo {
@@ -65,8 +67,14 @@ impl Repo {
             object_format: (*object_format).into(),
             config: config.collect(),
             is_stand_in: false,
+            lender: None,
             git,
         })
+    }
+
+    /// The checkout in which the user has installed the dependencies.
+    pub fn installed_in(&self) -> &Self {
+        self.lender.as_deref().unwrap_or(self)
     }
 
     /// The path of `dir` from the root. Empty at the root.

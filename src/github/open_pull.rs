@@ -113,6 +113,12 @@ impl GitHub {
         self.api.get(&self.repo.route(&format!("/pulls/{number}")))?.parse(&format!("read the pull request #{number}"))
     }
 
+    /// `None` if that number is an issue's, or nothing's.
+    pub fn pull_if_any(&self, number: u64) -> Result<Option<Pull>> {
+        let answer = self.api.get(&self.repo.route(&format!("/pulls/{number}")))?;
+        if answer.code() == Some(404) { Ok(None) } else { answer.parse(&format!("read the pull request #{number}")) }
+    }
+
     /// The agent's open pull request whose branch `is_wanted`.
     pub fn agents_pull(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Pull>> {
         for pull in self.pages::<Pull>("/pulls?state=open", "list the open pull requests")? {

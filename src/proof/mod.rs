@@ -38,7 +38,7 @@ pub(crate) use check::{FoundChecks, detect_tests_in, find_checks_in};
 pub(crate) use compare::has_name;
 pub(crate) use cross_check::BlindTests;
 pub(crate) use finding::{Finding, Proof};
-pub(crate) use grader::{Grader, changed_test_files};
+pub(crate) use grader::{Grader, Survey, TestChanges, test_changes};
 pub(crate) use hook::{GitHook, PRE_PUSH, Push};
 pub(crate) use merge_trial::MergeTrial;
 pub(crate) use message_hooks::{MessageHooks, Wording};

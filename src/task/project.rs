@@ -47,6 +47,7 @@ impl Project {
         settings.warnings.iter().for_each(|warning| session.observer.see(Event::Warning(warning)));
         settings.sandbox.hide(&session.hidden);
         settings.rules.withheld.clone_from(&session.restrictions.withheld);
+        settings.rules.known_failures.extend_from_slice(&session.known_failures);
         if session.restrictions.excuses_old_failures {
             settings.rules.known_failures = vec!["*".into()];
         }

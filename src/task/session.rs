@@ -21,6 +21,10 @@ pub(crate) struct Session {
     pub cache: Option<PathBuf>,
     /// What no command may read, whatever the settings open.
     pub hidden: Vec<PathBuf>,
+    /// The checkout whose installed dependencies are used, where the repository has none of its own.
+    pub lender: Option<Repo>,
+    /// More tests that may stay red.
+    pub known_failures: Vec<String>,
     /// For what starts here. A resumed run keeps its own.
     pub restrictions: Restrictions,
 }
@@ -37,12 +41,16 @@ impl Session {
             attended: false,
             cache: None,
             hidden: Vec::new(),
+            lender: None,
+            known_failures: Vec::new(),
             restrictions: Restrictions::default(),
         }
     }
 
     pub fn repo(&self) -> Result<Repo> {
-        Repo::discover(&self.dir, &self.cancel)
+        let mut repo = Repo::discover(&self.dir, &self.cancel)?;
+        repo.lender = self.lender.clone().map(Box::new);
+        Ok(repo)
     }
 
     /// The user's own settings, with the `.env` of the repository around the session, if there is one.

@@ -16,6 +16,8 @@ use crate::types::secret_files::SecretFiles;
 use crate::types::text::list;
 use crate::types::{CommitId, Event, Observer, Result};
 
+const INCLUDED: &str = ".worktreeinclude";
+
 static FOLDERS: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.dependency_folders).collect());
 static FILES: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.dependency_files).collect());
 static ACTIVATION_FILES: LazyLock<Patterns> = LazyLock::new(|| package_names(|names| names.activation_files).collect());
@@ -43,7 +45,13 @@ impl Dependencies {
         allowed_secrets: &[String],
         observer: &dyn Observer,
     ) -> Result<Self> {
-        let root = &store.repo.root;
+        let repo = store.repo.installed_in();
+        let root = &repo.root;
+        // What may be copied from a checkout is for that checkout to say, and not for a task that borrows from it.
+        let (ignored, included) = match &store.repo.lender {
+            Some(lender) => (&lender.ignored()?[..], lender.file_at("HEAD", INCLUDED)?),
+            None => (ignored, store.read_settings(&store.tree_of(base)?, INCLUDED)?),
+        };
         let entries = store.entries(&store.tree_of(base)?)?;
         let secret_files = SecretFiles::allowing(allowed_secrets)?;
         let mut paths: Vec<String> = ignored.iter().filter_map(|path| dependency(root, path)).collect();
@@ -55,10 +63,10 @@ impl Dependencies {
                 paths.push(folder.into());
             }
         }
-        if let Some(patterns) = store.read_settings(&store.tree_of(base)?, ".worktreeinclude")? {
+        if let Some(patterns) = included {
             let ignored: BTreeSet<&Path> = ignored.iter().map(Path::new).collect();
             let is_ignored = |path: &String| Path::new(path).ancestors().any(|part| ignored.contains(part));
-            let included = store.repo.untracked_matching(&patterns)?.into_iter().filter(is_ignored);
+            let included = repo.untracked_matching(&patterns)?.into_iter().filter(is_ignored);
             let (withheld, wanted): (Vec<_>, Vec<_>) =
                 included.filter(|path| !is_bytecode(path)).partition(|path| secret_files.withholds(path));
             if !withheld.is_empty() {
@@ -137,6 +145,11 @@ impl Dependencies {
             digest(&(&env, files, times, &self.submodules))
         })
     }
+}
+
+/// Whether a private checkout of `commit` would copy anything from the user's.
+pub(crate) fn has_installed_dependencies(store: &Store, commit: &CommitId) -> Result<bool> {
+    Ok(!Dependencies::find(store, commit, &store.repo.ignored()?, &[], &())?.paths.is_empty())
 }
 
 /// What to copy on account of an ignored path.

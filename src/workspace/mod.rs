@@ -27,6 +27,7 @@ mod written_files;
 pub(crate) use budget::{remove_idle, trim_idle};
 pub(crate) use checkouts::{CheckoutOpener, Lease, Workspace};
 pub(crate) use containment::Containment;
+pub(crate) use dependencies::has_installed_dependencies;
 pub(crate) use home::LentFile;
 pub(crate) use hook_environments::{PRE_COMMIT_SETTINGS, programs_of_hooks};
 pub(crate) use lockfiles::is_lockfile;

@@ -77,7 +77,7 @@ impl PrivateCheckout {
         if let Some(name) = &rules.withheld {
             worktree.withheld = store.folder(&store.tree_of(base)?, name)?.map(|id| (name.clone(), id));
         }
-        let relocation = Relocation::new(&store.repo.root, &dir, &dependencies.paths);
+        let relocation = Relocation::new(&dependencies.root, &dir, &dependencies.paths);
         let mut env = relocation.environment(shared.users_variables());
         let mut home = None;
         // The tests have a home of their own even without a sandbox.

@@ -164,7 +164,7 @@ fn text(bytes: Option<&[u8]>) -> Option<Cow<'_, str>> {
 }
 
 /// `code` with the tests and examples of `tests`, or `None` if it has those already.
-fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
+pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
     match languages::of(path) {
         Some(language) => language.graft(path, code, tests),
         // A document has no code to keep, so it is exchanged whole.
@@ -177,6 +177,11 @@ fn keeps_examples(changes: &[Change]) -> bool {
     let examples = |path: &str, text: Option<&str>| languages::examples(path, text.unwrap_or_default());
     let after: BTreeSet<String> = changes.iter().flat_map(|change| examples(change.path, change.new)).collect();
     changes.iter().flat_map(|change| examples(change.path, change.old)).all(|example| after.contains(&example))
+}
+
+/// The words of the tests that a source file holds beside its code.
+pub(super) fn inline_tests<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
+    test_code(path, text, false).into_iter().flat_map(|range| text[range].split_whitespace()).collect()
 }
 
 /// Where a source file has tests and their helpers.
