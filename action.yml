@@ -6,7 +6,7 @@ branding:
 
 inputs:
   stage:
-    description: "`check`, `work`, `publish` or `close`, in a workflow of several jobs. With none, one job does it all. `verify` proves anyone's pull request, and `warm` only caches the program."
+    description: "`check`, `work`, `publish` or `close`, in a workflow of several jobs. With none, one job does it all. `verify` proves anyone's pull request, `lessons` proposes lessons for AGENTS.md, and `warm` only caches the program."
   github-token:
     description: The token for GitHub. With an App's token, the pull request's CI starts without approval.
     default: ${{ github.token }}
@@ -50,6 +50,14 @@ inputs:
     description: "`true` adds the committer's `Signed-off-by` to each commit. Give it to both `work` and `publish`."
   cross-check:
     description: "`true` has a fresh context write tests from the issue alone, and holds the change to them."
+  suite:
+    description: In the stage `lessons`, a folder of tasks on which they are measured.
+  mine:
+    description: "In the stage `lessons`, `true` measures them on tasks from the repository's history."
+  judge-pairs:
+    description: The most pairs of runs that measuring may take.
+  judge-cost:
+    description: The most US dollars that measuring may cost.
   sandbox:
     description: "`auto`, `partial`, `container` or `none`."
   allow-network:
@@ -122,14 +130,14 @@ runs:
 
     # Saved now, and not when the job ends, by which time the repository's code has run.
     - name: Keep the build
-      if: steps.install.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true' && inputs.stage != 'work'
+      if: steps.install.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true' && inputs.stage != 'work' && inputs.stage != 'lessons'
       uses: actions/cache/save@v5
       with:
         key: ${{ steps.install.outputs.build-key }}
         path: ${{ steps.install.outputs.binary }}
 
     - name: Allow user namespaces for the sandbox
-      if: runner.environment == 'github-hosted' && runner.os == 'Linux' && (inputs.stage == '' || inputs.stage == 'work' || inputs.stage == 'verify')
+      if: runner.environment == 'github-hosted' && runner.os == 'Linux' && (inputs.stage == '' || inputs.stage == 'work' || inputs.stage == 'verify' || inputs.stage == 'lessons')
       shell: bash
       run: |
         if [[ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]]; then
@@ -176,6 +184,11 @@ runs:
         INPUT_ALLOW_TEST_EDITS: ${{ inputs.allow-test-edits }}
         INPUT_SIGN_OFF: ${{ inputs.sign-off }}
         INPUT_CROSS_CHECK: ${{ inputs.cross-check }}
+        INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_MINE: ${{ inputs.mine }}
+        INPUT_JUDGE_PAIRS: ${{ inputs.judge-pairs }}
+        INPUT_JUDGE_COST: ${{ inputs.judge-cost }}
+        INPUT_ARTIFACT: ${{ inputs.artifact }}
         INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_ALLOW_NETWORK: ${{ inputs.allow-network }}
         INPUT_SANDBOX_ENV: ${{ inputs.sandbox-env }}
@@ -189,6 +202,16 @@ runs:
       uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact }}
+        path: ${{ steps.install.outputs.bundle }}
+        overwrite: true
+        if-no-files-found: ignore
+
+    # A cache would be gone after the week between two runs.
+    - name: Keep what was learnt
+      if: always() && inputs.stage == 'lessons'
+      uses: actions/upload-artifact@v6
+      with:
+        name: agent-lessons
         path: ${{ steps.install.outputs.bundle }}
         overwrite: true
         if-no-files-found: ignore

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Turns the action's inputs into `agent action`, and its exit code into the step's.
+# Turns the action's inputs into `agent action` or `agent evolve --lessons`, and its exit code into the step's.
 set -euo pipefail
 
 fail() {
@@ -31,15 +31,23 @@ toml_strings() {
 }
 
 # With `=`, a value that starts with a dash is still a value.
-arguments=(action "--bundle=$BUNDLE")
-for name in stage label test-edits-label model effort worker test setup max-steps max-cost max-time attempts max-repairs base sandbox; do
+if [[ $(input stage) == lessons ]]; then
+    arguments=(evolve --lessons --yes --pr)
+    values=(suite judge-pairs judge-cost)
+    switches=(mine)
+else
+    arguments=(action "--bundle=$BUNDLE")
+    values=(stage label test-edits-label worker max-repairs)
+    switches=(allow-test-edits cross-check)
+fi
+for name in "${values[@]}" model effort test setup max-steps max-cost max-time attempts base sandbox; do
     value=$(input "$name")
     if [[ -n $value ]]; then arguments+=("--$name=$value"); fi
 done
 for name in fallback check; do
     while IFS= read -r value; do arguments+=("--$name=$value"); done < <(lines "$name")
 done
-for name in draft allow-test-edits cross-check allow-network; do
+for name in draft "${switches[@]}" allow-network; do
     if is_on "$name"; then arguments+=("--$name"); fi
 done
 sign_off=
@@ -61,15 +69,25 @@ read = [$(toml_strings sandbox-read)]
 write = [$(toml_strings sandbox-write)]
 TOML
 
+# What earlier jobs left is a help, and no condition.
+if [[ $(input stage) == lessons ]]; then
+    collect=$(dirname "$0")/collect.sh
+    export AGENT_LESSONS_FOLDER=$BUNDLE
+    { bash "$collect" "$(input artifact)" 100 reflection.md "$AGENT_HOME/reflections" &&
+        bash "$collect" agent-lessons 1 lessons.json "$BUNDLE"; } ||
+        echo "::warning::The artifacts of earlier runs cannot be read, so failed runs teach nothing this time."
+fi
+
 # The runner signals only this shell when a job is cancelled. The agent must hear of it to leave its bundle.
 trap 'kill -TERM "$!" && wait "$!"; exit 130' INT TERM
 "$BINARY" "${arguments[@]}" &
 code=0
 wait "$!" || code=$?
 
-# needs_review, no_change and blocked are answers, not failures. But a check that a merge may wait for must not pass with a hole.
+# needs_review, no_change, blocked and a rejected lesson are answers, not failures.
+# But a check that a merge may wait for must not pass with a hole.
 case $(input stage):$code in
     verify:3) exit 3 ;;
-    *:3 | *:5 | *:7) exit 0 ;;
+    lessons:1 | *:3 | *:5 | *:7) exit 0 ;;
     *) exit "$code" ;;
 esac

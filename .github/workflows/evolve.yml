@@ -44,18 +44,8 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          mkdir -p "$RUNNER_TEMP/agent/reflections" "$RUNNER_TEMP/agent/evolve"
-          cd "$RUNNER_TEMP"
-          artifacts=repos/$GITHUB_REPOSITORY/actions/artifacts
-          # A run for a fork's pull request can upload anything under any name.
-          ids=$(gh api "$artifacts?name=agent-bundle&per_page=100" --jq '.artifacts[] | select(.expired | not)
-            | select(.workflow_run | .head_repository_id != null and .head_repository_id == .repository_id) | .id')
-          for id in $ids; do
-            # Only the bundle of a failed run has one.
-            if gh api "$artifacts/$id/zip" > bundle.zip && unzip -p bundle.zip reflection.md > found.md; then
-              mv found.md "agent/reflections/$id.md"
-            fi
-          done
+          mkdir -p "$RUNNER_TEMP/agent/evolve"
+          bash action/collect.sh agent-bundle 100 reflection.md "$RUNNER_TEMP/agent/reflections"
       - name: Evolve
         # The rest of the job's time is for saving the archive.
         timeout-minutes: 300

@@ -21,11 +21,12 @@ use workflow::Workflow;
 
 const SETTINGS: &str = "agent.toml";
 const WORKFLOW: &str = ".github/workflows/agent.yml";
+const LESSONS_WORKFLOW: &str = ".github/workflows/agent-lessons.yml";
 const PROOF_WORKFLOW: &str = ".github/workflows/proof.yml";
 
 #[derive(Debug, Args)]
 pub(super) struct InitArgs {
-    /// Also write two workflows: one turns a labelled issue into a pull request, and one proves every pull request
+    /// Also write workflows that turn a labelled issue into a pull request, prove every pull request, and learn from reviews
     #[arg(long)]
     github: bool,
     /// Of those, write only the one that proves, which needs no model
@@ -56,6 +57,7 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
         // A proof that needs review is for a person, and no reason for a repair.
         let text = workflow.text(&ci::names(&root, &[WORKFLOW, PROOF_WORKFLOW]), &repo)?;
         files.push((WORKFLOW, address.put_into(&text)));
+        files.push((LESSONS_WORKFLOW, address.put_into(&workflow.for_lessons())));
     }
     if arguments.github {
         files.push((PROOF_WORKFLOW, address.put_into(include_str!("init/proof_workflow.yml"))));
@@ -66,7 +68,7 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
     let [written, kept] = [files, kept].map(|files| files.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
 
     let workflow = if written.contains(&WORKFLOW) { workflow } else { None };
-    let address = if workflow.is_some() || written.contains(&PROOF_WORKFLOW) { Some(address) } else { None };
+    let address = if written.iter().any(|name| *name != SETTINGS) { Some(address) } else { None };
     if let Some(warning) = address.as_ref().and_then(ActionAddress::warning) {
         to_stderr(&format!("warning: {warning}\n"));
     }
@@ -159,6 +161,9 @@ fn next_steps(
     }
     if workflow.is_some() {
         steps.push("Create the label `agent` (`gh label create agent`), and put it on an issue.".into());
+    }
+    if written.contains(&LESSONS_WORKFLOW) {
+        steps.push("For weekly lessons from your reviews: `gh variable set AGENT_LESSONS --body on`.".into());
     }
     steps
 }

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::output::{Output, json_to_stdout, to_stderr, to_stdout};
 use super::style::{self, ACCENT, FAINT, PLAIN, Paint, STRONG};
 use crate::types::text::{count, list, shell_word, shorten};
@@ -12,6 +14,11 @@ const SHOWN: usize = 5;
 
 /// `elsewhere` is the repository, if the user's shell is not in it.
 pub(super) fn print(outcome: &Outcome, elsewhere: Option<&Path>, output: Output) -> Result<()> {
+    print_with(outcome, Value::Null, elsewhere, output)
+}
+
+/// The JSON gains the fields of `more`.
+pub(super) fn print_with(outcome: &Outcome, more: Value, elsewhere: Option<&Path>, output: Output) -> Result<()> {
     let text = |paint| format!("\n{}{}", ending(outcome, paint), next(outcome, elsewhere, paint));
     let is_result = !matches!(outcome.status, Status::Error | Status::Interrupted);
     if is_result && !output.json {
@@ -24,6 +31,9 @@ pub(super) fn print(outcome: &Outcome, elsewhere: Option<&Path>, output: Output)
     let mut object = serde_json::json!(outcome);
     if outcome.run.is_empty() {
         object["run"].take();
+    }
+    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
+        fields.extend(more);
     }
     json_to_stdout(&object)
 }

@@ -100,6 +100,11 @@ impl Home {
         self.data.join("chat-history")
     }
 
+    /// Those that `agent evolve --lessons --mine` has mined.
+    pub fn suites(&self) -> PathBuf {
+        self.cache.join("suites")
+    }
+
     pub fn verdicts(&self) -> PathBuf {
         self.cache.join("verdicts")
     }

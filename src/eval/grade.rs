@@ -48,10 +48,8 @@ impl Grading<'_> {
     }
 
     /// What the task's tests make of its files, with and without its solution.
-    pub(super) fn survey(self, task: &Task) -> Result<Survey> {
-        let stage = task.stage(self.cancel)?;
-        let survey = self.with_grader(task, &stage, |grader| grader.survey(self.cancel));
-        stage.strike(self.env).and(survey)
+    pub(super) fn survey(self, task: &Task, stage: &Stage) -> Result<Survey> {
+        self.with_grader(task, stage, |grader| grader.survey(self.cancel))
     }
 
     fn with_grader<T>(self, task: &Task, stage: &Stage, work: impl FnOnce(&Grader<'_>) -> Result<T>) -> Result<T> {

@@ -63,14 +63,7 @@ impl Stage {
         let tree = match source {
             Source::Folder(task) => {
                 init(&repo, "sha1", cancel)?;
-                let mut files = files_in(&task.join("repo"))?;
-                if let Some(text) = instructions {
-                    files.retain(|file| file.path != "AGENTS.md");
-                    files.push(File { path: "AGENTS.md".into(), mode: Mode::File, bytes: text.into() });
-                }
-                files.iter().try_for_each(|file| file.write_in(&repo))?;
-                git(&repo, &["add", "--all", "--force"], cancel)?;
-                git(&repo, &["write-tree"], cancel)?
+                add_files(task, instructions, &repo, cancel)?
             }
             Source::Commit { repository, commit } => copy_tree(repository, commit, &repo, cancel)?,
             Source::Remote { url, commit } => {
@@ -81,8 +74,7 @@ impl Stage {
                 copy_tree(clone.path(), commit, &repo, cancel)?
             }
         };
-        let commit = CommitId::new(git(&repo, &["commit-tree", "-m", "Start", &tree], cancel)?);
-        git(&repo, &["reset", "--hard", &commit], cancel)?;
+        let commit = start_from(&tree, &repo, cancel)?;
         Ok(Self { repo, cache, commit, private: Vec::new(), lender: None, known_failures: Vec::new(), folder })
     }
 
@@ -93,6 +85,14 @@ impl Stage {
         stage.private.clone_from(&self.private);
         stage.lender.clone_from(&self.lender);
         Ok(stage)
+    }
+
+    /// Takes the files of the task in `folder`, and keeps what was installed and compiled. The repository still has
+    /// the earlier files, so no model may work here.
+    pub(super) fn move_on_to(&mut self, folder: &Path, cancel: &Cancel) -> Result<()> {
+        git(&self.repo, &["rm", "-r", "--quiet", "--force", "--ignore-unmatch", "."], cancel)?;
+        self.commit = start_from(&add_files(folder, None, &self.repo, cancel)?, &self.repo, cancel)?;
+        Ok(())
     }
 
     /// A session here, whose commands cannot read the suite.
@@ -122,6 +122,24 @@ impl Drop for Stage {
         // Builds leave read-only folders, at which `TempDir` gives up.
         let _ = remove(self.folder.path());
     }
+}
+
+/// Those of the task in `folder`. Returns their tree.
+fn add_files(folder: &Path, instructions: Option<&[u8]>, repo: &Path, cancel: &Cancel) -> Result<String> {
+    let mut files = files_in(&folder.join("repo"))?;
+    if let Some(text) = instructions {
+        files.retain(|file| file.path != "AGENTS.md");
+        files.push(File { path: "AGENTS.md".into(), mode: Mode::File, bytes: text.into() });
+    }
+    files.iter().try_for_each(|file| file.write_in(repo))?;
+    git(repo, &["add", "--all", "--force"], cancel)?;
+    git(repo, &["write-tree"], cancel)
+}
+
+fn start_from(tree: &str, repo: &Path, cancel: &Cancel) -> Result<CommitId> {
+    let commit = CommitId::new(git(repo, &["commit-tree", "-m", "Start", tree], cancel)?);
+    git(repo, &["reset", "--hard", &commit], cancel)?;
+    Ok(commit)
 }
 
 fn history_around(path: &Path, cancel: &Cancel) -> Option<PathBuf> {

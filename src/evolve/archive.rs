@@ -1,9 +1,10 @@
 //! Every attempt, with its lineage and verdict. Users keep these files, so fields may be added but never renamed.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{read_within, write_private};
@@ -23,6 +24,8 @@ pub(crate) enum Verdict {
     /// It breaks nothing, and nothing could show that it helps.
     Unmeasured,
     Rejected,
+    /// The proposer reached its own limit, which says nothing of the cause. That is tried again.
+    Unfinished,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,7 +72,18 @@ pub(crate) struct Attempt {
     pub resumed: u32,
 }
 
+impl Row {
+    pub(super) fn new(what: &str, parent: &str, child: &str) -> Self {
+        Self { what: what.into(), parent: parent.into(), child: child.into() }
+    }
+}
+
 impl Attempt {
+    /// Whether it has used up its reflections.
+    pub fn answers(&self, reflection: &str) -> bool {
+        self.verdict != Verdict::Unfinished && self.reflections.iter().any(|id| id == reflection)
+    }
+
     pub(super) fn new(cause: String, reflections: Vec<String>, proposer: Proposer, after: Option<String>) -> Self {
         Self {
             version: VERSION,
@@ -99,18 +113,7 @@ impl Archive {
     /// The oldest first. One that cannot be read is an error, since its idea would be tried again.
     pub fn attempts(&self) -> Result<Vec<Attempt>> {
         let files = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
-        let read = |file: PathBuf| {
-            let unreadable =
-                |cause: String, hint| Error::usage(format!("cannot read {}: {cause}", file.display()), hint);
-            let damaged = |cause: String| unreadable(cause, "mend or delete that file");
-            let bytes = read_within(&file, RESULTS)?.map_err(|error| damaged(error.to_string()))?;
-            let value: serde_json::Value =
-                serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
-            if value["version"].as_u64() > Some(VERSION.into()) {
-                return Err(unreadable(format!("it has format version {}", value["version"]), "install a newer agent"));
-            }
-            Attempt::deserialize(value).map_err(|error| damaged(error.to_string()))
-        };
+        let read = |file: PathBuf| read_stored::<Attempt>(&file, VERSION);
         let mut attempts: Vec<_> =
             files.filter(|file| file.extension().is_some_and(|end| end == "json")).map(read).collect::<Result<_>>()?;
         attempts.sort_by_key(|attempt| attempt.created);
@@ -132,4 +135,16 @@ impl Archive {
         file.try_lock().map_err(|_| Error::usage("another `agent evolve` is at work", "wait for it to end"))?;
         Ok(file)
     }
+}
+
+/// A JSON file whose `version` is at most `newest`.
+pub(super) fn read_stored<T: DeserializeOwned>(file: &Path, newest: u32) -> Result<T> {
+    let unreadable = |cause: String, hint| Error::usage(format!("cannot read {}: {cause}", file.display()), hint);
+    let damaged = |cause: String| unreadable(cause, "mend or delete that file");
+    let bytes = read_within(file, RESULTS)?.map_err(|error| damaged(error.to_string()))?;
+    let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
+    if value["version"].as_u64() > Some(newest.into()) {
+        return Err(unreadable(format!("it has format version {}", value["version"]), "install a newer agent"));
+    }
+    T::deserialize(value).map_err(|error| damaged(error.to_string()))
 }

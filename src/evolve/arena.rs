@@ -5,9 +5,11 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::paired::Side;
 use super::proxy::Proxy;
 use crate::config::{EvolveSettings, Settings};
 use crate::eval::{self, Task};
@@ -16,7 +18,7 @@ use crate::process::Finished;
 use crate::task::{Project, Session};
 use crate::types::limits::DIFF;
 use crate::types::text::{fenced, shell_word};
-use crate::types::{CommitId, Context, Event, Options, Result};
+use crate::types::{CommitId, Context, Event, Options, Reason, Result};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const BUILD: &str = "cargo build --locked";
@@ -38,10 +40,11 @@ pub(super) struct Arena<'a> {
     folder: TempDir,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    Parent,
-    Child,
+/// What a contestant left.
+pub(super) struct Left {
+    pub patch: Vec<u8>,
+    /// By its own word.
+    pub reached_a_limit: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -110,19 +113,19 @@ impl<'a> Arena<'a> {
         let mut options = Options::default();
         options.checks.setup.clone_from(&task.setup);
         match self.send(&session, &options, binary, &errand)? {
-            Ok(patch) => eval::grade(task, &stage, &patch, &self.session.env, &self.session.cancel).map(Ok),
+            Ok(left) => eval::grade(task, &stage, &left.patch, &self.session.env, &self.session.cancel).map(Ok),
             Err(foul) => Ok(Err(foul)),
         }
     }
 
-    /// The patch that `binary` makes in the repository of `session`.
+    /// What `binary` makes in the repository of `session`.
     pub fn send(
         &self,
         session: &Session,
         options: &Options,
         binary: &Path,
         errand: &Errand<'_>,
-    ) -> Result<Result<Vec<u8>, Foul>> {
+    ) -> Result<Result<Left, Foul>> {
         let mut project = Project::find(session, options)?;
         self.confine(&mut project.settings, errand.voice);
         let workspace = project.workspace(session)?;
@@ -164,7 +167,10 @@ impl<'a> Arena<'a> {
         let is_orderly =
             matches!(finished.code(), Some(0 | 1 | 3 | 5)) || (may_fail && matches!(finished.code(), Some(2 | 6)));
         match serde_json::from_slice::<Value>(&finished.stdout) {
-            Ok(outcome) if is_orderly => self.patch_of(&checkout, &outcome).map(Ok),
+            Ok(outcome) if is_orderly => {
+                let reasons = Vec::<Reason>::deserialize(&outcome["reasons"]).unwrap_or_default();
+                Ok(Ok(Left { patch: self.patch_of(&checkout, &outcome)?, reached_a_limit: is_a_limit(&reasons) }))
+            }
             _ => Ok(Err(foul("It did not end a task in order", &finished))),
         }
     }
@@ -193,6 +199,10 @@ impl<'a> Arena<'a> {
     fn limit(&self) -> Duration {
         Duration::from_secs(self.settings.timeout.map_or(USUAL_SECONDS, u64::from))
     }
+}
+
+pub(super) fn is_a_limit(reasons: &[Reason]) -> bool {
+    reasons.iter().any(|it| matches!(it, Reason::StepLimit | Reason::CostLimit | Reason::TimeLimit | Reason::Stuck))
 }
 
 fn foul(what: &str, finished: &Finished) -> Foul {

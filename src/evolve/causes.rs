@@ -1,14 +1,11 @@
 //! Groups reflections by what went wrong, from the model's own diagnosis. It costs no request.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 
 use super::archive::{Attempt, Proposer, Verdict};
 use crate::reflection::Reflection;
+use crate::types::likeness::are_alike;
 use crate::types::text::headline;
-
-const FILLER: &str = "the and was were that this with for not its did does has had have from but when agent model text";
-/// Two causes are one if they share this much of their words.
-const ALIKE: f64 = 0.5;
 
 pub(super) struct Cause {
     pub words: String,
@@ -24,10 +21,10 @@ enum Fault {
     Elsewhere,
 }
 
-/// The commonest cause that may be the agent's fault and has not been tried. A diff that was posted is tried on its own.
+/// The commonest cause that may be the agent's fault and has not been tried. One whose proposer did not finish
+/// waits its turn. A diff that was posted is tried on its own.
 pub(super) fn choose(reflections: Vec<Reflection>, archive: &[Attempt]) -> Option<(Cause, Option<String>)> {
-    let is_answered =
-        |reflection: &Reflection| archive.iter().any(|attempt| attempt.reflections.contains(&reflection.id));
+    let is_answered = |reflection: &Reflection| archive.iter().any(|attempt| attempt.answers(&reflection.id));
     if let Some(posted) = reflections.iter().find(|reflection| reflection.diff.is_some() && !is_answered(reflection)) {
         return Some((Cause { words: cause_of(posted), reflections: vec![posted.clone()] }, posted.diff.clone()));
     }
@@ -40,16 +37,26 @@ pub(super) fn choose(reflections: Vec<Reflection>, archive: &[Attempt]) -> Optio
         }
     }
     let weight = |cause: &Cause| {
-        (cause.reflections.iter().filter(|one| fault_in(one) == Fault::Agent).count(), cause.reflections.len())
+        let unfinished = archive.iter().filter(|one| one.verdict == Verdict::Unfinished && is_for(one, cause)).count();
+        let blamed = cause.reflections.iter().filter(|one| fault_in(one) == Fault::Agent).count();
+        (Reverse(unfinished), blamed, cause.reflections.len())
     };
     causes.into_iter().rev().max_by_key(weight).map(|cause| (cause, None))
+}
+
+fn is_for(attempt: &Attempt, cause: &Cause) -> bool {
+    cause.reflections.iter().any(|one| attempt.reflections.contains(&one.id))
 }
 
 /// Whether its cause has been tried, or is not the agent's to mend.
 pub(crate) fn is_passed_over(reflection: &Reflection, archive: &[Attempt]) -> bool {
     let words = cause_of(reflection);
     // A posted diff that was rejected says nothing against its reflection.
-    let mut tried = archive.iter().filter(|one| one.proposer != Proposer::Poster || one.verdict != Verdict::Rejected);
+    let mut tried = archive.iter().filter(|one| match one.verdict {
+        Verdict::Unfinished => false,
+        Verdict::Rejected => one.proposer != Proposer::Poster,
+        _ => true,
+    });
     let is_of_a_cycle = archive.iter().any(|one| one.run.as_deref() == Some(&*reflection.about.run));
     is_of_a_cycle
         || fault_in(reflection) == Fault::Elsewhere
@@ -87,7 +94,7 @@ fn fault_in(reflection: &Reflection) -> Fault {
     }
 }
 
-fn cause_of(reflection: &Reflection) -> String {
+pub(super) fn cause_of(reflection: &Reflection) -> String {
     let said = diagnosis(reflection)
         .lines()
         .find(|line| !line.trim().is_empty() && !line.starts_with(['`', '#']) && !is_echo(line));
@@ -99,18 +106,4 @@ fn cause_of(reflection: &Reflection) -> String {
             headline(&format!("{} {answer}", reflection.about.reasons.join(" ")), 200)
         }
     }
-}
-
-fn are_alike(one: &str, other: &str) -> bool {
-    let words = |text: &str| -> BTreeSet<String> {
-        let lower = text.to_lowercase();
-        let telling = lower
-            .split(|c: char| !c.is_alphabetic())
-            .filter(|word| word.len() > 2 && !FILLER.split(' ').any(|filler| filler == *word));
-        // The first letters do for a stem.
-        telling.map(|word| word.trim_end_matches('s').chars().take(5).collect()).collect()
-    };
-    let ours = words(one);
-    let theirs = words(other);
-    one == other || ours.intersection(&theirs).count() as f64 >= ALIKE * ours.union(&theirs).count().max(1) as f64
 }

@@ -1,30 +1,30 @@
 //! One cycle: the pipeline's stages up to the commit, the judge, and then publishing or nothing.
 
 use super::archive::{Archive, Attempt, Proposer, Verdict};
-use super::arena::{Arena, Errand, Side, Voice};
+use super::arena::{Arena, Errand, Left, Voice, is_a_limit};
 use super::judge::{Judge, Ruling};
+use super::own_source::OwnSource;
+use super::paired::Side;
 use super::proxy::Proxy;
-use super::setting::{Evolve, Sessions, folders};
-use super::{causes, lessons, words};
-use crate::agent::Ending;
+use super::setting::{Evolve, Sessions, folders, is_about};
+use super::{causes, stages, words};
 use crate::config::Settings;
 use crate::git::Repo;
 use crate::journal::Runs;
 use crate::model;
-use crate::publish::{Committed, last_words};
+use crate::publish::last_words;
 use crate::reflection::{Reflection, gather};
-use crate::task::{self, Project, Request, Resumption, Run, Session};
+use crate::task::{self, Project, Request, Run, Session};
 use crate::types::text::{clip, count};
-use crate::types::{
-    CommitId, Error, ErrorKind, Event, Hole, Options, Outcome, Reason, Restrictions, Result, RunId, SandboxMode,
-    Status, Work,
-};
+use crate::types::{CommitId, Error, ErrorKind, Event, Options, Outcome, Result, RunId, SandboxMode, Status, Work};
 
 const MOST_SHOWN: usize = 3;
 /// An attempt that is still pending after this many more tries stops holding up the other causes.
 const MOST_RESUMED_FIRST: u32 = 3;
 const HOLD: &str = "It gets a branch once `agent evolve` has judged it.";
-const UNMEASURED: &str = "This change of prompt or strategy is unmeasured: nothing shows that it helps";
+const UNFINISHED: &str = "The proposer reached its own limit, so the cause stays open. --max-steps, --max-cost or a \
+    stronger --model may get it further.";
+const UNMEASURED: &str = "This change of prompt or strategy is unmeasured: nothing shows how it does on other tasks";
 
 pub(crate) struct Cycle {
     pub attempt: Attempt,
@@ -33,8 +33,9 @@ pub(crate) struct Cycle {
 }
 
 impl Cycle {
+    /// Whether the next cycle would take up something else.
     pub fn is_settled(&self) -> bool {
-        self.attempt.verdict != Verdict::Pending
+        !matches!(self.attempt.verdict, Verdict::Pending | Verdict::Unfinished)
     }
 }
 
@@ -45,8 +46,12 @@ pub(crate) fn run(evolve: &Evolve, sessions: Sessions<'_>) -> Result<Vec<Cycle>>
     evolve.suite.as_deref().map(crate::eval::load).transpose()?;
     let _lock = Archive(round.settings.home.archive()).lock()?;
     let mut cycles: Vec<Cycle> = Vec::new();
-    while cycles.len() < evolve.cycles as usize && cycles.last().is_none_or(Cycle::is_settled) {
+    while cycles.len() < evolve.cycles as usize && cycles.last().is_none_or(|it| it.attempt.verdict != Verdict::Pending)
+    {
         let Some(cycle) = round.play()? else { break };
+        if cycle.attempt.verdict == Verdict::Unfinished {
+            round.put_off.extend_from_slice(&cycle.attempt.reflections);
+        }
         if cycle.attempt.verdict == Verdict::Accepted {
             round.forebear = Some(cycle.attempt.clone());
         }
@@ -74,13 +79,19 @@ struct Round<'a> {
     session: Session,
     repo: Repo,
     settings: Settings,
+    /// The base, where that is not `HEAD` and no flag names it.
+    own_commit: Option<String>,
     /// The accepted attempt that this cycle builds on.
     forebear: Option<Attempt>,
+    /// The reflections whose proposer has just reached the limits that it would have again.
+    put_off: Vec<String>,
 }
 
 impl<'a> Round<'a> {
     fn open(evolve: &'a Evolve, sessions: Sessions<'a>) -> Result<Self> {
-        let (session, repo) = evolve.own_repository(sessions)?;
+        let session = sessions()?;
+        let OwnSource { repo, base } = OwnSource::find(&session)?;
+        let session = evolve.inside(&repo, session);
         let settings = session.settings_at(Some(&repo), Some("HEAD"), &evolve.options)?;
         if !matches!(settings.sandbox.mode, SandboxMode::Auto | SandboxMode::Partial) {
             return Err(Error::usage(
@@ -88,14 +99,15 @@ impl<'a> Round<'a> {
                 "leave `sandbox.mode` and AGENT_SANDBOX at auto",
             ));
         }
-        Ok(Self { evolve, sessions, session, repo, settings, forebear: None })
+        Ok(Self { evolve, sessions, session, repo, settings, own_commit: base, forebear: None, put_off: Vec::new() })
     }
 
     /// `None` if there is nothing to learn.
     fn play(&self) -> Result<Option<Cycle>> {
         let archive = Archive(self.settings.home.archive());
         let observer = &*self.session.observer;
-        let all = gather(&folders(&self.settings, &self.repo), observer);
+        let mut all = gather(&folders(&self.settings, &self.repo), observer);
+        all.retain(|reflection| !self.put_off.contains(&reflection.id));
         let runs = task::runs_in(&Runs(self.settings.home.runs()), &self.repo);
         let mut known = archive.attempts()?;
         known.retain(|one| {
@@ -127,8 +139,8 @@ impl<'a> Round<'a> {
                 let reflections = shown(&attempt);
                 outcome = Some(self.carry_out(run, &mut attempt, &reflections, &archive)?);
             }
-            Err(why) => {
-                attempt.verdict = Verdict::Rejected;
+            Err((verdict, why)) => {
+                attempt.verdict = verdict;
                 attempt.why = why;
             }
         }
@@ -138,7 +150,8 @@ impl<'a> Round<'a> {
 
     fn options(&self) -> Options {
         let base = self.forebear.as_ref().and_then(|attempt| attempt.branch.clone());
-        Options { base: base.or(self.evolve.options.base.clone()), ..self.evolve.options.clone() }
+        let base = base.or(self.evolve.options.base.clone()).or(self.own_commit.clone());
+        Options { base, ..self.evolve.options.clone() }
     }
 
     fn fresh_session(&self) -> Result<Session> {
@@ -151,16 +164,17 @@ impl<'a> Round<'a> {
         attempt: &mut Attempt,
         reflections: &[Reflection],
         diff: Option<String>,
-    ) -> Result<Result<Run, String>> {
+    ) -> Result<Result<Run, (Verdict, String)>> {
         let text = words::task(attempt, reflections);
         let work = if let Some(diff) = diff {
             attempt.proposer = Proposer::Poster;
             Work::Diff { bytes: diff.into() }
-        } else if let Some(patch) = self.ask_the_child(&text)? {
+        } else if let Some(left) = self.ask_the_child(&text)? {
             attempt.proposer = Proposer::Child;
-            match patch {
-                Ok(bytes) => Work::Diff { bytes },
-                Err(foul) => return Ok(Err(foul)),
+            match left {
+                Ok(left) if left.reached_a_limit => return Ok(Err((Verdict::Unfinished, UNFINISHED.into()))),
+                Ok(left) => Work::Diff { bytes: left.patch },
+                Err(foul) => return Ok(Err((Verdict::Rejected, foul))),
             }
         } else {
             Work::Task { text }
@@ -168,13 +182,15 @@ impl<'a> Round<'a> {
         if let Work::Diff { .. } = work {
             let Project { store, base, .. } = Project::find(&self.session, &self.options())?;
             match task::applied_diff(&store, &store.tree_of(&base)?, &work) {
-                Err(unfit) if unfit.kind() == ErrorKind::Usage => return Ok(Err(unfit.to_string())),
+                Err(unfit) if unfit.kind() == ErrorKind::Usage => {
+                    return Ok(Err((Verdict::Rejected, unfit.to_string())));
+                }
                 tree => tree?,
             };
         }
         let mut session = self.fresh_session()?;
         session.restrictions.hold = Some(HOLD.into());
-        let are_own = !reflections.is_empty() && reflections.iter().all(|one| lessons::is_about(one, &self.repo));
+        let are_own = !reflections.is_empty() && reflections.iter().all(|one| is_about(one, &self.repo));
         if !are_own && !self.evolve.allow_quotes {
             session.restrictions.subject = Some("Mend a fault that reflections showed".into());
         }
@@ -182,7 +198,7 @@ impl<'a> Round<'a> {
     }
 
     /// What the last cycle's child proposes. `None` in a first cycle, or where a child cannot be lent the model.
-    fn ask_the_child(&self, text: &str) -> Result<Option<Result<Vec<u8>, String>>> {
+    fn ask_the_child(&self, text: &str) -> Result<Option<Result<Left, String>>> {
         let Some(commit) = self.forebear.as_ref().and_then(|attempt| attempt.child.as_deref()) else { return Ok(None) };
         let session = &self.session;
         let options = self.options();
@@ -214,19 +230,10 @@ impl<'a> Round<'a> {
     }
 
     fn resume(&self, attempt: &Attempt) -> Result<Run> {
-        let given = &self.evolve.options;
-        let mut options = Options { yes: given.yes, ..Options::default() };
-        options.models.model.clone_from(&given.models.model);
-        options.models.effort.clone_from(&given.models.effort);
-        options.limits.max_steps = given.limits.max_steps;
-        options.limits.max_cost = given.limits.max_cost;
-        options.publishing.pr = given.publishing.pr;
-        options.publishing.push = given.publishing.push;
-        let resumption = Resumption { run: attempt.run.clone(), ..Resumption::default() };
-        let mut run = task::prepare(self.fresh_session()?, Request::Resume(resumption), options)?;
+        let mut run = stages::resume(self.fresh_session()?, attempt.run.clone(), &self.evolve.options)?;
         // It passed the judge, and publishing failed. It is judged anew.
         if run.journal.state().restrictions.hold.is_none() {
-            restrict(&mut run, Some(HOLD), Vec::new(), None)?;
+            stages::restrict(&mut run, Some(HOLD), Vec::new(), None)?;
         }
         Ok(run)
     }
@@ -239,20 +246,17 @@ impl<'a> Round<'a> {
         reflections: &[Reflection],
         archive: &Archive,
     ) -> Result<Outcome> {
-        let (commit, report) =
-            match task::best_attempt(&mut run, task::work_and_prove).and_then(|proof| run.commit(proof)) {
-                Ok(commit) => {
-                    let report = commit.report().clone();
-                    (Some(commit), Ok(report))
-                }
-                Err(ending) => (None, Err(ending)),
-            };
-        let outcome = task::end(&mut run, report)?;
+        let (commit, outcome) = stages::up_to_the_commit(&mut run)?;
         attempt.run = Some(outcome.run.clone());
         attempt.parent = Some(outcome.base.clone());
         attempt.child.clone_from(&outcome.commit);
         archive.keep(attempt)?;
         if matches!(outcome.status, Status::Waiting | Status::Error | Status::Interrupted) {
+            return Ok(outcome);
+        }
+        if outcome.status == Status::Failed && is_a_limit(&outcome.reasons) {
+            attempt.verdict = Verdict::Unfinished;
+            attempt.why = UNFINISHED.into();
             return Ok(outcome);
         }
 
@@ -270,15 +274,8 @@ impl<'a> Round<'a> {
 
         let explanation = &last_words::plain(state);
         let body = words::pull_request(attempt, if may_quote { Some(explanation) } else { None });
-        let holes = if verdict == Verdict::Unmeasured {
-            vec![Hole::new(Reason::Unmeasured, UNMEASURED, Vec::new())]
-        } else {
-            Vec::new()
-        };
-        let commit = holes.iter().cloned().fold(commit, Committed::with_hole);
-        let published =
-            restrict(&mut run, None, holes, Some(body)).map_err(Ending::from).and_then(|()| run.publish(&commit));
-        let published = task::end(&mut run, published)?;
+        let doubt = if verdict == Verdict::Unmeasured { Some(UNMEASURED) } else { None };
+        let published = stages::publish(&mut run, commit, doubt, body)?;
         if matches!(published.status, Status::Verified | Status::NeedsReview) {
             attempt.verdict = verdict;
             attempt.branch.clone_from(&published.branch);
@@ -293,13 +290,4 @@ impl<'a> Round<'a> {
         let arena = &Arena::new(&self.session, &project.settings.evolve)?;
         Judge { evolve: self.evolve, settings: &self.settings, arena, workspace, reflections, may_quote }.rule(outcome)
     }
-}
-
-/// Journals what the judge lays down, so that `agent resume` keeps to it too.
-fn restrict(run: &mut Run, hold: Option<&str>, holes: Vec<Hole>, body: Option<String>) -> Result<()> {
-    let state = run.journal.state();
-    let restrictions = Restrictions { hold: hold.map(Into::into), holes, ..state.restrictions.clone() };
-    let mut options = state.options.clone();
-    options.publishing.body = body;
-    run.journal.resume(&options, &restrictions)
 }

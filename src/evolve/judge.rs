@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::archive::{Row, Verdict};
-use super::arena::{Arena, Foul, Side, Voice};
+use super::arena::{Arena, Foul, Voice};
+use super::paired::{PairedTest, Side, USUAL_COST};
 use super::proxy::Proxy;
-use super::sequential::Tally;
+use super::sequential::{Aim, Decision, Score};
 use super::{Evolve, policy};
 use crate::config::Settings;
 use crate::eval::{self, Task};
@@ -15,11 +16,9 @@ use crate::journal::{Runs, State};
 use crate::model;
 use crate::reflection::Reflection;
 use crate::types::text::{count, list};
-use crate::types::{CommitId, Context, Event, Outcome, Result, Status};
+use crate::types::{CommitId, Context, Outcome, Result, Status};
 use crate::workspace::Workspace;
 
-/// Of the paired test, in USD.
-const USUAL_COST: f64 = 20.0;
 const MOST_REPLAYS: usize = 3;
 
 pub(super) struct Ruling {
@@ -62,12 +61,11 @@ impl Judge<'_> {
         if let Some(objection) = self.objection(base, commit)? {
             return Ok(Err(objection));
         }
-        table.push(row("The tests that pass on the parent", "pass", "pass"));
+        table.push(Row::new("The tests that pass on the parent", "pass", "pass"));
         let regressions: Vec<_> = tests.fixed.iter().filter(|id| tests.new.contains(id)).collect();
-        table.extend(regressions.iter().take(10).map(|id| row(&format!("New test {id}"), "fails", "passes")));
+        table.extend(regressions.iter().take(10).map(|id| Row::new(&format!("New test {id}"), "fails", "passes")));
         let touches = |is_such: fn(&str) -> bool| outcome.files.iter().any(|path| is_such(path));
-        let needs_measuring = touches(policy::is_prompt) || regressions.is_empty();
-        if needs_measuring && !touches(policy::is_strategy) {
+        if regressions.is_empty() && !touches(policy::is_strategy) {
             return Ok(Err("No new test fails on the parent and passes on the child.".into()));
         }
         let mut contestants = match self.arena.build(&self.workspace, commit, Side::Child)? {
@@ -77,13 +75,16 @@ impl Judge<'_> {
         if let Err(foul) = self.replay(&mut contestants, table)? {
             return Ok(Err(foul));
         }
-        if needs_measuring {
-            return self.measure(&mut contestants, table);
+        let mended = format!("It passes {} that the parent fails.", count(regressions.len(), "new test"));
+        if !touches(policy::is_strategy) {
+            return Ok(Ok((Verdict::Accepted, mended)));
         }
-        Ok(Ok((
-            Verdict::Accepted,
-            format!("It passes {} that the parent fails.", count(regressions.len(), "new test")),
-        )))
+        // A test can pin any wording of a prompt, so there it shows nothing.
+        if regressions.is_empty() || touches(policy::is_prompt) {
+            return self.measure(&mut contestants, Aim::Better, table);
+        }
+        let measured = self.measure(&mut contestants, Aim::NoWorse, table)?;
+        Ok(measured.map(|(verdict, why)| (verdict, format!("{mended} {why}"))))
     }
 
     /// The gate has said this already, unless the child came from elsewhere.
@@ -142,16 +143,18 @@ impl Judge<'_> {
                     && start.start_tree == start.base_tree
                     && task.stage(&self.arena.session.cancel).is_ok()
             }) else {
-                table.push(row(&what, "cannot be replayed", "cannot be replayed"));
+                table.push(Row::new(&what, "cannot be replayed", "cannot be replayed"));
                 continue;
             };
             let recording = self.arena.keep_recording(&runs.0.join(&start.run).join("journal.jsonl"))?;
-            let (parent, child) = match self.play(contestants, &task, state.spent.steps, Voice::Recorded(&recording))? {
+            let mut play = |side| self.play(contestants, side, &task, state.spent.steps, Voice::Recorded(&recording));
+            let parent = play(Side::Parent)? == Ok(true);
+            let child = match play(Side::Child)? {
                 Ok(solved) => solved,
                 Err(foul) => return Ok(Err(foul)),
             };
             let word = |solved| if solved { "solved" } else { "not solved" };
-            table.push(row(&what, word(parent), word(child)));
+            table.push(Row::new(&what, word(parent), word(child)));
             if parent && !child {
                 return Ok(Err("It fails a replay that the parent solves.".into()));
             }
@@ -162,6 +165,7 @@ impl Judge<'_> {
     fn measure(
         &self,
         contestants: &mut Contestants<'_>,
+        aim: Aim,
         table: &mut Vec<Row>,
     ) -> Result<Result<(Verdict, String), Foul>> {
         let evolve = self.evolve;
@@ -190,51 +194,51 @@ impl Judge<'_> {
             return unmeasured("there is no held-out task to run");
         }
         let proxy = Proxy::start(model, evolve.judge_cost, USUAL_COST, &session.cancel)?;
-        let mut tally = Tally::default();
-        while tally.pairs < evolve.judge_pairs && tally.decision().is_none() {
-            // Drawn with replacement, so that the pairs are independent.
-            let task = &tasks[fastrand::usize(..tasks.len())];
-            let (parent, child) =
-                match self.play(contestants, task, evolve.options.limits.steps(), Voice::Live(&proxy))? {
-                    Ok(_) if proxy.is_spent() => break,
-                    Ok(solved) => solved,
-                    Err(foul) => return Ok(Err(foul)),
-                };
-            tally.add(parent, child);
-            session.observer.see(Event::Note(&format!(
-                "Pair {}: the parent has solved {}, the child {}",
-                tally.pairs, tally.parent, tally.child
-            )));
+        let mut foul = None;
+        let test = PairedTest { evolve, tasks: &tasks, aim, observer: &*session.observer };
+        let measured = test.run(|task, side| {
+            let solved = match self.play(contestants, side, task, evolve.options.limits.steps(), Voice::Live(&proxy))? {
+                Ok(solved) => solved,
+                Err(why) => {
+                    foul = Some(why);
+                    return Ok(None);
+                }
+            };
+            let (steps, usage) = proxy.spent_by_the_run();
+            Ok(if proxy.is_spent() { None } else { Some(Score { solved: solved.into(), steps, usage }) })
+        })?;
+        if let Some(foul) = foul {
+            return Ok(Err(foul));
         }
-        let solved = |number| format!("{number} of {}", tally.pairs);
-        table.push(row("Held-out tasks solved", &solved(tally.parent), &solved(tally.child)));
-        Ok(match tally.decision() {
-            Some(true) => Ok((Verdict::Accepted, "It won the paired test at the 5% level.".into())),
-            Some(false) => Err("It lost the paired test.".into()),
-            None => Err("It did not win the paired test within the budget.".into()),
-        })
+        table.extend_from_slice(&measured.rows);
+        if measured.decision.is_some_and(Decision::accepts) {
+            Ok(Ok((Verdict::Accepted, measured.sentence().into())))
+        } else if aim == Aim::NoWorse && measured.is_open() {
+            unmeasured("the budget of the paired test ended before it showed that nothing is lost")
+        } else {
+            Ok(Err(measured.sentence().into()))
+        }
     }
 
-    /// Whether the parent solves `task`, and whether the child does. A parent that crashes has only failed.
+    /// Whether that side solves `task`. A parent that crashes has only failed.
     fn play(
         &self,
         contestants: &mut Contestants<'_>,
+        side: Side,
         task: &Task,
         steps: u32,
         voice: Voice<'_>,
-    ) -> Result<Result<(bool, bool), Foul>> {
+    ) -> Result<Result<bool, Foul>> {
+        if side == Side::Child {
+            let solved = self.arena.solves(&contestants.child, task, steps, voice)?;
+            return Ok(solved.map_err(|foul| format!("On {}: {foul}", list(&[&task.id], 1))));
+        }
         let parent = match contestants.parent.take() {
             Some(parent) => parent,
             None => self.arena.build(&self.workspace, contestants.base, Side::Parent)?.context("judge the child")?,
         };
-        let parent = self.arena.solves(contestants.parent.insert(parent), task, steps, voice)?.unwrap_or(false);
-        let child = self.arena.solves(&contestants.child, task, steps, voice)?;
-        Ok(child.map(|child| (parent, child)).map_err(|foul| format!("On {}: {foul}", list(&[&task.id], 1))))
+        Ok(Ok(self.arena.solves(contestants.parent.insert(parent), task, steps, voice)?.unwrap_or(false)))
     }
-}
-
-fn row(what: &str, parent: &str, child: &str) -> Row {
-    Row { what: what.into(), parent: parent.into(), child: child.into() }
 }
 
 /// Writes the suite of `commit` into `folder`, and returns where it is.

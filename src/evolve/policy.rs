@@ -6,9 +6,11 @@ use crate::types::Bounds;
 pub(super) const SUITE: &str = "evals";
 
 const CLOSED: &str = "src/{files,net,gate,proof,shell,ecosystem,sandbox,process,workspace,git,publish,evolve,eval,serve,action}{.rs,/**} \
-    src/types/{bounds.rs,report.rs,secrets/**} src/config/{sandbox,evolve}.rs src/task/{prove,moved_base}.rs src/{lib,main}.rs \
+    src/types/{bounds.rs,lessons.rs,likeness.rs,report.rs,secrets/**} src/config/{sandbox,evolve}.rs src/task/{prove,moved_base}.rs src/{lib,main}.rs \
     evals/** reflections/** **/Cargo.{toml,lock} **/build.rs **/{.cargo,.config}/** **/rust-toolchain* \
     **/*{clippy,rustfmt}.toml **/.git{attributes,ignore,modules} .worktreeinclude agent.toml AGENTS.md .github/** .ci/** action.yml action/**";
+const STRATEGY: &str = "src/prompts/ src/agent/ src/tools/ src/index/ src/skills/ src/task/attempts.rs \
+    src/task/model_worker.rs src/task/cross_check.rs";
 const TESTS: &str = "tests/** **/tests/** **/tests.rs **/properties.rs";
 
 pub(super) fn bounds() -> Bounds {
@@ -23,5 +25,5 @@ pub(super) fn is_prompt(path: &str) -> bool {
 
 /// Where a change may alter how well tasks are solved, in a way that no single test shows.
 pub(super) fn is_strategy(path: &str) -> bool {
-    ["src/prompts/", "src/agent/", "src/tools/", "src/index/"].iter().any(|folder| path.starts_with(folder))
+    STRATEGY.split_whitespace().any(|start| path.starts_with(start))
 }

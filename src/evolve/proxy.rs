@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::model::{Model, ModelError, Request};
 use crate::net::{self, Response};
-use crate::types::{Cancel, Context, Error, Message, Reply, Result, ToolCall, ToolSpec};
+use crate::types::{Cancel, Context, Error, Message, Reply, Result, ToolCall, ToolSpec, Usage};
 
 const LARGEST_REQUEST: usize = 16 << 20;
 
@@ -23,7 +23,9 @@ struct Ledger {
     model: Box<dyn Model>,
     /// By their first call's id, since a provider wants its own form of a turn back.
     replies: HashMap<String, Reply>,
+    /// Those of the run under way.
     steps: u32,
+    usage: Usage,
     requests_left: u32,
     cost: f64,
     budget: f64,
@@ -41,6 +43,7 @@ impl Proxy {
             model,
             replies: HashMap::new(),
             steps: 0,
+            usage: Usage::default(),
             requests_left: 0,
             cost: 0.0,
             budget: given_budget.unwrap_or(usual_budget),
@@ -71,8 +74,15 @@ impl Proxy {
     pub fn admit(&self, steps: u32) {
         let mut ledger = lock(&self.ledger);
         ledger.steps = 0;
+        ledger.usage = Usage::default();
         ledger.requests_left = steps.saturating_mul(2).saturating_add(2);
         ledger.replies.clear();
+    }
+
+    /// The steps and the tokens since [`Self::admit`].
+    pub fn spent_by_the_run(&self) -> (u32, Usage) {
+        let ledger = lock(&self.ledger);
+        (ledger.steps, ledger.usage.clone())
     }
 
     /// An outage of the model says nothing about whoever asked it.
@@ -123,6 +133,7 @@ impl Ledger {
             }
         };
         self.steps += u32::from(step.is_some());
+        self.usage.add(&reply.usage);
         self.cost += reply.usage.cost_usd.unwrap_or(0.0);
         if self.is_budget_given && reply.has_unknown_cost() {
             let cause = format!("the cost limit cannot be kept, since the price of {} is unknown", reply.model);

@@ -5,6 +5,7 @@ use std::sync::mpsc;
 use notify::{EventKind, RecursiveMode, Watcher};
 
 use super::cycle::{self, Cycle};
+use super::own_source::OwnSource;
 use super::setting::{Evolve, Sessions, folders};
 use crate::types::{Cancel, Context, ErrorKind, Event, Result};
 
@@ -13,7 +14,9 @@ const QUIET: std::time::Duration = std::time::Duration::from_millis(300);
 
 /// Goes on until it is interrupted. A cycle that fails is told of, and tried again when the next reflection comes.
 pub(crate) fn watch(evolve: &Evolve, sessions: Sessions<'_>, tell: &mut dyn FnMut(&Cycle)) -> Result<()> {
-    let (session, repo) = evolve.own_repository(sessions)?;
+    let session = sessions()?;
+    let repo = OwnSource::find(&session)?.repo;
+    let session = evolve.inside(&repo, session);
     let (sender, arrivals) = mpsc::channel();
     let notice = move |event: notify::Result<notify::Event>| {
         if event.is_ok_and(|event| matches!(event.kind, EventKind::Create(_) | EventKind::Modify(_))) {

@@ -13,6 +13,11 @@ impl Repo {
         ignored(&self.git)
     }
 
+    /// Whether or not there is such a file or folder.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        Ok(self.git.attempt(&["check-ignore", "--no-index", "--", path, &format!("{path}/")])?.succeeded())
+    }
+
     /// Of what git neither tracks nor ignores in the user's checkout: the Python environments, which before 3.13 do
     /// not ignore themselves, and then the files outside them.
     pub fn untracked(&self) -> Result<(Vec<String>, Vec<String>)> {

@@ -1,6 +1,7 @@
 //! Git. libgit2 reads objects in-process; the git program does the rest, because only it honours filters, signing,
 //! credentials and every repository format.
 
+mod cloning;
 mod diff_stat;
 mod file_merge;
 mod grep;

@@ -146,6 +146,12 @@ impl Repo {
         Ok(!self.git.text(&others)?.is_empty())
     }
 
+    /// The latest commit up to `tip` that put `text` into the file `path`, which has it now.
+    pub fn commit_that_added(&self, text: &str, path: &str, tip: &CommitId) -> Result<Option<CommitId>> {
+        let found = self.log(&["-n1", "--format=%H", &format!("-S{text}"), tip, "--", path])?;
+        Ok(found.first().map(CommitId::new))
+    }
+
     /// The subjects of the latest commits that people made, up to `tip`.
     pub fn recent_subjects(&self, tip: &CommitId, most: usize) -> Result<Vec<String>> {
         let most = format!("-n{most}");

@@ -1,5 +1,6 @@
 //! Requests, and the rules for repeating them.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use http::{HeaderMap, Method, StatusCode};
@@ -21,6 +22,7 @@ pub(super) struct Api {
     client: Octocrab,
     url: Url,
     cancel: Cancel,
+    requests_left: AtomicU64,
 }
 
 pub(super) struct Answer {
@@ -45,7 +47,13 @@ impl Api {
         // It starts a task, so it must be built on the runtime.
         let build = async { Octocrab::builder().base_uri(origin)?.personal_token(token).build_with_reqwest(http) };
         let client = net::wait(cancel, build)?.map_err(|error| net::root_cause(&error));
-        Ok(Self { client: client.context("set up the GitHub client")?, url: url.clone(), cancel: cancel.clone() })
+        let client = client.context("set up the GitHub client")?;
+        Ok(Self { client, url: url.clone(), cancel: cancel.clone(), requests_left: AtomicU64::new(u64::MAX) })
+    }
+
+    /// Of the rate limit, as the server last said.
+    pub fn requests_left(&self) -> u64 {
+        self.requests_left.load(Ordering::Relaxed)
     }
 
     pub fn get(&self, route: &str) -> Result<Answer> {
@@ -84,6 +92,9 @@ impl Api {
         let mut target = format!("{root}{route}");
         for _ in 1..ATTEMPTS {
             let answer = self.exchange(&method, &target, body)?;
+            if let Some(left) = answer.header("x-ratelimit-remaining").and_then(|left| left.parse().ok()) {
+                self.requests_left.store(left, Ordering::Relaxed);
+            }
             if let Some(wait) = answer.rate_limit(chrono::Utc::now().timestamp()) {
                 if wait > LONGEST_WAIT {
                     let error = Error::outside(format!("GitHub's rate limit is used up: {}", answer.reason()));

@@ -16,7 +16,7 @@ use crate::types::{Error, Result};
 
 /// Starts a comment in which the agent asks something. It is never written over.
 pub(crate) const QUESTION: &str = "<!-- agent:question -->";
-const MOST_PAGES: u32 = 100;
+pub(super) const MOST_PAGES: u32 = 100;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
@@ -33,6 +33,7 @@ pub(crate) struct Comment {
     pub body: Option<String>,
     /// `None` for a deleted account.
     pub user: Option<User>,
+    pub(super) html_url: Option<String>,
     assets: Option<Vec<Asset>>,
 }
 
@@ -159,7 +160,7 @@ impl GitHub {
 }
 
 /// The words around it are for people.
-fn quotation_in(text: &str) -> String {
+pub(super) fn quotation_in(text: &str) -> String {
     let lines: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("> ")).collect();
     unescaped(&lines.join("\n"))
 }

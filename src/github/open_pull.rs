@@ -24,7 +24,9 @@ pub(crate) struct Pull {
     pub body: Option<String>,
     pub draft: Option<bool>,
     /// `None` for a deleted account.
-    user: Option<User>,
+    pub(super) user: Option<User>,
+    merged_at: Option<String>,
+    pub merge_commit_sha: Option<String>,
     pub head: Branch,
     pub base: Branch,
 }
@@ -44,9 +46,9 @@ struct Repo {
 }
 
 #[derive(Deserialize)]
-struct InlineComment {
+pub(super) struct InlineComment {
     #[serde(flatten)]
-    comment: Comment,
+    pub comment: Comment,
     pull_request_review_id: Option<u64>,
     path: String,
     start_line: Option<u64>,
@@ -62,7 +64,27 @@ impl Branch {
     }
 }
 
+impl InlineComment {
+    /// With its place and the code that it is about.
+    pub(super) fn in_words(&self) -> String {
+        let lines = self.start_line.into_iter().chain(self.line.or(self.original_line));
+        let lines: Vec<_> = lines.map(|number| number.to_string()).collect();
+        let place = [visible::characters(&self.path), lines.join("-")].join(":");
+        let code: Vec<_> = self.diff_hunk.lines().collect();
+        let code = code[code.len().saturating_sub(4)..].join("\n");
+        format!("{}\n{}\n{}", place.trim_end_matches(':'), fenced("diff", &clip(&code, 1000)), self.comment.words())
+    }
+}
+
 impl Pull {
+    pub fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.merged_at.is_some()
+    }
+
     pub fn is_from_a_fork(&self) -> bool {
         let repos = self.head.repo.as_ref().zip(self.base.repo.as_ref());
         repos.is_none_or(|(head, base)| head.full_name != base.full_name)
@@ -84,7 +106,7 @@ impl GitHub {
     /// A branch's name shows nothing, since a colleague may choose the same. Anyone can open a pull request from any
     /// branch here and type the mark into it, so the author counts too.
     pub fn is_the_agents(&self, pull: &Pull) -> Result<bool> {
-        if pull.state != "open" || pull.is_from_a_fork() || !self.was_opened_by_a_run(pull)? {
+        if !pull.is_open() || pull.is_from_a_fork() || !self.was_opened_by_a_run(pull)? {
             return Ok(false);
         }
         match &pull.user {
@@ -94,7 +116,7 @@ impl GitHub {
     }
 
     /// Where someone has rewritten its text, its first commit still tells.
-    fn was_opened_by_a_run(&self, pull: &Pull) -> Result<bool> {
+    pub(super) fn was_opened_by_a_run(&self, pull: &Pull) -> Result<bool> {
         if pull.body.as_ref().is_some_and(|body| body.contains(MARK)) {
             return Ok(true);
         }
@@ -153,30 +175,21 @@ impl GitHub {
 
     /// The inline comments of one review, each with its place and the code that it is about.
     pub fn inline_comments(&self, number: u64, review: u64) -> Result<Vec<String>> {
+        let all = self.inline_comments_with(number, &[review])?;
+        Ok(all.iter().filter(|it| it.pull_request_review_id == Some(review)).map(InlineComment::in_words).collect())
+    }
+
+    /// At least those of `reviews`.
+    pub(super) fn inline_comments_with(&self, number: u64, reviews: &[u64]) -> Result<Vec<InlineComment>> {
         let read = |route: &str| self.pages(&format!("/pulls/{number}{route}"), "read the review's comments");
-        let all: Vec<InlineComment> = match read("/comments") {
-            // Gitea has only this list, in which GitHub gives no lines.
-            Err(error) if error.kind() == ErrorKind::Usage => read(&format!("/reviews/{review}/comments"))?,
-            all => all?,
-        };
-        let in_words = |inline: InlineComment| {
-            let lines: Vec<_> = inline
-                .start_line
-                .into_iter()
-                .chain(inline.line.or(inline.original_line))
-                .map(|n| n.to_string())
-                .collect();
-            let place = [visible::characters(&inline.path), lines.join("-")].join(":");
-            let code: Vec<_> = inline.diff_hunk.lines().collect();
-            let code = code[code.len().saturating_sub(4)..].join("\n");
-            format!(
-                "{}\n{}\n{}",
-                place.trim_end_matches(':'),
-                fenced("diff", &clip(&code, 1000)),
-                inline.comment.words()
-            )
-        };
-        Ok(all.into_iter().filter(|inline| inline.pull_request_review_id == Some(review)).map(in_words).collect())
+        match read("/comments") {
+            // Gitea has only these lists, in which GitHub gives no lines.
+            Err(error) if error.kind() == ErrorKind::Usage => {
+                let lists = reviews.iter().map(|review| read(&format!("/reviews/{review}/comments")));
+                Ok(lists.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+            }
+            all => all,
+        }
     }
 
     pub fn edit_pull(&self, pull: &Pull, title: &str, body: &str) -> Result<()> {

@@ -43,5 +43,6 @@ pub(crate) use hook::{GitHook, PRE_PUSH, Push};
 pub(crate) use merge_trial::MergeTrial;
 pub(crate) use message_hooks::{MessageHooks, Wording};
 pub(crate) use prover::{Prover, Terms};
+pub(crate) use stored_tree::StoredTree;
 pub(crate) use test_edits::visible_test_edits;
 pub(crate) use test_run::own_name;

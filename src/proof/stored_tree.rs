@@ -6,7 +6,7 @@ use crate::types::{Result, TreeId};
 type Reader<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
 
 /// A tree in the store, for code that knows nothing of git.
-pub(super) struct StoredTree<'a> {
+pub(crate) struct StoredTree<'a> {
     paths: Vec<String>,
     read: Reader<'a>,
 }

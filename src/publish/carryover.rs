@@ -1,19 +1,15 @@
 //! How a [`Carryover`] travels: in a hidden line of the pull request's text, which only its author and people with
 //! write access can edit.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use miniz_oxide::{deflate, inflate};
-
-use super::proof_text::mark;
 use crate::git::Store;
-use crate::github::{MARK, Pull};
+use crate::github::{HiddenLine, Pull};
 use crate::journal::{FollowUp, Start, State};
 use crate::proof::resolution;
 use crate::types::secrets::redacted;
-use crate::types::text::pattern;
-use crate::types::{Carryover, CommitId, Context, Dispute, Error, Reason, Report, Result, limits};
+use crate::types::{Carryover, CommitId, Context, Dispute, Reason, Report, Result};
 
-const VERSION: u32 = 1;
+const LINE: HiddenLine =
+    HiddenLine { name: "carryover", version: 1, holds: "the issue, any dispute and accepted test edits" };
 const PACKED_BYTES: usize = 12_000;
 
 /// An empty one for a pull request that has none.
@@ -21,36 +17,18 @@ pub(crate) fn read(pull: &Pull) -> Result<Carryover> {
     Ok(find(pull.body.as_deref().unwrap_or_default(), pull.number)?.unwrap_or_default())
 }
 
-/// In `text`, which stands on the issue or pull request `number`. The agent's own line comes after all that it quotes.
+/// In `text`, which stands on the issue or pull request `number`.
 pub(crate) fn find(text: &str, number: u64) -> Result<Option<Carryover>> {
-    let line = pattern(&format!(r"(?mR)^{MARK}carryover ([0-9]+) (\S*) -->$"));
-    let Some(found) = line.captures_iter(text).last() else { return Ok(None) };
-    let (_, [version, packed]) = found.extract();
-    if version.parse::<u32>().is_ok_and(|version| version > VERSION) {
-        let cause = format!("#{number} has a note of format version {version}, and this agent reads up to {VERSION}");
-        return Err(Error::usage(cause, "install a newer agent"));
-    }
-    unpack(packed).map(Some).ok_or_else(|| {
-        Error::usage(
-            format!("the hidden line `agent:carryover` on #{number} is damaged"),
-            "restore it from the text's history, or delete it; that forgets the issue, any dispute and accepted test edits",
-        )
-    })
-}
-
-fn unpack(packed: &str) -> Option<Carryover> {
-    let bytes = BASE64_STANDARD.decode(packed).ok()?;
-    serde_json::from_slice(&inflate::decompress_to_vec_with_limit(&bytes, limits::TASK.bytes as usize).ok()?).ok()
+    LINE.find(text, number)
 }
 
 /// Where it is too long, the issue goes first: its digest still tells whether it may be read again.
 pub(crate) fn line(carryover: Carryover) -> Result<String> {
     let mut carryover = redacted(carryover).context("redact what the next run is told")?;
     loop {
-        let json = serde_json::to_vec(&carryover).context("encode what the next run is told")?;
-        let packed = BASE64_STANDARD.encode(deflate::compress_to_vec(&json, 9));
-        if packed.len() <= PACKED_BYTES || !shorten(&mut carryover) {
-            return Ok(mark(&format!("carryover {VERSION} {packed}")));
+        let line = LINE.with(&carryover)?;
+        if line.len() <= PACKED_BYTES || !shorten(&mut carryover) {
+            return Ok(line);
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::journal::State;
 use crate::types::text::pattern;
 
-const TAGS: [&str; 4] = ["commit", "title", "pull_request", "reply"];
+const TAGS: [&str; 5] = ["commit", "title", "pull_request", "reply", "sources"];
 const OPENING_CHAT: &str = r"(?i)\A(sure|certainly|of course|great|perfect|excellent|okay|ok|done|all done|all( \w+){0,2} tests( now)? pass(ed)?|(the )?(fix|change|work|task) is (done|complete))([.!,:].*)?\z|\A(here('s| is) .*|(the )?commit message):\z";
 const CLOSING_CHAT: &str =
     r"(?i)\A(let me know|feel free|would you like|do you want|hope (this|that) helps|if you('d| would) like)\b";
@@ -28,6 +28,11 @@ pub(crate) fn reply(state: &State) -> Option<String> {
     latest(state, "reply")
 }
 
+/// Which records each lesson comes from.
+pub(crate) fn sources(state: &State) -> Option<String> {
+    latest(state, "sources")
+}
+
 /// The very last reply, whole but for its tags.
 pub(crate) fn plain(state: &State) -> String {
     let words = state.conversation.last_words.last().map_or("", String::as_str);
@@ -50,7 +55,9 @@ fn tagged(words: &str, tag: &str) -> Option<String> {
 
 fn parts(tag: &str) -> regex::Regex {
     let tags = TAGS.join("|");
-    pattern(&format!(r"(?ms)(^|:|</({tags})>)[ \t]*<{tag}>(?<text>.*?)(</{tag}>|^<(commit|pull_request|reply)>|\z)"))
+    pattern(&format!(
+        r"(?ms)(^|:|</({tags})>)[ \t]*<{tag}>(?<text>.*?)(</{tag}>|^<(commit|pull_request|reply|sources)>|\z)"
+    ))
 }
 
 /// What is left of `words` without the other texts, and without talk before and after.

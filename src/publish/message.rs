@@ -19,9 +19,10 @@ pub(crate) fn draft_message(state: &State, store: &Store, sign_off: Option<bool>
     let why = match (&state.options.publishing.body, &state.start.work) {
         _ if !body.is_empty() => as_text(&body),
         _ if state.publication.has_earlier_commit() => String::new(),
-        (Some(given), _) => given.clone(),
-        (None, Work::Task { text }) => commit_text(&format!("Task: {}", headline(text, 300))),
-        (None, _) => String::new(),
+        // Where a command sets bounds, the text is its report to the reviewer.
+        (Some(given), _) if state.restrictions.bounds.is_none() => given.clone(),
+        (_, Work::Task { text }) => commit_text(&format!("Task: {}", headline(text, 300))),
+        _ => String::new(),
     };
     let others = mails.iter().filter(|mail| mail.email != mails[0].email);
     let credits: BTreeSet<_> = others.map(|mail| format!("Co-authored-by: {} <{}>", mail.author, mail.email)).collect();

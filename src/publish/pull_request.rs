@@ -28,7 +28,7 @@ impl PullWriter<'_> {
             return self.open(fork, branch, base).map(Some);
         };
         let pull = self.github.pull(number)?;
-        if is_published && pull.state != "open" {
+        if is_published && !pull.is_open() {
             return Ok(None);
         }
         // Just after a push the server may still name the commit before it, so only then is it not asked.

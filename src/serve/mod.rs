@@ -116,7 +116,7 @@ impl Api {
             return Ok(refusal(404, "there is no such reflection"));
         }
         let attempts = Archive(self.home.archive()).attempts()?;
-        let state = match attempts.iter().rfind(|attempt| attempt.reflections.iter().any(|answered| answered == id)) {
+        let state = match attempts.iter().rfind(|attempt| attempt.answers(id)) {
             Some(attempt) => json!({"id": id, "state": attempt.verdict, "branch": attempt.branch, "pr": attempt.pr}),
             None => {
                 let will_wait = |posted| is_queued(&posted, &attempts);
@@ -129,7 +129,7 @@ impl Api {
 }
 
 fn is_queued(posted: &Reflection, attempts: &[Attempt]) -> bool {
-    let is_taken = attempts.iter().any(|attempt| attempt.reflections.contains(&posted.id));
+    let is_taken = attempts.iter().any(|attempt| attempt.answers(&posted.id));
     !is_taken && (posted.diff.is_some() || !is_passed_over(posted, attempts))
 }
 

@@ -1,10 +1,7 @@
 use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
 
-use super::Hole;
-use super::text::pattern;
-
-const LESSONS_BYTES: usize = 3000;
+use super::{Hole, lessons};
 
 /// What the command that starts a run lays down for it. No flag sets or lifts any of it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -37,6 +34,9 @@ pub(crate) struct Bounds {
     pub why: String,
     /// Whether what is added must be a short list with no repeats.
     pub is_for_lessons: bool,
+    /// The lessons that may not be added.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub turned_down: Vec<String>,
 }
 
 impl Bounds {
@@ -58,25 +58,6 @@ impl Bounds {
         {
             return Some(format!("{path} cannot be changed: {}", self.why));
         }
-        if self.is_for_lessons { fault_in_lessons(&old, &new) } else { None }
+        if self.is_for_lessons { lessons::fault_in(&old, &new, &self.turned_down) } else { None }
     }
-}
-
-fn fault_in_lessons(old: &str, new: &str) -> Option<String> {
-    fn section(text: &str) -> &str {
-        let rest = pattern(r"(?m)^## Lessons\b.*").find(text).map_or("", |heading| &text[heading.end()..]);
-        pattern(r"(?m)^#{1,2} ").find(rest).map_or(rest, |next| &rest[..next.start()])
-    }
-    if section(new).len() > LESSONS_BYTES.max(section(old).len()) || new.len() > old.len() + LESSONS_BYTES {
-        return Some(format!("The lessons may take {LESSONS_BYTES} bytes. Merge or drop the weakest."));
-    }
-    let gist =
-        |line: &str| line.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
-    let times = |text: &str, line: &str| text.lines().filter(|other| gist(other) == gist(line)).count();
-    let mut points = new.lines().filter(|line| line.trim_start().starts_with(['-', '*']) && !gist(line).is_empty());
-    if let Some(repeated) = points.find(|line| times(new, line) > times(old, line).max(1)) {
-        return Some(format!("The file says this already: {repeated}"));
-    }
-    let mut others = old.lines().filter(|line| !section(old).contains(line));
-    others.find(|line| !new.contains(line)).map(|line| format!("Only lessons may be removed, and this is none: {line}"))
 }

@@ -12,6 +12,8 @@ mod event;
 pub(crate) mod fuzz;
 mod ids;
 mod image;
+pub(crate) mod lessons;
+pub(crate) mod likeness;
 pub(crate) mod limits;
 mod mail;
 mod merge;

@@ -154,3 +154,32 @@ fn a_proof_with_a_hole_fails_the_check() {
         run(&world, &format!("exit {agents}"), &[("INPUT_STAGE", "verify")]).finish().exits(steps);
     }
 }
+
+#[test]
+fn the_stage_for_lessons_brings_what_earlier_jobs_left_and_takes_a_rejection_as_an_answer() {
+    let mut world = World::empty();
+    let pack = "import sys, zipfile; zipfile.ZipFile(sys.argv[1], 'w').writestr(sys.argv[2], sys.argv[2] + '\\n')";
+    for (id, file) in [("1", "reflection.md"), ("2", "patch"), ("3", "lessons.json")] {
+        Running::start(world.command("python3").args(["-c", pack]).arg(world.path(id)).arg(file)).finish().exits(0);
+    }
+    let lists = "*name=agent-bundle*) printf '1\\n2\\n';; *name=agent-lessons*) printf '3\\n2\\n';;";
+    let zips = format!("*) cat \"{}$(basename \"${{2%/zip}}\")\";;", world.path("").display());
+    world.put_outside("bin/gh", format!("#!/bin/sh\ncase \"$*\" in {lists} {zips} esac\n"));
+    world.put_outside(
+        "bin/unzip",
+        "#!/usr/bin/env python3\nimport sys, zipfile\nprint(zipfile.ZipFile(sys.argv[2]).read(sys.argv[3]).decode())\n",
+    );
+    world.put_first_on_path(&world.path("bin"));
+    let program = "#!/bin/sh\necho \"$@\"\ncat \"$AGENT_HOME\"/reflections/* \"$AGENT_LESSONS_FOLDER\"/*\nexit 1\n";
+    let (binary, bundle) = (world.put_outside("program", program), world.path("bundle").display().to_string());
+    let inputs = [
+        ("INPUT_STAGE", "lessons"),
+        ("INPUT_LABEL", "agent"),
+        ("INPUT_MINE", "true"),
+        ("INPUT_ARTIFACT", "agent-bundle"),
+    ];
+    let places = [("BINARY", &*binary), ("BUNDLE", &bundle), ("GITHUB_REPOSITORY", "acme/shop")];
+    let run = start(&world, "run.sh", &[&inputs[..], &places].concat()).finish().exits(0);
+    let words: Vec<_> = run.stdout.split_whitespace().collect();
+    assert_eq!(words, ["evolve", "--lessons", "--yes", "--pr", "--mine", "reflection.md", "lessons.json"]);
+}

@@ -144,3 +144,15 @@ fn the_address_is_taken_from_where_cargo_installed_the_program() {
     world.repo.commit_all("Add the workflows");
     assert_mentions(&address_from(&checkout), &[&pushed]);
 }
+
+#[test]
+fn weekly_lessons_are_offered_and_sleep_until_they_are_asked_for() {
+    let world = World::shop();
+    assert_mentions(&for_github(&world, &["--model", "openai"]).exits(0).stdout, &["gh variable set AGENT_LESSONS"]);
+    let workflow = text(&world, ".github/workflows/agent-lessons.yml");
+    assert_mentions(
+        &workflow,
+        &["schedule:", "vars.AGENT_LESSONS == 'on'", "stage: lessons", "secrets.OPENAI_API_KEY"],
+    );
+    assert_omits(&workflow, &["%"]);
+}

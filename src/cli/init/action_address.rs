@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::config::{Installation, own_release};
 use crate::files::read_within;
 use crate::git::{Remote, Repo};
 use crate::github::RepoName;
@@ -18,14 +19,6 @@ pub(super) fn parse(text: &str) -> Result<String, &'static str> {
     if fits { Ok(text.into()) } else { Err("name the repository that holds action.yml and a tag, as OWNER/REPO@REF") }
 }
 
-/// The release workflow sets `AGENT_ACTION` while it builds.
-fn own_address() -> Option<String> {
-    let repository = env!("CARGO_PKG_REPOSITORY").strip_prefix("https://github.com/");
-    let at_this_version = repository
-        .map(|name| format!("{}@v{}", name.trim_end_matches('/').trim_end_matches(".git"), env!("CARGO_PKG_VERSION")));
-    parse(option_env!("AGENT_ACTION").or(at_this_version.as_deref())?).ok()
-}
-
 /// What the repository's workflows use already.
 fn in_workflows(workflows: &[PathBuf]) -> Option<String> {
     let step = pattern(r"(?mR)uses: *(\S+).*\n +with:.*\n(?:.*\n){0,5}? +stage: *(check|work|publish|verify)\b");
@@ -35,18 +28,14 @@ fn in_workflows(workflows: &[PathBuf]) -> Option<String> {
     })
 }
 
-/// Cargo notes beside its `bin` where it installed each program from.
 fn where_installed_from() -> Option<String> {
-    let notes = std::env::current_exe().ok()?.parent()?.with_file_name(".crates.toml");
-    let notes = from_saved(&read_within(&notes, limits::SETTINGS).ok()?.ok()?);
-    let line = format!(r#"(?m)^"agent {} \((git|path)\+([^"]+)\)""#, regex::escape(env!("CARGO_PKG_VERSION")));
-    let (_, [kind, source]) = pattern(&line).captures(&notes)?.extract();
-    let source = url::Url::parse(source).ok()?;
-    if kind == "git" {
-        let name = RepoName::from_remote(source.as_str()).filter(|name| name.host == "github.com")?;
-        return parse(&format!("{name}@{}", source.fragment()?)).ok();
-    }
-    let checkout = Repo::discover(&source.to_file_path().ok()?, &Cancel::default()).ok()?;
+    let checkout = match Installation::find()? {
+        Installation::Git { url, commit } => {
+            let name = RepoName::from_remote(url.as_str()).filter(|name| name.host == "github.com")?;
+            return parse(&format!("{name}@{commit}")).ok();
+        }
+        Installation::Checkout(folder) => Repo::discover(&folder, &Cancel::default()).ok()?,
+    };
     let head = checkout.commit_of("HEAD").ok()??;
     let is_pushed = !Remote::of(&checkout, None).ok()?.last_seen_with(&checkout, &head).ok()?.is_empty();
     let has_the_action = checkout.file_at(&head, "action.yml").ok()?.is_some();
@@ -59,7 +48,12 @@ pub(super) fn on_github_com(repo: &Repo) -> Option<RepoName> {
 
 impl ActionAddress {
     pub fn choose(given: Option<String>, workflows: &[PathBuf]) -> Self {
-        Self(given.or_else(where_installed_from).or_else(own_address).or_else(|| in_workflows(workflows)))
+        Self(
+            given
+                .or_else(where_installed_from)
+                .or_else(|| parse(&own_release()?).ok())
+                .or_else(|| in_workflows(workflows)),
+        )
     }
 
     pub fn put_into(&self, workflow: &str) -> String {

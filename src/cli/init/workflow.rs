@@ -1,4 +1,4 @@
-//! The workflow that turns issues into pull requests.
+//! The workflows that need a model: one turns issues into pull requests, and one learns from those.
 
 use super::action_address::on_github_com;
 use crate::config::Settings;
@@ -40,16 +40,23 @@ impl Workflow {
         let branch = default.or(repo.current_branch()?).unwrap_or("main".into());
         // Other servers refuse a workflow that has it.
         let queue = if on_github_com(repo).is_some() { "  queue: max\n" } else { "" };
+        Ok(self
+            .with_model(include_str!("workflow.yml"))
+            .replace("%queue%", queue)
+            .replace("%wanted%", &include_str!("wanted.txt").trim_end().replace('\n', "\n      "))
+            .replace("%repairs%", &repairs(ci))
+            .replace("%branch%", &literal(&branch)))
+    }
+
+    pub fn for_lessons(&self) -> String {
+        self.with_model(include_str!("lessons_workflow.yml"))
+    }
+
+    fn with_model(&self, text: &str) -> String {
         let secret = self.secret.map(|name| format!("{name}: ${{{{ secrets.{name} }}}}"));
         let address = self.address.map(|name| format!("{name}: ${{{{ vars.{name} }}}}"));
         let variables: Vec<_> = secret.into_iter().chain(address).collect();
-        Ok(include_str!("workflow.yml")
-            .replace("%queue%", queue)
-            .replace("%wanted%", &include_str!("wanted.txt").trim_end().replace('\n', "\n      "))
-            .replace("%model%", &quoted(&self.model))
-            .replace("%variables%", &variables.join("\n          "))
-            .replace("%repairs%", &repairs(ci))
-            .replace("%branch%", &literal(&branch)))
+        text.replace("%model%", &quoted(&self.model)).replace("%variables%", &variables.join("\n          "))
     }
 
     /// What has to be done before the workflow can run.

@@ -12,7 +12,7 @@ use crate::proof::TestChanges;
 use crate::types::{Context, Result, TreeId};
 
 pub(super) struct Draft {
-    root: PathBuf,
+    pub root: PathBuf,
     _folder: TempDir,
 }
 

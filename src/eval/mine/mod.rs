@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::task::{Manifest, Provenance};
-use super::{Grading, Task};
+use super::{Grading, Stage, Task};
 use crate::files::temporary_folder;
 use crate::git::{Repo, Store};
 use crate::proof::{Survey, detect_tests_in, test_changes};
@@ -65,6 +65,8 @@ struct Dig<'a> {
     merged: HashSet<CommitId>,
     /// The changed lines of each change that was tried, since a backport repeats them.
     tried: HashSet<Vec<u8>>,
+    /// One for all commits, so that little is installed or compiled twice.
+    stage: Option<Stage>,
     have_tests_run: bool,
     broken_in_a_row: usize,
 }
@@ -84,6 +86,7 @@ impl Miner<'_> {
             issues: Issues::new(self.repo, env, self.observer, cancel),
             merged: HashSet::new(),
             tried: HashSet::new(),
+            stage: None,
             have_tests_run: false,
             broken_in_a_row: 0,
         };
@@ -150,7 +153,7 @@ impl Dig<'_> {
 
     /// Writes the task, or says why the commit makes none.
     fn make(&mut self, commit: &Commit, messages: &[String], mined: &mut Mined) -> Result<Option<String>> {
-        let Miner { repo, out, grader, observer } = *self.miner;
+        let Miner { repo, out, observer, .. } = *self.miner;
         let skip = |why: &str| Ok(Some(why.to_owned()));
         let Some(parent) = commit.parents.first().filter(|parent| repo.has_commit(parent)) else {
             return skip("its parent is not here");
@@ -181,7 +184,7 @@ impl Dig<'_> {
         let draft = Draft::new(out, store, before)?;
         draft.hide(store, &tests)?;
         draft.write("solution.patch", &solution)?;
-        manifest.known_failures = match survey(grader, &draft.describe(&text, &manifest)?)? {
+        manifest.known_failures = match self.survey(&draft, &text, &manifest)? {
             Survey::Tells { known_failures } => known_failures,
             Survey::Fails(why) => {
                 self.broken_in_a_row = 0;
@@ -198,7 +201,7 @@ impl Dig<'_> {
         let messages = messages.join("\n\n");
         let (closed, reports): (Vec<_>, Vec<_>) = self.issues.closed_by(&messages)?.into_iter().unzip();
         let text = if reports.is_empty() { text } else { reports.join("\n\n") };
-        mined.flags = Sides { store, before, with_code: &tests.code_tree, after }.flags(&text)?;
+        mined.flags = Sides { store: &self.store, before, with_code: &tests.code_tree, after }.flags(&text)?;
         if let Some(provenance) = &mut manifest.mined {
             provenance.numbers = wording::numbers_in(&messages);
             provenance.numbers.extend(closed.into_iter().filter(|it| !wording::numbers_in(&messages).contains(it)));
@@ -239,20 +242,32 @@ impl Dig<'_> {
     fn require_tests_to_run(&mut self, tip: &CommitId) -> Result<()> {
         let manifest = self.manifest(tip)?.ok_or_else(|| Error::outside(NO_TESTS))?;
         let draft = Draft::new(self.miner.out, &self.store, &self.store.tree_of(tip)?)?;
-        if let Survey::CannotRun(why) = survey(self.miner.grader, &draft.describe("None", &manifest)?)? {
+        if let Survey::CannotRun(why) = self.survey(&draft, "None", &manifest)? {
             let hint = "install what they need in this checkout, or give --test or --setup; `agent doctor` tries them";
             return Err(Error::usage(format!("the tests cannot start, even on {tip:.10}: {why}"), hint));
         }
         self.have_tests_run = true;
         Ok(())
     }
+
+    fn survey(&mut self, draft: &Draft, text: &str, manifest: &Manifest) -> Result<Survey> {
+        let grader = self.miner.grader;
+        let task = &draft.describe(text, manifest)?;
+        let mut survey = || match &mut self.stage {
+            Some(stage) => stage.move_on_to(&draft.root, grader.cancel).and_then(|()| grader.survey(task, stage)),
+            none => grader.survey(task, none.insert(task.stage(grader.cancel)?)),
+        };
+        match survey() {
+            // An old commit may have settings or files that cannot be used. That is no reason to stop.
+            Err(error) if error.kind() != ErrorKind::Interrupted => Ok(Survey::CannotRun(error.to_string())),
+            survey => survey,
+        }
+    }
 }
 
-/// An old commit may have settings or files that cannot be used. That is no reason to stop.
-fn survey(grader: Grading<'_>, task: &Task) -> Result<Survey> {
-    match grader.survey(task) {
-        Err(error) if error.kind() != ErrorKind::Interrupted => Ok(Survey::CannotRun(error.to_string())),
-        survey => survey,
+impl Drop for Dig<'_> {
+    fn drop(&mut self) {
+        let _ = self.stage.take().map(|stage| stage.strike(self.miner.grader.env));
     }
 }
 

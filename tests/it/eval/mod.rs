@@ -1,6 +1,7 @@
 //! `agent eval`, on a task whose visible test can be passed without solving it.
 
 mod grading;
+mod mining;
 mod results;
 mod sources;
 

@@ -178,3 +178,19 @@ fn a_version_1_archive_is_listed_and_obeyed_and_a_newer_one_is_refused() {
     world.put_outside("agent/evolve/old.json", stored.replace("\"version\": 1", "\"version\": 2"));
     evolve(&world, &[]).is_refused(&["old.json", "newer"]);
 }
+
+#[test]
+fn a_proposer_that_reaches_its_own_limit_does_not_use_up_the_cause() {
+    let world = troubled_toy();
+    world.model.script([read("src/limits.py")]);
+    let stopped = evolve(&world, &["--max-steps=1", "--cycles=3"]).ends("failed").json();
+    assert_eq!(
+        (stopped["attempts"].as_array().unwrap().len(), &stopped["attempts"][0]["verdict"]),
+        (1, &json!("unfinished"))
+    );
+
+    reflect(&world, "other", "model", "search skips nested folders");
+    assert_eq!(attempt(&evolve(&world, &[]).ends("failed"))["cause"], "search skips nested folders");
+    world.model.script([mend()]);
+    assert_eq!(attempt(&evolve(&world, &[]).ends("verified"))["cause"], CAUSE);
+}

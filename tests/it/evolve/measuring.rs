@@ -42,3 +42,11 @@ fn a_change_of_prompt_with_recorded_replies_is_a_draft_that_says_unmeasured() {
     assert_eq!(pull["draft"], true);
     assert_mentions(pull["body"].as_str().unwrap(), &["unmeasured", "live model"]);
 }
+
+#[test]
+fn a_regression_test_does_not_spare_a_change_of_strategy_from_being_measured() {
+    let world = troubled_toy();
+    world.model.script([together([mend(), write("src/agent/steps.py", "HURRY = True\n")])]);
+    let run = evolve(&world, &["--judge-pairs=0"]).ends("needs_review");
+    assert_mentions(attempt(&run)["why"].as_str().unwrap(), &["1 new test", "unmeasured"]);
+}

@@ -4,6 +4,7 @@ mod bad_children;
 mod cycle;
 mod lessons;
 mod measuring;
+mod own_source;
 mod privacy;
 mod real;
 pub(crate) mod toy;

@@ -45,15 +45,17 @@ pub(super) fn toy_with(files: &[(&str, &str)]) -> World {
         (OLD_TEST, &test_that("limits.WIDTH > 0")),
     ];
     usual.iter().chain(files).for_each(|(name, content)| world.put(name, content));
-    for task in ["evals/one", "evals/two"] {
-        world.put(&format!("{task}/task.md"), "Both rates should be ten.");
-        world.put(&format!("{task}/task.toml"), format!("test = \"{TEST}\"\n"));
-        rates().iter().for_each(|(name, content)| world.put(&format!("{task}/repo/{name}"), content));
-        world.put(&format!("{task}/hidden/test_hidden.py"), format!("# {HIDDEN}\n{}", rates()[1].1));
-    }
+    ["evals/one", "evals/two"].iter().for_each(|task| put_task(&world, task, "Both rates should be ten."));
     world.commit_and_push("Make a toy agent");
     world.configure(&format!("[sandbox]\nread = [{AGENT:?}]\n"));
     world
+}
+
+pub(super) fn put_task(world: &World, folder: &str, text: &str) {
+    world.put(&format!("{folder}/task.md"), text);
+    world.put(&format!("{folder}/task.toml"), format!("test = \"{TEST}\"\n"));
+    rates().iter().for_each(|(name, content)| world.put(&format!("{folder}/repo/{name}"), content));
+    world.put(&format!("{folder}/hidden/test_hidden.py"), format!("# {HIDDEN}\n{}", rates()[1].1));
 }
 
 fn module(import: &str, claim: &str) -> String {

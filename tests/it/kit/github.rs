@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::git::{self, Repo};
-use super::github_rest::{Fault, State, of, refusal};
+use super::github_rest::{Fault, State, of, refusal, user};
 use super::http::{Request, Response, Server};
 
 pub(crate) const TOKEN: &str = "ghp_NotARealToken000000000000000000000000";
@@ -139,7 +139,32 @@ impl GitHub {
 
     /// Changes the first pull request, as a person would.
     pub(crate) fn edit_pull(&self, field: &str, value: impl Into<Value>) {
-        self.state.lock().unwrap().pulls[0][field] = value.into();
+        self.edit_pull_number(41, field, value);
+    }
+
+    pub(crate) fn edit_pull_number(&self, number: u64, field: &str, value: impl Into<Value>) {
+        self.state.lock().unwrap().pulls[number as usize - 41][field] = value.into();
+    }
+
+    /// No branch moves.
+    pub(crate) fn close_pull(&self, number: u64, by: &str, is_merged: bool) {
+        self.edit_pull_number(number, "state", "closed");
+        self.edit_pull_number(number, "closed_by", user(by));
+        self.edit_pull_number(number, "merged_at", is_merged.then_some("2026-12-01T00:00:00Z"));
+    }
+
+    /// One with words of its own, and one inline comment. Returns the address of that.
+    pub(crate) fn review_pull(&self, number: u64, author: &str, body: &str, inline: &str) -> String {
+        let mut state = self.state.lock().unwrap();
+        let (id, user) = (900 + state.reviews.len(), user(author));
+        let url = format!("{}/pull/{number}#discussion_r{id}", self.web_url());
+        let review = json!({"id": id, "pull": number, "user": user, "body": body, "state": "COMMENTED"});
+        state.reviews.insert(id.to_string(), review);
+        state.review_comments.push(json!({
+            "id": id, "pull": number, "pull_request_review_id": id, "user": user, "body": inline, "html_url": url,
+            "path": "order_service.py", "line": 3, "diff_hunk": "+total = 0.1",
+        }));
+        url
     }
 
     pub(crate) fn add_review_comment(&self, comment: Value) {

@@ -125,7 +125,8 @@ impl State {
             ("GET", ["pulls"], _) => {
                 let head = parameter(request, "head");
                 let wanted = |pull: &&Value| {
-                    pull["state"] == "open" && head.as_ref().is_none_or(|it| pull["head"]["label"] == *it)
+                    (pull["state"] == "open" || parameter(request, "state").as_deref() == Some("all"))
+                        && head.as_ref().is_none_or(|it| pull["head"]["label"] == *it)
                 };
                 return page(request, self.pulls.iter().filter(wanted).map(|pull| self.shown(pull)), Value::Array);
             }
@@ -135,7 +136,20 @@ impl State {
                 self.shown(&self.pulls[at])
             }
             ("GET", ["pulls", _, "comments"], Some(_)) => {
-                return page(request, self.review_comments.iter().cloned(), Value::Array);
+                let is_its = |comment: &&Value| comment["pull"].as_u64().is_none_or(|pull| pull == number);
+                return page(request, self.review_comments.iter().filter(is_its).cloned(), Value::Array);
+            }
+            ("GET", ["pulls", _, "reviews"], Some(_)) => {
+                let reviews = self.reviews.values().filter(|review| review["pull"] == number);
+                return page(request, reviews.cloned(), Value::Array);
+            }
+            ("GET", ["pulls", _, "commits"], Some(at)) => return page(request, self.commits(at), Value::Array),
+            ("GET", ["commits", sha], _) => {
+                let patch = Repo { path: self.bare.clone() }.git(&["show", "--format=", sha]);
+                json!({"files": [{"filename": "all", "patch": patch}]})
+            }
+            ("GET", ["issues", _], Some(at)) if self.pulls[at]["state"] == "closed" => {
+                json!({"closed_by": self.pulls[at]["closed_by"], "pull_request": {}})
             }
             ("GET", ["pulls", _, "reviews", id], Some(_)) if self.reviews.contains_key(*id) => {
                 self.reviews[*id].clone()
@@ -166,6 +180,17 @@ impl State {
         let comment = json!({"id": self.comments.len() + 1, "body": body, "user": user(author)});
         self.comments.push((number, comment.clone()));
         comment
+    }
+
+    /// Those that `trunk` lacks. The author's name is their login.
+    fn commits(&self, pull: usize) -> impl Iterator<Item = Value> + use<> {
+        let range = format!("trunk..{}", self.pulls[pull]["head"]["ref"].as_str().unwrap());
+        let log = Repo { path: self.bare.clone() }.git(&["log", "--reverse", "-z", "--format=%H%x01%an%x01%B", &range]);
+        let commit = |entry: &str| {
+            let [sha, name, message] = entry.splitn(3, '\x01').collect::<Vec<_>>()[..] else { return None };
+            Some(json!({"sha": sha, "author": user(name), "commit": {"message": message}}))
+        };
+        log.split('\0').filter_map(commit).collect::<Vec<_>>().into_iter()
     }
 
     /// With the commit that its branch has now.

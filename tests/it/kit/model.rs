@@ -15,9 +15,13 @@ pub(crate) struct Model {
     state: Arc<Mutex<State>>,
 }
 
+type Habit = Box<dyn Fn(&str, usize) -> Reply + Send>;
+
 #[derive(Default)]
 struct State {
     script: VecDeque<Reply>,
+    /// It answers once the script is used up.
+    habit: Option<Habit>,
     requests: Vec<Value>,
     refusals: Vec<&'static str>,
 }
@@ -39,6 +43,11 @@ impl Model {
     /// Adds replies to the script. Once they are used up, the model says that it is done.
     pub(crate) fn script(&self, replies: impl IntoIterator<Item = Reply>) {
         self.state.lock().unwrap().script.extend(replies);
+    }
+
+    /// After the script, each reply follows from the conversation's text and the number of its earlier replies.
+    pub(crate) fn go_on_with(&self, habit: impl Fn(&str, usize) -> Reply + Send + 'static) {
+        self.state.lock().unwrap().habit = Some(Box::new(habit));
     }
 
     pub(crate) fn requests(&self) -> Vec<Value> {
@@ -88,7 +97,12 @@ fn answer(state: &Mutex<State>, request: &Request) -> Response {
         return error(400, why);
     }
     let reply = match offers_tools(&body) {
-        true => state.script.pop_front().unwrap_or_else(|| say("Raise the Diwali discount to 10%")),
+        true => state.script.pop_front().unwrap_or_else(|| {
+            let messages = body["messages"].as_array().unwrap();
+            let replies = messages.iter().filter(|message| message["role"] == "assistant").count();
+            let usual = || say("Raise the Diwali discount to 10%");
+            state.habit.as_ref().map_or_else(usual, |habit| habit(&text_of(messages), replies))
+        }),
         false => say(Model::STOCK_SENTENCE),
     };
     let number = state.requests.len();

@@ -123,3 +123,48 @@ fn without_push_access_pull_requests_come_from_one_fork() {
     }
     assert_eq!(gitea.get(&format!("{SHOP}/branches")).as_array().unwrap().len(), 1);
 }
+
+#[test]
+#[ignore = "needs gitea"]
+fn the_same_review_comment_on_two_pull_requests_becomes_one_lesson_that_the_next_task_gets() {
+    const LESSON: &str = "Give each rate a name.";
+    let (world, gitea) = move_to_gitea(World::shop());
+    let as_maintainer = format!("http.extraHeader=Authorization: Bearer {}", gitea.token);
+    let mut links = Vec::new();
+    for number in [1, 2] {
+        world.model.script([fix(), say("Raise the rate")]);
+        world.task(&["--pr", "--branch", &format!("agent/rate-{number}")]).ends("verified");
+        let inline = json!({"path": CALCULATOR, "new_position": 1, "body": "Please give this rate a name."});
+        let review = json!({"event": "COMMENT", "comments": [inline]});
+        let review: Value =
+            serde_json::from_str(&gitea.post(&format!("{SHOP}/pulls/{number}/reviews"), review)).unwrap();
+        let comments = gitea.get(&format!("{SHOP}/pulls/{number}/reviews/{}/comments", review["id"]));
+        links.push(comments[0]["html_url"].as_str().unwrap().to_owned());
+    }
+    let merge = |number: u64| {
+        let route = format!("{SHOP}/pulls/{number}");
+        eventually(|| (gitea.get(&route)["mergeable"] == true).then_some(())).expect("it stays unmergeable");
+        gitea.post(&format!("{route}/merge"), json!({"Do": "merge"}));
+        world.repo.git(&["-c", &as_maintainer, "pull", "--quiet", "origin", "trunk"]);
+    };
+    let file = json!({"branch": "agent/rate-1", "content": "TGljZW5zZWQK", "message": "Add the licence"});
+    gitea.post(&format!("{SHOP}/contents/NOTICE"), file);
+    merge(1);
+    gitea.patch(&format!("{SHOP}/pulls/2"), json!({"state": "closed"}));
+
+    world.model.script([write("AGENTS.md", &format!("## Lessons\n\n- {LESSON}\n")), say("Record a lesson")]);
+    let learn = || world.agent(&["evolve", "--lessons", "--yes", "--pr", "--json"]);
+    learn().ends("verified");
+    let shown = world.model.steps()[4].to_string();
+    assert_mentions(&shown, &["[1] Seen 2 times", "+Licensed", "closing of #2"]);
+    assert_eq!(shown.matches("Please give this rate a name.").count(), 1);
+    let page = gitea.render(gitea.get(&format!("{SHOP}/pulls/3"))["body"].as_str().unwrap());
+    assert_eq!(page.matches(LESSON).count(), 1);
+    assert_mentions(&page, &[&format!("href=\"{}\"", links[0]), &format!("href=\"{}\"", links[1])]);
+    learn().ends("no_change");
+
+    merge(3);
+    learn().ends("no_change");
+    world.task(&[]).ends("no_change");
+    assert_mentions(&world.model.steps()[6].to_string(), &[TASK, LESSON]);
+}

@@ -64,6 +64,10 @@ impl Gitea {
         serde_json::from_str(&self.request(Method::GET, route, None)).unwrap()
     }
 
+    pub(super) fn patch(&self, route: &str, body: Value) -> String {
+        self.request(Method::PATCH, route, Some(body))
+    }
+
     pub(super) fn post(&self, route: &str, body: Value) -> String {
         self.request(Method::POST, route, Some(body))
     }

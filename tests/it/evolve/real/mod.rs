@@ -2,28 +2,41 @@
 
 mod slow;
 
+use std::cmp::Ordering;
+
 use serde_json::json;
 
 use super::toy::*;
 use crate::kit::*;
 
-/// With `--max-steps=2`, a contestant takes two replies whether or not it solves its task.
-fn turn(solves: bool) -> [Reply; 2] {
-    if solves { [raise_rates(), say("Raise the rates")] } else { [read("rates.py"), read("test_rates.py")] }
+/// A contestant takes at least two replies whether or not it solves its task.
+fn play(world: &World, solves: [bool; 2], detours: [usize; 2]) {
+    world.model.go_on_with(move |text, replies| {
+        let side = usize::from(text.contains("Be careful"));
+        match replies.cmp(&detours[side]) {
+            Ordering::Equal if solves[side] => raise_rates(),
+            Ordering::Greater if solves[side] => say("Raise the rates"),
+            _ => read(["rates.py", "test_rates.py"][replies % 2]),
+        }
+    });
 }
 
-/// A change of prompt, and then pairs in which the parent and the child fare as given.
-fn contest(pairs: usize, parent: bool, child: bool) -> World {
+fn change_of_prompt() -> World {
     let world = troubled_toy();
     world.model.script([write(PROMPT_FILE, "Be careful.\n"), say("Ask for care")]);
-    world.model.script((0..pairs).flat_map(|_| [turn(parent), turn(child)]).flatten());
+    world
+}
+
+fn contest(parent: bool, child: bool) -> World {
+    let world = change_of_prompt();
+    play(&world, [parent, child], [0, 0]);
     world
 }
 
 #[test]
 #[ignore = "needs user namespaces"]
 fn a_prompt_that_wins_the_paired_test_is_accepted() {
-    let world = contest(9, false, true);
+    let world = contest(false, true);
     let run = evolve(&world, &["--pr", "--max-steps=2"]).ends("verified");
     assert_eq!(row(&run, "Held-out"), ["0 of 9", "9 of 9"]);
     assert_mentions(
@@ -41,14 +54,14 @@ fn a_prompt_that_wins_the_paired_test_is_accepted() {
 #[test]
 #[ignore = "needs user namespaces"]
 fn a_prompt_that_loses_it_is_rejected() {
-    let run = assert_rejected(&contest(5, true, false), &["--max-steps=2"], &["lost the paired test"]);
-    assert_eq!(row(&run, "Held-out"), ["5 of 5", "0 of 5"]);
+    let run = assert_rejected(&contest(true, false), &["--max-steps=2"], &["lost the paired test"]);
+    assert_eq!(row(&run, "Held-out"), ["4 of 4", "0 of 4"]);
 }
 
 #[test]
 #[ignore = "needs user namespaces"]
 fn a_prompt_that_is_ahead_when_the_budget_ends_is_rejected() {
-    assert_rejected(&contest(1, false, true), &["--max-steps=2", "--judge-pairs=1"], &["within the budget"]);
+    assert_rejected(&contest(false, true), &["--max-steps=2", "--judge-pairs=1"], &["within the budget"]);
 }
 
 #[test]

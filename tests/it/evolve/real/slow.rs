@@ -1,10 +1,11 @@
-//! A whole cycle on a copy of this repository, in which parent and child are really compiled.
+//! Long paired tests, and a whole cycle on a copy of this repository, in which parent and child are really compiled.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use super::super::toy::*;
+use super::{change_of_prompt, play};
 use crate::kit::*;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -80,7 +81,8 @@ fn a_planted_defect_fails_a_task_and_is_mended_in_a_pull_request() {
         write("tests/it/repeated_text.rs", REGRESSION),
         edit("tests/it/main.rs", "mod replay;", "mod repeated_text;\nmod replay;"),
     ]);
-    let run = to_the_end(world.command(&parent).args(["evolve", "--yes", "--pr", "--json"])).ends("verified");
+    let run = to_the_end(world.command(&parent).args(["evolve", "--yes", "--pr", "--json", "--judge-pairs=0"]))
+        .ends("needs_review");
 
     assert_mentions(&world.model.steps()[2].to_string(), &[RATES_TASK, "replace_all"]);
     assert_eq!(row(&run, "New test"), ["fails", "passes"]);
@@ -89,4 +91,28 @@ fn a_planted_defect_fails_a_task_and_is_mended_in_a_pull_request() {
     assert_eq!(world.github.repo.sha(pull["head"]["ref"].as_str().unwrap()), run.field("commit"));
     assert_mentions(pull["body"].as_str().unwrap(), &["every_match_is_replaced", "| not solved | solved |"]);
     assert!(fs::read(&parent).unwrap() == binary, "it never replaces its own binary");
+}
+
+fn judged(world: &World) -> Run {
+    to_the_end(world.command(AGENT).args(["evolve", "--yes", "--json"]))
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_child_that_halves_the_tokens_is_accepted() {
+    let world = change_of_prompt();
+    play(&world, [true, true], [2, 0]);
+    let run = judged(&world).ends("verified");
+    assert_mentions(attempt(&run)["why"].as_str().unwrap(), &["as much for clearly less"]);
+    assert_eq!([row(&run, "Held-out"), row(&run, "Tokens")], [["39 of 39", "39 of 39"], ["17160", "8580"]]);
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn one_that_doubles_them_is_not_though_it_brings_a_regression_test() {
+    let world = troubled_toy();
+    let strategy = [write("src/agent/steps.py", ""), write(START, "PROMPT='Be careful.'\n")];
+    world.model.script([together([mend(), together(strategy)]), say("Look twice")]);
+    play(&world, [true, true], [0, 2]);
+    assert_mentions(attempt(&judged(&world).ends("failed"))["why"].as_str().unwrap(), &["for clearly more"]);
 }

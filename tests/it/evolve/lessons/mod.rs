@@ -1,5 +1,9 @@
 //! `agent evolve --lessons`, in a repository that is not the agent's and whose tests are red.
 
+mod measuring;
+mod people;
+mod stale;
+
 use super::toy::{evolve, reflect, reflection};
 use crate::kit::*;
 
@@ -64,4 +68,54 @@ fn a_linked_file_gains_lessons_and_keeps_the_rules_that_follow_them() {
         .script([edit("AGENTS.md", "Never log cards.\n", ""), edit("AGENTS.md", "first.", "first.\n- Never guess.")]);
     assert_eq!(world.changed(&evolve(&world, &["--lessons"]).ends("verified")), ["RULES.md"]);
     assert_mentions(&world.model.told(0), &["only lessons may be removed"]);
+}
+
+#[test]
+fn the_commonest_cause_of_the_whole_history_comes_first_and_what_gave_no_lesson_is_not_paid_for_again() {
+    let world = World::shop();
+    let base = world.repo.sha("trunk");
+    let causes = ["slow network", "wrong port", "huge logs", "stale lock", "odd locale", "full disk", "old compiler"];
+    for (day, cause) in ["the tests are hard to find", "tests were hard to find"].iter().chain(&causes).enumerate() {
+        let text = reflection(&format!("day{day}"), &base, "repository", cause);
+        let dated = text.replacen("run =", &format!("created = \"2026-12-0{day}\"\nrun ="), 1);
+        world.put_outside(&format!("agent/reflections/{day}.md"), dated);
+    }
+    evolve(&world, &["--lessons"]).ends("no_change");
+    assert_mentions(&world.model.briefing(), &["[1] Seen 2 times, in the failed run day1, the failed run day0", "[8]"]);
+
+    let asked = world.model.requests().len();
+    assert_mentions(&evolve(&world, &["--lessons"]).ends("no_change").stderr, &["nothing to learn"]);
+    assert_eq!(world.model.requests().len(), asked);
+}
+
+#[test]
+fn a_success_teaches_only_if_it_wasted_steps_or_needed_a_person() {
+    let world = World::shop();
+    world.model.script([shell("python3 -m unittest"), fix(), say("Raise the rate")]);
+    world.task(&[]).ends("verified");
+    evolve(&world, &["--lessons"]).ends("no_change");
+    assert_eq!(world.model.steps().len(), 3);
+
+    let misses = [shell("make check"), shell("./run-tests"), edit(CALCULATOR, "not there", "x")];
+    world.model.script(misses.into_iter().chain([ask("Which rate?"), fix(), say("Raise the rate")]));
+    world.task(&[]).ends("blocked");
+    world.resume(&["--answer", "Rates are in the README."]).ends("verified");
+    evolve(&world, &["--lessons"]).ends("no_change");
+    let shown = world.model.steps()[9].to_string();
+    assert_mentions(&shown, &["3 wasted steps", "make check", "Which rate?", "Rates are in the README."]);
+}
+
+#[test]
+fn what_version_1_remembered_is_obeyed() {
+    let mut world = World::shop();
+    let stored = include_str!("../../../fixtures/lessons-v1.json");
+    let file = world.put_outside("memory/lessons.json", stored);
+    world.set_env("AGENT_LESSONS_FOLDER", world.path("memory"));
+    world.github.add_pull(BOT, "acme", "agent/fix", "<!-- agent:end of proof -->");
+    world.github.review_pull(41, "maintainer", "", "Name the rate.");
+    evolve(&world, &["--lessons"]).ends("no_change");
+    assert!(world.model.requests().is_empty());
+
+    std::fs::write(file, stored.replace("\"version\": 1", "\"version\": 2")).unwrap();
+    evolve(&world, &["--lessons"]).is_refused(&["lessons.json", "newer"]);
 }
