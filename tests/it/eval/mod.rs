@@ -3,6 +3,7 @@
 mod grading;
 mod results;
 mod sources;
+mod swe_bench;
 
 use serde_json::Value;
 
