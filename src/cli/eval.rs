@@ -26,8 +26,8 @@ pub(super) fn run(arguments: EvalArgs, dir: &Path, output: Output) -> Result<u8>
         None if suite.validate => validate(&suite, &options, dir, &cancel, output),
         None => measure(&suite, options, dir, &cancel, output),
         Some(Action::Mine(arguments)) => mine::run(arguments, dir, &cancel, output),
-        Some(Action::Merge { files, out, predictions }) => {
-            merge(&files, out.as_deref(), predictions.as_deref(), output)
+        Some(Action::Merge { files, out, predictions, grades }) => {
+            merge(&files, &grades, out.as_deref(), predictions.as_deref(), output)
         }
         Some(Action::Compare { a, b }) => {
             let comparison = eval::compare(&Results::read(&a)?, &Results::read(&b)?)?;
@@ -50,7 +50,7 @@ fn planned(arguments: &SuiteArgs, options: &Options) -> Result<Vec<Task>> {
         if let Some(folder) = arguments.repos.as_ref().filter(|folder| !folder.is_dir()) {
             return refuse(&format!("there is no folder {}", folder.display()), "give --repos a folder of clones");
         }
-        let host = Clones::Host(arguments.clone_from.as_deref().unwrap_or("https://github.com"));
+        let host = arguments.clone_from.as_deref().map_or(Clones::Images, Clones::Host);
         eval::load_instances(suite, &arguments.repos.as_deref().map_or(host, Clones::Folder))?
     } else {
         if arguments.predictions.is_some() || arguments.repos.is_some() || arguments.clone_from.is_some() {
@@ -119,13 +119,21 @@ fn validate(arguments: &SuiteArgs, options: &Options, dir: &Path, cancel: &Cance
     Ok(u8::from(valid < all.len()))
 }
 
-fn merge(files: &[PathBuf], out: Option<&Path>, predictions: Option<&Path>, output: Output) -> Result<u8> {
+fn merge(
+    files: &[PathBuf],
+    grades: &[PathBuf],
+    out: Option<&Path>,
+    predictions: Option<&Path>,
+    output: Output,
+) -> Result<u8> {
     let (first, rest) =
         files.split_first().ok_or_else(|| Error::usage("no results are named", "name each shard's file"))?;
     let mut results = Results::read(first)?;
     rest.iter().try_for_each(|file| results.merge(Results::read(file)?, file))?;
+    grades.iter().try_for_each(|file| eval::take_grades(&mut results, file))?;
     results.save(out, predictions)?;
     output.result(&results.to_json(), |paint| report::results(&results, None, paint))?;
     let totals = results.totals();
-    Ok(if totals.errors == 0 && totals.missing.is_empty() { 0 } else { Status::Error.exit_code() })
+    let is_whole = totals.errors == 0 && totals.grader_errors == 0 && totals.missing.is_empty();
+    Ok(if is_whole { 0 } else { Status::Error.exit_code() })
 }

@@ -40,13 +40,13 @@ pub(super) struct SuiteArgs {
     /// With no model, show that each task fails as it is and passes with its solution.patch
     #[arg(long, conflicts_with_all = ["out", "model", "worker"])]
     pub validate: bool,
-    /// Write the patches as JSON Lines for the SWE-bench harness, which grades them
+    /// Write the patches for the SWE-bench harness, which grades them, to a .jsonl or .json file
     #[arg(long, value_name = "FILE", help_heading = SWE_BENCH)]
     pub predictions: Option<PathBuf>,
-    /// A folder of clones, each named OWNER/NAME, OWNER__NAME or NAME
+    /// A folder of clones, each named OWNER/NAME, OWNER__NAME or NAME; no image is then used
     #[arg(long, value_name = "DIR", help_heading = SWE_BENCH)]
     pub repos: Option<PathBuf>,
-    /// Fetch each repository from URL/OWNER/NAME [default: GitHub]
+    /// Fetch each repository from URL/OWNER/NAME, and use no image [default: its image, or else GitHub]
     #[arg(long, value_name = "URL", conflicts_with = "repos", help_heading = SWE_BENCH)]
     pub clone_from: Option<String>,
 }
@@ -83,8 +83,11 @@ pub(super) enum Action {
         /// Write the joined results to FILE
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
-        /// Write the patches as JSON Lines for the SWE-bench harness
+        /// Write the patches for the SWE-bench harness to a .jsonl or .json file
         #[arg(long, value_name = "FILE")]
         predictions: Option<PathBuf>,
+        /// Take the verdicts from a report of the SWE-bench harness; may be repeated
+        #[arg(long, value_name = "FILE")]
+        grades: Vec<PathBuf>,
     },
 }

@@ -14,7 +14,8 @@ use crate::types::text::{count, headline, list};
 use crate::types::{Event, Observer};
 
 const REPLAYED: &str = "The replies were replayed, so this is no solve rate: it measures the harness, and no model.";
-const UNGRADED: &str = "Nothing was graded here. Grading the predictions is left to the SWE-bench harness.";
+const UNGRADED: &str =
+    "Grading the predictions is left to the SWE-bench harness. `agent eval merge --grades` takes its report.";
 
 /// A verdict in one word, and what it is about.
 pub(super) type Line = (Style, &'static str, String);
@@ -92,11 +93,16 @@ pub(super) fn results(results: &Results, next: Option<&str>, paint: Paint) -> St
     let totals = results.totals();
     let passed = totals.passed;
     let graded = totals.passed + totals.failed;
-    let is_graded = results.tasks.iter().all(|record| record.passed.is_some());
-    let head = match totals.rate.zip(totals.interval) {
+    let is_graded = results.tasks.iter().all(|record| record.passed.is_some() || record.is_outage());
+    // A public benchmark's rate is of all its tasks, so there an error counts as a failure.
+    let is_public = results.arm.contains_key("benchmark") || results.tasks.iter().any(|record| record.patch.is_some());
+    let solved = if is_public { totals.solve_rate.zip(totals.solve_interval) } else { None };
+    let out_of = if solved.is_some() { totals.total } else { graded };
+    let head = match solved.or(totals.rate.zip(totals.interval)) {
         Some((rate, [low, high])) => {
+            let word = if solved.is_some() { "Solved" } else { "Passed" };
             format!(
-                "Passed {passed} of {graded}: {} (95% interval {} to {})",
+                "{word} {passed} of {out_of}: {} (95% interval {} to {})",
                 percent(rate),
                 percent(low),
                 percent(high)
@@ -115,14 +121,22 @@ pub(super) fn results(results: &Results, next: Option<&str>, paint: Paint) -> St
         let each = |sum: f64| sum / totals.total as f64;
         text += &paint.field("Steps", &format!("{}, {:.1} a task", totals.steps, each(totals.steps as f64)));
         text += &paint.field("Usage", &totals.usage.to_string());
+        if let Some(lost) = totals.lost_usage {
+            text += &paint.field("Lost", &format!("{lost}, beside that, in runs that an outage stopped"));
+        }
         text += &paint.field("Time", &format!("{:.0} s, {:.1} s a task", totals.seconds, each(totals.seconds)));
     }
     if totals.errors > 0 {
-        let mut errors = format!("{} stopped by something outside, and left out", count(totals.errors, "task"));
-        if graded > 0 {
+        let counted = if solved.is_some() { "counted as unsolved" } else { "left out" };
+        let mut errors = format!("{} stopped by something outside, and {counted}", count(totals.errors, "task"));
+        if graded > 0 && solved.is_none() {
             errors += &format!("; as failures they would make it {}", percent(passed as f64 / totals.total as f64));
         }
         text += &paint.field("Errors", &errors);
+    }
+    if totals.grader_errors > 0 {
+        let predictions = count(totals.grader_errors, "prediction");
+        text += &paint.field("Grader", &format!("no verdict on {predictions}, counted as unsolved"));
     }
     if !totals.missing.is_empty() {
         text += &paint.field("Not run", &list(&totals.missing, 5));

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::Env;
 use super::home::expand;
-use crate::types::{Error, Result, SandboxMode, SandboxOptions};
+use crate::types::{Error, PreparedImage, Result, SandboxMode, SandboxOptions};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -31,9 +31,17 @@ pub(crate) struct SandboxSettings {
     /// What stays out of reach even inside `read` or `write`.
     #[serde(skip)]
     pub hidden: Vec<PathBuf>,
+    #[serde(skip)]
+    pub prepared_image: Option<PreparedImage>,
 }
 
 impl SandboxSettings {
+    pub(super) fn use_image(&mut self, image: &PreparedImage) {
+        self.mode = SandboxMode::Container;
+        self.image = Some(image.name.clone());
+        self.prepared_image = Some(image.clone());
+    }
+
     /// Closes these paths, and whatever the settings had opened inside them.
     pub fn hide(&mut self, paths: &[PathBuf]) {
         self.hidden.extend(paths.iter().filter_map(|path| path.canonicalize().ok()));

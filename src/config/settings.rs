@@ -68,7 +68,10 @@ impl Settings {
         let own_commands =
             own_commands.into_iter().flatten().chain(&checks.extra).chain(user.checks.extra.iter().flatten());
         let own_commands = own_commands.chain(&user.hooks.before_tool).chain(&user.hooks.after_tool);
-        let sandbox = user.sandbox.unwrap_or_default().settle(options.sandbox, &env, root, own_commands)?;
+        let mut sandbox = user.sandbox.unwrap_or_default().settle(options.sandbox, &env, root, own_commands)?;
+        if let Some(image) = &checks.prepared_image {
+            sandbox.use_image(image);
+        }
         warnings.extend(sandbox.missing_paths(root));
         let cache_bytes = (user.cache_gb.unwrap_or(DEFAULT_CACHE_GB) * 1e9) as u64;
         let mut extra = user.checks.extra.unwrap_or_default();
@@ -85,7 +88,8 @@ impl Settings {
             extra,
             timeout_seconds: repo.checks.timeout.or(user.checks.timeout).map_or(DEFAULT_TIMEOUT_SECONDS, u64::from),
             setup: checks.setup.clone().or(repo.checks.setup).or(user.checks.setup),
-            installs_nothing: [repo.checks.install, user.checks.install].contains(&Some(false)),
+            installs_nothing: checks.prepared_image.is_some()
+                || [repo.checks.install, user.checks.install].contains(&Some(false)),
             withheld: None,
             known_failures: repo.checks.known_failures.or(user.checks.known_failures).unwrap_or_default(),
             approval_hook: repo.approval.hook,

@@ -2,7 +2,9 @@
 
 mod compare;
 mod grade;
+mod image;
 pub(crate) mod mine;
+mod predictions;
 mod results;
 mod runner;
 mod stage;
@@ -12,6 +14,7 @@ mod task;
 
 pub(crate) use compare::{Comparison, compare};
 pub(crate) use grade::{Grading, Validation, grade};
+pub(crate) use predictions::take_grades;
 pub(crate) use results::{Record, Results};
 pub(crate) use runner::{Runner, Shard, in_parallel, select};
 pub(crate) use stage::Stage;

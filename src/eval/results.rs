@@ -40,6 +40,12 @@ pub(crate) struct Record {
     /// Kept only for another harness to grade.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub patch: Option<String>,
+    /// That harness gave no verdict. It counts as a failure, as it does there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub grader_failed: bool,
+    /// What its earlier runs had spent when an outage stopped them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost_usage: Option<Usage>,
 }
 
 /// Figures that follow from the records. They are written for readers, and never read back.
@@ -52,11 +58,16 @@ pub(crate) struct Totals {
     pub missing: Vec<String>,
     pub rate: Option<f64>,
     pub interval: Option<[f64; 2]>,
+    /// Of all planned tasks, with errors as failures. Only a live model has one, and only once all are graded.
+    pub solve_rate: Option<f64>,
+    pub solve_interval: Option<[f64; 2]>,
+    pub grader_errors: usize,
     pub replayed: bool,
     pub verified: usize,
     pub verified_but_failed: usize,
     pub steps: u64,
     pub usage: Usage,
+    pub lost_usage: Option<Usage>,
     pub seconds: f64,
 }
 
@@ -64,6 +75,11 @@ impl Record {
     /// Something outside stopped the run short of a solution, so it shows nothing about the agent.
     pub fn is_outage(&self) -> bool {
         self.status == Status::Error && self.passed != Some(true)
+    }
+
+    fn spent_so_far(&self) -> Option<Usage> {
+        let last = if self.steps > 0 { Some(self.usage) } else { None };
+        sum(self.lost_usage.into_iter().chain(last))
     }
 
     pub fn verdict(&self) -> Option<bool> {
@@ -118,7 +134,19 @@ impl Results {
             folder.and_then(|()| write_private(file, text)).context(format!("write {}", file.display()))
         };
         out.map_or(Ok(()), |file| write(file, format!("{:#}\n", self.to_json())))?;
-        predictions.map_or(Ok(()), |file| write(file, swe_bench_predictions(self)))
+        predictions.map_or(Ok(()), |file| write(file, self.predictions_for(file)))
+    }
+
+    /// The harness goes by the name of `file`: it reads one JSON value from `.json`, and lines from `.jsonl`.
+    fn predictions_for(&self, file: &Path) -> String {
+        let predictions = self.tasks.iter().filter(|record| !record.is_outage()).filter_map(|record| {
+            let patch = record.patch.as_ref()?;
+            Some(json!({"instance_id": record.id, "model_name_or_path": self.model(), "model_patch": patch}))
+        });
+        if file.extension().is_some_and(|kind| kind == "json") {
+            return format!("{:#}\n", predictions.collect::<Value>());
+        }
+        predictions.map(|line| format!("{line}\n")).collect()
     }
 
     pub fn model(&self) -> &str {
@@ -151,6 +179,12 @@ impl Results {
         self.tasks.insert(place, record);
     }
 
+    /// Keeps the cost of the run that `record` takes the place of.
+    pub(super) fn put_new_run(&mut self, record: Record) {
+        let lost_usage = self.get(&record.id).and_then(Record::spent_so_far);
+        self.put(Record { lost_usage, ..record });
+    }
+
     /// Takes in another shard, which came from `file`.
     pub fn merge(&mut self, other: Self, file: &Path) -> Result<()> {
         let differences = self.differences(&other);
@@ -181,28 +215,34 @@ impl Results {
         let [passed, failed] = [true, false].map(|verdict| count(&|record| record.verdict() == Some(verdict)));
         let mut usage = Usage::default();
         self.tasks.iter().filter(|record| record.steps > 0).for_each(|record| usage.add(&record.usage));
+        let missing: Vec<_> = self.planned.iter().filter(|id| self.get(id).is_none()).cloned().collect();
+        let awaits_grades = self.tasks.iter().any(|record| record.passed.is_none() && !record.is_outage());
+        let has_solve_rate = passed + failed > 0 && missing.is_empty() && !awaits_grades && !self.is_replayed();
         Totals {
             total: self.tasks.len(),
             passed,
             failed,
             errors: count(&Record::is_outage),
-            missing: self.planned.iter().filter(|id| self.get(id).is_none()).cloned().collect(),
+            missing,
             rate: if passed + failed > 0 { Some(passed as f64 / (passed + failed) as f64) } else { None },
             interval: wilson(passed, passed + failed),
+            solve_rate: if has_solve_rate { Some(passed as f64 / self.tasks.len() as f64) } else { None },
+            solve_interval: if has_solve_rate { wilson(passed, self.tasks.len()) } else { None },
+            grader_errors: count(&|record| record.grader_failed),
             replayed: self.is_replayed(),
             verified: count(&|record| record.status == Status::Verified),
             verified_but_failed: count(&|record| record.status == Status::Verified && record.passed == Some(false)),
             steps: self.tasks.iter().map(|record| u64::from(record.steps)).sum(),
             usage,
+            lost_usage: sum(self.tasks.iter().filter_map(|record| record.lost_usage)),
             seconds: self.tasks.iter().fold(0.0, |sum, record| sum + record.seconds),
         }
     }
 }
 
-fn swe_bench_predictions(results: &Results) -> String {
-    let lines = results.tasks.iter().filter(|record| !record.is_outage()).filter_map(|record| {
-        let patch = record.patch.as_ref()?;
-        Some(json!({"instance_id": record.id, "model_name_or_path": results.model(), "model_patch": patch}))
-    });
-    lines.map(|line| format!("{line}\n")).collect()
+fn sum(usages: impl Iterator<Item = Usage>) -> Option<Usage> {
+    usages.reduce(|mut sum, more| {
+        sum.add(&more);
+        sum
+    })
 }

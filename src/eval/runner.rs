@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
-use super::{Grading, Record, Results, Stage, Task};
+use super::predictions::patch_as_text;
+use super::{Grading, Record, Results, Stage, Task, image};
 use crate::config::{Env, RepoFiles, Settings};
 use crate::git::{Repo, Store};
 use crate::journal::Runs;
@@ -119,6 +120,13 @@ impl Runner {
     /// The results so far: those in `out`, if they were made the same way. A model that is not set up is found here.
     pub fn begin(&self, planned: &[Task], out: Option<&Path>, cancel: &Cancel) -> Result<Results> {
         let settings = &self.settings;
+        if planned.iter().any(|task| task.image.is_some()) {
+            if self.options.sandbox.mode.is_some_and(|mode| mode != SandboxMode::Container) {
+                let hint = "leave out --sandbox, or do without the images by giving --repos or --clone-from";
+                return Err(Error::usage("an instance that names an image runs in a container of it", hint));
+            }
+            image::engine()?;
+        }
         let name = match &self.options.worker {
             Some(spec) if settings.worker.is_some() => find_worker(spec, settings, &self.options)?.name,
             _ => model::connect(settings.model.as_deref(), settings, &*self.observer, cancel)?.name().into(),
@@ -172,7 +180,7 @@ impl Runner {
             cancel,
             |task, cancel| self.measure(task, cancel),
             |record| {
-                results.put(record.clone());
+                results.put_new_run(record.clone());
                 progress(results, &record)
             },
         )
@@ -190,8 +198,14 @@ impl Runner {
             run: None,
             why: None,
             patch: None,
+            grader_failed: false,
+            lost_usage: None,
         };
-        let measured = task.stage(cancel).and_then(|stage| {
+        let staged = match &task.image {
+            Some(name) => image::stage(task, name, cancel),
+            None => task.stage(cancel),
+        };
+        let measured = staged.and_then(|stage| {
             let attempt = self.attempt(task, &stage, &mut record, cancel);
             stage.strike(&self.env).and(attempt)
         });
@@ -211,6 +225,9 @@ impl Runner {
         options.checks.test = task.visible_test()?.or(options.checks.test);
         options.checks.skips_unpinned = true;
         options.checks.setup = task.setup.clone().or(options.checks.setup);
+        if let Some(name) = &task.image {
+            image::adapt(task, name, &mut session, &mut options)?;
+        }
         let began = Instant::now();
         let outcome = carry_out(session, Request::new(Work::Task { text: task.text.clone() }), options)?;
         cancel.check()?;
@@ -221,23 +238,20 @@ impl Runner {
         if outcome.status == Status::Error {
             record.why = Some(outcome.summary);
         }
-        let patch = self.last_change(stage, record.run.insert(outcome.run), cancel)?;
+        // The run's last tree counts, whether or not it was committed.
+        let home = &self.settings.home;
+        let journal = Runs(home.runs()).reopen(&RunId::new(&*record.run.insert(outcome.run)))?;
+        let base = &journal.state().start.base_tree;
+        let tree = &journal.state().candidate.tree;
+        let store = Store::open(Repo::discover(&stage.repo, cancel)?, &home.objects())?;
         if task.is_graded() {
+            let patch = store.patch(base, tree)?;
             let fault = Grading { env: &self.env, options: &self.options, cancel }.fault_of(task, stage, &patch)?;
             record.passed = Some(fault.is_none());
             record.why = fault.map(|fault| record.why.take().unwrap_or(fault));
         } else {
-            record.patch = Some(String::from_utf8_lossy(&patch).into_owned());
+            record.patch = Some(patch_as_text(task, &store, base, tree)?);
         }
         Ok(())
-    }
-
-    /// The run's last tree as a patch, whether or not it was committed.
-    fn last_change(&self, stage: &Stage, run: &str, cancel: &Cancel) -> Result<Vec<u8>> {
-        let home = &self.settings.home;
-        let journal = Runs(home.runs()).reopen(&RunId::new(run))?;
-        let state = journal.state();
-        Store::open(Repo::discover(&stage.repo, cancel)?, &home.objects())?
-            .patch(&state.start.base_tree, &state.candidate.tree)
     }
 }

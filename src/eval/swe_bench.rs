@@ -12,6 +12,7 @@ use crate::types::limits::RESULTS;
 use crate::types::text::{from_saved, pattern};
 use crate::types::{Error, Result};
 
+const GITHUB: &str = "https://github.com";
 const FORMAT: &str =
     "give JSON Lines or a JSON array of instances, each with instance_id, repo, base_commit and problem_statement";
 
@@ -20,15 +21,18 @@ pub(crate) enum Clones<'a> {
     Folder(&'a Path),
     /// The URL that `OWNER/NAME` is added to.
     Host(&'a str),
+    /// An instance's image, or else GitHub.
+    Images,
 }
 
-/// The reference patch, the test patch and the hints are never read.
+/// The reference patch, the hints and all that tells of the hidden tests are never read.
 #[derive(Deserialize)]
 struct Instance {
     instance_id: String,
     repo: String,
     base_commit: String,
     problem_statement: String,
+    image: Option<String>,
 }
 
 pub(crate) fn load_instances(file: &Path, clones: &Clones<'_>) -> Result<Vec<Task>> {
@@ -42,9 +46,10 @@ pub(crate) fn load_instances(file: &Path, clones: &Clones<'_>) -> Result<Vec<Tas
     });
     let is_name = pattern(r"^\w[\w.-]*/\.?[\w-][\w.-]*$");
     let is_commit = pattern("^[0-9a-f]{7,64}$");
+    let is_image = pattern(r"^[[:alnum:]][[:word:]./:@-]*$");
     let mut tasks = Vec::new();
     for (value, number) in values.zip(1..) {
-        let Instance { instance_id: id, repo, base_commit: commit, problem_statement: text } =
+        let Instance { instance_id: id, repo, base_commit: commit, problem_statement: text, image } =
             Instance::deserialize(value).map_err(|error| wrong(format!("instance {number}: {error}")))?;
         if !is_name.is_match(&repo) || !is_commit.is_match(&commit) {
             return Err(wrong(format!("{id} needs `repo` as OWNER/NAME and `base_commit` as a commit's hash")));
@@ -55,11 +60,13 @@ pub(crate) fn load_instances(file: &Path, clones: &Clones<'_>) -> Result<Vec<Tas
                 task.private.push(folder.into());
                 task
             }
-            Clones::Host(host) => {
-                let local = Path::new(host.trim_start_matches("file://")).canonicalize().ok();
-                let host = local.as_ref().map_or(host.to_string(), |folder| folder.display().to_string());
-                let source = Source::Remote { url: format!("{}/{repo}", host.trim_end_matches('/')), commit };
-                Task { private: Vec::from_iter(local), ..Task::new(id, text, source) }
+            Clones::Host(host) => fetched(id, text, host, &repo, commit),
+            Clones::Images => {
+                let image = image.filter(|name| !name.is_empty());
+                if image.as_ref().is_some_and(|name| !is_image.is_match(name)) {
+                    return Err(wrong(format!("{id} needs `image` as the name of a container image")));
+                }
+                Task { image, ..fetched(id, text, GITHUB, &repo, commit) }
             }
         };
         task.private.push(whole.clone());
@@ -70,6 +77,13 @@ pub(crate) fn load_instances(file: &Path, clones: &Clones<'_>) -> Result<Vec<Tas
         return Err(wrong(format!("{} is there twice", pair[0].id)));
     }
     if tasks.is_empty() { Err(wrong("it holds no instances".into())) } else { Ok(tasks) }
+}
+
+fn fetched(id: String, text: String, host: &str, repo: &str, commit: String) -> Task {
+    let local = Path::new(host.trim_start_matches("file://")).canonicalize().ok();
+    let host = local.as_ref().map_or(host.to_string(), |folder| folder.display().to_string());
+    let source = Source::Remote { url: format!("{}/{repo}", host.trim_end_matches('/')), commit };
+    Task { private: Vec::from_iter(local), ..Task::new(id, text, source) }
 }
 
 /// One that is missing fails its own instances, and no others.

@@ -1,6 +1,7 @@
 //! The checks, run by the harness on the exact tree that would be committed. `docs/proof.md` gives the rule.
 
 mod base_passes;
+mod base_trial;
 mod baseline;
 mod candidate;
 mod check;
@@ -34,6 +35,7 @@ mod try_out;
 mod unpinned;
 mod variants;
 
+pub(crate) use base_trial::why_tests_cannot_decide;
 pub(crate) use check::{FoundChecks, detect_tests_in, find_checks_in};
 pub(crate) use compare::has_name;
 pub(crate) use cross_check::BlindTests;

@@ -17,6 +17,7 @@ use std::io;
 use std::process::Command;
 
 pub(crate) use blocked::{NAMESPACE_REMEDY, prepare_explanations};
+pub(crate) use container::find_engine;
 pub(crate) use launch::{Launch, Passage};
 pub(crate) use policy::{Access, Backend, Policy};
 pub(crate) use toolchains::{Toolchains, credentials_in_home};

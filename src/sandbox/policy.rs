@@ -2,6 +2,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::types::PreparedImage;
+
 const MOST_LINKS: usize = 40;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -38,6 +40,8 @@ pub(crate) struct Policy {
     pub ports: Vec<u16>,
     /// Whether one of those leads to a proxy for other hosts.
     pub is_proxied: bool,
+    /// For a container whose image has the project installed.
+    pub prepared_image: Option<PreparedImage>,
 }
 
 /// The rules for real paths, parents first. Each differs from the rule around it.

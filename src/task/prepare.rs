@@ -49,7 +49,9 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     };
     let (proposed_tree, mails) =
         applied_diff(&project.store, &start_tree, &work)?.map(|applied| (applied.tree, applied.mails)).unzip();
-    project.detect_tests(&session, &[&start_tree, proposed_tree.as_ref().unwrap_or(&start_tree)])?;
+    if !options.checks.detects_no_tests {
+        project.detect_tests(&session, &[&start_tree, proposed_tree.as_ref().unwrap_or(&start_tree)])?;
+    }
     if options.tdd && project.settings.rules.test.is_none() {
         return Err(Error::usage("--tdd needs a test command, and none was detected", "give one with --test"));
     }

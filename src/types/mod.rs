@@ -39,7 +39,7 @@ pub(crate) use mail::Mail;
 pub(crate) use merge::Merge;
 pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
 pub(crate) use options::{
-    CheckOptions, Limits, ModelOptions, Options, Publishing, SandboxMode, SandboxOptions, Work, dollars,
+    CheckOptions, Limits, ModelOptions, Options, PreparedImage, Publishing, SandboxMode, SandboxOptions, Work, dollars,
 };
 pub use outcome::{
     CrossCheck, Evidence, Lines, Notice, NoticeCode, Outcome, PullRequest, Reason, Status, Tests, Usage,

@@ -110,6 +110,22 @@ pub(crate) struct CheckOptions {
     /// For a run whose proof nobody reads.
     #[arg(skip)]
     pub skips_unpinned: bool,
+    /// With no `test`, there is none.
+    #[arg(skip)]
+    pub detects_no_tests: bool,
+    /// It takes the place of the user's sandbox, and of the agent's own installs.
+    #[arg(skip)]
+    pub prepared_image: Option<PreparedImage>,
+}
+
+/// A container image in which the project is installed already.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct PreparedImage {
+    pub name: String,
+    /// Where it has the project. The checkout is mounted over that.
+    pub project: PathBuf,
+    /// Shell text that runs before each command.
+    pub activation: String,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Args)]

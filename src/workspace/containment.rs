@@ -12,7 +12,7 @@ use crate::ecosystem::package_names;
 use crate::files::temporary_folder;
 use crate::git::Store;
 use crate::process::Shell;
-use crate::sandbox::{Access, Backend, NAMESPACE_REMEDY, Policy, Sandbox, Toolchains};
+use crate::sandbox::{Access, Backend, NAMESPACE_REMEDY, Policy, Sandbox, Toolchains, find_engine};
 use crate::types::{Approver, Cancel, Context, Error, Event, Observer, Result, SandboxMode};
 
 const OTHER_WAYS: &str =
@@ -132,6 +132,7 @@ impl Containment {
             network: self.settings.network,
             ports: self.settings.ports.iter().map(|port| port.get()).collect(),
             is_proxied: false,
+            prepared_image: self.settings.prepared_image.clone(),
         };
         Sandbox { backend: self.backend.clone(), policy }
     }
@@ -188,9 +189,7 @@ fn container(settings: &SandboxSettings) -> Result<Backend> {
         let hint = "remove `sandbox.ports`, or pass --allow-network";
         return Err(Error::usage("a container cannot be opened to single ports of the host", hint));
     }
-    let folders: Vec<_> = std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect();
-    let mut engines = folders.iter().flat_map(|folder| ["docker", "podman"].map(|name| folder.join(name)));
-    let engine = engines.find(|engine| engine.is_absolute() && engine.is_file());
-    let engine = engine.ok_or_else(|| Error::usage("neither docker nor podman is on PATH", "install one of them"))?;
+    let engine =
+        find_engine().ok_or_else(|| Error::usage("neither docker nor podman is on PATH", "install one of them"))?;
     Ok(Backend::Container { engine, image })
 }
