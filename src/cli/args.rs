@@ -42,6 +42,9 @@ pub(super) enum Command {
         text: Option<OsString>,
         #[command(flatten)]
         options: Options,
+        /// Do not look for a test command; with none, nothing is verified
+        #[arg(long, conflicts_with_all = ["test", "tdd"], help_heading = "Checks")]
+        no_test_detection: bool,
     },
     /// Put a ready-made unified diff through the same gates, with no model
     #[command(after_help = "Examples:

@@ -72,7 +72,8 @@ fn run(cli: Cli, output: Output, quiet: &mut Option<CommandsOff>) -> Result<u8> 
     let elsewhere = cli.directory.as_ref().map(|_| dir.as_path());
     let here = |stdin_is_spent| session(dir.clone(), Env::of_process([]), stdin_is_spent);
     let outcome = match cli.command {
-        Command::Task { text, options } => {
+        Command::Task { text, mut options, no_test_detection } => {
+            options.checks.detects_no_tests = no_test_detection;
             let work = Work::Task { text: input::task(text.as_deref(), &options)? };
             task::carry_out(here(text.as_deref().is_some_and(input::is_stdin))?, Request::new(work), options)?
         }
