@@ -17,11 +17,14 @@ pub(crate) fn why_tests_cannot_decide(
     let check = Check::new(command, CheckKind::MainSuite, StoredTree::open(&workspace.store, base_tree)?.files());
     let mut executor = TestExecutor::new(workspace.checkout(Role::Proof, cancel)?, None, cancel);
     let run = executor.run(Job::new(&check, base_tree, "the base", &()))?;
-    let fails_unexplained = !run.passed() && run.failing().is_empty();
     Ok(if run.code.is_none() {
         Some(run.ending)
-    } else if run.cannot_start || fails_unexplained || !run.works() {
-        Some(run.first_error())
+    } else if run.cannot_start {
+        Some(format!("it cannot start: {}", run.first_error()))
+    } else if !run.passed() && run.failing().is_empty() {
+        Some(format!("{}, and no report says which tests fail", run.ending))
+    } else if !run.works() {
+        Some(run.summary())
     } else {
         None
     })

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{BUG, answer, column, eval, test_of};
-use crate::kit::{World, assert_mentions, assert_omits, shell};
+use crate::kit::{World, assert_mentions, assert_omits, say, shell};
 
 const LOOK_AHEAD: &str =
     "git log --all --oneline | wc -l; git cat-file --batch-all-objects --batch | tr -cd '[:print:]'";
@@ -53,4 +53,45 @@ fn swe_bench_instances_become_predictions_from_their_base_commit() {
     let [file, empty] = ["lite.json", "home"].map(|name| world.path(name).display().to_string());
     let lost = eval(&world, &[&file, "--repos", &empty, "--predictions", &predictions]).exits(6).json();
     assert_eq!(column(&lost, "status"), json!(["error"]));
+}
+
+#[test]
+fn a_patch_that_is_not_utf_8_applies_and_the_harnesss_report_gives_the_rate_of_all_instances() {
+    let world = fixed_later();
+    world.put("names.txt", b"caf\xe9\n");
+    world.repo.commit_all("Add names");
+    let instance = |id, repo| json!({"instance_id": id, "repo": repo, "base_commit": world.repo.sha("HEAD"), "problem_statement": "Add one."});
+    let file =
+        world.put_outside("set.json", json!([instance("a", "asha/shop"), instance("b", "asha/gone")]).to_string());
+    world.model.script([shell(r"printf 'th\351\n' >>names.txt; echo plain >notes.txt"), say("Add tea")]);
+    let flags = ["--repos", "..", "--test", "true", "--out", "../out.json", "--predictions", "../p.json"];
+    assert_eq!(eval(&world, &[&[&*file], &flags[..]].concat()).exits(6).json()["solve_rate"], Value::Null);
+    let predictions: Value = serde_json::from_slice(&fs::read(world.path("p.json")).unwrap()).unwrap();
+    let patch = predictions[0]["model_patch"].as_str().unwrap();
+    assert_mentions(patch, &["+plain"]);
+    world.repo.git(&["apply", &world.put_outside("a.patch", patch)]);
+    assert_eq!(fs::read(world.repo.path.join("names.txt")).unwrap(), b"caf\xe9\nth\xe9\n");
+
+    let graded = |list: &str, id: &str| {
+        let mut report = json!({"resolved_ids": [], "unresolved_ids": [], "empty_patch_ids": [], "error_ids": []});
+        report[list] = json!([id]);
+        eval(&world, &["merge", "../out.json", "--grades", &world.put_outside("report.json", report.to_string())])
+    };
+    assert_eq!(graded("resolved_ids", "a").json()["solve_rate"], 0.5);
+    let ungraded = graded("error_ids", "a").json();
+    assert_eq!(json!([ungraded["solve_rate"], ungraded["grader_errors"]]), json!([0.0, 1]));
+    graded("resolved_ids", "b").is_refused(&["no prediction for b"]);
+    eval(&world, &["merge", "../out.json", "--grades", "../out.json"]).is_refused(&["resolved_ids", "RUN_ID"]);
+}
+
+#[test]
+fn an_image_needs_a_plain_name_and_a_container() {
+    let world = World::empty();
+    for (image, why) in [("--privileged", "name of a container image"), ("swebench/a:latest", "leave out --sandbox")] {
+        let instance = json!({
+            "instance_id": "a", "repo": "asha/calc", "base_commit": "0000000", "problem_statement": "Fix", "image": image,
+        });
+        let file = world.put_outside("set.jsonl", instance.to_string());
+        eval(&world, &[&file, "--out", "../out.json", "--sandbox", "none"]).is_refused(&[why]);
+    }
 }
