@@ -9,6 +9,8 @@ mod evals;
 mod first_run;
 mod gitea;
 mod gitea_server;
+#[cfg(target_os = "linux")]
+mod harbor;
 mod hook_managers;
 mod local_models;
 mod mcp;
@@ -19,6 +21,8 @@ mod sdks;
 #[cfg(target_os = "linux")]
 mod set_up_network;
 mod story;
+#[cfg(target_os = "linux")]
+mod swe_bench;
 #[cfg(target_os = "linux")]
 mod workers;
 mod workflows;
