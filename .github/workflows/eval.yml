@@ -7,16 +7,24 @@ on:
       model:
         description: The model, as PROVIDER:NAME. Its key is the repository secret of the usual name.
         required: true
+      benchmark:
+        description: The public benchmark whose harness grades, if any
+        type: choice
+        options: [none, swe-bench, terminal-bench]
+        default: none
       suite:
-        description: A folder of tasks in this repository
+        description: A folder of tasks in this repository, or the benchmark's data set, such as verified or terminal-bench@2.0
         default: evals
       shards:
         description: How many machines share the tasks
         type: choice
-        options: ["1", "2", "4", "8"]
+        options: ["1", "2", "4", "8", "16", "32"]
         default: "4"
       flags:
-        description: More flags for `agent eval`, split at spaces, such as --max-steps 20
+        description: More flags for the agent, split at spaces, such as --max-steps 20
+        default: ""
+      resume:
+        description: The id of an earlier run with the same inputs, whose results are kept
         default: ""
 
 permissions:
@@ -54,6 +62,9 @@ jobs:
     needs: build
     runs-on: ubuntu-latest
     timeout-minutes: 330
+    permissions:
+      contents: read
+      actions: read # for the results of the run to resume
     strategy:
       fail-fast: false
       matrix:
@@ -66,6 +77,20 @@ jobs:
         with:
           name: agent
           path: ${{ runner.temp }}/bin
+      - name: Take the results of the run to resume
+        if: inputs.resume != ''
+        uses: actions/download-artifact@v7
+        with:
+          pattern: shard-${{ matrix.shard }}
+          merge-multiple: true
+          run-id: ${{ inputs.resume }}
+          github-token: ${{ github.token }}
+      - name: Take the results of this job's last attempt
+        if: github.run_attempt != '1'
+        uses: actions/download-artifact@v7
+        with:
+          pattern: shard-${{ matrix.shard }}
+          merge-multiple: true
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run this shard
         timeout-minutes: 320
@@ -75,15 +100,25 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
           GROQ_API_KEY: ${{ secrets.GROQ_API_KEY }}
+          BENCHMARK: ${{ inputs.benchmark }}
           SUITE: ${{ inputs.suite }}
           FLAGS: ${{ inputs.flags }}
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ inputs.shards }}
         run: |
-          chmod +x "$RUNNER_TEMP/bin/agent"
+          agent=$RUNNER_TEMP/bin/agent
+          chmod +x "$agent"
           read -r -a flags <<< "$FLAGS"
+          share=("$SUITE" --shard "$SHARD/$SHARDS" --out "shard-$SHARD.json")
+          bench() {
+            "$(bash .ci/tools uv)/uv" run "$@" "${share[@]}" --agent "$agent" -- "${flags[@]}"
+          }
           evaluate() {
-            "$RUNNER_TEMP/bin/agent" eval "$SUITE" --shard "$SHARD/$SHARDS" --out "shard-$SHARD.json" "${flags[@]}"
+            case $BENCHMARK in
+              swe-bench) bench benches/swe_bench.py --remove-images ;;
+              terminal-bench) bench benches/terminal_bench.py ;;
+              *) "$agent" eval "${share[@]}" "${flags[@]}" ;;
+            esac
           }
           # A second go redoes only the tasks that an outage stopped.
           evaluate || evaluate
