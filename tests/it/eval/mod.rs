@@ -4,6 +4,7 @@ mod grading;
 mod mining;
 mod results;
 mod sources;
+mod swe_bench;
 
 use serde_json::Value;
 
