@@ -92,7 +92,16 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         closes,
     })?;
     let dirt = if leaves_dirt_out { Some(DirtCheck::start(&project, &session.observer)) } else { None };
-    Ok(Run { session, project, journal, worker, destination, decided: None, _dirt: dirt })
+    Ok(Run {
+        session,
+        project,
+        journal,
+        worker,
+        destination,
+        decided: None,
+        resumed_with: Publishing::default(),
+        _dirt: dirt,
+    })
 }
 
 fn find_base(session: &Session, repo: &Repo, assignment: &mut Assignment, options: &Options) -> Result<Base> {

@@ -67,6 +67,7 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     if resumption.is_for_a_chat && state.options.chat {
         keep_private_work_private(state, &mut stored_options.publishing);
     }
+    let resumed_with = options.publishing.clone();
     let options = stored_options.resumed_with(options);
     if resumption.message.is_some() && !resumption.is_for_a_chat {
         require_budget(state, &options)?;
@@ -117,7 +118,7 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     } else if plan_was_shown {
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
-    Ok(Run { session, project, journal, worker, destination, decided, _dirt: None })
+    Ok(Run { session, project, journal, worker, destination, decided, resumed_with, _dirt: None })
 }
 
 /// A model and a worker are briefed differently, so neither can take over from the other.

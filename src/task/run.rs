@@ -8,7 +8,7 @@ use crate::git::Remote;
 use crate::journal::{Journal, State};
 use crate::proof::{GitHook, PRE_PUSH, Proof, Push};
 use crate::publish::{self, Committed, Destination, Publisher};
-use crate::types::{Approval, Decision, Report};
+use crate::types::{Approval, Decision, Publishing, Report};
 
 /// What preparing gives, and the later stages take their parts of.
 pub(crate) struct Run {
@@ -20,6 +20,8 @@ pub(crate) struct Run {
     pub destination: Option<Destination>,
     /// The answer that `agent resume` brings to the approval that waits.
     pub(super) decided: Option<(Approval, Decision)>,
+    /// The flags of the command that has taken it up again.
+    pub(super) resumed_with: Publishing,
     pub(super) _dirt: Option<DirtCheck>,
 }
 

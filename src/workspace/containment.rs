@@ -157,7 +157,7 @@ impl Containment {
 
 fn toolchains(settings: &Settings, store: &Store) -> Toolchains {
     let env = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))).collect();
-    let mut toolchains = Toolchains::find(&env, dirs::home_dir().as_deref(), &store.repo.root);
+    let mut toolchains = Toolchains::find(&env, dirs::home_dir().as_deref(), &store.repo.installed_in().root);
     for program in &settings.sandbox.programs {
         let is_script =
             package_names(|names| names.script_extensions).any(|known| program.extension() == Some(known.as_ref()));

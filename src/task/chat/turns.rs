@@ -9,13 +9,14 @@ use crate::task::resume::keep_private_work_private;
 use crate::task::worker::Worker;
 use crate::task::workplace::Workplace;
 use crate::task::{Run, uncommitted};
-use crate::types::{Cancel, Error, Result, limits};
+use crate::types::{Cancel, Error, Publishing, Result, limits};
 
 pub(super) struct Chat<'a> {
     pub place: Workplace<'a>,
     pub worker: &'a mut dyn Worker,
     pub partner: &'a mut dyn Partner,
     pub hand_edits: &'a mut HandEdits,
+    resumed_with: &'a Publishing,
     /// Why the last turn ended before the model had finished, if it did.
     unfinished: Option<Ending>,
 }
@@ -33,7 +34,14 @@ impl<'a> Chat<'a> {
         uncommitted::require_approval(&mut place)?;
         run.worker.begin(&mut place)?;
         hand_edits.begin(&mut place)?;
-        Ok(Self { place, worker: &mut *run.worker, partner, hand_edits, unfinished: None })
+        Ok(Self {
+            place,
+            worker: &mut *run.worker,
+            partner,
+            hand_edits,
+            resumed_with: &run.resumed_with,
+            unfinished: None,
+        })
     }
 
     pub fn agent(&mut self) -> Result<Agent<'_, 'a>> {
@@ -46,6 +54,8 @@ impl<'a> Chat<'a> {
         if !self.place.journal.state().options.chat {
             let mut publishing = self.place.journal.state().options.publishing.clone();
             keep_private_work_private(self.place.journal.state(), &mut publishing);
+            publishing.pr |= self.resumed_with.pr;
+            publishing.push |= self.resumed_with.push;
             self.place.journal.adjust(|options| options.publishing = publishing)?;
             self.place.journal.record(Record::Joined { text: fill(prompts::JOINED, &[]) })?;
         }
@@ -80,6 +90,7 @@ impl<'a> Chat<'a> {
             chat.join()?;
             let answers = !plan && agent::open_question(chat.place.journal.state()).is_some();
             if answers {
+                chat.hand_edits.take_saved(&mut chat.place)?;
                 agent::answer(chat.place.journal, text)?;
                 return chat.work();
             }

@@ -210,3 +210,14 @@ fn apply_passes_a_file_that_a_sparse_checkout_lacks_and_spares_a_folder_with_ign
         [fixed_calculator(), "Mine.\n".into()]
     );
 }
+
+#[test]
+fn an_edit_that_is_saved_before_an_answer_reaches_the_model_with_it() {
+    let world = World::shop();
+    world.model.script([ask("Which rate?"), say("So be it")]);
+    let mut running = world.start(&["chat", "--test", TEST, "--yes"]);
+    running.send("Fix it\n").wait_for("The model asks");
+    world.put("README.md", "The rate is a tenth.\n");
+    running.send("See the README\n").finish().exits(0);
+    assert_mentions(&world.model.told(0), &["See the README", "README.md", "The rate is a tenth."]);
+}

@@ -115,3 +115,13 @@ fn tests_that_a_worker_froze_stay_frozen_for_the_model() {
     open(&world, &task, "Loosen it\n");
     assert_mentions(&world.model.told(0), &["frozen"]);
 }
+
+#[test]
+fn a_flag_that_the_chat_itself_is_given_outlasts_its_first_message() {
+    let world = World::shop();
+    world.model.script([set_rate("0.05", "0.07"), set_rate("0.07", "0.10"), say("Give a tenth off")]);
+    let task = world.task(&["--max-steps", "1"]).ends("failed");
+    let mut running = world.start(&["chat", &task.field("run"), "--max-steps", "5", "--pr", "--json"]);
+    let run = running.send("Ten\n/commit\n").finish().ends("verified");
+    assert_eq!(world.github.only_pull()["head"]["ref"], run.field("branch"));
+}
