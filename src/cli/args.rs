@@ -103,11 +103,12 @@ pub(super) enum Command {
   agent eval mine --out ../suite --limit 30
   agent eval lite.jsonl --repos ../clones --predictions predictions.jsonl")]
     Eval(Box<super::eval_args::EvalArgs>),
-    /// Improve the agent's own repository from its reflections
+    /// Improve the agent from its reflections, or this repository's AGENTS.md from its reviews
     #[command(after_help = "Examples:
   agent evolve --pr
   agent evolve --cycles 3 --yes
-  agent evolve --lessons")]
+  agent evolve --lessons --pr
+  agent evolve --lessons --mine --pr")]
     Evolve(super::evolve::EvolveArgs),
     /// Take reflections over HTTP, from those who have AGENT_SERVE_TOKEN
     #[command(after_help = "Examples:

@@ -9,7 +9,7 @@ use super::Env;
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct EvolveSettings {
-    /// Where the agent's own repository is. The user's alone.
+    /// The folder or the URL of the agent's own repository. The user's alone.
     pub repository: Option<String>,
     /// The `agent serve` that failed runs post their reflection to. The user's alone.
     pub report_to: Option<String>,

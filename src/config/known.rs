@@ -29,7 +29,7 @@ pub(super) const SETTINGS: &[Known] = &[
     Known { default: Some("3600"), ..known("checks.timeout", "a positive whole number of seconds") },
     known("checks.unpinned_budget", "a whole number of seconds"),
     known("checks.known_failures", "names of tests"),
-    Known { variable: Some("AGENT_EVOLVE_REPOSITORY"), ..known("evolve.repository", "one folder") },
+    Known { variable: Some("AGENT_EVOLVE_REPOSITORY"), ..known("evolve.repository", "one folder or URL") },
     Known { variable: Some("AGENT_SERVE_URL"), ..known("evolve.report_to", "one URL") },
     Known { default: Some("cargo build --locked"), ..known("evolve.build", "one command, in quotes") },
     Known { default: Some("target/debug/agent"), ..known("evolve.binary", "one path") },

@@ -31,6 +31,9 @@ pub(super) struct Pending {
     /// What it was to be measured on. That holds though the next command leaves the flag out.
     #[serde(default)]
     pub tasks: Option<HeldOut>,
+    /// How often it was taken up again.
+    #[serde(default)]
+    pub resumed: u32,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -21,6 +21,8 @@ use crate::types::{Event, Outcome, Result, Status, Work};
 
 const HOLD: &str = "It gets a branch once `agent evolve --lessons` has measured it.";
 const UNDECIDED: &str = "Maintainers asked for these lessons, but the paired test showed no gain from them";
+/// A run that is still unfinished after so many more tries makes way for a new one.
+const MOST_RESUMED: u32 = 3;
 const MOST_TURNED_DOWN_SHOWN: usize = 20;
 
 impl CurrentLessons<'_> {
@@ -33,10 +35,13 @@ impl CurrentLessons<'_> {
             let is_held = state.restrictions.hold.is_some() && state.publication.commit.is_some();
             !is_held && state.outcome.is_some_and(|outcome| !is_unfinished(&outcome))
         };
-        if entries.and_then(|entries| State::of(&entries)).map_or(true, is_over) {
+        if pending.resumed >= MOST_RESUMED || entries.and_then(|entries| State::of(&entries)).map_or(true, is_over) {
             memory.pending = None;
             return memory.keep(&self.folder()).map(|()| None);
         }
+        pending.resumed += 1;
+        memory.pending = Some(pending.clone());
+        memory.keep(&self.folder())?;
         let run = stages::resume(self.fresh_session()?, Some(pending.run.to_string()), &self.evolve.options)?;
         self.conclude(run, &pending, memory).map(Some)
     }
@@ -72,7 +77,7 @@ impl CurrentLessons<'_> {
             session.restrictions.hold = Some(HOLD.into());
         }
         let run = task::prepare(session, self.request(Work::Task { text }), self.options(&round)?)?;
-        let pending = Pending { run: run.journal.state().start.run.clone(), shown, tasks };
+        let pending = Pending { run: run.journal.state().start.run.clone(), shown, tasks, resumed: 0 };
         memory.pending = Some(pending.clone());
         memory.keep(&self.folder())?;
         self.conclude(run, &pending, memory).map(Some)
