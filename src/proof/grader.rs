@@ -58,7 +58,7 @@ impl Grader<'_> {
         if !reaches.is_empty() {
             return Ok(Some(format!("the source reaches into the test framework: {}", list(&reaches, 3))));
         }
-        let (check, mut executor) = self.executor(cancel)?;
+        let (check, mut executor) = self.executor(Role::Proof, cancel)?;
         let run = executor.run(Job::new(&check, &tree, "the result", &()))?;
         if !self.ended_well(&run) && !run.cannot_start {
             return Ok(Some(run.summary()));
@@ -77,7 +77,8 @@ impl Grader<'_> {
         if !reaches.is_empty() {
             return Ok(Survey::Fails(format!("its solution reaches into the test framework: {}", list(&reaches, 3))));
         }
-        let (check, mut executor) = self.executor(cancel)?;
+        // Both trees are the project's own, so what they install and compile may be kept.
+        let (check, mut executor) = self.executor(Role::Base, cancel)?;
         let before = executor.run(Job::new(&check, &self.prepared(self.base_tree)?.tree, "the base", &()))?;
         if before.passed() && tree != *self.base_tree {
             return Ok(Survey::Fails(PASSES_AS_IT_IS.into()));
@@ -116,10 +117,10 @@ impl Grader<'_> {
         judged(&failing, &[&after, &again])
     }
 
-    fn executor(&self, cancel: &Cancel) -> Result<(Check, TestExecutor)> {
+    fn executor(&self, role: Role, cancel: &Cancel) -> Result<(Check, TestExecutor)> {
         let base = StoredTree::open(&self.workspace.store, self.base_tree)?;
         let check = Check::new(self.command, CheckKind::MainSuite, base.files());
-        Ok((check, TestExecutor::new(self.workspace.checkout(Role::Proof, cancel)?, None, cancel)))
+        Ok((check, TestExecutor::new(self.workspace.checkout(role, cancel)?, None, cancel)))
     }
 
     fn ended_well(&self, run: &TestRun) -> bool {
