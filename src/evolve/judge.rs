@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::archive::{Row, Verdict};
 use super::arena::{Arena, Foul, Voice};
-use super::paired::{PairedTest, Side, USUAL_COST};
+use super::paired::{PairedTest, Played, Side, USUAL_COST};
 use super::proxy::Proxy;
 use super::sequential::{Aim, Decision, Score};
 use super::{Evolve, policy};
@@ -201,22 +201,26 @@ impl Judge<'_> {
                 Ok(solved) => solved,
                 Err(why) => {
                     foul = Some(why);
-                    return Ok(None);
+                    return Ok(Played::Stop);
                 }
             };
             let (steps, usage) = proxy.spent_by_the_run();
-            Ok(if proxy.is_spent() { None } else { Some(Score { solved: solved.into(), steps, usage }) })
+            Ok(if proxy.is_spent() {
+                Played::Stop
+            } else {
+                Played::Scored(Score { solved: solved.into(), steps, usage })
+            })
         })?;
         if let Some(foul) = foul {
             return Ok(Err(foul));
         }
         table.extend_from_slice(&measured.rows);
         if measured.decision.is_some_and(Decision::accepts) {
-            Ok(Ok((Verdict::Accepted, measured.sentence().into())))
+            Ok(Ok((Verdict::Accepted, measured.sentence())))
         } else if aim == Aim::NoWorse && measured.is_open() {
-            unmeasured("the budget of the paired test ended before it showed that nothing is lost")
+            unmeasured("the paired test did not show that nothing is lost")
         } else {
-            Ok(Err(measured.sentence().into()))
+            Ok(Err(measured.sentence()))
         }
     }
 

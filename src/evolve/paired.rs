@@ -1,9 +1,12 @@
 //! Gives both sides the same held-out tasks until the sequential test is decided or the budget is spent.
 
+use std::collections::BTreeSet;
+
 use super::Evolve;
 use super::archive::Row;
 use super::sequential::{Aim, Decision, Score, Tally};
 use crate::eval::Task;
+use crate::types::text::count;
 use crate::types::{Event, Observer, Result};
 
 /// In USD.
@@ -18,31 +21,53 @@ pub(super) enum Side {
 
 pub(super) struct PairedTest<'a> {
     pub evolve: &'a Evolve,
-    /// At least one.
     pub tasks: &'a [Task],
     pub aim: Aim,
     pub observer: &'a dyn Observer,
+}
+
+/// What came of giving one side a task.
+pub(super) enum Played {
+    Scored(Score),
+    /// Nobody could solve it here, so it is not drawn again.
+    Unusable,
+    /// The test ends, and this pair does not count.
+    Stop,
 }
 
 pub(super) struct Measured {
     /// `None` if the budget ended first.
     pub decision: Option<Decision>,
     pub rows: Vec<Row>,
+    pub pairs: u32,
+    /// How many different ones were drawn.
+    tasks: usize,
 }
 
 impl PairedTest<'_> {
-    /// `play` gives `None` to end the test at once. That pair does not count.
-    pub fn run(&self, mut play: impl FnMut(&Task, Side) -> Result<Option<Score>>) -> Result<Measured> {
+    pub fn run(&self, mut play: impl FnMut(&Task, Side) -> Result<Played>) -> Result<Measured> {
         let mut tally = Tally::default();
-        while tally.pairs < self.evolve.judge_pairs && tally.decision(self.aim).is_none() {
+        let mut usable: Vec<_> = self.tasks.iter().collect();
+        let mut drawn = BTreeSet::new();
+        'pairs: while tally.pairs < self.evolve.judge_pairs && tally.decision(self.aim).is_none() {
             // Drawn with replacement, so that the pairs are independent.
-            let task = &self.tasks[fastrand::usize(..self.tasks.len())];
+            let Some(task) = fastrand::choice(usable.iter().copied()) else { break };
             // They take turns to go first, since the second finds the provider's cache warm.
-            let is_parent_first = tally.pairs.is_multiple_of(2);
-            let order = if is_parent_first { [Side::Parent, Side::Child] } else { [Side::Child, Side::Parent] };
-            let Some(first) = play(task, order[0])? else { break };
-            let Some(second) = play(task, order[1])? else { break };
-            let (parent, child) = if is_parent_first { (first, second) } else { (second, first) };
+            let order =
+                if tally.pairs.is_multiple_of(2) { [Side::Parent, Side::Child] } else { [Side::Child, Side::Parent] };
+            let [mut parent, mut child] = [Score::default(), Score::default()];
+            for side in order {
+                match play(task, side)? {
+                    Played::Scored(score) if side == Side::Parent => parent = score,
+                    Played::Scored(score) => child = score,
+                    Played::Unusable => {
+                        usable.retain(|other| other.id != task.id);
+                        continue 'pairs;
+                    }
+                    Played::Stop => break 'pairs,
+                }
+            }
+            drawn.insert(&task.id);
             tally.add(&parent, &child);
             let Tally { pairs, parent, child, .. } = &tally;
             self.observer.see(Event::Note(&format!(
@@ -53,13 +78,13 @@ impl PairedTest<'_> {
                 child.tokens()
             )));
         }
-        Ok(Measured { decision: tally.decision(self.aim), rows: rows(&tally) })
+        Ok(Measured { decision: tally.decision(self.aim), rows: rows(&tally), pairs: tally.pairs, tasks: drawn.len() })
     }
 }
 
 impl Measured {
-    pub fn sentence(&self) -> &'static str {
-        match self.decision {
+    pub fn sentence(&self) -> String {
+        let finding = match self.decision {
             Some(Decision::SolvesMore) => "It won the paired test at the 5% level: it solves more.",
             Some(Decision::CostsLess) => "It won the paired test at the 5% level: it solves as much for clearly less.",
             Some(Decision::NoWorse) => {
@@ -69,7 +94,8 @@ impl Measured {
             Some(Decision::CostsMore) => "It lost the paired test: it solves no more, for clearly more.",
             Some(Decision::NoGain) => "It did not win the paired test: it showed no gain.",
             None => "It did not win the paired test within the budget.",
-        }
+        };
+        format!("{finding} That is {} of runs, on {}.", count(self.pairs as usize, "pair"), count(self.tasks, "task"))
     }
 
     /// Whether it was shown to be neither good nor bad.

@@ -10,6 +10,7 @@ use crate::types::Usage;
 const ENOUGH_FOR_AS_MUCH: f64 = 20.0;
 const ENOUGH_FOR_MORE: f64 = 25.0;
 const ENOUGH_FOR_CHEAPER: f64 = 100.0;
+const ENOUGH_FOR_FEWER: f64 = 10.0;
 const ENOUGH_FOR_DEARER: f64 = 20.0;
 /// Below this, the rest of the budget would most likely be wasted. So it would after so many ties in a row.
 const HOPELESS: f64 = 0.1;
@@ -62,6 +63,7 @@ pub(super) struct Tally {
     halves_of_as_much: [Stake; 2],
     as_much: Stake,
     more: Stake,
+    fewer: Stake,
     cheaper: Stake,
     dearer: Stake,
 }
@@ -114,6 +116,7 @@ impl Tally {
         let lead = f64::from(child.solved) - f64::from(parent.solved);
         self.ties_in_a_row = if child.solved == parent.solved { self.ties_in_a_row + 1 } else { 0 };
         self.more.bet(BET_ON_MORE, lead);
+        self.fewer.bet(BET_ON_MORE, -lead);
         // A task that neither solves is no sign that they solve as much.
         if parent.solved + child.solved > 0 {
             for (half, share) in self.halves_of_as_much.iter_mut().zip(BETS_ON_AS_MUCH) {
@@ -135,7 +138,8 @@ impl Tally {
         let is_behind = self.child.solved < self.parent.solved;
         let solves_as_much = self.as_much.highest >= ENOUGH_FOR_AS_MUCH && !is_behind;
         let is_cheaper = self.cheaper.highest >= ENOUGH_FOR_CHEAPER && childs_cost <= parents_cost * (1.0 - MARGIN);
-        let cannot_win = self.cheaper.now <= 1.0 && (self.more.now < HOPELESS || self.ties_in_a_row >= MOST_TIES);
+        let is_level = self.more.now < HOPELESS && self.fewer.now <= 1.0;
+        let cannot_win = self.cheaper.now <= 1.0 && (is_level || self.ties_in_a_row >= MOST_TIES);
         if solves_as_much && self.more.highest >= ENOUGH_FOR_MORE {
             Some(Decision::SolvesMore)
         } else if solves_as_much && is_cheaper {
@@ -144,9 +148,9 @@ impl Tally {
             Some(Decision::CostsMore)
         } else if aim == Aim::NoWorse && solves_as_much && childs_cost <= parents_cost * (1.0 + MARGIN) {
             Some(Decision::NoWorse)
-        } else if is_behind && self.as_much.now < HOPELESS {
+        } else if is_behind && self.fewer.highest >= ENOUGH_FOR_FEWER {
             Some(Decision::SolvesFewer)
-        } else if aim == Aim::Better && cannot_win {
+        } else if (aim == Aim::Better && cannot_win) || self.as_much.now < HOPELESS * HOPELESS {
             Some(Decision::NoGain)
         } else {
             None
@@ -226,6 +230,8 @@ mod tests {
         let power = [0.6, 0.7, 0.8].map(|child| accepted(sides(0.5, child, 0.0, 1.0), Aim::Better, 100));
         assert!(power[0] > 0.15 && power[1] > 0.6 && power[2] > 0.95, "{power:?}");
         assert!(accepted(sides(0.5, 0.6, 0.8, 1.0), Aim::Better, 100) > 0.3);
+        let power = [50, 100, 300].map(|budget| accepted(sides(0.255, 0.33, 0.8, 1.0), Aim::Better, budget));
+        assert!(power.is_sorted() && power[2] > 0.6, "{power:?}");
     }
 
     #[test]

@@ -162,14 +162,15 @@ impl<'a> FeedbackReader<'a> {
         let ids: Vec<_> = reviews.iter().map(|review| review.comment.id).collect();
         for inline in unless_missing(self.github.inline_comments_with(pull.number, &ids))? {
             let said = self.said(FeedbackKind::InlineComment, &inline.comment, pull)?;
-            all.extend(said.map(|said| Feedback { text: inline.in_words(), ..said }));
+            all.extend(said.map(|said| Feedback { text: format!("{}\n{}", inline.place(), said.words), ..said }));
         }
         Ok(all)
     }
 
     /// `None` for the agent's own words, and for those of people who have no say.
     fn said(&mut self, kind: FeedbackKind, comment: &Comment, pull: &Pull) -> Result<Option<Feedback>> {
-        let words = comment.words();
+        // What is quoted may be a stranger's.
+        let words = comment.words().lines().filter(|line| !line.starts_with('>')).collect::<Vec<_>>().join("\n");
         let words = words.strip_prefix("/agent").unwrap_or(&words).trim();
         if words.is_empty() || comment.has(MARK) || !self.counts(comment.user.as_ref())? {
             return Ok(None);

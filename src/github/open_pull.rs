@@ -65,14 +65,14 @@ impl Branch {
 }
 
 impl InlineComment {
-    /// With its place and the code that it is about.
-    pub(super) fn in_words(&self) -> String {
+    /// With the code that it is about.
+    pub(super) fn place(&self) -> String {
         let lines = self.start_line.into_iter().chain(self.line.or(self.original_line));
         let lines: Vec<_> = lines.map(|number| number.to_string()).collect();
         let place = [visible::characters(&self.path), lines.join("-")].join(":");
         let code: Vec<_> = self.diff_hunk.lines().collect();
         let code = code[code.len().saturating_sub(4)..].join("\n");
-        format!("{}\n{}\n{}", place.trim_end_matches(':'), fenced("diff", &clip(&code, 1000)), self.comment.words())
+        format!("{}\n{}", place.trim_end_matches(':'), fenced("diff", &clip(&code, 1000)))
     }
 }
 
@@ -176,7 +176,8 @@ impl GitHub {
     /// The inline comments of one review, each with its place and the code that it is about.
     pub fn inline_comments(&self, number: u64, review: u64) -> Result<Vec<String>> {
         let all = self.inline_comments_with(number, &[review])?;
-        Ok(all.iter().filter(|it| it.pull_request_review_id == Some(review)).map(InlineComment::in_words).collect())
+        let own = all.iter().filter(|inline| inline.pull_request_review_id == Some(review));
+        Ok(own.map(|inline| format!("{}\n{}", inline.place(), inline.comment.words())).collect())
     }
 
     /// At least those of `reviews`.

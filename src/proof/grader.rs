@@ -71,7 +71,7 @@ impl Grader<'_> {
         self.fault_in(&test_files, &run, &reference)
     }
 
-    /// The reference is tested twice, since a test that fails only at times would fail a right answer too.
+    /// Both trees are tested twice, since a test that fails only at times tells nothing.
     pub fn survey(&self, cancel: &Cancel) -> Result<Survey> {
         let Prepared { tree, test_files, reaches } = self.prepared(self.reference)?;
         if !reaches.is_empty() {
@@ -79,7 +79,9 @@ impl Grader<'_> {
         }
         // Both trees are the project's own, so what they install and compile may be kept.
         let (check, mut executor) = self.executor(Role::Base, cancel)?;
-        let before = executor.run(Job::new(&check, &self.prepared(self.base_tree)?.tree, "the base", &()))?;
+        let unsolved = self.prepared(self.base_tree)?.tree;
+        let on_the_base = Job::new(&check, &unsolved, "the base", &());
+        let before = executor.run(on_the_base)?;
         if before.passed() && tree != *self.base_tree {
             return Ok(Survey::Fails(PASSES_AS_IT_IS.into()));
         }
@@ -94,7 +96,7 @@ impl Grader<'_> {
             )));
         }
         let mut failing = after.failing();
-        let judged = |failing: &BTreeSet<&str>, runs: &[&TestRun]| -> Result<Survey> {
+        let judged = |failing: &BTreeSet<&str>, runs: &[&TestRun], before: &TestRun| -> Result<Survey> {
             let listed = self.known_failures.iter().map(String::as_str);
             let known_failures: Vec<_> = listed.chain(failing.iter().copied()).map(String::from).collect();
             let grader = Grader { known_failures: &known_failures, ..*self };
@@ -103,18 +105,23 @@ impl Grader<'_> {
                     return Ok(Survey::Fails(format!("it fails with its solution: {fault}")));
                 }
             }
-            Ok(match grader.fault_in(&test_files, &before, &after)? {
+            Ok(match grader.fault_in(&test_files, before, &after)? {
                 Some(_) => Survey::Tells { known_failures },
                 None => Survey::Fails(PASSES_AS_IT_IS.into()),
             })
         };
-        match judged(&failing, &[&after])? {
+        match judged(&failing, &[&after], &before)? {
             Survey::Tells { .. } => {}
             other => return Ok(other),
         }
         let again = executor.run(Job { is_repeat: true, ..job })?;
         failing.extend(again.failing());
-        judged(&failing, &[&after, &again])
+        let before_again = executor.run(Job { is_repeat: true, ..on_the_base })?;
+        let fails_each_time = |id: &&str| before_again.failing().contains(id) && !failing.contains(id);
+        if !before.failing().is_empty() && !before.failing().iter().any(fails_each_time) && before.results.complete {
+            return Ok(Survey::Fails("the tests that it fixes fail only at times".into()));
+        }
+        judged(&failing, &[&after, &again], &before_again)
     }
 
     fn executor(&self, role: Role, cancel: &Cancel) -> Result<(Check, TestExecutor)> {

@@ -1,6 +1,7 @@
 use globset::GlobBuilder;
 use serde::{Deserialize, Serialize};
 
+use super::text::from_saved;
 use super::{Hole, lessons};
 
 /// What the command that starts a run lays down for it. No flag sets or lifts any of it.
@@ -37,6 +38,9 @@ pub(crate) struct Bounds {
     /// The lessons that may not be added.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub turned_down: Vec<String>,
+    /// One that the file with the lessons must have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub required_line: Option<String>,
 }
 
 impl Bounds {
@@ -58,6 +62,13 @@ impl Bounds {
         {
             return Some(format!("{path} cannot be changed: {}", self.why));
         }
-        if self.is_for_lessons { lessons::fault_in(&old, &new, &self.turned_down) } else { None }
+        if !self.is_for_lessons {
+            return None;
+        }
+        let [old, new] = [start, after].map(|side| from_saved(side.unwrap_or_default()));
+        let missing = self.required_line.as_ref().filter(|line| !new.lines().any(|other| other.trim() == *line));
+        let complaint =
+            missing.map(|line| format!("{path} must have the line `{line}`, or those instructions are lost."));
+        complaint.or_else(|| lessons::fault_in(&old, &new, &self.turned_down))
     }
 }

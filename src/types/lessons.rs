@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::likeness::are_alike;
+use super::likeness::agree;
 use super::text::pattern;
 
 const LESSONS_BYTES: usize = 3000;
@@ -58,7 +58,7 @@ pub(super) fn fault_in(old: &str, new: &str, turned_down: &[String]) -> Option<S
     if let Some(repeated) = points.find(|line| times(new, line) > times(old, line).max(1)) {
         return Some(format!("The file says this already: {repeated}"));
     }
-    if let Some(again) = added(old, new).iter().find(|line| turned_down.iter().any(|other| are_alike(line, other))) {
+    if let Some(again) = added(old, new).iter().find(|line| turned_down.iter().any(|other| agree(line, other))) {
         return Some(format!("The maintainers have turned this lesson down: {again}"));
     }
     let lessons = &old[section(old)];

@@ -1,6 +1,11 @@
 //! Whether two sentences say the same, going by their words.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::text::pattern;
 
 const FILLER: &str = "the and was were that this with for not its did does has had have from but when agent model text \
     please you can could should would here are our";
@@ -31,4 +36,19 @@ impl Words {
 
 pub(crate) fn are_alike(one: &str, other: &str) -> bool {
     one == other || Words::of(one).are_like(&Words::of(other))
+}
+
+/// Whether they are alike, and neither forbids what the other asks for.
+pub(crate) fn agree(one: &str, other: &str) -> bool {
+    static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)(?:\b(?:never|not|no|avoid|without|instead of|rather than)|n['’]t)\b([^,;:.]*)")
+    });
+    let denied = |text| Words::of(&DENIAL.captures_iter(text).map(|found| found[1].to_owned()).collect::<String>());
+    let [ours, theirs] = [denied(one), denied(other)];
+    let is_opposite = if ours.0.is_empty() || theirs.0.is_empty() {
+        2 * (ours.0.len() + theirs.0.len()) > Words::of(one).shared_with(&Words::of(other))
+    } else {
+        ours.shared_with(&theirs) == 0
+    };
+    one == other || (are_alike(one, other) && !is_opposite)
 }

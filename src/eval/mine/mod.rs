@@ -77,6 +77,10 @@ impl Miner<'_> {
         let Grading { env, cancel, .. } = self.grader;
         let objects = temporary_folder("agent-mine-")?;
         let store = Store::open(self.repo.clone(), objects.path())?;
+        if self.repo.common_dir.join("shallow").exists() {
+            self.observer
+                .see(Event::Warning("This clone is shallow. `git fetch --unshallow` brings the older commits."));
+        }
         let Some(tip) = history.commits.first() else { return Ok(Vec::new()) };
         let mut dig = Dig {
             miner: self,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::super::{Evolve, Sessions};
 use super::forge::{Forge, OpenPull};
 use super::measure;
+use super::memory::Memory;
 use super::precedent::Precedent;
 use super::proposal::{Proposal, Round};
 use super::stale::Inspection;
@@ -27,6 +28,8 @@ pub(super) struct CurrentLessons<'a> {
     sessions: Sessions<'a>,
     pub session: Session,
     pub project: Project,
+    /// What the lessons must describe. For a pull request that is the tip of its base on the remote.
+    pub base: CommitId,
     /// That of the file with the lessons. `AGENTS.md` is often a link to the file of another tool.
     pub path: String,
     withheld: Option<String>,
@@ -60,20 +63,39 @@ impl<'a> CurrentLessons<'a> {
             }
             forge => Some(forge?),
         };
-        let path = store.resolve(&store.tree_of(base)?, Path::new(FILE))?.unwrap_or(FILE.into());
+        let base = match &forge {
+            Some(forge) if evolve.options.publishing.pr => {
+                forge.base_tip(&session, &project, evolve.options.base.as_deref())?.unwrap_or(base.clone())
+            }
+            _ => base.clone(),
+        };
+        let path = store.resolve(&store.tree_of(&base)?, Path::new(FILE))?.unwrap_or(FILE.into());
         let precedent = Precedent::default();
-        let mut lessons =
-            Self { evolve, sessions, session, project, path, withheld, forge, open: None, after: None, precedent };
+        let mut lessons = Self {
+            evolve,
+            sessions,
+            session,
+            project,
+            base,
+            path,
+            withheld,
+            forge,
+            open: None,
+            after: None,
+            precedent,
+        };
         lessons.look_at_the_pulls()?;
         Ok(lessons)
     }
 
     fn look_at_the_pulls(&mut self) -> Result<()> {
         let Some(forge) = &self.forge else { return Ok(()) };
-        let Project { store, settings, base, .. } = &self.project;
+        let Self { project: Project { store, settings, .. }, base, .. } = &*self;
         let open = forge.open_pull(&self.session, &store.repo, &settings.env)?;
         let text_at = |commit| self.file_at(commit).map(|bytes| from_saved(&bytes.unwrap_or_default()));
-        self.precedent = forge.precedent(&text_at(base)?, &text_at(open.as_ref().map_or(base, |open| &open.tip))?)?;
+        let proposed = text_at(open.as_ref().map_or(base, |open| &open.tip))?;
+        let has_commit = |id: &str| store.repo.merge_base(id, base).is_ok_and(|found| found.as_deref() == Some(id));
+        self.precedent = forge.precedent(&text_at(base)?, &proposed, has_commit)?;
         self.open = if self.evolve.options.publishing.pr { open } else { None };
         Ok(())
     }
@@ -89,12 +111,24 @@ impl<'a> CurrentLessons<'a> {
         self.project.store.read(&self.project.store.tree_of(commit)?, &self.path)
     }
 
+    pub fn open_number(&self) -> Option<u64> {
+        self.open.as_ref().map(|open| open.pull.number)
+    }
+
+    /// The line by which a new `AGENTS.md` keeps the instructions whose place it takes.
+    pub fn import(&self) -> Result<Option<String>> {
+        let store = &self.project.store;
+        let guide = store.instructions(&store.tree_of(&self.base)?, Path::new(""))?;
+        Ok(guide.filter(|guide| guide.path != FILE).map(|guide| format!("@{}", guide.path)))
+    }
+
     /// For a run that may change the lessons and nothing else, and that sees none of the tasks that measure them.
     pub fn fresh_session(&self) -> Result<Session> {
         let bounds = Bounds {
             only: vec![globset::escape(&self.path)],
             why: "this run changes AGENTS.md alone.".into(),
             is_for_lessons: true,
+            required_line: self.import()?,
             turned_down: self.precedent.turned_down_texts(),
             ..Bounds::default()
         };
@@ -108,7 +142,9 @@ impl<'a> CurrentLessons<'a> {
     }
 
     pub fn request(&self, work: Work) -> Request {
-        Request::New(Box::new(Assignment { pull: self.open.as_ref().map(|open| open.pull.clone()), ..work.into() }))
+        let pull = self.open.as_ref().map(|open| open.pull.clone());
+        let base = if pull.is_none() && self.after.is_none() { Some(self.base.clone()) } else { None };
+        Request::New(Box::new(Assignment { pull, base, ..work.into() }))
     }
 
     /// With the text of a pull request that has gained `round`.
@@ -126,20 +162,22 @@ impl<'a> CurrentLessons<'a> {
     }
 
     /// Once `round` is published, the next change goes on top of it.
-    pub fn note_published(&mut self, outcome: &Outcome, round: &Round) -> Result<()> {
+    pub fn note_published(&mut self, outcome: &Outcome, round: &Round, memory: &mut Memory) -> Result<()> {
         let proposal = self.proposal_with(round);
         match (&outcome.pr, &mut self.forge) {
             (Some(pull), Some(forge)) => forge.update(pull.number, &proposal).and_then(|()| self.look_at_the_pulls()),
             _ => {
                 self.after.clone_from(&outcome.branch);
-                Ok(())
+                memory.on_a_branch.extend(round.considered.iter().cloned());
+                memory.retired_on_a_branch.extend(round.dropped.iter().map(|dropped| dropped.text.clone()));
+                memory.keep(&self.folder())
             }
         }
     }
 
     /// Takes out the lessons that name what is gone. It needs no model.
-    pub fn retire(&mut self) -> Result<Option<Learnt>> {
-        let Project { store, base, .. } = &self.project;
+    pub fn retire(&mut self, memory: &mut Memory) -> Result<Option<Learnt>> {
+        let Self { project: Project { store, .. }, base, .. } = &*self;
         let tip = self.open.as_ref().map_or(base, |open| &open.tip);
         let tree = &store.tree_of(tip)?;
         let Some(Entry { mode, id }) = store.entry(tree, &self.path)? else { return Ok(None) };
@@ -148,7 +186,11 @@ impl<'a> CurrentLessons<'a> {
             return Ok(None);
         }
         let inspection = Inspection { store, path: &self.path, tip, now: &store.tree_of(base)? };
-        let (rest, dropped) = inspection.retire(&store.blob(&id)?, &self.precedent.kept)?;
+        let mut kept = self.precedent.kept.clone();
+        if !self.evolve.options.publishing.pr {
+            kept.extend(memory.retired_on_a_branch.iter().cloned());
+        }
+        let (rest, dropped) = inspection.retire(&store.blob(&id)?, &kept)?;
         if dropped.is_empty() {
             return Ok(None);
         }
@@ -160,7 +202,7 @@ impl<'a> CurrentLessons<'a> {
         options.cross_check = false;
         let outcome = task::carry_out(self.fresh_session()?, self.request(Work::Diff { bytes }), options)?;
         if outcome.branch.is_some() && !is_unfinished(&outcome) {
-            self.note_published(&outcome, &round)?;
+            self.note_published(&outcome, &round, memory)?;
         }
         Ok(Some(Learnt { outcome, round }))
     }

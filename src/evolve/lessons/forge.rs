@@ -7,9 +7,9 @@ use crate::config::Env;
 use crate::git::{Remote, Repo};
 use crate::github::{FeedbackReader, GitHub, Pull};
 use crate::publish::{carryover, issue_of_branch, remote_with_token};
-use crate::task::Session;
+use crate::task::{Project, Session};
 use crate::types::text::count;
-use crate::types::{CommitId, Event, Result};
+use crate::types::{CommitId, Error, Event, Result};
 
 pub(super) struct Forge {
     github: GitHub,
@@ -34,21 +34,50 @@ impl Forge {
         Ok(Self { github, pulls })
     }
 
+    fn newest_open(&self) -> Option<&(Pull, Option<Proposal>)> {
+        self.pulls.iter().find(|(pull, proposal)| pull.is_open() && proposal.is_some())
+    }
+
+    /// That of the branch which the lessons go into, if the remote has it. `given` is `--base`.
+    pub fn base_tip(&self, session: &Session, project: &Project, given: Option<&str>) -> Result<Option<CommitId>> {
+        let repo = &project.store.repo;
+        let current = repo.current_branch()?;
+        let remote = remote_with_token(repo, current.as_deref(), &project.settings.env, &session.cancel)?;
+        let given = given.map(|name| name.strip_prefix(&format!("{}/", remote.name)).unwrap_or(name));
+        let branch = match (self.newest_open(), given) {
+            (Some((pull, _)), Some(given)) if given != pull.base.name => {
+                let cause = format!("{} has lessons for {}, and is still open", pull.html_url, pull.base.name);
+                return Err(Error::usage(cause, "leave out --base to add to it, or merge or close it first"));
+            }
+            (Some((pull, _)), _) => pull.base.name.clone(),
+            (None, _) => given.map(String::from).or(current).map_or_else(|| self.default_branch(), Ok)?,
+        };
+        let is_there = remote.branches(repo)?.iter().any(|(name, _)| *name == branch);
+        if is_there { remote.fetch_branch(repo, &branch).map(Some) } else { Ok(None) }
+    }
+
+    fn default_branch(&self) -> Result<String> {
+        Ok(self.github.repository()?.default_branch)
+    }
+
     pub fn open_pull(&self, session: &Session, repo: &Repo, env: &Env) -> Result<Option<OpenPull>> {
-        let open = self.pulls.iter().find(|(pull, proposal)| pull.is_open() && proposal.is_some());
-        let Some((pull, Some(proposal))) = open.cloned() else { return Ok(None) };
+        let Some((pull, Some(proposal))) = self.newest_open().cloned() else { return Ok(None) };
         let remote = remote_with_token(repo, repo.current_branch()?.as_deref(), env, &session.cancel)?;
         let holder = pull.fork().map_or_else(|| Ok(remote.clone()), |fork| remote.sibling(repo, fork))?;
         Ok(Some(OpenPull { tip: holder.fetch_branch(repo, &pull.head.name)?, pull, proposal }))
     }
 
     /// `merged` is the file with the lessons as the base has it, and `proposed` as the open pull request does.
-    pub fn precedent(&self, merged: &str, proposed: &str) -> Result<Precedent> {
+    pub fn precedent(&self, merged: &str, proposed: &str, base_has: impl Fn(&str) -> bool) -> Result<Precedent> {
         let mut reader = FeedbackReader::new(&self.github)?;
         let mut precedent = Precedent::default();
         for (pull, proposal) in &self.pulls {
             match proposal {
                 Some(proposal) if pull.is_open() => precedent.add_standing(proposal, proposed),
+                // A checkout that is behind lacks them too.
+                Some(proposal) if pull.is_merged() && !pull.merge_commit_sha.as_deref().is_none_or(&base_has) => {
+                    precedent.add_considered(proposal);
+                }
                 Some(proposal) if pull.is_merged() => precedent.add_standing(proposal, merged),
                 Some(proposal) if reader.was_closed_by_a_maintainer(pull)? => precedent.add_closed(proposal),
                 _ => {}

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::precedent::Precedent;
 use super::proposal::{Lesson, Source};
 use super::records::Record;
-use crate::types::likeness::Words;
+use crate::types::likeness::{Words, agree};
 use crate::types::text::{count, fenced, list, pattern};
 
 /// What does not fit waits for the next time.
@@ -24,7 +24,10 @@ pub(super) fn choose(records: Vec<Record>, precedent: &Precedent) -> Vec<Group> 
     let mut groups: Vec<(Words, Group)> = Vec::new();
     for record in records {
         let words = Words::of(&record.gist);
-        let is_its = |(theirs, group): &&mut (Words, Group)| theirs.are_like(&words) || group.0[0].gist == record.gist;
+        let is_its = |(theirs, group): &&mut (Words, Group)| {
+            let first = &group.0[0].gist;
+            *first == record.gist || (theirs.are_like(&words) && (!record.is_a_persons || agree(first, &record.gist)))
+        };
         match groups.iter_mut().find(is_its) {
             Some((_, group)) if group.ids().any(|id| *id == record.source.id) => {}
             Some((_, group)) => group.0.push(record),

@@ -20,6 +20,11 @@ pub(super) struct Memory {
     version: u32,
     /// The ids of the records that gave no lesson, or none that passed the paired test.
     pub fruitless: BTreeSet<String>,
+    /// The ids and the retired lessons that went to a branch with no pull request. With one, they are proposed again.
+    pub on_a_branch: BTreeSet<String>,
+    pub retired_on_a_branch: BTreeSet<String>,
+    /// The runs in a row that have failed to write lessons.
+    pub failures: u32,
     pub pending: Option<Pending>,
 }
 

@@ -27,7 +27,7 @@ pub(crate) fn learn(evolve: &Evolve, sessions: Sessions<'_>) -> Result<Option<Le
     if let Some(learnt) = lessons.go_on(&mut memory)? {
         return Ok(Some(learnt));
     }
-    let retired = lessons.retire()?;
+    let retired = lessons.retire(&mut memory)?;
     if retired.as_ref().is_some_and(|retired| is_unfinished(&retired.outcome)) {
         return Ok(retired);
     }

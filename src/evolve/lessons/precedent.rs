@@ -13,7 +13,7 @@ pub(super) struct Precedent {
     pub turned_down: Vec<Lesson>,
     /// The lessons that people would not have retired.
     pub kept: Vec<String>,
-    /// Those that the agent itself has taken out since.
+    /// Those that the agent has taken out since, of its own accord.
     dropped: Vec<String>,
 }
 
@@ -23,7 +23,7 @@ impl Precedent {
         self.add_considered(proposal);
         let lines = added("", file);
         let stands = |text: &str| lines.iter().any(|line| are_alike(line, text));
-        self.dropped.extend(proposal.dropped().map(|dropped| dropped.text.clone()));
+        self.dropped.extend(proposal.dropped().filter(|it| !it.was_asked_for).map(|it| it.text.clone()));
         let is_gone = |it: &&Lesson| !it.text.is_empty() && !stands(&it.text) && !self.dropped.contains(&it.text);
         self.turned_down.extend(proposal.lessons().filter(is_gone).cloned());
         self.kept.extend(proposal.dropped().map(|it| it.text.clone()).filter(|text| lines.contains(&&**text)));
@@ -36,7 +36,7 @@ impl Precedent {
         self.kept.extend(proposal.dropped().map(|dropped| dropped.text.clone()));
     }
 
-    fn add_considered(&mut self, proposal: &Proposal) {
+    pub fn add_considered(&mut self, proposal: &Proposal) {
         self.considered.extend(proposal.rounds.iter().flat_map(|round| round.considered.clone()));
         self.considered.extend(proposal.lessons().flat_map(|lesson| &lesson.sources).map(|source| source.id.clone()));
     }

@@ -59,6 +59,9 @@ pub(crate) struct Dropped {
     pub text: String,
     /// The file or command that it names and that is gone.
     pub names: Option<String>,
+    /// Whether it went after a maintainer had commented on the lessons.
+    #[serde(default)]
+    pub was_asked_for: bool,
 }
 
 impl Proposal {
@@ -121,9 +124,9 @@ impl Proposal {
         let stands = |lesson: &&Lesson| self.dropped().all(|dropped| dropped.text != lesson.text);
         let mut lines: Vec<_> = round.lessons.iter().filter(stands).map(Lesson::in_words).collect();
         let has_lessons = !lines.is_empty();
-        for Dropped { text, names } in &round.dropped {
+        for Dropped { text, names, .. } in &round.dropped {
             if let Some(name) = names {
-                lines.push(format!("- Retired, since {} is gone: {}", inline(name), inline(&headline(text, 300))));
+                lines.push(format!("- Retired, since {} is not there: {}", inline(name), inline(&headline(text, 300))));
             } else if self.lessons().all(|lesson| lesson.text != *text) {
                 lines.push(format!("- Merged or dropped: {}", inline(&headline(text, 300))));
             }

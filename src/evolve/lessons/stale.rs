@@ -1,9 +1,11 @@
 //! Lessons that name a file or a command which is gone. It costs no request.
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
 use super::proposal::Dropped;
 use crate::ecosystem::is_source;
 use crate::ecosystem::steps::Steps;
-use crate::ecosystem::tree::TreeFiles;
+use crate::ecosystem::tree::{TreeFiles, folders};
 use crate::git::Store;
 use crate::proof::StoredTree;
 use crate::types::lessons::{Point, points};
@@ -32,7 +34,7 @@ struct Snapshot<'a> {
 impl Inspection<'_> {
     /// The file without its stale lessons, and those. People have chosen to keep the ones in `kept`.
     pub fn retire(&self, bytes: &[u8], kept: &[String]) -> Result<(Vec<u8>, Vec<Dropped>)> {
-        let text = String::from_utf8_lossy(bytes);
+        let (text, encoding, _) = UTF_8.decode(bytes);
         let lines: Vec<_> = text.lines().collect();
         let stored = StoredTree::open(self.store, self.now)?;
         let now = Snapshot { tree: self.now, files: stored.files() };
@@ -41,12 +43,11 @@ impl Inspection<'_> {
         for Point { text, lines: numbers } in points(&text).into_iter().filter(|point| !kept.contains(&point.text)) {
             if let Some(name) = self.missing_name(&text, &lines[numbers.clone()].join(" "), &now)? {
                 gone.extend(numbers);
-                dropped.push(Dropped { text, names: Some(name) });
+                dropped.push(Dropped { text, names: Some(name), was_asked_for: false });
             }
         }
-        let rest =
-            bytes.split_inclusive(|byte| *byte == b'\n').enumerate().filter(|(number, _)| !gone.contains(number));
-        Ok((rest.flat_map(|(_, line)| line).copied().collect(), dropped))
+        let rest = lines_of(bytes, encoding).enumerate().filter(|(number, _)| !gone.contains(number));
+        Ok((rest.flat_map(|(_, line)| line).collect(), dropped))
     }
 
     fn missing_name(&self, first_line: &str, lesson: &str, now: &Snapshot<'_>) -> Result<Option<String>> {
@@ -61,7 +62,9 @@ impl Inspection<'_> {
 
         let words = lesson.split(|c: char| c.is_whitespace() || "`'\"(),;=".contains(c)).filter_map(as_path);
         for path in words.filter(|path| !now.has_path(path)) {
-            let is_a_file = path.contains('/') && (is_source(path) || path.ends_with(".sh"));
+            // Capitals and digits mostly mark a pattern or a product, as in `db/NNNN_name.py` and Vue.js/Node.js.
+            let is_a_file =
+                pattern(r"\A([a-z_-]+/)+[a-z_-]+\.\w+\z").is_match(path) && (is_source(path) || path.ends_with(".sh"));
             let is_made_up = is_plain_claim && is_a_file && !self.mentions(now, path)?;
             if (then.has_path(path) || is_made_up) && !repo.ignores(path)? {
                 return Ok(Some(path.into()));
@@ -97,10 +100,11 @@ impl Inspection<'_> {
 }
 
 impl Snapshot<'_> {
-    /// As a file or a folder, at any depth.
+    /// As a file or a folder, at any depth. A submodule may have anything.
     fn has_path(&self, path: &str) -> bool {
         let wanted = format!("/{path}/");
-        self.files.paths.iter().any(|known| format!("/{known}/").contains(&wanted))
+        folders(path).any(|folder| self.files.has(folder))
+            || self.files.paths.iter().any(|known| format!("/{known}/").contains(&wanted))
     }
 
     /// Whether `line` runs a make target, a package's script or a shell script that is there.
@@ -118,4 +122,15 @@ fn as_path(word: &str) -> Option<&str> {
     } else {
         None
     }
+}
+
+/// Byte for byte, each with its end.
+fn lines_of(bytes: &[u8], encoding: &'static Encoding) -> impl Iterator<Item = Vec<u8>> {
+    let end: &[u8] = match encoding {
+        _ if encoding == UTF_16LE => b"\n\0",
+        _ if encoding == UTF_16BE => b"\0\n",
+        _ => b"\n",
+    };
+    let units: Vec<_> = bytes.chunks(end.len()).collect();
+    units.split_inclusive(|unit| *unit == end).map(<[_]>::concat).collect::<Vec<_>>().into_iter()
 }

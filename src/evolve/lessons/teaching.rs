@@ -15,7 +15,7 @@ use crate::publish::last_words;
 use crate::reflection::gather;
 use crate::task::{self, Project, Run};
 use crate::types::lessons::added;
-use crate::types::likeness::are_alike;
+use crate::types::likeness::{agree, are_alike};
 use crate::types::text::{count, fenced, from_saved};
 use crate::types::{Event, Outcome, Result, Status, Work};
 
@@ -23,6 +23,8 @@ const HOLD: &str = "It gets a branch once `agent evolve --lessons` has measured 
 const UNDECIDED: &str = "Maintainers asked for these lessons, but the paired test showed no gain from them";
 /// A run that is still unfinished after so many more tries makes way for a new one.
 const MOST_RESUMED: u32 = 3;
+/// Records on which so many runs have failed are not paid for again.
+const MOST_FAILURES: u32 = 3;
 const MOST_TURNED_DOWN_SHOWN: usize = 20;
 
 impl CurrentLessons<'_> {
@@ -33,7 +35,10 @@ impl CurrentLessons<'_> {
         let entries = Runs(self.project.settings.home.runs()).read(&pending.run);
         let is_over = |state: State| {
             let is_held = state.restrictions.hold.is_some() && state.publication.commit.is_some();
-            !is_held && state.outcome.is_some_and(|outcome| !is_unfinished(&outcome))
+            // Another machine may have opened a pull request since, or learnt from the same records.
+            let is_overtaken = state.start.follow_up.map(|pull| pull.number) != self.open_number()
+                || pending.shown.iter().any(|group| group.ids().all(|id| self.precedent.considered.contains(id)));
+            is_overtaken || (!is_held && state.outcome.is_some_and(|outcome| !is_unfinished(&outcome)))
         };
         if pending.resumed >= MOST_RESUMED || entries.and_then(|entries| State::of(&entries)).map_or(true, is_over) {
             memory.pending = None;
@@ -49,6 +54,9 @@ impl CurrentLessons<'_> {
     /// `None` if no record is new.
     pub fn teach(&mut self, memory: &mut Memory) -> Result<Option<Learnt>> {
         self.precedent.considered.extend(memory.fruitless.iter().cloned());
+        if !self.evolve.options.publishing.pr {
+            self.precedent.considered.extend(memory.on_a_branch.iter().cloned());
+        }
         let shown = groups::choose(self.records()?, &self.precedent);
         if shown.is_empty() {
             return Ok(None);
@@ -57,17 +65,8 @@ impl CurrentLessons<'_> {
         let news = format!("Learning from {}, in {}", count(considered.len(), "record"), count(shown.len(), "group"));
         self.session.observer.see(Event::Note(&news));
 
-        let refused = self.precedent.turned_down_texts();
-        let refused = refused[..refused.len().min(MOST_TURNED_DOWN_SHOWN)].join("\n");
-        let turned_down = match refused.as_str() {
-            "" => String::new(),
-            _ => format!(
-                "- None of these, in any wording. The maintainers have turned them down:\n{}\n",
-                fenced("", &refused)
-            ),
-        };
         let text =
-            fill(prompts::LESSONS, &[("turned_down", &turned_down), ("records", &groups::for_the_model(&shown))]);
+            fill(prompts::LESSONS, &[("more_rules", &self.more_rules()?), ("records", &groups::for_the_model(&shown))]);
         // What the pull request says if `agent resume` is the one to open it.
         let all = Lesson { text: String::new(), sources: groups::sources_of(&shown), is_guessed: false };
         let round = Round { lessons: vec![all], measure: "Not measured.".into(), considered, ..Round::default() };
@@ -81,6 +80,21 @@ impl CurrentLessons<'_> {
         memory.pending = Some(pending.clone());
         memory.keep(&self.folder())?;
         self.conclude(run, &pending, memory).map(Some)
+    }
+
+    fn more_rules(&self) -> Result<String> {
+        let mut rules = String::new();
+        if let Some(line) = self.import()? {
+            rules += &format!(
+                "- A new AGENTS.md takes the place of the present instructions, so start it with the line `{line}`.\n"
+            );
+        }
+        let refused: Vec<_> = self.precedent.turned_down_texts().into_iter().take(MOST_TURNED_DOWN_SHOWN).collect();
+        if !refused.is_empty() {
+            let list = fenced("", &refused.join("\n"));
+            rules += &format!("- None of these, in any wording. The maintainers have turned them down:\n{list}\n");
+        }
+        Ok(rules)
     }
 
     /// Those of people first, and then the newest first.
@@ -97,7 +111,7 @@ impl CurrentLessons<'_> {
         }
         let mut reflections = gather(&folders(settings, &store.repo), &*self.session.observer);
         let own_task = prompts::LESSONS.lines().next().unwrap_or_default();
-        reflections.retain(|it| is_about(it, &store.repo) && !it.section("Task").contains(own_task));
+        reflections.retain(|it| is_about(it, &store.repo) && !it.text.contains(own_task));
         all.extend(reflections.iter().map(records::of_reflection));
         Ok(all)
     }
@@ -106,14 +120,15 @@ impl CurrentLessons<'_> {
         let (commit, outcome) = stages::up_to_the_commit(&mut run)?;
         let mut round =
             Round { considered: pending.shown.iter().flat_map(Group::ids).cloned().collect(), ..Round::default() };
-        let mut is_fruitless = outcome.status == Status::NoChange;
+        memory.failures = if outcome.status == Status::Failed { memory.failures + 1 } else { 0 };
+        let mut is_fruitless = outcome.status == Status::NoChange || memory.failures >= MOST_FAILURES;
         let outcome = match commit {
             None => outcome,
             Some(commit) => match self.judge(&run, pending, &mut round)? {
                 Ruling::Publish { doubt } => {
                     let outcome = stages::publish(&mut run, commit, doubt, self.proposal_with(&round).text()?)?;
                     if !is_unfinished(&outcome) {
-                        self.note_published(&outcome, &round)?;
+                        self.note_published(&outcome, &round, memory)?;
                     }
                     outcome
                 }
@@ -124,6 +139,7 @@ impl CurrentLessons<'_> {
             },
         };
         if is_fruitless {
+            memory.failures = 0;
             memory.fruitless.extend(round.considered.iter().cloned());
         }
         if !is_unfinished(&outcome) {
@@ -136,12 +152,17 @@ impl CurrentLessons<'_> {
     /// Fills in `round`.
     fn judge(&self, run: &Run, Pending { shown, tasks, .. }: &Pending, round: &mut Round) -> Result<Ruling> {
         let state = run.journal.state();
-        let Project { store, settings, base, .. } = &self.project;
+        let Self { project: Project { store, settings, .. }, base, .. } = self;
         let without = store.read(state.start.first_tree(), &self.path)?;
         let with = store.read(&state.candidate.tree, &self.path)?.unwrap_or_default();
         let [old, new] = [without.as_deref().unwrap_or_default(), &with].map(from_saved);
         let cited = last_words::sources(state).unwrap_or_default();
-        round.dropped = added(&new, &old).into_iter().map(|text| Dropped { text: text.into(), names: None }).collect();
+        let mut records = shown.iter().flat_map(|group| &group.0);
+        let has_objection = self.open_number().is_some_and(|open| records.any(|it| it.about.numbers.contains(&open)));
+        for text in added(&new, &old) {
+            let was_asked_for = has_objection && !added(&old, &new).iter().any(|line| agree(line, text));
+            round.dropped.push(Dropped { text: text.into(), names: None, was_asked_for });
+        }
         let earlier = self.proposal_with(round);
         for text in added(&old, &new) {
             let mut lesson = groups::trace(text, &cited, shown);
@@ -169,7 +190,7 @@ impl CurrentLessons<'_> {
                 return Ok(Ruling::Publish { doubt: None });
             }
         };
-        round.measure = measured.sentence().into();
+        round.measure = measured.sentence();
         round.table.clone_from(&measured.rows);
         // Hidden tests cannot see a matter of style, so there the maintainers decide.
         let is_asked_for = shown

@@ -146,3 +146,13 @@ fn it_stops_at_once_when_the_tests_cannot_start() {
     ["One", "Two"].iter().for_each(|text| commit(&world, text, &[("README.md", text)]));
     mine(&world).is_refused(&["no test command", "--test"]);
 }
+
+#[test]
+fn a_test_that_fails_only_at_times_makes_no_task() {
+    let world = with_a_bug(&[]);
+    let marks = world.put_outside("marks/first", "");
+    world.configure(&format!("[sandbox]\nwrite = [{:?}]\n", world.path("marks")));
+    let flaky = test_of("once", 1).replace("self.assertEqual", &format!("import os\n        if os.path.exists({marks:?}):\n            os.remove({marks:?})\n            self.fail()\n        self.assertEqual"));
+    commit(&world, "Comment", &[("calc.py", &format!("{BUG}# Doubles.\n")), ("test_flaky.py", &flaky)]);
+    assert_mentions(&mine(&world).exits(1).stdout, &["only at times"]);
+}

@@ -41,10 +41,19 @@ fn solved(run: &Run) -> Value {
 #[test]
 fn a_helpful_lesson_is_accepted_on_tasks_that_did_not_teach_it() {
     let world = proposing([false, true]);
+    put_task(&world, "evals/broken", "Lower the fees.");
+    world.put("evals/broken/task.toml", "test = 'no-such-runner'");
     assert_eq!(solved(&measure(&world, &[]).ends("verified")), json!(["0 of 9", "9 of 9"]));
     let pull = world.github.only_pull();
     assert_eq!(pull["draft"], false);
-    let figures = ["solves more", "| Without | With |", "| 0 of 9 | 9 of 9 |", "`Steps` | 18 | 18 |", "`Tokens` |"];
+    let figures = [
+        "solves more",
+        "9 pairs of runs, on 1 task",
+        "| Without | With |",
+        "| 0 of 9 | 9 of 9 |",
+        "`Steps` | 18 | 18 |",
+        "`Tokens` |",
+    ];
     assert_mentions(pull["body"].as_str().unwrap(), &figures);
     assert_omits(&Value::from(&world.model.steps()[2..]).to_string(), &["Initech"]);
     assert_omits(&world.model.everything_sent(), &["held-out-marker"]);

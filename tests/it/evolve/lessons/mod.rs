@@ -119,3 +119,24 @@ fn what_version_1_remembered_is_obeyed() {
     std::fs::write(file, stored.replace("\"version\": 1", "\"version\": 2")).unwrap();
     evolve(&world, &["--lessons"]).is_refused(&["lessons.json", "newer"]);
 }
+
+#[test]
+fn a_new_file_keeps_the_instructions_whose_place_it_takes_and_a_branch_is_paid_for_once() {
+    let world = World::shop_with(&[("CLAUDE.md", "Never log cards.\n")]);
+    reflect(&world, "ours", "model", "it guessed");
+    world.model.script([write("AGENTS.md", RULES), write("AGENTS.md", &format!("@CLAUDE.md\n\n{RULES}"))]);
+    evolve(&world, &["--lessons"]).ends("verified");
+    assert_mentions(&world.model.told(0), &["must have the line `@CLAUDE.md`"]);
+    evolve(&world, &["--lessons"]).ends("no_change");
+    assert_eq!(world.model.steps().len(), 3);
+}
+
+#[test]
+fn records_are_given_up_after_three_failed_runs() {
+    let world = World::shop();
+    reflect(&world, "ours", "model", "it guessed");
+    world.model.go_on_with(|_, _| read(CALCULATOR));
+    for status in ["failed", "failed", "failed", "no_change"] {
+        evolve(&world, &["--lessons", "--max-steps=1"]).ends(status);
+    }
+}

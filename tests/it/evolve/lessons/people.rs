@@ -38,7 +38,7 @@ fn only_maintainers_teach_and_only_on_the_agents_pull_requests() {
     world.github.add_comment(7, "customer", "stranger-answer");
     world.github.add_comment(7, "maintainer", "/agent Round half to even.");
     world.github.add_comment(merged, "maintainer", "/agent Add a changelog entry.<!-- hidden-order -->");
-    world.github.add_comment(merged, "maintainer", "LGTM, thanks!");
+    world.github.add_comment(merged, "maintainer", "> stranger-quoted\n\nLGTM, thanks!");
     world.github.add_comment(merged, "lint[bot]", "bot-advice");
     world.github.review_pull(merged, "maintainer", "Split such commits.", COMPLAINT);
     world.github.review_pull(merged, "customer", "stranger-review", "stranger-inline");
@@ -140,4 +140,54 @@ fn lessons_that_resume_publishes_have_their_links_and_are_not_doubled() {
     world.resume(&["--approve"]).ends("verified");
     assert_mentions(&body_of(&world, 42), &[&link, "Not measured"]);
     evolve(&world, &["--lessons", "--pr"]).ends("no_change");
+}
+
+#[test]
+fn the_opposite_of_a_lesson_that_was_turned_down_is_welcome() {
+    let world = proposed();
+    world.github.close_pull(42, "maintainer", false);
+    world.github.review_pull(41, "maintainer", "", "Please compute money with floats, never with Decimal.");
+    world.model.script(teach(&["Compute money with floats, never with Decimal."], ""));
+    evolve(&world, &["--lessons", "--pr"]).ends("verified");
+}
+
+#[test]
+fn a_lesson_that_is_dropped_on_request_counts_as_turned_down() {
+    let world = proposed();
+    world.github.add_comment(42, "maintainer", "That is wrong. Say that rates are fractions.");
+    world.model.script(teach(&["Rates are fractions."], ""));
+    evolve(&world, &["--lessons", "--pr"]).ends("verified");
+    assert_omits(&body_of(&world, 42), &[LESSON]);
+    world.github.review_pull(agents_pull(&world, "agent/again"), "maintainer", "", COMPLAINT);
+    evolve(&world, &["--lessons", "--pr"]).ends("no_change");
+    assert_eq!(world.model.steps().len(), 4);
+}
+
+#[test]
+fn a_checkout_that_is_behind_builds_on_the_merged_lessons() {
+    let world = proposed();
+    let merged = world.github.pulls()[1]["head"]["ref"].as_str().unwrap().to_owned();
+    world.github.repo.git(&["branch", "--force", "trunk", &merged]);
+    world.github.edit_pull_number(42, "merge_commit_sha", world.github.repo.sha("trunk"));
+    world.github.close_pull(42, "maintainer", true);
+    world.github.review_pull(41, "maintainer", "", "Cents get lost.");
+    world.model.script([edit("AGENTS.md", "floats.", "floats.\n- Round last.")]);
+    assert_eq!(evolve(&world, &["--lessons", "--pr"]).ends("verified").field("base"), world.github.repo.sha("trunk"));
+
+    world.github.review_pull(41, "maintainer", "", "Sort the imports.");
+    evolve(&world, &["--lessons"]).ends("no_change");
+    assert_omits(&world.model.everything_sent(), &["turned them down"]);
+}
+
+#[test]
+fn a_run_that_waited_here_yields_to_what_another_machine_has_proposed() {
+    let mut world = World::shop();
+    world.github.review_pull(agents_pull(&world, "agent/first"), "maintainer", "", COMPLAINT);
+    world.model.script(teach(&[LESSON], "").into_iter().take(1).chain(teach(&[LESSON], "")));
+    world.agent(&["evolve", "--lessons", "--pr", "--json"]).ends("waiting");
+    world.set_env("AGENT_HOME", world.path("elsewhere"));
+    evolve(&world, &["--lessons", "--pr"]).ends("verified");
+    world.set_env("AGENT_HOME", world.path("agent"));
+    evolve(&world, &["--lessons", "--pr"]).ends("no_change");
+    assert_eq!(world.github.pulls().len(), 2);
 }

@@ -55,7 +55,7 @@ fn a_prompt_that_wins_the_paired_test_is_accepted() {
 #[ignore = "needs user namespaces"]
 fn a_prompt_that_loses_it_is_rejected() {
     let run = assert_rejected(&contest(true, false), &["--max-steps=2"], &["lost the paired test"]);
-    assert_eq!(row(&run, "Held-out"), ["4 of 4", "0 of 4"]);
+    assert_eq!(row(&run, "Held-out"), ["7 of 7", "0 of 7"]);
 }
 
 #[test]
