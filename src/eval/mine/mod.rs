@@ -54,7 +54,7 @@ pub(crate) struct Mined {
 }
 
 /// What is known so far, from one commit to the next.
-struct Dig<'a> {
+struct Mining<'a> {
     miner: &'a Miner<'a>,
     history: &'a History,
     store: Store,
@@ -82,7 +82,7 @@ impl Miner<'_> {
                 .see(Event::Warning("This clone is shallow. `git fetch --unshallow` brings the older commits."));
         }
         let Some(tip) = history.commits.first() else { return Ok(Vec::new()) };
-        let mut dig = Dig {
+        let mut mining = Mining {
             miner: self,
             history,
             lender: if has_installed_dependencies(&store, &tip.id)? { Some(self.repo.root.clone()) } else { None },
@@ -94,27 +94,27 @@ impl Miner<'_> {
             have_tests_run: false,
             broken_in_a_row: 0,
         };
-        if dig.manifest(&tip.id)?.is_none() {
+        if mining.manifest(&tip.id)?.is_none() {
             return Err(Error::usage(NO_TESTS, "name one with --test, or as `checks.test` in agent.toml"));
         }
         fs::create_dir_all(self.out).context(format!("create {}", self.out.display()))?;
         let mut all: Vec<Mined> = Vec::new();
         let mut tasks = 0;
         for commit in &history.commits {
-            let mined = dig.examine(commit)?;
+            let mined = mining.examine(commit)?;
             progress(&mined);
             tasks += usize::from(mined.skipped.is_none());
             all.push(mined);
-            if dig.broken_in_a_row > 0 && !dig.have_tests_run {
-                dig.require_tests_to_run(&tip.id)?;
+            if mining.broken_in_a_row > 0 && !mining.have_tests_run {
+                mining.require_tests_to_run(&tip.id)?;
             }
-            if dig.broken_in_a_row >= MOST_BROKEN {
+            if mining.broken_in_a_row >= MOST_BROKEN {
                 self.observer.see(Event::Warning(&format!(
                     "The tests of {MOST_BROKEN} commits in a row cannot run, so older ones are not tried. --setup can \
                      install what they need."
                 )));
             }
-            if tasks >= limit || dig.broken_in_a_row >= MOST_BROKEN {
+            if tasks >= limit || mining.broken_in_a_row >= MOST_BROKEN {
                 break;
             }
         }
@@ -122,7 +122,7 @@ impl Miner<'_> {
     }
 }
 
-impl Dig<'_> {
+impl Mining<'_> {
     fn examine(&mut self, commit: &Commit) -> Result<Mined> {
         let Miner { repo, out, grader: Grading { cancel, .. }, .. } = *self.miner;
         let mut mined = Mined {
@@ -269,7 +269,7 @@ impl Dig<'_> {
     }
 }
 
-impl Drop for Dig<'_> {
+impl Drop for Mining<'_> {
     fn drop(&mut self) {
         let _ = self.stage.take().map(|stage| stage.strike(self.miner.grader.env));
     }

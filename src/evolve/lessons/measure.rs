@@ -20,7 +20,7 @@ use crate::types::{CheckOptions, CommitId, Error, ErrorKind, Event, Options, Res
 
 const MINED_TASKS: usize = 20;
 
-pub(super) struct Trial<'a> {
+pub(super) struct LessonsTest<'a> {
     pub evolve: &'a Evolve,
     pub session: &'a Session,
     pub settings: &'a Settings,
@@ -33,7 +33,7 @@ pub(super) struct Trial<'a> {
     pub with: Vec<u8>,
 }
 
-impl Trial<'_> {
+impl LessonsTest<'_> {
     /// The result, or why there is none.
     pub fn run(&self, held_out: Option<&HeldOut>) -> Result<Result<Measured, String>> {
         let Self { evolve, session, .. } = *self;

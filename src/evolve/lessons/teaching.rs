@@ -5,7 +5,7 @@ use super::super::setting::{folders, is_about};
 use super::super::stages;
 use super::current::{CurrentLessons, Learnt, is_unfinished};
 use super::groups::{self, Group};
-use super::measure::Trial;
+use super::measure::LessonsTest;
 use super::memory::{HeldOut, Memory, Pending};
 use super::proposal::{Dropped, Lesson, Round};
 use super::records::{self, Record};
@@ -173,7 +173,7 @@ impl CurrentLessons<'_> {
             round.lessons.push(lesson);
         }
 
-        let trial = Trial {
+        let test = LessonsTest {
             evolve: self.evolve,
             session: &self.session,
             settings,
@@ -183,7 +183,7 @@ impl CurrentLessons<'_> {
             without,
             with,
         };
-        let measured = match trial.run(tasks.as_ref())? {
+        let measured = match test.run(tasks.as_ref())? {
             Ok(measured) => measured,
             Err(why) => {
                 round.measure = format!("Not measured: {why}.");
