@@ -18,6 +18,7 @@ static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\\n]|\\.)*"
 pub(super) fn applies(language: Language, path: &str, text: &str, first: &Problem) -> bool {
     let line = text.lines().nth(first.line).unwrap_or_default();
     is_sample(path)
+        || is_test_input(language, path)
         || match language {
             Language::C | Language::Cpp | Language::Header | Language::Ruby | Language::Shell => true,
             Language::Json | Language::Jsonc | Language::Toml => has_template_tag(text) || has_placeholder(line),
@@ -39,6 +40,13 @@ fn is_sample(path: &str) -> bool {
     });
     static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.(?:template|tmpl|tpl|j2|jinja2?|in)\.\w+$"));
     FOLDER.is_match(path) || NAME.is_match(path)
+}
+
+/// Code does not count: `tests/data/` may as well hold the tests of a package named `data`.
+fn is_test_input(language: Language, path: &str) -> bool {
+    static FOLDER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?:^|/)(?:tests?|__tests__)/(?:[^/]+/)*(?:data|resources)/"));
+    matches!(language, Language::Json | Language::Jsonc | Language::Toml | Language::Yaml) && FOLDER.is_match(path)
 }
 
 /// A tag of Jinja, Go templates or ERB, outside quotes. GitHub's `${{ }}` is plain YAML.

@@ -100,6 +100,21 @@ fn other_languages_are_unchecked() {
 }
 
 #[test]
+fn data_for_tests_may_be_broken_but_their_code_may_not() {
+    expect([
+        ("tests/data/rejected/open.toml", None, "[shop\n", WARNS),
+        ("tests/data/cart.json", Some("{}\n"), "{\n", WARNS),
+        ("web/__tests__/cart/data/open.json", None, "{", WARNS),
+        ("src/test/resources/open.yaml", None, "a: b: c\n", WARNS),
+        ("tests/data/test_loader.py", None, "x = (\n", BLOCKS),
+        ("tests/tsconfig.json", None, "{", BLOCKS),
+        ("tests/metadata/a.json", None, "{", BLOCKS),
+        ("contests/data/a.json", None, "{", BLOCKS),
+        ("src/data/a.json", None, "{", BLOCKS),
+    ]);
+}
+
+#[test]
 fn what_may_be_meant_only_warns() {
     expect_new(
         WARNS,
