@@ -113,6 +113,8 @@ impl<'a> Arena<'a> {
         let mut options = Options::default();
         options.checks.setup.clone_from(&task.setup);
         match self.send(&session, &options, binary, &errand)? {
+            // The tests of a replayed run may have passed before it.
+            Ok(left) if left.patch.is_empty() => Ok(Ok(false)),
             Ok(left) => eval::grade(task, &stage, &left.patch, &self.session.env, &self.session.cancel).map(Ok),
             Err(foul) => Ok(Err(foul)),
         }

@@ -272,7 +272,7 @@ impl<'a> Round<'a> {
             return Ok(Outcome { status: Status::Failed, commit: None, summary: attempt.why.clone(), ..outcome });
         };
 
-        let explanation = &last_words::plain(state);
+        let explanation = &last_words::pull_request(state).unwrap_or_else(|| last_words::plain(state));
         let body = words::pull_request(attempt, if may_quote { Some(explanation) } else { None });
         let doubt = if verdict == Verdict::Unmeasured { Some(UNMEASURED) } else { None };
         let published = stages::publish(&mut run, commit, doubt, body)?;

@@ -16,7 +16,7 @@ use crate::journal::{Runs, State};
 use crate::model;
 use crate::reflection::Reflection;
 use crate::types::text::{count, list};
-use crate::types::{CommitId, Context, Outcome, Result, Status};
+use crate::types::{CommitId, Context, Event, Outcome, Result, Status};
 use crate::workspace::Workspace;
 
 const MOST_REPLAYS: usize = 3;
@@ -146,6 +146,7 @@ impl Judge<'_> {
                 table.push(Row::new(&what, "cannot be replayed", "cannot be replayed"));
                 continue;
             };
+            self.arena.session.observer.see(Event::Note(&format!("Replaying the run {} to both", start.run)));
             let recording = self.arena.keep_recording(&runs.0.join(&start.run).join("journal.jsonl"))?;
             let mut play = |side| self.play(contestants, side, &task, state.spent.steps, Voice::Recorded(&recording));
             let parent = play(Side::Parent)? == Ok(true);

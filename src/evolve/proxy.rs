@@ -82,7 +82,7 @@ impl Proxy {
     /// The steps and the tokens since [`Self::admit`].
     pub fn spent_by_the_run(&self) -> (u32, Usage) {
         let ledger = lock(&self.ledger);
-        (ledger.steps, ledger.usage.clone())
+        (ledger.steps, ledger.usage)
     }
 
     /// An outage of the model says nothing about whoever asked it.

@@ -19,7 +19,7 @@ pub(super) fn title(state: &State) -> Option<String> {
 }
 
 /// For the reviewer.
-pub(super) fn pull_request(state: &State) -> Option<String> {
+pub(crate) fn pull_request(state: &State) -> Option<String> {
     latest(state, "pull_request")
 }
 

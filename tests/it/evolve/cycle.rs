@@ -10,7 +10,10 @@ use crate::kit::*;
 fn an_accepted_child_becomes_a_pull_request_that_anyone_can_judge_again() {
     let world = troubled_toy();
     let parent = world.repo.sha("trunk");
-    world.model.script([mend(), say("Widen the lines\n\nEight columns hid the failure.")]);
+    world.model.script([
+        mend(),
+        say("<commit>Widen the lines</commit>\n<pull_request>Eight columns hid the failure.</pull_request>"),
+    ]);
     let run = evolve(&world, &["--pr"]).ends("verified");
 
     assert_mentions(&world.model.briefing(), &["Story of first", "regression test"]);
@@ -21,6 +24,7 @@ fn an_accepted_child_becomes_a_pull_request_that_anyone_can_judge_again() {
     assert_eq!((&pull["title"], &pull["draft"]), (&json!("Widen the lines"), &json!(false)));
     let (body, id) = (pull["body"].as_str().unwrap(), attempt["reflections"][0].as_str().unwrap());
     assert_mentions(body, &[id, CAUSE, "Eight columns", "| Parent | Child |", &format!("--judge {child:.12}")]);
+    assert_omits(body, &["Widen the lines"]);
     assert_matches(body, r"test_width.*\| fails \| passes \|");
 
     let archive = world.agent(&["evolve", "--archive", "--json"]).exits(0).json();

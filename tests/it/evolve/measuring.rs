@@ -50,3 +50,13 @@ fn a_regression_test_does_not_spare_a_change_of_strategy_from_being_measured() {
     let run = evolve(&world, &["--judge-pairs=0"]).ends("needs_review");
     assert_mentions(attempt(&run)["why"].as_str().unwrap(), &["1 new test", "unmeasured"]);
 }
+
+#[test]
+fn a_replay_that_changes_nothing_solves_nothing() {
+    let world = toy();
+    world.model.script([read("rates.py")]);
+    let task = ["task", RATES_TASK, "-C", &other_repository(&world), "--test=true", "--yes", "--json", "--max-steps=1"];
+    world.agent(&task).ends("failed");
+    world.model.script([mend()]);
+    assert_eq!(row(&evolve(&world, &[]).ends("verified"), "Replay"), ["not solved", "not solved"]);
+}
