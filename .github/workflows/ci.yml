@@ -16,7 +16,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 180
     env:
       # The `rust-version` of Cargo.toml, so that the promise is tested and a new lint breaks nobody's pull request.
       RUSTUP_TOOLCHAIN: "1.95"

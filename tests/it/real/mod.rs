@@ -1,7 +1,7 @@
 //! The second tier: the agent against real servers, which catch what a stand-in of our own making would not.
 //!
-//! Each test is `#[ignore]`d and names what it needs. `.ci/run` installs that and runs them, except those in a
-//! module `slow`, which only `.ci/full` runs.
+//! Each test is `#[ignore]`d and names what it needs. `.ci/full` installs that and runs them, those in a
+//! module `slow` last. `.ci/run` runs a few modules that are quick.
 
 mod act;
 mod builds;
