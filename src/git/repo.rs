@@ -148,6 +148,8 @@ impl Repo {
 
     /// The latest commit up to `tip` that put `text` into the file `path`, which has it now.
     pub fn commit_that_added(&self, text: &str, path: &str, tip: &CommitId) -> Result<Option<CommitId>> {
+        // No argument can hold a NUL.
+        let text = text.split('\0').next().unwrap_or_default();
         let found = self.log(&["-n1", "--format=%H", &format!("-S{text}"), tip, "--", path])?;
         Ok(found.first().map(CommitId::new))
     }

@@ -1,11 +1,15 @@
 //! The lessons in an `AGENTS.md`, and what a change to them may do.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::likeness::agree;
 use super::text::pattern;
 
 const LESSONS_BYTES: usize = 3000;
+static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A(?:[-*+]|[0-9]+[.)])\s+"));
 
 /// One item of the list under the heading.
 pub(crate) struct Point {
@@ -24,7 +28,7 @@ pub(crate) fn points(text: &str) -> Vec<Point> {
     let section = section(text);
     let mut points: Vec<Point> = Vec::new();
     for (line, number) in text[section.clone()].lines().zip(text[..section.start].matches('\n').count()..) {
-        if line.starts_with("- ") || line.starts_with("* ") {
+        if BULLET.is_match(line) {
             points.push(Point { text: without_bullet(line).into(), lines: number..number + 1 });
         } else if let Some(last) = points.last_mut().filter(|last| last.lines.end == number)
             && line.starts_with([' ', '\t'])
@@ -44,7 +48,7 @@ pub(crate) fn added<'a>(old: &str, new: &'a str) -> Vec<&'a str> {
 
 fn without_bullet(line: &str) -> &str {
     let line = line.trim();
-    line.strip_prefix("- ").or(line.strip_prefix("* ")).unwrap_or(line).trim()
+    BULLET.find(line).map_or(line, |bullet| &line[bullet.end()..])
 }
 
 pub(super) fn fault_in(old: &str, new: &str, turned_down: &[String]) -> Option<String> {

@@ -43,6 +43,17 @@ fn they_are_retired_with_no_model_unless_people_want_to_keep_them() {
 }
 
 #[test]
+fn any_kind_of_list_holds_lessons() {
+    let stale = "1. See old/a.py.\n2) See old/a.py twice.\0\n+ Read old/a.py.\n-\u{a0}Mind\u{a0}old/a.py.\n";
+    let sound = "## Lessons\n\n- Read first.\n";
+    let world = World::shop_with(&[("AGENTS.md", &format!("{sound}{stale}")), ("old/a.py", "")]).without_model();
+    world.repo.git(&["rm", "-r", "old"]);
+    world.commit_and_push("Tidy");
+    let run = evolve(&world, &["--lessons"]).ends("verified");
+    assert_eq!(world.committed(&run, "AGENTS.md"), sound);
+}
+
+#[test]
 fn new_lessons_go_on_top_of_that() {
     for flags in [&["--lessons"][..], &["--lessons", "--pr"]] {
         let world = moved_on();
