@@ -67,8 +67,8 @@ impl<'a> Arena<'a> {
         Ok(Self { session, settings: settings.clone(), folder: temporary_folder("agent-evolve-")? })
     }
 
-    pub fn keep_recording(&self, journal: &Path) -> Result<PathBuf> {
-        let copy = self.folder.path().join("recording.jsonl");
+    pub fn keep_recording(&self, name: &str, journal: &Path) -> Result<PathBuf> {
+        let copy = self.folder.path().join(format!("{name}.jsonl"));
         fs::copy(journal, &copy).context(format!("copy {}", journal.display()))?;
         Ok(copy)
     }
@@ -111,6 +111,8 @@ impl<'a> Arena<'a> {
         let session = stage.session(&self.session.env, &self.session.cancel);
         let errand = Errand { text: &task.text, test: Some(&task.test), setup: task.setup.as_deref(), steps, voice };
         let mut options = Options::default();
+        // What these need is installed before the contestant starts, since it has no network.
+        options.checks.test = Some(task.test.clone());
         options.checks.setup.clone_from(&task.setup);
         match self.send(&session, &options, binary, &errand)? {
             // The tests of a replayed run may have passed before it.

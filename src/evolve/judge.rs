@@ -1,25 +1,26 @@
 //! Decides on a child whose tests have passed. An error or a timeout of the child's rejects it.
 
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use super::archive::{Row, Verdict};
 use super::arena::{Arena, Foul, Voice};
 use super::paired::{PairedTest, Played, Side, USUAL_COST};
 use super::proxy::Proxy;
+use super::replay::Replay;
 use super::sequential::{Aim, Decision, Score};
 use super::{Evolve, policy};
 use crate::config::Settings;
 use crate::eval::{self, Task};
 use crate::files::temporary_folder;
 use crate::git::{Mode, Store};
-use crate::journal::{Runs, State};
+use crate::journal::Runs;
 use crate::model;
 use crate::reflection::Reflection;
 use crate::types::text::{count, list};
 use crate::types::{CommitId, Context, Event, Outcome, Result, Status};
 use crate::workspace::Workspace;
-
-const MOST_REPLAYS: usize = 3;
 
 pub(super) struct Ruling {
     pub verdict: Verdict,
@@ -68,13 +69,10 @@ impl Judge<'_> {
         if regressions.is_empty() && !touches(policy::is_strategy) {
             return Ok(Err("No new test fails on the parent and passes on the child.".into()));
         }
-        let mut contestants = match self.arena.build(&self.workspace, commit, Side::Child)? {
-            Ok(child) => Contestants { child, parent: None, base },
+        let mut contestants = match self.build_and_replay(base, commit, table)? {
+            Ok(contestants) => contestants,
             Err(foul) => return Ok(Err(foul)),
         };
-        if let Err(foul) = self.replay(&mut contestants, table)? {
-            return Ok(Err(foul));
-        }
         let mended = format!("It passes {} that the parent fails.", count(regressions.len(), "new test"));
         if !touches(policy::is_strategy) {
             return Ok(Ok((Verdict::Accepted, mended)));
@@ -119,48 +117,48 @@ impl Judge<'_> {
         telling.any(|line| new.contains(line) && !old.contains(line))
     }
 
-    /// Plays the recorded replies of each reflection's run to both. It costs no tokens.
-    fn replay(&self, contestants: &mut Contestants<'_>, table: &mut Vec<Row>) -> Result<Result<(), Foul>> {
-        let runs = Runs(self.settings.home.runs());
-        let known = runs.ids();
-        let recorded = self.reflections.iter().filter(|reflection| known.contains(&reflection.about.run));
-        for reflection in recorded.take(MOST_REPLAYS) {
-            let Ok(state) = runs.read(&reflection.about.run).and_then(|entries| State::of(&entries)) else { continue };
-            let start = &state.start;
-            let what = format!("Replay of reflection {}", reflection.id);
-            let task = start.rules.test.clone().map(|test| {
-                Task::at_commit(
-                    reflection.id.clone(),
-                    state.task(),
-                    test,
-                    start.rules.setup.clone(),
-                    &start.repository,
-                    &start.base,
-                )
+    /// The parent is built, and gets its replays, while the child is built.
+    fn build_and_replay<'a>(
+        &self,
+        base: &'a CommitId,
+        commit: &CommitId,
+        table: &mut Vec<Row>,
+    ) -> Result<Result<Contestants<'a>, Foul>> {
+        let replays = Replay::of(self.reflections, &Runs(self.settings.home.runs()), self.arena)?;
+        let mut parent = None;
+        let (child, by_the_parent) = thread::scope(|scope| {
+            let parents_turn = scope.spawn(|| {
+                let solves = |(_, replay): &(_, Option<Replay>)| {
+                    let Some(replay) = replay else { return Ok(false) };
+                    Ok(replay.is_solved_by(self.parent(&mut parent, base)?, self.arena)? == Ok(true))
+                };
+                replays.iter().map(solves).collect::<Result<Vec<_>>>()
             });
-            let Some(task) = task.filter(|task| {
-                state.spent.steps > 0
-                    && start.start_tree == start.base_tree
-                    && task.stage(&self.arena.session.cancel).is_ok()
-            }) else {
+            let child = self.arena.build(&self.workspace, commit, Side::Child);
+            (child, parents_turn.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
+        let child = match child? {
+            Ok(child) => child,
+            Err(foul) => return Ok(Err(foul)),
+        };
+        for ((id, replay), parent_solves) in replays.iter().zip(by_the_parent?) {
+            let what = format!("Replay of reflection {id}");
+            let Some(replay) = replay else {
                 table.push(Row::new(&what, "cannot be replayed", "cannot be replayed"));
                 continue;
             };
-            self.arena.session.observer.see(Event::Note(&format!("Replaying the run {} to both", start.run)));
-            let recording = self.arena.keep_recording(&runs.0.join(&start.run).join("journal.jsonl"))?;
-            let mut play = |side| self.play(contestants, side, &task, state.spent.steps, Voice::Recorded(&recording));
-            let parent = play(Side::Parent)? == Ok(true);
-            let child = match play(Side::Child)? {
-                Ok(solved) => solved,
-                Err(foul) => return Ok(Err(foul)),
+            self.arena.session.observer.see(Event::Note(&what));
+            let child_solves = match replay.is_solved_by(&child, self.arena)? {
+                Ok(solves) => solves,
+                Err(foul) => return Ok(Err(format!("On {id}: {foul}"))),
             };
-            let word = |solved| if solved { "solved" } else { "not solved" };
-            table.push(Row::new(&what, word(parent), word(child)));
-            if parent && !child {
+            let word = |solves| if solves { "solved" } else { "not solved" };
+            table.push(Row::new(&what, word(parent_solves), word(child_solves)));
+            if parent_solves && !child_solves {
                 return Ok(Err("It fails a replay that the parent solves.".into()));
             }
         }
-        Ok(Ok(()))
+        Ok(Ok(Contestants { child, parent, base }))
     }
 
     fn measure(
@@ -238,11 +236,17 @@ impl Judge<'_> {
             let solved = self.arena.solves(&contestants.child, task, steps, voice)?;
             return Ok(solved.map_err(|foul| format!("On {}: {foul}", list(&[&task.id], 1))));
         }
-        let parent = match contestants.parent.take() {
-            Some(parent) => parent,
-            None => self.arena.build(&self.workspace, contestants.base, Side::Parent)?.context("judge the child")?,
+        let parent = self.parent(&mut contestants.parent, contestants.base)?;
+        Ok(Ok(self.arena.solves(parent, task, steps, voice)?.unwrap_or(false)))
+    }
+
+    /// The parent's binary, which is built the first time.
+    fn parent<'a>(&self, built: &'a mut Option<PathBuf>, base: &CommitId) -> Result<&'a Path> {
+        let binary = match built.take() {
+            Some(binary) => binary,
+            None => self.arena.build(&self.workspace, base, Side::Parent)?.context("judge the child")?,
         };
-        Ok(Ok(self.arena.solves(contestants.parent.insert(parent), task, steps, voice)?.unwrap_or(false)))
+        Ok(built.insert(binary))
     }
 }
 

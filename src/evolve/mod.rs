@@ -10,6 +10,7 @@ mod own_source;
 mod paired;
 mod policy;
 mod proxy;
+mod replay;
 mod sequential;
 mod setting;
 mod stages;

@@ -1,5 +1,6 @@
 //! Cycles that lend the model to a sandboxed child, which takes user namespaces.
 
+mod dependencies;
 mod slow;
 
 use std::cmp::Ordering;

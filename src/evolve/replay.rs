@@ -1,0 +1,47 @@
+//! The runs behind reflections, whose recorded replies can be played to a contestant. That costs no tokens.
+
+use std::path::{Path, PathBuf};
+
+use super::arena::{Arena, Foul, Voice};
+use crate::eval::Task;
+use crate::journal::{Runs, State};
+use crate::reflection::Reflection;
+use crate::types::Result;
+
+const MOST_REPLAYS: usize = 3;
+
+pub(super) struct Replay {
+    task: Task,
+    steps: u32,
+    recording: PathBuf,
+}
+
+impl Replay {
+    /// By the id of each reflection whose journal is at hand. `None` for a run that cannot be replayed.
+    pub fn of(reflections: &[Reflection], runs: &Runs, arena: &Arena<'_>) -> Result<Vec<(String, Option<Self>)>> {
+        let known = runs.ids();
+        let mut all = Vec::new();
+        for reflection in reflections.iter().filter(|it| known.contains(&it.about.run)).take(MOST_REPLAYS) {
+            let Ok(state) = runs.read(&reflection.about.run).and_then(|entries| State::of(&entries)) else { continue };
+            let (start, id) = (&state.start, &reflection.id);
+            let task = start.rules.test.clone().map(|test| {
+                let setup = start.rules.setup.clone();
+                Task::at_commit(id.clone(), state.task(), test, setup, &start.repository, &start.base)
+            });
+            let steps = state.spent.steps;
+            let Some(task) = task.filter(|task| {
+                steps > 0 && start.start_tree == start.base_tree && task.stage(&arena.session.cancel).is_ok()
+            }) else {
+                all.push((id.clone(), None));
+                continue;
+            };
+            let recording = arena.keep_recording(id, &runs.0.join(&start.run).join("journal.jsonl"))?;
+            all.push((id.clone(), Some(Self { task, steps, recording })));
+        }
+        Ok(all)
+    }
+
+    pub fn is_solved_by(&self, binary: &Path, arena: &Arena<'_>) -> Result<Result<bool, Foul>> {
+        arena.solves(binary, &self.task, self.steps, Voice::Recorded(&self.recording))
+    }
+}
