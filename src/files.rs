@@ -1,9 +1,10 @@
-//! Reading within a limit, and storing for the user's eyes alone.
+//! Reading within a limit, storing for the user's eyes alone, and a file system's clock.
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
 
 use tempfile::TempDir;
 
@@ -11,6 +12,7 @@ use crate::types::limits::Limit;
 use crate::types::{Context, Result};
 
 const OWNER_ONLY: u32 = 0o700;
+const LONGEST_TICK: Duration = Duration::from_millis(20);
 
 /// The outer error is that of a file past `limit`, which is not read.
 pub(crate) fn read_within(path: &Path, limit: Limit) -> Result<io::Result<Vec<u8>>> {
@@ -60,4 +62,28 @@ pub(crate) fn make_private_folder(path: &Path) -> io::Result<()> {
 pub(crate) fn temporary_folder(prefix: &str) -> Result<TempDir> {
     let permissions = Permissions::from_mode(OWNER_ONLY);
     tempfile::Builder::new().prefix(prefix).permissions(permissions).tempdir().context("create a temporary folder")
+}
+
+/// The time by the clock of a checkout's file system, which lags behind the system's.
+pub(crate) fn now_at(checkout: &Path) -> Result<SystemTime> {
+    let file = checkout.with_extension("clock");
+    let touch = || {
+        // Ext4 flushes a file that is emptied and written again.
+        File::options().write(true).create(true).truncate(false).open(&file)?.write_all(b"now")?;
+        file.metadata()?.modified()
+    };
+    touch().context(format!("write {}", file.display()))
+}
+
+/// The same once that clock has moved on, so that all which was written before is older. A slow one is not waited for.
+pub(crate) fn next_tick_at(checkout: &Path) -> Result<SystemTime> {
+    let began = Instant::now();
+    let first = now_at(checkout)?;
+    loop {
+        let now = now_at(checkout)?;
+        if now > first || began.elapsed() > LONGEST_TICK {
+            return Ok(now);
+        }
+        std::thread::sleep(Duration::from_micros(500));
+    }
 }

@@ -22,6 +22,9 @@ mod eval;
 mod evolve;
 mod facade;
 mod files;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod gate;
 mod git;
 mod github;

@@ -11,9 +11,9 @@ use crate::types::limits::DIFF;
 use crate::types::{Context, Error, Outcome, Result};
 
 const VERSION: u32 = 1;
-const RESULT: &str = "result.json";
-const JOURNAL: &str = "journal.jsonl";
-const PATCH: &str = "change.patch";
+pub(super) const RESULT: &str = "result.json";
+pub(super) const JOURNAL: &str = "journal.jsonl";
+pub(super) const PATCH: &str = "change.patch";
 const REFLECTION: &str = "reflection.md";
 
 #[derive(Default, Serialize, Deserialize)]

@@ -5,6 +5,8 @@ mod annotations;
 mod audit;
 mod bundle;
 mod event;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod handled;
 mod issue_text;
 mod job;

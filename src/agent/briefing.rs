@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Agent, attachments, conventions, house_rules, questions, retrieval, turns};
 use crate::git::Store;
-use crate::index::{File, Hit};
+use crate::index::{File, Hit, Search};
 use crate::journal::{Record, State};
 use crate::model::Embedder;
 use crate::prompts::{self, fill};
@@ -25,28 +25,27 @@ pub(super) struct Survey {
 }
 
 impl Agent<'_, '_> {
-    /// A task can do without the index, so its failure is only a warning.
-    pub(super) fn survey(&self) -> Result<Survey> {
+    /// A cold index is built from here on. `None` if the task gets no code.
+    pub(super) fn begin_search(&self) -> Result<Option<Result<Search>>> {
         let state = self.journal.state();
-        let entries = self.copy.entries()?;
-        let files = overview(&entries.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>(), OVERVIEW_BYTES);
-        let skills = self.skills_in_words()?;
         // The conflicts say where the work is, and the words of such a request do not.
         let has_conflicts = state.start.merge.as_ref().is_some_and(|merge| !merge.conflicts.is_empty());
         let has_no_words = matches!(&state.start.work, Work::Task { text } if text.is_empty());
         if state.options.no_retrieval || has_conflicts || has_no_words {
-            return Ok(Survey { files, code: None, skills });
+            return Ok(None);
         }
-        let indexed = File::among(entries);
-        let rerank = |hits: &mut [Hit]| self.rerank(state.task(), hits);
-        let code = retrieval::likely_code(
-            &self.copy.index,
-            &indexed,
-            state.task(),
-            self.context_budget(),
-            self.cancel,
-            rerank,
-        );
+        let files = File::among(self.copy.shown(&*self.copy.listing()?));
+        Ok(Some(self.copy.index.search_soon(files, state.task(), retrieval::HITS, self.cancel)))
+    }
+
+    /// A task can do without the index, so its failure is only a warning.
+    pub(super) fn survey(&self, search: Option<Result<Search>>) -> Result<Survey> {
+        let listing = self.copy.listing()?;
+        let files = overview(&Vec::from_iter(self.copy.shown(&listing).map(|file| file.path)), OVERVIEW_BYTES);
+        let skills = self.skills_in_words()?;
+        let Some(search) = search else { return Ok(Survey { files, code: None, skills }) };
+        let rerank = |hits: &mut [Hit]| self.rerank(self.journal.state().task(), hits);
+        let code = search.and_then(|it| retrieval::likely_code(&self.copy.index, it, self.context_budget(), rerank));
         self.cancel.check()?;
         let code = code.inspect_err(|error| self.observer.see(Event::Warning(&error.to_string())));
         Ok(Survey { files, code: code.ok().flatten(), skills })

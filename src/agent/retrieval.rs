@@ -1,17 +1,13 @@
 //! The code that the first message carries: the best chunks, then a ranked map of other likely places.
 
-use std::time::Duration;
-
 use crate::edit::Notebook;
-use crate::index::{File, Hit, Index};
+use crate::index::{Hit, Index, Search};
 use crate::prompts::{self, fill};
+use crate::types::Result;
 use crate::types::secrets::redact;
 use crate::types::text::{fenced, shorten};
-use crate::types::{Cancel, Result};
 
-/// How long a task waits for a cold index.
-const TIMEOUT: Duration = Duration::from_secs(1);
-const HITS: usize = 60;
+pub(super) const HITS: usize = 60;
 const MOST_BYTES: usize = 12_000;
 /// What a small repository gets. The model can read the rest of one in a step.
 const LEAST_BYTES: usize = 1600;
@@ -29,13 +25,11 @@ const FILES_WHEN_UNSURE: usize = 3;
 /// `None` if nothing matches. `context_budget` is the model's window in bytes.
 pub(super) fn likely_code(
     index: &Index,
-    files: &[File],
-    task: &str,
+    search: Search,
     context_budget: usize,
-    cancel: &Cancel,
     rerank: impl FnOnce(&mut [Hit]),
 ) -> Result<Option<String>> {
-    let mut found = index.search_soon(files, task, HITS, TIMEOUT, cancel)?;
+    let mut found = search.finish()?;
     rerank(&mut found.hits);
     let Some(best) = found.hits.first().map(|hit| hit.score) else { return Ok(None) };
     let budget = (LEAST_BYTES + found.words / WORDS_PER_BYTE).min(MOST_BYTES).min(context_budget / SHARE_OF_WINDOW);

@@ -16,8 +16,10 @@ impl Agent<'_, '_> {
             return Ok(());
         }
         self.warn_if_crowded();
-        let survey = self.survey()?;
-        let baseline = self.baseline_news(self.prover.baseline_wait()?)?;
+        let search = self.begin_search()?;
+        let wait = self.prover.baseline_wait()?;
+        let survey = self.survey(search)?;
+        let baseline = self.baseline_news(wait)?;
         let budget = self.context_budget();
         self.journal.record(briefing::compose(
             self.journal.state(),

@@ -1,6 +1,5 @@
 //! Decides on a child whose tests have passed. An error or a timeout of the child's rejects it.
 
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::thread;
 
@@ -19,6 +18,7 @@ use crate::journal::Runs;
 use crate::model;
 use crate::reflection::Reflection;
 use crate::types::text::{count, list};
+use crate::types::threads::joined;
 use crate::types::{CommitId, Context, Event, Outcome, Result, Status};
 use crate::workspace::Workspace;
 
@@ -135,7 +135,7 @@ impl Judge<'_> {
                 replays.iter().map(solves).collect::<Result<Vec<_>>>()
             });
             let child = self.arena.build(&self.workspace, commit, Side::Child);
-            (child, parents_turn.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            (child, joined(parents_turn))
         });
         let child = match child? {
             Ok(child) => child,
@@ -253,16 +253,14 @@ impl Judge<'_> {
 /// Writes the suite of `commit` into `folder`, and returns where it is.
 fn export(store: &Store, commit: &CommitId, folder: &Path) -> Result<PathBuf> {
     use std::os::unix::fs::PermissionsExt;
-    for (path, entry) in
-        store.entries(&store.tree_of(commit)?)?.iter().filter(|(path, _)| Path::new(path).starts_with(policy::SUITE))
-    {
+    for entry in store.listing(&store.tree_of(commit)?)?.under(policy::SUITE.trim_end_matches('/')) {
         let mode = match entry.mode {
             Mode::File => 0o644,
             Mode::Executable => 0o755,
             Mode::Symlink | Mode::Submodule => continue,
         };
-        let file = folder.join(path);
-        let bytes = store.blob(&entry.id)?;
+        let file = folder.join(entry.path);
+        let bytes = store.blob(entry.id)?;
         std::fs::create_dir_all(file.parent().unwrap_or(folder))
             .and_then(|()| std::fs::write(&file, bytes))
             .and_then(|()| std::fs::set_permissions(&file, std::fs::Permissions::from_mode(mode)))

@@ -90,7 +90,7 @@ impl<'a> Gate<'a> {
             return accept_or_undo(copy, Ok(amended));
         }
         write_atomically(&target.file, after).map_err(cannot_write)?;
-        let snapshot = copy.checkout.worktree.snapshot()?;
+        let snapshot = copy.checkout.worktree.snapshot_of(&target.name)?;
         let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
         // What git stored is checked again, and must be the approved file alone.
         let changes = copy.store.changes(&copy.tree, &tree)?;

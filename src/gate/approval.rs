@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::Stop;
-use super::hooks::require_script;
+use super::hook_checkout::HookCheckout;
 use crate::types::{Approval, Approver, Cancel, Decision, Event, Observer, Result, TreeId};
-use crate::workspace::{PrivateCheckout, Role, Workspace};
+use crate::workspace::Workspace;
 
 const HOOK_TIME: Duration = Duration::from_secs(300);
 
@@ -15,7 +15,7 @@ pub(crate) struct Approvals<'a> {
     pub all: bool,
     /// What `agent resume` decided. It holds only for the very thing that waited.
     pub decided: Option<(Approval, Decision)>,
-    hooks: Option<(Vec<String>, PrivateCheckout)>,
+    hooks: Option<(Vec<String>, HookCheckout)>,
     observer: &'a dyn Observer,
     cancel: &'a Cancel,
 }
@@ -30,9 +30,8 @@ impl<'a> Approvals<'a> {
     pub fn open_hooks(&mut self, workspace: &Workspace) -> Result<()> {
         let commands: Vec<String> = workspace.rules.approval_hooks().cloned().collect();
         if !commands.is_empty() {
-            let mut base = workspace.checkout(Role::Base, self.cancel)?;
-            base.load(&workspace.store.tree_of(&workspace.base)?)?;
-            commands.iter().try_for_each(|command| require_script("approval.hook", command, &base))?;
+            let base = HookCheckout::new(workspace, self.cancel)?;
+            commands.iter().try_for_each(|command| base.require_script("approval.hook", command))?;
             self.hooks = Some((commands, base));
         }
         Ok(())
@@ -65,7 +64,7 @@ impl<'a> Approvals<'a> {
     pub(super) fn by_hooks(&self, diff: &str) -> Result<(), Stop> {
         let Some((commands, checkout)) = &self.hooks else { return Ok(()) };
         for command in commands {
-            let judged = checkout.shell.command(command).input(diff).timeout(HOOK_TIME).run(self.cancel)?;
+            let judged = checkout.loaded()?.shell.command(command).input(diff).timeout(HOOK_TIME).run(self.cancel)?;
             if !judged.succeeded() {
                 let said = judged.excerpt(4000);
                 return Err(Stop::Rejected(format!(

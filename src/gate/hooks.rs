@@ -1,29 +1,27 @@
 //! The commands that run before and after each tool call, as they are in the base commit.
 
-use std::os::unix::fs::PermissionsExt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 
+use super::hook_checkout::HookCheckout;
 use crate::ecosystem::CheckFiles;
 use crate::ecosystem::steps::Steps;
 use crate::ecosystem::tree::TreeFiles;
-use crate::git::{Change, Mode, Store};
-use crate::shell::Script;
+use crate::git::{Change, Mode};
 use crate::types::text::{from_saved, shell_word};
-use crate::types::{Cancel, Error, Result, ToolCall, TreeId};
-use crate::workspace::{PrivateCheckout, Role, Workspace};
+use crate::types::{Cancel, Error, Result, ToolCall};
+use crate::workspace::{PrivateCheckout, Workspace};
 
 const HOOK_TIME: Duration = Duration::from_secs(300);
 const SAID_BYTES: usize = 4000;
 
 pub(crate) struct Hooks {
-    base: PrivateCheckout,
-    base_tree: TreeId,
+    base: HookCheckout,
+    before_tool: Vec<String>,
+    after_tool: Vec<String>,
     /// Those of the `after_tool` hooks.
     files: CheckFiles,
-    store: Arc<Store>,
     cancel: Cancel,
 }
 
@@ -34,27 +32,26 @@ impl Hooks {
         if hooks.before_tool.is_empty() && hooks.after_tool.is_empty() {
             return Ok(None);
         }
-        let store = Arc::clone(&workspace.store);
-        let base_tree = store.tree_of(&workspace.base)?;
-        let mut base = workspace.checkout(Role::Base, cancel)?;
-        base.load(&base_tree)?;
+        let base = HookCheckout::new(workspace, cancel)?;
         for line in &hooks.before_tool {
-            require_script("hooks.before_tool", line, &base)?;
+            base.require_script("hooks.before_tool", line)?;
         }
-        let paths = base.worktree.files()?;
-        let read = |path: &str| Some(from_saved(&store.read(&base_tree, path).ok()??));
-        let tree_files = TreeFiles { paths: &paths, read: &read };
+        let files = base.store.listing(&base.tree)?;
+        let read = |path: &str| Some(from_saved(&base.store.read(&base.tree, path).ok()??));
+        let tree_files = TreeFiles { paths: &files.paths, read: &read };
         let steps: Vec<_> = hooks.after_tool.iter().map(|line| Steps::of(line, tree_files)).collect();
         let files = CheckFiles::of(&steps, tree_files);
-        Ok(Some(Self { base, base_tree, files, store, cancel: cancel.clone() }))
+        let before_tool = hooks.before_tool.clone();
+        Ok(Some(Self { base, before_tool, after_tool: hooks.after_tool.clone(), files, cancel: cancel.clone() }))
     }
 
     /// Why the call is blocked, if it is. These run in the base's checkout, so that nothing the model has changed can
     /// sway them.
     pub fn before_tool(&self, call: &ToolCall) -> Result<Option<String>> {
         let input = json!({"tool": call.name, "arguments": call.arguments}).to_string();
-        for line in &self.base.rules.hooks.before_tool {
-            let ran = self.base.shell.command(line).input(input.clone()).timeout(HOOK_TIME).run(&self.cancel)?;
+        for line in &self.before_tool {
+            let ran =
+                self.base.loaded()?.shell.command(line).input(input.clone()).timeout(HOOK_TIME).run(&self.cancel)?;
             if !ran.succeeded() {
                 return Ok(Some(format!("A hook blocked this call ({}).\n{}", ran.ending(), ran.excerpt(SAID_BYTES))));
             }
@@ -65,14 +62,15 @@ impl Hooks {
     /// These run in the model's checkout, and what they change has yet to be admitted. Returns the complaints of those
     /// that failed, or `None` if there are no such hooks.
     pub fn after_tool(&self, work: &mut PrivateCheckout, call: &ToolCall, result: &str) -> Result<Option<String>> {
-        let lines = &self.base.rules.hooks.after_tool;
+        let lines = &self.after_tool;
         if lines.is_empty() {
             return Ok(None);
         }
         work.provision()?;
-        let mut changes = self.store.changes(&self.base_tree, &work.worktree.tree()?)?;
+        let mut changes = self.base.store.changes(&self.base.tree, &work.worktree.tree()?)?;
         changes.retain(|change| self.belongs_to_a_hook(change));
-        self.move_files(work, changes.iter().enumerate().map(|(number, change)| self.swapped_in(number, change)))?;
+        let base = self.base.loaded()?;
+        self.move_files(work, changes.iter().enumerate().map(|(number, change)| swapped_in(base, number, change)))?;
 
         let input = json!({"tool": call.name, "arguments": call.arguments, "result": result}).to_string();
         let mut said = String::new();
@@ -93,20 +91,6 @@ impl Hooks {
         self.files.covers(path) || self.files.runs(path) || (is_script && self.files.may_run(path, true))
     }
 
-    /// Shell text that puts the model's version of a file aside, and the base's in its place.
-    fn swapped_in(&self, number: usize, change: &Change) -> String {
-        let path = shell_word(&format!("./{}", change.path));
-        let mut line = String::new();
-        if change.after.is_some() {
-            line += &format!("mv -f {path} \"$TMPDIR/.hook-file-{number}\"\n");
-        }
-        if change.before.is_some() {
-            let original = shell_word(&self.base.worktree.dir.join(&change.path).to_string_lossy());
-            line += &format!("mkdir -p \"$(dirname {path})\"\ncp -P {original} {path}\n");
-        }
-        line
-    }
-
     /// In the sandbox, since a link in the model's checkout could lead anywhere.
     fn move_files(&self, work: &PrivateCheckout, lines: impl Iterator<Item = String>) -> Result<()> {
         let script: String = lines.collect();
@@ -121,28 +105,24 @@ impl Hooks {
     }
 }
 
+/// Shell text that puts the model's version of a file aside, and the base's in its place.
+fn swapped_in(base: &PrivateCheckout, number: usize, change: &Change) -> String {
+    let path = shell_word(&format!("./{}", change.path));
+    let mut line = String::new();
+    if change.after.is_some() {
+        line += &format!("mv -f {path} \"$TMPDIR/.hook-file-{number}\"\n");
+    }
+    if change.before.is_some() {
+        let original = shell_word(&base.worktree.dir.join(&change.path).to_string_lossy());
+        line += &format!("mkdir -p \"$(dirname {path})\"\ncp -P {original} {path}\n");
+    }
+    line
+}
+
 fn swapped_back(number: usize, change: &Change) -> String {
     let path = shell_word(&format!("./{}", change.path));
     match change.after {
         Some(_) => format!("mv -f \"$TMPDIR/.hook-file-{number}\" {path}\n"),
         None => format!("rm -f {path}\n"),
     }
-}
-
-/// A hook that cannot start would refuse everything, at the user's cost.
-pub(super) fn require_script(setting: &str, line: &str, base: &PrivateCheckout) -> Result<()> {
-    let commands = Script::parse(line).commands;
-    let [command] = &commands[..] else { return Ok(()) };
-    let command = command.unwrapped();
-    let Some(word) = command.words.first() else { return Ok(()) };
-    let script = &word.text;
-    if word.expands || !script.contains('/') || script.starts_with(['/', '~']) {
-        return Ok(());
-    }
-    let (fault, hint) = match base.worktree.dir.join(script).metadata() {
-        Ok(found) if found.permissions().mode() & 0o111 != 0 => return Ok(()),
-        Ok(_) => ("is not executable", format!("run `chmod +x {script}`, and commit that")),
-        Err(_) => ("is missing", "commit it, or name a script of your own by its whole path".into()),
-    };
-    Err(Error::usage(format!("`{setting}` runs {script}, which {fault} in the base commit"), hint))
 }

@@ -1,6 +1,6 @@
 //! A file that is moved to where git ignores it looks deleted in the tree, though it is still on the disk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use ignore::WalkBuilder;
@@ -16,9 +16,10 @@ struct Deleted<'a> {
 /// The files that `changes` delete, and whose content lies among the ignored files of `worktree`.
 pub(crate) fn moved_to_ignored(store: &Store, worktree: &Worktree, changes: &[Change]) -> Result<Vec<String>> {
     let mut by_size: BTreeMap<u64, Vec<Deleted<'_>>> = BTreeMap::new();
+    let added: HashSet<_> = changes.iter().flat_map(|change| &change.after).collect();
     for change in changes {
         let (Some(old), None) = (&change.before, &change.after) else { continue };
-        let is_renamed = changes.iter().any(|other| other.after == change.before);
+        let is_renamed = added.contains(&old);
         if matches!(old.mode, Mode::File | Mode::Executable) && !is_renamed {
             let content = store.blob(&old.id)?;
             by_size.entry(content.len() as u64).or_default().push(Deleted { path: &change.path, content });

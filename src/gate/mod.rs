@@ -5,6 +5,7 @@ mod amendment;
 mod approval;
 mod command;
 mod credentials;
+mod hook_checkout;
 mod hooks;
 mod ignored_moves;
 mod review;
@@ -15,6 +16,8 @@ mod working_copy;
 pub(crate) use admission::{Gate, Surprises};
 pub(crate) use approval::Approvals;
 pub(crate) use command::Policy;
+#[cfg(any(test, fuzzing))]
+pub(crate) use command::fuzzing;
 pub(crate) use credentials::{Credentials, is_move};
 pub(crate) use hooks::Hooks;
 pub(crate) use ignored_moves::moved_to_ignored;

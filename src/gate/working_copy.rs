@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::Stop;
 use super::credentials::SETTING;
 use super::scope::{self, Target};
-use crate::git::{Entry, Store};
+use crate::git::{Listed, Store, TreeListing};
 use crate::index::Index;
 use crate::types::secret_files::SecretFiles;
 use crate::types::{Cancel, Result, ToolCall, TreeId};
@@ -20,7 +20,7 @@ pub(crate) struct WorkingCopy {
     pub store: Arc<Store>,
     pub index: Index,
     pub secret_files: SecretFiles,
-    /// The folder that [`Self::entries`] keeps to. Empty for the whole tree.
+    /// The folder that [`Self::shown`] keeps to. Empty for the whole tree.
     pub within: PathBuf,
     pub(super) tree: TreeId,
     is_loaded: bool,
@@ -59,14 +59,15 @@ impl WorkingCopy {
         self.checkout.worktree.restore(tree)
     }
 
-    /// The paths in the tree, without the folder that is withheld from the model.
-    pub fn entries(&self) -> Result<Vec<(String, Entry)>> {
-        let mut entries = self.store.entries(&self.tree)?.to_vec();
-        if let Some(folder) = &self.checkout.rules.withheld {
-            entries.retain(|(path, _)| !Path::new(path).starts_with(folder));
-        }
-        entries.retain(|(path, _)| Path::new(path).starts_with(&self.within));
-        Ok(entries)
+    /// The files in `listing`, without the folder that is withheld from the model.
+    pub fn shown<'a>(&'a self, listing: &'a TreeListing) -> impl Iterator<Item = Listed<'a>> {
+        let withheld = self.checkout.rules.withheld.as_ref();
+        let within = listing.under(&self.within.to_string_lossy());
+        within.filter(move |file| withheld.is_none_or(|folder| !Path::new(file.path).starts_with(folder)))
+    }
+
+    pub fn listing(&self) -> Result<Arc<TreeListing>> {
+        self.store.listing(&self.tree)
     }
 
     /// Where a path that the model gave leads, if that is within bounds.

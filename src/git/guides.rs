@@ -1,10 +1,12 @@
 //! The files in which a project tells contributors how to write, in the places where forges look for them.
 
-use super::Store;
+use super::{Listed, Store};
 use crate::types::text::{from_saved, pattern};
 use crate::types::{Result, TreeId, limits};
 
 const FOLDERS: [&str; 5] = [".github/", ".gitea/", "", "docs/", "doc/"];
+/// A folder of templates has fewer files.
+const MOST_IN_A_FOLDER: usize = 100;
 
 pub(crate) struct Guide {
     pub path: String,
@@ -23,15 +25,16 @@ impl Store {
 
     fn guide(&self, tree: &TreeId, name: &str) -> Result<Option<Guide>> {
         let is_named = pattern(&format!("^(?i-u:{name})$"));
-        let entries = self.entries(tree)?;
-        let folder_of = |path: &str| {
-            FOLDERS.iter().position(|folder| path.strip_prefix(folder).is_some_and(|name| is_named.is_match(name)))
-        };
+        let listing = self.listing(tree)?;
         let fits = |id: &str| self.blob_size(id).is_none_or(|size| size as u64 <= limits::SETTINGS.bytes);
-        let found = entries.iter().filter_map(|(path, entry)| Some((folder_of(path)?, path, entry)));
-        let Some((_, path, _)) = found.filter(|(.., entry)| fits(&entry.id)).min_by_key(|(folder, ..)| *folder) else {
-            return Ok(None);
+        let in_folder = |folder: &&str| {
+            let is_wanted = |path: &str| path.strip_prefix(folder).is_some_and(|name| is_named.is_match(name));
+            let children = listing.children(folder.trim_end_matches('/')).into_iter();
+            let deeper = |child: &str| listing.under(child).take(MOST_IN_A_FOLDER);
+            let mut files = children.flat_map(|child| listing.find(child).into_iter().chain(deeper(child)));
+            files.find(|file| is_wanted(file.path) && fits(file.id))
         };
-        Ok(self.read(tree, path)?.map(|bytes| Guide { path: path.clone(), text: from_saved(&bytes) }))
+        let Some(Listed { path, .. }) = FOLDERS.iter().find_map(in_folder) else { return Ok(None) };
+        Ok(self.read(tree, path)?.map(|bytes| Guide { path: path.into(), text: from_saved(&bytes) }))
     }
 }

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use super::Repo;
 use super::program::Git;
+use super::scope::Scope;
 use super::stray_files::{left_out, stray_patterns, untracked};
 use crate::types::{Context, Result};
 
 impl Repo {
     /// The ignored paths in the user's checkout. A folder stands for all that it holds.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        ignored(&self.git)
+        ignored(&self.git, &Scope::Everything)
     }
 
     /// Whether or not there is such a file or folder.
@@ -21,7 +22,11 @@ impl Repo {
     /// Of what git neither tracks nor ignores in the user's checkout: the Python environments, which before 3.13 do
     /// not ignore themselves, and then the files outside them.
     pub fn untracked(&self) -> Result<(Vec<String>, Vec<String>)> {
-        let mut files = untracked(&self.git, left_out(&[]))?;
+        self.untracked_in(&Scope::Everything)
+    }
+
+    pub(super) fn untracked_in(&self, scope: &Scope) -> Result<(Vec<String>, Vec<String>)> {
+        let mut files = untracked(&self.git, left_out(&[]), scope)?;
         let environments: Vec<String> =
             files.iter().filter_map(|path| path.strip_suffix("/pyvenv.cfg")).map(Into::into).collect();
         files.retain(|path| !environments.iter().any(|folder| Path::new(path).starts_with(folder)));
@@ -32,13 +37,15 @@ impl Repo {
     pub fn untracked_matching(&self, patterns: &[u8]) -> Result<Vec<String>> {
         let file = tempfile::NamedTempFile::new().context("create a temporary file")?;
         std::fs::write(&file, patterns).context("write a temporary file")?;
-        untracked(&self.git, ["--ignored".into(), format!("--exclude-from={}", file.path().display())])
+        untracked(
+            &self.git,
+            ["--ignored".into(), format!("--exclude-from={}", file.path().display())],
+            &Scope::Everything,
+        )
     }
 }
 
-pub(super) fn ignored(git: &Git) -> Result<Vec<String>> {
-    untracked(
-        git,
-        ["--ignored", "--directory", "--exclude-standard"].map(String::from).into_iter().chain(stray_patterns()),
-    )
+pub(super) fn ignored(git: &Git, scope: &Scope) -> Result<Vec<String>> {
+    let options = ["--ignored", "--directory", "--exclude-standard"].map(String::from);
+    untracked(git, options.into_iter().chain(stray_patterns()), scope)
 }

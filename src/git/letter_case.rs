@@ -1,6 +1,6 @@
 //! Paths that macOS and Windows take for one.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -17,16 +17,26 @@ impl Store {
         if added.is_empty() {
             return Ok(Vec::new());
         }
-        let entries = self.entries(tree)?;
+        let listing = self.listing(tree)?;
         let with_folders = |path| folders(path).chain([path]);
-        let old = entries.iter().map(|(path, _)| path.as_str()).filter(|path| !added.contains(path));
-        let old: BTreeSet<&str> = old.flat_map(with_folders).collect();
+        let wanted: HashSet<String> = added.iter().flat_map(|path| with_folders(path)).map(folded).collect();
+        // Only a folder that is spelt like one on the way to a new file is looked into.
+        let mut old = BTreeSet::new();
+        let mut left = vec![""];
+        while let Some(folder) = left.pop() {
+            for path in listing.children(folder).into_iter().filter(|path| wanted.contains(&folded(path))) {
+                if listing.find(path).into_iter().chain(listing.under(path)).any(|file| !added.contains(file.path)) {
+                    old.insert(path);
+                    left.push(path);
+                }
+            }
+        }
         let mut spellings: HashMap<String, &str> = old.iter().map(|path| (folded(path), *path)).collect();
-        let mut conflicts: Vec<(&str, &str)> = Vec::new();
+        let mut conflicts = BTreeMap::new();
         for path in &added.into_iter().flat_map(with_folders).collect::<BTreeSet<_>>() - &old {
             let other = *spellings.entry(folded(path)).or_insert(path);
-            if other != path && !conflicts.iter().any(|(outer, _)| folders(path).any(|folder| folder == *outer)) {
-                conflicts.push((path, other));
+            if other != path && !folders(path).any(|folder| conflicts.contains_key(folder)) {
+                conflicts.insert(path, other);
             }
         }
         Ok(conflicts.into_iter().map(|(path, other)| format!("{path} and {other}")).collect())

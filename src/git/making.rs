@@ -1,5 +1,6 @@
 //! New trees and commits, made with no checkout.
 
+use super::entry::index_info;
 use super::program::{Git, fields, line, output_of};
 use super::{Entry, Store};
 use crate::types::{CommitId, Context, Mail, Result, TreeId};
@@ -22,11 +23,10 @@ impl Store {
         if edits.is_empty() {
             return Ok(tree.clone());
         }
-        let lines = edits.iter().map(|(path, entry)| match entry {
-            Some(Entry { mode, id }) => format!("{} {id}\t{path}\0", mode.octal()),
-            None => format!("0 {}\t{path}\0", "0".repeat(tree.len())),
-        });
-        let lines: String = lines.collect();
+        if edits.iter().all(|(path, _)| path.split('/').all(is_plain)) {
+            return self.edit_tree(tree, edits);
+        }
+        let lines = index_info(edits.iter().map(|(path, entry)| (path.as_str(), entry.as_ref())), tree.len());
         self.derive(tree, |git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop))
     }
 
@@ -104,6 +104,14 @@ impl Store {
         let bot = BOT.iter().filter(|(part, _)| unset(part)).map(|(part, value)| format!("user.{part}={value}"));
         self.git.clone().config(bot)
     }
+}
+
+/// Whether git takes this name on any system. Of the others, only an index can tell.
+fn is_plain(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.is_ascii()
+        && !["", ".", ".."].contains(&name.as_str())
+        && (!name.contains("git") || [".github", ".gitignore"].contains(&name.as_str()))
 }
 
 fn commit_tree<'a>(sign: &'a str, tree: &'a TreeId, parents: &[&'a CommitId]) -> Vec<&'a str> {

@@ -3,13 +3,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use super::program::Git;
+use super::scope::Scope;
 use super::stray_files::literal_pattern;
 use crate::types::Result;
 
-/// Removes every untracked file but those in `keep`.
-pub(super) fn clean<'a>(git: &Git, keep: impl Iterator<Item = &'a str>) -> Result<()> {
-    let kept: Vec<String> = keep.map(|path| format!("--exclude={}", literal_pattern(path))).collect();
-    git.bytes(&["clean", "-ffdxq"].into_iter().chain(kept.iter().map(String::as_str)).collect::<Vec<_>>()).map(drop)
+/// Removes every untracked file in `scope` but those in `keep`.
+pub(super) fn clean<'a>(git: &Git, keep: impl Iterator<Item = &'a str>, scope: &Scope) -> Result<()> {
+    let kept = keep.map(|path| format!("--exclude={}", literal_pattern(path)));
+    scope.run(git, ["clean", "-ffdxq"].map(String::from).into_iter().chain(kept)).map(drop)
 }
 
 /// Removes whatever is at `path`, read-only folders too, without following a link.

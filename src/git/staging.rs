@@ -48,9 +48,13 @@ pub(super) fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<Staged> 
     let left_out = left_out(hidden);
     let mut args = vec!["ls-files", "-z", "-t", "--modified", "--others"];
     args.extend(left_out.iter().map(String::as_str));
-    let listing = git.bytes(&args)?;
+    stage_listed(git, dir, hidden, &git.bytes(&args)?)
+}
+
+/// The same for the files in `listing`, which is the output of `git ls-files -z -t`.
+pub(super) fn stage_listed(git: &Git, dir: &Path, hidden: &[String], listing: &[u8]) -> Result<Staged> {
     let file = |path: &[u8]| dir.join(OsStr::from_bytes(path));
-    let tagged = fields(&listing).filter_map(|line| line.split_at_checked(2));
+    let tagged = fields(listing).filter_map(|line| line.split_at_checked(2));
     let (nested, tagged): (Vec<_>, Vec<_>) = tagged.partition(|(tag, path)| *tag == b"? " && path.ends_with(b"/"));
     let repositories =
         nested.iter().map(|(_, path)| String::from_utf8_lossy(path).trim_end_matches('/').into()).collect();
@@ -58,7 +62,8 @@ pub(super) fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<Staged> 
         tagged.into_iter().partition(|(tag, path)| *tag == b"? " && is_compiled(&file(path)));
     let wanted = wanted.into_iter().map(|(_, path)| path);
     // Removals go first, since a file may have given way to a folder of the same name.
-    let (mut present, gone): (Vec<&[u8]>, Vec<&[u8]>) = wanted.partition(|path| file(path).symlink_metadata().is_ok());
+    let (mut present, gone): (Vec<&[u8]>, Vec<&[u8]>) =
+        wanted.partition(|path| file(path).symlink_metadata().is_ok_and(|found| !found.is_dir()));
     let moved = moved_stray_files(git, dir, &gone, built.iter().map(|(_, path)| *path), hidden)?;
     present.extend(moved.iter().map(String::as_bytes));
     let size = |path: &[u8]| file(path).symlink_metadata().map_or(0, |found| found.len());

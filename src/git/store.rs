@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::program::{Git, fields, line};
-use super::{Repo, StoreLock};
+use super::{Change, Entry, Mode, Repo, StoreLock, TreeListing};
 use crate::types::text::{headline, shell_word};
 use crate::types::{CommitId, Error, Result, TreeId, limits};
 
@@ -27,60 +27,13 @@ pub(crate) struct Store {
     pub(super) git: Git,
     /// `None` where libgit2 cannot read the repository's objects.
     reader: Option<Mutex<git2::Repository>>,
-    /// The last tree that was listed. A run asks for its first one several times.
-    listed: Mutex<(TreeId, Entries)>,
+    pub(super) listings: Mutex<Listings>,
     /// The last two trees that were compared, as the gate, the proof and the outcome all do.
     compared: Mutex<([TreeId; 2], Vec<Change>)>,
     _in_use: StoreLock,
 }
 
-type Entries = Arc<[(String, Entry)]>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
-    File,
-    Executable,
-    Symlink,
-    Submodule,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Entry {
-    pub mode: Mode,
-    pub id: String,
-}
-
-/// One path that differs between two trees.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Change {
-    pub path: String,
-    pub before: Option<Entry>,
-    pub after: Option<Entry>,
-}
-
-impl Change {
-    pub fn is_of_a_submodule(&self) -> bool {
-        self.before.iter().chain(&self.after).any(|side| side.mode == Mode::Submodule)
-    }
-}
-
-impl Mode {
-    pub fn octal(self) -> &'static str {
-        match self {
-            Self::File => "100644",
-            Self::Executable => "100755",
-            Self::Symlink => "120000",
-            Self::Submodule => "160000",
-        }
-    }
-}
-
-impl Entry {
-    fn parse(octal: &str, id: &str) -> Option<Self> {
-        let modes = [Mode::File, Mode::Executable, Mode::Symlink, Mode::Submodule];
-        modes.into_iter().find(|mode| mode.octal() == octal).map(|mode| Self { mode, id: id.into() })
-    }
-}
+pub(super) type Listings = Vec<(TreeId, Arc<TreeListing>)>;
 
 impl Store {
     pub fn open(repo: Repo, all_objects: &Path) -> Result<Self> {
@@ -107,7 +60,7 @@ impl Store {
             repo.git.clone().env("GIT_DIR", &repo.git_dir).env("GIT_OBJECT_DIRECTORY", &objects).config(FULL_CHECKOUT);
         let git = git.config(filters_at_home(&repo));
         let reader = if repo.object_format == "sha1" { reader(&objects).map(Mutex::new) } else { None };
-        Ok(Self { repo, objects, git, reader, listed: Mutex::default(), compared: Mutex::default(), _in_use: in_use })
+        Ok(Self { repo, objects, git, reader, listings: Mutex::default(), compared: Mutex::default(), _in_use: in_use })
     }
 
     /// The folders that git in a private checkout reads objects from.
@@ -127,7 +80,7 @@ impl Store {
     }
 
     /// Asks libgit2. `None` means that it could not tell, as for an object that a partial clone has yet to fetch.
-    fn in_process<T>(&self, ask: impl FnOnce(&git2::Repository) -> Result<T, git2::Error>) -> Option<T> {
+    pub(super) fn in_process<T>(&self, ask: impl FnOnce(&git2::Repository) -> Result<T, git2::Error>) -> Option<T> {
         ask(&*self.reader.as_ref()?.lock().ok()?).ok()
     }
 
@@ -158,7 +111,7 @@ impl Store {
         });
         match found {
             Some(entry) => Ok(entry),
-            None => Ok(self.list(&[tree, "--", &format!(":(literal){path}")])?.pop().map(|(_, entry)| entry)),
+            None => Ok(self.list(&[tree, "--", &format!(":(literal){path}")])?.iter().last().map(|file| file.entry())),
         }
     }
 
@@ -183,23 +136,8 @@ impl Store {
         self.read(tree, path)
     }
 
-    /// Every path in the tree.
-    pub fn entries(&self, tree: &TreeId) -> Result<Entries> {
-        let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
-        if listed.0 != *tree {
-            *listed = (tree.clone(), self.list(&["-r", tree])?.into());
-        }
-        Ok(Arc::clone(&listed.1))
-    }
-
-    fn list(&self, args: &[&str]) -> Result<Vec<(String, Entry)>> {
-        let listing = self.git.bytes(&[&["ls-tree", "-z", "--full-tree"], args].concat())?;
-        let entries = fields(&listing).map(String::from_utf8_lossy).filter_map(|line| {
-            let (about, path) = line.split_once('\t')?;
-            let mut words = about.split(' ');
-            Some((path.to_owned(), Entry::parse(words.next()?, words.nth(1)?)?))
-        });
-        Ok(entries.collect())
+    pub(super) fn list(&self, args: &[&str]) -> Result<TreeListing> {
+        Ok(TreeListing::parse(&self.git.bytes(&[&["ls-tree", "-z", "--full-tree"], args].concat())?))
     }
 
     pub fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>> {

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::program::{Git, fields, line};
+use super::scope::Scope;
 use crate::ecosystem::package_names;
 use crate::types::Result;
 
@@ -29,7 +30,8 @@ pub(super) fn moved_stray_files<'a>(
     let gone: HashSet<String> = gone.iter().filter_map(|path| name(path)).collect();
     let mut candidates: Vec<String> = built.filter_map(name).collect();
     if gone.iter().any(|path| is_stray(path)) {
-        candidates.extend(untracked(git, excluded(hidden))?.into_iter().filter(|path| is_stray(path)));
+        candidates
+            .extend(untracked(git, excluded(hidden), &Scope::Everything)?.into_iter().filter(|path| is_stray(path)));
     }
     let is_plain = |path: &String| dir.join(path).symlink_metadata().is_ok_and(|found| found.is_file());
     candidates.retain(|path| !path.contains('\n') && is_plain(path));
@@ -85,10 +87,11 @@ pub(super) fn literal_pattern(path: &str) -> String {
     pattern
 }
 
-pub(super) fn untracked(git: &Git, options: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
-    let options: Vec<String> = options.into_iter().collect();
-    let args: Vec<&str> =
-        ["ls-files", "-z", "--others"].into_iter().chain(options.iter().map(String::as_str)).collect();
-    let listing = git.bytes(&args)?;
+pub(super) fn untracked(git: &Git, options: impl IntoIterator<Item = String>, scope: &Scope) -> Result<Vec<String>> {
+    let listing = list_untracked(git, options, scope)?;
     Ok(fields(&listing).filter_map(|path| Some(str::from_utf8(path).ok()?.trim_end_matches('/').into())).collect())
+}
+
+pub(super) fn list_untracked(git: &Git, options: impl IntoIterator<Item = String>, scope: &Scope) -> Result<Vec<u8>> {
+    scope.run(git, ["ls-files", "-z", "--others"].map(String::from).into_iter().chain(options))
 }

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::program::{Git, fields};
 use super::removal::{clean, remove};
+use super::scope::Scope;
 use crate::types::{Context, ErrorKind, Result};
 
 pub(super) struct Submodules<'a> {
@@ -63,7 +64,11 @@ impl Submodules<'_> {
         let git = git.env("GIT_DIR", git_dir).env("GIT_OBJECT_DIRECTORY", objects);
         remove(&folder.join(".git")).context(format!("clear {path}"))?;
         git.bytes(&["read-tree", "--reset", "-u", commit])?;
-        clean(&git, self.keep.iter().filter_map(|kept| kept.strip_prefix(path)?.strip_prefix('/')))?;
+        clean(
+            &git,
+            self.keep.iter().filter_map(|kept| kept.strip_prefix(path)?.strip_prefix('/')),
+            &Scope::Everything,
+        )?;
         Ok(Some(git))
     }
 }

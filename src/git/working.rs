@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use super::Repo;
 use super::program::fields;
 use super::stray_files::stray_patterns;
+use crate::types::threads::both;
 use crate::types::{Result, limits};
 
 const UNDER_WAY: [&str; 6] =
@@ -24,11 +25,8 @@ impl Repo {
     pub fn working_files(&self) -> Result<Vec<WorkingFile>> {
         let others = stray_patterns().chain(["--others".into(), "--exclude-standard".into()]).collect::<Vec<_>>();
         let list = |options: Vec<&str>| self.git.bytes(&[vec!["ls-files", "-z", "-t"], options].concat());
-        let (tracked, untracked) = std::thread::scope(|scope| {
-            let untracked = scope.spawn(|| list(others.iter().map(String::as_str).collect()));
-            let tracked = list(vec!["--stage", "--modified"]);
-            (tracked, untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
+        let (untracked, tracked) =
+            both(|| list(others.iter().map(String::as_str).collect()), || list(vec!["--stage", "--modified"]));
         let tracked = tracked?;
         let untracked = untracked?;
         let tagged = |line| str::from_utf8(line).ok()?.split_once(' ');

@@ -4,20 +4,20 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::database;
 use super::document::Document;
+use super::evidence::Places;
 use super::fault::Fault;
 use super::files::File;
+use super::query::Query;
 use super::segment::Segment;
 use super::view::{Extent, View};
 use crate::git::Store;
 use crate::types::{Cancel, Result};
 
 const SEGMENT_BYTES: usize = 6 << 20;
-/// The first segment is written early, for a task that will not wait for the rest.
-const FIRST_SEGMENT_TIME: Duration = Duration::from_millis(700);
 const SMALL_SEGMENT_BYTES: usize = 256 << 10;
 const MOST_SMALL_SEGMENTS: usize = 12;
 /// How many documents of other trees are kept for each one in this tree, and how many in any case.
@@ -28,10 +28,18 @@ const MOST_READERS: usize = 8;
 /// Is told how many files have been read, and of how many.
 pub(crate) type Progress<'a> = &'a dyn Fn(usize, usize);
 
+/// For a task that will not wait for all files. Those whose paths fit its query come first, and are stored in time.
+#[derive(Clone, Copy)]
+pub(super) struct Haste<'a> {
+    pub query: &'a Query,
+    pub deadline: Instant,
+}
+
 pub(super) fn update(
     store: &Store,
     folder: &Path,
     files: &[File],
+    haste: Option<Haste<'_>>,
     cancel: &Cancel,
     progress: Progress<'_>,
 ) -> Result<usize, Fault> {
@@ -48,18 +56,20 @@ pub(super) fn update(
     drop(view);
     let mut seen = HashSet::new();
     wanted.retain(|file| seen.insert(file.key()));
+    if let Some(Haste { query, .. }) = haste {
+        wanted = likeliest_first(wanted, query);
+    }
     wanted.sort_by_cached_key(|file| file.purpose());
 
     let mut connection = database::open(folder)?;
     let mut segment = Segment::default();
-    let mut began = Some(Instant::now());
+    let mut deadline = haste.map(|haste| haste.deadline);
     let mut done = 0;
     read_each(store, &wanted, cancel, |document| {
         segment.add(document);
         done += 1;
         progress(done, wanted.len());
-        if segment.bytes >= SEGMENT_BYTES || began.is_some_and(|began| began.elapsed() >= FIRST_SEGMENT_TIME) {
-            began = None;
+        if segment.bytes >= SEGMENT_BYTES || deadline.take_if(|deadline| *deadline <= Instant::now()).is_some() {
             database::write(&mut connection, std::mem::take(&mut segment), &std::mem::take(&mut replaced))?;
         }
         Ok(())
@@ -69,6 +79,14 @@ pub(super) fn update(
     }
     cancel.check()?;
     Ok(new)
+}
+
+fn likeliest_first<'f>(files: Vec<&'f File>, query: &Query) -> Vec<&'f File> {
+    let Places { words, paths, frames } = Places::of(&Vec::from_iter(files.iter().map(|file| &*file.path)), query);
+    let mut order = Vec::from_iter(0..files.len());
+    let named = |file: usize| paths[file] + frames[file];
+    order.sort_by(|a, b| named(*b).total_cmp(&named(*a)).then(words[*b].total_cmp(&words[*a])));
+    order.into_iter().map(|number| files[number]).collect()
 }
 
 /// Many small segments slow a search down, and so do those that mostly serve other trees. What is still needed of them

@@ -88,7 +88,7 @@ fn saturated(count: f32, length: f32) -> f32 {
     count * (SATURATION + 1.0) / (count + SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length))
 }
 
-/// One number for each indexed file, in the view's order.
+/// One number for each path, in their order.
 pub(super) struct Places {
     /// The query's terms in its path.
     pub words: Vec<f32>,
@@ -99,11 +99,10 @@ pub(super) struct Places {
 }
 
 impl Places {
-    pub fn of(view: &View<'_>, query: &Query) -> Self {
-        let paths: Vec<&str> = view.indexed().map(|(file, _)| file.path.as_str()).collect();
-        let words = path_words(&paths, query);
-        let frames = named(&paths, &query.frames, true);
-        Self { words, paths: named(&paths, &query.paths, false), frames }
+    pub fn of(paths: &[&str], query: &Query) -> Self {
+        let words = path_words(paths, query);
+        let frames = named(paths, &query.frames, true);
+        Self { words, paths: named(paths, &query.paths, false), frames }
     }
 }
 

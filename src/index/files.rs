@@ -1,7 +1,7 @@
 //! Which files are indexed, and what each is for.
 
 use super::terms;
-use crate::git::{Entry, Mode, Repo, Store};
+use crate::git::{Listed, Mode, Repo, Store};
 use crate::types::Result;
 use crate::types::secret_files::is_secret_file;
 use crate::types::text::from_saved;
@@ -28,10 +28,9 @@ pub(super) enum Purpose {
 
 impl File {
     /// The files of a tree that are worth indexing.
-    pub fn among(entries: impl IntoIterator<Item = (String, Entry)>) -> Vec<Self> {
-        let plain = entries.into_iter().filter(|(_, entry)| matches!(entry.mode, Mode::File | Mode::Executable));
-        let wanted = plain.filter(|(path, _)| is_wanted(path));
-        wanted.map(|(path, entry)| Self { path, blob: entry.id, is_on_disk: false }).collect()
+    pub fn among<'a>(files: impl Iterator<Item = Listed<'a>>) -> Vec<Self> {
+        let wanted = files.filter(|file| matches!(file.mode, Mode::File | Mode::Executable) && is_wanted(file.path));
+        wanted.map(|file| Self { path: file.path.into(), blob: file.id.into(), is_on_disk: false }).collect()
     }
 
     /// The same blob is read differently under another extension.

@@ -17,7 +17,7 @@ mod view;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub(crate) use building::Progress;
 pub(crate) use files::File;
@@ -27,10 +27,26 @@ pub(crate) use symbols::Occurrence;
 
 use crate::git::Store;
 use crate::types::{Cancel, Result};
+use building::Haste;
 use fault::Fault;
+use query::Query;
 use ranking::Found;
 use symbols::{Occurrences, Symbol};
 use view::View;
+
+/// How long a task waits for a cold index. With more files than can be read in the longer time, that would gain little.
+const WAIT_FOR_ALL: Duration = Duration::from_secs(1);
+const WAIT_FOR_THE_LIKELIEST: Duration = Duration::from_millis(160);
+const FILES_WORTH_A_WAIT: usize = 1000;
+
+/// One that has begun.
+pub(crate) struct Search(Box<dyn FnOnce() -> Result<Found>>);
+
+impl Search {
+    pub fn finish(self) -> Result<Found> {
+        self.0()
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Index {
@@ -68,27 +84,34 @@ impl Index {
         self.when_complete(files, cancel, progress, |view| ranking::rank(view, query, limit))
     }
 
-    /// [`Self::search`], but after `timeout` it makes do with what is indexed, and indexing goes on behind it.
-    pub fn search_soon(
-        &self,
-        files: &[File],
-        query: &str,
-        limit: usize,
-        timeout: Duration,
-        cancel: &Cancel,
-    ) -> Result<Found> {
-        let search = || self.mending(|| ranking::rank(&View::open(&self.folder, files)?, query, limit));
+    /// Begins a search that will make do with what is indexed after a short time. Indexing goes on behind it.
+    pub fn search_soon(&self, files: Vec<File>, query: &str, limit: usize, cancel: &Cancel) -> Result<Search> {
+        let files = Arc::new(files);
+        let search = {
+            let (index, files, query) = (self.clone(), Arc::clone(&files), query.to_owned());
+            move || index.mending(|| ranking::rank(&View::open(&index.folder, &files)?, &query, limit))
+        };
         let found = search()?;
         if found.pending == 0 {
-            return Ok(found);
+            return Ok(Search(Box::new(|| Ok(found))));
         }
-        let (done, wait) = mpsc::channel();
-        let index = self.clone();
-        let files = files.to_vec();
-        let cancel = cancel.clone();
-        std::thread::spawn(move || done.send(index.update(&files, &cancel, &|_, _| ())).is_ok());
-        wait.recv_timeout(timeout).map_or(Ok(0), |read| read)?;
-        search()
+        let wait = if found.pending <= FILES_WORTH_A_WAIT { WAIT_FOR_ALL } else { WAIT_FOR_THE_LIKELIEST };
+        let deadline = Instant::now() + wait;
+        let (done, ending) = mpsc::channel();
+        let (index, query, cancel) = (self.clone(), Query::read(query), cancel.clone());
+        std::thread::spawn(move || {
+            let first = Haste { query: &query, deadline: deadline - wait / 4 };
+            done.send(
+                index.mending(|| {
+                    building::update(&index.store, &index.folder, &files, Some(first), &cancel, &|_, _| ())
+                }),
+            )
+            .is_ok()
+        });
+        Ok(Search(Box::new(move || {
+            ending.recv_timeout(deadline.saturating_duration_since(Instant::now())).map_or(Ok(0), |read| read)?;
+            search()
+        })))
     }
 
     /// Reorders the best of `hits` by the `similarities` of the query to each chunk. It is given no known secret, since
@@ -111,7 +134,7 @@ impl Index {
 
     /// Indexes what is new among `files`, and returns how many that were.
     pub fn update(&self, files: &[File], cancel: &Cancel, progress: Progress<'_>) -> Result<usize> {
-        self.mending(|| building::update(&self.store, &self.folder, files, cancel, progress))
+        self.mending(|| building::update(&self.store, &self.folder, files, None, cancel, progress))
     }
 
     fn when_complete<T>(
@@ -125,7 +148,7 @@ impl Index {
             let mut view = View::open(&self.folder, files)?;
             if view.pending().next().is_some() {
                 drop(view);
-                building::update(&self.store, &self.folder, files, cancel, progress)?;
+                building::update(&self.store, &self.folder, files, None, cancel, progress)?;
                 view = View::open(&self.folder, files)?;
             }
             ask(&view)

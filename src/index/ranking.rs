@@ -90,7 +90,7 @@ pub(super) fn rank(view: &View<'_>, text: &str, limit: usize) -> Result<Found, F
 }
 
 fn candidates<'f>(view: &View<'f>, query: &Query, evidence: &Evidence) -> Vec<Candidate<'f>> {
-    let places = Places::of(view, query);
+    let places = Places::of(&Vec::from_iter(view.indexed().map(|(file, _)| &*file.path)), query);
     let mut all = Vec::new();
     for (number, (file, document)) in view.indexed().enumerate() {
         let stored = &view.documents[document];

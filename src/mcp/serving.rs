@@ -16,6 +16,7 @@ use tokio::sync::oneshot;
 use super::content::Content;
 use super::identity::identity;
 use crate::net;
+use crate::types::threads::joined;
 use crate::types::{Cancel, Context, Result, ToolCall, ToolSpec};
 
 const QUESTION: &str = "approval";
@@ -77,7 +78,7 @@ pub(crate) fn serve(
                 let _ = reply.send(respond(request));
             }
         }
-        protocol.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        joined(protocol)
     })
 }
 

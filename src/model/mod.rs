@@ -8,6 +8,8 @@ mod chat;
 mod embeddings;
 mod endpoint;
 mod failure;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod gemini;
 mod headers;
 mod history;

@@ -126,7 +126,7 @@ async fn read<S: Sink>(response: &mut Response, first: Instant, silence: Silence
     }
 }
 
-fn read_document(body: &str, sink: &mut impl Sink) -> Result<(), Failure> {
+pub(super) fn read_document(body: &str, sink: &mut impl Sink) -> Result<(), Failure> {
     let body = body.trim_start_matches('\u{feff}').trim();
     match serde_json::from_str(body) {
         Ok(document) => sink.document(&document),

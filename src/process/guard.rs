@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 use super::finished::Finished;
@@ -18,11 +19,13 @@ pub(super) struct Guard {
     observer: Arc<dyn Observer>,
     /// The blocks that the user has heard of.
     told: Arc<Mutex<BTreeSet<String>>>,
+    /// How many processes have been made for it and its clones.
+    pub started: Arc<AtomicUsize>,
 }
 
 impl Guard {
     pub fn new(sandbox: Sandbox, observer: Arc<dyn Observer>) -> Self {
-        Self { sandbox, sweep: None, observer, told: Arc::default() }
+        Self { sandbox, sweep: None, observer, told: Arc::default(), started: Arc::default() }
     }
 
     /// Notes what the sandbox seems to have stopped, and tells the user once.

@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::finished::Finished;
@@ -122,6 +123,11 @@ impl Shell {
         Ok(finished)
     }
 
+    /// How many commands it and its clones have made.
+    pub fn started(&self) -> usize {
+        self.guard.started.load(Ordering::Relaxed)
+    }
+
     /// Whether a server that one command starts could be reached from another sandbox.
     pub fn shares_loopback(&self) -> bool {
         self.guard.sandbox.policy.network || self.guard.sandbox.backend == Backend::None
@@ -180,6 +186,7 @@ impl Shell {
     }
 
     fn process<'a>(&self, mut guard: Guard, line: &str, env: BTreeMap<String, OsString>) -> Process<'a> {
+        guard.started.fetch_add(1, Ordering::Relaxed);
         let Launch { words, sweep, env } =
             guard.sandbox.launch(Self::program(), &format!("{}{line}", self.activation), env);
         let mut process = Process::of_words(&words).dir(&guard.sandbox.policy.dir);

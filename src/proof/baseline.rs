@@ -1,5 +1,6 @@
 //! Set-up and the main suite on the base. The suite runs while the model takes its first steps.
 
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -11,27 +12,39 @@ use crate::types::{Cancel, Error, Event, Observer, Result};
 
 /// A runner that cannot start has failed by then.
 pub(super) const FIRST_WAIT: Duration = Duration::from_secs(2);
+/// How long the work on a large tree is put off for the first request, which it would slow down.
+const LONGEST_HEAD_START: Duration = Duration::from_secs(1);
 
 pub(super) struct Baseline {
     /// `None` for a run with no test command.
     result: Receiver<Result<Option<TestRun>>>,
     ready: Receiver<Duration>,
+    /// Ends the head start.
+    go: Sender<()>,
     thread: JoinHandle<()>,
 }
 
 /// Lets the first request go. It does so by itself once the suite starts after an install, and when it is dropped.
-pub(super) struct Ready(Sender<Duration>);
+pub(super) struct Ready {
+    signal: Sender<Duration>,
+    go: Mutex<Receiver<()>>,
+}
 
 impl Ready {
     pub fn has_nothing_to_install(&self) {
-        let _ = self.0.send(Duration::ZERO);
+        let _ = self.signal.send(Duration::ZERO);
+    }
+
+    /// Returns once the first request is about to go.
+    pub fn give_a_head_start(&self) {
+        let _ = self.go.lock().map(|go| go.recv_timeout(LONGEST_HEAD_START));
     }
 }
 
 impl Observer for Ready {
     fn see(&self, event: Event<'_>) {
         if matches!(event, Event::CheckStarted { .. }) {
-            let _ = self.0.send(FIRST_WAIT);
+            let _ = self.signal.send(FIRST_WAIT);
         }
     }
 }
@@ -40,11 +53,12 @@ impl Baseline {
     pub fn start(run: impl FnOnce(&Ready) -> Result<Option<TestRun>> + Send + 'static) -> Self {
         let (sender, result) = mpsc::channel();
         let (signal, ready) = mpsc::channel();
+        let (go, told_to_go) = mpsc::channel();
         let thread = std::thread::spawn(move || {
-            let signal = Ready(signal);
+            let signal = Ready { signal, go: Mutex::new(told_to_go) };
             drop(sender.send(run(&signal)));
         });
-        Self { result, ready, thread }
+        Self { result, ready, go, thread }
     }
 
     /// Waits for what has to be installed. Gives how much longer a suite that cannot start would take to show it.
@@ -60,6 +74,7 @@ impl Baseline {
 
     /// `None` if it has not ended within `timeout`, or there is no suite.
     pub fn wait(&self, timeout: Duration, cancel: &Cancel) -> Result<Option<TestRun>> {
+        self.end_head_start();
         let began = Instant::now();
         loop {
             cancel.check()?;
@@ -71,7 +86,12 @@ impl Baseline {
         }
     }
 
+    pub fn end_head_start(&self) {
+        let _ = self.go.send(());
+    }
+
     pub fn join(self) {
+        self.end_head_start();
         let _ = self.thread.join();
     }
 }

@@ -217,11 +217,12 @@ impl TestExecutor {
             scope.spawn(compile_patterns);
             process.merged(OUTPUT_KEPT).timeout(limit).on_output(&progress).run(&self.cancel)
         })?;
+        let written = self.checkout.written_files()?;
         let mut run = match &job.check.suite {
-            Some(suite) => self.by_report(suite, &job.check.command, &finished),
+            Some(suite) => self.by_report(suite, &job.check.command, &finished)?,
             None => self.by_exit_code(&finished),
         };
-        for file in self.checkout.written_files()? {
+        for file in written {
             if file.is_altered {
                 let rewritten = if is_lockfile(&file.path) { &mut run.rewritten_lockfiles } else { &mut run.rewritten };
                 rewritten.insert(file.path.clone());
@@ -231,9 +232,11 @@ impl TestExecutor {
         Ok(run)
     }
 
-    fn by_report(&mut self, suite: &suite::Suite, command: &str, finished: &Finished) -> TestRun {
+    fn by_report(&mut self, suite: &suite::Suite, command: &str, finished: &Finished) -> Result<TestRun> {
         let output = finished.text();
-        let results = suite.read(&output, &self.reports(), &self.checkout.worktree.dir);
+        let worktree = &self.checkout.worktree;
+        let results =
+            suite.read(&output, &self.reports(), &worktree.dir, worktree.others_at_the_last_look()?.as_deref());
         let whole = self.checkout.relative(&output);
         let run = TestRun {
             code: finished.code(),
@@ -244,7 +247,7 @@ impl TestExecutor {
             ..TestRun::default()
         };
         self.keep_if_long(&run, &whole);
-        run
+        Ok(run)
     }
 
     fn by_exit_code(&mut self, finished: &Finished) -> TestRun {

@@ -89,12 +89,10 @@ impl GitHook {
             tracked_folder.as_deref().and_then(|path| if path.ends_with("_") { path.parent() } else { Some(path) });
         let target = file.canonicalize().ok().and_then(|path| in_tree(&path));
         let roots = [scripts.filter(|path| *path != Path::new("")).map(Path::to_owned), in_tree(&file), target];
-        let entries = if roots.iter().any(Option::is_some) { store.entries(&base)?.to_vec() } else { Vec::new() };
-        let mut pinned: Vec<_> = entries
-            .into_iter()
-            .filter(|(path, _)| roots.iter().flatten().any(|root| Path::new(path).starts_with(root)))
-            .map(|(path, entry)| (path, Some(entry)))
-            .collect();
+        let listing = store.listing(&base)?;
+        let is_pinned = |path: &str| roots.iter().flatten().any(|root| Path::new(path).starts_with(root));
+        let pinned = listing.iter().filter(|file| is_pinned(file.path));
+        let mut pinned: Vec<_> = pinned.map(|file| (file.path.to_owned(), Some(file.entry()))).collect();
         let mut settings = Vec::new();
         for path in MANAGER_SETTINGS {
             settings.extend(store.entry(&base, path)?.map(|entry| (path.to_owned(), Some(entry))));

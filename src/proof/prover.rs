@@ -205,12 +205,6 @@ impl Prover {
         self.executor()?.run_message_hooks(hooks, &self.head, tree, message, &*self.observer)
     }
 
-    /// Fails unless the hooks start on the base.
-    pub fn require_message_hooks(&self, hooks: &MessageHooks) -> Result<()> {
-        self.require_readiness()?;
-        self.executor()?.run_message_hooks(hooks, &self.head, &self.base_tree, "Try the hooks\n", &()).map(drop)
-    }
-
     pub fn cross_check(&self, blind: BlindTests<'_>, change: &TreeId) -> Result<CrossCheck> {
         let Self { store, rules, base_tree, observer, .. } = self;
         let suites = self.suites(blind.written)?;
@@ -245,7 +239,7 @@ impl Prover {
         if suites.is_empty() {
             return Ok("This run has no test command. Use run_command.".into());
         }
-        let filters = match filters_in(filter, &self.store.entries(tree)?) {
+        let filters = match filters_in(filter, &self.store.listing(tree)?.paths) {
             Ok(filters) => filters,
             Err(why) => return Ok(why),
         };
@@ -312,18 +306,30 @@ impl Prover {
         self.executor()?.run(Job::new(&check, &self.base_tree, "the base", &*self.observer)).map(drop)
     }
 
-    pub fn start_baseline(&mut self) {
+    /// It fails unless the `message_hooks` start too. In a large tree, nothing but an install delays the first request.
+    pub fn start_baseline(&mut self, message_hooks: Option<Arc<MessageHooks>>) {
         let check = self.main_suite.clone();
         let hook = self.hook.clone();
         let store = Arc::clone(&self.store);
         let executor = Arc::clone(&self.executor);
         let tree = self.base_tree.clone();
+        let head = self.head.clone();
         self.baseline = Some(Baseline::start(move |ready| {
             let mut executor = lock(&executor)?;
             let mut readiness = executor.readiness(hook.as_deref());
-            if readiness.is_untried() || readiness.checkout.lacks_install(StoredTree::open(&store, &tree)?.files())? {
+            let lacks_install = readiness.checkout.lacks_install(StoredTree::open(&store, &tree)?.files())?;
+            let is_untried = lacks_install || readiness.is_untried();
+            if !lacks_install && store.listing(&tree)?.is_large() {
+                ready.has_nothing_to_install();
+                ready.give_a_head_start();
+            }
+            if is_untried || message_hooks.is_some() {
                 readiness.require(&tree, true)?;
-            } else {
+            }
+            if let Some(hooks) = message_hooks {
+                executor.run_message_hooks(&hooks, &head, &tree, "Try the hooks\n", &())?;
+            }
+            if !is_untried {
                 ready.has_nothing_to_install();
             }
             // Unwatched, since its progress would cut through the model's words.
@@ -332,12 +338,12 @@ impl Prover {
     }
 
     /// Waits for what has to be installed. Then gives how long the first request should wait for the baseline: not at
-    /// all for a command that has started here before.
+    /// all for a command that has started here before, nor for a large tree to be checked out.
     pub fn baseline_wait(&self) -> Result<Duration> {
         let Some(baseline) = &self.baseline else { return Ok(Duration::ZERO) };
         let after_an_install = baseline.wait_until_ready(&self.cancel)?;
         let has_started = std::fs::read_to_string(&self.started_mark).is_ok_and(|known| known == self.commands());
-        Ok(if has_started { after_an_install } else { FIRST_WAIT })
+        Ok(if has_started || self.store.listing(&self.base_tree)?.is_large() { after_an_install } else { FIRST_WAIT })
     }
 
     /// Waits at most `timeout` for the baseline. Once it has ended, returns what the model should hear of it.
@@ -422,6 +428,7 @@ impl Prover {
 
     fn executor(&self) -> Result<MutexGuard<'_, TestExecutor>> {
         self.executor.try_lock().or_else(|_| {
+            self.baseline.iter().for_each(Baseline::end_head_start);
             self.observer.see(Event::Note("Waiting for the tests on the base to end"));
             lock(&self.executor)
         })

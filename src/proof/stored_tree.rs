@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use crate::ecosystem::tree::TreeFiles;
 use crate::git::Store;
 use crate::types::text::from_saved;
@@ -7,13 +9,13 @@ type Reader<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
 
 /// A tree in the store, for code that knows nothing of git.
 pub(crate) struct StoredTree<'a> {
-    paths: Vec<String>,
+    paths: Arc<Vec<String>>,
     read: Reader<'a>,
 }
 
 impl<'a> StoredTree<'a> {
     pub fn open(store: &'a Store, tree: &'a TreeId) -> Result<Self> {
-        let paths = store.entries(tree)?.iter().map(|(path, _)| path.clone()).collect();
+        let paths = Arc::clone(&store.listing(tree)?.paths);
         Ok(Self { paths, read: Box::new(move |path| Some(from_saved(&store.read(tree, path).ok()??))) })
     }
 

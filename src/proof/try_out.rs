@@ -7,10 +7,9 @@ use super::check::Check;
 use super::executor::{Job, TestExecutor};
 use super::test_run::own_name;
 use crate::ecosystem::suite::Scope;
-use crate::git::Entry;
 use crate::types::text::{headline, list, pattern};
 use crate::types::{Cancel, Event, Observer, Result, TreeId};
-use crate::workspace::{CheckoutOpener, PrivateCheckout, Workspace};
+use crate::workspace::{CheckoutOpener, PrivateCheckout, Role, Workspace};
 
 const SOURCE_FILE: &str = r"^\S+\.(py|[cm]?[jt]sx?|rs|go|java|kt)$";
 
@@ -24,7 +23,7 @@ pub(super) struct SpareExecutor {
 
 impl SpareExecutor {
     pub fn beside(checkout: &PrivateCheckout, workspace: &Workspace, cancel: &Cancel) -> Self {
-        let opener = if checkout.shell.shares_services() { None } else { Some(workspace.trial_checkout()) };
+        let opener = if checkout.shell.shares_services() { None } else { Some(workspace.opener(Role::Trial)) };
         Self { opener, opened: Mutex::default(), cancel: cancel.clone() }
     }
 
@@ -44,8 +43,8 @@ impl SpareExecutor {
 }
 
 /// `filter` with its file named from the root, or each of the paths that it lists. The error is for the model.
-pub(super) fn filters_in(filter: &str, entries: &[(String, Entry)]) -> Result<Vec<String>, String> {
-    let paths = || entries.iter().map(|(path, _)| Path::new(path));
+pub(super) fn filters_in(filter: &str, paths: &[String]) -> Result<Vec<String>, String> {
+    let paths = || paths.iter().map(Path::new);
     let with_whole_path = |text: &str| {
         let text = text.trim_start_matches("./");
         let (named, test) =
@@ -114,12 +113,11 @@ pub(super) fn try_out(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::git::Mode;
 
     #[test]
     fn a_file_is_named_from_the_root_or_refused_and_a_name_stays_as_it_is() {
         let paths = ["test/a.test.js", "tests/test_a.py", "tests/test_b.py", "tests/unit/test_b.py"];
-        let entries = paths.map(|path| (path.to_owned(), Entry { mode: Mode::File, id: String::new() }));
+        let paths = paths.map(String::from);
         for (filter, expected) in [
             ("a.test.js > adds up", "test/a.test.js > adds up"),
             ("./test_a.py::T::test_x[a b]", "tests/test_a.py::T::test_x[a b]"),
@@ -131,7 +129,7 @@ mod tests {
             ("test_b.py", "Nothing ran. Name one of these: tests/test_b.py, tests/unit/test_b.py"),
             ("test_c.py", "Nothing ran: there is no file test_c.py."),
         ] {
-            assert_eq!(filters_in(filter, &entries).map_or_else(|why| why, |each| each.join(" | ")), expected);
+            assert_eq!(filters_in(filter, &paths).map_or_else(|why| why, |each| each.join(" | ")), expected);
         }
     }
 }

@@ -8,6 +8,7 @@ use super::command::{Command, Word};
 use super::grammar::{children, field, parse, source, unquoted};
 use super::pipelines::{self, FilteredPipeline};
 use crate::types::text::is_listed;
+use crate::types::threads::joined;
 
 /// Syntax that only joins commands: it sets no variable and opens no file.
 const JOINERS: &str = "program list pipeline subshell compound_statement negated_command redirected_statement \
@@ -56,7 +57,7 @@ impl Script {
         let thread = std::thread::Builder::new().stack_size((1 << 20) + 512 * text.len());
         std::thread::scope(|scope| {
             let reader = thread.spawn_scoped(scope, || Self::read(text, limit)).ok()?;
-            reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            joined(reader)
         })
     }
 

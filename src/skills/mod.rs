@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 
 use crate::files::read_within;
-use crate::git::{Mode, Store};
+use crate::git::{Listed, Mode, Store};
 use crate::types::text::from_saved;
 use crate::types::{Context, Error, Result, TreeId, limits};
 use header::Header;
@@ -58,18 +58,16 @@ impl Skills<'_> {
 
     fn of_repository(&self) -> Result<Vec<Skill>> {
         let Self { store, base_tree, .. } = *self;
-        let entries = store.entries(base_tree)?;
+        let listing = store.listing(base_tree)?;
         let mut skills = Vec::new();
         for folder in FOLDERS {
             let Some(folder) = store.resolve(base_tree, Path::new(folder))? else { continue };
             let mut by_name = BTreeMap::new();
-            for (path, entry) in entries.iter() {
+            for Listed { path, mode, .. } in listing.under(&folder) {
                 let Some(rest) = path.strip_prefix(&folder).and_then(|rest| rest.strip_prefix('/')) else { continue };
                 match rest.split_once('/') {
                     Some((name, FILE)) => by_name.insert(name, Some(format!("{folder}/{name}"))),
-                    None if entry.mode == Mode::Symlink => {
-                        by_name.insert(rest, store.resolve(base_tree, path.as_ref())?)
-                    }
+                    None if mode == Mode::Symlink => by_name.insert(rest, store.resolve(base_tree, path.as_ref())?),
                     _ => None,
                 };
             }
@@ -114,7 +112,7 @@ impl Skills<'_> {
         };
         match &skill.place {
             Place::Repository(folder) => {
-                for (path, _) in self.store.entries(self.base_tree)?.iter() {
+                for Listed { path, .. } in self.store.listing(self.base_tree)?.under(folder) {
                     if let Ok(inner) = Path::new(path).strip_prefix(folder)
                         && let Some(bytes) = self.store.read(self.base_tree, path)?
                     {

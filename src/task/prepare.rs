@@ -91,7 +91,7 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         mails: mails.unwrap_or_default(),
         closes,
     })?;
-    let dirt = if leaves_dirt_out { Some(DirtCheck::start(&project, &session.observer)) } else { None };
+    let dirt = if leaves_dirt_out { Some(DirtCheck::start(&project, &session.observer)?) } else { None };
     Ok(Run {
         session,
         project,

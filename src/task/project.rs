@@ -6,17 +6,17 @@ use super::Session;
 use super::base::Base;
 use crate::config::Settings;
 use crate::gate::Policy;
-use crate::git::{Repo, Store};
+use crate::git::{Beside, Repo, Store};
 use crate::proof::{self, Prover, Terms};
 use crate::types::{Cancel, CommitId, Event, Observer, Options, Result, TreeId};
-use crate::workspace::{Containment, Lease, Listing, Workspace, programs_of_hooks, remember_secret_files, trim_idle};
+use crate::workspace::{Containment, Lease, Workspace, programs_of_hooks, remember_secret_files, trim_idle};
 
 pub(crate) struct Project {
     pub settings: Settings,
     pub store: Arc<Store>,
     pub base: CommitId,
     /// Of the user's checkout, when this was opened.
-    pub listing: Listing,
+    pub beside: Beside,
     /// Whether another agent does the work. Nothing that it could have written is then believed.
     pub(super) has_worker: bool,
     /// Not with `--yes`.
@@ -61,12 +61,12 @@ impl Project {
     pub(super) fn with(mut settings: Settings, repo: Repo, base: &CommitId) -> Result<Self> {
         settings.sandbox.programs.extend(programs_of_hooks(&repo));
         let store = Arc::new(Store::open(repo, &settings.home.objects())?);
-        let listing = remember_secret_files(&store, base)?;
+        let beside = remember_secret_files(&store, base, &settings.home.checkouts())?;
         Ok(Self {
             settings,
             store,
             base: base.clone(),
-            listing,
+            beside,
             has_worker: false,
             may_ask: false,
             containment: OnceLock::new(),
@@ -107,7 +107,7 @@ impl Project {
     }
 
     pub(super) fn lease(&self, containment: &Arc<Containment>, observer: &Arc<dyn Observer>) -> Result<Workspace> {
-        let Self { settings: Settings { home, rules, .. }, store, base, listing: Listing { ignored, .. }, .. } = self;
+        let Self { settings: Settings { home, rules, .. }, store, base, beside: Beside { ignored, .. }, .. } = self;
         let checkouts = &home.checkouts();
         let is_for_a_worker = self.has_worker;
         Workspace::lease(Lease { store, checkouts, base, rules, ignored, containment, observer, is_for_a_worker })

@@ -2,6 +2,9 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
 
 use super::Project;
 use super::workplace::Workplace;
@@ -10,6 +13,9 @@ use crate::git::{Change, Entry, Mode};
 use crate::journal::State;
 use crate::types::text::list;
 use crate::types::{Error, ErrorKind, Event, Observer, Result, TreeId};
+
+/// How long the look at a large checkout is put off for the first request, which it would slow down.
+const HEAD_START: Duration = Duration::from_millis(300);
 
 /// The tree of `--include-dirty`. It becomes part of the commit, so it may add no credential.
 pub(super) fn tree(project: &Project, base_tree: &TreeId, observer: &dyn Observer) -> Result<TreeId> {
@@ -114,26 +120,35 @@ fn changes_to_its_files(place: &Workplace<'_>) -> Result<Vec<Change>> {
 }
 
 /// Warns of uncommitted work that a run leaves out. It looks at every file, so the run does not wait for it.
-pub(super) struct DirtCheck(Option<std::thread::JoinHandle<()>>);
+pub(super) struct DirtCheck(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl DirtCheck {
-    pub fn start(project: &Project, observer: &Arc<dyn Observer>) -> Self {
+    pub fn start(project: &Project, observer: &Arc<dyn Observer>) -> Result<Self> {
         let store = Arc::clone(&project.store);
-        let has_untracked_files = project.listing.has_untracked_files;
-        let is_dirty = move || Ok::<_, Error>(has_untracked_files || store.repo.has_changed_tracked_files()?);
+        let has_untracked_files = !project.beside.untracked.is_empty();
+        let is_slow = !has_untracked_files && store.listing(&store.tree_of(&project.base)?)?.is_large();
+        let (hurry, pause) = mpsc::channel();
+        let is_dirty = move || {
+            let _ = pause.recv_timeout(if is_slow { HEAD_START } else { Duration::ZERO });
+            Ok::<_, Error>(has_untracked_files || store.repo.has_changed_tracked_files()?)
+        };
         let observer = Arc::clone(observer);
-        Self(Some(std::thread::spawn(move || match is_dirty() {
+        let thread = std::thread::spawn(move || match is_dirty() {
             Ok(true) => {
                 observer.see(Event::Warning("Your uncommitted changes are left out. --include-dirty starts from them."))
             }
             Err(error) if error.kind() != ErrorKind::Interrupted => observer.see(Event::Warning(&error.to_string())),
             Ok(false) | Err(_) => {}
-        })))
+        });
+        Ok(Self(Some((hurry, thread))))
     }
 }
 
 impl Drop for DirtCheck {
     fn drop(&mut self) {
-        let _ = self.0.take().map(std::thread::JoinHandle::join);
+        if let Some((hurry, thread)) = self.0.take() {
+            drop(hurry);
+            let _ = thread.join();
+        }
     }
 }

@@ -127,7 +127,7 @@ pub(super) fn prove_tree(
     if project.settings.rules.test.is_some() {
         observer.see(Event::Note("Testing the base"));
     }
-    prover.start_baseline();
+    prover.start_baseline(None);
     // The branch may be the one that brings the test runner.
     if let Err(error) = prover.baseline_news(Duration::MAX)
         && !prover.can_start(tree)?

@@ -1,5 +1,7 @@
 //! The checkouts of one attempt, with the gate and the prover that watch over them.
 
+use std::sync::Arc;
+
 use super::Session;
 use super::project::{Project, Purpose};
 use crate::agent::{Agent, Ending, Harness};
@@ -21,7 +23,7 @@ pub(crate) struct Workplace<'a> {
     answerer: Option<&'a dyn Answerer>,
     /// Whether someone is there to type a passphrase.
     pub(super) attended: bool,
-    pub(super) message_hooks: Option<MessageHooks>,
+    pub(super) message_hooks: Option<Arc<MessageHooks>>,
     /// None, until a worker starts them.
     pub servers: Servers,
     pub copy: WorkingCopy,
@@ -59,12 +61,9 @@ impl<'a> Workplace<'a> {
         {
             hook.check(&workspace)?;
         }
-        let message_hooks = MessageHooks::find(&workspace, branch)?;
+        let message_hooks = MessageHooks::find(&workspace, branch)?.map(Arc::new);
         if !options.plan {
-            if let Some(hooks) = &message_hooks {
-                prover.require_message_hooks(hooks)?;
-            }
-            prover.start_baseline();
+            prover.start_baseline(message_hooks.clone());
         }
 
         let mut approvals = Approvals::new(&workspace, observer, cancel)?;

@@ -7,6 +7,7 @@ use super::{
 use crate::gate::Stop;
 use crate::types::secrets::MARKER;
 use crate::types::text::headline;
+use crate::types::threads::joined;
 use crate::types::{ToolCall, ToolSpec};
 
 pub(super) static TOOLS: [Tool; 12] = [
@@ -75,8 +76,7 @@ pub(crate) fn read_all(reading: &Reading<'_, '_>, calls: &[ToolCall]) -> Vec<Res
     };
     std::thread::scope(|scope| {
         let others: Vec<_> = calls.iter().skip(1).map(|call| scope.spawn(move || read(call))).collect();
-        let others =
-            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let others = others.into_iter().map(joined);
         calls.first().map(read).into_iter().chain(others).collect()
     })
 }

@@ -27,8 +27,9 @@ pub(super) fn read(copy: &WorkingCopy, target: &Target) -> Result<Vec<u8>, Stop>
     }
     let file_name = |path: &str| path.rsplit('/').next().unwrap_or_default().to_lowercase();
     let wanted = file_name(&target.name);
-    let mut alike = copy.checkout.worktree.files()?;
-    alike.retain(|path| strsim::normalized_levenshtein(&file_name(path), &wanted) > 0.8);
+    let files = copy.checkout.worktree.files()?;
+    let is_alike = |path: &&String| strsim::normalized_levenshtein(&file_name(path), &wanted) > 0.8;
+    let alike: Vec<_> = files.paths.iter().filter(is_alike).collect();
     let advice = if alike.is_empty() { "Use list_files.".into() } else { format!("Similar: {}", list(&alike, 5)) };
     Err(Stop::Refused(format!("There is no file {}. {advice}", target.name)))
 }

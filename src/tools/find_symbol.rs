@@ -29,12 +29,10 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
             "Give one name, such as total or Cart.total. For other text use search_code.".into(),
         ));
     }
-    let mut entries = reading.copy.entries()?;
-    if !arguments.text("path").is_empty() {
-        let within = reading.copy.locate(arguments.text("path"))?.name;
-        entries.retain(|(path, _)| Path::new(path).starts_with(&within));
-    }
-    let files = File::among(entries);
+    let copy = reading.copy;
+    let path = arguments.text("path");
+    let within = if path.is_empty() { String::new() } else { copy.locate(path)?.name };
+    let files = File::among(copy.shown(&*copy.listing()?).filter(|file| Path::new(file.path).starts_with(&within)));
     let found = match reading.copy.index.occurrences(&files, name, reading.cancel) {
         Ok(found) => found,
         Err(error) => {

@@ -1,5 +1,5 @@
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use globset::GlobBuilder;
 use ignore::WalkBuilder;
@@ -7,6 +7,7 @@ use regex::Captures;
 
 use super::{Answer, Arguments, Kind, Reading, Run, Tool};
 use crate::gate::{Stop, WorkingCopy};
+use crate::git::TreeListing;
 use crate::types::text::{count, pattern};
 
 const LISTING_BYTES: usize = 6000;
@@ -19,7 +20,8 @@ pub(super) const TOOL: Tool = Tool {
 };
 
 fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
-    let mut files = files_under(reading.copy, arguments.text("path"))?;
+    let listing = reading.copy.checkout.worktree.files()?;
+    let mut files = files_under(reading.copy, &listing, arguments.text("path"))?;
     let glob = arguments.text("glob");
     if !glob.is_empty() {
         keep_matching(&mut files, glob)?;
@@ -28,20 +30,26 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
 }
 
 /// The files at or below `path`, which may also be a glob. Untracked ones count only in a dependency or scratch folder.
-pub(super) fn files_under(copy: &WorkingCopy, path: &str) -> Result<Vec<String>, Stop> {
+pub(super) fn files_under<'a>(
+    copy: &WorkingCopy,
+    listing: &'a TreeListing,
+    path: &str,
+) -> Result<Vec<Cow<'a, str>>, Stop> {
     let target = copy.locate(path)?;
-    let mut files = copy.checkout.worktree.files()?;
+    let under = |path| listing.find(path).into_iter().chain(listing.under(path)).map(|file| file.path.into()).collect();
+    let mut files: Vec<_>;
     if target.file.exists() && (target.is_scratch || copy.is_dependency(&target.name)) {
         let (root, start) =
             if target.is_scratch { (&copy.checkout.scratch, "$TMPDIR/") } else { (&copy.checkout.worktree.dir, "") };
         let found = WalkBuilder::new(&target.file).standard_filters(false).sort_by_file_name(Ord::cmp).build();
         let plain = found.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         files = plain
-            .filter_map(|entry| Some(format!("{start}{}", entry.path().strip_prefix(root).ok()?.to_str()?)))
+            .filter_map(|entry| Some(format!("{start}{}", entry.path().strip_prefix(root).ok()?.to_str()?).into()))
             .collect();
     } else if target.file.exists() {
-        files.retain(|file| Path::new(file).starts_with(&target.name));
+        files = under(&target.name);
     } else if path.contains(['*', '?', '{', '[']) {
+        files = under("");
         keep_matching(&mut files, &target.name)?;
     } else {
         return Err(Stop::Refused(format!("There is no file or folder {path}.")));
@@ -50,16 +58,16 @@ pub(super) fn files_under(copy: &WorkingCopy, path: &str) -> Result<Vec<String>,
 }
 
 /// A glob matches at any depth.
-fn keep_matching(files: &mut Vec<String>, glob: &str) -> Result<(), Stop> {
+fn keep_matching(files: &mut Vec<Cow<'_, str>>, glob: &str) -> Result<(), Stop> {
     let glob = with_names_escaped(glob.trim_start_matches("./"), files);
     let built = GlobBuilder::new(&format!("**/{glob}")).literal_separator(true).build();
     let matcher = built.map_err(|error| Stop::Refused(format!("Bad glob: {}", error.kind())))?.compile_matcher();
-    files.retain(|file| matcher.is_match(file));
+    files.retain(|file| matcher.is_match(&**file));
     Ok(())
 }
 
 /// Brackets that stand in some file's path, as in `app/[region]/` or `{{name}}/`, mean themselves.
-fn with_names_escaped(glob: &str, files: &[String]) -> String {
+fn with_names_escaped(glob: &str, files: &[Cow<'_, str>]) -> String {
     let escaped = |found: &Captures<'_>| {
         let is_a_name = files.iter().any(|file| file.contains(&found[0]));
         if is_a_name { globset::escape(&found[0]) } else { found[0].to_owned() }
@@ -68,13 +76,12 @@ fn with_names_escaped(glob: &str, files: &[String]) -> String {
 }
 
 /// `files` within about `context_budget` bytes: as deep as fits, with deeper folders summed up.
-pub(crate) fn overview(files: &[String], context_budget: usize) -> String {
-    let deepest = files.iter().map(|file| file.matches('/').count()).max().unwrap_or(0);
+pub(crate) fn overview(files: &[impl AsRef<str>], context_budget: usize) -> String {
     let size = |lines: &[String]| lines.iter().map(|line| line.len() + 1).sum::<usize>();
     let mut lines = to_depth(files, 0);
-    for depth in 1..=deepest {
+    for depth in 1.. {
         let deeper = to_depth(files, depth);
-        if size(&deeper) > context_budget && lines.len() > 1 {
+        if deeper == lines || (size(&deeper) > context_budget && lines.len() > 1) {
             break;
         }
         lines = deeper;
@@ -93,14 +100,21 @@ pub(crate) fn overview(files: &[String], context_budget: usize) -> String {
 }
 
 /// Folders come first, so that a cut keeps them.
-fn to_depth(files: &[String], depth: usize) -> Vec<String> {
+fn to_depth(files: &[impl AsRef<str>], depth: usize) -> Vec<String> {
     let mut folders = BTreeMap::<&str, usize>::new();
     let mut plain = Vec::new();
-    for file in files {
+    let mut rest = files;
+    while let Some(file) = rest.first().map(AsRef::as_ref) {
+        let mut taken = 1;
         match file.match_indices('/').nth(depth) {
-            Some((slash, _)) => *folders.entry(&file[..slash]).or_default() += 1,
-            None => plain.push(file.clone()),
+            Some((slash, _)) => {
+                // The files of a folder come together.
+                taken = rest.partition_point(|other| other.as_ref().starts_with(&file[..=slash])).max(1);
+                *folders.entry(&file[..slash]).or_default() += taken;
+            }
+            None => plain.push(file.to_owned()),
         }
+        rest = &rest[taken..];
     }
     folders.into_iter().map(|(folder, files)| format!("{folder}/ ({})", count(files, "file"))).chain(plain).collect()
 }

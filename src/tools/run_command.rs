@@ -80,7 +80,9 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
     };
     watcher(b"");
     let had_background = checkout.background.is_some();
-    let finished = if had_background || Script::parse(line).has_background_job {
+    let may_linger = had_background || Script::parse(line).has_background_job;
+    checkout.expect_command(may_linger)?;
+    let finished = if may_linger {
         // The base's tests must not meet what this starts.
         if checkout.shell.shares_loopback() {
             context.prover.wait_until_idle()?;
@@ -118,9 +120,8 @@ fn without_secret_lines(copy: &WorkingCopy, output: &str) -> String {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^([^\s:]+?)(:[0-9]+:|-[0-9]+-|:)(.+)$"));
     // The search may have started in any folder.
     let is_a_file = |path: &str| {
-        let entries = copy.store.entries(copy.tree());
         copy.checkout.worktree.dir.join(path).is_file()
-            || entries.is_ok_and(|entries| entries.iter().any(|(whole, _)| Path::new(whole).ends_with(path)))
+            || copy.listing().is_ok_and(|files| files.paths.iter().any(|whole| Path::new(whole).ends_with(path)))
     };
     let hide = |found: &Captures<'_>| {
         let path = found[1].trim_start_matches("./");

@@ -1,7 +1,8 @@
 //! Which files hold a match, found on every core.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use grep_regex::RegexMatcher;
@@ -9,16 +10,19 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
 use rustix::fs::{Mode, OFlags};
 
 use crate::types::Cancel;
+use crate::types::threads::joined;
 
 const MOST_THREADS: usize = 8;
 const FILES_WORTH_A_THREAD: usize = 200;
 
-/// Those of `files` that match, in their order.
+/// Those of the `files` in the folder `root` that match, in their order.
 pub(super) fn matching<'a>(
-    files: &'a [(String, PathBuf)],
+    root: &Path,
+    files: &[&'a str],
     matcher: &RegexMatcher,
     cancel: &Cancel,
-) -> Vec<&'a (String, PathBuf)> {
+) -> io::Result<Vec<&'a str>> {
+    let root = File::open(root)?;
     let next = AtomicUsize::new(0);
     let scan = || {
         let mut builder = SearcherBuilder::new();
@@ -27,26 +31,24 @@ pub(super) fn matching<'a>(
         let matcher = matcher.clone();
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let indices = indices.take_while(|index| *index < files.len() && !cancel.is_cancelled());
-        indices.filter(|index| holds_a_match(&mut searcher, &matcher, &files[*index].1)).collect::<Vec<_>>()
+        indices.filter(|index| holds_a_match(&mut searcher, &matcher, &root, files[*index])).collect::<Vec<_>>()
     };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = cores.min(MOST_THREADS).min(files.len() / FILES_WORTH_A_THREAD);
     let mut found = std::thread::scope(|scope| {
         let others: Vec<_> = (1..threads).map(|_| scope.spawn(scan)).collect();
         let mut found = scan();
-        found.extend(
-            others.into_iter().flat_map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-        );
+        found.extend(others.into_iter().flat_map(joined));
         found
     });
     found.sort_unstable();
-    found.into_iter().map(|index| &files[index]).collect()
+    Ok(found.into_iter().map(|index| files[index]).collect())
 }
 
 /// A link could lead anywhere, and what it leads to inside the tree is searched under its own name.
-fn holds_a_match(searcher: &mut Searcher, matcher: &RegexMatcher, path: &Path) -> bool {
+fn holds_a_match(searcher: &mut Searcher, matcher: &RegexMatcher, root: &File, path: &str) -> bool {
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let Ok(file) = rustix::fs::open(path, flags, Mode::empty()) else { return false };
+    let Ok(file) = rustix::fs::openat(root, path, flags, Mode::empty()) else { return false };
     let mut is_found = false;
     let stop_at_the_first = FirstMatch(&mut is_found);
     searcher.search_file(matcher, &File::from(file), stop_at_the_first).is_ok() && is_found
@@ -55,9 +57,9 @@ fn holds_a_match(searcher: &mut Searcher, matcher: &RegexMatcher, path: &Path) -
 struct FirstMatch<'a>(&'a mut bool);
 
 impl grep_searcher::Sink for FirstMatch<'_> {
-    type Error = std::io::Error;
+    type Error = io::Error;
 
-    fn matched(&mut self, _: &Searcher, _: &grep_searcher::SinkMatch<'_>) -> std::io::Result<bool> {
+    fn matched(&mut self, _: &Searcher, _: &grep_searcher::SinkMatch<'_>) -> io::Result<bool> {
         *self.0 = true;
         Ok(false)
     }

@@ -10,7 +10,7 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContex
 use super::list_files::files_under;
 use super::{Answer, Arguments, Kind, Reading, Run, Tool, block, file, scan};
 use crate::edit::{Notebook, lookalike_pattern};
-use crate::gate::{Stop, WorkingCopy};
+use crate::gate::Stop;
 use crate::types::secrets::redact;
 use crate::types::text::{count, list, shorten};
 use crate::types::{Context as _, limits};
@@ -50,23 +50,36 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
         .before_context(CONTEXT_LINES)
         .after_context(CONTEXT_LINES)
         .build();
-    let files = files_to_search(reading.copy, arguments.text("path"))?;
-    let mut matching = scan::matching(&files, &matcher, reading.cancel);
-    // Their JSON spells quotes and line starts otherwise.
-    let is_in_cells = |(path, file): &&(String, PathBuf)| {
-        Notebook::is_named(path)
-            && other_text(path, file).is_some_and(|text| matcher.is_match(text.as_bytes()) == Ok(true))
+    let copy = reading.copy;
+    let listing = copy.checkout.worktree.files()?;
+    let files = files_under(copy, &listing, arguments.text("path"))?;
+    let (root, start) = match copy.locate(arguments.text("path"))?.is_scratch {
+        true => (&copy.checkout.scratch, "$TMPDIR/"),
+        false => (&copy.checkout.worktree.dir, ""),
     };
-    matching.extend(files.iter().filter(is_in_cells));
+    let files: Vec<&str> = files.iter().filter_map(|name| name.strip_prefix(start)).collect();
+    let mut matching = scan::matching(root, &files, &matcher, reading.cancel).context("search the files")?;
+    // Their JSON spells quotes and line starts otherwise.
+    let is_in_cells = |path: &&str| {
+        Notebook::is_named(path)
+            && other_text(path, &root.join(path)).is_some_and(|text| matcher.is_match(text.as_bytes()) == Ok(true))
+    };
+    matching.extend(files.into_iter().filter(is_in_cells));
     matching.sort();
     matching.dedup();
     reading.cancel.check()?;
-    matching.retain(|(path, _)| !reading.copy.secret_files.withholds(path));
+    matching.retain(|path| !copy.secret_files.withholds(path));
     let mut found = Vec::new();
     let mut least_size = 0;
-    for (path, file) in matching {
-        let mut hits =
-            Hits { path: path.clone(), file: file.clone(), matcher: &matcher, lines: Vec::new(), matches: 0 };
+    for path in matching {
+        let file = &root.join(path);
+        let mut hits = Hits {
+            path: format!("{start}{path}"),
+            file: file.clone(),
+            matcher: &matcher,
+            lines: Vec::new(),
+            matches: 0,
+        };
         // Of the files that cannot be shown even in the shortest form, only the names are needed.
         if least_size > RESULT_BYTES {
             found.push(hits);
@@ -88,16 +101,6 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     let looks_like_a_pattern = !is_regex && query.contains(['|', '\\', '*']);
     let advice = if looks_like_a_pattern { " The query was literal; set regex=true for a pattern." } else { "" };
     Ok(format!("No match.{advice}").into())
-}
-
-/// Each one's name, and where it is.
-fn files_to_search(copy: &WorkingCopy, path: &str) -> Result<Vec<(String, PathBuf)>, Stop> {
-    let is_scratch = copy.locate(path)?.is_scratch;
-    let place = |name: &str| match name.strip_prefix("$TMPDIR/") {
-        Some(inner) if is_scratch => copy.checkout.scratch.join(inner),
-        _ => copy.checkout.worktree.dir.join(name),
-    };
-    Ok(files_under(copy, path)?.into_iter().map(|name| (name.clone(), place(&name))).collect())
 }
 
 /// What `read_file` would show of it. A link could lead anywhere.

@@ -83,9 +83,8 @@ fn search(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer
         return Err(Stop::Refused(format!("`limit` is from 1 to {MOST_HITS}.")));
     }
     let copy = reading.copy;
-    let mut entries = copy.entries()?;
-    entries.retain(|(path, _)| !copy.secret_files.withholds(path));
-    let hits = copy.index.search(&File::among(entries), query, limit, reading.cancel, &|_, _| {})?.hits;
+    let files = File::among(copy.shown(&*copy.listing()?).filter(|file| !copy.secret_files.withholds(file.path)));
+    let hits = copy.index.search(&files, query, limit, reading.cancel, &|_, _| {})?.hits;
     let mut text = String::new();
     for Hit { file, start_line, end_line, symbol, .. } in &hits {
         // The index counts the lines of a notebook's JSON, and the tools those of its cells.

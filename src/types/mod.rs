@@ -24,6 +24,7 @@ mod report;
 pub(crate) mod secret_files;
 pub(crate) mod secrets;
 pub(crate) mod text;
+pub(crate) mod threads;
 
 pub(crate) use approval::{Answerer, Approver};
 pub use approval::{Approval, Decision};

@@ -151,9 +151,10 @@ impl WorkerCommand {
 
 fn storable_part(worktree: &Worktree) -> Result<TreeId> {
     let tracked = worktree.files()?;
-    let folders: HashSet<_> = tracked.iter().map(|path| Path::new(path).parent()).collect();
+    let folders: HashSet<_> = tracked.paths.iter().map(|path| Path::new(path).parent()).collect();
     let is_small = |path: &str| worktree.dir.join(path).metadata().is_ok_and(|found| found.len() < 1 << 20);
-    let mut paths = [worktree.modified()?, worktree.new_files()?].concat();
+    let modified = worktree.touched()?.into_iter().filter(|file| file.is_modified).map(|file| file.path);
+    let mut paths: Vec<_> = modified.chain(worktree.new_files()?).collect();
     paths.retain(|path| folders.contains(&Path::new(path).parent()) && is_small(path));
     paths.truncate(1000);
     worktree.tree_with(&paths)

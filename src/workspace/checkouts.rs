@@ -45,15 +45,16 @@ pub(crate) struct Lease<'a> {
     pub is_for_a_worker: bool,
 }
 
-/// A checkout for tests, which costs nothing until it is opened.
+/// A checkout that costs nothing until it is opened.
 pub(crate) struct CheckoutOpener {
     shared: Arc<Shared>,
     folder: PathBuf,
+    role: Role,
 }
 
 impl CheckoutOpener {
     pub fn open(&self, cancel: &Cancel) -> Result<PrivateCheckout> {
-        PrivateCheckout::open(&self.shared, self.folder.clone(), Role::Trial, cancel)
+        PrivateCheckout::open(&self.shared, self.folder.clone(), self.role, cancel)
     }
 }
 
@@ -146,8 +147,8 @@ impl Workspace {
         PrivateCheckout::open(&self.shared, self.folder(role), role, cancel)
     }
 
-    pub fn trial_checkout(&self) -> CheckoutOpener {
-        CheckoutOpener { shared: Arc::clone(&self.shared), folder: self.folder(Role::Trial) }
+    pub fn opener(&self, role: Role) -> CheckoutOpener {
+        CheckoutOpener { shared: Arc::clone(&self.shared), folder: self.folder(role), role }
     }
 
     pub fn folder(&self, role: Role) -> PathBuf {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use crate::files::temporary_folder;
 use crate::git::Store;
 use crate::process::Shell;
 use crate::sandbox::{Access, Backend, NAMESPACE_REMEDY, Policy, Sandbox, Toolchains, find_engine};
+use crate::types::threads::joined;
 use crate::types::{Approver, Cancel, Context, Error, Event, Observer, Result, SandboxMode};
 
 const OTHER_WAYS: &str =
@@ -52,7 +52,7 @@ impl Containment {
         let (exposed, fault) = std::thread::scope(|scope| {
             let exposed = scope.spawn(|| toolchains.exposed_secrets());
             let fault = containment.take_first_that_works(candidates, cancel);
-            (exposed.join().unwrap_or_else(|panic| resume_unwind(panic)), fault)
+            (joined(exposed), fault)
         });
         containment.rules.extend(exposed.into_iter().map(|path| (path, Access::Hidden)));
 

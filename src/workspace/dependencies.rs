@@ -10,7 +10,7 @@ use super::secret_values;
 use crate::ecosystem::packages::{BuildFolder, Patterns};
 use crate::ecosystem::tree::folders;
 use crate::ecosystem::{all_packages, package_names};
-use crate::git::{Mode, Store};
+use crate::git::Store;
 use crate::process::Shell;
 use crate::types::secret_files::SecretFiles;
 use crate::types::text::list;
@@ -52,14 +52,12 @@ impl Dependencies {
             Some(lender) => (&lender.ignored()?[..], lender.file_at("HEAD", INCLUDED)?),
             None => (ignored, store.read_settings(&store.tree_of(base)?, INCLUDED)?),
         };
-        let entries = store.entries(&store.tree_of(base)?)?;
+        let listing = store.listing(&store.tree_of(base)?)?;
         let secret_files = SecretFiles::allowing(allowed_secrets)?;
         let mut paths: Vec<String> = ignored.iter().filter_map(|path| dependency(root, path)).collect();
         // An environment need not be ignored.
         for folder in package_names(|names| names.dependency_folders) {
-            if is_environment(&root.join(folder))
-                && !entries.iter().any(|(path, _)| Path::new(path).starts_with(folder))
-            {
+            if is_environment(&root.join(folder)) && !listing.has_folder(folder) && listing.find(folder).is_none() {
                 paths.push(folder.into());
             }
         }
@@ -78,9 +76,8 @@ impl Dependencies {
             }
             paths.extend(wanted);
         }
-        let base_manifests: Vec<_> =
-            entries.iter().map(|(path, _)| path).filter(|path| is_manifest(path)).cloned().collect();
-        let links = entries.iter().filter(|(_, entry)| entry.mode == Mode::Submodule).map(|(path, _)| path.clone());
+        let base_manifests: Vec<_> = listing.paths.iter().filter(|path| is_manifest(path)).cloned().collect();
+        let links = listing.submodules().map(String::from);
         Ok(Self {
             root: root.clone(),
             paths: outermost(paths),

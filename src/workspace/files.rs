@@ -8,22 +8,11 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::ecosystem::tree::folders;
-use crate::types::{Context, Result};
 
 /// `paths` in order, without those that lie inside another.
 pub(super) fn outermost(paths: impl IntoIterator<Item = String>) -> Vec<String> {
     let all = BTreeSet::from_iter(paths);
     all.iter().filter(|path| !folders(path).any(|folder| all.contains(folder))).cloned().collect()
-}
-
-/// The time by the clock of a checkout's file system, which lags behind the system's.
-pub(super) fn now_at(checkout: &Path) -> Result<SystemTime> {
-    let file = checkout.with_extension("clock");
-    let touch = || {
-        fs::write(&file, "now")?;
-        file.metadata()?.modified()
-    };
-    touch().context(format!("write {}", file.display()))
 }
 
 /// Visits `path` and, where `visit` says so, what it holds. Links are not followed.

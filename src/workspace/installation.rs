@@ -12,13 +12,14 @@ use serde::{Deserialize, Serialize};
 use super::copy_manifest::{CopyManifest, Copying, Restored};
 use super::dependencies::{Dependencies, environment_around, installed_around, is_bytecode, is_source_cache};
 use super::exposure::Exposure;
-use super::files::{now_at, outermost};
+use super::files::outermost;
 use super::home::{HomeStamps, PrivateHome};
 use super::manifests::Manifests;
 use super::relocation::Relocation;
 use super::steps::{Ended, Purpose, SetUp, Step, StepRunner};
 use crate::ecosystem::packages::{Origin, Startup, StartupFile};
 use crate::ecosystem::{all_packages, package_names};
+use crate::files::now_at;
 use crate::git::{Worktree, remove};
 use crate::types::text::count;
 use crate::types::{Cancel, Context, Event, Result, TreeId};
@@ -28,7 +29,7 @@ const FILES_WORTH_A_NOTE: usize = 2000;
 pub(super) struct Installation {
     pub relocation: Relocation,
     /// The tree's files in order, as of the last time that the checkout was made ready.
-    pub tracked: Vec<String>,
+    pub tracked: Arc<Vec<String>>,
     checkout: PathBuf,
     /// `None` where commands have the user's own.
     pub home: Option<PrivateHome>,
@@ -106,7 +107,7 @@ impl Installation {
         let saved = fs::read(checkout.with_extension("installed")).unwrap_or_default();
         Self {
             relocation,
-            tracked: Vec::new(),
+            tracked: Arc::default(),
             checkout: checkout.into(),
             home,
             dependencies: Arc::clone(dependencies),

@@ -1,11 +1,11 @@
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::git::remove;
+use crate::git::{Worktree, remove};
+use crate::types::threads::in_shares;
 use crate::types::{Context, Result};
 
 /// A numbered folder that one run at a time may use. The lock ends with the process, however that ends.
@@ -61,11 +61,8 @@ impl CheckoutLease {
         if let Some(bytes) = note.strip_suffix('\n').and_then(|digits| digits.parse().ok()) {
             return Ok(bytes);
         }
-        let bytes = std::thread::scope(|scope| {
-            let entries = fs::read_dir(&self.dir).into_iter().flatten().flatten();
-            let threads: Vec<_> = entries.map(|entry| scope.spawn(move || disk_use(&entry))).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).sum()
-        });
+        let entries: Vec<_> = fs::read_dir(&self.dir).into_iter().flatten().flatten().collect();
+        let bytes = in_shares(&entries, 1, |entries| entries.iter().map(size_of).sum::<u64>()).into_iter().sum();
         let last_used = self.last_used()?;
         // On a full disk the size matters most, and cannot be noted.
         let _ = self.lock.write_all_at(format!("{bytes}\n").as_bytes(), 0);
@@ -86,9 +83,18 @@ impl Drop for CheckoutLease {
     }
 }
 
+/// A checkout's tracked files were measured while it was in use.
+fn size_of(entry: &fs::DirEntry) -> u64 {
+    let path = entry.path();
+    let noted = if path.extension().is_none() { Worktree::noted_size(&path) } else { None };
+    let Some((tracked, others)) = noted else { return disk_use(&path, entry.metadata()) };
+    let others = others.iter().map(|other| path.join(other));
+    tracked + others.map(|other| disk_use(&other, other.symlink_metadata())).sum::<u64>()
+}
+
 /// An entry is looked up from its open folder, which takes half the time of a whole path.
-fn disk_use(entry: &fs::DirEntry) -> u64 {
-    let Ok(found) = entry.metadata() else { return 0 };
-    let inside = found.is_dir().then(|| fs::read_dir(entry.path())).into_iter().flatten().flatten().flatten();
-    found.blocks() * 512 + inside.map(|entry| disk_use(&entry)).sum::<u64>()
+fn disk_use(path: &Path, found: io::Result<fs::Metadata>) -> u64 {
+    let Ok(found) = found else { return 0 };
+    let inside = found.is_dir().then(|| fs::read_dir(path)).into_iter().flatten().flatten().flatten();
+    found.blocks() * 512 + inside.map(|entry| disk_use(&entry.path(), entry.metadata())).sum::<u64>()
 }

@@ -34,4 +34,4 @@ pub(crate) use lockfiles::is_lockfile;
 pub(crate) use manifests::is_manifest;
 pub(crate) use private_checkout::{GitView, PrivateCheckout};
 pub(crate) use role::Role;
-pub(crate) use secret_values::{Listing, remember_secret_files};
+pub(crate) use secret_values::remember_secret_files;

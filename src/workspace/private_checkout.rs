@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use super::dependencies::dependency;
 use super::exposure::Exposure;
-use super::files::{digest, now_at, outermost, walk};
+use super::files::{digest, outermost, walk};
 use super::home::{LentFile, PrivateHome};
 use super::hook_environments::{DATABASE_IN_HOME, PRE_COMMIT_SETTINGS};
 use super::installation::{Installation, Installing};
@@ -26,7 +26,8 @@ use crate::config::Rules;
 use crate::ecosystem::all_packages;
 use crate::ecosystem::packages::Packages;
 use crate::ecosystem::tree::{TreeFiles, folder_of};
-use crate::git::{Worktree, is_stray, remove};
+use crate::files::now_at;
+use crate::git::{Mode, Worktree, is_stray, remove};
 use crate::process::{LastingShell, Shell};
 use crate::sandbox::Backend;
 use crate::types::{Cancel, CommitId, Context, Result, TreeId};
@@ -51,6 +52,8 @@ pub(crate) struct PrivateCheckout {
     /// What the package managers said of lockfiles, by the digest of the manifests.
     lockfile_answers: HashMap<String, SetUp>,
     test_run_start: SystemTime,
+    /// How many commands had been started when the files were last looked at after a test run.
+    looked_after: Option<usize>,
     cancel: Cancel,
 }
 
@@ -116,6 +119,7 @@ impl PrivateCheckout {
             last_set_up: None,
             lockfile_answers: HashMap::new(),
             test_run_start: SystemTime::UNIX_EPOCH,
+            looked_after: None,
             cancel: cancel.clone(),
         })
     }
@@ -145,6 +149,9 @@ impl PrivateCheckout {
         self.holds_the_base = !self.role.is_for_work() && *tree == self.shared.base_tree;
         fs::create_dir_all(&self.scratch).context("create the scratch folder")?;
         self.shell.activation.clear();
+        if self.is_as_last_seen()? {
+            self.worktree.note_stillness();
+        }
         self.installation.reset(&self.worktree, tree, self.holds_the_base)?;
         self.hide_installation()
     }
@@ -226,11 +233,22 @@ impl PrivateCheckout {
     }
 
     /// The tracked files that were written to or deleted since [`Self::prepare_test_run`].
-    pub fn written_files(&self) -> Result<Vec<WrittenFile>> {
-        written_files::since(self.test_run_start, &self.worktree, &self.installation.tracked)
+    pub fn written_files(&mut self) -> Result<Vec<WrittenFile>> {
+        let written = written_files::since(self.test_run_start, &self.worktree)?;
+        self.looked_after = Some(self.shell.started());
+        Ok(written)
     }
 
-    /// The ignored paths that commands have made, but for dependencies and what any run of a program leaves.
+    /// Comes before a command of the model's. One that `may_linger` leaves something running.
+    pub fn expect_command(&self, may_linger: bool) -> Result<()> {
+        if may_linger {
+            self.worktree.expect_background();
+        }
+        // Only there is the checkout a mount of its own, which no hard link can cross.
+        if self.shared.containment.backend == Backend::Namespaces { self.worktree.watch() } else { Ok(()) }
+    }
+
+    /// The ignored paths that commands had made by the last snapshot, but for dependencies and what any run of a program leaves.
     pub fn new_ignored_paths(&self) -> Result<Vec<String>> {
         let dir = &self.worktree.dir;
         let is_known = |path: &str| {
@@ -248,7 +266,7 @@ impl PrivateCheckout {
             }
             is_found
         };
-        Ok(outermost(self.worktree.ignored()?.into_iter().filter(holds_a_file)))
+        Ok(outermost(self.worktree.ignored_at_the_snapshot()?.into_iter().filter(holds_a_file)))
     }
 
     /// Whether no command has made or moved a branch, a tag, the stash or `HEAD` here.
@@ -281,12 +299,24 @@ impl PrivateCheckout {
         self.shared.fingerprint()
     }
 
+    /// Whether no tracked file can have changed since the look that followed a test run, nor will in a load.
+    fn is_as_last_seen(&mut self) -> Result<bool> {
+        // Without a sandbox, the commands of another checkout can write here.
+        if self.looked_after.take() != Some(self.shell.started()) || self.shared.containment.backend == Backend::None {
+            return Ok(false);
+        }
+        let files = self.worktree.files()?;
+        Ok(self.shared.dependencies.build_folders.iter().all(|folder| !files.has_folder(&folder.path)))
+    }
+
     fn read_manifests(&mut self) -> Result<Manifests> {
         let dir = &self.worktree.dir;
-        let mut tracked = self.worktree.files()?;
+        let files = self.worktree.files()?;
+        let mut tracked = Arc::clone(&files.paths);
         // A submodule is a folder, and what lies in it is not the tree's.
-        if dir.join(".gitmodules").exists() {
-            tracked.retain(|path| !dir.join(path).symlink_metadata().is_ok_and(|found| found.is_dir()));
+        if files.submodules().next().is_some() {
+            let own = files.iter().filter(|file| file.mode != Mode::Submodule);
+            tracked = Arc::new(own.map(|file| file.path.into()).collect());
         }
         let manifests = self.shared.manifests(TreeFiles { paths: &tracked, read: &|path| read_inside(dir, path) });
         self.installation.tracked = tracked;

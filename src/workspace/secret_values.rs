@@ -1,51 +1,38 @@
 //! Learns what the repository's secret files hold, so that it is hidden wherever it turns up.
 
-use std::panic::resume_unwind;
 use std::path::Path;
 
 use crate::ecosystem::package_names;
 use crate::files::read_within;
-use crate::git::{Entry, Mode, Store};
+use crate::git::{Beside, Listed, Mode, Store, TreeListing};
 use crate::types::limits::SECRET_FILE;
 use crate::types::secret_files::is_secret_file;
 use crate::types::secrets::remember_file;
 use crate::types::text::from_saved;
+use crate::types::threads::both;
 use crate::types::{CommitId, Result};
 
 /// How far an ignored folder is looked into. What lies deeper reaches no command either.
 const IGNORED_DEPTH: usize = 2;
 
-/// What the search has had to find out about the user's checkout.
-pub(crate) struct Listing {
-    pub ignored: Vec<String>,
-    pub has_untracked_files: bool,
-}
-
-/// Those of `base` and of the user's checkout.
-pub(crate) fn remember_secret_files(store: &Store, base: &CommitId) -> Result<Listing> {
+/// Those of `base` and of the user's checkout. Gives what it has had to find out about that.
+pub(crate) fn remember_secret_files(store: &Store, base: &CommitId, checkouts: &Path) -> Result<Beside> {
     let root = &store.repo.root;
-    let (ignored, untracked, tracked) = std::thread::scope(|scope| {
-        let ignored = scope.spawn(|| store.repo.ignored());
-        let untracked = scope.spawn(|| store.repo.untracked());
-        let tracked = remember_tracked(store, base);
-        let ignored = ignored.join().unwrap_or_else(|panic| resume_unwind(panic));
-        (ignored, untracked.join().unwrap_or_else(|panic| resume_unwind(panic)), tracked)
-    });
+    let tree = store.tree_of(base)?;
+    let cache = checkouts.join(store.repo.key());
+    let listing = store.cached_listing(&tree, &cache)?;
+    let (beside, tracked) = both(|| store.beside(&tree, &cache), || remember_tracked(store, &listing));
     tracked?;
-    let ignored = ignored?;
-    let (_, untracked) = untracked?;
-    untracked.iter().filter(|path| is_secret_file(path)).for_each(|path| remember_on_disk(&root.join(path)));
-    for path in &ignored {
+    let beside = beside?;
+    beside.untracked.iter().filter(|path| is_secret_file(path)).for_each(|path| remember_on_disk(&root.join(path)));
+    for path in &beside.ignored {
         remember_below(&root.join(path), IGNORED_DEPTH);
     }
-    Ok(Listing { ignored, has_untracked_files: !untracked.is_empty() })
+    Ok(beside)
 }
 
-fn remember_tracked(store: &Store, base: &CommitId) -> Result<()> {
-    for (path, Entry { mode, id }) in store.entries(&store.tree_of(base)?)?.iter() {
-        if *mode == Mode::Submodule || !is_secret_file(path) {
-            continue;
-        }
+fn remember_tracked(store: &Store, listing: &TreeListing) -> Result<()> {
+    for Listed { path, id, .. } in listing.iter().filter(|it| it.mode != Mode::Submodule && is_secret_file(it.path)) {
         if store.blob_size(id).is_none_or(|size| size as u64 <= SECRET_FILE.bytes) {
             remember(path, &store.blob(id)?);
         }

@@ -13,6 +13,8 @@ pub(crate) struct FinishedRun<'a> {
     pub steps: &'a [Step],
     /// The runners that the steps name.
     pub named: &'a [&'static str],
+    /// The outermost paths in the checkout that are not the tree's, if they are known.
+    pub untracked: Option<&'a [String]>,
     /// The tree's own XML files, which are no reports.
     pub tracked_xml: &'a [String],
 }

@@ -1,6 +1,7 @@
 //! JUnit XML, from Maven, Gradle or any other writer. An id is `class::test`.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,6 @@ const NEVER_HOLD_REPORTS: &str =
 const LARGEST_REPORT: u64 = 64 << 20;
 
 /// The reports that the run wrote, in the checkout or where a step says, if their file name starts with `prefix`.
-/// This walks the whole checkout.
 pub(crate) fn read(run: &FinishedRun<'_>, prefix: &str) -> Option<Results> {
     let changed = |file: &fs::Metadata| (file.ctime(), file.ctime_nsec());
     let start = changed(&fs::metadata(FinishedRun::start_mark(run.reports)).ok()?);
@@ -24,7 +24,7 @@ pub(crate) fn read(run: &FinishedRun<'_>, prefix: &str) -> Option<Results> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         name.starts_with(prefix) && name.ends_with(".xml")
     };
-    let mut paths: BTreeSet<_> = files_in(run.checkout).chain(named_by_steps(run)).filter(is_wanted).collect();
+    let mut paths: BTreeSet<_> = files_in(run).chain(named_by_steps(run)).filter(is_wanted).collect();
     for tracked in run.tracked_xml {
         paths.remove(&run.checkout.join(tracked));
     }
@@ -35,11 +35,17 @@ pub(crate) fn read(run: &FinishedRun<'_>, prefix: &str) -> Option<Results> {
     contents.filter_map(|bytes| parse(&String::from_utf8_lossy(&bytes), run)).reduce(Results::merge)
 }
 
-fn files_in(checkout: &Path) -> impl Iterator<Item = PathBuf> {
-    let mut walk = ignore::WalkBuilder::new(checkout);
-    walk.standard_filters(false);
-    walk.filter_entry(|entry| !NEVER_HOLD_REPORTS.split(' ').any(|name| entry.file_name() == name));
-    walk.build().flatten().filter(|entry| !entry.path_is_symlink()).map(ignore::DirEntry::into_path)
+fn files_in(run: &FinishedRun<'_>) -> impl Iterator<Item = PathBuf> {
+    let holds_none = |name: &OsStr| NEVER_HOLD_REPORTS.split(' ').any(|known| name == known);
+    let places = run.untracked.map_or(vec![Path::new("")], |paths| paths.iter().map(Path::new).collect());
+    let places = places.into_iter().filter(move |path| !path.iter().any(holds_none));
+    let walks = places.map(|path| run.checkout.join(path)).filter(|path| !path.is_symlink()).flat_map(move |path| {
+        ignore::WalkBuilder::new(path)
+            .standard_filters(false)
+            .filter_entry(move |it| !holds_none(it.file_name()))
+            .build()
+    });
+    walks.flatten().filter(|entry| !entry.path_is_symlink()).map(ignore::DirEntry::into_path)
 }
 
 /// Only those outside the checkout, which the walk does not find.

@@ -1,6 +1,8 @@
 //! A test command: how to make its runners name every test, and how to read what they reported.
 
 mod digest;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod reasons;
 #[cfg(test)]
 mod tests;
@@ -104,10 +106,10 @@ impl Suite {
     }
 
     /// `output` is stdout and stderr together, without ANSI codes.
-    pub fn read(&self, output: &str, reports: &Path, checkout: &Path) -> Results {
+    pub fn read(&self, output: &str, reports: &Path, checkout: &Path, untracked: Option<&[String]>) -> Results {
         let named: Vec<_> = self.calls.iter().map(|call| call.runner).collect();
         let tracked_xml = &self.tracked_xml;
-        let run = FinishedRun { output, reports, checkout, steps: &self.steps, named: &named, tracked_xml };
+        let run = FinishedRun { output, reports, checkout, steps: &self.steps, named: &named, untracked, tracked_xml };
         let mut found = events::read(&run);
         found.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.read(&run)));
         if found.is_empty() {

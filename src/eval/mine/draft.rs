@@ -21,7 +21,7 @@ impl Draft {
     pub fn new(suite: &Path, store: &Store, tree: &TreeId) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix(".draft-").tempdir_in(suite).context("create a task's folder")?;
         let draft = Self { root: folder.path().canonicalize().context("find a task's folder")?, _folder: folder };
-        draft.export(store, store.entries(tree)?.to_vec(), "repo")?;
+        draft.export(store, store.listing(tree)?.iter().map(|file| (file.path.into(), file.entry())), "repo")?;
         Ok(draft)
     }
 

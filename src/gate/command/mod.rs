@@ -3,6 +3,8 @@
 //! It reads words and runs nothing, so it stops mistakes. A program that hides what it does is left to the sandbox.
 
 mod dangers;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod reading;
 mod rule;
 #[cfg(test)]

@@ -1,13 +1,15 @@
 //! Applies a unified diff as people and their editors leave it: whole and in its place, or not at all.
 
 mod binary;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod mails;
 mod outline;
 mod spelling;
 
 use super::Store;
 use super::program::{Git, fields};
-use crate::types::text::{from_saved, headline};
+use crate::types::text::headline;
 use crate::types::{Error, Mail, Result, TreeId};
 use outline::Outline;
 
@@ -43,12 +45,13 @@ impl Store {
     }
 
     fn apply_one(&self, tree: &TreeId, text: &[u8]) -> Result<TreeId> {
-        let spellings = spellings(text);
+        let spellings = spelling::spellings(text);
         let mut outlines = Vec::new();
         for diff in &spellings {
             binary::check_sizes(diff)?;
             outlines.push(Outline::of(diff)?);
         }
+        let read = |path: &str| self.read(tree, path).ok().flatten();
         let result = self.derive(tree, |git| {
             let mut first_complaint = None;
             for (is_respelt, recounts) in [(false, false), (false, true), (true, false), (true, true)] {
@@ -60,8 +63,11 @@ impl Store {
                         ));
                     }
                     for depth in spelling::prefix_depths(&String::from_utf8_lossy(outline.diff)) {
-                        let diff =
-                            if is_respelt { self.respelt(tree, outline.diff, *depth) } else { outline.diff.into() };
+                        let diff = if is_respelt {
+                            spelling::respelt(outline.diff, *depth, read)
+                        } else {
+                            outline.diff.into()
+                        };
                         match attempt(git, diff, outline, *depth, recounts)? {
                             None => return Ok(()),
                             Some(complaint) => _ = first_complaint.get_or_insert(complaint),
@@ -119,19 +125,4 @@ fn attempt(
 fn changed_lines(numstat: &[u8]) -> usize {
     let files = fields(numstat).map(String::from_utf8_lossy);
     files.map(|file| file.split('\t').take(2).filter_map(|count| count.parse::<usize>().ok()).sum::<usize>()).sum()
-}
-
-/// The diff as it is, and as it was before an editor saved it, the likelier first.
-fn spellings(text: &[u8]) -> Vec<Vec<u8>> {
-    let mut spellings = vec![text.to_vec(), from_saved(text).into_bytes()];
-    for diff in spellings.iter_mut().filter(|diff| !diff.ends_with(b"\n")) {
-        diff.push(b'\n');
-    }
-    spellings.dedup();
-    // Git never ends a header with CR, so where one does, an editor changed every line end.
-    let mut lines = text.split(|byte| *byte == b'\n');
-    if lines.any(|line| line.starts_with(b"+++ ") && line.ends_with(b"\r")) {
-        spellings.reverse();
-    }
-    spellings
 }

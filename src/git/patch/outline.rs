@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, bytes};
 
 use crate::types::text::{headline, pattern};
 use crate::types::{Error, Result};
@@ -73,11 +73,9 @@ impl<'a> Outline<'a> {
 
     /// Whether the last hunk lacks more than context. The counts in a hand-written diff are often wrong, and git's never.
     pub fn is_cut_short(&self) -> bool {
+        static HEADER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@.*\n"));
         let diff = String::from_utf8_lossy(self.diff);
-        let Some(header) = pattern(r"(?m)^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@.*\n").captures_iter(&diff).last()
-        else {
-            return false;
-        };
+        let Some(header) = HEADER.captures_iter(&diff).last() else { return false };
         let body: Vec<&str> = diff[header.get_match().end()..].lines().filter(|line| !line.starts_with('\\')).collect();
         let lacking = |group: usize, other_side: char| {
             let promised = header.get(group).and_then(|count| count.as_str().parse().ok()).unwrap_or(1_usize);
@@ -193,8 +191,11 @@ fn is_commit_header(line: &str) -> bool {
 
 /// Its `-- ` would be taken for a line that is removed.
 fn without_signature(diff: &[u8]) -> &[u8] {
-    let signature = regex::bytes::Regex::new(r"(?-u)\n-- ?\r?\n(?:[^-+@ \\\r\n][^\n]*\n)(?:[^-+@\n][^\n]*\n|\n)*$");
-    let found = signature.expect("a fixed pattern").find(diff);
+    static SIGNATURE: LazyLock<bytes::Regex> = LazyLock::new(|| {
+        bytes::Regex::new(r"(?-u)\n-- ?\r?\n(?:[^-+@ \\\r\n][^\n]*\n)(?:[^-+@\n][^\n]*\n|\n)*$")
+            .expect("a fixed pattern")
+    });
+    let found = SIGNATURE.find(diff);
     let starts_a_file = |tail: &[u8]| tail.windows(6).any(|word| word == b"\ndiff ");
     found.filter(|found| !starts_a_file(found.as_bytes())).map_or(diff, |found| &diff[..=found.start()])
 }

@@ -78,7 +78,7 @@ impl Trial<'_> {
         let heard = self.listen(project, Some("agent/work"), |prover| {
             // The baseline refuses it in the words that a run would use.
             if !prover.can_start(&tree)? {
-                prover.start_baseline();
+                prover.start_baseline(None);
                 prover.baseline_news(Duration::MAX)?;
             }
             Ok(())

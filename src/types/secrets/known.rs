@@ -1,13 +1,12 @@
 //! The values that this process knows to be secret.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use regex::{Regex, RegexBuilder};
 
 use super::shapes::{is_placeholder, is_plain};
 use crate::types::text::is_listed;
@@ -16,7 +15,7 @@ struct Known {
     /// Each value in each spelling.
     forms: BTreeSet<String>,
     /// Matches them all. It is built on first use.
-    matcher: Option<Regex>,
+    matcher: Option<AhoCorasick>,
 }
 
 fn known() -> MutexGuard<'static, Known> {
@@ -27,11 +26,8 @@ fn known() -> MutexGuard<'static, Known> {
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut known = known();
     if known.matcher.is_none() && !known.forms.is_empty() {
-        let mut longest_first = Vec::from_iter(&known.forms);
-        longest_first.sort_by_key(|form| Reverse(form.len()));
-        let any = longest_first.iter().map(|form| regex::escape(form)).collect::<Vec<_>>().join("|");
-        known.matcher =
-            Some(RegexBuilder::new(&any).size_limit(usize::MAX).build().expect("escaped text is a pattern"));
+        let matcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&known.forms);
+        known.matcher = Some(matcher.expect("it has room for gigabytes of secrets"));
     }
     let matcher = known.matcher.clone();
     drop(known);

@@ -36,7 +36,7 @@ fn read_saved(kind: &str, text: &str) -> Results {
     let reports = tempfile::tempdir().unwrap();
     fs::write(reports.path().join(format!("{kind}-1")), text).unwrap();
     fs::write(reports.path().join(format!("{kind}-1.ended")), "1\n").unwrap();
-    suite("./check", &[]).read("", reports.path(), Path::new("/project"))
+    suite("./check", &[]).read("", reports.path(), Path::new("/project"), None)
 }
 
 /// The runner, then a line for each name.
@@ -91,7 +91,7 @@ impl Project {
             println!("$ {command}\n{output}");
         }
         assert!(!self.checkout().join("injected").exists());
-        (suite.read(&output, reports.path(), &self.checkout()), output)
+        (suite.read(&output, reports.path(), &self.checkout(), None), output)
     }
 
     fn run(&self, command: &str, scope: Scope<'_>) -> Results {

@@ -6,10 +6,11 @@ use std::os::unix::ffi::OsStrExt;
 
 use ignore::WalkBuilder;
 
-use super::hook_settings::is_switch;
-use super::removal::remove;
-use super::stray_files::{literal_pattern, stray_files};
-use super::{HookSettings, Worktree};
+use super::Worktree;
+use crate::git::HookSettings;
+use crate::git::hook_settings::is_switch;
+use crate::git::removal::remove;
+use crate::git::stray_files::{literal_pattern, stray_files};
 use crate::types::secret_files::secret_file_globs;
 use crate::types::{CommitId, Context, Result};
 
@@ -78,6 +79,7 @@ impl Worktree {
             config +=
                 &format!("\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {}\n", repo.object_format);
         }
+        self.update_index(&mut self.holding())?;
         let create = || -> io::Result<()> {
             remove(&git_dir)?;
             if self.withheld.is_some() {

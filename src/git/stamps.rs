@@ -1,0 +1,128 @@
+//! Tells by its inode whether a file or folder has been touched. Every write, link, move or new mode moves the change
+//! time, which no program can set back.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+use std::time::SystemTime;
+
+use rustix::fs::{AtFlags, FileType, Mode, OFlags};
+
+use crate::types::threads::in_shares;
+
+const FEWEST_PER_THREAD: usize = 1000;
+
+/// A folder, from which paths are looked up. That takes half the time of a whole path.
+pub(super) struct Root(pub OwnedFd);
+
+#[derive(Clone, Copy)]
+pub(super) struct Stamp {
+    value: u64,
+    /// In nanoseconds since 1970.
+    changed: i128,
+    /// What it takes on disk.
+    pub bytes: u64,
+    pub is_folder: bool,
+}
+
+/// By the hash of each path.
+#[derive(Default)]
+pub(super) struct Stamps(HashMap<u64, u64>);
+
+/// What a look at many paths found.
+#[derive(Default)]
+pub(super) struct Sweep {
+    pub touched: Vec<String>,
+    /// What they all take on disk.
+    pub bytes: u64,
+}
+
+impl Root {
+    pub fn open(dir: &Path) -> io::Result<Self> {
+        Ok(Self(rustix::fs::open(dir, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?))
+    }
+
+    /// Of a link itself. The empty path is the root.
+    pub fn stamp(&self, path: &str) -> Option<Stamp> {
+        let path = if path.is_empty() { "." } else { path };
+        let found = rustix::fs::statat(&self.0, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        let changed = i128::from(found.st_ctime) * 1_000_000_000 + i128::from(found.st_ctime_nsec);
+        Some(Stamp {
+            value: hash((found.st_ino, found.st_mode, found.st_size, found.st_mtime, found.st_mtime_nsec, changed)),
+            changed,
+            bytes: u64::try_from(found.st_blocks).unwrap_or(0) * 512,
+            is_folder: FileType::from_raw_mode(found.st_mode) == FileType::Directory,
+        })
+    }
+}
+
+impl Stamps {
+    /// Keeps `stamp` only if it is older than `now`, since a second write within one tick of the clock would leave it
+    /// as it is. Says whether it was kept.
+    pub fn keep(&mut self, path: &str, stamp: Stamp, now: SystemTime) -> bool {
+        let now = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let is_settled = stamp.changed < now.as_nanos().cast_signed();
+        if is_settled {
+            self.0.insert(hash(path), stamp.value);
+        }
+        is_settled
+    }
+
+    /// [`Self::keep`] for the present stamp of each of `paths`. Gives the bytes that they take.
+    pub fn keep_all(&mut self, root: &Root, paths: &[String], now: SystemTime) -> u64 {
+        let shares = in_shares(paths, FEWEST_PER_THREAD, |paths| Vec::from_iter(paths.iter().map(|it| root.stamp(it))));
+        let mut bytes = 0;
+        for (path, stamp) in paths.iter().zip(shares.into_iter().flatten()) {
+            let Some(stamp) = stamp else { continue };
+            bytes += stamp.bytes;
+            self.keep(path, stamp, now);
+        }
+        bytes
+    }
+
+    pub fn forget(&mut self, path: &str) {
+        self.0.remove(&hash(path));
+    }
+
+    /// Finds those of `paths` whose stamp is not the known one, and forgets theirs.
+    pub fn sweep(&mut self, root: &Root, paths: &[impl AsRef<str> + Sync]) -> Sweep {
+        let shares = in_shares(paths, FEWEST_PER_THREAD, |paths| {
+            let mut share = Sweep::default();
+            for path in paths.iter().map(AsRef::as_ref) {
+                let stamp = root.stamp(path);
+                share.bytes += stamp.map_or(0, |stamp| stamp.bytes);
+                if stamp.is_none_or(|stamp| self.0.get(&hash(path)) != Some(&stamp.value)) {
+                    share.touched.push(path.into());
+                }
+            }
+            share
+        });
+        let bytes = shares.iter().map(|share| share.bytes).sum();
+        let touched: Vec<_> = shares.into_iter().flat_map(|share| share.touched).collect();
+        touched.iter().for_each(|path| self.forget(path));
+        Sweep { touched, bytes }
+    }
+
+    /// Adds their number to `bytes`, and then each pair.
+    pub fn write(&self, bytes: &mut Vec<u8>) {
+        let pairs = self.0.iter().flat_map(|(path, stamp)| [*path, *stamp]);
+        [self.0.len() as u64].into_iter().chain(pairs).for_each(|number| bytes.extend(number.to_le_bytes()));
+    }
+
+    /// Takes what [`Self::write`] wrote off the front of `bytes`.
+    pub fn take(bytes: &mut &[u8]) -> Option<Self> {
+        let count = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
+        let (numbers, _) = bytes.split_off(..usize::try_from(count).ok()?.checked_mul(16)?)?.as_chunks();
+        let pairs = numbers.as_chunks().0.iter();
+        Some(Self(pairs.map(|[path, stamp]| (u64::from_le_bytes(*path), u64::from_le_bytes(*stamp))).collect()))
+    }
+}
+
+/// Another build of the agent may hash differently, and then takes everything for touched.
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,59 @@
+//! What must hold for any bytes that a model's server sends.
+
+use serde_json::{Value, json};
+
+use super::Request;
+use super::anthropic::Messages;
+use super::chat::Chat;
+use super::gemini::Gemini;
+use super::ollama::Ollama;
+use super::printed::recover;
+use super::remote::{Allowance, Wire};
+use super::responses::Responses;
+use super::sse::{Decoder, ServerEvent};
+use super::transport::{Sink, read_document};
+use crate::types::{Message, ToolSpec};
+
+/// Every wire format reads them.
+pub(crate) fn check(bytes: &[u8]) {
+    read(&Chat::new("compat:m", "m"), bytes);
+    read(&Messages::new("anthropic:m", "m"), bytes);
+    read(&Responses::new("openai:m", "m"), bytes);
+    read(&Gemini::new("gemini:m", "m"), bytes);
+    read(&Ollama::new("ollama:m", "m", 8192), bytes);
+}
+
+fn read<W: Wire>(wire: &W, bytes: &[u8]) {
+    let events = decode::<W::Reader<'_>>(bytes, usize::MAX);
+    assert_eq!(events, decode::<W::Reader<'_>>(bytes, 7), "the events depend on where the stream was cut");
+    let mut reader = wire.reader(&());
+    let mut is_read = !events.is_empty() || read_document(&String::from_utf8_lossy(bytes), &mut reader).is_ok();
+    for event in &events {
+        is_read = is_read && (reader.is_closed() || reader.event(event).is_ok());
+    }
+    if !is_read {
+        return;
+    }
+    reader.pause();
+    reader.cache_writes();
+    let mut reply = wire.reply(reader);
+    let parameters = json!({"properties": {"path": {"type": "string"}, "line": {"type": "integer"}}});
+    let tools = [ToolSpec { name: "read".into(), description: "Reads.".into(), parameters }];
+    let said = reply.text.clone();
+    recover(&mut reply, &tools, &[]);
+    assert!(said.starts_with(&reply.text), "text was made up");
+
+    // It goes into the journal, and back to the server.
+    let message = Message::Assistant(reply);
+    let stored = serde_json::to_string(&message).expect("a message can be stored");
+    serde_json::from_str::<Value>(&format!("{{\"record\":{stored}}}")).expect("the journal can be read again");
+    let request = Request { system: "", messages: &[message], tools: &tools, step: None };
+    wire.body(&request, &Allowance { output: 1, effort: None });
+}
+
+fn decode<S: Sink>(bytes: &[u8], piece_bytes: usize) -> Vec<ServerEvent> {
+    let mut decoder = if S::BY_LINE { Decoder::by_line() } else { Decoder::default() };
+    let mut events: Vec<_> = bytes.chunks(piece_bytes).flat_map(|piece| decoder.feed(piece)).collect();
+    events.extend(decoder.finish());
+    events
+}
