@@ -11,11 +11,11 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from speed import parts, repositories, system
+from speed import parts, repositories, scale, system
 from speed.contestants import Agent, Codex
 from speed.system import Failure
 
-PARTS = ["tiny", "django", "large", "steps", "search"]
+PARTS = ["tiny", "django", "large", "steps", "search", "scale"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "agent-bench"
 
 
@@ -70,6 +70,8 @@ def measure(part: str, options: argparse.Namespace) -> parts.Table:
     print(f"Measuring {part}", file=sys.stderr)
     homes = options.cache / "homes" / part
     shutil.rmtree(homes, ignore_errors=True)
+    if part == "scale":
+        return scale.tenfold([str(options.agent)], homes)
     agent = agent_for(part, options)
     if part == "steps":
         return parts.long_run(agent, options.steps)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .model import Call, Exchange, serving
 from .repositories import GIT_ENVIRONMENT, git, restore
-from .system import Failure, end_leftovers, resident_bytes
+from .system import Failure, end_leftovers, output, resident_bytes
 
 TASK = "Fix the Diwali promotion discount bug so that all unit tests pass."
 TEST = "python3 -m unittest -v test_suite"
@@ -157,6 +157,10 @@ class Agent(Contestant):
             shutil.rmtree(files / "cache/verdicts", ignore_errors=True)
         self.environment |= {"AGENT_HOME": str(files), "AGENT_MODEL": "compat:scripted", "AGENT_BASE_URL": url}
         return ["task", TASK, "--test", TEST, "--yes", "--json", "--max-steps", str(max(steps, 50))]
+
+    def finish_index(self) -> None:
+        """A real model leaves the first run the time for this, and one that answers at once does not."""
+        output(*self.program, "index", cwd=self.repository, env=self.environment)
 
     def edited_file(self, printed: str) -> str:
         outcome = json.loads(printed)

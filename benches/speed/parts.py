@@ -11,9 +11,13 @@ from .model import Call
 from .repositories import git
 
 Cell = str | float | None
-# The most that we may take, as a share of Codex: first request, whole task, memory, bytes sent.
-FLOORS = {"tiny": (0.5, 1.0, 0.33, 0.3), "django": (1.0, 1.5, 0.5, 0.6)}
-SEARCH_FLOOR = 1.5
+# The most that we may take, as a share of Codex: first request, whole task, memory, bytes sent, cold first request.
+TARGETS = {
+    "tiny": (0.2, 0.45, 0.25, 0.3, 0.5),
+    "django": (0.3, 0.7, 0.3, 0.6, 1.0),
+    "large": (0.75, 1.25, 0.5, 0.6, 1.5),
+}
+SEARCH_TARGET = 1.5
 MEMORY_RUNS = 3
 # The query, whether it is a pattern, and a part of the answer.
 QUERIES = [
@@ -42,9 +46,9 @@ def show(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
-def compared(label: str, ours: float, theirs: float, floor: float | None) -> list[Cell]:
+def compared(label: str, ours: float, theirs: float, target: float | None) -> list[Cell]:
     ratio = ours / theirs
-    return [label, ours, theirs, ratio, floor, None if floor is None else "yes" if ratio <= floor else "no"]
+    return [label, ours, theirs, ratio, target, None if target is None else "yes" if ratio <= target else "no"]
 
 
 def five_steps(name: str, agent: Agent, codex: Codex, runs: int) -> Table:
@@ -55,23 +59,25 @@ def five_steps(name: str, agent: Agent, codex: Codex, runs: int) -> Table:
                 done[contestant].append(contestant.run(sample_memory=sample_memory))
         return list(done.values())
 
-    cold, timed, sampled = rounds(1), rounds(runs), rounds(min(runs, MEMORY_RUNS), sample_memory=True)
-    floors = FLOORS.get(name, (None,) * 4)
+    cold = rounds(1)
+    agent.finish_index()
+    timed, sampled = rounds(runs), rounds(min(runs, MEMORY_RUNS), sample_memory=True)
+    targets = TARGETS[name]
     measures = [
-        ("First request, ms", timed, "first_request", 1e3, floors[0]),
-        ("Whole task, ms", timed, "whole_task", 1e3, floors[1]),
-        ("Peak memory, MB", sampled, "peak_bytes", 1e-6, floors[2]),
-        ("Sent, KB", timed, "bytes_sent", 1e-3, floors[3]),
-        ("Cold first request, ms", cold, "first_request", 1e3, None),
+        ("First request, ms", timed, "first_request", 1e3, targets[0]),
+        ("Whole task, ms", timed, "whole_task", 1e3, targets[1]),
+        ("Peak memory, MB", sampled, "peak_bytes", 1e-6, targets[2]),
+        ("Sent, KB", timed, "bytes_sent", 1e-3, targets[3]),
+        ("Cold first request, ms", cold, "first_request", 1e3, targets[4]),
         ("Cold whole task, ms", cold, "whole_task", 1e3, None),
     ]
     rows = []
-    for label, sides, field, scale, floor in measures:
+    for label, sides, field, scale, target in measures:
         ours, theirs = (median(getattr(run, field) for run in side) * scale for side in sides)
-        rows.append(compared(label, ours, theirs, floor))
+        rows.append(compared(label, ours, theirs, target))
     files = len(git(agent.repository, "ls-files").splitlines())
     return Table(
-        f"Five steps, {name} ({files:,} files)", ["Measure", "agent", "Codex CLI", "Ratio", "Floor", "Met"], rows
+        f"Five steps, {name} ({files:,} files)", ["Measure", "agent", "Codex CLI", "Ratio", "Target", "Met"], rows
     )
 
 
@@ -132,5 +138,5 @@ def search(agent: Agent, ripgrep: Path, runs: int) -> Table:
     rows = []
     for index, (query, _, _) in enumerate(QUERIES):
         tool, program = (median(run[index] for run in side[1:]) * 1e3 for side in (ours, theirs))
-        rows.append(compared(f"`{query}`", tool, program, SEARCH_FLOOR))
-    return Table("Search in Django", ["Query", "`search_code`, ms", "ripgrep, ms", "Ratio", "Floor", "Met"], rows)
+        rows.append(compared(f"`{query}`", tool, program, SEARCH_TARGET))
+    return Table("Search in Django", ["Query", "`search_code`, ms", "ripgrep, ms", "Ratio", "Target", "Met"], rows)

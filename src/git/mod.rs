@@ -32,6 +32,7 @@ mod store;
 mod store_lock;
 mod stray_files;
 mod submodules;
+mod tree_diff;
 mod tree_edit;
 mod working;
 mod working_stamp;

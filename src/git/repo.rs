@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::program::{Git, fields, line, output_of};
+use crate::types::threads::both;
 use crate::types::{Cancel, CommitId, Error, ErrorKind, Result, limits};
 
 /// What the reflog says of a branch that the agent has made.
@@ -40,13 +41,14 @@ impl Repo {
 
     pub(super) fn open(dir: &Path, git: Git) -> Result<Self> {
         let asks = ["--show-toplevel", "--git-dir", "--git-common-dir", "--show-object-format"];
-        let found =
-            git.attempt(&[&["rev-parse", "--path-format=absolute"], &asks[..]].concat()).map_err(
-                |error| match error.kind() {
-                    ErrorKind::Interrupted => error,
-                    _ => Error::usage(error.to_string(), "install git 2.31 or later"),
-                },
-            )?;
+        let (listing, found) = both(
+            || git.clone().plain().bytes(&["config", "--list", "-z"]),
+            || git.attempt(&[&["rev-parse", "--path-format=absolute"], &asks[..]].concat()),
+        );
+        let found = found.map_err(|error| match error.kind() {
+            ErrorKind::Interrupted => error,
+            _ => Error::usage(error.to_string(), "install git 2.31 or later"),
+        })?;
         let answer = line(&found.stdout);
         let (true, [root, git_dir, common_dir, object_format]) =
             (found.succeeded(), &answer.lines().collect::<Vec<_>>()[..])
@@ -54,7 +56,7 @@ impl Repo {
             return Err(not_a_repository(dir, &found.complaint()));
         };
         let git = git.dir(Path::new(root));
-        let listing = git.clone().plain().bytes(&["config", "--list", "-z"])?;
+        let listing = listing?;
         let config = fields(&listing).map(String::from_utf8_lossy).map(|entry| {
             // A key with no value means true.
             let (key, value) = entry.split_once('\n').unwrap_or((&entry, "true"));

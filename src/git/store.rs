@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::program::{Git, fields, line};
-use super::{Change, Entry, Mode, Repo, StoreLock, TreeListing};
+use super::{Change, Entry, Mode, Repo, StoreLock, TreeListing, tree_diff};
 use crate::types::text::{headline, shell_word};
 use crate::types::{CommitId, Error, Result, TreeId, limits};
 
@@ -153,6 +153,9 @@ impl Store {
     }
 
     fn compare(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>> {
+        if let Some(changes) = self.in_process(|repo| tree_diff::between(repo, from.parse()?, to.parse()?)) {
+            return Ok(changes);
+        }
         let listing =
             self.git.bytes(&["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to])?;
         let fields: Vec<_> = fields(&listing).map(String::from_utf8_lossy).collect();

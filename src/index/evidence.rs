@@ -1,6 +1,6 @@
 //! The raw signals: what the postings and the paths say about a query.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::fault::Fault;
 use super::query::Query;
@@ -119,18 +119,26 @@ fn module(path: &str) -> &str {
 /// A word in the file's name counts double.
 fn path_words(paths: &[&str], query: &Query) -> Vec<f32> {
     let mut holders: Vec<Vec<(usize, f32)>> = vec![Vec::new(); query.terms.len()];
-    let numbers: HashMap<Term, usize> =
+    let numbers: BTreeMap<Term, usize> =
         query.terms.iter().zip(0..).map(|((term, _), number)| (*term, number)).collect();
+    let asked_in = |text: &str| {
+        let mut found = Vec::new();
+        terms::split(text, |term| found.extend(numbers.get(&term)));
+        found
+    };
+    // The files of a folder come together.
+    let mut in_folders: (&str, Vec<usize>) = ("", Vec::new());
     for (file, path) in paths.iter().enumerate() {
         let (folders, name) = module(path).rsplit_once('/').unwrap_or(("", module(path)));
-        for (part, weight) in [(name, 1.0), (folders, 0.5)] {
-            terms::split(part, |term| {
-                if let Some(list) = numbers.get(&term).map(|number| &mut holders[*number])
-                    && list.last().is_none_or(|last| last.0 != file)
-                {
-                    list.push((file, weight));
+        if folders != in_folders.0 {
+            in_folders = (folders, asked_in(folders));
+        }
+        for (asked, weight) in [(&asked_in(name), 1.0), (&in_folders.1, 0.5)] {
+            for number in asked {
+                if holders[*number].last().is_none_or(|last| last.0 != file) {
+                    holders[*number].push((file, weight));
                 }
-            });
+            }
         }
     }
     let mut scores = vec![0.0; paths.len()];

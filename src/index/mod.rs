@@ -36,7 +36,7 @@ use view::View;
 
 /// How long a task waits for a cold index. With more files than can be read in the longer time, that would gain little.
 const WAIT_FOR_ALL: Duration = Duration::from_secs(1);
-const WAIT_FOR_THE_LIKELIEST: Duration = Duration::from_millis(160);
+const WAIT_FOR_THE_LIKELIEST: Duration = Duration::from_millis(120);
 const FILES_WORTH_A_WAIT: usize = 1000;
 
 /// One that has begun.
@@ -95,6 +95,7 @@ impl Index {
         if found.pending == 0 {
             return Ok(Search(Box::new(|| Ok(found))));
         }
+        let is_of_use = found.pending > FILES_WORTH_A_WAIT && files.len() - found.pending > FILES_WORTH_A_WAIT;
         let wait = if found.pending <= FILES_WORTH_A_WAIT { WAIT_FOR_ALL } else { WAIT_FOR_THE_LIKELIEST };
         let deadline = Instant::now() + wait;
         let (done, ending) = mpsc::channel();
@@ -108,6 +109,10 @@ impl Index {
             )
             .is_ok()
         });
+        // An earlier run has read more than a short wait would add.
+        if is_of_use {
+            return Ok(Search(Box::new(|| Ok(found))));
+        }
         Ok(Search(Box::new(move || {
             ending.recv_timeout(deadline.saturating_duration_since(Instant::now())).map_or(Ok(0), |read| read)?;
             search()

@@ -91,20 +91,21 @@ pub(super) fn rank(view: &View<'_>, text: &str, limit: usize) -> Result<Found, F
 
 fn candidates<'f>(view: &View<'f>, query: &Query, evidence: &Evidence) -> Vec<Candidate<'f>> {
     let places = Places::of(&Vec::from_iter(view.indexed().map(|(file, _)| &*file.path)), query);
+    let mut asked_for = vec![Purpose::Source, Purpose::Test, Purpose::Documentation, Purpose::Vendored];
+    asked_for.retain(|purpose| query.asks_for(*purpose));
     let mut all = Vec::new();
     for (number, (file, document)) in view.indexed().enumerate() {
         let stored = &view.documents[document];
-        let purpose = file.purpose();
         let best_chunk = evidence.chunks[stored.chunks.clone()].iter().copied().fold(0.0, f32::max);
         let signals = [evidence.files[document], best_chunk, places.words[number], evidence.names[document]];
-        let weight = match (purpose, query.asks_for(purpose)) {
-            (Purpose::Source, _) if stored.is_code => 1.0,
-            (_, true) => ASIDE_BUT_ASKED_FOR,
-            (_, false) => ASIDE,
-        };
         let path = places.paths[number];
         let frame = places.frames[number];
         if !stored.chunks.is_empty() && signals.iter().chain([&path, &frame]).any(|signal| *signal > 0.0) {
+            let weight = match file.purpose() {
+                Purpose::Source if stored.is_code => 1.0,
+                purpose if asked_for.contains(&purpose) => ASIDE_BUT_ASKED_FOR,
+                _ => ASIDE,
+            };
             let candidate = Candidate {
                 file,
                 document,

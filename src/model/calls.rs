@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 use super::interface::Request;
 use crate::types::{Message, Reply, ToolCall};
 
+/// JSON is read to a depth of 128, and the journal adds some levels of its own.
+const DEEPEST: usize = 64;
+
 /// A call with `arguments` as an object, as JSON text, or left out. Broken ones are never repaired.
 pub(super) fn read(id: &str, name: &str, arguments: &Value) -> ToolCall {
     let (arguments, malformed) = match object(arguments) {
@@ -43,6 +46,23 @@ pub(super) fn distrust_cut_call(reply: &mut Reply) {
     {
         call.arguments.clear();
         call.malformed = Some("the output limit cut this call short".into());
+    }
+}
+
+/// Or the journal could be written, and never be read again.
+pub(super) fn drop_what_is_too_deep(reply: &mut Reply) {
+    reply.native.take_if(|native| depth(&native.data) > DEEPEST);
+    for call in reply.calls.iter_mut().filter(|call| call.arguments.values().any(|value| depth(value) > DEEPEST)) {
+        call.arguments.clear();
+        call.malformed = Some(format!("the arguments are nested more than {DEEPEST} deep"));
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

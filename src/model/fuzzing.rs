@@ -7,8 +7,7 @@ use super::anthropic::Messages;
 use super::chat::Chat;
 use super::gemini::Gemini;
 use super::ollama::Ollama;
-use super::printed::recover;
-use super::remote::{Allowance, Wire};
+use super::remote::{Allowance, Wire, settle};
 use super::responses::Responses;
 use super::sse::{Decoder, ServerEvent};
 use super::transport::{Sink, read_document};
@@ -40,14 +39,13 @@ fn read<W: Wire>(wire: &W, bytes: &[u8]) {
     let parameters = json!({"properties": {"path": {"type": "string"}, "line": {"type": "integer"}}});
     let tools = [ToolSpec { name: "read".into(), description: "Reads.".into(), parameters }];
     let said = reply.text.clone();
-    recover(&mut reply, &tools, &[]);
-    assert!(said.starts_with(&reply.text), "text was made up");
+    settle(&mut reply, &Request { system: "", messages: &[], tools: &tools, step: None });
+    assert!(said.contains(&reply.text), "text was made up");
 
     // It goes into the journal, and back to the server.
-    let message = Message::Assistant(reply);
-    let stored = serde_json::to_string(&message).expect("a message can be stored");
+    let stored = serde_json::to_string(&reply).expect("a reply can be stored");
     serde_json::from_str::<Value>(&format!("{{\"record\":{stored}}}")).expect("the journal can be read again");
-    let request = Request { system: "", messages: &[message], tools: &tools, step: None };
+    let request = Request { system: "", messages: &[Message::Assistant(reply)], tools: &tools, step: None };
     wire.body(&request, &Allowance { output: 1, effort: None });
 }
 

@@ -127,9 +127,7 @@ impl<W: Wire> Remote<W> {
         let mut reply = self.wire.reply(reader);
         self.wire.check_size(request, reply.usage.input_tokens)?;
         self.wire.bind(&mut reply, request);
-        printed::drop_thinking(&mut reply);
-        printed::recover(&mut reply, request.tools, request.messages);
-        calls::distrust_cut_call(&mut reply);
+        settle(&mut reply, request);
         self.reports_cost |= reply.usage.cost_usd.is_some();
         reply.usage.cost_usd = reply.usage.cost_usd.or_else(|| self.facts.cost(&reply.usage, cache_writes));
         for part in earlier_parts {
@@ -290,4 +288,12 @@ impl<W: Wire> Model for Remote<W> {
             retried += 1;
         }
     }
+}
+
+/// What is done to every reply, whatever its wire format.
+pub(super) fn settle(reply: &mut Reply, request: &Request<'_>) {
+    printed::drop_thinking(reply);
+    printed::recover(reply, request.tools, request.messages);
+    calls::distrust_cut_call(reply);
+    calls::drop_what_is_too_deep(reply);
 }

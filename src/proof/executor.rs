@@ -1,11 +1,11 @@
 //! Runs checks in the proof's own checkout, which is made ready afresh for each run.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::base_passes::BasePasses;
 use super::check::Check;
+use super::finished_runs::FinishedRuns;
 use super::hook::{CommitHook, HookRun};
 use super::long_outputs::LongOutputs;
 use super::message_hooks::{MessageHooks, Wording};
@@ -25,8 +25,7 @@ const OUTPUT_KEPT: usize = 64 << 20;
 
 pub(super) struct TestExecutor {
     checkout: PrivateCheckout,
-    /// No tree is tested twice, unless a repeat is asked for.
-    done: HashMap<(String, bool), TestRun>,
+    pub done: FinishedRuns,
     base_passes: Option<BasePasses>,
     pub long_outputs: LongOutputs,
     limit: Duration,
@@ -71,7 +70,7 @@ impl TestExecutor {
             base_passes: base_passes.and_then(|folder| BasePasses::new(folder, &checkout.fingerprint())),
             limit: Duration::from_secs(checkout.rules.timeout_seconds),
             checkout,
-            done: HashMap::new(),
+            done: FinishedRuns::default(),
             long_outputs: LongOutputs::default(),
             cancel: cancel.clone(),
         }
@@ -98,7 +97,7 @@ impl TestExecutor {
         }
         // With the whole time it might have ended otherwise.
         if job.limit.is_none() || run.code.is_some() {
-            self.done.insert((key, job.is_repeat), run.clone());
+            self.done.add(key, job.is_repeat, &run);
         }
         Ok(run)
     }
@@ -108,15 +107,14 @@ impl TestExecutor {
         Ok(self.done_under(&self.key(job)?, job))
     }
 
-    /// Those that were made so far, whatever their scope.
-    pub fn runs_on(&self, check: &Check, tree: &TreeId) -> impl Iterator<Item = &TestRun> {
-        let start = key_of(check, tree);
-        self.done.iter().filter(move |((key, _), _)| key.starts_with(&start)).map(|(_, run)| run)
+    /// One that was made earlier, whatever its scope.
+    pub fn earlier_run(&self, check: &Check, tree: &TreeId, is_wanted: impl Fn(&TestRun) -> bool) -> Option<TestRun> {
+        self.done.find(&key_of(check, tree), is_wanted)
     }
 
     fn done_under(&self, key: &str, job: Job<'_>) -> Option<TestRun> {
         // The base may be the very tree that is being proved, and that is always tested.
-        self.done.get(&(key.into(), job.is_repeat)).filter(|run| job.is_base || !run.is_remembered).cloned()
+        self.done.get(key, job.is_repeat).filter(|run| job.is_base || !run.is_remembered)
     }
 
     pub fn readiness<'a>(&'a mut self, hook: Option<&'a CommitHook>) -> Readiness<'a> {

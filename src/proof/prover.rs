@@ -15,6 +15,7 @@ use super::decide::{COMMIT_HOOK, decide};
 use super::executor::{Job, TestExecutor};
 use super::facts::{CheckKind, Reference, Request, Tree};
 use super::finding::{Finding, Proof};
+use super::finished_runs::FinishedRuns;
 use super::hook::CommitHook;
 use super::merge_trial::MergeTrial;
 use super::message_hooks::{MessageHooks, Wording};
@@ -42,6 +43,7 @@ pub(crate) struct Terms<'a> {
     pub commit_to: Option<&'a str>,
     /// Where the base's passes are remembered, if they are.
     pub verdicts: Option<PathBuf>,
+    pub finished_runs: &'a FinishedRuns,
 }
 
 pub(crate) struct Prover {
@@ -75,7 +77,9 @@ impl Prover {
         let cancel = cancel.child();
         let checkout = workspace.checkout(Role::Proof, &cancel)?;
         let spare = SpareExecutor::beside(&checkout, workspace, &cancel);
-        let executor = TestExecutor::new(checkout, terms.verdicts.map(|all| all.join(store.repo.key())), &cancel);
+        let mut executor = TestExecutor::new(checkout, terms.verdicts.map(|all| all.join(store.repo.key())), &cancel);
+        executor.done = terms.finished_runs.clone();
+        executor.done.forget_those_that_did_not_start();
         let base = StoredTree::open(store, terms.base_tree)?;
         Ok(Self {
             store: Arc::clone(store),

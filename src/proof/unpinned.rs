@@ -194,11 +194,9 @@ impl<'a> Measurement<'a> {
         let fixed = self.report.tests.iter().flat_map(|tests| &tests.fixed);
         for Suite { check, on_the_change } in &self.suites {
             // The proof has often run this very tree.
-            let mut earlier = self.executor.runs_on(check, &tree);
-            if let Some(run) = earlier.find(|run| is_worse(run, on_the_change)) {
-                return Ok(failure_of(run, on_the_change));
+            if let Some(run) = self.executor.earlier_run(check, &tree, |run| is_worse(run, on_the_change)) {
+                return Ok(failure_of(&run, on_the_change));
             }
-            drop(earlier);
             let own: Vec<_> = fixed.clone().filter(|id| on_the_change.passes(id)).cloned().collect();
             let scope = match round {
                 Round::FixedTests if own.is_empty() => continue,

@@ -4,6 +4,7 @@ use crate::git::{Remote, Repo, Store};
 use crate::github::Pull;
 use crate::journal::FollowUp;
 use crate::publish::carryover;
+use crate::types::threads::both;
 use crate::types::{CommitId, Error, Merge, Reason, Result};
 
 pub(super) struct Base {
@@ -74,12 +75,8 @@ impl Base {
         let Some(name) = name.filter(|name| *name != "HEAD") else {
             let no_commit =
                 || Error::usage("the repository has no commit yet", "commit the files, then run this again");
-            return Ok(Self {
-                commit: repo.commit_of("HEAD")?.ok_or_else(no_commit)?,
-                branch: repo.current_branch()?,
-                follow_up: None,
-                merge: None,
-            });
+            let (commit, branch) = both(|| repo.commit_of("HEAD"), || repo.current_branch());
+            return Ok(Self { commit: commit?.ok_or_else(no_commit)?, branch: branch?, follow_up: None, merge: None });
         };
         let mut meanings = vec![(format!("refs/heads/{name}"), Some(name))];
         if let Ok(remote) = Remote::of(repo, Some(name)) {

@@ -7,7 +7,7 @@ use super::base::Base;
 use crate::config::Settings;
 use crate::gate::Policy;
 use crate::git::{Beside, Repo, Store};
-use crate::proof::{self, Prover, Terms};
+use crate::proof::{self, FinishedRuns, Prover, Terms};
 use crate::types::{Cancel, CommitId, Event, Observer, Options, Result, TreeId};
 use crate::workspace::{Containment, Lease, Workspace, programs_of_hooks, remember_secret_files, trim_idle};
 
@@ -23,6 +23,7 @@ pub(crate) struct Project {
     may_ask: bool,
     /// It is chosen once, so that nobody is asked twice.
     containment: OnceLock<Arc<Containment>>,
+    finished_runs: FinishedRuns,
 }
 
 /// What a prover is wanted for.
@@ -70,6 +71,7 @@ impl Project {
             has_worker: false,
             may_ask: false,
             containment: OnceLock::new(),
+            finished_runs: FinishedRuns::default(),
         })
     }
 
@@ -121,7 +123,8 @@ impl Project {
         cancel: &Cancel,
     ) -> Result<Prover> {
         let verdicts = if self.has_worker { None } else { Some(self.settings.home.verdicts()) };
-        let terms = Terms { rules: &workspace.rules, base_tree, allow_test_edits, commit_to, verdicts };
+        let finished_runs = &self.finished_runs;
+        let terms = Terms { rules: &workspace.rules, base_tree, allow_test_edits, commit_to, verdicts, finished_runs };
         Prover::new(workspace, terms, Arc::clone(observer), cancel)
     }
 

@@ -1,17 +1,33 @@
 //! Cutting and cleaning text that came from outside.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::hash::Hash;
 use std::ops::Range;
 use std::sync::LazyLock;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use regex::Regex;
 
+/// Some hold a name from the repository, so there is no end to them.
+const MOST_PATTERNS_KEPT: usize = 500;
+
 /// Compiles a pattern that is written in the source.
 pub(crate) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("patterns in the source are valid")
+    static COMPILED: Mutex<BTreeMap<String, Regex>> = Mutex::new(BTreeMap::new());
+    let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = compiled().get(source) {
+        return known.clone();
+    }
+    let new = Regex::new(source).expect("patterns in the source are valid");
+    let mut all = compiled();
+    if all.len() >= MOST_PATTERNS_KEPT {
+        all.clear();
+    }
+    all.insert(source.into(), new.clone());
+    new
 }
 
 /// A [`pattern`] in which `\w` takes every character beyond ASCII. Unicode's own class is most of the time that a

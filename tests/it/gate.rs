@@ -169,3 +169,13 @@ fn test_output_stays_where_it_is_meant_or_needed() {
         assert_eq!(world.committed(&world.task(&[]), "shop.log"), "first\n");
     }
 }
+
+#[test]
+fn a_command_may_turn_a_file_into_a_folder_and_a_folder_into_a_link() {
+    let world = World::shop_with(&[("notes", "one\n"), ("old/page.txt", "two\n")]);
+    let command = "rm notes; mkdir notes; echo one > notes/first.txt; mv old new; ln -s new old";
+    world.model.script([shell(command), fix()]);
+    let run = world.task(&[]).ends("verified");
+    let files = world.repo.git(&["ls-tree", "-r", "--name-only", &run.field("commit"), "new", "notes", "old"]);
+    assert_eq!(Vec::from_iter(files.lines()), ["new/page.txt", "notes/first.txt", "old"]);
+}

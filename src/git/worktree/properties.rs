@@ -303,7 +303,10 @@ fn property_a_tree_is_edited_as_an_index_would_be() {
             let lines = crate::git::entry::index_info(edits.iter().map(|(path, it)| (&**path, it.as_ref())), id.len());
             let update = |git: &Git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop);
             let expected = store.derive(&tree, update).unwrap();
-            tree = store.with_entries(&tree, &edits).unwrap();
+            let before = tree;
+            tree = store.with_entries(&before, &edits).unwrap();
+            let changed: String = store.changes(&before, &tree).unwrap().into_iter().map(|it| it.path + "\0").collect();
+            assert_eq!(changed, store.git.text(&["diff-tree", "-r", "-z", "--name-only", &before, &tree]).unwrap());
             assert_eq!(tree, expected, "seed {seed}: {edits:?}");
 
             let listing = store.listing(&tree).unwrap();
