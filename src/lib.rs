@@ -24,7 +24,7 @@ mod facade;
 mod files;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
-pub mod fuzzing;
+pub mod fuzz_targets;
 mod gate;
 mod git;
 mod github;

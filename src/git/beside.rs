@@ -29,12 +29,12 @@ pub(crate) struct Beside {
 impl Store {
     /// Git is asked only about what is not in `tree`. To find that, only the folders are read that have changed since
     /// the last call with this `cache` folder.
-    pub fn beside(&self, tree: &TreeId, cache: &Path) -> Result<Beside> {
+    pub fn beside(&self, tree: &TreeId, cache: Option<&Path>) -> Result<Beside> {
         let ask = |scope: &Scope| {
             let (ignored, untracked) = both(|| ignored(&self.repo.git, scope), || self.repo.untracked_in(scope));
             Ok(Beside { ignored: ignored?, untracked: untracked?.1 })
         };
-        let others = self.others(&*self.listing(tree)?, tree, &cache.join(FOLDERS_FILE));
+        let others = self.others(&*self.listing(tree)?, tree, cache.map(|cache| cache.join(FOLDERS_FILE)).as_deref());
         let narrowly = || match Scope::of(others.clone(), |_| true) {
             Scope::Everything => {
                 let mut beside = ask(&Scope::of(others.clone(), |path| !is_stray(path)))?;
@@ -49,9 +49,9 @@ impl Store {
         narrowly().or_else(|_: Error| ask(&Scope::Everything))
     }
 
-    fn others(&self, listing: &TreeListing, tree: &TreeId, file: &Path) -> Option<Vec<String>> {
+    fn others(&self, listing: &TreeListing, tree: &TreeId, file: Option<&Path>) -> Option<Vec<String>> {
         let root = Root::open(&self.repo.root).ok().filter(|_| !listing.is_lossy)?;
-        let saved = std::fs::read(file).unwrap_or_default();
+        let saved = file.and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
         let followed = saved.split_at_checked(tree.len()).and_then(|(earlier, rest)| {
             let mut scan = FolderScan::from_bytes(rest)?;
             scan.follow(&self.changes(&TreeId::new(str::from_utf8(earlier).ok()?), tree).ok()?);
@@ -61,7 +61,10 @@ impl Store {
         scan.sweep(&root, listing);
         scan.read(&root, listing, SystemTime::now().checked_sub(COARSEST_TICK)?).ok()?;
         let mut bytes = tree.as_bytes().to_vec();
-        if listing.is_large() && scan.write(&mut bytes).is_ok() {
+        if let Some(file) = file
+            && listing.is_large()
+            && scan.write(&mut bytes).is_ok()
+        {
             // Without it, the next run only takes longer.
             let _ = write_private(file, bytes);
         }

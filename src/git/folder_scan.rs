@@ -101,7 +101,7 @@ fn read_folder(root: &Root, listing: &TreeListing, folder: &str) -> io::Result<O
     let mut own = listing.children(folder);
     own.sort_unstable();
     let mut others = Vec::new();
-    for entry in Dir::new(rustix::fs::openat(&root.0, name, flags, rustix::fs::Mode::empty())?)? {
+    for entry in Dir::new(rustix::fs::openat(&root.folder, name, flags, rustix::fs::Mode::empty())?)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy();
         if name == "." || name == ".." {

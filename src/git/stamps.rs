@@ -8,20 +8,24 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::time::SystemTime;
 
-use rustix::fs::{AtFlags, FileType, Mode, OFlags};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, StatFs};
 
 use crate::types::threads::in_shares;
 
 const FEWEST_PER_THREAD: usize = 1000;
 
 /// A folder, from which paths are looked up. That takes half the time of a whole path.
-pub(super) struct Root(pub OwnedFd);
+pub(super) struct Root {
+    pub folder: OwnedFd,
+    /// Whether a folder's times move when it gains an entry. On FUSE, FAT and shared folders they may not.
+    dates_folders: bool,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Stamp {
     value: u64,
-    /// In nanoseconds since 1970.
-    changed: i128,
+    /// In nanoseconds since 1970. `None` where it shows nothing.
+    changed: Option<i128>,
     /// What it takes on disk.
     pub bytes: u64,
     pub is_folder: bool,
@@ -41,19 +45,21 @@ pub(super) struct Sweep {
 
 impl Root {
     pub fn open(dir: &Path) -> io::Result<Self> {
-        Ok(Self(rustix::fs::open(dir, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?))
+        let folder = rustix::fs::open(dir, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+        Ok(Self { dates_folders: dates_folders(&rustix::fs::fstatfs(&folder)?), folder })
     }
 
     /// Of a link itself. The empty path is the root.
     pub fn stamp(&self, path: &str) -> Option<Stamp> {
         let path = if path.is_empty() { "." } else { path };
-        let found = rustix::fs::statat(&self.0, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        let found = rustix::fs::statat(&self.folder, path, AtFlags::SYMLINK_NOFOLLOW).ok()?;
         let changed = i128::from(found.st_ctime) * 1_000_000_000 + i128::from(found.st_ctime_nsec);
+        let is_folder = FileType::from_raw_mode(found.st_mode) == FileType::Directory;
         Some(Stamp {
             value: hash((found.st_ino, found.st_mode, found.st_size, found.st_mtime, found.st_mtime_nsec, changed)),
-            changed,
+            changed: if is_folder && !self.dates_folders { None } else { Some(changed) },
             bytes: u64::try_from(found.st_blocks).unwrap_or(0) * 512,
-            is_folder: FileType::from_raw_mode(found.st_mode) == FileType::Directory,
+            is_folder,
         })
     }
 }
@@ -63,7 +69,7 @@ impl Stamps {
     /// as it is. Says whether it was kept.
     pub fn keep(&mut self, path: &str, stamp: Stamp, now: SystemTime) -> bool {
         let now = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        let is_settled = stamp.changed < now.as_nanos().cast_signed();
+        let is_settled = stamp.changed.is_some_and(|changed| changed < now.as_nanos().cast_signed());
         if is_settled {
             self.0.insert(hash(path), stamp.value);
         }
@@ -118,6 +124,18 @@ impl Stamps {
         let pairs = numbers.as_chunks().0.iter();
         Some(Self(pairs.map(|[path, stamp]| (u64::from_le_bytes(*path), u64::from_le_bytes(*stamp))).collect()))
     }
+}
+
+#[cfg(target_os = "linux")]
+fn dates_folders(system: &StatFs) -> bool {
+    // Ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS and F2FS.
+    const KNOWN: [i128; 7] = [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0x2fc1_2fc1, 0xf2f5_2010];
+    KNOWN.contains(&i128::from(system.f_type))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn dates_folders(system: &StatFs) -> bool {
+    system.f_fstypename.map(|letter| letter as u8).starts_with(b"apfs\0")
 }
 
 /// Another build of the agent may hash differently, and then takes everything for touched.

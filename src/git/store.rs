@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::program::{Git, fields, line};
 use super::{Change, Entry, Mode, Repo, StoreLock, TreeListing, tree_diff};
 use crate::types::text::{headline, shell_word};
-use crate::types::{CommitId, Error, Result, TreeId, limits};
+use crate::types::{Cancel, CommitId, Error, Result, TreeId, limits};
 
 /// Settings that describe the user's checkout and index, and would be wrong for ours.
 const FULL_CHECKOUT: [&str; 9] = [
@@ -79,6 +79,13 @@ impl Store {
         folders
     }
 
+    /// For reading and writing trees, which is quick, and which keeping a run's work needs after an interrupt too.
+    pub(super) fn git_for_trees(&self) -> Git {
+        let mut git = self.git.clone();
+        git.cancel = Cancel::default();
+        git
+    }
+
     /// Asks libgit2. `None` means that it could not tell, as for an object that a partial clone has yet to fetch.
     pub(super) fn in_process<T>(&self, ask: impl FnOnce(&git2::Repository) -> Result<T, git2::Error>) -> Option<T> {
         ask(&*self.reader.as_ref()?.lock().ok()?).ok()
@@ -137,7 +144,7 @@ impl Store {
     }
 
     pub(super) fn list(&self, args: &[&str]) -> Result<TreeListing> {
-        Ok(TreeListing::parse(&self.git.bytes(&[&["ls-tree", "-z", "--full-tree"], args].concat())?))
+        Ok(TreeListing::parse(&self.git_for_trees().bytes(&[&["ls-tree", "-z", "--full-tree"], args].concat())?))
     }
 
     pub fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>> {
@@ -156,8 +163,15 @@ impl Store {
         if let Some(changes) = self.in_process(|repo| tree_diff::between(repo, from.parse()?, to.parse()?)) {
             return Ok(changes);
         }
-        let listing =
-            self.git.bytes(&["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to])?;
+        let listing = self.git_for_trees().bytes(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "--no-renames",
+            "--ignore-submodules=none",
+            from,
+            to,
+        ])?;
         let fields: Vec<_> = fields(&listing).map(String::from_utf8_lossy).collect();
         let changes = fields.as_chunks().0.iter().map(|[about, path]| {
             let words: Vec<_> = about.trim_start_matches(':').split(' ').collect();

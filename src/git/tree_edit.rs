@@ -43,7 +43,7 @@ impl Store {
         if let Some(folder) = read {
             return Ok(folder);
         }
-        let listing = self.git.bytes(&["ls-tree", "-z", "--full-tree", id])?;
+        let listing = self.git_for_trees().bytes(&["ls-tree", "-z", "--full-tree", id])?;
         let children = fields(&listing).filter_map(|line| {
             let tab = line.iter().position(|byte| *byte == b'\t')?;
             let mut words = str::from_utf8(&line[..tab]).ok()?.trim_start_matches('0').split(' ');
@@ -89,6 +89,7 @@ impl TreeEdit<'_> {
 
     /// The deepest first, since a folder names the ids of those inside it.
     fn write(mut self) -> Result<TreeId> {
+        let git = self.store.git_for_trees();
         let mut levels = BTreeMap::<usize, Vec<String>>::new();
         for path in self.folders.keys().filter(|path| !path.is_empty()) {
             levels.entry(path.matches('/').count()).or_default().push(path.clone());
@@ -99,12 +100,12 @@ impl TreeEdit<'_> {
                 self.parent_of(path).remove(file_name(path).as_bytes());
             }
             let input = full.iter().flat_map(|path| lines_of(&self.folders[*path]).into_iter().chain([0]));
-            let ids = line(&self.store.git.feed(&["mktree", "-z", "--missing", "--batch"], Vec::from_iter(input))?);
+            let ids = line(&git.feed(&["mktree", "-z", "--missing", "--batch"], Vec::from_iter(input))?);
             for (path, id) in full.into_iter().zip(ids.lines()) {
                 self.parent_of(path).insert(file_name(path).into(), Child { mode: FOLDER.into(), id: id.into() });
             }
         }
-        let id = self.store.git.feed(&["mktree", "-z", "--missing"], lines_of(&self.folders[""]))?;
+        let id = git.feed(&["mktree", "-z", "--missing"], lines_of(&self.folders[""]))?;
         Ok(TreeId::new(line(&id)))
     }
 }

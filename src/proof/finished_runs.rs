@@ -13,6 +13,11 @@ type Runs = HashMap<(String, bool), TestRun>;
 pub(crate) struct FinishedRuns(Arc<Mutex<Runs>>);
 
 impl FinishedRuns {
+    /// One that shares nothing from now on.
+    pub fn copy(&self) -> Self {
+        Self(Arc::new(Mutex::new(self.all().clone())))
+    }
+
     pub(super) fn add(&self, key: String, is_repeat: bool, run: &TestRun) {
         self.all().insert((key, is_repeat), run.clone());
     }
@@ -26,9 +31,9 @@ impl FinishedRuns {
         self.all().iter().find(|((key, _), run)| key.starts_with(start) && is_wanted(run)).map(|(_, run)| run.clone())
     }
 
-    /// What kept them from starting may be over.
-    pub(super) fn forget_those_that_did_not_start(&self) {
-        self.all().retain(|_, run| !run.cannot_start);
+    /// What kept them from starting, or from ending in time, may be over.
+    pub(super) fn forget_those_without_a_result(&self) {
+        self.all().retain(|_, run| !run.cannot_start && run.code.is_some());
     }
 
     fn all(&self) -> MutexGuard<'_, Runs> {

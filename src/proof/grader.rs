@@ -77,8 +77,7 @@ impl Grader<'_> {
         if !reaches.is_empty() {
             return Ok(Survey::Fails(format!("its solution reaches into the test framework: {}", list(&reaches, 3))));
         }
-        // Both trees are the project's own, so what they install and compile may be kept.
-        let (check, mut executor) = self.executor(Role::Base, cancel)?;
+        let (check, mut executor) = self.executor(Role::Survey, cancel)?;
         let unsolved = self.prepared(self.base_tree)?.tree;
         let on_the_base = Job::new(&check, &unsolved, "the base", &());
         let before = executor.run(on_the_base)?;

@@ -79,7 +79,7 @@ impl Prover {
         let spare = SpareExecutor::beside(&checkout, workspace, &cancel);
         let mut executor = TestExecutor::new(checkout, terms.verdicts.map(|all| all.join(store.repo.key())), &cancel);
         executor.done = terms.finished_runs.clone();
-        executor.done.forget_those_that_did_not_start();
+        executor.done.forget_those_without_a_result();
         let base = StoredTree::open(store, terms.base_tree)?;
         Ok(Self {
             store: Arc::clone(store),

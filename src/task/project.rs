@@ -62,7 +62,9 @@ impl Project {
     pub(super) fn with(mut settings: Settings, repo: Repo, base: &CommitId) -> Result<Self> {
         settings.sandbox.programs.extend(programs_of_hooks(&repo));
         let store = Arc::new(Store::open(repo, &settings.home.objects())?);
-        let beside = remember_secret_files(&store, base, &settings.home.checkouts())?;
+        // A worker could have written there.
+        let checkouts = if settings.worker.is_none() { Some(settings.home.checkouts()) } else { None };
+        let beside = remember_secret_files(&store, base, checkouts.as_deref())?;
         Ok(Self {
             settings,
             store,
@@ -123,7 +125,8 @@ impl Project {
         cancel: &Cancel,
     ) -> Result<Prover> {
         let verdicts = if self.has_worker { None } else { Some(self.settings.home.verdicts()) };
-        let finished_runs = &self.finished_runs;
+        // Without the history a test may end otherwise, so such runs stand for no other.
+        let finished_runs = &if workspace.is_blind() { self.finished_runs.copy() } else { self.finished_runs.clone() };
         let terms = Terms { rules: &workspace.rules, base_tree, allow_test_edits, commit_to, verdicts, finished_runs };
         Prover::new(workspace, terms, Arc::clone(observer), cancel)
     }

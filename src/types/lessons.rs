@@ -55,10 +55,11 @@ pub(super) fn fault_in(old: &str, new: &str, turned_down: &[String]) -> Option<S
     if section(new).len() > LESSONS_BYTES.max(section(old).len()) || new.len() > old.len() + LESSONS_BYTES {
         return Some(format!("The lessons may take {LESSONS_BYTES} bytes. Merge or drop the weakest."));
     }
-    let gist =
-        |line: &str| line.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let gist = |line: &str| {
+        without_bullet(line).chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>()
+    };
     let times = |text: &str, line: &str| text.lines().filter(|other| gist(other) == gist(line)).count();
-    let mut points = new.lines().filter(|line| line.trim_start().starts_with(['-', '*']) && !gist(line).is_empty());
+    let mut points = new.lines().filter(|line| BULLET.is_match(line.trim_start()) && !gist(line).is_empty());
     if let Some(repeated) = points.find(|line| times(new, line) > times(old, line).max(1)) {
         return Some(format!("The file says this already: {repeated}"));
     }
@@ -68,4 +69,11 @@ pub(super) fn fault_in(old: &str, new: &str, turned_down: &[String]) -> Option<S
     let lessons = &old[section(old)];
     let mut others = old.lines().filter(|line| !lessons.contains(line));
     others.find(|line| !new.contains(line)).map(|line| format!("Only lessons may be removed, and this is none: {line}"))
+}
+
+#[test]
+fn a_repeat_is_found_in_a_numbered_list() {
+    let old = "## Lessons\n1. Run the tests.\n";
+    let fault = fault_in(old, &format!("{old}2. Run the tests!\n"), &[]);
+    assert_eq!(fault.as_deref(), Some("The file says this already: 1. Run the tests."));
 }

@@ -119,6 +119,11 @@ impl Workspace {
         })
     }
 
+    /// Whether it was made by [`Self::blind`].
+    pub fn is_blind(&self) -> bool {
+        self.shared.only_objects.is_some()
+    }
+
     pub fn observer(&self) -> &Arc<dyn Observer> {
         &self.shared.observer
     }
@@ -158,6 +163,7 @@ impl Workspace {
             Role::Proof => "proof",
             Role::Trial => "trial",
             Role::Base => "base",
+            Role::Survey => "survey",
             Role::Servers => "servers",
         })
     }

@@ -84,7 +84,7 @@ impl PrivateCheckout {
         let mut env = relocation.environment(shared.users_variables());
         let mut home = None;
         // The tests have a home of their own even without a sandbox.
-        if role == Role::Proof || containment.backend != Backend::None {
+        if matches!(role, Role::Proof | Role::Survey) || containment.backend != Backend::None {
             home.insert(PrivateHome::beside(&dir, &containment.settings, &containment.backend)).redirect(&mut env);
         }
         env.extend(containment.settings.variables.iter().map(|(name, value)| (name.clone(), value.into())));

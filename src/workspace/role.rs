@@ -11,6 +11,8 @@ pub(crate) enum Role {
     Trial,
     /// The base commit, whose hooks judge the model.
     Base,
+    /// Where the project's own commits are tested to make tasks of them. What they install and compile is kept.
+    Survey,
     /// The base commit again, where the repository's own MCP servers run.
     Servers,
 }

@@ -15,13 +15,14 @@ use crate::types::{CommitId, Result};
 /// How far an ignored folder is looked into. What lies deeper reaches no command either.
 const IGNORED_DEPTH: usize = 2;
 
-/// Those of `base` and of the user's checkout. Gives what it has had to find out about that.
-pub(crate) fn remember_secret_files(store: &Store, base: &CommitId, checkouts: &Path) -> Result<Beside> {
+/// Those of `base` and of the user's checkout. Gives what it has had to find out about that. In the folder of all
+/// `checkouts`, one run leaves that for the next.
+pub(crate) fn remember_secret_files(store: &Store, base: &CommitId, checkouts: Option<&Path>) -> Result<Beside> {
     let root = &store.repo.root;
     let tree = store.tree_of(base)?;
-    let cache = checkouts.join(store.repo.key());
-    let listing = store.cached_listing(&tree, &cache)?;
-    let (beside, tracked) = both(|| store.beside(&tree, &cache), || remember_tracked(store, &listing));
+    let cache = checkouts.map(|checkouts| checkouts.join(store.repo.key()));
+    let listing = cache.as_ref().map_or_else(|| store.listing(&tree), |cache| store.cached_listing(&tree, cache))?;
+    let (beside, tracked) = both(|| store.beside(&tree, cache.as_deref()), || remember_tracked(store, &listing));
     tracked?;
     let beside = beside?;
     beside.untracked.iter().filter(|path| is_secret_file(path)).for_each(|path| remember_on_disk(&root.join(path)));

@@ -122,3 +122,17 @@ fn in_actions_what_a_branch_prints_is_no_workflow_command() {
         assert!(run.stderr.ends_with(&format!("\n::{token}::\n")));
     }
 }
+
+#[test]
+fn a_tree_with_a_path_that_leads_outside_is_refused_and_removes_nothing() {
+    let world = shop_with_a_branch("0.10");
+    let kept = world.put_outside("mine/notes.txt", "mine");
+    let make_trees = "t=$(git ls-tree HEAD README.md | sed s/README.md/mine/ | git mktree)
+        for level in 1 2 3 4 5; do t=$(printf '040000 tree %s\\t..\\n' $t | git mktree); done
+        t=$( (git ls-tree HEAD; printf '040000 tree %s\\t..\\n' $t) | git mktree)
+        git branch odd $(git commit-tree -p HEAD -m Odd $t)";
+    assert!(world.command("sh").args(["-ec", make_trees]).status().unwrap().success());
+    assert!(world.path("agent/cache/checkouts/key/0/proof").ancestors().nth(6) == world.path("mine").parent());
+    assert_mentions(&world.agent(&["verify", "odd", "--base", "trunk"]).output(), &["invalid path"]);
+    assert_eq!(std::fs::read_to_string(kept).unwrap(), "mine");
+}

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| agent::fuzzing::check("shell", bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| agent::fuzz_targets::check("shell", bytes));

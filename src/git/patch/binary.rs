@@ -36,9 +36,18 @@ pub(super) fn check_sizes(diff: &[u8]) -> Result<()> {
 
 /// 0 for a damaged one, which git refuses.
 fn size_after_delta<'a>(lines: impl Iterator<Item = &'a str>) -> u64 {
-    let rows = lines.take(FIRST_LINES).map_while(|line| base85::decode(line.get(1..)?).ok());
+    let rows = lines.take(FIRST_LINES).map_while(|line| from_base85(line.as_bytes().get(1..)?));
     let packed: Vec<u8> = rows.flatten().collect();
     let start = decompress_to_vec_zlib_with_limit(&packed, DELTA_HEADER_BYTES).unwrap_or_else(|cut| cut.output);
     let size = start.split_inclusive(|byte| byte & 0x80 == 0).nth(1).unwrap_or_default();
     size.iter().rev().fold(0, |size: u64, byte| size.saturating_mul(0x80).saturating_add((byte & 0x7f).into()))
+}
+
+/// Git's kind, which has whole groups only. The crate `base85` overflows on a group that is too large.
+fn from_base85(text: &[u8]) -> Option<Vec<u8>> {
+    const DIGITS: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+    let add_digit =
+        |sum: u32, digit: &u8| sum.checked_mul(85)?.checked_add(DIGITS.iter().position(|it| it == digit)? as u32);
+    let groups = text.as_chunks::<5>().0.iter().map(|group| group.iter().try_fold(0, add_digit).map(u32::to_be_bytes));
+    groups.collect::<Option<Vec<_>>>().map(Vec::into_flattened)
 }

@@ -29,6 +29,8 @@ pub(super) struct Holding {
     files: Stamps,
     /// The tree's other files.
     pub touched: BTreeSet<String>,
+    /// Those that were stamped as a command left them. Git does not see all that may differ there, such as a mode.
+    left_by_commands: BTreeSet<String>,
     folders: FolderScan,
     watch: Watch,
     /// Whether a job may write at any moment, so that a new stamp would show nothing.
@@ -64,6 +66,14 @@ enum Watch {
 pub(super) struct Taken {
     now: SystemTime,
     stamps: Vec<(String, Stamp)>,
+    is_by_git: bool,
+}
+
+impl Taken {
+    /// For files that git has just written.
+    pub fn of_checked_out_files(self) -> Self {
+        Self { is_by_git: true, ..self }
+    }
 }
 
 impl Holding {
@@ -98,6 +108,7 @@ impl Holding {
             listing,
             files,
             touched,
+            left_by_commands: BTreeSet::new(),
             folders,
             watch: Watch::NotTried,
             is_busy: false,
@@ -220,7 +231,7 @@ impl Holding {
         let root = self.root()?;
         let now = next_tick_at(&self.dir)?;
         let stamps = paths.into_iter().filter_map(|path| root.stamp(&path).map(|stamp| (path, stamp)));
-        Ok(Taken { now, stamps: stamps.collect() })
+        Ok(Taken { now, stamps: stamps.collect(), is_by_git: false })
     }
 
     /// From now on the checkout should hold `tree`, and does so in the files whose stamps were `taken`.
@@ -233,15 +244,26 @@ impl Holding {
             self.touch(&change.path);
             if change.after.is_none() {
                 self.touched.remove(&change.path);
+                self.left_by_commands.remove(&change.path);
             }
         }
         for (path, stamp) in taken.stamps {
             let is_a_file = self.listing.find(&path).is_some_and(|file| file.mode != Mode::Submodule);
             if is_a_file && !self.is_busy && self.files.keep(&path, stamp, taken.now) {
                 self.touched.remove(&path);
+                if taken.is_by_git {
+                    self.left_by_commands.remove(&path)
+                } else {
+                    self.left_by_commands.insert(path)
+                };
             }
         }
         Ok(())
+    }
+
+    /// The next restore writes those files again.
+    pub fn distrust_what_commands_left(&mut self) {
+        std::mem::take(&mut self.left_by_commands).iter().for_each(|path| self.touch(path));
     }
 
     /// For a path that is about to be removed or written.
@@ -270,6 +292,7 @@ impl Holding {
 impl Drop for Holding {
     /// Without the file, the next run has git look at everything.
     fn drop(&mut self) {
+        self.distrust_what_commands_left();
         if self.has_its_index() {
             let _ = self.save();
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::Write;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -123,7 +123,7 @@ impl Checkout {
             2 => append(file, &text),
             3 => edit_unnoticeably(file, rng.u8(..)),
             4 => File::options().write(true).open(file).and_then(|file| file.set_len(0)),
-            5 => fs::set_permissions(file, Permissions::from_mode([0o644, 0o755, 0o600][rng.usize(..3)])),
+            5 => fs::set_permissions(file, Permissions::from_mode([0o644, 0o755, 0o602][rng.usize(..3)])),
             6 => fs::rename(any, new),
             7 => remove(any),
             8 => remove(&new).and_then(|()| fs::create_dir(&new)).and_then(|()| fs::write(new.join("a"), text)),
@@ -198,6 +198,11 @@ fn property_the_fast_snapshot_is_gits_full_one() {
                 1 => {
                     checkout.worktree.reset(&earlier, &[]).unwrap();
                     let git = checkout.thorough_git(&earlier);
+                    for file in checkout.paths().iter().map(|path| path.symlink_metadata().unwrap()) {
+                        let is_as_git_makes_it = file.nlink() == 1 && file.mode() & 0o777 != 0o602;
+                        assert!(!file.is_file() || is_as_git_makes_it, "{about}");
+                    }
+                    assert_eq!(checkout.worktree.git.text(&["diff-files"]).unwrap(), "", "{about}");
                     assert_eq!(
                         git.text(&["ls-files", "--modified", "--others", "--directory"]).unwrap(),
                         "",
@@ -317,5 +322,21 @@ fn property_a_tree_is_edited_as_an_index_would_be() {
             let folders = Vec::from_iter([""].into_iter().chain(folders.filter(|path| listing.find(path).is_none())));
             assert_eq!(listing.folders(), folders, "seed {seed}");
         }
+    }
+}
+
+#[test]
+fn a_mode_that_git_does_not_see_is_gone_after_a_reset_even_in_the_next_run() {
+    let mut checkout = Checkout::new();
+    let file = checkout.worktree.dir.join("a.b");
+    let usual = file.metadata().unwrap().mode();
+    for is_next_run in [false, true] {
+        fs::set_permissions(&file, Permissions::from_mode(0o400)).unwrap();
+        assert!(matches!(checkout.worktree.snapshot().unwrap(), Snapshot::Unchanged));
+        if is_next_run {
+            checkout = checkout.reopened();
+        }
+        checkout.worktree.reset(&checkout.base, &[]).unwrap();
+        assert_eq!(file.metadata().unwrap().mode(), usual);
     }
 }

@@ -45,6 +45,7 @@ impl Worktree {
     pub fn reset(&self, tree: &TreeId, keep: &[String]) -> Result<Vec<String>> {
         if let Some(holding) = &mut *self.holding() {
             holding.is_busy = false;
+            holding.distrust_what_commands_left();
         }
         let attempt = || {
             self.restore(tree)?;
@@ -69,7 +70,9 @@ impl Worktree {
     /// Writes only the files that were touched, or that differ. False if a name keeps it from that.
     fn restore_difference(&self, holding: &mut Holding, tree: &TreeId) -> Result<bool> {
         let changes = self.store.changes(holding.tree(), tree)?;
-        if holding.look()?.is_none() || changes.iter().any(|change| is_lossy(&change.path)) {
+        if holding.look()?.is_none()
+            || changes.iter().any(|change| is_lossy(&change.path) || !stays_inside(&change.path))
+        {
             return Ok(false);
         }
         let listing = self.store.listing(tree)?;
@@ -96,8 +99,13 @@ impl Worktree {
         }
         holding.note_indexed(tree);
         let taken = holding.take_stamps(wanted)?;
-        holding.move_to(tree, taken, &self.store).map(|()| true)
+        holding.move_to(tree, taken.of_checked_out_files(), &self.store).map(|()| true)
     }
+}
+
+/// Git has not looked at the names in a tree that was only fetched, and is left to refuse any other.
+fn stays_inside(path: &str) -> bool {
+    path.split('/').all(|name| !["", ".", "..", ".git"].iter().any(|other| name.eq_ignore_ascii_case(other)))
 }
 
 /// Whether only folders are on the way, and no link.

@@ -156,3 +156,13 @@ fn a_test_that_fails_only_at_times_makes_no_task() {
     commit(&world, "Comment", &[("calc.py", &format!("{BUG}# Doubles.\n")), ("test_flaky.py", &flaky)]);
     assert_mentions(&mine(&world).exits(1).stdout, &["only at times"]);
 }
+
+#[test]
+fn with_no_sandbox_the_mined_tests_still_have_a_home_of_their_own() {
+    let mut world = with_a_bug(&[]);
+    world.set_env("AGENT_SANDBOX", "none");
+    let test = format!("import os; open(os.path.expanduser('~/visited'), 'w').close()\n{}", test_of("five", 5));
+    commit(&world, "Make double multiply its argument by two", &[("calc.py", FIXED), ("test_calc.py", &test)]);
+    only_task(&world, &mine(&world), "task.toml");
+    assert!(!world.path("home/visited").exists());
+}
