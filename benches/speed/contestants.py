@@ -43,7 +43,9 @@ model_providers.scripted = {{ name = "scripted", base_url = "{url}", wire_api = 
 class Run:
     first_request: float
     whole_task: float
-    peak_bytes: int  # 0 unless it was sampled
+    # Both are 0 unless they were sampled.
+    peak_bytes: int
+    peak_bytes_of_spaces: int
     exchanges: list[Exchange]
 
     @property
@@ -111,21 +113,22 @@ class Contestant(ABC):
             end_leftovers()
         if process.returncode or not model.exchanges:
             raise Failure(f"{command[0]} ended with code {process.returncode}:\n{log.read_text()[-3000:]}")
-        run = Run(model.exchanges[0].arrived - started, ended - started, peak, model.exchanges)
+        run = Run(model.exchanges[0].arrived - started, ended - started, *peak, model.exchanges)
         check_results(script, run.steps)
         if FIX not in self.edited_file(printed.read_text()):
             raise Failure(f"{command[0]} did not make the edit. See {log}.")
         return run
 
 
-def wait_for(process: subprocess.Popen[bytes], sample_memory: bool) -> int:
+def wait_for(process: subprocess.Popen[bytes], sample_memory: bool) -> tuple[int, int]:
     # `wait` with a timeout polls, which would round the time up.
     watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
     watchdog.daemon = True
     watchdog.start()
-    peak = 0
+    peak = (0, 0)
     while sample_memory and process.poll() is None:
-        peak = max(peak, resident_bytes())
+        processes, spaces = resident_bytes()
+        peak = (max(peak[0], processes), max(peak[1], spaces))
         time.sleep(SAMPLE_SECONDS)
     process.wait()
     watchdog.cancel()

@@ -67,6 +67,7 @@ def five_steps(name: str, agent: Agent, codex: Codex, runs: int) -> Table:
         ("First request, ms", timed, "first_request", 1e3, targets[0]),
         ("Whole task, ms", timed, "whole_task", 1e3, targets[1]),
         ("Peak memory, MB", sampled, "peak_bytes", 1e-6, targets[2]),
+        ("The same by address space, MB", sampled, "peak_bytes_of_spaces", 1e-6, None),
         ("Sent, KB", timed, "bytes_sent", 1e-3, targets[3]),
         ("Cold first request, ms", cold, "first_request", 1e3, targets[4]),
         ("Cold whole task, ms", cold, "whole_task", 1e3, None),

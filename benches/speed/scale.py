@@ -126,7 +126,6 @@ def tenfold(program: list[str], folder: Path) -> Table:
             tasks.append(Cost(run.whole_task, run.peak_bytes))
             listings.append(cost_of_listing(agent))
         rows.append(row(label, usual, *tasks))
-        print(rows[-1], file=__import__("sys").stderr)
         if arrange is with_stored_runs:
             rows.append(row("The same, for `agent runs`", usual, *listings))
     columns = ["Many", "Usual", "Seconds", "At ten times", "Ratio", "MB", "At ten times"]

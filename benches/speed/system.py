@@ -1,5 +1,6 @@
 """The namespaces that everything runs in, and the processes inside them."""
 
+import ctypes
 import fcntl
 import os
 import platform
@@ -15,6 +16,9 @@ from pathlib import Path
 UNSHARE = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 SIOCSIFFLAGS = 0x8914
 IFF_UP = 1
+LIBC = ctypes.CDLL(None)
+SYS_KCMP = {"x86_64": 312, "aarch64": 272}
+KCMP_VM = 1
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 
@@ -51,12 +55,21 @@ def started_processes() -> list[int]:
     return [int(name) for name in os.listdir("/proc") if name.isdigit() and name != "1"]
 
 
-def resident_bytes() -> int:
-    pages = 0
+def resident_bytes() -> tuple[int, int]:
+    """Of all processes, and of all address spaces. A child has its parent's from `vfork` until `exec`."""
+    pages: dict[int, int] = {}
+    spaces: dict[int, int] = {}
     for pid in started_processes():
+        is_shared = any(shares_memory(pid, other) for other in spaces)
         with suppress(FileNotFoundError, ProcessLookupError):
-            pages += int(Path(f"/proc/{pid}/statm").read_bytes().split()[1])
-    return pages * PAGE_BYTES
+            pages[pid] = int(Path(f"/proc/{pid}/statm").read_bytes().split()[1])
+            if not is_shared:
+                spaces[pid] = pages[pid]
+    return sum(pages.values()) * PAGE_BYTES, sum(spaces.values()) * PAGE_BYTES
+
+
+def shares_memory(one: int, other: int) -> bool:
+    return bool(LIBC.syscall(SYS_KCMP[platform.machine()], one, other, KCMP_VM, 0, 0) == 0)
 
 
 def end_leftovers() -> None:

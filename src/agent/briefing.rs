@@ -34,7 +34,8 @@ impl Agent<'_, '_> {
         if state.options.no_retrieval || has_conflicts || has_no_words {
             return Ok(None);
         }
-        let files = File::among(self.copy.shown(&*self.copy.listing()?));
+        let listing = self.copy.listing()?;
+        let files = File::among(&listing, self.copy.shown(&listing));
         Ok(Some(self.copy.index.search_soon(files, state.task(), retrieval::HITS, self.cancel)))
     }
 

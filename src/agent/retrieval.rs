@@ -37,11 +37,11 @@ pub(super) fn likely_code(
     let mut whole = Vec::new();
     let mut others = Vec::new();
     for hit in found.hits.iter().filter(|hit| hit.score >= best * MAPPED_SHARE) {
-        if whole.contains(&&hit.file.path) {
+        if whole.contains(&hit.file.path()) {
             continue;
         }
         let left = (budget * 3 / 4).saturating_sub(text.len()).min(budget / 2);
-        if Notebook::is_named(&hit.file.path)
+        if Notebook::is_named(hit.file.path())
             || !found.is_convincing
             || hit.score < best * QUOTED_SHARE
             || left < LEAST_CHUNK_BYTES
@@ -52,10 +52,10 @@ pub(super) fn likely_code(
         // One line of a private key cannot be told from other text, so the file is redacted as a whole.
         let source = redact(&index.text(&hit.file)?.unwrap_or_default()).into_owned();
         if source.len() <= SHORT_FILE_BYTES.min(left) {
-            whole.push(&hit.file.path);
-            text += &quote(&hit.file.path, &source, 1, usize::MAX, usize::MAX);
+            whole.push(hit.file.path());
+            text += &quote(hit.file.path(), &source, 1, usize::MAX, usize::MAX);
         } else {
-            text += &quote(&hit.file.path, &source, hit.start_line, hit.end_line, left);
+            text += &quote(hit.file.path(), &source, hit.start_line, hit.end_line, left);
         }
     }
     let most_files = if found.is_convincing { usize::MAX } else { FILES_WHEN_UNSURE };
@@ -88,13 +88,13 @@ fn map(hits: &[&Hit]) -> Vec<String> {
     for hit in hits {
         let symbol = hit.symbol.as_ref().map(|symbol| format!("{symbol} ")).unwrap_or_default();
         // The index counts the lines of its JSON, and the tools those of its cells.
-        let is_notebook = Notebook::is_named(&hit.file.path);
+        let is_notebook = Notebook::is_named(hit.file.path());
         let place =
             if is_notebook { "a notebook".into() } else { format!("{symbol}{}-{}", hit.start_line, hit.end_line) };
-        match files.iter_mut().find(|(path, _)| *path == hit.file.path) {
+        match files.iter_mut().find(|(path, _)| *path == hit.file.path()) {
             Some(_) if is_notebook => {}
             Some((_, places)) => places.push(place),
-            None => files.push((&hit.file.path, vec![place])),
+            None => files.push((hit.file.path(), vec![place])),
         }
     }
     files.into_iter().map(|(path, places)| format!("{path}: {}\n", places.join(", "))).collect()

@@ -41,7 +41,7 @@ pub(super) fn run(arguments: &SearchArgs, dir: &Path, output: Output) -> Result<
     }
     let results = hits.iter().map(|Hit { file, start_line, end_line, symbol, score }| {
         let score = (f64::from(*score) * 1e4).round() / 1e4;
-        json!({"path": file.path, "start_line": start_line, "end_line": end_line, "symbol": symbol, "score": score})
+        json!({"path": file.path(), "start_line": start_line, "end_line": end_line, "symbol": symbol, "score": score})
     });
     let results: Vec<_> = results.collect();
     output.result(&json!({"results": results}), |paint| hits.iter().map(|hit| line(hit, paint)).collect())
@@ -50,5 +50,5 @@ pub(super) fn run(arguments: &SearchArgs, dir: &Path, output: Output) -> Result<
 fn line(hit: &Hit, paint: Paint) -> String {
     let score = paint.text(FAINT, &format!("{:.2}", hit.score));
     let symbol = hit.symbol.as_ref().map(|symbol| format!("  {}", paint.text(STRONG, symbol))).unwrap_or_default();
-    format!("{score}  {}:{}-{}{symbol}\n", paint.text(ACCENT, &hit.file.path), hit.start_line, hit.end_line)
+    format!("{score}  {}:{}-{}{symbol}\n", paint.text(ACCENT, hit.file.path()), hit.start_line, hit.end_line)
 }

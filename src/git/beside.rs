@@ -55,10 +55,10 @@ impl Store {
         let followed = saved.split_at_checked(tree.len()).and_then(|(earlier, rest)| {
             let mut scan = FolderScan::from_bytes(rest)?;
             scan.follow(&self.changes(&TreeId::new(str::from_utf8(earlier).ok()?), tree).ok()?);
+            scan.sweep(&root, listing);
             Some(scan)
         });
-        let mut scan = followed.unwrap_or_default();
-        scan.sweep(&root, listing);
+        let mut scan = followed.unwrap_or_else(|| FolderScan::of_unread(listing));
         scan.read(&root, listing, SystemTime::now().checked_sub(COARSEST_TICK)?).ok()?;
         let mut bytes = tree.as_bytes().to_vec();
         if let Some(file) = file

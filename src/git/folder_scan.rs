@@ -8,7 +8,7 @@ use rustix::fs::{Dir, FileType, OFlags};
 
 use super::entry::is_lossy;
 use super::stamps::{Root, Stamp, Stamps};
-use super::{Change, Mode, TreeListing};
+use super::{Change, TreeListing};
 use crate::ecosystem::tree::folders;
 use crate::types::threads::in_shares;
 
@@ -31,6 +31,11 @@ impl FolderScan {
         let found = self.stamps.sweep(root, &listing.folders());
         self.unread.extend(found.touched);
         found.bytes
+    }
+
+    /// For a folder that has never been looked at.
+    pub fn of_unread(listing: &TreeListing) -> Self {
+        Self { unread: listing.folders().into_iter().map(String::from).collect(), ..Self::default() }
     }
 
     pub fn doubt(&mut self, folder: &str) {
@@ -98,24 +103,20 @@ fn read_folder(root: &Root, listing: &TreeListing, folder: &str) -> io::Result<O
     let Some(stamp) = root.stamp(folder).filter(|stamp| stamp.is_folder) else { return Ok(None) };
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let name = if folder.is_empty() { "." } else { folder };
-    let mut own = listing.children(folder);
-    own.sort_unstable();
+    let start = if folder.is_empty() { 0 } else { folder.len() + 1 };
+    let own = listing.children(folder).into_iter().map(|child| (child.path.as_bytes().get(start..), child.is_a_folder));
+    let own = BTreeMap::from_iter(own);
     let mut others = Vec::new();
     for entry in Dir::new(rustix::fs::openat(&root.folder, name, flags, rustix::fs::Mode::empty())?)? {
         let entry = entry?;
-        let name = entry.file_name().to_string_lossy();
-        if name == "." || name == ".." {
-            continue;
-        }
-        let path = if folder.is_empty() { name.into_owned() } else { format!("{folder}/{name}") };
-        let is_folder = match entry.file_type() {
-            FileType::Unknown => root.stamp(&path).is_some_and(|stamp| stamp.is_folder),
+        let name = entry.file_name().to_bytes();
+        let path = || [folder, &String::from_utf8_lossy(name)].join(if folder.is_empty() { "" } else { "/" });
+        let is_a_folder = match entry.file_type() {
+            FileType::Unknown => root.stamp(&path()).is_some_and(|stamp| stamp.is_folder),
             kind => kind == FileType::Directory,
         };
-        let is_own = own.binary_search(&path.as_str()).is_ok()
-            && is_folder == listing.find(&path).is_none_or(|file| file.mode == Mode::Submodule);
-        if !is_own {
-            others.push(path);
+        if name != b"." && name != b".." && own.get(&Some(name)) != Some(&is_a_folder) {
+            others.push(path());
         }
     }
     Ok(Some((stamp, others)))

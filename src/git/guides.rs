@@ -29,7 +29,7 @@ impl Store {
         let fits = |id: &str| self.blob_size(id).is_none_or(|size| size as u64 <= limits::SETTINGS.bytes);
         let in_folder = |folder: &&str| {
             let is_wanted = |path: &str| path.strip_prefix(folder).is_some_and(|name| is_named.is_match(name));
-            let children = listing.children(folder.trim_end_matches('/')).into_iter();
+            let children = listing.children(folder.trim_end_matches('/')).into_iter().map(|child| child.path);
             let deeper = |child: &str| listing.under(child).take(MOST_IN_A_FOLDER);
             let mut files = children.flat_map(|child| listing.find(child).into_iter().chain(deeper(child)));
             files.find(|file| is_wanted(file.path) && fits(file.id))

@@ -24,7 +24,12 @@ impl Store {
         let mut old = BTreeSet::new();
         let mut left = vec![""];
         while let Some(folder) = left.pop() {
-            for path in listing.children(folder).into_iter().filter(|path| wanted.contains(&folded(path))) {
+            for path in listing
+                .children(folder)
+                .into_iter()
+                .map(|child| child.path)
+                .filter(|path| wanted.contains(&folded(path)))
+            {
                 if listing.find(path).into_iter().chain(listing.under(path)).any(|file| !added.contains(file.path)) {
                     old.insert(path);
                     left.push(path);

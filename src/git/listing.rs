@@ -23,9 +23,17 @@ pub(crate) struct TreeListing {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Listed<'a> {
+    /// Its place in the listing.
+    pub number: usize,
     pub path: &'a str,
     pub mode: Mode,
     pub id: &'a str,
+}
+
+pub(crate) struct Child<'a> {
+    pub path: &'a str,
+    /// As a submodule is too.
+    pub is_a_folder: bool,
 }
 
 impl Listed<'_> {
@@ -57,7 +65,12 @@ impl TreeListing {
     }
 
     pub fn at(&self, number: usize) -> Listed<'_> {
-        Listed { path: &self.paths[number], mode: self.modes[number], id: &self.ids[self.ids_of(number..number + 1)] }
+        Listed {
+            number,
+            path: &self.paths[number],
+            mode: self.modes[number],
+            id: &self.ids[self.ids_of(number..number + 1)],
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Listed<'_>> {
@@ -77,16 +90,16 @@ impl TreeListing {
         !self.range_of(folder).is_empty()
     }
 
-    /// The paths of the files and folders that lie in `folder` itself.
-    pub fn children(&self, folder: &str) -> Vec<&str> {
+    /// The files and folders that lie in `folder` itself.
+    pub fn children(&self, folder: &str) -> Vec<Child<'_>> {
         let start = if folder.is_empty() { 0 } else { folder.len() + 1 };
-        let mut rest = &self.paths[self.range_of(folder)];
+        let Range { start: mut number, end } = self.range_of(folder);
         let mut children = Vec::new();
-        while let Some(path) = rest.first() {
+        while let Some(rest @ [path, ..]) = self.paths.get(number..end) {
             let slash = path.get(start..).and_then(|name| name.find('/')).map(|slash| start + slash);
-            children.push(&path[..slash.unwrap_or(path.len())]);
-            let within = slash.map_or(1, |slash| rest.partition_point(|other| other.starts_with(&path[..=slash])));
-            rest = &rest[within.max(1)..];
+            let is_a_folder = slash.is_some() || self.modes[number] == Mode::Submodule;
+            children.push(Child { path: &path[..slash.unwrap_or(path.len())], is_a_folder });
+            number += slash.map_or(1, |slash| rest.partition_point(|other| other.starts_with(&path[..=slash])).max(1));
         }
         children
     }

@@ -1,5 +1,7 @@
 //! New trees and commits, made with no checkout.
 
+use std::path::Path;
+
 use super::entry::index_info;
 use super::program::{Git, fields, line, output_of};
 use super::{Entry, Store};
@@ -10,11 +12,15 @@ const BOT: [(&str, &str); 2] = [("name", "agent"), ("email", "agent@users.norepl
 impl Store {
     /// The tree that `change` makes of `tree` through a throwaway index, unless it fails.
     pub(super) fn derive(&self, tree: &TreeId, change: impl FnOnce(&Git) -> Result<()>) -> Result<TreeId> {
+        self.with_index(|git, _| git.bytes(&["read-tree", tree]).and_then(|_| change(git)))
+    }
+
+    /// The tree of a throwaway index, which `fill` gets the path of.
+    pub(super) fn with_index(&self, fill: impl FnOnce(&Git, &Path) -> Result<()>) -> Result<TreeId> {
         let folder = tempfile::tempdir_in(&self.objects).context("create a temporary index")?;
-        let git =
-            self.git.clone().env("GIT_INDEX_FILE", folder.path().join("index")).env("GIT_WORK_TREE", &self.repo.root);
-        git.bytes(&["read-tree", tree])?;
-        change(&git)?;
+        let index = folder.path().join("index");
+        let git = self.git.clone().env("GIT_INDEX_FILE", &index).env("GIT_WORK_TREE", &self.repo.root);
+        fill(&git, &index)?;
         git.text(&["write-tree"]).map(TreeId::new)
     }
 

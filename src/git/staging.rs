@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -9,22 +10,47 @@ use std::path::Path;
 use super::Store;
 use super::program::{Git, fields};
 use super::stray_files::{is_compiled, left_out, moved_stray_files};
-use crate::types::{Result, TreeId, limits};
+use crate::types::{Context, Result, TreeId, limits};
 
 impl Store {
     /// The user's working tree as it is, with the untracked files that are not `left_out`. The files in `as_staged` are
     /// taken from the index.
     pub fn working_tree(&self, head_tree: &TreeId, left_out: &[String], as_staged: &[String]) -> Result<TreeId> {
         // The index knows what was added against an ignore rule, and what a sparse checkout leaves out.
-        let staged = self.repo.git.bytes(&["ls-files", "-z", "--stage"])?;
-        let staged: Vec<u8> = fields(&staged).flat_map(without_conflict).collect();
+        let staged = self.repo.git.bytes(&["ls-files", "-z", "-v", "--stage"])?;
+        let staged = fields(&staged).filter_map(|line| line.split_at_checked(2));
+        // Written anew, an entry loses its conflict and its orders to overlook the file.
+        let mut entries =
+            Vec::from_iter(staged.filter(|(tag, _)| *tag != b"H ").flat_map(|(_, it)| without_conflict(it)));
         let as_staged: String = as_staged.iter().flat_map(|path| [path, "\0"]).collect();
-        self.derive(head_tree, |git| {
-            git.feed(&["update-index", "-z", "--replace", "--index-info"], staged)?;
+        self.with_index(|git, index| {
+            self.copy_users_index(index).context("copy the index")?;
+            // The head's files count as tracked, even if they were taken out of the index.
+            let unstaged =
+                git.bytes(&["diff-index", "--cached", "--no-renames", "--diff-filter=D", "-z", head_tree])?;
+            entries.splice(..0, Vec::from_iter(fields(&unstaged)).as_chunks().0.iter().flat_map(as_it_was));
+            git.feed(&["update-index", "-z", "--replace", "--index-info"], entries)?;
             git.feed(&["update-index", "-z", "--skip-worktree", "--stdin"], as_staged)?;
             stage(git, &self.repo.root, left_out).map(drop)
         })
     }
+
+    /// Its times spare git the reading of every file. Git judges by the index's own time which of them it can trust.
+    fn copy_users_index(&self, copy: &Path) -> io::Result<()> {
+        let mut index = match fs::File::open(self.repo.git_dir.join("index")) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            index => index?,
+        };
+        let mut copy = fs::File::create(copy)?;
+        io::copy(&mut index, &mut copy)?;
+        copy.set_modified(index.metadata()?.modified()?)
+    }
+}
+
+/// The old side of a line of `git diff-index -z`, for `update-index --index-info`.
+fn as_it_was([about, path]: &[&[u8]; 2]) -> Vec<u8> {
+    let mut words = about.get(1..).unwrap_or_default().split(|byte| *byte == b' ');
+    [words.next().unwrap_or_default(), b" ", words.nth(1).unwrap_or_default(), b"\t", path, b"\0"].concat()
 }
 
 /// An entry of `ls-files --stage` as one of stage 0, since no tree can hold the sides of a conflict.

@@ -1,4 +1,4 @@
-//! A cheap sign that the user's files have changed, since [`Store::working_tree`] reads every one of them.
+//! A cheap sign that the user's files have changed, for which [`Store::working_tree`] would write an index and a tree.
 
 use std::ffi::OsStr;
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -82,7 +82,7 @@ pub(super) fn update(
 }
 
 fn likeliest_first<'f>(files: Vec<&'f File>, query: &Query) -> Vec<&'f File> {
-    let Places { words, paths, frames } = Places::of(&Vec::from_iter(files.iter().map(|file| &*file.path)), query);
+    let Places { words, paths, frames } = Places::of(&Vec::from_iter(files.iter().map(|file| file.path())), query);
     let mut order = Vec::from_iter(0..files.len());
     let named = |file: usize| paths[file] + frames[file];
     order.sort_by(|a, b| named(*b).total_cmp(&named(*a)).then(words[*b].total_cmp(&words[*a])));
@@ -116,7 +116,7 @@ fn read_each(
         for sender in vec![sender; readers] {
             scope.spawn(move || {
                 while let Some(file) = files.get(next.fetch_add(1, Ordering::Relaxed)) {
-                    let read = |text: String| Document::read(file.key(), &file.path, &text);
+                    let read = |text: String| Document::read(file.key(), file.path(), &text);
                     if cancel.is_cancelled() || sender.send(file.text(store).map(|text| text.map(read))).is_err() {
                         break;
                     }

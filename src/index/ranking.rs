@@ -25,7 +25,6 @@ const GRAPH: f32 = 0.1;
 const ASIDE: f32 = 0.4;
 const ASIDE_BUT_ASKED_FOR: f32 = 0.9;
 
-#[derive(Debug)]
 pub(crate) struct Hit {
     pub file: File,
     /// From 1, and inclusive.
@@ -90,7 +89,7 @@ pub(super) fn rank(view: &View<'_>, text: &str, limit: usize) -> Result<Found, F
 }
 
 fn candidates<'f>(view: &View<'f>, query: &Query, evidence: &Evidence) -> Vec<Candidate<'f>> {
-    let places = Places::of(&Vec::from_iter(view.indexed().map(|(file, _)| &*file.path)), query);
+    let places = Places::of(&Vec::from_iter(view.indexed().map(|(file, _)| file.path())), query);
     let mut asked_for = vec![Purpose::Source, Purpose::Test, Purpose::Documentation, Purpose::Vendored];
     asked_for.retain(|purpose| query.asks_for(*purpose));
     let mut all = Vec::new();

@@ -39,6 +39,6 @@ fn redacted_chunk(store: &Store, hit: &Hit) -> Result<String> {
     let source = hit.file.text(store)?.unwrap_or_default();
     let source = redact(&source);
     let lines: Vec<&str> = source.lines().take(hit.end_line).skip(hit.start_line - 1).collect();
-    let chunk = format!("{}\n{}", redact(&hit.file.path), lines.join("\n"));
+    let chunk = format!("{}\n{}", redact(hit.file.path()), lines.join("\n"));
     Ok(shorten(&chunk, MOST_CHARACTERS).into_owned())
 }

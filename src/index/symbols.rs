@@ -57,16 +57,16 @@ impl<'a> Symbol<'a> {
 
     pub fn occurrences(&self, store: &Store, holders: &[File], cancel: &Cancel) -> Result<Occurrences> {
         let Self { name, owner } = *self;
-        let unread = holders.iter().skip(MOST_FILES).map(|file| file.path.clone()).collect();
+        let unread = holders.iter().skip(MOST_FILES).map(|file| file.path().into()).collect();
         let mut found = Occurrences { unread, ..Occurrences::default() };
         for file in holders.iter().take(MOST_FILES) {
             cancel.check()?;
             let text = file.text(store)?.unwrap_or_default();
-            let outline = Outline::of(&file.path, &text);
+            let outline = Outline::of(file.path(), &text);
             let clean = redact(&text);
             let lines: Vec<&str> = clean.lines().collect();
             let at = |line: usize, scope: &str| Occurrence {
-                path: file.path.clone(),
+                path: file.path().into(),
                 line: line + 1,
                 text: lines.get(line).map_or("", |text| text.trim()).into(),
                 scope: scope.into(),

@@ -32,7 +32,8 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     let copy = reading.copy;
     let path = arguments.text("path");
     let within = if path.is_empty() { String::new() } else { copy.locate(path)?.name };
-    let files = File::among(copy.shown(&*copy.listing()?).filter(|file| Path::new(file.path).starts_with(&within)));
+    let listing = copy.listing()?;
+    let files = File::among(&listing, copy.shown(&listing).filter(|file| Path::new(file.path).starts_with(&within)));
     let found = match reading.copy.index.occurrences(&files, name, reading.cancel) {
         Ok(found) => found,
         Err(error) => {

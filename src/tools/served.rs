@@ -83,16 +83,17 @@ fn search(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer
         return Err(Stop::Refused(format!("`limit` is from 1 to {MOST_HITS}.")));
     }
     let copy = reading.copy;
-    let files = File::among(copy.shown(&*copy.listing()?).filter(|file| !copy.secret_files.withholds(file.path)));
+    let listing = copy.listing()?;
+    let files = File::among(&listing, copy.shown(&listing).filter(|file| !copy.secret_files.withholds(file.path)));
     let hits = copy.index.search(&files, query, limit, reading.cancel, &|_, _| {})?.hits;
     let mut text = String::new();
     for Hit { file, start_line, end_line, symbol, .. } in &hits {
         // The index counts the lines of a notebook's JSON, and the tools those of its cells.
-        if Notebook::is_named(&file.path) {
-            text += &format!("{}\n\n", file.path);
+        if Notebook::is_named(file.path()) {
+            text += &format!("{}\n\n", file.path());
             continue;
         }
-        text += &format!("{}:{start_line}-{end_line} {}\n", file.path, symbol.as_deref().unwrap_or_default());
+        text += &format!("{}:{start_line}-{end_line} {}\n", file.path(), symbol.as_deref().unwrap_or_default());
         let source = redact(&copy.index.text(file)?.unwrap_or_default()).into_owned();
         let lines = (1..=*end_line).zip(source.lines()).skip(start_line - 1).take(LINES_PER_HIT);
         text.extend(lines.map(|(number, line)| numbered(number, &shorten(line, LINE_CHARACTERS)) + "\n"));

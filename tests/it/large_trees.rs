@@ -124,3 +124,28 @@ fn a_secret_file_that_came_since_the_last_run_is_known_before_the_first_request(
     assert_mentions(&world.model.everything_sent(), &["Why does the till refuse"]);
     assert_omits(&world.model.everything_sent(), &[secret]);
 }
+
+#[test]
+fn uncommitted_work_is_found_without_reading_every_file() {
+    let world = large_shop();
+    world.put(".gitattributes", "stock/0/item_0.txt filter=noted\n");
+    world.commit_and_push("Add a filter");
+    // Git reads a file again while it is as young as the index.
+    File::open(world.path("shop/stock/0/item_0.txt"))
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH + Duration::from_secs(9))
+        .unwrap();
+    world.repo.git(&["rm", "--quiet", "--cached", "stock/1/item_1.txt"]);
+    world.repo.git(&["update-index", "--refresh"]);
+    let read = world.path("read");
+    world.repo.git(&[
+        "config",
+        "filter.noted.clean",
+        &format!("test -z \"${{GIT_INDEX_FILE##*/index}}\" && touch '{}'; cat", read.display()),
+    ]);
+    world.put("stock/2/item_2.txt", "sold\n");
+    world.model.script([fix()]);
+    let run = world.task(&["--include-dirty"]).ends("verified");
+    assert_eq!(world.changed(&run), [CALCULATOR, "stock/2/item_2.txt"]);
+    assert!(!read.exists());
+}
