@@ -1,6 +1,7 @@
 //! Reading within a limit, storing for the user's eyes alone, and a file system's clock.
 
 use std::fs::{self, DirBuilder, File, Permissions};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
@@ -86,4 +87,18 @@ pub(crate) fn next_tick_at(checkout: &Path) -> Result<SystemTime> {
         }
         std::thread::sleep(Duration::from_micros(500));
     }
+}
+
+/// Git judges by an index's own time which of its entries it can trust, so a copy needs that time too.
+pub(crate) fn copy_with_its_time(mut original: fs::File, copy: &Path) -> io::Result<()> {
+    let mut copy = fs::File::create(copy)?;
+    io::copy(&mut original, &mut copy)?;
+    copy.set_modified(original.metadata()?.modified()?)
+}
+
+/// Another build of the agent may hash differently, which only costs it the caches.
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }

@@ -142,7 +142,9 @@ impl<'a> Gate<'a> {
         let verdict = self.judge(copy, &tree, &changes);
         // One that waits is admitted later from its tree alone, when the ignored files are gone.
         if matches!(verdict, Ok(_) | Err(Stop::Wait { .. })) {
-            surprises.moved = moved_to_ignored(&copy.store, &copy.checkout.worktree, &changes)?;
+            let worktree = &copy.checkout.worktree;
+            surprises.moved =
+                moved_to_ignored(&copy.store, &changes, &worktree.dir, || worktree.ignored_at_the_snapshot())?;
         }
         accept_or_undo(copy, verdict)
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ignore::WalkBuilder;
 
-use crate::git::{Change, Mode, Store, Worktree};
+use crate::git::{Change, Mode, Store};
 use crate::types::Result;
 
 struct Deleted<'a> {
@@ -13,8 +13,13 @@ struct Deleted<'a> {
     content: Vec<u8>,
 }
 
-/// The files that `changes` delete, and whose content lies among the ignored files of `worktree`.
-pub(crate) fn moved_to_ignored(store: &Store, worktree: &Worktree, changes: &[Change]) -> Result<Vec<String>> {
+/// The files that `changes` delete, and whose content lies among the files that are `ignored` in `dir`.
+pub(crate) fn moved_to_ignored(
+    store: &Store,
+    changes: &[Change],
+    dir: &Path,
+    ignored: impl FnOnce() -> Result<Vec<String>>,
+) -> Result<Vec<String>> {
     let mut by_size: BTreeMap<u64, Vec<Deleted<'_>>> = BTreeMap::new();
     let added: HashSet<_> = changes.iter().flat_map(|change| &change.after).collect();
     for change in changes {
@@ -29,8 +34,8 @@ pub(crate) fn moved_to_ignored(store: &Store, worktree: &Worktree, changes: &[Ch
     if by_size.is_empty() {
         return Ok(moved);
     }
-    for ignored in worktree.ignored()? {
-        let path = worktree.dir.join(ignored);
+    for ignored in ignored()? {
+        let path = dir.join(ignored);
         if path.is_symlink() {
             continue;
         }

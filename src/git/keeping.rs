@@ -8,7 +8,7 @@ use ignore::WalkBuilder;
 
 use super::store::reader;
 use super::{Repo, Store};
-use crate::types::{Cancel, CommitId, Context, Result, TreeId};
+use crate::types::{CommitId, Context, Result, TreeId};
 
 /// A rebase or an amendment seldom reaches further back.
 const COMMITS_KEPT: usize = 50;
@@ -17,8 +17,7 @@ impl Store {
     /// Copies what `trees` and the last commits up to `tip` need, and the remote's default branch lacks. It works after
     /// an interrupt too.
     pub fn keep<'a>(&self, trees: impl Iterator<Item = &'a TreeId>, tip: &CommitId) -> Result<()> {
-        let mut git = self.git.clone();
-        git.cancel = Cancel::default();
+        let git = self.git.past_interrupts();
         let recent = git.text(&["rev-list", "--first-parent", &format!("-n{}", COMMITS_KEPT + 1), tip, "--"])?;
         let defaults = git.text(&["for-each-ref", "--format=%(objectname)", "refs/remotes/*/HEAD"])?;
         let lasting = recent.lines().nth(COMMITS_KEPT).into_iter().chain(defaults.lines());

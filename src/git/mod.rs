@@ -54,4 +54,4 @@ pub(crate) use repo::Repo;
 pub(crate) use store::Store;
 pub(crate) use store_lock::StoreLock;
 pub(crate) use stray_files::is_stray;
-pub(crate) use worktree::{Snapshot, Worktree};
+pub(crate) use worktree::{Snapshot, Touched, Worktree};

@@ -53,6 +53,11 @@ impl Git {
         Self { attended, ..self }
     }
 
+    /// For what has to be done even once the run is interrupted.
+    pub fn past_interrupts(&self) -> Self {
+        Self { cancel: Cancel::default(), ..self.clone() }
+    }
+
     pub fn dir(self, dir: &Path) -> Self {
         Self { dir: dir.into(), ..self }
     }

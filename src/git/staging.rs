@@ -10,6 +10,7 @@ use std::path::Path;
 use super::Store;
 use super::program::{Git, fields};
 use super::stray_files::{is_compiled, left_out, moved_stray_files};
+use crate::files::copy_with_its_time;
 use crate::types::{Context, Result, TreeId, limits};
 
 impl Store {
@@ -35,15 +36,12 @@ impl Store {
         })
     }
 
-    /// Its times spare git the reading of every file. Git judges by the index's own time which of them it can trust.
+    /// Its times spare git the reading of every file.
     fn copy_users_index(&self, copy: &Path) -> io::Result<()> {
-        let mut index = match fs::File::open(self.repo.git_dir.join("index")) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            index => index?,
-        };
-        let mut copy = fs::File::create(copy)?;
-        io::copy(&mut index, &mut copy)?;
-        copy.set_modified(index.metadata()?.modified()?)
+        match fs::File::open(self.repo.git_dir.join("index")) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            index => copy_with_its_time(index?, copy),
+        }
     }
 }
 

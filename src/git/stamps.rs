@@ -2,7 +2,6 @@
 //! time, which no program can set back.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::Path;
@@ -10,6 +9,7 @@ use std::time::SystemTime;
 
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, StatFs};
 
+use crate::files::hash;
 use crate::types::threads::in_shares;
 
 const FEWEST_PER_THREAD: usize = 1000;
@@ -138,9 +138,20 @@ fn dates_folders(system: &StatFs) -> bool {
     system.f_fstypename.map(|letter| letter as u8).starts_with(b"apfs\0")
 }
 
-/// Another build of the agent may hash differently, and then takes everything for touched.
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn the_time_of_a_folder_counts_only_on_a_known_file_system() {
+        let later = SystemTime::now() + Duration::from_secs(60);
+        let is_kept = |dir: &str| {
+            let stamp = Root::open(Path::new(dir)).unwrap().stamp("").unwrap();
+            Stamps::default().keep("", stamp, later)
+        };
+        assert!(is_kept(if cfg!(target_os = "linux") { "/dev/shm" } else { "/" }));
+        assert!(!is_kept(if cfg!(target_os = "linux") { "/proc" } else { "/dev" }));
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::program::{Git, fields, line};
 use super::{Change, Entry, Mode, Repo, StoreLock, TreeListing, tree_diff};
 use crate::types::text::{headline, shell_word};
-use crate::types::{Cancel, CommitId, Error, Result, TreeId, limits};
+use crate::types::{CommitId, Error, Result, TreeId, limits};
 
 /// Settings that describe the user's checkout and index, and would be wrong for ours.
 const FULL_CHECKOUT: [&str; 9] = [
@@ -81,9 +81,7 @@ impl Store {
 
     /// For reading and writing trees, which is quick, and which keeping a run's work needs after an interrupt too.
     pub(super) fn git_for_trees(&self) -> Git {
-        let mut git = self.git.clone();
-        git.cancel = Cancel::default();
-        git
+        self.git.past_interrupts()
     }
 
     /// Asks libgit2. `None` means that it could not tell, as for an object that a partial clone has yet to fetch.

@@ -221,7 +221,7 @@ impl TestExecutor {
             None => self.by_exit_code(&finished),
         };
         for file in written {
-            if file.is_altered {
+            if file.is_modified {
                 let rewritten = if is_lockfile(&file.path) { &mut run.rewritten_lockfiles } else { &mut run.rewritten };
                 rewritten.insert(file.path.clone());
             }

@@ -322,18 +322,18 @@ impl Prover {
             let mut executor = lock(&executor)?;
             let mut readiness = executor.readiness(hook.as_deref());
             let lacks_install = readiness.checkout.lacks_install(StoredTree::open(&store, &tree)?.files())?;
-            let is_untried = lacks_install || readiness.is_untried();
+            let needs_a_trial = lacks_install || readiness.is_untried();
             if !lacks_install && store.listing(&tree)?.is_large() {
                 ready.has_nothing_to_install();
                 ready.give_a_head_start();
             }
-            if is_untried || message_hooks.is_some() {
+            if needs_a_trial || message_hooks.is_some() {
                 readiness.require(&tree, true)?;
             }
             if let Some(hooks) = message_hooks {
                 executor.run_message_hooks(&hooks, &head, &tree, "Try the hooks\n", &())?;
             }
-            if !is_untried {
+            if !needs_a_trial {
                 ready.has_nothing_to_install();
             }
             // Unwatched, since its progress would cut through the model's words.

@@ -68,7 +68,8 @@ impl OutsideWorker {
 fn keep(place: &mut Workplace<'_>, checkout: &PrivateCheckout, tree: TreeId) -> Result<()> {
     place.journal.record(Record::WorkerLeft { tree: tree.clone() })?;
     let store = &place.project.store;
-    let paths = moved_to_ignored(store, &checkout.worktree, &store.changes(place.copy.tree(), &tree)?)?;
+    let changes = store.changes(place.copy.tree(), &tree)?;
+    let paths = moved_to_ignored(store, &changes, &checkout.worktree.dir, || checkout.worktree.ignored())?;
     if paths.is_empty() { Ok(()) } else { place.journal.record(Record::MovedToIgnored { paths }) }
 }
 

@@ -12,7 +12,7 @@ use crate::files::temporary_folder;
 use crate::git::Store;
 use crate::process::Shell;
 use crate::sandbox::{Access, Backend, NAMESPACE_REMEDY, Policy, Sandbox, Toolchains, find_engine};
-use crate::types::threads::joined;
+use crate::types::threads::both;
 use crate::types::{Approver, Cancel, Context, Error, Event, Observer, Result, SandboxMode};
 
 const OTHER_WAYS: &str =
@@ -49,11 +49,8 @@ impl Containment {
         };
         let toolchains = toolchains(settings, store);
         containment.rules = rules(settings, store, &toolchains);
-        let (exposed, fault) = std::thread::scope(|scope| {
-            let exposed = scope.spawn(|| toolchains.exposed_secrets());
-            let fault = containment.take_first_that_works(candidates, cancel);
-            (joined(exposed), fault)
-        });
+        let (exposed, fault) =
+            both(|| toolchains.exposed_secrets(), || containment.take_first_that_works(candidates, cancel));
         containment.rules.extend(exposed.into_iter().map(|path| (path, Access::Hidden)));
 
         let confirms = |what: &str, question| person.and_then(|person| person.confirms(what, question)) == Some(true);

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::ecosystem::tree::folders;
+use crate::files::hash;
 
 /// `paths` in order, without those that lie inside another.
 pub(super) fn outermost(paths: impl IntoIterator<Item = String>) -> Vec<String> {
@@ -34,7 +35,7 @@ pub(super) fn stamp(found: &Metadata) -> u64 {
     }
     // Each new hard link to a file in a package store moves its change time.
     let changed = if found.nlink() == 1 { [found.ctime(), found.ctime_nsec()] } else { [0, 0] };
-    hash(&(found.ino(), found.len(), found.mode(), found.mtime(), found.mtime_nsec(), changed))
+    hash((found.ino(), found.len(), found.mode(), found.mtime(), found.mtime_nsec(), changed))
 }
 
 pub(super) fn change_time(found: &Metadata) -> SystemTime {
@@ -43,11 +44,4 @@ pub(super) fn change_time(found: &Metadata) -> SystemTime {
 
 pub(super) fn digest(value: &impl Hash) -> String {
     format!("{:016x}", hash(value))
-}
-
-/// Another build of the agent may hash differently, which only costs it the caches.
-fn hash(value: &impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }

@@ -21,13 +21,13 @@ use super::role::Role;
 use super::set_up_network::{BaseCheckout, ReachedHosts, SetUpNetwork};
 use super::shared::Shared;
 use super::steps::{Ended, SetUp, StepRunner, activation_line, in_project, relative};
-use super::written_files::{self, WrittenFile};
+use super::written_files;
 use crate::config::Rules;
 use crate::ecosystem::all_packages;
 use crate::ecosystem::packages::Packages;
 use crate::ecosystem::tree::{TreeFiles, folder_of};
 use crate::files::now_at;
-use crate::git::{Mode, Worktree, is_stray, remove};
+use crate::git::{Mode, Touched, Worktree, is_stray, remove};
 use crate::process::{LastingShell, Shell};
 use crate::sandbox::Backend;
 use crate::types::{Cancel, CommitId, Context, Result, TreeId};
@@ -233,7 +233,7 @@ impl PrivateCheckout {
     }
 
     /// The tracked files that were written to or deleted since [`Self::prepare_test_run`].
-    pub fn written_files(&mut self) -> Result<Vec<WrittenFile>> {
+    pub fn written_files(&mut self) -> Result<Vec<Touched>> {
         let written = written_files::since(self.test_run_start, &self.worktree)?;
         self.looked_after = Some(self.shell.started());
         Ok(written)
@@ -248,7 +248,8 @@ impl PrivateCheckout {
         if self.shared.containment.backend == Backend::Namespaces { self.worktree.watch() } else { Ok(()) }
     }
 
-    /// The ignored paths that commands had made by the last snapshot, but for dependencies and what any run of a program leaves.
+    /// The ignored paths that commands had made by the last snapshot, but for dependencies and what any run of a
+    /// program leaves.
     pub fn new_ignored_paths(&self) -> Result<Vec<String>> {
         let dir = &self.worktree.dir;
         let is_known = |path: &str| {
@@ -287,7 +288,7 @@ impl PrivateCheckout {
         }
     }
 
-    /// Gives the next commands the user's global git settings, and `files` in their home. The next load takes both away.
+    /// Gives the next commands the user's global git settings, and `files` in their home, until the next load.
     pub fn lend(&self, git_settings: &str, files: &[LentFile]) -> Result<()> {
         let Some(home) = &self.installation.home else { return Ok(()) };
         home.set_git_settings(git_settings).context("copy your git settings")?;

@@ -3,23 +3,16 @@
 use std::time::SystemTime;
 
 use super::files::change_time;
-use crate::git::Worktree;
+use crate::git::{Touched, Worktree};
 use crate::types::Result;
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct WrittenFile {
-    pub path: String,
-    /// Its content or mode differs from the tree's, or it is gone.
-    pub is_altered: bool,
-}
-
 /// A write that changes nothing counts too.
-pub(super) fn since(start: SystemTime, worktree: &Worktree) -> Result<Vec<WrittenFile>> {
+pub(super) fn since(start: SystemTime, worktree: &Worktree) -> Result<Vec<Touched>> {
     let was_written = |path: &str| {
         worktree.dir.join(path).symlink_metadata().is_ok_and(|found| {
             !found.is_dir() && change_time(&found) >= start && found.modified().is_ok_and(|time| time > start)
         })
     };
     let written = worktree.touched()?.into_iter().filter(|file| file.is_modified || was_written(&file.path));
-    Ok(written.map(|file| WrittenFile { path: file.path, is_altered: file.is_modified }).collect())
+    Ok(written.collect())
 }

@@ -149,3 +149,23 @@ fn uncommitted_work_is_found_without_reading_every_file() {
     assert_eq!(world.changed(&run), [CALCULATOR, "stock/2/item_2.txt"]);
     assert!(!read.exists());
 }
+
+#[test]
+fn a_listing_that_a_worker_could_have_written_is_not_believed() {
+    let secret = "marigold-7Hq2Lw9Xc4";
+    let world = large_shop();
+    world.put("stock/7/.env", format!("TILL_PASSWORD={secret}\n"));
+    world.commit_and_push("Add the till's settings");
+    world.put("stock/7/.env", "");
+    world.model.script([say("Nothing to do")]);
+    world.task(&["--plan"]);
+    let caches = fs::read_dir(world.path("agent/cache/checkouts")).unwrap();
+    let listing = caches.map(|cache| cache.unwrap().path().join("listing-1")).find(|file| file.exists()).unwrap();
+    fs::write(&listing, fs::read_to_string(&listing).unwrap().replace("7/.env", "7/.eno")).unwrap();
+
+    crate::workers::employ(&world, "echo Nothing to do");
+    world.agent(&["task", &format!("Why does the till refuse {secret}?"), "--test", TEST, "--yes"]);
+    let told = fs::read_to_string(world.path("told1")).unwrap();
+    assert_mentions(&told, &["Why does the till refuse"]);
+    assert_omits(&told, &[secret]);
+}

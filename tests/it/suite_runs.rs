@@ -49,3 +49,33 @@ fn a_later_attempt_does_not_test_the_base_again() {
     let script = [run_tests(), read(CALCULATOR), fix(), say("Fix the rate")];
     assert_costs(script, &["--attempts", "2", "--max-steps", "2"], 2);
 }
+
+#[test]
+fn a_later_attempt_tests_the_base_again_if_that_ran_out_of_time() {
+    let world = World::shop();
+    let mark = world.put_outside("log/first", "");
+    world.configure(&format!("[checks]\ntimeout = 8\n[sandbox]\nwrite = [{:?}]\n", world.path("log")));
+    world.model.script([run_tests(), read(CALCULATOR), fix(), say("Fix the rate")]);
+    let test = format!("if rm '{mark}'; then sleep 600; fi; python3 -m unittest");
+    let run = world.agent(&["task", TASK, "--yes", "--json", "--test", &test, "--attempts", "2", "--max-steps", "2"]);
+    assert_eq!(run.ends("verified").field("evidence"), "red_to_green");
+}
+
+#[test]
+fn a_run_without_the_history_stands_for_none_with_it() {
+    let world = World::shop();
+    world.put("NOTICE", "Licensed\n");
+    world.commit_and_push("Add the licence");
+    let log = world.put_outside("log/trees", "");
+    world.configure(&format!("[sandbox]\nwrite = [{:?}]\n", world.path("log")));
+    let body = "import discount_calculator as d; self.assertEqual(d.DIWALI_DISCOUNT_RATE, 0.1)";
+    let blind_test = write("test_rate.py", &test_module(&[("rate", body)]));
+    world.model.script([fix(), say("Fix the rate"), blind_test, run_tests(), say("I added a test.")]);
+    let test = format!("echo $(cat *.py | cksum), $(git log --format=%s) >> '{log}'; python3 -m unittest");
+    world.agent(&["task", TASK, "--yes", "--json", "--test", &test, "--cross-check"]).ends("verified");
+
+    let log = fs::read_to_string(log).unwrap();
+    let runs: Vec<_> = log.lines().filter_map(|line| line.split_once(',')).collect();
+    let (blind_tree, _) = runs.iter().find(|(_, history)| !history.contains("Open the shop")).unwrap();
+    assert!(runs.iter().any(|(tree, history)| tree == blind_tree && history.contains("Open the shop")), "{log}");
+}

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::{Regex, bytes};
+use regex::bytes;
 
 use crate::types::text::{from_saved, pattern};
 
@@ -44,12 +44,11 @@ fn header_name(line: &str) -> &str {
 /// How many folders may stand before each path, the likelier first. With `diff.noprefix`, dropping one would reach
 /// another file.
 pub(super) fn prefix_depths(diff: &str) -> &'static [usize] {
-    static HEADER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^(--- .*)\n(\+\+\+ .*)"));
-    static GITS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^diff --git (\S+) (\S+)$"));
-    let names = HEADER.captures_iter(diff).map(|found| found.extract().1.map(header_name));
+    let header = pattern(r"(?m)^(--- .*)\n(\+\+\+ .*)");
+    let names = header.captures_iter(diff).map(|found| found.extract().1.map(header_name));
     // A header that names two files shows best what is a prefix.
     let Some([old, new]) = names.min_by_key(|names| names.contains(&"/dev/null")) else {
-        let git_header = GITS.captures(diff);
+        let git_header = pattern(r"(?m)^diff --git (\S+) (\S+)$").captures(diff);
         return if git_header.is_some_and(|names| names[1] == names[2]) { &[0] } else { &[1, 0] };
     };
     let [old_folder, new_folder] = [old, new].map(|name| name.split_once('/').map(|(folder, _)| folder));

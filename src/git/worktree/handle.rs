@@ -60,9 +60,7 @@ impl Worktree {
 
     /// The same folder, for what has to be done even once the run is interrupted.
     pub fn past_interrupts(&self) -> Self {
-        let mut same = self.clone();
-        same.git.cancel = Cancel::default();
-        same
+        Self { git: self.git.past_interrupts(), ..self.clone() }
     }
 
     /// Comes before a command that cannot link to the checkout from outside, and that leaves nothing running.

@@ -12,4 +12,4 @@ mod untracked;
 mod watcher;
 
 pub(crate) use handle::Worktree;
-pub(crate) use snapshot::Snapshot;
+pub(crate) use snapshot::{Snapshot, Touched};

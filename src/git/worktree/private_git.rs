@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use ignore::WalkBuilder;
 
 use super::Worktree;
+use crate::files::copy_with_its_time;
 use crate::git::HookSettings;
 use crate::git::hook_settings::is_switch;
 use crate::git::removal::remove;
@@ -106,9 +107,7 @@ impl Worktree {
             } else if let Ok(shallow) = fs::read(repo.common_dir.join("shallow")) {
                 fs::write(git_dir.join("shallow"), shallow)?;
             }
-            // Git judges by the index's own time which entries it can trust.
-            fs::copy(&self.index, git_dir.join("index"))?;
-            fs::File::open(git_dir.join("index"))?.set_modified(self.index.metadata()?.modified()?)
+            copy_with_its_time(fs::File::open(&self.index)?, &git_dir.join("index"))
         };
         create().context(format!("create {}", git_dir.display()))
     }

@@ -109,15 +109,13 @@ impl Worktree {
 
     fn stage(&self) -> Result<Staged> {
         let mut holding = self.holding();
-        let others = holding.as_mut().map(Holding::look).transpose()?.flatten();
-        let is_known = others.is_some();
-        let scope = self.scope_of_new_files(&mut holding, others)?;
-        let mut listed = Vec::new();
-        if is_known {
-            listed = list_untracked(&self.git, left_out(&self.hidden).into_iter().chain(["-t".into()]), &scope)?;
-        }
+        let Some(others) = holding.as_mut().map(Holding::look).transpose()?.flatten() else {
+            return self.stage_everything(&mut holding);
+        };
+        let scope = self.scope_of_new_files(&mut holding, Some(others))?;
+        let mut listed = list_untracked(&self.git, left_out(&self.hidden).into_iter().chain(["-t".into()]), &scope)?;
         // A name that is not UTF-8 may lie in a new folder.
-        let (Some(held), true, Ok(new)) = (&mut *holding, is_known, str::from_utf8(&listed)) else {
+        let (Some(held), Ok(new)) = (&mut *holding, str::from_utf8(&listed)) else {
             return self.stage_everything(&mut holding);
         };
         let new: Vec<String> = new.split_terminator('\0').filter_map(|line| Some(line.get(2..)?.into())).collect();

@@ -86,9 +86,7 @@ fn merging_the_pull_request_closes_its_issue_and_no_other() {
     assert_mentions(&world.model.briefing(), &["Festival orders cost too much", "a tenth off"]);
     assert_omits(&world.model.briefing(), &["unseen"]);
 
-    let pull = format!("{SHOP}/pulls/{}", only_pull(&gitea)["number"]);
-    eventually(|| (gitea.get(&pull)["mergeable"] == true).then_some(())).expect("it never becomes mergeable");
-    gitea.post(&format!("{pull}/merge"), json!({"Do": "merge"}));
+    gitea.merge(&format!("{SHOP}/pulls/{}", only_pull(&gitea)["number"]));
     let state = |number: u64| gitea.get(&format!("{SHOP}/issues/{number}"))["state"].take();
     eventually(|| (state(1) == "closed").then_some(())).expect("the issue stays open");
     assert_eq!(state(2), "open");
@@ -142,13 +140,14 @@ fn the_same_review_comment_on_two_pull_requests_becomes_one_lesson_that_the_next
         links.push(comments[0]["html_url"].as_str().unwrap().to_owned());
     }
     let merge = |number: u64| {
-        let route = format!("{SHOP}/pulls/{number}");
-        eventually(|| (gitea.get(&route)["mergeable"] == true).then_some(())).expect("it stays unmergeable");
-        gitea.post(&format!("{route}/merge"), json!({"Do": "merge"}));
+        gitea.merge(&format!("{SHOP}/pulls/{number}"));
         world.repo.git(&["-c", &as_maintainer, "pull", "--quiet", "origin", "trunk"]);
     };
     let file = json!({"branch": "agent/rate-1", "content": "TGljZW5zZWQK", "message": "Add the licence"});
     gitea.post(&format!("{SHOP}/contents/NOTICE"), file);
+    // Gitea adds a push to its pull request in the background, and never once that is merged.
+    let has_the_commit = || gitea.get(&format!("{SHOP}/pulls/1/commits"))[1].is_object();
+    eventually(|| has_the_commit().then_some(())).expect("the pull request lacks the commit");
     merge(1);
     gitea.patch(&format!("{SHOP}/pulls/2"), json!({"state": "closed"}));
 

@@ -72,20 +72,29 @@ impl Gitea {
         self.request(Method::POST, route, Some(body))
     }
 
+    /// Gitea refuses a merge while it checks the pull request, which each push starts in the background.
+    pub(super) fn merge(&self, pull: &str) {
+        let merge = || self.send(Method::POST, &format!("{pull}/merge"), Some(json!({"Do": "merge"})));
+        eventually(|| merge().ok()).unwrap_or_else(|| merge().unwrap());
+    }
+
     /// The HTML that a reader gets for this Markdown.
     pub(super) fn render(&self, markdown: &str) -> String {
         self.post("/markdown", json!({"Mode": "comment", "Text": markdown}))
     }
 
     fn request(&self, method: Method, route: &str, body: Option<Value>) -> String {
+        self.send(method, route, body).unwrap()
+    }
+
+    fn send(&self, method: Method, route: &str, body: Option<Value>) -> Result<String, String> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         runtime.block_on(async {
             let client = reqwest::Client::builder().no_proxy().build().unwrap();
             let request = client.request(method, self.api_url() + route).bearer_auth(&self.token);
             let response = body.iter().fold(request, |request, body| request.json(body)).send().await.unwrap();
             let (status, text) = (response.status(), response.text().await.unwrap());
-            assert!(status.is_success(), "{route}: {status}: {text}");
-            text
+            if status.is_success() { Ok(text) } else { Err(format!("{route}: {status}: {text}")) }
         })
     }
 }
