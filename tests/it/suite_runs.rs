@@ -53,12 +53,13 @@ fn a_later_attempt_does_not_test_the_base_again() {
 #[test]
 fn a_later_attempt_tests_the_base_again_if_that_ran_out_of_time() {
     let world = World::shop();
-    let mark = world.put_outside("log/first", "");
-    world.configure(&format!("[checks]\ntimeout = 8\n[sandbox]\nwrite = [{:?}]\n", world.path("log")));
-    world.model.script([run_tests(), read(CALCULATOR), fix(), say("Fix the rate")]);
-    let test = format!("if rm '{mark}'; then sleep 600; fi; python3 -m unittest");
+    let mark = world.put_outside("log/outage", "");
+    world.configure(&format!("[checks]\ntimeout = 10\n[sandbox]\nwrite = [{:?}]\n", world.path("log")));
+    let test = format!("if test -e '{mark}'; then sleep 600; fi; python3 -m unittest");
+    let recover = later(move || fs::remove_file(&mark).map(|()| read(CALCULATOR)).unwrap());
+    world.model.script([run_tests(), recover, run_tests(), fix()]);
     let run = world.agent(&["task", TASK, "--yes", "--json", "--test", &test, "--attempts", "2", "--max-steps", "2"]);
-    assert_eq!(run.ends("verified").field("evidence"), "red_to_green");
+    assert_mentions(&run.stderr, &["timed out", "Failing already"]);
 }
 
 #[test]

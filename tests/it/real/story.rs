@@ -149,7 +149,7 @@ mod slow {
         );
 
         assert!(is_mergeable(true));
-        gitea.post(&format!("{SHOP}/pulls/2/merge"), json!({"Do": "merge"}));
+        gitea.merge(&format!("{SHOP}/pulls/2"));
         story.git(&["pull", "--ff-only", "origin", "trunk"]);
         sh(world, TEST);
         let is_closed = || (gitea.get(&format!("{SHOP}/issues/1"))["state"] == "closed").then_some(());
