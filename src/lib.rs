@@ -11,6 +11,9 @@
 //! println!("{}: {}", outcome.status, outcome.summary);
 //! # Ok::<(), agent::Error>(())
 //! ```
+//!
+//! Start at [`Task`]. It also [verifies](Task::verify) any branch, [reports progress](Task::on_event), can be
+//! [cancelled](Task::cancel_handle) and [resumed](Task::resume), and [runs in async code](Task::run_async).
 
 mod action;
 mod agent;
@@ -50,7 +53,7 @@ mod types;
 mod workers;
 mod workspace;
 
-pub use facade::Task;
+pub use facade::{CancelHandle, Event, Task};
 pub use types::{
     Approval, CrossCheck, Decision, Error, ErrorKind, Evidence, Lines, Notice, NoticeCode, Outcome, PullRequest,
     Reason, Status, Tests, Usage,

@@ -45,7 +45,7 @@ pub(crate) use ending::end;
 pub(crate) use folder::serve_folder;
 pub(crate) use known_runs::runs_in;
 pub(crate) use moved_base::with_conflicts;
-pub(crate) use pipeline::{Request, carry_out, prepare, work_and_prove};
+pub(crate) use pipeline::{Request, carry_out, prepare, run_to_the_end, work_and_prove};
 pub(crate) use prepare::find_worker;
 pub(crate) use project::Project;
 pub(crate) use ready_made::{ReadyMade, applied_diff};

@@ -31,7 +31,10 @@ impl Request {
 
 /// An error means that no run began. Whatever fails later is in the outcome.
 pub(crate) fn carry_out(session: Session, request: Request, options: Options) -> Result<Outcome> {
-    let mut run = prepare(session, request, options)?;
+    run_to_the_end(prepare(session, request, options)?)
+}
+
+pub(crate) fn run_to_the_end(mut run: Run) -> Result<Outcome> {
     let published = best_attempt(&mut run, work_and_prove)
         .and_then(|proof| run.commit(proof))
         .and_then(|commit| run.publish(&commit));

@@ -1,4 +1,4 @@
-//! How much a run takes in. `docs/secrets.md` lists these.
+//! How much a run takes in. `docs/security.md` lists these.
 
 use super::{Error, Result};
 

@@ -39,6 +39,7 @@ mod large_trees;
 mod leaks;
 mod limits;
 mod long_runs;
+mod manual;
 mod mcp;
 mod merged_branches;
 mod messages;

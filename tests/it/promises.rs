@@ -156,3 +156,15 @@ fn a_task_is_built_as_the_docs_show_and_wrong_set_up_is_an_error() {
         assert_mentions(&error.to_string(), &["missing"]);
     }
 }
+
+#[tokio::test]
+async fn a_task_runs_inside_a_runtime_and_refuses_what_it_cannot_honour() {
+    for (task, words) in [
+        (Task::verify("HEAD").pull_request(), "only runs the checks"),
+        (Task::new("Fix it").max_steps(0), "max_steps is 0"),
+        (Task::new("Fix it").max_cost(f64::NAN), "max_cost is not valid"),
+    ] {
+        assert_mentions(&tokio::spawn(task.run_async()).await.unwrap().unwrap_err().to_string(), &[words]);
+    }
+    assert_eq!(Task::new("Fix it").max_cost(-1.0).run().unwrap_err().kind(), ErrorKind::Usage);
+}

@@ -23,6 +23,7 @@ mod set_up_network;
 mod story;
 #[cfg(target_os = "linux")]
 mod swe_bench;
+mod tutorial;
 #[cfg(target_os = "linux")]
 mod workers;
 mod workflows;
