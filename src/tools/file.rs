@@ -46,25 +46,28 @@ pub(super) fn edit_as_shown(
     edit: impl FnOnce(&[u8]) -> Result<Edited, Stop>,
 ) -> Result<Edited, Stop> {
     let Some(notebook) = Notebook::open(path, bytes) else { return edit(bytes) };
-    let Edited { bytes, note } = edit(notebook.text().as_bytes())?;
+    with_edited_cells(&notebook, edit(notebook.text().as_bytes())?)
+}
+
+fn with_edited_cells(notebook: &Notebook<'_>, Edited { bytes, note }: Edited) -> Result<Edited, Stop> {
     Ok(Edited { bytes: notebook.with_text(&String::from_utf8_lossy(&bytes))?, note })
 }
 
 /// A notebook may also be quoted as its JSON has it, which is how a command shows it, and the way to its metadata.
 pub(super) fn replace(path: &str, bytes: &[u8], old: &str, new: &str, all: bool) -> Result<Edited, Stop> {
-    let is_in = |text: &[u8]| String::from_utf8_lossy(text).contains(old);
-    if Notebook::is_named(path) && is_in(bytes) && !is_in(&as_shown(path, bytes)) {
+    let Some(notebook) = Notebook::open(path, bytes) else { return Ok(edit::replace(bytes, old, new, all)?) };
+    let shown = notebook.text();
+    if String::from_utf8_lossy(bytes).contains(old) && !shown.contains(old) {
         return Ok(edit::replace(bytes, old, new, all)?);
     }
     // Outputs cannot be edited, so a match in them is none.
-    if let Some(notebook) = Notebook::open(path, bytes)
-        && let sources = notebook.text_without_outputs()
-        && sources.contains(old)
-        && let Ok(Edited { bytes, note }) = edit::replace(sources.as_bytes(), old, new, all)
+    let sources = notebook.text_without_outputs();
+    if sources.contains(old)
+        && let Ok(edited) = edit::replace(sources.as_bytes(), old, new, all)
     {
-        return Ok(Edited { bytes: notebook.with_text(&String::from_utf8_lossy(&bytes))?, note });
+        return with_edited_cells(&notebook, edited);
     }
-    edit_as_shown(path, bytes, |shown| Ok(edit::replace(shown, old, new, all)?))
+    with_edited_cells(&notebook, edit::replace(shown.as_bytes(), old, new, all)?)
 }
 
 /// Puts an edit through the gate, and says what became of it.
