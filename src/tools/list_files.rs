@@ -1,12 +1,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use globset::GlobBuilder;
 use ignore::WalkBuilder;
 use regex::Captures;
 
 use super::{Answer, Arguments, Kind, Reading, Run, Tool};
-use crate::gate::{Stop, WorkingCopy};
+use crate::gate::{Stop, Target, WorkingCopy};
 use crate::git::TreeListing;
 use crate::types::text::{count, pattern};
 
@@ -21,7 +22,8 @@ pub(super) const TOOL: Tool = Tool {
 
 fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
     let listing = reading.copy.checkout.worktree.files()?;
-    let mut files = files_under(reading.copy, &listing, arguments.text("path"))?;
+    let path = arguments.text("path");
+    let mut files = files_under(reading.copy, &listing, path, &reading.copy.locate(path)?)?;
     let glob = arguments.text("glob");
     if !glob.is_empty() {
         keep_matching(&mut files, glob)?;
@@ -29,18 +31,27 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
     Ok(Answer::from(if files.is_empty() { "No file matches.".into() } else { overview(&files, LISTING_BYTES) }))
 }
 
-/// The files at or below `path`, which may also be a glob. Untracked ones count only in a dependency or scratch folder.
+/// The checkout or the scratch folder, whichever holds `target`, and how the model's names for its files start.
+pub(super) fn root_of<'a>(copy: &'a WorkingCopy, target: &Target) -> (&'a Path, &'static str) {
+    if target.is_scratch {
+        (copy.checkout.scratch.as_path(), "$TMPDIR/")
+    } else {
+        (copy.checkout.worktree.dir.as_path(), "")
+    }
+}
+
+/// The files at or below `path`, which may also be a glob, and leads to `target`. Untracked ones count only in a
+/// dependency or scratch folder.
 pub(super) fn files_under<'a>(
     copy: &WorkingCopy,
     listing: &'a TreeListing,
     path: &str,
+    target: &Target,
 ) -> Result<Vec<Cow<'a, str>>, Stop> {
-    let target = copy.locate(path)?;
     let under = |path| listing.find(path).into_iter().chain(listing.under(path)).map(|file| file.path.into()).collect();
     let mut files: Vec<_>;
     if target.file.exists() && (target.is_scratch || copy.is_dependency(&target.name)) {
-        let (root, start) =
-            if target.is_scratch { (&copy.checkout.scratch, "$TMPDIR/") } else { (&copy.checkout.worktree.dir, "") };
+        let (root, start) = root_of(copy, target);
         let found = WalkBuilder::new(&target.file).standard_filters(false).sort_by_file_name(Ord::cmp).build();
         let plain = found.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         files = plain

@@ -7,7 +7,7 @@ use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 
-use super::list_files::files_under;
+use super::list_files::{files_under, root_of};
 use super::{Answer, Arguments, Kind, Reading, Run, Tool, block, file, scan};
 use crate::edit::{Notebook, lookalike_pattern};
 use crate::gate::Stop;
@@ -52,11 +52,9 @@ fn run(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, S
         .build();
     let copy = reading.copy;
     let listing = copy.checkout.worktree.files()?;
-    let files = files_under(copy, &listing, arguments.text("path"))?;
-    let (root, start) = match copy.locate(arguments.text("path"))?.is_scratch {
-        true => (&copy.checkout.scratch, "$TMPDIR/"),
-        false => (&copy.checkout.worktree.dir, ""),
-    };
+    let target = copy.locate(arguments.text("path"))?;
+    let files = files_under(copy, &listing, arguments.text("path"), &target)?;
+    let (root, start) = root_of(copy, &target);
     let files: Vec<&str> = files.iter().filter_map(|name| name.strip_prefix(start)).collect();
     let mut matching = scan::matching(root, &files, &matcher, reading.cancel).context("search the files")?;
     // Their JSON spells quotes and line starts otherwise.
