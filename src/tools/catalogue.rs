@@ -87,8 +87,15 @@ fn look_up(call: &ToolCall) -> Result<(&'static Run, Arguments<'_>), Stop> {
             "This call was not run: {why}. Send it again; if it was long, in smaller pieces."
         )));
     }
-    let Some(tool) = TOOLS.iter().find(|tool| tool.name == call.name) else {
-        let names = TOOLS.each_ref().map(|tool| tool.name).join(", ");
+    look_up_among(TOOLS.iter(), call)
+}
+
+pub(super) fn look_up_among(
+    tools: impl Iterator<Item = &'static Tool> + Clone,
+    call: &ToolCall,
+) -> Result<(&'static Run, Arguments<'_>), Stop> {
+    let Some(tool) = tools.clone().find(|tool| tool.name == call.name) else {
+        let names = tools.map(|tool| tool.name).collect::<Vec<_>>().join(", ");
         return Err(Stop::Refused(format!("There is no tool {}. The tools are: {names}.", headline(&call.name, 80))));
     };
     Ok((&tool.run, Arguments::check(tool.name, tool.parameters, &call.arguments).map_err(Stop::Refused)?))

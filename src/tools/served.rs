@@ -1,13 +1,13 @@
 //! The tools as `agent mcp` serves them: without those that need a run, and with some that only look.
 
-use super::catalogue::TOOLS;
+use super::catalogue::{TOOLS, look_up_among};
 use super::{Answer, Arguments, Context, Kind, Reading, Run, Tool, edit_file, file, hooked};
 use crate::edit::{Notebook, decode, numbered};
 use crate::gate::Stop;
 use crate::index::{File, Hit};
 use crate::syntax::{self, Verdict};
 use crate::types::secrets::redact;
-use crate::types::text::{headline, shorten};
+use crate::types::text::shorten;
 use crate::types::{ToolCall, ToolSpec};
 
 const NEED_A_RUN: [&str; 3] = ["update_plan", "delegate", "ask_user"];
@@ -46,7 +46,7 @@ static ADDED: [Tool; 4] = [
     },
 ];
 
-fn all() -> impl Iterator<Item = &'static Tool> {
+fn all() -> impl Iterator<Item = &'static Tool> + Clone {
     TOOLS.iter().filter(|tool| !NEED_A_RUN.contains(&tool.name)).chain(&ADDED)
 }
 
@@ -65,12 +65,8 @@ pub(crate) fn base_to_verify(call: &ToolCall) -> Result<Option<&str>, Stop> {
 }
 
 pub(crate) fn run(context: &mut Context<'_, '_>, call: &ToolCall) -> Result<Answer, Stop> {
-    let Some(tool) = all().find(|tool| tool.name == call.name) else {
-        let names = all().map(|tool| tool.name).collect::<Vec<_>>().join(", ");
-        return Err(Stop::Refused(format!("There is no tool {}. The tools are: {names}.", headline(&call.name, 80))));
-    };
-    let arguments = Arguments::check(tool.name, tool.parameters, &call.arguments).map_err(Stop::Refused)?;
-    hooked(context, call, |context| tool.run.with(context, call, &arguments))
+    let (run, arguments) = look_up_among(all(), call)?;
+    hooked(context, call, |context| run.with(context, call, &arguments))
 }
 
 fn search(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result<Answer, Stop> {
