@@ -3,7 +3,7 @@
 use super::{Agent, Ending, repetition};
 use crate::gate::Stop;
 use crate::journal::{Pending, Record};
-use crate::tools::{self, Answer, Left};
+use crate::tools::{self, Answer, CallEffects};
 use crate::types::text::{clip, list, pattern};
 use crate::types::{Event, Result, ToolCall};
 
@@ -60,13 +60,13 @@ impl Agent<'_, '_> {
             context_budget,
             tree_at_reply: &state.conversation.tree_at_reply,
             history: &state.conversation.messages,
-            left: Left {
+            effects: CallEffects {
                 held: state.candidate.pending.as_ref().and_then(|pending| pending.held.clone()),
-                ..Left::default()
+                ..CallEffects::default()
             },
         };
         let result = tools::run(&mut context, call);
-        let Left { held, new_plan, moved_to_ignored, ignored, printed_until_stopped } = context.left;
+        let CallEffects { held, new_plan, moved_to_ignored, ignored, printed_until_stopped } = context.effects;
         // A task runs the command again when it is resumed, but a chat goes on from here.
         if let (Some(printed), true) = (printed_until_stopped, state.options.chat && self.cancel.is_cancelled()) {
             self.record(call, Ok(format!("{printed}\n{STOPPED}").into()), context_budget)?;

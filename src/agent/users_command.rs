@@ -3,7 +3,7 @@
 use super::Harness;
 use crate::journal::Record;
 use crate::prompts::{self, fill};
-use crate::tools::{self, Left};
+use crate::tools::{self, CallEffects};
 use crate::types::text::fenced;
 use crate::types::{Event, Observer, Result};
 
@@ -37,10 +37,10 @@ impl Harness<'_, '_> {
             context_budget: OUTPUT_BYTES,
             tree_at_reply: &tree,
             history: &[],
-            left: Left::default(),
+            effects: CallEffects::default(),
         };
         let result = tools::run(&mut context, &tools::users_command(line));
-        let paths = context.left.moved_to_ignored;
+        let paths = context.effects.moved_to_ignored;
         self.gate.approvals.all = approves_all;
         let output = result.map_or_else(|stop| stop.into_words(), |answer| Ok(answer.text))?;
         if !paths.is_empty() {

@@ -11,11 +11,11 @@ pub(super) fn hooked(
     call: &ToolCall,
     act: impl FnOnce(&mut Context<'_, '_>) -> Result<Answer, Stop>,
 ) -> Result<Answer, Stop> {
-    if let Some(held) = context.left.held.take_if(|held| held.by_hook) {
+    if let Some(held) = context.effects.held.take_if(|held| held.by_hook) {
         let admitted = context.gate.admit_tree(context.copy, &held.tree);
         return with_the_hooks_change(context, held.output.into(), admitted);
     }
-    if context.left.held.is_none() {
+    if context.effects.held.is_none() {
         require_no_block(context.hooks, call)?;
     }
     let mut answer = act(context)?;
@@ -46,7 +46,7 @@ fn with_the_hooks_change(
         }
         Err(stop) => {
             if let Stop::Wait { tree: Some(tree), .. } = &stop {
-                context.left.held = Some(Held { tree: tree.clone(), output: answer.text, by_hook: true });
+                context.effects.held = Some(Held { tree: tree.clone(), output: answer.text, by_hook: true });
             }
             return Err(stop);
         }

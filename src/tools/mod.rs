@@ -36,5 +36,5 @@ pub(crate) use hooked::require_no_block;
 pub(crate) use list_files::overview;
 pub(crate) use lockfiles::update_lockfiles;
 pub(crate) use long_output::{fitted, store, with_way_to_whole};
-pub(crate) use tool::{Answer, Context, Left, Reading};
+pub(crate) use tool::{Answer, CallEffects, Context, Reading};
 use tool::{Run, Tool};

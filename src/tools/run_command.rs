@@ -34,7 +34,7 @@ pub(super) fn gated(
     context: &mut Context<'_, '_>,
     execute: impl FnOnce(&mut Context<'_, '_>) -> Result<String, Stop>,
 ) -> Result<String, Stop> {
-    let (output, admitted) = match context.left.held.take() {
+    let (output, admitted) = match context.effects.held.take() {
         Some(held) => (held.output, context.gate.admit_tree(context.copy, &held.tree)),
         None => {
             let mut output = execute(context)?;
@@ -52,7 +52,7 @@ pub(super) fn gated(
         Err(Stop::Rejected(why)) => Err(Stop::Rejected(undone(why))),
         Err(stop) => {
             if let Stop::Wait { tree: Some(tree), .. } = &stop {
-                context.left.held = Some(Held { tree: tree.clone(), output, by_hook: false });
+                context.effects.held = Some(Held { tree: tree.clone(), output, by_hook: false });
             }
             Err(stop)
         }
@@ -95,7 +95,7 @@ fn execute(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<S
         Ok(finished) => finished,
         Err(error) => {
             let printed = checkout.relative(&strip_ansi(&String::from_utf8_lossy(&latest.borrow())));
-            context.left.printed_until_stopped = Some(without_secret_lines(context.copy, &printed));
+            context.effects.printed_until_stopped = Some(without_secret_lines(context.copy, &printed));
             return Err(error.into());
         }
     };

@@ -84,12 +84,12 @@ pub(crate) struct Context<'c, 'r> {
     pub tree_at_reply: &'c TreeId,
     /// What the model has been shown.
     pub history: &'c [Message],
-    pub left: Left,
+    pub effects: CallEffects,
 }
 
 /// What a call leaves for the journal, beside its answer.
 #[derive(Default)]
-pub(crate) struct Left {
+pub(crate) struct CallEffects {
     /// A command that has run and whose change waits for approval. It comes back in when the run is resumed.
     pub held: Option<Held>,
     /// The end of the output of a command that was interrupted.
@@ -117,9 +117,9 @@ impl Context<'_, '_> {
         }
         // What was moved there is news enough.
         if moved.is_empty() {
-            self.left.ignored.extend(ignored);
+            self.effects.ignored.extend(ignored);
         }
-        self.left.moved_to_ignored.extend(moved);
+        self.effects.moved_to_ignored.extend(moved);
         admitted
     }
 }

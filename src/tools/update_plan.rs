@@ -39,6 +39,6 @@ fn run(context: &mut Context<'_, '_>, arguments: &Arguments<'_>) -> Result<Strin
     if steps.len() > MOST_STEPS {
         return Err(Stop::Refused(format!("A plan has at most {MOST_STEPS} steps.")));
     }
-    context.left.new_plan = Some(steps);
+    context.effects.new_plan = Some(steps);
     Ok("Recorded.".into())
 }

@@ -17,7 +17,7 @@ use crate::git::{Repo, StoreLock};
 use crate::journal::{Held, Pending};
 use crate::mcp::{self, Content, Request, Response, Servers};
 use crate::proof::Prover;
-use crate::tools::{self, Answer, Left, served};
+use crate::tools::{self, Answer, CallEffects, served};
 use crate::types::secrets::redact;
 use crate::types::text::{clip, list, pattern};
 use crate::types::{
@@ -292,10 +292,10 @@ impl Desk<'_> {
             context_budget: RESULT_BYTES,
             tree_at_reply: tree,
             history: &self.history,
-            left: Left { held: held.take(), ..Left::default() },
+            effects: CallEffects { held: held.take(), ..CallEffects::default() },
         };
         let result = served::run(&mut context, call);
-        let Left { held: still_held, moved_to_ignored, .. } = context.left;
+        let CallEffects { held: still_held, moved_to_ignored, .. } = context.effects;
         *held = still_held;
         if moved_to_ignored.is_empty() {
             return result;
