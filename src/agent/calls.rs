@@ -9,15 +9,13 @@ use crate::types::{Event, Result, ToolCall};
 
 const STOPPED: &str = "[The user stopped the turn here. What the command had changed in tracked files is undone.]";
 const MOST_AT_ONCE: usize = 8;
-/// One result may take this part of the window.
-const SHARE_OF_WINDOW: usize = 5;
 
 impl Agent<'_, '_> {
     /// Answers the next open call, or all of the next ones that only read.
     pub(super) fn answer(&mut self) -> Result<(), Ending> {
         self.copy.load()?;
         let open = self.journal.state().conversation.open_calls();
-        let context_budget = self.context_budget() / SHARE_OF_WINDOW;
+        let context_budget = self.result_budget();
         let readers = open
             .iter()
             .take(MOST_AT_ONCE)

@@ -14,8 +14,9 @@ use crate::types::{ErrorKind, Event, Message, Result, Usage};
 const USUAL_WINDOW: u64 = 128_000;
 /// Past this, a step costs more than the old steps are worth.
 const LARGEST_WINDOW: u64 = 200_000;
-/// Code takes more tokens than prose, so room is reckoned with the first figure, and size with at least the second.
-const BYTES_PER_TOKEN: [u64; 2] = [3, 4];
+/// What still fits is reckoned as code, which takes more tokens. What is there counts at least as prose.
+const CODE_BYTES_PER_TOKEN: u64 = 3;
+const PROSE_BYTES_PER_TOKEN: u64 = 4;
 const PICTURE_TOKENS: u64 = 1600;
 const SMALLEST_RECORD: usize = 1000;
 
@@ -27,12 +28,17 @@ impl Agent<'_, '_> {
 
     /// The window, in bytes.
     pub(super) fn context_budget(&self) -> usize {
-        (self.window() * BYTES_PER_TOKEN[0]) as usize
+        (self.window() * CODE_BYTES_PER_TOKEN) as usize
+    }
+
+    /// The bytes that one tool result may take.
+    pub(super) fn result_budget(&self) -> usize {
+        self.context_budget() / 5
     }
 
     /// Every request carries the tools, and compaction cannot shrink them.
     pub(super) fn warn_if_crowded(&self) {
-        let tokens = self.servers.specs().map(|tool| tool.bytes() as u64).sum::<u64>() / BYTES_PER_TOKEN[1];
+        let tokens = self.servers.specs().map(|tool| tool.bytes() as u64).sum::<u64>() / PROSE_BYTES_PER_TOKEN;
         if tokens > self.window() / 4 {
             self.observer.see(Event::Warning(&format!(
                 "The MCP servers' tools take about {tokens} of the model's {} tokens in every request. \
@@ -74,10 +80,10 @@ impl Agent<'_, '_> {
         let context = self.journal.state().conversation.context();
         let fixed = self.journal.state().conversation.system.len()
             + self.tools().iter().map(|tool| tool.bytes()).sum::<usize>();
-        let by_size = fixed as u64 / BYTES_PER_TOKEN[1] + tokens_of(&context, BYTES_PER_TOKEN[1]);
+        let by_size = fixed as u64 / PROSE_BYTES_PER_TOKEN + tokens_of(&context, PROSE_BYTES_PER_TOKEN);
         let counted = context.iter().enumerate().rev().find_map(|(index, message)| match message {
             Message::Assistant(reply) => {
-                Some(reply.usage.input_tokens.saturating_add(tokens_of(&context[index..], BYTES_PER_TOKEN[0])))
+                Some(reply.usage.input_tokens.saturating_add(tokens_of(&context[index..], CODE_BYTES_PER_TOKEN)))
             }
             _ => None,
         });
@@ -86,7 +92,7 @@ impl Agent<'_, '_> {
 
     fn compact(&mut self, window: Option<u64>) -> Result<bool> {
         let context_budget =
-            (window.map_or(self.window(), |window| window.min(self.window())) * BYTES_PER_TOKEN[0]) as usize;
+            (window.map_or(self.window(), |window| window.min(self.window())) * CODE_BYTES_PER_TOKEN) as usize;
         let (notes, usage) = self.take_notes(context_budget / 2)?;
         let text = self.digest(&notes, context_budget * 2 / 5)?;
         let before: usize = self.journal.state().conversation.context().iter().map(Message::bytes).sum();

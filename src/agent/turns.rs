@@ -8,7 +8,6 @@ use crate::types::text::mentioned_paths;
 use crate::types::{Event, Result};
 
 const MOST_MENTIONED: usize = 5;
-const SHARE_OF_WINDOW: usize = 5;
 
 impl Agent<'_, '_> {
     /// Takes in what was typed since the last step.
@@ -35,7 +34,7 @@ impl Agent<'_, '_> {
             return Ok(());
         }
         let calls: Vec<_> = paths.iter().map(|path| tools::reading_of(path)).collect();
-        let answers = self.read(&calls, self.context_budget() / SHARE_OF_WINDOW / calls.len())?;
+        let answers = self.read(&calls, self.result_budget() / calls.len())?;
         let shown = paths
             .iter()
             .zip(answers)
