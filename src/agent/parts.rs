@@ -1,8 +1,9 @@
 //! What a model works with.
 
+use super::Ending;
 use crate::config::Settings;
 use crate::gate::{Gate, Hooks, Stop, WorkingCopy};
-use crate::journal::{Journal, Nudge, Record};
+use crate::journal::{Journal, Nudge, Pending, Record};
 use crate::mcp::Servers;
 use crate::model::Model;
 use crate::proof::Prover;
@@ -51,5 +52,19 @@ impl<M> Agent<'_, '_, M> {
         self.require_disk_space()?;
         self.observer.see(Event::Note(why.in_words()));
         self.journal.record(Record::Nudged { why, text })
+    }
+
+    /// Journals what the gate made of a change that came from no tool call. Gives the refusal, if there is one.
+    pub fn record_admission<T>(&mut self, admitted: Result<T, Stop>) -> Result<Option<String>, Ending> {
+        match admitted {
+            Ok(_) => self.journal.record(Record::Accepted { tree: self.copy.tree().clone() })?,
+            Err(Stop::Refused(why) | Stop::Rejected(why)) => return Ok(Some(why)),
+            Err(Stop::Wait { approval, .. }) => {
+                self.journal.record(Record::Waiting(Pending { approval, held: None }))?;
+                return Err(Ending::Waiting);
+            }
+            Err(Stop::Failed(error)) => return Err(error.into()),
+        }
+        Ok(None)
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Map;
 use super::steps::check_limits;
 use super::{Ending, Harness, briefing};
 use crate::gate::Stop;
-use crate::journal::{Nudge, Pending, Record};
+use crate::journal::{Nudge, Record};
 use crate::prompts::{self, fill};
 use crate::types::text::{fenced, pattern};
 use crate::types::{Message, Reply, Result, ToolCall, TreeId};
@@ -56,16 +56,8 @@ impl Harness<'_, '_> {
 
     fn admit_what_was_left(&mut self, tree: &TreeId) -> Result<(), Ending> {
         let admitted = if tree == self.copy.tree() { Ok(()) } else { self.gate.admit_tree(self.copy, tree).map(drop) };
-        let (why, rejected) = match admitted {
-            Ok(()) => return Ok(self.journal.record(Record::Accepted { tree: self.copy.tree().clone() })?),
-            Err(Stop::Refused(why)) => (why, false),
-            Err(Stop::Rejected(why)) => (why, true),
-            Err(Stop::Wait { approval, .. }) => {
-                self.journal.record(Record::Waiting(Pending { approval, held: None }))?;
-                return Err(Ending::Waiting);
-            }
-            Err(Stop::Failed(error)) => return Err(error.into()),
-        };
+        let rejected = matches!(admitted, Err(Stop::Rejected(_)));
+        let Some(why) = self.record_admission(admitted)? else { return Ok(()) };
         Ok(self.undo_start(tree, &why, rejected)?)
     }
 

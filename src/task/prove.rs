@@ -38,7 +38,7 @@ pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Ve
         let before = place.copy.tree().clone();
         let updated = update_lockfiles(&mut place.gate, &mut place.copy, &place.prover);
         if updated.is_err() || *place.copy.tree() != before {
-            place.record(updated)?;
+            place.harness().record_admission(updated)?;
         }
     }
     let verdict = if let Some(why) = uncommitted::objection(place)? {

@@ -36,7 +36,7 @@ impl Worker for ReadyMade {
         let refusal = match (&state.start.work, state.start.proposed_tree.clone()) {
             (Work::Edit { path, old, new }, _) => {
                 let admitted = replace_in_file(&mut place.gate, &mut place.copy, path, old, new, false);
-                place.record(admitted)?
+                place.harness().record_admission(admitted)?
             }
             (_, Some(tree)) if tree != state.start.start_tree => place.admit_tree(&tree)?,
             _ => return Err(Ending::NoChange),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Session;
 use super::project::{Project, Purpose};
 use crate::agent::{Agent, Ending, Harness};
-use crate::gate::{Approvals, Gate, Hooks, Stop, Surprises, WorkingCopy};
+use crate::gate::{Approvals, Gate, Hooks, Surprises, WorkingCopy};
 use crate::git::Store;
-use crate::journal::{Journal, Pending, Record, Start, StartPoint, State};
+use crate::journal::{Journal, Record, Start, StartPoint, State};
 use crate::mcp::Servers;
 use crate::model::Model;
 use crate::proof::{GitHook, MessageHooks, PRE_PUSH, Proof, Prover};
@@ -173,7 +173,7 @@ impl<'a> Workplace<'a> {
             return Ok(());
         }
         let admitted = self.gate.admit_changes(&mut self.copy, &mut Surprises::default());
-        if let Some(why) = self.record(admitted)? {
+        if let Some(why) = self.harness().record_admission(admitted)? {
             self.observer.see(Event::Warning(&format!("What a background job wrote last was undone: {why}")));
         }
         Ok(())
@@ -182,21 +182,7 @@ impl<'a> Workplace<'a> {
     /// Puts a whole tree through the gate. Gives the refusal, if there is one.
     pub(super) fn admit_tree(&mut self, tree: &TreeId) -> Result<Option<String>, Ending> {
         let admitted = self.gate.admit_tree(&mut self.copy, tree);
-        self.record(admitted)
-    }
-
-    /// Journals what the gate made of a change that came from no tool call. Gives the refusal, if there is one.
-    pub(super) fn record<T>(&mut self, admitted: Result<T, Stop>) -> Result<Option<String>, Ending> {
-        match admitted {
-            Ok(_) => self.journal.record(Record::Accepted { tree: self.copy.tree().clone() })?,
-            Err(Stop::Refused(why) | Stop::Rejected(why)) => return Ok(Some(why)),
-            Err(Stop::Wait { approval, .. }) => {
-                self.journal.record(Record::Waiting(Pending { approval, held: None }))?;
-                return Err(Ending::Waiting);
-            }
-            Err(Stop::Failed(error)) => return Err(error.into()),
-        }
-        Ok(None)
+        self.harness().record_admission(admitted)
     }
 }
 
