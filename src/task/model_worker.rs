@@ -6,7 +6,7 @@ use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::model::Model;
 use crate::tools;
-use crate::types::{Message, Report, Result};
+use crate::types::{Message, Result};
 
 pub(super) struct ModelWorker {
     model: Box<dyn Model>,
@@ -54,10 +54,6 @@ impl Worker for ModelWorker {
         agent.work(self.steps_before)
     }
 
-    fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool> {
-        place.harness().goes_back(report)
-    }
-
     fn unintended(&self, place: &Workplace<'_>, paths: &[String]) -> Vec<String> {
         let mut paths = paths.to_vec();
         for message in &place.journal.state().conversation.messages {
@@ -67,10 +63,6 @@ impl Worker for ModelWorker {
             }
         }
         paths
-    }
-
-    fn leaves_lockfiles_to_the_agent(&self) -> bool {
-        true
     }
 
     fn model(&mut self) -> Option<&mut dyn Model> {

@@ -63,7 +63,7 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
     };
     let proof = place.examined(proof.with_hole(hole))?;
     let state = place.journal.state();
-    if worker.name().is_none() || !can_move(state) || !state.may_go_back() {
+    if worker.is_ready_made() || !can_move(state) || !state.may_go_back() {
         return Ok(Standing::Settled(proof));
     }
     place.move_to(new.into_point(state))?;

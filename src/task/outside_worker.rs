@@ -6,7 +6,7 @@ use crate::agent::{Ending, Next};
 use crate::gate::moved_to_ignored;
 use crate::journal::Record;
 use crate::model::Model;
-use crate::types::{Event, Report, Result, TreeId};
+use crate::types::{Event, Result, TreeId};
 use crate::workers::{Ended, Errand, Left, WorkerCommand};
 use crate::workspace::{PrivateCheckout, Role};
 
@@ -98,16 +98,8 @@ impl Worker for OutsideWorker {
         Ok(())
     }
 
-    fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool> {
-        place.harness().goes_back(report)
-    }
-
     fn unintended(&self, _: &Workplace<'_>, paths: &[String]) -> Vec<String> {
         paths.into()
-    }
-
-    fn leaves_lockfiles_to_the_agent(&self) -> bool {
-        true
     }
 
     fn model(&mut self) -> Option<&mut dyn Model> {

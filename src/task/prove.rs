@@ -34,7 +34,7 @@ impl Verdict {
 
 pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Verdict, Ending> {
     place.end_background()?;
-    if worker.leaves_lockfiles_to_the_agent() {
+    if !worker.is_ready_made() {
         let before = place.copy.tree().clone();
         let updated = update_lockfiles(&mut place.gate, &mut place.copy, &place.prover);
         if updated.is_err() || *place.copy.tree() != before {

@@ -8,7 +8,7 @@ use crate::agent::Ending;
 use crate::git::{Applied, Store};
 use crate::model::Model;
 use crate::tools::replace_in_file;
-use crate::types::{Error, Reason, Report, Result, TreeId, Work, limits};
+use crate::types::{Error, Reason, Result, TreeId, Work, limits};
 
 /// What a diff gives. `None` for other work.
 pub(crate) fn applied_diff(store: &Store, start_tree: &TreeId, work: &Work) -> Result<Option<Applied>> {
@@ -42,10 +42,6 @@ impl Worker for ReadyMade {
             _ => return Err(Ending::NoChange),
         };
         refusal.map_or(Ok(()), |why| Err(Ending::Failed { reason: Some(Reason::Rejected), why }))
-    }
-
-    fn goes_back(&mut self, _: &mut Workplace<'_>, _: &Report) -> Result<bool> {
-        Ok(false)
     }
 
     fn unintended(&self, _: &Workplace<'_>, _: &[String]) -> Vec<String> {

@@ -24,7 +24,7 @@ pub(super) fn settle_message(
     // With --title the model can mend only the body.
     let most = if state.options.publishing.title.is_some() { 1 } else { MOST_REFUSALS };
     let may_ask = refusals < most && state.may_go_back() && state.restrictions.subject.is_none();
-    if worker.name().is_none() || !may_ask {
+    if worker.is_ready_made() || !may_ask {
         let advice =
             format!("The change is kept: `agent resume {} --title TEXT` gives it another subject.", state.start.run);
         let why = format!("The commit message was refused.\n{refusal}\n{advice}");

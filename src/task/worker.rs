@@ -6,7 +6,7 @@ use crate::model::Model;
 use crate::types::{Report, Result};
 
 pub(crate) trait Worker {
-    /// `None` for a ready-made change, which cannot be sent back.
+    /// `None` for a ready-made change.
     fn name(&self) -> Option<&str> {
         None
     }
@@ -18,7 +18,9 @@ pub(crate) trait Worker {
     fn work(&mut self, place: &mut Workplace<'_>) -> Result<(), Ending>;
 
     /// Hears what the proof found, and says whether it will work on.
-    fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool>;
+    fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool> {
+        if self.is_ready_made() { Ok(false) } else { place.harness().goes_back(report) }
+    }
 
     /// Those of the new files at `paths` that it may have left without meaning to.
     fn unintended(&self, place: &Workplace<'_>, paths: &[String]) -> Vec<String>;
@@ -29,8 +31,8 @@ pub(crate) trait Worker {
     /// For `/model`. Only a model takes a chat's turns.
     fn replace_model(&mut self, _: Box<dyn Model>) {}
 
-    /// A ready-made change is committed as it was given, or not at all.
-    fn leaves_lockfiles_to_the_agent(&self) -> bool {
-        false
+    /// A ready-made change is committed as it was given, or not at all: it is not sent back, and gains no lockfile.
+    fn is_ready_made(&self) -> bool {
+        self.name().is_none()
     }
 }
