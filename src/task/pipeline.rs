@@ -5,7 +5,7 @@ use super::ending::end;
 use super::moved_base::{self, Standing};
 use super::prepare::new_run;
 use super::prove::{Verdict, cross_check, measure_unpinned, prove};
-use super::resume::{Resumption, old_run};
+use super::resume::{Resumption, resumed_run};
 use super::wording::settle_message;
 use super::worker::Worker;
 use super::workplace::Workplace;
@@ -41,7 +41,7 @@ pub(crate) fn carry_out(session: Session, request: Request, options: Options) ->
 pub(crate) fn prepare(session: Session, request: Request, options: Options) -> Result<Run> {
     match request {
         Request::New(assignment) => new_run(session, *assignment, options),
-        Request::Resume(resumption) => old_run(session, resumption, options),
+        Request::Resume(resumption) => resumed_run(session, resumption, options),
     }
 }
 

@@ -1,15 +1,16 @@
 //! Takes up an earlier run. Nothing is added to its journal until all is known to be in order.
 
-use super::known_runs::{has_moved_to, runs_in};
+use super::known_runs::{find_journal, repository_of};
 use super::prepare::{anchor_replay_file, check_branch, check_cross_check, destination, worker_for};
+use super::worker::Worker;
 use super::{Project, ReadyMade, Run, Session, screening};
 use crate::agent;
 use crate::git::{Repo, Store};
-use crate::journal::{Journal, Nudge, Record, Runs, Start, State};
+use crate::journal::{Nudge, Record, State};
 use crate::prompts::{self, fill};
 use crate::publish::{require_room_for_a_commit, require_unmoved_branch};
 use crate::types::secrets::MARKER;
-use crate::types::{Decision, Error, Event, Options, Publishing, Result, Status, limits};
+use crate::types::{Decision, Error, Options, Publishing, Result, Status, limits};
 use crate::workers::anchored;
 
 /// Which run goes on, and from where.
@@ -29,22 +30,11 @@ pub(crate) struct Resumption {
     pub is_for_a_chat: bool,
 }
 
-pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Options) -> Result<Run> {
+pub(super) fn resumed_run(session: Session, resumption: Resumption, mut options: Options) -> Result<Run> {
     let mut journal = find_journal(&session, resumption.run.as_deref())?;
     let rewound = resumption.from.map(|steps| journal.state_at(steps)).transpose()?;
     let state = rewound.as_ref().unwrap_or(journal.state());
-    if resumption.decision.is_some() && state.candidate.pending.is_none() {
-        return Err(Error::usage(
-            format!("run {} waits for no approval", state.start.run),
-            "leave out --approve and --reject",
-        ));
-    }
-    resumption.answer.iter().try_for_each(|answer| check_answer(state, answer))?;
-    resumption.message.iter().try_for_each(|message| check_message(message))?;
-    let has_more_to_do = resumption.message.is_some() || resumption.is_for_a_chat;
-    if has_more_to_do {
-        require_work_to_go_on_from(state, resumption.is_for_a_chat)?;
-    }
+    check_resumption(state, &resumption)?;
     screening::require_whole_commands(&state.start.rules)?;
     let repo = repository_of(&session, &state.start)?;
     let stored = Store::open(repo.clone(), &session.home()?.objects())?;
@@ -57,19 +47,11 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     let goes_on_with_its_calls = resumption.decision.is_some()
         || resumption.answer.is_some()
         || (options.yes && state.candidate.pending.is_some());
-    let mut stored_options = state.options.clone();
-    // It was the subject of the last commit.
-    if (resumption.message.is_some() && state.publication.is_final())
-        || (state.options.chat && state.publication.is_reopened)
-    {
-        stored_options.publishing.title = None;
-    }
-    if resumption.is_for_a_chat && state.options.chat {
-        keep_private_work_private(state, &mut stored_options.publishing);
-    }
     let resumed_with = options.publishing.clone();
-    let options = stored_options.resumed_with(options);
-    if resumption.message.is_some() && !resumption.is_for_a_chat {
+    let options = options_that_still_hold(state, &resumption).resumed_with(options);
+    // A chat takes the message as its first turn.
+    let message = if resumption.is_for_a_chat { None } else { resumption.message.as_deref() };
+    if message.is_some() {
         require_budget(state, &options)?;
     }
     let start = &state.start;
@@ -77,10 +59,11 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     let mut project = Project::open(&session, repo, &start.base, &options)?;
     project.settings.rules = start.rules.clone();
     project.store.require(&state.candidate.tree)?;
-    let is_ready_made = state.is_ready_made() && !has_more_to_do;
-    let worker = match (is_ready_made, resumption.is_for_a_chat) {
-        (true, _) => Box::new(ReadyMade),
-        (_, chat) => worker_for(&session, &mut project, &Options { chat, ..options.clone() })?,
+    let chat = resumption.is_for_a_chat;
+    let worker: Box<dyn Worker> = if state.is_ready_made() && message.is_none() && !chat {
+        Box::new(ReadyMade)
+    } else {
+        worker_for(&session, &mut project, &Options { chat, ..options.clone() })?
     };
     let destination = destination(&session, &project, start.base_branch.as_deref(), &options.publishing)?;
     if let (Some(destination), None) = (&destination, &start.follow_up)
@@ -91,7 +74,7 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     if let (Some(destination), None) = (&destination, &new_branch) {
         require_unmoved_branch(state, &project.store.repo, destination)?;
     }
-    if resumption.message.is_some() && !resumption.is_for_a_chat {
+    if message.is_some() {
         require_room_for_a_commit(state, &project.store, destination.as_ref())?;
     }
     let has_moved = start.repository != project.store.repo.root;
@@ -109,13 +92,11 @@ pub(super) fn old_run(session: Session, resumption: Resumption, mut options: Opt
     if let Some(answer) = &resumption.answer {
         agent::answer(&mut journal, answer)?;
     }
-    if resumption.is_for_a_chat {
-        // The chat takes the message as its first turn.
-    } else if let Some(text) = &resumption.message {
+    if let Some(text) = message {
         let plan = journal.state().options.plan;
         let say = if goes_on_with_its_calls { agent::say } else { agent::cut_in };
         say(&mut journal, text, plan)?;
-    } else if plan_was_shown {
+    } else if plan_was_shown && !chat {
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
     Ok(Run { session, project, journal, worker, destination, decided, resumed_with, _dirt: None })
@@ -137,21 +118,51 @@ fn worker_to_go_on_with(state: &State, given: Option<&str>, session: &Session) -
     }
 }
 
-fn check_answer(state: &State, answer: &str) -> Result<()> {
-    if agent::open_question(state).is_none() {
-        return Err(Error::usage(format!("run {} has asked no question", state.start.run), "leave out --answer"));
+/// Refuses what the run does not wait for, or cannot take.
+fn check_resumption(state: &State, resumption: &Resumption) -> Result<()> {
+    let run = &state.start.run;
+    let waits = state.candidate.pending.is_some();
+    if resumption.decision.is_some() && !waits {
+        return Err(Error::usage(format!("run {run} waits for no approval"), "leave out --approve and --reject"));
     }
-    if answer.trim().is_empty() {
-        return Err(Error::usage("the answer is empty", "say what the model should do"));
+    if let Some(answer) = &resumption.answer {
+        if agent::open_question(state).is_none() {
+            return Err(Error::usage(format!("run {run} has asked no question"), "leave out --answer"));
+        }
+        check_words("the answer", answer, "say what the model should do")?;
     }
-    limits::TASK.check("the answer", answer.len() as u64)
+    if let Some(message) = &resumption.message {
+        check_words("the message", message, "say what the model should do, or leave out --message")?;
+    }
+    // A model would start without a change that has yet to pass the gate.
+    let has_more_to_do = resumption.message.is_some() || resumption.is_for_a_chat;
+    if (has_more_to_do && waits && state.is_ready_made())
+        || (resumption.is_for_a_chat && state.candidate.left.is_some())
+    {
+        let cause = format!("the change of run {run} has yet to be approved");
+        return Err(Error::usage(cause, format!("decide on it first, with `agent resume {run}`")));
+    }
+    Ok(())
 }
 
-fn check_message(message: &str) -> Result<()> {
-    if message.trim().is_empty() {
-        return Err(Error::usage("the message is empty", "say what the model should do, or leave out --message"));
+fn check_words(what: &str, text: &str, hint: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::usage(format!("{what} is empty"), hint));
     }
-    limits::TASK.check("the message", message.len() as u64)
+    limits::TASK.check(what, text.len() as u64)
+}
+
+fn options_that_still_hold(state: &State, resumption: &Resumption) -> Options {
+    let mut options = state.options.clone();
+    // It was the subject of the last commit.
+    if (resumption.message.is_some() && state.publication.is_final()) || (options.chat && state.publication.is_reopened)
+    {
+        options.publishing.title = None;
+    }
+    if resumption.is_for_a_chat && options.chat {
+        keep_private_work_private(state, &mut options.publishing);
+    }
+    options
 }
 
 /// Nothing of a chat is published for a flag that was given to a task, or to a try that failed.
@@ -178,28 +189,6 @@ fn require_budget(state: &State, options: &Options) -> Result<()> {
     ))
 }
 
-/// A model would start without a change that has yet to pass the gate.
-fn require_work_to_go_on_from(state: &State, is_for_a_chat: bool) -> Result<()> {
-    let run = &state.start.run;
-    let waits = state.candidate.pending.is_some() && state.is_ready_made();
-    if waits || (is_for_a_chat && state.candidate.left.is_some()) {
-        let cause = format!("the change of run {run} has yet to be approved");
-        return Err(Error::usage(cause, format!("decide on it first, with `agent resume {run}`")));
-    }
-    Ok(())
-}
-
-fn repository_of(session: &Session, start: &Start) -> Result<Repo> {
-    match session.repo() {
-        Ok(here) if here.root == start.repository || has_moved_to(start, &here) => Ok(here),
-        _ if start.repository.join(".git").exists() => Repo::discover(&start.repository, &session.cancel),
-        _ => Err(Error::usage(
-            format!("run {} was made in {}, which is no repository now", start.run, start.repository.display()),
-            "resume it from the folder where that repository is, or from another clone of it",
-        )),
-    }
-}
-
 /// The name from `--branch`, given now or at the start, unless this run has already made that branch.
 fn branch_to_make(repo: &Repo, state: &State, given: Option<&str>) -> Result<Option<String>> {
     let Some(name) = given.or(state.options.publishing.branch.as_deref()) else { return Ok(None) };
@@ -210,20 +199,4 @@ fn branch_to_make(repo: &Repo, state: &State, given: Option<&str>) -> Result<Opt
         (None, None) => false,
     };
     Ok(if is_made { None } else { Some(name.into()) })
-}
-
-fn find_journal(session: &Session, name: Option<&str>) -> Result<Journal> {
-    let runs = Runs(session.home()?.runs());
-    if let Some(name) = name {
-        return runs.reopen(&runs.find(name)?);
-    }
-    let latest = runs_in(&runs, &session.repo()?).into_iter().next();
-    for error in runs.unplaced_since(latest.as_ref()) {
-        session.observer.see(Event::Warning(&format!("A run that may be the latest is passed over: {error}")));
-    }
-    runs.reopen(
-        &latest.ok_or_else(|| {
-            Error::usage("there is no run in this repository to resume", "start one with `agent task`")
-        })?,
-    )
 }

@@ -10,7 +10,7 @@ mod watched_files;
 
 use super::ending::{close, end};
 use super::prepare::{destination, new_run};
-use super::resume::{Resumption, old_run};
+use super::resume::{Resumption, resumed_run};
 use super::{Run, Session, outcome, runs_in};
 use crate::agent::Ending;
 use crate::journal::{Runs, State};
@@ -147,7 +147,7 @@ fn reopen(
 ) -> Result<(Run, Vec<Opening>)> {
     let is_answered = resumption.answer.is_some() || resumption.decision.is_some();
     let message = resumption.message.clone();
-    let run = old_run(session, Resumption { is_for_a_chat: true, ..resumption }, options)?;
+    let run = resumed_run(session, Resumption { is_for_a_chat: true, ..resumption }, options)?;
     let State { start, spent, options, outcome_before, .. } = run.journal.state();
     let so_far = count(spent.steps as usize, "step");
     let ended =
