@@ -141,37 +141,36 @@ fn go_to(place: &mut Workplace<'_>, tree: TreeId) -> Result<()> {
 /// Adds what no check could find out.
 fn with_what_the_run_knows(mut proof: Proof, state: &State, copy: &WorkingCopy) -> Result<Proof> {
     let store = &copy.store;
+    let mut moved: Vec<String> = Vec::new();
     if !state.candidate.moved_to_ignored.is_empty() {
         let changes = store.changes(&state.start.start_tree, &state.candidate.tree)?;
         let deleted = changes.into_iter().filter(|change| change.after.is_none()).map(|change| change.path);
-        let names: Vec<_> = deleted.filter(|path| state.candidate.moved_to_ignored.contains(path)).collect();
-        if !names.is_empty() {
-            proof = proof.with_notice(Notice { code: NoticeCode::FileIgnored, names });
-        }
+        moved.extend(deleted.filter(|path| state.candidate.moved_to_ignored.contains(path)));
     }
-    let mut names = Vec::new();
+    let mut left_out = Vec::new();
     for path in BTreeSet::from_iter(&state.candidate.left_out) {
         // Ignored files do not last from one process to the next.
         let is_removed = !state.is_resumed && !copy.checkout.worktree.dir.join(path).exists();
         if !is_removed && store.folder(copy.tree(), path)?.is_none() {
-            names.push(path.clone());
+            left_out.push(path.clone());
         }
     }
-    if !names.is_empty() {
-        proof = proof.with_notice(Notice { code: NoticeCode::LeftOut, names });
-    }
-    let names: Vec<_> = state.start.thread.attachments.iter().filter_map(Attachment::fault).collect();
-    if !names.is_empty() {
-        proof = proof.with_notice(Notice { code: NoticeCode::AttachmentUnread, names });
-    }
-    let mut names = Vec::new();
+    let unread: Vec<_> = state.start.thread.attachments.iter().filter_map(Attachment::fault).collect();
+    let mut hand_edited = Vec::new();
     for path in state.candidate.hand_edited_paths() {
         if store.entry(&state.start.base_tree, path)? != store.entry(copy.tree(), path)? {
-            names.push(path.clone());
+            hand_edited.push(path.clone());
         }
     }
-    if !names.is_empty() {
-        proof = proof.with_notice(Notice { code: NoticeCode::HandEdited, names });
+    for (code, names) in [
+        (NoticeCode::FileIgnored, moved),
+        (NoticeCode::LeftOut, left_out),
+        (NoticeCode::AttachmentUnread, unread),
+        (NoticeCode::HandEdited, hand_edited),
+    ] {
+        if !names.is_empty() {
+            proof = proof.with_notice(Notice { code, names });
+        }
     }
     let earlier = resolution::earlier_holes(&state.start, store, copy.tree())?;
     let unresolved = resolution::hole(&state.start, store, copy.tree())?;
