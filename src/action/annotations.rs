@@ -38,7 +38,9 @@ pub(super) fn of(proved: &ProvedPull, head: &CommitId) -> Result<Vec<Annotation>
     for hole in &report.holes {
         errors.extend(finder.about("error", &hole.reason.to_string(), &hole.why, &hole.names)?);
     }
-    if let Some(failure) = report.failure.as_ref().filter(|_| errors.is_empty()) {
+    if errors.is_empty()
+        && let Some(failure) = &report.failure
+    {
         errors.push(Annotation { level: "error", title: "failed".into(), message: failure.clone(), lines: None });
     }
     let mut warnings = Vec::new();

@@ -129,10 +129,10 @@ impl Action {
             Ok(Err(Declined { why, thread })) => (thread.or(event.thread()), report::overtaken(why, &session.env)),
             Err(error) => (event.thread(), report::ended(&Err(error.clone()), None, &session.env)),
         };
-        let mut ended = Ok(());
-        if let (Some(thread), true) = (thread, self.is_last_stage()) {
-            ended = report::end_progress(&github, thread, &event.mark(), &last_words);
-        }
+        let ended = match thread {
+            Some(thread) if self.is_last_stage() => report::end_progress(&github, thread, &event.mark(), &last_words),
+            _ => Ok(()),
+        };
         let admission = admission?;
         ended.map(|()| admission.map(|job| (github, job)).map_err(|declined| declined.why))
     }

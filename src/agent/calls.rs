@@ -66,7 +66,10 @@ impl Agent<'_, '_> {
         let result = tools::run(&mut context, call);
         let CallEffects { held, new_plan, moved_to_ignored, ignored, printed_until_stopped } = context.effects;
         // A task runs the command again when it is resumed, but a chat goes on from here.
-        if let (Some(printed), true) = (printed_until_stopped, state.options.chat && self.cancel.is_cancelled()) {
+        if state.options.chat
+            && self.cancel.is_cancelled()
+            && let Some(printed) = printed_until_stopped
+        {
             self.record(call, Ok(format!("{printed}\n{STOPPED}").into()), context_budget)?;
         }
         self.note_ignored(call, ignored)?;

@@ -50,7 +50,8 @@ impl Progress {
 
 fn draw(screen: &Mutex<Screen>, change: impl FnOnce(&mut Screen) -> String) {
     let mut screen = screen.lock().unwrap_or_else(PoisonError::into_inner);
-    if let (true, Ok(size)) = (screen.is_live(), rustix::termios::tcgetwinsize(std::io::stderr()))
+    if screen.is_live()
+        && let Ok(size) = rustix::termios::tcgetwinsize(std::io::stderr())
         && size.ws_col > 0
     {
         screen.size = Size { columns: size.ws_col.into(), rows: size.ws_row.into() };

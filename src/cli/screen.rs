@@ -74,9 +74,10 @@ impl Screen {
 
     /// A terminal with no footer gets the latest line of output, once a second at most.
     pub fn tick(&mut self) -> String {
-        let Some((_, since)) = self.status.as_ref().filter(|_| !self.is_live && self.held.is_none()) else {
+        if self.is_live || self.held.is_some() {
             return String::new();
-        };
+        }
+        let Some((_, since)) = &self.status else { return String::new() };
         let second = since.elapsed().as_secs();
         match self.live_lines().pop() {
             Some(line) if second > self.last_sample.1 && line != self.last_sample.0 => {

@@ -77,7 +77,7 @@ pub(crate) fn require_room_for_a_commit(state: &State, store: &Store, destinatio
     };
     let from_there = format!("start from there, with `agent task TEXT --base {}`", shell_word(branch));
     if let (Some((github, _)), Some(number)) = (destination.and_then(|to| to.pull_into.as_ref()), pull_number)
-        && github.pull(*number)?.state != "open"
+        && !github.pull(*number)?.is_open()
     {
         return Err(Error::usage(format!("#{number} is merged or closed"), "start a new run, with `agent task`"));
     }

@@ -46,7 +46,7 @@ impl Description {
             }
             (_, Some(subject), _) => only(subject),
             (.., None) if state.publication.has_earlier_commit() => {
-                let last = state.publication.commit.as_ref().filter(|_| state.publication.is_reopened);
+                let last = if state.publication.is_reopened { state.publication.commit.as_ref() } else { None };
                 let parent = last.or(state.publication.earlier.as_ref().map(|earlier| &earlier.tip));
                 Self::of_changes(&store.tree_of(parent.unwrap_or(&start.base))?, state, store)
             }

@@ -64,7 +64,10 @@ fn announce(place: &Workplace<'_>, worker: &dyn Worker) {
     let state = place.journal.state();
     let effort = place.effort().map(|level| format!(" at {level} effort")).unwrap_or_default();
     let is_one_of_several = state.attempt() > 1 || (state.options.limits.attempts > Some(1) && !effort.is_empty());
-    if let (Some(name), true) = (worker.name(), is_one_of_several && !state.is_settled) {
+    if is_one_of_several
+        && !state.is_settled
+        && let Some(name) = worker.name()
+    {
         place.observer.see(Event::Note(&format!("Attempt {}, from the base, with {name}{effort}", state.attempt())));
     }
 }

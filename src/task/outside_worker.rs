@@ -45,7 +45,7 @@ impl OutsideWorker {
             cancel: place.cancel,
         })?;
 
-        let left = Some(left).filter(|_| !place.journal.state().options.plan);
+        let left = if place.journal.state().options.plan { None } else { Some(left) };
         // Before the reply, or a crash between the two would leave a finished start without its files.
         if let Some(Left::Whole(left)) = &left
             && *left != tree

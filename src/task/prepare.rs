@@ -129,7 +129,9 @@ pub(super) fn worker_for(session: &Session, project: &mut Project, options: &Opt
     project.has_worker = options.worker.is_some();
     let settings = &project.settings;
     let connect = || model::connect(settings.model.as_deref(), settings, &*session.observer, &session.cancel);
-    if let (Some(spec), false) = (&options.worker, options.chat) {
+    if !options.chat
+        && let Some(spec) = &options.worker
+    {
         let command = find_worker(spec, settings, options)?;
         return Ok(Box::new(OutsideWorker::new(command, if options.cross_check { Some(connect()?) } else { None })));
     }

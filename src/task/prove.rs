@@ -71,7 +71,10 @@ pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, mu
             proof = proof.with_earlier_dispute(standing);
         }
     }
-    if let (true, Some(model)) = (state.options.cross_check && !state.is_unchanged(), worker.model()) {
+    if state.options.cross_check
+        && !state.is_unchanged()
+        && let Some(model) = worker.model()
+    {
         proof = CrossChecker { project, workspace, prover, model, cancel }.examine(journal, proof)?;
     }
     place.examined(proof)

@@ -53,7 +53,9 @@ impl Run {
             .publish(commit, journal)?;
         // The machine that pushes runs no hook.
         let State { start, options, publication, .. } = journal.state();
-        if let (true, Some(branch)) = (options.publishing.pr_follows, &publication.branch) {
+        if options.publishing.pr_follows
+            && let Some(branch) = &publication.branch
+        {
             let remote = &Remote::of(&project.store.repo, start.base_branch.as_deref())?;
             let remote_tip = start.follow_up.as_ref().map(|pull| &pull.commit);
             before_push(&Push { remote, commit: commit.id(), branch, remote_tip })?;

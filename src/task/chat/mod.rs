@@ -150,9 +150,10 @@ fn reopen(
     let run = resumed_run(session, Resumption { is_for_a_chat: true, ..resumption }, options)?;
     let State { start, spent, options, outcome_before, .. } = run.journal.state();
     let so_far = count(spent.steps as usize, "step");
-    let ended =
-        outcome_before.as_ref().filter(|_| !options.chat).map(|outcome| format!(", which ended {}", outcome.status));
-    let ended = ended.unwrap_or_default();
+    let ended = match outcome_before {
+        Some(outcome) if !options.chat => format!(", which ended {}", outcome.status),
+        _ => String::new(),
+    };
     partner.show(Shown::Note(&format!(
         "Going on with run {}{ended}, after {so_far}. `agent chat --new` starts afresh.",
         start.run

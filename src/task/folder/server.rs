@@ -145,7 +145,8 @@ impl Server<'_> {
                 self.copy.return_to(&tree)?;
                 return Err(Stop::Refused(NO_HISTORY.into()));
             }
-            if let (Ok(answer), true) = (&mut result, pattern(r"\bgit\b.* (add|rm|mv|reset|restore)\b").is_match(line))
+            if let Ok(answer) = &mut result
+                && pattern(r"\bgit\b.* (add|rm|mv|reset|restore)\b").is_match(line)
             {
                 answer.text += NO_INDEX;
             }
