@@ -10,9 +10,8 @@ use super::runner_log::CommandsOff;
 use super::summary;
 use crate::action::{Action, Handled, Stage};
 use crate::task::Session;
-use crate::types::Options;
-use crate::types::Result;
 use crate::types::text::printable;
+use crate::types::{Options, Result};
 
 #[derive(Debug, Args)]
 pub(super) struct ActionArgs {
@@ -42,22 +41,18 @@ pub(super) fn run(
     quiet: &mut Option<CommandsOff>,
 ) -> Result<u8> {
     let ActionArgs { stage, bundle, label, test_edits_label, max_repairs, options } = arguments;
-    match (Action { stage, bundle, label, test_edits_label, most_repairs: max_repairs, options }).handle(session) {
-        Ok(Handled::Ran(outcome)) => summary::print(&outcome, None, output).map(|()| outcome.status.exit_code()),
-        Ok(Handled::Verified(outcome, annotations)) => {
+    match (Action { stage, bundle, label, test_edits_label, most_repairs: max_repairs, options }).handle(session)? {
+        Handled::Ran(outcome) => summary::print(&outcome, None, output).map(|()| outcome.status.exit_code()),
+        Handled::Verified(outcome, annotations) => {
             CommandsOff::annotate(quiet, &annotations);
             summary::print(&outcome, None, output).map(|()| outcome.status.exit_code())
         }
-        Ok(Handled::Admitted) => {
+        Handled::Admitted => {
             output.result(&json!({"status": null, "proceed": true}), |_| "The work may begin.\n".into()).map(|()| 0)
         }
-        Ok(Handled::Skipped(why)) => {
+        Handled::Skipped(why) => {
             to_stderr(&format!("Nothing to do: {}.\n", printable(&why)));
             output.result(&json!({"status": null, "proceed": false, "skipped": why}), |_| String::new()).map(|()| 0)
-        }
-        Err(error) => {
-            output.error(&error);
-            Ok(super::exit_code(&error))
         }
     }
 }
