@@ -5,9 +5,9 @@ use std::path::Path;
 use clap::Subcommand;
 use serde_json::json;
 
-use super::output::{Output, to_stderr};
+use super::output::{Output, to_stderr, warn};
 use super::secret_input;
-use super::style::{DOUBTFUL, FAINT, PLAIN, Paint};
+use super::style::{FAINT, PLAIN, Paint};
 use crate::config::{Editor, Entry, Env, Key, Listing, RepoFiles, USER_FILE};
 use crate::gate::Policy;
 use crate::git::Repo;
@@ -144,9 +144,4 @@ fn report(listing: &Listing, key: &Key, change: Change, output: Output) -> Resul
     };
     let object = json!({"file": file, "changed": change != Change::None, "setting": entry});
     output.result(&object, |paint| paint.block("", PLAIN, &words))
-}
-
-pub(super) fn warn(warning: &str) {
-    let paint = Paint::stderr();
-    to_stderr(&format!("{} {}\n", paint.text(DOUBTFUL, "warning:"), paint.text(PLAIN, warning)));
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::config::warn;
+use super::output::warn;
 use crate::config::{EmbeddingModel, Env, Home};
 use crate::git::Repo;
 use crate::model::Embedder;

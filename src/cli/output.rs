@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::footer;
 use super::runner_log::{json_without_commands, without_commands};
-use super::style::{BAD, Paint};
+use super::style::{BAD, DOUBTFUL, PLAIN, Paint};
 use crate::types::secrets::{redact, redact_json};
 use crate::types::text::printable;
 use crate::types::{Context, Error, ErrorKind, Result, Status};
@@ -60,6 +60,11 @@ impl Output {
 /// Progress that cannot be shown is no reason to stop a run.
 pub(super) fn to_stderr(text: &str) {
     let _ = footer::without(|| io::stderr().write_all(redact(text).as_bytes()));
+}
+
+pub(super) fn warn(warning: &str) {
+    let paint = Paint::stderr();
+    to_stderr(&format!("{} {}\n", paint.text(DOUBTFUL, "warning:"), paint.text(PLAIN, warning)));
 }
 
 pub(super) fn to_stdout(text: &str) -> Result<()> {
