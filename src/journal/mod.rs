@@ -5,8 +5,6 @@ mod conversation;
 mod disk_space;
 mod file;
 #[cfg(test)]
-mod mutations;
-#[cfg(test)]
 mod properties;
 mod publication;
 mod record;

@@ -2,6 +2,7 @@
 
 use super::record::{Fault, parse};
 use super::{Entry, Record, State, standing};
+use crate::types::fuzz;
 
 const JOURNAL: &[u8] = include_bytes!("../../tests/fixtures/journal-v1.jsonl");
 
@@ -83,6 +84,17 @@ fn any_series_of_rewinds_keeps_the_start_of_the_conversation_and_all_that_was_sp
             let mut replies = (0..all.len()).filter(|at| matches!(all[*at].record, Record::Reply(_)));
             let next = if steps == 0 { Some(1) } else { replies.nth(steps as usize) };
             entries.extend_from_slice(&all[next.unwrap_or(all.len())..]);
+        }
+    }
+}
+
+#[test]
+fn property_a_mutated_journal_is_refused_or_gives_a_state() {
+    let corpus = [JOURNAL];
+    for (seed, mut rng) in fuzz::rounds(500) {
+        let bytes = fuzz::bytes(&mut rng, &corpus);
+        if let Ok((entries, whole)) = parse(&bytes) {
+            assert!(!bytes[whole..].contains(&b'\n') && State::of(&entries).is_ok(), "seed {seed}");
         }
     }
 }
