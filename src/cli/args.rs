@@ -8,7 +8,7 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::flags::MISFITS;
+use super::flags::REFUSED_FLAGS;
 use crate::types::{CheckOptions, Decision, Limits, ModelOptions, Options, SandboxOptions};
 
 /// A coding agent whose pull requests carry their own proof
@@ -267,10 +267,10 @@ impl Cli {
     /// A flag that would have no effect on its command is hidden.
     pub fn parser() -> clap::Command {
         let mut parser = Self::command();
-        for misfit in MISFITS {
-            parser = parser.mut_subcommand(misfit.command, |command| {
+        for refused in REFUSED_FLAGS {
+            parser = parser.mut_subcommand(refused.command, |command| {
                 command.mut_args(|flag| {
-                    let hidden = flag.get_long().is_some_and(|name| misfit.flags.contains(&name));
+                    let hidden = flag.get_long().is_some_and(|name| refused.flags.contains(&name));
                     flag.hide(hidden)
                 })
             });
@@ -281,11 +281,11 @@ impl Cli {
     /// Like [`Parser::try_parse_from`], but refuses the flags that [`Self::parser`] hides.
     pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
         let matches = Self::parser().try_get_matches_from(words)?;
-        for misfit in MISFITS {
-            let Some(given) = matches.subcommand_matches(misfit.command) else { continue };
+        for refused in REFUSED_FLAGS {
+            let Some(given) = matches.subcommand_matches(refused.command) else { continue };
             let is_given = |flag: &&&str| given.value_source(&flag.replace('-', "_")) == Some(ValueSource::CommandLine);
-            if let Some(flag) = misfit.flags.iter().find(is_given) {
-                let message = format!("`agent {}` does not take --{flag}: {}\n", misfit.command, misfit.why);
+            if let Some(flag) = refused.flags.iter().find(is_given) {
+                let message = format!("`agent {}` does not take --{flag}: {}\n", refused.command, refused.why);
                 return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message));
             }
         }

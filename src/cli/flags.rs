@@ -1,7 +1,7 @@
 //! Which of the flags of `task` the other commands do not take.
 
 /// Shared flags that make no sense for one command.
-pub(super) struct Misfit {
+pub(super) struct RefusedFlags {
     pub command: &'static str,
     pub flags: &'static [&'static str],
     pub why: &'static str,
@@ -10,20 +10,20 @@ pub(super) struct Misfit {
 const NOT_FOR_CYCLES: &[&str] =
     &["issue", "include-dirty", "plan", "tdd", "allow-test-edits", "branch", "title", "body", "image", "worker"];
 
-pub(super) const MISFITS: &[Misfit] = &[
-    Misfit {
+pub(super) const REFUSED_FLAGS: &[RefusedFlags] = &[
+    RefusedFlags {
         command: "chat",
         flags: &["issue", "plan", "tdd", "cross-check", "title", "max-time", "attempts", "escalate", "worker"],
         why: "in a chat you decide that",
     },
-    Misfit { command: "evolve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
-    Misfit { command: "serve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
-    Misfit {
+    RefusedFlags { command: "evolve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
+    RefusedFlags { command: "serve", flags: NOT_FOR_CYCLES, why: "the reflections and the judge decide that" },
+    RefusedFlags {
         command: "action",
         flags: &["issue", "include-dirty", "plan", "pr", "push", "branch", "title", "body", "image"],
         why: "the event decides that",
     },
-    Misfit {
+    RefusedFlags {
         command: "apply",
         flags: &[
             "issue",
@@ -43,13 +43,13 @@ pub(super) const MISFITS: &[Misfit] = &[
         ],
         why: "it has no task and no model",
     },
-    Misfit {
+    RefusedFlags {
         command: "eval",
         flags: &["issue", "base", "include-dirty", "plan", "image", "pr", "push", "draft", "branch", "title", "body"],
         why: "the suite gives each task, and nothing is published",
     },
-    Misfit { command: "verify", flags: &["attempts"], why: "it makes no change" },
-    Misfit {
+    RefusedFlags { command: "verify", flags: &["attempts"], why: "it makes no change" },
+    RefusedFlags {
         command: "resume",
         flags: &["issue", "base", "include-dirty", "plan", "tdd", "test", "check", "setup", "image"],
         why: "that is fixed when a run starts, so start a new one",

@@ -5,11 +5,11 @@ use std::path::Path;
 use crate::types::{Error, Result};
 
 /// Enough to record the next reply.
-const LEAST_ROOM: u64 = 1_000_000;
+const LEAST_FREE_BYTES: u64 = 1_000_000;
 
 /// Fails if the disk under any of `folders` is full, or nearly. One that does not tell its size is taken to have room.
 pub(crate) fn require_disk_space(folders: &[&Path]) -> Result<()> {
-    require(folders, LEAST_ROOM)
+    require(folders, LEAST_FREE_BYTES)
 }
 
 fn require(folders: &[&Path], bytes: u64) -> Result<()> {

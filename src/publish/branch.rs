@@ -70,7 +70,7 @@ fn has_gained_commits(store: &Store, name: &str, tip: &CommitId) -> Result<bool>
 }
 
 /// Refuses to work on a commit that its branch or pull request could not take.
-pub(crate) fn require_room_for_a_commit(state: &State, store: &Store, destination: Option<&Destination>) -> Result<()> {
+pub(crate) fn require_extendable_branch(state: &State, store: &Store, destination: Option<&Destination>) -> Result<()> {
     let Publication { commit: Some(commit), branch: Some(branch), remote_tip, pull_number, .. } = &state.publication
     else {
         return Ok(());

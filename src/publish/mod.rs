@@ -13,7 +13,7 @@ mod steps;
 mod trailers;
 
 pub(crate) use body::description_of;
-pub(crate) use branch::{require_room_for_a_commit, require_unmoved_branch};
+pub(crate) use branch::{require_extendable_branch, require_unmoved_branch};
 pub(crate) use description::{Description, is_branch_for, issue_of_branch};
 pub(crate) use destination::{Destination, collide, remote_with_token};
 pub(crate) use message::{adopted_message, draft_message};

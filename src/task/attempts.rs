@@ -55,7 +55,7 @@ fn attempt_once(run: &mut Run, attempt: Attempt, cancel: &Cancel) -> Result<Proo
     announce(&place, &*run.worker);
     let result = attempt(&mut *run.worker, &mut place);
     if let Err(Ending::Failed { reason: Some(Reason::StepLimit | Reason::Stuck | Reason::CostLimit), .. }) = result {
-        weigh_unfinished(&mut place)?;
+        check_unfinished(&mut place)?;
     }
     result
 }
@@ -73,11 +73,11 @@ fn announce(place: &Workplace<'_>, worker: &dyn Worker) {
 }
 
 /// Where there are several attempts, the checks tell how far an unfinished one got.
-fn weigh_unfinished(place: &mut Workplace<'_>) -> Result<()> {
+fn check_unfinished(place: &mut Workplace<'_>) -> Result<()> {
     let state = place.journal.state();
     let Candidate { tree, report, .. } = &state.candidate;
-    let is_weighed = report.as_ref().is_some_and(|report| report.tree == *tree);
-    if state.options.limits.attempts.unwrap_or(1) == 1 || is_weighed || state.is_unchanged() {
+    let is_checked = report.as_ref().is_some_and(|report| report.tree == *tree);
+    if state.options.limits.attempts.unwrap_or(1) == 1 || is_checked || state.is_unchanged() {
         return Ok(());
     }
     let report = match place.prover.prove(tree)? {

@@ -7,7 +7,7 @@ use crate::gate::moved_to_ignored;
 use crate::journal::Record;
 use crate::model::Model;
 use crate::types::{Event, Result, TreeId};
-use crate::workers::{Ended, Errand, Left, WorkerCommand};
+use crate::workers::{Ended, Left, WorkerCommand, WorkerInput};
 use crate::workspace::{PrivateCheckout, Role};
 
 pub(super) struct OutsideWorker {
@@ -35,7 +35,7 @@ impl OutsideWorker {
         place.observer.see(Event::Step { number, limit: state.options.limits.steps(), spent: &state.spent.usage });
         let prompt = place.harness().prompt_for_worker(&checkout.shell.as_script())?;
         let folders: Vec<_> = checkout.shell.own_folders().chain([place.copy.checkout.scratch.clone()]).collect();
-        let Ended { reply, left } = self.command.start(&Errand {
+        let Ended { reply, left } = self.command.start(&WorkerInput {
             prompt: &prompt,
             effort: place.effort().as_ref(),
             checkout: &checkout,

@@ -4,7 +4,7 @@ use super::base::Base;
 use super::model_worker::ModelWorker;
 use super::outside_worker::OutsideWorker;
 use super::ready_made::{ReadyMade, applied_diff};
-use super::uncommitted::{self, DirtCheck};
+use super::uncommitted::{self, UncommittedWarning};
 use super::worker::Worker;
 use super::{Assignment, Project, Run, Session, pictures, screening};
 use crate::config::Settings;
@@ -71,7 +71,7 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     }
     screening::redact_words(&mut work, &mut options.publishing);
     // A chat says so itself, with the way to bring it in.
-    let leaves_dirt_out = !options.include_dirty && base.follow_up.is_none() && !options.chat;
+    let leaves_uncommitted_out = !options.include_dirty && base.follow_up.is_none() && !options.chat;
     let journal = Runs(project.settings.home.runs()).create(Start {
         run: Runs::new_id(),
         agent_version: env!("CARGO_PKG_VERSION").into(),
@@ -91,7 +91,8 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         mails: mails.unwrap_or_default(),
         closes,
     })?;
-    let dirt = if leaves_dirt_out { Some(DirtCheck::start(&project, &session.observer)?) } else { None };
+    let warning =
+        if leaves_uncommitted_out { Some(UncommittedWarning::start(&project, &session.observer)?) } else { None };
     Ok(Run {
         session,
         project,
@@ -100,7 +101,7 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         destination,
         decided: None,
         resumed_with: Publishing::default(),
-        _dirt: dirt,
+        _uncommitted_warning: warning,
     })
 }
 

@@ -8,7 +8,7 @@ use crate::agent;
 use crate::git::{Repo, Store};
 use crate::journal::{Nudge, Record, State};
 use crate::prompts::{self, fill};
-use crate::publish::{require_room_for_a_commit, require_unmoved_branch};
+use crate::publish::{require_extendable_branch, require_unmoved_branch};
 use crate::types::secrets::MARKER;
 use crate::types::{Decision, Error, Options, Publishing, Result, Status, limits};
 use crate::workers::anchored;
@@ -75,7 +75,7 @@ pub(super) fn resumed_run(session: Session, resumption: Resumption, mut options:
         require_unmoved_branch(state, &project.store.repo, destination)?;
     }
     if message.is_some() {
-        require_room_for_a_commit(state, &project.store, destination.as_ref())?;
+        require_extendable_branch(state, &project.store, destination.as_ref())?;
     }
     let has_moved = start.repository != project.store.repo.root;
     let decided = state.candidate.pending.as_ref().map(|pending| pending.approval.clone()).zip(resumption.decision);
@@ -99,7 +99,7 @@ pub(super) fn resumed_run(session: Session, resumption: Resumption, mut options:
     } else if plan_was_shown && !chat {
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
-    Ok(Run { session, project, journal, worker, destination, decided, resumed_with, _dirt: None })
+    Ok(Run { session, project, journal, worker, destination, decided, resumed_with, _uncommitted_warning: None })
 }
 
 /// A model and a worker are briefed differently, so neither can take over from the other.

@@ -1,6 +1,6 @@
 //! A run that has begun. From here on every way out is an outcome, and the journal can take it up again.
 
-use super::uncommitted::DirtCheck;
+use super::uncommitted::UncommittedWarning;
 use super::worker::Worker;
 use super::{Project, Session};
 use crate::agent::Ending;
@@ -22,7 +22,7 @@ pub(crate) struct Run {
     pub(super) decided: Option<(Approval, Decision)>,
     /// The flags of the command that has taken it up again.
     pub(super) resumed_with: Publishing,
-    pub(super) _dirt: Option<DirtCheck>,
+    pub(super) _uncommitted_warning: Option<UncommittedWarning>,
 }
 
 impl Run {

@@ -120,9 +120,9 @@ fn changes_to_its_files(place: &Workplace<'_>) -> Result<Vec<Change>> {
 }
 
 /// Warns of uncommitted work that a run leaves out. It looks at every file, so the run does not wait for it.
-pub(super) struct DirtCheck(Option<(Sender<()>, JoinHandle<()>)>);
+pub(super) struct UncommittedWarning(Option<(Sender<()>, JoinHandle<()>)>);
 
-impl DirtCheck {
+impl UncommittedWarning {
     pub fn start(project: &Project, observer: &Arc<dyn Observer>) -> Result<Self> {
         let store = Arc::clone(&project.store);
         let has_untracked_files = !project.beside.untracked.is_empty();
@@ -144,7 +144,7 @@ impl DirtCheck {
     }
 }
 
-impl Drop for DirtCheck {
+impl Drop for UncommittedWarning {
     fn drop(&mut self) {
         if let Some((hurry, thread)) = self.0.take() {
             drop(hurry);

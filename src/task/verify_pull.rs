@@ -26,11 +26,11 @@ pub(crate) struct ProvedPull {
     pub store: Arc<Store>,
 }
 
-/// `judges` are the paths of the files that say how pull requests are checked.
+/// `ci_files` are the paths of the files that say how pull requests are checked.
 pub(crate) fn verify_pull(
     session: &Session,
     pull: &PullHead,
-    judges: &[&str],
+    ci_files: &[&str],
     options: &Options,
 ) -> Result<ProvedPull> {
     let PullHead { number, commit, base_branch, .. } = pull;
@@ -63,7 +63,7 @@ pub(crate) fn verify_pull(
     }
     let changes = store.changes(&store.tree_of(&project.base)?, &report.tree)?;
     let names: Vec<_> =
-        changes.into_iter().map(|change| change.path).filter(|path| judges.contains(&&**path)).collect();
+        changes.into_iter().map(|change| change.path).filter(|path| ci_files.contains(&&**path)).collect();
     if !names.is_empty() {
         report.notices.push(Notice { code: NoticeCode::CheckChanged, names });
     }

@@ -6,4 +6,4 @@ mod presets;
 mod start;
 
 pub(crate) use command::{WorkerCommand, anchored};
-pub(crate) use start::{Ended, Errand, Left};
+pub(crate) use start::{Ended, Left, WorkerInput};

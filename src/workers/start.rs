@@ -21,7 +21,7 @@ const OUTPUT_KEPT: usize = 1 << 20;
 const REPLY_BYTES: usize = 20_000;
 const QUOTED_BYTES: usize = 1500;
 
-pub(crate) struct Errand<'a> {
+pub(crate) struct WorkerInput<'a> {
     pub prompt: &'a str,
     pub effort: Option<&'a Effort>,
     /// It holds `tree`.
@@ -50,18 +50,18 @@ pub(crate) enum Left {
 
 impl WorkerCommand {
     /// Whatever it has started is gone when this returns.
-    pub fn start(&self, errand: &Errand<'_>) -> Result<Ended> {
+    pub fn start(&self, input: &WorkerInput<'_>) -> Result<Ended> {
         let mut env = environment::for_worker(&self.github_tokens);
-        env.extend(errand.effort.map(|level| ("AGENT_EFFORT".into(), level.as_str().into())));
+        env.extend(input.effort.map(|level| ("AGENT_EFFORT".into(), level.as_str().into())));
         let mut own_folder = None;
         let line = match &self.kind {
             Kind::Line(line) => line.clone(),
             Kind::Preset { preset, program, model } => {
                 let Invocation { arguments, variables, settings } =
-                    preset.invocation(model.as_deref(), errand.effort, errand.folders);
+                    preset.invocation(model.as_deref(), input.effort, input.folders);
                 env.extend(variables.iter().map(|(name, value)| (name.to_string(), value.into())));
                 if let Some((name, settings)) = settings {
-                    let folder = errand.checkout.worktree.dir.join(name);
+                    let folder = input.checkout.worktree.dir.join(name);
                     let written = remove(&folder).and_then(|()| fs::create_dir(&folder));
                     written
                         .and_then(|()| fs::write(folder.join("settings.json"), settings.to_string()))
@@ -72,25 +72,25 @@ impl WorkerCommand {
                 words.map(|word| shell_word(&word)).collect::<Vec<_>>().join(" ")
             }
         };
-        let reply = self.run(&Shell::outside(&errand.checkout.worktree.dir, env), &line, errand);
-        let left = self.left(errand, own_folder)?;
+        let reply = self.run(&Shell::outside(&input.checkout.worktree.dir, env), &line, input);
+        let left = self.left(input, own_folder)?;
         Ok(Ended { reply, left })
     }
 
-    fn run(&self, shell: &Shell, line: &str, errand: &Errand<'_>) -> Result<String> {
-        let stop = errand.cancel.child();
+    fn run(&self, shell: &Shell, line: &str, input: &WorkerInput<'_>) -> Result<String> {
+        let stop = input.cancel.child();
         let printed = Cell::new(0);
         let watch = |bytes: &[u8]| {
             printed.set(printed.get() + bytes.len());
             if printed.get() > MOST_OUTPUT {
                 stop.cancel();
             } else {
-                errand.observer.see(Event::Output(bytes));
+                input.observer.see(Event::Output(bytes));
             }
         };
-        let process = shell.command(line).keeping(OUTPUT_KEPT).input(errand.prompt).timeout(self.timeout);
+        let process = shell.command(line).keeping(OUTPUT_KEPT).input(input.prompt).timeout(self.timeout);
         let finished = process.on_output(&watch).run(&stop);
-        errand.cancel.check()?;
+        input.cancel.check()?;
         if printed.get() > MOST_OUTPUT {
             let cause = format!("{} printed more than {} MiB, and was ended", self.name, MOST_OUTPUT >> 20);
             return Err(Error::outside(cause).with_hint("have it print only its last reply; its work is kept"));
@@ -122,10 +122,10 @@ impl WorkerCommand {
     }
 
     /// Nothing is read from the checkout's `.git`.
-    fn left(&self, errand: &Errand<'_>, own_folder: Option<&str>) -> Result<Left> {
-        let before = errand.tree;
+    fn left(&self, input: &WorkerInput<'_>, own_folder: Option<&str>) -> Result<Left> {
+        let before = input.tree;
         // The work is kept after an interrupt too.
-        let worktree = errand.checkout.worktree.past_interrupts();
+        let worktree = input.checkout.worktree.past_interrupts();
         if let Some(name) = own_folder {
             remove(&worktree.dir.join(name)).context(format!("remove {name}"))?;
             worktree.restore_path(name)?;

@@ -40,7 +40,7 @@ pub(super) fn sandbox(repo: Option<&Repo>, settings: &Settings, cancel: &Cancel)
     Ok((check, containment))
 }
 
-pub(super) struct Trial<'a> {
+pub(super) struct CommandChecker<'a> {
     pub session: &'a Session,
     pub containment: Arc<Containment>,
     /// How long each command may take.
@@ -66,7 +66,7 @@ pub(super) fn other_checks(project: &Project) -> Result<Vec<OtherCheck>> {
     Ok(in_use.into_iter().map(|command| OtherCheck { command, proposed_by: None }).chain(proposed).collect())
 }
 
-impl Trial<'_> {
+impl CommandChecker<'_> {
     pub fn tests(&self, project: &mut Project) -> Result<Check> {
         let tree = project.store.tree_of(&project.base)?;
         let origin = if project.settings.rules.test.is_some() { "configured" } else { "detected" };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use check::{Check, Health};
-use commands::Trial;
+use commands::CommandChecker;
 
 use super::base::Base;
 use super::{Project, Session};
@@ -65,10 +65,10 @@ pub(crate) fn examine(session: &Session, wait: Duration, tell: &mut dyn FnMut(Ch
         Ok(project) => project,
         Err(error) => return tell("tests", Err(error)),
     };
-    let trial = Trial { session, containment, wait };
-    tell("tests", trial.tests(&mut project))?;
+    let checker = CommandChecker { session, containment, wait };
+    tell("tests", checker.tests(&mut project))?;
     for check in commands::other_checks(&project)? {
-        tell("check", trial.other_check(&mut project, &check))?;
+        tell("check", checker.other_check(&mut project, &check))?;
     }
     Ok(())
 }
