@@ -1,12 +1,13 @@
 //! A loop of its own that only reads. The journal keeps its steps, and the main conversation gets only its answer.
 
 use super::Agent;
+use super::parts::Filtered;
 use crate::gate::Stop;
 use crate::journal::{Record, open_calls};
 use crate::model::{ModelError, Request};
 use crate::prompts::{self, fill};
 use crate::tools::{self, Answer};
-use crate::types::{Event, Message, Observer, ToolCall};
+use crate::types::{Event, Message, ToolCall};
 
 const MOST_STEPS: usize = 15;
 
@@ -45,7 +46,9 @@ impl Agent<'_, '_> {
                 tools: &readers,
                 step: Some(state.spent.replies()),
             };
-            match self.model.complete(&request, self.cancel, &Warnings(self.observer)) {
+            // The user hears of retries and fallbacks, but not the helper's words.
+            let warnings = Filtered(self.observer, |event| matches!(event, Event::Warning(_)));
+            match self.model.complete(&request, self.cancel, &warnings) {
                 Ok(reply) => self.journal.record(Record::Aside(reply))?,
                 Err(ModelError::Overflow(_) | ModelError::BadCalls(_)) => return Err(gave_up()),
                 Err(ModelError::Failed(error)) => return Err(error.into()),
@@ -60,17 +63,6 @@ impl Agent<'_, '_> {
         let text = read.map(|answer| answer.text).or_else(Stop::into_words)?;
         let text = tools::fitted(self.copy, &text, context_budget);
         Ok(self.journal.record(Record::AsideResult { call_id: call.id.clone(), name: call.name.clone(), text })?)
-    }
-}
-
-/// The user hears of retries and fallbacks, but not the helper's words.
-struct Warnings<'a>(&'a dyn Observer);
-
-impl Observer for Warnings<'_> {
-    fn see(&self, event: Event<'_>) {
-        if matches!(event, Event::Warning(_)) {
-            self.0.see(event);
-        }
     }
 }
 

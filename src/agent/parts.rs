@@ -68,3 +68,14 @@ impl<M> Agent<'_, '_, M> {
         Ok(None)
     }
 }
+
+/// Passes on the events for which its function holds.
+pub(super) struct Filtered<'a>(pub &'a dyn Observer, pub fn(Event<'_>) -> bool);
+
+impl Observer for Filtered<'_> {
+    fn see(&self, event: Event<'_>) {
+        if (self.1)(event) {
+            self.0.see(event);
+        }
+    }
+}

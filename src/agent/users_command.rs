@@ -1,24 +1,14 @@
 //! A command that a person runs in the model's checkout. The model hears of it at its next turn.
 
 use super::Harness;
+use super::parts::Filtered;
 use crate::journal::Record;
 use crate::prompts::{self, fill};
 use crate::tools::{self, CallEffects};
 use crate::types::text::fenced;
-use crate::types::{Event, Observer, Result};
+use crate::types::{Event, Result};
 
 const OUTPUT_BYTES: usize = 40_000;
-
-/// Leaves out the end of the output, since the person gets all of it.
-struct WhileItRuns<'a>(&'a dyn Observer);
-
-impl Observer for WhileItRuns<'_> {
-    fn see(&self, event: Event<'_>) {
-        if !matches!(event, Event::Printed(_) | Event::Exited { .. }) {
-            self.0.see(event);
-        }
-    }
-}
 
 impl Harness<'_, '_> {
     /// To type it is to approve it. The sandbox, the policy and the gate hold as for any other. Gives its output.
@@ -26,13 +16,15 @@ impl Harness<'_, '_> {
         self.gate.read_only = false;
         let approves_all = std::mem::replace(&mut self.gate.approvals.all, true);
         let tree = self.copy.tree().clone();
+        // The end of the output is left out, since the person gets all of it.
+        let observer = Filtered(self.observer, |event| !matches!(event, Event::Printed(_) | Event::Exited { .. }));
         let mut context = tools::Context {
             copy: self.copy,
             gate: self.gate,
             hooks: self.hooks,
             prover: self.prover,
             servers: self.servers,
-            observer: &WhileItRuns(self.observer),
+            observer: &observer,
             cancel: self.cancel,
             context_budget: OUTPUT_BYTES,
             tree_at_reply: &tree,
