@@ -51,8 +51,7 @@ struct Posted {
 impl Reflection {
     pub fn new(text: &str, diff: Option<String>) -> Self {
         let text = redact(from_saved(text.as_bytes()).trim()).into_owned();
-        let header = text.strip_prefix("+++\n").and_then(|rest| rest.split_once("\n+++"));
-        let about = header.and_then(|(header, _)| toml::from_str(header).ok()).unwrap_or_default();
+        let about = split_header(&text).and_then(|(header, _)| toml::from_str(header).ok()).unwrap_or_default();
         let id = format!("{:.16x}", Sha256::digest([&text, diff.as_deref().unwrap_or_default()].join("\0")));
         Self { id, text, about, diff }
     }
@@ -65,10 +64,7 @@ impl Reflection {
 
     /// Without the header.
     pub fn story(&self) -> &str {
-        self.text
-            .strip_prefix("+++\n")
-            .and_then(|rest| rest.split_once("\n+++"))
-            .map_or(&self.text, |(_, story)| story.trim())
+        split_header(&self.text).map_or(self.text.as_str(), |(_, story)| story.trim())
     }
 
     pub fn post_to(&self, inbox: &Path) -> Result<()> {
@@ -105,6 +101,10 @@ impl Reflection {
         }
         Ok(reflection)
     }
+}
+
+fn split_header(text: &str) -> Option<(&str, &str)> {
+    text.strip_prefix("+++\n")?.split_once("\n+++")
 }
 
 pub(crate) fn in_inbox(inbox: &Path, id: &str) -> PathBuf {
