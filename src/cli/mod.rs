@@ -55,10 +55,11 @@ pub(crate) fn main() -> ExitCode {
     let cli = match Cli::read(&words) {
         Ok(cli) => cli,
         Err(error) => {
-            return Output::new(words.iter().any(|word| word == "--json")).instead_of_a_command(&error).into();
+            let json = words.iter().any(|word| word == "--json");
+            return Output { json }.instead_of_a_command(&error).into();
         }
     };
-    let output = Output::new(cli.json);
+    let output = Output { json: cli.json };
     let mut quiet = CommandsOff::in_actions();
     let code = run(cli, output, &mut quiet).unwrap_or_else(|error| {
         output.error(&error);

@@ -21,10 +21,6 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn new(json: bool) -> Self {
-        Self { json }
-    }
-
     /// Prints a command's result in the form that was asked for.
     pub fn result(self, object: &impl Serialize, text: impl FnOnce(Paint) -> String) -> Result<()> {
         if self.json { json_to_stdout(object) } else { to_stdout(&text(Paint::stdout())) }

@@ -117,12 +117,9 @@ pub(super) fn run(arguments: RunsArgs, dir: &Path, output: Output) -> Result<()>
     }
 }
 
-fn ids_in(runs: &Runs, scope: Option<&Repo>) -> Vec<RunId> {
-    scope.map_or_else(|| runs.ids(), |repo| runs_in(runs, repo))
-}
-
 fn list(runs: &Runs, scope: Option<&Repo>, output: Output) -> Result<()> {
-    let listed: Vec<_> = ids_in(runs, scope).iter().map(|id| Listed::read(runs, id)).collect();
+    let ids = scope.map_or_else(|| runs.ids(), |repo| runs_in(runs, repo));
+    let listed: Vec<_> = ids.iter().map(|id| Listed::read(runs, id)).collect();
     if listed.is_empty() && !output.json {
         to_stderr(match scope {
             Some(_) => "No runs in this repository. `agent runs --everywhere` lists those of others.\n",

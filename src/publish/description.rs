@@ -127,7 +127,8 @@ impl Description {
             }
             slug.extend([word, "-"]);
         }
-        let issue = state.start.closes.as_deref().and_then(issue_prefix).unwrap_or_default();
+        let number = state.start.closes.as_deref().and_then(|issue| issue.strip_prefix('#'));
+        let issue = number.map(|number| format!("issue-{number}-")).unwrap_or_default();
         issue + if slug.is_empty() { "task" } else { slug.trim_end_matches('-') }
     }
 }
@@ -153,8 +154,4 @@ pub(super) fn template(state: &State, store: &Store) -> Result<Template> {
 
 pub(super) fn paragraphs(parts: &[&str]) -> String {
     parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
-}
-
-fn issue_prefix(issue: &str) -> Option<String> {
-    issue.strip_prefix('#').map(|number| format!("issue-{number}-"))
 }

@@ -40,9 +40,6 @@ pub(super) fn find_journal(session: &Session, name: Option<&str>) -> Result<Jour
     for error in runs.unplaced_since(latest.as_ref()) {
         session.observer.see(Event::Warning(&format!("A run that may be the latest is passed over: {error}")));
     }
-    runs.reopen(
-        &latest.ok_or_else(|| {
-            Error::usage("there is no run in this repository to resume", "start one with `agent task`")
-        })?,
-    )
+    let none = || Error::usage("there is no run in this repository to resume", "start one with `agent task`");
+    runs.reopen(&latest.ok_or_else(none)?)
 }

@@ -90,10 +90,10 @@ fn look_up(call: &ToolCall) -> Result<(&'static Run, Arguments<'_>), Stop> {
     look_up_among(TOOLS.iter(), call)
 }
 
-pub(super) fn look_up_among(
+pub(super) fn look_up_among<'a>(
     tools: impl Iterator<Item = &'static Tool> + Clone,
-    call: &ToolCall,
-) -> Result<(&'static Run, Arguments<'_>), Stop> {
+    call: &'a ToolCall,
+) -> Result<(&'static Run, Arguments<'a>), Stop> {
     let Some(tool) = tools.clone().find(|tool| tool.name == call.name) else {
         let names = tools.map(|tool| tool.name).collect::<Vec<_>>().join(", ");
         return Err(Stop::Refused(format!("There is no tool {}. The tools are: {names}.", headline(&call.name, 80))));

@@ -167,7 +167,7 @@ impl Partner for Keyboard {
             Shown::Outcome(outcome) => self.print(|paint| format!("\n{}", summary::ending(outcome, paint))),
             Shown::Error(error) => {
                 self.observer.see(Event::Note(""));
-                Output::new(false).error(error);
+                Output { json: false }.error(error);
             }
         }
     }
