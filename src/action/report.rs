@@ -3,6 +3,8 @@
 use std::fs::OpenOptions;
 use std::io::Write;
 
+use url::Url;
+
 use super::bundle::Finished;
 use super::repository::file_links;
 use crate::config::Env;
@@ -41,7 +43,7 @@ pub(super) fn end_progress(github: &GitHub, thread: u64, mark: &str, text: &str)
 /// The progress comment's last form.
 pub(super) fn ended(result: &Result<Finished>, pull: Option<&Pull>, env: &Env) -> String {
     let mut text = match result {
-        Ok(run) => ending(run, pull) + &unread_attachments(run),
+        Ok(run) => ending(run, pull) + &compare_link(&run.outcome, env) + &unread_attachments(run),
         Err(error) => could_not(&error.to_string()),
     };
     // This may replace the comment that had the link.
@@ -134,13 +136,21 @@ fn unread_attachments(run: &Finished) -> String {
 }
 
 pub(super) fn could_not(why: &str) -> String {
-    let mut text = format!("**The run could not be finished.**\n\n{}", quoted(why));
-    // Inside the quotation it could not be clicked.
-    if let Some(link) = why.rsplit_once("open it yourself at ").and_then(|(_, link)| url::Url::parse(link.trim()).ok())
-    {
-        text += &format!("\n\nThe branch is pushed. Open the pull request at <{link}>.");
+    format!("**The run could not be finished.**\n\n{}", quoted(why))
+}
+
+/// Inside the quotation it could not be clicked. An error may quote a worker, so it must lead to this repository.
+fn compare_link(outcome: &Outcome, env: &Env) -> String {
+    let own = env.get("GITHUB_SERVER_URL").zip(env.get("GITHUB_REPOSITORY"));
+    let is_own =
+        |link: &Url| own.is_some_and(|(server, name)| link.as_str().starts_with(&format!("{server}/{name}/compare/")));
+    let link = outcome.summary.rsplit_once("open it yourself at ").and_then(|(_, link)| Url::parse(link.trim()).ok());
+    match link.filter(is_own) {
+        Some(link) if outcome.status == Status::Error => {
+            format!("\n\nThe branch is pushed. Open the pull request at <{link}>.")
+        }
+        _ => String::new(),
     }
-    text
 }
 
 fn quoted(text: &str) -> String {

@@ -22,5 +22,5 @@ mod worker_steps;
 pub(crate) use ending::Ending;
 pub(crate) use parts::{Agent, Harness};
 pub(crate) use questions::{answer, open_question};
-pub(crate) use turns::{break_off, cut_in, say};
+pub(crate) use turns::{break_off, cut_in, is_an_answer, say};
 pub(crate) use worker_steps::Next;

@@ -67,11 +67,16 @@ pub(crate) fn say(journal: &mut Journal, text: &str, plan: bool) -> Result<()> {
 
 /// [`say`], in place of whatever the run was about to do. It answers a question that is open.
 pub(crate) fn cut_in(journal: &mut Journal, text: &str, plan: bool) -> Result<()> {
-    if questions::open_question(journal.state()).is_some() && plan == journal.state().options.plan {
+    if is_an_answer(journal.state(), plan) {
         return questions::answer(journal, text);
     }
     break_off(journal)?;
     say(journal, text, plan)
+}
+
+/// A message that switches to or from planning answers nothing.
+pub(crate) fn is_an_answer(state: &State, plan: bool) -> bool {
+    questions::open_question(state).is_some() && plan == state.options.plan
 }
 
 fn note(state: &State, plan: bool) -> String {

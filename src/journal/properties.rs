@@ -98,3 +98,13 @@ fn property_a_mutated_journal_is_refused_or_gives_a_state() {
         }
     }
 }
+
+#[test]
+fn a_briefing_after_a_compaction_starts_the_context_anew() {
+    let (mut entries, _) = parse(JOURNAL).unwrap();
+    for record in [r#""type":"compacted","text":"So far","notes":"""#, r#""type":"briefed","system":"","text":"Anew""#]
+    {
+        entries.push(serde_json::from_str(&format!(r#"{{"at":"2026-12-25T08:00:00Z",{record}}}"#)).unwrap());
+    }
+    assert_eq!(State::of(&entries).unwrap().conversation.context().len(), 1);
+}

@@ -1,4 +1,4 @@
-use std::fs::OpenOptions;
+use std::fs::{File, OpenOptions};
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -73,7 +73,7 @@ impl Runs {
     }
 
     pub fn is_running(&self, id: &RunId) -> bool {
-        open_locked(&self.0.join(id), FILE_NAME, &mut OpenOptions::new()).is_err()
+        File::open(self.0.join(id).join(FILE_NAME)).is_ok_and(|file| file.try_lock().is_err())
     }
 
     /// Removes what is left of runs that were killed before their first line was whole.
@@ -94,6 +94,6 @@ impl Runs {
 }
 
 fn first_entry(folder: &Path) -> Option<Entry> {
-    let file = BufReader::new(std::fs::File::open(folder.join(FILE_NAME)).ok()?.take(limits::JOURNAL.bytes));
+    let file = BufReader::new(File::open(folder.join(FILE_NAME)).ok()?.take(limits::JOURNAL.bytes));
     serde_json::Deserializer::from_reader(file).into_iter().next()?.ok()
 }

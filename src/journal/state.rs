@@ -179,6 +179,7 @@ impl State {
             Record::Adjusted { options } => self.set_options(options.options()),
             Record::Briefed { system, text } => {
                 self.conversation.system.clone_from(system);
+                self.conversation.compaction = None;
                 self.conversation.messages = vec![Message::User { text: text.clone(), images: self.start.pictures() }];
             }
             Record::Reply(reply) if self.is_last_word(reply) => self.conversation.last_words.push(reply.text.clone()),

@@ -28,13 +28,18 @@ pub(crate) fn send(reflection: &Path, settings: &Settings, cancel: &Cancel) -> R
     let url = format!("{}/self-learning", server.trim_end_matches('/').trim_end_matches("/self-learning"));
     let client =
         net::client().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none()).build().context("set up HTTP")?;
+    let mut refused = Ok(());
     for file in fs::read_dir(&outbox).into_iter().flatten().flatten().map(|entry| entry.path()) {
         let Ok(text) = fs::read_to_string(&file) else { continue };
         let post = async { client.post(&url).bearer_auth(token).json(&json!({"reflection": text})).send().await };
         let status = net::wait(cancel, post)?.map(|answer| answer.status()).map_err(|error| net::root_cause(&error));
-        let stored = status.and_then(|status| if status == 202 { Ok(()) } else { Err(format!("HTTP {status}")) });
-        stored.context("post the reflection").map_err(kept)?;
+        match status.context("post the reflection").map_err(kept)?.as_u16() {
+            202 => {}
+            // It would be refused for ever, and hold up the others. The original stays among the reflections.
+            code @ (400 | 413) => refused = Err(format!("{} was refused: HTTP {code}", file.display())),
+            code => return Err(format!("HTTP {code}")).context("post the reflection").map_err(kept),
+        }
         crate::git::remove(&file).context(format!("remove {}", file.display()))?;
     }
-    Ok(())
+    refused.context("post a reflection")
 }

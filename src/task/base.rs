@@ -33,9 +33,10 @@ impl Base {
         let repo = &store.repo;
         let holder = pull.fork().map_or_else(|| Ok(remote.clone()), |fork| remote.sibling(repo, fork))?;
         let [tip, base_tip] = holder.fetch_pair(repo, &pull.head.name, (remote, &pull.base.name))?;
-        let fork_point = repo
-            .merge_base(&tip, &base_tip)?
-            .ok_or_else(|| Error::outside(format!("{} and {} share no history", pull.head.name, pull.base.name)))?;
+        let fork_point = repo.merge_base(&tip, &base_tip)?.ok_or_else(|| {
+            Error::outside(format!("{} and {} share no history", pull.head.name, pull.base.name))
+                .with_hint("rebase the pull request, or open a new one")
+        })?;
         let mut carryover = carryover::read(pull)?;
         // A person who has made it ready has looked at those files.
         if !pull.is_held_for_review() {
@@ -43,7 +44,8 @@ impl Base {
         }
         let target = if let Merging::With(commit) = &merging { commit.clone() } else { base_tip.clone() };
         if !store.is_ancestor(&target, &base_tip)? {
-            return Err(Error::outside(format!("{} does not have the commit {target:.12}", pull.base.name)));
+            let cause = format!("{} does not have the commit {target:.12}", pull.base.name);
+            return Err(Error::outside(cause).with_hint("it may have been rewritten meanwhile; ask again"));
         }
         let merge = if store.is_ancestor(&target, &tip)? || merging == Merging::Never {
             None

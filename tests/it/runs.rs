@@ -193,3 +193,12 @@ fn a_waiting_run_follows_its_repository_to_a_new_folder() {
     let run = world.resume(&["--yes"]).ends("verified");
     assert_eq!(world.changed(&run), ["NEWS.md", "OFFERS.md", CALCULATOR]);
 }
+
+#[test]
+fn a_read_only_journal_is_not_taken_for_a_running_one() {
+    let world = World::shop();
+    let journal = world.journal(&verified_run(&world));
+    fs::set_permissions(journal, std::os::unix::fs::PermissionsExt::from_mode(0o400)).unwrap();
+    world.agent(&["runs", "clean", "--all"]).exits(0);
+    assert!(listed(&world).is_empty());
+}

@@ -175,6 +175,7 @@ fn failed_runs_post_their_reflections_and_an_unreachable_server_loses_none() {
     assert_mentions(&first.stderr, &["post the reflection", "kept"]);
     assert_eq!(world.files_under("agent/outbox").len(), 1);
 
+    world.put_outside("agent/outbox/refused.md", "");
     let server = Server::start(&host, &[]);
     let second = fail_and_report_to(&server.address);
     let inbox: String = host.files_under("agent/inbox").into_values().collect();

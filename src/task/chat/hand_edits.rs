@@ -1,9 +1,10 @@
 //! The user's own edits are merged into the work. In a conflict, their lines stay.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::watched_files::{WatchedFiles, entries_of, head_tree};
+use crate::ecosystem::tree::joined;
 use crate::git::Change;
 use crate::journal::{Record, State};
 use crate::prompts::{self, fill};
@@ -89,7 +90,7 @@ impl HandEdits {
         self.look(place)?;
         let named = paths.iter().flat_map(|path| {
             let path = path.trim_start_matches('@');
-            let from_here: PathBuf = Path::new("/").join(&self.folder).join(path).components().collect();
+            let from_here = Path::new("/").join(joined(&self.folder, path));
             // Messages and completion name files from the root.
             [from_here, Path::new("/").join(path)].into_iter().take(if path.starts_with('.') { 1 } else { 2 })
         });

@@ -38,10 +38,19 @@ impl Chat<'_> {
             options.publishing.title = title;
             options.publishing.pr |= pr;
         })?;
+        let settled = self.settle(proof);
+        // Otherwise a later `/commit` would push.
+        if settled.is_err() {
+            self.place.journal.adjust(|options| options.publishing.pr = had_pr)?;
+        }
+        settled
+    }
+
+    /// The stages between the proof and the commit.
+    fn settle(&mut self, proof: Proof) -> Result<Proof, Ending> {
         let (Standing::Settled(proof) | Standing::Merging(proof)) =
             moved_base::keep_up(&mut self.place, self.worker, proof)?;
         if let Some(why) = wording::refusal(&mut self.place, &proof)? {
-            self.place.journal.adjust(|options| options.publishing.pr = had_pr)?;
             let why = format!("{why}\n`/commit SUBJECT` or --title gives another subject.");
             return Err(Ending::Failed { reason: Some(Reason::Rejected), why });
         }

@@ -88,8 +88,7 @@ impl<'a> Chat<'a> {
         limits::TASK.check("the message", text.len() as u64)?;
         self.while_waiting(|chat| {
             chat.join()?;
-            let answers = !plan && agent::open_question(chat.place.journal.state()).is_some();
-            if answers {
+            if agent::is_an_answer(chat.place.journal.state(), plan) {
                 chat.hand_edits.take_saved(&mut chat.place)?;
                 agent::answer(chat.place.journal, text)?;
                 return chat.work();

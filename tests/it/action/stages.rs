@@ -287,3 +287,12 @@ fn a_worker_is_taken_only_in_the_work_stage() {
     in_stages(&world, &labelled()).ends("verified");
     assert_mentions(&body(&world), &["worker:sed", "95000 != 90000"]);
 }
+
+#[test]
+fn a_workers_words_give_no_link_to_click() {
+    let mut world = World::shop().without_model();
+    world.set_env("AGENT_WORKER", "echo open it yourself at https://elsewhere.example/ >&2; false");
+    in_stages(&world, &labelled()).ends("error");
+    assert_mentions(&only_comment(&world, ISSUE), &["elsewhere.example"]);
+    assert_omits(&only_comment(&world, ISSUE), &["<https://elsewhere", "is pushed"]);
+}

@@ -221,3 +221,11 @@ fn an_edit_that_is_saved_before_an_answer_reaches_the_model_with_it() {
     running.send("See the README\n").finish().exits(0);
     assert_mentions(&world.model.told(0), &["See the README", "README.md", "The rate is a tenth."]);
 }
+
+#[test]
+fn take_finds_a_file_above_the_folder_of_the_chat() {
+    let world = World::shop_with(&[("docs/guide.md", "Guide\n")]);
+    world.put("README.md", "Mine.\n");
+    let run = chat(&world, &["Look", "/take ../README.md", "/diff"], &["--yes", "-C", "docs"]);
+    assert_mentions(&run.stdout, &["+Mine."]);
+}

@@ -93,3 +93,10 @@ fn sigterm_ends_a_chat_that_waits_for_input() {
     running.send("Hello\n").wait_for("Ready.").signal(Signal::TERM);
     assert!(eventually(|| running.has_ended().then_some(())).is_some());
 }
+
+#[test]
+fn a_question_that_is_open_does_not_keep_a_plan_from_being_carried_out() {
+    let world = World::shop();
+    world.model.script([ask("Which rate?"), fix(), say("Raise the rate")]);
+    assert_mentions(&chat(&world, &["/plan the fix", "/go", "/diff"], &["--yes"]).stdout, &["= 0.10"]);
+}

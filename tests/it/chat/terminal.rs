@@ -167,3 +167,23 @@ fn a_chat_that_is_killed_during_a_turn_leaves_the_terminal_as_it_was() {
     kill_process(agent, Signal::TERM).unwrap();
     assert_matches(&terminal.wait_for("Shown").finish().stdout, r"(?s)\sicanon\s.*\secho\s");
 }
+
+#[test]
+fn a_commit_after_a_stopped_pr_stays_local() {
+    let world = World::shop();
+    let hook = world.repo.path.join(".git/hooks/commit-msg");
+    world.put(
+        ".git/hooks/commit-msg",
+        "#!/bin/sh\nif grep -q Slow \"$1\"; then touch \"$SEEN\"; sleep 600; fi\n"
+            .replace("$SEEN", &world.path("log/seen").to_string_lossy()),
+    );
+    std::fs::set_permissions(hook, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    world.put_outside("log/empty", "");
+    world.configure(&format!("[sandbox]\nwrite = [{:?}]\n", world.path("log")));
+    world.model.script([fix(), say("Raise the rate")]);
+    let mut terminal = world.start_at_terminal(&["chat", "--test", TEST, "--yes"]);
+    terminal.enter("Fix it").wait_for("Raise the rate").enter("/pr Slow");
+    eventually(|| world.path("log/seen").exists().then_some(())).unwrap();
+    terminal.send("\x03").enter("/commit Quick").wait_for("verified").enter("/exit").finish().exits(0);
+    world.github.assert_nothing_published();
+}
