@@ -3,21 +3,19 @@
 use super::{Agent, Ending, repetition};
 use crate::gate::Stop;
 use crate::journal::{Pending, Record};
-use crate::tools::{self, Answer, Left};
+use crate::tools::{self, Answer, CallEffects};
 use crate::types::text::{clip, list, pattern};
 use crate::types::{Event, Result, ToolCall};
 
 const STOPPED: &str = "[The user stopped the turn here. What the command had changed in tracked files is undone.]";
 const MOST_AT_ONCE: usize = 8;
-/// One result may take this part of the window.
-const SHARE_OF_WINDOW: usize = 5;
 
 impl Agent<'_, '_> {
     /// Answers the next open call, or all of the next ones that only read.
     pub(super) fn answer(&mut self) -> Result<(), Ending> {
         self.copy.load()?;
         let open = self.journal.state().conversation.open_calls();
-        let context_budget = self.context_budget() / SHARE_OF_WINDOW;
+        let context_budget = self.result_budget();
         let readers = open
             .iter()
             .take(MOST_AT_ONCE)
@@ -60,15 +58,18 @@ impl Agent<'_, '_> {
             context_budget,
             tree_at_reply: &state.conversation.tree_at_reply,
             history: &state.conversation.messages,
-            left: Left {
+            effects: CallEffects {
                 held: state.candidate.pending.as_ref().and_then(|pending| pending.held.clone()),
-                ..Left::default()
+                ..CallEffects::default()
             },
         };
         let result = tools::run(&mut context, call);
-        let Left { held, new_plan, moved_to_ignored, ignored, printed_until_stopped } = context.left;
+        let CallEffects { held, new_plan, moved_to_ignored, ignored, printed_until_stopped } = context.effects;
         // A task runs the command again when it is resumed, but a chat goes on from here.
-        if let (Some(printed), true) = (printed_until_stopped, state.options.chat && self.cancel.is_cancelled()) {
+        if state.options.chat
+            && self.cancel.is_cancelled()
+            && let Some(printed) = printed_until_stopped
+        {
             self.record(call, Ok(format!("{printed}\n{STOPPED}").into()), context_budget)?;
         }
         self.note_ignored(call, ignored)?;

@@ -2,6 +2,7 @@
 
 use super::record::{Fault, parse};
 use super::{Entry, Record, State, standing};
+use crate::types::fuzz;
 
 const JOURNAL: &[u8] = include_bytes!("../../tests/fixtures/journal-v1.jsonl");
 
@@ -85,4 +86,25 @@ fn any_series_of_rewinds_keeps_the_start_of_the_conversation_and_all_that_was_sp
             entries.extend_from_slice(&all[next.unwrap_or(all.len())..]);
         }
     }
+}
+
+#[test]
+fn property_a_mutated_journal_is_refused_or_gives_a_state() {
+    let corpus = [JOURNAL];
+    for (seed, mut rng) in fuzz::rounds(500) {
+        let bytes = fuzz::bytes(&mut rng, &corpus);
+        if let Ok((entries, whole)) = parse(&bytes) {
+            assert!(!bytes[whole..].contains(&b'\n') && State::of(&entries).is_ok(), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_briefing_after_a_compaction_starts_the_context_anew() {
+    let (mut entries, _) = parse(JOURNAL).unwrap();
+    for record in [r#""type":"compacted","text":"So far","notes":"""#, r#""type":"briefed","system":"","text":"Anew""#]
+    {
+        entries.push(serde_json::from_str(&format!(r#"{{"at":"2026-12-25T08:00:00Z",{record}}}"#)).unwrap());
+    }
+    assert_eq!(State::of(&entries).unwrap().conversation.context().len(), 1);
 }

@@ -70,14 +70,14 @@ fn has_gained_commits(store: &Store, name: &str, tip: &CommitId) -> Result<bool>
 }
 
 /// Refuses to work on a commit that its branch or pull request could not take.
-pub(crate) fn require_room_for_a_commit(state: &State, store: &Store, destination: Option<&Destination>) -> Result<()> {
+pub(crate) fn require_extendable_branch(state: &State, store: &Store, destination: Option<&Destination>) -> Result<()> {
     let Publication { commit: Some(commit), branch: Some(branch), remote_tip, pull_number, .. } = &state.publication
     else {
         return Ok(());
     };
     let from_there = format!("start from there, with `agent task TEXT --base {}`", shell_word(branch));
     if let (Some((github, _)), Some(number)) = (destination.and_then(|to| to.pull_into.as_ref()), pull_number)
-        && github.pull(*number)?.state != "open"
+        && !github.pull(*number)?.is_open()
     {
         return Err(Error::usage(format!("#{number} is merged or closed"), "start a new run, with `agent task`"));
     }

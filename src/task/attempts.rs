@@ -55,7 +55,7 @@ fn attempt_once(run: &mut Run, attempt: Attempt, cancel: &Cancel) -> Result<Proo
     announce(&place, &*run.worker);
     let result = attempt(&mut *run.worker, &mut place);
     if let Err(Ending::Failed { reason: Some(Reason::StepLimit | Reason::Stuck | Reason::CostLimit), .. }) = result {
-        weigh_unfinished(&mut place)?;
+        check_unfinished(&mut place)?;
     }
     result
 }
@@ -64,17 +64,20 @@ fn announce(place: &Workplace<'_>, worker: &dyn Worker) {
     let state = place.journal.state();
     let effort = place.effort().map(|level| format!(" at {level} effort")).unwrap_or_default();
     let is_one_of_several = state.attempt() > 1 || (state.options.limits.attempts > Some(1) && !effort.is_empty());
-    if let (Some(name), true) = (worker.name(), is_one_of_several && !state.is_settled) {
+    if is_one_of_several
+        && !state.is_settled
+        && let Some(name) = worker.name()
+    {
         place.observer.see(Event::Note(&format!("Attempt {}, from the base, with {name}{effort}", state.attempt())));
     }
 }
 
 /// Where there are several attempts, the checks tell how far an unfinished one got.
-fn weigh_unfinished(place: &mut Workplace<'_>) -> Result<()> {
+fn check_unfinished(place: &mut Workplace<'_>) -> Result<()> {
     let state = place.journal.state();
     let Candidate { tree, report, .. } = &state.candidate;
-    let is_weighed = report.as_ref().is_some_and(|report| report.tree == *tree);
-    if state.options.limits.attempts.unwrap_or(1) == 1 || is_weighed || state.is_unchanged() {
+    let is_checked = report.as_ref().is_some_and(|report| report.tree == *tree);
+    if state.options.limits.attempts.unwrap_or(1) == 1 || is_checked || state.is_unchanged() {
         return Ok(());
     }
     let report = match place.prover.prove(tree)? {

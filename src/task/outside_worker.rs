@@ -6,8 +6,8 @@ use crate::agent::{Ending, Next};
 use crate::gate::moved_to_ignored;
 use crate::journal::Record;
 use crate::model::Model;
-use crate::types::{Event, Report, Result, TreeId};
-use crate::workers::{Ended, Errand, Left, WorkerCommand};
+use crate::types::{Event, Result, TreeId};
+use crate::workers::{Ended, Left, WorkerCommand, WorkerInput};
 use crate::workspace::{PrivateCheckout, Role};
 
 pub(super) struct OutsideWorker {
@@ -35,7 +35,7 @@ impl OutsideWorker {
         place.observer.see(Event::Step { number, limit: state.options.limits.steps(), spent: &state.spent.usage });
         let prompt = place.harness().prompt_for_worker(&checkout.shell.as_script())?;
         let folders: Vec<_> = checkout.shell.own_folders().chain([place.copy.checkout.scratch.clone()]).collect();
-        let Ended { reply, left } = self.command.start(&Errand {
+        let Ended { reply, left } = self.command.start(&WorkerInput {
             prompt: &prompt,
             effort: place.effort().as_ref(),
             checkout: &checkout,
@@ -45,7 +45,7 @@ impl OutsideWorker {
             cancel: place.cancel,
         })?;
 
-        let left = Some(left).filter(|_| !place.journal.state().options.plan);
+        let left = if place.journal.state().options.plan { None } else { Some(left) };
         // Before the reply, or a crash between the two would leave a finished start without its files.
         if let Some(Left::Whole(left)) = &left
             && *left != tree
@@ -98,16 +98,8 @@ impl Worker for OutsideWorker {
         Ok(())
     }
 
-    fn goes_back(&mut self, place: &mut Workplace<'_>, report: &Report) -> Result<bool> {
-        place.harness().goes_back(report)
-    }
-
     fn unintended(&self, _: &Workplace<'_>, paths: &[String]) -> Vec<String> {
         paths.into()
-    }
-
-    fn leaves_lockfiles_to_the_agent(&self) -> bool {
-        true
     }
 
     fn model(&mut self) -> Option<&mut dyn Model> {

@@ -8,7 +8,7 @@ use crate::agent::Ending;
 use crate::git::{Applied, Store};
 use crate::model::Model;
 use crate::tools::replace_in_file;
-use crate::types::{Error, Reason, Report, Result, TreeId, Work, limits};
+use crate::types::{Error, Reason, Result, TreeId, Work, limits};
 
 /// What a diff gives. `None` for other work.
 pub(crate) fn applied_diff(store: &Store, start_tree: &TreeId, work: &Work) -> Result<Option<Applied>> {
@@ -36,16 +36,12 @@ impl Worker for ReadyMade {
         let refusal = match (&state.start.work, state.start.proposed_tree.clone()) {
             (Work::Edit { path, old, new }, _) => {
                 let admitted = replace_in_file(&mut place.gate, &mut place.copy, path, old, new, false);
-                place.record(admitted)?
+                place.harness().record_admission(admitted)?
             }
             (_, Some(tree)) if tree != state.start.start_tree => place.admit_tree(&tree)?,
             _ => return Err(Ending::NoChange),
         };
         refusal.map_or(Ok(()), |why| Err(Ending::Failed { reason: Some(Reason::Rejected), why }))
-    }
-
-    fn goes_back(&mut self, _: &mut Workplace<'_>, _: &Report) -> Result<bool> {
-        Ok(false)
     }
 
     fn unintended(&self, _: &Workplace<'_>, _: &[String]) -> Vec<String> {

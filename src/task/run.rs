@@ -1,6 +1,6 @@
 //! A run that has begun. From here on every way out is an outcome, and the journal can take it up again.
 
-use super::uncommitted::DirtCheck;
+use super::uncommitted::UncommittedWarning;
 use super::worker::Worker;
 use super::{Project, Session};
 use crate::agent::Ending;
@@ -22,7 +22,7 @@ pub(crate) struct Run {
     pub(super) decided: Option<(Approval, Decision)>,
     /// The flags of the command that has taken it up again.
     pub(super) resumed_with: Publishing,
-    pub(super) _dirt: Option<DirtCheck>,
+    pub(super) _uncommitted_warning: Option<UncommittedWarning>,
 }
 
 impl Run {
@@ -53,7 +53,9 @@ impl Run {
             .publish(commit, journal)?;
         // The machine that pushes runs no hook.
         let State { start, options, publication, .. } = journal.state();
-        if let (true, Some(branch)) = (options.publishing.pr_follows, &publication.branch) {
+        if options.publishing.pr_follows
+            && let Some(branch) = &publication.branch
+        {
             let remote = &Remote::of(&project.store.repo, start.base_branch.as_deref())?;
             let remote_tip = start.follow_up.as_ref().map(|pull| &pull.commit);
             before_push(&Push { remote, commit: commit.id(), branch, remote_tip })?;
