@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Repo;
 use super::program::Git;
 use super::scope::Scope;
-use super::stray_files::{left_out, stray_patterns, untracked};
+use super::stray_files::{left_out, untracked};
 use crate::types::{Context, Result};
 
 impl Repo {
@@ -46,6 +46,5 @@ impl Repo {
 }
 
 pub(super) fn ignored(git: &Git, scope: &Scope) -> Result<Vec<String>> {
-    let options = ["--ignored", "--directory", "--exclude-standard"].map(String::from);
-    untracked(git, options.into_iter().chain(stray_patterns()), scope)
+    untracked(git, ["--ignored", "--directory"].map(String::from).into_iter().chain(left_out(&[])), scope)
 }

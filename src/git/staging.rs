@@ -9,7 +9,8 @@ use std::path::Path;
 
 use super::Store;
 use super::program::{Git, fields};
-use super::stray_files::{is_compiled, left_out, moved_stray_files};
+use super::scope::Scope;
+use super::stray_files::{is_compiled, left_out, ls_files_others, moved_stray_files};
 use crate::files::copy_with_its_time;
 use crate::types::{Context, Result, TreeId, limits};
 
@@ -69,10 +70,8 @@ pub(super) struct Staged {
 /// Brings the index up to date with the files. Unlike `git add`, this never runs git in a nested repository,
 /// whose configuration the model could have written.
 pub(super) fn stage(git: &Git, dir: &Path, hidden: &[String]) -> Result<Staged> {
-    let left_out = left_out(hidden);
-    let mut args = vec!["ls-files", "-z", "-t", "--modified", "--others"];
-    args.extend(left_out.iter().map(String::as_str));
-    stage_listed(git, dir, hidden, &git.bytes(&args)?)
+    let options = left_out(hidden).into_iter().chain(["-t".into(), "--modified".into()]);
+    stage_listed(git, dir, hidden, &ls_files_others(git, options, &Scope::Everything)?)
 }
 
 /// The same for the files in `listing`, which is the output of `git ls-files -z -t`.

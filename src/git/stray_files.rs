@@ -64,12 +64,9 @@ pub(super) fn is_compiled(file: &Path) -> bool {
         && matches!(&start, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
 }
 
-pub(super) fn stray_patterns() -> impl Iterator<Item = String> {
-    stray_files().map(|pattern| format!("--exclude={pattern}"))
-}
-
+/// The options that keep stray, `hidden` and ignored files out of `git ls-files --others`.
 pub(super) fn left_out(hidden: &[String]) -> Vec<String> {
-    stray_patterns().chain(excluded(hidden)).collect()
+    stray_files().map(|pattern| format!("--exclude={pattern}")).chain(excluded(hidden)).collect()
 }
 
 fn excluded(hidden: &[String]) -> impl Iterator<Item = String> {
@@ -88,10 +85,10 @@ pub(super) fn literal_pattern(path: &str) -> String {
 }
 
 pub(super) fn untracked(git: &Git, options: impl IntoIterator<Item = String>, scope: &Scope) -> Result<Vec<String>> {
-    let listing = list_untracked(git, options, scope)?;
+    let listing = ls_files_others(git, options, scope)?;
     Ok(fields(&listing).filter_map(|path| Some(str::from_utf8(path).ok()?.trim_end_matches('/').into())).collect())
 }
 
-pub(super) fn list_untracked(git: &Git, options: impl IntoIterator<Item = String>, scope: &Scope) -> Result<Vec<u8>> {
+pub(super) fn ls_files_others(git: &Git, options: impl IntoIterator<Item = String>, scope: &Scope) -> Result<Vec<u8>> {
     scope.run(git, ["ls-files", "-z", "--others"].map(String::from).into_iter().chain(options))
 }

@@ -1,13 +1,13 @@
 //! The files of the user's working tree, named as git names blobs, without writing anything.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
 use super::Repo;
 use super::program::fields;
-use super::stray_files::stray_patterns;
+use super::scope::Scope;
+use super::stray_files::{left_out, ls_files_others};
 use crate::types::threads::both;
 use crate::types::{Result, limits};
 
@@ -23,10 +23,10 @@ pub(crate) struct WorkingFile {
 impl Repo {
     /// The tracked files and those that git does not ignore. A changed one may be gone, or no longer a plain file.
     pub fn working_files(&self) -> Result<Vec<WorkingFile>> {
-        let others = stray_patterns().chain(["--others".into(), "--exclude-standard".into()]).collect::<Vec<_>>();
-        let list = |options: Vec<&str>| self.git.bytes(&[vec!["ls-files", "-z", "-t"], options].concat());
-        let (untracked, tracked) =
-            both(|| list(others.iter().map(String::as_str).collect()), || list(vec!["--stage", "--modified"]));
+        let (untracked, tracked) = both(
+            || ls_files_others(&self.git, left_out(&[]).into_iter().chain(["-t".into()]), &Scope::Everything),
+            || self.git.bytes(&["ls-files", "-z", "-t", "--stage", "--modified"]),
+        );
         let tracked = tracked?;
         let untracked = untracked?;
         let tagged = |line| str::from_utf8(line).ok()?.split_once(' ');
@@ -96,7 +96,7 @@ impl Repo {
 
     /// The blob id and the content of a plain file of at most `most_bytes`.
     pub fn read_working_file(&self, path: &str, most_bytes: usize) -> Option<(String, Vec<u8>)> {
-        let file = self.root.join(Path::new(path));
+        let file = self.root.join(path);
         file.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= most_bytes as u64)?;
         let bytes = std::fs::read(file).ok()?;
         let id = if self.object_format == "sha1" {

@@ -10,7 +10,7 @@ use crate::git::entry::index_info;
 use crate::git::program::{Git, fields};
 use crate::git::removal::remove;
 use crate::git::staging::{Staged, is_as_checked_out, stage, stage_listed};
-use crate::git::stray_files::{left_out, list_untracked};
+use crate::git::stray_files::{left_out, ls_files_others};
 use crate::git::{Entry, Listed};
 use crate::types::{Context, Error, ErrorKind, Result, TreeId};
 
@@ -113,7 +113,7 @@ impl Worktree {
             return self.stage_everything(&mut holding);
         };
         let scope = self.scope_of_new_files(&mut holding, Some(others))?;
-        let mut listed = list_untracked(&self.git, left_out(&self.hidden).into_iter().chain(["-t".into()]), &scope)?;
+        let mut listed = ls_files_others(&self.git, left_out(&self.hidden).into_iter().chain(["-t".into()]), &scope)?;
         // A name that is not UTF-8 may lie in a new folder.
         let (Some(held), Ok(new)) = (&mut *holding, str::from_utf8(&listed)) else {
             return self.stage_everything(&mut holding);
