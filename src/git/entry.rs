@@ -59,12 +59,3 @@ impl Entry {
 pub(super) fn is_lossy(path: &str) -> bool {
     path.contains(char::REPLACEMENT_CHARACTER)
 }
-
-/// The input of `git update-index -z --index-info`. `id_length` is that of the repository's ids.
-pub(super) fn index_info<'a>(edits: impl Iterator<Item = (&'a str, Option<&'a Entry>)>, id_length: usize) -> String {
-    let lines = edits.map(|(path, entry)| match entry {
-        Some(Entry { mode, id }) => format!("{} {id}\t{path}\0", mode.octal()),
-        None => format!("0 {}\t{path}\0", "0".repeat(id_length)),
-    });
-    lines.collect()
-}

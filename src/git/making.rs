@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::entry::index_info;
 use super::program::{Git, fields, line, output_of};
 use super::{Entry, Store};
 use crate::types::{CommitId, Context, Mail, Result, TreeId};
@@ -32,8 +31,8 @@ impl Store {
         if edits.iter().all(|(path, _)| path.split('/').all(is_plain)) {
             return self.edit_tree(tree, edits);
         }
-        let lines = index_info(edits.iter().map(|(path, entry)| (path.as_str(), entry.as_ref())), tree.len());
-        self.derive(tree, |git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop))
+        let edits = edits.iter().map(|(path, entry)| (path.as_str(), entry.as_ref()));
+        self.derive(tree, |git| git.update_index(edits, tree.len()))
     }
 
     /// The id of the folder `name` in `tree`.

@@ -1,6 +1,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::entry::Entry;
 use crate::process::{Finished, Process};
 use crate::types::{Cancel, Error, Result};
 
@@ -106,6 +107,19 @@ impl Git {
 
     pub fn feed(&self, args: &[&str], input: impl Into<Vec<u8>>) -> Result<Vec<u8>> {
         output_of(args, self.process(args).input(input).run(&self.cancel)?)
+    }
+
+    /// Sets or removes these entries of the index. `id_length` is that of the repository's ids.
+    pub fn update_index<'a>(
+        &self,
+        edits: impl Iterator<Item = (&'a str, Option<&'a Entry>)>,
+        id_length: usize,
+    ) -> Result<()> {
+        let lines = edits.map(|(path, entry)| match entry {
+            Some(Entry { mode, id }) => format!("{} {id}\t{path}\0", mode.octal()),
+            None => format!("0 {}\t{path}\0", "0".repeat(id_length)),
+        });
+        self.feed(&["update-index", "-z", "--replace", "--index-info"], lines.collect::<String>()).map(drop)
     }
 
     pub fn text(&self, args: &[&str]) -> Result<String> {

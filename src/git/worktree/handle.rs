@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::holding::{Holding, index_of};
 use crate::ecosystem::tree::folders;
-use crate::git::entry::{index_info, is_lossy};
+use crate::git::entry::is_lossy;
 use crate::git::program::Git;
 use crate::git::stray_files::is_stray;
 use crate::git::{Change, Entry, Mode, Store, TreeListing};
@@ -153,9 +153,8 @@ impl Worktree {
         if changes.iter().any(|change| is_lossy(&change.path)) {
             self.git.bytes(&["read-tree", "--reset", tree])?;
         } else if !changes.is_empty() {
-            let lines =
-                index_info(changes.iter().map(|change| (change.path.as_str(), change.after.as_ref())), tree.len());
-            self.git.feed(&["update-index", "-z", "--replace", "--index-info"], lines)?;
+            let edits = changes.iter().map(|change| (change.path.as_str(), change.after.as_ref()));
+            self.git.update_index(edits, tree.len())?;
         }
         holding.note_indexed(tree);
         Ok(())

@@ -305,8 +305,8 @@ fn property_a_tree_is_edited_as_an_index_would_be() {
                 (path, if rng.bool() { Some(Entry { mode, id }) } else { None })
             };
             let edits: Vec<_> = (0..6).map(edit).collect();
-            let lines = crate::git::entry::index_info(edits.iter().map(|(path, it)| (&**path, it.as_ref())), id.len());
-            let update = |git: &Git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop);
+            let entries = edits.iter().map(|(path, it)| (path.as_str(), it.as_ref()));
+            let update = |git: &Git| git.update_index(entries, id.len());
             let expected = store.derive(&tree, update).unwrap();
             let before = tree;
             tree = store.with_entries(&before, &edits).unwrap();

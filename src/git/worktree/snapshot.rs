@@ -6,7 +6,6 @@ use super::Worktree;
 use super::holding::Holding;
 use super::restoring::is_reached_directly;
 use crate::ecosystem::tree::{file_name, folders};
-use crate::git::entry::index_info;
 use crate::git::program::{Git, fields};
 use crate::git::removal::remove;
 use crate::git::staging::{Staged, is_as_checked_out, stage, stage_listed};
@@ -172,8 +171,7 @@ impl Worktree {
         let files = paths.filter_map(|path| holding.listing.find(path));
         let entries: Vec<_> = files.map(|file| (file.path, file.entry())).collect();
         if !entries.is_empty() {
-            let lines = index_info(entries.iter().map(|(path, entry)| (*path, Some(entry))), holding.tree().len());
-            git.feed(&["update-index", "-z", "--index-info"], lines)?;
+            git.update_index(entries.iter().map(|(path, entry)| (*path, Some(entry))), holding.tree().len())?;
         }
         Ok(git)
     }
