@@ -34,8 +34,7 @@ pub(crate) struct Remote {
 impl Remote {
     /// The remote that `branch` follows, else `origin`, else the only one.
     pub fn of(repo: &Repo, branch: Option<&str>) -> Result<Self> {
-        let mut names: Vec<_> =
-            repo.settings().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url")).collect();
+        let mut names: Vec<_> = repo.remotes().collect();
         names.dedup();
         let followed = branch.and_then(|branch| repo.setting(&format!("branch.{branch}.remote")));
         let only = if let [name] = names[..] { Some(name) } else { None };
@@ -109,10 +108,7 @@ impl Remote {
             return Ok(count);
         }
         // The remote has moved on. Its commits go to our own store, and none of the user's refs change.
-        let source = format!("refs/heads/{branch}");
-        let fetch =
-            ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--", &self.address, &source];
-        let fetched = self.talk(&store.repo, &store.git, &fetch)?;
+        let fetched = self.try_fetch(&store.repo, &store.git, &format!("refs/heads/{branch}"), &[])?;
         beyond(tip)?
             .ok_or_else(|| Error::outside(format!("cannot fetch {branch} from {}: {}", self.name, complaint(&fetched))))
     }
@@ -160,9 +156,13 @@ impl Remote {
     }
 
     fn fetch(&self, repo: &Repo, source: &str, depth: &[&str]) -> Result<()> {
+        self.expect_success("the fetch", self.try_fetch(repo, &repo.git, source, depth)?)
+    }
+
+    fn try_fetch(&self, repo: &Repo, git: &Git, source: &str, depth: &[&str]) -> Result<Finished> {
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap="];
         let args = [&fetch, depth, &["--", &self.address, source]].concat();
-        self.expect_success("the fetch", self.talk(repo, &repo.git, &args)?)
+        self.talk(repo, git, &args)
     }
 
     /// The branches there that had `commit` when they were last fetched. It may have been purged since.
@@ -222,7 +222,7 @@ impl Remote {
         // Git ignores the variable by which the API's client is given a private authority.
         let has_own = std::env::var_os("GIT_SSL_CAINFO").is_some()
             || repo.settings().any(|(key, _)| key.starts_with("http.") && key.ends_with(".sslcainfo"));
-        if let Some(file) = std::env::var_os("SSL_CERT_FILE").filter(|file| !has_own && !file.is_empty()) {
+        if !has_own && let Some(file) = std::env::var_os("SSL_CERT_FILE").filter(|file| !file.is_empty()) {
             git = git.env("GIT_SSL_CAINFO", file);
         }
         if let Some(with_token) = self.with_token(&git) {

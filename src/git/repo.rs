@@ -178,8 +178,7 @@ impl Repo {
     /// A revision that names the main line of work, as far as can be told without the network.
     pub fn default_branch(&self) -> Result<Option<String>> {
         let tracked = self.current_branch()?.and_then(|branch| self.setting(&format!("branch.{branch}.remote")));
-        let others = self.settings().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
-        for remote in ["origin"].into_iter().chain(tracked).chain(others) {
+        for remote in ["origin"].into_iter().chain(tracked).chain(self.remotes()) {
             let head = format!("refs/remotes/{remote}/HEAD");
             if self.head_names_default_branch(remote) && self.commit_of(&head)?.is_some() {
                 return Ok(Some(head));
@@ -205,7 +204,12 @@ impl Repo {
     }
 
     pub fn has_remotes(&self) -> bool {
-        self.settings().any(|(key, _)| key.starts_with("remote.") && key.ends_with(".url"))
+        self.remotes().next().is_some()
+    }
+
+    /// Their names, once for each URL.
+    pub(super) fn remotes(&self) -> impl Iterator<Item = &str> {
+        self.settings().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"))
     }
 
     /// In a clone of one branch, or of someone's checkout, the remote's `HEAD` is whichever branch was at hand.
