@@ -1,6 +1,6 @@
 //! The agent's branches whose work has landed.
 
-use super::repo::NEW_BRANCH;
+use super::branches::NEW_BRANCH;
 use super::{Repo, Store};
 use crate::types::{CommitId, Result};
 
@@ -76,12 +76,5 @@ impl Repo {
         }
         let moves = self.git.text(&["log", "--walk-reflogs", "--no-show-signature", "--format=%gs", &branch, "--"])?;
         Ok(name.starts_with("agent/") || name.starts_with("agent-") || moves.lines().last() == Some(NEW_BRANCH))
-    }
-
-    /// Fails if it has moved from `tip`.
-    pub fn delete_branch(&self, name: &str, tip: &CommitId) -> Result<()> {
-        self.git.bytes(&["update-ref", "-d", &format!("refs/heads/{name}"), tip])?;
-        // It has no settings unless someone has pushed or tracked it.
-        self.git.attempt(&["config", "--remove-section", &format!("branch.{name}")]).map(drop)
     }
 }

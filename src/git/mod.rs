@@ -2,6 +2,7 @@
 //! credentials and every repository format.
 
 mod beside;
+mod branches;
 mod cloning;
 mod diff_stat;
 mod entry;
@@ -9,6 +10,7 @@ mod file_merge;
 mod folder_scan;
 mod grep;
 mod guides;
+mod history;
 mod hook_settings;
 mod ignored;
 mod instructions;

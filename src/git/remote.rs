@@ -3,8 +3,8 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+use super::branches::heads;
 use super::program::{Git, line};
-use super::repo::heads;
 use super::{Repo, Store};
 use crate::process::Finished;
 use crate::types::{CommitId, Error, Result};

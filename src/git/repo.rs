@@ -6,10 +6,7 @@ use super::program::{Git, fields, line, output_of};
 use crate::types::threads::both;
 use crate::types::{Cancel, CommitId, Error, ErrorKind, Result, limits};
 
-/// What the reflog says of a branch that the agent has made.
-pub(super) const NEW_BRANCH: &str = "agent: new branch";
-
-/// The user's repository. All that is ever written to it is new objects and one new branch.
+/// The user's repository, with its settings as they were when it was opened.
 #[derive(Debug, Clone)]
 pub(crate) struct Repo {
     pub root: PathBuf,
@@ -109,11 +106,6 @@ impl Repo {
         self.setting(key).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
     }
 
-    pub fn current_branch(&self) -> Result<Option<String>> {
-        let head = self.git.text_if_any(&["symbolic-ref", "--quiet", "HEAD"])?;
-        Ok(head.and_then(|name| name.strip_prefix("refs/heads/").map(Into::into)))
-    }
-
     pub fn commit_of(&self, revision: &str) -> Result<Option<CommitId>> {
         let found = self.git.text_if_any(&[
             "rev-parse",
@@ -141,68 +133,6 @@ impl Repo {
         Ok(self.git.text_if_any(&["merge-base", "--end-of-options", a, b])?.map(CommitId::new))
     }
 
-    /// Whether a commit that `tip` has and `earlier` lack was not made by a run.
-    pub fn has_peoples_commits(&self, earlier: &[&CommitId], tip: &CommitId) -> Result<bool> {
-        let mut others = vec!["rev-list", "-1", "--no-merges", "--invert-grep", "--grep=^Agent-Run: ", tip, "--not"];
-        others.extend(earlier.iter().map(|commit| &***commit));
-        Ok(!self.git.text(&others)?.is_empty())
-    }
-
-    /// The latest commit up to `tip` that put `text` into the file `path`, which has it now.
-    pub fn commit_that_added(&self, text: &str, path: &str, tip: &CommitId) -> Result<Option<CommitId>> {
-        // No argument can hold a NUL.
-        let text = text.split('\0').next().unwrap_or_default();
-        let found = self.log(&["-n1", "--format=%H", &format!("-S{text}"), tip, "--", path])?;
-        Ok(found.first().map(CommitId::new))
-    }
-
-    /// The subjects of the latest commits that people made, up to `tip`.
-    pub fn recent_subjects(&self, tip: &CommitId, most: usize) -> Result<Vec<String>> {
-        let most = format!("-n{most}");
-        let by_people = ["--no-merges", "--invert-grep", "--grep=^Agent-Run: "];
-        self.log(&[&by_people[..], &[&most, "--format=%s", tip]].concat())
-    }
-
-    /// The id and the subject of each commit on the line from `base` to `tip`, oldest first.
-    pub fn commits_since(&self, base: &CommitId, tip: &CommitId) -> Result<Vec<(CommitId, String)>> {
-        let lines = self.log(&["--first-parent", "--reverse", "--format=%H %s", &format!("{base}..{tip}")])?;
-        let pairs = lines.iter().filter_map(|line| line.split_once(' '));
-        Ok(pairs.map(|(commit, subject)| (CommitId::new(commit), subject.into())).collect())
-    }
-
-    fn log(&self, args: &[&str]) -> Result<Vec<String>> {
-        let listing = self.git.text(&[&["log", "--no-show-signature", "--encoding=UTF-8"], args, &["--"]].concat())?;
-        Ok(listing.lines().map(Into::into).collect())
-    }
-
-    /// A revision that names the main line of work, as far as can be told without the network.
-    pub fn default_branch(&self) -> Result<Option<String>> {
-        let tracked = self.current_branch()?.and_then(|branch| self.setting(&format!("branch.{branch}.remote")));
-        for remote in ["origin"].into_iter().chain(tracked).chain(self.remotes()) {
-            let head = format!("refs/remotes/{remote}/HEAD");
-            if self.head_names_default_branch(remote) && self.commit_of(&head)?.is_some() {
-                return Ok(Some(head));
-            }
-        }
-        // The remote's first, since a local branch may have commits that nobody has judged.
-        for place in ["refs/remotes/origin", "refs/heads"] {
-            for name in self.setting("init.defaultbranch").into_iter().chain(["main", "master", "trunk"]) {
-                let revision = format!("{place}/{name}");
-                if self.commit_of(&revision)?.is_some() {
-                    return Ok(Some(revision));
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// The name of the branch that a full ref stands for, here or on its remote.
-    pub fn branch_behind(&self, reference: &str) -> Option<String> {
-        let full = self.git.text_if_any(&["rev-parse", "--symbolic-full-name", reference]).ok()??;
-        let on_a_remote = || Some(full.strip_prefix("refs/remotes/")?.split_once('/')?.1);
-        full.strip_prefix("refs/heads/").or_else(on_a_remote).map(Into::into)
-    }
-
     pub fn has_remotes(&self) -> bool {
         self.remotes().next().is_some()
     }
@@ -210,20 +140,6 @@ impl Repo {
     /// Their names, once for each URL.
     pub(super) fn remotes(&self) -> impl Iterator<Item = &str> {
         self.settings().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"))
-    }
-
-    /// In a clone of one branch, or of someone's checkout, the remote's `HEAD` is whichever branch was at hand.
-    fn head_names_default_branch(&self, remote: &str) -> bool {
-        let fetch = format!("remote.{remote}.fetch");
-        let has_all_branches = self.settings().any(|(name, refspec)| name == fetch && refspec.contains("/heads/*"));
-        let url = self.setting(&format!("remote.{remote}.url")).unwrap_or_default();
-        has_all_branches && !self.root.join(url.trim_start_matches("file://")).join(".git").exists()
-    }
-
-    /// The upstream of `branch`, if that is a branch of another name and so the one that it was started from.
-    pub fn parent_branch(&self, branch: &str) -> Option<String> {
-        let upstream = self.setting(&format!("branch.{branch}.merge"))?;
-        if upstream.strip_prefix("refs/heads/")? == branch { None } else { Some(format!("{branch}@{{upstream}}")) }
     }
 
     /// Where git looks for hooks. The folder may not exist.
@@ -261,35 +177,6 @@ impl Repo {
         Ok(self.root.join(path).exists()
             && (self.is_stand_in || !self.git.bytes(&["ls-files", "--", &format!(":(icase){path}")])?.is_empty()))
     }
-
-    pub fn is_valid_branch_name(name: &str) -> bool {
-        git2::Branch::name_is_valid(name).unwrap_or(false)
-    }
-
-    /// Every local branch, with its commit.
-    pub fn branches(&self) -> Result<Vec<(String, CommitId)>> {
-        self.git.text(&["for-each-ref", "--format=%(objectname)\t%(refname)", "refs/heads"]).map(|text| heads(&text))
-    }
-
-    /// Moves a branch on from `from`, unless someone has moved it or has it checked out. Says whether it is at `to`.
-    pub fn advance_branch(&self, name: &str, from: &CommitId, to: &CommitId) -> Result<bool> {
-        let branch = format!("refs/heads/{name}");
-        if self.git.text(&["for-each-ref", "--format=%(worktreepath)", &branch])?.is_empty() {
-            self.git.attempt(&["update-ref", "-m", "agent: follow-up", &branch, to, from])?;
-        }
-        Ok(self.commit_of(&branch)?.as_deref() == Some(to))
-    }
-
-    /// Fails if the branch exists, however briefly it has: an existing branch is never moved.
-    pub fn create_branch(&self, name: &str, commit: &CommitId) -> Result<()> {
-        self.git.bytes(&["update-ref", "-m", NEW_BRANCH, &format!("refs/heads/{name}"), commit, ""]).map(drop)
-    }
-}
-
-/// Branch names and commits, from lines of `COMMIT\trefs/heads/NAME`.
-pub(super) fn heads(listing: &str) -> Vec<(String, CommitId)> {
-    let pairs = listing.lines().filter_map(|line| line.split_once("\trefs/heads/"));
-    pairs.map(|(commit, name)| (name.into(), CommitId::new(commit))).collect()
 }
 
 fn not_a_repository(dir: &Path, complaint: &str) -> Error {
