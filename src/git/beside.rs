@@ -50,7 +50,10 @@ impl Store {
     }
 
     fn others(&self, listing: &TreeListing, tree: &TreeId, file: Option<&Path>) -> Option<Vec<String>> {
-        let root = Root::open(&self.repo.root).ok().filter(|_| !listing.is_lossy)?;
+        if listing.is_lossy {
+            return None;
+        }
+        let root = Root::open(&self.repo.root).ok()?;
         let saved = file.and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
         let followed = saved.split_at_checked(tree.len()).and_then(|(earlier, rest)| {
             let mut scan = FolderScan::from_bytes(rest)?;

@@ -32,7 +32,7 @@ pub(crate) struct Listed<'a> {
 
 pub(crate) struct Child<'a> {
     pub path: &'a str,
-    /// As a submodule is too.
+    /// A submodule counts as one.
     pub is_a_folder: bool,
 }
 

@@ -19,7 +19,7 @@ impl Store {
         if let Some((_, listing)) = known.iter().find(|(known, _)| known == tree) {
             return Ok(Arc::clone(listing));
         }
-        let listing = Arc::new(self.list_beside(known.last().map(|(tree, listing)| (tree, &**listing)), tree)?);
+        let listing = Arc::new(self.list_from(known.last().map(|(tree, listing)| (tree, &**listing)), tree)?);
         if known.len() == MOST_KEPT {
             known.remove(1);
         }
@@ -37,7 +37,7 @@ impl Store {
         let listing = match saved {
             Some((saved, listing)) if saved == *tree => listing,
             saved => {
-                let listing = self.list_beside(saved.as_ref().map(|(tree, listing)| (tree, listing)), tree)?;
+                let listing = self.list_from(saved.as_ref().map(|(tree, listing)| (tree, listing)), tree)?;
                 if listing.is_large() && !listing.is_lossy {
                     // Without it, the next run only takes longer.
                     let _ = make_private_folder(cache)
@@ -51,8 +51,8 @@ impl Store {
         Ok(listing)
     }
 
-    /// The objects of the `known` tree may be gone.
-    fn list_beside(&self, known: Option<(&TreeId, &TreeListing)>, tree: &TreeId) -> Result<TreeListing> {
+    /// By its difference to a `known` tree, unless the objects of that one are gone.
+    fn list_from(&self, known: Option<(&TreeId, &TreeListing)>, tree: &TreeId) -> Result<TreeListing> {
         match known.and_then(|(known, listing)| listing.after(&self.changes(known, tree).ok()?)) {
             Some(listing) => Ok(listing),
             None => self.list(&["-r", tree]),

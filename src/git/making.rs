@@ -28,7 +28,7 @@ impl Store {
         if edits.is_empty() {
             return Ok(tree.clone());
         }
-        if edits.iter().all(|(path, _)| path.split('/').all(is_plain)) {
+        if edits.iter().all(|(path, _)| path.split('/').all(is_surely_valid)) {
             return self.edit_tree(tree, edits);
         }
         let edits = edits.iter().map(|(path, entry)| (path.as_str(), entry.as_ref()));
@@ -112,7 +112,7 @@ impl Store {
 }
 
 /// Whether git takes this name on any system. Of the others, only an index can tell.
-fn is_plain(name: &str) -> bool {
+fn is_surely_valid(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     name.is_ascii()
         && !["", ".", ".."].contains(&name.as_str())

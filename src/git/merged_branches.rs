@@ -1,8 +1,8 @@
 //! The agent's branches whose work has landed.
 
 use super::branches::NEW_BRANCH;
-use super::{Repo, Store};
-use crate::types::{CommitId, Result};
+use super::{Change, Repo, Store};
+use crate::types::{CommitId, Result, TreeId};
 
 /// How many of the main line's latest commits may be the one that a branch was squashed into.
 const MOST_SQUASHES: usize = 200;
@@ -12,10 +12,11 @@ impl Store {
     /// it, and it ends in the agent's commit. One that is checked out is in use.
     pub fn merged_agent_branches(&self) -> Result<Vec<(String, CommitId)>> {
         let repo = &self.repo;
+        let Some(default) = repo.default_branch()? else { return Ok(Vec::new()) };
         // A branch that is being rebased does not show as checked out.
-        let (Some(default), false) = (repo.default_branch()?, repo.is_in_the_middle_of_a_merge()?) else {
+        if repo.is_in_the_middle_of_a_merge()? {
             return Ok(Vec::new());
-        };
+        }
         let default_name = repo.branch_behind(&default);
         let mut main_lines = Vec::new();
         for revision in [default].into_iter().chain(default_name.iter().map(|name| format!("refs/heads/{name}"))) {
@@ -49,20 +50,22 @@ impl Store {
         let path = format!(":(top,literal){}", first.path);
         let touching = self.repo.git.text(&["rev-list", "--first-parent", &most, &since, "--", &path])?;
         for commit in [main.clone()].into_iter().chain(touching.lines().map(CommitId::new)) {
-            let tree = self.tree_of(&commit)?;
-            let mut adds_something = false;
-            for change in &changes {
-                let merge = self.merge_file(&tree, change)?;
-                adds_something = merge.has_conflict || merge.change.before != merge.change.after;
-                if adds_something {
-                    break;
-                }
-            }
-            if !adds_something {
+            if self.has_all(&self.tree_of(&commit)?, &changes)? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// Whether merging `changes` leaves `tree` as it is.
+    fn has_all(&self, tree: &TreeId, changes: &[Change]) -> Result<bool> {
+        for change in changes {
+            let merge = self.merge_file(tree, change)?;
+            if merge.has_conflict || merge.change.before != merge.change.after {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Git. libgit2 reads objects in-process; the git program does the rest, because only it honours filters, signing,
+//! Git. libgit2 reads objects and merges single files; the git program does the rest, because only it honours filters, signing,
 //! credentials and every repository format.
 
 mod beside;

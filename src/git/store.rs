@@ -20,7 +20,7 @@ const FULL_CHECKOUT: [&str; 9] = [
 ];
 
 /// The objects of work in progress. Git runs here with the user's own configuration, so filters and line ends behave
-/// as they do for `git add`, but it writes objects to a private folder and never opens the user's index.
+/// as they do for `git add`, but it writes objects to a private folder and never writes the user's index.
 pub(crate) struct Store {
     pub repo: Repo,
     pub objects: PathBuf,

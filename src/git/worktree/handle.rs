@@ -88,7 +88,8 @@ impl Worktree {
     /// The tree that was last loaded, restored or snapshotted.
     pub fn tree(&self) -> Result<TreeId> {
         let tree = self.shown_tree()?;
-        self.withheld.as_ref().map_or(Ok(tree.clone()), |(name, id)| self.store.with_folder(&tree, name, Some(id)))
+        let Some((name, id)) = &self.withheld else { return Ok(tree) };
+        self.store.with_folder(&tree, name, Some(id))
     }
 
     /// The files that the last snapshot has, and `tree` lacks.

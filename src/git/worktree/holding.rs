@@ -101,13 +101,12 @@ impl Holding {
     }
 
     fn new(dir: &Path, head: Head, listing: Arc<TreeListing>, files: Stamps, folders: FolderScan) -> Self {
-        let touched = BTreeSet::new();
         Self {
             dir: dir.into(),
             head,
             listing,
             files,
-            touched,
+            touched: BTreeSet::new(),
             left_by_commands: BTreeSet::new(),
             folders,
             watch: Watch::NotTried,
@@ -146,7 +145,9 @@ impl Holding {
         self.take_events(&root);
         let mut is_known = std::mem::take(&mut self.is_still);
         if let Watch::On { is_sure, is_asked, .. } = &mut self.watch {
-            is_known |= std::mem::take(is_asked) & std::mem::replace(is_sure, true) & !self.is_busy;
+            is_known |= *is_asked && *is_sure && !self.is_busy;
+            *is_asked = false;
+            *is_sure = true;
         }
         let listing = Arc::clone(&self.listing);
         if !is_known && !listing.is_lossy {

@@ -45,7 +45,7 @@ impl Worktree {
         untracked(&self.git, left_out(&self.hidden), &scope)
     }
 
-    /// Where git has to look for them, given the `others`. It can do so afterwards.
+    /// Where git has to look for new files, given the `others`. The index is made ready for that.
     pub(super) fn scope_of_new_files(
         &self,
         holding: &mut Option<Holding>,
@@ -57,7 +57,10 @@ impl Worktree {
 
     /// To tell what is untracked, git needs only the right names.
     fn update_names_in_index(&self, holding: &mut Option<Holding>, scope: &Scope) -> Result<()> {
-        let (Some(held), false) = (&holding, scope.is_empty()) else { return Ok(()) };
+        let Some(held) = holding.as_ref() else { return Ok(()) };
+        if scope.is_empty() {
+            return Ok(());
+        }
         let changes = self.store.changes(held.indexed(), held.tree())?;
         if changes.iter().any(|change| change.adds_or_removes() || change.is_of_a_submodule()) {
             self.update_index(holding)?;
