@@ -2,7 +2,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::holding::{Holding, index_of};
+use super::state::{CheckoutState, index_of};
 use crate::ecosystem::tree::folders;
 use crate::git::entry::is_lossy;
 use crate::git::program::Git;
@@ -28,7 +28,7 @@ pub(crate) struct Worktree {
     pub(super) git: Git,
     pub(super) tags: OnceLock<Vec<u8>>,
     /// `None` until git has looked at everything. It is read from disk at its first use.
-    holding: Arc<OnceLock<Mutex<Option<Holding>>>>,
+    state: Arc<OnceLock<Mutex<Option<CheckoutState>>>>,
 }
 
 impl Worktree {
@@ -49,13 +49,13 @@ impl Worktree {
             store: Arc::clone(store),
             git,
             tags: OnceLock::new(),
-            holding: Arc::default(),
+            state: Arc::default(),
         })
     }
 
     /// What the tree in the idle checkout `dir` takes on disk, and the other paths in it, if a run has noted them.
     pub fn noted_size(dir: &Path) -> Option<(u64, Vec<String>)> {
-        Holding::saved_size(dir).map(|(bytes, others)| (bytes, [others, vec![".git".into()]].concat()))
+        CheckoutState::saved_size(dir).map(|(bytes, others)| (bytes, [others, vec![".git".into()]].concat()))
     }
 
     /// The same folder, for what has to be done even once the run is interrupted.
@@ -65,23 +65,23 @@ impl Worktree {
 
     /// Comes before a command that cannot link to the checkout from outside, and that leaves nothing running.
     pub fn watch(&self) -> Result<()> {
-        match &mut *self.holding() {
-            Some(holding) if holding.listing.is_large() && !holding.is_busy => holding.watch(),
+        match &mut *self.state() {
+            Some(state) if state.listing.is_large() && !state.is_busy => state.watch(),
             _ => Ok(()),
         }
     }
 
     /// Comes before a command that may leave something running. It holds until the next reset.
     pub fn expect_background(&self) {
-        if let Some(holding) = &mut *self.holding() {
-            holding.is_busy = true;
+        if let Some(state) = &mut *self.state() {
+            state.is_busy = true;
         }
     }
 
     /// Comes right before a reset, if nothing could write to the checkout since [`Self::touched`].
     pub fn note_stillness(&self) {
-        if let Some(holding) = &mut *self.holding() {
-            holding.is_still = true;
+        if let Some(state) = &mut *self.state() {
+            state.is_still = true;
         }
     }
 
@@ -100,8 +100,8 @@ impl Worktree {
 
     /// The tracked files.
     pub fn files(&self) -> Result<Arc<TreeListing>> {
-        let held = self.holding().as_ref().map(|holding| Arc::clone(&holding.listing));
-        held.map_or_else(|| self.store.listing(&self.shown_tree()?), Ok)
+        let known = self.state().as_ref().map(|state| Arc::clone(&state.listing));
+        known.map_or_else(|| self.store.listing(&self.shown_tree()?), Ok)
     }
 
     /// Whether a snapshot would leave out a file at `path`.
@@ -141,33 +141,33 @@ impl Worktree {
         self.hidden.iter().any(|hidden| Path::new(path).starts_with(hidden))
     }
 
-    pub(super) fn holding(&self) -> MutexGuard<'_, Option<Holding>> {
-        let holding = self.holding.get_or_init(|| Mutex::new(Holding::saved(&self.dir, &self.store)));
-        let mut holding = holding.lock().unwrap_or_else(PoisonError::into_inner);
-        holding.take_if(|holding| !holding.has_its_index());
-        holding
+    pub(super) fn state(&self) -> MutexGuard<'_, Option<CheckoutState>> {
+        let state = self.state.get_or_init(|| Mutex::new(CheckoutState::saved(&self.dir, &self.store)));
+        let mut state = state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.take_if(|state| !state.has_its_index());
+        state
     }
 
     /// Makes the index say `tree`. The entries that this changes say nothing of their files' times.
-    pub(super) fn set_index(&self, holding: &mut Holding, tree: &TreeId) -> Result<()> {
-        let changes = self.store.changes(holding.indexed(), tree)?;
+    pub(super) fn set_index(&self, state: &mut CheckoutState, tree: &TreeId) -> Result<()> {
+        let changes = self.store.changes(state.indexed(), tree)?;
         if changes.iter().any(|change| is_lossy(&change.path)) {
             self.git.bytes(&["read-tree", "--reset", tree])?;
         } else if !changes.is_empty() {
             let edits = changes.iter().map(|change| (change.path.as_str(), change.after.as_ref()));
             self.git.update_index(edits, tree.len())?;
         }
-        holding.note_indexed(tree);
+        state.note_indexed(tree);
         Ok(())
     }
 
     /// Makes the index say what the checkout holds.
-    pub(super) fn update_index(&self, holding: &mut Option<Holding>) -> Result<()> {
-        holding.as_mut().map_or(Ok(()), |holding| self.set_index(holding, &holding.tree().clone()))
+    pub(super) fn update_index(&self, state: &mut Option<CheckoutState>) -> Result<()> {
+        state.as_mut().map_or(Ok(()), |state| self.set_index(state, &state.tree().clone()))
     }
 
     fn shown_tree(&self) -> Result<TreeId> {
-        let held = self.holding().as_ref().map(|holding| holding.tree().clone());
-        held.map_or_else(|| self.git.text(&["write-tree"]).map(TreeId::new), Ok)
+        let known = self.state().as_ref().map(|state| state.tree().clone());
+        known.map_or_else(|| self.git.text(&["write-tree"]).map(TreeId::new), Ok)
     }
 }

@@ -80,7 +80,7 @@ impl Worktree {
             config +=
                 &format!("\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = {}\n", repo.object_format);
         }
-        self.update_index(&mut self.holding())?;
+        self.update_index(&mut self.state())?;
         let create = || -> io::Result<()> {
             remove(&git_dir)?;
             if self.withheld.is_some() {

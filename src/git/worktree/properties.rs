@@ -58,16 +58,16 @@ impl Checkout {
         let dir = self.worktree.dir.clone();
         drop(self.worktree);
         let worktree = Worktree::open(&self.store, dir, &Cancel::default()).unwrap();
-        assert!(worktree.holding().is_some(), "the stamps were not kept");
+        assert!(worktree.state().is_some(), "the stamps were not kept");
         Self { worktree, ..self }
     }
 
     fn watch(&self) {
-        self.worktree.holding().as_mut().unwrap().watch().unwrap();
+        self.worktree.state().as_mut().unwrap().watch().unwrap();
     }
 
     fn is_sure(&self) -> bool {
-        self.worktree.holding().as_mut().unwrap().is_sure()
+        self.worktree.state().as_mut().unwrap().is_sure()
     }
 
     /// Git with an index of `tree` that has no times, so that it reads every file.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use super::Worktree;
-use super::holding::Holding;
+use super::state::CheckoutState;
 use crate::ecosystem::tree::{file_name, folders};
 use crate::git::Mode;
 use crate::git::entry::is_lossy;
@@ -19,23 +19,23 @@ impl Worktree {
     pub fn restore(&self, tree: &TreeId) -> Result<()> {
         let shown = self.withheld.as_ref().map(|(name, _)| self.store.with_folder(tree, name, None)).transpose()?;
         let tree = shown.as_ref().unwrap_or(tree);
-        let mut holding = self.holding();
-        if let Some(holding) = &mut *holding
-            && self.restore_difference(holding, tree)?
+        let mut state = self.state();
+        if let Some(state) = &mut *state
+            && self.restore_difference(state, tree)?
         {
             return Ok(());
         }
-        self.update_index(&mut holding)?;
+        self.update_index(&mut state)?;
         self.git.bytes(&["read-tree", "--reset", "-u", tree])?;
-        let mut fresh = Holding::fresh(&self.dir, tree, &self.store)?;
-        fresh.is_busy = holding.as_ref().is_some_and(|holding| holding.is_busy);
-        *holding = Some(fresh);
+        let mut fresh = CheckoutState::fresh(&self.dir, tree, &self.store)?;
+        fresh.is_busy = state.as_ref().is_some_and(|state| state.is_busy);
+        *state = Some(fresh);
         Ok(())
     }
 
     /// Brings back the tracked files at or below `path`.
     pub fn restore_path(&self, path: &str) -> Result<()> {
-        self.update_index(&mut self.holding())?;
+        self.update_index(&mut self.state())?;
         let files = self.git.bytes(&["ls-files", "-z", "--", &format!(":(literal){path}")])?;
         self.git.feed(&["checkout-index", "--force", "-z", "--stdin"], files).map(drop)
     }
@@ -43,13 +43,13 @@ impl Worktree {
     /// Makes the folder hold `tree` and nothing else, except for the paths in `keep`. Nothing may be running there.
     /// Returns the submodules that stay empty because the user's checkout lacks them.
     pub fn reset(&self, tree: &TreeId, keep: &[String]) -> Result<Vec<String>> {
-        if let Some(holding) = &mut *self.holding() {
-            holding.is_busy = false;
-            holding.distrust_what_commands_left();
+        if let Some(state) = &mut *self.state() {
+            state.is_busy = false;
+            state.distrust_what_commands_left();
         }
         let attempt = || {
             self.restore(tree)?;
-            let others = self.holding().as_mut().map(Holding::others).transpose()?.flatten();
+            let others = self.state().as_mut().map(CheckoutState::others).transpose()?.flatten();
             let is_kept = |path: &String| keep.iter().any(|kept| std::path::Path::new(path).starts_with(kept));
             clean(&self.git, keep.iter().map(String::as_str), &Scope::of(others, |path| !is_kept(path)))?;
             Submodules { theirs: &self.store.repo.root, ours: &self.dir, keep }.fill(&self.git, "")
@@ -68,18 +68,17 @@ impl Worktree {
     }
 
     /// Writes only the files that were touched, or that differ. False if a name keeps it from that.
-    fn restore_difference(&self, holding: &mut Holding, tree: &TreeId) -> Result<bool> {
-        let changes = self.store.changes(holding.tree(), tree)?;
-        if holding.look()?.is_none()
-            || changes.iter().any(|change| is_lossy(&change.path) || !stays_inside(&change.path))
+    fn restore_difference(&self, state: &mut CheckoutState, tree: &TreeId) -> Result<bool> {
+        let changes = self.store.changes(state.tree(), tree)?;
+        if state.look()?.is_none() || changes.iter().any(|change| is_lossy(&change.path) || !stays_inside(&change.path))
         {
             return Ok(false);
         }
         let listing = self.store.listing(tree)?;
-        let paths: BTreeSet<String> = changes.into_iter().map(|it| it.path).chain(holding.touched.clone()).collect();
-        let root = holding.root()?;
+        let paths: BTreeSet<String> = changes.into_iter().map(|it| it.path).chain(state.touched.clone()).collect();
+        let root = state.root()?;
         for path in &paths {
-            holding.doubt(path);
+            state.doubt(path);
             let is_a_submodule = listing.find(path).is_some_and(|file| file.mode == Mode::Submodule);
             // Git would keep a file that has the right content, whatever its mode and its other names.
             if !is_a_submodule && is_reached_directly(&root, path) {
@@ -88,7 +87,7 @@ impl Worktree {
                 let _ = emptied.map(|folder| self.dir.join(folder)).try_for_each(fs::remove_dir);
             }
         }
-        self.set_index(holding, tree)?;
+        self.set_index(state, tree)?;
         let wanted: Vec<String> = paths.iter().filter(|path| listing.find(path).is_some()).cloned().collect();
         if paths.iter().any(|path| file_name(path) == ".gitattributes") {
             // Only this takes the attributes from the new tree.
@@ -97,9 +96,9 @@ impl Worktree {
             let names: String = wanted.iter().flat_map(|path| [path, "\0"]).collect();
             self.git.feed(&["checkout-index", "--force", "--index", "-z", "--stdin"], names)?;
         }
-        holding.note_indexed(tree);
-        let taken = holding.take_stamps(wanted)?;
-        holding.move_to(tree, taken.of_checked_out_files(), &self.store).map(|()| true)
+        state.note_indexed(tree);
+        let taken = state.take_stamps(wanted)?;
+        state.move_to(tree, taken.of_checked_out_files(), &self.store).map(|()| true)
     }
 }
 

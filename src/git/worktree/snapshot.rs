@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Worktree;
-use super::holding::Holding;
 use super::restoring::is_reached_directly;
+use super::state::CheckoutState;
 use crate::ecosystem::tree::{file_name, folders};
 use crate::git::program::{Git, fields};
 use crate::git::removal::remove;
@@ -75,19 +75,19 @@ impl Worktree {
 
     /// Those since the last restore or snapshot, and maybe more.
     pub fn touched(&self) -> Result<Vec<Touched>> {
-        let mut holding = self.holding();
-        let is_known = holding.as_mut().map(Holding::look).transpose()?.flatten().is_some();
-        let (paths, modified) = match &*holding {
-            Some(held) if is_known && held.touched.is_empty() => return Ok(Vec::new()),
-            Some(held) if is_known => {
-                let mut modified = self.modified_in(&self.small_index(held, held.touched.iter())?)?;
-                let root = held.root()?;
-                modified.extend(held.touched.iter().filter(|path| !is_reached_directly(&root, path)).cloned());
-                (Vec::from_iter(held.touched.iter().cloned()), modified)
+        let mut state = self.state();
+        let is_known = state.as_mut().map(CheckoutState::look).transpose()?.flatten().is_some();
+        let (paths, modified) = match &*state {
+            Some(known) if is_known && known.touched.is_empty() => return Ok(Vec::new()),
+            Some(known) if is_known => {
+                let mut modified = self.modified_in(&self.small_index(known, known.touched.iter())?)?;
+                let root = known.root()?;
+                modified.extend(known.touched.iter().filter(|path| !is_reached_directly(&root, path)).cloned());
+                (Vec::from_iter(known.touched.iter().cloned()), modified)
             }
             _ => {
-                self.update_index(&mut holding)?;
-                drop(holding);
+                self.update_index(&mut state)?;
+                drop(state);
                 (self.files()?.paths.to_vec(), self.modified_in(&self.git)?)
             }
         };
@@ -107,42 +107,42 @@ impl Worktree {
     }
 
     fn stage(&self) -> Result<Staged> {
-        let mut holding = self.holding();
-        let Some(others) = holding.as_mut().map(Holding::look).transpose()?.flatten() else {
-            return self.stage_everything(&mut holding);
+        let mut state = self.state();
+        let Some(others) = state.as_mut().map(CheckoutState::look).transpose()?.flatten() else {
+            return self.stage_everything(&mut state);
         };
-        let scope = self.scope_of_new_files(&mut holding, Some(others))?;
+        let scope = self.scope_of_new_files(&mut state, Some(others))?;
         let mut listed = ls_files_others(&self.git, left_out(&self.hidden).into_iter().chain(["-t".into()]), &scope)?;
         // A name that is not UTF-8 may lie in a new folder.
-        let (Some(held), Ok(new)) = (&mut *holding, str::from_utf8(&listed)) else {
-            return self.stage_everything(&mut holding);
+        let (Some(known), Ok(new)) = (&mut *state, str::from_utf8(&listed)) else {
+            return self.stage_everything(&mut state);
         };
         let new: Vec<String> = new.split_terminator('\0').filter_map(|line| Some(line.get(2..)?.into())).collect();
-        if new.is_empty() && held.touched.is_empty() {
+        if new.is_empty() && known.touched.is_empty() {
             return Ok(Staged { has_changed: false, repositories: Vec::new() });
         }
-        let touched = Vec::from_iter(held.touched.iter().cloned());
-        let taken = held.take_stamps(touched.iter().cloned().chain(new))?;
+        let touched = Vec::from_iter(known.touched.iter().cloned());
+        let taken = known.take_stamps(touched.iter().cloned().chain(new))?;
         // What lies behind a link is gone, and git would read it.
         let is_a_link = |folder| self.dir.join(folder).is_symlink();
-        let git = self.small_index(held, touched.iter().filter(|path| !folders(path).any(is_a_link)))?;
+        let git = self.small_index(known, touched.iter().filter(|path| !folders(path).any(is_a_link)))?;
         if !touched.is_empty() {
             listed.extend(git.bytes(&["ls-files", "-z", "-t", "--modified"])?);
         }
         let staged = stage_listed(&git, &self.dir, &self.hidden, &listed)?;
-        let tree = self.tree_of_small_index(held, &git, &touched)?;
-        let has_changed = tree != *held.tree();
-        held.move_to(&tree, taken, &self.store)?;
+        let tree = self.tree_of_small_index(known, &git, &touched)?;
+        let has_changed = tree != *known.tree();
+        known.move_to(&tree, taken, &self.store)?;
         Ok(Staged { has_changed, ..staged })
     }
 
-    fn stage_everything(&self, holding: &mut Option<Holding>) -> Result<Staged> {
-        self.update_index(holding)?;
+    fn stage_everything(&self, state: &mut Option<CheckoutState>) -> Result<Staged> {
+        self.update_index(state)?;
         let staged = stage(&self.git, &self.dir, &self.hidden)?;
-        if let (Some(held), true) = (holding, staged.has_changed) {
+        if let (Some(known), true) = (state, staged.has_changed) {
             let tree = TreeId::new(self.git.text(&["write-tree"])?);
-            held.note_indexed(&tree);
-            held.move_to(&tree, held.take_stamps([])?, &self.store)?;
+            known.note_indexed(&tree);
+            known.move_to(&tree, known.take_stamps([])?, &self.store)?;
         }
         Ok(staged)
     }
@@ -152,43 +152,43 @@ impl Worktree {
         let present: Vec<_> = paths.iter().filter(|path| self.dir.join(path).is_file()).cloned().collect();
         let names: String = present.iter().flat_map(|path| [path, "\0"]).collect();
         let add = |git: &Git| git.feed(&["update-index", "--add", "-z", "--stdin"], names);
-        let Some(held) = &mut *self.holding() else { return add(&self.git).map(|_| true) };
-        let taken = held.take_stamps(present.iter().cloned())?;
-        let git = self.small_index(held, present.iter())?;
+        let Some(known) = &mut *self.state() else { return add(&self.git).map(|_| true) };
+        let taken = known.take_stamps(present.iter().cloned())?;
+        let git = self.small_index(known, present.iter())?;
         add(&git)?;
-        let tree = self.tree_of_small_index(held, &git, &[])?;
-        let has_changed = tree != *held.tree();
-        held.move_to(&tree, taken, &self.store)?;
-        held.take_events(&held.root()?);
+        let tree = self.tree_of_small_index(known, &git, &[])?;
+        let has_changed = tree != *known.tree();
+        known.move_to(&tree, taken, &self.store)?;
+        known.take_events(&known.root()?);
         Ok(has_changed)
     }
 
     /// Git with an index that has the tree's entries for `paths` alone. They have no times, so it compares contents.
-    fn small_index<'a>(&self, holding: &Holding, paths: impl Iterator<Item = &'a String>) -> Result<Git> {
+    fn small_index<'a>(&self, state: &CheckoutState, paths: impl Iterator<Item = &'a String>) -> Result<Git> {
         let file = self.dir.with_extension("small-index");
         remove(&file).and(remove(&file.with_added_extension("lock"))).context("remove a temporary index")?;
         let git = self.git.clone().env("GIT_INDEX_FILE", file);
-        let files = paths.filter_map(|path| holding.listing.find(path));
+        let files = paths.filter_map(|path| state.listing.find(path));
         let entries: Vec<_> = files.map(|file| (file.path, file.entry())).collect();
         if !entries.is_empty() {
-            git.update_index(entries.iter().map(|(path, entry)| (*path, Some(entry))), holding.tree().len())?;
+            git.update_index(entries.iter().map(|(path, entry)| (*path, Some(entry))), state.tree().len())?;
         }
         Ok(git)
     }
 
     /// The checkout's tree with the entries of that index, and without those of `touched` that it lacks.
-    fn tree_of_small_index(&self, holding: &Holding, git: &Git, touched: &[String]) -> Result<TreeId> {
+    fn tree_of_small_index(&self, state: &CheckoutState, git: &Git, touched: &[String]) -> Result<TreeId> {
         let mut entries: BTreeMap<String, Option<Entry>> = touched.iter().map(|path| (path.clone(), None)).collect();
         for line in fields(&git.bytes(&["ls-files", "-z", "--stage"])?).map(String::from_utf8_lossy) {
             let Some((about, path)) = line.split_once('\t') else { continue };
             let mut words = about.split(' ');
             entries.insert(path.into(), words.next().zip(words.next()).and_then(|(mode, id)| Entry::parse(mode, id)));
         }
-        entries.retain(|path, entry| *entry != holding.listing.find(path).map(Listed::entry));
+        entries.retain(|path, entry| *entry != state.listing.find(path).map(Listed::entry));
         if entries.is_empty() {
-            return Ok(holding.tree().clone());
+            return Ok(state.tree().clone());
         }
-        self.store.edit_tree(holding.tree(), &Vec::from_iter(entries))
+        self.store.edit_tree(state.tree(), &Vec::from_iter(entries))
     }
 
     fn modified_in(&self, git: &Git) -> Result<Vec<String>> {

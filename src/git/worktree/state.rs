@@ -21,9 +21,9 @@ use crate::types::{Context, Result, TreeId};
 /// The version is in the name, so that two releases can share a cache.
 const EXTENSION: &str = "stamps-1";
 
-pub(super) struct Holding {
+pub(super) struct CheckoutState {
     dir: PathBuf,
-    head: Head,
+    header: Header,
     pub listing: Arc<TreeListing>,
     /// Of the files that are known to be the tree's.
     files: Stamps,
@@ -39,9 +39,9 @@ pub(super) struct Holding {
     pub is_still: bool,
 }
 
-/// The first line of the file that carries a holding to the next run.
+/// The first line of the file that carries the state to the next run.
 #[derive(Serialize, Deserialize)]
-struct Head {
+struct Header {
     tree: TreeId,
     /// The tree of git's index, which is brought up to date only when git needs it.
     indexed: TreeId,
@@ -63,30 +63,30 @@ enum Watch {
 }
 
 /// Stamps that were taken before their files were read.
-pub(super) struct Taken {
+pub(super) struct NewStamps {
     now: SystemTime,
     stamps: Vec<(String, Stamp)>,
     is_by_git: bool,
 }
 
-impl Taken {
+impl NewStamps {
     /// For files that git has just written.
     pub fn of_checked_out_files(self) -> Self {
         Self { is_by_git: true, ..self }
     }
 }
 
-impl Holding {
+impl CheckoutState {
     /// For a checkout that git has just made hold `tree`.
     pub fn fresh(dir: &Path, tree: &TreeId, store: &Store) -> Result<Self> {
-        let head =
-            Head { tree: tree.clone(), indexed: tree.clone(), index_stamp: index_stamp(dir), bytes: 0, others: None };
-        let mut holding = Self::new(dir, head, store.listing(tree)?, Stamps::default(), FolderScan::default());
-        let root = holding.root()?;
-        let listing = Arc::clone(&holding.listing);
-        holding.head.bytes = holding.files.keep_all(&root, &listing.paths, next_tick_at(dir)?);
-        holding.head.bytes += holding.folders.sweep(&root, &listing);
-        Ok(holding)
+        let header =
+            Header { tree: tree.clone(), indexed: tree.clone(), index_stamp: index_stamp(dir), bytes: 0, others: None };
+        let mut state = Self::new(dir, header, store.listing(tree)?, Stamps::default(), FolderScan::default());
+        let root = state.root()?;
+        let listing = Arc::clone(&state.listing);
+        state.header.bytes = state.files.keep_all(&root, &listing.paths, next_tick_at(dir)?);
+        state.header.bytes += state.folders.sweep(&root, &listing);
+        Ok(state)
     }
 
     /// The one that the last run left. A run that crashes leaves none, so that its files count as unmeasured.
@@ -94,16 +94,16 @@ impl Holding {
         let file = dir.with_extension(EXTENSION);
         let bytes = fs::read(&file).ok()?;
         fs::remove_file(file).ok()?;
-        let (head, mut rest) = Head::parse(&bytes)?;
+        let (header, mut rest) = Header::parse(&bytes)?;
         let files = Stamps::take(&mut rest)?;
-        let listing = store.listing(&head.tree).ok()?;
-        Some(Self::new(dir, head, listing, files, FolderScan::from_bytes(rest)?))
+        let listing = store.listing(&header.tree).ok()?;
+        Some(Self::new(dir, header, listing, files, FolderScan::from_bytes(rest)?))
     }
 
-    fn new(dir: &Path, head: Head, listing: Arc<TreeListing>, files: Stamps, folders: FolderScan) -> Self {
+    fn new(dir: &Path, header: Header, listing: Arc<TreeListing>, files: Stamps, folders: FolderScan) -> Self {
         Self {
             dir: dir.into(),
-            head,
+            header,
             listing,
             files,
             touched: BTreeSet::new(),
@@ -117,26 +117,26 @@ impl Holding {
 
     /// What the tree in `dir` takes on disk, and the paths beside it, if a run has noted them.
     pub fn saved_size(dir: &Path) -> Option<(u64, Vec<String>)> {
-        let (head, _) = Head::parse(&fs::read(dir.with_extension(EXTENSION)).ok()?)?;
-        Some((head.bytes, head.others?))
+        let (header, _) = Header::parse(&fs::read(dir.with_extension(EXTENSION)).ok()?)?;
+        Some((header.bytes, header.others?))
     }
 
     pub fn tree(&self) -> &TreeId {
-        &self.head.tree
+        &self.header.tree
     }
 
     pub fn indexed(&self) -> &TreeId {
-        &self.head.indexed
+        &self.header.indexed
     }
 
     pub fn note_indexed(&mut self, tree: &TreeId) {
-        self.head.indexed = tree.clone();
-        self.head.index_stamp = index_stamp(&self.dir);
+        self.header.indexed = tree.clone();
+        self.header.index_stamp = index_stamp(&self.dir);
     }
 
     /// Whether nothing else has written the index.
     pub fn has_its_index(&self) -> bool {
-        self.head.index_stamp.is_some() && self.head.index_stamp == index_stamp(&self.dir)
+        self.header.index_stamp.is_some() && self.header.index_stamp == index_stamp(&self.dir)
     }
 
     /// Brings [`Self::touched`] up to date, and gives [`Self::others`].
@@ -153,7 +153,7 @@ impl Holding {
         if !is_known && !listing.is_lossy {
             let found = self.files.sweep(&root, &listing.paths);
             self.touched.extend(found.touched);
-            self.head.bytes = found.bytes + self.folders.sweep(&root, &listing);
+            self.header.bytes = found.bytes + self.folders.sweep(&root, &listing);
         }
         let others = self.others()?;
         // What lies in a submodule's folder is not the tree's.
@@ -180,8 +180,8 @@ impl Holding {
             return Ok(None);
         }
         let read = self.folders.read(&self.root()?, &self.listing, next_tick_at(&self.dir)?);
-        self.head.others = read.ok().and_then(|()| self.folders.others());
-        Ok(self.head.others.clone())
+        self.header.others = read.ok().and_then(|()| self.folders.others());
+        Ok(self.header.others.clone())
     }
 
     /// Lets the next look take the watcher's word for the command that is about to run.
@@ -228,18 +228,18 @@ impl Holding {
         }
     }
 
-    pub fn take_stamps(&self, paths: impl IntoIterator<Item = String>) -> Result<Taken> {
+    pub fn take_stamps(&self, paths: impl IntoIterator<Item = String>) -> Result<NewStamps> {
         let root = self.root()?;
         let now = next_tick_at(&self.dir)?;
         let stamps = paths.into_iter().filter_map(|path| root.stamp(&path).map(|stamp| (path, stamp)));
-        Ok(Taken { now, stamps: stamps.collect(), is_by_git: false })
+        Ok(NewStamps { now, stamps: stamps.collect(), is_by_git: false })
     }
 
     /// From now on the checkout should hold `tree`, and does so in the files whose stamps were `taken`.
-    pub fn move_to(&mut self, tree: &TreeId, taken: Taken, store: &Store) -> Result<()> {
-        let changes = store.changes(&self.head.tree, tree)?;
+    pub fn move_to(&mut self, tree: &TreeId, taken: NewStamps, store: &Store) -> Result<()> {
+        let changes = store.changes(&self.header.tree, tree)?;
         self.listing = store.listing(tree)?;
-        self.head.tree = tree.clone();
+        self.header.tree = tree.clone();
         self.folders.follow(&changes);
         for change in &changes {
             self.touch(&change.path);
@@ -282,7 +282,7 @@ impl Holding {
     }
 
     fn save(&self) -> io::Result<()> {
-        let mut bytes = serde_json::to_vec(&self.head)?;
+        let mut bytes = serde_json::to_vec(&self.header)?;
         bytes.push(b'\n');
         self.files.write(&mut bytes);
         self.folders.write(&mut bytes)?;
@@ -290,7 +290,7 @@ impl Holding {
     }
 }
 
-impl Drop for Holding {
+impl Drop for CheckoutState {
     /// Without the file, the next run has git look at everything.
     fn drop(&mut self) {
         self.distrust_what_commands_left();
@@ -300,7 +300,7 @@ impl Drop for Holding {
     }
 }
 
-impl Head {
+impl Header {
     /// Also gives what follows it.
     fn parse(bytes: &[u8]) -> Option<(Self, &[u8])> {
         let end = bytes.iter().position(|byte| *byte == b'\n')?;
