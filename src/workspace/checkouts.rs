@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use super::containment::Containment;
 use super::dependencies::Dependencies;
-use super::hook_environments::HookEnvironments;
 use super::lease::CheckoutLease;
 use super::private_checkout::PrivateCheckout;
 use super::role::Role;
 use super::set_up_network::ReachedHosts;
 use super::shared::Shared;
-use crate::config::SandboxSettings;
-use crate::config::{Home, Rules};
+use crate::config::{Home, Rules, SandboxSettings};
 use crate::ecosystem::all_packages;
 use crate::git::{Store, remove};
 use crate::index::Index;
@@ -72,20 +70,12 @@ impl Workspace {
             containment: Arc::clone(containment),
             dependencies: Arc::new(Dependencies::find(store, base, ignored, &rules.allowed_secret_files, &**observer)?),
             hosts: ReachedHosts::kept_in(&folder, rules.setup.as_deref(), &base_tree),
-            hook_environments: HookEnvironments { folder: lease.dir.join("pre-commit") },
             observer: Arc::clone(observer),
-            spare_folder: lease.dir.join("set-up"),
+            folder: lease.dir.clone(),
             only_objects: None,
             base_tree,
         };
-        Ok(Self {
-            index: Index::new(store, &Home::index_beside(checkouts)),
-            store: Arc::clone(store),
-            base: base.clone(),
-            rules: rules.clone(),
-            shared: Arc::new(shared),
-            lease,
-        })
+        Ok(Self::new(shared, lease, Index::new(store, &Home::index_beside(checkouts))))
     }
 
     /// Checkouts in which nothing shows any tree but the base's and `tree`. They are leased from a folder of their own,
@@ -100,23 +90,20 @@ impl Workspace {
             store: Arc::clone(&self.store),
             base: self.base.clone(),
             base_tree: own.base_tree.clone(),
-            rules: rules.clone(),
             containment: Arc::clone(&own.containment),
             dependencies: Arc::clone(&own.dependencies),
             hosts: ReachedHosts::kept_in(folder, rules.setup.as_deref(), &own.base_tree),
-            hook_environments: HookEnvironments { folder: lease.dir.join("pre-commit") },
             observer: Arc::clone(&own.observer),
-            spare_folder: lease.dir.join("set-up"),
+            folder: lease.dir.clone(),
             only_objects: Some(objects),
-        };
-        Ok(Self {
-            index: self.index.clone(),
-            store: Arc::clone(&self.store),
-            base: self.base.clone(),
-            shared: Arc::new(shared),
             rules,
-            lease,
-        })
+        };
+        Ok(Self::new(shared, lease, self.index.clone()))
+    }
+
+    fn new(shared: Shared, lease: CheckoutLease, index: Index) -> Self {
+        let store = Arc::clone(&shared.store);
+        Self { store, base: shared.base.clone(), rules: shared.rules.clone(), index, shared: Arc::new(shared), lease }
     }
 
     /// Whether it was made by [`Self::blind`].

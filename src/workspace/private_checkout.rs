@@ -93,11 +93,7 @@ impl PrivateCheckout {
         }
 
         let mut readable = containment.interpreters(dependencies);
-        readable.extend([
-            relocation.startup_folder(),
-            dir.with_file_name("base"),
-            shared.hook_environments.folder.clone(),
-        ]);
+        readable.extend([relocation.startup_folder(), dir.with_file_name("base"), shared.hook_environments().folder]);
         worktree.only_objects.clone_from(&shared.only_objects);
         if worktree.withheld.is_none() {
             readable.extend(shared.only_objects.clone().map_or_else(|| store.object_folders(), |only| vec![only]));
@@ -191,7 +187,7 @@ impl PrivateCheckout {
     /// Has the pre-commit framework install its hooks, unless it has for this configuration. The checkout holds the
     /// base, and is set up. `Some` is a failure, with its output.
     pub fn install_hook_environments(&mut self, python: Option<&str>) -> Result<Option<String>> {
-        let environments = &self.shared.hook_environments;
+        let environments = self.shared.hook_environments();
         let key = digest(&(self.fingerprint(), python, self.pre_commit_settings()));
         if self.rules.installs_nothing || environments.is_made_for(&key) {
             return Ok(None);
@@ -385,7 +381,7 @@ impl PrivateCheckout {
         if self.holds_the_base {
             self.shared.hosts.note_base_was_set_up(result.failure.is_none());
         }
-        if let (Some(home), Some(database)) = (&self.installation.home, self.shared.hook_environments.database()) {
+        if let (Some(home), Some(database)) = (&self.installation.home, self.shared.hook_environments().database()) {
             home.copy_in(DATABASE_IN_HOME, database)?;
         }
         self.shell.activation = activation_line(&self.worktree.dir, &activations);
@@ -427,6 +423,7 @@ impl PrivateCheckout {
     }
 }
 
+/// A checkout of the base, should its hosts be needed before any other has shown them.
 struct SpareCheckout {
     shared: Arc<Shared>,
     cancel: Cancel,
@@ -434,7 +431,8 @@ struct SpareCheckout {
 
 impl SpareCheckout {
     fn load(&self) -> Result<PrivateCheckout> {
-        let mut base = PrivateCheckout::open(&self.shared, self.shared.spare_folder.clone(), Role::Base, &self.cancel)?;
+        let mut base =
+            PrivateCheckout::open(&self.shared, self.shared.folder.join("set-up"), Role::Base, &self.cancel)?;
         base.load(&self.shared.base_tree).map(|()| base)
     }
 }

@@ -25,15 +25,18 @@ pub(super) struct Shared {
     pub containment: Arc<Containment>,
     pub dependencies: Arc<Dependencies>,
     pub hosts: ReachedHosts,
-    pub hook_environments: HookEnvironments,
     pub observer: Arc<dyn Observer>,
-    /// For a checkout of the base, should its hosts be needed before any other has shown them.
-    pub spare_folder: PathBuf,
+    /// The leased folder, in which they all lie.
+    pub folder: PathBuf,
     /// The only git objects that commands may read, where the others would show a change.
     pub only_objects: Option<PathBuf>,
 }
 
 impl Shared {
+    pub fn hook_environments(&self) -> HookEnvironments {
+        HookEnvironments { folder: self.folder.join("pre-commit") }
+    }
+
     /// Changes when something outside the tree does that can change a verdict.
     pub fn fingerprint(&self) -> String {
         let Containment { backend, settings, .. } = &*self.containment;
