@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
 use super::files::{digest, outermost, stamp, walk};
-use super::manifests::is_manifest;
+use super::manifests::{is_lockfile, is_manifest};
 use super::secret_values;
 use crate::ecosystem::packages::{BuildFolder, Patterns};
 use crate::ecosystem::tree::folders;
@@ -161,7 +161,6 @@ pub(super) fn dependency(root: &Path, path: &str) -> Option<String> {
 /// The environment, folder of packages or lockfile that `path` is, or is in.
 pub(super) fn installed_around(checkout: &Path, path: &str) -> Option<String> {
     let installed: Patterns = package_names(|names| names.installed_paths).collect();
-    let is_lockfile = |path: &str| all_packages().any(|packages| packages.names().is_lockfile(path));
     let is_installed =
         |part: &&str| installed.is_match_at_end(part) || is_lockfile(part) || is_environment(&checkout.join(part));
     [path].into_iter().chain(folders(path)).filter(is_installed).last().map(Into::into)

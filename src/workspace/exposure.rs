@@ -5,7 +5,7 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::files::{change_time, walk};
+use super::files::{change_time, walk, walk_inside};
 use crate::ecosystem::package_names;
 use crate::ecosystem::packages::{BuildFolder, Patterns};
 use crate::git::remove;
@@ -80,15 +80,12 @@ impl Exposure {
 fn caches_in(home: &Path) -> Vec<(String, Metadata)> {
     let caches: Patterns = package_names(|names| names.caches).collect();
     let mut all = Vec::new();
-    for entry in fs::read_dir(home).into_iter().flatten().flatten() {
-        let Ok(found) = entry.metadata() else { continue };
-        walk(home, &entry.file_name().to_string_lossy(), &found, &mut |path, found| {
-            if found.is_dir() && caches.is_match(path) {
-                all.push((path.to_owned(), found.clone()));
-            }
-            caches.is_match_inside(path)
-        });
-    }
+    walk_inside(home, |path, found| {
+        if found.is_dir() && caches.is_match(path) {
+            all.push((path.to_owned(), found.clone()));
+        }
+        caches.is_match_inside(path)
+    });
     all
 }
 

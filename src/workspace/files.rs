@@ -28,6 +28,15 @@ pub(super) fn walk(root: &Path, path: &str, found: &Metadata, visit: &mut impl F
     }
 }
 
+/// [`walk`] from each entry of `root`.
+pub(super) fn walk_inside(root: &Path, mut visit: impl FnMut(&str, &Metadata) -> bool) {
+    for entry in fs::read_dir(root).into_iter().flatten().flatten() {
+        if let Ok(found) = entry.metadata() {
+            walk(root, &entry.file_name().to_string_lossy(), &found, &mut visit);
+        }
+    }
+}
+
 /// Changes whenever a file does: a program can set a file's modification time back, but not its change time.
 pub(super) fn stamp(found: &Metadata) -> u64 {
     if found.is_dir() {

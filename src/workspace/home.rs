@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::dependencies::is_environment;
-use super::files::{stamp, walk};
+use super::files::{stamp, walk_inside};
 use crate::config::SandboxSettings;
 use crate::ecosystem::packages::{HomeFile, Homes, Packages, Patterns, Variables};
 use crate::ecosystem::{all_packages, package_names};
@@ -134,13 +134,10 @@ impl PrivateHome {
 
     /// Visits all but the caches.
     fn visit(&self, mut visit: impl FnMut(&str, &Metadata) -> bool) {
-        for entry in fs::read_dir(&self.dir).into_iter().flatten().flatten() {
-            let Ok(found) = entry.metadata() else { continue };
-            walk(&self.dir, &entry.file_name().to_string_lossy(), &found, &mut |path, found| {
-                let is_cache = found.is_dir() && self.caches.is_match(path);
-                !is_cache && visit(path, found)
-            });
-        }
+        walk_inside(&self.dir, |path, found| {
+            let is_cache = found.is_dir() && self.caches.is_match(path);
+            !is_cache && visit(path, found)
+        });
     }
 
     fn files(&self) -> Vec<HomeFile> {

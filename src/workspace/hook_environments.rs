@@ -49,7 +49,7 @@ impl HookEnvironments {
              install() {{ if [ -f {python} ]; then {python} -mpre_commit install-hooks; else pre-commit install-hooks; fi; }}\n",
             shell_word(&self.folder.to_string_lossy())
         );
-        if let (Some(database), true) = (users_database(), is_sandboxed) {
+        if is_sandboxed && let Some(database) = users_database() {
             let database = shell_word(&database.to_string_lossy());
             script += &format!("cp {database} \"$PRE_COMMIT_HOME\" && install >/dev/null 2>&1 && exit\n");
             script += "rm -f \"$PRE_COMMIT_HOME/db.db\"\n";

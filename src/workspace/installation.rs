@@ -126,7 +126,7 @@ impl Installation {
         if !std::mem::replace(&mut self.is_cleansed, true) {
             self.undo_exposure(self.record.is_exposed)?;
         }
-        if let (Some(exposure), false) = (&self.exposure, is_base) {
+        if !is_base && let Some(exposure) = &self.exposure {
             exposure.begin()?;
         }
         self.built = Built::default();
@@ -377,9 +377,7 @@ impl Installation {
     /// The next load removes those, so `checks.setup` must then make them again.
     fn holds_built_programs(&self) -> bool {
         let folders = self.dependencies.build_folders.iter();
-        let mut leftovers =
-            folders.filter_map(|folder| (folder.leftovers)(&self.checkout.join(&folder.path))).flatten();
-        leftovers.next().is_some()
+        folders.filter_map(|folder| (folder.leftovers)(&self.checkout.join(&folder.path))).flatten().next().is_some()
     }
 
     /// Lets commands find what the user has of the tree's lockfiles, and of those that were copied.

@@ -10,10 +10,6 @@ use crate::ecosystem::tree::{file_name, folder_of, joined};
 use crate::types::Result;
 use crate::types::text::{headline, pattern};
 
-pub(crate) fn is_lockfile(path: &str) -> bool {
-    all_packages().any(|packages| packages.names().is_lockfile(path))
-}
-
 pub(super) struct Question {
     lockfile: String,
     /// `None` where no package manager is known to answer.

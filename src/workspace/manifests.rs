@@ -60,6 +60,10 @@ pub(crate) fn is_manifest(path: &str) -> bool {
     NAMES.contains(file_name(path)) || all_packages().any(|packages| packages.is_other_manifest(path))
 }
 
+pub(crate) fn is_lockfile(path: &str) -> bool {
+    all_packages().any(|packages| packages.names().is_lockfile(path))
+}
+
 /// Whether the change alters what a manifest asks for, or what a lockfile says.
 pub(super) fn has_new_demands(packages: &dyn Packages, manifest: &Manifest) -> bool {
     let Manifest { path, before, after, .. } = manifest;

@@ -66,7 +66,7 @@ impl ReachedHosts {
 
     pub fn note_base_was_set_up(&self, ended_well: bool) {
         self.has_set_up_base.store(true, Ordering::SeqCst);
-        if let (Some(line), true) = (&self.base_line, ended_well) {
+        if ended_well && let Some(line) = &self.base_line {
             self.add(line);
         }
     }

@@ -32,7 +32,7 @@ pub(super) struct Step {
     pub purpose: Purpose,
     /// What a person is told that it does.
     pub title: String,
-    /// The heart of the script.
+    /// The command of the script that a failure names.
     pub shown: String,
     pub script: String,
     /// A line that runs first, offline. If it succeeds, there is nothing to do.
@@ -92,7 +92,7 @@ impl Step {
 }
 
 /// Where set-up puts the package managers that the user lacks.
-pub(super) fn tools_folder(checkout: &Path) -> PathBuf {
+fn tools_folder(checkout: &Path) -> PathBuf {
     checkout.with_extension("home").join(".local/share/agent-tools")
 }
 
