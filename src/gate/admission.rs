@@ -192,7 +192,7 @@ impl<'a> Gate<'a> {
             copy.checkout.worktree.restore(tree.unwrap_or(&copy.tree))?;
             answer = self.approvals.again(&why, diff, tree)?;
         }
-        Err(Stop::Rejected("The user rejected this.".into()))
+        Err(Stop::rejected_by_user())
     }
 
     fn judge_amended(&self, copy: &WorkingCopy, diff: &str, proposed: Option<&TreeId>) -> Result<Admitted, Stop> {
@@ -200,7 +200,7 @@ impl<'a> Gate<'a> {
         let changes = copy.store.changes(&copy.tree, &tree)?;
         copy.checkout.worktree.restore(&tree)?;
         let mut review = self.reviewer.of_changes(copy, &changes)?;
-        self.approvals.of_amended(&review.diff)?;
+        self.approvals.show_and_run_hooks(&review.diff)?;
         let own = clip(&review.diff, AMENDMENT_BYTES);
         review.amendment = format!("\nThe user edited your change, and this was made in its place:\n{own}");
         Ok(Admitted { review: with_case_conflicts(review, copy, &changes, &tree)?, tree })

@@ -1,13 +1,9 @@
 //! Who says yes: the policy hooks first, then whoever is there.
 
-use std::time::Duration;
-
 use super::Stop;
 use super::hook_checkout::HookCheckout;
 use crate::types::{Approval, Approver, Cancel, Decision, Event, Observer, Result, TreeId};
 use crate::workspace::Workspace;
-
-const HOOK_TIME: Duration = Duration::from_secs(300);
 
 pub(crate) struct Approvals<'a> {
     pub approver: Option<&'a mut Box<dyn Approver>>,
@@ -44,8 +40,7 @@ impl<'a> Approvals<'a> {
 
     /// Gives the diff that the user wants in its place, if there is one.
     pub(super) fn of_diff(&mut self, diff: &str, tree: Option<&TreeId>) -> Result<Option<String>, Stop> {
-        self.observer.see(Event::Diff(diff));
-        self.by_hooks(diff)?;
+        self.show_and_run_hooks(diff)?;
         self.ask(Approval::Diff(diff.into()), tree, self.hooks.is_some())
     }
 
@@ -56,7 +51,7 @@ impl<'a> Approvals<'a> {
         self.ask(Approval::Diff(diff.into()), tree, false)
     }
 
-    pub(super) fn of_amended(&self, diff: &str) -> Result<(), Stop> {
+    pub(super) fn show_and_run_hooks(&self, diff: &str) -> Result<(), Stop> {
         self.observer.see(Event::Diff(diff));
         self.by_hooks(diff)
     }
@@ -64,7 +59,7 @@ impl<'a> Approvals<'a> {
     pub(super) fn by_hooks(&self, diff: &str) -> Result<(), Stop> {
         let Some((commands, checkout)) = &self.hooks else { return Ok(()) };
         for command in commands {
-            let judged = checkout.loaded()?.shell.command(command).input(diff).timeout(HOOK_TIME).run(self.cancel)?;
+            let judged = checkout.run(command, diff)?;
             if !judged.succeeded() {
                 let said = judged.excerpt(4000);
                 return Err(Stop::Rejected(format!(
@@ -78,7 +73,7 @@ impl<'a> Approvals<'a> {
 
     pub(super) fn of_command(&mut self, line: &str) -> Result<(), Stop> {
         match self.ask(Approval::Command(line.into()), None, false)? {
-            Some(_) => Err(Stop::Rejected("The user rejected this.".into())),
+            Some(_) => Err(Stop::rejected_by_user()),
             None => Ok(()),
         }
     }
@@ -96,7 +91,7 @@ impl<'a> Approvals<'a> {
         match decision {
             Decision::Approve | Decision::ApproveAll => Ok(None),
             Decision::Amend(diff) => Ok(Some(diff)),
-            Decision::Reject(why) if why.trim().is_empty() => Err(Stop::Rejected("The user rejected this.".into())),
+            Decision::Reject(why) if why.trim().is_empty() => Err(Stop::rejected_by_user()),
             Decision::Reject(why) => Err(Stop::Rejected(format!("The user rejected this: {why}"))),
             Decision::Wait => Err(Stop::Wait { approval, tree: tree.cloned() }),
         }

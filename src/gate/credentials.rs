@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use crate::edit::decode;
 use crate::git::{Change, Store};
-use crate::types::secret_files::SecretFiles;
-use crate::types::secret_files::is_secret_file;
+use crate::types::secret_files::{SecretFiles, is_secret_file};
 use crate::types::secrets::{self, MARKER};
 use crate::types::{Result, TreeId};
 
@@ -15,7 +14,7 @@ pub(super) const SETTING: &str = "`secrets.allow_files` in the user's config.tom
 pub(crate) struct Credentials {
     pub files: SecretFiles,
     store: Arc<Store>,
-    /// What this commit or tree holds is no news, wherever it turns up.
+    /// A credential that this tree holds is not a new one, wherever it turns up.
     base: TreeId,
 }
 

@@ -2,11 +2,15 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use crate::git::{Mode, Store};
+use crate::process::Finished;
 use crate::shell::Script;
 use crate::types::{Cancel, Error, Result, TreeId};
 use crate::workspace::{CheckoutOpener, PrivateCheckout, Role, Workspace};
+
+pub(super) const HOOK_TIME: Duration = Duration::from_secs(300);
 
 pub(super) struct HookCheckout {
     pub store: Arc<Store>,
@@ -34,6 +38,10 @@ impl HookCheckout {
         let mut checkout = self.opener.open(&self.cancel)?;
         checkout.load(&self.tree)?;
         Ok(self.checkout.get_or_init(|| checkout))
+    }
+
+    pub fn run(&self, line: &str, input: &str) -> Result<Finished> {
+        self.loaded()?.shell.command(line).input(input).timeout(HOOK_TIME).run(&self.cancel)
     }
 
     /// A hook that cannot start would refuse everything, at the user's cost.

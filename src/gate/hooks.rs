@@ -1,10 +1,8 @@
 //! The commands that run before and after each tool call, as they are in the base commit.
 
-use std::time::Duration;
-
 use serde_json::json;
 
-use super::hook_checkout::HookCheckout;
+use super::hook_checkout::{HOOK_TIME, HookCheckout};
 use crate::ecosystem::CheckFiles;
 use crate::ecosystem::steps::Steps;
 use crate::ecosystem::tree::TreeFiles;
@@ -13,7 +11,6 @@ use crate::types::text::{from_saved, shell_word};
 use crate::types::{Cancel, Error, Result, ToolCall};
 use crate::workspace::{PrivateCheckout, Workspace};
 
-const HOOK_TIME: Duration = Duration::from_secs(300);
 const SAID_BYTES: usize = 4000;
 
 pub(crate) struct Hooks {
@@ -50,8 +47,7 @@ impl Hooks {
     pub fn before_tool(&self, call: &ToolCall) -> Result<Option<String>> {
         let input = json!({"tool": call.name, "arguments": call.arguments}).to_string();
         for line in &self.before_tool {
-            let ran =
-                self.base.loaded()?.shell.command(line).input(input.clone()).timeout(HOOK_TIME).run(&self.cancel)?;
+            let ran = self.base.run(line, &input)?;
             if !ran.succeeded() {
                 return Ok(Some(format!("A hook blocked this call ({}).\n{}", ran.ending(), ran.excerpt(SAID_BYTES))));
             }

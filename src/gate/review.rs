@@ -80,8 +80,11 @@ impl Reviewer {
         limits::check_change(changes.iter().map(|change| (&change.path, size(&change.path)))).map_err(too_large)?;
         let mut review = Review::default();
         for change in changes {
-            require_no_submodule(change)?;
             let path = &change.path;
+            if change.is_of_a_submodule() {
+                let why = format!("{path} is a repository of its own, which cannot be changed from here.");
+                return Err(Stop::Refused(why));
+            }
             let [before, after] = copy.checkout.worktree.contents(change)?;
             self.require_in_bounds(copy, path, after.as_deref())?;
             if change.after.as_ref().is_some_and(|entry| entry.mode == Mode::Symlink) {
@@ -156,14 +159,6 @@ fn doubt_in_syntax(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> R
             Err(Stop::Refused(format!("Refused, since {path} would have a syntax error:\n{error}")))
         }
     }
-}
-
-fn require_no_submodule(change: &Change) -> Result<(), Stop> {
-    if change.is_of_a_submodule() {
-        let path = &change.path;
-        return Err(Stop::Refused(format!("{path} is a repository of its own, which cannot be changed from here.")));
-    }
-    Ok(())
 }
 
 /// With a line for the mode, unless that is as it was or that of an ordinary new file.

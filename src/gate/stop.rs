@@ -16,6 +16,10 @@ pub(crate) enum Stop {
 }
 
 impl Stop {
+    pub(super) fn rejected_by_user() -> Self {
+        Self::Rejected("The user rejected this.".into())
+    }
+
     /// What the model is told, unless the run cannot go on.
     pub fn into_words(self) -> Result<String> {
         match self {

@@ -96,7 +96,7 @@ impl WorkingCopy {
     }
 
     pub fn is_dependency(&self, name: &str) -> bool {
-        self.checkout.worktree.hidden.iter().any(|folder| Path::new(name).starts_with(folder))
+        self.checkout.worktree.is_hidden(name)
     }
 
     /// Dependency folders are copied in only when they are needed, as they are once a call names a path in one.

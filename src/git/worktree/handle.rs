@@ -137,7 +137,7 @@ impl Worktree {
         Ok([change.before.as_ref().map(filtered).transpose()?, Some(after)])
     }
 
-    pub(super) fn is_hidden(&self, path: &str) -> bool {
+    pub fn is_hidden(&self, path: &str) -> bool {
         self.hidden.iter().any(|hidden| Path::new(path).starts_with(hidden))
     }
 
