@@ -13,12 +13,13 @@ const LEVEL_BYTES: usize = 2 << 10;
 pub(super) fn json(text: &str) -> Option<Vec<Problem>> {
     let read = serde_json::from_str::<IgnoredAny>;
     let is_log = || text.trim().lines().all(|line| line.starts_with('{') && read(line).is_ok());
-    let error = read(text).err();
-    let error = if error.is_some() && is_log() { None } else { error };
-    Some(Vec::from_iter(error.map(|error| {
-        let message = error.to_string().replace(&format!(" at line {} column", error.line()), " at column");
-        Problem { line: error.line().saturating_sub(1), message }
-    })))
+    match read(text) {
+        Err(error) if !is_log() => {
+            let message = error.to_string().replace(&format!(" at line {} column", error.line()), " at column");
+            Some(vec![Problem { line: error.line().saturating_sub(1), message }])
+        }
+        _ => Some(Vec::new()),
+    }
 }
 
 pub(super) fn jsonc(text: &str) -> Option<Vec<Problem>> {

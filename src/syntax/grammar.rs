@@ -14,9 +14,8 @@ const LEVEL_BYTES: usize = 512;
 
 pub(super) fn problems(grammar: impl Into<Language>, text: &str) -> Option<Vec<Problem>> {
     // Some grammars take a missing final newline for an error.
-    let grammar = grammar.into();
     let text = format!("{text}\n");
-    with_tree(&grammar, &text, limits::MAX_TIME, |tree| errors(tree, &text))
+    with_tree(&grammar.into(), &text, limits::MAX_TIME, |tree| errors(tree, &text))
 }
 
 /// What `read` makes of the parse of `text`, unless parsing takes longer than `time`.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use oxc_span::SourceType;
 use regex::Regex;
 
-use super::data;
+use super::{data, scanners};
 use crate::types::text::pattern;
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +61,24 @@ impl Language {
             "sh" | "bash" => Self::Shell,
             _ => return None,
         })
+    }
+
+    /// The grammar that can read `text` as it is. Bash's needs it masked first.
+    pub(super) fn grammar(self, path: &str, text: &str) -> Option<tree_sitter::Language> {
+        let grammar = match self {
+            Self::Python if scanners::python_can_read(text) => tree_sitter_python::LANGUAGE,
+            Self::Ruby if scanners::ruby_can_read(text) => tree_sitter_ruby::LANGUAGE,
+            Self::Rust => tree_sitter_rust::LANGUAGE,
+            Self::Script(_) if path.ends_with(".tsx") => tree_sitter_typescript::LANGUAGE_TSX,
+            Self::Script(kind) if kind.is_typescript() => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            Self::Script(_) => tree_sitter_javascript::LANGUAGE,
+            Self::Go => tree_sitter_go::LANGUAGE,
+            Self::Java => tree_sitter_java::LANGUAGE,
+            Self::C => tree_sitter_c::LANGUAGE,
+            Self::Cpp | Self::Header => tree_sitter_cpp::LANGUAGE,
+            _ => return None,
+        };
+        Some(grammar.into())
     }
 
     fn of_interpreter(text: &str) -> Option<Self> {

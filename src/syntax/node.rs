@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::language::Language;
-use super::{grammar, limits, scanners};
+use super::{grammar, limits};
 
 /// A node of a tree-sitter tree, with its text. A tree may be of any depth, so whoever recurses must set a limit.
 #[derive(Clone, Copy)]
@@ -14,22 +14,8 @@ pub(crate) struct Node<'a> {
 
 /// What `read` makes of the file's root. `None` if no grammar can take the file.
 pub(crate) fn read_tree<T: Send>(path: &str, text: &str, read: impl FnOnce(Node) -> T + Send) -> Option<T> {
-    let grammar = match Language::of(path, None, text)? {
-        Language::Python if scanners::python_can_read(text) => tree_sitter_python::LANGUAGE,
-        Language::Ruby if scanners::ruby_can_read(text) => tree_sitter_ruby::LANGUAGE,
-        Language::Rust => tree_sitter_rust::LANGUAGE,
-        Language::Script(_) if path.ends_with(".tsx") => tree_sitter_typescript::LANGUAGE_TSX,
-        Language::Script(kind) if kind.is_typescript() => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        Language::Script(_) => tree_sitter_javascript::LANGUAGE,
-        Language::Go => tree_sitter_go::LANGUAGE,
-        Language::Java => tree_sitter_java::LANGUAGE,
-        Language::C => tree_sitter_c::LANGUAGE,
-        Language::Cpp | Language::Header => tree_sitter_cpp::LANGUAGE,
-        _ => return None,
-    };
-    grammar::with_tree(&grammar.into(), text, limits::MAX_TIME, |tree| {
-        read(Node { node: tree.root_node(), source: text })
-    })
+    let grammar = Language::of(path, None, text)?.grammar(path, text)?;
+    grammar::with_tree(&grammar, text, limits::MAX_TIME, |tree| read(Node { node: tree.root_node(), source: text }))
 }
 
 impl<'a> Node<'a> {

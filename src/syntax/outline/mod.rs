@@ -12,7 +12,7 @@ use regex::Regex;
 pub(crate) use parts::{Chunk, Definition, Outline};
 
 use super::language::Language;
-use super::{masked_for_bash, scanners};
+use super::masked_for_bash;
 use crate::types::text::pattern;
 
 const MOST_CHUNK_LINES: usize = 80;
@@ -20,22 +20,12 @@ const MOST_CHUNK_LINES: usize = 80;
 impl Outline {
     /// Empty for prose, and for a text that its parser cannot take. `text` has `\n` line ends.
     pub fn of(path: &str, text: &str) -> Self {
-        let extension = path.rsplit('.').next().unwrap_or_default();
-        let outline = match Language::of(path, None, text) {
-            Some(Language::Python) if scanners::python_can_read(text) => tree::read(tree_sitter_python::LANGUAGE, text),
-            Some(Language::Ruby) if scanners::ruby_can_read(text) => tree::read(tree_sitter_ruby::LANGUAGE, text),
-            Some(Language::Rust) => tree::read(tree_sitter_rust::LANGUAGE, &with_items_unwrapped(text)),
-            Some(Language::Script(_)) => match extension {
-                "tsx" => tree::read(tree_sitter_typescript::LANGUAGE_TSX, text),
-                "ts" | "mts" | "cts" => tree::read(tree_sitter_typescript::LANGUAGE_TYPESCRIPT, text),
-                _ => tree::read(tree_sitter_javascript::LANGUAGE, text),
-            },
-            Some(Language::Go) => tree::read(tree_sitter_go::LANGUAGE, text),
-            Some(Language::Java) => tree::read(tree_sitter_java::LANGUAGE, text),
-            Some(Language::C) => tree::read(tree_sitter_c::LANGUAGE, text),
-            Some(Language::Cpp | Language::Header) => tree::read(tree_sitter_cpp::LANGUAGE, text),
-            Some(Language::Shell) => tree::read(tree_sitter_bash::LANGUAGE, &masked_for_bash(text)),
-            _ => keywords::read(extension, text),
+        let language = Language::of(path, None, text);
+        let outline = match (language, language.and_then(|language| language.grammar(path, text))) {
+            (Some(Language::Shell), _) => tree::read(tree_sitter_bash::LANGUAGE, &masked_for_bash(text)),
+            (Some(Language::Rust), Some(grammar)) => tree::read(grammar, &with_items_unwrapped(text)),
+            (_, Some(grammar)) => tree::read(grammar, text),
+            (_, None) => keywords::read(path.rsplit('.').next().unwrap_or_default(), text),
         };
         outline.map_or_else(Self::default, |outline| Self { is_code: true, ..outline })
     }
