@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::Env;
 use super::env::{DOTENV, ENVIRONMENT, process_variables};
-use crate::files::read_within;
+use super::{Env, file};
 use crate::types::secrets::{is_secret_variable, remember_file};
 use crate::types::text::{from_saved, list};
-use crate::types::{Error, Result, limits};
+use crate::types::{Error, Result};
 
 const PREFIXES: [&str; 9] =
     ["AGENT_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_GEMINI_", "GROQ_", "OLLAMA_", "GITHUB_", "GH_"];
@@ -44,9 +43,7 @@ pub(crate) fn load(env: &mut Env, root: &Path, tracked: bool) -> Result<Vec<Stri
     if !path.is_file() {
         return Ok(Vec::new());
     }
-    let bytes = read_within(&path, limits::SETTINGS)?
-        .map_err(|error| Error::usage(format!("cannot read {}: {error}", path.display()), "check its permissions"))?;
-    let text = from_saved(&bytes);
+    let text = from_saved(&file::read(&path)?);
     remember_file(DOTENV, &text);
     let assignments = text.lines().enumerate().filter_map(|(index, line)| {
         let line = line.trim();

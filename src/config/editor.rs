@@ -35,7 +35,7 @@ impl Editor {
         let is_newer = |document: &DocumentMut| {
             document.get("version").and_then(Item::as_integer).is_some_and(|version| version > file::VERSION.into())
         };
-        if !document.as_ref().is_ok_and(|document| !is_newer(document)) {
+        if document.as_ref().ok().is_none_or(is_newer) {
             parsed?;
         }
         let document = document.map_err(|error| error.message().to_owned()).context("edit config.toml")?;

@@ -53,8 +53,9 @@ impl Env {
     /// The address in `name`, for a key from `key_source`. One in `.env` may be meant for the project's own program,
     /// so it gets only a key from `.env`.
     pub fn endpoint(&self, name: &str, key_source: Option<&str>) -> Result<Option<&str>> {
-        let (true, Some(source)) = (self.is_from_dotenv(name), key_source.filter(|source| *source != DOTENV)) else {
-            return Ok(self.get(name));
+        let source = match key_source {
+            Some(source) if source != DOTENV && self.is_from_dotenv(name) => source,
+            _ => return Ok(self.get(name)),
         };
         let own = self.values.get(name).into_iter().flatten().find(|value| value.source != DOTENV);
         own.map(|value| Some(value.text.as_str())).ok_or_else(|| {

@@ -88,10 +88,7 @@ impl SettingsFile {
         }
         toml::from_str(&text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            // serde words it as: unknown field `wrong`, expected one of `a`, `b`
-            let mut quoted = error.message().split('`').skip(1).step_by(2);
-            let meant = if error.message().starts_with("unknown field") { quoted.next() } else { None };
-            let hint = match meant.and_then(|wrong| closest(wrong, quoted)) {
+            let hint = match meant_field(error.message()) {
                 Some(key) => format!("did you mean `{key}`?"),
                 None => "mend that line; docs/settings.md lists every setting".into(),
             };
@@ -124,6 +121,13 @@ impl SettingsFile {
         ];
         keys.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key)
     }
+}
+
+/// The field that was likely meant, where serde says: unknown field `wrong`, expected one of `a`, `b`
+pub(super) fn meant_field(message: &str) -> Option<&str> {
+    let mut quoted = message.strip_prefix("unknown field")?.split('`').skip(1).step_by(2);
+    let wrong = quoted.next()?;
+    closest(wrong, quoted)
 }
 
 /// The test command and the extra checks that an `agent.toml` names.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::file::SettingsFile;
+use super::file::{SettingsFile, meant_field};
 use super::known::{Known, SETTINGS, VARIABLES};
 use crate::types::text::closest;
 use crate::types::{Error, Result};
@@ -67,8 +67,7 @@ impl Key {
         let guess = in_another_table
             .or_else(|| closest(&name, names()))
             .or_else(|| closest(&name.to_uppercase(), VARIABLES.iter().copied()));
-        let mut quoted = error.message().split('`').skip(1).step_by(2);
-        let nearby = quoted.next().and_then(|wrong| closest(wrong, quoted));
+        let nearby = meant_field(error.message());
         let guess = if self.tables.len() > 1 { nearby } else { guess.or(nearby) };
         let hint = guess.map_or("docs/settings.md lists every setting".into(), |key| format!("did you mean `{key}`?"));
         Err(Error::usage(format!("there is no setting `{name}`"), hint))

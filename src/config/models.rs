@@ -25,8 +25,10 @@ pub(crate) struct ModelSettings {
 }
 
 fn price<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
-    let price = Some(f64::deserialize(deserializer)?).filter(|price| price.is_finite() && *price >= 0.0);
-    price.map(Some).ok_or_else(|| D::Error::custom("a price must be a number of 0 or more"))
+    match f64::deserialize(deserializer)? {
+        price if price.is_finite() && price >= 0.0 => Ok(Some(price)),
+        _ => Err(D::Error::custom("a price must be a number of 0 or more")),
+    }
 }
 
 pub(super) fn fallbacks(given: &[String], env: &Env, configured: Vec<String>) -> Vec<String> {
