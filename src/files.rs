@@ -1,4 +1,4 @@
-//! Reading within a limit, storing for the user's eyes alone, and a file system's clock.
+//! Reading within a limit, private files and folders, a file system's clock, and the hash that caches use.
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::hash::{DefaultHasher, Hash, Hasher};

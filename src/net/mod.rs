@@ -7,7 +7,7 @@ mod server;
 use std::error::Error as StdError;
 use std::time::Duration;
 
-pub(crate) use proxy::{Admission, Place, with_proxy};
+pub(crate) use proxy::{Admission, HostPort, with_proxy};
 pub(crate) use runtime::wait;
 pub(crate) use server::{Request, Response, serve};
 

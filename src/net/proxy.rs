@@ -19,7 +19,7 @@ const MOST_HEADERS: usize = 100;
 const CONNECT_TIME: Duration = Duration::from_secs(20);
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Place {
+pub(crate) struct HostPort {
     pub host: String,
     pub port: u16,
 }
@@ -33,10 +33,10 @@ pub(crate) enum Admission {
 }
 
 struct Proxy<'a> {
-    admit: &'a (dyn Fn(&Place) -> Admission + Sync),
+    admit: &'a (dyn Fn(&HostPort) -> Admission + Sync),
     /// The user's own proxies: those of the environment, and then the one of their settings.
     upstream: [Matcher; 2],
-    refused: Mutex<BTreeSet<Place>>,
+    refused: Mutex<BTreeSet<HostPort>>,
     /// `None` once the command has ended.
     open: Mutex<Option<Vec<Weak<TcpStream>>>>,
 }
@@ -49,7 +49,7 @@ struct Request {
     body_bytes: u64,
 }
 
-impl Place {
+impl HostPort {
     pub fn of(url: &Url) -> Option<Self> {
         Some(Self { host: url.host_str()?.into(), port: url.port_or_known_default()? })
     }
@@ -59,7 +59,7 @@ impl Place {
     }
 }
 
-impl Display for Place {
+impl Display for HostPort {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.host, self.port)
     }
@@ -68,9 +68,9 @@ impl Display for Place {
 /// Serves on a port of loopback for as long as `run` takes. Also gives the places that it refused.
 pub(crate) fn with_proxy<T>(
     upstream: Option<&str>,
-    admit: &(dyn Fn(&Place) -> Admission + Sync),
+    admit: &(dyn Fn(&HostPort) -> Admission + Sync),
     run: impl FnOnce(u16) -> T,
-) -> Result<(T, BTreeSet<Place>)> {
+) -> Result<(T, BTreeSet<HostPort>)> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("listen on loopback")?;
     let address = listener.local_addr().context("listen on loopback")?;
     let exceptions = ["NO_PROXY", "no_proxy"].iter().find_map(|name| std::env::var(name).ok()).unwrap_or_default();
@@ -141,7 +141,7 @@ impl Proxy<'_> {
 
     /// Also says whether that is the user's own proxy.
     fn connect(&self, url: &Url) -> io::Result<(Arc<TcpStream>, bool)> {
-        let place = Place::of(url).ok_or(io::ErrorKind::InvalidInput)?;
+        let place = HostPort::of(url).ok_or(io::ErrorKind::InvalidInput)?;
         let admission = (self.admit)(&place);
         // Even looking a name up would carry it out.
         let addresses = if admission == Admission::Nowhere { Ok(Vec::new()) } else { place.addresses() };
@@ -205,7 +205,7 @@ impl Request {
     fn head(&self, is_for_a_proxy: bool) -> Vec<u8> {
         let host = &self.url[Position::BeforeHost..Position::AfterPort];
         let path = &self.url[Position::BeforePath..Position::AfterQuery];
-        if let ("CONNECT", Some(place)) = (&*self.method, Place::of(&self.url)) {
+        if let ("CONNECT", Some(place)) = (&*self.method, HostPort::of(&self.url)) {
             return format!("CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n\r\n").into();
         }
         let target = if is_for_a_proxy { format!("{}://{host}{path}", self.url.scheme()) } else { path.into() };

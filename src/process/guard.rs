@@ -1,4 +1,4 @@
-//! Confines a process, and looks at how that went.
+//! The sandbox of a shell's processes, and what the user is told of the things that it stopped.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -15,7 +15,7 @@ pub(super) const OUTPUT_KEPT: usize = 1 << 20;
 pub(super) struct Guard {
     pub sandbox: Sandbox,
     /// A command that ends what killing the process would leave running.
-    pub sweep: Option<Vec<OsString>>,
+    pub clean_up: Option<Vec<OsString>>,
     observer: Arc<dyn Observer>,
     /// The blocks that the user has heard of.
     told: Arc<Mutex<BTreeSet<String>>>,
@@ -25,7 +25,7 @@ pub(super) struct Guard {
 
 impl Guard {
     pub fn new(sandbox: Sandbox, observer: Arc<dyn Observer>) -> Self {
-        Self { sandbox, sweep: None, observer, told: Arc::default(), started: Arc::default() }
+        Self { sandbox, clean_up: None, observer, told: Arc::default(), started: Arc::default() }
     }
 
     /// Notes what the sandbox seems to have stopped, and tells the user once.

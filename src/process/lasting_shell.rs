@@ -13,8 +13,8 @@ use rustix::process::Signal;
 use super::capture::Capture;
 use super::finished::Finished;
 use super::guard::{Guard, OUTPUT_KEPT};
-use super::spawn::{Process, Running, Watcher, sweep};
-use crate::sandbox::Passage;
+use super::spawn::{Process, Running, Watcher, clean_up};
+use crate::sandbox::PortForwarding;
 use crate::types::text::shell_word;
 use crate::types::{Cancel, Context, Result};
 
@@ -35,7 +35,7 @@ pub(crate) struct LastingShell {
     output: Arc<Output>,
     statuses: Mutex<Receiver<String>>,
     guard: Guard,
-    _passage: Passage,
+    _ports: PortForwarding,
 }
 
 /// What its commands and their background jobs have printed since the last command ended.
@@ -53,7 +53,7 @@ impl LastingShell {
         let (told, told_end) = io::pipe()?;
         rustix::io::ioctl_fionbio(&pipe, true)?;
         process.command.stdin(input_end).stdout(Stdio::from(output_end)).stderr(told_end).process_group(0);
-        let passage = guard.sandbox.confine(&mut process.command)?;
+        let _ports = guard.sandbox.confine(&mut process.command)?;
         let child = Running(process.command.spawn()?);
 
         let output =
@@ -70,7 +70,7 @@ impl LastingShell {
             let lines = BufReader::new(told.take(OUTPUT_KEPT as u64)).lines().map_while(io::Result::ok);
             lines.filter_map(|line| Some(line.strip_prefix(STATUS)?.to_owned())).try_for_each(|code| sender.send(code))
         });
-        Ok(Self { child, input: Arc::new(input), output, statuses: Mutex::new(statuses), guard, _passage: passage })
+        Ok(Self { child, input: Arc::new(input), output, statuses: Mutex::new(statuses), guard, _ports })
     }
 
     /// Gives itself back unless the command has ended it, or has run out of time and can be ended in no other way.
@@ -100,7 +100,7 @@ impl LastingShell {
                 Err(RecvTimeoutError::Disconnected) => break Some(ExitStatus::from_raw(Signal::KILL.as_raw())),
             }
         };
-        if self.guard.sweep.is_some() {
+        if self.guard.clean_up.is_some() {
             std::thread::sleep(ENGINE_DELAY);
         }
         self.output.take_in();
@@ -150,6 +150,6 @@ impl Drop for LastingShell {
     fn drop(&mut self) {
         // If it cannot be asked, it is killed all the same.
         let _ = self.child.ask_to_end();
-        self.guard.sweep.iter().for_each(|words| sweep(words));
+        self.guard.clean_up.iter().for_each(|words| clean_up(words));
     }
 }

@@ -1,4 +1,4 @@
-//! The one place where processes start. Each has a time limit, bounded output, and leaves nothing running.
+//! The one place where processes start. Each ends with its time limit or its handle, and leaves nothing running.
 
 mod capture;
 mod finished;

@@ -187,11 +187,11 @@ impl Shell {
 
     fn process<'a>(&self, mut guard: Guard, line: &str, env: BTreeMap<String, OsString>) -> Process<'a> {
         guard.started.fetch_add(1, Ordering::Relaxed);
-        let Launch { words, sweep, env } =
+        let Launch { words, clean_up, env } =
             guard.sandbox.launch(Self::program(), &format!("{}{line}", self.activation), env);
         let mut process = Process::of_words(&words).dir(&guard.sandbox.policy.dir);
         process.command.env_clear().envs(env);
-        guard.sweep = sweep;
+        guard.clean_up = clean_up;
         process.guard = Some(guard);
         process.merged(OUTPUT_KEPT)
     }

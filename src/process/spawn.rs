@@ -109,12 +109,12 @@ impl<'a> Process<'a> {
         let program = self.command.get_program().to_string_lossy().into_owned();
         let guard = self.guard.take();
         let confined = guard.as_ref().map(|guard| guard.sandbox.confine(&mut self.command));
-        let passage = confined.transpose().context("set up the sandbox")?;
-        let is_supervised = passage.is_some() && Sandbox::IS_SUPERVISED;
+        let _ports = confined.transpose().context("set up the sandbox")?;
+        let is_supervised = guard.is_some() && Sandbox::IS_SUPERVISED;
         let mut finished = self.supervise(is_supervised, cancel).context(format!("run {program}"))?;
         if let Some(guard) = guard {
-            if let (Some(words), None) = (&guard.sweep, finished.code()) {
-                sweep(words);
+            if let (Some(words), None) = (&guard.clean_up, finished.code()) {
+                clean_up(words);
             }
             guard.review(&mut finished);
         }
@@ -173,7 +173,7 @@ impl<'a> Process<'a> {
 }
 
 /// It must run after an interrupt too, and fails if the container is gone already.
-pub(super) fn sweep(words: &[OsString]) {
+pub(super) fn clean_up(words: &[OsString]) {
     let _ = Process::of_words(words).timeout(Duration::from_secs(30)).run(&Cancel::default());
 }
 
@@ -202,7 +202,9 @@ fn read_ready(streams: &mut [Stream; 2], watcher: Option<Watcher<'_>>) -> io::Re
             0 => stream.pipe = None,
             length => {
                 stream.capture.push(&buffer[..length]);
-                watcher.inspect(|watch| watch(&buffer[..length]));
+                if let Some(watch) = watcher {
+                    watch(&buffer[..length]);
+                }
             }
         }
     }

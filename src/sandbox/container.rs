@@ -75,5 +75,5 @@ pub(super) fn launch(
     let prefer_bash = r#"command -v bash >/dev/null && exec bash -c "$0"; exec sh -c "$0""#;
     words.extend(["--entrypoint=sh", "--", image, "-c", prefer_bash, &line].map(String::from));
     let of_engine = |words: Vec<String>| [engine.into()].into_iter().chain(words.into_iter().map(Into::into)).collect();
-    Launch { words: of_engine(words), sweep: Some(of_engine(vec!["rm".into(), "--force".into(), name])), env }
+    Launch { words: of_engine(words), clean_up: Some(of_engine(vec!["rm".into(), "--force".into(), name])), env }
 }

@@ -5,10 +5,10 @@ use std::ffi::OsString;
 pub(crate) struct Launch {
     pub words: Vec<OsString>,
     /// A command that ends what killing the process would leave running.
-    pub sweep: Option<Vec<OsString>>,
+    pub clean_up: Option<Vec<OsString>>,
     /// The whole environment of the program in `words`.
     pub env: BTreeMap<String, OsString>,
 }
 
 /// Keeps the ways to the host's ports open until it is dropped.
-pub(crate) type Passage = Option<Box<dyn Send + Sync>>;
+pub(crate) type PortForwarding = Option<Box<dyn Send + Sync>>;

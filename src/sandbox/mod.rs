@@ -18,7 +18,7 @@ use std::process::Command;
 
 pub(crate) use blocked::{NAMESPACE_REMEDY, prepare_explanations};
 pub(crate) use container::find_engine;
-pub(crate) use launch::{Launch, Passage};
+pub(crate) use launch::{Launch, PortForwarding};
 pub(crate) use policy::{Access, Backend, Policy};
 pub(crate) use toolchains::{Toolchains, credentials_in_home};
 
@@ -39,18 +39,18 @@ impl Sandbox {
             Backend::Namespaces | Backend::Landlock | Backend::None => Vec::new(),
         };
         words.extend([shell, "-c", line].map(Into::into));
-        Launch { words, sweep: None, env }
+        Launch { words, clean_up: None, env }
     }
 
     /// Makes `command` confine itself as it starts.
     #[cfg(target_os = "linux")]
-    pub fn confine(&self, command: &mut Command) -> io::Result<Passage> {
+    pub fn confine(&self, command: &mut Command) -> io::Result<PortForwarding> {
         linux::confine(&self.backend, &self.policy, command)
     }
 
     /// Elsewhere the program that [`Self::launch`] names does the confining.
     #[cfg(not(target_os = "linux"))]
-    pub fn confine(&self, _: &mut Command) -> io::Result<Passage> {
+    pub fn confine(&self, _: &mut Command) -> io::Result<PortForwarding> {
         Ok(None)
     }
 

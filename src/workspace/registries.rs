@@ -7,13 +7,13 @@ use url::Url;
 
 use crate::config::SandboxSettings;
 use crate::ecosystem::package_names;
-use crate::net::Place;
+use crate::net::HostPort;
 use crate::process::Shell;
 use crate::types::text::pattern;
 
 pub(super) struct Registries {
     /// These may be on this host.
-    places: BTreeSet<Place>,
+    places: BTreeSet<HostPort>,
     /// `sandbox.hosts`.
     hosts: Vec<String>,
     /// One that only a package manager's settings name.
@@ -36,23 +36,23 @@ impl Registries {
             if names_a_proxy.is_match(line) {
                 registries.proxy = registries.proxy.or(urls.next().map(Into::into));
             } else {
-                registries.places.extend(urls.filter_map(|url| Place::of(&Url::parse(url).ok()?)));
+                registries.places.extend(urls.filter_map(|url| HostPort::of(&Url::parse(url).ok()?)));
             }
         }
         for port in &sandbox.ports {
             registries
                 .places
-                .extend(["localhost", "127.0.0.1"].map(|host| Place { host: host.into(), port: port.get() }));
+                .extend(["localhost", "127.0.0.1"].map(|host| HostPort { host: host.into(), port: port.get() }));
         }
         registries
     }
 
-    pub fn has(&self, place: &Place) -> bool {
+    pub fn has(&self, place: &HostPort) -> bool {
         self.places.contains(place)
     }
 
     /// Whether `sandbox.hosts` names it, or a domain above it as `*.example.com`.
-    pub fn allows(&self, place: &Place) -> bool {
+    pub fn allows(&self, place: &HostPort) -> bool {
         self.hosts.iter().map(|host| host.to_ascii_lowercase()).any(|host| match host.strip_prefix('*') {
             Some(domain) => place.host.ends_with(domain),
             None => place.host == host,

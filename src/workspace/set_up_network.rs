@@ -13,7 +13,7 @@ use url::Url;
 use super::files::digest;
 use super::registries::Registries;
 use crate::ecosystem::packages::Packages;
-use crate::net::{self, Admission, Place};
+use crate::net::{self, Admission, HostPort};
 use crate::process::Proxied;
 use crate::types::text::list;
 use crate::types::{Result, TreeId};
@@ -103,7 +103,7 @@ impl SetUpNetwork {
             net::with_proxy(self.registries.proxy.as_deref(), &|place| self.admit(place), |proxy_port| {
                 run(Proxied { proxy_port, ports: &ports })
             })?;
-        let refused = Vec::from_iter(refused.iter().map(Place::to_string));
+        let refused = Vec::from_iter(refused.iter().map(HostPort::to_string));
         let refusal = format!(
             "The sandbox keeps set-up from {}. It reaches the user's registries, the hosts that the base's set-up does, \
              and none of this host's services. The user's `sandbox.hosts` or `sandbox.ports` allows more.",
@@ -112,7 +112,7 @@ impl SetUpNetwork {
         Ok((result?, if refused.is_empty() { None } else { Some(refusal) }))
     }
 
-    fn admit(&self, place: &Place) -> Admission {
+    fn admit(&self, place: &HostPort) -> Admission {
         let hosts = self.base.hosts();
         if self.registries.has(place) {
             return Admission::Anywhere;
@@ -136,7 +136,7 @@ impl SetUpNetwork {
             let Some(Ok(answer)) = packages.registry_query().map(|query| self.base.ask(*packages, query)) else {
                 continue;
             };
-            let places = answer.lines().filter_map(|line| Place::of(&Url::parse(line.trim()).ok()?));
+            let places = answer.lines().filter_map(|line| HostPort::of(&Url::parse(line.trim()).ok()?));
             places.for_each(|place| hosts.add(&place.to_string()));
         }
     }

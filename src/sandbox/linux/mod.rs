@@ -15,11 +15,11 @@ use std::process::Command;
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 use seccompiler::BpfProgram;
 
-use super::launch::Passage;
+use super::launch::PortForwarding;
 use super::policy::{Backend, Policy};
 use files::FileRules;
 use heap::Heap;
-use ports::Gates;
+use ports::Loopback;
 use syscalls::checked;
 use view::View;
 
@@ -29,19 +29,20 @@ struct Confinement {
     filter: BpfProgram,
 }
 
-pub(super) fn confine(backend: &Backend, policy: &Policy, command: &mut Command) -> io::Result<Passage> {
+pub(super) fn confine(backend: &Backend, policy: &Policy, command: &mut Command) -> io::Result<PortForwarding> {
     let has_namespaces = *backend == Backend::Namespaces;
     let mut confinement = None;
-    let mut passage = None;
+    let mut forwarding = None;
     if has_namespaces || *backend == Backend::Landlock {
         let layout = policy.layout();
         let files = FileRules::new(&layout, has_namespaces)?;
-        let mut view = None;
-        if has_namespaces {
-            let gates;
-            (gates, passage) = Gates::new(policy)?;
-            view = Some(View::new(policy, &layout, gates)?);
+        let mut loopback = None;
+        if has_namespaces && !policy.network {
+            let (own, forwarded) = Loopback::new(&policy.ports)?;
+            loopback = Some(own);
+            forwarding = forwarded;
         }
+        let view = if has_namespaces { Some(View::new(policy, &layout, loopback)?) } else { None };
         let ip = has_namespaces || policy.network;
         let unix = has_namespaces || files.covers_unix_sockets();
         confinement = Some(Confinement { filter: syscalls::filter(ip, unix)?, view, files });
@@ -56,7 +57,7 @@ pub(super) fn confine(backend: &Backend, policy: &Policy, command: &mut Command)
     };
     // SAFETY: `start` makes only system calls, on data that it owns.
     unsafe { command.pre_exec(start) };
-    Ok(passage)
+    Ok(forwarding)
 }
 
 impl Confinement {

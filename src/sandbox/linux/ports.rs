@@ -15,24 +15,22 @@ use rustix::net::{
 };
 
 use super::syscalls::checked;
-use crate::sandbox::launch::Passage;
-use crate::sandbox::policy::Policy;
+use crate::sandbox::launch::PortForwarding;
 
-pub(super) struct Gates {
+pub(super) struct Loopback {
     ports: Vec<u16>,
     to_agent: Option<UnixStream>,
 }
 
-impl Gates {
-    /// `None` where the command shares the host's network.
-    pub fn new(policy: &Policy) -> io::Result<(Option<Self>, Passage)> {
-        if policy.network || policy.ports.is_empty() {
-            return Ok(((!policy.network).then_some(Self { ports: Vec::new(), to_agent: None }), None));
+impl Loopback {
+    pub fn new(ports: &[u16]) -> io::Result<(Self, PortForwarding)> {
+        if ports.is_empty() {
+            return Ok((Self { ports: Vec::new(), to_agent: None }, None));
         }
         let (ours, theirs) = UnixStream::pair()?;
-        let passage = Box::new(theirs.try_clone()?);
+        let forwarding = Box::new(theirs.try_clone()?);
         thread::spawn(move || serve(&ours));
-        Ok((Some(Self { ports: policy.ports.clone(), to_agent: Some(theirs) }), Some(passage)))
+        Ok((Self { ports: ports.to_vec(), to_agent: Some(theirs) }, Some(forwarding)))
     }
 
     /// Runs in the new network namespace.
@@ -60,7 +58,7 @@ impl Gates {
     }
 }
 
-/// Ends when the passage is dropped, which closes the last other end of `channel`.
+/// Ends when the forwarding is dropped, which closes the last other end of `channel`.
 fn serve(channel: &UnixStream) -> io::Result<()> {
     let mut listeners: Vec<TcpListener> = Vec::new();
     loop {

@@ -13,7 +13,7 @@ use rustix::mount::{
 };
 use rustix::process::{chdir, getegid, geteuid, pivot_root};
 
-use super::ports::Gates;
+use super::ports::Loopback;
 use super::syscalls::checked;
 use crate::sandbox::policy::{Access, Layout, Policy};
 
@@ -32,7 +32,8 @@ const PLAIN: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
 
 pub(super) struct View {
     ids: [(&'static CStr, String); 3],
-    gates: Option<Gates>,
+    /// `None` where the command shares the host's network.
+    loopback: Option<Loopback>,
     steps: Vec<Step>,
     dir: CString,
 }
@@ -53,7 +54,7 @@ enum Source {
 }
 
 impl View {
-    pub fn new(policy: &Policy, layout: &Layout, gates: Option<Gates>) -> io::Result<Self> {
+    pub fn new(policy: &Policy, layout: &Layout, loopback: Option<Loopback>) -> io::Result<Self> {
         let mut steps = Vec::new();
         let mut seals = Vec::new();
         for (path, source) in mounts(policy, layout)? {
@@ -93,18 +94,18 @@ impl View {
             (c"/proc/self/uid_map", same(geteuid().as_raw())),
             (c"/proc/self/gid_map", same(getegid().as_raw())),
         ];
-        Ok(Self { ids, gates, steps, dir: c_path(&policy.dir)? })
+        Ok(Self { ids, loopback, steps, dir: c_path(&policy.dir)? })
     }
 
     /// Only the children of the caller are in the new process table.
     pub fn unshare(&self) -> io::Result<()> {
-        let network = if self.gates.is_some() { libc::CLONE_NEWNET } else { 0 };
+        let network = if self.loopback.is_some() { libc::CLONE_NEWNET } else { 0 };
         // SAFETY: the process has one thread, and its descriptors stay as they are.
         checked(unsafe { libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWPID | libc::CLONE_NEWIPC | network) })?;
         for (file, text) in &self.ids {
             rustix::io::write(rustix::fs::open(*file, OFlags::WRONLY, Mode::empty())?, text.as_bytes())?;
         }
-        self.gates.as_ref().map_or(Ok(()), Gates::open)
+        self.loopback.as_ref().map_or(Ok(()), Loopback::open)
     }
 
     pub fn enter(&self) -> io::Result<()> {
