@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::program::{Git, fields, line, output_of};
+use super::program::{Git, line, output_of};
 use super::{Entry, Store};
 use crate::types::{CommitId, Context, Mail, Result, TreeId};
 
@@ -38,16 +38,6 @@ impl Store {
     /// The id of the folder `name` in `tree`.
     pub fn folder(&self, tree: &TreeId, name: &str) -> Result<Option<String>> {
         self.git.text_if_any(&["rev-parse", "--verify", "--quiet", &format!("{tree}:{name}/")])
-    }
-
-    /// `tree` with the folder `name` at its top set or removed.
-    pub(super) fn with_folder(&self, tree: &TreeId, name: &str, folder: Option<&str>) -> Result<TreeId> {
-        let listing = self.git.bytes(&["ls-tree", "-z", "--full-tree", tree])?;
-        let own_line = format!("\t{name}");
-        let others = fields(&listing).filter(|line| !line.ends_with(own_line.as_bytes()));
-        let mut lines: Vec<u8> = others.flat_map(|line| [line, b"\0"]).flatten().copied().collect();
-        lines.extend(folder.iter().flat_map(|id| format!("040000 tree {id}{own_line}\0").into_bytes()));
-        self.git.feed(&["mktree", "-z", "--missing"], lines).map(|id| TreeId::new(line(&id)))
     }
 
     /// Stores exactly these bytes, through no filter.

@@ -33,6 +33,14 @@ impl Store {
         edit.write()
     }
 
+    /// `tree` with the folder `name` at its top set or removed.
+    pub(super) fn with_folder(&self, tree: &TreeId, name: &str, id: Option<&str>) -> Result<TreeId> {
+        let mut top = self.read_folder(tree)?;
+        top.remove(name.as_bytes());
+        top.extend(id.map(|id| (name.as_bytes().to_vec(), Child { mode: FOLDER.into(), id: id.into() })));
+        TreeEdit { store: self, folders: BTreeMap::from([(String::new(), top)]) }.write()
+    }
+
     fn read_folder(&self, id: &str) -> Result<Folder> {
         let read = self.in_process(|repo| {
             let tree = repo.find_tree(id.parse()?)?;
