@@ -44,17 +44,12 @@ pub(super) fn strip_replacement(new: &str) -> Result<String, Refusal> {
 /// Takes a gutter that was copied from `file` out of `content`, and returns a note if it did. Numbered data stays: some
 /// line must repeat the file's line of that number, and the file must have no numbered lines of its own.
 pub(super) fn strip_if_copied(file: &str, content: &mut String) -> Option<String> {
-    let is_copied = || {
-        let lines: Vec<_> = file.lines().collect();
-        let repeats =
-            |(number, rest): (usize, &str)| !rest.is_empty() && lines.get(number.wrapping_sub(1)) == Some(&rest);
-        let shown = |line: &str| {
-            split(line).is_some_and(|(number, rest)| line == numbered(number, rest) && repeats((number, rest)))
-        };
-        content.lines().any(shown) && !lines.iter().any(|line| split(line).is_some())
-    };
     let bare = strip(content)?;
-    if !is_copied() {
+    let lines: Vec<_> = file.lines().collect();
+    let repeats = |number: usize, rest: &str| !rest.is_empty() && lines.get(number.wrapping_sub(1)) == Some(&rest);
+    let is_shown =
+        |line: &str| split(line).is_some_and(|(number, rest)| line == numbered(number, rest) && repeats(number, rest));
+    if !content.lines().any(is_shown) || lines.iter().any(|line| split(line).is_some()) {
         return None;
     }
     *content = bare;

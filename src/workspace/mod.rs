@@ -22,7 +22,6 @@ mod secret_values;
 mod set_up_network;
 mod shared;
 mod steps;
-mod written_files;
 
 pub(crate) use budget::{remove_idle, trim_idle};
 pub(crate) use checkouts::{CheckoutOpener, Lease, Workspace};

@@ -97,8 +97,9 @@ impl Worktree {
             self.git.feed(&["checkout-index", "--force", "--index", "-z", "--stdin"], names)?;
         }
         state.note_indexed(tree);
-        let taken = state.take_stamps(wanted)?;
-        state.move_to(tree, taken.of_checked_out_files(), &self.store).map(|()| true)
+        let mut taken = state.take_stamps(wanted)?;
+        taken.is_by_git = true;
+        state.move_to(tree, taken, &self.store).map(|()| true)
     }
 }
 

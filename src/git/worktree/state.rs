@@ -66,14 +66,8 @@ enum Watch {
 pub(super) struct NewStamps {
     now: SystemTime,
     stamps: Vec<(String, Stamp)>,
-    is_by_git: bool,
-}
-
-impl NewStamps {
-    /// For files that git has just written.
-    pub fn of_checked_out_files(self) -> Self {
-        Self { is_by_git: true, ..self }
-    }
+    /// Whether git has just written the files.
+    pub is_by_git: bool,
 }
 
 impl CheckoutState {

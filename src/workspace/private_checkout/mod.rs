@@ -10,14 +10,13 @@ use std::time::SystemTime;
 
 use super::dependencies::dependency;
 use super::exposure::Exposure;
-use super::files::{outermost, walk};
+use super::files::{change_time, outermost, walk};
 use super::home::{LentFile, PrivateHome};
 use super::installation::Installation;
 use super::relocation::Relocation;
 use super::role::Role;
 use super::shared::Shared;
 use super::steps::{SetUp, relative};
-use super::written_files;
 use crate::config::Rules;
 use crate::git::{Touched, Worktree, is_stray, remove};
 use crate::process::{LastingShell, Shell};
@@ -144,9 +143,16 @@ impl PrivateCheckout {
         self.hide_installation()
     }
 
-    /// The tracked files that were written to or deleted since [`Self::prepare_test_run`].
+    /// The tracked files that were written to or deleted since [`Self::prepare_test_run`], even to no effect.
     pub fn written_files(&mut self) -> Result<Vec<Touched>> {
-        let written = written_files::since(self.test_run_start, &self.worktree)?;
+        let start = self.test_run_start;
+        let was_written = |path: &str| {
+            self.worktree.dir.join(path).symlink_metadata().is_ok_and(|found| {
+                !found.is_dir() && change_time(&found) >= start && found.modified().is_ok_and(|time| time > start)
+            })
+        };
+        let mut written = self.worktree.touched()?;
+        written.retain(|file| file.is_modified || was_written(&file.path));
         self.looked_after = Some(self.shell.started());
         Ok(written)
     }
