@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -42,12 +42,13 @@ pub(crate) fn write_shared(path: &Path, content: impl AsRef<[u8]>) -> io::Result
 }
 
 fn write_whole(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
-    let partial = path.with_added_extension("partial");
-    let _ = fs::remove_file(&partial);
-    let file = File::options().write(true).create_new(true).mode(mode).open(&partial);
-    file.and_then(|mut file| file.write_all(content)).and_then(|()| fs::rename(&partial, path)).inspect_err(|_| {
-        let _ = fs::remove_file(&partial);
-    })
+    // Its name is its own, since two runs may write one path at once.
+    let mut partial = tempfile::Builder::new()
+        .suffix(".partial")
+        .permissions(Permissions::from_mode(mode))
+        .tempfile_in(path.parent().unwrap_or(path))?;
+    partial.as_file_mut().write_all(content)?;
+    partial.persist(path).map(drop).map_err(|failed| failed.error)
 }
 
 /// Makes a folder that only the user may enter, or closes one that others may.
@@ -101,4 +102,23 @@ pub(crate) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::types::threads::both;
+
+    #[test]
+    fn two_writers_of_one_path_both_succeed_and_leave_it_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("listing");
+        let write = |byte: u8| {
+            for _ in 0..200 {
+                write_private(&path, [byte; 10_000]).unwrap();
+                assert_eq!(fs::read(&path).unwrap().len(), 10_000);
+            }
+        };
+        both(|| write(1), || write(2));
+    }
 }

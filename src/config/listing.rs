@@ -108,6 +108,7 @@ impl Listing {
                 let items = |value: Value| value.as_array().cloned().unwrap_or(vec![value]);
                 Some(([items(user), items(repo)].concat().into(), "config.toml and agent.toml"))
             }
+            (_, Some(Value::Boolean(false))) if key.to_string() == "checks.install" => Some((false.into(), USER_FILE)),
             (Some(value), _) => Some((value, "agent.toml")),
             (None, Some(value)) => Some((value, USER_FILE)),
             (None, None) => Some((known?.default?.parse().ok()?, "the default")),

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::program::{Git, fields, line};
+use super::program::{Git, fields};
 use super::{Change, Entry, Mode, Repo, StoreLock, TreeListing, tree_diff};
 use crate::types::text::{headline, shell_word};
 use crate::types::{CommitId, Error, Result, TreeId, limits};
@@ -120,14 +120,9 @@ impl Store {
         }
     }
 
-    /// The content of a file in a tree. A link to another file in the tree is followed once.
+    /// The content of a file in a tree. Links within the tree are followed.
     pub fn read(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
-        let mut entry = self.entry(tree, path)?;
-        if let Some(Entry { mode: Mode::Symlink, id }) = &entry {
-            let target = Path::new(path).with_file_name(line(&self.blob(id)?));
-            let plain = target.components().all(|part| matches!(part, std::path::Component::Normal(_)));
-            entry = if plain { self.entry(tree, &target.to_string_lossy())? } else { None };
-        }
+        let entry = self.entry_behind_links(tree, path)?;
         entry
             .filter(|entry| matches!(entry.mode, Mode::File | Mode::Executable))
             .map(|entry| self.blob(&entry.id))
@@ -136,9 +131,18 @@ impl Store {
 
     /// [`Self::read`], for a file that says how to work, and so has no reason to be large.
     pub fn read_settings(&self, tree: &TreeId, path: &str) -> Result<Option<Vec<u8>>> {
-        let size = self.entry(tree, path)?.and_then(|entry| self.blob_size(&entry.id));
+        let size = self.entry_behind_links(tree, path)?.and_then(|entry| self.blob_size(&entry.id));
         limits::SETTINGS.check(path, size.unwrap_or(0) as u64)?;
         self.read(tree, path)
+    }
+
+    fn entry_behind_links(&self, tree: &TreeId, path: &str) -> Result<Option<Entry>> {
+        match self.entry(tree, path)? {
+            Some(Entry { mode: Mode::Symlink, .. }) => {
+                self.resolve(tree, Path::new(path))?.map_or(Ok(None), |target| self.entry(tree, &target))
+            }
+            entry => Ok(entry),
+        }
     }
 
     pub(super) fn list(&self, args: &[&str]) -> Result<TreeListing> {

@@ -144,3 +144,10 @@ fn edits_at_the_same_time_all_count_and_a_link_stays_a_link() {
     assert_mentions(&stored(&world), &["A =", "B =", "C =", "D ="]);
     assert!(world.path(FILE).is_symlink());
 }
+
+#[test]
+fn a_repository_is_not_shown_to_switch_installs_back_on() {
+    let world = World::shop_with(&[("agent.toml", "[checks]\ninstall = true\n")]);
+    world.configure("[checks]\ninstall = false\n");
+    assert_mentions(&config(&world, &["get", "checks.install"]).exits(0).stdout, &["false"]);
+}

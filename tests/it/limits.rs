@@ -72,6 +72,11 @@ fn each_file_that_is_read_whole_has_its_limit() {
     world.put("agent.toml", "# A comment.\n".repeat(300_000));
     world.repo.commit_all("Comment at length");
     world.task(&[]).is_refused(&["agent.toml", "1 MiB"]);
+
+    world.repo.git(&["mv", "agent.toml", "linked.toml"]);
+    std::os::unix::fs::symlink("./linked.toml", world.repo.path.join("agent.toml")).unwrap();
+    world.repo.commit_all("Link to the settings");
+    world.task(&[]).is_refused(&["agent.toml", "1 MiB"]);
 }
 
 #[test]
