@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::entry::index_info;
-use super::program::{Git, fields, line, output_of};
+use super::program::{Git, line, output_of};
 use super::{Entry, Store};
 use crate::types::{CommitId, Context, Mail, Result, TreeId};
 
@@ -29,26 +28,16 @@ impl Store {
         if edits.is_empty() {
             return Ok(tree.clone());
         }
-        if edits.iter().all(|(path, _)| path.split('/').all(is_plain)) {
+        if edits.iter().all(|(path, _)| path.split('/').all(is_surely_valid)) {
             return self.edit_tree(tree, edits);
         }
-        let lines = index_info(edits.iter().map(|(path, entry)| (path.as_str(), entry.as_ref())), tree.len());
-        self.derive(tree, |git| git.feed(&["update-index", "-z", "--replace", "--index-info"], lines).map(drop))
+        let edits = edits.iter().map(|(path, entry)| (path.as_str(), entry.as_ref()));
+        self.derive(tree, |git| git.update_index(edits, tree.len()))
     }
 
     /// The id of the folder `name` in `tree`.
     pub fn folder(&self, tree: &TreeId, name: &str) -> Result<Option<String>> {
         self.git.text_if_any(&["rev-parse", "--verify", "--quiet", &format!("{tree}:{name}/")])
-    }
-
-    /// `tree` with the folder `name` at its top set or removed.
-    pub(super) fn with_folder(&self, tree: &TreeId, name: &str, folder: Option<&str>) -> Result<TreeId> {
-        let listing = self.git.bytes(&["ls-tree", "-z", "--full-tree", tree])?;
-        let own_line = format!("\t{name}");
-        let others = fields(&listing).filter(|line| !line.ends_with(own_line.as_bytes()));
-        let mut lines: Vec<u8> = others.flat_map(|line| [line, b"\0"]).flatten().copied().collect();
-        lines.extend(folder.iter().flat_map(|id| format!("040000 tree {id}{own_line}\0").into_bytes()));
-        self.git.feed(&["mktree", "-z", "--missing"], lines).map(|id| TreeId::new(line(&id)))
     }
 
     /// Stores exactly these bytes, through no filter.
@@ -113,7 +102,7 @@ impl Store {
 }
 
 /// Whether git takes this name on any system. Of the others, only an index can tell.
-fn is_plain(name: &str) -> bool {
+fn is_surely_valid(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     name.is_ascii()
         && !["", ".", ".."].contains(&name.as_str())

@@ -1,7 +1,8 @@
-//! Git. libgit2 reads objects in-process; the git program does the rest, because only it honours filters, signing,
+//! Git. libgit2 reads objects and merges single files; the git program does the rest, because only it honours filters, signing,
 //! credentials and every repository format.
 
 mod beside;
+mod branches;
 mod cloning;
 mod diff_stat;
 mod entry;
@@ -9,6 +10,7 @@ mod file_merge;
 mod folder_scan;
 mod grep;
 mod guides;
+mod history;
 mod hook_settings;
 mod ignored;
 mod instructions;

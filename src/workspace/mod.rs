@@ -22,7 +22,6 @@ mod secret_values;
 mod set_up_network;
 mod shared;
 mod steps;
-mod written_files;
 
 pub(crate) use budget::{remove_idle, trim_idle};
 pub(crate) use checkouts::{CheckoutOpener, Lease, Workspace};
@@ -30,8 +29,7 @@ pub(crate) use containment::Containment;
 pub(crate) use dependencies::has_installed_dependencies;
 pub(crate) use home::LentFile;
 pub(crate) use hook_environments::{PRE_COMMIT_SETTINGS, programs_of_hooks};
-pub(crate) use lockfiles::is_lockfile;
-pub(crate) use manifests::is_manifest;
+pub(crate) use manifests::{is_lockfile, is_manifest};
 pub(crate) use private_checkout::{GitView, PrivateCheckout};
 pub(crate) use role::Role;
 pub(crate) use secret_values::remember_secret_files;
