@@ -1,7 +1,7 @@
 //! One cycle: the pipeline's stages up to the commit, the judge, and then publishing or nothing.
 
 use super::archive::{Archive, Attempt, Proposer, Verdict};
-use super::arena::{Arena, Errand, Left, Voice, is_a_limit};
+use super::builds::{Builds, Job, Output, Replies, is_a_limit};
 use super::judge::{Judge, Ruling};
 use super::own_source::OwnSource;
 use super::paired::Side;
@@ -41,19 +41,19 @@ impl Cycle {
 
 /// As many cycles as are allowed, or as there is something to learn for.
 pub(crate) fn run(evolve: &Evolve, sessions: Sessions<'_>) -> Result<Vec<Cycle>> {
-    let mut round = Round::open(evolve, sessions)?;
+    let mut shared = Cycles::open(evolve, sessions)?;
     // Found out before a token is spent.
     evolve.suite.as_deref().map(crate::eval::load).transpose()?;
-    let _lock = Archive(round.settings.home.archive()).lock()?;
+    let _lock = Archive(shared.settings.home.archive()).lock()?;
     let mut cycles: Vec<Cycle> = Vec::new();
     while cycles.len() < evolve.cycles as usize && cycles.last().is_none_or(|it| it.attempt.verdict != Verdict::Pending)
     {
-        let Some(cycle) = round.play()? else { break };
+        let Some(cycle) = shared.next_cycle()? else { break };
         if cycle.attempt.verdict == Verdict::Unfinished {
-            round.put_off.extend_from_slice(&cycle.attempt.reflections);
+            shared.put_off.extend_from_slice(&cycle.attempt.reflections);
         }
         if cycle.attempt.verdict == Verdict::Accepted {
-            round.forebear = Some(cycle.attempt.clone());
+            shared.last_accepted = Some(cycle.attempt.clone());
         }
         cycles.push(cycle);
     }
@@ -62,18 +62,18 @@ pub(crate) fn run(evolve: &Evolve, sessions: Sessions<'_>) -> Result<Vec<Cycle>>
 
 /// Judges a child that exists already. Nothing is archived or published.
 pub(crate) fn judge_revision(evolve: &Evolve, sessions: Sessions<'_>, revision: &str) -> Result<Cycle> {
-    let round = Round::open(evolve, sessions)?;
+    let shared = Cycles::open(evolve, sessions)?;
     let mut options = evolve.options.clone();
     options.checks.skips_unpinned = true;
-    let outcome = task::verify(&round.session, Some(revision), None, &options)?;
-    let Ruling { verdict, why, table } = round.judge(&outcome, &[], true)?;
+    let outcome = task::verify(&shared.session, Some(revision), None, &options)?;
+    let Ruling { verdict, why, table } = shared.judge(&outcome, &[], true)?;
     let blank = Attempt::new(String::new(), Vec::new(), Proposer::Poster, None);
     let attempt = Attempt { parent: Some(outcome.base), child: outcome.commit, verdict, why, table, ..blank };
     Ok(Cycle { attempt, outcome: None })
 }
 
-/// What the steps of a cycle share.
-struct Round<'a> {
+/// What the cycles of one command share.
+struct Cycles<'a> {
     evolve: &'a Evolve,
     sessions: Sessions<'a>,
     session: Session,
@@ -82,12 +82,12 @@ struct Round<'a> {
     /// The base, where that is not `HEAD` and no flag names it.
     own_commit: Option<String>,
     /// The accepted attempt that this cycle builds on.
-    forebear: Option<Attempt>,
+    last_accepted: Option<Attempt>,
     /// The reflections whose proposer has just reached the limits that it would have again.
     put_off: Vec<String>,
 }
 
-impl<'a> Round<'a> {
+impl<'a> Cycles<'a> {
     fn open(evolve: &'a Evolve, sessions: Sessions<'a>) -> Result<Self> {
         let session = sessions()?;
         let OwnSource { repo, base } = OwnSource::find(&session)?;
@@ -99,11 +99,20 @@ impl<'a> Round<'a> {
                 "leave `sandbox.mode` and AGENT_SANDBOX at auto",
             ));
         }
-        Ok(Self { evolve, sessions, session, repo, settings, own_commit: base, forebear: None, put_off: Vec::new() })
+        Ok(Self {
+            evolve,
+            sessions,
+            session,
+            repo,
+            settings,
+            own_commit: base,
+            last_accepted: None,
+            put_off: Vec::new(),
+        })
     }
 
     /// `None` if there is nothing to learn.
-    fn play(&self) -> Result<Option<Cycle>> {
+    fn next_cycle(&self) -> Result<Option<Cycle>> {
         let archive = Archive(self.settings.home.archive());
         let observer = &*self.session.observer;
         let mut all = gather(&folders(&self.settings, &self.repo), observer);
@@ -129,7 +138,8 @@ impl<'a> Round<'a> {
             let source = count(cause.reflections.len(), "reflection");
             observer.see(Event::Note(&format!("From {source}: {}", cause.words)));
             let ids = cause.reflections.iter().map(|reflection| reflection.id.clone()).collect();
-            attempt = Attempt::new(cause.words, ids, Proposer::Judge, self.forebear.as_ref().map(|one| one.id.clone()));
+            attempt =
+                Attempt::new(cause.words, ids, Proposer::Judge, self.last_accepted.as_ref().map(|one| one.id.clone()));
             let reflections = shown(&attempt);
             self.propose(&mut attempt, &reflections, diff)?
         };
@@ -149,7 +159,7 @@ impl<'a> Round<'a> {
     }
 
     fn options(&self) -> Options {
-        let base = self.forebear.as_ref().and_then(|attempt| attempt.branch.clone());
+        let base = self.last_accepted.as_ref().and_then(|attempt| attempt.branch.clone());
         let base = base.or(self.evolve.options.base.clone()).or(self.own_commit.clone());
         Options { base, ..self.evolve.options.clone() }
     }
@@ -169,12 +179,12 @@ impl<'a> Round<'a> {
         let work = if let Some(diff) = diff {
             attempt.proposer = Proposer::Poster;
             Work::Diff { bytes: diff.into() }
-        } else if let Some(left) = self.ask_the_child(&text)? {
+        } else if let Some(output) = self.proposal_of_child(&text)? {
             attempt.proposer = Proposer::Child;
-            match left {
-                Ok(left) if left.reached_a_limit => return Ok(Err((Verdict::Unfinished, UNFINISHED.into()))),
-                Ok(left) => Work::Diff { bytes: left.patch },
-                Err(foul) => return Ok(Err((Verdict::Rejected, foul))),
+            match output {
+                Ok(output) if output.reached_a_limit => return Ok(Err((Verdict::Unfinished, UNFINISHED.into()))),
+                Ok(output) => Work::Diff { bytes: output.patch },
+                Err(failure) => return Ok(Err((Verdict::Rejected, failure))),
             }
         } else {
             Work::Task { text }
@@ -198,11 +208,13 @@ impl<'a> Round<'a> {
     }
 
     /// What the last cycle's child proposes. `None` in a first cycle, or where a child cannot be lent the model.
-    fn ask_the_child(&self, text: &str) -> Result<Option<Result<Left, String>>> {
-        let Some(commit) = self.forebear.as_ref().and_then(|attempt| attempt.child.as_deref()) else { return Ok(None) };
+    fn proposal_of_child(&self, text: &str) -> Result<Option<Result<Output, String>>> {
+        let Some(commit) = self.last_accepted.as_ref().and_then(|attempt| attempt.child.as_deref()) else {
+            return Ok(None);
+        };
         let session = &self.session;
         let options = self.options();
-        let arena = Arena::new(session, &self.settings.evolve)?;
+        let builds = Builds::new(session, &self.settings.evolve)?;
         let workspace = Project::find(session, &options)?.workspace(session)?;
         if !workspace.reaches_ports() {
             session.observer.see(Event::Warning(
@@ -210,23 +222,23 @@ impl<'a> Round<'a> {
             ));
             return Ok(None);
         }
-        let binary = match arena.build(&workspace, &CommitId::new(commit), Side::Child)? {
+        let binary = match builds.build(&workspace, &CommitId::new(commit), Side::Child)? {
             Ok(binary) => binary,
-            Err(foul) => return Ok(Some(Err(foul))),
+            Err(failure) => return Ok(Some(Err(failure))),
         };
         let setup = workspace.rules.setup.clone();
         drop(workspace);
         let model = model::connect(self.settings.model.as_deref(), &self.settings, &(), &session.cancel)?;
         let proxy = Proxy::start(model, options.limits.max_cost, options.limits.cost(), &session.cancel)?;
         session.observer.see(Event::Note("The accepted child proposes the next change"));
-        let errand = Errand {
+        let job = Job {
             text,
             test: options.checks.test.as_deref(),
             setup: setup.as_deref(),
             steps: options.limits.steps(),
-            voice: Voice::Live(&proxy),
+            replies: Replies::Live(&proxy),
         };
-        arena.send(session, &options, &binary, &errand).map(Some)
+        builds.run(session, &options, &binary, &job).map(Some)
     }
 
     fn resume(&self, attempt: &Attempt) -> Result<Run> {
@@ -287,7 +299,7 @@ impl<'a> Round<'a> {
     fn judge(&self, outcome: &Outcome, reflections: &[Reflection], may_quote: bool) -> Result<Ruling> {
         let project = Project::find(&self.session, &Options { base: Some(outcome.base.clone()), ..self.options() })?;
         let workspace = project.workspace(&self.session)?;
-        let arena = &Arena::new(&self.session, &project.settings.evolve)?;
-        Judge { evolve: self.evolve, settings: &self.settings, arena, workspace, reflections, may_quote }.rule(outcome)
+        let builds = &Builds::new(&self.session, &project.settings.evolve)?;
+        Judge { evolve: self.evolve, settings: &self.settings, builds, workspace, reflections, may_quote }.rule(outcome)
     }
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use super::archive::{Row, Verdict};
-use super::arena::{Arena, Foul, Voice};
-use super::paired::{PairedTest, Played, Side, USUAL_COST};
+use super::builds::{Builds, Failure, Replies};
+use super::paired::{PairedTest, Side, SideResult, USUAL_COST};
 use super::proxy::Proxy;
 use super::replay::Replay;
 use super::sequential::{Aim, Decision, Score};
@@ -31,7 +31,7 @@ pub(super) struct Ruling {
 pub(super) struct Judge<'a> {
     pub evolve: &'a Evolve,
     pub settings: &'a Settings,
-    pub arena: &'a Arena<'a>,
+    pub builds: &'a Builds<'a>,
     pub workspace: Workspace,
     /// What the proposer was shown.
     pub reflections: &'a [Reflection],
@@ -40,7 +40,7 @@ pub(super) struct Judge<'a> {
 }
 
 /// The child's binary, and the parent's once it is needed.
-struct Contestants<'a> {
+struct Binaries<'a> {
     child: PathBuf,
     parent: Option<PathBuf>,
     base: &'a CommitId,
@@ -49,11 +49,11 @@ struct Contestants<'a> {
 impl Judge<'_> {
     pub fn rule(&self, outcome: &Outcome) -> Result<Ruling> {
         let mut table = Vec::new();
-        let (verdict, why) = self.weigh(outcome, &mut table)?.unwrap_or_else(|foul| (Verdict::Rejected, foul));
+        let (verdict, why) = self.weigh(outcome, &mut table)?.unwrap_or_else(|failure| (Verdict::Rejected, failure));
         Ok(Ruling { verdict, why, table })
     }
 
-    fn weigh(&self, outcome: &Outcome, table: &mut Vec<Row>) -> Result<Result<(Verdict, String), Foul>> {
+    fn weigh(&self, outcome: &Outcome, table: &mut Vec<Row>) -> Result<Result<(Verdict, String), Failure>> {
         let (Status::Verified, Some(commit), Some(tests)) = (outcome.status, &outcome.commit, &outcome.tests) else {
             return Ok(Err(format!("Its run ended as {}. {}", outcome.status, outcome.summary)));
         };
@@ -69,9 +69,9 @@ impl Judge<'_> {
         if regressions.is_empty() && !touches(policy::is_strategy) {
             return Ok(Err("No new test fails on the parent and passes on the child.".into()));
         }
-        let mut contestants = match self.build_and_replay(base, commit, table)? {
-            Ok(contestants) => contestants,
-            Err(foul) => return Ok(Err(foul)),
+        let mut binaries = match self.build_and_replay(base, commit, table)? {
+            Ok(binaries) => binaries,
+            Err(failure) => return Ok(Err(failure)),
         };
         let mended = format!("It passes {} that the parent fails.", count(regressions.len(), "new test"));
         if !touches(policy::is_strategy) {
@@ -79,9 +79,9 @@ impl Judge<'_> {
         }
         // A test can pin any wording of a prompt, so there it shows nothing.
         if regressions.is_empty() || touches(policy::is_prompt) {
-            return self.measure(&mut contestants, Aim::Better, table);
+            return self.measure(&mut binaries, Aim::Better, table);
         }
-        let measured = self.measure(&mut contestants, Aim::NoWorse, table)?;
+        let measured = self.measure(&mut binaries, Aim::NoWorse, table)?;
         Ok(measured.map(|(verdict, why)| (verdict, format!("{mended} {why}"))))
     }
 
@@ -123,23 +123,23 @@ impl Judge<'_> {
         base: &'a CommitId,
         commit: &CommitId,
         table: &mut Vec<Row>,
-    ) -> Result<Result<Contestants<'a>, Foul>> {
-        let replays = Replay::of(self.reflections, &Runs(self.settings.home.runs()), self.arena)?;
+    ) -> Result<Result<Binaries<'a>, Failure>> {
+        let replays = Replay::of(self.reflections, &Runs(self.settings.home.runs()), self.builds)?;
         let mut parent = None;
         let (child, by_the_parent) = thread::scope(|scope| {
             let parents_turn = scope.spawn(|| {
                 let solves = |(_, replay): &(_, Option<Replay>)| {
                     let Some(replay) = replay else { return Ok(false) };
-                    Ok(replay.is_solved_by(self.parent(&mut parent, base)?, self.arena)? == Ok(true))
+                    Ok(replay.is_solved_by(self.parent(&mut parent, base)?, self.builds)? == Ok(true))
                 };
                 replays.iter().map(solves).collect::<Result<Vec<_>>>()
             });
-            let child = self.arena.build(&self.workspace, commit, Side::Child);
+            let child = self.builds.build(&self.workspace, commit, Side::Child);
             (child, joined(parents_turn))
         });
         let child = match child? {
             Ok(child) => child,
-            Err(foul) => return Ok(Err(foul)),
+            Err(failure) => return Ok(Err(failure)),
         };
         for ((id, replay), parent_solves) in replays.iter().zip(by_the_parent?) {
             let what = format!("Replay of reflection {id}");
@@ -147,10 +147,10 @@ impl Judge<'_> {
                 table.push(Row::new(&what, "cannot be replayed", "cannot be replayed"));
                 continue;
             };
-            self.arena.session.observer.see(Event::Note(&what));
-            let child_solves = match replay.is_solved_by(&child, self.arena)? {
+            self.builds.session.observer.see(Event::Note(&what));
+            let child_solves = match replay.is_solved_by(&child, self.builds)? {
                 Ok(solves) => solves,
-                Err(foul) => return Ok(Err(format!("On {id}: {foul}"))),
+                Err(failure) => return Ok(Err(format!("On {id}: {failure}"))),
             };
             let word = |solves| if solves { "solved" } else { "not solved" };
             table.push(Row::new(&what, word(parent_solves), word(child_solves)));
@@ -158,17 +158,17 @@ impl Judge<'_> {
                 return Ok(Err("It fails a replay that the parent solves.".into()));
             }
         }
-        Ok(Ok(Contestants { child, parent, base }))
+        Ok(Ok(Binaries { child, parent, base }))
     }
 
     fn measure(
         &self,
-        contestants: &mut Contestants<'_>,
+        binaries: &mut Binaries<'_>,
         aim: Aim,
         table: &mut Vec<Row>,
-    ) -> Result<Result<(Verdict, String), Foul>> {
+    ) -> Result<Result<(Verdict, String), Failure>> {
         let evolve = self.evolve;
-        let session = self.arena.session;
+        let session = self.builds.session;
         let unmeasured = |why: &str| Ok(Ok((Verdict::Unmeasured, format!("It is unmeasured: {why}."))));
         let model = match model::connect(self.settings.model.as_deref(), self.settings, &(), &session.cancel) {
             Ok(model) if !model.name().starts_with("replay:") => model,
@@ -178,10 +178,8 @@ impl Judge<'_> {
             return unmeasured("without user namespaces, a sandboxed child cannot be lent the model");
         }
         let exported = temporary_folder("agent-evolve-")?;
-        let suite = evolve
-            .suite
-            .clone()
-            .map_or_else(|| export(&self.workspace.store, contestants.base, exported.path()), Ok)?;
+        let suite =
+            evolve.suite.clone().map_or_else(|| export(&self.workspace.store, binaries.base, exported.path()), Ok)?;
         let mut tasks = if suite.is_dir() || evolve.suite.is_some() { eval::load(&suite)? } else { Vec::new() };
         let was_seen = |task: &Task| {
             self.reflections
@@ -193,25 +191,26 @@ impl Judge<'_> {
             return unmeasured("there is no held-out task to run");
         }
         let proxy = Proxy::start(model, evolve.judge_cost, USUAL_COST, &session.cancel)?;
-        let mut foul = None;
+        let mut failure = None;
         let test = PairedTest { evolve, tasks: &tasks, aim, observer: &*session.observer };
         let measured = test.run(|task, side| {
-            let solved = match self.play(contestants, side, task, evolve.options.limits.steps(), Voice::Live(&proxy))? {
-                Ok(solved) => solved,
-                Err(why) => {
-                    foul = Some(why);
-                    return Ok(Played::Stop);
-                }
-            };
+            let solved =
+                match self.run_side(binaries, side, task, evolve.options.limits.steps(), Replies::Live(&proxy))? {
+                    Ok(solved) => solved,
+                    Err(why) => {
+                        failure = Some(why);
+                        return Ok(SideResult::Stop);
+                    }
+                };
             let (steps, usage) = proxy.spent_by_the_run();
             Ok(if proxy.is_spent() {
-                Played::Stop
+                SideResult::Stop
             } else {
-                Played::Scored(Score { solved: solved.into(), steps, usage })
+                SideResult::Scored(Score { solved: solved.into(), steps, usage })
             })
         })?;
-        if let Some(foul) = foul {
-            return Ok(Err(foul));
+        if let Some(failure) = failure {
+            return Ok(Err(failure));
         }
         table.extend_from_slice(&measured.rows);
         if measured.decision.is_some_and(Decision::accepts) {
@@ -224,27 +223,27 @@ impl Judge<'_> {
     }
 
     /// Whether that side solves `task`. A parent that crashes has only failed.
-    fn play(
+    fn run_side(
         &self,
-        contestants: &mut Contestants<'_>,
+        binaries: &mut Binaries<'_>,
         side: Side,
         task: &Task,
         steps: u32,
-        voice: Voice<'_>,
-    ) -> Result<Result<bool, Foul>> {
+        replies: Replies<'_>,
+    ) -> Result<Result<bool, Failure>> {
         if side == Side::Child {
-            let solved = self.arena.solves(&contestants.child, task, steps, voice)?;
-            return Ok(solved.map_err(|foul| format!("On {}: {foul}", list(&[&task.id], 1))));
+            let solved = self.builds.solves(&binaries.child, task, steps, replies)?;
+            return Ok(solved.map_err(|failure| format!("On {}: {failure}", list(&[&task.id], 1))));
         }
-        let parent = self.parent(&mut contestants.parent, contestants.base)?;
-        Ok(Ok(self.arena.solves(parent, task, steps, voice)?.unwrap_or(false)))
+        let parent = self.parent(&mut binaries.parent, binaries.base)?;
+        Ok(Ok(self.builds.solves(parent, task, steps, replies)?.unwrap_or(false)))
     }
 
     /// The parent's binary, which is built the first time.
     fn parent<'a>(&self, built: &'a mut Option<PathBuf>, base: &CommitId) -> Result<&'a Path> {
         let binary = match built.take() {
             Some(binary) => binary,
-            None => self.arena.build(&self.workspace, base, Side::Parent)?.context("judge the child")?,
+            None => self.builds.build(&self.workspace, base, Side::Parent)?.context("judge the child")?,
         };
         Ok(built.insert(binary))
     }

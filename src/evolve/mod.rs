@@ -1,7 +1,7 @@
 //! Turns reflections into proven changes to the agent itself. `docs/evolve.md` gives the rules.
 
 mod archive;
-mod arena;
+mod builds;
 mod causes;
 mod cycle;
 mod judge;

@@ -27,7 +27,7 @@ pub(super) struct PairedTest<'a> {
 }
 
 /// What came of giving one side a task.
-pub(super) enum Played {
+pub(super) enum SideResult {
     Scored(Score),
     /// Nobody could solve it here, so it is not drawn again.
     Unusable,
@@ -45,7 +45,7 @@ pub(super) struct Measured {
 }
 
 impl PairedTest<'_> {
-    pub fn run(&self, mut play: impl FnMut(&Task, Side) -> Result<Played>) -> Result<Measured> {
+    pub fn run(&self, mut run_side: impl FnMut(&Task, Side) -> Result<SideResult>) -> Result<Measured> {
         let mut tally = Tally::default();
         let mut usable: Vec<_> = self.tasks.iter().collect();
         let mut drawn = BTreeSet::new();
@@ -57,14 +57,14 @@ impl PairedTest<'_> {
                 if tally.pairs.is_multiple_of(2) { [Side::Parent, Side::Child] } else { [Side::Child, Side::Parent] };
             let [mut parent, mut child] = [Score::default(), Score::default()];
             for side in order {
-                match play(task, side)? {
-                    Played::Scored(score) if side == Side::Parent => parent = score,
-                    Played::Scored(score) => child = score,
-                    Played::Unusable => {
+                match run_side(task, side)? {
+                    SideResult::Scored(score) if side == Side::Parent => parent = score,
+                    SideResult::Scored(score) => child = score,
+                    SideResult::Unusable => {
                         usable.retain(|other| other.id != task.id);
                         continue 'pairs;
                     }
-                    Played::Stop => break 'pairs,
+                    SideResult::Stop => break 'pairs,
                 }
             }
             drawn.insert(&task.id);

@@ -15,11 +15,11 @@ const LARGEST_REQUEST: usize = 16 << 20;
 pub(super) struct Proxy {
     pub port: u16,
     pub key: String,
-    ledger: Arc<Mutex<Ledger>>,
+    meter: Arc<Mutex<Meter>>,
     cancel: Cancel,
 }
 
-struct Ledger {
+struct Meter {
     model: Box<dyn Model>,
     /// By their first call's id, since a provider wants its own form of a turn back.
     replies: HashMap<String, Reply>,
@@ -29,7 +29,7 @@ struct Ledger {
     requests_left: u32,
     cost: f64,
     budget: f64,
-    /// Whether the user gave that, and so counts on it.
+    /// Whether the user set the budget, and so counts on it.
     is_budget_given: bool,
     outage: Option<Error>,
 }
@@ -39,7 +39,7 @@ impl Proxy {
     pub fn start(model: Box<dyn Model>, given_budget: Option<f64>, usual_budget: f64, cancel: &Cancel) -> Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").context("listen on loopback")?;
         let port = listener.local_addr().context("listen on loopback")?.port();
-        let ledger = Ledger {
+        let meter = Meter {
             model,
             replies: HashMap::new(),
             steps: 0,
@@ -53,17 +53,17 @@ impl Proxy {
         let proxy = Self {
             port,
             key: format!("{:032x}", fastrand::u128(..)),
-            ledger: Arc::new(Mutex::new(ledger)),
+            meter: Arc::new(Mutex::new(meter)),
             cancel: cancel.child(),
         };
         let key = proxy.key.clone();
         let is_known = move |token: &str| token == key;
-        let ledger = Arc::clone(&proxy.ledger);
+        let meter = Arc::clone(&proxy.meter);
         let stop = proxy.cancel.clone();
         let cancel = proxy.cancel.clone();
         let answer = move |request: net::Request| match serde_json::from_slice(&request.body.unwrap_or_default()) {
             _ if !request.is_authorized => refusal(401, "invalid_api_key"),
-            Ok(body) => lock(&ledger).answer(&body, &cancel),
+            Ok(body) => lock(&meter).answer(&body, &cancel),
             Err(_) => refusal(400, "the request is not JSON"),
         };
         std::thread::spawn(move || net::serve(listener, LARGEST_REQUEST, is_known, &stop, answer));
@@ -71,27 +71,27 @@ impl Proxy {
     }
 
     /// Begins a run that may take `steps` steps, and as many requests again for compaction and the like.
-    pub fn admit(&self, steps: u32) {
-        let mut ledger = lock(&self.ledger);
-        ledger.steps = 0;
-        ledger.usage = Usage::default();
-        ledger.requests_left = steps.saturating_mul(2).saturating_add(2);
-        ledger.replies.clear();
+    pub fn begin_run(&self, steps: u32) {
+        let mut meter = lock(&self.meter);
+        meter.steps = 0;
+        meter.usage = Usage::default();
+        meter.requests_left = steps.saturating_mul(2).saturating_add(2);
+        meter.replies.clear();
     }
 
-    /// The steps and the tokens since [`Self::admit`].
+    /// The steps and the tokens since [`Self::begin_run`].
     pub fn spent_by_the_run(&self) -> (u32, Usage) {
-        let ledger = lock(&self.ledger);
-        (ledger.steps, ledger.usage)
+        let meter = lock(&self.meter);
+        (meter.steps, meter.usage)
     }
 
     /// An outage of the model says nothing about whoever asked it.
     pub fn check(&self) -> Result<()> {
-        lock(&self.ledger).outage.take().map_or(Ok(()), Err)
+        lock(&self.meter).outage.take().map_or(Ok(()), Err)
     }
 
     pub fn is_spent(&self) -> bool {
-        lock(&self.ledger).is_spent()
+        lock(&self.meter).is_spent()
     }
 }
 
@@ -101,7 +101,7 @@ impl Drop for Proxy {
     }
 }
 
-impl Ledger {
+impl Meter {
     fn is_spent(&self) -> bool {
         self.cost >= self.budget
     }
@@ -184,8 +184,8 @@ impl Ledger {
     }
 }
 
-fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
-    ledger.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(meter: &Mutex<Meter>) -> MutexGuard<'_, Meter> {
+    meter.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -1,8 +1,8 @@
-//! The runs behind reflections, whose recorded replies can be played to a contestant. That costs no tokens.
+//! The runs behind reflections, whose recorded replies can be played to the parent and the child. That costs no tokens.
 
 use std::path::{Path, PathBuf};
 
-use super::arena::{Arena, Foul, Voice};
+use super::builds::{Builds, Failure, Replies};
 use crate::eval::Task;
 use crate::journal::{Runs, State};
 use crate::reflection::Reflection;
@@ -18,7 +18,7 @@ pub(super) struct Replay {
 
 impl Replay {
     /// By the id of each reflection whose journal is at hand. `None` for a run that cannot be replayed.
-    pub fn of(reflections: &[Reflection], runs: &Runs, arena: &Arena<'_>) -> Result<Vec<(String, Option<Self>)>> {
+    pub fn of(reflections: &[Reflection], runs: &Runs, builds: &Builds<'_>) -> Result<Vec<(String, Option<Self>)>> {
         let known = runs.ids();
         let mut all = Vec::new();
         for reflection in reflections.iter().filter(|it| known.contains(&it.about.run)).take(MOST_REPLAYS) {
@@ -30,18 +30,18 @@ impl Replay {
             });
             let steps = state.spent.steps;
             let Some(task) = task.filter(|task| {
-                steps > 0 && start.start_tree == start.base_tree && task.stage(&arena.session.cancel).is_ok()
+                steps > 0 && start.start_tree == start.base_tree && task.stage(&builds.session.cancel).is_ok()
             }) else {
                 all.push((id.clone(), None));
                 continue;
             };
-            let recording = arena.keep_recording(id, &runs.0.join(&start.run).join("journal.jsonl"))?;
+            let recording = builds.keep_recording(id, &runs.0.join(&start.run).join("journal.jsonl"))?;
             all.push((id.clone(), Some(Self { task, steps, recording })));
         }
         Ok(all)
     }
 
-    pub fn is_solved_by(&self, binary: &Path, arena: &Arena<'_>) -> Result<Result<bool, Foul>> {
-        arena.solves(binary, &self.task, self.steps, Voice::Recorded(&self.recording))
+    pub fn is_solved_by(&self, binary: &Path, builds: &Builds<'_>) -> Result<Result<bool, Failure>> {
+        builds.solves(binary, &self.task, self.steps, Replies::Recorded(&self.recording))
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::super::Evolve;
-use super::super::paired::{Measured, PairedTest, Played, Side, USUAL_COST};
+use super::super::paired::{Measured, PairedTest, Side, SideResult, USUAL_COST};
 use super::super::sequential::{Aim, Score};
 use super::groups::Group;
 use super::memory::HeldOut;
@@ -64,11 +64,11 @@ impl LessonsTest<'_> {
             return Ok(Err("there is no task that did not teach them".into()));
         }
         session.observer.see(Event::Note(&format!("Measuring the lessons on {}", count(tasks.len(), "task"))));
-        let measured = self.play(&tasks)?;
+        let measured = self.run_pairs(&tasks)?;
         Ok(if measured.pairs == 0 { Err("no pair of runs could be finished".into()) } else { Ok(measured) })
     }
 
-    fn play(&self, tasks: &[Task]) -> Result<Measured> {
+    fn run_pairs(&self, tasks: &[Task]) -> Result<Measured> {
         let Self { evolve, session, .. } = *self;
         let given = evolve.options.clone();
         let options = Options {
@@ -85,7 +85,7 @@ impl LessonsTest<'_> {
         let mut cost = 0.0;
         PairedTest { evolve, tasks, aim: Aim::Better, observer: &*session.observer }.run(|task, side| {
             if cost >= evolve.judge_cost.unwrap_or(USUAL_COST) {
-                return Ok(Played::Stop);
+                return Ok(SideResult::Stop);
             }
             let mut task = task.clone();
             task.instructions = if side == Side::Child { Some(self.with.clone()) } else { self.without.clone() };
@@ -94,7 +94,7 @@ impl LessonsTest<'_> {
                 let grading = Grading { env: &self.settings.env, options: &options, cancel: &session.cancel };
                 if let Some(flaw) = grading.validate(&task)?.flaw {
                     session.observer.see(Event::Warning(&format!("The task {} is left out: {flaw}", task.id)));
-                    return Ok(Played::Unusable);
+                    return Ok(SideResult::Unusable);
                 }
                 let cause = format!("the paired test stopped at {}: {}", task.id, record.why.unwrap_or_default());
                 return Err(Error::outside(cause).with_hint("`agent evolve --lessons` takes these lessons up again"));
@@ -104,7 +104,7 @@ impl LessonsTest<'_> {
                 return Err(Error::usage("--judge-cost cannot be kept, since the model's price is unknown", hint));
             }
             cost += record.usage.cost_usd.unwrap_or(0.0);
-            Ok(Played::Scored(Score {
+            Ok(SideResult::Scored(Score {
                 solved: (record.passed == Some(true)).into(),
                 steps: record.steps,
                 usage: record.usage,

@@ -24,7 +24,7 @@ pub(crate) fn learn(evolve: &Evolve, sessions: Sessions<'_>) -> Result<Option<Le
     let mut lessons = CurrentLessons::open(evolve, sessions)?;
     let _lock = Archive(lessons.folder()).lock()?;
     let mut memory = Memory::read(&lessons.folder())?;
-    if let Some(learnt) = lessons.go_on(&mut memory)? {
+    if let Some(learnt) = lessons.resume(&mut memory)? {
         return Ok(Some(learnt));
     }
     let retired = lessons.retire(&mut memory)?;

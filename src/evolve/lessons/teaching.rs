@@ -29,7 +29,7 @@ const MOST_TURNED_DOWN_SHOWN: usize = 20;
 
 impl CurrentLessons<'_> {
     /// Takes up the run that an earlier time left unfinished, unless `agent resume` has ended it.
-    pub fn go_on(&mut self, memory: &mut Memory) -> Result<Option<Learnt>> {
+    pub fn resume(&mut self, memory: &mut Memory) -> Result<Option<Learnt>> {
         let Some(mut pending) = memory.pending.clone() else { return Ok(None) };
         pending.tasks = HeldOut::of(self.evolve).or(pending.tasks);
         let entries = Runs(self.project.settings.home.runs()).read(&pending.run);

@@ -1,4 +1,4 @@
-//! A contestant has no network, so the judge installs what its task needs.
+//! A build of the agent has no network, so the judge installs what its task needs.
 
 use serde_json::json;
 

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::toy::*;
 use crate::kit::*;
 
-/// A contestant takes at least two replies whether or not it solves its task.
+/// A build takes at least two replies whether or not it solves its task.
 fn play(world: &World, solves: [bool; 2], detours: [usize; 2]) {
     world.model.go_on_with(move |text, replies| {
         let side = usize::from(text.contains("Be careful"));

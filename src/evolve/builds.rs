@@ -24,45 +24,47 @@ use crate::workspace::{PrivateCheckout, Role, Workspace};
 const BUILD: &str = "cargo build --locked";
 const BINARY: &str = "target/debug/agent";
 const USUAL_SECONDS: u64 = 1800;
-/// It is in a sandbox already.
+/// A build runs in a sandbox already.
 const OWN_SETTINGS: &str = r#"export AGENT_HOME="$HOME/.cache/agent" AGENT_SANDBOX=none"#;
-/// Where the history is withheld, it needs a repository to work in.
+/// Where the history is withheld, a build needs a repository to work in.
 const OWN_REPOSITORY: &str = "[ -d .git ] || { git init -q && git add -A && \
     git -c user.name=agent -c user.email=agent@users.noreply.github.com commit -qm Base; } >/dev/null";
 
-/// How a contestant broke the rules: it did not build, hung or crashed.
-pub(super) type Foul = String;
+/// How the parent or the child failed: it did not build, hung or crashed.
+pub(super) type Failure = String;
 
-pub(super) struct Arena<'a> {
+/// The parent's and the child's.
+pub(super) struct Builds<'a> {
     pub session: &'a Session,
     settings: EvolveSettings,
-    /// The contestants and the recordings, which the sandbox may read.
+    /// The binaries and the recordings, which the sandbox may read.
     folder: TempDir,
 }
 
-/// What a contestant left.
-pub(super) struct Left {
+/// What a build made of a task.
+pub(super) struct Output {
     pub patch: Vec<u8>,
-    /// By its own word.
+    /// As the build itself reports.
     pub reached_a_limit: bool,
 }
 
+/// Where a build gets the model's replies.
 #[derive(Clone, Copy)]
-pub(super) enum Voice<'a> {
+pub(super) enum Replies<'a> {
     Recorded(&'a Path),
     Live(&'a Proxy),
 }
 
-/// What a contestant is asked to do.
-pub(super) struct Errand<'a> {
+/// What a build is asked to do.
+pub(super) struct Job<'a> {
     pub text: &'a str,
     pub test: Option<&'a str>,
     pub setup: Option<&'a str>,
     pub steps: u32,
-    pub voice: Voice<'a>,
+    pub replies: Replies<'a>,
 }
 
-impl<'a> Arena<'a> {
+impl<'a> Builds<'a> {
     pub fn new(session: &'a Session, settings: &EvolveSettings) -> Result<Self> {
         Ok(Self { session, settings: settings.clone(), folder: temporary_folder("agent-evolve-")? })
     }
@@ -74,7 +76,7 @@ impl<'a> Arena<'a> {
     }
 
     /// Builds `commit`. A child must also get through the demonstration task.
-    pub fn build(&self, workspace: &Workspace, commit: &CommitId, side: Side) -> Result<Result<PathBuf, Foul>> {
+    pub fn build(&self, workspace: &Workspace, commit: &CommitId, side: Side) -> Result<Result<PathBuf, Failure>> {
         // Where a child's code has run, it may have spoilt the build cache.
         let (name, role) = if side == Side::Child { ("child", Role::Proof) } else { ("parent", Role::Base) };
         self.session.observer.see(Event::Note(&format!("Building the {name}")));
@@ -93,7 +95,7 @@ impl<'a> Arena<'a> {
         let is_its_own =
             made.canonicalize().is_ok_and(|real| real.starts_with(&checkout.worktree.dir) && real.is_file());
         if !built.succeeded() || !is_its_own {
-            return Ok(Err(foul(&format!("The {name} does not build"), &built)));
+            return Ok(Err(failure_of(&format!("The {name} does not build"), &built)));
         }
         let binary = self.folder.path().join(name);
         fs::copy(&made, &binary).context(format!("copy {}", made.display()))?;
@@ -101,51 +103,61 @@ impl<'a> Arena<'a> {
             return Ok(Ok(binary));
         }
         let demonstration = format!("{OWN_SETTINGS}; {} demo --yes", shell_word(&made.to_string_lossy()));
-        let shown = checkout.shell.command(&demonstration).timeout(self.limit()).run(&self.session.cancel)?;
-        Ok(if shown.succeeded() { Ok(binary) } else { Err(foul(&format!("The {name} fails `agent demo`"), &shown)) })
+        let shown = checkout.shell.command(&demonstration).timeout(self.timeout()).run(&self.session.cancel)?;
+        Ok(if shown.succeeded() {
+            Ok(binary)
+        } else {
+            Err(failure_of(&format!("The {name} fails `agent demo`"), &shown))
+        })
     }
 
     /// Whether `binary` solves `task`, by the judge's own run of the task's tests.
-    pub fn solves(&self, binary: &Path, task: &Task, steps: u32, voice: Voice<'_>) -> Result<Result<bool, Foul>> {
+    pub fn solves(
+        &self,
+        binary: &Path,
+        task: &Task,
+        steps: u32,
+        replies: Replies<'_>,
+    ) -> Result<Result<bool, Failure>> {
         let stage = task.stage(&self.session.cancel)?;
         let session = stage.session(&self.session.env, &self.session.cancel);
-        let errand = Errand { text: &task.text, test: Some(&task.test), setup: task.setup.as_deref(), steps, voice };
+        let job = Job { text: &task.text, test: Some(&task.test), setup: task.setup.as_deref(), steps, replies };
         let mut options = Options::default();
-        // What these need is installed before the contestant starts, since it has no network.
+        // What these need is installed before the build starts, since it has no network.
         options.checks.test = Some(task.test.clone());
         options.checks.setup.clone_from(&task.setup);
-        match self.send(&session, &options, binary, &errand)? {
+        match self.run(&session, &options, binary, &job)? {
             // The tests of a replayed run may have passed before it.
-            Ok(left) if left.patch.is_empty() => Ok(Ok(false)),
-            Ok(left) => eval::grade(task, &stage, &left.patch, &self.session.env, &self.session.cancel).map(Ok),
-            Err(foul) => Ok(Err(foul)),
+            Ok(output) if output.patch.is_empty() => Ok(Ok(false)),
+            Ok(output) => eval::grade(task, &stage, &output.patch, &self.session.env, &self.session.cancel).map(Ok),
+            Err(failure) => Ok(Err(failure)),
         }
     }
 
     /// What `binary` makes in the repository of `session`.
-    pub fn send(
+    pub fn run(
         &self,
         session: &Session,
         options: &Options,
         binary: &Path,
-        errand: &Errand<'_>,
-    ) -> Result<Result<Left, Foul>> {
+        job: &Job<'_>,
+    ) -> Result<Result<Output, Failure>> {
         let mut project = Project::find(session, options)?;
-        self.confine(&mut project.settings, errand.voice);
+        self.confine(&mut project.settings, job.replies);
         let workspace = project.workspace(session)?;
         let mut checkout = workspace.checkout(Role::Work, &session.cancel)?;
         checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
         checkout.provision()?;
         let mut words =
             vec![binary.to_string_lossy().into_owned(), "task".into(), "-".into(), "--yes".into(), "--json".into()];
-        words.push(format!("--max-steps={}", errand.steps));
-        words.extend(errand.test.map(|test| format!("--test={test}")));
+        words.push(format!("--max-steps={}", job.steps));
+        words.extend(job.test.map(|test| format!("--test={test}")));
         // Set-up has run here already, and inside there is no network to run it again with.
-        words.extend(errand.setup.map(|_| "--setup=true".into()));
-        let variables = match errand.voice {
-            Voice::Recorded(file) => vec![("AGENT_MODEL", format!("replay:{}", file.display()))],
-            Voice::Live(proxy) => {
-                proxy.admit(errand.steps);
+        words.extend(job.setup.map(|_| "--setup=true".into()));
+        let variables = match job.replies {
+            Replies::Recorded(file) => vec![("AGENT_MODEL", format!("replay:{}", file.display()))],
+            Replies::Live(proxy) => {
+                proxy.begin_run(job.steps);
                 let url = format!("http://127.0.0.1:{}/v1", proxy.port);
                 vec![
                     ("AGENT_MODEL", "compat:lent".into()),
@@ -160,22 +172,22 @@ impl<'a> Arena<'a> {
         let finished = checkout
             .shell
             .command_with(&line, &variables)
-            .input(errand.text)
-            .timeout(self.limit())
+            .input(job.text)
+            .timeout(self.timeout())
             .run(&session.cancel)?;
-        let may_fail = match errand.voice {
+        let may_fail = match job.replies {
             // A recording runs out when the agent asks for more steps than it had.
-            Voice::Recorded(_) => true,
-            Voice::Live(proxy) => proxy.check().map(|()| proxy.is_spent())?,
+            Replies::Recorded(_) => true,
+            Replies::Live(proxy) => proxy.check().map(|()| proxy.is_spent())?,
         };
         let is_orderly =
             matches!(finished.code(), Some(0 | 1 | 3 | 5)) || (may_fail && matches!(finished.code(), Some(2 | 6)));
         match serde_json::from_slice::<Value>(&finished.stdout) {
             Ok(outcome) if is_orderly => {
                 let reasons = Vec::<Reason>::deserialize(&outcome["reasons"]).unwrap_or_default();
-                Ok(Ok(Left { patch: self.patch_of(&checkout, &outcome)?, reached_a_limit: is_a_limit(&reasons) }))
+                Ok(Ok(Output { patch: self.patch_of(&checkout, &outcome)?, reached_a_limit: is_a_limit(&reasons) }))
             }
-            _ => Ok(Err(foul("It did not end a task in order", &finished))),
+            _ => Ok(Err(failure_of("It did not end a task in order", &finished))),
         }
     }
 
@@ -186,21 +198,21 @@ impl<'a> Arena<'a> {
             (None, None) => return Ok(Vec::new()),
         };
         let reader = checkout.shell.command(&format!("{line} 2>/dev/null")).merged(DIFF.bytes as usize);
-        Ok(reader.timeout(self.limit()).run(&self.session.cancel)?.stdout)
+        Ok(reader.timeout(self.timeout()).run(&self.session.cancel)?.stdout)
     }
 
-    /// Whatever the user allows their own commands, a contestant has no network but the way to the model.
-    fn confine(&self, settings: &mut Settings, voice: Voice<'_>) {
+    /// Whatever the user allows their own commands, a build has no network but the way to the model.
+    fn confine(&self, settings: &mut Settings, replies: Replies<'_>) {
         let sandbox = &mut settings.sandbox;
         (sandbox.network, sandbox.ports, sandbox.variables, sandbox.write) = Default::default();
         sandbox.hosts.clear();
         sandbox.read.push(self.folder.path().into());
-        if let Voice::Live(proxy) = voice {
+        if let Replies::Live(proxy) = replies {
             sandbox.ports.extend(NonZeroU16::new(proxy.port));
         }
     }
 
-    fn limit(&self) -> Duration {
+    fn timeout(&self) -> Duration {
         Duration::from_secs(self.settings.timeout.map_or(USUAL_SECONDS, u64::from))
     }
 }
@@ -209,6 +221,6 @@ pub(super) fn is_a_limit(reasons: &[Reason]) -> bool {
     reasons.iter().any(|it| matches!(it, Reason::StepLimit | Reason::CostLimit | Reason::TimeLimit | Reason::Stuck))
 }
 
-fn foul(what: &str, finished: &Finished) -> Foul {
+fn failure_of(what: &str, finished: &Finished) -> Failure {
     format!("{what} ({}).\n{}", finished.ending(), fenced("", &finished.excerpt(1500)))
 }
