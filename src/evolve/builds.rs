@@ -58,8 +58,7 @@ pub(super) enum Replies<'a> {
 /// What a build is asked to do.
 pub(super) struct Job<'a> {
     pub text: &'a str,
-    pub test: Option<&'a str>,
-    pub setup: Option<&'a str>,
+    pub has_setup: bool,
     pub steps: u32,
     pub replies: Replies<'a>,
 }
@@ -121,7 +120,7 @@ impl<'a> Builds<'a> {
     ) -> Result<Result<bool, Failure>> {
         let stage = task.stage(&self.session.cancel)?;
         let session = stage.session(&self.session.env, &self.session.cancel);
-        let job = Job { text: &task.text, test: Some(&task.test), setup: task.setup.as_deref(), steps, replies };
+        let job = Job { text: &task.text, has_setup: task.setup.is_some(), steps, replies };
         let mut options = Options::default();
         // What these need is installed before the build starts, since it has no network.
         options.checks.test = Some(task.test.clone());
@@ -151,9 +150,11 @@ impl<'a> Builds<'a> {
         let mut words =
             vec![binary.to_string_lossy().into_owned(), "task".into(), "-".into(), "--yes".into(), "--json".into()];
         words.push(format!("--max-steps={}", job.steps));
-        words.extend(job.test.map(|test| format!("--test={test}")));
-        // Set-up has run here already, and inside there is no network to run it again with.
-        words.extend(job.setup.map(|_| "--setup=true".into()));
+        words.extend(options.checks.test.as_ref().map(|test| format!("--test={test}")));
+        if job.has_setup {
+            // Set-up has run here already, and inside there is no network to run it again with.
+            words.push("--setup=true".into());
+        }
         let variables = match job.replies {
             Replies::Recorded(file) => vec![("AGENT_MODEL", format!("replay:{}", file.display()))],
             Replies::Live(proxy) => {

@@ -43,7 +43,9 @@ impl Cycle {
 pub(crate) fn run(evolve: &Evolve, sessions: Sessions<'_>) -> Result<Vec<Cycle>> {
     let mut shared = Cycles::open(evolve, sessions)?;
     // Found out before a token is spent.
-    evolve.suite.as_deref().map(crate::eval::load).transpose()?;
+    if let Some(suite) = &evolve.suite {
+        crate::eval::load(suite)?;
+    }
     let _lock = Archive(shared.settings.home.archive()).lock()?;
     let mut cycles: Vec<Cycle> = Vec::new();
     while cycles.len() < evolve.cycles as usize && cycles.last().is_none_or(|it| it.attempt.verdict != Verdict::Pending)
@@ -226,18 +228,12 @@ impl<'a> Cycles<'a> {
             Ok(binary) => binary,
             Err(failure) => return Ok(Some(Err(failure))),
         };
-        let setup = workspace.rules.setup.clone();
+        let has_setup = workspace.rules.setup.is_some();
         drop(workspace);
         let model = model::connect(self.settings.model.as_deref(), &self.settings, &(), &session.cancel)?;
         let proxy = Proxy::start(model, options.limits.max_cost, options.limits.cost(), &session.cancel)?;
         session.observer.see(Event::Note("The accepted child proposes the next change"));
-        let job = Job {
-            text,
-            test: options.checks.test.as_deref(),
-            setup: setup.as_deref(),
-            steps: options.limits.steps(),
-            replies: Replies::Live(&proxy),
-        };
+        let job = Job { text, has_setup, steps: options.limits.steps(), replies: Replies::Live(&proxy) };
         builds.run(session, &options, &binary, &job).map(Some)
     }
 

@@ -1,10 +1,9 @@
 //! Decides on a child whose tests have passed. An error or a timeout of the child's rejects it.
 
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use super::archive::{Row, Verdict};
-use super::builds::{Builds, Failure, Replies};
+use super::builds::{Builds, Replies};
 use super::paired::{PairedTest, Side, SideResult, USUAL_COST};
 use super::proxy::Proxy;
 use super::replay::Replay;
@@ -17,9 +16,9 @@ use crate::git::{Mode, Store};
 use crate::journal::Runs;
 use crate::model;
 use crate::reflection::Reflection;
-use crate::types::text::{count, list};
-use crate::types::threads::joined;
-use crate::types::{CommitId, Context, Event, Outcome, Result, Status};
+use crate::types::text::{count, shorten};
+use crate::types::threads::both;
+use crate::types::{CommitId, Context, Error, Event, Outcome, Result, Status};
 use crate::workspace::Workspace;
 
 pub(super) struct Ruling {
@@ -39,50 +38,63 @@ pub(super) struct Judge<'a> {
     pub may_quote: bool,
 }
 
-/// The child's binary, and the parent's once it is needed.
-struct Binaries<'a> {
-    child: PathBuf,
-    parent: Option<PathBuf>,
-    base: &'a CommitId,
+struct Parent<'a> {
+    commit: &'a CommitId,
+    /// It is built when it is first needed.
+    binary: Option<PathBuf>,
+}
+
+/// Why the judge does not get to the end.
+enum Stop {
+    Rejected(String),
+    /// It says nothing about the child.
+    Error(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
 }
 
 impl Judge<'_> {
     pub fn rule(&self, outcome: &Outcome) -> Result<Ruling> {
         let mut table = Vec::new();
-        let (verdict, why) = self.weigh(outcome, &mut table)?.unwrap_or_else(|failure| (Verdict::Rejected, failure));
-        Ok(Ruling { verdict, why, table })
+        match self.weigh(outcome, &mut table) {
+            Ok((verdict, why)) => Ok(Ruling { verdict, why, table }),
+            Err(Stop::Rejected(why)) => Ok(Ruling { verdict: Verdict::Rejected, why, table }),
+            Err(Stop::Error(error)) => Err(error),
+        }
     }
 
-    fn weigh(&self, outcome: &Outcome, table: &mut Vec<Row>) -> Result<Result<(Verdict, String), Failure>> {
+    fn weigh(&self, outcome: &Outcome, table: &mut Vec<Row>) -> Result<(Verdict, String), Stop> {
         let (Status::Verified, Some(commit), Some(tests)) = (outcome.status, &outcome.commit, &outcome.tests) else {
-            return Ok(Err(format!("Its run ended as {}. {}", outcome.status, outcome.summary)));
+            return Err(Stop::Rejected(format!("Its run ended as {}. {}", outcome.status, outcome.summary)));
         };
         let base = &CommitId::new(&outcome.base);
         let commit = &CommitId::new(commit);
         if let Some(objection) = self.objection(base, commit)? {
-            return Ok(Err(objection));
+            return Err(Stop::Rejected(objection));
         }
         table.push(Row::new("The tests that pass on the parent", "pass", "pass"));
         let regressions: Vec<_> = tests.fixed.iter().filter(|id| tests.new.contains(id)).collect();
         table.extend(regressions.iter().take(10).map(|id| Row::new(&format!("New test {id}"), "fails", "passes")));
         let touches = |is_such: fn(&str) -> bool| outcome.files.iter().any(|path| is_such(path));
         if regressions.is_empty() && !touches(policy::is_strategy) {
-            return Ok(Err("No new test fails on the parent and passes on the child.".into()));
+            return Err(Stop::Rejected("No new test fails on the parent and passes on the child.".into()));
         }
-        let mut binaries = match self.build_and_replay(base, commit, table)? {
-            Ok(binaries) => binaries,
-            Err(failure) => return Ok(Err(failure)),
-        };
+        let mut parent = Parent { commit: base, binary: None };
+        let child = self.build_and_replay(&mut parent, commit, table)?;
         let mended = format!("It passes {} that the parent fails.", count(regressions.len(), "new test"));
         if !touches(policy::is_strategy) {
-            return Ok(Ok((Verdict::Accepted, mended)));
+            return Ok((Verdict::Accepted, mended));
         }
         // A test can pin any wording of a prompt, so there it shows nothing.
         if regressions.is_empty() || touches(policy::is_prompt) {
-            return self.measure(&mut binaries, Aim::Better, table);
+            return self.measure(&mut parent, &child, Aim::Better, table);
         }
-        let measured = self.measure(&mut binaries, Aim::NoWorse, table)?;
-        Ok(measured.map(|(verdict, why)| (verdict, format!("{mended} {why}"))))
+        let (verdict, why) = self.measure(&mut parent, &child, Aim::NoWorse, table)?;
+        Ok((verdict, format!("{mended} {why}")))
     }
 
     /// The gate has said this already, unless the child came from elsewhere.
@@ -92,9 +104,8 @@ impl Judge<'_> {
         let before = store.tree_of(base)?;
         let after = store.tree_of(commit)?;
         for change in store.changes(&before, &after)? {
-            let [old, new] = [&before, &after].map(|tree| store.read(tree, &change.path));
-            let old = old?;
-            let new = new?;
+            let old = store.read(&before, &change.path)?;
+            let new = store.read(&after, &change.path)?;
             if let Some(why) = bounds.objection(&change.path, old.as_deref(), new.as_deref()) {
                 return Ok(Some(why));
             }
@@ -117,135 +128,115 @@ impl Judge<'_> {
         telling.any(|line| new.contains(line) && !old.contains(line))
     }
 
-    /// The parent is built, and gets its replays, while the child is built.
-    fn build_and_replay<'a>(
+    /// Returns the child's binary. The parent is built, and gets its replays, while the child is built.
+    fn build_and_replay(
         &self,
-        base: &'a CommitId,
+        parent: &mut Parent<'_>,
         commit: &CommitId,
         table: &mut Vec<Row>,
-    ) -> Result<Result<Binaries<'a>, Failure>> {
+    ) -> Result<PathBuf, Stop> {
         let replays = Replay::of(self.reflections, &Runs(self.settings.home.runs()), self.builds)?;
-        let mut parent = None;
-        let (child, by_the_parent) = thread::scope(|scope| {
-            let parents_turn = scope.spawn(|| {
-                let solves = |(_, replay): &(_, Option<Replay>)| {
-                    let Some(replay) = replay else { return Ok(false) };
-                    Ok(replay.is_solved_by(self.parent(&mut parent, base)?, self.builds)? == Ok(true))
-                };
-                replays.iter().map(solves).collect::<Result<Vec<_>>>()
-            });
-            let child = self.builds.build(&self.workspace, commit, Side::Child);
-            (child, joined(parents_turn))
-        });
-        let child = match child? {
-            Ok(child) => child,
-            Err(failure) => return Ok(Err(failure)),
+        let replay_to_parent = || -> Result<Vec<bool>> {
+            let mut solved = Vec::new();
+            for (_, replay) in &replays {
+                solved.push(match replay {
+                    Some(it) => self.parent_solves(parent, &it.task, it.steps, Replies::Recorded(&it.recording))?,
+                    None => false,
+                });
+            }
+            Ok(solved)
         };
-        for ((id, replay), parent_solves) in replays.iter().zip(by_the_parent?) {
+        let (by_parent, child) = both(replay_to_parent, || self.builds.build(&self.workspace, commit, Side::Child));
+        let child = child?.map_err(Stop::Rejected)?;
+        for ((id, replay), parent_solves) in replays.iter().zip(by_parent?) {
             let what = format!("Replay of reflection {id}");
-            let Some(replay) = replay else {
+            let Some(Replay { task, steps, recording }) = replay else {
                 table.push(Row::new(&what, "cannot be replayed", "cannot be replayed"));
                 continue;
             };
             self.builds.session.observer.see(Event::Note(&what));
-            let child_solves = match replay.is_solved_by(&child, self.builds)? {
-                Ok(solves) => solves,
-                Err(failure) => return Ok(Err(format!("On {id}: {failure}"))),
-            };
+            let child_solves = self.child_solves(&child, task, *steps, Replies::Recorded(recording))?;
             let word = |solves| if solves { "solved" } else { "not solved" };
             table.push(Row::new(&what, word(parent_solves), word(child_solves)));
             if parent_solves && !child_solves {
-                return Ok(Err("It fails a replay that the parent solves.".into()));
+                return Err(Stop::Rejected("It fails a replay that the parent solves.".into()));
             }
         }
-        Ok(Ok(Binaries { child, parent, base }))
+        Ok(child)
     }
 
     fn measure(
         &self,
-        binaries: &mut Binaries<'_>,
+        parent: &mut Parent<'_>,
+        child: &Path,
         aim: Aim,
         table: &mut Vec<Row>,
-    ) -> Result<Result<(Verdict, String), Failure>> {
+    ) -> Result<(Verdict, String), Stop> {
         let evolve = self.evolve;
         let session = self.builds.session;
-        let unmeasured = |why: &str| Ok(Ok((Verdict::Unmeasured, format!("It is unmeasured: {why}."))));
+        let unmeasured = |why: &str| (Verdict::Unmeasured, format!("It is unmeasured: {why}."));
         let model = match model::connect(self.settings.model.as_deref(), self.settings, &(), &session.cancel) {
             Ok(model) if !model.name().starts_with("replay:") => model,
-            _ => return unmeasured("only a live model can show that a change of prompt or strategy helps"),
+            _ => return Ok(unmeasured("only a live model can show that a change of prompt or strategy helps")),
         };
         if !self.workspace.reaches_ports() {
-            return unmeasured("without user namespaces, a sandboxed child cannot be lent the model");
+            return Ok(unmeasured("without user namespaces, a sandboxed child cannot be lent the model"));
         }
         let exported = temporary_folder("agent-evolve-")?;
-        let suite =
-            evolve.suite.clone().map_or_else(|| export(&self.workspace.store, binaries.base, exported.path()), Ok)?;
-        let mut tasks = if suite.is_dir() || evolve.suite.is_some() { eval::load(&suite)? } else { Vec::new() };
-        let was_seen = |task: &Task| {
-            self.reflections
-                .iter()
-                .any(|shown| shown.text.contains(&task.text.trim()[..task.text.trim().floor_char_boundary(2000)]))
+        let suite = match &evolve.suite {
+            Some(suite) => suite.clone(),
+            None => export(&self.workspace.store, parent.commit, exported.path())?,
         };
-        tasks.retain(|task| !was_seen(task));
+        let mut tasks = if suite.is_dir() || evolve.suite.is_some() { eval::load(&suite)? } else { Vec::new() };
+        tasks.retain(|task| !self.was_shown(task));
         if tasks.is_empty() || evolve.judge_pairs == 0 {
-            return unmeasured("there is no held-out task to run");
+            return Ok(unmeasured("there is no held-out task to run"));
         }
         let proxy = Proxy::start(model, evolve.judge_cost, USUAL_COST, &session.cancel)?;
-        let mut failure = None;
-        let test = PairedTest { evolve, tasks: &tasks, aim, observer: &*session.observer };
-        let measured = test.run(|task, side| {
-            let solved =
-                match self.run_side(binaries, side, task, evolve.options.limits.steps(), Replies::Live(&proxy))? {
-                    Ok(solved) => solved,
-                    Err(why) => {
-                        failure = Some(why);
-                        return Ok(SideResult::Stop);
-                    }
-                };
+        let most_steps = evolve.options.limits.steps();
+        let test = PairedTest { most_pairs: evolve.judge_pairs, tasks: &tasks, aim, observer: &*session.observer };
+        let measured = test.run::<Stop>(|task, side| {
+            let solved = match side {
+                Side::Parent => self.parent_solves(parent, task, most_steps, Replies::Live(&proxy))?,
+                Side::Child => self.child_solves(child, task, most_steps, Replies::Live(&proxy))?,
+            };
+            if proxy.is_spent() {
+                return Ok(SideResult::Stop);
+            }
             let (steps, usage) = proxy.spent_by_the_run();
-            Ok(if proxy.is_spent() {
-                SideResult::Stop
-            } else {
-                SideResult::Scored(Score { solved: solved.into(), steps, usage })
-            })
+            Ok(SideResult::Scored(Score { solved: solved.into(), steps, usage }))
         })?;
-        if let Some(failure) = failure {
-            return Ok(Err(failure));
-        }
         table.extend_from_slice(&measured.rows);
         if measured.decision.is_some_and(Decision::accepts) {
-            Ok(Ok((Verdict::Accepted, measured.sentence())))
+            Ok((Verdict::Accepted, measured.sentence()))
         } else if aim == Aim::NoWorse && measured.is_open() {
-            unmeasured("the paired test did not show that nothing is lost")
+            Ok(unmeasured("the paired test did not show that nothing is lost"))
         } else {
-            Ok(Err(measured.sentence()))
+            Err(Stop::Rejected(measured.sentence()))
         }
     }
 
-    /// Whether that side solves `task`. A parent that crashes has only failed.
-    fn run_side(
-        &self,
-        binaries: &mut Binaries<'_>,
-        side: Side,
-        task: &Task,
-        steps: u32,
-        replies: Replies<'_>,
-    ) -> Result<Result<bool, Failure>> {
-        if side == Side::Child {
-            let solved = self.builds.solves(&binaries.child, task, steps, replies)?;
-            return Ok(solved.map_err(|failure| format!("On {}: {failure}", list(&[&task.id], 1))));
-        }
-        let parent = self.parent(&mut binaries.parent, binaries.base)?;
-        Ok(Ok(self.builds.solves(parent, task, steps, replies)?.unwrap_or(false)))
+    /// Whether the proposer has seen `task` in a reflection.
+    fn was_shown(&self, task: &Task) -> bool {
+        let text = task.text.trim();
+        let start = &text[..text.floor_char_boundary(2000)];
+        self.reflections.iter().any(|shown| shown.text.contains(start))
     }
 
-    /// The parent's binary, which is built the first time.
-    fn parent<'a>(&self, built: &'a mut Option<PathBuf>, base: &CommitId) -> Result<&'a Path> {
-        let binary = match built.take() {
+    /// A child that crashes is rejected.
+    fn child_solves(&self, binary: &Path, task: &Task, steps: u32, replies: Replies<'_>) -> Result<bool, Stop> {
+        let solved = self.builds.solves(binary, task, steps, replies)?;
+        solved.map_err(|failure| Stop::Rejected(format!("On {}: {failure}", shorten(&task.id, 200))))
+    }
+
+    /// A parent that crashes has only failed the task.
+    fn parent_solves(&self, parent: &mut Parent<'_>, task: &Task, steps: u32, replies: Replies<'_>) -> Result<bool> {
+        let binary = match parent.binary.take() {
             Some(binary) => binary,
-            None => self.builds.build(&self.workspace, base, Side::Parent)?.context("judge the child")?,
+            None => self.builds.build(&self.workspace, parent.commit, Side::Parent)?.context("judge the child")?,
         };
-        Ok(built.insert(binary))
+        let binary = parent.binary.insert(binary);
+        Ok(self.builds.solves(binary, task, steps, replies)?.unwrap_or(false))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::Evolve;
 use super::archive::Row;
 use super::sequential::{Aim, Decision, Score, Tally};
 use crate::eval::Task;
@@ -20,7 +19,7 @@ pub(super) enum Side {
 }
 
 pub(super) struct PairedTest<'a> {
-    pub evolve: &'a Evolve,
+    pub most_pairs: u32,
     pub tasks: &'a [Task],
     pub aim: Aim,
     pub observer: &'a dyn Observer,
@@ -45,11 +44,11 @@ pub(super) struct Measured {
 }
 
 impl PairedTest<'_> {
-    pub fn run(&self, mut run_side: impl FnMut(&Task, Side) -> Result<SideResult>) -> Result<Measured> {
+    pub fn run<E>(&self, mut run_side: impl FnMut(&Task, Side) -> Result<SideResult, E>) -> Result<Measured, E> {
         let mut tally = Tally::default();
         let mut usable: Vec<_> = self.tasks.iter().collect();
         let mut drawn = BTreeSet::new();
-        'pairs: while tally.pairs < self.evolve.judge_pairs && tally.decision(self.aim).is_none() {
+        'pairs: while tally.pairs < self.most_pairs && tally.decision(self.aim).is_none() {
             // Drawn with replacement, so that the pairs are independent.
             let Some(task) = fastrand::choice(usable.iter().copied()) else { break };
             // They take turns to go first, since the second finds the provider's cache warm.

@@ -1,8 +1,8 @@
 //! The runs behind reflections, whose recorded replies can be played to the parent and the child. That costs no tokens.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::builds::{Builds, Failure, Replies};
+use super::builds::Builds;
 use crate::eval::Task;
 use crate::journal::{Runs, State};
 use crate::reflection::Reflection;
@@ -11,9 +11,9 @@ use crate::types::Result;
 const MOST_REPLAYS: usize = 3;
 
 pub(super) struct Replay {
-    task: Task,
-    steps: u32,
-    recording: PathBuf,
+    pub task: Task,
+    pub steps: u32,
+    pub recording: PathBuf,
 }
 
 impl Replay {
@@ -23,15 +23,18 @@ impl Replay {
         let mut all = Vec::new();
         for reflection in reflections.iter().filter(|it| known.contains(&it.about.run)).take(MOST_REPLAYS) {
             let Ok(state) = runs.read(&reflection.about.run).and_then(|entries| State::of(&entries)) else { continue };
-            let (start, id) = (&state.start, &reflection.id);
+            let start = &state.start;
+            let id = &reflection.id;
             let task = start.rules.test.clone().map(|test| {
                 let setup = start.rules.setup.clone();
                 Task::at_commit(id.clone(), state.task(), test, setup, &start.repository, &start.base)
             });
             let steps = state.spent.steps;
-            let Some(task) = task.filter(|task| {
+            // Staging fails where the repository or the commit is gone.
+            let can_be_replayed = |task: &Task| {
                 steps > 0 && start.start_tree == start.base_tree && task.stage(&builds.session.cancel).is_ok()
-            }) else {
+            };
+            let Some(task) = task.filter(can_be_replayed) else {
                 all.push((id.clone(), None));
                 continue;
             };
@@ -39,9 +42,5 @@ impl Replay {
             all.push((id.clone(), Some(Self { task, steps, recording })));
         }
         Ok(all)
-    }
-
-    pub fn is_solved_by(&self, binary: &Path, builds: &Builds<'_>) -> Result<Result<bool, Failure>> {
-        builds.solves(binary, &self.task, self.steps, Replies::Recorded(&self.recording))
     }
 }

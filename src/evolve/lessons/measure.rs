@@ -83,7 +83,8 @@ impl LessonsTest<'_> {
         let runner =
             Runner::new(self.settings.env.clone(), options.clone(), Some(self.repo.root.clone()), Arc::new(()))?;
         let mut cost = 0.0;
-        PairedTest { evolve, tasks, aim: Aim::Better, observer: &*session.observer }.run(|task, side| {
+        let test = PairedTest { most_pairs: evolve.judge_pairs, tasks, aim: Aim::Better, observer: &*session.observer };
+        test.run::<Error>(|task, side| {
             if cost >= evolve.judge_cost.unwrap_or(USUAL_COST) {
                 return Ok(SideResult::Stop);
             }
