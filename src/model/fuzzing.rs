@@ -11,15 +11,18 @@ use super::remote::{Allowance, Wire, settle};
 use super::responses::Responses;
 use super::sse::{Decoder, ServerEvent};
 use super::transport::{Sink, read_document};
+use super::turn::ReplySink;
 use crate::types::{Message, ToolSpec};
+
+const SPEC: &str = "any:m";
 
 /// Every wire format reads them.
 pub(crate) fn check(bytes: &[u8]) {
-    read(&Chat::new("compat:m", "m"), bytes);
-    read(&Messages::new("anthropic:m", "m"), bytes);
-    read(&Responses::new("openai:m", "m"), bytes);
-    read(&Gemini::new("gemini:m", "m"), bytes);
-    read(&Ollama::new("ollama:m", "m", 8192), bytes);
+    read(&Chat::new(SPEC, "m"), bytes);
+    read(&Messages::new(SPEC, "m"), bytes);
+    read(&Responses::new(SPEC, "m"), bytes);
+    read(&Gemini::new(SPEC, "m"), bytes);
+    read(&Ollama::new(SPEC, "m", 8192), bytes);
 }
 
 fn read<W: Wire>(wire: &W, bytes: &[u8]) {
@@ -35,7 +38,7 @@ fn read<W: Wire>(wire: &W, bytes: &[u8]) {
     }
     reader.pause();
     reader.cache_writes();
-    let mut reply = wire.reply(reader);
+    let mut reply = reader.finish(SPEC);
     let parameters = json!({"properties": {"path": {"type": "string"}, "line": {"type": "integer"}}});
     let tools = [ToolSpec { name: "read".into(), description: "Reads.".into(), parameters }];
     let said = reply.text.clone();
@@ -50,7 +53,7 @@ fn read<W: Wire>(wire: &W, bytes: &[u8]) {
 }
 
 fn decode<S: Sink>(bytes: &[u8], piece_bytes: usize) -> Vec<ServerEvent> {
-    let mut decoder = if S::BY_LINE { Decoder::by_line() } else { Decoder::default() };
+    let mut decoder = Decoder::new(S::BY_LINE);
     let mut events: Vec<_> = bytes.chunks(piece_bytes).flat_map(|piece| decoder.feed(piece)).collect();
     events.extend(decoder.finish());
     events

@@ -9,7 +9,8 @@ use super::failure::{Failure, Kind};
 use super::history::{self, Refused};
 use super::interface::{Model, ModelError, Request};
 use super::retry::{RetryPolicy, TIMEOUT_VARIABLE};
-use super::transport::{self, Silence, Sink, Transport};
+use super::transport::{self, Silence, Transport};
+use super::turn::ReplySink;
 use super::{calls, pictures, printed};
 use crate::net;
 use crate::prompts::{self, fill};
@@ -30,7 +31,7 @@ pub(super) struct Allowance {
 
 /// One wire format.
 pub(super) trait Wire: Send {
-    type Reader<'a>: Sink;
+    type Reader<'a>: ReplySink<'a>;
     const HEADERS: &'static [(&'static str, &'static str)] = &[];
     const PICTURES_IN_RESULTS: bool = false;
     /// The words by which an error blames the reasoning that was sent back.
@@ -43,8 +44,9 @@ pub(super) trait Wire: Send {
     }
     /// The same request must give the same bytes, or the provider's cache misses.
     fn body(&self, request: &Request<'_>, allowance: &Allowance) -> Value;
-    fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a>;
-    fn reply(&self, reader: Self::Reader<'_>) -> Reply;
+    fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a> {
+        ReplySink::new(observer)
+    }
     /// Notes in a reply what it answers, where its reasoning holds for that request alone.
     fn bind(&self, _: &mut Reply, _: &Request<'_>) {}
     /// For a server that may not report an overflow. `_counted` is its count of the input, and 0 before it is asked.
@@ -124,7 +126,7 @@ impl<W: Wire> Remote<W> {
         let mut reader = self.wire.reader(observer);
         let earlier_parts = self.read_turn(request, silence, &mut reader).await?;
         let cache_writes = reader.cache_writes();
-        let mut reply = self.wire.reply(reader);
+        let mut reply = reader.finish(&self.name);
         self.wire.check_size(request, reply.usage.input_tokens)?;
         self.wire.bind(&mut reply, request);
         settle(&mut reply, request);
@@ -139,11 +141,11 @@ impl<W: Wire> Remote<W> {
     }
 
     /// Has a paused turn go on while its allowance lasts. Gives what each part but the last has used.
-    async fn read_turn(
+    async fn read_turn<'a>(
         &self,
         request: &Request<'_>,
         silence: Silence,
-        reader: &mut impl Sink,
+        reader: &mut impl ReplySink<'a>,
     ) -> Result<Vec<Usage>, Failure> {
         let allowance = self.allowance(request.step.is_some());
         let mut body = self.wire.body(request, &allowance);
@@ -180,7 +182,9 @@ impl<W: Wire> Remote<W> {
             self.refused.all_pictures = true;
             return Some("with a note in the place of each picture".into());
         }
-        if let (Some(effort), true) = (effort, failure.blames_effort()) {
+        if let Some(effort) = effort
+            && failure.blames_effort()
+        {
             if effort.is_above_high() && failure.names("high") {
                 self.effort = Some(Effort::high());
                 return Some(format!("with the effort `high` for `{effort}`"));

@@ -19,9 +19,9 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    /// For a stream in which each line is the data of one event.
-    pub fn by_line() -> Self {
-        Self { by_line: true, ..Self::default() }
+    /// With `by_line`, each line is the data of one event.
+    pub fn new(by_line: bool) -> Self {
+        Self { by_line, ..Self::default() }
     }
 
     /// The events that `bytes` complete.

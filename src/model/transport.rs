@@ -10,7 +10,7 @@ use url::Url;
 use super::failure::{Failure, Kind};
 use super::sse::{Decoder, ServerEvent};
 use crate::net;
-use crate::types::{Context, Result, Usage};
+use crate::types::{Context, Result};
 
 const MAX_REPLY_BYTES: usize = 128 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -29,16 +29,6 @@ pub(super) trait Sink {
     fn is_closed(&self) -> bool;
     /// Whether the model's turn is all there, even if the stream should now break.
     fn is_whole(&self) -> bool;
-    /// The part of the input that went into the provider's cache, which has a price of its own.
-    fn cache_writes(&self) -> u64 {
-        0
-    }
-    /// If the server has paused the turn: what makes it go on, and what this part of the turn used.
-    fn pause(&self) -> Option<(&str, Usage)> {
-        None
-    }
-    /// Readies a paused turn for its next part.
-    fn reopen(&mut self) {}
 }
 
 /// How long a server may say nothing. Keep-alive comments do not count as speech.
@@ -94,7 +84,7 @@ pub(super) async fn exchange(request: RequestBuilder, silence: Silence, sink: &m
 async fn read<S: Sink>(response: &mut Response, first: Instant, silence: Silence, sink: &mut S) -> Result<(), Failure> {
     let mut deadline = first;
     let mut allowed = silence.first;
-    let mut decoder = if S::BY_LINE { Decoder::by_line() } else { Decoder::default() };
+    let mut decoder = Decoder::new(S::BY_LINE);
     // Content types are often wrong, so the body is kept until an event shows that it is a stream.
     let mut document = Some(Vec::new());
     let mut size = 0;

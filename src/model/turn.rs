@@ -129,6 +129,23 @@ impl Turn<'_> {
     }
 }
 
+/// Takes in a model's reply, and shows its text as it arrives.
+pub(super) trait ReplySink<'a>: Sink {
+    fn new(observer: &'a dyn Observer) -> Self;
+    /// `spec` is the model that has answered.
+    fn finish(self, spec: &str) -> Reply;
+    /// The part of the input that went into the provider's cache, which has a price of its own.
+    fn cache_writes(&self) -> u64 {
+        0
+    }
+    /// If the server has paused the turn: what makes it go on, and what this part of the turn used.
+    fn pause(&self) -> Option<(&str, Usage)> {
+        None
+    }
+    /// Readies a paused turn for its next part.
+    fn reopen(&mut self) {}
+}
+
 /// How one format's JSON adds up to a turn.
 pub(super) trait Dialect: Default {
     /// One JSON document a line, instead of server-sent events.
@@ -143,15 +160,24 @@ pub(super) struct Reader<'a, D> {
     turn: Turn<'a>,
 }
 
-impl<'a, D: Dialect> Reader<'a, D> {
-    pub fn new(observer: &'a dyn Observer) -> Self {
-        let (text, calls, slots, usage, cache_writes, cut_off, whole, closed) = Default::default();
-        let turn =
-            Turn { observer, text, calls, slots, usage, cache_writes, cut_off, continuation: None, whole, closed };
+impl<'a, D: Dialect> ReplySink<'a> for Reader<'a, D> {
+    fn new(observer: &'a dyn Observer) -> Self {
+        let turn = Turn {
+            observer,
+            text: String::new(),
+            calls: Vec::new(),
+            slots: Vec::new(),
+            usage: Usage::default(),
+            cache_writes: 0,
+            cut_off: false,
+            continuation: None,
+            whole: false,
+            closed: false,
+        };
         Self { dialect: D::default(), turn }
     }
 
-    pub fn finish(self, spec: &str) -> Reply {
+    fn finish(self, spec: &str) -> Reply {
         let Turn { text, calls, slots, usage, cut_off, .. } = self.turn;
         let is_plain = |slot: &Slot| matches!(slot, Slot::Text { own, .. } | Slot::Call(own) if own.is_empty());
         let native = if slots.iter().all(is_plain) {
@@ -162,6 +188,23 @@ impl<'a, D: Dialect> Reader<'a, D> {
         Reply { text, calls, cut_off, native, usage, ..Reply::default() }
     }
 
+    fn cache_writes(&self) -> u64 {
+        self.turn.cache_writes
+    }
+
+    fn pause(&self) -> Option<(&str, Usage)> {
+        Some((self.turn.continuation.as_deref()?, self.turn.usage))
+    }
+
+    fn reopen(&mut self) {
+        self.turn.continuation = None;
+        self.turn.usage = Usage::default();
+        self.turn.cut_off = false;
+        self.turn.whole = false;
+    }
+}
+
+impl<D: Dialect> Reader<'_, D> {
     fn chunk(&mut self, chunk: &Value) -> Result<(), Failure> {
         if !chunk["error"].is_null() || chunk["type"] == "error" {
             return Err(Failure::of_payload(chunk));
@@ -200,20 +243,5 @@ impl<D: Dialect> Sink for Reader<'_, D> {
 
     fn is_whole(&self) -> bool {
         self.turn.whole
-    }
-
-    fn cache_writes(&self) -> u64 {
-        self.turn.cache_writes
-    }
-
-    fn pause(&self) -> Option<(&str, Usage)> {
-        Some((self.turn.continuation.as_deref()?, self.turn.usage))
-    }
-
-    fn reopen(&mut self) {
-        self.turn.continuation = None;
-        self.turn.usage = Usage::default();
-        self.turn.cut_off = false;
-        self.turn.whole = false;
     }
 }

@@ -13,7 +13,7 @@ use super::interface::Request;
 use super::remote::{Allowance, Wire};
 use super::turn::{self, BLANK, Part, Reader};
 use crate::types::text::pattern;
-use crate::types::{Image, Message, Observer, Reply, ToolSpec};
+use crate::types::{Image, Message, Reply, ToolSpec};
 use events::Events;
 
 /// The key in a reply's native data for the digest of all that came before the reply.
@@ -119,14 +119,6 @@ impl Wire for Messages {
         }
         body["messages"] = turns.into_iter().map(|(role, blocks)| json!({"role": role, "content": blocks})).collect();
         body
-    }
-
-    fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a> {
-        Reader::new(observer)
-    }
-
-    fn reply(&self, reader: Self::Reader<'_>) -> Reply {
-        reader.finish(&self.spec)
     }
 
     fn bind(&self, reply: &mut Reply, request: &Request<'_>) {

@@ -10,8 +10,8 @@ use super::failure::Failure;
 use super::history::data_url;
 use super::interface::Request;
 use super::remote::{Allowance, Wire};
-use super::turn::Fields;
-use crate::types::{Message, Native, Observer, Reply, ToolSpec};
+use super::turn::{BLANK, Fields};
+use crate::types::{Message, Reply, ToolSpec};
 use reader::{Extras, Reader};
 
 /// The limit on a reply, for a server that requires one.
@@ -93,7 +93,7 @@ impl Chat {
         let extras = self.extras(reply);
         // Several servers refuse blank content, and a turn with neither content nor calls.
         let content = match reply.text.trim() {
-            "" if reply.calls.is_empty() => Some("…"),
+            "" if reply.calls.is_empty() => Some(BLANK),
             "" => None,
             _ => Some(reply.text.as_str()),
         };
@@ -162,19 +162,6 @@ impl Wire for Chat {
             body["cache_control"] = json!({"type": "ephemeral"});
         }
         body
-    }
-
-    fn reader<'a>(&self, observer: &'a dyn Observer) -> Reader<'a> {
-        Reader::new(observer)
-    }
-
-    fn reply(&self, reader: Reader<'_>) -> Reply {
-        let (mut reply, mut extras) = reader.finish();
-        while extras.calls.pop_if(|fields| fields.is_empty()).is_some() {}
-        if !extras.message.is_empty() || !extras.calls.is_empty() {
-            reply.native = Some(Native { provider: self.provider.clone(), data: json!(extras) });
-        }
-        reply
     }
 
     fn adapt(&mut self, failure: &Failure, request: &Request<'_>) -> Option<String> {

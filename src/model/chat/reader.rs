@@ -1,14 +1,14 @@
 //! Reads a Chat Completions reply, streamed or whole.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::fragments::Fragments;
 use crate::model::failure::{Failure, Kind};
 use crate::model::sse::ServerEvent;
 use crate::model::transport::Sink;
-use crate::model::turn::Fields;
-use crate::types::{Event, Observer, Reply, Usage};
+use crate::model::turn::{Fields, ReplySink, items_of};
+use crate::types::{Event, Native, Observer, Reply, Usage};
 
 /// The fields of a message in which servers put reasoning and signatures that they want back.
 const KEPT: [&str; 7] = [
@@ -42,8 +42,8 @@ pub(in crate::model) struct Reader<'a> {
     closed: bool,
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(observer: &'a dyn Observer) -> Self {
+impl<'a> ReplySink<'a> for Reader<'a> {
+    fn new(observer: &'a dyn Observer) -> Self {
         Self {
             observer,
             reply: Reply::default(),
@@ -55,11 +55,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn finish(self) -> (Reply, Extras) {
-        let (calls, extras) = self.calls.finish();
-        (Reply { calls, ..self.reply }, Extras { message: self.kept, calls: extras })
+    fn finish(self, spec: &str) -> Reply {
+        let (calls, mut own) = self.calls.finish();
+        while own.pop_if(|fields| fields.is_empty()).is_some() {}
+        let native = if self.kept.is_empty() && own.is_empty() {
+            None
+        } else {
+            Some(Native { provider: spec.into(), data: json!(Extras { message: self.kept, calls: own }) })
+        };
+        Reply { calls, native, ..self.reply }
     }
+}
 
+impl Reader<'_> {
     fn chunk(&mut self, chunk: &Value) -> Result<(), Failure> {
         let choice = &chunk["choices"][0];
         let is_error = |part: &&Value| !part["error"].is_null() || part["object"] == "error";
@@ -99,17 +107,17 @@ impl<'a> Reader<'a> {
 
     fn message(&mut self, message: &Value, add_call: fn(&mut Fragments, &Value)) {
         self.begun = true;
-        let parts = message["content"].as_array().into_iter().flatten().map(|part| &part["text"]);
+        let parts = items_of(&message["content"]).iter().map(|part| &part["text"]);
         let texts = parts.chain([&message["content"], &message["refusal"]]).filter_map(Value::as_str);
         for text in texts.filter(|text| !text.is_empty()) {
             self.observer.see(Event::Text(text));
             self.reply.text.push_str(text);
         }
-        for call in message["tool_calls"].as_array().into_iter().flatten() {
+        for call in items_of(&message["tool_calls"]) {
             add_call(&mut self.calls, call);
         }
         if message["function_call"].is_object() && !message["tool_calls"].is_array() {
-            add_call(&mut self.calls, &serde_json::json!({"function": message["function_call"]}));
+            add_call(&mut self.calls, &json!({"function": message["function_call"]}));
         }
         for key in KEPT.into_iter().filter(|key| !message[key].is_null()) {
             append(self.kept.entry(key).or_insert(Value::Null), &message[key]);

@@ -11,7 +11,7 @@ use super::failure::Failure;
 use super::interface::Request;
 use super::remote::{Allowance, Wire};
 use super::turn::{self, BLANK, Fields, Part, Reader, pick, with};
-use crate::types::{Image, Message, Observer, Reply, ToolSpec};
+use crate::types::{Image, Message, Reply, ToolSpec};
 use chunks::{Chunks, SIGNATURE};
 
 /// `skip_thought_signature_validator` in base64, which stands in for the signature of a call made elsewhere.
@@ -107,14 +107,6 @@ impl Wire for Gemini {
         }
         body["contents"] = self.contents(request.messages);
         body
-    }
-
-    fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a> {
-        Reader::new(observer)
-    }
-
-    fn reply(&self, reader: Self::Reader<'_>) -> Reply {
-        reader.finish(&self.spec)
     }
 
     fn adapt(&mut self, failure: &Failure, _: &Request<'_>) -> Option<String> {

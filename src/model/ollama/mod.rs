@@ -9,7 +9,7 @@ use super::interface::Request;
 use super::remote::{Allowance, Wire};
 use super::turn::{self, Dialect, Fields, Part, Reader, Turn, count_of, items_of, text_of};
 use super::{calls, chat};
-use crate::types::{Message, Observer, Reply, Usage};
+use crate::types::{Message, Usage};
 
 /// Code has fewer, so a prompt that is too long by this measure is surely too long.
 const BYTES_PER_TOKEN: u64 = 4;
@@ -70,14 +70,6 @@ impl Wire for Ollama {
         body
     }
 
-    fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a> {
-        Reader::new(observer)
-    }
-
-    fn reply(&self, reader: Self::Reader<'_>) -> Reply {
-        reader.finish(&self.spec)
-    }
-
     /// A server that is too old to know `truncate` would drop the start of the history and say nothing.
     fn check_size(&self, request: &Request<'_>, counted: u64) -> Result<(), Failure> {
         let size = |message: &Message| match message {
@@ -102,7 +94,7 @@ impl Dialect for Lines {
 
     fn chunk(&mut self, chunk: &Value, turn: &mut Turn<'_>) -> Result<(), Failure> {
         let message = &chunk["message"];
-        let text = text_of(&chunk["message"]["content"]);
+        let text = text_of(&message["content"]);
         let new_calls = items_of(&message["tool_calls"]);
         self.thinking.push_str(text_of(&message["thinking"]));
         if !self.thinking.is_empty() && (!text.is_empty() || !new_calls.is_empty()) {

@@ -9,7 +9,7 @@ use super::history::{data_url, digest};
 use super::interface::Request;
 use super::remote::{Allowance, Wire};
 use super::turn::{self, Part, Reader, with};
-use crate::types::{Image, Message, Observer, Reply, ToolSpec};
+use crate::types::{Image, Message, ToolSpec};
 use events::Events;
 
 const OPTIONAL: [&str; 3] = ["prompt_cache_key", "max_output_tokens", "include"];
@@ -64,14 +64,6 @@ impl Wire for Responses {
         }
         body["input"] = request.messages.iter().flat_map(|message| self.items(message)).collect();
         body
-    }
-
-    fn reader<'a>(&self, observer: &'a dyn Observer) -> Self::Reader<'a> {
-        Reader::new(observer)
-    }
-
-    fn reply(&self, reader: Self::Reader<'_>) -> Reply {
-        reader.finish(&self.spec)
     }
 
     fn adapt(&mut self, failure: &Failure, _: &Request<'_>) -> Option<String> {

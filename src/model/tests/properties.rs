@@ -5,6 +5,7 @@ use crate::model::printed::recover;
 use crate::model::remote::{Allowance, Wire};
 use crate::model::sse::{Decoder, ServerEvent};
 use crate::model::transport::Sink;
+use crate::model::turn::ReplySink;
 use crate::types::fuzz;
 
 fn decode_in_pieces(rng: &mut Rng, mut bytes: &[u8]) -> Vec<ServerEvent> {
@@ -61,6 +62,18 @@ fn mangled(rng: &mut Rng, value: &Value) -> Value {
     }
 }
 
+fn assert_calls_can_be_sent(chat: &Chat, reply: Reply, seed: u64) {
+    let messages = [Message::Assistant(reply)];
+    let body = chat.body(
+        &Request { system: "", messages: &messages, tools: &[], step: None },
+        &Allowance { output: 1, effort: None },
+    );
+    for call in body["messages"][0]["tool_calls"].as_array().into_iter().flatten() {
+        let arguments: Value = serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap();
+        assert!(arguments.is_object() && call["function"]["name"] != "", "seed {seed}");
+    }
+}
+
 #[test]
 fn garbage_chunks_leave_a_history_that_can_be_sent() {
     let call = json!({"index": 0, "id": "a", "function": {"name": "read", "arguments": "{}"}, "extra": {"a": 1}});
@@ -72,15 +85,7 @@ fn garbage_chunks_leave_a_history_that_can_be_sent() {
         for _ in 0..5 {
             reader.event(&ServerEvent { name: String::new(), data: mangled(rng, &chunk).to_string() }).unwrap();
         }
-        let messages = [Message::Assistant(chat.reply(reader))];
-        let body = chat.body(
-            &Request { system: "", messages: &messages, tools: &[], step: None },
-            &Allowance { output: 1, effort: None },
-        );
-        for call in body["messages"][0]["tool_calls"].as_array().into_iter().flatten() {
-            let arguments: Value = serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap();
-            assert!(arguments.is_object() && call["function"]["name"] != "", "seed {seed}");
-        }
+        assert_calls_can_be_sent(&chat, reader.finish("compat:m"), seed);
     }
 }
 
@@ -111,15 +116,7 @@ fn property_a_mutated_stream_gives_the_same_events_in_any_chunking_and_calls_tha
         crate::model::fuzzing::check(&bytes);
         let events = decode_in_pieces(&mut rng, &bytes);
         if events.iter().all(|event| reader.event(event).is_ok()) {
-            let messages = [Message::Assistant(chat.reply(reader))];
-            let body = chat.body(
-                &Request { system: "", messages: &messages, tools: &[], step: None },
-                &Allowance { output: 1, effort: None },
-            );
-            for call in body["messages"][0]["tool_calls"].as_array().into_iter().flatten() {
-                let arguments: Value = serde_json::from_str(call["function"]["arguments"].as_str().unwrap()).unwrap();
-                assert!(arguments.is_object() && call["function"]["name"] != "", "seed {seed}");
-            }
+            assert_calls_can_be_sent(&chat, reader.finish("compat:m"), seed);
         }
     }
 }
