@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::client::GitHub;
 use super::comments::{Comment, MOST_PAGES, User, quotation_in};
 use super::markdown::MARK;
-use super::open_pull::Pull;
+use super::pull::Pull;
 use super::visible;
 use crate::types::text::{clip, fenced};
 use crate::types::{ErrorKind, Result};

@@ -12,11 +12,12 @@ mod issue;
 mod jobs;
 mod links;
 pub(crate) mod markdown;
-mod open_pull;
+mod new_pull;
 #[cfg(test)]
 mod properties;
 mod pull;
 mod remote;
+mod review;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -30,8 +31,8 @@ pub(crate) use hidden_line::HiddenLine;
 pub(crate) use issue::IssueText;
 pub(crate) use links::FileLinks;
 pub(crate) use markdown::MARK;
-pub(crate) use open_pull::{Branch, NEEDS_REVIEW, Pull};
-pub(crate) use pull::NewPull;
+pub(crate) use new_pull::NewPull;
+pub(crate) use pull::{Branch, NEEDS_REVIEW, Pull};
 pub(crate) use remote::RepoName;
 pub(crate) use template::Template;
 pub(crate) use visible::characters as visible_characters;

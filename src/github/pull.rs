@@ -1,129 +1,165 @@
-//! Opening exactly one pull request, whatever the server does meanwhile.
+//! A pull request that is open already: finding it, and keeping its text true.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
-use url::form_urlencoded::byte_serialize;
 
-use super::api::{ATTEMPTS, Answer};
 use super::client::GitHub;
-use super::open_pull::Pull;
-use crate::types::{Error, PullRequest, Result};
+use super::comments::User;
+use super::markdown::MARK;
+use crate::types::Result;
+use crate::types::text::shorten;
 
-/// Bounds the search on a server that ignores the `head` filter.
-const MOST_PAGES: u32 = 50;
+pub(crate) const NEEDS_REVIEW: &str = "[needs review] ";
 
-pub(crate) struct NewPull<'a> {
-    /// The owner of the fork that holds `head`, if it is not in this repository.
-    pub head_owner: Option<&'a str>,
-    pub head: &'a str,
-    pub base: &'a str,
-    pub title: &'a str,
-    pub body: &'a str,
-    pub draft: bool,
-    /// The title to use when a draft is wanted and cannot be had.
-    pub title_if_no_draft: &'a str,
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Pull {
+    pub number: u64,
+    #[serde(default)]
+    node_id: String,
+    pub html_url: String,
+    #[serde(default)]
+    pub state: String,
+    pub title: String,
+    pub body: Option<String>,
+    pub draft: Option<bool>,
+    /// `None` for a deleted account.
+    pub(super) user: Option<User>,
+    merged_at: Option<String>,
+    pub merge_commit_sha: Option<String>,
+    pub head: Branch,
+    pub base: Branch,
 }
 
-impl NewPull<'_> {
-    fn qualified_head(&self) -> String {
-        self.head_owner.map_or_else(|| self.head.to_owned(), |owner| format!("{owner}:{}", self.head))
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Branch {
+    #[serde(rename = "ref")]
+    pub name: String,
+    pub sha: Option<String>,
+    /// `None` once a fork is deleted.
+    repo: Option<Repo>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Repo {
+    full_name: String,
+}
+
+impl Branch {
+    pub(super) fn owner(&self) -> Option<&str> {
+        self.repo.as_ref()?.full_name.split('/').next()
+    }
+}
+
+impl Pull {
+    pub fn is_open(&self) -> bool {
+        self.state == "open"
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.merged_at.is_some()
+    }
+
+    pub fn is_from_a_fork(&self) -> bool {
+        let repos = self.head.repo.as_ref().zip(self.base.repo.as_ref());
+        repos.is_none_or(|(head, base)| head.full_name != base.full_name)
+    }
+
+    pub fn is_held_for_review(&self) -> bool {
+        self.draft == Some(true) || self.title.starts_with(NEEDS_REVIEW)
+    }
+
+    /// The fork that has its branch, as `OWNER/NAME`.
+    pub fn fork(&self) -> Option<&str> {
+        if self.is_from_a_fork() { Some(&self.head.repo.as_ref()?.full_name) } else { None }
     }
 }
 
 impl GitHub {
-    /// Opens the pull request, or returns the one that is already open for this head and base.
-    pub fn open_pull(&self, new: &NewPull) -> Result<PullRequest> {
-        let pull = self.create_or_find(new)?;
-        let draft = pull.draft == Some(true);
-        // Gitea ignores `draft` without a word. A title that a person has changed since is theirs.
-        if new.draft && !draft && pull.title == new.title && new.title != new.title_if_no_draft {
-            let route = self.repo.route(&format!("/pulls/{}", pull.number));
-            let answer = self.api.patch(&route, &json!({"title": new.title_if_no_draft}))?;
-            answer.require_success(&format!("change the title of {}", pull.html_url))?;
+    /// Whether it is open, and on a branch that the agent made in this repository.
+    ///
+    /// A branch's name shows nothing, since a colleague may choose the same. Anyone can open a pull request from any
+    /// branch here and type the mark into it, so the author counts too.
+    pub fn is_the_agents(&self, pull: &Pull) -> Result<bool> {
+        if !pull.is_open() || pull.is_from_a_fork() || !self.was_opened_by_a_run(pull)? {
+            return Ok(false);
         }
-        Ok(PullRequest { number: pull.number, url: pull.html_url, draft })
-    }
-
-    fn create_or_find(&self, new: &NewPull) -> Result<Pull> {
-        let mut title = new.title;
-        let mut draft = new.draft;
-        let mut attempt = 1;
-        loop {
-            let request = json!({"head": new.qualified_head(), "base": new.base, "title": title, "body": new.body, "draft": draft});
-            let answer = self.api.post(&self.repo.route("/pulls"), &request)?;
-            if answer.succeeded() {
-                return answer.parse("read the new pull request").or_else(|error| self.find_again(new, &answer, error));
-            }
-            // A duplicate is ruled out first, because its message quotes the branch, which may be called anything.
-            let exists = answer.code() == Some(409) || answer.says("already exists");
-            if draft && !exists && answer.code() == Some(422) && answer.says("draft") {
-                title = new.title_if_no_draft;
-                draft = false;
-                continue;
-            }
-            if !exists && !answer.is_unclear() {
-                return Err(self.refusal(new, &answer));
-            }
-            if !exists || attempt > 1 {
-                self.api.back_off(attempt)?;
-            }
-            match self.find_open(new)? {
-                Some(pull) => return Ok(pull),
-                None if attempt == ATTEMPTS => return Err(self.refusal(new, &answer)),
-                None => attempt += 1,
-            }
+        match &pull.user {
+            Some(user) => self.could_be_the_agent(user),
+            None => Ok(pull.head.name.starts_with("agent/")),
         }
     }
 
-    /// The pull request is open, though `answer` says too little of it.
-    fn find_again(&self, new: &NewPull, answer: &Answer, error: Error) -> Result<Pull> {
-        let said: Value = answer.parse("read the new pull request").unwrap_or_default();
-        let Some(number) = said["number"].as_u64() else { return self.find_open(new)?.ok_or(error) };
-        self.pull(number).or_else(|_| {
-            let url = format!("{}/{}/pull/{number}", self.forge.web.as_str().trim_end_matches('/'), self.repo);
-            let least = json!({
-                "number": number, "html_url": said["html_url"].as_str().unwrap_or(&url), "title": new.title,
-                "draft": said["draft"], "head": {"ref": new.head}, "base": {"ref": new.base},
-            });
-            serde_json::from_value(least).map_err(|_| error)
-        })
+    /// Where someone has rewritten its text, its first commit still tells.
+    pub(super) fn was_opened_by_a_run(&self, pull: &Pull) -> Result<bool> {
+        if pull.body.as_ref().is_some_and(|body| body.contains(MARK)) {
+            return Ok(true);
+        }
+        if !pull.head.name.starts_with("agent/") {
+            return Ok(false);
+        }
+        let answer = self.api.get(&self.repo.route(&format!("/pulls/{}/commits?per_page=1", pull.number)))?;
+        if answer.code() == Some(404) {
+            return Ok(false);
+        }
+        let commits: Value = answer.parse(&format!("read the commits of #{}", pull.number))?;
+        Ok(commits[0]["commit"]["message"].as_str().is_some_and(|message| message.contains("\nAgent-Run: ")))
     }
 
-    fn find_open(&self, new: &NewPull) -> Result<Option<Pull>> {
-        let owner = new.head_owner.unwrap_or(&self.repo.owner);
-        let head: String = byte_serialize(format!("{owner}:{}", new.head).as_bytes()).collect();
-        let is_ours = |pull: &Pull| {
-            let owner = new.head_owner.or(pull.base.owner()).unwrap_or(owner);
-            let same_owner = pull.head.owner().is_some_and(|found| found.eq_ignore_ascii_case(owner));
-            same_owner && pull.head.name == new.head && pull.base.name == new.base
-        };
-        for page in 1..=MOST_PAGES {
-            // Gitea ignores `head`.
-            let route = self.repo.route(&format!("/pulls?state=open&head={head}&per_page=100&page={page}"));
-            let pulls: Vec<Pull> = self.api.get(&route)?.parse("find out whether the pull request is open")?;
-            if pulls.is_empty() {
-                break;
-            }
-            if let Some(pull) = pulls.into_iter().find(is_ours) {
+    pub fn pull(&self, number: u64) -> Result<Pull> {
+        self.api.get(&self.repo.route(&format!("/pulls/{number}")))?.parse(&format!("read the pull request #{number}"))
+    }
+
+    /// `None` if that number is an issue's, or nothing's.
+    pub fn pull_if_any(&self, number: u64) -> Result<Option<Pull>> {
+        let answer = self.api.get(&self.repo.route(&format!("/pulls/{number}")))?;
+        if answer.code() == Some(404) { Ok(None) } else { answer.parse(&format!("read the pull request #{number}")) }
+    }
+
+    /// The agent's open pull request whose branch `is_wanted`.
+    pub fn agents_pull(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Pull>> {
+        for pull in self.pages::<Pull>("/pulls?state=open", "list the open pull requests")? {
+            if is_wanted(&pull.head.name) && self.is_the_agents(&pull)? {
                 return Ok(Some(pull));
             }
         }
         Ok(None)
     }
 
-    fn refusal(&self, new: &NewPull, answer: &Answer) -> Error {
-        let remedy = match answer.code() {
-            Some(403) if answer.says("github actions") => {
-                "switch on \"Allow GitHub Actions to create and approve pull requests\" under Settings > Actions > General, or "
-            }
-            Some(401 | 403 | 404) if !answer.says("rate limit") => "use a token that may write pull requests, or ",
-            _ => "",
-        };
-        let mut link = self.forge.web.clone();
-        let range = format!("{}...{}", new.base, new.qualified_head());
-        if let Ok(mut path) = link.path_segments_mut() {
-            path.pop_if_empty().extend([&self.repo.owner, &self.repo.name, "compare"]).extend(range.split('/'));
+    /// The same for a user who may not push here: the open one whose branch is in their own fork.
+    pub fn pull_from_own_fork(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Pull>> {
+        if self.repository()?.can_push {
+            return Ok(None);
         }
-        Error::outside(format!("cannot open the pull request: {}", answer.reason()))
-            .with_hint(format!("{remedy}open it yourself at {link}?expand=1"))
+        let login = self.login()?;
+        let is_own = |pull: &Pull| pull.head.owner().is_some_and(|owner| owner.eq_ignore_ascii_case(&login));
+        let open = self.pages::<Pull>("/pulls?state=open", "list the open pull requests")?;
+        for pull in open.into_iter().filter(|pull| pull.fork().is_some() && is_own(pull)) {
+            if is_wanted(&pull.head.name) && self.was_opened_by_a_run(&pull)? {
+                return Ok(Some(pull));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn edit_pull(&self, pull: &Pull, title: &str, body: &str) -> Result<()> {
+        let change = json!({"body": body, "title": shorten(title, 256)});
+        let answer = self.api.patch(&self.repo.route(&format!("/pulls/{}", pull.number)), &change)?;
+        answer.require_success(&format!("refresh the proof in {}", pull.html_url))
+    }
+
+    /// Says whether it is a draft afterwards. Not every server or token can change that.
+    pub fn set_draft(&self, pull: &Pull, is_wanted: bool) -> Result<bool> {
+        let is_draft = pull.draft == Some(true);
+        if is_draft == is_wanted {
+            return Ok(is_draft);
+        }
+        let mutation = if is_wanted { "convertPullRequestToDraft" } else { "markPullRequestReadyForReview" };
+        let query = format!(
+            "mutation($id: ID!) {{ {mutation}(input: {{pullRequestId: $id}}) {{ pullRequest {{ isDraft }} }} }}"
+        );
+        let url = format!("{}/graphql", self.forge.api.as_str().trim_end_matches('/').trim_end_matches("/v3"));
+        let answer = self.api.post(&url, &json!({"query": query, "variables": {"id": pull.node_id}}))?;
+        let said = answer.parse::<Value>("change the draft state").unwrap_or_default();
+        Ok(said["data"][mutation]["pullRequest"]["isDraft"].as_bool().unwrap_or(is_draft))
     }
 }
