@@ -102,8 +102,10 @@ impl GitHub {
 async fn follow(client: &reqwest::Client, url: &Url, mut token: Option<&str>) -> Result<reqwest::Response, String> {
     let mut url = url.clone();
     for _ in 0..=MOST_REDIRECTS {
-        let request =
-            token.take().into_iter().fold(client.get(url.clone()), |request, token| request.bearer_auth(token));
+        let mut request = client.get(url.clone());
+        if let Some(token) = token.take() {
+            request = request.bearer_auth(token);
+        }
         let response = request.send().await.map_err(|error| net::root_cause(&error))?;
         let target = response.headers().get(LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
         match target {

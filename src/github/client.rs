@@ -1,12 +1,15 @@
-//! Connecting to a repository.
+//! Connecting to a repository, and reading from it.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::api::Api;
+use super::api::{Answer, Api};
 use super::forge::{Forge, token};
 use super::remote::RepoName;
 use crate::config::Env;
 use crate::types::{Cancel, Error, Result};
+
+pub(super) const MOST_PAGES: u32 = 100;
 
 /// One repository on one server.
 pub(crate) struct GitHub {
@@ -48,6 +51,35 @@ impl GitHub {
         Ok(Self { repo, forge, api, token, cancel: cancel.clone() })
     }
 
+    /// The address of the repository's page.
+    pub(super) fn web_url(&self) -> String {
+        format!("{}/{}", self.forge.web.as_str().trim_end_matches('/'), self.repo)
+    }
+
+    /// `route` is below the repository's own.
+    pub(super) fn get(&self, route: &str) -> Result<Answer> {
+        self.api.get(&self.repo.route(route))
+    }
+
+    pub(super) fn pages<T: DeserializeOwned>(&self, route: &str, doing: &str) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        let joint = if route.contains('?') { '&' } else { '?' };
+        for page in 1..=MOST_PAGES {
+            let answer = self.get(&format!("{route}{joint}per_page=100&page={page}"))?;
+            if matches!(answer.code(), Some(404 | 410)) {
+                return Err(Error::usage(
+                    format!("cannot {doing}: {}", answer.reason()),
+                    "check that the token may read them",
+                ));
+            }
+            all.extend(answer.parse::<Vec<T>>(doing)?);
+            if !answer.has_next_page() {
+                return Ok(all);
+            }
+        }
+        Err(Error::outside(format!("cannot {doing}: there are more than {MOST_PAGES} pages")))
+    }
+
     /// [`Self::repository`], if it takes pull requests at all.
     pub fn require_pulls_on(&self) -> Result<Repository> {
         let repository = self.repository()?;
@@ -73,7 +105,7 @@ impl GitHub {
             pull: Option<bool>,
         }
 
-        let answer = self.api.get(&self.repo.route(""))?;
+        let answer = self.get("")?;
         let name = format!("the repository {}", self.repo);
         let found: Found = answer.required(&name, "check the remote's URL, and that the token may read it")?;
         // An App's or a workflow's token is shown with no rights at all, not even to read, which says nothing.

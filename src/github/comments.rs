@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use url::form_urlencoded::byte_serialize;
 
@@ -12,11 +11,10 @@ use super::attachments::{Asset, with_links};
 use super::client::GitHub;
 use super::markdown::{MARK, unescaped};
 use super::visible;
-use crate::types::{Error, Result};
+use crate::types::Result;
 
 /// Starts a comment in which the agent asks something. It is never written over.
 pub(crate) const QUESTION: &str = "<!-- agent:question -->";
-pub(super) const MOST_PAGES: u32 = 100;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
@@ -67,31 +65,12 @@ impl GitHub {
             permission: String,
         }
         let name: String = byte_serialize(login.as_bytes()).collect();
-        let answer = self.api.get(&self.repo.route(&format!("/collaborators/{name}/permission")))?;
+        let answer = self.get(&format!("/collaborators/{name}/permission"))?;
         if answer.code() == Some(404) {
             return Ok(false);
         }
         let found: Found = answer.parse(&format!("find out whether {login} has write access"))?;
         Ok(["admin", "maintain", "write", "owner"].contains(&found.permission.as_str()))
-    }
-
-    pub(super) fn pages<T: DeserializeOwned>(&self, route: &str, doing: &str) -> Result<Vec<T>> {
-        let mut all = Vec::new();
-        let joint = if route.contains('?') { '&' } else { '?' };
-        for page in 1..=MOST_PAGES {
-            let answer = self.api.get(&self.repo.route(&format!("{route}{joint}per_page=100&page={page}")))?;
-            if matches!(answer.code(), Some(404 | 410)) {
-                return Err(Error::usage(
-                    format!("cannot {doing}: {}", answer.reason()),
-                    "check that the token may read them",
-                ));
-            }
-            all.extend(answer.parse::<Vec<T>>(doing)?);
-            if !answer.has_next_page() {
-                return Ok(all);
-            }
-        }
-        Err(Error::outside(format!("cannot {doing}: there are more than {MOST_PAGES} pages")))
     }
 
     pub fn comments(&self, number: u64) -> Result<Vec<Comment>> {

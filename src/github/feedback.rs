@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::client::GitHub;
-use super::comments::{Comment, MOST_PAGES, User, quotation_in};
+use super::client::{GitHub, MOST_PAGES};
+use super::comments::{Comment, User, quotation_in};
 use super::markdown::MARK;
 use super::pull::Pull;
 use super::visible;
@@ -69,7 +69,7 @@ impl<'a> FeedbackReader<'a> {
         let github = self.github;
         let mut ours = Vec::new();
         for page in 1..=MOST_PAGES {
-            let answer = github.api.get(&github.repo.route(&format!("/pulls?state=all&per_page=100&page={page}")))?;
+            let answer = github.get(&format!("/pulls?state=all&per_page=100&page={page}"))?;
             for pull in answer.parse::<Vec<Pull>>("list the pull requests")? {
                 if self.is_the_agents(&pull)? {
                     ours.push(pull);
@@ -91,10 +91,10 @@ impl<'a> FeedbackReader<'a> {
         }
         // Other bots quote strangers, as in release notes.
         let is_the_action = user.is_bot() && pull.head.name.starts_with("agent");
-        Ok(is_own_fork || is_the_action || self.counts(Some(user))?)
+        Ok(is_own_fork || is_the_action || self.is_a_maintainer(Some(user))?)
     }
 
-    fn counts(&mut self, user: Option<&User>) -> Result<bool> {
+    fn is_a_maintainer(&mut self, user: Option<&User>) -> Result<bool> {
         let Some(user) = user.filter(|user| !user.is_bot()) else { return Ok(false) };
         if let Some(known) = self.may_write.get(&user.login) {
             return Ok(*known);
@@ -123,13 +123,13 @@ impl<'a> FeedbackReader<'a> {
 
     /// A bot closes what nobody has looked at. Gitea does not say who it was, and lets only maintainers and the author.
     pub fn was_closed_by_a_maintainer(&mut self, pull: &Pull) -> Result<bool> {
-        let answer = self.github.api.get(&self.github.repo.route(&format!("/issues/{}", pull.number)))?;
+        let answer = self.github.get(&format!("/issues/{}", pull.number))?;
         if answer.code() == Some(404) {
             return Ok(true);
         }
         let found: Value = answer.parse(&format!("find out who closed #{}", pull.number))?;
         let Ok(Some(user)) = Option::<User>::deserialize(&found["closed_by"]) else { return Ok(true) };
-        Ok(self.outsider.as_ref() == Some(&user.login) || self.counts(Some(&user))?)
+        Ok(self.outsider.as_ref() == Some(&user.login) || self.is_a_maintainer(Some(&user))?)
     }
 
     fn comments(&mut self, number: u64, pull: &Pull) -> Result<Vec<Feedback>> {
@@ -137,7 +137,7 @@ impl<'a> FeedbackReader<'a> {
         let mut question = None;
         for comment in unless_missing(self.github.comments(number))? {
             if comment.is_a_question() {
-                if comment.user.as_ref().is_some_and(User::is_bot) || self.counts(comment.user.as_ref())? {
+                if comment.user.as_ref().is_some_and(User::is_bot) || self.is_a_maintainer(comment.user.as_ref())? {
                     question = Some(quotation_in(comment.body.as_deref().unwrap_or_default()));
                 }
             } else if let Some(mut said) = self.said(FeedbackKind::Comment, &comment, pull)? {
@@ -172,7 +172,7 @@ impl<'a> FeedbackReader<'a> {
         // What is quoted may be a stranger's.
         let words = comment.words().lines().filter(|line| !line.starts_with('>')).collect::<Vec<_>>().join("\n");
         let words = words.strip_prefix("/agent").unwrap_or(&words).trim();
-        if words.is_empty() || comment.has(MARK) || !self.counts(comment.user.as_ref())? {
+        if words.is_empty() || comment.has(MARK) || !self.is_a_maintainer(comment.user.as_ref())? {
             return Ok(None);
         }
         let url = comment.html_url.clone().filter(|url| !url.is_empty()).unwrap_or(pull.html_url.clone());
@@ -185,11 +185,14 @@ impl<'a> FeedbackReader<'a> {
         for commit in unless_missing(self.github.pages::<Value>(&route, "read the commits"))? {
             let message = commit["commit"]["message"].as_str().unwrap_or_default();
             let sha = commit["sha"].as_str().filter(|sha| sha.chars().all(|c| c.is_ascii_hexdigit()));
+            let Some(sha) = sha else { continue };
             let is_a_merge = commit["parents"][1].is_object();
-            let Some(sha) = sha.filter(|_| !is_a_merge && !message.contains("\nAgent-Run: ")) else { continue };
+            if is_a_merge || message.contains("\nAgent-Run: ") {
+                continue;
+            }
             // An address that no account has tells nothing, but only a maintainer can have pushed it.
             let author = Option::<User>::deserialize(&commit["author"]).ok().flatten();
-            if all.len() >= MOST_COMMITS || (author.is_some() && !self.counts(author.as_ref())?) {
+            if all.len() >= MOST_COMMITS || (author.is_some() && !self.is_a_maintainer(author.as_ref())?) {
                 continue;
             }
             let words = visible::characters(message.trim());
@@ -201,11 +204,10 @@ impl<'a> FeedbackReader<'a> {
     }
 
     fn diff_of(&self, sha: &str) -> Result<String> {
-        let GitHub { api, repo, .. } = self.github;
-        let answer = api.get(&repo.route(&format!("/commits/{sha}")))?;
+        let answer = self.github.get(&format!("/commits/{sha}"))?;
         if answer.code() == Some(404) {
             // Gitea's.
-            return Ok(api.get(&repo.route(&format!("/git/commits/{sha}.diff")))?.text().unwrap_or_default().into());
+            return Ok(self.github.get(&format!("/git/commits/{sha}.diff"))?.text().unwrap_or_default().into());
         }
         let commit: Value = answer.parse(&format!("read the commit {sha:.12}"))?;
         let of_file = |file: &Value| {

@@ -28,8 +28,7 @@ impl GitHub {
     pub fn failure_logs(&self, run: u64) -> Result<Vec<String>> {
         let mut failed = Vec::new();
         for page in 1.. {
-            let answer =
-                self.api.get(&self.repo.route(&format!("/actions/runs/{run}/jobs?per_page=100&page={page}")))?;
+            let answer = self.get(&format!("/actions/runs/{run}/jobs?per_page=100&page={page}"))?;
             let found: Jobs = answer.required("the jobs of the CI run", "give the workflow `actions: read`")?;
             let is_last = found.jobs.is_empty() || !answer.has_next_page();
             failed.extend(
@@ -40,7 +39,7 @@ impl GitHub {
             }
         }
         let log_of = |job: &Job| {
-            let answer = self.api.get(&self.repo.route(&format!("/actions/jobs/{}/logs", job.id)))?;
+            let answer = self.get(&format!("/actions/jobs/{}/logs", job.id))?;
             let log =
                 answer.text().map_or_else(|| format!("The log cannot be read: {}", answer.reason()), up_to_the_error);
             Ok(format!("Job {}:\n{}", headline(&job.name, 200), fenced("", &log)))

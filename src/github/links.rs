@@ -31,6 +31,6 @@ impl FileLinks {
 impl GitHub {
     /// A pull request's commits are found in this repository, though they come from a fork.
     pub fn file_links(&self, commit: &CommitId) -> Option<FileLinks> {
-        FileLinks::new(&format!("{}/{}", self.forge.web.as_str().trim_end_matches('/'), self.repo), commit)
+        FileLinks::new(&self.web_url(), commit)
     }
 }

@@ -79,7 +79,7 @@ impl GitHub {
         let said: Value = answer.parse("read the new pull request").unwrap_or_default();
         let Some(number) = said["number"].as_u64() else { return self.find_open(new)?.ok_or(error) };
         self.pull(number).or_else(|_| {
-            let url = format!("{}/{}/pull/{number}", self.forge.web.as_str().trim_end_matches('/'), self.repo);
+            let url = format!("{}/pull/{number}", self.web_url());
             let least = json!({
                 "number": number, "html_url": said["html_url"].as_str().unwrap_or(&url), "title": new.title,
                 "draft": said["draft"], "head": {"ref": new.head}, "base": {"ref": new.base},

@@ -97,7 +97,7 @@ impl GitHub {
         if !pull.head.name.starts_with("agent/") {
             return Ok(false);
         }
-        let answer = self.api.get(&self.repo.route(&format!("/pulls/{}/commits?per_page=1", pull.number)))?;
+        let answer = self.get(&format!("/pulls/{}/commits?per_page=1", pull.number))?;
         if answer.code() == Some(404) {
             return Ok(false);
         }
@@ -106,12 +106,12 @@ impl GitHub {
     }
 
     pub fn pull(&self, number: u64) -> Result<Pull> {
-        self.api.get(&self.repo.route(&format!("/pulls/{number}")))?.parse(&format!("read the pull request #{number}"))
+        self.get(&format!("/pulls/{number}"))?.parse(&format!("read the pull request #{number}"))
     }
 
     /// `None` if that number is an issue's, or nothing's.
     pub fn pull_if_any(&self, number: u64) -> Result<Option<Pull>> {
-        let answer = self.api.get(&self.repo.route(&format!("/pulls/{number}")))?;
+        let answer = self.get(&format!("/pulls/{number}"))?;
         if answer.code() == Some(404) { Ok(None) } else { answer.parse(&format!("read the pull request #{number}")) }
     }
 

@@ -36,7 +36,7 @@ impl InlineComment {
 impl GitHub {
     /// A review's own words, without its inline comments.
     pub fn review(&self, number: u64, review: u64) -> Result<String> {
-        let answer = self.api.get(&self.repo.route(&format!("/pulls/{number}/reviews/{review}")))?;
+        let answer = self.get(&format!("/pulls/{number}/reviews/{review}"))?;
         Ok(answer.parse::<Comment>("read the review")?.words())
     }
 
