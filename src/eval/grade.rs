@@ -44,7 +44,7 @@ impl Grading<'_> {
                 Some(tree) => grader.fault_of(&tree, self.cancel),
                 None => Ok(Some("the patch does not apply".into())),
             });
-        own.strike(self.env).and(fault)
+        own.clean_up(self.env).and(fault)
     }
 
     /// What the task's tests make of its files, with and without its solution.

@@ -84,7 +84,9 @@ pub(crate) fn in_parallel<T: Send>(
         }
         // What was finished when the stop came is still handed on.
         for result in receiver {
-            if let (Err(error), true) = (result.and_then(&mut done), ending.is_ok()) {
+            if let Err(error) = result.and_then(&mut done)
+                && ending.is_ok()
+            {
                 stop.cancel();
                 ending = Err(error);
             }
@@ -98,7 +100,7 @@ pub(crate) struct Runner {
     options: Options,
     settings: Settings,
     observer: Arc<dyn Observer>,
-    /// Where the user is. A mined task's future lies there.
+    /// Where the user is. Its history has the solutions of mined tasks.
     checkout: Option<PathBuf>,
 }
 
@@ -149,8 +151,8 @@ impl Runner {
         }
         for task in planned {
             results.planned.insert(task.id.clone());
-            if results.get(&task.id).map(|record| task.digest().map(|now| now != record.digest)).transpose()?
-                == Some(true)
+            if let Some(record) = results.get(&task.id)
+                && task.digest()? != record.digest
             {
                 self.observer.see(Event::Warning(&format!("{} has changed, so its result is dropped.", task.id)));
                 results.tasks.retain(|record| record.id != task.id);
@@ -207,7 +209,7 @@ impl Runner {
         };
         let measured = staged.and_then(|stage| {
             let attempt = self.attempt(task, &stage, &mut record, cancel);
-            stage.strike(&self.env).and(attempt)
+            stage.clean_up(&self.env).and(attempt)
         });
         if let Err(error) = measured {
             cancel.check()?;
@@ -240,7 +242,8 @@ impl Runner {
         }
         // The run's last tree counts, whether or not it was committed.
         let home = &self.settings.home;
-        let journal = Runs(home.runs()).reopen(&RunId::new(&*record.run.insert(outcome.run)))?;
+        record.run = Some(outcome.run.clone());
+        let journal = Runs(home.runs()).reopen(&RunId::new(outcome.run))?;
         let base = &journal.state().start.base_tree;
         let tree = &journal.state().candidate.tree;
         let store = Store::open(Repo::discover(&stage.repo, cancel)?, &home.objects())?;

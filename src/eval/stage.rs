@@ -1,4 +1,4 @@
-//! A task's files as a repository of one commit, which has no past and no future.
+//! A task's files as a repository of one commit, with no history that could give the solution away.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -112,7 +112,7 @@ impl Stage {
     }
 
     /// Also removes the objects that sessions here have stored in the agent's home.
-    pub(super) fn strike(self, env: &Env) -> Result<()> {
+    pub(super) fn clean_up(self, env: &Env) -> Result<()> {
         remove(&Home::locate(env)?.objects().join(Repo::key_of(&self.repo))).context("remove a task's objects")
     }
 }
@@ -124,7 +124,7 @@ impl Drop for Stage {
     }
 }
 
-/// Those of the task in `folder`. Returns their tree.
+/// Adds the files of the task in `folder`, and returns their tree.
 fn add_files(folder: &Path, instructions: Option<&[u8]>, repo: &Path, cancel: &Cancel) -> Result<String> {
     let mut files = files_in(&folder.join("repo"))?;
     if let Some(text) = instructions {

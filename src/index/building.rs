@@ -30,7 +30,7 @@ pub(crate) type Progress<'a> = &'a dyn Fn(usize, usize);
 
 /// For a task that will not wait for all files. Those whose paths fit its query come first, and are stored in time.
 #[derive(Clone, Copy)]
-pub(super) struct Haste<'a> {
+pub(super) struct Priority<'a> {
     pub query: &'a Query,
     pub deadline: Instant,
 }
@@ -39,7 +39,7 @@ pub(super) fn update(
     store: &Store,
     folder: &Path,
     files: &[File],
-    haste: Option<Haste<'_>>,
+    priority: Option<Priority<'_>>,
     cancel: &Cancel,
     progress: Progress<'_>,
 ) -> Result<usize, Fault> {
@@ -56,14 +56,14 @@ pub(super) fn update(
     drop(view);
     let mut seen = HashSet::new();
     wanted.retain(|file| seen.insert(file.key()));
-    if let Some(Haste { query, .. }) = haste {
+    if let Some(Priority { query, .. }) = priority {
         wanted = likeliest_first(wanted, query);
     }
     wanted.sort_by_cached_key(|file| file.purpose());
 
     let mut connection = database::open(folder)?;
     let mut segment = Segment::default();
-    let mut deadline = haste.map(|haste| haste.deadline);
+    let mut deadline = priority.map(|priority| priority.deadline);
     let mut done = 0;
     read_each(store, &wanted, cancel, |document| {
         segment.add(document);

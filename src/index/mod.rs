@@ -27,7 +27,7 @@ pub(crate) use symbols::Occurrence;
 
 use crate::git::Store;
 use crate::types::{Cancel, Result};
-use building::Haste;
+use building::Priority;
 use fault::Fault;
 use query::Query;
 use ranking::Found;
@@ -39,7 +39,7 @@ const WAIT_FOR_ALL: Duration = Duration::from_secs(1);
 const WAIT_FOR_THE_LIKELIEST: Duration = Duration::from_millis(120);
 const FILES_WORTH_A_WAIT: usize = 1000;
 
-/// One that has begun.
+/// A search that has begun.
 pub(crate) struct Search(Box<dyn FnOnce() -> Result<Found>>);
 
 impl Search {
@@ -89,7 +89,7 @@ impl Index {
         let files = Arc::new(files);
         let search = {
             let (index, files, query) = (self.clone(), Arc::clone(&files), query.to_owned());
-            move || index.mending(|| ranking::rank(&View::open(&index.folder, &files)?, &query, limit))
+            move || index.rebuild_if_damaged(|| ranking::rank(&View::open(&index.folder, &files)?, &query, limit))
         };
         let found = search()?;
         if found.pending == 0 {
@@ -101,13 +101,10 @@ impl Index {
         let (done, ending) = mpsc::channel();
         let (index, query, cancel) = (self.clone(), Query::read(query), cancel.clone());
         std::thread::spawn(move || {
-            let first = Haste { query: &query, deadline: deadline - wait / 4 };
-            done.send(
-                index.mending(|| {
-                    building::update(&index.store, &index.folder, &files, Some(first), &cancel, &|_, _| ())
-                }),
-            )
-            .is_ok()
+            let priority = Some(Priority { query: &query, deadline: deadline - wait / 4 });
+            let update = || building::update(&index.store, &index.folder, &files, priority, &cancel, &|_, _| ());
+            // The search may have stopped waiting.
+            let _ = done.send(index.rebuild_if_damaged(update));
         });
         // An earlier run has read more than a short wait would add.
         if is_of_use {
@@ -139,7 +136,7 @@ impl Index {
 
     /// Indexes what is new among `files`, and returns how many that were.
     pub fn update(&self, files: &[File], cancel: &Cancel, progress: Progress<'_>) -> Result<usize> {
-        self.mending(|| building::update(&self.store, &self.folder, files, None, cancel, progress))
+        self.rebuild_if_damaged(|| building::update(&self.store, &self.folder, files, None, cancel, progress))
     }
 
     fn when_complete<T>(
@@ -149,7 +146,7 @@ impl Index {
         progress: Progress<'_>,
         ask: impl Fn(&View<'_>) -> Result<T, Fault>,
     ) -> Result<T> {
-        self.mending(|| {
+        self.rebuild_if_damaged(|| {
             let mut view = View::open(&self.folder, files)?;
             if view.pending().next().is_some() {
                 drop(view);
@@ -161,7 +158,7 @@ impl Index {
     }
 
     /// It is only a cache, so a damaged one is thrown away and `work` is done again.
-    fn mending<T>(&self, work: impl Fn() -> Result<T, Fault>) -> Result<T> {
+    fn rebuild_if_damaged<T>(&self, work: impl Fn() -> Result<T, Fault>) -> Result<T> {
         let result = work().or_else(|fault| match fault {
             Fault::Damaged => database::discard(&self.folder).and_then(|()| work()),
             fault => Err(fault),

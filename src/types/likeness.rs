@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::text::pattern;
+use super::text::{is_listed, pattern};
 
 const FILLER: &str = "the and was were that this with for not its did does has had have from but when agent model text \
     please you can could should would here are our";
@@ -17,9 +17,8 @@ pub(crate) struct Words(BTreeSet<String>);
 impl Words {
     pub fn of(text: &str) -> Self {
         let lower = text.to_lowercase();
-        let telling = lower
-            .split(|c: char| !c.is_alphabetic())
-            .filter(|word| word.len() > 2 && !FILLER.split_whitespace().any(|filler| filler == *word));
+        let telling =
+            lower.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 2 && !is_listed(FILLER, word));
         // The first letters do for a stem.
         Self(telling.map(|word| word.trim_end_matches('s').chars().take(5).collect()).collect())
     }

@@ -27,8 +27,8 @@ const EXTENSIONS: [&str; 8] = ["env", "tfstate", "key", "p12", "pfx", "jks", "ke
 const DATA_STEMS: [&str; 5] = ["credentials", ".credentials", "secrets", ".secrets", "service-account"];
 const DATA: [&str; 6] = ["json", "yaml", "yml", "toml", "ini", "txt"];
 const CODE: [&str; 6] = ["js", "ts", "mjs", "cjs", "py", "md"];
-/// A name with one of these as a part is that of a model for a secret file.
-const MODELS: [&str; 8] = ["example", "sample", "template", "dist", "tpl", "defaults", "schema", "pub"];
+/// A name with one of these as a part is that of a template, with no real values.
+const TEMPLATE_WORDS: [&str; 8] = ["example", "sample", "template", "dist", "tpl", "defaults", "schema", "pub"];
 
 /// The user's exceptions, from `secrets.allow_files`.
 pub(crate) struct SecretFiles(GlobSet);
@@ -64,7 +64,7 @@ pub(crate) fn is_secret_file(path: impl AsRef<Path>) -> bool {
         || EXTENSIONS.contains(&extension)
         || (extension == "pem" && (stem.contains("key") || stem.contains("priv")))
         || (DATA_STEMS.contains(&stem) && DATA.contains(&extension));
-    is_named_so && !name.split(['.', '-', '_']).any(|part| MODELS.contains(&part))
+    is_named_so && !name.split(['.', '-', '_']).any(|part| TEMPLATE_WORDS.contains(&part))
 }
 
 /// In gitattributes syntax, and in lower case: what [`is_secret_file`] says yes to, and then its exceptions.
@@ -75,7 +75,8 @@ pub(crate) fn secret_file_globs() -> [Vec<String>; 2] {
         .chain([".env[._-]*", "*.tfstate.*", "*.auto.tfvars", "*key*.pem", "*priv*.pem"])
         .map(String::from);
     let secret = named.chain(data).chain(EXTENSIONS.map(|extension| format!("*.{extension}")));
-    let places = |model| [format!("*[._-]{model}"), format!("*[._-]{model}[._-]*"), format!("{model}[._-]*")];
-    let harmless = MODELS.into_iter().flat_map(places).chain(CODE.map(|extension| format!(".env*.{extension}")));
+    let places = |word| [format!("*[._-]{word}"), format!("*[._-]{word}[._-]*"), format!("{word}[._-]*")];
+    let harmless =
+        TEMPLATE_WORDS.into_iter().flat_map(places).chain(CODE.map(|extension| format!(".env*.{extension}")));
     [secret.collect(), harmless.collect()]
 }

@@ -59,7 +59,7 @@ struct Mining<'a> {
     history: &'a History,
     store: Store,
     issues: Issues<'a>,
-    /// The user's, if it has dependencies to lend.
+    /// The user's checkout, if it has dependencies to lend.
     lender: Option<PathBuf>,
     /// The commits of the merges that made a task.
     merged: HashSet<CommitId>,
@@ -242,7 +242,7 @@ impl Mining<'_> {
         }))
     }
 
-    /// If they cannot even on the newest commit, the fault is in the set-up.
+    /// If the tests cannot run even on the newest commit, the fault is in the set-up.
     fn require_tests_to_run(&mut self, tip: &CommitId) -> Result<()> {
         let manifest = self.manifest(tip)?.ok_or_else(|| Error::outside(NO_TESTS))?;
         let draft = Draft::new(self.miner.out, &self.store, &self.store.tree_of(tip)?)?;
@@ -271,7 +271,7 @@ impl Mining<'_> {
 
 impl Drop for Mining<'_> {
     fn drop(&mut self) {
-        let _ = self.stage.take().map(|stage| stage.strike(self.miner.grader.env));
+        let _ = self.stage.take().map(|stage| stage.clean_up(self.miner.grader.env));
     }
 }
 

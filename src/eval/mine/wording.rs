@@ -86,7 +86,9 @@ impl<'a> Issues<'a> {
 fn read(github: &GitHub, messages: &str) -> Result<Vec<(u64, String)>> {
     let mut numbers = closed_by(messages);
     let subject = messages.lines().next().unwrap_or_default();
-    if let (true, Some(number)) = (numbers.is_empty(), numbers_in(subject).last()) {
+    if numbers.is_empty()
+        && let Some(number) = numbers_in(subject).last()
+    {
         // A number in the subject is the pull request's, or in some projects the issue's own.
         numbers = github.pull_if_any(*number)?.map_or(vec![*number], |pull| closed_by(&pull.body.unwrap_or_default()));
     }

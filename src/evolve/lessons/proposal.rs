@@ -107,7 +107,9 @@ impl Proposal {
             return true;
         }
         let has_several = self.rounds.len() > 1;
-        self.rounds.drain(..usize::from(has_several));
+        if has_several {
+            self.rounds.remove(0);
+        }
         has_several
     }
 

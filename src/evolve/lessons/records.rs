@@ -68,9 +68,10 @@ pub(super) fn of_feedback(feedback: Feedback, pull: &Pull, about: &Subject) -> O
             "the closing of"
         }
     };
+    let gist = if kind == FeedbackKind::Answer { &text } else { &words };
     Some(Record {
         source: source(&format!("{what} {key}"), format!("{what} #{}", pull.number), Some(url)),
-        gist: headline(&if kind == FeedbackKind::Answer { &text } else { &words }.replace('\n', " "), 400),
+        gist: headline(&gist.replace('\n', " "), 400),
         text: format!("The pull request: {}\n{}", headline(&pull.title, 120), clip(&text, TEXT_BYTES * 2 / 3)),
         is_a_persons: true,
         about: about.clone(),

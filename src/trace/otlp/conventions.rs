@@ -32,21 +32,21 @@ impl<'a> Tracer<'a> {
         let sent =
             earlier.iter().rposition(|moment| matches!(moment.record, Record::Finished(_))).map_or(0, |at| at + 1);
         let mut spans = Vec::new();
-        for sitting in moments[sent..].chunk_by(|_, next| !next.follows_pause) {
-            let next = moments.get(sitting[sitting.len() - 1].index + 1).map(|next| next.record);
-            let root = self.invocation(sitting, next);
+        for stretch in moments[sent..].chunk_by(|_, next| !next.follows_pause) {
+            let next = moments.get(stretch[stretch.len() - 1].index + 1).map(|next| next.record);
+            let root = self.invocation(stretch, next);
             let mut children = Vec::new();
             // Backwards, since a call's result comes after the steps of its delegate.
             let mut call = root.id;
-            for moment in sitting.iter().rev() {
+            for moment in stretch.iter().rev() {
                 let Some(child) = self.child(moment, &moments[..moment.index]) else { continue };
                 if matches!(moment.record, Record::ToolResult { .. }) {
                     call = child.id;
                 }
                 children.push(Span { parent: Some(if moment.is_aside() { call } else { root.id }), ..child });
             }
-            // A chat's command may be a sitting in which nothing happens. The first is the parent of the rest.
-            if !children.is_empty() || sitting[0].index == 0 || next.is_none() {
+            // A chat's command may be an invocation in which nothing happens. The first is the parent of the rest.
+            if !children.is_empty() || stretch[0].index == 0 || next.is_none() {
                 spans.extend([root].into_iter().chain(children.into_iter().rev()));
             }
         }
@@ -90,9 +90,9 @@ impl<'a> Tracer<'a> {
     }
 
     /// One stretch of work, from a start, a resumption or a person's turn to the next pause.
-    fn invocation(&self, sitting: &[Moment<'_>], next: Option<&Record>) -> Span {
-        let first = &sitting[0];
-        let last = &sitting[sitting.len() - 1];
+    fn invocation(&self, stretch: &[Moment<'_>], next: Option<&Record>) -> Span {
+        let first = &stretch[0];
+        let last = &stretch[stretch.len() - 1];
         let id_at = |index: usize| id(&format!("{} invocation {index}", self.seed));
         let mut span = Span {
             id: id_at(first.index),
@@ -105,7 +105,7 @@ impl<'a> Tracer<'a> {
         set_model(&mut span, last.model);
         // LangSmith adds up the children, and would count these twice.
         if !self.collector.is_langsmith {
-            set_usage(&mut span, &spent(sitting));
+            set_usage(&mut span, &spent(stretch));
         }
         let asked = if let Record::Said { text, .. } = first.record { text } else { self.state.task() };
         self.set_content(&mut span, "gen_ai.input.messages", json!([content::from_user(asked)]));

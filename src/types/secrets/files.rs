@@ -38,7 +38,9 @@ pub(crate) fn remember_file(name: &str, text: &str) {
             }
             _ if is_comment => {}
             _ => {
-                if let Some(name) = block.filter(|_| !line.ends_with(':')) {
+                if let Some(name) = block
+                    && !line.ends_with(':')
+                {
                     remember_variable(name, line);
                 }
                 remember_bare_line(name, line);
@@ -60,8 +62,7 @@ fn remember_assignment(line: &str, name: &str, written: &str) {
     let quoted = |quote: char| Some(written.strip_prefix(quote)?.rsplit_once(quote)?.0);
     let uncommented = written.split(" #").next().unwrap_or(written).trim();
     let value = quoted('"').or_else(|| quoted('\'')).unwrap_or(uncommented);
-    let is_reference = REFERENCE.is_match(value);
-    if is_reference {
+    if REFERENCE.is_match(value) {
         return;
     }
     remember_pair(name, value);
@@ -90,7 +91,9 @@ fn remember_bare_line(file: &str, line: &str) {
     for pair in words.windows(2).filter(|pair| pair[0] == "password") {
         remember_variable("PASSWORD", pair[1].trim_matches('"'));
     }
-    if let Some(password) = line.splitn(5, ':').nth(4).filter(|_| file.ends_with(".pgpass")) {
+    if file.ends_with(".pgpass")
+        && let Some(password) = line.splitn(5, ':').nth(4)
+    {
         remember_variable("PASSWORD", password);
     } else if password_in(line).is_some() || words.len() == 1 {
         remember_pair("", line);
