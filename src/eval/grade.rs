@@ -13,11 +13,6 @@ use crate::types::{Cancel, Error, ErrorKind, Options, Result, TreeId};
 /// In seconds. Grading starts with cold caches, so it gets this long even where a run gets less.
 const SHORTEST_GRADING: u64 = 300;
 
-/// Whether the task's test passes in the sandbox, with `patch` applied and the hidden files laid over it.
-pub(crate) fn grade(task: &Task, stage: &Stage, patch: &[u8], env: &Env, cancel: &Cancel) -> Result<bool> {
-    Grading { env, options: &Options::default(), cancel }.fault_of(task, stage, patch).map(|fault| fault.is_none())
-}
-
 /// Grades in the sandbox that `options` ask for.
 #[derive(Clone, Copy)]
 pub(crate) struct Grading<'a> {
@@ -35,8 +30,8 @@ pub(crate) struct Validation {
 }
 
 impl Grading<'_> {
-    /// Why the patch does not solve the task, or `None` if it does.
-    pub(super) fn fault_of(self, task: &Task, stage: &Stage, patch: &[u8]) -> Result<Option<String>> {
+    /// Why the task's test fails with `patch` applied and the hidden files laid over it, or `None` if it passes.
+    pub fn fault_of(self, task: &Task, stage: &Stage, patch: &[u8]) -> Result<Option<String>> {
         // On a stage of its own, no build cache of the agent's has a say, and no hidden file stays behind.
         let own = stage.afresh(self.cancel)?;
         let fault =

@@ -13,10 +13,10 @@ mod swe_bench;
 mod task;
 
 pub(crate) use compare::{Comparison, compare};
-pub(crate) use grade::{Grading, Validation, grade};
+pub(crate) use grade::{Grading, Validation};
 pub(crate) use predictions::take_grades;
 pub(crate) use results::{Record, Results};
 pub(crate) use runner::{Runner, Shard, in_parallel, select};
 pub(crate) use stage::Stage;
 pub(crate) use swe_bench::{Clones, load_instances};
-pub(crate) use task::{Task, load};
+pub(crate) use task::{File, Task, load};

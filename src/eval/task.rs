@@ -80,7 +80,7 @@ fn unless_a_note<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Provenanc
     Ok(toml::Value::deserialize(value)?.try_into().ok())
 }
 
-pub(super) struct File {
+pub(crate) struct File {
     pub path: String,
     pub mode: Mode,
     pub bytes: Vec<u8>,

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::paired::Side;
 use super::proxy::Proxy;
 use crate::config::{EvolveSettings, Settings};
-use crate::eval::{self, Task};
+use crate::eval::{Grading, Task};
 use crate::files::temporary_folder;
 use crate::process::Finished;
 use crate::task::{Project, Session};
@@ -125,10 +125,11 @@ impl<'a> Builds<'a> {
         // What these need is installed before the build starts, since it has no network.
         options.checks.test = Some(task.test.clone());
         options.checks.setup.clone_from(&task.setup);
+        let grading = Grading { env: &self.session.env, options: &Options::default(), cancel: &self.session.cancel };
         match self.run(&session, &options, binary, &job)? {
             // The tests of a replayed run may have passed before it.
             Ok(output) if output.patch.is_empty() => Ok(Ok(false)),
-            Ok(output) => eval::grade(task, &stage, &output.patch, &self.session.env, &self.session.cancel).map(Ok),
+            Ok(output) => Ok(Ok(grading.fault_of(task, &stage, &output.patch)?.is_none())),
             Err(failure) => Ok(Err(failure)),
         }
     }

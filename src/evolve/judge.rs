@@ -10,7 +10,7 @@ use super::replay::Replay;
 use super::sequential::{Aim, Decision, Score};
 use super::{Evolve, policy};
 use crate::config::Settings;
-use crate::eval::{self, Task};
+use crate::eval::{self, File, Task};
 use crate::files::temporary_folder;
 use crate::git::{Mode, Store};
 use crate::journal::Runs;
@@ -242,19 +242,10 @@ impl Judge<'_> {
 
 /// Writes the suite of `commit` into `folder`, and returns where it is.
 fn export(store: &Store, commit: &CommitId, folder: &Path) -> Result<PathBuf> {
-    use std::os::unix::fs::PermissionsExt;
-    for entry in store.listing(&store.tree_of(commit)?)?.under(policy::SUITE.trim_end_matches('/')) {
-        let mode = match entry.mode {
-            Mode::File => 0o644,
-            Mode::Executable => 0o755,
-            Mode::Symlink | Mode::Submodule => continue,
-        };
-        let file = folder.join(entry.path);
-        let bytes = store.blob(entry.id)?;
-        std::fs::create_dir_all(file.parent().unwrap_or(folder))
-            .and_then(|()| std::fs::write(&file, bytes))
-            .and_then(|()| std::fs::set_permissions(&file, std::fs::Permissions::from_mode(mode)))
-            .context(format!("write {}", file.display()))?;
+    for entry in store.listing(&store.tree_of(commit)?)?.under(policy::SUITE) {
+        if matches!(entry.mode, Mode::File | Mode::Executable) {
+            File { path: entry.path.into(), mode: entry.mode, bytes: store.blob(entry.id)? }.write_in(folder)?;
+        }
     }
     Ok(folder.join(policy::SUITE))
 }
