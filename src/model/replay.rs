@@ -33,52 +33,46 @@ struct Call {
 
 /// A model called `name` that answers each step from `json_lines`: one reply a line, or a run's journal.
 pub(super) fn recorded(name: &str, json_lines: &str) -> Result<Box<dyn Model>> {
-    Ok(Box::new(Replay::parse(name, json_lines)?))
-}
-
-impl Replay {
-    fn parse(name: &str, json_lines: &str) -> Result<Self> {
-        let mut replies = Vec::new();
-        // Where each step starts, since the replies to a delegate or a cross-check lie between.
-        let mut is_journal = false;
-        let mut steps = Vec::new();
-        for (index, line) in json_lines.trim_start_matches('\u{feff}').split_inclusive('\n').enumerate() {
-            let damaged = |error: serde_json::Error| {
-                // serde counts lines within the one line that it was given.
-                let cause = error.to_string().replace(" at line 1 column", " at column");
-                Error::usage(format!("line {} of {name} is not a reply: {cause}", index + 1), FORMAT)
-            };
-            let mut value: Value = match serde_json::from_str(line.trim_end()) {
-                Ok(value) => value,
-                Err(_) if line.trim().is_empty() => continue,
-                // A crash tore the journal's last line.
-                Err(_) if is_journal && !line.ends_with('\n') => break,
-                Err(error) => return Err(damaged(error)),
-            };
-            is_journal |= value["type"] == "started";
-            if value["type"] == "reply" {
-                steps.push(replies.len());
-            } else if is_journal && value["type"] == "cross_check" {
-                value = value["record"].take();
-            }
-            if value["type"] == "reply" || value["type"] == "aside" {
-                let Reply { text, calls, cut_off, .. } = Reply::deserialize(value).map_err(damaged)?;
-                replies.push(Reply { text, calls, cut_off, ..Reply::default() });
-            } else if is_journal && value["type"] == "rewound" {
-                let kept = usize::deserialize(&value["steps"]).map_err(damaged)?;
-                replies.truncate(steps.get(kept).copied().unwrap_or(usize::MAX));
-                steps.truncate(kept);
-            } else if !is_journal {
-                let Line { text, calls } = Line::deserialize(value).map_err(damaged)?;
-                let calls = calls.iter().flatten().map(|call| calls::read(&call.id, &call.name, &call.arguments));
-                replies.push(Reply { text: text.unwrap_or_default(), calls: calls.collect(), ..Reply::default() });
-            }
+    let mut replies = Vec::new();
+    let mut is_journal = false;
+    // Where each step starts, since the replies to a delegate or a cross-check lie between.
+    let mut steps = Vec::new();
+    for (index, line) in json_lines.trim_start_matches('\u{feff}').split_inclusive('\n').enumerate() {
+        let damaged = |error: serde_json::Error| {
+            // serde counts lines within the one line that it was given.
+            let cause = error.to_string().replace(" at line 1 column", " at column");
+            Error::usage(format!("line {} of {name} is not a reply: {cause}", index + 1), FORMAT)
+        };
+        let mut value: Value = match serde_json::from_str(line.trim_end()) {
+            Ok(value) => value,
+            Err(_) if line.trim().is_empty() => continue,
+            // A crash tore the journal's last line.
+            Err(_) if is_journal && !line.ends_with('\n') => break,
+            Err(error) => return Err(damaged(error)),
+        };
+        is_journal |= value["type"] == "started";
+        if value["type"] == "reply" {
+            steps.push(replies.len());
+        } else if is_journal && value["type"] == "cross_check" {
+            value = value["record"].take();
         }
-        if replies.is_empty() {
-            return Err(Error::usage(format!("{name} holds no replies"), FORMAT));
+        if value["type"] == "reply" || value["type"] == "aside" {
+            let Reply { text, calls, cut_off, .. } = Reply::deserialize(value).map_err(damaged)?;
+            replies.push(Reply { text, calls, cut_off, ..Reply::default() });
+        } else if is_journal && value["type"] == "rewound" {
+            let kept = usize::deserialize(&value["steps"]).map_err(damaged)?;
+            replies.truncate(steps.get(kept).copied().unwrap_or(usize::MAX));
+            steps.truncate(kept);
+        } else if !is_journal {
+            let Line { text, calls } = Line::deserialize(value).map_err(damaged)?;
+            let calls = calls.iter().flatten().map(|call| calls::read(&call.id, &call.name, &call.arguments));
+            replies.push(Reply { text: text.unwrap_or_default(), calls: calls.collect(), ..Reply::default() });
         }
-        Ok(Self { name: name.into(), replies })
     }
+    if replies.is_empty() {
+        return Err(Error::usage(format!("{name} holds no replies"), FORMAT));
+    }
+    Ok(Box::new(Replay { name: name.into(), replies }))
 }
 
 impl Model for Replay {

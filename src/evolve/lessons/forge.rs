@@ -50,14 +50,13 @@ impl Forge {
                 return Err(Error::usage(cause, "leave out --base to add to it, or merge or close it first"));
             }
             (Some((pull, _)), _) => pull.base.name.clone(),
-            (None, _) => given.map(String::from).or(current).map_or_else(|| self.default_branch(), Ok)?,
+            (None, _) => match given.map(String::from).or(current) {
+                Some(branch) => branch,
+                None => self.github.repository()?.default_branch,
+            },
         };
         let is_there = remote.branches(repo)?.iter().any(|(name, _)| *name == branch);
         if is_there { remote.fetch_branch(repo, &branch).map(Some) } else { Ok(None) }
-    }
-
-    fn default_branch(&self) -> Result<String> {
-        Ok(self.github.repository()?.default_branch)
     }
 
     pub fn open_pull(&self, session: &Session, repo: &Repo, env: &Env) -> Result<Option<OpenPull>> {
