@@ -55,7 +55,7 @@ pub(crate) fn run(evolve: &Evolve, sessions: Sessions<'_>) -> Result<Vec<Cycle>>
             shared.put_off.extend_from_slice(&cycle.attempt.reflections);
         }
         if cycle.attempt.verdict == Verdict::Accepted {
-            shared.last_accepted = Some(cycle.attempt.clone());
+            shared.accepted = Some(cycle.attempt.clone());
         }
         cycles.push(cycle);
     }
@@ -84,7 +84,7 @@ struct Cycles<'a> {
     /// The base, where that is not `HEAD` and no flag names it.
     own_commit: Option<String>,
     /// The accepted attempt that this cycle builds on.
-    last_accepted: Option<Attempt>,
+    accepted: Option<Attempt>,
     /// The reflections whose proposer has just reached the limits that it would have again.
     put_off: Vec<String>,
 }
@@ -101,16 +101,7 @@ impl<'a> Cycles<'a> {
                 "leave `sandbox.mode` and AGENT_SANDBOX at auto",
             ));
         }
-        Ok(Self {
-            evolve,
-            sessions,
-            session,
-            repo,
-            settings,
-            own_commit: base,
-            last_accepted: None,
-            put_off: Vec::new(),
-        })
+        Ok(Self { evolve, sessions, session, repo, settings, own_commit: base, accepted: None, put_off: Vec::new() })
     }
 
     /// `None` if there is nothing to learn.
@@ -140,8 +131,7 @@ impl<'a> Cycles<'a> {
             let source = count(cause.reflections.len(), "reflection");
             observer.see(Event::Note(&format!("From {source}: {}", cause.words)));
             let ids = cause.reflections.iter().map(|reflection| reflection.id.clone()).collect();
-            attempt =
-                Attempt::new(cause.words, ids, Proposer::Judge, self.last_accepted.as_ref().map(|one| one.id.clone()));
+            attempt = Attempt::new(cause.words, ids, Proposer::Judge, self.accepted.as_ref().map(|one| one.id.clone()));
             let reflections = shown(&attempt);
             self.propose(&mut attempt, &reflections, diff)?
         };
@@ -161,7 +151,7 @@ impl<'a> Cycles<'a> {
     }
 
     fn options(&self) -> Options {
-        let base = self.last_accepted.as_ref().and_then(|attempt| attempt.branch.clone());
+        let base = self.accepted.as_ref().and_then(|attempt| attempt.branch.clone());
         let base = base.or(self.evolve.options.base.clone()).or(self.own_commit.clone());
         Options { base, ..self.evolve.options.clone() }
     }
@@ -211,7 +201,7 @@ impl<'a> Cycles<'a> {
 
     /// What the last cycle's child proposes. `None` in a first cycle, or where a child cannot be lent the model.
     fn proposal_of_child(&self, text: &str) -> Result<Option<Result<Output, String>>> {
-        let Some(commit) = self.last_accepted.as_ref().and_then(|attempt| attempt.child.as_deref()) else {
+        let Some(commit) = self.accepted.as_ref().and_then(|attempt| attempt.child.as_deref()) else {
             return Ok(None);
         };
         let session = &self.session;
