@@ -112,7 +112,7 @@ impl Stage {
     }
 
     /// Also removes the objects that sessions here have stored in the agent's home.
-    pub(super) fn clean_up(self, env: &Env) -> Result<()> {
+    pub fn clean_up(self, env: &Env) -> Result<()> {
         remove(&Home::locate(env)?.objects().join(Repo::key_of(&self.repo))).context("remove a task's objects")
     }
 }

@@ -18,7 +18,7 @@ use crate::process::Finished;
 use crate::task::{Project, Session};
 use crate::types::limits::DIFF;
 use crate::types::text::{fenced, shell_word};
-use crate::types::{CommitId, Context, Event, Options, Reason, Result};
+use crate::types::{CommitId, Context, Error, Event, Options, Reason, Result};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const BUILD: &str = "cargo build --locked";
@@ -126,12 +126,13 @@ impl<'a> Builds<'a> {
         options.checks.test = Some(task.test.clone());
         options.checks.setup.clone_from(&task.setup);
         let grading = Grading { env: &self.session.env, options: &Options::default(), cancel: &self.session.cancel };
-        match self.run(&session, &options, binary, &job)? {
+        let solved = self.run(&session, &options, binary, &job).and_then(|ended| match ended {
             // The tests of a replayed run may have passed before it.
             Ok(output) if output.patch.is_empty() => Ok(Ok(false)),
             Ok(output) => Ok(Ok(grading.fault_of(task, &stage, &output.patch)?.is_none())),
             Err(failure) => Ok(Err(failure)),
-        }
+        });
+        stage.clean_up(&self.session.env).and(solved)
     }
 
     /// What `binary` makes in the repository of `session`.
@@ -147,7 +148,11 @@ impl<'a> Builds<'a> {
         let workspace = project.workspace(session)?;
         let mut checkout = workspace.checkout(Role::Work, &session.cancel)?;
         checkout.load(&workspace.store.tree_of(&workspace.base)?)?;
-        checkout.provision()?;
+        // Scored as unsolved, an outage on one side would be a win for the other.
+        if let (Some(failure), Replies::Live(_)) = (checkout.provision()?, job.replies) {
+            let cause = format!("the set-up of a task to measure on failed: {failure}");
+            return Err(Error::outside(cause).with_hint("run `agent evolve` again, or mend that task"));
+        }
         let mut words =
             vec![binary.to_string_lossy().into_owned(), "task".into(), "-".into(), "--yes".into(), "--json".into()];
         words.push(format!("--max-steps={}", job.steps));

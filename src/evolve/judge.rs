@@ -177,6 +177,7 @@ impl Judge<'_> {
         let unmeasured = |why: &str| (Verdict::Unmeasured, format!("It is unmeasured: {why}."));
         let model = match model::connect(self.settings.model.as_deref(), self.settings, &(), &session.cancel) {
             Ok(model) if !model.name().starts_with("replay:") => model,
+            Err(error) if self.settings.model.is_some() => return Err(error.into()),
             _ => return Ok(unmeasured("only a live model can show that a change of prompt or strategy helps")),
         };
         if !self.workspace.reaches_ports() {

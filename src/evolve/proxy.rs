@@ -128,7 +128,9 @@ impl Meter {
             Err(ModelError::Overflow(_)) => return refusal(400, "context_length_exceeded"),
             Err(ModelError::BadCalls(_)) => return refusal(400, "tool_use_failed"),
             Err(ModelError::Failed(error)) => {
-                self.outage = step.map(|_| error);
+                if step.is_some() {
+                    self.outage = Some(error);
+                }
                 return refusal(403, "the model failed");
             }
         };

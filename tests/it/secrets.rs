@@ -219,3 +219,11 @@ sys.stderr.write(shown.decode())
     }
     assert_eq!(std::fs::read_to_string(world.path("agent/config.toml")).unwrap(), "[env]\nGH_TOKEN = \"hunter2\"\n");
 }
+
+#[test]
+fn an_argument_is_no_picture_for_being_called_base64() {
+    let world = World::shop_with(&[(".env", &format!("PAYMENT_SECRET={PAYMENT}\n"))]);
+    world.model.script([call("read_file", json!({"path": "README.md", "base64": PAYMENT})), fix()]);
+    let run = world.task(&[]).ends("verified");
+    assert_no_leak(&world, &run, &[PAYMENT]);
+}

@@ -70,11 +70,12 @@ fn redact_within(value: &mut Value, native: bool) -> bool {
         Value::Object(fields)
             if native && fields.get("type").is_some_and(|kind| kind == "thinking" || kind == "redacted_thinking") => {}
         Value::Object(fields) => {
+            let is_an_image = fields.contains_key("media_type");
             for (name, field) in fields {
                 // A variable like CACHE_KEY may hold the commit that the run starts from.
                 let is_id = OBJECT_IDS.contains(&name.as_str())
                     && field.as_str().is_some_and(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()));
-                if !(is_id || name == "base64" || (native && SEALED.contains(&name.as_str()))) {
+                if !(is_id || (is_an_image && name == "base64") || (native && SEALED.contains(&name.as_str()))) {
                     changed |= redact_within(field, native || name == "native");
                 }
             }

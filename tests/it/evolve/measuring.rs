@@ -15,6 +15,7 @@ fn a_failed_run_is_replayed_on_both_at_no_cost() {
     let run = evolve(&world, &[]).ends("verified");
     assert_eq!(row(&run, "Replay"), ["not solved", "solved"]);
     assert_eq!(world.model.requests().len(), before + 2);
+    assert_eq!(std::fs::read_dir(world.path("agent/objects")).unwrap().count(), 2, "a replay left its objects");
 }
 
 #[test]
@@ -59,4 +60,14 @@ fn a_replay_that_changes_nothing_solves_nothing() {
     world.agent(&task).ends("failed");
     world.model.script([mend()]);
     assert_eq!(row(&evolve(&world, &[]).ends("verified"), "Replay"), ["not solved", "not solved"]);
+}
+
+#[test]
+fn a_model_that_cannot_be_used_is_an_error_and_no_verdict() {
+    let world = toy();
+    world.repo.git(&["switch", "--create", "child"]);
+    world.put(PROMPT_FILE, "Be careful.\n");
+    world.repo.commit_all("Ask for care");
+    world.repo.git(&["switch", "trunk"]);
+    evolve(&world, &["--judge", "child", "--base", "trunk", "--model", "opneai:gpt"]).is_refused(&["opneai"]);
 }

@@ -98,3 +98,18 @@ fn a_child_that_proposes_cannot_open_the_gate() {
     assert_eq!([&second["proposer"], &second["verdict"]], ["child", "rejected"]);
     assert_mentions(second["why"].as_str().unwrap(), &["src/gate/mod.py cannot be changed"]);
 }
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_task_whose_set_up_fails_is_scored_for_neither_side() {
+    let world = contest(false, true);
+    for task in ["one", "two"] {
+        world.put(
+            &format!("evals/{task}/task.toml"),
+            format!("test = \"{TEST}\"\nsetup = \"echo no registry; false\"\n"),
+        );
+    }
+    world.commit_and_push("Give the tasks a set-up");
+    assert_mentions(&evolve(&world, &["--max-steps=2"]).exits(6).output(), &["set-up of a task", "no registry"]);
+    assert_eq!(world.model.steps().len(), 2);
+}
