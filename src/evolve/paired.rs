@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::Evolve;
 use super::archive::Row;
 use super::sequential::{Aim, Decision, Score, Tally};
 use crate::eval::Task;
@@ -20,14 +19,14 @@ pub(super) enum Side {
 }
 
 pub(super) struct PairedTest<'a> {
-    pub evolve: &'a Evolve,
+    pub most_pairs: u32,
     pub tasks: &'a [Task],
     pub aim: Aim,
     pub observer: &'a dyn Observer,
 }
 
 /// What came of giving one side a task.
-pub(super) enum Played {
+pub(super) enum SideResult {
     Scored(Score),
     /// Nobody could solve it here, so it is not drawn again.
     Unusable,
@@ -45,11 +44,11 @@ pub(super) struct Measured {
 }
 
 impl PairedTest<'_> {
-    pub fn run(&self, mut play: impl FnMut(&Task, Side) -> Result<Played>) -> Result<Measured> {
+    pub fn run<E>(&self, mut run_side: impl FnMut(&Task, Side) -> Result<SideResult, E>) -> Result<Measured, E> {
         let mut tally = Tally::default();
         let mut usable: Vec<_> = self.tasks.iter().collect();
         let mut drawn = BTreeSet::new();
-        'pairs: while tally.pairs < self.evolve.judge_pairs && tally.decision(self.aim).is_none() {
+        'pairs: while tally.pairs < self.most_pairs && tally.decision(self.aim).is_none() {
             // Drawn with replacement, so that the pairs are independent.
             let Some(task) = fastrand::choice(usable.iter().copied()) else { break };
             // They take turns to go first, since the second finds the provider's cache warm.
@@ -57,14 +56,14 @@ impl PairedTest<'_> {
                 if tally.pairs.is_multiple_of(2) { [Side::Parent, Side::Child] } else { [Side::Child, Side::Parent] };
             let [mut parent, mut child] = [Score::default(), Score::default()];
             for side in order {
-                match play(task, side)? {
-                    Played::Scored(score) if side == Side::Parent => parent = score,
-                    Played::Scored(score) => child = score,
-                    Played::Unusable => {
+                match run_side(task, side)? {
+                    SideResult::Scored(score) if side == Side::Parent => parent = score,
+                    SideResult::Scored(score) => child = score,
+                    SideResult::Unusable => {
                         usable.retain(|other| other.id != task.id);
                         continue 'pairs;
                     }
-                    Played::Stop => break 'pairs,
+                    SideResult::Stop => break 'pairs,
                 }
             }
             drawn.insert(&task.id);

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::toy::*;
 use crate::kit::*;
 
-/// A contestant takes at least two replies whether or not it solves its task.
+/// A build takes at least two replies whether or not it solves its task.
 fn play(world: &World, solves: [bool; 2], detours: [usize; 2]) {
     world.model.go_on_with(move |text, replies| {
         let side = usize::from(text.contains("Be careful"));
@@ -97,4 +97,19 @@ fn a_child_that_proposes_cannot_open_the_gate() {
     let second = evolve(&world, &["--cycles=2"]).ends("verified").json()["attempts"][1].take();
     assert_eq!([&second["proposer"], &second["verdict"]], ["child", "rejected"]);
     assert_mentions(second["why"].as_str().unwrap(), &["src/gate/mod.py cannot be changed"]);
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_task_whose_set_up_fails_is_scored_for_neither_side() {
+    let world = contest(false, true);
+    for task in ["one", "two"] {
+        world.put(
+            &format!("evals/{task}/task.toml"),
+            format!("test = \"{TEST}\"\nsetup = \"echo no registry; false\"\n"),
+        );
+    }
+    world.commit_and_push("Give the tasks a set-up");
+    assert_mentions(&evolve(&world, &["--max-steps=2"]).exits(6).output(), &["set-up of a task", "no registry"]);
+    assert_eq!(world.model.steps().len(), 2);
 }
