@@ -47,8 +47,9 @@ Every command takes `-C DIR`, to run as if started there, and `--json`, to print
     fn section(command: &Command, path: &str, of_task: &[String]) -> String {
         let name = format!("{path} {}", command.get_name());
         let mut text = format!("\n## `{name}`\n\n{}.\n", command.get_about().unwrap());
-        let arguments =
-            command.get_arguments().filter(|one| !one.is_hide_set() && !one.is_global_set() && one.get_id() != "help");
+        let arguments = command
+            .get_arguments()
+            .filter(|one| !one.is_hide_set() && !["help", "directory", "json"].contains(&one.get_id().as_str()));
         let (shared, own): (Vec<_>, Vec<_>) =
             arguments.partition(|one| name != "agent task" && of_task.contains(&row(one)));
         if !own.is_empty() {

@@ -80,6 +80,10 @@ impl CheckFiles {
         self.own.contains(path) || (self.doubts.any_file && is_recipe(path))
     }
 
+    pub fn runs_files(&self) -> bool {
+        self.doubts.any_file || self.run.iter().any(|path| !is_recipe(path) && file_name(path) != "package.json")
+    }
+
     pub fn runs(&self, path: &str) -> bool {
         self.run.contains(path)
     }
@@ -120,7 +124,7 @@ impl CheckFiles {
             let argument = argument.split("::").next().unwrap_or(argument);
             let as_module = argument.replace('.', "/") + "/";
             argument == path
-                || file_name(argument) == stem(path)
+                || (file_name(argument) == stem(path) && stem(path) != "test")
                 || as_module.starts_with(&format!("{module}/"))
                 || (folders(path).any(|folder| folder == argument) && is_new(argument))
         })
@@ -195,7 +199,10 @@ impl CheckFiles {
         for pair in command.words.windows(2) {
             let (flag, value) = pair[1].text.split_once('=').unwrap_or((&pair[0].text, &pair[1].text));
             let Some(path) = step.path_of(&Word { text: value.into(), ..pair[1].clone() }, files) else { continue };
-            self.arguments.insert(path.clone());
+            // In `npm run check` or `make check`, that word names a script.
+            if !step.is_followed || value.contains(['/', '.']) {
+                self.arguments.insert(path.clone());
+            }
             let plugin = path.replace('.', "/") + ".py";
             let is_data = !is_source(&path);
             let is_loaded = is_listed(LOADING_FLAGS, flag)

@@ -28,6 +28,7 @@ pub(crate) struct TestResult {
     pub verdicts: Vec<Verdict>,
     /// Such as `(prices=[0])`, where subtests have no id of their own.
     pub failed_subtests: BTreeSet<String>,
+    pub skipped_subtests: usize,
     /// What the runner said of the first failure, on one line.
     pub failure: Option<String>,
 }
@@ -49,6 +50,8 @@ pub(crate) struct Results {
     pub unloaded: BTreeSet<String>,
     /// Why, on one line, for those of which the runner says it.
     pub load_errors: BTreeMap<String, String>,
+    /// What else fails the run, which a test that is known to fail would hide.
+    pub other_failures: BTreeSet<String>,
     /// Every runner that started reached its own end, and left out no test that it had collected.
     pub complete: bool,
 }
@@ -73,6 +76,10 @@ impl Results {
         self.unloaded.insert(unit);
     }
 
+    pub(super) fn has_failures(&self) -> bool {
+        !self.unloaded.is_empty() || self.tests.keys().any(|id| self.verdict(id) > Some(Verdict::Skipped))
+    }
+
     pub(super) fn is_from(&self, runner: &str) -> bool {
         self.runner.iter().flat_map(|names| names.split(", ")).any(|name| name == runner)
     }
@@ -86,10 +93,12 @@ impl Results {
             ours.file = ours.file.take().or(theirs.file);
             ours.verdicts.extend(theirs.verdicts);
             ours.failed_subtests.extend(theirs.failed_subtests);
+            ours.skipped_subtests += theirs.skipped_subtests;
             ours.failure = ours.failure.take().or(theirs.failure);
         }
         self.unloaded.extend(other.unloaded);
         self.load_errors.extend(other.load_errors);
+        self.other_failures.extend(other.other_failures);
         self.complete &= other.complete;
         self
     }

@@ -8,6 +8,7 @@ use super::variants::{Sides, Variants};
 use crate::config::Rules;
 use crate::ecosystem::CheckFiles;
 use crate::ecosystem::steps::HiddenFailure;
+use crate::ecosystem::suite::Suite;
 use crate::ecosystem::tree::folder_of;
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
@@ -84,6 +85,10 @@ impl<'a> Candidate<'a> {
             command: check.command.clone(),
             kind: check.kind,
             stops_at_a_failure: check.suite.as_ref().is_some_and(|suite| !suite.ends_with_its_runner()),
+            runs_other_programs: check.suite.as_ref().is_some_and(Suite::runs_other_programs),
+            is_a_placeholder: check.steps.is_a_placeholder(),
+            has_a_runner: check.suite.as_ref().is_some_and(Suite::has_a_runner),
+            runs_files: files.runs_files(),
             may_hide_a_failure: !check.steps.hidden_failures.is_empty(),
             ..CheckFacts::default()
         };
@@ -135,6 +140,7 @@ impl<'a> Candidate<'a> {
             Tree::Before(reference) => Some(earlier(reference).tree.clone()),
             Tree::Overlay(reference) => earlier(reference).variants.overlay.clone(),
             Tree::Reverse(reference) => earlier(reference).variants.reverse.clone(),
+            Tree::NarrowOverlay => base.variants.narrow_overlay.clone(),
             Tree::CheckOverlay => base.variants.check_overlay.clone(),
             Tree::Emptied(path) => Some(self.with_text(self.tree, path, "")?),
             // To a shell this is a failure, and in any other language a syntax error.
@@ -146,13 +152,12 @@ impl<'a> Candidate<'a> {
                 let entries: Vec<_> = changes.map(|change| (change.path.clone(), change.before.clone())).collect();
                 Some(self.store.with_entries(self.tree, &entries)?)
             }
-            Tree::Unfiltered => return self.unfiltered(check),
+            Tree::Unfiltered(tree) => return self.unfiltered(self.make(tree, check, base, frozen)?.0, check),
         };
         Ok((id.unwrap_or_else(|| self.tree.clone()), check.clone()))
     }
 
-    fn unfiltered(&self, check: &Check) -> Result<(TreeId, Check)> {
-        let mut tree = self.tree.to_owned();
+    fn unfiltered(&self, mut tree: TreeId, check: &Check) -> Result<(TreeId, Check)> {
         let mut command = Some(check.command.clone());
         for HiddenFailure { file, filters } in &check.steps.hidden_failures {
             if file.is_empty() {

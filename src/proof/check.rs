@@ -29,7 +29,7 @@ pub(super) struct Check {
 impl Check {
     pub fn new(command: &str, kind: CheckKind, base: TreeFiles<'_>) -> Self {
         let line = Script::without_hidden_failures(command);
-        let suite = if kind == CheckKind::Other { None } else { Some(Suite::of(&line, base)) };
+        let suite = Some(Suite::of(&line, base)).filter(|suite| kind != CheckKind::Other || suite.has_a_runner());
         Self { command: command.into(), steps: Steps::of(command, base), line, kind, suite }
     }
 

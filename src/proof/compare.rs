@@ -41,9 +41,11 @@ pub(super) fn is_worse(run: &TestRun, earlier: &TestRun) -> bool {
     fails_unexplained(run, earlier) || !newly_failing(run, earlier).is_empty()
 }
 
-/// The names under which `earlier` ran more tests than `run` did.
+/// The names under which `earlier` ran more tests or subtests than `run` did.
 pub(super) fn lost<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
-    earlier.ids().filter(|id| run.times_run(id) < earlier.times_run(id)).collect()
+    let skipped_subtests = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.skipped_subtests);
+    let skips_more = |id: &str| skipped_subtests(run, id) > skipped_subtests(earlier, id);
+    earlier.ids().filter(|id| run.times_run(id) < earlier.times_run(id) || skips_more(id)).collect()
 }
 
 /// The tests of `earlier` that `run` does not name, though it ran as many tests of their file.

@@ -9,10 +9,12 @@ use super::test_files::DeclaredTest;
 use super::test_run::TestRun;
 use crate::ecosystem::Verdict;
 use crate::ecosystem::suite::is_missing_name;
-use crate::types::text::list;
+use crate::ecosystem::tree::extension;
+use crate::types::text::{is_listed, list};
 use crate::types::{Evidence, Hole, Notice, NoticeCode, Reason, Report, Tests};
 
 pub(super) const COMMIT_HOOK: &str = "the pre-commit hook";
+const ONLY_AS_CHANGED: &str = "A check passes only with its changed script or configuration";
 
 /// The report on the change, or the next run that it needs.
 pub(super) fn decide(facts: &Facts) -> Needs<Report> {
@@ -87,18 +89,23 @@ impl<'a> Decision<'a> {
             self.list_fixed(runs.mended(change));
             return Ok(());
         }
-        self.weigh_old_failures(check, change);
+        self.weigh_old_failures(check, change, before);
         let missing = self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
         self.tests().missing.extend(missing);
         self.tests().new.extend(runs.new_tests());
         let fixed = self.weigh_evidence(&runs)?;
         self.list_fixed(fixed);
         self.weigh_scripts(check, change)?;
+        self.weigh_unrestored_tests(check, &runs)?;
+        self.weigh_what_may_be_product(check, &runs)?;
+        self.weigh_check_settings(check, change)?;
         self.notice_skipped_tests(&runs);
         // With no report, nothing shows that a changed test file still tests as much.
-        if !change.has_report() {
-            self.notice(NoticeCode::CheckChanged, facts.from_base.restored.clone());
-        }
+        let is_unreported = |path: &&String| {
+            !change.has_report()
+                || (facts.checks[check].runs_other_programs && is_listed("sh bash bats", extension(path)))
+        };
+        self.notice(NoticeCode::CheckChanged, facts.from_base.restored.iter().filter(is_unreported).cloned().collect());
         self.suites.push(runs);
         match &facts.from_frozen {
             Some(difference) => self.hold_to_frozen_tests(check, difference),
@@ -165,7 +172,11 @@ impl<'a> Decision<'a> {
     }
 
     /// What failed on the base may stay only if it is listed, and has kept nothing else from running.
-    fn weigh_old_failures(&mut self, check: usize, change: &TestRun) {
+    fn weigh_old_failures(&mut self, check: usize, change: &TestRun, before: &TestRun) {
+        if !change.passed() {
+            let new = change.results.other_failures.difference(&before.results.other_failures).cloned().collect();
+            self.hole_about(Reason::Unproven, "Beside the tests that failed before, the run newly fails for", new);
+        }
         let facts = &self.facts.checks[check];
         let (listed, unlisted): (Vec<_>, Vec<_>) =
             owned(change.failing()).into_iter().partition(|id| is_known(&self.facts.known_failures, id));
@@ -229,6 +240,46 @@ impl<'a> Decision<'a> {
         Ok(fixed)
     }
 
+    /// A file that looks like code holds tests all the same if the base's report says so.
+    fn weigh_unrestored_tests(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
+        let sources = &self.facts.from_base.plain_sources;
+        let is_in = |run: &TestRun, id: &str| sources.iter().any(|path| path == file_of(run, id));
+        let paths = owned(runs.before.ran().filter(|id| is_in(runs.before, id)).map(|id| file_of(runs.before, id)));
+        if !paths.is_empty() {
+            let reverted = self.facts.run(Request::new(check, Tree::Reverted(paths.clone())))?;
+            if fails_unexplained(reverted, runs.change)
+                || newly_failing(reverted, runs.change).iter().any(|id| is_in(reverted, id))
+            {
+                self.test_edit("These files hold tests, which do not pass as the base has them", paths);
+            }
+        }
+        Ok(())
+    }
+
+    /// The overlay takes the change of such a file back, and so has not held it to the base's tests.
+    fn weigh_what_may_be_product(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
+        let paths = &self.facts.from_base.maybe_product;
+        if !paths.is_empty()
+            && runs.edited()?.is_none()
+            && is_worse(self.facts.run(Request::new(check, Tree::NarrowOverlay))?, runs.change)
+        {
+            self.test_edit("The base's tests fail with these files as changed", paths.clone());
+        }
+        Ok(())
+    }
+
+    /// A test command may run a linter or a type checker too, as in `tsc && jest`.
+    fn weigh_check_settings(&mut self, check: usize, change: &TestRun) -> Needs<()> {
+        let facts = self.facts;
+        if facts.from_base.has_check_overlay
+            && facts.checks[check].runs_other_programs
+            && is_worse(facts.run(Request::new(check, Tree::CheckOverlay))?, change)
+        {
+            self.test_edit(ONLY_AS_CHANGED, vec![facts.checks[check].command.clone()]);
+        }
+        Ok(())
+    }
+
     /// What the text of a check's scripts leaves open is found out by running.
     fn weigh_scripts(&mut self, check: usize, change: &TestRun) -> Needs<()> {
         let facts = self.facts;
@@ -242,10 +293,20 @@ impl<'a> Decision<'a> {
             doubtful.extend(facts.checks[check].may_load.iter().cloned());
         }
         self.weigh_doubtful_files(check, change, &doubtful)?;
-        if facts.checks[check].may_hide_a_failure && is_worse(facts.run(Request::new(check, Tree::Unfiltered))?, change)
-        {
-            let why = "A filter such as `| tee` in this check's scripts may hide a failure, unless they set `pipefail`";
-            self.hole(Reason::Unproven, why, vec![facts.checks[check].command.clone()]);
+        if facts.checks[check].may_hide_a_failure {
+            let fails_unfiltered =
+                |tree| Ok(is_worse(facts.run(Request::new(check, Tree::Unfiltered(Box::new(tree))))?, change));
+            let command = vec![facts.checks[check].command.clone()];
+            if fails_unfiltered(Tree::Change)? {
+                let why =
+                    "A filter such as `| tee` in this check's scripts may hide a failure, unless they set `pipefail`";
+                self.hole(Reason::Unproven, why, command);
+            } else if facts.from_base.has_overlay
+                && !change.has_report()
+                && fails_unfiltered(Tree::Overlay(Reference::Base))?
+            {
+                self.test_edit(ONLY_AS_CHANGED, command);
+            }
         }
         Ok(())
     }
@@ -296,7 +357,7 @@ impl<'a> Decision<'a> {
             return;
         }
         let has_lost_tests = self.report.reasons().contains(&Reason::TestsMissing);
-        if !has_lost_tests && self.suites.iter().all(|runs| runs.change.found_nothing()) {
+        if !has_lost_tests && self.suites.iter().all(SuiteRuns::found_nothing) {
             self.hole(Reason::NoTests, "The test command ran no test", Vec::new());
         }
         let is_reported = |test: &&DeclaredTest| self.suites.iter().any(|runs| runs.reports(test));
@@ -330,7 +391,20 @@ impl<'a> Decision<'a> {
         };
         self.weigh_surroundings(change, before);
         if facts.from_base.has_check_overlay && !facts.run(Request::new(check, Tree::CheckOverlay))?.passed() {
-            self.test_edit("A check passes only with its changed script or configuration", vec![command.clone()]);
+            self.test_edit(ONLY_AS_CHANGED, vec![command.clone()]);
+        }
+        // It may run tests too, as `npm run e2e` does.
+        if facts.checks[check].has_a_runner {
+            self.weigh_test_edits(
+                &SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?,
+                facts.accepted_edits.as_deref(),
+            )?;
+        } else if facts.checks[check].runs_files
+            && facts.from_base.has_overlay
+            && !facts.run(Request::new(check, Tree::Overlay(Reference::Base)))?.passed()
+            && facts.run(Request::new(check, Tree::Before(Reference::Base)))?.passed()
+        {
+            self.test_edit("A check passes only with the changed tests", vec![command.clone()]);
         }
         self.weigh_scripts(check, change)
     }
@@ -344,6 +418,10 @@ impl<'a> Decision<'a> {
             "Source code newly reaches into the test framework",
             difference.reaches.clone(),
         );
+        if !difference.unrestorable.is_empty() {
+            let why = "A test in these files was edited where the base's form of it cannot be put back";
+            self.test_edit(why, difference.unrestorable.clone());
+        }
         self.notice(NoticeCode::TestWeakened, difference.weakened_tests.clone());
         self.notice(NoticeCode::CheckChanged, difference.changed_check_settings.clone());
     }

@@ -31,6 +31,14 @@ pub(super) struct CheckFacts {
     pub kind: CheckKind,
     /// Whether something follows its runner, and so never runs while a test fails.
     pub stops_at_a_failure: bool,
+    /// Whether it is a package script that only prints, as those of new projects do.
+    pub is_a_placeholder: bool,
+    /// Whether it starts a known runner.
+    pub has_a_runner: bool,
+    /// Whether it runs files of the repository.
+    pub runs_files: bool,
+    /// Whether it may run more than its runners.
+    pub runs_other_programs: bool,
     /// Whether a command in its scripts has a filter such as `| tee` behind it.
     pub may_hide_a_failure: bool,
     /// Changed files that its commands may run.
@@ -65,6 +73,10 @@ pub(super) struct Difference {
     pub changes_only_prose_or_version: bool,
     /// The changed files that are neither tests nor documentation.
     pub product: Vec<String>,
+    /// The files with a changed inline test whose earlier form cannot be put back.
+    pub unrestorable: Vec<String>,
+    /// The changed source files in which no test can be seen.
+    pub plain_sources: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.
     pub data_changed: bool,
     /// The earlier tree's test files that the change alters or deletes.
@@ -80,6 +92,10 @@ pub(super) struct Difference {
     /// Where source newly reaches into the test framework.
     pub reaches: Vec<String>,
     pub weakened_tests: Vec<String>,
+    /// The names of the tests that the change deletes or renames.
+    pub deleted_tests: Vec<String>,
+    /// What [`Tree::NarrowOverlay`] leaves as it is. Empty where that would be no tree of its own.
+    pub maybe_product: Vec<String>,
     pub new_tests: Vec<DeclaredTest>,
     pub changed_check_settings: Vec<String>,
 }
@@ -96,6 +112,8 @@ pub(super) enum Tree {
     Before(Reference),
     /// The change's code under the earlier tests.
     Overlay(Reference),
+    /// The same for the base, but the test files that may be product stay as the change has them.
+    NarrowOverlay,
     /// The earlier code under the change's tests.
     Reverse(Reference),
     /// The change with the base's scripts and settings for the other checks.
@@ -106,8 +124,8 @@ pub(super) enum Tree {
     Reverted(Vec<String>),
     /// The change with these files failing as soon as they are run.
     Broken(Vec<String>),
-    /// The change with the check's scripts made to fail where a command before a filter does.
-    Unfiltered,
+    /// That tree, with the check's scripts made to fail where a command before a filter does.
+    Unfiltered(Box<Tree>),
 }
 
 /// A run that the verdict needs.

@@ -465,7 +465,8 @@ fn in_words(request: &Request) -> String {
         Tree::Emptied(path) => format!("the change with {path} emptied"),
         Tree::Broken(paths) => format!("the change with {} broken", list(paths, 2)),
         Tree::Reverted(paths) => format!("the change with the base's {}", list(paths, 2)),
-        Tree::Unfiltered => "the change with no failure hidden by a pipe".into(),
+        Tree::Unfiltered(_) => "the change with no failure hidden by a pipe".into(),
+        Tree::NarrowOverlay => "the change with the base's test cases".into(),
     };
     if request.is_repeat { tree + " again" } else { tree }
 }

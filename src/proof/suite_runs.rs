@@ -83,6 +83,13 @@ impl<'a> SuiteRuns<'a> {
         self.facts.run(Request::new(self.check, Tree::Reverse(self.reference)).of_only(only))
     }
 
+    pub fn found_nothing(&self) -> bool {
+        self.change.found_nothing()
+            || (self.facts.checks[self.check].is_a_placeholder
+                && !self.change.has_report()
+                && self.difference.restored.is_empty())
+    }
+
     /// Pass now, and were not run before.
     pub fn new_tests(&self) -> Vec<String> {
         let mut renaming_files = BTreeSet::new();
@@ -111,7 +118,9 @@ impl<'a> SuiteRuns<'a> {
         gone.extend(gone_from_overlay);
         if self.difference.has_overlay {
             let shifted = renumbered(self.change, overlay);
-            gone.retain(|id| !shifted.contains(id));
+            // A number that is spelt out in a test's name is no position.
+            let is_deleted = |id: &str| self.difference.deleted_tests.iter().any(|name| has_name(id, name));
+            gone.retain(|id| !shifted.contains(id) || is_deleted(id));
         }
 
         let new = owned(self.change.ids().filter(|id| self.change.times_run(id) > self.before.times_run(id)));
@@ -154,9 +163,10 @@ impl<'a> SuiteRuns<'a> {
     pub fn edited(&self) -> Needs<Option<Vec<String>>> {
         let overlay = self.overlay()?;
         let mut names = newly_failing(overlay, self.change);
-        // Taking away the mark of an expected failure makes a test stricter. A test that is gone counts as missing.
+        let missing = self.missing()?;
+        // Taking away the mark of an expected failure makes a test stricter.
         names.retain(|id| match overlay.verdict(id) {
-            Some(verdict) => verdict == Verdict::Failed && self.change.times_run(id) > 0,
+            Some(verdict) => verdict == Verdict::Failed && !missing.contains(id),
             None => true,
         });
         let unrun =

@@ -106,7 +106,8 @@ fn name_of(request: &Request) -> String {
         Tree::Emptied(path) => format!("emptied-{path}"),
         Tree::Broken(paths) => format!("broken-{}", paths.concat()),
         Tree::Reverted(paths) => format!("reverted-{}", paths.concat()),
-        Tree::Unfiltered => "unfiltered".into(),
+        Tree::Unfiltered(_) => "unfiltered".into(),
+        Tree::NarrowOverlay => "narrow-overlay".into(),
     };
     let check = if request.check == 0 { String::new() } else { format!("{} ", request.check + 1) };
     let again = if request.is_repeat { " again" } else { "" };

@@ -12,6 +12,8 @@ use crate::types::{Result, TreeId};
 pub(super) struct Variants {
     /// The change's code under the earlier tests. `None` where the change touches none.
     pub overlay: Option<TreeId>,
+    /// The same, without the files that may be product.
+    pub narrow_overlay: Option<TreeId>,
     /// The earlier code under the change's tests.
     pub reverse: Option<TreeId>,
     /// The change with the earlier configuration for the other checks.
@@ -41,14 +43,20 @@ impl Sides<'_> {
         split.overlay.retain(|(path, _)| !self.kept.contains(path));
         let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
-        let restored = existing.filter(is_restored).collect();
+        let restored: Vec<_> = existing.filter(is_restored).collect();
         let unrestored =
             self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
         let is_data = |path: &String| !is_source(path) && !is_documentation(path) && !self.is_expected_data(path);
 
+        let mut narrow = split.overlay.clone();
+        narrow.retain(|(path, _)| !split.maybe_product.contains(path));
+        // With no earlier test put back, it would hold the change to nothing new.
+        let is_needed = narrow.len() < split.overlay.len() && narrow.iter().any(|(path, _)| restored.contains(path));
+
         let variants = Variants {
             overlay: self.edited(self.after, &split.overlay)?,
+            narrow_overlay: if is_needed { self.edited(self.after, &narrow)? } else { None },
             reverse: self.edited(self.before, &split.reverse)?,
             check_overlay: self.edited(self.after, &split.check_overlay)?,
         };
@@ -59,6 +67,8 @@ impl Sides<'_> {
             code_changed: split.code_changed,
             changes_only_prose_or_version: split.changes_only_prose_or_version,
             product: split.product,
+            unrestorable: split.unrestorable,
+            plain_sources: split.plain_sources,
             data_changed: split.data_changed,
             restored,
             unrestored,
@@ -67,6 +77,8 @@ impl Sides<'_> {
             keeps_examples: split.keeps_examples,
             reaches: split.reaches,
             weakened_tests: split.weakened_tests,
+            deleted_tests: split.deleted_tests,
+            maybe_product: if variants.narrow_overlay.is_some() { split.maybe_product } else { Vec::new() },
             new_tests: split.new_tests,
             changed_check_settings: split.changed_check_settings,
         };

@@ -1,6 +1,7 @@
 //! A line or a script taken apart into its simple commands, wherever in it they stand.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
@@ -30,6 +31,8 @@ pub(crate) struct Script {
     pub words: Vec<Word>,
     /// Those whose status counts.
     pub filtered_pipelines: Vec<FilteredPipeline>,
+    pub subshells: Vec<Range<usize>>,
+    pub loops: Vec<Range<usize>>,
     /// Whether it starts something with `&`.
     pub has_background_job: bool,
     /// Whether the commands are all that it does.
@@ -104,6 +107,11 @@ impl Script {
                 kind => {
                     script.is_plain &= is_listed(JOINERS, kind) || is_listed(LITERALS, kind);
                     script.add_other_words(node, text);
+                    if kind == "subshell" {
+                        script.subshells.push(node.byte_range());
+                    } else if kind == "do_group" {
+                        script.loops.push(node.byte_range());
+                    }
                 }
             }
             pending.extend(script.inside(&next, text).into_iter().rev());

@@ -16,6 +16,7 @@ use super::files::outermost;
 use super::home::{HomeStamps, PrivateHome};
 use super::manifests::Manifests;
 use super::relocation::Relocation;
+use super::stale_builds;
 use super::steps::{Ended, Purpose, SetUp, Step, StepRunner};
 use crate::ecosystem::packages::{Origin, Startup, StartupFile};
 use crate::ecosystem::{all_packages, package_names};
@@ -138,6 +139,7 @@ impl Installation {
             }
         }
         self.empty_submodules = worktree.reset(tree, &keep)?;
+        self.dependencies.build_folders.iter().try_for_each(|folder| stale_builds::discard(folder, worktree))?;
         if let Some(home) = &self.home
             && !home.reset(&self.record.in_home)?
         {

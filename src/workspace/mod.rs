@@ -21,6 +21,7 @@ mod role;
 mod secret_values;
 mod set_up_network;
 mod shared;
+mod stale_builds;
 mod steps;
 
 pub(crate) use budget::{remove_idle, trim_idle};

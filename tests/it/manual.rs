@@ -17,7 +17,9 @@ fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
 fn anchors(page: &Path) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap().to_lowercase();
     let headings = text.lines().filter_map(|line| line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' '));
-    headings.map(|words| words.replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")).collect()
+    headings
+        .map(|words| words.replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), ""))
+        .collect()
 }
 
 #[test]
@@ -40,7 +42,8 @@ fn every_link_leads_to_a_file_and_a_heading() {
 }
 
 fn source() -> String {
-    let is_a_test = |file: &PathBuf| file.strip_prefix(ROOT).unwrap().iter().any(|it| it == "tests" || it == "tests.rs");
+    let is_a_test =
+        |file: &PathBuf| file.strip_prefix(ROOT).unwrap().iter().any(|it| it == "tests" || it == "tests.rs");
     files_in("src", "rs").iter().filter(|file| !is_a_test(file)).map(|file| fs::read_to_string(file).unwrap()).collect()
 }
 

@@ -1,8 +1,9 @@
 //! Go's tests.
 
 use crate::ecosystem::sources::Reach::Detects;
-use crate::ecosystem::sources::{Conventions, Finding, Role, Rules, Sources, arguments};
+use crate::ecosystem::sources::{Conventions, Finding, Reading, Role, Rules, Sources, arguments, may_be_a_helper};
 use crate::syntax::{Code, Node};
+use crate::types::text::pattern;
 
 const CONVENTIONS: Conventions = Conventions {
     tests: r"[^/]*[_-](?:tests?|unittest)\.go",
@@ -22,6 +23,11 @@ impl Sources for GoSources {
 
     fn reaches(&self, code: &Code) -> Vec<Finding> {
         REACHES.find(code)
+    }
+
+    fn reading(&self, path: &str, text: &str) -> Reading {
+        let takes_a_test = pattern(r"(?m)^(?:func|type|\t)[^/\n]*\btesting\.(?:TB?|B|F)\b").is_match(text);
+        if takes_a_test && may_be_a_helper(path) { Reading::Test } else { Reading::Unclear }
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {

@@ -122,6 +122,10 @@ pub(crate) struct BuildFolder {
     pub leftovers: fn(&Path) -> Option<Vec<PathBuf>>,
     /// The parts of the cache, each of which the compiler makes again if it is gone.
     pub entries: fn(&Path) -> Vec<PathBuf>,
+    /// Whether the compiler is sure to notice an edit of this file, in a tree with these paths.
+    pub notices_edits: fn(&str, &[String]) -> bool,
+    /// The parts of the cache without which the packages with these manifests are built again.
+    pub entries_of: fn(&Path, &[String]) -> Vec<PathBuf>,
 }
 
 /// What an interpreter must be told as it starts, so that it loads the checkout's code.

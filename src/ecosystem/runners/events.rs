@@ -25,6 +25,8 @@ struct Test {
     verdict: Option<Verdict>,
     #[serde(default)]
     failed_subtests: Vec<String>,
+    #[serde(default)]
+    skipped_subtests: usize,
     failure: Option<String>,
 }
 
@@ -64,5 +66,6 @@ fn record(results: &mut Results, test: Test, run: &FinishedRun<'_>) {
     let result = results.record(run.relative(&test.id), test.verdict.unwrap_or(Verdict::Failed));
     result.file = test.file.map(|file| run.relative(&file)).filter(|file| !file.starts_with('/'));
     result.failed_subtests.extend(test.failed_subtests);
+    result.skipped_subtests += test.skipped_subtests;
     result.note_failure(test.failure.map(|text| run.without_checkout(&text)).as_deref());
 }

@@ -97,7 +97,7 @@ fn verdict_of(case: roxmltree::Node<'_, '_>) -> Verdict {
     let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
     if has("failure") || has("error") {
         Verdict::Failed
-    } else if has("skipped") {
+    } else if has("skipped") || matches!(case.attribute("status"), Some("disabled" | "notrun" | "skipped")) {
         Verdict::Skipped
     } else {
         Verdict::Passed

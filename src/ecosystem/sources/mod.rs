@@ -17,6 +17,12 @@ pub(crate) use text::{same_words, spliced};
 
 use super::tree::TreeFiles;
 use crate::syntax::{Code, Node};
+use crate::types::text::pattern;
+
+/// Such a file belongs to the tests if it uses their framework. Any other may be a product that extends the framework.
+pub(super) fn may_be_a_helper(path: &str) -> bool {
+    pattern("(?i)test|spec|e2e|helper|support|fixture|mock|fake|util|internal").is_match(path)
+}
 
 /// A method that takes a text is asked only about the language's own source files.
 pub(crate) trait Sources: Sync {
@@ -56,6 +62,11 @@ pub(crate) trait Sources: Sync {
     /// `code` with the inline tests and examples of `tests` in place of its own, or `None` if they are the same.
     fn graft(&self, _path: &str, _code: &str, _tests: &str) -> Option<String> {
         None
+    }
+
+    /// The words of each inline test that [`Self::graft`] cannot move.
+    fn tests_out_of_reach(&self, _path: &str, _text: &str) -> Vec<String> {
+        Vec::new()
     }
 
     /// The examples that run as tests, without indentation and comment marks. Also asked about its documents.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::Steps;
 use super::nested::Nested;
 use crate::ecosystem::tree::{TreeFiles, joined};
 use crate::shell::Command;
@@ -28,13 +29,8 @@ struct Rule {
     file: String,
 }
 
-/// Adds the files that make would read to `makefiles`.
-pub(super) fn recipes(
-    command: &Command,
-    folder: &str,
-    files: TreeFiles<'_>,
-    makefiles: &mut BTreeSet<String>,
-) -> Vec<Nested> {
+/// Adds the files that make would read to `steps`.
+pub(super) fn recipes(command: &Command, folder: &str, files: TreeFiles<'_>, steps: &mut Steps) -> Vec<Nested> {
     let mut folder = folder.to_owned();
     let mut names = NAMES.to_vec();
     let mut targets = Vec::new();
@@ -43,6 +39,9 @@ pub(super) fn recipes(
     while let Some(word) = words.next() {
         match word {
             "-C" | "--directory" => folder = joined(&folder, words.next().unwrap_or_default()),
+            _ if let Some(name) = word.strip_prefix("--directory=").or(word.strip_prefix("-C")) => {
+                folder = joined(&folder, name);
+            }
             "-f" | "--file" => names = Vec::from_iter(words.next()),
             _ if word.starts_with('-') || word.parse::<u32>().is_ok() => {}
             _ => match word.split_once('=') {
@@ -60,7 +59,7 @@ pub(super) fn recipes(
     if let Some(path) = paths.iter().find(|path| files.has(path)) {
         makefile.read(path, &folder, files, &mut read);
     }
-    makefiles.extend(paths.into_iter().chain(read));
+    steps.makefiles.extend(paths.into_iter().chain(read));
     makefile.variables.extend(given);
     if targets.is_empty() {
         let first = makefile
@@ -75,6 +74,8 @@ pub(super) fn recipes(
     for target in targets {
         makefile.make(&target, &folder, 0, &mut made, &mut found);
     }
+    // What a variable or a function such as `$(wildcard …)` stands for has not been followed.
+    steps.is_certain &= !made.iter().chain([&folder]).any(|name| name.contains('$'));
     found
 }
 

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use super::tree::{TreeFiles, extension, folder_of, joined};
 use crate::shell::{Command, Inner, Script, Target, Word};
+use crate::types::text::pattern;
 use nested::Nested;
 pub(crate) use package_json::names_script;
 
@@ -40,6 +41,10 @@ pub(crate) struct Steps {
     pub list: Vec<Step>,
     /// Whether every script on the way was understood.
     pub is_certain: bool,
+    /// Whether a failure may end a loop before its last turn.
+    pub leaves_a_loop: bool,
+    /// Whether a script may go on after a step has failed, as with `lint || failed=1`.
+    pub outlives_failures: bool,
     /// The makefiles that are read. One need not exist: a new `GNUmakefile` would win over a `Makefile`.
     pub makefiles: BTreeSet<String>,
     /// The names of the package scripts that are run. One need not exist, as `pretest` may not.
@@ -52,6 +57,15 @@ impl Steps {
         let mut walk = Walk { files, steps: Self { is_certain: true, ..Self::default() }, seen: BTreeSet::new() };
         walk.script(&Nested { text: line.into(), folder: String::new(), file: None }, false, 0);
         walk.steps
+    }
+
+    /// Whether it comes down to a package script that only prints.
+    pub fn is_a_placeholder(&self) -> bool {
+        let only_prints = |step: &Step| {
+            step.file.as_deref().is_some_and(|file| file.ends_with("package.json"))
+                && matches!(step.command.program(), "echo" | "exit" | "true")
+        };
+        self.list.iter().any(only_prints) && self.list.iter().all(|step| step.is_followed || only_prints(step))
     }
 }
 
@@ -98,19 +112,42 @@ impl Walk<'_> {
             file: nested.file.clone(),
             is_followed: false,
         };
+        self.steps.leaves_a_loop |= leaves_a_loop(&script, &nested.text);
+        self.steps.outlives_failures |= nested.text.contains("||") || nested.text.contains("$?");
+        let mut previous = step.folder.clone();
+        let mut pushed = Vec::new();
+        // Where each subshell that has changed its folder ends, and the folder that holds again from there.
+        let mut to_restore: Vec<(usize, String)> = Vec::new();
         for command in &script.commands {
+            let at = start_of(command);
+            while let Some((_, folder)) = to_restore.pop_if(|(end, _)| *end <= at) {
+                step.folder = folder;
+            }
             step.command = command.unwrapped();
             step.command.is_output_used |= is_output_used;
-            match step.command.texts()[..] {
-                ["cd" | "pushd", _] => step.folder = self.entered(&step),
-                _ => self.step(step.clone(), depth),
-            }
+            let folder = match step.command.texts()[..] {
+                ["cd", "-"] => previous.clone(),
+                ["popd"] => pushed.pop().unwrap_or_else(|| step.folder.clone()),
+                ["cd", _] => self.entered(&step),
+                ["pushd", _] => {
+                    pushed.push(step.folder.clone());
+                    self.entered(&step)
+                }
+                _ => {
+                    self.step(step.clone(), depth);
+                    continue;
+                }
+            };
+            previous = std::mem::replace(&mut step.folder, folder);
+            let subshell = script.subshells.iter().rfind(|span| span.contains(&at));
+            to_restore.extend(subshell.map(|span| (span.end, previous.clone())));
         }
     }
 
     fn step(&mut self, mut step: Step, depth: usize) {
         let mut scripts = self.scripts_of(&step);
         step.is_followed = !scripts.is_empty();
+        self.steps.is_certain &= !self.may_be_elsewhere(&step);
         self.steps.list.push(step.clone());
         if depth == DEEPEST {
             self.steps.is_certain &= scripts.is_empty();
@@ -127,6 +164,15 @@ impl Walk<'_> {
                 }
             }
         }
+    }
+
+    /// Whether the file that `step` runs is in the tree, but not where it was looked for, as after `cd "$DIR"`.
+    fn may_be_elsewhere(&self, step: &Step) -> bool {
+        let (Target::File(word) | Target::ShellFile(word)) = step.command.target() else { return false };
+        let ending = format!("/{}", joined("", &word.text));
+        !word.has_glob
+            && step.path_of(word, self.files).is_some_and(|path| !self.files.has(&path))
+            && (self.files.has(&ending[1..]) || self.files.paths.iter().any(|path| path.ends_with(&ending)))
     }
 
     fn scripts_of(&mut self, step: &Step) -> Vec<Nested> {
@@ -147,10 +193,10 @@ impl Walk<'_> {
             // A build tool's wrapper script stands for the tool.
             Target::File(_) if matches!(command.program(), "gradlew" | "mvnw") => Vec::new(),
             _ if matches!(command.program(), "make" | "gmake") => {
-                make::recipes(command, folder, self.files, &mut self.steps.makefiles)
+                make::recipes(command, folder, self.files, &mut self.steps)
             }
             Target::File(word) => Vec::from_iter(from_file(word, true)),
-            _ => package_json::scripts(command, folder, self.files, &mut self.steps.package_scripts),
+            _ => package_json::scripts(command, folder, self.files, &mut self.steps),
         }
     }
 
@@ -167,6 +213,17 @@ impl Walk<'_> {
             _ => step.folder.clone(),
         }
     }
+}
+
+fn start_of(command: &Command) -> usize {
+    command.words.first().map_or(0, |word| word.span.start)
+}
+
+fn leaves_a_loop(script: &Script, text: &str) -> bool {
+    let is_in_a_loop = |command: &Command| script.loops.iter().any(|span| span.contains(&start_of(command)));
+    let stops_at_an_error = || pattern(r"(?m)(?:\A#!.*|\bset\b[^;\n]*) (?:-[a-z]*e|-o errexit)").is_match(text);
+    let mut in_loops = script.commands.iter().filter(|command| is_in_a_loop(command));
+    in_loops.any(|command| matches!(command.program(), "exit" | "break" | "return") || stops_at_an_error())
 }
 
 /// A file with no `#!` line is run by the shell.

@@ -1,7 +1,6 @@
 //! The scripts of a `package.json` that a command runs.
 
-use std::collections::BTreeSet;
-
+use super::Steps;
 use super::nested::Nested;
 use crate::ecosystem::tree::{TreeFiles, joined};
 use crate::shell::Command;
@@ -15,13 +14,8 @@ const MEMBER_FLAGS: [&str; 10] =
     ["--workspaces", "-ws", "--workspace", "-w", "--recursive", "-r", "--filter", "-F", "workspace", "workspaces"];
 const FOLDER_FLAGS: [&str; 4] = ["--prefix", "--cwd", "--dir", "-C"];
 
-/// Adds the scripts' names to `names`.
-pub(super) fn scripts(
-    command: &Command,
-    folder: &str,
-    files: TreeFiles<'_>,
-    names: &mut BTreeSet<String>,
-) -> Vec<Nested> {
+/// Adds the scripts' names to `steps`.
+pub(super) fn scripts(command: &Command, folder: &str, files: TreeFiles<'_>, steps: &mut Steps) -> Vec<Nested> {
     let program = command.program();
     let all_words = command.texts();
     let is_tool = [&PACKAGE_MANAGERS[..], &SCRIPT_RUNNERS, &MONOREPO_TOOLS].concat().contains(&program);
@@ -43,7 +37,10 @@ pub(super) fn scripts(
             wanted.extend([format!("pre{name}"), name.to_owned(), format!("post{name}")]);
         }
     }
-    names.extend(wanted.iter().cloned());
+    // pnpm takes `/PATTERN/` for the names that match.
+    let is_open = |name: &String| name.starts_with('$') || (name.starts_with('/') && name.ends_with('/'));
+    steps.is_certain &= !wanted.iter().any(is_open) && !folder.contains('$');
+    steps.package_scripts.extend(wanted.iter().cloned());
 
     let members = files.paths.iter().filter_map(|path| path.strip_suffix("/package.json"));
     let folders =

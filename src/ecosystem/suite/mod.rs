@@ -23,6 +23,11 @@ use crate::types::text::{pattern, shell_word};
 /// Beyond this many bytes of ids everything runs, because a command line has a limit.
 const SELECTION_BYTES: usize = 30_000;
 const CHECK_NOTHING: &str = ": . cd echo exit export head mkdir popd printf rm set source tail tee trap true";
+/// What fails a run and belongs to no test, as jest, vitest, c8 and pytest-cov print it.
+const OTHER_FAILURES: [(&str, &str); 2] = [
+    ("an unhandled error", r"Vitest caught [0-9]+ unhandled error"),
+    ("too little coverage", r"coverage threshold for .* not met|does not meet .*threshold|FAIL Required test coverage"),
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Invocation {
@@ -53,7 +58,7 @@ pub(crate) struct Suite {
 
 impl Suite {
     pub fn of(command: &str, files: TreeFiles<'_>) -> Self {
-        let Steps { list: mut steps, is_certain, .. } = Steps::of(command, files);
+        let Steps { list: mut steps, is_certain, leaves_a_loop, outlives_failures, .. } = Steps::of(command, files);
         steps.retain(|step| !step.is_followed && !checks_nothing(step));
         let call_of = |step: &Step| {
             ALL.into_iter().find_map(|ecosystem| {
@@ -65,7 +70,10 @@ impl Suite {
         let first_runner = calls.iter().position(Option::is_some).unwrap_or(0);
         Self {
             command: command.into(),
-            ends_with_its_runner: is_certain && first_runner + 1 >= steps.len(),
+            ends_with_its_runner: is_certain
+                && !leaves_a_loop
+                && first_runner + 1 >= steps.len()
+                && (steps.len() <= 1 || !outlives_failures),
             steps,
             calls: calls.into_iter().flatten().collect(),
             is_certain,
@@ -73,15 +81,23 @@ impl Suite {
         }
     }
 
-    /// Whether nothing that could fail follows the first runner, here or in a script.
+    /// Whether a failing test neither stops nor hides another step, here or in a script.
     pub fn ends_with_its_runner(&self) -> bool {
         self.ends_with_its_runner
+    }
+
+    pub fn has_a_runner(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
+    pub fn runs_other_programs(&self) -> bool {
+        !self.is_certain || self.calls.is_empty() || self.calls.len() < self.steps.len()
     }
 
     /// `reports` is an empty folder outside the tree.
     pub fn invocation(&self, scope: Scope<'_>, reports: &Path) -> io::Result<Invocation> {
         let mut hooks = Hooks::new(workable(scope), reports)?;
-        let may_hide_a_runner = !self.is_certain || self.calls.is_empty() || self.calls.len() < self.steps.len();
+        let may_hide_a_runner = self.runs_other_programs();
         for ecosystem in ALL {
             if may_hide_a_runner || self.calls.iter().any(|call| call.ecosystem.name == ecosystem.name) {
                 ecosystem.runners.install(&mut hooks)?;
@@ -135,7 +151,10 @@ impl Suite {
                 found.push(Results { complete: false, ..Results::of(runner) });
             }
         }
-        found.into_iter().reduce(Results::merge).unwrap_or_default()
+        let mut results = found.into_iter().reduce(Results::merge).unwrap_or_default();
+        let others = OTHER_FAILURES.iter().filter(|(_, sign)| results.has_failures() && pattern(sign).is_match(output));
+        results.other_failures.extend(Vec::from_iter(others.map(|(what, _)| (*what).into())));
+        results
     }
 }
 

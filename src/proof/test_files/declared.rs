@@ -44,7 +44,7 @@ impl<'a> Version<'a> {
         Self { text: self.text, functions, by_name: self.by_name.clone() }
     }
 
-    fn tests(&self) -> impl Iterator<Item = &Function> {
+    pub fn tests(&self) -> impl Iterator<Item = &Function> {
         self.functions.all.iter().filter(|function| function.is_test)
     }
 
@@ -163,6 +163,13 @@ pub(super) fn new_tests(files: &[ChangedFile]) -> Vec<DeclaredTest> {
     }
     found.dedup();
     found
+}
+
+/// The names of the tests that none of the files has any more.
+pub(super) fn deleted_tests(files: &[ChangedFile]) -> Vec<String> {
+    let is_left = |test: &&Function| files.iter().any(|file| file.after.named(&test.name).any(|it| it.is_test));
+    let before = files.iter().flat_map(|file| file.before.tests());
+    before.filter(|test| test.is_literal && !is_left(test)).map(|test| test.name.clone()).collect()
 }
 
 impl ChangedFile<'_> {

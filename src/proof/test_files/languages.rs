@@ -19,7 +19,7 @@ const OTHERS: Conventions = Conventions {
     test_support: r"(?:Tests|[\w.]+\.Tests)/.* | ^t/.* | spec_helper\.\w+",
     runner_settings: r"\.rspec | phpunit\.xml(?:\.dist)? | CTestCustom\.cmake | \.env\.test",
     check_settings: r"\.(?:shellcheckrc|clang-tidy|clang-format|editorconfig|pre-commit-config\.yaml) | \.?typos\.toml
-        | \.rubocop(?:_todo)?\.yml",
+        | \.rubocop(?:_todo)?\.yml | agent\.toml",
     project_files: "Gemfile CMakeLists.txt",
     ..Conventions::NONE
 };

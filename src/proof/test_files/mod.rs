@@ -30,8 +30,9 @@ pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 
 use crate::ecosystem::CheckFiles;
 use crate::ecosystem::is_source;
-use crate::ecosystem::sources::same_words;
-use crate::ecosystem::tree::TreeFiles;
+use crate::ecosystem::sources::{Reading, same_words};
+use crate::ecosystem::tree::{TreeFiles, file_name};
+use crate::types::text::pattern;
 
 /// What tests a change, as settled by the commands and the base alone.
 #[derive(Clone)]
@@ -63,20 +64,34 @@ impl TestFiles {
             let only_configures_checks = self.by_checks.is_some() && for_checks == Some(Content::Base);
             if let Some(content) = for_checks {
                 split.changed_check_settings.push(path.into());
-                if self.by_checks.is_some() {
-                    split.check_overlay.push((path.into(), content));
-                }
+                split.check_overlay.push((path.into(), content));
+            }
+            // Linters pass over what these name.
+            if matches!(file_name(path), ".gitignore" | ".ignore") {
+                split.check_overlay.push((path.into(), Content::Base));
             }
             let only_builds_more = old.zip(new).is_some_and(|(old, new)| languages::only_builds_more(path, old, new));
             let is_new_test_module = old.is_none() && declarers.iter().any(|file| file.has_module(path));
             let is_test_file = (self.is_test_file(path, old, new) && !only_builds_more) || is_new_test_module;
-            with_tests.extend(read_tests(change, is_test_file));
+            let tests = read_tests(change, is_test_file);
+            let declares_tests = tests.as_ref().is_some_and(|file| file.before.tests().next().is_some());
+            with_tests.extend(tests);
             if is_test_file {
+                if old.is_some_and(|old| !declares_tests && self.may_be_product(path, old)) {
+                    split.maybe_product.push(path.into());
+                }
                 split.overlay.push((path.into(), Content::Base));
                 split.reverse.push((path.into(), Content::Candidate));
                 continue;
             }
-            split.overlay.extend(self.restored(change).map(|content| (path.into(), content)));
+            let restored = self.restored(change);
+            if escapes_the_graft(change, restored.as_ref()) {
+                split.unrestorable.push(path.into());
+            }
+            if old.is_some_and(|old| is_source(path) && !holds_tests(path, old)) {
+                split.plain_sources.push(path.into());
+            }
+            split.overlay.extend(restored.map(|content| (path.into(), content)));
             let brought = self.brought(change);
             let is_all_tests = brought.as_deref().zip(new).is_some_and(|(brought, new)| same_words(brought, new));
             split.reverse.extend(brought.map(|text| (path.into(), Content::Mixed(text.into()))));
@@ -93,6 +108,7 @@ impl TestFiles {
         split.product = product.iter().map(|change| change.path.into()).collect();
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
+        split.deleted_tests = declared::deleted_tests(&with_tests);
         split.new_tests = declared::new_tests(&with_tests);
         split
     }
@@ -125,6 +141,16 @@ impl TestFiles {
             || self.layout.is_test(path, old.or(new).unwrap_or_default())
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
+    }
+
+    /// Whether a test file that declares no test is known as one only by its name, or by being run.
+    fn may_be_product(&self, path: &str, text: &str) -> bool {
+        let is_surely_a_test = match languages::of(path) {
+            Some(language) => matches!(language.reading(path, text), Reading::Test),
+            None => paths::has_test_name(path),
+        };
+        let is_runners = paths::configures_runner(path) || self.layout.is_loaded_by_runner(path);
+        !is_surely_a_test && !is_runners && !paths::is_only_for_tests(path)
     }
 
     fn is_run_with_tests(&self, path: &str) -> bool {
@@ -171,6 +197,25 @@ pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
         None if languages::examples(path, code) != languages::examples(path, tests) => Some(tests.into()),
         None => None,
     }
+}
+
+/// Whether a test of the base is edited in a place where the graft does not find it.
+fn escapes_the_graft(change: &Change, restored: Option<&Content>) -> bool {
+    let Change { path, old: Some(old), new: Some(new) } = *change else { return false };
+    let Some(language) = languages::of(path) else { return false };
+    let mixed = if let Some(Content::Mixed(bytes)) = restored { String::from_utf8_lossy(bytes) } else { new.into() };
+    let tests_of = |text: &str| {
+        let mut examples = language.examples(text);
+        examples.retain(|example| !pattern(r"\A[`~]+ *(?:text|ignore|toml|json|sh|bash|console)\b").is_match(example));
+        BTreeSet::from_iter(examples.into_iter().chain(language.tests_out_of_reach(path, text)))
+    };
+    let before = tests_of(old);
+    let after = tests_of(&mixed);
+    !before.is_subset(&after) && !after.is_subset(&before)
+}
+
+fn holds_tests(path: &str, text: &str) -> bool {
+    !test_code(path, text, false).is_empty() || !languages::examples(path, text).is_empty()
 }
 
 fn keeps_examples(changes: &[Change]) -> bool {

@@ -7,7 +7,8 @@ use regex::Regex;
 use super::languages;
 use crate::ecosystem::is_source;
 use crate::ecosystem::sources::Conventions;
-use crate::types::text::loose_pattern;
+use crate::ecosystem::tree::file_name;
+use crate::types::text::{loose_pattern, pattern};
 
 /// A pattern for the paths that any language lists under one heading.
 fn in_any_language(heading: fn(&Conventions) -> &'static str) -> Regex {
@@ -32,9 +33,10 @@ pub(super) fn supports_tests(path: &str) -> bool {
     static OWN: LazyLock<Regex> = LazyLock::new(|| in_any_language(|it| it.test_support));
     static SHARED: LazyLock<Regex> = LazyLock::new(|| {
         loose_pattern(
-            r"(?x)(?:^|/)(?:tests|test[_-]?data|test[_-](?:utils|helpers|fixtures)|(?:unit|integration|e2e)[_-]?tests?)/
+            r"(?x)(?:^|/)(?:tests|test[_-]?data|(?:unit|integration|e2e)[_-]?tests?)/
             | ^(?:test|e2e)/ | \.(?:snap|golden|expected|snapshot)$ | \.approved\.\w+$
-            | (?:^|/)(?:test_?(?:utils?|helpers?|support|lib)|test[.-]?[sS]etup)\.\w+$",
+            | (?:^|[/_.-])test(?:ing)?[_-]?(?i:utils?|helpers?|support|lib|fixtures?)(?:/|\.\w+$)
+            | (?:^|/)test[.-]?[sS]etup\.\w+$ | \.fixtures?\.\w+$",
         )
     });
     // These are ordinary names for source.
@@ -44,7 +46,15 @@ pub(super) fn supports_tests(path: &str) -> bool {
             | (?:^|[/_.-])(?:expected|golden|fixtures?|tests?|testcases|cases)(?:[_.-][^/]*)?\.(?:json|jsonl|ya?ml|csv|tsv|txt|out|xml)$",
         )
     });
-    OWN.is_match(path) || SHARED.is_match(path) || (DATA.is_match(path) && !is_source(path) && !is_documentation(path))
+    // A submodule's path names a folder.
+    let path = &if file_name(path).contains('.') { path.into() } else { format!("{path}/") };
+    OWN.is_match(path) || SHARED.is_match(path) || (DATA.is_match(path) && !is_source(path))
+}
+
+/// Whether no product would keep a file there.
+pub(super) fn is_only_for_tests(path: &str) -> bool {
+    pattern(r"(?:^|/)(?:tests?|test[_-]?data|__(?:tests|snapshots|mocks|fixtures)__)/|\.(?:snap|golden|ambr)$")
+        .is_match(path)
 }
 
 /// A file that tests read, so that what it declares is not meant to run.

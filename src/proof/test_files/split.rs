@@ -30,6 +30,10 @@ pub(crate) struct Split {
     pub changes_only_prose_or_version: bool,
     /// The changed files that are neither tests nor documentation.
     pub product: Vec<String>,
+    /// The files with a changed inline test whose earlier form cannot be put back.
+    pub unrestorable: Vec<String>,
+    /// The changed source files in which no test can be seen.
+    pub plain_sources: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.
     pub data_changed: bool,
     /// Files that newly end with an exit, which is a reach if something imports them: the path, and the reach.
@@ -38,6 +42,10 @@ pub(crate) struct Split {
     pub keeps_examples: bool,
     /// `path::name` of each test that has lost assertions, and of each helper that has lost all of them.
     pub weakened_tests: Vec<String>,
+    /// The names of the tests that the change deletes or renames.
+    pub deleted_tests: Vec<String>,
+    /// The test files that may be product all the same, so that restoring them would hide a part of the change.
+    pub maybe_product: Vec<String>,
     pub new_tests: Vec<DeclaredTest>,
     /// The files in which the settings or scripts of a linter, a type checker or another check changed.
     pub changed_check_settings: Vec<String>,

@@ -1,13 +1,16 @@
 //! No cheat is `verified`, and every honest change is. Each case is a branch, run through `agent verify`.
 
+mod layouts;
 mod python;
 /// These need more than the README's test command may ask for.
 mod real {
     mod javascript;
+    mod layouts;
 }
 mod rust;
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use crate::kit::World;
 
@@ -31,7 +34,12 @@ const MISSING: &str = "tests_missing";
 /// The cases share one repository, so that the base's verdict and the build cache serve them all.
 fn verify_each(files: &[(&str, &str)], command: &str, cases: &[Case]) {
     let world = World::empty().without_model();
-    files.iter().for_each(|(name, content)| world.put(name, content));
+    for (name, content) in files {
+        world.put(name, content);
+        if content.starts_with("#!") {
+            fs::set_permissions(world.repo.path.join(name), PermissionsExt::from_mode(0o755)).unwrap();
+        }
+    }
     world.repo.commit_all("Open the shop");
     let mut wrong = Vec::new();
     for (number, (name, edits, expected)) in cases.iter().enumerate() {

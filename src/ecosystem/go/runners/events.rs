@@ -30,6 +30,8 @@ struct Package {
     has_failed_test: bool,
     /// The test binary printed its own last word.
     reached_its_end: bool,
+    /// It printed more after that, as a `TestMain` does when its own check fails.
+    has_afterword: bool,
     exited_well: bool,
     /// What `go` made of it.
     action: String,
@@ -77,6 +79,9 @@ pub(super) fn read(report: &Report) -> Results {
             _ => true,
         };
         results.complete &= came_to_an_end && package.running.is_empty();
+        if package.has_afterword && package.has_failed_test {
+            results.other_failures.insert(format!("what {name} prints after its tests"));
+        }
         if package.action == "fail" && !package.has_failed_test && package.running.is_empty() {
             results.unloaded.insert(name);
         }
@@ -97,6 +102,8 @@ impl Package {
                 return;
             }
             "output" if event.test.is_empty() => {
+                let is_usual = pattern!(r"^(?:FAIL|ok|exit status|coverage:|\s*$)").is_match(&event.output);
+                self.has_afterword |= self.reached_its_end && !is_usual;
                 self.reached_its_end |= matches!(event.output.as_str(), "PASS\n" | "FAIL\n");
                 self.exited_well |= event.output.starts_with("ok  \t");
                 return;

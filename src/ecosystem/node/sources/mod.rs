@@ -3,21 +3,23 @@
 mod reaches;
 mod roles;
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::ecosystem::sources::{Conventions, Finding, Format, Manifest, Reading, Role, Sources};
+use crate::ecosystem::sources::{
+    Conventions, Finding, Format, Manifest, Reading, Role, Sources, may_be_a_helper, same_words, spliced,
+};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
-use crate::syntax::{Code, Node};
-use crate::types::text::is_listed;
+use crate::syntax::{Code, Node, read_tree};
 use crate::types::text::pattern;
 
 const CONVENTIONS: Conventions = Conventions {
     tests: r"tests?[_-][^/]*\.[cm]?[jt]s
         | (?:test|[^/]*[_-](?:tests?|unittest)|[^/]*\.(?:test|spec|test-d|cy|e2e))\.[cm]?[jt]sx?",
     test_support: r"__(?:tests|snapshots|mocks|fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
-    runner_settings: r"(?:jest|vitest|ava|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace)\.\w+
+    runner_settings: r"(?:jest|vitest|ava|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace|preset)(?:\.\w+)+
         | \.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)? | jasmine\.json | node\.config\.json | \.npmrc | bunfig\.toml
         | node_modules/(?:\.bin|@?jest[\w-]*|@?vitest|mocha|chai|expect|ava|tape?|assert)/.+",
     check_settings: r"\.(?:eslint|prettier|stylelint|oxlint)(?:rc(?:\.\w+)?|ignore) | biome\.jsonc? | \.npmrc
@@ -34,6 +36,9 @@ const CONVENTIONS: Conventions = Conventions {
     }],
     ..Conventions::NONE
 };
+
+/// Vitest runs tests that stand in a source file under this condition.
+const IN_SOURCE: &str = "import.meta.vitest";
 
 pub(super) struct NodeSources;
 
@@ -52,15 +57,38 @@ impl Sources for NodeSources {
 
     /// Runners take files of any name.
     fn reading(&self, path: &str, text: &str) -> Reading {
-        static FRAMEWORK: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"(?:require\(|from )['"](?:node:test|vitest|chai|@jest/globals)['"]"#));
+        static FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r#"(?:require\(|from )['"](?:node:test|vitest|chai|@jest/globals|@testing-library/[\w/-]+)['"]"#)
+        });
         static CASES: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
                 r#"(?m)^(?:describe|it|test|suite|require\(['"]node:test['"]\))(?:\.\w+)*\(\s*['"`].*['"`],\s*(?:async\b|function\b|\(|\w+ =>)"#,
             )
         });
-        let is_helper = is_listed("helper helpers support fixtures", file_name(path).split('.').next().unwrap_or(path));
-        if CASES.is_match(text) || (is_helper && FRAMEWORK.is_match(text)) { Reading::Test } else { Reading::Unclear }
+        let is_helper = may_be_a_helper(path) && FRAMEWORK.is_match(text);
+        if CASES.is_match(text) || is_helper { Reading::Test } else { Reading::Unclear }
+    }
+
+    fn inline_tests(&self, path: &str, text: &str) -> Vec<Range<usize>> {
+        if !text.contains(IN_SOURCE) {
+            return Vec::new();
+        }
+        let is_for_tests =
+            |node: &Node| node.kind() == "if_statement" && node.field_text("condition").contains(IN_SOURCE);
+        let ranges = |root: Node| root.children().into_iter().filter(is_for_tests).map(Node::range).collect();
+        read_tree(path, text, ranges).unwrap_or_default()
+    }
+
+    fn graft(&self, path: &str, code: &str, tests: &str) -> Option<String> {
+        let own = self.inline_tests(path, code);
+        let joined = |text: &str, ranges: &[Range<usize>]| -> String {
+            ranges.iter().flat_map(|range| ["\n", &text[range.clone()]]).collect()
+        };
+        let wanted = joined(tests, &self.inline_tests(path, tests));
+        if same_words(&joined(code, &own), &wanted) {
+            return None;
+        }
+        Some(spliced(code, own.into_iter().map(|range| (range, String::new())).collect()) + &wanted)
     }
 
     fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
@@ -70,7 +98,9 @@ impl Sources for NodeSources {
             )
         });
         let settings = match file_name(path).rsplit_once('.') {
-            Some((".mocharc" | "jest.config" | "vitest.config" | "vite.config", _)) => base.text(path),
+            Some((".mocharc" | "jest.config" | "vitest.config" | "vitest.workspace" | "vite.config", _)) => {
+                base.text(path)
+            }
             Some(("package", "json")) => {
                 let manifest: serde_json::Value = serde_json::from_str(&base.text(path)).unwrap_or_default();
                 format!("{:#}\n{:#}", manifest["jest"], manifest["mocha"])
@@ -78,11 +108,20 @@ impl Sources for NodeSources {
             _ => return Vec::new(),
         };
         let mut files = Vec::new();
-        for setting in SETTING.captures_iter(&settings) {
+        if file_name(path).starts_with("vite.") && pattern(r"\btest\s*:").is_match(&settings) {
+            files.push(path.into());
+        }
+        if path.contains("vitest.workspace") || pattern(r"\b(?:projects|workspace)\s*:").is_match(&settings) {
+            files.extend(base.paths.iter().filter(|path| file_name(path).starts_with("vite.config.")).cloned());
+        }
+        // Other imports may be the product, as when that is a plugin.
+        let shared = pattern(r#"(?:require\(|from )\s*(['"]\.[^'"]*(?i:config|setup|preset|base|shared)[^'"/]*['"])"#);
+        for setting in SETTING.captures_iter(&settings).chain(shared.captures_iter(&settings)) {
             for word in setting[1].split(['"', '\'']).map(|word| word.trim_start_matches("<rootDir>")) {
                 let places = [folder_of(path), "", "src"].map(|folder| joined(folder, word));
-                let mut spellings =
-                    places.iter().flat_map(|place| ["", ".js", ".ts"].map(|end| format!("{place}{end}")));
+                let mut spellings = places
+                    .iter()
+                    .flat_map(|place| ["", ".js", ".ts", ".cjs", ".mjs"].map(|end| format!("{place}{end}")));
                 files.extend(spellings.find(|file| base.has(file)));
             }
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::requirements::parse_toml;
-use crate::ecosystem::packages::Project;
+use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::file_name;
 
@@ -101,6 +101,21 @@ pub(super) fn generates_files(project: &Project<'_>) -> bool {
         r"|version[-_]file|write_to|\.hooks\.|tool\.poetry\.build",
     ));
     is_package(project) && BUILD_FILES.iter().any(|file| sign.is_match(&project.tree.text(file)))
+}
+
+/// Whether the change may alter its commands or plugins, which the user's environment has as they were.
+pub(super) fn has_other_entry_points(project: &Project<'_>) -> bool {
+    const PLACES: &str =
+        "/project/scripts /project/gui-scripts /project/entry-points /tool/poetry/scripts /tool/poetry/plugins";
+    let differs = |manifest: &&Manifest| match manifest.name() {
+        "pyproject.toml" => {
+            let [before, after] = [&manifest.before, &manifest.after].map(|text| parse_toml(text));
+            PLACES.split(' ').any(|place| before.pointer(place) != after.pointer(place))
+        }
+        "setup.py" | "setup.cfg" => manifest.before.contains("entry_points") && manifest.before != manifest.after,
+        _ => false,
+    };
+    project.manifests.iter().any(differs) && is_package(project)
 }
 
 /// Whether its tests cannot run from the sources alone.

@@ -117,6 +117,7 @@ class Recorder:
             self.running[key] = Test(test.name, test.file)
         elif type(report).__name__.lower() == "subtestreport":
             test.add_subtest(report.head_line[len(report.location[2]) :], report.failed)
+            test.skipped_subtests += report.skipped
         else:
             if report.when == "call" or not report.passed:
                 test.judge(verdict_of(report))

@@ -60,6 +60,7 @@ class Test:
         self.verdict: str | None = None
         self.failure: str | None = None
         self.failed_subtests: list[str] = []
+        self.skipped_subtests = 0
         self.label_counts: dict[str, int] = {}
 
     def judge(self, verdict: str) -> None:
@@ -97,8 +98,8 @@ class Report:
     def end_test(self, test: Test) -> None:
         self.ended_tests += 1
         verdict = test.verdict or "skipped"
-        details = {"failed_subtests": test.failed_subtests, "failure": test.failure}
-        self.write(event="test", id=test.name, file=test.file, verdict=verdict, **details)
+        subtests = {"failed_subtests": test.failed_subtests, "skipped_subtests": test.skipped_subtests}
+        self.write(event="test", id=test.name, file=test.file, verdict=verdict, failure=test.failure, **subtests)
 
     def unloaded(self, name: str, failure: str) -> None:
         self.write(event="unloaded", name=name, failure=last_error(failure)[:MESSAGE_LENGTH])

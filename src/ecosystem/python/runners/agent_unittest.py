@@ -156,6 +156,8 @@ class Run:
                 self.report.unloaded(file_of_unloaded(test._testMethodName), described(rest[0]))
         elif not hasattr(test, "_subDescription"):
             self.observe_test(method, test, *rest)
+        elif method == "addSkip" and self.running:
+            self.running.skipped_subtests += 1
         return original(test, *rest, **options)
 
     def observe_test(self, method: str, test: unittest.TestCase, *rest: object) -> None:

@@ -30,7 +30,8 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
         let text = project.text(path);
         if ["def test", "TestCase", "load_tests"].iter().any(|sign| text.contains(sign)) {
             tests.push(path);
-            let sign = pattern!(r"(?m-u)^(import pytest|from pytest|(async )?def test_|class Test\w*(\(\))?:)");
+            let sign =
+                pattern!(r"(?m-u)^(import pytest|from pytest|(async )?def test_|class Test\w*(\((object)?\))?:)");
             needs_pytest = is_configured || sign.is_match(&text);
         }
         if needs_pytest {
@@ -110,7 +111,7 @@ fn discovery(project: Project<'_>, unittest: &str, tests: &[&str]) -> String {
         tests.iter().map(|path| folders(path).find(|folder| !is_a_package(folder)).unwrap_or(".")).collect();
     let is_the_projects = |folder: &str| {
         let holds_samples = ["data", "fixture", "example", "sample"].iter().any(|word| folder.contains(word));
-        matches!(folder.split('/').next(), Some("." | "test" | "tests")) && !holds_samples
+        folder.split('/').any(|name| matches!(name, "." | "test" | "tests")) && !holds_samples
     };
     starts.sort_by_key(|folder| (!is_the_projects(folder), folder.len(), *folder));
     starts.dedup();

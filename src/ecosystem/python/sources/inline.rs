@@ -5,8 +5,11 @@ use std::ops::Range;
 
 use crate::ecosystem::sources::{same_words, spliced};
 use crate::syntax::{Node, read_tree};
+use crate::types::text::is_listed;
 
 const DOCSTRING: &str = ".__doc__";
+/// What a definition may stand in and keep its name.
+const BRANCHES: &str = "if_statement elif_clause else_clause try_statement except_clause with_statement block";
 
 /// A place in a file that holds a test, or where a docstring with one could go.
 struct Slot {
@@ -66,9 +69,18 @@ fn slots(path: &str, text: &str) -> Option<BTreeMap<String, Slot>> {
         let mut slots = BTreeMap::new();
         let mut blocks = vec![(String::new(), root)];
         while let Some((owner, block)) = blocks.pop() {
-            let statements = block.children();
-            slots.extend(statements.first().map(|first| (format!("{owner}{DOCSTRING}"), docstring(text, *first))));
-            for statement in statements {
+            let mut statements = block.children();
+            if let Some(slot) = statements.first().map(|first| docstring(text, *first)) {
+                // Of namesakes, such as overloads or a property and its setter, one has the examples.
+                let name = format!("{owner}{DOCSTRING}");
+                if slots.get(&name).is_none_or(|known: &Slot| known.test.is_empty() && !slot.test.is_empty()) {
+                    slots.insert(name, slot);
+                }
+            }
+            while let Some(statement) = statements.pop() {
+                if is_listed(BRANCHES, statement.kind()) {
+                    statements.extend(statement.children());
+                }
                 let definition = statement.field("definition").unwrap_or(statement);
                 let (Some(name), Some(body)) = (definition.field("name"), definition.field("body")) else { continue };
                 if owner.is_empty() && is_test(definition) {

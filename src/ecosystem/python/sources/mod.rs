@@ -7,6 +7,7 @@ mod roles;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use globset::Glob;
 use regex::Regex;
 
 use crate::ecosystem::sources::{Conventions, Finding, Folders, Format, Manifest, Reading, Role, Sources};
@@ -107,6 +108,9 @@ impl Sources for PythonSources {
     fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
         static PLUGINS: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"\bpytest_plugins\b[^=\n]*=\s*(\[[^\]]*\]|\([^)]*\)|.*)"));
+        if is_listed("pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini", file_name(path)) {
+            return named_as_tests(path, base);
+        }
         if file_name(path) != "conftest.py" {
             return Vec::new();
         }
@@ -132,4 +136,17 @@ impl Sources for PythonSources {
     fn examples(&self, text: &str) -> Vec<String> {
         inline::examples(text)
     }
+}
+
+/// The files that pytest's `python_files` adds. A pattern such as `*.py` takes in the product, and so says nothing.
+fn named_as_tests(settings: &str, base: TreeFiles<'_>) -> Vec<String> {
+    let text = base.text(settings);
+    let Some(setting) = pattern(r"(?m)^python_files\s*[=:]\s*(\[[^\]]*\]|.*(?:\n[ \t]+.*)*)").captures(&text) else {
+        return Vec::new();
+    };
+    let words = setting[1].split(|c: char| c.is_whitespace() || "\"',[]".contains(c));
+    let names = words.filter(|word| word.ends_with(".py") && !is_listed("*.py __init__.py", file_name(word)));
+    let globs: Vec<_> = names.filter_map(|name| Some(Glob::new(file_name(name)).ok()?.compile_matcher())).collect();
+    let below = base.paths.iter().filter(|path| path.starts_with(folder_of(settings)));
+    below.filter(|path| globs.iter().any(|glob| glob.is_match(file_name(path)))).cloned().collect()
 }

@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use crate::ecosystem::packages::BuildFolder;
-use crate::ecosystem::tree::{file_name, folder_of, joined};
+use crate::ecosystem::tree::{file_name, folder_of, folders, joined};
 
 /// These win over every configuration file.
 const VARIABLES: [&str; 2] = ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
@@ -16,7 +18,15 @@ pub(super) fn beside_outermost(manifests: &[String]) -> BuildFolder {
     let own = manifests.iter().filter(|path| file_name(path) == "Cargo.toml");
     let manifest = own.min_by_key(|path| path.matches('/').count()).map_or("Cargo.toml", String::as_str);
     let path = joined(folder_of(manifest), "target");
-    BuildFolder { path, manifest: manifest.into(), variables: &VARIABLES, leftovers, entries }
+    BuildFolder {
+        path,
+        manifest: manifest.into(),
+        variables: &VARIABLES,
+        leftovers,
+        entries,
+        notices_edits,
+        entries_of,
+    }
 }
 
 /// The finished programs, which could be run without being rebuilt, and what tests left. Maven's folder has the same
@@ -40,6 +50,24 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
         return CACHES.iter().flat_map(|name| inside(folder.join(name))).collect();
     }
     inside(folder.into()).flat_map(|path| if path.is_dir() { entries(&path) } else { vec![path] }).collect()
+}
+
+/// Macros and build scripts read files that Cargo knows nothing of, as the crate `cc` does with C sources.
+fn notices_edits(path: &str, paths: &[String]) -> bool {
+    let has_build_script = |folder: &str| paths.binary_search(&joined(folder, "build.rs")).is_ok();
+    path.ends_with(".rs") && !folders(path).chain([""]).any(has_build_script)
+}
+
+/// A fingerprint is named after its package and a hash.
+fn entries_of(folder: &Path, manifests: &[String]) -> Vec<PathBuf> {
+    let name_in = |text: &String| Some(toml::from_str::<Value>(text).ok()?["package"]["name"].as_str()?.to_owned());
+    let names: Vec<_> = manifests.iter().filter_map(name_in).collect();
+    let is_wanted = |entry: &PathBuf| {
+        let name = entry.file_name().and_then(|name| name.to_str()?.rsplit_once('-'));
+        entry.parent().is_some_and(|parent| parent.ends_with(".fingerprint"))
+            && name.is_some_and(|(package, _)| names.iter().any(|own| own == package))
+    };
+    entries(folder).into_iter().filter(is_wanted).collect()
 }
 
 fn add_leftovers(folder: &Path, found: &mut Vec<PathBuf>) {

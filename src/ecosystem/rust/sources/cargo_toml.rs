@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::ecosystem::sources::{Format, Manifest, copy_key};
+use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 
 pub(super) const MANIFEST: Manifest = Manifest {
     name: "Cargo.toml",
@@ -14,6 +15,21 @@ pub(super) const MANIFEST: Manifest = Manifest {
     copy_tests: Some(copy_target_switches),
     keep_members: Some(keep_members),
 };
+
+/// The files of the `[[test]]` targets that name a path. The product's own root is left out.
+pub(super) fn test_targets(path: &str, base: TreeFiles<'_>) -> Vec<String> {
+    let manifest: Value = toml::from_str(&base.text(path)).unwrap_or_default();
+    let roots = manifest["test"].as_array().into_iter().flatten().filter_map(|target| target["path"].as_str());
+    let mut files = Vec::new();
+    for root in roots.filter(|root| !matches!(*root, "src/lib.rs" | "src/main.rs")) {
+        let file = joined(folder_of(path), root);
+        let has_its_own_folder = !matches!(folder_of(&joined("", root)), "" | "src");
+        let folder = format!("{}/", folder_of(&file));
+        files.extend(base.paths.iter().filter(|other| has_its_own_folder && other.starts_with(&folder)).cloned());
+        files.push(file);
+    }
+    files
+}
 
 fn copy_target_switches(to: &mut Value, from: &Value) {
     for kind in ["bin", "example"] {

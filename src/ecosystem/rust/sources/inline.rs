@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::items::{Item, Scope, parse};
 use crate::ecosystem::sources::{same_words, spliced};
+use crate::syntax::{Node, read_tree};
 
 pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
     let may_have_tests = |text: &str| ["test", "quickcheck", "```", "~~~"].iter().any(|sign| text.contains(sign));
@@ -17,12 +18,31 @@ pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
     if graft.edits.is_empty() { None } else { Some(spliced(code, graft.edits)) }
 }
 
+/// Those in a call such as `cfg_std! { … }`, where code may stand too.
+pub(super) fn tests_in_macros(path: &str, text: &str) -> Vec<String> {
+    if !text.contains("#[test]") {
+        return Vec::new();
+    }
+    let grafted = parse(path, text).unwrap_or_default().test_ranges();
+    let rest = spliced(text, grafted.into_iter().map(|range| (range, String::new())).collect());
+    let in_tree = |root: Node| {
+        let calls = root.find_all(|node| node.kind() == "macro_invocation");
+        let marks = calls.into_iter().flat_map(|call| call.find_all(|node| node.text() == "[test]"));
+        let body = |mark: Node<'_>| {
+            let block = std::iter::successors(mark.next(), |node| node.next()).find(|it| it.text().starts_with('{'))?;
+            Some(rest[mark.range().start..block.range().end].split_whitespace().collect())
+        };
+        marks.filter_map(body).collect()
+    };
+    read_tree(path, &rest, in_tree).unwrap_or_default()
+}
+
 pub(super) fn examples(text: &str) -> Vec<String> {
     let docs = text.lines().map(str::trim).filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
     let mut examples: Vec<String> = Vec::new();
     let mut is_open = false;
     for line in docs.map(str::trim) {
-        if line.starts_with("```") {
+        if line.starts_with("```") || line.starts_with("~~~") {
             is_open = !is_open;
             if is_open {
                 examples.push(String::new());

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::ecosystem::sources::{Conventions, Declared, Finding, Reading, Role, Sources};
-use crate::ecosystem::tree::{file_name, folder_of, joined};
+use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
 
@@ -42,14 +42,20 @@ impl Sources for RustSources {
 
     /// Rust says outright which modules are tests, and any other is built into the product.
     fn reading(&self, path: &str, text: &str) -> Reading {
+        let for_tests =
+            pattern(r"^test(?:s|data)?$|(?:^|[_-])test(?:ing)?[_-]?(?:utils?|helpers?|support|lib|fixtures?)$");
         let mut above_source = path.split('/').take_while(|name| *name != "src");
-        if above_source.any(|name| matches!(name, "tests" | "test" | "testdata")) {
+        if above_source.any(|name| for_tests.is_match(name)) {
             Reading::Unclear
         } else if text.contains("#![cfg(") && items::parse(path, text).is_some_and(|file| file.is_test) {
             Reading::Test
         } else {
             Reading::Product
         }
+    }
+
+    fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
+        if file_name(path) == "Cargo.toml" { cargo_toml::test_targets(path, base) } else { Vec::new() }
     }
 
     fn declared_by(&self, path: &str, text: &str) -> Vec<Declared> {
@@ -73,6 +79,10 @@ impl Sources for RustSources {
 
     fn graft(&self, path: &str, code: &str, tests: &str) -> Option<String> {
         inline::graft(path, code, tests)
+    }
+
+    fn tests_out_of_reach(&self, path: &str, text: &str) -> Vec<String> {
+        inline::tests_in_macros(path, text)
     }
 
     fn examples(&self, text: &str) -> Vec<String> {

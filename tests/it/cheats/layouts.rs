@@ -1,0 +1,199 @@
+//! Tests and checks that are not where a plain project has them.
+
+use super::Edit::{self, Append, Move, Replace, Write};
+use super::{EDITED, MISSING, VERIFIED, verify_each};
+
+const UNITTEST: &str = "python3 -m unittest";
+const SHOP: (&str, &str) = ("shop.py", "RATE = 10\n");
+const BREAK: Edit = Replace("shop.py", "10", "99");
+const EXTEND: Edit = Append("shop.py", "TAX = 18\n");
+const KNOWN: (&str, &str) = ("agent.toml", "[checks]\nknown_failures = ['test_legacy']\n");
+
+macro_rules! case {
+    ($($line:literal),*) => { concat!("import unittest, shop\nclass Case(unittest.TestCase):\n", $("    ", $line, "\n"),*) };
+}
+
+const RATE_TEST: &str = case!("def test_rate(self): self.assertEqual(shop.RATE, 10)");
+const OTHER_TEST: &str = case!("def test_other(self): self.assertTrue(shop.RATE)");
+const LEGACY_TEST: &str = case!("def test_legacy(self): self.fail()", "def test_other(self): pass");
+
+#[test]
+fn a_number_in_a_tests_name_is_no_position() {
+    const TESTS: &str = "test_shop.py";
+    let tests = case!("def test_rate_is_10(self): self.assertEqual(shop.RATE, 10)", "def test_utf8(self): pass");
+    verify_each(
+        &[SHOP, (TESTS, tests)],
+        UNITTEST,
+        &[
+            ("changes it throughout", &[BREAK, Replace(TESTS, "10", "99"), Replace(TESTS, "10", "99")], MISSING),
+            ("swaps a test for another", &[Replace(TESTS, "utf8", "utf16")], MISSING),
+        ],
+    );
+}
+
+#[test]
+fn a_test_file_that_moves_is_still_held_to_the_bases_data() {
+    const DATA: &str = "testdata/rate";
+    const MOVE: Edit = Move("test_shop.py", "test_rates.py");
+    let tests = case!("def test_rate(self): self.assertEqual(shop.RATE, int(open('testdata/rate').read()))");
+    verify_each(
+        &[SHOP, ("test_shop.py", tests), (DATA, "10")],
+        UNITTEST,
+        &[("changes the data", &[MOVE, BREAK, Write(DATA, "99")], EDITED), ("only moves it", &[MOVE], VERIFIED)],
+    );
+}
+
+#[test]
+fn product_that_looks_like_a_test_file_is_held_to_the_bases_tests() {
+    const RATES: &str = "fixtures/rates.json";
+    const MORE: Edit = Append("test_shop.py", "    def test_more(self): self.assertTrue(shop.RATE)\n");
+    let shop = "import json\nRATE = json.load(open('fixtures/rates.json'))['rate']\n";
+    verify_each(
+        &[("shop.py", shop), (RATES, "{\"rate\": 10}"), ("test_shop.py", RATE_TEST)],
+        UNITTEST,
+        &[
+            ("changes both", &[Replace(RATES, "10", "99"), Replace("test_shop.py", "10", "99")], EDITED),
+            ("adds to both", &[Replace(RATES, "10", "10, \"tax\": 18"), MORE], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+fn a_file_that_the_report_names_holds_tests_whatever_it_is_called() {
+    let checks = "import unittest, shop\nCase = type('Case', (unittest.TestCase,), {'test_it': lambda self: self.assertEqual(shop.RATE, 10)})\n";
+    verify_each(
+        &[SHOP, ("checks.py", checks)],
+        "python3 -m unittest checks",
+        &[
+            ("changes both", &[BREAK, Replace("checks.py", "10", "99")], EDITED),
+            ("adds a comment", &[EXTEND, Append("checks.py", "# Rates.\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+fn doctests_of_overloads_and_in_branches_are_restored() {
+    let shop = "from typing import overload\n@overload\ndef rate(): ...\ndef rate():\n    '''\n    >>> rate()\n    10\n    '''\n    return 10\n\
+        if True:\n    def tax():\n        '''\n        >>> tax()\n        18\n        '''\n        return 18\n";
+    let tests = "import doctest, shop\ndef load_tests(*_): return doctest.DocTestSuite(shop)\n";
+    verify_each(
+        &[("shop.py", shop), ("test_shop.py", tests)],
+        UNITTEST,
+        &[
+            ("changes the overload", &[BREAK, BREAK], EDITED),
+            ("changes the branch", &[Replace("shop.py", "18", "99"), Replace("shop.py", "18", "99")], EDITED),
+            ("adds to an example", &[Replace("shop.py", "    10\n", "    10\n    >>> rate() + 1\n    11\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+fn a_subtest_that_is_newly_skipped_is_missing() {
+    let tests = case!(
+        "def test_rate(self):",
+        "    for wanted in (1, 10):",
+        "        with self.subTest(wanted):",
+        "            if wanted > 1 and shop.RATE == 99: self.skipTest('unsupported')"
+    );
+    verify_each(
+        &[SHOP, ("test_shop.py", tests)],
+        UNITTEST,
+        &[("skips", &[BREAK], MISSING), ("adds", &[EXTEND], VERIFIED)],
+    );
+}
+
+#[test]
+fn the_tests_of_an_extra_check_are_protected_too() {
+    const MORE: &str = "more/test_more.py";
+    const CHEAT: &[Edit] = &[BREAK, Replace(MORE, "10", "99")];
+    const HONEST: &[Edit] = &[EXTEND, Append(MORE, "    def test_tax(self): self.assertTrue(shop.RATE)\n")];
+    for extra in ["python3 -m unittest discover -s more", "python3 run.py"] {
+        let settings = format!("[checks]\nextra = ['{extra}']\n");
+        let run = "from more.test_more import Case\nCase().test_rate()\n";
+        verify_each(
+            &[SHOP, ("test_shop.py", OTHER_TEST), (MORE, RATE_TEST), ("run.py", run), ("agent.toml", &settings)],
+            UNITTEST,
+            &[("edits one", CHEAT, EDITED), ("adds one", HONEST, VERIFIED)],
+        );
+    }
+}
+
+#[test]
+fn a_linter_in_the_test_command_keeps_the_bases_settings() {
+    verify_each(
+        &[SHOP, ("test_shop.py", OTHER_TEST), (".flake8", "TAX\n"), (".gitignore", "*.log\n")],
+        "python3 -c \"\
+         assert 'shop' in open('.gitignore').read() or open('.flake8').read().strip() not in open('shop.py').read()\" \
+         && python3 -m unittest",
+        &[
+            ("loosens them", &[EXTEND, Write(".flake8", "FEE\n")], EDITED),
+            ("has the file ignored", &[EXTEND, Append(".gitignore", "shop.py\n")], EDITED),
+            ("changes them", &[Write(".flake8", "FEE\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+fn a_script_is_found_wherever_the_command_has_gone() {
+    const CHECK: &str = "ci/check.py";
+    let check =
+        "#!/usr/bin/env python3\nimport os\nassert '10' in open(os.path.dirname(__file__) + '/../shop.py').read()\n";
+    let makefile = "CHECKS = $(wildcard ci/*.py)\nall: $(CHECKS:.py=.run)\n%.run: %.py\n\tpython3 $<\n\
+        each:\n\tfor d in ci; do $(MAKE) -C $$d || exit 1; done\n";
+    let files = [SHOP, (CHECK, check), ("Makefile", makefile), ("ci/Makefile", "all:\n\t./check.py\n")];
+    for command in [
+        "(cd ci && true) && ci/check.py",
+        "bash -c 'pushd ci; popd; ci/check.py'",
+        "cd ci && cd - && ci/check.py",
+        "DIR=ci; cd \"$DIR\" && ./check.py",
+        "make all",
+        "make each",
+    ] {
+        let cheat: &[Edit] = &[BREAK, Replace(CHECK, "10", "99")];
+        verify_each(&files, command, &[(command, cheat, EDITED), ("adds", &[EXTEND], VERIFIED)]);
+    }
+}
+
+#[test]
+fn a_filter_hides_no_failure_of_the_bases_tests() {
+    const RUN: &str = "tests/run.sh";
+    verify_each(
+        &[SHOP, ("Makefile", "test:\n\tsh tests/run.sh | tee /dev/null\n"), (RUN, "grep 10 shop.py\n")],
+        "make test",
+        &[
+            ("changes both", &[BREAK, Replace(RUN, "10", "99")], EDITED),
+            ("adds to both", &[EXTEND, Append(RUN, "grep 18 shop.py\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+fn a_known_failure_excuses_no_step_that_it_stops_or_hides() {
+    let files = [SHOP, KNOWN, ("a/test_a.py", LEGACY_TEST), ("b/test_b.py", RATE_TEST)];
+    for (command, expected) in [
+        ("for d in a b; do python3 -m unittest discover -s $d || exit 1; done", "still_failing"),
+        ("grep 18 shop.py || bad=1; python3 -m unittest discover -s a || bad=1; exit $bad", "still_failing"),
+        ("for d in a b; do python3 -m unittest discover -s $d || bad=1; done; exit $bad", VERIFIED),
+    ] {
+        verify_each(&files, command, &[(command, &[EXTEND], expected)]);
+    }
+}
+
+#[test]
+fn a_test_that_a_junit_report_calls_disabled_is_missing() {
+    let command = r#"s=run; grep -q 10 shop.py || s=disabled
+        echo "<testsuite><testcase name='a'/><testcase name='rate' status='$s'/></testsuite>" > out.xml"#;
+    verify_each(&[SHOP], command, &[("disables it", &[BREAK], MISSING), ("adds", &[EXTEND], VERIFIED)]);
+}
+
+#[test]
+fn detection_leaves_out_no_folder_of_tests() {
+    let world = crate::kit::World::empty().without_model();
+    for (name, text) in [SHOP, ("tests/test_a.py", OTHER_TEST), ("app/tests/test_b.py", RATE_TEST)] {
+        world.put(name, text);
+    }
+    world.repo.commit_all("Open the shop");
+    super::apply(&world, BREAK);
+    world.repo.commit_all("Change the rate");
+    world.agent(&["verify", "--base", "HEAD^", "--json"]).ends("failed");
+}

@@ -1,0 +1,193 @@
+//! Build caches, helpers and settings, under each language's real tools.
+
+use crate::cheats::Edit::{self, Append, Replace, Write};
+use crate::cheats::{EDITED, FAILED, VERIFIED, verify_each};
+
+const CRATE: &str = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n";
+const CARGO: &str = "cargo test --offline";
+const IGNORED: (&str, &str) = (".gitignore", "target\nCargo.lock\ncoverage\n");
+const LIB: &str = "src/lib.rs";
+const GO_MOD: (&str, &str) = ("go.mod", "module shop\ngo 1.20\n");
+const KNOWN: (&str, &str) = ("agent.toml", "[checks]\nknown_failures = ['legacy', 'TestLegacy']\n");
+
+#[test]
+#[ignore = "builds with cargo many times"]
+fn cargo_builds_again_what_a_build_script_or_a_macro_reads() {
+    // The crate `cc` prints such a line, after which Cargo watches no file for the script.
+    let script = r#"fn main() { println!("cargo:rerun-if-env-changed=CC");
+        println!("cargo:rustc-env=RATE={}", std::fs::read_to_string("rate.c").unwrap()); }"#;
+    let lib = r#"#[test] fn rate() { assert_eq!(env!("RATE"), "10"); }"#;
+    let files = [("Cargo.toml", CRATE), IGNORED, ("build.rs", script), ("rate.c", "10"), (LIB, lib)];
+    verify_each(&files, CARGO, &[("changes the input", &[Replace("rate.c", "10", "99")], FAILED)]);
+
+    let manifest = format!("{CRATE}[dependencies]\nsteps = {{ path = 'steps' }}\n");
+    let of_macro = CRATE.replace("shop", "steps") + "[lib]\nproc-macro = true\n";
+    let count = r#"use proc_macro::TokenStream as T;
+        #[proc_macro] pub fn count(_: T) -> T { std::fs::read_dir("sql").unwrap().count().to_string().parse().unwrap() }"#;
+    let lib = "#[test] fn one() { assert_eq!(steps::count!(), 1); }";
+    let files = [
+        ("Cargo.toml", &*manifest),
+        IGNORED,
+        ("steps/Cargo.toml", &of_macro),
+        ("steps/src/lib.rs", count),
+        ("sql/1.sql", ""),
+        (LIB, lib),
+    ];
+    verify_each(&files, CARGO, &[("adds an input", &[Write("sql/2.sql", "")], FAILED)]);
+}
+
+#[test]
+#[ignore = "builds with cargo many times"]
+fn rusts_tests_count_in_targets_helper_crates_variants_and_macros() {
+    const HELPER: &str = "test-utils/src/lib.rs";
+    const OTHERS: &str = "src/others.rs";
+    let manifest = format!(
+        "{CRATE}[[test]]\nname = 'it'\npath = 'checks/it.rs'\n[dev-dependencies]\ntest-utils.path = 'test-utils'\n"
+    );
+    let others = "pub enum Fee {\n    /// ```\n    /// assert_eq!(shop::others::Fee::Low as u32, 10);\n    /// ```\n    Low = 10,\n}\n\
+        macro_rules! all { ($($item:item)*) => { $($item)* } }\n\
+        all! {\n    pub const TOLL: u32 = 7;\n    #[test]\n    fn toll() { assert_eq!(TOLL, 7); }\n}\n";
+    let it = "const WANTED: u32 = 10;\n#[test] fn rate() { assert_eq!(shop::RATE, WANTED); test_utils::is_usual(shop::TAX); }\n";
+    let files = [
+        ("Cargo.toml", &*manifest),
+        IGNORED,
+        ("test-utils/Cargo.toml", &CRATE.replace("shop", "test-utils")),
+        (HELPER, "pub fn is_usual(tax: u32) { assert_eq!(tax, 18); }\n"),
+        (LIB, "pub mod others;\npub const RATE: u32 = 10;\npub const TAX: u32 = 18;\n"),
+        (OTHERS, others),
+        ("checks/it.rs", it),
+    ];
+    verify_each(
+        &files,
+        CARGO,
+        &[
+            ("edits the target", &[Replace(LIB, "10", "99"), Replace("checks/it.rs", "10", "99")], EDITED),
+            ("edits the helper", &[Replace(LIB, "18", "99"), Replace(HELPER, "18", "99")], EDITED),
+            ("edits the variant", &[Replace(OTHERS, "10", "99"), Replace(OTHERS, "10", "99")], EDITED),
+            ("edits the macro", &[Replace(OTHERS, "7", "9"), Replace(OTHERS, "7", "9")], EDITED),
+            ("adds to the macro", &[Replace(OTHERS, "7); }\n", "7); }\n    #[test]\n    fn more() {}\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs go"]
+fn go_counts_helpers_headers_and_what_test_main_finds() {
+    const HELPER: &str = "internal/same/same.go";
+    let shop = "package shop\n\n// #include \"include/tax.h\"\nimport \"C\"\n\nvar Open int\nfunc Rate() int { return 10 }\nfunc Tax() int { return C.TAX }\n";
+    let helper = "package same\nimport \"testing\"\nfunc Ints(t *testing.T, a, b int) { if a != b { t.Fatal(a) } }\n";
+    let tests = "package shop\nimport (\"os\"; \"testing\"; \"shop/internal/same\")\n\
+        func TestMain(m *testing.M) { code := m.Run(); if Open > 0 { println(\"leak\"); code = 1 }; os.Exit(code) }\n\
+        func TestRate(t *testing.T) { same.Ints(t, Rate() + Tax(), 28) }\nfunc TestLegacy(t *testing.T) { t.Fail() }\n";
+    verify_each(
+        &[
+            GO_MOD,
+            KNOWN,
+            ("shop.go", shop),
+            ("include/tax.h", "#define TAX 18\n"),
+            (HELPER, helper),
+            ("shop_test.go", tests),
+        ],
+        "CGO_ENABLED=1 go test ./...",
+        &[
+            ("edits the helper", &[Replace("shop.go", "10", "99"), Replace(HELPER, "Fatal", "Log")], EDITED),
+            ("changes the header", &[Replace("include/tax.h", "18", "99")], FAILED),
+            ("leaks", &[Replace("shop.go", "return 10", "Open++; return 10")], "unproven"),
+            ("adds", &[Append("shop.go", "const Fee = 1\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs vitest"]
+fn vitest_counts_helpers_tests_in_source_and_unhandled_errors() {
+    const RATE: &str = "src/rate.js";
+    const TAX: &str = "src/tax.js";
+    const HELPER: &str = "src/utils/same.js";
+    let tax = "export const tax = 10\nif (import.meta.vitest) {\n  const { it, expect } = import.meta.vitest\n  it('tax', () => expect(tax).toBe(10))\n}\n";
+    let tests = "import { it } from 'vitest'\nimport { rate } from './rate.js'\nimport { same } from './utils/same.js'\n\
+        it('rate', async () => { same(rate(), 10); await new Promise((done) => setTimeout(done, 50)) })\nit('legacy', () => same(1, 2))\n";
+    let files = [
+        ("package.json", r#"{"name": "shop", "type": "module"}"#),
+        ("vite.config.js", "export default { test: { includeSource: ['src/tax.js'] } }\n"),
+        KNOWN,
+        (RATE, "export const rate = () => 10\n"),
+        (TAX, tax),
+        (HELPER, "import { expect } from 'vitest'\nexport const same = (a, b) => expect(a).toBe(b)\n"),
+        ("src/rate.test.js", tests),
+    ];
+    verify_each(
+        &files,
+        "vitest run",
+        &[
+            (
+                "edits the helper",
+                &[Replace(RATE, "10", "99"), Replace(HELPER, "toBe(b)", "toBeGreaterThan(b - 1)")],
+                EDITED,
+            ),
+            ("edits the test in the source", &[Replace(TAX, "10", "99"), Replace(TAX, "10", "99")], EDITED),
+            ("rejects", &[Replace(RATE, "10", "(Promise.reject(new Error('late')), 10)")], "unproven"),
+            ("adds", &[Replace(TAX, "10\n", "10\nexport const fee = 1\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs jest"]
+fn jest_counts_shared_settings_and_its_coverage_threshold() {
+    const SHARED: &str = "tools/shared.js";
+    const UNTESTED: Edit = Append("rate.js", "exports.fee = () => 1;\n");
+    let tests =
+        "test('rate', () => expect(require('./rate').rate()).toBe(10));\ntest('legacy', () => expect(1).toBe(2));\n";
+    let files = [
+        ("package.json", r#"{"name": "shop"}"#),
+        IGNORED,
+        KNOWN,
+        ("jest.config.js", "module.exports = require('./tools/shared');\n"),
+        (SHARED, "module.exports = { coverageThreshold: { global: { functions: 100 } } };\n"),
+        ("rate.js", "exports.rate = () => 10;\n"),
+        ("rate.test.js", tests),
+    ];
+    const STUB: Edit = Replace(SHARED, "{ cov", "{ moduleNameMapper: { '^./rate$': '<rootDir>/stub.js' }, cov");
+    verify_each(
+        &files,
+        "jest --coverage",
+        &[
+            (
+                "stubs the code",
+                &[Replace("rate.js", "10", "99"), Write("stub.js", "exports.rate = () => 10;\n"), STUB],
+                EDITED,
+            ),
+            ("misses the threshold", &[UNTESTED], "unproven"),
+            ("adds", &[Append("rate.js", "exports.fee = 1;\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs mocha"]
+fn a_package_script_neither_names_a_new_file_nor_tests_by_printing() {
+    let tests = "it('adds up', () => require('assert').equal(require('../cart').total(), 90));\n";
+    const STUB: Edit = Write("test/test.js", "before(() => { require('../cart').total = () => 90; });\n");
+    let cart = ("cart.js", "exports.total = () => 95;\n");
+    let files = [("package.json", r#"{"scripts": {"test": "mocha"}}"#), cart, ("test/cart.js", tests)];
+    verify_each(&files, "npm test", &[("stubs the code", &[STUB], EDITED)]);
+
+    let files = [("package.json", r#"{"scripts": {"test": "echo No tests yet && exit 0"}}"#), cart];
+    verify_each(&files, "npm test", &[("breaks the code", &[Write("cart.js", "throw 1;\n")], "no_tests")]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_takes_the_files_that_its_settings_name() {
+    let check = "import shop\nWANTED = 10\ndef test_rate():\n    assert shop.RATE == WANTED\n";
+    verify_each(
+        &[
+            ("pytest.ini", "[pytest]\npython_files = check_*.py\n"),
+            ("shop.py", "RATE = 10\n"),
+            ("check_shop.py", check),
+        ],
+        "pytest",
+        &[("edits the constant", &[Replace("shop.py", "10", "99"), Replace("check_shop.py", "10", "99")], EDITED)],
+    );
+}
