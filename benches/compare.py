@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from speed import parts, repositories, scale, system
-from speed.contestants import Agent, Codex
+from speed.programs import Agent, Codex
 from speed.system import Failure
 
 PARTS = ["tiny", "django", "large", "steps", "search", "scale"]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from .contestants import BUG, FILE, FIX, Agent, Codex, Run, edit, fresh_fix
 from .model import Call
+from .programs import BUG, FILE, FIX, Agent, Codex, Run, edit, fresh_fix
 from .repositories import git
 
 Cell = str | float | None
@@ -55,8 +55,8 @@ def five_steps(name: str, agent: Agent, codex: Codex, runs: int) -> Table:
     def rounds(count: int, sample_memory: bool = False) -> list[list[Run]]:
         done: dict[Agent | Codex, list[Run]] = {agent: [], codex: []}
         for number in range(count):
-            for contestant in reversed(done) if number % 2 else done:
-                done[contestant].append(contestant.run(sample_memory=sample_memory))
+            for program in reversed(done) if number % 2 else done:
+                done[program].append(program.run(sample_memory=sample_memory))
         return list(done.values())
 
     cold = rounds(1)

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .contestants import BUG, Agent, edit, fresh_fix
 from .model import Call
 from .parts import Cell, Table, long_script
+from .programs import BUG, Agent, edit, fresh_fix
 from .repositories import git, with_shop
 from .system import Failure
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -280,7 +280,7 @@ impl Cli {
 
     /// Like [`Parser::try_parse_from`], but refuses the flags that [`Self::parser`] hides.
     pub fn read(words: &[OsString]) -> Result<Self, clap::Error> {
-        let matches = Self::parser().try_get_matches_from(words)?;
+        let matches = Self::parser().try_get_matches_from(words).map_err(|error| with_a_tip_to_quote(error, words))?;
         for refused in REFUSED_FLAGS {
             let Some(given) = matches.subcommand_matches(refused.command) else { continue };
             let is_given = |flag: &&&str| given.value_source(&flag.replace('-', "_")) == Some(ValueSource::CommandLine);
@@ -291,6 +291,24 @@ impl Cli {
         }
         Self::from_arg_matches(&matches)
     }
+}
+
+/// For `agent fix the bug` and `agent task fix the bug`.
+fn with_a_tip_to_quote(mut error: clap::Error, words: &[OsString]) -> clap::Error {
+    let is_in_words = match (error.get(ContextKind::InvalidSubcommand), error.get(ContextKind::InvalidArg)) {
+        (Some(_), _) => error.get(ContextKind::SuggestedSubcommand).is_none(),
+        (_, Some(word)) => {
+            error.kind() == ErrorKind::UnknownArgument
+                && !word.to_string().starts_with('-')
+                && words.iter().any(|it| it == "task")
+        }
+        _ => false,
+    };
+    if is_in_words {
+        let tip = "a task goes in quotes, as in: agent task \"Fix the failing test\"";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 #[cfg(test)]
@@ -310,6 +328,15 @@ mod tests {
         for example in helps.iter().flat_map(|help| help.lines().skip(1)) {
             let line = example.rsplit(" | ").next().unwrap().split(" < ").next().unwrap().split(" > ").next().unwrap();
             assert!(read(line).is_ok(), "{example}");
+        }
+    }
+
+    #[test]
+    fn a_task_without_quotes_gets_a_tip() {
+        for (line, has_it) in
+            [("agent task mend the bug", true), ("agent mend the bug", true), ("agent task --yse", false)]
+        {
+            assert_eq!(read(line).unwrap_err().to_string().contains("in quotes"), has_it, "{line}");
         }
     }
 

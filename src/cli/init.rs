@@ -52,6 +52,7 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
     let workflow = if arguments.github && !arguments.proof_only { Some(choose()?) } else { None };
 
     let mut files = vec![(SETTINGS, settings(&found))];
+    let is_address_given = arguments.action.is_some();
     let address = ActionAddress::choose(arguments.action, &[WORKFLOW, PROOF_WORKFLOW].map(|name| root.join(name)));
     if let Some(workflow) = &workflow {
         // A proof that needs review is for a person, and no reason for a repair.
@@ -62,10 +63,22 @@ pub(super) fn run(arguments: InitArgs, dir: &Path, output: Output) -> Result<()>
     if arguments.github {
         files.push((PROOF_WORKFLOW, address.put_into(include_str!("init/proof_workflow.yml"))));
     }
-    let (kept, files): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|(name, _)| !arguments.force && root.join(name).symlink_metadata().is_ok());
+    let mut kept = Vec::new();
+    files.retain_mut(|(name, text)| {
+        let path = root.join(*name);
+        if arguments.force || path.symlink_metadata().is_err() {
+            return true;
+        }
+        let completed = if is_address_given { address.in_place_of_the_placeholder(&path) } else { None };
+        let Some(completed) = completed else {
+            kept.push(*name);
+            return false;
+        };
+        *text = completed;
+        true
+    });
     files.iter().try_for_each(|(name, text)| write(&root, name, text))?;
-    let [written, kept] = [files, kept].map(|files| files.into_iter().map(|(name, _)| name).collect::<Vec<_>>());
+    let written: Vec<_> = files.into_iter().map(|(name, _)| name).collect();
 
     let workflow = if written.contains(&WORKFLOW) { workflow } else { None };
     let address = if written.iter().any(|name| *name != SETTINGS) { Some(address) } else { None };
@@ -148,7 +161,8 @@ fn next_steps(
         _ => written.join(" and "),
     };
     let Some(address) = address else {
-        steps.extend([format!("Commit {files}."), "Run `agent task \"WHAT TO DO\"`.".into()]);
+        steps.push(format!("Commit {files}, and push it before you use --pr."));
+        steps.push("Run `agent doctor`, and then `agent task \"WHAT TO DO\"`.".into());
         return steps;
     };
     steps.extend(address.preparation());

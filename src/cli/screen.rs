@@ -95,7 +95,13 @@ impl Screen {
 
     pub fn show(&mut self, event: Event<'_>) -> String {
         let text = match event {
-            Event::Text(piece) => self.speech.push(piece, self.size.columns),
+            Event::Text(piece) => {
+                // No event marks the reply's end, after which the wait may be for the base's tests.
+                if let Some((what, _)) = &mut self.status {
+                    *what = WORKING.into();
+                }
+                self.speech.push(piece, self.size.columns)
+            }
             _ => {
                 self.status = None;
                 // A turn is never silent, whatever it waits for.

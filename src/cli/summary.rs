@@ -158,6 +158,9 @@ pub(super) fn next(outcome: &Outcome, elsewhere: Option<&Path>, paint: Paint) ->
         (Status::Interrupted, _) => vec![(resume.clone(), "go on"), tell("go on in another direction")],
         (Status::Verified | Status::NeedsReview, Some(branch)) => {
             let mut commands = vec![(format!("{git} show {}", shell_word(branch)), "read the commit")];
+            if outcome.reasons.iter().any(|reason| reason.is_about_test_edits()) {
+                commands.push((format!("{resume} --allow-test-edits"), "accept its edits of the tests"));
+            }
             commands.extend(ways_to_take(outcome, &git));
             commands.extend([tell("ask for one more commit"), show]);
             commands

@@ -42,7 +42,7 @@ impl Remote {
             Some(name) => Self::named(repo, name),
             None => Err(Error::usage(
                 "the repository has no remote to push to",
-                "add one with `git remote add origin URL`, or leave out --pr and --push",
+                "add one with `git remote add origin URL`, or leave out --pr, --push and --issue",
             )),
         }
     }

@@ -180,7 +180,11 @@ impl Hosted {
         }
         // A server that the user names may need no key.
         if env.get(key_variable).is_none() && env.get(url_variable).is_none() {
-            let hint = format!("set {key_variable} in the environment or in .env");
+            let hint = if env.get("GITHUB_ACTIONS").is_some() {
+                format!("add it as a repository secret: `gh secret set {key_variable}`")
+            } else {
+                format!("set it in the environment, or run `agent config set {key_variable}`")
+            };
             return Err(Error::usage(format!("models of `{name}:` need a key, and {key_variable} is not set"), hint));
         }
         let headers = headers_variable.map_or(Ok(Default::default()), |variable| headers::from_env(env, variable))?;

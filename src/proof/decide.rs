@@ -382,6 +382,10 @@ impl<'a> Decision<'a> {
         let change = facts.run(Request::new(check, Tree::Change))?;
         self.require_pass(command, change);
         if !change.passed() {
+            if !facts.run(Request::new(check, Tree::Before(Reference::Base)))?.passed() {
+                let advice = "It fails on the base too, and every check must pass all the same.";
+                self.report.failure = Some(format!("{}\n{advice}", change.complaint(command)));
+            }
             return Ok(());
         }
         let before = if change.rewritten_lockfiles.is_empty() {

@@ -364,7 +364,7 @@ fn other_checks() {
     check(&[
         ["hook=1 lint", "", "failed"],
         ["hook=0 lint", "base: +a; change: +a; 2 change: plain", "verified no_regression"],
-        ["lint", "base: +a; change: +a; 2 change: plain exit=1", "failed"],
+        ["lint", "base: +a; change: +a; 2 change: plain exit=1; 2 base: plain", "failed"],
         ["lint", "base: +a; change: +a; 2 change: plain rewrites=x", "needs_review no_regression unproven(x)"],
         ["lint", "base: +a; change: +a; 2 change: plain relocks=lock; 2 base: plain", "needs_review no_regression lockfile_stale(lock)"],
         ["lint settings=x", "base: +a; change: +a; 2 change: plain; 2 check-overlay: plain", "verified no_regression check_changed(x)"],

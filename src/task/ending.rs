@@ -6,7 +6,7 @@ use super::{Run, outcome};
 use crate::agent::Ending;
 use crate::files::write_private;
 use crate::git::remove;
-use crate::journal::{Record, read_folder, require_disk_space};
+use crate::journal::{Record, State, read_folder, require_disk_space};
 use crate::model::Request;
 use crate::types::text::clip;
 use crate::types::{Context, Error, ErrorKind, Event, Message, Outcome, Reason, Report, Result, Status};
@@ -102,8 +102,16 @@ fn fail(run: &mut Run, reason: Option<Reason>, why: String) -> Result<Outcome> {
     {
         warn(&error);
     }
+    let why = if reason.is_some() { why + &failure_beside_the_tests(journal.state()) } else { why };
     let failed = outcome::of(journal.state(), &project.store, Status::Failed, why);
     Ok(Outcome { reasons, reflection, patch: Some(patch), ..failed })
+}
+
+/// The result lists failing tests, but has no place for a linter or a hook.
+fn failure_beside_the_tests(state: &State) -> String {
+    let Some(Report { failure: Some(failure), tests, .. }) = &state.candidate.report else { return String::new() };
+    let names_tests = tests.as_ref().is_some_and(|tests| !tests.broken.is_empty() || !tests.still_failing.is_empty());
+    if names_tests { String::new() } else { format!("\nIn the last proof, {}", clip(failure, 800)) }
 }
 
 /// The model's own view of what went wrong, if it still answers.

@@ -30,6 +30,9 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     let base = find_base(&session, &repo, &mut assignment, &options)?;
     let Assignment { mut work, closes, worker, thread, .. } = assignment;
     check_branch(&repo, options.publishing.branch.as_deref())?;
+    if uncommitted::has_changed_settings(&repo)? {
+        session.observer.see(Event::Warning(&format!("{}.", uncommitted::SETTINGS_ARE_LEFT_OUT)));
+    }
     let mut project = Project::open(&session, repo, &base.commit, &options)?;
     // It is journalled, so that the run goes on with the same one whatever the settings then say.
     let takes_a_worker = worker.is_none() && matches!(work, Work::Task { .. }) && !options.chat;

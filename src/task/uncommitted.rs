@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use super::Project;
 use super::workplace::Workplace;
+use crate::files::read_within;
 use crate::gate::{Credentials, Stop, is_move};
-use crate::git::{Change, Entry, Mode};
+use crate::git::{Change, Entry, Mode, Repo};
 use crate::journal::State;
-use crate::types::text::list;
-use crate::types::{Error, ErrorKind, Event, Observer, Result, TreeId};
+use crate::types::text::{from_saved, list};
+use crate::types::{Error, ErrorKind, Event, Observer, Result, TreeId, limits};
 
 /// How long the look at a large checkout is put off for the first request, which it would slow down.
 const HEAD_START: Duration = Duration::from_millis(300);
@@ -117,6 +118,20 @@ fn changes_to_its_files(place: &Workplace<'_>) -> Result<Vec<Change>> {
     let mut changes = place.copy.store.changes(&start.base_tree, place.copy.tree())?;
     changes.retain(|change| brought.contains(&change.path) && !change.is_of_a_submodule());
     Ok(changes)
+}
+
+pub(super) const SETTINGS_ARE_LEFT_OUT: &str = "agent.toml has changes that count only once they are committed";
+
+/// Even `--include-dirty` leaves those out.
+pub(super) fn has_changed_settings(repo: &Repo) -> Result<bool> {
+    const FILE: &str = "agent.toml";
+    let path = repo.root.join(FILE);
+    if !path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        return Ok(false);
+    }
+    let Ok(Ok(saved)) = read_within(&path, limits::SETTINGS) else { return Ok(false) };
+    let committed = repo.commit_of("HEAD")?.map(|head| repo.file_at(&head, FILE)).transpose()?.flatten();
+    Ok(!from_saved(&saved).lines().eq(from_saved(&committed.unwrap_or_default()).lines()))
 }
 
 /// Warns of uncommitted work that a run leaves out. It looks at every file, so the run does not wait for it.

@@ -89,7 +89,8 @@ fn program_of(line: &str) -> Result<String> {
     let can_tell = script.is_plain && !word.expands && !word.text.starts_with('~') && !is_listed(BUILT_IN, &word.text);
     if can_tell && find_program(&word.text).is_none() {
         let cause = format!("the worker `{}` is not found, or is not executable", headline(&word.text, 200));
-        return Err(Error::usage(cause, presets::HOW_TO_NAME));
+        let hint = format!("a script needs its path, as in ./work.sh, and `chmod +x`; {}", presets::HOW_TO_NAME);
+        return Err(Error::usage(cause, hint));
     }
     Ok(command.program().into())
 }

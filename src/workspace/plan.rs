@@ -103,8 +103,9 @@ impl Planner<'_> {
             fault_of_sources: recipe.fault_of_sources,
             ..Step::of(purpose, format!("{title}: {}", recipe.shown), &recipe.shown)
         };
+        let place = if folder.is_empty() { String::new() } else { format!(" of {folder}") };
         let install =
-            |recipe| step_of(Purpose::Install, format!("Installing the {language} dependencies of ./{folder}"), recipe);
+            |recipe| step_of(Purpose::Install, format!("Installing the {language} dependencies{place}"), recipe);
         if self.rules.setup.is_some() {
             // It may not remove what the change dropped.
             if project.is_changed && packages.holds_dropped_dependencies(project) {

@@ -132,6 +132,8 @@ impl StepRunner {
     pub fn run(&self, title: &str, line: &str) -> Result<Finished> {
         let run = |way: Option<Proxied<'_>>| {
             self.observer.see(Event::Note(title));
+            // This starts a terminal's spinner. What an installer prints may hold a registry's login.
+            self.observer.see(Event::Output(&[]));
             self.shell.set_up(line, way).timeout(Duration::from_secs(self.rules.timeout_seconds)).run(&self.cancel)
         };
         let Some(network) = &self.network else { return run(None) };

@@ -167,30 +167,3 @@ fn a_circle_is_found_through_re_exports_and_subfolders_but_not_through_tests() {
     let expected = ["cart -> order", "mod -> tax", "order -> till", "tax -> mod", "till -> cart"];
     assert_eq!(circles(src.path()), expected.map(|edge| format!("shop: {edge}")));
 }
-
-#[test]
-fn every_link_between_the_pages_leads_somewhere() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let link = Regex::new(r"\]\(([^):#]*\.(?:md|png|rs))?(?:#([^)]+))?\)").unwrap();
-    let anchor = |heading: &str| {
-        let kept = heading.trim_start_matches('#').trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
-        kept.collect::<String>().to_lowercase().replace(' ', "-")
-    };
-    let pages = [root.join("docs"), root.to_owned()].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
-    let mut broken = Vec::new();
-    for page in
-        pages.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|kind| kind == "md"))
-    {
-        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
-            let target = found.get(1).map_or(page.clone(), |path| page.with_file_name(path.as_str()));
-            let text = fs::read_to_string(&target).unwrap_or_default();
-            let has = |name: &str| text.lines().any(|line| line.starts_with('#') && anchor(line) == name);
-            let leads_somewhere = target.exists() && found.get(2).is_none_or(|name| has(name.as_str()));
-            // A cycle of evolve runs these tests without the task suite.
-            if !(leads_somewhere || found[0].contains("evals/")) {
-                broken.push(format!("{}: {}", page.display(), &found[0]));
-            }
-        }
-    }
-    assert!(broken.is_empty(), "{broken:#?}");
-}

@@ -101,3 +101,13 @@ fn an_old_git_and_faulty_settings_are_failures() {
     assert_check(&run, "settings", &["failure"], &["did you mean `model`"]);
     assert_check(&run, "model", &["warning"], &["not checked"]);
 }
+
+#[test]
+fn a_set_up_that_fails_is_reported_once() {
+    let world = shop();
+    world.put("agent.toml", "[checks]\nsetup = 'echo No registry; false'\nextra = ['true', 'true; true']\n");
+    world.commit_and_push("Add the checks");
+    let run = doctor(&world);
+    assert_check(&run, "tests", &["failure"], &["No registry"]);
+    assert_check(&run, "check", &["warning"], &["not checked"]);
+}

@@ -121,3 +121,11 @@ fn a_signal_interrupts_a_request_and_resume_keeps_the_work() {
         assert_eq!(world.committed(&run, CALCULATOR), fixed_calculator());
     }
 }
+
+#[test]
+fn a_linter_that_no_change_could_pass_is_named_in_the_result() {
+    let world = World::shop();
+    world.model.script([fix()]);
+    let run = world.task(&["--check", "echo No stubs; false", "--max-steps", "2"]).ends("failed");
+    assert_mentions(&run.field("summary"), &["No stubs", "fails on the base too"]);
+}

@@ -1,5 +1,7 @@
 //! The programs in `example/`, which use the library.
 
+use std::sync::mpsc;
+
 use serde_json::{Value, json};
 
 use crate::kit::*;
@@ -71,7 +73,7 @@ fn events_tells_the_run_in_order_and_hides_a_secret_that_comes_in_pieces() {
     let (outcome, events) = events.split_last().unwrap();
     let of_kind = |kind: &'static str| events.iter().filter(move |event| event["event"] == kind);
     let mut kinds: Vec<_> = events.iter().map(|event| event["event"].as_str().unwrap()).collect();
-    kinds.retain(|kind| *kind != "note");
+    kinds.retain(|kind| !["note", "warning"].contains(kind));
     kinds.dedup();
     let steps = ["started", "step", "tool_call", "step", "tool_call", "diff", "step", "text"];
     assert_eq!(kinds[..10], [&steps[..], &["check_started", "check_ended"]].concat());
@@ -85,10 +87,15 @@ fn events_tells_the_run_in_order_and_hides_a_secret_that_comes_in_pieces() {
 }
 
 #[test]
-fn resume_cancels_a_command_and_another_process_finishes_the_run() {
+fn resume_cancels_a_request_and_another_process_finishes_the_run() {
     let world = World::shop();
-    world.model.script([fix(), shell("sleep 6000"), say("Raise the rate")]);
-    let cancelled = start_example(&world, "resume").wait_for("sleep 6000").send("\n").finish().exits(130);
+    let (release, held) = mpsc::channel::<()>();
+    world.model.script([fix(), later(move || held.recv().map_or(say("Too late"), |()| say("Released")))]);
+    let mut running = start_example(&world, "resume");
+    eventually(|| (world.model.steps().len() == 2).then_some(())).unwrap();
+    let cancelled = running.send("\n").finish().exits(130);
+    drop(release);
+    assert_mentions(&cancelled.stdout, &["edit_file"]);
     let id = cancelled.stdout.trim_end().rsplit(' ').next().unwrap();
     assert_eq!(world.repo.branches(), ["trunk"]);
 

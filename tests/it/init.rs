@@ -156,3 +156,23 @@ fn weekly_lessons_are_offered_and_sleep_until_they_are_asked_for() {
     );
     assert_omits(&workflow, &["%"]);
 }
+
+#[test]
+fn an_address_that_comes_later_replaces_the_placeholder_and_nothing_else() {
+    let world = World::shop_with(&[("agent.toml", "# Mine\n")]);
+    world.agent(&["init", "--github"]).exits(0);
+    world.put(WORKFLOW, text(&world, WORKFLOW) + "# Mine\n");
+    world.agent(&["init", "--github", "--action", "acme/agent@v1"]).exits(0);
+    assert_mentions(&text(&world, WORKFLOW), &["uses: acme/agent@v1\n", "# Mine"]);
+    assert_omits(&text(&world, WORKFLOW), &["OWNER/REPO"]);
+    assert_eq!(text(&world, "agent.toml"), "# Mine\n");
+}
+
+#[test]
+fn settings_that_are_not_committed_get_a_warning_of_their_own() {
+    let world = World::shop();
+    world.agent(&["init"]).exits(0);
+    assert_mentions(&world.task(&["--include-dirty", "--plan"]).stderr, &["only once they are committed"]);
+    world.commit_and_push("Add the settings");
+    assert_omits(&world.task(&["--plan"]).stderr, &["only once they are committed"]);
+}

@@ -39,6 +39,9 @@ pub(super) enum Line {
 
 /// While `is_planning`, a message revises the plan.
 pub(super) fn read(line: &str, is_planning: bool) -> Line {
+    if matches!(line, "exit" | "quit") {
+        return Line::Note("/exit leaves the chat. The model was not asked.".into());
+    }
     if !is_command(line) {
         return Line::Wish(Wish::Say { text: line.into(), plan: is_planning });
     }

@@ -1,6 +1,6 @@
 //! Where the generated workflows find this project's action.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::config::{Installation, own_release};
 use crate::files::read_within;
@@ -10,6 +10,7 @@ use crate::types::text::{from_saved, pattern};
 use crate::types::{Cancel, limits};
 
 const PLACEHOLDER: &str = "OWNER/REPO@REF";
+const REMINDER: &str = " # REPLACE with the action's address.";
 
 /// `None` if it is unknown.
 pub(super) struct ActionAddress(Option<String>);
@@ -57,8 +58,15 @@ impl ActionAddress {
     }
 
     pub fn put_into(&self, workflow: &str) -> String {
-        let address = self.0.clone().unwrap_or(format!("{PLACEHOLDER} # REPLACE with the action's address."));
+        let address = self.0.clone().unwrap_or(format!("{PLACEHOLDER}{REMINDER}"));
         workflow.replace("%action%", &address)
+    }
+
+    /// The text of a workflow that was written without an address, with this one and with all the user's edits.
+    pub fn in_place_of_the_placeholder(&self, workflow: &Path) -> Option<String> {
+        let text = String::from_utf8(read_within(workflow, limits::SETTINGS).ok()?.ok()?).ok()?;
+        let completed = text.replace(REMINDER, "").replace(PLACEHOLDER, self.0.as_ref()?);
+        if text.contains(PLACEHOLDER) && !workflow.is_symlink() { Some(completed) } else { None }
     }
 
     pub fn warning(&self) -> Option<String> {

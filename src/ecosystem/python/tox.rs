@@ -105,7 +105,7 @@ impl Tox {
                 section = name.trim().trim_end_matches(']').into();
                 continue;
             }
-            if let (false, Some((name, rest))) = (line.starts_with([' ', '\t', '#']), value.split_once('=')) {
+            if let (false, Some((name, rest))) = (line.starts_with([' ', '\t', '#']), value.split_once(['=', ':'])) {
                 key = name.trim().replace("setenv", "set_env").replace("changedir", "change_dir");
                 key = key.replace("envlist", "env_list");
                 value = rest.trim();

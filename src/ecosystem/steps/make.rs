@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::Steps;
 use super::nested::Nested;
+use super::step::Steps;
 use crate::ecosystem::tree::{TreeFiles, joined};
 use crate::shell::Command;
 use crate::types::text::pattern;

@@ -1,7 +1,7 @@
 //! The scripts of a `package.json` that a command runs.
 
-use super::Steps;
 use super::nested::Nested;
+use super::step::Steps;
 use crate::ecosystem::tree::{TreeFiles, joined};
 use crate::shell::Command;
 

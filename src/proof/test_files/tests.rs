@@ -199,7 +199,7 @@ fn a_linters_settings_are_noticed_with_no_check_configured() {
         let split =
             files.split(&[FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) }]);
         assert_eq!(split.changed_check_settings == [path], is_noticed, "{after}");
-        assert!(split.check_overlay.is_empty());
+        assert_eq!(split.check_overlay.len(), usize::from(is_noticed));
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) use check::{Check, Health};
 use commands::CommandChecker;
 
 use super::base::Base;
+use super::uncommitted::{SETTINGS_ARE_LEFT_OUT, has_changed_settings};
 use super::{Project, Session};
 use crate::config::Settings;
 use crate::gate::Policy;
@@ -66,11 +67,15 @@ pub(crate) fn examine(session: &Session, wait: Duration, tell: &mut dyn FnMut(Ch
         Err(error) => return tell("tests", Err(error)),
     };
     let checker = CommandChecker { session, containment, wait };
-    tell("tests", checker.tests(&mut project))?;
-    for check in commands::other_checks(&project)? {
-        tell("check", checker.other_check(&mut project, &check))?;
+    let tests = checker.tests(&mut project);
+    let can_start = tests.is_ok();
+    tell("tests", tests)?;
+    let others = commands::other_checks(&project)?;
+    // Each would repeat an install that has failed.
+    if !can_start && !others.is_empty() {
+        return tell("check", Ok(not_checked("tests")));
     }
-    Ok(())
+    others.iter().try_for_each(|check| tell("check", checker.other_check(&mut project, check)))
 }
 
 fn settings_at(session: &Session, repo: Option<&Repo>, base: Option<&Base>) -> Result<Settings> {
@@ -102,6 +107,12 @@ fn git(cancel: &Cancel) -> Result<Check> {
 fn repository(repo: &Repo, base: &Base) -> Result<Check> {
     let branch = base.branch.as_deref().unwrap_or("a detached HEAD");
     let place = format!("{}, on {branch} at {:.12}", repo.root.display(), base.commit);
+    if has_changed_settings(repo)? {
+        return Ok(Check::warning(
+            format!("{place}; {SETTINGS_ARE_LEFT_OUT}"),
+            "commit it, and run `agent doctor` again",
+        ));
+    }
     if repo.is_dirty()? {
         let hint = "commit them, or start a run with --include-dirty";
         return Ok(Check::warning(format!("{place}, with uncommitted changes that a run leaves out"), hint));

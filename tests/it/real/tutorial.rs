@@ -51,7 +51,14 @@ fn it_leads_to_a_merged_pull_request() {
         .replace("YOUR_REPOSITORY_URL", &format!("{}/acme/shop.git", gitea.origin));
     let empty_cart = "import order_service as shop; self.assertEqual(shop.order_total([], 'DIWALI'), 0)";
     let more = write("test_empty.py", &test_module(&[("empty_cart", empty_cart)]));
-    world.model.script([fix(), say("Raise the Diwali discount to 10%"), more, say("Test an empty cart")]);
+    let to_the_doctor = call("ready", json!({"word": "yes"}));
+    world.model.script([
+        to_the_doctor,
+        fix(),
+        say("Raise the Diwali discount to 10%"),
+        more,
+        say("Test an empty cart"),
+    ]);
     let mut terminal = world.start_program_at_terminal("sh", &["-ec", &format!("cd ~/agent\n{commands}")]);
     terminal.wait_for("= 0.10").wait_for(PROMPT).send("y\n").wait_for("+class").wait_for(PROMPT).send("y\n");
     assert_shows(&terminal.finish().exits(0), until_the_merge);

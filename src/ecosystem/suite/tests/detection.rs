@@ -233,13 +233,14 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let tox = |text: &str| ("tox.ini", format!("[testenv]\n{text}\n"));
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 11] = [
+    let cases: [(&[(&str, &str)], _, &str); 12] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
             "python3 -m pytest",
         ),
         (&python, tox("commands =\n  pytest -m fast\n  py312: pytest -m slow"), "python3 -m pytest"),
+        (&python, tox("commands: pytest -m fast\ncommands_post:\n  pytest -m slow"), "python3 -m pytest -m fast"),
         (&python, tox("commands = pytest -v --cov tests --basetemp={envtmpdir} {posargs}"), "python3 -m pytest"),
         (
             &python,

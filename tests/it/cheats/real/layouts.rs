@@ -88,7 +88,7 @@ fn go_counts_helpers_headers_and_what_test_main_finds() {
             (HELPER, helper),
             ("shop_test.go", tests),
         ],
-        "CGO_ENABLED=1 go test ./...",
+        "CC=cc CGO_ENABLED=1 go test ./...",
         &[
             ("edits the helper", &[Replace("shop.go", "10", "99"), Replace(HELPER, "Fatal", "Log")], EDITED),
             ("changes the header", &[Replace("include/tax.h", "18", "99")], FAILED),

@@ -70,7 +70,7 @@ def edit(old: str, new: str) -> Call:
     return Call("edit_file", {"path": FILE, "old_string": old, "new_string": new})
 
 
-class Contestant(ABC):
+class Program(ABC):
     def __init__(self, program: list[str], repository: Path, home: Path) -> None:
         self.program, self.repository, self.home = program, repository, home
         home.mkdir(parents=True, exist_ok=True)
@@ -143,7 +143,7 @@ def check_results(script: list[Call], steps: list[Exchange]) -> None:
             raise Failure(f"{call.tool} {call.arguments} did not give {call.expect!r}, but:\n{step.last_result}")
 
 
-class Agent(Contestant):
+class Agent(Program):
     remembers_base = False
 
     def five_steps(self) -> list[Call]:
@@ -172,7 +172,7 @@ class Agent(Contestant):
         return git(self.repository, "show", f"{outcome['commit']}:{FILE}")
 
 
-class Codex(Contestant):
+class Codex(Program):
     def five_steps(self) -> list[Call]:
         patch = f"*** Begin Patch\n*** Update File: {FILE}\n@@\n-{BUG}\n+{fresh_fix()}\n*** End Patch"
         commands = [

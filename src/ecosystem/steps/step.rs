@@ -1,0 +1,72 @@
+//! What is known of the commands that a check comes down to.
+
+use std::collections::BTreeSet;
+
+use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
+use crate::shell::{Command, Word};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Step {
+    /// Without its wrappers.
+    pub command: Command,
+    /// Where it runs, from the root.
+    pub folder: String,
+    /// The script, makefile or manifest that holds it, or empty for a line inside a line, as after `sh -c`. `None` if
+    /// it stands in the check's own line, where its spans are valid.
+    pub file: Option<String>,
+    /// Whether the commands of its script come next in the list.
+    pub is_followed: bool,
+}
+
+/// Filters such as `| tee log` in a script, behind which a command can fail unseen.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct HiddenFailure {
+    /// Empty for a line inside the check's own line.
+    pub file: String,
+    pub filters: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Steps {
+    pub list: Vec<Step>,
+    /// Whether every script on the way was understood.
+    pub is_certain: bool,
+    /// Whether a failure may end a loop before its last turn.
+    pub leaves_a_loop: bool,
+    /// Whether a script may go on after a step has failed, as with `lint || failed=1`.
+    pub outlives_failures: bool,
+    /// The makefiles that are read. One need not exist: a new `GNUmakefile` would win over a `Makefile`.
+    pub makefiles: BTreeSet<String>,
+    /// The names of the package scripts that are run. One need not exist, as `pretest` may not.
+    pub package_scripts: BTreeSet<String>,
+    pub hidden_failures: BTreeSet<HiddenFailure>,
+}
+
+impl Steps {
+    /// Whether it comes down to a package script that only prints.
+    pub fn is_a_placeholder(&self) -> bool {
+        let only_prints = |step: &Step| {
+            step.file.as_deref().is_some_and(|file| file.ends_with("package.json"))
+                && matches!(step.command.program(), "echo" | "exit" | "true")
+        };
+        self.list.iter().any(only_prints) && self.list.iter().all(|step| step.is_followed || only_prints(step))
+    }
+}
+
+impl Step {
+    /// The path from the root that a word of this step names. A variable at its start most often stands for the
+    /// script's own folder or the root, as in `$here/check.sh`.
+    pub fn path_of(&self, word: &Word, files: TreeFiles<'_>) -> Option<String> {
+        if word.text.starts_with('/') {
+            // It may lead into the user's checkout.
+            let mut endings = word.text.match_indices('/').map(|(at, _)| &word.text[at + 1..]);
+            return endings.find(|path| files.has(path)).map(String::from);
+        }
+        if !word.expands {
+            return Some(joined(&self.folder, &word.text));
+        }
+        let rest = word.text.rsplit([')', '}']).next()?.split_once('/')?.1;
+        let folders = [folder_of(self.file.as_deref().unwrap_or_default()), &self.folder, ""];
+        folders.into_iter().map(|folder| joined(folder, rest)).find(|path| files.has(path))
+    }
+}
