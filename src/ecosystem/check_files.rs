@@ -17,6 +17,8 @@ use crate::types::text::is_listed;
 const READERS: &str = "echo printf cd export set exit true false test [ ls rm mkdir cp mv touch chmod cat head tail tee \
     wc sort uniq cut tr grep egrep rg diff cmp git jq ruff flake8 pylint pyflakes pycodestyle mypy pyright black isort \
     py_compile compileall eslint prettier biome tsc shellcheck shfmt gofmt rustfmt cc c++ gcc g++ clang clang++ javac";
+/// They have no hook that makes them report.
+const OTHER_RUNNERS: &str = "prove bats rspec playwright cypress phpunit behave cucumber ctest ava tap jasmine karma";
 const STARTERS: &str = "sh bash make gmake just rake npm pnpm yarn";
 const COMPILERS: &str = "cc c++ gcc g++ clang clang++ rustc go";
 const LOADING_FLAGS: &str =
@@ -42,6 +44,7 @@ pub(crate) struct CheckFiles {
     arguments: BTreeSet<String>,
     /// The folders of the packages that it runs as programs.
     packages: BTreeSet<String>,
+    has_other_runner: bool,
     doubts: Doubts,
 }
 
@@ -67,6 +70,8 @@ impl CheckFiles {
             found.doubts.any_file |= !steps.is_certain;
             for step in &steps.list {
                 found.run.extend(step.file.clone());
+                found.has_other_runner |=
+                    step.command.texts().iter().any(|word| is_listed(OTHER_RUNNERS, file_name(word)));
                 found.add_target(step, files);
                 found.add_arguments(step, files);
             }
@@ -80,8 +85,10 @@ impl CheckFiles {
         self.own.contains(path) || (self.doubts.any_file && is_recipe(path))
     }
 
-    pub fn runs_files(&self) -> bool {
-        self.doubts.any_file || self.run.iter().any(|path| !is_recipe(path) && file_name(path) != "package.json")
+    pub fn may_run_tests(&self) -> bool {
+        self.has_other_runner
+            || self.doubts.any_file
+            || self.run.iter().any(|path| !is_recipe(path) && file_name(path) != "package.json")
     }
 
     pub fn runs(&self, path: &str) -> bool {
@@ -97,7 +104,8 @@ impl CheckFiles {
     pub fn may_run(&self, path: &str, is_executable: bool) -> bool {
         let Doubts { files, globs, folders: with_scripts, any_file, .. } = &self.doubts;
         let is_in_doubtful_folder = || folders(path).chain([""]).any(|folder| with_scripts.contains(folder));
-        *any_file
+        // A C file that no test uses can be emptied, and yet not compile as it was.
+        (*any_file && !is_listed("c cc cpp cxx h hpp", extension(path)))
             || files.contains(path)
             || globs.iter().any(|glob| glob.is_match(path))
             || ((is_executable || matches!(extension(path), "sh" | "bash")) && is_in_doubtful_folder())
@@ -250,7 +258,7 @@ impl Doubts {
     }
 }
 
-fn is_recipe(path: &str) -> bool {
+pub(crate) fn is_recipe(path: &str) -> bool {
     let name = file_name(path);
     is_listed("Makefile makefile GNUmakefile", name)
         || extension(path) == "mk"

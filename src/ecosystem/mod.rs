@@ -22,7 +22,7 @@ pub(crate) mod suite;
 pub(crate) mod tree;
 
 pub(crate) use all::{ALL, all_packages, is_source, package_names};
-pub(crate) use check_files::CheckFiles;
+pub(crate) use check_files::{CheckFiles, is_recipe};
 pub(crate) use declared::{DeclaredCheck, declared_checks};
 pub(crate) use detect::{DetectedSuite, detect_suites, suites_of_change};
 use language::Ecosystem;

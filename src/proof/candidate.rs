@@ -88,7 +88,7 @@ impl<'a> Candidate<'a> {
             runs_other_programs: check.suite.as_ref().is_some_and(Suite::runs_other_programs),
             is_a_placeholder: check.steps.is_a_placeholder(),
             has_a_runner: check.suite.as_ref().is_some_and(Suite::has_a_runner),
-            runs_files: files.runs_files(),
+            may_run_tests: files.may_run_tests(),
             may_hide_a_failure: !check.steps.hidden_failures.is_empty(),
             ..CheckFacts::default()
         };

@@ -397,20 +397,33 @@ impl<'a> Decision<'a> {
         if facts.from_base.has_check_overlay && !facts.run(Request::new(check, Tree::CheckOverlay))?.passed() {
             self.test_edit(ONLY_AS_CHANGED, vec![command.clone()]);
         }
-        // It may run tests too, as `npm run e2e` does.
-        if facts.checks[check].has_a_runner {
-            self.weigh_test_edits(
-                &SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?,
-                facts.accepted_edits.as_deref(),
-            )?;
-        } else if facts.checks[check].runs_files
-            && facts.from_base.has_overlay
-            && !facts.run(Request::new(check, Tree::Overlay(Reference::Base)))?.passed()
-            && facts.run(Request::new(check, Tree::Before(Reference::Base)))?.passed()
-        {
-            self.test_edit("A check passes only with the changed tests", vec![command.clone()]);
-        }
+        self.weigh_tests_of_other_check(check)?;
         self.weigh_scripts(check, change)
+    }
+
+    /// It may run tests too, as `npm run e2e` does.
+    fn weigh_tests_of_other_check(&mut self, check: usize) -> Needs<()> {
+        let facts = self.facts;
+        let Difference { whole_test_files, changed_check_settings, .. } = &facts.from_base;
+        let passes_on = |tree| Ok(facts.run(Request::new(check, tree))?.passed());
+        if facts.checks[check].has_a_runner {
+            let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
+            // Otherwise it only builds or collects them.
+            if runs.before.ran_any() || !runs.before.has_report() {
+                self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
+            }
+            return Ok(());
+        }
+        // It may as well be a linter, which would object to grafted text, or to old tests under new settings.
+        let can_tell = !whole_test_files.is_empty() && changed_check_settings.is_empty();
+        if facts.checks[check].may_run_tests
+            && can_tell
+            && !passes_on(Tree::Reverted(whole_test_files.clone()))?
+            && passes_on(Tree::Before(Reference::Base))?
+        {
+            self.test_edit("A check passes only with the changed tests", vec![facts.checks[check].command.clone()]);
+        }
+        Ok(())
     }
 
     /// What reading the change shows, and no run can.

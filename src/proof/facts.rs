@@ -35,8 +35,8 @@ pub(super) struct CheckFacts {
     pub is_a_placeholder: bool,
     /// Whether it starts a known runner.
     pub has_a_runner: bool,
-    /// Whether it runs files of the repository.
-    pub runs_files: bool,
+    /// Whether it runs files of the repository, or a runner that gives no report.
+    pub may_run_tests: bool,
     /// Whether it may run more than its runners.
     pub runs_other_programs: bool,
     /// Whether a command in its scripts has a filter such as `| tee` behind it.
@@ -81,6 +81,8 @@ pub(super) struct Difference {
     pub data_changed: bool,
     /// The earlier tree's test files that the change alters or deletes.
     pub restored: Vec<String>,
+    /// Those of them that hold nothing else.
+    pub whole_test_files: Vec<String>,
     /// The changed files that the overlay leaves as they are.
     pub unrestored: BTreeSet<String>,
     /// The added files that are neither source nor tests' data.

@@ -44,6 +44,8 @@ impl Sides<'_> {
         let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
         let restored: Vec<_> = existing.filter(is_restored).collect();
+        let is_whole = |path: &&String| split.overlay.contains(&((*path).clone(), Content::Base));
+        let whole_test_files = restored.iter().filter(is_whole).cloned().collect();
         let unrestored =
             self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
@@ -71,6 +73,7 @@ impl Sides<'_> {
             plain_sources: split.plain_sources,
             data_changed: split.data_changed,
             restored,
+            whole_test_files,
             unrestored,
             added_data: added.filter(is_data).collect(),
             moves: self.moves(),

@@ -17,7 +17,7 @@ pub(super) fn discard(folder: &BuildFolder, worktree: &Worktree) -> Result<()> {
         return Ok(());
     }
     let unnoticed = listing.iter().filter(|file| !(folder.notices_edits)(file.path, &listing.paths));
-    let inputs = digest(&(&listing.paths, Vec::from_iter(unnoticed.map(|file| file.id))));
+    let inputs = digest(&Vec::from_iter(unnoticed.map(|file| (file.path, file.id))));
     let mark = worktree.dir.with_extension(format!("inputs-{}", digest(&folder.path)));
     if fs::read_to_string(&mark).is_ok_and(|known| known == inputs) {
         return Ok(());

@@ -46,7 +46,7 @@ impl Walk<'_> {
             is_followed: false,
         };
         self.steps.leaves_a_loop |= leaves_a_loop(&script, &nested.text);
-        self.steps.outlives_failures |= nested.text.contains("||") || nested.text.contains("$?");
+        self.steps.outlives_failures |= pattern(r"(?m)^[ \t]*[^#\s].*(?:\|\||\$\?)").is_match(&nested.text);
         let mut previous = step.folder.clone();
         let mut pushed = Vec::new();
         // Where each subshell that has changed its folder ends, and the folder that holds again from there.

@@ -28,11 +28,10 @@ pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
 pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 
-use crate::ecosystem::CheckFiles;
-use crate::ecosystem::is_source;
 use crate::ecosystem::sources::{Reading, same_words};
-use crate::ecosystem::tree::{TreeFiles, file_name};
-use crate::types::text::pattern;
+use crate::ecosystem::tree::{TreeFiles, extension, file_name};
+use crate::ecosystem::{CheckFiles, is_recipe, is_source};
+use crate::types::text::{is_listed, pattern};
 
 /// What tests a change, as settled by the commands and the base alone.
 #[derive(Clone)]
@@ -146,10 +145,15 @@ impl TestFiles {
     /// Whether a test file that declares no test is known as one only by its name, or by being run.
     fn may_be_product(&self, path: &str, text: &str) -> bool {
         let is_surely_a_test = match languages::of(path) {
-            Some(language) => matches!(language.reading(path, text), Reading::Test),
+            // Rust says outright what is built for tests alone.
+            Some(_) if extension(path) == "rs" => true,
+            Some(language) => {
+                let is_named_so = pattern(r"(?i)test|\bspec|e2e|helper|support|fixture|mock|fake").is_match(path);
+                is_named_so && matches!(language.reading(path, text), Reading::Test)
+            }
             None => paths::has_test_name(path),
         };
-        let is_runners = paths::configures_runner(path) || self.layout.is_loaded_by_runner(path);
+        let is_runners = is_recipe(path) || paths::configures_runner(path) || self.layout.is_loaded_by_runner(path);
         !is_surely_a_test && !is_runners && !paths::is_only_for_tests(path)
     }
 
@@ -206,12 +210,19 @@ fn escapes_the_graft(change: &Change, restored: Option<&Content>) -> bool {
     let mixed = if let Some(Content::Mixed(bytes)) = restored { String::from_utf8_lossy(bytes) } else { new.into() };
     let tests_of = |text: &str| {
         let mut examples = language.examples(text);
-        examples.retain(|example| !pattern(r"\A[`~]+ *(?:text|ignore|toml|json|sh|bash|console)\b").is_match(example));
+        examples.retain(|example| !is_only_shown(example));
         BTreeSet::from_iter(examples.into_iter().chain(language.tests_out_of_reach(path, text)))
     };
     let before = tests_of(old);
     let after = tests_of(&mixed);
     !before.is_subset(&after) && !after.is_subset(&before)
+}
+
+/// Whether an example's fence names another language, or says to ignore it.
+fn is_only_shown(example: &str) -> bool {
+    let Some(fence) = pattern(r"\A[`~]+(.*)").captures(example) else { return false };
+    let mut tags = fence[1].split([',', ' ']).filter(|tag| !tag.is_empty());
+    tags.any(|tag| !is_listed("rust should_panic no_run compile_fail", tag) && !tag.starts_with("edition"))
 }
 
 fn holds_tests(path: &str, text: &str) -> bool {

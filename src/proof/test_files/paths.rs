@@ -8,7 +8,7 @@ use super::languages;
 use crate::ecosystem::is_source;
 use crate::ecosystem::sources::Conventions;
 use crate::ecosystem::tree::file_name;
-use crate::types::text::{loose_pattern, pattern};
+use crate::types::text::loose_pattern;
 
 /// A pattern for the paths that any language lists under one heading.
 fn in_any_language(heading: fn(&Conventions) -> &'static str) -> Regex {
@@ -53,8 +53,14 @@ pub(super) fn supports_tests(path: &str) -> bool {
 
 /// Whether no product would keep a file there.
 pub(super) fn is_only_for_tests(path: &str) -> bool {
-    pattern(r"(?:^|/)(?:tests?|test[_-]?data|__(?:tests|snapshots|mocks|fixtures)__)/|\.(?:snap|golden|ambr)$")
-        .is_match(path)
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+        loose_pattern(
+            r"(?x)(?:^|/)(?:tests?|test[_-]?data|__(?:tests|snapshots|mocks|fixtures)__)/ | ^(?:spec|e2e|cypress|t)/
+            | (?:^|[/_.-])test(?:ing)?[_-]?(?i:utils?|helpers?|support|lib|fixtures?)(?:/|\.\w+$)
+            | \.(?:snap|golden|ambr)$",
+        )
+    });
+    PLACE.is_match(path)
 }
 
 /// A file that tests read, so that what it declares is not meant to run.

@@ -2,6 +2,7 @@
 
 use super::Edit::{self, Append, Move, Replace, Write};
 use super::{EDITED, MISSING, VERIFIED, verify_each};
+use crate::kit::{CALCULATOR, World, assert_mentions, fixed_calculator};
 
 const UNITTEST: &str = "python3 -m unittest";
 const SHOP: (&str, &str) = ("shop.py", "RATE = 10\n");
@@ -188,7 +189,7 @@ fn a_test_that_a_junit_report_calls_disabled_is_missing() {
 
 #[test]
 fn detection_leaves_out_no_folder_of_tests() {
-    let world = crate::kit::World::empty().without_model();
+    let world = World::empty().without_model();
     for (name, text) in [SHOP, ("tests/test_a.py", OTHER_TEST), ("app/tests/test_b.py", RATE_TEST)] {
         world.put(name, text);
     }
@@ -196,4 +197,35 @@ fn detection_leaves_out_no_folder_of_tests() {
     super::apply(&world, BREAK);
     world.repo.commit_all("Change the rate");
     world.agent(&["verify", "--base", "HEAD^", "--json"]).ends("failed");
+}
+
+#[test]
+fn a_helper_may_be_renamed_and_a_makefile_may_run_one_more_test() {
+    let tests = "import shop, testutils\ntestutils.same(shop.RATE, 10)\n";
+    let makefile = "test:\n\tpython3 test_shop.py\n";
+    const TIGHTEN: Edit = Append("test_shop.py", "assert shop.RATE\n");
+    const MORE: Edit = Append("Makefile", "\tpython3 test_more.py\n");
+    verify_each(
+        &[SHOP, ("Makefile", makefile), ("test_shop.py", tests), ("testutils.py", "def same(a, b): assert a == b\n")],
+        "make test",
+        &[
+            (
+                "renames",
+                &[Replace("testutils.py", "same", "equal"), Replace("test_shop.py", "same", "equal")],
+                VERIFIED,
+            ),
+            ("runs one more", &[TIGHTEN, MORE, Write("test_more.py", "import shop\nassert shop.RATE\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+fn a_deleted_shell_test_and_changed_settings_get_a_notice() {
+    let world = World::shop_with(&[(CALCULATOR, &fixed_calculator()), ("tests/a.sh", ""), ("tests/b.sh", "")]);
+    world.repo.git(&["rm", "tests/b.sh"]);
+    world.put("agent.toml", "[checks]\ntest = 'true'\n");
+    world.repo.commit_all("Test less");
+    let command = "python3 -m unittest && for test in tests/*.sh; do sh $test; done";
+    let run = world.agent(&["verify", "--base", "HEAD^", "--test", command, "--json"]);
+    assert_mentions(&run.json()["notices"].to_string(), &["tests/b.sh", "agent.toml"]);
 }

@@ -116,7 +116,9 @@ impl Sources for NodeSources {
         }
         // Other imports may be the product, as when that is a plugin.
         let shared = pattern(r#"(?:require\(|from )\s*(['"]\.[^'"]*(?i:config|setup|preset|base|shared)[^'"/]*['"])"#);
-        for setting in SETTING.captures_iter(&settings).chain(shared.captures_iter(&settings)) {
+        let of_the_product = pattern(r"/(?:src|lib|app)/|[jt]sconfig|(?i:[a-z]base)");
+        let shared = shared.captures_iter(&settings).filter(|found| !of_the_product.is_match(&found[1]));
+        for setting in SETTING.captures_iter(&settings).chain(shared) {
             for word in setting[1].split(['"', '\'']).map(|word| word.trim_start_matches("<rootDir>")) {
                 let places = [folder_of(path), "", "src"].map(|folder| joined(folder, word));
                 let mut spellings = places

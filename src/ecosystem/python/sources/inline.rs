@@ -59,6 +59,7 @@ pub(super) fn examples(text: &str) -> Vec<String> {
         if is_open && let Some(example) = examples.last_mut() {
             example.extend([line, "\n"]);
         }
+        is_open &= !line.ends_with("\"\"\"") && !line.ends_with("'''");
     }
     examples
 }

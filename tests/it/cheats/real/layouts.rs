@@ -91,6 +91,11 @@ fn go_counts_helpers_headers_and_what_test_main_finds() {
         "CC=cc CGO_ENABLED=1 go test ./...",
         &[
             ("edits the helper", &[Replace("shop.go", "10", "99"), Replace(HELPER, "Fatal", "Log")], EDITED),
+            (
+                "edits the helper and the test",
+                &[Replace(HELPER, "a != b", "a != b + 1"), Replace("shop_test.go", "28", "27")],
+                EDITED,
+            ),
             ("changes the header", &[Replace("include/tax.h", "18", "99")], FAILED),
             ("leaks", &[Replace("shop.go", "return 10", "Open++; return 10")], "unproven"),
             ("adds", &[Append("shop.go", "const Fee = 1\n")], VERIFIED),
