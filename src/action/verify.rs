@@ -80,7 +80,7 @@ fn check(session: &Session, label: &str, mut options: Options) -> Result<Handled
 
     // As in `acme/shop/.github/workflows/proof.yml@refs/pull/4/merge`.
     let workflow = env.get("GITHUB_WORKFLOW_REF").and_then(|name| name.split('@').next()?.splitn(3, '/').nth(2));
-    let ci_files: Vec<_> = workflow.into_iter().chain(["agent.toml"]).collect();
+    let ci_files = Vec::from_iter(workflow);
     let proved = verify_pull(session, &pull, &ci_files, &options)?;
     let text = format!("{}{}\n", summary(session, &proved, &pull)?, advice(&proved, &payload, label));
     report::append(env, "GITHUB_STEP_SUMMARY", &text)?;

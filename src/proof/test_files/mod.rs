@@ -154,7 +154,8 @@ impl TestFiles {
             None => paths::has_test_name(path),
         };
         let is_runners = is_recipe(path) || paths::configures_runner(path) || self.layout.is_loaded_by_runner(path);
-        !is_surely_a_test && !is_runners && !paths::is_only_for_tests(path)
+        let is_run_as_a_test = self.by_tests.runs(path) && paths::has_test_name(path);
+        !is_surely_a_test && !is_run_as_a_test && !is_runners && !paths::is_only_for_tests(path)
     }
 
     fn is_run_with_tests(&self, path: &str) -> bool {

@@ -128,7 +128,7 @@ fn its_own_settings_do_not_judge_it_and_are_pointed_out() {
 
     let files = [lenient, (".github/workflows/proof.yml", "on: push\n"), (CALCULATOR, &fixed_calculator())];
     let job = check(&world, &opened(&world, &files));
-    assert_mentions(&job.summary, &["settings of a check: `.github/workflows/proof.yml`, `agent.toml`"]);
+    assert_mentions(&job.summary, &["settings of a check: `agent.toml`, `.github/workflows/proof.yml`"]);
     job.run.ends("verified");
 }
 
