@@ -110,6 +110,7 @@ fn property_a_mutated_stream_gives_the_same_events_in_any_chunking_and_calls_tha
         let (bytes, mut reader) = (fuzz::bytes(&mut rng, &corpus), chat.reader(&()));
         crate::model::fuzzing::check(&bytes);
         let events = decode_in_pieces(&mut rng, &bytes);
+        assert_eq!(events, decode_in_pieces(&mut rng, &bytes), "seed {seed}");
         if events.iter().all(|event| reader.event(event).is_ok()) {
             let messages = [Message::Assistant(chat.reply(reader))];
             let body = chat.body(
