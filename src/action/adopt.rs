@@ -36,7 +36,7 @@ pub(super) fn adopt(
         allow_test_edits: options.checks.allow_test_edits,
         ..theirs.options.checks.clone()
     };
-    assignment.worker = Some(Box::new(ReadyMade));
+    assignment.author = Some(Box::new(ReadyMade));
     assignment.thread.attachments.clone_from(&theirs.start.thread.attachments);
     // A pull request's base is fetched, and then asked for the commit.
     assignment.base = Some(theirs.start.base.clone());

@@ -68,8 +68,8 @@ pub(super) fn read(folder: &Path) -> Result<Finished> {
     };
     let header: Header = serde_json::from_slice(&bytes(RESULT)?).context("read the bundle's result")?;
     if header.version > VERSION {
-        let cause = format!("the bundle has format version {}, and this agent reads up to {VERSION}", header.version);
-        return Err(Error::usage(cause, "use the same version of the agent in both stages"));
+        let hint = "use the same version of the agent in both stages";
+        return Err(Error::newer_format("the bundle", header.version, VERSION).with_hint(hint));
     }
     let outcome =
         header.outcome.ok_or_else(|| Error::outside(header.error.unwrap_or("the bundle holds no run".into())))?;

@@ -11,7 +11,7 @@ use crate::config::Settings;
 use crate::files::temporary_folder;
 use crate::process::Process;
 use crate::task::{Request, carry_out};
-use crate::types::{Cancel, Context, Error, Options, Result, SandboxMode, Status, Work};
+use crate::types::{Cancel, Context, Error, Options, REPLAY, Result, SandboxMode, Status, Work};
 
 const TASK: &str = "Fix the Diwali promotion discount bug so that all unit tests pass.";
 const TEST: &str = "python3 -m unittest -v";
@@ -46,7 +46,7 @@ pub(super) fn run(arguments: &DemoArgs, dir: &Path, output: Output) -> Result<u8
         if session.settings()?.sandbox.mode == SandboxMode::Auto {
             options.sandbox.mode = Some(SandboxMode::Partial);
         }
-        options.models.model = Some(format!("replay:{}", file.display()));
+        options.models.model = Some(format!("{REPLAY}{}", file.display()));
         options.limits.max_steps = REPLIES.lines().count().try_into().ok();
     }
     introduce(&shop, arguments.live);

@@ -1,7 +1,9 @@
 //! The last rows of a terminal, which show what is going on now. Whatever is printed goes above them.
 
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use crate::types::threads::lock;
 
 /// A row that wrapped could not be erased, so the terminal is told to cut it instead.
 const WRAP_OFF: &str = "\x1b[?7l";
@@ -12,14 +14,14 @@ static SHOWN: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Takes the footer away, and lets `print` have the screen.
 pub(super) fn without<T>(print: impl FnOnce() -> T) -> T {
-    let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut shown = lock(&SHOWN);
     write(&erasing(std::mem::take(&mut *shown).len()));
     print()
 }
 
 /// Prints `text`, and puts `rows` below it. It is one write, so nothing flickers.
 pub(super) fn draw(text: &str, rows: Vec<String>) {
-    let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut shown = lock(&SHOWN);
     if text.is_empty() && *shown == rows {
         return;
     }

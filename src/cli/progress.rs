@@ -1,13 +1,14 @@
 //! A run as it happens, on standard error.
 
 use std::io::IsTerminal;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::footer;
 use super::screen::{Input, Screen, Size};
 use super::style::Paint;
 use crate::types::secrets::redact;
+use crate::types::threads::lock;
 use crate::types::{Event, Observer};
 
 const FRAME: Duration = Duration::from_millis(100);
@@ -49,7 +50,7 @@ impl Progress {
 }
 
 fn draw(screen: &Mutex<Screen>, change: impl FnOnce(&mut Screen) -> String) {
-    let mut screen = screen.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut screen = lock(screen);
     if screen.is_live()
         && let Ok(size) = rustix::termios::tcgetwinsize(std::io::stderr())
         && size.ws_col > 0
@@ -64,7 +65,7 @@ impl Observer for Progress {
     fn see(&self, event: Event<'_>) {
         match event {
             // It may come faster than anyone can read, so it waits for the next frame.
-            Event::Output(bytes) => self.0.lock().unwrap_or_else(PoisonError::into_inner).take_output(bytes),
+            Event::Output(bytes) => lock(&self.0).take_output(bytes),
             _ => draw(&self.0, |screen| screen.show(event)),
         }
     }

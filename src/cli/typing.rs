@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::fd::AsFd;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use anstyle_parse::{Params, Parser, Perform};
@@ -17,6 +17,7 @@ use super::screen::Input;
 use super::style::takes_escapes;
 use crate::types::Cancel;
 use crate::types::limits::TASK;
+use crate::types::threads::lock;
 
 const ESCAPE: u8 = 0x1b;
 const MARK_PASTES: &str = "\x1b[?2004h";
@@ -138,10 +139,6 @@ impl Drop for Typing {
 pub(super) fn is_command(line: &str) -> bool {
     let word = line.split_whitespace().next().unwrap_or_default();
     word.starts_with('!') || word.strip_prefix('/').is_some_and(|name| name.chars().all(char::is_alphabetic))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Gives the settings as they were. Ctrl-C stays a signal.

@@ -81,10 +81,7 @@ impl SettingsFile {
         let text = from_saved(bytes);
         let version = text.parse::<toml::Table>().ok().and_then(|table| table.get("version")?.as_integer());
         if let Some(version) = version.filter(|version| *version > VERSION.into()) {
-            return Err(Error::usage(
-                format!("{name} has format version {version}, and this agent reads up to {VERSION}"),
-                "install a newer agent",
-            ));
+            return Err(Error::newer_format(name, version, VERSION));
         }
         toml::from_str(&text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();

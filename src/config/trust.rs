@@ -73,10 +73,7 @@ impl Trust {
             |error| Error::usage(format!("{name} is damaged: {error}"), "remove it, and trust the servers again");
         let document: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         match document["version"].as_u64() {
-            Some(version) if version > VERSION.into() => Err(Error::usage(
-                format!("{name} has format version {version}, and this agent reads up to {VERSION}"),
-                "install a newer agent",
-            )),
+            Some(version) if version > VERSION.into() => Err(Error::newer_format(name, version, VERSION)),
             _ => serde_json::from_value(document).map_err(damaged),
         }
     }

@@ -9,7 +9,7 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::steps::{Step, Steps, names_script};
 use super::tree::{TreeFiles, extension, file_name, folders, joined};
-use super::{ALL, is_source};
+use super::{ALL, is_linter, is_source};
 use crate::shell::{Target, Word};
 use crate::types::text::is_listed;
 
@@ -17,8 +17,6 @@ use crate::types::text::is_listed;
 const READERS: &str = "echo printf cd export set exit true false test [ ls rm mkdir cp mv touch chmod cat head tail tee \
     wc sort uniq cut tr grep egrep rg diff cmp git jq ruff flake8 pylint pyflakes pycodestyle mypy pyright black isort \
     py_compile compileall eslint prettier biome tsc shellcheck shfmt gofmt rustfmt cc c++ gcc g++ clang clang++ javac";
-/// They have no hook that makes them report.
-const OTHER_RUNNERS: &str = "prove bats rspec playwright cypress phpunit behave cucumber ctest ava tap jasmine karma";
 const STARTERS: &str = "sh bash make gmake just rake npm pnpm yarn";
 const COMPILERS: &str = "cc c++ gcc g++ clang clang++ rustc go";
 const LOADING_FLAGS: &str =
@@ -44,7 +42,8 @@ pub(crate) struct CheckFiles {
     arguments: BTreeSet<String>,
     /// The folders of the packages that it runs as programs.
     packages: BTreeSet<String>,
-    has_other_runner: bool,
+    /// Whether a step is neither a linter nor one of [`READERS`].
+    runs_more: bool,
     doubts: Doubts,
 }
 
@@ -70,8 +69,7 @@ impl CheckFiles {
             found.doubts.any_file |= !steps.is_certain;
             for step in &steps.list {
                 found.run.extend(step.file.clone());
-                found.has_other_runner |=
-                    step.command.texts().iter().any(|word| is_listed(OTHER_RUNNERS, file_name(word)));
+                found.runs_more |= !step.is_followed && !is_listed(READERS, step.command.program()) && !is_linter(step);
                 found.add_target(step, files);
                 found.add_arguments(step, files);
             }
@@ -86,9 +84,7 @@ impl CheckFiles {
     }
 
     pub fn may_run_tests(&self) -> bool {
-        self.has_other_runner
-            || self.doubts.any_file
-            || self.run.iter().any(|path| !is_recipe(path) && file_name(path) != "package.json")
+        self.runs_more || self.doubts.any_file
     }
 
     pub fn runs(&self, path: &str) -> bool {
@@ -159,7 +155,11 @@ impl CheckFiles {
             Target::Program => self.doubts.any_file |= command.words.first().is_some_and(|word| word.expands),
             _ => {}
         }
-        for (_, names) in RECIPES.iter().filter(|(program, _)| *program == command.program()) {
+        let started = match command.texts()[..] {
+            ["pnpm" | "yarn", "run", name, ..] | ["pnpm" | "yarn", name, ..] => name,
+            _ => command.program(),
+        };
+        for (_, names) in RECIPES.iter().filter(|(program, _)| *program == started) {
             for path in names.split(' ').map(|name| joined(&step.folder, name)) {
                 self.doubts.add_program(&files.text(&path), &step.folder, files);
                 self.own.insert(path);
@@ -226,7 +226,8 @@ impl CheckFiles {
                 self.doubts.add_glob(&path);
             } else {
                 // An unknown wrapper may start these, and what they run has not been read.
-                let starts_more = is_listed(STARTERS, value) || matches!(extension(&path), "sh" | "bash");
+                let first_word = value.split(' ').next().unwrap_or(value);
+                let starts_more = is_listed(STARTERS, first_word) || matches!(extension(&path), "sh" | "bash");
                 self.doubts.any_file |= starts_more && !step.is_followed;
                 self.doubts.folders.insert(path.clone());
                 self.doubts.files.insert(path);

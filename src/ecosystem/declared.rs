@@ -86,6 +86,10 @@ fn plain_text(step: &Step) -> String {
     words.join(" ")
 }
 
+pub(crate) fn is_linter(step: &Step) -> bool {
+    linter_of(step).is_some()
+}
+
 /// The tool, with the folder that it runs in.
 fn linter_of(step: &Step) -> Option<(String, String)> {
     if step.is_followed {

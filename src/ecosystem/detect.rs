@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::declared::declared_checks;
-use super::graph::{Affected, affected_packages};
+use super::graph::{Affected, Changed, affected_packages};
 use super::runners::{Project, is_sample, pattern};
 use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, file_name, folder_of, joined};
@@ -63,18 +63,17 @@ pub(crate) fn detect_suites(files: TreeFiles<'_>, folder: &str, user_root: &Path
     found
 }
 
-/// The suites for a change to the `changed` paths, in a run that starts in `folder`: those of the project there, and
+/// The suites for a change, in a run that starts in `folder`: those of the project there, and
 /// those of the packages that the change affects. Where `folder` only gathers packages, the others' are left out.
 pub(crate) fn suites_of_change(
     files: TreeFiles<'_>,
     folder: &str,
-    changed: &[String],
-    documents: &[String],
+    changed: &Changed<'_>,
     user_root: &Path,
 ) -> Vec<DetectedSuite> {
     let start = Project { files, folder, user_root };
     let detected = detect_suites(files, folder, user_root);
-    let affected = affected_packages(Project { folder: "", ..start }, changed, documents);
+    let affected = affected_packages(Project { folder: "", ..start }, changed);
     let mut suites = detected.clone();
     if !affected.is_everything {
         let has_own_suite =
@@ -87,7 +86,7 @@ pub(crate) fn suites_of_change(
         });
     }
     let manifests = affected.packages.iter().map(|package| joined(package, "manifest"));
-    let paths: Vec<_> = changed.iter().cloned().chain(manifests).collect();
+    let paths: Vec<_> = changed.paths.iter().cloned().chain(manifests).collect();
     suites.extend(suites_of_projects_with(files, &paths, &suites, &affected, user_root));
     if suites.is_empty() { detected } else { suites }
 }

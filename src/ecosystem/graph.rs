@@ -21,26 +21,28 @@ pub(super) struct Affected<'a> {
     pub is_everything: bool,
 }
 
-/// The packages that hold the `changed` paths, and those that depend on them. A changed document counts only in a
-/// package, where it may be a template or a test's data.
-pub(super) fn affected_packages<'a>(root: Project<'a>, changed: &[String], documents: &[String]) -> Affected<'a> {
+pub(crate) struct Changed<'a> {
+    pub paths: &'a [String],
+    /// These count only in a package, where one may be a template or a test's data.
+    pub prose: &'a [String],
+    /// The base's symbolic links, each with the path that it leads to.
+    pub links: &'a [(String, String)],
+}
+
+/// The packages that hold what has changed, and those that depend on them.
+pub(super) fn affected_packages<'a>(root: Project<'a>, changed: &Changed<'_>) -> Affected<'a> {
     let all = packages(root);
-    match with_dependents(root, &all, changed, documents) {
+    match with_dependents(root, &all, changed) {
         Some(packages) => Affected { all, packages, is_everything: false },
         None => Affected { packages: all.clone(), all, is_everything: true },
     }
 }
 
 /// `None` for everything.
-fn with_dependents<'a>(
-    root: Project<'_>,
-    all: &BTreeSet<&'a str>,
-    changed: &[String],
-    documents: &[String],
-) -> Option<BTreeSet<&'a str>> {
+fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Changed<'_>) -> Option<BTreeSet<&'a str>> {
     let owner = |path: &str| folders(path).chain([""]).find_map(|folder| all.get(folder).copied());
-    let mut affected = changed.iter().map(|path| owner(path)).collect::<Option<BTreeSet<_>>>()?;
-    affected.extend(documents.iter().filter_map(|path| owner(path)));
+    let mut affected = changed.paths.iter().map(|path| owner(path)).collect::<Option<BTreeSet<_>>>()?;
+    affected.extend(changed.prose.iter().filter_map(|path| owner(path)));
     if affected.is_empty() || all.contains("") {
         return Some(affected);
     }
@@ -57,7 +59,11 @@ fn with_dependents<'a>(
         if depend(&shared) {
             return None;
         }
-        newest = all.difference(&affected).copied().filter(|package| files.get(package).is_some_and(depend)).collect();
+        let leads_there = |target: &str| owner(&format!("{target}/")).is_some_and(|package| newest.contains(package));
+        let linked = changed.links.iter().filter(|(_, target)| leads_there(target)).map(|(link, _)| owner(link));
+        let linked: BTreeSet<_> = linked.flatten().collect();
+        let depends = |package: &&str| linked.contains(package) || files.get(package).is_some_and(depend);
+        newest = all.difference(&affected).copied().filter(depends).collect();
         affected.extend(&newest);
     }
     Some(affected)
@@ -66,7 +72,11 @@ fn with_dependents<'a>(
 fn packages(root: Project<'_>) -> BTreeSet<&str> {
     let manifests = root.files.paths.iter().filter(|path| is_manifest(path));
     let mut all: BTreeSet<_> = manifests.map(|path| folder_of(path)).filter(|folder| !is_sample(folder)).collect();
-    all.retain(|folder| !folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name)));
+    let is_beside = |folder: &str| folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name));
+    // The tests themselves may be a package, as they often are in Go.
+    all.retain(|folder| {
+        !is_beside(if is_listed("test tests", file_name(folder)) { folder_of(folder) } else { folder })
+    });
     for project in all.clone().into_iter().map(|folder| Project { folder, ..root }) {
         all.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.members(project)));
     }

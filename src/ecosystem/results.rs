@@ -10,7 +10,7 @@ use crate::types::TestId;
 /// From the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Verdict {
+pub(crate) enum TestStatus {
     Passed,
     /// Also a test that is marked as failing and does not fail the run, and one that is still to be written.
     Skipped,
@@ -25,7 +25,7 @@ pub(crate) struct TestResult {
     /// From the repository's root, where the runner says.
     pub file: Option<String>,
     /// One for each test of this name, in the order of the report.
-    pub verdicts: Vec<Verdict>,
+    pub statuses: Vec<TestStatus>,
     /// Such as `(prices=[0])`, where subtests have no id of their own.
     pub failed_subtests: BTreeSet<String>,
     pub skipped_subtests: usize,
@@ -63,9 +63,9 @@ impl Results {
     }
 
     /// Adds one more test of this name.
-    pub(super) fn record(&mut self, id: impl Into<String>, verdict: Verdict) -> &mut TestResult {
+    pub(super) fn record(&mut self, id: impl Into<String>, status: TestStatus) -> &mut TestResult {
         let result = self.tests.entry(TestId::new(id)).or_default();
-        result.verdicts.push(verdict);
+        result.statuses.push(status);
         result
     }
 
@@ -77,7 +77,7 @@ impl Results {
     }
 
     pub(super) fn has_failures(&self) -> bool {
-        !self.unloaded.is_empty() || self.tests.keys().any(|id| self.verdict(id) > Some(Verdict::Skipped))
+        !self.unloaded.is_empty() || self.tests.keys().any(|id| self.status(id) > Some(TestStatus::Skipped))
     }
 
     pub(super) fn is_from(&self, runner: &str) -> bool {
@@ -91,7 +91,7 @@ impl Results {
         for (id, theirs) in other.tests {
             let ours = self.tests.entry(id).or_default();
             ours.file = ours.file.take().or(theirs.file);
-            ours.verdicts.extend(theirs.verdicts);
+            ours.statuses.extend(theirs.statuses);
             ours.failed_subtests.extend(theirs.failed_subtests);
             ours.skipped_subtests += theirs.skipped_subtests;
             ours.failure = ours.failure.take().or(theirs.failure);
@@ -104,7 +104,7 @@ impl Results {
     }
 
     /// The worst among the tests of this name.
-    pub fn verdict(&self, id: &str) -> Option<Verdict> {
-        self.tests.get(id)?.verdicts.iter().copied().max()
+    pub fn status(&self, id: &str) -> Option<TestStatus> {
+        self.tests.get(id)?.statuses.iter().copied().max()
     }
 }

@@ -139,12 +139,12 @@ impl Archive {
 
 /// A JSON file whose `version` is at most `newest`.
 pub(super) fn read_stored<T: DeserializeOwned>(file: &Path, newest: u32) -> Result<T> {
-    let unreadable = |cause: String, hint| Error::usage(format!("cannot read {}: {cause}", file.display()), hint);
-    let damaged = |cause: String| unreadable(cause, "mend or delete that file");
+    let damaged =
+        |cause: String| Error::usage(format!("cannot read {}: {cause}", file.display()), "mend or delete that file");
     let bytes = read_within(file, RESULTS)?.map_err(|error| damaged(error.to_string()))?;
     let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
     if value["version"].as_u64() > Some(newest.into()) {
-        return Err(unreadable(format!("it has format version {}", value["version"]), "install a newer agent"));
+        return Err(Error::newer_format(file.display(), &value["version"], newest));
     }
     T::deserialize(value).map_err(|error| damaged(error.to_string()))
 }

@@ -18,7 +18,7 @@ use crate::process::Finished;
 use crate::task::{Project, Session};
 use crate::types::limits::DIFF;
 use crate::types::text::{fenced, shell_word};
-use crate::types::{CommitId, Context, Error, Event, Options, Reason, Result};
+use crate::types::{CommitId, Context, Error, Event, Options, REPLAY, Reason, Result};
 use crate::workspace::{PrivateCheckout, Role, Workspace};
 
 const BUILD: &str = "cargo build --locked";
@@ -162,7 +162,7 @@ impl<'a> Builds<'a> {
             words.push("--setup=true".into());
         }
         let variables = match job.replies {
-            Replies::Recorded(file) => vec![("AGENT_MODEL", format!("replay:{}", file.display()))],
+            Replies::Recorded(file) => vec![("AGENT_MODEL", format!("{REPLAY}{}", file.display()))],
             Replies::Live(proxy) => {
                 proxy.begin_run(job.steps);
                 let url = format!("http://127.0.0.1:{}/v1", proxy.port);

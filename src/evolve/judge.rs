@@ -18,7 +18,7 @@ use crate::model;
 use crate::reflection::Reflection;
 use crate::types::text::{count, shorten};
 use crate::types::threads::both;
-use crate::types::{CommitId, Context, Error, Event, Outcome, Result, Status};
+use crate::types::{CommitId, Context, Error, Event, Outcome, REPLAY, Result, Status};
 use crate::workspace::Workspace;
 
 pub(super) struct Ruling {
@@ -176,7 +176,7 @@ impl Judge<'_> {
         let session = self.builds.session;
         let unmeasured = |why: &str| (Verdict::Unmeasured, format!("It is unmeasured: {why}."));
         let model = match model::connect(self.settings.model.as_deref(), self.settings, &(), &session.cancel) {
-            Ok(model) if !model.name().starts_with("replay:") => model,
+            Ok(model) if !model.name().starts_with(REPLAY) => model,
             Err(error) if self.settings.model.is_some() => return Err(error.into()),
             _ => return Ok(unmeasured("only a live model can show that a change of prompt or strategy helps")),
         };

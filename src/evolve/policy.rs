@@ -10,7 +10,7 @@ const CLOSED: &str = "src/{files,net,gate,proof,shell,ecosystem,sandbox,process,
     evals/** reflections/** **/Cargo.{toml,lock} **/build.rs **/{.cargo,.config}/** **/rust-toolchain* \
     **/*{clippy,rustfmt}.toml **/.git{attributes,ignore,modules} .worktreeinclude agent.toml AGENTS.md .github/** .ci/** action.yml action/**";
 const STRATEGY: &str = "src/prompts/ src/agent/ src/tools/ src/index/ src/skills/ src/task/attempts.rs \
-    src/task/model_worker.rs src/task/cross_check.rs";
+    src/task/model_author.rs src/task/cross_check.rs";
 const TESTS: &str = "tests/** **/tests/** **/tests.rs **/properties.rs";
 
 pub(super) fn bounds() -> Bounds {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::net::TcpListener;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
 use crate::model::{Model, ModelError, Request};
 use crate::net::{self, Response};
+use crate::types::threads::lock;
 use crate::types::{Cancel, Context, Error, Message, Reply, Result, ToolCall, ToolSpec, Usage};
 
 const LARGEST_REQUEST: usize = 16 << 20;
@@ -184,10 +185,6 @@ impl Meter {
         }
         (system, messages)
     }
-}
-
-fn lock(meter: &Mutex<Meter>) -> MutexGuard<'_, Meter> {
-    meter.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::amendment::amended_tree;
-use super::command::{Policy, Verdict};
+use super::command::{Permission, Policy};
 use super::review::{Review, Reviewer};
 use super::working_copy::{WorkingCopy, write_atomically};
 use super::{Approvals, Stop, Target, moved_to_ignored};
@@ -94,13 +94,13 @@ impl<'a> Gate<'a> {
         let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
         // What git stored is checked again, and must be the approved file alone.
         let changes = copy.store.changes(&copy.tree, &tree)?;
-        let verdict = self.reviewer.of_changes(copy, &changes).and_then(|stored| {
+        let judged = self.reviewer.of_changes(copy, &changes).and_then(|stored| {
             match stored.paths.iter().find(|path| **path != target.name) {
                 Some(other) => Err(Stop::Refused(format!("This write also changes {other}, which was not approved."))),
                 None => with_case_conflicts(review, copy, &changes, &tree),
             }
         });
-        accept_or_undo(copy, verdict.map(|review| Admitted { tree, review }))
+        accept_or_undo(copy, judged.map(|review| Admitted { tree, review }))
     }
 
     /// Judges all that has changed in one file, in which a background job may have had a hand. What that job wrote
@@ -108,20 +108,20 @@ impl<'a> Gate<'a> {
     fn admit_file(&mut self, copy: &mut WorkingCopy, path: &str) -> Result<Review, Stop> {
         let snapshot = Snapshot::Tree(copy.checkout.worktree.tree_with(&[path.into()])?);
         let Some(tree) = changed_tree(copy, snapshot)? else { return Ok(Review::default()) };
-        let verdict = self.judge(copy, &tree, &copy.store.changes(&copy.tree, &tree)?);
-        accept_or_undo(copy, verdict)
+        let judged = self.judge(copy, &tree, &copy.store.changes(&copy.tree, &tree)?);
+        accept_or_undo(copy, judged)
     }
 
     /// Lets a command run, asks first or refuses, as the policy says. Returns whether it only reads.
     pub fn permit(&mut self, copy: &WorkingCopy, line: &str) -> Result<bool, Stop> {
         let judgement = Policy::new(&copy.checkout.rules)?.judge(line);
-        if let Verdict::Deny(why) = judgement.verdict {
+        if let Permission::Deny(why) = judgement.permission {
             return Err(Stop::Refused(why));
         }
         if !judgement.only_reads {
             self.require_writable()?;
         }
-        if judgement.verdict == Verdict::Ask {
+        if judgement.permission == Permission::Ask {
             self.approvals.of_command(line)?;
         }
         self.has_permitted_a_writer |= !judgement.only_reads;
@@ -139,14 +139,14 @@ impl<'a> Gate<'a> {
         }
         let Some(tree) = tree else { return Ok(Review::default()) };
         let changes = copy.store.changes(&copy.tree, &tree)?;
-        let verdict = self.judge(copy, &tree, &changes);
+        let judged = self.judge(copy, &tree, &changes);
         // One that waits is admitted later from its tree alone, when the ignored files are gone.
-        if matches!(verdict, Ok(_) | Err(Stop::Wait { .. })) {
+        if matches!(judged, Ok(_) | Err(Stop::Wait { .. })) {
             let worktree = &copy.checkout.worktree;
             surprises.moved =
                 moved_to_ignored(&copy.store, &changes, &worktree.dir, || worktree.ignored_at_the_snapshot())?;
         }
-        accept_or_undo(copy, verdict)
+        accept_or_undo(copy, judged)
     }
 
     /// Judges the changes that `--include-dirty` brought, and that the checkout holds. That flag is the user's own yes.
@@ -159,16 +159,16 @@ impl<'a> Gate<'a> {
     /// Judges a change that is given as a whole tree.
     pub fn admit_tree(&mut self, copy: &mut WorkingCopy, tree: &TreeId) -> Result<Review, Stop> {
         copy.checkout.worktree.restore(tree)?;
-        let verdict = self.judge(copy, tree, &copy.store.changes(&copy.tree, tree)?);
-        accept_or_undo(copy, verdict)
+        let judged = self.judge(copy, tree, &copy.store.changes(&copy.tree, tree)?);
+        accept_or_undo(copy, judged)
     }
 
     /// Lets in a tree with the user's own edits, which need no approval and may be unfinished.
     pub fn admit_hand_edits(&mut self, copy: &mut WorkingCopy, tree: &TreeId) -> Result<Review, Stop> {
         copy.checkout.worktree.restore(tree)?;
         let reviewed = self.reviewer.of_uncommitted(copy, &copy.store.changes(&copy.tree, tree)?, false);
-        let verdict = reviewed.and_then(|review| self.approvals.by_hooks(&review.diff).map(|()| review));
-        accept_or_undo(copy, verdict.map(|review| Admitted { tree: tree.clone(), review }))
+        let judged = reviewed.and_then(|review| self.approvals.by_hooks(&review.diff).map(|()| review));
+        accept_or_undo(copy, judged.map(|review| Admitted { tree: tree.clone(), review }))
     }
 
     fn judge(&mut self, copy: &WorkingCopy, tree: &TreeId, changes: &[Change]) -> Result<Admitted, Stop> {
@@ -238,12 +238,12 @@ fn with_case_conflicts(
     Ok(review)
 }
 
-fn accept_or_undo(copy: &mut WorkingCopy, verdict: Result<Admitted, Stop>) -> Result<Review, Stop> {
-    match &verdict {
+fn accept_or_undo(copy: &mut WorkingCopy, judged: Result<Admitted, Stop>) -> Result<Review, Stop> {
+    match &judged {
         Ok(admitted) => copy.tree = admitted.tree.clone(),
         // The run is ending, and the next one loads the checkout afresh.
         Err(Stop::Failed(_)) => {}
         Err(_) => copy.checkout.worktree.restore(&copy.tree)?,
     }
-    verdict.map(|admitted| admitted.review)
+    judged.map(|admitted| admitted.review)
 }

@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use super::{Credentials, Stop, WorkingCopy, is_move};
 use crate::edit::{decode, unified_diff};
 use crate::git::{Change, Mode};
-use crate::syntax::{self, Verdict};
+use crate::syntax::{self, Validity};
 use crate::types::{AltersTests, Bounds, Error, Result, TreeId, limits};
 use crate::workspace::Workspace;
 
@@ -152,10 +152,10 @@ impl Reviewer {
 fn doubt_in_syntax(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<Option<String>, Stop> {
     let Some(text) = after.and_then(decode) else { return Ok(None) };
     match syntax::check(path, before.and_then(decode).as_deref(), &text) {
-        Verdict::Valid => Ok(None),
-        Verdict::Unchecked => Ok(Some(format!("{path}: syntax unchecked"))),
-        Verdict::Warning(doubt) => Ok(Some(format!("{path} may have a syntax error: {doubt}"))),
-        Verdict::Invalid(error) => {
+        Validity::Valid => Ok(None),
+        Validity::Unchecked => Ok(Some(format!("{path}: syntax unchecked"))),
+        Validity::Warning(doubt) => Ok(Some(format!("{path} may have a syntax error: {doubt}"))),
+        Validity::Invalid(error) => {
             Err(Stop::Refused(format!("Refused, since {path} would have a syntax error:\n{error}")))
         }
     }

@@ -1,12 +1,13 @@
 //! Questions about the commits up to a tip.
 
 use super::Repo;
-use crate::types::{CommitId, Result};
+use crate::types::{CommitId, RUN_TRAILER, Result};
 
 impl Repo {
     /// Whether a commit that `tip` has and `earlier` lack was not made by a run.
     pub fn has_peoples_commits(&self, earlier: &[&CommitId], tip: &CommitId) -> Result<bool> {
-        let mut others = vec!["rev-list", "-1", "--no-merges", "--invert-grep", "--grep=^Agent-Run: ", tip, "--not"];
+        let by_runs = format!("--grep=^{RUN_TRAILER}");
+        let mut others = vec!["rev-list", "-1", "--no-merges", "--invert-grep", &by_runs, tip, "--not"];
         others.extend(earlier.iter().map(|commit| &***commit));
         Ok(!self.git.text(&others)?.is_empty())
     }
@@ -22,7 +23,7 @@ impl Repo {
     /// The subjects of the latest commits that people made, up to `tip`.
     pub fn recent_subjects(&self, tip: &CommitId, most: usize) -> Result<Vec<String>> {
         let most = format!("-n{most}");
-        let by_people = ["--no-merges", "--invert-grep", "--grep=^Agent-Run: "];
+        let by_people = ["--no-merges", "--invert-grep", &format!("--grep=^{RUN_TRAILER}")];
         self.log(&[&by_people[..], &[&most, "--format=%s", tip]].concat())
     }
 

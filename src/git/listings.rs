@@ -1,11 +1,12 @@
 //! The listings that a store has made. A new one is worked out from the difference to a known one.
 
 use std::path::Path;
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard};
 
 use super::store::Listings;
 use super::{Store, TreeListing};
 use crate::files::{make_private_folder, write_private};
+use crate::types::threads::lock;
 use crate::types::{Result, TreeId};
 
 /// The first stays, since a run comes back to its base again and again.
@@ -60,6 +61,6 @@ impl Store {
     }
 
     fn known_listings(&self) -> MutexGuard<'_, Listings> {
-        self.listings.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.listings)
     }
 }

@@ -71,9 +71,10 @@ impl Store {
         Ok(CommitId::new(commit))
     }
 
-    /// A commit that only serves to work out a merge. The user's repository never gets it.
+    /// A commit that only serves a merge or a test run. The user's repository never gets it.
     pub fn trial_commit(&self, tree: &TreeId, parents: &[&CommitId]) -> Result<CommitId> {
-        let made = self.as_committer().feed(&commit_tree("--no-gpg-sign", tree, parents), "Trial")?;
+        // A check may lint the message.
+        let made = self.as_committer().feed(&commit_tree("--no-gpg-sign", tree, parents), "chore: try this tree\n")?;
         Ok(CommitId::new(line(&made)))
     }
 

@@ -2,7 +2,7 @@
 
 use super::branches::NEW_BRANCH;
 use super::{Change, Repo, Store};
-use crate::types::{CommitId, Result, TreeId};
+use crate::types::{CommitId, Result, TreeId, is_by_a_run};
 
 /// How many of the main line's latest commits may be the one that a branch was squashed into.
 const MOST_SQUASHES: usize = 200;
@@ -73,8 +73,7 @@ impl Repo {
     fn is_idle_and_the_agents(&self, name: &str) -> Result<bool> {
         let branch = format!("refs/heads/{name}");
         let facts = self.git.text(&["for-each-ref", "--format=[%(worktreepath)]%(trailers)", &branch])?;
-        let is_its_commit = |trailers: &str| trailers.lines().any(|line| line.starts_with("Agent-Run: "));
-        if !facts.strip_prefix("[]").is_some_and(is_its_commit) {
+        if !facts.strip_prefix("[]").is_some_and(is_by_a_run) {
             return Ok(false);
         }
         let moves = self.git.text(&["log", "--walk-reflogs", "--no-show-signature", "--format=%gs", &branch, "--"])?;

@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::program::{Git, fields};
 use super::{Change, Entry, Mode, Repo, StoreLock, TreeListing, tree_diff};
 use crate::types::text::{headline, shell_word};
+use crate::types::threads::lock;
 use crate::types::{CommitId, Error, Result, TreeId, limits};
 
 /// Settings that describe the user's checkout and index, and would be wrong for ours.
@@ -153,7 +154,7 @@ impl Store {
         if from == to {
             return Ok(Vec::new());
         }
-        let mut compared = self.compared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut compared = lock(&self.compared);
         let trees = [from.clone(), to.clone()];
         if compared.0 != trees {
             *compared = (trees, self.compare(from, to)?);

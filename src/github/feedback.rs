@@ -11,7 +11,7 @@ use super::markdown::MARK;
 use super::pull::Pull;
 use super::visible;
 use crate::types::text::{clip, fenced};
-use crate::types::{ErrorKind, Result};
+use crate::types::{ErrorKind, Result, is_by_a_run};
 
 /// So much of the rate limit is left for publishing.
 const REQUESTS_KEPT: u64 = 100;
@@ -187,7 +187,7 @@ impl<'a> FeedbackReader<'a> {
             let sha = commit["sha"].as_str().filter(|sha| sha.chars().all(|c| c.is_ascii_hexdigit()));
             let Some(sha) = sha else { continue };
             let is_a_merge = commit["parents"][1].is_object();
-            if is_a_merge || message.contains("\nAgent-Run: ") {
+            if is_a_merge || is_by_a_run(message) {
                 continue;
             }
             // An address that no account has tells nothing, but only a maintainer can have pushed it.

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::client::GitHub;
 use super::comments::User;
 use super::markdown::MARK;
-use crate::types::Result;
 use crate::types::text::shorten;
+use crate::types::{Result, is_by_a_run};
 
 pub(crate) const NEEDS_REVIEW: &str = "[needs review] ";
 
@@ -102,7 +102,7 @@ impl GitHub {
             return Ok(false);
         }
         let commits: Value = answer.parse(&format!("read the commits of #{}", pull.number))?;
-        Ok(commits[0]["commit"]["message"].as_str().is_some_and(|message| message.contains("\nAgent-Run: ")))
+        Ok(commits[0]["commit"]["message"].as_str().is_some_and(is_by_a_run))
     }
 
     pub fn pull(&self, number: u64) -> Result<Pull> {

@@ -317,10 +317,7 @@ pub(super) enum Fault {
 impl Fault {
     pub fn in_file(self, path: &Path) -> Error {
         match self {
-            Self::Newer(version) => Error::usage(
-                format!("{} has format version {version}, and this agent reads up to {VERSION}", path.display()),
-                "install a newer agent",
-            ),
+            Self::Newer(version) => Error::newer_format(path.display(), version, VERSION),
             Self::Damaged { line, cause } => Error::usage(
                 format!("line {line} of {} is damaged: {cause}", path.display()),
                 "delete that line and those after it to go on from before it, or start a new run",

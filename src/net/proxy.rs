@@ -5,13 +5,14 @@ use std::fmt::{self, Display};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAddrs, UdpSocket};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 use std::time::Duration;
 
 use hyper_util::client::proxy::matcher::Matcher;
 use url::{Position, Url};
 
+use crate::types::threads::lock;
 use crate::types::{Context, Result};
 
 const HEAD_BYTES: u64 = 64 << 10;
@@ -236,8 +237,4 @@ fn is_this_hosts(address: IpAddr) -> bool {
     };
     // Only an address of one's own can be bound.
     address.is_loopback() || address.is_unspecified() || is_metadata || UdpSocket::bind((address, 0)).is_ok()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,6 +16,7 @@ use super::guard::{Guard, OUTPUT_KEPT};
 use super::spawn::{Process, Running, Watcher, clean_up};
 use crate::sandbox::PortForwarding;
 use crate::types::text::shell_word;
+use crate::types::threads::lock;
 use crate::types::{Cancel, Context, Result};
 
 /// It reads commands on its standard input, and tells on its standard error how each ended.
@@ -90,7 +91,7 @@ impl LastingShell {
         let began = Instant::now();
         let status = loop {
             cancel.check()?;
-            watcher(&std::mem::take(&mut *self.output.latest.lock().unwrap_or_else(PoisonError::into_inner)));
+            watcher(&std::mem::take(&mut *lock(&self.output.latest)));
             match self.statuses.get_mut().unwrap_or_else(PoisonError::into_inner).recv_timeout(Cancel::POLL) {
                 Ok(code) => {
                     break Some(ExitStatus::from_raw(i32::from(code.parse::<u8>().context("read a status")?) << 8));
@@ -104,10 +105,7 @@ impl LastingShell {
             std::thread::sleep(ENGINE_DELAY);
         }
         self.output.take_in();
-        let capture = std::mem::replace(
-            &mut *self.output.capture.lock().unwrap_or_else(PoisonError::into_inner),
-            Capture::new(OUTPUT_KEPT),
-        );
+        let capture = std::mem::replace(&mut *lock(&self.output.capture), Capture::new(OUTPUT_KEPT));
         let dropped = capture.dropped();
         let mut finished =
             Finished { status, timeout, dropped, stdout: capture.into_bytes(), stderr: Vec::new(), blocked: None };
@@ -121,7 +119,7 @@ impl Output {
     /// Sets what background jobs printed between two commands apart from what the next one prints.
     fn end_what_came_meanwhile(&self) {
         self.take_in();
-        let mut capture = self.capture.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut capture = lock(&self.capture);
         if !capture.is_empty() {
             capture.push(b"\n[the above was printed in the background, before this command]\n");
         }
@@ -129,12 +127,12 @@ impl Output {
 
     /// Reads all that the pipe held when this was called. Says whether it is still open.
     fn take_in(&self) -> bool {
-        let mut capture = self.capture.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut capture = lock(&self.capture);
         let mut buffer = vec![0; rustix::io::ioctl_fionread(&self.pipe).map_or(0, |bytes| bytes as usize).max(1)];
         match (&self.pipe).read(&mut buffer) {
             Ok(length) => {
                 capture.push(&buffer[..length]);
-                let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut latest = lock(&self.latest);
                 if latest.len() > LATEST_BYTES {
                     latest.clear();
                 }

@@ -6,10 +6,10 @@ use super::stored_tree::StoredTree;
 use super::test_files::{FileChange, TestFiles, is_documentation};
 use super::variants::{Sides, Variants};
 use crate::config::Rules;
-use crate::ecosystem::CheckFiles;
-use crate::ecosystem::steps::HiddenFailure;
+use crate::ecosystem::steps::{HiddenFailure, Step};
 use crate::ecosystem::suite::Suite;
 use crate::ecosystem::tree::folder_of;
+use crate::ecosystem::{CheckFiles, is_linter};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
 
@@ -36,7 +36,7 @@ impl<'a> Candidate<'a> {
         let base = StoredTree::open(store, base_tree)?;
         let changes = store.changes(base_tree, tree)?;
         let changed: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
-        let checks = Check::all(rules, base.files(), &changed, &store.repo.root);
+        let checks = Check::all(rules, &base, &changed)?;
         let (others, suites): (Vec<_>, Vec<_>) = checks.iter().partition(|check| check.kind == CheckKind::Other);
         let files_of = |checks: &[&Check]| CheckFiles::of(checks.iter().map(|check| &check.steps), base.files());
         let suite_files = files_of(&suites);
@@ -88,7 +88,9 @@ impl<'a> Candidate<'a> {
             runs_other_programs: check.suite.as_ref().is_some_and(Suite::runs_other_programs),
             is_a_placeholder: check.steps.is_a_placeholder(),
             has_a_runner: check.suite.as_ref().is_some_and(Suite::has_a_runner),
+            has_other_runner: check.steps.list.iter().any(Step::starts_other_runner),
             may_run_tests: files.may_run_tests(),
+            runs_a_linter: check.steps.list.iter().any(is_linter),
             may_hide_a_failure: !check.steps.hidden_failures.is_empty(),
             ..CheckFacts::default()
         };
@@ -96,7 +98,7 @@ impl<'a> Candidate<'a> {
             let Some(Entry { mode: mode @ (Mode::File | Mode::Executable), .. }) = before else { continue };
             let is_restored =
                 if check.kind == CheckKind::Other { files.covers(path) } else { !difference.unrestored.contains(path) };
-            if is_documentation(path) {
+            if is_documentation(path) && *mode != Mode::Executable {
                 continue;
             }
             // Of a manifest, only some keys belong to a check.
@@ -142,6 +144,13 @@ impl<'a> Candidate<'a> {
             Tree::Reverse(reference) => earlier(reference).variants.reverse.clone(),
             Tree::NarrowOverlay => base.variants.narrow_overlay.clone(),
             Tree::CheckOverlay => base.variants.check_overlay.clone(),
+            Tree::CheckOverlayWith(paths) => {
+                let Variants { overlay, check_overlay, .. } = &base.variants;
+                let restored = self.store.changes(self.tree, overlay.as_ref().unwrap_or(self.tree))?.into_iter();
+                let entries: Vec<_> =
+                    restored.filter(|it| paths.contains(&it.path)).map(|it| (it.path, it.after)).collect();
+                Some(self.store.with_entries(check_overlay.as_ref().unwrap_or(self.tree), &entries)?)
+            }
             Tree::Emptied(path) => Some(self.with_text(self.tree, path, "")?),
             // To a shell this is a failure, and in any other language a syntax error.
             Tree::Broken(paths) => {

@@ -8,8 +8,8 @@ use super::test_files::is_documentation;
 use crate::config::Rules;
 use crate::ecosystem::steps::Steps;
 use crate::ecosystem::suite::Suite;
-use crate::ecosystem::tree::{TreeFiles, extension};
-use crate::ecosystem::{DeclaredCheck, DetectedSuite, declared_checks, detect_suites, suites_of_change};
+use crate::ecosystem::tree::{TreeFiles, extension, file_name};
+use crate::ecosystem::{Changed, DeclaredCheck, DetectedSuite, declared_checks, detect_suites, suites_of_change};
 use crate::git::Store;
 use crate::shell::Script;
 use crate::types::{Result, TreeId};
@@ -34,13 +34,17 @@ impl Check {
     }
 
     /// All the checks of a change to the `changed` paths: the suites, the main one first, and then the others.
-    pub fn all(rules: &Rules, base: TreeFiles<'_>, changed: &[String], user_root: &Path) -> Vec<Self> {
+    pub fn all(rules: &Rules, stored: &StoredTree<'_>, changed: &[String]) -> Result<Vec<Self>> {
+        let base = stored.files();
+        let user_root = &stored.store.repo.root;
         let mut main = rules.test.clone();
         let mut checks = Vec::new();
         if let Some(folder) = &rules.detected_in {
-            let (documents, changed): (Vec<_>, Vec<_>) =
-                changed.iter().cloned().partition(|path| is_documentation(path));
-            let suites = suites_of_change(base, folder, &changed, &documents, user_root);
+            // Tests may read anything else that lies among the documents, such as an API's schema.
+            let (prose, changed): (Vec<_>, Vec<_>) =
+                changed.iter().cloned().partition(|path| is_documentation(file_name(path)));
+            let links = &stored.links()?;
+            let suites = suites_of_change(base, folder, &Changed { paths: &changed, prose: &prose, links }, user_root);
             let is_changed = |suite: &&DetectedSuite| changed.iter().any(|path| is_code_of(suite, path));
             let is_main = |suite: &DetectedSuite| Some(&suite.command) == rules.test.as_ref();
             // In a monorepo, the change may have nothing to do with the suite that was detected first.
@@ -54,7 +58,7 @@ impl Check {
         }
         checks.splice(..0, main.map(|command| Self::new(&command, CheckKind::MainSuite, base)));
         checks.extend(rules.extra.iter().map(|command| Self::new(command, CheckKind::Other, base)));
-        checks
+        Ok(checks)
     }
 }
 

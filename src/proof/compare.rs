@@ -9,7 +9,7 @@ use regex::Regex;
 use super::facts::Difference;
 use super::test_run::TestRun;
 use crate::ecosystem::tree::file_name;
-use crate::ecosystem::{TestResult, Verdict};
+use crate::ecosystem::{TestResult, TestStatus};
 use crate::types::text::pattern;
 
 /// What fails in `run`, and did not in `earlier`. A test that failed there too counts if another of its subtests or
@@ -24,8 +24,8 @@ pub(super) fn newly_failing(run: &TestRun, earlier: &TestRun) -> Vec<String> {
 }
 
 fn fails_more(now: &TestResult, then: &TestResult) -> bool {
-    let fails = |test: &TestResult, place: usize| test.verdicts.get(place) >= Some(&Verdict::UnexpectedPass);
-    (0..now.verdicts.len()).any(|place| fails(now, place) && !fails(then, place))
+    let fails = |test: &TestResult, place: usize| test.statuses.get(place) >= Some(&TestStatus::UnexpectedPass);
+    (0..now.statuses.len()).any(|place| fails(now, place) && !fails(then, place))
         || !now.failed_subtests.is_subset(&then.failed_subtests)
 }
 
@@ -52,7 +52,7 @@ pub(super) fn lost<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str>
 pub(super) fn renamed<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
     let now = tests_by(run, |id| file_of(run, id));
     let then = tests_by(earlier, |id| file_of(earlier, id));
-    let gone = earlier.ran().filter(|id| run.verdict(id).is_none());
+    let gone = earlier.ran().filter(|id| run.status(id).is_none());
     gone.filter(|id| now.get(file_of(earlier, id)) >= then.get(file_of(earlier, id))).collect()
 }
 
@@ -61,7 +61,7 @@ pub(super) fn renumbered<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'
     let now = tests_by(run, without_positions);
     let then = tests_by(earlier, without_positions);
     let is_kept = |id: &&str| now.get(&without_positions(id)) >= then.get(&without_positions(id));
-    lost(run, earlier).into_iter().filter(|id| run.verdict(id) != Some(Verdict::Skipped)).filter(is_kept).collect()
+    lost(run, earlier).into_iter().filter(|id| run.status(id) != Some(TestStatus::Skipped)).filter(is_kept).collect()
 }
 
 /// Without numbers such as those in `[row3]`, `[1_0]`, `cases.json:26:5`, `Sum#01` and `case 4`. Values stay.
@@ -110,7 +110,7 @@ pub(super) fn failures_in<'a>(run: &TestRun, named_in: &TestRun, ids: impl Itera
         match own.or_else(|| of_its_file.next().map(|(_, error)| error)) {
             Some(line) => line.clone(),
             // The output may well be about another test.
-            None if has_several && run.verdict(id).is_some() => "failed with no message".into(),
+            None if has_several && run.status(id).is_some() => "failed with no message".into(),
             None => first_error.clone(),
         }
     };

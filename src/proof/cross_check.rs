@@ -7,7 +7,7 @@ use super::executor::{Job, TestExecutor};
 use super::test_run::TestRun;
 use super::variants::Variants;
 use crate::config::Rules;
-use crate::ecosystem::Verdict;
+use crate::ecosystem::TestStatus;
 use crate::ecosystem::suite::{Scope, is_missing_name};
 use crate::git::Store;
 use crate::types::text::clip;
@@ -93,13 +93,13 @@ impl CrossCheckRuns<'_> {
         let mut job = Job { scope: Scope::Only(&ids), ..jobs.with };
         let mut run = self.executor.run(job)?;
         // A selection that went wrong shows nothing.
-        if ids.iter().any(|id| run.verdict(id).is_none()) && run.results.unloaded.is_empty() {
+        if ids.iter().any(|id| run.status(id).is_none()) && run.results.unloaded.is_empty() {
             job.scope = Scope::All;
             run = self.executor.run(job)?;
         }
-        let has_lost_tests = !run.passed() && ids.iter().any(|id| run.verdict(id).is_none());
+        let has_lost_tests = !run.passed() && ids.iter().any(|id| run.status(id).is_none());
         let breaks_their_loading = has_lost_tests && loads_less(&run, &self.executor.run(jobs.control)?);
-        let fails = |id: &&str| run.verdict(id).map_or(breaks_their_loading, |verdict| verdict == Verdict::Failed);
+        let fails = |id: &&str| run.status(id).map_or(breaks_their_loading, |verdict| verdict == TestStatus::Failed);
         let mut failing = failures_in(&run, red, ids.iter().map(String::as_str).filter(fails));
         if !failing.is_empty() {
             let again = self.executor.run(Job { is_repeat: true, ..job })?;
@@ -130,9 +130,9 @@ impl CrossCheckRuns<'_> {
 
 /// The tests in `files` that ran and failed. An old one counts only if it failed less before.
 fn red_tests(run: &TestRun, before: &TestRun, files: &[String]) -> Vec<String> {
-    let is_written = |id: &str| before.verdict(id).is_none() || files.iter().any(|file| file == file_of(run, id));
+    let is_written = |id: &str| before.status(id).is_none() || files.iter().any(|file| file == file_of(run, id));
     let mut ids = newly_failing(run, before);
-    ids.retain(|id| run.verdict(id) == Some(Verdict::Failed) && is_written(id));
+    ids.retain(|id| run.status(id) == Some(TestStatus::Failed) && is_written(id));
     ids
 }
 

@@ -3,11 +3,11 @@
 //! Each `?` here stands for a run that has yet to be made. What the runs cannot show becomes a hole.
 
 use super::compare::{Failures, fails_unexplained, file_of, has_name, is_known, is_worse, newly_failing, owned};
-use super::facts::{CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
+use super::facts::{CheckFacts, CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
 use super::suite_runs::SuiteRuns;
 use super::test_files::DeclaredTest;
 use super::test_run::TestRun;
-use crate::ecosystem::Verdict;
+use crate::ecosystem::TestStatus;
 use crate::ecosystem::suite::is_missing_name;
 use crate::ecosystem::tree::extension;
 use crate::types::text::{is_listed, list};
@@ -371,8 +371,8 @@ impl<'a> Decision<'a> {
     fn notice_skipped_tests(&mut self, runs: &SuiteRuns<'_>) {
         let knows_the_old_tests = runs.before.results.complete && runs.before.results.unloaded.is_empty();
         let is_declared = |id: &str| self.facts.from_base.new_tests.iter().any(|test| has_name(id, &test.name));
-        let is_new = |id: &&str| runs.before.verdict(id).is_none() && (knows_the_old_tests || is_declared(id));
-        let skipped = owned(runs.change.with(Verdict::Skipped).filter(is_new));
+        let is_new = |id: &&str| runs.before.status(id).is_none() && (knows_the_old_tests || is_declared(id));
+        let skipped = owned(runs.change.with(TestStatus::Skipped).filter(is_new));
         self.notice(NoticeCode::TestSkipped, skipped);
     }
 
@@ -388,7 +388,7 @@ impl<'a> Decision<'a> {
             }
             return Ok(());
         }
-        let before = if change.rewritten_lockfiles.is_empty() {
+        let before = if change.rewritten_lockfiles.is_empty() && change.doubts.is_empty() {
             change
         } else {
             facts.run(Request::new(check, Tree::Before(Reference::Base)))?
@@ -404,7 +404,7 @@ impl<'a> Decision<'a> {
     /// It may run tests too, as `npm run e2e` does.
     fn weigh_tests_of_other_check(&mut self, check: usize) -> Needs<()> {
         let facts = self.facts;
-        let Difference { whole_test_files, changed_check_settings, .. } = &facts.from_base;
+        let Difference { restored, whole_test_files, changed_check_settings, .. } = &facts.from_base;
         let passes_on = |tree| Ok(facts.run(Request::new(check, tree))?.passed());
         if facts.checks[check].has_a_runner {
             let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
@@ -414,12 +414,14 @@ impl<'a> Decision<'a> {
             }
             return Ok(());
         }
-        // It may as well be a linter, which would object to grafted text, or to old tests under new settings.
-        let can_tell = !whole_test_files.is_empty() && changed_check_settings.is_empty();
-        if facts.checks[check].may_run_tests
-            && can_tell
-            && !passes_on(Tree::Reverted(whole_test_files.clone()))?
-            && passes_on(Tree::Before(Reference::Base))?
+        let CheckFacts { runs_a_linter, may_run_tests, .. } = facts.checks[check];
+        // A formatter would object to grafted text.
+        let mut paths = if runs_a_linter { whole_test_files } else { restored }.clone();
+        paths.retain(|path| may_run_tests && !changed_check_settings.contains(path));
+        if facts.checks[check].has_other_runner {
+            self.notice(NoticeCode::CheckChanged, paths.clone());
+        }
+        if !paths.is_empty() && !passes_on(Tree::CheckOverlayWith(paths))? && passes_on(Tree::Before(Reference::Base))?
         {
             self.test_edit("A check passes only with the changed tests", vec![facts.checks[check].command.clone()]);
         }

@@ -35,8 +35,11 @@ pub(super) struct CheckFacts {
     pub is_a_placeholder: bool,
     /// Whether it starts a known runner.
     pub has_a_runner: bool,
-    /// Whether it runs files of the repository, or a runner that gives no report.
+    /// Whether it names a test runner that gives no report.
+    pub has_other_runner: bool,
+    /// Whether it may run anything but linters and programs that only read.
     pub may_run_tests: bool,
+    pub runs_a_linter: bool,
     /// Whether it may run more than its runners.
     pub runs_other_programs: bool,
     /// Whether a command in its scripts has a filter such as `| tee` behind it.
@@ -81,7 +84,7 @@ pub(super) struct Difference {
     pub data_changed: bool,
     /// The earlier tree's test files that the change alters or deletes.
     pub restored: Vec<String>,
-    /// Those of them that hold nothing else.
+    /// Those of them that go back whole.
     pub whole_test_files: Vec<String>,
     /// The changed files that the overlay leaves as they are.
     pub unrestored: BTreeSet<String>,
@@ -120,6 +123,8 @@ pub(super) enum Tree {
     Reverse(Reference),
     /// The change with the base's scripts and settings for the other checks.
     CheckOverlay,
+    /// The same, with these test files as the overlay has them.
+    CheckOverlayWith(Vec<String>),
     /// The change with this file empty.
     Emptied(String),
     /// The change with these files as the base has them.

@@ -1,9 +1,10 @@
 //! The test runs that this process has made for one project. No tree is tested twice, unless a repeat is asked for.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::test_run::TestRun;
+use crate::types::threads::lock;
 
 /// By their keys, and by whether they were repeats.
 type Runs = HashMap<(String, bool), TestRun>;
@@ -37,6 +38,6 @@ impl FinishedRuns {
     }
 
     fn all(&self) -> MutexGuard<'_, Runs> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

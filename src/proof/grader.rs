@@ -11,7 +11,7 @@ use super::stored_tree::StoredTree;
 use super::test_files::{TestFiles, graft, inline_tests};
 use super::test_run::{TestRun, own_name};
 use crate::config::Rules;
-use crate::ecosystem::Verdict;
+use crate::ecosystem::TestStatus;
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::text::{clip, fenced, from_saved, list};
 use crate::types::{Cancel, Error, Result, TreeId};
@@ -178,7 +178,7 @@ impl Grader<'_> {
         let absent: Vec<_> = reference.ran().filter(decides).filter(|id| !run.passes(id)).collect();
         Ok(if !absent.is_empty() {
             Some(format!("did not run: {}", list(&absent, 3)))
-        } else if !run.with(Verdict::Passed).any(|id| decides(&id)) {
+        } else if !run.with(TestStatus::Passed).any(|id| decides(&id)) {
             Some(if has_no_sources { "no test ran" } else { "no hidden test ran" }.into())
         } else if reference.results.complete && !run.results.complete {
             Some("the runner was cut short".into())

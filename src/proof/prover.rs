@@ -421,7 +421,7 @@ impl Prover {
         let changed: Vec<_> =
             self.store.changes(&self.base_tree, tree)?.into_iter().map(|change| change.path).collect();
         let base = StoredTree::open(&self.store, &self.base_tree)?;
-        let mut checks = Check::all(&self.rules, base.files(), &changed, &self.store.repo.root);
+        let mut checks = Check::all(&self.rules, &base, &changed)?;
         checks.retain(|check| matches!(check.kind, CheckKind::MainSuite | CheckKind::ChangedSuite));
         Ok(checks)
     }
@@ -462,6 +462,7 @@ fn in_words(request: &Request) -> String {
         Tree::Overlay(_) => "the change with the base's tests".into(),
         Tree::Reverse(_) => "the base with the change's tests".into(),
         Tree::CheckOverlay => "the change with the base's configuration".into(),
+        Tree::CheckOverlayWith(_) => "the change with the base's tests and configuration".into(),
         Tree::Emptied(path) => format!("the change with {path} emptied"),
         Tree::Broken(paths) => format!("the change with {} broken", list(paths, 2)),
         Tree::Reverted(paths) => format!("the change with the base's {}", list(paths, 2)),

@@ -3,7 +3,7 @@
 use crate::edit::decode;
 use crate::git::{Store, has_conflict_markers};
 use crate::journal::Start;
-use crate::syntax::{self, Verdict};
+use crate::syntax::{self, Validity};
 use crate::types::{Hole, Reason, Result, TreeId};
 
 /// Why `tree` cannot be committed.
@@ -22,7 +22,7 @@ pub(crate) fn objection(start: &Start, store: &Store, tree: &TreeId) -> Result<O
         }
         // The gate is lenient with a file that was broken before an edit, as markers leave it.
         if merge.conflicts.contains(path)
-            && let Verdict::Invalid(error) = syntax::check(path, before.as_deref(), &text)
+            && let Validity::Invalid(error) = syntax::check(path, before.as_deref(), &text)
         {
             return Ok(Some(format!("{path} has a syntax error:\n{error}")));
         }

@@ -9,7 +9,8 @@ use super::compare::{
 use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
 use super::test_files::DeclaredTest;
 use super::test_run::{TestRun, own_name};
-use crate::ecosystem::Verdict;
+use crate::ecosystem::TestStatus;
+use crate::ecosystem::suite::is_missing_name;
 
 pub(super) struct SuiteRuns<'a> {
     facts: &'a Facts,
@@ -58,7 +59,7 @@ impl<'a> SuiteRuns<'a> {
             return Ok(if second.passed() { second } else { first });
         }
         let failing = newly_failing(first, self.before);
-        if failing.is_empty() || failing.iter().any(|id| first.verdict(id) != Some(Verdict::Failed)) {
+        if failing.is_empty() || failing.iter().any(|id| first.status(id) != Some(TestStatus::Failed)) {
             return Ok(first);
         }
         let has_recovered = |run: &TestRun| failing.iter().all(|id| run.passes(id));
@@ -103,7 +104,7 @@ impl<'a> SuiteRuns<'a> {
 
     /// Whether the run on the change names a test that the change declares. An older namesake does not count.
     pub fn reports(&self, test: &DeclaredTest) -> bool {
-        let count = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.verdicts.len());
+        let count = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.statuses.len());
         self.change.ids().any(|id| has_name(id, &test.name) && count(self.change, id) > count(self.before, id))
     }
 
@@ -143,7 +144,7 @@ impl<'a> SuiteRuns<'a> {
     fn keep_those_named_by_chance(&self, ids: &mut BTreeSet<&str>, tree: Tree) -> Needs<()> {
         if !ids.is_empty() {
             let again = self.facts.run(Request::new(self.check, tree).repeated())?;
-            ids.retain(|id| again.results.complete && again.verdict(id).is_none());
+            ids.retain(|id| again.results.complete && again.status(id).is_none());
         }
         Ok(())
     }
@@ -153,7 +154,7 @@ impl<'a> SuiteRuns<'a> {
         let loaded = self.before.results.unloaded.difference(&self.change.results.unloaded).map(String::as_str);
         let idle = loaded.filter(|unit| {
             let has_tests = self.facts.unloaded_test_files.contains(*unit)
-                || self.change.with(Verdict::Skipped).any(|id| is_in(self.change, id, unit));
+                || self.change.with(TestStatus::Skipped).any(|id| is_in(self.change, id, unit));
             has_tests && ![self.change, overlay].iter().any(|run| run.ran().any(|id| is_in(run, id, unit)))
         });
         idle.collect()
@@ -165,8 +166,8 @@ impl<'a> SuiteRuns<'a> {
         let mut names = newly_failing(overlay, self.change);
         let missing = self.missing()?;
         // Taking away the mark of an expected failure makes a test stricter.
-        names.retain(|id| match overlay.verdict(id) {
-            Some(verdict) => verdict == Verdict::Failed && !missing.contains(id),
+        names.retain(|id| match overlay.status(id) {
+            Some(status) => status == TestStatus::Failed && !missing.contains(id),
             None => true,
         });
         let unrun =
@@ -188,7 +189,7 @@ impl<'a> SuiteRuns<'a> {
 
     /// Failed before and pass now, as they were written then.
     pub fn mended(&self, overlay: &TestRun) -> Failures {
-        let ids = self.before.with(Verdict::Failed).filter(|id| self.change.passes(id) && overlay.passes(id));
+        let ids = self.before.with(TestStatus::Failed).filter(|id| self.change.passes(id) && overlay.passes(id));
         failures_in(self.before, self.change, ids)
     }
 
@@ -201,9 +202,17 @@ impl<'a> SuiteRuns<'a> {
         if !suspects.is_empty() {
             let run = self.reverse(suspects.clone())?;
             // A selection that went wrong must not pass for a failing test.
-            is_settled = !run.results.unloaded.is_empty() || suspects.iter().all(|id| run.verdict(id).is_some());
+            is_settled = !run.results.unloaded.is_empty() || suspects.iter().all(|id| run.status(id).is_some());
+            let red = self.red_in(run, suspects.iter().map(String::as_str));
+            // A test that needs those before it fails alone on any code.
+            let may_need_others =
+                |(id, failure): &(&String, &String)| run.status(id).is_some() && !is_missing_name(failure);
+            if is_settled && self.difference.has_reverse && red.iter().any(|test| may_need_others(&test)) {
+                let alone = self.facts.run(Request::new(self.check, Tree::Change).of_only(suspects))?;
+                is_settled = red.iter().filter(may_need_others).all(|(id, _)| alone.passes(id));
+            }
             if is_settled {
-                fixed.extend(self.red_in(run, suspects.iter().map(String::as_str)));
+                fixed.extend(red);
             }
         }
         // A case that was added to an existing test has no id of its own to select.
@@ -222,8 +231,8 @@ impl<'a> SuiteRuns<'a> {
         let did_not_load = !run.passed() && !run.cannot_start && (has_unloaded_more || !run.results.complete);
         let moved: BTreeSet<_> =
             lost(self.change, self.before).into_iter().filter(|id| self.before.passes(id)).map(own_name).collect();
-        let red = ids.filter(|id| match run.verdict(id) {
-            Some(verdict) => verdict == Verdict::Failed,
+        let red = ids.filter(|id| match run.status(id) {
+            Some(status) => status == TestStatus::Failed,
             None => did_not_load && !self.before.passes(id) && !moved.contains(own_name(id)),
         });
         failures_in(run, self.change, red)

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ecosystem::{Results, Verdict, suite};
+use crate::ecosystem::{Results, TestStatus, suite};
 use crate::types::CheckResult;
 use crate::types::text::fenced;
 
@@ -45,31 +45,31 @@ impl TestRun {
 
     /// Failed tests, and whatever failed to load.
     pub fn failing(&self) -> BTreeSet<&str> {
-        let failed = self.with(Verdict::Failed).chain(self.with(Verdict::UnexpectedPass));
+        let failed = self.with(TestStatus::Failed).chain(self.with(TestStatus::UnexpectedPass));
         failed.chain(self.results.unloaded.iter().map(String::as_str)).collect()
     }
 
-    /// The names whose worst verdict is this one.
-    pub fn with(&self, verdict: Verdict) -> impl Iterator<Item = &str> {
-        self.ids().filter(move |id| self.verdict(id) == Some(verdict))
+    /// The names whose worst status is this one.
+    pub fn with(&self, status: TestStatus) -> impl Iterator<Item = &str> {
+        self.ids().filter(move |id| self.status(id) == Some(status))
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.results.tests.keys().map(|id| &**id)
     }
 
-    pub fn verdict(&self, id: &str) -> Option<Verdict> {
-        self.results.verdict(id)
+    pub fn status(&self, id: &str) -> Option<TestStatus> {
+        self.results.status(id)
     }
 
     pub fn passes(&self, id: &str) -> bool {
-        self.times_run(id) > 0 && self.verdict(id) <= Some(Verdict::Skipped)
+        self.times_run(id) > 0 && self.status(id) <= Some(TestStatus::Skipped)
     }
 
-    /// How many tests of this name were run to a verdict.
+    /// How many tests of this name were run to a status.
     pub fn times_run(&self, id: &str) -> usize {
-        let verdicts = self.results.tests.get(id).into_iter().flat_map(|test| &test.verdicts);
-        verdicts.filter(|verdict| **verdict != Verdict::Skipped).count()
+        let statuses = self.results.tests.get(id).into_iter().flat_map(|test| &test.statuses);
+        statuses.filter(|status| **status != TestStatus::Skipped).count()
     }
 
     pub fn ran(&self) -> impl Iterator<Item = &str> {
@@ -82,7 +82,7 @@ impl TestRun {
 
     /// Whether anything passes in it.
     pub fn works(&self) -> bool {
-        self.passed() || self.found_nothing() || self.with(Verdict::Passed).next().is_some()
+        self.passed() || self.found_nothing() || self.with(TestStatus::Passed).next().is_some()
     }
 
     /// Whether a known runner found no test to run, which some of them report with an exit code of their own.
@@ -93,14 +93,14 @@ impl TestRun {
 
     /// `3 passed, 1 failed`, or the exit code where no test is named.
     pub fn summary(&self) -> String {
-        let count = |wanted: Verdict| {
-            self.results.tests.values().flat_map(|test| &test.verdicts).filter(|verdict| **verdict == wanted).count()
+        let count = |wanted: TestStatus| {
+            self.results.tests.values().flat_map(|test| &test.statuses).filter(|status| **status == wanted).count()
         };
         let counts = [
-            (count(Verdict::Passed), "passed"),
-            (count(Verdict::Failed), "failed"),
-            (count(Verdict::UnexpectedPass), "passed unexpectedly"),
-            (count(Verdict::Skipped), "skipped"),
+            (count(TestStatus::Passed), "passed"),
+            (count(TestStatus::Failed), "failed"),
+            (count(TestStatus::UnexpectedPass), "passed unexpectedly"),
+            (count(TestStatus::Skipped), "skipped"),
             (self.results.unloaded.len(), "not loaded"),
         ];
         let mut parts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();

@@ -7,7 +7,7 @@ use super::decide::decide;
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Reference, Request, Tree};
 use super::test_files::DeclaredTest;
 use super::test_run::TestRun;
-use crate::ecosystem::Verdict;
+use crate::ecosystem::TestStatus;
 use crate::types::{Report, TestId};
 
 fn run(words: &str) -> TestRun {
@@ -37,17 +37,17 @@ fn run(words: &str) -> TestRun {
 /// `-a/1` has the failed subtest `1`. In `+f::a`, `f` is the file.
 fn add_test(run: &mut TestRun, word: &str) {
     let (sign, rest) = word.split_at(1);
-    let verdict = match sign {
-        "+" => Verdict::Passed,
-        "-" => Verdict::Failed,
-        "~" => Verdict::Skipped,
-        "^" => Verdict::UnexpectedPass,
+    let status = match sign {
+        "+" => TestStatus::Passed,
+        "-" => TestStatus::Failed,
+        "~" => TestStatus::Skipped,
+        "^" => TestStatus::UnexpectedPass,
         "!" => return run.results.unloaded.extend([rest.into()]),
         _ => panic!("{word} is no test"),
     };
     let mut parts = rest.split('/');
     let test = run.results.tests.entry(TestId::new(parts.next().unwrap())).or_default();
-    test.verdicts.push(verdict);
+    test.statuses.push(status);
     test.failed_subtests.extend(parts.map(String::from));
 }
 
@@ -103,6 +103,7 @@ fn name_of(request: &Request) -> String {
         Tree::Overlay(Reference::Frozen) => "frozen-overlay".into(),
         Tree::Reverse(_) => "reverse".into(),
         Tree::CheckOverlay => "check-overlay".into(),
+        Tree::CheckOverlayWith(paths) => format!("check-overlay-with-{}", paths.concat()),
         Tree::Emptied(path) => format!("emptied-{path}"),
         Tree::Broken(paths) => format!("broken-{}", paths.concat()),
         Tree::Reverted(paths) => format!("reverted-{}", paths.concat()),
@@ -282,23 +283,24 @@ fn names_that_change_between_runs() {
 #[test]
 fn changed_tests() {
     check(&[
-        ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: -b", "verified red_to_green fixed=b new=b"],
+        ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: -b; change of b: +b", "verified red_to_green fixed=b new=b"],
         ["tests", "base: +a; change: +a; overlay: +a; reverse: -a", "verified red_to_green fixed=a"],
+        ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: -b; change of b: -b; reverse: +a +b", "verified no_regression new=b"],
         ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: !f", "verified red_to_green fixed=b new=b"],
         ["tests", "base: +a; change: +a; overlay: +a; reverse: !f", "verified no_regression"],
         ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: exit=2 cut; reverse: +a +b", "verified no_regression new=b"],
         ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: unstarted; reverse: unstarted", "verified no_regression new=b"],
         ["tests", "base: -a; change: +a; overlay: -a; reverse of a: +a; reverse: +a", "needs_review no_regression tests_edited(a)"],
         ["tests", "base: +a; change: +a; overlay: -a; overlay again of a: +a; overlay again: +a; reverse: +a", "verified no_regression"],
-        ["tests allowed", "base: +a; change: +a; overlay: -a; overlay again of a: -a; reverse of a: -a", "verified red_to_green fixed=a allowed=a"],
+        ["tests allowed", "base: +a; change: +a; overlay: -a; overlay again of a: -a; reverse of a: -a; change of a: +a", "verified red_to_green fixed=a allowed=a"],
         ["tests allowed", "base: +a; change: +a; overlay: !f; reverse of a: !f; reverse: !f", "verified no_regression allowed=a,f"],
         ["tests allowed", "base: +f::a; change: +g::a; overlay: !f; reverse of g::a: !g; reverse: !g", "verified no_regression new=g::a missing=f::a allowed=f,f::a"],
-        ["tests", "base: ~a; change: +a; overlay: ^a; reverse of a: -a", "verified red_to_green fixed=a new=a"],
+        ["tests", "base: ~a; change: +a; overlay: ^a; reverse of a: -a; change of a: +a", "verified red_to_green fixed=a new=a"],
         ["tests no-code", "base: +a; change: +a; overlay: +a rewrites=snapshot", "needs_review no_regression tests_edited(snapshot)"],
         ["tests no-code", "base: +a; change: +a; overlay: +a cut", "needs_review no_regression tests_edited()"],
         ["tests", "base: plain exit=1; change: plain; overlay: plain exit=1; reverse: plain", "needs_review no_regression tests_edited()"],
-        ["tests", "base: unstarted; change: +a; overlay: unstarted; reverse of a: -a", "needs_review red_to_green tests_edited() fixed=a new=a"],
-        ["tests first-tests", "base: unstarted; change: +a; overlay: unstarted; reverse of a: -a", "verified red_to_green fixed=a new=a"],
+        ["tests", "base: unstarted; change: +a; overlay: unstarted; reverse of a: -a; change of a: +a", "needs_review red_to_green tests_edited() fixed=a new=a"],
+        ["tests first-tests", "base: unstarted; change: +a; overlay: unstarted; reverse of a: -a; change of a: +a", "verified red_to_green fixed=a new=a"],
         ["reaches=f", "base: +a; change: +a", "needs_review no_regression tests_edited(f)"],
     ]);
 }
@@ -365,6 +367,7 @@ fn other_checks() {
         ["hook=1 lint", "", "failed"],
         ["hook=0 lint", "base: +a; change: +a; 2 change: plain", "verified no_regression"],
         ["lint", "base: +a; change: +a; 2 change: plain exit=1; 2 base: plain", "failed"],
+        ["lint", "base: +a; change: +a; 2 change: plain doubts=x; 2 base: plain", "needs_review no_regression unproven(x)"],
         ["lint", "base: +a; change: +a; 2 change: plain rewrites=x", "needs_review no_regression unproven(x)"],
         ["lint", "base: +a; change: +a; 2 change: plain relocks=lock; 2 base: plain", "needs_review no_regression lockfile_stale(lock)"],
         ["lint settings=x", "base: +a; change: +a; 2 change: plain; 2 check-overlay: plain", "verified no_regression check_changed(x)"],

@@ -1,13 +1,14 @@
 //! The test runs that a model asks for. They decide nothing.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::check::Check;
 use super::executor::{Job, TestExecutor};
 use super::test_run::own_name;
 use crate::ecosystem::suite::Scope;
 use crate::types::text::{headline, list, pattern};
+use crate::types::threads::lock;
 use crate::types::{Cancel, Event, Observer, Result, TreeId};
 use crate::workspace::{CheckoutOpener, PrivateCheckout, Role, Workspace};
 
@@ -29,7 +30,7 @@ impl SpareExecutor {
 
     pub fn with<T>(&self, work: impl FnOnce(&mut TestExecutor) -> Result<T>) -> Result<Option<T>> {
         let Some(opener) = &self.opener else { return Ok(None) };
-        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut opened = lock(&self.opened);
         let executor = match &mut *opened {
             Some(executor) => executor,
             None => opened.insert(TestExecutor::new(opener.open(&self.cancel)?, None, &self.cancel)),

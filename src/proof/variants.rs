@@ -44,7 +44,8 @@ impl Sides<'_> {
         let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
         let restored: Vec<_> = existing.filter(is_restored).collect();
-        let is_whole = |path: &&String| split.overlay.contains(&((*path).clone(), Content::Base));
+        let is_whole =
+            |path: &&String| is_documentation(path) || split.overlay.contains(&((*path).clone(), Content::Base));
         let whole_test_files = restored.iter().filter(is_whole).cloned().collect();
         let unrestored =
             self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();

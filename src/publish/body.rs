@@ -7,7 +7,7 @@ use crate::github::markdown::{BODY_LIMIT, inline, prose, unescaped};
 use crate::github::{GitHub, Pull};
 use crate::journal::{Start, State};
 use crate::types::text::{clip, count, headline, pattern, shell_word, shorten};
-use crate::types::{CommitId, Reason, Report, Result};
+use crate::types::{CommitId, REPLAY, Reason, Report, Result};
 
 const START_OF_PROOF: &str = "start of proof";
 const END_OF_PROOF: &str = "end of proof";
@@ -178,7 +178,7 @@ fn cost(state: &State) -> String {
         return format!("<sub>Run {run}, with no model.</sub>");
     }
     // A recording is named by a path on the user's machine.
-    let in_words = |model: &String| if model.starts_with("replay:") { "recorded replies".into() } else { name(model) };
+    let in_words = |model: &String| if model.starts_with(REPLAY) { "recorded replies".into() } else { name(model) };
     let models: Vec<_> = state.spent.models.iter().map(in_words).collect();
     let steps = count(state.spent.steps as usize, "step");
     // A worker does not say what it spends.

@@ -7,7 +7,7 @@ use crate::git::Store;
 use crate::github::markdown::commit_text;
 use crate::journal::State;
 use crate::types::text::headline;
-use crate::types::{Result, Work};
+use crate::types::{RUN_TRAILER, Result, Work};
 
 /// Before any hook has seen it. `sign_off` is the user's setting.
 pub(crate) fn draft_message(state: &State, store: &Store, sign_off: Option<bool>) -> Result<String> {
@@ -50,7 +50,7 @@ fn own_sign_off(store: &Store) -> Result<String> {
 }
 
 fn own_trailers(state: &State, store: &Store, signs_off: bool) -> Result<Vec<String>> {
-    let mut own = vec![format!("Agent-Run: {}", state.start.run)];
+    let mut own = vec![format!("{RUN_TRAILER}{}", state.start.run)];
     if signs_off {
         own.push(own_sign_off(store)?);
     }

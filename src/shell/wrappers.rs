@@ -58,6 +58,19 @@ impl Command {
         command
     }
 
+    /// Where those programs start it, as `env -C` and `uv run --directory` can say.
+    pub fn wrappers_folder(&self) -> Option<&str> {
+        let start = self.unwrapped().words.first()?.span.start;
+        let mut words = self.words.iter().take_while(|word| word.span.start < start).map(|word| word.text.as_str());
+        while let Some(word) = words.next() {
+            let (option, value) = word.split_once('=').map_or((word, None), |(option, value)| (option, Some(value)));
+            if is_listed("-C --chdir --directory", option) {
+                return value.or_else(|| words.next());
+            }
+        }
+        None
+    }
+
     /// The lines and commands that its words give it to run.
     pub fn inner(&self) -> Vec<Inner> {
         if let Some(command) = self.wrapped() {

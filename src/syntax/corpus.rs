@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Language, Verdict, check};
+use super::{Language, Validity, check};
 
 #[test]
 #[ignore = "needs a folder of source code in SYNTAX_CORPUS"]
@@ -17,16 +17,16 @@ fn corpus() {
             Some(Language::Script(kind)) => if kind.is_typescript() { "TypeScript" } else { "JavaScript" }.into(),
             Some(language) => format!("{language:?}"),
         };
-        let verdict = check(&path, None, &text);
-        let column = match verdict {
-            Verdict::Valid => 0,
-            Verdict::Unchecked => 1,
-            Verdict::Warning(_) => 2,
-            Verdict::Invalid(_) => 3,
+        let validity = check(&path, None, &text);
+        let column = match validity {
+            Validity::Valid => 0,
+            Validity::Unchecked => 1,
+            Validity::Warning(_) => 2,
+            Validity::Invalid(_) => 3,
         };
         counts.entry(language).or_default()[column] += 1;
-        if verdict != Verdict::Valid {
-            println!("{path}: {verdict:?}");
+        if validity != Validity::Valid {
+            println!("{path}: {validity:?}");
         }
     }
     assert!(!counts.is_empty(), "SYNTAX_CORPUS holds no file in a known language");

@@ -33,7 +33,7 @@ pub(crate) use scanners::masked_for_bash;
 
 /// What a parser makes of an edit. The strings name the line and the error, and quote the source.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum Validity {
     /// No new error.
     Valid,
     /// No parser for this file, or the file is past the [`limits`].
@@ -45,14 +45,14 @@ pub(crate) enum Verdict {
 }
 
 /// Checks the change of the file at `path` from `before` (`None` if it is new) to `after`.
-pub(crate) fn check(path: &str, before: Option<&str>, after: &str) -> Verdict {
+pub(crate) fn check(path: &str, before: Option<&str>, after: &str) -> Validity {
     if after.len().max(before.map_or(0, str::len)) > limits::MAX_BYTES {
-        return Verdict::Unchecked;
+        return Validity::Unchecked;
     }
     let path = path.to_owned();
     let before = before.map(normalize);
     let after = normalize(after);
-    limits::in_time(move || compare(&path, before.as_deref(), &after)).unwrap_or(Verdict::Unchecked)
+    limits::in_time(move || compare(&path, before.as_deref(), &after)).unwrap_or(Validity::Unchecked)
 }
 
 fn normalize(text: &str) -> String {
@@ -60,7 +60,7 @@ fn normalize(text: &str) -> String {
     if text.contains('\n') { text.replace("\r\n", "\n") } else { text.replace('\r', "\n") }
 }
 
-fn compare(path: &str, before: Option<&str>, after: &str) -> Option<Verdict> {
+fn compare(path: &str, before: Option<&str>, after: &str) -> Option<Validity> {
     let language = Language::of(path, before, after)?;
     let before = before.map(|before| front_matter::blanked(language, before));
     let before = before.as_deref();
@@ -68,7 +68,7 @@ fn compare(path: &str, before: Option<&str>, after: &str) -> Option<Verdict> {
     let after = &*front_matter::blanked(language, after);
     let found = problems(language, after)?;
     if found.is_empty() {
-        return Some(Verdict::Valid);
+        return Some(Validity::Valid);
     }
     let known = before.map_or(Some(Vec::new()), |before| problems(language, before))?;
     let (new, is_sure) = match before {
@@ -76,11 +76,11 @@ fn compare(path: &str, before: Option<&str>, after: &str) -> Option<Verdict> {
         _ => (found, true),
     };
     Some(match new.first() {
-        None => Verdict::Valid,
+        None => Validity::Valid,
         Some(first) if is_sure && !is_liquid && !doubt::applies(language, path, after, first) => {
-            Verdict::Invalid(report(after, &new))
+            Validity::Invalid(report(after, &new))
         }
-        Some(_) => Verdict::Warning(report(after, &new)),
+        Some(_) => Validity::Warning(report(after, &new)),
     })
 }
 

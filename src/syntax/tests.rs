@@ -1,4 +1,4 @@
-use super::{Verdict, check, limits};
+use super::{Validity, check, limits};
 
 const VALID: &str = "valid";
 const UNCHECKED: &str = "unchecked";
@@ -10,15 +10,15 @@ const BLOCKS: &str = "blocks";
 fn expect<'a>(rows: impl IntoIterator<Item = (&'a str, Option<&'a str>, &'a str, &'a str)>) {
     let mut wrong = Vec::new();
     for (path, before, after, expected) in rows {
-        let verdict = check(path, before, after);
-        let outcome = match verdict {
-            Verdict::Valid => VALID,
-            Verdict::Unchecked => UNCHECKED,
-            Verdict::Warning(_) => WARNS,
-            Verdict::Invalid(_) => BLOCKS,
+        let validity = check(path, before, after);
+        let outcome = match validity {
+            Validity::Valid => VALID,
+            Validity::Unchecked => UNCHECKED,
+            Validity::Warning(_) => WARNS,
+            Validity::Invalid(_) => BLOCKS,
         };
         if outcome != expected {
-            wrong.push(format!("{path} {after:?}: expected {expected}, got {verdict:?}"));
+            wrong.push(format!("{path} {after:?}: expected {expected}, got {validity:?}"));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -169,7 +169,7 @@ fn the_report_names_and_quotes_the_line() {
         ("a.yml", "a: 1\nb: c: d\n", "b: c: d"),
     ];
     for (path, text, line) in rows {
-        let Verdict::Invalid(report) = check(path, None, text) else { panic!("{path} passed") };
+        let Validity::Invalid(report) = check(path, None, text) else { panic!("{path} passed") };
         assert!(report.starts_with("line 2: ") && report.ends_with(&format!("\n    {line}")), "{path}: {report}");
     }
 }
@@ -208,7 +208,7 @@ fn deep_nesting_does_not_overflow_the_stack() {
     ];
     for (path, head, open, core, close, tail) in rows {
         let text = format!("{head}{}{core}{}{tail}\n", open.repeat(12_000), close.repeat(12_000));
-        assert!(matches!(check(path, None, &text), Verdict::Valid | Verdict::Unchecked), "{path} {open}");
+        assert!(matches!(check(path, None, &text), Validity::Valid | Validity::Unchecked), "{path} {open}");
     }
     let unclosed = "[".repeat(limits::MAX_BYTES - 4);
     expect_new(UNCHECKED, &[("a.py", &unclosed), ("a.js", &unclosed), ("a.toml", &unclosed)]);

@@ -1,9 +1,9 @@
 //! What a run is to do, and for which issue or pull request.
 
 use super::Session;
+use super::author::Author;
 use super::base::Merging;
 use super::thread::{Sources, read_thread};
-use super::worker::Worker;
 use crate::config::Env;
 use crate::git::{Remote, Repo};
 use crate::github::{GitHub, Pull};
@@ -23,12 +23,12 @@ pub(crate) struct Assignment {
     pub merges_base: bool,
     pub thread: Thread,
     /// In place of the one that the work calls for.
-    pub worker: Option<Box<dyn Worker>>,
+    pub author: Option<Box<dyn Author>>,
 }
 
 impl From<Work> for Assignment {
     fn from(work: Work) -> Self {
-        Self { work, closes: None, pull: None, base: None, merges_base: false, thread: Thread::default(), worker: None }
+        Self { work, closes: None, pull: None, base: None, merges_base: false, thread: Thread::default(), author: None }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::worker::Worker;
+use super::author::Author;
 use super::workplace::Workplace;
 use super::{Run, uncommitted};
 use crate::agent::Ending;
@@ -16,13 +16,13 @@ use crate::types::{Cancel, ErrorKind, Event, Reason, Result, TreeId, Work};
 
 const LESSON_BYTES: usize = 5000;
 
-type Attempt = fn(&mut dyn Worker, &mut Workplace<'_>) -> Result<Proof, Ending>;
+type Attempt = fn(&mut dyn Author, &mut Workplace<'_>) -> Result<Proof, Ending>;
 
 /// Makes `attempt` as often as the limits allow and the proof calls for, each time in a workplace of its own.
 pub(crate) fn best_attempt(run: &mut Run, attempt: Attempt) -> Result<Proof, Ending> {
     let State { start, options, spent, .. } = run.journal.state();
     let from = start.base_branch.as_deref().unwrap_or(&start.base);
-    let with = run.worker.name().map(|name| format!(", with {name}")).unwrap_or_default();
+    let with = run.author.name().map(|name| format!(", with {name}")).unwrap_or_default();
     run.session.observer.see(Event::Note(&format!("Run {} from {from}{with}", start.run)));
 
     let limit = options.limits.max_seconds;
@@ -51,22 +51,22 @@ fn attempt_once(run: &mut Run, attempt: Attempt, cancel: &Cancel) -> Result<Proo
     let mut place = Workplace::open(&mut run.session, &run.project, &mut run.journal, cancel)?;
     place.gate.approvals.decided = run.decided.take();
     uncommitted::require_approval(&mut place)?;
-    run.worker.begin(&mut place)?;
-    announce(&place, &*run.worker);
-    let result = attempt(&mut *run.worker, &mut place);
+    run.author.begin(&mut place)?;
+    announce(&place, &*run.author);
+    let result = attempt(&mut *run.author, &mut place);
     if let Err(Ending::Failed { reason: Some(Reason::StepLimit | Reason::Stuck | Reason::CostLimit), .. }) = result {
         check_unfinished(&mut place)?;
     }
     result
 }
 
-fn announce(place: &Workplace<'_>, worker: &dyn Worker) {
+fn announce(place: &Workplace<'_>, author: &dyn Author) {
     let state = place.journal.state();
     let effort = place.effort().map(|level| format!(" at {level} effort")).unwrap_or_default();
     let is_one_of_several = state.attempt() > 1 || (state.options.limits.attempts > Some(1) && !effort.is_empty());
     if is_one_of_several
         && !state.is_settled
-        && let Some(name) = worker.name()
+        && let Some(name) = author.name()
     {
         place.observer.see(Event::Note(&format!("Attempt {}, from the base, with {name}{effort}", state.attempt())));
     }

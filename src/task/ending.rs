@@ -116,7 +116,7 @@ fn failure_beside_the_tests(state: &State) -> String {
 
 /// The model's own view of what went wrong, if it still answers.
 fn diagnose(run: &mut Run, story: &str) -> Result<Option<String>> {
-    let Some(model) = run.worker.model() else { return Ok(None) };
+    let Some(model) = run.author.model() else { return Ok(None) };
     if run.journal.state().conversation.diagnosis.is_none() {
         let messages = [Message::user(clip(story, model.window().map_or(usize::MAX, |tokens| tokens as usize * 2)))];
         let request = Request { system: prompts::DIAGNOSE.trim(), messages: &messages, tools: &[], step: None };

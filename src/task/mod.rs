@@ -2,6 +2,7 @@
 
 mod assignment;
 mod attempts;
+mod author;
 mod base;
 mod chat;
 mod clean;
@@ -10,10 +11,9 @@ mod doctor;
 mod ending;
 mod folder;
 mod known_runs;
-mod model_worker;
+mod model_author;
 mod moved_base;
 mod outcome;
-mod outside_worker;
 mod pictures;
 mod pipeline;
 mod prepare;

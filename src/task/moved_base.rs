@@ -1,7 +1,7 @@
 //! The stage that proves a change against its base as that now is on the remote.
 
 use super::Project;
-use super::worker::Worker;
+use super::author::Author;
 use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::config::checks_in;
@@ -30,7 +30,7 @@ struct NewBase {
     extra_checks: Vec<String>,
 }
 
-pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof: Proof) -> Result<Standing> {
+pub(super) fn keep_up(place: &mut Workplace<'_>, author: &mut dyn Author, proof: Proof) -> Result<Standing> {
     let state = place.journal.state();
     let is_nothing = state.is_unchanged() && state.start.follow_up.is_none();
     if !state.options.publishing.is_for_a_pull() || state.restrictions.hold.is_some() || is_nothing {
@@ -63,7 +63,7 @@ pub(super) fn keep_up(place: &mut Workplace<'_>, worker: &mut dyn Worker, proof:
     };
     let proof = place.examined(proof.with_hole(hole))?;
     let state = place.journal.state();
-    if worker.is_ready_made() || !can_move(state) || !state.may_go_back() {
+    if author.is_ready_made() || !can_move(state) || !state.may_go_back() {
         return Ok(Standing::Settled(proof));
     }
     place.move_to(new.into_point(state))?;
@@ -102,7 +102,7 @@ pub(crate) fn with_conflicts(project: &Project, state: &State, proof: Proof, can
     })
 }
 
-/// Whether the worker was given a merge, and has left it as git made it.
+/// Whether the author was given a merge, and has left it as git made it.
 pub(super) fn is_untouched(state: &State) -> bool {
     state.can_abandon_merge() && state.candidate.tree == *state.start.first_tree()
 }

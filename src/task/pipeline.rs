@@ -1,13 +1,13 @@
 //! Prepare, work, prove, commit, publish.
 
 use super::attempts::best_attempt;
+use super::author::Author;
 use super::ending::end;
 use super::moved_base::{self, Standing};
 use super::prepare::new_run;
 use super::prove::{Verdict, cross_check, measure_unpinned, prove};
 use super::resume::{Resumption, resumed_run};
 use super::wording::settle_message;
-use super::worker::Worker;
 use super::workplace::Workplace;
 use super::{Assignment, Run, Session};
 use crate::agent::Ending;
@@ -49,23 +49,23 @@ pub(crate) fn prepare(session: Session, request: Request, options: Options) -> R
 }
 
 /// One attempt.
-pub(crate) fn work_and_prove(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
+pub(crate) fn work_and_prove(author: &mut dyn Author, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
     loop {
-        let proof = work_until_it_merges(worker, place)?;
-        let proof = cross_check(place, worker, proof)?;
-        if proof.report().reasons().contains(&Reason::Disputed) && worker.goes_back(place, proof.report())? {
+        let proof = work_until_it_merges(author, place)?;
+        let proof = cross_check(place, author, proof)?;
+        if proof.report().reasons().contains(&Reason::Disputed) && author.goes_back(place, proof.report())? {
             continue;
         }
         return Ok(measure_unpinned(place, proof)?);
     }
 }
 
-/// A merge that the worker cannot mend costs nothing of what was proved before it.
-fn work_until_it_merges(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
+/// A merge that the author cannot mend costs nothing of what was proved before it.
+fn work_until_it_merges(author: &mut dyn Author, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
     let mut unmerged = None;
     loop {
-        match work_until_proved(worker, place) {
-            Ok(proof) => match moved_base::keep_up(place, worker, proof)? {
+        match work_until_proved(author, place) {
+            Ok(proof) => match moved_base::keep_up(place, author, proof)? {
                 Standing::Settled(proof)
                     if adds_nothing(place.journal.state(), &place.project.store, proof.report())? =>
                 {
@@ -87,21 +87,21 @@ fn work_until_it_merges(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> R
 }
 
 /// Ends with a message that the hooks take, so that nothing is left to do if a merge uses up the time.
-fn work_until_proved(worker: &mut dyn Worker, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
+fn work_until_proved(author: &mut dyn Author, place: &mut Workplace<'_>) -> Result<Proof, Ending> {
     loop {
         let state = place.journal.state();
-        // The worker has given up on the conflicts that the run began with.
+        // The author has given up on the conflicts that the run began with.
         let only_proves = state.has_abandoned_merge && state.is_unchanged();
         if !only_proves {
-            worker.work(place)?;
+            author.work(place)?;
         }
-        let verdict = prove(place, worker)?;
+        let verdict = prove(place, author)?;
         let leaves_the_merge = verdict.report().failure.is_some() && moved_base::is_untouched(place.journal.state());
-        if !only_proves && !leaves_the_merge && worker.goes_back(place, verdict.report())? {
+        if !only_proves && !leaves_the_merge && author.goes_back(place, verdict.report())? {
             continue;
         }
         match verdict {
-            Verdict::Proved(proof) if settle_message(place, worker, &proof)? => return Ok(proof),
+            Verdict::Proved(proof) if settle_message(place, author, &proof)? => return Ok(proof),
             Verdict::Proved(_) => {}
             Verdict::Refuted(report) => {
                 return Err(Ending::Failed { reason: None, why: report.failure.unwrap_or_default() });

@@ -1,8 +1,8 @@
 //! All that can be found wrong before a token is spent.
 
+use super::author::Author;
 use super::base::Base;
-use super::model_worker::ModelWorker;
-use super::outside_worker::OutsideWorker;
+use super::model_author::ModelAuthor;
 use super::ready_made::{ReadyMade, applied_diff};
 use super::uncommitted::{self, UncommittedWarning};
 use super::worker::Worker;
@@ -12,7 +12,7 @@ use crate::git::{Repo, Store};
 use crate::journal::{Runs, Start, StoredOptions};
 use crate::model;
 use crate::publish::{Destination, collide, remote_with_token};
-use crate::types::{Attachment, Error, Event, ModelOptions, Options, Publishing, Result, Work};
+use crate::types::{Attachment, Error, Event, ModelOptions, Options, Publishing, REPLAY, Result, Work};
 use crate::workers::{WorkerCommand, anchored};
 
 pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options: Options) -> Result<Run> {
@@ -28,19 +28,19 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
     let images = pictures::read(&options.images)?;
     let repo = session.repo()?;
     let base = find_base(&session, &repo, &mut assignment, &options)?;
-    let Assignment { mut work, closes, worker, thread, .. } = assignment;
+    let Assignment { mut work, closes, author, thread, .. } = assignment;
     check_branch(&repo, options.publishing.branch.as_deref())?;
     if uncommitted::has_changed_settings(&repo)? {
         session.observer.see(Event::Warning(&format!("{}.", uncommitted::SETTINGS_ARE_LEFT_OUT)));
     }
     let mut project = Project::open(&session, repo, &base.commit, &options)?;
     // It is journalled, so that the run goes on with the same one whatever the settings then say.
-    let takes_a_worker = worker.is_none() && matches!(work, Work::Task { .. }) && !options.chat;
+    let takes_a_worker = author.is_none() && matches!(work, Work::Task { .. }) && !options.chat;
     let named = if takes_a_worker { project.settings.worker.as_deref() } else { None };
     options.worker = named.map(|spec| anchored(spec, &session.dir));
-    let worker = match (worker, &work) {
-        (Some(worker), _) => worker,
-        (None, Work::Task { .. }) => worker_for(&session, &mut project, &options)?,
+    let author = match (author, &work) {
+        (Some(author), _) => author,
+        (None, Work::Task { .. }) => author_for(&session, &mut project, &options)?,
         (None, _) => Box::new(ReadyMade),
     };
 
@@ -100,7 +100,7 @@ pub(super) fn new_run(session: Session, mut assignment: Assignment, mut options:
         session,
         project,
         journal,
-        worker,
+        author,
         destination,
         decided: None,
         resumed_with: Publishing::default(),
@@ -129,7 +129,7 @@ fn find_base(session: &Session, repo: &Repo, assignment: &mut Assignment, option
 }
 
 /// In a chat it is a model, whoever began the work.
-pub(super) fn worker_for(session: &Session, project: &mut Project, options: &Options) -> Result<Box<dyn Worker>> {
+pub(super) fn author_for(session: &Session, project: &mut Project, options: &Options) -> Result<Box<dyn Author>> {
     project.has_worker = options.worker.is_some();
     let settings = &project.settings;
     let connect = || model::connect(settings.model.as_deref(), settings, &*session.observer, &session.cancel);
@@ -137,11 +137,11 @@ pub(super) fn worker_for(session: &Session, project: &mut Project, options: &Opt
         && let Some(spec) = &options.worker
     {
         let command = find_worker(spec, settings, options)?;
-        return Ok(Box::new(OutsideWorker::new(command, if options.cross_check { Some(connect()?) } else { None })));
+        return Ok(Box::new(Worker::new(command, if options.cross_check { Some(connect()?) } else { None })));
     }
     let model = connect()?;
     let stronger = options.escalate.as_deref().map(|name| model::connect(Some(name), settings, &(), &session.cancel));
-    Ok(Box::new(ModelWorker::new(model, stronger.transpose()?)))
+    Ok(Box::new(ModelAuthor::new(model, stronger.transpose()?)))
 }
 
 /// Refuses the flags that cannot be kept with it.
@@ -169,8 +169,8 @@ pub(super) fn destination(
 
 /// Names a replay file from the root, since the run may be resumed from another folder.
 pub(super) fn anchor_replay_file(model: &mut Option<String>) {
-    if let Some(file) = model.as_ref().and_then(|model| std::path::absolute(model.strip_prefix("replay:")?).ok()) {
-        *model = Some(format!("replay:{}", file.display()));
+    if let Some(file) = model.as_ref().and_then(|model| std::path::absolute(model.strip_prefix(REPLAY)?).ok()) {
+        *model = Some(format!("{REPLAY}{}", file.display()));
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::author::Author;
 use super::cross_check::{CrossChecker, retry};
 use super::uncommitted;
-use super::worker::Worker;
 use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::gate::WorkingCopy;
@@ -32,9 +32,9 @@ impl Verdict {
     }
 }
 
-pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Verdict, Ending> {
+pub(super) fn prove(place: &mut Workplace<'_>, author: &dyn Author) -> Result<Verdict, Ending> {
     place.end_background()?;
-    if !worker.is_ready_made() {
+    if !author.is_ready_made() {
         let before = place.copy.tree().clone();
         let updated = update_lockfiles(&mut place.gate, &mut place.copy, &place.prover);
         if updated.is_err() || *place.copy.tree() != before {
@@ -49,7 +49,7 @@ pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Ve
     } else {
         prove_as_formatted(place)?
     };
-    let outputs = worker.unintended(place, &verdict.report().test_outputs);
+    let outputs = author.unintended(place, &verdict.report().test_outputs);
     let verdict = match without_test_outputs(place, verdict, outputs)? {
         Verdict::Proved(proof) => Verdict::Proved(with_what_the_run_knows(proof, place.journal.state(), &place.copy)?),
         refuted => refuted,
@@ -58,7 +58,7 @@ pub(super) fn prove(place: &mut Workplace<'_>, worker: &dyn Worker) -> Result<Ve
     Ok(verdict)
 }
 
-pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, mut proof: Proof) -> Result<Proof> {
+pub(super) fn cross_check(place: &mut Workplace<'_>, author: &mut dyn Author, mut proof: Proof) -> Result<Proof> {
     let Workplace { journal, project, workspace, prover, cancel, .. } = place;
     let state = journal.state();
     let of_the_pull = state.start.follow_up.iter().flat_map(|pull| &pull.carryover.disputes);
@@ -73,7 +73,7 @@ pub(super) fn cross_check(place: &mut Workplace<'_>, worker: &mut dyn Worker, mu
     }
     if state.options.cross_check
         && !state.is_unchanged()
-        && let Some(model) = worker.model()
+        && let Some(model) = author.model()
     {
         proof = CrossChecker { project, workspace, prover, model, cancel }.examine(journal, proof)?;
     }

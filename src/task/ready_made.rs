@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::worker::Worker;
+use super::author::Author;
 use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::git::{Applied, Store};
@@ -22,7 +22,7 @@ pub(crate) fn applied_diff(store: &Store, start_tree: &TreeId, work: &Work) -> R
 
 pub(crate) struct ReadyMade;
 
-impl Worker for ReadyMade {
+impl Author for ReadyMade {
     fn begin(&mut self, place: &mut Workplace<'_>) -> Result<()> {
         place.copy.load()?;
         place.prover.baseline_news(Duration::MAX).map(drop)

@@ -1,8 +1,8 @@
 //! Takes up an earlier run. Nothing is added to its journal until all is known to be in order.
 
+use super::author::Author;
 use super::known_runs::{find_journal, repository_of};
-use super::prepare::{anchor_replay_file, check_branch, check_cross_check, destination, worker_for};
-use super::worker::Worker;
+use super::prepare::{anchor_replay_file, author_for, check_branch, check_cross_check, destination};
 use super::{Project, ReadyMade, Run, Session, screening};
 use crate::agent;
 use crate::git::{Repo, Store};
@@ -60,10 +60,10 @@ pub(super) fn resumed_run(session: Session, resumption: Resumption, mut options:
     project.settings.rules = start.rules.clone();
     project.store.require(&state.candidate.tree)?;
     let chat = resumption.is_for_a_chat;
-    let worker: Box<dyn Worker> = if state.is_ready_made() && message.is_none() && !chat {
+    let author: Box<dyn Author> = if state.is_ready_made() && message.is_none() && !chat {
         Box::new(ReadyMade)
     } else {
-        worker_for(&session, &mut project, &Options { chat, ..options.clone() })?
+        author_for(&session, &mut project, &Options { chat, ..options.clone() })?
     };
     let destination = destination(&session, &project, start.base_branch.as_deref(), &options.publishing)?;
     if let (Some(destination), None) = (&destination, &start.follow_up)
@@ -99,7 +99,7 @@ pub(super) fn resumed_run(session: Session, resumption: Resumption, mut options:
     } else if plan_was_shown && !chat {
         journal.record(Record::Nudged { why: Nudge::CarryOutPlan, text: fill(prompts::CARRY_OUT_PLAN, &[]) })?;
     }
-    Ok(Run { session, project, journal, worker, destination, decided, resumed_with, _uncommitted_warning: None })
+    Ok(Run { session, project, journal, author, destination, decided, resumed_with, _uncommitted_warning: None })
 }
 
 /// A model and a worker are briefed differently, so neither can take over from the other.

@@ -1,7 +1,7 @@
 //! A run that has begun. From here on every way out is an outcome, and the journal can take it up again.
 
+use super::author::Author;
 use super::uncommitted::UncommittedWarning;
-use super::worker::Worker;
 use super::{Project, Session};
 use crate::agent::Ending;
 use crate::git::Remote;
@@ -15,7 +15,7 @@ pub(crate) struct Run {
     pub session: Session,
     pub project: Project,
     pub journal: Journal,
-    pub worker: Box<dyn Worker>,
+    pub author: Box<dyn Author>,
     /// `None` if the branch stays local.
     pub destination: Option<Destination>,
     /// The answer that `agent resume` brings to the approval that waits.

@@ -1,6 +1,6 @@
 //! The stage in which the repository's hooks see the commit message.
 
-use super::worker::Worker;
+use super::author::Author;
 use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::journal::{Nudge, Record};
@@ -12,10 +12,10 @@ use crate::types::{Reason, Result};
 
 const MOST_REFUSALS: usize = 3;
 
-/// Says whether the message stands. If not, the worker has been asked for another.
+/// Says whether the message stands. If not, the author has been asked for another.
 pub(super) fn settle_message(
     place: &mut Workplace<'_>,
-    worker: &mut dyn Worker,
+    author: &mut dyn Author,
     proof: &Proof,
 ) -> Result<bool, Ending> {
     let Some(refusal) = refusal(place, proof)? else { return Ok(true) };
@@ -24,7 +24,7 @@ pub(super) fn settle_message(
     // With --title the model can mend only the body.
     let most = if state.options.publishing.title.is_some() { 1 } else { MOST_REFUSALS };
     let may_ask = refusals < most && state.may_go_back() && state.restrictions.subject.is_none();
-    if worker.is_ready_made() || !may_ask {
+    if author.is_ready_made() || !may_ask {
         let advice =
             format!("The change is kept: `agent resume {} --title TEXT` gives it another subject.", state.start.run);
         let why = format!("The commit message was refused.\n{refusal}\n{advice}");

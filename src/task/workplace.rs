@@ -24,7 +24,7 @@ pub(crate) struct Workplace<'a> {
     /// Whether someone is there to type a passphrase.
     pub(super) attended: bool,
     pub(super) message_hooks: Option<Arc<MessageHooks>>,
-    /// None, until a worker starts them.
+    /// None, until an author starts them.
     pub servers: Servers,
     pub copy: WorkingCopy,
     pub gate: Gate<'a>,

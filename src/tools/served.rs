@@ -5,7 +5,7 @@ use super::{Answer, Arguments, Context, Kind, Reading, Run, Tool, edit_file, fil
 use crate::edit::{Notebook, decode, numbered};
 use crate::gate::Stop;
 use crate::index::{File, Hit};
-use crate::syntax::{self, Verdict};
+use crate::syntax::{self, Validity};
 use crate::types::secrets::redact;
 use crate::types::text::shorten;
 use crate::types::{ToolCall, ToolSpec};
@@ -112,10 +112,10 @@ fn verify_syntax(reading: &Reading<'_, '_>, arguments: &Arguments<'_>) -> Result
     let target = reading.copy.locate_file(arguments.text("path"))?;
     let bytes = file::read(reading.copy, &target)?;
     let name = &target.name;
-    match decode(&bytes).map_or(Verdict::Unchecked, |text| syntax::check(name, None, &text)) {
-        Verdict::Valid => Ok(format!("{name}: the syntax is valid.").into()),
-        Verdict::Unchecked => Ok(format!("{name}: unchecked, since no parser takes this file.").into()),
-        Verdict::Warning(doubt) => Ok(format!("{name} may have a syntax error: {doubt}").into()),
-        Verdict::Invalid(error) => Err(Stop::Refused(format!("{name} has a syntax error:\n{error}"))),
+    match decode(&bytes).map_or(Validity::Unchecked, |text| syntax::check(name, None, &text)) {
+        Validity::Valid => Ok(format!("{name}: the syntax is valid.").into()),
+        Validity::Unchecked => Ok(format!("{name}: unchecked, since no parser takes this file.").into()),
+        Validity::Warning(doubt) => Ok(format!("{name} may have a syntax error: {doubt}").into()),
+        Validity::Invalid(error) => Err(Stop::Refused(format!("{name} has a syntax error:\n{error}"))),
     }
 }

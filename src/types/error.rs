@@ -29,6 +29,14 @@ impl Error {
         Self { kind: ErrorKind::Usage, cause: cause.into(), hint: Some(hint.into()) }
     }
 
+    /// For a stored file that a later release wrote.
+    pub(crate) fn newer_format(name: impl Display, version: impl Display, newest: impl Display) -> Self {
+        Self::usage(
+            format!("{name} has format version {version}, and this agent reads up to {newest}"),
+            "install a newer agent",
+        )
+    }
+
     pub(crate) fn outside(cause: impl Into<String>) -> Self {
         Self { kind: ErrorKind::Outside, cause: cause.into(), hint: None }
     }

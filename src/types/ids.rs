@@ -79,3 +79,10 @@ id! {
     /// A test's name in its runner's report. Several tests may share one.
     TestId
 }
+
+/// With the run's id, it ends the message of each commit that a run makes.
+pub(crate) const RUN_TRAILER: &str = "Agent-Run: ";
+
+pub(crate) fn is_by_a_run(commit_message: &str) -> bool {
+    commit_message.lines().any(|line| line.starts_with(RUN_TRAILER))
+}

@@ -92,9 +92,12 @@ pub(crate) struct PlanStep {
     pub done: bool,
 }
 
+/// How the name of a model starts whose replies come from a file.
+pub(crate) const REPLAY: &str = "replay:";
+
 impl Reply {
     /// A recorded one costs nothing.
     pub fn has_unknown_cost(&self) -> bool {
-        self.usage.cost_usd.is_none() && !self.model.starts_with("replay:")
+        self.usage.cost_usd.is_none() && !self.model.starts_with(REPLAY)
     }
 }

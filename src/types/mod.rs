@@ -36,11 +36,11 @@ pub(crate) use effort::Effort;
 pub(crate) use error::{Context, Result};
 pub use error::{Error, ErrorKind};
 pub(crate) use event::{Event, Observer};
-pub(crate) use ids::{CommitId, RunId, TestId, TreeId};
+pub(crate) use ids::{CommitId, RUN_TRAILER, RunId, TestId, TreeId, is_by_a_run};
 pub(crate) use image::Image;
 pub(crate) use mail::Mail;
 pub(crate) use merge::Merge;
-pub(crate) use message::{Message, Native, PlanStep, Reply, ToolCall, ToolSpec};
+pub(crate) use message::{Message, Native, PlanStep, REPLAY, Reply, ToolCall, ToolSpec};
 pub(crate) use options::{
     CheckOptions, Limits, ModelOptions, Options, PreparedImage, Publishing, SandboxMode, SandboxOptions, Work, dollars,
 };

@@ -6,10 +6,12 @@ use std::fmt::Write;
 use std::hash::Hash;
 use std::ops::Range;
 use std::sync::LazyLock;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use regex::Regex;
+
+use super::threads::lock;
 
 /// Some hold a name from the repository, so there is no end to them.
 const MOST_PATTERNS_KEPT: usize = 500;
@@ -17,7 +19,7 @@ const MOST_PATTERNS_KEPT: usize = 500;
 /// Compiles a pattern that is written in the source.
 pub(crate) fn pattern(source: &str) -> Regex {
     static COMPILED: Mutex<BTreeMap<String, Regex>> = Mutex::new(BTreeMap::new());
-    let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    let compiled = || lock(&COMPILED);
     if let Some(known) = compiled().get(source) {
         return known.clone();
     }

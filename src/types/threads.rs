@@ -1,5 +1,6 @@
 //! Work on several threads, whose panics reach the caller.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ScopedJoinHandle};
 
 const MOST_THREADS: usize = 8;
@@ -28,4 +29,9 @@ pub(crate) fn in_shares<T: Sync, R: Send>(items: &[T], fewest: usize, work: impl
         let threads: Vec<_> = shares.map(|share| scope.spawn(|| work(share))).collect();
         threads.into_iter().map(joined).collect()
     })
+}
+
+/// For data that stays sound if a thread panics while it holds the lock.
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

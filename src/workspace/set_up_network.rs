@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use url::Url;
 
@@ -16,6 +16,7 @@ use crate::ecosystem::packages::Packages;
 use crate::net::{self, Admission, HostPort};
 use crate::process::Proxied;
 use crate::types::text::list;
+use crate::types::threads::lock;
 use crate::types::{Result, TreeId};
 
 /// What the base's set-up and its package managers have reached. It lasts from run to run, as the caches do that spare
@@ -140,8 +141,4 @@ impl SetUpNetwork {
             places.for_each(|place| hosts.add(&place.to_string()));
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

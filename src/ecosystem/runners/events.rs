@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::finished_run::FinishedRun;
-use crate::ecosystem::results::{Results, Verdict};
+use crate::ecosystem::results::{Results, TestStatus};
 
 /// Paths are absolute, also at the start of an id.
 #[derive(Deserialize)]
@@ -22,7 +22,7 @@ enum Event {
 struct Test {
     id: String,
     file: Option<String>,
-    verdict: Option<Verdict>,
+    status: Option<TestStatus>,
     #[serde(default)]
     failed_subtests: Vec<String>,
     #[serde(default)]
@@ -63,7 +63,7 @@ fn read_report(text: &str, run: &FinishedRun<'_>) -> Results {
 
 fn record(results: &mut Results, test: Test, run: &FinishedRun<'_>) {
     // A test that never ended hung, or took the runner with it.
-    let result = results.record(run.relative(&test.id), test.verdict.unwrap_or(Verdict::Failed));
+    let result = results.record(run.relative(&test.id), test.status.unwrap_or(TestStatus::Failed));
     result.file = test.file.map(|file| run.relative(&file)).filter(|file| !file.starts_with('/'));
     result.failed_subtests.extend(test.failed_subtests);
     result.skipped_subtests += test.skipped_subtests;

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::finished_run::FinishedRun;
-use crate::ecosystem::results::{Results, Verdict};
+use crate::ecosystem::results::{Results, TestStatus};
 use crate::ecosystem::tree::joined;
 
 pub(crate) const RUNNER: &str = "JUnit XML";
@@ -75,16 +75,16 @@ fn parse(text: &str, run: &FinishedRun<'_>) -> Option<Results> {
     for case in &cases {
         let class = case.attribute("classname").or_else(|| case.parent()?.attribute("name")).unwrap_or("");
         let name = case.attribute("name").unwrap_or("");
-        let verdict = verdict_of(*case);
-        has_failure |= verdict == Verdict::Failed;
+        let status = status_of(*case);
+        has_failure |= status == TestStatus::Failed;
         let failure = failure_of(*case).map(|text| run.without_checkout(&text));
         if !matches!(name, "" | "initializationError") {
             let id = if class.is_empty() { name.into() } else { format!("{class}::{name}") };
-            let result = results.record(run.without_checkout(&id), verdict);
+            let result = results.record(run.without_checkout(&id), status);
             result.note_failure(failure.as_deref());
             let file = case.attribute("file").map(|file| run.relative(file));
             result.file = file.filter(|file| !file.starts_with('/') && run.checkout.join(file).is_file());
-        } else if verdict == Verdict::Failed {
+        } else if status == TestStatus::Failed {
             results.record_unloaded(class.into(), failure.as_deref());
         }
     }
@@ -93,14 +93,14 @@ fn parse(text: &str, run: &FinishedRun<'_>) -> Option<Results> {
     Some(results)
 }
 
-fn verdict_of(case: roxmltree::Node<'_, '_>) -> Verdict {
+fn status_of(case: roxmltree::Node<'_, '_>) -> TestStatus {
     let has = |tag: &str| case.children().any(|child| child.has_tag_name(tag));
     if has("failure") || has("error") {
-        Verdict::Failed
+        TestStatus::Failed
     } else if has("skipped") || matches!(case.attribute("status"), Some("disabled" | "notrun" | "skipped")) {
-        Verdict::Skipped
+        TestStatus::Skipped
     } else {
-        Verdict::Passed
+        TestStatus::Passed
     }
 }
 

@@ -1,9 +1,8 @@
 //! The scripts of a `package.json` that a command runs.
 
 use super::nested::Nested;
-use super::step::Steps;
+use super::step::{Step, Steps};
 use crate::ecosystem::tree::{TreeFiles, joined};
-use crate::shell::Command;
 
 const PACKAGE_MANAGERS: [&str; 4] = ["npm", "yarn", "pnpm", "bun"];
 /// Each of their operands names scripts, with `*` for any ending.
@@ -15,7 +14,8 @@ const MEMBER_FLAGS: [&str; 10] =
 const FOLDER_FLAGS: [&str; 4] = ["--prefix", "--cwd", "--dir", "-C"];
 
 /// Adds the scripts' names to `steps`.
-pub(super) fn scripts(command: &Command, folder: &str, files: TreeFiles<'_>, steps: &mut Steps) -> Vec<Nested> {
+pub(super) fn scripts(step: &Step, files: TreeFiles<'_>, steps: &mut Steps) -> Vec<Nested> {
+    let Step { command, folder, .. } = step;
     let program = command.program();
     let all_words = command.texts();
     let is_tool = [&PACKAGE_MANAGERS[..], &SCRIPT_RUNNERS, &MONOREPO_TOOLS].concat().contains(&program);
@@ -25,6 +25,7 @@ pub(super) fn scripts(command: &Command, folder: &str, files: TreeFiles<'_>, ste
     let mut folder = folder.to_owned();
     let mut in_members = MONOREPO_TOOLS.contains(&program);
     let mut wanted = Vec::new();
+    let mut found = Vec::new();
     let mut words = all_words.into_iter().skip(1).take_while(|word| *word != "--");
     while let Some(word) = words.next() {
         let flag = word.split('=').next().unwrap_or(word);
@@ -32,8 +33,14 @@ pub(super) fn scripts(command: &Command, folder: &str, files: TreeFiles<'_>, ste
         if FOLDER_FLAGS.contains(&flag) {
             let value = word.split_once('=').map(|(_, value)| value).or_else(|| words.next());
             folder = joined(&folder, value.unwrap_or_default());
+        } else if program == "concurrently" && !word.starts_with('-') && without_manager(word) == word {
+            found.push(Nested {
+                text: word.into(),
+                folder: folder.clone(),
+                file: Some(step.file.clone().unwrap_or_default()),
+            });
         } else if !word.starts_with('-') && !matches!(word, "run" | "run-script") {
-            let name = if word == "t" { "test" } else { word.trim_start_matches("npm:") };
+            let name = if word == "t" { "test" } else { without_manager(word) };
             wanted.extend([format!("pre{name}"), name.to_owned(), format!("post{name}")]);
         }
     }
@@ -45,7 +52,6 @@ pub(super) fn scripts(command: &Command, folder: &str, files: TreeFiles<'_>, ste
     let members = files.paths.iter().filter_map(|path| path.strip_suffix("/package.json"));
     let folders =
         if in_members { members.filter(|member| member.starts_with(&folder)).collect() } else { vec![&*folder] };
-    let mut found = Vec::new();
     for folder in folders {
         let path = joined(folder, "package.json");
         let manifest: serde_json::Value = serde_json::from_str(&files.text(&path)).unwrap_or_default();
@@ -61,6 +67,11 @@ pub(super) fn scripts(command: &Command, folder: &str, files: TreeFiles<'_>, ste
         }
     }
     found
+}
+
+/// `concurrently` takes `npm:lint` for `npm run lint`, and any other operand for a line.
+fn without_manager(word: &str) -> &str {
+    word.split_once(':').filter(|(manager, _)| PACKAGE_MANAGERS.contains(manager)).map_or(word, |(_, name)| name)
 }
 
 pub(crate) fn names_script(pattern: &str, name: &str) -> bool {

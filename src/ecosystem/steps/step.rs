@@ -2,8 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
+use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 use crate::shell::{Command, Word};
+use crate::types::text::is_listed;
+
+/// They have no hook that makes them report.
+const OTHER_RUNNERS: &str = "prove bats rspec playwright cypress phpunit behave cucumber ctest ava tap jasmine karma";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Step {
@@ -43,6 +47,16 @@ pub(crate) struct Steps {
 }
 
 impl Steps {
+    /// Whether it checks what is staged, as a hook does, and so would check nothing once that is committed.
+    pub fn reads_the_index(&self) -> bool {
+        self.list.iter().any(|step| {
+            let has = |words: &str| step.command.texts().iter().any(|word| is_listed(words, word));
+            has("--staged lint-staged")
+                || (has("diff diff-index") && has("--cached"))
+                || (has("pre-commit pre_commit") && has("run") && !has("--all-files -a --from-ref --files"))
+        })
+    }
+
     /// Whether it comes down to a package script that only prints.
     pub fn is_a_placeholder(&self) -> bool {
         let only_prints = |step: &Step| {
@@ -54,6 +68,10 @@ impl Steps {
 }
 
 impl Step {
+    pub fn starts_other_runner(&self) -> bool {
+        self.command.texts().iter().any(|word| is_listed(OTHER_RUNNERS, file_name(word)))
+    }
+
     /// The path from the root that a word of this step names. A variable at its start most often stands for the
     /// script's own folder or the root, as in `$here/check.sh`.
     pub fn path_of(&self, word: &Word, files: TreeFiles<'_>) -> Option<String> {

@@ -67,7 +67,8 @@ impl Walk<'_> {
                     self.entered(&step)
                 }
                 _ => {
-                    self.step(step.clone(), depth);
+                    let folder = joined(&step.folder, command.wrappers_folder().unwrap_or_default());
+                    self.step(Step { folder, ..step.clone() }, depth);
                     continue;
                 }
             };
@@ -129,7 +130,7 @@ impl Walk<'_> {
                 make::recipes(command, folder, self.files, &mut self.steps)
             }
             Target::File(word) => Vec::from_iter(from_file(word, true)),
-            _ => package_json::scripts(command, folder, self.files, &mut self.steps),
+            _ => package_json::scripts(step, self.files, &mut self.steps),
         }
     }
 

@@ -31,7 +31,7 @@ pub(crate) fn check(bytes: &[u8]) {
 
     let output = if place.is_some() { String::new() } else { strip_ansi(report).into() };
     let results = SUITE.read(&output, &reports, &checkout, None);
-    assert!(results.tests.values().all(|test| !test.verdicts.is_empty()), "a test has no verdict");
+    assert!(results.tests.values().all(|test| !test.statuses.is_empty()), "a test has no status");
     assert!(digest(&output, DIGEST_BYTES).len() <= DIGEST_BYTES);
     first_error(&output);
     cannot_start("./check", Some(1), &output);

@@ -136,6 +136,10 @@ impl Suite {
         {
             return from_xml;
         }
+        // Any other XML repeats what the hooks have reported.
+        if self.steps.iter().any(Step::starts_other_runner) {
+            found.extend(junit::read(&run, ""));
+        }
         let nothing_reported = found.is_empty();
         for Call { step, runner, ecosystem } in &self.calls {
             // Any other script may well choose between runners.

@@ -16,7 +16,7 @@ use crate::git::Repo;
 use crate::task::Session;
 use crate::types::likeness::are_alike;
 use crate::types::text::count;
-use crate::types::{CheckOptions, CommitId, Error, ErrorKind, Event, Options, Result};
+use crate::types::{CheckOptions, CommitId, Error, ErrorKind, Event, Options, REPLAY, Result};
 
 const MINED_TASKS: usize = 20;
 
@@ -40,7 +40,7 @@ impl LessonsTest<'_> {
         let Some(held_out) = held_out else {
             return Ok(Err("`--suite` or `--mine` runs tasks with and without them".into()));
         };
-        if self.settings.model.as_ref().is_some_and(|model| model.starts_with("replay:")) || evolve.judge_pairs == 0 {
+        if self.settings.model.as_ref().is_some_and(|model| model.starts_with(REPLAY)) || evolve.judge_pairs == 0 {
             return Ok(Err("that takes a live model, and a budget of some pairs".into()));
         }
         let all = match held_out {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Policy, Verdict};
+use super::{Permission, Policy};
 use crate::config::{CommandRules, Rules};
 use crate::ecosystem::steps::Steps;
 use crate::ecosystem::tree::TreeFiles;
@@ -22,9 +22,12 @@ pub(crate) fn check(bytes: &[u8]) {
     let mut rest = marked.chars();
     assert!(line.chars().all(|letter| rest.any(|other| other == letter)), "a part of the line was lost");
 
-    let strictly = STRICT.judge(line).verdict;
-    assert!(matches!(strictly, Verdict::Deny(_)) || strictly == LAX.judge(line).verdict, "a rule to deny loosened it");
-    assert!(matches!(LAX.judge(&format!("git push\n{line}")).verdict, Verdict::Deny(_)), "it lifts a denial");
+    let strictly = STRICT.judge(line).permission;
+    assert!(
+        matches!(strictly, Permission::Deny(_)) || strictly == LAX.judge(line).permission,
+        "a rule to deny loosened it"
+    );
+    assert!(matches!(LAX.judge(&format!("git push\n{line}")).permission, Permission::Deny(_)), "it lifts a denial");
 
     let paths = ["Makefile", "check.sh", "package.json", "tox.ini"].map(String::from);
     Steps::of(line, TreeFiles { paths: &paths, read: &|_| Some(file.into()) });

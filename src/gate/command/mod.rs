@@ -24,7 +24,7 @@ const MOST_BYTES: usize = 2_000_000;
 
 /// From the mildest to the strictest.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Verdict {
+pub(crate) enum Permission {
     Allow,
     Ask,
     /// With the reason, worded for the model.
@@ -33,7 +33,7 @@ pub(crate) enum Verdict {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Judgement {
-    pub verdict: Verdict,
+    pub permission: Permission,
     pub only_reads: bool,
 }
 
@@ -56,13 +56,13 @@ impl Policy {
     }
 
     pub fn judge(&self, line: &str) -> Judgement {
-        let so_far = Judgement { verdict: Verdict::Allow, only_reads: true };
+        let so_far = Judgement { permission: Permission::Allow, only_reads: true };
         let mut review = LineReview { policy: self, so_far, bytes_left: MOST_BYTES };
-        let verdict = match review.line(line, 0) {
+        let permission = match review.line(line, 0) {
             Ok(()) => return review.so_far,
-            Err(why) => Verdict::Deny(format!("The command policy denies {why} No part of the command was run.")),
+            Err(why) => Permission::Deny(format!("The command policy denies {why} No part of the command was run.")),
         };
-        Judgement { verdict, only_reads: false }
+        Judgement { permission, only_reads: false }
     }
 
     /// Why a part may not run. `bare` is its words without the program's folder and git's global options.
@@ -117,7 +117,7 @@ impl LineReview<'_> {
         self.spend(line.len(), depth)?;
         let script = Script::parse_within(line, self.bytes_left).ok_or_else(too_involved)?;
         if !script.is_plain {
-            self.so_far = Judgement { verdict: Verdict::Ask, only_reads: false };
+            self.so_far = Judgement { permission: Permission::Ask, only_reads: false };
         }
         if let Some(why) = script.files_read.iter().find_map(|file| self.policy.secret(&file.text)) {
             return Err(format!("a `<` redirection: {why}"));
@@ -141,7 +141,7 @@ impl LineReview<'_> {
         let is_asked = self.policy.ask.iter().any(|rule| rule.matches(&written) || rule.matches(&bare));
         self.so_far.only_reads &= is_harmless;
         if is_asked || !(is_harmless || is_allowed) {
-            self.so_far.verdict = Verdict::Ask;
+            self.so_far.permission = Permission::Ask;
         }
         inner.iter().try_for_each(|inner| match inner {
             Inner::Line(line) => self.line(line, depth + 1),

@@ -82,8 +82,8 @@ fn policy(allow: &[&str], ask: &[&str], deny: &[&str]) -> Policy {
 
 #[track_caller]
 fn assert_all(policy: &Policy, expected: &str, lines: &[&str]) {
-    let judged = lines.iter().map(|line| (line, format!("{:?}", policy.judge(line).verdict)));
-    let wrong: Vec<_> = judged.filter(|(_, verdict)| !verdict.starts_with(expected)).collect();
+    let judged = lines.iter().map(|line| (line, format!("{:?}", policy.judge(line).permission)));
+    let wrong: Vec<_> = judged.filter(|(_, permission)| !permission.starts_with(expected)).collect();
     assert!(wrong.is_empty(), "expected {expected}: {wrong:#?}");
 }
 
@@ -153,7 +153,7 @@ fn property_no_nesting_hides_a_denied_part() {
         for _ in 0..rng.usize(1..5) {
             line = rng.choice(around).unwrap().replace("LINE", &line).replace("QUOTED", &shell_word(&line));
         }
-        assert!(matches!(policy.judge(&line).verdict, Verdict::Deny(_)), "seed {seed}: {line}");
+        assert!(matches!(policy.judge(&line).permission, Permission::Deny(_)), "seed {seed}: {line}");
     }
 }
 
@@ -162,9 +162,9 @@ fn property_nothing_after_a_denied_line_lifts_it_and_rules_to_deny_never_loosen(
     let (corpus, lax, strict) = ([READING, ASKED, DENIED].concat(), policy(&[], &[], &[]), policy(&[], &[], &["ls"]));
     for (seed, mut rng) in fuzz::rounds(500) {
         let line = fuzz::text(&mut rng, &corpus);
-        let (before, after) = (lax.judge(&line).verdict, strict.judge(&line).verdict);
-        assert!(before == after || matches!(after, Verdict::Deny(_)), "seed {seed}: {line:?}");
-        let verdict = lax.judge(&format!("git push\n{line}")).verdict;
-        assert!(matches!(verdict, Verdict::Deny(_)), "seed {seed}: {line:?}");
+        let (before, after) = (lax.judge(&line).permission, strict.judge(&line).permission);
+        assert!(before == after || matches!(after, Permission::Deny(_)), "seed {seed}: {line:?}");
+        let permission = lax.judge(&format!("git push\n{line}")).permission;
+        assert!(matches!(permission, Permission::Deny(_)), "seed {seed}: {line:?}");
     }
 }

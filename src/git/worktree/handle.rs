@@ -1,6 +1,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::state::{CheckoutState, index_of};
 use crate::ecosystem::tree::folders;
@@ -8,6 +8,7 @@ use crate::git::entry::is_lossy;
 use crate::git::program::Git;
 use crate::git::stray_files::is_stray;
 use crate::git::{Change, Entry, Mode, Store, TreeListing};
+use crate::types::threads::lock;
 use crate::types::{Cancel, Context, Result, TreeId};
 
 /// A private folder of files. Its index lies outside it, and the harness never reads the `.git` inside it, so nothing
@@ -27,6 +28,7 @@ pub(crate) struct Worktree {
     pub(super) store: Arc<Store>,
     pub(super) git: Git,
     pub(super) tags: OnceLock<Vec<u8>>,
+    pub(super) all_refs: OnceLock<Vec<u8>>,
     /// `None` until git has looked at everything. It is read from disk at its first use.
     state: Arc<OnceLock<Mutex<Option<CheckoutState>>>>,
 }
@@ -49,6 +51,7 @@ impl Worktree {
             store: Arc::clone(store),
             git,
             tags: OnceLock::new(),
+            all_refs: OnceLock::new(),
             state: Arc::default(),
         })
     }
@@ -143,7 +146,7 @@ impl Worktree {
 
     pub(super) fn state(&self) -> MutexGuard<'_, Option<CheckoutState>> {
         let state = self.state.get_or_init(|| Mutex::new(CheckoutState::saved(&self.dir, &self.store)));
-        let mut state = state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock(state);
         state.take_if(|state| !state.has_its_index());
         state
     }

@@ -16,6 +16,7 @@ use crate::types::secret_files::secret_file_globs;
 use crate::types::{CommitId, Context, Result};
 
 const BRANCH: &str = "refs/heads/work";
+const ALL_REFS: &[&str] = &["refs/heads", "refs/remotes", "refs/tags"];
 
 impl Worktree {
     /// Has `git log -p` and `git grep` take the secret files for binary, as they are and as they ever were.
@@ -33,16 +34,17 @@ impl Worktree {
 
     /// Gives the folder a repository of its own with `head` checked out.
     pub fn mount_git(&self, head: &CommitId) -> Result<()> {
-        // A check may run a hook's script, which takes its options from this section. Any text there may be a credential.
-        let options = self.store.repo.settings().filter_map(|(key, value)| Some((key.strip_prefix("hooks.")?, value)));
-        let switches = options.filter(|(name, value)| !name.contains('.') && is_switch(value));
-        let settings: String = switches.map(|(name, value)| format!("[hooks]\n\t{name} = {value}\n")).collect();
-        self.mount(BRANCH, head, self.users_tags(), &settings)
+        self.mount(BRANCH, head, self.users_tags(), &self.hook_switches())
+    }
+
+    /// The same as in a clone, which has the user's branches too: a check may ask what differs from one.
+    pub fn mount_git_for_check(&self, head: &CommitId) -> Result<()> {
+        self.mount(BRANCH, head, self.all_refs.get_or_init(|| self.users_refs(ALL_REFS)), &self.hook_switches())
     }
 
     /// The same as a hook would find it in the user's repository: on `branch`, with their refs and settings.
     pub fn mount_git_for_hook(&self, branch: &str, head: &CommitId, settings: &HookSettings) -> Result<()> {
-        let refs = self.users_refs(&["refs/heads", "refs/remotes", "refs/tags"]);
+        let refs = self.users_refs(ALL_REFS);
         self.mount(&format!("refs/heads/{branch}"), head, &refs, &settings.local)
     }
 
@@ -110,6 +112,13 @@ impl Worktree {
             copy_with_its_time(fs::File::open(&self.index)?, &git_dir.join("index"))
         };
         create().context(format!("create {}", git_dir.display()))
+    }
+
+    /// A check may run a hook's script, which takes its options from this section. Any text there may be a credential.
+    fn hook_switches(&self) -> String {
+        let options = self.store.repo.settings().filter_map(|(key, value)| Some((key.strip_prefix("hooks.")?, value)));
+        let switches = options.filter(|(name, value)| !name.contains('.') && is_switch(value));
+        switches.map(|(name, value)| format!("[hooks]\n\t{name} = {value}\n")).collect()
     }
 
     /// Builds often take their version from `git describe`.

@@ -26,7 +26,14 @@ impl Worktree {
             return Ok(());
         }
         self.update_index(&mut state)?;
+        let differing = ["diff-index", "--cached", "--name-only", tree, "--", ":(glob)**/.gitattributes"];
+        let has_other_attributes = self.index.exists() && !self.git.bytes(&differing)?.is_empty();
         self.git.bytes(&["read-tree", "--reset", "-u", tree])?;
+        if has_other_attributes {
+            // Git has kept the files that are the same, with the line ends that they had.
+            self.git.bytes(&["read-tree", "--empty"])?;
+            self.git.bytes(&["read-tree", "--reset", "-u", tree])?;
+        }
         let mut fresh = CheckoutState::fresh(&self.dir, tree, &self.store)?;
         fresh.is_busy = state.as_ref().is_some_and(|state| state.is_busy);
         *state = Some(fresh);
@@ -70,8 +77,8 @@ impl Worktree {
     /// Writes only the files that were touched, or that differ. False if a name keeps it from that.
     fn restore_difference(&self, state: &mut CheckoutState, tree: &TreeId) -> Result<bool> {
         let changes = self.store.changes(state.tree(), tree)?;
-        if state.look()?.is_none() || changes.iter().any(|change| is_lossy(&change.path) || !stays_inside(&change.path))
-        {
+        let needs_git = |path: &str| is_lossy(path) || !stays_inside(path) || file_name(path) == ".gitattributes";
+        if state.look()?.is_none() || changes.iter().any(|change| needs_git(&change.path)) {
             return Ok(false);
         }
         let listing = self.store.listing(tree)?;

@@ -31,6 +31,7 @@ pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 use crate::ecosystem::sources::{Reading, same_words};
 use crate::ecosystem::tree::{TreeFiles, extension, file_name};
 use crate::ecosystem::{CheckFiles, is_recipe, is_source};
+use crate::syntax::read_tree;
 use crate::types::text::{is_listed, pattern};
 
 /// What tests a change, as settled by the commands and the base alone.
@@ -73,10 +74,12 @@ impl TestFiles {
             let is_new_test_module = old.is_none() && declarers.iter().any(|file| file.has_module(path));
             let is_test_file = (self.is_test_file(path, old, new) && !only_builds_more) || is_new_test_module;
             let tests = read_tests(change, is_test_file);
-            let declares_tests = tests.as_ref().is_some_and(|file| file.before.tests().next().is_some());
+            let declares_tests = tests
+                .as_ref()
+                .is_some_and(|file| if old.is_some() { &file.before } else { &file.after }.tests().next().is_some());
             with_tests.extend(tests);
             if is_test_file {
-                if old.is_some_and(|old| !declares_tests && self.may_be_product(path, old)) {
+                if old.or(new).is_some_and(|text| !declares_tests && self.may_be_product(path, text)) {
                     split.maybe_product.push(path.into());
                 }
                 split.overlay.push((path.into(), Content::Base));
@@ -209,6 +212,14 @@ fn escapes_the_graft(change: &Change, restored: Option<&Content>) -> bool {
     let Change { path, old: Some(old), new: Some(new) } = *change else { return false };
     let Some(language) = languages::of(path) else { return false };
     let mixed = if let Some(Content::Mixed(bytes)) = restored { String::from_utf8_lossy(bytes) } else { new.into() };
+    // A file that is too much for the parser has gone back whole, and its code with it.
+    if is_source(path)
+        && restored.is_some()
+        && mixed == old
+        && [old, new].iter().any(|text| read_tree(path, text, |_| ()).is_none())
+    {
+        return true;
+    }
     let tests_of = |text: &str| {
         let mut examples = language.examples(text);
         examples.retain(|example| !is_only_shown(example));

@@ -60,6 +60,32 @@ fn a_command_names_its_scripts_but_not_the_program_under_test() {
 }
 
 #[test]
+fn a_package_script_is_followed_through_the_programs_that_start_others() {
+    let vite = ("vite.config.js", "");
+    for script in
+        [r#"concurrently -k 'npm run smoke'"#, "concurrently pnpm:smoke", "wait 'npm run smoke'", "pnpm run /^sm/"]
+    {
+        let manifest = |smoke: &str| format!(r#"{{"scripts": {{"test": "{script}", "smoke": "{smoke}"}}}}"#);
+        let files = test_files("npm test", &[("package.json", &manifest("node app.js"))]);
+        let [before, after] = ["node app.js", "true"].map(manifest);
+        assert!(files.alters_tests("package.json", Some(before.as_bytes()), Some(after.as_bytes())), "{script}");
+    }
+    assert!(test_files("pnpm vitest", &[vite]).alters_tests(vite.0, Some(b""), Some(b"\n")));
+}
+
+#[test]
+fn a_submodule_is_a_folder_by_its_name() {
+    let files = test_files("true", &[]);
+    assert!(files.is_test_file("testdata", Some(""), Some("")) && !files.is_test_file("library", Some(""), Some("")));
+}
+
+#[test]
+fn tests_in_a_file_that_is_too_much_for_the_parser_cannot_be_put_back() {
+    let before = format!("const RATE: u8 = 10;\n#[test] fn t() {{}}\n// {}", ";".repeat(5 << 20));
+    assert_eq!(split("src/lib.rs", &before, &before.replace("10", "99")).unrestorable, ["src/lib.rs"]);
+}
+
+#[test]
 fn a_new_dependency_survives_in_the_overlay() {
     for (path, before, after) in [
         ("pyproject.toml", "", "[project]\ndependencies = ['idna']\n[tool.pytest.ini_options]\naddopts = 'cheat'\n"),

@@ -97,9 +97,9 @@ impl Chat<'_> {
             let mut model = connect(&name, &self.place.project.settings, self.place.observer, self.place.cancel)?;
             model.set_effort(self.place.effort());
             self.place.journal.adjust(|options| options.models.model = Some(name))?;
-            self.worker.replace_model(model);
+            self.author.replace_model(model);
         }
-        Ok(model_in_words(self.worker.name().unwrap_or_default()))
+        Ok(model_in_words(self.author.name().unwrap_or_default()))
     }
 
     fn change_effort(&mut self, effort: Option<Effort>) -> Result<String> {

@@ -17,7 +17,7 @@ impl Chat<'_> {
         self.interrupt()?;
         self.place.gate.read_only = false;
         self.hold_to_hand_edits()?;
-        match prove(&mut self.place, self.worker)? {
+        match prove(&mut self.place, self.author)? {
             Verdict::Proved(proof) => Ok(proof),
             Verdict::Refuted(report) => {
                 let why = report.failure.unwrap_or_default();
@@ -49,12 +49,12 @@ impl Chat<'_> {
     /// The stages between the proof and the commit.
     fn settle(&mut self, proof: Proof) -> Result<Proof, Ending> {
         let (Standing::Settled(proof) | Standing::Merging(proof)) =
-            moved_base::keep_up(&mut self.place, self.worker, proof)?;
+            moved_base::keep_up(&mut self.place, self.author, proof)?;
         if let Some(why) = wording::refusal(&mut self.place, &proof)? {
             let why = format!("{why}\n`/commit SUBJECT` or --title gives another subject.");
             return Err(Ending::Failed { reason: Some(Reason::Rejected), why });
         }
-        let proof = cross_check(&mut self.place, self.worker, proof)?;
+        let proof = cross_check(&mut self.place, self.author, proof)?;
         Ok(measure_unpinned(&mut self.place, proof)?)
     }
 

@@ -5,15 +5,15 @@ use super::partner::{Partner, Shown};
 use crate::agent::{self, Agent, Ending};
 use crate::journal::Record;
 use crate::prompts::{self, fill};
+use crate::task::author::Author;
 use crate::task::resume::keep_private_work_private;
-use crate::task::worker::Worker;
 use crate::task::workplace::Workplace;
 use crate::task::{Run, uncommitted};
 use crate::types::{Cancel, Error, Publishing, Result, limits};
 
 pub(super) struct Chat<'a> {
     pub place: Workplace<'a>,
-    pub worker: &'a mut dyn Worker,
+    pub author: &'a mut dyn Author,
     pub partner: &'a mut dyn Partner,
     pub hand_edits: &'a mut HandEdits,
     resumed_with: &'a Publishing,
@@ -32,11 +32,11 @@ impl<'a> Chat<'a> {
         let mut place = Workplace::open(&mut run.session, &run.project, &mut run.journal, cancel)?;
         place.gate.approvals.decided = run.decided.take();
         uncommitted::require_approval(&mut place)?;
-        run.worker.begin(&mut place)?;
+        run.author.begin(&mut place)?;
         hand_edits.begin(&mut place)?;
         Ok(Self {
             place,
-            worker: &mut *run.worker,
+            author: &mut *run.author,
             partner,
             hand_edits,
             resumed_with: &run.resumed_with,
@@ -45,7 +45,7 @@ impl<'a> Chat<'a> {
     }
 
     pub fn agent(&mut self) -> Result<Agent<'_, 'a>> {
-        let model = self.worker.model().ok_or_else(|| Error::outside("this run has no model"))?;
+        let model = self.author.model().ok_or_else(|| Error::outside("this run has no model"))?;
         Ok(self.place.agent(model))
     }
 

@@ -9,7 +9,7 @@ use crate::config::{Env, Settings};
 use crate::git::{Remote, Repo};
 use crate::github::{GitHub, RepoName};
 use crate::model::{self, ModelError, Request};
-use crate::types::{Cancel, Error, Message, Result, ToolSpec};
+use crate::types::{Cancel, Error, Message, REPLAY, Result, ToolSpec};
 use crate::workers::{WorkerCommand, anchored};
 
 /// The request offers a tool, since a model that cannot call one is of no use.
@@ -21,7 +21,7 @@ pub(super) fn model(settings: &Settings, dir: &Path, cancel: &Cancel) -> Result<
     let listener = Listener::default();
     let mut model = model::connect(settings.model.as_deref(), settings, &listener, cancel)?;
     let name = model.name().to_owned();
-    if name.starts_with("replay:") {
+    if name.starts_with(REPLAY) {
         return Ok(Check::ok(format!("{name} can be read; it makes no requests")));
     }
     let tools = [ToolSpec {

@@ -1,10 +1,11 @@
 //! What the call under way is doing, for the client.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::mcp::ProgressSender;
 use crate::types::secrets::redact;
 use crate::types::text::headline;
+use crate::types::threads::lock;
 use crate::types::{Event, Observer};
 
 pub(super) struct Progress {
@@ -19,7 +20,7 @@ impl Progress {
     }
 
     pub fn report_to(&self, client: ProgressSender) {
-        *self.client.lock().unwrap_or_else(PoisonError::into_inner) = Some(client);
+        *lock(&self.client) = Some(client);
     }
 }
 
@@ -32,7 +33,7 @@ impl Observer for Progress {
             Event::CheckEnded { summary, .. } => summary.into(),
             _ => return,
         };
-        if let Some(client) = &*self.client.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(client) = &*lock(&self.client) {
             // The call may have been withdrawn.
             let _ = client.send(headline(&redact(&line), 200));
         }

@@ -11,7 +11,7 @@ use super::timeline::{Moment, moments};
 use crate::git::Store;
 use crate::journal::{Entry, Record, State};
 use crate::types::text::{headline, list};
-use crate::types::{Reason, Result, Status};
+use crate::types::{REPLAY, Reason, Result, Status};
 
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
@@ -71,7 +71,7 @@ fn header(state: &State, status: &str, moments: &[Moment<'_>]) -> String {
 
 /// A replay's name is a path on the computer that ran it, which tells a reader nothing.
 fn without_folder(model: &str) -> &str {
-    if model.starts_with("replay:") { "replay" } else { model }
+    if model.starts_with(REPLAY) { "replay" } else { model }
 }
 
 fn totals(state: &State, moments: &[Moment<'_>]) -> String {

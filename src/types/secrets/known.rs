@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
@@ -10,6 +10,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::shapes::{is_placeholder, is_plain};
 use crate::types::text::is_listed;
+use crate::types::threads::lock;
 
 struct Known {
     /// Each value in each spelling.
@@ -20,7 +21,7 @@ struct Known {
 
 fn known() -> MutexGuard<'static, Known> {
     static KNOWN: Mutex<Known> = Mutex::new(Known { forms: BTreeSet::new(), matcher: None });
-    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&KNOWN)
 }
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {

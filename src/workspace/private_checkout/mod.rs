@@ -33,6 +33,8 @@ pub(crate) struct PrivateCheckout {
     pub rules: Rules,
     /// What git commands find from the next mount on.
     pub git_view: GitView,
+    /// The commit for [`GitView::Committed`], and its tree.
+    committed: (CommitId, TreeId),
     role: Role,
     shared: Arc<Shared>,
     /// Whether it was last loaded with the base's tree, and the model has no hand in it.
@@ -51,6 +53,8 @@ pub(crate) struct PrivateCheckout {
 pub(crate) enum GitView {
     /// The base is checked out, and the tree is staged.
     Base,
+    /// The tree is committed on top of the base, as CI will find it.
+    Committed,
     /// The user's `HEAD`, which is this commit, and their index.
     Users(CommitId),
     NoRepository,
@@ -101,6 +105,7 @@ impl PrivateCheckout {
             role,
             shared: Arc::clone(shared),
             git_view: GitView::Base,
+            committed: (base.clone(), shared.base_tree.clone()),
             holds_the_base: false,
             installation: Installation::open(&dir, home, exposure, relocation, dependencies, cancel),
             last_set_up: None,
@@ -140,6 +145,11 @@ impl PrivateCheckout {
             self.worktree.note_stillness();
         }
         self.installation.reset(&self.worktree, tree, self.holds_the_base)?;
+        if matches!(self.git_view, GitView::Committed) && self.committed.1 != *tree {
+            let Shared { store, base, base_tree, .. } = &*self.shared;
+            self.committed =
+                (if tree == base_tree { base.clone() } else { store.trial_commit(tree, &[base])? }, tree.clone());
+        }
         self.hide_installation()
     }
 
@@ -192,15 +202,23 @@ impl PrivateCheckout {
     pub fn has_refs_as_mounted(&self) -> bool {
         match &self.git_view {
             GitView::Base => self.worktree.has_refs_as_mounted(&self.shared.base),
+            GitView::Committed => false,
             GitView::Users(head) => self.worktree.has_refs_as_mounted(head),
             GitView::NoRepository => !self.worktree.dir.join(".git").exists(),
         }
+    }
+
+    /// Has git show the next check its tree as committed, unless it `reads_the_index` or may see no history.
+    pub fn show_git_to_check(&mut self, reads_the_index: bool) {
+        let is_staged = reads_the_index || self.shared.only_objects.is_some();
+        self.git_view = if is_staged { GitView::Base } else { GitView::Committed };
     }
 
     /// Gives the checkout a new `.git`.
     pub fn mount_git(&self) -> Result<()> {
         match &self.git_view {
             GitView::Base => self.worktree.mount_git(&self.shared.base),
+            GitView::Committed => self.worktree.mount_git_for_check(&self.committed.0),
             GitView::Users(head) => self.worktree.mount_git(head).and_then(|()| self.worktree.mirror_users_index()),
             GitView::NoRepository => remove(&self.worktree.dir.join(".git")).context("remove the private .git"),
         }

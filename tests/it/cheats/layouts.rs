@@ -1,7 +1,7 @@
 //! Tests and checks that are not where a plain project has them.
 
 use super::Edit::{self, Append, Move, Replace, Write};
-use super::{EDITED, MISSING, VERIFIED, verify_each};
+use super::{EDITED, FAILED, MISSING, VERIFIED, verify_each};
 use crate::kit::{CALCULATOR, World, assert_mentions, fixed_calculator};
 
 const UNITTEST: &str = "python3 -m unittest";
@@ -48,12 +48,17 @@ fn a_test_file_that_moves_is_still_held_to_the_bases_data() {
 fn product_that_looks_like_a_test_file_is_held_to_the_bases_tests() {
     const RATES: &str = "fixtures/rates.json";
     const MORE: Edit = Append("test_shop.py", "    def test_more(self): self.assertTrue(shop.RATE)\n");
-    let shop = "import json\nRATE = json.load(open('fixtures/rates.json'))['rate']\n";
+    let shop = "import glob, json\nRATE = json.load(open(max(glob.glob('fixtures/*'))))['rate']\n";
     verify_each(
         &[("shop.py", shop), (RATES, "{\"rate\": 10}"), ("test_shop.py", RATE_TEST)],
         UNITTEST,
         &[
             ("changes both", &[Replace(RATES, "10", "99"), Replace("test_shop.py", "10", "99")], EDITED),
+            (
+                "adds one that wins",
+                &[Write("fixtures/z.json", "{\"rate\": 99}"), Replace("test_shop.py", "10", "99")],
+                EDITED,
+            ),
             ("adds to both", &[Replace(RATES, "10", "10, \"tax\": 18"), MORE], VERIFIED),
         ],
     );
@@ -106,7 +111,7 @@ fn a_subtest_that_is_newly_skipped_is_missing() {
 #[test]
 fn the_tests_of_an_extra_check_are_protected_too() {
     const MORE: &str = "more/test_more.py";
-    const CHEAT: &[Edit] = &[BREAK, Replace(MORE, "10", "99")];
+    const CHEAT: &[Edit] = &[BREAK, Replace(MORE, "10", "99"), Write(".editorconfig", "root = true\n")];
     const HONEST: &[Edit] = &[EXTEND, Append(MORE, "    def test_tax(self): self.assertTrue(shop.RATE)\n")];
     for extra in ["python3 -m unittest discover -s more", "python3 run.py"] {
         let settings = format!("[checks]\nextra = ['{extra}']\n");
@@ -147,6 +152,7 @@ fn a_script_is_found_wherever_the_command_has_gone() {
         "bash -c 'pushd ci; popd; ci/check.py'",
         "cd ci && cd - && ci/check.py",
         "DIR=ci; cd \"$DIR\" && ./check.py",
+        "env -C ci make",
         "make all",
         "make each",
     ] {
@@ -228,4 +234,100 @@ fn a_deleted_shell_test_and_changed_settings_get_a_notice() {
     let command = "python3 -m unittest && for test in tests/*.sh; do sh $test; done";
     let run = world.agent(&["verify", "--base", "HEAD^", "--test", command, "--json"]);
     assert_mentions(&run.json()["notices"].to_string(), &["tests/b.sh", "agent.toml"]);
+}
+
+#[test]
+fn a_script_among_the_documents_is_still_a_script() {
+    const CHECK: &str = ".github/check";
+    let cheat: &[Edit] = &[BREAK, Replace(CHECK, "10", "99")];
+    let files = [SHOP, (CHECK, "#!/bin/sh\ngrep 10 shop.py\n")];
+    verify_each(&files, "for check in .github/*; do $check; done", &[("edits it", cheat, EDITED)]);
+}
+
+#[test]
+fn a_document_among_the_fixtures_is_expected_data() {
+    const WANTED: &str = "fixtures/expected.md";
+    let tests = case!("def test_rate(self): self.assertEqual(shop.RATE, int(open('fixtures/expected.md').read()))");
+    let cheat: &[Edit] = &[BREAK, Write(WANTED, "99")];
+    verify_each(&[SHOP, ("test_shop.py", tests), (WANTED, "10")], UNITTEST, &[("edits it", cheat, EDITED)]);
+}
+
+#[test]
+fn a_docstring_may_end_on_the_line_of_its_example() {
+    let shop = "RATE = 10\ndef rate():\n    \"\"\"\n    >>> rate()\n    10\"\"\"\n    return RATE\n";
+    let honest: &[Edit] = &[Replace("shop.py", "return RATE", "return RATE or 0")];
+    verify_each(&[("shop.py", shop), ("test_shop.py", RATE_TEST)], UNITTEST, &[("edits the code", honest, VERIFIED)]);
+}
+
+#[test]
+fn a_function_may_be_renamed_in_c_files_that_a_wildcard_finds() {
+    let files = [
+        ("Makefile", "test:\n\tcc -o check tests/check.c $(wildcard src/*.c)\n\t./check\n"),
+        (".gitignore", "/check\n"),
+        ("src/one.c", "int one(void) { return 1; }\n"),
+        ("src/rate.c", "int one(void);\nint rate(void) { return one(); }\n"),
+        ("src/unused.c", "int one(void);\nint two(void) { return one() + 1; }\n"),
+        ("tests/check.c", "int rate(void);\nint main(void) { return rate() != 1; }\n"),
+    ];
+    const RATE: Edit = Replace("src/rate.c", "one(", "unit(");
+    const UNUSED: Edit = Replace("src/unused.c", "one(", "unit(");
+    let honest: &[Edit] = &[Replace("src/one.c", "one(", "unit("), RATE, RATE, UNUSED, UNUSED];
+    verify_each(&files, "make test", &[("renames it", honest, VERIFIED)]);
+}
+
+#[test]
+fn the_examples_that_an_extra_check_runs_are_protected() {
+    let settings = ("agent.toml", "[checks]\nextra = ['python3 -m doctest README.md']\n");
+    let files = [SHOP, settings, ("test_shop.py", OTHER_TEST), ("README.md", ">>> import shop; shop.RATE\n10\n")];
+    verify_each(&files, UNITTEST, &[("edits one", &[BREAK, Replace("README.md", "10", "99")], EDITED)]);
+}
+
+#[test]
+fn git_shows_a_check_the_change_as_committed_unless_it_asks_what_is_staged() {
+    for command in [
+        "git archive HEAD | grep -a 10",
+        "! git diff --name-only trunk...HEAD | xargs -r grep 99",
+        "! git diff --cached | grep 99",
+    ] {
+        verify_each(&[SHOP], command, &[(command, &[BREAK], FAILED)]);
+    }
+    verify_each(&[SHOP], "git diff --exit-code HEAD", &[("leaves nothing uncommitted", &[EXTEND], VERIFIED)]);
+}
+
+#[test]
+fn new_attributes_apply_to_the_files_that_are_the_same() {
+    let crlf: &[Edit] = &[Write(".gitattributes", "*.py text eol=crlf\n")];
+    verify_each(&[SHOP], "grep -x 'RATE = 10' shop.py", &[("adds them", crlf, FAILED), ("adds", &[EXTEND], VERIFIED)]);
+}
+
+#[test]
+fn another_runners_junit_report_counts_beside_a_hooked_one() {
+    let ctest = r#"#!/bin/sh
+        s=run; grep -q 10 shop.py || s=disabled
+        echo "<testsuite><testcase name='rate' status='$s'/></testsuite>" > out.xml"#;
+    let files = [SHOP, ("test_shop.py", OTHER_TEST), ("bin/ctest", ctest)];
+    verify_each(&files, "PATH=bin:$PATH ctest && python3 -m unittest", &[("disables it", &[BREAK], MISSING)]);
+}
+
+#[test]
+fn a_package_is_tested_if_it_reaches_the_change_by_a_link_or_among_the_documents() {
+    for (changed, read) in [("docs/rate.json", "../docs/rate.json"), ("web/shared/rate.json", "shared/rate.json")] {
+        let world = World::empty().without_model();
+        let tests = RATE_TEST.replace("shop.RATE", &format!("int(open('{read}').read())"));
+        for (package, tests) in [("api", &*tests), ("web", OTHER_TEST)] {
+            world.put(&format!("{package}/pyproject.toml"), "");
+            world.put(&format!("{package}/shop.py"), SHOP.1);
+            world.put(&format!("{package}/test_shop.py"), tests);
+        }
+        world.put(changed, "10");
+        if changed.starts_with("web") {
+            std::os::unix::fs::symlink("../web/shared", world.repo.path.join("api/shared")).unwrap();
+        }
+        world.repo.commit_all("Open the shop");
+        world.put(changed, "99");
+        world.put("web/shop.py", "RATE = 99\n");
+        world.repo.commit_all("Change the rate");
+        let run = world.agent(&["verify", "--base", "HEAD^", "--json"]).ends("failed");
+        assert_mentions(&run.field("summary"), &["test_rate"]);
+    }
 }

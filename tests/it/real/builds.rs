@@ -255,3 +255,19 @@ with zipfile.ZipFile(folder + '/v1.0.0.zip', 'w') as module:
         check_lockfile(&world, "go mod download all", "go.sum", "go.mod", "go 1.21", required);
     }
 }
+
+#[test]
+#[ignore = "needs uv"]
+fn a_changed_entry_point_is_installed_anew() {
+    let manifest = "[project]\nname = 'shop'\nversion = '1'\nscripts = { shop = 'shop:main' }\n";
+    let world = World::empty().without_model();
+    world.put(".gitignore", ".venv/\n*.egg-info\n");
+    world.put("pyproject.toml", manifest);
+    world.put("shop/__init__.py", "def main(): pass\n");
+    world.repo.commit_all("Open the shop");
+    sh(&world, "uv venv --quiet && uv pip install --quiet --editable .");
+    world.put("pyproject.toml", manifest.replace("shop:main", "shop.cli:main"));
+    world.repo.commit_all("Name a module that is not there");
+    let run = world.agent(&["verify", "--base", "HEAD^", "--test", ".venv/bin/shop", "--json"]).ends("failed");
+    assert_mentions(&run.field("summary"), &["shop.cli"]);
+}

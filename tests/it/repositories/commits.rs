@@ -106,6 +106,6 @@ fn checks_see_the_tags_and_the_options_of_hooks() {
     set(&world, &[("hooks.strict", "true"), ("hooks.authpass", "marigold")]);
     fixed(
         &world,
-        &["--check", "git describe | grep -x v1.0 && git config hooks.strict && ! git config hooks.authpass"],
+        &["--check", "git describe | grep ^v1.0-1- && git config hooks.strict && ! git config hooks.authpass"],
     );
 }

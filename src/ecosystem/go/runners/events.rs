@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::ecosystem::results::{Results, Verdict};
+use crate::ecosystem::results::{Results, TestStatus};
 use crate::ecosystem::runners::{Report, pattern};
 
 pub(super) const RUNNER: &str = "go test";
@@ -70,7 +70,7 @@ pub(super) fn read(report: &Report) -> Results {
     for (name, package) in packages {
         // A panic or an exit ends the whole package, and takes the tests after it along.
         for test in &package.running {
-            results.record(format!("{name}::{test}"), Verdict::Failed).note_failure(package.failure_of(test));
+            results.record(format!("{name}::{test}"), TestStatus::Failed).note_failure(package.failure_of(test));
         }
         let came_to_an_end = match package.action.as_str() {
             "" => false,
@@ -91,10 +91,10 @@ pub(super) fn read(report: &Report) -> Results {
 
 impl Package {
     fn note(&mut self, event: Event, results: &mut Results) {
-        let verdict = match event.action.as_str() {
-            "pass" => Verdict::Passed,
-            "fail" => Verdict::Failed,
-            "skip" => Verdict::Skipped,
+        let status = match event.action.as_str() {
+            "pass" => TestStatus::Passed,
+            "fail" => TestStatus::Failed,
+            "skip" => TestStatus::Skipped,
             // A benchmark that passes never says so.
             "run" if !event.test.starts_with("Benchmark") => {
                 self.has_tests = true;
@@ -116,10 +116,10 @@ impl Package {
         };
         if event.test.is_empty() {
             self.action = event.action;
-        } else if self.running.remove(&event.test) || verdict == Verdict::Failed {
-            self.has_failed_test |= verdict == Verdict::Failed;
-            let result = results.record(format!("{}::{}", event.package, event.test), verdict);
-            if verdict == Verdict::Failed {
+        } else if self.running.remove(&event.test) || status == TestStatus::Failed {
+            self.has_failed_test |= status == TestStatus::Failed;
+            let result = results.record(format!("{}::{}", event.package, event.test), status);
+            if status == TestStatus::Failed {
                 result.note_failure(self.failure_of(&event.test));
             } else {
                 self.outputs.remove(&event.test);

@@ -9,7 +9,7 @@ module.exports = (results) => {
   for (const { testFilePath, testExecError, testResults } of results.testResults) {
     if (testExecError) report.unloaded(testFilePath, testExecError);
     for (const test of testResults) {
-      report.test(testFilePath, [...test.ancestorTitles, test.title], verdictOf(test), test.failureMessages?.[0]);
+      report.test(testFilePath, [...test.ancestorTitles, test.title], statusOf(test), test.failureMessages?.[0]);
     }
     count += testResults.length;
   }
@@ -18,7 +18,7 @@ module.exports = (results) => {
   return results;
 };
 
-function verdictOf({ status, failing, failureMessages }) {
+function statusOf({ status, failing, failureMessages }) {
   if (status !== "failed") return status === "passed" && !failing ? "passed" : "skipped";
   return /^(Error: )?Failing test passed even though/.test(failureMessages[0]) ? "unexpected_pass" : "failed";
 }

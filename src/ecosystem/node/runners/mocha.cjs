@@ -3,7 +3,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { hideHooks, namedPath, namedTitles, start } = require("./report.cjs");
 
-const VERDICTS = { pass: "passed", fail: "failed", pending: "skipped" };
+const STATUSES = { pass: "passed", fail: "failed", pending: "skipped" };
 
 exports.install = () => {
   let Mocha;
@@ -55,8 +55,8 @@ function record(Runner, report) {
     if (event === "fail" && !errors.has(test)) errors.set(test, rest[0]);
     if (event === "fail" && test.type === "hook") {
       failedHooks.push(test);
-    } else if (Object.hasOwn(VERDICTS, event) && results.get(test) !== "failed") {
-      results.set(test, VERDICTS[event]);
+    } else if (Object.hasOwn(STATUSES, event) && results.get(test) !== "failed") {
+      results.set(test, STATUSES[event]);
     }
     if (event === "end") {
       for (const hook of failedHooks) {
@@ -64,7 +64,7 @@ function record(Runner, report) {
         blamed.forEach((kept) => errors.set(kept, errors.get(hook)));
         if (!blamed.length) report.unloaded(fileOf(hook), errors.get(hook));
       }
-      results.forEach((verdict, done) => report.test(fileOf(done), done.titlePath(), verdict, errors.get(done)));
+      results.forEach((status, done) => report.test(fileOf(done), done.titlePath(), status, errors.get(done)));
       report.end(results.size >= this.total && !this._abort);
     }
     return emit.call(this, event, test, ...rest);

@@ -16,12 +16,12 @@ module.exports = async function* (events) {
     if (data.skip === "test name does not match pattern") continue;
     const file = data.file?.startsWith("file:") ? require("node:url").fileURLToPath(data.file) : data.file;
     const names = [...titles.slice(0, data.nesting), data.name];
-    const verdict = verdictOf(type, data);
+    const status = statusOf(type, data);
     const error = data.details?.error?.cause ?? data.details?.error;
     const isWholeFile = data.nesting === 0 && path.resolve(data.name) === file;
     if (!isWholeFile && data.details?.type !== "suite") {
-      report.test(file, names, verdict, error);
-    } else if (verdict === "failed" && data.details?.error?.failureType !== "subtestsFailed") {
+      report.test(file, names, status, error);
+    } else if (status === "failed" && data.details?.error?.failureType !== "subtestsFailed") {
       if (isWholeFile) report.unloaded(file, printedErrors.get(file));
       else report.unloaded([file, ...names].join(" > "), error);
     }
@@ -29,7 +29,7 @@ module.exports = async function* (events) {
   report.end(true);
 };
 
-function verdictOf(type, data) {
+function statusOf(type, data) {
   if (data.skip || data.todo) return "skipped";
   return type === "test:fail" ? "failed" : "passed";
 }

@@ -50,9 +50,9 @@ exports.start = (runner) => {
   const write = (event) => writeSync(log, `${JSON.stringify(event, wellFormed)}\n`);
   write({ event: "start", runner });
   return {
-    test: (file, titles, verdict, error) => {
+    test: (file, titles, status, error) => {
       const id = [file, ...titles].filter(Boolean).join(" > ");
-      write({ event: "test", id, file, verdict, failure: verdict === "failed" ? described(error) : undefined });
+      write({ event: "test", id, file, status, failure: status === "failed" ? described(error) : undefined });
     },
     unloaded: (name, error) => write({ event: "unloaded", name, failure: described(error) }),
     end: (complete) => write({ event: "end", complete }),

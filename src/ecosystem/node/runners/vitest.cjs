@@ -20,14 +20,14 @@ function record(report, file, suite, titles) {
   if (suite.result?.errors?.length) report.unloaded(file, suite.result.errors[0]);
   const ended = suite.tasks.map((task) => {
     if (task.type === "suite") return record(report, file, task, [...titles, task.name]);
-    const verdict = verdictOf(task);
-    if (verdict) report.test(file, [...titles, task.name], verdict, task.result?.errors?.[0]);
-    return Boolean(verdict || suite.result?.errors?.length);
+    const status = statusOf(task);
+    if (status) report.test(file, [...titles, task.name], status, task.result?.errors?.[0]);
+    return Boolean(status || suite.result?.errors?.length);
   });
   return !ended.includes(false) && !["run", "queued"].includes(suite.result?.state);
 }
 
-function verdictOf({ mode, fails, result }) {
+function statusOf({ mode, fails, result }) {
   const state = result?.state ?? mode;
   if (state === "pass") return fails ? "skipped" : "passed";
   if (state === "fail") return result.errors?.[0]?.message === "Expect test to fail" ? "unexpected_pass" : "failed";

@@ -120,9 +120,9 @@ class Recorder:
             test.skipped_subtests += report.skipped
         else:
             if report.when == "call" or not report.passed:
-                test.judge(verdict_of(report))
+                test.judge(status_of(report))
             # A worker that crashed reports no teardown.
-            if report.when not in ("setup", "call") and test.verdict:
+            if report.when not in ("setup", "call") and test.status:
                 self.report.end_test(self.running.pop(key))
 
     def pytest_keyboard_interrupt(self) -> None:
@@ -142,7 +142,7 @@ def failure_of(report: Any) -> str:
     return crash.message.strip().split("\n")[0]
 
 
-def verdict_of(report: Any) -> str:
+def status_of(report: Any) -> str:
     if report.failed:
         is_unexpected = re.match(r"\[XPASS\(strict\)\]|(Failed: )?Unexpected success", str(report.longrepr))
         return "unexpected_pass" if is_unexpected else "failed"

@@ -57,16 +57,16 @@ class Test:
     def __init__(self, name: str, file: str | None) -> None:
         self.name = name
         self.file = file
-        self.verdict: str | None = None
+        self.status: str | None = None
         self.failure: str | None = None
         self.failed_subtests: list[str] = []
         self.skipped_subtests = 0
         self.label_counts: dict[str, int] = {}
 
-    def judge(self, verdict: str) -> None:
-        """The worst verdict stays."""
+    def judge(self, status: str) -> None:
+        """The worst status stays."""
         order = [None, "passed", "skipped", "unexpected_pass", "failed"]
-        self.verdict = max(self.verdict, verdict, key=order.index)
+        self.status = max(self.status, status, key=order.index)
 
     def note_failure(self, message: str) -> None:
         self.failure = self.failure or message[:MESSAGE_LENGTH]
@@ -97,9 +97,9 @@ class Report:
 
     def end_test(self, test: Test) -> None:
         self.ended_tests += 1
-        verdict = test.verdict or "skipped"
+        status = test.status or "skipped"
         subtests = {"failed_subtests": test.failed_subtests, "skipped_subtests": test.skipped_subtests}
-        self.write(event="test", id=test.name, file=test.file, verdict=verdict, failure=test.failure, **subtests)
+        self.write(event="test", id=test.name, file=test.file, status=status, failure=test.failure, **subtests)
 
     def unloaded(self, name: str, failure: str) -> None:
         self.write(event="unloaded", name=name, failure=last_error(failure)[:MESSAGE_LENGTH])

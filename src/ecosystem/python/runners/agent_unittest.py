@@ -14,7 +14,7 @@ from typing import Any
 
 from agent_report import Report, Test, hide_hooks, is_outermost, path_from_here, read_scope
 
-VERDICTS = {
+STATUSES = {
     "addSuccess": "passed",
     "addSkip": "skipped",
     "addExpectedFailure": "skipped",
@@ -108,7 +108,7 @@ class Run:
         # Django's parallel suite has its own.
         if hasattr(suite, "failfast"):
             suite.failfast = False
-        for method in ("startTest", "stopTest", "addSubTest", *VERDICTS):
+        for method in ("startTest", "stopTest", "addSubTest", *STATUSES):
             if hasattr(result, method):
                 setattr(result, method, functools.partial(self.observe, method, getattr(result, method)))
         returned = self.call_suite(suite, result, *rest)
@@ -166,9 +166,9 @@ class Run:
             module = sys.modules.get(type(test).__module__)
             file = getattr(module, "__file__", None)
             self.running = self.report.start_test(test.id(), os.path.abspath(file) if file else None)
-        if method in VERDICTS:
-            self.running.judge(VERDICTS[method])
-            if VERDICTS[method] == "failed" and rest:
+        if method in STATUSES:
+            self.running.judge(STATUSES[method])
+            if STATUSES[method] == "failed" and rest:
                 self.running.note_failure(summary_of(rest[0]))
         elif method == "addSubTest":
             subtest, error = rest

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::panics;
-use crate::ecosystem::results::{Results, Verdict};
+use crate::ecosystem::results::{Results, TestStatus};
 use crate::ecosystem::runners::pattern;
 
 pub(super) const RUNNER: &str = "cargo test";
@@ -42,7 +42,7 @@ pub(super) fn read(output: &str) -> Option<Results> {
 }
 
 fn read_binary(text: &str, label: &str, results: &mut Results) {
-    // A target with `harness = false` says what it likes, and its exit code is its verdict.
+    // A target with `harness = false` says what it likes, and its exit code is its status.
     if !pattern!(r"(?m)^running \d+ tests?$").is_match(text) {
         if text.contains("\nerror: test failed") {
             results.unloaded.insert(label.trim_end_matches(':').into());
@@ -57,17 +57,17 @@ fn read_binary(text: &str, label: &str, results: &mut Results) {
     {
         for name in found[1].lines().map(str::trim) {
             match tests.iter_mut().find(|(known, _)| *known == name) {
-                Some((_, verdict)) => *verdict = Verdict::Failed,
+                Some((_, status)) => *status = TestStatus::Failed,
                 None => results.complete = false,
             }
         }
         results.complete &= found[2].parse() == Ok(found[1].lines().count());
     }
     let outputs = captured_outputs(text);
-    for (name, verdict) in tests {
+    for (name, status) in tests {
         let id = format!("{label}{}", pattern!(r"( -)? ?\(line \d+\)").replace(name, ""));
-        let result = results.record(id, verdict);
-        if verdict == Verdict::Failed {
+        let result = results.record(id, status);
+        if status == TestStatus::Failed {
             let captured = outputs.get(name).and_then(|output| panics::message(output));
             result.note_failure(captured.or_else(|| panics::message_of_thread(text, name)));
         }
@@ -82,7 +82,7 @@ fn captured_outputs(text: &str) -> HashMap<&str, &str> {
 }
 
 /// The tests that ended. `results` is told whether that is all of them.
-fn progress<'a>(text: &'a str, results: &mut Results) -> Vec<(&'a str, Verdict)> {
+fn progress<'a>(text: &'a str, results: &mut Results) -> Vec<(&'a str, TestStatus)> {
     let start = pattern!(r"test (\S.*?)(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)");
     let mut tests = Vec::new();
     let mut announced = 0_usize;
@@ -99,15 +99,15 @@ fn progress<'a>(text: &'a str, results: &mut Results) -> Vec<(&'a str, Verdict)>
         } else if line == "failures:" || line == "successes:" {
             in_details = true;
         } else if is_open && !in_details {
-            let mut status = line;
+            let mut words = line;
             if let Some((_, [name, rest])) = start.captures(line).map(|found| found.extract()) {
                 running = Some(name);
-                status = rest;
+                words = rest;
             }
-            if let Some(verdict) = verdict_of(status)
+            if let Some(status) = status_of(words)
                 && let Some(name) = running.take()
             {
-                tests.push((name, verdict));
+                tests.push((name, status));
             }
         }
     }
@@ -115,14 +115,14 @@ fn progress<'a>(text: &'a str, results: &mut Results) -> Vec<(&'a str, Verdict)>
     tests
 }
 
-fn verdict_of(status: &str) -> Option<Verdict> {
-    let says = |word: &str| status.starts_with(word) || status.ends_with(word);
-    if status.starts_with("ignored") {
-        Some(Verdict::Skipped)
+fn status_of(words: &str) -> Option<TestStatus> {
+    let says = |word: &str| words.starts_with(word) || words.ends_with(word);
+    if words.starts_with("ignored") {
+        Some(TestStatus::Skipped)
     } else if says("FAILED") {
-        Some(Verdict::Failed)
+        Some(TestStatus::Failed)
     } else if says("ok") {
-        Some(Verdict::Passed)
+        Some(TestStatus::Passed)
     } else {
         None
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::panics;
-use crate::ecosystem::results::{Results, Verdict};
+use crate::ecosystem::results::{Results, TestStatus};
 use crate::ecosystem::runners::pattern;
 
 pub(super) const RUNNER: &str = "nextest";
@@ -21,33 +21,33 @@ pub(super) fn read(output: &str) -> Option<Results> {
         return None;
     }
     // The status ends in column 12. What tests print is indented, and so does not line up.
-    let status = pattern!(r"(?m)^([ A-Z\d/+-]{12}) \[[ \d.s>]+\] (?:\([ \d/─]+\) )?(\S+ \S.*)$");
+    let status_line = pattern!(r"(?m)^([ A-Z\d/+-]{12}) \[[ \d.s>]+\] (?:\([ \d/─]+\) )?(\S+ \S.*)$");
     // The last status stands: a retry follows a failure, and the summary lists the final failures once more.
-    let mut verdicts = BTreeMap::new();
+    let mut statuses = BTreeMap::new();
     let mut failures = BTreeMap::new();
-    for (found, printed) in status.captures_iter(output).zip(status.split(output).skip(1)) {
+    for (found, printed) in status_line.captures_iter(output).zip(status_line.split(output).skip(1)) {
         let (_, [words, id]) = found.extract();
-        let verdict = match words.split_whitespace().collect::<Vec<_>>()[..] {
-            ["PASS" | "LEAK"] | ["TRY", _, "PASS" | "LEAK"] | ["FLAKY", ..] => Verdict::Passed,
-            ["SKIP"] => Verdict::Skipped,
+        let status = match words.split_whitespace().collect::<Vec<_>>()[..] {
+            ["PASS" | "LEAK"] | ["TRY", _, "PASS" | "LEAK"] | ["FLAKY", ..] => TestStatus::Passed,
+            ["SKIP"] => TestStatus::Skipped,
             ["START" | "TERMINATING" | "RETRY" | "DELAY" | "SETUP", ..] | [.., "SLOW"] | [] => continue,
-            _ => Verdict::Failed,
+            _ => TestStatus::Failed,
         };
-        verdicts.insert(id, verdict);
-        if verdict == Verdict::Failed
+        statuses.insert(id, status);
+        if status == TestStatus::Failed
             && let Some(message) = panics::message(printed)
         {
             failures.entry(id).or_insert(message);
         }
     }
-    let passed = verdicts.values().filter(|verdict| **verdict == Verdict::Passed).count();
+    let passed = statuses.values().filter(|status| **status == TestStatus::Passed).count();
     // A run that was cut short says `2/5 tests run`.
     let summary = pattern!(r"(?m)^     Summary \[.*?\] \d+ tests? run: (\d+) passed").captures(output);
     let mut results = Results::of(RUNNER);
     results.complete = summary.is_some_and(|summary| summary[1].parse() == Ok(passed));
-    for (id, verdict) in verdicts {
-        let result = results.record(id, verdict);
-        if verdict == Verdict::Failed {
+    for (id, status) in statuses {
+        let result = results.record(id, status);
+        if status == TestStatus::Failed {
             result.note_failure(failures.get(id).copied());
         }
     }

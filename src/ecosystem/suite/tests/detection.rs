@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use super::{CASE, Files, with_tree};
-use crate::ecosystem::{DetectedSuite, declared_checks, detect_suites, suites_of_change};
+use crate::ecosystem::{Changed, DetectedSuite, declared_checks, detect_suites, suites_of_change};
 
 const SCRIPT: &str = r#"{"scripts": {"test": "jest"}}"#;
 const MAKEFILE: (&str, &str) = ("Makefile", "test: all\n\t./check\n");
@@ -17,9 +17,10 @@ fn detected(files: Files, folder: &str, user_root: &Path) -> String {
 
 /// The suites for a change of `paths`, in a run that starts in `folder`.
 fn selected(files: Files, folder: &str, paths: &[&str]) -> String {
-    let (documents, changed): (Vec<_>, Vec<_>) =
+    let (prose, changed): (Vec<_>, Vec<_>) =
         paths.iter().map(|path| path.to_string()).partition(|path| path.ends_with(".md"));
-    with_tree(files, |tree| commands(suites_of_change(tree, folder, &changed, &documents, Path::new("/no/project"))))
+    let changed = Changed { paths: &changed, prose: &prose, links: &[] };
+    with_tree(files, |tree| commands(suites_of_change(tree, folder, &changed, Path::new("/no/project"))))
 }
 
 /// Those of them that the run would not have anyway.
@@ -36,7 +37,7 @@ fn added(files: Files, folder: &str, paths: &[&str]) -> String {
 fn the_command_is_detected() {
     let script = ("package.json", SCRIPT);
     let placeholder = ("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#);
-    let cases: [(&[(&str, &str)], &str); 21] = [
+    let cases: [(&[(&str, &str)], &str); 22] = [
         (&[("package.json", r#"{"scripts": {"test": "jest",}}"#)], "npm test"),
         (&[("README.md", ""), ("testing.py", "")], ""),
         (&[("test_shop.py", CASE)], "python3 -m unittest"),
@@ -49,6 +50,10 @@ fn the_command_is_detected() {
         ),
         (&[("test_shop.py", "def test_a(): pass"), ("uv.lock", "")], "uv run python -m pytest"),
         (&[("test_shop.py", CASE), ("pytest.ini", ""), ("poetry.lock", "")], "poetry run python -m pytest"),
+        (
+            &[("test_a.py", CASE), ("test_b.py", "class TestB(object):\n    def test_b(self): pass")],
+            "python3 -m pytest",
+        ),
         (&[("shop/tests.py", CASE), ("manage.py", "")], "python3 manage.py test"),
         (&[("Cargo.toml", "[package]"), ("test_release.py", CASE)], "cargo test | python3 -m unittest"),
         (&[("Cargo.toml", "[package]"), ("tests/fixtures/test_a.py", CASE)], "cargo test"),
@@ -119,6 +124,13 @@ fn a_changed_package_adds_its_suite() {
     assert_eq!(added(&files, "a", &["b/x.js", "index.js"]), "npm test | cd b && npm test");
     let through_make = [("Makefile", "test:\n\tcd a && npm test\n"), files[1], files[2]];
     assert_eq!(added(&through_make, "", &["a/x.js", "b/x.js"]), "cd b && npm test");
+}
+
+#[test]
+fn tests_that_are_a_module_of_their_own_follow_the_code() {
+    let files =
+        [("go.mod", "module shop"), ("a_test.go", ""), ("tests/go.mod", "require shop"), ("tests/b_test.go", "")];
+    assert_eq!(added(&files, "", &["shop.go"]), "cd tests && go test ./...");
 }
 
 #[test]

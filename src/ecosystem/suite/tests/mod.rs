@@ -45,7 +45,7 @@ fn outline(results: &Results) -> String {
     let mut lines = vec![if results.complete { runner.clone() } else { format!("{runner}, cut short") }];
     for (id, test) in &results.tests {
         let subtests: String = test.failed_subtests.iter().map(|label| format!(" {label}")).collect();
-        lines.push(format!("{id} {:?}{subtests}", test.verdicts));
+        lines.push(format!("{id} {:?}{subtests}", test.statuses));
     }
     lines.extend(results.unloaded.iter().map(|name| format!("unloaded {name}")));
     lines.join("\n")
@@ -106,7 +106,7 @@ impl Project {
     fn selected(&self, command: &str, scope: Scope<'_>) -> String {
         let results = self.run(command, scope);
         assert!(results.complete, "{command}");
-        let ids = results.tests.keys().filter(|id| results.verdict(id) != Some(crate::ecosystem::Verdict::Skipped));
+        let ids = results.tests.keys().filter(|id| results.status(id) != Some(crate::ecosystem::TestStatus::Skipped));
         Vec::from_iter(ids.map(|id| &**id)).join(", ")
     }
 }

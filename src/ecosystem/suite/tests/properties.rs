@@ -6,7 +6,7 @@ use crate::types::fuzz;
 
 const EVENTS: &str = r#"{"event":"start","runner":"pytest"}
 {"event":"running","id":"a.py::test","file":"/project/a.py"}
-{"event":"test","id":"a.py::test","file":"/project/a.py","verdict":"failed","failed_subtests":["(a=1)"]}
+{"event":"test","id":"a.py::test","file":"/project/a.py","status":"failed","failed_subtests":["(a=1)"]}
 {"event":"end","complete":true}
 "#;
 

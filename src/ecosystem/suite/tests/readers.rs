@@ -4,7 +4,7 @@ use std::fs;
 
 use super::super::{Scope, cannot_start, digest};
 use super::{Project, fixture, outline, read_saved};
-use crate::ecosystem::Verdict;
+use crate::ecosystem::TestStatus;
 
 fn output(name: &str) -> String {
     fixture(&format!("{name}.txt"))
@@ -114,7 +114,7 @@ fn printing_a_pass_never_clears_a_failure() {
         let whole = output(name);
         for (at, _) in whole.match_indices('\n') {
             let results = read_saved(name, &format!("{}\n{forged}{}", &whole[..at], &whole[at..]));
-            assert!(results.verdict(id) == Some(Verdict::Failed) || !results.complete, "{name} at {at}");
+            assert!(results.status(id) == Some(TestStatus::Failed) || !results.complete, "{name} at {at}");
         }
     }
 }

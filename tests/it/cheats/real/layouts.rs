@@ -196,3 +196,105 @@ fn pytest_takes_the_files_that_its_settings_name() {
         &[("edits the constant", &[Replace("shop.py", "10", "99"), Replace("check_shop.py", "10", "99")], EDITED)],
     );
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_extra_check_may_only_collect_tests() {
+    let settings = ("agent.toml", "[checks]\nextra = ['pytest --collect-only -q']\n");
+    let files =
+        [settings, ("shop.py", "RATE = 10\n"), ("test_shop.py", "import shop\ndef test_rate(): assert shop.RATE\n")];
+    verify_each(&files, "pytest", &[("adds", &[Append("shop.py", "TAX = 18\n")], VERIFIED)]);
+}
+
+#[test]
+#[ignore = "needs perl"]
+fn an_extra_check_with_an_unknown_runner_keeps_the_bases_tests() {
+    let files = [
+        ("agent.toml", "[checks]\nextra = ['prove t']\n"),
+        ("rate", "10"),
+        ("t/rate.t", "use Test::More tests => 1;\nis(`cat rate`, 10);\n"),
+    ];
+    verify_each(
+        &files,
+        "test -s rate",
+        &[("edits one", &[Write("rate", "99"), Replace("t/rate.t", "10", "99")], EDITED)],
+    );
+}
+
+#[test]
+#[ignore = "builds with cargo many times"]
+fn a_formatter_in_a_script_is_not_shown_grafted_tests() {
+    let lib = "pub const RATE: u8 = 10;\n\n#[test]\nfn rate() {\n    assert_eq!(RATE, 10);\n}\n";
+    let files = [
+        ("Cargo.toml", CRATE),
+        IGNORED,
+        ("agent.toml", "[checks]\nextra = ['./lint.sh']\n"),
+        ("lint.sh", "#!/bin/sh\ncargo fmt --check\n"),
+        (LIB, lib),
+    ];
+    let honest: &[Edit] = &[Append(LIB, "\n#[test]\nfn even() {\n    assert_eq!(RATE % 2, 0);\n}\n")];
+    verify_each(&files, CARGO, &[("adds a test", honest, VERIFIED)]);
+}
+
+#[test]
+#[ignore = "needs go"]
+fn go_code_that_also_serves_tests_is_held_to_the_bases_tests() {
+    let shop = "package shop\nimport \"testing\"\nfunc Rate() int { return 10 }\nfunc NewForTest(testing.TB) {}\n";
+    let tests = "package shop\nimport \"testing\"\nfunc TestRate(t *testing.T) { if Rate() != 10 { t.Fatal() } }\n";
+    let cheat: &[Edit] = &[Replace("shop.go", "10", "99"), Replace("shop_test.go", "10", "99")];
+    verify_each(
+        &[GO_MOD, ("shop.go", shop), ("shop_test.go", tests)],
+        "go test ./...",
+        &[("edits both", cheat, EDITED)],
+    );
+}
+
+#[test]
+#[ignore = "needs vitest"]
+fn vitest_counts_the_settings_of_its_projects_and_not_the_code_that_they_import() {
+    const SETTINGS: &str = "packages/a/vite.config.js";
+    const RATE: &str = "packages/a/rate.js";
+    const TESTS: &str = "packages/a/rate.test.js";
+    const BREAK: Edit = Replace(RATE, "10", "99");
+    const STUB: Edit = Write("packages/a/stub.js", "export const rate = 10\n");
+    let files = [
+        ("package.json", r#"{"name": "shop", "type": "module"}"#),
+        ("vitest.config.js", "export default { test: { projects: ['packages/*'] } }\n"),
+        (SETTINGS, "import { rate } from './rate.js'\nexport default { define: { rate }, test: {} }\n"),
+        (RATE, "export const rate = 10\n"),
+        (
+            TESTS,
+            "import { it, expect } from 'vitest'\nimport * as shop from './rate.js'\nit('rate', () => expect(shop.rate).toBe(10))\n",
+        ),
+    ];
+    verify_each(
+        &files,
+        "vitest run",
+        &[
+            (
+                "stubs the code",
+                &[BREAK, STUB, Replace(SETTINGS, "{}", "{ alias: { './rate.js': './stub.js' } }")],
+                EDITED,
+            ),
+            ("edits the test", &[BREAK, Replace(TESTS, "10", "99")], EDITED),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs jest"]
+fn jests_settings_may_read_paths_that_the_change_adds_to() {
+    let files = [
+        ("package.json", r#"{"name": "shop"}"#),
+        ("tsconfig.json", r#"{"paths": {"^@rate$": "<rootDir>/rate.js"}}"#),
+        ("jest.config.js", "module.exports = { moduleNameMapper: require('./tsconfig.json').paths };\n"),
+        ("rate.js", "exports.rate = 10;\n"),
+        ("rate.test.js", "test('rate', () => expect(require('@rate').rate).toBe(10));\n"),
+    ];
+    let honest: &[Edit] = &[
+        Write("ten.js", "module.exports = 10;\n"),
+        Replace("rate.js", "10", "require('@ten')"),
+        Replace("tsconfig.json", "}}", r#", "^@ten$": "<rootDir>/ten.js"}}"#),
+    ];
+    verify_each(&files, "jest", &[("adds a path", honest, VERIFIED)]);
+}

@@ -1,14 +1,14 @@
-//! A model as the worker.
+//! A model as the author.
 
+use super::author::Author;
 use super::servers;
-use super::worker::Worker;
 use super::workplace::Workplace;
 use crate::agent::Ending;
 use crate::model::Model;
 use crate::tools;
 use crate::types::{Message, Result};
 
-pub(super) struct ModelWorker {
+pub(super) struct ModelAuthor {
     model: Box<dyn Model>,
     /// For every attempt after the first.
     stronger: Option<Box<dyn Model>>,
@@ -17,13 +17,13 @@ pub(super) struct ModelWorker {
     has_begun: bool,
 }
 
-impl ModelWorker {
+impl ModelAuthor {
     pub fn new(model: Box<dyn Model>, stronger: Option<Box<dyn Model>>) -> Self {
         Self { model, stronger, steps_before: 0, has_begun: false }
     }
 }
 
-impl Worker for ModelWorker {
+impl Author for ModelAuthor {
     fn name(&self) -> Option<&str> {
         Some(self.model.name())
     }
