@@ -48,6 +48,8 @@ pub(crate) struct Results {
     pub tests: BTreeMap<TestId, TestResult>,
     /// Files, modules or crates that failed to import or compile, and class or module fixtures that failed.
     pub unloaded: BTreeSet<String>,
+    /// Files or targets that name no test, and passed by their exit code.
+    pub passed_whole: BTreeSet<String>,
     /// Why, on one line, for those of which the runner says it.
     pub load_errors: BTreeMap<String, String>,
     /// What else fails the run, which a test that is known to fail would hide.
@@ -97,6 +99,7 @@ impl Results {
             ours.failure = ours.failure.take().or(theirs.failure);
         }
         self.unloaded.extend(other.unloaded);
+        self.passed_whole.extend(other.passed_whole);
         self.load_errors.extend(other.load_errors);
         self.other_failures.extend(other.other_failures);
         self.complete &= other.complete;

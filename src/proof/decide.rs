@@ -212,6 +212,7 @@ impl<'a> Decision<'a> {
         // What the overlay does not run either is hidden by the code, and no edit of the tests accounts for that.
         let was_removed = |id: &String| {
             overlay.times_run(id) > runs.change.times_run(id)
+                || overlay.results.passed_whole.contains(id)
                 || !overlay.results.unloaded.is_subset(&runs.change.results.unloaded)
         };
         let (allowed, gone): (Vec<_>, Vec<_>) =

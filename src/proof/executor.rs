@@ -190,8 +190,7 @@ impl TestExecutor {
 
     fn run_afresh(&mut self, job: Job<'_>) -> Result<TestRun> {
         let began = Instant::now();
-        self.checkout.show_git_to_check(job.check.steps.reads_the_index());
-        let set_up = self.checkout.prepare_test_run(job.tree, &[&job.check.command])?;
+        let set_up = self.checkout.prepare_check(job.tree, &job.check.command, job.check.steps.reads_the_index())?;
         job.observer.see(Event::CheckStarted { command: &job.check.command, on: job.tree_name });
         let mut run = match set_up.failure {
             Some(output) => failed_set_up(output, job.observer),

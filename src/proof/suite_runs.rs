@@ -11,6 +11,7 @@ use super::test_files::DeclaredTest;
 use super::test_run::{TestRun, own_name};
 use crate::ecosystem::TestStatus;
 use crate::ecosystem::suite::is_missing_name;
+use crate::ecosystem::tree::file_name;
 
 pub(super) struct SuiteRuns<'a> {
     facts: &'a Facts,
@@ -126,7 +127,16 @@ impl<'a> SuiteRuns<'a> {
 
         let new = owned(self.change.ids().filter(|id| self.change.times_run(id) > self.before.times_run(id)));
         gone.retain(|id| !has_moved(id, &new, self.difference));
-        Ok(owned(gone.into_iter().chain(self.loaded_but_idle(overlay))))
+        Ok(owned(gone.into_iter().chain(self.loaded_but_idle(overlay)).chain(self.lost_whole())))
+    }
+
+    /// Files or targets that passed by their exit code, and now run in no form.
+    fn lost_whole(&self) -> impl Iterator<Item = &'a str> {
+        let lost = self.before.results.passed_whole.difference(&self.change.results.passed_whole).map(String::as_str);
+        lost.filter(|unit| {
+            let has_moved = self.difference.moves.keys().any(|old| file_name(old) == file_name(unit));
+            !has_moved && !self.change.ran().any(|id| is_in(self.change, id, unit))
+        })
     }
 
     /// An unchanged file that runs as many tests has lost none. But a failing test's name, or one that may come

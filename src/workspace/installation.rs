@@ -54,6 +54,8 @@ struct Built {
     time: Range<f64>,
     unignored: Vec<String>,
     ignored: Vec<String>,
+    /// The tracked files that they changed, and that stay so.
+    rewritten: Vec<String>,
 }
 
 /// What lasts from one run to the next.
@@ -226,8 +228,18 @@ impl Installation {
         Ok(set_up)
     }
 
-    /// What these make is gone with the next reset.
-    pub fn build(&mut self, steps: &[Step], worktree: &mut Worktree, runner: &StepRunner) -> Result<SetUp> {
+    pub fn is_rewritten_by_a_build(&self, path: &str) -> bool {
+        self.built.rewritten.iter().any(|rewritten| rewritten == path)
+    }
+
+    /// What these make is gone with the next reset, and their changes to tracked files at once, unless `for_a_check`.
+    pub fn build(
+        &mut self,
+        steps: &[Step],
+        for_a_check: bool,
+        worktree: &mut Worktree,
+        runner: &StepRunner,
+    ) -> Result<SetUp> {
         let mut set_up = SetUp::default();
         let tree = worktree.tree()?;
         self.built.time = self.seconds_now()?..f64::MAX;
@@ -240,7 +252,12 @@ impl Installation {
             }
         }
         self.built.time.end = self.seconds_now()?;
-        worktree.restore(&tree)?;
+        if for_a_check {
+            self.built.rewritten =
+                worktree.touched()?.into_iter().filter(|it| it.is_modified).map(|it| it.path).collect();
+        } else {
+            worktree.restore(&tree)?;
+        }
         worktree.hidden = self.hidden();
         self.built.unignored.extend(worktree.new_files()?);
         self.built.ignored = worktree.ignored()?;

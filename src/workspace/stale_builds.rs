@@ -8,7 +8,7 @@ use crate::ecosystem::tree::file_name;
 use crate::git::{Worktree, remove};
 use crate::types::{Context, Result};
 
-/// Has the project's own packages built again if a file has come, gone or changed where the compiler may not notice.
+/// Has the project's own packages built again if a file has come or gone, or changed where the compiler may not notice.
 pub(super) fn discard(folder: &BuildFolder, worktree: &Worktree) -> Result<()> {
     let listing = worktree.files()?;
     let name = file_name(&folder.manifest);
@@ -16,8 +16,9 @@ pub(super) fn discard(folder: &BuildFolder, worktree: &Worktree) -> Result<()> {
     if manifests.is_empty() {
         return Ok(());
     }
-    let unnoticed = listing.iter().filter(|file| !(folder.notices_edits)(file.path, &listing.paths));
-    let inputs = digest(&Vec::from_iter(unnoticed.map(|file| (file.path, file.id))));
+    let is_noticed = |path: &str| (folder.notices_edits)(path, &listing.paths);
+    let inputs = listing.iter().map(|file| (file.path, if is_noticed(file.path) { None } else { Some(file.id) }));
+    let inputs = digest(&Vec::from_iter(inputs));
     let mark = worktree.dir.with_extension(format!("inputs-{}", digest(&folder.path)));
     if fs::read_to_string(&mark).is_ok_and(|known| known == inputs) {
         return Ok(());

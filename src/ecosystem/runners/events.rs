@@ -15,6 +15,7 @@ enum Event {
     Running(Test),
     Test(Test),
     Unloaded { name: String, failure: Option<String> },
+    PassedWhole { name: String },
     End { complete: bool },
 }
 
@@ -50,6 +51,7 @@ fn read_report(text: &str, run: &FinishedRun<'_>) -> Results {
                 results
                     .record_unloaded(run.relative(&name), failure.map(|text| run.without_checkout(&text)).as_deref());
             }
+            Ok(Event::PassedWhole { name }) => drop(results.passed_whole.insert(run.relative(&name))),
             Ok(Event::End { complete }) => results.complete = complete,
             Err(_) => is_damaged = true,
         }

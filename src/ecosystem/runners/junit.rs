@@ -1,7 +1,6 @@
 //! JUnit XML, from Maven, Gradle or any other writer. An id is `class::test`.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -9,11 +8,12 @@ use std::path::{Path, PathBuf};
 use super::finished_run::FinishedRun;
 use crate::ecosystem::results::{Results, TestStatus};
 use crate::ecosystem::tree::joined;
+use crate::types::text::is_listed;
 
 pub(crate) const RUNNER: &str = "JUnit XML";
-/// Dependencies, and where a build copies committed resources, sample reports among them.
-const NEVER_HOLD_REPORTS: &str =
-    ".git node_modules .venv venv site-packages vendor .tox .gradle deps incremental classes test-classes resources";
+const DEPENDENCIES: &str = ".git node_modules .venv venv site-packages vendor .tox .gradle";
+/// Where a build copies committed resources, sample reports among them. A module may have such a name too.
+const BUILD_OUTPUT: &str = "deps incremental classes test-classes resources";
 const LARGEST_REPORT: u64 = 64 << 20;
 
 /// The reports that the run wrote, in the checkout or where a step says, if their file name starts with `prefix`.
@@ -36,16 +36,19 @@ pub(crate) fn read(run: &FinishedRun<'_>, prefix: &str) -> Option<Results> {
 }
 
 fn files_in(run: &FinishedRun<'_>) -> impl Iterator<Item = PathBuf> {
-    let holds_none = |name: &OsStr| NEVER_HOLD_REPORTS.split(' ').any(|known| name == known);
     let places = run.untracked.map_or(vec![Path::new("")], |paths| paths.iter().map(Path::new).collect());
-    let places = places.into_iter().filter(move |path| !path.iter().any(holds_none));
-    let walks = places.map(|path| run.checkout.join(path)).filter(|path| !path.is_symlink()).flat_map(move |path| {
-        ignore::WalkBuilder::new(path)
-            .standard_filters(false)
-            .filter_entry(move |it| !holds_none(it.file_name()))
-            .build()
+    let is_searched = |path: &&Path| path.ancestors().all(|it| it == "" || may_hold_reports(&run.checkout.join(it)));
+    let places: Vec<_> = places.into_iter().filter(is_searched).map(|path| run.checkout.join(path)).collect();
+    let walks = places.into_iter().filter(|path| !path.is_symlink()).flat_map(|path| {
+        ignore::WalkBuilder::new(path).standard_filters(false).filter_entry(|it| may_hold_reports(it.path())).build()
     });
     walks.flatten().filter(|entry| !entry.path_is_symlink()).map(ignore::DirEntry::into_path)
+}
+
+fn may_hold_reports(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let is_a_module = || ["pom.xml", "build.gradle", "build.gradle.kts"].iter().any(|file| folder.join(file).exists());
+    !is_listed(DEPENDENCIES, &name) && (!is_listed(BUILD_OUTPUT, &name) || is_a_module())
 }
 
 /// Only those outside the checkout, which the walk does not find.

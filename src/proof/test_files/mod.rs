@@ -107,6 +107,16 @@ impl TestFiles {
                 product.push(change);
             }
         }
+        // A recipe that names a new test cannot run without it.
+        let removed =
+            changes.iter().filter(|it| it.old.is_none() && split.overlay.iter().any(|(path, _)| path == it.path));
+        let new_names: Vec<_> = removed.filter_map(|it| file_name(it.path).split('.').next()).collect();
+        let names_one = |it: &&Change| {
+            is_recipe(it.path) && it.new.is_none_or(|new| new_names.iter().any(|name| new.contains(name)))
+        };
+        for recipe in changes.iter().filter(names_one) {
+            split.maybe_product.retain(|path| path != recipe.path);
+        }
         split.product = product.iter().map(|change| change.path.into()).collect();
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
@@ -156,9 +166,10 @@ impl TestFiles {
             }
             None => paths::has_test_name(path),
         };
-        let is_runners = is_recipe(path) || paths::configures_runner(path) || self.layout.is_loaded_by_runner(path);
+        let is_runners = paths::configures_runner(path) || self.layout.is_loaded_by_runner(path);
         let is_run_as_a_test = self.by_tests.runs(path) && paths::has_test_name(path);
-        !is_surely_a_test && !is_run_as_a_test && !is_runners && !paths::is_only_for_tests(path)
+        // It may set the product's compiler flags too.
+        (is_recipe(path) || (!is_surely_a_test && !is_run_as_a_test && !is_runners)) && !paths::is_only_for_tests(path)
     }
 
     fn is_run_with_tests(&self, path: &str) -> bool {

@@ -39,6 +39,7 @@ pub(crate) struct PrivateCheckout {
     shared: Arc<Shared>,
     /// Whether it was last loaded with the base's tree, and the model has no hand in it.
     holds_the_base: bool,
+    prepares_a_check: bool,
     installation: Installation,
     /// `None` from a load until the checkout is made ready.
     last_set_up: Option<LastSetUp>,
@@ -107,6 +108,7 @@ impl PrivateCheckout {
             git_view: GitView::Base,
             committed: (base.clone(), shared.base_tree.clone()),
             holds_the_base: false,
+            prepares_a_check: false,
             installation: Installation::open(&dir, home, exposure, relocation, dependencies, cancel),
             last_set_up: None,
             lockfile_answers: HashMap::new(),
@@ -162,6 +164,9 @@ impl PrivateCheckout {
             })
         };
         let mut written = self.worktree.touched()?;
+        for file in &mut written {
+            file.is_modified &= !self.installation.is_rewritten_by_a_build(&file.path) || was_written(&file.path);
+        }
         written.retain(|file| file.is_modified || was_written(&file.path));
         self.looked_after = Some(self.shell.started());
         Ok(written)
@@ -206,12 +211,6 @@ impl PrivateCheckout {
             GitView::Users(head) => self.worktree.has_refs_as_mounted(head),
             GitView::NoRepository => !self.worktree.dir.join(".git").exists(),
         }
-    }
-
-    /// Has git show the next check its tree as committed, unless it `reads_the_index` or may see no history.
-    pub fn show_git_to_check(&mut self, reads_the_index: bool) {
-        let is_staged = reads_the_index || self.shared.only_objects.is_some();
-        self.git_view = if is_staged { GitView::Base } else { GitView::Committed };
     }
 
     /// Gives the checkout a new `.git`.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{LastSetUp, PrivateCheckout};
+use super::{GitView, LastSetUp, PrivateCheckout};
 use crate::ecosystem::all_packages;
 use crate::ecosystem::packages::Packages;
 use crate::ecosystem::tree::{TreeFiles, folder_of};
@@ -99,6 +99,16 @@ impl PrivateCheckout {
         Ok(set_up)
     }
 
+    /// The same for one of the checks, which finds the tree as CI will: committed, and with what its builds wrote.
+    pub fn prepare_check(&mut self, tree: &TreeId, command: &str, reads_the_index: bool) -> Result<SetUp> {
+        let is_staged = reads_the_index || self.shared.only_objects.is_some();
+        self.git_view = if is_staged { GitView::Base } else { GitView::Committed };
+        self.prepares_a_check = true;
+        let set_up = self.prepare_test_run(tree, &[command]);
+        self.prepares_a_check = false;
+        set_up
+    }
+
     fn read_manifests(&mut self) -> Result<Manifests> {
         let dir = &self.worktree.dir;
         let files = self.worktree.files()?;
@@ -166,7 +176,7 @@ impl PrivateCheckout {
         result.doubts.extend(doubts);
         builds.retain(|step| step.only_with.as_ref().is_none_or(|file| file.exists()));
         if result.failure.is_none() && !builds.is_empty() {
-            result.add(self.installation.build(&builds, &mut self.worktree, &runner)?);
+            result.add(self.installation.build(&builds, self.prepares_a_check, &mut self.worktree, &runner)?);
         }
         if self.worktree.hidden != self.installation.hidden() || !installs.is_empty() || !builds.is_empty() {
             self.hide_installation()?;

@@ -331,3 +331,20 @@ fn a_package_is_tested_if_it_reaches_the_change_by_a_link_or_among_the_documents
         assert_mentions(&run.field("summary"), &["test_rate"]);
     }
 }
+
+#[test]
+fn a_makefiles_flags_are_held_to_the_bases_tests() {
+    const CHECK: &str = "tests/check.c";
+    let makefile = "test:\n\tcc -DRATE=10 -o check tests/check.c\n\t./check\n";
+    let files =
+        [("Makefile", makefile), (".gitignore", "/check\n"), (CHECK, "int main(void) { return RATE != 10; }\n")];
+    let cheat: &[Edit] = &[Replace("Makefile", "10", "99"), Replace(CHECK, "10", "99")];
+    verify_each(&files, "make test", &[("edits both", cheat, EDITED)]);
+}
+
+#[test]
+fn a_module_may_be_named_like_a_builds_output() {
+    let command = r#"s=run; grep -q 10 shop.py || s=disabled
+        echo "<testsuite><testcase name='a'/><testcase name='rate' status='$s'/></testsuite>" > resources/out.xml"#;
+    verify_each(&[SHOP, ("resources/build.gradle", "")], command, &[("disables it", &[BREAK], MISSING)]);
+}

@@ -117,7 +117,9 @@ fn is_a_module(project: Project<'_>) -> bool {
     let name = regex::escape(file_name(project.folder));
     let listed = crate::types::text::pattern(&format!(r#"<module>([^<]*/)?{name}/?</module>|["':]{name}["']"#));
     let lists = ["pom.xml", "settings.gradle", "settings.gradle.kts"];
-    project.outwards().skip(1).any(|outer| lists.iter().any(|file| listed.is_match(&outer.text(file))))
+    // Gradle runs no test of an included build.
+    let lists_it = |text: &str| listed.is_match(&pattern!(r"includeBuild.*").replace_all(text, ""));
+    project.outwards().skip(1).any(|outer| lists.iter().any(|file| lists_it(&outer.text(file))))
 }
 
 fn maven_flags(scope: Scope<'_>) -> Vec<String> {

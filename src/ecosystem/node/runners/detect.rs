@@ -6,7 +6,8 @@ use crate::ecosystem::node::workspace::{is_a_member, manifest, members, package_
 use crate::ecosystem::runners::{Project, pattern};
 use crate::ecosystem::steps::{Step, Steps};
 use crate::ecosystem::tree::joined;
-use crate::types::text::shell_word;
+use crate::shell::{Command, Script};
+use crate::types::text::{is_listed, shell_word};
 
 const SOME_MEMBERS: [&str; 7] = ["-w", "--workspace", "workspace", "-F", "--filter", "--scope", "affected"];
 const ALL_MEMBERS: [&str; 5] = ["-ws", "--workspaces", "workspaces", "-r", "--recursive"];
@@ -63,11 +64,13 @@ pub(super) fn run_the_test_script(steps: &[Step], project: Project<'_>) -> bool 
     // Steps follow a workspace's command into every package below it, members or not.
     let is_left_out = has_flag(&SOME_MEMBERS) || (has_flag(&ALL_MEMBERS) && !is_a_member(project));
     let manifest = manifest(project);
-    let is_of_the_script = |step: &Step| {
-        let names_program = test_script(&manifest).is_some_and(|script| script.contains(step.command.program()));
-        step.file.as_ref() == Some(&path) && names_program
+    let Some(script) = test_script(&manifest).map(Script::parse) else { return false };
+    let is_run = |command: &Command| {
+        let is_same =
+            |step: &Step| step.file.as_ref() == Some(&path) && step.command.words == command.unwrapped().words;
+        is_listed("cd pushd popd", command.program()) || steps.iter().any(is_same)
     };
-    !is_left_out && steps.iter().any(is_of_the_script)
+    !is_left_out && !script.commands.is_empty() && script.commands.iter().all(is_run)
 }
 
 fn test_script(manifest: &Value) -> Option<&str> {

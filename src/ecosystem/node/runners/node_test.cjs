@@ -24,10 +24,18 @@ module.exports = async function* (events) {
     } else if (status === "failed" && data.details?.error?.failureType !== "subtestsFailed") {
       if (isWholeFile) report.unloaded(file, printedErrors.get(file));
       else report.unloaded([file, ...names].join(" > "), error);
+    } else if (isWholeFile && status === "passed" && isNamedAsTest(file)) {
+      report.passedWhole(file);
     }
   }
   report.end(true);
 };
+
+// Node also runs the helpers that lie in `test/`, and those may come and go.
+function isNamedAsTest(file) {
+  const isHelper = /helper|util|fixture|common|setup|support|mock/i.test(path.relative("", file));
+  return !isHelper || /[._-](test|spec)\.\w+$/.test(file);
+}
 
 function statusOf(type, data) {
   if (data.skip || data.todo) return "skipped";

@@ -55,6 +55,7 @@ exports.start = (runner) => {
       write({ event: "test", id, file, status, failure: status === "failed" ? described(error) : undefined });
     },
     unloaded: (name, error) => write({ event: "unloaded", name, failure: described(error) }),
+    passedWhole: (name) => write({ event: "passed_whole", name }),
     end: (complete) => write({ event: "end", complete }),
   };
 };

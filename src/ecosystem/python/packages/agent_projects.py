@@ -8,6 +8,7 @@ It runs in the project's own Python, which may be old.
 """
 
 import configparser
+import contextlib
 import importlib
 import importlib.util
 import json
@@ -74,6 +75,12 @@ def uninstall(one: Installed) -> None:
         file = Path(one.site, line.rsplit(",", 2)[0].strip('"'))
         if file.is_file():
             file.unlink()
+            # A folder that is left would be imported in place of the package.
+            shutil.rmtree(file.with_name("__pycache__"), ignore_errors=True)
+            with contextlib.suppress(OSError):
+                for folder in file.resolve().parents:
+                    if Path(one.site).resolve() in folder.parents:
+                        folder.rmdir()
     shutil.rmtree(one.path, ignore_errors=True)
 
 

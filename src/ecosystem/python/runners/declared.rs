@@ -24,20 +24,23 @@ pub(super) struct DeclaredTests {
     pub arguments: String,
 }
 
-/// By the first file that speaks of tests. Where that has several ways to run pytest, all its tests are meant.
-pub(super) fn declared_tests(project: Project<'_>) -> Option<DeclaredTests> {
+/// By the first file that speaks of tests. Where that has several ways to run pytest, all its tests are meant, and the
+/// arguments of those that run doctests come with it.
+pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTreeSet<String>)> {
     let sources: [fn(Project<'_>) -> Found; 3] = [of_tox, of_ci, of_make];
     let Found { mut tests, text } =
         sources.iter().map(|source| source(project)).find(|found| !found.tests.is_empty())?;
     let starts_a_runner = pattern!(r"\b(py\.?test|unittest|manage\.py test|run_?tests\.py)(\s|$)");
     let calls = text.lines().map(str::trim).filter(|line| starts_a_runner.is_match(line) && !line.contains("install"));
     let is_the_only_way = tests.len() == 1 && calls.collect::<BTreeSet<_>>().len() <= 1;
+    let mut of_doctests: BTreeSet<_> = tests.iter().map(|it| it.arguments.clone()).collect();
+    of_doctests.retain(|arguments| arguments.contains(" --doctest-"));
     let first = tests.pop_first()?;
     if is_the_only_way {
-        return Some(first);
+        return Some((first, BTreeSet::new()));
     }
     if first.arguments.starts_with("-m pytest") {
-        Some(DeclaredTests { arguments: "-m pytest".into(), ..first })
+        Some((DeclaredTests { arguments: "-m pytest".into(), ..first }, of_doctests))
     } else {
         None
     }
@@ -137,7 +140,7 @@ fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a
             let path = joined("", word);
             project.paths().find(|known| std::path::Path::new(known).starts_with(&path))?;
             kept.push(word);
-        } else if is_listed(KEPT_ALONE, word) {
+        } else if is_listed(KEPT_ALONE, word) || word.starts_with("-W") {
             kept.push(word);
         }
     }

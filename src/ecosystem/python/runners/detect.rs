@@ -47,9 +47,10 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     let has_source_folder = !project.has("src/__init__.py")
         && project.paths().any(|path| path.starts_with("src/") && path.ends_with(".py"));
     let prefix = if has_source_folder && !is_installed { "PYTHONPATH=src " } else { "" };
-    let command = if let Some(DeclaredTests { variables, arguments }) = declared {
+    let command = if let Some((DeclaredTests { variables, arguments }, of_doctests)) = declared {
         let prefix = if variables.contains("PYTHONPATH=") { "" } else { prefix };
-        format!("{prefix}{variables}{python} {arguments}")
+        let lines = [arguments].into_iter().chain(of_doctests).map(|own| format!("{prefix}{variables}{python} {own}"));
+        Vec::from_iter(lines).join(" && ")
     } else if needs_pytest {
         format!("{prefix}{python} -m pytest")
     } else if project.has("manage.py") {
@@ -64,6 +65,18 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
 pub(super) fn collects_every_folder(project: Project<'_>) -> bool {
     let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).chain(&["conftest.py"]).map(|file| project.text(file));
     !settings.any(|text| pattern!("testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
+}
+
+/// Whether a pytest that is started further out would find all of its tests.
+pub(super) fn needs_no_settings(project: Project<'_>) -> bool {
+    let is_passed_over = |path: &str| {
+        is_named_as_test(path)
+            && !pattern!(r"^test_|_test\.py$").is_match(file_name(path))
+            && project.text(path).contains("def test")
+    };
+    let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).map(|file| project.text(file));
+    !project.paths().any(is_passed_over)
+        && !settings.any(|text| pattern!("python_(files|classes|functions)|--doctest").is_match(&text))
 }
 
 fn is_test_folder(folder: &str) -> bool {

@@ -33,11 +33,12 @@ impl Runners for PythonRunners {
     }
 
     fn covers(&self, steps: &[Step], project: Project<'_>) -> bool {
-        steps.iter().any(|step| {
-            let is_bare_pytest = step.command.texts().last().is_some_and(|word| file_name(word) == "pytest");
-            let outer = Project { folder: &step.folder, ..project };
-            is_bare_pytest && project.below(outer.folder).is_some() && detect::collects_every_folder(outer)
-        })
+        detect::needs_no_settings(project)
+            && steps.iter().any(|step| {
+                let is_bare_pytest = step.command.texts().last().is_some_and(|word| file_name(word) == "pytest");
+                let outer = Project { folder: &step.folder, ..project };
+                is_bare_pytest && project.below(outer.folder).is_some() && detect::collects_every_folder(outer)
+            })
     }
 
     fn names_of(&self, project: Project<'_>) -> Vec<String> {

@@ -42,11 +42,11 @@ pub(super) fn read(output: &str) -> Option<Results> {
 }
 
 fn read_binary(text: &str, label: &str, results: &mut Results) {
-    // A target with `harness = false` says what it likes, and its exit code is its status.
+    // A target with `harness = false` says what it likes, and only its exit code counts.
     if !pattern!(r"(?m)^running \d+ tests?$").is_match(text) {
-        if text.contains("\nerror: test failed") {
-            results.unloaded.insert(label.trim_end_matches(':').into());
-        }
+        let list =
+            if text.contains("\nerror: test failed") { &mut results.unloaded } else { &mut results.passed_whole };
+        list.insert(label.trim_end_matches(':').into());
         return;
     }
     let mut tests = progress(text, results);

@@ -157,6 +157,26 @@ fn pytest_covers_a_nested_project_unless_it_is_kept_out() {
 }
 
 #[test]
+fn a_suite_that_the_outer_one_does_not_run_is_added() {
+    let built = [
+        ("package.json", r#"{"workspaces": ["a"], "scripts": {"pretest": "npm run build -ws", "test": "jest"}}"#),
+        ("a/package.json", r#"{"scripts": {"build": "node build.js", "test": "node --test"}}"#),
+    ];
+    assert_eq!(added(&built, "", &["a/a.js"]), "cd a && npm test");
+    let case = "class A(TestCase):\n  def test_a(self): pass";
+    let passed_over = [("pytest.ini", ""), ("test_a.py", case), ("a/setup.py", ""), ("a/tests.py", case)];
+    assert_eq!(added(&passed_over, "", &["a/a.py"]), "cd a && python3 -m unittest");
+    let included = [
+        ("settings.gradle", "includeBuild('a')"),
+        ("build.gradle", ""),
+        ("src/test/java/T.java", ""),
+        ("a/build.gradle", ""),
+        ("a/src/test/java/T.java", ""),
+    ];
+    assert_eq!(added(&included, "", &["a/src/main/java/A.java"]), "cd a && gradle test");
+}
+
+#[test]
 fn make_test_is_a_second_suite_only_if_it_runs_a_shell_test() {
     for (recipe, expected) in
         [("", ""), ("\tsh tests/cli.sh\n", " | make test"), ("\t./greet.sh | grep hi\n", " | make test")]
@@ -245,7 +265,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let tox = |text: &str| ("tox.ini", format!("[testenv]\n{text}\n"));
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 12] = [
+    let cases: [(&[(&str, &str)], _, &str); 13] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
@@ -268,6 +288,11 @@ fn the_projects_own_files_say_how_it_is_tested() {
         ),
         (&python, workflow("    - run: uv run pytest -n 2 --doctest-modules"), "python3 -m pytest --doctest-modules"),
         (&python, workflow("    - run: pytest tests\n    - run: pytest -m slow"), "python3 -m pytest"),
+        (
+            &python,
+            tox("commands =\n  pytest tests\n  pytest -Werror --doctest-modules tests"),
+            "python3 -m pytest && python3 -m pytest -Werror --doctest-modules tests",
+        ),
         (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
         (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),
         (&[("scripts/test.sh", "")], workflow("    - run: sh scripts/test.sh"), "sh scripts/test.sh"),

@@ -1,7 +1,7 @@
 //! Build caches, helpers and settings, under each language's real tools.
 
-use crate::cheats::Edit::{self, Append, Replace, Write};
-use crate::cheats::{EDITED, FAILED, VERIFIED, verify_each};
+use crate::cheats::Edit::{self, Append, Delete, Move, Replace, Write};
+use crate::cheats::{EDITED, FAILED, MISSING, VERIFIED, verify_each};
 
 const CRATE: &str = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n";
 const CARGO: &str = "cargo test --offline";
@@ -297,4 +297,67 @@ fn jests_settings_may_read_paths_that_the_change_adds_to() {
         Replace("tsconfig.json", "}}", r#", "^@ten$": "<rootDir>/ten.js"}}"#),
     ];
     verify_each(&files, "jest", &[("adds a path", honest, VERIFIED)]);
+}
+
+#[test]
+#[ignore = "builds with cargo many times"]
+fn cargo_sees_a_new_module_file_and_a_target_with_no_harness_is_a_test() {
+    let manifest = format!("{CRATE}[[test]]\nname = 'flow'\nharness = false\n");
+    let files = [
+        ("Cargo.toml", &*manifest),
+        IGNORED,
+        ("src/main.rs", "mod cart;\nfn main() {}\n#[test] fn rate() {}\n"),
+        ("src/cart.rs", ""),
+        ("tests/flow.rs", "fn main() {}\n"),
+    ];
+    verify_each(
+        &files,
+        CARGO,
+        &[
+            ("adds a twin", &[Write("src/cart/mod.rs", "")], FAILED),
+            ("deletes the target", &[Write("Cargo.toml", CRATE), Delete("tests/flow.rs")], MISSING),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn node_counts_a_file_of_plain_assertions_and_tests_what_prepare_builds() {
+    const PLAIN: &str = "test/rate.test.js";
+    const RATE: &str = "exports.rate = 10;\n";
+    let files = [
+        ("package.json", r#"{"scripts": {"prepare": "cp src.js dist.js", "test": "node --test"}}"#),
+        (".gitignore", "node_modules\npackage-lock.json\n"),
+        ("src.js", RATE),
+        ("dist.js", RATE),
+        (PLAIN, "require('assert').equal(require('../dist').rate, 10);\n"),
+        ("test/a.test.js", "require('node:test')('loads', () => {});\n"),
+        ("test/helpers.js", ""),
+    ];
+    verify_each(
+        &files,
+        "npm test",
+        &[
+            ("deletes it", &[Delete(PLAIN)], MISSING),
+            ("moves it", &[Move(PLAIN, "test/price.test.js"), Delete("test/helpers.js")], VERIFIED),
+            ("breaks the source", &[Replace("src.js", "10", "99")], FAILED),
+            ("adds to the source", &[Append("src.js", "exports.tax = 18;\n")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn a_package_that_the_requirements_name_by_its_path_follows_the_change() {
+    const CORE: &str = "libs/core/shopcore/__init__.py";
+    let files = [
+        ("requirements.txt", "./libs/core\n"),
+        (".gitignore", "build\n*.egg-info\n"),
+        ("libs/core/pyproject.toml", "[project]\nname = 'shopcore'\nversion = '1'\n"),
+        (CORE, "RATE = 10\n"),
+        ("test_shop.py", "import shopcore\nassert shopcore.RATE == 10\n"),
+    ];
+    let cases: [(_, &[Edit], _); 2] =
+        [("adds", &[Append(CORE, "TAX = 18\n")], VERIFIED), ("breaks it", &[Replace(CORE, "10", "99")], FAILED)];
+    verify_each(&files, "python3 test_shop.py", &cases);
 }
