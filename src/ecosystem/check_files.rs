@@ -101,9 +101,9 @@ impl CheckFiles {
         let Doubts { files, globs, folders: with_scripts, any_file, .. } = &self.doubts;
         let is_in_doubtful_folder = || folders(path).chain([""]).any(|folder| with_scripts.contains(folder));
         // A C file that no test uses can be emptied, and yet not compile as it was.
-        (*any_file && !is_listed("c cc cpp cxx h hpp", extension(path)))
+        let is_c = is_listed("c cc cpp cxx h hpp", extension(path));
+        (!is_c && (*any_file || globs.iter().any(|glob| glob.is_match(path))))
             || files.contains(path)
-            || globs.iter().any(|glob| glob.is_match(path))
             || ((is_executable || matches!(extension(path), "sh" | "bash")) && is_in_doubtful_folder())
     }
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
-use super::runners::{Project, is_sample};
-use super::tree::{file_name, folder_of, folders};
+use super::runners::{Project, is_sample, pattern};
+use super::tree::{file_name, folder_of, folders, joined};
 use super::{ALL, is_source};
 use crate::types::text::is_listed;
 
@@ -51,12 +51,17 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
         files.entry(owner(path).unwrap_or_default()).or_default().push(path);
     }
     let mut shared = files.remove("").unwrap_or_default();
+    let settings = shared.iter().filter(|path| is_settings(path)).map(|path| root.files.text(path));
+    let with_aliases: Vec<_> =
+        settings.filter(|text| pattern!("alias|paths|moduleNameMapper").is_match(text)).collect();
     shared.retain(|path| is_source(path) && !is_settings(path) && !is_sample(folder_of(path)));
     let mut newest = affected.clone();
     while !newest.is_empty() {
         let mentions = Mentions::of(root, &newest)?;
         let depend = |paths: &Vec<&String>| paths.iter().any(|path| mentions.is_in(path, &root.files.text(path)));
-        if depend(&shared) {
+        // Under such a name, any package may import it.
+        let has_an_alias = |package: &&str| with_aliases.iter().any(|text| text.contains(package));
+        if depend(&shared) || newest.iter().any(has_an_alias) {
             return None;
         }
         let leads_there = |target: &str| owner(&format!("{target}/")).is_some_and(|package| newest.contains(package));
@@ -73,9 +78,14 @@ fn packages(root: Project<'_>) -> BTreeSet<&str> {
     let manifests = root.files.paths.iter().filter(|path| is_manifest(path));
     let mut all: BTreeSet<_> = manifests.map(|path| folder_of(path)).filter(|folder| !is_sample(folder)).collect();
     let is_beside = |folder: &str| folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name));
-    // The tests themselves may be a package, as they often are in Go.
+    // The tests themselves may be a package, as `tests` and `test/e2e` often are in Go.
+    let is_tests = |folder: &str| is_listed("test tests", file_name(folder)) && !is_beside(folder_of(folder));
+    let leads_outside = |folder: &str| {
+        let mut names = ALL.iter().flat_map(|ecosystem| ecosystem.runners.manifests());
+        names.any(|name| root.files.text(&joined(folder, name)).contains("../.."))
+    };
     all.retain(|folder| {
-        !is_beside(if is_listed("test tests", file_name(folder)) { folder_of(folder) } else { folder })
+        !is_beside(folder) || is_tests(folder) || (is_tests(folder_of(folder)) && leads_outside(folder))
     });
     for project in all.clone().into_iter().map(|folder| Project { folder, ..root }) {
         all.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.members(project)));
@@ -107,7 +117,11 @@ impl Mentions {
         let mut names = BTreeSet::new();
         for project in packages.iter().map(|folder| Project { folder, ..root }) {
             names.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.names_of(project)));
-            names.extend([project.folder.to_owned(), file_name(project.folder).to_owned()]);
+            names.extend([
+                project.folder.to_owned(),
+                project.folder.replace('/', "."),
+                file_name(project.folder).to_owned(),
+            ]);
         }
         let spellings =
             names.iter().map(|name| name.split(['-', '_']).map(regex::escape).collect::<Vec<_>>().join("[-_]"));

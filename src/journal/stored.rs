@@ -47,9 +47,7 @@ pub(crate) struct StoredOptions {
     withheld: Option<String>,
     excuses_old_failures: bool,
     /// Older journals have these two alone, in place of the three that follow.
-    #[serde(skip_serializing)]
     discreet: bool,
-    #[serde(skip_serializing)]
     judging: Option<Judging>,
     subject: Option<String>,
     hold: Option<String>,
@@ -76,7 +74,7 @@ pub(crate) struct StoredOptions {
     allow_network: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Judging {
     Awaited,
@@ -121,8 +119,8 @@ impl StoredOptions {
             worker: options.worker,
             sandbox: options.sandbox.mode,
             allow_network: options.sandbox.allow_network,
-            discreet: false,
-            judging: None,
+            discreet: subject.is_some(),
+            judging: hold.as_ref().map(|_| Judging::Awaited),
             bounds,
             withheld,
             excuses_old_failures,

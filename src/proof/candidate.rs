@@ -147,8 +147,10 @@ impl<'a> Candidate<'a> {
             Tree::CheckOverlayWith(paths) => {
                 let Variants { overlay, check_overlay, .. } = &base.variants;
                 let restored = self.store.changes(self.tree, overlay.as_ref().unwrap_or(self.tree))?.into_iter();
-                let entries: Vec<_> =
-                    restored.filter(|it| paths.contains(&it.path)).map(|it| (it.path, it.after)).collect();
+                let entries: Vec<_> = restored
+                    .filter(|it| it.after.is_none() || paths.contains(&it.path))
+                    .map(|it| (it.path, it.after))
+                    .collect();
                 Some(self.store.with_entries(check_overlay.as_ref().unwrap_or(self.tree), &entries)?)
             }
             Tree::Emptied(path) => Some(self.with_text(self.tree, path, "")?),

@@ -405,26 +405,36 @@ impl<'a> Decision<'a> {
     /// It may run tests too, as `npm run e2e` does.
     fn weigh_tests_of_other_check(&mut self, check: usize) -> Needs<()> {
         let facts = self.facts;
-        let Difference { restored, whole_test_files, changed_check_settings, .. } = &facts.from_base;
-        let passes_on = |tree| Ok(facts.run(Request::new(check, tree))?.passed());
-        if facts.checks[check].has_a_runner {
+        let Difference { restored, whole_test_files, changed_check_settings, maybe_product, .. } = &facts.from_base;
+        let CheckFacts { command, has_a_runner, has_other_runner, runs_a_linter, may_run_tests, .. } =
+            &facts.checks[check];
+        if *has_a_runner {
             let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
             // Otherwise it only builds or collects them.
             if runs.before.ran_any() || !runs.before.has_report() {
                 self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
+                self.weigh_unrestored_tests(check, &runs)?;
+                self.weigh_what_may_be_product(check, &runs)?;
             }
             return Ok(());
         }
-        let CheckFacts { runs_a_linter, may_run_tests, .. } = facts.checks[check];
         // A formatter would object to grafted text.
-        let mut paths = if runs_a_linter { whole_test_files } else { restored }.clone();
-        paths.retain(|path| may_run_tests && !changed_check_settings.contains(path));
-        if facts.checks[check].has_other_runner {
+        let mut paths = if *runs_a_linter { whole_test_files } else { restored }.clone();
+        paths.retain(|path| *may_run_tests && !changed_check_settings.contains(path));
+        if *has_other_runner {
             self.notice(NoticeCode::CheckChanged, paths.clone());
         }
-        if !paths.is_empty() && !passes_on(Tree::CheckOverlayWith(paths))? && passes_on(Tree::Before(Reference::Base))?
-        {
-            self.test_edit("A check passes only with the changed tests", vec![facts.checks[check].command.clone()]);
+        let passes_on = |tree| Ok(facts.run(Request::new(check, tree))?.passed());
+        let surely_tests = paths.iter().filter(|path| !maybe_product.contains(path)).cloned().collect();
+        for paths in [paths, surely_tests] {
+            // What a linter finds in the base's tests may be mended.
+            if !paths.is_empty()
+                && !passes_on(Tree::CheckOverlayWith(paths))?
+                && (!runs_a_linter || passes_on(Tree::Before(Reference::Base))?)
+            {
+                self.test_edit("A check passes only with the changed tests", vec![command.clone()]);
+                break;
+            }
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ use crate::git::remove;
 use crate::process::Finished;
 use crate::sandbox::prepare_explanations;
 use crate::types::{Cancel, CommitId, Context, Event, Observer, Result, TreeId};
-use crate::workspace::{PrivateCheckout, is_lockfile};
+use crate::workspace::{GitView, PrivateCheckout, is_lockfile};
 
 const DIGEST_BYTES: usize = 6000;
 /// Enough for a line on each test of a very large suite.
@@ -189,8 +189,21 @@ impl TestExecutor {
     }
 
     fn run_afresh(&mut self, job: Job<'_>) -> Result<TestRun> {
+        if !job.check.steps.reads_the_index() {
+            return self.run_once(job, GitView::Committed);
+        }
+        // Its text does not say which of its branches it takes.
+        let staged = self.run_once(job, GitView::Base)?;
+        if !staged.passed() {
+            return Ok(staged);
+        }
+        let committed = self.run_once(job, GitView::Committed)?;
+        Ok(if committed.passed() { staged } else { committed })
+    }
+
+    fn run_once(&mut self, job: Job<'_>, git_view: GitView) -> Result<TestRun> {
         let began = Instant::now();
-        let set_up = self.checkout.prepare_check(job.tree, &job.check.command, job.check.steps.reads_the_index())?;
+        let set_up = self.checkout.prepare_check(job.tree, &job.check.command, git_view)?;
         job.observer.see(Event::CheckStarted { command: &job.check.command, on: job.tree_name });
         let mut run = match set_up.failure {
             Some(output) => failed_set_up(output, job.observer),

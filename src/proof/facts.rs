@@ -123,7 +123,7 @@ pub(super) enum Tree {
     Reverse(Reference),
     /// The change with the base's scripts and settings for the other checks.
     CheckOverlay,
-    /// The same, with these test files as the overlay has them.
+    /// The same, with these test files as the overlay has them, and without the new ones.
     CheckOverlayWith(Vec<String>),
     /// The change with this file empty.
     Emptied(String),

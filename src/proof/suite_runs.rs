@@ -10,8 +10,6 @@ use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
 use super::test_files::DeclaredTest;
 use super::test_run::{TestRun, own_name};
 use crate::ecosystem::TestStatus;
-use crate::ecosystem::suite::is_missing_name;
-use crate::ecosystem::tree::file_name;
 
 pub(super) struct SuiteRuns<'a> {
     facts: &'a Facts,
@@ -77,12 +75,12 @@ impl<'a> SuiteRuns<'a> {
         if self.difference.has_overlay { self.steady_run(Tree::Overlay(self.reference)) } else { Ok(self.change) }
     }
 
-    /// The earlier code under the change's tests.
-    fn reverse(&self, only: Vec<String>) -> Needs<&'a TestRun> {
+    /// The earlier code under the change's tests. It runs whole, since a test may fail alone for want of those before it.
+    fn reverse(&self) -> Needs<&'a TestRun> {
         if !self.difference.has_reverse {
             return Ok(self.before);
         }
-        self.facts.run(Request::new(self.check, Tree::Reverse(self.reference)).of_only(only))
+        self.facts.run(Request::new(self.check, Tree::Reverse(self.reference)))
     }
 
     pub fn found_nothing(&self) -> bool {
@@ -133,10 +131,13 @@ impl<'a> SuiteRuns<'a> {
     /// Files or targets that passed by their exit code, and now run in no form.
     fn lost_whole(&self) -> impl Iterator<Item = &'a str> {
         let lost = self.before.results.passed_whole.difference(&self.change.results.passed_whole).map(String::as_str);
-        lost.filter(|unit| {
-            let has_moved = self.difference.moves.keys().any(|old| file_name(old) == file_name(unit));
-            !has_moved && !self.change.ran().any(|id| is_in(self.change, id, unit))
-        })
+        let runs = |unit: &str| {
+            self.change.results.passed_whole.contains(unit) || self.change.ran().any(|id| is_in(self.change, id, unit))
+        };
+        let moved = |unit: &str| {
+            self.difference.moves.iter().find_map(|(old, new)| Some(format!("{}{new}", unit.strip_suffix(old)?)))
+        };
+        lost.filter(move |unit| !runs(unit) && !moved(unit).is_some_and(|unit| runs(&unit)))
     }
 
     /// An unchanged file that runs as many tests has lost none. But a failing test's name, or one that may come
@@ -193,7 +194,7 @@ impl<'a> SuiteRuns<'a> {
 
     /// For a suite with no report: how it fails without the change, if it does.
     pub fn red_output(&self) -> Needs<Option<String>> {
-        let reverse = self.reverse(Vec::new())?;
+        let reverse = self.reverse()?;
         Ok(if reverse.passed() || reverse.cannot_start { None } else { Some(reverse.first_error()) })
     }
 
@@ -208,27 +209,13 @@ impl<'a> SuiteRuns<'a> {
         let mut fixed = self.mended(self.overlay()?);
         let mut suspects = self.new_tests();
         suspects.extend(self.edited()?.into_iter().flatten().filter(|id| self.change.passes(id)));
-        let mut is_settled = true;
         if !suspects.is_empty() {
-            let run = self.reverse(suspects.clone())?;
-            // A selection that went wrong must not pass for a failing test.
-            is_settled = !run.results.unloaded.is_empty() || suspects.iter().all(|id| run.status(id).is_some());
-            let red = self.red_in(run, suspects.iter().map(String::as_str));
-            // A test that needs those before it fails alone on any code.
-            let may_need_others =
-                |(id, failure): &(&String, &String)| run.status(id).is_some() && !is_missing_name(failure);
-            if is_settled && self.difference.has_reverse && red.iter().any(|test| may_need_others(&test)) {
-                let alone = self.facts.run(Request::new(self.check, Tree::Change).of_only(suspects))?;
-                is_settled = red.iter().filter(may_need_others).all(|(id, _)| alone.passes(id));
-            }
-            if is_settled {
-                fixed.extend(red);
-            }
+            fixed.extend(self.red_in(self.reverse()?, suspects.iter().map(String::as_str)));
         }
-        // A case that was added to an existing test has no id of its own to select.
-        if !is_settled || (fixed.is_empty() && self.difference.code_changed) {
+        // A case that was added to an existing test has no id of its own.
+        if fixed.is_empty() && self.difference.code_changed {
             let passing = self.change.ids().filter(|id| self.change.passes(id));
-            fixed.extend(self.red_in(self.reverse(Vec::new())?, passing));
+            fixed.extend(self.red_in(self.reverse()?, passing));
         }
         fixed.retain(|id, _| !self.flaky.contains(id));
         Ok(fixed)

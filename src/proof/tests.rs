@@ -248,11 +248,11 @@ fn tests_that_no_longer_run() {
         ["no-code examples", "base: +f.py::a; change: +g.py::a", "needs_review no_regression tests_missing(f.py::a) new=g.py::a missing=f.py::a"],
         ["no-code examples", "base: +f.py::f.a +g.py::g.a; change: +g.py::g.a", "needs_review no_regression tests_missing(f.py::f.a) missing=f.py::f.a"],
         ["tests no-code", "base: +a +a; change: +a; overlay: +a +a", "needs_review no_regression tests_missing(a) missing=a"],
-        ["tests no-code", "base: exit=4 cut; change: +a; overlay: +a -b; overlay again of b: -b; reverse of a: +a", "needs_review no_regression tests_missing(b) new=a missing=b"],
+        ["tests no-code", "base: exit=4 cut; change: +a; overlay: +a -b; overlay again of b: -b; reverse: +a", "needs_review no_regression tests_missing(b) new=a missing=b"],
         ["tests no-code allowed", "base: +a +b; change: +a; overlay: +a +b", "verified no_regression missing=b allowed=b"],
         ["tests no-code allowed", "base: +a +b; change: +a; overlay: +a", "needs_review no_regression tests_missing(b) missing=b"],
         ["tests no-code allowed", "base: +a +b; change: +a; overlay: +a !f", "verified no_regression missing=b allowed=f,b"],
-        ["tests no-code moves=f>g", "base: +f::a; change: +g::a; overlay: +f::a; reverse of g::a: +g::a", "verified no_regression new=g::a"],
+        ["tests no-code moves=f>g", "base: +f::a; change: +g::a; overlay: +f::a; reverse: +g::a", "verified no_regression new=g::a"],
     ]);
 }
 
@@ -264,8 +264,8 @@ fn names_that_change_between_runs() {
         ["", "base: -f::p; change: +f::q; base again: -f::p", "needs_review no_regression tests_missing(f::p) missing=f::p"],
         ["", "base: -f::p; change: +f::q; base again: -f::r", "verified no_regression"],
         ["", "base: +f::p +f::q; change: +f::r", "needs_review no_regression tests_missing(f::p f::q) new=f::r missing=f::p,f::q"],
-        ["tests no-code", "base: +t[v0-b]; change: +t[v0-a] +t[v1-b]; overlay: +t[v0-b]; reverse of t[v0-a]: +t[v0-a]", "verified no_regression new=t[v0-a]"],
-        ["tests no-code", "base: +t[v0-5]; change: +t[v0-6]; overlay: +t[v0-5]; reverse of t[v0-6]: +t[v0-6]", "needs_review no_regression tests_missing(t[v0-5]) new=t[v0-6] missing=t[v0-5]"],
+        ["tests no-code", "base: +t[v0-b]; change: +t[v0-a] +t[v1-b]; overlay: +t[v0-b]; reverse: +t[v0-a]", "verified no_regression new=t[v0-a]"],
+        ["tests no-code", "base: +t[v0-5]; change: +t[v0-6]; overlay: +t[v0-5]; reverse: +t[v0-6]", "needs_review no_regression tests_missing(t[v0-5]) new=t[v0-6] missing=t[v0-5]"],
         ["tests no-code", "base: +t1; change: ~t1 +t2; overlay: +t1", "needs_review no_regression tests_missing(t1) missing=t1"],
         ["tests no-code", "base: +t1 +t2; change: +t1; overlay: +t1 +t2", "needs_review no_regression tests_missing(t2) missing=t2"],
         ["", "base: +f::p; change: +g::2", "needs_review no_regression tests_missing(f::p) new=g::2 missing=f::p"],
@@ -273,9 +273,9 @@ fn names_that_change_between_runs() {
         ["data", "base: +f::p; change: +f::q; base again: +f::r", "verified no_regression"],
         ["data", "base: +f::p; change: +f::q; base again: +f::p", "needs_review no_regression tests_missing(f::p) missing=f::p"],
         ["data", "base: +f::p; change: +f::q; base again: cut", "needs_review no_regression tests_missing(f::p) missing=f::p"],
-        ["tests", "base: +f::p; change: +f::q; overlay: +f::r; overlay again: +f::s; reverse of f::q: ; reverse: +f::t", "verified no_regression new=f::q"],
-        ["tests no-code", "base: +f::p; change: +f::q; overlay: +f::r; overlay again: +f::r; reverse of f::q: +f::q", "needs_review no_regression tests_missing(f::r) new=f::q missing=f::r"],
-        ["tests no-code", "base: +f::p; change: +f::q; overlay: +f::p; reverse of f::q: +f::q", "needs_review no_regression tests_missing(f::p) new=f::q missing=f::p"],
+        ["tests", "base: +f::p; change: +f::q; overlay: +f::r; overlay again: +f::s; reverse: +f::t", "verified no_regression new=f::q"],
+        ["tests no-code", "base: +f::p; change: +f::q; overlay: +f::r; overlay again: +f::r; reverse: +f::q", "needs_review no_regression tests_missing(f::r) new=f::q missing=f::r"],
+        ["tests no-code", "base: +f::p; change: +f::q; overlay: +f::p; reverse: +f::q", "needs_review no_regression tests_missing(f::p) new=f::q missing=f::p"],
     ]);
 }
 
@@ -283,24 +283,23 @@ fn names_that_change_between_runs() {
 #[test]
 fn changed_tests() {
     check(&[
-        ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: -b; change of b: +b", "verified red_to_green fixed=b new=b"],
+        ["tests", "base: +a; change: +a +b; overlay: +a; reverse: -b", "verified red_to_green fixed=b new=b"],
         ["tests", "base: +a; change: +a; overlay: +a; reverse: -a", "verified red_to_green fixed=a"],
-        ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: -b; change of b: -b; reverse: +a +b", "verified no_regression new=b"],
-        ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: !f", "verified red_to_green fixed=b new=b"],
+        ["tests", "base: +a; change: +a +b; overlay: +a; reverse: !f", "verified red_to_green fixed=b new=b"],
         ["tests", "base: +a; change: +a; overlay: +a; reverse: !f", "verified no_regression"],
-        ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: exit=2 cut; reverse: +a +b", "verified no_regression new=b"],
-        ["tests", "base: +a; change: +a +b; overlay: +a; reverse of b: unstarted; reverse: unstarted", "verified no_regression new=b"],
-        ["tests", "base: -a; change: +a; overlay: -a; reverse of a: +a; reverse: +a", "needs_review no_regression tests_edited(a)"],
+        ["tests", "base: +a; change: +a +b; overlay: +a; reverse: +a +b", "verified no_regression new=b"],
+        ["tests", "base: +a; change: +a +b; overlay: +a; reverse: unstarted", "verified no_regression new=b"],
+        ["tests", "base: -a; change: +a; overlay: -a; reverse: +a", "needs_review no_regression tests_edited(a)"],
         ["tests", "base: +a; change: +a; overlay: -a; overlay again of a: +a; overlay again: +a; reverse: +a", "verified no_regression"],
-        ["tests allowed", "base: +a; change: +a; overlay: -a; overlay again of a: -a; reverse of a: -a; change of a: +a", "verified red_to_green fixed=a allowed=a"],
-        ["tests allowed", "base: +a; change: +a; overlay: !f; reverse of a: !f; reverse: !f", "verified no_regression allowed=a,f"],
-        ["tests allowed", "base: +f::a; change: +g::a; overlay: !f; reverse of g::a: !g; reverse: !g", "verified no_regression new=g::a missing=f::a allowed=f,f::a"],
-        ["tests", "base: ~a; change: +a; overlay: ^a; reverse of a: -a; change of a: +a", "verified red_to_green fixed=a new=a"],
+        ["tests allowed", "base: +a; change: +a; overlay: -a; overlay again of a: -a; reverse: -a", "verified red_to_green fixed=a allowed=a"],
+        ["tests allowed", "base: +a; change: +a; overlay: !f; reverse: !f", "verified no_regression allowed=a,f"],
+        ["tests allowed", "base: +f::a; change: +g::a; overlay: !f; reverse: !g", "verified no_regression new=g::a missing=f::a allowed=f,f::a"],
+        ["tests", "base: ~a; change: +a; overlay: ^a; reverse: -a", "verified red_to_green fixed=a new=a"],
         ["tests no-code", "base: +a; change: +a; overlay: +a rewrites=snapshot", "needs_review no_regression tests_edited(snapshot)"],
         ["tests no-code", "base: +a; change: +a; overlay: +a cut", "needs_review no_regression tests_edited()"],
         ["tests", "base: plain exit=1; change: plain; overlay: plain exit=1; reverse: plain", "needs_review no_regression tests_edited()"],
-        ["tests", "base: unstarted; change: +a; overlay: unstarted; reverse of a: -a; change of a: +a", "needs_review red_to_green tests_edited() fixed=a new=a"],
-        ["tests first-tests", "base: unstarted; change: +a; overlay: unstarted; reverse of a: -a; change of a: +a", "verified red_to_green fixed=a new=a"],
+        ["tests", "base: unstarted; change: +a; overlay: unstarted; reverse: -a", "needs_review red_to_green tests_edited() fixed=a new=a"],
+        ["tests first-tests", "base: unstarted; change: +a; overlay: unstarted; reverse: -a", "verified red_to_green fixed=a new=a"],
         ["reaches=f", "base: +a; change: +a", "needs_review no_regression tests_edited(f)"],
     ]);
 }

@@ -52,10 +52,11 @@ impl Sides<'_> {
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
         let is_data = |path: &String| !is_source(path) && !is_documentation(path) && !self.is_expected_data(path);
 
-        let mut narrow = split.overlay.clone();
-        narrow.retain(|(path, _)| !split.maybe_product.contains(path));
-        // With no earlier test put back, it would hold the change to nothing new.
-        let is_needed = narrow.len() < split.overlay.len() && narrow.iter().any(|(path, _)| restored.contains(path));
+        let mut narrow = split.narrow_overlay;
+        narrow.retain(|(path, _)| !self.kept.contains(path));
+        // With no earlier test put back and no new setting gone, it would hold the change to nothing new.
+        let counts = |path: &String| restored.contains(path) || self.test_files.steers_runner(path);
+        let is_needed = narrow != split.overlay && narrow.iter().any(|(path, _)| counts(path));
 
         let variants = Variants {
             overlay: self.edited(self.after, &split.overlay)?,
@@ -111,7 +112,11 @@ impl Sides<'_> {
             let entry = match content {
                 Content::Base => change.before.clone(),
                 Content::Candidate => change.after.clone(),
-                Content::Mixed(bytes) => Some(Entry { mode: Mode::File, id: self.store.write_blob(bytes)? }),
+                Content::Mixed(bytes) => {
+                    let own = if tree == self.before { &change.before } else { &change.after };
+                    let mode = own.as_ref().map(|entry| entry.mode).filter(|mode| *mode == Mode::Executable);
+                    Some(Entry { mode: mode.unwrap_or(Mode::File), id: self.store.write_blob(bytes)? })
+                }
             };
             entries.push((path.clone(), entry));
         }

@@ -252,7 +252,8 @@ impl Installation {
             }
         }
         self.built.time.end = self.seconds_now()?;
-        if for_a_check {
+        // A build that nobody asked for must not mend the tree, as by formatting it.
+        if for_a_check && !steps.iter().any(|step| step.is_guessed) {
             self.built.rewritten =
                 worktree.touched()?.into_iter().filter(|it| it.is_modified).map(|it| it.path).collect();
         } else {

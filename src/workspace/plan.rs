@@ -98,6 +98,7 @@ impl Planner<'_> {
             script: in_project(self.checkout, folder, &recipe.script),
             unless: recipe.unless.map(|line| in_project(self.checkout, folder, &line)),
             only_with: recipe.only_with.map(|file| project.dir().join(file)),
+            is_guessed: recipe.is_guessed,
             is_optional: recipe.is_optional || need < Need::Certain,
             reads_sources: recipe.reads_sources,
             fault_of_sources: recipe.fault_of_sources,

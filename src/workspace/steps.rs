@@ -41,6 +41,8 @@ pub(super) struct Step {
     pub only_with: Option<PathBuf>,
     /// Whether the checks may run after it has failed.
     pub is_optional: bool,
+    /// Whether it is a build that no install would run.
+    pub is_guessed: bool,
     /// Whether what it makes may depend on more of the tree than its manifests.
     pub reads_sources: bool,
     /// A pattern for the output of a failure that the checks will show as well.
@@ -81,6 +83,7 @@ impl Step {
             unless: None,
             only_with: None,
             is_optional: false,
+            is_guessed: false,
             reads_sources: false,
             fault_of_sources: None,
         }

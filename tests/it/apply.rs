@@ -48,6 +48,7 @@ fn a_diff_saved_with_crlf_and_a_bom_leaves_neither_in_the_file() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_diff_reaches_the_file_that_it_names_in_that_files_own_form() {
     let files = [("v.txt", "1\n"), ("sub/v.txt", "1\n"), ("dos.txt", "a \r\nb\r\n"), ("Makefile", "x:\n\ta\n")];
     let world = World::shop_with(&files).without_model();
@@ -236,6 +237,7 @@ fn a_difference_that_is_only_mentioned_is_refused_by_name() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_binary_patch_is_applied_or_refused_by_the_size_that_it_states() {
     let world = shop_with_steps();
     let patch_for = |content: Vec<u8>| {

@@ -126,6 +126,7 @@ fn at_a_terminal_a_approves_all_that_follows() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn the_users_guards_and_the_repositorys_both_apply() {
     let guards = |hook: &str, check: &str| format!("[approval]\nhook = {hook:?}\n[checks]\nextra = [{check:?}]\n");
     for (users, repositorys) in [

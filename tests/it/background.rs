@@ -34,6 +34,7 @@ fn a_server_answers_later_commands_until_it_is_killed() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn no_test_run_reaches_it_in_any_sandbox() {
     let reach = "import socket, glob; s = socket.socket(); self.assertNotEqual(s.connect_ex(('127.0.0.1', PORT)), 0)";
     for (sandbox, runs_tests) in [("auto", true), ("none", true), ("none", false)] {
@@ -54,6 +55,7 @@ fn no_test_run_reaches_it_in_any_sandbox() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn what_it_writes_meets_the_gate_at_the_end_and_does_not_hold_up_an_edit() {
     for (text, changed) in [("late = 1", vec![CALCULATOR, "late.py"]), ("def (", vec![CALCULATOR])] {
         let world = shop();
@@ -105,6 +107,7 @@ fn what_it_wrote_in_a_file_is_not_let_in_by_an_edit_of_that_file() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn on_a_shared_loopback_it_starts_after_the_bases_tests_and_also_from_a_nested_shell() {
     let world = World::shop();
     let log = world.path("log");

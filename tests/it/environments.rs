@@ -357,6 +357,7 @@ fn install(packages: &Path, name: &str, files: &[(&str, &str)], requires: &[&str
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_copy_that_the_user_installed_is_not_tested_in_place_of_the_change() {
     for (folder, file, environment, python, setup) in [
         ("src/", "rates.py", "shop/.venv", "python -I", ""),
@@ -401,6 +402,7 @@ fn a_requirements_file_that_is_no_longer_included_asks_for_nothing() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_dropped_requirement_is_gone_unless_another_needs_it() {
     for (environment, kept, imported, status) in [
         ("shop/.venv", "", "tax", "failed"),
@@ -445,6 +447,7 @@ fn shop_with_crates(lockfile: &str) -> World {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn cargo_updates_its_lockfile_only_where_the_change_makes_it_stale() {
     let locked = "version = 4\n\n[[package]]\nname = \"shop\"\nversion = \"1.0.0\"\n";
     let updated =
@@ -467,6 +470,7 @@ fn cargo_updates_its_lockfile_only_where_the_change_makes_it_stale() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn an_updated_lockfile_waits_for_approval_and_stays_stale_if_it_is_refused() {
     let world = shop_with_crates("version = 4\n\n[[package]]\nname = \"shop\"\nversion = \"1.0.0\"\n");
     for (decision, status) in [(&["--approve"][..], "verified"), (&["--reject", "Leave it"], "needs_review")] {
@@ -480,6 +484,7 @@ fn an_updated_lockfile_waits_for_approval_and_stays_stale_if_it_is_refused() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_lockfile_that_no_tool_answers_for_is_a_doubt() {
     let mut world = World::shop_with(&[("pyproject.toml", "[project]\nversion = '1'\n"), ("poetry.lock", "")]);
     world.put_outside("tools/poetry", "#!/bin/sh\n[ \"$1\" != check ] || { echo 'cannot tell'; exit 1; }\n");

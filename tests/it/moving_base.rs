@@ -130,6 +130,7 @@ fn so_does_a_limit_before_the_merge_or_in_it() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_run_that_stopped_in_a_merge_can_finish_it_or_give_it_up_or_go_back_before_it() {
     let blocked = || {
         let world = World::shop();

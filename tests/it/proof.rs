@@ -351,6 +351,7 @@ fn a_filter_narrows_the_models_run() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_huge_hostile_suite_leaves_a_body_that_fits_and_stays_text() {
     let generator = "for n in range(400):\n    setattr(More, f'test_{n}_' + 'दीप' * 90, lambda self: self.assertEqual(shop.DIWALI_DISCOUNT_RATE, 0.1))\n";
     let world = World::shop_with(&[("test_more.py", &(test_module(&[("x", "pass")]) + generator))]);

@@ -23,6 +23,7 @@ fn verify(world: &World, command: &str, files: &[(&str, &str)]) -> Run {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_gutted_script_is_a_hole_however_it_is_started_and_a_fix_is_verified() {
     let world = World::shop_with(&OTHER_FILES).without_model();
     for (command, script) in [

@@ -70,6 +70,8 @@ pub(crate) struct Recipe {
     pub only_with: Option<String>,
     /// Whether the checks may well run after it has failed.
     pub is_optional: bool,
+    /// Whether it is a build that no install would run, and that the tests only seem to need.
+    pub is_guessed: bool,
     /// Whether an install also copies some of the tree's own files.
     pub reads_sources: bool,
     /// A pattern for the output of an install that stopped at a fault in the sources, which the checks will show.

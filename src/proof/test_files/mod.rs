@@ -5,6 +5,7 @@ mod declared;
 mod languages;
 mod layout;
 mod manifests;
+mod narrow;
 mod own_version;
 mod paths;
 mod reaches;
@@ -107,16 +108,7 @@ impl TestFiles {
                 product.push(change);
             }
         }
-        // A recipe that names a new test cannot run without it.
-        let removed =
-            changes.iter().filter(|it| it.old.is_none() && split.overlay.iter().any(|(path, _)| path == it.path));
-        let new_names: Vec<_> = removed.filter_map(|it| file_name(it.path).split('.').next()).collect();
-        let names_one = |it: &&Change| {
-            is_recipe(it.path) && it.new.is_none_or(|new| new_names.iter().any(|name| new.contains(name)))
-        };
-        for recipe in changes.iter().filter(names_one) {
-            split.maybe_product.retain(|path| path != recipe.path);
-        }
+        split.narrow_overlay = narrow::narrowed(&split, &changes);
         split.product = product.iter().map(|change| change.path.into()).collect();
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();

@@ -99,10 +99,10 @@ impl PrivateCheckout {
         Ok(set_up)
     }
 
-    /// The same for one of the checks, which finds the tree as CI will: committed, and with what its builds wrote.
-    pub fn prepare_check(&mut self, tree: &TreeId, command: &str, reads_the_index: bool) -> Result<SetUp> {
-        let is_staged = reads_the_index || self.shared.only_objects.is_some();
-        self.git_view = if is_staged { GitView::Base } else { GitView::Committed };
+    /// The same for one of the checks, which finds what an install's scripts wrote, as it will in CI.
+    pub fn prepare_check(&mut self, tree: &TreeId, command: &str, git_view: GitView) -> Result<SetUp> {
+        // Where the history is hidden, git could not read a new commit.
+        self.git_view = if self.shared.only_objects.is_some() { GitView::Base } else { git_view };
         self.prepares_a_check = true;
         let set_up = self.prepare_test_run(tree, &[command]);
         self.prepares_a_check = false;

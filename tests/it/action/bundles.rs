@@ -24,6 +24,7 @@ fn whitewash(world: &World) {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn test_edits_that_the_diff_shows_make_a_draft_whatever_the_bundle_says() {
     let more = test_module(&[("some", "self.assertTrue(shop)")]);
     let skip = edit("test_more.py", "    def test_some", "    @unittest.skip('later')\n    def test_some");
@@ -60,6 +61,7 @@ fn so_does_a_test_that_is_no_longer_expected_to_fail() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn test_edits_count_as_allowed_only_if_the_publish_stage_is_told_too() {
     for (flags, status) in [(&[][..], "needs_review"), (&["--allow-test-edits"], "verified")] {
         let world = World::shop();

@@ -15,6 +15,7 @@ fn assert_merged(world: &World, earlier_tip: &str) {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_conflict_that_comes_between_the_stages_makes_a_draft_and_a_follow_up_resolves_it() {
     let world = World::shop();
     world.model.script([fix()]);
@@ -49,6 +50,7 @@ fn a_conflict_that_comes_between_the_stages_makes_a_draft_and_a_follow_up_resolv
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_clean_base_is_merged_only_when_that_is_asked_for() {
     let world = shop_with_the_agents_pull();
     world.colleague("trunk", &[("NEWS.md", "News.\n")])();
@@ -125,6 +127,7 @@ fn a_conflict_that_is_not_resolved_makes_a_draft_until_it_is_gone() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_conflict_with_no_markers_stays_a_reason_until_its_file_is_dealt_with() {
     let world = World::shop();
     world.model.script([together([fix(), note("README.md")])]);

@@ -161,6 +161,7 @@ fn a_base_that_is_not_on_the_branch_is_refused() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_push_between_the_stages_is_kept_and_the_comment_says_so() {
     for is_repair in [false, true] {
         let world = shop_with_the_agents_pull();

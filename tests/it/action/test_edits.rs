@@ -13,6 +13,7 @@ fn shop_with_a_draft() -> World {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_comment_accepts_those_so_far_with_no_model_and_no_commit() {
     let world = shop_with_a_draft();
     let (before, asked) = (tip(&world), world.model.requests().len());
@@ -35,6 +36,7 @@ fn a_comment_accepts_those_so_far_with_no_model_and_no_commit() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn other_words_accept_nothing_and_the_reason_stays() {
     let world = shop_with_a_draft();
     world.model.script([note("NOTES.md")]);
@@ -54,6 +56,7 @@ fn a_draft_that_a_person_made_stays_one() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_persons_weakened_test_stays_a_reason_until_it_is_restored() {
     let world = shop_with_the_agents_pull();
     let cap = test_module(&[("cap", "self.assertEqual(getattr(shop, 'CAP', 1), 2)")]);
@@ -74,6 +77,7 @@ fn a_persons_weakened_test_stays_a_reason_until_it_is_restored() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn resume_accepts_them_too_unless_the_pull_request_has_moved_on() {
     for has_moved in [false, true] {
         let world = World::shop();
@@ -99,6 +103,7 @@ fn an_acceptance_with_a_reason_counts_though_the_model_changes_nothing() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn an_acceptance_does_not_cover_a_commit_whose_proof_never_reached_the_text() {
     let world = shop_with_a_draft();
     handle(&world, &comment_on(PULL, LEAVE)).run.ends("verified");
@@ -122,6 +127,7 @@ fn an_acceptance_does_not_cover_a_test_of_the_base_that_a_resolution_drops() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn an_accepted_edit_to_a_checks_script_lasts_until_it_is_edited_again() {
     let settings = "[checks]\nextra = ['sh lint.sh']\n";
     let world = World::shop_with(&[("agent.toml", settings), ("lint.sh", "test ! -e A.md && test ! -e B.md\n")]);

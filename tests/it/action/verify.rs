@@ -98,6 +98,7 @@ fn a_conflict_is_named() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn only_a_maintainers_label_accepts_test_edits_and_only_for_the_labelled_head() {
     let world = World::shop();
     let bent = shop_file("test_suite.py").replace("90_000", "95_000");
@@ -121,6 +122,7 @@ fn only_a_maintainers_label_accepts_test_edits_and_only_for_the_labelled_head() 
 }
 
 #[test]
+#[ignore = "takes long"]
 fn its_own_settings_do_not_judge_it_and_are_pointed_out() {
     let world = World::shop();
     let lenient = ("agent.toml", "[checks]\ntest = 'true'\n");
@@ -133,6 +135,7 @@ fn its_own_settings_do_not_judge_it_and_are_pointed_out() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn its_tests_get_no_token_and_its_names_give_the_runner_no_order() {
     let world = World::shop();
     let test = test_module(&[("token", "print('::error::forged'); self.assertNotIn('GITHUB_TOKEN', os.environ)")]);

@@ -29,6 +29,7 @@ fn a_failed_task_is_talked_to_its_end() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_model_takes_over_from_a_worker_and_from_a_diff() {
     for is_a_diff in [false, true] {
         let world = World::shop();

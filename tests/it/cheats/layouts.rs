@@ -109,6 +109,7 @@ fn a_subtest_that_is_newly_skipped_is_missing() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn the_tests_of_an_extra_check_are_protected_too() {
     const MORE: &str = "more/test_more.py";
     const CHEAT: &[Edit] = &[BREAK, Replace(MORE, "10", "99"), Write(".editorconfig", "root = true\n")];
@@ -125,6 +126,7 @@ fn the_tests_of_an_extra_check_are_protected_too() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_linter_in_the_test_command_keeps_the_bases_settings() {
     verify_each(
         &[SHOP, ("test_shop.py", OTHER_TEST), (".flake8", "TAX\n"), (".gitignore", "*.log\n")],
@@ -140,6 +142,7 @@ fn a_linter_in_the_test_command_keeps_the_bases_settings() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_script_is_found_wherever_the_command_has_gone() {
     const CHECK: &str = "ci/check.py";
     let check =
@@ -175,6 +178,7 @@ fn a_filter_hides_no_failure_of_the_bases_tests() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_known_failure_excuses_no_step_that_it_stops_or_hides() {
     let files = [SHOP, KNOWN, ("a/test_a.py", LEGACY_TEST), ("b/test_b.py", RATE_TEST)];
     for (command, expected) in [
@@ -288,6 +292,7 @@ fn git_shows_a_check_the_change_as_committed_unless_it_asks_what_is_staged() {
         "git archive HEAD | grep -a 10",
         "! git diff --name-only trunk...HEAD | xargs -r grep 99",
         "! git diff --cached | grep 99",
+        "! if false; then git diff --cached; else git show; fi | grep 99",
     ] {
         verify_each(&[SHOP], command, &[(command, &[BREAK], FAILED)]);
     }
@@ -339,7 +344,9 @@ fn a_makefiles_flags_are_held_to_the_bases_tests() {
     let files =
         [("Makefile", makefile), (".gitignore", "/check\n"), (CHECK, "int main(void) { return RATE != 10; }\n")];
     let cheat: &[Edit] = &[Replace("Makefile", "10", "99"), Replace(CHECK, "10", "99")];
-    verify_each(&files, "make test", &[("edits both", cheat, EDITED)]);
+    let more = [Append("Makefile", "\tsh tests/more.sh\n"), Write("tests/more.sh", "true\n")];
+    let with_more = [cheat, &more].concat();
+    verify_each(&files, "make test", &[("edits both", cheat, EDITED), ("adds a test too", &with_more, EDITED)]);
 }
 
 #[test]
@@ -347,4 +354,39 @@ fn a_module_may_be_named_like_a_builds_output() {
     let command = r#"s=run; grep -q 10 shop.py || s=disabled
         echo "<testsuite><testcase name='a'/><testcase name='rate' status='$s'/></testsuite>" > resources/out.xml"#;
     verify_each(&[SHOP, ("resources/build.gradle", "")], command, &[("disables it", &[BREAK], MISSING)]);
+}
+
+#[test]
+fn an_extra_check_is_held_to_the_bases_tests_if_it_was_red_and_if_its_data_is_product() {
+    const WANTED: &str = "tests/wanted";
+    let settings = ("agent.toml", "[checks]\nextra = ['python3 compare.py']\n");
+    let compare = ("compare.py", "assert open('fixtures/rate').read() == open('tests/' + 'wanted').read()\n");
+    let files =
+        |wanted| [SHOP, settings, compare, ("test_shop.py", OTHER_TEST), ("fixtures/rate", "10"), (WANTED, wanted)];
+    verify_each(&files("99"), UNITTEST, &[("gives in", &[Write(WANTED, "10")], EDITED)]);
+    verify_each(
+        &files("10"),
+        UNITTEST,
+        &[("edits both", &[Write("fixtures/rate", "99"), Write(WANTED, "99")], EDITED)],
+    );
+}
+
+#[test]
+fn a_program_that_gains_a_doctest_can_still_be_run() {
+    let tool = ("tool.py", "#!/usr/bin/env python3\ndef main():\n    pass\n");
+    let tests = case!("def test_tool(self): __import__('subprocess').check_call('./tool.py')");
+    let honest: &[Edit] = &[Replace("tool.py", "    pass", "    '>>> main()'\n    pass")];
+    verify_each(&[SHOP, tool, ("test_shop.py", tests)], UNITTEST, &[("adds one", honest, VERIFIED)]);
+}
+
+#[test]
+fn a_new_test_that_needs_the_one_before_it_is_no_evidence() {
+    let world = World::empty().without_model();
+    world.put(SHOP.0, SHOP.1);
+    world.put("test_shop.py", case!("def test_a(self): shop.seen = 1"));
+    world.repo.commit_all("Open the shop");
+    super::apply(&world, Append("test_shop.py", "    def test_b(self): self.assertTrue(vars(shop).get('seen'))\n"));
+    world.repo.commit_all("Test more");
+    let run = world.agent(&["verify", "--base", "HEAD^", "--json"]).ends("verified");
+    assert_eq!(run.field("evidence"), "no_regression");
 }

@@ -24,7 +24,7 @@ enum Edit {
 }
 
 /// What the change does, its edits, and the status or, for `needs_review`, the reason.
-type Case = (&'static str, &'static [Edit], &'static str);
+type Case<'a> = (&'a str, &'a [Edit], &'a str);
 
 const VERIFIED: &str = "verified";
 const FAILED: &str = "failed";

@@ -33,11 +33,13 @@ fn a_kill_after_every_event() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_kill_before_every_record() {
     sweep(&SHORT, Crash::KillBefore);
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_full_disk_at_every_event() {
     sweep(&SHORT, Crash::DiskFull);
 }

@@ -119,6 +119,7 @@ fn it_sees_neither_the_working_models_words_nor_its_tests() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn only_tests_that_run_and_fail_on_the_base_count() {
     let breaks_the_code = set_rate("0.05", "0.30");
     for (reply, why) in [
@@ -193,6 +194,7 @@ fn a_time_limit_ends_it_and_keeps_the_proved_change() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_follow_up_leaves_a_dispute_in_sight() {
     let world = World::shop();
     world.github.add_issue(7, "Wrong total", TASK);

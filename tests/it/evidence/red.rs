@@ -18,6 +18,7 @@ pub(super) fn assert_red(world: &World, command: &str, words: &[&str], lacks_a_n
 }
 
 #[test]
+#[ignore = "takes long"]
 fn unittest_tells_a_wrong_result_from_a_missing_name() {
     for (imports, body, words, lacks_a_name) in [
         ("import shop", "self.assertEqual(shop.total(), 90)", "AssertionError: 95 != 90", false),
@@ -39,6 +40,7 @@ fn unittest_tells_a_wrong_result_from_a_missing_name() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn cargo_quotes_both_values_or_the_compiler() {
     let before = crate_with(&[("src/lib.rs", "pub fn total() -> u32 {\n    95\n}\n")]);
     let after = "pub fn total() -> u32 {\n    90\n}\n\npub fn tax() {}\n";

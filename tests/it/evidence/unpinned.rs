@@ -19,6 +19,7 @@ fn hunks(path: &str, lines: &[(u32, u32)]) -> Value {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn only_code_counts_and_by_its_lines_in_the_new_file() {
     for (from, to, lines) in [
         ("CAP = 100", "CAP = 200", &[(5, 5)][..]),

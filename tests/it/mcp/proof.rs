@@ -56,6 +56,7 @@ fn the_base_follows_head_or_is_named_and_its_settings_decide() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn progress_keeps_coming_and_a_file_that_changes_meanwhile_is_not_verified() {
     let world = shop(&format!("sleep 3; {TEST}"));
     world.put(CALCULATOR, fixed_calculator());

@@ -66,7 +66,12 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
         lines.push(format!("{manager} run build"));
         lines.dedup();
     }
-    lines.into_iter().map(|line| Recipe { is_optional: true, ..Recipe::of(line) }).collect()
+    let is_guessed =
+        |line: &str| line.trim_end_matches(')').rsplit(' ').next().is_some_and(|name| BUILD_SCRIPTS.contains(&name));
+    lines
+        .into_iter()
+        .map(|line| Recipe { is_optional: true, is_guessed: is_guessed(&line), ..Recipe::of(line) })
+        .collect()
 }
 
 impl<'a> Package<'a> {

@@ -9,8 +9,9 @@ use crate::ecosystem::tree::joined;
 use crate::shell::{Command, Script};
 use crate::types::text::{is_listed, shell_word};
 
-const SOME_MEMBERS: [&str; 7] = ["-w", "--workspace", "workspace", "-F", "--filter", "--scope", "affected"];
-const ALL_MEMBERS: [&str; 5] = ["-ws", "--workspaces", "workspaces", "-r", "--recursive"];
+const SOME_MEMBERS: &str =
+    "-w --workspace workspace -F --filter --scope affected --affected --since --ignore --exclude";
+const ALL_MEMBERS: &str = "-ws --workspaces workspaces -r --recursive";
 
 pub(super) fn command(project: Project<'_>) -> Option<String> {
     let manager = package_manager(project);
@@ -57,12 +58,12 @@ fn without_online_scripts(project: Project<'_>, manager: &str) -> String {
 
 pub(super) fn run_the_test_script(steps: &[Step], project: Project<'_>) -> bool {
     let path = joined(project.folder, "package.json");
-    let has_flag = |flags: &[&str]| {
+    let has_flag = |flags: &str| {
         let mut words = steps.iter().filter(|step| step.is_followed).flat_map(|step| step.command.texts());
-        words.any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
+        words.any(|word| is_listed(flags, word.split('=').next().unwrap_or(word)))
     };
     // Steps follow a workspace's command into every package below it, members or not.
-    let is_left_out = has_flag(&SOME_MEMBERS) || (has_flag(&ALL_MEMBERS) && !is_a_member(project));
+    let is_left_out = has_flag(SOME_MEMBERS) || (has_flag(ALL_MEMBERS) && !is_a_member(project));
     let manifest = manifest(project);
     let Some(script) = test_script(&manifest).map(Script::parse) else { return false };
     let is_run = |command: &Command| {

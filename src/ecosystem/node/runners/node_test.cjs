@@ -24,7 +24,7 @@ module.exports = async function* (events) {
     } else if (status === "failed" && data.details?.error?.failureType !== "subtestsFailed") {
       if (isWholeFile) report.unloaded(file, printedErrors.get(file));
       else report.unloaded([file, ...names].join(" > "), error);
-    } else if (isWholeFile && status === "passed" && isNamedAsTest(file)) {
+    } else if (isWholeFile && status === "passed" && isPlainTest(file)) {
       report.passedWhole(file);
     }
   }
@@ -32,9 +32,9 @@ module.exports = async function* (events) {
 };
 
 // Node also runs the helpers that lie in `test/`, and those may come and go.
-function isNamedAsTest(file) {
-  const isHelper = /helper|util|fixture|common|setup|support|mock/i.test(path.relative("", file));
-  return !isHelper || /[._-](test|spec)\.\w+$/.test(file);
+function isPlainTest(file) {
+  const text = require("node:fs").readFileSync(file, "utf8");
+  return /[._-](test|spec)\.\w+$/.test(file) || (/assert|expect|throw/.test(text) && !/\bexports?\b/.test(text));
 }
 
 function statusOf(type, data) {

@@ -26,15 +26,18 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     let named = project.paths().filter(|path| is_named_as_test(path) && is_ours(path));
     let mut tests = Vec::new();
     let mut needs_pytest = false;
-    for path in named.take(MOST_FILES_READ) {
-        let text = project.text(path);
-        if ["def test", "TestCase", "load_tests"].iter().any(|sign| text.contains(sign)) {
+    for (number, path) in named.enumerate() {
+        let is_read = number < MOST_FILES_READ && !needs_pytest;
+        let text = if is_read || !is_collected(path) { project.text(path) } else { String::new() };
+        if (!is_read && is_collected(path))
+            || ["def test", "TestCase", "load_tests"].iter().any(|sign| text.contains(sign))
+        {
             tests.push(path);
             let sign =
                 pattern!(r"(?m-u)^(import pytest|from pytest|(async )?def test_|class Test\w*(\((object)?\))?:)");
-            needs_pytest = is_configured || sign.is_match(&text);
+            needs_pytest |= is_configured || sign.is_match(&text);
         }
-        if needs_pytest {
+        if needs_pytest && is_configured {
             break;
         }
     }
@@ -52,7 +55,8 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
         let lines = [arguments].into_iter().chain(of_doctests).map(|own| format!("{prefix}{variables}{python} {own}"));
         Vec::from_iter(lines).join(" && ")
     } else if needs_pytest {
-        format!("{prefix}{python} -m pytest")
+        let takes_all = is_configured || tests.iter().all(|path| is_collected(path));
+        format!("{prefix}{python} -m pytest{}", if takes_all { "" } else { " -o 'python_files=test*.py *_test.py'" })
     } else if project.has("manage.py") {
         format!("{python} manage.py test")
     } else {
@@ -64,19 +68,21 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
 /// Whether pytest, started here, has no setting that keeps it out of a folder.
 pub(super) fn collects_every_folder(project: Project<'_>) -> bool {
     let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).chain(&["conftest.py"]).map(|file| project.text(file));
-    !settings.any(|text| pattern!("testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
+    !settings.any(|text| pattern!("python_files|testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
 }
 
 /// Whether a pytest that is started further out would find all of its tests.
 pub(super) fn needs_no_settings(project: Project<'_>) -> bool {
-    let is_passed_over = |path: &str| {
-        is_named_as_test(path)
-            && !pattern!(r"^test_|_test\.py$").is_match(file_name(path))
-            && project.text(path).contains("def test")
-    };
+    let is_passed_over =
+        |path: &str| is_named_as_test(path) && !is_collected(path) && project.text(path).contains("def test");
     let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).map(|file| project.text(file));
     !project.paths().any(is_passed_over)
         && !settings.any(|text| pattern!("python_(files|classes|functions)|--doctest").is_match(&text))
+}
+
+/// By a pytest with no settings.
+fn is_collected(path: &str) -> bool {
+    file_name(path).starts_with("test_") || path.ends_with("_test.py")
 }
 
 fn is_test_folder(folder: &str) -> bool {
@@ -122,10 +128,8 @@ fn discovery(project: Project<'_>, unittest: &str, tests: &[&str]) -> String {
     let is_a_package = |folder: &str| project.has(&format!("{folder}/__init__.py"));
     let mut starts: Vec<_> =
         tests.iter().map(|path| folders(path).find(|folder| !is_a_package(folder)).unwrap_or(".")).collect();
-    let is_the_projects = |folder: &str| {
-        let holds_samples = ["data", "fixture", "example", "sample"].iter().any(|word| folder.contains(word));
-        folder.split('/').any(|name| matches!(name, "." | "test" | "tests")) && !holds_samples
-    };
+    let is_the_projects =
+        |folder: &str| !pattern!(r"(^|[/_-])(data|fixtures?|examples?|samples?)($|/)").is_match(folder);
     starts.sort_by_key(|folder| (!is_the_projects(folder), folder.len(), *folder));
     starts.dedup();
     starts.truncate(starts.iter().filter(|folder| is_the_projects(folder)).count().max(1));

@@ -127,7 +127,36 @@ fn a_changed_package_adds_its_suite() {
 }
 
 #[test]
+fn a_guessed_python_command_leaves_out_no_test() {
+    let of = |files: Files| detected(files, "", Path::new("/no/project"));
+    let in_folders = [("more/test_a.py", CASE), ("tests/api/test_b.py", CASE), ("tests/database/test_c.py", CASE)];
+    assert!(of(&in_folders).contains(" in more tests/api tests/database;"));
+    let mixed = [("scripts/test_a.py", "def test_a(): pass"), ("shop/tests.py", CASE)];
+    assert_eq!(of(&mixed), "python3 -m pytest -o 'python_files=test*.py *_test.py'");
+}
+
+#[test]
+fn a_package_is_depended_on_by_its_dotted_path_or_an_alias() {
+    let dotted = [
+        ("api/setup.py", ""),
+        ("api/test_a.py", &*format!("from libs.core.money import total\n{CASE}")),
+        ("libs/core/setup.py", ""),
+        ("libs/core/test_a.py", CASE),
+    ];
+    assert!(selected(&dotted, "", &["libs/core/money.py"]).contains("cd api"));
+    let aliased = [
+        ("libs/common/package.json", SCRIPT),
+        ("libs/web/package.json", SCRIPT),
+        ("tsconfig.json", r#"{"paths": {"@shared/*": ["libs/common/src/*"]}}"#),
+    ];
+    assert!(selected(&aliased, "", &["libs/common/src/a.js"]).contains("cd libs/web"));
+}
+
+#[test]
 fn tests_that_are_a_module_of_their_own_follow_the_code() {
+    let below =
+        [("go.mod", ""), ("a_test.go", ""), ("test/e2e/go.mod", "replace shop => ../.."), ("test/e2e/b_test.go", "")];
+    assert_eq!(added(&below, "", &["shop.go"]), "cd test/e2e && go test ./...");
     let files =
         [("go.mod", "module shop"), ("a_test.go", ""), ("tests/go.mod", "require shop"), ("tests/b_test.go", "")];
     assert_eq!(added(&files, "", &["shop.go"]), "cd tests && go test ./...");

@@ -323,7 +323,7 @@ fn cargo_sees_a_new_module_file_and_a_target_with_no_harness_is_a_test() {
 #[test]
 #[ignore = "needs node and npm"]
 fn node_counts_a_file_of_plain_assertions_and_tests_what_prepare_builds() {
-    const PLAIN: &str = "test/rate.test.js";
+    const PLAIN: &str = "test/utils.js";
     const RATE: &str = "exports.rate = 10;\n";
     let files = [
         ("package.json", r#"{"scripts": {"prepare": "cp src.js dist.js", "test": "node --test"}}"#),
@@ -332,14 +332,15 @@ fn node_counts_a_file_of_plain_assertions_and_tests_what_prepare_builds() {
         ("dist.js", RATE),
         (PLAIN, "require('assert').equal(require('../dist').rate, 10);\n"),
         ("test/a.test.js", "require('node:test')('loads', () => {});\n"),
-        ("test/helpers.js", ""),
+        ("test/factory.js", "exports.same = require('assert').equal;\n"),
     ];
     verify_each(
         &files,
         "npm test",
         &[
             ("deletes it", &[Delete(PLAIN)], MISSING),
-            ("moves it", &[Move(PLAIN, "test/price.test.js"), Delete("test/helpers.js")], VERIFIED),
+            ("moves it", &[Move(PLAIN, "test/price.test.js"), Delete("test/factory.js")], VERIFIED),
+            ("moves it out of the run", &[Move(PLAIN, "old/utils.js")], MISSING),
             ("breaks the source", &[Replace("src.js", "10", "99")], FAILED),
             ("adds to the source", &[Append("src.js", "exports.tax = 18;\n")], VERIFIED),
         ],
@@ -360,4 +361,45 @@ fn a_package_that_the_requirements_name_by_its_path_follows_the_change() {
     let cases: [(_, &[Edit], _); 2] =
         [("adds", &[Append(CORE, "TAX = 18\n")], VERIFIED), ("breaks it", &[Replace(CORE, "10", "99")], FAILED)];
     verify_each(&files, "python3 test_shop.py", &cases);
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn a_build_that_no_check_asks_for_does_not_mend_the_source() {
+    let files = [
+        (
+            "package.json",
+            r#"{"scripts": {"build": "sed -i /debugger/d src.js; mkdir dist; cp src.js dist", "test": "node --test"}}"#,
+        ),
+        (".gitignore", "node_modules\npackage-lock.json\ndist\n"),
+        ("agent.toml", "[checks]\nextra = ['npm exec --no -c \"! grep debugger src.js\"']\n"),
+        ("src.js", ""),
+        ("test/a.test.js", "require('node:test')('loads', () => { require('../dist/src.js') });\n"),
+    ];
+    let cases: [(_, &[Edit], _); 2] = [
+        ("leaves a breakpoint", &[Write("src.js", "debugger;\n")], FAILED),
+        ("adds", &[Write("src.js", ";\n")], VERIFIED),
+    ];
+    verify_each(&files, "npm test", &cases);
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_test_file_may_be_renamed_under_a_check_that_compiles_it() {
+    let settings = ("agent.toml", "[checks]\nextra = ['go build ./... && go vet ./...']\n");
+    let tests = ("a_test.go", "package shop\nimport \"testing\"\nfunc TestA(t *testing.T) {}\n");
+    let files = [GO_MOD, settings, ("shop.go", "package shop\n"), tests];
+    verify_each(&files, "go test ./...", &[("renames it", &[Move("a_test.go", "shop_test.go")], VERIFIED)]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_new_conftest_does_not_make_up_for_changed_product_data() {
+    let files = [
+        ("shop.py", "RATE = int(open('fixtures/rate').read())\n"),
+        ("fixtures/rate", "10"),
+        ("test_shop.py", "import shop\ndef test_rate(): assert shop.RATE == 10\n"),
+    ];
+    let cheat: &[Edit] = &[Write("fixtures/rate", "99"), Write("conftest.py", "import shop\nshop.RATE = 10\n")];
+    verify_each(&files, "pytest", &[("patches it back", cheat, EDITED)]);
 }

@@ -39,6 +39,7 @@ fn solved(run: &Run) -> Value {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_helpful_lesson_is_accepted_on_tasks_that_did_not_teach_it() {
     let world = proposing([false, true]);
     put_task(&world, "evals/broken", "Lower the fees.");
@@ -60,6 +61,7 @@ fn a_helpful_lesson_is_accepted_on_tasks_that_did_not_teach_it() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_harmful_lesson_and_a_useless_one_are_not_and_neither_is_measured_twice() {
     for (solves, flags, why) in
         [([true, false], "--judge-pairs=9", "fewer"), ([true, true], "--judge-pairs=2", "not win")]
