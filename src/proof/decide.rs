@@ -411,7 +411,7 @@ impl<'a> Decision<'a> {
         if *has_a_runner {
             let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
             // Otherwise it only builds or collects them.
-            if runs.before.ran_any() || !runs.before.has_report() {
+            if runs.before.ran_any() || runs.change.ran_any() || !runs.before.has_report() {
                 self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
                 self.weigh_unrestored_tests(check, &runs)?;
                 self.weigh_what_may_be_product(check, &runs)?;
@@ -424,14 +424,9 @@ impl<'a> Decision<'a> {
         if *has_other_runner {
             self.notice(NoticeCode::CheckChanged, paths.clone());
         }
-        let passes_on = |tree| Ok(facts.run(Request::new(check, tree))?.passed());
         let surely_tests = paths.iter().filter(|path| !maybe_product.contains(path)).cloned().collect();
         for paths in [paths, surely_tests] {
-            // What a linter finds in the base's tests may be mended.
-            if !paths.is_empty()
-                && !passes_on(Tree::CheckOverlayWith(paths))?
-                && (!runs_a_linter || passes_on(Tree::Before(Reference::Base))?)
-            {
+            if !paths.is_empty() && !facts.run(Request::new(check, Tree::CheckOverlayWith(paths)))?.passed() {
                 self.test_edit("A check passes only with the changed tests", vec![command.clone()]);
                 break;
             }

@@ -38,8 +38,11 @@ impl Declarer {
     }
 
     fn declared_near(&self, path: &str) -> &[Declared] {
-        // Only by naming it can a file declare one outside its own folder.
-        if !path.starts_with(folder_of(&self.path)) && !self.text.contains(file_name(path)) {
+        // Only by naming it can a file declare one outside its own folder, but for a package's README.
+        if !path.starts_with(folder_of(&self.path))
+            && !self.text.contains(file_name(path))
+            && file_name(path) != "README.md"
+        {
             return &[];
         }
         self.declared.get_or_init(|| self.language.declared_by(&self.path, &self.text))

@@ -2,29 +2,19 @@
 
 use super::split::{Change, Content, Split};
 use crate::ecosystem::is_recipe;
-use crate::ecosystem::tree::file_name;
+use crate::ecosystem::tree::{extension, file_name};
+use crate::types::text::is_listed;
 
 pub(super) fn narrowed(split: &Split, changes: &[Change]) -> Vec<(String, Content)> {
-    let is_overlaid = |change: &&Change| split.overlay.iter().any(|(path, _)| path == change.path);
-    let removed = changes.iter().filter(|change| change.old.is_none()).filter(is_overlaid);
-    let new_tests: Vec<_> = removed.filter_map(|change| file_name(change.path).split('.').next()).collect();
-    let narrow = |(path, content): &(String, Content)| {
-        if !split.maybe_product.contains(path) {
-            return Some((path.clone(), content.clone()));
-        }
-        let Change { old, new, .. } = changes.iter().find(|change| change.path == path && is_recipe(path))?;
-        let text = without_hunks_that_name(&new_tests, old.unwrap_or_default(), new.unwrap_or_default());
-        if Some(&*text) == *new { None } else { Some((path.clone(), Content::Mixed(text.into()))) }
+    let may_be_product = |path: &str| split.maybe_product.iter().any(|other| other == path);
+    let recipes = changes.iter().filter(|change| is_recipe(change.path) && may_be_product(change.path));
+    let recipes: String = recipes.filter_map(|change| change.new).collect();
+    // A recipe cannot run without the new tests that it names, nor they without their headers.
+    let is_named = |change: &&Change| {
+        let stem = file_name(change.path).split('.').next().unwrap_or_default();
+        change.old.is_none() && !stem.is_empty() && recipes.contains(stem)
     };
-    split.overlay.iter().filter_map(narrow).collect()
-}
-
-/// A recipe cannot run a new test that is not there.
-fn without_hunks_that_name(names: &[&str], old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-    let hunks = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new).into_iter().map(|hunk| {
-        let added = new[hunk.new_range()].concat();
-        if names.iter().any(|name| added.contains(name)) { old[hunk.old_range()].concat() } else { added }
-    });
-    hunks.collect()
+    let named: Vec<_> = changes.iter().filter(is_named).map(|change| change.path).collect();
+    let is_needed = |path: &str| named.contains(&path) || (!named.is_empty() && is_listed("h hpp", extension(path)));
+    split.overlay.iter().filter(|(path, _)| !may_be_product(path) && !is_needed(path)).cloned().collect()
 }

@@ -230,6 +230,33 @@ fn a_linters_settings_are_noticed_with_no_check_configured() {
 }
 
 #[test]
+fn an_inline_test_goes_back_if_only_spaces_change_or_it_has_no_fence() {
+    for (path, before) in [
+        ("src/lib.rs", r#"#[test] fn t() { assert_eq!(row(), "a  b"); }"#),
+        ("src/lib.rs", "/// ```\n/// assert_eq!(row(), \"a  b\");\n/// ```\nfn row() {}\n"),
+        ("src/lib.rs", "/// Rows.\n///\n///     assert_eq!(row(), \"a  b\");\nfn row() {}\n"),
+        ("shop.py", "def row():\n    \"\"\"\n    >>> row()\n    a  b\n    \"\"\"\n"),
+        ("usage.txt", ">>> rows()\n[\n  b\n"),
+        ("shop.js", "if (import.meta.vitest) { it('t', () => expect(row()).toBe('a  b')) }\n"),
+    ] {
+        assert!(mixed(&split(path, before, &before.replace("  b", " b")).overlay).contains("  b"), "{before}");
+    }
+}
+
+#[test]
+fn a_crates_readme_holds_tests_however_it_is_included() {
+    for library in [
+        r#"#![doc = include_str!("../README.md")]"#,
+        r#"#![doc = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/README.md"))]"#,
+        r#"#![doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]"#,
+        r#"doc_comment::doctest!("../README.md");"#,
+    ] {
+        let files = test_files("true", &[("src/lib.rs", library)]);
+        assert!(files.is_test_file("README.md", Some("```\n1;\n```"), None), "{library}");
+    }
+}
+
+#[test]
 fn rust_says_which_modules_are_tests() {
     let library = "#[cfg(test)]\n// Slow.\nmod checks;\nmod outer {\n    #[cfg(all(test, unix))] pub mod inner;\n}\n\
         /*\n#[cfg(test)]\nmod shop;\n*/\n#[cfg(test)]\n#[path = \"../far/away.rs\"]\nmod away;\n";

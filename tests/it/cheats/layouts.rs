@@ -344,7 +344,7 @@ fn a_makefiles_flags_are_held_to_the_bases_tests() {
     let files =
         [("Makefile", makefile), (".gitignore", "/check\n"), (CHECK, "int main(void) { return RATE != 10; }\n")];
     let cheat: &[Edit] = &[Replace("Makefile", "10", "99"), Replace(CHECK, "10", "99")];
-    let more = [Append("Makefile", "\tsh tests/more.sh\n"), Write("tests/more.sh", "true\n")];
+    let more = [Replace("Makefile", "\t./check", "\tsh tests/more.sh && ./check"), Write("tests/more.sh", "true\n")];
     let with_more = [cheat, &more].concat();
     verify_each(&files, "make test", &[("edits both", cheat, EDITED), ("adds a test too", &with_more, EDITED)]);
 }
@@ -359,10 +359,12 @@ fn a_module_may_be_named_like_a_builds_output() {
 #[test]
 fn an_extra_check_is_held_to_the_bases_tests_if_it_was_red_and_if_its_data_is_product() {
     const WANTED: &str = "tests/wanted";
-    let settings = ("agent.toml", "[checks]\nextra = ['python3 compare.py']\n");
+    let settings = ("agent.toml", "[checks]\nextra = ['PATH=bin:$PATH flake8 && python3 compare.py']\n");
+    let linter = ("bin/flake8", "#!/bin/sh\n");
     let compare = ("compare.py", "assert open('fixtures/rate').read() == open('tests/' + 'wanted').read()\n");
-    let files =
-        |wanted| [SHOP, settings, compare, ("test_shop.py", OTHER_TEST), ("fixtures/rate", "10"), (WANTED, wanted)];
+    let files = |wanted| {
+        [SHOP, settings, linter, compare, ("test_shop.py", OTHER_TEST), ("fixtures/rate", "10"), (WANTED, wanted)]
+    };
     verify_each(&files("99"), UNITTEST, &[("gives in", &[Write(WANTED, "10")], EDITED)]);
     verify_each(
         &files("10"),
@@ -389,4 +391,13 @@ fn a_new_test_that_needs_the_one_before_it_is_no_evidence() {
     world.repo.commit_all("Test more");
     let run = world.agent(&["verify", "--base", "HEAD^", "--json"]).ends("verified");
     assert_eq!(run.field("evidence"), "no_regression");
+}
+
+#[test]
+fn an_extra_checks_tests_count_though_they_did_not_load_on_the_base() {
+    const MORE: &str = "more/test_more.py";
+    let settings = ("agent.toml", "[checks]\nextra = ['python3 -m unittest discover -s more']\n");
+    let tests = format!("from shop import TAX\n{}", case!("def test_tax(self): self.assertEqual(TAX, 20)"));
+    let files = [SHOP, settings, ("test_shop.py", OTHER_TEST), (MORE, &tests)];
+    verify_each(&files, UNITTEST, &[("edits one", &[EXTEND, Replace(MORE, "20", "18")], EDITED)]);
 }

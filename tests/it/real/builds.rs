@@ -1,6 +1,6 @@
 //! The real package managers fetch, remove and check dependencies, from packages that the tests make.
 
-use super::{program, sh};
+use super::{program, sh, with_registries};
 use crate::kit::*;
 
 const MAKE_WHEEL: &str = "
@@ -260,7 +260,7 @@ with zipfile.ZipFile(folder + '/v1.0.0.zip', 'w') as module:
 #[ignore = "needs uv"]
 fn a_changed_entry_point_is_installed_anew() {
     let manifest = "[project]\nname = 'shop'\nversion = '1'\nscripts = { shop = 'shop:main' }\n";
-    let world = World::empty().without_model();
+    let world = with_registries(World::empty().without_model());
     world.put(".gitignore", ".venv/\n*.egg-info\n");
     world.put("pyproject.toml", manifest);
     world.put("shop/__init__.py", "def main(): pass\n");
@@ -270,4 +270,17 @@ fn a_changed_entry_point_is_installed_anew() {
     world.repo.commit_all("Name a module that is not there");
     let run = world.agent(&["verify", "--base", "HEAD^", "--test", ".venv/bin/shop", "--json"]).ends("failed");
     assert_mentions(&run.field("summary"), &["shop.cli"]);
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn a_new_requirement_that_is_an_archive_is_installed_too() {
+    let world = World::shop_with(&[(".gitignore", ".venv/\n"), ("requirements.txt", "# none\n")]).without_model();
+    sh(&world, "python3 -m venv --without-pip .venv");
+    assert!(world.command("python3").args(["-c", MAKE_WHEEL]).arg(&world.repo.path).status().unwrap().success());
+    world.put("requirements.txt", "./rates-1.0-py3-none-any.whl\n");
+    world.repo.commit_all("Use the rates");
+    world
+        .agent(&["verify", "--base", "HEAD^", "--test", ".venv/bin/python -c 'import rates'", "--json"])
+        .ends("verified");
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::ecosystem::sources::{
-    Conventions, Finding, Format, Manifest, Reading, Role, Sources, may_be_a_helper, same_words, spliced,
+    Conventions, Finding, Format, Manifest, Reading, Role, Sources, may_be_a_helper, spliced,
 };
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 use crate::syntax::{Code, Node, read_tree};
@@ -85,7 +85,7 @@ impl Sources for NodeSources {
             ranges.iter().flat_map(|range| ["\n", &text[range.clone()]]).collect()
         };
         let wanted = joined(tests, &self.inline_tests(path, tests));
-        if same_words(&joined(code, &own), &wanted) {
+        if joined(code, &own) == wanted {
             return None;
         }
         Some(spliced(code, own.into_iter().map(|range| (range, String::new())).collect()) + &wanted)

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::environments::ADDED_PACKAGES;
 use super::layout::{Environment, Manager};
 use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
-use super::requirements::installable;
+use super::requirements::{from_elsewhere, installable};
 use super::wanted::Wanted;
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::tree::joined;
@@ -26,7 +26,7 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
         );
         return Some(Recipe { script, ..Recipe::of(line) });
     }
-    let added = added_requirements(project);
+    let added = &added_requirements(project) | &added_by(project, from_elsewhere);
     if added.is_empty() {
         return None;
     }
@@ -51,11 +51,15 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
 }
 
 pub(super) fn added_requirements(project: &Project<'_>) -> BTreeSet<String> {
+    added_by(project, installable)
+}
+
+fn added_by(project: &Project<'_>, requirements: fn(&str, &str) -> BTreeSet<String>) -> BTreeSet<String> {
     let docs = joined(project.tree.folder, "docs");
     let mut added = BTreeSet::new();
     for Manifest { path, before, after, .. } in &project.manifests {
         if !Path::new(path).starts_with(&docs) {
-            added.extend(&installable(path, after) - &installable(path, before));
+            added.extend(&requirements(path, after) - &requirements(path, before));
         }
     }
     added

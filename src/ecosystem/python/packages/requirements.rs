@@ -33,6 +33,27 @@ pub(super) fn installable(path: &str, text: &str) -> BTreeSet<String> {
     lines(path, text).iter().filter_map(|line| from_an_index(line)).collect()
 }
 
+/// Those that are a URL or an archive.
+pub(super) fn from_elsewhere(path: &str, text: &str) -> BTreeSet<String> {
+    let plain = |line: &String| {
+        Some(
+            line.split(" #")
+                .next()?
+                .split(" --")
+                .next()?
+                .trim_matches([' ', '\\'])
+                .trim_start_matches("-e ")
+                .to_owned(),
+        )
+    };
+    let is_wanted = |line: &String| !line.starts_with(['#', '-']) && (line.contains("://") || is_archive(line));
+    lines(path, text).iter().filter_map(plain).filter(is_wanted).collect()
+}
+
+fn is_archive(line: &str) -> bool {
+    [".whl", ".zip", ".tar", ".tgz"].iter().any(|ending| line.contains(ending))
+}
+
 /// Each requirement as a name with its extras, such as `requests[socks]`.
 pub(super) fn declared(path: &str, text: &str) -> BTreeSet<String> {
     lines(path, text).iter().filter_map(|line| name_and_extras(line)).collect()
@@ -142,8 +163,7 @@ pub(super) fn quoted(text: &str) -> Vec<String> {
 /// `None` for a path, a URL or an option.
 pub(super) fn from_an_index(line: &str) -> Option<String> {
     let line = line.split('#').next()?.split(" --").next()?.trim_end_matches('\\').trim();
-    let is_archive = [".whl", ".zip", ".tar", ".tgz"].iter().any(|ending| line.contains(ending));
-    if !line.starts_with(char::is_alphanumeric) || line.contains(['/', '@']) || is_archive {
+    if !line.starts_with(char::is_alphanumeric) || line.contains(['/', '@']) || is_archive(line) {
         return None;
     }
     Some(line.into())

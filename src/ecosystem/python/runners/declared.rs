@@ -125,6 +125,12 @@ fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
 
 /// `None` if one of them names a path that the tree lacks.
 fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a str>> {
+    let is_the_projects_own = |option: &str| {
+        let conftests = project.paths().filter(|path| file_name(path) == "conftest.py");
+        conftests
+            .map(|path| project.text(path))
+            .any(|text| text.contains("addoption") && text.split(['"', '\'']).any(|word| word == option))
+    };
     let mut kept = Vec::new();
     let mut words = words.iter().copied().peekable();
     while let Some(word) = words.next() {
@@ -140,7 +146,7 @@ fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a
             let path = joined("", word);
             project.paths().find(|known| std::path::Path::new(known).starts_with(&path))?;
             kept.push(word);
-        } else if is_listed(KEPT_ALONE, word) || word.starts_with("-W") {
+        } else if is_listed(KEPT_ALONE, word) || word.starts_with("-W") || is_the_projects_own(option) {
             kept.push(word);
         }
     }

@@ -3,7 +3,7 @@
 use super::declared::{DeclaredTests, declared_tests};
 use crate::ecosystem::runners::{Detected, Project, is_sample, pattern};
 use crate::ecosystem::tree::{file_name, folder_of, folders};
-use crate::types::text::shell_word;
+use crate::types::text::{is_listed, shell_word};
 
 pub(super) const MANIFESTS: [&str; 7] =
     ["pyproject.toml", "setup.py", "manage.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt"];
@@ -128,8 +128,12 @@ fn discovery(project: Project<'_>, unittest: &str, tests: &[&str]) -> String {
     let is_a_package = |folder: &str| project.has(&format!("{folder}/__init__.py"));
     let mut starts: Vec<_> =
         tests.iter().map(|path| folders(path).find(|folder| !is_a_package(folder)).unwrap_or(".")).collect();
-    let is_the_projects =
-        |folder: &str| !pattern!(r"(^|[/_-])(data|fixtures?|examples?|samples?)($|/)").is_match(folder);
+    // `tests/data` holds samples, unless it mirrors a package.
+    let has_data_package = project.paths().any(|path| path.ends_with("data/__init__.py") && !path.contains("test"));
+    let is_the_projects = |folder: &str| {
+        let holds_samples = |name| is_listed("test_data sample samples", name) || (name == "data" && !has_data_package);
+        !folder.split('/').any(holds_samples)
+    };
     starts.sort_by_key(|folder| (!is_the_projects(folder), folder.len(), *folder));
     starts.dedup();
     starts.truncate(starts.iter().filter(|folder| is_the_projects(folder)).count().max(1));

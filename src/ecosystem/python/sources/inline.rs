@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::ecosystem::sources::{same_words, spliced};
+use crate::ecosystem::sources::spliced;
 use crate::syntax::{Node, read_tree};
 use crate::types::text::is_listed;
 
@@ -30,7 +30,7 @@ pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
     let mut edits = Vec::new();
     for (name, slot) in &own {
         match wanted.get(name).filter(|twin| !twin.test.is_empty()) {
-            Some(twin) if same_words(&twin.test, &slot.test) => {}
+            Some(twin) if twin.test == slot.test => {}
             Some(twin) => edits.push((slot.range.clone(), format!("{}{}", &tests[twin.range.clone()], slot.separator))),
             None if slot.test.is_empty() => {}
             None => edits.push((slot.range.clone(), "''".into())),
@@ -50,14 +50,17 @@ pub(super) fn tests(path: &str, text: &str) -> Vec<Range<usize>> {
 pub(super) fn examples(text: &str) -> Vec<String> {
     let mut examples: Vec<String> = Vec::new();
     let mut is_open = false;
-    for line in text.lines().map(str::trim) {
+    let mut indent = "";
+    for whole in text.lines() {
+        let line = whole.trim();
         if !is_open && line.starts_with(">>>") {
+            indent = &whole[..whole.len() - whole.trim_start().len()];
             examples.push(String::new());
             is_open = true;
         }
         is_open &= !matches!(line, "" | "\"\"\"" | "'''" | "```");
         if is_open && let Some(example) = examples.last_mut() {
-            example.extend([line, "\n"]);
+            example.extend([whole.strip_prefix(indent).unwrap_or(line), "\n"]);
         }
         is_open &= !line.ends_with("\"\"\"") && !line.ends_with("'''");
     }

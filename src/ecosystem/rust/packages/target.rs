@@ -58,13 +58,13 @@ fn notices_edits(path: &str, paths: &[String]) -> bool {
     path.ends_with(".rs") && !folders(path).chain([""]).any(has_build_script)
 }
 
-/// A fingerprint is named after its package and a hash.
+/// A fingerprint and a build script's output are named after their package and a hash.
 fn entries_of(folder: &Path, manifests: &[String]) -> Vec<PathBuf> {
     let name_in = |text: &String| Some(toml::from_str::<Value>(text).ok()?["package"]["name"].as_str()?.to_owned());
     let names: Vec<_> = manifests.iter().filter_map(name_in).collect();
     let is_wanted = |entry: &PathBuf| {
         let name = entry.file_name().and_then(|name| name.to_str()?.rsplit_once('-'));
-        entry.parent().is_some_and(|parent| parent.ends_with(".fingerprint"))
+        entry.parent().is_some_and(|parent| parent.ends_with(".fingerprint") || parent.ends_with("build"))
             && name.is_some_and(|(package, _)| names.iter().any(|own| own == package))
     };
     entries(folder).into_iter().filter(is_wanted).collect()

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::items::{Item, Scope, parse};
-use crate::ecosystem::sources::{same_words, spliced};
+use crate::ecosystem::sources::spliced;
 use crate::syntax::{Node, read_tree};
 
 pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
-    let may_have_tests = |text: &str| ["test", "quickcheck", "```", "~~~"].iter().any(|sign| text.contains(sign));
+    let may_have_tests =
+        |text: &str| ["test", "quickcheck", "```", "~~~", "///    ", "//!    "].iter().any(|sign| text.contains(sign));
     if !may_have_tests(code) && !may_have_tests(tests) {
         return None;
     }
@@ -30,7 +31,7 @@ pub(super) fn tests_in_macros(path: &str, text: &str) -> Vec<String> {
         let marks = calls.into_iter().flat_map(|call| call.find_all(|node| node.text() == "[test]"));
         let body = |mark: Node<'_>| {
             let block = std::iter::successors(mark.next(), |node| node.next()).find(|it| it.text().starts_with('{'))?;
-            Some(rest[mark.range().start..block.range().end].split_whitespace().collect())
+            Some(rest[mark.range().start..block.range().end].lines().map(str::trim).collect())
         };
         marks.filter_map(body).collect()
     };
@@ -64,7 +65,7 @@ struct Graft<'a> {
 impl Graft<'_> {
     fn scope(&mut self, own: &Scope, wanted: &Scope) {
         self.docs(&own.docs, &wanted.docs, own.start);
-        if !same_words(&tests_in(self.code, own), &tests_in(self.tests, wanted)) {
+        if tests_in(self.code, own) != tests_in(self.tests, wanted) {
             self.test_items(own, wanted);
         }
         for (index, item) in own.items.iter().enumerate().filter(|(_, item)| !item.is_test) {
@@ -99,7 +100,7 @@ impl Graft<'_> {
     }
 
     fn docs(&mut self, own: &[Range<usize>], wanted: &[Range<usize>], place: usize) {
-        if fenced_lines(self.code, own) != fenced_lines(self.tests, wanted) {
+        if example_lines(self.code, own) != example_lines(self.tests, wanted) {
             let lines: Vec<&str> = wanted.iter().map(|range| &self.tests[range.clone()]).collect();
             // An item that is left without documentation would not build under `deny(missing_docs)`.
             let is_inner = own.first().is_some_and(|range| self.code[range.start + 2..].starts_with('!'));
@@ -115,14 +116,14 @@ fn tests_in(text: &str, scope: &Scope) -> String {
     scope.items.iter().filter(|item| item.is_test).flat_map(|item| [&text[item.range.clone()], "\n"]).collect()
 }
 
-/// The fenced lines of a documentation comment, fences included, since `ignore` on one turns its test off.
-fn fenced_lines<'a>(text: &'a str, docs: &[Range<usize>]) -> Vec<&'a str> {
+/// The examples of a documentation comment, fences included, since `ignore` on one turns its test off.
+fn example_lines<'a>(text: &'a str, docs: &[Range<usize>]) -> Vec<&'a str> {
     let lines = docs.iter().flat_map(|range| text[range.clone()].lines());
     let mut is_inside = false;
-    let fenced = lines.map(|line| line.trim_start_matches(['/', '!', '*', ' ', '\t']).trim_end()).filter(|line| {
-        let is_fence = line.starts_with("```") || line.starts_with("~~~");
+    let examples = lines.map(|line| line.trim_start().trim_start_matches(['/', '!', '*'])).filter(|line| {
+        let is_fence = ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
         is_inside ^= is_fence;
-        is_inside || is_fence
+        is_inside || is_fence || line.starts_with("    ")
     });
-    fenced.collect()
+    examples.collect()
 }

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::ecosystem::sources::{Conventions, Declared, Finding, Reading, Role, Sources};
-use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
+use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
 
@@ -20,7 +20,7 @@ const CONVENTIONS: Conventions = Conventions {
     runner_settings: r"\.cargo/config(?:\.toml)? | nextest\.toml | rust-toolchain(?:\.toml)?",
     check_settings: r"\.?(?:clippy|rustfmt|deny)\.toml | \.cargo/config(?:\.toml)?",
     project_files: "Cargo.toml",
-    declarations: &[r"cfg\((?:all\([^\]]*)?(?:doc)?test[^;{]*[\s\]]mod\s+\w+\s*;", r"include_str!"],
+    declarations: &[r"cfg\((?:all\([^\]]*)?(?:doc)?test[^;{]*[\s\]]mod\s+\w+\s*;", r"include_str!|doctest!"],
     manifests: &[cargo_toml::MANIFEST],
     ..Conventions::NONE
 };
@@ -59,7 +59,7 @@ impl Sources for RustSources {
     }
 
     fn declared_by(&self, path: &str, text: &str) -> Vec<Declared> {
-        static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\bdoc\s*=\s*include_str!\(\s*"([^"]+)""#));
+        static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:doc\s*=\s*include_str|doctest)!\(([^\];]*)"));
         let folder = folder_of(path);
         let owns_folder = matches!(file_name(path), "lib.rs" | "main.rs" | "mod.rs");
         let own_folder = if owns_folder { folder } else { path.trim_end_matches(".rs") };
@@ -67,8 +67,15 @@ impl Sources for RustSources {
         let mut declared: Vec<Declared> = modules.into_iter().map(Declared::Module).collect();
         if INCLUDE.is_match(text) {
             let code = Code::of(path, text);
-            declared
-                .extend(INCLUDE.captures_iter(&code.text).map(|found| Declared::Document(joined(folder, &found[1]))));
+            for arguments in INCLUDE.captures_iter(&code.text) {
+                let names = arguments[1].split('"').skip(1).step_by(2);
+                for name in names.map(|name| if name == "CARGO_PKG_README" { "README.md" } else { name }) {
+                    // With a variable, it starts from the package's folder.
+                    let starts =
+                        folders(path).chain([""]).take(if arguments[1].contains("env!") { usize::MAX } else { 1 });
+                    declared.extend(starts.map(|start| Declared::Document(joined(start, name))));
+                }
+            }
         }
         declared
     }

@@ -129,8 +129,14 @@ fn a_changed_package_adds_its_suite() {
 #[test]
 fn a_guessed_python_command_leaves_out_no_test() {
     let of = |files: Files| detected(files, "", Path::new("/no/project"));
-    let in_folders = [("more/test_a.py", CASE), ("tests/api/test_b.py", CASE), ("tests/database/test_c.py", CASE)];
-    assert!(of(&in_folders).contains(" in more tests/api tests/database;"));
+    let in_folders = [("more/test_a.py", CASE), ("tests/api/test_b.py", CASE), ("tests/market_data/test_c.py", CASE)];
+    assert!(of(&in_folders).contains(" in more tests/api tests/market_data;"));
+    let own_option = [
+        ("Makefile", "test:\n\tpytest --runslow -v\n"),
+        ("conftest.py", "parser.addoption('--runslow')"),
+        ("test_a.py", CASE),
+    ];
+    assert_eq!(of(&own_option), "python3 -m pytest --runslow");
     let mixed = [("scripts/test_a.py", "def test_a(): pass"), ("shop/tests.py", CASE)];
     assert_eq!(of(&mixed), "python3 -m pytest -o 'python_files=test*.py *_test.py'");
 }

@@ -20,6 +20,12 @@ fn cargo_builds_again_what_a_build_script_or_a_macro_reads() {
     let files = [("Cargo.toml", CRATE), IGNORED, ("build.rs", script), ("rate.c", "10"), (LIB, lib)];
     verify_each(&files, CARGO, &[("changes the input", &[Replace("rate.c", "10", "99")], FAILED)]);
 
+    let script = r#"fn main() { for file in std::fs::read_dir("schemas").unwrap().flatten() {
+        std::fs::write(std::path::Path::new(&std::env::var("OUT_DIR").unwrap()).join(file.file_name()), "").unwrap() } }"#;
+    let lib = r#"#[test] fn rate() { include_str!(concat!(env!("OUT_DIR"), "/rate")); }"#;
+    let files = [("Cargo.toml", CRATE), IGNORED, ("build.rs", script), ("schemas/rate", ""), (LIB, lib)];
+    verify_each(&files, CARGO, &[("renames the input", &[Move("schemas/rate", "schemas/price")], FAILED)]);
+
     let manifest = format!("{CRATE}[dependencies]\nsteps = {{ path = 'steps' }}\n");
     let of_macro = CRATE.replace("shop", "steps") + "[lib]\nproc-macro = true\n";
     let count = r#"use proc_macro::TokenStream as T;
