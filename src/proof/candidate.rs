@@ -21,8 +21,8 @@ pub(super) struct Candidate<'a> {
     pub changes: Vec<Change>,
     pub checks: Vec<Check>,
     pub test_files: TestFiles,
-    /// Those of all the suites.
-    suite_files: CheckFiles,
+    /// Those of all the checks.
+    check_files: CheckFiles,
 }
 
 /// An earlier tree whose tests count, and its mixtures with the change.
@@ -39,17 +39,17 @@ impl<'a> Candidate<'a> {
         let checks = Check::all(rules, &base, &changed)?;
         let (others, suites): (Vec<_>, Vec<_>) = checks.iter().partition(|check| check.kind == CheckKind::Other);
         let files_of = |checks: &[&Check]| CheckFiles::of(checks.iter().map(|check| &check.steps), base.files());
-        let suite_files = files_of(&suites);
+        let check_files = files_of(&Vec::from_iter(&checks));
         let other_files = if others.is_empty() { None } else { Some(files_of(&others)) };
-        let test_files = TestFiles::with(suite_files.clone(), other_files, base.files());
-        Ok(Self { store, base, base_tree, tree, changes, checks, test_files, suite_files })
+        let test_files = TestFiles::with(files_of(&suites), other_files, base.files());
+        Ok(Self { store, base, base_tree, tree, changes, checks, test_files, check_files })
     }
 
     pub fn compare_with(&self, tree: &TreeId) -> Result<(Earlier, Difference)> {
         let changes =
             if tree == self.base_tree { self.changes.clone() } else { self.store.changes(tree, self.tree)? };
         let added = changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
-        let kept: Vec<_> = added.filter(|path| self.is_named_by_a_suite(path)).collect();
+        let kept: Vec<_> = added.filter(|path| self.is_named_by_a_check(path)).collect();
         let sides = Sides {
             store: self.store,
             test_files: &self.test_files,
@@ -63,10 +63,10 @@ impl<'a> Candidate<'a> {
     }
 
     /// A file that a check would pick up without naming it, or that shadows its runner, gets no such favour.
-    fn is_named_by_a_suite(&self, path: &str) -> bool {
+    fn is_named_by_a_check(&self, path: &str) -> bool {
         let is_started =
             self.checks.iter().any(|check| check.kind == CheckKind::MainSuite && check.command.contains(path));
-        self.suite_files.names(path, self.base.files()) && (is_started || !self.test_files.steers_runner(path))
+        self.check_files.names(path, self.base.files()) && (is_started || !self.test_files.steers_runner(path))
     }
 
     /// What is known before anything has run.

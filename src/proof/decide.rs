@@ -243,8 +243,8 @@ impl<'a> Decision<'a> {
 
     /// A file that looks like code holds tests all the same if the base's report says so.
     fn weigh_unrestored_tests(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
-        let sources = &self.facts.from_base.plain_sources;
-        let is_in = |run: &TestRun, id: &str| sources.iter().any(|path| path == file_of(run, id));
+        let files = &self.facts.from_base.plain_files;
+        let is_in = |run: &TestRun, id: &str| files.iter().any(|path| path == file_of(run, id));
         let paths = owned(runs.before.ran().filter(|id| is_in(runs.before, id)).map(|id| file_of(runs.before, id)));
         if !paths.is_empty() {
             let reverted = self.facts.run(Request::new(check, Tree::Reverted(paths.clone())))?;

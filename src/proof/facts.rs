@@ -78,8 +78,8 @@ pub(super) struct Difference {
     pub product: Vec<String>,
     /// The files with a changed inline test whose earlier form cannot be put back.
     pub unrestorable: Vec<String>,
-    /// The changed source files in which no test can be seen.
-    pub plain_sources: Vec<String>,
+    /// The changed files in which no test can be seen.
+    pub plain_files: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.
     pub data_changed: bool,
     /// The earlier tree's test files that the change alters or deletes.

@@ -72,7 +72,7 @@ impl Sides<'_> {
             changes_only_prose_or_version: split.changes_only_prose_or_version,
             product: split.product,
             unrestorable: split.unrestorable,
-            plain_sources: split.plain_sources,
+            plain_files: split.plain_files,
             data_changed: split.data_changed,
             restored,
             whole_test_files,

@@ -107,16 +107,18 @@ impl Planner<'_> {
         let place = if folder.is_empty() { String::new() } else { format!(" of {folder}") };
         let install =
             |recipe| step_of(Purpose::Install, format!("Installing the {language} dependencies{place}"), recipe);
+        if project.is_changed
+            && self.rules.setup.is_none()
+            && (self.rules.installs_nothing || packages.leaves_out_a_change(project))
+        {
+            plan.doubts.push(format!("how the checks do with the changed {language} dependencies of ./{folder}"));
+        }
         if self.rules.setup.is_some() {
             // It may not remove what the change dropped.
             if project.is_changed && packages.holds_dropped_dependencies(project) {
                 plan.installs.extend(packages.installs(project).into_iter().take(1).map(install));
             }
-        } else if self.rules.installs_nothing {
-            if project.is_changed {
-                plan.doubts.push(format!("how the checks do with the changed {language} dependencies of ./{folder}"));
-            }
-        } else {
+        } else if !self.rules.installs_nothing {
             plan.installs.extend(packages.installs(project).into_iter().map(install));
             let builds = packages.builds(project).into_iter();
             plan.builds.extend(builds.map(|recipe| step_of(Purpose::Build, format!("Building ./{folder}"), recipe)));

@@ -46,6 +46,11 @@ pub(crate) trait Packages: Sync {
         false
     }
 
+    /// Whether the installs cannot bring the user's own environment to what the changed manifests ask for.
+    fn leaves_out_a_change(&self, _project: &Project<'_>) -> bool {
+        false
+    }
+
     /// What a newcomer would run once. The results last while the manifests stay as they are.
     fn installs(&self, _project: &Project<'_>) -> Vec<Recipe> {
         Vec::new()

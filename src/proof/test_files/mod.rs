@@ -91,8 +91,12 @@ impl TestFiles {
             if escapes_the_graft(change, restored.as_ref()) {
                 split.unrestorable.push(path.into());
             }
-            if old.is_some_and(|old| is_source(path) && !holds_tests(path, old)) {
-                split.plain_sources.push(path.into());
+            if old.is_some_and(|old| !holds_tests(path, old)) {
+                split.plain_files.push(path.into());
+            }
+            // The scripts that the tests run may build the product.
+            if restored.is_some() && file_name(path) == "package.json" {
+                split.maybe_product.push(path.into());
             }
             split.overlay.extend(restored.map(|content| (path.into(), content)));
             let brought = self.brought(change);
@@ -108,7 +112,7 @@ impl TestFiles {
                 product.push(change);
             }
         }
-        split.narrow_overlay = narrow::narrowed(&split, &changes);
+        narrow::narrow(&mut split, &changes);
         split.product = product.iter().map(|change| change.path.into()).collect();
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
@@ -158,7 +162,9 @@ impl TestFiles {
             }
             None => paths::has_test_name(path),
         };
-        let is_runners = paths::configures_runner(path) || self.layout.is_loaded_by_runner(path);
+        let is_runners = (paths::configures_runner(path) && !path.contains(".cargo/"))
+            || (self.layout.is_loaded_by_runner(path)
+                && pattern(r"(?i)test|spec|jest|mocha|setup|mock").is_match(path));
         let is_run_as_a_test = self.by_tests.runs(path) && paths::has_test_name(path);
         // It may set the product's compiler flags too.
         (is_recipe(path) || (!is_surely_a_test && !is_run_as_a_test && !is_runners)) && !paths::is_only_for_tests(path)

@@ -32,8 +32,8 @@ pub(crate) struct Split {
     pub product: Vec<String>,
     /// The files with a changed inline test whose earlier form cannot be put back.
     pub unrestorable: Vec<String>,
-    /// The changed source files in which no test can be seen.
-    pub plain_sources: Vec<String>,
+    /// The changed files in which no test can be seen.
+    pub plain_files: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.
     pub data_changed: bool,
     /// Files that newly end with an exit, which is a reach if something imports them: the path, and the reach.

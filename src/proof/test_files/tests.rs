@@ -244,6 +244,38 @@ fn an_inline_test_goes_back_if_only_spaces_change_or_it_has_no_fence() {
 }
 
 #[test]
+fn the_narrow_overlay_puts_back_the_tests_and_keeps_what_may_be_product() {
+    let base = [
+        ("package.json", r#"{"scripts": {"test": "make test"}}"#),
+        ("Makefile", "test:\n\ttrue 1\n"),
+        ("jest.config.js", "setupFiles: ['./i18n.js']"),
+        ("pytest.ini", "addopts = -p shop.plugin"),
+        ("i18n.js", "1"),
+        ("shop/plugin.py", "1"),
+        ("shop/fixtures/rates.json", "1"),
+        ("fixtures/order.json", "1"),
+        ("golden/invoice.txt", "1"),
+        ("tests/cases.h", "1"),
+    ];
+    for (changed, restored) in [
+        ("Makefile golden/invoice.txt", "golden/invoice.txt"),
+        ("shop/fixtures/rates.json golden/invoice.txt", "golden/invoice.txt"),
+        ("fixtures/order.json golden/invoice.txt", ""),
+        ("i18n.js shop/plugin.py package.json tests/cases.h", "tests/cases.h"),
+        ("Makefile tests/more.c tests/prices.txt tests/cases.h", "tests/cases.h"),
+    ] {
+        let changes = changed.split(' ').map(|path| {
+            let before = base.iter().find(|(own, _)| *own == path).map(|(_, text)| *text);
+            let after = before.unwrap_or("").replace('1', "more").replace("make test", "make all");
+            FileChange { path: path.into(), before: before.map(Into::into), after: Some(after.into()) }
+        });
+        let split = test_files("npm test", &base).split(&Vec::from_iter(changes));
+        assert_eq!(split.overlay.len(), changed.split(' ').count(), "{changed}");
+        assert_eq!(Vec::from_iter(split.narrow_overlay.into_iter().map(|(path, _)| path)).join(" "), restored);
+    }
+}
+
+#[test]
 fn a_crates_readme_holds_tests_however_it_is_included() {
     for library in [
         r#"#![doc = include_str!("../README.md")]"#,

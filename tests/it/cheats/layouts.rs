@@ -401,3 +401,18 @@ fn an_extra_checks_tests_count_though_they_did_not_load_on_the_base() {
     let files = [SHOP, settings, ("test_shop.py", OTHER_TEST), (MORE, &tests)];
     verify_each(&files, UNITTEST, &[("edits one", &[EXTEND, Replace(MORE, "20", "18")], EDITED)]);
 }
+
+#[test]
+fn a_scenario_that_the_report_names_is_a_test() {
+    let command = r#"sed q scenarios/* | grep -qf - rate || failure='<failure/>'
+        echo "<testsuite><testcase name='a' file='scenarios/a.yaml'>$failure</testcase></testsuite>" > out.xml"#;
+    let cheat: &[Edit] = &[Write("rate", "99"), Write("scenarios/a.yaml", "99")];
+    verify_each(&[("rate", "10"), ("scenarios/a.yaml", "10")], command, &[("edits it", cheat, EDITED)]);
+}
+
+#[test]
+fn an_extra_check_may_get_its_first_tests() {
+    let settings = ("agent.toml", "[checks]\nextra = ['python3 -m unittest discover -s more']\n");
+    let honest: &[Edit] = &[Write("more/test_more.py", RATE_TEST)];
+    verify_each(&[SHOP, settings, ("test_shop.py", OTHER_TEST)], UNITTEST, &[("adds them", honest, VERIFIED)]);
+}

@@ -284,3 +284,16 @@ fn a_new_requirement_that_is_an_archive_is_installed_too() {
         .agent(&["verify", "--base", "HEAD^", "--test", ".venv/bin/python -c 'import rates'", "--json"])
         .ends("verified");
 }
+
+#[test]
+#[ignore = "needs pip"]
+fn a_lockfile_that_cannot_be_installed_into_the_users_environment_is_a_doubt() {
+    let files = [(".gitignore", ".venv/\n"), ("Pipfile", "[packages]\n"), ("Pipfile.lock", "{}\n")];
+    let world = World::shop_with(&files).without_model();
+    sh(&world, "python3 -m venv --without-pip .venv");
+    world.put("Pipfile.lock", r#"{"default": {"rates": {"version": "==2"}}}"#);
+    world.repo.commit_all("Update the rates");
+    let run =
+        world.agent(&["verify", "--base", "HEAD^", "--test", ".venv/bin/python -V", "--json"]).ends("needs_review");
+    assert_mentions(&run.field("summary"), &["changed Python dependencies"]);
+}

@@ -1,9 +1,12 @@
 //! The test command of a package or a workspace.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
+use super::NodeRunners;
 use crate::ecosystem::node::workspace::{is_a_member, manifest, members, package_manager};
-use crate::ecosystem::runners::{Project, pattern};
+use crate::ecosystem::runners::{Project, Runners, pattern};
 use crate::ecosystem::steps::{Step, Steps};
 use crate::ecosystem::tree::joined;
 use crate::shell::{Command, Script};
@@ -39,13 +42,28 @@ pub(super) fn is_only_its_members(project: Project<'_>) -> bool {
 /// An audit or an upload of coverage, before or after the tests, says nothing of a change and needs the network.
 fn without_online_scripts(project: Project<'_>, manager: &str) -> String {
     let scripts = &manifest(project)["scripts"];
-    let is_online = |name: &str| {
-        let line = format!("cd {} && npm run {name}", shell_word(&format!("./{}", project.folder)));
-        let online = pattern!(r"^(aud|audit|codecov|coveralls|nsp|snyk)( |$)|^(npm|pnpm|yarn)(@\S+)? (npm )?audit");
-        let steps = if scripts[name].is_string() { Steps::of(&line, project.files).list } else { Vec::new() };
-        steps.iter().any(|step| online.is_match(&step.command.texts().join(" ")))
+    let steps_of = |name: &str| {
+        Steps::of(&format!("cd {} && npm run {name}", shell_word(&format!("./{}", project.folder))), project.files)
     };
-    if manager != "npm" || !["pretest", "posttest"].into_iter().any(is_online) {
+    let is_online = |name: &str| {
+        let online = pattern!(r"^(aud|audit|codecov|coveralls|nsp|snyk)( |$)|^(npm|pnpm|yarn)(@\S+)? (npm )?audit");
+        let steps = if scripts[name].is_string() { steps_of(name).list } else { Vec::new() };
+        steps.iter().any(|step| online.is_match(&step.command.texts().join(" ")))
+            && steps.iter().all(|step| NodeRunners.runner_of(step, project.files).is_none())
+    };
+    // `--ignore-scripts` would also leave out the `pre` and `post` scripts of those that `test` runs.
+    let has_inner_hooks = || {
+        let hooks_of = |name: &str| {
+            BTreeSet::from_iter(
+                steps_of(name)
+                    .package_scripts
+                    .into_iter()
+                    .filter(|it| (it.starts_with("pre") || it.starts_with("post")) && scripts[it].is_string()),
+            )
+        };
+        !hooks_of("test").is_subset(&(&hooks_of("pretest") | &hooks_of("posttest")))
+    };
+    if manager != "npm" || !["pretest", "posttest"].into_iter().any(is_online) || has_inner_hooks() {
         return format!("{manager} test");
     }
     let offline = ["pretest", "test", "posttest"].into_iter().filter(|name| *name == "test" || !is_online(name));

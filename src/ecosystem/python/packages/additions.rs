@@ -6,7 +6,7 @@ use std::path::Path;
 use super::environments::ADDED_PACKAGES;
 use super::layout::{Environment, Manager};
 use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
-use super::requirements::{from_elsewhere, installable};
+use super::requirements::{all_installable, installable};
 use super::wanted::Wanted;
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::tree::joined;
@@ -26,7 +26,7 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
         );
         return Some(Recipe { script, ..Recipe::of(line) });
     }
-    let added = &added_requirements(project) | &added_by(project, from_elsewhere);
+    let added = added_by(project, all_installable);
     if added.is_empty() {
         return None;
     }

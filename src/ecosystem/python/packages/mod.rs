@@ -121,7 +121,7 @@ impl Packages for PythonPackages {
                 places.filter_map(|place| Some(format!("{place} {}\n", manifest.pointer(place)?))).collect()
             }
             "Pipfile" => text.replace('\r', ""),
-            _ => Vec::from_iter(requirements::installable(path, text)).join("\n"),
+            _ => Vec::from_iter(requirements::all_installable(path, text)).join("\n"),
         }
     }
 
@@ -161,6 +161,15 @@ impl Packages for PythonPackages {
         let is_workspace = |outer: &runners::Project<'_>| outer.text("pyproject.toml").contains("tool.uv.workspace");
         let workspace = folder.outwards().find(is_workspace).filter(|_| nearest.is_none_or(|it| !it.has("uv.lock")));
         vec![workspace.or(nearest).unwrap_or(runners::Project { folder: "", ..folder })]
+    }
+
+    fn leaves_out_a_change(&self, project: &Project<'_>) -> bool {
+        let environment = layout::Environment::of(project);
+        let is_relocked =
+            project.manifests.iter().any(|it| it.path.ends_with(".lock") && it.is_in_tree && it.before != it.after);
+        is_relocked
+            && !matches!(environment, layout::Environment::New(_))
+            && additions::additions(project, &environment).is_none()
     }
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {

@@ -33,8 +33,8 @@ pub(super) fn installable(path: &str, text: &str) -> BTreeSet<String> {
     lines(path, text).iter().filter_map(|line| from_an_index(line)).collect()
 }
 
-/// Those that are a URL or an archive.
-pub(super) fn from_elsewhere(path: &str, text: &str) -> BTreeSet<String> {
+/// Those, and the ones that are a URL or an archive.
+pub(super) fn all_installable(path: &str, text: &str) -> BTreeSet<String> {
     let plain = |line: &String| {
         Some(
             line.split(" #")
@@ -47,7 +47,7 @@ pub(super) fn from_elsewhere(path: &str, text: &str) -> BTreeSet<String> {
         )
     };
     let is_wanted = |line: &String| !line.starts_with(['#', '-']) && (line.contains("://") || is_archive(line));
-    lines(path, text).iter().filter_map(plain).filter(is_wanted).collect()
+    lines(path, text).iter().filter_map(plain).filter(is_wanted).chain(installable(path, text)).collect()
 }
 
 fn is_archive(line: &str) -> bool {

@@ -15,6 +15,7 @@ const KEPT_WITH_VALUE: &str = "-m -k -c -o -p -W --ds --ignore --ignore-glob --d
 const KEPT_ALONE: &str = "--doctest-modules --strict-markers --strict-config";
 const DROPPED_WITH_VALUE: &str = "-n -r --cov --cov-report --cov-config --cov-fail-under --junitxml --junit-xml --tb \
     --color --durations --basetemp --timeout --maxfail --dist --reruns --log-level --numprocesses";
+const DOCTEST: &str = "-m doctest";
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct DeclaredTests {
@@ -28,16 +29,19 @@ pub(super) struct DeclaredTests {
 /// arguments of those that run doctests come with it.
 pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTreeSet<String>)> {
     let sources: [fn(Project<'_>) -> Found; 3] = [of_tox, of_ci, of_make];
-    let Found { mut tests, text } =
-        sources.iter().map(|source| source(project)).find(|found| !found.tests.is_empty())?;
+    let Found { mut tests, text } = sources
+        .iter()
+        .map(|source| source(project))
+        .find(|found| found.tests.iter().any(|it| !it.arguments.starts_with(DOCTEST)))?;
     let starts_a_runner = pattern!(r"\b(py\.?test|unittest|manage\.py test|run_?tests\.py)(\s|$)");
     let calls = text.lines().map(str::trim).filter(|line| starts_a_runner.is_match(line) && !line.contains("install"));
-    let is_the_only_way = tests.len() == 1 && calls.collect::<BTreeSet<_>>().len() <= 1;
     let mut of_doctests: BTreeSet<_> = tests.iter().map(|it| it.arguments.clone()).collect();
-    of_doctests.retain(|arguments| arguments.contains(" --doctest-"));
+    tests.retain(|it| !it.arguments.starts_with(DOCTEST));
+    let is_the_only_way = tests.len() == 1 && calls.collect::<BTreeSet<_>>().len() <= 1;
+    of_doctests.retain(|it| it.starts_with(DOCTEST) || (!is_the_only_way && it.contains(" --doctest-")));
     let first = tests.pop_first()?;
     if is_the_only_way {
-        return Some((first, BTreeSet::new()));
+        return Some((first, of_doctests));
     }
     if first.arguments.starts_with("-m pytest") {
         Some((DeclaredTests { arguments: "-m pytest".into(), ..first }, of_doctests))
@@ -76,27 +80,35 @@ fn of_make(project: Project<'_>) -> Found {
     let steps = if project.has("Makefile") { Steps::of(&line, project.files).list } else { Vec::new() };
     let here = steps.iter().filter(|step| step.folder == project.folder);
     let arguments = here.filter_map(|step| arguments_of(project, &step.command));
+    let makefile = project.text("Makefile");
+    let recipe = makefile.lines().skip_while(|line| !line.starts_with("test:")).skip(1);
+    let recipes = recipe.map_while(|line| line.strip_prefix('\t'));
+    let written: Vec<_> = recipes.flat_map(|line| of_line(project, line.trim_start_matches('@'), &[])).collect();
+    let with_variables = |arguments: String| {
+        let line = written.iter().find(|line| line.arguments == arguments);
+        DeclaredTests { variables: line.map(|line| line.variables.clone()).unwrap_or_default(), arguments }
+    };
     Found {
-        tests: arguments.map(|arguments| DeclaredTests { variables: String::new(), arguments }).collect(),
+        tests: arguments.map(with_variables).collect(),
         text: steps.iter().map(|step| step.command.texts().join(" ") + "\n").collect(),
     }
 }
 
 fn of_line(project: Project<'_>, line: &str, variables: &[String]) -> Vec<DeclaredTests> {
     let script = Script::parse(line);
-    let assignments = script.assignments.iter().map(|word| &word.text).chain(variables);
-    let is_wanted = |assignment: &&String| {
-        let name = assignment.split('=').next().unwrap_or_default();
-        TEST_VARIABLES.contains(&name) && pattern!(r"^\w+=[\w./:-]+$").is_match(assignment)
-    };
-    let variables: String = assignments.filter(is_wanted).map(|assignment| format!("{assignment} ")).collect();
+    let is_known = |assignment: &&String| TEST_VARIABLES.contains(&assignment.split('=').next().unwrap_or_default());
+    // What a line of one command sets is meant for its tests, but a service that it names is not there.
+    let is_for_tests = |it: &&String| is_known(it) || (script.commands.len() == 1 && !it.contains("://"));
+    let own = script.assignments.iter().map(|word| &word.text).filter(is_for_tests);
+    let literal = own.chain(variables.iter().filter(is_known)).filter(|it| pattern!(r"^\w+=[\w./:-]+$").is_match(it));
+    let variables: String = literal.map(|assignment| format!("{assignment} ")).collect();
     let commands = script.commands.iter().take_while(|command| command.program() != "cd");
     let arguments = commands.filter_map(|command| arguments_of(project, &command.unwrapped()));
     arguments.map(|arguments| DeclaredTests { variables: variables.clone(), arguments }).collect()
 }
 
 fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
-    if command.expands || command.has_glob() {
+    if command.words.iter().any(|word| word.expands || word.has_glob) {
         return None;
     }
     let words = command.texts();
@@ -105,7 +117,7 @@ fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
         let is_module = *at > 0 && words[at - 1] == "-m";
         match file_name(words[*at]) {
             "pytest" | "py.test" | "django-admin" => *at == 0 || (is_started_by_python && is_module),
-            "unittest" | "django" => is_started_by_python && is_module,
+            "unittest" | "doctest" | "django" => is_started_by_python && is_module,
             "manage.py" | "runtests.py" | "run_tests.py" => *at == 0 || is_started_by_python,
             _ => false,
         }
@@ -115,7 +127,7 @@ fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
     let quoted = |words: &[&str]| words.iter().map(|word| format!(" {}", shell_word(word))).collect::<String>();
     match file_name(words[start]) {
         "pytest" | "py.test" => Some(format!("-m pytest{}", quoted(&choosing_words(project, rest)?))),
-        "unittest" => Some(format!("-m unittest{}", quoted(rest))),
+        module @ ("unittest" | "doctest") => Some(format!("-m {module}{}", quoted(rest))),
         "manage.py" | "django" | "django-admin" if rest.first() != Some(&"test") => None,
         "django" | "django-admin" => Some(format!("-m django{}", quoted(rest))),
         _ if project.has(words[start]) => Some(quoted(&words[start..]).trim_start().into()),
@@ -146,7 +158,10 @@ fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a
             let path = joined("", word);
             project.paths().find(|known| std::path::Path::new(known).starts_with(&path))?;
             kept.push(word);
-        } else if is_listed(KEPT_ALONE, word) || word.starts_with("-W") || is_the_projects_own(option) {
+        } else if is_the_projects_own(option) {
+            kept.push(word);
+            kept.extend(value(&mut words));
+        } else if is_listed(KEPT_ALONE, word) || word.starts_with("-W") {
             kept.push(word);
         }
     }

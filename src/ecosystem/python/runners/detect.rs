@@ -129,7 +129,9 @@ fn discovery(project: Project<'_>, unittest: &str, tests: &[&str]) -> String {
     let mut starts: Vec<_> =
         tests.iter().map(|path| folders(path).find(|folder| !is_a_package(folder)).unwrap_or(".")).collect();
     // `tests/data` holds samples, unless it mirrors a package.
-    let has_data_package = project.paths().any(|path| path.ends_with("data/__init__.py") && !path.contains("test"));
+    let has_data_package = project
+        .paths()
+        .any(|path| pattern!(r"(^|/)data(/.*)?\.py$").is_match(path) && !folders(path).any(is_test_folder));
     let is_the_projects = |folder: &str| {
         let holds_samples = |name| is_listed("test_data sample samples", name) || (name == "data" && !has_data_package);
         !folder.split('/').any(holds_samples)

@@ -108,19 +108,24 @@ impl Sources for PythonSources {
     fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
         static PLUGINS: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"\bpytest_plugins\b[^=\n]*=\s*(\[[^\]]*\]|\([^)]*\)|.*)"));
+        let file_of = |module: &str| {
+            let file = module.replace('.', "/") + ".py";
+            [folder_of(path), "", "src"].map(|folder| joined(folder, &file)).into_iter().find(|place| base.has(place))
+        };
         if is_listed("pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini", file_name(path)) {
-            return named_as_tests(path, base);
+            let text = base.text(path);
+            let plugins = pattern(r#"[\s"'=]-p["', ]+([\w.]+)"#)
+                .captures_iter(&text)
+                .flat_map(|found| file_of(&found[1]))
+                .collect();
+            return [named_as_tests(path, base), plugins].concat();
         }
         if file_name(path) != "conftest.py" {
             return Vec::new();
         }
         let mut files = Vec::new();
         for setting in PLUGINS.captures_iter(&base.text(path)) {
-            for module in setting[1].split(['"', '\'']) {
-                let file = module.replace('.', "/") + ".py";
-                let places = [folder_of(path), "", "src"].map(|folder| joined(folder, &file));
-                files.extend(places.into_iter().find(|place| base.has(place)));
-            }
+            files.extend(setting[1].split(['"', '\'']).flat_map(file_of));
         }
         files
     }

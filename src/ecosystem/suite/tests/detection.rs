@@ -127,16 +127,30 @@ fn a_changed_package_adds_its_suite() {
 }
 
 #[test]
+fn an_upload_is_left_out_only_where_nothing_else_goes_with_it() {
+    for (scripts, expected) in [
+        (r#""test": "jest", "posttest": "codecov""#, "npm test --ignore-scripts"),
+        (r#""test": "jest", "posttest": "mocha && codecov""#, "npm test"),
+        (r#""test": "npm run unit", "preunit": "node gen.js", "unit": "jest", "posttest": "codecov""#, "npm test"),
+    ] {
+        let manifest = format!(r#"{{"scripts": {{{scripts}}}}}"#);
+        assert_eq!(detected(&[("package.json", &manifest)], "", Path::new("/no/project")), expected);
+    }
+}
+
+#[test]
 fn a_guessed_python_command_leaves_out_no_test() {
     let of = |files: Files| detected(files, "", Path::new("/no/project"));
     let in_folders = [("more/test_a.py", CASE), ("tests/api/test_b.py", CASE), ("tests/market_data/test_c.py", CASE)];
     assert!(of(&in_folders).contains(" in more tests/api tests/market_data;"));
     let own_option = [
-        ("Makefile", "test:\n\tpytest --runslow -v\n"),
-        ("conftest.py", "parser.addoption('--runslow')"),
+        ("Makefile", "test:\n\tSLOW=1 pytest --db sqlite -v\n\tpython3 -m doctest README.md\n"),
+        ("conftest.py", "parser.addoption('--db')"),
         ("test_a.py", CASE),
     ];
-    assert_eq!(of(&own_option), "python3 -m pytest --runslow");
+    assert_eq!(of(&own_option), "SLOW=1 python3 -m pytest --db sqlite && SLOW=1 python3 -m doctest README.md");
+    let mirrored = [("backtest/data.py", ""), ("tests/core/test_a.py", CASE), ("tests/data/test_b.py", CASE)];
+    assert!(of(&mirrored).contains(" in tests/core tests/data;"));
     let mixed = [("scripts/test_a.py", "def test_a(): pass"), ("shop/tests.py", CASE)];
     assert_eq!(of(&mixed), "python3 -m pytest -o 'python_files=test*.py *_test.py'");
 }
