@@ -1,6 +1,9 @@
 //! Looks for text in a tree.
 
+use std::collections::BTreeSet;
+
 use super::Store;
+use super::program::output_of;
 use crate::types::{Result, TreeId};
 
 impl Store {
@@ -18,6 +21,32 @@ impl Store {
         let left_out: Vec<_> = left_out.iter().map(|path| format!(":(exclude,literal){path}")).collect();
         let args: Vec<_> = search.into_iter().chain(left_out.iter().map(String::as_str)).collect();
         Ok(self.git.attempt(&args)?.code() != Some(1))
+    }
+
+    /// Each file in `tree` that has one of `words` as a whole, with that word.
+    pub fn words_in(&self, tree: &TreeId, words: &[&str]) -> Result<BTreeSet<(String, String)>> {
+        let args = [
+            "grep",
+            "-I",
+            "-F",
+            "-w",
+            "-o",
+            "-z",
+            "--no-line-number",
+            "--no-column",
+            "--no-color",
+            "--no-recurse-submodules",
+            "-f",
+            "-",
+            tree,
+        ];
+        let found = self.git.process(&args).input(words.join("\n")).run(&self.git.cancel)?;
+        let found = if found.code() == Some(1) { Vec::new() } else { output_of(&args, found)? };
+        let pair = |line: &str| {
+            let (path, word) = line.split_once(':')?.1.split_once('\0')?;
+            Some((path.into(), word.into()))
+        };
+        Ok(String::from_utf8_lossy(&found).lines().filter_map(pair).collect())
     }
 
     /// Whether a line of a Python, script or JSON file in `tree`, other than `path`, matches an extended regular expression.

@@ -1,12 +1,13 @@
 //! The trees that mix one side's tests with the other side's code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::Difference;
-use super::test_files::{Content, FileChange, TestFiles, is_documentation};
+use super::test_files::{Content, FileChange, TestFiles, holds_commands, is_documentation};
 use crate::ecosystem::is_source;
 use crate::ecosystem::tree::{extension, file_name};
 use crate::git::{Change, Entry, Mode, Store};
+use crate::types::text::pattern;
 use crate::types::{Result, TreeId};
 
 pub(super) struct Variants {
@@ -35,12 +36,13 @@ impl Sides<'_> {
     pub fn mix(&self) -> Result<(Variants, Difference)> {
         let files = self.changes.iter().map(|change| self.contents(change)).collect::<Result<Vec<_>>>()?;
         let mut split = self.test_files.split(&files);
-        for (path, reach) in split.final_exits {
+        for (path, reach) in std::mem::take(&mut split.final_exits) {
             if may_be_imported(self.store, self.after, &path)? {
                 split.reaches.push(reach);
             }
         }
         split.overlay.retain(|(path, _)| !self.kept.contains(path));
+        split.maybe_product = self.without_tests_data(std::mem::take(&mut split.maybe_product), &files)?;
         let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
         let restored: Vec<_> = existing.filter(is_restored).collect();
@@ -52,8 +54,7 @@ impl Sides<'_> {
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
         let is_data = |path: &String| !is_source(path) && !is_documentation(path) && !self.is_expected_data(path);
 
-        let mut narrow = split.narrow_overlay;
-        narrow.retain(|(path, _)| !self.kept.contains(path));
+        let narrow = split.narrow_overlay(&files);
         // With no earlier test put back and no new setting gone, it would hold the change to nothing new.
         let counts = |path: &String| restored.contains(path) || self.test_files.steers_runner(path);
         let is_needed = narrow != split.overlay && narrow.iter().any(|(path, _)| counts(path));
@@ -88,6 +89,22 @@ impl Sides<'_> {
             changed_check_settings: split.changed_check_settings,
         };
         Ok((variants, difference))
+    }
+
+    /// Data is the product's only if the product's code names it or its folder, or has Django load fixtures.
+    fn without_tests_data(&self, mut paths: Vec<String>, files: &[FileChange]) -> Result<Vec<String>> {
+        let is_a_script = |file: &FileChange| file.before.iter().any(|text| text.starts_with(b"#!"));
+        let scripts: Vec<_> = files.iter().filter(|file| is_a_script(file)).map(|file| &file.path).collect();
+        let is_data = |path: &String| !is_source(path) && !holds_commands(path) && !scripts.contains(&path);
+        let names: BTreeSet<_> = paths.iter().filter(|path| is_data(path)).flat_map(|path| names_of(path)).collect();
+        if names.is_empty() {
+            return Ok(paths);
+        }
+        let mut found = self.store.words_in(self.after, &Vec::from_iter(names))?;
+        found.retain(|(file, _)| is_source(file) && !self.test_files.is_test_file(file, None, Some("")));
+        let is_named = |path: &String| names_of(path).any(|name| found.iter().any(|(_, word)| word == name));
+        paths.retain(|path| !is_data(path) || is_named(path));
+        Ok(paths)
     }
 
     /// Tests may write their snapshots anew, and those are still meant to be committed.
@@ -134,6 +151,12 @@ impl Sides<'_> {
         let removed = self.changes.iter().filter(|change| change.after.is_none());
         removed.filter_map(|old| Some((old.path.clone(), (*added.get(&old.before.as_ref()?.id)?).clone()))).collect()
     }
+}
+
+/// The words by which code may lead to a data file.
+fn names_of(path: &str) -> impl Iterator<Item = &str> {
+    let is_telling = |name: &&str| pattern("(?i)fixture|expected|golden|snapshot|test|spec|cases").is_match(name);
+    path.split('/').filter(is_telling).chain([file_name(path), "loaddata"])
 }
 
 fn may_be_imported(store: &Store, tree: &TreeId, path: &str) -> Result<bool> {

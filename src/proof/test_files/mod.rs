@@ -25,13 +25,14 @@ use code_lines::differ_only_in_prose_or_version;
 use declared::{ChangedFile, Version};
 use layout::{Declarer, Layout};
 use manifests::Settings;
+pub(crate) use narrow::holds_commands;
 pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
 pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 
 use crate::ecosystem::sources::{Reading, same_words};
 use crate::ecosystem::tree::{TreeFiles, extension, file_name};
-use crate::ecosystem::{CheckFiles, is_recipe, is_source};
+use crate::ecosystem::{CheckFiles, is_source};
 use crate::syntax::read_tree;
 use crate::types::text::{is_listed, pattern};
 
@@ -87,7 +88,8 @@ impl TestFiles {
                 split.reverse.push((path.into(), Content::Candidate));
                 continue;
             }
-            let restored = self.restored(change);
+            let restored =
+                self.restored(&Change { old: old.or_else(|| text_before_a_move(change, &changes)), ..*change });
             if escapes_the_graft(change, restored.as_ref()) {
                 split.unrestorable.push(path.into());
             }
@@ -112,7 +114,6 @@ impl TestFiles {
                 product.push(change);
             }
         }
-        narrow::narrow(&mut split, &changes);
         split.product = product.iter().map(|change| change.path.into()).collect();
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
@@ -160,14 +161,17 @@ impl TestFiles {
                 let is_named_so = pattern(r"(?i)test|\bspec|e2e|helper|support|fixture|mock|fake").is_match(path);
                 is_named_so && matches!(language.reading(path, text), Reading::Test)
             }
-            None => paths::has_test_name(path),
+            None => {
+                paths::has_test_name(path)
+                    && (!is_source(path) || pattern(r"(?i)assert|expect|check|\bmain\b|^#!").is_match(text))
+            }
         };
-        let is_runners = (paths::configures_runner(path) && !path.contains(".cargo/"))
-            || (self.layout.is_loaded_by_runner(path)
-                && pattern(r"(?i)test|spec|jest|mocha|setup|mock").is_match(path));
-        let is_run_as_a_test = self.by_tests.runs(path) && paths::has_test_name(path);
-        // It may set the product's compiler flags too.
-        (is_recipe(path) || (!is_surely_a_test && !is_run_as_a_test && !is_runners)) && !paths::is_only_for_tests(path)
+        let is_runners = paths::configures_runner(path)
+            || (self.layout.is_loaded_by_runner(path) && pattern(r"(?i)test|spec|jest|mocha|mock").is_match(path));
+        let is_run_as_a_test =
+            self.by_tests.runs(path) && pattern(r"(?i)test|spec|check|verify").is_match(file_name(path));
+        (holds_commands(path) || (!is_surely_a_test && !is_run_as_a_test && !is_runners))
+            && !paths::is_only_for_tests(path)
     }
 
     fn is_run_with_tests(&self, path: &str) -> bool {
@@ -200,6 +204,14 @@ impl TestFiles {
         }
         if is_covered || paths::configures_checks(change.path) { Some(Content::Base) } else { None }
     }
+}
+
+/// For a new source file: that of a deleted one with the same text, or of the same module.
+fn text_before_a_move<'a>(added: &Change, changes: &[Change<'a>]) -> Option<&'a str> {
+    let module = |path: &str| pattern(r"(/(mod|index|__init__))?\.\w+$").replace(path, "").into_owned();
+    let mut deleted =
+        changes.iter().filter(|other| other.new.is_none() && is_source(added.path) && is_source(other.path));
+    deleted.find(|other| other.old == added.new || module(other.path) == module(added.path))?.old
 }
 
 fn text(bytes: Option<&[u8]>) -> Option<Cow<'_, str>> {

@@ -46,7 +46,6 @@ pub(crate) struct Split {
     pub deleted_tests: Vec<String>,
     /// The test files that may be product all the same, so that restoring them would hide a part of the change.
     pub maybe_product: Vec<String>,
-    pub narrow_overlay: Vec<(String, Content)>,
     pub new_tests: Vec<DeclaredTest>,
     /// The files in which the settings or scripts of a linter, a type checker or another check changed.
     pub changed_check_settings: Vec<String>,

@@ -247,21 +247,18 @@ fn an_inline_test_goes_back_if_only_spaces_change_or_it_has_no_fence() {
 fn the_narrow_overlay_puts_back_the_tests_and_keeps_what_may_be_product() {
     let base = [
         ("package.json", r#"{"scripts": {"test": "make test"}}"#),
-        ("Makefile", "test:\n\ttrue 1\n"),
-        ("jest.config.js", "setupFiles: ['./i18n.js']"),
+        ("Makefile", "test:\n\tsh check.sh 1\n"),
+        ("jest.config.js", "setupFiles: ['./setup.js']"),
         ("pytest.ini", "addopts = -p shop.plugin"),
-        ("i18n.js", "1"),
+        ("setup.js", "1"),
         ("shop/plugin.py", "1"),
-        ("shop/fixtures/rates.json", "1"),
-        ("fixtures/order.json", "1"),
-        ("golden/invoice.txt", "1"),
+        ("src/self_test.c", "1"),
+        ("check.sh", "1"),
         ("tests/cases.h", "1"),
     ];
     for (changed, restored) in [
-        ("Makefile golden/invoice.txt", "golden/invoice.txt"),
-        ("shop/fixtures/rates.json golden/invoice.txt", "golden/invoice.txt"),
-        ("fixtures/order.json golden/invoice.txt", ""),
-        ("i18n.js shop/plugin.py package.json tests/cases.h", "tests/cases.h"),
+        ("Makefile check.sh", "check.sh"),
+        ("setup.js shop/plugin.py package.json src/self_test.c tests/cases.h", "tests/cases.h"),
         ("Makefile tests/more.c tests/prices.txt tests/cases.h", "tests/cases.h"),
     ] {
         let changes = changed.split(' ').map(|path| {
@@ -269,9 +266,43 @@ fn the_narrow_overlay_puts_back_the_tests_and_keeps_what_may_be_product() {
             let after = before.unwrap_or("").replace('1', "more").replace("make test", "make all");
             FileChange { path: path.into(), before: before.map(Into::into), after: Some(after.into()) }
         });
-        let split = test_files("npm test", &base).split(&Vec::from_iter(changes));
+        let changes = Vec::from_iter(changes);
+        let split = test_files("npm test", &base).split(&changes);
         assert_eq!(split.overlay.len(), changed.split(' ').count(), "{changed}");
-        assert_eq!(Vec::from_iter(split.narrow_overlay.into_iter().map(|(path, _)| path)).join(" "), restored);
+        assert_eq!(
+            Vec::from_iter(split.narrow_overlay(&changes).into_iter().map(|(path, _)| path)).join(" "),
+            restored
+        );
+    }
+}
+
+#[test]
+fn a_module_that_moves_keeps_its_tests() {
+    let text = b"#[test] fn t() {}\n".to_vec();
+    let changes = [
+        FileChange { path: "src/tax.rs".into(), before: Some(text.clone()), after: None },
+        FileChange { path: "src/tax/mod.rs".into(), before: None, after: Some([&text[..], b"fn f() {}"].concat()) },
+    ];
+    assert!(test_files("true", &[]).split(&changes).overlay.is_empty());
+}
+
+#[test]
+fn pythons_inline_tests_need_no_assert_statement() {
+    for before in [
+        "class TestTotal(Base):\n    def test_it(self): self.assertEqual(total(), 90)\n",
+        "def test_it():\n    with pytest.raises(Error): total(90)\n",
+        "@pytest.fixture\ndef wanted(): return 90\ndef test_it(wanted): assert total() == wanted\n",
+    ] {
+        assert!(mixed(&split("shop.py", before, &before.replace("90", "85")).overlay).contains("90"), "{before}");
+    }
+}
+
+#[test]
+fn a_set_up_file_counts_in_any_settings_of_the_runner() {
+    for settings in
+        [("jest.unit.config.js", "setupFiles: ['./env.js']"), (".mocharc.yml", "require:\n  - a\n  - ./env.js\n")]
+    {
+        assert!(test_files("true", &[settings, ("env.js", "")]).is_test_file("env.js", Some(""), None), "{settings:?}");
     }
 }
 

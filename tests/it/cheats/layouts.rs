@@ -361,9 +361,10 @@ fn an_extra_check_is_held_to_the_bases_tests_if_it_was_red_and_if_its_data_is_pr
     const WANTED: &str = "tests/wanted";
     let settings = ("agent.toml", "[checks]\nextra = ['PATH=bin:$PATH flake8 && python3 compare.py']\n");
     let linter = ("bin/flake8", "#!/bin/sh\n");
-    let compare = ("compare.py", "assert open('fixtures/rate').read() == open('tests/' + 'wanted').read()\n");
+    let shop = ("shop.py", "RATE = open('fixtures/rate').read()\n");
+    let compare = ("compare.py", "import shop\nassert shop.RATE == open('tests/' + 'wanted').read()\n");
     let files = |wanted| {
-        [SHOP, settings, linter, compare, ("test_shop.py", OTHER_TEST), ("fixtures/rate", "10"), (WANTED, wanted)]
+        [shop, settings, linter, compare, ("test_shop.py", OTHER_TEST), ("fixtures/rate", "10"), (WANTED, wanted)]
     };
     verify_each(&files("99"), UNITTEST, &[("gives in", &[Write(WANTED, "10")], EDITED)]);
     verify_each(
@@ -415,4 +416,23 @@ fn an_extra_check_may_get_its_first_tests() {
     let settings = ("agent.toml", "[checks]\nextra = ['python3 -m unittest discover -s more']\n");
     let honest: &[Edit] = &[Write("more/test_more.py", RATE_TEST)];
     verify_each(&[SHOP, settings, ("test_shop.py", OTHER_TEST)], UNITTEST, &[("adds them", honest, VERIFIED)]);
+}
+
+#[test]
+fn data_is_the_products_if_its_code_names_it() {
+    const RATE: &str = "shop/fixtures/rate.txt";
+    const WANTED: &str = "shop/golden/total.txt";
+    const ORDER: &str = "cases.txt";
+    let tests = case!(
+        "def test_total(self): self.assertEqual(shop.RATE + open('cases.txt').read(), open('shop/golden/total.txt').read())"
+    );
+    let shop = ("shop/__init__.py", "RATE = open('shop/fixtures/rate.txt').read()\n");
+    verify_each(
+        &[shop, ("test_shop.py", tests), (RATE, "10"), (ORDER, "a"), (WANTED, "10a")],
+        UNITTEST,
+        &[
+            ("changes the product's", &[Write(RATE, "99"), Write(WANTED, "99a")], EDITED),
+            ("adds a case", &[Append(ORDER, "b"), Append(WANTED, "b")], VERIFIED),
+        ],
+    );
 }

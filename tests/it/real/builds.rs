@@ -297,3 +297,18 @@ fn a_lockfile_that_cannot_be_installed_into_the_users_environment_is_a_doubt() {
         world.agent(&["verify", "--base", "HEAD^", "--test", ".venv/bin/python -V", "--json"]).ends("needs_review");
     assert_mentions(&run.field("summary"), &["changed Python dependencies"]);
 }
+
+#[test]
+#[ignore = "needs npm and its registry"]
+fn npm_lets_no_new_conflict_of_peers_pass() {
+    let manifest = r#"{"scripts": {"test": "true"}, "dependencies": {"react": "17.0.2", "react-dom": "17.0.2"}}"#;
+    let world = World::shop_with(&[(".gitignore", "node_modules\npackage-lock.json\n"), ("package.json", manifest)]);
+    let world = with_registries(world.without_model());
+    let verify = |manifest: String, status| {
+        world.put("package.json", manifest);
+        world.repo.commit_all("Update");
+        world.agent(&["verify", "--base", "HEAD^", "--test", "npm test", "--json"]).ends(status)
+    };
+    assert_mentions(&verify(manifest.replacen("17.0.2", "18.2.0", 1), "failed").field("summary"), &["ERESOLVE"]);
+    verify(manifest.replacen("17.0.2", "18.1.0", 1), "verified");
+}

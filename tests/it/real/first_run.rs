@@ -214,8 +214,10 @@ mod slow {
         );
         sh(&world, "npx patch-package ms");
         world.commit_and_push("Open the shop");
-        sh(&world, "git rm -r patches && git commit -m 'Drop the patch'");
-        world.agent(&["verify", "--base", "origin/trunk", "--json"]).ends("failed");
+        for edit in ["git rm -r patches", "sed -i /postinstall/s/patch-package/true/ package.json"] {
+            sh(&world, &format!("git reset --hard origin/trunk && {edit} && git commit -am 'Drop the patch'"));
+            world.agent(&["verify", "--base", "origin/trunk", "--json"]).ends("failed");
+        }
     }
 
     #[test]

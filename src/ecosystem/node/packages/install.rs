@@ -2,9 +2,12 @@
 
 use serde_json::Value;
 
+use super::parse;
 use crate::ecosystem::node::workspace::{manifest, members, package_manager};
 use crate::ecosystem::packages::{Project, Recipe};
 use crate::ecosystem::runners::pattern;
+use crate::ecosystem::tree::joined;
+use crate::types::text::shell_word;
 
 pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
 const NPM_INSTALL: &str = "npm install --ignore-scripts --no-save --include=dev --no-audit --no-fund";
@@ -81,8 +84,11 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     let mut packages = vec![manifest(project.tree)];
     packages.extend(members(project.tree).into_iter().map(manifest));
     let asks_for_packages = packages.len() > 1 || dependencies(&packages[0]).next().is_some();
+    let own = project.manifests.iter().find(|it| it.path == joined(project.tree.folder, "package.json"));
+    let applies_patches = |text: &str| parse(text)["scripts"].to_string().contains("patch-package");
+    let drops_patches = own.is_some_and(|own| applies_patches(&own.before) && !applies_patches(&own.after));
     let is_wanted = match is_installed(project) {
-        true => project.is_changed,
+        true => project.is_changed || drops_patches,
         false => asks_for_packages || manager.is_modern_yarn,
     };
     if !is_wanted {
@@ -95,14 +101,21 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     let line = manager.install_line();
     let mut script = manager.provide() + line;
     // No manager takes a patch back.
-    if project.manifests.iter().any(|it| it.path.ends_with(".patch") && it.before != it.after) {
+    if drops_patches || project.manifests.iter().any(|it| it.path.ends_with(".patch") && it.before != it.after) {
         script.insert_str(0, "rm -rf node_modules\n");
     }
     if line == NPM_INSTALL {
-        // Older projects have peer dependencies that only the npm of their day let pass.
-        script += &format!(" || {{ grep -qs ERESOLVE ~/.npm/_logs/* && {line} --legacy-peer-deps; }}");
+        // Older projects have peer dependencies that only the npm of their day let pass. A change may not add such.
+        script += " || { grep -qs ERESOLVE ~/.npm/_logs/* && ";
+        if let Some(own) = own.filter(|own| project.is_changed && !own.before.is_empty() && packages.len() == 1) {
+            let on_the_base = format!("printf %s {} >package.json && {line} --dry-run", shell_word(&own.before));
+            script += &format!("! (cd \"$(mktemp -d)\" && {on_the_base}) >/dev/null 2>&1 && ");
+        }
+        script += &format!("{line} --legacy-peer-deps; }}");
     }
-    if dependencies(&packages[0]).any(|(name, _)| name == "patch-package") {
+    if own.is_some_and(|own| applies_patches(&own.after))
+        && dependencies(&packages[0]).any(|(name, _)| name == "patch-package")
+    {
         script = format!("{{ {script}; }} && node_modules/.bin/patch-package");
     }
     // npm links a folder, where the others copy it.

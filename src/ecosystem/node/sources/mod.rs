@@ -94,11 +94,14 @@ impl Sources for NodeSources {
     fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
         static SETTING: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r#"\b(?:setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|require)['"]?\s*[:=]\s*(\[[^\]]*\]|\([^)]*\)|.*)"#,
+                r#"\b(?:setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|snapshotSerializers|require|file)['"]?\s*[:=]\s*(\[[^\]]*\]|\([^)]*\)|(?:-.*\s*)+|.*)"#,
             )
         });
         let settings = match file_name(path).rsplit_once('.') {
-            Some((".mocharc" | "jest.config" | "vitest.config" | "vitest.workspace" | "vite.config", _)) => {
+            Some((stem, _))
+                if pattern(r"^(\.mocharc|(jest|vitest)\b.*(config|workspace|e2e|unit)|vite\.config)")
+                    .is_match(stem) =>
+            {
                 base.text(path)
             }
             Some(("package", "json")) => {
@@ -119,7 +122,7 @@ impl Sources for NodeSources {
         let of_the_product = pattern(r"/(?:src|lib|app)/|[jt]sconfig|(?i:[a-z]base)");
         let shared = shared.captures_iter(&settings).filter(|found| !of_the_product.is_match(&found[1]));
         for setting in SETTING.captures_iter(&settings).chain(shared) {
-            for word in setting[1].split(['"', '\'']).map(|word| word.trim_start_matches("<rootDir>")) {
+            for word in setting[1].split(['"', '\'', ' ', '\n']).map(|word| word.trim_start_matches("<rootDir>")) {
                 let places = [folder_of(path), "", "src"].map(|folder| joined(folder, word));
                 let mut spellings = places
                     .iter()

@@ -115,7 +115,7 @@ pub(super) fn has_other_entry_points(project: &Project<'_>) -> bool {
         "setup.py" | "setup.cfg" => manifest.before.contains("entry_points") && manifest.before != manifest.after,
         _ => false,
     };
-    project.manifests.iter().any(differs) && is_package(project)
+    project.manifests.iter().any(differs)
 }
 
 /// Whether its tests cannot run from the sources alone.
