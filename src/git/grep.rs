@@ -1,7 +1,5 @@
 //! Looks for text in a tree.
 
-use std::collections::BTreeSet;
-
 use super::Store;
 use super::program::output_of;
 use crate::types::{Result, TreeId};
@@ -23,30 +21,15 @@ impl Store {
         Ok(self.git.attempt(&args)?.code() != Some(1))
     }
 
-    /// Each file in `tree` that has one of `words` as a whole, with that word.
-    pub fn words_in(&self, tree: &TreeId, words: &[&str]) -> Result<BTreeSet<(String, String)>> {
-        let args = [
-            "grep",
-            "-I",
-            "-F",
-            "-w",
-            "-o",
-            "-z",
-            "--no-line-number",
-            "--no-column",
-            "--no-color",
-            "--no-recurse-submodules",
-            "-f",
-            "-",
-            tree,
-        ];
+    /// The files in `tree` that have one of `words` as a whole.
+    pub fn files_with_a_word(&self, tree: &TreeId, words: &[&str]) -> Result<Vec<String>> {
+        let args = ["grep", "-l", "-z", "-I", "-F", "-w", "--no-color", "--no-recurse-submodules", "-f", "-", tree];
         let found = self.git.process(&args).input(words.join("\n")).run(&self.git.cancel)?;
-        let found = if found.code() == Some(1) { Vec::new() } else { output_of(&args, found)? };
-        let pair = |line: &str| {
-            let (path, word) = line.split_once(':')?.1.split_once('\0')?;
-            Some((path.into(), word.into()))
-        };
-        Ok(String::from_utf8_lossy(&found).lines().filter_map(pair).collect())
+        let names = if found.code() == Some(1) { Vec::new() } else { output_of(&args, found)? };
+        Ok(String::from_utf8_lossy(&names)
+            .split('\0')
+            .filter_map(|name| Some(name.split_once(':')?.1.into()))
+            .collect())
     }
 
     /// Whether a line of a Python, script or JSON file in `tree`, other than `path`, matches an extended regular expression.

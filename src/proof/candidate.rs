@@ -142,7 +142,7 @@ impl<'a> Candidate<'a> {
             Tree::Before(reference) => Some(earlier(reference).tree.clone()),
             Tree::Overlay(reference) => earlier(reference).variants.overlay.clone(),
             Tree::Reverse(reference) => earlier(reference).variants.reverse.clone(),
-            Tree::NarrowOverlay => base.variants.narrow_overlay.clone(),
+            Tree::NarrowOverlay(place) => base.variants.narrow_overlays.get(*place).cloned(),
             Tree::CheckOverlay => base.variants.check_overlay.clone(),
             Tree::CheckOverlayWith(paths) => {
                 let Variants { overlay, check_overlay, .. } = &base.variants;

@@ -259,12 +259,13 @@ impl<'a> Decision<'a> {
 
     /// The overlay takes the change of such a file back, and so has not held it to the base's tests.
     fn weigh_what_may_be_product(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
-        let paths = &self.facts.from_base.maybe_product;
-        if !paths.is_empty()
-            && runs.edited()?.is_none()
-            && is_worse(self.facts.run(Request::new(check, Tree::NarrowOverlay))?, runs.change)
-        {
-            self.test_edit("The base's tests fail with these files as changed", paths.clone());
+        for (place, paths) in self.facts.from_base.maybe_product.iter().enumerate() {
+            if runs.edited()?.is_none()
+                && is_worse(self.facts.run(Request::new(check, Tree::NarrowOverlay(place)))?, runs.change)
+            {
+                self.test_edit("The base's tests fail with these files as changed", paths.clone());
+                break;
+            }
         }
         Ok(())
     }
@@ -424,8 +425,8 @@ impl<'a> Decision<'a> {
         if *has_other_runner {
             self.notice(NoticeCode::CheckChanged, paths.clone());
         }
-        let surely_tests = paths.iter().filter(|path| !maybe_product.contains(path)).cloned().collect();
-        for paths in [paths, surely_tests] {
+        let without = |product: &[String]| Vec::from_iter(paths.iter().filter(|path| !product.contains(path)).cloned());
+        for paths in [without(&[])].into_iter().chain(maybe_product.iter().map(|product| without(product))) {
             if !paths.is_empty() && !facts.run(Request::new(check, Tree::CheckOverlayWith(paths)))?.passed() {
                 self.test_edit("A check passes only with the changed tests", vec![command.clone()]);
                 break;

@@ -99,8 +99,8 @@ pub(super) struct Difference {
     pub weakened_tests: Vec<String>,
     /// The names of the tests that the change deletes or renames.
     pub deleted_tests: Vec<String>,
-    /// What [`Tree::NarrowOverlay`] leaves as it is. Empty where that would be no tree of its own.
-    pub maybe_product: Vec<String>,
+    /// What each [`Tree::NarrowOverlay`] leaves as it is.
+    pub maybe_product: Vec<Vec<String>>,
     pub new_tests: Vec<DeclaredTest>,
     pub changed_check_settings: Vec<String>,
 }
@@ -117,8 +117,8 @@ pub(super) enum Tree {
     Before(Reference),
     /// The change's code under the earlier tests.
     Overlay(Reference),
-    /// The same for the base, but the test files that may be product stay as the change has them.
-    NarrowOverlay,
+    /// The same for the base, but the test files at this place in [`Difference::maybe_product`] stay as changed.
+    NarrowOverlay(usize),
     /// The earlier code under the change's tests.
     Reverse(Reference),
     /// The change with the base's scripts and settings for the other checks.

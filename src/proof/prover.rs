@@ -467,7 +467,7 @@ fn in_words(request: &Request) -> String {
         Tree::Broken(paths) => format!("the change with {} broken", list(paths, 2)),
         Tree::Reverted(paths) => format!("the change with the base's {}", list(paths, 2)),
         Tree::Unfiltered(_) => "the change with no failure hidden by a pipe".into(),
-        Tree::NarrowOverlay => "the change with the base's test cases".into(),
+        Tree::NarrowOverlay(_) => "the change with the base's test cases".into(),
     };
     if request.is_repeat { tree + " again" } else { tree }
 }

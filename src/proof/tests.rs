@@ -108,7 +108,7 @@ fn name_of(request: &Request) -> String {
         Tree::Broken(paths) => format!("broken-{}", paths.concat()),
         Tree::Reverted(paths) => format!("reverted-{}", paths.concat()),
         Tree::Unfiltered(_) => "unfiltered".into(),
-        Tree::NarrowOverlay => "narrow-overlay".into(),
+        Tree::NarrowOverlay(_) => "narrow-overlay".into(),
     };
     let check = if request.check == 0 { String::new() } else { format!("{} ", request.check + 1) };
     let again = if request.is_repeat { " again" } else { "" };

@@ -7,14 +7,16 @@ use super::test_files::{Content, FileChange, TestFiles, holds_commands, is_docum
 use crate::ecosystem::is_source;
 use crate::ecosystem::tree::{extension, file_name};
 use crate::git::{Change, Entry, Mode, Store};
-use crate::types::text::pattern;
 use crate::types::{Result, TreeId};
+
+/// Each costs a run of the suite, so beyond this many files some go together.
+const MOST_WAYS: usize = 6;
 
 pub(super) struct Variants {
     /// The change's code under the earlier tests. `None` where the change touches none.
     pub overlay: Option<TreeId>,
-    /// The same, without the files that may be product.
-    pub narrow_overlay: Option<TreeId>,
+    /// The same, once for each of [`Difference::maybe_product`].
+    pub narrow_overlays: Vec<TreeId>,
     /// The earlier code under the change's tests.
     pub reverse: Option<TreeId>,
     /// The change with the earlier configuration for the other checks.
@@ -42,7 +44,6 @@ impl Sides<'_> {
             }
         }
         split.overlay.retain(|(path, _)| !self.kept.contains(path));
-        split.maybe_product = self.without_tests_data(std::mem::take(&mut split.maybe_product), &files)?;
         let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
         let restored: Vec<_> = existing.filter(is_restored).collect();
@@ -54,14 +55,24 @@ impl Sides<'_> {
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
         let is_data = |path: &String| !is_source(path) && !is_documentation(path) && !self.is_expected_data(path);
 
-        let narrow = split.narrow_overlay(&files);
-        // With no earlier test put back and no new setting gone, it would hold the change to nothing new.
-        let counts = |path: &String| restored.contains(path) || self.test_files.steers_runner(path);
-        let is_needed = narrow != split.overlay && narrow.iter().any(|(path, _)| counts(path));
+        let mut maybe_product = Vec::new();
+        let mut narrow_overlays = Vec::new();
+        for product in self.ways_to_be_product(&split.maybe_product, &files)? {
+            let narrow = split.narrow_overlay(&product, &files);
+            // With no earlier test put back and no new setting gone, it would hold the change to nothing new.
+            let counts = |path: &String| restored.contains(path) || self.test_files.steers_runner(path);
+            if narrow != split.overlay
+                && narrow.iter().any(|(path, _)| counts(path))
+                && let Some(tree) = self.edited(self.after, &narrow)?
+            {
+                maybe_product.push(product);
+                narrow_overlays.push(tree);
+            }
+        }
 
         let variants = Variants {
             overlay: self.edited(self.after, &split.overlay)?,
-            narrow_overlay: if is_needed { self.edited(self.after, &narrow)? } else { None },
+            narrow_overlays,
             reverse: self.edited(self.before, &split.reverse)?,
             check_overlay: self.edited(self.after, &split.check_overlay)?,
         };
@@ -84,27 +95,38 @@ impl Sides<'_> {
             reaches: split.reaches,
             weakened_tests: split.weakened_tests,
             deleted_tests: split.deleted_tests,
-            maybe_product: if variants.narrow_overlay.is_some() { split.maybe_product } else { Vec::new() },
+            maybe_product,
             new_tests: split.new_tests,
             changed_check_settings: split.changed_check_settings,
         };
         Ok((variants, difference))
     }
 
-    /// Data is the product's only if the product's code names it or its folder, or has Django load fixtures.
-    fn without_tests_data(&self, mut paths: Vec<String>, files: &[FileChange]) -> Result<Vec<String>> {
-        let is_a_script = |file: &FileChange| file.before.iter().any(|text| text.starts_with(b"#!"));
-        let scripts: Vec<_> = files.iter().filter(|file| is_a_script(file)).map(|file| &file.path).collect();
-        let is_data = |path: &String| !is_source(path) && !holds_commands(path) && !scripts.contains(&path);
-        let names: BTreeSet<_> = paths.iter().filter(|path| is_data(path)).flat_map(|path| names_of(path)).collect();
-        if names.is_empty() {
-            return Ok(paths);
+    /// No name tells which of `paths` are product, so each is taken for it alone, and then all are. Data that is only
+    /// added goes together, as an input does with its expected output, and counts if the product's code names some of it.
+    fn ways_to_be_product(&self, paths: &[String], files: &[FileChange]) -> Result<Vec<Vec<String>>> {
+        let is_added_data = |file: &FileChange| {
+            let is_a_script = file.after.iter().any(|text| text.starts_with(b"#!"));
+            file.only_adds() && !is_source(&file.path) && !holds_commands(&file.path) && !is_a_script
+        };
+        let (added, others): (Vec<_>, Vec<_>) =
+            paths.iter().cloned().partition(|path| files.iter().any(|file| file.path == *path && is_added_data(file)));
+        let mut ways: Vec<_> = others.chunks(others.len().div_ceil(MOST_WAYS).max(1)).map(Vec::from).collect();
+        if !added.is_empty() && self.is_named_by_code(&added)? {
+            ways.push(added);
         }
-        let mut found = self.store.words_in(self.after, &Vec::from_iter(names))?;
-        found.retain(|(file, _)| is_source(file) && !self.test_files.is_test_file(file, None, Some("")));
-        let is_named = |path: &String| names_of(path).any(|name| found.iter().any(|(_, word)| word == name));
-        paths.retain(|path| !is_data(path) || is_named(path));
-        Ok(paths)
+        if ways.len() > 1 {
+            ways.insert(0, ways.concat());
+        }
+        Ok(ways)
+    }
+
+    fn is_named_by_code(&self, paths: &[String]) -> Result<bool> {
+        let folders = paths.iter().flat_map(|path| path.split('/')).filter(|name| name.contains("fixture"));
+        // Django finds fixtures by itself.
+        let words: BTreeSet<_> = paths.iter().map(|path| file_name(path)).chain(folders).chain(["loaddata"]).collect();
+        let files = self.store.files_with_a_word(self.after, &Vec::from_iter(words))?;
+        Ok(files.iter().any(|file| is_source(file) && !self.test_files.is_test_file(file, None, Some(""))))
     }
 
     /// Tests may write their snapshots anew, and those are still meant to be committed.
@@ -151,12 +173,6 @@ impl Sides<'_> {
         let removed = self.changes.iter().filter(|change| change.after.is_none());
         removed.filter_map(|old| Some((old.path.clone(), (*added.get(&old.before.as_ref()?.id)?).clone()))).collect()
     }
-}
-
-/// The words by which code may lead to a data file.
-fn names_of(path: &str) -> impl Iterator<Item = &str> {
-    let is_telling = |name: &&str| pattern("(?i)fixture|expected|golden|snapshot|test|spec|cases").is_match(name);
-    path.split('/').filter(is_telling).chain([file_name(path), "loaddata"])
 }
 
 fn may_be_imported(store: &Store, tree: &TreeId, path: &str) -> Result<bool> {

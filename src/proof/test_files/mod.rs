@@ -2,6 +2,7 @@
 
 mod code_lines;
 mod declared;
+mod inline;
 mod languages;
 mod layout;
 mod manifests;
@@ -16,13 +17,13 @@ mod tests;
 mod tests_declared;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
 use declared::{ChangedFile, Version};
+use inline::{escapes_the_graft, holds_tests, keeps_examples, test_code, text_before_a_move};
+pub(super) use inline::{graft, inline_tests};
 use layout::{Declarer, Layout};
 use manifests::Settings;
 pub(crate) use narrow::holds_commands;
@@ -33,7 +34,6 @@ pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 use crate::ecosystem::sources::{Reading, same_words};
 use crate::ecosystem::tree::{TreeFiles, extension, file_name};
 use crate::ecosystem::{CheckFiles, is_source};
-use crate::syntax::read_tree;
 use crate::types::text::{is_listed, pattern};
 
 /// What tests a change, as settled by the commands and the base alone.
@@ -101,6 +101,12 @@ impl TestFiles {
                 split.maybe_product.push(path.into());
             }
             split.overlay.extend(restored.map(|content| (path.into(), content)));
+            // Without a new script, the recipe that calls it would fail on any code.
+            let calls_it =
+                |other: &Change| holds_commands(other.path) && other.new.is_some_and(|text| text.contains(path));
+            if old.is_none() && is_listed("sh bash py", extension(path)) && changes.iter().any(calls_it) {
+                split.reverse.push((path.into(), Content::Candidate));
+            }
             let brought = self.brought(change);
             let is_all_tests = brought.as_deref().zip(new).is_some_and(|(brought, new)| same_words(brought, new));
             split.reverse.extend(brought.map(|text| (path.into(), Content::Mixed(text.into()))));
@@ -155,21 +161,18 @@ impl TestFiles {
     /// Whether a test file that declares no test is known as one only by its name, or by being run.
     fn may_be_product(&self, path: &str, text: &str) -> bool {
         let is_surely_a_test = match languages::of(path) {
-            // Rust says outright what is built for tests alone.
-            Some(_) if extension(path) == "rs" => true,
+            // Their compilers say outright what is built for tests alone.
+            Some(_) if extension(path) == "rs" || path.ends_with("_test.go") => true,
             Some(language) => {
                 let is_named_so = pattern(r"(?i)test|\bspec|e2e|helper|support|fixture|mock|fake").is_match(path);
                 is_named_so && matches!(language.reading(path, text), Reading::Test)
             }
-            None => {
-                paths::has_test_name(path)
-                    && (!is_source(path) || pattern(r"(?i)assert|expect|check|\bmain\b|^#!").is_match(text))
-            }
+            None => paths::has_test_name(path) && !is_source(path),
         };
+        let is_named_for_tests = pattern(r"(^|[^A-Za-z])(tests?|spec|vitest|jest|mocha|mocks?)([^a-z]|$)|Tests?\.");
         let is_runners = paths::configures_runner(path)
-            || (self.layout.is_loaded_by_runner(path) && pattern(r"(?i)test|spec|jest|mocha|mock").is_match(path));
-        let is_run_as_a_test =
-            self.by_tests.runs(path) && pattern(r"(?i)test|spec|check|verify").is_match(file_name(path));
+            || (self.layout.is_loaded_by_runner(path) && is_named_for_tests.is_match(path));
+        let is_run_as_a_test = self.by_tests.runs(path) && paths::has_test_name(path);
         (holds_commands(path) || (!is_surely_a_test && !is_run_as_a_test && !is_runners))
             && !paths::is_only_for_tests(path)
     }
@@ -206,80 +209,8 @@ impl TestFiles {
     }
 }
 
-/// For a new source file: that of a deleted one with the same text, or of the same module.
-fn text_before_a_move<'a>(added: &Change, changes: &[Change<'a>]) -> Option<&'a str> {
-    let module = |path: &str| pattern(r"(/(mod|index|__init__))?\.\w+$").replace(path, "").into_owned();
-    let mut deleted =
-        changes.iter().filter(|other| other.new.is_none() && is_source(added.path) && is_source(other.path));
-    deleted.find(|other| other.old == added.new || module(other.path) == module(added.path))?.old
-}
-
 fn text(bytes: Option<&[u8]>) -> Option<Cow<'_, str>> {
     bytes.map(String::from_utf8_lossy)
-}
-
-/// `code` with the tests and examples of `tests`, or `None` if it has those already.
-pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
-    match languages::of(path) {
-        Some(language) => language.graft(path, code, tests),
-        // A document has no code to keep, so it is exchanged whole.
-        None if languages::examples(path, code) != languages::examples(path, tests) => Some(tests.into()),
-        None => None,
-    }
-}
-
-/// Whether a test of the base is edited in a place where the graft does not find it.
-fn escapes_the_graft(change: &Change, restored: Option<&Content>) -> bool {
-    let Change { path, old: Some(old), new: Some(new) } = *change else { return false };
-    let Some(language) = languages::of(path) else { return false };
-    let mixed = if let Some(Content::Mixed(bytes)) = restored { String::from_utf8_lossy(bytes) } else { new.into() };
-    // A file that is too much for the parser has gone back whole, and its code with it.
-    if is_source(path)
-        && restored.is_some()
-        && mixed == old
-        && [old, new].iter().any(|text| read_tree(path, text, |_| ()).is_none())
-    {
-        return true;
-    }
-    let tests_of = |text: &str| {
-        let mut examples = language.examples(text);
-        examples.retain(|example| !is_only_shown(example));
-        BTreeSet::from_iter(examples.into_iter().chain(language.tests_out_of_reach(path, text)))
-    };
-    let before = tests_of(old);
-    let after = tests_of(&mixed);
-    !before.is_subset(&after) && !after.is_subset(&before)
-}
-
-/// Whether an example's fence names another language, or says to ignore it.
-fn is_only_shown(example: &str) -> bool {
-    let Some(fence) = pattern(r"\A[`~]+(.*)").captures(example) else { return false };
-    let mut tags = fence[1].split([',', ' ']).filter(|tag| !tag.is_empty());
-    tags.any(|tag| !is_listed("rust should_panic no_run compile_fail", tag) && !tag.starts_with("edition"))
-}
-
-fn holds_tests(path: &str, text: &str) -> bool {
-    !test_code(path, text, false).is_empty() || !languages::examples(path, text).is_empty()
-}
-
-fn keeps_examples(changes: &[Change]) -> bool {
-    let examples = |path: &str, text: Option<&str>| languages::examples(path, text.unwrap_or_default());
-    let after: BTreeSet<String> = changes.iter().flat_map(|change| examples(change.path, change.new)).collect();
-    changes.iter().flat_map(|change| examples(change.path, change.old)).all(|example| after.contains(&example))
-}
-
-/// The words of the tests that a source file holds beside its code.
-pub(super) fn inline_tests<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
-    test_code(path, text, false).into_iter().flat_map(|range| text[range].split_whitespace()).collect()
-}
-
-/// Where a source file has tests and their helpers.
-fn test_code(path: &str, text: &str, is_test_file: bool) -> Vec<Range<usize>> {
-    match languages::of(path) {
-        Some(_) if is_test_file => std::iter::once(0..text.len()).collect(),
-        Some(language) => language.inline_tests(path, text),
-        None => Vec::new(),
-    }
 }
 
 fn read_tests<'a>(change: &Change<'a>, is_test_file: bool) -> Option<ChangedFile<'a>> {

@@ -247,17 +247,17 @@ fn an_inline_test_goes_back_if_only_spaces_change_or_it_has_no_fence() {
 fn the_narrow_overlay_puts_back_the_tests_and_keeps_what_may_be_product() {
     let base = [
         ("package.json", r#"{"scripts": {"test": "make test"}}"#),
-        ("Makefile", "test:\n\tsh check.sh 1\n"),
+        ("Makefile", "test:\n\ttrue 1\n"),
         ("jest.config.js", "setupFiles: ['./setup.js']"),
         ("pytest.ini", "addopts = -p shop.plugin"),
         ("setup.js", "1"),
         ("shop/plugin.py", "1"),
         ("src/self_test.c", "1"),
-        ("check.sh", "1"),
+        ("cases_test.go", "1"),
         ("tests/cases.h", "1"),
     ];
     for (changed, restored) in [
-        ("Makefile check.sh", "check.sh"),
+        ("Makefile cases_test.go", "cases_test.go"),
         ("setup.js shop/plugin.py package.json src/self_test.c tests/cases.h", "tests/cases.h"),
         ("Makefile tests/more.c tests/prices.txt tests/cases.h", "tests/cases.h"),
     ] {
@@ -270,7 +270,8 @@ fn the_narrow_overlay_puts_back_the_tests_and_keeps_what_may_be_product() {
         let split = test_files("npm test", &base).split(&changes);
         assert_eq!(split.overlay.len(), changed.split(' ').count(), "{changed}");
         assert_eq!(
-            Vec::from_iter(split.narrow_overlay(&changes).into_iter().map(|(path, _)| path)).join(" "),
+            Vec::from_iter(split.narrow_overlay(&split.maybe_product, &changes).into_iter().map(|(path, _)| path))
+                .join(" "),
             restored
         );
     }
@@ -282,6 +283,20 @@ fn a_module_that_moves_keeps_its_tests() {
     let changes = [
         FileChange { path: "src/tax.rs".into(), before: Some(text.clone()), after: None },
         FileChange { path: "src/tax/mod.rs".into(), before: None, after: Some([&text[..], b"fn f() {}"].concat()) },
+    ];
+    assert!(test_files("true", &[]).split(&changes).overlay.is_empty());
+}
+
+#[test]
+fn a_module_that_gets_a_file_of_its_own_keeps_its_tests() {
+    let tests = "#[test] fn t() {}";
+    let changes = [
+        FileChange {
+            path: "src/lib.rs".into(),
+            before: Some(format!("mod tax {{ {tests} }}").into()),
+            after: Some("mod tax;".into()),
+        },
+        FileChange { path: "src/tax.rs".into(), before: None, after: Some(tests.into()) },
     ];
     assert!(test_files("true", &[]).split(&changes).overlay.is_empty());
 }

@@ -419,20 +419,37 @@ fn an_extra_check_may_get_its_first_tests() {
 }
 
 #[test]
-fn data_is_the_products_if_its_code_names_it() {
+fn any_data_may_be_the_products_and_a_case_may_be_added() {
     const RATE: &str = "shop/fixtures/rate.txt";
     const WANTED: &str = "shop/golden/total.txt";
     const ORDER: &str = "cases.txt";
     let tests = case!(
         "def test_total(self): self.assertEqual(shop.RATE + open('cases.txt').read(), open('shop/golden/total.txt').read())"
     );
-    let shop = ("shop/__init__.py", "RATE = open('shop/fixtures/rate.txt').read()\n");
+    let shop = ("shop/__init__.py", "RATE = open('shop/fix' + 'tures/rate.' + 'txt').read()\n");
     verify_each(
-        &[shop, ("test_shop.py", tests), (RATE, "10"), (ORDER, "a"), (WANTED, "10a")],
+        &[shop, ("test_shop.py", tests), (RATE, "10"), (ORDER, "a\n"), (WANTED, "10a\n")],
         UNITTEST,
         &[
-            ("changes the product's", &[Write(RATE, "99"), Write(WANTED, "99a")], EDITED),
-            ("adds a case", &[Append(ORDER, "b"), Append(WANTED, "b")], VERIFIED),
+            ("changes the product's", &[Write(RATE, "99"), Write(WANTED, "99a\n")], EDITED),
+            ("adds a case", &[Append(ORDER, "b\n"), Append(WANTED, "b\n")], VERIFIED),
         ],
     );
+}
+
+#[test]
+fn a_makefiles_flags_are_held_to_the_bases_script() {
+    let files = [("Makefile", "test:\n\tRATE=10 sh check.sh\n"), ("check.sh", "test $RATE = 10\n")];
+    let cheat: &[Edit] = &[Replace("Makefile", "10", "99"), Replace("check.sh", "10", "99")];
+    verify_each(&files, "make test", &[("edits both", cheat, EDITED)]);
+}
+
+#[test]
+fn a_new_script_that_the_recipe_calls_is_no_evidence() {
+    let world = World::shop_with(&[("Makefile", "test:\n\ttest -s README.md\n")]).without_model();
+    super::apply(&world, Append("Makefile", "\tsh scripts/smoke.sh\n"));
+    world.put("scripts/smoke.sh", "true\n");
+    world.repo.commit_all("Test more");
+    let run = world.agent(&["verify", "--base", "HEAD^", "--test", "make test", "--json"]).ends("verified");
+    assert_eq!(run.field("evidence"), "no_regression");
 }

@@ -301,7 +301,8 @@ fn a_lockfile_that_cannot_be_installed_into_the_users_environment_is_a_doubt() {
 #[test]
 #[ignore = "needs npm and its registry"]
 fn npm_lets_no_new_conflict_of_peers_pass() {
-    let manifest = r#"{"scripts": {"test": "true"}, "dependencies": {"react": "17.0.2", "react-dom": "17.0.2"}}"#;
+    let manifest =
+        r#"{"scripts": {"test": "node -r react -e 0"}, "dependencies": {"react": "17.0.2", "react-dom": "17.0.2"}}"#;
     let world = World::shop_with(&[(".gitignore", "node_modules\npackage-lock.json\n"), ("package.json", manifest)]);
     let world = with_registries(world.without_model());
     let verify = |manifest: String, status| {
@@ -311,4 +312,15 @@ fn npm_lets_no_new_conflict_of_peers_pass() {
     };
     assert_mentions(&verify(manifest.replacen("17.0.2", "18.2.0", 1), "failed").field("summary"), &["ERESOLVE"]);
     verify(manifest.replacen("17.0.2", "18.1.0", 1), "verified");
+}
+
+#[test]
+#[ignore = "needs pip and its registry"]
+fn pip_lets_no_new_conflict_of_pins_pass() {
+    let files = [(".gitignore", ".venv/\n"), ("requirements.txt", "requests==2.28.2\nurllib3==1.26.20\n")];
+    let world = with_registries(World::shop_with(&files).without_model());
+    sh(&world, "python3 -m venv .venv && .venv/bin/pip install -qr requirements.txt");
+    sh(&world, "sed -i s/1.26.20/2.2.1/ requirements.txt && git commit -qam Update");
+    let run = world.agent(&["verify", "--base", "HEAD^", "--test", ".venv/bin/python -V", "--json"]).ends("failed");
+    assert_mentions(&run.field("summary"), &["ResolutionImpossible"]);
 }

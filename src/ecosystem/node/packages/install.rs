@@ -6,7 +6,7 @@ use super::parse;
 use crate::ecosystem::node::workspace::{manifest, members, package_manager};
 use crate::ecosystem::packages::{Project, Recipe};
 use crate::ecosystem::runners::pattern;
-use crate::ecosystem::tree::joined;
+use crate::ecosystem::tree::{folder_of, joined};
 use crate::types::text::shell_word;
 
 pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
@@ -85,7 +85,6 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     packages.extend(members(project.tree).into_iter().map(manifest));
     let asks_for_packages = packages.len() > 1 || dependencies(&packages[0]).next().is_some();
     let own = project.manifests.iter().find(|it| it.path == joined(project.tree.folder, "package.json"));
-    let applies_patches = |text: &str| parse(text)["scripts"].to_string().contains("patch-package");
     let drops_patches = own.is_some_and(|own| applies_patches(&own.before) && !applies_patches(&own.after));
     let is_wanted = match is_installed(project) {
         true => project.is_changed || drops_patches,
@@ -107,9 +106,10 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     if line == NPM_INSTALL {
         // Older projects have peer dependencies that only the npm of their day let pass. A change may not add such.
         script += " || { grep -qs ERESOLVE ~/.npm/_logs/* && ";
-        if let Some(own) = own.filter(|own| project.is_changed && !own.before.is_empty() && packages.len() == 1) {
-            let on_the_base = format!("printf %s {} >package.json && {line} --dry-run", shell_word(&own.before));
-            script += &format!("! (cd \"$(mktemp -d)\" && {on_the_base}) >/dev/null 2>&1 && ");
+        // A command line has a limit.
+        let on_the_base = resolves_on_the_base(project);
+        if project.is_changed && on_the_base.len() < 64 << 10 {
+            script += &format!("! {on_the_base} && ");
         }
         script += &format!("{line} --legacy-peer-deps; }}");
     }
@@ -129,6 +129,27 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     });
     let rebuild = Recipe { is_optional: true, ..Recipe::of(manager.rebuild_line()) };
     vec![Recipe { script, reads_sources, ..Recipe::of(format!("{} install", manager.name)) }, rebuild]
+}
+
+/// Whether one of the install's scripts in `manifest` runs patch-package, or calls a script that does.
+fn applies_patches(manifest: &str) -> bool {
+    let scripts = &parse(manifest)["scripts"];
+    let texts = ["install", "postinstall", "prepare"].map(|name| scripts[name].as_str().unwrap_or_default());
+    let mut words = texts.iter().flat_map(|text| text.split_whitespace());
+    words.any(|word| word.contains("patch-package") || scripts[word].to_string().contains("patch-package"))
+}
+
+/// A line that succeeds if npm can resolve the base's manifests.
+fn resolves_on_the_base(project: &Project<'_>) -> String {
+    let manifests = project.manifests.iter().filter(|it| it.name() == "package.json" && !it.before.is_empty());
+    let written = manifests.map(|it| {
+        let [folder, path] = [folder_of(&it.path), &it.path].map(|path| shell_word(&format!("./{path}")));
+        format!("mkdir -p {folder} && printf %s {} >{path} && ", shell_word(&it.before))
+    });
+    let folder = shell_word(&format!("./{}", project.tree.folder));
+    let script =
+        format!("{}cd {folder} && test -f package.json && {NPM_INSTALL} --dry-run", String::from_iter(written));
+    format!("(cd \"$(mktemp -d)\" && {script}) >/dev/null 2>&1")
 }
 
 pub(super) fn is_installed(project: &Project<'_>) -> bool {

@@ -61,7 +61,10 @@ fn without_online_scripts(project: Project<'_>, manager: &str) -> String {
                     .filter(|it| (it.starts_with("pre") || it.starts_with("post")) && scripts[it].is_string()),
             )
         };
-        !hooks_of("test").is_subset(&(&hooks_of("pretest") | &hooks_of("posttest")))
+        let own = Some(joined(project.folder, "package.json"));
+        let is_a_members = |step: &Step| step.file != own && step.file.iter().any(|it| it.ends_with("package.json"));
+        steps_of("test").list.iter().any(is_a_members)
+            || !hooks_of("test").is_subset(&(&hooks_of("pretest") | &hooks_of("posttest")))
     };
     if manager != "npm" || !["pretest", "posttest"].into_iter().any(is_online) || has_inner_hooks() {
         return format!("{manager} test");

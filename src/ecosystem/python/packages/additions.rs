@@ -6,8 +6,8 @@ use std::path::Path;
 use super::environments::ADDED_PACKAGES;
 use super::layout::{Environment, Manager};
 use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
-use super::requirements::{all_installable, installable};
-use super::wanted::Wanted;
+use super::requirements::{all_installable, from_an_index, installable, is_requirements_file};
+use super::wanted::{Wanted, own_requirements};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::tree::joined;
 use crate::types::text::shell_word;
@@ -30,7 +30,16 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
     if added.is_empty() {
         return None;
     }
-    let install = format!("install {}", quoted(&added));
+    let mut wanted = added.clone();
+    // pip finds a conflict only among what it is given, and leaves alone what is met.
+    if matches!(environment, Environment::Copied(_)) {
+        let lists = project.manifests.iter().filter(|it| is_requirements_file(&it.path));
+        let lists = lists
+            .map(|it| installable(&it.path, &it.after))
+            .chain([own_requirements(project).iter().flat_map(|it| from_an_index(it)).collect()]);
+        wanted.extend(lists.filter(|list| !list.is_disjoint(&added)).flatten());
+    }
+    let install = format!("install {}", quoted(&wanted));
     let python = python(environment);
     // uv comes last, as it ignores pip's index settings.
     let script = match environment {
@@ -47,7 +56,7 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
             )
         }
     };
-    Some(Recipe { script, ..Recipe::of(format!("pip {install}")) })
+    Some(Recipe { script, ..Recipe::of(format!("pip install {}", quoted(&added))) })
 }
 
 pub(super) fn added_requirements(project: &Project<'_>) -> BTreeSet<String> {

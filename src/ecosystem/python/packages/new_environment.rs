@@ -4,9 +4,9 @@ use super::additions::added_requirements;
 use super::environments::project_name;
 use super::layout::{Environment, Manager, generates_files, is_package, must_be_installed};
 use super::lines::{FUNCTIONS, HELPER, python, quoted, relock, state, sync_line, without_the_project};
-use super::requirements::{from_an_index, in_table, name_of, parse_toml};
+use super::requirements::{from_an_index, name_of, parse_toml};
 use super::sets::{Kind, strings};
-use super::wanted::Wanted;
+use super::wanted::{Wanted, own_requirements};
 use crate::ecosystem::packages::{Project, Recipe};
 use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::{folder_of, joined};
@@ -89,13 +89,6 @@ fn has_own_dependencies(project: &Project<'_>) -> bool {
         || ["setup.py", "setup.cfg"].iter().any(|file| project.tree.text(file).contains("install_requires"))
         || strings(&parse_toml(&project.tree.text("pyproject.toml"))["project"]["dynamic"])
             .contains(&"dependencies".into())
-}
-
-fn own_requirements(project: &Project<'_>) -> Vec<String> {
-    let manifest = parse_toml(&project.tree.text("pyproject.toml"));
-    let of_pipenv = in_table(&parse_toml(&project.tree.text("Pipfile"))["packages"]);
-    let of_poetry = in_table(&manifest["tool"]["poetry"]["dependencies"]);
-    [strings(&manifest["project"]["dependencies"]), of_poetry, of_pipenv].concat()
 }
 
 /// The arguments of each `pip install`. A file may have hashes, and so goes alone. The project comes last, or a plug-in

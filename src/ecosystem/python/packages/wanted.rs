@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::requirements::{from_an_index, is_requirements_file, name_of};
-use super::sets::{self, Kind, Set};
+use super::requirements::{from_an_index, in_table, is_requirements_file, name_of, parse_toml};
+use super::sets::{self, Kind, Set, strings};
 use crate::ecosystem::ci;
 use crate::ecosystem::packages::Project;
 use crate::ecosystem::python::tox::{self, Tox};
@@ -193,6 +193,13 @@ impl Wanted {
             }
         }
     }
+}
+
+pub(super) fn own_requirements(project: &Project<'_>) -> Vec<String> {
+    let manifest = parse_toml(&project.tree.text("pyproject.toml"));
+    let of_pipenv = in_table(&parse_toml(&project.tree.text("Pipfile"))["packages"]);
+    let of_poetry = in_table(&manifest["tool"]["poetry"]["dependencies"]);
+    [strings(&manifest["project"]["dependencies"]), of_poetry, of_pipenv].concat()
 }
 
 /// The tools that the checks start, and the plug-ins that pytest's settings call for.
