@@ -84,7 +84,9 @@ impl CheckFiles {
     }
 
     pub fn may_run_tests(&self) -> bool {
-        self.runs_more || self.doubts.any_file
+        self.runs_more
+            || self.doubts.any_file
+            || self.run.iter().any(|path| !is_recipe(path) && file_name(path) != "package.json")
     }
 
     pub fn runs(&self, path: &str) -> bool {

@@ -5,7 +5,7 @@
 use super::compare::{Failures, fails_unexplained, file_of, has_name, is_known, is_worse, newly_failing, owned};
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
 use super::suite_runs::SuiteRuns;
-use super::test_files::DeclaredTest;
+use super::test_files::{DeclaredTest, holds_commands};
 use super::test_run::TestRun;
 use crate::ecosystem::TestStatus;
 use crate::ecosystem::suite::is_missing_name;
@@ -259,10 +259,13 @@ impl<'a> Decision<'a> {
 
     /// The overlay takes the change of such a file back, and so has not held it to the base's tests.
     fn weigh_what_may_be_product(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
+        if runs.edited()?.is_some() {
+            return Ok(());
+        }
         for (place, paths) in self.facts.from_base.maybe_product.iter().enumerate() {
-            if runs.edited()?.is_none()
-                && is_worse(self.facts.run(Request::new(check, Tree::NarrowOverlay(place)))?, runs.change)
-            {
+            let run = self.facts.run(Request::new(check, Tree::NarrowOverlay(place)))?;
+            let skips_more = run.with(TestStatus::Skipped).any(|id| run.times_run(id) < runs.before.times_run(id));
+            if skips_more || is_worse(run, runs.change) {
                 self.test_edit("The base's tests fail with these files as changed", paths.clone());
                 break;
             }
@@ -426,8 +429,15 @@ impl<'a> Decision<'a> {
             self.notice(NoticeCode::CheckChanged, paths.clone());
         }
         let without = |product: &[String]| Vec::from_iter(paths.iter().filter(|path| !product.contains(path)).cloned());
-        for paths in [without(&[])].into_iter().chain(maybe_product.iter().map(|product| without(product))) {
-            if !paths.is_empty() && !facts.run(Request::new(check, Tree::CheckOverlayWith(paths)))?.passed() {
+        let restorations = [without(&[])].into_iter().chain(maybe_product.iter().map(|product| without(product)));
+        let mut trees: Vec<_> = restorations.filter(|paths| !paths.is_empty()).map(Tree::CheckOverlayWith).collect();
+        // Those have the base's recipes, and so its flags for the product too.
+        let rewritten = &facts.from_base.rewritten_test_files;
+        if *may_run_tests && !rewritten.is_empty() && changed_check_settings.iter().any(|path| holds_commands(path)) {
+            trees.push(Tree::Reverted(rewritten.clone()));
+        }
+        for tree in trees {
+            if !facts.run(Request::new(check, tree))?.passed() {
                 self.test_edit("A check passes only with the changed tests", vec![command.clone()]);
                 break;
             }

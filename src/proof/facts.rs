@@ -37,7 +37,7 @@ pub(super) struct CheckFacts {
     pub has_a_runner: bool,
     /// Whether it names a test runner that gives no report.
     pub has_other_runner: bool,
-    /// Whether it may run anything but linters and programs that only read.
+    /// Whether it runs a script, or anything but linters and programs that only read.
     pub may_run_tests: bool,
     pub runs_a_linter: bool,
     /// Whether it may run more than its runners.
@@ -86,6 +86,8 @@ pub(super) struct Difference {
     pub restored: Vec<String>,
     /// Those of them that go back whole.
     pub whole_test_files: Vec<String>,
+    /// Those of them that have lost something, but for recipes.
+    pub rewritten_test_files: Vec<String>,
     /// The changed files that the overlay leaves as they are.
     pub unrestored: BTreeSet<String>,
     /// The added files that are neither source nor tests' data.

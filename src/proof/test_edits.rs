@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::candidate::Candidate;
 use super::test_files::DeclaredTest;
 use crate::config::Rules;
+use crate::ecosystem::sources::keeps_every_token;
 use crate::git::Store;
 use crate::types::text::{changed_lines, from_saved, pattern};
 use crate::types::{Result, TreeId};
@@ -53,11 +54,4 @@ pub(crate) fn visible_test_edits(store: &Store, rules: &Rules, earlier: &TreeId,
         }
     }
     Ok(edited)
-}
-
-/// In their order, so that text which is only wrapped anew or added to has lost nothing.
-fn keeps_every_token(old: &str, new: &str) -> bool {
-    let token = pattern(r"\w+|[-+*/<>=!]+");
-    let mut kept = token.find_iter(new).map(|found| found.as_str());
-    token.find_iter(old).all(|wanted| kept.any(|found| found == wanted.as_str()))
 }

@@ -49,15 +49,24 @@ impl Sides<'_> {
         let restored: Vec<_> = existing.filter(is_restored).collect();
         let is_whole =
             |path: &&String| is_documentation(path) || split.overlay.contains(&((*path).clone(), Content::Base));
-        let whole_test_files = restored.iter().filter(is_whole).cloned().collect();
+        let whole_test_files: Vec<_> = restored.iter().filter(is_whole).cloned().collect();
         let unrestored =
             self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
         let is_data = |path: &String| !is_source(path) && !is_documentation(path) && !self.is_expected_data(path);
 
+        let moves = self.moves();
+        let is_rewritten =
+            |file: &&FileChange| !file.only_adds() && !holds_commands(&file.path) && !moves.contains_key(&file.path);
+        let mut rewritten_test_files: Vec<_> =
+            files.iter().filter(is_rewritten).map(|file| file.path.clone()).collect();
+        rewritten_test_files.retain(|path| whole_test_files.contains(path));
+        let mut doubtful = split.maybe_product.clone();
+        doubtful.retain(|path| moves.iter().all(|(old, new)| path != old && path != new));
+
         let mut maybe_product = Vec::new();
         let mut narrow_overlays = Vec::new();
-        for product in self.ways_to_be_product(&split.maybe_product, &files)? {
+        for product in self.ways_to_be_product(&doubtful, &files)? {
             let narrow = split.narrow_overlay(&product, &files);
             // With no earlier test put back and no new setting gone, it would hold the change to nothing new.
             let counts = |path: &String| restored.contains(path) || self.test_files.steers_runner(path);
@@ -88,9 +97,10 @@ impl Sides<'_> {
             data_changed: split.data_changed,
             restored,
             whole_test_files,
+            rewritten_test_files,
             unrestored,
             added_data: added.filter(is_data).collect(),
-            moves: self.moves(),
+            moves,
             keeps_examples: split.keeps_examples,
             reaches: split.reaches,
             weakened_tests: split.weakened_tests,

@@ -13,7 +13,7 @@ pub(crate) use functions::{Call, Function, Functions};
 pub(crate) use reaches::{Finding, Reach, Rules};
 pub(crate) use role::Role;
 pub(super) use role::{arguments, handler_fails};
-pub(crate) use text::{same_words, spliced};
+pub(crate) use text::{keeps_every_token, same_words, spliced};
 
 use super::tree::TreeFiles;
 use crate::syntax::{Code, Node};

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use crate::types::text::pattern;
+
 pub(crate) fn same_words(one: &str, other: &str) -> bool {
     one.split_whitespace().eq(other.split_whitespace())
 }
@@ -19,4 +21,11 @@ pub(crate) fn spliced(text: &str, mut edits: Vec<(Range<usize>, String)>) -> Str
         }
     }
     result + &text[done..]
+}
+
+/// In their order, so that text which is only wrapped anew or added to has lost nothing.
+pub(crate) fn keeps_every_token(old: &str, new: &str) -> bool {
+    let token = pattern(r"\w+|[-+*/<>=!]+");
+    let mut kept = token.find_iter(new).map(|found| found.as_str());
+    token.find_iter(old).all(|wanted| kept.any(|found| found == wanted.as_str()))
 }

@@ -29,7 +29,7 @@ pub(super) fn scripts(step: &Step, files: TreeFiles<'_>, steps: &mut Steps) -> V
     let mut words = all_words.into_iter().skip(1).take_while(|word| *word != "--");
     while let Some(word) = words.next() {
         let flag = word.split('=').next().unwrap_or(word);
-        in_members |= MEMBER_FLAGS.contains(&flag);
+        in_members |= MEMBER_FLAGS.contains(&flag) && (program, flag) != ("pnpm", "-w");
         if FOLDER_FLAGS.contains(&flag) {
             let value = word.split_once('=').map(|(_, value)| value).or_else(|| words.next());
             folder = joined(&folder, value.unwrap_or_default());

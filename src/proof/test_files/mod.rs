@@ -102,9 +102,7 @@ impl TestFiles {
             }
             split.overlay.extend(restored.map(|content| (path.into(), content)));
             // Without a new script, the recipe that calls it would fail on any code.
-            let calls_it =
-                |other: &Change| holds_commands(other.path) && other.new.is_some_and(|text| text.contains(path));
-            if old.is_none() && is_listed("sh bash py", extension(path)) && changes.iter().any(calls_it) {
+            if old.is_none() && is_a_script(change) && changes.iter().any(|other| commands_of(other).contains(path)) {
                 split.reverse.push((path.into(), Content::Candidate));
             }
             let brought = self.brought(change);
@@ -207,6 +205,17 @@ impl TestFiles {
         }
         if is_covered || paths::configures_checks(change.path) { Some(Content::Base) } else { None }
     }
+}
+
+fn is_a_script(change: &Change) -> bool {
+    is_listed("sh bash py js mjs cjs ts rb pl", extension(change.path))
+        || change.new.is_some_and(|it| it.starts_with("#!"))
+}
+
+/// The changed text of a recipe, or of a package's scripts.
+fn commands_of(change: &Change) -> String {
+    let text = change.new.filter(|_| holds_commands(change.path)).unwrap_or_default();
+    serde_json::from_str::<serde_json::Value>(text).map_or(text.into(), |manifest| manifest["scripts"].to_string())
 }
 
 fn text(bytes: Option<&[u8]>) -> Option<Cow<'_, str>> {

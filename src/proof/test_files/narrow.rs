@@ -1,9 +1,8 @@
 //! The overlay, but some of the files that may be product stay as they are changed.
 
-use std::collections::BTreeSet;
-
 use super::paths::{configures_runner, has_test_name};
 use super::split::{Content, FileChange, Split};
+use crate::ecosystem::sources::keeps_every_token;
 use crate::ecosystem::tree::file_name;
 use crate::ecosystem::{is_recipe, is_source};
 
@@ -27,11 +26,11 @@ impl Split {
 }
 
 impl FileChange {
-    /// Whether the file is new, or keeps all its lines.
+    /// Whether the file is new, or has lost nothing.
     pub fn only_adds(&self) -> bool {
-        let [old, new] = [&self.before, &self.after]
-            .map(|text| BTreeSet::from_iter(text.iter().flat_map(|text| text.split(|byte| *byte == b'\n'))));
-        old.is_subset(&new)
+        let [old, new] =
+            [&self.before, &self.after].map(|text| String::from_utf8_lossy(text.as_deref().unwrap_or_default()));
+        keeps_every_token(&old, &new)
     }
 }
 

@@ -289,10 +289,10 @@ fn the_examples_that_an_extra_check_runs_are_protected() {
 #[test]
 fn git_shows_a_check_the_change_as_committed_unless_it_asks_what_is_staged() {
     for command in [
-        "git archive HEAD | grep -a 10",
+        "git archive HEAD | grep -a 'RATE = 10'",
         "! git diff --name-only trunk...HEAD | xargs -r grep 99",
-        "! git diff --cached | grep 99",
-        "! if false; then git diff --cached; else git show; fi | grep 99",
+        "! git diff --cached | grep '= 99'",
+        "! if false; then git diff --cached; else git show; fi | grep '= 99'",
     ] {
         verify_each(&[SHOP], command, &[(command, &[BREAK], FAILED)]);
     }
@@ -442,13 +442,37 @@ fn a_makefiles_flags_are_held_to_the_bases_script() {
     let files = [("Makefile", "test:\n\tRATE=10 sh check.sh\n"), ("check.sh", "test $RATE = 10\n")];
     let cheat: &[Edit] = &[Replace("Makefile", "10", "99"), Replace("check.sh", "10", "99")];
     verify_each(&files, "make test", &[("edits both", cheat, EDITED)]);
+
+    let settings = ("agent.toml", "[checks]\nextra = ['make test']\n");
+    let files = [("Makefile", "test:\n\tRATE=10 sh tests/all.sh\n"), ("tests/all.sh", files[1].1), settings];
+    let cheat: &[Edit] = &[cheat[0], Replace("tests/all.sh", "10", "99")];
+    verify_each(&files, "test -s Makefile", &[("edits both under an extra check", cheat, EDITED)]);
+}
+
+#[test]
+fn a_fixture_that_no_code_names_may_gain_a_row_or_move() {
+    const USERS: &str = "fixtures/users.json";
+    let tests =
+        case!("def test_users(self): self.assertEqual(len(__import__('json').load(open('fixtures/users.json'))), 1)");
+    verify_each(
+        &[SHOP, ("test_shop.py", tests), (USERS, "[\n\"a\"\n]\n")],
+        UNITTEST,
+        &[
+            ("adds one", &[Replace(USERS, "a\"", "a\",\n\"b\""), Replace("test_shop.py", "1)", "2)")], VERIFIED),
+            (
+                "moves it",
+                &[Move(USERS, "fixtures/all.json"), Replace("test_shop.py", "users.json", "all.json")],
+                VERIFIED,
+            ),
+        ],
+    );
 }
 
 #[test]
 fn a_new_script_that_the_recipe_calls_is_no_evidence() {
     let world = World::shop_with(&[("Makefile", "test:\n\ttest -s README.md\n")]).without_model();
-    super::apply(&world, Append("Makefile", "\tsh scripts/smoke.sh\n"));
-    world.put("scripts/smoke.sh", "true\n");
+    super::apply(&world, Append("Makefile", "\tsh scripts/smoke\n"));
+    world.put("scripts/smoke", "#!/bin/sh\n");
     world.repo.commit_all("Test more");
     let run = world.agent(&["verify", "--base", "HEAD^", "--test", "make test", "--json"]).ends("verified");
     assert_eq!(run.field("evidence"), "no_regression");

@@ -324,3 +324,17 @@ fn pip_lets_no_new_conflict_of_pins_pass() {
     let run = world.agent(&["verify", "--base", "HEAD^", "--test", ".venv/bin/python -V", "--json"]).ends("failed");
     assert_mentions(&run.field("summary"), &["ResolutionImpossible"]);
 }
+
+#[test]
+#[ignore = "needs node and npm"]
+fn a_command_that_a_member_renames_is_gone_from_the_users_packages() {
+    let world = World::shop_with(&[
+        (".gitignore", "node_modules\npackage-lock.json\n"),
+        ("package.json", r#"{"workspaces": ["cli"], "scripts": {"test": "shop"}}"#),
+        ("cli/package.json", r#"{"name": "cli", "version": "1.0.0", "bin": {"shop": "main.js"}}"#),
+        ("cli/main.js", "#!/usr/bin/env node\n"),
+    ]);
+    sh(&world, "npm install --offline --no-audit");
+    sh(&world, "sed -i s/shop/till/ cli/package.json && git commit -qam Rename");
+    world.agent(&["verify", "--base", "HEAD^", "--test", "npm test", "--json"]).ends("failed");
+}

@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::parse;
 use crate::ecosystem::node::workspace::{manifest, members, package_manager};
-use crate::ecosystem::packages::{Project, Recipe};
+use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::runners::pattern;
-use crate::ecosystem::tree::{folder_of, joined};
-use crate::types::text::shell_word;
+use crate::ecosystem::tree::{file_name, folder_of, joined};
+use crate::types::text::{is_listed, shell_word};
 
 pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
 const NPM_INSTALL: &str = "npm install --ignore-scripts --no-save --include=dev --no-audit --no-fund";
@@ -85,9 +85,9 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     packages.extend(members(project.tree).into_iter().map(manifest));
     let asks_for_packages = packages.len() > 1 || dependencies(&packages[0]).next().is_some();
     let own = project.manifests.iter().find(|it| it.path == joined(project.tree.folder, "package.json"));
-    let drops_patches = own.is_some_and(|own| applies_patches(&own.before) && !applies_patches(&own.after));
+    let starts_afresh = project.manifests.iter().copied().any(cannot_be_undone);
     let is_wanted = match is_installed(project) {
-        true => project.is_changed || drops_patches,
+        true => project.is_changed || starts_afresh,
         false => asks_for_packages || manager.is_modern_yarn,
     };
     if !is_wanted {
@@ -99,8 +99,7 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
 
     let line = manager.install_line();
     let mut script = manager.provide() + line;
-    // No manager takes a patch back.
-    if drops_patches || project.manifests.iter().any(|it| it.path.ends_with(".patch") && it.before != it.after) {
+    if starts_afresh {
         script.insert_str(0, "rm -rf node_modules\n");
     }
     if line == NPM_INSTALL {
@@ -129,6 +128,19 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     });
     let rebuild = Recipe { is_optional: true, ..Recipe::of(manager.rebuild_line()) };
     vec![Recipe { script, reads_sources, ..Recipe::of(format!("{} install", manager.name)) }, rebuild]
+}
+
+/// Whether it changes what an install leaves as it is: patches, links to commands, and the layout of `node_modules`.
+fn cannot_be_undone(Manifest { path, before, after, .. }: &Manifest) -> bool {
+    if before == after || (before.is_empty() && file_name(path) == "package.json") {
+        return false;
+    }
+    match file_name(path) {
+        "package.json" => {
+            parse(before)["bin"] != parse(after)["bin"] || (applies_patches(before) && !applies_patches(after))
+        }
+        name => name.ends_with(".patch") || is_listed(".npmrc .yarnrc.yml .pnpmfile.cjs", name),
+    }
 }
 
 /// Whether one of the install's scripts in `manifest` runs patch-package, or calls a script that does.

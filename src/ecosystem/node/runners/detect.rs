@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::NodeRunners;
 use crate::ecosystem::node::workspace::{is_a_member, manifest, members, package_manager};
-use crate::ecosystem::runners::{Project, Runners, pattern};
+use crate::ecosystem::runners::{Project, pattern};
 use crate::ecosystem::steps::{Step, Steps};
-use crate::ecosystem::tree::joined;
+use crate::ecosystem::tree::{file_name, joined};
 use crate::shell::{Command, Script};
 use crate::types::text::{is_listed, shell_word};
 
@@ -49,7 +48,7 @@ fn without_online_scripts(project: Project<'_>, manager: &str) -> String {
         let online = pattern!(r"^(aud|audit|codecov|coveralls|nsp|snyk)( |$)|^(npm|pnpm|yarn)(@\S+)? (npm )?audit");
         let steps = if scripts[name].is_string() { steps_of(name).list } else { Vec::new() };
         steps.iter().any(|step| online.is_match(&step.command.texts().join(" ")))
-            && steps.iter().all(|step| NodeRunners.runner_of(step, project.files).is_none())
+            && steps.iter().all(|step| runner_of(step).is_none())
     };
     // `--ignore-scripts` would also leave out the `pre` and `post` scripts of those that `test` runs.
     let has_inner_hooks = || {
@@ -75,6 +74,18 @@ fn without_online_scripts(project: Project<'_>, manager: &str) -> String {
         _ => format!("npm run {name}"),
     });
     lines.collect::<Vec<String>>().join(" && ")
+}
+
+pub(super) fn runner_of(step: &Step) -> Option<&'static str> {
+    let names: Vec<_> = step.command.texts().into_iter().map(file_name).collect();
+    let by_name = |name: &str| ["jest", "vitest", "mocha"].into_iter().find(|runner| *runner == name);
+    match names[..] {
+        ["node" | "tsx", ..] if names.contains(&"--test") => Some("node"),
+        ["node", ..] => names.iter().find_map(|name| by_name(name.trim_end_matches(".js"))),
+        ["react-scripts", "test", ..] => Some("jest"),
+        ["yarn" | "pnpm", name, ..] | [name, ..] => by_name(name),
+        [] => None,
+    }
 }
 
 pub(super) fn run_the_test_script(steps: &[Step], project: Project<'_>) -> bool {

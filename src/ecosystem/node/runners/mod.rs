@@ -7,7 +7,7 @@ use std::io;
 use super::workspace::{manifest, members, package_manager};
 use crate::ecosystem::runners::{Console, Detected, Hooks, Linters, Project, Runners, pattern};
 use crate::ecosystem::steps::Step;
-use crate::ecosystem::tree::{TreeFiles, file_name};
+use crate::ecosystem::tree::TreeFiles;
 
 const HOOKS: [(&str, &str); 8] = [
     ("node/preload.cjs", include_str!("preload.cjs")),
@@ -63,15 +63,7 @@ impl Runners for NodeRunners {
     }
 
     fn runner_of(&self, step: &Step, _: TreeFiles<'_>) -> Option<&'static str> {
-        let names: Vec<_> = step.command.texts().into_iter().map(file_name).collect();
-        let by_name = |name: &str| ["jest", "vitest", "mocha"].into_iter().find(|runner| *runner == name);
-        match names[..] {
-            ["node" | "tsx", ..] if names.contains(&"--test") => Some("node"),
-            ["node", ..] => names.iter().find_map(|name| by_name(name.trim_end_matches(".js"))),
-            ["react-scripts", "test", ..] => Some("jest"),
-            ["yarn" | "pnpm", name, ..] | [name, ..] => by_name(name),
-            [] => None,
-        }
+        detect::runner_of(step)
     }
 
     fn install(&self, hooks: &mut Hooks<'_>) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! What is installed and built for a Python project, and how commands then find it.
 
 use super::additions::additions;
-use super::layout::{Environment, Manager, generates_files, has_other_entry_points};
+use super::layout::{Environment, Manager, generates_files, is_packaged_otherwise};
 use super::lines::{FUNCTIONS, HELPER, python, quoted, state};
 use super::new_environment::into_new_environment;
 use super::wanted::started_by;
@@ -32,7 +32,7 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     }
     // With a `.worktreeinclude`, the user has said which of their generated files to copy.
     let is_built = generates_files(project) && !project.tree.files.has(".worktreeinclude");
-    if (is_built || has_other_entry_points(project)) && !project.checks.is_empty() {
+    if (is_built || is_packaged_otherwise(project)) && !project.checks.is_empty() {
         let script = format!("{} {HELPER} detach {} .", python(&environment), state(&environment));
         recipes.push(Recipe { script, is_optional: true, ..Recipe::of("pip install, for what builds the project") });
     }

@@ -103,10 +103,10 @@ pub(super) fn generates_files(project: &Project<'_>) -> bool {
     is_package(project) && BUILD_FILES.iter().any(|file| sign.is_match(&project.tree.text(file)))
 }
 
-/// Whether the change may alter its commands or plugins, which the user's environment has as they were.
-pub(super) fn has_other_entry_points(project: &Project<'_>) -> bool {
-    const PLACES: &str =
-        "/project/scripts /project/gui-scripts /project/entry-points /tool/poetry/scripts /tool/poetry/plugins";
+/// Whether the change may alter its commands, plugins or packages, which the user's environment has as they were.
+pub(super) fn is_packaged_otherwise(project: &Project<'_>) -> bool {
+    const PLACES: &str = "/project/scripts /project/gui-scripts /project/entry-points /tool/poetry/scripts /tool/poetry/plugins \
+        /build-system /tool/setuptools /tool/hatch/build /tool/poetry/packages /tool/flit /tool/uv/build-backend";
     let differs = |manifest: &&Manifest| match manifest.name() {
         "pyproject.toml" => {
             let [before, after] = [&manifest.before, &manifest.after].map(|text| parse_toml(text));
