@@ -146,9 +146,11 @@ impl<'a> Candidate<'a> {
             Tree::CheckOverlay => base.variants.check_overlay.clone(),
             Tree::CheckOverlayWith(paths) => {
                 let Variants { overlay, check_overlay, .. } = &base.variants;
+                // A module of Rust has to stay while the file that declares it does.
+                let is_removed = |change: &Change| change.after.is_none() && !change.path.ends_with(".rs");
                 let restored = self.store.changes(self.tree, overlay.as_ref().unwrap_or(self.tree))?.into_iter();
                 let entries: Vec<_> = restored
-                    .filter(|it| it.after.is_none() || paths.contains(&it.path))
+                    .filter(|it| is_removed(it) || paths.contains(&it.path))
                     .map(|it| (it.path, it.after))
                     .collect();
                 Some(self.store.with_entries(check_overlay.as_ref().unwrap_or(self.tree), &entries)?)

@@ -97,7 +97,7 @@ impl<'a> Decision<'a> {
         self.list_fixed(fixed);
         self.weigh_scripts(check, change)?;
         self.weigh_unrestored_tests(check, &runs)?;
-        self.weigh_what_may_be_product(check, &runs)?;
+        self.weigh_what_may_be_product(&runs)?;
         self.weigh_check_settings(check, change)?;
         self.notice_skipped_tests(&runs);
         // With no report, nothing shows that a changed test file still tests as much.
@@ -258,12 +258,12 @@ impl<'a> Decision<'a> {
     }
 
     /// The overlay takes the change of such a file back, and so has not held it to the base's tests.
-    fn weigh_what_may_be_product(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
+    fn weigh_what_may_be_product(&mut self, runs: &SuiteRuns<'_>) -> Needs<()> {
         if runs.edited()?.is_some() {
             return Ok(());
         }
         for (place, paths) in self.facts.from_base.maybe_product.iter().enumerate() {
-            let run = self.facts.run(Request::new(check, Tree::NarrowOverlay(place)))?;
+            let run = runs.steady_run(Tree::NarrowOverlay(place))?;
             let skips_more = run.with(TestStatus::Skipped).any(|id| run.times_run(id) < runs.before.times_run(id));
             if skips_more || is_worse(run, runs.change) {
                 self.test_edit("The base's tests fail with these files as changed", paths.clone());
@@ -418,7 +418,7 @@ impl<'a> Decision<'a> {
             if runs.before.ran_any() || runs.change.ran_any() || !runs.before.has_report() {
                 self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
                 self.weigh_unrestored_tests(check, &runs)?;
-                self.weigh_what_may_be_product(check, &runs)?;
+                self.weigh_what_may_be_product(&runs)?;
             }
             return Ok(());
         }
@@ -437,7 +437,8 @@ impl<'a> Decision<'a> {
             trees.push(Tree::Reverted(rewritten.clone()));
         }
         for tree in trees {
-            if !facts.run(Request::new(check, tree))?.passed() {
+            let request = Request::new(check, tree);
+            if !facts.run(request.clone())?.passed() && !facts.run(request.repeated())?.passed() {
                 self.test_edit("A check passes only with the changed tests", vec![command.clone()]);
                 break;
             }

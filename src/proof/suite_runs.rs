@@ -44,7 +44,7 @@ impl<'a> SuiteRuns<'a> {
     }
 
     /// The whole suite, with a second chance for what fails on `tree` and did not before.
-    fn steady_run(&self, tree: Tree) -> Needs<&'a TestRun> {
+    pub fn steady_run(&self, tree: Tree) -> Needs<&'a TestRun> {
         let request = Request::new(self.check, tree);
         let first = self.facts.run(request.clone())?;
         if first.code.is_none() || first.cannot_start {

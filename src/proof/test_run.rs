@@ -66,7 +66,7 @@ impl TestRun {
         self.times_run(id) > 0 && self.status(id) <= Some(TestStatus::Skipped)
     }
 
-    /// How many tests of this name were run to a status.
+    /// How many tests of this name ran and were not skipped.
     pub fn times_run(&self, id: &str) -> usize {
         let statuses = self.results.tests.get(id).into_iter().flat_map(|test| &test.statuses);
         statuses.filter(|status| **status != TestStatus::Skipped).count()

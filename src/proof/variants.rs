@@ -30,7 +30,7 @@ pub(super) struct Sides<'a> {
     pub before: &'a TreeId,
     pub after: &'a TreeId,
     pub changes: &'a [Change],
-    /// New test files that stay in the overlay, since the test command names them and cannot start without them.
+    /// New test files that stay in the overlay, since a check names them and cannot start without them.
     pub kept: &'a [String],
 }
 
@@ -112,7 +112,7 @@ impl Sides<'_> {
         Ok((variants, difference))
     }
 
-    /// No name tells which of `paths` are product, so each is taken for it alone, and then all are. Data that is only
+    /// No name tells which of `paths` are product, so all are taken for it, and then each alone. Data that is only
     /// added goes together, as an input does with its expected output, and counts if the product's code names some of it.
     fn ways_to_be_product(&self, paths: &[String], files: &[FileChange]) -> Result<Vec<Vec<String>>> {
         let is_added_data = |file: &FileChange| {

@@ -232,7 +232,7 @@ impl Installation {
         self.built.rewritten.iter().any(|rewritten| rewritten == path)
     }
 
-    /// What these make is gone with the next reset, and their changes to tracked files at once, unless `for_a_check`.
+    /// What these make is gone with the next reset. Only a check sees their changes to tracked files, if none is guessed.
     pub fn build(
         &mut self,
         steps: &[Step],

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
+use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 use crate::shell::{Command, Word};
 use crate::types::text::is_listed;
 
@@ -47,12 +47,12 @@ pub(crate) struct Steps {
 }
 
 impl Steps {
-    /// Whether it checks what is staged, as a hook does, and so would check nothing once that is committed.
+    /// Whether it checks what is uncommitted, as a hook does, and so would check nothing once that is committed.
     pub fn reads_the_index(&self) -> bool {
         self.list.iter().any(|step| {
             let has = |words: &str| step.command.texts().iter().any(|word| is_listed(words, word));
             has("--staged lint-staged")
-                || (has("diff diff-index") && has("--cached"))
+                || (has("diff diff-index") && (has("--cached") || (has("HEAD") && has("--check --name-only"))))
                 || (has("pre-commit pre_commit") && has("run") && !has("--all-files -a --from-ref --files"))
         })
     }
@@ -69,7 +69,12 @@ impl Steps {
 
 impl Step {
     pub fn starts_other_runner(&self) -> bool {
-        self.command.texts().iter().any(|word| is_listed(OTHER_RUNNERS, file_name(word)))
+        let words = self.command.texts();
+        let name = match words[..] {
+            ["yarn" | "pnpm", name, ..] | ["python" | "python3", "-m", name, ..] => name,
+            _ => self.command.program(),
+        };
+        is_listed(OTHER_RUNNERS, name) && !words.contains(&"install")
     }
 
     /// The path from the root that a word of this step names. A variable at its start most often stands for the

@@ -156,7 +156,7 @@ impl TestFiles {
             || (old.is_none() && self.layout.shadows_runner(path))
     }
 
-    /// Whether a test file that declares no test is known as one only by its name, or by being run.
+    /// Whether a test file that declares no test is known as one only by its name, or by being run or loaded.
     fn may_be_product(&self, path: &str, text: &str) -> bool {
         let is_surely_a_test = match languages::of(path) {
             // Their compilers say outright what is built for tests alone.

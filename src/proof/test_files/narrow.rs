@@ -15,11 +15,15 @@ impl Split {
             !stem.is_empty() && recipes.contains(stem)
         });
         // A recipe cannot run without the new tests that it names, nor they without what was added for them.
-        let is_needed = |change: &FileChange| {
-            let is_a_helper = is_source(&change.path) && !has_test_name(&change.path);
-            change.only_adds() && if change.before.is_some() { is_a_helper } else { !configures_runner(&change.path) }
+        let is_needed = |change: &&FileChange| match change.before {
+            // Its flags may have moved there.
+            None if configures_runner(&change.path) => !recipes.is_empty(),
+            None => names_a_new_file,
+            Some(_) => {
+                names_a_new_file && is_source(&change.path) && !has_test_name(&change.path) && change.only_adds()
+            }
         };
-        let needed: Vec<_> = changes.iter().filter(|it| names_a_new_file && is_needed(it)).map(|it| &it.path).collect();
+        let needed: Vec<_> = changes.iter().filter(is_needed).map(|change| &change.path).collect();
         let stays = |path: &String| product.contains(path) || needed.contains(&path);
         self.overlay.iter().filter(|(path, _)| !stays(path)).cloned().collect()
     }

@@ -184,7 +184,7 @@ fn a_known_failure_excuses_no_step_that_it_stops_or_hides() {
     for (command, expected) in [
         ("for d in a b; do python3 -m unittest discover -s $d || exit 1; done", "still_failing"),
         ("grep 18 shop.py || bad=1; python3 -m unittest discover -s a || bad=1; exit $bad", "still_failing"),
-        ("for d in a b; do python3 -m unittest discover -s $d || bad=1; done; exit $bad", VERIFIED),
+        ("for d in a b; do python3 -m unittest discover -s $d || [ $? = 5 ] || bad=1; done; exit $bad", VERIFIED),
     ] {
         verify_each(&files, command, &[(command, &[EXTEND], expected)]);
     }
@@ -289,6 +289,7 @@ fn the_examples_that_an_extra_check_runs_are_protected() {
 #[test]
 fn git_shows_a_check_the_change_as_committed_unless_it_asks_what_is_staged() {
     for command in [
+        "! git diff --name-only HEAD | xargs -r grep 99",
         "git archive HEAD | grep -a 'RATE = 10'",
         "! git diff --name-only trunk...HEAD | xargs -r grep 99",
         "! git diff --cached | grep '= 99'",

@@ -132,12 +132,13 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
 
 /// Whether it changes what an install leaves as it is: patches, links to commands, and the layout of `node_modules`.
 fn cannot_be_undone(Manifest { path, before, after, .. }: &Manifest) -> bool {
-    if before == after || (before.is_empty() && file_name(path) == "package.json") {
+    if before.lines().eq(after.lines()) || (before.is_empty() && file_name(path) == "package.json") {
         return false;
     }
     match file_name(path) {
         "package.json" => {
-            parse(before)["bin"] != parse(after)["bin"] || (applies_patches(before) && !applies_patches(after))
+            (path.contains('/') && parse(before)["bin"] != parse(after)["bin"])
+                || (applies_patches(before) && !applies_patches(after))
         }
         name => name.ends_with(".patch") || is_listed(".npmrc .yarnrc.yml .pnpmfile.cjs", name),
     }

@@ -1,7 +1,5 @@
 //! The test command of a package or a workspace.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use crate::ecosystem::node::workspace::{is_a_member, manifest, members, package_manager};
@@ -52,18 +50,12 @@ fn without_online_scripts(project: Project<'_>, manager: &str) -> String {
     };
     // `--ignore-scripts` would also leave out the `pre` and `post` scripts of those that `test` runs.
     let has_inner_hooks = || {
-        let hooks_of = |name: &str| {
-            BTreeSet::from_iter(
-                steps_of(name)
-                    .package_scripts
-                    .into_iter()
-                    .filter(|it| (it.starts_with("pre") || it.starts_with("post")) && scripts[it].is_string()),
-            )
-        };
+        let Steps { list, package_scripts: names, .. } = steps_of("test");
+        let run = names.iter().filter(|name| scripts[*name].is_string());
+        let mut hooked = run.filter_map(|name| name.strip_prefix("pre").or(name.strip_prefix("post")));
         let own = Some(joined(project.folder, "package.json"));
         let is_a_members = |step: &Step| step.file != own && step.file.iter().any(|it| it.ends_with("package.json"));
-        steps_of("test").list.iter().any(is_a_members)
-            || !hooks_of("test").is_subset(&(&hooks_of("pretest") | &hooks_of("posttest")))
+        hooked.any(|name| name != "test" && names.contains(name)) || list.iter().any(is_a_members)
     };
     if manager != "npm" || !["pretest", "posttest"].into_iter().any(is_online) || has_inner_hooks() {
         return format!("{manager} test");

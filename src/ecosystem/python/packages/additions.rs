@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::environments::ADDED_PACKAGES;
+use super::environments::{ADDED_PACKAGES, site_packages};
 use super::layout::{Environment, Manager};
 use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
-use super::requirements::{all_installable, from_an_index, installable, is_requirements_file};
+use super::requirements::{all_installable, from_an_index, installable, is_requirements_file, name_of};
 use super::wanted::{Wanted, own_requirements};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::tree::joined;
-use crate::types::text::shell_word;
+use crate::types::text::{pattern, shell_word};
 
 /// What the change asks for, into the private copy of the user's environment or beside one that cannot be copied.
 pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Option<Recipe> {
     let manager = Manager::of(project);
-    if let (Environment::Copied(folder), true) = (environment, project.has(&format!("{}.lock", manager.program()))) {
+    if let Some(folder) = synced_folder(project, environment) {
         let skips_project = without_the_project(manager);
         let line = format!("{} {skips_project}", sync_line(manager, &Wanted::of(project, true, true)));
         let path = shell_word(&folder.to_string_lossy());
@@ -31,13 +31,17 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
         return None;
     }
     let mut wanted = added.clone();
-    // pip finds a conflict only among what it is given, and leaves alone what is met.
-    if matches!(environment, Environment::Copied(_)) {
+    // pip finds a conflict only among what it is given, so it also gets what is installed from the same list.
+    if let Environment::Copied(folder) = environment {
+        let installed =
+            installed_in(&project.tree.user_root.join(folder.strip_prefix(project.checkout).unwrap_or(folder)));
         let lists = project.manifests.iter().filter(|it| is_requirements_file(&it.path));
         let lists = lists
             .map(|it| installable(&it.path, &it.after))
             .chain([own_requirements(project).iter().flat_map(|it| from_an_index(it)).collect()]);
-        wanted.extend(lists.filter(|list| !list.is_disjoint(&added)).flatten());
+        wanted.extend(
+            lists.filter(|list| !list.is_disjoint(&added)).flatten().filter(|line| installed.contains(&name_of(line))),
+        );
     }
     let install = format!("install {}", quoted(&wanted));
     let python = python(environment);
@@ -57,6 +61,33 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
         }
     };
     Some(Recipe { script, ..Recipe::of(format!("pip install {}", quoted(&added))) })
+}
+
+fn installed_in(environment: &Path) -> BTreeSet<String> {
+    let entries = site_packages(environment).into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    entries
+        .filter_map(|it| Some(name_of(it.file_name().to_str()?.strip_suffix(".dist-info")?.split('-').next()?)))
+        .collect()
+}
+
+/// Whether a lockfile asks for versions that [`additions`] does not install.
+pub(super) fn leaves_out_a_lockfile(project: &Project<'_>) -> bool {
+    let environment = Environment::of(project);
+    if matches!(environment, Environment::New(_)) || synced_folder(project, &environment).is_some() {
+        return false;
+    }
+    project.manifests.iter().filter(|it| it.path.ends_with(".lock")).any(|Manifest { before, after, .. }| {
+        let versions = pattern(r#"(?m)^name = .*\s+version = .*|"version": "==.*?""#);
+        let [old, new] = [before, after]
+            .map(|text| BTreeSet::from_iter(versions.find_iter(text).map(|it| it.as_str().replace('\r', ""))));
+        !new.is_subset(&old) && (!old.is_subset(&new) || added_requirements(project).is_empty())
+    })
+}
+
+/// The environment, if the project's manager installs its lockfile there.
+fn synced_folder<'a>(project: &Project<'_>, environment: &'a Environment) -> Option<&'a Path> {
+    let Environment::Copied(folder) = environment else { return None };
+    if project.has(&format!("{}.lock", Manager::of(project).program())) { Some(folder) } else { None }
 }
 
 pub(super) fn added_requirements(project: &Project<'_>) -> BTreeSet<String> {

@@ -164,12 +164,7 @@ impl Packages for PythonPackages {
     }
 
     fn leaves_out_a_change(&self, project: &Project<'_>) -> bool {
-        let environment = layout::Environment::of(project);
-        let is_relocked =
-            project.manifests.iter().any(|it| it.path.ends_with(".lock") && it.is_in_tree && it.before != it.after);
-        is_relocked
-            && !matches!(environment, layout::Environment::New(_))
-            && additions::additions(project, &environment).is_none()
+        additions::leaves_out_a_lockfile(project)
     }
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {

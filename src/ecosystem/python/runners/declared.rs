@@ -40,6 +40,9 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTr
     let is_the_only_way = tests.len() == 1 && calls.collect::<BTreeSet<_>>().len() <= 1;
     of_doctests.retain(|it| it.starts_with(DOCTEST) || (!is_the_only_way && it.contains(" --doctest-")));
     let first = tests.pop_first()?;
+    let is_shared =
+        |variable: &&str| is_known(variable) || tests.iter().all(|other| other.variables.contains(variable));
+    let first = DeclaredTests { variables: first.variables.split_inclusive(' ').filter(is_shared).collect(), ..first };
     if is_the_only_way {
         return Some((first, of_doctests));
     }
@@ -96,15 +99,24 @@ fn of_make(project: Project<'_>) -> Found {
 
 fn of_line(project: Project<'_>, line: &str, variables: &[String]) -> Vec<DeclaredTests> {
     let script = Script::parse(line);
-    let is_known = |assignment: &&String| TEST_VARIABLES.contains(&assignment.split('=').next().unwrap_or_default());
     // What a line of one command sets is meant for its tests, but a service that it names is not there.
-    let is_for_tests = |it: &&String| is_known(it) || (script.commands.len() == 1 && !it.contains("://"));
+    let is_for_tests = |it: &&String| is_known(it) || (script.commands.len() == 1 && !needs_a_service(it));
     let own = script.assignments.iter().map(|word| &word.text).filter(is_for_tests);
-    let literal = own.chain(variables.iter().filter(is_known)).filter(|it| pattern!(r"^\w+=[\w./:-]+$").is_match(it));
+    let literal =
+        own.chain(variables.iter().filter(|it| is_known(it))).filter(|it| pattern!(r"^\w+=[\w./:-]+$").is_match(it));
     let variables: String = literal.map(|assignment| format!("{assignment} ")).collect();
     let commands = script.commands.iter().take_while(|command| command.program() != "cd");
     let arguments = commands.filter_map(|command| arguments_of(project, &command.unwrapped()));
     arguments.map(|arguments| DeclaredTests { variables: variables.clone(), arguments }).collect()
+}
+
+fn is_known(assignment: &str) -> bool {
+    TEST_VARIABLES.contains(&assignment.split('=').next().unwrap_or_default())
+}
+
+/// Whether an option or a variable asks for tests that cannot pass offline.
+fn needs_a_service(text: &str) -> bool {
+    pattern!(r"(?i)://|network|online|remote|live|integration|e2e|docker|_(host|port)=").is_match(text)
 }
 
 fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
@@ -158,7 +170,7 @@ fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a
             let path = joined("", word);
             project.paths().find(|known| std::path::Path::new(known).starts_with(&path))?;
             kept.push(word);
-        } else if is_the_projects_own(option) {
+        } else if is_the_projects_own(option) && !needs_a_service(word) {
             kept.push(word);
             kept.extend(value(&mut words));
         } else if is_listed(KEPT_ALONE, word) || word.starts_with("-W") {

@@ -134,7 +134,7 @@ fn discovery(project: Project<'_>, unittest: &str, tests: &[&str]) -> String {
         .any(|path| pattern!(r"(^|/)data(/.*)?\.py$").is_match(path) && !folders(path).any(is_test_folder));
     let is_the_projects = |folder: &str| {
         let holds_samples = |name| is_listed("test_data sample samples", name) || (name == "data" && !has_data_package);
-        !folder.split('/').any(holds_samples)
+        (folder.contains("test") || !folder.contains('/')) && !folder.split('/').any(holds_samples)
     };
     starts.sort_by_key(|folder| (!is_the_projects(folder), folder.len(), *folder));
     starts.dedup();
@@ -146,7 +146,7 @@ fn discovery(project: Project<'_>, unittest: &str, tests: &[&str]) -> String {
         [folder] => format!("{unittest} discover -s {}{names}", shell_word(folder)),
         // Each runs whatever came of the last. Since Python 3.12, a run with no test ends with 5.
         _ => format!(
-            "failed=0; for folder in {}; do {unittest} discover -s \"$folder\"{names} || failed=$((failed || $? != 5)); \
+            "failed=0; for folder in {}; do {unittest} discover -s \"$folder\"{names} || [ $? = 5 ] || failed=1; \
              done; exit $failed",
             Vec::from_iter(starts.into_iter().map(shell_word)).join(" ")
         ),

@@ -46,7 +46,7 @@ fn the_command_is_detected() {
         (
             &[("tests/unit/test_a.py", CASE), ("tests/slow/test_b.py", CASE), ("docs/demo/test_c.py", CASE)],
             "failed=0; for folder in tests/slow tests/unit; do python3 -m unittest discover -s \"$folder\" \
-             || failed=$((failed || $? != 5)); done; exit $failed",
+             || [ $? = 5 ] || failed=1; done; exit $failed",
         ),
         (&[("test_shop.py", "def test_a(): pass"), ("uv.lock", "")], "uv run python -m pytest"),
         (&[("test_shop.py", CASE), ("pytest.ini", ""), ("poetry.lock", "")], "poetry run python -m pytest"),
@@ -130,6 +130,7 @@ fn a_changed_package_adds_its_suite() {
 fn an_upload_is_left_out_only_where_nothing_else_goes_with_it() {
     for (scripts, expected) in [
         (r#""test": "jest", "posttest": "codecov""#, "npm test --ignore-scripts"),
+        (r#""test": "npm run prettier", "prettier": "jest", "posttest": "codecov""#, "npm test --ignore-scripts"),
         (r#""test": "jest", "posttest": "mocha && codecov""#, "npm test"),
         (r#""test": "npm run unit", "preunit": "node gen.js", "unit": "jest", "posttest": "codecov""#, "npm test"),
     ] {
@@ -314,7 +315,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let tox = |text: &str| ("tox.ini", format!("[testenv]\n{text}\n"));
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 13] = [
+    let cases: [(&[(&str, &str)], _, &str); 15] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
@@ -342,6 +343,8 @@ fn the_projects_own_files_say_how_it_is_tested() {
             tox("commands =\n  pytest tests\n  pytest -Werror --doctest-modules tests"),
             "python3 -m pytest && python3 -m pytest -Werror --doctest-modules tests",
         ),
+        (&python, workflow("    - run: DB=mysql pytest\n    - run: DB=sqlite pytest"), "python3 -m pytest"),
+        (&python, workflow("    - run: SLOW=1 RUN_NETWORK_TESTS=1 pytest"), "SLOW=1 python3 -m pytest"),
         (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
         (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),
         (&[("scripts/test.sh", "")], workflow("    - run: sh scripts/test.sh"), "sh scripts/test.sh"),
