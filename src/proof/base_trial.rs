@@ -3,9 +3,8 @@
 use super::check::Check;
 use super::executor::{Job, TestExecutor};
 use super::facts::CheckKind;
-use super::stored_tree::StoredTree;
 use crate::types::{Cancel, Result, TreeId};
-use crate::workspace::{Role, Workspace};
+use crate::workspace::{Role, StoredTree, Workspace};
 
 /// A command that would fail every change, whatever that is, has a reason here.
 pub(crate) fn why_tests_cannot_decide(

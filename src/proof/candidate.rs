@@ -2,7 +2,6 @@
 
 use super::check::Check;
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Reference, Tree};
-use super::stored_tree::StoredTree;
 use super::test_files::{FileChange, TestFiles, is_documentation};
 use super::variants::{Sides, Variants};
 use crate::config::Rules;
@@ -12,6 +11,7 @@ use crate::ecosystem::tree::folder_of;
 use crate::ecosystem::{CheckFiles, is_linter};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
+use crate::workspace::StoredTree;
 
 pub(super) struct Candidate<'a> {
     store: &'a Store,

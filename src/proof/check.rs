@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::facts::CheckKind;
-use super::stored_tree::StoredTree;
 use super::test_files::is_documentation;
 use crate::config::Rules;
 use crate::ecosystem::steps::Steps;
@@ -13,6 +12,7 @@ use crate::ecosystem::{Changed, DeclaredCheck, DetectedSuite, declared_checks, d
 use crate::git::Store;
 use crate::shell::Script;
 use crate::types::{Result, TreeId};
+use crate::workspace::StoredTree;
 
 #[derive(Clone)]
 pub(super) struct Check {

@@ -7,7 +7,6 @@ use super::check::Check;
 use super::compare::{has_name, is_known};
 use super::executor::{Job, TestExecutor};
 use super::facts::CheckKind;
-use super::stored_tree::StoredTree;
 use super::test_files::{TestFiles, graft, inline_tests};
 use super::test_run::{TestRun, own_name};
 use crate::config::Rules;
@@ -15,7 +14,7 @@ use crate::ecosystem::TestStatus;
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::text::{clip, fenced, from_saved, list};
 use crate::types::{Cancel, Error, Result, TreeId};
-use crate::workspace::{Role, Workspace};
+use crate::workspace::{Role, StoredTree, Workspace};
 
 const PASSES_AS_IT_IS: &str = "it passes with no change";
 

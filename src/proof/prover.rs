@@ -19,7 +19,6 @@ use super::finished_runs::FinishedRuns;
 use super::hook::CommitHook;
 use super::merge_trial::MergeTrial;
 use super::message_hooks::{MessageHooks, Wording};
-use super::stored_tree::StoredTree;
 use super::try_out::{SpareExecutor, filters_in, try_out};
 use super::unpinned::{Measurement, Proved};
 use crate::config::Rules;
@@ -32,7 +31,7 @@ use crate::types::{
     AltersTests, Cancel, CommitId, CrossCheck, Error, ErrorKind, Event, MergeResult, Notice, NoticeCode, Observer,
     Report, Result, TreeId,
 };
-use crate::workspace::{Role, Workspace, is_manifest};
+use crate::workspace::{Role, StoredTree, Workspace, is_manifest};
 
 /// What a prover is asked to hold a change to.
 pub(crate) struct Terms<'a> {

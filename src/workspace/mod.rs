@@ -23,6 +23,7 @@ mod set_up_network;
 mod shared;
 mod stale_builds;
 mod steps;
+mod stored_tree;
 
 pub(crate) use budget::{remove_idle, trim_idle};
 pub(crate) use checkouts::{CheckoutOpener, Lease, Workspace};
@@ -34,3 +35,4 @@ pub(crate) use manifests::{is_lockfile, is_manifest};
 pub(crate) use private_checkout::{GitView, PrivateCheckout};
 pub(crate) use role::Role;
 pub(crate) use secret_values::remember_secret_files;
+pub(crate) use stored_tree::StoredTree;

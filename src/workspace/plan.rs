@@ -31,6 +31,7 @@ pub(super) struct Plan {
 pub(super) struct Planner<'a> {
     pub rules: &'a Rules,
     pub files: TreeFiles<'a>,
+    pub base_files: TreeFiles<'a>,
     pub manifests: &'a Manifests,
     pub checkout: &'a Path,
     pub dependencies: &'a Dependencies,
@@ -62,6 +63,12 @@ struct Check<'a> {
     line: &'a str,
     steps: Steps,
     is_about_to_run: bool,
+}
+
+impl Plan {
+    pub fn guesses_a_build(&self) -> bool {
+        self.builds.iter().any(|step| step.is_guessed)
+    }
 }
 
 impl Planner<'_> {
@@ -211,6 +218,7 @@ impl Planner<'_> {
         manifests.retain(is_its_own);
         Project {
             tree: self.folder(folder),
+            base: runners::Project { files: self.base_files, ..self.folder(folder) },
             checkout: self.checkout,
             is_changed: manifests.iter().any(|manifest| has_new_demands(packages, manifest)),
             manifests,

@@ -10,6 +10,7 @@ use super::hook_environments::HookEnvironments;
 use super::manifests::Manifests;
 use super::plan::{Plan, Planner};
 use super::set_up_network::ReachedHosts;
+use super::stored_tree::StoredTree;
 use crate::config::Rules;
 use crate::ecosystem::packages::Variables;
 use crate::ecosystem::tree::TreeFiles;
@@ -57,10 +58,21 @@ impl Shared {
     }
 
     /// For a `checkout` that holds `files`, and in which `lines` are about to run.
-    pub fn plan(&self, checkout: &Path, files: TreeFiles<'_>, manifests: &Manifests, lines: &[&str]) -> Plan {
+    pub fn plan(&self, checkout: &Path, files: TreeFiles<'_>, manifests: &Manifests, lines: &[&str]) -> Result<Plan> {
+        let Self { rules, dependencies, store, base_tree, .. } = self;
+        let base = StoredTree::open(store, base_tree)?;
+        let base_files = base.files();
         let variables = &self.users_variables();
-        Planner { rules: &self.rules, files, manifests, checkout, dependencies: &self.dependencies, variables }
-            .plan(lines)
+        let planner = Planner { rules, files, base_files, manifests, checkout, dependencies, variables };
+        let mut plan = planner.plan(lines);
+        // A guess stands in for a step that people take by hand. If the base needs none, CI takes none.
+        if plan.guesses_a_build() {
+            let manifests = &self.manifests(base_files)?;
+            if !(Planner { files: base_files, manifests, ..planner }).plan(lines).guesses_a_build() {
+                plan.builds.retain(|step| !step.is_guessed);
+            }
+        }
+        Ok(plan)
     }
 
     pub fn users_variables(&self) -> Variables {

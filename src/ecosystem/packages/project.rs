@@ -28,6 +28,8 @@ impl Manifest {
 /// A folder whose dependencies are installed together.
 pub(crate) struct Project<'a> {
     pub tree: runners::Project<'a>,
+    /// The same folder in the base commit.
+    pub base: runners::Project<'a>,
     pub checkout: &'a Path,
     pub manifests: Vec<&'a Manifest>,
     /// Whether the change alters what they ask for.

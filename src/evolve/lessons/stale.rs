@@ -7,10 +7,10 @@ use crate::ecosystem::is_source;
 use crate::ecosystem::steps::Steps;
 use crate::ecosystem::tree::{TreeFiles, folders};
 use crate::git::Store;
-use crate::proof::StoredTree;
 use crate::types::lessons::{Point, points};
 use crate::types::text::pattern;
 use crate::types::{CommitId, Result, TreeId};
+use crate::workspace::StoredTree;
 
 /// A lesson may well name what never existed, as a warning or an example.
 const HEDGE: &str =

@@ -35,7 +35,7 @@ impl PrivateCheckout {
     /// Whether set-up has something to do for the checks of the base, which has `files`, that no run has done yet.
     pub fn lacks_install(&self, files: TreeFiles<'_>) -> Result<bool> {
         let manifests = self.shared.manifests(files)?;
-        let plan = self.shared.plan(&self.worktree.dir, files, &manifests, &self.rules.checks());
+        let plan = self.shared.plan(&self.worktree.dir, files, &manifests, &self.rules.checks())?;
         Ok(!plan.installs.is_empty()
             && !self.installation.has_taken(&self.shared.install_key(&manifests), &plan.installs))
     }
@@ -51,7 +51,7 @@ impl PrivateCheckout {
         let _turn = if *tree == shared.base_tree { Some(shared.hosts.turn_of_the_base()) } else { None };
         self.load(tree)?;
         let manifests = self.read_manifests()?;
-        let plan = Plan { builds: Vec::new(), ..self.plan(&manifests, &shared.rules.checks()) };
+        let plan = Plan { builds: Vec::new(), ..self.plan(&manifests, &shared.rules.checks())? };
         Ok(self.carry_out(plan, &manifests)?.failure)
     }
 
@@ -155,12 +155,12 @@ impl PrivateCheckout {
         {
             return Ok(last.result.clone());
         }
-        let result = self.carry_out(self.plan(manifests, lines), manifests)?;
+        let result = self.carry_out(self.plan(manifests, lines)?, manifests)?;
         self.last_set_up = Some(LastSetUp { key: state, result: result.clone() });
         Ok(result)
     }
 
-    fn plan(&self, manifests: &Manifests, lines: &[&str]) -> Plan {
+    fn plan(&self, manifests: &Manifests, lines: &[&str]) -> Result<Plan> {
         let dir = &self.worktree.dir;
         let files = TreeFiles { paths: &self.installation.tracked, read: &|path| read_inside(dir, path) };
         self.shared.plan(dir, files, manifests, lines)

@@ -7,6 +7,7 @@ mod act;
 mod builds;
 mod evals;
 mod first_run;
+mod fresh_installs;
 mod gitea;
 mod gitea_server;
 #[cfg(target_os = "linux")]

@@ -2,14 +2,13 @@
 
 use serde_json::Value;
 
-use super::install::{Manager, dependencies, is_installed};
+use super::install::{Manager, RUN_BY_AN_INSTALL, dependencies, is_installed};
 use crate::ecosystem::node::workspace::{manifest, members};
 use crate::ecosystem::packages::{Project, Recipe};
 use crate::ecosystem::runners::{self, pattern};
-use crate::ecosystem::tree::{folder_of, joined};
+use crate::ecosystem::tree::{file_name, folder_of, joined};
 use crate::types::text::shell_word;
 
-const RUN_BY_AN_INSTALL: [&str; 3] = ["install", "postinstall", "prepare"];
 const BUILD_SCRIPTS: [&str; 3] = ["build", "compile", "prepublish"];
 const MOST_TESTS_READ: usize = 200;
 
@@ -32,11 +31,7 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
 
     let mut lines = Vec::new();
     for package in &packages {
-        let mut scripts = Vec::from(RUN_BY_AN_INSTALL);
-        scripts.retain(|name| match package.script(name) {
-            Some(text) => !pattern!(r"^(npx |is-ci \|\| )?(husky|lefthook|simple-git-hooks)\b[^&;]*$").is_match(text),
-            None => *name == "install" && package.tree.has("binding.gyp"),
-        });
+        let mut scripts = install_scripts(project, package);
         let is_a_dependency = packages.iter().any(|other| other.depends_on(package));
         let is_needed_by_another = is_a_dependency && package.lacks_its_entry();
         if is_needed_by_another || package.has_tests_of_built_files() {
@@ -74,6 +69,28 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
         .collect()
 }
 
+/// Those that an install runs, and that tests could depend on or that could stop the install.
+fn install_scripts(project: &Project<'_>, package: &Package<'_>) -> Vec<&'static str> {
+    // Where the base ignores them too, its people run them by hand.
+    if ignores_scripts(project.tree) && !ignores_scripts(project.base) {
+        return Vec::new();
+    }
+    let base = Package::of(runners::Project { folder: package.tree.folder, ..project.base });
+    let is_needed = |name: &&str| {
+        let Some(text) = package.script(name) else { return *name == "install" && package.tree.has("binding.gyp") };
+        let guard =
+            pattern!(r"^(npx (?:-y |--yes )?|is-ci \|\| )?(husky|lefthook|simple-git-hooks|only-allow)\b[^&;]*$");
+        let Some(found) = guard.captures(text) else { return true };
+        let was_the_users_own = base.script(name) == Some(text) && !base.can_start(&found[2]);
+        found.get(1).is_none() && !package.can_start(&found[2]) && !was_the_users_own
+    };
+    RUN_BY_AN_INSTALL.into_iter().filter(is_needed).collect()
+}
+
+fn ignores_scripts(project: runners::Project<'_>) -> bool {
+    pattern!(r"(?m)^\s*ignore-scripts\s*=\s*true").is_match(&project.text(".npmrc"))
+}
+
 impl<'a> Package<'a> {
     fn of(tree: runners::Project<'a>) -> Self {
         Self { manifest: manifest(tree), tree }
@@ -85,6 +102,11 @@ impl<'a> Package<'a> {
 
     fn depends_on(&self, other: &Self) -> bool {
         dependencies(&self.manifest).any(|(name, _)| other.manifest["name"] == *name)
+    }
+
+    /// Whether it or a package around it depends on one with that name, in any scope.
+    fn can_start(&self, program: &str) -> bool {
+        self.tree.outwards().any(|outer| dependencies(&manifest(outer)).any(|(name, _)| file_name(name) == program))
     }
 
     /// Whether `line` calls the script `name`, or does the same.

@@ -10,6 +10,7 @@ use crate::ecosystem::tree::{file_name, folder_of, joined};
 use crate::types::text::{is_listed, shell_word};
 
 pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
+pub(super) const RUN_BY_AN_INSTALL: [&str; 4] = ["preinstall", "install", "postinstall", "prepare"];
 const NPM_INSTALL: &str = "npm install --ignore-scripts --no-save --include=dev --no-audit --no-fund";
 
 pub(super) struct Manager {
@@ -130,14 +131,18 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     vec![Recipe { script, reads_sources, ..Recipe::of(format!("{} install", manager.name)) }, rebuild]
 }
 
-/// Whether it changes what an install leaves as it is: patches, links to commands, and the layout of `node_modules`.
+/// Whether it changes what an install leaves as it is: the layout of `node_modules`, its patches and links to commands,
+/// and whatever the project's own scripts have put there.
 fn cannot_be_undone(Manifest { path, before, after, .. }: &Manifest) -> bool {
     if before.lines().eq(after.lines()) || (before.is_empty() && file_name(path) == "package.json") {
         return false;
     }
     match file_name(path) {
         "package.json" => {
-            (path.contains('/') && parse(before)["bin"] != parse(after)["bin"])
+            let [old, new] = [before, after].map(|text| parse(text));
+            let is_undone = |name: &&str| old["scripts"].get(name).is_some_and(|text| *text != new["scripts"][name]);
+            RUN_BY_AN_INSTALL.iter().any(is_undone)
+                || (path.contains('/') && old["bin"] != new["bin"])
                 || (applies_patches(before) && !applies_patches(after))
         }
         name => name.ends_with(".patch") || is_listed(".npmrc .yarnrc.yml .pnpmfile.cjs", name),
@@ -147,7 +152,7 @@ fn cannot_be_undone(Manifest { path, before, after, .. }: &Manifest) -> bool {
 /// Whether one of the install's scripts in `manifest` runs patch-package, or calls a script that does.
 fn applies_patches(manifest: &str) -> bool {
     let scripts = &parse(manifest)["scripts"];
-    let texts = ["install", "postinstall", "prepare"].map(|name| scripts[name].as_str().unwrap_or_default());
+    let texts = RUN_BY_AN_INSTALL.map(|name| scripts[name].as_str().unwrap_or_default());
     let mut words = texts.iter().flat_map(|text| text.split_whitespace());
     words.any(|word| word.contains("patch-package") || scripts[word].to_string().contains("patch-package"))
 }

@@ -6,9 +6,11 @@ use std::path::Path;
 use super::environments::{ADDED_PACKAGES, site_packages};
 use super::layout::{Environment, Manager};
 use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
-use super::requirements::{all_installable, from_an_index, installable, is_requirements_file, name_of};
+use super::requirements::{all_installable, from_an_index, includes, installable, is_requirements_file, name_of};
+use super::sets::{self, Kind};
 use super::wanted::{Wanted, own_requirements};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
+use crate::ecosystem::runners;
 use crate::ecosystem::tree::joined;
 use crate::types::text::{pattern, shell_word};
 
@@ -35,10 +37,9 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
     if let Environment::Copied(folder) = environment {
         let installed =
             installed_in(&project.tree.user_root.join(folder.strip_prefix(project.checkout).unwrap_or(folder)));
-        let lists = project.manifests.iter().filter(|it| is_requirements_file(&it.path));
-        let lists = lists
-            .map(|it| installable(&it.path, &it.after))
-            .chain([own_requirements(project).iter().flat_map(|it| from_an_index(it)).collect()]);
+        let lists = installed_together(project)
+            .into_iter()
+            .map(|list| BTreeSet::from_iter(list.iter().filter_map(|line| from_an_index(line))));
         wanted.extend(
             lists.filter(|list| !list.is_disjoint(&added)).flatten().filter(|line| installed.contains(&name_of(line))),
         );
@@ -63,6 +64,15 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
     Some(Recipe { script, ..Recipe::of(format!("pip install {}", quoted(&added))) })
 }
 
+/// The requirements of each file with those that it takes in, and the project's own with its extras for tests.
+fn installed_together(project: &Project<'_>) -> Vec<Vec<String>> {
+    let mut own = own_requirements(project);
+    own.extend(Wanted::of(project, true, false).spelt_out(Kind::Extra).cloned());
+    let root = runners::Project { folder: "", ..project.tree };
+    let files = project.manifests.iter().filter(|it| is_requirements_file(&it.path));
+    files.map(|it| sets::file(root, &it.path, sets::DEEPEST)).chain([own]).collect()
+}
+
 fn installed_in(environment: &Path) -> BTreeSet<String> {
     let entries = site_packages(environment).into_iter().flat_map(std::fs::read_dir).flatten().flatten();
     entries
@@ -70,12 +80,32 @@ fn installed_in(environment: &Path) -> BTreeSet<String> {
         .collect()
 }
 
-/// Whether a lockfile asks for versions that [`additions`] does not install.
-pub(super) fn leaves_out_a_lockfile(project: &Project<'_>) -> bool {
+/// Whether a fresh install would differ in a way that [`additions`] cannot bring about.
+pub(super) fn leaves_out_a_change(project: &Project<'_>) -> bool {
     let environment = Environment::of(project);
-    if matches!(environment, Environment::New(_)) || synced_folder(project, &environment).is_some() {
+    if matches!(environment, Environment::New(_)) {
         return false;
     }
+    needs_a_fresh_install(project) || (synced_folder(project, &environment).is_none() && locks_other_versions(project))
+}
+
+/// Whether a requirement that is installed already gains a condition, or a list takes in a file that is gone.
+pub(super) fn needs_a_fresh_install(project: &Project<'_>) -> bool {
+    project.manifests.iter().any(|Manifest { path, before, after, .. }| {
+        let [old, new] = [before, after].map(|text| installable(path, text));
+        let marker = |line: &str| line.split_once(';').map(|(_, marker)| marker.replace([' ', '"', '\''], ""));
+        let gains_a_marker = |line: &String| {
+            let earlier: Vec<_> = old.iter().filter(|it| name_of(it) == name_of(line)).map(|it| marker(it)).collect();
+            marker(line).is_some() && !earlier.is_empty() && !earlier.contains(&marker(line))
+        };
+        let is_lost = |file: &String| {
+            !project.tree.files.has(file) && (project.base.files.has(file) || !includes(path, before).contains(file))
+        };
+        new.difference(&old).any(gains_a_marker) || includes(path, after).iter().any(is_lost)
+    })
+}
+
+fn locks_other_versions(project: &Project<'_>) -> bool {
     project.manifests.iter().filter(|it| it.path.ends_with(".lock")).any(|Manifest { before, after, .. }| {
         let versions = pattern(r#"(?m)^name = .*\s+version = .*|"version": "==.*?""#);
         let [old, new] = [before, after]

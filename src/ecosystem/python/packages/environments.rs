@@ -1,12 +1,12 @@
 //! Virtual environments, and what makes them import the checkout's code.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::requirements::{declared, includes, parse_toml, possibly_declared};
+use super::dropped::Dropped;
+use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Startup, StartupFile};
 use crate::types::text::pattern;
 
@@ -32,21 +32,7 @@ pub(super) fn site_packages(prefix: &Path) -> Vec<PathBuf> {
 
 /// An environment outside the repository cannot be rewritten, so Python is redirected as it starts.
 pub(super) fn startup_files(startup: &Startup<'_>) -> Vec<StartupFile> {
-    let included = |text: fn(&Manifest) -> &str| -> BTreeSet<String> {
-        startup.manifests.iter().flat_map(|manifest| includes(&manifest.path, text(manifest))).collect()
-    };
-    // A file that is no longer included asks for nothing.
-    let orphaned = &included(|manifest| &manifest.before) - &included(|manifest| &manifest.after);
-    let after =
-        |manifest: &Manifest| if orphaned.contains(&manifest.path) { String::new() } else { manifest.after.clone() };
-    let mut dropped = BTreeSet::new();
-    for manifest in startup.manifests.iter().filter(|manifest| manifest.before != after(manifest)) {
-        dropped.extend(&declared(&manifest.path, &manifest.before) - &declared(&manifest.path, &after(manifest)));
-    }
-    let mut kept = BTreeSet::new();
-    if !dropped.is_empty() {
-        kept.extend(startup.manifests.iter().flat_map(|manifest| possibly_declared(&manifest.path, &after(manifest))));
-    }
+    let Dropped { dropped, kept } = Dropped::of(startup);
     // Deeper ones may be fixtures that borrow a real package's name.
     let at_the_root = startup.manifests.iter().filter(|manifest| !manifest.path.contains('/'));
     let checkout = json!({

@@ -1,5 +1,6 @@
 //! What kind of Python project a folder holds, and which environment serves it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::requirements::parse_toml;
@@ -115,7 +116,23 @@ pub(super) fn is_packaged_otherwise(project: &Project<'_>) -> bool {
         "setup.py" | "setup.cfg" => manifest.before.contains("entry_points") && manifest.before != manifest.after,
         _ => false,
     };
-    project.manifests.iter().any(differs)
+    project.manifests.iter().any(differs) || (is_package(project) && is_laid_out_otherwise(project))
+}
+
+/// A build reads more than its settings: the files that they name, and with setuptools every name at the top.
+fn is_laid_out_otherwise(project: &Project<'_>) -> bool {
+    let settings = BUILD_FILES.map(|file| project.tree.text(file)).concat();
+    let is_a_module = pattern!(r"^(src/)?\w+(/|\.py$)");
+    let is_no_package = pattern!(r"^(tests?|docs?|examples?|scripts|tools|benchmarks|conftest|test_\w+)(/|\.py)");
+    let [before, after] = [project.base, project.tree].map(|tree| -> BTreeSet<_> {
+        let modules = tree.paths().filter(|path| !is_no_package.is_match(path)).filter_map(|it| is_a_module.find(it));
+        modules.map(|found| found.as_str()).collect()
+    });
+    let is_a_package = |name: &&str| name.ends_with('/');
+    // Loose modules count only where there is no package.
+    let has_packages = before.iter().any(is_a_package);
+    before.symmetric_difference(&after).any(|name| is_a_package(name) || !has_packages)
+        || project.base.paths().any(|path| !project.tree.has(path) && settings.contains(path))
 }
 
 /// Whether its tests cannot run from the sources alone.

@@ -1,6 +1,7 @@
 //! pip, uv, Poetry, PDM and Hatch.
 
 mod additions;
+mod dropped;
 mod environments;
 mod install;
 mod layout;
@@ -121,7 +122,10 @@ impl Packages for PythonPackages {
                 places.filter_map(|place| Some(format!("{place} {}\n", manifest.pointer(place)?))).collect()
             }
             "Pipfile" => text.replace('\r', ""),
-            _ => Vec::from_iter(requirements::all_installable(path, text)).join("\n"),
+            _ => {
+                let own = Vec::from_iter(requirements::all_installable(path, text));
+                [own, requirements::includes(path, text)].concat().join("\n")
+            }
         }
     }
 
@@ -164,7 +168,7 @@ impl Packages for PythonPackages {
     }
 
     fn leaves_out_a_change(&self, project: &Project<'_>) -> bool {
-        additions::leaves_out_a_lockfile(project)
+        additions::leaves_out_a_change(project)
     }
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {

@@ -1,6 +1,6 @@
 //! The install into a new virtual environment, for a project of which the user has none.
 
-use super::additions::added_requirements;
+use super::additions::{added_requirements, needs_a_fresh_install};
 use super::environments::project_name;
 use super::layout::{Environment, Manager, generates_files, is_package, must_be_installed};
 use super::lines::{FUNCTIONS, HELPER, python, quoted, relock, state, sync_line, without_the_project};
@@ -34,7 +34,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &'static str) 
             }
             // The user's install has left what it built in their own checkout.
             let needs_a_build = generates_files(project) && !project.tree.files.has(".worktreeinclude");
-            if !names_the_folder && !needs_a_build {
+            if !names_the_folder && !needs_a_build && !needs_a_fresh_install(project) {
                 unless = Some(has_all_already(project, &wanted, &calls, is_package && needs_an_install));
             }
             let mut lines: Vec<_> =

@@ -7,7 +7,7 @@ use crate::ecosystem::runners::{Project, pattern};
 use crate::ecosystem::tree::{file_name, folder_of};
 
 /// Groups and files that take in others are followed this far.
-const DEEPEST: usize = 5;
+pub(super) const DEEPEST: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {

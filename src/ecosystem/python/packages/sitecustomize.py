@@ -96,8 +96,11 @@ def start(
     ]
     namesakes = [os.path.join(site, package) for site in sites for package in packages]
     namesakes = [path for path in namesakes if is_old(path)]
-    if copies or namesakes or dropped:
-        from agent_hiding import hide_all
+    upgraded = {one.name for one in others if one.site == os.path.join(ours, added)}
+    replaced = [one for one in others if one.name in upgraded and one.site != os.path.join(ours, added)]
+    if copies or namesakes or dropped or replaced:
+        from agent_hiding import hide_all, requirements_of
 
-        hide_all(ours, copies, namesakes, others, dropped, kept)
+        dropped = dropped + [needed for one in replaced for needed, _ in requirements_of(one, "")]
+        hide_all(ours, copies, namesakes, [one for one in others if one not in replaced], dropped, kept)
     run_the_shadowed_hook()

@@ -7,7 +7,7 @@ use super::sets::{self, Kind, Set, strings};
 use crate::ecosystem::ci;
 use crate::ecosystem::packages::Project;
 use crate::ecosystem::python::tox::{self, Tox};
-use crate::ecosystem::runners::pattern;
+use crate::ecosystem::runners::{self, pattern};
 use crate::ecosystem::tree::joined;
 use crate::shell::Target;
 use crate::types::text::is_listed;
@@ -213,14 +213,24 @@ pub(super) fn started_by(project: &Project<'_>) -> Vec<&'static str> {
     }
     let mut tools: Vec<_> = TOOLS.split(' ').filter(|tool| names.iter().any(|name| name == tool)).collect();
     if tools.contains(&"pytest") {
-        let mut options: String = project.steps.iter().map(|step| step.command.texts().join(" ") + "\n").collect();
-        for file in ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"] {
-            let text = project.tree.text(file);
-            let settings = pattern!(r"(?m)^(addopts|asyncio_mode) *=.*(\n[ \t].*)*").find_iter(&text);
-            options.extend(settings.flat_map(|found| [found.as_str(), "\n"]));
-        }
-        let plugins = PLUGINS.iter().filter(|(sign, _)| crate::types::text::pattern(sign).is_match(&options));
-        tools.extend(plugins.map(|(_, plugin)| *plugin));
+        // One that only the change's settings call for is for the change to declare.
+        let on_the_base = plugins(project, project.base);
+        let is_declared = |plugin: &str| sets::offered(project.tree).iter().any(|set| set.has(plugin));
+        tools.extend(
+            plugins(project, project.tree).into_iter().filter(|it| on_the_base.contains(it) || is_declared(it)),
+        );
     }
     tools
+}
+
+/// Those that the checks call for, with the settings in `tree`.
+fn plugins(project: &Project<'_>, tree: runners::Project<'_>) -> Vec<&'static str> {
+    let mut options: String = project.steps.iter().map(|step| step.command.texts().join(" ") + "\n").collect();
+    for file in ["pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"] {
+        let text = tree.text(file);
+        let settings = pattern!(r"(?m)^(addopts|asyncio_mode) *=.*(\n[ \t].*)*").find_iter(&text);
+        options.extend(settings.flat_map(|found| [found.as_str(), "\n"]));
+    }
+    let plugins = PLUGINS.iter().filter(|(sign, _)| crate::types::text::pattern(sign).is_match(&options));
+    plugins.map(|(_, plugin)| *plugin).collect()
 }
