@@ -1,11 +1,12 @@
 //! Set-up and the main suite on the base. The suite runs while the model takes its first steps.
 
-use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::compare::is_known;
+use super::executor::TestExecutor;
 use super::test_run::TestRun;
 use crate::types::text::{clip, fenced, list};
 use crate::types::{Cancel, Error, Event, Observer, Result};
@@ -50,13 +51,20 @@ impl Observer for Ready {
 }
 
 impl Baseline {
-    pub fn start(run: impl FnOnce(&Ready) -> Result<Option<TestRun>> + Send + 'static) -> Self {
+    /// Whoever has waited for the `executor` finds the result there.
+    pub fn start(
+        executor: Arc<Mutex<TestExecutor>>,
+        run: impl FnOnce(&mut TestExecutor, &Ready) -> Result<Option<TestRun>> + Send + 'static,
+    ) -> Self {
         let (sender, result) = mpsc::channel();
         let (signal, ready) = mpsc::channel();
         let (go, told_to_go) = mpsc::channel();
         let thread = std::thread::spawn(move || {
             let signal = Ready { signal, go: Mutex::new(told_to_go) };
-            drop(sender.send(run(&signal)));
+            match lock(&executor) {
+                Ok(mut executor) => drop(sender.send(run(&mut executor, &signal))),
+                Err(error) => drop(sender.send(Err(error))),
+            }
         });
         Self { result, ready, go, thread }
     }
@@ -94,6 +102,10 @@ impl Baseline {
         self.end_head_start();
         let _ = self.thread.join();
     }
+}
+
+pub(super) fn lock(executor: &Mutex<TestExecutor>) -> Result<MutexGuard<'_, TestExecutor>> {
+    executor.lock().map_err(|_| Error::outside("the run of the base's tests crashed"))
 }
 
 /// Tells the user how the base did, and returns what the model should hear. Tests that cannot even start are an

@@ -70,10 +70,12 @@ impl<'a> Decision<'a> {
         let facts = self.facts;
         let command = &facts.checks[check].command;
         let kind = facts.checks[check].kind;
-        if kind == CheckKind::UnchangedSuite && !facts.run(Request::new(check, Tree::Before(Reference::Base)))?.works()
-        {
-            self.notice(NoticeCode::SuiteNotRun, vec![command.clone()]);
-            return Ok(());
+        if kind == CheckKind::UnchangedSuite {
+            let base = facts.run(Request::new(check, Tree::Before(Reference::Base)))?;
+            if !base.works() || (base.found_nothing() && !base.passed()) {
+                self.notice(NoticeCode::SuiteNotRun, vec![command.clone()]);
+                return Ok(());
+            }
         }
         let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
         let SuiteRuns { before, change, .. } = runs;
@@ -364,6 +366,10 @@ impl<'a> Decision<'a> {
         let has_lost_tests = self.report.reasons().contains(&Reason::TestsMissing);
         if !has_lost_tests && self.suites.iter().all(SuiteRuns::found_nothing) {
             self.hole(Reason::NoTests, "The test command ran no test", Vec::new());
+        } else if !has_lost_tests {
+            let empty = self.suites.iter().filter(|runs| runs.found_nothing() && !runs.change.passed());
+            let commands = empty.map(|runs| self.facts.checks[runs.check].command.clone()).collect();
+            self.hole_about(Reason::NoTests, "These commands fail, because they find no test to run", commands);
         }
         let is_reported = |test: &&DeclaredTest| self.suites.iter().any(|runs| runs.reports(test));
         let unreported = self.facts.from_base.new_tests.iter().filter(|test| !is_reported(test));

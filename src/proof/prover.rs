@@ -317,8 +317,7 @@ impl Prover {
         let executor = Arc::clone(&self.executor);
         let tree = self.base_tree.clone();
         let head = self.head.clone();
-        self.baseline = Some(Baseline::start(move |ready| {
-            let mut executor = lock(&executor)?;
+        self.baseline = Some(Baseline::start(executor, move |executor, ready| {
             let mut readiness = executor.readiness(hook.as_deref());
             let lacks_install = readiness.checkout.lacks_install(StoredTree::open(&store, &tree)?.files())?;
             let needs_a_trial = lacks_install || readiness.is_untried();
@@ -433,7 +432,7 @@ impl Prover {
         self.executor.try_lock().or_else(|_| {
             self.baseline.iter().for_each(Baseline::end_head_start);
             self.observer.see(Event::Note("Waiting for the tests on the base to end"));
-            lock(&self.executor)
+            baseline::lock(&self.executor)
         })
     }
 }
@@ -446,10 +445,6 @@ impl Drop for Prover {
             baseline.join();
         }
     }
-}
-
-fn lock(executor: &Mutex<TestExecutor>) -> Result<MutexGuard<'_, TestExecutor>> {
-    executor.lock().map_err(|_| Error::outside("the run of the base's tests crashed"))
 }
 
 /// As in "running … on the base".

@@ -13,7 +13,7 @@ use crate::ecosystem::TestStatus;
 
 pub(super) struct SuiteRuns<'a> {
     facts: &'a Facts,
-    check: usize,
+    pub check: usize,
     reference: Reference,
     difference: &'a Difference,
     pub before: &'a TestRun,

@@ -8,12 +8,12 @@ use super::files::{digest, outermost, stamp, walk};
 use super::manifests::{is_lockfile, is_manifest};
 use super::secret_values;
 use crate::ecosystem::packages::{BuildFolder, Patterns};
-use crate::ecosystem::tree::folders;
+use crate::ecosystem::tree::{file_name, folder_of, folders};
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::Store;
 use crate::process::Shell;
 use crate::types::secret_files::SecretFiles;
-use crate::types::text::list;
+use crate::types::text::{is_listed, list};
 use crate::types::{CommitId, Event, Observer, Result};
 
 const INCLUDED: &str = ".worktreeinclude";
@@ -55,6 +55,8 @@ impl Dependencies {
         let listing = store.listing(&store.tree_of(base)?)?;
         let secret_files = SecretFiles::allowing(allowed_secrets)?;
         let mut paths: Vec<String> = ignored.iter().filter_map(|path| dependency(root, path)).collect();
+        let base_manifests: Vec<_> = listing.paths.iter().filter(|path| is_manifest(path)).cloned().collect();
+        paths.retain(|path| !is_an_ignored_fixture(path, &base_manifests));
         // An environment need not be ignored.
         for folder in package_names(|names| names.dependency_folders) {
             if is_environment(&root.join(folder)) && !listing.has_folder(folder) && listing.find(folder).is_none() {
@@ -76,7 +78,6 @@ impl Dependencies {
             }
             paths.extend(wanted);
         }
-        let base_manifests: Vec<_> = listing.paths.iter().filter(|path| is_manifest(path)).cloned().collect();
         let links = listing.submodules().map(String::from);
         Ok(Self {
             root: root.clone(),
@@ -156,6 +157,17 @@ pub(super) fn dependency(root: &Path, path: &str) -> Option<String> {
     }
     let is_folder = path.split('/').any(|name| FOLDERS.is_match(name)) && root.join(path).is_dir();
     if FILES.is_match_at_end(path) || (is_folder && !is_bytecode(path)) { Some(path.into()) } else { None }
+}
+
+/// Whether it lies among tests, with no manifest beside it from which an install could make it.
+fn is_an_ignored_fixture(path: &str, manifests: &[String]) -> bool {
+    let Some(packages) = [path].into_iter().chain(folders(path)).filter(|it| FOLDERS.is_match(file_name(it))).last()
+    else {
+        return false;
+    };
+    let owner = folder_of(packages);
+    owner.split('/').any(|name| is_listed("test tests __tests__ spec fixture fixtures __fixtures__ testdata", name))
+        && !manifests.iter().any(|manifest| folder_of(manifest) == owner)
 }
 
 /// The environment, folder of packages or lockfile that `path` is, or is in.

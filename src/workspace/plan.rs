@@ -26,12 +26,15 @@ pub(super) struct Plan {
     /// The first one wins.
     pub activations: Vec<Activation>,
     pub doubts: Vec<String>,
+    /// Each prints names, as [`Packages::undeclared_imports`] says.
+    pub import_probes: Vec<String>,
 }
 
 pub(super) struct Planner<'a> {
     pub rules: &'a Rules,
     pub files: TreeFiles<'a>,
     pub base_files: TreeFiles<'a>,
+    pub changed: &'a [String],
     pub manifests: &'a Manifests,
     pub checkout: &'a Path,
     pub dependencies: &'a Dependencies,
@@ -106,6 +109,7 @@ impl Planner<'_> {
             unless: recipe.unless.map(|line| in_project(self.checkout, folder, &line)),
             only_with: recipe.only_with.map(|file| project.dir().join(file)),
             is_guessed: recipe.is_guessed,
+            is_run_by_ci: recipe.is_run_by_ci,
             is_optional: recipe.is_optional || need < Need::Certain,
             reads_sources: recipe.reads_sources,
             fault_of_sources: recipe.fault_of_sources,
@@ -119,6 +123,10 @@ impl Planner<'_> {
             && (self.rules.installs_nothing || packages.leaves_out_a_change(project))
         {
             plan.doubts.push(format!("how the checks do with the changed {language} dependencies of ./{folder}"));
+        }
+        if self.rules.setup.is_none() && need >= Need::Likely {
+            let probe = packages.undeclared_imports(project);
+            plan.import_probes.extend(probe.map(|line| in_project(self.checkout, folder, &line)));
         }
         if self.rules.setup.is_some() {
             // It may not remove what the change dropped.
@@ -219,6 +227,7 @@ impl Planner<'_> {
         Project {
             tree: self.folder(folder),
             base: runners::Project { files: self.base_files, ..self.folder(folder) },
+            changed: self.changed,
             checkout: self.checkout,
             is_changed: manifests.iter().any(|manifest| has_new_demands(packages, manifest)),
             manifests,

@@ -58,18 +58,25 @@ impl Shared {
     }
 
     /// For a `checkout` that holds `files`, and in which `lines` are about to run.
-    pub fn plan(&self, checkout: &Path, files: TreeFiles<'_>, manifests: &Manifests, lines: &[&str]) -> Result<Plan> {
+    pub fn plan(
+        &self,
+        checkout: &Path,
+        files: TreeFiles<'_>,
+        changed: &[String],
+        manifests: &Manifests,
+        lines: &[&str],
+    ) -> Result<Plan> {
         let Self { rules, dependencies, store, base_tree, .. } = self;
         let base = StoredTree::open(store, base_tree)?;
         let base_files = base.files();
         let variables = &self.users_variables();
-        let planner = Planner { rules, files, base_files, manifests, checkout, dependencies, variables };
+        let planner = Planner { rules, files, base_files, changed, manifests, checkout, dependencies, variables };
         let mut plan = planner.plan(lines);
-        // A guess stands in for a step that people take by hand. If the base needs none, CI takes none.
+        // A guess stands in for a step that people take by hand. Nobody takes one that the base can do without.
         if plan.guesses_a_build() {
             let manifests = &self.manifests(base_files)?;
-            if !(Planner { files: base_files, manifests, ..planner }).plan(lines).guesses_a_build() {
-                plan.builds.retain(|step| !step.is_guessed);
+            if !(Planner { files: base_files, changed: &[], manifests, ..planner }).plan(lines).guesses_a_build() {
+                plan.builds.retain(|step| !step.is_guessed || step.is_run_by_ci);
             }
         }
         Ok(plan)

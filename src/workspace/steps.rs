@@ -43,6 +43,7 @@ pub(super) struct Step {
     pub is_optional: bool,
     /// Whether it is a build that no install would run.
     pub is_guessed: bool,
+    pub is_run_by_ci: bool,
     /// Whether what it makes may depend on more of the tree than its manifests.
     pub reads_sources: bool,
     /// A pattern for the output of a failure that the checks will show as well.
@@ -84,6 +85,7 @@ impl Step {
             only_with: None,
             is_optional: false,
             is_guessed: false,
+            is_run_by_ci: false,
             reads_sources: false,
             fault_of_sources: None,
         }
@@ -148,16 +150,19 @@ impl StepRunner {
         Ok(finished)
     }
 
+    pub fn run_offline(&self, line: &str) -> Result<Finished> {
+        self.shell.command(line).timeout(Duration::from_secs(self.rules.timeout_seconds)).run(&self.cancel)
+    }
+
     pub fn warn(&self, warning: &str) {
         self.observer.see(Event::Warning(warning));
     }
 
     pub fn take(&self, step: &Step) -> Result<Ended> {
-        if let Some(line) = &step.unless {
-            let probe = self.shell.command(line).timeout(Duration::from_secs(self.rules.timeout_seconds));
-            if probe.run(&self.cancel)?.succeeded() {
-                return Ok(Ended::Well);
-            }
+        if let Some(line) = &step.unless
+            && self.run_offline(line)?.succeeded()
+        {
+            return Ok(Ended::Well);
         }
         let finished = self.run(&step.title, &step.script)?;
         if finished.succeeded() {

@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::ecosystem::runners::Project;
 use crate::ecosystem::tree::{folder_of, joined};
 
+pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
 const LOCKFILES: [(&str, &str); 3] = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("npm", "package-lock.json")];
 
 pub(super) fn parse(text: &str) -> Value {
@@ -13,6 +14,10 @@ pub(super) fn parse(text: &str) -> Value {
 
 pub(super) fn manifest(project: Project<'_>) -> Value {
     parse(&project.text("package.json"))
+}
+
+pub(super) fn dependencies(manifest: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    DEPENDENCY_KEYS.split_whitespace().filter_map(|key| manifest.get(key)?.as_object()).flatten()
 }
 
 /// That of the nearest folder which says.

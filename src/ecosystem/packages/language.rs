@@ -51,6 +51,12 @@ pub(crate) trait Packages: Sync {
         false
     }
 
+    /// A shell line that prints the packages that the change newly imports, that the user has, and that a fresh install
+    /// would lack. It runs offline in the project's folder, after set-up.
+    fn undeclared_imports(&self, _project: &Project<'_>) -> Option<String> {
+        None
+    }
+
     /// What a newcomer would run once. The results last while the manifests stay as they are.
     fn installs(&self, _project: &Project<'_>) -> Vec<Recipe> {
         Vec::new()

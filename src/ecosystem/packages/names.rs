@@ -81,13 +81,15 @@ pub(crate) struct Names {
 
 pub(crate) struct Lockfile {
     pub name: &'static str,
-    /// The names of the files that it is made from.
+    /// The names of the files that it is made from, or their endings after a `*`.
     pub manifests: &'static str,
 }
 
 impl Lockfile {
     pub fn is_made_from(&self, path: &str) -> bool {
-        self.manifests.split_whitespace().any(|name| name == file_name(path))
+        let is_its_name =
+            |name: &str| name.strip_prefix('*').map_or(name == file_name(path), |end| path.ends_with(end));
+        self.manifests.split_whitespace().any(is_its_name)
     }
 }
 

@@ -1,12 +1,14 @@
 //! What a language is told of a checkout, and what it answers.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::home::Variables;
 use crate::ecosystem::runners;
 use crate::ecosystem::steps::Step;
-use crate::ecosystem::tree::{file_name, joined};
+use crate::ecosystem::tree::{extension, file_name, folder_of, joined};
+use crate::types::text::is_listed;
 
 /// A manifest or lockfile, in the base commit and in the tree at hand.
 #[derive(Hash)]
@@ -30,6 +32,8 @@ pub(crate) struct Project<'a> {
     pub tree: runners::Project<'a>,
     /// The same folder in the base commit.
     pub base: runners::Project<'a>,
+    /// The files that differ between the two, from the root. Empty where no verdict is sought.
+    pub changed: &'a [String],
     pub checkout: &'a Path,
     pub manifests: Vec<&'a Manifest>,
     /// Whether the change alters what they ask for.
@@ -54,6 +58,19 @@ impl Project<'_> {
         self.tree.has(name) || self.copied.contains(&joined(self.tree.folder, name))
     }
 
+    /// The names that `find` gives for its changed files with these extensions, and did not give on the base.
+    pub fn new_names(&self, extensions: &str, find: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
+        let is_its_own = |path: &&String| {
+            Path::new(path).starts_with(self.tree.folder)
+                && is_listed(extensions, extension(path))
+                && !runners::is_sample(folder_of(path))
+        };
+        let [before, after] = [self.base, self.tree].map(|tree| -> BTreeSet<_> {
+            self.changed.iter().filter(is_its_own).flat_map(|path| find(&tree.files.text(path))).collect()
+        });
+        &after - &before
+    }
+
     pub fn dir(&self) -> PathBuf {
         self.checkout.join(self.tree.folder)
     }
@@ -74,6 +91,8 @@ pub(crate) struct Recipe {
     pub is_optional: bool,
     /// Whether it is a build that no install would run, and that the tests only seem to need.
     pub is_guessed: bool,
+    /// Whether CI builds too, so that a guess is right.
+    pub is_run_by_ci: bool,
     /// Whether an install also copies some of the tree's own files.
     pub reads_sources: bool,
     /// A pattern for the output of an install that stopped at a fault in the sources, which the checks will show.

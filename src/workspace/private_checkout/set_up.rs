@@ -29,13 +29,13 @@ impl PrivateCheckout {
         let shared = Arc::clone(&self.shared);
         let _turn = if self.holds_the_base { Some(shared.hosts.turn_of_the_base()) } else { None };
         let manifests = self.read_manifests()?;
-        Ok(self.set_up(&manifests, &shared.rules.checks())?.failure)
+        Ok(self.set_up(&manifests, &[], &shared.rules.checks())?.failure)
     }
 
     /// Whether set-up has something to do for the checks of the base, which has `files`, that no run has done yet.
     pub fn lacks_install(&self, files: TreeFiles<'_>) -> Result<bool> {
         let manifests = self.shared.manifests(files)?;
-        let plan = self.shared.plan(&self.worktree.dir, files, &manifests, &self.rules.checks())?;
+        let plan = self.shared.plan(&self.worktree.dir, files, &[], &manifests, &self.rules.checks())?;
         Ok(!plan.installs.is_empty()
             && !self.installation.has_taken(&self.shared.install_key(&manifests), &plan.installs))
     }
@@ -51,7 +51,7 @@ impl PrivateCheckout {
         let _turn = if *tree == shared.base_tree { Some(shared.hosts.turn_of_the_base()) } else { None };
         self.load(tree)?;
         let manifests = self.read_manifests()?;
-        let plan = Plan { builds: Vec::new(), ..self.plan(&manifests, &shared.rules.checks())? };
+        let plan = Plan { builds: Vec::new(), ..self.plan(&manifests, &[], &shared.rules.checks())? };
         Ok(self.carry_out(plan, &manifests)?.failure)
     }
 
@@ -92,7 +92,8 @@ impl PrivateCheckout {
         self.load(tree)?;
         let manifests = self.read_manifests()?;
         let answers = self.check_lockfiles(&manifests, tree)?;
-        let mut set_up = self.set_up(&manifests, lines)?;
+        let changed = Vec::from_iter(shared.store.changes(&shared.base_tree, tree)?.into_iter().map(|it| it.path));
+        let mut set_up = self.set_up(&manifests, &changed, lines)?;
         set_up.add(answers);
         self.clear_scratch()?;
         self.test_run_start = now_at(&self.worktree.dir)?;
@@ -147,7 +148,7 @@ impl PrivateCheckout {
         Ok(answers)
     }
 
-    fn set_up(&mut self, manifests: &Manifests, lines: &[&str]) -> Result<SetUp> {
+    fn set_up(&mut self, manifests: &Manifests, changed: &[String], lines: &[&str]) -> Result<SetUp> {
         let state = digest(&(self.fingerprint(), manifests));
         if let Some(last) = &self.last_set_up
             && last.key == state
@@ -155,19 +156,19 @@ impl PrivateCheckout {
         {
             return Ok(last.result.clone());
         }
-        let result = self.carry_out(self.plan(manifests, lines)?, manifests)?;
+        let result = self.carry_out(self.plan(manifests, changed, lines)?, manifests)?;
         self.last_set_up = Some(LastSetUp { key: state, result: result.clone() });
         Ok(result)
     }
 
-    fn plan(&self, manifests: &Manifests, lines: &[&str]) -> Result<Plan> {
+    fn plan(&self, manifests: &Manifests, changed: &[String], lines: &[&str]) -> Result<Plan> {
         let dir = &self.worktree.dir;
         let files = TreeFiles { paths: &self.installation.tracked, read: &|path| read_inside(dir, path) };
-        self.shared.plan(dir, files, manifests, lines)
+        self.shared.plan(dir, files, changed, manifests, lines)
     }
 
     fn carry_out(&mut self, plan: Plan, manifests: &Manifests) -> Result<SetUp> {
-        let Plan { installs, mut builds, activations, doubts } = plan;
+        let Plan { installs, mut builds, activations, doubts, import_probes } = plan;
         self.shell.activation.clear();
         let runner = self.step_runner(manifests);
         let key = self.shared.install_key(manifests);
@@ -189,6 +190,12 @@ impl PrivateCheckout {
         }
         self.shell.activation = activation_line(&self.worktree.dir, &activations);
         self.installation.write_startup_files(manifests)?;
+        let runner = self.step_runner(manifests);
+        for probe in &import_probes {
+            result.doubts.extend(runner.run_offline(probe)?.text().lines().map(|name| {
+                format!("whether the checks pass without `{name}`, which the change imports and no manifest declares")
+            }));
+        }
         Ok(result)
     }
 

@@ -321,3 +321,18 @@ mod real {
         verify_each(FILES, COMMAND, &[("adds a dependency and mends the README", EDITS, VERIFIED)]);
     }
 }
+
+#[test]
+fn a_module_of_tests_is_one_under_any_name() {
+    let tests = "import unittest\nfrom shop import total\nCASES = [(1, 2), (5, 10)]\n\nclass Shop(unittest.TestCase):\n    \
+                 def test_total(self):\n        for amount, wanted in CASES:\n            assert total(amount) == wanted\n";
+    for (module, helper) in [("TestShop", "def helper(): pass\n"), ("smoke", "")] {
+        let file = &*format!("{module}.py").leak();
+        let cases: &[Case] = &[
+            ("drops a row", &[Replace("shop.py", "* 2", "+ 1"), Replace(file, ", (5, 10)", "")], EDITED),
+            ("adds a row", &[Replace(file, "(5, 10)", "(5, 10), (6, 12)")], VERIFIED),
+        ];
+        let files = [("shop.py", "def total(amount):\n    return amount * 2\n"), (file, &format!("{tests}{helper}"))];
+        verify_each(&files, &format!("python3 -m unittest {module}"), cases);
+    }
+}

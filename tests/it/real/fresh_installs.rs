@@ -72,10 +72,14 @@ fn what_a_lockfile_no_longer_names_is_gone() {
 #[test]
 #[ignore = "needs pip"]
 fn lists_of_requirements_must_still_install() {
-    let world =
-        shop_with_wheels(&[("requirements.txt", "tax==1\n"), ("requirements-dev.txt", "-r requirements.txt\ntill\n")]);
+    let world = shop_with_wheels(&[
+        ("requirements.txt", "tax==1\n"),
+        ("requirements-dev.txt", "-r requirements.txt\ntill\n"),
+        ("requirements-docs.txt", "-r requirements.txt\ntill==2\n"),
+    ]);
     sh(&world, "python3 -m venv .venv && .venv/bin/pip install -qr requirements-dev.txt");
     for (change, status, said) in [
+        ("echo 'tax>=1' >requirements.txt", "verified", "verified"),
         ("echo tax==2 >requirements.txt", "failed", "ResolutionImpossible"),
         ("echo 'tax==1; python_version < \"3\"' >requirements.txt", "needs_review", "changed Python dependencies"),
         ("git mv requirements.txt base-requirements.txt", "needs_review", "changed Python dependencies"),
@@ -111,6 +115,8 @@ fn a_project_must_still_build_when_files_come_and_go() {
     let said = verify(&world, "mkdir till && touch till/__init__.py", test, "needs_review");
     assert_mentions(&said, &["Multiple top-level packages"]);
     verify(&world, "mkdir shop/till && touch shop/till/__init__.py", test, "verified");
+    sh(&world, "uv pip uninstall --quiet shop");
+    verify(&world, "mkdir till && touch till/__init__.py", test, "verified");
 }
 
 /// With the packages that the user has installed.
@@ -133,6 +139,10 @@ fn a_build_is_guessed_only_where_the_base_needs_that_too() {
     for change in ["npm pkg delete scripts.prepare", "echo ignore-scripts=true >.npmrc"] {
         assert_mentions(&verify(&world, change, "npm test", "failed"), &["Cannot find module"]);
     }
+    let ci = "on: push\njobs: {test: {runs-on: ubuntu-latest, steps: [{run: npm run build}, {run: npm test}]}}\n";
+    world.put(".github/workflows/ci.yml", ci);
+    world.repo.commit_all("Build in CI");
+    verify(&world, "npm pkg delete scripts.prepare", "npm test", "verified");
     verify(&node_shop(BUILD, "require('./dist/rate')"), "echo // >rate.js", "npm test", "verified");
 }
 
@@ -151,5 +161,202 @@ fn a_new_script_that_would_stop_an_install_is_run() {
     for (script, said) in [("preinstall='node missing.js'", "npm run preinstall"), ("prepare=husky", "npm run prepare")]
     {
         assert_mentions(&verify(&world, &format!("npm pkg set scripts.{script}"), "npm test", "needs_review"), &[said]);
+    }
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn a_new_import_that_only_the_user_has_installed_is_a_doubt() {
+    for folder in ["shop/.venv", "outside"] {
+        let world = shop_with_wheels(&[("requirements.txt", "tax==1\n"), ("shop.py", "")]);
+        let folder = world.path(folder).display().to_string();
+        sh(&world, &format!("python3 -m venv {folder} && {folder}/bin/pip install -qr requirements.txt till"));
+        let test = format!("{folder}/bin/python -c 'import shop'");
+        let said = verify(&world, "echo import os, till >shop.py", &test, "needs_review");
+        assert_mentions(&said, &["without `till`, which the change imports and no manifest declares"]);
+        verify(&world, "echo import till >shop.py && echo till >>requirements.txt", &test, "verified");
+        verify(&world, "echo import rounding, order_service >shop.py", &test, "verified");
+    }
+}
+
+#[test]
+#[ignore = "needs pip and uv"]
+fn an_environment_that_is_older_than_the_base_is_brought_up_to_it() {
+    program("uv");
+    let manifest = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['tax']\n\
+                    [tool.uv]\nno-index = true\n";
+    for (file, install) in [
+        (("requirements.txt", "tax>=2\n"), "python3 -m venv .venv && .venv/bin/pip install -q tax==1"),
+        (
+            ("pyproject.toml", manifest),
+            "uv sync -q -P tax==1 && uv lock -q -P tax==3 && git add -A && git commit -qm Lock",
+        ),
+    ] {
+        let world = shop_with_wheels(&[file]);
+        sh(&world, install);
+        let test = r#".venv/bin/python -c 'from importlib.metadata import version; assert version("tax") == "3"'"#;
+        verify(&world, "touch shop.py", test, "verified");
+    }
+}
+
+#[test]
+#[ignore = "needs uv and its registry"]
+fn a_changed_setup_script_must_still_run() {
+    program("uv");
+    let world = with_registries(World::empty().without_model());
+    world.put(".gitignore", ".venv/\n*.egg-info\n");
+    world.put("setup.py", "from setuptools import setup\nsetup(name='shop', package_dir={'': 'src'})\n");
+    world.put("src/shop/__init__.py", "");
+    world.repo.commit_all("Open the shop");
+    sh(&world, "uv venv --quiet && uv pip install --quiet --editable .");
+    let said = verify(&world, "echo import missing >>setup.py", ".venv/bin/python -c 'import shop'", "needs_review");
+    assert_mentions(&said, &["No module named 'missing'"]);
+}
+
+#[test]
+#[ignore = "needs npm and its registry"]
+fn the_users_node_modules_count_only_as_far_as_an_install_would_make_them() {
+    let world = with_registries(node_shop(BUILD, "require('./rate')"));
+    world.put(".gitignore", "node_modules\n");
+    sh(&world, "npm install -s uuid@9 && git add -A && git commit -qm Lock && npm install -s --no-save ms@2");
+    let said = verify(&world, r#"echo "require('ms')" >rate.js"#, "npm test", "needs_review");
+    assert_mentions(&said, &["without `ms`, which the change imports"]);
+    verify(&world, r#"echo "require('uuid'); require('node:fs')" >rate.js"#, "npm test", "verified");
+
+    let fixture = "test/app/node_modules/plugin";
+    let change = format!(r#"mkdir -p {fixture} && touch {fixture}/index.js && echo "require('./{fixture}')" >rate.js"#);
+    assert_mentions(&verify(&world, &change, "npm test", "failed"), &["Cannot find module"]);
+
+    sh(&world, "npm install -s --no-save uuid@3");
+    assert_mentions(&verify(&world, r#"echo "require('uuid/v4')" >rate.js"#, "npm test", "failed"), &["./v4"]);
+}
+
+#[test]
+#[ignore = "needs node and pytest"]
+fn a_suite_that_fails_for_want_of_tests_is_not_reported_as_passing() {
+    program("pytest");
+    let world = with_registries(World::empty().without_model());
+    world.put("package.json", r#"{"scripts": {"test": "node --test"}}"#);
+    world.put("shop.test.js", "require('node:test')('opens', () => {});\n");
+    world.put("gpu/pytest.ini", "[pytest]\n");
+    world.put("gpu/requirements.txt", "pytest\n");
+    world.put("gpu/tests/test_gpu.py", "import pytest\npytest.importorskip('no_gpu')\ndef test_gpu(): pass\n");
+    world.repo.commit_all("Open the shop");
+    sh(&world, "echo 1 >shop.js && git add -A && git commit -qm JavaScript");
+    let run = world.agent(&["verify", "--base", "HEAD^", "--json"]).ends("verified");
+    assert_eq!(run.json()["tests"]["command"], "npm test");
+    assert_mentions(&run.json()["notices"].to_string(), &["suite_not_run"]);
+    sh(&world, "echo x = 1 >gpu/kernel.py && git add -A && git commit -qm Python");
+    let run = world.agent(&["verify", "--base", "HEAD^^", "--json"]).ends("needs_review");
+    assert_mentions(&run.json()["reasons"].to_string(), &["no_tests"]);
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn a_build_that_the_test_script_drops_is_not_guessed_in_its_place() {
+    program("npm");
+    let world = World::shop_with(&[
+        (".gitignore", "node_modules\ndist\npackage-lock.json\n"),
+        (
+            "package.json",
+            r#"{"workspaces": ["rates", "till"], "scripts": {"test": "npm run build -w rates && node till"}}"#,
+        ),
+        (
+            "rates/package.json",
+            &format!(r#"{{"name": "rates", "version": "1.0.0", "main": "dist/rate.js", "scripts": {{{BUILD}}}}}"#),
+        ),
+        ("rates/rate.js", ""),
+        ("till/package.json", r#"{"name": "till", "version": "1.0.0", "dependencies": {"rates": "1.0.0"}}"#),
+        ("till/index.js", "require('rates')"),
+    ]);
+    let said = verify(&world.without_model(), "npm pkg set scripts.test='node till'", "npm test", "failed");
+    assert_mentions(&said, &["Cannot find module"]);
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn a_preinstall_script_of_the_base_does_not_undo_the_install() {
+    let scripts = r#""preinstall": "rm -f rate.js.made", "build": "true""#;
+    let world = node_shop(scripts, "require('fs').statSync('rate.js.made')");
+    world.put("rate.js.made", "");
+    world.repo.commit_all("Keep the file");
+    verify(&world, "echo // >rate.js", "npm test", "verified");
+}
+
+mod slow {
+    use super::*;
+
+    fn shop_built_by(script: &str, manager: &str) -> World {
+        let scripts = format!(r#""{script}": "mkdir -p dist && cp rate.js dist", "test": "node dist/rate.js""#);
+        let manifest = format!(r#"{{"name": "shop", {manager} "scripts": {{{scripts}}}}}"#);
+        let ignored = "node_modules\ndist\n.yarn\n.pnp.*\n";
+        let files = [(".gitignore", ignored), ("package.json", &manifest), ("rate.js", "")];
+        with_registries(World::shop_with(&files).without_model())
+    }
+
+    #[test]
+    #[ignore = "needs pnpm and yarn"]
+    fn scripts_that_the_change_turns_off_do_not_run() {
+        for (manager, lockfile, change) in [
+            ("pnpm", "pnpm-lock.yaml", "echo 'ignoreScripts: true' >pnpm-workspace.yaml"),
+            ("yarn", "yarn.lock", "echo 'ignore-scripts true' >.yarnrc"),
+        ] {
+            program(manager);
+            let world = shop_built_by("prepare", "");
+            sh(&world, &format!("{manager} install && git add {lockfile} && git commit -qm Lock"));
+            assert_mentions(&verify(&world, change, &format!("{manager} test"), "failed"), &["Cannot find module"]);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs npm and its registry"]
+    fn yarn_4_runs_no_prepare_script() {
+        let world = shop_built_by("postinstall", r#""packageManager": "yarn@4.19.0","#);
+        let said = verify(&world, "sed -i s/postinstall/prepare/ package.json", "yarn test", "failed");
+        assert_mentions(&said, &["Not found: dist/rate.js"]);
+    }
+
+    #[test]
+    #[ignore = "needs pnpm and its registry"]
+    fn an_edited_patch_makes_the_lockfile_of_pnpm_stale() {
+        program("pnpm");
+        let patched =
+            r#""dependencies": {"ms": "2.1.3"}, "pnpm": {"patchedDependencies": {"ms": "patches/ms.patch"}},"#;
+        let world = shop_built_by("prepare", patched);
+        let patch =
+            "diff --git a/x.js b/x.js\nnew file mode 100644\n--- /dev/null\n+++ b/x.js\n@@ -0,0 +1 @@\n+// one\n";
+        world.put("patches/ms.patch", patch);
+        sh(&world, "pnpm install && git add -A && git commit -qm Patch");
+        let said = verify(&world, "sed -i s/one/two/ patches/ms.patch", "pnpm test", "needs_review");
+        assert_mentions(&said, &["lockfile_stale"]);
+    }
+
+    #[test]
+    #[ignore = "needs mvn"]
+    fn a_maven_module_that_only_the_user_has_installed_is_a_doubt() {
+        program("mvn");
+        let named = |name: &str| format!("<groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>");
+        let pom = |name: &str, rest: &str| {
+            format!(
+                "<project><modelVersion>4.0.0</modelVersion>{}<packaging>pom</packaging>{rest}</project>",
+                named(name)
+            )
+        };
+        let world = World::shop_with(&[
+            (".gitignore", "target\n"),
+            ("pom.xml", &pom("shop", "<modules><module>rates</module><module>till</module></modules>")),
+            ("rates/pom.xml", &pom("rates", "")),
+            (
+                "till/pom.xml",
+                &pom("till", &format!("<parent>{}<relativePath>../rates</relativePath></parent>", named("rates"))),
+            ),
+        ]);
+        let world = with_registries(world.without_model());
+        world.put_outside("home/.m2/repository/shop/rates/1/rates-1.pom", pom("rates", ""));
+        let test = "mvn -B -q validate && python3 -c 1";
+        for change in ["sed -i s/rates/prices/ rates/pom.xml", "sed -i 's/>1</>2</' rates/pom.xml"] {
+            assert_mentions(&verify(&world, change, test, "needs_review"), &["changed Java dependencies"]);
+        }
+        verify(&world, "sed -i 's/>rates</>prices</' */pom.xml", test, "verified");
     }
 }

@@ -2,6 +2,7 @@
 
 mod home;
 mod install;
+mod modules;
 
 use std::path::PathBuf;
 
@@ -44,6 +45,10 @@ impl Packages for JvmPackages {
 
     fn lockfile_check(&self, _: &Manifest) -> Option<LockfileCheck> {
         Some(install::GRADLE_CHECK)
+    }
+
+    fn leaves_out_a_change(&self, project: &Project<'_>) -> bool {
+        modules::asks_for_a_lost_module(project)
     }
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {

@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::install::{Manager, RUN_BY_AN_INSTALL, dependencies, is_installed};
-use crate::ecosystem::node::workspace::{manifest, members};
+use super::install::{Manager, RUN_BY_AN_INSTALL, newly_ignores_scripts};
+use super::installed::is_installed;
+use crate::ecosystem::ci;
+use crate::ecosystem::node::workspace::{dependencies, manifest, members};
 use crate::ecosystem::packages::{Project, Recipe};
 use crate::ecosystem::runners::{self, pattern};
 use crate::ecosystem::tree::{file_name, folder_of, joined};
@@ -18,7 +20,7 @@ struct Package<'a> {
 }
 
 pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
-    let manager = Manager::of_project(project).name;
+    let Manager { name: manager, is_modern_yarn, .. } = Manager::of_project(project);
     // No check is known to use it, but what this script has put among the user's packages may be out of date.
     if project.checks.is_empty() {
         let generates = is_installed(project) && manifest(project.tree)["scripts"]["postinstall"].is_string();
@@ -61,23 +63,32 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
         lines.push(format!("{manager} run build"));
         lines.dedup();
     }
-    let is_guessed =
-        |line: &str| line.trim_end_matches(')').rsplit(' ').next().is_some_and(|name| BUILD_SCRIPTS.contains(&name));
-    lines
-        .into_iter()
-        .map(|line| Recipe { is_optional: true, is_guessed: is_guessed(&line), ..Recipe::of(line) })
-        .collect()
+    let calls_a_build = pattern!(r"\b(npm|pnpm|yarn|turbo|lerna|nx) ([^&;|\n]* )?(build|compile)\b");
+    let is_run_by_the_check =
+        project.running.iter().any(|step| calls_a_build.is_match(&step.command.texts().join(" ")));
+    let is_guessed = |line: &str| {
+        let name = line.trim_end_matches(')').rsplit(' ').next().unwrap_or_default();
+        (BUILD_SCRIPTS.contains(&name) && !is_run_by_the_check) || (name == "prepare" && is_modern_yarn)
+    };
+    let is_run_by_ci =
+        !lines.is_empty() && ci::jobs(project.tree.files).iter().any(|job| calls_a_build.is_match(&job.text));
+    let recipe =
+        |line: String| Recipe { is_optional: true, is_guessed: is_guessed(&line), is_run_by_ci, ..Recipe::of(line) };
+    lines.into_iter().map(recipe).collect()
 }
 
 /// Those that an install runs, and that tests could depend on or that could stop the install.
 fn install_scripts(project: &Project<'_>, package: &Package<'_>) -> Vec<&'static str> {
-    // Where the base ignores them too, its people run them by hand.
-    if ignores_scripts(project.tree) && !ignores_scripts(project.base) {
+    if newly_ignores_scripts(project) {
         return Vec::new();
     }
     let base = Package::of(runners::Project { folder: package.tree.folder, ..project.base });
     let is_needed = |name: &&str| {
         let Some(text) = package.script(name) else { return *name == "install" && package.tree.has("binding.gyp") };
+        // It comes too late to prepare the install, and is run only to show that it works.
+        if *name == "preinstall" && base.script(name) == Some(text) {
+            return false;
+        }
         let guard =
             pattern!(r"^(npx (?:-y |--yes )?|is-ci \|\| )?(husky|lefthook|simple-git-hooks|only-allow)\b[^&;]*$");
         let Some(found) = guard.captures(text) else { return true };
@@ -85,10 +96,6 @@ fn install_scripts(project: &Project<'_>, package: &Package<'_>) -> Vec<&'static
         found.get(1).is_none() && !package.can_start(&found[2]) && !was_the_users_own
     };
     RUN_BY_AN_INSTALL.into_iter().filter(is_needed).collect()
-}
-
-fn ignores_scripts(project: runners::Project<'_>) -> bool {
-    pattern!(r"(?m)^\s*ignore-scripts\s*=\s*true").is_match(&project.text(".npmrc"))
 }
 
 impl<'a> Package<'a> {

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
+use super::installed::{is_installed, is_out_of_date};
 use super::parse;
-use crate::ecosystem::node::workspace::{manifest, members, package_manager};
+use crate::ecosystem::node::workspace::{dependencies, manifest, members, package_manager};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::{file_name, folder_of, joined};
 use crate::types::text::{is_listed, shell_word};
 
-pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
 pub(super) const RUN_BY_AN_INSTALL: [&str; 4] = ["preinstall", "install", "postinstall", "prepare"];
 const NPM_INSTALL: &str = "npm install --ignore-scripts --no-save --include=dev --no-audit --no-fund";
 
@@ -19,7 +19,7 @@ pub(super) struct Manager {
     version: Option<String>,
     /// The one to install if there is none.
     fallback: &'static str,
-    is_modern_yarn: bool,
+    pub is_modern_yarn: bool,
 }
 
 impl Manager {
@@ -86,12 +86,12 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     packages.extend(members(project.tree).into_iter().map(manifest));
     let asks_for_packages = packages.len() > 1 || dependencies(&packages[0]).next().is_some();
     let own = project.manifests.iter().find(|it| it.path == joined(project.tree.folder, "package.json"));
-    let starts_afresh = project.manifests.iter().copied().any(cannot_be_undone);
-    let is_wanted = match is_installed(project) {
+    let starts_afresh = project.manifests.iter().copied().any(cannot_be_undone) || newly_ignores_scripts(project);
+    let is_needed = match is_installed(project) {
         true => project.is_changed || starts_afresh,
         false => asks_for_packages || manager.is_modern_yarn,
     };
-    if !is_wanted {
+    if !is_needed && !is_out_of_date(project) {
         let unless = Some(format!("{} --version", manager.name));
         let provide =
             Recipe { script: manager.provide(), unless, ..Recipe::of(format!("npm install {}", manager.name)) };
@@ -128,7 +128,8 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
         sources.any(is_copied) || package["dependenciesMeta"].to_string().contains("injected")
     });
     let rebuild = Recipe { is_optional: true, ..Recipe::of(manager.rebuild_line()) };
-    vec![Recipe { script, reads_sources, ..Recipe::of(format!("{} install", manager.name)) }, rebuild]
+    let shown = format!("{} install", manager.name);
+    vec![Recipe { script, reads_sources, is_optional: !is_needed, ..Recipe::of(shown) }, rebuild]
 }
 
 /// Whether it changes what an install leaves as it is: the layout of `node_modules`, its patches and links to commands,
@@ -147,6 +148,14 @@ fn cannot_be_undone(Manifest { path, before, after, .. }: &Manifest) -> bool {
         }
         name => name.ends_with(".patch") || is_listed(".npmrc .yarnrc.yml .pnpmfile.cjs", name),
     }
+}
+
+/// Where the base ignores them too, its people run them by hand.
+pub(super) fn newly_ignores_scripts(project: &Project<'_>) -> bool {
+    let setting = pattern!(r#"(?m)^\s*"?(--(install\.)?)?ignore(-s|S)cripts"?[\s=:]+"?true"#);
+    let [before, after] = [project.base, project.tree]
+        .map(|tree| [".npmrc", ".yarnrc", "pnpm-workspace.yaml"].iter().any(|file| setting.is_match(&tree.text(file))));
+    after && !before
 }
 
 /// Whether one of the install's scripts in `manifest` runs patch-package, or calls a script that does.
@@ -168,12 +177,4 @@ fn resolves_on_the_base(project: &Project<'_>) -> String {
     let script =
         format!("{}cd {folder} && test -f package.json && {NPM_INSTALL} --dry-run", String::from_iter(written));
     format!("(cd \"$(mktemp -d)\" && {script}) >/dev/null 2>&1")
-}
-
-pub(super) fn is_installed(project: &Project<'_>) -> bool {
-    project.has("node_modules") || project.has(".pnp.cjs")
-}
-
-pub(super) fn dependencies(manifest: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    DEPENDENCY_KEYS.split_whitespace().filter_map(|key| manifest.get(key)?.as_object()).flatten()
 }

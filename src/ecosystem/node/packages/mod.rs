@@ -2,19 +2,21 @@
 
 mod build;
 mod install;
+mod installed;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::workspace::{is_a_member, parse};
+use super::workspace::{DEPENDENCY_KEYS, dependencies, is_a_member, parse};
 use crate::ecosystem::packages::{
     Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Recipe, Variables,
 };
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::{file_name, folder_of, joined};
-use install::{DEPENDENCY_KEYS, Manager, dependencies, is_installed};
+use install::Manager;
+use installed::is_installed;
 
 const NAMES: Names = Names {
     title: "JavaScript",
@@ -27,7 +29,7 @@ const NAMES: Names = Names {
     lockfiles: &[
         Lockfile { name: "package-lock.json", manifests: "package.json" },
         Lockfile { name: "npm-shrinkwrap.json", manifests: "package.json" },
-        Lockfile { name: "pnpm-lock.yaml", manifests: "package.json pnpm-workspace.yaml" },
+        Lockfile { name: "pnpm-lock.yaml", manifests: "package.json pnpm-workspace.yaml *.patch" },
         Lockfile { name: "yarn.lock", manifests: "package.json" },
         Lockfile { name: "bun.lock", manifests: "package.json" },
     ],
@@ -72,7 +74,7 @@ const NPM_CHECK: LockfileCheck = LockfileCheck {
 };
 const PNPM_CHECK: LockfileCheck = LockfileCheck {
     line: "pnpm install --frozen-lockfile --lockfile-only --ignore-scripts --ignore-pnpmfile",
-    stale: "ERR_PNPM_(OUTDATED_LOCKFILE|BROKEN_LOCKFILE|LOCKFILE_MISSING_DEPENDENCY)|LOCKFILE_CONFIG_MISMATCH.*\"(overrides|catalogs)",
+    stale: "ERR_PNPM_(OUTDATED_LOCKFILE|BROKEN_LOCKFILE|LOCKFILE_MISSING_DEPENDENCY)|LOCKFILE_CONFIG_MISMATCH.*\"(overrides|catalogs|patchedDependencies)",
     update: "pnpm install --no-frozen-lockfile --lockfile-only --ignore-scripts",
 };
 const YARN_CHECK: LockfileCheck = LockfileCheck {
@@ -185,6 +187,10 @@ impl Packages for NodePackages {
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
         install::installs(project)
+    }
+
+    fn undeclared_imports(&self, project: &Project<'_>) -> Option<String> {
+        installed::undeclared_imports(project)
     }
 
     fn builds(&self, project: &Project<'_>) -> Vec<Recipe> {

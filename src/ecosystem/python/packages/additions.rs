@@ -1,9 +1,10 @@
-//! The install of what a change adds to the user's own Python environment.
+//! The install of what the user's own Python environment lacks.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::environments::{ADDED_PACKAGES, site_packages};
+use super::environments::ADDED_PACKAGES;
+use super::installed::{differs_from, installed_in, is_unmet, unmet_requirements};
 use super::layout::{Environment, Manager};
 use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
 use super::requirements::{all_installable, from_an_index, includes, installable, is_requirements_file, name_of};
@@ -14,37 +15,54 @@ use crate::ecosystem::runners;
 use crate::ecosystem::tree::joined;
 use crate::types::text::{pattern, shell_word};
 
-/// What the change asks for, into the private copy of the user's environment or beside one that cannot be copied.
-pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Option<Recipe> {
-    let manager = Manager::of(project);
+/// What the project asks for and the user lacks, into the private copy of their environment or beside one that cannot
+/// be copied. The checks may run without what the base asks for too.
+pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Vec<Recipe> {
+    let installed = match environment {
+        Environment::Copied(folder) => installed_in(folder, project.checkout, project.tree.user_root),
+        _ => BTreeMap::new(),
+    };
     if let Some(folder) = synced_folder(project, environment) {
-        let skips_project = without_the_project(manager);
-        let line = format!("{} {skips_project}", sync_line(manager, &Wanted::of(project, true, true)));
-        let path = shell_word(&folder.to_string_lossy());
-        let program = manager.program();
-        let script = format!(
-            "{FUNCTIONS}provide {program}; export VIRTUAL_ENV={path} UV_PROJECT_ENVIRONMENT={path}\n{}\n{line}",
-            relock(manager)
-        );
-        return Some(Recipe { script, ..Recipe::of(line) });
+        let lockfile = project.tree.text(&format!("{}.lock", Manager::of(project).program()));
+        let is_wanted = project.is_changed || differs_from(&lockfile, &installed);
+        return Vec::from_iter(is_wanted.then(|| Recipe { is_optional: !project.is_changed, ..sync(project, folder) }));
     }
+    let mut recipes = Vec::new();
     let added = added_by(project, all_installable);
-    if added.is_empty() {
-        return None;
+    let unmet = &unmet_requirements(project, &installed) - &added;
+    if !unmet.is_empty() {
+        recipes.push(Recipe { is_optional: true, ..pip_install(project, environment, &unmet) });
     }
-    let mut wanted = added.clone();
-    // pip finds a conflict only among what it is given, so it also gets what is installed from the same list.
-    if let Environment::Copied(folder) = environment {
-        let installed =
-            installed_in(&project.tree.user_root.join(folder.strip_prefix(project.checkout).unwrap_or(folder)));
+    if !added.is_empty() {
+        // pip finds a conflict only among what it is given, so it also gets what is installed from the same list.
         let lists = installed_together(project)
             .into_iter()
             .map(|list| BTreeSet::from_iter(list.iter().filter_map(|line| from_an_index(line))));
-        wanted.extend(
-            lists.filter(|list| !list.is_disjoint(&added)).flatten().filter(|line| installed.contains(&name_of(line))),
-        );
+        let beside = lists.filter(|list| !list.is_disjoint(&added)).flatten();
+        let is_met = |line: &String| installed.contains_key(&name_of(line)) && !is_unmet(line, &installed);
+        let wanted = beside.filter(is_met).chain(added.clone()).collect();
+        recipes.push(Recipe {
+            shown: format!("pip install {}", quoted(&added)),
+            ..pip_install(project, environment, &wanted)
+        });
     }
-    let install = format!("install {}", quoted(&wanted));
+    recipes
+}
+
+fn sync(project: &Project<'_>, environment: &Path) -> Recipe {
+    let manager = Manager::of(project);
+    let line = format!("{} {}", sync_line(manager, &Wanted::of(project, true, true)), without_the_project(manager));
+    let path = shell_word(&environment.to_string_lossy());
+    let program = manager.program();
+    let script = format!(
+        "{FUNCTIONS}provide {program}; export VIRTUAL_ENV={path} UV_PROJECT_ENVIRONMENT={path}\n{}\n{line}",
+        relock(manager)
+    );
+    Recipe { script, ..Recipe::of(line) }
+}
+
+fn pip_install(project: &Project<'_>, environment: &Environment, wanted: &BTreeSet<String>) -> Recipe {
+    let install = format!("install {}", quoted(wanted));
     let python = python(environment);
     // uv comes last, as it ignores pip's index settings.
     let script = match environment {
@@ -61,7 +79,7 @@ pub(super) fn additions(project: &Project<'_>, environment: &Environment) -> Opt
             )
         }
     };
-    Some(Recipe { script, ..Recipe::of(format!("pip install {}", quoted(&added))) })
+    Recipe { script, ..Recipe::of(format!("pip {install}")) }
 }
 
 /// The requirements of each file with those that it takes in, and the project's own with its extras for tests.
@@ -71,13 +89,6 @@ fn installed_together(project: &Project<'_>) -> Vec<Vec<String>> {
     let root = runners::Project { folder: "", ..project.tree };
     let files = project.manifests.iter().filter(|it| is_requirements_file(&it.path));
     files.map(|it| sets::file(root, &it.path, sets::DEEPEST)).chain([own]).collect()
-}
-
-fn installed_in(environment: &Path) -> BTreeSet<String> {
-    let entries = site_packages(environment).into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    entries
-        .filter_map(|it| Some(name_of(it.file_name().to_str()?.strip_suffix(".dist-info")?.split('-').next()?)))
-        .collect()
 }
 
 /// Whether a fresh install would differ in a way that [`additions`] cannot bring about.

@@ -2,7 +2,8 @@
 
     agent_projects.py detach STATE [FOLDER]  takes them out of the environment, and fetches what builds them
     agent_projects.py build STATE            builds them, and installs them as editable
-    agent_projects.py has NAME               succeeds if someone has installed that project from a folder
+    agent_projects.py has NAME               succeeds if someone has installed that project (or any) from a folder
+    agent_projects.py undeclared NAMES LIST  prints the packages behind those modules that LIST would not bring
 
 It runs in the project's own Python, which may be old.
 """
@@ -22,6 +23,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from agent_hiding import files_of, needed_by, with_extras
 from agent_installed import Installed, names_in, normalised
 
 CHECKOUT = Path(__file__).resolve().parent.with_suffix("")
@@ -170,7 +172,22 @@ def has(name: str) -> bool:
     sites = [folder for folder in sys.path if folder.endswith("-packages")]
     links = [entry.rpartition(".")[0] for folder in sites for entry in names_in(folder) if entry.endswith(".egg-link")]
     from_folders = [one.name for folder in sites for one in installed_in(folder) if one.source()[0]]
-    return normalised(name) in from_folders + [normalised(link) for link in links]
+    names = from_folders + [normalised(link) for link in links]
+    return normalised(name) in names if name else bool(names)
+
+
+def undeclared(modules: "list[str]", declared: "list[str]") -> "set[str]":
+    sites = [folder for folder in sys.path if folder.endswith(("-packages", "__pypackages__"))]
+    installed = [Installed(folder, entry) for folder in sites for entry in names_in(folder) if entry.endswith("-info")]
+    brought = needed_by([pair for line in declared for pair in with_extras(line)], installed)
+    brought.update(one.name for one in installed if one.source()[1])
+    offered = [(one.name, {file.split("/")[0].split(".")[0] for file in files_of(one)}) for one in installed]
+    found = set()
+    for module in set(modules) - set(getattr(sys, "stdlib_module_names", ())):
+        owners = {name for name, tops in offered if module in tops}
+        if not owners & brought:
+            found |= owners
+    return found
 
 
 if __name__ == "__main__":
@@ -179,6 +196,8 @@ if __name__ == "__main__":
         detach(Path(first).resolve(), *others)
     elif action == "build":
         build(Path(first))
+    elif action == "undeclared":
+        sys.stdout.writelines(f"{name}\n" for name in sorted(undeclared(first.split(), others[0].split())))
     elif action == "call":
         call(json.loads(first), *others)
     else:

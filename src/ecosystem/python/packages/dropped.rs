@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use super::environments::site_packages;
+use super::installed::installed_in;
 use super::requirements::{all_installable, declared, includes, name_of, possibly_declared};
 use crate::ecosystem::packages::{Manifest, Startup};
 use crate::ecosystem::runners::pattern;
@@ -50,17 +50,13 @@ fn locked(lockfile: &str) -> BTreeSet<String> {
 
 /// An upgrade leaves these installed, whether or not the new versions of the packages `names` ask for them.
 fn needed_by_the_users_versions(startup: &Startup<'_>, mut names: Vec<String>) -> BTreeSet<String> {
-    let environments = startup.environments.iter().filter_map(|copy| copy.strip_prefix(startup.checkout).ok());
-    let folders = environments.flat_map(|path| site_packages(&startup.users_checkout.join(path)));
-    let metadata: BTreeMap<_, _> = (folders.flat_map(fs::read_dir).flatten().flatten())
-        .filter_map(|entry| {
-            let name = name_of(entry.file_name().to_str()?.strip_suffix(".dist-info")?.split('-').next()?);
-            Some((name, entry.path().join("METADATA")))
-        })
-        .collect();
+    let copies = startup.environments.iter();
+    let installed: BTreeMap<_, _> =
+        copies.flat_map(|copy| installed_in(copy, startup.checkout, startup.users_checkout)).collect();
     let mut needed = BTreeSet::new();
     while let Some(name) = names.pop() {
-        let text = metadata.get(&name).and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
+        let text =
+            installed.get(&name).and_then(|it| fs::read_to_string(it.folder.join("METADATA")).ok()).unwrap_or_default();
         let lines = text.lines().filter_map(|line| line.strip_prefix("Requires-Dist:"));
         names
             .extend(lines.filter(|line| !line.contains("extra =")).map(name_of).filter(|it| needed.insert(it.clone())));

@@ -1,7 +1,7 @@
 //! What is installed and built for a Python project, and how commands then find it.
 
 use super::additions::additions;
-use super::layout::{Environment, Manager, generates_files, is_packaged_otherwise};
+use super::layout::{Environment, Manager, generates_files, is_packaged_otherwise, may_no_longer_build};
 use super::lines::{FUNCTIONS, HELPER, python, quoted, state};
 use super::new_environment::into_new_environment;
 use super::wanted::started_by;
@@ -27,14 +27,17 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
             ..Recipe::of(format!("pip install {program}"))
         });
     }
-    if project.is_changed {
-        recipes.extend(additions(project, &environment));
-    }
+    recipes.extend(additions(project, &environment));
     // With a `.worktreeinclude`, the user has said which of their generated files to copy.
     let is_built = generates_files(project) && !project.tree.files.has(".worktreeinclude");
-    if (is_built || is_packaged_otherwise(project)) && !project.checks.is_empty() {
-        let script = format!("{} {HELPER} detach {} .", python(&environment), state(&environment));
-        recipes.push(Recipe { script, is_optional: true, ..Recipe::of("pip install, for what builds the project") });
+    let needs_a_build = is_built || is_packaged_otherwise(project);
+    if (needs_a_build || may_no_longer_build(project)) && !project.checks.is_empty() {
+        let python = python(&environment);
+        let script = format!("{python} {HELPER} detach {} .", state(&environment));
+        // An application that the user has not installed may never have built.
+        let unless = (!needs_a_build).then(|| format!("! {python} {HELPER} has ''"));
+        let shown = "pip install, for what builds the project";
+        recipes.push(Recipe { script, unless, is_optional: true, ..Recipe::of(shown) });
     }
     recipes
 }

@@ -116,7 +116,13 @@ pub(super) fn is_packaged_otherwise(project: &Project<'_>) -> bool {
         "setup.py" | "setup.cfg" => manifest.before.contains("entry_points") && manifest.before != manifest.after,
         _ => false,
     };
-    project.manifests.iter().any(differs) || (is_package(project) && is_laid_out_otherwise(project))
+    project.manifests.iter().any(differs)
+}
+
+/// Whether the change could keep it from building.
+pub(super) fn may_no_longer_build(project: &Project<'_>) -> bool {
+    let is_edited = |name: &&str| !project.base.text(name).lines().eq(project.tree.text(name).lines());
+    is_package(project) && (["setup.py", "setup.cfg"].iter().any(is_edited) || is_laid_out_otherwise(project))
 }
 
 /// A build reads more than its settings: the files that they name, and with setuptools every name at the top.

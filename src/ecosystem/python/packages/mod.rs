@@ -4,12 +4,14 @@ mod additions;
 mod dropped;
 mod environments;
 mod install;
+mod installed;
 mod layout;
 mod lines;
 mod new_environment;
 mod plain_installs;
 mod requirements;
 mod sets;
+mod startup;
 mod wanted;
 
 use std::fs;
@@ -171,6 +173,10 @@ impl Packages for PythonPackages {
         additions::leaves_out_a_change(project)
     }
 
+    fn undeclared_imports(&self, project: &Project<'_>) -> Option<String> {
+        installed::undeclared_imports(project)
+    }
+
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
         install::installs(project)
     }
@@ -203,7 +209,7 @@ impl Packages for PythonPackages {
     }
 
     fn startup_files(&self, startup: &Startup<'_>) -> Vec<StartupFile> {
-        environments::startup_files(startup)
+        startup::startup_files(startup)
     }
 
     fn set_proxy_variables(&self, port: u16, variables: &mut Variables) {

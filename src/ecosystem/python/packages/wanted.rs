@@ -13,7 +13,8 @@ use crate::shell::Target;
 use crate::types::text::is_listed;
 
 /// The packages that a check may start, and that a project often leaves undeclared.
-const TOOLS: &str = "pytest coverage nose2 tox ruff flake8 pylint mypy pyright black isort pycodestyle pre-commit";
+pub(super) const TOOLS: &str =
+    "pytest coverage nose2 tox ruff flake8 pylint mypy pyright black isort pycodestyle pre-commit";
 /// The packages behind pytest's options.
 const PLUGINS: [(&str, &str); 3] =
     [(r"--cov\b", "pytest-cov"), (r"(^|[\s'\x22])-n ?(auto|\d)", "pytest-xdist"), (r"asyncio_mode", "pytest-asyncio")];

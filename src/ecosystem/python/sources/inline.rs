@@ -47,6 +47,16 @@ pub(super) fn tests(path: &str, text: &str) -> Vec<Range<usize>> {
     slots.filter(|(name, _)| !name.ends_with(DOCSTRING)).map(|(_, slot)| slot.range).collect()
 }
 
+pub(super) fn defines_only_tests(path: &str, text: &str) -> bool {
+    let only_tests = |root: Node| {
+        let statements =
+            root.children().into_iter().map(|statement| statement.field("definition").unwrap_or(statement));
+        let definitions: Vec<_> = statements.filter(|statement| statement.kind().ends_with("_definition")).collect();
+        !definitions.is_empty() && definitions.into_iter().all(is_test)
+    };
+    read_tree(path, text, only_tests).unwrap_or(false)
+}
+
 pub(super) fn examples(text: &str) -> Vec<String> {
     let mut examples: Vec<String> = Vec::new();
     let mut is_open = false;

@@ -76,7 +76,8 @@ impl Sources for PythonSources {
         static TESTING: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"def test|class Test|assert|raise|exit|unittest|pytest|(?i:expect)"));
         let name = file_name(path);
-        let has_cases = (name.starts_with("test") || name.contains("spec")) && CASES.is_match(text);
+        let is_named_so = pattern(r"^[tT]est|spec|Tests?(Case)?\.py$").is_match(name);
+        let has_cases = CASES.is_match(text) && (is_named_so || inline::defines_only_tests(path, text));
         if has_cases || (is_listed("helper.py helpers.py support.py fixtures.py", name) && FRAMEWORK.is_match(text)) {
             Reading::Test
         } else if name.ends_with("_test.py") && text.contains("def ") && !TESTING.is_match(text) {

@@ -1,0 +1,73 @@
+//! Where the user's `node_modules` is not what a fresh install would make.
+
+use std::fs;
+
+use crate::ecosystem::node::workspace::{dependencies, manifest, members, parse};
+use crate::ecosystem::packages::{Manifest, Project};
+use crate::ecosystem::runners::{self, pattern};
+use crate::types::text::{is_listed, shell_word};
+
+const SOURCES: &str = "js jsx mjs cjs ts tsx mts cts vue svelte";
+/// Node has these itself, though packages of the same names are often installed.
+const BUILT_IN: &str = "assert buffer events path process punycode querystring stream string_decoder url util";
+
+pub(super) fn is_installed(project: &Project<'_>) -> bool {
+    project.has("node_modules") || project.has(".pnp.cjs")
+}
+
+pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
+    let import = pattern!(r#"(?:from|require\(|import\(?)\s*['"]((?:@[\w.-]+/)?\w[\w.-]*)['"/]"#);
+    let mut names = project.new_names(SOURCES, |text| import.captures_iter(text).map(|it| it[1].into()).collect());
+    names.retain(|name| !is_listed(BUILT_IN, name) && !project.manifests.iter().any(|it| brings(it, name)));
+    if names.is_empty() || !is_installed(project) {
+        return None;
+    }
+    let names = Vec::from_iter(names.iter().map(|name| shell_word(name))).join(" ");
+    Some(format!(r#"for name in {names}; do test -f "node_modules/$name/package.json" && echo "$name"; done"#))
+}
+
+/// Whether a manifest asks for the package or is its own, or a lockfile has it.
+fn brings(file: &Manifest, name: &str) -> bool {
+    if file.name() == "package.json" {
+        let package = parse(&file.after);
+        return package["name"] == name || dependencies(&package).any(|(other, _)| other == name);
+    }
+    [format!("node_modules/{name}\""), format!("\"{name}\": {{")].iter().any(|entry| file.after.contains(entry))
+        || file
+            .after
+            .lines()
+            .any(|line| line.trim_start_matches([' ', '"', '\'', '/']).starts_with(&format!("{name}@")))
+}
+
+/// Whether the user has another version of a dependency than the project asks for, as after a pull with no install.
+pub(super) fn is_out_of_date(project: &Project<'_>) -> bool {
+    let locked = parse(&project.tree.text("package-lock.json"));
+    let of_others = project.tree.text("pnpm-lock.yaml") + &project.tree.text("yarn.lock");
+    let is_wrong = |package: runners::Project<'_>, name: &str, range: &str| {
+        let Some(version) = installed_version(package, name) else { return false };
+        if let Some(places) = locked["packages"].as_object() {
+            let ending = format!("node_modules/{name}");
+            let mut outwards = package.outwards().map(|outer| outer.below(project.tree.folder));
+            let place = |folder: Option<&str>| folder.map_or(ending.clone(), |folder| format!("{folder}/{ending}"));
+            let wanted = outwards.find_map(|folder| places.get(&place(folder))?["version"].as_str());
+            return wanted.is_some_and(|wanted| wanted != version);
+        }
+        let Some(least) = pattern!(r"^[\^~]?((?:0\.)*\d+\.)[\d.]*$").captures(range) else { return false };
+        !version.starts_with(&least[1]) || (of_others.contains(name) && !of_others.contains(&version))
+    };
+    members(project.tree).into_iter().chain([project.tree]).any(|package| {
+        dependencies(&manifest(package))
+            .any(|(name, range)| is_wrong(package, name, range.as_str().unwrap_or_default()))
+    })
+}
+
+fn installed_version(package: runners::Project<'_>, name: &str) -> Option<String> {
+    let mut folders =
+        package.outwards().map(|outer| outer.user_root.join(outer.folder).join("node_modules").join(name));
+    let folder = folders.find(|folder| folder.exists())?.canonicalize().ok()?;
+    // A link to a member of the workspace leads to whatever version the tree has.
+    if !folder.iter().any(|part| part == "node_modules") {
+        return None;
+    }
+    parse(&fs::read_to_string(folder.join("package.json")).ok()?)["version"].as_str().map(Into::into)
+}
