@@ -25,7 +25,7 @@ for release, _, needed in (word.partition(':') for word in sys.argv[2:]):
 fn shop_with_wheels(files: &[(&str, &str)]) -> World {
     let mut world = World::shop_with(&[&[(".gitignore", ".venv/\n")], files].concat()).without_model();
     let wheels = world.path("wheels");
-    let releases = ["rounding-1", "tax-1:rounding", "tax-2", "tax-3:rounding", "till-1:tax<2"];
+    let releases = ["rounding-1", "tax-1:rounding", "tax-2", "tax-3:rounding", "till-1:tax<2", "black-1:rounding"];
     let made = world.command("python3").args(["-c", MAKE_WHEELS]).arg(&wheels).args(releases).status();
     assert!(made.unwrap().success());
     world.set_env("PIP_NO_INDEX", "1");
@@ -139,10 +139,13 @@ fn a_build_is_guessed_only_where_the_base_needs_that_too() {
     for change in ["npm pkg delete scripts.prepare", "echo ignore-scripts=true >.npmrc"] {
         assert_mentions(&verify(&world, change, "npm test", "failed"), &["Cannot find module"]);
     }
-    let ci = "on: push\njobs: {test: {runs-on: ubuntu-latest, steps: [{run: npm run build}, {run: npm test}]}}\n";
-    world.put(".github/workflows/ci.yml", ci);
-    world.repo.commit_all("Build in CI");
-    verify(&world, "npm pkg delete scripts.prepare", "npm test", "verified");
+    for (first, second, status) in [("npm test", "npm run build", "failed"), ("npm run build", "npm test", "verified")]
+    {
+        let job = format!("{{runs-on: ubuntu-latest, steps: [{{run: {first}}}, {{run: {second}}}]}}");
+        world.put(".github/workflows/ci.yml", format!("on: push\njobs: {{test: {job}}}\n"));
+        world.repo.commit_all("Build in CI");
+        verify(&world, "npm pkg delete scripts.prepare", "npm test", status);
+    }
     verify(&node_shop(BUILD, "require('./dist/rate')"), "echo // >rate.js", "npm test", "verified");
 }
 
@@ -185,8 +188,11 @@ fn an_environment_that_is_older_than_the_base_is_brought_up_to_it() {
     program("uv");
     let manifest = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['tax']\n\
                     [tool.uv]\nno-index = true\n";
+    let with_pip = "python3 -m venv .venv && .venv/bin/pip install -q tax==1";
     for (file, install) in [
-        (("requirements.txt", "tax>=2\n"), "python3 -m venv .venv && .venv/bin/pip install -q tax==1"),
+        (("requirements.txt", "tax>=2\n"), with_pip),
+        (("setup.py", "setup(install_requires=['tax>=2'], extras_require={'old': ['tax<2']})\n"), with_pip),
+        (("setup.cfg", "[options]\ninstall_requires =\n  tax>=2\n"), with_pip),
         (
             ("pyproject.toml", manifest),
             "uv sync -q -P tax==1 && uv lock -q -P tax==3 && git add -A && git commit -qm Lock",
@@ -275,12 +281,47 @@ fn a_build_that_the_test_script_drops_is_not_guessed_in_its_place() {
 
 #[test]
 #[ignore = "needs node and npm"]
-fn a_preinstall_script_of_the_base_does_not_undo_the_install() {
-    let scripts = r#""preinstall": "rm -f rate.js.made", "build": "true""#;
-    let world = node_shop(scripts, "require('fs').statSync('rate.js.made')");
-    world.put("rate.js.made", "");
-    world.repo.commit_all("Keep the file");
+fn a_preinstall_script_runs_unless_it_would_undo_the_install() {
+    let world = node_shop(r#""preinstall": "mkdir -p dist && cp rate.js dist""#, "");
+    verify(&world, "echo // >rate.js", "npm test && node dist/rate.js", "verified");
+    assert_mentions(&verify(&world, "git mv rate.js tax.js", "npm test", "needs_review"), &["npm run preinstall"]);
+
+    let world = node_shop(r#""preinstall": "rm -rf node_modules""#, "require('tax')");
+    world.put("node_modules/tax.js", "");
     verify(&world, "echo // >rate.js", "npm test", "verified");
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn a_package_that_is_left_over_in_a_member_is_a_doubt() {
+    program("npm");
+    let world = World::shop_with(&[
+        (".gitignore", "node_modules\npackage-lock.json\n"),
+        ("package.json", r#"{"workspaces": ["till"], "scripts": {"test": "node till"}}"#),
+        ("till/package.json", r#"{"name": "till", "version": "1.0.0"}"#),
+        ("till/index.js", ""),
+    ]);
+    let world = world.without_model();
+    sh(&world, "npm install --offline --no-audit");
+    world.put("till/node_modules/tax/package.json", "{}");
+    world.put("till/node_modules/tax/index.js", "");
+    let said = verify(&world, r#"echo "require('tax')" >till/index.js"#, "npm test", "needs_review");
+    assert_mentions(&said, &["without `tax`"]);
+    verify(&world, r#"echo "// Apart from 'tax'." >till/index.js"#, "npm test", "verified");
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn a_package_is_declared_by_its_url_and_not_by_a_namesake_or_an_unused_tool() {
+    let world = shop_with_wheels(&[("requirements.txt", "# none\n"), ("shop/__init__.py", "")]);
+    sh(&world, "python3 -m venv .venv && .venv/bin/pip install -q black");
+    let (change, test) =
+        ("echo import rounding >shop/rounding.py", ".venv/bin/python -m shop.rounding || test ! -e shop/rounding.py");
+    assert_mentions(&verify(&world, change, test, "needs_review"), &["without `rounding`"]);
+
+    world.put("requirements.txt", format!("file://{}\n", world.path("wheels/rounding-1-py3-none-any.whl").display()));
+    sh(&world, ".venv/bin/pip install -q --force-reinstall -r requirements.txt && git commit -qam Declare");
+    verify(&world, change, test, "verified");
 }
 
 mod slow {

@@ -14,7 +14,7 @@ type Coordinates = (String, String);
 #[derive(Default)]
 struct Reactor {
     built: BTreeSet<Coordinates>,
-    /// The dependencies and parents. The version is empty where a property or another file gives it.
+    /// The dependencies and parents. The version is empty where it is not known.
     asked_for: BTreeSet<Coordinates>,
 }
 
@@ -26,22 +26,30 @@ pub(super) fn asks_for_a_lost_module(project: &Project<'_>) -> bool {
 
 impl Reactor {
     fn of(root: runners::Project<'_>) -> Self {
+        let texts = poms(root);
+        let documents: Vec<_> = texts.iter().filter_map(|text| Document::parse(text).ok()).collect();
         let mut reactor = Self::default();
-        let mut seen = BTreeSet::new();
-        let mut folders = vec![root.folder.to_owned()];
-        while let Some(folder) = folders.pop() {
-            let text = root.files.text(&joined(&folder, "pom.xml"));
-            let Ok(document) = Document::parse(&text) else { continue };
-            let pom = document.root_element();
-            let (id, own_version) = coordinates(pom);
-            let parent = pom.children().find(|node| node.has_tag_name("parent"));
-            let inherited = parent.filter(|_| own_version.is_empty()).map(|parent| coordinates(parent).1);
-            reactor.built.insert((id, inherited.unwrap_or(own_version)));
-            let named = |name: &'static str| pom.descendants().filter(move |node| node.has_tag_name(name));
-            reactor.asked_for.extend(named("dependency").chain(parent).map(coordinates));
-            let modules = named("module").filter_map(|node| Some(joined(&folder, node.text()?.trim())));
-            folders.extend(modules.filter(|module| seen.insert(module.clone())));
+        let mut managed = Vec::new();
+        for pom in documents.iter().map(Document::root_element) {
+            let property = |name: &str| {
+                let mut poms = [pom].into_iter().chain(documents.iter().map(Document::root_element));
+                poms.find_map(|pom| text_of(child(pom, "properties")?, name)).map(String::from)
+            };
+            let coordinates = |element| coordinates(element, &property);
+            let parent = child(pom, "parent");
+            let versioned = parent.filter(|_| child(pom, "version").is_none()).unwrap_or(pom);
+            reactor.built.insert((coordinates(pom).0, coordinates(versioned).1));
+            for element in pom.descendants().filter(|node| node.has_tag_name("dependency")).chain(parent) {
+                let is_managed = element.ancestors().any(|node| node.has_tag_name("dependencyManagement"));
+                if is_managed && text_of(element, "scope") != Some("import") {
+                    managed.push(coordinates(element));
+                } else {
+                    reactor.asked_for.insert(coordinates(element));
+                }
+            }
         }
+        managed.retain(|(id, _)| reactor.asked_for.iter().any(|used| used.0 == *id));
+        reactor.asked_for.extend(managed);
         reactor
     }
 
@@ -52,8 +60,57 @@ impl Reactor {
     }
 }
 
-fn coordinates(element: Node<'_, '_>) -> Coordinates {
-    let text = |name: &str| element.children().find(|node| node.has_tag_name(name))?.text().map(str::trim);
-    let version = text("version").filter(|version| !version.contains("${"));
-    (text("artifactId").unwrap_or_default().into(), version.unwrap_or_default().into())
+/// The texts of the root's and its modules'.
+fn poms(root: runners::Project<'_>) -> Vec<String> {
+    let mut texts = Vec::new();
+    let mut seen = BTreeSet::new();
+    let mut folders = vec![root.folder.to_owned()];
+    while let Some(folder) = folders.pop() {
+        let text = root.files.text(&joined(&folder, "pom.xml"));
+        if let Ok(document) = Document::parse(&text) {
+            let modules = document.descendants().filter(|node| node.has_tag_name("module"));
+            let paths = modules.filter_map(|node| Some(joined(&folder, node.text()?.trim())));
+            folders.extend(paths.filter(|path| seen.insert(path.clone())));
+        }
+        texts.push(text);
+    }
+    texts
+}
+
+fn coordinates(element: Node<'_, '_>, property: &dyn Fn(&str) -> Option<String>) -> Coordinates {
+    let written = text_of(element, "version").unwrap_or_default();
+    let name = written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+    let version = name.map_or(Some(written.into()), property).filter(|version| !version.contains("${"));
+    (text_of(element, "artifactId").unwrap_or_default().into(), version.unwrap_or_default())
+}
+
+fn child<'a, 'input>(element: Node<'a, 'input>, name: &str) -> Option<Node<'a, 'input>> {
+    element.children().find(|node| node.has_tag_name(name))
+}
+
+fn text_of<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
+    child(element, name)?.text().map(str::trim)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::Reactor;
+    use crate::ecosystem::runners::Project;
+    use crate::ecosystem::tree::TreeFiles;
+
+    #[test]
+    fn properties_are_filled_in_and_unused_managed_versions_ask_for_nothing() {
+        let dependency = |id, version| format!("<dependency><artifactId>{id}</artifactId>{version}</dependency>");
+        let managed = dependency("rates", "<version>${rates}</version>") + &dependency("unused", "");
+        let pom = format!(
+            "<project><properties><rates>1</rates></properties>{}<dependencyManagement>{managed}</dependencyManagement></project>",
+            dependency("rates", "")
+        );
+        let files = TreeFiles { paths: &["pom.xml".into()], read: &|_| Some(pom.clone()) };
+        let reactor = Reactor::of(Project { files, folder: "", user_root: Path::new("") });
+        let asked_for = Vec::from_iter(reactor.asked_for.iter().map(|(id, version)| format!("{id}:{version}")));
+        assert_eq!(asked_for, ["rates:", "rates:1"]);
+    }
 }

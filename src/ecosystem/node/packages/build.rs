@@ -70,8 +70,11 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
         let name = line.trim_end_matches(')').rsplit(' ').next().unwrap_or_default();
         (BUILD_SCRIPTS.contains(&name) && !is_run_by_the_check) || (name == "prepare" && is_modern_yarn)
     };
-    let is_run_by_ci =
-        !lines.is_empty() && ci::jobs(project.tree.files).iter().any(|job| calls_a_build.is_match(&job.text));
+    let builds_before_its_tests = |job: &ci::Job| {
+        let rest = calls_a_build.find(&job.text).map_or("", |call| &job.text[call.end()..]);
+        pattern!(r"\b(test|jest|vitest|mocha)\b").is_match(rest)
+    };
+    let is_run_by_ci = !lines.is_empty() && ci::jobs(project.tree.files).iter().any(builds_before_its_tests);
     let recipe =
         |line: String| Recipe { is_optional: true, is_guessed: is_guessed(&line), is_run_by_ci, ..Recipe::of(line) };
     lines.into_iter().map(recipe).collect()
@@ -85,8 +88,8 @@ fn install_scripts(project: &Project<'_>, package: &Package<'_>) -> Vec<&'static
     let base = Package::of(runners::Project { folder: package.tree.folder, ..project.base });
     let is_needed = |name: &&str| {
         let Some(text) = package.script(name) else { return *name == "install" && package.tree.has("binding.gyp") };
-        // It comes too late to prepare the install, and is run only to show that it works.
-        if *name == "preinstall" && base.script(name) == Some(text) {
+        // Here it comes after the install, which it would undo.
+        if *name == "preinstall" && text.contains("node_modules") {
             return false;
         }
         let guard =

@@ -1,6 +1,7 @@
 //! Where the user's `node_modules` is not what a fresh install would make.
 
 use std::fs;
+use std::path::Path;
 
 use crate::ecosystem::node::workspace::{dependencies, manifest, members, parse};
 use crate::ecosystem::packages::{Manifest, Project};
@@ -17,13 +18,24 @@ pub(super) fn is_installed(project: &Project<'_>) -> bool {
 
 pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
     let import = pattern!(r#"(?:from|require\(|import\(?)\s*['"]((?:@[\w.-]+/)?\w[\w.-]*)['"/]"#);
-    let mut names = project.new_names(SOURCES, |text| import.captures_iter(text).map(|it| it[1].into()).collect());
+    let mut names = project.new_names(SOURCES, |text| {
+        let code = text.lines().filter(|line| !pattern!(r"^\s*(//|/?\*)").is_match(line));
+        code.flat_map(|line| import.captures_iter(line)).map(|found| found[1].into()).collect()
+    });
     names.retain(|name| !is_listed(BUILT_IN, name) && !project.manifests.iter().any(|it| brings(it, name)));
     if names.is_empty() || !is_installed(project) {
         return None;
     }
-    let names = Vec::from_iter(names.iter().map(|name| shell_word(name))).join(" ");
-    Some(format!(r#"for name in {names}; do test -f "node_modules/$name/package.json" && echo "$name"; done"#))
+    let mut packages = members(project.tree);
+    packages.retain(|member| project.changed.iter().any(|path| Path::new(path).starts_with(member.folder)));
+    packages.push(project.tree);
+    let probe = |name: &String| {
+        let folders = packages.iter().map(|package| package.below(project.tree.folder).unwrap_or("."));
+        let tests =
+            folders.map(|it| format!("test -f {}", shell_word(&format!("{it}/node_modules/{name}/package.json"))));
+        format!("{} && echo {}\n", Vec::from_iter(tests).join(" || "), shell_word(name))
+    };
+    Some(names.iter().map(probe).collect())
 }
 
 /// Whether a manifest asks for the package or is its own, or a lockfile has it.

@@ -179,7 +179,9 @@ def has(name: str) -> bool:
 def undeclared(modules: "list[str]", declared: "list[str]") -> "set[str]":
     sites = [folder for folder in sys.path if folder.endswith(("-packages", "__pypackages__"))]
     installed = [Installed(folder, entry) for folder in sites for entry in names_in(folder) if entry.endswith("-info")]
-    brought = needed_by([pair for line in declared for pair in with_extras(line)], installed)
+    urls = {one.name: json.loads("".join(one.read("direct_url.json")) or "{}").get("url") for one in installed}
+    by_url = [name for name, url in urls.items() if url and any(url in line for line in declared)]
+    brought = needed_by([pair for line in declared + by_url for pair in with_extras(line)], installed)
     brought.update(one.name for one in installed if one.source()[1])
     offered = [(one.name, {file.split("/")[0].split(".")[0] for file in files_of(one)}) for one in installed]
     found = set()

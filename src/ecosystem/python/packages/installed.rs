@@ -8,13 +8,15 @@ use pep440_rs::{Version, VersionSpecifiers};
 
 use super::environments::{project_name, site_packages};
 use super::lines::{HELPER, quoted};
-use super::requirements::{from_an_index, is_requirements_file, name_of, possibly_declared};
+use super::requirements::{
+    all_installable, from_an_index, install_requires, is_requirements_file, name_of, possibly_declared,
+};
 use super::sets::Kind;
-use super::wanted::{TOOLS, Wanted, own_requirements};
+use super::wanted::{TOOLS, Wanted, own_requirements, started_by};
 use crate::ecosystem::packages::Project;
 use crate::ecosystem::runners::pattern;
-use crate::ecosystem::tree::file_name;
-use crate::types::text::shell_word;
+use crate::ecosystem::tree::{file_name, folder_of, folders, joined};
+use crate::types::text::{is_listed, shell_word};
 
 /// A package in one of the user's environments.
 pub(super) struct Installed {
@@ -39,7 +41,12 @@ pub(super) fn installed_in(environment: &Path, checkout: &Path, user_root: &Path
 pub(super) fn unmet_requirements(project: &Project<'_>, installed: &BTreeMap<String, Installed>) -> BTreeSet<String> {
     let wanted = Wanted::of(project, !own_requirements(project).is_empty(), false);
     let listed = [Kind::File, Kind::Extra].into_iter().flat_map(|kind| wanted.spelt_out(kind)).cloned();
-    let lines = own_requirements(project).into_iter().chain(listed).filter_map(|line| from_an_index(&line));
+    let of_setuptools = ["setup.py", "setup.cfg"].map(|file| install_requires(file, &project.tree.text(file))).concat();
+    let lines = own_requirements(project)
+        .into_iter()
+        .chain(of_setuptools)
+        .chain(listed)
+        .filter_map(|line| from_an_index(&line));
     lines.filter(|line| is_unmet(line, installed)).collect()
 }
 
@@ -66,14 +73,22 @@ pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
     if names.is_empty() || !lists_its_dependencies(project) {
         return None;
     }
-    for path in project.tree.files.paths.iter().filter_map(|path| path.strip_suffix(".py")) {
-        path.split('/').for_each(|own| _ = names.remove(own));
+    let files = project.tree.files;
+    for module in files.paths.iter().filter_map(|path| path.strip_suffix(".py")) {
+        for place in folders(module).chain([module]) {
+            // Inside a package, the name is no top-level one.
+            if names.contains(file_name(place)) && !files.has(&joined(folder_of(place), "__init__.py")) {
+                names.remove(file_name(place));
+            }
+        }
     }
+    names.retain(|name| !is_listed(TOOLS, name));
     let mut declared =
         BTreeSet::from_iter(Wanted::of(project, true, false).requirements.iter().map(|it| it.replace(' ', "")));
-    declared.extend(TOOLS.split(' ').chain(["pip", "setuptools"]).map(String::from));
+    declared.extend(started_by(project).into_iter().chain(["pip", "setuptools"]).map(String::from));
     for manifest in &project.manifests {
         declared.extend(possibly_declared(&manifest.path, &manifest.after).into_iter().chain(project_name(manifest)));
+        declared.extend(all_installable(&manifest.path, &manifest.after).into_iter().filter(|it| it.contains("://")));
     }
     let mut programs = project.steps.iter().filter_map(|step| Some(&step.command.words.first()?.text));
     let by_path = programs.find(|path| path.starts_with('/') && file_name(path).starts_with("python"));
