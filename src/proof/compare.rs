@@ -41,6 +41,12 @@ pub(super) fn is_worse(run: &TestRun, earlier: &TestRun) -> bool {
     fails_unexplained(run, earlier) || !newly_failing(run, earlier).is_empty()
 }
 
+/// What `run` alone fails for beside its tests. A known failure hides that from the exit code.
+pub(super) fn new_other_failures<'a>(run: &'a TestRun, earlier: [&TestRun; 2]) -> Vec<&'a str> {
+    let is_new = |what: &&String| !earlier.iter().any(|other| other.results.other_failures.contains(*what));
+    run.results.other_failures.iter().filter(is_new).map(String::as_str).collect()
+}
+
 /// The names under which `earlier` ran more tests or subtests than `run` did.
 pub(super) fn lost<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
     let skipped_subtests = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.skipped_subtests);
@@ -138,9 +144,15 @@ fn documented_item(id: &str) -> Option<&str> {
 /// Whether an entry of `checks.known_failures` names the test `id`: all of it, or whole parts at its start or end.
 pub(super) fn is_known(known: &[String], id: &str) -> bool {
     let is_break = |c: char| ".:/>[( ".contains(c);
+    // A title is one part, however many words it has.
+    let has_titles = id.contains(" > ");
+    let starts_a_part =
+        |rest: &str| rest.starts_with(is_break) && (!has_titles || !rest.starts_with(' ') || rest.starts_with(" > "));
+    let ends_a_part =
+        |rest: &str| rest.ends_with(is_break) && (!has_titles || !rest.ends_with(' ') || rest.ends_with(" > "));
     let names = |name: &str, id: &str| {
-        id.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(is_break))
-            || id.strip_suffix(name).is_some_and(|rest| rest.ends_with(is_break))
+        id.strip_prefix(name).is_some_and(|rest| rest.is_empty() || starts_a_part(rest))
+            || id.strip_suffix(name).is_some_and(ends_a_part)
     };
     // unittest names a file's tests by its module, so that name stands for the file too.
     let module = id.strip_suffix(".py").map(|path| path.replace('/', "."));

@@ -100,7 +100,7 @@ impl<'a> Decision<'a> {
         self.weigh_scripts(check, change)?;
         self.weigh_unrestored_tests(check, &runs)?;
         self.weigh_what_may_be_product(&runs)?;
-        self.weigh_check_settings(check, change)?;
+        self.weigh_check_settings(check, &runs)?;
         self.notice_skipped_tests(&runs);
         // With no report, nothing shows that a changed test file still tests as much.
         let is_unreported = |path: &&String| {
@@ -267,7 +267,7 @@ impl<'a> Decision<'a> {
         for (place, paths) in self.facts.from_base.maybe_product.iter().enumerate() {
             let run = runs.steady_run(Tree::NarrowOverlay(place))?;
             let skips_more = run.with(TestStatus::Skipped).any(|id| run.times_run(id) < runs.before.times_run(id));
-            if skips_more || is_worse(run, runs.change) {
+            if skips_more || runs.is_worse(run) {
                 self.test_edit("The base's tests fail with these files as changed", paths.clone());
                 break;
             }
@@ -276,11 +276,11 @@ impl<'a> Decision<'a> {
     }
 
     /// A test command may run a linter or a type checker too, as in `tsc && jest`.
-    fn weigh_check_settings(&mut self, check: usize, change: &TestRun) -> Needs<()> {
+    fn weigh_check_settings(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
         let facts = self.facts;
         if facts.from_base.has_check_overlay
             && facts.checks[check].runs_other_programs
-            && is_worse(facts.run(Request::new(check, Tree::CheckOverlay))?, change)
+            && runs.is_worse(facts.run(Request::new(check, Tree::CheckOverlay))?)
         {
             self.test_edit(ONLY_AS_CHANGED, vec![facts.checks[check].command.clone()]);
         }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::compare::{
-    Failures, fails_unexplained, failures_in, file_of, has_moved, has_name, is_in, lost, newly_failing, owned, renamed,
-    renumbered,
+    Failures, fails_unexplained, failures_in, file_of, has_moved, has_name, is_in, is_worse, lost, new_other_failures,
+    newly_failing, owned, renamed, renumbered,
 };
 use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
 use super::test_files::DeclaredTest;
@@ -184,12 +184,18 @@ impl<'a> SuiteRuns<'a> {
         let unrun =
             lost(overlay, self.before).into_iter().filter(|id| self.change.times_run(id) > overlay.times_run(id));
         let rewritten = overlay.rewritten.difference(&self.change.rewritten).map(String::as_str);
-        let names = owned(names.iter().map(String::as_str).chain(unrun).chain(rewritten));
+        let others = new_other_failures(overlay, [self.change, self.before]);
+        let names = owned(names.iter().map(String::as_str).chain(unrun).chain(rewritten).chain(others));
 
         let was_cut_short = self.change.results.complete && !overlay.results.complete;
         let is_unknown = fails_unexplained(overlay, self.before) || was_cut_short;
         let brings_first_tests = !self.facts.base_has_tests && overlay.cannot_start && self.change.ran_any();
         Ok(if !names.is_empty() || (is_unknown && !brings_first_tests) { Some(names) } else { None })
+    }
+
+    /// Whether a run of a variant of the change went worse than that of the change.
+    pub fn is_worse(&self, variant: &TestRun) -> bool {
+        is_worse(variant, self.change) || !new_other_failures(variant, [self.change, self.before]).is_empty()
     }
 
     /// For a suite with no report: how it fails without the change, if it does.

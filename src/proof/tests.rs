@@ -26,6 +26,7 @@ fn run(words: &str) -> TestRun {
             ("rewrites", path) => drop(run.rewritten.insert(path.into())),
             ("relocks", path) => drop(run.rewritten_lockfiles.insert(path.into())),
             ("stale", path) => run.stale_lockfiles.push(path.into()),
+            ("misses", what) => drop(run.results.other_failures.insert(what.into())),
             ("doubts", what) => run.doubts.push(what.into()),
             _ => add_test(&mut run, word),
         }
@@ -196,6 +197,11 @@ fn what_failed_on_the_base() {
         ["known=b", "base: +a -b; change: +a -b", "verified no_regression red=b known=b"],
         ["known=b", "base: +a !b; change: +a !b", "verified no_regression red=b known=b"],
         ["known=t.b", "base: +a !t/b.py; change: +a !t/b.py", "verified no_regression red=t/b.py known=t/b.py"],
+        [
+            "known=b tests",
+            "base: +a -b; change: +a -b; overlay: +a -b misses=coverage; reverse: +a -b",
+            "needs_review no_regression tests_edited(coverage) red=b known=b",
+        ],
         ["known=*", "base: +a -b; change: +a -b", "verified no_regression red=b known=b"],
         ["known=b", "base: +a -f::b[1]; change: +a -f::b[1]", "verified no_regression red=f::b[1] known=f::b[1]"],
         ["known=b", "base: -a -bb; change: +a -bb", "needs_review red_to_green still_failing(bb) fixed=a red=bb"],
@@ -355,7 +361,7 @@ fn several_suites() {
         ["changed-suite", "base: +a; change: +a; 2 base: -b; 2 change: -b", "failed still_failing(b) red=b"],
         ["unchanged-suite", "base: +a; change: +a; 2 base: -b +c; 2 change: -b +c", "needs_review no_regression still_failing(b) red=b"],
         ["unchanged-suite", "base: +a; change: +a; 2 base: !f", "verified no_regression suite_not_run(second)"],
-        ["changed-suite", "base: exit=5; change: exit=5; 2 base: +b; 2 change: +b", "verified no_regression"],
+        ["changed-suite", "base: exit=5; change: exit=5; 2 base: +b; 2 change: +b", "needs_review no_regression no_tests(main)"],
     ]);
 }
 
@@ -418,4 +424,12 @@ fn the_report_lists_the_suites_first_and_says_what_was_read() {
     assert_eq!(report("changed-suite", "base: +a; change: +a; 2 base: plain; 2 change: plain").unwrap().runner, None);
     let failure = report("", "base: +a; change: !f").unwrap().failure.unwrap();
     assert!(failure.starts_with("Newly failing: f\n`main` failed (1 not loaded)"), "{failure}");
+}
+
+#[test]
+fn a_known_failure_names_whole_titles() {
+    let is_known =
+        |entry: &str| super::compare::is_known(&[entry.into()], "shop.test.js > admin area > never exports csv");
+    assert!(["never exports csv", "shop.test.js", "shop.test.js > admin area"].into_iter().all(is_known));
+    assert!(!["exports csv", "shop.test.js > admin"].into_iter().any(is_known));
 }

@@ -16,7 +16,7 @@ pub(crate) use reasons::{first_error, is_missing_name, prepare_reasons};
 pub(crate) use super::runners::Scope;
 use super::runners::{FinishedRun, Hooks, events, junit};
 use super::steps::{Step, Steps};
-use super::tree::{TreeFiles, file_name};
+use super::tree::{TreeFiles, file_name, joined};
 use super::{ALL, Ecosystem, Results};
 use crate::types::text::{pattern, shell_word};
 
@@ -59,7 +59,7 @@ pub(crate) struct Suite {
 impl Suite {
     pub fn of(command: &str, files: TreeFiles<'_>) -> Self {
         let Steps { list: mut steps, is_certain, leaves_a_loop, outlives_failures, .. } = Steps::of(command, files);
-        steps.retain(|step| !step.is_followed && !checks_nothing(step));
+        steps.retain(|step| !step.is_followed && !checks_nothing(step, files));
         let call_of = |step: &Step| {
             ALL.into_iter().find_map(|ecosystem| {
                 Some(Call { runner: ecosystem.runners.runner_of(step, files)?, step: step.clone(), ecosystem })
@@ -162,10 +162,16 @@ impl Suite {
     }
 }
 
-fn checks_nothing(step: &Step) -> bool {
+fn checks_nothing(step: &Step, files: TreeFiles<'_>) -> bool {
     let program = step.command.program();
-    matches!(step.command.texts()[..], [] | ["coverage", "report" | "xml" | "html" | "combine"])
-        || CHECK_NOTHING.split(' ').any(|known| known == program)
+    let sets_a_threshold = |name: &str| files.text(&joined(&step.folder, name)).contains("fail_under");
+    match step.command.texts()[..] {
+        [] | ["coverage", "combine"] => true,
+        ["coverage", "report" | "xml" | "html"] => {
+            ![".coveragerc", "pyproject.toml", "setup.cfg", "tox.ini"].into_iter().any(sets_a_threshold)
+        }
+        _ => CHECK_NOTHING.split(' ').any(|known| known == program),
+    }
 }
 
 fn workable(scope: Scope<'_>) -> Scope<'_> {

@@ -140,6 +140,13 @@ fn only_flags_are_added_to_the_command() {
 }
 
 #[test]
+fn a_coverage_report_is_a_check_if_it_has_a_threshold() {
+    let line = "coverage run -m unittest && coverage report";
+    assert!(suite(line, &[]).ends_with_its_runner());
+    assert!(!suite(line, &[(".coveragerc", "[report]\nfail_under = 100\n")]).ends_with_its_runner());
+}
+
+#[test]
 fn a_check_behind_the_runner_is_seen_inside_scripts() {
     for (recipe, expected) in [
         ("python3 -m unittest\n\tpython3 smoke.py", false),
