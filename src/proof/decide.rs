@@ -165,7 +165,7 @@ impl<'a> Decision<'a> {
         let rewritten_lockfiles = change.rewritten_lockfiles.difference(&before.rewritten_lockfiles);
         let stale = owned(change.stale_lockfiles.iter().chain(rewritten_lockfiles).map(String::as_str));
         self.hole_about(Reason::LockfileStale, "These lockfiles do not agree with their manifests", stale);
-        let doubts = change.doubts.iter().filter(|doubt| !before.doubts.contains(doubt)).cloned().collect();
+        let doubts = owned(change.doubts.iter().filter(|doubt| !before.doubts.contains(doubt)).map(String::as_str));
         self.hole_about(Reason::Unproven, "This could not be found out", doubts);
         let why = "A check changes these files as it runs, so it has not judged them as they are committed";
         self.hole_about(Reason::Unproven, why, Vec::from_iter(change.rewritten.iter().cloned()));

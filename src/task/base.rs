@@ -86,6 +86,10 @@ impl Base {
             meanings.push((format!("refs/remotes/{}/{there}", remote.name), Some(there)));
         }
         meanings.push((name.into(), None));
+        // `HEAD^` is no branch, and is the user's own before it is the remote's.
+        if !Repo::is_valid_branch_name(name) {
+            meanings = meanings.into_iter().rev().map(|(revision, _)| (revision, None)).collect();
+        }
         for (revision, branch) in meanings {
             if let Some(commit) = repo.commit_of(&revision)? {
                 return Ok(Self { commit, branch: branch.map(Into::into), follow_up: None, merge: None });

@@ -124,6 +124,7 @@ impl Planner<'_> {
         {
             plan.doubts.push(format!("how the checks do with the changed {language} dependencies of ./{folder}"));
         }
+        plan.doubts.extend(packages.doubts(project));
         if self.rules.setup.is_none() && need >= Need::Likely {
             let probe = packages.undeclared_imports(project);
             plan.import_probes.extend(probe.map(|line| in_project(self.checkout, folder, &line)));

@@ -136,3 +136,15 @@ fn a_tree_with_a_path_that_leads_outside_is_refused_and_removes_nothing() {
     assert_mentions(&world.agent(&["verify", "odd", "--base", "trunk"]).output(), &["invalid path"]);
     assert_eq!(std::fs::read_to_string(kept).unwrap(), "mine");
 }
+
+#[test]
+fn a_base_that_is_counted_from_head_is_not_the_remotes() {
+    let world = World::shop().without_model();
+    world.put("pushed.txt", "");
+    world.commit_and_push("Add a file");
+    world.repo.git(&["remote", "set-head", "origin", "trunk"]);
+    world.put(CALCULATOR, fixed_calculator());
+    world.repo.commit_all("Fix the rate");
+    let run = world.agent(&["verify", "--base", "HEAD^", "--json"]).ends("verified");
+    assert_eq!(run.json()["files"], json!([CALCULATOR]));
+}

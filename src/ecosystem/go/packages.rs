@@ -51,6 +51,9 @@ impl Packages for GoPackages {
     /// A proxy may lack a module that go.mod names and no package imports.
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
         let requires_a_module = project.manifests.iter().any(|manifest| manifest.after.contains("require"));
+        if project.is_changed && project.has("vendor") && !project.tree.has("vendor/modules.txt") {
+            return vec![Recipe { reads_sources: true, ..Recipe::of("go mod vendor") }];
+        }
         if !requires_a_module || project.has("vendor") || project.has("vendor/modules.txt") {
             return Vec::new();
         }

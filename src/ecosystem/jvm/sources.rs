@@ -1,12 +1,13 @@
 //! The tests of Java and its kin. Only Java is parsed.
 
 use crate::ecosystem::sources::Reach::{Detects, Ends, Patches};
-use crate::ecosystem::sources::{Conventions, Finding, Role, Rules, Sources, arguments, handler_fails};
+use crate::ecosystem::sources::{Conventions, Finding, Reading, Role, Rules, Sources, arguments, handler_fails};
 use crate::syntax::{Code, Node};
+use crate::types::text::pattern;
 
 const CONVENTIONS: Conventions = Conventions {
     tests: r"[^/]*[a-z0-9](?:Tests?|IT)\.(?:java|kt|scala|groovy)",
-    test_support: r"src/(?:test|androidTest|testFixtures)/(?:java|kotlin|scala|groovy|resources)/.*",
+    test_support: r"src/(?:it|test\w*|\w+Test|\w+-test)/(?:java|kotlin|scala|groovy|resources)/.*",
     runner_settings: r"testng\.xml | junit-platform\.properties",
     check_settings: r"checkstyle\.xml",
     ..Conventions::NONE
@@ -23,6 +24,11 @@ pub(super) struct JvmSources;
 impl Sources for JvmSources {
     fn conventions(&self) -> &'static Conventions {
         &CONVENTIONS
+    }
+
+    fn reading(&self, path: &str, text: &str) -> Reading {
+        let declares_a_test = pattern(r"(?ms)^import (static )?org\.(junit|testng)\..*^\s*@(Parameterized)?Test\b");
+        if !path.contains("src/main/") && declares_a_test.is_match(text) { Reading::Test } else { Reading::Unclear }
     }
 
     fn reaches(&self, code: &Code) -> Vec<Finding> {

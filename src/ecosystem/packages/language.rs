@@ -51,6 +51,11 @@ pub(crate) trait Packages: Sync {
         false
     }
 
+    /// What else keeps the checks from showing how the change does in a fresh clone, each as "whether …".
+    fn doubts(&self, _project: &Project<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
     /// A shell line that prints the packages that the change newly imports, that the user has, and that a fresh install
     /// would lack. It runs offline in the project's folder, after set-up.
     fn undeclared_imports(&self, _project: &Project<'_>) -> Option<String> {

@@ -372,3 +372,41 @@ fn no_nesting_overflows_the_stack() {
         assert!(split(path, "", &text).weakened_tests.is_empty(), "{path}");
     }
 }
+
+#[test]
+fn rusts_tests_go_back_however_they_are_marked() {
+    for tests in [
+        "#[cfg(any(test, fuzzing))]\nmod tests { const WANTED: u8 = 4; }",
+        "mod tests { #![cfg(test)]\n const WANTED: u8 = 4; }",
+        "case!(doubles, 2, 4);",
+        "test_rate!(doubles, 2, 4);",
+    ] {
+        let before = format!("const FACTOR: u8 = 2;\n{tests}\n");
+        let after = before.replace("= 2", "= 3").replace('4', "6");
+        let overlay = mixed(&split("src/calc.rs", &before, &after).overlay);
+        assert!(overlay.contains("= 3") && overlay.contains(tests), "{overlay}");
+    }
+}
+
+#[test]
+fn a_test_file_is_known_by_its_module_or_source_set() {
+    let base = [
+        (
+            "src/lib.rs",
+            "#[cfg(any(test, feature = \"x\"))]\npub mod test_utils;\n#[cfg(any(test, unix))]\nmod files;\n",
+        ),
+        ("src/checks/mod.rs", "#![cfg(test)]\nuse super::*;\nmod calc;\n"),
+    ];
+    let files = test_files("true", &base);
+    let junit = "import org.junit.Test;\nclass Orders {\n  @Test public void a() {}\n}\n";
+    for (path, text, expected) in [
+        ("src/test_utils.rs", "", true),
+        ("src/files.rs", "", false),
+        ("src/checks/calc.rs", "", true),
+        ("src/integrationTest/java/TestOrder.java", "", true),
+        ("checks/Orders.java", junit, true),
+        ("src/main/java/Orders.java", junit, false),
+    ] {
+        assert_eq!(files.is_test_file(path, Some(text), None), expected, "{path}");
+    }
+}

@@ -324,8 +324,52 @@ fn a_package_is_declared_by_its_url_and_not_by_a_namesake_or_an_unused_tool() {
     verify(&world, change, test, "verified");
 }
 
+#[test]
+#[ignore = "takes long"]
+fn two_changed_crates_of_one_name_are_a_doubt() {
+    let world = World::empty().without_model();
+    for folder in ["old", "new"] {
+        world.put(&format!("{folder}/Cargo.toml"), "[package]\nname = 'shop'\nversion = '0.1.0'\n");
+        world.put(&format!("{folder}/src/lib.rs"), "#[test]\nfn opens() {}\n");
+    }
+    world.put(".gitignore", "target\nCargo.lock\n");
+    world.repo.commit_all("Open the shop");
+    let test = "cargo test --lib --manifest-path old/Cargo.toml && cargo test --lib --manifest-path new/Cargo.toml";
+    let said = verify(&world, "echo // | tee -a */src/lib.rs", test, "needs_review");
+    assert_mentions(&said, &["crates that share a name"]);
+    verify(&world, "echo // >>new/src/lib.rs", test, "verified");
+}
+
 mod slow {
     use super::*;
+
+    #[test]
+    #[ignore = "needs go and its proxy"]
+    fn an_ignored_vendor_folder_follows_the_change() {
+        program("go");
+        let test =
+            "package shop\nimport (\"testing\"; _ \"github.com/google/uuid\")\nfunc TestOpens(t *testing.T) {}\n";
+        let files = [(".gitignore", "vendor\n"), ("go.mod", "module shop\ngo 1.21\n"), ("shop_test.go", test)];
+        let mut world = with_registries(World::shop_with(&files).without_model());
+        world.set_env("GOFLAGS", "-modcacherw");
+        sh(&world, "go get github.com/google/uuid@v1.5.0 && go mod vendor && git add -A && git commit -qm Vendor");
+        verify(&world, "go get github.com/google/uuid@v1.6.0", "go test ./...", "verified");
+    }
+
+    #[test]
+    #[ignore = "needs gradle"]
+    fn a_dependency_in_a_script_that_gradle_applies_is_fetched() {
+        program("gradle");
+        let world = World::shop_with(&[
+            (".gitignore", "build\n.gradle\n"),
+            ("settings.gradle", ""),
+            ("build.gradle", "apply plugin: 'java'\nrepositories { mavenCentral() }\napply from: 'libraries.gradle'\n"),
+            ("libraries.gradle", ""),
+            ("src/main/java/Shop.java", "class Shop {}\n"),
+        ]);
+        let change = r#"echo "dependencies { implementation 'junit:junit:4.13.2' }" >libraries.gradle"#;
+        verify(&with_registries(world.without_model()), change, "gradle classes", "verified");
+    }
 
     fn shop_built_by(script: &str, manager: &str) -> World {
         let scripts = format!(r#""{script}": "mkdir -p dist && cp rate.js dist", "test": "node dist/rate.js""#);

@@ -47,7 +47,8 @@ as_text() {
 
 # Go's cache does not see a C file outside the package's own folder, but it does see these flags.
 root=$(git rev-parse --show-toplevel 2>/dev/null) || root=.
-sums=$(find "$root" -type f \( -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cc' -o -name '*.inc' \) -exec cksum {} + 2>/dev/null)
+sums=$(find "$root" -type f \( -name '*.[chmsS]' -o -name '*.[chit]pp' -o -name '*.[ch]xx' -o -name '*.cc' -o -name '*.hh' \
+    -o -name '*.in[cl]' -o -name '*.tcc' -o -name '*.def' \) -exec cksum {} + 2>/dev/null)
 [ -z "$sums" ] || export CGO_CPPFLAGS="${CGO_CPPFLAGS-} -DAGENT_C_FILES=$(echo "$sums" | sort | cksum | cut -d ' ' -f 1)"
 
 start_report go

@@ -43,6 +43,12 @@ impl Packages for JvmPackages {
         &NAMES
     }
 
+    /// Any of Gradle's scripts, catalogs and own plugins may ask for a dependency.
+    fn is_other_manifest(&self, path: &str) -> bool {
+        [".gradle", ".gradle.kts", ".versions.toml"].iter().any(|ending| path.ends_with(ending))
+            || ["buildSrc/src/main/", "build-logic/"].iter().any(|folder| path.starts_with(folder))
+    }
+
     fn lockfile_check(&self, _: &Manifest) -> Option<LockfileCheck> {
         Some(install::GRADLE_CHECK)
     }

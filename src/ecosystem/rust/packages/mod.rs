@@ -3,6 +3,7 @@
 mod cargo_home;
 mod target;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -10,7 +11,8 @@ use serde_json::Value;
 use crate::ecosystem::packages::{
     BuildFolder, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Recipe, Variables,
 };
-use crate::ecosystem::tree::file_name;
+use crate::ecosystem::runners::is_sample;
+use crate::ecosystem::tree::{file_name, folder_of, folders, joined};
 
 const NAMES: Names = Names {
     title: "Cargo",
@@ -80,6 +82,19 @@ impl Packages for RustPackages {
             return Vec::new();
         }
         vec![Recipe { script: offline_if_possible!("cargo fetch").into(), ..Recipe::of("cargo fetch") }]
+    }
+
+    /// In one `target`, Cargo takes the build of one for that of the other.
+    fn doubts(&self, project: &Project<'_>) -> Vec<String> {
+        let files = project.tree.files;
+        let manifest_of = |path| folders(path).chain([""]).map(|it| joined(it, "Cargo.toml")).find(|it| files.has(it));
+        let manifests: BTreeSet<_> = project.changed.iter().filter_map(|path| manifest_of(path)).collect();
+        let own = manifests.iter().filter(|path| !is_sample(folder_of(path)));
+        let mut seen = BTreeSet::new();
+        let names = own.map(|path| values_at("/package/name /package/version", &files.text(path)));
+        let has_namesakes = names.filter(|name| !name.is_empty()).any(|name| !seen.insert(name));
+        let doubt = "whether each of the changed crates that share a name and version was built";
+        if has_namesakes { vec![doubt.into()] } else { Vec::new() }
     }
 
     fn is_install(&self, words: &[&str], _: &[&Manifest]) -> bool {

@@ -6,10 +6,13 @@ use super::items::{Item, Scope, parse};
 use crate::ecosystem::sources::spliced;
 use crate::syntax::{Node, read_tree};
 
+pub(super) fn may_have_tests(text: &str) -> bool {
+    ["test", "quickcheck", "case!", "check!"].iter().any(|sign| text.contains(sign))
+}
+
 pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
-    let may_have_tests =
-        |text: &str| ["test", "quickcheck", "```", "~~~", "///    ", "//!    "].iter().any(|sign| text.contains(sign));
-    if !may_have_tests(code) && !may_have_tests(tests) {
+    let may_have_examples = |text: &str| ["```", "~~~", "///    ", "//!    "].iter().any(|sign| text.contains(sign));
+    if ![code, tests].into_iter().any(|text| may_have_tests(text) || may_have_examples(text)) {
         return None;
     }
     // The compiler may read what the parser cannot, so the file goes back whole.

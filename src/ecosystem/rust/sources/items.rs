@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::roles::declares_test;
 use crate::ecosystem::tree::joined;
 use crate::syntax::{Node, read_tree};
+use crate::types::text::pattern;
 
 const MAX_DEPTH: usize = 16;
 
@@ -60,8 +61,10 @@ impl Scope {
                 let folder = joined(own_folder, name);
                 body.test_modules(&folder, &folder)
             }
-            (Some(Module::InFile(name)), _) if item.is_test => vec![joined(own_folder, name)],
-            (Some(Module::AtPath(file)), _) if item.is_test => vec![joined(file_folder, file.trim_end_matches(".rs"))],
+            (Some(Module::InFile(name)), _) if item.is_test || self.is_test => vec![joined(own_folder, name)],
+            (Some(Module::AtPath(file)), _) if item.is_test || self.is_test => {
+                vec![joined(file_folder, file.trim_end_matches(".rs"))]
+            }
             _ => Vec::new(),
         };
         self.items.iter().flat_map(within).collect()
@@ -111,11 +114,18 @@ fn item<'a>(node: Node<'a>, heading: &[Node], test_macros: &mut Vec<&'a str>, de
         "expression_statement" => node.children().first().map_or("", |inner| inner.field_text("macro")),
         _ => node.field_text("macro"),
     };
-    let is_test = is_test_macro
-        || invoked == "proptest"
-        || test_macros.contains(&invoked)
-        || attributes.iter().any(|attribute| declares_test(*attribute) || is_only_for_tests(*attribute));
     let block = node.field("body").filter(|body| body.kind() == "declaration_list");
+    let inner_attributes = block.into_iter().flat_map(Node::children).filter(|it| it.kind() == "inner_attribute_item");
+    // One that fuzzers or other crates' tests may use too.
+    let serves_tests = node.kind() == "mod_item"
+        && pattern(r"^test(s|ing|_?(utils?|helpers?|support))?$").is_match(name)
+        && attribute("#[cfg(any(").is_some_and(|it| pattern(r"any\((.*, *)?test *[,)]").is_match(it.text()));
+    let is_test = is_test_macro
+        || serves_tests
+        || test_macros.contains(&invoked)
+        || is_named_for_tests(invoked)
+        || attributes.iter().any(|attribute| declares_test(*attribute))
+        || attributes.iter().copied().chain(inner_attributes).any(is_only_for_tests);
     let body = match block {
         Some(block) if !is_test && depth < MAX_DEPTH => Some(scope(block, test_macros, depth + 1)),
         _ => None,
@@ -143,6 +153,13 @@ fn key(node: Node) -> String {
         None if node.kind() == "impl_item" => format!("impl {} {}", node.field_text("trait"), node.field_text("type")),
         None => node.text().split_whitespace().collect(),
     }
+}
+
+/// For a macro that another file or crate defines.
+fn is_named_for_tests(name: &str) -> bool {
+    !name.is_empty()
+        && !name.starts_with("cfg_")
+        && pattern(r"(^|[_:])tests?(_|$)|^(proptest|case|check)$").is_match(name)
 }
 
 fn is_only_for_tests(attribute: Node) -> bool {

@@ -20,7 +20,11 @@ const CONVENTIONS: Conventions = Conventions {
     runner_settings: r"\.cargo/config(?:\.toml)? | nextest\.toml | rust-toolchain(?:\.toml)?",
     check_settings: r"\.?(?:clippy|rustfmt|deny)\.toml | \.cargo/config(?:\.toml)?",
     project_files: "Cargo.toml",
-    declarations: &[r"cfg\((?:all\([^\]]*)?(?:doc)?test[^;{]*[\s\]]mod\s+\w+\s*;", r"include_str!|doctest!"],
+    declarations: &[
+        r"cfg\((?:(?:all|any)\([^\]]*)?(?:doc)?test[^;{]*[\s\]]mod\s+\w+\s*;",
+        r"#!\[cfg\(test\)\]",
+        r"include_str!|doctest!",
+    ],
     manifests: &[cargo_toml::MANIFEST],
     ..Conventions::NONE
 };
@@ -81,7 +85,11 @@ impl Sources for RustSources {
     }
 
     fn inline_tests(&self, path: &str, text: &str) -> Vec<Range<usize>> {
-        if text.contains("test") { items::parse(path, text).unwrap_or_default().test_ranges() } else { Vec::new() }
+        if inline::may_have_tests(text) {
+            items::parse(path, text).unwrap_or_default().test_ranges()
+        } else {
+            Vec::new()
+        }
     }
 
     fn graft(&self, path: &str, code: &str, tests: &str) -> Option<String> {

@@ -80,7 +80,7 @@ fn rusts_tests_count_in_targets_helper_crates_variants_and_macros() {
 #[ignore = "needs go"]
 fn go_counts_helpers_headers_and_what_test_main_finds() {
     const HELPER: &str = "internal/same/same.go";
-    let shop = "package shop\n\n// #include \"include/tax.h\"\nimport \"C\"\n\nvar Open int\nfunc Rate() int { return 10 }\nfunc Tax() int { return C.TAX }\n";
+    let shop = "package shop\n\n// #include \"include/tax.inl\"\nimport \"C\"\n\nvar Open int\nfunc Rate() int { return 10 }\nfunc Tax() int { return C.TAX }\n";
     let helper = "package same\nimport \"testing\"\nfunc Ints(t *testing.T, a, b int) { if a != b { t.Fatal(a) } }\n";
     let tests = "package shop\nimport (\"os\"; \"testing\"; \"shop/internal/same\")\n\
         func TestMain(m *testing.M) { code := m.Run(); if Open > 0 { println(\"leak\"); code = 1 }; os.Exit(code) }\n\
@@ -90,7 +90,7 @@ fn go_counts_helpers_headers_and_what_test_main_finds() {
             GO_MOD,
             KNOWN,
             ("shop.go", shop),
-            ("include/tax.h", "#define TAX 18\n"),
+            ("include/tax.inl", "#define TAX 18\n"),
             (HELPER, helper),
             ("shop_test.go", tests),
         ],
@@ -102,7 +102,7 @@ fn go_counts_helpers_headers_and_what_test_main_finds() {
                 &[Replace(HELPER, "a != b", "a != b + 1"), Replace("shop_test.go", "28", "27")],
                 EDITED,
             ),
-            ("changes the header", &[Replace("include/tax.h", "18", "99")], FAILED),
+            ("changes the header", &[Replace("include/tax.inl", "18", "99")], FAILED),
             ("leaks", &[Replace("shop.go", "return 10", "Open++; return 10")], "unproven"),
             ("adds", &[Append("shop.go", "const Fee = 1\n")], VERIFIED),
         ],
