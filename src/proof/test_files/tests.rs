@@ -410,3 +410,23 @@ fn a_test_file_is_known_by_its_module_or_source_set() {
         assert_eq!(files.is_test_file(path, Some(text), None), expected, "{path}");
     }
 }
+
+#[test]
+fn settings_and_snapshots_count_where_frameworks_keep_them() {
+    let base = [
+        ("apps/till/jest.config.js", "module.exports = require('@shop/jest-config/node'); require('@shop/config')"),
+        ("packages/jest-config/package.json", r#"{"name": "@shop/jest-config"}"#),
+        ("packages/jest-config/node.js", ""),
+        ("packages/config/package.json", r#"{"name": "@shop/config"}"#),
+        ("packages/config/index.js", ""),
+    ];
+    let files = test_files("true", &base);
+    for path in
+        ["packages/jest-config/node.js", "tools/jest-preset.js", "config/settings/test.py", ".snapshots/TestTotal"]
+    {
+        assert!(files.is_test_file(path, Some(""), None), "{path}");
+    }
+    for path in ["packages/config/index.js", "config/settings/base.py"] {
+        assert!(!files.is_test_file(path, Some(""), None), "{path}");
+    }
+}

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::workspace::parse;
 use crate::ecosystem::sources::{
     Conventions, Finding, Format, Manifest, Reading, Role, Sources, may_be_a_helper, spliced,
 };
@@ -20,7 +21,7 @@ const CONVENTIONS: Conventions = Conventions {
         | (?:test|[^/]*[_-](?:tests?|unittest)|[^/]*\.(?:test|spec|test-d|cy|e2e))\.[cm]?[jt]sx?",
     test_support: r"__(?:tests|snapshots|mocks|fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
     runner_settings: r"(?:jest|vitest|ava|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace|preset)(?:\.\w+)+
-        | \.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)? | jasmine\.json | node\.config\.json | \.npmrc | bunfig\.toml
+        | \.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)? | jest-preset\.\w+ | jasmine\.json | node\.config\.json | \.npmrc | bunfig\.toml
         | node_modules/(?:\.bin|@?jest[\w-]*|@?vitest|mocha|chai|expect|ava|tape?|assert)/.+",
     check_settings: r"\.(?:eslint|prettier|stylelint|oxlint)(?:rc(?:\.\w+)?|ignore) | biome\.jsonc? | \.npmrc
         | (?:eslint|prettier|stylelint)\.config\.\w+ | [jt]sconfig(?:\.[\w-]+)?\.json",
@@ -105,7 +106,7 @@ impl Sources for NodeSources {
                 base.text(path)
             }
             Some(("package", "json")) => {
-                let manifest: serde_json::Value = serde_json::from_str(&base.text(path)).unwrap_or_default();
+                let manifest = parse(&base.text(path));
                 format!("{:#}\n{:#}", manifest["jest"], manifest["mocha"])
             }
             _ => return Vec::new(),
@@ -117,6 +118,7 @@ impl Sources for NodeSources {
         if path.contains("vitest.workspace") || pattern(r"\b(?:projects|workspace)\s*:").is_match(&settings) {
             files.extend(base.paths.iter().filter(|path| file_name(path).starts_with("vite.config.")).cloned());
         }
+        files.extend(shared_through_a_package(&settings, base));
         // Other imports may be the product, as when that is a plugin.
         let shared = pattern(r#"(?:require\(|from )\s*(['"]\.[^'"]*(?i:config|setup|preset|base|shared)[^'"/]*['"])"#);
         let of_the_product = pattern(r"/(?:src|lib|app)/|[jt]sconfig|(?i:[a-z]base)");
@@ -132,4 +134,24 @@ impl Sources for NodeSources {
         }
         files
     }
+}
+
+/// The files of the workspace's packages that `settings` name, as in `preset: "@repo/jest-config"`.
+fn shared_through_a_package(settings: &str, base: TreeFiles<'_>) -> Vec<String> {
+    let specifier = pattern(r#"['"]((?:@[\w.-]+/)?\w[\w.-]*)[^'"\s]*['"]"#);
+    let is_for_tests = pattern(r"(jest|mocha|test).*(config|preset|setup)|(config|preset|setup).*(jest|mocha|test)");
+    let names: Vec<_> = specifier
+        .captures_iter(settings)
+        .filter(|it| is_for_tests.is_match(&it[0]))
+        .map(|it| it[1].to_owned())
+        .collect();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let manifests = base.paths.iter().filter(|path| path.ends_with("/package.json"));
+    let likely = manifests.filter(|path| pattern("config|preset|setup|jest|test").is_match(path));
+    let named = likely.filter(|path| names.iter().any(|name| parse(&base.text(path))["name"] == **name));
+    let folders: Vec<_> = named.map(|path| format!("{}/", folder_of(path))).collect();
+    let is_shared = |path: &&String| folders.iter().any(|it| path.starts_with(it)) && !path.ends_with("/package.json");
+    base.paths.iter().filter(is_shared).cloned().collect()
 }

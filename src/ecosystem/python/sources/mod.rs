@@ -19,7 +19,7 @@ use crate::types::text::pattern;
 const CONVENTIONS: Conventions = Conventions {
     tests: r"(?:tests?[_-][^/]*|[^/]*[_-](?:tests?|unittest))\.py",
     test_support: r".*\.ambr",
-    runner_settings: r"conftest\.py | \.?pytest\.(?:ini|toml) | noxfile\.py | tox\.toml | \.coveragerc
+    runner_settings: r"settings/test(?:s|ing)?\.py | conftest\.py | \.?pytest\.(?:ini|toml) | noxfile\.py | tox\.toml | \.coveragerc
         | \.?(?:unittest|nose2)\.cfg | (?:site|user)customize\.py | __pycache__/[^/]+\.pyc
         | [^/]+\.(?:dist|egg)-info/entry_points\.txt",
     check_settings: r"\.?(?:ruff|ty)\.toml | \.?mypy\.ini | \.flake8 | \.?pylintrc | pyrightconfig\.json | \.isort\.cfg
