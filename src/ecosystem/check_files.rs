@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use super::node::MODULE_ENDINGS;
 use super::steps::{Step, Steps, names_script};
 use super::tree::{TreeFiles, extension, file_name, folders, joined};
 use super::{ALL, is_linter, is_source};
@@ -213,13 +214,15 @@ impl CheckFiles {
             if !step.is_followed || value.contains(['/', '.']) {
                 self.arguments.insert(path.clone());
             }
-            let plugin = path.replace('.', "/") + ".py";
+            let plugin = files.first_of(&path.replace('.', "/"), &[".py", "/__init__.py"]).filter(|_| flag == "-p");
+            let names_a_module = is_listed("--require --import -r", flag) && !is_listed(READERS, program);
+            let path = files.first_of(&path, MODULE_ENDINGS).filter(|_| names_a_module).unwrap_or(path);
             let is_data = !is_source(&path);
             let is_loaded = is_listed(LOADING_FLAGS, flag)
                 || (flag == "-r" && !is_data && !is_listed(READERS, program))
                 || (flag == "-c" && is_data && !is_listed("grep wc", program))
                 || (flag.starts_with('-') && flag.ends_with('f') && is_data && !is_listed("test [ rm cp mv", program));
-            if flag == "-p" && files.has(&plugin) {
+            if let Some(plugin) = plugin {
                 self.own.insert(plugin);
             } else if files.has(&path) && (is_loaded || (gives_expected_data && is_data)) {
                 self.own.insert(path);

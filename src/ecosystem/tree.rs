@@ -15,6 +15,11 @@ impl TreeFiles<'_> {
         self.paths.binary_search_by(|known| known.as_str().cmp(path)).is_ok()
     }
 
+    /// The first file that is `start` with one of the `endings`.
+    pub fn first_of(&self, start: &str, endings: &[&str]) -> Option<String> {
+        endings.iter().map(|ending| format!("{start}{ending}")).find(|path| self.has(path))
+    }
+
     /// Empty for a file that is not there.
     pub fn text(&self, path: &str) -> String {
         if self.has(path) { (self.read)(path).unwrap_or_default() } else { String::new() }

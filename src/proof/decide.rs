@@ -7,6 +7,7 @@ use super::facts::{CheckFacts, CheckKind, Difference, Facts, Needs, Reference, R
 use super::suite_runs::SuiteRuns;
 use super::test_files::{DeclaredTest, holds_commands};
 use super::test_run::TestRun;
+use super::unrestored;
 use crate::ecosystem::TestStatus;
 use crate::ecosystem::suite::is_missing_name;
 use crate::ecosystem::tree::extension;
@@ -98,7 +99,7 @@ impl<'a> Decision<'a> {
         let fixed = self.weigh_evidence(&runs)?;
         self.list_fixed(fixed);
         self.weigh_scripts(check, change)?;
-        self.weigh_unrestored_tests(check, &runs)?;
+        self.weigh_unrestored_tests(&runs)?;
         self.weigh_what_may_be_product(&runs)?;
         self.weigh_check_settings(check, &runs)?;
         self.notice_skipped_tests(&runs);
@@ -243,17 +244,16 @@ impl<'a> Decision<'a> {
         Ok(fixed)
     }
 
-    /// A file that looks like code holds tests all the same if the base's report says so.
-    fn weigh_unrestored_tests(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
-        let files = &self.facts.from_base.plain_files;
-        let is_in = |run: &TestRun, id: &str| files.iter().any(|path| path == file_of(run, id));
-        let paths = owned(runs.before.ran().filter(|id| is_in(runs.before, id)).map(|id| file_of(runs.before, id)));
-        if !paths.is_empty() {
-            let reverted = self.facts.run(Request::new(check, Tree::Reverted(paths.clone())))?;
-            if fails_unexplained(reverted, runs.change)
-                || newly_failing(reverted, runs.change).iter().any(|id| is_in(reverted, id))
-            {
-                self.test_edit("These files hold tests, which do not pass as the base has them", paths);
+    fn weigh_unrestored_tests(&mut self, runs: &SuiteRuns<'_>) -> Needs<()> {
+        for (why, names) in [
+            ("These files hold tests, which do not pass as the base has them", unrestored::failing_files(runs)?),
+            (
+                "The base has these tests and cannot run them, and the change drops them",
+                unrestored::dropped_unseen(runs)?,
+            ),
+        ] {
+            if !names.is_empty() {
+                self.test_edit(why, names);
             }
         }
         Ok(())
@@ -423,7 +423,7 @@ impl<'a> Decision<'a> {
             // Otherwise it only builds or collects them.
             if runs.before.ran_any() || runs.change.ran_any() || !runs.before.has_report() {
                 self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
-                self.weigh_unrestored_tests(check, &runs)?;
+                self.weigh_unrestored_tests(&runs)?;
                 self.weigh_what_may_be_product(&runs)?;
             }
             return Ok(());

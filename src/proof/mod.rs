@@ -33,6 +33,7 @@ mod test_run;
 mod tests;
 mod try_out;
 mod unpinned;
+mod unrestored;
 mod variants;
 
 pub(crate) use base_trial::why_tests_cannot_decide;

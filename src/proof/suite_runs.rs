@@ -12,7 +12,7 @@ use super::test_run::{TestRun, own_name};
 use crate::ecosystem::TestStatus;
 
 pub(super) struct SuiteRuns<'a> {
-    facts: &'a Facts,
+    pub facts: &'a Facts,
     pub check: usize,
     reference: Reference,
     difference: &'a Difference,

@@ -43,6 +43,12 @@ impl Sides<'_> {
                 split.reaches.push(reach);
             }
         }
+        let mut unimported_modules = Vec::new();
+        for path in std::mem::take(&mut split.mixed_modules) {
+            if !may_be_imported(self.store, self.before, &path)? {
+                unimported_modules.push(path);
+            }
+        }
         split.overlay.retain(|(path, _)| !self.kept.contains(path));
         let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
@@ -94,6 +100,8 @@ impl Sides<'_> {
             product: split.product,
             unrestorable: split.unrestorable,
             plain_files: split.plain_files,
+            deleted_with_tests: split.deleted_with_tests,
+            unimported_modules,
             data_changed: split.data_changed,
             restored,
             whole_test_files,

@@ -56,7 +56,7 @@ impl Dependencies {
         let secret_files = SecretFiles::allowing(allowed_secrets)?;
         let mut paths: Vec<String> = ignored.iter().filter_map(|path| dependency(root, path)).collect();
         let base_manifests: Vec<_> = listing.paths.iter().filter(|path| is_manifest(path)).cloned().collect();
-        paths.retain(|path| !is_an_ignored_fixture(path, &base_manifests));
+        paths.retain(|path| !is_ignored_source(path, &base_manifests));
         // An environment need not be ignored.
         for folder in package_names(|names| names.dependency_folders) {
             if is_environment(&root.join(folder)) && !listing.has_folder(folder) && listing.find(folder).is_none() {
@@ -159,14 +159,15 @@ pub(super) fn dependency(root: &Path, path: &str) -> Option<String> {
     if FILES.is_match_at_end(path) || (is_folder && !is_bytecode(path)) { Some(path.into()) } else { None }
 }
 
-/// Whether it lies among tests, with no manifest beside it from which an install could make it.
-fn is_an_ignored_fixture(path: &str, manifests: &[String]) -> bool {
+/// Whether it lies among tests or is a nested `vendor`, with no manifest beside it from which an install could make it.
+fn is_ignored_source(path: &str, manifests: &[String]) -> bool {
     let Some(packages) = [path].into_iter().chain(folders(path)).filter(|it| FOLDERS.is_match(file_name(it))).last()
     else {
         return false;
     };
     let owner = folder_of(packages);
-    owner.split('/').any(|name| is_listed("test tests __tests__ spec fixture fixtures __fixtures__ testdata", name))
+    let is_for_tests = |name| is_listed("test tests __tests__ spec fixture fixtures __fixtures__ testdata", name);
+    (owner.split('/').any(is_for_tests) || packages.ends_with("/vendor"))
         && !manifests.iter().any(|manifest| folder_of(manifest) == owner)
 }
 

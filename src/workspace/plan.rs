@@ -118,9 +118,8 @@ impl Planner<'_> {
         let place = if folder.is_empty() { String::new() } else { format!(" of {folder}") };
         let install =
             |recipe| step_of(Purpose::Install, format!("Installing the {language} dependencies{place}"), recipe);
-        if project.is_changed
-            && self.rules.setup.is_none()
-            && (self.rules.installs_nothing || packages.leaves_out_a_change(project))
+        if self.rules.setup.is_none()
+            && ((project.is_changed && self.rules.installs_nothing) || packages.leaves_out_a_change(project))
         {
             plan.doubts.push(format!("how the checks do with the changed {language} dependencies of ./{folder}"));
         }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::ecosystem::packages::{
     Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Recipe, Variables,
 };
+use crate::ecosystem::runners::pattern;
+use crate::ecosystem::tree::joined;
 use crate::types::secrets::without_login;
 
 const SETTINGS: &str = ".config/go/env";
@@ -51,7 +53,8 @@ impl Packages for GoPackages {
     /// A proxy may lack a module that go.mod names and no package imports.
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
         let requires_a_module = project.manifests.iter().any(|manifest| manifest.after.contains("require"));
-        if project.is_changed && project.has("vendor") && !project.tree.has("vendor/modules.txt") {
+        let is_outdated = project.is_changed || changes_a_replacement(project);
+        if is_outdated && project.has("vendor") && !project.tree.has("vendor/modules.txt") {
             return vec![Recipe { reads_sources: true, ..Recipe::of("go mod vendor") }];
         }
         if !requires_a_module || project.has("vendor") || project.has("vendor/modules.txt") {
@@ -97,4 +100,11 @@ impl Packages for GoPackages {
     fn readable(&self, paths_in: &dyn Fn(&str) -> Vec<PathBuf>) -> Vec<PathBuf> {
         paths_in("GOPATH").iter().map(|path| path.join("pkg/mod")).collect()
     }
+}
+
+/// Whether it edits a module that `replace` takes from a folder, and of which `vendor` has a copy.
+fn changes_a_replacement(project: &Project<'_>) -> bool {
+    let manifest = project.tree.text("go.mod");
+    let mut folders = pattern!(r#"=>\s*"?(\.[^\s"]*)"#).captures_iter(&manifest);
+    folders.any(|found| project.changes(&joined(project.tree.folder, &found[1])))
 }

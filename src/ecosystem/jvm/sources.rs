@@ -8,7 +8,7 @@ use crate::types::text::pattern;
 const CONVENTIONS: Conventions = Conventions {
     tests: r"[^/]*[a-z0-9](?:Tests?|IT)\.(?:java|kt|scala|groovy)",
     test_support: r"src/(?:it|test\w*|\w+Test|\w+-test)/(?:java|kotlin|scala|groovy|resources)/.*",
-    runner_settings: r"testng\.xml | junit-platform\.properties",
+    runner_settings: r"testng\.xml | junit-platform\.properties | \.mvn/(?:maven|jvm)\.config",
     check_settings: r"checkstyle\.xml",
     ..Conventions::NONE
 };

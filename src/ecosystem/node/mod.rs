@@ -14,3 +14,6 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &sources::NodeSources,
     packages: &packages::NodePackages,
 };
+
+/// What Node and its loaders add to the name of a module to find its file.
+pub(super) const MODULE_ENDINGS: &[&str] = &["", ".js", ".ts", ".cjs", ".mjs", "/index.js", "/index.ts"];

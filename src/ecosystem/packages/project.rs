@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::home::Variables;
 use crate::ecosystem::runners;
 use crate::ecosystem::steps::Step;
-use crate::ecosystem::tree::{extension, file_name, folder_of, joined};
+use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, joined};
 use crate::types::text::is_listed;
 
 /// A manifest or lockfile, in the base commit and in the tree at hand.
@@ -56,6 +56,11 @@ impl Project<'_> {
     /// Whether the tree has it, or it is copied from the user's checkout.
     pub fn has(&self, name: &str) -> bool {
         self.tree.has(name) || self.copied.contains(&joined(self.tree.folder, name))
+    }
+
+    /// Whether the change touches the file or folder at `path`, given from the root.
+    pub fn changes(&self, path: &str) -> bool {
+        self.changed.iter().any(|changed| Path::new(changed).starts_with(path))
     }
 
     /// The names that `find` gives for its changed files with these extensions, and did not give on the base.
@@ -145,8 +150,10 @@ pub(crate) struct BuildFolder {
     pub leftovers: fn(&Path) -> Option<Vec<PathBuf>>,
     /// The parts of the cache, each of which the compiler makes again if it is gone.
     pub entries: fn(&Path) -> Vec<PathBuf>,
-    /// Whether the compiler is sure to notice an edit of this file, in a tree with these paths.
-    pub notices_edits: fn(&str, &[String]) -> bool,
+    /// That of the files whose edits the compiler notices.
+    pub source_extension: &'static str,
+    /// The folders of the packages where even those may leave something stale.
+    pub scripted_folders: fn(TreeFiles<'_>) -> Vec<String>,
     /// The parts of the cache without which the packages with these manifests are built again.
     pub entries_of: fn(&Path, &[String]) -> Vec<PathBuf>,
 }

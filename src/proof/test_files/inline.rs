@@ -59,6 +59,18 @@ pub(super) fn keeps_examples(changes: &[Change]) -> bool {
     changes.iter().flat_map(|change| examples(change.path, change.old)).all(|example| after.contains(&example))
 }
 
+/// Whether a deleted file had tests or examples that no changed file now has, word for word.
+pub(super) fn takes_tests_with_it(deleted: &Change, changes: &[Change]) -> bool {
+    let Change { path, old: Some(old), new: None } = *deleted else { return false };
+    let texts = || changes.iter().filter_map(|change| Some((change.path, change.new?)));
+    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    let is_kept = |test: String| texts().any(|(_, text)| words(text).contains(&test));
+    let is_shown = |example: &String| texts().any(|(path, text)| languages::examples(path, text).contains(example));
+    is_source(path)
+        && (!test_code(path, old, false).into_iter().all(|range| is_kept(words(&old[range])))
+            || !languages::examples(path, old).iter().all(|example| is_only_shown(example) || is_shown(example)))
+}
+
 /// The words of the tests that a source file holds beside its code.
 pub(crate) fn inline_tests<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
     test_code(path, text, false).into_iter().flat_map(|range| text[range].split_whitespace()).collect()

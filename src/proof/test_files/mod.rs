@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
 use declared::{ChangedFile, Version};
-use inline::{escapes_the_graft, holds_tests, keeps_examples, test_code, text_before_a_move};
+use inline::{escapes_the_graft, holds_tests, keeps_examples, takes_tests_with_it, test_code, text_before_a_move};
 pub(super) use inline::{graft, inline_tests};
 use layout::{Declarer, Layout};
 use manifests::Settings;
@@ -95,6 +95,12 @@ impl TestFiles {
             }
             if old.is_some_and(|old| !holds_tests(path, old)) {
                 split.plain_files.push(path.into());
+            }
+            if takes_tests_with_it(change, &changes) {
+                split.deleted_with_tests.push(path.into());
+            }
+            if declares_tests && old.is_some() && new.is_some() && extension(path) == "py" {
+                split.mixed_modules.push(path.into());
             }
             // The scripts that the tests run may build the product.
             if restored.is_some() && file_name(path) == "package.json" {

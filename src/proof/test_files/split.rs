@@ -34,6 +34,10 @@ pub(crate) struct Split {
     pub unrestorable: Vec<String>,
     /// The changed files in which no test can be seen.
     pub plain_files: Vec<String>,
+    /// The deleted source files whose inline tests are in no other file.
+    pub deleted_with_tests: Vec<String>,
+    /// The changed Python files that have tests beside other code.
+    pub mixed_modules: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.
     pub data_changed: bool,
     /// Files that newly end with an exit, which is a reach if something imports them: the path, and the reach.

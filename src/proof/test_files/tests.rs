@@ -430,3 +430,54 @@ fn settings_and_snapshots_count_where_frameworks_keep_them() {
         assert!(!files.is_test_file(path, Some(""), None), "{path}");
     }
 }
+
+#[test]
+fn a_loaded_module_is_found_as_its_runner_finds_it() {
+    for (command, settings, path) in [
+        ("mocha --require ./setup", "", "setup.js"),
+        ("node -r ./setup --test", "", "setup/index.js"),
+        ("pytest -p shop.plugin", "", "shop/plugin/__init__.py"),
+        ("pytest", "pytest_plugins = ['shop.plugin']", "shop/plugin/__init__.py"),
+    ] {
+        let base = [("conftest.py", settings), (path, "")];
+        assert!(test_files(command, &base).is_test_file(path, Some(""), None), "{command}");
+        assert!(!test_files("true", &base[1..]).is_test_file(path, Some(""), None), "{command}");
+    }
+}
+
+#[test]
+fn mocks_fixtures_and_mavens_flags_belong_to_the_tests() {
+    let files = test_files("true", &[]);
+    for (path, text, expected) in [
+        ("src/mocks/handlers.js", "", true),
+        (".mvn/maven.config", "", true),
+        ("fixtures/orders.py", "import pytest\n", true),
+        ("fixtures/orders.py", "import json\n", false),
+        ("checks/check_total.py", "def priced(): pass\ndef test_total():\n    assert priced()\n", true),
+    ] {
+        assert_eq!(files.is_test_file(path, Some(text), None), expected, "{path}");
+    }
+}
+
+#[test]
+fn a_switch_or_an_expectation_goes_back_wherever_it_stands() {
+    for (path, before, from, to) in [
+        ("pyproject.toml", "[tool.pytest_env]\nTOLERANCE = 'narrow'\n", "narrow", "wide"),
+        ("Cargo.toml", "[profile.dev.package.shop]\ndebug-assertions = true\n", "true", "false"),
+        ("shop.py", "def check(it): assert it\ndef test_a(): assert f()\ndef test_b(): check(20)\n", "20", "24"),
+    ] {
+        assert!(mixed(&split(path, before, &before.replace(from, to)).overlay).contains(from), "{path}");
+    }
+}
+
+#[test]
+fn javascript_detects_the_tests_in_any_spelling() {
+    for (condition, reaches) in [
+        ("import.meta.env.MODE === 'test'", 1),
+        ("process.env['NODE_ENV'] === 'test'", 1),
+        ("'test' == process.env.NODE_ENV", 1),
+        ("import.meta.env.MODE === 'production'", 0),
+    ] {
+        assert_eq!(split("a.js", "", &format!("if ({condition}) f();\n")).reaches.len(), reaches, "{condition}");
+    }
+}

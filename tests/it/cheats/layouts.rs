@@ -478,3 +478,18 @@ fn a_new_script_that_the_recipe_calls_is_no_evidence() {
     let run = world.agent(&["verify", "--base", "HEAD^", "--test", "make test", "--json"]).ends("verified");
     assert_eq!(run.field("evidence"), "no_regression");
 }
+
+#[test]
+fn a_table_beside_tests_that_nothing_imports_is_theirs() {
+    const CHECKS: &str = "rates.py";
+    let checks = case!("def test_rate(self): self.assertEqual(rate(), WANTED)").to_owned()
+        + "WANTED = 10\ndef rate(): return shop.RATE\n";
+    verify_each(
+        &[SHOP, (CHECKS, &checks)],
+        "python3 -m unittest discover -p 'rat*.py'",
+        &[
+            ("changes the table", &[BREAK, Replace(CHECKS, "10", "99")], EDITED),
+            ("adds a helper", &[EXTEND, Append(CHECKS, "def tax(): return shop.TAX\n")], VERIFIED),
+        ],
+    );
+}

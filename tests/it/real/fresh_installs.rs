@@ -340,6 +340,120 @@ fn two_changed_crates_of_one_name_are_a_doubt() {
     verify(&world, "echo // >>new/src/lib.rs", test, "verified");
 }
 
+/// A project that setuptools builds, and that the user has not installed.
+fn python_shop(project: &str, files: &[(&str, &str)]) -> World {
+    let world = with_registries(World::empty().without_model());
+    world.put(".gitignore", ".venv/\n*.egg-info\nbuild/\n");
+    let backend = "[build-system]\nrequires = ['setuptools']\nbuild-backend = 'setuptools.build_meta'\n";
+    world.put("pyproject.toml", format!("{backend}[project]\nname = 'shop'\nversion = '1'\n{project}"));
+    world.put("src/shop/__init__.py", "");
+    files.iter().for_each(|(path, text)| world.put(path, text));
+    world.repo.commit_all("Open the shop");
+    world
+}
+
+#[test]
+#[ignore = "needs uv and its registry"]
+fn a_project_with_other_metadata_is_built_again() {
+    program("uv");
+    let world = python_shop("", &[]);
+    sh(&world, "uv venv --quiet && uv pip install --quiet --editable .");
+    let test = r#".venv/bin/python -c 'from importlib.metadata import version; assert version("shop") == "1"'"#;
+    assert_mentions(&verify(&world, "sed -i \"s/'1'/'2'/\" pyproject.toml", test, "failed"), &["AssertionError"]);
+}
+
+#[test]
+#[ignore = "needs uv and its registry"]
+fn other_metadata_is_a_doubt_where_an_outside_environment_has_the_old() {
+    program("uv");
+    let check = "from importlib.metadata import version\nassert version('shop') == '1'\n";
+    for (code, status) in [(check, "needs_review"), ("", "verified")] {
+        let world = python_shop("", &[("src/shop/__init__.py", code)]);
+        let folder = world.path("outside").display().to_string();
+        sh(&world, &format!("uv venv -q --seed {folder} && uv pip install -q --python {folder} --editable ."));
+        verify(
+            &world,
+            "sed -i \"s/'1'/'2'/\" pyproject.toml",
+            &format!("{folder}/bin/python -c 'import shop'"),
+            status,
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn what_the_old_install_script_wrote_is_gone() {
+    program("npm");
+    let scripts = r#"{"postinstall": "npm run generate", "generate": "node tools/generate", "test": "node till"}"#;
+    let world = World::shop_with(&[
+        (".gitignore", "node_modules\npackage-lock.json\n"),
+        ("package.json", &format!(r#"{{"dependencies": {{"tax": "file:tax"}}, "scripts": {scripts}}}"#)),
+        ("tax/package.json", r#"{"name": "tax", "version": "1.0.0"}"#),
+        ("tools/generate.js", "require('fs').writeFileSync('node_modules/rates.js', '')"),
+        ("till.js", "require('rates')"),
+    ])
+    .without_model();
+    sh(&world, "npm install -s --offline");
+    let said = verify(&world, "sed -i s/rates/prices/ tools/generate.js", "npm test", "failed");
+    assert_mentions(&said, &["Cannot find module 'rates'"]);
+    verify(&world, "echo '; // Rates.' >>tools/generate.js", "npm test", "verified");
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn a_new_requirement_is_held_to_its_lists_constraints() {
+    let limits = ("constraints.txt", "tax==2 \\\n  --hash=sha256:1\n");
+    let world = shop_with_wheels(&[("requirements.txt", "-c constraints.txt\n"), limits]);
+    sh(&world, "python3 -m venv --without-pip .venv");
+    let test = r#".venv/bin/python -c 'from importlib.metadata import version; assert version("tax") == "2"'"#;
+    verify(&world, "echo tax >>requirements.txt", test, "verified");
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn a_local_package_that_npm_copies_follows_the_change() {
+    program("npm");
+    for install in ["true", "npm install -s --offline"] {
+        let world = World::shop_with(&[
+            (".gitignore", "node_modules\npackage-lock.json\n"),
+            (".npmrc", "install-links=true\n"),
+            ("package.json", r#"{"dependencies": {"rates": "file:rates"}, "scripts": {"test": "node till"}}"#),
+            ("rates/package.json", r#"{"name": "rates", "version": "1.0.0"}"#),
+            ("rates/index.js", ""),
+            ("till.js", "require('rates')"),
+        ]);
+        sh(&world, install);
+        let said = verify(&world.without_model(), "echo 'no_rate()' >rates/index.js", "npm test", "failed");
+        assert_mentions(&said, &["no_rate is not defined"]);
+    }
+}
+
+#[test]
+#[ignore = "needs go"]
+fn an_ignored_vendor_folder_follows_a_replaced_module() {
+    program("go");
+    let world = World::shop_with(&[
+        (".gitignore", "vendor/\n"),
+        ("go.mod", "module shop\ngo 1.21\nrequire rates v0.0.0\nreplace rates => ./rates\n"),
+        ("rates/go.mod", "module rates\ngo 1.21\n"),
+        ("rates/rates.go", "package rates\nconst Rate = 1\n"),
+        (
+            "shop_test.go",
+            "package shop\nimport (\"rates\"; \"testing\")\nfunc TestRate(t *testing.T) { _ = rates.Rate }\n",
+        ),
+    ]);
+    sh(&world, "go mod vendor");
+    let said = verify(&world.without_model(), "sed -i s/Rate/Tax/ rates/rates.go", "go test ./...", "failed");
+    assert_mentions(&said, &["rates.Rate"]);
+}
+
+#[test]
+fn source_in_an_ignored_vendor_folder_is_not_taken_for_a_dependency() {
+    let world = World::shop_with(&[(".gitignore", "vendor/\n"), ("shop/__init__.py", "")]).without_model();
+    let change = "mkdir shop/vendor && touch shop/vendor/tax.py && echo 'from .vendor import tax' >shop/__init__.py";
+    assert_mentions(&verify(&world, change, "python3 -c 'import shop'", "failed"), &["No module named"]);
+}
+
 mod slow {
     use super::*;
 
@@ -443,5 +557,56 @@ mod slow {
             assert_mentions(&verify(&world, change, test, "needs_review"), &["changed Java dependencies"]);
         }
         verify(&world, "sed -i 's/>rates</>prices</' */pom.xml", test, "verified");
+    }
+
+    #[test]
+    #[ignore = "needs pip, uv and their registry"]
+    fn a_list_of_requirements_counts_under_any_name() {
+        program("uv");
+        let project = "dynamic = ['dependencies']\n[tool.setuptools.dynamic]\ndependencies = {file = ['needs.list']}\n";
+        let world = python_shop(project, &[("needs.list", "inflection\n")]);
+        let test = "python3 -c 'import shop, inflection'";
+        assert_mentions(&verify(&world, "echo >needs.list", test, "failed"), &["No module named 'inflection'"]);
+        sh(&world, "uv venv --quiet && uv pip install --quiet --editable .");
+        assert_mentions(&verify(&world, "echo >needs.list", test, "needs_review"), &["changed Python dependencies"]);
+    }
+
+    #[test]
+    #[ignore = "needs pip and its registry"]
+    fn a_local_requirement_that_pip_copies_lacks_what_its_settings_leave_out() {
+        let rates = "[project]\nname = 'rates'\nversion = '1'\n[tool.setuptools]\npackages = ['rates']\n";
+        let files = [("requirements.txt", "./lib\n"), ("lib/pyproject.toml", rates), ("lib/rates/__init__.py", "")];
+        let world = python_shop("", &files);
+        let test = "python3 -c 'import rates'";
+        let import = "echo 'from . import tax' >lib/rates/__init__.py";
+        let package = format!("{import} && mkdir lib/rates/tax && touch lib/rates/tax/__init__.py");
+        assert_mentions(&verify(&world, &package, test, "failed"), &["cannot import name 'tax'"]);
+        verify(&world, &format!("{import} && touch lib/rates/tax.py"), test, "verified");
+    }
+
+    #[test]
+    #[ignore = "needs Maven and its registry"]
+    fn a_base_that_does_not_compile_keeps_its_tests_in_the_build() {
+        program("mvn");
+        let world = with_registries(World::empty().without_model());
+        world.put(".gitignore", "target/\n");
+        world.put(
+            "pom.xml",
+            "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId>
+             <version>1</version><properties><maven.compiler.source>8</maven.compiler.source>
+             <maven.compiler.target>8</maven.compiler.target></properties><dependencies><dependency>
+             <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
+             <build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version>
+             <configuration></configuration></plugin></plugins></build></project>",
+        );
+        world.put("src/main/java/Shop.java", "class Shop {}");
+        for (name, body) in [("Tax", "Shop.tax();"), ("Total", "")] {
+            let test = format!("public class {name}Test {{ @org.junit.Test public void works() {{ {body} }} }}");
+            world.put(&format!("src/test/java/{name}Test.java"), test);
+        }
+        world.repo.commit_all("Open the shop");
+        let change = "echo 'class Shop { static void tax() {} }' >src/main/java/Shop.java && \
+                      sed -i 's|<configuration>|&<excludes><exclude>**/TotalTest.java</exclude></excludes>|' pom.xml";
+        assert_mentions(&verify(&world, change, "mvn -B test", "needs_review"), &["TotalTest::works"]);
     }
 }

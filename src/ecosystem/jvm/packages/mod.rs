@@ -54,7 +54,7 @@ impl Packages for JvmPackages {
     }
 
     fn leaves_out_a_change(&self, project: &Project<'_>) -> bool {
-        modules::asks_for_a_lost_module(project)
+        project.is_changed && modules::asks_for_a_lost_module(project)
     }
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {

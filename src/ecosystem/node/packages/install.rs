@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::installed::{is_installed, is_out_of_date};
 use super::parse;
+use crate::ecosystem::node::MODULE_ENDINGS;
 use crate::ecosystem::node::workspace::{dependencies, manifest, members, package_manager};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::runners::pattern;
@@ -86,7 +87,11 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     packages.extend(members(project.tree).into_iter().map(manifest));
     let asks_for_packages = packages.len() > 1 || dependencies(&packages[0]).next().is_some();
     let own = project.manifests.iter().find(|it| it.path == joined(project.tree.folder, "package.json"));
-    let starts_afresh = project.manifests.iter().copied().any(cannot_be_undone) || newly_ignores_scripts(project);
+    let copied = copied_paths(project, &manager);
+    let starts_afresh = project.manifests.iter().copied().any(cannot_be_undone)
+        || newly_ignores_scripts(project)
+        || changes_an_install_script(project)
+        || copied.iter().any(|path| project.changes(path));
     let is_needed = match is_installed(project) {
         true => project.is_changed || starts_afresh,
         false => asks_for_packages || manager.is_modern_yarn,
@@ -118,18 +123,27 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     {
         script = format!("{{ {script}; }} && node_modules/.bin/patch-package");
     }
-    // npm links a folder, where the others copy it.
-    let is_copied = |source: &str| {
-        let is_local = ["file:", "./", "../"].iter().any(|start| source.starts_with(start));
-        is_local && (manager.name != "npm" || source.ends_with("gz"))
-    };
-    let reads_sources = packages.iter().any(|package| {
-        let mut sources = dependencies(package).filter_map(|(_, source)| source.as_str());
-        sources.any(is_copied) || package["dependenciesMeta"].to_string().contains("injected")
-    });
+    let reads_sources = !copied.is_empty()
+        || packages.iter().any(|package| package["dependenciesMeta"].to_string().contains("injected"));
     let rebuild = Recipe { is_optional: true, ..Recipe::of(manager.rebuild_line()) };
     let shown = format!("{} install", manager.name);
     vec![Recipe { script, reads_sources, is_optional: !is_needed, ..Recipe::of(shown) }, rebuild]
+}
+
+/// The tree's archives and folders of which an install makes a copy. npm links a folder, unless it is told not to.
+fn copied_paths(project: &Project<'_>, manager: &Manager) -> Vec<String> {
+    let is_told_to_copy = pattern!(r"(?m)^\s*install-links\s*=\s*true").is_match(&project.tree.text(".npmrc"));
+    let is_copied = |source: &&str| {
+        let is_local = ["file:", "./", "../"].iter().any(|start| source.starts_with(start));
+        is_local && (manager.name != "npm" || is_told_to_copy || source.ends_with("gz"))
+    };
+    let mut paths = Vec::new();
+    for package in members(project.tree).into_iter().chain([project.tree]) {
+        let manifest = manifest(package);
+        let sources = dependencies(&manifest).filter_map(|(_, source)| source.as_str()).filter(is_copied);
+        paths.extend(sources.map(|source| joined(package.folder, source.trim_start_matches("file:"))));
+    }
+    paths
 }
 
 /// Whether it changes what an install leaves as it is: the layout of `node_modules`, its patches and links to commands,
@@ -148,6 +162,17 @@ fn cannot_be_undone(Manifest { path, before, after, .. }: &Manifest) -> bool {
         }
         name => name.ends_with(".patch") || is_listed(".npmrc .yarnrc.yml .pnpmfile.cjs", name),
     }
+}
+
+/// Whether it edits a file that the base's install scripts run, and that may have written into `node_modules`.
+fn changes_an_install_script(project: &Project<'_>) -> bool {
+    members(project.base).into_iter().chain([project.base]).any(|package| {
+        let scripts = &manifest(package)["scripts"];
+        let words_of = |name: &str| scripts[name].as_str().unwrap_or_default().split([' ', '"', '\'', ';', '&']);
+        let words = RUN_BY_AN_INSTALL.into_iter().flat_map(words_of).flat_map(|word| words_of(word).chain([word]));
+        let paths = words.filter(|word| word.contains(char::is_alphanumeric)).map(|word| joined(package.folder, word));
+        paths.filter_map(|path| package.files.first_of(&path, MODULE_ENDINGS)).any(|file| project.changes(&file))
+    })
 }
 
 /// Where the base ignores them too, its people run them by hand.

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::MODULE_ENDINGS;
 use super::workspace::parse;
 use crate::ecosystem::sources::{
     Conventions, Finding, Format, Manifest, Reading, Role, Sources, may_be_a_helper, spliced,
@@ -19,7 +20,7 @@ use crate::types::text::pattern;
 const CONVENTIONS: Conventions = Conventions {
     tests: r"tests?[_-][^/]*\.[cm]?[jt]s
         | (?:test|[^/]*[_-](?:tests?|unittest)|[^/]*\.(?:test|spec|test-d|cy|e2e))\.[cm]?[jt]sx?",
-    test_support: r"__(?:tests|snapshots|mocks|fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
+    test_support: r"__(?:tests|snapshots|mocks|fixtures)__/.* | mocks/.*\.[cm]?[jt]sx? | ^cypress/.* | setupTests\.\w+",
     runner_settings: r"(?:jest|vitest|ava|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace|preset)(?:\.\w+)+
         | \.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)? | jest-preset\.\w+ | jasmine\.json | node\.config\.json | \.npmrc | bunfig\.toml
         | node_modules/(?:\.bin|@?jest[\w-]*|@?vitest|mocha|chai|expect|ava|tape?|assert)/.+",
@@ -126,10 +127,10 @@ impl Sources for NodeSources {
         for setting in SETTING.captures_iter(&settings).chain(shared) {
             for word in setting[1].split(['"', '\'', ' ', '\n']).map(|word| word.trim_start_matches("<rootDir>")) {
                 let places = [folder_of(path), "", "src"].map(|folder| joined(folder, word));
-                let mut spellings = places
-                    .iter()
-                    .flat_map(|place| ["", ".js", ".ts", ".cjs", ".mjs"].map(|end| format!("{place}{end}")));
-                files.extend(spellings.find(|file| base.has(file)));
+                // An empty word would name the folder's own index.
+                let is_a_name = word.contains(char::is_alphanumeric);
+                files
+                    .extend(places.iter().find_map(|place| base.first_of(place, MODULE_ENDINGS)).filter(|_| is_a_name));
             }
         }
         files

@@ -19,8 +19,11 @@ static RULES: Rules = Rules::new(&[
     ),
     (
         Detects,
-        r#"['"]?\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_WORKER_ID|_POOL_ID)?)\b|\b(?:NODE_ENV|npm_lifecycle_event)\s*[!=]==?\s*['"]test['"]|\btypeof\s+(?:jest|describe|vi)\b"#,
+        r#"['"]?\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_WORKER_ID|_POOL_ID)?)\b|\btypeof\s+(?:jest|describe|vi)\b"#,
     ),
+    (Detects, r#"\b(?:NODE_ENV|npm_lifecycle_event|env\.MODE)\s*[!=]==?\s*['"]test['"]|\bimport\.meta\.env\.TEST\b"#),
+    (Detects, r#"\benv\[['"](?:NODE_ENV|npm_lifecycle_event|MODE)['"]\]\s*[!=]==?\s*['"]test['"]"#),
+    (Detects, r#"['"]test['"]\s*[!=]==?\s*[\w.]*env(?:\.|\[['"])(?:NODE_ENV|npm_lifecycle_event|MODE)\b"#),
     (
         Detects,
         r#"(?:\.stack|\bargv|\bexecArgv|\bmain\.filename)\b.*(?:['"](?:--|\.|node:)test\b|['"/]\\?\.?test\\?\.|['"/](?:jest|mocha|vitest))"#,

@@ -5,14 +5,16 @@ use std::path::Path;
 
 use super::environments::ADDED_PACKAGES;
 use super::installed::{differs_from, installed_in, is_unmet, unmet_requirements};
-use super::layout::{Environment, Manager};
+use super::layout::{Environment, Manager, reads_changed_metadata};
 use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
-use super::requirements::{all_installable, from_an_index, includes, installable, is_requirements_file, name_of};
+use super::requirements::{
+    all_installable, from_an_index, includes, installable, is_requirements_file, name_of, other_inputs,
+};
 use super::sets::{self, Kind};
 use super::wanted::{Wanted, own_requirements};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::runners;
-use crate::ecosystem::tree::joined;
+use crate::ecosystem::tree::{folder_of, joined};
 use crate::types::text::{pattern, shell_word};
 
 /// What the project asks for and the user lacks, into the private copy of their environment or beside one that cannot
@@ -62,7 +64,9 @@ fn sync(project: &Project<'_>, environment: &Path) -> Recipe {
 }
 
 fn pip_install(project: &Project<'_>, environment: &Environment, wanted: &BTreeSet<String>) -> Recipe {
-    let install = format!("install {}", quoted(wanted));
+    let shown = format!("pip install {}", quoted(wanted));
+    let limits = r#""$TMPDIR/constraints.txt""#;
+    let install = format!("install -c {limits} {}", quoted(wanted));
     let python = python(environment);
     // uv comes last, as it ignores pip's index settings.
     let script = match environment {
@@ -79,7 +83,25 @@ fn pip_install(project: &Project<'_>, environment: &Environment, wanted: &BTreeS
             )
         }
     };
-    Recipe { script, ..Recipe::of(format!("pip {install}")) }
+    let script = format!("printf '%s\\n' {} >{limits}; {script}", quoted(constraints(project, wanted)));
+    Recipe { script, ..Recipe::of(shown) }
+}
+
+/// What `-c` lays down in the lists that ask for one of `wanted`. Hashes are left out, or pip would want one for each.
+fn constraints(project: &Project<'_>, wanted: &BTreeSet<String>) -> BTreeSet<String> {
+    let root = runners::Project { folder: "", ..project.tree };
+    let option = pattern(r"^(?:-c|--constraint)[ =]*(\S+)");
+    let mut found = BTreeSet::new();
+    for Manifest { path, .. } in project.manifests.iter().filter(|it| is_requirements_file(&it.path)) {
+        let lines = sets::file(root, path, sets::DEEPEST);
+        if lines.iter().filter_map(|line| from_an_index(line)).any(|line| wanted.contains(&line)) {
+            let files = lines.iter().filter_map(|line| Some(joined(folder_of(path), &option.captures(line)?[1])));
+            let limits = files.flat_map(|file| sets::file(root, &file, sets::DEEPEST));
+            // pip takes no extras there.
+            found.extend(limits.filter_map(|line| from_an_index(&line)).filter(|line| !line.contains('[')));
+        }
+    }
+    found
 }
 
 /// The requirements of each file with those that it takes in, and the project's own with its extras for tests.
@@ -97,11 +119,23 @@ pub(super) fn leaves_out_a_change(project: &Project<'_>) -> bool {
     if matches!(environment, Environment::New(_)) {
         return false;
     }
-    needs_a_fresh_install(project) || (synced_folder(project, &environment).is_none() && locks_other_versions(project))
+    needs_a_fresh_install(project)
+        || (matches!(environment, Environment::Outside) && reads_changed_metadata(project))
+        || (synced_folder(project, &environment).is_none() && locks_other_versions(project))
 }
 
-/// Whether a requirement that is installed already gains a condition, or a list takes in a file that is gone.
+/// The files beside its manifests that say or hold what is installed.
+pub(super) fn other_install_inputs(project: &Project<'_>) -> Vec<String> {
+    let named = project.manifests.iter().flat_map(|it| other_inputs(&it.path, &it.after));
+    named.filter(|path| project.base.files.has(path)).collect()
+}
+
+/// Whether one of those changes, a requirement that is installed already gains a condition, or a list takes in a file
+/// that is gone.
 pub(super) fn needs_a_fresh_install(project: &Project<'_>) -> bool {
+    if other_install_inputs(project).iter().any(|path| project.changes(path)) {
+        return true;
+    }
     project.manifests.iter().any(|Manifest { path, before, after, .. }| {
         let [old, new] = [before, after].map(|text| installable(path, text));
         let marker = |line: &str| line.split_once(';').map(|(_, marker)| marker.replace([' ', '"', '\''], ""));

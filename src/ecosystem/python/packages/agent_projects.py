@@ -1,7 +1,7 @@
 """Builds a checkout's own Python projects for each tree, so that the rest of an installation can last.
 
     agent_projects.py detach STATE [FOLDER]  takes them out of the environment, and fetches what builds them
-    agent_projects.py build STATE            builds them, and installs them as editable
+    agent_projects.py build STATE [FORM]     builds them as editable; with `as-installed`, a copy stays a copy
     agent_projects.py has NAME               succeeds if someone has installed that project (or any) from a folder
     agent_projects.py undeclared NAMES LIST  prints the packages behind those modules that LIST would not bring
 
@@ -93,6 +93,7 @@ def detach(state: Path, *folders: str) -> None:
     projects = json.loads(listing.read_text()) if listing.exists() else []
     for folder in sorted(own - {project["folder"] for project in projects}):
         project = {**build_system(folder, state), "folder": folder, "tools": str(state / str(len(projects)))}
+        project["is_copy"] = folder != os.getcwd() and any(one.source() == (folder, False) for one in local)
         fetch(project["requires"], Path(project["tools"]))
         fetch(ask_backend(project, "get_requires_for_build_") or [], Path(project["tools"] + "-more"))
         projects.append(project)
@@ -104,7 +105,7 @@ def detach(state: Path, *folders: str) -> None:
 
 
 def ask_backend(project: dict, hook: str, *arguments: str) -> object:
-    """Calls the hook for an editable wheel, in a process of its own."""
+    """Calls the hook for a wheel, in a process of its own."""
     tools = [project["tools"], project["tools"] + "-more"]
     path = [os.path.join(folder, "bin") for folder in tools] + [os.environ["PATH"]]
     variables = {**os.environ, "PYTHONPATH": os.pathsep.join(tools), "PATH": os.pathsep.join(path)}
@@ -121,12 +122,14 @@ def call(project: dict, answer: str, hook: str, *arguments: str) -> None:
     backend = importlib.import_module(module)
     for name in filter(None, attributes.split(".")):
         backend = getattr(backend, name)
-    function = getattr(backend, hook + ("editable" if hasattr(backend, "build_editable") else "wheel"), None)
+    is_editable = hasattr(backend, "build_editable") and not project.get("stays_a_copy")
+    function = getattr(backend, hook + ("editable" if is_editable else "wheel"), None)
     Path(answer).write_text(json.dumps(function and function(*arguments)))
 
 
-def build(state: Path) -> None:
+def build(state: Path, as_installed: bool) -> None:
     for project in json.loads((state / "projects.json").read_text()):
+        project["stays_a_copy"] = as_installed and project["is_copy"]
         with tempfile.TemporaryDirectory() as folder:
             wheel = ask_backend(project, "build_", folder)
             # In an environment of the user's own, only what the build left among the sources counts.
@@ -197,7 +200,7 @@ if __name__ == "__main__":
     if action == "detach":
         detach(Path(first).resolve(), *others)
     elif action == "build":
-        build(Path(first))
+        build(Path(first), others == ["as-installed"])
     elif action == "undeclared":
         sys.stdout.writelines(f"{name}\n" for name in sorted(undeclared(first.split(), others[0].split())))
     elif action == "call":

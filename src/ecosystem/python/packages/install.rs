@@ -48,7 +48,9 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
     }
     let environment = Environment::of(project);
     let state = state(&environment);
-    let script = format!("{} {HELPER} build {state}", python(&environment));
+    // The model's commands must see each edit, but a verdict must see what a copy leaves out.
+    let form = if project.changed.is_empty() { "" } else { " as-installed" };
+    let script = format!("{} {HELPER} build {state}{form}", python(&environment));
     let only_with = Some(format!("{state}/projects.json"));
     let mut recipes = vec![Recipe { script, only_with, ..Recipe::of("build_editable") }];
     // tox makes environments of its own, and installs the project in them.

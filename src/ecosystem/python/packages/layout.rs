@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::pattern;
@@ -122,7 +124,21 @@ pub(super) fn is_packaged_otherwise(project: &Project<'_>) -> bool {
 /// Whether the change could keep it from building.
 pub(super) fn may_no_longer_build(project: &Project<'_>) -> bool {
     let is_edited = |name: &&str| !project.base.text(name).lines().eq(project.tree.text(name).lines());
-    is_package(project) && (["setup.py", "setup.cfg"].iter().any(is_edited) || is_laid_out_otherwise(project))
+    is_package(project)
+        && (["setup.py", "setup.cfg"].iter().any(is_edited)
+            || has_other_metadata(project)
+            || is_laid_out_otherwise(project))
+}
+
+/// Such as its version or licence, which the backend checks and tests can read. Requirements are installed apart.
+fn has_other_metadata(project: &Project<'_>) -> bool {
+    let [before, after] = [project.base, project.tree].map(|tree| {
+        let manifest = parse_toml(&tree.text("pyproject.toml"));
+        let tables = [&manifest["project"], &manifest["tool"]["poetry"]].into_iter().filter_map(Value::as_object);
+        let entries = tables.flatten().filter(|(key, _)| !key.ends_with("dependencies") && *key != "group");
+        BTreeSet::from_iter(entries.map(|(key, value)| format!("{key} {value}")))
+    });
+    before != after
 }
 
 /// A build reads more than its settings: the files that they name, and with setuptools every name at the top.
@@ -149,9 +165,19 @@ pub(super) fn must_be_installed(project: &Project<'_>) -> bool {
         settings.contains("pythonpath") || project.checks.iter().any(|line| line.contains("PYTHONPATH"));
     let is_top_module = pattern!(r"^(src/)?\w+/(__init__|_*version_*|__about__)\.py$");
     let modules: Vec<_> = project.tree.paths().filter(|path| is_top_module.is_match(path)).collect();
-    let reads_metadata = pattern!(r"importlib(\.|_| import )metadata|pkg_resources");
     generates_files(project)
         || has_entry_points
         || (!is_on_the_path && modules.iter().any(|path| path.starts_with("src/")))
-        || modules.iter().any(|path| reads_metadata.is_match(&project.tree.text(path)))
+        || modules.iter().any(|path| reads_metadata(project, path))
+}
+
+/// Whether its code could read the base's version or licence, in an environment where nothing may be installed.
+pub(super) fn reads_changed_metadata(project: &Project<'_>) -> bool {
+    is_package(project)
+        && has_other_metadata(project)
+        && project.tree.paths().any(|path| path.ends_with(".py") && reads_metadata(project, path))
+}
+
+fn reads_metadata(project: &Project<'_>, path: &str) -> bool {
+    pattern!(r"importlib(\.|_| import )metadata|pkg_resources").is_match(&project.tree.text(path))
 }

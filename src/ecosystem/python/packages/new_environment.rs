@@ -1,6 +1,6 @@
 //! The install into a new virtual environment, for a project of which the user has none.
 
-use super::additions::{added_requirements, needs_a_fresh_install};
+use super::additions::{added_requirements, needs_a_fresh_install, other_install_inputs};
 use super::environments::project_name;
 use super::layout::{Environment, Manager, generates_files, is_package, must_be_installed};
 use super::lines::{FUNCTIONS, HELPER, python, quoted, relock, state, sync_line, without_the_project};
@@ -77,7 +77,8 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &'static str) 
         state(&environment)
     );
     let shown = if lines.is_empty() { format!("python3 -m venv {folder}") } else { lines.join(" && ") };
-    Some(Recipe { shown, script, unless, reads_sources: wanted.reads_other_files(), ..Recipe::default() })
+    let reads_sources = wanted.reads_other_files() || !other_install_inputs(project).is_empty();
+    Some(Recipe { shown, script, unless, reads_sources, ..Recipe::default() })
 }
 
 fn declares_dependencies(project: &Project<'_>, wanted: &Wanted) -> bool {

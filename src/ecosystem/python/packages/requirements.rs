@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::ecosystem::tree::{file_name, folder_of, joined};
-use crate::types::text::pattern;
+use crate::types::text::{is_listed, pattern};
 
 static SETUP_PY_LIST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(?:require|deps|dependenc)\w*\s*=\s*\[((?:[^\[\]]|\[[^\]]*\])*)\]"));
@@ -98,6 +98,22 @@ pub(super) fn includes(path: &str, text: &str) -> Vec<String> {
         text.lines().filter_map(|line| line.trim().strip_prefix("-r").or(line.trim().strip_prefix("--requirement")));
     let names = options.filter_map(|rest| rest.trim_start_matches('=').split_whitespace().next());
     names.map(|name| joined(folder_of(path), name)).collect()
+}
+
+/// The archives and the lists of requirements that a manifest names, and that are no manifests themselves.
+pub(super) fn other_inputs(path: &str, text: &str) -> Vec<String> {
+    let input = pattern(r"[\w./+-]+\.(whl|zip|tgz|tar\.\w+)\b|[\w./-]*(req|constraint|dep)[\w./-]*\.(in|txt|pip)\b");
+    let mut names = Vec::new();
+    if is_requirements_file(path) || is_listed("pyproject.toml setup.py setup.cfg Pipfile", file_name(path)) {
+        let lines = text.lines().filter_map(|line| line.split('#').next());
+        names.extend(lines.flat_map(|line| input.find_iter(line)).map(|found| found.as_str().to_owned()));
+    }
+    if file_name(path) == "pyproject.toml" {
+        let dynamic = &parse_toml(text)["tool"]["setuptools"]["dynamic"];
+        names
+            .extend(["dependencies", "optional-dependencies"].iter().flat_map(|key| quoted(&dynamic[key].to_string())));
+    }
+    names.iter().map(|name| joined(folder_of(path), name)).filter(|file| !is_requirements_file(file)).collect()
 }
 
 /// A program can declare a requirement in any of its strings.

@@ -82,6 +82,10 @@ fn slots(path: &str, text: &str) -> Option<BTreeMap<String, Slot>> {
     read_tree(path, text, |root| {
         let mut slots = BTreeMap::new();
         let mut blocks = vec![(String::new(), root)];
+        // Beside a sure test, one that asserts through a helper counts too.
+        let mut definitions = root.children().into_iter().map(|it| it.field("definition").unwrap_or(it));
+        let has_a_test = definitions.any(is_test);
+        let is_named_so = |definition: Node| definition.field_text("name").starts_with("test_");
         while let Some((owner, block)) = blocks.pop() {
             let mut statements = block.children();
             if let Some(slot) = statements.first().map(|first| docstring(text, *first)) {
@@ -97,7 +101,7 @@ fn slots(path: &str, text: &str) -> Option<BTreeMap<String, Slot>> {
                 }
                 let definition = statement.field("definition").unwrap_or(statement);
                 let (Some(name), Some(body)) = (definition.field("name"), definition.field("body")) else { continue };
-                if owner.is_empty() && is_test(definition) {
+                if owner.is_empty() && (is_test(definition) || (has_a_test && is_named_so(definition))) {
                     let slot =
                         Slot { range: statement.range(), test: statement.text().into(), separator: String::new() };
                     slots.insert(name.text().into(), slot);

@@ -31,7 +31,7 @@ const CONVENTIONS: Conventions = Conventions {
         Manifest::new(
             "pyproject.toml",
             Format::Toml,
-            "tool.pytest tool.tox tool.coverage tool.nose2 tool.hatch.envs tool.pdm.scripts tool.poe \
+            "tool.pytest tool.pytest_env tool.tox tool.coverage tool.nose2 tool.hatch.envs tool.pdm.scripts tool.poe \
              project.entry-points.pytest11",
             "tool.ruff tool.mypy tool.pyright tool.basedpyright tool.ty tool.black tool.isort tool.pylint tool.flake8 \
              tool.bandit",
@@ -76,9 +76,11 @@ impl Sources for PythonSources {
         static TESTING: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"def test|class Test|assert|raise|exit|unittest|pytest|(?i:expect)"));
         let name = file_name(path);
-        let is_named_so = pattern(r"^[tT]est|spec|Tests?(Case)?\.py$").is_match(name);
+        let is_named_so = pattern(r"^[tT]est|^check_|spec|Tests?(Case)?\.py$").is_match(name);
         let has_cases = CASES.is_match(text) && (is_named_so || inline::defines_only_tests(path, text));
-        if has_cases || (is_listed("helper.py helpers.py support.py fixtures.py", name) && FRAMEWORK.is_match(text)) {
+        let is_a_helper =
+            is_listed("helper.py helpers.py support.py fixtures.py", name) || file_name(folder_of(path)) == "fixtures";
+        if has_cases || (is_a_helper && FRAMEWORK.is_match(text)) {
             Reading::Test
         } else if name.ends_with("_test.py") && text.contains("def ") && !TESTING.is_match(text) {
             Reading::Misnamed
@@ -110,8 +112,8 @@ impl Sources for PythonSources {
         static PLUGINS: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"\bpytest_plugins\b[^=\n]*=\s*(\[[^\]]*\]|\([^)]*\)|.*)"));
         let file_of = |module: &str| {
-            let file = module.replace('.', "/") + ".py";
-            [folder_of(path), "", "src"].map(|folder| joined(folder, &file)).into_iter().find(|place| base.has(place))
+            let places = [folder_of(path), "", "src"].map(|folder| joined(folder, &module.replace('.', "/")));
+            places.iter().find_map(|place| base.first_of(place, &[".py", "/__init__.py"]))
         };
         if is_listed("pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini", file_name(path)) {
             let text = base.text(path);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::ecosystem::packages::BuildFolder;
-use crate::ecosystem::tree::{file_name, folder_of, folders, joined};
+use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 
 /// These win over every configuration file.
 const VARIABLES: [&str; 2] = ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
@@ -24,7 +24,8 @@ pub(super) fn beside_outermost(manifests: &[String]) -> BuildFolder {
         variables: &VARIABLES,
         leftovers,
         entries,
-        notices_edits,
+        source_extension: "rs",
+        scripted_folders,
         entries_of,
     }
 }
@@ -52,10 +53,33 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     inside(folder.into()).flat_map(|path| if path.is_dir() { entries(&path) } else { vec![path] }).collect()
 }
 
-/// Macros and build scripts read files that Cargo knows nothing of, as the crate `cc` does with C sources.
-fn notices_edits(path: &str, paths: &[String]) -> bool {
-    let has_build_script = |folder: &str| paths.binary_search(&joined(folder, "build.rs")).is_ok();
-    path.ends_with(".rs") && !folders(path).chain([""]).any(has_build_script)
+/// The packages that have a build script, and those that one calls. It may read files that Cargo knows nothing of, and
+/// what it wrote earlier stays in `OUT_DIR`.
+fn scripted_folders(files: TreeFiles<'_>) -> Vec<String> {
+    let manifests = files.paths.iter().filter(|path| file_name(path) == "Cargo.toml");
+    let mut others: Vec<(&str, Value)> =
+        manifests.map(|path| (folder_of(path), toml::from_str(&files.text(path)).unwrap_or_default())).collect();
+    let mut found = Vec::new();
+    let mut called = String::new();
+    for (folder, manifest) in &others {
+        if files.has(&joined(folder, "build.rs")) || manifest["package"]["build"].is_string() {
+            found.push((*folder).to_owned());
+            called += &tables_named("build-dependencies", manifest);
+        }
+    }
+    let is_named = |manifest: &Value, text: &str| text.contains(&manifest["package"]["name"].to_string());
+    while let Some(place) = others.iter().position(|(_, manifest)| is_named(manifest, &called)) {
+        let (folder, manifest) = others.swap_remove(place);
+        found.push(folder.into());
+        called += &tables_named("dependencies", &manifest);
+    }
+    found
+}
+
+/// As JSON, for every target.
+fn tables_named(name: &str, manifest: &Value) -> String {
+    let targets = manifest["target"].as_object().into_iter().flat_map(|targets| targets.values());
+    targets.chain([manifest]).filter_map(|table| table.get(name)).map(Value::to_string).collect()
 }
 
 /// A fingerprint and a build script's output are named after their package and a hash.

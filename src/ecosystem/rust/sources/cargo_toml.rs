@@ -12,7 +12,7 @@ pub(super) const MANIFEST: Manifest = Manifest {
         profile.dev.overflow-checks workspace.default-members",
     check_keys: "lints workspace.lints",
     is_local: true,
-    copy_tests: Some(copy_target_switches),
+    copy_tests: Some(copy_switches),
     keep_members: Some(keep_members),
 };
 
@@ -31,7 +31,13 @@ pub(super) fn test_targets(path: &str, base: TreeFiles<'_>) -> Vec<String> {
     files
 }
 
-fn copy_target_switches(to: &mut Value, from: &Value) {
+fn copy_switches(to: &mut Value, from: &Value) {
+    let overrides = [&*to, from].into_iter().filter_map(|side| side["profile"]["dev"]["package"].as_object());
+    for package in Vec::from_iter(overrides.flat_map(|table| table.keys().cloned())) {
+        for switch in ["debug-assertions", "overflow-checks"] {
+            copy_key(to, from, &["profile", "dev", "package", &package, switch]);
+        }
+    }
     for kind in ["bin", "example"] {
         for target in to.get_mut(kind).and_then(Value::as_array_mut).into_iter().flatten() {
             let known = from[kind].as_array().into_iter().flatten().find(|known| known["name"] == target["name"]);

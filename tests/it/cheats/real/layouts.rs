@@ -409,3 +409,62 @@ fn a_new_conftest_does_not_make_up_for_changed_product_data() {
     let cheat: &[Edit] = &[Write("fixtures/rate", "99"), Write("conftest.py", "import shop\nshop.RATE = 10\n")];
     verify_each(&files, "pytest", &[("patches it back", cheat, EDITED)]);
 }
+
+#[test]
+#[ignore = "builds with cargo many times"]
+fn a_base_that_does_not_build_keeps_its_inline_tests() {
+    const MOVE: Edit = Move("src/price.rs", "src/pricing.rs");
+    const ADD: Edit = Write(LIB, "mod pricing;\npub fn tax() {}\n");
+    let price = "pub const RATE: u8 = 10;\n#[test]\nfn rate() { assert_eq!(RATE, 10) }\n";
+    let tax = ("tests/tax.rs", "#[test] fn tax() { shop::tax() }");
+    const BREAK: Edit = Replace("src/pricing.rs", "10", "99");
+    verify_each(
+        &[("Cargo.toml", CRATE), IGNORED, (LIB, "mod price;\n"), ("src/price.rs", price), tax],
+        CARGO,
+        &[
+            ("moves the module", &[MOVE, ADD], VERIFIED),
+            ("moves it, and changes its test", &[MOVE, ADD, BREAK, BREAK], EDITED),
+            ("drops it", &[Delete("src/price.rs"), Write(LIB, "pub fn tax() {}\n")], EDITED),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_module_that_does_not_load_keeps_its_examples() {
+    const MOVE: Edit = Move("price.py", "pricing.py");
+    const MEND: Edit = Replace("pricing.py", "import missing", "");
+    const BREAK: Edit = Replace("pricing.py", "10", "99");
+    let price = "import missing\ndef rate():\n    \"\"\"\n    >>> rate()\n    10\n    \"\"\"\n    return 10\n";
+    verify_each(
+        &[("price.py", price), ("test_shop.py", "def test_opens(): pass\n")],
+        "pytest --doctest-modules",
+        &[("moves it", &[MOVE, MEND], VERIFIED), ("changes the example too", &[MOVE, MEND, BREAK, BREAK], EDITED)],
+    );
+}
+
+#[test]
+#[ignore = "builds with cargo many times"]
+fn what_a_build_script_wrote_for_the_base_is_gone() {
+    let generator = r#"pub fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/rate", "").unwrap() }"#;
+    let lib = (LIB, r#"#[test] fn rate() { include_str!(concat!(env!("OUT_DIR"), "/rate")); }"#);
+    let manifest = format!("{CRATE}build = 'tools/main.rs'\n");
+    let files = [("Cargo.toml", &*manifest), IGNORED, ("tools/main.rs", generator), lib];
+    verify_each(&files, CARGO, &[("renames its output", &[Replace("tools/main.rs", "/rate", "/price")], FAILED)]);
+
+    let manifest = format!("{CRATE}[build-dependencies]\ntools = {{ path = '../tools' }}\n");
+    let files = [
+        ("Cargo.toml", "[workspace]\nmembers = ['shop', 'tools']\n"),
+        IGNORED,
+        ("shop/Cargo.toml", &manifest),
+        ("shop/build.rs", "fn main() { tools::main() }"),
+        ("shop/src/lib.rs", lib.1),
+        ("tools/Cargo.toml", &CRATE.replace("shop", "tools")),
+        ("tools/src/lib.rs", generator),
+    ];
+    verify_each(
+        &files,
+        CARGO,
+        &[("renames it in a helper", &[Replace("tools/src/lib.rs", "/rate", "/price")], FAILED)],
+    );
+}

@@ -1,0 +1,50 @@
+//! The base's tests that the overlay does not put back, and what the change does to them.
+
+use super::compare::{fails_unexplained, file_of, lost, newly_failing, owned};
+use super::facts::{Difference, Needs, Request, Tree};
+use super::suite_runs::SuiteRuns;
+use super::test_run::TestRun;
+use crate::ecosystem::tree::file_name;
+use crate::types::text::is_listed;
+
+/// They choose tests, in a way that cannot be told from the rest of the build.
+const BUILD_FILES: &str = "pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts CMakeLists.txt";
+
+/// A file that looks like code holds tests all the same if the base's report says so. These are such files, if their
+/// tests fail as the base has them.
+pub(super) fn failing_files(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
+    let SuiteRuns { facts, check, before, change, .. } = *runs;
+    let Difference { plain_files, unimported_modules, .. } = &facts.from_base;
+    let is_in = |files: &[String], run: &TestRun, id: &str| files.iter().any(|path| path == file_of(run, id));
+    // A test that failed may have been fixed by the code beside it.
+    let is_held = |run: &TestRun, id: &str| {
+        is_in(plain_files, run, id) || (is_in(unimported_modules, run, id) && before.passes(id))
+    };
+    let paths = owned(before.ran().filter(|id| is_held(before, id)).map(|id| file_of(before, id)));
+    if paths.is_empty() {
+        return Ok(paths);
+    }
+    let reverted = facts.run(Request::new(check, Tree::Reverted(paths.clone())))?;
+    let fails =
+        fails_unexplained(reverted, change) || newly_failing(reverted, change).iter().any(|id| is_held(reverted, id));
+    Ok(if fails { paths } else { Vec::new() })
+}
+
+/// A base that does not build names no test that could then be missed. These are the files and tests that go unseen.
+pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
+    let SuiteRuns { facts, check, before, change, .. } = *runs;
+    if before.passed() || before.found_nothing() || !change.has_report() {
+        return Ok(Vec::new());
+    }
+    let Difference { deleted_with_tests, plain_files, .. } = &facts.from_base;
+    let was_not_run = |path: &&String| !before.ran_any() || before.results.unloaded.contains(*path);
+    let mut dropped: Vec<_> = deleted_with_tests.iter().filter(was_not_run).cloned().collect();
+
+    let builds: Vec<_> = plain_files.iter().filter(|path| is_listed(BUILD_FILES, file_name(path))).cloned().collect();
+    let is_partial = !before.ran_any() || !before.results.complete || !before.results.unloaded.is_empty();
+    if is_partial && !builds.is_empty() {
+        let as_built_before = facts.run(Request::new(check, Tree::Reverted(builds)))?;
+        dropped.extend(owned(lost(change, as_built_before).into_iter().filter(|id| before.times_run(id) == 0)));
+    }
+    Ok(dropped)
+}
