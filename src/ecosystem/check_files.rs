@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::node::MODULE_ENDINGS;
+use super::node::workspace::MODULE_ENDINGS;
 use super::steps::{Step, Steps, names_script};
 use super::tree::{TreeFiles, extension, file_name, folders, joined};
 use super::{ALL, is_linter, is_source};

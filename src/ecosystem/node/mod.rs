@@ -3,7 +3,7 @@
 mod packages;
 mod runners;
 mod sources;
-mod workspace;
+pub(super) mod workspace;
 
 use super::Ecosystem;
 
@@ -14,6 +14,3 @@ pub(super) const ECOSYSTEM: Ecosystem = Ecosystem {
     sources: &sources::NodeSources,
     packages: &packages::NodePackages,
 };
-
-/// What Node and its loaders add to the name of a module to find its file.
-pub(super) const MODULE_ENDINGS: &[&str] = &["", ".js", ".ts", ".cjs", ".mjs", "/index.js", "/index.ts"];

@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use super::installed::{is_installed, is_out_of_date};
 use super::parse;
-use crate::ecosystem::node::MODULE_ENDINGS;
-use crate::ecosystem::node::workspace::{dependencies, manifest, members, package_manager};
+use crate::ecosystem::node::workspace::{MODULE_ENDINGS, dependencies, manifest, members, package_manager};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::{file_name, folder_of, joined};

@@ -8,8 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::MODULE_ENDINGS;
-use super::workspace::parse;
+use super::workspace::{MODULE_ENDINGS, parse};
 use crate::ecosystem::sources::{
     Conventions, Finding, Format, Manifest, Reading, Role, Sources, may_be_a_helper, spliced,
 };
