@@ -214,7 +214,12 @@ impl CheckFiles {
             if !step.is_followed || value.contains(['/', '.']) {
                 self.arguments.insert(path.clone());
             }
-            let plugin = files.first_of(&path.replace('.', "/"), &[".py", "/__init__.py"]).filter(|_| flag == "-p");
+            let plugin = files.first_of(&path.replace('.', "/"), &[".py", "/__init__.py"]).filter(|_| match flag {
+                "-p" => command.texts().iter().any(|word| is_listed("pytest py.test", file_name(word))),
+                // Django's other settings are the product's.
+                "--settings" | "--ds" => value.split(['.', '_']).any(|word| is_listed("ci test tests testing", word)),
+                _ => false,
+            });
             let names_a_module = is_listed("--require --import -r", flag) && !is_listed(READERS, program);
             let path = files.first_of(&path, MODULE_ENDINGS).filter(|_| names_a_module).unwrap_or(path);
             let is_data = !is_source(&path);
@@ -225,6 +230,9 @@ impl CheckFiles {
             if let Some(plugin) = plugin {
                 self.own.insert(plugin);
             } else if files.has(&path) && (is_loaded || (gives_expected_data && is_data)) {
+                if is_listed("--config -c", flag) {
+                    self.own.extend(ALL.iter().flat_map(|ecosystem| ecosystem.sources.behind_settings(&path, files)));
+                }
                 self.own.insert(path);
             } else if is_listed(READERS, program) || value.starts_with('-') {
             } else if pair[1].has_glob {

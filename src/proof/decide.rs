@@ -2,7 +2,7 @@
 //!
 //! Each `?` here stands for a run that has yet to be made. What the runs cannot show becomes a hole.
 
-use super::compare::{Failures, fails_unexplained, file_of, has_name, is_known, is_worse, newly_failing, owned};
+use super::compare::{Failures, fails_unexplained, file_of, has_name, is_in, is_known, is_worse, newly_failing, owned};
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
 use super::suite_runs::SuiteRuns;
 use super::test_files::{DeclaredTest, holds_commands};
@@ -382,7 +382,10 @@ impl<'a> Decision<'a> {
     fn notice_skipped_tests(&mut self, runs: &SuiteRuns<'_>) {
         let knows_the_old_tests = runs.before.results.complete && runs.before.results.unloaded.is_empty();
         let is_declared = |id: &str| self.facts.from_base.new_tests.iter().any(|test| has_name(id, &test.name));
-        let is_new = |id: &&str| runs.before.status(id).is_none() && (knows_the_old_tests || is_declared(id));
+        let was_unloaded = |id: &str| runs.before.results.unloaded.iter().any(|unit| is_in(runs.change, id, unit));
+        let is_new = |id: &&str| {
+            runs.before.status(id).is_none() && (knows_the_old_tests || is_declared(id) || was_unloaded(id))
+        };
         let skipped = owned(runs.change.with(TestStatus::Skipped).filter(is_new));
         self.notice(NoticeCode::TestSkipped, skipped);
     }

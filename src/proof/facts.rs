@@ -80,8 +80,10 @@ pub(super) struct Difference {
     pub unrestorable: Vec<String>,
     /// The changed files in which no test can be seen.
     pub plain_files: Vec<String>,
-    /// The deleted source files whose inline tests are in no other file.
-    pub deleted_with_tests: Vec<String>,
+    /// The source files that lose an inline test which is in no other file.
+    pub files_losing_tests: Vec<String>,
+    /// The modules, features and members that the change takes out of the build, and whose tests it leaves behind.
+    pub unbuilt_parts: Vec<String>,
     /// The changed Python files that have tests beside other code, and that nothing imports. That code may be the tests' own.
     pub unimported_modules: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.

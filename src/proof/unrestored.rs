@@ -4,7 +4,8 @@ use super::compare::{fails_unexplained, file_of, lost, newly_failing, owned};
 use super::facts::{Difference, Needs, Request, Tree};
 use super::suite_runs::SuiteRuns;
 use super::test_run::TestRun;
-use crate::ecosystem::tree::file_name;
+use crate::ecosystem::Results;
+use crate::ecosystem::tree::{extension, file_name};
 use crate::types::text::is_listed;
 
 /// They choose tests, in a way that cannot be told from the rest of the build.
@@ -36,15 +37,21 @@ pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     if before.passed() || before.found_nothing() || !change.has_report() {
         return Ok(Vec::new());
     }
-    let Difference { deleted_with_tests, plain_files, .. } = &facts.from_base;
-    let was_not_run = |path: &&String| !before.ran_any() || before.results.unloaded.contains(*path);
-    let mut dropped: Vec<_> = deleted_with_tests.iter().filter(was_not_run).cloned().collect();
+    let Difference { files_losing_tests, unbuilt_parts, plain_files, .. } = &facts.from_base;
+    let Results { complete, unloaded, .. } = &before.results;
+    // Python's runners name each file that they tried to load.
+    let may_be_among_the_unrun = |path: &str| !before.ran_any() && !(*complete && extension(path) == "py");
+    let was_not_run = |path: &&String| unloaded.contains(*path) || may_be_among_the_unrun(path);
+    let mut dropped: Vec<_> = files_losing_tests.iter().filter(was_not_run).cloned().collect();
 
-    let builds: Vec<_> = plain_files.iter().filter(|path| is_listed(BUILD_FILES, file_name(path))).cloned().collect();
-    let is_partial = !before.ran_any() || !before.results.complete || !before.results.unloaded.is_empty();
-    if is_partial && !builds.is_empty() {
-        let as_built_before = facts.run(Request::new(check, Tree::Reverted(builds)))?;
-        dropped.extend(owned(lost(change, as_built_before).into_iter().filter(|id| before.times_run(id) == 0)));
+    let is_partial = !before.ran_any() || !complete || !unloaded.is_empty() || before.failing().is_empty();
+    if is_partial {
+        dropped.extend(unbuilt_parts.iter().cloned());
+        let builds = owned(plain_files.iter().map(String::as_str).filter(|it| is_listed(BUILD_FILES, file_name(it))));
+        if !builds.is_empty() {
+            let as_built_before = facts.run(Request::new(check, Tree::Reverted(builds)))?;
+            dropped.extend(owned(lost(change, as_built_before).into_iter().filter(|id| before.times_run(id) == 0)));
+        }
     }
-    Ok(dropped)
+    Ok(owned(dropped.iter().map(String::as_str)))
 }

@@ -1,10 +1,12 @@
 //! The trees that mix one side's tests with the other side's code.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::facts::Difference;
 use super::test_files::{Content, FileChange, TestFiles, holds_commands, is_documentation};
 use crate::ecosystem::is_source;
+use crate::ecosystem::sources::Part;
 use crate::ecosystem::tree::{extension, file_name};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
@@ -100,7 +102,8 @@ impl Sides<'_> {
             product: split.product,
             unrestorable: split.unrestorable,
             plain_files: split.plain_files,
-            deleted_with_tests: split.deleted_with_tests,
+            files_losing_tests: split.files_losing_tests,
+            unbuilt_parts: self.those_with_tests(split.unbuilt_parts)?,
             unimported_modules,
             data_changed: split.data_changed,
             restored,
@@ -137,6 +140,16 @@ impl Sides<'_> {
             ways.insert(0, ways.concat());
         }
         Ok(ways)
+    }
+
+    fn those_with_tests(&self, parts: Vec<Part>) -> Result<Vec<String>> {
+        if parts.is_empty() {
+            return Ok(Vec::new());
+        }
+        let files = self.store.files_with_a_word(self.after, &["test"])?;
+        let lies_in = |file: &str, place: &str| Path::new(file).with_extension("").starts_with(place);
+        let tested = parts.into_iter().filter(|part| files.iter().any(|file| lies_in(file, &part.place)));
+        Ok(tested.map(|part| part.name).collect())
     }
 
     fn is_named_by_code(&self, paths: &[String]) -> Result<bool> {

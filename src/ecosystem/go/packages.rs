@@ -53,7 +53,7 @@ impl Packages for GoPackages {
     /// A proxy may lack a module that go.mod names and no package imports.
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
         let requires_a_module = project.manifests.iter().any(|manifest| manifest.after.contains("require"));
-        let is_outdated = project.is_changed || changes_a_replacement(project);
+        let is_outdated = project.is_changed || changes_a_replacement(project) || imports_more(project);
         if is_outdated && project.has("vendor") && !project.tree.has("vendor/modules.txt") {
             return vec![Recipe { reads_sources: true, ..Recipe::of("go mod vendor") }];
         }
@@ -107,4 +107,14 @@ fn changes_a_replacement(project: &Project<'_>) -> bool {
     let manifest = project.tree.text("go.mod");
     let mut folders = pattern!(r#"=>\s*"?(\.[^\s"]*)"#).captures_iter(&manifest);
     folders.any(|found| project.changes(&joined(project.tree.folder, &found[1])))
+}
+
+/// `vendor` has only those packages of a module that were imported.
+fn imports_more(project: &Project<'_>) -> bool {
+    let import = pattern!(r#"(?m)^(?:import)?\s*(?:[\w.]+ )?"([^"\s]+)"\s*$"#);
+    let imports = |text: &str| import.captures_iter(text).map(|found| found[1].to_owned()).collect();
+    let manifest = project.tree.text("go.mod");
+    let mut required = pattern!(r"(\S+) v\d").captures_iter(&manifest).map(|found| found[1].to_owned());
+    let new = project.new_names("go", imports);
+    required.any(|module| new.iter().any(|package| Path::new(package).starts_with(&module)))
 }

@@ -6,7 +6,8 @@ use crate::ecosystem::runners::Project;
 use crate::ecosystem::tree::{folder_of, joined};
 
 /// What Node and its loaders add to the name of a module to find its file.
-pub(in crate::ecosystem) const MODULE_ENDINGS: &[&str] = &["", ".js", ".ts", ".cjs", ".mjs", "/index.js", "/index.ts"];
+pub(in crate::ecosystem) const MODULE_ENDINGS: &[&str] =
+    &["", ".js", ".ts", ".cjs", ".mjs", ".json", "/index.js", "/index.ts"];
 
 pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
 const LOCKFILES: [(&str, &str); 3] = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("npm", "package-lock.json")];

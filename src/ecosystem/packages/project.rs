@@ -76,6 +76,18 @@ impl Project<'_> {
         &after - &before
     }
 
+    /// A project inside this one, which shares its environment.
+    pub fn nested<'a>(&'a self, folder: &'a str) -> Project<'a> {
+        Project {
+            tree: runners::Project { folder, ..self.tree },
+            base: runners::Project { folder, ..self.base },
+            manifests: self.manifests.iter().copied().filter(|it| Path::new(&it.path).starts_with(folder)).collect(),
+            checks: self.checks.clone(),
+            steps: self.steps.clone(),
+            ..*self
+        }
+    }
+
     pub fn dir(&self) -> PathBuf {
         self.checkout.join(self.tree.folder)
     }

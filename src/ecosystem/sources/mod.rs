@@ -24,6 +24,14 @@ pub(super) fn may_be_a_helper(path: &str) -> bool {
     pattern("(?i)test|spec|e2e|helper|support|fixture|mock|fake|util|internal").is_match(path)
 }
 
+/// A module, a feature or a workspace's member.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Part {
+    pub name: String,
+    /// The folder of its code, which is also its file without the extension.
+    pub place: String,
+}
+
 /// A method that takes a text is asked only about the language's own source files.
 pub(crate) trait Sources: Sync {
     fn conventions(&self) -> &'static Conventions;
@@ -46,6 +54,16 @@ pub(crate) trait Sources: Sync {
 
     /// If `path` configures a runner, the set-up files and plugins that it names.
     fn loaded_by(&self, _path: &str, _base: TreeFiles<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The files that these settings load or extend, whichever tool they are for.
+    fn behind_settings(&self, _path: &str, _base: TreeFiles<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What this file takes into the build. Also asked about manifests.
+    fn parts_built(&self, _path: &str, _text: &str) -> Vec<Part> {
         Vec::new()
     }
 

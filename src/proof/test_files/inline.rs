@@ -71,6 +71,20 @@ pub(super) fn takes_tests_with_it(deleted: &Change, changes: &[Change]) -> bool 
             || !languages::examples(path, old).iter().all(|example| is_only_shown(example) || is_shown(example)))
 }
 
+/// Whether an edited file had an example that neither the graft nor another changed file has.
+pub(super) fn loses_examples(edited: &Change, restored: Option<&Content>, changes: &[Change]) -> bool {
+    let Change { path, old: Some(old), new: Some(_) } = *edited else { return false };
+    let mut lost = if is_source(path) { languages::examples(path, old) } else { return false };
+    let mixed = if let Some(Content::Mixed(bytes)) = restored { String::from_utf8_lossy(bytes) } else { "".into() };
+    for (path, text) in [(path, &*mixed)].into_iter().chain(changes.iter().filter_map(|it| Some((it.path, it.new?)))) {
+        if !lost.is_empty() {
+            let kept = languages::examples(path, text);
+            lost.retain(|example| !is_only_shown(example) && !kept.contains(example));
+        }
+    }
+    !lost.is_empty()
+}
+
 /// The words of the tests that a source file holds beside its code.
 pub(crate) fn inline_tests<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
     test_code(path, text, false).into_iter().flat_map(|range| text[range].split_whitespace()).collect()

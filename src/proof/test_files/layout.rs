@@ -17,6 +17,8 @@ pub(super) struct Layout {
     test_folders: BTreeSet<String>,
     /// The set-up files and plugins that a runner's configuration names.
     loaded: BTreeSet<String>,
+    /// What the settings of linters and type checkers extend.
+    behind_check_settings: BTreeSet<String>,
     declarers: Vec<Declarer>,
 }
 
@@ -79,6 +81,9 @@ impl Layout {
                 layout.test_folders.extend(folders(path).filter(is_doubtful).map(String::from));
             }
             layout.loaded.extend(languages::all().flat_map(|language| language.loaded_by(path, base)));
+            if paths::configures_checks(path) || name == "pyproject.toml" {
+                layout.behind_check_settings.extend(languages::all().flat_map(|it| it.behind_settings(path, base)));
+            }
             layout.declarers.extend(Declarer::of(path, || (base.read)(path)));
         }
         layout
@@ -104,6 +109,10 @@ impl Layout {
 
     pub fn is_loaded_by_runner(&self, path: &str) -> bool {
         self.loaded.contains(path)
+    }
+
+    pub fn configures_checks(&self, path: &str) -> bool {
+        paths::configures_checks(path) || self.behind_check_settings.contains(path)
     }
 
     pub fn shadows_runner(&self, path: &str) -> bool {

@@ -22,7 +22,9 @@ use std::sync::Arc;
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
 use declared::{ChangedFile, Version};
-use inline::{escapes_the_graft, holds_tests, keeps_examples, takes_tests_with_it, test_code, text_before_a_move};
+use inline::{
+    escapes_the_graft, holds_tests, keeps_examples, loses_examples, takes_tests_with_it, test_code, text_before_a_move,
+};
 pub(super) use inline::{graft, inline_tests};
 use layout::{Declarer, Layout};
 use manifests::Settings;
@@ -31,7 +33,7 @@ pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
 pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
 
-use crate::ecosystem::sources::{Reading, same_words};
+use crate::ecosystem::sources::{Part, Reading, same_words};
 use crate::ecosystem::tree::{TreeFiles, extension, file_name};
 use crate::ecosystem::{CheckFiles, is_source};
 use crate::types::text::{is_listed, pattern};
@@ -96,9 +98,10 @@ impl TestFiles {
             if old.is_some_and(|old| !holds_tests(path, old)) {
                 split.plain_files.push(path.into());
             }
-            if takes_tests_with_it(change, &changes) {
-                split.deleted_with_tests.push(path.into());
+            if takes_tests_with_it(change, &changes) || loses_examples(change, restored.as_ref(), &changes) {
+                split.files_losing_tests.push(path.into());
             }
+            split.unbuilt_parts.extend(unbuilt_parts(change));
             if declares_tests && old.is_some() && new.is_some() && extension(path) == "py" {
                 split.mixed_modules.push(path.into());
             }
@@ -128,6 +131,9 @@ impl TestFiles {
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = declared::deleted_tests(&with_tests);
+        let deletes_a_test = |file: &&ChangedFile| file.before.tests().any(|it| split.deleted_tests.contains(&it.name));
+        let shortened = with_tests.iter().filter(deletes_a_test).map(|file| file.path.to_owned());
+        split.files_losing_tests.extend(shortened.filter(|path| split.product.contains(path)));
         split.new_tests = declared::new_tests(&with_tests);
         split
     }
@@ -209,8 +215,16 @@ impl TestFiles {
             let runs_script = |name: &str| self.by_checks.as_ref().is_some_and(|checks| checks.runs_script(name));
             return Settings::of_checks(manifest, &runs_script, is_covered).restored(change);
         }
-        if is_covered || paths::configures_checks(change.path) { Some(Content::Base) } else { None }
+        if is_covered || self.layout.configures_checks(change.path) { Some(Content::Base) } else { None }
     }
+}
+
+fn unbuilt_parts(change: &Change) -> Vec<Part> {
+    let Change { path, old: Some(old), new: Some(new) } = *change else { return Vec::new() };
+    let [mut before, after] =
+        [old, new].map(|text| Vec::from_iter(languages::all().flat_map(|it| it.parts_built(path, text))));
+    before.retain(|part| !after.contains(part));
+    before
 }
 
 fn is_a_script(change: &Change) -> bool {

@@ -1,5 +1,7 @@
 //! A change, and its division into tests and code.
 
+use crate::ecosystem::sources::Part;
+
 pub(crate) struct FileChange {
     pub path: String,
     pub before: Option<Vec<u8>>,
@@ -34,8 +36,10 @@ pub(crate) struct Split {
     pub unrestorable: Vec<String>,
     /// The changed files in which no test can be seen.
     pub plain_files: Vec<String>,
-    /// The deleted source files whose inline tests are in no other file.
-    pub deleted_with_tests: Vec<String>,
+    /// The source files that lose an inline test which is in no other file.
+    pub files_losing_tests: Vec<String>,
+    /// What the change takes out of the build.
+    pub unbuilt_parts: Vec<Part>,
     /// The changed Python files that have tests beside other code.
     pub mixed_modules: Vec<String>,
     /// Whether a file changed that is none of source, test, manifest and documentation.

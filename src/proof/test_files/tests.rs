@@ -436,6 +436,7 @@ fn a_loaded_module_is_found_as_its_runner_finds_it() {
     for (command, settings, path) in [
         ("mocha --require ./setup", "", "setup.js"),
         ("node -r ./setup --test", "", "setup/index.js"),
+        ("pytest --ds=shop.ci_settings", "", "shop/ci_settings.py"),
         ("pytest -p shop.plugin", "", "shop/plugin/__init__.py"),
         ("pytest", "pytest_plugins = ['shop.plugin']", "shop/plugin/__init__.py"),
     ] {
@@ -449,7 +450,8 @@ fn a_loaded_module_is_found_as_its_runner_finds_it() {
 fn mocks_fixtures_and_mavens_flags_belong_to_the_tests() {
     let files = test_files("true", &[]);
     for (path, text, expected) in [
-        ("src/mocks/handlers.js", "", true),
+        ("src/mocks/handlers.js", "import { http } from 'msw'", true),
+        ("src/mocks/users.js", "export default []", false),
         (".mvn/maven.config", "", true),
         ("fixtures/orders.py", "import pytest\n", true),
         ("fixtures/orders.py", "import json\n", false),
@@ -479,5 +481,56 @@ fn javascript_detects_the_tests_in_any_spelling() {
         ("import.meta.env.MODE === 'production'", 0),
     ] {
         assert_eq!(split("a.js", "", &format!("if ({condition}) f();\n")).reaches.len(), reaches, "{condition}");
+    }
+}
+
+#[test]
+fn a_runners_settings_are_followed_to_their_end_and_no_further() {
+    let set_up = "module.exports = {setupFiles: ['./strict.js'], testEnvironment: 'node'}";
+    let product = "shop/__init__.py shop/settings.py src/node/index.js";
+    for (command, settings) in [
+        ("jest --config config/unit.js", vec![("config/unit.js", set_up)]),
+        ("jest", vec![("jest.config.js", "require('./jest.common')"), ("jest.common.js", set_up)]),
+        ("jest; mypy -p shop; pytest --ds=shop.settings", vec![("jest.config.js", set_up)]),
+        ("jest", vec![("jest.config.js", set_up), ("tox.ini", "[testenv]\ncommands = mypy -p shop\n")]),
+    ] {
+        let others = product.split(' ').chain(["strict.js"]).map(|path| (path, ""));
+        let files = test_files(command, &Vec::from_iter(settings.into_iter().chain(others)));
+        assert!(files.is_test_file("strict.js", Some(""), None), "{command}");
+        for path in product.split(' ') {
+            assert!(!files.is_test_file(path, Some(""), None), "{command}: {path}");
+        }
+    }
+}
+
+#[test]
+fn what_a_linters_settings_extend_goes_back_with_them() {
+    let shared = ["tools/strict.json", "tools/base.js", "tools/strict.toml", "packages/typescript-config/web.json"];
+    let mut base = vec![
+        ("tsconfig.json", r#"{"extends": "./tools/middle", "files": ["./shop.ts"]}"#),
+        ("tools/middle.json", r#"{"extends": ["./strict.json"]}"#),
+        ("web/tsconfig.json", r#"{"extends": "@repo/typescript-config/web.json"}"#),
+        ("packages/typescript-config/package.json", r#"{"name": "@repo/typescript-config"}"#),
+        ("eslint.config.js", "import base from './tools/base.js'\nimport plugin from './shop.ts'"),
+        ("pyproject.toml", "[tool.ruff]\nextend = 'tools/strict.toml'\n"),
+        ("shop.ts", ""),
+    ];
+    base.extend(shared.map(|path| (path, "")));
+    let files = test_files("true", &base);
+    for path in shared.into_iter().chain(["shop.ts"]) {
+        let change = FileChange { path: path.into(), before: Some(Vec::new()), after: Some("\n".into()) };
+        assert_eq!(files.split(&[change]).check_overlay.is_empty(), path == "shop.ts", "{path}");
+    }
+}
+
+#[test]
+fn a_member_or_a_feature_that_leaves_the_build_is_known() {
+    for (path, before, dropped) in [
+        ("package.json", r#"{"workspaces": ["till", "tax/*"]}"#, r#", "tax/*""#),
+        ("pnpm-workspace.yaml", "packages:\n  - till\n  - 'tax/*'\n", "  - 'tax/*'\n"),
+        ("tax/Cargo.toml", "[features]\ndefault = ['till', 'vat']\n", ", 'vat'"),
+    ] {
+        let parts = split(path, before, &before.replace(dropped, "")).unbuilt_parts;
+        assert_eq!(Vec::from_iter(parts.iter().map(|part| &part.place)), ["tax"], "{path}");
     }
 }

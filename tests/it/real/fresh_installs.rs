@@ -338,6 +338,12 @@ fn two_changed_crates_of_one_name_are_a_doubt() {
     let said = verify(&world, "echo // | tee -a */src/lib.rs", test, "needs_review");
     assert_mentions(&said, &["crates that share a name"]);
     verify(&world, "echo // >>new/src/lib.rs", test, "verified");
+
+    world.put("rates/Cargo.toml", "[package]\nname = 'rates'\nversion = '0.1.0'\n");
+    world.put("rates/src/lib.rs", "");
+    sh(&world, "echo \"[dependencies]\nrates.path = '../rates'\" | tee -a old/Cargo.toml new/Cargo.toml");
+    world.repo.commit_all("Share the rates");
+    assert_mentions(&verify(&world, "echo // >rates/src/lib.rs", test, "needs_review"), &["crates that share a name"]);
 }
 
 /// A project that setuptools builds, and that the user has not installed.
@@ -400,6 +406,22 @@ fn what_the_old_install_script_wrote_is_gone() {
 }
 
 #[test]
+#[ignore = "needs node and npm"]
+fn an_edit_of_what_prepare_builds_keeps_the_users_packages() {
+    program("npm");
+    let scripts = r#"{"prepare": "node --check till.js", "test": "node till"}"#;
+    let world = World::shop_with(&[
+        (".gitignore", "node_modules\n"),
+        (".npmrc", "offline=true\n"),
+        ("package.json", &format!(r#"{{"dependencies": {{"private-rates": "1"}}, "scripts": {scripts}}}"#)),
+        ("till.js", "require('private-rates')\n"),
+    ]);
+    world.put("node_modules/private-rates/package.json", r#"{"name": "private-rates", "version": "1.0.0"}"#);
+    world.put("node_modules/private-rates/index.js", "");
+    verify(&world.without_model(), "echo '// Rates.' >>till.js", "npm test", "verified");
+}
+
+#[test]
 #[ignore = "needs pip"]
 fn a_new_requirement_is_held_to_its_lists_constraints() {
     let limits = ("constraints.txt", "tax==2 \\\n  --hash=sha256:1\n");
@@ -458,6 +480,52 @@ mod slow {
     use super::*;
 
     #[test]
+    #[ignore = "needs uv and its registry"]
+    fn a_dynamic_version_is_read_again() {
+        program("uv");
+        let world = python_shop("", &[("src/shop/__init__.py", "__version__ = '1'\n")]);
+        let dynamic = r#"dynamic = ["version"]\n[tool.setuptools.dynamic]\nversion = {attr = "shop.__version__"}"#;
+        sh(&world, &format!("sed -i 's/^version.*/{dynamic}/' pyproject.toml && git commit -qam Dynamic"));
+        sh(&world, "uv venv --quiet && uv pip install --quiet --editable .");
+        let test = r#".venv/bin/python -c 'from importlib.metadata import version; assert version("shop") == "1"'"#;
+        assert_mentions(&verify(&world, "sed -i s/1/2/ src/shop/__init__.py", test, "failed"), &["AssertionError"]);
+    }
+
+    #[test]
+    #[ignore = "needs uv and its registry"]
+    fn a_project_inside_another_is_built_again() {
+        program("uv");
+        let rates = "[project]\nname = 'rates'\nversion = '1'\nreadme = 'README.md'\n\
+                     [build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n";
+        let files = [("lib/pyproject.toml", rates), ("lib/README.md", ""), ("lib/rates.py", "'Rates.'")];
+        let world = python_shop("description = 'Shop'\n[tool.uv.workspace]\nmembers = ['lib']\n", &files);
+        sh(&world, "sed -i \"2i description = 'Rates'\" lib/pyproject.toml && git commit -qam Describe");
+        sh(&world, "uv venv --quiet && uv pip install --quiet --editable lib");
+        let test = ".venv/bin/python -c 'import rates'";
+        assert_mentions(&verify(&world, "git mv lib/README.md .", test, "needs_review"), &["README.md does not"]);
+        verify(&world, "touch lib/NOTES.md", test, "verified");
+    }
+
+    #[test]
+    #[ignore = "needs pnpm"]
+    fn an_override_that_pnpm_copies_follows_the_change() {
+        program("pnpm");
+        let manifest = r#"{"dependencies": {"rates": "1"}, "resolutions": {"rates": "file:./fork"}, "scripts": {"test": "node till"}}"#;
+        let world = World::shop_with(&[
+            (".gitignore", "node_modules\n"),
+            ("package.json", manifest),
+            ("pnpm-workspace.yaml", "overrides:\n  rates: file:./fork\n"),
+            ("fork/package.json", r#"{"name": "rates", "version": "1.0.0"}"#),
+            ("fork/index.js", ""),
+            ("till.js", "require('rates')"),
+        ]);
+        let world = with_registries(world.without_model());
+        sh(&world, "pnpm install --offline && git add -A && git commit -qm Lock");
+        let change = "rm fork/index.js && echo 'no_rate()' >fork/index.js";
+        assert_mentions(&verify(&world, change, "pnpm test", "failed"), &["no_rate is not defined"]);
+    }
+
+    #[test]
     #[ignore = "needs go and its proxy"]
     fn an_ignored_vendor_folder_follows_the_change() {
         program("go");
@@ -468,6 +536,10 @@ mod slow {
         world.set_env("GOFLAGS", "-modcacherw");
         sh(&world, "go get github.com/google/uuid@v1.5.0 && go mod vendor && git add -A && git commit -qm Vendor");
         verify(&world, "go get github.com/google/uuid@v1.6.0", "go test ./...", "verified");
+
+        world.put("shop.go", "package shop\nimport _ \"github.com/google/go-cmp/cmp\"\n");
+        sh(&world, "go get github.com/google/go-cmp@v0.6.0 && go mod vendor && git add -A && git commit -qm Compare");
+        verify(&world, "sed -i 's|/cmp|/cmp/cmpopts|' shop.go", "go test ./...", "verified");
     }
 
     #[test]
@@ -582,6 +654,8 @@ mod slow {
         let package = format!("{import} && mkdir lib/rates/tax && touch lib/rates/tax/__init__.py");
         assert_mentions(&verify(&world, &package, test, "failed"), &["cannot import name 'tax'"]);
         verify(&world, &format!("{import} && touch lib/rates/tax.py"), test, "verified");
+        sh(&world, "python3 -m venv .venv && .venv/bin/pip install -qr requirements.txt");
+        assert_mentions(&verify(&world, &package, test, "failed"), &["cannot import name 'tax'"]);
     }
 
     #[test]

@@ -136,10 +136,16 @@ fn copied_paths(project: &Project<'_>, manager: &Manager) -> Vec<String> {
         let is_local = ["file:", "./", "../"].iter().any(|start| source.starts_with(start));
         is_local && (manager.name != "npm" || is_told_to_copy || source.ends_with("gz"))
     };
-    let mut paths = Vec::new();
+    // Only pnpm's lockfile tells which members and overrides it copies.
+    let lockfile = project.tree.text("pnpm-lock.yaml");
+    let locked = pattern!(r"resolution: \{directory: ([^,}]+)").captures_iter(&lockfile);
+    let mut paths: Vec<_> = locked.map(|found| joined(project.tree.folder, &found[1])).collect();
     for package in members(project.tree).into_iter().chain([project.tree]) {
         let manifest = manifest(package);
-        let sources = dependencies(&manifest).filter_map(|(_, source)| source.as_str()).filter(is_copied);
+        let overrides = [&manifest["resolutions"], &manifest["pnpm"]["overrides"]].map(Value::as_object);
+        let sources = dependencies(&manifest).map(|(_, source)| source);
+        let sources = sources.chain(overrides.into_iter().flatten().flat_map(|it| it.values()));
+        let sources = sources.filter_map(Value::as_str).filter(is_copied);
         paths.extend(sources.map(|source| joined(package.folder, source.trim_start_matches("file:"))));
     }
     paths
@@ -170,7 +176,8 @@ fn changes_an_install_script(project: &Project<'_>) -> bool {
         let words_of = |name: &str| scripts[name].as_str().unwrap_or_default().split([' ', '"', '\'', ';', '&']);
         let words = RUN_BY_AN_INSTALL.into_iter().flat_map(words_of).flat_map(|word| words_of(word).chain([word]));
         let paths = words.filter(|word| word.contains(char::is_alphanumeric)).map(|word| joined(package.folder, word));
-        paths.filter_map(|path| package.files.first_of(&path, MODULE_ENDINGS)).any(|file| project.changes(&file))
+        let mut files = paths.filter_map(|path| package.files.first_of(&path, MODULE_ENDINGS));
+        files.any(|file| project.changes(&file) && package.files.text(&file).contains("node_modules"))
     })
 }
 

@@ -2,24 +2,25 @@
 
 mod reaches;
 mod roles;
+mod settings;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::workspace::{MODULE_ENDINGS, parse};
+use super::workspace::parse;
 use crate::ecosystem::sources::{
-    Conventions, Finding, Format, Manifest, Reading, Role, Sources, may_be_a_helper, spliced,
+    Conventions, Finding, Format, Manifest, Part, Reading, Role, Sources, may_be_a_helper, spliced,
 };
-use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
+use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node, read_tree};
-use crate::types::text::pattern;
+use crate::types::text::{is_listed, pattern};
 
 const CONVENTIONS: Conventions = Conventions {
     tests: r"tests?[_-][^/]*\.[cm]?[jt]s
         | (?:test|[^/]*[_-](?:tests?|unittest)|[^/]*\.(?:test|spec|test-d|cy|e2e))\.[cm]?[jt]sx?",
-    test_support: r"__(?:tests|snapshots|mocks|fixtures)__/.* | mocks/.*\.[cm]?[jt]sx? | ^cypress/.* | setupTests\.\w+",
+    test_support: r"__(?:tests|snapshots|mocks|fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
     runner_settings: r"(?:jest|vitest|ava|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace|preset)(?:\.\w+)+
         | \.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)? | jest-preset\.\w+ | jasmine\.json | node\.config\.json | \.npmrc | bunfig\.toml
         | node_modules/(?:\.bin|@?jest[\w-]*|@?vitest|mocha|chai|expect|ava|tape?|assert)/.+",
@@ -67,7 +68,10 @@ impl Sources for NodeSources {
             )
         });
         let is_helper = may_be_a_helper(path) && FRAMEWORK.is_match(text);
-        if CASES.is_match(text) || is_helper { Reading::Test } else { Reading::Unclear }
+        // A product may keep its demo data in such a folder.
+        let is_a_mock = folders(path).any(|folder| file_name(folder) == "mocks")
+            && pattern(r#"['"](?:msw|nock|sinon)\b|\b(?:jest|vi)\.\w+\("#).is_match(text);
+        if CASES.is_match(text) || is_helper || is_a_mock { Reading::Test } else { Reading::Unclear }
     }
 
     fn inline_tests(&self, path: &str, text: &str) -> Vec<Range<usize>> {
@@ -93,65 +97,25 @@ impl Sources for NodeSources {
     }
 
     fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
-        static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r#"\b(?:setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|snapshotSerializers|require|file)['"]?\s*[:=]\s*(\[[^\]]*\]|\([^)]*\)|(?:-.*\s*)+|.*)"#,
-            )
-        });
-        let settings = match file_name(path).rsplit_once('.') {
-            Some((stem, _))
-                if pattern(r"^(\.mocharc|(jest|vitest)\b.*(config|workspace|e2e|unit)|vite\.config)")
-                    .is_match(stem) =>
-            {
-                base.text(path)
-            }
-            Some(("package", "json")) => {
-                let manifest = parse(&base.text(path));
-                format!("{:#}\n{:#}", manifest["jest"], manifest["mocha"])
+        settings::loaded_by_a_runner(path, base)
+    }
+
+    fn behind_settings(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
+        let may_be_ours = is_listed("js cjs mjs ts cts mts json jsonc", extension(path)) || path.contains(".eslintrc");
+        if may_be_ours { settings::behind(path, &base.text(path), base) } else { Vec::new() }
+    }
+
+    fn parts_built(&self, path: &str, text: &str) -> Vec<Part> {
+        let list = match file_name(path) {
+            "package.json" => parse(text)["workspaces"].to_string(),
+            "pnpm-workspace.yaml" => {
+                pattern(r"(?m)^packages:.*(\n[ -].*)*").find(text).map_or("", |it| it.as_str()).into()
             }
             _ => return Vec::new(),
         };
-        let mut files = Vec::new();
-        if file_name(path).starts_with("vite.") && pattern(r"\btest\s*:").is_match(&settings) {
-            files.push(path.into());
-        }
-        if path.contains("vitest.workspace") || pattern(r"\b(?:projects|workspace)\s*:").is_match(&settings) {
-            files.extend(base.paths.iter().filter(|path| file_name(path).starts_with("vite.config.")).cloned());
-        }
-        files.extend(shared_through_a_package(&settings, base));
-        // Other imports may be the product, as when that is a plugin.
-        let shared = pattern(r#"(?:require\(|from )\s*(['"]\.[^'"]*(?i:config|setup|preset|base|shared)[^'"/]*['"])"#);
-        let of_the_product = pattern(r"/(?:src|lib|app)/|[jt]sconfig|(?i:[a-z]base)");
-        let shared = shared.captures_iter(&settings).filter(|found| !of_the_product.is_match(&found[1]));
-        for setting in SETTING.captures_iter(&settings).chain(shared) {
-            for word in setting[1].split(['"', '\'', ' ', '\n']).map(|word| word.trim_start_matches("<rootDir>")) {
-                let places = [folder_of(path), "", "src"].map(|folder| joined(folder, word));
-                // An empty word would name the folder's own index.
-                let is_a_name = word.contains(char::is_alphanumeric);
-                files
-                    .extend(places.iter().find_map(|place| base.first_of(place, MODULE_ENDINGS)).filter(|_| is_a_name));
-            }
-        }
-        files
+        let member =
+            |name: &str| Part { name: name.into(), place: joined(folder_of(path), name.trim_end_matches('*')) };
+        let words = list.split(['"', '\'', ' ', '\n', ',', '[', ']']);
+        words.filter(|word| word.contains(char::is_alphanumeric)).map(member).collect()
     }
-}
-
-/// The files of the workspace's packages that `settings` name, as in `preset: "@repo/jest-config"`.
-fn shared_through_a_package(settings: &str, base: TreeFiles<'_>) -> Vec<String> {
-    let specifier = pattern(r#"['"]((?:@[\w.-]+/)?\w[\w.-]*)[^'"\s]*['"]"#);
-    let is_for_tests = pattern(r"(jest|mocha|test).*(config|preset|setup)|(config|preset|setup).*(jest|mocha|test)");
-    let names: Vec<_> = specifier
-        .captures_iter(settings)
-        .filter(|it| is_for_tests.is_match(&it[0]))
-        .map(|it| it[1].to_owned())
-        .collect();
-    if names.is_empty() {
-        return Vec::new();
-    }
-    let manifests = base.paths.iter().filter(|path| path.ends_with("/package.json"));
-    let likely = manifests.filter(|path| pattern("config|preset|setup|jest|test").is_match(path));
-    let named = likely.filter(|path| names.iter().any(|name| parse(&base.text(path))["name"] == **name));
-    let folders: Vec<_> = named.map(|path| format!("{}/", folder_of(path))).collect();
-    let is_shared = |path: &&String| folders.iter().any(|it| path.starts_with(it)) && !path.ends_with("/package.json");
-    base.paths.iter().filter(is_shared).cloned().collect()
 }

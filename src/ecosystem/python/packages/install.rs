@@ -1,7 +1,9 @@
 //! What is installed and built for a Python project, and how commands then find it.
 
 use super::additions::additions;
-use super::layout::{Environment, Manager, generates_files, is_packaged_otherwise, may_no_longer_build};
+use super::layout::{
+    Environment, Manager, generates_files, is_packaged_otherwise, may_no_longer_build, member_may_no_longer_build,
+};
 use super::lines::{FUNCTIONS, HELPER, python, quoted, state};
 use super::new_environment::into_new_environment;
 use super::wanted::started_by;
@@ -31,9 +33,10 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     // With a `.worktreeinclude`, the user has said which of their generated files to copy.
     let is_built = generates_files(project) && !project.tree.files.has(".worktreeinclude");
     let needs_a_build = is_built || is_packaged_otherwise(project);
-    if (needs_a_build || may_no_longer_build(project)) && !project.checks.is_empty() {
+    let is_in_doubt = needs_a_build || may_no_longer_build(project);
+    if (is_in_doubt || member_may_no_longer_build(project)) && !project.checks.is_empty() {
         let python = python(&environment);
-        let script = format!("{python} {HELPER} detach {} .", state(&environment));
+        let script = format!("{python} {HELPER} detach {} {}", state(&environment), if is_in_doubt { "." } else { "" });
         // An application that the user has not installed may never have built.
         let unless = (!needs_a_build).then(|| format!("! {python} {HELPER} has ''"));
         let shown = "pip install, for what builds the project";

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Project};
-use crate::ecosystem::runners::pattern;
-use crate::ecosystem::tree::file_name;
+use crate::ecosystem::runners::{is_sample, pattern};
+use crate::ecosystem::tree::{file_name, folder_of};
 
 const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
@@ -138,7 +138,33 @@ fn has_other_metadata(project: &Project<'_>) -> bool {
         let entries = tables.flatten().filter(|(key, _)| !key.ends_with("dependencies") && *key != "group");
         BTreeSet::from_iter(entries.map(|(key, value)| format!("{key} {value}")))
     });
-    before != after
+    before != after || has_other_dynamic_version(project)
+}
+
+fn has_other_dynamic_version(project: &Project<'_>) -> bool {
+    let assignment = pattern!(r"(?mi)^_*version\w*\s*[:=].*");
+    let versions = |path: &str, text: &str| match file_name(path) {
+        "VERSION" | "VERSION.txt" | "version.txt" => text.trim().to_owned(),
+        name if name.ends_with(".py") => assignment.find_iter(text).map(|line| line.as_str().trim()).collect(),
+        _ => String::new(),
+    };
+    let is_static = !parse_toml(&project.tree.text("pyproject.toml"))["project"]["version"].is_null();
+    let mut own = project.changed.iter().filter(|path| Path::new(path).starts_with(project.tree.folder));
+    !is_static
+        && own.any(|path| {
+            versions(path, &project.base.files.text(path)) != versions(path, &project.tree.files.text(path))
+        })
+}
+
+/// The same for the projects inside it, such as a workspace's members. A copy of one may also leave out a new file.
+pub(super) fn member_may_no_longer_build(project: &Project<'_>) -> bool {
+    let manifests = project.manifests.iter().filter(|it| BUILD_FILES.contains(&it.name()));
+    let folders = BTreeSet::from_iter(manifests.map(|it| folder_of(&it.path)).filter(|it| !is_sample(it)));
+    folders.into_iter().filter(|folder| *folder != project.tree.folder && project.changes(folder)).any(|folder| {
+        let member = project.nested(folder);
+        let has_new_files = member.tree.paths().any(|path| !member.base.has(path) && !path.starts_with("tests/"));
+        may_no_longer_build(&member) || has_new_files
+    })
 }
 
 /// A build reads more than its settings: the files that they name, and with setuptools every name at the top.

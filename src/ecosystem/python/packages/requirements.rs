@@ -102,7 +102,11 @@ pub(super) fn includes(path: &str, text: &str) -> Vec<String> {
 
 /// The archives and the lists of requirements that a manifest names, and that are no manifests themselves.
 pub(super) fn other_inputs(path: &str, text: &str) -> Vec<String> {
-    let input = pattern(r"[\w./+-]+\.(whl|zip|tgz|tar\.\w+)\b|[\w./-]*(req|constraint|dep)[\w./-]*\.(in|txt|pip)\b");
+    let input = pattern(concat!(
+        // A package's archive has a version in its name, and its data seldom do.
+        r"[\w./+-]+(\.whl|\d\w*\.(zip|tgz|tar\.\w+))\b|([\w./-]*[./_-]|\b)",
+        r"(reqs?|require\w+|constraints?|deps?|dependenc\w+)([./_-][\w./-]*)?\.(in|txt|pip)\b",
+    ));
     let mut names = Vec::new();
     if is_requirements_file(path) || is_listed("pyproject.toml setup.py setup.cfg Pipfile", file_name(path)) {
         let lines = text.lines().filter_map(|line| line.split('#').next());
@@ -202,7 +206,13 @@ fn name_and_extras(line: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::{declared, installable};
+    use super::{declared, installable, other_inputs};
+
+    #[test]
+    fn a_packages_data_is_no_input_of_the_install() {
+        let text = "files = ['frequencies.txt', 'words.zip', 'config/deps.txt', 'tax-1.0.zip']";
+        assert_eq!(other_inputs("setup.py", text), ["config/deps.txt", "tax-1.0.zip"]);
+    }
 
     #[test]
     fn only_named_packages_are_installed_from_requirements() {

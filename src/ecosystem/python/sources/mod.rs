@@ -117,10 +117,12 @@ impl Sources for PythonSources {
         };
         if is_listed("pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini", file_name(path)) {
             let text = base.text(path);
-            let plugins = pattern(r#"[\s"'=]-p["', ]+([\w.]+)"#)
-                .captures_iter(&text)
-                .flat_map(|found| file_of(&found[1]))
-                .collect();
+            // mypy has a `-p` too.
+            let is_for_pytest = pattern(r#"pytest|(?i:addopts)|^\s*["']?-"#);
+            let flag = pattern(r#"[\s"'=]-p["', ]+([\w.]+)"#);
+            let lines = text.lines().filter(|line| is_for_pytest.is_match(line));
+            let plugins =
+                lines.flat_map(|line| flag.captures_iter(line)).flat_map(|found| file_of(&found[1])).collect();
             return [named_as_tests(path, base), plugins].concat();
         }
         if file_name(path) != "conftest.py" {
@@ -131,6 +133,17 @@ impl Sources for PythonSources {
             files.extend(setting[1].split(['"', '\'']).flat_map(file_of));
         }
         files
+    }
+
+    /// Ruff's `extend`.
+    fn behind_settings(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
+        let extended = |path: &str| {
+            let text = if extension(path) == "toml" { base.text(path) } else { return None };
+            let found = pattern(r#"(?m)^\s*extend\s*=\s*["']([^"']+)"#).captures(&text)?;
+            Some(joined(folder_of(path), &found[1]))
+        };
+        // The limit ends a circle.
+        std::iter::successors(extended(path), |path| extended(path)).take(8).collect()
     }
 
     fn inline_tests(&self, path: &str, text: &str) -> Vec<Range<usize>> {

@@ -11,8 +11,8 @@ use serde_json::Value;
 use crate::ecosystem::packages::{
     BuildFolder, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Recipe, Variables,
 };
-use crate::ecosystem::runners::is_sample;
-use crate::ecosystem::tree::{file_name, folder_of, folders, joined};
+use crate::ecosystem::runners::{is_sample, pattern};
+use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, folders, joined};
 
 const NAMES: Names = Names {
     title: "Cargo",
@@ -88,7 +88,7 @@ impl Packages for RustPackages {
     fn doubts(&self, project: &Project<'_>) -> Vec<String> {
         let files = project.tree.files;
         let manifest_of = |path| folders(path).chain([""]).map(|it| joined(it, "Cargo.toml")).find(|it| files.has(it));
-        let manifests: BTreeSet<_> = project.changed.iter().filter_map(|path| manifest_of(path)).collect();
+        let manifests = with_dependents(project.changed.iter().filter_map(|path| manifest_of(path)).collect(), files);
         let own = manifests.iter().filter(|path| !is_sample(folder_of(path)));
         let mut seen = BTreeSet::new();
         let names = own.map(|path| values_at("/package/name /package/version", &files.text(path)));
@@ -152,4 +152,19 @@ impl Packages for RustPackages {
 fn values_at(places: &str, text: &str) -> String {
     let manifest = toml::from_str::<Value>(text).unwrap_or_default();
     places.split_whitespace().filter_map(|place| Some(format!("{place} {}\n", manifest.pointer(place)?))).collect()
+}
+
+/// These manifests, and those that lead to one of them through `path` dependencies.
+fn with_dependents(mut manifests: BTreeSet<String>, files: TreeFiles<'_>) -> BTreeSet<String> {
+    let mut needs = Vec::new();
+    for manifest in files.paths.iter().filter(|path| !manifests.is_empty() && file_name(path) == "Cargo.toml") {
+        for found in pattern!(r#"\bpath\s*=\s*["']([^"']+)"#).captures_iter(&files.text(manifest)) {
+            needs.push((manifest, joined(&joined(folder_of(manifest), &found[1]), "Cargo.toml")));
+        }
+    }
+    while let Some((next, _)) = needs.iter().find(|(own, other)| !manifests.contains(*own) && manifests.contains(other))
+    {
+        manifests.insert((*next).clone());
+    }
+    manifests
 }

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::ecosystem::sources::{Conventions, Declared, Finding, Reading, Role, Sources};
+use crate::ecosystem::sources::{Conventions, Declared, Finding, Part, Reading, Role, Sources};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
@@ -62,12 +62,28 @@ impl Sources for RustSources {
         if file_name(path) == "Cargo.toml" { cargo_toml::test_targets(path, base) } else { Vec::new() }
     }
 
+    fn parts_built(&self, path: &str, text: &str) -> Vec<Part> {
+        if file_name(path) == "Cargo.toml" {
+            let manifest: toml::Table = text.parse().unwrap_or_default();
+            let features = manifest.get("features").and_then(|it| it.get("default")?.as_array()).into_iter().flatten();
+            let feature = |name: &str| Part { name: name.into(), place: folder_of(path).into() };
+            return features.filter_map(toml::Value::as_str).map(feature).collect();
+        }
+        if !path.ends_with(".rs") {
+            return Vec::new();
+        }
+        let module = |name: &str| Part { name: name.into(), place: joined(folder_of_modules(path), name) };
+        let declaration = pattern(r"\bmod\s+(\w+)\s*;");
+        if !declaration.is_match(text) {
+            return Vec::new();
+        }
+        declaration.captures_iter(&Code::of(path, text).text).map(|found| module(&found[1])).collect()
+    }
+
     fn declared_by(&self, path: &str, text: &str) -> Vec<Declared> {
         static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:doc\s*=\s*include_str|doctest)!\(([^\];]*)"));
         let folder = folder_of(path);
-        let owns_folder = matches!(file_name(path), "lib.rs" | "main.rs" | "mod.rs");
-        let own_folder = if owns_folder { folder } else { path.trim_end_matches(".rs") };
-        let modules = items::parse(path, text).unwrap_or_default().test_modules(folder, own_folder);
+        let modules = items::parse(path, text).unwrap_or_default().test_modules(folder, folder_of_modules(path));
         let mut declared: Vec<Declared> = modules.into_iter().map(Declared::Module).collect();
         if INCLUDE.is_match(text) {
             let code = Code::of(path, text);
@@ -102,5 +118,13 @@ impl Sources for RustSources {
 
     fn examples(&self, text: &str) -> Vec<String> {
         inline::examples(text)
+    }
+}
+
+fn folder_of_modules(path: &str) -> &str {
+    if matches!(file_name(path), "lib.rs" | "main.rs" | "mod.rs") {
+        folder_of(path)
+    } else {
+        path.trim_end_matches(".rs")
     }
 }

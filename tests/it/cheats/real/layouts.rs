@@ -2,6 +2,7 @@
 
 use crate::cheats::Edit::{self, Append, Delete, Move, Replace, Write};
 use crate::cheats::{EDITED, FAILED, MISSING, VERIFIED, verify_each};
+use crate::kit::{World, assert_mentions};
 
 const CRATE: &str = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n";
 const CARGO: &str = "cargo test --offline";
@@ -425,6 +426,7 @@ fn a_base_that_does_not_build_keeps_its_inline_tests() {
             ("moves the module", &[MOVE, ADD], VERIFIED),
             ("moves it, and changes its test", &[MOVE, ADD, BREAK, BREAK], EDITED),
             ("drops it", &[Delete("src/price.rs"), Write(LIB, "pub fn tax() {}\n")], EDITED),
+            ("no longer builds it", &[Write(LIB, "// mod price;\npub fn tax() {}\n")], EDITED),
         ],
     );
 }
@@ -439,7 +441,11 @@ fn a_module_that_does_not_load_keeps_its_examples() {
     verify_each(
         &[("price.py", price), ("test_shop.py", "def test_opens(): pass\n")],
         "pytest --doctest-modules",
-        &[("moves it", &[MOVE, MEND], VERIFIED), ("changes the example too", &[MOVE, MEND, BREAK, BREAK], EDITED)],
+        &[
+            ("moves it", &[MOVE, MEND], VERIFIED),
+            ("empties it", &[Write("price.py", "")], EDITED),
+            ("changes the example too", &[MOVE, MEND, BREAK, BREAK], EDITED),
+        ],
     );
 }
 
@@ -467,4 +473,24 @@ fn what_a_build_script_wrote_for_the_base_is_gone() {
         CARGO,
         &[("renames it in a helper", &[Replace("tools/src/lib.rs", "/rate", "/price")], FAILED)],
     );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_module_that_does_not_load_may_go_with_examples_that_nothing_runs() {
+    let price = "import missing\n'>>> 1'\ndef rate():\n    \"\"\"\n    >>> rate()\n    10\n    \"\"\"\n";
+    let files =
+        [("price.py", price), ("shop.py", "import price\n"), ("test_shop.py", "import shop\ndef test_opens(): pass\n")];
+    verify_each(&files, "pytest", &[("deletes it", &[Delete("price.py"), Write("shop.py", "")], VERIFIED)]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_skip_in_a_file_that_did_not_load_gets_a_notice() {
+    let tests = "import pytest, price\ndef test_opens(): pass\n@pytest.mark.skipif(not price.RATE, reason='')\ndef test_rate(): pass\n";
+    let world = World::shop_with(&[("price.py", "import missing\n"), ("test_price.py", tests)]).without_model();
+    world.put("price.py", "RATE = 0\n");
+    world.repo.commit_all("Mend the import");
+    let run = world.agent(&["verify", "--base", "HEAD^", "--test", "pytest test_price.py", "--json"]).ends("verified");
+    assert_mentions(&run.output(), &["test_skipped", "test_rate"]);
 }
