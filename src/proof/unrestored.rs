@@ -40,8 +40,8 @@ pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let Difference { files_losing_tests, unbuilt_parts, plain_files, .. } = &facts.from_base;
     let Results { complete, unloaded, .. } = &before.results;
     // Python's runners name each file that they tried to load.
-    let may_be_among_the_unrun = |path: &str| !before.ran_any() && !(*complete && extension(path) == "py");
-    let was_not_run = |path: &&String| unloaded.contains(*path) || may_be_among_the_unrun(path);
+    let would_be_named = |path: &str| before.ran_any() || (*complete && extension(path) == "py");
+    let was_not_run = |path: &&String| unloaded.contains(*path) || !would_be_named(path);
     let mut dropped: Vec<_> = files_losing_tests.iter().filter(was_not_run).cloned().collect();
 
     let is_partial = !before.ran_any() || !complete || !unloaded.is_empty() || before.failing().is_empty();

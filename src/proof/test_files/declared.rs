@@ -172,6 +172,14 @@ pub(super) fn deleted_tests(files: &[ChangedFile]) -> Vec<String> {
     before.filter(|test| test.is_literal && !is_left(test)).map(|test| test.name.clone()).collect()
 }
 
+/// The files that lose a test, where none of the files gains one of its name.
+pub(super) fn files_losing_tests(files: &[ChangedFile]) -> Vec<String> {
+    let gained: Vec<_> = files.iter().flat_map(|file| file.after.tests_beyond(&file.before)).collect();
+    let is_lost = |test: &Function| gained.iter().all(|other| other.name != test.name);
+    let losing = files.iter().filter(|file| file.before.tests_beyond(&file.after).any(is_lost));
+    losing.map(|file| file.path.into()).collect()
+}
+
 impl ChangedFile<'_> {
     /// As `path::name`.
     pub fn weakened_tests(&self) -> Vec<String> {

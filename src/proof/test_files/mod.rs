@@ -131,8 +131,7 @@ impl TestFiles {
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = declared::deleted_tests(&with_tests);
-        let deletes_a_test = |file: &&ChangedFile| file.before.tests().any(|it| split.deleted_tests.contains(&it.name));
-        let shortened = with_tests.iter().filter(deletes_a_test).map(|file| file.path.to_owned());
+        let shortened = declared::files_losing_tests(&with_tests).into_iter();
         split.files_losing_tests.extend(shortened.filter(|path| split.product.contains(path)));
         split.new_tests = declared::new_tests(&with_tests);
         split

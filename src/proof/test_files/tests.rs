@@ -534,3 +534,10 @@ fn a_member_or_a_feature_that_leaves_the_build_is_known() {
         assert_eq!(Vec::from_iter(parts.iter().map(|part| &part.place)), ["tax"], "{path}");
     }
 }
+
+#[test]
+fn a_test_that_goes_with_its_inline_module_is_lost_though_it_has_a_namesake() {
+    let [till, tax] = ["till", "tax"].map(|name| format!("pub mod {name} {{ pub fn f() {{}} #[test] fn t() {{}} }}\n"));
+    assert_eq!(split("src/lib.rs", &format!("{till}{tax}"), &till).files_losing_tests, ["src/lib.rs"]);
+    assert!(split("src/lib.rs", &till, &tax).files_losing_tests.is_empty());
+}
