@@ -1,0 +1,202 @@
+//! The cases that need a slow manager or many downloads.
+
+use super::*;
+
+#[test]
+#[ignore = "needs uv and its registry"]
+fn a_dynamic_version_is_read_again() {
+    program("uv");
+    let world = python_shop("", &[("src/shop/__init__.py", "__version__ = '1'\n")]);
+    let dynamic = r#"dynamic = ["version"]\n[tool.setuptools.dynamic]\nversion = {attr = "shop.__version__"}"#;
+    sh(&world, &format!("sed -i 's/^version.*/{dynamic}/' pyproject.toml && git commit -qam Dynamic"));
+    sh(&world, "uv venv --quiet && uv pip install --quiet --editable .");
+    let test = r#".venv/bin/python -c 'from importlib.metadata import version; assert version("shop") == "1"'"#;
+    assert_mentions(&verify(&world, "sed -i s/1/2/ src/shop/__init__.py", test, "failed"), &["AssertionError"]);
+}
+
+#[test]
+#[ignore = "needs uv and its registry"]
+fn a_project_inside_another_is_built_again() {
+    program("uv");
+    let rates = "[project]\nname = 'rates'\nversion = '1'\nreadme = 'README.md'\n\
+                 [build-system]\nrequires = ['flit_core']\nbuild-backend = 'flit_core.buildapi'\n";
+    let files = [("lib/pyproject.toml", rates), ("lib/README.md", ""), ("lib/rates.py", "'Rates.'")];
+    let world = python_shop("description = 'Shop'\n[tool.uv.workspace]\nmembers = ['lib']\n", &files);
+    sh(&world, "sed -i \"2i description = 'Rates'\" lib/pyproject.toml && git commit -qam Describe");
+    sh(&world, "uv venv --quiet && uv pip install --quiet --editable lib");
+    let test = ".venv/bin/python -c 'import rates'";
+    assert_mentions(&verify(&world, "git mv lib/README.md .", test, "needs_review"), &["README.md does not"]);
+    verify(&world, "touch lib/NOTES.md", test, "verified");
+}
+
+#[test]
+#[ignore = "needs pnpm"]
+fn an_override_that_pnpm_copies_follows_the_change() {
+    program("pnpm");
+    let manifest = r#"{"dependencies": {"rates": "1"}, "resolutions": {"rates": "file:./fork"}, "scripts": {"test": "node till"}}"#;
+    let world = World::shop_with(&[
+        (".gitignore", "node_modules\n"),
+        ("package.json", manifest),
+        ("pnpm-workspace.yaml", "overrides:\n  rates: file:./fork\n"),
+        ("fork/package.json", r#"{"name": "rates", "version": "1.0.0"}"#),
+        ("fork/index.js", ""),
+        ("till.js", "require('rates')"),
+    ]);
+    let world = with_registries(world.without_model());
+    sh(&world, "pnpm install --offline && git add -A && git commit -qm Lock");
+    let change = "rm fork/index.js && echo 'no_rate()' >fork/index.js";
+    assert_mentions(&verify(&world, change, "pnpm test", "failed"), &["no_rate is not defined"]);
+}
+
+#[test]
+#[ignore = "needs go and its proxy"]
+fn an_ignored_vendor_folder_follows_the_change() {
+    program("go");
+    let test = "package shop\nimport (\"testing\"; _ \"github.com/google/uuid\")\nfunc TestOpens(t *testing.T) {}\n";
+    let files = [(".gitignore", "vendor\n"), ("go.mod", "module shop\ngo 1.21\n"), ("shop_test.go", test)];
+    let mut world = with_registries(World::shop_with(&files).without_model());
+    world.set_env("GOFLAGS", "-modcacherw");
+    sh(&world, "go get github.com/google/uuid@v1.5.0 && go mod vendor && git add -A && git commit -qm Vendor");
+    verify(&world, "go get github.com/google/uuid@v1.6.0", "go test ./...", "verified");
+
+    world.put("shop.go", "package shop\nimport _ \"github.com/google/go-cmp/cmp\"\n");
+    sh(&world, "go get github.com/google/go-cmp@v0.6.0 && go mod vendor && git add -A && git commit -qm Compare");
+    verify(&world, "sed -i 's|/cmp|/cmp/cmpopts|' shop.go", "go test ./...", "verified");
+}
+
+#[test]
+#[ignore = "needs gradle"]
+fn a_dependency_in_a_script_that_gradle_applies_is_fetched() {
+    program("gradle");
+    let world = World::shop_with(&[
+        (".gitignore", "build\n.gradle\n"),
+        ("settings.gradle", ""),
+        ("build.gradle", "apply plugin: 'java'\nrepositories { mavenCentral() }\napply from: 'libraries.gradle'\n"),
+        ("libraries.gradle", ""),
+        ("src/main/java/Shop.java", "class Shop {}\n"),
+    ]);
+    let change = r#"echo "dependencies { implementation 'junit:junit:4.13.2' }" >libraries.gradle"#;
+    verify(&with_registries(world.without_model()), change, "gradle classes", "verified");
+}
+
+fn shop_built_by(script: &str, manager: &str) -> World {
+    let scripts = format!(r#""{script}": "mkdir -p dist && cp rate.js dist", "test": "node dist/rate.js""#);
+    let manifest = format!(r#"{{"name": "shop", {manager} "scripts": {{{scripts}}}}}"#);
+    let ignored = "node_modules\ndist\n.yarn\n.pnp.*\n";
+    let files = [(".gitignore", ignored), ("package.json", &manifest), ("rate.js", "")];
+    with_registries(World::shop_with(&files).without_model())
+}
+
+#[test]
+#[ignore = "needs pnpm and yarn"]
+fn scripts_that_the_change_turns_off_do_not_run() {
+    for (manager, lockfile, change) in [
+        ("pnpm", "pnpm-lock.yaml", "echo 'ignoreScripts: true' >pnpm-workspace.yaml"),
+        ("yarn", "yarn.lock", "echo 'ignore-scripts true' >.yarnrc"),
+    ] {
+        program(manager);
+        let world = shop_built_by("prepare", "");
+        sh(&world, &format!("{manager} install && git add {lockfile} && git commit -qm Lock"));
+        assert_mentions(&verify(&world, change, &format!("{manager} test"), "failed"), &["Cannot find module"]);
+    }
+}
+
+#[test]
+#[ignore = "needs npm and its registry"]
+fn yarn_4_runs_no_prepare_script() {
+    let world = shop_built_by("postinstall", r#""packageManager": "yarn@4.19.0","#);
+    let said = verify(&world, "sed -i s/postinstall/prepare/ package.json", "yarn test", "failed");
+    assert_mentions(&said, &["Not found: dist/rate.js"]);
+}
+
+#[test]
+#[ignore = "needs pnpm and its registry"]
+fn an_edited_patch_makes_the_lockfile_of_pnpm_stale() {
+    program("pnpm");
+    let patched = r#""dependencies": {"ms": "2.1.3"}, "pnpm": {"patchedDependencies": {"ms": "patches/ms.patch"}},"#;
+    let world = shop_built_by("prepare", patched);
+    let patch = "diff --git a/x.js b/x.js\nnew file mode 100644\n--- /dev/null\n+++ b/x.js\n@@ -0,0 +1 @@\n+// one\n";
+    world.put("patches/ms.patch", patch);
+    sh(&world, "pnpm install && git add -A && git commit -qm Patch");
+    let said = verify(&world, "sed -i s/one/two/ patches/ms.patch", "pnpm test", "needs_review");
+    assert_mentions(&said, &["lockfile_stale"]);
+}
+
+#[test]
+#[ignore = "needs mvn"]
+fn a_maven_module_that_only_the_user_has_installed_is_a_doubt() {
+    program("mvn");
+    let named = |name: &str| format!("<groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>");
+    let pom = |name: &str, rest: &str| {
+        format!("<project><modelVersion>4.0.0</modelVersion>{}<packaging>pom</packaging>{rest}</project>", named(name))
+    };
+    let world = World::shop_with(&[
+        (".gitignore", "target\n"),
+        ("pom.xml", &pom("shop", "<modules><module>rates</module><module>till</module></modules>")),
+        ("rates/pom.xml", &pom("rates", "")),
+        (
+            "till/pom.xml",
+            &pom("till", &format!("<parent>{}<relativePath>../rates</relativePath></parent>", named("rates"))),
+        ),
+    ]);
+    let world = with_registries(world.without_model());
+    world.put_outside("home/.m2/repository/shop/rates/1/rates-1.pom", pom("rates", ""));
+    let test = "mvn -B -q validate && python3 -c 1";
+    for change in ["sed -i s/rates/prices/ rates/pom.xml", "sed -i 's/>1</>2</' rates/pom.xml"] {
+        assert_mentions(&verify(&world, change, test, "needs_review"), &["changed Java dependencies"]);
+    }
+    verify(&world, "sed -i 's/>rates</>prices</' */pom.xml", test, "verified");
+}
+
+#[test]
+#[ignore = "needs pip, uv and their registry"]
+fn a_list_of_requirements_counts_under_any_name() {
+    program("uv");
+    let project = "dynamic = ['dependencies']\n[tool.setuptools.dynamic]\ndependencies = {file = ['needs.list']}\n";
+    let world = python_shop(project, &[("needs.list", "inflection\n")]);
+    let test = "python3 -c 'import shop, inflection'";
+    assert_mentions(&verify(&world, "echo >needs.list", test, "failed"), &["No module named 'inflection'"]);
+    sh(&world, "uv venv --quiet && uv pip install --quiet --editable .");
+    assert_mentions(&verify(&world, "echo >needs.list", test, "needs_review"), &["changed Python dependencies"]);
+}
+
+#[test]
+#[ignore = "needs pip and its registry"]
+fn a_local_requirement_that_pip_copies_lacks_what_its_settings_leave_out() {
+    let rates = "[project]\nname = 'rates'\nversion = '1'\n[tool.setuptools]\npackages = ['rates']\n";
+    let files = [("requirements.txt", "./lib\n"), ("lib/pyproject.toml", rates), ("lib/rates/__init__.py", "")];
+    let world = python_shop("", &files);
+    let test = "python3 -c 'import rates'";
+    let import = "echo 'from . import tax' >lib/rates/__init__.py";
+    let package = format!("{import} && mkdir lib/rates/tax && touch lib/rates/tax/__init__.py");
+    assert_mentions(&verify(&world, &package, test, "failed"), &["cannot import name 'tax'"]);
+    verify(&world, &format!("{import} && touch lib/rates/tax.py"), test, "verified");
+    sh(&world, "python3 -m venv .venv && .venv/bin/pip install -qr requirements.txt");
+    assert_mentions(&verify(&world, &package, test, "failed"), &["cannot import name 'tax'"]);
+}
+
+#[test]
+#[ignore = "needs Maven and its registry"]
+fn a_base_that_does_not_compile_keeps_its_tests_in_the_build() {
+    program("mvn");
+    let world = with_registries(World::empty().without_model());
+    world.put(".gitignore", "target/\n");
+    world.put(
+        "pom.xml",
+        "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId>
+         <version>1</version><properties><maven.compiler.source>8</maven.compiler.source>
+         <maven.compiler.target>8</maven.compiler.target></properties><dependencies><dependency>
+         <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
+         <build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version>
+         <configuration></configuration></plugin></plugins></build></project>",
+    );
+    world.put("src/main/java/Shop.java", "class Shop {}");
+    for (name, body) in [("Tax", "Shop.tax();"), ("Total", "")] {
+        let test = format!("public class {name}Test {{ @org.junit.Test public void works() {{ {body} }} }}");
+        world.put(&format!("src/test/java/{name}Test.java"), test);
+    }
+    world.repo.commit_all("Open the shop");
+    let change = "echo 'class Shop { static void tax() {} }' >src/main/java/Shop.java && \
+                  sed -i 's|<configuration>|&<excludes><exclude>**/TotalTest.java</exclude></excludes>|' pom.xml";
+    assert_mentions(&verify(&world, change, "mvn -B test", "needs_review"), &["TotalTest::works"]);
+}
