@@ -96,8 +96,10 @@ Tools:{{ range .Tools }} {{ .Function.Name }}{{ end }}<|im_end|>
         assert!(Path::new(&run.field("reflection")).is_file());
         assert_eq!(world.repo.git(&["show-ref"]), references);
         assert_eq!(world.repo.git(&["status", "--porcelain"]), "");
-        // A server that refused to stream, or refused any other field, would have been asked again.
-        assert_omits(&run.stderr, &["trying again"]);
+        // A server that refused to stream, or refused any other field, would have been asked again. It may close a
+        // kept connection just as the next request goes out, which is no refusal.
+        let said = run.stderr.replacen("connection closed before message completed; trying again", "", 1);
+        assert_omits(&said, &["trying again"]);
 
         let journal = fs::read_to_string(world.journal(&run)).unwrap();
         let records: Vec<Value> = journal.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
