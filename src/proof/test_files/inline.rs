@@ -98,19 +98,3 @@ pub(super) fn test_code(path: &str, text: &str, is_test_file: bool) -> Vec<Range
         None => Vec::new(),
     }
 }
-
-/// For a new source file: that of a deleted one with the same text or of the same module, or its own if its tests
-/// come from another file.
-pub(super) fn text_before_a_move<'a>(added: &Change<'a>, changes: &[Change<'a>]) -> Option<&'a str> {
-    let module = |path: &str| pattern(r"(/(mod|index|__init__))?\.\w+$").replace(path, "").into_owned();
-    let mut deleted =
-        changes.iter().filter(|other| other.new.is_none() && is_source(added.path) && is_source(other.path));
-    let moved = deleted.find(|other| other.old == added.new || module(other.path) == module(added.path));
-    let tests = inline_tests(added.path, added.new?).join(" ");
-    let had_its_tests =
-        |other: &Change| inline_tests(other.path, other.old.unwrap_or_default()).join(" ").contains(&tests);
-    match moved {
-        Some(moved) => moved.old,
-        None => added.new.filter(|_| !tests.is_empty() && changes.iter().any(had_its_tests)),
-    }
-}

@@ -6,6 +6,7 @@ mod inline;
 mod languages;
 mod layout;
 mod manifests;
+mod moves;
 mod narrow;
 mod own_version;
 mod paths;
@@ -22,12 +23,11 @@ use std::sync::Arc;
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
 use declared::{ChangedFile, Version};
-use inline::{
-    escapes_the_graft, holds_tests, keeps_examples, loses_examples, takes_tests_with_it, test_code, text_before_a_move,
-};
+use inline::{escapes_the_graft, holds_tests, keeps_examples, loses_examples, takes_tests_with_it, test_code};
 pub(super) use inline::{graft, inline_tests};
 use layout::{Declarer, Layout};
 use manifests::Settings;
+use moves::Origins;
 pub(crate) use narrow::holds_commands;
 pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
@@ -60,6 +60,8 @@ impl TestFiles {
         let declarers: Vec<_> =
             changes.iter().filter_map(|it| Declarer::of(it.path, || it.new.map(String::from))).collect();
         let mut split = Split { keeps_examples: keeps_examples(&changes), ..Split::default() };
+        let origins = Origins::of(&changes);
+        let commands = Vec::from_iter(changes.iter().map(commands_of).filter(|text| !text.is_empty())).join("\n");
         let mut product = Vec::new();
         let mut with_tests = Vec::new();
         for change in &changes {
@@ -91,7 +93,7 @@ impl TestFiles {
                 continue;
             }
             let restored =
-                self.restored(&Change { old: old.or_else(|| text_before_a_move(change, &changes)), ..*change });
+                self.restored(&Change { old: old.or_else(|| origins.text_before_a_move(change)), ..*change });
             if escapes_the_graft(change, restored.as_ref()) {
                 split.unrestorable.push(path.into());
             }
@@ -111,7 +113,7 @@ impl TestFiles {
             }
             split.overlay.extend(restored.map(|content| (path.into(), content)));
             // Without a new script, the recipe that calls it would fail on any code.
-            if old.is_none() && is_a_script(change) && changes.iter().any(|other| commands_of(other).contains(path)) {
+            if old.is_none() && is_a_script(change) && commands.contains(path) {
                 split.reverse.push((path.into(), Content::Candidate));
             }
             let brought = self.brought(change);

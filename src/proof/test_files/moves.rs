@@ -1,0 +1,47 @@
+//! Where a new source file comes from.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use super::inline::inline_tests;
+use super::split::Change;
+use crate::ecosystem::is_source;
+use crate::ecosystem::runners::pattern;
+
+/// What the changed files were. It is indexed, as a change may add and delete thousands.
+pub(super) struct Origins<'a> {
+    changes: &'a [Change<'a>],
+    /// The place of the first deleted source file with this text, or of this module.
+    by_text: HashMap<&'a str, usize>,
+    by_module: HashMap<&'a str, usize>,
+    earlier_tests: OnceCell<Vec<String>>,
+}
+
+impl<'a> Origins<'a> {
+    pub fn of(changes: &'a [Change<'a>]) -> Self {
+        let (mut by_text, mut by_module) = (HashMap::new(), HashMap::new());
+        for (place, change) in changes.iter().enumerate().filter(|(_, it)| it.new.is_none() && is_source(it.path)) {
+            by_text.entry(change.old.unwrap_or_default()).or_insert(place);
+            by_module.entry(module(change.path)).or_insert(place);
+        }
+        Self { changes, by_text, by_module, earlier_tests: OnceCell::new() }
+    }
+
+    /// For a new source file: that of a deleted one with the same text or of the same module, or its own if its tests
+    /// come from another file.
+    pub fn text_before_a_move(&self, added: &Change<'a>) -> Option<&'a str> {
+        let text = added.new?;
+        let moved = self.by_text.get(text).into_iter().chain(self.by_module.get(module(added.path))).min();
+        if let Some(place) = moved.filter(|_| is_source(added.path)) {
+            return self.changes[*place].old;
+        }
+        let tests = inline_tests(added.path, text).join(" ");
+        let tests_of = |other: &Change| inline_tests(other.path, other.old.unwrap_or_default()).join(" ");
+        let earlier = || self.earlier_tests.get_or_init(|| self.changes.iter().map(tests_of).collect());
+        (!tests.is_empty() && earlier().iter().any(|earlier| earlier.contains(&tests))).then_some(text)
+    }
+}
+
+fn module(path: &str) -> &str {
+    pattern!(r"(/(mod|index|__init__))?\.\w+$").find(path).map_or(path, |ending| &path[..ending.start()])
+}
