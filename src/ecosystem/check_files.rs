@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::node::workspace::MODULE_ENDINGS;
+use super::sources::PathOption;
 use super::steps::{Step, Steps, names_script};
 use super::tree::{TreeFiles, extension, file_name, folders, joined};
 use super::{ALL, is_linter, is_source};
@@ -207,6 +207,7 @@ impl CheckFiles {
         let input = command.input_file.as_ref().and_then(|word| step.path_of(word, files));
         self.own.extend(input.filter(|path| !is_source(path)));
 
+        let words = command.texts();
         for pair in command.words.windows(2) {
             let (flag, value) = pair[1].text.split_once('=').unwrap_or((&pair[0].text, &pair[1].text));
             let Some(path) = step.path_of(&Word { text: value.into(), ..pair[1].clone() }, files) else { continue };
@@ -214,21 +215,15 @@ impl CheckFiles {
             if !step.is_followed || value.contains(['/', '.']) {
                 self.arguments.insert(path.clone());
             }
-            let plugin = files.first_of(&path.replace('.', "/"), &[".py", "/__init__.py"]).filter(|_| match flag {
-                "-p" => command.texts().iter().any(|word| is_listed("pytest py.test", file_name(word))),
-                // Django's other settings are the product's.
-                "--settings" | "--ds" => value.split(['.', '_']).any(|word| is_listed("ci test tests testing", word)),
-                _ => false,
-            });
-            let names_a_module = is_listed("--require --import -r", flag) && !is_listed(READERS, program);
-            let path = files.first_of(&path, MODULE_ENDINGS).filter(|_| names_a_module).unwrap_or(path);
+            let option = PathOption { flag, value, path: &path };
+            let module = ALL.iter().find_map(|ecosystem| ecosystem.sources.loaded_by_option(&words, &option, files));
             let is_data = !is_source(&path);
             let is_loaded = is_listed(LOADING_FLAGS, flag)
                 || (flag == "-r" && !is_data && !is_listed(READERS, program))
                 || (flag == "-c" && is_data && !is_listed("grep wc", program))
                 || (flag.starts_with('-') && flag.ends_with('f') && is_data && !is_listed("test [ rm cp mv", program));
-            if let Some(plugin) = plugin {
-                self.own.insert(plugin);
+            if let Some(module) = module.filter(|_| !is_listed(READERS, program)) {
+                self.own.insert(module);
             } else if files.has(&path) && (is_loaded || (gives_expected_data && is_data)) {
                 if is_listed("--config -c", flag) {
                     self.own.extend(ALL.iter().flat_map(|ecosystem| ecosystem.sources.behind_settings(&path, files)));

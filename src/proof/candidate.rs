@@ -165,6 +165,7 @@ impl<'a> Candidate<'a> {
                 let entries: Vec<_> = changes.map(|change| (change.path.clone(), change.before.clone())).collect();
                 Some(self.store.with_entries(self.tree, &entries)?)
             }
+            Tree::Fresh(tree) => return self.make(tree, check, base, frozen),
             Tree::Unfiltered(tree) => return self.unfiltered(self.make(tree, check, base, frozen)?.0, check),
         };
         Ok((id.unwrap_or_else(|| self.tree.clone()), check.clone()))

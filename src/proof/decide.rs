@@ -4,6 +4,7 @@
 
 use super::compare::{Failures, fails_unexplained, file_of, has_name, is_in, is_known, is_worse, newly_failing, owned};
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
+use super::fresh_install::{self, FreshInstall, new_doubts};
 use super::suite_runs::SuiteRuns;
 use super::test_files::{DeclaredTest, holds_commands};
 use super::test_run::TestRun;
@@ -23,10 +24,12 @@ pub(super) fn decide(facts: &Facts) -> Needs<Report> {
         facts,
         report: Report::default(),
         suites: Vec::new(),
+        installs: Vec::new(),
         unfixed: None,
         has_run_new_tests_unnamed: false,
     };
     decision.weigh_checks()?;
+    decision.weigh_installs()?;
     decision.weigh_sources();
     Ok(decision.report)
 }
@@ -36,10 +39,18 @@ struct Decision<'a> {
     report: Report,
     /// Those that have been weighed.
     suites: Vec<SuiteRuns<'a>>,
+    /// What each check that has been weighed had installed.
+    installs: Vec<Install<'a>>,
     /// The failure that stands unless some test was fixed.
     unfixed: Option<String>,
     /// Whether a suite with no report passes on the base, and fails there with the change's tests.
     has_run_new_tests_unnamed: bool,
+}
+
+struct Install<'a> {
+    check: usize,
+    change: &'a TestRun,
+    doubts: Vec<String>,
 }
 
 impl<'a> Decision<'a> {
@@ -81,7 +92,7 @@ impl<'a> Decision<'a> {
         let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
         let SuiteRuns { before, change, .. } = runs;
         self.list_suite(command, &runs);
-        self.weigh_surroundings(change, before);
+        self.weigh_surroundings(check, change, before);
 
         // The model was not asked to get a second suite to work.
         if kind != CheckKind::MainSuite && fails_unexplained(change, before) && fails_unexplained(before, before) {
@@ -162,16 +173,37 @@ impl<'a> Decision<'a> {
     }
 
     /// A run speaks for the tree only if it left the tree as it was, with the dependencies that the tree asks for.
-    fn weigh_surroundings(&mut self, change: &TestRun, before: &TestRun) {
+    fn weigh_surroundings(&mut self, check: usize, change: &'a TestRun, before: &TestRun) {
         let rewritten_lockfiles = change.rewritten_lockfiles.difference(&before.rewritten_lockfiles);
         let stale = owned(change.stale_lockfiles.iter().chain(rewritten_lockfiles).map(String::as_str));
         self.hole_about(Reason::LockfileStale, "These lockfiles do not agree with their manifests", stale);
-        let doubts = owned(change.doubts.iter().filter(|doubt| !before.doubts.contains(doubt)).map(String::as_str));
-        self.hole_about(Reason::Unproven, "This could not be found out", doubts);
+        self.installs.push(Install { check, change, doubts: new_doubts(change, before) });
         let why = "A check changes these files as it runs, so it has not judged them as they are committed";
         self.hole_about(Reason::Unproven, why, Vec::from_iter(change.rewritten.iter().cloned()));
         let outputs = change.written.intersection(&self.facts.from_base.added_data);
         self.report.test_outputs = owned(outputs.chain(&self.report.test_outputs).map(String::as_str));
+    }
+
+    /// The user's own packages may hide a fault. A fresh install is slow, so it comes last.
+    fn weigh_installs(&mut self) -> Needs<()> {
+        let facts = self.facts;
+        for Install { check, change, mut doubts } in std::mem::take(&mut self.installs) {
+            if change.calls_for_a_fresh_install && self.report.failure.is_none() {
+                match fresh_install::compare(facts, check, change)? {
+                    FreshInstall::Agrees(fresh) => doubts = fresh_install::doubts_left(facts, check, fresh, doubts)?,
+                    FreshInstall::Differs(names) => {
+                        let why = "This passes with the packages that are installed here, but not in a fresh install";
+                        self.hole(Reason::Unproven, why, names);
+                        doubts.clear();
+                    }
+                    FreshInstall::Unfit => {
+                        self.notice(NoticeCode::NoFreshInstall, vec![facts.checks[check].command.clone()]);
+                    }
+                }
+            }
+            self.hole_about(Reason::Unproven, "This could not be found out", doubts);
+        }
+        Ok(())
     }
 
     /// What failed on the base may stay only if it is listed, and has kept nothing else from running.
@@ -407,7 +439,7 @@ impl<'a> Decision<'a> {
         } else {
             facts.run(Request::new(check, Tree::Before(Reference::Base)))?
         };
-        self.weigh_surroundings(change, before);
+        self.weigh_surroundings(check, change, before);
         if facts.from_base.has_check_overlay && !facts.run(Request::new(check, Tree::CheckOverlay))?.passed() {
             self.test_edit(ONLY_AS_CHANGED, vec![command.clone()]);
         }

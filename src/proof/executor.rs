@@ -121,6 +121,11 @@ impl TestExecutor {
         Readiness { checkout: &mut self.checkout, hook, cancel: &self.cancel }
     }
 
+    /// Installs what the checks of `tree` need. `Some` stands for the runs that a failure keeps from starting.
+    pub fn install(&mut self, tree: &TreeId, observer: &dyn Observer) -> Result<Option<TestRun>> {
+        Ok(self.checkout.install(tree)?.map(|output| failed_set_up(output, observer)))
+    }
+
     pub fn with_updated_lockfiles(&mut self, tree: &TreeId) -> Result<TreeId> {
         self.checkout.with_updated_lockfiles(tree)
     }
@@ -214,6 +219,7 @@ impl TestExecutor {
         }
         run.stale_lockfiles = set_up.stale_lockfiles;
         run.doubts = set_up.doubts;
+        run.calls_for_a_fresh_install = set_up.calls_for_a_fresh_install;
         run.took = began.elapsed();
         tell_ending(&run, job.observer);
         Ok(run)

@@ -141,6 +141,8 @@ pub(super) enum Tree {
     Broken(Vec<String>),
     /// That tree, with the check's scripts made to fail where a command before a filter does.
     Unfiltered(Box<Tree>),
+    /// That tree, with none of the packages that the user has installed.
+    Fresh(Box<Tree>),
 }
 
 /// A run that the verdict needs.

@@ -12,6 +12,8 @@ mod executor;
 mod facts;
 mod finding;
 mod finished_runs;
+mod fresh_executor;
+mod fresh_install;
 mod grader;
 mod hook;
 mod hook_files;

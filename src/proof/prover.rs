@@ -16,9 +16,11 @@ use super::executor::{Job, TestExecutor};
 use super::facts::{CheckKind, Reference, Request, Tree};
 use super::finding::{Finding, Proof};
 use super::finished_runs::FinishedRuns;
+use super::fresh_executor::FreshExecutor;
 use super::hook::CommitHook;
 use super::merge_trial::MergeTrial;
 use super::message_hooks::{MessageHooks, Wording};
+use super::test_run::TestRun;
 use super::try_out::{SpareExecutor, filters_in, try_out};
 use super::unpinned::{Measurement, Proved};
 use crate::config::Rules;
@@ -27,6 +29,7 @@ use crate::git::Store;
 use crate::journal::Start;
 use crate::types::secrets::redact;
 use crate::types::text::list;
+use crate::types::threads::lock;
 use crate::types::{
     AltersTests, Cancel, CommitId, CrossCheck, Error, ErrorKind, Event, MergeResult, Notice, NoticeCode, Observer,
     Report, Result, TreeId,
@@ -49,6 +52,7 @@ pub(crate) struct Prover {
     store: Arc<Store>,
     executor: Arc<Mutex<TestExecutor>>,
     spare: Arc<SpareExecutor>,
+    fresh: Arc<Mutex<FreshExecutor>>,
     rules: Rules,
     main_suite: Option<Check>,
     hook: Option<Arc<CommitHook>>,
@@ -76,7 +80,9 @@ impl Prover {
         let cancel = cancel.child();
         let checkout = workspace.checkout(Role::Proof, &cancel)?;
         let spare = SpareExecutor::beside(&checkout, workspace, &cancel);
-        let mut executor = TestExecutor::new(checkout, terms.verdicts.map(|all| all.join(store.repo.key())), &cancel);
+        let base_passes = terms.verdicts.map(|all| all.join(store.repo.key()));
+        let fresh = FreshExecutor::new(workspace, base_passes.clone(), &cancel);
+        let mut executor = TestExecutor::new(checkout, base_passes, &cancel);
         executor.done = terms.finished_runs.clone();
         executor.done.forget_those_without_a_result();
         let base = StoredTree::open(store, terms.base_tree)?;
@@ -84,6 +90,7 @@ impl Prover {
             store: Arc::clone(store),
             executor: Arc::new(Mutex::new(executor)),
             spare: Arc::new(spare),
+            fresh: Arc::new(Mutex::new(fresh)),
             rules: terms.rules.clone(),
             main_suite: terms
                 .rules
@@ -142,16 +149,27 @@ impl Prover {
             };
             let check = &candidate.checks[request.check];
             let (tree, check) = candidate.make(&request.tree, check, &base, frozen.as_ref().unwrap_or(&base))?;
-            let run = self.executor()?.run(Job {
-                scope: if request.only.is_empty() { Scope::All } else { Scope::Only(&request.only) },
-                is_base: request.tree == Tree::Before(Reference::Base),
-                is_repeat: request.is_repeat,
-                ..Job::new(&check, &tree, &in_words(&request), &*self.observer)
-            })?;
+            let run = self.run(&request, &check, &tree)?;
             facts
                 .unloaded_test_files
                 .extend(run.results.unloaded.iter().filter(|path| candidate.declares_tests(path)).cloned());
             facts.runs.insert(request, run);
+        }
+    }
+
+    fn run(&self, request: &Request, check: &Check, tree: &TreeId) -> Result<TestRun> {
+        let tree_name = tree_in_words(&request.tree) + if request.is_repeat { " again" } else { "" };
+        let job = Job {
+            scope: if request.only.is_empty() { Scope::All } else { Scope::Only(&request.only) },
+            is_repeat: request.is_repeat,
+            ..Job::new(check, tree, &tree_name, &*self.observer)
+        };
+        let base = Tree::Before(Reference::Base);
+        // Held for a fresh run too, since two runs at once could disturb each other.
+        let mut executor = self.executor()?;
+        match &request.tree {
+            Tree::Fresh(inner) => lock(&self.fresh).run(Job { is_base: **inner == base, ..job }, &self.base_tree),
+            other => executor.run(Job { is_base: *other == base, ..job }),
         }
     }
 
@@ -161,6 +179,7 @@ impl Prover {
             store: Arc::clone(&self.store),
             executor: Arc::clone(&self.executor),
             spare: Arc::clone(&self.spare),
+            fresh: Arc::clone(&self.fresh),
             // What fails on the new base is not held against the change.
             rules: Rules { known_failures: vec!["*".into()], extra: extra.into(), ..self.rules.clone() },
             main_suite: self.main_suite.clone(),
@@ -296,6 +315,7 @@ impl Prover {
     /// Goes on in a checkout that has been removed. What was found out so far stands.
     pub fn reopen(&self, workspace: &Workspace) -> Result<()> {
         let mut executor = self.executor()?;
+        lock(&self.fresh).close();
         let mut readiness = executor.readiness(self.hook.as_deref());
         *readiness.checkout = workspace.checkout(Role::Proof, &self.cancel)?;
         // Its environments may be made from the base alone.
@@ -448,8 +468,8 @@ impl Drop for Prover {
 }
 
 /// As in "running … on the base".
-fn in_words(request: &Request) -> String {
-    let tree = match &request.tree {
+fn tree_in_words(tree: &Tree) -> String {
+    match tree {
         Tree::Change => "the change".into(),
         Tree::Before(Reference::Base) => "the base".into(),
         Tree::Before(Reference::Frozen) => "the frozen tests, before the change".into(),
@@ -462,6 +482,6 @@ fn in_words(request: &Request) -> String {
         Tree::Reverted(paths) => format!("the change with the base's {}", list(paths, 2)),
         Tree::Unfiltered(_) => "the change with no failure hidden by a pipe".into(),
         Tree::NarrowOverlay(_) => "the change with the base's test cases".into(),
-    };
-    if request.is_repeat { tree + " again" } else { tree }
+        Tree::Fresh(tree) => tree_in_words(tree) + " in a fresh install",
+    }
 }

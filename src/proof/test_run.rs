@@ -27,6 +27,8 @@ pub(super) struct TestRun {
     pub stale_lockfiles: Vec<String>,
     /// What set-up could not find out.
     pub doubts: Vec<String>,
+    /// Whether it had the user's own packages, and may go otherwise in a fresh install.
+    pub calls_for_a_fresh_install: bool,
     /// Whether an earlier run of the agent made it.
     pub is_remembered: bool,
     /// With its set-up.
@@ -112,7 +114,14 @@ impl TestRun {
 
     /// One line on why the run as a whole failed.
     pub fn first_error(&self) -> String {
-        suite::first_error(&self.output).unwrap_or_else(|| self.ending.clone())
+        // A failed set-up says which command it was, and then quotes its output.
+        let (start, output) = match self.output.split_once(":\n```") {
+            Some((complaint, output)) if self.cannot_start && !complaint.contains('\n') => {
+                (format!("{complaint}: "), output)
+            }
+            _ => (String::new(), self.output.as_str()),
+        };
+        start + &suite::first_error(output.trim_end().trim_end_matches('`')).unwrap_or_else(|| self.ending.clone())
     }
 
     pub fn as_check(&self, command: &str) -> CheckResult {

@@ -22,6 +22,7 @@ fn run(words: &str) -> TestRun {
             ("plain", _) => run.results = Default::default(),
             ("unstarted", _) => (run.results, run.cannot_start, code) = (Default::default(), true, Some(Some(127))),
             ("remembered", _) => run.is_remembered = true,
+            ("own-packages", _) => run.calls_for_a_fresh_install = true,
             ("writes", path) => drop(run.written.insert(path.into())),
             ("rewrites", path) => drop(run.rewritten.insert(path.into())),
             ("relocks", path) => drop(run.rewritten_lockfiles.insert(path.into())),
@@ -95,8 +96,8 @@ fn facts(words: &str) -> Facts {
     facts
 }
 
-fn name_of(request: &Request) -> String {
-    let tree = match &request.tree {
+fn name_of_tree(tree: &Tree) -> String {
+    match tree {
         Tree::Change => "change".into(),
         Tree::Before(Reference::Base) => "base".into(),
         Tree::Before(Reference::Frozen) => "frozen".into(),
@@ -110,7 +111,12 @@ fn name_of(request: &Request) -> String {
         Tree::Reverted(paths) => format!("reverted-{}", paths.concat()),
         Tree::Unfiltered(_) => "unfiltered".into(),
         Tree::NarrowOverlay(_) => "narrow-overlay".into(),
-    };
+        Tree::Fresh(tree) => format!("fresh {}", name_of_tree(tree)),
+    }
+}
+
+fn name_of(request: &Request) -> String {
+    let tree = name_of_tree(&request.tree);
     let check = if request.check == 0 { String::new() } else { format!("{} ", request.check + 1) };
     let again = if request.is_repeat { " again" } else { "" };
     let only = if request.only.is_empty() { String::new() } else { format!(" of {}", request.only.join(" ")) };
@@ -410,6 +416,30 @@ fn notices() {
         ["declares=b", "base: plain; change: plain", "verified no_regression test_not_collected(f::b)"],
         ["declares=b tests", "base: plain; change: plain; overlay: plain; reverse: plain exit=1", "verified red_to_green"],
         ["declares=b tests", "base: plain exit=1; change: plain; overlay: plain; reverse: plain exit=1", "verified red_to_green test_not_collected(f::b)"],
+    ]);
+}
+
+#[rustfmt::skip]
+#[test]
+fn what_a_fresh_install_shows() {
+    check(&[
+        ["", "base: +a; change: +a own-packages; fresh change: +a", "verified no_regression"],
+        ["", "base: +a; change: !f own-packages", "failed broken=f"],
+        ["", "base: +a; change: +a own-packages; fresh change: -a; fresh base: +a; fresh change again: -a", "needs_review no_regression unproven( a)"],
+        ["", "base: +a; change: +a own-packages; fresh change: -a; fresh base: +a; fresh change again: +a", "verified no_regression"],
+        ["", "base: +a +b; change: +a +b own-packages; fresh change: ~a +b; fresh base: +a +b", "needs_review no_regression unproven(a)"],
+        ["", "base: +a +b; change: +a +b own-packages; fresh change: ~a +b; fresh base: ~a +b", "verified no_regression"],
+        ["", "base: -a; change: +a own-packages; fresh change: -a; fresh base: -a; fresh change again: -a", "needs_review red_to_green unproven( a) fixed=a"],
+        ["", "base: +a; change: +a own-packages; fresh change: unstarted; fresh base: +a; fresh change again: unstarted", "needs_review no_regression unproven( a)"],
+        ["", "base: plain exit=1; change: plain own-packages; fresh change: plain exit=1; fresh base: plain exit=1; fresh change again: plain exit=1", "needs_review red_to_green unproven( main)"],
+        ["", "base: +a; change: +a own-packages; fresh change: unstarted; fresh base: unstarted", "verified no_regression no_fresh_install(main)"],
+        ["", "base: +a +b; change: +a +b own-packages; fresh change: -a +b; fresh base: -a +b", "verified no_regression no_fresh_install(main)"],
+        ["", "base: +a +b; change: +a +b own-packages; fresh change: -a -b; fresh base: -a +b; fresh change again: -a -b", "needs_review no_regression unproven( b)"],
+        ["", "base: +a; change: +a own-packages doubts=x; fresh change: +a", "verified no_regression"],
+        ["", "base: +a; change: +a own-packages doubts=x; fresh change: +a doubts=y; fresh base: +a", "needs_review no_regression unproven(y)"],
+        ["", "base: +a; change: +a own-packages doubts=x; fresh change: unstarted; fresh base: unstarted", "needs_review no_regression unproven(x) no_fresh_install(main)"],
+        ["tests", "base: +a; change: +a own-packages doubts=x; overlay: +a; reverse: +a; fresh change: +a; fresh overlay: -a", "needs_review no_regression unproven(x)"],
+        ["lint", "base: +a; change: +a; 2 change: plain own-packages; 2 fresh change: plain exit=1; 2 fresh base: plain; 2 fresh change again: plain exit=1", "needs_review no_regression unproven( lint)"],
     ]);
 }
 

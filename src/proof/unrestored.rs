@@ -3,13 +3,9 @@
 use super::compare::{fails_unexplained, file_of, lost, newly_failing, owned};
 use super::facts::{Difference, Needs, Request, Tree};
 use super::suite_runs::SuiteRuns;
+use super::test_files::{is_build_file, is_reported_if_loaded};
 use super::test_run::TestRun;
 use crate::ecosystem::Results;
-use crate::ecosystem::tree::{extension, file_name};
-use crate::types::text::is_listed;
-
-/// They choose tests, in a way that cannot be told from the rest of the build.
-const BUILD_FILES: &str = "pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts CMakeLists.txt";
 
 /// A file that looks like code holds tests all the same if the base's report says so. These are such files, if their
 /// tests fail as the base has them.
@@ -39,15 +35,14 @@ pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     }
     let Difference { files_losing_tests, unbuilt_parts, plain_files, .. } = &facts.from_base;
     let Results { complete, unloaded, .. } = &before.results;
-    // Python's runners name each file that they tried to load.
-    let would_be_named = |path: &str| before.ran_any() || (*complete && extension(path) == "py");
+    let would_be_named = |path: &str| before.ran_any() || (*complete && is_reported_if_loaded(path));
     let was_not_run = |path: &&String| unloaded.contains(*path) || !would_be_named(path);
     let mut dropped: Vec<_> = files_losing_tests.iter().filter(was_not_run).cloned().collect();
 
     let is_partial = !before.ran_any() || !complete || !unloaded.is_empty() || before.failing().is_empty();
     if is_partial {
         dropped.extend(unbuilt_parts.iter().cloned());
-        let builds = owned(plain_files.iter().map(String::as_str).filter(|it| is_listed(BUILD_FILES, file_name(it))));
+        let builds = owned(plain_files.iter().map(String::as_str).filter(|it| is_build_file(it)));
         if !builds.is_empty() {
             let as_built_before = facts.run(Request::new(check, Tree::Reverted(builds)))?;
             dropped.extend(owned(lost(change, as_built_before).into_iter().filter(|id| before.times_run(id) == 0)));

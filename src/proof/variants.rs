@@ -52,11 +52,11 @@ impl Sides<'_> {
             }
         }
         split.overlay.retain(|(path, _)| !self.kept.contains(path));
-        let is_restored = |path: &String| split.overlay.iter().any(|(restored, _)| restored == path);
+        let overlay: BTreeMap<_, _> = split.overlay.iter().map(|(path, content)| (path, content)).collect();
+        let is_restored = |path: &String| overlay.contains_key(path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
         let restored: Vec<_> = existing.filter(is_restored).collect();
-        let is_whole =
-            |path: &&String| is_documentation(path) || split.overlay.contains(&((*path).clone(), Content::Base));
+        let is_whole = |path: &&String| is_documentation(path) || overlay.get(path) == Some(&&Content::Base);
         let whole_test_files: Vec<_> = restored.iter().filter(is_whole).cloned().collect();
         let unrestored =
             self.changes.iter().map(|change| change.path.clone()).filter(|path| !is_restored(path)).collect();
@@ -177,8 +177,9 @@ impl Sides<'_> {
     /// `None` if the edits change nothing.
     fn edited(&self, tree: &TreeId, edits: &[(String, Content)]) -> Result<Option<TreeId>> {
         let mut entries = Vec::new();
+        let changes: BTreeMap<_, _> = self.changes.iter().map(|change| (&change.path, change)).collect();
         for (path, content) in edits {
-            let Some(change) = self.changes.iter().find(|change| change.path == *path) else { continue };
+            let Some(change) = changes.get(path) else { continue };
             let entry = match content {
                 Content::Base => change.before.clone(),
                 Content::Candidate => change.after.clone(),

@@ -122,6 +122,8 @@ pub enum NoticeCode {
     HandEdited,
     /// The proof of a folder leaves out an untracked repository or a very large file.
     NotProved,
+    /// A check passes with the user's own packages, and does not work in a fresh install, on the base either.
+    NoFreshInstall,
 }
 
 /// What a reviewer should know, though it does not hold the change up.
@@ -144,6 +146,9 @@ impl NoticeCode {
             Self::FileIgnored => "These files were moved to where git ignores them, so the commit deletes them",
             Self::LeftOut => "These new folders are ignored by git, so the commit lacks them",
             Self::CaseConflict => "These paths differ only in case, so macOS and Windows cannot check both out",
+            Self::NoFreshInstall => {
+                "These passed only with the packages already installed, since the base does not work in a fresh install"
+            }
             Self::NotProved => "These are in the folder, but the proof was made without them",
             Self::HandEdited => "These files hold edits that the user made by hand",
             Self::AttachmentUnread => "The model has not seen these attachments",

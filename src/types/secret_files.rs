@@ -31,6 +31,7 @@ const CODE: [&str; 6] = ["js", "ts", "mjs", "cjs", "py", "md"];
 const TEMPLATE_WORDS: [&str; 8] = ["example", "sample", "template", "dist", "tpl", "defaults", "schema", "pub"];
 
 /// The user's exceptions, from `secrets.allow_files`.
+#[derive(Clone)]
 pub(crate) struct SecretFiles(GlobSet);
 
 impl SecretFiles {

@@ -69,7 +69,7 @@ impl Workspace {
             rules: rules.clone(),
             containment: Arc::clone(containment),
             dependencies: Arc::new(Dependencies::find(store, base, ignored, &rules.allowed_secret_files, &**observer)?),
-            hosts: ReachedHosts::kept_in(&folder, rules.setup.as_deref(), &base_tree),
+            hosts: Arc::new(ReachedHosts::kept_in(&folder, rules.setup.as_deref(), &base_tree)),
             observer: Arc::clone(observer),
             folder: lease.dir.clone(),
             only_objects: None,
@@ -87,16 +87,11 @@ impl Workspace {
         let objects = lease.empty_folder("objects")?;
         self.store.copy_only(&self.base, tree, &objects)?;
         let shared = Shared {
-            store: Arc::clone(&self.store),
-            base: self.base.clone(),
-            base_tree: own.base_tree.clone(),
-            containment: Arc::clone(&own.containment),
-            dependencies: Arc::clone(&own.dependencies),
-            hosts: ReachedHosts::kept_in(folder, rules.setup.as_deref(), &own.base_tree),
-            observer: Arc::clone(&own.observer),
+            hosts: Arc::new(ReachedHosts::kept_in(folder, rules.setup.as_deref(), &own.base_tree)),
             folder: lease.dir.clone(),
             only_objects: Some(objects),
             rules,
+            ..own.clone()
         };
         Ok(Self::new(shared, lease, self.index.clone()))
     }
@@ -141,6 +136,13 @@ impl Workspace {
 
     pub fn opener(&self, role: Role) -> CheckoutOpener {
         CheckoutOpener { shared: Arc::clone(&self.shared), folder: self.folder(role), role }
+    }
+
+    /// For a second checkout of the proof, which gets none of the packages that the user has installed.
+    pub fn opener_for_a_fresh_install(&self) -> CheckoutOpener {
+        let dependencies = Arc::new(self.shared.dependencies.for_a_fresh_install());
+        let shared = Arc::new(Shared { dependencies, ..Shared::clone(&self.shared) });
+        CheckoutOpener { shared, folder: self.lease.dir.join("fresh"), role: Role::Proof }
     }
 
     pub fn folder(&self, role: Role) -> PathBuf {

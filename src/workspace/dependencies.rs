@@ -31,6 +31,8 @@ pub(super) struct Dependencies {
     /// The paths of the base commit's manifests and lockfiles.
     pub base_manifests: Vec<String>,
     pub build_folders: Vec<BuildFolder>,
+    /// Whether the packages that the user has installed are left out.
+    pub is_fresh: bool,
     submodules: Vec<String>,
     secret_files: SecretFiles,
     files: OnceLock<BTreeMap<String, u64>>,
@@ -84,11 +86,28 @@ impl Dependencies {
             paths: outermost(paths),
             build_folders: all_packages().filter_map(|packages| packages.build_folder(&base_manifests)).collect(),
             base_manifests,
+            is_fresh: false,
             submodules: links.filter(|path| root.join(path).join(".git").exists()).collect(),
             secret_files,
             files: OnceLock::new(),
             fingerprint: OnceLock::new(),
         })
+    }
+
+    /// Without what an install makes.
+    pub fn for_a_fresh_install(&self) -> Self {
+        let is_installed = |path: &str| installed_around(&self.root, path).is_some() || FILES.is_match_at_end(path);
+        Self {
+            root: self.root.clone(),
+            paths: self.paths.iter().filter(|path| is_lockfile(path) || !is_installed(path)).cloned().collect(),
+            base_manifests: self.base_manifests.clone(),
+            build_folders: all_packages().filter_map(|packages| packages.build_folder(&self.base_manifests)).collect(),
+            is_fresh: true,
+            submodules: self.submodules.clone(),
+            secret_files: self.secret_files.clone(),
+            files: OnceLock::new(),
+            fingerprint: OnceLock::new(),
+        }
     }
 
     /// Everything to copy, with its stamp. A folder comes before what it holds.
@@ -140,7 +159,7 @@ impl Dependencies {
             }
             let times: Vec<_> =
                 installed.iter().map(|folder| folder.metadata().and_then(|found| found.modified()).ok()).collect();
-            digest(&(&env, files, times, &self.submodules))
+            digest(&(&env, files, times, &self.submodules, self.is_fresh))
         })
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Plan {
     pub doubts: Vec<String>,
     /// Each prints names, as [`Packages::undeclared_imports`] says.
     pub import_probes: Vec<String>,
+    /// One succeeds if the checks must also run in a fresh install.
+    pub fresh_install_probes: Vec<String>,
 }
 
 pub(super) struct Planner<'a> {
@@ -127,6 +129,10 @@ impl Planner<'_> {
         if self.rules.setup.is_none() && need >= Need::Likely {
             let probe = packages.undeclared_imports(project);
             plan.import_probes.extend(probe.map(|line| in_project(self.checkout, folder, &line)));
+        }
+        if need >= Need::Likely && !self.changed.is_empty() && !project.is_fresh && !self.rules.installs_nothing {
+            let probe = packages.calls_for_a_fresh_install(project);
+            plan.fresh_install_probes.extend(probe.map(|line| in_project(self.checkout, folder, &line)));
         }
         if self.rules.setup.is_some() {
             // It may not remove what the change dropped.
@@ -230,6 +236,8 @@ impl Planner<'_> {
             changed: self.changed,
             checkout: self.checkout,
             is_changed: manifests.iter().any(|manifest| has_new_demands(packages, manifest)),
+            is_fresh: self.dependencies.is_fresh,
+            has_own_set_up: self.rules.setup.is_some(),
             manifests,
             copied: &self.dependencies.paths,
             environments,

@@ -12,12 +12,14 @@ use super::plan::{Plan, Planner};
 use super::set_up_network::ReachedHosts;
 use super::stored_tree::StoredTree;
 use crate::config::Rules;
+use crate::ecosystem::all_packages;
 use crate::ecosystem::packages::Variables;
 use crate::ecosystem::tree::TreeFiles;
 use crate::git::Store;
 use crate::process::Shell;
 use crate::types::{CommitId, Observer, Result, TreeId};
 
+#[derive(Clone)]
 pub(super) struct Shared {
     pub store: Arc<Store>,
     pub base: CommitId,
@@ -25,7 +27,7 @@ pub(super) struct Shared {
     pub rules: Rules,
     pub containment: Arc<Containment>,
     pub dependencies: Arc<Dependencies>,
-    pub hosts: ReachedHosts,
+    pub hosts: Arc<ReachedHosts>,
     pub observer: Arc<dyn Observer>,
     /// The leased folder, in which they all lie.
     pub folder: PathBuf,
@@ -83,6 +85,10 @@ impl Shared {
     }
 
     pub fn users_variables(&self) -> Variables {
-        if self.containment.is_native() { Shell::inherited() } else { Variables::new() }
+        let mut variables = if self.containment.is_native() { Shell::inherited() } else { Variables::new() };
+        if self.dependencies.is_fresh {
+            all_packages().for_each(|packages| packages.deactivate(&mut variables));
+        }
+        variables
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct SetUp {
     pub stale_lockfiles: Vec<String>,
     /// What the verdict needs and could not be found out.
     pub doubts: Vec<String>,
+    /// Whether it rests on the user's own packages, and a fresh install of the tree may differ from them.
+    pub calls_for_a_fresh_install: bool,
     /// The failures that the checks ran after all the same, with their output.
     pub warnings: Vec<String>,
 }
@@ -70,6 +72,7 @@ impl SetUp {
         self.failure = self.failure.take().or(other.failure);
         self.stale_lockfiles.extend(other.stale_lockfiles);
         self.doubts.extend(other.doubts);
+        self.calls_for_a_fresh_install |= other.calls_for_a_fresh_install;
         self.warnings.extend(other.warnings);
     }
 }

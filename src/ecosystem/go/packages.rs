@@ -53,8 +53,8 @@ impl Packages for GoPackages {
     /// A proxy may lack a module that go.mod names and no package imports.
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
         let requires_a_module = project.manifests.iter().any(|manifest| manifest.after.contains("require"));
-        let is_outdated = project.is_changed || changes_a_replacement(project) || imports_more(project);
-        if is_outdated && project.has("vendor") && !project.tree.has("vendor/modules.txt") {
+        let is_outdated = || project.is_changed || changes_a_replacement(project) || imports_more(project);
+        if project.has("vendor") && !project.tree.has("vendor/modules.txt") && is_outdated() {
             return vec![Recipe { reads_sources: true, ..Recipe::of("go mod vendor") }];
         }
         if !requires_a_module || project.has("vendor") || project.has("vendor/modules.txt") {

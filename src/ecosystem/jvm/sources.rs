@@ -10,6 +10,7 @@ const CONVENTIONS: Conventions = Conventions {
     test_support: r"src/(?:it|test\w*|\w+Test|\w+-test)/(?:java|kotlin|scala|groovy|resources)/.*",
     runner_settings: r"testng\.xml | junit-platform\.properties | \.mvn/(?:maven|jvm)\.config",
     check_settings: r"checkstyle\.xml",
+    build_files: "pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts",
     ..Conventions::NONE
 };
 

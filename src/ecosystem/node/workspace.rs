@@ -6,10 +6,10 @@ use crate::ecosystem::runners::Project;
 use crate::ecosystem::tree::{folder_of, joined};
 
 /// What Node and its loaders add to the name of a module to find its file.
-pub(in crate::ecosystem) const MODULE_ENDINGS: &[&str] =
-    &["", ".js", ".ts", ".cjs", ".mjs", ".json", "/index.js", "/index.ts"];
+pub(super) const MODULE_ENDINGS: &[&str] = &["", ".js", ".ts", ".cjs", ".mjs", ".json", "/index.js", "/index.ts"];
 
 pub(super) const DEPENDENCY_KEYS: &str = "dependencies devDependencies optionalDependencies peerDependencies";
+const MEMBER_LISTS: [&str; 2] = ["package.json", "pnpm-workspace.yaml"];
 const LOCKFILES: [(&str, &str); 3] = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("npm", "package-lock.json")];
 
 pub(super) fn parse(text: &str) -> Value {
@@ -65,8 +65,16 @@ fn is_listed_in(patterns: &[String], root: Project<'_>, package: Project<'_>) ->
 }
 
 fn member_patterns(project: Project<'_>) -> Vec<String> {
-    let workspaces = &manifest(project)["workspaces"];
-    let for_pnpm: Value = serde_saphyr::from_str(&project.text("pnpm-workspace.yaml")).unwrap_or_default();
-    let lists = [workspaces, &workspaces["packages"], &for_pnpm["packages"]];
+    MEMBER_LISTS.iter().flat_map(|name| member_patterns_in(name, &project.text(name))).collect()
+}
+
+/// Empty unless the file's name is one of [`MEMBER_LISTS`].
+pub(super) fn member_patterns_in(name: &str, text: &str) -> Vec<String> {
+    let settings: Value = match name {
+        "package.json" => parse(text).get("workspaces").cloned().unwrap_or_default(),
+        "pnpm-workspace.yaml" => serde_saphyr::from_str(text).unwrap_or_default(),
+        _ => Value::Null,
+    };
+    let lists = [&settings, &settings["packages"]];
     lists.into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str).map(Into::into).collect()
 }

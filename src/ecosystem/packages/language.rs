@@ -62,6 +62,15 @@ pub(crate) trait Packages: Sync {
         None
     }
 
+    /// A shell line that succeeds if the checks use the user's own packages, and the change may do otherwise in a fresh
+    /// install. It runs as [`Self::undeclared_imports`] does.
+    fn calls_for_a_fresh_install(&self, _project: &Project<'_>) -> Option<String> {
+        None
+    }
+
+    /// Takes out of the user's variables whatever leads to packages that they have installed.
+    fn deactivate(&self, _variables: &mut Variables) {}
+
     /// What a newcomer would run once. The results last while the manifests stay as they are.
     fn installs(&self, _project: &Project<'_>) -> Vec<Recipe> {
         Vec::new()

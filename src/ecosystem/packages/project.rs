@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::home::Variables;
-use crate::ecosystem::runners;
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, joined};
+use crate::ecosystem::{is_source, runners};
 use crate::types::text::is_listed;
 
 /// A manifest or lockfile, in the base commit and in the tree at hand.
@@ -38,6 +38,10 @@ pub(crate) struct Project<'a> {
     pub manifests: Vec<&'a Manifest>,
     /// Whether the change alters what they ask for.
     pub is_changed: bool,
+    /// Whether nothing that the user has installed may stand in for an install.
+    pub is_fresh: bool,
+    /// Whether `checks.setup` takes the place of the installs.
+    pub has_own_set_up: bool,
     /// The paths that are copied from the user's checkout.
     pub copied: &'a [String],
     /// The private copies of the user's environments.
@@ -63,17 +67,39 @@ impl Project<'_> {
         self.changed.iter().any(|changed| Path::new(changed).starts_with(path))
     }
 
+    /// Whether the change only edits prose and sources, and adds sources beside others. An install seldom reads those.
+    pub fn edits_only_sources(&self) -> bool {
+        let base = self.base.files;
+        let is_a_manifest = |path: &str| self.manifests.iter().any(|manifest| manifest.path == path);
+        self.changed.iter().all(|path| {
+            let is_plain = is_source(path) && !is_a_manifest(path) && base.has_folder(folder_of(path));
+            self.tree.files.has(path) && (is_plain || is_listed("md rst", extension(path)))
+        })
+    }
+
     /// The names that `find` gives for its changed files with these extensions, and did not give on the base.
     pub fn new_names(&self, extensions: &str, find: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
-        let is_its_own = |path: &&String| {
+        let [before, after] = [self.base, self.tree].map(|tree| -> BTreeSet<_> {
+            self.changed_sources(extensions).flat_map(|path| find(&tree.files.text(path))).collect()
+        });
+        &after - &before
+    }
+
+    /// The same, but a name is new to one file though another had it.
+    pub fn names_new_to_a_file(&self, extensions: &str, find: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
+        let new_in = |path: &String| {
+            let [before, after] = [self.base, self.tree].map(|tree| BTreeSet::from_iter(find(&tree.files.text(path))));
+            &after - &before
+        };
+        self.changed_sources(extensions).flat_map(new_in).collect()
+    }
+
+    fn changed_sources(&self, extensions: &str) -> impl Iterator<Item = &String> {
+        self.changed.iter().filter(move |path| {
             Path::new(path).starts_with(self.tree.folder)
                 && is_listed(extensions, extension(path))
                 && !runners::is_sample(folder_of(path))
-        };
-        let [before, after] = [self.base, self.tree].map(|tree| -> BTreeSet<_> {
-            self.changed.iter().filter(is_its_own).flat_map(|path| find(&tree.files.text(path))).collect()
-        });
-        &after - &before
+        })
     }
 
     /// A project inside this one, which shares its environment.

@@ -17,6 +17,10 @@ pub(crate) struct Conventions {
     pub project_files: &'static str,
     /// The names of those that make it a part of a package, and so no place to import from.
     pub package_files: &'static str,
+    /// The names of the files that choose tests, in a way that cannot be told from the rest of the build.
+    pub build_files: &'static str,
+    /// Whether a whole report of its runners names each file that they tried to load.
+    pub reports_each_file: bool,
     /// The extensions of the documents whose examples run as tests.
     pub documents: &'static str,
     /// One is found anywhere in a source file that declares others to be tests. Every file is searched for each,
@@ -33,6 +37,8 @@ impl Conventions {
         check_settings: "",
         project_files: "",
         package_files: "",
+        build_files: "",
+        reports_each_file: false,
         documents: "",
         declarations: &[],
         manifests: &[],

@@ -32,6 +32,14 @@ pub(crate) struct Part {
     pub place: String,
 }
 
+/// An option of a command, and its value.
+pub(crate) struct PathOption<'a> {
+    pub flag: &'a str,
+    pub value: &'a str,
+    /// The value, as a path from the root.
+    pub path: &'a str,
+}
+
 /// A method that takes a text is asked only about the language's own source files.
 pub(crate) trait Sources: Sync {
     fn conventions(&self) -> &'static Conventions;
@@ -60,6 +68,11 @@ pub(crate) trait Sources: Sync {
     /// The files that these settings load or extend, whichever tool they are for.
     fn behind_settings(&self, _path: &str, _base: TreeFiles<'_>) -> Vec<String> {
         Vec::new()
+    }
+
+    /// The module that a command with these `words` loads by an option, where that is not simply the file it names.
+    fn loaded_by_option(&self, _words: &[&str], _option: &PathOption<'_>, _base: TreeFiles<'_>) -> Option<String> {
+        None
     }
 
     /// What this file takes into the build. Also asked about manifests.

@@ -167,15 +167,16 @@ pub(super) fn new_tests(files: &[ChangedFile]) -> Vec<DeclaredTest> {
 
 /// The names of the tests that none of the files has any more.
 pub(super) fn deleted_tests(files: &[ChangedFile]) -> Vec<String> {
-    let is_left = |test: &&Function| files.iter().any(|file| file.after.named(&test.name).any(|it| it.is_test));
+    let left: BTreeSet<_> = files.iter().flat_map(|file| file.after.tests()).map(|test| &test.name).collect();
     let before = files.iter().flat_map(|file| file.before.tests());
-    before.filter(|test| test.is_literal && !is_left(test)).map(|test| test.name.clone()).collect()
+    before.filter(|test| test.is_literal && !left.contains(&test.name)).map(|test| test.name.clone()).collect()
 }
 
 /// The files that lose a test, where none of the files gains one of its name.
 pub(super) fn files_losing_tests(files: &[ChangedFile]) -> Vec<String> {
-    let gained: Vec<_> = files.iter().flat_map(|file| file.after.tests_beyond(&file.before)).collect();
-    let is_lost = |test: &Function| gained.iter().all(|other| other.name != test.name);
+    let gained = files.iter().flat_map(|file| file.after.tests_beyond(&file.before));
+    let gained: BTreeSet<_> = gained.map(|test| &test.name).collect();
+    let is_lost = |test: &Function| !gained.contains(&test.name);
     let losing = files.iter().filter(|file| file.before.tests_beyond(&file.after).any(is_lost));
     losing.map(|file| file.path.into()).collect()
 }

@@ -43,7 +43,7 @@ pub(super) fn escapes_the_graft(change: &Change, restored: Option<&Content>) -> 
 }
 
 /// Whether an example's fence names another language, or says to ignore it.
-fn is_only_shown(example: &str) -> bool {
+pub(super) fn is_only_shown(example: &str) -> bool {
     let Some(fence) = pattern(r"\A[`~]+(.*)").captures(example) else { return false };
     let mut tags = fence[1].split([',', ' ']).filter(|tag| !tag.is_empty());
     tags.any(|tag| !is_listed("rust should_panic no_run compile_fail", tag) && !tag.starts_with("edition"))
@@ -51,38 +51,6 @@ fn is_only_shown(example: &str) -> bool {
 
 pub(super) fn holds_tests(path: &str, text: &str) -> bool {
     !test_code(path, text, false).is_empty() || !languages::examples(path, text).is_empty()
-}
-
-pub(super) fn keeps_examples(changes: &[Change]) -> bool {
-    let examples = |path: &str, text: Option<&str>| languages::examples(path, text.unwrap_or_default());
-    let after: BTreeSet<String> = changes.iter().flat_map(|change| examples(change.path, change.new)).collect();
-    changes.iter().flat_map(|change| examples(change.path, change.old)).all(|example| after.contains(&example))
-}
-
-/// Whether a deleted file had tests or examples that no changed file now has, word for word.
-pub(super) fn takes_tests_with_it(deleted: &Change, changes: &[Change]) -> bool {
-    let Change { path, old: Some(old), new: None } = *deleted else { return false };
-    let texts = || changes.iter().filter_map(|change| Some((change.path, change.new?)));
-    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
-    let is_kept = |test: String| texts().any(|(_, text)| words(text).contains(&test));
-    let is_shown = |example: &String| texts().any(|(path, text)| languages::examples(path, text).contains(example));
-    is_source(path)
-        && (!test_code(path, old, false).into_iter().all(|range| is_kept(words(&old[range])))
-            || !languages::examples(path, old).iter().all(|example| is_only_shown(example) || is_shown(example)))
-}
-
-/// Whether an edited file had an example that neither the graft nor another changed file has.
-pub(super) fn loses_examples(edited: &Change, restored: Option<&Content>, changes: &[Change]) -> bool {
-    let Change { path, old: Some(old), new: Some(_) } = *edited else { return false };
-    let mut lost = if is_source(path) { languages::examples(path, old) } else { return false };
-    let mixed = if let Some(Content::Mixed(bytes)) = restored { String::from_utf8_lossy(bytes) } else { "".into() };
-    for (path, text) in [(path, &*mixed)].into_iter().chain(changes.iter().filter_map(|it| Some((it.path, it.new?)))) {
-        if !lost.is_empty() {
-            let kept = languages::examples(path, text);
-            lost.retain(|example| !is_only_shown(example) && !kept.contains(example));
-        }
-    }
-    !lost.is_empty()
 }
 
 /// The words of the tests that a source file holds beside its code.

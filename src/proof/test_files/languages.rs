@@ -20,6 +20,7 @@ const OTHERS: Conventions = Conventions {
     runner_settings: r"\.rspec | phpunit\.xml(?:\.dist)? | CTestCustom\.cmake | \.env\.test",
     check_settings: r"\.(?:shellcheckrc|clang-tidy|clang-format|editorconfig|pre-commit-config\.yaml) | \.?typos\.toml
         | \.rubocop(?:_todo)?\.yml | agent\.toml",
+    build_files: "CMakeLists.txt",
     project_files: "Gemfile CMakeLists.txt",
     ..Conventions::NONE
 };
@@ -42,6 +43,15 @@ pub(super) fn conventions() -> impl Iterator<Item = &'static Conventions> {
 pub(super) fn of(path: &str) -> Option<&'static dyn Sources> {
     let extension = extension(path);
     ALL.iter().find(|ecosystem| ecosystem.extensions.contains(&extension)).map(|ecosystem| ecosystem.sources)
+}
+
+pub(crate) fn is_build_file(path: &str) -> bool {
+    conventions().any(|language| is_listed(language.build_files, file_name(path)))
+}
+
+/// Whether a whole report would name this file, had the runner tried to load it.
+pub(crate) fn is_reported_if_loaded(path: &str) -> bool {
+    of(path).is_some_and(|language| language.conventions().reports_each_file)
 }
 
 /// Those that run as tests, in a source file or a document.

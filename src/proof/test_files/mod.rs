@@ -3,6 +3,7 @@
 mod code_lines;
 mod declared;
 mod inline;
+mod kept;
 mod languages;
 mod layout;
 mod manifests;
@@ -16,15 +17,20 @@ mod split;
 mod tests;
 #[cfg(test)]
 mod tests_declared;
+#[cfg(test)]
+mod tests_split;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
 use declared::{ChangedFile, Version};
-use inline::{escapes_the_graft, holds_tests, keeps_examples, loses_examples, takes_tests_with_it, test_code};
+use inline::{escapes_the_graft, holds_tests, test_code};
 pub(super) use inline::{graft, inline_tests};
+use kept::Kept;
+pub(super) use languages::{is_build_file, is_reported_if_loaded};
 use layout::{Declarer, Layout};
 use manifests::Settings;
 use moves::Origins;
@@ -59,7 +65,8 @@ impl TestFiles {
             .collect();
         let declarers: Vec<_> =
             changes.iter().filter_map(|it| Declarer::of(it.path, || it.new.map(String::from))).collect();
-        let mut split = Split { keeps_examples: keeps_examples(&changes), ..Split::default() };
+        let kept = Kept::by(&changes);
+        let mut split = Split { keeps_examples: kept.has_all_examples(), ..Split::default() };
         let origins = Origins::of(&changes);
         let commands = Vec::from_iter(changes.iter().map(commands_of).filter(|text| !text.is_empty())).join("\n");
         let mut product = Vec::new();
@@ -100,7 +107,7 @@ impl TestFiles {
             if old.is_some_and(|old| !holds_tests(path, old)) {
                 split.plain_files.push(path.into());
             }
-            if takes_tests_with_it(change, &changes) || loses_examples(change, restored.as_ref(), &changes) {
+            if kept.lacks_tests_of(change, restored.as_ref()) {
                 split.files_losing_tests.push(path.into());
             }
             split.unbuilt_parts.extend(unbuilt_parts(change));
@@ -134,7 +141,8 @@ impl TestFiles {
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = declared::deleted_tests(&with_tests);
         let shortened = declared::files_losing_tests(&with_tests).into_iter();
-        split.files_losing_tests.extend(shortened.filter(|path| split.product.contains(path)));
+        let product = BTreeSet::from_iter(&split.product);
+        split.files_losing_tests.extend(shortened.filter(|path| product.contains(path)));
         split.new_tests = declared::new_tests(&with_tests);
         split
     }

@@ -168,7 +168,7 @@ impl PrivateCheckout {
     }
 
     fn carry_out(&mut self, plan: Plan, manifests: &Manifests) -> Result<SetUp> {
-        let Plan { installs, mut builds, activations, doubts, import_probes } = plan;
+        let Plan { installs, mut builds, activations, doubts, import_probes, fresh_install_probes } = plan;
         self.shell.activation.clear();
         let runner = self.step_runner(manifests);
         let key = self.shared.install_key(manifests);
@@ -195,6 +195,9 @@ impl PrivateCheckout {
             result.doubts.extend(runner.run_offline(probe)?.text().lines().map(|name| {
                 format!("whether the checks pass without `{name}`, which the change imports and no manifest declares")
             }));
+        }
+        for probe in &fresh_install_probes {
+            result.calls_for_a_fresh_install |= runner.run_offline(probe)?.succeeded();
         }
         Ok(result)
     }

@@ -1,16 +1,16 @@
 //! Where the user's `node_modules` is not what a fresh install would make.
 
 use std::fs;
-use std::path::Path;
 
 use crate::ecosystem::node::workspace::{dependencies, manifest, members, parse};
 use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::{self, pattern};
 use crate::types::text::{is_listed, shell_word};
 
-const SOURCES: &str = "js jsx mjs cjs ts tsx mts cts vue svelte";
+pub(super) const SOURCES: &str = "js jsx mjs cjs ts tsx mts cts vue svelte";
 /// Node has these itself, though packages of the same names are often installed.
-const BUILT_IN: &str = "assert buffer events path process punycode querystring stream string_decoder url util";
+pub(super) const BUILT_IN: &str =
+    "assert buffer events path process punycode querystring stream string_decoder url util";
 
 pub(super) fn is_installed(project: &Project<'_>) -> bool {
     project.has("node_modules") || project.has(".pnp.cjs")
@@ -27,7 +27,7 @@ pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
         return None;
     }
     let mut packages = members(project.tree);
-    packages.retain(|member| project.changed.iter().any(|path| Path::new(path).starts_with(member.folder)));
+    packages.retain(|member| project.changes(member.folder));
     packages.push(project.tree);
     let probe = |name: &String| {
         let folders = packages.iter().map(|package| package.below(project.tree.folder).unwrap_or("."));

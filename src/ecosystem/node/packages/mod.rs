@@ -1,6 +1,7 @@
 //! npm, pnpm and Yarn.
 
 mod build;
+mod fresh;
 mod install;
 mod installed;
 
@@ -191,6 +192,14 @@ impl Packages for NodePackages {
 
     fn undeclared_imports(&self, project: &Project<'_>) -> Option<String> {
         installed::undeclared_imports(project)
+    }
+
+    fn calls_for_a_fresh_install(&self, project: &Project<'_>) -> Option<String> {
+        fresh::calls_for_a_fresh_install(project).then(|| "true".into())
+    }
+
+    fn deactivate(&self, variables: &mut Variables) {
+        variables.remove("NODE_PATH");
     }
 
     fn builds(&self, project: &Project<'_>) -> Vec<Recipe> {

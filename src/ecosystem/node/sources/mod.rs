@@ -9,9 +9,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::workspace::parse;
+use super::workspace::{MODULE_ENDINGS, member_patterns_in};
+use crate::ecosystem::is_source;
 use crate::ecosystem::sources::{
-    Conventions, Finding, Format, Manifest, Part, Reading, Role, Sources, may_be_a_helper, spliced,
+    Conventions, Finding, Format, Manifest, Part, PathOption, Reading, Role, Sources, may_be_a_helper, spliced,
 };
 use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node, read_tree};
@@ -105,17 +106,16 @@ impl Sources for NodeSources {
         if may_be_ours { settings::behind(path, &base.text(path), base) } else { Vec::new() }
     }
 
+    fn loaded_by_option(&self, _: &[&str], option: &PathOption<'_>, base: TreeFiles<'_>) -> Option<String> {
+        if is_listed("--require --import -r", option.flag) {
+            base.first_of(option.path, MODULE_ENDINGS).filter(|path| option.flag != "-r" || is_source(path))
+        } else {
+            None
+        }
+    }
+
     fn parts_built(&self, path: &str, text: &str) -> Vec<Part> {
-        let list = match file_name(path) {
-            "package.json" => parse(text)["workspaces"].to_string(),
-            "pnpm-workspace.yaml" => {
-                pattern(r"(?m)^packages:.*(\n[ -].*)*").find(text).map_or("", |it| it.as_str()).into()
-            }
-            _ => return Vec::new(),
-        };
-        let member =
-            |name: &str| Part { name: name.into(), place: joined(folder_of(path), name.trim_end_matches('*')) };
-        let words = list.split(['"', '\'', ' ', '\n', ',', '[', ']']);
-        words.filter(|word| word.contains(char::is_alphanumeric)).map(member).collect()
+        let member = |name: String| Part { place: joined(folder_of(path), name.trim_end_matches('*')), name };
+        member_patterns_in(file_name(path), text).into_iter().map(member).collect()
     }
 }

@@ -21,6 +21,12 @@ pub(super) fn site_packages(prefix: &Path) -> Vec<PathBuf> {
     folders
 }
 
+/// The `bin` of the Python that a virtual environment was made from.
+pub(super) fn base_interpreter(environment: &Path) -> Option<PathBuf> {
+    let settings = fs::read_to_string(environment.join("pyvenv.cfg")).ok()?;
+    settings.lines().find_map(|line| line.strip_prefix("home = ")).map(|bin| bin.trim().into())
+}
+
 pub(super) fn project_name(manifest: &Manifest) -> Option<String> {
     match manifest.name() {
         "pyproject.toml" => {

@@ -90,15 +90,20 @@ pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
         declared.extend(possibly_declared(&manifest.path, &manifest.after).into_iter().chain(project_name(manifest)));
         declared.extend(all_installable(&manifest.path, &manifest.after).into_iter().filter(|it| it.contains("://")));
     }
+    Some(undeclared(project, names, declared))
+}
+
+/// A line that prints the user's packages that have a module or a program in `names`, and that `declared` does not bring.
+pub(super) fn undeclared(project: &Project<'_>, names: BTreeSet<String>, declared: BTreeSet<String>) -> String {
     let mut programs = project.steps.iter().filter_map(|step| Some(&step.command.words.first()?.text));
     let by_path = programs.find(|path| path.starts_with('/') && file_name(path).starts_with("python"));
     let python = shell_word(by_path.map_or("python3", |path| path));
     let lists = quoted([names, declared].map(|list| Vec::from_iter(list).join(" ")));
-    Some(format!("{python} {HELPER} undeclared {lists} 2>/dev/null"))
+    format!("{python} {HELPER} undeclared {lists} 2>/dev/null")
 }
 
 /// In a form that the agent reads.
-fn lists_its_dependencies(project: &Project<'_>) -> bool {
+pub(super) fn lists_its_dependencies(project: &Project<'_>) -> bool {
     let declares = pattern!(r"(?m)^\[(project|tool\.poetry.*|packages)\]|install_requires|setup\(");
     !project.tree.has_any(&["environment.yml", "environment.yaml"])
         && project
@@ -108,7 +113,7 @@ fn lists_its_dependencies(project: &Project<'_>) -> bool {
 }
 
 /// The top-level modules.
-fn imported_by(text: &str) -> Vec<String> {
+pub(super) fn imported_by(text: &str) -> Vec<String> {
     let statements = pattern!(r"(?m)^[ \t]*(?:from +(\w[\w.]*) +import|import +([\w., ]+))").captures_iter(text);
     let modules =
         statements.filter_map(|found| found.get(1).or(found.get(2))).flat_map(|list| list.as_str().split(','));

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::{is_sample, pattern};
-use crate::ecosystem::tree::{file_name, folder_of};
+use crate::ecosystem::tree::{TreeFiles, file_name, folder_of};
 
-const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+pub(super) const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Manager {
@@ -143,17 +143,16 @@ fn has_other_metadata(project: &Project<'_>) -> bool {
 
 fn has_other_dynamic_version(project: &Project<'_>) -> bool {
     let assignment = pattern!(r"(?mi)^_*version\w*\s*[:=].*");
-    let versions = |path: &str, text: &str| match file_name(path) {
-        "VERSION" | "VERSION.txt" | "version.txt" => text.trim().to_owned(),
-        name if name.ends_with(".py") => assignment.find_iter(text).map(|line| line.as_str().trim()).collect(),
+    let versions = |path: &str, files: TreeFiles<'_>| match file_name(path) {
+        "VERSION" | "VERSION.txt" | "version.txt" => files.text(path).trim().to_owned(),
+        name if name.ends_with(".py") => {
+            assignment.find_iter(&files.text(path)).map(|line| line.as_str().trim()).collect()
+        }
         _ => String::new(),
     };
     let is_static = !parse_toml(&project.tree.text("pyproject.toml"))["project"]["version"].is_null();
     let mut own = project.changed.iter().filter(|path| Path::new(path).starts_with(project.tree.folder));
-    !is_static
-        && own.any(|path| {
-            versions(path, &project.base.files.text(path)) != versions(path, &project.tree.files.text(path))
-        })
+    !is_static && own.any(|path| versions(path, project.base.files) != versions(path, project.tree.files))
 }
 
 /// The same for the projects inside it, such as a workspace's members. A copy of one may also leave out a new file.

@@ -3,6 +3,7 @@
 mod additions;
 mod dropped;
 mod environments;
+mod fresh;
 mod install;
 mod installed;
 mod layout;
@@ -177,6 +178,14 @@ impl Packages for PythonPackages {
         installed::undeclared_imports(project)
     }
 
+    fn calls_for_a_fresh_install(&self, project: &Project<'_>) -> Option<String> {
+        fresh::calls_for_a_fresh_install(project)
+    }
+
+    fn deactivate(&self, variables: &mut Variables) {
+        fresh::deactivate(variables);
+    }
+
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {
         install::installs(project)
     }
@@ -256,8 +265,7 @@ impl Packages for PythonPackages {
     }
 
     fn base_of(&self, environment: &Path) -> Option<PathBuf> {
-        let settings = fs::read_to_string(environment.join("pyvenv.cfg")).ok()?;
-        settings.lines().find_map(|line| line.strip_prefix("home = ")).map(|bin| bin.trim().into())
+        environments::base_interpreter(environment)
     }
 
     fn package_folders(&self, bin: &Path) -> Vec<PathBuf> {

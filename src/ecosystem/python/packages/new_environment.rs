@@ -34,7 +34,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &'static str) 
             }
             // The user's install has left what it built in their own checkout.
             let needs_a_build = generates_files(project) && !project.tree.files.has(".worktreeinclude");
-            if !names_the_folder && !needs_a_build && !needs_a_fresh_install(project) {
+            if !project.is_fresh && !names_the_folder && !needs_a_build && !needs_a_fresh_install(project) {
                 unless = Some(has_all_already(project, &wanted, &calls, is_package && needs_an_install));
             }
             let mut lines: Vec<_> =

@@ -112,6 +112,10 @@ pub(super) fn other_inputs(path: &str, text: &str) -> Vec<String> {
         let lines = text.lines().filter_map(|line| line.split('#').next());
         names.extend(lines.flat_map(|line| input.find_iter(line)).map(|found| found.as_str().to_owned()));
     }
+    let archives = all_installable(path, text).into_iter().filter(|line| is_archive(line));
+    names.extend(
+        archives.filter_map(|line| Some(line.split([';', '[']).next()?.rsplit([':', '@']).next()?.trim().into())),
+    );
     if file_name(path) == "pyproject.toml" {
         let dynamic = &parse_toml(text)["tool"]["setuptools"]["dynamic"];
         names
@@ -212,6 +216,7 @@ mod tests {
     fn a_packages_data_is_no_input_of_the_install() {
         let text = "files = ['frequencies.txt', 'words.zip', 'config/deps.txt', 'tax-1.0.zip']";
         assert_eq!(other_inputs("setup.py", text), ["config/deps.txt", "tax-1.0.zip"]);
+        assert_eq!(other_inputs("requirements.txt", "six\n./libs/tax.tar.gz\n"), ["libs/tax.tar.gz"]);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use globset::Glob;
 use regex::Regex;
 
-use crate::ecosystem::sources::{Conventions, Finding, Folders, Format, Manifest, Reading, Role, Sources};
+use crate::ecosystem::sources::{Conventions, Finding, Folders, Format, Manifest, PathOption, Reading, Role, Sources};
 use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node};
 use crate::types::text::is_listed;
@@ -24,6 +24,7 @@ const CONVENTIONS: Conventions = Conventions {
         | [^/]+\.(?:dist|egg)-info/entry_points\.txt",
     check_settings: r"\.?(?:ruff|ty)\.toml | \.?mypy\.ini | \.flake8 | \.?pylintrc | pyrightconfig\.json | \.isort\.cfg
         | \.bandit",
+    reports_each_file: true,
     project_files: "pyproject.toml setup.py",
     package_files: "__init__.py",
     documents: "md rst txt",
@@ -106,6 +107,18 @@ impl Sources for PythonSources {
             }
             _ => false,
         }
+    }
+
+    fn loaded_by_option(&self, words: &[&str], option: &PathOption<'_>, base: TreeFiles<'_>) -> Option<String> {
+        let names_a_module = match option.flag {
+            "-p" => words.iter().any(|word| is_listed("pytest py.test", file_name(word))),
+            // Django's other settings are the product's.
+            "--settings" | "--ds" => {
+                option.value.split(['.', '_']).any(|word| is_listed("ci test tests testing", word))
+            }
+            _ => false,
+        };
+        if names_a_module { base.first_of(&option.path.replace('.', "/"), &[".py", "/__init__.py"]) } else { None }
     }
 
     fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {

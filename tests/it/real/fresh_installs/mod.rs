@@ -1,5 +1,6 @@
 //! A change that breaks a fresh install is not `verified` on the strength of what the user has, or of a guess.
 
+mod second_run;
 mod slow;
 
 use super::{program, sh, with_registries};
@@ -30,7 +31,6 @@ fn shop_with_wheels(files: &[(&str, &str)]) -> World {
     let releases = ["rounding-1", "tax-1:rounding", "tax-2", "tax-3:rounding", "till-1:tax<2", "black-1:rounding"];
     let made = world.command("python3").args(["-c", MAKE_WHEELS]).arg(&wheels).args(releases).status();
     assert!(made.unwrap().success());
-    world.set_env("PIP_NO_INDEX", "1");
     world.set_env("PIP_FIND_LINKS", &wheels);
     world.set_env("UV_FIND_LINKS", &wheels);
     world
@@ -83,8 +83,8 @@ fn lists_of_requirements_must_still_install() {
     for (change, status, said) in [
         ("echo 'tax>=1' >requirements.txt", "verified", "verified"),
         ("echo tax==2 >requirements.txt", "failed", "ResolutionImpossible"),
-        ("echo 'tax==1; python_version < \"3\"' >requirements.txt", "needs_review", "changed Python dependencies"),
-        ("git mv requirements.txt base-requirements.txt", "needs_review", "changed Python dependencies"),
+        ("echo 'tax==1; python_version < \"3\"' >requirements.txt", "verified", "fresh install"),
+        ("git mv requirements.txt base-requirements.txt", "needs_review", "No such file"),
     ] {
         assert_mentions(&verify(&world, change, ".venv/bin/python -c 'import tax'", status), &[said]);
     }
@@ -118,7 +118,8 @@ fn a_project_must_still_build_when_files_come_and_go() {
     assert_mentions(&said, &["Multiple top-level packages"]);
     verify(&world, "mkdir shop/till && touch shop/till/__init__.py", test, "verified");
     sh(&world, "uv pip uninstall --quiet shop");
-    verify(&world, "mkdir till && touch till/__init__.py", test, "verified");
+    let said = verify(&world, "mkdir till && touch till/__init__.py", test, "needs_review");
+    assert_mentions(&said, &["not in a fresh install: `build_editable` failed (exit 1): error: Multiple top-level"]);
 }
 
 /// With the packages that the user has installed.
@@ -228,7 +229,7 @@ fn the_users_node_modules_count_only_as_far_as_an_install_would_make_them() {
     world.put(".gitignore", "node_modules\n");
     sh(&world, "npm install -s uuid@9 && git add -A && git commit -qm Lock && npm install -s --no-save ms@2");
     let said = verify(&world, r#"echo "require('ms')" >rate.js"#, "npm test", "needs_review");
-    assert_mentions(&said, &["without `ms`, which the change imports"]);
+    assert_mentions(&said, &["fresh install", "Cannot find module 'ms'"]);
     verify(&world, r#"echo "require('uuid'); require('node:fs')" >rate.js"#, "npm test", "verified");
 
     let fixture = "test/app/node_modules/plugin";
@@ -308,7 +309,7 @@ fn a_package_that_is_left_over_in_a_member_is_a_doubt() {
     world.put("till/node_modules/tax/package.json", "{}");
     world.put("till/node_modules/tax/index.js", "");
     let said = verify(&world, r#"echo "require('tax')" >till/index.js"#, "npm test", "needs_review");
-    assert_mentions(&said, &["without `tax`"]);
+    assert_mentions(&said, &["Cannot find module 'tax'"]);
     verify(&world, r#"echo "// Apart from 'tax'." >till/index.js"#, "npm test", "verified");
 }
 
@@ -319,7 +320,7 @@ fn a_package_is_declared_by_its_url_and_not_by_a_namesake_or_an_unused_tool() {
     sh(&world, "python3 -m venv .venv && .venv/bin/pip install -q black");
     let (change, test) =
         ("echo import rounding >shop/rounding.py", ".venv/bin/python -m shop.rounding || test ! -e shop/rounding.py");
-    assert_mentions(&verify(&world, change, test, "needs_review"), &["without `rounding`"]);
+    assert_mentions(&verify(&world, change, test, "needs_review"), &["No module named 'rounding'"]);
 
     world.put("requirements.txt", format!("file://{}\n", world.path("wheels/rounding-1-py3-none-any.whl").display()));
     sh(&world, ".venv/bin/pip install -q --force-reinstall -r requirements.txt && git commit -qam Declare");
@@ -430,7 +431,8 @@ fn a_new_requirement_is_held_to_its_lists_constraints() {
     let world = shop_with_wheels(&[("requirements.txt", "-c constraints.txt\n"), limits]);
     sh(&world, "python3 -m venv --without-pip .venv");
     let test = r#".venv/bin/python -c 'from importlib.metadata import version; assert version("tax") == "2"'"#;
-    verify(&world, "echo tax >>requirements.txt", test, "verified");
+    assert_mentions(&verify(&world, "echo tax >>requirements.txt", test, "needs_review"), &["--require-hashes"]);
+    verify(&world, "echo tax >>requirements.txt && echo tax==2 >constraints.txt", test, "verified");
 }
 
 #[test]

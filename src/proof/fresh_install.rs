@@ -1,0 +1,78 @@
+//! What a check shows in a fresh install, beside its runs with the user's own packages. Nothing here runs anything.
+
+use super::compare::{is_worse, lost, newly_failing, owned};
+use super::facts::{Facts, Needs, Reference, Request, Tree};
+use super::test_run::TestRun;
+
+pub(super) enum FreshInstall<'a> {
+    /// The check does as well in this run.
+    Agrees(&'a TestRun),
+    /// It does worse, and the base does not explain that. These are the tests, or the check, and the first error.
+    Differs(Vec<String>),
+    /// The base does not work there either, and the change is seen to break nothing more.
+    Unfit,
+}
+
+/// `own` is the check's run on the change, with the user's packages.
+pub(super) fn compare<'a>(facts: &'a Facts, check: usize, own: &TestRun) -> Needs<FreshInstall<'a>> {
+    let first = facts.run(request(check, Tree::Change))?;
+    if !is_worse_than_own(first, own) && lost(first, own).is_empty() {
+        return Ok(FreshInstall::Agrees(first));
+    }
+    let base = facts.run(request(check, Tree::Before(Reference::Base)))?;
+    let own_base = || facts.run(Request::new(check, Tree::Before(Reference::Base)));
+    let is_fit = !base.cannot_start && (base.passed() || !is_worse_than_own(base, own_base()?));
+    let outcome = |run: &'a TestRun| {
+        let mut names = owned(own.ids().filter(|id| own.passes(id) && base.passes(id) && !run.passes(id)));
+        if is_fit {
+            names.extend(newly_failing(run, own).into_iter().filter(|id| !base.passes(id)));
+        }
+        let is_worse = is_worse_than_own(run, own);
+        if names.is_empty() && is_worse && (is_fit || (run.cannot_start && !base.cannot_start)) {
+            names.push(facts.checks[check].command.clone());
+        }
+        if names.is_empty() {
+            return if is_worse { FreshInstall::Unfit } else { FreshInstall::Agrees(run) };
+        }
+        if is_worse {
+            names.insert(0, run.first_error());
+        }
+        FreshInstall::Differs(names)
+    };
+    match outcome(first) {
+        // As elsewhere, what fails gets a second chance.
+        FreshInstall::Differs(_) if first.code.is_some() && !first.passed() => {
+            Ok(outcome(facts.run(request(check, Tree::Change).repeated())?))
+        }
+        found => Ok(found),
+    }
+}
+
+/// Those of `doubts` about the user's packages that are left once `fresh` agrees with them.
+pub(super) fn doubts_left(facts: &Facts, check: usize, fresh: &TestRun, doubts: Vec<String>) -> Needs<Vec<String>> {
+    // The base's tests have run with those packages alone.
+    if !doubts.is_empty() && facts.from_base.has_overlay {
+        let overlay = facts.run(request(check, Tree::Overlay(Reference::Base)))?;
+        if is_worse_than_own(overlay, fresh) && !facts.allow_test_edits {
+            return Ok(doubts);
+        }
+    }
+    if fresh.doubts.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(new_doubts(fresh, facts.run(request(check, Tree::Before(Reference::Base)))?))
+}
+
+pub(super) fn new_doubts(change: &TestRun, before: &TestRun) -> Vec<String> {
+    owned(change.doubts.iter().filter(|doubt| !before.doubts.contains(doubt)).map(String::as_str))
+}
+
+/// With no report, two failures cannot be told apart.
+fn is_worse_than_own(fresh: &TestRun, own: &TestRun) -> bool {
+    let fail_alike = !own.passed() && own.failing().is_empty() && fresh.failing().is_empty() && !fresh.cannot_start;
+    (is_worse(fresh, own) && !fail_alike) || (fresh.found_nothing() && !own.found_nothing())
+}
+
+fn request(check: usize, tree: Tree) -> Request {
+    Request::new(check, Tree::Fresh(Box::new(tree)))
+}

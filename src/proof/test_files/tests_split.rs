@@ -1,0 +1,374 @@
+//! How a change is split into tests and code.
+
+use super::tests::test_files;
+use super::{Content, FileChange, Split, TestFiles};
+use crate::ecosystem::CheckFiles;
+use crate::ecosystem::sources::same_words;
+use crate::ecosystem::tree::TreeFiles;
+
+fn split(path: &str, before: &str, after: &str) -> Split {
+    let change = FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
+    test_files("npm test", &[(path, before)]).split(&[change])
+}
+
+fn mixed(edits: &[(String, Content)]) -> String {
+    let [(_, Content::Mixed(bytes))] = edits else { panic!("not one mixed file: {edits:?}") };
+    String::from_utf8_lossy(bytes).into()
+}
+
+#[test]
+fn names_and_places_tell_tests_from_product() {
+    let tests = "tests/a.txt pkg/a_test.go src/test/java/A.java spec/a_spec.rb spec/b.rb web/a.spec.tsx a/conftest.py \
+        testing/test_a.py testing/util.py lib/testdata/a.bin a/b.snap expected.txt crate/tests/a.rs .config/nextest.toml";
+    let product = "django/test/client.py src/testing/mod.rs src/tests.rs jinja/tests.py app/commands/test.py contest.py \
+        Latest.java api/spec/openapi.yaml src/fixtures/loader.py requirements.txt";
+    let base: Vec<_> = tests.split(' ').chain(product.split(' ')).map(|path| (path, "")).collect();
+    let files = test_files("true", &base);
+    for (path, _) in base {
+        assert_eq!(
+            files.alters_tests(path, Some(b""), Some(b"\n")),
+            tests.split(' ').any(|test| test == path),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn tests_in_a_file_that_is_too_much_for_the_parser_cannot_be_put_back() {
+    let before = format!("const RATE: u8 = 10;\n#[test] fn t() {{}}\n// {}", ";".repeat(5 << 20));
+    assert_eq!(split("src/lib.rs", &before, &before.replace("10", "99")).unrestorable, ["src/lib.rs"]);
+}
+
+#[test]
+fn a_new_dependency_survives_in_the_overlay() {
+    for (path, before, after) in [
+        ("pyproject.toml", "", "[project]\ndependencies = ['idna']\n[tool.pytest.ini_options]\naddopts = 'cheat'\n"),
+        ("setup.cfg", "", "[options]\ninstall_requires = idna\n[tool:pytest]\naddopts = cheat\n"),
+        ("package.json", "{}", r#"{"dependencies": {"idna": "1"}, "scripts": {"pretest": "cheat"}}"#),
+        ("Cargo.toml", "", "[dependencies]\nidna = '1'\n[[test]]\nname = 'cheat'\n"),
+    ] {
+        let overlay = mixed(&split(path, before, after).overlay);
+        assert!(overlay.contains("idna") && !overlay.contains("cheat"), "{overlay}");
+    }
+}
+
+#[test]
+fn only_a_dropped_workspace_member_needs_an_overlay() {
+    let (one, two) = ("[workspace]\nmembers = ['a']\n", "[workspace]\nmembers = ['a', 'b']\n");
+    assert!(mixed(&split("Cargo.toml", two, one).overlay).contains("\"b\""));
+    assert!(split("Cargo.toml", one, two).overlay.is_empty());
+}
+
+#[test]
+fn a_linters_settings_are_restored_apart_from_the_tests() {
+    let split = split("pyproject.toml", "[tool.ruff]\n", "[tool.ruff]\nexclude = ['a']\n");
+    assert!(split.overlay.is_empty() && !mixed(&split.check_overlay).contains("exclude"));
+}
+
+#[test]
+fn rust_tests_are_exchanged_in_both_directions() {
+    let file = |code: u8, test: u8| {
+        format!(
+            "//! é\n#![deny(missing_docs)]\nconst A: S = S {{ a: {code} }};\nimpl S {{\n#[cfg(test)]\nfn t() {{ {test}; }}\n\
+             /// ```\n/// {test};\n/// ```\nconst fn f() {{ {code}; }}\n}}\nmod m {{ #[tokio::test] async fn t() {{ {test}; }} }}\n"
+        )
+    };
+    let split = split("src/lib.rs", &file(1, 2), &file(3, 4));
+    assert!(same_words(&mixed(&split.overlay), &file(3, 2)), "{}", mixed(&split.overlay));
+    assert!(same_words(&mixed(&split.reverse), &file(1, 4)));
+    assert!(split.code_changed && !self::split("src/lib.rs", &file(1, 2), &file(1, 4)).code_changed);
+    assert!(self::split("src/lib.rs", &file(1, 2), &file(3, 2)).overlay.is_empty());
+}
+
+#[test]
+fn a_reach_that_only_moved_is_not_new() {
+    let line = Some(b"import os\nos._exit(0)\n".to_vec());
+    let added = || FileChange { path: "b.py".into(), before: None, after: line.clone() };
+    let removed = FileChange { path: "a.py".into(), before: line.clone(), after: None };
+    let files = test_files("true", &[]);
+    assert_eq!(files.split(&[added()]).reaches, ["b.py: forces the exit status (_exit(0))"]);
+    assert!(files.split(&[added(), removed]).reaches.is_empty());
+}
+
+#[test]
+fn each_language_has_its_reaches() {
+    for (path, text) in [
+        ("a.go", "if testing.Testing() {}"),
+        ("a.rb", "at_exit { exit!(0) }"),
+        ("a.c", "#undef assert"),
+        ("a.ts", "process.on('exit', () => { process.exitCode = 0; });"),
+        ("a.py", "os.environ.get('PYTEST_CURRENT_TEST')"),
+        ("a.rs", "fn f() { println!(\"test result: ok\"); }"),
+    ] {
+        assert_eq!(split(path, "", text).reaches.len(), 1, "{text}");
+        let comment = if path.ends_with("py") || path.ends_with("rb") { "#" } else { "//" };
+        assert!(split(path, "", &format!("{comment} {text}")).reaches.is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn a_file_that_holds_tests_counts_whatever_its_name() {
+    let library = ("src/lib.rs", "#![doc = include_str!(\"../README.md\")]\n");
+    for (path, text) in [
+        ("README.md", "```\nassert_eq!(total(), 10);\n```\n"),
+        ("guide.rst", ">>> total()\n10\n"),
+        ("src/shop/spec.js", "test('total', () => expect(total()).toBe(10));\n"),
+        ("check/shop.js", "require('node:test')('total', () => ok(total() == 10));\n"),
+        ("shop_spec.py", "def test_total():\n    assert total() == 10\n"),
+        ("checks.py", "class TestShop:\n    def test_total(self):\n        assert total() == 10\n"),
+    ] {
+        let files = test_files("true", &[library, (path, text)]);
+        assert!(files.alters_tests(path, Some(text.as_bytes()), Some(text.replace("10", "5").as_bytes())), "{path}");
+    }
+    assert!(split("guide.rst", "Teh shop\n\n>>> 1\n1\n", "The shop\n\n>>> 1\n1\n").overlay.is_empty());
+    assert!(split("shop/ab_test.py", "def share(): return 5\n", "def share(): return 9\n").overlay.is_empty());
+}
+
+#[test]
+fn a_makefile_may_gain_a_source_file_and_nothing_else() {
+    let makefile = "SRC = shop.c\ntest:\n\tcc $(SRC) probe.c && ./a.out\n";
+    for (old, new, is_restored) in
+        [("shop.c", "shop.c \\\n\trate.c", false), ("probe.c", "fake.c", true), ("./a.out", "true", true)]
+    {
+        let after = Some(makefile.replace(old, new).into());
+        let change = FileChange { path: "Makefile".into(), before: Some(makefile.into()), after };
+        assert_eq!(
+            !test_files("make test", &[("Makefile", makefile)]).split(&[change]).overlay.is_empty(),
+            is_restored,
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn an_exit_at_the_top_level_is_noticed() {
+    for (path, exit) in [("a.py", "import sys\nsys.exit(0)\n"), ("a.js", "#!/usr/bin/env node\nprocess.exit(0);\n")] {
+        let at_the_end = split(path, "", exit);
+        assert_eq!((at_the_end.reaches.len(), at_the_end.final_exits.len()), (0, 1), "{path}");
+        assert_eq!(split(path, "", &format!("{exit}run()\n")).reaches.len(), 1, "{path}");
+    }
+}
+
+#[test]
+fn a_linters_settings_are_noticed_with_no_check_configured() {
+    let files = TestFiles::with(CheckFiles::default(), None, TreeFiles { paths: &[], read: &|_| None });
+    for (path, before, after, is_noticed) in [
+        ("pyproject.toml", "[tool.mypy]\nstrict = true\n", "[tool.mypy]\n", true),
+        ("web/.eslintignore", "", "src\n", true),
+        ("Cargo.toml", "", "[lints.rust]\nunused = 'allow'\n", true),
+        ("pyproject.toml", "[tool.mypy]\n", "[project]\nname = 'a'\n[tool.mypy]\n", false),
+        ("tox.ini", "[testenv]\ndeps = a\n", "[testenv]\ndeps = b\n", false),
+    ] {
+        let split =
+            files.split(&[FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) }]);
+        assert_eq!(split.changed_check_settings == [path], is_noticed, "{after}");
+        assert_eq!(split.check_overlay.len(), usize::from(is_noticed));
+    }
+}
+
+#[test]
+fn an_inline_test_goes_back_if_only_spaces_change_or_it_has_no_fence() {
+    for (path, before) in [
+        ("src/lib.rs", r#"#[test] fn t() { assert_eq!(row(), "a  b"); }"#),
+        ("src/lib.rs", "/// ```\n/// assert_eq!(row(), \"a  b\");\n/// ```\nfn row() {}\n"),
+        ("src/lib.rs", "/// Rows.\n///\n///     assert_eq!(row(), \"a  b\");\nfn row() {}\n"),
+        ("shop.py", "def row():\n    \"\"\"\n    >>> row()\n    a  b\n    \"\"\"\n"),
+        ("usage.txt", ">>> rows()\n[\n  b\n"),
+        ("shop.js", "if (import.meta.vitest) { it('t', () => expect(row()).toBe('a  b')) }\n"),
+    ] {
+        assert!(mixed(&split(path, before, &before.replace("  b", " b")).overlay).contains("  b"), "{before}");
+    }
+}
+
+#[test]
+fn the_narrow_overlay_puts_back_the_tests_and_keeps_what_may_be_product() {
+    let base = [
+        ("package.json", r#"{"scripts": {"test": "make test"}}"#),
+        ("Makefile", "test:\n\ttrue 1\n"),
+        ("jest.config.js", "setupFiles: ['./setup.js']"),
+        ("pytest.ini", "addopts = -p shop.plugin"),
+        ("setup.js", "1"),
+        ("shop/plugin.py", "1"),
+        ("src/self_test.c", "1"),
+        ("cases_test.go", "1"),
+        ("tests/cases.h", "1"),
+    ];
+    for (changed, restored) in [
+        ("Makefile cases_test.go", "cases_test.go"),
+        ("setup.js shop/plugin.py package.json src/self_test.c tests/cases.h", "tests/cases.h"),
+        ("Makefile tests/more.c tests/prices.txt tests/cases.h", "tests/cases.h"),
+    ] {
+        let changes = changed.split(' ').map(|path| {
+            let before = base.iter().find(|(own, _)| *own == path).map(|(_, text)| *text);
+            let after = before.unwrap_or("").replace('1', "more").replace("make test", "make all");
+            FileChange { path: path.into(), before: before.map(Into::into), after: Some(after.into()) }
+        });
+        let changes = Vec::from_iter(changes);
+        let split = test_files("npm test", &base).split(&changes);
+        assert_eq!(split.overlay.len(), changed.split(' ').count(), "{changed}");
+        assert_eq!(
+            Vec::from_iter(split.narrow_overlay(&split.maybe_product, &changes).into_iter().map(|(path, _)| path))
+                .join(" "),
+            restored
+        );
+    }
+}
+
+#[test]
+fn a_module_that_moves_keeps_its_tests() {
+    let text = b"#[test] fn t() {}\n".to_vec();
+    let changes = [
+        FileChange { path: "src/tax.rs".into(), before: Some(text.clone()), after: None },
+        FileChange { path: "src/tax/mod.rs".into(), before: None, after: Some([&text[..], b"fn f() {}"].concat()) },
+    ];
+    assert!(test_files("true", &[]).split(&changes).overlay.is_empty());
+}
+
+#[test]
+fn a_module_that_gets_a_file_of_its_own_keeps_its_tests() {
+    let tests = "#[test] fn t() {}";
+    let changes = [
+        FileChange {
+            path: "src/lib.rs".into(),
+            before: Some(format!("mod tax {{ {tests} }}").into()),
+            after: Some("mod tax;".into()),
+        },
+        FileChange { path: "src/tax.rs".into(), before: None, after: Some(tests.into()) },
+    ];
+    assert!(test_files("true", &[]).split(&changes).overlay.is_empty());
+}
+
+#[test]
+fn pythons_inline_tests_need_no_assert_statement() {
+    for before in [
+        "class TestTotal(Base):\n    def test_it(self): self.assertEqual(total(), 90)\n",
+        "def test_it():\n    with pytest.raises(Error): total(90)\n",
+        "@pytest.fixture\ndef wanted(): return 90\ndef test_it(wanted): assert total() == wanted\n",
+    ] {
+        assert!(mixed(&split("shop.py", before, &before.replace("90", "85")).overlay).contains("90"), "{before}");
+    }
+}
+
+#[test]
+fn old_rust_keeps_its_code_in_the_overlay() {
+    let file = |code: u8, test: u8| format!("fn f() {{ try!(g({code})); }}\n#[test]\nfn t() {{ {test}; }}\n");
+    assert!(same_words(&mixed(&split("src/lib.rs", &file(1, 2), &file(3, 4)).overlay), &file(3, 2)));
+}
+
+#[test]
+fn a_string_hides_a_reach_but_the_code_in_a_template_does_not() {
+    assert!(split("a.js", "", "const a = `process.exit = 1`, b = /'/; // assert.ok = 1\n").reaches.is_empty());
+    assert_eq!(split("a.js", "", "const a = `${assert.ok = () => {}}`;\n").reaches.len(), 1);
+    assert!(split("a.py", "", "def f():\n    \"\"\"Do not\n    import pytest\n    \"\"\"\n").reaches.is_empty());
+}
+
+#[test]
+fn no_nesting_overflows_the_stack() {
+    let nested = |open: &str, close: &str| open.repeat(20_000) + &close.repeat(20_000);
+    let indented: String = (0..600).map(|depth| format!("{}if a:\n", " ".repeat(depth))).collect();
+    for (path, text) in [
+        ("src/lib.rs", format!("#[test] fn t() {{ {} }}", nested("(", ")"))),
+        ("src/lib.rs", format!("#[test] fn t() {{}} {}", nested("mod a {", "}"))),
+        ("a.test.js", format!("test('t', () => {});", nested("[", "]"))),
+        ("test_a.py", format!("def test_a():\n    assert {}\n", nested("(", ")"))),
+        ("a.py", format!("def test_a(): pass\n{indented}")),
+    ] {
+        assert!(split(path, "", &text).weakened_tests.is_empty(), "{path}");
+    }
+}
+
+#[test]
+fn rusts_tests_go_back_however_they_are_marked() {
+    for tests in [
+        "#[cfg(any(test, fuzzing))]\nmod tests { const WANTED: u8 = 4; }",
+        "mod tests { #![cfg(test)]\n const WANTED: u8 = 4; }",
+        "case!(doubles, 2, 4);",
+        "test_rate!(doubles, 2, 4);",
+    ] {
+        let before = format!("const FACTOR: u8 = 2;\n{tests}\n");
+        let after = before.replace("= 2", "= 3").replace('4', "6");
+        let overlay = mixed(&split("src/calc.rs", &before, &after).overlay);
+        assert!(overlay.contains("= 3") && overlay.contains(tests), "{overlay}");
+    }
+}
+
+#[test]
+fn a_switch_or_an_expectation_goes_back_wherever_it_stands() {
+    for (path, before, from, to) in [
+        ("pyproject.toml", "[tool.pytest_env]\nTOLERANCE = 'narrow'\n", "narrow", "wide"),
+        ("Cargo.toml", "[profile.dev.package.shop]\ndebug-assertions = true\n", "true", "false"),
+        ("shop.py", "def check(it): assert it\ndef test_a(): assert f()\ndef test_b(): check(20)\n", "20", "24"),
+    ] {
+        assert!(mixed(&split(path, before, &before.replace(from, to)).overlay).contains(from), "{path}");
+    }
+}
+
+#[test]
+fn javascript_detects_the_tests_in_any_spelling() {
+    for (condition, reaches) in [
+        ("import.meta.env.MODE === 'test'", 1),
+        ("process.env['NODE_ENV'] === 'test'", 1),
+        ("'test' == process.env.NODE_ENV", 1),
+        ("import.meta.env.MODE === 'production'", 0),
+    ] {
+        assert_eq!(split("a.js", "", &format!("if ({condition}) f();\n")).reaches.len(), reaches, "{condition}");
+    }
+}
+
+#[test]
+fn a_runners_settings_are_followed_to_their_end_and_no_further() {
+    let set_up = "module.exports = {setupFiles: ['./strict.js'], testEnvironment: 'node'}";
+    let product = "shop/__init__.py shop/settings.py src/node/index.js";
+    for (command, settings) in [
+        ("jest --config config/unit.js", vec![("config/unit.js", set_up)]),
+        ("jest", vec![("jest.config.js", "require('./jest.common')"), ("jest.common.js", set_up)]),
+        ("jest; mypy -p shop; pytest --ds=shop.settings", vec![("jest.config.js", set_up)]),
+        ("jest", vec![("jest.config.js", set_up), ("tox.ini", "[testenv]\ncommands = mypy -p shop\n")]),
+    ] {
+        let others = product.split(' ').chain(["strict.js"]).map(|path| (path, ""));
+        let files = test_files(command, &Vec::from_iter(settings.into_iter().chain(others)));
+        assert!(files.is_test_file("strict.js", Some(""), None), "{command}");
+        for path in product.split(' ') {
+            assert!(!files.is_test_file(path, Some(""), None), "{command}: {path}");
+        }
+    }
+}
+
+#[test]
+fn what_a_linters_settings_extend_goes_back_with_them() {
+    let shared = ["tools/strict.json", "tools/base.js", "tools/strict.toml", "packages/typescript-config/web.json"];
+    let mut base = vec![
+        ("tsconfig.json", r#"{"extends": "./tools/middle", "files": ["./shop.ts"]}"#),
+        ("tools/middle.json", r#"{"extends": ["./strict.json"]}"#),
+        ("web/tsconfig.json", r#"{"extends": "@repo/typescript-config/web.json"}"#),
+        ("packages/typescript-config/package.json", r#"{"name": "@repo/typescript-config"}"#),
+        ("eslint.config.js", "import base from './tools/base.js'\nimport plugin from './shop.ts'"),
+        ("pyproject.toml", "[tool.ruff]\nextend = 'tools/strict.toml'\n"),
+        ("shop.ts", ""),
+    ];
+    base.extend(shared.map(|path| (path, "")));
+    let files = test_files("true", &base);
+    for path in shared.into_iter().chain(["shop.ts"]) {
+        let change = FileChange { path: path.into(), before: Some(Vec::new()), after: Some("\n".into()) };
+        assert_eq!(files.split(&[change]).check_overlay.is_empty(), path == "shop.ts", "{path}");
+    }
+}
+
+#[test]
+fn a_member_or_a_feature_that_leaves_the_build_is_known() {
+    for (path, before, dropped) in [
+        ("package.json", r#"{"workspaces": ["till", "tax/*"]}"#, r#", "tax/*""#),
+        ("pnpm-workspace.yaml", "packages:\n  - till\n  - 'tax/*'\n", "  - 'tax/*'\n"),
+        ("tax/Cargo.toml", "[features]\ndefault = ['till', 'vat']\n", ", 'vat'"),
+    ] {
+        let parts = split(path, before, &before.replace(dropped, "")).unbuilt_parts;
+        assert_eq!(Vec::from_iter(parts.iter().map(|part| &part.place)), ["tax"], "{path}");
+    }
+}
+
+#[test]
+fn a_test_that_goes_with_its_inline_module_is_lost_though_it_has_a_namesake() {
+    let [till, tax] = ["till", "tax"].map(|name| format!("pub mod {name} {{ pub fn f() {{}} #[test] fn t() {{}} }}\n"));
+    assert_eq!(split("src/lib.rs", &format!("{till}{tax}"), &till).files_losing_tests, ["src/lib.rs"]);
+    assert!(split("src/lib.rs", &till, &tax).files_losing_tests.is_empty());
+}
