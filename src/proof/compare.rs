@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::facts::Difference;
 use super::test_run::TestRun;
-use crate::ecosystem::tree::file_name;
+use crate::ecosystem::tree::{file_name, folder_of};
 use crate::ecosystem::{TestResult, TestStatus};
 use crate::types::text::pattern;
 
@@ -70,10 +70,10 @@ pub(super) fn renumbered<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'
     lost(run, earlier).into_iter().filter(|id| run.status(id) != Some(TestStatus::Skipped)).filter(is_kept).collect()
 }
 
-/// Without numbers such as those in `[row3]`, `[1_0]`, `cases.json:26:5`, `Sum#01` and `case 4`. Values stay.
+/// Without numbers such as those in `[row3]`, `[1_0]`, `cases.json:26:5`, `Sum#01`, `case 4` and `sum > 2: one`. Values stay.
 fn without_positions(id: &str) -> String {
     static POSITION: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:[_#:]|(?i:(case|test|line|row) )|([[:alpha:]]))[0-9]+"));
+        LazyLock::new(|| pattern(r"(?:[_#:]|(?i:(case|test|line|row) )|([[:alpha:]]))[0-9]+| > [0-9]+[:.)] "));
     POSITION.replace_all(id, "$1$2").into_owned()
 }
 
@@ -129,7 +129,14 @@ pub(super) fn has_moved(id: &str, new: &[String], difference: &Difference) -> bo
     let module = |path: &str| path.trim_end_matches(".py").replace('/', ".") + ".";
     let spellings = |path: &str| [path.to_owned(), module(path), module(file_name(path))];
     let pairs = difference.moves.iter().flat_map(|(old, new)| spellings(old).into_iter().zip(spellings(new)));
-    let mut moved_ids = pairs.filter_map(|(old, new)| Some(new + id.strip_prefix(&old)?));
+    let moved_ids = pairs.filter_map(|(old, new)| Some(new + id.strip_prefix(&old)?));
+    // Or it has one behind the name of a crate or a Go module.
+    let in_a_unit = |(old, new): (&String, &String)| {
+        let [of_rust, of_go] =
+            [[old, new].map(|it| format!(" {it}::")), [old, new].map(|it| format!("/{}::", folder_of(it)))];
+        [of_rust, of_go].into_iter().find(|[old, _]| id.contains(old)).map(|[old, new]| id.replacen(&old, &new, 1))
+    };
+    let mut moved_ids = moved_ids.chain(difference.moves.iter().filter_map(in_a_unit));
     let is_same_doctest = |other: &String| documented_item(id).is_some_and(|item| documented_item(other) == Some(item));
     moved_ids.any(|moved| new.contains(&moved)) || (difference.keeps_examples && new.iter().any(is_same_doctest))
 }

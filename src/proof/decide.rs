@@ -283,6 +283,10 @@ impl<'a> Decision<'a> {
                 "The base has these tests and cannot run them, and the change drops them",
                 unrestored::dropped_unseen(runs)?,
             ),
+            (
+                "The base skips these tests or expects them to fail, and the change rewrites or drops them",
+                unrestored::skipped_and_altered(runs)?,
+            ),
         ] {
             if !names.is_empty() {
                 self.test_edit(why, names);

@@ -107,6 +107,8 @@ pub(super) struct Difference {
     pub weakened_tests: Vec<String>,
     /// The names of the tests that the change deletes or renames.
     pub deleted_tests: Vec<String>,
+    /// The names of those that lose a line, but for a mark to skip them.
+    pub rewritten_tests: Vec<String>,
     /// What each [`Tree::NarrowOverlay`] leaves as it is.
     pub maybe_product: Vec<Vec<String>>,
     pub new_tests: Vec<DeclaredTest>,

@@ -1,8 +1,9 @@
 //! What a check shows in a fresh install, beside its runs with the user's own packages. Nothing here runs anything.
 
-use super::compare::{is_worse, lost, newly_failing, owned};
+use super::compare::{is_in, is_worse, lost, newly_failing, owned};
 use super::facts::{Facts, Needs, Reference, Request, Tree};
 use super::test_run::TestRun;
+use crate::ecosystem::TestStatus;
 
 pub(super) enum FreshInstall<'a> {
     /// The check does as well in this run.
@@ -23,9 +24,14 @@ pub(super) fn compare<'a>(facts: &'a Facts, check: usize, own: &TestRun) -> Need
     let own_base = || facts.run(Request::new(check, Tree::Before(Reference::Base)));
     let is_fit = !base.cannot_start && (base.passed() || !is_worse_than_own(base, own_base()?));
     let outcome = |run: &'a TestRun| {
-        let mut names = owned(own.ids().filter(|id| own.passes(id) && base.passes(id) && !run.passes(id)));
+        let is_new_and_skipped = |id: &str| base.status(id).is_none() && run.status(id) == Some(TestStatus::Skipped);
+        let is_lost = |id: &&str| own.passes(id) && !run.passes(id) && (base.passes(id) || is_new_and_skipped(id));
+        let mut names = owned(own.ids().filter(is_lost));
         if is_fit {
             names.extend(newly_failing(run, own).into_iter().filter(|id| !base.passes(id)));
+            // A file may skip itself whole.
+            let skipped = run.with(TestStatus::Skipped).filter(|id| own.status(id).is_none() && is_new_and_skipped(id));
+            names.extend(owned(skipped.filter(|unit| own.ran().any(|id| is_in(own, id, unit)))));
         }
         let is_worse = is_worse_than_own(run, own);
         if names.is_empty() && is_worse && (is_fit || (run.cannot_start && !base.cannot_start)) {

@@ -74,6 +74,7 @@ fn facts(words: &str) -> Facts {
             "adds" => drop(change.added_data.insert(value.into())),
             "moves" => change.moves.extend(value.split_once('>').map(|(old, new)| (old.into(), new.into()))),
             "reaches" => change.reaches.push(value.into()),
+            "rewrites" => change.rewritten_tests.push(value.into()),
             "weakens" => change.weakened_tests.push(value.into()),
             "declares" => change.new_tests.push(DeclaredTest { path: "f".into(), name: value.into() }),
             "frozen" => facts.from_frozen = Some(Difference { has_overlay: value == "tests", ..Difference::default() }),
@@ -421,6 +422,20 @@ fn notices() {
 
 #[rustfmt::skip]
 #[test]
+fn tests_that_the_base_skips() {
+    check(&[
+        ["tests", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b", "verified red_to_green fixed=b new=b"],
+        ["tests rewrites=b", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b", "needs_review red_to_green tests_edited(b) fixed=b new=b"],
+        ["tests rewrites=b allowed", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b", "verified red_to_green fixed=b new=b allowed=b"],
+        ["tests rewrites=b", "base: +a ~b; change: +a ~b; overlay: +a ~b; reverse: +a ~b", "verified no_regression"],
+        ["tests", "base: +a ~b; change: +a; overlay: +a ~b; reverse: +a", "needs_review no_regression tests_edited(b)"],
+        ["tests", "base: +a ~f::b; change: +a ~g::b; overlay: +a ~f::b; reverse: +a ~g::b", "verified no_regression test_skipped(g::b)"],
+        ["tests", "base: +a ~f; change: +a +f::b; overlay: +a ~f; reverse: +a -f::b", "verified red_to_green fixed=f::b new=f::b"],
+    ]);
+}
+
+#[rustfmt::skip]
+#[test]
 fn what_a_fresh_install_shows() {
     check(&[
         ["", "base: +a; change: +a own-packages; fresh change: +a", "verified no_regression"],
@@ -429,6 +444,8 @@ fn what_a_fresh_install_shows() {
         ["", "base: +a; change: +a own-packages; fresh change: -a; fresh base: +a; fresh change again: +a", "verified no_regression"],
         ["", "base: +a +b; change: +a +b own-packages; fresh change: ~a +b; fresh base: +a +b", "needs_review no_regression unproven(a)"],
         ["", "base: +a +b; change: +a +b own-packages; fresh change: ~a +b; fresh base: ~a +b", "verified no_regression"],
+        ["", "base: +a; change: +a +b own-packages; fresh change: +a ~b; fresh base: +a", "needs_review no_regression unproven(b) new=b"],
+        ["", "base: +a; change: +a +f::b own-packages; fresh change: +a ~f; fresh base: +a", "needs_review no_regression unproven(f) new=f::b"],
         ["", "base: -a; change: +a own-packages; fresh change: -a; fresh base: -a; fresh change again: -a", "needs_review red_to_green unproven( a) fixed=a"],
         ["", "base: +a; change: +a own-packages; fresh change: unstarted; fresh base: +a; fresh change again: unstarted", "needs_review no_regression unproven( a)"],
         ["", "base: plain exit=1; change: plain own-packages; fresh change: plain exit=1; fresh base: plain exit=1; fresh change again: plain exit=1", "needs_review red_to_green unproven( main)"],

@@ -1,21 +1,23 @@
-//! The base's tests that the overlay does not put back, and what the change does to them.
+//! The base's tests that the overlay does not put back or does not run, and what the change does to them.
 
-use super::compare::{fails_unexplained, file_of, lost, newly_failing, owned};
+use std::collections::BTreeSet;
+
+use super::compare::{fails_unexplained, file_of, has_name, is_in, lost, newly_failing, owned};
 use super::facts::{Difference, Needs, Request, Tree};
 use super::suite_runs::SuiteRuns;
 use super::test_files::{is_build_file, is_reported_if_loaded};
-use super::test_run::TestRun;
-use crate::ecosystem::Results;
+use super::test_run::{TestRun, own_name};
+use crate::ecosystem::{Results, TestStatus};
 
 /// A file that looks like code holds tests all the same if the base's report says so. These are such files, if their
 /// tests fail as the base has them.
 pub(super) fn failing_files(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let SuiteRuns { facts, check, before, change, .. } = *runs;
     let Difference { plain_files, unimported_modules, .. } = &facts.from_base;
-    let is_in = |files: &[String], run: &TestRun, id: &str| files.iter().any(|path| path == file_of(run, id));
+    let lies_in = |files: &[String], run: &TestRun, id: &str| files.iter().any(|path| path == file_of(run, id));
     // A test that failed may have been fixed by the code beside it.
     let is_held = |run: &TestRun, id: &str| {
-        is_in(plain_files, run, id) || (is_in(unimported_modules, run, id) && before.passes(id))
+        lies_in(plain_files, run, id) || (lies_in(unimported_modules, run, id) && before.passes(id))
     };
     let paths = owned(before.ran().filter(|id| is_held(before, id)).map(|id| file_of(before, id)));
     if paths.is_empty() {
@@ -49,4 +51,23 @@ pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
         }
     }
     Ok(owned(dropped.iter().map(String::as_str)))
+}
+
+/// The overlay brings back the mark that skips a test, and so cannot hold the change to what that test expects. These
+/// are such tests that the change deletes, or runs in another form.
+pub(super) fn skipped_and_altered(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
+    let SuiteRuns { facts, before, change, .. } = *runs;
+    let overlay = runs.overlay()?;
+    let new: BTreeSet<_> = change.ids().filter(|id| before.status(id).is_none()).map(own_name).collect();
+    let is_rewritten = |id: &str| facts.from_base.rewritten_tests.iter().any(|name| has_name(id, name));
+    let is_altered = |id: &&str| match change.status(id) {
+        Some(_) => change.times_run(id) > 0 && is_rewritten(id),
+        // It may have moved, or be a file that now runs. An example that is only shown is no test.
+        None => {
+            let has_moved = new.contains(own_name(id)) && !id.contains('[');
+            is_rewritten(id) || !(has_moved || id.contains(" doctest ") || change.ids().any(|it| is_in(change, it, id)))
+        }
+    };
+    let skipped = overlay.with(TestStatus::Skipped).filter(|id| before.times_run(id) == 0);
+    Ok(owned(skipped.filter(is_altered)))
 }

@@ -116,6 +116,7 @@ impl Sides<'_> {
             reaches: split.reaches,
             weakened_tests: split.weakened_tests,
             deleted_tests: split.deleted_tests,
+            rewritten_tests: split.rewritten_tests,
             maybe_product,
             new_tests: split.new_tests,
             changed_check_settings: split.changed_check_settings,

@@ -145,7 +145,7 @@ impl Containment {
             return Vec::new();
         }
         let mut toolchains = Toolchains::none(dirs::home_dir().as_deref(), &dependencies.root);
-        for path in &dependencies.paths {
+        for path in &dependencies.environments {
             toolchains.add_base_of(&dependencies.root.join(path));
         }
         toolchains.paths.into_iter().collect()

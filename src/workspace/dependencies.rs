@@ -28,6 +28,8 @@ pub(super) struct Dependencies {
     pub root: PathBuf,
     /// The folders and files to copy, none inside another.
     pub paths: Vec<String>,
+    /// Those of them that are environments. In a fresh install they are no longer copied, but keep their places.
+    pub environments: Vec<String>,
     /// The paths of the base commit's manifests and lockfiles.
     pub base_manifests: Vec<String>,
     pub build_folders: Vec<BuildFolder>,
@@ -81,9 +83,11 @@ impl Dependencies {
             paths.extend(wanted);
         }
         let links = listing.submodules().map(String::from);
+        let paths = outermost(paths);
         Ok(Self {
             root: root.clone(),
-            paths: outermost(paths),
+            environments: paths.iter().filter(|path| is_environment(&root.join(path))).cloned().collect(),
+            paths,
             build_folders: all_packages().filter_map(|packages| packages.build_folder(&base_manifests)).collect(),
             base_manifests,
             is_fresh: false,
@@ -100,6 +104,7 @@ impl Dependencies {
         Self {
             root: self.root.clone(),
             paths: self.paths.iter().filter(|path| is_lockfile(path) || !is_installed(path)).cloned().collect(),
+            environments: self.environments.clone(),
             base_manifests: self.base_manifests.clone(),
             build_folders: all_packages().filter_map(|packages| packages.build_folder(&self.base_manifests)).collect(),
             is_fresh: true,
@@ -143,8 +148,7 @@ impl Dependencies {
 
     /// The copies in `checkout` of the user's environments.
     pub fn environments_in(&self, checkout: &Path) -> Vec<PathBuf> {
-        let environments = self.paths.iter().filter(|path| is_environment(&self.root.join(path)));
-        environments.map(|path| checkout.join(path)).collect()
+        self.environments.iter().map(|path| checkout.join(path)).collect()
     }
 
     pub fn fingerprint(&self) -> &str {
@@ -159,7 +163,9 @@ impl Dependencies {
             }
             let times: Vec<_> =
                 installed.iter().map(|folder| folder.metadata().and_then(|found| found.modified()).ok()).collect();
-            digest(&(&env, files, times, &self.submodules, self.is_fresh))
+            let interpreter = |path: &String| all_packages().find_map(|it| it.base_of(&self.root.join(path)));
+            let interpreters: Vec<_> = self.environments.iter().map(interpreter).collect();
+            digest(&(&env, files, times, &self.submodules, interpreters, self.is_fresh))
         })
     }
 }

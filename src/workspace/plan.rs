@@ -134,6 +134,7 @@ impl Planner<'_> {
             let probe = packages.calls_for_a_fresh_install(project);
             plan.fresh_install_probes.extend(probe.map(|line| in_project(self.checkout, folder, &line)));
         }
+        plan.installs.extend(packages.empty_environment(project).map(install));
         if self.rules.setup.is_some() {
             // It may not remove what the change dropped.
             if project.is_changed && packages.holds_dropped_dependencies(project) {

@@ -84,10 +84,16 @@ impl Shared {
         Ok(plan)
     }
 
-    pub fn users_variables(&self) -> Variables {
-        let mut variables = if self.containment.is_native() { Shell::inherited() } else { Variables::new() };
+    fn users_variables(&self) -> Variables {
+        if self.containment.is_native() { Shell::inherited() } else { Variables::new() }
+    }
+
+    /// As [`Self::users_variables`], before they are redirected to a checkout.
+    pub fn variables_for_commands(&self) -> Variables {
+        let mut variables = self.users_variables();
         if self.dependencies.is_fresh {
-            all_packages().for_each(|packages| packages.deactivate(&mut variables));
+            all_packages()
+                .for_each(|packages| packages.leave_outside_packages(&self.dependencies.root, &mut variables));
         }
         variables
     }

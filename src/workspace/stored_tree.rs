@@ -17,8 +17,17 @@ pub(crate) struct StoredTree<'a> {
 
 impl<'a> StoredTree<'a> {
     pub fn open(store: &'a Store, tree: &'a TreeId) -> Result<Self> {
-        let paths = Arc::clone(&store.listing(tree)?.paths);
-        Ok(Self { store, tree, paths, read: Box::new(move |path| Some(from_saved(&store.read(tree, path).ok()??))) })
+        let listing = store.listing(tree)?;
+        let paths = Arc::clone(&listing.paths);
+        // Git would parse a large folder again for each of its files.
+        let read = move |path: &str| {
+            let bytes = match listing.find(path).filter(|file| matches!(file.mode, Mode::File | Mode::Executable)) {
+                Some(file) => store.blob(&file.entry().id).ok(),
+                None => store.read(tree, path).ok()?,
+            };
+            Some(from_saved(&bytes?))
+        };
+        Ok(Self { store, tree, paths, read: Box::new(read) })
     }
 
     /// Its symbolic links, each with the path that it leads to.

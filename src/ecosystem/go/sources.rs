@@ -2,6 +2,7 @@
 
 use crate::ecosystem::sources::Reach::Detects;
 use crate::ecosystem::sources::{Conventions, Finding, Reading, Role, Rules, Sources, arguments, may_be_a_helper};
+use crate::ecosystem::tree::{file_name, folder_of};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
 
@@ -27,7 +28,9 @@ impl Sources for GoSources {
 
     fn reading(&self, path: &str, text: &str) -> Reading {
         let takes_a_test = pattern(r"(?m)^(?:func|type|\t)[^/\n]*\btesting\.(?:TB?|B|F)\b").is_match(text);
-        if takes_a_test && may_be_a_helper(path) { Reading::Test } else { Reading::Unclear }
+        // One that is generated follows its interface, and expects nothing.
+        let is_a_mock = file_name(folder_of(path)) == "mocks" && !text.contains("Code generated");
+        if is_a_mock || (takes_a_test && may_be_a_helper(path)) { Reading::Test } else { Reading::Unclear }
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {

@@ -68,8 +68,13 @@ pub(crate) trait Packages: Sync {
         None
     }
 
-    /// Takes out of the user's variables whatever leads to packages that they have installed.
-    fn deactivate(&self, _variables: &mut Variables) {}
+    /// In a fresh install, what makes an empty environment where the checks and `checks.setup` expect the user's.
+    fn empty_environment(&self, _project: &Project<'_>) -> Option<Recipe> {
+        None
+    }
+
+    /// For a fresh install, leads the user's variables away from the packages that they have outside their checkout.
+    fn leave_outside_packages(&self, _user_root: &Path, _variables: &mut Variables) {}
 
     /// What a newcomer would run once. The results last while the manifests stay as they are.
     fn installs(&self, _project: &Project<'_>) -> Vec<Recipe> {

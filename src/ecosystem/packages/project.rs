@@ -44,7 +44,7 @@ pub(crate) struct Project<'a> {
     pub has_own_set_up: bool,
     /// The paths that are copied from the user's checkout.
     pub copied: &'a [String],
-    /// The private copies of the user's environments.
+    /// The private copies of the user's environments. In a fresh install, nothing is copied there.
     pub environments: &'a [PathBuf],
     /// The user's, as commands get them.
     pub variables: &'a Variables,
@@ -80,12 +80,13 @@ impl Project<'_> {
     /// The names that `find` gives for its changed files with these extensions, and did not give on the base.
     pub fn new_names(&self, extensions: &str, find: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
         let [before, after] = [self.base, self.tree].map(|tree| -> BTreeSet<_> {
-            self.changed_sources(extensions).flat_map(|path| find(&tree.files.text(path))).collect()
+            let own = self.changed_sources(extensions).filter(|path| !runners::is_sample(folder_of(path)));
+            own.flat_map(|path| find(&tree.files.text(path))).collect()
         });
         &after - &before
     }
 
-    /// The same, but a name is new to one file though another had it.
+    /// The same, but samples count, and a name is new to one file though another had it.
     pub fn names_new_to_a_file(&self, extensions: &str, find: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
         let new_in = |path: &String| {
             let [before, after] = [self.base, self.tree].map(|tree| BTreeSet::from_iter(find(&tree.files.text(path))));
@@ -94,12 +95,10 @@ impl Project<'_> {
         self.changed_sources(extensions).flat_map(new_in).collect()
     }
 
-    fn changed_sources(&self, extensions: &str) -> impl Iterator<Item = &String> {
-        self.changed.iter().filter(move |path| {
-            Path::new(path).starts_with(self.tree.folder)
-                && is_listed(extensions, extension(path))
-                && !runners::is_sample(folder_of(path))
-        })
+    pub fn changed_sources(&self, extensions: &str) -> impl Iterator<Item = &String> {
+        self.changed
+            .iter()
+            .filter(move |path| Path::new(path).starts_with(self.tree.folder) && is_listed(extensions, extension(path)))
     }
 
     /// A project inside this one, which shares its environment.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::split::DeclaredTest;
+use crate::ecosystem::runners::pattern;
 use crate::ecosystem::sources::{Call, Function, Functions, Sources};
 
 /// One version of a file, with those of its functions that belong to the tests.
@@ -46,6 +47,19 @@ impl<'a> Version<'a> {
 
     pub fn tests(&self) -> impl Iterator<Item = &Function> {
         self.functions.all.iter().filter(|function| function.is_test)
+    }
+
+    fn words(&self, function: &Function) -> Vec<&str> {
+        self.text[function.range.clone()].split_whitespace().collect()
+    }
+
+    /// Without spaces, comments and the marks that keep a test from running or from failing.
+    fn lines(&self, function: &Function) -> impl Iterator<Item = String> {
+        let is_a_mark =
+            pattern!(r"(?i)^(#|//|@.*(skip|xfail|disabled|ignore|failure)|[\w.]*(skip\w*|xfail)\([^=]*\);?$)");
+        let lines = self.text[function.range.clone()].lines().map(str::trim);
+        let code = lines.filter(|line| line.contains(char::is_alphanumeric) && !is_a_mark.is_match(line));
+        code.map(|line| pattern!(r"\s|\.(skip|failing|fails|todo)\b|^x").replace_all(line, "").into_owned())
     }
 
     fn named(&self, name: &str) -> impl Iterator<Item = &Function> {
@@ -172,13 +186,28 @@ pub(super) fn deleted_tests(files: &[ChangedFile]) -> Vec<String> {
     before.filter(|test| test.is_literal && !left.contains(&test.name)).map(|test| test.name.clone()).collect()
 }
 
-/// The files that lose a test, where none of the files gains one of its name.
+/// The files that lose a test, where none of the files gains it word for word.
 pub(super) fn files_losing_tests(files: &[ChangedFile]) -> Vec<String> {
-    let gained = files.iter().flat_map(|file| file.after.tests_beyond(&file.before));
-    let gained: BTreeSet<_> = gained.map(|test| &test.name).collect();
-    let is_lost = |test: &Function| !gained.contains(&test.name);
-    let losing = files.iter().filter(|file| file.before.tests_beyond(&file.after).any(is_lost));
-    losing.map(|file| file.path.into()).collect()
+    let gained = files.iter().flat_map(|file| file.after.tests_beyond(&file.before).map(|it| file.after.words(it)));
+    let gained: BTreeSet<_> = gained.collect();
+    let loses_one =
+        |file: &&ChangedFile| file.before.tests_beyond(&file.after).any(|it| !gained.contains(&file.before.words(it)));
+    files.iter().filter(loses_one).map(|file| file.path.into()).collect()
+}
+
+/// The names of the tests that have lost a line, other than one that marks them as skipped or expected to fail.
+pub(super) fn rewritten_tests(files: &[ChangedFile]) -> Vec<String> {
+    let mut lines = BTreeMap::<&str, BTreeSet<String>>::new();
+    for ChangedFile { after, .. } in files {
+        after.tests().for_each(|test| lines.entry(&test.name).or_default().extend(after.lines(test)));
+    }
+    let mut names = Vec::new();
+    for ChangedFile { before, .. } in files {
+        let is_kept = |test: &Function, line: &String| lines.get(&*test.name).is_some_and(|kept| kept.contains(line));
+        let is_rewritten = |test: &&Function| before.lines(test).any(|line| !is_kept(test, &line));
+        names.extend(before.tests().filter(is_rewritten).map(|test| test.name.clone()));
+    }
+    names
 }
 
 impl ChangedFile<'_> {

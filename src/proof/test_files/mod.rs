@@ -140,6 +140,7 @@ impl TestFiles {
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = declared::deleted_tests(&with_tests);
+        split.rewritten_tests = declared::rewritten_tests(&with_tests);
         let shortened = declared::files_losing_tests(&with_tests).into_iter();
         let product = BTreeSet::from_iter(&split.product);
         split.files_losing_tests.extend(shortened.filter(|path| product.contains(path)));

@@ -309,6 +309,7 @@ fn javascript_detects_the_tests_in_any_spelling() {
         ("import.meta.env.MODE === 'test'", 1),
         ("process.env['NODE_ENV'] === 'test'", 1),
         ("'test' == process.env.NODE_ENV", 1),
+        ("(env = process.env.NODE_ENV || 'development') && env === 'test'", 1),
         ("import.meta.env.MODE === 'production'", 0),
     ] {
         assert_eq!(split("a.js", "", &format!("if ({condition}) f();\n")).reaches.len(), reaches, "{condition}");
@@ -371,4 +372,37 @@ fn a_test_that_goes_with_its_inline_module_is_lost_though_it_has_a_namesake() {
     let [till, tax] = ["till", "tax"].map(|name| format!("pub mod {name} {{ pub fn f() {{}} #[test] fn t() {{}} }}\n"));
     assert_eq!(split("src/lib.rs", &format!("{till}{tax}"), &till).files_losing_tests, ["src/lib.rs"]);
     assert!(split("src/lib.rs", &till, &tax).files_losing_tests.is_empty());
+    let edited = tax.replace("t() {}", "t() { f() }");
+    assert_eq!(split("src/lib.rs", &till, &edited).files_losing_tests, ["src/lib.rs"]);
+}
+
+#[test]
+fn a_test_that_only_loses_its_mark_is_not_rewritten() {
+    for (path, before, mark) in [
+        ("test_a.py", "@pytest.mark.xfail\ndef test_a():\n    assert rate() == 20\n", "@pytest.mark.xfail\n"),
+        ("a.test.js", "test.failing('a', () => {\n  expect(rate()).toBe(20);\n});\n", ".failing"),
+        ("a.test.js", "test.skip('a', () => expect(rate()).toBe(20));\n", ".skip"),
+        ("tests/a.rs", "#[test]\n#[ignore]\nfn a() { assert_eq!(rate(), 20); }\n", "#[ignore]\n"),
+        (
+            "a_test.go",
+            "package a\nfunc TestA(t *testing.T) {\n\tt.Skip(\"bug\")\n\twant := 20\n}\n",
+            "\tt.Skip(\"bug\")\n",
+        ),
+    ] {
+        let unmarked = before.replace(mark, "");
+        assert_eq!(split(path, before, &unmarked).rewritten_tests, [""; 0], "{before}");
+        assert_eq!(split(path, before, &unmarked.replace("20", "7")).rewritten_tests.len(), 1, "{before}");
+    }
+}
+
+#[test]
+fn a_new_impl_block_leaves_the_examples_of_another_alone() {
+    let old = "impl W {\n    /// ```\n    /// shop::W::get();\n    /// ```\n    pub fn get() {}\n}\n";
+    assert_eq!(split("src/lib.rs", old, &format!("impl W {{ const ZERO: u8 = 0; }}\n{old}")).overlay, []);
+}
+
+#[test]
+fn an_exit_with_any_status_but_a_failure_may_silence_a_test() {
+    assert_eq!(split("cli.js", "", "process.exit(main());\n").final_exits.len(), 1);
+    assert_eq!(split("cli.js", "", "process.exit(1);\n").final_exits.len(), 0);
 }

@@ -1,5 +1,6 @@
 //! Where the user's `node_modules` is not what a fresh install would make.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use crate::ecosystem::node::workspace::{dependencies, manifest, members, parse};
@@ -17,11 +18,7 @@ pub(super) fn is_installed(project: &Project<'_>) -> bool {
 }
 
 pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
-    let import = pattern!(r#"(?:from|require\(|import\(?)\s*['"]((?:@[\w.-]+/)?\w[\w.-]*)['"/]"#);
-    let mut names = project.new_names(SOURCES, |text| {
-        let code = text.lines().filter(|line| !pattern!(r"^\s*(//|/?\*)").is_match(line));
-        code.flat_map(|line| import.captures_iter(line)).map(|found| found[1].into()).collect()
-    });
+    let mut names = project.new_names(SOURCES, imported_by);
     names.retain(|name| !is_listed(BUILT_IN, name) && !project.manifests.iter().any(|it| brings(it, name)));
     if names.is_empty() || !is_installed(project) {
         return None;
@@ -36,6 +33,13 @@ pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
         format!("{} && echo {}\n", Vec::from_iter(tests).join(" || "), shell_word(name))
     };
     Some(names.iter().map(probe).collect())
+}
+
+/// The names of the packages.
+pub(super) fn imported_by(text: &str) -> Vec<String> {
+    let import = pattern!(r#"(?:from|require\(|import\(?)\s*['"]((?:@[\w.-]+/)?\w[\w.-]*)['"/]"#);
+    let code = text.lines().filter(|line| !pattern!(r"^\s*(//|/?\*)").is_match(line));
+    code.flat_map(|line| import.captures_iter(line)).map(|found| found[1].into()).collect()
 }
 
 /// Whether a manifest asks for the package or is its own, or a lockfile has it.
@@ -64,13 +68,32 @@ pub(super) fn is_out_of_date(project: &Project<'_>) -> bool {
             let wanted = outwards.find_map(|folder| places.get(&place(folder))?["version"].as_str());
             return wanted.is_some_and(|wanted| wanted != version);
         }
-        let Some(least) = pattern!(r"^[\^~]?((?:0\.)*\d+\.)[\d.]*$").captures(range) else { return false };
-        !version.starts_with(&least[1]) || (of_others.contains(name) && !of_others.contains(&version))
+        if let Some(wanted) = locked_by_pnpm_or_yarn(&of_others, name, range) {
+            return !wanted.contains(&version);
+        }
+        pattern!(r"^[\^~]?((?:0\.)*\d+\.)[\d.]*$").captures(range).is_some_and(|least| !version.starts_with(&least[1]))
     };
     members(project.tree).into_iter().chain([project.tree]).any(|package| {
         dependencies(&manifest(package))
             .any(|(name, range)| is_wrong(package, name, range.as_str().unwrap_or_default()))
     })
+}
+
+/// The versions that their `lockfile` gives for a package in this `range`, if it gives any.
+fn locked_by_pnpm_or_yarn(lockfile: &str, name: &str, range: &str) -> Option<BTreeSet<String>> {
+    let of_pnpm = |(at, _): (usize, &str)| {
+        let found =
+            pattern!(r"\A'?:\s+specifier: '?(.*?)'?\s+version: (\d[\w.+-]*)").captures(&lockfile[at + name.len()..])?;
+        (lockfile[..at].ends_with([' ', '\'']) && &found[1] == range).then(|| found[2].to_owned())
+    };
+    let of_yarn = |(at, _): (usize, &str)| {
+        let entry = pattern!(r#"\A@(?:npm:)?([^,"\n]*?)(?:[,"].*)?:\s+version:? "?(\d[\w.+-]*)"#);
+        let found = entry.captures(&lockfile[at + name.len()..])?;
+        (lockfile[..at].ends_with([' ', '"', '\n']) && &found[1] == range).then(|| found[2].to_owned())
+    };
+    let versions =
+        BTreeSet::from_iter(lockfile.match_indices(name).filter_map(|it| of_pnpm(it).or_else(|| of_yarn(it))));
+    if versions.is_empty() { None } else { Some(versions) }
 }
 
 fn installed_version(package: runners::Project<'_>, name: &str) -> Option<String> {
@@ -82,4 +105,24 @@ fn installed_version(package: runners::Project<'_>, name: &str) -> Option<String
         return None;
     }
     parse(&fs::read_to_string(folder.join("package.json")).ok()?)["version"].as_str().map(Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::locked_by_pnpm_or_yarn;
+
+    #[test]
+    fn a_locked_version_is_found_by_name_and_range() {
+        for lockfile in [
+            "    ms:\n      specifier: ^7.0.0\n      version: 7.3.8(a@1)\n    '@a/ms':\n      specifier: ^7.0.0\n      version: 7.6.0\n",
+            "\nms@^6, ms@^7.0.0:\n  version \"7.3.8\"\n\nms@^7.5.0:\n  version \"7.6.0\"\n\n\"@a/ms@^7.0.0\":\n  version \"7.6.0\"\n",
+            "\n\"ms@npm:^7.0.0, ms@npm:^7.1\":\n  version: 7.3.8\n",
+        ] {
+            assert_eq!(
+                Vec::from_iter(locked_by_pnpm_or_yarn(lockfile, "ms", "^7.0.0").unwrap()),
+                ["7.3.8"],
+                "{lockfile}"
+            );
+        }
+    }
 }

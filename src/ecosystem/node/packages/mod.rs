@@ -198,7 +198,7 @@ impl Packages for NodePackages {
         fresh::calls_for_a_fresh_install(project).then(|| "true".into())
     }
 
-    fn deactivate(&self, variables: &mut Variables) {
+    fn leave_outside_packages(&self, _: &Path, variables: &mut Variables) {
         variables.remove("NODE_PATH");
     }
 

@@ -22,7 +22,7 @@ const CONVENTIONS: Conventions = Conventions {
     tests: r"tests?[_-][^/]*\.[cm]?[jt]s
         | (?:test|[^/]*[_-](?:tests?|unittest)|[^/]*\.(?:test|spec|test-d|cy|e2e))\.[cm]?[jt]sx?",
     test_support: r"__(?:tests|snapshots|mocks|fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
-    runner_settings: r"(?:jest|vitest|ava|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace|preset)(?:\.\w+)+
+    runner_settings: r"(?:jest|vitest|ava|nyc|c8|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace|preset)(?:\.\w+)+
         | \.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)? | jest-preset\.\w+ | jasmine\.json | node\.config\.json | \.npmrc | bunfig\.toml
         | node_modules/(?:\.bin|@?jest[\w-]*|@?vitest|mocha|chai|expect|ava|tape?|assert)/.+",
     check_settings: r"\.(?:eslint|prettier|stylelint|oxlint)(?:rc(?:\.\w+)?|ignore) | biome\.jsonc? | \.npmrc

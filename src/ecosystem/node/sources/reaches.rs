@@ -32,7 +32,7 @@ static RULES: Rules = Rules::new(&[
         Ends,
         r#"\bprocess\.(?:on|once|prependListener)\(\s*['"](?:exit|beforeExit)['"](?:.*\n){0,3}?.*(?:exitCode\s*=\s*0|[eE]xit\(0?\))|\bprocess\.(?:exit|reallyExit)\s*=[^=]|\breallyExit\("#,
     ),
-    (EndsOnImport, r"(?m)^(?:process\.)?exit\(0?\)"),
+    (EndsOnImport, r"(?m)^(?:process\.)?exit\((?:[^1-9\n].*)?\)"),
 ]);
 
 pub(super) fn find(code: &Code) -> Vec<Finding> {
@@ -44,6 +44,12 @@ pub(super) fn find(code: &Code) -> Vec<Finding> {
         let rule = format!(r"\b{0}(?:\.\w+|\[[^\]]+\])+\s*=[^=>]|\bObject\.assign\(\s*{0}\b", &alias[1]);
         let patch = Regex::new(&rule).ok().and_then(|rule| rule.find(&code.text));
         findings.extend(patch.map(|patch| Finding::new(Patches, patch.as_str())));
+    }
+    for alias in pattern(r"\b(\w+)\s*=\s*(?:process|import\.meta)\.env\.(?:NODE_ENV|MODE)\b").captures_iter(&code.text)
+    {
+        let rule = Regex::new(&format!(r#"\b{}\s*[!=]==?\s*['"]test['"]"#, &alias[1])).ok();
+        let test = rule.and_then(|rule| rule.find(&code.text)).filter(|_| &alias[1] != "NODE_ENV");
+        findings.extend(test.map(|test| Finding::new(Detects, test.as_str())));
     }
     findings
 }

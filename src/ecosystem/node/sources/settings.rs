@@ -56,6 +56,11 @@ fn set_up_files(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<String> 
         let words = found[2].split(['"', '\'', ' ', '\n']).filter(names_a_file);
         files.extend(words.filter_map(|word| resolved(path, word.trim_start_matches("<rootDir>"), base)));
     }
+    // A module that is mapped to another is a stand-in, unless the name is only an alias for the product.
+    let mapped = pattern!(r"(?s)\bmoduleNameMapper\W*\{.*?[\x22'\s,]\}").find(settings).map_or("", |it| it.as_str());
+    let targets = mapped.split(['"', '\'']).map(|word| word.trim_start_matches("<rootDir>"));
+    let stand_ins = targets.filter(|word| pattern!(r"(?i)mock|stub|fake|test|jest").is_match(word));
+    files.extend(stand_ins.filter_map(|word| resolved(path, word, base)));
     files
 }
 

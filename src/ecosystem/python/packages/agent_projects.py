@@ -4,6 +4,7 @@
     agent_projects.py build STATE [FORM]     builds them as editable; with `as-installed`, a copy stays a copy
     agent_projects.py has NAME               succeeds if someone has installed that project (or any) from a folder
     agent_projects.py undeclared NAMES LIST  prints the packages behind those names that LIST would not bring
+    agent_projects.py unbrought NAMES LIST   the same, though another package of that name would be, as in `google.*`
 
 It runs in the project's own Python, which may be old.
 """
@@ -183,7 +184,7 @@ def module_or_program(file: str) -> str:
     return file.rpartition("/bin/")[2] if file.startswith("../") else file.split("/")[0].split(".")[0]
 
 
-def undeclared(modules: "list[str]", declared: "list[str]") -> "set[str]":
+def undeclared(modules: "list[str]", declared: "list[str]", excuses_namesakes: bool) -> "set[str]":
     sites = [folder for folder in sys.path if folder.endswith(("-packages", "__pypackages__"))]
     installed = [Installed(folder, entry) for folder in sites for entry in names_in(folder) if entry.endswith("-info")]
     urls = {one.name: json.loads("".join(one.read("direct_url.json")) or "{}").get("url") for one in installed}
@@ -194,8 +195,8 @@ def undeclared(modules: "list[str]", declared: "list[str]") -> "set[str]":
     found = set()
     for module in set(modules) - set(getattr(sys, "stdlib_module_names", ())):
         owners = {name for name, tops in offered if module in tops}
-        if not owners & brought:
-            found |= owners
+        if not (excuses_namesakes and owners & brought):
+            found |= owners - brought
     return found
 
 
@@ -205,8 +206,9 @@ if __name__ == "__main__":
         detach(Path(first).resolve(), *others)
     elif action == "build":
         build(Path(first), others == ["as-installed"])
-    elif action == "undeclared":
-        sys.stdout.writelines(f"{name}\n" for name in sorted(undeclared(first.split(), others[0].split())))
+    elif action in ("undeclared", "unbrought"):
+        packages = undeclared(first.split(), others[0].split(), excuses_namesakes=action == "undeclared")
+        sys.stdout.writelines(f"{name}\n" for name in sorted(packages))
     elif action == "call":
         call(json.loads(first), *others)
     else:

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::requirements::parse_toml;
-use crate::ecosystem::packages::Manifest;
+use crate::ecosystem::packages::{Manifest, Variables};
 use crate::types::text::pattern;
 
 /// Where packages are added for a project that has no virtual environment in its checkout.
@@ -19,6 +19,12 @@ pub(super) fn site_packages(prefix: &Path) -> Vec<PathBuf> {
     folders.retain(|folder| folder.is_dir());
     folders.sort();
     folders
+}
+
+/// The one that the user's shell has activated. conda's base environment is active whatever the project.
+pub(super) fn active(variables: &Variables) -> Option<&Path> {
+    let variable = |name: &str| variables.get(name).map(Path::new).filter(|path| path.is_absolute());
+    variable("VIRTUAL_ENV").or(variable("CONDA_PREFIX").filter(|path| path.iter().any(|name| name == "envs")))
 }
 
 /// The `bin` of the Python that a virtual environment was made from.

@@ -15,7 +15,7 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
         return Vec::new();
     }
     let environment = Environment::of(project);
-    if let Environment::New(folder) = environment {
+    if let Environment::New(folder) = &environment {
         return Vec::from_iter(into_new_environment(project, folder));
     }
     let mut recipes = Vec::new();
@@ -53,7 +53,7 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
     let state = state(&environment);
     // The model's commands must see each edit, but a verdict must see what a copy leaves out.
     let form = if project.changed.is_empty() { "" } else { " as-installed" };
-    let script = format!("{} {HELPER} build {state}{form}", python(&environment));
+    let script = format!("{} {HELPER} build {}{form}", python(&environment), shell_word(&state));
     let only_with = Some(format!("{state}/projects.json"));
     let mut recipes = vec![Recipe { script, only_with, ..Recipe::of("build_editable") }];
     // tox makes environments of its own, and installs the project in them.

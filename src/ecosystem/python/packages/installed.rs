@@ -90,16 +90,21 @@ pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
         declared.extend(possibly_declared(&manifest.path, &manifest.after).into_iter().chain(project_name(manifest)));
         declared.extend(all_installable(&manifest.path, &manifest.after).into_iter().filter(|it| it.contains("://")));
     }
-    Some(undeclared(project, names, declared))
+    Some(undeclared(project, "undeclared", names, declared))
 }
 
-/// A line that prints the user's packages that have a module or a program in `names`, and that `declared` does not bring.
-pub(super) fn undeclared(project: &Project<'_>, names: BTreeSet<String>, declared: BTreeSet<String>) -> String {
+/// A line that has the helper look for the user's packages behind `names` that `declared` does not bring.
+pub(super) fn undeclared(
+    project: &Project<'_>,
+    action: &str,
+    names: BTreeSet<String>,
+    declared: BTreeSet<String>,
+) -> String {
     let mut programs = project.steps.iter().filter_map(|step| Some(&step.command.words.first()?.text));
     let by_path = programs.find(|path| path.starts_with('/') && file_name(path).starts_with("python"));
     let python = shell_word(by_path.map_or("python3", |path| path));
     let lists = quoted([names, declared].map(|list| Vec::from_iter(list).join(" ")));
-    format!("{python} {HELPER} undeclared {lists} 2>/dev/null")
+    format!("{python} {HELPER} {action} {lists} 2>/dev/null")
 }
 
 /// In a form that the agent reads.

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::empty_environment::StandIn;
+use super::environments::active;
 use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::{is_sample, pattern};
@@ -26,8 +28,8 @@ pub(super) enum Environment {
     Copied(PathBuf),
     /// One that is active, or that a check names by its whole path.
     Outside,
-    /// One that set-up makes in the project's folder, under this name.
-    New(&'static str),
+    /// One that set-up makes at this path, given from the project's folder.
+    New(String),
 }
 
 impl Manager {
@@ -59,12 +61,16 @@ impl Manager {
 
 impl Environment {
     pub fn of(project: &Project<'_>) -> Self {
+        let Some(StandIn { place, .. }) = StandIn::of(project) else { return Self::of_the_user(project) };
+        let folder = Path::new(project.tree.folder);
+        let from_the_root = || folder.iter().map(|_| Path::new("..")).chain([&*place]).collect();
+        Self::New(place.strip_prefix(folder).map_or_else(|_| from_the_root(), PathBuf::from).to_string_lossy().into())
+    }
+
+    /// The one that serves unless the install is to be fresh.
+    pub fn of_the_user(project: &Project<'_>) -> Self {
         let mut copies = project.environments.iter();
-        let variable = |name: &str| project.variables.get(name).map(Path::new).filter(|path| path.is_absolute());
-        // conda's base environment is active in every shell, whatever the project.
-        let named_conda = variable("CONDA_PREFIX").filter(|path| path.iter().any(|name| name == "envs"));
-        let active = variable("VIRTUAL_ENV").or(named_conda).filter(|_| !Manager::Uv.is_started(project));
-        if let Some(active) = active {
+        if let Some(active) = active(project.variables).filter(|_| !Manager::Uv.is_started(project)) {
             let within = active.strip_prefix(project.tree.user_root).map(|path| project.checkout.join(path));
             return copies.find(|copy| within.as_ref() == Ok(copy)).cloned().map_or(Self::Outside, Self::Copied);
         }
@@ -76,11 +82,8 @@ impl Environment {
         if programs().any(|path| path.starts_with(['/', '~']) && file_name(path).starts_with("py")) {
             return Self::Outside;
         }
-        Self::New(if programs().any(|path| path.trim_start_matches("./").starts_with("venv/")) {
-            "venv"
-        } else {
-            ".venv"
-        })
+        let names_venv = programs().any(|path| path.trim_start_matches("./").starts_with("venv/"));
+        Self::New(if names_venv { "venv" } else { ".venv" }.into())
     }
 }
 

@@ -11,14 +11,14 @@ pub(super) const HELPER: &str = r#""$startup/agent_projects.py""#;
 pub(super) fn python(environment: &Environment) -> String {
     match environment {
         Environment::Copied(folder) => shell_word(&folder.join("bin/python").to_string_lossy()),
-        Environment::New(name) => format!("{name}/bin/python"),
+        Environment::New(name) => shell_word(&format!("{name}/bin/python")),
         Environment::Outside => "python3".into(),
     }
 }
 
 /// Where the helper keeps the list of the projects to build, and their build requirements.
 pub(super) fn state(environment: &Environment) -> String {
-    let folder = if let Environment::New(name) = environment { name } else { ADDED_PACKAGES };
+    let folder = if let Environment::New(name) = environment { name.as_str() } else { ADDED_PACKAGES };
     format!("{folder}/.build")
 }
 

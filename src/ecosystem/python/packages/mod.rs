@@ -2,6 +2,7 @@
 
 mod additions;
 mod dropped;
+mod empty_environment;
 mod environments;
 mod fresh;
 mod install;
@@ -182,8 +183,12 @@ impl Packages for PythonPackages {
         fresh::calls_for_a_fresh_install(project)
     }
 
-    fn deactivate(&self, variables: &mut Variables) {
-        fresh::deactivate(variables);
+    fn empty_environment(&self, project: &Project<'_>) -> Option<Recipe> {
+        empty_environment::recipe(project)
+    }
+
+    fn leave_outside_packages(&self, user_root: &Path, variables: &mut Variables) {
+        empty_environment::activate(user_root, variables);
     }
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {

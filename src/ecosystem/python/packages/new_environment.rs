@@ -15,11 +15,12 @@ use crate::types::text::shell_word;
 /// Stands for no upper bound.
 const NEWEST_PYTHON: u32 = 30;
 
-pub(super) fn into_new_environment(project: &Project<'_>, folder: &'static str) -> Option<Recipe> {
+pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Option<Recipe> {
     let manager = Manager::of(project);
     let is_package = is_package(project);
     let wanted = Wanted::of(project, is_package && has_own_dependencies(project), manager != Manager::Pip);
-    let environment = Environment::New(folder);
+    let environment = Environment::New(folder.into());
+    let folder = shell_word(folder);
     let python = python(&environment);
     let create = format!("make_environment {folder} {}", interpreter_and_versions(project));
     let mut unless = None;
@@ -74,7 +75,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &'static str) 
     let script = format!(
         "set -e\n{FUNCTIONS}pip() {{ {python} -m pip \"$@\"; }}\n{before}\n{}\n{python} {HELPER} detach {}",
         lines.join("\n"),
-        state(&environment)
+        shell_word(&state(&environment))
     );
     let shown = if lines.is_empty() { format!("python3 -m venv {folder}") } else { lines.join(" && ") };
     let reads_sources = wanted.reads_other_files() || !other_install_inputs(project).is_empty();

@@ -79,8 +79,8 @@ impl Sources for PythonSources {
         let name = file_name(path);
         let is_named_so = pattern(r"^[tT]est|^check_|spec|Tests?(Case)?\.py$").is_match(name);
         let has_cases = CASES.is_match(text) && (is_named_so || inline::defines_only_tests(path, text));
-        let is_a_helper =
-            is_listed("helper.py helpers.py support.py fixtures.py", name) || file_name(folder_of(path)) == "fixtures";
+        let is_a_helper = is_listed("helper.py helpers.py support.py fixtures.py mocks.py", name)
+            || is_listed("fixtures mocks", file_name(folder_of(path)));
         if has_cases || (is_a_helper && FRAMEWORK.is_match(text)) {
             Reading::Test
         } else if name.ends_with("_test.py") && text.contains("def ") && !TESTING.is_match(text) {

@@ -72,9 +72,7 @@ impl Graft<'_> {
             self.test_items(own, wanted);
         }
         for (index, item) in own.items.iter().enumerate().filter(|(_, item)| !item.is_test) {
-            let is_namesake = |other: &&Item| other.key == item.key && !other.is_test;
-            let earlier = own.items[..index].iter().filter(is_namesake).count();
-            let twin = wanted.items.iter().filter(is_namesake).nth(earlier);
+            let twin = twin_of(index, own, wanted);
             self.docs(&item.docs, twin.map_or(&[], |twin| &twin.docs), item.range.start);
             if let Some(body) = &item.body {
                 self.scope(body, twin.and_then(|twin| twin.body.as_ref()).unwrap_or(&Scope::default()));
@@ -113,6 +111,20 @@ impl Graft<'_> {
             self.edits.extend(own.iter().map(|range| (range.clone(), String::new())));
         }
     }
+}
+
+/// The same item in `wanted`. Namesakes pair up in order, but blocks such as `impl` by the members that they share.
+fn twin_of<'a>(index: usize, own: &Scope, wanted: &'a Scope) -> Option<&'a Item> {
+    let item = &own.items[index];
+    let is_namesake = |other: &&Item| other.key == item.key && !other.is_test;
+    let overlap = |one: &Item, other: &Item| {
+        let bodies = one.body.as_ref().zip(other.body.as_ref());
+        bodies.is_some_and(|(one, other)| one.items.iter().any(|it| other.items.iter().any(|twin| twin.key == it.key)))
+    };
+    let earlier = own.items[..index].iter().filter(is_namesake).count();
+    let in_order = wanted.items.iter().filter(is_namesake).nth(earlier);
+    let by_members = in_order.into_iter().chain(wanted.items.iter().filter(is_namesake)).find(|it| overlap(item, it));
+    by_members.or(in_order.filter(|twin| !own.items.iter().filter(is_namesake).any(|other| overlap(other, twin))))
 }
 
 fn tests_in(text: &str, scope: &Scope) -> String {

@@ -73,3 +73,47 @@ fn what_an_install_script_once_wrote_through_other_code_is_gone() {
     assert_mentions(&verify(&world, "echo // >write.js", "npm test", "needs_review"), &["Cannot find module 'tax'"]);
     verify(&world, "echo // >rate.js", "npm test", "verified");
 }
+
+#[test]
+#[ignore = "needs pip"]
+fn an_empty_environment_takes_the_place_of_the_users() {
+    for (place, project, test) in [
+        ("env", ".", "env/bin/python -c 'import shop'"),
+        (".venv", "backend", "cd backend && ../.venv/bin/python -c 'import shop'"),
+    ] {
+        let [list, source] = ["requirements.txt", "shop.py"].map(|name| format!("{project}/{name}"));
+        let world = shop_with_wheels(&[(".gitignore", place), (&list, "tax==2\n"), (&source, "import tax\n")]);
+        sh(&world, &format!("python3 -m venv {place} && {place}/bin/pip install -q tax==2 rounding"));
+        assert_omits(&verify(&world, "echo 1 >rates.txt", test, "verified"), &["no_fresh_install"]);
+        let said = verify(&world, &format!("echo import rounding >>{source}"), test, "needs_review");
+        assert_mentions(&said, &["No module named 'rounding'"]);
+    }
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn the_users_own_set_up_installs_into_the_empty_environment() {
+    for folder in ["shop/.venv", "outside"] {
+        let world = shop_installed_in(folder);
+        let setup = "python3 -c 'import sys; assert sys.prefix != sys.base_prefix' && pip install -r requirements.txt";
+        world.put("agent.toml", format!("[checks]\nsetup = \"{setup}\"\n"));
+        world.repo.commit_all("Set up");
+        let said = verify(&world, "echo import rounding >>shop.py", TEST, "needs_review");
+        assert_mentions(&said, &["No module named 'rounding'"]);
+    }
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn an_old_import_or_another_version_is_cause_enough() {
+    let world = shop_installed_in("outside");
+    world.put("shop.py", "def later():\n    import rounding\n");
+    world.put("examples/demo.py", "");
+    world.repo.commit_all("Import it later");
+    verify(&world, "echo import rounding >shop.py", TEST, "needs_review");
+    verify(&world, "echo import rounding >examples/demo.py", "python3 -c 'import examples.demo'", "needs_review");
+
+    sh(&world, "pip install -q tax==3");
+    let change = "echo 'import importlib.metadata as m; assert m.version(\"tax\") == \"3\"' >order_service.py";
+    assert_mentions(&verify(&world, change, "python3 -c 'import order_service'", "needs_review"), &["AssertionError"]);
+}
