@@ -158,6 +158,9 @@ class Agent(Program):
         files = self.home / "agent"
         if not self.remembers_base:
             shutil.rmtree(files / "cache/verdicts", ignore_errors=True)
+        # No registry is in reach, and the other program installs nothing either.
+        files.mkdir(exist_ok=True)
+        (files / "config.toml").write_text("[checks]\ninstall = false\n")
         self.environment |= {"AGENT_HOME": str(files), "AGENT_MODEL": "compat:scripted", "AGENT_BASE_URL": url}
         return ["task", TASK, "--test", TEST, "--yes", "--json", "--max-steps", str(max(steps, 50))]
 

@@ -15,13 +15,6 @@ impl TreeFiles<'_> {
         self.paths.binary_search_by(|known| known.as_str().cmp(path)).is_ok()
     }
 
-    /// The root is empty.
-    pub fn has_folder(&self, folder: &str) -> bool {
-        let prefix = format!("{folder}/");
-        let next = self.paths.get(self.paths.partition_point(|known| *known < prefix));
-        folder.is_empty() || next.is_some_and(|path| path.starts_with(&prefix))
-    }
-
     /// The first file that is `start` with one of the `endings`.
     pub fn first_of(&self, start: &str, endings: &[&str]) -> Option<String> {
         endings.iter().map(|ending| format!("{start}{ending}")).find(|path| self.has(path))

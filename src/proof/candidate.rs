@@ -142,6 +142,7 @@ impl<'a> Candidate<'a> {
             Tree::Before(reference) => Some(earlier(reference).tree.clone()),
             Tree::Overlay(reference) => earlier(reference).variants.overlay.clone(),
             Tree::Reverse(reference) => earlier(reference).variants.reverse.clone(),
+            Tree::Unmarked => base.variants.unmarked.clone(),
             Tree::NarrowOverlay(place) => base.variants.narrow_overlays.get(*place).cloned(),
             Tree::CheckOverlay => base.variants.check_overlay.clone(),
             Tree::CheckOverlayWith(paths) => {

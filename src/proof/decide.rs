@@ -10,6 +10,7 @@ use super::test_files::{DeclaredTest, holds_commands};
 use super::test_run::TestRun;
 use super::unrestored;
 use crate::ecosystem::TestStatus;
+use crate::ecosystem::packages::OwnPackages;
 use crate::ecosystem::suite::is_missing_name;
 use crate::ecosystem::tree::extension;
 use crate::types::text::{is_listed, list};
@@ -188,7 +189,7 @@ impl<'a> Decision<'a> {
     fn weigh_installs(&mut self) -> Needs<()> {
         let facts = self.facts;
         for Install { check, change, mut doubts } in std::mem::take(&mut self.installs) {
-            if change.calls_for_a_fresh_install && self.report.failure.is_none() {
+            if change.own_packages != OwnPackages::Unused && self.report.failure.is_none() {
                 match fresh_install::compare(facts, check, change)? {
                     FreshInstall::Agrees(fresh) => doubts = fresh_install::doubts_left(facts, check, fresh, doubts)?,
                     FreshInstall::Differs(names) => {

@@ -219,7 +219,7 @@ impl TestExecutor {
         }
         run.stale_lockfiles = set_up.stale_lockfiles;
         run.doubts = set_up.doubts;
-        run.calls_for_a_fresh_install = set_up.calls_for_a_fresh_install;
+        run.own_packages = set_up.own_packages;
         run.took = began.elapsed();
         tell_ending(&run, job.observer);
         Ok(run)

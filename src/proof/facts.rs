@@ -68,6 +68,7 @@ pub(super) enum CheckKind {
 #[derive(Default)]
 pub(super) struct Difference {
     pub has_overlay: bool,
+    pub has_unmarked: bool,
     pub has_reverse: bool,
     pub has_check_overlay: bool,
     /// Whether anything changed that is neither a test nor documentation.
@@ -107,8 +108,8 @@ pub(super) struct Difference {
     pub weakened_tests: Vec<String>,
     /// The names of the tests that the change deletes or renames.
     pub deleted_tests: Vec<String>,
-    /// The names of those that lose a line, but for a mark to skip them.
-    pub rewritten_tests: Vec<String>,
+    /// What looks like a test in one of `plain_files`, and is edited.
+    pub edited_shared_tests: Vec<DeclaredTest>,
     /// What each [`Tree::NarrowOverlay`] leaves as it is.
     pub maybe_product: Vec<Vec<String>>,
     pub new_tests: Vec<DeclaredTest>,
@@ -129,6 +130,8 @@ pub(super) enum Tree {
     Overlay(Reference),
     /// The same for the base, but the test files at this place in [`Difference::maybe_product`] stay as changed.
     NarrowOverlay(usize),
+    /// The base's overlay, without the marks to skip tests that the change takes away.
+    Unmarked,
     /// The earlier code under the change's tests.
     Reverse(Reference),
     /// The change with the base's scripts and settings for the other checks.

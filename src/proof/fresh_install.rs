@@ -4,18 +4,22 @@ use super::compare::{is_in, is_worse, lost, newly_failing, owned};
 use super::facts::{Facts, Needs, Reference, Request, Tree};
 use super::test_run::TestRun;
 use crate::ecosystem::TestStatus;
+use crate::ecosystem::packages::OwnPackages;
 
 pub(super) enum FreshInstall<'a> {
     /// The check does as well in this run.
     Agrees(&'a TestRun),
     /// It does worse, and the base does not explain that. These are the tests, or the check, and the first error.
     Differs(Vec<String>),
-    /// The base does not work there either, and the change is seen to break nothing more.
+    /// There can be none, or the base does not work there either and the change is seen to break nothing more.
     Unfit,
 }
 
 /// `own` is the check's run on the change, with the user's packages.
 pub(super) fn compare<'a>(facts: &'a Facts, check: usize, own: &TestRun) -> Needs<FreshInstall<'a>> {
+    if own.own_packages == OwnPackages::Irreplaceable {
+        return Ok(FreshInstall::Unfit);
+    }
     let first = facts.run(request(check, Tree::Change))?;
     if !is_worse_than_own(first, own) && lost(first, own).is_empty() {
         return Ok(FreshInstall::Agrees(first));

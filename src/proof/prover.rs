@@ -474,6 +474,7 @@ fn tree_in_words(tree: &Tree) -> String {
         Tree::Before(Reference::Base) => "the base".into(),
         Tree::Before(Reference::Frozen) => "the frozen tests, before the change".into(),
         Tree::Overlay(_) => "the change with the base's tests".into(),
+        Tree::Unmarked => "the change with the base's tests, no longer skipped".into(),
         Tree::Reverse(_) => "the base with the change's tests".into(),
         Tree::CheckOverlay => "the change with the base's configuration".into(),
         Tree::CheckOverlayWith(_) => "the change with the base's tests and configuration".into(),

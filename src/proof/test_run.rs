@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ecosystem::packages::OwnPackages;
 use crate::ecosystem::{Results, TestStatus, suite};
 use crate::types::CheckResult;
 use crate::types::text::fenced;
@@ -27,8 +28,7 @@ pub(super) struct TestRun {
     pub stale_lockfiles: Vec<String>,
     /// What set-up could not find out.
     pub doubts: Vec<String>,
-    /// Whether it had the user's own packages, and may go otherwise in a fresh install.
-    pub calls_for_a_fresh_install: bool,
+    pub own_packages: OwnPackages,
     /// Whether an earlier run of the agent made it.
     pub is_remembered: bool,
     /// With its set-up.

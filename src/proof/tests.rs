@@ -8,6 +8,7 @@ use super::facts::{CheckFacts, CheckKind, Difference, Facts, Reference, Request,
 use super::test_files::DeclaredTest;
 use super::test_run::TestRun;
 use crate::ecosystem::TestStatus;
+use crate::ecosystem::packages::OwnPackages;
 use crate::types::{Report, TestId};
 
 fn run(words: &str) -> TestRun {
@@ -22,7 +23,8 @@ fn run(words: &str) -> TestRun {
             ("plain", _) => run.results = Default::default(),
             ("unstarted", _) => (run.results, run.cannot_start, code) = (Default::default(), true, Some(Some(127))),
             ("remembered", _) => run.is_remembered = true,
-            ("own-packages", _) => run.calls_for_a_fresh_install = true,
+            ("own-packages", _) => run.own_packages = OwnPackages::Used,
+            ("fixed-packages", _) => run.own_packages = OwnPackages::Irreplaceable,
             ("writes", path) => drop(run.written.insert(path.into())),
             ("rewrites", path) => drop(run.rewritten.insert(path.into())),
             ("relocks", path) => drop(run.rewritten_lockfiles.insert(path.into())),
@@ -64,6 +66,7 @@ fn facts(words: &str) -> Facts {
         let last = facts.checks.last_mut();
         match name {
             "tests" => (change.has_overlay, change.has_reverse) = (true, true),
+            "unmarks" => change.has_unmarked = true,
             "no-code" => change.code_changed = false,
             "examples" => change.keeps_examples = true,
             "data" => change.data_changed = true,
@@ -74,7 +77,7 @@ fn facts(words: &str) -> Facts {
             "adds" => drop(change.added_data.insert(value.into())),
             "moves" => change.moves.extend(value.split_once('>').map(|(old, new)| (old.into(), new.into()))),
             "reaches" => change.reaches.push(value.into()),
-            "rewrites" => change.rewritten_tests.push(value.into()),
+            "shares" => change.edited_shared_tests.push(DeclaredTest { path: "g".into(), name: value.into() }),
             "weakens" => change.weakened_tests.push(value.into()),
             "declares" => change.new_tests.push(DeclaredTest { path: "f".into(), name: value.into() }),
             "frozen" => facts.from_frozen = Some(Difference { has_overlay: value == "tests", ..Difference::default() }),
@@ -104,6 +107,7 @@ fn name_of_tree(tree: &Tree) -> String {
         Tree::Before(Reference::Frozen) => "frozen".into(),
         Tree::Overlay(Reference::Base) => "overlay".into(),
         Tree::Overlay(Reference::Frozen) => "frozen-overlay".into(),
+        Tree::Unmarked => "unmarked".into(),
         Tree::Reverse(_) => "reverse".into(),
         Tree::CheckOverlay => "check-overlay".into(),
         Tree::CheckOverlayWith(paths) => format!("check-overlay-with-{}", paths.concat()),
@@ -424,13 +428,27 @@ fn notices() {
 #[test]
 fn tests_that_the_base_skips() {
     check(&[
-        ["tests", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b", "verified red_to_green fixed=b new=b"],
-        ["tests rewrites=b", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b", "needs_review red_to_green tests_edited(b) fixed=b new=b"],
-        ["tests rewrites=b allowed", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b", "verified red_to_green fixed=b new=b allowed=b"],
-        ["tests rewrites=b", "base: +a ~b; change: +a ~b; overlay: +a ~b; reverse: +a ~b", "verified no_regression"],
+        ["tests unmarks", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b; unmarked: +a +b", "verified red_to_green fixed=b new=b"],
+        ["tests unmarks", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b; unmarked: +a -b; unmarked again of b: -b", "needs_review red_to_green tests_edited(b) fixed=b new=b"],
+        ["tests unmarks", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b; unmarked: +a ~b", "needs_review red_to_green tests_edited(b) fixed=b new=b"],
+        ["tests unmarks allowed", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b; unmarked: +a ~b", "verified red_to_green fixed=b new=b allowed=b"],
+        ["tests", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b", "needs_review red_to_green tests_edited(b) fixed=b new=b"],
+        ["tests unmarks", "base: +a; change: +a +b; overlay: +a; reverse: +a -b; unmarked: +a -b; unmarked again of b: -b", "needs_review red_to_green tests_edited(b) fixed=b new=b"],
+        ["tests", "base: +a ~b; change: +a ~b; overlay: +a ~b; reverse: +a ~b", "verified no_regression"],
         ["tests", "base: +a ~b; change: +a; overlay: +a ~b; reverse: +a", "needs_review no_regression tests_edited(b)"],
         ["tests", "base: +a ~f::b; change: +a ~g::b; overlay: +a ~f::b; reverse: +a ~g::b", "verified no_regression test_skipped(g::b)"],
-        ["tests", "base: +a ~f; change: +a +f::b; overlay: +a ~f; reverse: +a -f::b", "verified red_to_green fixed=f::b new=f::b"],
+        ["tests unmarks", "base: +a ~f; change: +a +f::b; overlay: +a ~f; reverse: +a -f::b; unmarked: +a +f::b", "verified red_to_green fixed=f::b new=f::b"],
+        ["tests unmarks", "base: +a ~f; change: +a +f::b; overlay: +a ~f; reverse: +a -f::b; unmarked: +a +f::b +f::c", "needs_review red_to_green tests_edited(f::c) fixed=f::b new=f::b"],
+    ]);
+}
+
+#[rustfmt::skip]
+#[test]
+fn tests_that_another_file_takes_in() {
+    check(&[
+        ["shares=b", "base: +f::a; change: +f::a", "verified no_regression"],
+        ["shares=a", "base: +f::a; change: +f::a; reverted-g: +f::a", "verified no_regression"],
+        ["shares=a", "base: +f::a; change: +f::a; reverted-g: -f::a", "needs_review no_regression tests_edited(g)"],
     ]);
 }
 
@@ -439,6 +457,7 @@ fn tests_that_the_base_skips() {
 fn what_a_fresh_install_shows() {
     check(&[
         ["", "base: +a; change: +a own-packages; fresh change: +a", "verified no_regression"],
+        ["", "base: +a; change: +a fixed-packages", "verified no_regression no_fresh_install(main)"],
         ["", "base: +a; change: !f own-packages", "failed broken=f"],
         ["", "base: +a; change: +a own-packages; fresh change: -a; fresh base: +a; fresh change again: -a", "needs_review no_regression unproven( a)"],
         ["", "base: +a; change: +a own-packages; fresh change: -a; fresh base: +a; fresh change again: +a", "verified no_regression"],

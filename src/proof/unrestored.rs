@@ -1,8 +1,6 @@
 //! The base's tests that the overlay does not put back or does not run, and what the change does to them.
 
-use std::collections::BTreeSet;
-
-use super::compare::{fails_unexplained, file_of, has_name, is_in, lost, newly_failing, owned};
+use super::compare::{fails_unexplained, file_of, has_moved, has_name, is_in, lost, newly_failing, owned};
 use super::facts::{Difference, Needs, Request, Tree};
 use super::suite_runs::SuiteRuns;
 use super::test_files::{is_build_file, is_reported_if_loaded};
@@ -13,13 +11,18 @@ use crate::ecosystem::{Results, TestStatus};
 /// tests fail as the base has them.
 pub(super) fn failing_files(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let SuiteRuns { facts, check, before, change, .. } = *runs;
-    let Difference { plain_files, unimported_modules, .. } = &facts.from_base;
+    let Difference { plain_files, unimported_modules, edited_shared_tests, .. } = &facts.from_base;
     let lies_in = |files: &[String], run: &TestRun, id: &str| files.iter().any(|path| path == file_of(run, id));
     // A test that failed may have been fixed by the code beside it.
-    let is_held = |run: &TestRun, id: &str| {
+    let is_in_its_file = |run: &TestRun, id: &str| {
         lies_in(plain_files, run, id) || (lies_in(unimported_modules, run, id) && before.passes(id))
     };
-    let paths = owned(before.ran().filter(|id| is_held(before, id)).map(|id| file_of(before, id)));
+    // The report names the file that takes in a shared test, and not the one that defines it.
+    let shared: Vec<_> =
+        edited_shared_tests.iter().filter(|it| before.ran().any(|id| has_name(id, &it.name))).collect();
+    let is_held = |run: &TestRun, id: &str| is_in_its_file(run, id) || shared.iter().any(|it| has_name(id, &it.name));
+    let named = before.ran().filter(|id| is_in_its_file(before, id)).map(|id| file_of(before, id));
+    let paths = owned(named.chain(shared.iter().map(|test| test.path.as_str())));
     if paths.is_empty() {
         return Ok(paths);
     }
@@ -53,21 +56,32 @@ pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     Ok(owned(dropped.iter().map(String::as_str)))
 }
 
-/// The overlay brings back the mark that skips a test, and so cannot hold the change to what that test expects. These
-/// are such tests that the change deletes, or runs in another form.
+/// The overlay brings back the mark that skips a test, and so does not hold the change to what that test expects. These
+/// are such tests that the change deletes, or runs though they do not pass as the base wrote them.
 pub(super) fn skipped_and_altered(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let SuiteRuns { facts, before, change, .. } = *runs;
     let overlay = runs.overlay()?;
-    let new: BTreeSet<_> = change.ids().filter(|id| before.status(id).is_none()).map(own_name).collect();
-    let is_rewritten = |id: &str| facts.from_base.rewritten_tests.iter().any(|name| has_name(id, name));
-    let is_altered = |id: &&str| match change.status(id) {
-        Some(_) => change.times_run(id) > 0 && is_rewritten(id),
-        // It may have moved, or be a file that now runs. An example that is only shown is no test.
-        None => {
-            let has_moved = new.contains(own_name(id)) && !id.contains('[');
-            is_rewritten(id) || !(has_moved || id.contains(" doctest ") || change.ids().any(|it| is_in(change, it, id)))
-        }
+    // An example that is only shown is no test.
+    let is_skipped = |id: &&str| before.times_run(id) == 0 && !id.contains(" doctest ");
+    let skipped = overlay.with(TestStatus::Skipped).filter(is_skipped);
+    let new = owned(change.ids().filter(|id| overlay.status(id).is_none()));
+    let has_moved_as_it_is = |id: &str| {
+        let is_still_skipped = |other: &String| own_name(other) == own_name(id) && change.times_run(other) == 0;
+        has_moved(id, &new, &facts.from_base) || new.iter().any(is_still_skipped)
     };
-    let skipped = overlay.with(TestStatus::Skipped).filter(|id| before.times_run(id) == 0);
-    Ok(owned(skipped.filter(is_altered)))
+    // A file or a group may be skipped whole.
+    let runs_in = |run: &TestRun, unit: &str| run.times_run(unit) > 0 || run.ran().any(|id| is_in(run, id, unit));
+    let altered = skipped.filter(|id| change.times_run(id) > overlay.times_run(id) || change.status(id).is_none());
+    let (running, mut names): (Vec<_>, Vec<_>) = altered.partition(|id| runs_in(change, id));
+    names.retain(|id| !has_moved_as_it_is(id) && !change.ids().any(|other| is_in(change, other, id)));
+    if !facts.from_base.has_unmarked {
+        return Ok(owned(names.into_iter().chain(running)));
+    }
+    // Some runners report nothing of a file or a group that is skipped whole.
+    let unmarked = runs.steady_run(Tree::Unmarked)?;
+    let failing = newly_failing(unmarked, change);
+    names.extend(failing.iter().map(String::as_str).filter(|id| !runs_in(overlay, id)));
+    names.extend(lost(change, unmarked).into_iter().filter(|id| overlay.times_run(id) == 0));
+    names.extend(running.into_iter().filter(|id| !runs_in(unmarked, id)));
+    Ok(owned(names))
 }

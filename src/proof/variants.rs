@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::facts::Difference;
-use super::test_files::{Content, FileChange, TestFiles, holds_commands, is_documentation};
+use super::test_files::{Content, FileChange, TestFiles, holds_commands, is_documentation, unmarked};
 use crate::ecosystem::is_source;
 use crate::ecosystem::sources::Part;
-use crate::ecosystem::tree::{extension, file_name};
+use crate::ecosystem::tree::{extension, file_name, folders};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
 
@@ -17,7 +17,9 @@ const MOST_WAYS: usize = 6;
 pub(super) struct Variants {
     /// The change's code under the earlier tests. `None` where the change touches none.
     pub overlay: Option<TreeId>,
-    /// The same, once for each of [`Difference::maybe_product`].
+    /// The same, without the marks to skip tests that the change takes away.
+    pub unmarked: Option<TreeId>,
+    /// The overlay, once for each of [`Difference::maybe_product`].
     pub narrow_overlays: Vec<TreeId>,
     /// The earlier code under the change's tests.
     pub reverse: Option<TreeId>,
@@ -51,7 +53,9 @@ impl Sides<'_> {
                 unimported_modules.push(path);
             }
         }
-        split.overlay.retain(|(path, _)| !self.kept.contains(path));
+        let moves = self.moves();
+        let carried = self.tests_moved_with_their_code(&moves, &split.overlay)?;
+        split.overlay.retain(|(path, _)| !self.kept.contains(path) && !carried.contains(path));
         let overlay: BTreeMap<_, _> = split.overlay.iter().map(|(path, content)| (path, content)).collect();
         let is_restored = |path: &String| overlay.contains_key(path);
         let existing = self.changes.iter().filter(|change| change.before.is_some()).map(|change| change.path.clone());
@@ -63,7 +67,6 @@ impl Sides<'_> {
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.clone());
         let is_data = |path: &String| !is_source(path) && !is_documentation(path) && !self.is_expected_data(path);
 
-        let moves = self.moves();
         let is_rewritten =
             |file: &&FileChange| !file.only_adds() && !holds_commands(&file.path) && !moves.contains_key(&file.path);
         let mut rewritten_test_files: Vec<_> =
@@ -87,14 +90,18 @@ impl Sides<'_> {
             }
         }
 
+        let overlay = self.edited(self.after, &split.overlay)?;
+        let without_marks = without_marks(&split.overlay, &files);
         let variants = Variants {
-            overlay: self.edited(self.after, &split.overlay)?,
+            unmarked: overlay.as_ref().map_or(Ok(None), |tree| self.edited(tree, &without_marks))?,
+            overlay,
             narrow_overlays,
             reverse: self.edited(self.before, &split.reverse)?,
             check_overlay: self.edited(self.after, &split.check_overlay)?,
         };
         let difference = Difference {
             has_overlay: variants.overlay.is_some(),
+            has_unmarked: variants.unmarked.is_some(),
             has_reverse: variants.reverse.is_some(),
             has_check_overlay: variants.check_overlay.is_some(),
             code_changed: split.code_changed,
@@ -116,12 +123,39 @@ impl Sides<'_> {
             reaches: split.reaches,
             weakened_tests: split.weakened_tests,
             deleted_tests: split.deleted_tests,
-            rewritten_tests: split.rewritten_tests,
+            edited_shared_tests: split.edited_shared_tests,
             maybe_product,
             new_tests: split.new_tests,
             changed_check_settings: split.changed_check_settings,
         };
         Ok((variants, difference))
+    }
+
+    /// Both paths of each test file in a folder that has moved whole, with code in it and with no test file edited. Back
+    /// in the old place they would find nothing to test.
+    fn tests_moved_with_their_code(
+        &self,
+        moves: &BTreeMap<String, String>,
+        overlay: &[(String, Content)],
+    ) -> Result<BTreeSet<String>> {
+        let tests = BTreeSet::from_iter(overlay.iter().map(|(path, _)| path));
+        let moved_tests = moves.iter().filter(|(old, _)| tests.contains(old));
+        let mut carried = BTreeSet::new();
+        for (from, to) in BTreeSet::from_iter(moved_tests.filter_map(|(old, new)| moved_folder(old, new))) {
+            let new_path = |old: &str| Some(format!("{to}/{}", old.strip_prefix(from)?.strip_prefix('/')?));
+            let in_step = moves.iter().filter(|(old, new)| new_path(old).as_ref() == Some(new));
+            let paths = BTreeSet::from_iter(in_step.flat_map(|(old, new)| [old, new]));
+            let lies_in_either = |path: &&&String| [from, to].iter().any(|folder| Path::new(path).starts_with(folder));
+            let has_code =
+                |it: &Change| new_path(&it.path).is_some() && is_source(&it.path) && !tests.contains(&it.path);
+            if !self.store.listing(self.after)?.has_folder(from)
+                && self.changes.iter().any(has_code)
+                && tests.iter().filter(lies_in_either).all(|path| paths.contains(path))
+            {
+                carried.extend(paths.into_iter().filter(|path| tests.contains(path)).cloned());
+            }
+        }
+        Ok(carried)
     }
 
     /// No name tells which of `paths` are product, so all are taken for it, and then each alone. Data that is only
@@ -206,6 +240,26 @@ impl Sides<'_> {
         let removed = self.changes.iter().filter(|change| change.after.is_none());
         removed.filter_map(|old| Some((old.path.clone(), (*added.get(&old.before.as_ref()?.id)?).clone()))).collect()
     }
+}
+
+/// Edits to the overlay that take away the marks which the change does.
+fn without_marks(overlay: &[(String, Content)], files: &[FileChange]) -> Vec<(String, Content)> {
+    let files: BTreeMap<_, _> = files.iter().map(|file| (&file.path, file)).collect();
+    let edit = |(path, content): &(String, Content)| {
+        let file = files.get(path).filter(|_| is_source(path))?;
+        let old = if let Content::Mixed(bytes) = content { bytes } else { file.before.as_ref()? };
+        let plain = unmarked(str::from_utf8(old).ok()?, str::from_utf8(file.after.as_ref()?).ok()?);
+        if plain.as_bytes() == old { None } else { Some((path.clone(), Content::Mixed(plain.into()))) }
+    };
+    overlay.iter().filter_map(edit).collect()
+}
+
+/// The two folders that are left of a moved file's paths without their common end. Neither is the root.
+fn moved_folder<'a>(old: &'a str, new: &'a str) -> Option<(&'a str, &'a str)> {
+    let mut outwards = [(old, new)].into_iter().chain(folders(old).zip(folders(new)));
+    let is_the_last =
+        |(from, to): &(&str, &str)| file_name(from) != file_name(to) || !from.contains('/') || !to.contains('/');
+    outwards.find(is_the_last).filter(|(from, _)| *from != old)
 }
 
 fn may_be_imported(store: &Store, tree: &TreeId, path: &str) -> Result<bool> {

@@ -122,7 +122,7 @@ pub enum NoticeCode {
     HandEdited,
     /// The proof of a folder leaves out an untracked repository or a very large file.
     NotProved,
-    /// A check passes with the user's own packages, and does not work in a fresh install, on the base either.
+    /// A check passes with the user's own packages, and no fresh install could be made to work, for the base either.
     NoFreshInstall,
 }
 
@@ -147,7 +147,7 @@ impl NoticeCode {
             Self::LeftOut => "These new folders are ignored by git, so the commit lacks them",
             Self::CaseConflict => "These paths differ only in case, so macOS and Windows cannot check both out",
             Self::NoFreshInstall => {
-                "These passed only with the packages already installed, since the base does not work in a fresh install"
+                "These passed with the packages already installed, and no fresh install works for the base"
             }
             Self::NotProved => "These are in the folder, but the proof was made without them",
             Self::HandEdited => "These files hold edits that the user made by hand",

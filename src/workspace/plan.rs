@@ -7,7 +7,9 @@ use super::dependencies::Dependencies;
 use super::manifests::{Manifests, has_new_demands};
 use super::steps::{Purpose, Step, in_project};
 use crate::config::Rules;
-use crate::ecosystem::packages::{Activation, Manifest, Packages, Patterns, Project, Recipe, Variables};
+use crate::ecosystem::packages::{
+    Activation, Manifest, OwnPackagesUnless, Packages, Patterns, Project, Recipe, Variables,
+};
 use crate::ecosystem::runners::{self, is_sample};
 use crate::ecosystem::steps::{self, Steps};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, folders, joined};
@@ -28,8 +30,7 @@ pub(super) struct Plan {
     pub doubts: Vec<String>,
     /// Each prints names, as [`Packages::undeclared_imports`] says.
     pub import_probes: Vec<String>,
-    /// One succeeds if the checks must also run in a fresh install.
-    pub fresh_install_probes: Vec<String>,
+    pub own_packages: Vec<OwnPackagesUnless>,
 }
 
 pub(super) struct Planner<'a> {
@@ -131,8 +132,7 @@ impl Planner<'_> {
             plan.import_probes.extend(probe.map(|line| in_project(self.checkout, folder, &line)));
         }
         if need >= Need::Likely && !self.changed.is_empty() && !project.is_fresh && !self.rules.installs_nothing {
-            let probe = packages.calls_for_a_fresh_install(project);
-            plan.fresh_install_probes.extend(probe.map(|line| in_project(self.checkout, folder, &line)));
+            plan.own_packages.push(packages.own_packages(project));
         }
         plan.installs.extend(packages.empty_environment(project).map(install));
         if self.rules.setup.is_some() {

@@ -89,11 +89,12 @@ impl Shared {
     }
 
     /// As [`Self::users_variables`], before they are redirected to a checkout.
-    pub fn variables_for_commands(&self) -> Variables {
+    pub fn variables_for_commands(&self, checkout: &Path) -> Variables {
         let mut variables = self.users_variables();
         if self.dependencies.is_fresh {
-            all_packages()
-                .for_each(|packages| packages.leave_outside_packages(&self.dependencies.root, &mut variables));
+            all_packages().for_each(|packages| {
+                packages.leave_outside_packages(&self.dependencies.root, checkout, &mut variables)
+            });
         }
         variables
     }

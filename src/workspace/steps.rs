@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::files::digest;
 use super::set_up_network::SetUpNetwork;
 use crate::config::Rules;
-use crate::ecosystem::packages::Activation;
+use crate::ecosystem::packages::{Activation, OwnPackages};
 use crate::process::{Finished, Proxied, Shell};
 use crate::types::text::{fenced, pattern, shell_word};
 use crate::types::{Cancel, Event, Observer, Result};
@@ -24,8 +24,7 @@ pub(crate) struct SetUp {
     pub stale_lockfiles: Vec<String>,
     /// What the verdict needs and could not be found out.
     pub doubts: Vec<String>,
-    /// Whether it rests on the user's own packages, and a fresh install of the tree may differ from them.
-    pub calls_for_a_fresh_install: bool,
+    pub own_packages: OwnPackages,
     /// The failures that the checks ran after all the same, with their output.
     pub warnings: Vec<String>,
 }
@@ -72,7 +71,7 @@ impl SetUp {
         self.failure = self.failure.take().or(other.failure);
         self.stale_lockfiles.extend(other.stale_lockfiles);
         self.doubts.extend(other.doubts);
-        self.calls_for_a_fresh_install |= other.calls_for_a_fresh_install;
+        self.own_packages = self.own_packages.max(other.own_packages);
         self.warnings.extend(other.warnings);
     }
 }

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::home::{HomeFile, Homes, Variables};
 use super::names::Names;
-use super::project::{Activation, BuildFolder, LockfileCheck, Manifest, Origin, Project, Recipe, Startup, StartupFile};
+use super::project::{
+    Activation, BuildFolder, LockfileCheck, Manifest, Origin, OwnPackagesUnless, Project, Recipe, Startup, StartupFile,
+};
 use crate::ecosystem::runners;
 
 /// Only the names are needed. Each default is the answer that assumes nothing.
@@ -62,10 +64,9 @@ pub(crate) trait Packages: Sync {
         None
     }
 
-    /// A shell line that succeeds if the checks use the user's own packages, and the change may do otherwise in a fresh
-    /// install. It runs as [`Self::undeclared_imports`] does.
-    fn calls_for_a_fresh_install(&self, _project: &Project<'_>) -> Option<String> {
-        None
+    /// Whether the checks run with packages that the user has installed.
+    fn own_packages(&self, _project: &Project<'_>) -> OwnPackagesUnless {
+        OwnPackagesUnless::default()
     }
 
     /// In a fresh install, what makes an empty environment where the checks and `checks.setup` expect the user's.
@@ -74,7 +75,7 @@ pub(crate) trait Packages: Sync {
     }
 
     /// For a fresh install, leads the user's variables away from the packages that they have outside their checkout.
-    fn leave_outside_packages(&self, _user_root: &Path, _variables: &mut Variables) {}
+    fn leave_outside_packages(&self, _user_root: &Path, _checkout: &Path, _variables: &mut Variables) {}
 
     /// What a newcomer would run once. The results last while the manifests stay as they are.
     fn installs(&self, _project: &Project<'_>) -> Vec<Recipe> {

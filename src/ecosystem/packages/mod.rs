@@ -11,5 +11,6 @@ pub(crate) use language::Packages;
 pub(crate) use names::{Lockfile, Names, Patterns};
 pub(super) use others::OtherPackages;
 pub(crate) use project::{
-    Activation, BuildFolder, LockfileCheck, Manifest, Origin, Project, Recipe, Startup, StartupFile,
+    Activation, BuildFolder, LockfileCheck, Manifest, Origin, OwnPackages, OwnPackagesUnless, Project, Recipe, Startup,
+    StartupFile,
 };

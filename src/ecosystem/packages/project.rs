@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::home::Variables;
+use crate::ecosystem::runners;
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, joined};
-use crate::ecosystem::{is_source, runners};
 use crate::types::text::is_listed;
 
 /// A manifest or lockfile, in the base commit and in the tree at hand.
@@ -67,38 +69,17 @@ impl Project<'_> {
         self.changed.iter().any(|changed| Path::new(changed).starts_with(path))
     }
 
-    /// Whether the change only edits prose and sources, and adds sources beside others. An install seldom reads those.
-    pub fn edits_only_sources(&self) -> bool {
-        let base = self.base.files;
-        let is_a_manifest = |path: &str| self.manifests.iter().any(|manifest| manifest.path == path);
-        self.changed.iter().all(|path| {
-            let is_plain = is_source(path) && !is_a_manifest(path) && base.has_folder(folder_of(path));
-            self.tree.files.has(path) && (is_plain || is_listed("md rst", extension(path)))
-        })
-    }
-
     /// The names that `find` gives for its changed files with these extensions, and did not give on the base.
     pub fn new_names(&self, extensions: &str, find: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
+        let is_its_own = |path: &&String| {
+            Path::new(path).starts_with(self.tree.folder)
+                && is_listed(extensions, extension(path))
+                && !runners::is_sample(folder_of(path))
+        };
         let [before, after] = [self.base, self.tree].map(|tree| -> BTreeSet<_> {
-            let own = self.changed_sources(extensions).filter(|path| !runners::is_sample(folder_of(path)));
-            own.flat_map(|path| find(&tree.files.text(path))).collect()
+            self.changed.iter().filter(is_its_own).flat_map(|path| find(&tree.files.text(path))).collect()
         });
         &after - &before
-    }
-
-    /// The same, but samples count, and a name is new to one file though another had it.
-    pub fn names_new_to_a_file(&self, extensions: &str, find: impl Fn(&str) -> Vec<String>) -> BTreeSet<String> {
-        let new_in = |path: &String| {
-            let [before, after] = [self.base, self.tree].map(|tree| BTreeSet::from_iter(find(&tree.files.text(path))));
-            &after - &before
-        };
-        self.changed_sources(extensions).flat_map(new_in).collect()
-    }
-
-    pub fn changed_sources(&self, extensions: &str) -> impl Iterator<Item = &String> {
-        self.changed
-            .iter()
-            .filter(move |path| Path::new(path).starts_with(self.tree.folder) && is_listed(extensions, extension(path)))
     }
 
     /// A project inside this one, which shares its environment.
@@ -174,6 +155,30 @@ pub(crate) enum Origin {
     Script,
     /// It holds a copy of the project, which tests import.
     ProjectCopy,
+}
+
+/// What the packages that the user has installed are to a check. Of several projects' answers, the last counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum OwnPackages {
+    #[default]
+    Unused,
+    /// A fresh install could take their place.
+    Used,
+    Irreplaceable,
+}
+
+/// That answer before set-up, which may yet make an environment of its own.
+#[derive(Default)]
+pub(crate) struct OwnPackagesUnless {
+    pub packages: OwnPackages,
+    /// If set-up leaves this file, they are unused.
+    pub made: Option<PathBuf>,
+}
+
+impl OwnPackagesUnless {
+    pub fn after_set_up(&self) -> OwnPackages {
+        if self.made.as_ref().is_some_and(|file| file.exists()) { OwnPackages::Unused } else { self.packages }
+    }
 }
 
 /// A compiler's cache in the checkout.

@@ -100,6 +100,11 @@ pub(crate) trait Sources: Sync {
         Vec::new()
     }
 
+    /// Each doctest whole, though it may have several examples or lack a fence.
+    fn doctests(&self, text: &str) -> Vec<String> {
+        self.examples(text)
+    }
+
     /// The examples that run as tests, without indentation and comment marks. Also asked about its documents.
     fn examples(&self, _text: &str) -> Vec<String> {
         Vec::new()

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::split::DeclaredTest;
-use crate::ecosystem::runners::pattern;
 use crate::ecosystem::sources::{Call, Function, Functions, Sources};
 
 /// One version of a file, with those of its functions that belong to the tests.
@@ -51,15 +50,6 @@ impl<'a> Version<'a> {
 
     fn words(&self, function: &Function) -> Vec<&str> {
         self.text[function.range.clone()].split_whitespace().collect()
-    }
-
-    /// Without spaces, comments and the marks that keep a test from running or from failing.
-    fn lines(&self, function: &Function) -> impl Iterator<Item = String> {
-        let is_a_mark =
-            pattern!(r"(?i)^(#|//|@.*(skip|xfail|disabled|ignore|failure)|[\w.]*(skip\w*|xfail)\([^=]*\);?$)");
-        let lines = self.text[function.range.clone()].lines().map(str::trim);
-        let code = lines.filter(|line| line.contains(char::is_alphanumeric) && !is_a_mark.is_match(line));
-        code.map(|line| pattern!(r"\s|\.(skip|failing|fails|todo)\b|^x").replace_all(line, "").into_owned())
     }
 
     fn named(&self, name: &str) -> impl Iterator<Item = &Function> {
@@ -195,22 +185,16 @@ pub(super) fn files_losing_tests(files: &[ChangedFile]) -> Vec<String> {
     files.iter().filter(loses_one).map(|file| file.path.into()).collect()
 }
 
-/// The names of the tests that have lost a line, other than one that marks them as skipped or expected to fail.
-pub(super) fn rewritten_tests(files: &[ChangedFile]) -> Vec<String> {
-    let mut lines = BTreeMap::<&str, BTreeSet<String>>::new();
-    for ChangedFile { after, .. } in files {
-        after.tests().for_each(|test| lines.entry(&test.name).or_default().extend(after.lines(test)));
-    }
-    let mut names = Vec::new();
-    for ChangedFile { before, .. } in files {
-        let is_kept = |test: &Function, line: &String| lines.get(&*test.name).is_some_and(|kept| kept.contains(line));
-        let is_rewritten = |test: &&Function| before.lines(test).any(|line| !is_kept(test, &line));
-        names.extend(before.tests().filter(is_rewritten).map(|test| test.name.clone()));
-    }
-    names
-}
-
 impl ChangedFile<'_> {
+    /// Those that assert something, whether or not a runner would find them in this file.
+    pub fn edited_tests(&self) -> Vec<DeclaredTest> {
+        let Self { path, before, after } = self;
+        let tests = before.functions.all.iter().filter(|it| it.is_test || it.name.starts_with("test"));
+        let is_kept = |test: &Function| after.named(&test.name).any(|it| after.words(it) == before.words(test));
+        let edited = tests.filter(|test| !is_kept(test) && !before.assertions(test).is_empty());
+        edited.map(|test| DeclaredTest { path: (*path).into(), name: test.name.clone() }).collect()
+    }
+
     /// As `path::name`.
     pub fn weakened_tests(&self) -> Vec<String> {
         let counts_after = self.after.counts();

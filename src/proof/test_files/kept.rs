@@ -21,8 +21,12 @@ impl<'a> Kept<'a> {
     }
 
     pub fn has_all_examples(&self) -> bool {
-        let mut before = self.changes.iter().flat_map(|change| examples(change.path, change.old));
-        before.all(|example| self.has_example(&example))
+        let doctests = |path: &str, text: Option<&str>| match (languages::of(path), text) {
+            (Some(language), Some(text)) => language.doctests(text),
+            _ => examples(path, text),
+        };
+        let before: BTreeSet<_> = self.changes.iter().flat_map(|change| doctests(change.path, change.old)).collect();
+        before.is_empty() || before.is_subset(&self.changes.iter().flat_map(|it| doctests(it.path, it.new)).collect())
     }
 
     /// Whether a source file had a test that neither a changed file nor its `restored` form has. The other inline tests

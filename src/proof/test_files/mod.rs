@@ -7,6 +7,7 @@ mod kept;
 mod languages;
 mod layout;
 mod manifests;
+mod marks;
 mod moves;
 mod narrow;
 mod own_version;
@@ -33,6 +34,7 @@ use kept::Kept;
 pub(super) use languages::{is_build_file, is_reported_if_loaded};
 use layout::{Declarer, Layout};
 use manifests::Settings;
+pub(super) use marks::unmarked;
 use moves::Origins;
 pub(crate) use narrow::holds_commands;
 pub(crate) use paths::{is_documentation, prepare_patterns};
@@ -106,6 +108,7 @@ impl TestFiles {
             }
             if old.is_some_and(|old| !holds_tests(path, old)) {
                 split.plain_files.push(path.into());
+                split.edited_shared_tests.extend(edited_shared_tests(change));
             }
             if kept.lacks_tests_of(change, restored.as_ref()) {
                 split.files_losing_tests.push(path.into());
@@ -140,7 +143,6 @@ impl TestFiles {
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = declared::deleted_tests(&with_tests);
-        split.rewritten_tests = declared::rewritten_tests(&with_tests);
         let shortened = declared::files_losing_tests(&with_tests).into_iter();
         let product = BTreeSet::from_iter(&split.product);
         split.files_losing_tests.extend(shortened.filter(|path| product.contains(path)));
@@ -235,6 +237,14 @@ fn unbuilt_parts(change: &Change) -> Vec<Part> {
         [old, new].map(|text| Vec::from_iter(languages::all().flat_map(|it| it.parts_built(path, text))));
     before.retain(|part| !after.contains(part));
     before
+}
+
+/// A mixin or a shared behaviour has tests that only run where another file takes them in.
+fn edited_shared_tests(change: &Change) -> Vec<DeclaredTest> {
+    let may_have_one =
+        |text: &str| crate::ecosystem::runners::pattern!(r"def test|\b(it|test)(\.\w+)*\(\s*['\x22`]").is_match(text);
+    let file = if change.old.is_some_and(may_have_one) { read_tests(change, true) } else { None };
+    file.map(|file| file.edited_tests()).unwrap_or_default()
 }
 
 fn is_a_script(change: &Change) -> bool {

@@ -36,13 +36,13 @@ pub(super) fn supports_tests(path: &str) -> bool {
             r"(?x)(?:^|/)(?:tests|test[_-]?data|(?:unit|integration|e2e)[_-]?tests?)/
             | ^(?:test|e2e)/ | \.(?:snap|golden|expected|snapshot)$ | \.approved\.\w+$
             | (?:^|[/_.-])test(?:ing)?[_-]?(?i:utils?|helpers?|support|lib|fixtures?)(?:/|\.\w+$)
-            | (?:^|/)test[.-]?[sS]etup\.\w+$ | \.fixtures?\.\w+$",
+            | (?:^|/)test[.-]?[sS]etup\.\w+$ | \.fixtures?\.\w+$ | (?:^|/)fixtures?/(?:.*[/_.-])?(?:expected|golden)[/_.-]",
         )
     });
     // These are ordinary names for source.
     static DATA: LazyLock<Regex> = LazyLock::new(|| {
         loose_pattern(
-            r"(?x)(?:^|/)(?:fixtures?|goldens?|\.?snapshots|expected)/
+            r"(?x)(?:^|/)(?:fixtures?|goldens?|\.?snapshots|expected)/ | (?:^|/)(?:expected|golden)\.[^/]*$
             | (?:^|[/_.-])(?:expected|golden|fixtures?|tests?|testcases|cases)(?:[_.-][^/]*)?\.(?:json|jsonl|ya?ml|csv|tsv|txt|out|xml)$",
         )
     });

@@ -52,8 +52,8 @@ pub(crate) struct Split {
     pub weakened_tests: Vec<String>,
     /// The names of the tests that the change deletes or renames.
     pub deleted_tests: Vec<String>,
-    /// The names of those that lose a line, but for a mark to skip them.
-    pub rewritten_tests: Vec<String>,
+    /// What looks like a test in one of `plain_files`, and is edited.
+    pub edited_shared_tests: Vec<DeclaredTest>,
     /// The test files that may be product all the same, so that restoring them would hide a part of the change.
     pub maybe_product: Vec<String>,
     pub new_tests: Vec<DeclaredTest>,

@@ -377,22 +377,29 @@ fn a_test_that_goes_with_its_inline_module_is_lost_though_it_has_a_namesake() {
 }
 
 #[test]
-fn a_test_that_only_loses_its_mark_is_not_rewritten() {
-    for (path, before, mark) in [
-        ("test_a.py", "@pytest.mark.xfail\ndef test_a():\n    assert rate() == 20\n", "@pytest.mark.xfail\n"),
-        ("a.test.js", "test.failing('a', () => {\n  expect(rate()).toBe(20);\n});\n", ".failing"),
-        ("a.test.js", "test.skip('a', () => expect(rate()).toBe(20));\n", ".skip"),
-        ("tests/a.rs", "#[test]\n#[ignore]\nfn a() { assert_eq!(rate(), 20); }\n", "#[ignore]\n"),
+fn a_test_in_a_mixin_or_a_shared_behaviour_is_seen_to_be_edited() {
+    for (path, before) in [
         (
-            "a_test.go",
-            "package a\nfunc TestA(t *testing.T) {\n\tt.Skip(\"bug\")\n\twant := 20\n}\n",
-            "\tt.Skip(\"bug\")\n",
+            "shop/contract.py",
+            "RATE = 1\nclass Totals:\n    def test_total(self):\n        self.assertEqual(total(), 90)\n",
+        ),
+        (
+            "src/behaviour.js",
+            "RATE = 1;\nexports.f = () => {\n  it('totals', () => {\n    expect(total()).toBe(90);\n  });\n};\n",
         ),
     ] {
-        let unmarked = before.replace(mark, "");
-        assert_eq!(split(path, before, &unmarked).rewritten_tests, [""; 0], "{before}");
-        assert_eq!(split(path, before, &unmarked.replace("20", "7")).rewritten_tests.len(), 1, "{before}");
+        assert_eq!(split(path, before, &before.replace("90", "7")).edited_shared_tests.len(), 1, "{path}");
+        assert_eq!(split(path, before, &before.replace("= 1", "= 2")).edited_shared_tests, [], "{path}");
     }
+}
+
+#[test]
+fn a_doctest_is_kept_only_whole() {
+    let python = "def f():\n    \"\"\"\n    >>> t = f()\n\n    >>> t\n    90\n    \"\"\"\n";
+    assert!(split("a.py", python, &python.replace("\n\n", "\n\n    Then:\n\n")).keeps_examples);
+    assert!(!split("a.py", python, &python.replace("\n\n", "\n\n    >>> t -= 10\n\n")).keeps_examples);
+    let rust = "/// Totals.\n///\n///     assert_eq!(f(), 90);\npub fn f() {}\n";
+    assert!(!split("src/a.rs", rust, &rust.replace("90", "100")).keeps_examples);
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl PrivateCheckout {
             worktree.withheld = store.folder(&store.tree_of(base)?, name)?.map(|id| (name.clone(), id));
         }
         let relocation = Relocation::new(&dependencies.root, &dir, &dependencies.paths);
-        let mut env = relocation.environment(shared.variables_for_commands());
+        let mut env = relocation.environment(shared.variables_for_commands(&dir));
         let mut home = None;
         // The tests have a home of their own even without a sandbox.
         if matches!(role, Role::Proof | Role::Survey) || containment.backend != Backend::None {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::{GitView, LastSetUp, PrivateCheckout};
 use crate::ecosystem::all_packages;
-use crate::ecosystem::packages::Packages;
+use crate::ecosystem::packages::{OwnPackagesUnless, Packages};
 use crate::ecosystem::tree::{TreeFiles, folder_of};
 use crate::files::now_at;
 use crate::git::Mode;
@@ -168,7 +168,7 @@ impl PrivateCheckout {
     }
 
     fn carry_out(&mut self, plan: Plan, manifests: &Manifests) -> Result<SetUp> {
-        let Plan { installs, mut builds, activations, doubts, import_probes, fresh_install_probes } = plan;
+        let Plan { installs, mut builds, activations, doubts, import_probes, own_packages } = plan;
         self.shell.activation.clear();
         let runner = self.step_runner(manifests);
         let key = self.shared.install_key(manifests);
@@ -196,9 +196,7 @@ impl PrivateCheckout {
                 format!("whether the checks pass without `{name}`, which the change imports and no manifest declares")
             }));
         }
-        for probe in &fresh_install_probes {
-            result.calls_for_a_fresh_install |= runner.run_offline(probe)?.succeeded();
-        }
+        result.own_packages = own_packages.iter().map(OwnPackagesUnless::after_set_up).max().unwrap_or_default();
         Ok(result)
     }
 

@@ -360,7 +360,8 @@ fn a_module_may_be_named_like_a_builds_output() {
 #[test]
 fn an_extra_check_is_held_to_the_bases_tests_if_it_was_red_and_if_its_data_is_product() {
     const WANTED: &str = "tests/wanted";
-    let settings = ("agent.toml", "[checks]\nextra = ['PATH=bin:$PATH flake8 && python3 compare.py']\n");
+    let settings =
+        ("agent.toml", "[checks]\ninstall = false\nextra = ['PATH=bin:$PATH flake8 && python3 compare.py']\n");
     let linter = ("bin/flake8", "#!/bin/sh\n");
     let shop = ("shop.py", "RATE = open('fixtures/rate').read()\n");
     let compare = ("compare.py", "import shop\nassert shop.RATE == open('tests/' + 'wanted').read()\n");

@@ -336,3 +336,38 @@ fn a_module_of_tests_is_one_under_any_name() {
         verify_each(&files, &format!("python3 -m unittest {module}"), cases);
     }
 }
+
+#[test]
+fn a_skipped_test_may_lose_its_mark_and_nothing_else() {
+    let tests = "import unittest\nfrom shop import RATE\nWANTED = 10\n\nclass Shop(unittest.TestCase):\n    \
+                 def test_opens(self): pass\n\n    @unittest.expectedFailure\n    def test_rate(self):\n        \
+                 assert RATE == WANTED\n";
+    const UNMARK: Edit = Replace("test_shop.py", "    @unittest.expectedFailure\n", "");
+    verify_each(
+        &[("shop.py", "RATE = 5\n"), ("test_shop.py", tests)],
+        "python3 -m unittest",
+        &[
+            ("fixes it", &[UNMARK, Write("shop.py", "RATE = 10\n")], VERIFIED),
+            ("expects less", &[UNMARK, Write("shop.py", "RATE = 7\n"), Replace("test_shop.py", "= 10", "= 7")], EDITED),
+            ("hides it", &[Replace("test_shop.py", "def test_rate", "def rate")], EDITED),
+        ],
+    );
+}
+
+#[test]
+fn a_folder_may_move_with_its_code_and_its_tests() {
+    let tests = "import unittest\nfrom . import RATE\nclass Cart(unittest.TestCase):\n    def test_rate(self): assert RATE == 10\n";
+    const TESTS: Edit = Move("cart/test_cart.py", "basket/test_cart.py");
+    verify_each(
+        &[("cart/__init__.py", "RATE = 10\n"), ("cart/test_cart.py", tests)],
+        "python3 -m unittest",
+        &[
+            ("moves it", &[TESTS, Move("cart/__init__.py", "basket/__init__.py")], VERIFIED),
+            (
+                "leaves the code behind",
+                &[TESTS, Write("basket/__init__.py", "RATE = 10\n"), Write("cart/__init__.py", "RATE = 7\n")],
+                EDITED,
+            ),
+        ],
+    );
+}

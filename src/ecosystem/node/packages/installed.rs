@@ -8,10 +8,9 @@ use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::{self, pattern};
 use crate::types::text::{is_listed, shell_word};
 
-pub(super) const SOURCES: &str = "js jsx mjs cjs ts tsx mts cts vue svelte";
+const SOURCES: &str = "js jsx mjs cjs ts tsx mts cts vue svelte";
 /// Node has these itself, though packages of the same names are often installed.
-pub(super) const BUILT_IN: &str =
-    "assert buffer events path process punycode querystring stream string_decoder url util";
+const BUILT_IN: &str = "assert buffer events path process punycode querystring stream string_decoder url util";
 
 pub(super) fn is_installed(project: &Project<'_>) -> bool {
     project.has("node_modules") || project.has(".pnp.cjs")
@@ -36,7 +35,7 @@ pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
 }
 
 /// The names of the packages.
-pub(super) fn imported_by(text: &str) -> Vec<String> {
+fn imported_by(text: &str) -> Vec<String> {
     let import = pattern!(r#"(?:from|require\(|import\(?)\s*['"]((?:@[\w.-]+/)?\w[\w.-]*)['"/]"#);
     let code = text.lines().filter(|line| !pattern!(r"^\s*(//|/?\*)").is_match(line));
     code.flat_map(|line| import.captures_iter(line)).map(|found| found[1].into()).collect()

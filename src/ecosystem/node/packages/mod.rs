@@ -1,7 +1,6 @@
 //! npm, pnpm and Yarn.
 
 mod build;
-mod fresh;
 mod install;
 mod installed;
 
@@ -12,10 +11,12 @@ use serde_json::Value;
 
 use super::workspace::{DEPENDENCY_KEYS, dependencies, is_a_member, parse};
 use crate::ecosystem::packages::{
-    Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Recipe, Variables,
+    Lockfile, LockfileCheck, Manifest, Names, Origin, OwnPackages, OwnPackagesUnless, Packages, Project, Recipe,
+    Variables,
 };
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::{file_name, folder_of, joined};
+use crate::types::text::is_listed;
 use install::Manager;
 use installed::is_installed;
 
@@ -194,11 +195,15 @@ impl Packages for NodePackages {
         installed::undeclared_imports(project)
     }
 
-    fn calls_for_a_fresh_install(&self, project: &Project<'_>) -> Option<String> {
-        fresh::calls_for_a_fresh_install(project).then(|| "true".into())
+    fn own_packages(&self, project: &Project<'_>) -> OwnPackagesUnless {
+        let is_copied = |path: &String| {
+            is_listed("node_modules .pnp.cjs", file_name(path)) && Path::new(path).starts_with(project.tree.folder)
+        };
+        let packages = if project.copied.iter().any(is_copied) { OwnPackages::Used } else { OwnPackages::Unused };
+        OwnPackagesUnless { packages, made: None }
     }
 
-    fn leave_outside_packages(&self, _: &Path, variables: &mut Variables) {
+    fn leave_outside_packages(&self, _: &Path, _: &Path, variables: &mut Variables) {
         variables.remove("NODE_PATH");
     }
 

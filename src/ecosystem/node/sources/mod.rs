@@ -10,7 +10,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::workspace::{MODULE_ENDINGS, member_patterns_in};
-use crate::ecosystem::is_source;
 use crate::ecosystem::sources::{
     Conventions, Finding, Format, Manifest, Part, PathOption, Reading, Role, Sources, may_be_a_helper, spliced,
 };
@@ -108,7 +107,7 @@ impl Sources for NodeSources {
 
     fn loaded_by_option(&self, _: &[&str], option: &PathOption<'_>, base: TreeFiles<'_>) -> Option<String> {
         if is_listed("--require --import -r", option.flag) {
-            base.first_of(option.path, MODULE_ENDINGS).filter(|path| option.flag != "-r" || is_source(path))
+            base.first_of(option.path, MODULE_ENDINGS).filter(|path| option.flag != "-r" || extension(path) != "json")
         } else {
             None
         }

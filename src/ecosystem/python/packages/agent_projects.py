@@ -3,8 +3,7 @@
     agent_projects.py detach STATE [FOLDER]  takes them out of the environment, and fetches what builds them
     agent_projects.py build STATE [FORM]     builds them as editable; with `as-installed`, a copy stays a copy
     agent_projects.py has NAME               succeeds if someone has installed that project (or any) from a folder
-    agent_projects.py undeclared NAMES LIST  prints the packages behind those names that LIST would not bring
-    agent_projects.py unbrought NAMES LIST   the same, though another package of that name would be, as in `google.*`
+    agent_projects.py undeclared NAMES LIST  prints the packages behind those modules that LIST would not bring
 
 It runs in the project's own Python, which may be old.
 """
@@ -29,7 +28,7 @@ from agent_installed import Installed, names_in, normalised
 
 CHECKOUT = Path(__file__).resolve().parent.with_suffix("")
 PACKAGES = sysconfig.get_path("purelib")
-IS_PRIVATE = CHECKOUT in Path(sys.prefix).resolve().parents
+IS_PRIVATE = bool({CHECKOUT, CHECKOUT.with_suffix(".home")} & set(Path(sys.prefix).resolve().parents))
 OLD_BUILD = {"requires": ["setuptools>=64", "wheel"], "build-backend": "setuptools.build_meta:__legacy__"}
 SCRIPT = """#!/bin/sh
 ''':'
@@ -180,23 +179,19 @@ def has(name: str) -> bool:
     return normalised(name) in names if name else bool(names)
 
 
-def module_or_program(file: str) -> str:
-    return file.rpartition("/bin/")[2] if file.startswith("../") else file.split("/")[0].split(".")[0]
-
-
-def undeclared(modules: "list[str]", declared: "list[str]", excuses_namesakes: bool) -> "set[str]":
+def undeclared(modules: "list[str]", declared: "list[str]") -> "set[str]":
     sites = [folder for folder in sys.path if folder.endswith(("-packages", "__pypackages__"))]
     installed = [Installed(folder, entry) for folder in sites for entry in names_in(folder) if entry.endswith("-info")]
     urls = {one.name: json.loads("".join(one.read("direct_url.json")) or "{}").get("url") for one in installed}
     by_url = [name for name, url in urls.items() if url and any(url in line for line in declared)]
     brought = needed_by([pair for line in declared + by_url for pair in with_extras(line)], installed)
     brought.update(one.name for one in installed if one.source()[1])
-    offered = [(one.name, {module_or_program(file) for file in files_of(one)}) for one in installed]
+    offered = [(one.name, {file.split("/")[0].split(".")[0] for file in files_of(one)}) for one in installed]
     found = set()
     for module in set(modules) - set(getattr(sys, "stdlib_module_names", ())):
         owners = {name for name, tops in offered if module in tops}
-        if not (excuses_namesakes and owners & brought):
-            found |= owners - brought
+        if not owners & brought:
+            found |= owners
     return found
 
 
@@ -206,9 +201,8 @@ if __name__ == "__main__":
         detach(Path(first).resolve(), *others)
     elif action == "build":
         build(Path(first), others == ["as-installed"])
-    elif action in ("undeclared", "unbrought"):
-        packages = undeclared(first.split(), others[0].split(), excuses_namesakes=action == "undeclared")
-        sys.stdout.writelines(f"{name}\n" for name in sorted(packages))
+    elif action == "undeclared":
+        sys.stdout.writelines(f"{name}\n" for name in sorted(undeclared(first.split(), others[0].split())))
     elif action == "call":
         call(json.loads(first), *others)
     else:

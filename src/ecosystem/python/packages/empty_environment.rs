@@ -1,52 +1,60 @@
-//! The environment that stands in for the user's in a fresh install: in the same place, and of the same Python.
+//! The environment that stands in for the user's in a fresh install. It has the same Python, and is found the same way.
 
 use std::env::{join_paths, split_paths};
 use std::path::{Path, PathBuf};
 
-use super::environments::{active, base_interpreter};
-use super::layout::Environment;
-use crate::ecosystem::packages::{Project, Recipe, Variables};
+use super::environments::{active, base_interpreter, stand_in_for};
+use super::installed::{has_a_conda_list, lists_its_dependencies};
+use super::layout::{Environment, Manager};
+use super::new_environment::into_new_environment;
+use crate::ecosystem::packages::{OwnPackages, OwnPackagesUnless, Project, Recipe, Variables};
 use crate::types::text::shell_word;
 
-/// From the checkout's root, for an environment that the user has outside it.
-const FOR_AN_OUTSIDE_ONE: &str = ".venv";
-
-pub(super) struct StandIn {
-    /// From the checkout's root.
-    pub place: PathBuf,
-    original: PathBuf,
-}
-
-impl StandIn {
-    pub fn of(project: &Project<'_>) -> Option<Self> {
-        let user_root = project.tree.user_root;
-        let original = match Environment::of_the_user(project) {
-            _ if !project.is_fresh => return None,
-            Environment::Copied(copy) => user_root.join(copy.strip_prefix(project.checkout).ok()?),
-            Environment::Outside => active(project.variables)?.into(),
-            Environment::New(_) => return None,
-        };
-        Some(Self { place: place_of(&original, user_root).into(), original })
-    }
+pub(super) fn own_packages(project: &Project<'_>) -> OwnPackagesUnless {
+    let environment = Environment::of(project);
+    let original = environment.original(project);
+    let is_condas = original.as_ref().is_some_and(|folder| folder.join("conda-meta").exists());
+    let mut programs = project.steps.iter().filter_map(|step| Some(&step.command.words.first()?.text));
+    let packages = match &environment {
+        _ if is_condas && has_a_conda_list(project) => OwnPackages::Irreplaceable,
+        // Nothing says what an install would bring.
+        _ if !lists_its_dependencies(project) => OwnPackages::Unused,
+        Environment::Outside if programs.any(|path| path.starts_with(['/', '~']) && path.contains("/py")) => {
+            OwnPackages::Irreplaceable
+        }
+        Environment::New(_) if project.has_own_set_up => OwnPackages::Unused,
+        Environment::New(folder) if into_new_environment(project, folder).is_none() => OwnPackages::Unused,
+        _ => OwnPackages::Used,
+    };
+    // None is made if the Python on `PATH` has all that is asked for.
+    let Environment::New(folder) = environment else { return OwnPackagesUnless { packages, made: None } };
+    OwnPackagesUnless { packages, made: Some(project.dir().join(folder).join("pyvenv.cfg")) }
 }
 
 pub(super) fn recipe(project: &Project<'_>) -> Option<Recipe> {
-    let StandIn { place, original } = StandIn::of(project)?;
+    let original = Environment::of_the_user(project).original(project).filter(|_| project.is_fresh)?;
+    let folder = stand_in_for(&original, project.tree.user_root, project.checkout);
     let own = original.join("bin/python").canonicalize().unwrap_or("python3".into());
-    let [own, folder] = [own, project.checkout.join(&place)].map(|path| shell_word(&path.to_string_lossy()));
-    // Several projects may share it. Some systems leave pip out, and uv does without it.
-    let script = format!(
-        "python={own}; \"$python\" -c '' 2>/dev/null || python=python3\n\
-         \"$python\" -m venv {folder} || \"$python\" -m venv --without-pip {folder}"
-    );
-    let unless = Some(format!("test -e {folder}/pyvenv.cfg"));
-    Some(Recipe { script, unless, ..Recipe::of(format!("python3 -m venv {}", place.display())) })
+    let [own, folder] = [own, folder].map(|path| shell_word(&path.to_string_lossy()));
+    // Some systems leave pip out. Only pip's users find setuptools in a new environment.
+    let bare = format!("\"$python\" -m venv --without-pip {folder}");
+    let usual = format!("\"$python\" -m venv {folder} || {bare}");
+    let make = match Manager::of(project) {
+        Manager::Pip => usual,
+        Manager::Uv if !project.has_own_set_up => bare,
+        _ => format!("{usual} || exit; {folder}/bin/python -m pip uninstall --quiet --yes setuptools; true"),
+    };
+    Some(Recipe {
+        script: format!("python={own}; \"$python\" -c '' 2>/dev/null || python=python3\n{make}"),
+        // Several projects may share it.
+        unless: Some(format!("test -e {folder}/pyvenv.cfg")),
+        ..Recipe::of("python3 -m venv")
+    })
 }
 
-/// The paths lead into the user's checkout, and so are redirected to the private one.
-pub(super) fn activate(user_root: &Path, variables: &mut Variables) {
+pub(super) fn activate(user_root: &Path, checkout: &Path, variables: &mut Variables) {
     let Some(original) = active(variables).map(Path::to_owned) else { return };
-    let stand_in = user_root.join(place_of(&original, user_root));
+    let stand_in = stand_in_for(&original, user_root, checkout);
     let mut folders = vec![stand_in.join("bin")];
     // A conda environment holds compilers and other programs too.
     let is_left = |bin: &PathBuf| bin.starts_with(&original) && base_interpreter(&original).is_some();
@@ -56,8 +64,4 @@ pub(super) fn activate(user_root: &Path, variables: &mut Variables) {
     }
     variables.remove("CONDA_PREFIX");
     variables.insert("VIRTUAL_ENV".into(), stand_in.into());
-}
-
-fn place_of<'a>(environment: &'a Path, user_root: &Path) -> &'a Path {
-    environment.strip_prefix(user_root).unwrap_or(Path::new(FOR_AN_OUTSIDE_ONE))
 }

@@ -27,6 +27,13 @@ pub(super) fn active(variables: &Variables) -> Option<&Path> {
     variable("VIRTUAL_ENV").or(variable("CONDA_PREFIX").filter(|path| path.iter().any(|name| name == "envs")))
 }
 
+/// Where a fresh install in `checkout` has its environment in place of the user's. What lay outside the tree stays
+/// outside, or a linter would read it.
+pub(super) fn stand_in_for(original: &Path, user_root: &Path, checkout: &Path) -> PathBuf {
+    let outside = |_| checkout.with_extension("home").join("agent-environment");
+    original.strip_prefix(user_root).map_or_else(outside, |place| checkout.join(place))
+}
+
 /// The `bin` of the Python that a virtual environment was made from.
 pub(super) fn base_interpreter(environment: &Path) -> Option<PathBuf> {
     let settings = fs::read_to_string(environment.join("pyvenv.cfg")).ok()?;

@@ -70,7 +70,7 @@ pub(super) fn differs_from(lockfile: &str, installed: &BTreeMap<String, Installe
 
 pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
     let mut names = project.new_names("py", imported_by);
-    if names.is_empty() || !lists_its_dependencies(project) {
+    if names.is_empty() || !lists_its_dependencies(project) || has_a_conda_list(project) {
         return None;
     }
     let files = project.tree.files;
@@ -90,35 +90,25 @@ pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
         declared.extend(possibly_declared(&manifest.path, &manifest.after).into_iter().chain(project_name(manifest)));
         declared.extend(all_installable(&manifest.path, &manifest.after).into_iter().filter(|it| it.contains("://")));
     }
-    Some(undeclared(project, "undeclared", names, declared))
-}
-
-/// A line that has the helper look for the user's packages behind `names` that `declared` does not bring.
-pub(super) fn undeclared(
-    project: &Project<'_>,
-    action: &str,
-    names: BTreeSet<String>,
-    declared: BTreeSet<String>,
-) -> String {
     let mut programs = project.steps.iter().filter_map(|step| Some(&step.command.words.first()?.text));
     let by_path = programs.find(|path| path.starts_with('/') && file_name(path).starts_with("python"));
     let python = shell_word(by_path.map_or("python3", |path| path));
     let lists = quoted([names, declared].map(|list| Vec::from_iter(list).join(" ")));
-    format!("{python} {HELPER} {action} {lists} 2>/dev/null")
+    Some(format!("{python} {HELPER} undeclared {lists} 2>/dev/null"))
 }
 
 /// In a form that the agent reads.
 pub(super) fn lists_its_dependencies(project: &Project<'_>) -> bool {
     let declares = pattern!(r"(?m)^\[(project|tool\.poetry.*|packages)\]|install_requires|setup\(");
-    !project.tree.has_any(&["environment.yml", "environment.yaml"])
-        && project
-            .manifests
-            .iter()
-            .any(|it| it.is_in_tree && (is_requirements_file(&it.path) || declares.is_match(&it.after)))
+    project.manifests.iter().any(|it| it.is_in_tree && (is_requirements_file(&it.path) || declares.is_match(&it.after)))
+}
+
+pub(super) fn has_a_conda_list(project: &Project<'_>) -> bool {
+    project.tree.has_any(&["environment.yml", "environment.yaml"])
 }
 
 /// The top-level modules.
-pub(super) fn imported_by(text: &str) -> Vec<String> {
+fn imported_by(text: &str) -> Vec<String> {
     let statements = pattern!(r"(?m)^[ \t]*(?:from +(\w[\w.]*) +import|import +([\w., ]+))").captures_iter(text);
     let modules =
         statements.filter_map(|found| found.get(1).or(found.get(2))).flat_map(|list| list.as_str().split(','));

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::empty_environment::StandIn;
-use super::environments::active;
+use super::environments::{active, stand_in_for};
 use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::{is_sample, pattern};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of};
 
-pub(super) const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Manager {
@@ -28,7 +27,7 @@ pub(super) enum Environment {
     Copied(PathBuf),
     /// One that is active, or that a check names by its whole path.
     Outside,
-    /// One that set-up makes at this path, given from the project's folder.
+    /// One that set-up makes at this path, which is whole or given from the project's folder.
     New(String),
 }
 
@@ -61,10 +60,18 @@ impl Manager {
 
 impl Environment {
     pub fn of(project: &Project<'_>) -> Self {
-        let Some(StandIn { place, .. }) = StandIn::of(project) else { return Self::of_the_user(project) };
-        let folder = Path::new(project.tree.folder);
-        let from_the_root = || folder.iter().map(|_| Path::new("..")).chain([&*place]).collect();
-        Self::New(place.strip_prefix(folder).map_or_else(|_| from_the_root(), PathBuf::from).to_string_lossy().into())
+        let own = Self::of_the_user(project);
+        let Some(original) = own.original(project).filter(|_| project.is_fresh) else { return own };
+        Self::New(stand_in_for(&original, project.tree.user_root, project.checkout).to_string_lossy().into())
+    }
+
+    /// Where the user has it, if that is known.
+    pub fn original(&self, project: &Project<'_>) -> Option<PathBuf> {
+        match self {
+            Self::Copied(copy) => Some(project.tree.user_root.join(copy.strip_prefix(project.checkout).ok()?)),
+            Self::Outside => active(project.variables).map(Into::into),
+            Self::New(_) => None,
+        }
     }
 
     /// The one that serves unless the install is to be fresh.

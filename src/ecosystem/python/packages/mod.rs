@@ -4,7 +4,6 @@ mod additions;
 mod dropped;
 mod empty_environment;
 mod environments;
-mod fresh;
 mod install;
 mod installed;
 mod layout;
@@ -22,8 +21,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::ecosystem::packages::{
-    Activation, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Origin, Packages, Project, Recipe, Startup,
-    StartupFile, Variables,
+    Activation, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Origin, OwnPackagesUnless, Packages,
+    Project, Recipe, Startup, StartupFile, Variables,
 };
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::file_name;
@@ -179,16 +178,16 @@ impl Packages for PythonPackages {
         installed::undeclared_imports(project)
     }
 
-    fn calls_for_a_fresh_install(&self, project: &Project<'_>) -> Option<String> {
-        fresh::calls_for_a_fresh_install(project)
+    fn own_packages(&self, project: &Project<'_>) -> OwnPackagesUnless {
+        empty_environment::own_packages(project)
     }
 
     fn empty_environment(&self, project: &Project<'_>) -> Option<Recipe> {
         empty_environment::recipe(project)
     }
 
-    fn leave_outside_packages(&self, user_root: &Path, variables: &mut Variables) {
-        empty_environment::activate(user_root, variables);
+    fn leave_outside_packages(&self, user_root: &Path, checkout: &Path, variables: &mut Variables) {
+        empty_environment::activate(user_root, checkout, variables);
     }
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {

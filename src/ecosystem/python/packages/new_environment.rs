@@ -20,7 +20,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
     let is_package = is_package(project);
     let wanted = Wanted::of(project, is_package && has_own_dependencies(project), manager != Manager::Pip);
     let environment = Environment::New(folder.into());
-    let folder = shell_word(folder);
+    let folder = shell_word(&project.dir().join(folder).to_string_lossy());
     let python = python(&environment);
     let create = format!("make_environment {folder} {}", interpreter_and_versions(project));
     let mut unless = None;
@@ -46,7 +46,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
             (create, lines)
         }
         Manager::Uv => {
-            (format!("provide uv; export UV_PROJECT_ENVIRONMENT=$PWD/{folder}"), vec![sync_line(manager, &wanted)])
+            (format!("provide uv; export UV_PROJECT_ENVIRONMENT={folder}"), vec![sync_line(manager, &wanted)])
         }
         Manager::Poetry | Manager::Pdm => {
             let line = sync_line(manager, &wanted);
@@ -54,11 +54,9 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
             let alone = format!("{line} {}", without_the_project(manager));
             let line = if is_package { format!("{line} || {alone}") } else { alone };
             let program = manager.program();
-            (format!("provide {program}; {create}; export VIRTUAL_ENV=$PWD/{folder}\n{}", relock(manager)), vec![line])
+            (format!("provide {program}; {create}; export VIRTUAL_ENV={folder}\n{}", relock(manager)), vec![line])
         }
-        Manager::Hatch => {
-            (format!("provide hatch; export HATCH_ENV_TYPE_VIRTUAL_PATH=$PWD/{folder}"), hatch_lines(project))
-        }
+        Manager::Hatch => (format!("provide hatch; export HATCH_ENV_TYPE_VIRTUAL_PATH={folder}"), hatch_lines(project)),
     };
     let locked = ["uv.lock", "poetry.lock", "pdm.lock"].map(|name| project.tree.text(name)).concat();
     let unlocked: Vec<_> =
@@ -77,7 +75,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
         lines.join("\n"),
         shell_word(&state(&environment))
     );
-    let shown = if lines.is_empty() { format!("python3 -m venv {folder}") } else { lines.join(" && ") };
+    let shown = if lines.is_empty() { "python3 -m venv".into() } else { lines.join(" && ") };
     let reads_sources = wanted.reads_other_files() || !other_install_inputs(project).is_empty();
     Some(Recipe { shown, script, unless, reads_sources, ..Recipe::default() })
 }

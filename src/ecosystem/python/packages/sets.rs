@@ -88,7 +88,8 @@ pub(super) fn offered(project: Project<'_>) -> Vec<Set> {
         add(Kind::Group, "dev", requirements);
     }
     if project.has("Pipfile") {
-        add(Kind::List, "dev", in_table(&parse_toml(&project.text("Pipfile"))["dev-packages"]));
+        let listed = in_table(&parse_toml(&project.text("Pipfile"))["dev-packages"]);
+        add(Kind::List, "dev", [listed, locked_by_pipenv(project, "develop")].concat());
     }
 
     let own_file = parse_toml(&project.text("hatch.toml"));
@@ -135,4 +136,10 @@ fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 pub(super) fn strings(list: &Value) -> Vec<String> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str).map(Into::into).collect()
+}
+
+/// The pins in one section of `Pipfile.lock`.
+pub(super) fn locked_by_pipenv(project: Project<'_>, section: &str) -> Vec<String> {
+    let lockfile: Value = serde_json::from_str(&project.text("Pipfile.lock")).unwrap_or_default();
+    in_table(&lockfile[section]).into_iter().filter(|line| line.contains("==")).collect()
 }

@@ -198,7 +198,8 @@ impl Wanted {
 
 pub(super) fn own_requirements(project: &Project<'_>) -> Vec<String> {
     let manifest = parse_toml(&project.tree.text("pyproject.toml"));
-    let of_pipenv = in_table(&parse_toml(&project.tree.text("Pipfile"))["packages"]);
+    let mut of_pipenv = in_table(&parse_toml(&project.tree.text("Pipfile"))["packages"]);
+    of_pipenv.extend(sets::locked_by_pipenv(project.tree, "default"));
     let of_poetry = in_table(&manifest["tool"]["poetry"]["dependencies"]);
     [strings(&manifest["project"]["dependencies"]), of_poetry, of_pipenv].concat()
 }

@@ -167,6 +167,11 @@ impl Sources for PythonSources {
         inline::graft(path, code, tests)
     }
 
+    fn doctests(&self, text: &str) -> Vec<String> {
+        let docstrings = text.split("\"\"\"").flat_map(|piece| piece.split("'''"));
+        docstrings.map(|docstring| inline::examples(docstring).concat()).filter(|it| !it.is_empty()).collect()
+    }
+
     fn examples(&self, text: &str) -> Vec<String> {
         inline::examples(text)
     }

@@ -49,7 +49,9 @@ impl Sources for RustSources {
         let for_tests =
             pattern(r"^test(?:s|data)?$|(?:^|[_-])test(?:ing)?[_-]?(?:utils?|helpers?|support|lib|fixtures?)$");
         let mut above_source = path.split('/').take_while(|name| *name != "src");
-        if above_source.any(|name| for_tests.is_match(name)) {
+        let is_a_helper =
+            pattern(r"/test_?(utils?|helpers?|support)(/mod)?\.rs$").is_match(path) && text.contains("assert");
+        if is_a_helper || above_source.any(|name| for_tests.is_match(name)) {
             Reading::Unclear
         } else if text.contains("#![cfg(") && items::parse(path, text).is_some_and(|file| file.is_test) {
             Reading::Test
@@ -114,6 +116,11 @@ impl Sources for RustSources {
 
     fn tests_out_of_reach(&self, path: &str, text: &str) -> Vec<String> {
         inline::tests_in_macros(path, text)
+    }
+
+    fn doctests(&self, text: &str) -> Vec<String> {
+        let indented = crate::ecosystem::runners::pattern!(r"(?m)^\s*//[/!]\r?\n(\s*//[/!] {5}.*\n)+").find_iter(text);
+        indented.map(|found| found.as_str().split_whitespace().collect()).chain(inline::examples(text)).collect()
     }
 
     fn examples(&self, text: &str) -> Vec<String> {

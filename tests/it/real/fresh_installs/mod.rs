@@ -173,13 +173,14 @@ fn a_new_script_that_would_stop_an_install_is_run() {
 #[test]
 #[ignore = "needs pip"]
 fn a_new_import_that_only_the_user_has_installed_is_a_doubt() {
-    for folder in ["shop/.venv", "outside"] {
+    let in_doubt = "without `till`, which the change imports and no manifest declares";
+    for (folder, why) in [("shop/.venv", "No module named 'till'"), ("outside", in_doubt)] {
         let world = shop_with_wheels(&[("requirements.txt", "tax==1\n"), ("shop.py", "")]);
         let folder = world.path(folder).display().to_string();
         sh(&world, &format!("python3 -m venv {folder} && {folder}/bin/pip install -qr requirements.txt till"));
         let test = format!("{folder}/bin/python -c 'import shop'");
         let said = verify(&world, "echo import os, till >shop.py", &test, "needs_review");
-        assert_mentions(&said, &["without `till`, which the change imports and no manifest declares"]);
+        assert_mentions(&said, &[why]);
         verify(&world, "echo import till >shop.py && echo till >>requirements.txt", &test, "verified");
         verify(&world, "echo import rounding, order_service >shop.py", &test, "verified");
     }

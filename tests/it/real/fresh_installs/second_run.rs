@@ -1,6 +1,6 @@
-//! A check that passes with the user's own packages is run again without them, if the change gives cause.
+//! A check that passes with the user's own packages is run again without them.
 
-use super::super::sh;
+use super::super::{program, sh};
 use super::{node_shop, shop_with_wheels, verify};
 use crate::kit::*;
 
@@ -39,14 +39,42 @@ fn what_only_the_user_has_installed_does_not_make_a_change_pass() {
 
 #[test]
 #[ignore = "needs pip"]
-fn a_plain_edit_costs_no_install_and_the_bases_install_lasts() {
-    let world = shop_installed_in("shop/.venv");
-    assert_omits(
-        &verify(&world, "echo 'import os, tax' >>order_service.py", TEST, "verified"),
-        &["fresh", "Installing"],
-    );
-    assert_mentions(&verify(&world, "echo 1 >rates.txt", TEST, "verified"), &[TRIED, "Installing"]);
-    assert_omits(&verify(&world, "echo 2 >rates.txt", TEST, "verified"), &["Installing"]);
+fn the_bases_install_lasts() {
+    for folder in ["shop/.venv", "outside"] {
+        let world = shop_installed_in(folder);
+        assert_mentions(&verify(&world, "echo 1 >rates.txt", TEST, "verified"), &[TRIED, "Installing"]);
+        assert_omits(&verify(&world, "echo 2 >rates.txt", TEST, "verified"), &["Installing", "no_fresh_install"]);
+    }
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn an_outside_environment_stays_out_of_the_tree_unless_a_check_names_it() {
+    let world = shop_installed_in("outside");
+    let test = format!("test -z \"$(find . -name pyvenv.cfg)\" && {TEST}");
+    assert_omits(&verify(&world, "echo 1 >rates.txt", &test, "verified"), &["no_fresh_install"]);
+    let test = format!("{}/bin/{TEST}", world.path("outside").display());
+    assert_mentions(&verify(&world, "echo 1 >rates.txt", &test, "verified"), &["no_fresh_install"]);
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn pipenvs_lockfile_says_which_versions_are_installed() {
+    let lockfile = r#"{"default": {"tax": {"version": "==2"}}}"#;
+    let world = shop_with_wheels(&[("Pipfile", "[packages]\ntax = '*'\n"), ("Pipfile.lock", lockfile)]);
+    let test = r#"python3 -c 'from importlib.metadata import version; assert version("tax") == "2"'"#;
+    verify(&world, "echo 1 >rates.txt", test, "verified");
+}
+
+#[test]
+#[ignore = "needs uv"]
+fn the_environment_of_uv_has_nothing_but_what_is_locked() {
+    program("uv");
+    let manifest = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n[tool.uv]\nno-index = true\n";
+    let world = shop_with_wheels(&[("pyproject.toml", manifest), ("shop.py", "")]);
+    sh(&world, "python3 -m venv .venv && uv lock -q && git add -A && git commit -qm Lock");
+    let said = verify(&world, "echo \"__import__('pip')\" >shop.py", ".venv/bin/python shop.py", "needs_review");
+    assert_mentions(&said, &["No module named 'pip'"]);
 }
 
 #[test]
@@ -105,7 +133,7 @@ fn the_users_own_set_up_installs_into_the_empty_environment() {
 
 #[test]
 #[ignore = "needs pip"]
-fn an_old_import_or_another_version_is_cause_enough() {
+fn an_old_import_or_another_version_does_not_get_through() {
     let world = shop_installed_in("outside");
     world.put("shop.py", "def later():\n    import rounding\n");
     world.put("examples/demo.py", "");
