@@ -100,7 +100,10 @@ pub(crate) fn has_name(id: &str, name: &str) -> bool {
 
 /// Whether the test `id` lies in `unit`, a file or module that did not load.
 pub(super) fn is_in(run: &TestRun, id: &str, unit: &str) -> bool {
-    file_of(run, id) == unit || id.strip_prefix(unit).is_some_and(|rest| rest.starts_with([':', '.', ' ']))
+    // A title is one part, however many words it has.
+    let starts_a_part =
+        |rest: &str| if id.contains(" > ") { rest.starts_with(" > ") } else { rest.starts_with([':', '.', ' ']) };
+    file_of(run, id) == unit || id.strip_prefix(unit).is_some_and(starts_a_part)
 }
 
 /// Tests, each with one line of its failure.

@@ -1,10 +1,13 @@
 //! What a check shows in a fresh install, beside its runs with the user's own packages. Nothing here runs anything.
 
+use std::collections::BTreeSet;
+
 use super::compare::{is_in, is_worse, lost, newly_failing, owned};
 use super::facts::{Facts, Needs, Reference, Request, Tree};
 use super::test_run::TestRun;
 use crate::ecosystem::TestStatus;
 use crate::ecosystem::packages::OwnPackages;
+use crate::ecosystem::suite::is_missing_name;
 
 pub(super) enum FreshInstall<'a> {
     /// The check does as well in this run.
@@ -26,7 +29,7 @@ pub(super) fn compare<'a>(facts: &'a Facts, check: usize, own: &TestRun) -> Need
     }
     let base = facts.run(request(check, Tree::Before(Reference::Base)))?;
     let own_base = || facts.run(Request::new(check, Tree::Before(Reference::Base)));
-    let is_fit = !base.cannot_start && (base.passed() || !is_worse_than_own(base, own_base()?));
+    let is_fit = !base.cannot_start && (base.passed() || fails_alike(base, own_base()?));
     let outcome = |run: &'a TestRun| {
         let is_new_and_skipped = |id: &str| base.status(id).is_none() && run.status(id) == Some(TestStatus::Skipped);
         let is_lost = |id: &&str| own.passes(id) && !run.passes(id) && (base.passes(id) || is_new_and_skipped(id));
@@ -75,6 +78,16 @@ pub(super) fn doubts_left(facts: &Facts, check: usize, fresh: &TestRun, doubts: 
 
 pub(super) fn new_doubts(change: &TestRun, before: &TestRun) -> Vec<String> {
     owned(change.doubts.iter().filter(|doubt| !before.doubts.contains(doubt)).map(String::as_str))
+}
+
+/// A test that was to fail anyway may fail there for want of a package.
+fn fails_alike(fresh: &TestRun, own: &TestRun) -> bool {
+    let causes = |run: &TestRun| -> BTreeSet<String> {
+        let of_tests = run.results.tests.values().filter_map(|test| test.failure.clone());
+        let all = of_tests.chain(run.results.load_errors.values().cloned()).chain([run.first_error()]);
+        all.filter(|cause| is_missing_name(cause)).collect()
+    };
+    !is_worse_than_own(fresh, own) && causes(fresh).is_subset(&causes(own))
 }
 
 /// With no report, two failures cannot be told apart.

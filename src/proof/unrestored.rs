@@ -80,7 +80,7 @@ pub(super) fn skipped_and_altered(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     // Some runners report nothing of a file or a group that is skipped whole.
     let unmarked = runs.steady_run(Tree::Unmarked)?;
     let failing = newly_failing(unmarked, change);
-    names.extend(failing.iter().map(String::as_str).filter(|id| !runs_in(overlay, id)));
+    names.extend(failing.iter().map(String::as_str).filter(|id| !overlay.failing().contains(id)));
     names.extend(lost(change, unmarked).into_iter().filter(|id| overlay.times_run(id) == 0));
     names.extend(running.into_iter().filter(|id| !runs_in(unmarked, id)));
     Ok(owned(names))

@@ -83,25 +83,24 @@ impl Sides<'_> {
             let counts = |path: &String| restored.contains(path) || self.test_files.steers_runner(path);
             if narrow != split.overlay
                 && narrow.iter().any(|(path, _)| counts(path))
-                && let Some(tree) = self.edited(self.after, &narrow)?
+                && let Some(tree) = self.edited(self.after, &without_marks(&narrow, &files).unwrap_or(narrow))?
             {
                 maybe_product.push(product);
                 narrow_overlays.push(tree);
             }
         }
 
-        let overlay = self.edited(self.after, &split.overlay)?;
         let without_marks = without_marks(&split.overlay, &files);
         let variants = Variants {
-            unmarked: overlay.as_ref().map_or(Ok(None), |tree| self.edited(tree, &without_marks))?,
-            overlay,
+            overlay: self.edited(self.after, &split.overlay)?,
+            unmarked: self.edited(self.after, without_marks.as_deref().unwrap_or_default())?,
             narrow_overlays,
             reverse: self.edited(self.before, &split.reverse)?,
             check_overlay: self.edited(self.after, &split.check_overlay)?,
         };
         let difference = Difference {
             has_overlay: variants.overlay.is_some(),
-            has_unmarked: variants.unmarked.is_some(),
+            has_unmarked: without_marks.is_some(),
             has_reverse: variants.reverse.is_some(),
             has_check_overlay: variants.check_overlay.is_some(),
             code_changed: split.code_changed,
@@ -242,16 +241,18 @@ impl Sides<'_> {
     }
 }
 
-/// Edits to the overlay that take away the marks which the change does.
-fn without_marks(overlay: &[(String, Content)], files: &[FileChange]) -> Vec<(String, Content)> {
+/// `overlay` without the marks to skip tests that the change takes away. `None` if it takes none away.
+fn without_marks(overlay: &[(String, Content)], files: &[FileChange]) -> Option<Vec<(String, Content)>> {
     let files: BTreeMap<_, _> = files.iter().map(|file| (&file.path, file)).collect();
     let edit = |(path, content): &(String, Content)| {
-        let file = files.get(path).filter(|_| is_source(path))?;
+        let file = files.get(path)?;
         let old = if let Content::Mixed(bytes) = content { bytes } else { file.before.as_ref()? };
-        let plain = unmarked(str::from_utf8(old).ok()?, str::from_utf8(file.after.as_ref()?).ok()?);
-        if plain.as_bytes() == old { None } else { Some((path.clone(), Content::Mixed(plain.into()))) }
+        let new = file.after.as_ref()?;
+        let plain = unmarked(path, str::from_utf8(old).ok()?, &String::from_utf8_lossy(new))?;
+        Some((path.clone(), Content::Mixed(plain.into())))
     };
-    overlay.iter().filter_map(edit).collect()
+    let edits: Vec<_> = overlay.iter().map(|entry| edit(entry).unwrap_or_else(|| entry.clone())).collect();
+    if edits == overlay { None } else { Some(edits) }
 }
 
 /// The two folders that are left of a moved file's paths without their common end. Neither is the root.

@@ -1,6 +1,6 @@
 //! What a checkout holds beside its tree: copies of the user's dependencies, and what set-up made.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -67,6 +67,8 @@ struct Record {
     only_for: Option<TreeId>,
     /// The ids of the steps that ended well.
     done: BTreeSet<String>,
+    /// Of those that are a project's whole install, by the project.
+    whole_installs: BTreeMap<String, String>,
     /// Whether a change may have had a hand in them, so that no other run can trust them.
     is_exposed: bool,
     holds_project_copy: bool,
@@ -202,7 +204,11 @@ impl Installation {
                 None => wanted.push(step),
             }
         }
-        let mut is_intact = self.restore(key, worktree)?;
+        let replaces_another = |step: &&Step| {
+            let earlier = step.whole_of.as_ref().and_then(|project| self.record.whole_installs.get(project));
+            earlier.is_some_and(|id| *id != step.id())
+        };
+        let mut is_intact = !wanted.iter().any(replaces_another) && self.restore(key, worktree)?;
         if is_intact && wanted.iter().all(|step| self.record.done.contains(&step.id())) {
             return Ok(set_up);
         }
@@ -319,6 +325,7 @@ impl Installation {
         let mut set_up = SetUp::default();
         let mut reads_sources = false;
         for step in steps {
+            self.record.whole_installs.extend(step.whole_of.clone().map(|project| (project, step.id())));
             match runner.take(step)? {
                 Ended::Badly(failure) if step.is_optional => {
                     self.failures.insert((key.into(), step.id()), failure.clone());

@@ -114,6 +114,7 @@ impl Planner<'_> {
             is_guessed: recipe.is_guessed,
             is_run_by_ci: recipe.is_run_by_ci,
             is_optional: recipe.is_optional || need < Need::Certain,
+            whole_of: if recipe.is_whole { Some(format!("{language} {folder}")) } else { None },
             reads_sources: recipe.reads_sources,
             fault_of_sources: recipe.fault_of_sources,
             ..Step::of(purpose, format!("{title}: {}", recipe.shown), &recipe.shown)

@@ -45,6 +45,8 @@ pub(super) struct Step {
     /// Whether it is a build that no install would run.
     pub is_guessed: bool,
     pub is_run_by_ci: bool,
+    /// The project of which it is the whole install.
+    pub whole_of: Option<String>,
     /// Whether what it makes may depend on more of the tree than its manifests.
     pub reads_sources: bool,
     /// A pattern for the output of a failure that the checks will show as well.
@@ -88,6 +90,7 @@ impl Step {
             is_optional: false,
             is_guessed: false,
             is_run_by_ci: false,
+            whole_of: None,
             reads_sources: false,
             fault_of_sources: None,
         }

@@ -1,7 +1,9 @@
 //! Go's tests.
 
 use crate::ecosystem::sources::Reach::Detects;
-use crate::ecosystem::sources::{Conventions, Finding, Reading, Role, Rules, Sources, arguments, may_be_a_helper};
+use crate::ecosystem::sources::{
+    Conventions, Finding, Mark, Reading, Role, Rules, Sources, arguments, marks, may_be_a_helper,
+};
 use crate::ecosystem::tree::{file_name, folder_of};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
@@ -31,6 +33,13 @@ impl Sources for GoSources {
         // One that is generated follows its interface, and expects nothing.
         let is_a_mock = file_name(folder_of(path)) == "mocks" && !text.contains("Code generated");
         if is_a_mock || (takes_a_test && may_be_a_helper(path)) { Reading::Test } else { Reading::Unclear }
+    }
+
+    fn marks(&self, text: &str) -> Vec<Mark> {
+        let mut found = marks::words(text, &pattern(r"\.Skip(f?)\("), ".Log$1(");
+        found.extend(marks::words(text, &pattern(r"\.SkipNow\("), ".Log("));
+        found.extend(marks::words(text, &pattern(r"\b([sS]kip: *)true\b"), "${1}false"));
+        found
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {

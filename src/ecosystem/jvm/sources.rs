@@ -1,7 +1,9 @@
 //! The tests of Java and its kin. Only Java is parsed.
 
 use crate::ecosystem::sources::Reach::{Detects, Ends, Patches};
-use crate::ecosystem::sources::{Conventions, Finding, Reading, Role, Rules, Sources, arguments, handler_fails};
+use crate::ecosystem::sources::{
+    Conventions, Finding, Mark, Reading, Role, Rules, Sources, arguments, handler_fails, marks,
+};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
 
@@ -34,6 +36,10 @@ impl Sources for JvmSources {
 
     fn reaches(&self, code: &Code) -> Vec<Finding> {
         REACHES.find(code)
+    }
+
+    fn marks(&self, text: &str) -> Vec<Mark> {
+        marks::calls(text, &pattern(r"@(?:Disabled\w*|Ignore)\b"), "")
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {

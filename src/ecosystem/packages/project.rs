@@ -116,6 +116,8 @@ pub(crate) struct Recipe {
     pub is_guessed: bool,
     /// Whether CI builds too, so that a guess is right.
     pub is_run_by_ci: bool,
+    /// Whether it is the whole install of its project, so that what another such script made must go first.
+    pub is_whole: bool,
     /// Whether an install also copies some of the tree's own files.
     pub reads_sources: bool,
     /// A pattern for the output of an install that stopped at a fault in the sources, which the checks will show.

@@ -2,6 +2,7 @@
 
 mod conventions;
 mod functions;
+pub(super) mod marks;
 mod reaches;
 mod role;
 mod text;
@@ -10,6 +11,7 @@ use std::ops::Range;
 
 pub(crate) use conventions::{Conventions, Declared, Folders, Format, Manifest, Reading, copy_key};
 pub(crate) use functions::{Call, Function, Functions};
+pub(crate) use marks::Mark;
 pub(crate) use reaches::{Finding, Reach, Rules};
 pub(crate) use role::Role;
 pub(super) use role::{arguments, handler_fails};
@@ -97,6 +99,11 @@ pub(crate) trait Sources: Sync {
 
     /// The words of each inline test that [`Self::graft`] cannot move.
     fn tests_out_of_reach(&self, _path: &str, _text: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Where it skips a test, or expects one to fail.
+    fn marks(&self, _text: &str) -> Vec<Mark> {
         Vec::new()
     }
 

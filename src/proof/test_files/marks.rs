@@ -1,63 +1,49 @@
-//! The marks that skip a test, or expect it to fail.
+//! A test file without the marks to skip tests that a change takes away.
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::ecosystem::runners::pattern;
+use super::languages;
+use crate::ecosystem::sources::{Mark, spliced};
 
-/// Comparing words takes a time that grows with the square of their number.
-const MOST_BYTES_COMPARED: usize = 20_000;
-
-/// `old` without the marks that `new` takes away, and with no other edit. What cannot be told apart stays marked.
-pub(crate) fn unmarked(old: &str, new: &str) -> String {
+/// `old` without the marks that `new` takes away, and with no other edit. `None` if it takes none away.
+pub(crate) fn unmarked(path: &str, old: &str, new: &str) -> Option<String> {
+    let language = languages::of(path)?;
+    let mut marks = language.marks(old);
+    if marks.is_empty() {
+        return None;
+    }
+    marks.sort_by_key(|mark| mark.range.start);
+    marks.dedup_by(|later, earlier| later.range.start < earlier.range.end);
+    let kept = language.marks(new);
     let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-    let mut result = String::new();
+    let [old_starts, new_starts] = [&old_lines, &new_lines].map(|lines| starts_of(lines));
+    let mut edits = Vec::new();
     for step in capture_diff_slices(Algorithm::Patience, &old_lines, &new_lines) {
-        let [before, after] = [old_lines[step.old_range()].concat(), new_lines[step.new_range()].concat()];
-        if step.tag() == DiffTag::Equal || !has_a_mark(&before) || before.len() + after.len() > MOST_BYTES_COMPARED {
-            result += &before;
-        } else {
-            result += &unmarked_words(&with_empty_bodies(&before), &after);
+        if step.tag() == DiffTag::Equal {
+            continue;
+        }
+        let before = old_starts[step.old_range().start]..old_starts[step.old_range().end];
+        let after = new_starts[step.new_range().start]..new_starts[step.new_range().end];
+        let gone: Vec<_> = marks.iter().filter(|mark| before.contains(&mark.range.start)).collect();
+        // A mark that only gets another reason, or is laid out anew, stays.
+        let left: Vec<_> = kept.iter().filter(|mark| after.contains(&mark.range.start)).collect();
+        let is_left = |mark: &Mark| left.iter().any(|other| new[other.range.clone()] == old[mark.range.clone()]);
+        if left.len() < gone.len() {
+            let all_alike = gone.iter().all(|mark| is_left(mark));
+            let removed = gone.iter().filter(|mark| all_alike || !is_left(mark));
+            edits.extend(removed.map(|mark| (mark.range.clone(), mark.blank.clone())));
         }
     }
-    result
+    if edits.is_empty() { None } else { Some(spliced(old, edits)) }
 }
 
-fn unmarked_words(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(words);
-    let mut result = String::new();
-    for step in capture_diff_slices(Algorithm::Myers, &old, &new) {
-        let gone = old[step.old_range()].concat();
-        let tests_something = pattern!(r"(?i)assert|\bexpect\(|\.(fatal|error)f?\(|\b(def|fn|func) ").is_match(&gone);
-        if step.tag() == DiffTag::Equal || !has_a_mark(&gone) || tests_something {
-            result += &gone;
-        } else if let Some(name) = pattern!(r"^x(it|test|describe)$").captures(&gone) {
-            result += &name[1];
-        } else if step.tag() == DiffTag::Replace {
-            // The rest is an edit.
-            result.extend(
-                old[step.old_range()].iter().copied().filter(|word| !(word.ends_with('\n') && has_a_mark(word))),
-            );
-        }
+/// The end comes last.
+fn starts_of(lines: &[&str]) -> Vec<usize> {
+    let mut starts = vec![0];
+    for line in lines {
+        starts.push(starts[starts.len() - 1] + line.len());
     }
-    result
-}
-
-/// A line of nothing but a mark is one word, so that no part of it pairs up with the line that takes its place.
-fn words(text: &str) -> Vec<&str> {
-    let word = pattern!(
-        r"(?m)^[ \t]*(@|#\[|(t|pytest|self|this)\.)[\w.]*(?i:skip|xfail|ignore|failure|disabled)[^\n(]*(\(.*\).*)?\n|\w+|[^\w]"
-    );
-    word.find_iter(text).map(|found| found.as_str()).collect()
-}
-
-fn has_a_mark(text: &str) -> bool {
-    pattern!(r"(?i)skip|xfail|ignore|disabled|expected_?failure|\b(failing|fails|todo|xit|xtest|xdescribe)\b")
-        .is_match(text)
-}
-
-/// A test that is only a title expects nothing.
-fn with_empty_bodies(text: &str) -> String {
-    pattern!(r#"\.todo\(('[^'\n]*'|"[^"\n]*"|`[^`\n]*`)\)"#).replace_all(text, "($1, () => {})").into_owned()
+    starts
 }
 
 #[cfg(test)]
@@ -66,37 +52,39 @@ mod tests {
 
     #[test]
     fn only_the_mark_goes() {
-        for (old, mark) in [
+        for (path, line, blank) in [
             (
-                "@pytest.mark.xfail(reason='bug')\n@pytest.mark.parametrize('n', [20])\ndef test_a(n): pass\n",
-                "@pytest.mark.xfail(reason='bug')\n",
+                "a.py",
+                "@pytest.mark.xfail(\n    reason='AssertionError :)',\n)\n",
+                "@pytest.mark.skipif(False, reason='')\n",
             ),
+            ("a.py", "param(1, marks=mark.xfail),\n", "param(1, marks=mark.skipif(False, reason='')),\n"),
+            ("a.py", "@unittest.skip('bug')\n", "\n"),
+            ("a.py", "@known_bug\n", "\n"),
+            ("a.py", "if OLD: self.skipTest('bug')\n", "if OLD: None\n"),
+            ("a.py", ">>> rate()  # doctest: +SKIP\n", ">>> rate()  \n"),
+            ("a.js", "test.concurrent.failing('a', f);\n", "test.concurrent('a', f);\n"),
+            ("a.js", "xit('a', f);\n", "it('a', f);\n"),
+            ("a.js", "it.todo('a');\n", "it('a', () => {});\n"),
+            ("a.js", "test('a', { skip: true }, f);\n", "test('a', { skip: false }, f);\n"),
+            ("a.js", "t.skip('bug');\nreturn;\n", "void 0;\n"),
+            ("a.rs", "#[ignore = \"bug [1]\"]\n", "\n"),
             (
-                "def test_a():\n    pytest.skip(reason='bug')\n    assert rate() == 20\n",
-                "    pytest.skip(reason='bug')\n",
+                "a.go",
+                "if os.Getenv(\"CI\") != \"\" { t.Skip(\"bug\") }\n",
+                "if os.Getenv(\"CI\") != \"\" { t.Log(\"bug\") }\n",
             ),
-            (
-                "@pytest.mark.skipif(\n    OLD,\n    reason='bug',\n)\ndef test_a():\n    assert rate() == 20\n",
-                "@pytest.mark.skipif(\n    OLD,\n    reason='bug',\n)\n",
-            ),
-            ("ROWS = [pytest.param(20, 1, marks=pytest.mark.xfail)]\n", ", marks=pytest.mark.xfail"),
-            ("test.failing('a', () => expect(rate()).toBe(20));\n", ".failing"),
-            ("xit('a', () => rate(20));\n", "x"),
-            ("test('a', { skip: true }, () => rate(20));\n", "{ skip: true }, "),
-            ("#[test]\n#[ignore = \"bug\"]\nfn a() { assert_eq!(rate(), 20); }\n", "#[ignore = \"bug\"]\n"),
-            ("func TestA(t *testing.T) {\n\tt.Skip(\"bug\") // TODO\n\twant := 20\n}\n", "\tt.Skip(\"bug\") // TODO\n"),
+            ("a.go", "{rate: 5, skip: true},\n", "{rate: 5, skip: false},\n"),
+            ("A.java", "@Disabled(\"bug\")\n", "\n"),
         ] {
-            let plain = old.replacen(mark, "", 1);
-            assert_eq!(unmarked(old, &plain), plain);
-            assert_eq!(unmarked(old, &plain.replace("20", "7")), plain);
-            assert_eq!(unmarked(old, &old.replace("20", "7")), old);
+            let with = |line: &str| format!("known_bug = skip\n{line}check(20, ignore_case)\n");
+            assert_eq!(unmarked(path, &with(line), "known_bug = skip\ncheck(7)\n"), Some(with(blank)));
+            assert_eq!(unmarked(path, &with(line), &with(line).replace("20", "7")), None);
         }
     }
 
     #[test]
-    fn what_takes_a_marks_place_is_left_out() {
-        assert_eq!(unmarked("#[ignore]\nfn a() {}\n", "#[should_panic]\nfn a() {}\n"), "fn a() {}\n");
-        assert_eq!(unmarked("param(20, marks=xfail)", "param(7)"), "param(20, marks=xfail)");
-        assert_eq!(unmarked("it.todo('a');\n", "it('a', () => {\n  rate();\n});\n"), "it('a', () => {});\n");
+    fn a_mark_with_another_reason_stays() {
+        assert_eq!(unmarked("a.py", "@skip('a')\ndef f(): pass\n", "@skip('b')\ndef f(): pass\n"), None);
     }
 }

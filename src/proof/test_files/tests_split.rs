@@ -413,3 +413,12 @@ fn an_exit_with_any_status_but_a_failure_may_silence_a_test() {
     assert_eq!(split("cli.js", "", "process.exit(main());\n").final_exits.len(), 1);
     assert_eq!(split("cli.js", "", "process.exit(1);\n").final_exits.len(), 0);
 }
+
+#[test]
+fn a_helper_that_joins_the_product_keeps_its_body_in_the_overlay() {
+    let old = "#[cfg(test)]\nfn near() -> f32 { 0.1 }\n#[cfg(test)]\nimpl W { fn f() {} }\n";
+    let promoted = old.replace("#[cfg(test)]\n", "").replace("fn ", "pub fn ");
+    assert_eq!(split("src/lib.rs", old, &promoted).overlay, []);
+    let widened = split("src/lib.rs", old, &promoted.replace("0.1", "0.5"));
+    assert!(same_words(&mixed(&widened.overlay), &promoted));
+}

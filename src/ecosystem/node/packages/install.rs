@@ -124,7 +124,13 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     }
     let reads_sources = !copied.is_empty()
         || packages.iter().any(|package| package["dependenciesMeta"].to_string().contains("injected"));
-    let rebuild = Recipe { is_optional: true, ..Recipe::of(manager.rebuild_line()) };
+    let mut rebuild = Recipe { is_optional: true, ..Recipe::of(manager.rebuild_line()) };
+    let settings = ["pnpm-workspace.yaml", ".npmrc"].map(|file| project.tree.text(file)).join("\n");
+    // Only a plain install refuses a package whose build script has not been approved.
+    if project.is_changed && pattern!(r"(?mi)^strict-?dep-?builds\s*[:=]\s*true").is_match(&settings) {
+        let line = line.replace(" --ignore-scripts", "");
+        rebuild = Recipe { script: format!("rm -rf node_modules && {line}"), shown: line, ..rebuild };
+    }
     let shown = format!("{} install", manager.name);
     vec![Recipe { script, reads_sources, is_optional: !is_needed, ..Recipe::of(shown) }, rebuild]
 }

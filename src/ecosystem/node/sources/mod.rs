@@ -11,7 +11,8 @@ use regex::Regex;
 
 use super::workspace::{MODULE_ENDINGS, member_patterns_in};
 use crate::ecosystem::sources::{
-    Conventions, Finding, Format, Manifest, Part, PathOption, Reading, Role, Sources, may_be_a_helper, spliced,
+    Conventions, Finding, Format, Manifest, Mark, Part, PathOption, Reading, Role, Sources, marks, may_be_a_helper,
+    spliced,
 };
 use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node, read_tree};
@@ -47,6 +48,24 @@ pub(super) struct NodeSources;
 impl Sources for NodeSources {
     fn conventions(&self) -> &'static Conventions {
         &CONVENTIONS
+    }
+
+    fn marks(&self, text: &str) -> Vec<Mark> {
+        let test = r"\b(it|test|describe|suite|context)";
+        let title_alone = pattern(&format!(r#"{test}\.todo\(('[^'\n]*'|"[^"\n]*"|`[^`\n]*`)\)"#));
+        let mut found = marks::words(text, &title_alone, "$1($2, () => {})");
+        found.extend(marks::words(
+            text,
+            &pattern(&format!(r"{test}((?:\.\w+)*)\.(?:skip|failing|fails|todo)\b")),
+            "$1$2",
+        ));
+        found.extend(marks::calls(text, &pattern(&format!(r"{test}\.(?:skipIf|runIf)\b")), "$1"));
+        found.extend(marks::words(text, &pattern(r"\bx(it|test|describe)\b"), "$1"));
+        found.extend(marks::words(text, &pattern(r#"\b(skip|todo): *(?:true|'[^'\n]*'|"[^"\n]*")"#), "$1: false"));
+        // Such a call may only note the skip, and leave the rest to a `return`.
+        let call = pattern(r"\b(?:return +)?(?:t|this|ctx)\.(?:skip|todo)\([^()]*\)(?:;?\s*return\b)?");
+        found.extend(marks::words(text, &call, "void 0"));
+        found
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {

@@ -14,12 +14,16 @@ pub(super) fn own_packages(project: &Project<'_>) -> OwnPackagesUnless {
     let environment = Environment::of(project);
     let original = environment.original(project);
     let is_condas = original.as_ref().is_some_and(|folder| folder.join("conda-meta").exists());
-    let mut programs = project.steps.iter().filter_map(|step| Some(&step.command.words.first()?.text));
+    // The fresh run would start the same Python again.
+    let leads_outside = |word: &str| {
+        let is_outside = word.starts_with(['/', '~']) && !Path::new(word).starts_with(project.tree.user_root);
+        is_outside && (word.contains("/bin/py") || word.ends_with("/bin/activate"))
+    };
     let packages = match &environment {
         _ if is_condas && has_a_conda_list(project) => OwnPackages::Irreplaceable,
         // Nothing says what an install would bring.
         _ if !lists_its_dependencies(project) => OwnPackages::Unused,
-        Environment::Outside if programs.any(|path| path.starts_with(['/', '~']) && path.contains("/py")) => {
+        _ if project.steps.iter().flat_map(|step| step.command.texts()).any(leads_outside) => {
             OwnPackages::Irreplaceable
         }
         Environment::New(_) if project.has_own_set_up => OwnPackages::Unused,
@@ -27,8 +31,13 @@ pub(super) fn own_packages(project: &Project<'_>) -> OwnPackagesUnless {
         _ => OwnPackages::Used,
     };
     // None is made if the Python on `PATH` has all that is asked for.
-    let Environment::New(folder) = environment else { return OwnPackagesUnless { packages, made: None } };
-    OwnPackagesUnless { packages, made: Some(project.dir().join(folder).join("pyvenv.cfg")) }
+    let made = match environment {
+        Environment::New(folder) if packages == OwnPackages::Used => {
+            Some(project.dir().join(folder).join("pyvenv.cfg"))
+        }
+        _ => None,
+    };
+    OwnPackagesUnless { packages, made }
 }
 
 pub(super) fn recipe(project: &Project<'_>) -> Option<Recipe> {

@@ -45,6 +45,11 @@ impl Wanted {
         for line in &project.checks {
             wanted.add_selected(&shlex::split(line).unwrap_or_default());
         }
+        // A detected command leaves out the `uv run` of the recipe that it comes from.
+        let recipes = project.tree.text("Makefile");
+        for line in recipes.lines().filter(|line| line.contains("uv run ") && line.contains("pytest")) {
+            wanted.add_selected(&shlex::split(line).unwrap_or_default());
+        }
         wanted.add_those_of_tox(project);
         wanted.add_those_of_ci(project);
         if is_locked {

@@ -10,7 +10,9 @@ use std::sync::LazyLock;
 use globset::Glob;
 use regex::Regex;
 
-use crate::ecosystem::sources::{Conventions, Finding, Folders, Format, Manifest, PathOption, Reading, Role, Sources};
+use crate::ecosystem::sources::{
+    Conventions, Finding, Folders, Format, Manifest, Mark, PathOption, Reading, Role, Sources, marks,
+};
 use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node};
 use crate::types::text::is_listed;
@@ -59,6 +61,19 @@ pub(super) struct PythonSources;
 impl Sources for PythonSources {
     fn conventions(&self) -> &'static Conventions {
         &CONVENTIONS
+    }
+
+    fn marks(&self, text: &str) -> Vec<Mark> {
+        let alias = pattern(r"(?m)^([A-Za-z_]{1,40}) *=.*(?:skip|xfail|expectedFailure)");
+        let aliases: String = alias.captures_iter(text).take(50).map(|found| format!("|{}", &found[1])).collect();
+        let decorator = pattern(&format!(r"@(?:(?:unittest\.)?(?:skip(?:If|Unless)?|expectedFailure){aliases})\b"));
+        let call = pattern(r"\b(?:return +)?(?:pytest\.(?:skip|xfail)|self\.skipTest|raise [\w.]*SkipTest)\b");
+        let mut found = marks::calls(text, &decorator, "");
+        found.extend(marks::calls(text, &call, "None"));
+        let of_pytest = pattern(r"\bmark\.(?:skip|skipif|xfail)\b");
+        found.extend(marks::calls(text, &of_pytest, "mark.skipif(False, reason='')"));
+        found.extend(marks::words(text, &pattern(r"# *doctest: *\+SKIP\b"), ""));
+        found
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::items::{Item, Scope, parse};
+use crate::ecosystem::runners::pattern;
 use crate::ecosystem::sources::spliced;
 use crate::syntax::{Node, read_tree};
 
@@ -94,7 +95,13 @@ impl Graft<'_> {
                     self.edits.push((twin.range.clone(), text));
                 }
                 // A test's helper has become part of the product.
-                Some(twin) if !twin.is_conditional && !item.key.starts_with("impl") => {}
+                _ if own
+                    .items
+                    .iter()
+                    .any(|it| !it.is_test && words_of(self.code, it) == words_of(self.tests, item)) => {}
+                Some(twin) if !twin.is_conditional && !item.key.starts_with("impl") => {
+                    self.edits.push((bare(self.code, twin), self.tests[bare(self.tests, item)].into()));
+                }
                 _ => self.edits.push((place..place, text)),
             }
         }
@@ -125,6 +132,16 @@ fn twin_of<'a>(index: usize, own: &Scope, wanted: &'a Scope) -> Option<&'a Item>
     let in_order = wanted.items.iter().filter(is_namesake).nth(earlier);
     let by_members = in_order.into_iter().chain(wanted.items.iter().filter(is_namesake)).find(|it| overlap(item, it));
     by_members.or(in_order.filter(|twin| !own.items.iter().filter(is_namesake).any(|other| overlap(other, twin))))
+}
+
+/// The item without its comments, attributes and visibility.
+fn bare(text: &str, item: &Item) -> Range<usize> {
+    let start = pattern!(r"\A(?:\s|//.*|#\[.*?\]\s|pub\b(?:\([^)]*\))?)*").find(&text[item.range.clone()]);
+    item.range.start + start.map_or(0, |found| found.end())..item.range.end
+}
+
+fn words_of<'a>(text: &'a str, item: &Item) -> Vec<&'a str> {
+    text[bare(text, item)].split_whitespace().filter(|word| *word != "pub" && !word.starts_with("pub(")).collect()
 }
 
 fn tests_in(text: &str, scope: &Scope) -> String {

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::ecosystem::sources::{Conventions, Declared, Finding, Part, Reading, Role, Sources};
+use crate::ecosystem::sources::{Conventions, Declared, Finding, Mark, Part, Reading, Role, Sources, marks};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, folders, joined};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
@@ -34,6 +34,11 @@ pub(super) struct RustSources;
 impl Sources for RustSources {
     fn conventions(&self) -> &'static Conventions {
         &CONVENTIONS
+    }
+
+    fn marks(&self, text: &str) -> Vec<Mark> {
+        let attribute = pattern(r#"#\[(?:cfg_attr\([^\]]*?\bignore|ignore)\b(?:"[^"]*"|[^\]"])*\]"#);
+        marks::words(text, &attribute, "")
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {

@@ -145,3 +145,27 @@ fn an_old_import_or_another_version_does_not_get_through() {
     let change = "echo 'import importlib.metadata as m; assert m.version(\"tax\") == \"3\"' >order_service.py";
     assert_mentions(&verify(&world, change, "python3 -c 'import order_service'", "needs_review"), &["AssertionError"]);
 }
+
+#[test]
+#[ignore = "needs pip"]
+fn what_only_the_bases_install_asked_for_is_gone() {
+    let job = "on: push\njobs:\n  test:\n    steps:\n      - run: pip install -r requirements.txt rounding\n      - run: python -m unittest\n";
+    let world = shop_with_wheels(&[
+        (".github/workflows/ci.yml", job),
+        ("requirements.txt", "tax==2\n"),
+        ("shop.py", "import rounding\n"),
+    ]);
+    let said = verify(&world, "sed -i 's/ rounding//' .github/workflows/ci.yml", TEST, "failed");
+    assert_mentions(&said, &["No module named 'rounding'"]);
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn a_base_that_fails_there_for_want_of_a_package_holds_nothing_up() {
+    let world = node_shop(r#""start": "true""#, "require('tax'); require('assert')(require('./rate') === 10)");
+    world.put("node_modules/tax.js", "");
+    assert_mentions(
+        &verify(&world, "echo module.exports = 10 >rate.js", "npm test", "verified"),
+        &["no_fresh_install"],
+    );
+}
