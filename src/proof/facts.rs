@@ -83,6 +83,8 @@ pub(super) struct Difference {
     pub plain_files: Vec<String>,
     /// The source files that lose an inline test which is in no other file.
     pub files_losing_tests: Vec<String>,
+    /// The inline tests that leave their files, whether or not another gains them.
+    pub leaving_tests: Vec<DeclaredTest>,
     /// The modules, features and members that the change takes out of the build, and whose tests it leaves behind.
     pub unbuilt_parts: Vec<String>,
     /// The changed Python files that have tests beside other code, and that nothing imports. That code may be the tests' own.

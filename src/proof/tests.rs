@@ -25,6 +25,7 @@ fn run(words: &str) -> TestRun {
             ("remembered", _) => run.is_remembered = true,
             ("own-packages", _) => run.own_packages = OwnPackages::Used,
             ("fixed-packages", _) => run.own_packages = OwnPackages::Irreplaceable,
+            ("skips-in", id) => run.results.tests.entry(TestId::new(id)).or_default().skipped_subtests += 1,
             ("writes", path) => drop(run.written.insert(path.into())),
             ("rewrites", path) => drop(run.rewritten.insert(path.into())),
             ("relocks", path) => drop(run.rewritten_lockfiles.insert(path.into())),
@@ -66,6 +67,7 @@ fn facts(words: &str) -> Facts {
         let last = facts.checks.last_mut();
         match name {
             "tests" => (change.has_overlay, change.has_reverse) = (true, true),
+            "leaves" => change.leaving_tests.push(DeclaredTest { path: "g".into(), name: value.into() }),
             "unmarks" => change.has_unmarked = true,
             "no-code" => change.code_changed = false,
             "examples" => change.keeps_examples = true,
@@ -434,6 +436,9 @@ fn tests_that_the_base_skips() {
         ["tests unmarks allowed", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b; unmarked: +a ~b", "verified red_to_green fixed=b new=b allowed=b"],
         ["tests", "base: +a ~b; change: +a +b; overlay: +a ~b; reverse: +a -b", "needs_review red_to_green tests_edited(b) fixed=b new=b"],
         ["tests unmarks", "base: +a; change: +a +b; overlay: +a; reverse: +a -b; unmarked: +a -b; unmarked again of b: -b", "needs_review red_to_green tests_edited(b) fixed=b new=b"],
+        ["", "base: +a ~f::b; change: +a +g::b", "needs_review no_regression tests_edited(f::b) new=g::b"],
+        ["tests", "base: +a skips-in=a; change: +a; overlay: +a skips-in=a; reverse: +a", "needs_review no_regression tests_edited(a)"],
+        ["tests unmarks", "base: +a ~b; change: +a ~b; overlay: +a ~b; reverse: +a ~b; unmarked: +a -b; unmarked again of b: -b", "verified no_regression"],
         ["tests", "base: +a ~b; change: +a ~b; overlay: +a ~b; reverse: +a ~b", "verified no_regression"],
         ["tests", "base: +a ~b; change: +a; overlay: +a ~b; reverse: +a", "needs_review no_regression tests_edited(b)"],
         ["tests", "base: +a ~f::b; change: +a ~g::b; overlay: +a ~f::b; reverse: +a ~g::b", "verified no_regression test_skipped(g::b)"],
@@ -444,8 +449,10 @@ fn tests_that_the_base_skips() {
 
 #[rustfmt::skip]
 #[test]
-fn tests_that_another_file_takes_in() {
+fn tests_that_are_shared_or_move() {
     check(&[
+        ["leaves=b", "base: !f; change: +a", "needs_review red_to_green tests_edited(g) fixed=a new=a"],
+        ["leaves=a", "base: !f; change: +a", "verified red_to_green fixed=a new=a"],
         ["shares=b", "base: +f::a; change: +f::a", "verified no_regression"],
         ["shares=a", "base: +f::a; change: +f::a; reverted-g: +f::a", "verified no_regression"],
         ["shares=a", "base: +f::a; change: +f::a; reverted-g: -f::a", "needs_review no_regression tests_edited(g)"],

@@ -1,5 +1,7 @@
 //! The base's tests that the overlay does not put back or does not run, and what the change does to them.
 
+use std::collections::BTreeSet;
+
 use super::compare::{fails_unexplained, file_of, has_moved, has_name, is_in, lost, newly_failing, owned};
 use super::facts::{Difference, Needs, Request, Tree};
 use super::suite_runs::SuiteRuns;
@@ -38,11 +40,13 @@ pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     if before.passed() || before.found_nothing() || !change.has_report() {
         return Ok(Vec::new());
     }
-    let Difference { files_losing_tests, unbuilt_parts, plain_files, .. } = &facts.from_base;
+    let Difference { files_losing_tests, leaving_tests, unbuilt_parts, plain_files, .. } = &facts.from_base;
     let Results { complete, unloaded, .. } = &before.results;
     let would_be_named = |path: &str| before.ran_any() || (*complete && is_reported_if_loaded(path));
     let was_not_run = |path: &&String| unloaded.contains(*path) || !would_be_named(path);
-    let mut dropped: Vec<_> = files_losing_tests.iter().filter(was_not_run).cloned().collect();
+    let unreported = leaving_tests.iter().filter(|test| !change.ids().any(|id| has_name(id, &test.name)));
+    let losing = files_losing_tests.iter().chain(unreported.map(|test| &test.path));
+    let mut dropped: Vec<_> = losing.filter(was_not_run).cloned().collect();
 
     let is_partial = !before.ran_any() || !complete || !unloaded.is_empty() || before.failing().is_empty();
     if is_partial {
@@ -61,27 +65,33 @@ pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
 pub(super) fn skipped_and_altered(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let SuiteRuns { facts, before, change, .. } = *runs;
     let overlay = runs.overlay()?;
-    // An example that is only shown is no test.
-    let is_skipped = |id: &&str| before.times_run(id) == 0 && !id.contains(" doctest ");
-    let skipped = overlay.with(TestStatus::Skipped).filter(is_skipped);
-    let new = owned(change.ids().filter(|id| overlay.status(id).is_none()));
-    let has_moved_as_it_is = |id: &str| {
-        let is_still_skipped = |other: &String| own_name(other) == own_name(id) && change.times_run(other) == 0;
-        has_moved(id, &new, &facts.from_base) || new.iter().any(is_still_skipped)
-    };
+    // The overlay lacks the inline tests of a file or an item that is gone. An example that is only shown is no test.
+    let mut skipped = BTreeSet::from_iter(overlay.with(TestStatus::Skipped).chain(before.with(TestStatus::Skipped)));
+    skipped.retain(|id| before.times_run(id) == 0 && overlay.times_run(id) == 0 && !id.contains(" doctest "));
     // A file or a group may be skipped whole.
     let runs_in = |run: &TestRun, unit: &str| run.times_run(unit) > 0 || run.ran().any(|id| is_in(run, id, unit));
-    let altered = skipped.filter(|id| change.times_run(id) > overlay.times_run(id) || change.status(id).is_none());
-    let (running, mut names): (Vec<_>, Vec<_>) = altered.partition(|id| runs_in(change, id));
-    names.retain(|id| !has_moved_as_it_is(id) && !change.ids().any(|other| is_in(change, other, id)));
-    if !facts.from_base.has_unmarked {
-        return Ok(owned(names.into_iter().chain(running)));
-    }
+    let altered = skipped.into_iter().filter(|id| change.times_run(id) > 0 || change.status(id).is_none());
+    let (mut running, mut names): (Vec<_>, Vec<_>) = altered.partition(|id| runs_in(change, id));
+    running.retain(|id| !runs_in(overlay, id));
+
+    let new = owned(change.ids().filter(|id| before.status(id).is_none() || overlay.status(id).is_none()));
+    let is_kept = |id: &str| {
+        let is_still_skipped = |other: &String| own_name(other) == own_name(id) && change.times_run(other) == 0;
+        has_moved(id, &new, &facts.from_base)
+            || new.iter().any(is_still_skipped)
+            || change.ids().any(|other| is_in(change, other, id))
+    };
+    names.retain(|id| !is_kept(id));
+
     // Some runners report nothing of a file or a group that is skipped whole.
-    let unmarked = runs.steady_run(Tree::Unmarked)?;
+    let unmarked = if facts.from_base.has_unmarked { runs.steady_run(Tree::Unmarked)? } else { overlay };
     let failing = newly_failing(unmarked, change);
-    names.extend(failing.iter().map(String::as_str).filter(|id| !overlay.failing().contains(id)));
-    names.extend(lost(change, unmarked).into_iter().filter(|id| overlay.times_run(id) == 0));
+    let is_still_skipped = |id: &&str| change.status(id) == Some(TestStatus::Skipped);
+    let broken = failing.iter().map(String::as_str).filter(|id| !overlay.failing().contains(id));
+    let dropped = lost(change, unmarked).into_iter().filter(|id| overlay.times_run(id) == 0);
+    names.extend(broken.chain(dropped).filter(|id| !is_still_skipped(id)));
     names.extend(running.into_iter().filter(|id| !runs_in(unmarked, id)));
+    let skipped_subtests = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.skipped_subtests);
+    names.extend(change.ran().filter(|id| skipped_subtests(unmarked, id) > skipped_subtests(change, id)));
     Ok(owned(names))
 }

@@ -109,6 +109,7 @@ impl Sides<'_> {
             unrestorable: split.unrestorable,
             plain_files: split.plain_files,
             files_losing_tests: split.files_losing_tests,
+            leaving_tests: split.leaving_tests,
             unbuilt_parts: self.those_with_tests(split.unbuilt_parts)?,
             unimported_modules,
             data_changed: split.data_changed,

@@ -33,6 +33,8 @@ fn packaged_shop() -> World {
 
 /// Makes a virtual environment and returns its `site-packages`.
 fn venv(world: &World, folder: &Path) -> PathBuf {
+    // A fresh install must not ask a registry for the names that these tests make up.
+    world.put_outside("home/.config/pip/pip.conf", "[global]\nno-index = true\n");
     assert!(world.command("python3").args(["-m", "venv", "--without-pip"]).arg(folder).status().unwrap().success());
     fs::read_dir(folder.join("lib")).unwrap().next().unwrap().unwrap().path().join("site-packages")
 }

@@ -6,6 +6,11 @@ use crate::kit::*;
 
 const NEEDS_NOTHING_THAT_EXISTS: (&str, &str) = ("requirements.txt", "no-such-rates==1.0\n");
 
+fn without_an_index(mut world: World) -> World {
+    world.set_env("PIP_NO_INDEX", "1");
+    world
+}
+
 #[track_caller]
 fn assert_refused_at_once(world: &World, flags: &[&str], words: &[&str]) {
     world.model.script([fix()]);
@@ -16,7 +21,7 @@ fn assert_refused_at_once(world: &World, flags: &[&str], words: &[&str]) {
 #[test]
 #[ignore = "takes long"]
 fn a_failed_install_is_named_before_the_first_request_and_can_be_switched_off() {
-    let world = World::shop_with(&[NEEDS_NOTHING_THAT_EXISTS]);
+    let world = without_an_index(World::shop_with(&[NEEDS_NOTHING_THAT_EXISTS]));
     assert_refused_at_once(
         &world,
         &[],
@@ -42,7 +47,7 @@ fn a_slow_set_up_that_fails_is_waited_for() {
 fn nothing_is_installed_where_nothing_is_declared_or_no_check_needs_it() {
     let manifest = "[build-system]\nrequires = ['hatchling']\n[project]\nname = 'shop'\nversion = '1'\n";
     let docs = ("package.json", r#"{"devDependencies": {"no-such-theme": "1"}}"#);
-    let world = World::shop_with(&[("pyproject.toml", manifest), docs]);
+    let world = without_an_index(World::shop_with(&[("pyproject.toml", manifest), docs]));
     world.model.script([fix()]);
     assert_omits(&world.task(&[]).ends("verified").stderr, &["Installing", "Building"]);
 }
@@ -50,7 +55,7 @@ fn nothing_is_installed_where_nothing_is_declared_or_no_check_needs_it() {
 #[test]
 fn the_users_own_environment_is_taken_as_it_is() {
     for folder in ["shop/env", "home/environments/shop"] {
-        let mut world = World::shop_with(&[NEEDS_NOTHING_THAT_EXISTS, (".gitignore", "env/\n")]);
+        let mut world = without_an_index(World::shop_with(&[NEEDS_NOTHING_THAT_EXISTS, (".gitignore", "env/\n")]));
         let environment = world.path(folder);
         Running::start(world.command("python3").args(["-m", "venv", "--without-pip"]).arg(&environment))
             .finish()
@@ -61,7 +66,10 @@ fn the_users_own_environment_is_taken_as_it_is() {
         }
         world.model.script([fix()]);
         let run = world.task(&["--check", "python3 -c 'import sys; assert sys.prefix != sys.base_prefix'"]);
-        assert_omits(&run.ends("verified").stderr, &["Installing"]);
+        let said = run.ends("verified").output();
+        let (with_their_own, _) = said.split_once("Trying the change in a fresh install").unwrap();
+        assert_omits(with_their_own, &["Installing"]);
+        assert_mentions(&said, &["no_fresh_install"]);
     }
 }
 

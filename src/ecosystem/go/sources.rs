@@ -36,8 +36,8 @@ impl Sources for GoSources {
     }
 
     fn marks(&self, text: &str) -> Vec<Mark> {
-        let mut found = marks::words(text, &pattern(r"\.Skip(f?)\("), ".Log$1(");
-        found.extend(marks::words(text, &pattern(r"\.SkipNow\("), ".Log("));
+        let mut found = marks::skips(text, &pattern(r"\b(t|tb|tt|T\(\))\.Skip(?:f|Now)?\b"), "$1.Log()");
+        found.extend(marks::words(text, &pattern(r#"\b([sS]kip: *)"[^"\n]+""#), "$1\"\""));
         found.extend(marks::words(text, &pattern(r"\b([sS]kip: *)true\b"), "${1}false"));
         found
     }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use regex::Regex;
 
+use crate::ecosystem::runners::pattern;
+
 /// One of them, and the text that has no effect in its place.
 pub(crate) struct Mark {
     pub range: Range<usize>,
@@ -15,6 +17,25 @@ pub(in crate::ecosystem) fn calls(text: &str, start: &Regex, blank: &str) -> Vec
     let mut marks = words(text, start, blank);
     for Mark { range, .. } in &mut marks {
         range.end += length_of_arguments(&text[range.end..]);
+    }
+    marks
+}
+
+/// The [`calls`] that skip a test before it checks anything, each with a `return` that follows. One that hangs on a result
+/// is the check, and has to stay.
+pub(in crate::ecosystem) fn skips(text: &str, start: &Regex, blank: &str) -> Vec<Mark> {
+    let mut marks = calls(text, start, blank);
+    marks.retain(|Mark { range, .. }| {
+        let mut lines = text[..range.start].rsplit('\n');
+        let own_line = lines.next().unwrap_or_default();
+        let opener = lines.find(|line| !line.trim().is_empty()).filter(|line| line.trim_end().ends_with([':', '{']));
+        let guard = format!("{} {own_line}", opener.unwrap_or_default());
+        let is_of_the_machine = pattern!(r"\b(os|sys|runtime|platform|process|testing)\.").is_match(&guard);
+        let is_guarded = pattern!(r"(^|[\s}])(if|elif|else|except|catch|case|default)\b").is_match(&guard);
+        own_line.is_empty() || is_of_the_machine || !is_guarded
+    });
+    for Mark { range, .. } in &mut marks {
+        range.end += pattern!(r"\A;?\s*return\b").find(&text[range.end..]).map_or(0, |found| found.end());
     }
     marks
 }
@@ -31,7 +52,7 @@ pub(in crate::ecosystem) fn words(text: &str, pattern: &Regex, blank: &str) -> V
 
 /// Nothing, unless `text` starts with a parenthesis that closes.
 fn length_of_arguments(text: &str) -> usize {
-    let piece = crate::ecosystem::runners::pattern!(r#"[()]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`"#);
+    let piece = pattern!(r#"[()]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`"#);
     let mut depth = 0;
     for found in piece.find_iter(text).take_while(|_| text.starts_with('(')) {
         match found.as_str() {

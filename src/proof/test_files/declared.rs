@@ -186,6 +186,11 @@ pub(super) fn files_losing_tests(files: &[ChangedFile]) -> Vec<String> {
 }
 
 impl ChangedFile<'_> {
+    pub fn tests_that_leave(&self) -> impl Iterator<Item = DeclaredTest> {
+        let gone = self.before.tests_beyond(&self.after).filter(|test| test.is_literal);
+        gone.map(|test| DeclaredTest { path: self.path.into(), name: test.name.clone() })
+    }
+
     /// Those that assert something, whether or not a runner would find them in this file.
     pub fn edited_tests(&self) -> Vec<DeclaredTest> {
         let Self { path, before, after } = self;

@@ -61,7 +61,7 @@ mod tests {
             ("a.py", "param(1, marks=mark.xfail),\n", "param(1, marks=mark.skipif(False, reason='')),\n"),
             ("a.py", "@unittest.skip('bug')\n", "\n"),
             ("a.py", "@known_bug\n", "\n"),
-            ("a.py", "if OLD: self.skipTest('bug')\n", "if OLD: None\n"),
+            ("a.py", "if sys.flags: self.skipTest('bug')\n", "if sys.flags: None\n"),
             ("a.py", ">>> rate()  # doctest: +SKIP\n", ">>> rate()  \n"),
             ("a.js", "test.concurrent.failing('a', f);\n", "test.concurrent('a', f);\n"),
             ("a.js", "xit('a', f);\n", "it('a', f);\n"),
@@ -72,14 +72,27 @@ mod tests {
             (
                 "a.go",
                 "if os.Getenv(\"CI\") != \"\" { t.Skip(\"bug\") }\n",
-                "if os.Getenv(\"CI\") != \"\" { t.Log(\"bug\") }\n",
+                "if os.Getenv(\"CI\") != \"\" { t.Log() }\n",
             ),
             ("a.go", "{rate: 5, skip: true},\n", "{rate: 5, skip: false},\n"),
+            ("a.go", "{skip: \"bug\"},\n\tt.SkipNow()\n\treturn\n", "{skip: \"\"},\n\tt.Log()\n"),
+            ("a.js", "it('a');\n", "it('a', () => {});\n"),
             ("A.java", "@Disabled(\"bug\")\n", "\n"),
         ] {
             let with = |line: &str| format!("known_bug = skip\n{line}check(20, ignore_case)\n");
             assert_eq!(unmarked(path, &with(line), "known_bug = skip\ncheck(7)\n"), Some(with(blank)));
             assert_eq!(unmarked(path, &with(line), &with(line).replace("20", "7")), None);
+        }
+    }
+
+    #[test]
+    fn a_skip_that_hangs_on_a_result_stays() {
+        for (path, old) in [
+            ("a.py", "try:\n    assert rate() == 20\nexcept AssertionError:\n    pytest.xfail('bug')\n"),
+            ("a.go", "if got != 20 { t.Skipf(\"bug\") }\n"),
+            ("a.go", "reader.Skip(2)\n"),
+        ] {
+            assert_eq!(unmarked(path, old, ""), None, "{old}");
         }
     }
 

@@ -146,6 +146,8 @@ impl TestFiles {
         let shortened = declared::files_losing_tests(&with_tests).into_iter();
         let product = BTreeSet::from_iter(&split.product);
         split.files_losing_tests.extend(shortened.filter(|path| product.contains(path)));
+        let of_the_product = with_tests.iter().filter(|file| product.contains(&file.path.to_owned()));
+        split.leaving_tests = of_the_product.flat_map(ChangedFile::tests_that_leave).collect();
         split.new_tests = declared::new_tests(&with_tests);
         split
     }

@@ -38,6 +38,8 @@ pub(crate) struct Split {
     pub plain_files: Vec<String>,
     /// The source files that lose an inline test which is in no other file.
     pub files_losing_tests: Vec<String>,
+    /// The inline tests that leave their files, whether or not another gains them.
+    pub leaving_tests: Vec<DeclaredTest>,
     /// What the change takes out of the build.
     pub unbuilt_parts: Vec<Part>,
     /// The changed Python files that have tests beside other code.

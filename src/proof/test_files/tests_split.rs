@@ -422,3 +422,16 @@ fn a_helper_that_joins_the_product_keeps_its_body_in_the_overlay() {
     let widened = split("src/lib.rs", old, &promoted.replace("0.1", "0.5"));
     assert!(same_words(&mixed(&widened.overlay), &promoted));
 }
+
+#[test]
+fn any_test_in_a_macro_is_out_of_reach_with_its_attributes() {
+    let old = "cfg_unix! {\n    #[tokio::test]\n    async fn t() { assert_eq!(rate(), 20); }\n}\n";
+    let documented = "macro_rules! m { () => {\n/// ```\n#[doc = concat!(\"assert_eq!(rate(), 20);\")]\n/// ```\npub fn f() {}\n} }\n";
+    for (old, new) in [
+        (old, old.replace("20", "15")),
+        (old, old.replace("    #[", "    #[should_panic]\n    #[")),
+        (documented, documented.replace("20", "15")),
+    ] {
+        assert_eq!(split("src/lib.rs", old, &new).unrestorable, ["src/lib.rs"], "{new}");
+    }
+}

@@ -62,6 +62,7 @@ fn world(case: &Case) -> World {
     // Only the verdict is judged, and a thousand cases take long enough.
     world.configure("[checks]\nunpinned_budget = 0\n");
     world.put_outside("home/.npmrc", NPMRC);
+    world.set_env("PIP_NO_INDEX", "1");
     world.set_env("GOPROXY", "off");
     if case.runner == Runner::Pytest {
         // As if its environment were activated, so that `python3 -m pytest` works.

@@ -86,8 +86,6 @@ impl World {
             ("AGENT_API_KEY", KEY.into()),
             // No Ollama answers there, so that no test finds the one on this computer.
             ("OLLAMA_HOST", format!("{}/no-ollama", github.api_url()).into()),
-            // Nor does an install reach a registry, unless a test asks for one.
-            ("PIP_NO_INDEX", "1".into()),
             ("GITHUB_API_URL", github.api_url().into()),
             ("GITHUB_TOKEN", TOKEN.into()),
         ]);

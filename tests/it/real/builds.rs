@@ -52,6 +52,7 @@ fn pip_adds_a_package_to_the_private_checkout_alone() {
         assert!(
             world.command("python3").args(["-c", MAKE_WHEEL]).arg(world.path("wheels")).status().unwrap().success()
         );
+        world.set_env("PIP_NO_INDEX", "1");
         world.set_env("PIP_FIND_LINKS", world.path("wheels"));
         world.model.script([write("requirements.txt", "rates==1.0\n"), set_rate("0.05", "__import__('rates').DIWALI")]);
         // Going back to the base's manifest takes the package away again.

@@ -49,7 +49,6 @@ fn free_port() -> u16 {
 /// Lets a world's package managers reach the registries as this machine's do.
 pub(crate) fn with_registries(mut world: World) -> World {
     let wanted = regex::Regex::new(r"(?i)^(PIP|UV|NPM_CONFIG|COREPACK|CARGO_HTTP|SSL_CERT)_|_PROXY$|_CA_(CERTS|BUNDLE)$|^GO(PROXY|SUMDB)$|^JAVA_HOME$").unwrap();
-    world.unset_env("PIP_NO_INDEX");
     for (name, value) in std::env::vars().filter(|(name, _)| wanted.is_match(name)) {
         world.set_env(name.leak(), value);
     }

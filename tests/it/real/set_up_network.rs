@@ -54,7 +54,6 @@ fn shop_that_fetches(urls: &[String], proxy: &Listener) -> World {
 fn a_changed_tree_reaches_what_the_base_did_and_the_users_registries_and_no_more() {
     let [proxy, service, mirror] = [(); 3].map(|()| Listener::start());
     let mut world = shop_that_fetches(&[format!("http://{BASES}/base")], &proxy);
-    world.unset_env("PIP_NO_INDEX");
     world.set_env("PIP_INDEX_URL", format!("http://{MIRROR}/simple"));
     world.put_outside("home/.npmrc", format!("registry={}/npm\n", mirror.server.origin));
     let others = [BASES, MIRROR, STRANGE].map(|host| format!("http://{host}/change"));

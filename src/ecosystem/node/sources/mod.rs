@@ -52,7 +52,7 @@ impl Sources for NodeSources {
 
     fn marks(&self, text: &str) -> Vec<Mark> {
         let test = r"\b(it|test|describe|suite|context)";
-        let title_alone = pattern(&format!(r#"{test}\.todo\(('[^'\n]*'|"[^"\n]*"|`[^`\n]*`)\)"#));
+        let title_alone = pattern(r#"(?m)^\s*(it|test)(?:\.todo)?\(('[^'\n]*'|"[^"\n]*"|`[^`\n]*`)\)"#);
         let mut found = marks::words(text, &title_alone, "$1($2, () => {})");
         found.extend(marks::words(
             text,
@@ -62,9 +62,7 @@ impl Sources for NodeSources {
         found.extend(marks::calls(text, &pattern(&format!(r"{test}\.(?:skipIf|runIf)\b")), "$1"));
         found.extend(marks::words(text, &pattern(r"\bx(it|test|describe)\b"), "$1"));
         found.extend(marks::words(text, &pattern(r#"\b(skip|todo): *(?:true|'[^'\n]*'|"[^"\n]*")"#), "$1: false"));
-        // Such a call may only note the skip, and leave the rest to a `return`.
-        let call = pattern(r"\b(?:return +)?(?:t|this|ctx)\.(?:skip|todo)\([^()]*\)(?:;?\s*return\b)?");
-        found.extend(marks::words(text, &call, "void 0"));
+        found.extend(marks::skips(text, &pattern(r"\b(?:return +)?(?:t|this|ctx)\.(?:skip|todo)\b"), "void 0"));
         found
     }
 

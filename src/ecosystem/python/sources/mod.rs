@@ -69,7 +69,7 @@ impl Sources for PythonSources {
         let decorator = pattern(&format!(r"@(?:(?:unittest\.)?(?:skip(?:If|Unless)?|expectedFailure){aliases})\b"));
         let call = pattern(r"\b(?:return +)?(?:pytest\.(?:skip|xfail)|self\.skipTest|raise [\w.]*SkipTest)\b");
         let mut found = marks::calls(text, &decorator, "");
-        found.extend(marks::calls(text, &call, "None"));
+        found.extend(marks::skips(text, &call, "None"));
         let of_pytest = pattern(r"\bmark\.(?:skip|skipif|xfail)\b");
         found.extend(marks::calls(text, &of_pytest, "mark.skipif(False, reason='')"));
         found.extend(marks::words(text, &pattern(r"# *doctest: *\+SKIP\b"), ""));

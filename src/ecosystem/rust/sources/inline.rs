@@ -25,17 +25,19 @@ pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
 
 /// Those in a call such as `cfg_std! { … }`, where code may stand too.
 pub(super) fn tests_in_macros(path: &str, text: &str) -> Vec<String> {
-    if !text.contains("#[test]") {
+    if !text.contains("test]") && !text.contains("test(") {
         return Vec::new();
     }
     let grafted = parse(path, text).unwrap_or_default().test_ranges();
     let rest = spliced(text, grafted.into_iter().map(|range| (range, String::new())).collect());
+    let is_a_mark = pattern!(r"(?s)\A\[(\w+::)*\w*test(\(.*\))?\]\z");
     let in_tree = |root: Node| {
         let calls = root.find_all(|node| node.kind() == "macro_invocation");
-        let marks = calls.into_iter().flat_map(|call| call.find_all(|node| node.text() == "[test]"));
+        let marks = calls.into_iter().flat_map(|call| call.find_all(|node| is_a_mark.is_match(node.text())));
         let body = |mark: Node<'_>| {
             let block = std::iter::successors(mark.next(), |node| node.next()).find(|it| it.text().starts_with('{'))?;
-            Some(rest[mark.range().start..block.range().end].lines().map(str::trim).collect())
+            let attributes = pattern!(r"(#\[.*\]\s*)*#\z").find(&rest[..mark.range().start])?;
+            Some(rest[attributes.start()..block.range().end].lines().map(str::trim).collect())
         };
         marks.filter_map(body).collect()
     };
@@ -43,7 +45,10 @@ pub(super) fn tests_in_macros(path: &str, text: &str) -> Vec<String> {
 }
 
 pub(super) fn examples(text: &str) -> Vec<String> {
-    let docs = text.lines().map(str::trim).filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
+    let docs = text
+        .lines()
+        .map(str::trim)
+        .filter_map(|line| ["///", "//!", "#[doc ="].iter().find_map(|start| line.strip_prefix(start)));
     let mut examples: Vec<String> = Vec::new();
     let mut is_open = false;
     for line in docs.map(str::trim) {

@@ -31,6 +31,7 @@ fn shop_with_wheels(files: &[(&str, &str)]) -> World {
     let releases = ["rounding-1", "tax-1:rounding", "tax-2", "tax-3:rounding", "till-1:tax<2", "black-1:rounding"];
     let made = world.command("python3").args(["-c", MAKE_WHEELS]).arg(&wheels).args(releases).status();
     assert!(made.unwrap().success());
+    world.set_env("PIP_NO_INDEX", "1");
     world.set_env("PIP_FIND_LINKS", &wheels);
     world.set_env("UV_FIND_LINKS", &wheels);
     world

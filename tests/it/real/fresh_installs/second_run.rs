@@ -53,8 +53,10 @@ fn an_outside_environment_stays_out_of_the_tree_unless_a_check_names_it() {
     let world = shop_installed_in("outside");
     let test = format!("test -z \"$(find . -name pyvenv.cfg)\" && {TEST}");
     assert_omits(&verify(&world, "echo 1 >rates.txt", &test, "verified"), &["no_fresh_install"]);
-    let test = format!("{}/bin/{TEST}", world.path("outside").display());
-    assert_mentions(&verify(&world, "echo 1 >rates.txt", &test, "verified"), &["no_fresh_install"]);
+    let bin = world.path("outside/bin").display().to_string();
+    for test in [format!("{bin}/{TEST}"), format!(". {bin}/activate && {TEST}")] {
+        assert_mentions(&verify(&world, "echo 1 >rates.txt", &test, "verified"), &["no_fresh_install"]);
+    }
 }
 
 #[test]

@@ -200,3 +200,46 @@ fn a_base_that_does_not_compile_keeps_its_tests_in_the_build() {
                   sed -i 's|<configuration>|&<excludes><exclude>**/TotalTest.java</exclude></excludes>|' pom.xml";
     assert_mentions(&verify(&world, change, "mvn -B test", "needs_review"), &["TotalTest::works"]);
 }
+
+#[test]
+#[ignore = "needs pip and its registry"]
+fn a_module_that_the_setup_script_takes_requirements_from_is_watched() {
+    let script = "from setuptools import setup\nexec(open('shop/needs.py').read())\nsetup(name='shop', packages=['shop'], install_requires=NEEDS)\n";
+    let files = [
+        ("setup.py", script),
+        ("shop/__init__.py", "import inflection\n"),
+        ("shop/needs.py", "NEEDS = ['inflection']\n"),
+    ];
+    let world = with_registries(World::shop_with(&files).without_model());
+    let said = verify(&world, "echo 'NEEDS = []' >shop/needs.py", "python3 -c 'import shop'", "failed");
+    assert_mentions(&said, &["No module named 'inflection'"]);
+}
+
+#[test]
+#[ignore = "needs uv and its registry"]
+fn the_extras_that_a_recipe_gives_to_uv_are_installed() {
+    program("uv");
+    let manifest = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['pytest']\n\
+                    optional-dependencies = {words = ['inflection']}\n";
+    let world = with_registries(World::empty().without_model());
+    world.put("pyproject.toml", manifest);
+    world.put("Makefile", "test:\n\tuv run --all-extras pytest\n");
+    world.put("test_shop.py", "def test_opens(): pass\n");
+    sh(&world, "uv lock -q && git add -A && git commit -qm Open");
+    verify(&world, "echo import inflection >>test_shop.py", "make test", "verified");
+}
+
+#[test]
+#[ignore = "needs pnpm and its registry"]
+fn a_build_script_that_pnpm_refuses_is_a_doubt() {
+    program("pnpm");
+    let files = [
+        (".gitignore", "node_modules\n"),
+        ("package.json", r#"{"scripts": {"test": "node -e 1"}}"#),
+        ("pnpm-workspace.yaml", "strictDepBuilds: true\n"),
+    ];
+    let world = with_registries(World::shop_with(&files).without_model());
+    sh(&world, "pnpm install --lockfile-only && git add -A && git commit -qm Lock");
+    let change = "npm pkg set dependencies.esbuild=0.21.5 && pnpm install --lockfile-only --no-frozen-lockfile";
+    assert_mentions(&verify(&world, change, "pnpm test", "needs_review"), &["ERR_PNPM_IGNORED_BUILDS"]);
+}
