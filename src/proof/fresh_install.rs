@@ -85,7 +85,8 @@ fn fails_alike(fresh: &TestRun, own: &TestRun) -> bool {
     let causes = |run: &TestRun| -> BTreeSet<String> {
         let of_tests = run.results.tests.values().filter_map(|test| test.failure.clone());
         let all = of_tests.chain(run.results.load_errors.values().cloned()).chain([run.first_error()]);
-        all.filter(|cause| is_missing_name(cause)).collect()
+        // Each install has its own paths, and a long one cuts the line short.
+        all.filter(|cause| is_missing_name(cause)).filter_map(|cause| Some(cause.split(" (").next()?.into())).collect()
     };
     !is_worse_than_own(fresh, own) && causes(fresh).is_subset(&causes(own))
 }

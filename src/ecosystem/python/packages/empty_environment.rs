@@ -7,6 +7,7 @@ use super::environments::{active, base_interpreter, stand_in_for};
 use super::installed::{has_a_conda_list, lists_its_dependencies};
 use super::layout::{Environment, Manager};
 use super::new_environment::into_new_environment;
+use super::sets::{self, Kind};
 use crate::ecosystem::packages::{OwnPackages, OwnPackagesUnless, Project, Recipe, Variables};
 use crate::types::text::shell_word;
 
@@ -17,8 +18,10 @@ pub(super) fn own_packages(project: &Project<'_>) -> OwnPackagesUnless {
     // The fresh run would start the same Python again.
     let leads_outside = |word: &str| {
         let is_outside = word.starts_with(['/', '~']) && !Path::new(word).starts_with(project.tree.user_root);
-        is_outside && (word.contains("/bin/py") || word.ends_with("/bin/activate"))
+        let is_in_an_environment = || Path::new(word).ancestors().nth(2).and_then(base_interpreter).is_some();
+        is_outside && (word.contains("/bin/py") || is_in_an_environment())
     };
+    let has_extras = || sets::offered(project.tree).iter().any(|set| set.kind == Kind::Extra);
     let packages = match &environment {
         _ if is_condas && has_a_conda_list(project) => OwnPackages::Irreplaceable,
         // Nothing says what an install would bring.
@@ -27,7 +30,9 @@ pub(super) fn own_packages(project: &Project<'_>) -> OwnPackagesUnless {
             OwnPackages::Irreplaceable
         }
         Environment::New(_) if project.has_own_set_up => OwnPackages::Unused,
-        Environment::New(folder) if into_new_environment(project, folder).is_none() => OwnPackages::Unused,
+        Environment::New(folder) if into_new_environment(project, folder).is_none() && !has_extras() => {
+            OwnPackages::Unused
+        }
         _ => OwnPackages::Used,
     };
     // None is made if the Python on `PATH` has all that is asked for.
@@ -53,8 +58,10 @@ pub(super) fn recipe(project: &Project<'_>) -> Option<Recipe> {
         Manager::Uv if !project.has_own_set_up => bare,
         _ => format!("{usual} || exit; {folder}/bin/python -m pip uninstall --quiet --yes setuptools; true"),
     };
+    // A makefile's rule must not take it for up to date.
+    let age = format!("find {folder} -maxdepth 2 ! -type l -exec touch -t 200001010000 {{}} +");
     Some(Recipe {
-        script: format!("python={own}; \"$python\" -c '' 2>/dev/null || python=python3\n{make}"),
+        script: format!("python={own}; \"$python\" -c '' 2>/dev/null || python=python3\n({make}) && {age}"),
         // Several projects may share it.
         unless: Some(format!("test -e {folder}/pyvenv.cfg")),
         ..Recipe::of("python3 -m venv")
@@ -62,6 +69,14 @@ pub(super) fn recipe(project: &Project<'_>) -> Option<Recipe> {
 }
 
 pub(super) fn activate(user_root: &Path, checkout: &Path, variables: &mut Variables) {
+    let searched = variables.get("PYTHONPATH").into_iter().flat_map(split_paths);
+    if let Ok(path) = join_paths(searched.filter(|folder| folder.is_relative() || folder.starts_with(user_root))) {
+        if path.is_empty() {
+            variables.remove("PYTHONPATH")
+        } else {
+            variables.insert("PYTHONPATH".into(), path)
+        };
+    }
     let Some(original) = active(variables).map(Path::to_owned) else { return };
     let stand_in = stand_in_for(&original, user_root, checkout);
     let mut folders = vec![stand_in.join("bin")];

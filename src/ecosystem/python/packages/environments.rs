@@ -30,8 +30,12 @@ pub(super) fn active(variables: &Variables) -> Option<&Path> {
 /// Where a fresh install in `checkout` has its environment in place of the user's. What lay outside the tree stays
 /// outside, or a linter would read it.
 pub(super) fn stand_in_for(original: &Path, user_root: &Path, checkout: &Path) -> PathBuf {
-    let outside = |_| checkout.with_extension("home").join("agent-environment");
-    original.strip_prefix(user_root).map_or_else(outside, |place| checkout.join(place))
+    original.strip_prefix(user_root).map_or_else(|_| beside(checkout), |place| checkout.join(place))
+}
+
+/// The place for an environment outside the tree.
+pub(super) fn beside(checkout: &Path) -> PathBuf {
+    checkout.with_extension("home").join("agent-environment")
 }
 
 /// The `bin` of the Python that a virtual environment was made from.

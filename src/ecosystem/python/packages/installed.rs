@@ -99,7 +99,7 @@ pub(super) fn undeclared_imports(project: &Project<'_>) -> Option<String> {
 
 /// In a form that the agent reads.
 pub(super) fn lists_its_dependencies(project: &Project<'_>) -> bool {
-    let declares = pattern!(r"(?m)^\[(project|tool\.poetry.*|packages)\]|install_requires|setup\(");
+    let declares = pattern!(r"(?m)^\[(project|tool\.poetry.*|packages|dependency-groups)\]|install_requires|setup\(");
     project.manifests.iter().any(|it| it.is_in_tree && (is_requirements_file(&it.path) || declares.is_match(&it.after)))
 }
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::environments::{active, stand_in_for};
+use super::environments::{self, active, stand_in_for};
 use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::{is_sample, pattern};
-use crate::ecosystem::tree::{TreeFiles, file_name, folder_of};
+use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 
 const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
@@ -61,8 +61,16 @@ impl Manager {
 impl Environment {
     pub fn of(project: &Project<'_>) -> Self {
         let own = Self::of_the_user(project);
-        let Some(original) = own.original(project).filter(|_| project.is_fresh) else { return own };
-        Self::New(stand_in_for(&original, project.tree.user_root, project.checkout).to_string_lossy().into())
+        let is_named = || project.steps.iter().flat_map(|step| step.command.texts()).any(|word| word.contains("venv"));
+        let folder = match (&own, own.original(project)) {
+            _ if !project.is_fresh => return own,
+            (_, Some(original)) => stand_in_for(&original, project.tree.user_root, project.checkout),
+            (Self::New(_), None) if project.tree.folder.is_empty() && !is_named() => {
+                environments::beside(project.checkout)
+            }
+            _ => return own,
+        };
+        Self::New(folder.to_string_lossy().into())
     }
 
     /// Where the user has it, if that is known.
@@ -77,6 +85,12 @@ impl Environment {
     /// The one that serves unless the install is to be fresh.
     pub fn of_the_user(project: &Project<'_>) -> Self {
         let mut copies = project.environments.iter();
+        let started =
+            project.steps.iter().filter_map(|step| Some(joined(&step.folder, &step.command.words.first()?.text)));
+        let started = Vec::from_iter(started.map(|program| project.checkout.join(program)));
+        if let Some(copy) = copies.clone().find(|copy| started.iter().any(|program| program.starts_with(copy))) {
+            return Self::Copied(copy.clone());
+        }
         if let Some(active) = active(project.variables).filter(|_| !Manager::Uv.is_started(project)) {
             let within = active.strip_prefix(project.tree.user_root).map(|path| project.checkout.join(path));
             return copies.find(|copy| within.as_ref() == Ok(copy)).cloned().map_or(Self::Outside, Self::Copied);

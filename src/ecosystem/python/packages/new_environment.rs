@@ -32,7 +32,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
             let names_the_folder = project.checks.iter().any(|line| line.contains("venv/bin/"));
             let needs_an_install =
                 declares_dependencies(project, &wanted) || (is_package && must_be_installed(project));
-            if !needs_an_install && wanted.tools.is_empty() && !names_the_folder {
+            if !needs_an_install && wanted.tools.is_empty() && !names_the_folder && !project.is_fresh {
                 return None;
             }
             // The user's install has left what it built in their own checkout.

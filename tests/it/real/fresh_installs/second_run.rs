@@ -171,3 +171,47 @@ fn a_base_that_fails_there_for_want_of_a_package_holds_nothing_up() {
         &["no_fresh_install"],
     );
 }
+
+#[test]
+#[ignore = "needs pip and make"]
+fn the_environment_that_a_check_names_is_made_as_set_up_makes_it() {
+    let mut world = shop_installed_in("shop/.venv");
+    world.set_env("VIRTUAL_ENV", world.path("unrelated"));
+    world.put(
+        "Makefile",
+        ".venv: requirements.txt\n\tpython3 -m venv .venv && .venv/bin/pip install -r requirements.txt\n",
+    );
+    world.put("agent.toml", "[checks]\nsetup = 'make .venv'\n");
+    world.repo.commit_all("Set up");
+    let said = verify(&world, "echo import rounding >>shop.py", &format!(".venv/bin/{TEST}"), "needs_review");
+    assert_mentions(&said, &["No module named 'rounding'"]);
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn neither_a_search_path_nor_a_path_in_an_error_lets_a_package_through() {
+    let mut world = shop_installed_in("outside");
+    sh(&world, &format!("pip install -q --target {} rounding", world.path("more").display()));
+    world.set_env("PYTHONPATH", world.path("more"));
+    world.put("shop.py", "from tax import gone\n");
+    world.repo.commit_all("Break the import");
+    assert_mentions(&verify(&world, "echo import rounding >shop.py", TEST, "needs_review"), &["No module named"]);
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn an_extra_or_a_group_is_enough_of_a_list() {
+    for manifest in [
+        "[project]\nname = 'shop'\noptional-dependencies = {more = ['rounding']}\n",
+        "[dependency-groups]\nmore = ['tax']\n",
+    ] {
+        let mut world = shop_with_wheels(&[("pyproject.toml", manifest), ("shop.py", "")]);
+        let folder = world.path("outside");
+        sh(&world, &format!("python3 -m venv {0} && {0}/bin/pip install -q rounding", folder.display()));
+        world.put_first_on_path(&folder.join("bin"));
+        if manifest.contains("groups") {
+            world.set_env("VIRTUAL_ENV", folder);
+        }
+        assert_mentions(&verify(&world, "echo import rounding >shop.py", TEST, "needs_review"), &["No module named"]);
+    }
+}
