@@ -8,7 +8,7 @@ use super::fresh_install::{self, FreshInstall, new_doubts};
 use super::suite_runs::SuiteRuns;
 use super::test_files::{DeclaredTest, holds_commands};
 use super::test_run::TestRun;
-use super::unrestored;
+use super::{skipped, unrestored};
 use crate::ecosystem::TestStatus;
 use crate::ecosystem::packages::OwnPackages;
 use crate::ecosystem::suite::is_missing_name;
@@ -286,7 +286,7 @@ impl<'a> Decision<'a> {
             ),
             (
                 "The base skips these tests or expects them to fail, and the change rewrites or drops them",
-                unrestored::skipped_and_altered(runs)?,
+                skipped::dropped_or_rewritten(runs)?,
             ),
         ] {
             if !names.is_empty() {

@@ -85,7 +85,7 @@ fn fails_alike(fresh: &TestRun, own: &TestRun) -> bool {
     let causes = |run: &TestRun| -> BTreeSet<String> {
         let of_tests = run.results.tests.values().filter_map(|test| test.failure.clone());
         let all = of_tests.chain(run.results.load_errors.values().cloned()).chain([run.first_error()]);
-        // Each install has its own paths, and a long one cuts the line short.
+        // Python adds the path of a package in parentheses, and each install has its own.
         all.filter(|cause| is_missing_name(cause)).filter_map(|cause| Some(cause.split(" (").next()?.into())).collect()
     };
     !is_worse_than_own(fresh, own) && causes(fresh).is_subset(&causes(own))
@@ -93,8 +93,9 @@ fn fails_alike(fresh: &TestRun, own: &TestRun) -> bool {
 
 /// With no report, two failures cannot be told apart.
 fn is_worse_than_own(fresh: &TestRun, own: &TestRun) -> bool {
-    let fail_alike = !own.passed() && own.failing().is_empty() && fresh.failing().is_empty() && !fresh.cannot_start;
-    (is_worse(fresh, own) && !fail_alike) || (fresh.found_nothing() && !own.found_nothing())
+    let both_fail_unnamed =
+        !own.passed() && own.failing().is_empty() && fresh.failing().is_empty() && !fresh.cannot_start;
+    (is_worse(fresh, own) && !both_fail_unnamed) || (fresh.found_nothing() && !own.found_nothing())
 }
 
 fn request(check: usize, tree: Tree) -> Request {

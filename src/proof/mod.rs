@@ -27,6 +27,7 @@ mod message_hooks;
 mod prover;
 mod readiness;
 pub(crate) mod resolution;
+mod skipped;
 mod suite_runs;
 mod test_edits;
 mod test_files;

@@ -1,13 +1,11 @@
-//! The base's tests that the overlay does not put back or does not run, and what the change does to them.
+//! The base's tests that the overlay does not put back, and what the change does to them.
 
-use std::collections::BTreeSet;
-
-use super::compare::{fails_unexplained, file_of, has_moved, has_name, is_in, lost, newly_failing, owned};
+use super::compare::{fails_unexplained, file_of, has_name, lost, newly_failing, owned};
 use super::facts::{Difference, Needs, Request, Tree};
 use super::suite_runs::SuiteRuns;
 use super::test_files::{is_build_file, is_reported_if_loaded};
-use super::test_run::{TestRun, own_name};
-use crate::ecosystem::{Results, TestStatus};
+use super::test_run::TestRun;
+use crate::ecosystem::Results;
 
 /// A file that looks like code holds tests all the same if the base's report says so. These are such files, if their
 /// tests fail as the base has them.
@@ -58,40 +56,4 @@ pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
         }
     }
     Ok(owned(dropped.iter().map(String::as_str)))
-}
-
-/// The overlay brings back the mark that skips a test, and so does not hold the change to what that test expects. These
-/// are such tests that the change deletes, or runs though they do not pass as the base wrote them.
-pub(super) fn skipped_and_altered(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
-    let SuiteRuns { facts, before, change, .. } = *runs;
-    let overlay = runs.overlay()?;
-    // The overlay lacks the inline tests of a file or an item that is gone. An example that is only shown is no test.
-    let mut skipped = BTreeSet::from_iter(overlay.with(TestStatus::Skipped).chain(before.with(TestStatus::Skipped)));
-    skipped.retain(|id| before.times_run(id) == 0 && overlay.times_run(id) == 0 && !id.contains(" doctest "));
-    // A file or a group may be skipped whole.
-    let runs_in = |run: &TestRun, unit: &str| run.times_run(unit) > 0 || run.ran().any(|id| is_in(run, id, unit));
-    let altered = skipped.into_iter().filter(|id| change.times_run(id) > 0 || change.status(id).is_none());
-    let (mut running, mut names): (Vec<_>, Vec<_>) = altered.partition(|id| runs_in(change, id));
-    running.retain(|id| !runs_in(overlay, id));
-
-    let new = owned(change.ids().filter(|id| before.status(id).is_none() || overlay.status(id).is_none()));
-    let is_kept = |id: &str| {
-        let is_still_skipped = |other: &String| own_name(other) == own_name(id) && change.times_run(other) == 0;
-        has_moved(id, &new, &facts.from_base)
-            || new.iter().any(is_still_skipped)
-            || change.ids().any(|other| is_in(change, other, id))
-    };
-    names.retain(|id| !is_kept(id));
-
-    // Some runners report nothing of a file or a group that is skipped whole.
-    let unmarked = if facts.from_base.has_unmarked { runs.steady_run(Tree::Unmarked)? } else { overlay };
-    let failing = newly_failing(unmarked, change);
-    let is_still_skipped = |id: &&str| change.status(id) == Some(TestStatus::Skipped);
-    let broken = failing.iter().map(String::as_str).filter(|id| !overlay.failing().contains(id));
-    let dropped = lost(change, unmarked).into_iter().filter(|id| overlay.times_run(id) == 0);
-    names.extend(broken.chain(dropped).filter(|id| !is_still_skipped(id)));
-    names.extend(running.into_iter().filter(|id| !runs_in(unmarked, id)));
-    let skipped_subtests = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.skipped_subtests);
-    names.extend(change.ran().filter(|id| skipped_subtests(unmarked, id) > skipped_subtests(change, id)));
-    Ok(owned(names))
 }

@@ -9,6 +9,7 @@ mod installed;
 mod layout;
 mod lines;
 mod new_environment;
+mod own_packages;
 mod plain_installs;
 mod requirements;
 mod sets;
@@ -179,7 +180,7 @@ impl Packages for PythonPackages {
     }
 
     fn own_packages(&self, project: &Project<'_>) -> OwnPackagesUnless {
-        empty_environment::own_packages(project)
+        own_packages::of(project)
     }
 
     fn empty_environment(&self, project: &Project<'_>) -> Option<Recipe> {
