@@ -288,8 +288,10 @@ fn a_new_requirement_that_is_an_archive_is_installed_too() {
 #[test]
 #[ignore = "needs pip"]
 fn a_lockfile_that_cannot_be_installed_into_the_users_environment_is_a_doubt() {
-    let files = [(".gitignore", ".venv/\n"), ("Pipfile", "[packages]\n"), ("Pipfile.lock", "{}\n")];
-    let world = World::shop_with(&files).without_model();
+    let files = [(".gitignore", ".venv/\n"), ("Pipfile", "[packages]\nrates = '*'\n"), ("Pipfile.lock", "{}\n")];
+    let mut world = World::shop_with(&files).without_model();
+    // So that no fresh install answers for it.
+    world.set_env("PIP_NO_INDEX", "1");
     sh(&world, "python3 -m venv --without-pip .venv");
     world.put("Pipfile.lock", r#"{"default": {"rates": {"version": "==2"}}}"#);
     world.repo.commit_all("Update the rates");
