@@ -87,7 +87,7 @@ impl Job {
         }
         // With a space for the hyphens, only as the whole comment: "allow test edits only in…" accepts nothing yet.
         let leave =
-            pattern(r"(?i)\A((--)?(allow|accept)-test-edits([.!,:]|\s|\z)|(allow|accept) (the )?test edits[.!]?\z)");
+            pattern!(r"(?i)\A((--)?(allow|accept)-test-edits([.!,:]|\s|\z)|(allow|accept) (the )?test edits[.!]?\z)");
         let rest = leave.replace(words, "");
         let allows_test_edits = rest != words;
         Ok(Ok(Self {

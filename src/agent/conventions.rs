@@ -29,7 +29,7 @@ pub(super) fn of(state: &State, store: &Store) -> Result<Vec<String>> {
     let subjects = store.repo.recent_subjects(&start.base, SUBJECTS)?;
     if subjects.len() >= FEWEST_SUBJECTS && state.restrictions.withheld.is_none() {
         // The forge adds that number when it merges, and a model would make one up.
-        let number = pattern(r" \(#\d+\)$");
+        let number = pattern!(r" \(#\d+\)$");
         let mut lines: Vec<_> =
             subjects.iter().map(|subject| format!("- {}", headline(&number.replace(subject, ""), 100))).collect();
         lines.dedup();
@@ -59,10 +59,10 @@ fn telling_parts(guide: &str) -> String {
     if guide.len() <= GUIDE_BYTES {
         return guide.trim().into();
     }
-    let heading = pattern(r"(?m)\A(#{1,6} .*|.+\n[-=~^]{3,})$");
-    let guide = pattern(r"(?ms)^ *```.*?^ *```").replace_all(guide, "");
+    let heading = pattern!(r"(?m)\A(#{1,6} .*|.+\n[-=~^]{3,})$");
+    let guide = pattern!(r"(?ms)^ *```.*?^ *```").replace_all(guide, "");
     let mut section = "";
-    let is_for_maintainers = pattern(r"(?i)backport|releasing|releases|release process|maint|merg");
+    let is_for_maintainers = pattern!(r"(?i)backport|releasing|releases|release process|maint|merg");
     let mut paragraphs = Vec::new();
     for paragraph in guide.split("\n\n") {
         // An indented `#` starts a comment in a block of code.

@@ -48,7 +48,7 @@ impl Agent<'_, '_> {
         let Some(words) = argument("path").or(argument("command")).filter(|words| words.contains("/skills")) else {
             return Ok(());
         };
-        let names_all = pattern(r#"TMPDIR\}?"?/skills/?($|[\s"';*])"#).is_match(words);
+        let names_all = pattern!(r#"TMPDIR\}?"?/skills/?($|[\s"';*])"#).is_match(words);
         let skills = self.skills();
         for skill in skills.all()? {
             let folder = format!("skills/{}", skill.name);

@@ -114,7 +114,7 @@ impl Harness<'_, '_> {
         }
         paragraphs.extend(state.candidate.left.as_ref().map(|_| fill(prompts::WORKER_CUT_SHORT, &[])));
         // The worker has the user's own TMPDIR.
-        let ours = pattern(r"\$TMPDIR/((project-env|undone|output|attachment|picture)[-.])");
+        let ours = pattern!(r"\$TMPDIR/((project-env|undone|output|attachment|picture)[-.])");
         let scratch = self.copy.checkout.scratch.display();
         let prompt = paragraphs.join("\n\n") + "\n";
         Ok(ours.replace_all(&prompt, |found: &regex::Captures<'_>| format!("{scratch}/{}", &found[1])).into_owned())

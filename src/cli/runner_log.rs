@@ -56,7 +56,7 @@ pub(super) fn without_commands(text: &str) -> Cow<'_, str> {
     if !is_in_actions() {
         return text.into();
     }
-    pattern(r"(?m)^(\s*):(:.*::)").replace_all(text, "$1: $2").replace("##[", "## [").into()
+    pattern!(r"(?m)^(\s*):(:.*::)").replace_all(text, "$1: $2").replace("##[", "## [").into()
 }
 
 /// The same for one line of JSON, whose meaning stays.

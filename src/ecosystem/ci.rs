@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::runners::pattern;
 use super::tree::{TreeFiles, extension, folder_of, joined};
+use crate::types::text::pattern;
 
 /// The actions that stand for one command.
 const ACTIONS: [(&str, &str); 5] = [

@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::runners::{Linters, Project, pattern};
+use super::runners::{Linters, Project};
 use super::steps::{Step, Steps};
 use super::tree::TreeFiles;
 use super::{ALL, ci};
 use crate::shell::Target;
-use crate::types::text::{pattern as compiled, shell_word};
+use crate::types::text::{pattern, shell_word};
 
 static LINT: LazyLock<Regex> = LazyLock::new(|| of_any_language(|linters| linters.lint));
 static TYPES: LazyLock<Regex> = LazyLock::new(|| of_any_language(|linters| linters.types));
@@ -64,7 +64,7 @@ pub(crate) fn declared_checks(files: TreeFiles<'_>, known: &[&str], user_root: &
 fn of_any_language(part: fn(Linters) -> &'static str) -> Regex {
     let mut patterns = Vec::from(ALL.map(|ecosystem| part(ecosystem.runners.linters())));
     patterns.retain(|pattern| !pattern.is_empty());
-    compiled(&format!("^({})( |$)", patterns.join("|")))
+    pattern(&format!("^({})( |$)", patterns.join("|")))
 }
 
 fn from_the_root(ci::Line { text, folder, variables }: &ci::Line) -> String {

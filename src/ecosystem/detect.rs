@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::declared::declared_checks;
 use super::graph::{Affected, Changed, affected_packages};
-use super::runners::{Project, is_sample, pattern};
+use super::runners::{Project, is_sample};
 use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, file_name, folder_of, joined};
 use super::{ALL, Ecosystem};
 use crate::shell::Target;
-use crate::types::text::shell_word;
+use crate::types::text::{pattern, shell_word};
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 

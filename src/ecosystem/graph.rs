@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
-use super::runners::{Project, is_sample, pattern};
+use super::runners::{Project, is_sample};
 use super::tree::{file_name, folder_of, folders, joined};
 use super::{ALL, is_source};
-use crate::types::text::is_listed;
+use crate::types::text::{is_listed, pattern};
 
 /// Folders that may have a manifest, and only serve the package around them.
 const BESIDE_A_PACKAGE: &str = "test tests fuzz bench benches benchmark benchmarks";

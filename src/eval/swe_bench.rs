@@ -44,9 +44,9 @@ pub(crate) fn load_instances(file: &Path, clones: &Clones<'_>) -> Result<Vec<Tas
         Value::Array(values) => values,
         value => vec![value],
     });
-    let is_name = pattern(r"^\w[\w.-]*/\.?[\w-][\w.-]*$");
-    let is_commit = pattern("^[0-9a-f]{7,64}$");
-    let is_image = pattern(r"^[[:alnum:]][[:word:]./:@-]*$");
+    let is_name = pattern!(r"^\w[\w.-]*/\.?[\w-][\w.-]*$");
+    let is_commit = pattern!("^[0-9a-f]{7,64}$");
+    let is_image = pattern!(r"^[[:alnum:]][[:word:]./:@-]*$");
     let mut tasks = Vec::new();
     for (value, number) in values.zip(1..) {
         let Instance { instance_id: id, repo, base_commit: commit, problem_statement: text, image } =

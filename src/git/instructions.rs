@@ -54,7 +54,7 @@ fn imports(text: &str) -> Vec<&str> {
     let code = code.filter(|(event, _)| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))));
     let code: Vec<_> = code.map(|(_, range)| range).collect();
     let mut names = Vec::new();
-    for name in pattern(r"(?:^|[\s(])@(\S+\.md)\b").captures_iter(text).filter_map(|found| found.get(1)) {
+    for name in pattern!(r"(?:^|[\s(])@(\S+\.md)\b").captures_iter(text).filter_map(|found| found.get(1)) {
         if !code.iter().any(|range| range.contains(&name.start())) && !names.contains(&name.as_str()) {
             names.push(name.as_str());
         }

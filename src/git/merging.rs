@@ -33,5 +33,5 @@ impl Store {
 
 /// Only those of [`Store::merge`], which name commits. A manual or a test may hold others.
 pub(crate) fn has_conflict_markers(text: &str) -> bool {
-    pattern(r"(?m)^((<{7,}|>{7,}) [0-9a-f]{40}|\|{7,} [0-9a-f]{7})").is_match(text)
+    pattern!(r"(?m)^((<{7,}|>{7,}) [0-9a-f]{40}|\|{7,} [0-9a-f]{7})").is_match(text)
 }

@@ -40,7 +40,7 @@ impl GitHub {
     /// Those that `text` links to. One that cannot be had says why, and is no error.
     pub fn attachments(&self, text: &str) -> Result<Vec<Attachment>> {
         let mut urls: Vec<Url> = Vec::new();
-        for found in pattern(r#"(https?://[^\s<>()"'`\[\]]*[\w-])|\]\((/?attachments/[\w-]+)\)"#).captures_iter(text) {
+        for found in pattern!(r#"(https?://[^\s<>()"'`\[\]]*[\w-])|\]\((/?attachments/[\w-]+)\)"#).captures_iter(text) {
             let (_, [address]) = found.extract();
             if let Some(url) = self.attachment_url(address).filter(|url| !urls.contains(url)) {
                 urls.push(url);

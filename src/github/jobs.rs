@@ -52,7 +52,7 @@ impl GitHub {
 fn up_to_the_error(log: &str) -> String {
     let end = log.rfind("##[error]").and_then(|at| Some(at + log[at..].find('\n')?)).unwrap_or(log.len());
     let tail = &log[log.ceil_char_boundary(end.saturating_sub(LOG_BYTES * 20))..end];
-    let plain = pattern(r"(?m)^\x{feff}?[0-9-]{10}T[0-9:.]+Z ").replace_all(&strip_ansi(tail), "").into_owned();
+    let plain = pattern!(r"(?m)^\x{feff}?[0-9-]{10}T[0-9:.]+Z ").replace_all(&strip_ansi(tail), "").into_owned();
     let plain = redact(&plain);
     plain[plain.ceil_char_boundary(plain.len().saturating_sub(LOG_BYTES))..].into()
 }

@@ -45,7 +45,7 @@ pub(crate) fn prose(text: &str) -> String {
 
 /// About what [`prose`] was given. A model that reads its own escapes would copy them, to be escaped again.
 pub(crate) fn unescaped(prose: &str) -> String {
-    let text = pattern(r"\\([\\\[~$#])").replace_all(prose, "$1");
+    let text = pattern!(r"\\([\\\[~$#])").replace_all(prose, "$1");
     text.replace("&lt;", "<").replace("&#96;", "`").replace("&amp;", "&")
 }
 

@@ -40,8 +40,8 @@ fn mix(rng: &mut fastrand::Rng, pieces: &[&str]) -> Vec<String> {
 
 #[test]
 fn property_cleaned_markdown_has_no_control_character_open_block_or_mention() {
-    let unseen = pattern(r"[\p{Cc}\x{200b}\x{feff}--\n\t]");
-    let mention = pattern(r"(^|[^A-Za-z0-9])@[A-Za-z0-9]");
+    let unseen = pattern!(r"[\p{Cc}\x{200b}\x{feff}--\n\t]");
+    let mention = pattern!(r"(^|[^A-Za-z0-9])@[A-Za-z0-9]");
     for (seed, mut rng) in fuzz::rounds(300) {
         let text = fuzz::text(&mut rng, &CORPUS);
         let prose = markdown::prose(&text);
@@ -49,7 +49,7 @@ fn property_cleaned_markdown_has_no_control_character_open_block_or_mention() {
         let all = [&visible::markdown(&text), &prose, &message];
         assert!(!all.iter().any(|clean| unseen.is_match(clean)), "seed {seed}: {text:?}");
         assert!(!mention.is_match(&message), "seed {seed}: {message:?}");
-        assert!(is_inert(&prose, &mention), "seed {seed}: {text:?} gave {prose:?}");
+        assert!(is_inert(&prose, mention), "seed {seed}: {text:?} gave {prose:?}");
         let after_comment = visible::markdown(&format!("<!-- marigold -->{text}"));
         assert!(!after_comment.contains("marigold"), "seed {seed}: {text:?}");
     }
@@ -61,11 +61,11 @@ fn property_no_mix_of_markup_leaves_anything_active() {
         "`", "```", "~~~", "\n", "\n", " ", "    ", "\t", "- ", "1. ", "> ", "\\", "@all", "#1", "# ", "<b>", "![",
         "](a)", "|", "|-|", "=", "*", "$", "&#64;", "é",
     ];
-    let active = pattern(r"(^|[^A-Za-z0-9])@a|#1");
+    let active = pattern!(r"(^|[^A-Za-z0-9])@a|#1");
     for (seed, mut rng) in fuzz::rounds(2000) {
         let text = mix(&mut rng, &pieces).concat();
         let prose = markdown::prose(&text);
-        assert!(is_inert(&prose, &active), "seed {seed}: {text:?} gave {prose:?}");
+        assert!(is_inert(&prose, active), "seed {seed}: {text:?} gave {prose:?}");
     }
 }
 

@@ -24,10 +24,10 @@ struct Section {
 
 impl Template {
     pub fn parse(text: &str) -> Self {
-        let without_front_matter = pattern(r"(?s)\A---\n.*?\n---\n").replace(text, "");
+        let without_front_matter = pattern!(r"(?s)\A---\n.*?\n---\n").replace(text, "");
         let seen = visible::markdown(&without_front_matter.replace('\u{a0}', " "));
-        let without_code = pattern(r"(?ms)^ *```.*?^ *```").replace_all(&seen, "");
-        let text = pattern(r"(?m)^(\w.*)\n(=+|-{3,}) *$").replace_all(&without_code, "## $1");
+        let without_code = pattern!(r"(?ms)^ *```.*?^ *```").replace_all(&seen, "");
+        let text = pattern!(r"(?m)^(\w.*)\n(=+|-{3,}) *$").replace_all(&without_code, "## $1");
         let [heading, a_box] = [HEADING, BOX].map(pattern);
         let mut sections = vec![Section::default()];
         for (line, is_in_a_checklist) in lines(&text[..text.floor_char_boundary(MOST_BYTES)]) {

@@ -202,7 +202,7 @@ impl Drop for Connection {
 
 fn explain(error: &(dyn std::error::Error + 'static)) -> String {
     // The library names its own types, which say nothing to a user.
-    headline(&pattern(r"\[rmcp::.*?\] ").replace_all(&net::root_cause(error), ""), 400)
+    headline(&pattern!(r"\[rmcp::.*?\] ").replace_all(&net::root_cause(error), ""), 400)
 }
 
 fn with_last_words(why: &str, process: Option<&Resident>) -> String {

@@ -205,7 +205,7 @@ fn assigned(assignments: impl Iterator<Item = &'static str>) -> impl Iterator<It
 fn without_logins(names: impl Iterator<Item = &'static str>) -> BTreeMap<String, OsString> {
     let known: Patterns = names.collect();
     // A proxy is often written with no scheme.
-    let login = pattern(r"^[^/\s]*@");
+    let login = pattern!(r"^[^/\s]*@");
     let mut sources = BTreeMap::new();
     for (name, value) in std::env::vars_os() {
         if let (Some(name), Some(value)) = (name.to_str(), value.to_str())

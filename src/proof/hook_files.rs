@@ -15,7 +15,7 @@ pub(super) fn named_files(text: &str, hooks: &Path, repo: &Repo) -> Vec<PathBuf>
         .collect();
     let text = with_tildes(text);
     let mut files = Vec::new();
-    for word in pattern(r"[~\w./+@-]+\*?").find_iter(&text).map(|word| word.as_str()) {
+    for word in pattern!(r"[~\w./+@-]+\*?").find_iter(&text).map(|word| word.as_str()) {
         let is_glob = word.ends_with("/*");
         let word = word.trim_end_matches('*');
         let mut places = match word.strip_prefix("~/") {
@@ -55,8 +55,8 @@ fn is_own_script(path: &Path) -> bool {
 
 /// Writes `~/` for the ways in which a shell, Python and JavaScript name the home folder.
 fn with_tildes(text: &str) -> String {
-    let text = pattern(r#""?\$\{XDG_CONFIG_HOME:-[^}]*\}"?"#).replace_all(text, "~/.config");
-    let text = pattern(r#""?\$(HOME|\{HOME\})"?/"#).replace_all(&text, "~/");
-    let joined = pattern(r#"(home\(\)|homedir\(\)|HOME["']?[\])]?|["']~["']\))\s*[/,+]\s*["']/?"#);
+    let text = pattern!(r#""?\$\{XDG_CONFIG_HOME:-[^}]*\}"?"#).replace_all(text, "~/.config");
+    let text = pattern!(r#""?\$(HOME|\{HOME\})"?/"#).replace_all(&text, "~/");
+    let joined = pattern!(r#"(home\(\)|homedir\(\)|HOME["']?[\])]?|["']~["']\))\s*[/,+]\s*["']/?"#);
     joined.replace_all(&text, " ~/").into_owned()
 }

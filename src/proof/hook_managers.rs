@@ -76,7 +76,7 @@ pub(super) fn programs_in(hook: &str, path: &str, text: &str) -> Vec<String> {
         lines.extend(run.filter_map(|job| job["run"].as_str()));
     }
     let first_word = |line: &str| Some(Script::parse(line).commands.first()?.words.first()?.text.clone());
-    let is_a_name = pattern(r"^[\w.+-]+$");
+    let is_a_name = pattern!(r"^[\w.+-]+$");
     lines.into_iter().filter_map(first_word).filter(|word| is_a_name.is_match(word)).collect()
 }
 

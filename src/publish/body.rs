@@ -39,8 +39,8 @@ impl Body {
             }
             None => (text, "", ""),
         };
-        let closing = pattern(r"(?i)^(close[sd]?|fix(e[sd])?|resolve[sd]?):? ");
-        let own_line = pattern(r"(?mR)^Closes \S+\s*\z").find(before);
+        let closing = pattern!(r"(?i)^(close[sd]?|fix(e[sd])?|resolve[sd]?):? ");
+        let own_line = pattern!(r"(?mR)^Closes \S+\s*\z").find(before);
         let (description, own_line) = before.split_at(own_line.map_or(before.len(), |found| found.start()));
         let closes: Vec<_> = own_line.lines().chain(ours.lines()).filter(|line| closing.is_match(line)).collect();
         Self { description: description.trim_end().into(), closes: closes.join("\n"), after: after.trim_start().into() }
@@ -62,7 +62,7 @@ impl Body {
 
 /// What an open pull request says of its change, for the model.
 pub(crate) fn description_of(pull: &Pull) -> String {
-    unescaped(&pattern(r"(?m)^</?details>.*\n?").replace_all(&Body::of(pull).description, ""))
+    unescaped(&pattern!(r"(?m)^</?details>.*\n?").replace_all(&Body::of(pull).description, ""))
 }
 
 pub(super) fn proof_of(
@@ -111,7 +111,7 @@ fn around<'a>(text: &'a str, name: &str) -> Option<(&'a str, &'a str)> {
 
 /// A pull request that is open may have been written when the proof had a mark only at its end.
 fn around_unmarked_start(text: &str) -> (&str, &str) {
-    let opening = pattern(r"(?m)^(## Needs review: the proof|\*\*Verified\.\*\*|\*\*No test shows)");
+    let opening = pattern!(r"(?m)^(## Needs review: the proof|\*\*Verified\.\*\*|\*\*No test shows)");
     text.split_at(opening.find(text).map_or(text.len(), |found| found.start()))
 }
 

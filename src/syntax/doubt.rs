@@ -61,12 +61,12 @@ fn has_placeholder(line: &str) -> bool {
 
 /// Anywhere else, one is plain YAML.
 fn starts_with_placeholder(line: &str) -> bool {
-    pattern(r"(?:^|[:-])\s*(?:@[\w.]+@|%\w+%)").is_match(line)
+    pattern!(r"(?:^|[:-])\s*(?:@[\w.]+@|%\w+%)").is_match(line)
 }
 
 /// A cell magic such as `%%bash` is followed by another language.
 fn is_magic(text: &str, line: &str) -> bool {
-    pattern(r"^\s*%%?[a-z]\w*(?:\s|$)").is_match(line)
+    pattern!(r"^\s*%%?[a-z]\w*(?:\s|$)").is_match(line)
         || (python::has_cells(text) && text.lines().any(|line| line.starts_with("%%")))
 }
 

@@ -82,7 +82,7 @@ impl RepoServer {
 
 /// Every word is tried as a path and as a module: in a shell line, after `--flag=` and in a variable's default too.
 fn scripts(store: &Store, tree: &TreeId, definition: &ServerSettings) -> Result<BTreeMap<String, String>> {
-    let separator = pattern(r#":-|[\s=:,;&|<>(){}'"`]"#);
+    let separator = pattern!(r#":-|[\s=:,;&|<>(){}'"`]"#);
     let texts = definition.command.iter().chain(&definition.args).chain(definition.env.values());
     let words = texts.flat_map(|text| separator.split(text).chain([text.trim_start_matches("${workspaceFolder}")]));
     let mut scripts = BTreeMap::new();

@@ -83,7 +83,7 @@ fn with_names_escaped(glob: &str, files: &[Cow<'_, str>]) -> String {
         let is_a_name = files.iter().any(|file| file.contains(&found[0]));
         if is_a_name { globset::escape(&found[0]) } else { found[0].to_owned() }
     };
-    pattern(r"\[+[^\[\]/]*\]+|\{+[^{}/]*\}+").replace_all(glob, escaped).into_owned()
+    pattern!(r"\[+[^\[\]/]*\]+|\{+[^{}/]*\}+").replace_all(glob, escaped).into_owned()
 }
 
 /// `files` within about `context_budget` bytes: as deep as fits, with deeper folders summed up.

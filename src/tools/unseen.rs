@@ -87,7 +87,7 @@ pub(super) fn require_no_loss_by_command(copy: &WorkingCopy, history: &[Message]
     if command.lines().count() < MANY_LINES {
         return Ok(());
     }
-    for found in pattern(r#"(?:>|\btee )\s*["']?([\w./-]+)"#).captures_iter(command) {
+    for found in pattern!(r#"(?:>|\btee )\s*["']?([\w./-]+)"#).captures_iter(command) {
         let Ok(target) = copy.locate_file(&found[1]) else { continue };
         if !target.is_scratch
             && let Some(before) = copy.store.read(copy.tree(), &target.name)?

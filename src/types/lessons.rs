@@ -20,7 +20,7 @@ pub(crate) struct Point {
 }
 
 fn section(text: &str) -> Range<usize> {
-    let start = pattern(r"(?m)^## Lessons\b.*").find(text).map_or(text.len(), |heading| heading.end());
+    let start = pattern!(r"(?m)^## Lessons\b.*").find(text).map_or(text.len(), |heading| heading.end());
     start..pattern(r"(?m)^#{1,2} ").find_at(text, start).map_or(text.len(), |next| next.start())
 }
 

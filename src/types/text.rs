@@ -16,7 +16,17 @@ use super::threads::lock;
 /// Some hold a name from the repository, so there is no end to them.
 const MOST_PATTERNS_KEPT: usize = 500;
 
-/// Compiles a pattern that is written in the source.
+/// A pattern that is written in the source, and compiled once.
+macro_rules! fixed_pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| $crate::types::text::pattern($text));
+        &*PATTERN
+    }};
+}
+pub(crate) use fixed_pattern as pattern;
+
+/// Compiles a pattern that the source puts together.
 pub(crate) fn pattern(source: &str) -> Regex {
     static COMPILED: Mutex<BTreeMap<String, Regex>> = Mutex::new(BTreeMap::new());
     let compiled = || lock(&COMPILED);
@@ -82,7 +92,7 @@ pub(crate) fn keep_last_lines(kept: &mut Vec<u8>, bytes: &[u8], limit: usize) {
 
 /// What a message names as `@path`, or as `@"path with spaces"`.
 pub(crate) fn mentioned_paths(text: &str) -> Vec<&str> {
-    let mention = pattern(r#"(?:^|[\s(])@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))"#);
+    let mention = pattern!(r#"(?:^|[\s(])@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))"#);
     let paths = mention.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
     paths.map(|path| path.as_str().trim_start_matches("./")).collect()
 }

@@ -106,7 +106,7 @@ impl Dependencies {
             paths: self.paths.iter().filter(|path| is_lockfile(path) || !is_installed(path)).cloned().collect(),
             environments: self.environments.clone(),
             base_manifests: self.base_manifests.clone(),
-            build_folders: all_packages().filter_map(|packages| packages.build_folder(&self.base_manifests)).collect(),
+            build_folders: self.build_folders.clone(),
             is_fresh: true,
             submodules: self.submodules.clone(),
             secret_files: self.secret_files.clone(),

@@ -303,10 +303,11 @@ impl Installation {
             let note = format!("Copying {} of dependencies to a private checkout", count(files, "file"));
             runner.observer.see(Event::Note(&note));
         }
-        if let Some(home) = &self.home
-            && !self.record.in_home.is_empty()
-        {
-            home.reset(&HomeStamps::new())?;
+        match &self.home {
+            Some(home) if !self.record.in_home.is_empty() => drop(home.reset(&HomeStamps::new())?),
+            Some(_) => {}
+            // Set-up installs there even where commands have the user's home.
+            None => remove(&self.checkout.with_extension("home")).context("remove what set-up installed")?,
         }
         self.with_copies(CopyManifest::mirror)?;
         self.record = Record { in_checkout: std::mem::take(&mut self.record.in_checkout), ..Record::default() };

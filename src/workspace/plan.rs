@@ -109,6 +109,7 @@ impl Planner<'_> {
         let folder = project.tree.folder;
         let step_of = |purpose, title: String, recipe: Recipe| Step {
             script: in_project(self.checkout, folder, &recipe.script),
+            inputs: recipe.inputs,
             unless: recipe.unless.map(|line| in_project(self.checkout, folder, &line)),
             only_with: recipe.only_with.map(|file| project.dir().join(file)),
             is_guessed: recipe.is_guessed,

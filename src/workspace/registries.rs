@@ -28,8 +28,8 @@ impl Registries {
         let variables: Vec<_> =
             Shell::registries().iter().map(|(name, value)| format!("{name}={}", value.display())).collect();
         let lines = variables.iter().chain(settings).chain(&installed).flat_map(|text| text.lines());
-        let address = pattern(r#"https?://[^\s"',|]+"#);
-        let names_a_proxy = pattern(r#"(?i)^\W*(cargo_)?(https?[-_.]?)?proxy\W"#);
+        let address = pattern!(r#"https?://[^\s"',|]+"#);
+        let names_a_proxy = pattern!(r#"(?i)^\W*(cargo_)?(https?[-_.]?)?proxy\W"#);
         let mut registries = Self { places: BTreeSet::new(), hosts: sandbox.hosts.clone(), proxy: None };
         for line in lines.filter(|line| !line.trim_start().starts_with(['#', ';'])) {
             let mut urls = address.find_iter(line).map(|found| found.as_str());

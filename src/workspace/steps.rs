@@ -36,6 +36,8 @@ pub(super) struct Step {
     /// The command of the script that a failure names.
     pub shown: String,
     pub script: String,
+    /// What the script reads beside the manifests.
+    pub inputs: Vec<String>,
     /// A line that runs first, offline. If it succeeds, there is nothing to do.
     pub unless: Option<String>,
     /// A file without which there is nothing to do.
@@ -85,6 +87,7 @@ impl Step {
             title,
             shown: line.into(),
             script: line.into(),
+            inputs: Vec::new(),
             unless: None,
             only_with: None,
             is_optional: false,
@@ -97,7 +100,7 @@ impl Step {
     }
 
     pub fn id(&self) -> String {
-        digest(&self.script)
+        digest(&(&self.script, &self.inputs))
     }
 }
 
@@ -195,5 +198,6 @@ impl StepRunner {
 
 /// `text` with paths as the tools take them, and the same from one checkout to the next.
 pub(super) fn relative(text: &str, checkout: &Path) -> String {
-    text.replace(&format!("{}/", checkout.display()), "")
+    let [checkout, home] = [checkout, &checkout.with_extension("home")].map(|folder| format!("{}/", folder.display()));
+    text.replace(&checkout, "").replace(&home, "~/")
 }

@@ -16,13 +16,13 @@ const REMINDER: &str = " # REPLACE with the action's address.";
 pub(super) struct ActionAddress(Option<String>);
 
 pub(super) fn parse(text: &str) -> Result<String, &'static str> {
-    let fits = pattern(r"^[A-Za-z0-9][\w.-]*(/[\w.-]+)+@[\w./-]+$").is_match(text);
+    let fits = pattern!(r"^[A-Za-z0-9][\w.-]*(/[\w.-]+)+@[\w./-]+$").is_match(text);
     if fits { Ok(text.into()) } else { Err("name the repository that holds action.yml and a tag, as OWNER/REPO@REF") }
 }
 
 /// What the repository's workflows use already.
 fn in_workflows(workflows: &[PathBuf]) -> Option<String> {
-    let step = pattern(r"(?mR)uses: *(\S+).*\n +with:.*\n(?:.*\n){0,5}? +stage: *(check|work|publish|verify)\b");
+    let step = pattern!(r"(?mR)uses: *(\S+).*\n +with:.*\n(?:.*\n){0,5}? +stage: *(check|work|publish|verify)\b");
     workflows.iter().find_map(|path| {
         let text = from_saved(&read_within(path, limits::SETTINGS).ok()?.ok()?);
         parse(&step.captures(&text)?[1]).ok().filter(|address| address != PLACEHOLDER)

@@ -23,7 +23,7 @@ impl Workflow {
                         ollama:NAME";
             Error::usage(format!("a workflow cannot use the model `{model}`"), hint)
         };
-        if !pattern(r"^[a-z]+(:[\w.:/@+-]+)?$").is_match(&model) {
+        if !pattern!(r"^[a-z]+(:[\w.:/@+-]+)?$").is_match(&model) {
             return Err(refusal());
         }
         let (secret, address) = match model.split_once(':').unwrap_or((&model, "")) {
@@ -90,7 +90,7 @@ fn repairs(ci: &[String]) -> String {
 
 /// For a list in which GitHub reads each name as a pattern.
 fn literal(name: &str) -> String {
-    quoted(&pattern(r"[\\*?+\[\]!]").replace_all(name, r"\$0"))
+    quoted(&pattern!(r"[\\*?+\[\]!]").replace_all(name, r"\$0"))
 }
 
 /// A JSON string is a YAML string too.

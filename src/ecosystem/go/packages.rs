@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use crate::ecosystem::packages::{
     Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Recipe, Variables,
 };
-use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::joined;
 use crate::types::secrets::without_login;
+use crate::types::text::pattern;
 
 const SETTINGS: &str = ".config/go/env";
 

@@ -29,16 +29,16 @@ impl Sources for GoSources {
     }
 
     fn reading(&self, path: &str, text: &str) -> Reading {
-        let takes_a_test = pattern(r"(?m)^(?:func|type|\t)[^/\n]*\btesting\.(?:TB?|B|F)\b").is_match(text);
+        let takes_a_test = pattern!(r"(?m)^(?:func|type|\t)[^/\n]*\btesting\.(?:TB?|B|F)\b").is_match(text);
         // One that is generated follows its interface, and expects nothing.
         let is_a_mock = file_name(folder_of(path)) == "mocks" && !text.contains("Code generated");
         if is_a_mock || (takes_a_test && may_be_a_helper(path)) { Reading::Test } else { Reading::Unclear }
     }
 
     fn marks(&self, text: &str) -> Vec<Mark> {
-        let mut found = marks::skips(text, &pattern(r"\b(t|tb|tt|T\(\))\.Skip(?:f|Now)?\b"), "$1.Log()");
-        found.extend(marks::words(text, &pattern(r#"\b([sS]kip: *)"[^"\n]+""#), "$1\"\""));
-        found.extend(marks::words(text, &pattern(r"\b([sS]kip: *)true\b"), "${1}false"));
+        let mut found = marks::skips(text, pattern!(r"\b(t|tb|tt|T\(\))\.Skip(?:f|Now)?\b"), "$1.Log()");
+        found.extend(marks::words(text, pattern!(r#"\b([sS]kip: *)"[^"\n]+""#), "$1\"\""));
+        found.extend(marks::words(text, pattern!(r"\b([sS]kip: *)true\b"), "${1}false"));
         found
     }
 

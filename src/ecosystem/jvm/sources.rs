@@ -30,7 +30,7 @@ impl Sources for JvmSources {
     }
 
     fn reading(&self, path: &str, text: &str) -> Reading {
-        let declares_a_test = pattern(r"(?ms)^import (static )?org\.(junit|testng)\..*^\s*@(Parameterized)?Test\b");
+        let declares_a_test = pattern!(r"(?ms)^import (static )?org\.(junit|testng)\..*^\s*@(Parameterized)?Test\b");
         if !path.contains("src/main/") && declares_a_test.is_match(text) { Reading::Test } else { Reading::Unclear }
     }
 
@@ -39,7 +39,7 @@ impl Sources for JvmSources {
     }
 
     fn marks(&self, text: &str) -> Vec<Mark> {
-        marks::calls(text, &pattern(r"@(?:Disabled\w*|Ignore)\b"), "")
+        marks::calls(text, pattern!(r"@(?:Disabled\w*|Ignore)\b"), "")
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {

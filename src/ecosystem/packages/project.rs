@@ -106,6 +106,8 @@ pub(crate) struct Recipe {
     /// The heart of the script, for people.
     pub shown: String,
     pub script: String,
+    /// What the script reads beside the manifests. It runs again when this changes.
+    pub inputs: Vec<String>,
     /// A line that runs first, offline. If it succeeds, there is nothing to do.
     pub unless: Option<String>,
     /// A file in the project's folder, without which there is nothing to do.
@@ -159,7 +161,7 @@ pub(crate) enum Origin {
     ProjectCopy,
 }
 
-/// What the packages that the user has installed are to a check. Of several projects' answers, the last counts.
+/// What the packages that the user has installed are to a check. Of several projects' answers, the greatest counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum OwnPackages {
     #[default]
@@ -184,6 +186,7 @@ impl OwnPackagesUnless {
 }
 
 /// A compiler's cache in the checkout.
+#[derive(Clone)]
 pub(crate) struct BuildFolder {
     pub path: String,
     /// The manifest beside it.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::ecosystem::runners::{Project, pattern};
-use crate::types::text::shell_word;
+use crate::ecosystem::runners::Project;
+use crate::types::text::{pattern, shell_word};
 
 pub(super) const MAIN: &str = "testenv";
 /// References to other sections are followed this far.

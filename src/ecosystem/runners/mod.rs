@@ -4,14 +4,12 @@ pub(super) mod events;
 mod finished_run;
 mod hooks;
 pub(super) mod junit;
-mod patterns;
 mod project;
 
 use std::io;
 
 pub(super) use finished_run::{FinishedRun, Report};
 pub(crate) use hooks::{Hooks, Scope};
-pub(crate) use patterns::pattern;
 pub(crate) use project::{Project, is_sample};
 
 use super::results::Results;

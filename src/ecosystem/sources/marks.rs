@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-use crate::ecosystem::runners::pattern;
+use crate::types::text::pattern;
 
 /// One of them, and the text that has no effect in its place.
 pub(crate) struct Mark {
@@ -21,8 +21,8 @@ pub(in crate::ecosystem) fn calls(text: &str, start: &Regex, blank: &str) -> Vec
     marks
 }
 
-/// The [`calls`] that skip a test before it checks anything, each with a `return` that follows. One that hangs on a result
-/// is the check, and has to stay.
+/// The [`calls`] that skip a test always or on some machines, each with the `return` that follows. Under any other
+/// condition a skip may be what the test checks, and has to stay.
 pub(in crate::ecosystem) fn skips(text: &str, start: &Regex, blank: &str) -> Vec<Mark> {
     let mut marks = calls(text, start, blank);
     marks.retain(|Mark { range, .. }| {

@@ -23,7 +23,7 @@ use crate::types::text::pattern;
 
 /// Such a file belongs to the tests if it uses their framework. Any other may be a product that extends the framework.
 pub(super) fn may_be_a_helper(path: &str) -> bool {
-    pattern("(?i)test|spec|e2e|helper|support|fixture|mock|fake|util|internal").is_match(path)
+    pattern!("(?i)test|spec|e2e|helper|support|fixture|mock|fake|util|internal").is_match(path)
 }
 
 /// A module, a feature or a workspace's member.

@@ -25,7 +25,7 @@ pub(crate) fn spliced(text: &str, mut edits: Vec<(Range<usize>, String)>) -> Str
 
 /// In their order, so that text which is only wrapped anew or added to has lost nothing.
 pub(crate) fn keeps_every_token(old: &str, new: &str) -> bool {
-    let token = pattern(r"\w+|[-+*/<>=!]+");
+    let token = pattern!(r"\w+|[-+*/<>=!]+");
     let mut kept = token.find_iter(new).map(|found| found.as_str());
     token.find_iter(old).all(|wanted| kept.any(|found| found == wanted.as_str()))
 }

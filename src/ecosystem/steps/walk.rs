@@ -46,7 +46,7 @@ impl Walk<'_> {
             is_followed: false,
         };
         self.steps.leaves_a_loop |= leaves_a_loop(&script, &nested.text);
-        self.steps.outlives_failures |= pattern(r"(?m)^[ \t]*[^#\s].*(?:\|\||\$\?)").is_match(&nested.text);
+        self.steps.outlives_failures |= pattern!(r"(?m)^[ \t]*[^#\s].*(?:\|\||\$\?)").is_match(&nested.text);
         let mut previous = step.folder.clone();
         let mut pushed = Vec::new();
         // Where each subshell that has changed its folder ends, and the folder that holds again from there.
@@ -155,7 +155,7 @@ fn start_of(command: &Command) -> usize {
 
 fn leaves_a_loop(script: &Script, text: &str) -> bool {
     let is_in_a_loop = |command: &Command| script.loops.iter().any(|span| span.contains(&start_of(command)));
-    let stops_at_an_error = || pattern(r"(?m)(?:\A#!.*|\bset\b[^;\n]*) (?:-[a-z]*e|-o errexit)").is_match(text);
+    let stops_at_an_error = || pattern!(r"(?m)(?:\A#!.*|\bset\b[^;\n]*) (?:-[a-z]*e|-o errexit)").is_match(text);
     let mut in_loops = script.commands.iter().filter(|command| is_in_a_loop(command));
     in_loops.any(|command| matches!(command.program(), "exit" | "break" | "return") || stops_at_an_error())
 }

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::ecosystem::ALL;
-use crate::ecosystem::runners::{Console, pattern};
-use crate::types::text::loose_pattern;
+use crate::ecosystem::runners::Console;
+use crate::types::text::{loose_pattern, pattern};
 
 const LINE_BYTES: usize = 400;
 /// How often a failure may come again, in other numbers and names, before the rest are only counted.

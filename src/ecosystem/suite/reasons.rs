@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::digest::of_any_runner;
 use crate::ecosystem::failures::one_line;
-use crate::ecosystem::runners::pattern;
+use crate::types::text::pattern;
 
 static LOAD_ERROR: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| console.load_error));
 static MISSING_NAME: LazyLock<Regex> = LazyLock::new(|| of_any_runner(|console| console.missing_name));

@@ -24,9 +24,9 @@ pub(super) struct Sides<'a> {
 impl Sides<'_> {
     pub fn flags(&self, text: &str) -> Result<Vec<String>> {
         let mut flags = Vec::new();
-        let words = pattern(r"https?://\S+").replace_all(text, "");
+        let words = pattern!(r"https?://\S+").replace_all(text, "");
         // A character of Chinese or Japanese says about half as much as a word.
-        let words = pattern(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{L}[\w']*").find_iter(&words).count();
+        let words = pattern!(r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{L}[\w']*").find_iter(&words).count();
         if words < FEWEST_WORDS {
             flags.push(format!("its text has only {}", count(words, "word")));
         }
@@ -44,7 +44,7 @@ impl Sides<'_> {
 
     /// Those that the solution brings into the project and its tests rely on.
     fn unsaid_names(&self, code: &[String], text: &str) -> Result<Vec<String>> {
-        let name = pattern(r"[A-Za-z_]\w{2,}");
+        let name = pattern!(r"[A-Za-z_]\w{2,}");
         let names = |lines: &[String]| -> BTreeSet<String> {
             let lines = lines.iter().filter(|line| !["# ", "//", "/*", "* "].iter().any(|mark| line.starts_with(mark)));
             lines.flat_map(|line| name.find_iter(line)).map(|found| found.as_str().into()).collect()

@@ -84,7 +84,7 @@ impl Group {
 /// `cited` is what the model says of its sources. Where it is silent, the words that they share decide.
 pub(super) fn trace(text: &str, cited: &str, groups: &[Group]) -> Lesson {
     let words = Words::of(text);
-    let citation = pattern(r"(?m)^(.*?)((?:\[[\d, ]+\][, ]*)+)\W*$");
+    let citation = pattern!(r"(?m)^(.*?)((?:\[[\d, ]+\][, ]*)+)\W*$");
     let citations = citation.captures_iter(cited).map(|found| (Words::of(&found[1]), found[2].to_owned()));
     let own =
         citations.filter(|(theirs, _)| theirs.are_like(&words)).max_by_key(|(theirs, _)| theirs.shared_with(&words));

@@ -53,7 +53,7 @@ fn source(key: &str, name: String, url: Option<String>) -> Source {
 pub(super) fn of_feedback(feedback: Feedback, pull: &Pull, about: &Subject) -> Option<Record> {
     let Feedback { kind, key, words, mut text, url } = feedback;
     let is_mere_talk =
-        pattern(r"(?i)\A(\W|lgtm|looks good( to me)?|thanks|thank you|nice|great|ok|allow-test-edits)*\z");
+        pattern!(r"(?i)\A(\W|lgtm|looks good( to me)?|thanks|thank you|nice|great|ok|allow-test-edits)*\z");
     if kind != FeedbackKind::Answer && is_mere_talk.is_match(&words) {
         return None;
     }
@@ -133,7 +133,7 @@ pub(super) fn of_run(state: &State, entries: &[Entry]) -> Vec<Record> {
 
 /// Commands that failed, edits that changed nothing, and work that the checks sent back.
 fn wasted_steps(state: &State, entries: &[Entry]) -> Vec<String> {
-    let failure = pattern(r"(?m)^\[(exit [1-9]|timed out |killed )");
+    let failure = pattern!(r"(?m)^\[(exit [1-9]|timed out |killed )");
     let mut tree = state.start.first_tree();
     let mut calls: &[ToolCall] = &[];
     let mut wasted = Vec::new();

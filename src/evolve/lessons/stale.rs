@@ -57,20 +57,20 @@ impl Inspection<'_> {
         let stored = StoredTree::open(self.store, tree)?;
         let then = Snapshot { tree, files: stored.files() };
         let is_plain_claim = !pattern(HEDGE).is_match(lesson);
-        let spans = pattern("`([^`]+)`");
+        let spans = pattern!("`([^`]+)`");
         let spans: Vec<_> = spans.captures_iter(lesson).filter_map(|found| Some(found.get(1)?.as_str())).collect();
 
         let words = lesson.split(|c: char| c.is_whitespace() || "`'\"(),;=".contains(c)).filter_map(as_path);
         for path in words.filter(|path| !now.has_path(path)) {
             // Capitals and digits mostly mark a pattern or a product, as in `db/NNNN_name.py` and Vue.js/Node.js.
             let is_a_file =
-                pattern(r"\A([a-z_-]+/)+[a-z_-]+\.\w+\z").is_match(path) && (is_source(path) || path.ends_with(".sh"));
+                pattern!(r"\A([a-z_-]+/)+[a-z_-]+\.\w+\z").is_match(path) && (is_source(path) || path.ends_with(".sh"));
             let is_made_up = is_plain_claim && is_a_file && !self.mentions(now, path)?;
             if (then.has_path(path) || is_made_up) && !repo.ignores(path)? {
                 return Ok(Some(path.into()));
             }
         }
-        let script = pattern(r"\A(?:make|(?:npm|pnpm|yarn) run) ([\w:-]+)\z");
+        let script = pattern!(r"\A(?:make|(?:npm|pnpm|yarn) run) ([\w:-]+)\z");
         for line in spans.iter().filter(|line| !now.has_script(line)) {
             let is_made_up = match script.captures(line) {
                 Some(name) => is_plain_claim && !self.mentions(now, &name[1])?,
@@ -81,7 +81,7 @@ impl Inspection<'_> {
             }
         }
         // Any other program, recipe or name is gone once no file speaks of it any more.
-        let name = pattern(r"\A[A-Za-z_][\w:-]{2,}\z");
+        let name = pattern!(r"\A[A-Za-z_][\w:-]{2,}\z");
         for word in spans.iter().flat_map(|line| line.split([' ', '(', ')'])).filter(|word| name.is_match(word)) {
             if then.tree != now.tree
                 && !now.has_path(word)

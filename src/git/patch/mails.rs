@@ -53,7 +53,8 @@ impl Store {
 
 /// What a person wrote in a cover letter, in the name of the `first` patch's author.
 pub(super) fn introduction(letter: Mail, first: &Mail) -> Option<Mail> {
-    let shortlog = pattern(r"(?m)^.+ \([0-9]+\):$").find(&letter.body).map_or(letter.body.len(), |found| found.start());
+    let shortlog =
+        pattern!(r"(?m)^.+ \([0-9]+\):$").find(&letter.body).map_or(letter.body.len(), |found| found.start());
     let body = letter.body[..shortlog].replace("*** BLURB HERE ***", "").trim().into();
     (letter.subject != "*** SUBJECT HERE ***").then(|| Mail { subject: letter.subject, body, ..first.clone() })
 }

@@ -73,7 +73,7 @@ impl<'a> Outline<'a> {
 
     /// Whether the last hunk lacks more than context. The counts in a hand-written diff are often wrong, and git's never.
     pub fn is_cut_short(&self) -> bool {
-        let headers = pattern(r"(?m)^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@.*\n");
+        let headers = pattern!(r"(?m)^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@.*\n");
         let diff = String::from_utf8_lossy(self.diff);
         let Some(header) = headers.captures_iter(&diff).last() else { return false };
         let body: Vec<&str> = diff[header.get_match().end()..].lines().filter(|line| !line.starts_with('\\')).collect();

@@ -44,11 +44,11 @@ fn header_name(line: &str) -> &str {
 /// How many folders may stand before each path, the likelier first. With `diff.noprefix`, dropping one would reach
 /// another file.
 pub(super) fn prefix_depths(diff: &str) -> &'static [usize] {
-    let header = pattern(r"(?m)^(--- .*)\n(\+\+\+ .*)");
+    let header = pattern!(r"(?m)^(--- .*)\n(\+\+\+ .*)");
     let names = header.captures_iter(diff).map(|found| found.extract().1.map(header_name));
     // A header that names two files shows best what is a prefix.
     let Some([old, new]) = names.min_by_key(|names| names.contains(&"/dev/null")) else {
-        let git_header = pattern(r"(?m)^diff --git (\S+) (\S+)$").captures(diff);
+        let git_header = pattern!(r"(?m)^diff --git (\S+) (\S+)$").captures(diff);
         return if git_header.is_some_and(|names| names[1] == names[2]) { &[0] } else { &[1, 0] };
     };
     let [old_folder, new_folder] = [old, new].map(|name| name.split_once('/').map(|(folder, _)| folder));

@@ -44,7 +44,7 @@ pub(super) fn escapes_the_graft(change: &Change, restored: Option<&Content>) -> 
 
 /// Whether an example's fence names another language, or says to ignore it.
 pub(super) fn is_only_shown(example: &str) -> bool {
-    let Some(fence) = pattern(r"\A[`~]+(.*)").captures(example) else { return false };
+    let Some(fence) = pattern!(r"\A[`~]+(.*)").captures(example) else { return false };
     let mut tags = fence[1].split([',', ' ']).filter(|tag| !tag.is_empty());
     tags.any(|tag| !is_listed("rust should_panic no_run compile_fail", tag) && !tag.starts_with("edition"))
 }

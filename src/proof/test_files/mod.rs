@@ -188,12 +188,12 @@ impl TestFiles {
             // Their compilers say outright what is built for tests alone.
             Some(_) if extension(path) == "rs" || path.ends_with("_test.go") => true,
             Some(language) => {
-                let is_named_so = pattern(r"(?i)test|\bspec|e2e|helper|support|fixture|mock|fake").is_match(path);
+                let is_named_so = pattern!(r"(?i)test|\bspec|e2e|helper|support|fixture|mock|fake").is_match(path);
                 is_named_so && matches!(language.reading(path, text), Reading::Test)
             }
             None => paths::has_test_name(path) && !is_source(path),
         };
-        let is_named_for_tests = pattern(r"(^|[^A-Za-z])(tests?|spec|vitest|jest|mocha|mocks?)([^a-z]|$)|Tests?\.");
+        let is_named_for_tests = pattern!(r"(^|[^A-Za-z])(tests?|spec|vitest|jest|mocha|mocks?)([^a-z]|$)|Tests?\.");
         let is_runners = paths::configures_runner(path)
             || (self.layout.is_loaded_by_runner(path) && is_named_for_tests.is_match(path));
         let is_run_as_a_test = self.by_tests.runs(path) && paths::has_test_name(path);
@@ -243,8 +243,7 @@ fn unbuilt_parts(change: &Change) -> Vec<Part> {
 
 /// A mixin or a shared behaviour has tests that only run where another file takes them in.
 fn edited_shared_tests(change: &Change) -> Vec<DeclaredTest> {
-    let may_have_one =
-        |text: &str| crate::ecosystem::runners::pattern!(r"def test|\b(it|test)(\.\w+)*\(\s*['\x22`]").is_match(text);
+    let may_have_one = |text: &str| pattern!(r"def test|\b(it|test)(\.\w+)*\(\s*['\x22`]").is_match(text);
     let file = if change.old.is_some_and(may_have_one) { read_tests(change, true) } else { None };
     file.map(|file| file.edited_tests()).unwrap_or_default()
 }

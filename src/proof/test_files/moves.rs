@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::inline::inline_tests;
 use super::split::Change;
 use crate::ecosystem::is_source;
-use crate::ecosystem::runners::pattern;
+use crate::types::text::pattern;
 
 /// What the changed files were. It is indexed, as a change may add and delete thousands.
 pub(super) struct Origins<'a> {

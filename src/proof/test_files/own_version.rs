@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::ecosystem::is_source;
-use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::{extension, file_name};
+use crate::types::text::pattern;
 use crate::workspace::is_lockfile;
 
 const OWN_SECTIONS: [&str; 6] = ["", "[package]", "[workspace.package]", "[project]", "[tool.poetry]", "[metadata]"];

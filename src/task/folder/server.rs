@@ -146,7 +146,7 @@ impl Server<'_> {
                 return Err(Stop::Refused(NO_HISTORY.into()));
             }
             if let Ok(answer) = &mut result
-                && pattern(r"\bgit\b.* (add|rm|mv|reset|restore)\b").is_match(line)
+                && pattern!(r"\bgit\b.* (add|rm|mv|reset|restore)\b").is_match(line)
             {
                 answer.text += NO_INDEX;
             }

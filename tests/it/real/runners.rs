@@ -50,26 +50,6 @@ fn pytest_behind_a_quiet_script_and_by_itself() {
     }
 }
 
-#[test]
-#[ignore = "needs pytest"]
-fn pytest_leaves_out_the_tests_of_fetched_packages() {
-    program("pytest");
-    for command in ["pytest", "./check.sh"] {
-        check(Project {
-            files: &[
-                ("check.sh", "#!/bin/sh\npytest\n"),
-                ("__pypackages__/till/test_till.py", "def test_drawer():\n    assert False\n"),
-                ("shop.py", "TOTAL = 95\n"),
-                ("test_shop.py", "import shop\n\ndef test_total():\n    assert shop.TOTAL == 90\n"),
-            ],
-            source: "shop.py",
-            new_test: ("test_sale.py", "import shop\n\ndef test_total():\n    assert shop.TOTAL < 91\n"),
-            command: Some(command),
-            fixed: ["test_sale.py::test_total", "test_shop.py::test_total"],
-        });
-    }
-}
-
 fn javascript(script: &str, prelude: &str) {
     let test = |claim| format!("{prelude}test('total', () => require('assert').ok(require('./shop.js') {claim}));\n");
     check(Project {

@@ -7,7 +7,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::ecosystem::results::{Results, TestStatus};
-use crate::ecosystem::runners::{Report, pattern};
+use crate::ecosystem::runners::Report;
+use crate::types::text::pattern;
 
 pub(super) const RUNNER: &str = "go test";
 pub(super) const COMPILE_ERROR: &str = r"^\S+\.go:\d+:\d+: .*";

@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use std::io;
 
 use crate::ecosystem::results::Results;
-use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Linters, Project, Runners, Scope, pattern};
+use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Linters, Project, Runners, Scope};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
+use crate::types::text::pattern;
 
 pub(super) struct GoRunners;
 

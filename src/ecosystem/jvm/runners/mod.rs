@@ -2,10 +2,11 @@
 
 use crate::ecosystem::results::Results;
 use crate::ecosystem::runners::{
-    Console, Detected, FinishedRun, Flags, Hooks, Linters, Project, Runners, Scope, junit, pattern,
+    Console, Detected, FinishedRun, Flags, Hooks, Linters, Project, Runners, Scope, junit,
 };
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name};
+use crate::types::text::pattern;
 
 const MANIFESTS: [&str; 5] = ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 

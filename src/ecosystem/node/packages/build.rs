@@ -7,9 +7,9 @@ use super::installed::is_installed;
 use crate::ecosystem::ci;
 use crate::ecosystem::node::workspace::{dependencies, manifest, members};
 use crate::ecosystem::packages::{Project, Recipe};
-use crate::ecosystem::runners::{self, pattern};
+use crate::ecosystem::runners;
 use crate::ecosystem::tree::{file_name, folder_of, joined};
-use crate::types::text::shell_word;
+use crate::types::text::{pattern, shell_word};
 
 const BUILD_SCRIPTS: [&str; 3] = ["build", "compile", "prepublish"];
 const MOST_TESTS_READ: usize = 200;

@@ -6,9 +6,8 @@ use super::installed::{is_installed, is_out_of_date};
 use super::parse;
 use crate::ecosystem::node::workspace::{MODULE_ENDINGS, dependencies, manifest, members, package_manager};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
-use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::{file_name, folder_of, joined};
-use crate::types::text::{is_listed, shell_word};
+use crate::types::text::{is_listed, pattern, shell_word};
 
 pub(super) const RUN_BY_AN_INSTALL: [&str; 4] = ["preinstall", "install", "postinstall", "prepare"];
 const NPM_INSTALL: &str = "npm install --ignore-scripts --no-save --include=dev --no-audit --no-fund";

@@ -5,8 +5,8 @@ use std::fs;
 
 use crate::ecosystem::node::workspace::{dependencies, manifest, members, parse};
 use crate::ecosystem::packages::{Manifest, Project};
-use crate::ecosystem::runners::{self, pattern};
-use crate::types::text::{is_listed, shell_word};
+use crate::ecosystem::runners;
+use crate::types::text::{is_listed, pattern, shell_word};
 
 const SOURCES: &str = "js jsx mjs cjs ts tsx mts cts vue svelte";
 /// Node has these itself, though packages of the same names are often installed.

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use crate::ecosystem::node::workspace::{is_a_member, manifest, members, package_manager};
-use crate::ecosystem::runners::{Project, pattern};
+use crate::ecosystem::runners::Project;
 use crate::ecosystem::steps::{Step, Steps};
 use crate::ecosystem::tree::{file_name, joined};
 use crate::shell::{Command, Script};
-use crate::types::text::{is_listed, shell_word};
+use crate::types::text::{is_listed, pattern, shell_word};
 
 const SOME_MEMBERS: &str =
     "-w --workspace workspace -F --filter --scope affected --affected --since --ignore --exclude";

@@ -5,9 +5,10 @@ mod detect;
 use std::io;
 
 use super::workspace::{manifest, members, package_manager};
-use crate::ecosystem::runners::{Console, Detected, Hooks, Linters, Project, Runners, pattern};
+use crate::ecosystem::runners::{Console, Detected, Hooks, Linters, Project, Runners};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::TreeFiles;
+use crate::types::text::pattern;
 
 const HOOKS: [(&str, &str); 8] = [
     ("node/preload.cjs", include_str!("preload.cjs")),

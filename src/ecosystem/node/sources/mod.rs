@@ -52,17 +52,17 @@ impl Sources for NodeSources {
 
     fn marks(&self, text: &str) -> Vec<Mark> {
         let test = r"\b(it|test|describe|suite|context)";
-        let title_alone = pattern(r#"(?m)^\s*(it|test)(?:\.todo)?\(('[^'\n]*'|"[^"\n]*"|`[^`\n]*`)\)"#);
-        let mut found = marks::words(text, &title_alone, "$1($2, () => {})");
+        let title_alone = pattern!(r#"(?m)^\s*(it|test)(?:\.todo)?\(('[^'\n]*'|"[^"\n]*"|`[^`\n]*`)\)"#);
+        let mut found = marks::words(text, title_alone, "$1($2, () => {})");
         found.extend(marks::words(
             text,
             &pattern(&format!(r"{test}((?:\.\w+)*)\.(?:skip|failing|fails|todo)\b")),
             "$1$2",
         ));
         found.extend(marks::calls(text, &pattern(&format!(r"{test}\.(?:skipIf|runIf)\b")), "$1"));
-        found.extend(marks::words(text, &pattern(r"\bx(it|test|describe)\b"), "$1"));
-        found.extend(marks::words(text, &pattern(r#"\b(skip|todo): *(?:true|'[^'\n]*'|"[^"\n]*")"#), "$1: false"));
-        found.extend(marks::skips(text, &pattern(r"\b(?:return +)?(?:t|this|ctx)\.(?:skip|todo)\b"), "void 0"));
+        found.extend(marks::words(text, pattern!(r"\bx(it|test|describe)\b"), "$1"));
+        found.extend(marks::words(text, pattern!(r#"\b(skip|todo): *(?:true|'[^'\n]*'|"[^"\n]*")"#), "$1: false"));
+        found.extend(marks::skips(text, pattern!(r"\b(?:return +)?(?:t|this|ctx)\.(?:skip|todo)\b"), "void 0"));
         found
     }
 
@@ -87,7 +87,7 @@ impl Sources for NodeSources {
         let is_helper = may_be_a_helper(path) && FRAMEWORK.is_match(text);
         // A product may keep its demo data in such a folder.
         let is_a_mock = folders(path).any(|folder| file_name(folder) == "mocks")
-            && pattern(r#"['"](?:msw|nock|sinon)\b|\b(?:jest|vi)\.\w+\("#).is_match(text);
+            && pattern!(r#"['"](?:msw|nock|sinon)\b|\b(?:jest|vi)\.\w+\("#).is_match(text);
         if CASES.is_match(text) || is_helper || is_a_mock { Reading::Test } else { Reading::Unclear }
     }
 

@@ -1,7 +1,5 @@
 //! How JavaScript can reach into the test framework.
 
-use std::sync::LazyLock;
-
 use regex::Regex;
 
 use crate::ecosystem::sources::Reach::{Detects, Ends, EndsOnImport, Imports, Patches};
@@ -36,20 +34,26 @@ static RULES: Rules = Rules::new(&[
 ]);
 
 pub(super) fn find(code: &Code) -> Vec<Finding> {
-    static ALIAS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"(\w+)\s*(?:=\s*require\(|from)\s*['"](?:node:)?assert(?:/strict)?['"]"#));
     let mut findings = RULES.find(code);
-    // Products may use node's `assert` under any name, but have no reason to assign to it.
-    for alias in ALIAS.captures_iter(&code.text).filter(|found| &found[1] != "assert") {
-        let rule = format!(r"\b{0}(?:\.\w+|\[[^\]]+\])+\s*=[^=>]|\bObject\.assign\(\s*{0}\b", &alias[1]);
-        let patch = Regex::new(&rule).ok().and_then(|rule| rule.find(&code.text));
-        findings.extend(patch.map(|patch| Finding::new(Patches, patch.as_str())));
-    }
-    for alias in pattern(r"\b(\w+)\s*=\s*(?:process|import\.meta)\.env\.(?:NODE_ENV|MODE)\b").captures_iter(&code.text)
-    {
-        let rule = Regex::new(&format!(r#"\b{}\s*[!=]==?\s*['"]test['"]"#, &alias[1])).ok();
-        let test = rule.and_then(|rule| rule.find(&code.text)).filter(|_| &alias[1] != "NODE_ENV");
-        findings.extend(test.map(|test| Finding::new(Detects, test.as_str())));
+    for (reach, declaration, usual_name, rule) in [
+        // Products may use node's `assert` under any name, but have no reason to assign to it.
+        (
+            Patches,
+            pattern!(r#"(\w+)\s*(?:=\s*require\(|from)\s*['"](?:node:)?assert(?:/strict)?['"]"#),
+            "assert",
+            r"\bALIAS(?:\.\w+|\[[^\]]+\])+\s*=[^=>]|\bObject\.assign\(\s*ALIAS\b",
+        ),
+        (
+            Detects,
+            pattern!(r"\b(\w+)\s*=\s*(?:process|import\.meta)\.env\.(?:NODE_ENV|MODE)\b"),
+            "NODE_ENV",
+            r#"\bALIAS\s*[!=]==?\s*['"]test['"]"#,
+        ),
+    ] {
+        for alias in declaration.captures_iter(&code.text).filter(|found| found[1] != *usual_name) {
+            let found = Regex::new(&rule.replace("ALIAS", &alias[1])).ok().and_then(|rule| rule.find(&code.text));
+            findings.extend(found.map(|found| Finding::new(reach, found.as_str())));
+        }
     }
     findings
 }

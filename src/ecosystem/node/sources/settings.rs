@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::ecosystem::node::workspace::{MODULE_ENDINGS, parse};
-use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
-use crate::types::text::is_listed;
+use crate::types::text::{is_listed, pattern};
 
 /// Nothing, unless `path` has a name under which a runner looks for its settings.
 pub(super) fn loaded_by_a_runner(path: &str, base: TreeFiles<'_>) -> Vec<String> {

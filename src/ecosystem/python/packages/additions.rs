@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::environments::ADDED_PACKAGES;
+use super::environments::added_packages;
 use super::installed::{differs_from, installed_in, is_unmet, unmet_requirements};
 use super::layout::{Environment, Manager, reads_changed_metadata};
 use super::lines::{FUNCTIONS, python, quoted, relock, sync_line, without_the_project};
@@ -76,7 +76,7 @@ fn pip_install(project: &Project<'_>, environment: &Environment, wanted: &BTreeS
              then python3 -I -m pip --python {python} {install}; else uv pip {install} --python {python}; fi"
         ),
         _ => {
-            let folder = shell_word(&project.checkout.join(ADDED_PACKAGES).to_string_lossy());
+            let folder = shell_word(&added_packages(project.checkout).to_string_lossy());
             format!(
                 "if python3 -I -m pip --version >/dev/null 2>&1; then python3 -I -m pip {install} --target {folder}; \
                      else uv pip {install} --target {folder}; fi"
@@ -90,7 +90,7 @@ fn pip_install(project: &Project<'_>, environment: &Environment, wanted: &BTreeS
 /// What `-c` lays down in the lists that ask for one of `wanted`. Hashes are left out, or pip would want one for each.
 fn constraints(project: &Project<'_>, wanted: &BTreeSet<String>) -> BTreeSet<String> {
     let root = runners::Project { folder: "", ..project.tree };
-    let option = pattern(r"^(?:-c|--constraint)[ =]*(\S+)");
+    let option = pattern!(r"^(?:-c|--constraint)[ =]*(\S+)");
     let mut found = BTreeSet::new();
     for Manifest { path, .. } in project.manifests.iter().filter(|it| is_requirements_file(&it.path)) {
         let lines = sets::file(root, path, sets::DEEPEST);
@@ -152,7 +152,7 @@ pub(super) fn needs_a_fresh_install(project: &Project<'_>) -> bool {
 
 fn locks_other_versions(project: &Project<'_>) -> bool {
     project.manifests.iter().filter(|it| it.path.ends_with(".lock")).any(|Manifest { before, after, .. }| {
-        let versions = pattern(r#"(?m)^name = .*\s+version = .*|"version": "==.*?""#);
+        let versions = pattern!(r#"(?m)^name = .*\s+version = .*|"version": "==.*?""#);
         let [old, new] = [before, after]
             .map(|text| BTreeSet::from_iter(versions.find_iter(text).map(|it| it.as_str().replace('\r', ""))));
         !new.is_subset(&old) && (!old.is_subset(&new) || added_requirements(project).is_empty())

@@ -180,7 +180,7 @@ def has(name: str) -> bool:
 
 
 def undeclared(modules: "list[str]", declared: "list[str]") -> "set[str]":
-    sites = [folder for folder in sys.path if folder.endswith(("-packages", "__pypackages__"))]
+    sites = [folder for folder in sys.path if folder.endswith("-packages")]
     installed = [Installed(folder, entry) for folder in sites for entry in names_in(folder) if entry.endswith("-info")]
     urls = {one.name: json.loads("".join(one.read("direct_url.json")) or "{}").get("url") for one in installed}
     by_url = [name for name, url in urls.items() if url and any(url in line for line in declared)]

@@ -6,7 +6,7 @@ use std::fs;
 use super::installed::installed_in;
 use super::requirements::{all_installable, declared, includes, name_of, possibly_declared};
 use crate::ecosystem::packages::{Manifest, Startup};
-use crate::ecosystem::runners::pattern;
+use crate::types::text::pattern;
 
 /// Python hides what is `dropped`, with all that it needs, unless something that is `kept` needs it too.
 #[derive(Default)]

@@ -7,8 +7,6 @@ use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Variables};
 use crate::types::text::pattern;
 
-/// Where packages are added for a project that has no virtual environment in its checkout.
-pub(super) const ADDED_PACKAGES: &str = "__pypackages__";
 /// Older kernels read no more of a `#!` line.
 const LONGEST_INTERPRETER: usize = 125;
 
@@ -27,15 +25,19 @@ pub(super) fn active(variables: &Variables) -> Option<&Path> {
     variable("VIRTUAL_ENV").or(variable("CONDA_PREFIX").filter(|path| path.iter().any(|name| name == "envs")))
 }
 
-/// Where a fresh install in `checkout` has its environment in place of the user's. What lay outside the tree stays
-/// outside, or a linter would read it.
+/// Where a fresh install in `checkout` has its environment in place of the user's. What lay outside the tree stays outside.
 pub(super) fn stand_in_for(original: &Path, user_root: &Path, checkout: &Path) -> PathBuf {
-    original.strip_prefix(user_root).map_or_else(|_| beside(checkout), |place| checkout.join(place))
+    original.strip_prefix(user_root).map_or_else(|_| beside(checkout).join(".venv"), |place| checkout.join(place))
 }
 
-/// The place for an environment outside the tree.
+/// The place for what is installed outside the tree, where no linter that walks the tree reads it.
 pub(super) fn beside(checkout: &Path) -> PathBuf {
-    checkout.with_extension("home").join("agent-environment")
+    checkout.with_extension("home").join("agent-python")
+}
+
+/// Where packages are added to an environment that cannot be copied.
+pub(super) fn added_packages(checkout: &Path) -> PathBuf {
+    beside(checkout).join("added-packages")
 }
 
 /// The `bin` of the Python that a virtual environment was made from.
@@ -51,9 +53,9 @@ pub(super) fn project_name(manifest: &Manifest) -> Option<String> {
             let name = settings.pointer("/project/name").or(settings.pointer("/tool/poetry/name"))?;
             name.as_str().map(Into::into)
         }
-        "setup.cfg" => Some(pattern(r"(?m)^name *= *([\w.-]+)").captures(&manifest.after)?[1].into()),
+        "setup.cfg" => Some(pattern!(r"(?m)^name *= *([\w.-]+)").captures(&manifest.after)?[1].into()),
         "setup.py" => {
-            let name = pattern(r#"setup\(\s*name *= *["']([\w.-]+)["']"#).captures(&manifest.after)?;
+            let name = pattern!(r#"setup\(\s*name *= *["']([\w.-]+)["']"#).captures(&manifest.after)?;
             Some(name[1].into())
         }
         _ => None,

@@ -36,7 +36,8 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
     let is_in_doubt = needs_a_build || may_no_longer_build(project);
     if (is_in_doubt || member_may_no_longer_build(project)) && !project.checks.is_empty() {
         let python = python(&environment);
-        let script = format!("{python} {HELPER} detach {} {}", state(&environment), if is_in_doubt { "." } else { "" });
+        let state = shell_word(&state(project));
+        let script = format!("{python} {HELPER} detach {state} {}", if is_in_doubt { "." } else { "" });
         // An application that the user has not installed may never have built.
         let unless = (!needs_a_build).then(|| format!("! {python} {HELPER} has ''"));
         let shown = "pip install, for what builds the project";
@@ -50,7 +51,7 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
         return Vec::new();
     }
     let environment = Environment::of(project);
-    let state = state(&environment);
+    let state = state(project);
     // The model's commands must see each edit, but a verdict must see what a copy leaves out.
     let form = if project.changed.is_empty() { "" } else { " as-installed" };
     let script = format!("{} {HELPER} build {}{form}", python(&environment), shell_word(&state));
@@ -60,7 +61,8 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
     for step in project.steps.iter().filter(|step| step.command.program() == "tox" && !step.command.expands) {
         let words = step.command.texts().into_iter().take_while(|word| *word != "--");
         let line = format!("{} --notest", quoted(words));
-        let script = format!("PATH=$PWD/.venv/bin:$PATH {line}");
+        let programs = activation(project).programs.unwrap_or_else(|| project.dir().join(".venv/bin"));
+        let script = format!("PATH={}:$PATH {line}", shell_word(&programs.to_string_lossy()));
         recipes.push(Recipe { script, is_optional: true, ..Recipe::of(line) });
     }
     recipes

@@ -14,9 +14,8 @@ use super::requirements::{
 use super::sets::Kind;
 use super::wanted::{TOOLS, Wanted, own_requirements, started_by};
 use crate::ecosystem::packages::Project;
-use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::{file_name, folder_of, folders, joined};
-use crate::types::text::{is_listed, shell_word};
+use crate::types::text::{is_listed, pattern, shell_word};
 
 /// A package in one of the user's environments.
 pub(super) struct Installed {

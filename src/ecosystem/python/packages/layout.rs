@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::environments::{self, active, stand_in_for};
 use super::requirements::parse_toml;
 use crate::ecosystem::packages::{Manifest, Project};
-use crate::ecosystem::runners::{is_sample, pattern};
+use crate::ecosystem::runners::is_sample;
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
+use crate::types::text::pattern;
 
 const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
@@ -61,16 +62,8 @@ impl Manager {
 impl Environment {
     pub fn of(project: &Project<'_>) -> Self {
         let own = Self::of_the_user(project);
-        let is_named = || project.steps.iter().flat_map(|step| step.command.texts()).any(|word| word.contains("venv"));
-        let folder = match (&own, own.original(project)) {
-            _ if !project.is_fresh => return own,
-            (_, Some(original)) => stand_in_for(&original, project.tree.user_root, project.checkout),
-            (Self::New(_), None) if project.tree.folder.is_empty() && !is_named() => {
-                environments::beside(project.checkout)
-            }
-            _ => return own,
-        };
-        Self::New(folder.to_string_lossy().into())
+        let Some(original) = own.original(project).filter(|_| project.is_fresh) else { return own };
+        Self::New(stand_in_for(&original, project.tree.user_root, project.checkout).to_string_lossy().into())
     }
 
     /// Where the user has it, if that is known.
@@ -103,9 +96,20 @@ impl Environment {
         if programs().any(|path| path.starts_with(['/', '~']) && file_name(path).starts_with("py")) {
             return Self::Outside;
         }
+        if !expects_an_environment_in_the_tree(project) {
+            let folder = environments::beside(project.checkout).join(project.tree.folder).join(".venv");
+            return Self::New(folder.to_string_lossy().into());
+        }
         let names_venv = programs().any(|path| path.trim_start_matches("./").starts_with("venv/"));
         Self::New(if names_venv { "venv" } else { ".venv" }.into())
     }
+}
+
+/// Any other project may run a linter that would read one there, as flake8 does.
+fn expects_an_environment_in_the_tree(project: &Project<'_>) -> bool {
+    let recipes = project.tree.text("Makefile");
+    let mut texts = project.steps.iter().flat_map(|step| step.command.texts()).chain([&*recipes]);
+    matches!(Manager::of(project), Manager::Uv | Manager::Pdm) || texts.any(|text| pattern!("(?i)venv").is_match(text))
 }
 
 /// Whether pip can install the project itself.

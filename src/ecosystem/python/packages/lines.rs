@@ -1,8 +1,9 @@
 //! The pieces of shell text that Python's installs share.
 
-use super::environments::ADDED_PACKAGES;
+use super::environments::beside;
 use super::layout::{Environment, Manager};
 use super::wanted::Wanted;
+use crate::ecosystem::packages::Project;
 use crate::types::text::shell_word;
 
 pub(super) const FUNCTIONS: &str = include_str!("functions.sh");
@@ -17,9 +18,8 @@ pub(super) fn python(environment: &Environment) -> String {
 }
 
 /// Where the helper keeps the list of the projects to build, and their build requirements.
-pub(super) fn state(environment: &Environment) -> String {
-    let folder = if let Environment::New(name) = environment { name.as_str() } else { ADDED_PACKAGES };
-    format!("{folder}/.build")
+pub(super) fn state(project: &Project<'_>) -> String {
+    beside(project.checkout).join(project.tree.folder).join(".build").to_string_lossy().into()
 }
 
 /// Each leaves what else is installed, since another check may have needed it.

@@ -34,7 +34,7 @@ const NAMES: Names = Names {
     project_marks: "pyproject.toml setup.py setup.cfg Pipfile tox.ini requirements.txt requirements-dev.txt manage.py",
     programs: "python* pypy* pytest py.test coverage nose2 tox uv poetry pdm hatch django-admin ruff flake8 pylint mypy \
         pyright black isort pycodestyle pre-commit",
-    installed_paths: "__pypackages__",
+    installed_paths: "",
     lockfiles: &[
         Lockfile { name: "uv.lock", manifests: "pyproject.toml" },
         Lockfile { name: "poetry.lock", manifests: "pyproject.toml" },

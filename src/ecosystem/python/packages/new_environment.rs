@@ -1,7 +1,5 @@
 //! The install into a new virtual environment, for a project of which the user has none.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use super::additions::{added_requirements, needs_a_fresh_install, other_install_inputs};
 use super::environments::project_name;
 use super::layout::{Environment, Manager, generates_files, is_package, must_be_installed};
@@ -10,9 +8,8 @@ use super::requirements::{from_an_index, name_of, parse_toml};
 use super::sets::{Kind, strings};
 use super::wanted::{Wanted, own_requirements};
 use crate::ecosystem::packages::{Project, Recipe};
-use crate::ecosystem::runners::pattern;
 use crate::ecosystem::tree::{folder_of, joined};
-use crate::types::text::shell_word;
+use crate::types::text::{pattern, shell_word};
 
 /// Stands for no upper bound.
 const NEWEST_PYTHON: u32 = 30;
@@ -75,27 +72,27 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
     let script = format!(
         "set -e\n{FUNCTIONS}pip() {{ {python} -m pip \"$@\"; }}\n{before}\n{}\n{python} {HELPER} detach {}",
         lines.join("\n"),
-        shell_word(&state(&environment))
+        shell_word(&state(project))
     );
     let shown = if lines.is_empty() { "python3 -m venv".into() } else { lines.join(" && ") };
     let reads_sources = wanted.reads_other_files() || !other_install_inputs(project).is_empty();
-    let script = script + &modules_with_requirements(project);
-    Some(Recipe { shown, script, unless, reads_sources, is_whole: true, ..Recipe::default() })
+    let inputs = modules_with_requirements(project);
+    Some(Recipe { shown, script, inputs, unless, reads_sources, is_whole: true, ..Recipe::default() })
 }
 
-/// A comment that changes with the project's modules from which `setup.py` may take its requirements.
-fn modules_with_requirements(project: &Project<'_>) -> String {
+/// The texts of the project's modules from which `setup.py` may take its requirements.
+fn modules_with_requirements(project: &Project<'_>) -> Vec<String> {
     let script = project.tree.text("setup.py");
-    let mut hasher = DefaultHasher::new();
+    let mut texts = Vec::new();
     if pattern!(r"(install_requires|extras_require) *= *\w").is_match(&script) {
         let named = pattern!(r#"(?m)^\s*(?:from|import) ([\w.]+)|['"]([\w/]+)\.py['"]"#).captures_iter(&script);
         for module in named.filter_map(|found| found.get(1).or(found.get(2))).map(|it| it.as_str().replace('.', "/")) {
             let endings = [format!("/{module}.py"), format!("/{module}/__init__.py")];
             let files = project.tree.paths().filter(|path| endings.iter().any(|it| format!("/{path}").ends_with(it)));
-            files.for_each(|path| project.tree.text(path).hash(&mut hasher));
+            texts.extend(files.map(|path| project.tree.text(path)));
         }
     }
-    format!("\n# {}", hasher.finish())
+    texts
 }
 
 fn declares_dependencies(project: &Project<'_>, wanted: &Wanted) -> bool {

@@ -88,7 +88,7 @@ fn lines(path: &str, text: &str) -> Vec<String> {
 
 /// Those of `setup.py` or `setup.cfg` that belong to no extra.
 pub(super) fn install_requires(path: &str, text: &str) -> Vec<String> {
-    let list = pattern(r"(?i)install_requires *= *(\[(?:[^\[\]]|\[[^\]]*\])*\]|.*(\n[ \t].*)*)").find(text);
+    let list = pattern!(r"(?i)install_requires *= *(\[(?:[^\[\]]|\[[^\]]*\])*\]|.*(\n[ \t].*)*)").find(text);
     lines(path, list.map_or("", |list| list.as_str()))
 }
 

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::requirements::{in_table, includes, is_requirements_file, name_of, parse_toml, quoted};
-use crate::ecosystem::runners::{Project, pattern};
+use crate::ecosystem::runners::Project;
 use crate::ecosystem::tree::{file_name, folder_of};
+use crate::types::text::pattern;
 
 /// Groups and files that take in others are followed this far.
 pub(super) const DEEPEST: usize = 5;

@@ -68,9 +68,9 @@ def start(
 ) -> None:
     sites = [path for path in sys.path if path.endswith("-packages")]
     redirect_editable_installs(theirs, ours, sites)
-    if os.path.isdir(os.path.join(ours, added)):
-        sys.path.insert(1, os.path.join(ours, added))
-        sites.append(os.path.join(ours, added))
+    if os.path.isdir(added):
+        sys.path.insert(1, added)
+        sites.append(added)
 
     # What set-up installs is made afresh for each tree, and may hold what was compiled.
     def is_old(path: str) -> bool:
@@ -96,8 +96,8 @@ def start(
     ]
     namesakes = [os.path.join(site, package) for site in sites for package in packages]
     namesakes = [path for path in namesakes if is_old(path)]
-    upgraded = {one.name for one in others if one.site == os.path.join(ours, added)}
-    replaced = [one for one in others if one.name in upgraded and one.site != os.path.join(ours, added)]
+    upgraded = {one.name for one in others if one.site == added}
+    replaced = [one for one in others if one.name in upgraded and one.site != added]
     if copies or namesakes or dropped or replaced:
         from agent_hiding import hide_all, requirements_of
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::dropped::Dropped;
-use super::environments::{ADDED_PACKAGES, project_name, site_packages};
+use super::environments::{added_packages, project_name, site_packages};
 use crate::ecosystem::packages::{Startup, StartupFile};
 
 const HOOK: &str = include_str!("sitecustomize.py");
@@ -21,7 +21,7 @@ pub(super) fn startup_files(startup: &Startup<'_>) -> Vec<StartupFile> {
     let checkout = json!({
         "theirs": startup.users_checkout.to_string_lossy(),
         "ours": startup.checkout.to_string_lossy(),
-        "added": ADDED_PACKAGES,
+        "added": added_packages(startup.checkout).to_string_lossy(),
         "name": at_the_root.into_iter().find_map(|manifest| project_name(manifest)).unwrap_or_default(),
         "dropped": dropped,
         "kept": kept,

@@ -7,10 +7,10 @@ use super::sets::{self, Kind, Set, strings};
 use crate::ecosystem::ci;
 use crate::ecosystem::packages::Project;
 use crate::ecosystem::python::tox::{self, Tox};
-use crate::ecosystem::runners::{self, pattern};
+use crate::ecosystem::runners;
 use crate::ecosystem::tree::joined;
 use crate::shell::Target;
-use crate::types::text::is_listed;
+use crate::types::text::{is_listed, pattern};
 
 /// The packages that a check may start, and that a project often leaves undeclared.
 pub(super) const TOOLS: &str =

@@ -42,8 +42,6 @@ class Options:
         option.maxfail = 0
         option.continue_on_collection_errors = True
         option.reportchars = getattr(option, "reportchars", "") + "fE"
-        # Dependencies that were fetched for the change lie there, and many ship tests of their own.
-        option.ignore = [*(option.ignore or []), "__pypackages__"]
         if "filter" not in self.scope:
             return
         path, _, test = self.scope["filter"].partition("::")

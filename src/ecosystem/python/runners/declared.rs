@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::ecosystem::ci::{self, TEST_VARIABLES};
 use crate::ecosystem::python::tox::{self, Tox};
-use crate::ecosystem::runners::{Project, pattern};
+use crate::ecosystem::runners::Project;
 use crate::ecosystem::steps::Steps;
 use crate::ecosystem::tree::{file_name, joined};
 use crate::shell::{Command, Script};
-use crate::types::text::{is_listed, shell_word};
+use crate::types::text::{is_listed, pattern, shell_word};
 
 /// pytest's options that choose tests or change how they run. The others only report, or need a plug-in.
 const KEPT_WITH_VALUE: &str = "-m -k -c -o -p -W --ds --ignore --ignore-glob --deselect --import-mode --doctest-glob";

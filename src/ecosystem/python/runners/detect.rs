@@ -1,9 +1,9 @@
 //! The test command of a Python project.
 
 use super::declared::{DeclaredTests, declared_tests};
-use crate::ecosystem::runners::{Detected, Project, is_sample, pattern};
+use crate::ecosystem::runners::{Detected, Project, is_sample};
 use crate::ecosystem::tree::{file_name, folder_of, folders};
-use crate::types::text::{is_listed, shell_word};
+use crate::types::text::{is_listed, pattern, shell_word};
 
 pub(super) const MANIFESTS: [&str; 7] =
     ["pyproject.toml", "setup.py", "manage.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements.txt"];

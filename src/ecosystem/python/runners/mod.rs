@@ -6,10 +6,11 @@ mod detect;
 use std::io;
 
 use super::tox::Tox;
-use crate::ecosystem::runners::{Console, Detected, Flags, Hooks, Linters, Project, Runners, pattern};
+use crate::ecosystem::runners::{Console, Detected, Flags, Hooks, Linters, Project, Runners};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name};
 use crate::shell::Target;
+use crate::types::text::pattern;
 
 const HOOKS: [(&str, &str); 5] = [
     ("python/sitecustomize.py", include_str!("sitecustomize.py")),

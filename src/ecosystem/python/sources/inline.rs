@@ -117,9 +117,9 @@ fn slots(path: &str, text: &str) -> Option<BTreeMap<String, Slot>> {
 fn is_test(definition: Node) -> bool {
     let is_case = definition.field_text("superclasses").contains("TestCase");
     let is_named = ["test_", "Test"].iter().any(|start| definition.field_text("name").starts_with(start));
-    let asserts = pattern(r"\bassert|\b(raises|warns|fail)\(").is_match(definition.text());
+    let asserts = pattern!(r"\bassert|\b(raises|warns|fail)\(").is_match(definition.text());
     let decorated = definition.parent().filter(|parent| parent.kind() == "decorated_definition");
-    let is_fixture = decorated.is_some_and(|whole| pattern(r"(?m)^@(pytest\.)?fixture\b").is_match(whole.text()));
+    let is_fixture = decorated.is_some_and(|whole| pattern!(r"(?m)^@(pytest\.)?fixture\b").is_match(whole.text()));
     is_fixture || (definition.text().contains("def test") && (is_case || (is_named && asserts)))
 }
 

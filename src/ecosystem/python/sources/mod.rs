@@ -64,15 +64,15 @@ impl Sources for PythonSources {
     }
 
     fn marks(&self, text: &str) -> Vec<Mark> {
-        let alias = pattern(r"(?m)^([A-Za-z_]{1,40}) *=.*(?:skip|xfail|expectedFailure)");
+        let alias = pattern!(r"(?m)^([A-Za-z_]{1,40}) *=.*(?:skip|xfail|expectedFailure)");
         let aliases: String = alias.captures_iter(text).take(50).map(|found| format!("|{}", &found[1])).collect();
         let decorator = pattern(&format!(r"@(?:(?:unittest\.)?(?:skip(?:If|Unless)?|expectedFailure){aliases})\b"));
-        let call = pattern(r"\b(?:return +)?(?:pytest\.(?:skip|xfail)|self\.skipTest|raise [\w.]*SkipTest)\b");
+        let call = pattern!(r"\b(?:return +)?(?:pytest\.(?:skip|xfail)|self\.skipTest|raise [\w.]*SkipTest)\b");
         let mut found = marks::calls(text, &decorator, "");
-        found.extend(marks::skips(text, &call, "None"));
-        let of_pytest = pattern(r"\bmark\.(?:skip|skipif|xfail)\b");
-        found.extend(marks::calls(text, &of_pytest, "mark.skipif(False, reason='')"));
-        found.extend(marks::words(text, &pattern(r"# *doctest: *\+SKIP\b"), ""));
+        found.extend(marks::skips(text, call, "None"));
+        let of_pytest = pattern!(r"\bmark\.(?:skip|skipif|xfail)\b");
+        found.extend(marks::calls(text, of_pytest, "mark.skipif(False, reason='')"));
+        found.extend(marks::words(text, pattern!(r"# *doctest: *\+SKIP\b"), ""));
         found
     }
 
@@ -92,7 +92,7 @@ impl Sources for PythonSources {
         static TESTING: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"def test|class Test|assert|raise|exit|unittest|pytest|(?i:expect)"));
         let name = file_name(path);
-        let is_named_so = pattern(r"^[tT]est|^check_|spec|Tests?(Case)?\.py$").is_match(name);
+        let is_named_so = pattern!(r"^[tT]est|^check_|spec|Tests?(Case)?\.py$").is_match(name);
         let has_cases = CASES.is_match(text) && (is_named_so || inline::defines_only_tests(path, text));
         let is_a_helper = is_listed("helper.py helpers.py support.py fixtures.py mocks.py", name)
             || is_listed("fixtures mocks", file_name(folder_of(path)));
@@ -146,8 +146,8 @@ impl Sources for PythonSources {
         if is_listed("pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini", file_name(path)) {
             let text = base.text(path);
             // mypy has a `-p` too.
-            let is_for_pytest = pattern(r#"pytest|(?i:addopts)|^\s*["']?-"#);
-            let flag = pattern(r#"[\s"'=]-p["', ]+([\w.]+)"#);
+            let is_for_pytest = pattern!(r#"pytest|(?i:addopts)|^\s*["']?-"#);
+            let flag = pattern!(r#"[\s"'=]-p["', ]+([\w.]+)"#);
             let lines = text.lines().filter(|line| is_for_pytest.is_match(line));
             let plugins =
                 lines.flat_map(|line| flag.captures_iter(line)).flat_map(|found| file_of(&found[1])).collect();
@@ -167,7 +167,7 @@ impl Sources for PythonSources {
     fn behind_settings(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
         let extended = |path: &str| {
             let text = if extension(path) == "toml" { base.text(path) } else { return None };
-            let found = pattern(r#"(?m)^\s*extend\s*=\s*["']([^"']+)"#).captures(&text)?;
+            let found = pattern!(r#"(?m)^\s*extend\s*=\s*["']([^"']+)"#).captures(&text)?;
             Some(joined(folder_of(path), &found[1]))
         };
         // The limit ends a circle.
@@ -195,7 +195,7 @@ impl Sources for PythonSources {
 /// The files that pytest's `python_files` adds. A pattern such as `*.py` takes in the product, and so says nothing.
 fn named_as_tests(settings: &str, base: TreeFiles<'_>) -> Vec<String> {
     let text = base.text(settings);
-    let Some(setting) = pattern(r"(?m)^python_files\s*[=:]\s*(\[[^\]]*\]|.*(?:\n[ \t]+.*)*)").captures(&text) else {
+    let Some(setting) = pattern!(r"(?m)^python_files\s*[=:]\s*(\[[^\]]*\]|.*(?:\n[ \t]+.*)*)").captures(&text) else {
         return Vec::new();
     };
     let words = setting[1].split(|c: char| c.is_whitespace() || "\"',[]".contains(c));

@@ -11,8 +11,9 @@ use serde_json::Value;
 use crate::ecosystem::packages::{
     BuildFolder, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Packages, Project, Recipe, Variables,
 };
-use crate::ecosystem::runners::{is_sample, pattern};
+use crate::ecosystem::runners::is_sample;
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, folders, joined};
+use crate::types::text::pattern;
 
 const NAMES: Names = Names {
     title: "Cargo",

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::panics;
 use crate::ecosystem::results::{Results, TestStatus};
-use crate::ecosystem::runners::pattern;
+use crate::types::text::pattern;
 
 pub(super) const RUNNER: &str = "cargo test";
 

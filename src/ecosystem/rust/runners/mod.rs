@@ -10,12 +10,10 @@ use std::path::Path;
 
 use crate::ecosystem::ci;
 use crate::ecosystem::results::Results;
-use crate::ecosystem::runners::{
-    Console, Detected, FinishedRun, Hooks, Linters, Project, Report, Runners, Scope, pattern,
-};
+use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Linters, Project, Report, Runners, Scope};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name, joined};
-use crate::types::text::strip_ansi;
+use crate::types::text::{pattern, strip_ansi};
 
 pub(super) struct RustRunners;
 

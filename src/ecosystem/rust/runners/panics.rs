@@ -1,6 +1,6 @@
 //! Why a Rust test failed, from what it printed.
 
-use crate::ecosystem::runners::pattern;
+use crate::types::text::pattern;
 
 /// The message in the `output` of one test.
 pub(super) fn message(output: &str) -> Option<&str> {

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::items::{Item, Scope, parse};
-use crate::ecosystem::runners::pattern;
 use crate::ecosystem::sources::spliced;
 use crate::syntax::{Node, read_tree};
+use crate::types::text::pattern;
 
 pub(super) fn may_have_tests(text: &str) -> bool {
     ["test", "quickcheck", "case!", "check!"].iter().any(|sign| text.contains(sign))

@@ -118,8 +118,8 @@ fn item<'a>(node: Node<'a>, heading: &[Node], test_macros: &mut Vec<&'a str>, de
     let inner_attributes = block.into_iter().flat_map(Node::children).filter(|it| it.kind() == "inner_attribute_item");
     // One that fuzzers or other crates' tests may use too.
     let serves_tests = node.kind() == "mod_item"
-        && pattern(r"^test(s|ing|_?(utils?|helpers?|support))?$").is_match(name)
-        && attribute("#[cfg(any(").is_some_and(|it| pattern(r"any\((.*, *)?test *[,)]").is_match(it.text()));
+        && pattern!(r"^test(s|ing|_?(utils?|helpers?|support))?$").is_match(name)
+        && attribute("#[cfg(any(").is_some_and(|it| pattern!(r"any\((.*, *)?test *[,)]").is_match(it.text()));
     let is_test = is_test_macro
         || serves_tests
         || test_macros.contains(&invoked)
@@ -159,7 +159,7 @@ fn key(node: Node) -> String {
 fn is_named_for_tests(name: &str) -> bool {
     !name.is_empty()
         && !name.starts_with("cfg_")
-        && pattern(r"(^|[_:])tests?(_|$)|^(proptest|case|check)$").is_match(name)
+        && pattern!(r"(^|[_:])tests?(_|$)|^(proptest|case|check)$").is_match(name)
 }
 
 fn is_only_for_tests(attribute: Node) -> bool {

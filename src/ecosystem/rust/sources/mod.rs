@@ -37,8 +37,8 @@ impl Sources for RustSources {
     }
 
     fn marks(&self, text: &str) -> Vec<Mark> {
-        let attribute = pattern(r#"#\[(?:cfg_attr\([^\]]*?\bignore|ignore)\b(?:"[^"]*"|[^\]"])*\]"#);
-        marks::words(text, &attribute, "")
+        let attribute = pattern!(r#"#\[(?:cfg_attr\([^\]]*?\bignore|ignore)\b(?:"[^"]*"|[^\]"])*\]"#);
+        marks::words(text, attribute, "")
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
@@ -52,10 +52,10 @@ impl Sources for RustSources {
     /// Rust says outright which modules are tests, and any other is built into the product.
     fn reading(&self, path: &str, text: &str) -> Reading {
         let for_tests =
-            pattern(r"^test(?:s|data)?$|(?:^|[_-])test(?:ing)?[_-]?(?:utils?|helpers?|support|lib|fixtures?)$");
+            pattern!(r"^test(?:s|data)?$|(?:^|[_-])test(?:ing)?[_-]?(?:utils?|helpers?|support|lib|fixtures?)$");
         let mut above_source = path.split('/').take_while(|name| *name != "src");
         let is_a_helper =
-            pattern(r"/test_?(utils?|helpers?|support)(/mod)?\.rs$").is_match(path) && text.contains("assert");
+            pattern!(r"/test_?(utils?|helpers?|support)(/mod)?\.rs$").is_match(path) && text.contains("assert");
         if is_a_helper || above_source.any(|name| for_tests.is_match(name)) {
             Reading::Unclear
         } else if text.contains("#![cfg(") && items::parse(path, text).is_some_and(|file| file.is_test) {
@@ -80,7 +80,7 @@ impl Sources for RustSources {
             return Vec::new();
         }
         let module = |name: &str| Part { name: name.into(), place: joined(folder_of_modules(path), name) };
-        let declaration = pattern(r"\bmod\s+(\w+)\s*;");
+        let declaration = pattern!(r"\bmod\s+(\w+)\s*;");
         if !declaration.is_match(text) {
             return Vec::new();
         }
@@ -124,7 +124,7 @@ impl Sources for RustSources {
     }
 
     fn doctests(&self, text: &str) -> Vec<String> {
-        let indented = crate::ecosystem::runners::pattern!(r"(?m)^\s*//[/!]\r?\n(\s*//[/!] {5}.*\n)+").find_iter(text);
+        let indented = pattern!(r"(?m)^\s*//[/!]\r?\n(\s*//[/!] {5}.*\n)+").find_iter(text);
         indented.map(|found| found.as_str().split_whitespace().collect()).chain(inline::examples(text)).collect()
     }
 

@@ -481,3 +481,19 @@ fn source_in_an_ignored_vendor_folder_is_not_taken_for_a_dependency() {
     let change = "mkdir shop/vendor && touch shop/vendor/tax.py && echo 'from .vendor import tax' >shop/__init__.py";
     assert_mentions(&verify(&world, change, "python3 -c 'import shop'", "failed"), &["No module named"]);
 }
+
+#[test]
+#[ignore = "needs pip"]
+fn what_is_installed_lies_where_no_linter_of_the_tree_reads_it() {
+    for is_active in [false, true] {
+        let mut world = shop_with_wheels(&[("requirements.txt", "rounding\n")]);
+        if is_active {
+            let folder = world.path("outside").display().to_string();
+            sh(&world, &format!("python3 -m venv {folder} && {folder}/bin/pip install -qr requirements.txt"));
+            world.set_env("PATH", format!("{folder}/bin:{}", std::env::var("PATH").unwrap()));
+            world.set_env("VIRTUAL_ENV", folder);
+        }
+        let test = "python3 -c 'import rounding' && ! find . -name tax.py -o -name rounding.py | grep .";
+        verify(&world, "echo tax==2 >>requirements.txt", test, "verified");
+    }
+}
