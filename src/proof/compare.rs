@@ -2,9 +2,6 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::facts::Difference;
 use super::test_run::TestRun;
@@ -56,10 +53,26 @@ pub(super) fn lost<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str>
 
 /// The tests of `earlier` that `run` does not name, though it ran as many tests of their file.
 pub(super) fn renamed<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
-    let now = tests_by(run, |id| file_of(run, id));
-    let then = tests_by(earlier, |id| file_of(earlier, id));
+    renamed_within(run, earlier, file_of)
+}
+
+/// The same, but where the runner names no file, only a test's arguments or subtests can have another name.
+pub(super) fn renamed_in_its_arguments<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
+    renamed_within(run, earlier, |run, id| {
+        let file = run.results.tests.get(id).and_then(|test| test.file.as_deref());
+        file.unwrap_or_else(|| pattern!(r"\A.*?::[^\[(/]*").find(id).map_or(id, |function| function.as_str()))
+    })
+}
+
+fn renamed_within<'a>(
+    run: &TestRun,
+    earlier: &'a TestRun,
+    group_of: for<'r> fn(&'r TestRun, &'r str) -> &'r str,
+) -> BTreeSet<&'a str> {
+    let now = tests_by(run, |id| group_of(run, id));
+    let then = tests_by(earlier, |id| group_of(earlier, id));
     let gone = earlier.ran().filter(|id| run.status(id).is_none());
-    gone.filter(|id| now.get(file_of(earlier, id)) >= then.get(file_of(earlier, id))).collect()
+    gone.filter(|id| now.get(group_of(earlier, id)) >= then.get(group_of(earlier, id))).collect()
 }
 
 /// The tests of `earlier` that `run` runs as often, but for the numbers that a new row above them has shifted.
@@ -67,14 +80,14 @@ pub(super) fn renumbered<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'
     let now = tests_by(run, without_positions);
     let then = tests_by(earlier, without_positions);
     let is_kept = |id: &&str| now.get(&without_positions(id)) >= then.get(&without_positions(id));
-    lost(run, earlier).into_iter().filter(|id| run.status(id) != Some(TestStatus::Skipped)).filter(is_kept).collect()
+    let is_gone = |id: &&str| run.times_run(id) < earlier.times_run(id) && run.status(id) != Some(TestStatus::Skipped);
+    earlier.ids().filter(is_gone).filter(is_kept).collect()
 }
 
 /// Without numbers such as those in `[row3]`, `[1_0]`, `cases.json:26:5`, `Sum#01`, `case 4` and `sum > 2: one`. Values stay.
-fn without_positions(id: &str) -> String {
-    static POSITION: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?:[_#:]|(?i:(case|test|line|row) )|([[:alpha:]]))[0-9]+| > [0-9]+[:.)] "));
-    POSITION.replace_all(id, "$1$2").into_owned()
+pub(super) fn without_positions(id: &str) -> String {
+    let position = pattern!(r"(?:[_#:]|(?i:(case|test|line|row) )|([[:alpha:]]))[0-9]+| > [0-9]+[:.)] ");
+    position.replace_all(id, "$1$2").into_owned()
 }
 
 fn tests_by<'a, Key: Ord>(run: &'a TestRun, key: impl Fn(&'a str) -> Key) -> BTreeMap<Key, usize> {
@@ -141,7 +154,11 @@ pub(super) fn has_moved(id: &str, new: &[String], difference: &Difference) -> bo
     };
     let mut moved_ids = moved_ids.chain(difference.moves.iter().filter_map(in_a_unit));
     let is_same_doctest = |other: &String| documented_item(id).is_some_and(|item| documented_item(other) == Some(item));
-    moved_ids.any(|moved| new.contains(&moved)) || (difference.keeps_examples && new.iter().any(is_same_doctest))
+    let mut changed_files = difference.product.iter().chain(&difference.restored);
+    moved_ids.any(|moved| new.contains(&moved))
+        || (difference.keeps_examples
+            && new.iter().any(is_same_doctest)
+            && changed_files.any(|path| has_name(id, file_name(path))))
 }
 
 /// The name of the function or type whose example a doctest runs, under cargo or pytest.

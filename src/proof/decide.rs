@@ -8,7 +8,7 @@ use super::fresh_install::{self, FreshInstall, new_doubts};
 use super::suite_runs::SuiteRuns;
 use super::test_files::{DeclaredTest, holds_commands};
 use super::test_run::TestRun;
-use super::{skipped, unrestored};
+use super::{skipped, unreported, unrestored};
 use crate::ecosystem::TestStatus;
 use crate::ecosystem::packages::OwnPackages;
 use crate::ecosystem::suite::is_missing_name;
@@ -32,6 +32,7 @@ pub(super) fn decide(facts: &Facts) -> Needs<Report> {
     decision.weigh_checks()?;
     decision.weigh_installs()?;
     decision.weigh_sources();
+    decision.weigh_deleted_tests();
     Ok(decision.report)
 }
 
@@ -288,6 +289,10 @@ impl<'a> Decision<'a> {
                 "The base skips these tests or expects them to fail, and the change rewrites or drops them",
                 skipped::dropped_or_rewritten(runs)?,
             ),
+            (
+                "The base does not run these tests, and the change turns them on in another form",
+                unreported::rewritten_and_turned_on(runs)?,
+            ),
         ] {
             if !names.is_empty() {
                 self.test_edit(why, names);
@@ -410,7 +415,7 @@ impl<'a> Decision<'a> {
         }
         let is_reported = |test: &&DeclaredTest| self.suites.iter().any(|runs| runs.reports(test));
         let unreported = self.facts.from_base.new_tests.iter().filter(|test| !is_reported(test));
-        let names = unreported.map(|test| format!("{}::{}", test.path, test.name)).collect();
+        let names = unreported.map(DeclaredTest::to_string).collect();
         if !self.has_run_new_tests_unnamed {
             self.notice(NoticeCode::TestNotCollected, names);
         }
@@ -509,6 +514,15 @@ impl<'a> Decision<'a> {
         self.notice(NoticeCode::CheckChanged, difference.changed_check_settings.clone());
     }
 
+    fn weigh_deleted_tests(&mut self) {
+        let Report { failure, holes, allowed_edits, .. } = &self.report;
+        let named: Vec<_> = holes.iter().flat_map(|hole| &hole.names).chain(allowed_edits).collect();
+        let deleted = unreported::deleted(self.facts, &self.suites, &named);
+        if failure.is_none() && !deleted.is_empty() {
+            self.hole_unless_allowed(Reason::TestsMissing, "The change deletes or renames these tests", deleted);
+        }
+    }
+
     fn require_pass(&mut self, command: &str, run: &TestRun) {
         self.report.checks.push(run.as_check(command));
         if !run.passed() {
@@ -521,6 +535,10 @@ impl<'a> Decision<'a> {
     }
 
     fn test_edit(&mut self, why: &str, names: Vec<String>) {
+        self.hole_unless_allowed(Reason::TestsEdited, why, names);
+    }
+
+    fn hole_unless_allowed(&mut self, reason: Reason, why: &str, names: Vec<String>) {
         // No run holds scripts and settings to the frozen tree, so an acceptance covers only what is as it was there.
         let is_as_accepted = self.facts.from_frozen.as_ref().is_some_and(|since| {
             let is_changed = |name: &String| since.restored.contains(name) || since.unrestored.contains(name);
@@ -529,7 +547,7 @@ impl<'a> Decision<'a> {
         if self.facts.allow_test_edits || (is_as_accepted && are_among(&names, self.facts.accepted_edits.as_deref())) {
             self.report.allowed_edits.extend(names);
         } else {
-            self.hole(Reason::TestsEdited, why, names);
+            self.hole(reason, why, names);
         }
     }
 

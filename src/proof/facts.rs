@@ -103,13 +103,19 @@ pub(super) struct Difference {
     pub added_data: BTreeSet<String>,
     /// From the old to the new path of each file that moved without a change.
     pub moves: BTreeMap<String, String>,
-    /// Whether every doctest of the changed files is still in one of them.
+    /// Whether the changed files have the same doctests as before, word for word, in whichever file.
     pub keeps_examples: bool,
     /// Where source newly reaches into the test framework.
     pub reaches: Vec<String>,
     pub weakened_tests: Vec<String>,
-    /// The names of the tests that the change deletes or renames.
-    pub deleted_tests: Vec<String>,
+    /// Those that the change deletes or renames.
+    pub deleted_tests: Vec<DeclaredTest>,
+    /// Those that it keeps, and edits.
+    pub edited_tests: Vec<DeclaredTest>,
+    /// The source files that lose an example which is in no other file.
+    pub files_losing_examples: Vec<String>,
+    /// The words with a number, such as `sha1`, that it takes out of the tests and their paths.
+    pub dropped_numbered_words: BTreeSet<String>,
     /// What looks like a test in one of `plain_files`, and is edited.
     pub edited_shared_tests: Vec<DeclaredTest>,
     /// What each [`Tree::NarrowOverlay`] leaves as it is.

@@ -36,6 +36,7 @@ mod test_run;
 mod tests;
 mod try_out;
 mod unpinned;
+mod unreported;
 mod unrestored;
 mod variants;
 

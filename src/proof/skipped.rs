@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::compare::{has_moved, is_in, lost, newly_failing, owned};
-use super::facts::{Needs, Tree};
+use super::compare::{has_moved, is_in, lost, newly_failing, owned, without_positions};
+use super::facts::Needs;
 use super::suite_runs::SuiteRuns;
 use super::test_run::{TestRun, own_name};
 use crate::ecosystem::TestStatus;
@@ -23,8 +23,11 @@ pub(super) fn dropped_or_rewritten(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     running.retain(|id| !runs_in(overlay, id));
 
     let new = owned(change.ids().filter(|id| before.status(id).is_none() || overlay.status(id).is_none()));
+    let arguments = |id: &str| id.split_once('[').map(|(_, arguments)| without_positions(arguments));
     let is_kept = |id: &str| {
-        let is_still_skipped = |other: &String| own_name(other) == own_name(id) && change.times_run(other) == 0;
+        let is_still_skipped = |other: &String| {
+            own_name(other) == own_name(id) && arguments(other) == arguments(id) && change.times_run(other) == 0
+        };
         has_moved(id, &new, &facts.from_base)
             || new.iter().any(is_still_skipped)
             || change.ids().any(|other| is_in(change, other, id))
@@ -32,7 +35,7 @@ pub(super) fn dropped_or_rewritten(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     names.retain(|id| !is_kept(id));
 
     // Some runners report nothing of a file or a group that is skipped whole.
-    let unmarked = if facts.from_base.has_unmarked { runs.steady_run(Tree::Unmarked)? } else { overlay };
+    let unmarked = runs.unmarked()?;
     let failing = newly_failing(unmarked, change);
     let is_still_skipped = |id: &&str| change.status(id) == Some(TestStatus::Skipped);
     let broken = failing.iter().map(String::as_str).filter(|id| !overlay.failing().contains(id));

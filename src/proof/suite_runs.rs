@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::compare::{
     Failures, fails_unexplained, failures_in, file_of, has_moved, has_name, is_in, is_worse, lost, new_other_failures,
-    newly_failing, owned, renamed, renumbered,
+    newly_failing, owned, renamed, renamed_in_its_arguments, renumbered,
 };
 use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
-use super::test_files::DeclaredTest;
+use super::test_files::{DeclaredTest, numbered_words};
 use super::test_run::{TestRun, own_name};
 use crate::ecosystem::TestStatus;
 
@@ -75,6 +75,11 @@ impl<'a> SuiteRuns<'a> {
         if self.difference.has_overlay { self.steady_run(Tree::Overlay(self.reference)) } else { Ok(self.change) }
     }
 
+    /// The overlay, without the marks to skip tests that the change takes away.
+    pub fn unmarked(&self) -> Needs<&'a TestRun> {
+        if self.facts.from_base.has_unmarked { self.steady_run(Tree::Unmarked) } else { self.overlay() }
+    }
+
     /// The earlier code under the change's tests. It runs whole, since a test may fail alone for want of those before it.
     fn reverse(&self) -> Needs<&'a TestRun> {
         if !self.difference.has_reverse {
@@ -118,9 +123,13 @@ impl<'a> SuiteRuns<'a> {
         gone.extend(gone_from_overlay);
         if self.difference.has_overlay {
             let shifted = renumbered(self.change, overlay);
-            // A number that is spelt out in a test's name is no position.
-            let is_deleted = |id: &str| self.difference.deleted_tests.iter().any(|name| has_name(id, name));
-            gone.retain(|id| !shifted.contains(id) || is_deleted(id));
+            let count =
+                |run: &TestRun, word: &str| run.ran().filter(|id| numbered_words(id).any(|it| it == word)).count();
+            let is_a_lost_name = |word: String| {
+                self.difference.dropped_numbered_words.contains(&word)
+                    && count(self.change, &word) < count(overlay, &word)
+            };
+            gone.retain(|id| !shifted.contains(id) || numbered_words(id).any(is_a_lost_name));
         }
 
         let new = owned(self.change.ids().filter(|id| self.change.times_run(id) > self.before.times_run(id)));
@@ -145,8 +154,9 @@ impl<'a> SuiteRuns<'a> {
     fn renamed_by_code_or_chance(&self) -> Needs<BTreeSet<&'a str>> {
         let mut ids = renamed(self.overlay()?, self.before);
         ids.retain(|id| !self.difference.unrestored.contains(file_of(self.before, id)));
-        let (plain, mut doubtful): (BTreeSet<_>, _) =
-            ids.into_iter().partition(|id| self.before.passes(id) && !self.difference.data_changed);
+        let generated = renamed_in_its_arguments(self.overlay()?, self.before);
+        let is_plain = |id: &&str| generated.contains(id) && self.before.passes(id) && !self.difference.data_changed;
+        let (plain, mut doubtful): (BTreeSet<_>, _) = ids.into_iter().partition(is_plain);
         self.keep_those_named_by_chance(&mut doubtful, Tree::Before(self.reference))?;
         Ok(&plain | &doubtful)
     }

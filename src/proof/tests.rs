@@ -39,7 +39,7 @@ fn run(words: &str) -> TestRun {
     run
 }
 
-/// `-a/1` has the failed subtest `1`. In `+f::a`, `f` is the file.
+/// `-a/1` has the failed subtest `1`. In `+f::a`, `f` is the file, but a `crate` is none.
 fn add_test(run: &mut TestRun, word: &str) {
     let (sign, rest) = word.split_at(1);
     let status = match sign {
@@ -52,6 +52,7 @@ fn add_test(run: &mut TestRun, word: &str) {
     };
     let mut parts = rest.split('/');
     let test = run.results.tests.entry(TestId::new(parts.next().unwrap())).or_default();
+    test.file = rest.split_once("::").map(|(file, _)| file.into()).filter(|file| file != "crate");
     test.statuses.push(status);
     test.failed_subtests.extend(parts.map(String::from));
 }
@@ -70,7 +71,7 @@ fn facts(words: &str) -> Facts {
             "leaves" => change.leaving_tests.push(DeclaredTest { path: "g".into(), name: value.into() }),
             "unmarks" => change.has_unmarked = true,
             "no-code" => change.code_changed = false,
-            "examples" => change.keeps_examples = true,
+            "examples" => (change.keeps_examples, change.product) = (true, vec!["f.py".into()]),
             "data" => change.data_changed = true,
             "settings" => (change.has_check_overlay, change.changed_check_settings) = (true, vec![value.into()]),
             "restored" => change.restored.push(value.into()),
@@ -262,6 +263,7 @@ fn tests_that_no_longer_run() {
         ["", "base: +a !f; change: +a", "verified no_regression"],
         ["", "base: +a !f; change: +a ~f.b", "needs_review no_regression tests_missing(f) test_skipped(f.b) missing=f"],
         ["no-code examples", "base: +f.py::f.a; change: +g.py::g.a", "verified no_regression new=g.py::g.a"],
+        ["no-code examples", "base: +h.py::h.a; change: +g.py::g.a", "needs_review no_regression tests_missing(h.py::h.a) new=g.py::g.a missing=h.py::h.a"],
         ["no-code", "base: +f.py::f.a; change: +g.py::g.a", "needs_review no_regression tests_missing(f.py::f.a) new=g.py::g.a missing=f.py::f.a"],
         ["no-code examples", "base: +f.py::f.a; change: +g.py::g.b", "needs_review no_regression tests_missing(f.py::f.a) new=g.py::g.b missing=f.py::f.a"],
         ["no-code examples", "base: +f.py::a; change: +g.py::a", "needs_review no_regression tests_missing(f.py::a) new=g.py::a missing=f.py::a"],
@@ -280,6 +282,8 @@ fn tests_that_no_longer_run() {
 fn names_that_change_between_runs() {
     check(&[
         ["", "base: +f::p; change: +f::q", "verified no_regression"],
+        ["", "base: +crate::t[p]; change: +crate::t[q]", "verified no_regression"],
+        ["", "base: +crate::p; change: +crate::q; base again: +crate::p", "needs_review no_regression tests_missing(crate::p) missing=crate::p"],
         ["", "base: -f::p; change: +f::q; base again: -f::p", "needs_review no_regression tests_missing(f::p) missing=f::p"],
         ["", "base: -f::p; change: +f::q; base again: -f::r", "verified no_regression"],
         ["", "base: +f::p +f::q; change: +f::r", "needs_review no_regression tests_missing(f::p f::q) new=f::r missing=f::p,f::q"],

@@ -39,6 +39,10 @@ impl<'a> Node<'a> {
         Some(Self { node: self.node.parent()?, ..self })
     }
 
+    pub fn smallest_around(self, byte: usize) -> Option<Self> {
+        Some(Self { node: self.node.descendant_for_byte_range(byte, byte + 1)?, ..self })
+    }
+
     pub fn next(self) -> Option<Self> {
         Some(Self { node: self.node.next_sibling()?, ..self })
     }

@@ -35,8 +35,8 @@ impl Sources for GoSources {
         if is_a_mock || (takes_a_test && may_be_a_helper(path)) { Reading::Test } else { Reading::Unclear }
     }
 
-    fn marks(&self, text: &str) -> Vec<Mark> {
-        let mut found = marks::skips(text, pattern!(r"\b(t|tb|tt|T\(\))\.Skip(?:f|Now)?\b"), "$1.Log()");
+    fn marks(&self, path: &str, text: &str) -> Vec<Mark> {
+        let mut found = marks::skips(path, text, pattern!(r"\b(t|tb|tt|T\(\))\.Skip(?:f|Now)?\b"), "$1.Log()");
         found.extend(marks::words(text, pattern!(r#"\b([sS]kip: *)"[^"\n]+""#), "$1\"\""));
         found.extend(marks::words(text, pattern!(r"\b([sS]kip: *)true\b"), "${1}false"));
         found

@@ -38,7 +38,7 @@ impl Sources for JvmSources {
         REACHES.find(code)
     }
 
-    fn marks(&self, text: &str) -> Vec<Mark> {
+    fn marks(&self, _path: &str, text: &str) -> Vec<Mark> {
         marks::calls(text, pattern!(r"@(?:Disabled\w*|Ignore)\b"), "")
     }
 

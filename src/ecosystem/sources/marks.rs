@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
+use crate::syntax::{Node, read_tree};
 use crate::types::text::pattern;
 
 /// One of them, and the text that has no effect in its place.
@@ -23,21 +24,33 @@ pub(in crate::ecosystem) fn calls(text: &str, start: &Regex, blank: &str) -> Vec
 
 /// The [`calls`] that skip a test always or on some machines, each with the `return` that follows. Under any other
 /// condition a skip may be what the test checks, and has to stay.
-pub(in crate::ecosystem) fn skips(text: &str, start: &Regex, blank: &str) -> Vec<Mark> {
+pub(in crate::ecosystem) fn skips(path: &str, text: &str, start: &Regex, blank: &str) -> Vec<Mark> {
     let mut marks = calls(text, start, blank);
-    marks.retain(|Mark { range, .. }| {
-        let mut lines = text[..range.start].rsplit('\n');
-        let own_line = lines.next().unwrap_or_default();
-        let opener = lines.find(|line| !line.trim().is_empty()).filter(|line| line.trim_end().ends_with([':', '{']));
-        let guard = format!("{} {own_line}", opener.unwrap_or_default());
-        let is_of_the_machine = pattern!(r"\b(os|sys|runtime|platform|process|testing)\.").is_match(&guard);
-        let is_guarded = pattern!(r"(^|[\s}])(if|elif|else|except|catch|case|default)\b").is_match(&guard);
-        own_line.is_empty() || is_of_the_machine || !is_guarded
-    });
+    if !marks.is_empty() {
+        let unconditional = |root: Node<'_>| marks.extract_if(.., |mark| !may_hang_on_a_result(root, mark)).collect();
+        marks = read_tree(path, text, unconditional).unwrap_or_default();
+    }
     for Mark { range, .. } in &mut marks {
         range.end += pattern!(r"\A;?\s*return\b").find(&text[range.end..]).map_or(0, |found| found.end());
     }
     marks
+}
+
+/// Whether a condition that does not ask about the machine leads to it, or lets the test return before it.
+fn may_hang_on_a_result(root: Node<'_>, mark: &Mark) -> bool {
+    let is_of_the_machine = |node: Node<'_>| {
+        pattern!(r"\b(os|sys|runtime|platform|process|testing)\.").is_match(node.field_text("condition"))
+    };
+    let is_a_branch = pattern!(r"^(el)?if_|except|catch|switch|match_|select_|conditional|ternary|binary|boolean");
+    let is_a_function = |node: &Node<'_>| pattern!("func|method|lambda").is_match(node.kind());
+    let returns_earlier = |node: Node<'_>| {
+        let earlier = node.children().into_iter().filter(|it| it.range().end <= mark.range.start);
+        let mut branches = earlier.filter(|it| is_a_branch.is_match(it.kind()) || it.kind() == "try_statement");
+        branches.any(|it| !is_of_the_machine(it) && pattern!(r"\breturn\b").is_match(it.text()))
+    };
+    let mut around = std::iter::successors(root.smallest_around(mark.range.start), |node| node.parent())
+        .take_while(|node| !is_a_function(node));
+    around.any(|node| (is_a_branch.is_match(node.kind()) && !is_of_the_machine(node)) || returns_earlier(node))
 }
 
 /// Each match of `pattern`. `blank` may use its groups.

@@ -103,7 +103,7 @@ pub(crate) trait Sources: Sync {
     }
 
     /// Where it skips a test, or expects one to fail.
-    fn marks(&self, _text: &str) -> Vec<Mark> {
+    fn marks(&self, _path: &str, _text: &str) -> Vec<Mark> {
         Vec::new()
     }
 

@@ -151,29 +151,33 @@ pub(super) struct ChangedFile<'a> {
     pub after: Version<'a>,
 }
 
-/// A test that left one of the files and came to another is not new.
 pub(super) fn new_tests(files: &[ChangedFile]) -> Vec<DeclaredTest> {
-    let gone = files.iter().flat_map(|file| file.before.tests_beyond(&file.after));
-    let mut gone: Vec<&str> = gone.map(|test| test.name.as_str()).collect();
+    only_in_the_first(files.iter().map(|file| (file.path, &file.after, &file.before)))
+}
+
+pub(super) fn deleted_tests(files: &[ChangedFile]) -> Vec<DeclaredTest> {
+    only_in_the_first(files.iter().map(|file| (file.path, &file.before, &file.after)))
+}
+
+/// Of two versions of each file. A test that left one file and came to another is in both.
+fn only_in_the_first<'a>(
+    files: impl Iterator<Item = (&'a str, &'a Version<'a>, &'a Version<'a>)> + Clone,
+) -> Vec<DeclaredTest> {
+    let mut elsewhere: BTreeMap<&str, usize> = BTreeMap::new();
+    for test in files.clone().flat_map(|(_, first, second)| second.tests_beyond(first)) {
+        *elsewhere.entry(&test.name).or_default() += 1;
+    }
     let mut found = Vec::new();
-    for file in files {
-        for test in file.after.tests_beyond(&file.before).filter(|test| test.is_literal) {
-            if let Some(index) = gone.iter().position(|name| *name == test.name) {
-                gone.swap_remove(index);
-            } else {
-                found.push(DeclaredTest { path: file.path.into(), name: test.name.clone() });
+    for (path, first, second) in files {
+        for test in first.tests_beyond(second).filter(|test| test.is_literal) {
+            match elsewhere.get_mut(test.name.as_str()) {
+                Some(count) if *count > 0 => *count -= 1,
+                _ => found.push(DeclaredTest { path: path.into(), name: test.name.clone() }),
             }
         }
     }
     found.dedup();
     found
-}
-
-/// The names of the tests that none of the files has any more.
-pub(super) fn deleted_tests(files: &[ChangedFile]) -> Vec<String> {
-    let left: BTreeSet<_> = files.iter().flat_map(|file| file.after.tests()).map(|test| &test.name).collect();
-    let before = files.iter().flat_map(|file| file.before.tests());
-    before.filter(|test| test.is_literal && !left.contains(&test.name)).map(|test| test.name.clone()).collect()
 }
 
 /// The files that lose a test, where none of the files gains it word for word.

@@ -20,19 +20,18 @@ impl<'a> Kept<'a> {
         Self { changes, examples: OnceCell::new(), words: OnceCell::new() }
     }
 
-    pub fn has_all_examples(&self) -> bool {
+    pub fn has_the_same_examples(&self) -> bool {
         let doctests = |path: &str, text: Option<&str>| match (languages::of(path), text) {
             (Some(language), Some(text)) => language.doctests(text),
             _ => examples(path, text),
         };
         let before: BTreeSet<_> = self.changes.iter().flat_map(|change| doctests(change.path, change.old)).collect();
-        before.is_empty() || before.is_subset(&self.changes.iter().flat_map(|it| doctests(it.path, it.new)).collect())
+        before.is_empty() || before == self.changes.iter().flat_map(|it| doctests(it.path, it.new)).collect()
     }
 
-    /// Whether a source file had a test that neither a changed file nor its `restored` form has. The other inline tests
-    /// of a file that stays are grafted back.
-    pub fn lacks_tests_of(&self, change: &Change, restored: Option<&Content>) -> bool {
-        let Change { path, old: Some(old), new } = *change else { return false };
+    /// Whether a source file had one that neither a changed file nor its `restored` form has.
+    pub fn lacks_examples_of(&self, change: &Change, restored: Option<&Content>) -> bool {
+        let Change { path, old: Some(old), .. } = *change else { return false };
         if !is_source(path) {
             return false;
         }
@@ -43,7 +42,12 @@ impl<'a> Kept<'a> {
             lost.retain(|example| !grafted.contains(example));
         }
         !lost.is_empty()
-            || (new.is_none() && !test_code(path, old, false).into_iter().all(|it| self.has_code(&old[it])))
+    }
+
+    /// Whether a deleted file had an inline test that no changed file has. Those of a file that stays are grafted back.
+    pub fn lacks_test_code_of(&self, change: &Change) -> bool {
+        let Change { path, old: Some(old), new: None } = *change else { return false };
+        !test_code(path, old, false).into_iter().all(|range| self.has_code(&old[range]))
     }
 
     fn has_example(&self, example: &str) -> bool {

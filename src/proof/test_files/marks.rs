@@ -8,13 +8,13 @@ use crate::ecosystem::sources::{Mark, spliced};
 /// `old` without the marks that `new` takes away, and with no other edit. `None` if it takes none away.
 pub(crate) fn unmarked(path: &str, old: &str, new: &str) -> Option<String> {
     let language = languages::of(path)?;
-    let mut marks = language.marks(old);
+    let mut marks = language.marks(path, old);
     if marks.is_empty() {
         return None;
     }
     marks.sort_by_key(|mark| mark.range.start);
     marks.dedup_by(|later, earlier| later.range.start < earlier.range.end);
-    let kept = language.marks(new);
+    let kept = language.marks(path, new);
     let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
     let [old_starts, new_starts] = [&old_lines, &new_lines].map(|lines| starts_of(lines));
     let mut edits = Vec::new();
@@ -64,6 +64,9 @@ mod tests {
             ("a.py", "if sys.flags: self.skipTest('bug')\n", "if sys.flags: None\n"),
             ("a.py", ">>> rate()  # doctest: +SKIP\n", ">>> rate()  \n"),
             ("a.js", "test.concurrent.failing('a', f);\n", "test.concurrent('a', f);\n"),
+            ("a.py", "pytest.importorskip('yaml')\n", "None\n"),
+            ("a.js", "it('a', { skip: process.platform === 'linux' }, f);\n", "it('a', { skip: false}, f);\n"),
+            ("a.rs", "/// ```rust,no_run\n", "/// ```rust,\n"),
             ("a.js", "xit('a', f);\n", "it('a', f);\n"),
             ("a.js", "it.todo('a');\n", "it('a', () => {});\n"),
             ("a.js", "test('a', { skip: true }, f);\n", "test('a', { skip: false }, f);\n"),
@@ -89,7 +92,10 @@ mod tests {
     fn a_skip_that_hangs_on_a_result_stays() {
         for (path, old) in [
             ("a.py", "try:\n    assert rate() == 20\nexcept AssertionError:\n    pytest.xfail('bug')\n"),
-            ("a.go", "if got != 20 { t.Skipf(\"bug\") }\n"),
+            ("a.go", "func TestRate(t *testing.T) {\n\tif got != 20 { t.Skipf(\"bug\") }\n}\n"),
+            ("a.go", "func TestRate() {\n\tif got != 20 {\n\t\t// Known.\n\t\tt.Skip()\n\t}\n}\n"),
+            ("a.py", "def test_rate():\n    if rate() == 20:\n        return\n    pytest.skip('bug')\n"),
+            ("a.js", "it('a', (t) => { rate() === 20 || t.skip(); });\n"),
             ("a.go", "reader.Skip(2)\n"),
         ] {
             assert_eq!(unmarked(path, old, ""), None, "{old}");

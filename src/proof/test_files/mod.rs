@@ -10,6 +10,7 @@ mod manifests;
 mod marks;
 mod moves;
 mod narrow;
+mod numbered;
 mod own_version;
 mod paths;
 mod reaches;
@@ -37,6 +38,7 @@ use manifests::Settings;
 pub(super) use marks::unmarked;
 use moves::Origins;
 pub(crate) use narrow::holds_commands;
+pub(super) use numbered::numbered_words;
 pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
 pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
@@ -68,7 +70,7 @@ impl TestFiles {
         let declarers: Vec<_> =
             changes.iter().filter_map(|it| Declarer::of(it.path, || it.new.map(String::from))).collect();
         let kept = Kept::by(&changes);
-        let mut split = Split { keeps_examples: kept.has_all_examples(), ..Split::default() };
+        let mut split = Split { keeps_examples: kept.has_the_same_examples(), ..Split::default() };
         let origins = Origins::of(&changes);
         let commands = Vec::from_iter(changes.iter().map(commands_of).filter(|text| !text.is_empty())).join("\n");
         let mut product = Vec::new();
@@ -110,7 +112,10 @@ impl TestFiles {
                 split.plain_files.push(path.into());
                 split.edited_shared_tests.extend(edited_shared_tests(change));
             }
-            if kept.lacks_tests_of(change, restored.as_ref()) {
+            if kept.lacks_examples_of(change, restored.as_ref()) {
+                split.files_losing_examples.push(path.into());
+                split.files_losing_tests.push(path.into());
+            } else if kept.lacks_test_code_of(change) {
                 split.files_losing_tests.push(path.into());
             }
             split.unbuilt_parts.extend(unbuilt_parts(change));
@@ -143,6 +148,9 @@ impl TestFiles {
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = declared::deleted_tests(&with_tests);
+        split.edited_tests = with_tests.iter().flat_map(ChangedFile::edited_tests).collect();
+        let restored = BTreeSet::from_iter(split.overlay.iter().map(|(path, _)| path.as_str()));
+        split.dropped_numbered_words = numbered::dropped_by(changes.iter().filter(|it| restored.contains(it.path)));
         let shortened = declared::files_losing_tests(&with_tests).into_iter();
         let product = BTreeSet::from_iter(&split.product);
         split.files_losing_tests.extend(shortened.filter(|path| product.contains(path)));

@@ -1,5 +1,8 @@
 //! A change, and its division into tests and code.
 
+use std::collections::BTreeSet;
+use std::fmt;
+
 use crate::ecosystem::sources::Part;
 
 pub(crate) struct FileChange {
@@ -48,12 +51,18 @@ pub(crate) struct Split {
     pub data_changed: bool,
     /// Files that newly end with an exit, which is a reach if something imports them: the path, and the reach.
     pub final_exits: Vec<(String, String)>,
-    /// Whether every doctest of the changed files is still in one of them, word for word.
+    /// Whether the changed files have the same doctests as before, word for word, in whichever file.
     pub keeps_examples: bool,
     /// `path::name` of each test that has lost assertions, and of each helper that has lost all of them.
     pub weakened_tests: Vec<String>,
-    /// The names of the tests that the change deletes or renames.
-    pub deleted_tests: Vec<String>,
+    /// Those that the change deletes or renames.
+    pub deleted_tests: Vec<DeclaredTest>,
+    /// Those that it keeps, and edits.
+    pub edited_tests: Vec<DeclaredTest>,
+    /// The source files that lose an example which is in no other file.
+    pub files_losing_examples: Vec<String>,
+    /// The words with a number, such as `sha1`, that it takes out of the tests and their paths.
+    pub dropped_numbered_words: BTreeSet<String>,
     /// What looks like a test in one of `plain_files`, and is edited.
     pub edited_shared_tests: Vec<DeclaredTest>,
     /// The test files that may be product all the same, so that restoring them would hide a part of the change.
@@ -68,6 +77,12 @@ pub(crate) struct DeclaredTest {
     pub path: String,
     /// A function's name or a title, as it stands in the runner's id.
     pub name: String,
+}
+
+impl fmt::Display for DeclaredTest {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}::{}", self.path, self.name)
+    }
 }
 
 /// A [`FileChange`] as text.

@@ -6,6 +6,7 @@ mod python;
 mod real {
     mod javascript;
     mod layouts;
+    mod lost_tests;
 }
 mod rust;
 

@@ -19,7 +19,8 @@ module.exports = async function* (events) {
     const status = statusOf(type, data);
     const error = data.details?.error?.cause ?? data.details?.error;
     const isWholeFile = data.nesting === 0 && path.resolve(data.name) === file;
-    if (!isWholeFile && data.details?.type !== "suite") {
+    // A suite that is skipped names none of its tests.
+    if (!isWholeFile && (data.details?.type !== "suite" || data.skip)) {
       report.test(file, names, status, error);
     } else if (status === "failed" && data.details?.error?.failureType !== "subtestsFailed") {
       if (isWholeFile) report.unloaded(file, printedErrors.get(file));

@@ -50,7 +50,7 @@ impl Sources for NodeSources {
         &CONVENTIONS
     }
 
-    fn marks(&self, text: &str) -> Vec<Mark> {
+    fn marks(&self, path: &str, text: &str) -> Vec<Mark> {
         let test = r"\b(it|test|describe|suite|context)";
         let title_alone = pattern!(r#"(?m)^\s*(it|test)(?:\.todo)?\(('[^'\n]*'|"[^"\n]*"|`[^`\n]*`)\)"#);
         let mut found = marks::words(text, title_alone, "$1($2, () => {})");
@@ -61,8 +61,10 @@ impl Sources for NodeSources {
         ));
         found.extend(marks::calls(text, &pattern(&format!(r"{test}\.(?:skipIf|runIf)\b")), "$1"));
         found.extend(marks::words(text, pattern!(r"\bx(it|test|describe)\b"), "$1"));
-        found.extend(marks::words(text, pattern!(r#"\b(skip|todo): *(?:true|'[^'\n]*'|"[^"\n]*")"#), "$1: false"));
-        found.extend(marks::skips(text, pattern!(r"\b(?:return +)?(?:t|this|ctx)\.(?:skip|todo)\b"), "void 0"));
+        let option =
+            pattern!(r#"\b(skip|todo): *(?:true|'[^'\n]*'|"[^"\n]*"|!?(?:process\.|os\.|is[A-Z]|has[A-Z])[^,}\n]*)"#);
+        found.extend(marks::words(text, option, "$1: false"));
+        found.extend(marks::skips(path, text, pattern!(r"\b(?:return +)?(?:t|this|ctx)\.(?:skip|todo)\b"), "void 0"));
         found
     }
 

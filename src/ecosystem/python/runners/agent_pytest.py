@@ -102,6 +102,8 @@ class Recorder:
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             self.report.unloaded(self.file_of(report.nodeid), str(report.longrepr))
+        elif report.skipped:
+            self.report.skipped_whole(self.config.cwd_relative_nodeid(report.nodeid), self.file_of(report.nodeid))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         key = (report.nodeid, getattr(report, "node", None))

@@ -101,6 +101,10 @@ class Report:
         subtests = {"failed_subtests": test.failed_subtests, "skipped_subtests": test.skipped_subtests}
         self.write(event="test", id=test.name, file=test.file, status=status, failure=test.failure, **subtests)
 
+    def skipped_whole(self, name: str, file: str | None) -> None:
+        """A module that skips itself as it loads, and so names none of its tests."""
+        self.write(event="test", id=name, file=file, status="skipped")
+
     def unloaded(self, name: str, failure: str) -> None:
         self.write(event="unloaded", name=name, failure=last_error(failure)[:MESSAGE_LENGTH])
 

@@ -154,6 +154,8 @@ class Run:
         elif test.id().startswith(PLACEHOLDER):
             if method == "addError":
                 self.report.unloaded(file_of_unloaded(test._testMethodName), described(rest[0]))
+            elif method == "addSkip":
+                self.report.skipped_whole(test._testMethodName, file_of_unloaded(test._testMethodName))
         elif not hasattr(test, "_subDescription"):
             self.observe_test(method, test, *rest)
         elif method == "addSkip" and self.running:

@@ -63,13 +63,14 @@ impl Sources for PythonSources {
         &CONVENTIONS
     }
 
-    fn marks(&self, text: &str) -> Vec<Mark> {
+    fn marks(&self, path: &str, text: &str) -> Vec<Mark> {
         let alias = pattern!(r"(?m)^([A-Za-z_]{1,40}) *=.*(?:skip|xfail|expectedFailure)");
         let aliases: String = alias.captures_iter(text).take(50).map(|found| format!("|{}", &found[1])).collect();
         let decorator = pattern(&format!(r"@(?:(?:unittest\.)?(?:skip(?:If|Unless)?|expectedFailure){aliases})\b"));
         let call = pattern!(r"\b(?:return +)?(?:pytest\.(?:skip|xfail)|self\.skipTest|raise [\w.]*SkipTest)\b");
         let mut found = marks::calls(text, &decorator, "");
-        found.extend(marks::skips(text, call, "None"));
+        found.extend(marks::skips(path, text, call, "None"));
+        found.extend(marks::calls(text, pattern!(r"(?m)^([ \t]*)pytest\.importorskip\b"), "${1}None"));
         let of_pytest = pattern!(r"\bmark\.(?:skip|skipif|xfail)\b");
         found.extend(marks::calls(text, of_pytest, "mark.skipif(False, reason='')"));
         found.extend(marks::words(text, pattern!(r"# *doctest: *\+SKIP\b"), ""));

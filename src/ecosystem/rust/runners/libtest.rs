@@ -1,6 +1,6 @@
 //! What `cargo test` prints, doctests included. An id is `crate source::test`, such as `shop src/lib.rs::tests::total`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::panics;
 use crate::ecosystem::results::{Results, TestStatus};
@@ -64,9 +64,13 @@ fn read_binary(text: &str, label: &str, results: &mut Results) {
         results.complete &= found[2].parse() == Ok(found[1].lines().count());
     }
     let outputs = captured_outputs(text);
+    let only_compiled = pattern!(r"(?m)^test (\S.*) - compile \.\.\. ").captures_iter(text);
+    let only_compiled: HashSet<_> = only_compiled.map(|found| found.extract::<1>().1[0]).collect();
     for (name, status) in tests {
         let id = format!("{label}{}", pattern!(r"( -)? ?\(line \d+\)").replace(name, ""));
         let result = results.record(id, status);
+        // `no_run` leaves out the part that tests.
+        result.skipped_subtests += usize::from(only_compiled.contains(name));
         if status == TestStatus::Failed {
             let captured = outputs.get(name).and_then(|output| panics::message(output));
             result.note_failure(captured.or_else(|| panics::message_of_thread(text, name)));

@@ -36,9 +36,11 @@ impl Sources for RustSources {
         &CONVENTIONS
     }
 
-    fn marks(&self, text: &str) -> Vec<Mark> {
+    fn marks(&self, _path: &str, text: &str) -> Vec<Mark> {
         let attribute = pattern!(r#"#\[(?:cfg_attr\([^\]]*?\bignore|ignore)\b(?:"[^"]*"|[^\]"])*\]"#);
-        marks::words(text, attribute, "")
+        let mut found = marks::words(text, attribute, "");
+        found.extend(marks::words(text, pattern!(r"(```[\w, ]*)\bno_run\b"), "$1"));
+        found
     }
 
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
@@ -120,17 +122,21 @@ impl Sources for RustSources {
     }
 
     fn tests_out_of_reach(&self, path: &str, text: &str) -> Vec<String> {
-        inline::tests_in_macros(path, text)
+        [inline::tests_in_macros(path, text), indented_examples(text)].concat()
     }
 
     fn doctests(&self, text: &str) -> Vec<String> {
-        let indented = pattern!(r"(?m)^\s*//[/!]\r?\n(\s*//[/!] {5}.*\n)+").find_iter(text);
-        indented.map(|found| found.as_str().split_whitespace().collect()).chain(inline::examples(text)).collect()
+        [indented_examples(text), inline::examples(text)].concat()
     }
 
     fn examples(&self, text: &str) -> Vec<String> {
         inline::examples(text)
     }
+}
+
+fn indented_examples(text: &str) -> Vec<String> {
+    let found = pattern!(r"(?m)^\s*//[/!]\r?\n(\s*//[/!] {5}.*\n)+").find_iter(text);
+    found.map(|found| found.as_str().split_whitespace().collect()).collect()
 }
 
 fn folder_of_modules(path: &str) -> &str {
