@@ -6,6 +6,7 @@ use super::installed::{is_installed, is_out_of_date};
 use super::parse;
 use crate::ecosystem::node::workspace::{MODULE_ENDINGS, dependencies, manifest, members, package_manager};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
+use crate::ecosystem::runners;
 use crate::ecosystem::tree::{file_name, folder_of, joined};
 use crate::types::text::{is_listed, pattern, shell_word};
 
@@ -125,10 +126,13 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
         || packages.iter().any(|package| package["dependenciesMeta"].to_string().contains("injected"));
     let mut rebuild = Recipe { is_optional: true, ..Recipe::of(manager.rebuild_line()) };
     let settings = ["pnpm-workspace.yaml", ".npmrc"].map(|file| project.tree.text(file)).join("\n");
-    // Only a plain install refuses a package whose build script has not been approved.
-    if project.is_changed && pattern!(r"(?mi)^strict-?dep-?builds\s*[:=]\s*true").is_match(&settings) {
-        let line = line.replace(" --ignore-scripts", "");
-        rebuild = Recipe { script: format!("rm -rf node_modules && {line}"), shown: line, ..rebuild };
+    let approves_builds = pattern!(r"(?mi)^strict-?dep-?builds\s*[:=]\s*true").is_match(&settings);
+    // Only a plain install refuses a build that has not been approved, or runs `preinstall` before there are packages.
+    let has_new_preinstall = changes_the_preinstall(project);
+    if (project.is_changed && approves_builds) || has_new_preinstall {
+        let line = line.replace(" --ignore-scripts", "").replace(" --mode=skip-build", "");
+        let script = format!("rm -rf node_modules && {line}");
+        rebuild = Recipe { script, shown: line, reads_sources: has_new_preinstall, ..rebuild };
     }
     let shown = format!("{} install", manager.name);
     vec![Recipe { script, reads_sources, is_optional: !is_needed, ..Recipe::of(shown) }, rebuild]
@@ -177,13 +181,24 @@ fn cannot_be_undone(Manifest { path, before, after, .. }: &Manifest) -> bool {
 /// Whether it edits a file that the base's install scripts run, and that may have written into `node_modules`.
 fn changes_an_install_script(project: &Project<'_>) -> bool {
     members(project.base).into_iter().chain([project.base]).any(|package| {
-        let scripts = &manifest(package)["scripts"];
-        let words_of = |name: &str| scripts[name].as_str().unwrap_or_default().split([' ', '"', '\'', ';', '&']);
-        let words = RUN_BY_AN_INSTALL.into_iter().flat_map(words_of).flat_map(|word| words_of(word).chain([word]));
-        let paths = words.filter(|word| word.contains(char::is_alphanumeric)).map(|word| joined(package.folder, word));
-        let mut files = paths.filter_map(|path| package.files.first_of(&path, MODULE_ENDINGS));
-        files.any(|file| project.changes(&file) && package.files.text(&file).contains("node_modules"))
+        let files = files_run_by(package, &RUN_BY_AN_INSTALL);
+        files.iter().any(|file| project.changes(file) && package.files.text(file).contains("node_modules"))
     })
+}
+
+fn changes_the_preinstall(project: &Project<'_>) -> bool {
+    let [before, after] = [project.base, project.tree].map(|tree| manifest(tree)["scripts"]["preinstall"].clone());
+    (after.is_string() && after != before)
+        || files_run_by(project.tree, &["preinstall"]).iter().any(|file| project.changes(file))
+}
+
+/// Those that these scripts name, or the scripts that they call.
+fn files_run_by(package: runners::Project<'_>, names: &[&str]) -> Vec<String> {
+    let scripts = &manifest(package)["scripts"];
+    let words_of = |name: &str| scripts[name].as_str().unwrap_or_default().split([' ', '"', '\'', ';', '&']);
+    let words = names.iter().flat_map(|name| words_of(name)).flat_map(|word| words_of(word).chain([word]));
+    let paths = words.filter(|word| word.contains(char::is_alphanumeric)).map(|word| joined(package.folder, word));
+    paths.filter_map(|path| package.files.first_of(&path, MODULE_ENDINGS)).collect()
 }
 
 /// Where the base ignores them too, its people run them by hand.

@@ -32,7 +32,7 @@ const NAMES: Names = Names {
         Lockfile { name: "package-lock.json", manifests: "package.json" },
         Lockfile { name: "npm-shrinkwrap.json", manifests: "package.json" },
         Lockfile { name: "pnpm-lock.yaml", manifests: "package.json pnpm-workspace.yaml *.patch" },
-        Lockfile { name: "yarn.lock", manifests: "package.json" },
+        Lockfile { name: "yarn.lock", manifests: "package.json .yarnrc.yml *.patch" },
         Lockfile { name: "bun.lock", manifests: "package.json" },
     ],
     dependency_folders: "node_modules .yarn",
@@ -63,6 +63,10 @@ const NAMES: Names = Names {
 };
 
 const OTHER_DEMANDS: &str = "name version overrides resolutions workspaces pnpm peerDependenciesMeta";
+/// The keys of a `package.json` that do not bear on an install. Any other may.
+const NO_INSTALL_READS: &str = "description keywords author contributors maintainers license homepage repository bugs \
+    funding type main module browser types typings exports imports files sideEffects jest mocha ava nyc c8 babel \
+    eslintConfig prettier browserslist lint-staged";
 const INSTALL_SCRIPTS: &str = "preinstall install postinstall";
 /// These run too, but only for the project's own packages.
 const PREPARE_SCRIPTS: &str = "prepublish preprepare prepare postprepare dependencies pnpm:devPreinstall";
@@ -108,11 +112,13 @@ impl Packages for NodePackages {
         if file_name(path) != "package.json" {
             return text.into();
         }
-        let manifest = parse(text);
-        let others = ["packageManager", "dependenciesMeta", "bin"].map(|key| manifest[key].to_string());
+        let Value::Object(mut manifest) = parse(text) else { return text.into() };
+        manifest.retain(|key, _| !is_listed(NO_INSTALL_READS, key));
         // Some managers run the project's own scripts with those of its packages.
-        let scripts = INSTALL_SCRIPTS.split(' ').chain(["prepare"]).map(|name| manifest["scripts"][name].to_string());
-        scripts.fold(self.demands(path, text) + &others.concat(), |inputs, script| inputs + &script)
+        if let Some(Value::Object(scripts)) = manifest.get_mut("scripts") {
+            scripts.retain(|name, _| install::RUN_BY_AN_INSTALL.contains(&name.as_str()));
+        }
+        Value::Object(manifest).to_string()
     }
 
     /// Node also looks in the folders above.
@@ -135,7 +141,7 @@ impl Packages for NodePackages {
                 let keys = DEPENDENCY_KEYS.split_whitespace().chain(OTHER_DEMANDS.split_whitespace());
                 keys.filter_map(|key| Some(format!("{key} {}\n", manifest.get(key)?))).collect()
             }
-            "pnpm-workspace.yaml" => text.replace('\r', ""),
+            "pnpm-workspace.yaml" | ".yarnrc.yml" => text.replace('\r', ""),
             _ if self.is_other_manifest(path) => text.replace('\r', ""),
             _ => String::new(),
         }

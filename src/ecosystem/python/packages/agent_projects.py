@@ -30,6 +30,7 @@ CHECKOUT = Path(__file__).resolve().parent.with_suffix("")
 PACKAGES = sysconfig.get_path("purelib")
 IS_PRIVATE = bool({CHECKOUT, CHECKOUT.with_suffix(".home")} & set(Path(sys.prefix).resolve().parents))
 OLD_BUILD = {"requires": ["setuptools>=64", "wheel"], "build-backend": "setuptools.build_meta:__legacy__"}
+POETRY_BUILD = {"requires": ["poetry-core"], "build-backend": "poetry.core.masonry.api"}
 SCRIPT = """#!/bin/sh
 ''':'
 exec "{python}" "$0" "$@"
@@ -69,7 +70,8 @@ def build_system(folder: str, state: Path) -> dict:
     toml = importlib.import_module(reader)
     manifest = Path(folder, "pyproject.toml")
     settings = toml.loads(manifest.read_text(encoding="utf-8")) if manifest.exists() else {}
-    return {**OLD_BUILD, **settings.get("build-system", {})}
+    is_poetrys = Path(folder, "poetry.lock").exists() and "build-system" not in settings
+    return {**(POETRY_BUILD if is_poetrys else OLD_BUILD), **settings.get("build-system", {})}
 
 
 def uninstall(one: Installed) -> None:

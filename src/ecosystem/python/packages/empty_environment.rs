@@ -4,22 +4,26 @@ use std::env::{join_paths, split_paths};
 use std::path::{Path, PathBuf};
 
 use super::environments::{active, base_interpreter, stand_in_for};
-use super::layout::{Environment, Manager};
+use super::layout::{Environment, Manager, starts_with_setuptools};
+use super::lines::FUNCTIONS;
 use crate::ecosystem::packages::{Project, Recipe, Variables};
 use crate::types::text::shell_word;
 
 pub(super) fn recipe(project: &Project<'_>) -> Option<Recipe> {
-    let original = Environment::of_the_user(project).original(project).filter(|_| project.is_fresh)?;
+    if !project.is_fresh {
+        return None;
+    }
+    let original = Environment::of_the_user(project).original(project)?;
     let folder = stand_in_for(&original, project.tree.user_root, project.checkout);
     let own = original.join("bin/python").canonicalize().unwrap_or("python3".into());
     let [own, folder] = [own, folder].map(|path| shell_word(&path.to_string_lossy()));
-    // Some systems leave pip out. Only pip's users find setuptools in a new environment.
+    // Some systems leave pip out.
     let bare = format!("\"$python\" -m venv --without-pip {folder}");
     let usual = format!("\"$python\" -m venv {folder} || {bare}");
     let make = match Manager::of(project) {
-        Manager::Pip => usual,
         Manager::Uv if !project.has_own_set_up => bare,
-        _ => format!("{usual} || exit; {folder}/bin/python -m pip uninstall --quiet --yes setuptools; true"),
+        _ if starts_with_setuptools(project) => usual,
+        _ => format!("{FUNCTIONS}{usual} && remove_setuptools {folder}"),
     };
     // A makefile's rule must not take it for up to date.
     let age = format!("find {folder} -maxdepth 2 ! -type l -exec touch -t 200001010000 {{}} +");

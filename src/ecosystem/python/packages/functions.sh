@@ -19,6 +19,13 @@ make_environment() {
     return 1
 }
 
+# remove_setuptools FOLDER: from that environment. pip would take a second over it.
+remove_setuptools() {
+    for site in "$1"/lib/py*/site-packages; do
+        (cd "$site" && rm -rf setuptools setuptools-*-info pkg_resources _distutils_hack distutils-precedence.pth)
+    done
+}
+
 # has_installed PIP_ARGUMENT...: whether the Python on PATH has all that they ask for.
 has_installed() {
     said=$(PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install --dry-run --no-index "$@") || return

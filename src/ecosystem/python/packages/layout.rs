@@ -122,7 +122,26 @@ pub(super) fn is_package(project: &Project<'_>) -> bool {
     }
     let has_a_name = [&manifest["project"], &tool["poetry"], &tool["flit"]["metadata"]].iter().any(|it| !it.is_null())
         || project.tree.text("setup.cfg").contains("[metadata]");
-    project.has("setup.py") || (manifest.get("build-system").is_some() && has_a_name)
+    let has_a_backend = manifest.get("build-system").is_some() || project.has("poetry.lock");
+    project.has("setup.py") || (has_a_backend && has_a_name)
+}
+
+/// Whether Poetry takes the base for a package, and finds none. Such an application is installed with `--no-root`.
+pub(super) fn base_lacks_its_package(project: &Project<'_>) -> bool {
+    let manifest = parse_toml(&project.base.text("pyproject.toml"));
+    let [own, poetry] = [&manifest["project"], &manifest["tool"]["poetry"]];
+    let setting = |key: &str| own[key].as_str().or(poetry[key].as_str());
+    let module = setting("name").unwrap_or_default().to_lowercase().replace(['-', '.'], "_");
+    let is_its_module = |path: &str| path.trim_start_matches("src/").split(['/', '.']).next() == Some(&module);
+    let has_its_module = !poetry["packages"].is_null() || project.base.paths().any(is_its_module);
+    poetry["package-mode"] != false && !(has_its_module && setting("readme").is_none_or(|file| project.base.has(file)))
+}
+
+/// `python -m venv` brings an old one, and the other managers' environments do not.
+pub(super) fn starts_with_setuptools(project: &Project<'_>) -> bool {
+    Manager::of(project) == Manager::Pip
+        && !project.has("hatch.toml")
+        && !project.tree.text("pyproject.toml").contains("[tool.hatch.envs")
 }
 
 /// Whether its build leaves files that the tests import: compiled extensions, or a module with its version.

@@ -2,7 +2,10 @@
 
 use super::additions::{added_requirements, needs_a_fresh_install, other_install_inputs};
 use super::environments::project_name;
-use super::layout::{Environment, Manager, generates_files, is_package, must_be_installed};
+use super::layout::{
+    Environment, Manager, base_lacks_its_package, generates_files, is_package, may_no_longer_build, must_be_installed,
+    starts_with_setuptools,
+};
 use super::lines::{FUNCTIONS, HELPER, python, quoted, relock, state, sync_line, without_the_project};
 use super::requirements::{from_an_index, name_of, parse_toml};
 use super::sets::{Kind, strings};
@@ -21,7 +24,10 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
     let environment = Environment::New(folder.into());
     let folder = shell_word(&project.dir().join(folder).to_string_lossy());
     let python = python(&environment);
-    let create = format!("make_environment {folder} {}", interpreter_and_versions(project));
+    let mut create = format!("make_environment {folder} {}", interpreter_and_versions(project));
+    if !starts_with_setuptools(project) {
+        create += &format!("; remove_setuptools {folder}");
+    }
     let mut unless = None;
     let (before, mut lines) = match manager {
         Manager::Pip => {
@@ -51,7 +57,13 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
             let line = sync_line(manager, &wanted);
             // Both take an application for a package unless it says otherwise, and then fail to build it.
             let alone = format!("{line} {}", without_the_project(manager));
-            let line = if is_package { format!("{line} || {alone}") } else { alone };
+            let may_have_broken_it =
+                may_no_longer_build(project) && !(manager == Manager::Poetry && base_lacks_its_package(project));
+            let line = match (is_package, may_have_broken_it) {
+                (false, _) => alone,
+                (true, false) => format!("{line} || {alone}"),
+                (true, true) => line,
+            };
             let program = manager.program();
             (format!("provide {program}; {create}; export VIRTUAL_ENV={folder}\n{}", relock(manager)), vec![line])
         }

@@ -243,3 +243,60 @@ fn a_build_script_that_pnpm_refuses_is_a_doubt() {
     let change = "npm pkg set dependencies.esbuild=0.21.5 && pnpm install --lockfile-only --no-frozen-lockfile";
     assert_mentions(&verify(&world, change, "pnpm test", "needs_review"), &["ERR_PNPM_IGNORED_BUILDS"]);
 }
+
+#[test]
+#[ignore = "needs poetry and its registry"]
+fn a_poetry_project_must_still_install_and_has_no_setuptools() {
+    program("poetry");
+    let manifest = "[tool.poetry]\nname = 'shop'\nversion = '1'\n[tool.poetry.dependencies]\npython = '^3.9'\n";
+    let world = with_registries(World::empty().without_model());
+    world.put("pyproject.toml", manifest);
+    world.put("shop/__init__.py", "");
+    sh(&world, "POETRY_VIRTUALENVS_CREATE=false poetry lock -q && git add -A && git commit -qm Open");
+    let test = "poetry run python -c 'import shop'";
+    let rename = "sed -i s/shop/acme-shop/ pyproject.toml";
+    assert_mentions(&verify(&world, rename, test, "failed"), &["could not be installed"]);
+    assert_mentions(&verify(&world, "echo import setuptools >shop/__init__.py", test, "failed"), &["No module named"]);
+    // An application that never was a package.
+    sh(&world, &format!("{rename} && git commit -qam Rename"));
+    verify(&world, "sed -i \"s/'1'/'2'/\" pyproject.toml", test, "verified");
+}
+
+#[test]
+#[ignore = "needs yarn and its registry"]
+fn whatever_stops_an_install_of_yarn_is_found() {
+    program("yarn");
+    let manifest = r#"{"private": true, "workspaces": ["rates"], "scripts": {"test": "node -e 0"}}"#;
+    let member = r#"{"name": "rates", "version": "1.0.0"}"#;
+    let files = [
+        (".gitignore", "node_modules\n"),
+        ("package.json", manifest),
+        ("rates/package.json", member),
+        ("rates/index.js", ""),
+    ];
+    let world = with_registries(World::shop_with(&files).without_model());
+    sh(&world, "yarn install --silent --offline && git add -A && git commit -qm Lock");
+    for (change, status) in [
+        ("npm pkg delete private", "needs_review"),
+        ("npm pkg set scripts.preinstall='node -r rates -e 0'", "needs_review"),
+        ("npm pkg set scripts.preinstall='node -e 0'", "verified"),
+    ] {
+        verify(&world, change, "yarn test", status);
+    }
+}
+
+#[test]
+#[ignore = "needs yarn-4 and its registry"]
+fn the_settings_of_yarn_4_can_make_its_lockfile_stale() {
+    let yarn = program("yarn-4").canonicalize().unwrap();
+    let manifest = r#"{"dependencies": {"ms": "catalog:"}, "scripts": {"test": "node -e 0"}}"#;
+    let settings = "nodeLinker: node-modules\ncatalog:\n  ms: 2.1.2\n";
+    let files = [(".gitignore", "node_modules\n.yarn\n"), ("package.json", manifest), (".yarnrc.yml", settings)];
+    let mut world = with_registries(World::shop_with(&files).without_model());
+    std::fs::create_dir(world.path("tools")).unwrap();
+    std::os::unix::fs::symlink(yarn, world.path("tools/yarn")).unwrap();
+    world.set_env("PATH", format!("{}:{}", world.path("tools").display(), std::env::var("PATH").unwrap()));
+    sh(&world, "yarn install --no-immutable && git add -A && git commit -qm Lock");
+    let said = verify(&world, "sed -i s/2.1.2/2.1.3/ .yarnrc.yml", "node -e 0", "needs_review");
+    assert_mentions(&said, &["lockfile_stale"]);
+}
