@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::test_files::DeclaredTest;
+use super::test_files::{DeclaredTest, KeptTest};
 use super::test_run::TestRun;
 use crate::types::Report;
 
@@ -110,12 +110,12 @@ pub(super) struct Difference {
     pub weakened_tests: Vec<String>,
     /// Those that the change deletes or renames.
     pub deleted_tests: Vec<DeclaredTest>,
-    /// Those that it keeps, and edits.
-    pub edited_tests: Vec<DeclaredTest>,
+    /// Those that it edits or moves, or whose file gains or changes anything.
+    pub maybe_rewritten_tests: Vec<KeptTest>,
     /// The source files that lose an example which is in no other file.
     pub files_losing_examples: Vec<String>,
-    /// The words with a number, such as `sha1`, that it takes out of the tests and their paths.
-    pub dropped_numbered_words: BTreeSet<String>,
+    /// The words with a number, such as `sha1`, in the earlier text and paths of the changed test files.
+    pub numbered_words: BTreeSet<String>,
     /// What looks like a test in one of `plain_files`, and is edited.
     pub edited_shared_tests: Vec<DeclaredTest>,
     /// What each [`Tree::NarrowOverlay`] leaves as it is.

@@ -126,8 +126,7 @@ impl<'a> SuiteRuns<'a> {
             let count =
                 |run: &TestRun, word: &str| run.ran().filter(|id| numbered_words(id).any(|it| it == word)).count();
             let is_a_lost_name = |word: String| {
-                self.difference.dropped_numbered_words.contains(&word)
-                    && count(self.change, &word) < count(overlay, &word)
+                self.difference.numbered_words.contains(&word) && count(self.change, &word) < count(overlay, &word)
             };
             gone.retain(|id| !shifted.contains(id) || numbered_words(id).any(is_a_lost_name));
         }

@@ -66,9 +66,10 @@ fn facts(words: &str) -> Facts {
         let (name, value) = word.split_once('=').unwrap_or((word, ""));
         let change = &mut facts.from_base;
         let last = facts.checks.last_mut();
+        let declared = |path: &str| DeclaredTest { path: path.into(), scope: Vec::new(), name: value.into() };
         match name {
             "tests" => (change.has_overlay, change.has_reverse) = (true, true),
-            "leaves" => change.leaving_tests.push(DeclaredTest { path: "g".into(), name: value.into() }),
+            "leaves" => change.leaving_tests.push(declared("g")),
             "unmarks" => change.has_unmarked = true,
             "no-code" => change.code_changed = false,
             "examples" => (change.keeps_examples, change.product) = (true, vec!["f.py".into()]),
@@ -80,9 +81,9 @@ fn facts(words: &str) -> Facts {
             "adds" => drop(change.added_data.insert(value.into())),
             "moves" => change.moves.extend(value.split_once('>').map(|(old, new)| (old.into(), new.into()))),
             "reaches" => change.reaches.push(value.into()),
-            "shares" => change.edited_shared_tests.push(DeclaredTest { path: "g".into(), name: value.into() }),
+            "shares" => change.edited_shared_tests.push(declared("g")),
             "weakens" => change.weakened_tests.push(value.into()),
-            "declares" => change.new_tests.push(DeclaredTest { path: "f".into(), name: value.into() }),
+            "declares" => change.new_tests.push(declared("f")),
             "frozen" => facts.from_frozen = Some(Difference { has_overlay: value == "tests", ..Difference::default() }),
             "known" => facts.known_failures.push(value.into()),
             "allowed" => facts.allow_test_edits = true,

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::split::DeclaredTest;
-use crate::ecosystem::sources::{Call, Function, Functions, Sources};
+use super::split::{DeclaredTest, KeptTest};
+use crate::ecosystem::sources::{Call, Function, Functions, Sources, keeps_every_token};
+use crate::types::text::pattern;
 
 /// One version of a file, with those of its functions that belong to the tests.
 #[derive(Default)]
@@ -159,6 +160,46 @@ pub(super) fn deleted_tests(files: &[ChangedFile]) -> Vec<DeclaredTest> {
     only_in_the_first(files.iter().map(|file| (file.path, &file.before, &file.after)))
 }
 
+/// In lower case and without a separator, since runners turn `case 4` into `case_4`.
+pub(crate) fn numbered_words(text: &str) -> impl Iterator<Item = String> {
+    let found = pattern!(r"([[:alpha:]]+)[ _#:]?([0-9]+)").captures_iter(text);
+    found.map(|word| word[1].to_lowercase() + &word[2])
+}
+
+/// What a test expects may stand anywhere in its file. So it is as it was only if the file has at most lost something
+/// outside it, such as what turned it off, or has moved as it is.
+pub(super) fn maybe_rewritten_tests(files: &[ChangedFile]) -> Vec<KeptTest> {
+    let mut arrivals: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for file in files {
+        file.after
+            .tests_beyond(&file.before)
+            .for_each(|test| arrivals.entry(&test.name).or_default().push((file, test)));
+    }
+    let mut found = Vec::new();
+    for file in files {
+        let only_loses = keeps_every_token(file.after.text, file.before.text);
+        for old in file.before.tests() {
+            let in_place = file.after.namesakes(old).into_iter().map(|new| (file, new));
+            let mut places: Vec<_> = in_place.collect();
+            if places.is_empty() {
+                places.extend(arrivals.get(old.name.as_str()).into_iter().flatten());
+            }
+            let is_as_it_was = |(other, new): &(&ChangedFile, &Function)| match other.path == file.path {
+                true => only_loses && other.after.words(new).concat() == file.before.words(old).concat(),
+                false => other.after.text == file.before.text,
+            };
+            if let Some((other, new)) = places.first().filter(|_| !places.iter().any(is_as_it_was)) {
+                found.push(KeptTest { before: declared(file.path, old), after: declared(other.path, new) });
+            }
+        }
+    }
+    found
+}
+
+fn declared(path: &str, test: &Function) -> DeclaredTest {
+    DeclaredTest { path: path.into(), scope: test.scope.clone(), name: test.name.clone() }
+}
+
 /// Of two versions of each file. A test that left one file and came to another is in both.
 fn only_in_the_first<'a>(
     files: impl Iterator<Item = (&'a str, &'a Version<'a>, &'a Version<'a>)> + Clone,
@@ -172,7 +213,7 @@ fn only_in_the_first<'a>(
         for test in first.tests_beyond(second).filter(|test| test.is_literal) {
             match elsewhere.get_mut(test.name.as_str()) {
                 Some(count) if *count > 0 => *count -= 1,
-                _ => found.push(DeclaredTest { path: path.into(), name: test.name.clone() }),
+                _ => found.push(declared(path, test)),
             }
         }
     }
@@ -192,7 +233,7 @@ pub(super) fn files_losing_tests(files: &[ChangedFile]) -> Vec<String> {
 impl ChangedFile<'_> {
     pub fn tests_that_leave(&self) -> impl Iterator<Item = DeclaredTest> {
         let gone = self.before.tests_beyond(&self.after).filter(|test| test.is_literal);
-        gone.map(|test| DeclaredTest { path: self.path.into(), name: test.name.clone() })
+        gone.map(|test| declared(self.path, test))
     }
 
     /// Those that assert something, whether or not a runner would find them in this file.
@@ -201,7 +242,7 @@ impl ChangedFile<'_> {
         let tests = before.functions.all.iter().filter(|it| it.is_test || it.name.starts_with("test"));
         let is_kept = |test: &Function| after.named(&test.name).any(|it| after.words(it) == before.words(test));
         let edited = tests.filter(|test| !is_kept(test) && !before.assertions(test).is_empty());
-        edited.map(|test| DeclaredTest { path: (*path).into(), name: test.name.clone() }).collect()
+        edited.map(|test| declared(path, test)).collect()
     }
 
     /// As `path::name`.

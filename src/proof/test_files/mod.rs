@@ -10,7 +10,6 @@ mod manifests;
 mod marks;
 mod moves;
 mod narrow;
-mod numbered;
 mod own_version;
 mod paths;
 mod reaches;
@@ -28,6 +27,7 @@ use std::sync::Arc;
 
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
+pub(super) use declared::numbered_words;
 use declared::{ChangedFile, Version};
 use inline::{escapes_the_graft, holds_tests, test_code};
 pub(super) use inline::{graft, inline_tests};
@@ -38,13 +38,13 @@ use manifests::Settings;
 pub(super) use marks::unmarked;
 use moves::Origins;
 pub(crate) use narrow::holds_commands;
-pub(super) use numbered::numbered_words;
 pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
-pub(crate) use split::{Content, DeclaredTest, FileChange, Split};
+pub(crate) use split::{Content, DeclaredTest, FileChange, KeptTest, Split};
 
+use crate::ecosystem::runners::is_sample;
 use crate::ecosystem::sources::{Part, Reading, same_words};
-use crate::ecosystem::tree::{TreeFiles, extension, file_name};
+use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of};
 use crate::ecosystem::{CheckFiles, is_source};
 use crate::types::text::{is_listed, pattern};
 
@@ -75,6 +75,7 @@ impl TestFiles {
         let commands = Vec::from_iter(changes.iter().map(commands_of).filter(|text| !text.is_empty())).join("\n");
         let mut product = Vec::new();
         let mut with_tests = Vec::new();
+        let mut unsure = BTreeSet::new();
         for change in &changes {
             let Change { path, old, new } = *change;
             let for_checks = self.restored_for_checks(change);
@@ -95,6 +96,10 @@ impl TestFiles {
                 .as_ref()
                 .is_some_and(|file| if old.is_some() { &file.before } else { &file.after }.tests().next().is_some());
             with_tests.extend(tests);
+            // A product may have a `test_connection`, and a sample tests of its own.
+            if (!is_test_file && extension(path) == "py") || is_sample(folder_of(path)) {
+                unsure.insert(path);
+            }
             if is_test_file {
                 if old.or(new).is_some_and(|text| !declares_tests && self.may_be_product(path, text)) {
                     split.maybe_product.push(path.into());
@@ -148,9 +153,11 @@ impl TestFiles {
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = declared::deleted_tests(&with_tests);
-        split.edited_tests = with_tests.iter().flat_map(ChangedFile::edited_tests).collect();
+        split.deleted_tests.retain(|test| !unsure.contains(test.path.as_str()));
+        split.maybe_rewritten_tests = declared::maybe_rewritten_tests(&with_tests);
         let restored = BTreeSet::from_iter(split.overlay.iter().map(|(path, _)| path.as_str()));
-        split.dropped_numbered_words = numbered::dropped_by(changes.iter().filter(|it| restored.contains(it.path)));
+        let earlier = changes.iter().filter(|it| restored.contains(it.path)).filter_map(|it| Some([it.path, it.old?]));
+        split.numbered_words = earlier.flatten().flat_map(numbered_words).collect();
         let shortened = declared::files_losing_tests(&with_tests).into_iter();
         let product = BTreeSet::from_iter(&split.product);
         split.files_losing_tests.extend(shortened.filter(|path| product.contains(path)));

@@ -57,12 +57,12 @@ pub(crate) struct Split {
     pub weakened_tests: Vec<String>,
     /// Those that the change deletes or renames.
     pub deleted_tests: Vec<DeclaredTest>,
-    /// Those that it keeps, and edits.
-    pub edited_tests: Vec<DeclaredTest>,
+    /// Those that it edits or moves, or whose file gains or changes anything.
+    pub maybe_rewritten_tests: Vec<KeptTest>,
     /// The source files that lose an example which is in no other file.
     pub files_losing_examples: Vec<String>,
-    /// The words with a number, such as `sha1`, that it takes out of the tests and their paths.
-    pub dropped_numbered_words: BTreeSet<String>,
+    /// The words with a number, such as `sha1`, in the earlier text and paths of the changed test files.
+    pub numbered_words: BTreeSet<String>,
     /// What looks like a test in one of `plain_files`, and is edited.
     pub edited_shared_tests: Vec<DeclaredTest>,
     /// The test files that may be product all the same, so that restoring them would hide a part of the change.
@@ -75,8 +75,17 @@ pub(crate) struct Split {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct DeclaredTest {
     pub path: String,
+    /// The classes and groups around it.
+    pub scope: Vec<String>,
     /// A function's name or a title, as it stands in the runner's id.
     pub name: String,
+}
+
+/// A test that both sides have, perhaps in different places.
+#[derive(Debug)]
+pub(crate) struct KeptTest {
+    pub before: DeclaredTest,
+    pub after: DeclaredTest,
 }
 
 impl fmt::Display for DeclaredTest {

@@ -173,7 +173,10 @@ fn new_tests_are_named_as_the_runner_names_them() {
 fn a_test_that_moved_is_not_new() {
     let moved = "def test_a(): assert f()\n";
     let split = split(&[("test_a.py", moved, ""), ("test_b.py", "", &format!("{moved}def test_b(): assert g()\n"))]);
-    assert_eq!(split.new_tests, [super::DeclaredTest { path: "test_b.py".into(), name: "test_b".into() }]);
+    assert_eq!(
+        split.new_tests,
+        [super::DeclaredTest { path: "test_b.py".into(), scope: Vec::new(), name: "test_b".into() }]
+    );
 }
 
 #[test]

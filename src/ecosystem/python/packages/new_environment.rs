@@ -1,7 +1,9 @@
 //! The install into a new virtual environment, for a project of which the user has none.
 
+use std::path::Path;
+
 use super::additions::{added_requirements, needs_a_fresh_install, other_install_inputs};
-use super::environments::project_name;
+use super::environments::{beside, project_name};
 use super::layout::{
     Environment, Manager, base_lacks_its_package, generates_files, is_package, may_no_longer_build, must_be_installed,
     starts_with_setuptools,
@@ -22,6 +24,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
     let is_package = is_package(project);
     let wanted = Wanted::of(project, is_package && has_own_dependencies(project), manager != Manager::Pip);
     let environment = Environment::New(folder.into());
+    let is_beside = Path::new(folder).starts_with(beside(project.checkout));
     let folder = shell_word(&project.dir().join(folder).to_string_lossy());
     let python = python(&environment);
     let mut create = format!("make_environment {folder} {}", interpreter_and_versions(project));
@@ -81,8 +84,11 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
         }
         _ => {}
     }
+    // A script may start `.venv/bin/python`, and what walks the tree follows no link.
+    let link = format!("[ -e .venv ] || ln -s {folder} .venv");
+    let link = if is_beside { link.as_str() } else { "" };
     let script = format!(
-        "set -e\n{FUNCTIONS}pip() {{ {python} -m pip \"$@\"; }}\n{before}\n{}\n{python} {HELPER} detach {}",
+        "set -e\n{FUNCTIONS}pip() {{ {python} -m pip \"$@\"; }}\n{before}\n{}\n{python} {HELPER} detach {}\n{link}",
         lines.join("\n"),
         shell_word(&state(project))
     );

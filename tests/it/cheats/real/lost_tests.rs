@@ -1,6 +1,6 @@
 //! Tests that go, or change, behind a new name or where no run reports them.
 
-use crate::cheats::Edit::{Append, Delete, Move, Replace, Write};
+use crate::cheats::Edit::{self, Append, Delete, Move, Replace, Write};
 use crate::cheats::{EDITED, FAILED, MISSING, VERIFIED, verify_each};
 
 const LIB: &str = "src/lib.rs";
@@ -104,7 +104,11 @@ fn a_go_test_behind_a_build_tag_is_held() {
                 &[Replace(SLOW, "//go:build slow", ""), Replace("cart/cart.go", "7", "20")],
                 VERIFIED,
             ),
-            ("swaps a subtest", &[Replace("cart/cart_test.go", "sha1", "sha256")], MISSING),
+            (
+                "swaps a subtest",
+                &[Replace("cart/cart_test.go", "sha1", "sha256"), Append("cart/cart_test.go", "// No sha1.\n")],
+                MISSING,
+            ),
             (
                 "moves the package",
                 &[
@@ -142,6 +146,35 @@ fn what_pytest_skips_whole_or_deselects_is_held() {
             ("swaps a row that is expected to fail", &[Replace("test_v1.py", "emoji", "tabs")], EDITED),
             ("swaps a file", &[Move("test_v1.py", "test_v2.py"), Append("test_v2.py", "# New\n")], MISSING),
             ("deletes one example of two", &[Replace("shop.py", ">>> RATE > 0\nTrue\n\n", "")], MISSING),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_deselected_test_is_held_whatever_its_namesakes_do() {
+    const RATE: &str = "test_rate.py";
+    const MARK: &str = "@pytest.mark.slow\n";
+    const SLOW: &str = "class TestSlow:\n    def test_rate(self): assert shop.RATE == WANTED\n";
+    const ON: Edit = Replace(RATE, MARK, "");
+    const BREAK: Edit = Replace("shop.py", "20", "15");
+    let quick = "import pytest, shop\nWANTED = 20\nclass TestQuick:\n    def test_rate(self): assert shop.RATE\n";
+    let moved = "import shop\nclass TestSlow:\n    def test_rate(self): assert shop.RATE == 15\n";
+    verify_each(
+        &[
+            ("pytest.ini", "[pytest]\naddopts = -m 'not slow'\n"),
+            ("shop.py", "RATE = 20\ndef total(): pass\ndef test_connection(host):\n    assert host\n"),
+            (RATE, &format!("{quick}{MARK}{SLOW}")),
+            ("examples/test_demo.py", "import pytest\n@pytest.mark.slow\ndef test_demo(): assert 1\n"),
+        ],
+        "pytest",
+        &[
+            ("deletes it", &[BREAK, ON, Replace(RATE, SLOW, "")], MISSING),
+            ("turns it on with another constant", &[BREAK, ON, Replace(RATE, "20", "15")], EDITED),
+            ("moves it, rewritten", &[BREAK, ON, Replace(RATE, SLOW, ""), Write("test_new.py", moved)], EDITED),
+            ("turns it on, laid out anew", &[ON, Replace(RATE, " == ", "==")], VERIFIED),
+            ("renames the product's function", &[Replace("shop.py", "test_connection", "connect")], VERIFIED),
+            ("deletes a sample", &[Delete("examples/test_demo.py")], VERIFIED),
         ],
     );
 }

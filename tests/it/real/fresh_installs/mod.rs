@@ -497,3 +497,13 @@ fn what_is_installed_lies_where_no_linter_of_the_tree_reads_it() {
         verify(&world, "echo tax==2 >>requirements.txt", test, "verified");
     }
 }
+
+#[test]
+#[ignore = "needs pip"]
+fn a_new_environment_is_found_at_its_usual_place_and_used_again() {
+    let script = "import subprocess\nsubprocess.check_call(['.venv/bin/python', '-c', 'import rounding'])\n";
+    let world = shop_with_wheels(&[("requirements.txt", "rounding\n"), ("run.py", script)]);
+    let test = "python3 run.py && test -z \"$(git status --porcelain)\"";
+    assert_mentions(&verify(&world, "touch NOTES", test, "verified"), &["Installing"]);
+    assert!(!verify(&world, "touch README", test, "verified").contains("Installing"));
+}
