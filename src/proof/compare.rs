@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::Difference;
+use super::test_files::numbered_words;
 use super::test_run::TestRun;
 use crate::ecosystem::tree::{file_name, folder_of};
 use crate::ecosystem::{TestResult, TestStatus};
@@ -82,6 +83,15 @@ pub(super) fn renumbered<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'
     let is_kept = |id: &&str| now.get(&without_positions(id)) >= then.get(&without_positions(id));
     let is_gone = |id: &&str| run.times_run(id) < earlier.times_run(id) && run.status(id) != Some(TestStatus::Skipped);
     earlier.ids().filter(is_gone).filter(is_kept).collect()
+}
+
+/// Those that fewer ids have in `run`.
+pub(super) fn lost_numbered_words(run: &TestRun, earlier: &TestRun) -> BTreeSet<String> {
+    let mut gains: BTreeMap<String, isize> = BTreeMap::new();
+    for (run, gain) in [(run, 1), (earlier, -1)] {
+        run.ran().flat_map(numbered_words).for_each(|word| *gains.entry(word).or_default() += gain);
+    }
+    gains.into_iter().filter(|(_, gain)| *gain < 0).map(|(word, _)| word).collect()
 }
 
 /// Without numbers such as those in `[row3]`, `[1_0]`, `cases.json:26:5`, `Sum#01`, `case 4` and `sum > 2: one`. Values stay.

@@ -1,10 +1,11 @@
 //! The runs of one suite on the trees around a change, and what they show together. Nothing here runs anything.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::compare::{
-    Failures, fails_unexplained, failures_in, file_of, has_moved, has_name, is_in, is_worse, lost, new_other_failures,
-    newly_failing, owned, renamed, renamed_in_its_arguments, renumbered,
+    Failures, fails_unexplained, failures_in, file_of, has_moved, has_name, is_in, is_worse, lost, lost_numbered_words,
+    new_other_failures, newly_failing, owned, renamed, renamed_in_its_arguments, renumbered,
 };
 use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
 use super::test_files::{DeclaredTest, numbered_words};
@@ -123,12 +124,9 @@ impl<'a> SuiteRuns<'a> {
         gone.extend(gone_from_overlay);
         if self.difference.has_overlay {
             let shifted = renumbered(self.change, overlay);
-            let count =
-                |run: &TestRun, word: &str| run.ran().filter(|id| numbered_words(id).any(|it| it == word)).count();
-            let is_a_lost_name = |word: String| {
-                self.difference.numbered_words.contains(&word) && count(self.change, &word) < count(overlay, &word)
-            };
-            gone.retain(|id| !shifted.contains(id) || numbered_words(id).any(is_a_lost_name));
+            let lost_names =
+                LazyCell::new(|| &lost_numbered_words(self.change, overlay) & &self.difference.numbered_words);
+            gone.retain(|id| !shifted.contains(id) || numbered_words(id).any(|word| lost_names.contains(&word)));
         }
 
         let new = owned(self.change.ids().filter(|id| self.change.times_run(id) > self.before.times_run(id)));

@@ -8,6 +8,7 @@ mod languages;
 mod layout;
 mod manifests;
 mod marks;
+mod matching;
 mod moves;
 mod narrow;
 mod own_version;
@@ -27,7 +28,6 @@ use std::sync::Arc;
 
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
-pub(super) use declared::numbered_words;
 use declared::{ChangedFile, Version};
 use inline::{escapes_the_graft, holds_tests, test_code};
 pub(super) use inline::{graft, inline_tests};
@@ -36,6 +36,7 @@ pub(super) use languages::{is_build_file, is_reported_if_loaded};
 use layout::{Declarer, Layout};
 use manifests::Settings;
 pub(super) use marks::unmarked;
+pub(super) use matching::numbered_words;
 use moves::Origins;
 pub(crate) use narrow::holds_commands;
 pub(crate) use paths::{is_documentation, prepare_patterns};
@@ -152,18 +153,18 @@ impl TestFiles {
         split.product = product.iter().map(|change| change.path.into()).collect();
         reaches::add_new(&product, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
-        split.deleted_tests = declared::deleted_tests(&with_tests);
+        split.deleted_tests = matching::deleted_tests(&with_tests);
         split.deleted_tests.retain(|test| !unsure.contains(test.path.as_str()));
-        split.maybe_rewritten_tests = declared::maybe_rewritten_tests(&with_tests);
+        split.maybe_rewritten_tests = matching::maybe_rewritten_tests(&with_tests);
         let restored = BTreeSet::from_iter(split.overlay.iter().map(|(path, _)| path.as_str()));
         let earlier = changes.iter().filter(|it| restored.contains(it.path)).filter_map(|it| Some([it.path, it.old?]));
         split.numbered_words = earlier.flatten().flat_map(numbered_words).collect();
-        let shortened = declared::files_losing_tests(&with_tests).into_iter();
+        let shortened = matching::files_losing_tests(&with_tests).into_iter();
         let product = BTreeSet::from_iter(&split.product);
         split.files_losing_tests.extend(shortened.filter(|path| product.contains(path)));
         let of_the_product = with_tests.iter().filter(|file| product.contains(&file.path.to_owned()));
-        split.leaving_tests = of_the_product.flat_map(ChangedFile::tests_that_leave).collect();
-        split.new_tests = declared::new_tests(&with_tests);
+        split.leaving_tests = of_the_product.flat_map(matching::tests_that_leave).collect();
+        split.new_tests = matching::new_tests(&with_tests);
         split
     }
 
@@ -260,7 +261,7 @@ fn unbuilt_parts(change: &Change) -> Vec<Part> {
 fn edited_shared_tests(change: &Change) -> Vec<DeclaredTest> {
     let may_have_one = |text: &str| pattern!(r"def test|\b(it|test)(\.\w+)*\(\s*['\x22`]").is_match(text);
     let file = if change.old.is_some_and(may_have_one) { read_tests(change, true) } else { None };
-    file.map(|file| file.edited_tests()).unwrap_or_default()
+    file.as_ref().map(matching::edited_tests).unwrap_or_default()
 }
 
 fn is_a_script(change: &Change) -> bool {

@@ -85,7 +85,7 @@ pub(super) fn into_new_environment(project: &Project<'_>, folder: &str) -> Optio
         _ => {}
     }
     // A script may start `.venv/bin/python`, and what walks the tree follows no link.
-    let link = format!("[ -e .venv ] || ln -s {folder} .venv");
+    let link = format!("[ -e .venv ] || [ -L .venv ] || ln -s {folder} .venv");
     let link = if is_beside { link.as_str() } else { "" };
     let script = format!(
         "set -e\n{FUNCTIONS}pip() {{ {python} -m pip \"$@\"; }}\n{before}\n{}\n{python} {HELPER} detach {}\n{link}",
