@@ -157,7 +157,7 @@ fn a_list_of_requirements_counts_under_any_name() {
     let test = "python3 -c 'import shop, inflection'";
     assert_mentions(&verify(&world, "echo >needs.list", test, "failed"), &["No module named 'inflection'"]);
     sh(&world, "uv venv --quiet && uv pip install --quiet --editable .");
-    assert_mentions(&verify(&world, "echo >needs.list", test, "needs_review"), &["changed Python dependencies"]);
+    assert_mentions(&verify(&world, "echo >needs.list", test, "needs_review"), &["not in a fresh install"]);
 }
 
 #[test]
