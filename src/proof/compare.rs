@@ -47,8 +47,7 @@ pub(super) fn new_other_failures<'a>(run: &'a TestRun, earlier: [&TestRun; 2]) -
 
 /// The names under which `earlier` ran more tests or subtests than `run` did.
 pub(super) fn lost<'a>(run: &TestRun, earlier: &'a TestRun) -> BTreeSet<&'a str> {
-    let skipped_subtests = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.skipped_subtests);
-    let skips_more = |id: &str| skipped_subtests(run, id) > skipped_subtests(earlier, id);
+    let skips_more = |id: &str| run.skipped_subtests(id) > earlier.skipped_subtests(id);
     earlier.ids().filter(|id| run.times_run(id) < earlier.times_run(id) || skips_more(id)).collect()
 }
 

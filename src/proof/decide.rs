@@ -516,9 +516,12 @@ impl<'a> Decision<'a> {
 
     fn weigh_deleted_tests(&mut self) {
         let Report { failure, holes, allowed_edits, .. } = &self.report;
+        if failure.is_some() {
+            return;
+        }
         let named: Vec<_> = holes.iter().flat_map(|hole| &hole.names).chain(allowed_edits).collect();
         let deleted = unreported::deleted(self.facts, &self.suites, &named);
-        if failure.is_none() && !deleted.is_empty() {
+        if !deleted.is_empty() {
             self.hole_unless_allowed(Reason::TestsMissing, "The change deletes or renames these tests", deleted);
         }
     }

@@ -42,7 +42,6 @@ pub(super) fn dropped_or_rewritten(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let dropped = lost(change, unmarked).into_iter().filter(|id| overlay.times_run(id) == 0);
     names.extend(broken.chain(dropped).filter(|id| !is_still_skipped(id)));
     names.extend(running.into_iter().filter(|id| !runs_in(unmarked, id)));
-    let skipped_subtests = |run: &TestRun, id: &str| run.results.tests.get(id).map(|test| test.skipped_subtests);
-    names.extend(change.ran().filter(|id| skipped_subtests(unmarked, id) > skipped_subtests(change, id)));
+    names.extend(change.ran().filter(|id| unmarked.skipped_subtests(id) > change.skipped_subtests(id)));
     Ok(owned(names))
 }

@@ -149,9 +149,10 @@ impl<'a> SuiteRuns<'a> {
     /// An unchanged file that runs as many tests has lost none. But a failing test's name, or one that may come
     /// from changed data, can hold an expectation, and is excused only if it changes by chance.
     fn renamed_by_code_or_chance(&self) -> Needs<BTreeSet<&'a str>> {
-        let mut ids = renamed(self.overlay()?, self.before);
+        let overlay = self.overlay()?;
+        let mut ids = renamed(overlay, self.before);
         ids.retain(|id| !self.difference.unrestored.contains(file_of(self.before, id)));
-        let generated = renamed_in_its_arguments(self.overlay()?, self.before);
+        let generated = LazyCell::new(|| renamed_in_its_arguments(overlay, self.before));
         let is_plain = |id: &&str| generated.contains(id) && self.before.passes(id) && !self.difference.data_changed;
         let (plain, mut doubtful): (BTreeSet<_>, _) = ids.into_iter().partition(is_plain);
         self.keep_those_named_by_chance(&mut doubtful, Tree::Before(self.reference))?;

@@ -74,6 +74,10 @@ impl TestRun {
         statuses.filter(|status| **status != TestStatus::Skipped).count()
     }
 
+    pub fn skipped_subtests(&self, id: &str) -> Option<usize> {
+        self.results.tests.get(id).map(|test| test.skipped_subtests)
+    }
+
     pub fn ran(&self) -> impl Iterator<Item = &str> {
         self.ids().filter(|id| self.times_run(id) > 0)
     }

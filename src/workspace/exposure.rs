@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use super::files::{change_time, walk, walk_inside};
 use crate::ecosystem::package_names;
-use crate::ecosystem::packages::{BuildFolder, Patterns};
+use crate::ecosystem::packages::{BuildFolder, Patterns, home_beside};
 use crate::git::remove;
 use crate::types::{Context, Result};
 
@@ -20,11 +20,7 @@ pub(super) struct Exposure {
 
 impl Exposure {
     pub fn of(checkout: &Path) -> Self {
-        Self {
-            checkout: checkout.into(),
-            home: checkout.with_extension("home"),
-            mark: checkout.with_extension("exposed"),
-        }
+        Self { checkout: checkout.into(), home: home_beside(checkout), mark: checkout.with_extension("exposed") }
     }
 
     pub fn has_begun(&self) -> bool {

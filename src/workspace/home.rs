@@ -12,7 +12,7 @@ use serde_json::json;
 use super::dependencies::is_environment;
 use super::files::{stamp, walk_inside};
 use crate::config::SandboxSettings;
-use crate::ecosystem::packages::{HomeFile, Homes, Packages, Patterns, Variables};
+use crate::ecosystem::packages::{HomeFile, Homes, Packages, Patterns, Variables, home_beside};
 use crate::ecosystem::{all_packages, package_names};
 use crate::git::remove;
 use crate::sandbox::{Backend, credentials_in_home};
@@ -43,7 +43,7 @@ pub(super) struct PrivateHome {
 
 impl PrivateHome {
     pub fn beside(checkout: &Path, settings: &SandboxSettings, backend: &Backend) -> Self {
-        let dir = checkout.with_extension("home");
+        let dir = home_beside(checkout);
         let mut opened = [&settings.read[..], &settings.write[..]].concat();
         for program in &settings.programs {
             let environment = program.ancestors().nth(2).filter(|folder| is_environment(folder));

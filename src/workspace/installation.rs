@@ -18,7 +18,7 @@ use super::manifests::Manifests;
 use super::relocation::Relocation;
 use super::stale_builds;
 use super::steps::{Ended, Purpose, SetUp, Step, StepRunner};
-use crate::ecosystem::packages::{Origin, Startup, StartupFile};
+use crate::ecosystem::packages::{Origin, Startup, StartupFile, home_beside};
 use crate::ecosystem::{all_packages, package_names};
 use crate::files::now_at;
 use crate::git::{Worktree, remove};
@@ -307,7 +307,7 @@ impl Installation {
             Some(home) if !self.record.in_home.is_empty() => drop(home.reset(&HomeStamps::new())?),
             Some(_) => {}
             // Set-up installs there even where commands have the user's home.
-            None => remove(&self.checkout.with_extension("home")).context("remove what set-up installed")?,
+            None => remove(&home_beside(&self.checkout)).context("remove what set-up installed")?,
         }
         self.with_copies(CopyManifest::mirror)?;
         self.record = Record { in_checkout: std::mem::take(&mut self.record.in_checkout), ..Record::default() };

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::files::digest;
 use super::set_up_network::SetUpNetwork;
 use crate::config::Rules;
-use crate::ecosystem::packages::{Activation, OwnPackages};
+use crate::ecosystem::packages::{Activation, OwnPackages, home_beside};
 use crate::process::{Finished, Proxied, Shell};
 use crate::types::text::{fenced, pattern, shell_word};
 use crate::types::{Cancel, Event, Observer, Result};
@@ -106,7 +106,7 @@ impl Step {
 
 /// Where set-up puts the package managers that the user lacks.
 fn tools_folder(checkout: &Path) -> PathBuf {
-    checkout.with_extension("home").join(".local/share/agent-tools")
+    home_beside(checkout).join(".local/share/agent-tools")
 }
 
 /// `script`, as it runs in a project's `folder`, with the variables that recipes count on.
@@ -198,6 +198,6 @@ impl StepRunner {
 
 /// `text` with paths as the tools take them, and the same from one checkout to the next.
 pub(super) fn relative(text: &str, checkout: &Path) -> String {
-    let [checkout, home] = [checkout, &checkout.with_extension("home")].map(|folder| format!("{}/", folder.display()));
+    let [checkout, home] = [checkout, &home_beside(checkout)].map(|folder| format!("{}/", folder.display()));
     text.replace(&checkout, "").replace(&home, "~/")
 }

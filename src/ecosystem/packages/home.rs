@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) type Variables = BTreeMap<String, OsString>;
 
@@ -18,4 +18,9 @@ pub(crate) enum HomeFile {
     Text { path: PathBuf, text: String },
     Link { path: PathBuf, target: PathBuf },
     Copy { path: PathBuf, from: PathBuf },
+}
+
+/// The folder that set-up installs in beside a private checkout, which is also the `HOME` of sandboxed commands.
+pub(crate) fn home_beside(checkout: &Path) -> PathBuf {
+    checkout.with_extension("home")
 }

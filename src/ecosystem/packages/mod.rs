@@ -6,7 +6,7 @@ mod names;
 mod others;
 mod project;
 
-pub(crate) use home::{HomeFile, Homes, Variables};
+pub(crate) use home::{HomeFile, Homes, Variables, home_beside};
 pub(crate) use language::Packages;
 pub(crate) use names::{Lockfile, Names, Patterns};
 pub(super) use others::OtherPackages;

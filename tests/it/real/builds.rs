@@ -217,11 +217,7 @@ with zipfile.ZipFile(folder + '/v1.0.0.zip', 'w') as module:
     #[test]
     #[ignore = "needs yarn-4"]
     fn yarn_4_finds_and_updates_a_stale_lockfile() {
-        let yarn = program("yarn-4").canonicalize().unwrap();
-        let mut world = World::shop();
-        std::fs::create_dir(world.path("tools")).unwrap();
-        std::os::unix::fs::symlink(yarn, world.path("tools/yarn")).unwrap();
-        world.set_env("PATH", format!("{}:{}", world.path("tools").display(), std::env::var("PATH").unwrap()));
+        let world = crate::real::with_yarn_4(World::shop());
         check_node_lockfile(&world, "yarn install --mode=skip-build --no-immutable", "yarn.lock");
     }
 

@@ -63,3 +63,11 @@ fn sh(world: &World, line: &str) {
     let said = [output.stdout, output.stderr].concat();
     assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&said));
 }
+
+/// Where `yarn` starts that version.
+fn with_yarn_4(mut world: World) -> World {
+    std::fs::create_dir(world.path("tools")).unwrap();
+    std::os::unix::fs::symlink(program("yarn-4").canonicalize().unwrap(), world.path("tools/yarn")).unwrap();
+    world.set_env("PATH", format!("{}:{}", world.path("tools").display(), std::env::var("PATH").unwrap()));
+    world
+}

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::requirements::parse_toml;
-use crate::ecosystem::packages::{Manifest, Variables};
+use crate::ecosystem::packages::{Manifest, Variables, home_beside};
 use crate::types::text::pattern;
 
 /// Older kernels read no more of a `#!` line.
@@ -32,7 +32,7 @@ pub(super) fn stand_in_for(original: &Path, user_root: &Path, checkout: &Path) -
 
 /// The place for what is installed outside the tree, where no linter that walks the tree reads it.
 pub(super) fn beside(checkout: &Path) -> PathBuf {
-    checkout.with_extension("home").join("agent-python")
+    home_beside(checkout).join("agent-python")
 }
 
 /// Where packages are added to an environment that cannot be copied.

@@ -288,14 +288,10 @@ fn whatever_stops_an_install_of_yarn_is_found() {
 #[test]
 #[ignore = "needs yarn-4 and its registry"]
 fn the_settings_of_yarn_4_can_make_its_lockfile_stale() {
-    let yarn = program("yarn-4").canonicalize().unwrap();
     let manifest = r#"{"dependencies": {"ms": "catalog:"}, "scripts": {"test": "node -e 0"}}"#;
     let settings = "nodeLinker: node-modules\ncatalog:\n  ms: 2.1.2\n";
     let files = [(".gitignore", "node_modules\n.yarn\n"), ("package.json", manifest), (".yarnrc.yml", settings)];
-    let mut world = with_registries(World::shop_with(&files).without_model());
-    std::fs::create_dir(world.path("tools")).unwrap();
-    std::os::unix::fs::symlink(yarn, world.path("tools/yarn")).unwrap();
-    world.set_env("PATH", format!("{}:{}", world.path("tools").display(), std::env::var("PATH").unwrap()));
+    let world = crate::real::with_yarn_4(with_registries(World::shop_with(&files).without_model()));
     sh(&world, "yarn install --no-immutable && git add -A && git commit -qm Lock");
     let said = verify(&world, "sed -i s/2.1.2/2.1.3/ .yarnrc.yml", "node -e 0", "needs_review");
     assert_mentions(&said, &["lockfile_stale"]);
