@@ -1,5 +1,6 @@
-//! The programs in `example/`, which use the library.
+//! The programs in `example/`.
 
+use std::path::Path;
 use std::sync::mpsc;
 
 use serde_json::{Value, json};
@@ -140,4 +141,20 @@ fn async_tasks_does_two_at_once_and_cancels_the_one_that_loses() {
     });
     let run = start_example_with(&world, "async_tasks", &["Wait for the stock", TASK]).finish().exits(0);
     assert_mentions(&run.stdout, &["interrupted: Wait for the stock", &format!("verified: {TASK}")]);
+}
+
+#[test]
+fn the_stop_hook_sends_a_failing_turn_back_once() {
+    let mut world = World::shop().without_model();
+    world.put_first_on_path(Path::new(env!("CARGO_BIN_EXE_agent")).parent().unwrap());
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/example/stop_hook/prove-turn");
+    let hook = |event: &str, input: &str| Running::start(world.command(script).arg(event)).send(input).finish();
+
+    hook("start", "").exits(0);
+    hook("stop", "{}").exits(0);
+    world.put(CALCULATOR, shop_file(CALCULATOR).replace("0.05", "0.07"));
+    assert_mentions(&hook("stop", "{}").exits(2).stderr, &["test_diwali_total"]);
+    hook("stop", r#"{"stop_hook_active": true}"#).exits(0);
+    world.put(CALCULATOR, fixed_calculator());
+    assert_mentions(&hook("stop", "{}").exits(0).stderr, &["verified"]);
 }

@@ -52,7 +52,8 @@ fn actionlint_and_shellcheck_find_nothing() {
     for (path, text) in world.files_under("shop/.github/workflows") {
         fs::write(path, text.replace("acme/agent@v1", "./")).unwrap();
     }
-    Running::start(world.command(program("shellcheck")).args(shipped("action"))).finish().exits(0);
+    let stop_hook = Path::new(ROOT).join("example/stop_hook/prove-turn");
+    Running::start(world.command(program("shellcheck")).args(shipped("action")).arg(stop_hook)).finish().exits(0);
     Running::start(&mut world.command(program("actionlint"))).finish().exits(0);
 }
 
