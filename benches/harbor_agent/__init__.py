@@ -1,4 +1,4 @@
-"""The agent as Harbor runs it, inside a task's container. `docs/eval.md` says how it works there.
+"""The agent as Harbor runs it, inside a task's container. `benches/README.md` says how it works there.
 
 PYTHONPATH=benches harbor run --dataset terminal-bench@2.0 --agent harbor_agent:Agent --model PROVIDER/NAME
 """

@@ -1,4 +1,4 @@
-//! Scoring files, and the chunks in them. `docs/retrieval.md` explains each signal.
+//! Scoring files, and the chunks in them.
 
 use std::collections::HashMap;
 
@@ -14,13 +14,13 @@ const CANDIDATES: usize = 40;
 const CHUNKS_PER_FILE: usize = 3;
 
 // The weight of each signal.
-const FILE_WORDS: f32 = 1.0;
-const CHUNK_WORDS: f32 = 0.5;
+const FILE_WORDS: f32 = 1.0; // BM25 of the file
+const CHUNK_WORDS: f32 = 0.5; // BM25 of its best chunk
 const PATH_WORDS: f32 = 0.4;
-const DEFINED_NAMES: f32 = 0.15;
+const DEFINED_NAMES: f32 = 0.15; // It defines a rare name in the query
 const NAMED_PATH: f32 = 0.7;
-const FRAME: f32 = 0.2;
-const GRAPH: f32 = 0.1;
+const FRAME: f32 = 0.2; // It is in a stack trace
+const GRAPH: f32 = 0.1; // Other high-ranking files use its names
 // The factor for a file that is not the project's own source code.
 const ASIDE: f32 = 0.4;
 const ASIDE_BUT_ASKED_FOR: f32 = 0.9;

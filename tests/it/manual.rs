@@ -25,9 +25,9 @@ fn anchors(page: &Path) -> Vec<String> {
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
     let others = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md", "reflections/README.md"];
-    let pages = [files_in("docs", "md"), files_in("example", "md"), others.map(|it| Path::new(ROOT).join(it)).into()];
+    let pages = ["docs", "example", "benches"].map(|folder| files_in(folder, "md")).concat();
     let mut broken = Vec::new();
-    for page in pages.concat() {
+    for page in pages.into_iter().chain(others.map(|it| Path::new(ROOT).join(it))) {
         for event in Parser::new_ext(&fs::read_to_string(&page).unwrap(), Options::ENABLE_TABLES) {
             let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { continue };
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
