@@ -124,7 +124,7 @@ pub(crate) fn has_name(id: &str, name: &str) -> bool {
 pub(super) fn is_in(run: &TestRun, id: &str, unit: &str) -> bool {
     // A title is one part, however many words it has.
     let starts_a_part =
-        |rest: &str| if id.contains(" > ") { rest.starts_with(" > ") } else { rest.starts_with([':', '.', ' ']) };
+        |rest: &str| if id.contains(" > ") { rest.starts_with(" > ") } else { rest.starts_with([':', '.', ' ', '[']) };
     file_of(run, id) == unit || id.strip_prefix(unit).is_some_and(starts_a_part)
 }
 

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::compare::{has_moved, is_in, lost, newly_failing, owned, without_positions};
+use super::compare::{
+    fails_unexplained, has_moved, is_in, lost, new_other_failures, newly_failing, owned, without_positions,
+};
 use super::facts::Needs;
 use super::suite_runs::SuiteRuns;
 use super::test_run::{TestRun, own_name};
@@ -41,7 +43,10 @@ pub(super) fn dropped_or_rewritten(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let broken = failing.iter().map(String::as_str).filter(|id| !overlay.failing().contains(id));
     let dropped = lost(change, unmarked).into_iter().filter(|id| overlay.times_run(id) == 0);
     names.extend(broken.chain(dropped).filter(|id| !is_still_skipped(id)));
-    names.extend(running.into_iter().filter(|id| !runs_in(unmarked, id)));
+    // An assertion in a callback fails the run, and no test.
+    let fails_beside_its_tests = (fails_unexplained(unmarked, change) && !fails_unexplained(overlay, change))
+        || !new_other_failures(unmarked, [change, overlay]).is_empty();
+    names.extend(running.into_iter().filter(|id| fails_beside_its_tests || !runs_in(unmarked, id)));
     names.extend(change.ran().filter(|id| unmarked.skipped_subtests(id) > change.skipped_subtests(id)));
     Ok(owned(names))
 }

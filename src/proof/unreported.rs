@@ -17,7 +17,7 @@ pub(super) fn deleted(facts: &Facts, suites: &[SuiteRuns<'_>], named: &[&String]
         let stem = Path::new(&test.path).file_stem().unwrap_or_default().to_string_lossy();
         let count = |run: &TestRun| -> usize {
             let tests = run.results.tests.iter().filter(|(id, it)| it.file.is_some() || has_name(id, &stem));
-            tests.filter(|(id, _)| may_be(run, id, test)).map(|(_, result)| result.statuses.len()).sum()
+            tests.filter(|(id, _)| Fit::Whole.holds(run, id, test)).map(|(_, result)| result.statuses.len()).sum()
         };
         suites.iter().any(|runs| (1..=count(runs.change)).contains(&count(runs.before)))
     };
@@ -38,38 +38,56 @@ pub(super) fn rewritten_and_turned_on(runs: &SuiteRuns<'_>) -> Needs<Vec<String>
     if runs.edited()?.is_some() {
         return Ok(Vec::new());
     }
-    let difference = &runs.facts.from_base;
+    let SuiteRuns { facts, change, .. } = *runs;
     let earlier = [runs.before, runs.overlay()?, runs.unmarked()?];
-    let names_files = runs.change.results.tests.values().any(|test| test.file.is_some());
-    let is_turned_on = |KeptTest { before, after }: &&KeptTest| {
-        let ran = earlier.iter().map(|run| namesakes_run(run, before)).max().unwrap_or(0);
-        // With no file to go by, namesakes can only be counted.
-        let new = difference.new_tests.iter().filter(|test| !names_files && test.name == after.name).count();
-        (ran == 0 || !names_files) && namesakes_run(runs.change, after) > ran + new
-    };
+    let names_files = change.results.tests.values().any(|test| test.file.is_some());
     // These are few, where the tests of a changed file and those of the suite are many.
-    let unseen: Vec<_> = runs.change.ran().filter(|id| earlier.iter().all(|run| run.times_run(id) == 0)).collect();
-    let has_a_new_id = |test: &&KeptTest| unseen.iter().any(|id| may_be(runs.change, id, &test.after));
-    Ok(difference
-        .maybe_rewritten_tests
-        .iter()
-        .filter(has_a_new_id)
-        .filter(is_turned_on)
-        .map(|test| test.before.to_string())
-        .collect())
+    let unseen: Vec<_> = change.ran().filter(|id| earlier.iter().all(|run| run.times_run(id) == 0)).collect();
+    let has_a_new_id = |test: &&KeptTest| unseen.iter().any(|id| Fit::Name.holds(change, id, &test.after));
+    let is_turned_on = |KeptTest { before, after }: &&KeptTest| {
+        let fit = Fit::closest(change, after);
+        let fitting: Vec<_> = unseen.iter().filter(|id| fit.holds(change, id, after)).collect();
+        let may_explain_one = |test: &&DeclaredTest| {
+            test.name == after.name && fitting.iter().any(|id| Fit::Whole.holds(change, id, test))
+        };
+        let new = facts.from_base.new_tests.iter().filter(may_explain_one).count();
+        let ran = earlier.iter().map(|run| fit.tests_run(run, before)).max().unwrap_or(0);
+        // With no file to go by, namesakes can only be counted. An inherited test gains an id with each new heir.
+        let is_counted = ran == 0 || (!names_files && fit == Fit::Whole);
+        !fitting.is_empty() && is_counted && fit.tests_run(change, after) > ran + new
+    };
+    let turned_on = facts.from_base.maybe_rewritten_tests.iter().filter(has_a_new_id).filter(is_turned_on);
+    Ok(turned_on.map(|test| test.before.to_string()).collect())
 }
 
-/// All the rows and subtests of one count as one.
-fn namesakes_run(run: &TestRun, test: &DeclaredTest) -> usize {
-    let ids = run.ran().filter(|id| may_be(run, id, test));
-    BTreeSet::from_iter(ids.filter_map(|id| Some(id.split_once(&test.name)?.0))).len()
+/// How much of a test's place in the source an id shows. One that is inherited or shared shows another's.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    Whole,
+    FileAndName,
+    Name,
 }
 
-/// Whether all that the runner says of `id` fits `test`.
-fn may_be(run: &TestRun, id: &str, test: &DeclaredTest) -> bool {
-    let has_part =
-        |name: &String| if id.contains(" > ") { id.split(" > ").any(|part| part == name) } else { has_name(id, name) };
-    has_part(&test.name)
-        && test.scope.iter().all(has_part)
-        && run.results.tests.get(id).and_then(|it| it.file.as_ref()).is_none_or(|file| *file == test.path)
+impl Fit {
+    fn closest(run: &TestRun, test: &DeclaredTest) -> Self {
+        let is_found = |fit: &Self| run.ids().any(|id| fit.holds(run, id, test));
+        [Self::Whole, Self::FileAndName].into_iter().find(is_found).unwrap_or(Self::Name)
+    }
+
+    fn holds(self, run: &TestRun, id: &str, test: &DeclaredTest) -> bool {
+        let has_part = |name: &String| match id.contains(" > ") {
+            true => id.contains(name) && format!(" > {id} > ").contains(&format!(" > {name} > ")),
+            false => has_name(id, name),
+        };
+        let file = || run.results.tests.get(id).and_then(|it| it.file.as_ref());
+        has_part(&test.name)
+            && (self == Self::Name || file().is_none_or(|file| *file == test.path))
+            && (self != Self::Whole || test.scope.iter().all(has_part))
+    }
+
+    /// All the rows and subtests of one count as one.
+    fn tests_run(self, run: &TestRun, test: &DeclaredTest) -> usize {
+        let ids = run.ran().filter(|id| self.holds(run, id, test));
+        BTreeSet::from_iter(ids.filter_map(|id| Some(id.split_once(&test.name)?.0))).len()
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::ecosystem::sources::Reach::Detects;
 use crate::ecosystem::sources::{
-    Conventions, Finding, Mark, Reading, Role, Rules, Sources, arguments, marks, may_be_a_helper,
+    Conventions, Finding, Mark, Naming, Reading, Role, Rules, Sources, arguments, marks, may_be_a_helper,
 };
 use crate::ecosystem::tree::{file_name, folder_of};
 use crate::syntax::{Code, Node};
@@ -12,6 +12,7 @@ const CONVENTIONS: Conventions = Conventions {
     tests: r"[^/]*[_-](?:tests?|unittest)\.go",
     check_settings: r"\.golangci\.\w+ | staticcheck\.conf",
     project_files: "go.mod",
+    tags: r"// ?(?:go:|\+)build .*",
     ..Conventions::NONE
 };
 
@@ -45,10 +46,11 @@ impl Sources for GoSources {
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
         let name = node.field_text("name");
         match node.kind() {
-            "function_declaration" if is_test(node) => Role::Test { name: name.into(), is_literal: true },
+            "function_declaration" if is_test(node) => Role::Test { name: name.into(), naming: Naming::Reported },
             // The tests of a testify suite.
             "method_declaration" if name.starts_with("Test") && node.field_text("parameters") == "()" => {
-                Role::Test { name: name.into(), is_literal: node.field("result").is_none() }
+                let naming = if node.field("result").is_none() { Naming::Reported } else { Naming::Computed };
+                Role::Test { name: name.into(), naming }
             }
             "function_declaration" | "method_declaration" => Role::Helper(name),
             "call_expression" => call(node),

@@ -2,7 +2,7 @@
 
 use crate::ecosystem::sources::Reach::{Detects, Ends, Patches};
 use crate::ecosystem::sources::{
-    Conventions, Finding, Mark, Reading, Role, Rules, Sources, arguments, handler_fails, marks,
+    Conventions, Finding, Mark, Naming, Reading, Role, Rules, Sources, arguments, handler_fails, marks,
 };
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
@@ -13,6 +13,7 @@ const CONVENTIONS: Conventions = Conventions {
     runner_settings: r"testng\.xml | junit-platform\.properties | \.mvn/(?:maven|jvm)\.config",
     check_settings: r"checkstyle\.xml",
     build_files: "pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts",
+    tags: r"@(?:Tag|Category|Enabled\w+|Disabled\w*|Ignore)\b(?:\([^()]*\))?",
     ..Conventions::NONE
 };
 
@@ -75,8 +76,8 @@ fn method(node: Node) -> Role {
         return Role::Helper(name);
     }
     // Gradle reports display names and the rows of a parameterized test, in place of the method.
-    let is_literal = is_junit3 || (annotations.contains(&"Test") && !annotations.contains(&"DisplayName"));
-    Role::Test { name: name.into(), is_literal }
+    let is_reported = is_junit3 || (annotations.contains(&"Test") && !annotations.contains(&"DisplayName"));
+    Role::Test { name: name.into(), naming: if is_reported { Naming::Reported } else { Naming::Fixed } }
 }
 
 fn hides_failures(clause: Node) -> bool {

@@ -26,6 +26,8 @@ pub(crate) struct Conventions {
     /// One is found anywhere in a source file that declares others to be tests. Every file is searched for each,
     /// which is fast if it starts with fixed text.
     pub declarations: &'static [&'static str],
+    /// What in a test file only lets a run choose among tests. Unlike the others, it matches text and is not verbose.
+    pub tags: &'static str,
     pub manifests: &'static [Manifest],
 }
 
@@ -41,6 +43,7 @@ impl Conventions {
         reports_each_file: false,
         documents: "",
         declarations: &[],
+        tags: "",
         manifests: &[],
     };
 }

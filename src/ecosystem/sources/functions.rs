@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::role::Role;
+use super::role::{Naming, Role};
 use crate::syntax::{Node, read_tree};
 
 /// What nests deeper is not read, so that no file can overflow the stack.
@@ -25,8 +25,7 @@ pub(crate) struct Function {
     pub is_test: bool,
     /// Whether it lies in another function.
     pub is_nested: bool,
-    /// Whether the name stands as it is in the runner's id.
-    pub is_literal: bool,
+    pub naming: Naming,
     /// Those that can run, and whose failure would be seen.
     pub calls: Vec<Call>,
     /// Every name in it. A function may be run without a call, as a callback or a fixture.
@@ -81,11 +80,11 @@ impl Reader<'_> {
         let mut children = live_children(node);
         match (self.role)(node) {
             Role::Scope(name) => self.scope.push(name),
-            Role::Test { name, is_literal } => {
-                self.enter(Function { name, is_test: true, is_literal, ..Function::default() }, node, &mut place);
+            Role::Test { name, naming } => {
+                self.enter(Function { name, is_test: true, naming, ..Function::default() }, node, &mut place);
             }
             Role::ReplacedTest(name) => {
-                self.enter(Function { name, is_test: true, is_literal: true, ..Function::default() }, node, &mut place);
+                self.enter(Function { name, is_test: true, ..Function::default() }, node, &mut place);
                 children.clear();
             }
             Role::Helper(name) => self.enter(Function { name: name.into(), ..Function::default() }, node, &mut place),

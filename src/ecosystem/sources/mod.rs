@@ -13,7 +13,7 @@ pub(crate) use conventions::{Conventions, Declared, Folders, Format, Manifest, R
 pub(crate) use functions::{Call, Function, Functions};
 pub(crate) use marks::Mark;
 pub(crate) use reaches::{Finding, Reach, Rules};
-pub(crate) use role::Role;
+pub(crate) use role::{Naming, Role};
 pub(super) use role::{arguments, handler_fails};
 pub(crate) use text::{keeps_every_token, same_words, spliced};
 

@@ -13,13 +13,24 @@ use crate::types::text::pattern;
 const PLAIN_ASSERTIONS: &str = "assert ok true truthy is same equal equals strictequal deepequal deepstrictequal \
     expect that eq isnotnone notnull notnil isnone null nil noerror";
 
+/// What a test's name in the source says of its id.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Naming {
+    /// It stands in the id as it is.
+    #[default]
+    Reported,
+    /// It identifies the test, but the runner may report another.
+    Fixed,
+    /// It is only the code or the template of a name.
+    Computed,
+}
+
 pub(crate) enum Role<'a> {
     /// A class, a module or a group of tests.
     Scope(String),
     Test {
         name: String,
-        /// Whether the name stands as it is in the runner's id.
-        is_literal: bool,
+        naming: Naming,
     },
     /// A named function that is no test.
     Helper(&'a str),

@@ -6,6 +6,7 @@ use super::languages;
 use super::own_version::version_lines;
 use crate::ecosystem::is_source;
 use crate::syntax::Asides;
+use crate::types::text::pattern;
 
 pub(crate) struct CodeLine {
     /// Empty if it has none.
@@ -46,6 +47,16 @@ pub(crate) fn code_lines(path: &str, text: &str) -> Vec<CodeLine> {
 pub(super) fn differ_only_in_prose_or_version(path: &str, old: &str, new: &str) -> bool {
     let code = |text| code_lines(path, text).into_iter().map(|line| line.code).filter(|code| !code.is_empty());
     old != new && code(old).eq(code(new))
+}
+
+/// Whether two texts of a test file differ only in tags, comments, imports and spaces.
+pub(super) fn differ_only_in_tags(path: &str, old: &str, new: &str) -> bool {
+    let tags = pattern(languages::of(path).map_or("", |language| language.conventions().tags));
+    let code = |text: &str| -> String {
+        let Asides { prose, imports, .. } = Asides::of(path, text);
+        tags.replace_all(&blanked(text, &[prose, imports].concat()), "").split_whitespace().collect()
+    };
+    code(old) == code(new)
 }
 
 /// Offsets and line ends stay as they are.

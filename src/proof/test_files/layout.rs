@@ -77,7 +77,9 @@ impl Layout {
                 layout.folders.packages.insert(folder_of(path).into());
             }
             let is_doubtful = |folder: &&str| matches!(file_name(folder), "test" | "testing" | "spec" | "specs");
-            if folders(path).any(|folder| is_doubtful(&folder)) && paths::has_test_name(name) {
+            if folders(path).any(|folder| is_doubtful(&folder))
+                && (paths::has_test_name(name) || layout.is_the_first_spec(path, base))
+            {
                 layout.test_folders.extend(folders(path).filter(is_doubtful).map(String::from));
             }
             layout.loaded.extend(languages::all().flat_map(|language| language.loaded_by(path, base)));
@@ -87,6 +89,12 @@ impl Layout {
             layout.declarers.extend(Declarer::of(path, || (base.read)(path)));
         }
         layout
+    }
+
+    /// Specs have no settled names. Elsewhere, what reads as a test may be a product's tools for testing.
+    fn is_the_first_spec(&self, path: &str, base: TreeFiles<'_>) -> bool {
+        folders(path).any(|folder| matches!(file_name(folder), "spec" | "specs") && !self.test_folders.contains(folder))
+            && languages::of(path).is_some_and(|it| matches!(it.reading(path, &base.text(path)), Reading::Test))
     }
 
     pub fn is_test(&self, path: &str, text: &str) -> bool {

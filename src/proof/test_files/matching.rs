@@ -2,21 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::code_lines::differ_only_in_tags;
 use super::declared::{ChangedFile, Version};
 use super::split::{DeclaredTest, KeptTest};
-use crate::ecosystem::sources::{Function, keeps_every_token};
+use crate::ecosystem::sources::{Function, Naming, keeps_every_token};
 use crate::types::text::pattern;
 
+/// Those that a report would name.
 pub(super) fn new_tests(files: &[ChangedFile]) -> Vec<DeclaredTest> {
-    only_in_the_first(files.iter().map(|file| (file.path, &file.after, &file.before)))
+    only_in_the_first(files.iter().map(|file| (file.path, &file.after, &file.before)), &[Naming::Reported])
 }
 
 pub(super) fn deleted_tests(files: &[ChangedFile]) -> Vec<DeclaredTest> {
-    only_in_the_first(files.iter().map(|file| (file.path, &file.before, &file.after)))
+    let versions = files.iter().map(|file| (file.path, &file.before, &file.after));
+    only_in_the_first(versions, &[Naming::Reported, Naming::Fixed])
 }
 
-/// What a test expects may stand anywhere in its file. So it is as it was only if the file has at most lost something
-/// outside it, such as what turned it off, or has moved as it is.
+/// What a test expects may stand anywhere in its file. So it is as it was only if the file has at most lost the
+/// tags that turned it off, or has moved as it is.
 pub(super) fn maybe_rewritten_tests(files: &[ChangedFile]) -> Vec<KeptTest> {
     let mut arrivals: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for file in files {
@@ -26,16 +29,16 @@ pub(super) fn maybe_rewritten_tests(files: &[ChangedFile]) -> Vec<KeptTest> {
     }
     let mut found = Vec::new();
     for file in files {
-        let only_loses = keeps_every_token(file.after.text, file.before.text);
+        let (before, after) = (file.before.text, file.after.text);
+        let only_loses_tags = keeps_every_token(after, before) && differ_only_in_tags(file.path, before, after);
         for old in file.before.tests() {
             let in_place = file.after.namesakes(old).into_iter().map(|new| (file, new));
             let mut places: Vec<_> = in_place.collect();
             if places.is_empty() {
                 places.extend(arrivals.get(old.name.as_str()).into_iter().flatten());
             }
-            let is_as_it_was = |(other, new): &(&ChangedFile, &Function)| match other.path == file.path {
-                true => only_loses && other.after.words(new).concat() == file.before.words(old).concat(),
-                false => other.after.text == file.before.text,
+            let is_as_it_was = |(other, _): &(&ChangedFile, &Function)| {
+                if other.path == file.path { only_loses_tags } else { other.after.text == before }
             };
             if let Some((other, new)) = places.first().filter(|_| !places.iter().any(is_as_it_was)) {
                 found.push(KeptTest { before: declared(file.path, old), after: declared(other.path, new) });
@@ -52,6 +55,7 @@ fn declared(path: &str, test: &Function) -> DeclaredTest {
 /// Of two versions of each file. A test that left one file and came to another is in both.
 fn only_in_the_first<'a>(
     files: impl Iterator<Item = (&'a str, &'a Version<'a>, &'a Version<'a>)> + Clone,
+    namings: &[Naming],
 ) -> Vec<DeclaredTest> {
     let mut elsewhere: BTreeMap<&str, usize> = BTreeMap::new();
     for test in files.clone().flat_map(|(_, first, second)| second.tests_beyond(first)) {
@@ -59,7 +63,7 @@ fn only_in_the_first<'a>(
     }
     let mut found = Vec::new();
     for (path, first, second) in files {
-        for test in first.tests_beyond(second).filter(|test| test.is_literal) {
+        for test in first.tests_beyond(second).filter(|test| namings.contains(&test.naming)) {
             match elsewhere.get_mut(test.name.as_str()) {
                 Some(count) if *count > 0 => *count -= 1,
                 _ => found.push(declared(path, test)),
@@ -80,7 +84,8 @@ pub(super) fn files_losing_tests(files: &[ChangedFile]) -> Vec<String> {
 }
 
 pub(super) fn tests_that_leave(file: &ChangedFile) -> impl Iterator<Item = DeclaredTest> {
-    file.before.tests_beyond(&file.after).filter(|test| test.is_literal).map(|test| declared(file.path, test))
+    let named = file.before.tests_beyond(&file.after).filter(|test| test.naming == Naming::Reported);
+    named.map(|test| declared(file.path, test))
 }
 
 /// Those that assert something, whether or not a runner would find them in this file.

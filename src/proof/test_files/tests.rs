@@ -71,6 +71,27 @@ fn what_the_runner_loads_one_step_away_is_a_test_file() {
 }
 
 #[test]
+fn settings_that_a_runner_would_take_up_are_test_files() {
+    let projects = [("vitest.config.js", "test: { projects: ['*'] }"), ("cart/package.json", "{}")];
+    assert!(test_files("vitest", &projects).is_test_file("cart/vite.config.ts", None, Some("")));
+    for (preset, checks_types) in [("ts-jest", true), ("babel", false)] {
+        let settings = format!("preset: '{preset}'");
+        let base =
+            [("jest.config.js", &*settings), ("tsconfig.json", r#"{"extends": "./base.json"}"#), ("base.json", "")];
+        let files = test_files("jest", &base);
+        assert_eq!(["tsconfig.json", "base.json"].map(|it| files.is_test_file(it, Some(""), None)), [checks_types; 2]);
+    }
+}
+
+#[test]
+fn a_folder_of_specs_is_known_by_what_they_hold() {
+    for (text, holds_tests) in [("describe('cart', () => {});", true), ("exports.api = {};", false)] {
+        let files = test_files("true", &[("spec/cartSpec.js", text), ("spec/check.js", "")]);
+        assert_eq!(files.is_test_file("spec/check.js", Some(""), None), holds_tests);
+    }
+}
+
+#[test]
 fn a_set_up_file_counts_in_any_settings_of_the_runner() {
     for settings in
         [("jest.unit.config.js", "setupFiles: ['./env.js']"), (".mocharc.yml", "require:\n  - a\n  - ./env.js\n")]

@@ -7,6 +7,7 @@ mod real {
     mod javascript;
     mod layouts;
     mod lost_tests;
+    mod turned_on;
 }
 mod rust;
 
@@ -34,7 +35,11 @@ const MISSING: &str = "tests_missing";
 
 /// The cases share one repository, so that the base's verdict and the build cache serve them all.
 fn verify_each(files: &[(&str, &str)], command: &str, cases: &[Case]) {
-    let world = World::empty().without_model();
+    verify_each_in(World::empty(), files, command, cases);
+}
+
+fn verify_each_in(world: World, files: &[(&str, &str)], command: &str, cases: &[Case]) {
+    let world = world.without_model();
     for (name, content) in files {
         world.put(name, content);
         if content.starts_with("#!") {

@@ -28,6 +28,7 @@ const CONVENTIONS: Conventions = Conventions {
     check_settings: r"\.(?:eslint|prettier|stylelint|oxlint)(?:rc(?:\.\w+)?|ignore) | biome\.jsonc? | \.npmrc
         | (?:eslint|prettier|stylelint)\.config\.\w+ | [jt]sconfig(?:\.[\w-]+)?\.json",
     project_files: "package.json",
+    tags: r"@\w+|\.skip\b",
     manifests: &[Manifest {
         is_local: true,
         ..Manifest::new(
@@ -83,7 +84,8 @@ impl Sources for NodeSources {
         });
         static CASES: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r#"(?m)^(?:describe|it|test|suite|require\(['"]node:test['"]\))(?:\.\w+)*\(\s*['"`].*['"`],\s*(?:async\b|function\b|\(|\w+ =>)"#,
+                r#"(?mx)^(?:[xf]?(?:describe|it|test)|suite|require\(['"]node:test['"]\))(?:\.\w+)*
+                (?: \(\s*(?:['"`].*['"`]|\w+\.name),\s*(?:async\b|function\b|\(|\w+\ =>) | \.each\b )"#,
             )
         });
         let is_helper = may_be_a_helper(path) && FRAMEWORK.is_match(text);

@@ -1,6 +1,6 @@
 //! The tests and assertions of JavaScript and TypeScript.
 
-use crate::ecosystem::sources::{Role, arguments, handler_fails};
+use crate::ecosystem::sources::{Naming, Role, arguments, handler_fails};
 use crate::syntax::Node;
 use crate::types::text::is_listed;
 
@@ -55,12 +55,13 @@ fn declaration(call: Node) -> Option<Role> {
     let name = written.trim().replace("\\'", "'").replace("\\\"", "\"");
     let is_templated = modifiers.iter().any(|modifier| matches!(*modifier, "each" | "for")) || name.contains("${");
     let is_literal = is_string && !is_templated && !name.is_empty() && !name.contains(['\\', '\n']);
+    let naming = if is_literal { Naming::Reported } else { Naming::Computed };
     // A title alone makes a test only as a statement, since `test` is a common name for a function.
     let has_more = arguments.len() > 1 || call.parent().is_some_and(|parent| parent.kind() == "expression_statement");
     match first {
         "describe" | "xdescribe" | "suite" | "context" => Some(Role::Scope(name)),
-        "it" | "xit" | "fit" | "specify" => Some(Role::Test { name, is_literal }),
-        "test" | "xtest" if has_more => Some(Role::Test { name, is_literal }),
+        "it" | "xit" | "fit" | "specify" => Some(Role::Test { name, naming }),
+        "test" | "xtest" if has_more => Some(Role::Test { name, naming }),
         _ => None,
     }
 }

@@ -23,6 +23,19 @@ pub(super) fn loaded_by_a_runner(path: &str, base: TreeFiles<'_>) -> Vec<String>
     }
     if path.contains("vitest.workspace") || pattern!(r"\b(?:projects|workspace)\s*:").is_match(&settings) {
         files.extend(base.paths.iter().filter(|path| file_name(path).starts_with("vite.config.")).cloned());
+        // One that a package gains would count too.
+        let packages = base.paths.iter().filter(|path| file_name(path) == "package.json").map(|it| folder_of(it));
+        let names = ["js", "mjs", "cjs", "ts", "mts", "cts"].map(|ending| format!("vite.config.{ending}"));
+        files.extend(packages.flat_map(|folder| names.iter().map(move |name| joined(folder, name))));
+    }
+    // These check the tests' types as they load them.
+    if pattern!(r"\bts-(?:jest|node)\b").is_match(&settings) {
+        let compiler_settings = joined(folder_of(path), "tsconfig.json");
+        let named = pattern!(r"[\w./-]*tsconfig[\w.-]*\.json").find_iter(&settings).map(|it| it.as_str());
+        for path in named.filter_map(|word| resolved(path, word, base)).chain([compiler_settings]) {
+            files.extend(behind(&path, &base.text(&path), base));
+            files.push(path);
+        }
     }
     files
 }

@@ -30,6 +30,7 @@ const CONVENTIONS: Conventions = Conventions {
     project_files: "pyproject.toml setup.py",
     package_files: "__init__.py",
     documents: "md rst txt",
+    tags: r"(?m)^\s*(?:@[\w.]+|@(?:tag|attr)\(.*\)|pytestmark = [\w., \[\]]+)\s*$",
     manifests: &[
         Manifest::new(
             "pyproject.toml",

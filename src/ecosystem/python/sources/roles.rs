@@ -1,13 +1,15 @@
 //! Python's tests and assertions.
 
-use crate::ecosystem::sources::{Role, arguments, handler_fails};
+use crate::ecosystem::sources::{Naming, Role, arguments, handler_fails};
 use crate::syntax::Node;
 
 pub(super) fn of(node: Node) -> Role {
     match node.kind() {
         "class_definition" => Role::Scope(node.field_text("name").into()),
         "function_definition" if is_redefined(node) => Role::ReplacedTest(node.field_text("name").into()),
-        "function_definition" if is_test(node) => Role::Test { name: node.field_text("name").into(), is_literal: true },
+        "function_definition" if is_test(node) => {
+            Role::Test { name: node.field_text("name").into(), naming: Naming::Reported }
+        }
         "function_definition" => Role::Helper(node.field_text("name")),
         "assert_statement" => Role::assertion(node, "assert", &[node.children().first().map_or("", |it| it.text())]),
         "raise_statement" if node.text().contains("AssertionError") => Role::Failure,

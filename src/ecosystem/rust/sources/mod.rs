@@ -25,6 +25,7 @@ const CONVENTIONS: Conventions = Conventions {
         r"#!\[cfg\(test\)\]",
         r"include_str!|doctest!",
     ],
+    tags: r"#!?\[(?:cfg|ignore)\b[^\]]*\]",
     manifests: &[cargo_toml::MANIFEST],
     ..Conventions::NONE
 };

@@ -1,6 +1,6 @@
 //! Rust's tests and assertions.
 
-use crate::ecosystem::sources::Role;
+use crate::ecosystem::sources::{Naming, Role};
 use crate::syntax::Node;
 
 pub(super) fn of(node: Node) -> Role {
@@ -8,7 +8,7 @@ pub(super) fn of(node: Node) -> Role {
         "mod_item" => Role::Scope(node.field_text("name").into()),
         "impl_item" => Role::Scope(format!("{} {}", node.field_text("trait"), node.field_text("type"))),
         "function_item" if node.preceding("attribute_item").into_iter().any(declares_test) => {
-            Role::Test { name: node.field_text("name").into(), is_literal: true }
+            Role::Test { name: node.field_text("name").into(), naming: Naming::Reported }
         }
         "function_item" | "macro_definition" => Role::Helper(node.field_text("name")),
         "macro_invocation" => invocation(node, last_name(node.field_text("macro")), node.children().last().copied()),
