@@ -26,6 +26,8 @@ pub(crate) struct DetectedSuite {
     pub extensions: &'static [&'static str],
     /// Whether it runs the suites of a workspace's members, and nothing else.
     pub is_only_its_members: bool,
+    /// Whether it tests a package that a change touches, or one that depends on such a package.
+    pub is_affected: bool,
 }
 
 /// The suites of the nearest project at or above `folder`, one for each language, the main one first. Then those of
@@ -58,6 +60,7 @@ pub(crate) fn detect_suites(files: TreeFiles<'_>, folder: &str, user_root: &Path
             folder: String::new(),
             extensions: ANY_LANGUAGE,
             is_only_its_members: false,
+            is_affected: false,
         }));
     }
     found
@@ -74,21 +77,35 @@ pub(crate) fn suites_of_change(
     let start = Project { files, folder, user_root };
     let detected = detect_suites(files, folder, user_root);
     let affected = affected_packages(Project { folder: "", ..start }, changed);
+    let is_affected =
+        |suite: &DetectedSuite| affected.packages.iter().any(|it| Path::new(it).starts_with(&suite.folder));
     let mut suites = detected.clone();
     if !affected.is_everything {
         let has_own_suite =
             detected.iter().any(|suite| Path::new(folder).starts_with(&suite.folder) && !suite.is_only_its_members);
-        let is_affected =
-            |suite: &DetectedSuite| affected.packages.iter().any(|it| Path::new(it).starts_with(&suite.folder));
-        suites.retain(|suite| {
-            !suite.is_only_its_members
-                && (has_own_suite || is_affected(suite) || !affected.all.contains(&*suite.folder))
+        suites.retain(|suite| match suite.is_only_its_members {
+            true => changed.paths.iter().any(|path| may_add_a_suite_to(suite, path, start)),
+            false => has_own_suite || is_affected(suite) || !affected.all.contains(&*suite.folder),
         });
     }
     let manifests = affected.packages.iter().map(|package| joined(package, "manifest"));
     let paths: Vec<_> = changed.paths.iter().cloned().chain(manifests).collect();
     suites.extend(suites_of_projects_with(files, &paths, &suites, &affected, user_root));
-    if suites.is_empty() { detected } else { suites }
+    if suites.is_empty() {
+        suites = detected;
+    }
+    suites.into_iter().map(|suite| DetectedSuite { is_affected: is_affected(&suite), ..suite }).collect()
+}
+
+/// Whether `path` is the manifest of a member that has no suite yet, so that only the workspace's would run a new one.
+fn may_add_a_suite_to(workspace: &DetectedSuite, path: &str, start: Project<'_>) -> bool {
+    Path::new(path).starts_with(&workspace.folder)
+        && language_of(workspace).is_some_and(|it| it.runners.manifests().contains(&file_name(path)))
+        && suites_of(Project { folder: folder_of(path), ..start }).is_empty()
+}
+
+fn language_of(suite: &DetectedSuite) -> Option<Ecosystem> {
+    ALL.into_iter().find(|ecosystem| ecosystem.extensions == suite.extensions)
 }
 
 /// The suites of the projects that hold the `changed` paths, unless one of `known` runs their tests already.
@@ -123,9 +140,9 @@ fn suites_of_projects_with(
     let mut commands: Vec<_> = known.iter().map(steps_of).collect();
     candidates.retain(|suite| {
         let project = Project { files, folder: &suite.folder, user_root };
-        let language = ALL.iter().find(|ecosystem| ecosystem.extensions == suite.extensions);
-        let is_covered = known.iter().any(|other| other.command == suite.command)
-            || language.is_some_and(|language| commands.iter().any(|steps| run_tests_of(steps, language, project)));
+        let is_run_by = |language| commands.iter().any(|steps| run_tests_of(steps, &language, project, changed));
+        let is_covered =
+            known.iter().any(|other| other.command == suite.command) || language_of(suite).is_some_and(is_run_by);
         if !is_covered {
             commands.push(steps_of(suite));
         }
@@ -134,13 +151,13 @@ fn suites_of_projects_with(
     candidates
 }
 
-fn run_tests_of(steps: &[Step], ecosystem: &Ecosystem, project: Project<'_>) -> bool {
+fn run_tests_of(steps: &[Step], ecosystem: &Ecosystem, project: Project<'_>, changed: &[String]) -> bool {
     let starts_there = |step: &Step| {
         // A package's own script is for its language to judge.
         let is_in_manifest = step.file.iter().any(|file| ecosystem.runners.manifests().contains(&file_name(file)));
         step.folder == project.folder && !is_in_manifest && ecosystem.runners.runner_of(step, project.files).is_some()
     };
-    steps.iter().any(starts_there) || ecosystem.runners.covers(steps, project)
+    steps.iter().any(starts_there) || ecosystem.runners.covers(steps, project, changed)
 }
 
 fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
@@ -150,7 +167,13 @@ fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
             folder if folder.starts_with('-') => format!("cd {} && {command}", shell_word(&format!("./{folder}"))),
             folder => format!("cd {} && {command}", shell_word(folder)),
         };
-        DetectedSuite { command, folder: project.folder.into(), extensions, is_only_its_members: false }
+        DetectedSuite {
+            command,
+            folder: project.folder.into(),
+            extensions,
+            is_only_its_members: false,
+            is_affected: false,
+        }
     };
     let mut main = Vec::new();
     let mut others = Vec::new();

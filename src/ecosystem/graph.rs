@@ -54,7 +54,9 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
     let settings = shared.iter().filter(|path| is_settings(path)).map(|path| root.files.text(path));
     let with_aliases: Vec<_> =
         settings.filter(|text| pattern!("alias|paths|moduleNameMapper").is_match(text)).collect();
-    shared.retain(|path| is_source(path) && !is_settings(path) && !is_sample(folder_of(path)));
+    // A compiler's settings and a makefile list the packages, where a runner's may load one for all.
+    let may_load_one = |path: &str| is_source(path) || pattern!("jest|mocha|babel").is_match(file_name(path));
+    shared.retain(|path| may_load_one(path) && !is_sample(folder_of(path)));
     let mut newest = affected.clone();
     while !newest.is_empty() {
         let mentions = Mentions::of(root, &newest)?;

@@ -52,7 +52,13 @@ impl Check {
                 main = suites.iter().find(is_changed).or(suites.first()).map(|suite| suite.command.clone());
             }
             for suite in suites.iter().filter(|suite| Some(&suite.command) != main.as_ref()) {
-                let kind = if is_changed(&suite) { CheckKind::ChangedSuite } else { CheckKind::UnchangedSuite };
+                let kind = if is_changed(&suite) {
+                    CheckKind::ChangedSuite
+                } else if suite.is_affected && changed.iter().any(|path| is_in_its_language(suite, path)) {
+                    CheckKind::DependentSuite
+                } else {
+                    CheckKind::UnchangedSuite
+                };
                 checks.push(Self::new(&suite.command, kind, base));
             }
         }
@@ -86,6 +92,9 @@ pub(crate) fn find_checks_in(store: &Store, tree: &TreeId, known: &[&str]) -> Re
 }
 
 fn is_code_of(suite: &DetectedSuite, path: &str) -> bool {
-    let is_its_language = suite.extensions.is_empty() || suite.extensions.contains(&extension(path));
-    is_its_language && Path::new(path).starts_with(&suite.folder)
+    is_in_its_language(suite, path) && Path::new(path).starts_with(&suite.folder)
+}
+
+fn is_in_its_language(suite: &DetectedSuite, path: &str) -> bool {
+    suite.extensions.is_empty() || suite.extensions.contains(&extension(path))
 }

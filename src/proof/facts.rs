@@ -56,9 +56,11 @@ pub(super) struct CheckFacts {
 pub(super) enum CheckKind {
     #[default]
     MainSuite,
-    /// A detected suite of another language or package, in whose language the change has code.
+    /// A detected suite of another language or package, in which the change has code.
     ChangedSuite,
-    /// The same, but the change has none.
+    /// One whose package depends on such code.
+    DependentSuite,
+    /// Any other that was detected.
     UnchangedSuite,
     /// A linter or the like, which must pass whatever it did on the base.
     Other,

@@ -89,6 +89,21 @@ impl PrivateHome {
         Ok(intact == made.len())
     }
 
+    /// Removes from the caches what other trees have built, as `mvn install` does. Links lead to the user's, which stay.
+    pub fn remove_built_packages(&self) -> Result<()> {
+        let mut built = Vec::new();
+        for (cache, mark) in all_packages().filter_map(|packages| packages.names().built_into_cache) {
+            walk_inside(&self.dir, |path, _| {
+                let path = Path::new(path);
+                if path.starts_with(cache) && path.ends_with(mark) {
+                    built.extend(path.parent().map(|folder| self.dir.join(folder)));
+                }
+                path.starts_with(cache) || Path::new(cache).starts_with(path)
+            });
+        }
+        built.iter().try_for_each(|folder| remove(folder)).context(format!("clean {}", self.dir.display()))
+    }
+
     /// All that set-up could have made.
     pub fn stamps(&self) -> HomeStamps {
         let tool_state: Patterns = package_names(|names| names.tool_state).collect();

@@ -304,8 +304,12 @@ impl Installation {
             runner.observer.see(Event::Note(&note));
         }
         match &self.home {
-            Some(home) if !self.record.in_home.is_empty() => drop(home.reset(&HomeStamps::new())?),
-            Some(_) => {}
+            Some(home) => {
+                home.remove_built_packages()?;
+                if !self.record.in_home.is_empty() {
+                    home.reset(&HomeStamps::new())?;
+                }
+            }
             // Set-up installs there even where commands have the user's home.
             None => remove(&home_beside(&self.checkout)).context("remove what set-up installed")?,
         }

@@ -1,5 +1,6 @@
 //! The private checkouts of a run. They are leased for the run and reused by the next, so that build caches stay warm.
 
+mod activation;
 mod budget;
 mod checkouts;
 mod containment;

@@ -25,7 +25,6 @@ const PLAIN_PROGRAMS: &str = ": . [ awk basename cat cd chmod cmp command cp cut
 pub(super) struct Plan {
     pub installs: Vec<Step>,
     pub builds: Vec<Step>,
-    /// The first one wins.
     pub activations: Vec<Activation>,
     pub doubts: Vec<String>,
     /// Each prints names, as [`Packages::undeclared_imports`] says.
@@ -95,8 +94,6 @@ impl Planner<'_> {
                 self.add(&mut plan, packages, &project, need);
             }
         }
-        // The innermost project is the one that a check means.
-        plan.activations.reverse();
         if let Some(line) = &self.rules.setup {
             let step = Step::of(Purpose::SetUp, format!("Setting up: {line}"), line);
             plan.installs.push(Step { reads_sources: !self.only_installs(line), ..step });
@@ -147,7 +144,7 @@ impl Planner<'_> {
             let builds = packages.builds(project).into_iter();
             plan.builds.extend(builds.map(|recipe| step_of(Purpose::Build, format!("Building ./{folder}"), recipe)));
             if need >= Need::Likely {
-                plan.activations.push(packages.activation(project));
+                plan.activations.extend(packages.activation(project));
             }
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::files::digest;
 use super::set_up_network::SetUpNetwork;
 use crate::config::Rules;
-use crate::ecosystem::packages::{Activation, OwnPackages, home_beside};
+use crate::ecosystem::packages::{OwnPackages, home_beside};
 use crate::process::{Finished, Proxied, Shell};
 use crate::types::text::{fenced, pattern, shell_word};
 use crate::types::{Cancel, Event, Observer, Result};
@@ -105,7 +105,7 @@ impl Step {
 }
 
 /// Where set-up puts the package managers that the user lacks.
-fn tools_folder(checkout: &Path) -> PathBuf {
+pub(super) fn tools_folder(checkout: &Path) -> PathBuf {
     home_beside(checkout).join(".local/share/agent-tools")
 }
 
@@ -115,19 +115,6 @@ pub(super) fn in_project(checkout: &Path, folder: &str, script: &str) -> String 
     let [tools, startup] = [tools, startup].map(|path| shell_word(&path.to_string_lossy()));
     let folder = shell_word(&format!("./{folder}"));
     format!("tools={tools} startup={startup}; export PATH=\"$tools/bin:$PATH\"; cd {folder} || exit\n{script}")
-}
-
-/// Shell text that leads a command to what is installed in `checkout`. The first of `activations` wins.
-pub(super) fn activation_line(checkout: &Path, activations: &[Activation]) -> String {
-    let tools = Activation { programs: Some(tools_folder(checkout).join("bin")), variables: Vec::new() };
-    let mut line = String::new();
-    for Activation { programs, variables } in activations.iter().rev().chain([&tools]) {
-        if let Some(folder) = programs.as_ref().filter(|folder| folder.is_dir()) {
-            line +=
-                &format!("export PATH={}:\"$PATH\" {}; ", shell_word(&folder.to_string_lossy()), variables.join(" "));
-        }
-    }
-    line
 }
 
 /// Runs commands with the network.

@@ -87,8 +87,8 @@ pub(crate) trait Packages: Sync {
         Vec::new()
     }
 
-    fn activation(&self, _project: &Project<'_>) -> Activation {
-        Activation::default()
+    fn activation(&self, _project: &Project<'_>) -> Option<Activation> {
+        None
     }
 
     /// Whether a command only installs what `manifests` name, and reads nothing else of the tree.

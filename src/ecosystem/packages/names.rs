@@ -29,6 +29,8 @@ pub(crate) struct Names {
     pub bytecode: &'static str,
     /// [`Patterns`] of what tools remember of the project's own sources. It is never copied.
     pub source_caches: &'static str,
+    /// A cache in the home, and the name of a file that marks a folder in it as built on this machine.
+    pub built_into_cache: Option<(&'static str, &'static str)>,
     /// What running code leaves behind, in gitignore syntax. It is never committed.
     pub stray_files: &'static str,
     /// Those of the scripts that an interpreter runs, and that need not be executable.
@@ -108,6 +110,7 @@ impl Names {
         files_with_paths: "",
         bytecode: "",
         source_caches: "",
+        built_into_cache: None,
         stray_files: "",
         script_extensions: "",
         variables: "",

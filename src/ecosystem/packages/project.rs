@@ -136,6 +136,9 @@ impl Recipe {
 /// What leads commands to a project's installed packages.
 #[derive(Default, Clone, PartialEq)]
 pub(crate) struct Activation {
+    pub project: PathBuf,
+    /// The program that reads `variables`, and need not be among `programs`.
+    pub manager: Option<&'static str>,
     /// A folder to put first on `PATH`.
     pub programs: Option<PathBuf>,
     /// Each as `NAME=value`, in shell words.

@@ -23,8 +23,8 @@ pub(crate) trait Runners: Sync {
     /// The command that runs the project's tests, from its own folder.
     fn detect(&self, project: Project<'_>) -> Option<Detected>;
 
-    /// Whether `steps`, which start in another folder, run the project's tests too.
-    fn covers(&self, _steps: &[Step], _project: Project<'_>) -> bool {
+    /// Whether `steps`, which start in another folder, run the project's tests too, as they would after this change.
+    fn covers(&self, _steps: &[Step], _project: Project<'_>, _changed: &[String]) -> bool {
         false
     }
 

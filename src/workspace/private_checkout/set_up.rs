@@ -10,6 +10,7 @@ use crate::files::now_at;
 use crate::git::Mode;
 use crate::sandbox::Backend;
 use crate::types::{Cancel, Result, TreeId};
+use crate::workspace::activation::activate;
 use crate::workspace::files::digest;
 use crate::workspace::hook_environments::{DATABASE_IN_HOME, PRE_COMMIT_SETTINGS};
 use crate::workspace::installation::Installing;
@@ -20,7 +21,7 @@ use crate::workspace::registries::Registries;
 use crate::workspace::role::Role;
 use crate::workspace::set_up_network::{BaseCheckout, ReachedHosts, SetUpNetwork};
 use crate::workspace::shared::Shared;
-use crate::workspace::steps::{Ended, SetUp, StepRunner, activation_line, in_project};
+use crate::workspace::steps::{Ended, SetUp, StepRunner, in_project};
 
 impl PrivateCheckout {
     /// Makes the checkout ready for commands. `Some` is a set-up that failed, with its output. Between loads, an edit
@@ -188,7 +189,8 @@ impl PrivateCheckout {
         if let (Some(home), Some(database)) = (&self.installation.home, self.shared.hook_environments().database()) {
             home.copy_in(DATABASE_IN_HOME, database)?;
         }
-        self.shell.activation = activation_line(&self.worktree.dir, &activations);
+        let startup = self.installation.relocation.startup_folder();
+        self.shell.activation = activate(&self.worktree.dir, &startup, &activations)?;
         self.installation.write_startup_files(manifests)?;
         let runner = self.step_runner(manifests);
         for probe in &import_probes {

@@ -1,5 +1,17 @@
-# Has `go test` write events, and shows them as the text that `go test -v` prints.
-[ "${1-}" = test ] || { [ "${1-}" = -C ] && [ "${3-}" = test ]; } || exec go "$@"
+# Has `go test` write events, and shows them as the text that `go test -v` prints. Keeps C code from going stale.
+verb=${1-}
+[ "$verb" != -C ] || verb=${3-}
+
+# Go's cache does not see a C file outside the package's own folder, but it does see these flags.
+case $verb in build | install | run | test | vet)
+    root=$(git rev-parse --show-toplevel 2>/dev/null) || root=.
+    sums=$(find "$root" -type f \( -name '*.[chmsS]' -o -name '*.[chit]pp' -o -name '*.[ch]xx' -o -name '*.cc' -o -name '*.hh' \
+        -o -name '*.in[cl]' -o -name '*.tcc' -o -name '*.def' \) -exec cksum {} + 2>/dev/null)
+    [ -z "$sums" ] || export CGO_CPPFLAGS="${CGO_CPPFLAGS-} -DAGENT_C_FILES=$(echo "$sums" | sort | cksum | cut -d ' ' -f 1)"
+    ;;
+esac
+
+[ "$verb" = test ] || exec go "$@"
 count=-count=1
 wants_events=
 case " ${GOFLAGS-} " in *" -json "*) wants_events=1 ;; esac
@@ -44,12 +56,6 @@ as_text() {
         }
         { fflush() }'
 }
-
-# Go's cache does not see a C file outside the package's own folder, but it does see these flags.
-root=$(git rev-parse --show-toplevel 2>/dev/null) || root=.
-sums=$(find "$root" -type f \( -name '*.[chmsS]' -o -name '*.[chit]pp' -o -name '*.[ch]xx' -o -name '*.cc' -o -name '*.hh' \
-    -o -name '*.in[cl]' -o -name '*.tcc' -o -name '*.def' \) -exec cksum {} + 2>/dev/null)
-[ -z "$sums" ] || export CGO_CPPFLAGS="${CGO_CPPFLAGS-} -DAGENT_C_FILES=$(echo "$sums" | sort | cksum | cut -d ' ' -f 1)"
 
 start_report go
 printf '%s\n' "$PWD" >"$report"

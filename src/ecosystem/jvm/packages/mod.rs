@@ -31,6 +31,7 @@ const NAMES: Names = Names {
     caches: ".m2/repository .m2/wrapper .gradle/caches/modules-*/files-* .gradle/caches/modules-*/metadata-* \
         .gradle/caches/modules-*/resources-* .gradle/caches/*.*/generated-gradle-jars .gradle/wrapper .gradle/jdks",
     caches_of_loose_files: ".gradle/caches/*.*/generated-gradle-jars",
+    built_into_cache: Some((".m2/repository", "maven-metadata-local.xml")),
     tool_state: ".gradle",
     installation_marks: "lib/jvm.cfg",
     ..Names::NONE

@@ -8,13 +8,18 @@ use crate::ecosystem::packages::Project;
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::joined;
 
-/// An artifact's id and version.
-type Coordinates = (String, String);
+/// The group and the version are empty where they are not known.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Coordinates {
+    group: String,
+    id: String,
+    version: String,
+}
 
 #[derive(Default)]
 struct Reactor {
     built: BTreeSet<Coordinates>,
-    /// The dependencies and parents. The version is empty where it is not known.
+    /// The dependencies and parents.
     asked_for: BTreeSet<Coordinates>,
 }
 
@@ -37,8 +42,9 @@ impl Reactor {
             };
             let coordinates = |element| coordinates(element, &property);
             let parent = child(pom, "parent");
-            let versioned = parent.filter(|_| child(pom, "version").is_none()).unwrap_or(pom);
-            reactor.built.insert((coordinates(pom).0, coordinates(versioned).1));
+            let or_inherited = |name| coordinates(parent.filter(|_| child(pom, name).is_none()).unwrap_or(pom));
+            let (group, version) = (or_inherited("groupId").group, or_inherited("version").version);
+            reactor.built.insert(Coordinates { group, version, ..coordinates(pom) });
             for element in pom.descendants().filter(|node| node.has_tag_name("dependency")).chain(parent) {
                 let is_managed = element.ancestors().any(|node| node.has_tag_name("dependencyManagement"));
                 if is_managed && text_of(element, "scope") != Some("import") {
@@ -48,15 +54,15 @@ impl Reactor {
                 }
             }
         }
-        managed.retain(|(id, _)| reactor.asked_for.iter().any(|used| used.0 == *id));
+        managed.retain(|it| reactor.asked_for.iter().any(|used| used.id == it.id));
         reactor.asked_for.extend(managed);
         reactor
     }
 
-    fn builds(&self, (id, version): &Coordinates) -> bool {
-        self.built
-            .iter()
-            .any(|built| built.0 == *id && (built.1 == *version || built.1.is_empty() || version.is_empty()))
+    fn builds(&self, wanted: &Coordinates) -> bool {
+        let may_be = |a: &str, b: &str| a == b || a.is_empty() || b.is_empty();
+        let fits = |it: &Coordinates| may_be(&it.group, &wanted.group) && may_be(&it.version, &wanted.version);
+        self.built.iter().any(|built| built.id == wanted.id && fits(built))
     }
 }
 
@@ -78,10 +84,13 @@ fn poms(root: runners::Project<'_>) -> Vec<String> {
 }
 
 fn coordinates(element: Node<'_, '_>, property: &dyn Fn(&str) -> Option<String>) -> Coordinates {
-    let written = text_of(element, "version").unwrap_or_default();
-    let name = written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
-    let version = name.map_or(Some(written.into()), property).filter(|version| !version.contains("${"));
-    (text_of(element, "artifactId").unwrap_or_default().into(), version.unwrap_or_default())
+    let value = |key| {
+        let written = text_of(element, key).unwrap_or_default();
+        let name = written.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+        name.map_or(Some(written.into()), property).filter(|value| !value.contains("${")).unwrap_or_default()
+    };
+    let id = text_of(element, "artifactId").unwrap_or_default().into();
+    Coordinates { group: value("groupId"), id, version: value("version") }
 }
 
 fn child<'a, 'input>(element: Node<'a, 'input>, name: &str) -> Option<Node<'a, 'input>> {
@@ -110,7 +119,7 @@ mod tests {
         );
         let files = TreeFiles { paths: &["pom.xml".into()], read: &|_| Some(pom.clone()) };
         let reactor = Reactor::of(Project { files, folder: "", user_root: Path::new("") });
-        let asked_for = Vec::from_iter(reactor.asked_for.iter().map(|(id, version)| format!("{id}:{version}")));
+        let asked_for = Vec::from_iter(reactor.asked_for.iter().map(|it| format!("{}:{}", it.id, it.version)));
         assert_eq!(asked_for, ["rates:", "rates:1"]);
     }
 }

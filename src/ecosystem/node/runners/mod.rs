@@ -32,7 +32,7 @@ impl Runners for NodeRunners {
         Some(Detected { command: detect::command(project)?, has_manifest: true })
     }
 
-    fn covers(&self, steps: &[Step], project: Project<'_>) -> bool {
+    fn covers(&self, steps: &[Step], project: Project<'_>, _: &[String]) -> bool {
         detect::run_the_test_script(steps, project)
     }
 

@@ -69,18 +69,22 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
 }
 
 pub(super) fn activation(project: &Project<'_>) -> Activation {
+    // Without a final slash.
+    let dir = project.dir().components().collect();
     let folder = match Environment::of(project) {
         Environment::Copied(folder) => folder,
         Environment::New(name) => project.dir().join(name),
-        Environment::Outside => return Activation::default(),
+        Environment::Outside => return Activation { project: dir, ..Activation::default() },
     };
     let path = shell_word(&folder.to_string_lossy());
     let mut variables = vec!["TOX_SKIP_PKG_INSTALL=1".into()];
-    match Manager::of(project) {
-        Manager::Uv => variables.extend(["UV_NO_SYNC=1".into(), format!("UV_PROJECT_ENVIRONMENT={path}")]),
-        Manager::Hatch => variables.push(format!("HATCH_ENV_TYPE_VIRTUAL_PATH={path}")),
-        Manager::Poetry | Manager::Pdm => variables.push(format!("VIRTUAL_ENV={path}")),
-        Manager::Pip => {}
-    }
-    Activation { programs: Some(folder.join("bin")), variables }
+    let (manager, own) = match Manager::of(project) {
+        Manager::Uv => (Some("uv"), vec!["UV_NO_SYNC=1".into(), format!("UV_PROJECT_ENVIRONMENT={path}")]),
+        Manager::Hatch => (Some("hatch"), vec![format!("HATCH_ENV_TYPE_VIRTUAL_PATH={path}")]),
+        Manager::Poetry => (Some("poetry"), vec![format!("VIRTUAL_ENV={path}")]),
+        Manager::Pdm => (Some("pdm"), vec![format!("VIRTUAL_ENV={path}")]),
+        Manager::Pip => (None, Vec::new()),
+    };
+    variables.extend(own);
+    Activation { project: dir, manager, programs: Some(folder.join("bin")), variables }
 }

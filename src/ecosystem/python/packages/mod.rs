@@ -21,6 +21,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+pub(super) use self::requirements::is_requirements_file;
 use crate::ecosystem::packages::{
     Activation, HomeFile, Homes, Lockfile, LockfileCheck, Manifest, Names, Origin, OwnPackagesUnless, Packages,
     Project, Recipe, Startup, StartupFile, Variables,
@@ -48,6 +49,7 @@ const NAMES: Names = Names {
     files_with_paths: "site-packages/* pyvenv.cfg direct_url.json",
     bytecode: "__pycache__ *.pyc",
     source_caches: ".pytest_cache .mypy_cache .ruff_cache",
+    built_into_cache: None,
     stray_files: "__pycache__ *.py[co] .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .coverage \
         .coverage.* htmlcov *.egg-info .venv __pypackages__",
     script_extensions: "py",
@@ -115,7 +117,7 @@ impl Packages for PythonPackages {
     }
 
     fn is_other_manifest(&self, path: &str) -> bool {
-        requirements::is_requirements_file(path)
+        is_requirements_file(path)
     }
 
     fn demands(&self, path: &str, text: &str) -> String {
@@ -199,8 +201,8 @@ impl Packages for PythonPackages {
         install::builds(project)
     }
 
-    fn activation(&self, project: &Project<'_>) -> Activation {
-        install::activation(project)
+    fn activation(&self, project: &Project<'_>) -> Option<Activation> {
+        Some(install::activation(project))
     }
 
     fn is_install(&self, words: &[&str], manifests: &[&Manifest]) -> bool {

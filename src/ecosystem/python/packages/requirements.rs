@@ -19,7 +19,7 @@ static SETUP_CFG_LIST: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-pub(super) fn is_requirements_file(path: &str) -> bool {
+pub(in crate::ecosystem::python) fn is_requirements_file(path: &str) -> bool {
     let is_named_so = |name: &str| name.contains("requirements") || name.contains("constraints");
     path.ends_with(".txt") && path.rsplit('/').take(2).any(is_named_so)
 }

@@ -4,11 +4,13 @@ mod declared;
 mod detect;
 
 use std::io;
+use std::path::Path;
 
+use super::packages::is_requirements_file;
 use super::tox::Tox;
 use crate::ecosystem::runners::{Console, Detected, Flags, Hooks, Linters, Project, Runners};
 use crate::ecosystem::steps::Step;
-use crate::ecosystem::tree::{TreeFiles, file_name};
+use crate::ecosystem::tree::{TreeFiles, file_name, folder_of};
 use crate::shell::Target;
 use crate::types::text::pattern;
 
@@ -33,8 +35,15 @@ impl Runners for PythonRunners {
         detect::detect(project)
     }
 
-    fn covers(&self, steps: &[Step], project: Project<'_>) -> bool {
-        detect::needs_no_settings(project)
+    fn covers(&self, steps: &[Step], project: Project<'_>, changed: &[String]) -> bool {
+        // An outer project has its own environment, unless it is a workspace.
+        let alters_its_install = changed.iter().any(|path| {
+            let is_its_own = folder_of(path) == project.folder && detect::MANIFESTS.contains(&file_name(path));
+            is_its_own || (Path::new(path).starts_with(project.folder) && is_requirements_file(path))
+        });
+        let is_a_member = || project.outwards().any(|it| it.text("pyproject.toml").contains("tool.uv.workspace"));
+        (!alters_its_install || is_a_member())
+            && detect::needs_no_settings(project)
             && steps.iter().any(|step| {
                 let is_bare_pytest = step.command.texts().last().is_some_and(|word| file_name(word) == "pytest");
                 let outer = Project { folder: &step.folder, ..project };

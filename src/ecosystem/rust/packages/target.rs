@@ -54,12 +54,13 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The packages that have a build script, and those that one calls. It may read files that Cargo knows nothing of, and
-/// what it wrote earlier stays in `OUT_DIR`.
+/// what it wrote earlier stays in `OUT_DIR`. Also the vendored ones, which Cargo takes never to change.
 fn scripted_folders(files: TreeFiles<'_>) -> Vec<String> {
     let manifests = files.paths.iter().filter(|path| file_name(path) == "Cargo.toml");
     let mut others: Vec<(&str, Value)> =
         manifests.map(|path| (folder_of(path), toml::from_str(&files.text(path)).unwrap_or_default())).collect();
-    let mut found = Vec::new();
+    let vendored = files.paths.iter().filter(|path| file_name(path) == ".cargo-checksum.json");
+    let mut found: Vec<String> = vendored.map(|path| folder_of(path).into()).collect();
     let mut called = String::new();
     for (folder, manifest) in &others {
         if files.has(&joined(folder, "build.rs")) || manifest["package"]["build"].is_string() {

@@ -30,7 +30,7 @@ impl Runners for RustRunners {
         Some(Detected { command: format!("{command}{}", features_in_ci(project)), has_manifest: true })
     }
 
-    fn covers(&self, steps: &[Step], project: Project<'_>) -> bool {
+    fn covers(&self, steps: &[Step], project: Project<'_>, _: &[String]) -> bool {
         let Some(root) = project.outwards().find(|outer| manifest(*outer).contains_key("workspace")) else {
             return false;
         };

@@ -1,5 +1,7 @@
 //! A change that breaks a fresh install is not `verified` on the strength of what the user has, or of a guess.
 
+mod caches;
+mod monorepos;
 mod second_run;
 mod slow;
 
