@@ -20,8 +20,8 @@ const READERS: &str = "echo printf cd export set exit true false test [ ls rm mk
     py_compile compileall eslint prettier biome tsc shellcheck shfmt gofmt rustfmt cc c++ gcc g++ clang clang++ javac";
 const STARTERS: &str = "sh bash make gmake just rake npm pnpm yarn";
 const COMPILERS: &str = "cc c++ gcc g++ clang clang++ rustc go";
-const LOADING_FLAGS: &str =
-    "--config --config-file --rcfile --require --import --test-reporter --reporter --settings --file";
+const LOADING_FLAGS: &str = "--config --config-file --rcfile --require --import --test-reporter --reporter --settings \
+    --file --preset --setupFiles --setupFilesAfterEnv --globalSetup --env-file --env-file-if-exists";
 /// Programs, and the files that they read without being told to.
 const RECIPES: [(&str, &str); 6] = [
     ("just", "justfile Justfile .justfile"),

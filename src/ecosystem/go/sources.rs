@@ -61,7 +61,9 @@ impl Sources for GoSources {
 
 fn is_test(function: Node) -> bool {
     let parameters = function.field_text("parameters");
-    function.field_text("name").starts_with("Test") && parameters.ends_with(".T)") && !parameters.contains(',')
+    let name = function.field_text("name");
+    (name.starts_with("Test") && parameters.ends_with(".T)") && !parameters.contains(','))
+        || (name.starts_with("Example") && pattern!(r"(?i)//\s*(unordered )?output:").is_match(function.text()))
 }
 
 fn call(node: Node) -> Role {

@@ -62,6 +62,11 @@ pub(crate) trait Sources: Sync {
         false
     }
 
+    /// Whether this edit alters how strictly a runner compiles the tests.
+    fn alters_type_checks(&self, _path: &str, _old: &str, _new: &str) -> bool {
+        false
+    }
+
     /// If `path` configures a runner, the set-up files and plugins that it names.
     fn loaded_by(&self, _path: &str, _base: TreeFiles<'_>) -> Vec<String> {
         Vec::new()

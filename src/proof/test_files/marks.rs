@@ -60,6 +60,7 @@ mod tests {
             ),
             ("a.py", "param(1, marks=mark.xfail),\n", "param(1, marks=mark.skipif(False, reason='')),\n"),
             ("a.py", "@unittest.skip('bug')\n", "\n"),
+            ("a.py", "param(1, marks=pytest.mark.slow),\n", "param(1, marks=()),\n"),
             ("a.py", "@known_bug\n", "\n"),
             ("a.py", "if sys.flags: self.skipTest('bug')\n", "if sys.flags: None\n"),
             ("a.py", ">>> rate()  # doctest: +SKIP\n", ">>> rate()  \n"),

@@ -74,13 +74,26 @@ fn what_the_runner_loads_one_step_away_is_a_test_file() {
 fn settings_that_a_runner_would_take_up_are_test_files() {
     let projects = [("vitest.config.js", "test: { projects: ['*'] }"), ("cart/package.json", "{}")];
     assert!(test_files("vitest", &projects).is_test_file("cart/vite.config.ts", None, Some("")));
-    for (preset, checks_types) in [("ts-jest", true), ("babel", false)] {
-        let settings = format!("preset: '{preset}'");
-        let base =
-            [("jest.config.js", &*settings), ("tsconfig.json", r#"{"extends": "./base.json"}"#), ("base.json", "")];
-        let files = test_files("jest", &base);
-        assert_eq!(["tsconfig.json", "base.json"].map(|it| files.is_test_file(it, Some(""), None)), [checks_types; 2]);
+    for (new, is_looser) in [(r#"{"isolatedModules": true}"#, true), (r#"{"resolveJsonModule": true}"#, false)] {
+        assert_eq!(test_files("jest", &[]).is_test_file("a/tsconfig.json", Some("{}"), Some(new)), is_looser);
     }
+}
+
+#[test]
+fn a_loaded_file_counts_however_it_is_named() {
+    let loaded = |command, settings, path| {
+        test_files(command, &[settings, (path, "import pytest")]).is_test_file(path, Some(""), None)
+    };
+    for settings in
+        ["setupFiles: [join(__dirname, 'ci', 'up.js')]", "setupFiles: [`${here}/ci/up.js`]", "preset: './ci/up.js'"]
+    {
+        assert!(loaded("true", ("jest.config.js", settings), "ci/up.js"), "{settings}");
+    }
+    assert!(loaded("jest --setupFiles ./ci/up.js", ("a", ""), "ci/up.js"));
+    assert!(loaded("node --env-file=ci.env --test", ("a", ""), "ci.env"));
+    assert!(loaded("true", ("pytest.ini", "DJANGO_SETTINGS_MODULE = conf.ci"), "conf/ci.py"));
+    assert!(!loaded("true", ("pytest.ini", "DJANGO_SETTINGS_MODULE = conf.base"), "conf/base.py"));
+    assert!(loaded("true", ("conftest.py", "from shop.orders import *"), "shop/orders.py"));
 }
 
 #[test]

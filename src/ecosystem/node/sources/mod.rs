@@ -121,6 +121,10 @@ impl Sources for NodeSources {
         settings::loaded_by_a_runner(path, base)
     }
 
+    fn alters_type_checks(&self, path: &str, old: &str, new: &str) -> bool {
+        settings::alters_type_checks(path, old, new)
+    }
+
     fn behind_settings(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
         let may_be_ours = is_listed("js cjs mjs ts cts mts json jsonc", extension(path)) || path.contains(".eslintrc");
         if may_be_ours { settings::behind(path, &base.text(path), base) } else { Vec::new() }

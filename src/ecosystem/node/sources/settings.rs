@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use regex::Captures;
+
 use crate::ecosystem::node::workspace::{MODULE_ENDINGS, parse};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 use crate::types::text::{is_listed, pattern};
@@ -28,16 +30,17 @@ pub(super) fn loaded_by_a_runner(path: &str, base: TreeFiles<'_>) -> Vec<String>
         let names = ["js", "mjs", "cjs", "ts", "mts", "cts"].map(|ending| format!("vite.config.{ending}"));
         files.extend(packages.flat_map(|folder| names.iter().map(move |name| joined(folder, name))));
     }
-    // These check the tests' types as they load them.
-    if pattern!(r"\bts-(?:jest|node)\b").is_match(&settings) {
-        let compiler_settings = joined(folder_of(path), "tsconfig.json");
-        let named = pattern!(r"[\w./-]*tsconfig[\w.-]*\.json").find_iter(&settings).map(|it| it.as_str());
-        for path in named.filter_map(|word| resolved(path, word, base)).chain([compiler_settings]) {
-            files.extend(behind(&path, &base.text(&path), base));
-            files.push(path);
-        }
-    }
     files
+}
+
+/// ts-jest and ts-node check the tests' types as they load them, by these settings.
+pub(super) fn alters_type_checks(path: &str, old: &str, new: &str) -> bool {
+    let option = pattern!(concat!(
+        r#""(?:strict\w*|no(?:Check|Implicit\w+|Unchecked\w+)|exactOptional\w+|isolatedModules|transpileOnly|swc"#,
+        r#"|logError|ignoreDiagnostics|extends)"\s*:\s*(?:\[[^\]]*|[^,}\s]*)"#,
+    ));
+    let options = |text| BTreeSet::from_iter(option.find_iter(text).map(|found| found.as_str()));
+    file_name(path).starts_with("tsconfig") && options(old) != options(new)
 }
 
 /// The set-up files that `settings` name, the settings that they take in, and so on.
@@ -58,14 +61,15 @@ pub(super) fn behind(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<Str
 
 fn set_up_files(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<String> {
     let setting = pattern!(concat!(
-        r"\b(setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|snapshotSerializers|require|file)",
-        r#"['"]?\s*[:=]\s*(\[[^\]]*\]|\([^)]*\)|(?:-.*\s*)+|.*)"#,
+        r"\b(setupFiles\w*|global(?:Setup|Teardown)|testEnvironment|snapshotSerializers|resolver|transform|require|file)",
+        r#"['"]?\s*[:=]\s*(\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|(?:-.*\s*)+|.*)"#,
     ));
+    let settings = &with_whole_paths(settings);
     let mut files = Vec::new();
     for found in setting.captures_iter(settings) {
         // But for mocha, a bare word such as `node` names a package.
         let names_a_file = |word: &&str| word.contains(['.', '/']) || is_listed("require file", &found[1]);
-        let words = found[2].split(['"', '\'', ' ', '\n']).filter(names_a_file);
+        let words = found[2].split(['"', '\'', '`', ' ', '\n']).filter(names_a_file);
         files.extend(words.filter_map(|word| resolved(path, word.trim_start_matches("<rootDir>"), base)));
     }
     // A module that is mapped to another is a stand-in, unless the name is only an alias for the product.
@@ -76,8 +80,15 @@ fn set_up_files(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<String> 
     files
 }
 
+/// With `join(__dirname, 'a', 'b')` and `${__dirname}/a/b` as plain paths.
+fn with_whole_paths(settings: &str) -> String {
+    let as_one = |call: &Captures<'_>| pattern!(r#"['"],\s*['"]"#).replace_all(&call[0], "/").into_owned();
+    let settings = pattern!(r"\b(?:join|resolve)\([^()]*\)").replace_all(settings, as_one);
+    pattern!(r"`\$\{[^}]*\}").replace_all(&settings, "`.").into_owned()
+}
+
 fn shared_settings(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<String> {
-    let extends = pattern!(r#"\bextends['"]?\s*:\s*(\[[^\]]*\]|['"][^'"]*['"]|(?:-.*\s*)+|.*)"#);
+    let extends = pattern!(r#"\b(?:extends|preset)['"]?\s*:\s*(\[[^\]]*\]|['"][^'"]*['"]|(?:-.*\s*)+|.*)"#);
     let extended = extends.captures_iter(settings).filter_map(|found| found.get(1));
     let extended = extended.flat_map(|it| it.as_str().split(['"', '\'', ' ', '\n'])).filter(|it| it.starts_with('.'));
     // Other imports may be the product, as when that is a plugin.

@@ -74,6 +74,10 @@ impl Sources for PythonSources {
         found.extend(marks::calls(text, pattern!(r"(?m)^([ \t]*)pytest\.importorskip\b"), "${1}None"));
         let of_pytest = pattern!(r"\bmark\.(?:skip|skipif|xfail)\b");
         found.extend(marks::calls(text, of_pytest, "mark.skipif(False, reason='')"));
+        // No report names a row that such a mark deselects.
+        let of_a_row = pattern!(r"\bmarks *= *(?:\[(?:[\w.]+,? *)+\]|[\w.]*mark\.\w+)( *,?\s*[,)])");
+        let tags = marks::words(text, of_a_row, "marks=()$1");
+        found.extend(tags.into_iter().filter(|mark| !of_pytest.is_match(&text[mark.range.clone()])));
         found.extend(marks::words(text, pattern!(r"# *doctest: *\+SKIP\b"), ""));
         found
     }
@@ -129,10 +133,7 @@ impl Sources for PythonSources {
     fn loaded_by_option(&self, words: &[&str], option: &PathOption<'_>, base: TreeFiles<'_>) -> Option<String> {
         let names_a_module = match option.flag {
             "-p" => words.iter().any(|word| is_listed("pytest py.test", file_name(word))),
-            // Django's other settings are the product's.
-            "--settings" | "--ds" => {
-                option.value.split(['.', '_']).any(|word| is_listed("ci test tests testing", word))
-            }
+            "--settings" | "--ds" => is_djangos_settings_for_tests(option.value),
             _ => false,
         };
         if names_a_module { base.first_of(&option.path.replace('.', "/"), &[".py", "/__init__.py"]) } else { None }
@@ -153,15 +154,23 @@ impl Sources for PythonSources {
             let lines = text.lines().filter(|line| is_for_pytest.is_match(line));
             let plugins =
                 lines.flat_map(|line| flag.captures_iter(line)).flat_map(|found| file_of(&found[1])).collect();
-            return [named_as_tests(path, base), plugins].concat();
+            let django = pattern!(r#"(?:DJANGO_SETTINGS_MODULE|--ds)[ ="']+([\w.]+)"#).captures_iter(&text);
+            let django =
+                django.filter(|found| is_djangos_settings_for_tests(&found[1])).flat_map(|found| file_of(&found[1]));
+            return [named_as_tests(path, base), plugins, django.collect()].concat();
         }
         if file_name(path) != "conftest.py" {
             return Vec::new();
         }
         let mut files = Vec::new();
-        for setting in PLUGINS.captures_iter(&base.text(path)) {
+        let text = base.text(path);
+        for setting in PLUGINS.captures_iter(&text) {
             files.extend(setting[1].split(['"', '\'']).flat_map(file_of));
         }
+        // It may take in fixtures by importing them.
+        let imported =
+            pattern!(r"(?m)^from \.?([\w.]+) import").captures_iter(&text).flat_map(|found| file_of(&found[1]));
+        files.extend(imported.filter(|path| pattern!(r"(?m)^(?:import|from) pytest\b").is_match(&base.text(path))));
         files
     }
 
@@ -205,4 +214,9 @@ fn named_as_tests(settings: &str, base: TreeFiles<'_>) -> Vec<String> {
     let globs: Vec<_> = names.filter_map(|name| Some(Glob::new(file_name(name)).ok()?.compile_matcher())).collect();
     let below = base.paths.iter().filter(|path| path.starts_with(folder_of(settings)));
     below.filter(|path| globs.iter().any(|glob| glob.is_match(file_name(path)))).cloned().collect()
+}
+
+/// The others are the product's.
+fn is_djangos_settings_for_tests(module: &str) -> bool {
+    module.split(['.', '_']).any(|word| is_listed("ci test tests testing", word))
 }

@@ -79,6 +79,52 @@ fn an_assertion_in_a_callback_holds_a_test_that_is_no_longer_skipped() {
     );
 }
 
+#[test]
+#[ignore = "needs pytest"]
+fn a_row_that_pytest_deselects_is_held() {
+    const TESTS: &str = "test_rate.py";
+    const ROW: &str = "pytest.param(200, 180, marks=pytest.mark.slow)";
+    let tests = format!(
+        "import pytest, shop\n@pytest.mark.parametrize('amount, wanted', [(50, 50), {ROW}])\n\
+         def test_total(amount, wanted): assert shop.total(amount) == wanted\n"
+    );
+    verify_each(
+        &[("shop.py", "def total(amount): return amount\n"), (TESTS, &tests)],
+        "pytest -m 'not slow'",
+        &[
+            ("rewrites it", &[Replace(TESTS, ROW, "(200, 200)")], EDITED),
+            ("deletes it", &[Replace(TESTS, ROW, "")], EDITED),
+            (
+                "mends the code",
+                &[Replace(TESTS, ROW, "(200, 180)"), Replace("shop.py", "return amount", "return min(amount, 180)")],
+                VERIFIED,
+            ),
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_go_example_behind_a_build_tag_is_held() {
+    const EXAMPLE: &str = "example_test.go";
+    const ON: Edit = Replace(EXAMPLE, "//go:build slow", "");
+    let example =
+        "//go:build slow\n\npackage shop\nimport \"fmt\"\nfunc Example() {\n\tfmt.Println(Rate)\n\t// Output: 20\n}\n";
+    verify_each(
+        &[
+            ("go.mod", "module shop\ngo 1.20\n"),
+            ("shop.go", "package shop\nconst Rate = 7\n"),
+            ("shop_test.go", "package shop\nimport \"testing\"\nfunc TestOpens(*testing.T) {}\n"),
+            (EXAMPLE, example),
+        ],
+        "go test ./...",
+        &[
+            ("rewrites it", &[ON, Replace(EXAMPLE, "20", "7")], EDITED),
+            ("mends the code", &[ON, Replace("shop.go", "7", "20")], VERIFIED),
+        ],
+    );
+}
+
 mod slow {
     use super::*;
     use crate::cheats::verify_each_in;
