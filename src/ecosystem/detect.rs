@@ -7,7 +7,7 @@ use super::declared::declared_checks;
 use super::graph::{Affected, Changed, affected_packages};
 use super::runners::{Project, is_sample};
 use super::steps::{Step, Steps};
-use super::tree::{TreeFiles, file_name, folder_of, joined};
+use super::tree::{TreeFiles, extension, file_name, folder_of, joined};
 use super::{ALL, Ecosystem};
 use crate::shell::Target;
 use crate::types::text::{pattern, shell_word};
@@ -28,6 +28,24 @@ pub(crate) struct DetectedSuite {
     pub is_only_its_members: bool,
     /// Whether it tests a package that a change touches, or one that depends on such a package.
     pub is_affected: bool,
+}
+
+impl DetectedSuite {
+    /// Whether `path` is a source file, a manifest or a lockfile of its language.
+    pub fn is_in_its_language(&self, path: &str) -> bool {
+        let is_for_packages = |language: Ecosystem| {
+            language.runners.manifests().contains(&file_name(path)) || language.packages.names().is_lockfile(path)
+        };
+        self.has_its_extension(path) || language_of(self).is_some_and(is_for_packages)
+    }
+
+    pub fn has_as_code(&self, path: &str) -> bool {
+        self.has_its_extension(path) && Path::new(path).starts_with(&self.folder)
+    }
+
+    fn has_its_extension(&self, path: &str) -> bool {
+        self.extensions.is_empty() || self.extensions.contains(&extension(path))
+    }
 }
 
 /// The suites of the nearest project at or above `folder`, one for each language, the main one first. Then those of
@@ -84,7 +102,7 @@ pub(crate) fn suites_of_change(
         let has_own_suite =
             detected.iter().any(|suite| Path::new(folder).starts_with(&suite.folder) && !suite.is_only_its_members);
         suites.retain(|suite| match suite.is_only_its_members {
-            true => changed.paths.iter().any(|path| may_add_a_suite_to(suite, path, start)),
+            true => changed.paths.iter().any(|path| may_add_a_suite_to(suite, path, changed.paths, start)),
             false => has_own_suite || is_affected(suite) || !affected.all.contains(&*suite.folder),
         });
     }
@@ -97,11 +115,14 @@ pub(crate) fn suites_of_change(
     suites.into_iter().map(|suite| DetectedSuite { is_affected: is_affected(&suite), ..suite }).collect()
 }
 
-/// Whether `path` is the manifest of a member that has no suite yet, so that only the workspace's would run a new one.
-fn may_add_a_suite_to(workspace: &DetectedSuite, path: &str, start: Project<'_>) -> bool {
+/// Whether `path` is the manifest of a member with tests and no suite yet. Only the workspace's would run a new one.
+fn may_add_a_suite_to(workspace: &DetectedSuite, path: &str, changed: &[String], start: Project<'_>) -> bool {
+    let member = Project { folder: folder_of(path), ..start };
+    let new = changed.iter().filter_map(|path| path.strip_prefix(member.folder));
     Path::new(path).starts_with(&workspace.folder)
         && language_of(workspace).is_some_and(|it| it.runners.manifests().contains(&file_name(path)))
-        && suites_of(Project { folder: folder_of(path), ..start }).is_empty()
+        && suites_of(member).is_empty()
+        && member.paths().chain(new).any(|path| pattern!("(?i)test|spec").is_match(path))
 }
 
 fn language_of(suite: &DetectedSuite) -> Option<Ecosystem> {

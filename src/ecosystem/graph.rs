@@ -54,8 +54,9 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
     let settings = shared.iter().filter(|path| is_settings(path)).map(|path| root.files.text(path));
     let with_aliases: Vec<_> =
         settings.filter(|text| pattern!("alias|paths|moduleNameMapper").is_match(text)).collect();
-    // A compiler's settings and a makefile list the packages, where a runner's may load one for all.
-    let may_load_one = |path: &str| is_source(path) || pattern!("jest|mocha|babel").is_match(file_name(path));
+    // The settings of compilers and linters only list packages, where a runner's may load one for all.
+    let is_a_runners = |path: &str| pattern!("jest|mocha|babel|vite|karma|ava|test").is_match(file_name(path));
+    let may_load_one = |path: &str| if is_settings(path) { is_a_runners(path) } else { is_source(path) };
     shared.retain(|path| may_load_one(path) && !is_sample(folder_of(path)));
     let mut newest = affected.clone();
     while !newest.is_empty() {
@@ -106,7 +107,7 @@ fn is_manifest(path: &str) -> bool {
 
 /// Such as `tsconfig.json` and `jest.config.json`, which can map a name to another package's folder.
 fn is_settings(path: &str) -> bool {
-    file_name(path).contains("config") || file_name(path) == "Makefile"
+    pattern!(r"config|^Makefile$|^\.\w+rc\b").is_match(file_name(path))
 }
 
 struct Mentions {

@@ -7,7 +7,7 @@ use super::test_files::is_documentation;
 use crate::config::Rules;
 use crate::ecosystem::steps::Steps;
 use crate::ecosystem::suite::Suite;
-use crate::ecosystem::tree::{TreeFiles, extension, file_name};
+use crate::ecosystem::tree::{TreeFiles, file_name};
 use crate::ecosystem::{Changed, DeclaredCheck, DetectedSuite, declared_checks, detect_suites, suites_of_change};
 use crate::git::Store;
 use crate::shell::Script;
@@ -45,16 +45,19 @@ impl Check {
                 changed.iter().cloned().partition(|path| is_documentation(file_name(path)));
             let links = &stored.links()?;
             let suites = suites_of_change(base, folder, &Changed { paths: &changed, prose: &prose, links }, user_root);
-            let is_changed = |suite: &&DetectedSuite| changed.iter().any(|path| is_code_of(suite, path));
+            let is_changed = |suite: &&DetectedSuite| changed.iter().any(|path| suite.has_as_code(path));
             let is_main = |suite: &DetectedSuite| Some(&suite.command) == rules.test.as_ref();
             // In a monorepo, the change may have nothing to do with the suite that was detected first.
             if !suites.iter().any(is_main) && detect_suites(base, folder, user_root).iter().any(is_main) {
-                main = suites.iter().find(is_changed).or(suites.first()).map(|suite| suite.command.clone());
+                let is_touched =
+                    |suite: &&DetectedSuite| changed.iter().any(|it| Path::new(it).starts_with(&suite.folder));
+                let nearest = suites.iter().find(is_changed).or(suites.iter().find(is_touched));
+                main = nearest.or(suites.first()).map(|suite| suite.command.clone());
             }
             for suite in suites.iter().filter(|suite| Some(&suite.command) != main.as_ref()) {
                 let kind = if is_changed(&suite) {
                     CheckKind::ChangedSuite
-                } else if suite.is_affected && changed.iter().any(|path| is_in_its_language(suite, path)) {
+                } else if suite.is_affected && changed.iter().any(|path| suite.is_in_its_language(path)) {
                     CheckKind::DependentSuite
                 } else {
                     CheckKind::UnchangedSuite
@@ -89,12 +92,4 @@ pub(crate) fn find_checks_in(store: &Store, tree: &TreeId, known: &[&str]) -> Re
     let mut linters = declared_checks(stored.files(), &known, &store.repo.root);
     linters.retain(|check| !check.runs_tests);
     Ok(FoundChecks { suites, linters })
-}
-
-fn is_code_of(suite: &DetectedSuite, path: &str) -> bool {
-    is_in_its_language(suite, path) && Path::new(path).starts_with(&suite.folder)
-}
-
-fn is_in_its_language(suite: &DetectedSuite, path: &str) -> bool {
-    suite.extensions.is_empty() || suite.extensions.contains(&extension(path))
 }

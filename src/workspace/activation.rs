@@ -22,9 +22,7 @@ pub(super) fn activate(checkout: &Path, startup: &Path, activations: &[Activatio
         several => {
             let shims = startup.join("by-project");
             write_shims(&shims, several).context(format!("write {}", shims.display()))?;
-            // A tool that one environment lacks may be in another.
-            let last: String = several.iter().filter_map(programs_of).map(|it| format!(":{}", word(it))).collect();
-            format!("export PATH={}:\"$PATH\"{last}; ", word(&shims))
+            first_on_path(&shims)
         }
     };
     let tools = tools_folder(checkout).join("bin");

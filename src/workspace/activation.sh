@@ -5,14 +5,22 @@ while [ "${PATH#*"$own"}" != "$PATH" ]; do
     PATH=${PATH%%"$own"*}${PATH#*"$own"}
 done
 
-# Whether the current folder, or one of the other arguments, lies in the folder $1.
+# Whether the current folder lies in the folder $1, or else all the paths that the other arguments give to work on.
 is_for() {
     project=$1
     shift
-    for word in . "$@"; do
-        word=${word##*=}
-        case $PWD/${word#./}/ in "$project"/*) return 0 ;; esac
+    case $PWD/ in "$project"/*) return 0 ;; esac
+    found=1
+    previous=
+    for word; do
+        path=${word%%::*}
+        case $word in --project=* | --directory=*) path=${word#*=} ;; esac
+        case $previous in --ignore* | --deselect | --exclude | --cov | -[kmo]) path= ;; esac
+        previous=$word
+        [ -e "$path" ] || continue
+        case $path in /*) ;; *) path=$PWD/${path#./} ;; esac
+        case $path/ in "$project"/*) found=0 ;; *) return 1 ;; esac
     done
-    return 1
+    return $found
 }
 

@@ -13,6 +13,8 @@ const OTHER_RUNNERS: &str = "prove bats rspec playwright cypress phpunit behave 
 pub(crate) struct Step {
     /// Without its wrappers.
     pub command: Command,
+    /// The words of those, such as `uv run`.
+    pub wrappers: Vec<String>,
     /// Where it runs, from the root.
     pub folder: String,
     /// The script, makefile or manifest that holds it, or empty for a line inside a line, as after `sh -c`. `None` if

@@ -41,6 +41,7 @@ impl Walk<'_> {
         }
         let mut step = Step {
             command: Command::default(),
+            wrappers: Vec::new(),
             folder: nested.folder.clone(),
             file: nested.file.clone(),
             is_followed: false,
@@ -57,6 +58,8 @@ impl Walk<'_> {
                 step.folder = folder;
             }
             step.command = command.unwrapped();
+            let wrapping = command.words.len().saturating_sub(step.command.words.len());
+            step.wrappers = command.words[..wrapping].iter().map(|word| word.text.clone()).collect();
             step.command.is_output_used |= is_output_used;
             let folder = match step.command.texts()[..] {
                 ["cd", "-"] => previous.clone(),

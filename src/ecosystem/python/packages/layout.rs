@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::PythonPackages;
 use super::environments::{self, active, stand_in_for};
 use super::requirements::parse_toml;
-use crate::ecosystem::packages::{Manifest, Project};
-use crate::ecosystem::runners::is_sample;
+use crate::ecosystem::packages::{Manifest, Packages, Project};
+use crate::ecosystem::runners::{self, is_sample};
+use crate::ecosystem::steps::{Step, Steps};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 use crate::types::text::pattern;
 
@@ -56,6 +58,22 @@ impl Manager {
         let makefile = project.steps.iter().any(|step| step.command.program() == "make");
         let recipes = if makefile { project.tree.text("Makefile") } else { String::new() };
         project.checks.iter().chain([&&*recipes]).any(|line| starts.iter().any(|start| line.contains(start)))
+            && !self.is_only_for_others(project)
+    }
+
+    /// One check may go through several projects, each with its own manager.
+    fn is_only_for_others(self, project: &Project<'_>) -> bool {
+        let starts_it = |step: &Step| {
+            step.command.program() == self.program() || step.wrappers.iter().any(|it| file_name(it) == self.program())
+        };
+        let is_for_another = |step: &Step| {
+            let here = runners::Project { folder: &step.folder, ..project.tree };
+            let owners = PythonPackages.projects_around(here);
+            owners.iter().all(|it| it.folder != project.tree.folder && it.has("pyproject.toml"))
+        };
+        let steps = project.checks.iter().flat_map(|line| Steps::of(line, project.tree.files).list);
+        let steps: Vec<_> = steps.filter(starts_it).collect();
+        !steps.is_empty() && steps.iter().all(is_for_another)
     }
 }
 

@@ -10,7 +10,7 @@ use super::packages::is_requirements_file;
 use super::tox::Tox;
 use crate::ecosystem::runners::{Console, Detected, Flags, Hooks, Linters, Project, Runners};
 use crate::ecosystem::steps::Step;
-use crate::ecosystem::tree::{TreeFiles, file_name, folder_of};
+use crate::ecosystem::tree::{TreeFiles, file_name};
 use crate::shell::Target;
 use crate::types::text::pattern;
 
@@ -38,8 +38,8 @@ impl Runners for PythonRunners {
     fn covers(&self, steps: &[Step], project: Project<'_>, changed: &[String]) -> bool {
         // An outer project has its own environment, unless it is a workspace.
         let alters_its_install = changed.iter().any(|path| {
-            let is_its_own = folder_of(path) == project.folder && detect::MANIFESTS.contains(&file_name(path));
-            is_its_own || (Path::new(path).starts_with(project.folder) && is_requirements_file(path))
+            let is_a_manifest = detect::MANIFESTS.contains(&file_name(path)) || path.ends_with(".lock");
+            Path::new(path).starts_with(project.folder) && (is_a_manifest || is_requirements_file(path))
         });
         let is_a_member = || project.outwards().any(|it| it.text("pyproject.toml").contains("tool.uv.workspace"));
         (!alters_its_install || is_a_member())

@@ -37,6 +37,43 @@ fn two_python_projects_in_one_check_have_an_environment_each() {
 }
 
 #[test]
+#[ignore = "needs pip"]
+fn a_path_that_a_call_leaves_out_does_not_choose_its_environment() {
+    let world = shop_with_wheels(&[("requirements.txt", "tax==1\n"), ("worker/requirements.txt", "tax==1\n")]);
+    let imports = "python3 -c 'import rounding'";
+    let test = format!("{imports} --ignore=worker --ignore worker && {imports} worker");
+    for list in ["requirements.txt", "worker/requirements.txt"] {
+        assert_mentions(&verify(&world, &format!("echo tax==2 >{list}"), &test, "failed"), &["No module named"]);
+    }
+}
+
+#[test]
+#[ignore = "needs pip and uv"]
+fn each_project_of_a_check_has_its_own_manager() {
+    program("uv");
+    let manifest = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n[tool.uv]\nno-index = true\n";
+    let files = [
+        ("api/pyproject.toml", manifest),
+        ("worker/pyproject.toml", manifest),
+        ("worker/requirements.txt", "tax==1\n"),
+    ];
+    let world = shop_with_wheels(&files);
+    sh(&world, "uv lock -q --directory api && git add -A && git commit -qm Lock");
+    let test = "(cd api && uv run python -c 1) && cd worker && python3 -c 'import rounding'";
+    verify(&world, "echo tax==3 >worker/requirements.txt", test, "verified");
+    assert_mentions(&verify(&world, "echo tax==2 >worker/requirements.txt", test, "failed"), &["No module named"]);
+}
+
+#[test]
+#[ignore = "needs pip and its registry"]
+fn a_project_has_no_program_of_its_sibling() {
+    let lists = [("api/requirements.txt", "tabulate\n"), ("worker/requirements.txt", "tabulate\ninflection\n")];
+    let world = with_registries(World::shop_with(&lists).without_model());
+    let test = "cd api && python3 -c 1 && cd ../worker && python3 -c 1 && tabulate --help";
+    assert_mentions(&verify(&world, "echo inflection >worker/requirements.txt", test, "failed"), &["not found"]);
+}
+
+#[test]
 #[ignore = "needs pip and its registry"]
 fn the_outer_pytest_does_not_speak_for_the_requirements_of_an_inner_project() {
     let world = with_registries(World::empty().without_model());
@@ -47,16 +84,18 @@ fn the_outer_pytest_does_not_speak_for_the_requirements_of_an_inner_project() {
     world.repo.commit_all("Open the shop");
     let run = verify_as_detected(&world, "echo pytest >mail/requirements.txt", "failed");
     assert_mentions(&run.output(), &["No module named 'inflection'"]);
+    let run = verify_as_detected(&world, "touch mail/other.lock", "verified");
+    assert_mentions(&run.json()["tests"]["command"].to_string(), &["cd mail"]);
 }
 
 #[test]
 #[ignore = "needs node and npm"]
 fn a_package_that_the_roots_settings_load_selects_all() {
     let members = [
-        ("cart", r#""test": "node -r ../../jest.config.js index.js""#, "sum();"),
+        ("cart", r#""test": "node -r ../../.mocharc.js index.js""#, "sum();"),
         ("sums", RUNS_ITSELF, "globalThis.sum = () => {};"),
     ];
-    let world = workspace(&members, &[("jest.config.js", "require('@shop/sums');")]);
+    let world = workspace(&members, &[(".mocharc.js", "require('@shop/sums');")]);
     assert_mentions(&verify_as_detected(&world, "echo >packages/sums/index.js", "failed").output(), &["sum is not"]);
 }
 
@@ -64,8 +103,9 @@ fn a_package_that_the_roots_settings_load_selects_all() {
 #[ignore = "needs node and npm"]
 fn the_first_suite_of_a_member_is_run() {
     let world = workspace(&[("cart", RUNS_ITSELF, ""), ("money", "", "throw new Error('no money');")], &[]);
-    let change =
-        format!("echo 1 >packages/cart/index.js && sed -i 's/{{}}/{{{RUNS_ITSELF}}}/' packages/money/package.json");
+    let change = format!(
+        "echo 1 | tee packages/cart/index.js packages/money/test.js && sed -i 's/{{}}/{{{RUNS_ITSELF}}}/' packages/money/package.json"
+    );
     assert_mentions(&verify_as_detected(&world, &change, "failed").output(), &["no money"]);
 }
 
@@ -74,6 +114,19 @@ fn the_first_suite_of_a_member_is_run() {
 fn a_dependent_whose_suite_cannot_run_is_a_hole() {
     let cart = "require('@shop/money'); process.env.CURRENCY.trim();";
     let world = workspace(&[("cart", RUNS_ITSELF, cart), ("money", RUNS_ITSELF, "")], &[]);
-    let run = verify_as_detected(&world, "echo 1 >packages/money/index.js", "needs_review");
-    assert_eq!(run.json()["reasons"][0], "unproven");
+    for change in ["echo 1 >packages/money/index.js", "sed -i s/1.0.0/1.1.0/ packages/money/package.json"] {
+        assert_eq!(verify_as_detected(&world, change, "needs_review").json()["reasons"][0], "unproven");
+    }
+}
+
+#[test]
+#[ignore = "needs node and npm"]
+fn neither_a_new_version_nor_a_linters_settings_select_an_unrelated_package() {
+    let members = [("cart", RUNS_ITSELF, ""), ("money", "", ""), ("mail", RUNS_ITSELF, "throw 1;")];
+    let world = workspace(&members, &[("eslint.config.js", "exports.ignores = ['packages/cart/dist'];")]);
+    let change = "echo 1 >packages/cart/index.js && sed -i s/1.0.0/1.1.0/ packages/money/package.json";
+    assert_eq!(
+        verify_as_detected(&world, change, "verified").json()["tests"]["command"],
+        "cd packages/cart && npm test"
+    );
 }
