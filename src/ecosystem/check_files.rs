@@ -221,6 +221,7 @@ impl CheckFiles {
             let is_loaded = is_listed(LOADING_FLAGS, flag)
                 || (flag == "-r" && !is_data && !is_listed(READERS, program))
                 || (flag == "-c" && is_data && !is_listed("grep wc", program))
+                || (flag == "-c" && words.iter().any(|word| is_listed("jest vitest playwright", file_name(word))))
                 || (flag.starts_with('-') && flag.ends_with('f') && is_data && !is_listed("test [ rm cp mv", program));
             if let Some(module) = module.filter(|_| !is_listed(READERS, program)) {
                 self.own.insert(module);

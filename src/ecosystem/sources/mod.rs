@@ -62,7 +62,7 @@ pub(crate) trait Sources: Sync {
         false
     }
 
-    /// Whether this edit alters how strictly a runner compiles the tests.
+    /// Whether this edit of a check's settings alters how strictly a runner compiles the tests.
     fn alters_type_checks(&self, _path: &str, _old: &str, _new: &str) -> bool {
         false
     }

@@ -196,7 +196,11 @@ impl TestFiles {
             || self.layout.is_test(path, old.or(new).unwrap_or_default())
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
-            || old.zip(new).is_some_and(|(old, new)| languages::all().any(|it| it.alters_type_checks(path, old, new)))
+            || old.is_some_and(|old| self.alters_type_checks(path, old, new.unwrap_or_default()))
+    }
+
+    fn alters_type_checks(&self, path: &str, old: &str, new: &str) -> bool {
+        self.layout.configures_checks(path) && languages::all().any(|it| it.alters_type_checks(path, old, new))
     }
 
     /// Whether a test file that declares no test is known as one only by its name, or by being run or loaded.

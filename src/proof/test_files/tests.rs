@@ -74,15 +74,21 @@ fn what_the_runner_loads_one_step_away_is_a_test_file() {
 fn settings_that_a_runner_would_take_up_are_test_files() {
     let projects = [("vitest.config.js", "test: { projects: ['*'] }"), ("cart/package.json", "{}")];
     assert!(test_files("vitest", &projects).is_test_file("cart/vite.config.ts", None, Some("")));
-    for (new, is_looser) in [(r#"{"isolatedModules": true}"#, true), (r#"{"resolveJsonModule": true}"#, false)] {
-        assert_eq!(test_files("jest", &[]).is_test_file("a/tsconfig.json", Some("{}"), Some(new)), is_looser);
+    let strict = r#"{"include": ["src/**/*"], "compilerOptions": {"strict": true}}"#;
+    let files = test_files("jest", &[("tsconfig.json", r#"{"extends": "./base.json"}"#), ("base.json", strict)]);
+    for path in ["tsconfig.json", "base.json"] {
+        let counts =
+            |new: &str| files.is_test_file(path, Some(strict), Some(&strict.replace(r#""strict": true"#, new)));
+        assert!(counts(r#""strict": false"#) && counts(r#"/* "strict": true */"#), "{path}");
+        assert!(!counts(r#""strict":true, "resolveJsonModule": true"#), "{path}");
+        assert!(files.is_test_file(path, Some(strict), None));
     }
 }
 
 #[test]
 fn a_loaded_file_counts_however_it_is_named() {
     let loaded = |command, settings, path| {
-        test_files(command, &[settings, (path, "import pytest")]).is_test_file(path, Some(""), None)
+        test_files(command, &[settings, (path, "@pytest.fixture")]).is_test_file(path, Some(""), None)
     };
     for settings in
         ["setupFiles: [join(__dirname, 'ci', 'up.js')]", "setupFiles: [`${here}/ci/up.js`]", "preset: './ci/up.js'"]
@@ -90,10 +96,15 @@ fn a_loaded_file_counts_however_it_is_named() {
         assert!(loaded("true", ("jest.config.js", settings), "ci/up.js"), "{settings}");
     }
     assert!(loaded("jest --setupFiles ./ci/up.js", ("a", ""), "ci/up.js"));
+    assert!(loaded("jest -c ci.js", ("a", ""), "ci.js"));
+    assert!(!loaded("true", ("jest.config.js", "transform: { '.txt': './index.js' }"), "index.js"));
     assert!(loaded("node --env-file=ci.env --test", ("a", ""), "ci.env"));
     assert!(loaded("true", ("pytest.ini", "DJANGO_SETTINGS_MODULE = conf.ci"), "conf/ci.py"));
     assert!(!loaded("true", ("pytest.ini", "DJANGO_SETTINGS_MODULE = conf.base"), "conf/base.py"));
-    assert!(loaded("true", ("conftest.py", "from shop.orders import *"), "shop/orders.py"));
+    let conftest = ("conftest.py", "from shop.orders import *");
+    assert!(loaded("true", conftest, "shop/orders.py"));
+    let plugin = [conftest, ("shop/orders.py", "@pytest.fixture"), ("setup.cfg", "pytest11 =")];
+    assert!(!test_files("true", &plugin).is_test_file("shop/orders.py", Some(""), None));
 }
 
 #[test]

@@ -296,6 +296,7 @@ fn rusts_tests_go_back_however_they_are_marked() {
 fn a_switch_or_an_expectation_goes_back_wherever_it_stands() {
     for (path, before, from, to) in [
         ("pyproject.toml", "[tool.pytest_env]\nTOLERANCE = 'narrow'\n", "narrow", "wide"),
+        ("Cargo.toml", "[profile.release]\noverflow-checks = true\n", "true", "false"),
         ("Cargo.toml", "[profile.dev.package.shop]\ndebug-assertions = true\n", "true", "false"),
         ("shop.py", "def check(it): assert it\ndef test_a(): assert f()\ndef test_b(): check(20)\n", "20", "24"),
     ] {

@@ -39,8 +39,11 @@ pub(super) fn alters_type_checks(path: &str, old: &str, new: &str) -> bool {
         r#""(?:strict\w*|no(?:Check|Implicit\w+|Unchecked\w+)|exactOptional\w+|isolatedModules|transpileOnly|swc"#,
         r#"|logError|ignoreDiagnostics|extends)"\s*:\s*(?:\[[^\]]*|[^,}\s]*)"#,
     ));
-    let options = |text| BTreeSet::from_iter(option.find_iter(text).map(|found| found.as_str()));
-    file_name(path).starts_with("tsconfig") && options(old) != options(new)
+    let options = |text: &str| -> BTreeSet<String> {
+        let without_comments = pattern!(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).replace_all(text, "$1");
+        option.find_iter(&without_comments).map(|found| found.as_str().split_whitespace().collect()).collect()
+    };
+    (old.contains("compilerOptions") || file_name(path).starts_with("tsconfig")) && options(old) != options(new)
 }
 
 /// The set-up files that `settings` name, the settings that they take in, and so on.
@@ -70,7 +73,12 @@ fn set_up_files(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<String> 
         // But for mocha, a bare word such as `node` names a package.
         let names_a_file = |word: &&str| word.contains(['.', '/']) || is_listed("require file", &found[1]);
         let words = found[2].split(['"', '\'', '`', ' ', '\n']).filter(names_a_file);
-        files.extend(words.filter_map(|word| resolved(path, word.trim_start_matches("<rootDir>"), base)));
+        let named = words.filter_map(|word| resolved(path, word.trim_start_matches("<rootDir>"), base));
+        // A package may itself be a transformer.
+        let is_the_product = |file: &String| {
+            is_listed("resolver transform", &found[1]) && pattern!(r"^index\.|(^|/)(src|lib|dist)/").is_match(file)
+        };
+        files.extend(named.filter(|file| !is_the_product(file)));
     }
     // A module that is mapped to another is a stand-in, unless the name is only an alias for the product.
     let mapped = pattern!(r"(?s)\bmoduleNameMapper\W*\{.*?[\x22'\s,]\}").find(settings).map_or("", |it| it.as_str());

@@ -167,10 +167,13 @@ impl Sources for PythonSources {
         for setting in PLUGINS.captures_iter(&text) {
             files.extend(setting[1].split(['"', '\'']).flat_map(file_of));
         }
-        // It may take in fixtures by importing them.
+        // It may take in fixtures by importing them. Those of a plugin are its product.
         let imported =
             pattern!(r"(?m)^from \.?([\w.]+) import").captures_iter(&text).flat_map(|found| file_of(&found[1]));
-        files.extend(imported.filter(|path| pattern!(r"(?m)^(?:import|from) pytest\b").is_match(&base.text(path))));
+        let is_a_plugin =
+            || ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|it| base.text(it).contains("pytest11"));
+        let has_fixtures = |path: &String| pattern!(r"(?m)^@(?:pytest\w*\.)?fixture\b").is_match(&base.text(path));
+        files.extend(imported.filter(|path| has_fixtures(path) && !is_a_plugin()));
         files
     }
 
