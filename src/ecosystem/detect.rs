@@ -102,7 +102,7 @@ pub(crate) fn suites_of_change(
         let has_own_suite =
             detected.iter().any(|suite| Path::new(folder).starts_with(&suite.folder) && !suite.is_only_its_members);
         suites.retain(|suite| match suite.is_only_its_members {
-            true => changed.paths.iter().any(|path| may_add_a_suite_to(suite, path, changed.paths, start)),
+            true => changed.paths.iter().any(|path| may_add_a_suite_to(suite, path, start)),
             false => has_own_suite || is_affected(suite) || !affected.all.contains(&*suite.folder),
         });
     }
@@ -115,14 +115,11 @@ pub(crate) fn suites_of_change(
     suites.into_iter().map(|suite| DetectedSuite { is_affected: is_affected(&suite), ..suite }).collect()
 }
 
-/// Whether `path` is the manifest of a member with tests and no suite yet. Only the workspace's would run a new one.
-fn may_add_a_suite_to(workspace: &DetectedSuite, path: &str, changed: &[String], start: Project<'_>) -> bool {
-    let member = Project { folder: folder_of(path), ..start };
-    let new = changed.iter().filter_map(|path| path.strip_prefix(member.folder));
+/// Whether `path` is the manifest of a member that has no suite yet, so that only the workspace's would run a new one.
+fn may_add_a_suite_to(workspace: &DetectedSuite, path: &str, start: Project<'_>) -> bool {
     Path::new(path).starts_with(&workspace.folder)
         && language_of(workspace).is_some_and(|it| it.runners.manifests().contains(&file_name(path)))
-        && suites_of(member).is_empty()
-        && member.paths().chain(new).any(|path| pattern!("(?i)test|spec").is_match(path))
+        && suites_of(Project { folder: folder_of(path), ..start }).is_empty()
 }
 
 fn language_of(suite: &DetectedSuite) -> Option<Ecosystem> {

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
+use super::packages::Packages;
 use super::runners::{Project, is_sample};
 use super::tree::{file_name, folder_of, folders, joined};
-use super::{ALL, is_source};
+use super::{ALL, all_packages, is_source};
 use crate::types::text::{is_listed, pattern};
 
 /// Folders that may have a manifest, and only serve the package around them.
@@ -47,16 +48,17 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
         return Some(affected);
     }
     let mut files = BTreeMap::<&str, Vec<&String>>::new();
-    for path in root.files.paths.iter().filter(|path| is_manifest(path) || is_source(path) || is_settings(path)) {
+    for path in root.files.paths.iter().filter(|path| lists_dependencies(path) || is_source(path) || is_settings(path))
+    {
         files.entry(owner(path).unwrap_or_default()).or_default().push(path);
     }
     let mut shared = files.remove("").unwrap_or_default();
     let settings = shared.iter().filter(|path| is_settings(path)).map(|path| root.files.text(path));
     let with_aliases: Vec<_> =
         settings.filter(|text| pattern!("alias|paths|moduleNameMapper").is_match(text)).collect();
-    // The settings of compilers and linters only list packages, where a runner's may load one for all.
-    let is_a_runners = |path: &str| pattern!("jest|mocha|babel|vite|karma|ava|test").is_match(file_name(path));
-    let may_load_one = |path: &str| if is_settings(path) { is_a_runners(path) } else { is_source(path) };
+    // A compiler's settings and a makefile only list the packages, where other settings may load one for all.
+    let may_load_one =
+        |path: &str| !pattern!(r"^([jt]sconfig|Makefile)").is_match(file_name(path)) && !lists_dependencies(path);
     shared.retain(|path| may_load_one(path) && !is_sample(folder_of(path)));
     let mut newest = affected.clone();
     while !newest.is_empty() {
@@ -105,6 +107,12 @@ fn is_manifest(path: &str) -> bool {
     ALL.iter().any(|ecosystem| ecosystem.runners.manifests().contains(&file_name(path)))
 }
 
+/// Also those that make no folder a package, such as `requirements-dev.txt`.
+fn lists_dependencies(path: &str) -> bool {
+    let lists = |it: &dyn Packages| is_listed(it.names().project_marks, file_name(path)) || it.is_other_manifest(path);
+    is_manifest(path) || all_packages().any(lists)
+}
+
 /// Such as `tsconfig.json` and `jest.config.json`, which can map a name to another package's folder.
 fn is_settings(path: &str) -> bool {
     pattern!(r"config|^Makefile$|^\.\w+rc\b").is_match(file_name(path))
@@ -137,6 +145,6 @@ impl Mentions {
     }
 
     fn is_in(&self, path: &str, text: &str) -> bool {
-        if is_manifest(path) { self.in_manifests.is_match(text) } else { self.in_sources.is_match(text) }
+        if lists_dependencies(path) { self.in_manifests.is_match(text) } else { self.in_sources.is_match(text) }
     }
 }

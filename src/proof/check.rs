@@ -46,19 +46,20 @@ impl Check {
             let links = &stored.links()?;
             let suites = suites_of_change(base, folder, &Changed { paths: &changed, prose: &prose, links }, user_root);
             let is_changed = |suite: &&DetectedSuite| changed.iter().any(|path| suite.has_as_code(path));
+            let is_touched = |suite: &&DetectedSuite| changed.iter().any(|it| Path::new(it).starts_with(&suite.folder));
+            let is_dependent =
+                |suite: &DetectedSuite| suite.is_affected && changed.iter().any(|it| suite.is_in_its_language(it));
             let is_main = |suite: &DetectedSuite| Some(&suite.command) == rules.test.as_ref();
             // In a monorepo, the change may have nothing to do with the suite that was detected first.
             if !suites.iter().any(is_main) && detect_suites(base, folder, user_root).iter().any(is_main) {
-                let is_touched =
-                    |suite: &&DetectedSuite| changed.iter().any(|it| Path::new(it).starts_with(&suite.folder));
                 let nearest = suites.iter().find(is_changed).or(suites.iter().find(is_touched));
                 main = nearest.or(suites.first()).map(|suite| suite.command.clone());
             }
             for suite in suites.iter().filter(|suite| Some(&suite.command) != main.as_ref()) {
                 let kind = if is_changed(&suite) {
                     CheckKind::ChangedSuite
-                } else if suite.is_affected && changed.iter().any(|path| suite.is_in_its_language(path)) {
-                    CheckKind::DependentSuite
+                } else if (is_touched(&suite) && !suite.folder.is_empty()) || is_dependent(suite) {
+                    CheckKind::AffectedSuite
                 } else {
                     CheckKind::UnchangedSuite
                 };

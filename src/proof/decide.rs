@@ -223,7 +223,7 @@ impl<'a> Decision<'a> {
             let why = "These tests still fail, and may not stay, because the test command stops at a failure";
             self.hole_about(Reason::StillFailing, why, listed);
         }
-        if !unlisted.is_empty() && !matches!(facts.kind, CheckKind::DependentSuite | CheckKind::UnchangedSuite) {
+        if !unlisted.is_empty() && !matches!(facts.kind, CheckKind::AffectedSuite | CheckKind::UnchangedSuite) {
             self.unfixed = Some(format!(
                 "These fail on the base too, and no failing test was fixed.\n{}",
                 change.complaint(&facts.command)

@@ -58,8 +58,8 @@ pub(super) enum CheckKind {
     MainSuite,
     /// A detected suite of another language or package, in which the change has code.
     ChangedSuite,
-    /// One whose package depends on such code.
-    DependentSuite,
+    /// One whose package depends on such code, or has other changes.
+    AffectedSuite,
     /// Any other that was detected.
     UnchangedSuite,
     /// A linter or the like, which must pass whatever it did on the base.

@@ -21,7 +21,7 @@ pub(super) fn activate(checkout: &Path, startup: &Path, activations: &[Activatio
         [only] => exports(only),
         several => {
             let shims = startup.join("by-project");
-            write_shims(&shims, several).context(format!("write {}", shims.display()))?;
+            write_shims(&shims, checkout, several).context(format!("write {}", shims.display()))?;
             first_on_path(&shims)
         }
     };
@@ -33,10 +33,10 @@ pub(super) fn activate(checkout: &Path, startup: &Path, activations: &[Activatio
     })
 }
 
-fn write_shims(folder: &Path, activations: &[Activation]) -> io::Result<()> {
+fn write_shims(folder: &Path, checkout: &Path, activations: &[Activation]) -> io::Result<()> {
     let mut innermost_first = Vec::from_iter(activations);
     innermost_first.sort_by_key(|it| Reverse(&it.project));
-    let mut script = String::from(include_str!("activation.sh"));
+    let mut script = format!("{}checkout={}\n", include_str!("activation.sh"), word(checkout));
     let start = |activation| format!("{}exec \"${{0##*/}}\" \"$@\"", exports(activation));
     for activation in &innermost_first {
         script += &format!("if is_for {} \"$@\"; then {}; fi\n", word(&activation.project), start(activation));

@@ -5,7 +5,7 @@ while [ "${PATH#*"$own"}" != "$PATH" ]; do
     PATH=${PATH%%"$own"*}${PATH#*"$own"}
 done
 
-# Whether the current folder lies in the folder $1, or else all the paths that the other arguments give to work on.
+# Whether the current folder lies in the folder $1, or else all the code that the other arguments give to work on.
 is_for() {
     project=$1
     shift
@@ -15,11 +15,15 @@ is_for() {
     for word; do
         path=${word%%::*}
         case $word in --project=* | --directory=*) path=${word#*=} ;; esac
-        case $previous in --ignore* | --deselect | --exclude | --cov | -[kmo]) path= ;; esac
+        case $previous in --ignore* | --deselect | --exclude | --cov | --rootdir | -[ckmo]) path= ;; esac
         previous=$word
         [ -e "$path" ] || continue
         case $path in /*) ;; *) path=$PWD/${path#./} ;; esac
-        case $path/ in "$project"/*) found=0 ;; *) return 1 ;; esac
+        case $path/ in
+            "$project"/*) found=0 ;;
+            "$checkout"/*.py/) return 1 ;;
+            "$checkout"/*) [ ! -d "$path" ] || return 1 ;;
+        esac
     done
     return $found
 }

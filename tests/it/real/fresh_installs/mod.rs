@@ -26,9 +26,13 @@ for release, _, needed in (word.partition(':') for word in sys.argv[2:]):
         wheel.writestr(f'{release}.dist-info/RECORD', ''.join(f'{path},,\\n' for path in files))
 ";
 
-/// `tax` needs `rounding` in versions 1 and 3, and `till` needs the first `tax`.
 fn shop_with_wheels(files: &[(&str, &str)]) -> World {
-    let mut world = World::shop_with(&[&[(".gitignore", ".venv/\n")], files].concat()).without_model();
+    with_wheels(World::shop_with(&[&[(".gitignore", ".venv/\n")], files].concat()))
+}
+
+/// `tax` needs `rounding` in versions 1 and 3, and `till` needs the first `tax`.
+fn with_wheels(world: World) -> World {
+    let mut world = world.without_model();
     let wheels = world.path("wheels");
     let releases = ["rounding-1", "tax-1:rounding", "tax-2", "tax-3:rounding", "till-1:tax<2", "black-1:rounding"];
     let made = world.command("python3").args(["-c", MAKE_WHEELS]).arg(&wheels).args(releases).status();

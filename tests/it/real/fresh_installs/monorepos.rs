@@ -39,9 +39,13 @@ fn two_python_projects_in_one_check_have_an_environment_each() {
 #[test]
 #[ignore = "needs pip"]
 fn a_path_that_a_call_leaves_out_does_not_choose_its_environment() {
-    let world = shop_with_wheels(&[("requirements.txt", "tax==1\n"), ("worker/requirements.txt", "tax==1\n")]);
+    let world = shop_with_wheels(&[
+        ("requirements.txt", "tax==1\n"),
+        ("worker/requirements.txt", "tax==1\n"),
+        ("pytest.ini", ""),
+    ]);
     let imports = "python3 -c 'import rounding'";
-    let test = format!("{imports} --ignore=worker --ignore worker && {imports} worker");
+    let test = format!("{imports} --ignore=worker --ignore worker && {imports} -c pytest.ini /bin/sh worker");
     for list in ["requirements.txt", "worker/requirements.txt"] {
         assert_mentions(&verify(&world, &format!("echo tax==2 >{list}"), &test, "failed"), &["No module named"]);
     }
@@ -91,21 +95,24 @@ fn the_outer_pytest_does_not_speak_for_the_requirements_of_an_inner_project() {
 #[test]
 #[ignore = "needs node and npm"]
 fn a_package_that_the_roots_settings_load_selects_all() {
-    let members = [
-        ("cart", r#""test": "node -r ../../.mocharc.js index.js""#, "sum();"),
-        ("sums", RUNS_ITSELF, "globalThis.sum = () => {};"),
-    ];
-    let world = workspace(&members, &[(".mocharc.js", "require('@shop/sums');")]);
-    assert_mentions(&verify_as_detected(&world, "echo >packages/sums/index.js", "failed").output(), &["sum is not"]);
+    for settings in [".mocharc.js", "shared/config.js"] {
+        let script = format!(r#""test": "node -r ../../{settings} index.js""#);
+        let members = [("cart", &*script, "sum();"), ("sums", RUNS_ITSELF, "globalThis.sum = () => {};")];
+        let run = verify_as_detected(
+            &workspace(&members, &[(settings, "require('@shop/sums');")]),
+            "echo >packages/sums/index.js",
+            "failed",
+        );
+        assert_mentions(&run.output(), &["sum is not"]);
+    }
 }
 
 #[test]
 #[ignore = "needs node and npm"]
 fn the_first_suite_of_a_member_is_run() {
     let world = workspace(&[("cart", RUNS_ITSELF, ""), ("money", "", "throw new Error('no money');")], &[]);
-    let change = format!(
-        "echo 1 | tee packages/cart/index.js packages/money/test.js && sed -i 's/{{}}/{{{RUNS_ITSELF}}}/' packages/money/package.json"
-    );
+    let change =
+        format!("echo 1 >packages/cart/index.js && sed -i 's/{{}}/{{{RUNS_ITSELF}}}/' packages/money/package.json");
     assert_mentions(&verify_as_detected(&world, &change, "failed").output(), &["no money"]);
 }
 
@@ -121,12 +128,23 @@ fn a_dependent_whose_suite_cannot_run_is_a_hole() {
 
 #[test]
 #[ignore = "needs node and npm"]
-fn neither_a_new_version_nor_a_linters_settings_select_an_unrelated_package() {
-    let members = [("cart", RUNS_ITSELF, ""), ("money", "", ""), ("mail", RUNS_ITSELF, "throw 1;")];
-    let world = workspace(&members, &[("eslint.config.js", "exports.ignores = ['packages/cart/dist'];")]);
-    let change = "echo 1 >packages/cart/index.js && sed -i s/1.0.0/1.1.0/ packages/money/package.json";
-    assert_eq!(
-        verify_as_detected(&world, change, "verified").json()["tests"]["command"],
-        "cd packages/cart && npm test"
-    );
+fn any_changed_file_of_a_package_whose_suite_cannot_run_is_a_hole() {
+    let members = [("cart", RUNS_ITSELF, ""), ("web", RUNS_ITSELF, "process.env.CURRENCY.trim();")];
+    let change = "echo 1 >packages/cart/tool.py && touch packages/web/App.vue";
+    assert_eq!(verify_as_detected(&workspace(&members, &[]), change, "needs_review").json()["reasons"][0], "unproven");
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn a_list_for_development_makes_a_project_depend_on_another() {
+    let test = "import unittest, rounding\nclass Test(unittest.TestCase):\n    def test_loads(self): pass\n";
+    let world = with_wheels(World::empty());
+    world.put("api/requirements.txt", "tax==1\n");
+    world.put("api/test_api.py", test.replace("rounding", "tax"));
+    world.put("worker/requirements.txt", "");
+    world.put("worker/requirements-dev.txt", "-r ../api/requirements.txt\n");
+    world.put("worker/test_worker.py", test);
+    world.repo.commit_all("Open the shop");
+    let run = verify_as_detected(&world, "echo tax==2 >api/requirements.txt", "failed");
+    assert_mentions(&run.output(), &["No module named 'rounding'"]);
 }
