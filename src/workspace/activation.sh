@@ -14,8 +14,13 @@ is_for() {
     previous=
     for word; do
         path=${word%%::*}
-        case $word in --project=* | --directory=*) path=${word#*=} ;; esac
         case $previous in --ignore* | --deselect | --exclude | --cov | --rootdir | -[ckmo]) path= ;; esac
+        # A manager has options for its project, and hands the other paths on.
+        case $previous in
+            --project | --directory | -[CPp]) ;;
+            *) case ${0##*/} in uv | poetry | pdm | hatch) path= ;; esac ;;
+        esac
+        case $word in --project=* | --directory=*) path=${word#*=} ;; esac
         previous=$word
         [ -e "$path" ] || continue
         case $path in /*) ;; *) path=$PWD/${path#./} ;; esac

@@ -69,6 +69,22 @@ fn each_project_of_a_check_has_its_own_manager() {
 }
 
 #[test]
+#[ignore = "needs uv"]
+fn a_path_that_uv_hands_on_does_not_choose_its_environment() {
+    program("uv");
+    let manifest = "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['tax']\n\
+                    [tool.uv]\nno-index = true\n";
+    let world = shop_with_wheels(&[("pyproject.toml", manifest), ("mail/pyproject.toml", manifest)]);
+    sh(&world, "uv lock -q -P tax==1 && uv lock -q -P tax==1 --project mail && git add -A && git commit -qm Lock");
+    let test = "uv run python -c 'import rounding' mail && uv run --project mail python -c 'import rounding'";
+    for project in [".", "mail"] {
+        let change = format!("uv lock -q -P tax==2 --project {project}");
+        assert_mentions(&verify(&world, &change, test, "failed"), &["No module named"]);
+    }
+    verify(&world, "uv lock -q -P tax==3", test, "verified");
+}
+
+#[test]
 #[ignore = "needs pip and its registry"]
 fn a_project_has_no_program_of_its_sibling() {
     let lists = [("api/requirements.txt", "tabulate\n"), ("worker/requirements.txt", "tabulate\ninflection\n")];
