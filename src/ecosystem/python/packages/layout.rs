@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::PythonPackages;
 use super::environments::{self, active, stand_in_for};
 use super::requirements::parse_toml;
-use crate::ecosystem::packages::{Manifest, Packages, Project};
+use crate::ecosystem::packages::{Manifest, Project};
 use crate::ecosystem::runners::{self, is_sample};
 use crate::ecosystem::steps::{Step, Steps};
 use crate::ecosystem::tree::{TreeFiles, file_name, folder_of, joined};
 use crate::types::text::pattern;
 
+pub(super) const PROJECT_MARKS: &str =
+    "pyproject.toml setup.py setup.cfg Pipfile tox.ini requirements.txt requirements-dev.txt manage.py";
 const BUILD_FILES: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,9 +68,8 @@ impl Manager {
             step.command.program() == self.program() || step.wrappers.iter().any(|it| file_name(it) == self.program())
         };
         let is_for_another = |step: &Step| {
-            let here = runners::Project { folder: &step.folder, ..project.tree };
-            let owners = PythonPackages.projects_around(here);
-            owners.iter().all(|it| it.folder != project.tree.folder && it.has("pyproject.toml"))
+            let owner = project_around(runners::Project { folder: &step.folder, ..project.tree });
+            owner.folder != project.tree.folder && owner.has("pyproject.toml")
         };
         let steps = project.checks.iter().flat_map(|line| Steps::of(line, project.tree.files).list);
         let steps: Vec<_> = steps.filter(starts_it).collect();
@@ -121,6 +121,17 @@ impl Environment {
         let names_venv = programs().any(|path| path.trim_start_matches("./").starts_with("venv/"));
         Self::New(if names_venv { "venv" } else { ".venv" }.into())
     }
+}
+
+/// The one whose environment serves `folder`.
+pub(super) fn project_around(folder: runners::Project<'_>) -> runners::Project<'_> {
+    let marks: Vec<_> = PROJECT_MARKS.split_whitespace().collect();
+    let is_project =
+        |outer: &runners::Project<'_>| outer.has_any(&marks) && !matches!(file_name(outer.folder), "test" | "tests");
+    let nearest = folder.outwards().find(is_project);
+    let is_workspace = |outer: &runners::Project<'_>| outer.text("pyproject.toml").contains("tool.uv.workspace");
+    let workspace = folder.outwards().find(is_workspace).filter(|_| nearest.is_none_or(|it| !it.has("uv.lock")));
+    workspace.or(nearest).unwrap_or(runners::Project { folder: "", ..folder })
 }
 
 /// Any other project may run a linter that would read one there, as flake8 does.

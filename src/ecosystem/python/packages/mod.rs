@@ -32,7 +32,7 @@ use crate::ecosystem::tree::file_name;
 const NAMES: Names = Names {
     title: "Python",
     manifests: "pyproject.toml setup.py setup.cfg Pipfile uv.toml poetry.toml hatch.toml tox.ini tox.toml .python-version",
-    project_marks: "pyproject.toml setup.py setup.cfg Pipfile tox.ini requirements.txt requirements-dev.txt manage.py",
+    project_marks: layout::PROJECT_MARKS,
     programs: "python* pypy* pytest py.test coverage nose2 tox uv poetry pdm hatch django-admin ruff flake8 pylint mypy \
         pyright black isort pycodestyle pre-commit",
     installed_paths: "",
@@ -163,14 +163,7 @@ impl Packages for PythonPackages {
 
     /// The members of a uv workspace share its environment. Tests with no manifest at all still need their runner.
     fn projects_around<'a>(&self, folder: runners::Project<'a>) -> Vec<runners::Project<'a>> {
-        let marks: Vec<_> = NAMES.project_marks.split_whitespace().collect();
-        let is_project = |outer: &runners::Project<'_>| {
-            outer.has_any(&marks) && !matches!(file_name(outer.folder), "test" | "tests")
-        };
-        let nearest = folder.outwards().find(is_project);
-        let is_workspace = |outer: &runners::Project<'_>| outer.text("pyproject.toml").contains("tool.uv.workspace");
-        let workspace = folder.outwards().find(is_workspace).filter(|_| nearest.is_none_or(|it| !it.has("uv.lock")));
-        vec![workspace.or(nearest).unwrap_or(runners::Project { folder: "", ..folder })]
+        vec![layout::project_around(folder)]
     }
 
     fn leaves_out_a_change(&self, project: &Project<'_>) -> bool {
