@@ -16,21 +16,14 @@ use crate::types::{Context, Result};
 
 /// The shell text to put before a command. Where several projects have an environment, shims in `startup` choose one.
 pub(super) fn activate(checkout: &Path, startup: &Path, activations: &[Activation]) -> Result<String> {
-    let line = match activations {
-        [] => String::new(),
-        [only] => exports(only),
-        several => {
-            let shims = startup.join("by-project");
-            write_shims(&shims, checkout, several).context(format!("write {}", shims.display()))?;
-            first_on_path(&shims)
-        }
-    };
     let tools = tools_folder(checkout).join("bin");
-    Ok(match activations {
-        _ if !tools.is_dir() => line,
-        [_, _, ..] => first_on_path(&tools) + &line,
-        _ => line + &first_on_path(&tools),
-    })
+    let tools = if tools.is_dir() { first_on_path(&tools) } else { String::new() };
+    if activations.len() < 2 {
+        return Ok(activations.iter().map(exports).chain([tools]).collect());
+    }
+    let shims = startup.join("by-project");
+    write_shims(&shims, checkout, activations).context(format!("write {}", shims.display()))?;
+    Ok(tools + &first_on_path(&shims))
 }
 
 fn write_shims(folder: &Path, checkout: &Path, activations: &[Activation]) -> io::Result<()> {

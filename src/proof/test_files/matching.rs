@@ -28,7 +28,7 @@ pub(super) fn maybe_rewritten_tests(files: &[ChangedFile]) -> Vec<KeptTest> {
             .for_each(|test| arrivals.entry(&test.name).or_default().push((file, test)));
     }
     let mut found = Vec::new();
-    for file in files {
+    for file in files.iter().filter(|file| file.before.tests().next().is_some()) {
         let (before, after) = (file.before.text, file.after.text);
         let only_loses_tags = keeps_every_token(after, before) && differ_only_in_tags(file.path, before, after);
         for old in file.before.tests() {

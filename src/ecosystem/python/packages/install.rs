@@ -78,13 +78,13 @@ pub(super) fn activation(project: &Project<'_>) -> Activation {
     };
     let path = shell_word(&folder.to_string_lossy());
     let mut variables = vec!["TOX_SKIP_PKG_INSTALL=1".into()];
-    let (manager, own) = match Manager::of(project) {
-        Manager::Uv => (Some("uv"), vec!["UV_NO_SYNC=1".into(), format!("UV_PROJECT_ENVIRONMENT={path}")]),
-        Manager::Hatch => (Some("hatch"), vec![format!("HATCH_ENV_TYPE_VIRTUAL_PATH={path}")]),
-        Manager::Poetry => (Some("poetry"), vec![format!("VIRTUAL_ENV={path}")]),
-        Manager::Pdm => (Some("pdm"), vec![format!("VIRTUAL_ENV={path}")]),
-        Manager::Pip => (None, Vec::new()),
-    };
-    variables.extend(own);
+    let manager = Manager::of(project);
+    match manager {
+        Manager::Uv => variables.extend(["UV_NO_SYNC=1".into(), format!("UV_PROJECT_ENVIRONMENT={path}")]),
+        Manager::Hatch => variables.push(format!("HATCH_ENV_TYPE_VIRTUAL_PATH={path}")),
+        Manager::Poetry | Manager::Pdm => variables.push(format!("VIRTUAL_ENV={path}")),
+        Manager::Pip => {}
+    }
+    let manager = (manager != Manager::Pip).then(|| manager.program());
     Activation { project: dir, manager, programs: Some(folder.join("bin")), variables }
 }

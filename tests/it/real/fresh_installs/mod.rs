@@ -45,11 +45,16 @@ fn with_wheels(world: World) -> World {
 
 /// Verifies what the shell line `change` does to the commit at hand, and goes back to that commit.
 #[track_caller]
-fn verify(world: &World, change: &str, test: &str, status: &str) -> String {
+fn verify_with(world: &World, change: &str, flags: &[&str], status: &str) -> Run {
     sh(world, &format!("{change} && git add -A && git commit -qm Change"));
-    let run = world.agent(&["verify", "--base", "HEAD^", "--test", test, "--json"]).ends(status);
+    let run = world.agent(&[&["verify", "--base", "HEAD^", "--json"], flags].concat()).ends(status);
     sh(world, "git reset -q --hard HEAD^");
-    run.output()
+    run
+}
+
+#[track_caller]
+fn verify(world: &World, change: &str, test: &str, status: &str) -> String {
+    verify_with(world, change, &["--test", test], status).output()
 }
 
 #[test]

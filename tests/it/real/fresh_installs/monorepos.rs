@@ -4,10 +4,7 @@ use super::*;
 
 #[track_caller]
 fn verify_as_detected(world: &World, change: &str, status: &str) -> Run {
-    sh(world, &format!("{change} && git add -A && git commit -qm Change"));
-    let run = world.agent(&["verify", "--base", "HEAD^", "--json"]).ends(status);
-    sh(world, "git reset -q --hard HEAD^");
-    run
+    verify_with(world, change, &[], status)
 }
 
 /// Each member has a name, a script for its tests if it has any, and the text of `index.js`.
