@@ -144,9 +144,11 @@ fn the_same_review_comment_on_two_pull_requests_becomes_one_lesson_that_the_next
         world.repo.git(&["-c", &as_maintainer, "pull", "--quiet", "origin", "trunk"]);
     };
     let file = json!({"branch": "agent/rate-1", "content": "TGljZW5zZWQK", "message": "Add the licence"});
-    gitea.post(&format!("{SHOP}/contents/NOTICE"), file);
-    // Gitea adds a push to its pull request in the background, and never once that is merged.
-    let has_the_commit = || gitea.get(&format!("{SHOP}/pulls/1/commits"))[1].is_object();
+    let added: Value = serde_json::from_str(&gitea.post(&format!("{SHOP}/contents/NOTICE"), file)).unwrap();
+    // Gitea takes a push into its pull request in the background, and a merge must not overtake that. The timeline comes last.
+    let has_the_commit = || {
+        gitea.get(&format!("{SHOP}/issues/1/timeline")).to_string().contains(added["commit"]["sha"].as_str().unwrap())
+    };
     eventually(|| has_the_commit().then_some(())).expect("the pull request lacks the commit");
     merge(1);
     gitea.patch(&format!("{SHOP}/pulls/2"), json!({"state": "closed"}));
