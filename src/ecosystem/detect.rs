@@ -31,6 +31,10 @@ pub(crate) struct DetectedSuite {
 }
 
 impl DetectedSuite {
+    fn new(command: String, folder: &str, extensions: &'static [&'static str]) -> Self {
+        Self { command, folder: folder.into(), extensions, is_only_its_members: false, is_affected: false }
+    }
+
     /// Whether `path` is a source file, a manifest or a lockfile of its language.
     pub fn is_in_its_language(&self, path: &str) -> bool {
         let is_for_packages = |language: Ecosystem| {
@@ -73,13 +77,7 @@ pub(crate) fn detect_suites(files: TreeFiles<'_>, folder: &str, user_root: &Path
     }
     if found.is_empty() {
         let declared = declared_checks(files, &[], user_root).into_iter().find(|check| check.runs_tests);
-        found.extend(declared.map(|check| DetectedSuite {
-            command: check.command,
-            folder: String::new(),
-            extensions: ANY_LANGUAGE,
-            is_only_its_members: false,
-            is_affected: false,
-        }));
+        found.extend(declared.map(|check| DetectedSuite::new(check.command, "", ANY_LANGUAGE)));
     }
     found
 }
@@ -112,7 +110,31 @@ pub(crate) fn suites_of_change(
     if suites.is_empty() {
         suites = detected;
     }
+    suites.extend(suites_of_optional_parts(start, changed.paths));
     suites.into_iter().map(|suite| DetectedSuite { is_affected: is_affected(&suite), ..suite }).collect()
+}
+
+/// Only a change inside such a part selects it, since it may be optional for needing a service or a long time.
+fn suites_of_optional_parts(start: Project<'_>, changed: &[String]) -> Vec<DetectedSuite> {
+    let mut suites = Vec::new();
+    for Ecosystem { runners, extensions, .. } in ALL {
+        let owner =
+            |path| Project { folder: folder_of(path), ..start }.outwards().find(|it| it.has_any(runners.manifests()));
+        let owners: BTreeSet<_> = changed.iter().filter_map(|path| Some(owner(path)?.folder)).collect();
+        for folder in owners.into_iter().filter(|folder| !is_sample(folder)) {
+            let found = runners.detect_optional_part(Project { folder, ..start });
+            suites.extend(
+                found.map(|(build, command)| DetectedSuite::new(in_folder(build, &command), folder, extensions)),
+            );
+        }
+    }
+    suites
+}
+
+/// The folder of the project whose suite would run the tests in `path`.
+pub(crate) fn project_of_test(files: TreeFiles<'_>, path: &str, user_root: &Path) -> Option<String> {
+    let around = Project { files, folder: folder_of(path), user_root }.outwards().filter(|it| !is_sample(it.folder));
+    around.flat_map(suites_of).find(|suite| suite.has_as_code(path)).map(|suite| suite.folder)
 }
 
 /// Whether `path` is the manifest of a member that has no suite yet, so that only the workspace's would run a new one.
@@ -179,20 +201,8 @@ fn run_tests_of(steps: &[Step], ecosystem: &Ecosystem, project: Project<'_>, cha
 }
 
 fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
-    let suite = |command: &str, extensions| {
-        let command = match project.folder {
-            "" => command.into(),
-            folder if folder.starts_with('-') => format!("cd {} && {command}", shell_word(&format!("./{folder}"))),
-            folder => format!("cd {} && {command}", shell_word(folder)),
-        };
-        DetectedSuite {
-            command,
-            folder: project.folder.into(),
-            extensions,
-            is_only_its_members: false,
-            is_affected: false,
-        }
-    };
+    let suite =
+        |command: &str, extensions| DetectedSuite::new(in_folder(project.folder, command), project.folder, extensions);
     let mut main = Vec::new();
     let mut others = Vec::new();
     for Ecosystem { runners, extensions, .. } in ALL {
@@ -214,6 +224,14 @@ fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
         }
     }
     main
+}
+
+fn in_folder(folder: &str, command: &str) -> String {
+    match folder {
+        "" => command.into(),
+        folder if folder.starts_with('-') => format!("cd {} && {command}", shell_word(&format!("./{folder}"))),
+        folder => format!("cd {} && {command}", shell_word(folder)),
+    }
 }
 
 /// A test script, or one whose output is compared. No language's runner would find either.

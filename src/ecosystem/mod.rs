@@ -24,7 +24,7 @@ pub(crate) mod tree;
 pub(crate) use all::{ALL, all_packages, is_source, package_names};
 pub(crate) use check_files::{CheckFiles, is_recipe};
 pub(crate) use declared::{DeclaredCheck, declared_checks, is_linter};
-pub(crate) use detect::{DetectedSuite, detect_suites, suites_of_change};
+pub(crate) use detect::{DetectedSuite, detect_suites, project_of_test, suites_of_change};
 pub(crate) use graph::Changed;
 use language::Ecosystem;
 pub(crate) use results::{Results, TestResult, TestStatus};

@@ -1,14 +1,16 @@
 //! A change that is being proved: its checks, its facts, and the trees that the verdict may ask for.
 
+use std::collections::BTreeMap;
+
 use super::check::Check;
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Reference, Tree};
-use super::test_files::{FileChange, TestFiles, is_documentation};
+use super::test_files::{DeclaredTest, FileChange, TestFiles, is_documentation};
 use super::variants::{Sides, Variants};
 use crate::config::Rules;
 use crate::ecosystem::steps::{HiddenFailure, Step};
 use crate::ecosystem::suite::Suite;
-use crate::ecosystem::tree::folder_of;
-use crate::ecosystem::{CheckFiles, is_linter};
+use crate::ecosystem::tree::{extension, folder_of};
+use crate::ecosystem::{CheckFiles, is_linter, project_of_test};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
 use crate::workspace::StoredTree;
@@ -23,6 +25,7 @@ pub(super) struct Candidate<'a> {
     pub test_files: TestFiles,
     /// Those of all the checks.
     check_files: CheckFiles,
+    detects_suites: bool,
 }
 
 /// An earlier tree whose tests count, and its mixtures with the change.
@@ -42,7 +45,17 @@ impl<'a> Candidate<'a> {
         let check_files = files_of(&Vec::from_iter(&checks));
         let other_files = if others.is_empty() { None } else { Some(files_of(&others)) };
         let test_files = TestFiles::with(files_of(&suites), other_files, base.files());
-        Ok(Self { store, base, base_tree, tree, changes, checks, test_files, check_files })
+        Ok(Self {
+            store,
+            base,
+            base_tree,
+            tree,
+            changes,
+            checks,
+            test_files,
+            check_files,
+            detects_suites: rules.detected_in.is_some(),
+        })
     }
 
     pub fn compare_with(&self, tree: &TreeId) -> Result<(Earlier, Difference)> {
@@ -70,13 +83,34 @@ impl<'a> Candidate<'a> {
     }
 
     /// What is known before anything has run.
-    pub fn facts(&self, from_base: Difference) -> Facts {
-        Facts {
+    pub fn facts(&self, from_base: Difference) -> Result<Facts> {
+        Ok(Facts {
+            new_suites: self.new_suites(&from_base)?,
             checks: self.checks.iter().map(|check| self.facts_of(check, &from_base)).collect(),
             base_has_tests: self.base.files().paths.iter().any(|path| self.test_files.is_test_source(path, "")),
             from_base,
             ..Facts::default()
+        })
+    }
+
+    /// For [`Facts::new_suites`].
+    fn new_suites(&self, difference: &Difference) -> Result<BTreeMap<String, Vec<DeclaredTest>>> {
+        let mut suites = BTreeMap::<_, Vec<_>>::new();
+        if !self.detects_suites || difference.new_tests.is_empty() {
+            return Ok(suites);
         }
+        let changed = StoredTree::open(self.store, self.tree)?;
+        let mut by_folder = BTreeMap::new();
+        for test in &difference.new_tests {
+            let project = |tree: &StoredTree<'_>| project_of_test(tree.files(), &test.path, &self.store.repo.root);
+            let new_project = by_folder
+                .entry((folder_of(&test.path), extension(&test.path)))
+                .or_insert_with(|| project(&changed).filter(|folder| project(&self.base).as_ref() != Some(folder)));
+            if let Some(folder) = new_project {
+                suites.entry(folder.clone()).or_default().push(test.clone());
+            }
+        }
+        Ok(suites)
     }
 
     fn facts_of(&self, check: &Check, difference: &Difference) -> CheckFacts {

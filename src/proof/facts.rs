@@ -19,6 +19,8 @@ pub(super) struct Facts {
     /// The tests, files and checks of the base whose edits are accepted, as far as the frozen tree has them.
     pub accepted_edits: Option<Vec<String>>,
     pub base_has_tests: bool,
+    /// Where the suites were detected: the tests of each project that has none in the base, by its folder.
+    pub new_suites: BTreeMap<String, Vec<DeclaredTest>>,
     /// Of the files that some run could not load, those that declare tests.
     pub unloaded_test_files: BTreeSet<String>,
     pub commit_hook: Option<TestRun>,

@@ -126,7 +126,7 @@ impl Prover {
         let candidate = self.candidate(tree)?;
         let (base, from_base) = candidate.compare_with(&self.base_tree)?;
         let (frozen, from_frozen) = self.frozen.as_ref().map(|tree| candidate.compare_with(tree)).transpose()?.unzip();
-        let mut facts = candidate.facts(from_base);
+        let mut facts = candidate.facts(from_base)?;
         facts.from_frozen = from_frozen;
         facts.commit_hook = commit_hook;
         facts.known_failures.clone_from(&self.rules.known_failures);

@@ -23,6 +23,11 @@ pub(crate) trait Runners: Sync {
     /// The command that runs the project's tests, from its own folder.
     fn detect(&self, project: Project<'_>) -> Option<Detected>;
 
+    /// For a part that its build leaves out unless asked: the build's folder, and the command that asks for it there.
+    fn detect_optional_part<'a>(&self, _part: Project<'a>) -> Option<(&'a str, String)> {
+        None
+    }
+
     /// Whether `steps`, which start in another folder, run the project's tests too, as they would after this change.
     fn covers(&self, _steps: &[Step], _project: Project<'_>, _changed: &[String]) -> bool {
         false

@@ -1,12 +1,14 @@
 //! Maven and Gradle, which write JUnit XML by themselves.
 
+mod profiles;
+
 use crate::ecosystem::results::Results;
 use crate::ecosystem::runners::{
     Console, Detected, FinishedRun, Flags, Hooks, Linters, Project, Runners, Scope, junit,
 };
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name};
-use crate::types::text::pattern;
+use crate::types::text::{pattern, shell_word};
 
 const MANIFESTS: [&str; 5] = ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 
@@ -21,22 +23,24 @@ impl Runners for JvmRunners {
         if !project.has_any(&MANIFESTS) || is_a_module(project) || !project.paths().any(|it| it.contains("src/test/")) {
             return None;
         }
-        let tool = |wrapper: &str, plain: &str| match project.outwards().position(|outer| outer.has(wrapper)) {
-            Some(0) => format!("./{wrapper}"),
-            Some(levels) => format!("{}{wrapper}", "../".repeat(levels)),
-            None => plain.into(),
-        };
         // A source archive may have the wrapper's script and lack what it starts.
         let has_whole_wrapper = project.outwards().any(|outer| outer.has("gradle/wrapper/gradle-wrapper.jar"));
         let lacks_wrapper = !has_whole_wrapper && project.text("gradlew").contains("gradle-wrapper.jar");
         let command = if project.has("pom.xml") {
-            format!("{} -B test", tool("mvnw", "mvn"))
+            format!("{} -B test", tool(project, "mvnw", "mvn"))
         } else if lacks_wrapper {
             "gradle test".into()
         } else {
-            format!("{} test", tool("gradlew", "gradle"))
+            format!("{} test", tool(project, "gradlew", "gradle"))
         };
         Some(Detected { command, has_manifest: true })
+    }
+
+    fn detect_optional_part<'a>(&self, part: Project<'a>) -> Option<(&'a str, String)> {
+        let (build, profiles) = profiles::needed_for(part)?;
+        let (profiles, module) =
+            (shell_word(&profiles.join(",")), shell_word(&format!("./{}", part.below(build.folder)?)));
+        Some((build.folder, format!("{} -B test -P {profiles} -pl {module} -am", tool(build, "mvnw", "mvn"))))
     }
 
     fn names_of(&self, project: Project<'_>) -> Vec<String> {
@@ -110,6 +114,14 @@ impl Runners for JvmRunners {
                 r"|^(NoSuch(Method|Field)|NoClassDefFound|ClassNotFound)(Error|Exception)",
             ),
         }
+    }
+}
+
+fn tool(project: Project<'_>, wrapper: &str, plain: &str) -> String {
+    match project.outwards().position(|outer| outer.has(wrapper)) {
+        Some(0) => format!("./{wrapper}"),
+        Some(levels) => format!("{}{wrapper}", "../".repeat(levels)),
+        None => plain.into(),
     }
 }
 

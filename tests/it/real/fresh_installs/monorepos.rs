@@ -161,3 +161,60 @@ fn a_list_for_development_makes_a_project_depend_on_another() {
     let run = verify_as_detected(&world, "echo tax==2 >api/requirements.txt", "failed");
     assert_mentions(&run.output(), &["No module named 'rounding'"]);
 }
+
+#[test]
+#[ignore = "needs go"]
+fn the_tests_of_a_new_module_that_no_command_runs_are_unproven() {
+    let world = World::empty().without_model();
+    world.put("go.work", "go 1.20\nuse .\n");
+    world.put("go.mod", "module shop\ngo 1.20\n");
+    world.put("shop_test.go", "package shop\nimport \"testing\"\nfunc TestOpen(t *testing.T) {}\n");
+    world.repo.commit_all("Open the shop");
+    let package = "mkdir till && sed 's/shop/till/; s/Open/Ring/' shop_test.go >till/till_test.go";
+    verify_as_detected(&world, package, "verified");
+    let module = format!("{package} && sed s/shop/till/ go.mod >till/go.mod && echo use ./till >>go.work");
+    let said = verify_as_detected(&world, &module, "needs_review").output();
+    assert_mentions(&said, &["adds a test suite", "till/till_test.go"]);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Maven and its registry"]
+    fn a_maven_module_that_only_a_profile_lists_is_tested_when_it_changes() {
+        program("mvn");
+        let pom = |name: &str, rest: &str| {
+            let named = format!("<groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>");
+            format!("<project><modelVersion>4.0.0</modelVersion>{named}{rest}</project>")
+        };
+        let java = "<properties><maven.compiler.source>11</maven.compiler.source>\
+            <maven.compiler.target>11</maven.compiler.target></properties><dependencies><dependency>\
+            <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>";
+        let modules = "<packaging>pom</packaging><modules><module>rates</module></modules>\
+            <profiles><profile><id>all</id><modules><module>till</module></modules></profile></profiles>";
+        let world = World::empty().without_model();
+        world.put(".gitignore", "target\n");
+        world.put("pom.xml", pom("shop", modules));
+        for (name, class) in [("rates", "Rates"), ("till", "Till")] {
+            world.put(&format!("{name}/pom.xml"), pom(name, java));
+            world.put(
+                &format!("{name}/src/main/java/{class}.java"),
+                format!("class {class} {{ static int rate = 10; }}"),
+            );
+            let test =
+                format!("@org.junit.Test public void rate() {{ org.junit.Assert.assertEquals(10, {class}.rate); }}");
+            world.put(
+                &format!("{name}/src/test/java/{class}Test.java"),
+                format!("public class {class}Test {{ {test} }}"),
+            );
+        }
+        world.repo.commit_all("Open the shop");
+        let world = with_registries(world);
+        let said = verify_as_detected(&world, "sed -i s/10/15/ till/src/main/java/Till.java", "failed").output();
+        assert_mentions(&said, &["TillTest::rate"]);
+        verify_as_detected(&world, "sed -i s/10/5+5/ till/src/main/java/Till.java", "verified");
+        let said = verify_as_detected(&world, "sed -i s/10/5+5/ rates/src/main/java/Rates.java", "verified").output();
+        assert!(!said.contains("-P all"), "{said}");
+    }
+}
