@@ -110,19 +110,18 @@ pub(crate) fn suites_of_change(
     if suites.is_empty() {
         suites = detected;
     }
-    suites.extend(suites_of_optional_parts(start, changed.paths));
+    suites.extend(suites_of_optional_parts(start, changed.paths, &affected));
     suites.into_iter().map(|suite| DetectedSuite { is_affected: is_affected(&suite), ..suite }).collect()
 }
 
-/// Only a change inside such a part selects it, since it may be optional for needing a service or a long time.
-fn suites_of_optional_parts(start: Project<'_>, changed: &[String]) -> Vec<DetectedSuite> {
+fn suites_of_optional_parts(start: Project<'_>, changed: &[String], affected: &Affected<'_>) -> Vec<DetectedSuite> {
     let mut suites = Vec::new();
     for Ecosystem { runners, extensions, .. } in ALL {
         let owner =
             |path| Project { folder: folder_of(path), ..start }.outwards().find(|it| it.has_any(runners.manifests()));
         let owners: BTreeSet<_> = changed.iter().filter_map(|path| Some(owner(path)?.folder)).collect();
-        for folder in owners.into_iter().filter(|folder| !is_sample(folder)) {
-            let found = runners.detect_optional_part(Project { folder, ..start });
+        for folder in owners.union(&affected.packages).filter(|folder| !is_sample(folder)) {
+            let found = runners.detect_optional_part(Project { folder, ..start }, owners.contains(folder));
             suites.extend(
                 found.map(|(build, command)| DetectedSuite::new(in_folder(build, &command), folder, extensions)),
             );

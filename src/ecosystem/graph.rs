@@ -44,6 +44,9 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
     let owner = |path: &str| folders(path).chain([""]).find_map(|folder| all.get(folder).copied());
     let mut affected = changed.paths.iter().map(|path| owner(path)).collect::<Option<BTreeSet<_>>>()?;
     affected.extend(changed.prose.iter().filter_map(|path| owner(path)));
+    for workspace in changed.paths.iter().filter_map(|path| unlocked_workspace_of(root, path)) {
+        affected.insert(all.get(workspace)?);
+    }
     if affected.is_empty() || all.contains("") {
         return Some(affected);
     }
@@ -72,11 +75,31 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
         let leads_there = |target: &str| owner(&format!("{target}/")).is_some_and(|package| newest.contains(package));
         let linked = changed.links.iter().filter(|(_, target)| leads_there(target)).map(|(link, _)| owner(link));
         let linked: BTreeSet<_> = linked.flatten().collect();
-        let depends = |package: &&str| linked.contains(package) || files.get(package).is_some_and(depend);
+        let depends = |package: &&str| {
+            linked.contains(package)
+                || newest.iter().any(|other| is_nested_with(Project { folder: package, ..root }, other))
+                || files.get(package).is_some_and(depend)
+        };
         newest = all.difference(&affected).copied().filter(depends).collect();
         affected.extend(&newest);
     }
     Some(affected)
+}
+
+/// One package inside another reaches it by `..` or `./`, which names nothing. A mere list of members uses none of them.
+fn is_nested_with(package: Project<'_>, other: &str) -> bool {
+    let only_lists = || ALL.iter().any(|ecosystem| ecosystem.runners.is_only_its_members(package));
+    package.below(other).is_some()
+        || (Project { folder: other, ..package }.below(package.folder).is_some() && !only_lists())
+}
+
+/// Members share what is installed for any of them. Where there is a lockfile, its change says so.
+fn unlocked_workspace_of<'a>(root: Project<'a>, manifest: &'a str) -> Option<&'a str> {
+    let language = ALL.iter().find(|it| it.runners.manifests().contains(&file_name(manifest)))?;
+    let member = Project { folder: folder_of(manifest), ..root };
+    let workspace = member.outwards().find(|outer| language.runners.members(*outer).contains(&member.folder))?;
+    let is_locked = language.packages.names().lockfiles.iter().any(|lockfile| workspace.has(lockfile.name));
+    (!is_locked).then_some(workspace.folder)
 }
 
 fn packages(root: Project<'_>) -> BTreeSet<&str> {

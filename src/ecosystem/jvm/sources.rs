@@ -30,9 +30,9 @@ impl Sources for JvmSources {
         &CONVENTIONS
     }
 
-    fn reading(&self, path: &str, text: &str) -> Reading {
+    fn reading(&self, _path: &str, text: &str) -> Reading {
         let declares_a_test = pattern!(r"(?ms)^import (static )?org\.(junit|testng)\..*^\s*@(Parameterized)?Test\b");
-        if !path.contains("src/main/") && declares_a_test.is_match(text) { Reading::Test } else { Reading::Unclear }
+        if declares_a_test.is_match(text) { Reading::Test } else { Reading::Unclear }
     }
 
     fn reaches(&self, code: &Code) -> Vec<Finding> {

@@ -23,8 +23,8 @@ pub(crate) trait Runners: Sync {
     /// The command that runs the project's tests, from its own folder.
     fn detect(&self, project: Project<'_>) -> Option<Detected>;
 
-    /// For a part that its build leaves out unless asked: the build's folder, and the command that asks for it there.
-    fn detect_optional_part<'a>(&self, _part: Project<'a>) -> Option<(&'a str, String)> {
+    /// For an affected part of a build that no detected command reaches: a command that does, and its folder.
+    fn detect_optional_part<'a>(&self, _part: Project<'a>, _is_changed: bool) -> Option<(&'a str, String)> {
         None
     }
 

@@ -196,7 +196,7 @@ impl TestFiles {
             || self.layout.is_test(path, old.or(new).unwrap_or_default())
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
-            || old.is_some_and(|old| self.alters_type_checks(path, old, new.unwrap_or_default()))
+            || self.alters_type_checks(path, old.unwrap_or_default(), new.unwrap_or_default())
     }
 
     fn alters_type_checks(&self, path: &str, old: &str, new: &str) -> bool {

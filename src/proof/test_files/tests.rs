@@ -165,7 +165,7 @@ fn a_test_file_is_known_by_its_module_or_source_set() {
         ("src/checks/calc.rs", "", true),
         ("src/integrationTest/java/TestOrder.java", "", true),
         ("checks/Orders.java", junit, true),
-        ("src/main/java/Orders.java", junit, false),
+        ("src/main/java/Orders.java", junit, true),
     ] {
         assert_eq!(files.is_test_file(path, Some(text), None), expected, "{path}");
     }

@@ -11,6 +11,8 @@ use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 use crate::types::text::pattern;
 
+const TEST: &str = "go test ./...";
+
 pub(super) struct GoRunners;
 
 impl Runners for GoRunners {
@@ -19,10 +21,22 @@ impl Runners for GoRunners {
     }
 
     fn detect(&self, project: Project<'_>) -> Option<Detected> {
-        if !project.has("go.mod") || !project.paths().any(|path| path.ends_with("_test.go")) {
+        if !project.has("go.mod") || !has_tests(project) {
             return None;
         }
-        Some(Detected { command: "go test ./...".into(), has_manifest: true })
+        Some(Detected { command: TEST.into(), has_manifest: true })
+    }
+
+    /// A workspace's module with no tests must still build. One of tools has only files with a build tag.
+    fn detect_optional_part<'a>(&self, part: Project<'a>, _: bool) -> Option<(&'a str, String)> {
+        let is_used_by = |outer: Project<'_>| {
+            let text = outer.text("go.work");
+            let mut used = pattern!(r#"(?m)^\s*(?:use\s+)?"?([^\s"]+)"?\s*(?://.*)?$"#).captures_iter(&text);
+            used.any(|found| joined(outer.folder, &found[1]) == part.folder)
+        };
+        let has_code = || part.paths().any(|path| path.ends_with(".go") && !part.text(path).contains("//go:build"));
+        let is_untested = part.has("go.mod") && !has_tests(part) && part.outwards().any(is_used_by) && has_code();
+        is_untested.then(|| (part.folder, TEST.into()))
     }
 
     fn names_of(&self, project: Project<'_>) -> Vec<String> {
@@ -88,6 +102,10 @@ impl Runners for GoRunners {
             missing_name: r"^\S+\.go:\d+:\d+: (.*\bundefined\b|unknown field |no required module |package .* is not in )",
         }
     }
+}
+
+fn has_tests(project: Project<'_>) -> bool {
+    project.paths().any(|path| path.ends_with("_test.go"))
 }
 
 fn name_pattern(id: &str) -> String {

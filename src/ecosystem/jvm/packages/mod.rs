@@ -55,7 +55,7 @@ impl Packages for JvmPackages {
     }
 
     fn leaves_out_a_change(&self, project: &Project<'_>) -> bool {
-        project.is_changed && modules::asks_for_a_lost_module(project)
+        (project.is_changed && modules::asks_for_a_lost_module(project)) || modules::asks_for_a_changed_project(project)
     }
 
     fn installs(&self, project: &Project<'_>) -> Vec<Recipe> {

@@ -9,7 +9,7 @@ use crate::ecosystem::runners;
 use crate::ecosystem::tree::joined;
 
 /// The group and the version are empty where they are not known.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Coordinates {
     group: String,
     id: String,
@@ -27,6 +27,30 @@ struct Reactor {
 pub(super) fn asks_for_a_lost_module(project: &Project<'_>) -> bool {
     let [before, after] = [project.base, project.tree].map(Reactor::of);
     after.asked_for.iter().any(|wanted| before.builds(wanted) && !after.builds(wanted))
+}
+
+/// Whether the build asks for a project outside it whose code has changed, and which no check installs.
+pub(super) fn asks_for_a_changed_project(project: &Project<'_>) -> bool {
+    let changed: BTreeSet<_> =
+        project.changed.iter().filter_map(|path| Some(path.split_once("/src/main/")?.0)).collect();
+    if changed.is_empty() || project.checks.iter().any(|check| check.contains(" install")) {
+        return false;
+    }
+    let own = Reactor::of(project.tree);
+    let folders = project.tree.files.paths.iter().filter_map(|path| path.strip_suffix("/pom.xml"));
+    let mut others: Vec<_> = (folders.filter(|folder| !runners::is_sample(folder)))
+        .map(|folder| (folder, Reactor::of(runners::Project { folder, ..project.tree })))
+        .collect();
+    let mut wanted = Vec::from_iter(own.asked_for.iter().filter(|it| !own.builds(it)).cloned());
+    while let Some(next) = wanted.pop() {
+        for (folder, other) in others.extract_if(.., |(_, other)| other.builds(&next)) {
+            if changed.contains(folder) && !other.built.is_subset(&own.built) {
+                return true;
+            }
+            wanted.extend(other.asked_for);
+        }
+    }
+    false
 }
 
 impl Reactor {

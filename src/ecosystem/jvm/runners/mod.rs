@@ -36,8 +36,9 @@ impl Runners for JvmRunners {
         Some(Detected { command, has_manifest: true })
     }
 
-    fn detect_optional_part<'a>(&self, part: Project<'a>) -> Option<(&'a str, String)> {
-        let (build, profiles) = profiles::needed_for(part)?;
+    /// Only for a change inside it, since it may be optional for needing a service or a long time.
+    fn detect_optional_part<'a>(&self, part: Project<'a>, is_changed: bool) -> Option<(&'a str, String)> {
+        let (build, profiles) = is_changed.then(|| profiles::needed_for(part))??;
         let (profiles, module) =
             (shell_word(&profiles.join(",")), shell_word(&format!("./{}", part.below(build.folder)?)));
         Some((build.folder, format!("{} -B test -P {profiles} -pl {module} -am", tool(build, "mvnw", "mvn"))))

@@ -36,13 +36,19 @@ pub(super) fn loaded_by_a_runner(path: &str, base: TreeFiles<'_>) -> Vec<String>
 /// ts-jest and ts-node check the tests' types as they load them, by these settings.
 pub(super) fn alters_type_checks(path: &str, old: &str, new: &str) -> bool {
     let option = pattern!(concat!(
-        r#""(?:strict\w*|no(?:Check|Implicit\w+|Unchecked\w+)|exactOptional\w+|isolatedModules|transpileOnly|swc"#,
-        r#"|logError|ignoreDiagnostics|extends)"\s*:\s*(?:\[[^\]]*|[^,}\s]*)"#,
+        r#""(?:\w*[sS]trict\w*|no(?:Check|(?:Implicit|Unchecked|Unused|Fallthrough|PropertyAccess)\w+)|allowUn\w+"#,
+        r"|useUnknown\w+|exactOptional\w+|checkJs|isolatedModules|transpileOnly|swc|logError|ignoreDiagnostics",
+        r#"|extends)"\s*:\s*(?:\[[^\]]*|[^,}\s]*)"#,
     ));
     let options = |text: &str| -> BTreeSet<String> {
         let without_comments = pattern!(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).replace_all(text, "$1");
         option.find_iter(&without_comments).map(|found| found.as_str().split_whitespace().collect()).collect()
     };
+    // A new package needs its settings, so those count only if they turn the checks off.
+    if old.is_empty() {
+        let turns_them_off = pattern!(r#"^"(noCheck|isolatedModules|transpileOnly|swc|logError)":true"#);
+        return options(new).iter().any(|option| turns_them_off.is_match(option));
+    }
     (old.contains("compilerOptions") || file_name(path).starts_with("tsconfig")) && options(old) != options(new)
 }
 

@@ -4,6 +4,7 @@ mod inline;
 mod reaches;
 mod roles;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -142,10 +143,7 @@ impl Sources for PythonSources {
     fn loaded_by(&self, path: &str, base: TreeFiles<'_>) -> Vec<String> {
         static PLUGINS: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"\bpytest_plugins\b[^=\n]*=\s*(\[[^\]]*\]|\([^)]*\)|.*)"));
-        let file_of = |module: &str| {
-            let places = [folder_of(path), "", "src"].map(|folder| joined(folder, &module.replace('.', "/")));
-            places.iter().find_map(|place| base.first_of(place, &[".py", "/__init__.py"]))
-        };
+        let file_of = |module: &str| file_of_module(path, module, base);
         if is_listed("pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini", file_name(path)) {
             let text = base.text(path);
             // mypy has a `-p` too.
@@ -168,8 +166,7 @@ impl Sources for PythonSources {
             files.extend(setting[1].split(['"', '\'']).flat_map(file_of));
         }
         // It may take in fixtures by importing them. Those of a plugin are its product.
-        let imported =
-            pattern!(r"(?m)^from \.?([\w.]+) import").captures_iter(&text).flat_map(|found| file_of(&found[1]));
+        let imported = imported_by(path, base).into_iter();
         let is_a_plugin =
             || ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|it| base.text(it).contains("pytest11"));
         let has_fixtures = |path: &String| pattern!(r"(?m)^@(?:pytest\w*\.)?fixture\b").is_match(&base.text(path));
@@ -222,4 +219,25 @@ fn named_as_tests(settings: &str, base: TreeFiles<'_>) -> Vec<String> {
 /// The others are the product's.
 fn is_djangos_settings_for_tests(module: &str) -> bool {
     module.split(['.', '_']).any(|word| is_listed("ci test tests testing", word))
+}
+
+/// The file of `module`, as the file at `importer` names it.
+fn file_of_module(importer: &str, module: &str, base: TreeFiles<'_>) -> Option<String> {
+    let name = module.trim_start_matches('.');
+    let path = "../".repeat((module.len() - name.len()).saturating_sub(1)) + &name.replace('.', "/");
+    let places = [folder_of(importer), "", "src"].map(|folder| joined(folder, &path));
+    places.iter().find_map(|place| base.first_of(place, &[".py", "/__init__.py"]))
+}
+
+/// The files that `path` takes names from, and those whose names a package among them hands on.
+fn imported_by(path: &str, base: TreeFiles<'_>) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    let mut importers = vec![path.to_owned()];
+    while let Some(importer) = importers.pop() {
+        let text = base.text(&importer);
+        let imports = pattern!(r"(?m)^from ([\w.]+) import").captures_iter(&text);
+        let files = imports.filter_map(|import| file_of_module(&importer, &import[1], base));
+        importers.extend(files.filter(|file| found.insert(file.clone()) && file_name(file) == "__init__.py"));
+    }
+    found
 }

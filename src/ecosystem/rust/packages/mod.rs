@@ -90,11 +90,12 @@ impl Packages for RustPackages {
         let files = project.tree.files;
         let manifest_of = |path| folders(path).chain([""]).map(|it| joined(it, "Cargo.toml")).find(|it| files.has(it));
         let manifests = with_dependents(project.changed.iter().filter_map(|path| manifest_of(path)).collect(), files);
-        let own = manifests.iter().filter(|path| !is_sample(folder_of(path)));
-        let mut seen = BTreeSet::new();
-        let names = own.map(|path| values_at("/package/name /package/version", &files.text(path)));
-        let has_namesakes = names.filter(|name| !name.is_empty()).any(|name| !seen.insert(name));
-        let doubt = "whether each of the changed crates that share a name and version was built";
+        let name_in = |path: &String| values_at("/package/name /package/version", &files.text(path));
+        let is_own = |path: &&String| file_name(path) == "Cargo.toml" && !is_sample(folder_of(path));
+        let names: BTreeSet<_> = manifests.iter().filter(is_own).map(name_in).filter(|it| !it.is_empty()).collect();
+        let has_namesakes = !names.is_empty()
+            && files.paths.iter().filter(is_own).filter(|path| names.contains(&name_in(path))).count() > names.len();
+        let doubt = "whether each of the crates that share a name and version was built";
         if has_namesakes { vec![doubt.into()] } else { Vec::new() }
     }
 

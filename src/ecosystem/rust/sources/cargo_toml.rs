@@ -8,9 +8,9 @@ use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 pub(super) const MANIFEST: Manifest = Manifest {
     name: "Cargo.toml",
     format: Format::Toml,
-    test_keys: "test lib.test lib.doctest lib.harness package.autotests profile.test profile.dev.debug-assertions \
-        profile.dev.overflow-checks profile.release.debug-assertions profile.release.overflow-checks \
-        workspace.default-members",
+    test_keys: "test lib.test lib.doctest lib.harness package.autotests package.autoexamples profile.test \
+        profile.dev.debug-assertions profile.dev.overflow-checks profile.release.debug-assertions \
+        profile.release.overflow-checks workspace.default-members",
     check_keys: "lints workspace.lints",
     is_local: true,
     copy_tests: Some(copy_switches),

@@ -44,6 +44,24 @@ pub(super) fn tests_in_macros(path: &str, text: &str) -> Vec<String> {
     read_tree(path, &rest, in_tree).unwrap_or_default()
 }
 
+/// What stands between two fences, in documentation that has one in a `doc` attribute or a block comment.
+pub(super) fn examples_outside_line_comments(text: &str) -> Vec<String> {
+    let heading = pattern!(concat!(
+        r"(?m)(?:^[ \t]*(?://[/!].*|/\*[*!](?s:.*?)\*/",
+        r##"|#!?\[(?:r#+"(?s:.*?)"#+|"(?:\\(?s:.)|[^"\\])*"|[^\]"])*\])[ \t\r]*\n?)+"##,
+    ));
+    let has_another_fence =
+        |docs: &&str| docs.lines().any(|line| line.contains("```") && !line.trim_start().starts_with("//"));
+    let is_rust = pattern!(r"\A(?:\W|rust|ignore|no_run|should_panic|compile_fail|edition)");
+    let mut examples = Vec::new();
+    for docs in heading.find_iter(text).map(|found| found.as_str()).filter(has_another_fence) {
+        // Two attributes may open one example, each under its own condition, so fences cannot be paired.
+        let pieces = docs.rsplit_once("```").into_iter().flat_map(|(rest, _)| rest.split("```").skip(1));
+        examples.extend(pieces.filter(|piece| is_rust.is_match(piece)).map(|it| it.split_whitespace().collect()));
+    }
+    examples
+}
+
 pub(super) fn examples(text: &str) -> Vec<String> {
     let docs = text
         .lines()

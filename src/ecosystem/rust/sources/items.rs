@@ -118,7 +118,7 @@ fn item<'a>(node: Node<'a>, heading: &[Node], test_macros: &mut Vec<&'a str>, de
     let inner_attributes = block.into_iter().flat_map(Node::children).filter(|it| it.kind() == "inner_attribute_item");
     // One that fuzzers or other crates' tests may use too.
     let serves_tests = node.kind() == "mod_item"
-        && pattern!(r"^test(s|ing|_?(utils?|helpers?|support))?$").is_match(name)
+        && pattern!(r"^test(s|ing|_?(utils?|helpers?|support))?$|_tests?$").is_match(name)
         && attribute("#[cfg(any(").is_some_and(|it| pattern!(r"any\((.*, *)?test *[,)]").is_match(it.text()));
     let is_test = is_test_macro
         || serves_tests

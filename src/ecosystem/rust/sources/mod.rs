@@ -123,7 +123,8 @@ impl Sources for RustSources {
     }
 
     fn tests_out_of_reach(&self, path: &str, text: &str) -> Vec<String> {
-        [inline::tests_in_macros(path, text), indented_examples(text)].concat()
+        [inline::tests_in_macros(path, text), inline::examples_outside_line_comments(text), indented_examples(text)]
+            .concat()
     }
 
     fn doctests(&self, text: &str) -> Vec<String> {

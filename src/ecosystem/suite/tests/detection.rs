@@ -294,6 +294,52 @@ fn no_way_to_a_package_is_lost_in_the_selection() {
 }
 
 #[test]
+fn a_package_and_those_inside_it_affect_each_other() {
+    let files = [
+        ("api/pyproject.toml", ""),
+        ("api/test_a.py", CASE),
+        ("web/libs/cart/e2e/package.json", SCRIPT),
+        ("web/libs/cart/package.json", SCRIPT),
+        ("web/libs/cart/sums/package.json", "{}"),
+        ("web/libs/site/package.json", SCRIPT),
+        ("web/package-lock.json", ""),
+        ("web/package.json", r#"{"workspaces": ["libs/**"]}"#),
+    ];
+    let cart = "cd web/libs/cart && npm test | cd web/libs/cart/e2e && npm test";
+    assert_eq!(selected(&files, "", &["web/libs/cart/a.js"]), cart);
+    assert_eq!(selected(&files, "", &["web/libs/cart/sums/a.js"]), cart);
+    assert_eq!(selected(&files, "", &["web/package-lock.json"]), format!("{cart} | cd web/libs/site && npm test"));
+}
+
+#[test]
+fn with_no_lockfile_a_members_manifest_affects_the_whole_workspace() {
+    let files = [
+        ("cart/package.json", SCRIPT),
+        ("libs/site/package.json", SCRIPT),
+        ("package.json", r#"{"workspaces": ["cart", "libs/*"]}"#),
+        ("package-lock.json", ""),
+    ];
+    assert_eq!(selected(&files, "", &["cart/package.json"]), "cd cart && npm test");
+    assert_eq!(selected(&files[..3], "", &["cart/package.json"]), "npm test --workspaces --if-present");
+}
+
+#[test]
+fn a_module_of_go_work_with_no_tests_is_built_when_a_change_reaches_it() {
+    let files = [
+        ("app/go.mod", "module shop/app\n"),
+        ("app/main.go", "import \"shop/rates\""),
+        ("go.work", "use (\n\t./app // The program.\n\t./rates\n)\nuse ./tools\n"),
+        ("rates/a_test.go", ""),
+        ("rates/go.mod", "module shop/rates\n"),
+        ("tools/go.mod", "module shop/tools\n"),
+        ("tools/tools.go", "//go:build tools\n"),
+    ];
+    for changed in ["rates/a.go", "go.work"] {
+        assert_eq!(selected(&files, "", &[changed]), "cd rates && go test ./... | cd app && go test ./...");
+    }
+}
+
+#[test]
 fn a_python_package_is_depended_on_by_the_name_that_it_is_imported_under() {
     let files = [
         ("api/pyproject.toml", ""),

@@ -342,7 +342,7 @@ fn a_package_is_declared_by_its_url_and_not_by_a_namesake_or_an_unused_tool() {
 
 #[test]
 #[ignore = "takes long"]
-fn two_changed_crates_of_one_name_are_a_doubt() {
+fn a_changed_crate_with_a_namesake_is_a_doubt() {
     let world = World::empty().without_model();
     for folder in ["old", "new"] {
         world.put(&format!("{folder}/Cargo.toml"), "[package]\nname = 'shop'\nversion = '0.1.0'\n");
@@ -351,9 +351,9 @@ fn two_changed_crates_of_one_name_are_a_doubt() {
     world.put(".gitignore", "target\nCargo.lock\n");
     world.repo.commit_all("Open the shop");
     let test = "cargo test --lib --manifest-path old/Cargo.toml && cargo test --lib --manifest-path new/Cargo.toml";
-    let said = verify(&world, "echo // | tee -a */src/lib.rs", test, "needs_review");
+    let said = verify(&world, "echo // >>new/src/lib.rs", test, "needs_review");
     assert_mentions(&said, &["crates that share a name"]);
-    verify(&world, "echo // >>new/src/lib.rs", test, "verified");
+    verify(&world, "echo Open >notes.txt", test, "verified");
 
     world.put("rates/Cargo.toml", "[package]\nname = 'rates'\nversion = '0.1.0'\n");
     world.put("rates/src/lib.rs", "");

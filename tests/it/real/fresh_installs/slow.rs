@@ -149,6 +149,26 @@ fn a_maven_module_that_only_the_user_has_installed_is_a_doubt() {
 }
 
 #[test]
+#[ignore = "needs mvn"]
+fn a_changed_maven_project_that_no_check_installs_is_a_doubt() {
+    program("mvn");
+    let named = |name: &str| format!("<groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>");
+    let pom =
+        |name: &str, rest: &str| format!("<project><modelVersion>4.0.0</modelVersion>{}{rest}</project>", named(name));
+    let needs = |name: &str| format!("<dependencies><dependency>{}</dependency></dependencies>", named(name));
+    let world = World::shop_with(&[
+        ("rates/pom.xml", &pom("rates", "")),
+        ("tax/pom.xml", &pom("tax", &needs("rates"))),
+        ("till/pom.xml", &pom("till", &needs("tax"))),
+    ]);
+    let world = with_registries(world.without_model());
+    let test = "cd till && mvn -B -q validate && python3 -c 1";
+    let add_code = |name: &str| format!("mkdir -p {name}/src/main && echo // >{name}/src/main/A.java");
+    assert_mentions(&verify(&world, &add_code("rates"), test, "needs_review"), &["changed Java dependencies"]);
+    verify(&world, &add_code("till"), test, "verified");
+}
+
+#[test]
 #[ignore = "needs pip, uv and their registry"]
 fn a_list_of_requirements_counts_under_any_name() {
     program("uv");
