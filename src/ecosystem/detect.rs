@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::declared::declared_checks;
-use super::graph::{Affected, Changed, affected_packages};
+use super::graph::{Affected, Changed, affected_packages, is_manifest};
 use super::runners::{Project, is_sample};
 use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, extension, file_name, folder_of, joined};
@@ -106,7 +106,8 @@ pub(crate) fn suites_of_change(
     }
     let manifests = affected.packages.iter().map(|package| joined(package, "manifest"));
     let paths: Vec<_> = changed.paths.iter().cloned().chain(manifests).collect();
-    suites.extend(suites_of_projects_with(files, &paths, &suites, &affected, user_root));
+    let known = Vec::from_iter(suites.iter().map(|suite| suite.command.as_str()));
+    suites.extend(suites_of_projects_with(files, &paths, &known, &affected, user_root));
     if suites.is_empty() {
         suites = detected;
     }
@@ -130,10 +131,17 @@ fn suites_of_optional_parts(start: Project<'_>, changed: &[String], affected: &A
     suites
 }
 
-/// The folder of the project whose suite would run the tests in `path`.
-pub(crate) fn project_of_test(files: TreeFiles<'_>, path: &str, user_root: &Path) -> Option<String> {
-    let around = Project { files, folder: folder_of(path), user_root }.outwards().filter(|it| !is_sample(it.folder));
-    around.flat_map(suites_of).find(|suite| suite.has_as_code(path)).map(|suite| suite.folder)
+/// The suites that the `added` tests and manifests have only after a change, and that none of `commands` runs.
+pub(crate) fn new_suites([before, after]: [Project<'_>; 2], added: &[String], commands: &[&str]) -> Vec<DetectedSuite> {
+    let mut suites = suites_of_projects_with(after.files, added, commands, &Affected::default(), after.user_root);
+    suites.retain(|suite| {
+        let earlier = suites_of(Project { folder: &suite.folder, ..before });
+        let has_a_new_test = added.iter().any(|path| !is_manifest(path) && suite.has_as_code(path));
+        has_a_new_test && earlier.iter().all(|it| it.extensions != suite.extensions)
+    });
+    suites.extend(suites_of_optional_parts(after, added, &Affected::default()));
+    suites.retain(|suite| !commands.contains(&suite.command.as_str()));
+    suites
 }
 
 /// Whether `path` is the manifest of a member that has no suite yet, so that only the workspace's would run a new one.
@@ -151,7 +159,7 @@ fn language_of(suite: &DetectedSuite) -> Option<Ecosystem> {
 fn suites_of_projects_with(
     files: TreeFiles<'_>,
     changed: &[String],
-    known: &[DetectedSuite],
+    known: &[&str],
     affected: &Affected<'_>,
     user_root: &Path,
 ) -> Vec<DetectedSuite> {
@@ -175,15 +183,14 @@ fn suites_of_projects_with(
     }
     // The outer ones first, because they may cover the others.
     candidates.sort_by(|a, b| a.folder.cmp(&b.folder));
-    let steps_of = |suite: &DetectedSuite| Steps::of(&suite.command, files).list;
-    let mut commands: Vec<_> = known.iter().map(steps_of).collect();
+    let steps_of = |command: &str| Steps::of(command, files).list;
+    let mut commands: Vec<_> = known.iter().copied().map(steps_of).collect();
     candidates.retain(|suite| {
         let project = Project { files, folder: &suite.folder, user_root };
         let is_run_by = |language| commands.iter().any(|steps| run_tests_of(steps, &language, project, changed));
-        let is_covered =
-            known.iter().any(|other| other.command == suite.command) || language_of(suite).is_some_and(is_run_by);
+        let is_covered = known.contains(&suite.command.as_str()) || language_of(suite).is_some_and(is_run_by);
         if !is_covered {
-            commands.push(steps_of(suite));
+            commands.push(steps_of(&suite.command));
         }
         !is_covered
     });

@@ -14,6 +14,7 @@ use crate::types::text::{is_listed, pattern};
 /// Folders that may have a manifest, and only serve the package around them.
 const BESIDE_A_PACKAGE: &str = "test tests fuzz bench benches benchmark benchmarks";
 
+#[derive(Default)]
 pub(super) struct Affected<'a> {
     /// The folders of all packages.
     pub all: BTreeSet<&'a str>,
@@ -126,7 +127,7 @@ fn packages(root: Project<'_>) -> BTreeSet<&str> {
     all
 }
 
-fn is_manifest(path: &str) -> bool {
+pub(crate) fn is_manifest(path: &str) -> bool {
     ALL.iter().any(|ecosystem| ecosystem.runners.manifests().contains(&file_name(path)))
 }
 

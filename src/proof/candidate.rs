@@ -1,16 +1,16 @@
 //! A change that is being proved: its checks, its facts, and the trees that the verdict may ask for.
 
-use std::collections::BTreeMap;
-
 use super::check::Check;
+use super::compare::owned;
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Reference, Tree};
-use super::test_files::{DeclaredTest, FileChange, TestFiles, is_documentation};
+use super::test_files::{FileChange, TestFiles, is_documentation};
 use super::variants::{Sides, Variants};
 use crate::config::Rules;
+use crate::ecosystem::runners::Project;
 use crate::ecosystem::steps::{HiddenFailure, Step};
 use crate::ecosystem::suite::Suite;
-use crate::ecosystem::tree::{extension, folder_of};
-use crate::ecosystem::{CheckFiles, is_linter, project_of_test};
+use crate::ecosystem::tree::folder_of;
+use crate::ecosystem::{CheckFiles, DetectedSuite, is_linter, is_manifest, new_suites};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
 use crate::workspace::StoredTree;
@@ -94,23 +94,17 @@ impl<'a> Candidate<'a> {
     }
 
     /// For [`Facts::new_suites`].
-    fn new_suites(&self, difference: &Difference) -> Result<BTreeMap<String, Vec<DeclaredTest>>> {
-        let mut suites = BTreeMap::<_, Vec<_>>::new();
-        if !self.detects_suites || difference.new_tests.is_empty() {
-            return Ok(suites);
+    fn new_suites(&self, difference: &Difference) -> Result<Vec<DetectedSuite>> {
+        let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.as_str());
+        let added = added.filter(|path| is_manifest(path) || self.test_files.is_test_source(path, ""));
+        let added = owned(added.chain(difference.new_tests.iter().map(|test| test.path.as_str())));
+        if !self.detects_suites || added.is_empty() {
+            return Ok(Vec::new());
         }
         let changed = StoredTree::open(self.store, self.tree)?;
-        let mut by_folder = BTreeMap::new();
-        for test in &difference.new_tests {
-            let project = |tree: &StoredTree<'_>| project_of_test(tree.files(), &test.path, &self.store.repo.root);
-            let new_project = by_folder
-                .entry((folder_of(&test.path), extension(&test.path)))
-                .or_insert_with(|| project(&changed).filter(|folder| project(&self.base).as_ref() != Some(folder)));
-            if let Some(folder) = new_project {
-                suites.entry(folder.clone()).or_default().push(test.clone());
-            }
-        }
-        Ok(suites)
+        let user_root = &self.store.repo.root;
+        let roots = [&self.base, &changed].map(|tree| Project { files: tree.files(), folder: "", user_root });
+        Ok(new_suites(roots, &added, &Vec::from_iter(self.checks.iter().map(|check| check.command.as_str()))))
     }
 
     fn facts_of(&self, check: &Check, difference: &Difference) -> CheckFacts {

@@ -420,13 +420,11 @@ impl<'a> Decision<'a> {
         let is_reported = |test: &&DeclaredTest| self.suites.iter().any(|runs| runs.reports(test));
         let unreported = self.facts.from_base.new_tests.iter().filter(|test| !is_reported(test));
         let names = unreported.map(DeclaredTest::to_string).collect();
-        let unrun = self.facts.new_suites.values().filter(|tests| !tests.iter().any(|test| is_reported(&test)));
-        let unrun = owned(unrun.flatten().map(|test| test.path.as_str()));
         if !self.has_run_new_tests_unnamed {
-            let why = "The change adds a test suite that the base's commands do not run; name it with --test";
-            self.hole_about(Reason::Unproven, why, unrun);
             self.notice(NoticeCode::TestNotCollected, names);
         }
+        let why = "No check builds or tests what the change adds; give these commands with --test";
+        self.hole_about(Reason::Unproven, why, unreported::new_suites(self.facts, &self.suites));
     }
 
     fn notice_skipped_tests(&mut self, runs: &SuiteRuns<'_>) {

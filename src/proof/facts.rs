@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::test_files::{DeclaredTest, KeptTest};
 use super::test_run::TestRun;
+use crate::ecosystem::DetectedSuite;
 use crate::types::Report;
 
 #[derive(Default)]
@@ -19,8 +20,8 @@ pub(super) struct Facts {
     /// The tests, files and checks of the base whose edits are accepted, as far as the frozen tree has them.
     pub accepted_edits: Option<Vec<String>>,
     pub base_has_tests: bool,
-    /// Where the suites were detected: the tests of each project that has none in the base, by its folder.
-    pub new_suites: BTreeMap<String, Vec<DeclaredTest>>,
+    /// Where the suites were detected: those that the change adds, and that no check is seen to start.
+    pub new_suites: Vec<DetectedSuite>,
     /// Of the files that some run could not load, those that declare tests.
     pub unloaded_test_files: BTreeSet<String>,
     pub commit_hook: Option<TestRun>,

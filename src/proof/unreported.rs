@@ -33,6 +33,13 @@ pub(super) fn deleted(facts: &Facts, suites: &[SuiteRuns<'_>], named: &[&String]
     names
 }
 
+/// The commands of those that no report has a file of.
+pub(super) fn new_suites(facts: &Facts, suites: &[SuiteRuns<'_>]) -> Vec<String> {
+    let files = || suites.iter().flat_map(|runs| runs.change.results.tests.values()).flat_map(|test| &test.file);
+    let unreported = facts.new_suites.iter().filter(|suite| !files().any(|file| suite.has_as_code(file)));
+    unreported.map(|suite| suite.command.clone()).collect()
+}
+
 /// Those that the change may have rewritten and turns on, by whatever means, and that never ran in the base's form.
 pub(super) fn rewritten_and_turned_on(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     if runs.edited()?.is_some() {

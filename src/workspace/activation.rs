@@ -31,8 +31,11 @@ fn write_shims(folder: &Path, checkout: &Path, activations: &[Activation]) -> io
     innermost_first.sort_by_key(|it| Reverse(&it.project));
     let mut script = format!("{}checkout={}\n", include_str!("activation.sh"), word(checkout));
     let start = |activation| format!("{}exec \"${{0##*/}}\" \"$@\"", exports(activation));
-    for activation in &innermost_first {
-        script += &format!("if is_for {} \"$@\"; then {}; fi\n", word(&activation.project), start(activation));
+    for share in ["all", "some"] {
+        for activation in &innermost_first {
+            script +=
+                &format!("if is_for {share} {} \"$@\"; then {}; fi\n", word(&activation.project), start(activation));
+        }
     }
     script.extend(innermost_first.first().map(|activation| start(activation)));
 

@@ -5,10 +5,11 @@ while [ "${PATH#*"$own"}" != "$PATH" ]; do
     PATH=${PATH%%"$own"*}${PATH#*"$own"}
 done
 
-# Whether the current folder lies in the folder $1, or else all the code that the other arguments give to work on.
+# Whether the current folder lies in the folder $2, or else $1 (all or some) of the code that the other arguments name.
 is_for() {
-    project=$1
-    shift
+    share=$1
+    project=$2
+    shift 2
     case $PWD/ in "$project"/*) return 0 ;; esac
     found=1
     previous=
@@ -26,8 +27,8 @@ is_for() {
         case $path in /*) ;; *) path=$PWD/${path#./} ;; esac
         case $path/ in
             "$project"/*) found=0 ;;
-            "$checkout"/*.py/) return 1 ;;
-            "$checkout"/*) [ ! -d "$path" ] || return 1 ;;
+            "$checkout"/*.py/) [ "$share" = some ] || return 1 ;;
+            "$checkout"/*) [ ! -d "$path" ] || [ "$share" = some ] || return 1 ;;
         esac
     done
     return $found

@@ -96,7 +96,9 @@ impl Planner<'_> {
         }
         if let Some(line) = &self.rules.setup {
             let step = Step::of(Purpose::SetUp, format!("Setting up: {line}"), line);
-            plan.installs.push(Step { reads_sources: !self.only_installs(line), ..step });
+            let used = all_packages().filter(|packages| !self.manifests.of(*packages).is_empty());
+            let script = used.map(|packages| packages.names().before_set_up).collect::<String>() + &step.script;
+            plan.installs.push(Step { script, reads_sources: !self.only_installs(line), ..step });
         }
         plan
     }

@@ -31,6 +31,7 @@ const NAMES: Names = Names {
     caches_of_loose_files: ".cache/go-build Library/Caches/go-build",
     tool_state: ".config/go/telemetry",
     installation_marks: "pkg/tool",
+    before_set_up: concat!(include_str!("c_files.sh"), "show_c_files_to_go\n"),
     ..Names::NONE
 };
 

@@ -2,7 +2,7 @@
 
 use crate::ecosystem::sources::Reach::{Detects, Ends, Patches};
 use crate::ecosystem::sources::{
-    Conventions, Finding, Mark, Naming, Reading, Role, Rules, Sources, arguments, handler_fails, marks,
+    Conventions, Finding, Mark, Naming, Reading, Role, Rules, Sources, arguments, handler_fails, marks, may_be_a_helper,
 };
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
@@ -30,9 +30,11 @@ impl Sources for JvmSources {
         &CONVENTIONS
     }
 
-    fn reading(&self, _path: &str, text: &str) -> Reading {
+    fn reading(&self, path: &str, text: &str) -> Reading {
         let declares_a_test = pattern!(r"(?ms)^import (static )?org\.(junit|testng)\..*^\s*@(Parameterized)?Test\b");
-        if declares_a_test.is_match(text) { Reading::Test } else { Reading::Unclear }
+        let uses_a_framework = pattern!(r"(?m)^import (static )?org\.(junit|testng|assertj|hamcrest|mockito)\.");
+        let is_a_helper = uses_a_framework.is_match(text) && may_be_a_helper(path);
+        if is_a_helper || declares_a_test.is_match(text) { Reading::Test } else { Reading::Unclear }
     }
 
     fn reaches(&self, code: &Code) -> Vec<Finding> {

@@ -75,6 +75,8 @@ pub(crate) struct Names {
     pub tool_state: &'static str,
     /// A folder that holds one of these holds an installation and nothing else.
     pub installation_marks: &'static str,
+    /// Shell text that keeps a build in `checks.setup` from taking what is stale.
+    pub before_set_up: &'static str,
     /// Those of the toolchains that hold one environment for each project.
     pub environment_folders: &'static str,
     /// Where people keep the variables that activating an installation sets.
@@ -132,6 +134,7 @@ impl Names {
         caches_of_loose_files: "",
         tool_state: "",
         installation_marks: "",
+        before_set_up: "",
         environment_folders: "",
         activation_files: "",
     };

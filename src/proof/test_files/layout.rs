@@ -1,6 +1,7 @@
 //! Where the base keeps its tests.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
@@ -13,6 +14,8 @@ use crate::types::text::pattern;
 #[derive(Default)]
 pub(super) struct Layout {
     folders: Folders,
+    /// Those that have a file of their own.
+    all_folders: Vec<String>,
     /// Folders with a name such as `test` or `testing`, which may as well be product, that do hold tests.
     test_folders: BTreeSet<String>,
     /// The set-up files and plugins that a runner's configuration names.
@@ -71,6 +74,9 @@ impl Layout {
         layout.folders.projects.insert(String::new());
         for path in base.paths {
             let name = file_name(path);
+            if layout.all_folders.last().is_none_or(|last| last != folder_of(path)) {
+                layout.all_folders.push(folder_of(path).into());
+            }
             if project_files.contains(&name) {
                 layout.folders.projects.insert(folder_of(path).into());
             } else if package_files.contains(&name) {
@@ -113,6 +119,10 @@ impl Layout {
         let has_examples = text.contains("```") || text.contains("~~~");
         let declares = |file: &Declarer| file.has_module(path) || (has_examples && file.has_document(path));
         looks_like_test || self.declarers.iter().any(declares)
+    }
+
+    pub fn has_folder(&self, folder: &str) -> bool {
+        self.all_folders.iter().any(|own| Path::new(own).starts_with(folder))
     }
 
     pub fn is_loaded_by_runner(&self, path: &str) -> bool {

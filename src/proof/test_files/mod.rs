@@ -196,11 +196,14 @@ impl TestFiles {
             || self.layout.is_test(path, old.or(new).unwrap_or_default())
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
-            || self.alters_type_checks(path, old.unwrap_or_default(), new.unwrap_or_default())
+            || self.alters_type_checks(path, old, new.unwrap_or_default())
     }
 
-    fn alters_type_checks(&self, path: &str, old: &str, new: &str) -> bool {
-        self.layout.configures_checks(path) && languages::all().any(|it| it.alters_type_checks(path, old, new))
+    /// A new package needs its settings, and they reach none of the base's tests.
+    fn alters_type_checks(&self, path: &str, old: Option<&str>, new: &str) -> bool {
+        self.layout.configures_checks(path)
+            && self.layout.has_folder(folder_of(path))
+            && languages::all().any(|it| it.alters_type_checks(path, old.unwrap_or_default(), new))
     }
 
     /// Whether a test file that declares no test is known as one only by its name, or by being run or loaded.

@@ -2,15 +2,7 @@
 verb=${1-}
 [ "$verb" != -C ] || verb=${3-}
 
-# Go's cache does not see a C file outside the package's own folder, but it does see these flags.
-case $verb in build | install | run | test | vet)
-    root=$(git rev-parse --show-toplevel 2>/dev/null) || root=.
-    sums=$(find "$root" -type f \( -name '*.[chmsS]' -o -name '*.[chit]pp' -o -name '*.[ch]xx' -o -name '*.cc' -o -name '*.hh' \
-        -o -name '*.in[cl]' -o -name '*.tcc' -o -name '*.def' \) -exec cksum {} + 2>/dev/null)
-    [ -z "$sums" ] || export CGO_CPPFLAGS="${CGO_CPPFLAGS-} -DAGENT_C_FILES=$(echo "$sums" | sort | cksum | cut -d ' ' -f 1)"
-    ;;
-esac
-
+case $verb in build | install | run | test | vet) show_c_files_to_go ;; esac
 [ "$verb" = test ] || exec go "$@"
 count=-count=1
 wants_events=

@@ -27,15 +27,16 @@ impl Runners for GoRunners {
         Some(Detected { command: TEST.into(), has_manifest: true })
     }
 
-    /// A workspace's module with no tests must still build. One of tools has only files with a build tag.
-    fn detect_optional_part<'a>(&self, part: Project<'a>, _: bool) -> Option<(&'a str, String)> {
+    /// A module with no tests must still build. One of tools has only files with a build tag.
+    fn detect_optional_part<'a>(&self, part: Project<'a>, is_changed: bool) -> Option<(&'a str, String)> {
         let is_used_by = |outer: Project<'_>| {
             let text = outer.text("go.work");
             let mut used = pattern!(r#"(?m)^\s*(?:use\s+)?"?([^\s"]+)"?\s*(?://.*)?$"#).captures_iter(&text);
             used.any(|found| joined(outer.folder, &found[1]) == part.folder)
         };
         let has_code = || part.paths().any(|path| path.ends_with(".go") && !part.text(path).contains("//go:build"));
-        let is_untested = part.has("go.mod") && !has_tests(part) && part.outwards().any(is_used_by) && has_code();
+        let is_reached = || is_changed || part.text("go.mod").contains("=> .") || part.outwards().any(is_used_by);
+        let is_untested = part.has("go.mod") && !has_tests(part) && is_reached() && has_code();
         is_untested.then(|| (part.folder, TEST.into()))
     }
 
@@ -84,7 +85,11 @@ impl Runners for GoRunners {
             }
             Scope::Filter(text) => names = name_pattern(text),
         }
-        hooks.shim("go", &[("names", &names), ("package", &package)], include_str!("go.sh"))
+        hooks.shim(
+            "go",
+            &[("names", &names), ("package", &package)],
+            concat!(include_str!("../c_files.sh"), include_str!("go.sh")),
+        )
     }
 
     fn read(&self, run: &FinishedRun<'_>) -> Vec<Results> {

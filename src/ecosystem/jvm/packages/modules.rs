@@ -31,20 +31,23 @@ pub(super) fn asks_for_a_lost_module(project: &Project<'_>) -> bool {
 
 /// Whether the build asks for a project outside it whose code has changed, and which no check installs.
 pub(super) fn asks_for_a_changed_project(project: &Project<'_>) -> bool {
-    let changed: BTreeSet<_> =
-        project.changed.iter().filter_map(|path| Some(path.split_once("/src/main/")?.0)).collect();
-    if changed.is_empty() || project.checks.iter().any(|check| check.contains(" install")) {
+    if project.changed.is_empty() || project.checks.iter().any(|check| check.contains(" install")) {
         return false;
     }
-    let own = Reactor::of(project.tree);
+    // A mere parent has no code, and is read from the tree.
+    let is_changed = |folder: &str| {
+        let has_code = runners::Project { folder, ..project.base }.paths().any(|path| path.starts_with("src/main/"));
+        project.changes(&joined(folder, "src/main")) || (has_code && project.changes(&joined(folder, "pom.xml")))
+    };
     let folders = project.tree.files.paths.iter().filter_map(|path| path.strip_suffix("/pom.xml"));
+    let own = Reactor::of(project.tree);
     let mut others: Vec<_> = (folders.filter(|folder| !runners::is_sample(folder)))
         .map(|folder| (folder, Reactor::of(runners::Project { folder, ..project.tree })))
         .collect();
     let mut wanted = Vec::from_iter(own.asked_for.iter().filter(|it| !own.builds(it)).cloned());
     while let Some(next) = wanted.pop() {
         for (folder, other) in others.extract_if(.., |(_, other)| other.builds(&next)) {
-            if changed.contains(folder) && !other.built.is_subset(&own.built) {
+            if is_changed(folder) && !other.built.is_subset(&own.built) {
                 return true;
             }
             wanted.extend(other.asked_for);

@@ -44,10 +44,9 @@ pub(super) fn alters_type_checks(path: &str, old: &str, new: &str) -> bool {
         let without_comments = pattern!(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).replace_all(text, "$1");
         option.find_iter(&without_comments).map(|found| found.as_str().split_whitespace().collect()).collect()
     };
-    // A new package needs its settings, so those count only if they turn the checks off.
+    // A new one hides the one above it.
     if old.is_empty() {
-        let turns_them_off = pattern!(r#"^"(noCheck|isolatedModules|transpileOnly|swc|logError)":true"#);
-        return options(new).iter().any(|option| turns_them_off.is_match(option));
+        return file_name(path) == "tsconfig.json";
     }
     (old.contains("compilerOptions") || file_name(path).starts_with("tsconfig")) && options(old) != options(new)
 }
@@ -102,11 +101,18 @@ fn with_whole_paths(settings: &str) -> String {
 }
 
 fn shared_settings(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<String> {
-    let extends = pattern!(r#"\b(?:extends|preset)['"]?\s*:\s*(\[[^\]]*\]|['"][^'"]*['"]|(?:-.*\s*)+|.*)"#);
+    let extends = pattern!(r#"\b(?:extends|preset|projects)['"]?\s*:\s*(\[[^\]]*\]|['"][^'"]*['"]|(?:-.*\s*)+|.*)"#);
     let extended = extends.captures_iter(settings).filter_map(|found| found.get(1));
-    let extended = extended.flat_map(|it| it.as_str().split(['"', '\'', ' ', '\n'])).filter(|it| it.starts_with('.'));
+    let extended = extended.flat_map(|it| it.as_str().split(['"', '\'', ' ', '\n']));
+    // Among `projects`, a folder's index is its product.
+    let extended = extended.filter_map(|word| match word.strip_prefix("<rootDir>") {
+        Some(file) => Some(file).filter(|file| file_name(file).contains('.')),
+        None => Some(word).filter(|word| word.starts_with('.')),
+    });
     // Other imports may be the product, as when that is a plugin.
-    let import = pattern!(r#"(?:require\(|from )\s*['"](\.[^'"]*(?i:config|setup|preset|base|shared|common)[^'"/]*)"#);
+    let import = pattern!(
+        r#"(?:require\(|from )\s*['"](\.[^'"]*(?i:config|setup|preset|base|shared|common|jest|vitest|mocha)[^'"/]*)"#
+    );
     let of_the_product = pattern!(r"/(?:src|lib|app)/|[jt]sconfig|(?i:[a-z]base)");
     let imported = import.captures_iter(settings).filter_map(|found| Some(found.get(1)?.as_str()));
     let imported = imported.filter(|word| !of_the_product.is_match(word));

@@ -81,6 +81,7 @@ const NAMES: Names = Names {
     tool_state: ".cache/uv .cache/pdm .cache/pypoetry .local/share/hatch .config/hatch .cache/hatch .cache/virtualenv \
         .local/share/virtualenv",
     installation_marks: "pyvenv.cfg conda-meta",
+    before_set_up: "",
     environment_folders: ".virtualenvs",
     activation_files: "preactivate postactivate bin/preactivate bin/postactivate conda-meta/state",
 };

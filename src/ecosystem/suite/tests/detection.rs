@@ -324,7 +324,7 @@ fn with_no_lockfile_a_members_manifest_affects_the_whole_workspace() {
 }
 
 #[test]
-fn a_module_of_go_work_with_no_tests_is_built_when_a_change_reaches_it() {
+fn a_go_module_with_no_tests_is_built_when_a_change_reaches_it() {
     let files = [
         ("app/go.mod", "module shop/app\n"),
         ("app/main.go", "import \"shop/rates\""),
@@ -337,6 +337,8 @@ fn a_module_of_go_work_with_no_tests_is_built_when_a_change_reaches_it() {
     for changed in ["rates/a.go", "go.work"] {
         assert_eq!(selected(&files, "", &[changed]), "cd rates && go test ./... | cd app && go test ./...");
     }
+    let replaced = [("app/go.mod", "replace shop/rates => ../rates\n"), files[1], files[3], files[4]];
+    assert_eq!(selected(&replaced, "", &["rates/a.go"]), "cd rates && go test ./... | cd app && go test ./...");
 }
 
 #[test]

@@ -14,6 +14,17 @@ fn go_builds_a_changed_header_outside_go_test_too() {
 }
 
 #[test]
+#[ignore = "needs go and a C compiler"]
+fn go_builds_any_included_file_again_in_set_up_too() {
+    let main = "package main\n\n// #include \"c/rate.tbl\"\nimport \"C\"\n\nfunc main() { println(C.RATE) }\n";
+    let files = [("go.mod", "module shop\ngo 1.20\n"), ("c/rate.tbl", "#define RATE 10\n"), ("main.go", main)];
+    let world = World::shop_with(&files).without_model();
+    let flags = ["--setup", "CGO_ENABLED=1 CC=cc go build -o built .", "--test", r#"test "$(./built 2>&1)" = 10"#];
+    verify_with(&world, "sed -i s/10/15/ c/rate.tbl", &flags, "failed");
+    verify_with(&world, "sed -i s/10/5+5/ c/rate.tbl", &flags, "verified");
+}
+
+#[test]
 #[ignore = "builds with cargo"]
 fn cargo_builds_an_edited_vendored_crate_again() {
     let package = |name: &str| format!("[package]\nname = '{name}'\nversion = '1.0.0'\nedition = '2021'\n");

@@ -163,6 +163,14 @@ fn a_list_for_development_makes_a_project_depend_on_another() {
 }
 
 #[test]
+#[ignore = "needs pip"]
+fn a_call_that_names_one_project_and_a_folder_outside_gets_that_projects_environment() {
+    let world = shop_with_wheels(&[("api/requirements.txt", "tax==1\n"), ("worker/requirements.txt", "tax==1\n")]);
+    let test = "python3 -c 'import rounding' api . && python3 -c 'import rounding' worker .";
+    assert_mentions(&verify(&world, "echo tax==2 >api/requirements.txt", test, "failed"), &["No module named"]);
+}
+
+#[test]
 #[ignore = "needs go"]
 fn the_tests_of_a_new_module_that_no_command_runs_are_unproven() {
     let world = World::empty().without_model();
@@ -174,7 +182,13 @@ fn the_tests_of_a_new_module_that_no_command_runs_are_unproven() {
     verify_as_detected(&world, package, "verified");
     let module = format!("{package} && sed s/shop/till/ go.mod >till/go.mod && echo use ./till >>go.work");
     let said = verify_as_detected(&world, &module, "needs_review").output();
-    assert_mentions(&said, &["adds a test suite", "till/till_test.go"]);
+    assert_mentions(&said, &["No check builds or tests", "cd till && go test"]);
+    let with_a_namesake = format!("{module} && sed s/till/shop/ till/till_test.go >ring_test.go");
+    verify_as_detected(&world, &with_a_namesake, "needs_review");
+    verify_as_detected(&world, &format!("{module} && mv till/till_test.go till/till.go"), "needs_review");
+    let with_no_titles =
+        r#"mkdir web && echo '{"scripts": {"test": "jest"}}' >web/package.json && touch web/a.test.js"#;
+    assert_mentions(&verify_as_detected(&world, with_no_titles, "needs_review").output(), &["cd web && npm test"]);
 }
 
 mod slow {

@@ -159,12 +159,14 @@ fn a_changed_maven_project_that_no_check_installs_is_a_doubt() {
     let world = World::shop_with(&[
         ("rates/pom.xml", &pom("rates", "")),
         ("tax/pom.xml", &pom("tax", &needs("rates"))),
+        ("tax/src/main/rate.txt", "${rate}"),
         ("till/pom.xml", &pom("till", &needs("tax"))),
     ]);
     let world = with_registries(world.without_model());
     let test = "cd till && mvn -B -q validate && python3 -c 1";
     let add_code = |name: &str| format!("mkdir -p {name}/src/main && echo // >{name}/src/main/A.java");
     assert_mentions(&verify(&world, &add_code("rates"), test, "needs_review"), &["changed Java dependencies"]);
+    verify(&world, "echo >>tax/pom.xml", test, "needs_review");
     verify(&world, &add_code("till"), test, "verified");
 }
 
