@@ -45,9 +45,8 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
     let owner = |path: &str| folders(path).chain([""]).find_map(|folder| all.get(folder).copied());
     let mut affected = changed.paths.iter().map(|path| owner(path)).collect::<Option<BTreeSet<_>>>()?;
     affected.extend(changed.prose.iter().filter_map(|path| owner(path)));
-    for workspace in changed.paths.iter().filter_map(|path| unlocked_workspace_of(root, path)) {
-        affected.insert(all.get(workspace)?);
-    }
+    let sharing = changed.paths.iter().filter_map(|path| members_of_unlocked_workspace(root, path)).flatten();
+    affected.extend(sharing.filter_map(|member| all.get(member)));
     if affected.is_empty() || all.contains("") {
         return Some(affected);
     }
@@ -95,12 +94,12 @@ fn is_nested_with(package: Project<'_>, other: &str) -> bool {
 }
 
 /// Members share what is installed for any of them. Where there is a lockfile, its change says so.
-fn unlocked_workspace_of<'a>(root: Project<'a>, manifest: &'a str) -> Option<&'a str> {
+fn members_of_unlocked_workspace<'a>(root: Project<'a>, manifest: &'a str) -> Option<Vec<&'a str>> {
     let language = ALL.iter().find(|it| it.runners.manifests().contains(&file_name(manifest)))?;
     let member = Project { folder: folder_of(manifest), ..root };
     let workspace = member.outwards().find(|outer| language.runners.members(*outer).contains(&member.folder))?;
     let is_locked = language.packages.names().lockfiles.iter().any(|lockfile| workspace.has(lockfile.name));
-    (!is_locked).then_some(workspace.folder)
+    (!is_locked).then(|| language.runners.members(workspace))
 }
 
 fn packages(root: Project<'_>) -> BTreeSet<&str> {

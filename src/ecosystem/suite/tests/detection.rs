@@ -320,7 +320,7 @@ fn with_no_lockfile_a_members_manifest_affects_the_whole_workspace() {
         ("package-lock.json", ""),
     ];
     assert_eq!(selected(&files, "", &["cart/package.json"]), "cd cart && npm test");
-    assert_eq!(selected(&files[..3], "", &["cart/package.json"]), "npm test --workspaces --if-present");
+    assert_eq!(selected(&files[..3], "", &["cart/package.json"]), "cd cart && npm test | cd libs/site && npm test");
 }
 
 #[test]
