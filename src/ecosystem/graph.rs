@@ -19,6 +19,8 @@ pub(super) struct Affected<'a> {
     /// The folders of all packages.
     pub all: BTreeSet<&'a str>,
     pub packages: BTreeSet<&'a str>,
+    /// Those of them that only lie in or around another, and may well not use it.
+    pub only_nested: BTreeSet<&'a str>,
     /// Whether the change reaches a file that lies in no package, and so selects all.
     pub is_everything: bool,
 }
@@ -34,21 +36,26 @@ pub(crate) struct Changed<'a> {
 /// The packages that hold what has changed, and those that depend on them.
 pub(super) fn affected_packages<'a>(root: Project<'a>, changed: &Changed<'_>) -> Affected<'a> {
     let all = packages(root);
-    match with_dependents(root, &all, changed) {
-        Some(packages) => Affected { all, packages, is_everything: false },
-        None => Affected { packages: all.clone(), all, is_everything: true },
-    }
+    with_dependents(root, &all, changed).unwrap_or(Affected {
+        packages: all.clone(),
+        all,
+        is_everything: true,
+        ..Affected::default()
+    })
 }
 
 /// `None` for everything.
-fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Changed<'_>) -> Option<BTreeSet<&'a str>> {
+fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Changed<'_>) -> Option<Affected<'a>> {
+    let found =
+        |packages, only_nested| Some(Affected { all: all.clone(), packages, only_nested, is_everything: false });
+    let mut only_nested = BTreeSet::new();
     let owner = |path: &str| folders(path).chain([""]).find_map(|folder| all.get(folder).copied());
     let mut affected = changed.paths.iter().map(|path| owner(path)).collect::<Option<BTreeSet<_>>>()?;
     affected.extend(changed.prose.iter().filter_map(|path| owner(path)));
     let sharing = changed.paths.iter().filter_map(|path| members_of_unlocked_workspace(root, path)).flatten();
     affected.extend(sharing.filter_map(|member| all.get(member)));
     if affected.is_empty() || all.contains("") {
-        return Some(affected);
+        return found(affected, only_nested);
     }
     let mut files = BTreeMap::<&str, Vec<&String>>::new();
     for path in root.files.paths.iter().filter(|path| lists_dependencies(path) || is_source(path) || is_settings(path))
@@ -75,15 +82,15 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
         let leads_there = |target: &str| owner(&format!("{target}/")).is_some_and(|package| newest.contains(package));
         let linked = changed.links.iter().filter(|(_, target)| leads_there(target)).map(|(link, _)| owner(link));
         let linked: BTreeSet<_> = linked.flatten().collect();
-        let depends = |package: &&str| {
-            linked.contains(package)
-                || newest.iter().any(|other| is_nested_with(Project { folder: package, ..root }, other))
-                || files.get(package).is_some_and(depend)
-        };
-        newest = all.difference(&affected).copied().filter(depends).collect();
+        let depends = |package: &&str| linked.contains(package) || files.get(package).is_some_and(depend);
+        let is_nested = |folder: &&str| newest.iter().any(|other| is_nested_with(Project { folder, ..root }, other));
+        let (dependents, others): (BTreeSet<_>, BTreeSet<_>) = all.difference(&affected).copied().partition(depends);
+        let nested = BTreeSet::from_iter(others.into_iter().filter(is_nested));
+        newest = &dependents | &nested;
+        only_nested.extend(nested);
         affected.extend(&newest);
     }
-    Some(affected)
+    found(affected, only_nested)
 }
 
 /// One package inside another reaches it by `..` or `./`, which names nothing. A mere list of members uses none of them.
@@ -105,7 +112,6 @@ fn members_of_unlocked_workspace<'a>(root: Project<'a>, manifest: &'a str) -> Op
 fn packages(root: Project<'_>) -> BTreeSet<&str> {
     let manifests = root.files.paths.iter().filter(|path| is_manifest(path));
     let mut all: BTreeSet<_> = manifests.map(|path| folder_of(path)).filter(|folder| !is_sample(folder)).collect();
-    let is_beside = |folder: &str| folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name));
     // The tests themselves may be a package, as `tests` and `test/e2e` often are in Go.
     let is_tests = |folder: &str| is_listed("test tests", file_name(folder)) && !is_beside(folder_of(folder));
     let leads_outside = |folder: &str| {
@@ -124,6 +130,10 @@ fn packages(root: Project<'_>) -> BTreeSet<&str> {
         all.remove("");
     }
     all
+}
+
+pub(super) fn is_beside(folder: &str) -> bool {
+    folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name))
 }
 
 pub(crate) fn is_manifest(path: &str) -> bool {

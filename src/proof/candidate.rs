@@ -10,7 +10,7 @@ use crate::ecosystem::runners::Project;
 use crate::ecosystem::steps::{HiddenFailure, Step};
 use crate::ecosystem::suite::Suite;
 use crate::ecosystem::tree::folder_of;
-use crate::ecosystem::{CheckFiles, DetectedSuite, is_linter, is_manifest, new_suites};
+use crate::ecosystem::{CheckFiles, NewSuite, is_linter, is_manifest, new_suites};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
 use crate::workspace::StoredTree;
@@ -94,17 +94,22 @@ impl<'a> Candidate<'a> {
     }
 
     /// For [`Facts::new_suites`].
-    fn new_suites(&self, difference: &Difference) -> Result<Vec<DetectedSuite>> {
+    fn new_suites(&self, difference: &Difference) -> Result<Vec<NewSuite>> {
+        if !self.detects_suites || self.checks.iter().all(|check| check.kind == CheckKind::Other) {
+            return Ok(Vec::new());
+        }
         let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.as_str());
-        let added = added.filter(|path| is_manifest(path) || self.test_files.is_test_source(path, ""));
-        let added = owned(added.chain(difference.new_tests.iter().map(|test| test.path.as_str())));
-        if !self.detects_suites || added.is_empty() {
+        let kept = self.changes.iter().filter(|change| change.after.is_some()).map(|change| change.path.as_str());
+        let mut paths = Vec::from_iter(kept.filter(|path| is_manifest(path)));
+        paths.extend(added.filter(|path| self.test_files.is_test_source(path, "")));
+        paths.extend(difference.new_tests.iter().map(|test| test.path.as_str()));
+        if paths.is_empty() {
             return Ok(Vec::new());
         }
         let changed = StoredTree::open(self.store, self.tree)?;
         let user_root = &self.store.repo.root;
         let roots = [&self.base, &changed].map(|tree| Project { files: tree.files(), folder: "", user_root });
-        Ok(new_suites(roots, &added, &Vec::from_iter(self.checks.iter().map(|check| check.command.as_str()))))
+        Ok(new_suites(roots, &owned(paths), &Vec::from_iter(self.checks.iter().map(|check| check.command.as_str()))))
     }
 
     fn facts_of(&self, check: &Check, difference: &Difference) -> CheckFacts {

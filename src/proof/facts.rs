@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::test_files::{DeclaredTest, KeptTest};
 use super::test_run::TestRun;
-use crate::ecosystem::DetectedSuite;
+use crate::ecosystem::NewSuite;
 use crate::types::Report;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub(super) struct Facts {
     pub accepted_edits: Option<Vec<String>>,
     pub base_has_tests: bool,
     /// Where the suites were detected: those that the change adds, and that no check is seen to start.
-    pub new_suites: Vec<DetectedSuite>,
+    pub new_suites: Vec<NewSuite>,
     /// Of the files that some run could not load, those that declare tests.
     pub unloaded_test_files: BTreeSet<String>,
     pub commit_hook: Option<TestRun>,

@@ -33,10 +33,10 @@ pub(super) fn deleted(facts: &Facts, suites: &[SuiteRuns<'_>], named: &[&String]
     names
 }
 
-/// The commands of those that no report has a file of.
+/// The commands of those whose new files are in no report.
 pub(super) fn new_suites(facts: &Facts, suites: &[SuiteRuns<'_>]) -> Vec<String> {
     let files = || suites.iter().flat_map(|runs| runs.change.results.tests.values()).flat_map(|test| &test.file);
-    let unreported = facts.new_suites.iter().filter(|suite| !files().any(|file| suite.has_as_code(file)));
+    let unreported = facts.new_suites.iter().filter(|suite| !files().any(|file| suite.test_files.contains(file)));
     unreported.map(|suite| suite.command.clone()).collect()
 }
 

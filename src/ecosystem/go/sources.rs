@@ -1,7 +1,9 @@
 //! Go's tests.
 
 use crate::ecosystem::sources::Reach::Detects;
-use crate::ecosystem::sources::{Conventions, Finding, Mark, Naming, Reading, Role, Rules, Sources, arguments, marks};
+use crate::ecosystem::sources::{
+    Conventions, Finding, Mark, Naming, Reading, Role, Rules, Sources, arguments, marks, may_be_a_helper,
+};
 use crate::ecosystem::tree::{file_name, folder_of};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
@@ -31,10 +33,12 @@ impl Sources for GoSources {
         let takes_a_test = pattern!(r"(?m)^(?:func|type|\t)[^/\n]*\btesting\.(?:TB?|B|F)\b").is_match(text);
         let uses_a_framework =
             pattern!(r#"(?m)^(?:import)?[\s\w.]*"github\.com/(?:stretchr/testify|onsi/g(?:inkgo|omega))"#);
-        // One that is generated follows its interface, and expects nothing.
-        let is_generated = pattern!(r"(?m)^// Code generated ").is_match(text);
-        let is_a_helper = takes_a_test || uses_a_framework.is_match(text) || file_name(folder_of(path)) == "mocks";
-        if is_a_helper && !is_generated { Reading::Test } else { Reading::Unclear }
+        let is_for_tests =
+            may_be_a_helper(path) || pattern!("conformance|compliance|contract|suite|assert").is_match(path);
+        // A mock that is generated follows its interface, and expects nothing.
+        let may_be_a_mock = file_name(folder_of(path)) == "mocks" || (is_for_tests && uses_a_framework.is_match(text));
+        let is_a_helper = (takes_a_test && is_for_tests) || (may_be_a_mock && !text.contains("Code generated"));
+        if is_a_helper { Reading::Test } else { Reading::Unclear }
     }
 
     fn marks(&self, path: &str, text: &str) -> Vec<Mark> {

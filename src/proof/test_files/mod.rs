@@ -213,7 +213,7 @@ impl TestFiles {
             Some(_) if extension(path) == "rs" || path.ends_with("_test.go") => true,
             Some(language) => {
                 let is_named_so = pattern!(r"(?i)test|\bspec|e2e|helper|support|fixture|mock|fake").is_match(path);
-                is_named_so && matches!(language.reading(path, text), Reading::Test)
+                is_named_so && !path.contains("src/main/") && matches!(language.reading(path, text), Reading::Test)
             }
             None => paths::has_test_name(path) && !is_source(path),
         };

@@ -27,14 +27,15 @@ impl Runners for GoRunners {
         Some(Detected { command: TEST.into(), has_manifest: true })
     }
 
-    /// A module with no tests must still build. One of tools has only files with a build tag.
+    /// A module with no tests must still build. One that only lists tools has no package.
     fn detect_optional_part<'a>(&self, part: Project<'a>, is_changed: bool) -> Option<(&'a str, String)> {
         let is_used_by = |outer: Project<'_>| {
             let text = outer.text("go.work");
             let mut used = pattern!(r#"(?m)^\s*(?:use\s+)?"?([^\s"]+)"?\s*(?://.*)?$"#).captures_iter(&text);
             used.any(|found| joined(outer.folder, &found[1]) == part.folder)
         };
-        let has_code = || part.paths().any(|path| path.ends_with(".go") && !part.text(path).contains("//go:build"));
+        let is_never_built = pattern!(r"(?m)^//go:build (tools|ignore)\b");
+        let has_code = || part.paths().any(|path| path.ends_with(".go") && !is_never_built.is_match(&part.text(path)));
         let is_reached = || is_changed || part.text("go.mod").contains("=> .") || part.outwards().any(is_used_by);
         let is_untested = part.has("go.mod") && !has_tests(part) && is_reached() && has_code();
         is_untested.then(|| (part.folder, TEST.into()))

@@ -38,10 +38,20 @@ impl Runners for JvmRunners {
 
     /// Only for a change inside it, since it may be optional for needing a service or a long time.
     fn detect_optional_part<'a>(&self, part: Project<'a>, is_changed: bool) -> Option<(&'a str, String)> {
-        let (build, profiles) = is_changed.then(|| profiles::needed_for(part))??;
-        let (profiles, module) =
-            (shell_word(&profiles.join(",")), shell_word(&format!("./{}", part.below(build.folder)?)));
-        Some((build.folder, format!("{} -B test -P {profiles} -pl {module} -am", tool(build, "mvnw", "mvn"))))
+        if !is_changed || !part.has("pom.xml") {
+            return None;
+        }
+        let test = |build| format!("{} -B test", tool(build, "mvnw", "mvn"));
+        let Some((build, profiles)) = profiles::needed_for(part) else {
+            let has_code = part.paths().any(|path| path.starts_with("src/main/"));
+            return (has_code && !is_a_module(part) && self.detect(part).is_none()).then(|| (part.folder, test(part)));
+        };
+        let mut command = format!("{} -P {}", test(build), shell_word(&profiles.join(",")));
+        // `-pl` would leave out its own modules.
+        if !part.text("pom.xml").contains("<modules>") {
+            command += &format!(" -pl {} -am", shell_word(&format!("./{}", part.below(build.folder)?)));
+        }
+        Some((build.folder, command))
     }
 
     fn names_of(&self, project: Project<'_>) -> Vec<String> {

@@ -101,14 +101,13 @@ fn with_whole_paths(settings: &str) -> String {
 }
 
 fn shared_settings(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<String> {
-    let extends = pattern!(r#"\b(?:extends|preset|projects)['"]?\s*:\s*(\[[^\]]*\]|['"][^'"]*['"]|(?:-.*\s*)+|.*)"#);
+    let extends = pattern!(r#"\b(?:extends|preset)['"]?\s*:\s*(\[[^\]]*\]|['"][^'"]*['"]|(?:-.*\s*)+|.*)"#);
     let extended = extends.captures_iter(settings).filter_map(|found| found.get(1));
-    let extended = extended.flat_map(|it| it.as_str().split(['"', '\'', ' ', '\n']));
-    // Among `projects`, a folder's index is its product.
-    let extended = extended.filter_map(|word| match word.strip_prefix("<rootDir>") {
-        Some(file) => Some(file).filter(|file| file_name(file).contains('.')),
-        None => Some(word).filter(|word| word.starts_with('.')),
-    });
+    let extended = extended.flat_map(|it| it.as_str().split(['"', '\'', ' ', '\n'])).filter(|it| it.starts_with('.'));
+    // A folder among these would lead to its index, which is the product.
+    let projects = pattern!(r#"\bprojects['"]?\s*:\s*\[[^\]]*"#).find_iter(settings);
+    let projects = projects.flat_map(|it| it.as_str().split(['"', '\''])).map(|it| it.trim_start_matches("<rootDir>"));
+    let projects = projects.filter(|word| pattern!(r"\.([cm]?[jt]s|json)$").is_match(word));
     // Other imports may be the product, as when that is a plugin.
     let import = pattern!(
         r#"(?:require\(|from )\s*['"](\.[^'"]*(?i:config|setup|preset|base|shared|common|jest|vitest|mocha)[^'"/]*)"#
@@ -116,7 +115,7 @@ fn shared_settings(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<Strin
     let of_the_product = pattern!(r"/(?:src|lib|app)/|[jt]sconfig|(?i:[a-z]base)");
     let imported = import.captures_iter(settings).filter_map(|found| Some(found.get(1)?.as_str()));
     let imported = imported.filter(|word| !of_the_product.is_match(word));
-    extended.chain(imported).filter_map(|word| resolved(path, word, base)).collect()
+    extended.chain(projects).chain(imported).filter_map(|word| resolved(path, word, base)).collect()
 }
 
 fn resolved(settings: &str, word: &str, base: TreeFiles<'_>) -> Option<String> {

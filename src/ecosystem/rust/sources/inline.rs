@@ -55,8 +55,9 @@ pub(super) fn examples_outside_line_comments(text: &str) -> Vec<String> {
     let is_rust = pattern!(r"\A(?:\W|rust|ignore|no_run|should_panic|compile_fail|edition)");
     let mut examples = Vec::new();
     for docs in heading.find_iter(text).map(|found| found.as_str()).filter(has_another_fence) {
-        // Two attributes may open one example, each under its own condition, so fences cannot be paired.
-        let pieces = docs.rsplit_once("```").into_iter().flat_map(|(rest, _)| rest.split("```").skip(1));
+        // Two attributes may open one example, each under its own condition, and then fences cannot be paired.
+        let step = if docs.lines().any(|line| line.contains("cfg_attr") && line.contains("```")) { 1 } else { 2 };
+        let pieces = docs.rsplit_once("```").into_iter().flat_map(|(rest, _)| rest.split("```").skip(1).step_by(step));
         examples.extend(pieces.filter(|piece| is_rust.is_match(piece)).map(|it| it.split_whitespace().collect()));
     }
     examples

@@ -337,8 +337,30 @@ fn a_go_module_with_no_tests_is_built_when_a_change_reaches_it() {
     for changed in ["rates/a.go", "go.work"] {
         assert_eq!(selected(&files, "", &[changed]), "cd rates && go test ./... | cd app && go test ./...");
     }
-    let replaced = [("app/go.mod", "replace shop/rates => ../rates\n"), files[1], files[3], files[4]];
+    let replaced =
+        [("app/go.mod", "replace shop/rates => ../rates\n"), ("app/main.go", "//go:build linux"), files[3], files[4]];
     assert_eq!(selected(&replaced, "", &["rates/a.go"]), "cd rates && go test ./... | cd app && go test ./...");
+}
+
+#[test]
+fn a_changed_maven_project_is_built_with_its_modules_and_with_no_tests() {
+    let profile = "<project><profile><id>all</id><module>extras</module></profile></project>";
+    let files = [
+        ("gateway/pom.xml", ""),
+        ("gateway/src/main/A.java", ""),
+        ("shop/extras/csv/pom.xml", ""),
+        ("shop/extras/pom.xml", "<modules><module>csv</module></modules>"),
+        ("shop/pom.xml", profile),
+        ("shop/src/test/T.java", ""),
+    ];
+    for (changed, command) in [
+        ("shop/extras/pom.xml", "cd shop && mvn -B test -P all"),
+        ("shop/extras/csv/pom.xml", "cd shop && mvn -B test -P all -pl ./extras/csv -am"),
+        ("gateway/src/main/A.java", "cd gateway && mvn -B test"),
+    ] {
+        assert_eq!(selected(&files, "", &[changed]), format!("cd shop && mvn -B test | {command}"));
+    }
+    assert_eq!(selected(&files[..2], "", &["gateway/src/main/A.java"]), "");
 }
 
 #[test]

@@ -191,6 +191,33 @@ fn the_tests_of_a_new_module_that_no_command_runs_are_unproven() {
     assert_mentions(&verify_as_detected(&world, with_no_titles, "needs_review").output(), &["cd web && npm test"]);
 }
 
+#[test]
+#[ignore = "needs npm"]
+fn a_new_suite_is_seen_whatever_makes_it_one_but_a_fixture_is_not() {
+    let world = World::empty().without_model();
+    world.put("web/package.json", r#"{"scripts": {"test": "node --test"}}"#);
+    world.put("web/a.test.js", "require('node:test')('opens', () => {});");
+    world.put("site/package.json", "{}");
+    world.repo.commit_all("Open the shop");
+    let around = "cp web/package.json . && cp web/a.test.js b.test.js";
+    let with_no_tests = "mkdir tax && echo '[package]' >tax/Cargo.toml";
+    for change in [around, with_no_tests, "cp web/package.json site"] {
+        assert_mentions(&verify_as_detected(&world, change, "needs_review").output(), &["No check builds or tests"]);
+    }
+    verify_as_detected(&world, "mkdir -p web/test/go && cd web/test/go && touch go.mod a.go", "verified");
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn a_nested_package_that_cannot_run_holds_up_no_change_around_it() {
+    let world = World::empty().without_model();
+    world.put("web/package.json", format!(r#"{{"scripts": {{{RUNS_ITSELF}}}}}"#));
+    world.put("web/index.js", "");
+    world.put("web/e2e/package.json", r#"{"scripts": {"test": "exit 1"}}"#);
+    world.repo.commit_all("Open the shop");
+    assert_mentions(&verify_as_detected(&world, "echo 1 >web/index.js", "verified").output(), &["suite_not_run"]);
+}
+
 mod slow {
     use super::*;
 
