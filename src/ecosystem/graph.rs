@@ -6,13 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use regex::Regex;
 
 use super::packages::Packages;
-use super::runners::{Project, is_sample};
+use super::runners::{Project, is_beside, is_sample};
 use super::tree::{file_name, folder_of, folders, joined};
 use super::{ALL, all_packages, is_source};
 use crate::types::text::{is_listed, pattern};
-
-/// Folders that may have a manifest, and only serve the package around them.
-const BESIDE_A_PACKAGE: &str = "test tests fuzz bench benches benchmark benchmarks";
 
 #[derive(Default)]
 pub(super) struct Affected<'a> {
@@ -130,10 +127,6 @@ fn packages(root: Project<'_>) -> BTreeSet<&str> {
         all.remove("");
     }
     all
-}
-
-pub(super) fn is_beside(folder: &str) -> bool {
-    folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name))
 }
 
 pub(crate) fn is_manifest(path: &str) -> bool {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::detect::{DetectedSuite, detect_suites, in_folder, language_of, suites_of};
-use super::graph::{Affected, Changed, affected_packages, is_beside, is_manifest};
-use super::runners::{Project, is_sample};
+use super::graph::{Affected, Changed, affected_packages, is_manifest};
+use super::runners::{Project, is_beside, is_sample};
 use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, file_name, folder_of, joined};
 use super::{ALL, Ecosystem};
@@ -57,13 +57,12 @@ pub(crate) fn suites_of_change(
 
 /// Commands for the affected modules that have no tests, or that their build leaves out.
 fn suites_of_optional_parts(start: Project<'_>, changed: &[String], affected: &Affected<'_>) -> Vec<DetectedSuite> {
-    let is_a_package = |folder: &&&str| affected.all.contains(*folder) || !(is_sample(folder) || is_beside(folder));
     let mut suites = Vec::new();
     for Ecosystem { runners, extensions, .. } in ALL {
         let owner =
             |path| Project { folder: folder_of(path), ..start }.outwards().find(|it| it.has_any(runners.manifests()));
         let owners: BTreeSet<_> = changed.iter().filter_map(|path| Some(owner(path)?.folder)).collect();
-        for folder in owners.union(&affected.packages).filter(is_a_package) {
+        for folder in owners.union(&affected.packages).filter(|folder| !is_sample(folder)) {
             let found = runners.detect_optional_part(Project { folder, ..start }, owners.contains(folder));
             suites.extend(
                 found.map(|(build, command)| DetectedSuite::new(in_folder(build, &command), folder, extensions)),
@@ -74,19 +73,23 @@ fn suites_of_optional_parts(start: Project<'_>, changed: &[String], affected: &A
     suites
 }
 
-/// The suites that the new tests and changed manifests at `paths` have only after a change, and that none of `commands` runs.
-pub(crate) fn new_suites([before, after]: [Project<'_>; 2], paths: &[String], commands: &[&str]) -> Vec<NewSuite> {
-    let tests_of = |suite: &DetectedSuite| {
-        Vec::from_iter(paths.iter().filter(|path| !is_manifest(path) && suite.has_as_code(path)).cloned())
-    };
-    let mut suites = suites_of_projects_with(after.files, paths, commands, &Affected::default(), after.user_root);
+/// The suites that exist only after a change to `changed`, which adds `tests`, and that none of `commands` runs.
+pub(crate) fn new_suites(
+    [before, after]: [Project<'_>; 2],
+    changed: &[String],
+    tests: &[String],
+    commands: &[&str],
+) -> Vec<NewSuite> {
+    let tests_of = |suite: &DetectedSuite| Vec::from_iter(tests.iter().filter(|path| suite.has_as_code(path)).cloned());
+    let paths = Vec::from_iter(changed.iter().filter(|path| is_manifest(path)).chain(tests).cloned());
+    let mut suites = suites_of_projects_with(after.files, &paths, commands, &Affected::default(), after.user_root);
     suites.retain(|suite| {
         let earlier = suites_of(Project { folder: &suite.folder, ..before });
         let has_a_manifest = paths.iter().any(|path| is_manifest(path) && folder_of(path) == suite.folder);
         let is_no_fixture = !tests_of(suite).is_empty() || (has_a_manifest && !is_beside(&suite.folder));
         is_no_fixture && earlier.iter().all(|it| it.extensions != suite.extensions)
     });
-    suites.extend(suites_of_optional_parts(after, paths, &Affected::default()));
+    suites.extend(suites_of_optional_parts(after, changed, &Affected::default()));
     suites.retain(|suite| !commands.contains(&suite.command.as_str()));
     suites.into_iter().map(|suite| NewSuite { test_files: tests_of(&suite), command: suite.command }).collect()
 }

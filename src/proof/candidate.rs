@@ -98,18 +98,17 @@ impl<'a> Candidate<'a> {
         if !self.detects_suites || self.checks.iter().all(|check| check.kind == CheckKind::Other) {
             return Ok(Vec::new());
         }
-        let added = self.changes.iter().filter(|change| change.before.is_none()).map(|change| change.path.as_str());
-        let kept = self.changes.iter().filter(|change| change.after.is_some()).map(|change| change.path.as_str());
-        let mut paths = Vec::from_iter(kept.filter(|path| is_manifest(path)));
-        paths.extend(added.filter(|path| self.test_files.is_test_source(path, "")));
-        paths.extend(difference.new_tests.iter().map(|test| test.path.as_str()));
-        if paths.is_empty() {
+        let paths_where = |keep: fn(&&Change) -> bool| self.changes.iter().filter(keep).map(|it| it.path.as_str());
+        let paths = owned(paths_where(|change| change.before.is_none() || is_manifest(&change.path)));
+        let added = paths_where(|change| change.before.is_none()).filter(|it| self.test_files.is_test_source(it, ""));
+        let tests = owned(added.chain(difference.new_tests.iter().map(|test| test.path.as_str())));
+        if paths.is_empty() && tests.is_empty() {
             return Ok(Vec::new());
         }
         let changed = StoredTree::open(self.store, self.tree)?;
         let user_root = &self.store.repo.root;
         let roots = [&self.base, &changed].map(|tree| Project { files: tree.files(), folder: "", user_root });
-        Ok(new_suites(roots, &owned(paths), &Vec::from_iter(self.checks.iter().map(|check| check.command.as_str()))))
+        Ok(new_suites(roots, &paths, &tests, &Vec::from_iter(self.checks.iter().map(|check| check.command.as_str()))))
     }
 
     fn facts_of(&self, check: &Check, difference: &Difference) -> CheckFacts {

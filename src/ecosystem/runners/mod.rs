@@ -10,7 +10,7 @@ use std::io;
 
 pub(super) use finished_run::{FinishedRun, Report};
 pub(crate) use hooks::{Hooks, Scope};
-pub(crate) use project::{Project, is_sample};
+pub(crate) use project::{Project, is_beside, is_sample};
 
 use super::results::Results;
 use super::steps::Step;

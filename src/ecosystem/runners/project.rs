@@ -3,10 +3,14 @@
 use std::path::Path;
 
 use crate::ecosystem::tree::{TreeFiles, folders, joined};
+use crate::types::text::is_listed;
 
 /// What lies in these is not the repository's own code.
 const SAMPLE_FOLDERS: &str =
     "fixture fixtures __fixtures__ testdata example examples doc docs vendor third_party node_modules __pypackages__";
+
+/// Folders that may have a manifest, and only serve the package around them.
+const BESIDE_A_PACKAGE: &str = "test tests fuzz bench benches benchmark benchmarks";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Project<'a> {
@@ -59,4 +63,8 @@ impl<'a> Project<'a> {
 
 pub(crate) fn is_sample(folder: &str) -> bool {
     folder.split('/').any(|name| SAMPLE_FOLDERS.split(' ').any(|sample| sample == name))
+}
+
+pub(crate) fn is_beside(folder: &str) -> bool {
+    folder.split('/').any(|name| is_listed(BESIDE_A_PACKAGE, name))
 }

@@ -327,7 +327,16 @@ fn a_runners_settings_are_followed_to_their_end_and_no_further() {
         ("jest --config config/unit.js", vec![("config/unit.js", set_up)]),
         ("jest", vec![("jest.config.js", "require('./jest.common')"), ("jest.common.js", set_up)]),
         ("jest", vec![("jest.config.js", "require('./jest.default')"), ("jest.default.js", set_up)]),
-        ("jest", vec![("jest.config.js", "projects: ['./src/node', '<rootDir>/a.js']"), ("a.js", set_up)]),
+        (
+            "jest",
+            vec![
+                (
+                    "jest.config.js",
+                    "projects: ['./src/node', {roots: ['a'], alias: {b: './src/node/index.js'}}, '<rootDir>/a.js']",
+                ),
+                ("a.js", set_up),
+            ],
+        ),
         ("jest; mypy -p shop; pytest --ds=shop.settings", vec![("jest.config.js", set_up)]),
         ("jest", vec![("jest.config.js", set_up), ("tox.ini", "[testenv]\ncommands = mypy -p shop\n")]),
     ] {

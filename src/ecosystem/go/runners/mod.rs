@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use crate::ecosystem::results::Results;
-use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Linters, Project, Runners, Scope};
+use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Linters, Project, Runners, Scope, is_beside};
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 use crate::types::text::pattern;
@@ -36,7 +36,8 @@ impl Runners for GoRunners {
         };
         let is_never_built = pattern!(r"(?m)^//go:build (tools|ignore)\b");
         let has_code = || part.paths().any(|path| path.ends_with(".go") && !is_never_built.is_match(&part.text(path)));
-        let is_reached = || is_changed || part.text("go.mod").contains("=> .") || part.outwards().any(is_used_by);
+        let is_joined = || part.text("go.mod").contains("=> .") || part.outwards().any(is_used_by);
+        let is_reached = || (is_changed && !is_beside(part.folder)) || is_joined();
         let is_untested = part.has("go.mod") && !has_tests(part) && is_reached() && has_code();
         is_untested.then(|| (part.folder, TEST.into()))
     }

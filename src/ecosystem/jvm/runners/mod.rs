@@ -4,7 +4,7 @@ mod profiles;
 
 use crate::ecosystem::results::Results;
 use crate::ecosystem::runners::{
-    Console, Detected, FinishedRun, Flags, Hooks, Linters, Project, Runners, Scope, junit,
+    Console, Detected, FinishedRun, Flags, Hooks, Linters, Project, Runners, Scope, is_beside, junit,
 };
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{TreeFiles, file_name};
@@ -36,16 +36,21 @@ impl Runners for JvmRunners {
         Some(Detected { command, has_manifest: true })
     }
 
-    /// Only for a change inside it, since it may be optional for needing a service or a long time.
     fn detect_optional_part<'a>(&self, part: Project<'a>, is_changed: bool) -> Option<(&'a str, String)> {
-        if !is_changed || !part.has("pom.xml") {
+        if !part.has("pom.xml") {
             return None;
         }
         let test = |build| format!("{} -B test", tool(build, "mvnw", "mvn"));
-        let Some((build, profiles)) = profiles::needed_for(part) else {
-            let has_code = part.paths().any(|path| path.starts_with("src/main/"));
-            return (has_code && !is_a_module(part) && self.detect(part).is_none()).then(|| (part.folder, test(part)));
-        };
+        let (build, profiles) = profiles::build_of(part);
+        if profiles.is_empty() {
+            let has_code = part.paths().any(|path| path.contains("src/main/"));
+            let is_untested = !is_beside(build.folder) && !is_a_module(build) && self.detect(build).is_none();
+            return (has_code && is_untested).then(|| (build.folder, test(build)));
+        }
+        // It may be optional for needing a service or a long time.
+        if !is_changed {
+            return None;
+        }
         let mut command = format!("{} -P {}", test(build), shell_word(&profiles.join(",")));
         // `-pl` would leave out its own modules.
         if !part.text("pom.xml").contains("<modules>") {

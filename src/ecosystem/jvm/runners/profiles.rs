@@ -6,7 +6,7 @@ use crate::ecosystem::runners::Project;
 use crate::ecosystem::tree::joined;
 
 /// The outermost build that has `module`, and the profiles without which it may leave the module out.
-pub(super) fn needed_for(module: Project<'_>) -> Option<(Project<'_>, Vec<String>)> {
+pub(super) fn build_of(module: Project<'_>) -> (Project<'_>, Vec<String>) {
     let mut build = module;
     let mut profiles = Vec::new();
     for outer in module.outwards().skip(1) {
@@ -21,7 +21,7 @@ pub(super) fn needed_for(module: Project<'_>) -> Option<(Project<'_>, Vec<String
         profiles.extend(profile);
         build = outer;
     }
-    (!profiles.is_empty()).then_some((build, profiles))
+    (build, profiles)
 }
 
 fn profile_to_ask_for(listing: Node<'_, '_>) -> Option<String> {

@@ -104,9 +104,12 @@ fn shared_settings(path: &str, settings: &str, base: TreeFiles<'_>) -> Vec<Strin
     let extends = pattern!(r#"\b(?:extends|preset)['"]?\s*:\s*(\[[^\]]*\]|['"][^'"]*['"]|(?:-.*\s*)+|.*)"#);
     let extended = extends.captures_iter(settings).filter_map(|found| found.get(1));
     let extended = extended.flat_map(|it| it.as_str().split(['"', '\'', ' ', '\n'])).filter(|it| it.starts_with('.'));
-    // A folder among these would lead to its index, which is the product.
-    let projects = pattern!(r#"\bprojects['"]?\s*:\s*\[[^\]]*"#).find_iter(settings);
-    let projects = projects.flat_map(|it| it.as_str().split(['"', '\''])).map(|it| it.trim_start_matches("<rootDir>"));
+    // An inline project's own paths may be the product's, and so may a folder's index.
+    let without_inline = pattern!(r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}");
+    let rest = pattern!(r#"(?s)\bprojects['"]?\s*:\s*\[(.*)"#).captures(settings);
+    let rest = rest.map(|found| without_inline.replace_all(&found[1], "").into_owned()).unwrap_or_default();
+    let projects =
+        rest.split(']').take(1).flat_map(|it| it.split(['"', '\''])).map(|it| it.trim_start_matches("<rootDir>"));
     let projects = projects.filter(|word| pattern!(r"\.([cm]?[jt]s|json)$").is_match(word));
     // Other imports may be the product, as when that is a plugin.
     let import = pattern!(

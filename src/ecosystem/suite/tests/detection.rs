@@ -344,23 +344,29 @@ fn a_go_module_with_no_tests_is_built_when_a_change_reaches_it() {
 
 #[test]
 fn a_changed_maven_project_is_built_with_its_modules_and_with_no_tests() {
-    let profile = "<project><profile><id>all</id><module>extras</module></profile></project>";
+    let profile =
+        "<project><profile><id>all</id><module>extras</module><module>tests/smoke</module></profile></project>";
     let files = [
-        ("gateway/pom.xml", ""),
-        ("gateway/src/main/A.java", ""),
+        ("gateway/api/pom.xml", "<dependency>till</dependency>"),
+        ("gateway/api/src/main/A.java", ""),
+        ("gateway/pom.xml", "<module>api</module>"),
         ("shop/extras/csv/pom.xml", ""),
         ("shop/extras/pom.xml", "<modules><module>csv</module></modules>"),
         ("shop/pom.xml", profile),
         ("shop/src/test/T.java", ""),
+        ("shop/tests/smoke/pom.xml", ""),
+        ("till/pom.xml", ""),
     ];
     for (changed, command) in [
         ("shop/extras/pom.xml", "cd shop && mvn -B test -P all"),
         ("shop/extras/csv/pom.xml", "cd shop && mvn -B test -P all -pl ./extras/csv -am"),
-        ("gateway/src/main/A.java", "cd gateway && mvn -B test"),
+        ("shop/tests/smoke/pom.xml", "cd shop && mvn -B test -P all -pl ./tests/smoke -am"),
+        ("gateway/api/src/main/A.java", "cd gateway && mvn -B test"),
+        ("till/pom.xml", "cd gateway && mvn -B test"),
     ] {
         assert_eq!(selected(&files, "", &[changed]), format!("cd shop && mvn -B test | {command}"));
     }
-    assert_eq!(selected(&files[..2], "", &["gateway/src/main/A.java"]), "");
+    assert_eq!(selected(&files[..3], "", &["gateway/api/src/main/A.java"]), "");
 }
 
 #[test]

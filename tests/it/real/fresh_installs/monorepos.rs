@@ -198,10 +198,11 @@ fn a_new_suite_is_seen_whatever_makes_it_one_but_a_fixture_is_not() {
     world.put("web/package.json", r#"{"scripts": {"test": "node --test"}}"#);
     world.put("web/a.test.js", "require('node:test')('opens', () => {});");
     world.put("site/package.json", "{}");
+    world.put("tools/go.mod", "module tools\n");
     world.repo.commit_all("Open the shop");
     let around = "cp web/package.json . && cp web/a.test.js b.test.js";
     let with_no_tests = "mkdir tax && echo '[package]' >tax/Cargo.toml";
-    for change in [around, with_no_tests, "cp web/package.json site"] {
+    for change in [around, with_no_tests, "cp web/package.json site", "touch tools/a.go"] {
         assert_mentions(&verify_as_detected(&world, change, "needs_review").output(), &["No check builds or tests"]);
     }
     verify_as_detected(&world, "mkdir -p web/test/go && cd web/test/go && touch go.mod a.go", "verified");
