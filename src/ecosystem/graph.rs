@@ -107,7 +107,7 @@ fn members_of_unlocked_workspace<'a>(root: Project<'a>, manifest: &'a str) -> Op
 }
 
 fn packages(root: Project<'_>) -> BTreeSet<&str> {
-    let manifests = root.files.paths.iter().filter(|path| is_manifest(path));
+    let manifests = root.files.paths.iter().filter(|path| makes_a_project(path));
     let mut all: BTreeSet<_> = manifests.map(|path| folder_of(path)).filter(|folder| !is_sample(folder)).collect();
     // The tests themselves may be a package, as `tests` and `test/e2e` often are in Go.
     let is_tests = |folder: &str| is_listed("test tests", file_name(folder)) && !is_beside(folder_of(folder));
@@ -129,14 +129,14 @@ fn packages(root: Project<'_>) -> BTreeSet<&str> {
     all
 }
 
-pub(crate) fn is_manifest(path: &str) -> bool {
+pub(crate) fn makes_a_project(path: &str) -> bool {
     ALL.iter().any(|ecosystem| ecosystem.runners.manifests().contains(&file_name(path)))
 }
 
 /// Also those that make no folder a package, such as `requirements-dev.txt`.
 fn lists_dependencies(path: &str) -> bool {
     let lists = |it: &dyn Packages| is_listed(it.names().project_marks, file_name(path)) || it.is_other_manifest(path);
-    is_manifest(path) || all_packages().any(lists)
+    makes_a_project(path) || all_packages().any(lists)
 }
 
 /// Such as `tsconfig.json` and `jest.config.json`, which can map a name to another package's folder.

@@ -26,7 +26,7 @@ pub(crate) use all::{ALL, all_packages, is_source, package_names};
 pub(crate) use check_files::{CheckFiles, is_recipe};
 pub(crate) use declared::{DeclaredCheck, declared_checks, is_linter};
 pub(crate) use detect::{DetectedSuite, detect_suites};
-pub(crate) use graph::{Changed, is_manifest};
+pub(crate) use graph::{Changed, makes_a_project};
 use language::Ecosystem;
 pub(crate) use results::{Results, TestResult, TestStatus};
 pub(crate) use selection::{NewSuite, new_suites, suites_of_change};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::detect::{DetectedSuite, detect_suites, in_folder, language_of, suites_of};
-use super::graph::{Affected, Changed, affected_packages, is_manifest};
+use super::graph::{Affected, Changed, affected_packages, makes_a_project};
 use super::runners::{Project, is_beside, is_sample};
 use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, file_name, folder_of, joined};
@@ -81,11 +81,11 @@ pub(crate) fn new_suites(
     commands: &[&str],
 ) -> Vec<NewSuite> {
     let tests_of = |suite: &DetectedSuite| Vec::from_iter(tests.iter().filter(|path| suite.has_as_code(path)).cloned());
-    let paths = Vec::from_iter(changed.iter().filter(|path| is_manifest(path)).chain(tests).cloned());
+    let paths = Vec::from_iter(changed.iter().filter(|path| makes_a_project(path)).chain(tests).cloned());
     let mut suites = suites_of_projects_with(after.files, &paths, commands, &Affected::default(), after.user_root);
     suites.retain(|suite| {
         let earlier = suites_of(Project { folder: &suite.folder, ..before });
-        let has_a_manifest = paths.iter().any(|path| is_manifest(path) && folder_of(path) == suite.folder);
+        let has_a_manifest = paths.iter().any(|path| makes_a_project(path) && folder_of(path) == suite.folder);
         let is_no_fixture = !tests_of(suite).is_empty() || (has_a_manifest && !is_beside(&suite.folder));
         is_no_fixture && earlier.iter().all(|it| it.extensions != suite.extensions)
     });

@@ -10,7 +10,7 @@ use crate::ecosystem::runners::Project;
 use crate::ecosystem::steps::{HiddenFailure, Step};
 use crate::ecosystem::suite::Suite;
 use crate::ecosystem::tree::folder_of;
-use crate::ecosystem::{CheckFiles, NewSuite, is_linter, is_manifest, new_suites};
+use crate::ecosystem::{CheckFiles, NewSuite, is_linter, makes_a_project, new_suites};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
 use crate::workspace::StoredTree;
@@ -99,7 +99,7 @@ impl<'a> Candidate<'a> {
             return Ok(Vec::new());
         }
         let paths_where = |keep: fn(&&Change) -> bool| self.changes.iter().filter(keep).map(|it| it.path.as_str());
-        let paths = owned(paths_where(|change| change.before.is_none() || is_manifest(&change.path)));
+        let paths = owned(paths_where(|change| change.before.is_none() || makes_a_project(&change.path)));
         let added = paths_where(|change| change.before.is_none()).filter(|it| self.test_files.is_test_source(it, ""));
         let tests = owned(added.chain(difference.new_tests.iter().map(|test| test.path.as_str())));
         if paths.is_empty() && tests.is_empty() {

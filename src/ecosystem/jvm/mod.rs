@@ -1,6 +1,7 @@
 //! Java and Kotlin, with Maven or Gradle.
 
 mod packages;
+mod pom;
 mod runners;
 mod sources;
 

@@ -62,7 +62,7 @@ impl<'a> Project<'a> {
 }
 
 pub(crate) fn is_sample(folder: &str) -> bool {
-    folder.split('/').any(|name| SAMPLE_FOLDERS.split(' ').any(|sample| sample == name))
+    folder.split('/').any(|name| is_listed(SAMPLE_FOLDERS, name))
 }
 
 pub(crate) fn is_beside(folder: &str) -> bool {

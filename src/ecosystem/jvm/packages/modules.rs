@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use roxmltree::{Document, Node};
 
+use crate::ecosystem::jvm::pom::{child, text_of};
 use crate::ecosystem::packages::Project;
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::joined;
@@ -118,14 +119,6 @@ fn coordinates(element: Node<'_, '_>, property: &dyn Fn(&str) -> Option<String>)
     };
     let id = text_of(element, "artifactId").unwrap_or_default().into();
     Coordinates { group: value("groupId"), id, version: value("version") }
-}
-
-fn child<'a, 'input>(element: Node<'a, 'input>, name: &str) -> Option<Node<'a, 'input>> {
-    element.children().find(|node| node.has_tag_name(name))
-}
-
-fn text_of<'a>(element: Node<'a, '_>, name: &str) -> Option<&'a str> {
-    child(element, name)?.text().map(str::trim)
 }
 
 #[cfg(test)]

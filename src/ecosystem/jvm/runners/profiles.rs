@@ -2,6 +2,7 @@
 
 use roxmltree::{Document, Node};
 
+use crate::ecosystem::jvm::pom::text_of;
 use crate::ecosystem::runners::Project;
 use crate::ecosystem::tree::joined;
 
@@ -26,8 +27,7 @@ pub(super) fn build_of(module: Project<'_>) -> (Project<'_>, Vec<String>) {
 
 fn profile_to_ask_for(listing: Node<'_, '_>) -> Option<String> {
     let profile = listing.ancestors().find(|node| node.has_tag_name("profile"))?;
-    let is_default =
-        |node: Node<'_, '_>| node.has_tag_name("activeByDefault") && node.text().map(str::trim) == Some("true");
-    let id = profile.children().find(|node| node.has_tag_name("id"))?.text()?.trim();
+    let is_default = |node| text_of(node, "activeByDefault") == Some("true");
+    let id = text_of(profile, "id")?;
     (!profile.descendants().any(is_default)).then(|| id.into())
 }
