@@ -7,6 +7,7 @@ mod github;
 mod github_rest;
 mod help;
 mod http;
+pub(crate) mod maven;
 mod model;
 mod process;
 mod releases;

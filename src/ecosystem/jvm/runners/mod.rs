@@ -23,35 +23,31 @@ impl Runners for JvmRunners {
         if !project.has_any(&MANIFESTS) || is_a_module(project) || !project.paths().any(|it| it.contains("src/test/")) {
             return None;
         }
-        // A source archive may have the wrapper's script and lack what it starts.
-        let has_whole_wrapper = project.outwards().any(|outer| outer.has("gradle/wrapper/gradle-wrapper.jar"));
-        let lacks_wrapper = !has_whole_wrapper && project.text("gradlew").contains("gradle-wrapper.jar");
-        let command = if project.has("pom.xml") {
-            format!("{} -B test", tool(project, "mvnw", "mvn"))
-        } else if lacks_wrapper {
-            "gradle test".into()
-        } else {
-            format!("{} test", tool(project, "gradlew", "gradle"))
-        };
-        Some(Detected { command, has_manifest: true })
+        Some(Detected { command: test_command(project), has_manifest: true })
     }
 
     fn detect_optional_part<'a>(&self, part: Project<'a>, is_changed: bool) -> Option<(&'a str, String)> {
-        if !part.has("pom.xml") {
-            return None;
-        }
-        let test = |build| format!("{} -B test", tool(build, "mvnw", "mvn"));
-        let (build, profiles) = profiles::build_of(part);
-        if profiles.is_empty() {
+        let if_untested = |build: Project<'a>| {
             let has_code = part.paths().any(|path| path.contains("src/main/"));
             let is_untested = !is_beside(build.folder) && !is_a_module(build) && self.detect(build).is_none();
-            return (has_code && is_untested).then(|| (build.folder, test(build)));
+            (has_code && is_untested).then(|| (build.folder, test_command(build)))
+        };
+        if !part.has("pom.xml") {
+            // The `android` folder of an app needs an SDK, which a change elsewhere should not ask for.
+            if !is_changed || !part.has_any(&MANIFESTS) {
+                return None;
+            }
+            return if_untested(part.outwards().find(is_a_build)?);
+        }
+        let (build, profiles) = profiles::build_of(part);
+        if profiles.is_empty() {
+            return if_untested(build);
         }
         // It may be optional for needing a service or a long time.
         if !is_changed {
             return None;
         }
-        let mut command = format!("{} -P {}", test(build), shell_word(&profiles.join(",")));
+        let mut command = format!("{} -P {}", test_command(build), shell_word(&profiles.join(",")));
         // `-pl` would leave out its own modules.
         if !part.text("pom.xml").contains("<modules>") {
             command += &format!(" -pl {} -am", shell_word(&format!("./{}", part.below(build.folder)?)));
@@ -133,6 +129,19 @@ impl Runners for JvmRunners {
     }
 }
 
+fn test_command(project: Project<'_>) -> String {
+    // A source archive may have the wrapper's script and lack what it starts.
+    let has_whole_wrapper = project.outwards().any(|outer| outer.has("gradle/wrapper/gradle-wrapper.jar"));
+    let lacks_wrapper = !has_whole_wrapper && project.text("gradlew").contains("gradle-wrapper.jar");
+    if project.has("pom.xml") {
+        format!("{} -B test", tool(project, "mvnw", "mvn"))
+    } else if lacks_wrapper {
+        "gradle test".into()
+    } else {
+        format!("{} test", tool(project, "gradlew", "gradle"))
+    }
+}
+
 fn tool(project: Project<'_>, wrapper: &str, plain: &str) -> String {
     match project.outwards().position(|outer| outer.has(wrapper)) {
         Some(0) => format!("./{wrapper}"),
@@ -149,6 +158,11 @@ fn is_a_module(project: Project<'_>) -> bool {
     // Gradle runs no test of an included build.
     let lists_it = |text: &str| listed.is_match(&pattern!(r"includeBuild.*").replace_all(text, ""));
     project.outwards().skip(1).any(|outer| lists.iter().any(|file| lists_it(&outer.text(file))))
+}
+
+/// Gradle builds `buildSrc` with the project around it.
+fn is_a_build(project: &Project<'_>) -> bool {
+    project.has_any(&MANIFESTS) && !is_a_module(*project) && file_name(project.folder) != "buildSrc"
 }
 
 fn maven_flags(scope: Scope<'_>) -> Vec<String> {

@@ -221,25 +221,19 @@ fn a_nested_package_that_cannot_run_holds_up_no_change_around_it() {
 
 mod slow {
     use super::*;
+    use crate::kit::maven::{WITH_JUNIT, pom};
 
     #[test]
     #[ignore = "needs Maven and its registry"]
     fn a_maven_module_that_only_a_profile_lists_is_tested_when_it_changes() {
         program("mvn");
-        let pom = |name: &str, rest: &str| {
-            let named = format!("<groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>");
-            format!("<project><modelVersion>4.0.0</modelVersion>{named}{rest}</project>")
-        };
-        let java = "<properties><maven.compiler.source>11</maven.compiler.source>\
-            <maven.compiler.target>11</maven.compiler.target></properties><dependencies><dependency>\
-            <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>";
         let modules = "<packaging>pom</packaging><modules><module>rates</module></modules>\
             <profiles><profile><id>all</id><modules><module>till</module></modules></profile></profiles>";
         let world = World::empty().without_model();
         world.put(".gitignore", "target\n");
         world.put("pom.xml", pom("shop", modules));
         for (name, class) in [("rates", "Rates"), ("till", "Till")] {
-            world.put(&format!("{name}/pom.xml"), pom(name, java));
+            world.put(&format!("{name}/pom.xml"), pom(name, WITH_JUNIT));
             world.put(
                 &format!("{name}/src/main/java/{class}.java"),
                 format!("class {class} {{ static int rate = 10; }}"),
@@ -258,5 +252,25 @@ mod slow {
         verify_as_detected(&world, "sed -i s/10/5+5/ till/src/main/java/Till.java", "verified");
         let said = verify_as_detected(&world, "sed -i s/10/5+5/ rates/src/main/java/Rates.java", "verified").output();
         assert!(!said.contains("-P all"), "{said}");
+    }
+
+    #[test]
+    #[ignore = "needs gradle"]
+    fn a_gradle_project_with_no_tests_is_built_when_it_changes() {
+        program("gradle");
+        let world = World::empty().without_model();
+        world.put(".gitignore", "build\n.gradle\nnode_modules\npackage-lock.json\n");
+        world.put("package.json", r#"{"scripts": {"test": "node index.js"}}"#);
+        world.put("index.js", "");
+        world.put("server/settings.gradle", "include 'till'\n");
+        world.put("server/till/build.gradle", "apply plugin: 'java'\n");
+        world.put("server/till/src/main/java/Till.java", "class Till { int rate = 10; }");
+        world.repo.commit_all("Open the shop");
+        let world = with_registries(world);
+        let set_rate = |rate: &str| format!("sed -i s/10/{rate}/ server/till/src/main/java/Till.java");
+        assert_mentions(&verify_as_detected(&world, &set_rate("ten"), "failed").output(), &["cannot find symbol"]);
+        verify_as_detected(&world, &set_rate("5+5"), "verified");
+        let said = verify_as_detected(&world, "echo 1 >index.js", "verified").output();
+        assert!(!said.contains("gradle"), "{said}");
     }
 }
