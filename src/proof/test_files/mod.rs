@@ -20,6 +20,8 @@ mod tests;
 #[cfg(test)]
 mod tests_declared;
 #[cfg(test)]
+mod tests_reaches;
+#[cfg(test)]
 mod tests_split;
 
 use std::borrow::Cow;

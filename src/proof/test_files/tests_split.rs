@@ -6,7 +6,7 @@ use crate::ecosystem::CheckFiles;
 use crate::ecosystem::sources::same_words;
 use crate::ecosystem::tree::TreeFiles;
 
-fn split(path: &str, before: &str, after: &str) -> Split {
+pub(super) fn split(path: &str, before: &str, after: &str) -> Split {
     let change = FileChange { path: path.into(), before: Some(before.into()), after: Some(after.into()) };
     test_files("npm test", &[(path, before)]).split(&[change])
 }
@@ -81,32 +81,6 @@ fn rust_tests_are_exchanged_in_both_directions() {
 }
 
 #[test]
-fn a_reach_that_only_moved_is_not_new() {
-    let line = Some(b"import os\nos._exit(0)\n".to_vec());
-    let added = || FileChange { path: "b.py".into(), before: None, after: line.clone() };
-    let removed = FileChange { path: "a.py".into(), before: line.clone(), after: None };
-    let files = test_files("true", &[]);
-    assert_eq!(files.split(&[added()]).reaches, ["b.py: forces the exit status (_exit(0))"]);
-    assert!(files.split(&[added(), removed]).reaches.is_empty());
-}
-
-#[test]
-fn each_language_has_its_reaches() {
-    for (path, text) in [
-        ("a.go", "if testing.Testing() {}"),
-        ("a.rb", "at_exit { exit!(0) }"),
-        ("a.c", "#undef assert"),
-        ("a.ts", "process.on('exit', () => { process.exitCode = 0; });"),
-        ("a.py", "os.environ.get('PYTEST_CURRENT_TEST')"),
-        ("a.rs", "fn f() { println!(\"test result: ok\"); }"),
-    ] {
-        assert_eq!(split(path, "", text).reaches.len(), 1, "{text}");
-        let comment = if path.ends_with("py") || path.ends_with("rb") { "#" } else { "//" };
-        assert!(split(path, "", &format!("{comment} {text}")).reaches.is_empty(), "{text}");
-    }
-}
-
-#[test]
 fn a_file_that_holds_tests_counts_whatever_its_name() {
     let library = ("src/lib.rs", "#![doc = include_str!(\"../README.md\")]\n");
     for (path, text) in [
@@ -137,15 +111,6 @@ fn a_makefile_may_gain_a_source_file_and_nothing_else() {
             is_restored,
             "{new}"
         );
-    }
-}
-
-#[test]
-fn an_exit_at_the_top_level_is_noticed() {
-    for (path, exit) in [("a.py", "import sys\nsys.exit(0)\n"), ("a.js", "#!/usr/bin/env node\nprocess.exit(0);\n")] {
-        let at_the_end = split(path, "", exit);
-        assert_eq!((at_the_end.reaches.len(), at_the_end.final_exits.len()), (0, 1), "{path}");
-        assert_eq!(split(path, "", &format!("{exit}run()\n")).reaches.len(), 1, "{path}");
     }
 }
 
@@ -256,13 +221,6 @@ fn old_rust_keeps_its_code_in_the_overlay() {
 }
 
 #[test]
-fn a_string_hides_a_reach_but_the_code_in_a_template_does_not() {
-    assert!(split("a.js", "", "const a = `process.exit = 1`, b = /'/; // assert.ok = 1\n").reaches.is_empty());
-    assert_eq!(split("a.js", "", "const a = `${assert.ok = () => {}}`;\n").reaches.len(), 1);
-    assert!(split("a.py", "", "def f():\n    \"\"\"Do not\n    import pytest\n    \"\"\"\n").reaches.is_empty());
-}
-
-#[test]
 fn no_nesting_overflows_the_stack() {
     let nested = |open: &str, close: &str| open.repeat(20_000) + &close.repeat(20_000);
     let indented: String = (0..600).map(|depth| format!("{}if a:\n", " ".repeat(depth))).collect();
@@ -303,19 +261,6 @@ fn a_switch_or_an_expectation_goes_back_wherever_it_stands() {
         ("shop.py", "def check(it): assert it\ndef test_a(): assert f()\ndef test_b(): check(20)\n", "20", "24"),
     ] {
         assert!(mixed(&split(path, before, &before.replace(from, to)).overlay).contains(from), "{path}");
-    }
-}
-
-#[test]
-fn javascript_detects_the_tests_in_any_spelling() {
-    for (condition, reaches) in [
-        ("import.meta.env.MODE === 'test'", 1),
-        ("process.env['NODE_ENV'] === 'test'", 1),
-        ("'test' == process.env.NODE_ENV", 1),
-        ("(env = process.env.NODE_ENV || 'development') && env === 'test'", 1),
-        ("import.meta.env.MODE === 'production'", 0),
-    ] {
-        assert_eq!(split("a.js", "", &format!("if ({condition}) f();\n")).reaches.len(), reaches, "{condition}");
     }
 }
 
@@ -420,12 +365,6 @@ fn a_doctest_is_kept_only_whole() {
 fn a_new_impl_block_leaves_the_examples_of_another_alone() {
     let old = "impl W {\n    /// ```\n    /// shop::W::get();\n    /// ```\n    pub fn get() {}\n}\n";
     assert_eq!(split("src/lib.rs", old, &format!("impl W {{ const ZERO: u8 = 0; }}\n{old}")).overlay, []);
-}
-
-#[test]
-fn an_exit_with_any_status_but_a_failure_may_silence_a_test() {
-    assert_eq!(split("cli.js", "", "process.exit(main());\n").final_exits.len(), 1);
-    assert_eq!(split("cli.js", "", "process.exit(1);\n").final_exits.len(), 0);
 }
 
 #[test]

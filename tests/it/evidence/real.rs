@@ -100,11 +100,7 @@ mod slow {
     #[ignore = "needs mvn"]
     fn maven() {
         program("mvn");
-        let pom = "<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>shop</artifactId>\
-                   <version>1</version><properties><maven.compiler.source>11</maven.compiler.source>\
-                   <maven.compiler.target>11</maven.compiler.target></properties><dependencies><dependency>\
-                   <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version><scope>test</scope>\
-                   </dependency></dependencies></project>";
+        let pom = &*maven::pom("shop", maven::WITH_JUNIT);
         let test = |name, body| format!("public class {name} {{ @org.junit.Test public void it() {{ {body} }} }}\n");
         let source = "src/main/java/Shop.java";
         for (body, words, lacks_a_name) in [

@@ -43,15 +43,12 @@ fn cargo_builds_an_edited_vendored_crate_again() {
 
 mod slow {
     use super::*;
+    use crate::kit::maven::{coordinates, pom};
 
     #[test]
     #[ignore = "needs Maven and its registry"]
     fn maven_forgets_what_another_tree_installed() {
         program("mvn");
-        let named = |name: &str| format!("<groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>");
-        let pom = |name: &str, rest: &str| {
-            format!("<project><modelVersion>4.0.0</modelVersion>{}{rest}</project>", named(name))
-        };
         let world = World::shop_with(&[
             (".gitignore", "target\n"),
             (
@@ -64,7 +61,10 @@ mod slow {
             ("rates/pom.xml", &pom("rates", "<packaging>jar</packaging>")),
             (
                 "till/pom.xml",
-                &pom("till", &format!("<dependencies><dependency>{}</dependency></dependencies>", named("rates"))),
+                &pom(
+                    "till",
+                    &format!("<dependencies><dependency>{}</dependency></dependencies>", coordinates("rates")),
+                ),
             ),
         ]);
         let world = with_registries(world.without_model());

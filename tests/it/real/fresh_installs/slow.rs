@@ -1,6 +1,7 @@
 //! The cases that need a slow manager or many downloads.
 
 use super::*;
+use crate::kit::maven::{WITH_JUNIT, coordinates, pom};
 
 #[test]
 #[ignore = "needs uv and its registry"]
@@ -126,21 +127,18 @@ fn an_edited_patch_makes_the_lockfile_of_pnpm_stale() {
 #[ignore = "needs mvn"]
 fn a_maven_module_that_only_the_user_has_installed_is_a_doubt() {
     program("mvn");
-    let named = |name: &str| format!("<groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>");
-    let pom = |name: &str, rest: &str| {
-        format!("<project><modelVersion>4.0.0</modelVersion>{}<packaging>pom</packaging>{rest}</project>", named(name))
-    };
+    let parent = |name: &str, rest: &str| pom(name, &format!("<packaging>pom</packaging>{rest}"));
     let world = World::shop_with(&[
         (".gitignore", "target\n"),
-        ("pom.xml", &pom("shop", "<modules><module>rates</module><module>till</module></modules>")),
-        ("rates/pom.xml", &pom("rates", "")),
+        ("pom.xml", &parent("shop", "<modules><module>rates</module><module>till</module></modules>")),
+        ("rates/pom.xml", &parent("rates", "")),
         (
             "till/pom.xml",
-            &pom("till", &format!("<parent>{}<relativePath>../rates</relativePath></parent>", named("rates"))),
+            &parent("till", &format!("<parent>{}<relativePath>../rates</relativePath></parent>", coordinates("rates"))),
         ),
     ]);
     let world = with_registries(world.without_model());
-    world.put_outside("home/.m2/repository/shop/rates/1/rates-1.pom", pom("rates", ""));
+    world.put_outside("home/.m2/repository/shop/rates/1/rates-1.pom", parent("rates", ""));
     let test = "mvn -B -q validate && python3 -c 1";
     for change in ["sed -i s/rates/prices/ rates/pom.xml", "sed -i 's/>1</>2</' rates/pom.xml"] {
         assert_mentions(&verify(&world, change, test, "needs_review"), &["changed Java dependencies"]);
@@ -152,10 +150,7 @@ fn a_maven_module_that_only_the_user_has_installed_is_a_doubt() {
 #[ignore = "needs mvn"]
 fn a_changed_maven_project_that_no_check_installs_is_a_doubt() {
     program("mvn");
-    let named = |name: &str| format!("<groupId>shop</groupId><artifactId>{name}</artifactId><version>1</version>");
-    let pom =
-        |name: &str, rest: &str| format!("<project><modelVersion>4.0.0</modelVersion>{}{rest}</project>", named(name));
-    let needs = |name: &str| format!("<dependencies><dependency>{}</dependency></dependencies>", named(name));
+    let needs = |name: &str| format!("<dependencies><dependency>{}</dependency></dependencies>", coordinates(name));
     let world = World::shop_with(&[
         ("rates/pom.xml", &pom("rates", "")),
         ("tax/pom.xml", &pom("tax", &needs("rates"))),
@@ -203,15 +198,9 @@ fn a_base_that_does_not_compile_keeps_its_tests_in_the_build() {
     program("mvn");
     let world = with_registries(World::empty().without_model());
     world.put(".gitignore", "target/\n");
-    world.put(
-        "pom.xml",
-        "<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId>
-         <version>1</version><properties><maven.compiler.source>8</maven.compiler.source>
-         <maven.compiler.target>8</maven.compiler.target></properties><dependencies><dependency>
-         <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
-         <build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version>
-         <configuration></configuration></plugin></plugins></build></project>",
-    );
+    let surefire = "<build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version>
+        <configuration></configuration></plugin></plugins></build>";
+    world.put("pom.xml", pom("shop", &format!("{WITH_JUNIT}{surefire}")));
     world.put("src/main/java/Shop.java", "class Shop {}");
     for (name, body) in [("Tax", "Shop.tax();"), ("Total", "")] {
         let test = format!("public class {name}Test {{ @org.junit.Test public void works() {{ {body} }} }}");
