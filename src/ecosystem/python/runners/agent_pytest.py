@@ -66,12 +66,25 @@ class Options:
         if "only" in self.scope:
             # Parameters may differ from run to run.
             wanted = {name.split("[")[0] for name in self.scope["only"]}
-            items[:] = [item for item in items if config.cwd_relative_nodeid(item.nodeid).split("[")[0] in wanted]
+            items[:] = [item for item in items if id_from_here(config, item.nodeid).split("[")[0] in wanted]
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         # The selected tests may belong to a later runner of the same command.
         if "only" in self.scope and exitstatus == 5:
             session.exitstatus = 0
+
+
+def root_of(config: Any) -> str:
+    return str(getattr(config, "rootpath", None) or config.rootdir)
+
+
+def id_from_here(config: Any, nodeid: str) -> str:
+    """As pytest shows it. Its own method for this is private, and takes no text since 9.2."""
+    path, separator, name = nodeid.partition("::")
+    here = str(config.invocation_params.dir)
+    if here == root_of(config):
+        return nodeid
+    return os.path.relpath(os.path.join(root_of(config), path), here) + separator + name
 
 
 def keywords(text: str) -> str:
@@ -96,19 +109,18 @@ class Recorder:
             config.pluginmanager.unregister(self)
 
     def file_of(self, nodeid: str) -> str:
-        root = getattr(self.config, "rootpath", None) or self.config.rootdir
-        return os.path.join(str(root), nodeid.split("::")[0])
+        return os.path.join(root_of(self.config), nodeid.split("::")[0])
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             self.report.unloaded(self.file_of(report.nodeid), str(report.longrepr))
         elif report.skipped:
-            self.report.skipped_whole(self.config.cwd_relative_nodeid(report.nodeid), self.file_of(report.nodeid))
+            self.report.skipped_whole(id_from_here(self.config, report.nodeid), self.file_of(report.nodeid))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         key = (report.nodeid, getattr(report, "node", None))
         if key not in self.running:
-            name = self.config.cwd_relative_nodeid(report.nodeid)
+            name = id_from_here(self.config, report.nodeid)
             self.running[key] = self.report.start_test(name, self.file_of(report.nodeid))
         test = self.running[key]
         if report.failed:
