@@ -8,7 +8,7 @@ use tree_sitter::{Node, Tree};
 use super::command::{Command, Word};
 use super::grammar::{children, field, parse, source, unquoted};
 use super::pipelines::{self, FilteredPipeline};
-use crate::types::text::is_listed;
+use crate::types::text::{is_listed, pattern};
 use crate::types::threads::joined;
 
 /// Syntax that only joins commands: it sets no variable and opens no file.
@@ -67,13 +67,17 @@ impl Script {
     /// `line`, but such that a command fails it even with a filter such as `| tee log` behind it.
     /// A plain `set -o pipefail` would also change what `! lint | grep E501` and `yes | app` mean.
     pub fn without_hidden_failures(line: &str) -> String {
-        let mut line = line.to_owned();
+        let pipelines = Self::parse(line).filtered_pipelines;
+        let mut strict = line.to_owned();
         // None lies inside another, and they come in order.
-        for pipeline in Self::parse(&line).filtered_pipelines.into_iter().rev() {
-            line.insert(pipeline.span.end, ')');
-            line.insert_str(pipeline.span.start, "(set -o pipefail; ");
+        for pipeline in pipelines.iter().rev() {
+            strict.insert(pipeline.span.end, ')');
+            strict.insert_str(pipeline.span.start, "(set -o pipefail; ");
         }
-        line
+        // In `if lint | grep -v E501; then exit 1; fi`, it is the pipeline's success that fails the line.
+        let answers = |pipeline: &FilteredPipeline| pattern!("grep|awk").is_match(&line[pipeline.filters.clone()]);
+        let may_turn_one_round = pattern!(r"\b(if|while|until|exit|false)\b|(^|\s)!\s|\$\?").is_match(line);
+        if may_turn_one_round && pipelines.iter().any(answers) { format!("({line}\n) && ({strict}\n)") } else { strict }
     }
 
     fn read(text: &str, mut limit: usize) -> Option<Self> {

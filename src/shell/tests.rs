@@ -63,6 +63,15 @@ fn only_a_pipeline_that_ends_in_filters_is_made_to_fail_with_its_command() {
 }
 
 #[test]
+fn a_line_that_fails_by_what_a_filter_finds_must_pass_as_written_too() {
+    for line in ["if ./a | grep -v E501; then exit 1; fi", "./a | grep -v E501 && exit 1 || exit 0", "! (./a | awk 1)"]
+    {
+        let both = Script::without_hidden_failures(line);
+        assert!(both.starts_with(&format!("({line}\n) && (")) && both.contains("pipefail"), "{both}");
+    }
+}
+
+#[test]
 fn it_says_when_it_cannot_tell() {
     assert!(Script::parse("for file in *.sh; do sh \"$file\"; done").is_understood);
     assert!(!Script::parse("sh 'open").is_understood);
