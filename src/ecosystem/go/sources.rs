@@ -38,7 +38,15 @@ impl Sources for GoSources {
         // A mock that is generated follows its interface, and expects nothing.
         let may_be_a_mock = file_name(folder_of(path)) == "mocks" || (is_for_tests && uses_a_framework.is_match(text));
         let is_a_helper = (takes_a_test && is_for_tests) || (may_be_a_mock && !text.contains("Code generated"));
-        if is_a_helper { Reading::Test } else { Reading::Unclear }
+        let functions = pattern!(r"(?m)^func .*").find_iter(text).map(|found| found.as_str());
+        let (helpers, others): (Vec<_>, Vec<_>) = functions.partition(|line| line.contains("testing."));
+        if is_a_helper {
+            Reading::Test
+        } else if takes_a_test && helpers.len() > others.len() {
+            Reading::Helper
+        } else {
+            Reading::Unclear
+        }
     }
 
     fn marks(&self, path: &str, text: &str) -> Vec<Mark> {

@@ -23,6 +23,8 @@ pub(crate) struct Conventions {
     pub reports_each_file: bool,
     /// The extensions of the documents whose examples run as tests.
     pub documents: &'static str,
+    /// The extensions of the files that hold its code among markup.
+    pub components: &'static str,
     /// One is found anywhere in a source file that declares others to be tests. Every file is searched for each,
     /// which is fast if it starts with fixed text.
     pub declarations: &'static [&'static str],
@@ -42,6 +44,7 @@ impl Conventions {
         build_files: "",
         reports_each_file: false,
         documents: "",
+        components: "",
         declarations: &[],
         tags: "",
         manifests: &[],
@@ -92,7 +95,9 @@ pub(crate) fn copy_key(to: &mut Value, from: &Value, key: &[&str]) {
 pub(crate) enum Reading {
     /// Whatever its name and place.
     Test,
-    /// Whatever its name and place.
+    /// It seems to serve tests, and may be product all the same.
+    Helper,
+    /// Whatever its name, outside a project's own `tests`.
     Product,
     /// It is named like a test and is none, so only its place counts.
     Misnamed,

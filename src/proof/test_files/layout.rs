@@ -105,14 +105,14 @@ impl Layout {
 
     pub fn is_test(&self, path: &str, text: &str) -> bool {
         let reading = languages::of(path).map_or(Reading::Unclear, |language| language.reading(path, text));
-        let is_in_test_folder = folders(path).any(|folder| {
-            self.test_folders.contains(folder)
-                || (file_name(folder) == "test" && self.folders.projects.contains(folder_of(folder)))
-        });
+        let is_a_projects =
+            |folder: &str, name: &str| file_name(folder) == name && self.folders.projects.contains(folder_of(folder));
+        let is_in_test_folder =
+            folders(path).any(|folder| self.test_folders.contains(folder) || is_a_projects(folder, "test"));
         let is_placed_as_test = is_in_test_folder || paths::supports_tests(path);
         let looks_like_test = match reading {
-            Reading::Test => true,
-            Reading::Product => false,
+            Reading::Test | Reading::Helper => true,
+            Reading::Product => folders(path).any(|folder| is_a_projects(folder, "tests")),
             Reading::Misnamed => is_placed_as_test,
             Reading::Unclear => is_placed_as_test || paths::has_test_name(path),
         };

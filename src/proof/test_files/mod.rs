@@ -118,8 +118,8 @@ impl TestFiles {
             }
             if old.is_some_and(|old| !holds_tests(path, old)) {
                 split.plain_files.push(path.into());
-                split.edited_shared_tests.extend(edited_shared_tests(change));
             }
+            split.edited_shared_tests.extend(edited_shared_tests(change, restored.as_ref()));
             if kept.lacks_examples_of(change, restored.as_ref()) {
                 split.files_losing_examples.push(path.into());
                 split.files_losing_tests.push(path.into());
@@ -268,7 +268,9 @@ fn unbuilt_parts(change: &Change) -> Vec<Part> {
 }
 
 /// A mixin or a shared behaviour has tests that only run where another file takes them in.
-fn edited_shared_tests(change: &Change) -> Vec<DeclaredTest> {
+fn edited_shared_tests(change: &Change, restored: Option<&Content>) -> Vec<DeclaredTest> {
+    let mixed = if let Some(Content::Mixed(bytes)) = restored { text(Some(bytes)) } else { None };
+    let change = &Change { new: mixed.as_deref().or(change.new), ..*change };
     let may_have_one = |text: &str| pattern!(r"def test|\b(it|test)(\.\w+)*\(\s*['\x22`]").is_match(text);
     let file = if change.old.is_some_and(may_have_one) { read_tests(change, true) } else { None };
     file.as_ref().map(matching::edited_tests).unwrap_or_default()

@@ -21,13 +21,14 @@ use crate::types::text::{is_listed, pattern};
 const CONVENTIONS: Conventions = Conventions {
     tests: r"tests?[_-][^/]*\.[cm]?[jt]s
         | (?:test|[^/]*[_-](?:tests?|unittest)|[^/]*\.(?:test|spec|test-d|cy|e2e))\.[cm]?[jt]sx?",
-    test_support: r"__(?:tests|snapshots|mocks|fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
+    test_support: r"__(?:tests?|snapshots|mocks|(?:test)?fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
     runner_settings: r"(?:jest|vitest|ava|nyc|c8|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace|preset)(?:\.\w+)+
         | \.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)? | jest-preset\.\w+ | jasmine\.json | node\.config\.json | \.npmrc | bunfig\.toml
         | node_modules/(?:\.bin|@?jest[\w-]*|@?vitest|mocha|chai|expect|ava|tape?|assert)/.+",
     check_settings: r"\.(?:eslint|prettier|stylelint|oxlint)(?:rc(?:\.\w+)?|ignore) | biome\.jsonc? | \.npmrc
         | (?:eslint|prettier|stylelint)\.config\.\w+ | [jt]sconfig(?:\.[\w-]+)?\.json",
     project_files: "package.json",
+    components: "vue svelte astro",
     tags: r"@\w+|\.skip\b",
     manifests: &[Manifest {
         is_local: true,
@@ -92,7 +93,14 @@ impl Sources for NodeSources {
         // A product may keep its demo data in such a folder.
         let is_a_mock = folders(path).any(|folder| file_name(folder) == "mocks")
             && pattern!(r#"['"](?:msw|nock|sinon)\b|\b(?:jest|vi)\.\w+\("#).is_match(text);
-        if CASES.is_match(text) || is_helper || is_a_mock { Reading::Test } else { Reading::Unclear }
+        let expects = || pattern!(r"(?m)^[^*/\n]*\bexpect\((?s:[^;]*?)\)\s*\.(?:to|not|re)").is_match(text);
+        if CASES.is_match(text) || is_helper || is_a_mock {
+            Reading::Test
+        } else if folders(path).any(|folder| file_name(folder) == "fixtures") || (may_be_a_helper(path) && expects()) {
+            Reading::Helper
+        } else {
+            Reading::Unclear
+        }
     }
 
     fn inline_tests(&self, path: &str, text: &str) -> Vec<Range<usize>> {

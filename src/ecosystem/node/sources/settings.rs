@@ -33,12 +33,12 @@ pub(super) fn loaded_by_a_runner(path: &str, base: TreeFiles<'_>) -> Vec<String>
     files
 }
 
-/// ts-jest and ts-node check the tests' types as they load them, by these settings.
+/// ts-jest and ts-node check the tests' types as they load them, and vitest its type tests, by these settings.
 pub(super) fn alters_type_checks(path: &str, old: &str, new: &str) -> bool {
     let option = pattern!(concat!(
         r#""(?:\w*[sS]trict\w*|no(?:Check|(?:Implicit|Unchecked|Unused|Fallthrough|PropertyAccess)\w+)|allowUn\w+"#,
         r"|useUnknown\w+|exactOptional\w+|checkJs|isolatedModules|transpileOnly|swc|logError|ignoreDiagnostics",
-        r#"|extends)"\s*:\s*(?:\[[^\]]*|[^,}\s]*)"#,
+        r#"|extends|include|exclude|files)"\s*:\s*(?:\[[^\]]*|[^,}\s]*)"#,
     ));
     let options = |text: &str| -> BTreeSet<String> {
         let without_comments = pattern!(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).replace_all(text, "$1");

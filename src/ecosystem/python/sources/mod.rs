@@ -103,8 +103,11 @@ impl Sources for PythonSources {
         let has_cases = CASES.is_match(text) && (is_named_so || inline::defines_only_tests(path, text));
         let is_a_helper = is_listed("helper.py helpers.py support.py fixtures.py mocks.py", name)
             || is_listed("fixtures mocks", file_name(folder_of(path)));
+        let is_a_base_class = pattern!(r"(?ms)^class \w+\([^)]*TestCase\b.*\bself\.(?:assert|fail)").is_match(text);
         if has_cases || (is_a_helper && FRAMEWORK.is_match(text)) {
             Reading::Test
+        } else if is_a_base_class && !text.contains("def test") {
+            Reading::Helper
         } else if name.ends_with("_test.py") && text.contains("def ") && !TESTING.is_match(text) {
             Reading::Misnamed
         } else {

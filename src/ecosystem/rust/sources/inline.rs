@@ -56,7 +56,7 @@ pub(super) fn examples_outside_line_comments(text: &str) -> Vec<String> {
     let mut examples = Vec::new();
     for docs in heading.find_iter(text).map(|found| found.as_str()).filter(has_another_fence) {
         // Two attributes may open one example, each under its own condition, and then fences cannot be paired.
-        let step = if docs.lines().any(|line| line.contains("cfg_attr") && line.contains("```")) { 1 } else { 2 };
+        let step = if pattern!(r"cfg_attr\([^\]]*```").is_match(docs) { 1 } else { 2 };
         let pieces = docs.rsplit_once("```").into_iter().flat_map(|(rest, _)| rest.split("```").skip(1).step_by(step));
         examples.extend(pieces.filter(|piece| is_rust.is_match(piece)).map(|it| it.split_whitespace().collect()));
     }

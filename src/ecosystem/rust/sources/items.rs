@@ -61,6 +61,10 @@ impl Scope {
                 let folder = joined(own_folder, name);
                 body.test_modules(&folder, &folder)
             }
+            // The root of a crate may have any name, and its modules lie beside it.
+            (Some(Module::InFile(name)), _) if item.is_test && name == "tests" && file_folder != own_folder => {
+                vec![joined(own_folder, name), joined(file_folder, name)]
+            }
             (Some(Module::InFile(name)), _) if item.is_test || self.is_test => vec![joined(own_folder, name)],
             (Some(Module::AtPath(file)), _) if item.is_test || self.is_test => {
                 vec![joined(file_folder, file.trim_end_matches(".rs"))]
@@ -130,9 +134,10 @@ fn item<'a>(node: Node<'a>, heading: &[Node], test_macros: &mut Vec<&'a str>, de
         Some(block) if !is_test && depth < MAX_DEPTH => Some(scope(block, test_macros, depth + 1)),
         _ => None,
     };
+    let has_a_folder_of_tests = || is_test && pattern!(r"\bmod\s+\w+\s*;").is_match(node.text());
     let module = match attribute("#[path").and_then(|path| path.text().split('"').nth(1)) {
         _ if node.kind() != "mod_item" => None,
-        _ if block.is_some() => Some(Module::Inline(name.into())),
+        _ if block.is_some() && !has_a_folder_of_tests() => Some(Module::Inline(name.into())),
         Some(file) => Some(Module::AtPath(file.into())),
         None => Some(Module::InFile(name.into())),
     };

@@ -21,7 +21,7 @@ const CONVENTIONS: Conventions = Conventions {
     check_settings: r"\.?(?:clippy|rustfmt|deny)\.toml | \.cargo/config(?:\.toml)?",
     project_files: "Cargo.toml",
     declarations: &[
-        r"cfg\((?:(?:all|any)\([^\]]*)?(?:doc)?test[^;{]*[\s\]]mod\s+\w+\s*;",
+        r"cfg\((?:(?:all|any)\([^\]]*)?(?:doc)?test(?s:.*)[\s\]{]mod\s+\w+\s*;",
         r"#!\[cfg\(test\)\]",
         r"include_str!|doctest!",
     ],
