@@ -23,6 +23,9 @@ pub(crate) fn package_names(list: fn(&packages::Names) -> &'static str) -> impl 
 }
 
 pub(crate) fn is_source(path: &str) -> bool {
-    let extension = extension(path);
-    is_listed(OTHER_SOURCES, extension) || ALL.iter().any(|ecosystem| ecosystem.extensions.contains(&extension))
+    is_other_source(path) || ALL.iter().any(|ecosystem| ecosystem.extensions.contains(&extension(path)))
+}
+
+pub(super) fn is_other_source(path: &str) -> bool {
+    is_listed(OTHER_SOURCES, extension(path))
 }

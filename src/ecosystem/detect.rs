@@ -9,9 +9,9 @@ use super::steps::Steps;
 use super::tree::{TreeFiles, extension, file_name, folder_of};
 use super::{ALL, Ecosystem};
 use crate::shell::Target;
-use crate::types::text::{pattern, shell_word};
+use crate::types::text::{is_listed, pattern, shell_word};
 
-const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+pub(super) const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 const ANY_LANGUAGE: &[&str] = &[];
 
@@ -27,26 +27,31 @@ pub(crate) struct DetectedSuite {
     pub is_only_its_members: bool,
     /// Whether it tests a package that a change touches, or one that depends on such a package.
     pub is_affected: bool,
+    /// Whether another suite's command seems to run its tests too.
+    pub seems_covered: bool,
 }
 
 impl DetectedSuite {
     pub(super) fn new(command: String, folder: &str, extensions: &'static [&'static str]) -> Self {
-        Self { command, folder: folder.into(), extensions, is_only_its_members: false, is_affected: false }
+        let folder = folder.into();
+        Self { command, folder, extensions, is_only_its_members: false, is_affected: false, seems_covered: false }
     }
 
     /// Whether `path` is a source file, a manifest or a lockfile of its language.
     pub fn is_in_its_language(&self, path: &str) -> bool {
-        let is_for_packages = |language: Ecosystem| {
-            language.runners.manifests().contains(&file_name(path)) || language.packages.names().is_lockfile(path)
+        let is_its_own = |language: Ecosystem| {
+            language.runners.manifests().contains(&file_name(path))
+                || language.packages.names().is_lockfile(path)
+                || is_listed(language.sources.conventions().components, extension(path))
         };
-        self.has_its_extension(path) || language_of(self).is_some_and(is_for_packages)
+        self.has_its_extension(path) || language_of(self).is_some_and(is_its_own)
     }
 
     pub fn has_as_code(&self, path: &str) -> bool {
         self.has_its_extension(path) && Path::new(path).starts_with(&self.folder)
     }
 
-    fn has_its_extension(&self, path: &str) -> bool {
+    pub fn has_its_extension(&self, path: &str) -> bool {
         self.extensions.is_empty() || self.extensions.contains(&extension(path))
     }
 }

@@ -113,11 +113,13 @@ fn packages(root: Project<'_>) -> BTreeSet<&str> {
     let is_tests = |folder: &str| is_listed("test tests", file_name(folder)) && !is_beside(folder_of(folder));
     let leads_outside = |folder: &str| {
         let mut names = ALL.iter().flat_map(|ecosystem| ecosystem.runners.manifests());
-        root.files.text("go.work").contains(folder)
-            || names.any(|name| root.files.text(&joined(folder, name)).contains("../.."))
+        names.any(|name| root.files.text(&joined(folder, name)).contains("../.."))
     };
     all.retain(|folder| {
-        !is_beside(folder) || is_tests(folder) || (is_tests(folder_of(folder)) && leads_outside(folder))
+        !is_beside(folder)
+            || is_tests(folder)
+            || root.files.text("go.work").contains(folder)
+            || (is_tests(folder_of(folder)) && leads_outside(folder))
     });
     for project in all.clone().into_iter().map(|folder| Project { folder, ..root }) {
         all.extend(ALL.iter().flat_map(|ecosystem| ecosystem.runners.members(project)));

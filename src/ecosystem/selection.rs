@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::detect::{DetectedSuite, detect_suites, in_folder, language_of, suites_of};
+use super::all::is_other_source;
+use super::detect::{DetectedSuite, MAKEFILES, detect_suites, in_folder, language_of, suites_of};
 use super::graph::{Affected, Changed, affected_packages, makes_a_project};
 use super::runners::{Project, is_beside, is_sample};
 use super::steps::{Step, Steps};
@@ -37,8 +38,10 @@ pub(crate) fn suites_of_change(
             false => has_own_suite || is_affected(suite) || !affected.all.contains(&*suite.folder),
         });
     }
-    let manifests = affected.packages.iter().map(|package| joined(package, "manifest"));
-    let paths: Vec<_> = changed.paths.iter().cloned().chain(manifests).collect();
+    let root = affected.is_everything.then_some(&"");
+    let manifests = affected.packages.iter().chain(root).map(|package| joined(package, "manifest"));
+    let mut paths: Vec<_> = changed.paths.iter().cloned().chain(manifests).collect();
+    paths.extend(makefiles_that_may_use(start, changed.paths).cloned());
     let known = Vec::from_iter(suites.iter().map(|suite| suite.command.as_str()));
     suites.extend(suites_of_projects_with(files, &paths, &known, &affected, user_root));
     if suites.is_empty() {
@@ -52,7 +55,18 @@ pub(crate) fn suites_of_change(
     if !suites.is_empty() {
         suites.extend(suites_of_optional_parts(start, changed.paths, &affected));
     }
+    // The others' reports say whether these must run.
+    suites.sort_by_key(|suite| suite.seems_covered);
     suites
+}
+
+/// Those of the projects that have no manifest and reach out of their folders, if a source like theirs has changed.
+fn makefiles_that_may_use<'a>(start: Project<'a>, changed: &[String]) -> impl Iterator<Item = &'a String> {
+    let paths = if changed.iter().any(|path| is_other_source(path)) { start.files.paths } else { &[] };
+    paths.iter().filter(|path| MAKEFILES.contains(&file_name(path))).filter(move |path| {
+        let suites = suites_of(Project { folder: folder_of(path), ..start });
+        suites.first().is_some_and(|suite| suite.extensions.is_empty()) && start.files.text(path).contains("..")
+    })
 }
 
 /// Commands for the affected modules that have no tests, or that their build leaves out.
@@ -87,7 +101,7 @@ pub(crate) fn new_suites(
         let earlier = suites_of(Project { folder: &suite.folder, ..before });
         let has_a_manifest = paths.iter().any(|path| makes_a_project(path) && folder_of(path) == suite.folder);
         let is_no_fixture = !tests_of(suite).is_empty() || (has_a_manifest && !is_beside(&suite.folder));
-        is_no_fixture && earlier.iter().all(|it| it.extensions != suite.extensions)
+        !suite.seems_covered && is_no_fixture && earlier.iter().all(|it| it.extensions != suite.extensions)
     });
     suites.extend(suites_of_optional_parts(after, changed, &Affected::default()));
     suites.retain(|suite| !commands.contains(&suite.command.as_str()));
@@ -101,7 +115,7 @@ fn may_add_a_suite_to(workspace: &DetectedSuite, path: &str, start: Project<'_>)
         && suites_of(Project { folder: folder_of(path), ..start }).is_empty()
 }
 
-/// The suites of the projects that hold the `changed` paths, unless one of `known` runs their tests already.
+/// The suites of the projects that hold the `changed` paths, but for those whose commands are `known`.
 fn suites_of_projects_with(
     files: TreeFiles<'_>,
     changed: &[String],
@@ -131,15 +145,15 @@ fn suites_of_projects_with(
     candidates.sort_by(|a, b| a.folder.cmp(&b.folder));
     let steps_of = |command: &str| Steps::of(command, files).list;
     let mut commands: Vec<_> = known.iter().copied().map(steps_of).collect();
-    candidates.retain(|suite| {
+    candidates.retain(|suite| !known.contains(&suite.command.as_str()));
+    for suite in &mut candidates {
         let project = Project { files, folder: &suite.folder, user_root };
         let is_run_by = |language| commands.iter().any(|steps| run_tests_of(steps, &language, project, changed));
-        let is_covered = known.contains(&suite.command.as_str()) || language_of(suite).is_some_and(is_run_by);
-        if !is_covered {
+        suite.seems_covered = language_of(suite).is_some_and(is_run_by);
+        if !suite.seems_covered {
             commands.push(steps_of(&suite.command));
         }
-        !is_covered
-    });
+    }
     candidates
 }
 

@@ -116,6 +116,7 @@ impl<'a> Candidate<'a> {
         let mut facts = CheckFacts {
             command: check.command.clone(),
             kind: check.kind,
+            covered: check.covered.clone(),
             stops_at_a_failure: check.suite.as_ref().is_some_and(|suite| !suite.ends_with_its_runner()),
             runs_other_programs: check.suite.as_ref().is_some_and(Suite::runs_other_programs),
             is_a_placeholder: check.steps.is_a_placeholder(),

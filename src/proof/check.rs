@@ -24,13 +24,15 @@ pub(super) struct Check {
     pub steps: Steps,
     /// `None` for a check that is judged by its exit code alone.
     pub suite: Option<Suite>,
+    /// What was detected, if an earlier check seems to run its tests too.
+    pub covered: Option<DetectedSuite>,
 }
 
 impl Check {
     pub fn new(command: &str, kind: CheckKind, base: TreeFiles<'_>) -> Self {
         let line = Script::without_hidden_failures(command);
         let suite = Some(Suite::of(&line, base)).filter(|suite| kind != CheckKind::Other || suite.has_a_runner());
-        Self { command: command.into(), steps: Steps::of(command, base), line, kind, suite }
+        Self { command: command.into(), steps: Steps::of(command, base), line, kind, suite, covered: None }
     }
 
     /// All the checks of a change to the `changed` paths: the suites, the main one first, and then the others.
@@ -52,7 +54,8 @@ impl Check {
             let is_main = |suite: &DetectedSuite| Some(&suite.command) == rules.test.as_ref();
             // In a monorepo, the change may have nothing to do with the suite that was detected first.
             if !suites.iter().any(is_main) && detect_suites(base, folder, user_root).iter().any(is_main) {
-                let nearest = suites.iter().find(is_changed).or(suites.iter().find(is_touched));
+                let uncovered = || suites.iter().filter(|suite| !suite.seems_covered);
+                let nearest = uncovered().find(is_changed).or(uncovered().find(is_touched));
                 main = nearest.or(suites.first()).map(|suite| suite.command.clone());
             }
             for suite in suites.iter().filter(|suite| Some(&suite.command) != main.as_ref()) {
@@ -63,7 +66,8 @@ impl Check {
                 } else {
                     CheckKind::UnchangedSuite
                 };
-                checks.push(Self::new(&suite.command, kind, base));
+                let covered = suite.seems_covered.then(|| suite.clone());
+                checks.push(Self { covered, ..Self::new(&suite.command, kind, base) });
             }
         }
         checks.splice(..0, main.map(|command| Self::new(&command, CheckKind::MainSuite, base)));

@@ -65,7 +65,8 @@ impl<'a> Decision<'a> {
         let (other_checks, suites): (Vec<_>, Vec<_>) =
             (0..facts.checks.len()).partition(|check| facts.checks[*check].kind == CheckKind::Other);
         for check in suites {
-            if self.report.failure.is_none() {
+            let covered = facts.checks[check].covered.as_ref();
+            if self.report.failure.is_none() && covered.is_none_or(|it| unreported::is_passed_over(it, &self.suites)) {
                 self.weigh_suite(check)?;
             }
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::test_files::{DeclaredTest, KeptTest};
 use super::test_run::TestRun;
-use crate::ecosystem::NewSuite;
+use crate::ecosystem::{DetectedSuite, NewSuite};
 use crate::types::Report;
 
 #[derive(Default)]
@@ -32,6 +32,8 @@ pub(super) struct Facts {
 pub(super) struct CheckFacts {
     pub command: String,
     pub kind: CheckKind,
+    /// What was detected, if an earlier check seems to run its tests too.
+    pub covered: Option<DetectedSuite>,
     /// Whether something follows its runner, and so never runs while a test fails.
     pub stops_at_a_failure: bool,
     /// Whether it is a package script that only prints, as those of new projects do.

@@ -441,6 +441,7 @@ impl Prover {
         let base = StoredTree::open(&self.store, &self.base_tree)?;
         let mut checks = Check::all(&self.rules, &base, &changed)?;
         checks.retain(|check| matches!(check.kind, CheckKind::MainSuite | CheckKind::ChangedSuite));
+        checks.retain(|check| check.covered.is_none());
         Ok(checks)
     }
 

@@ -8,6 +8,7 @@ use super::facts::{Facts, Needs};
 use super::suite_runs::SuiteRuns;
 use super::test_files::{DeclaredTest, KeptTest};
 use super::test_run::TestRun;
+use crate::ecosystem::{DetectedSuite, NewSuite};
 
 /// A runner does not miss a test that it deselects, or has never heard of. `named` has what is reported already.
 pub(super) fn deleted(facts: &Facts, suites: &[SuiteRuns<'_>], named: &[&String]) -> Vec<String> {
@@ -35,9 +36,18 @@ pub(super) fn deleted(facts: &Facts, suites: &[SuiteRuns<'_>], named: &[&String]
 
 /// The commands of those whose new files are in no report.
 pub(super) fn new_suites(facts: &Facts, suites: &[SuiteRuns<'_>]) -> Vec<String> {
-    let files = || suites.iter().flat_map(|runs| runs.change.results.tests.values()).flat_map(|test| &test.file);
-    let unreported = facts.new_suites.iter().filter(|suite| !files().any(|file| suite.test_files.contains(file)));
-    unreported.map(|suite| suite.command.clone()).collect()
+    let is_reported = |suite: &NewSuite| reported_files(suites).any(|file| suite.test_files.contains(file));
+    facts.new_suites.iter().filter(|suite| !is_reported(suite)).map(|suite| suite.command.clone()).collect()
+}
+
+/// Whether the reports name files of its language, and none of its own.
+pub(super) fn is_passed_over(suite: &DetectedSuite, suites: &[SuiteRuns<'_>]) -> bool {
+    reported_files(suites).any(|file| suite.has_its_extension(file))
+        && !reported_files(suites).any(|file| suite.has_as_code(file))
+}
+
+fn reported_files<'a>(suites: &'a [SuiteRuns<'_>]) -> impl Iterator<Item = &'a String> {
+    suites.iter().flat_map(|runs| runs.change.results.tests.values()).flat_map(|test| &test.file)
 }
 
 /// Those that the change may have rewritten and turns on, by whatever means, and that never ran in the base's form.

@@ -58,6 +58,11 @@ pub(crate) trait Runners: Sync {
     /// The runner that `step` plainly starts, by the name that its results bear.
     fn runner_of(&self, step: &Step, files: TreeFiles<'_>) -> Option<&'static str>;
 
+    /// Whether the runner that `step` starts has more to do, which a failing test keeps it from.
+    fn goes_on_after_its_tests(&self, _step: &Step) -> bool {
+        false
+    }
+
     /// The main sources of a program that `step` compiles and runs, as `go run` does.
     fn main_sources(&self, _step: &Step, _files: TreeFiles<'_>) -> Vec<String> {
         Vec::new()

@@ -72,6 +72,7 @@ impl Suite {
             command: command.into(),
             ends_with_its_runner: is_certain
                 && !leaves_a_loop
+                && !calls.iter().flatten().any(|call| call.ecosystem.runners.goes_on_after_its_tests(&call.step))
                 && first_runner + 1 >= steps.len()
                 && (steps.len() <= 1 || !outlives_failures),
             steps,

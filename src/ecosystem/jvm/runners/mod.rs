@@ -7,7 +7,7 @@ use crate::ecosystem::runners::{
     Console, Detected, FinishedRun, Flags, Hooks, Linters, Project, Runners, Scope, is_beside, junit,
 };
 use crate::ecosystem::steps::Step;
-use crate::ecosystem::tree::{TreeFiles, file_name};
+use crate::ecosystem::tree::{TreeFiles, file_name, joined};
 use crate::types::text::{pattern, shell_word};
 
 const MANIFESTS: [&str; 5] = ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
@@ -77,6 +77,11 @@ impl Runners for JvmRunners {
             words.iter().any(|word| pattern!(r"(?i)(test|check|verify|build|package|install)$").is_match(word));
         let skips_them = words.iter().any(|word| pattern!(r"^-(x$|DskipTests|Dmaven.test.skip)").is_match(word));
         if runs_tests && !skips_them { Some(junit::RUNNER) } else { None }
+    }
+
+    fn goes_on_after_its_tests(&self, step: &Step) -> bool {
+        let later = pattern!(r"^(.*:)?(package|verify|install|deploy|integration-test|check|build)$");
+        step.command.texts().iter().any(|word| later.is_match(word))
     }
 
     fn flags(&self, step: &Step, hooks: &Hooks<'_>) -> Option<Flags> {
@@ -152,12 +157,20 @@ fn tool(project: Project<'_>, wrapper: &str, plain: &str) -> String {
 
 /// A module may need its siblings, so it is tested through the build that lists it.
 fn is_a_module(project: Project<'_>) -> bool {
-    let name = regex::escape(file_name(project.folder));
-    let listed = crate::types::text::pattern(&format!(r#"<module>([^<]*/)?{name}/?</module>|["':]{name}["']"#));
-    let lists = ["pom.xml", "settings.gradle", "settings.gradle.kts"];
-    // Gradle runs no test of an included build.
-    let lists_it = |text: &str| listed.is_match(&pattern!(r"includeBuild.*").replace_all(text, ""));
-    project.outwards().skip(1).any(|outer| lists.iter().any(|file| lists_it(&outer.text(file))))
+    if project.has("pom.xml") {
+        return profiles::build_of(project).0.folder != project.folder;
+    }
+    let name = file_name(project.folder);
+    let listed = crate::types::text::pattern(&format!(r#"["':]{}["']"#, regex::escape(name)));
+    let lists_it = |outer: Project<'_>| {
+        let text = outer.text("settings.gradle") + &outer.text("settings.gradle.kts");
+        // Gradle runs no test of an included build.
+        let text = pattern!(r"includeBuild.*|(?m:^|\s)(//.*|/\*(?s:.*?)\*/)").replace_all(&text, "");
+        let path = project.below(outer.folder).unwrap_or_default();
+        let has_a_namesake = path != name && MANIFESTS.iter().any(|file| outer.has(&joined(name, file)));
+        listed.is_match(&text) && (!has_a_namesake || text.replace(':', "/").contains(path))
+    };
+    project.outwards().skip(1).any(lists_it)
 }
 
 /// Gradle builds `buildSrc` with the project around it.

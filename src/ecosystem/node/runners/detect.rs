@@ -11,7 +11,7 @@ use crate::types::text::{is_listed, pattern, shell_word};
 
 const SOME_MEMBERS: &str =
     "-w --workspace workspace -F --filter --scope affected --affected --since --ignore --exclude";
-const ALL_MEMBERS: &str = "-ws --workspaces workspaces -r --recursive";
+const ALL_MEMBERS: &str = "-ws --workspaces workspaces -r --recursive turbo lerna";
 
 pub(super) fn command(project: Project<'_>) -> Option<String> {
     let manager = package_manager(project);

@@ -98,6 +98,7 @@ def detach(state: Path, *folders: str) -> None:
         project["is_copy"] = folder != os.getcwd() and any(one.source() == (folder, False) for one in local)
         fetch(project["requires"], Path(project["tools"]))
         fetch(ask_backend(project, "get_requires_for_build_") or [], Path(project["tools"] + "-more"))
+        project["is_isolated"] = Path(folder, "setup.py").exists() and not why_it_fails_isolated(project)
         projects.append(project)
     for one in local:
         uninstall(one)
@@ -106,15 +107,29 @@ def detach(state: Path, *folders: str) -> None:
         listing.write_text(json.dumps(projects))
 
 
-def ask_backend(project: dict, hook: str, *arguments: str) -> object:
-    """Calls the hook for a wheel, in a process of its own."""
+def backend_process(project: dict, answer: str, hook: str, *arguments: str) -> "tuple[list[str], dict]":
+    """The interpreter's arguments and the options of a process that calls the hook for a wheel."""
     tools = [project["tools"], project["tools"] + "-more"]
     path = [os.path.join(folder, "bin") for folder in tools] + [os.environ["PATH"]]
     variables = {**os.environ, "PYTHONPATH": os.pathsep.join(tools), "PATH": os.pathsep.join(path)}
+    words = [__file__, "call", json.dumps(project), answer, hook, *arguments]
+    return words, {"cwd": project["folder"], "env": variables}
+
+
+def ask_backend(project: dict, hook: str, *arguments: str) -> object:
     with tempfile.NamedTemporaryFile("r") as answer:
-        words = [sys.executable, __file__, "call", json.dumps(project), answer.name, hook, *arguments]
-        run(*words, cwd=project["folder"], env=variables)
+        words, options = backend_process(project, answer.name, hook, *arguments)
+        run(sys.executable, *words, **options)
         return json.load(answer)
+
+
+def why_it_fails_isolated(project: dict) -> str:
+    """An installer runs `setup.py` before the project's dependencies are there."""
+    words, options = backend_process(project, os.devnull, "get_requires_for_build_")
+    options.update(stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    ended = subprocess.run([sys.executable, "-S", *words], check=False, **options)
+    output = ended.stderr.decode(errors="replace")
+    return f"{output}setup.py fails with only the build's own requirements installed." if ended.returncode else ""
 
 
 def call(project: dict, answer: str, hook: str, *arguments: str) -> None:
@@ -132,6 +147,9 @@ def call(project: dict, answer: str, hook: str, *arguments: str) -> None:
 def build(state: Path, as_installed: bool) -> None:
     for project in json.loads((state / "projects.json").read_text()):
         project["stays_a_copy"] = as_installed and project["is_copy"]
+        failure = project.get("is_isolated") and why_it_fails_isolated(project)
+        if failure:
+            sys.exit(failure)
         with tempfile.TemporaryDirectory() as folder:
             wheel = ask_backend(project, "build_", folder)
             # In an environment of the user's own, only what the build left among the sources counts.

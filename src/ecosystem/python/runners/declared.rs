@@ -23,6 +23,16 @@ pub(super) struct DeclaredTests {
     pub variables: String,
     /// What follows the interpreter.
     pub arguments: String,
+    pub start: Start,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Start {
+    /// As `pytest`, which unlike `python -m pytest` cannot import from the current folder.
+    Program,
+    Interpreter,
+    /// With options that make it stricter, each with a space after it.
+    StrictInterpreter(String),
 }
 
 /// By the first file that speaks of tests. Where that has several ways to run pytest, all its tests are meant, and the
@@ -42,7 +52,14 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTr
     let first = tests.pop_first()?;
     let is_shared =
         |variable: &&str| is_known(variable) || tests.iter().all(|other| other.variables.contains(variable));
-    let first = DeclaredTests { variables: first.variables.split_inclusive(' ').filter(is_shared).collect(), ..first };
+    let variables = first.variables.split_inclusive(' ').filter(is_shared).collect();
+    let is_shared_start = tests.iter().all(|other| other.start == first.start);
+    let start = match first.start {
+        Start::Program if sets_the_import_path(project) => Start::Interpreter,
+        start if is_shared_start => start,
+        _ => Start::Interpreter,
+    };
+    let first = DeclaredTests { variables, start, ..first };
     if is_the_only_way {
         return Some((first, of_doctests));
     }
@@ -51,6 +68,13 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTr
     } else {
         None
     }
+}
+
+/// Perhaps in a way that the detected command leaves out.
+fn sets_the_import_path(project: Project<'_>) -> bool {
+    let workflows = project.files.paths.iter().filter(|path| pattern!(r"^\.\w.*\.ya?ml$").is_match(path));
+    let own = ["tox.ini", "tox.toml", "setup.cfg", "pyproject.toml", "Makefile"].map(|file| project.text(file));
+    workflows.map(|path| project.files.text(path)).chain(own).any(|text| text.contains("PYTHONPATH"))
 }
 
 struct Found {
@@ -82,17 +106,17 @@ fn of_make(project: Project<'_>) -> Found {
     let line = format!("make -C {} test", shell_word(&format!("./{}", project.folder)));
     let steps = if project.has("Makefile") { Steps::of(&line, project.files).list } else { Vec::new() };
     let here = steps.iter().filter(|step| step.folder == project.folder);
-    let arguments = here.filter_map(|step| arguments_of(project, &step.command));
+    let tests = here.filter_map(|step| of_command(project, &step.command));
     let makefile = project.text("Makefile");
     let recipe = makefile.lines().skip_while(|line| !line.starts_with("test:")).skip(1);
     let recipes = recipe.map_while(|line| line.strip_prefix('\t'));
     let written: Vec<_> = recipes.flat_map(|line| of_line(project, line.trim_start_matches('@'), &[])).collect();
-    let with_variables = |arguments: String| {
-        let line = written.iter().find(|line| line.arguments == arguments);
-        DeclaredTests { variables: line.map(|line| line.variables.clone()).unwrap_or_default(), arguments }
+    let with_variables = |tests: DeclaredTests| {
+        let line = written.iter().find(|line| line.arguments == tests.arguments);
+        DeclaredTests { variables: line.map(|line| line.variables.clone()).unwrap_or_default(), ..tests }
     };
     Found {
-        tests: arguments.map(with_variables).collect(),
+        tests: tests.map(with_variables).collect(),
         text: steps.iter().map(|step| step.command.texts().join(" ") + "\n").collect(),
     }
 }
@@ -106,8 +130,24 @@ fn of_line(project: Project<'_>, line: &str, variables: &[String]) -> Vec<Declar
         own.chain(variables.iter().filter(|it| is_known(it))).filter(|it| pattern!(r"^\w+=[\w./:-]+$").is_match(it));
     let variables: String = literal.map(|assignment| format!("{assignment} ")).collect();
     let commands = script.commands.iter().take_while(|command| command.program() != "cd");
-    let arguments = commands.filter_map(|command| arguments_of(project, &command.unwrapped()));
-    arguments.map(|arguments| DeclaredTests { variables: variables.clone(), arguments }).collect()
+    let tests = commands.filter_map(|command| of_command(project, &command.unwrapped()));
+    tests.map(|tests| DeclaredTests { variables: variables.clone(), ..tests }).collect()
+}
+
+fn of_command(project: Project<'_>, command: &Command) -> Option<DeclaredTests> {
+    let line = command.texts().join(" ");
+    let options = pattern!(r"^\S*python[\d.]* ((?:-[WX] \S+ |-[^m ]\S* )+)").captures(&line);
+    let options = options.and_then(|found| found.get(1)).map_or("", |found| found.as_str());
+    let strict = pattern!(r"-(W ?error[\w:.]*|X ?dev|bb) ").find_iter(options);
+    let strict: String = strict.map(|found| found.as_str()).collect();
+    let start = if matches!(command.program(), "pytest" | "py.test") {
+        Start::Program
+    } else if strict.is_empty() {
+        Start::Interpreter
+    } else {
+        Start::StrictInterpreter(strict)
+    };
+    Some(DeclaredTests { variables: String::new(), arguments: arguments_of(project, command)?, start })
 }
 
 fn is_known(assignment: &str) -> bool {

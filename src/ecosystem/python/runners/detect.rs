@@ -1,6 +1,6 @@
 //! The test command of a Python project.
 
-use super::declared::{DeclaredTests, declared_tests};
+use super::declared::{DeclaredTests, Start, declared_tests};
 use crate::ecosystem::runners::{Detected, Project, is_sample};
 use crate::ecosystem::tree::{file_name, folder_of, folders};
 use crate::types::text::{is_listed, pattern, shell_word};
@@ -50,9 +50,18 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     let has_source_folder = !project.has("src/__init__.py")
         && project.paths().any(|path| path.starts_with("src/") && path.ends_with(".py"));
     let prefix = if has_source_folder && !is_installed { "PYTHONPATH=src " } else { "" };
-    let command = if let Some((DeclaredTests { variables, arguments }, of_doctests)) = declared {
+    let command = if let Some((DeclaredTests { variables, arguments, start }, of_doctests)) = declared {
         let prefix = if variables.contains("PYTHONPATH=") { "" } else { prefix };
-        let lines = [arguments].into_iter().chain(of_doctests).map(|own| format!("{prefix}{variables}{python} {own}"));
+        let main = match (start, arguments.strip_prefix("-m ")) {
+            // Elsewhere, the current folder may stand in for an install of the project.
+            (Start::Program, Some(call)) if has_source_folder && (is_installed || python == "python3") => {
+                format!("{}{call}", python.trim_end_matches('3').trim_end_matches("python"))
+            }
+            (Start::StrictInterpreter(options), _) => format!("{python} {options}{arguments}"),
+            _ => format!("{python} {arguments}"),
+        };
+        let calls = [main].into_iter().chain(of_doctests.iter().map(|own| format!("{python} {own}")));
+        let lines = calls.map(|call| format!("{prefix}{variables}{call}"));
         Vec::from_iter(lines).join(" && ")
     } else if needs_pytest {
         let takes_all = is_configured || tests.iter().all(|path| is_collected(path));

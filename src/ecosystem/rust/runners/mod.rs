@@ -164,10 +164,10 @@ fn features_in_ci(project: Project<'_>) -> String {
     let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
     let tests = lines
         .filter(|line| line.folder == project.folder && pattern!(r"^cargo (test|nextest run)").is_match(&line.text));
-    let features = pattern!(r#" --all-features| --features[ =]([\w,/-]+|"[\w,/ -]+")"#);
-    let chosen: BTreeSet<_> =
-        tests.map(|line| features.find(&line.text).map(|found| found.as_str().to_owned())).collect();
-    if chosen.len() == 1 { chosen.into_iter().flatten().collect() } else { String::new() }
+    let features = pattern!(r#" --all-features| (--features[ =]|-F ?)([\w,/-]+|"[\w,/ -]+"|'[\w,/ -]+')"#);
+    let chosen: BTreeSet<String> =
+        tests.map(|line| features.find_iter(&line.text).map(|found| found.as_str()).collect()).collect();
+    if chosen.len() == 1 { chosen.into_iter().collect() } else { String::new() }
 }
 
 fn manifest(project: Project<'_>) -> toml::Table {

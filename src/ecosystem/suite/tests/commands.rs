@@ -147,6 +147,13 @@ fn a_coverage_report_is_a_check_if_it_has_a_threshold() {
 }
 
 #[test]
+fn a_failing_test_keeps_a_builds_later_phases_from_running() {
+    for (line, expected) in [("mvn -B clean test", true), ("mvn -B verify", false), ("./gradlew :till:check", false)] {
+        assert_eq!(suite(line, &[]).ends_with_its_runner(), expected, "{line}");
+    }
+}
+
+#[test]
 fn a_check_behind_the_runner_is_seen_inside_scripts() {
     for (recipe, expected) in [
         ("python3 -m unittest\n\tpython3 smoke.py", false),

@@ -20,7 +20,9 @@ fn selected(files: Files, folder: &str, paths: &[&str]) -> String {
     let (prose, changed): (Vec<_>, Vec<_>) =
         paths.iter().map(|path| path.to_string()).partition(|path| path.ends_with(".md"));
     let changed = Changed { paths: &changed, prose: &prose, links: &[] };
-    with_tree(files, |tree| commands(suites_of_change(tree, folder, &changed, Path::new("/no/project"))))
+    let mut suites = with_tree(files, |tree| suites_of_change(tree, folder, &changed, Path::new("/no/project")));
+    suites.retain(|suite| !suite.seems_covered);
+    commands(suites)
 }
 
 /// Those of them that the run would not have anyway.
@@ -382,6 +384,53 @@ fn a_python_package_is_depended_on_by_the_name_that_it_is_imported_under() {
     assert_eq!(selected(&files, "", &["core/pricing/__init__.py"]), "cd api && python3 -m unittest");
 }
 
+#[test]
+fn a_project_that_the_root_only_seems_to_list_has_its_own_suite() {
+    let turbo = r#"{"workspaces": ["packages/*"], "scripts": {"test": "turbo run test"}}"#;
+    let node = [("package.json", turbo), ("packages/a/package.json", SCRIPT), ("functions/package.json", SCRIPT)];
+    assert_eq!(added(&node, "", &["functions/index.js"]), "cd functions && npm test");
+    assert_eq!(added(&node, "", &["packages/a/index.js"]), "");
+
+    let maven =
+        [("pom.xml", "<modules><!-- <module>a</module> --></modules>"), ("a/pom.xml", ""), ("a/src/test/T", "")];
+    assert_eq!(added(&maven, "", &["a/src/main/A.java"]), "cd a && mvn -B test");
+
+    let gradle = |settings, folder: &str| {
+        let [build, test, source] =
+            ["build.gradle", "src/test/T", "src/main/A.java"].map(|it| format!("{folder}/{it}"));
+        added(&[("settings.gradle", settings), ("a/build.gradle", ""), (&build, ""), (&test, "")], "", &[&source])
+    };
+    assert_eq!(gradle("include 'a' // include 'b'", "b"), "cd b && gradle test");
+    assert_eq!(gradle("include 'a'", "tools/a"), "cd tools/a && gradle test");
+    assert_eq!(gradle("include 'a', 'tools:a'", "tools/a"), "");
+}
+
+#[test]
+fn what_depends_on_a_change_is_selected_wherever_it_lies() {
+    let go = [
+        ("go.mod", "module shop\nrequire shop/sdk v1"),
+        ("a.go", r#"import "shop/sdk""#),
+        ("a_test.go", ""),
+        ("sdk/go.mod", "module shop/sdk"),
+        ("sdk/a_test.go", ""),
+    ];
+    assert_eq!(added(&go, "sdk", &["sdk/a.go"]), "go test ./...");
+
+    let bench = [("go.work", "use ./bench"), ("bench/go.mod", "module bench"), ("bench/a_test.go", "")];
+    assert_eq!(added(&[&go[..3], &bench].concat(), "", &["a.go"]), "cd bench && go test ./...");
+
+    let make = [("package.json", SCRIPT), ("firmware/Makefile", "test:\n\tcc -I../common a.c\n")];
+    assert_eq!(added(&make, "", &["common/rate.h"]), "cd firmware && make test");
+    assert_eq!(added(&make, "", &["index.js"]), "");
+}
+
+#[test]
+fn a_component_is_in_the_language_of_its_scripts() {
+    let suites = with_tree(&[("package.json", SCRIPT)], |tree| detect_suites(tree, "", Path::new("/no/project")));
+    assert!(suites[0].is_in_its_language("src/Cart.vue"));
+    assert!(!suites[0].is_in_its_language("src/cart.py"));
+}
+
 fn workflow(steps: &str) -> (&'static str, String) {
     (".github/workflows/ci.yml", format!("on: [push]\njobs:\n  test:\n    steps:\n{steps}"))
 }
@@ -390,8 +439,9 @@ fn workflow(steps: &str) -> (&'static str, String) {
 fn the_projects_own_files_say_how_it_is_tested() {
     let tox = |text: &str| ("tox.ini", format!("[testenv]\n{text}\n"));
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
+    let under_src = [("pyproject.toml", ""), ("src/shop.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 15] = [
+    let cases: [(&[(&str, &str)], _, &str); 22] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
@@ -421,6 +471,13 @@ fn the_projects_own_files_say_how_it_is_tested() {
         ),
         (&python, workflow("    - run: DB=mysql pytest\n    - run: DB=sqlite pytest"), "python3 -m pytest"),
         (&python, workflow("    - run: SLOW=1 RUN_NETWORK_TESTS=1 pytest"), "SLOW=1 python3 -m pytest"),
+        (&under_src, workflow("    - run: pytest tests"), "PYTHONPATH=src pytest tests"),
+        (&[&under_src[..], &[("uv.lock", "")]].concat(), workflow("    - run: uv run pytest"), "uv run pytest"),
+        (&under_src, tox("commands = coverage run -m pytest"), "PYTHONPATH=src python3 -m pytest"),
+        (&under_src, tox("setenv = PYTHONPATH={toxinidir}\ncommands = pytest"), "PYTHONPATH=. python3 -m pytest"),
+        (&python, workflow("    - run: python -u -W error -bb -m unittest"), "python3 -W error -bb -m unittest"),
+        (&python, workflow("    - run: python -m pytest -W error"), "python3 -m pytest -W error"),
+        (&cargo, workflow("    - run: cargo test --features a -v -F 'b c'"), "cargo test --features a -F 'b c'"),
         (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
         (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),
         (&[("scripts/test.sh", "")], workflow("    - run: sh scripts/test.sh"), "sh scripts/test.sh"),

@@ -219,6 +219,25 @@ fn a_nested_package_that_cannot_run_holds_up_no_change_around_it() {
     assert_mentions(&verify_as_detected(&world, "echo 1 >web/index.js", "verified").output(), &["suite_not_run"]);
 }
 
+#[test]
+#[ignore = "needs pip and its registry"]
+fn a_project_that_the_roots_runner_passes_over_is_tested_on_its_own() {
+    let world = with_registries(World::empty().without_model());
+    world.put("pytest.ini", "");
+    world.put("test_shop.py", "def test_opens(): pass\n");
+    for name in ["build", "till"] {
+        world.put(&format!("{name}/requirements.txt"), "");
+        world.put(&format!("{name}/{name}_rates.py"), "RATE = 10\n");
+        let test = format!("from {name}_rates import RATE\ndef test_rate(): assert RATE == 10\n");
+        world.put(&format!("{name}/test_{name}.py"), test);
+    }
+    world.repo.commit_all("Open the shop");
+    let said = verify_as_detected(&world, "sed -i s/10/15/ build/build_rates.py", "failed").output();
+    assert_mentions(&said, &["cd build && ", "test_build.py::test_rate"]);
+    let said = verify_as_detected(&world, "sed -i s/10/5+5/ till/till_rates.py", "verified").output();
+    assert!(!said.contains("cd till"), "{said}");
+}
+
 mod slow {
     use super::*;
     use crate::kit::maven::{WITH_JUNIT, pom};

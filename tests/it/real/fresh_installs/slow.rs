@@ -307,3 +307,26 @@ fn the_settings_of_yarn_4_can_make_its_lockfile_stale() {
     let said = verify(&world, "sed -i s/2.1.2/2.1.3/ .yarnrc.yml", "node -e 0", "needs_review");
     assert_mentions(&said, &["lockfile_stale"]);
 }
+
+#[test]
+#[ignore = "needs pip and its registry"]
+fn a_setup_script_cannot_import_the_projects_dependencies() {
+    let script =
+        "import setuptools, shop\nsetuptools.setup(name='shop', packages=['shop'], install_requires=['six'])\n";
+    let files = [("setup.py", script), ("shop/__init__.py", ""), ("shop/till.py", "import six\n")];
+    let world = with_registries(World::shop_with(&files).without_model());
+    let test = "python3 -c 'import shop.till'";
+    let said = verify(&world, "echo 'from . import till' >shop/__init__.py", test, "failed");
+    assert_mentions(&said, &["No module named 'six'"]);
+    verify(&world, "echo 'import json' >shop/__init__.py", test, "verified");
+}
+
+#[test]
+#[ignore = "needs pip and its registry"]
+fn tests_import_no_more_than_the_projects_own_command_lets_them() {
+    let files = [("Makefile", "test:\n\tpytest\n"), ("tests/test_shop.py", "import shop\ndef test_opens(): pass\n")];
+    let world = python_shop("", &files);
+    let import = |name: &str| format!("touch tests/carts.py && echo 'import {name}' >>tests/test_shop.py");
+    assert_mentions(&verify_with(&world, &import("tests.carts"), &[], "failed").output(), &["No module named 'tests'"]);
+    verify_with(&world, &import("carts"), &[], "verified");
+}
