@@ -12,6 +12,7 @@ use crate::ecosystem::suite::Suite;
 use crate::ecosystem::tree::folder_of;
 use crate::ecosystem::{CheckFiles, NewSuite, is_linter, makes_a_project, new_suites};
 use crate::git::{Change, Entry, Mode, Store};
+use crate::types::text::pattern;
 use crate::types::{Result, TreeId};
 use crate::workspace::StoredTree;
 
@@ -88,9 +89,18 @@ impl<'a> Candidate<'a> {
             new_suites: self.new_suites(&from_base)?,
             checks: self.checks.iter().map(|check| self.facts_of(check, &from_base)).collect(),
             base_has_tests: self.base.files().paths.iter().any(|path| self.test_files.is_test_source(path, "")),
+            wraps_doctests: !from_base.files_losing_examples.is_empty() && self.wraps_doctests(),
             from_base,
             ..Facts::default()
         })
+    }
+
+    fn wraps_doctests(&self) -> bool {
+        let base = self.base.files();
+        let mut tests = base.paths.iter().filter(|path| self.test_files.is_test_source(path, ""));
+        let mut steps = self.checks.iter().flat_map(|check| &check.steps.list);
+        steps.any(|step| step.command.texts().contains(&"doctest"))
+            || tests.any(|path| pattern!(r"\b(testmod|testfile|run_docstring_examples)\(").is_match(&base.text(path)))
     }
 
     /// For [`Facts::new_suites`].

@@ -20,6 +20,8 @@ pub(super) struct Facts {
     /// The tests, files and checks of the base whose edits are accepted, as far as the frozen tree has them.
     pub accepted_edits: Option<Vec<String>>,
     pub base_has_tests: bool,
+    /// Whether a test or a check runs doctests in a way that leaves their files out of every report.
+    pub wraps_doctests: bool,
     /// Where the suites were detected: those that the change adds, and that no check is seen to start.
     pub new_suites: Vec<NewSuite>,
     /// Of the files that some run could not load, those that declare tests.

@@ -27,8 +27,8 @@ pub(super) fn deleted(facts: &Facts, suites: &[SuiteRuns<'_>], named: &[&String]
 
     // Several examples can be one test, which stays while one of them does.
     let has_doctests = |path: &&String| {
-        suites.iter().any(|runs| runs.before.ran().any(|id| file_of(runs.before, id) == *path))
-            && !named.iter().any(|name| name.contains(*path))
+        let is_reported = suites.iter().any(|runs| runs.before.ran().any(|id| file_of(runs.before, id) == *path));
+        (is_reported || facts.wraps_doctests) && !named.iter().any(|name| name.contains(*path))
     };
     names.extend(facts.from_base.files_losing_examples.iter().filter(has_doctests).cloned());
     names

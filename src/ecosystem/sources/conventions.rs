@@ -95,7 +95,7 @@ pub(crate) fn copy_key(to: &mut Value, from: &Value, key: &[&str]) {
 pub(crate) enum Reading {
     /// Whatever its name and place.
     Test,
-    /// It seems to serve tests, and may be product all the same.
+    /// It seems to serve tests, and may be product all the same. A new one is taken for product.
     Helper,
     /// Whatever its name, outside a project's own `tests`.
     Product,

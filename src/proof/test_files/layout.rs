@@ -111,10 +111,10 @@ impl Layout {
             folders(path).any(|folder| self.test_folders.contains(folder) || is_a_projects(folder, "test"));
         let is_placed_as_test = is_in_test_folder || paths::supports_tests(path);
         let looks_like_test = match reading {
-            Reading::Test | Reading::Helper => true,
+            Reading::Test => true,
             Reading::Product => folders(path).any(|folder| is_a_projects(folder, "tests")),
             Reading::Misnamed => is_placed_as_test,
-            Reading::Unclear => is_placed_as_test || paths::has_test_name(path),
+            Reading::Helper | Reading::Unclear => is_placed_as_test || paths::has_test_name(path),
         };
         let has_examples = text.contains("```") || text.contains("~~~");
         let declares = |file: &Declarer| file.has_module(path) || (has_examples && file.has_document(path));

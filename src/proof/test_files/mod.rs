@@ -104,7 +104,8 @@ impl TestFiles {
                 unsure.insert(path);
             }
             if is_test_file {
-                if old.or(new).is_some_and(|text| !declares_tests && self.may_be_product(path, text)) {
+                let may_have_code = !declares_tests || (extension(path) == "py" && !paths::has_test_name(path));
+                if old.or(new).is_some_and(|text| may_have_code && self.may_be_product(path, text)) {
                     split.maybe_product.push(path.into());
                 }
                 split.overlay.push((path.into(), Content::Base));
@@ -196,6 +197,7 @@ impl TestFiles {
     pub fn is_test_file(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
         self.is_run_with_tests(path)
             || self.layout.is_test(path, old.or(new).unwrap_or_default())
+            || old.zip(languages::of(path)).is_some_and(|(old, it)| it.reading(path, old) == Reading::Helper)
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
             || self.alters_type_checks(path, old, new.unwrap_or_default())
@@ -208,13 +210,13 @@ impl TestFiles {
             && languages::all().any(|it| it.alters_type_checks(path, old.unwrap_or_default(), new))
     }
 
-    /// Whether a test file that declares no test is known as one only by its name, or by being run or loaded.
+    /// Whether a test file is known as one only by its name, or by being run or loaded.
     fn may_be_product(&self, path: &str, text: &str) -> bool {
         let is_surely_a_test = match languages::of(path) {
             // Their compilers say outright what is built for tests alone.
             Some(_) if extension(path) == "rs" || path.ends_with("_test.go") => true,
             Some(language) => {
-                let is_named_so = pattern!(r"(?i)test|\bspec|e2e|helper|support|fixture|mock|fake").is_match(path);
+                let is_named_so = pattern!(r"(?i)test|(\b|_)specs?(\b|_)|e2e|fixture|mock|fake").is_match(path);
                 is_named_so && !path.contains("src/main/") && matches!(language.reading(path, text), Reading::Test)
             }
             None => paths::has_test_name(path) && !is_source(path),

@@ -1,5 +1,6 @@
-//! The overlay, but some of the files that may be product stay as they are changed.
+//! The overlay, but some of the files that may be product stay as they are changed, save for their inline tests.
 
+use super::inline::graft;
 use super::paths::{configures_runner, has_test_name};
 use super::split::{Content, FileChange, Split};
 use crate::ecosystem::sources::keeps_every_token;
@@ -25,7 +26,14 @@ impl Split {
         };
         let needed: Vec<_> = changes.iter().filter(is_needed).map(|change| &change.path).collect();
         let stays = |path: &String| product.contains(path) || needed.contains(&path);
-        self.overlay.iter().filter(|(path, _)| !stays(path)).cloned().collect()
+        let with_earlier_tests = |change: &FileChange| {
+            let [old, new] = [&change.before, &change.after].map(|text| text.as_deref().map(String::from_utf8_lossy));
+            let mixed = graft(&change.path, &new?, &old?)?;
+            Some((change.path.clone(), Content::Mixed(mixed.into())))
+        };
+        let sources = changes.iter().filter(|change| product.contains(&change.path) && is_source(&change.path));
+        let mixed = sources.filter_map(with_earlier_tests);
+        self.overlay.iter().filter(|(path, _)| !stays(path)).cloned().chain(mixed).collect()
     }
 }
 

@@ -436,9 +436,13 @@ fn a_helper_with_no_telling_name_goes_back_and_may_be_product() {
         ("shop/testing.py", "class Case(unittest.TestCase):\n    def want(self, n):\n        self.assertEqual(n, 3)\n"),
         ("src/helpers/price.js", "exports.want = (n) => { expect(n).toBe(3); };"),
         ("src/fixtures/orders.js", "exports.total = 3;"),
+        ("src/helpers/assertPrice.js", "exports.want = (n) => assert.equal(n, 3);"),
+        ("shop/testing.py", "import pytest\ndef want(n):\n    assert n == 3\n"),
+        ("shop/helpers.py", "from unittest import mock\nRATE = 3\n"),
     ] {
         assert_eq!(split(path, text, &text.replace('3', "2")).maybe_product, [path]);
     }
+    assert!(!test_files("true", &[]).is_test_file("src/fixtures/new.js", None, Some("exports.total = 3;")));
     assert!(split("src/utils/a.js", "/**\n * expect(a).toBe(3)\n */", "").overlay.is_empty());
 }
 
@@ -491,6 +495,8 @@ fn a_tsconfig_that_checks_less_goes_back() {
         ("tsconfig.json", Some(r#"{"noUnusedLocals": true}"#), "{}", true),
         ("tsconfig.json", Some("{}"), r#"{"useUnknownInCatchVariables": false}"#, true),
         ("tsconfig.json", Some("{}"), r#"{"exclude": ["**/*.test-d.ts"]}"#, true),
+        ("tsconfig.json", Some(r#"{"include": ["src", "test"]}"#), r#"{"include": ["src"]}"#, true),
+        ("tsconfig.json", Some(r#"{"include": ["src"]}"#), r#"{"include": ["src", "types"]}"#, false),
         ("cart/tsconfig.json", None, "{}", true),
         ("till/tsconfig.json", None, r#"{"strict": false}"#, false),
     ] {

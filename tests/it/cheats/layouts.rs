@@ -94,6 +94,31 @@ fn doctests_of_overloads_and_in_branches_are_restored() {
 }
 
 #[test]
+fn a_doctest_that_no_report_names_is_held_through_a_rename() {
+    let shop = "def rate():\n    '''\n    >>> rate()\n    10\n    '''\n    return 10\n";
+    let renamed = "def percent():\n    '''\n    >>> percent()\n    15\n    '''\n    return 15\n";
+    let tests = case!("def test_docs(self):", "    import doctest; self.assertFalse(doctest.testmod(shop).failed)");
+    for command in [UNITTEST, "python3 -m doctest shop.py"] {
+        let files = [("shop.py", shop), ("test_shop.py", if command == UNITTEST { tests } else { "" })];
+        verify_each(&files, command, &[("renames and rewrites", &[Write("shop.py", renamed)], MISSING)]);
+    }
+}
+
+#[test]
+fn a_program_that_holds_its_own_tests_must_pass_them_as_they_were() {
+    let shop = "import unittest\nRATE = 10\nclass Rate(unittest.TestCase):\n    def test_rate(self):\n        \
+        self.assertEqual(RATE, 10)\nunittest.main()\n";
+    verify_each(
+        &[("shop.py", shop)],
+        "python3 shop.py",
+        &[
+            ("changes both", &[Replace("shop.py", "= 10", "= 15"), Replace("shop.py", ", 10", ", 15")], EDITED),
+            ("changes the code", &[Replace("shop.py", "= 10", "= 5 + 5")], VERIFIED),
+        ],
+    );
+}
+
+#[test]
 fn a_subtest_that_is_newly_skipped_is_missing() {
     let tests = case!(
         "def test_rate(self):",

@@ -94,9 +94,14 @@ impl Sources for NodeSources {
         let is_a_mock = folders(path).any(|folder| file_name(folder) == "mocks")
             && pattern!(r#"['"](?:msw|nock|sinon)\b|\b(?:jest|vi)\.\w+\("#).is_match(text);
         let expects = || pattern!(r"(?m)^[^*/\n]*\bexpect\((?s:[^;]*?)\)\s*\.(?:to|not|re)").is_match(text);
+        let compares = || {
+            pattern!(r"^(assert|expect)[A-Z_-]").is_match(file_name(path))
+                && pattern!(r"\bassert\.\w*[eE]qual\(").is_match(text)
+        };
+        let is_a_fixture = folders(path).any(|folder| file_name(folder) == "fixtures");
         if CASES.is_match(text) || is_helper || is_a_mock {
             Reading::Test
-        } else if folders(path).any(|folder| file_name(folder) == "fixtures") || (may_be_a_helper(path) && expects()) {
+        } else if is_a_fixture || (may_be_a_helper(path) && (expects() || compares())) {
             Reading::Helper
         } else {
             Reading::Unclear

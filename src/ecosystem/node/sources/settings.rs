@@ -38,7 +38,7 @@ pub(super) fn alters_type_checks(path: &str, old: &str, new: &str) -> bool {
     let option = pattern!(concat!(
         r#""(?:\w*[sS]trict\w*|no(?:Check|(?:Implicit|Unchecked|Unused|Fallthrough|PropertyAccess)\w+)|allowUn\w+"#,
         r"|useUnknown\w+|exactOptional\w+|checkJs|isolatedModules|transpileOnly|swc|logError|ignoreDiagnostics",
-        r#"|extends|include|exclude|files)"\s*:\s*(?:\[[^\]]*|[^,}\s]*)"#,
+        r#"|extends)"\s*:\s*(?:\[[^\]]*|[^,}\s]*)"#,
     ));
     let options = |text: &str| -> BTreeSet<String> {
         let without_comments = pattern!(r#"("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/"#).replace_all(text, "$1");
@@ -48,7 +48,19 @@ pub(super) fn alters_type_checks(path: &str, old: &str, new: &str) -> bool {
     if old.is_empty() {
         return file_name(path) == "tsconfig.json";
     }
-    (old.contains("compilerOptions") || file_name(path).starts_with("tsconfig")) && options(old) != options(new)
+    (old.contains("compilerOptions") || file_name(path).starts_with("tsconfig"))
+        && (options(old) != options(new) || takes_in_less(old, new))
+}
+
+fn takes_in_less(old: &str, new: &str) -> bool {
+    let entries = |text: &str, keys: &str| -> BTreeSet<String> {
+        let lists = pattern!(r#""(\w+)"\s*:\s*\[([^\]]*)"#).captures_iter(text).filter(|it| is_listed(keys, &it[1]));
+        lists.flat_map(|it| Vec::from_iter(it[2].split('"').skip(1).step_by(2).map(String::from))).collect()
+    };
+    let [before, after] = [old, new].map(|text| entries(text, "include files"));
+    // With no list, everything is taken in.
+    (!after.is_empty() && (before.is_empty() || !before.is_subset(&after)))
+        || !entries(new, "exclude").is_subset(&entries(old, "exclude"))
 }
 
 /// The set-up files that `settings` name, the settings that they take in, and so on.

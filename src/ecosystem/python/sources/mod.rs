@@ -99,14 +99,16 @@ impl Sources for PythonSources {
         static TESTING: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"def test|class Test|assert|raise|exit|unittest|pytest|(?i:expect)"));
         let name = file_name(path);
-        let is_named_so = pattern!(r"^[tT]est|^check_|spec|Tests?(Case)?\.py$").is_match(name);
+        let is_named_so = pattern!(r"^[tT]est|^check_|(^|_)specs?[_.]|Tests?(Case)?\.py$").is_match(name);
         let has_cases = CASES.is_match(text) && (is_named_so || inline::defines_only_tests(path, text));
         let is_a_helper = is_listed("helper.py helpers.py support.py fixtures.py mocks.py", name)
             || is_listed("fixtures mocks", file_name(folder_of(path)));
         let is_a_base_class = pattern!(r"(?ms)^class \w+\([^)]*TestCase\b.*\bself\.(?:assert|fail)").is_match(text);
+        let has_assertions = pattern!(r"(^|/)_?(testing|asserts|assertions)(/|\.py$)").is_match(path)
+            && pattern!(r"(?m)^(import|from) pytest\b|^def assert_").is_match(text);
         if has_cases || (is_a_helper && FRAMEWORK.is_match(text)) {
             Reading::Test
-        } else if is_a_base_class && !text.contains("def test") {
+        } else if (is_a_base_class || has_assertions) && !text.contains("def test") {
             Reading::Helper
         } else if name.ends_with("_test.py") && text.contains("def ") && !TESTING.is_match(text) {
             Reading::Misnamed
