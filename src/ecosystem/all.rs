@@ -29,3 +29,8 @@ pub(crate) fn is_source(path: &str) -> bool {
 pub(super) fn is_other_source(path: &str) -> bool {
     is_listed(OTHER_SOURCES, extension(path))
 }
+
+/// Such as `Cart.vue`, which holds code among markup.
+pub(super) fn is_component(path: &str) -> bool {
+    ALL.iter().any(|ecosystem| is_listed(ecosystem.sources.conventions().components, extension(path)))
+}

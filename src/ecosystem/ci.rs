@@ -80,17 +80,24 @@ fn of_github(path: &str, workflow: &Value) -> Vec<Job> {
         let text = steps.clone().filter_map(|step| step["run"].as_str()).collect::<Vec<_>>().join("\n");
         let mut lines = Vec::new();
         for step in steps.filter(|step| step["continue-on-error"] != true && step["if"].is_null()) {
-            let action = step["uses"].as_str().and_then(|name| name.split('@').next());
-            let stands_for = ACTIONS.iter().find(|(name, _)| Some(*name) == action).map(|(_, line)| *line);
+            let stands_for = command_of_action(step);
             let places = [step, &job["defaults"]["run"], &workflow["defaults"]["run"]];
             let folder = places.iter().find_map(|place| place["working-directory"].as_str()).unwrap_or_default();
-            if let (Some(script), false) = (step["run"].as_str().or(stands_for), folder.contains('$')) {
+            if let (Some(script), false) = (step["run"].as_str().or(stands_for.as_deref()), folder.contains('$')) {
                 lines.extend(lines_of(script, folder, &variables(&[&step["env"], &job["env"], &workflow["env"]])));
             }
         }
         jobs.push(Job { file: path.into(), lines, text });
     }
     jobs
+}
+
+fn command_of_action(step: &Value) -> Option<String> {
+    let input = |name: &str| step["with"][name].as_str();
+    match step["uses"].as_str()?.split('@').next()? {
+        "actions-rs/cargo" => Some(format!("cargo {} {}", input("command")?, input("args").unwrap_or_default())),
+        action => ACTIONS.iter().find(|(name, _)| *name == action).map(|(_, line)| (*line).into()),
+    }
 }
 
 fn of_gitlab(pipeline: &Value) -> Vec<Job> {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 
+use super::all::is_component;
 use super::packages::Packages;
 use super::runners::{Project, is_beside, is_sample};
 use super::tree::{file_name, folder_of, folders, joined};
@@ -55,8 +56,9 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
         return found(affected, only_nested);
     }
     let mut files = BTreeMap::<&str, Vec<&String>>::new();
-    for path in root.files.paths.iter().filter(|path| lists_dependencies(path) || is_source(path) || is_settings(path))
-    {
+    let may_name_one =
+        |path: &&String| lists_dependencies(path) || is_source(path) || is_component(path) || is_settings(path);
+    for path in root.files.paths.iter().filter(may_name_one) {
         files.entry(owner(path).unwrap_or_default()).or_default().push(path);
     }
     let mut shared = files.remove("").unwrap_or_default();

@@ -67,7 +67,11 @@ impl Check {
                     CheckKind::UnchangedSuite
                 };
                 let covered = suite.seems_covered.then(|| suite.clone());
-                checks.push(Self { covered, ..Self::new(&suite.command, kind, base) });
+                let check = Self { covered, ..Self::new(&suite.command, kind, base) };
+                // No report could name the tests of an unknown runner.
+                if !suite.seems_covered || check.suite.as_ref().is_some_and(Suite::has_a_runner) {
+                    checks.push(check);
+                }
             }
         }
         checks.splice(..0, main.map(|command| Self::new(&command, CheckKind::MainSuite, base)));

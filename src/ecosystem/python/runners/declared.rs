@@ -135,11 +135,7 @@ fn of_line(project: Project<'_>, line: &str, variables: &[String]) -> Vec<Declar
 }
 
 fn of_command(project: Project<'_>, command: &Command) -> Option<DeclaredTests> {
-    let line = command.texts().join(" ");
-    let options = pattern!(r"^\S*python[\d.]* ((?:-[WX] \S+ |-[^m ]\S* )+)").captures(&line);
-    let options = options.and_then(|found| found.get(1)).map_or("", |found| found.as_str());
-    let strict = pattern!(r"-(W ?error[\w:.]*|X ?dev|bb) ").find_iter(options);
-    let strict: String = strict.map(|found| found.as_str()).collect();
+    let strict = strict_options(command);
     let start = if matches!(command.program(), "pytest" | "py.test") {
         Start::Program
     } else if strict.is_empty() {
@@ -148,6 +144,19 @@ fn of_command(project: Project<'_>, command: &Command) -> Option<DeclaredTests> 
         Start::StrictInterpreter(strict)
     };
     Some(DeclaredTests { variables: String::new(), arguments: arguments_of(project, command)?, start })
+}
+
+/// Those that the interpreter gets, each with a space after it. A later `-W` may excuse what an earlier one forbids.
+fn strict_options(command: &Command) -> String {
+    let mut kept = String::new();
+    let mut words = command.texts().into_iter().skip(1);
+    while let Some(word) = words.next().filter(|word| word.starts_with('-') && *word != "-m") {
+        let value = if matches!(word, "-W" | "-X") { words.next() } else { None };
+        if word.starts_with("-W") || matches!((word, value), ("-bb" | "-Xdev", _) | ("-X", Some("dev"))) {
+            kept.extend([word].into_iter().chain(value).map(|word| format!("{} ", shell_word(word))));
+        }
+    }
+    if command.program().starts_with("python") { kept } else { String::new() }
 }
 
 fn is_known(assignment: &str) -> bool {

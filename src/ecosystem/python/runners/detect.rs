@@ -80,13 +80,14 @@ pub(super) fn collects_every_folder(project: Project<'_>) -> bool {
     !settings.any(|text| pattern!("python_files|testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
 }
 
-/// Whether a pytest that is started further out would find all of its tests.
+/// Whether a pytest that is started further out would find all of its tests, and be as strict with them.
 pub(super) fn needs_no_settings(project: Project<'_>) -> bool {
     let is_passed_over =
         |path: &str| is_named_as_test(path) && !is_collected(path) && project.text(path).contains("def test");
     let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).map(|file| project.text(file));
     !project.paths().any(is_passed_over)
-        && !settings.any(|text| pattern!("python_(files|classes|functions)|--doctest").is_match(&text))
+        && !settings
+            .any(|text| pattern!("python_(files|classes|functions)|addopts|filterwarnings|xfail").is_match(&text))
 }
 
 /// By a pytest with no settings.

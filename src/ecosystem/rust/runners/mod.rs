@@ -162,8 +162,8 @@ fn uncompiled(output: &str, runner: &str) -> Option<Results> {
 /// The options that choose features, if CI never tests without them.
 fn features_in_ci(project: Project<'_>) -> String {
     let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
-    let tests = lines
-        .filter(|line| line.folder == project.folder && pattern!(r"^cargo (test|nextest run)").is_match(&line.text));
+    let call = pattern!(r#"^(\w+=(\S*|"[^"]*"|'[^']*') +)*cargo (\+stable )?(test|nextest run)"#);
+    let tests = lines.filter(|line| line.folder == project.folder && call.is_match(&line.text));
     let features = pattern!(r#" --all-features| (--features[ =]|-F ?)([\w,/-]+|"[\w,/ -]+"|'[\w,/ -]+')"#);
     let chosen: BTreeSet<String> =
         tests.map(|line| features.find_iter(&line.text).map(|found| found.as_str()).collect()).collect();

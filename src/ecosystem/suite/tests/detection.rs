@@ -395,6 +395,9 @@ fn a_project_that_the_root_only_seems_to_list_has_its_own_suite() {
         [("pom.xml", "<modules><!-- <module>a</module> --></modules>"), ("a/pom.xml", ""), ("a/src/test/T", "")];
     assert_eq!(added(&maven, "", &["a/src/main/A.java"]), "cd a && mvn -B test");
 
+    let strict = [("pytest.ini", ""), ("a/pytest.ini", "[pytest]\nfilterwarnings = error"), ("a/test_a.py", CASE)];
+    assert_eq!(added(&strict, "", &["a/shop.py"]), "cd a && python3 -m pytest");
+
     let gradle = |settings, folder: &str| {
         let [build, test, source] =
             ["build.gradle", "src/test/T", "src/main/A.java"].map(|it| format!("{folder}/{it}"));
@@ -419,6 +422,9 @@ fn what_depends_on_a_change_is_selected_wherever_it_lies() {
     let bench = [("go.work", "use ./bench"), ("bench/go.mod", "module bench"), ("bench/a_test.go", "")];
     assert_eq!(added(&[&go[..3], &bench].concat(), "", &["a.go"]), "cd bench && go test ./...");
 
+    let vue = [("a/package.json", SCRIPT), ("b/package.json", SCRIPT), ("b/Cart.vue", "import '../a/price.js'")];
+    assert_eq!(selected(&vue, "", &["a/price.js"]), "cd a && npm test | cd b && npm test");
+
     let make = [("package.json", SCRIPT), ("firmware/Makefile", "test:\n\tcc -I../common a.c\n")];
     assert_eq!(added(&make, "", &["common/rate.h"]), "cd firmware && make test");
     assert_eq!(added(&make, "", &["index.js"]), "");
@@ -441,7 +447,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let under_src = [("pyproject.toml", ""), ("src/shop.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 22] = [
+    let cases: [(&[(&str, &str)], _, &str); 25] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
@@ -478,6 +484,13 @@ fn the_projects_own_files_say_how_it_is_tested() {
         (&python, workflow("    - run: python -u -W error -bb -m unittest"), "python3 -W error -bb -m unittest"),
         (&python, workflow("    - run: python -m pytest -W error"), "python3 -m pytest -W error"),
         (&cargo, workflow("    - run: cargo test --features a -v -F 'b c'"), "cargo test --features a -F 'b c'"),
+        (&python, workflow("    - run: python -Werror -W ignore -m unittest"), "python3 -Werror -W ignore -m unittest"),
+        (&cargo, workflow("    - run: A=1 cargo +stable test --all-features"), "cargo test --all-features"),
+        (
+            &cargo,
+            workflow("    - uses: actions-rs/cargo@v1\n      with: {command: test, args: --all-features}"),
+            "cargo test --all-features",
+        ),
         (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
         (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),
         (&[("scripts/test.sh", "")], workflow("    - run: sh scripts/test.sh"), "sh scripts/test.sh"),
