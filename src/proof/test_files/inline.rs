@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::languages;
 use super::split::{Change, Content};
 use crate::ecosystem::is_source;
+use crate::ecosystem::sources::spliced;
 use crate::syntax::read_tree;
 use crate::types::text::{is_listed, pattern};
 
@@ -51,6 +52,12 @@ pub(super) fn is_only_shown(example: &str) -> bool {
 
 pub(super) fn holds_tests(path: &str, text: &str) -> bool {
     !test_code(path, text, false).is_empty() || !languages::examples(path, text).is_empty()
+}
+
+/// Whether a source file has more than inline tests, and the lines that any file of tests has.
+pub(super) fn has_more_than_tests(path: &str, text: &str) -> bool {
+    let rest = spliced(text, test_code(path, text, false).into_iter().map(|range| (range, String::new())).collect());
+    !rest.lines().all(|line| pattern!(r"^\s*($|#|import |from |if __name__|unittest\.main)").is_match(line))
 }
 
 /// The words of the tests that a source file holds beside its code.

@@ -99,9 +99,12 @@ impl Sources for NodeSources {
                 && pattern!(r"\bassert\.\w*[eE]qual\(").is_match(text)
         };
         let is_a_fixture = folders(path).any(|folder| file_name(folder) == "fixtures");
+        let adds_a_matcher = pattern!(r"(?m)^\s*expect\.(extend|add\w+)\(").is_match(text);
         if CASES.is_match(text) || is_helper || is_a_mock {
             Reading::Test
-        } else if is_a_fixture || (may_be_a_helper(path) && (expects() || compares())) {
+        } else if text.contains(IN_SOURCE) {
+            Reading::Unclear
+        } else if is_a_fixture || adds_a_matcher || (may_be_a_helper(path) && (expects() || compares())) {
             Reading::Helper
         } else {
             Reading::Unclear
