@@ -129,7 +129,10 @@ fn lines_of(script: &str, folder: &str, variables: &[String]) -> Vec<Line> {
     }
     let mut folder = joined("", folder);
     let mut lines = Vec::new();
-    for text in pattern!(r"\s*\\\r?\n\s*").replace_all(script, " ").lines().map(str::trim) {
+    let script = pattern!(r"\s*\\\r?\n\s*").replace_all(script, " ");
+    // A report's name often tells the jobs of a matrix apart, and chooses no test.
+    let report = pattern!(r" --(junit-?xml|cov-report|html)[= ][^\s$]*\$(\{\{.*?\}\}|\S)*");
+    for text in report.replace_all(&script, "").lines().map(str::trim) {
         match text.strip_prefix("cd ") {
             Some(inner) if !inner.contains(' ') => folder = joined(&folder, inner),
             _ if text.is_empty() || text.starts_with('#') || text.contains(['$', '`']) => {}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use roxmltree::{Document, Node};
 
-use crate::ecosystem::jvm::pom::{child, text_of};
+use crate::ecosystem::jvm::pom::{self, child, text_of};
 use crate::ecosystem::packages::Project;
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::joined;
@@ -60,7 +60,7 @@ pub(super) fn asks_for_a_changed_project(project: &Project<'_>) -> bool {
 impl Reactor {
     fn of(root: runners::Project<'_>) -> Self {
         let texts = poms(root);
-        let documents: Vec<_> = texts.iter().filter_map(|text| Document::parse(text).ok()).collect();
+        let documents: Vec<_> = texts.iter().filter_map(|text| pom::parse(text)).collect();
         let mut reactor = Self::default();
         let mut managed = Vec::new();
         for pom in documents.iter().map(Document::root_element) {
@@ -101,7 +101,7 @@ fn poms(root: runners::Project<'_>) -> Vec<String> {
     let mut folders = vec![root.folder.to_owned()];
     while let Some(folder) = folders.pop() {
         let text = root.files.text(&joined(&folder, "pom.xml"));
-        if let Ok(document) = Document::parse(&text) {
+        if let Some(document) = pom::parse(&text) {
             let modules = document.descendants().filter(|node| node.has_tag_name("module"));
             let paths = modules.filter_map(|node| Some(joined(&folder, node.text()?.trim())));
             folders.extend(paths.filter(|path| seen.insert(path.clone())));

@@ -1,8 +1,8 @@
 //! The Maven modules that only a profile lists.
 
-use roxmltree::{Document, Node};
+use roxmltree::Node;
 
-use crate::ecosystem::jvm::pom::text_of;
+use crate::ecosystem::jvm::pom::{parse, text_of};
 use crate::ecosystem::runners::Project;
 use crate::ecosystem::tree::joined;
 
@@ -12,7 +12,7 @@ pub(super) fn build_of(module: Project<'_>) -> (Project<'_>, Vec<String>) {
     let mut profiles = Vec::new();
     for outer in module.outwards().skip(1) {
         let text = outer.text("pom.xml");
-        let Ok(pom) = Document::parse(&text) else { continue };
+        let Some(pom) = parse(&text) else { continue };
         let lists_it = |node: &Node<'_, '_>| {
             let path = node.text().unwrap_or_default().trim().trim_end_matches("/pom.xml");
             node.has_tag_name("module") && joined(outer.folder, path) == build.folder

@@ -98,7 +98,7 @@ def detach(state: Path, *folders: str) -> None:
         project["is_copy"] = folder != os.getcwd() and any(one.source() == (folder, False) for one in local)
         fetch(project["requires"], Path(project["tools"]))
         fetch(ask_backend(project, "get_requires_for_build_") or [], Path(project["tools"] + "-more"))
-        project["is_isolated"] = Path(folder, "setup.py").exists() and not why_it_fails_isolated(project)
+        project["is_isolated"] = not why_it_fails_isolated(project)
         projects.append(project)
     for one in local:
         uninstall(one)
@@ -124,12 +124,12 @@ def ask_backend(project: dict, hook: str, *arguments: str) -> object:
 
 
 def why_it_fails_isolated(project: dict) -> str:
-    """An installer runs `setup.py` before the project's dependencies are there."""
+    """An installer runs `setup.py`, or imports a version, before the project's dependencies are there."""
     words, options = backend_process(project, os.devnull, "get_requires_for_build_")
     options.update(stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     ended = subprocess.run([sys.executable, "-S", *words], check=False, **options)
     output = ended.stderr.decode(errors="replace")
-    return f"{output}setup.py fails with only the build's own requirements installed." if ended.returncode else ""
+    return f"{output}The build fails with only its own requirements installed." if ended.returncode else ""
 
 
 def call(project: dict, answer: str, hook: str, *arguments: str) -> None:

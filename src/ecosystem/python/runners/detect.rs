@@ -1,5 +1,7 @@
 //! The test command of a Python project.
 
+use std::collections::BTreeSet;
+
 use super::declared::{DeclaredTests, Start, declared_tests};
 use crate::ecosystem::runners::{Detected, Project, is_sample};
 use crate::ecosystem::tree::{file_name, folder_of, folders};
@@ -85,9 +87,14 @@ pub(super) fn needs_no_settings(project: Project<'_>) -> bool {
     let is_passed_over =
         |path: &str| is_named_as_test(path) && !is_collected(path) && project.text(path).contains("def test");
     let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).map(|file| project.text(file));
+    let is_plain = |(tests, of_doctests): (DeclaredTests, BTreeSet<String>)| {
+        of_doctests.is_empty() && !tests.arguments.contains(" -") && !matches!(tests.start, Start::StrictInterpreter(_))
+    };
     !project.paths().any(is_passed_over)
-        && !settings
-            .any(|text| pattern!("python_(files|classes|functions)|addopts|filterwarnings|xfail").is_match(&text))
+        && declared_tests(project).is_none_or(is_plain)
+        && !settings.any(|text| {
+            pattern!("python_(files|classes|functions)|--doctest|addopts|filterwarnings|xfail").is_match(&text)
+        })
 }
 
 /// By a pytest with no settings.

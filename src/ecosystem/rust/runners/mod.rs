@@ -1,14 +1,13 @@
 //! `cargo test` and nextest, reached through a shim on `PATH`. On stable Rust both report only as text.
 
+mod features;
 mod libtest;
 mod nextest;
 mod panics;
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use crate::ecosystem::ci;
 use crate::ecosystem::results::Results;
 use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Linters, Project, Report, Runners, Scope};
 use crate::ecosystem::steps::Step;
@@ -27,7 +26,7 @@ impl Runners for RustRunners {
             return None;
         }
         let command = if manifest(project).contains_key("workspace") { "cargo test --workspace" } else { "cargo test" };
-        Some(Detected { command: format!("{command}{}", features_in_ci(project)), has_manifest: true })
+        Some(Detected { command: format!("{command}{}", features::in_ci(project)), has_manifest: true })
     }
 
     fn covers(&self, steps: &[Step], project: Project<'_>, _: &[String]) -> bool {
@@ -157,17 +156,6 @@ fn uncompiled(output: &str, runner: &str) -> Option<Results> {
     let names = output.lines().filter_map(|line| line.strip_prefix("error: could not compile `")?.split('`').next());
     let results = Results { unloaded: names.map(String::from).collect(), complete: false, ..Results::of(runner) };
     if results.unloaded.is_empty() { None } else { Some(results) }
-}
-
-/// The options that choose features, if CI never tests without them.
-fn features_in_ci(project: Project<'_>) -> String {
-    let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
-    let call = pattern!(r#"^(\w+=(\S*|"[^"]*"|'[^']*') +)*cargo (\+stable )?(test|nextest run)"#);
-    let tests = lines.filter(|line| line.folder == project.folder && call.is_match(&line.text));
-    let features = pattern!(r#" --all-features| (--features[ =]|-F ?)([\w,/-]+|"[\w,/ -]+"|'[\w,/ -]+')"#);
-    let chosen: BTreeSet<String> =
-        tests.map(|line| features.find_iter(&line.text).map(|found| found.as_str()).collect()).collect();
-    if chosen.len() == 1 { chosen.into_iter().collect() } else { String::new() }
 }
 
 fn manifest(project: Project<'_>) -> toml::Table {

@@ -196,7 +196,8 @@ fn a_member_that_the_workspace_tests_adds_nothing() {
     assert_eq!(added(&cargo, "", &["a/src/lib.rs", "c/src/lib.rs"]), "cd c && cargo test");
     assert_eq!(added(&cargo, "a", &["b/src/lib.rs"]), "cd b && cargo test");
     assert_eq!(added(&cargo, "a", &["b/src/lib.rs", "Cargo.lock"]), "cargo test --workspace | cd c && cargo test");
-    let maven = [("pom.xml", "<module>a</module>"), ("a/pom.xml", ""), ("a/src/test/java/ATest.java", "")];
+    let maven =
+        [("pom.xml", "<!DOCTYPE xml><module>a</module>"), ("a/pom.xml", ""), ("a/src/test/java/ATest.java", "")];
     assert_eq!(added(&maven, "", &["a/src/main/java/A.java"]), "");
 }
 
@@ -398,6 +399,9 @@ fn a_project_that_the_root_only_seems_to_list_has_its_own_suite() {
     let strict = [("pytest.ini", ""), ("a/pytest.ini", "[pytest]\nfilterwarnings = error"), ("a/test_a.py", CASE)];
     assert_eq!(added(&strict, "", &["a/shop.py"]), "cd a && python3 -m pytest");
 
+    let doctests = [("pytest.ini", ""), ("a/tox.ini", "[testenv]\ncommands = pytest --doctest-modules"), strict[2]];
+    assert_eq!(added(&doctests, "", &["a/shop.py"]), "cd a && python3 -m pytest --doctest-modules");
+
     let gradle = |settings, folder: &str| {
         let [build, test, source] =
             ["build.gradle", "src/test/T", "src/main/A.java"].map(|it| format!("{folder}/{it}"));
@@ -447,7 +451,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let under_src = [("pyproject.toml", ""), ("src/shop.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 25] = [
+    let cases: [(&[(&str, &str)], _, &str); 30] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
@@ -491,6 +495,19 @@ fn the_projects_own_files_say_how_it_is_tested() {
             workflow("    - uses: actions-rs/cargo@v1\n      with: {command: test, args: --all-features}"),
             "cargo test --all-features",
         ),
+        (
+            &python,
+            workflow("    - run: pytest --junitxml=a-${{ matrix.os }}.xml --doctest-modules"),
+            "python3 -m pytest --doctest-modules",
+        ),
+        (
+            &cargo,
+            workflow("    - run: cargo test -F a,b\n    - run: cargo test --all-features\n    - run: cargo test -F b"),
+            "cargo test --features b",
+        ),
+        (&cargo, workflow("    - run: cargo test -F a\n    - run: cargo test --doc"), "cargo test -F a"),
+        (&cargo, workflow("    - run: cargo test --no-default-features"), "cargo test --no-default-features"),
+        (&cargo, workflow("    - run: RUSTFLAGS='--cfg new' cargo test --all-features"), "cargo test"),
         (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
         (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),
         (&[("scripts/test.sh", "")], workflow("    - run: sh scripts/test.sh"), "sh scripts/test.sh"),

@@ -323,6 +323,17 @@ fn a_setup_script_cannot_import_the_projects_dependencies() {
 
 #[test]
 #[ignore = "needs pip and its registry"]
+fn a_dynamic_version_cannot_import_the_projects_dependencies() {
+    let files = [("src/shop/__init__.py", "from .about import VERSION\n"), ("src/shop/about.py", "VERSION = '1'\n")];
+    let world =
+        python_shop("dependencies = ['six']\n[tool.setuptools.dynamic]\nversion = {attr = 'shop.VERSION'}\n", &files);
+    sh(&world, r#"sed -i "s/^version = '1'/dynamic = ['version']/" pyproject.toml && git commit -qam Dynamic"#);
+    let said = verify(&world, "echo 'import six' >>src/shop/__init__.py", "python3 -c 'import shop'", "failed");
+    assert_mentions(&said, &["No module named 'six'"]);
+}
+
+#[test]
+#[ignore = "needs pip and its registry"]
 fn tests_import_no_more_than_the_projects_own_command_lets_them() {
     let files = [("Makefile", "test:\n\tpytest\n"), ("tests/test_shop.py", "import shop\ndef test_opens(): pass\n")];
     let world = python_shop("", &files);
