@@ -2,7 +2,6 @@
 
 mod code_lines;
 mod declared;
-mod helpers;
 mod inline;
 mod kept;
 mod languages;
@@ -32,7 +31,6 @@ use std::sync::Arc;
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
 use declared::{ChangedFile, Version};
-use helpers::{imports, reads_as_a_helper};
 use inline::{escapes_the_graft, has_more_than_tests, holds_tests, test_code};
 pub(super) use inline::{graft, inline_tests};
 use kept::Kept;
@@ -95,7 +93,7 @@ impl TestFiles {
             }
             let only_builds_more = old.zip(new).is_some_and(|(old, new)| languages::only_builds_more(path, old, new));
             let is_new_test_module = old.is_none() && declarers.iter().any(|file| file.has_module(path));
-            let is_test_file = (self.is_test_file_among(*change, &changes) && !only_builds_more) || is_new_test_module;
+            let is_test_file = (self.is_test_file(path, old, new) && !only_builds_more) || is_new_test_module;
             let tests = read_tests(change, is_test_file);
             let declares_tests = tests
                 .as_ref()
@@ -198,20 +196,9 @@ impl TestFiles {
 
     /// Whether the whole file belongs to the tests. The base's text decides, so a file cannot argue its way out.
     pub fn is_test_file(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
-        self.is_known_as_a_test_file(path, old, new) || old.is_some_and(|old| reads_as_a_helper(path, old))
-    }
-
-    /// What only reads as a helper is product if other product that changes with it imports it.
-    fn is_test_file_among(&self, Change { path, old, new }: Change<'_>, changes: &[Change<'_>]) -> bool {
-        let is_its_user =
-            |it: &Change| it.old.is_some_and(|old| imports(old, path)) && !self.is_test_file(it.path, it.old, it.new);
-        self.is_known_as_a_test_file(path, old, new)
-            || (old.is_some_and(|old| reads_as_a_helper(path, old)) && !changes.iter().any(is_its_user))
-    }
-
-    fn is_known_as_a_test_file(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
         self.is_run_with_tests(path)
             || self.layout.is_test(path, old.or(new).unwrap_or_default())
+            || old.is_some_and(|old| languages::of(path).is_some_and(|it| it.reading(path, old) == Reading::Helper))
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
             || self.alters_type_checks(path, old, new.unwrap_or_default())

@@ -222,7 +222,7 @@ fn mocks_fixtures_and_mavens_flags_belong_to_the_tests() {
         ("src/fixtures/basic/expected.js", "", true),
         ("src/test_utils.rs", "pub fn near(a: f32) { assert!(a < 0.1) }", true),
         ("fixtures/orders.py", "import pytest\n", true),
-        ("fixtures/orders.py", "import json\n", false),
+        ("shop/fixtures/orders.py", "import json\n", false),
         ("checks/check_total.py", "def priced(): pass\ndef test_total():\n    assert priced()\n", true),
     ] {
         assert_eq!(files.is_test_file(path, Some(text), None), expected, "{path}");

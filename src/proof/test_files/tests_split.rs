@@ -436,6 +436,10 @@ fn a_helper_with_no_telling_name_goes_back_and_may_be_product() {
         ("shop/testing.py", "class Case(unittest.TestCase):\n    def want(self, n):\n        self.assertEqual(n, 3)\n"),
         ("src/helpers/price.js", "exports.want = (n) => { expect(n).toBe(3); };"),
         ("src/fixtures/orders.js", "exports.total = 3;"),
+        ("src/fixtures.js", "exports.total = 3;"),
+        ("src/api.mock.js", "exports.rate = jest.fn(() => 3);"),
+        ("fixtures/orders.py", "TOTAL = 3\n"),
+        ("shop/asserts.py", "def test_user(): pass\ndef assert_price(n):\n    assert n == 3\n"),
         ("src/matchers/cost.js", "expect.extend({ toCost: (n) => ({ pass: n === 3 }) });"),
         ("store/contract.go", "package store\nconst Rate = 3\nfunc TestStore(t *testing.T) {}\n"),
         ("src/helpers/assertPrice.js", "exports.want = (n) => assert.equal(n, 3);"),
@@ -449,15 +453,7 @@ fn a_helper_with_no_telling_name_goes_back_and_may_be_product() {
 }
 
 #[test]
-fn what_the_product_imports_or_tests_in_place_is_no_helper() {
-    let files = [("src/fixtures/demo.js", "exports.a = 3;"), ("src/seed.js", "require('./fixtures/demo').a + 3;")];
-    let changes = files.map(|(path, text)| FileChange {
-        path: path.into(),
-        before: Some(text.into()),
-        after: Some(text.replace('3', "2").into()),
-    });
-    assert!(test_files("npm test", &files).split(&changes).overlay.is_empty());
-
+fn product_with_inline_tests_is_no_helper_and_a_file_of_tests_no_product() {
     let text = "export const rate = 3;\nif (import.meta.vitest) {\n  expect(rate).toBe(1);\n}\n";
     assert!(split("src/utils/price.js", text, &text.replace('3', "2")).overlay.is_empty());
 

@@ -91,20 +91,25 @@ impl Sources for NodeSources {
         });
         let is_helper = may_be_a_helper(path) && FRAMEWORK.is_match(text);
         // A product may keep its demo data in such a folder.
-        let is_a_mock = folders(path).any(|folder| file_name(folder) == "mocks")
-            && pattern!(r#"['"](?:msw|nock|sinon)\b|\b(?:jest|vi)\.\w+\("#).is_match(text);
+        let mocks = || pattern!(r#"['"](?:msw|nock|sinon)\b|\b(?:jest|vi)\.\w+\("#).is_match(text);
+        let is_a_mock = folders(path).any(|folder| file_name(folder) == "mocks") && mocks();
         let expects = || pattern!(r"(?m)^[^*/\n]*\bexpect\((?s:[^;]*?)\)\s*\.(?:to|not|re)").is_match(text);
         let compares = || {
             pattern!(r"^(assert|expect)[A-Z_-]").is_match(file_name(path))
                 && pattern!(r"\bassert\.\w*[eE]qual\(").is_match(text)
         };
-        let is_a_fixture = folders(path).any(|folder| file_name(folder) == "fixtures");
+        let is_a_fixture = pattern!(r"(^|/)fixtures[/.]").is_match(path);
+        let is_a_stand_in = pattern!(r"(^|[/.])mocks?\.\w+$").is_match(path) && mocks();
         let adds_a_matcher = pattern!(r"(?m)^\s*expect\.(extend|add\w+)\(").is_match(text);
         if CASES.is_match(text) || is_helper || is_a_mock {
             Reading::Test
         } else if text.contains(IN_SOURCE) {
             Reading::Unclear
-        } else if is_a_fixture || adds_a_matcher || (may_be_a_helper(path) && (expects() || compares())) {
+        } else if is_a_fixture
+            || is_a_stand_in
+            || adds_a_matcher
+            || (may_be_a_helper(path) && (expects() || compares()))
+        {
             Reading::Helper
         } else {
             Reading::Unclear

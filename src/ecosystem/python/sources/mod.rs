@@ -108,7 +108,7 @@ impl Sources for PythonSources {
             && pattern!(r"(?m)^(import|from) pytest\b|^def assert_").is_match(text);
         if has_cases || (is_a_helper && FRAMEWORK.is_match(text)) {
             Reading::Test
-        } else if (is_a_base_class || has_assertions) && !text.contains("def test") {
+        } else if (is_a_base_class && !text.contains("def test")) || has_assertions || path.starts_with("fixtures/") {
             Reading::Helper
         } else if name.ends_with("_test.py") && text.contains("def ") && !TESTING.is_match(text) {
             Reading::Misnamed
