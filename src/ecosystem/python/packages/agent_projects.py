@@ -125,9 +125,10 @@ def ask_backend(project: dict, hook: str, *arguments: str) -> object:
 
 def why_it_fails_isolated(project: dict) -> str:
     """An installer runs `setup.py`, or imports a version, before the project's dependencies are there."""
-    words, options = backend_process(project, os.devnull, "get_requires_for_build_")
-    options.update(stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    ended = subprocess.run([sys.executable, "-S", *words], check=False, **options)
+    with tempfile.TemporaryDirectory() as folder:
+        words, options = backend_process(project, os.devnull, "prepare_metadata_for_build_", folder)
+        options.update(stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        ended = subprocess.run([sys.executable, "-S", *words], check=False, **options)
     output = ended.stderr.decode(errors="replace")
     return f"{output}The build fails with only its own requirements installed." if ended.returncode else ""
 

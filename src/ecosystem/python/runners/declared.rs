@@ -39,7 +39,7 @@ pub(super) enum Start {
 /// arguments of those that run doctests come with it.
 pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTreeSet<String>)> {
     let sources: [fn(Project<'_>) -> Found; 3] = [of_tox, of_ci, of_make];
-    let Found { mut tests, text } = sources
+    let Found { mut tests, text, has_a_wrapper } = sources
         .iter()
         .map(|source| source(project))
         .find(|found| found.tests.iter().any(|it| !it.arguments.starts_with(DOCTEST)))?;
@@ -47,7 +47,7 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTr
     let calls = text.lines().map(str::trim).filter(|line| starts_a_runner.is_match(line) && !line.contains("install"));
     let mut of_doctests: BTreeSet<_> = tests.iter().map(|it| it.arguments.clone()).collect();
     tests.retain(|it| !it.arguments.starts_with(DOCTEST));
-    let is_the_only_way = tests.len() == 1 && calls.collect::<BTreeSet<_>>().len() <= 1;
+    let is_the_only_way = tests.len() == 1 && !has_a_wrapper && calls.collect::<BTreeSet<_>>().len() <= 1;
     of_doctests.retain(|it| it.starts_with(DOCTEST) || (!is_the_only_way && it.contains(" --doctest-")));
     let first = tests.pop_first()?;
     let is_shared =
@@ -81,6 +81,8 @@ struct Found {
     tests: BTreeSet<DeclaredTests>,
     /// The lines that they come from, with those that could not be read.
     text: String,
+    /// Whether one of those starts tests through a script, whose options cannot be seen.
+    has_a_wrapper: bool,
 }
 
 fn of_tox(project: Project<'_>) -> Found {
@@ -91,7 +93,7 @@ fn of_tox(project: Project<'_>) -> Found {
     }
     let variables: Vec<_> = tox.lines(tox::MAIN, "set_env").iter().map(|line| line.replace(' ', "")).collect();
     let tests = lines.iter().flat_map(|line| of_line(project, line, &variables)).collect();
-    Found { tests, text: tox.text(tox::MAIN, "commands") }
+    Found { tests, text: tox.text(tox::MAIN, "commands"), has_a_wrapper: false }
 }
 
 fn of_ci(project: Project<'_>) -> Found {
@@ -99,7 +101,9 @@ fn of_ci(project: Project<'_>) -> Found {
     let lines = jobs.iter().flat_map(|job| &job.lines);
     let here = lines.filter(|line| line.folder == project.folder && line.text.contains("test"));
     let tests = here.flat_map(|line| of_line(project, &line.text, &line.variables)).collect();
-    Found { tests, text: jobs.iter().flat_map(|job| [&job.text, "\n"]).collect() }
+    let text: String = jobs.iter().flat_map(|job| [&job.text, "\n"]).collect();
+    let wrapper = pattern!(r"(?m)\b(make|just|hatch|hatch run|pdm run|poe) test\s*$|^\s*nox\b|test\S*\.sh\b");
+    Found { tests, has_a_wrapper: wrapper.is_match(&text), text }
 }
 
 fn of_make(project: Project<'_>) -> Found {
@@ -118,6 +122,7 @@ fn of_make(project: Project<'_>) -> Found {
     Found {
         tests: tests.map(with_variables).collect(),
         text: steps.iter().map(|step| step.command.texts().join(" ") + "\n").collect(),
+        has_a_wrapper: false,
     }
 }
 

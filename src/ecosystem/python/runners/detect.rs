@@ -1,7 +1,5 @@
 //! The test command of a Python project.
 
-use std::collections::BTreeSet;
-
 use super::declared::{DeclaredTests, Start, declared_tests};
 use crate::ecosystem::runners::{Detected, Project, is_sample};
 use crate::ecosystem::tree::{file_name, folder_of, folders};
@@ -82,16 +80,13 @@ pub(super) fn collects_every_folder(project: Project<'_>) -> bool {
     !settings.any(|text| pattern!("python_files|testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
 }
 
-/// Whether a pytest that is started further out would find all of its tests, and be as strict with them.
+/// Whether a pytest that is started further out would find all of its tests, and run them as it does.
 pub(super) fn needs_no_settings(project: Project<'_>) -> bool {
     let is_passed_over =
         |path: &str| is_named_as_test(path) && !is_collected(path) && project.text(path).contains("def test");
     let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).map(|file| project.text(file));
-    let is_plain = |(tests, of_doctests): (DeclaredTests, BTreeSet<String>)| {
-        of_doctests.is_empty() && !tests.arguments.contains(" -") && !matches!(tests.start, Start::StrictInterpreter(_))
-    };
     !project.paths().any(is_passed_over)
-        && declared_tests(project).is_none_or(is_plain)
+        && declared_tests(project).is_none()
         && !settings.any(|text| {
             pattern!("python_(files|classes|functions)|--doctest|addopts|filterwarnings|xfail").is_match(&text)
         })

@@ -4,36 +4,34 @@ use std::collections::BTreeSet;
 
 use crate::ecosystem::ci;
 use crate::ecosystem::runners::Project;
+use crate::shell::{Command, Script};
 use crate::types::text::pattern;
 
-/// As options, each with a space before it.
+/// As an option with a space before it. The default ones stay on, since a call that cannot be read may well use them.
 pub(super) fn in_ci(project: Project<'_>) -> String {
-    let is_a_call = pattern!(r#"^(\w+=(\S*|"[^"]*"|'[^']*') +)*cargo (\+stable )?(test|nextest run)"#);
     let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
-    let here = lines.filter(|line| line.folder == project.folder).map(|line| line.text);
     // Features may need the compiler's flags beside them.
-    let calls: Vec<_> = here.filter(|text| is_a_call.is_match(text) && !text.contains("--cfg")).collect();
-    let is_a_side_run = |call: &str| pattern!(r" --(doc|no-run)\b").is_match(call);
-    let has_a_main_run = !calls.iter().all(|call| is_a_side_run(call));
-    let main_runs = calls.iter().filter(|call| !has_a_main_run || !is_a_side_run(call));
-    let chosen: BTreeSet<_> = main_runs.map(|call| options_of(call)).collect();
-    if chosen.len() <= 1 {
-        return chosen.into_iter().collect();
+    let here = lines.filter(|line| line.folder == project.folder && !line.text.contains("--cfg"));
+    let mut calls: Vec<_> = here.flat_map(|line| Script::parse(&line.text).commands).collect();
+    calls.retain(|call| pattern!(r"^cargo (\+stable )?(test|nextest run)").is_match(&call.texts().join(" ")));
+    let is_a_side_run = |call: &Command| call.texts().iter().any(|word| matches!(*word, "--doc" | "--no-run"));
+    if !calls.iter().all(is_a_side_run) {
+        calls.retain(|call| !is_a_side_run(call));
     }
-    let lists = chosen.iter().filter(|options| !options.contains("--all-features")).map(|options| names_in(options));
-    match lists.reduce(|shared, names| &shared & &names) {
+    if calls.is_empty() {
+        return String::new();
+    }
+    let with_some = calls.iter().filter(|call| !call.texts().contains(&"--all-features"));
+    match with_some.map(features_of).reduce(|shared, own| &shared & &own) {
         None => " --all-features".into(),
         Some(shared) if shared.is_empty() => String::new(),
         Some(shared) => format!(" --features {}", Vec::from_iter(shared).join(",")),
     }
 }
 
-fn options_of(call: &str) -> String {
-    let option = pattern!(r#" --(all|no-default)-features| (--features[ =]|-F ?)([\w,/-]+|"[\w,/ -]+"|'[\w,/ -]+')"#);
-    option.find_iter(call).map(|found| found.as_str()).collect()
-}
-
-fn names_in(options: &str) -> BTreeSet<&str> {
-    let words = options.split([' ', ',', '=', '"', '\'']).map(|word| word.trim_start_matches("-F"));
-    words.filter(|word| !word.is_empty() && !word.starts_with('-')).collect()
+fn features_of(call: &Command) -> BTreeSet<String> {
+    let words = call.texts().join("\n");
+    let lists = pattern!(r"(?m)^(?:--features[=\n]|-F\n?)([\w,/ -]+)$").captures_iter(&words);
+    let names = lists.flat_map(|list| list.extract::<1>().1[0].split([' ', ',']));
+    names.filter(|name| !name.is_empty()).map(String::from).collect()
 }

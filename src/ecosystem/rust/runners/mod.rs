@@ -39,12 +39,14 @@ impl Runners for RustRunners {
         if excluded.any(|folder| project.outwards().any(|outer| outer.folder == joined(root.folder, folder))) {
             return false;
         }
+        let own_features = features::in_ci(project);
         steps.iter().any(|step| {
             let has = |flags: &[&str]| step.command.texts().iter().any(|word| flags.contains(word));
             let takes_all = !settings.contains_key("package") && settings["workspace"].get("default-members").is_none();
             step.folder == root.folder
                 && self.runner_of(step, project.files).is_some()
                 && (takes_all || has(&["--workspace", "--all"]))
+                && (own_features.is_empty() || has(&["--all-features"]))
                 && !has(&["-p", "--package", "--exclude"])
         })
     }

@@ -399,8 +399,12 @@ fn a_project_that_the_root_only_seems_to_list_has_its_own_suite() {
     let strict = [("pytest.ini", ""), ("a/pytest.ini", "[pytest]\nfilterwarnings = error"), ("a/test_a.py", CASE)];
     assert_eq!(added(&strict, "", &["a/shop.py"]), "cd a && python3 -m pytest");
 
-    let doctests = [("pytest.ini", ""), ("a/tox.ini", "[testenv]\ncommands = pytest --doctest-modules"), strict[2]];
-    assert_eq!(added(&doctests, "", &["a/shop.py"]), "cd a && python3 -m pytest --doctest-modules");
+    let declared = [("pytest.ini", ""), ("a/tox.ini", "[testenv]\ncommands = pytest"), strict[2]];
+    assert_eq!(added(&declared, "", &["a/shop.py"]), "cd a && python3 -m pytest");
+
+    let (path, text) = workflow("    - run: cargo test --all-features\n      working-directory: a");
+    let cargo = [("Cargo.toml", "[workspace]"), ("a/Cargo.toml", "[package]"), (path, &text)];
+    assert_eq!(added(&cargo, "", &["a/src/lib.rs"]), "cd a && cargo test --all-features");
 
     let gradle = |settings, folder: &str| {
         let [build, test, source] =
@@ -451,7 +455,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let under_src = [("pyproject.toml", ""), ("src/shop.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 30] = [
+    let cases: [(&[(&str, &str)], _, &str); 32] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
@@ -487,7 +491,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
         (&under_src, tox("setenv = PYTHONPATH={toxinidir}\ncommands = pytest"), "PYTHONPATH=. python3 -m pytest"),
         (&python, workflow("    - run: python -u -W error -bb -m unittest"), "python3 -W error -bb -m unittest"),
         (&python, workflow("    - run: python -m pytest -W error"), "python3 -m pytest -W error"),
-        (&cargo, workflow("    - run: cargo test --features a -v -F 'b c'"), "cargo test --features a -F 'b c'"),
+        (&cargo, workflow("    - run: cargo test --features a -v -F 'b c'"), "cargo test --features a,b,c"),
         (&python, workflow("    - run: python -Werror -W ignore -m unittest"), "python3 -Werror -W ignore -m unittest"),
         (&cargo, workflow("    - run: A=1 cargo +stable test --all-features"), "cargo test --all-features"),
         (
@@ -505,8 +509,10 @@ fn the_projects_own_files_say_how_it_is_tested() {
             workflow("    - run: cargo test -F a,b\n    - run: cargo test --all-features\n    - run: cargo test -F b"),
             "cargo test --features b",
         ),
-        (&cargo, workflow("    - run: cargo test -F a\n    - run: cargo test --doc"), "cargo test -F a"),
-        (&cargo, workflow("    - run: cargo test --no-default-features"), "cargo test --no-default-features"),
+        (&cargo, workflow("    - run: cargo test -F a\n    - run: cargo test --doc"), "cargo test --features a"),
+        (&cargo, workflow("    - run: cargo test --no-default-features"), "cargo test"),
+        (&cargo, workflow("    - run: cargo test && cargo test --all-features"), "cargo test"),
+        (&python, workflow("    - run: make test\n    - run: pytest tests/test_a.py"), "python3 -m pytest"),
         (&cargo, workflow("    - run: RUSTFLAGS='--cfg new' cargo test --all-features"), "cargo test"),
         (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
         (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),

@@ -328,8 +328,17 @@ fn a_dynamic_version_cannot_import_the_projects_dependencies() {
     let world =
         python_shop("dependencies = ['six']\n[tool.setuptools.dynamic]\nversion = {attr = 'shop.VERSION'}\n", &files);
     sh(&world, r#"sed -i "s/^version = '1'/dynamic = ['version']/" pyproject.toml && git commit -qam Dynamic"#);
-    let said = verify(&world, "echo 'import six' >>src/shop/__init__.py", "python3 -c 'import shop'", "failed");
-    assert_mentions(&said, &["No module named 'six'"]);
+    let test = "python3 -c 'import shop'";
+    assert_mentions(&verify(&world, "echo import six >>src/shop/__init__.py", test, "failed"), &["named 'six'"]);
+
+    world.put(
+        "pyproject.toml",
+        "[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n\
+         [project]\nname = 'shop'\ndynamic = ['version']\ndependencies = ['six']\n\
+         [tool.hatch.version]\nsource = 'code'\npath = 'src/shop/about.py'\nexpression = 'VERSION'\n",
+    );
+    world.repo.commit_all("Build with Hatchling");
+    assert_mentions(&verify(&world, "echo import six >>src/shop/about.py", test, "failed"), &["named 'six'"]);
 }
 
 #[test]
