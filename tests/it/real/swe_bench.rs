@@ -28,6 +28,8 @@ mod slow {
     /// The bug goes in with its test taken out, and the fix lies in the image's history. As in a published image, the
     /// build alters a tracked file.
     const BUILD: &str = r#"
+        pytest=/opt/miniconda3/envs/testbed/bin/pytest
+        sed "1c #!$(command -v python)" "$PREFIX/bin/pytest" >$pytest && chmod +x $pytest
         tar --strip-components 1 --no-same-owner -xf "$PREFIX"/source/*
         printf '*.so\n*.egg-info\nbuild/\n' >.gitignore
         rm -r src/*.egg-info
@@ -127,7 +129,7 @@ python -m pytest -rA tests/test_unseen.py tests/test_markupsafe.py
         assert_omits(&first.stdout, &["Solved"]);
         assert_mentions(&world.model.told(1), &["3.6.", "/testbed/src/markupsafe/__init__.py x y", "built\n# by the"]);
         assert_mentions(&world.model.told(1), &["\nStart\nkey==\n1"]);
-        assert_mentions(&world.model.briefing(), &["python3 -m pytest`"]);
+        assert_mentions(&world.model.briefing(), &["PYTHONPATH=src pytest`"]);
 
         world.model.script([edit(SOURCE, WRONG, r#"u"-".join(_striptags_re"#), say("Join"), say("Join")]);
         let again = bench(&world, &["--shard", "1/2", "--out", "1.json"]).exits(0);
