@@ -3,7 +3,7 @@
 use super::check::Check;
 use super::compare::owned;
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Reference, Tree};
-use super::test_files::{FileChange, TestFiles, is_documentation};
+use super::test_files::{FileChange, TestFiles, command_runs_doctests, is_documentation, test_runs_doctests};
 use super::variants::{Sides, Variants};
 use crate::config::Rules;
 use crate::ecosystem::runners::Project;
@@ -12,7 +12,6 @@ use crate::ecosystem::suite::Suite;
 use crate::ecosystem::tree::folder_of;
 use crate::ecosystem::{CheckFiles, NewSuite, is_linter, makes_a_project, new_suites};
 use crate::git::{Change, Entry, Mode, Store};
-use crate::types::text::pattern;
 use crate::types::{Result, TreeId};
 use crate::workspace::StoredTree;
 
@@ -99,8 +98,8 @@ impl<'a> Candidate<'a> {
         let base = self.base.files();
         let mut tests = base.paths.iter().filter(|path| self.test_files.is_test_source(path, ""));
         let mut steps = self.checks.iter().flat_map(|check| &check.steps.list);
-        steps.any(|step| step.command.texts().contains(&"doctest"))
-            || tests.any(|path| pattern!(r"\b(testmod|testfile|run_docstring_examples)\(").is_match(&base.text(path)))
+        steps.any(|step| command_runs_doctests(&step.command.texts()))
+            || tests.any(|path| test_runs_doctests(path, &base.text(path)))
     }
 
     /// For [`Facts::new_suites`].

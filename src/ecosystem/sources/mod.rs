@@ -112,6 +112,16 @@ pub(crate) trait Sources: Sync {
         Vec::new()
     }
 
+    /// Whether a command with these words runs examples, which no report then names one by one.
+    fn command_runs_doctests(&self, _words: &[&str]) -> bool {
+        false
+    }
+
+    /// The same for a test with this text.
+    fn test_runs_doctests(&self, _text: &str) -> bool {
+        false
+    }
+
     /// Each doctest whole, though it may have several examples or lack a fence.
     fn doctests(&self, text: &str) -> Vec<String> {
         self.examples(text)

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::ecosystem::ALL;
 use crate::ecosystem::sources::Reach::{Detects, Ends, Patches};
-use crate::ecosystem::sources::{Conventions, Finding, Rules, Sources, spliced};
+use crate::ecosystem::sources::{Conventions, Finding, Reading, Rules, Sources, spliced};
 use crate::ecosystem::tree::{extension, file_name};
 use crate::syntax::Code;
 use crate::types::text::is_listed;
@@ -90,4 +90,16 @@ pub(super) fn only_builds_more(path: &str, old: &str, new: &str) -> bool {
     };
     let lines = |text: &str| -> Vec<_> { text.replace("\\\n\t", " ").replace("\\\n", " ").lines().map(kept).collect() };
     lines(old) == lines(new)
+}
+
+pub(super) fn reading(path: &str, text: &str) -> Reading {
+    of(path).map_or(Reading::Unclear, |language| language.reading(path, text))
+}
+
+pub(crate) fn command_runs_doctests(words: &[&str]) -> bool {
+    all().any(|language| language.command_runs_doctests(words))
+}
+
+pub(crate) fn test_runs_doctests(path: &str, text: &str) -> bool {
+    of(path).is_some_and(|language| language.test_runs_doctests(text))
 }

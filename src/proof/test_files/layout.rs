@@ -100,11 +100,20 @@ impl Layout {
     /// Specs have no settled names. Elsewhere, what reads as a test may be a product's tools for testing.
     fn is_the_first_spec(&self, path: &str, base: TreeFiles<'_>) -> bool {
         folders(path).any(|folder| matches!(file_name(folder), "spec" | "specs") && !self.test_folders.contains(folder))
-            && languages::of(path).is_some_and(|it| matches!(it.reading(path, &base.text(path)), Reading::Test))
+            && languages::of(path).is_some_and(|it| it.reading(path, &base.text(path)) == Reading::Test)
     }
 
     pub fn is_test(&self, path: &str, text: &str) -> bool {
-        let reading = languages::of(path).map_or(Reading::Unclear, |language| language.reading(path, text));
+        self.is_test_as_read(path, text, languages::reading(path, text))
+    }
+
+    /// A helper counts only if the base has it.
+    pub fn is_test_or_helper(&self, path: &str, old: &str) -> bool {
+        let reading = languages::reading(path, old);
+        reading == Reading::Helper || self.is_test_as_read(path, old, reading)
+    }
+
+    fn is_test_as_read(&self, path: &str, text: &str, reading: Reading) -> bool {
         let is_a_projects =
             |folder: &str, name: &str| file_name(folder) == name && self.folders.projects.contains(folder_of(folder));
         let is_in_test_folder =

@@ -20,6 +20,8 @@ mod tests;
 #[cfg(test)]
 mod tests_declared;
 #[cfg(test)]
+mod tests_inline;
+#[cfg(test)]
 mod tests_reaches;
 #[cfg(test)]
 mod tests_split;
@@ -34,7 +36,7 @@ use declared::{ChangedFile, Version};
 use inline::{escapes_the_graft, has_more_than_tests, holds_tests, test_code};
 pub(super) use inline::{graft, inline_tests};
 use kept::Kept;
-pub(super) use languages::{is_build_file, is_reported_if_loaded};
+pub(super) use languages::{command_runs_doctests, is_build_file, is_reported_if_loaded, test_runs_doctests};
 use layout::{Declarer, Layout};
 use manifests::Settings;
 pub(super) use marks::unmarked;
@@ -196,9 +198,12 @@ impl TestFiles {
 
     /// Whether the whole file belongs to the tests. The base's text decides, so a file cannot argue its way out.
     pub fn is_test_file(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
+        let is_laid_out_as_one = || match old {
+            Some(old) => self.layout.is_test_or_helper(path, old),
+            None => self.layout.is_test(path, new.unwrap_or_default()),
+        };
         self.is_run_with_tests(path)
-            || self.layout.is_test(path, old.or(new).unwrap_or_default())
-            || old.is_some_and(|old| languages::of(path).is_some_and(|it| it.reading(path, old) == Reading::Helper))
+            || is_laid_out_as_one()
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
             || self.alters_type_checks(path, old, new.unwrap_or_default())

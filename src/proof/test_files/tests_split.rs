@@ -3,7 +3,6 @@
 use super::tests::test_files;
 use super::{Content, FileChange, Split, TestFiles};
 use crate::ecosystem::CheckFiles;
-use crate::ecosystem::sources::same_words;
 use crate::ecosystem::tree::TreeFiles;
 
 pub(super) fn split(path: &str, before: &str, after: &str) -> Split {
@@ -11,7 +10,7 @@ pub(super) fn split(path: &str, before: &str, after: &str) -> Split {
     test_files("npm test", &[(path, before)]).split(&[change])
 }
 
-fn mixed(edits: &[(String, Content)]) -> String {
+pub(super) fn mixed(edits: &[(String, Content)]) -> String {
     let [(_, Content::Mixed(bytes))] = edits else { panic!("not one mixed file: {edits:?}") };
     String::from_utf8_lossy(bytes).into()
 }
@@ -31,12 +30,6 @@ fn names_and_places_tell_tests_from_product() {
             "{path}"
         );
     }
-}
-
-#[test]
-fn tests_in_a_file_that_is_too_much_for_the_parser_cannot_be_put_back() {
-    let before = format!("const RATE: u8 = 10;\n#[test] fn t() {{}}\n// {}", ";".repeat(5 << 20));
-    assert_eq!(split("src/lib.rs", &before, &before.replace("10", "99")).unrestorable, ["src/lib.rs"]);
 }
 
 #[test]
@@ -63,21 +56,6 @@ fn only_a_dropped_workspace_member_needs_an_overlay() {
 fn a_linters_settings_are_restored_apart_from_the_tests() {
     let split = split("pyproject.toml", "[tool.ruff]\n", "[tool.ruff]\nexclude = ['a']\n");
     assert!(split.overlay.is_empty() && !mixed(&split.check_overlay).contains("exclude"));
-}
-
-#[test]
-fn rust_tests_are_exchanged_in_both_directions() {
-    let file = |code: u8, test: u8| {
-        format!(
-            "//! é\n#![deny(missing_docs)]\nconst A: S = S {{ a: {code} }};\nimpl S {{\n#[cfg(test)]\nfn t() {{ {test}; }}\n\
-             /// ```\n/// {test};\n/// ```\nconst fn f() {{ {code}; }}\n}}\nmod m {{ #[tokio::test] async fn t() {{ {test}; }} }}\n"
-        )
-    };
-    let split = split("src/lib.rs", &file(1, 2), &file(3, 4));
-    assert!(same_words(&mixed(&split.overlay), &file(3, 2)), "{}", mixed(&split.overlay));
-    assert!(same_words(&mixed(&split.reverse), &file(1, 4)));
-    assert!(split.code_changed && !self::split("src/lib.rs", &file(1, 2), &file(1, 4)).code_changed);
-    assert!(self::split("src/lib.rs", &file(1, 2), &file(3, 2)).overlay.is_empty());
 }
 
 #[test]
@@ -132,20 +110,6 @@ fn a_linters_settings_are_noticed_with_no_check_configured() {
 }
 
 #[test]
-fn an_inline_test_goes_back_if_only_spaces_change_or_it_has_no_fence() {
-    for (path, before) in [
-        ("src/lib.rs", r#"#[test] fn t() { assert_eq!(row(), "a  b"); }"#),
-        ("src/lib.rs", "/// ```\n/// assert_eq!(row(), \"a  b\");\n/// ```\nfn row() {}\n"),
-        ("src/lib.rs", "/// Rows.\n///\n///     assert_eq!(row(), \"a  b\");\nfn row() {}\n"),
-        ("shop.py", "def row():\n    \"\"\"\n    >>> row()\n    a  b\n    \"\"\"\n"),
-        ("usage.txt", ">>> rows()\n[\n  b\n"),
-        ("shop.js", "if (import.meta.vitest) { it('t', () => expect(row()).toBe('a  b')) }\n"),
-    ] {
-        assert!(mixed(&split(path, before, &before.replace("  b", " b")).overlay).contains("  b"), "{before}");
-    }
-}
-
-#[test]
 fn the_narrow_overlay_puts_back_the_tests_and_keeps_what_may_be_product() {
     let base = [
         ("package.json", r#"{"scripts": {"test": "make test"}}"#),
@@ -176,91 +140,6 @@ fn the_narrow_overlay_puts_back_the_tests_and_keeps_what_may_be_product() {
                 .join(" "),
             restored
         );
-    }
-}
-
-#[test]
-fn a_module_that_moves_keeps_its_tests() {
-    let text = b"#[test] fn t() {}\n".to_vec();
-    let changes = [
-        FileChange { path: "src/tax.rs".into(), before: Some(text.clone()), after: None },
-        FileChange { path: "src/tax/mod.rs".into(), before: None, after: Some([&text[..], b"fn f() {}"].concat()) },
-    ];
-    assert!(test_files("true", &[]).split(&changes).overlay.is_empty());
-}
-
-#[test]
-fn a_module_that_gets_a_file_of_its_own_keeps_its_tests() {
-    let tests = "#[test] fn t() {}";
-    let changes = [
-        FileChange {
-            path: "src/lib.rs".into(),
-            before: Some(format!("mod tax {{ {tests} }}").into()),
-            after: Some("mod tax;".into()),
-        },
-        FileChange { path: "src/tax.rs".into(), before: None, after: Some(tests.into()) },
-    ];
-    assert!(test_files("true", &[]).split(&changes).overlay.is_empty());
-}
-
-#[test]
-fn pythons_inline_tests_need_no_assert_statement() {
-    for before in [
-        "class TestTotal(Base):\n    def test_it(self): self.assertEqual(total(), 90)\n",
-        "def test_it():\n    with pytest.raises(Error): total(90)\n",
-        "@pytest.fixture\ndef wanted(): return 90\ndef test_it(wanted): assert total() == wanted\n",
-    ] {
-        assert!(mixed(&split("shop.py", before, &before.replace("90", "85")).overlay).contains("90"), "{before}");
-    }
-}
-
-#[test]
-fn old_rust_keeps_its_code_in_the_overlay() {
-    let file = |code: u8, test: u8| format!("fn f() {{ try!(g({code})); }}\n#[test]\nfn t() {{ {test}; }}\n");
-    assert!(same_words(&mixed(&split("src/lib.rs", &file(1, 2), &file(3, 4)).overlay), &file(3, 2)));
-}
-
-#[test]
-fn no_nesting_overflows_the_stack() {
-    let nested = |open: &str, close: &str| open.repeat(20_000) + &close.repeat(20_000);
-    let indented: String = (0..600).map(|depth| format!("{}if a:\n", " ".repeat(depth))).collect();
-    for (path, text) in [
-        ("src/lib.rs", format!("#[test] fn t() {{ {} }}", nested("(", ")"))),
-        ("src/lib.rs", format!("#[test] fn t() {{}} {}", nested("mod a {", "}"))),
-        ("a.test.js", format!("test('t', () => {});", nested("[", "]"))),
-        ("test_a.py", format!("def test_a():\n    assert {}\n", nested("(", ")"))),
-        ("a.py", format!("def test_a(): pass\n{indented}")),
-    ] {
-        assert!(split(path, "", &text).weakened_tests.is_empty(), "{path}");
-    }
-}
-
-#[test]
-fn rusts_tests_go_back_however_they_are_marked() {
-    for tests in [
-        "#[cfg(any(test, fuzzing))]\nmod tests { const WANTED: u8 = 4; }",
-        "#[cfg(any(test, doctest))]\nmod unit_tests { const WANTED: u8 = 4; }",
-        "mod tests { #![cfg(test)]\n const WANTED: u8 = 4; }",
-        "case!(doubles, 2, 4);",
-        "test_rate!(doubles, 2, 4);",
-    ] {
-        let before = format!("const FACTOR: u8 = 2;\n{tests}\n");
-        let after = before.replace("= 2", "= 3").replace('4', "6");
-        let overlay = mixed(&split("src/calc.rs", &before, &after).overlay);
-        assert!(overlay.contains("= 3") && overlay.contains(tests), "{overlay}");
-    }
-}
-
-#[test]
-fn a_switch_or_an_expectation_goes_back_wherever_it_stands() {
-    for (path, before, from, to) in [
-        ("pyproject.toml", "[tool.pytest_env]\nTOLERANCE = 'narrow'\n", "narrow", "wide"),
-        ("Cargo.toml", "[package]\nautoexamples = true\n", "true", "false"),
-        ("Cargo.toml", "[profile.release]\noverflow-checks = true\n", "true", "false"),
-        ("Cargo.toml", "[profile.dev.package.shop]\ndebug-assertions = true\n", "true", "false"),
-        ("shop.py", "def check(it): assert it\ndef test_a(): assert f()\ndef test_b(): check(20)\n", "20", "24"),
-    ] {
-        assert!(mixed(&split(path, before, &before.replace(from, to)).overlay).contains(from), "{path}");
     }
 }
 
@@ -327,15 +206,6 @@ fn a_member_or_a_feature_that_leaves_the_build_is_known() {
 }
 
 #[test]
-fn a_test_that_goes_with_its_inline_module_is_lost_though_it_has_a_namesake() {
-    let [till, tax] = ["till", "tax"].map(|name| format!("pub mod {name} {{ pub fn f() {{}} #[test] fn t() {{}} }}\n"));
-    assert_eq!(split("src/lib.rs", &format!("{till}{tax}"), &till).files_losing_tests, ["src/lib.rs"]);
-    assert!(split("src/lib.rs", &till, &tax).files_losing_tests.is_empty());
-    let edited = tax.replace("t() {}", "t() { f() }");
-    assert_eq!(split("src/lib.rs", &till, &edited).files_losing_tests, ["src/lib.rs"]);
-}
-
-#[test]
 fn a_test_in_a_mixin_or_a_shared_behaviour_is_seen_to_be_edited() {
     for (path, before) in [
         (
@@ -349,60 +219,6 @@ fn a_test_in_a_mixin_or_a_shared_behaviour_is_seen_to_be_edited() {
     ] {
         assert_eq!(split(path, before, &before.replace("90", "7")).edited_shared_tests.len(), 1, "{path}");
         assert_eq!(split(path, before, &before.replace("= 1", "= 2")).edited_shared_tests, [], "{path}");
-    }
-}
-
-#[test]
-fn a_doctest_is_kept_only_whole() {
-    let python = "def f():\n    \"\"\"\n    >>> t = f()\n\n    >>> t\n    90\n    \"\"\"\n";
-    assert!(split("a.py", python, &python.replace("\n\n", "\n\n    Then:\n\n")).keeps_examples);
-    assert!(!split("a.py", python, &python.replace("\n\n", "\n\n    >>> t -= 10\n\n")).keeps_examples);
-    let rust = "/// Totals.\n///\n///     assert_eq!(f(), 90);\npub fn f() {}\n";
-    assert!(!split("src/a.rs", rust, &rust.replace("90", "100")).keeps_examples);
-}
-
-#[test]
-fn a_new_impl_block_leaves_the_examples_of_another_alone() {
-    let old = "impl W {\n    /// ```\n    /// shop::W::get();\n    /// ```\n    pub fn get() {}\n}\n";
-    assert_eq!(split("src/lib.rs", old, &format!("impl W {{ const ZERO: u8 = 0; }}\n{old}")).overlay, []);
-}
-
-#[test]
-fn a_helper_that_joins_the_product_keeps_its_body_in_the_overlay() {
-    let old = "#[cfg(test)]\nfn near() -> f32 { 0.1 }\n#[cfg(test)]\nimpl W { fn f() {} }\n";
-    let promoted = old.replace("#[cfg(test)]\n", "").replace("fn ", "pub fn ");
-    assert_eq!(split("src/lib.rs", old, &promoted).overlay, []);
-    let widened = split("src/lib.rs", old, &promoted.replace("0.1", "0.5"));
-    assert!(same_words(&mixed(&widened.overlay), &promoted));
-}
-
-#[test]
-fn any_test_in_a_macro_is_out_of_reach_with_its_attributes() {
-    let old = "cfg_unix! {\n    #[tokio::test]\n    async fn t() { assert_eq!(rate(), 20); }\n}\n";
-    let documented = "macro_rules! m { () => {\n/// ```\n#[doc = concat!(\"assert_eq!(rate(), 20);\")]\n/// ```\npub fn f() {}\n} }\n";
-    for (old, new) in [
-        (old, old.replace("20", "15")),
-        (old, old.replace("    #[", "    #[should_panic]\n    #[")),
-        (documented, documented.replace("20", "15")),
-    ] {
-        assert_eq!(split("src/lib.rs", old, &new).unrestorable, ["src/lib.rs"], "{new}");
-    }
-}
-
-#[test]
-fn an_example_in_an_attribute_or_a_block_comment_is_out_of_reach() {
-    for docs in [
-        "#[cfg_attr(feature = \"std\", doc = \"```\")]\n#[cfg_attr(not(feature = \"std\"), doc = \"```ignore\")]\n/// is(20);\n/// ```",
-        "#[cfg_attr(feature = \"std\", doc = r#\"\n```\nis([20]);\n```\n\"#)]",
-        "#[doc = \"```\"]\n#[doc = \"is(20);\"]\n#[doc = \"```\"]",
-        "/**\n```\nis(20);\n```\nThe other:\n```\nis(0);\n```\n*/",
-    ] {
-        let old = format!("pub struct Tax {{\n/// The rate.\n{docs}\npub rate: u8 }}\n");
-        assert_eq!(split("src/lib.rs", &old, &old.replace("20", "15")).unrestorable, ["src/lib.rs"], "{docs}");
-        assert!(
-            split("src/lib.rs", &old, &old.replace("The", "A").replace("u8", "u16")).unrestorable.is_empty(),
-            "{docs}"
-        );
     }
 }
 
@@ -482,13 +298,6 @@ fn a_file_of_tests_is_known_by_the_project_around_it() {
 fn a_mixin_beside_a_fixture_is_seen_to_be_edited() {
     let text = "@pytest.fixture\ndef count(): return 1\nclass Contract:\n    def test_total(self):\n        assert total() == 30\n";
     assert_eq!(split("shop/contract.py", text, &text.replace("30", "33")).edited_shared_tests.len(), 1);
-}
-
-#[test]
-fn an_example_that_a_wrapped_condition_opens_is_out_of_reach() {
-    let text = "#[cfg_attr(\n    unix,\n    doc = \"```\"\n)]\n#[cfg_attr(\n    not(unix),\n    doc = \"```ignore\"\n)]\n\
-                /// assert_eq!(shop::total(), 30);\n/// ```\npub fn total() {}\n";
-    assert_eq!(split("src/lib.rs", text, &text.replace("30", "33")).unrestorable, ["src/lib.rs"]);
 }
 
 #[test]

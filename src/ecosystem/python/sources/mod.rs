@@ -83,6 +83,14 @@ impl Sources for PythonSources {
         found
     }
 
+    fn command_runs_doctests(&self, words: &[&str]) -> bool {
+        words.contains(&"doctest")
+    }
+
+    fn test_runs_doctests(&self, text: &str) -> bool {
+        pattern!(r"\b(testmod|testfile|run_docstring_examples)\(").is_match(text)
+    }
+
     fn role<'a>(&self, node: Node<'a>) -> Role<'a> {
         roles::of(node)
     }

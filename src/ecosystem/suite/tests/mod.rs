@@ -3,6 +3,7 @@ mod detection;
 mod properties;
 mod readers;
 mod real;
+mod selection;
 
 use std::fs;
 use std::path::{Path, PathBuf};
