@@ -56,12 +56,22 @@ impl<'a> Hooks<'a> {
         for (name, value) in variables {
             text += &format!("{name}={}\n", shell_word(value));
         }
-        let name = format!("bin/{program}/{program}");
-        self.write(&name, &(text + script))?;
-        fs::set_permissions(self.folder.join(name), fs::Permissions::from_mode(0o755))?;
+        self.write_program(&format!("bin/{program}/{program}"), &(text + script))?;
         // A script that looks for a missing program must not find the shim.
         let folder = shell_word(&self.path(&format!("bin/{program}")));
         self.setup += &format!("command -v {program} >/dev/null && PATH={folder}:$PATH; ");
         Ok(())
+    }
+
+    /// Puts `script` last on `PATH`, where it is found only if `program` is not.
+    pub fn stand_in(&mut self, program: &str, script: &str) -> io::Result<()> {
+        self.write_program(&format!("stand-ins/{program}"), script)?;
+        self.setup += &format!("PATH=$PATH:{}; ", shell_word(&self.path("stand-ins")));
+        Ok(())
+    }
+
+    fn write_program(&self, name: &str, script: &str) -> io::Result<()> {
+        self.write(name, script)?;
+        fs::set_permissions(self.folder.join(name), fs::Permissions::from_mode(0o755))
     }
 }

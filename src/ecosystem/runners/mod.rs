@@ -73,6 +73,11 @@ pub(crate) trait Runners: Sync {
         Ok(())
     }
 
+    /// For a runner that stands in the command itself, and may be installed without its program.
+    fn install_stand_in(&self, _step: &Step, _hooks: &mut Hooks<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
     /// What hooks cannot do for a runner that stands in the command itself.
     fn flags(&self, _step: &Step, _hooks: &Hooks<'_>) -> Option<Flags> {
         None

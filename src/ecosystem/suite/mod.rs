@@ -105,6 +105,9 @@ impl Suite {
             }
         }
         let in_line = self.calls.iter().filter(|call| call.step.file.is_none());
+        for call in in_line.clone() {
+            call.ecosystem.runners.install_stand_in(&call.step, &mut hooks)?;
+        }
         let mut additions: Vec<_> =
             in_line.filter_map(|call| call.ecosystem.runners.flags(&call.step, &hooks)).collect();
         additions.sort_by_key(|flags| flags.at);

@@ -28,8 +28,6 @@ mod slow {
     /// The bug goes in with its test taken out, and the fix lies in the image's history. As in a published image, the
     /// build alters a tracked file.
     const BUILD: &str = r#"
-        pytest=/opt/miniconda3/envs/testbed/bin/pytest
-        sed "1c #!$(command -v python)" "$PREFIX/bin/pytest" >$pytest && chmod +x $pytest
         tar --strip-components 1 --no-same-owner -xf "$PREFIX"/source/*
         printf '*.so\n*.egg-info\nbuild/\n' >.gitignore
         rm -r src/*.egg-info

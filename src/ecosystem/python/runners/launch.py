@@ -1,4 +1,7 @@
-"""Runs `-m MODULE` with the hooks, in an interpreter that PYTHONPATH may not reach."""
+"""Runs `-m MODULE` with the hooks, in an interpreter that PYTHONPATH may not reach.
+
+`--as-program MODULE` runs it as its own program would, which cannot import from the current folder.
+"""
 
 import os
 import runpy
@@ -8,7 +11,7 @@ here = os.path.dirname(os.path.abspath(__file__))
 # Where `-m` puts the current folder, a script gets its own.
 if not sys.flags.isolated and not getattr(sys.flags, "safe_path", False):
     del sys.path[0]
-    first = [os.getcwd()]
+    first = [os.getcwd()] if sys.argv[1] == "-m" else []
 else:
     first = []
 os.environ["AGENT_REPORTS"] = os.path.dirname(os.path.dirname(here))

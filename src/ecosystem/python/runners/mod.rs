@@ -101,6 +101,11 @@ impl Runners for PythonRunners {
         SHIMMED.iter().try_for_each(|program| hooks.shim(program, &[], include_str!("python.sh")))
     }
 
+    fn install_stand_in(&self, step: &Step, hooks: &mut Hooks<'_>) -> io::Result<()> {
+        // After `pip install --user`, or in an image, the module can be there and its program off `PATH`.
+        if step.command.program() == "pytest" { hooks.stand_in("pytest", include_str!("pytest.sh")) } else { Ok(()) }
+    }
+
     fn flags(&self, step: &Step, hooks: &Hooks<'_>) -> Option<Flags> {
         let words = &step.command.words;
         let Target::Module(module) = step.command.target() else { return None };

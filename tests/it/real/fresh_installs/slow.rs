@@ -350,3 +350,20 @@ fn tests_import_no_more_than_the_projects_own_command_lets_them() {
     assert_mentions(&verify_with(&world, &import("tests.carts"), &[], "failed").output(), &["No module named 'tests'"]);
     verify_with(&world, &import("carts"), &[], "verified");
 }
+
+#[test]
+#[ignore = "needs pip and its registry"]
+fn pytest_starts_where_only_its_module_is_installed() {
+    let files = [
+        ("Makefile", "test:\n\tpytest\n"),
+        ("agent.toml", "[checks]\ninstall = false\n"),
+        ("tests/test_shop.py", "import shop\ndef test_opens(): pass\n"),
+    ];
+    let mut world = python_shop("", &files);
+    let folder = world.path("outside").display().to_string();
+    sh(&world, &format!("python3 -m venv {folder} && {folder}/bin/pip install -q pytest && rm {folder}/bin/py*test"));
+    world.set_env("PATH", format!("{folder}/bin:/usr/bin:/bin"));
+    let import = |name: &str| format!("touch tests/carts.py && echo 'import {name}' >>tests/test_shop.py");
+    assert_mentions(&verify_with(&world, &import("tests.carts"), &[], "failed").output(), &["No module named 'tests'"]);
+    assert_mentions(&verify_with(&world, &import("carts"), &[], "verified").output(), &["PYTHONPATH=src pytest"]);
+}
