@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, extension, folder_of, joined};
 use crate::types::text::pattern;
 
@@ -21,6 +22,13 @@ pub(super) struct Job {
     pub lines: Vec<Line>,
     /// All its scripts, with the lines that cannot be run elsewhere.
     pub text: String,
+}
+
+impl Job {
+    /// What all its scripts come down to, from the root and whatever their conditions.
+    pub fn steps(&self, files: TreeFiles<'_>) -> Vec<Step> {
+        Steps::of(&pattern!(r"\$\{\{.*?\}\}").replace_all(&self.text, "$$VALUE"), files).list
+    }
 }
 
 /// One line of a script, with no variable in it.
@@ -132,6 +140,8 @@ fn lines_of(script: &str, folder: &str, variables: &[String]) -> Vec<Line> {
     let script = pattern!(r"\s*\\\r?\n\s*").replace_all(script, " ");
     // A report's name often tells the jobs of a matrix apart, and chooses no test.
     let report = pattern!(r" --(junit-?xml|cov-report|html)[= ][^\s$]*\$(\{\{.*?\}\}|\S)*");
+    // Nor does the choice of a Rust toolchain.
+    let script = pattern!(r"\bcargo \+\$\{\{.*?\}\}").replace_all(&script, "cargo");
     for text in report.replace_all(&script, "").lines().map(str::trim) {
         match text.strip_prefix("cd ") {
             Some(inner) if !inner.contains(' ') => folder = joined(&folder, inner),

@@ -1,7 +1,9 @@
 //! The test command that a Python project's own files give: its tox settings, or else its CI, or else its makefile.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
+use super::calls::{count_calls, starts_a_runner};
 use crate::ecosystem::ci::{self, TEST_VARIABLES};
 use crate::ecosystem::python::tox::{self, Tox};
 use crate::ecosystem::runners::Project;
@@ -36,19 +38,17 @@ pub(super) enum Start {
 }
 
 /// By the first file that speaks of tests. Where that has several ways to run pytest, all its tests are meant, and the
-/// arguments of those that run doctests come with it.
+/// arguments of the calls that may run more come with it.
 pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTreeSet<String>)> {
     let sources: [fn(Project<'_>) -> Found; 3] = [of_tox, of_ci, of_make];
-    let Found { mut tests, text, has_a_wrapper } = sources
+    let Found { mut tests, calls } = sources
         .iter()
         .map(|source| source(project))
         .find(|found| found.tests.iter().any(|it| !it.arguments.starts_with(DOCTEST)))?;
-    let starts_a_runner = pattern!(r"\b(py\.?test|unittest|manage\.py test|run_?tests\.py)(\s|$)");
-    let calls = text.lines().map(str::trim).filter(|line| starts_a_runner.is_match(line) && !line.contains("install"));
-    let mut of_doctests: BTreeSet<_> = tests.iter().map(|it| it.arguments.clone()).collect();
+    let mut additions: BTreeSet<_> = tests.iter().map(|it| it.arguments.clone()).collect();
     tests.retain(|it| !it.arguments.starts_with(DOCTEST));
-    let is_the_only_way = tests.len() == 1 && !has_a_wrapper && calls.collect::<BTreeSet<_>>().len() <= 1;
-    of_doctests.retain(|it| it.starts_with(DOCTEST) || (!is_the_only_way && it.contains(" --doctest-")));
+    let is_the_only_way = tests.len() == 1 && calls <= 1;
+    additions.retain(|it| it.starts_with(DOCTEST) || (!is_the_only_way && may_run_more(project, it)));
     let first = tests.pop_first()?;
     let is_shared =
         |variable: &&str| is_known(variable) || tests.iter().all(|other| other.variables.contains(variable));
@@ -61,13 +61,22 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTr
     };
     let first = DeclaredTests { variables, start, ..first };
     if is_the_only_way {
-        return Some((first, of_doctests));
+        return Some((first, additions));
     }
     if first.arguments.starts_with("-m pytest") {
-        Some((DeclaredTests { arguments: "-m pytest".into(), ..first }, of_doctests))
+        Some((DeclaredTests { arguments: "-m pytest".into(), ..first }, additions))
     } else {
         None
     }
+}
+
+/// Than plain pytest does. An option with a value is more likely to name a database or the like.
+fn may_run_more(project: Project<'_>, arguments: &str) -> bool {
+    let words: Vec<_> = arguments.split(' ').collect();
+    let has_no_value =
+        |at: usize| words.get(at + 1).is_none_or(|next| next.starts_with('-') || is_a_path(project, next));
+    let is_a_switch = |(at, word): (usize, &&str)| is_the_projects_own(project, word) && has_no_value(at);
+    arguments.contains(" --doctest-") || words.iter().enumerate().any(is_a_switch)
 }
 
 /// Perhaps in a way that the detected command leaves out.
@@ -79,10 +88,8 @@ fn sets_the_import_path(project: Project<'_>) -> bool {
 
 struct Found {
     tests: BTreeSet<DeclaredTests>,
-    /// The lines that they come from, with those that could not be read.
-    text: String,
-    /// Whether one of those starts tests through a script, whose options cannot be seen.
-    has_a_wrapper: bool,
+    /// In how many ways the same file may start tests, with those that could not be read.
+    calls: usize,
 }
 
 fn of_tox(project: Project<'_>) -> Found {
@@ -93,17 +100,18 @@ fn of_tox(project: Project<'_>) -> Found {
     }
     let variables: Vec<_> = tox.lines(tox::MAIN, "set_env").iter().map(|line| line.replace(' ', "")).collect();
     let tests = lines.iter().flat_map(|line| of_line(project, line, &variables)).collect();
-    Found { tests, text: tox.text(tox::MAIN, "commands"), has_a_wrapper: false }
+    let text = tox.text(tox::MAIN, "commands");
+    Found { tests, calls: BTreeSet::from_iter(text.lines().filter(|line| starts_a_runner(line))).len() }
 }
 
 fn of_ci(project: Project<'_>) -> Found {
     let jobs = ci::jobs(project.files);
     let lines = jobs.iter().flat_map(|job| &job.lines);
     let here = lines.filter(|line| line.folder == project.folder && line.text.contains("test"));
-    let tests = here.flat_map(|line| of_line(project, &line.text, &line.variables)).collect();
-    let text: String = jobs.iter().flat_map(|job| [&job.text, "\n"]).collect();
-    let wrapper = pattern!(r"(?m)\b(make|just|hatch|hatch run|pdm run|poe) test\s*$|^\s*nox\b|test\S*\.sh\b");
-    Found { tests, has_a_wrapper: wrapper.is_match(&text), text }
+    let tests: BTreeSet<_> = here.flat_map(|line| of_line(project, &line.text, &line.variables)).collect();
+    let jobs = jobs.iter().filter(|_| !tests.is_empty());
+    let calls = count_calls(project, &Vec::from_iter(jobs.flat_map(|job| job.steps(project.files))));
+    Found { tests, calls }
 }
 
 fn of_make(project: Project<'_>) -> Found {
@@ -119,11 +127,7 @@ fn of_make(project: Project<'_>) -> Found {
         let line = written.iter().find(|line| line.arguments == tests.arguments);
         DeclaredTests { variables: line.map(|line| line.variables.clone()).unwrap_or_default(), ..tests }
     };
-    Found {
-        tests: tests.map(with_variables).collect(),
-        text: steps.iter().map(|step| step.command.texts().join(" ") + "\n").collect(),
-        has_a_wrapper: false,
-    }
+    Found { tests: tests.map(with_variables).collect(), calls: count_calls(project, &steps) }
 }
 
 fn of_line(project: Project<'_>, line: &str, variables: &[String]) -> Vec<DeclaredTests> {
@@ -203,12 +207,6 @@ fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
 
 /// `None` if one of them names a path that the tree lacks.
 fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a str>> {
-    let is_the_projects_own = |option: &str| {
-        let conftests = project.paths().filter(|path| file_name(path) == "conftest.py");
-        conftests
-            .map(|path| project.text(path))
-            .any(|text| text.contains("addoption") && text.split(['"', '\'']).any(|word| word == option))
-    };
     let mut kept = Vec::new();
     let mut words = words.iter().copied().peekable();
     while let Some(word) = words.next() {
@@ -221,10 +219,11 @@ fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a
         } else if is_listed(DROPPED_WITH_VALUE, option) {
             value(&mut words);
         } else if !word.starts_with('-') {
-            let path = joined("", word);
-            project.paths().find(|known| std::path::Path::new(known).starts_with(&path))?;
+            if !is_a_path(project, word) {
+                return None;
+            }
             kept.push(word);
-        } else if is_the_projects_own(option) && !needs_a_service(word) {
+        } else if is_the_projects_own(project, option) && !needs_a_service(word) {
             kept.push(word);
             kept.extend(value(&mut words));
         } else if is_listed(KEPT_ALONE, word) || word.starts_with("-W") {
@@ -232,4 +231,16 @@ fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a
         }
     }
     Some(kept)
+}
+
+fn is_a_path(project: Project<'_>, word: &str) -> bool {
+    let path = joined("", word);
+    project.paths().any(|known| Path::new(known).starts_with(&path))
+}
+
+fn is_the_projects_own(project: Project<'_>, option: &str) -> bool {
+    let conftests = project.paths().filter(|path| option.starts_with('-') && file_name(path) == "conftest.py");
+    conftests
+        .map(|path| project.text(path))
+        .any(|text| text.contains("addoption") && text.split(['"', '\'']).any(|word| word == option))
 }

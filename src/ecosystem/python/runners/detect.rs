@@ -50,7 +50,7 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     let has_source_folder = !project.has("src/__init__.py")
         && project.paths().any(|path| path.starts_with("src/") && path.ends_with(".py"));
     let prefix = if has_source_folder && !is_installed { "PYTHONPATH=src " } else { "" };
-    let command = if let Some((DeclaredTests { variables, arguments, start }, of_doctests)) = declared {
+    let command = if let Some((DeclaredTests { variables, arguments, start }, additions)) = declared {
         let prefix = if variables.contains("PYTHONPATH=") { "" } else { prefix };
         let main = match (start, arguments.strip_prefix("-m ")) {
             // Elsewhere, the current folder may stand in for an install of the project.
@@ -60,7 +60,7 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
             (Start::StrictInterpreter(options), _) => format!("{python} {options}{arguments}"),
             _ => format!("{python} {arguments}"),
         };
-        let calls = [main].into_iter().chain(of_doctests.iter().map(|own| format!("{python} {own}")));
+        let calls = [main].into_iter().chain(additions.iter().map(|own| format!("{python} {own}")));
         let lines = calls.map(|call| format!("{prefix}{variables}{call}"));
         Vec::from_iter(lines).join(" && ")
     } else if needs_pytest {

@@ -1,5 +1,6 @@
 //! pytest, unittest and Django, reached through a `sitecustomize` module.
 
+mod calls;
 mod declared;
 mod detect;
 

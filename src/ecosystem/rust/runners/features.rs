@@ -4,16 +4,26 @@ use std::collections::BTreeSet;
 
 use crate::ecosystem::ci;
 use crate::ecosystem::runners::Project;
-use crate::shell::{Command, Script};
-use crate::types::text::pattern;
+use crate::ecosystem::steps::{Step, Steps};
+use crate::ecosystem::tree::{folder_of, joined};
+use crate::shell::Command;
+use crate::types::text::{pattern, shell_word};
 
 /// As an option with a space before it. The default ones stay on, since a call that cannot be read may well use them.
 pub(super) fn in_ci(project: Project<'_>) -> String {
     let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
     // Features may need the compiler's flags beside them.
-    let here = lines.filter(|line| line.folder == project.folder && !line.text.contains("--cfg"));
-    let mut calls: Vec<_> = here.flat_map(|line| Script::parse(&line.text).commands).collect();
-    calls.retain(|call| pattern!(r"^cargo (\+stable )?(test|nextest run)").is_match(&call.texts().join(" ")));
+    let lines = lines.filter(|line| !line.text.contains("--cfg") && pattern!("cargo|make|\\.sh").is_match(&line.text));
+    let steps_of = |line: ci::Line| {
+        Steps::of(&format!("cd {} && {}", shell_word(&format!("./{}", line.folder)), line.text), project.files).list
+    };
+    let here = lines.flat_map(steps_of).filter(|step| crate_of(step) == project.folder);
+    let mut calls: Vec<_> = here.map(|step| step.command).collect();
+    let runs_tests = pattern!(r"^cargo (\+stable )?(test|nextest run|llvm-cov($| -| nextest| test))");
+    // What replaces the default features may not build beside them.
+    calls.retain(|call| {
+        runs_tests.is_match(&call.texts().join(" ")) && !call.texts().contains(&"--no-default-features")
+    });
     let is_a_side_run = |call: &Command| call.texts().iter().any(|word| matches!(*word, "--doc" | "--no-run"));
     if !calls.iter().all(is_a_side_run) {
         calls.retain(|call| !is_a_side_run(call));
@@ -27,6 +37,12 @@ pub(super) fn in_ci(project: Project<'_>) -> String {
         Some(shared) if shared.is_empty() => String::new(),
         Some(shared) => format!(" --features {}", Vec::from_iter(shared).join(",")),
     }
+}
+
+fn crate_of(step: &Step) -> String {
+    let line = step.command.texts().join(" ");
+    let manifest = pattern!(r"--manifest-path[= ](\S+)").captures(&line);
+    joined(&step.folder, manifest.as_ref().map_or("", |found| folder_of(&found[1])))
 }
 
 fn features_of(call: &Command) -> BTreeSet<String> {

@@ -261,3 +261,49 @@ fn each_linter_and_type_checker_is_found_once_and_none_that_rewrites() {
         ]
     );
 }
+
+fn detected_with_ci(files: Files, steps: &[&str]) -> String {
+    let (path, text) = workflow(&String::from_iter(steps.iter().map(|step| format!("    - run: {step}\n"))));
+    detected(&[files, &[(path, &text)]].concat(), "", Path::new("/no/project"))
+}
+
+#[test]
+fn a_call_in_ci_narrows_the_command_only_if_nothing_else_there_may_run_tests() {
+    let files = [
+        ("pyproject.toml", ""),
+        ("tests/test_a.py", CASE),
+        ("conftest.py", "parser.addoption('--slow')\nparser.addoption('--db')"),
+        ("tox.ini", "[testenv]\ncommands = pytest {env:MORE:}\n"),
+        ("noxfile.py", "session.run('pytest')"),
+        ("Makefile", "coverage:\n\tpytest --cov\nlint:\n\truff check\n"),
+        ("scripts/ci.py", "run(['pytest'])"),
+    ];
+    let wrappers =
+        "uvx nox -s tests|make coverage A=1|tox -e ${{ matrix.env }}|python -m tox|python scripts/ci.py|hatch run cov";
+    for wrapper in wrappers.split('|') {
+        assert_eq!(detected_with_ci(&files, &[wrapper, "pytest tests/test_a.py"]), "python3 -m pytest", "{wrapper}");
+    }
+    let script = "|\n        # pytest is next\n        pip install \\\n          pytest \\\n          six";
+    for other in ["make lint", "nox -s docs", "curl example.org/latest/get.sh | sh", "echo run pytest now", script] {
+        assert_eq!(detected_with_ci(&files, &[other, "pytest -m fast"]), "python3 -m pytest -m fast", "{other}");
+    }
+    assert_eq!(
+        detected_with_ci(&files, &["tox", "pytest --slow tests", "pytest --db mysql"]),
+        "python3 -m pytest && python3 -m pytest --slow tests"
+    );
+}
+
+#[test]
+fn cargos_features_are_found_however_ci_starts_the_tests() {
+    let files = [("Cargo.toml", "[package]"), ("Makefile", "test:\n\tcargo test --all-features\n")];
+    for step in ["make test", "cargo +${{ matrix.rust }} test --all-features", "cargo llvm-cov nextest --all-features"]
+    {
+        assert_eq!(detected_with_ci(&files, &[step]), "cargo test --all-features", "{step}");
+    }
+    assert_eq!(detected_with_ci(&files, &["cargo test --no-default-features --features cpu"]), "cargo test");
+    let nested = [("core/Cargo.toml", "[package]")];
+    assert_eq!(
+        detected_with_ci(&nested, &["cargo test --manifest-path core/Cargo.toml -F tax"]),
+        "cd core && cargo test --features tax"
+    );
+}
