@@ -57,6 +57,16 @@ pub(crate) trait Sources: Sync {
         Reading::Unclear
     }
 
+    /// Whether a file with no inline tests imports or calls a test framework.
+    fn uses_a_framework(&self, _path: &str, _text: &str) -> bool {
+        false
+    }
+
+    /// Whether `path` is the manifest of a framework's plugin, whose product has to use that framework.
+    fn declares_a_plugin(&self, _path: &str, _base: TreeFiles<'_>) -> bool {
+        false
+    }
+
     /// Whether a new file would be loaded in place of the runner, or of a module that it uses.
     fn shadows_runner(&self, _path: &str, _base: &Folders) -> bool {
         false

@@ -23,6 +23,8 @@ pub(super) struct Layout {
     /// What the settings of linters and type checkers extend.
     behind_check_settings: BTreeSet<String>,
     declarers: Vec<Declarer>,
+    /// The folders of the projects that are plugins of a test framework.
+    plugins: BTreeSet<String>,
 }
 
 /// A source file that may declare others to be tests. It is parsed when one that it may name is asked about.
@@ -92,6 +94,9 @@ impl Layout {
             if paths::configures_checks(path) || name == "pyproject.toml" {
                 layout.behind_check_settings.extend(languages::all().flat_map(|it| it.behind_settings(path, base)));
             }
+            if languages::all().any(|language| language.declares_a_plugin(path, base)) {
+                layout.plugins.insert(folder_of(path).into());
+            }
             layout.declarers.extend(Declarer::of(path, || (base.read)(path)));
         }
         layout
@@ -110,7 +115,15 @@ impl Layout {
     /// A helper counts only if the base has it.
     pub fn is_test_or_helper(&self, path: &str, old: &str) -> bool {
         let reading = languages::reading(path, old);
-        reading == Reading::Helper || self.is_test_as_read(path, old, reading)
+        reading == Reading::Helper || self.is_test_as_read(path, old, reading) || self.serves_a_framework(path, old)
+    }
+
+    /// Whatever its name, since no list of names is complete.
+    fn serves_a_framework(&self, path: &str, text: &str) -> bool {
+        let project = folders(path).filter(|folder| self.folders.projects.contains(*folder)).max_by_key(|it| it.len());
+        !self.plugins.contains(project.unwrap_or_default())
+            && languages::of(path)
+                .is_some_and(|it| it.uses_a_framework(path, text) && it.inline_tests(path, text).is_empty())
     }
 
     fn is_test_as_read(&self, path: &str, text: &str, reading: Reading) -> bool {

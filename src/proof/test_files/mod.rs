@@ -280,8 +280,10 @@ fn edited_shared_tests(change: &Change, restored: Option<&Content>) -> Vec<Decla
     let mixed = if let Some(Content::Mixed(bytes)) = restored { text(Some(bytes)) } else { None };
     let change = &Change { new: mixed.as_deref().or(change.new), ..*change };
     let may_have_one = |text: &str| pattern!(r"def test|\b(it|test)(\.\w+)*\(\s*['\x22`]").is_match(text);
-    let file = if change.old.is_some_and(may_have_one) { read_tests(change, true) } else { None };
-    file.as_ref().map(matching::edited_tests).unwrap_or_default()
+    let Some(old) = change.old.filter(|old| may_have_one(old)) else { return Vec::new() };
+    // What one expects may stand beside it. Among inline tests, that is as likely to be the product.
+    let whole = if holds_tests(change.path, old) { *change } else { Change { new: Some(""), ..*change } };
+    read_tests(&whole, true).as_ref().map(matching::edited_tests).unwrap_or_default()
 }
 
 fn is_a_script(change: &Change) -> bool {

@@ -55,7 +55,7 @@ pub(super) fn supports_tests(path: &str) -> bool {
 pub(super) fn is_only_for_tests(path: &str) -> bool {
     static PLACE: LazyLock<Regex> = LazyLock::new(|| {
         loose_pattern(
-            r"(?x)(?:^|/)(?:tests?|test[_-]?data|\.snapshots|__(?:tests?|snapshots|mocks|(?:test)?fixtures)__)/ | ^(?:spec|e2e|cypress|t)/
+            r"(?x)(?:^|/)(?:tests?|test[_-]?data|\.snapshots|__(?:tests?|\w*snapshots|mocks|(?:test)?fixtures)__)/ | ^(?:spec|e2e|cypress|t)/
             | (?:^|[/_.-])test(?:ing)?[_-]?(?i:utils?|helpers?|support|lib|fixtures?)(?:/|\.\w+$)
             | \.(?:snap|golden|ambr)$",
         )

@@ -206,23 +206,6 @@ fn a_member_or_a_feature_that_leaves_the_build_is_known() {
 }
 
 #[test]
-fn a_test_in_a_mixin_or_a_shared_behaviour_is_seen_to_be_edited() {
-    for (path, before) in [
-        (
-            "shop/contract.py",
-            "RATE = 1\nclass Totals:\n    def test_total(self):\n        self.assertEqual(total(), 90)\n",
-        ),
-        (
-            "src/behaviour.js",
-            "RATE = 1;\nexports.f = () => {\n  it('totals', () => {\n    expect(total()).toBe(90);\n  });\n};\n",
-        ),
-    ] {
-        assert_eq!(split(path, before, &before.replace("90", "7")).edited_shared_tests.len(), 1, "{path}");
-        assert_eq!(split(path, before, &before.replace("= 1", "= 2")).edited_shared_tests, [], "{path}");
-    }
-}
-
-#[test]
 fn a_suite_that_others_share_is_a_test_wherever_it_lies() {
     let testify = "package store\nimport \"github.com/stretchr/testify/suite\"\n";
     for (path, text, is_a_test) in [
@@ -261,6 +244,15 @@ fn a_helper_with_no_telling_name_goes_back_and_may_be_product() {
         ("src/helpers/assertPrice.js", "exports.want = (n) => assert.equal(n, 3);"),
         ("shop/testing.py", "import pytest\ndef want(n):\n    assert n == 3\n"),
         ("shop/helpers.py", "from unittest import mock\nRATE = 3\n"),
+        ("shop/gateway_double.py", "from unittest.mock import Mock\nRATE = 3\n"),
+        ("shop/orders.py", "import pytest\n@pytest.fixture\ndef order(): return 3\n"),
+        ("shop/prices.py", "class Prices:\n    def want(self, n):\n        self.assertEqual(n, 3)\n"),
+        ("src/api.js", "exports.rate = jest.fn(() => 3);"),
+        ("src/cart.js", "module.exports = (total) => {\n  it(`${total.name} adds`, () => check(3));\n};"),
+        ("src/cart.js", "module.exports = () => {\n  it.each([3])('adds', check);\n};"),
+        ("config/quiet.js", "afterEach(() => check(3));"),
+        ("src/render.tsx", "import { render } from '@testing-library/react';\nexport const rate = 3;"),
+        ("internal/fixtures/orders.go", "package fixtures\nconst Total = 3\n"),
     ] {
         assert_eq!(split(path, text, &text.replace('3', "2")).maybe_product, [path]);
     }
@@ -325,5 +317,47 @@ fn a_tsconfig_that_checks_less_goes_back() {
         ("till/tsconfig.json", None, r#"{"strict": false}"#, false),
     ] {
         assert_eq!(files.is_test_file(path, old, Some(new)), goes_back, "{path}: {new}");
+    }
+}
+
+#[test]
+fn more_places_hold_what_tests_expect() {
+    for (path, text) in [
+        ("mocks/store/store.go", "package store\nconst Total = 3\n"),
+        ("src/__file_snapshots__/total.html", "3"),
+        ("src/testing.rs", "pub fn want(n: u8) { assert_eq!(n, 3) }"),
+        ("fixtures/total.rs", "3"),
+        ("src/lib.rs", "#[cfg(any(test, feature = \"test-util\"))]\npub fn want(n: u8) { assert_eq!(n, 3) }\n"),
+    ] {
+        assert_eq!(split(path, text, &text.replace('3', "2")).overlay.len(), 1, "{path}");
+    }
+}
+
+#[test]
+fn a_product_may_extend_a_framework_or_speak_of_one() {
+    for (manifest, settings, path, text) in [
+        ("pyproject.toml", "[project.entry-points.pytest11]", "shop/plugin.py", "import pytest\n"),
+        ("a/package.json", r#"{"peerDependencies": {"jest": "*"}}"#, "a/index.js", "exports.spy = jest.fn();"),
+        ("package.json", "{}", "src/new.js", "exports.text = `\n  it('works', () => { jest.fn(); });`; // vi.fn()"),
+        ("package.json", "{}", "src/parse.js", "expect('('); router.afterEach(() => {}); test(a, b, () => {});"),
+        (
+            "setup.py",
+            "",
+            "shop.py",
+            "import unittest\nclass Cart(unittest.TestCase):\n    def test_a(self): pass\ndef a(): pass\n",
+        ),
+    ] {
+        assert!(
+            !test_files("true", &[(manifest, settings), (path, text)]).is_test_file(path, Some(text), None),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_mixin_is_edited_with_the_table_beside_it() {
+    let text = "TOTAL = 3\nclass Contract:\n    def test_total(self):\n        assert self.total() == TOTAL\n";
+    for edited in [text.replace('3', "2"), text.replace("==", ">=")] {
+        assert_eq!(split("shop/contract.py", text, &edited).edited_shared_tests.len(), 1, "{edited}");
     }
 }

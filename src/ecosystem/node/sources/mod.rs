@@ -1,5 +1,6 @@
 //! The tests of JavaScript and TypeScript.
 
+mod frameworks;
 mod reaches;
 mod roles;
 mod settings;
@@ -21,7 +22,7 @@ use crate::types::text::{is_listed, pattern};
 const CONVENTIONS: Conventions = Conventions {
     tests: r"tests?[_-][^/]*\.[cm]?[jt]s
         | (?:test|[^/]*[_-](?:tests?|unittest)|[^/]*\.(?:test|spec|test-d|cy|e2e))\.[cm]?[jt]sx?",
-    test_support: r"__(?:tests?|snapshots|mocks|(?:test)?fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
+    test_support: r"__(?:tests?|\w*snapshots|mocks|(?:test)?fixtures)__/.* | ^cypress/.* | setupTests\.\w+",
     runner_settings: r"(?:jest|vitest|ava|nyc|c8|playwright|cypress|karma)\.(?:[\w-]+\.)?(?:config|conf|setup|workspace|preset)(?:\.\w+)+
         | \.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)? | jest-preset\.\w+ | jasmine\.json | node\.config\.json | \.npmrc | bunfig\.toml
         | node_modules/(?:\.bin|@?jest[\w-]*|@?vitest|mocha|chai|expect|ava|tape?|assert)/.+",
@@ -114,6 +115,14 @@ impl Sources for NodeSources {
         } else {
             Reading::Unclear
         }
+    }
+
+    fn uses_a_framework(&self, path: &str, text: &str) -> bool {
+        frameworks::is_used_by(path, text)
+    }
+
+    fn declares_a_plugin(&self, path: &str, base: TreeFiles<'_>) -> bool {
+        file_name(path) == "package.json" && frameworks::is_extended_by(&base.text(path))
     }
 
     fn inline_tests(&self, path: &str, text: &str) -> Vec<Range<usize>> {

@@ -58,6 +58,8 @@ const RUNNER_MODULES: &str = "unittest pytest _pytest pluggy iniconfig py doctes
     inspect linecache locale logging pdb pprint re shutil signal tempfile textwrap token tokenize traceback types \
     typing warnings weakref xml sitecustomize usercustomize";
 
+const PACKAGING: &str = "pyproject.toml setup.py setup.cfg";
+
 pub(super) struct PythonSources;
 
 impl Sources for PythonSources {
@@ -125,6 +127,15 @@ impl Sources for PythonSources {
         }
     }
 
+    fn uses_a_framework(&self, _path: &str, text: &str) -> bool {
+        let import = pattern!(r"(?m)^(?:import|from) (?:unittest|pytest\w*|mock|hypothesis|testtools)\b");
+        import.is_match(text) || pattern!(r"(?m)^\s+self\.assert[A-Z]\w*\(").is_match(text)
+    }
+
+    fn declares_a_plugin(&self, path: &str, base: TreeFiles<'_>) -> bool {
+        is_listed(PACKAGING, file_name(path)) && base.text(path).contains("pytest11")
+    }
+
     fn shadows_runner(&self, path: &str, base: &Folders) -> bool {
         let is_import_root = |folder: &str| {
             let is_source_root =
@@ -180,8 +191,7 @@ impl Sources for PythonSources {
         }
         // It may take in fixtures by importing them. Those of a plugin are its product.
         let imported = imported_by(path, base).into_iter();
-        let is_a_plugin =
-            || ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|it| base.text(it).contains("pytest11"));
+        let is_a_plugin = || PACKAGING.split(' ').any(|it| self.declares_a_plugin(it, base));
         let has_fixtures = |path: &String| pattern!(r"(?m)^@(?:pytest\w*\.)?fixture\b").is_match(&base.text(path));
         files.extend(imported.filter(|path| has_fixtures(path) && !is_a_plugin()));
         files

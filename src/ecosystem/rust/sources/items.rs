@@ -121,9 +121,13 @@ fn item<'a>(node: Node<'a>, heading: &[Node], test_macros: &mut Vec<&'a str>, de
     let block = node.field("body").filter(|body| body.kind() == "declaration_list");
     let inner_attributes = block.into_iter().flat_map(Node::children).filter(|it| it.kind() == "inner_attribute_item");
     // One that fuzzers or other crates' tests may use too.
-    let serves_tests = node.kind() == "mod_item"
-        && pattern!(r"^test(s|ing|_?(utils?|helpers?|support))?$|_tests?$").is_match(name)
-        && attribute("#[cfg(any(").is_some_and(|it| pattern!(r"any\((.*, *)?test *[,)]").is_match(it.text()));
+    let serves_tests = attribute("#[cfg(any(").is_some_and(|condition| {
+        let is_named_so = pattern!(r"^test(s|ing|_?(utils?|helpers?|support))?$|_tests?$").is_match(name);
+        let has_a_feature_for_tests = pattern!(r#"feature *= *"_*test"#).is_match(condition.text());
+        pattern!(r"any\((.*, *)?test *[,)]").is_match(condition.text())
+            && ((node.kind() == "mod_item" && is_named_so)
+                || (node.kind() == "function_item" && has_a_feature_for_tests && node.text().contains("assert")))
+    });
     let is_test = is_test_macro
         || serves_tests
         || test_macros.contains(&invoked)
