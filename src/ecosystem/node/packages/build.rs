@@ -28,6 +28,11 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
         return if generates { vec![recipe] } else { Vec::new() };
     }
     let mut packages: Vec<_> = members(project.tree).into_iter().map(Package::of).collect();
+    if manager == "npm" {
+        let linked = linked_folders(project.tree);
+        let is_new = |tree: &runners::Project<'_>| packages.iter().all(|member| member.tree.folder != tree.folder);
+        packages.extend(Vec::from_iter(linked.into_iter().filter(is_new).map(Package::of)));
+    }
     sort_dependencies_first(&mut packages);
     packages.push(Package::of(project.tree));
 
@@ -35,6 +40,9 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
     for package in &packages {
         let mut scripts = install_scripts(project, package);
         let is_a_dependency = packages.iter().any(|other| other.depends_on(package));
+        // An install makes them executable, and is then undone in tracked files.
+        let programs = package.tracked_programs(project.tree).into_iter().filter(|_| is_a_dependency);
+        lines.extend(programs.map(|path| format!("chmod +x {}", shell_word(&format!("./{path}")))));
         let is_needed_by_another = is_a_dependency && package.lacks_its_entry();
         if is_needed_by_another || package.has_tests_of_built_files() {
             let mut earlier: Vec<_> =
@@ -80,6 +88,16 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
     lines.into_iter().map(recipe).collect()
 }
 
+/// The packages inside the project that it depends on as `file:FOLDER`. npm treats them like members.
+fn linked_folders(project: runners::Project<'_>) -> Vec<runners::Project<'_>> {
+    let manifest = manifest(project);
+    let folders = dependencies(&manifest).filter_map(|(_, version)| version.as_str()?.strip_prefix("file:"));
+    let manifests: Vec<_> = folders.map(|folder| joined(&joined(project.folder, folder), "package.json")).collect();
+    let found = project.files.paths.iter().filter(|path| manifests.contains(path));
+    let linked = found.map(|path| runners::Project { folder: folder_of(path), ..project });
+    linked.filter(|package| package.below(project.folder).is_some()).collect()
+}
+
 /// Those that an install runs, and that tests could depend on or that could stop the install.
 fn install_scripts(project: &Project<'_>, package: &Package<'_>) -> Vec<&'static str> {
     if newly_ignores_scripts(project) {
@@ -108,6 +126,14 @@ impl<'a> Package<'a> {
 
     fn script(&self, name: &str) -> Option<&str> {
         self.manifest["scripts"][name].as_str()
+    }
+
+    /// From the folder of `root`.
+    fn tracked_programs(&self, root: runners::Project<'_>) -> Vec<String> {
+        let mut paths = Vec::new();
+        add_strings(&self.manifest["bin"], &mut paths);
+        let paths = paths.into_iter().map(|path| joined(self.tree.below(root.folder).unwrap_or_default(), path));
+        paths.filter(|path| root.has(path)).collect()
     }
 
     fn depends_on(&self, other: &Self) -> bool {

@@ -238,6 +238,23 @@ fn a_project_that_the_roots_runner_passes_over_is_tested_on_its_own() {
     assert!(!said.contains("cd till"), "{said}");
 }
 
+#[test]
+#[ignore = "needs npm"]
+fn a_linked_package_is_prepared_and_its_program_can_be_started() {
+    let world = World::empty().without_model();
+    world.put(".gitignore", "node_modules\npackage-lock.json\ndist\n");
+    world.put("package.json", r#"{"scripts": {"test": "till"}, "dependencies": {"till": "file:libs/till"}}"#);
+    let prepare = "mkdir -p dist && cp rates.js dist";
+    let till =
+        format!(r#"{{"name": "till", "version": "1.0.0", "bin": "cli.js", "scripts": {{"prepare": "{prepare}"}}}}"#);
+    world.put("libs/till/package.json", till);
+    world.put("libs/till/cli.js", "#!/usr/bin/env node\nrequire('./dist/rates');\n");
+    world.put("libs/till/rates.js", "");
+    world.repo.commit_all("Open the shop");
+    verify_as_detected(&world, "echo 'exports.tax = 18;' >libs/till/rates.js", "verified");
+    verify_as_detected(&world, "echo 'throw 1;' >libs/till/rates.js", "failed");
+}
+
 mod slow {
     use super::*;
     use crate::kit::maven::{WITH_JUNIT, pom};
