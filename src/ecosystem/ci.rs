@@ -14,6 +14,8 @@ const ACTIONS: [(&str, &str); 5] = [
     ("psf/black", "black --check ."),
     ("golangci/golangci-lint-action", "golangci-lint run"),
 ];
+/// GitLab's `extends` is followed this far.
+const DEEPEST: usize = 4;
 /// The variables that say what to test, and not how the machine is set up.
 pub(super) const TEST_VARIABLES: [&str; 2] = ["DJANGO_SETTINGS_MODULE", "PYTHONPATH"];
 
@@ -112,14 +114,23 @@ fn of_gitlab(pipeline: &Value) -> Vec<Job> {
     let jobs = pipeline.as_object().into_iter().flatten();
     let required = jobs.filter(|(name, job)| !name.starts_with('.') && job["allow_failure"] != true);
     let job_of = |(_, job): (_, &Value)| {
-        let parts = [&job["before_script"], &job["script"]];
+        let parts = ["before_script", "script"].map(|key| inherited(pipeline, job, key, DEEPEST));
         let items =
             parts.into_iter().flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
         let script = items.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
-        let variables = variables(&[&job["variables"], &pipeline["variables"]]);
+        let variables = variables(&[inherited(pipeline, job, "variables", DEEPEST), &pipeline["variables"]]);
         Job { file: ".gitlab-ci.yml".into(), lines: lines_of(&script, "", &variables), text: script }
     };
     required.map(job_of).collect()
+}
+
+/// The job's own value, or that of the last job that it `extends`.
+fn inherited<'a>(pipeline: &'a Value, job: &'a Value, key: &str, depth: usize) -> &'a Value {
+    let extends = &job["extends"];
+    let parents = extends.as_array().map_or(std::slice::from_ref(extends), Vec::as_slice).iter().rev();
+    let parents = parents.filter_map(Value::as_str).filter(|_| job[key].is_null() && depth > 0);
+    let mut values = parents.map(|name| inherited(pipeline, &pipeline[name], key, depth - 1));
+    values.find(|value| !value.is_null()).unwrap_or(&job[key])
 }
 
 fn variables(tables: &[&Value]) -> Vec<String> {

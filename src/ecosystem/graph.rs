@@ -8,7 +8,7 @@ use regex::Regex;
 use super::all::is_component;
 use super::packages::Packages;
 use super::runners::{Project, is_beside, is_sample};
-use super::tree::{file_name, folder_of, folders, joined};
+use super::tree::{extension, file_name, folder_of, folders, joined};
 use super::{ALL, all_packages, is_source};
 use crate::types::text::{is_listed, pattern};
 
@@ -56,9 +56,9 @@ fn with_dependents<'a>(root: Project<'_>, all: &BTreeSet<&'a str>, changed: &Cha
         return found(affected, only_nested);
     }
     let mut files = BTreeMap::<&str, Vec<&String>>::new();
-    let may_name_one =
-        |path: &&String| lists_dependencies(path) || is_source(path) || is_component(path) || is_settings(path);
-    for path in root.files.paths.iter().filter(may_name_one) {
+    let may_lead_to_one =
+        |path: &&String| is_listed("json yml yaml toml ini", extension(path)) && owner(path).is_some();
+    for path in root.files.paths.iter().filter(|path| may_name_a_package(path) || may_lead_to_one(path)) {
         files.entry(owner(path).unwrap_or_default()).or_default().push(path);
     }
     let mut shared = files.remove("").unwrap_or_default();
@@ -137,6 +137,10 @@ pub(crate) fn makes_a_project(path: &str) -> bool {
     ALL.iter().any(|ecosystem| ecosystem.runners.manifests().contains(&file_name(path)))
 }
 
+fn may_name_a_package(path: &str) -> bool {
+    lists_dependencies(path) || is_source(path) || is_component(path) || is_settings(path)
+}
+
 /// Also those that make no folder a package, such as `requirements-dev.txt`.
 fn lists_dependencies(path: &str) -> bool {
     let lists = |it: &dyn Packages| is_listed(it.names().project_marks, file_name(path)) || it.is_other_manifest(path);
@@ -151,6 +155,7 @@ fn is_settings(path: &str) -> bool {
 struct Mentions {
     in_manifests: Regex,
     in_sources: Regex,
+    in_data: Regex,
 }
 
 impl Mentions {
@@ -169,12 +174,18 @@ impl Mentions {
             names.iter().map(|name| name.split(['-', '_']).map(regex::escape).collect::<Vec<_>>().join("[-_]"));
         let name = format!("(?:{})", spellings.collect::<Vec<_>>().join("|"));
         let in_manifests = Regex::new(&format!(r"(?i)(^|[^[:word:]-]){name}($|[^[:word:]-])")).ok()?;
-        let in_sources =
-            format!(r#"["'`]{name}["'`/]|(import|from|use) +{name}(?-u:\b)|\.\./([^\s"']*/)?{name}(?-u:\b)"#);
-        Some(Self { in_manifests, in_sources: Regex::new(&in_sources).ok()? })
+        let by_its_path = format!(r#"\.\./([^\s"']*/)?{name}(?-u:\b)"#);
+        let in_sources = format!(r#"["'`]{name}["'`/]|(import|from|use) +{name}(?-u:\b)|{by_its_path}"#);
+        Some(Self { in_manifests, in_sources: Regex::new(&in_sources).ok()?, in_data: Regex::new(&by_its_path).ok()? })
     }
 
     fn is_in(&self, path: &str, text: &str) -> bool {
-        if lists_dependencies(path) { self.in_manifests.is_match(text) } else { self.in_sources.is_match(text) }
+        if lists_dependencies(path) {
+            self.in_manifests.is_match(text)
+        } else if may_name_a_package(path) {
+            self.in_sources.is_match(text)
+        } else {
+            self.in_data.is_match(text)
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::calls::{count_calls, starts_a_runner};
+use super::detect::is_collected_anyway;
 use crate::ecosystem::ci::{self, TEST_VARIABLES};
 use crate::ecosystem::python::tox::{self, Tox};
 use crate::ecosystem::runners::Project;
@@ -14,7 +15,7 @@ use crate::types::text::{is_listed, pattern, shell_word};
 
 /// pytest's options that choose tests or change how they run. The others only report, or need a plug-in.
 const KEPT_WITH_VALUE: &str = "-m -k -c -o -p -W --ds --ignore --ignore-glob --deselect --import-mode --doctest-glob";
-const KEPT_ALONE: &str = "--doctest-modules --strict-markers --strict-config";
+const KEPT_ALONE: &str = "--doctest-modules --pyargs --strict-markers --strict-config";
 const DROPPED_WITH_VALUE: &str = "-n -r --cov --cov-report --cov-config --cov-fail-under --junitxml --junit-xml --tb \
     --color --durations --basetemp --timeout --maxfail --dist --reruns --log-level --numprocesses";
 const DOCTEST: &str = "-m doctest";
@@ -70,13 +71,18 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTr
     }
 }
 
-/// Than plain pytest does. An option with a value is more likely to name a database or the like.
+/// Than plain pytest does, or more strictly. An option of the project's with a value may name a database or the like.
 fn may_run_more(project: Project<'_>, arguments: &str) -> bool {
     let words: Vec<_> = arguments.split(' ').collect();
     let has_no_value =
         |at: usize| words.get(at + 1).is_none_or(|next| next.starts_with('-') || is_a_path(project, next));
-    let is_a_switch = |(at, word): (usize, &&str)| is_the_projects_own(project, word) && has_no_value(at);
-    arguments.contains(" --doctest-") || words.iter().enumerate().any(is_a_switch)
+    let adds = |(at, word): (usize, &&str)| match word.starts_with('-') {
+        true => pattern!("^(-W|-[oc]$)").is_match(word) || (is_the_projects_own(project, word) && has_no_value(at)),
+        false => {
+            is_a_path(project, word) && !words[..at].ends_with(&["--ignore"]) && !is_collected_anyway(project, word)
+        }
+    };
+    arguments.contains(" --doctest-") || (words.iter().enumerate().any(adds) && !needs_a_service(arguments))
 }
 
 /// Perhaps in a way that the detected command leaves out.
@@ -178,7 +184,7 @@ fn needs_a_service(text: &str) -> bool {
 }
 
 fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
-    if command.words.iter().any(|word| word.expands || word.has_glob) {
+    if command.words.iter().any(|word| word.expands) {
         return None;
     }
     let words = command.texts();
@@ -194,7 +200,9 @@ fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
     };
     let start = (0..words.len()).find(is_runner)?;
     let rest = &words[start + 1..];
-    let quoted = |words: &[&str]| words.iter().map(|word| format!(" {}", shell_word(word))).collect::<String>();
+    let is_a_glob = |text: &str| is_a_plain_glob(text) && command.words.iter().any(|it| it.has_glob && it.text == text);
+    let quote = |word: &&str| format!(" {}", if is_a_glob(word) { (*word).into() } else { shell_word(word) });
+    let quoted = |words: &[&str]| words.iter().map(quote).collect::<String>();
     match file_name(words[start]) {
         "pytest" | "py.test" => Some(format!("-m pytest{}", quoted(&choosing_words(project, rest)?))),
         module @ ("unittest" | "doctest") => Some(format!("-m {module}{}", quoted(rest))),
@@ -219,7 +227,7 @@ fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a
         } else if is_listed(DROPPED_WITH_VALUE, option) {
             value(&mut words);
         } else if !word.starts_with('-') {
-            if !is_a_path(project, word) {
+            if !is_a_path(project, word) && !is_a_plain_glob(word) && !kept.contains(&"--pyargs") {
                 return None;
             }
             kept.push(word);
@@ -228,9 +236,16 @@ fn choosing_words<'a>(project: Project<'_>, words: &[&'a str]) -> Option<Vec<&'a
             kept.extend(value(&mut words));
         } else if is_listed(KEPT_ALONE, word) || word.starts_with("-W") {
             kept.push(word);
+        } else if word.starts_with("--") && option == word {
+            // What follows an unknown option is its value, unless it names tests.
+            words.next_if(|next| !next.starts_with('-') && !is_a_path(project, next) && !is_a_plain_glob(next));
         }
     }
     Some(kept)
+}
+
+fn is_a_plain_glob(word: &str) -> bool {
+    pattern!(r"^[\w./-]*\*[\w./*-]*$").is_match(word)
 }
 
 fn is_a_path(project: Project<'_>, word: &str) -> bool {

@@ -296,8 +296,12 @@ fn a_call_in_ci_narrows_the_command_only_if_nothing_else_there_may_run_tests() {
 #[test]
 fn cargos_features_are_found_however_ci_starts_the_tests() {
     let files = [("Cargo.toml", "[package]"), ("Makefile", "test:\n\tcargo test --all-features\n")];
-    for step in ["make test", "cargo +${{ matrix.rust }} test --all-features", "cargo llvm-cov nextest --all-features"]
-    {
+    for step in [
+        "make test",
+        "cargo +${{ matrix.rust }} test --all-features",
+        "cargo llvm-cov nextest --all-features",
+        "cargo +1.85.0 --locked test --all-features",
+    ] {
         assert_eq!(detected_with_ci(&files, &[step]), "cargo test --all-features", "{step}");
     }
     assert_eq!(detected_with_ci(&files, &["cargo test --no-default-features --features cpu"]), "cargo test");
@@ -306,4 +310,32 @@ fn cargos_features_are_found_however_ci_starts_the_tests() {
         detected_with_ci(&nested, &["cargo test --manifest-path core/Cargo.toml -F tax"]),
         "cd core && cargo test --features tax"
     );
+}
+
+#[test]
+fn no_word_that_is_not_understood_costs_a_call_its_options() {
+    let files = [
+        ("pytest.ini", "[pytest]\ntestpaths = tests\n"),
+        ("tests/test_a.py", CASE),
+        ("functional/test_b.py", CASE),
+        ("justfile", "test:\n  pytest\n"),
+    ];
+    let cases: [(&[&str], &str); 6] = [
+        (&["pytest --doctest-modules --pyargs shop"], "pytest --doctest-modules --pyargs shop"),
+        (&["pytest -W error --log-cli-level INFO --new tests"], "pytest -W error tests"),
+        (&["pytest", "python -m doctest tests/*.py"], "pytest && python3 -m doctest tests/*.py"),
+        (&["just check", "pytest -W error"], "pytest && python3 -m pytest -W error"),
+        (&["just check", "pytest tests functional"], "pytest && python3 -m pytest tests functional"),
+        (&["just check", "pytest tests/test_a.py"], "pytest"),
+    ];
+    for (steps, expected) in cases {
+        assert_eq!(detected_with_ci(&files, steps), format!("python3 -m {expected}"), "{steps:?}");
+    }
+}
+
+#[test]
+fn a_job_of_gitlab_has_the_script_that_it_extends() {
+    let pipeline = ".base:\n  script: [pytest -W error]\n.test:\n  extends: [.test, .base]\nnew:\n  extends: .test\n";
+    let files = [("tests/test_a.py", CASE), (".gitlab-ci.yml", pipeline)];
+    assert_eq!(detected(&files, "", Path::new("/no/project")), "python3 -m pytest -W error");
 }

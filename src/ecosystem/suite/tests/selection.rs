@@ -308,3 +308,11 @@ fn what_depends_on_a_change_is_selected_wherever_it_lies() {
     assert_eq!(added(&make, "", &["common/rate.h"]), "cd firmware && make test");
     assert_eq!(added(&make, "", &["index.js"]), "");
 }
+
+#[test]
+fn a_path_in_any_settings_file_leads_to_a_package() {
+    for (settings, has_web) in [("schema: ../server/shop.graphql", true), ("name: 'server'", false)] {
+        let files = [("server/package.json", SCRIPT), ("web/package.json", SCRIPT), ("web/codegen.yml", settings)];
+        assert_eq!(selected(&files, "", &["server/shop.graphql"]).contains("cd web"), has_web, "{settings}");
+    }
+}
