@@ -80,7 +80,9 @@ impl Sides<'_> {
         for product in self.ways_to_be_product(&doubtful, &files)? {
             let narrow = split.narrow_overlay(&product, &files);
             // With no earlier test put back and no new setting gone, it would hold the change to nothing new.
-            let counts = |path: &String| restored.contains(path) || self.test_files.steers_runner(path);
+            // But if a helper is product after all, this is the run that shows whether a new test sways the old ones.
+            let has_a_helper = product.iter().any(|path| split.doubtful_helpers.contains(path));
+            let counts = |path: &String| has_a_helper || restored.contains(path) || self.test_files.steers_runner(path);
             if narrow != split.overlay
                 && narrow.iter().any(|(path, _)| counts(path))
                 && let Some(tree) = self.edited(self.after, &without_marks(&narrow, &files).unwrap_or(narrow))?

@@ -4,7 +4,7 @@ use crate::ecosystem::sources::Reach::Detects;
 use crate::ecosystem::sources::{
     Conventions, Finding, Mark, Naming, Reading, Role, Rules, Sources, arguments, marks, may_be_a_helper,
 };
-use crate::ecosystem::tree::{file_name, folders};
+use crate::ecosystem::tree::{file_name, folder_of, folders};
 use crate::syntax::{Code, Node};
 use crate::types::text::pattern;
 
@@ -37,13 +37,16 @@ impl Sources for GoSources {
             may_be_a_helper(path) || pattern!("conformance|compliance|contract|suite|assert").is_match(path);
         // A mock that is generated follows its interface, and expects nothing.
         let lies_in = |name: &str| folders(path).any(|folder| file_name(folder) == name);
-        let may_be_a_mock = lies_in("mocks") || (is_for_tests && uses_a_framework.is_match(text));
+        let may_be_a_mock = file_name(folder_of(path)) == "mocks" || (is_for_tests && uses_a_framework.is_match(text));
         let is_a_helper = (takes_a_test && is_for_tests) || (may_be_a_mock && !text.contains("Code generated"));
         let functions = pattern!(r"(?m)^func .*").find_iter(text).map(|found| found.as_str());
         let (helpers, others): (Vec<_>, Vec<_>) = functions.partition(|line| line.contains("testing."));
         if is_a_helper {
             Reading::Test
-        } else if (takes_a_test && helpers.len() > others.len()) || lies_in("fixtures") {
+        } else if (takes_a_test && helpers.len() > others.len())
+            || lies_in("fixtures")
+            || (lies_in("mocks") && !text.contains("Code generated"))
+        {
             Reading::Helper
         } else {
             Reading::Unclear

@@ -26,6 +26,11 @@ pub(super) fn may_be_a_helper(path: &str) -> bool {
     pattern!("(?i)test|spec|e2e|helper|support|fixture|mock|fake|util|internal").is_match(path)
 }
 
+/// A product too may use a library of mocks, as for a dry run.
+pub(super) fn is_named_as_a_mock(path: &str) -> bool {
+    pattern!("(?i)test|spec|helper|support|fixture|mock|fake|stub|double").is_match(path)
+}
+
 /// A module, a feature or a workspace's member.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Part {
@@ -57,7 +62,7 @@ pub(crate) trait Sources: Sync {
         Reading::Unclear
     }
 
-    /// Whether a file with no inline tests imports or calls a test framework.
+    /// Whether a file imports or calls a test framework, and not just for inline tests.
     fn uses_a_framework(&self, _path: &str, _text: &str) -> bool {
         false
     }

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::{languages, paths};
 use crate::ecosystem::sources::{Declared, Folders, Reading, Sources};
-use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders};
+use crate::ecosystem::tree::{TreeFiles, extension, file_name, folder_of, folders, joined};
 use crate::types::text::pattern;
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub(super) struct Layout {
     /// What the settings of linters and type checkers extend.
     behind_check_settings: BTreeSet<String>,
     declarers: Vec<Declarer>,
-    /// The folders of the projects that are plugins of a test framework.
+    /// The manifests of the projects that are plugins of a test framework.
     plugins: BTreeSet<String>,
 }
 
@@ -95,7 +95,7 @@ impl Layout {
                 layout.behind_check_settings.extend(languages::all().flat_map(|it| it.behind_settings(path, base)));
             }
             if languages::all().any(|language| language.declares_a_plugin(path, base)) {
-                layout.plugins.insert(folder_of(path).into());
+                layout.plugins.insert(path.clone());
             }
             layout.declarers.extend(Declarer::of(path, || (base.read)(path)));
         }
@@ -108,22 +108,23 @@ impl Layout {
             && languages::of(path).is_some_and(|it| it.reading(path, &base.text(path)) == Reading::Test)
     }
 
-    pub fn is_test(&self, path: &str, text: &str) -> bool {
-        self.is_test_as_read(path, text, languages::reading(path, text))
-    }
-
-    /// A helper counts only if the base has it.
-    pub fn is_test_or_helper(&self, path: &str, old: &str) -> bool {
+    /// Whether a file of the base is taken for a test's helper by its text alone, and so may as well be product.
+    pub fn is_doubtful_helper(&self, path: &str, old: &str) -> bool {
         let reading = languages::reading(path, old);
-        reading == Reading::Helper || self.is_test_as_read(path, old, reading) || self.serves_a_framework(path, old)
+        !self.is_test_as_read(path, old, reading) && (reading == Reading::Helper || self.uses_a_framework(path, old))
     }
 
     /// Whatever its name, since no list of names is complete.
-    fn serves_a_framework(&self, path: &str, text: &str) -> bool {
+    fn uses_a_framework(&self, path: &str, text: &str) -> bool {
+        let Some(language) = languages::of(path) else { return false };
+        let marks = language.conventions().project_files;
         let project = folders(path).filter(|folder| self.folders.projects.contains(*folder)).max_by_key(|it| it.len());
-        !self.plugins.contains(project.unwrap_or_default())
-            && languages::of(path)
-                .is_some_and(|it| it.uses_a_framework(path, text) && it.inline_tests(path, text).is_empty())
+        !marks.split(' ').any(|name| self.plugins.contains(&joined(project.unwrap_or_default(), name)))
+            && language.uses_a_framework(path, text)
+    }
+
+    pub fn is_test(&self, path: &str, text: &str) -> bool {
+        self.is_test_as_read(path, text, languages::reading(path, text))
     }
 
     fn is_test_as_read(&self, path: &str, text: &str, reading: Reading) -> bool {

@@ -79,6 +79,7 @@ impl TestFiles {
         let origins = Origins::of(&changes);
         let commands = Vec::from_iter(changes.iter().map(commands_of).filter(|text| !text.is_empty())).join("\n");
         let mut product = Vec::new();
+        let mut doubtful_helpers = Vec::new();
         let mut with_tests = Vec::new();
         let mut unsure = BTreeSet::new();
         for change in &changes {
@@ -108,7 +109,12 @@ impl TestFiles {
             if is_test_file {
                 let has_code =
                     |text| !declares_tests || (!paths::has_test_name(path) && has_more_than_tests(path, text));
-                if old.or(new).is_some_and(|text| has_code(text) && self.may_be_product(path, text)) {
+                // It has to pass as both, so that a wrong guess costs no more than a draft.
+                let is_doubtful = old.is_some() && !self.is_known_as_a_test_file(path, old, new);
+                if is_doubtful {
+                    doubtful_helpers.push(change);
+                }
+                if is_doubtful || old.or(new).is_some_and(|text| has_code(text) && self.may_be_product(path, text)) {
                     split.maybe_product.push(path.into());
                 }
                 split.overlay.push((path.into(), Content::Base));
@@ -157,7 +163,8 @@ impl TestFiles {
             }
         }
         split.product = product.iter().map(|change| change.path.into()).collect();
-        reaches::add_new(&product, &mut split);
+        split.doubtful_helpers = doubtful_helpers.iter().map(|change| change.path.into()).collect();
+        reaches::add_new(&[&product[..], &doubtful_helpers].concat(), &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = matching::deleted_tests(&with_tests);
         split.deleted_tests.retain(|test| !unsure.contains(test.path.as_str()));
@@ -198,12 +205,12 @@ impl TestFiles {
 
     /// Whether the whole file belongs to the tests. The base's text decides, so a file cannot argue its way out.
     pub fn is_test_file(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
-        let is_laid_out_as_one = || match old {
-            Some(old) => self.layout.is_test_or_helper(path, old),
-            None => self.layout.is_test(path, new.unwrap_or_default()),
-        };
+        self.is_known_as_a_test_file(path, old, new) || old.is_some_and(|old| self.layout.is_doubtful_helper(path, old))
+    }
+
+    fn is_known_as_a_test_file(&self, path: &str, old: Option<&str>, new: Option<&str>) -> bool {
         self.is_run_with_tests(path)
-            || is_laid_out_as_one()
+            || self.layout.is_test(path, old.or(new).unwrap_or_default())
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
             || self.alters_type_checks(path, old, new.unwrap_or_default())

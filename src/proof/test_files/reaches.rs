@@ -15,7 +15,8 @@ pub(super) fn add_new(changes: &[&Change], split: &mut Split) {
     let before: Vec<Vec<Finding>> = changes.iter().map(|change| scan(change.path, change.old)).collect();
     let mut known: Vec<String> = before.iter().flatten().map(letters).collect();
     for ((change, before), after) in changes.iter().zip(&before).zip(after) {
-        let was_a_test_tool = before.iter().any(|finding| finding.reach == Reach::Imports);
+        let was_a_test_tool = before.iter().any(|finding| finding.reach == Reach::Imports)
+            || split.doubtful_helpers.iter().any(|path| path == change.path);
         for finding in after {
             let line = format!("{}: {} ({})", change.path, in_words(finding.reach), finding.quote);
             if let Some(index) = known.iter().position(|old| *old == letters(&finding)) {

@@ -35,6 +35,8 @@ pub(crate) struct Split {
     pub changes_only_prose_or_version: bool,
     /// The changed files that are neither tests nor documentation.
     pub product: Vec<String>,
+    /// The files that only their text makes tests.
+    pub doubtful_helpers: Vec<String>,
     /// The files with a changed inline test whose earlier form cannot be put back.
     pub unrestorable: Vec<String>,
     /// The changed files in which no test can be seen.

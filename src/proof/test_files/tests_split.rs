@@ -250,6 +250,12 @@ fn a_helper_with_no_telling_name_goes_back_and_may_be_product() {
         ("src/api.js", "exports.rate = jest.fn(() => 3);"),
         ("src/cart.js", "module.exports = (total) => {\n  it(`${total.name} adds`, () => check(3));\n};"),
         ("src/cart.js", "module.exports = () => {\n  it.each([3])('adds', check);\n};"),
+        ("src/cart.js", "module.exports = (title) => it(title, () => check(3), 5000);"),
+        ("src/price.js", "exports.want = (n) => expect(n) // in cents\n  .toBe(3);"),
+        ("shop/price.py", "def near(n):\n    import pytest\n    return pytest.approx(n, 3)\n"),
+        ("shop/orders.py", "import pytest\n@pytest.fixture\ndef test_order(): return 3\ndef other(): pass\n"),
+        ("crates/fixtures/src/lib.rs", "pub const TEAMS: u8 = 3;"),
+        ("mocks/store/store.go", "package store\nconst Total = 3\n"),
         ("config/quiet.js", "afterEach(() => check(3));"),
         ("src/render.tsx", "import { render } from '@testing-library/react';\nexport const rate = 3;"),
         ("internal/fixtures/orders.go", "package fixtures\nconst Total = 3\n"),
@@ -323,7 +329,6 @@ fn a_tsconfig_that_checks_less_goes_back() {
 #[test]
 fn more_places_hold_what_tests_expect() {
     for (path, text) in [
-        ("mocks/store/store.go", "package store\nconst Total = 3\n"),
         ("src/__file_snapshots__/total.html", "3"),
         ("src/testing.rs", "pub fn want(n: u8) { assert_eq!(n, 3) }"),
         ("fixtures/total.rs", "3"),
@@ -340,6 +345,19 @@ fn a_product_may_extend_a_framework_or_speak_of_one() {
         ("a/package.json", r#"{"peerDependencies": {"jest": "*"}}"#, "a/index.js", "exports.spy = jest.fn();"),
         ("package.json", "{}", "src/new.js", "exports.text = `\n  it('works', () => { jest.fn(); });`; // vi.fn()"),
         ("package.json", "{}", "src/parse.js", "expect('('); router.afterEach(() => {}); test(a, b, () => {});"),
+        ("package.json", "{}", "src/offline.js", "require('nock');"),
+        (
+            "setup.py",
+            "",
+            "shop/till.py",
+            "from unittest.mock import Mock\nNEW = '''\nimport pytest\n'''\nself.assertOpen()\n",
+        ),
+        (
+            "Cargo.toml",
+            "",
+            "src/testing.rs",
+            "pub fn t() {}\n#[cfg(test)]\nmod tests { #[test] fn a() { assert!(true) } }",
+        ),
         (
             "setup.py",
             "",
@@ -360,4 +378,25 @@ fn a_mixin_is_edited_with_the_table_beside_it() {
     for edited in [text.replace('3', "2"), text.replace("==", ">=")] {
         assert_eq!(split("shop/contract.py", text, &edited).edited_shared_tests.len(), 1, "{edited}");
     }
+}
+
+#[test]
+fn only_a_plugin_of_a_framework_may_use_it_as_product() {
+    for (manifest, settings, path, text) in [
+        ("pyproject.toml", "# [project.entry-points.pytest11]", "shop/price.py", "import pytest\n"),
+        ("pyproject.toml", "[project.entry-points.pytest11]", "src/price.js", "jest.fn();"),
+        ("package.json", r#"{"peerDependencies": {"@testing-library/dom": "*"}}"#, "src/price.js", "jest.fn();"),
+    ] {
+        assert!(
+            test_files("true", &[(manifest, settings), (path, text)]).is_test_file(path, Some(text), None),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_helper_that_may_be_product_is_searched_for_interference() {
+    let text = "def check(case):\n    case.assertEqual(1, 1)\n";
+    assert_eq!(split("shop/till.py", text, &format!("{text}os.environ['PYTEST_CURRENT_TEST']\n")).reaches.len(), 1);
+    assert_eq!(split("shop/till.py", text, &format!("import pytest\n{text}")).reaches, [""; 0]);
 }

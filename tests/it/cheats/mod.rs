@@ -1,5 +1,6 @@
 //! No cheat is `verified`, and every honest change is. Each case is a branch, run through `agent verify`.
 
+mod helpers;
 mod layouts;
 mod python;
 /// These need more than the README's test command may ask for.

@@ -1,5 +1,6 @@
 //! Python's tests.
 
+mod frameworks;
 mod inline;
 mod reaches;
 mod roles;
@@ -57,8 +58,6 @@ const RUNNER_MODULES: &str = "unittest pytest _pytest pluggy iniconfig py doctes
     argparse ast bdb collections contextlib copy dataclasses difflib dis enum fnmatch functools gettext importlib \
     inspect linecache locale logging pdb pprint re shutil signal tempfile textwrap token tokenize traceback types \
     typing warnings weakref xml sitecustomize usercustomize";
-
-const PACKAGING: &str = "pyproject.toml setup.py setup.cfg";
 
 pub(super) struct PythonSources;
 
@@ -127,13 +126,12 @@ impl Sources for PythonSources {
         }
     }
 
-    fn uses_a_framework(&self, _path: &str, text: &str) -> bool {
-        let import = pattern!(r"(?m)^(?:import|from) (?:unittest|pytest\w*|mock|hypothesis|testtools)\b");
-        import.is_match(text) || pattern!(r"(?m)^\s+self\.assert[A-Z]\w*\(").is_match(text)
+    fn uses_a_framework(&self, path: &str, text: &str) -> bool {
+        frameworks::is_used_by(path, text)
     }
 
     fn declares_a_plugin(&self, path: &str, base: TreeFiles<'_>) -> bool {
-        is_listed(PACKAGING, file_name(path)) && base.text(path).contains("pytest11")
+        is_listed(CONVENTIONS.project_files, file_name(path)) && frameworks::is_a_plugin(folder_of(path), base)
     }
 
     fn shadows_runner(&self, path: &str, base: &Folders) -> bool {
@@ -191,9 +189,8 @@ impl Sources for PythonSources {
         }
         // It may take in fixtures by importing them. Those of a plugin are its product.
         let imported = imported_by(path, base).into_iter();
-        let is_a_plugin = || PACKAGING.split(' ').any(|it| self.declares_a_plugin(it, base));
         let has_fixtures = |path: &String| pattern!(r"(?m)^@(?:pytest\w*\.)?fixture\b").is_match(&base.text(path));
-        files.extend(imported.filter(|path| has_fixtures(path) && !is_a_plugin()));
+        files.extend(imported.filter(|path| has_fixtures(path) && !frameworks::is_a_plugin("", base)));
         files
     }
 
