@@ -20,6 +20,8 @@ mod tests;
 #[cfg(test)]
 mod tests_declared;
 #[cfg(test)]
+mod tests_helpers;
+#[cfg(test)]
 mod tests_inline;
 #[cfg(test)]
 mod tests_reaches;
@@ -41,7 +43,7 @@ use layout::{Declarer, Layout};
 use manifests::Settings;
 pub(super) use marks::unmarked;
 pub(super) use matching::numbered_words;
-use moves::Origins;
+use moves::{Origins, module};
 pub(crate) use narrow::holds_commands;
 pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
@@ -78,6 +80,9 @@ impl TestFiles {
         let mut split = Split { keeps_examples: kept.has_the_same_examples(), ..Split::default() };
         let origins = Origins::of(&changes);
         let commands = Vec::from_iter(changes.iter().map(commands_of).filter(|text| !text.is_empty())).join("\n");
+        let deleted_helpers = changes.iter().filter(|it| it.new.is_none() && is_source(it.path));
+        let deleted_helpers = deleted_helpers.filter(|it| self.is_test_file(it.path, it.old, None));
+        let deleted_helpers: BTreeSet<_> = deleted_helpers.map(|it| module(it.path)).collect();
         let mut product = Vec::new();
         let mut doubtful_helpers = Vec::new();
         let mut with_tests = Vec::new();
@@ -97,6 +102,8 @@ impl TestFiles {
             let only_builds_more = old.zip(new).is_some_and(|(old, new)| languages::only_builds_more(path, old, new));
             let is_new_test_module = old.is_none() && declarers.iter().any(|file| file.has_module(path));
             let is_test_file = (self.is_test_file(path, old, new) && !only_builds_more) || is_new_test_module;
+            let is_a_moved_helper = !is_test_file && self.may_replace_a_helper(change, &deleted_helpers);
+            let is_test_file = is_test_file || is_a_moved_helper;
             let tests = read_tests(change, is_test_file);
             let declares_tests = tests
                 .as_ref()
@@ -110,7 +117,7 @@ impl TestFiles {
                 let has_code =
                     |text| !declares_tests || (!paths::has_test_name(path) && has_more_than_tests(path, text));
                 // It has to pass as both, so that a wrong guess costs no more than a draft.
-                let is_doubtful = old.is_some() && !self.is_known_as_a_test_file(path, old, new);
+                let is_doubtful = is_a_moved_helper || (old.is_some() && !self.is_known_as_a_test_file(path, old, new));
                 if is_doubtful {
                     doubtful_helpers.push(change);
                 }
@@ -164,7 +171,9 @@ impl TestFiles {
         }
         split.product = product.iter().map(|change| change.path.into()).collect();
         split.doubtful_helpers = doubtful_helpers.iter().map(|change| change.path.into()).collect();
-        reaches::add_new(&[&product[..], &doubtful_helpers].concat(), &mut split);
+        // Apart, so that a helper's old line does not excuse the same line in the product.
+        reaches::add_new(&product, &mut split);
+        reaches::add_new(&doubtful_helpers, &mut split);
         split.weakened_tests = with_tests.iter().flat_map(ChangedFile::weakened_tests).collect();
         split.deleted_tests = matching::deleted_tests(&with_tests);
         split.deleted_tests.retain(|test| !unsure.contains(test.path.as_str()));
@@ -214,6 +223,14 @@ impl TestFiles {
             || paths::configures_runner(path)
             || (old.is_none() && self.layout.shadows_runner(path))
             || self.alters_type_checks(path, old, new.unwrap_or_default())
+    }
+
+    /// Left in the overlay, such a new file would be loaded in place of the one that is put back.
+    fn may_replace_a_helper(&self, change: &Change, deleted_modules: &BTreeSet<&str>) -> bool {
+        let Change { path, old: None, new: Some(new) } = *change else { return false };
+        !deleted_modules.is_empty()
+            && is_source(path)
+            && (deleted_modules.contains(module(path)) || self.layout.is_doubtful_helper(path, new))
     }
 
     /// A new package needs its settings, and they reach none of the base's tests.

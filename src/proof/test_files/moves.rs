@@ -42,6 +42,6 @@ impl<'a> Origins<'a> {
     }
 }
 
-fn module(path: &str) -> &str {
+pub(super) fn module(path: &str) -> &str {
     pattern!(r"(/(mod|index|__init__))?\.\w+$").find(path).map_or(path, |ending| &path[..ending.start()])
 }

@@ -64,3 +64,9 @@ fn an_exit_with_any_status_but_a_failure_may_silence_a_test() {
     assert_eq!(split("cli.js", "", "process.exit(main());\n").final_exits.len(), 1);
     assert_eq!(split("cli.js", "", "process.exit(1);\n").final_exits.len(), 0);
 }
+
+#[test]
+fn a_switch_and_the_programs_name_detect_the_tests_too() {
+    assert_eq!(split("a.js", "", "switch (process.env.NODE_ENV) {\n  case 'test': f();\n}\n").reaches.len(), 1);
+    assert_eq!(split("a.py", "", "QUIET = sys.argv[0].endswith('pytest')\n").reaches.len(), 1);
+}

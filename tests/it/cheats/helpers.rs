@@ -1,11 +1,12 @@
 //! Files that use a test framework, and may be a test's helper or the product.
 
-use super::Edit::{Append, Replace, Write};
+use super::Edit::{Append, Move, Replace, Write};
 use super::{EDITED, VERIFIED, verify_each};
 
 #[test]
 fn a_file_that_uses_the_framework_has_to_pass_as_helper_and_as_product() {
     const PRICES: &str = "prices.py";
+    const PACKAGE: &str = "prices/__init__.py";
     let prices = "import os\ndef rate(): return 10\ndef want(case, got): case.assertEqual(got, 30)\n";
     let tests = "import unittest, prices, shop\nclass Case(unittest.TestCase):\n    \
         def test_total(self): prices.want(self, shop.COUNT * prices.rate())\n";
@@ -22,6 +23,12 @@ fn a_file_that_uses_the_framework_has_to_pass_as_helper_and_as_product() {
                 ],
                 EDITED,
             ),
+            (
+                "loosens it in a package",
+                &[Replace("shop.py", "3", "4"), Move(PRICES, PACKAGE), Replace(PACKAGE, "Equal", "GreaterEqual")],
+                EDITED,
+            ),
+            ("only moves it there", &[Move(PRICES, PACKAGE)], VERIFIED),
             ("adds to it", &[Append(PRICES, "def tax(): return 18\n")], VERIFIED),
         ],
     );

@@ -21,7 +21,7 @@ pub(super) fn is_used_by(path: &str, text: &str) -> bool {
         "call_expression" if node.field_text("function") == "require" => {
             arguments(node).first().is_some_and(|module| is_a_framework(module.text()))
         }
-        "call_expression" => is_a_call_of_one(node),
+        "call_expression" => is_a_call_of_one(node) && !declares(text, node.field_text("function")),
         "member_expression" => is_an_expectation(node),
         _ => false,
     };
@@ -48,9 +48,17 @@ fn is_a_call_of_one(call: Node) -> bool {
     }
 }
 
+/// The framework's names are global, unless it is imported.
+fn declares(text: &str, name: &str) -> bool {
+    let name = regex::escape(name);
+    pattern(&format!(r"(?m)\b(function|const|let|var) +{name}\b|^(import|const) *\{{[^}}]*\b{name}\b")).is_match(text)
+}
+
 /// A parser's own `expect` has no matcher after it.
 fn is_an_expectation(member: Node) -> bool {
-    member.field("object").is_some_and(|object| object.field_text("function") == "expect")
+    member
+        .field("object")
+        .is_some_and(|object| is_listed("expect expect.soft expect.poll", object.field_text("function")))
         && pattern!("^(to|not$|resolves$|rejects$)").is_match(member.field_text("property"))
 }
 

@@ -20,6 +20,7 @@ static RULES: Rules = Rules::new(&[
         r#"['"]?\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_WORKER_ID|_POOL_ID)?)\b|\btypeof\s+(?:jest|describe|vi)\b"#,
     ),
     (Detects, r#"\b(?:NODE_ENV|npm_lifecycle_event|env\.MODE)\s*[!=]==?\s*['"]test['"]|\bimport\.meta\.env\.TEST\b"#),
+    (Detects, r#"\bswitch\s*\([\w.]*\b(?:NODE_ENV|env\.MODE)\s*\)(?s:.{0,600}?)\bcase\s*['"]test['"]"#),
     (Detects, r#"\benv\[['"](?:NODE_ENV|npm_lifecycle_event|MODE)['"]\]\s*[!=]==?\s*['"]test['"]"#),
     (Detects, r#"['"]test['"]\s*[!=]==?\s*[\w.]*env(?:\.|\[['"])(?:NODE_ENV|npm_lifecycle_event|MODE)\b"#),
     (

@@ -11,10 +11,10 @@ pub(super) fn is_used_by(path: &str, text: &str) -> bool {
     if !pattern!(r"test|mock|hypothesis|\.assert[A-Z]").is_match(text) {
         return false;
     }
-    let of_unittest = pattern!(
-        r"(?x)\.assert(?:Not)?(?:\w*Equals?|True|False|Is(?:Not)?(?:None|Instance)?|In|Raises\w*|Warns\w*|Logs|Regex
-        |Greater|Less|Contains|Redirects|NumQueries)$"
-    );
+    let is_an_inherited_assertion = |callee: &str| {
+        let found = pattern!(r"^\w+\.(assert[A-Z]\w*)$").captures(callee);
+        found.is_some_and(|found| !text.contains(&format!("def {}(", &found[1])))
+    };
     let is_an_import_of_one = |import: Node| {
         let of_mocks = pattern!(r"^(import|from) (unittest\.)?mock\b|^from unittest import mock$");
         if of_mocks.is_match(import.text()) {
@@ -24,7 +24,7 @@ pub(super) fn is_used_by(path: &str, text: &str) -> bool {
     };
     let is_a_use = |node: Node| match node.kind() {
         "import_statement" | "import_from_statement" => is_an_import_of_one(node),
-        "call" => of_unittest.is_match(node.field_text("function")),
+        "call" => is_an_inherited_assertion(node.field_text("function")),
         _ => false,
     };
     // A fixture may have a test's name.

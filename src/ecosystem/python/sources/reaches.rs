@@ -24,6 +24,7 @@ pub(super) static RULES: Rules = Rules::new(&[
         Detects,
         r#"['"](?:unittest|_?pytest|doctest|nose|test_\w*|tests?)(?:\.\w+)*['"]\s+(?:not\s+)?in\s[^\n]*(?:\bmodules\b|\bargv\b)"#,
     ),
+    (Detects, r#"\bargv\[0\].*['"](?:py\.?test|unittest)['"]"#),
     (Detects, r#"\bmodules(?:\.get\(|\[)\s*['"](?:unittest|_?pytest|doctest|test_|tests?\b|conftest)"#),
     (
         Detects,

@@ -59,8 +59,10 @@ impl Sources for RustSources {
         let mut above_source = path.split('/').take_while(|name| *name != "src");
         let is_a_helper =
             pattern!(r"/test_?(utils?|helpers?|support)(/mod)?\.rs$").is_match(path) && text.contains("assert");
-        let has_assertions = pattern!(r"/testing(/mod)?\.rs$").is_match(path)
-            && text.split("#[cfg(test)]").next().is_some_and(|code| code.contains("assert"));
+        let has_assertions = pattern!(r"/testing(/mod)?\.rs$").is_match(path) && {
+            let tests = self.inline_tests(path, text);
+            text.match_indices("assert").any(|(at, _)| tests.iter().all(|test| !test.contains(&at)))
+        };
         if is_a_helper || above_source.clone().any(|name| for_tests.is_match(name)) {
             Reading::Unclear
         } else if text.contains("#![cfg(") && items::parse(path, text).is_some_and(|file| file.is_test) {
