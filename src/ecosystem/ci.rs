@@ -14,7 +14,7 @@ const ACTIONS: [(&str, &str); 5] = [
     ("psf/black", "black --check ."),
     ("golangci/golangci-lint-action", "golangci-lint run"),
 ];
-/// GitLab's `extends` is followed this far.
+/// GitLab's references are followed this far.
 const DEEPEST: usize = 4;
 /// The variables that say what to test, and not how the machine is set up.
 pub(super) const TEST_VARIABLES: [&str; 2] = ["DJANGO_SETTINGS_MODULE", "PYTHONPATH"];
@@ -115,13 +115,22 @@ fn of_gitlab(pipeline: &Value) -> Vec<Job> {
     let required = jobs.filter(|(name, job)| !name.starts_with('.') && job["allow_failure"] != true);
     let job_of = |(_, job): (_, &Value)| {
         let parts = ["before_script", "script"].map(|key| inherited(pipeline, job, key, DEEPEST));
-        let items =
-            parts.into_iter().flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
-        let script = items.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+        let script = parts.map(|part| script_of(pipeline, part, DEEPEST)).join("\n");
         let variables = variables(&[inherited(pipeline, job, "variables", DEEPEST), &pipeline["variables"]]);
         Job { file: ".gitlab-ci.yml".into(), lines: lines_of(&script, "", &variables), text: script }
     };
     required.map(job_of).collect()
+}
+
+/// An anchor or a `!reference` puts one list of lines inside another.
+fn script_of(pipeline: &Value, part: &Value, depth: usize) -> String {
+    match part.as_array().filter(|_| depth > 0).map(Vec::as_slice) {
+        Some([Value::String(job), Value::String(key)]) if !pipeline[job][key].is_null() => {
+            script_of(pipeline, &pipeline[job][key], depth - 1)
+        }
+        Some(items) => Vec::from_iter(items.iter().map(|item| script_of(pipeline, item, depth - 1))).join("\n"),
+        None => part.as_str().unwrap_or_default().into(),
+    }
 }
 
 /// The job's own value, or that of the last job that it `extends`.

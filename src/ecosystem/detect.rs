@@ -19,6 +19,8 @@ const ANY_LANGUAGE: &[&str] = &[];
 pub(crate) struct DetectedSuite {
     /// To be run from the repository's root.
     pub command: String,
+    /// Other ways in which the project runs its tests. They may not work here.
+    pub further: Vec<String>,
     /// The project's folder. Empty at the root.
     pub folder: String,
     /// Those of the source files that it tests. Empty where that is not known, as for `make test`.
@@ -34,7 +36,15 @@ pub(crate) struct DetectedSuite {
 impl DetectedSuite {
     pub(super) fn new(command: String, folder: &str, extensions: &'static [&'static str]) -> Self {
         let folder = folder.into();
-        Self { command, folder, extensions, is_only_its_members: false, is_affected: false, seems_covered: false }
+        Self {
+            command,
+            further: Vec::new(),
+            folder,
+            extensions,
+            is_only_its_members: false,
+            is_affected: false,
+            seems_covered: false,
+        }
     }
 
     /// Whether `path` is a source file, a manifest or a lockfile of its language.
@@ -102,7 +112,8 @@ pub(super) fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
         let Some(found) = runners.detect(project) else { continue };
         let is_only_its_members = runners.is_only_its_members(project);
         let list = if found.has_manifest { &mut main } else { &mut others };
-        list.push(DetectedSuite { is_only_its_members, ..suite(&found.command, extensions) });
+        let further = found.further.iter().map(|command| in_folder(project.folder, command)).collect();
+        list.push(DetectedSuite { is_only_its_members, further, ..suite(&found.command, extensions) });
     }
     main.extend(others);
     let has_target =

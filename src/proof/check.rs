@@ -73,6 +73,8 @@ impl Check {
                     checks.push(check);
                 }
             }
+            let further = suites.iter().flat_map(|suite| &suite.further);
+            checks.extend(further.map(|command| Self::new(command, CheckKind::FurtherSuite, base)));
         }
         checks.splice(..0, main.map(|command| Self::new(&command, CheckKind::MainSuite, base)));
         checks.extend(rules.extra.iter().map(|command| Self::new(command, CheckKind::Other, base)));

@@ -5,7 +5,7 @@
 use super::compare::{Failures, fails_unexplained, file_of, has_name, is_in, is_known, is_worse, newly_failing, owned};
 use super::facts::{CheckFacts, CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
 use super::fresh_install::{self, FreshInstall, new_doubts};
-use super::suite_runs::SuiteRuns;
+use super::suite_runs::{SuiteRuns, is_beyond_the_change};
 use super::test_files::{DeclaredTest, holds_commands};
 use super::test_run::TestRun;
 use super::{skipped, unreported, unrestored};
@@ -85,12 +85,9 @@ impl<'a> Decision<'a> {
         let facts = self.facts;
         let command = &facts.checks[check].command;
         let kind = facts.checks[check].kind;
-        if kind == CheckKind::UnchangedSuite {
-            let base = facts.run(Request::new(check, Tree::Before(Reference::Base)))?;
-            if !base.works() || (base.found_nothing() && !base.passed()) {
-                self.notice(NoticeCode::SuiteNotRun, vec![command.clone()]);
-                return Ok(());
-            }
+        if is_beyond_the_change(facts, check)? {
+            self.notice(NoticeCode::SuiteNotRun, vec![command.clone()]);
+            return Ok(());
         }
         let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
         let SuiteRuns { before, change, .. } = runs;
@@ -228,7 +225,9 @@ impl<'a> Decision<'a> {
             let why = "These tests still fail, and may not stay, because the test command stops at a failure";
             self.hole_about(Reason::StillFailing, why, listed);
         }
-        if !unlisted.is_empty() && !matches!(facts.kind, CheckKind::AffectedSuite | CheckKind::UnchangedSuite) {
+        if !unlisted.is_empty()
+            && matches!(facts.kind, CheckKind::MainSuite | CheckKind::ChangedSuite | CheckKind::Other)
+        {
             self.unfixed = Some(format!(
                 "These fail on the base too, and no failing test was fixed.\n{}",
                 change.complaint(&facts.command)

@@ -69,6 +69,8 @@ pub(super) enum CheckKind {
     AffectedSuite,
     /// Any other that was detected.
     UnchangedSuite,
+    /// Another call of a detected suite's runner, which may need what only its own job in CI has.
+    FurtherSuite,
     /// A linter or the like, which must pass whatever it did on the base.
     Other,
 }

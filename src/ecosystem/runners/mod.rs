@@ -103,6 +103,8 @@ pub(crate) trait Runners: Sync {
 
 pub(crate) struct Detected {
     pub command: String,
+    /// The project's other calls, which may run more, or need what only their own job in CI has.
+    pub further: Vec<String>,
     /// A manifest says more about what a project is than some test files in it do.
     pub has_manifest: bool,
 }

@@ -24,7 +24,7 @@ impl Runners for GoRunners {
         if !project.has("go.mod") || !has_tests(project) {
             return None;
         }
-        Some(Detected { command: TEST.into(), has_manifest: true })
+        Some(Detected { command: TEST.into(), further: Vec::new(), has_manifest: true })
     }
 
     /// A module with no tests must still build. One that only lists tools has no package.

@@ -23,7 +23,7 @@ impl Runners for JvmRunners {
         if !project.has_any(&MANIFESTS) || is_a_module(project) || !project.paths().any(|it| it.contains("src/test/")) {
             return None;
         }
-        Some(Detected { command: test_command(project), has_manifest: true })
+        Some(Detected { command: test_command(project), further: Vec::new(), has_manifest: true })
     }
 
     fn detect_optional_part<'a>(&self, part: Project<'a>, is_changed: bool) -> Option<(&'a str, String)> {

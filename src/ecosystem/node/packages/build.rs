@@ -29,9 +29,7 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
     }
     let mut packages: Vec<_> = members(project.tree).into_iter().map(Package::of).collect();
     if manager == "npm" {
-        let linked = linked_folders(project.tree);
-        let is_new = |tree: &runners::Project<'_>| packages.iter().all(|member| member.tree.folder != tree.folder);
-        packages.extend(Vec::from_iter(linked.into_iter().filter(is_new).map(Package::of)));
+        add_linked_packages(project.tree, &mut packages);
     }
     sort_dependencies_first(&mut packages);
     packages.push(Package::of(project.tree));
@@ -55,8 +53,8 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
             let build = BUILD_SCRIPTS.into_iter().find(|name| package.script(name).is_some());
             scripts.extend(build.filter(|name| !earlier.iter().any(|line| package.is_run_by(name, line))));
         }
-        let folder = package.tree.below(project.tree.folder);
-        lines.extend(scripts.iter().map(|name| match folder {
+        let folder = package.folder_from(project.tree);
+        lines.extend(scripts.iter().map(|name| match &folder {
             Some(folder) => format!("(cd {} && {manager} run {name})", shell_word(&format!("./{folder}"))),
             None => format!("{manager} run {name}"),
         }));
@@ -71,31 +69,49 @@ pub(super) fn builds(project: &Project<'_>) -> Vec<Recipe> {
         lines.push(format!("{manager} run build"));
         lines.dedup();
     }
-    let calls_a_build = pattern!(r"\b(npm|pnpm|yarn|turbo|lerna|nx) ([^&;|\n]* )?(build|compile)\b");
-    let is_run_by_the_check =
-        project.running.iter().any(|step| calls_a_build.is_match(&step.command.texts().join(" ")));
+    let is_run_by_the_check = project.running.iter().any(|step| calls_a_build(&step.command.texts().join(" ")));
     let is_guessed = |line: &str| {
         let name = line.trim_end_matches(')').rsplit(' ').next().unwrap_or_default();
         (BUILD_SCRIPTS.contains(&name) && !is_run_by_the_check) || (name == "prepare" && is_modern_yarn)
     };
-    let builds_before_its_tests = |job: &ci::Job| {
-        let rest = calls_a_build.find(&job.text).map_or("", |call| &job.text[call.end()..]);
-        pattern!(r"\b(test|jest|vitest|mocha)\b").is_match(rest)
-    };
-    let is_run_by_ci = !lines.is_empty() && ci::jobs(project.tree.files).iter().any(builds_before_its_tests);
+    let is_run_by_ci = !lines.is_empty() && ci_builds_first(project.tree);
     let recipe =
         |line: String| Recipe { is_optional: true, is_guessed: is_guessed(&line), is_run_by_ci, ..Recipe::of(line) };
     lines.into_iter().map(recipe).collect()
 }
 
-/// The packages inside the project that it depends on as `file:FOLDER`. npm treats them like members.
-fn linked_folders(project: runners::Project<'_>) -> Vec<runners::Project<'_>> {
-    let manifest = manifest(project);
-    let folders = dependencies(&manifest).filter_map(|(_, version)| version.as_str()?.strip_prefix("file:"));
-    let manifests: Vec<_> = folders.map(|folder| joined(&joined(project.folder, folder), "package.json")).collect();
-    let found = project.files.paths.iter().filter(|path| manifests.contains(path));
-    let linked = found.map(|path| runners::Project { folder: folder_of(path), ..project });
-    linked.filter(|package| package.below(project.folder).is_some()).collect()
+/// npm treats a dependency on a folder like a member.
+fn add_linked_packages<'a>(project: runners::Project<'a>, packages: &mut Vec<Package<'a>>) {
+    let mut pending: Vec<_> = packages.iter().map(|package| package.tree).chain([project]).collect();
+    while let Some(user) = pending.pop() {
+        let manifest = manifest(user);
+        let versions = dependencies(&manifest).filter_map(|(_, version)| version.as_str());
+        for folder in versions.filter_map(|it| it.strip_prefix("file:").or(it.starts_with('.').then_some(it))) {
+            let path = joined(&joined(user.folder, folder), "package.json");
+            let Ok(place) = project.files.paths.binary_search(&path) else { continue };
+            let linked = runners::Project { folder: folder_of(&project.files.paths[place]), ..project };
+            if linked.folder != project.folder && packages.iter().all(|known| known.tree.folder != linked.folder) {
+                packages.push(Package::of(linked));
+                pending.push(linked);
+            }
+        }
+    }
+}
+
+/// Whether CI tests the project, and always builds there or further out before that.
+fn ci_builds_first(project: runners::Project<'_>) -> bool {
+    let runs_tests = pattern!(r"\b(npm|pnpm|yarn|turbo|lerna|nx) ([^&;|\n]* )?test\b|\b(jest|vitest|mocha)\b|--test\b");
+    let builds_first = |job: &ci::Job| {
+        let is_near = |line: &&ci::Line| line.folder == project.folder || project.below(&line.folder).is_some();
+        let lines = job.lines.iter().filter(is_near).filter(|line| !line.text.contains("playwright"));
+        let script = Vec::from_iter(lines.map(|line| line.text.as_str())).join("\n");
+        Some(calls_a_build(&script[..runs_tests.find(&script)?.start()]))
+    };
+    ci::jobs(project.files).iter().filter_map(builds_first).reduce(|all, own| all && own).unwrap_or(false)
+}
+
+fn calls_a_build(script: &str) -> bool {
+    pattern!(r"\b(npm|pnpm|yarn|turbo|lerna|nx) ([^&;|\n]* )?(build|compile)\b").is_match(script)
 }
 
 /// Those that an install runs, and that tests could depend on or that could stop the install.
@@ -128,12 +144,19 @@ impl<'a> Package<'a> {
         self.manifest["scripts"][name].as_str()
     }
 
+    /// `None` for `root` itself.
+    fn folder_from(&self, root: runners::Project<'_>) -> Option<String> {
+        let way_up = "../".repeat(root.outwards().count() - 1);
+        let folder = self.tree.below(root.folder).map_or(way_up + self.tree.folder, String::from);
+        (self.tree.folder != root.folder).then_some(folder)
+    }
+
     /// From the folder of `root`.
     fn tracked_programs(&self, root: runners::Project<'_>) -> Vec<String> {
         let mut paths = Vec::new();
         add_strings(&self.manifest["bin"], &mut paths);
-        let paths = paths.into_iter().map(|path| joined(self.tree.below(root.folder).unwrap_or_default(), path));
-        paths.filter(|path| root.has(path)).collect()
+        let folder = self.folder_from(root).unwrap_or_default();
+        paths.into_iter().filter(|path| self.tree.has(path)).map(|path| format!("{folder}/{path}")).collect()
     }
 
     fn depends_on(&self, other: &Self) -> bool {

@@ -29,7 +29,7 @@ impl Runners for NodeRunners {
     }
 
     fn detect(&self, project: Project<'_>) -> Option<Detected> {
-        Some(Detected { command: detect::command(project)?, has_manifest: true })
+        Some(Detected { command: detect::command(project)?, further: Vec::new(), has_manifest: true })
     }
 
     fn covers(&self, steps: &[Step], project: Project<'_>, _: &[String]) -> bool {

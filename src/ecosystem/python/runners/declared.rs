@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::calls::{count_calls, starts_a_runner};
-use super::detect::is_collected_anyway;
+use super::detect::{is_in_testpaths, leaves_tests_out};
 use crate::ecosystem::ci::{self, TEST_VARIABLES};
 use crate::ecosystem::python::tox::{self, Tox};
 use crate::ecosystem::runners::Project;
@@ -14,13 +14,15 @@ use crate::shell::{Command, Script};
 use crate::types::text::{is_listed, pattern, shell_word};
 
 /// pytest's options that choose tests or change how they run. The others only report, or need a plug-in.
-const KEPT_WITH_VALUE: &str = "-m -k -c -o -p -W --ds --ignore --ignore-glob --deselect --import-mode --doctest-glob";
+const KEPT_WITH_VALUE: &str = "-m -k -c -o -p -W --ds --ignore --ignore-glob --deselect --import-mode --doctest-glob \
+    --override-ini --config-file --pythonwarnings";
 const KEPT_ALONE: &str = "--doctest-modules --pyargs --strict-markers --strict-config";
 const DROPPED_WITH_VALUE: &str = "-n -r --cov --cov-report --cov-config --cov-fail-under --junitxml --junit-xml --tb \
     --color --durations --basetemp --timeout --maxfail --dist --reruns --log-level --numprocesses";
 const DOCTEST: &str = "-m doctest";
+const PYTEST: &str = "-m pytest";
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct DeclaredTests {
     /// Each as `NAME=value`, with a space after it.
     pub variables: String,
@@ -29,7 +31,7 @@ pub(super) struct DeclaredTests {
     pub start: Start,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Start {
     /// As `pytest`, which unlike `python -m pytest` cannot import from the current folder.
     Program,
@@ -38,51 +40,54 @@ pub(super) enum Start {
     StrictInterpreter(String),
 }
 
-/// By the first file that speaks of tests. Where that has several ways to run pytest, all its tests are meant, and the
-/// arguments of the calls that may run more come with it.
-pub(super) fn declared_tests(project: Project<'_>) -> Option<(DeclaredTests, BTreeSet<String>)> {
-    let sources: [fn(Project<'_>) -> Found; 3] = [of_tox, of_ci, of_make];
-    let Found { mut tests, calls } = sources
-        .iter()
-        .map(|source| source(project))
-        .find(|found| found.tests.iter().any(|it| !it.arguments.starts_with(DOCTEST)))?;
-    let mut additions: BTreeSet<_> = tests.iter().map(|it| it.arguments.clone()).collect();
-    tests.retain(|it| !it.arguments.starts_with(DOCTEST));
-    let is_the_only_way = tests.len() == 1 && calls <= 1;
-    additions.retain(|it| it.starts_with(DOCTEST) || (!is_the_only_way && may_run_more(project, it)));
-    let first = tests.pop_first()?;
-    let is_shared =
-        |variable: &&str| is_known(variable) || tests.iter().all(|other| other.variables.contains(variable));
-    let variables = first.variables.split_inclusive(' ').filter(is_shared).collect();
-    let is_shared_start = tests.iter().all(|other| other.start == first.start);
-    let start = match first.start {
-        Start::Program if sets_the_import_path(project) => Start::Interpreter,
-        start if is_shared_start => start,
-        _ => Start::Interpreter,
-    };
-    let first = DeclaredTests { variables, start, ..first };
-    if is_the_only_way {
-        return Some((first, additions));
-    }
-    if first.arguments.starts_with("-m pytest") {
-        Some((DeclaredTests { arguments: "-m pytest".into(), ..first }, additions))
-    } else {
-        None
-    }
+pub(super) struct Declared {
+    pub main: DeclaredTests,
+    pub doctests: Vec<DeclaredTests>,
+    /// The other calls, but for those that surely run only a part of the main one's tests.
+    pub further: Vec<DeclaredTests>,
 }
 
-/// Than plain pytest does, or more strictly. An option of the project's with a value may name a database or the like.
-fn may_run_more(project: Project<'_>, arguments: &str) -> bool {
-    let words: Vec<_> = arguments.split(' ').collect();
-    let has_no_value =
-        |at: usize| words.get(at + 1).is_none_or(|next| next.starts_with('-') || is_a_path(project, next));
-    let adds = |(at, word): (usize, &&str)| match word.starts_with('-') {
-        true => pattern!("^(-W|-[oc]$)").is_match(word) || (is_the_projects_own(project, word) && has_no_value(at)),
-        false => {
-            is_a_path(project, word) && !words[..at].ends_with(&["--ignore"]) && !is_collected_anyway(project, word)
-        }
+/// By the first file that speaks of tests. Where that has several ways to run pytest, all its tests are meant.
+pub(super) fn declared_tests(project: Project<'_>) -> Option<Declared> {
+    let is_only_doctests = |call: &DeclaredTests| call.arguments.starts_with(DOCTEST);
+    let sources: [fn(Project<'_>) -> Found; 3] = [of_tox, of_ci, of_make];
+    let Found { tests, calls } =
+        sources.iter().map(|source| source(project)).find(|found| !found.tests.iter().all(is_only_doctests))?;
+    let may_need_this_folder = sets_the_import_path(project);
+    let tests = tests.into_iter().map(|call| match call.start {
+        Start::Program if may_need_this_folder => DeclaredTests { start: Start::Interpreter, ..call },
+        _ => call,
+    });
+    let (mut doctests, tests): (Vec<_>, Vec<_>) = tests.partition(is_only_doctests);
+    let first = tests.first()?.clone();
+    if tests.len() == 1 && calls <= 1 {
+        return Some(Declared { main: first, doctests, further: Vec::new() });
+    }
+    if !first.arguments.starts_with(PYTEST) {
+        return None;
+    }
+    let is_shared = |variable: &&str| is_known(variable) || tests.iter().all(|it| it.variables.contains(variable));
+    let main = DeclaredTests {
+        variables: first.variables.split_inclusive(' ').filter(is_shared).collect(),
+        arguments: PYTEST.into(),
+        start: if tests.iter().all(|other| other.start == first.start) { first.start } else { Start::Interpreter },
     };
-    arguments.contains(" --doctest-") || (words.iter().enumerate().any(adds) && !needs_a_service(arguments))
+    let others = tests.into_iter().filter(|call| !is_part_of(project, call, &main));
+    let (with_doctests, further): (Vec<_>, _) = others.partition(|call| call.arguments.contains(" --doctest-"));
+    doctests.extend(with_doctests);
+    Some(Declared { main, doctests, further })
+}
+
+/// Whether `call` does no more than choose among the tests of plain pytest.
+fn is_part_of(project: Project<'_>, call: &DeclaredTests, plain: &DeclaredTests) -> bool {
+    let Some(arguments) = call.arguments.strip_prefix(PYTEST) else { return false };
+    let choice = pattern!(r" (-m|-k|--ignore|--ignore-glob|--deselect)[ =]('[^']*'|\S+)");
+    let rest = choice.replace_all(arguments, "");
+    let is_collected = |word: &str| is_a_path(project, word) && is_in_testpaths(project, word);
+    (call.start == plain.start || !matches!(call.start, Start::StrictInterpreter(_)))
+        && call.variables.split_inclusive(' ').all(|variable| plain.variables.contains(variable))
+        && rest.split_whitespace().all(is_collected)
+        && (arguments.is_empty() || !leaves_tests_out(project))
 }
 
 /// Perhaps in a way that the detected command leaves out.
@@ -180,7 +185,7 @@ fn is_known(assignment: &str) -> bool {
 
 /// Whether an option or a variable asks for tests that cannot pass offline.
 fn needs_a_service(text: &str) -> bool {
-    pattern!(r"(?i)://|network|online|remote|live|integration|e2e|docker|_(host|port)=").is_match(text)
+    pattern!(r"(?i)://|network|online|remote|(\b|_|run)live|integration|e2e|docker|_(host|port)=").is_match(text)
 }
 
 fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::declared::{DeclaredTests, Start, declared_tests};
+use super::declared::{Declared, DeclaredTests, Start, declared_tests};
 use crate::ecosystem::runners::{Detected, Project, is_sample};
 use crate::ecosystem::tree::{file_name, folder_of, folders, joined};
 use crate::types::text::{is_listed, pattern, shell_word};
@@ -52,9 +52,9 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     let has_source_folder = !project.has("src/__init__.py")
         && project.paths().any(|path| path.starts_with("src/") && path.ends_with(".py"));
     let prefix = if has_source_folder && !is_installed { "PYTHONPATH=src " } else { "" };
-    let command = if let Some((DeclaredTests { variables, arguments, start }, additions)) = declared {
+    let line_of = |DeclaredTests { variables, arguments, start }: DeclaredTests| {
         let prefix = if variables.contains("PYTHONPATH=") { "" } else { prefix };
-        let main = match (start, arguments.strip_prefix("-m ")) {
+        let call = match (start, arguments.strip_prefix("-m ")) {
             // Elsewhere, the current folder may stand in for an install of the project.
             (Start::Program, Some(call)) if has_source_folder && (is_installed || python == "python3") => {
                 format!("{}{call}", python.trim_end_matches('3').trim_end_matches("python"))
@@ -62,9 +62,14 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
             (Start::StrictInterpreter(options), _) => format!("{python} {options}{arguments}"),
             _ => format!("{python} {arguments}"),
         };
-        let calls = [main].into_iter().chain(additions.iter().map(|own| format!("{python} {own}")));
-        let lines = calls.map(|call| format!("{prefix}{variables}{call}"));
-        Vec::from_iter(lines).join(" && ")
+        format!("{prefix}{variables}{call}")
+    };
+    let mut further: Vec<_> = declared.iter().flat_map(|it| it.further.clone()).map(line_of).collect();
+    further.dedup();
+    let command = if let Some(Declared { main, doctests, .. }) = declared {
+        let mut lines: Vec<_> = [main].into_iter().chain(doctests).map(line_of).collect();
+        lines.dedup();
+        lines.join(" && ")
     } else if needs_pytest {
         let takes_all = is_configured || tests.iter().all(|path| is_collected(path));
         format!("{prefix}{python} -m pytest{}", if takes_all { "" } else { " -o 'python_files=test*.py *_test.py'" })
@@ -73,7 +78,7 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     } else {
         discovery(project, &format!("{prefix}{python} -m unittest"), &tests)
     };
-    Some(Detected { command, has_manifest })
+    Some(Detected { command, further, has_manifest })
 }
 
 /// Whether pytest, started here, has no setting that keeps it out of a folder.
@@ -82,9 +87,21 @@ pub(super) fn collects_every_folder(project: Project<'_>) -> bool {
     !settings.any(|text| pattern!("python_files|testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
 }
 
-/// Whether `path` lies in pytest's `testpaths`, or there are none.
-pub(super) fn is_collected_anyway(project: Project<'_>, path: &str) -> bool {
+/// Whether pytest's settings keep it from some of the tests in its `testpaths`.
+pub(super) fn leaves_tests_out(project: Project<'_>) -> bool {
+    let sign = pattern!(r#"norecursedirs|python_files|collect_ignore|--ignore|--deselect|-[mk][\s"',=]+not\b"#);
+    sign.is_match(&(settings_of_pytest(project) + &project.text("conftest.py")))
+}
+
+/// Without comments, and with those of other tools that share its files.
+fn settings_of_pytest(project: Project<'_>) -> String {
     let settings = String::from_iter(PYTEST_FILES.iter().chain(&SHARED_FILES).map(|file| project.text(file) + "\n"));
+    pattern!("#.*").replace_all(&settings, "").into_owned()
+}
+
+/// Also true where there are none.
+pub(super) fn is_in_testpaths(project: Project<'_>, path: &str) -> bool {
+    let settings = settings_of_pytest(project);
     let setting = pattern!(r"(?m)^testpaths\s*[=:]\s*(\[[^\]]*\]|.*(?:\n[ \t]+.*)*)").captures(&settings);
     setting.is_none_or(|setting| {
         let mut folders = pattern!(r"[\w./-]+").find_iter(&setting[1]);

@@ -19,7 +19,8 @@ pub(super) fn in_ci(project: Project<'_>) -> String {
     };
     let here = lines.flat_map(steps_of).filter(|step| crate_of(step) == project.folder);
     let mut calls: Vec<_> = here.map(|step| step.command).collect();
-    let runs_tests = pattern!(r"^cargo (\+stable |\+1\S+ |-\S+ )*(test|nextest run|llvm-cov($| -| nextest| test))");
+    let runs_tests =
+        pattern!(r"^cargo (\+stable |\+1\S+ |--color \w+ |-\S+ )*(test|nextest run|llvm-cov($| -| nextest| test))");
     // What replaces the default features may not build beside them.
     calls.retain(|call| {
         runs_tests.is_match(&call.texts().join(" ")) && !call.texts().contains(&"--no-default-features")

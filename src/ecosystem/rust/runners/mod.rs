@@ -26,7 +26,11 @@ impl Runners for RustRunners {
             return None;
         }
         let command = if manifest(project).contains_key("workspace") { "cargo test --workspace" } else { "cargo test" };
-        Some(Detected { command: format!("{command}{}", features::in_ci(project)), has_manifest: true })
+        Some(Detected {
+            command: format!("{command}{}", features::in_ci(project)),
+            further: Vec::new(),
+            has_manifest: true,
+        })
     }
 
     fn covers(&self, steps: &[Step], project: Project<'_>, _: &[String]) -> bool {

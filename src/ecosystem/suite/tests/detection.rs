@@ -8,7 +8,8 @@ pub(super) const SCRIPT: &str = r#"{"scripts": {"test": "jest"}}"#;
 const MAKEFILE: (&str, &str) = ("Makefile", "test: all\n\t./check\n");
 
 pub(super) fn commands(suites: Vec<DetectedSuite>) -> String {
-    Vec::from_iter(suites.into_iter().map(|suite| suite.command)).join(" | ")
+    let with_further = |suite: DetectedSuite| [vec![suite.command], suite.further].concat().join(" + ");
+    Vec::from_iter(suites.into_iter().map(with_further)).join(" | ")
 }
 
 pub(super) fn detected(files: Files, folder: &str, user_root: &Path) -> String {
@@ -116,7 +117,7 @@ fn a_guessed_python_command_leaves_out_no_test() {
         ("conftest.py", "parser.addoption('--db')"),
         ("test_a.py", CASE),
     ];
-    assert_eq!(of(&own_option), "SLOW=1 python3 -m pytest --db sqlite && SLOW=1 python3 -m doctest README.md");
+    assert_eq!(of(&own_option), "SLOW=1 python3 -m pytest --db sqlite && python3 -m doctest README.md");
     let mirrored = [("backtest/data.py", ""), ("tests/core/test_a.py", CASE), ("tests/data/test_b.py", CASE)];
     assert!(of(&mirrored).contains(" in tests/core tests/data;"));
     let mixed = [("scripts/test_a.py", "def test_a(): pass"), ("shop/tests.py", CASE)];
@@ -180,7 +181,11 @@ fn the_projects_own_files_say_how_it_is_tested() {
             tox("commands =\n  pytest tests\n  pytest -Werror --doctest-modules tests"),
             "python3 -m pytest && python3 -m pytest -Werror --doctest-modules tests",
         ),
-        (&python, workflow("    - run: DB=mysql pytest\n    - run: DB=sqlite pytest"), "python3 -m pytest"),
+        (
+            &python,
+            workflow("    - run: DB=mysql pytest\n    - run: DB=sqlite pytest"),
+            "python3 -m pytest + DB=mysql python3 -m pytest + DB=sqlite python3 -m pytest",
+        ),
         (&python, workflow("    - run: SLOW=1 RUN_NETWORK_TESTS=1 pytest"), "SLOW=1 python3 -m pytest"),
         (&under_src, workflow("    - run: pytest tests"), "PYTHONPATH=src pytest tests"),
         (&[&under_src[..], &[("uv.lock", "")]].concat(), workflow("    - run: uv run pytest"), "uv run pytest"),
@@ -289,7 +294,7 @@ fn a_call_in_ci_narrows_the_command_only_if_nothing_else_there_may_run_tests() {
     }
     assert_eq!(
         detected_with_ci(&files, &["tox", "pytest --slow tests", "pytest --db mysql"]),
-        "python3 -m pytest && python3 -m pytest --slow tests"
+        "python3 -m pytest + python3 -m pytest --db mysql + python3 -m pytest --slow tests"
     );
 }
 
@@ -300,7 +305,7 @@ fn cargos_features_are_found_however_ci_starts_the_tests() {
         "make test",
         "cargo +${{ matrix.rust }} test --all-features",
         "cargo llvm-cov nextest --all-features",
-        "cargo +1.85.0 --locked test --all-features",
+        "cargo +1.85.0 --locked --color always test --all-features",
     ] {
         assert_eq!(detected_with_ci(&files, &[step]), "cargo test --all-features", "{step}");
     }
@@ -320,12 +325,18 @@ fn no_word_that_is_not_understood_costs_a_call_its_options() {
         ("functional/test_b.py", CASE),
         ("justfile", "test:\n  pytest\n"),
     ];
-    let cases: [(&[&str], &str); 6] = [
+    let cases: [(&[&str], &str); 9] = [
         (&["pytest --doctest-modules --pyargs shop"], "pytest --doctest-modules --pyargs shop"),
         (&["pytest -W error --log-cli-level INFO --new tests"], "pytest -W error tests"),
         (&["pytest", "python -m doctest tests/*.py"], "pytest && python3 -m doctest tests/*.py"),
-        (&["just check", "pytest -W error"], "pytest && python3 -m pytest -W error"),
-        (&["just check", "pytest tests functional"], "pytest && python3 -m pytest tests functional"),
+        (&["just check", "pytest -W error"], "pytest + python3 -m pytest -W error"),
+        (&["just check", "pytest tests functional"], "pytest + python3 -m pytest tests functional"),
+        (
+            &["pytest", "pytest functional/*.py -m 'not network'"],
+            "pytest + python3 -m pytest functional/*.py -m 'not network'",
+        ),
+        (&["pytest", "python -W error -m pytest"], "pytest + python3 -W error -m pytest"),
+        (&["pytest --override-ini addopts="], "pytest --override-ini addopts="),
         (&["just check", "pytest tests/test_a.py"], "pytest"),
     ];
     for (steps, expected) in cases {
@@ -334,8 +345,10 @@ fn no_word_that_is_not_understood_costs_a_call_its_options() {
 }
 
 #[test]
-fn a_job_of_gitlab_has_the_script_that_it_extends() {
-    let pipeline = ".base:\n  script: [pytest -W error]\n.test:\n  extends: [.test, .base]\nnew:\n  extends: .test\n";
-    let files = [("tests/test_a.py", CASE), (".gitlab-ci.yml", pipeline)];
-    assert_eq!(detected(&files, "", Path::new("/no/project")), "python3 -m pytest -W error");
+fn a_job_of_gitlab_has_the_script_that_it_refers_to() {
+    for job in ["extends: [new, .base]", "script: [ls, *run]", "script:\n    - !reference [.base, script]"] {
+        let pipeline = format!(".base:\n  script: &run [pytest -W error]\nnew:\n  {job}\n");
+        let files = [("tests/test_a.py", CASE), (".gitlab-ci.yml", &pipeline)];
+        assert_eq!(detected(&files, "", Path::new("/no/project")), "python3 -m pytest -W error", "{job}");
+    }
 }

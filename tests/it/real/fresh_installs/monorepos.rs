@@ -255,6 +255,61 @@ fn a_linked_package_is_prepared_and_its_program_can_be_started() {
     verify_as_detected(&world, "echo 'throw 1;' >libs/till/rates.js", "failed");
 }
 
+#[test]
+#[ignore = "needs npm"]
+fn a_linked_package_beside_the_project_is_prepared() {
+    let world = World::empty().without_model();
+    world.put(".gitignore", "node_modules\npackage-lock.json\n");
+    world.put("app/package.json", r#"{"scripts": {"test": "node -r till -e 0"}, "dependencies": {"till": "../till"}}"#);
+    world.put(
+        "till/package.json",
+        r#"{"name": "till", "version": "1.0.0", "scripts": {"prepare": "cp rates index.js"}}"#,
+    );
+    world.put("till/index.js", "");
+    world.put("till/rates", "");
+    world.repo.commit_all("Open the shop");
+    verify_as_detected(&world, "echo 'throw 1;' >till/rates", "failed");
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn only_a_build_before_the_projects_own_tests_excuses_one_that_the_agent_adds() {
+    for (steps, status) in [
+        ("[{run: npm test}, {run: npm run build && npm test, working-directory: website}]", "failed"),
+        ("[{run: npm run build}, {run: npm test}]", "verified"),
+    ] {
+        let world = World::empty().without_model();
+        world.put(".gitignore", "node_modules\npackage-lock.json\ndist\n");
+        let scripts = r#""test": "node --test", "build": "mkdir -p dist && cp index.js dist""#;
+        world.put("package.json", format!(r#"{{"scripts": {{{scripts}}}}}"#));
+        world.put(".github/workflows/ci.yml", format!("on: push\njobs:\n  test:\n    steps: {steps}\n"));
+        world.put("index.js", "");
+        world.put("test/a.js", "require('node:test')('opens', () => {});\n");
+        world.repo.commit_all("Open the shop");
+        verify_as_detected(&world, "echo \"require('../dist/index.js');\" >>test/a.js", status);
+    }
+}
+
+#[test]
+#[ignore = "needs pip and its registry"]
+fn a_further_call_of_ci_counts_as_far_as_it_works_here() {
+    let world = with_registries(World::empty().without_model());
+    world.put("pytest.ini", "[pytest]\ntestpaths = tests\n");
+    world.put(
+        ".github/workflows/ci.yml",
+        "on: push\njobs:\n  test:\n    steps: [{run: pytest}, {run: pytest stored}]\n",
+    );
+    world.put("shop.py", "RATE = 10\n");
+    world.put("tests/test_shop.py", "def test_opens(): import shop\n");
+    world.put(
+        "stored/test_rates.py",
+        "import shop\ndef test_rate(): assert shop.RATE == 10\ndef test_database(): assert 0\n",
+    );
+    world.repo.commit_all("Open the shop");
+    assert_mentions(&verify_as_detected(&world, "echo RATE = 9 >shop.py", "failed").output(), &["test_rate"]);
+    assert_mentions(&verify_as_detected(&world, "echo TAX = 9 >>shop.py", "verified").output(), &["suite_not_run"]);
+}
+
 mod slow {
     use super::*;
     use crate::kit::maven::{WITH_JUNIT, pom};
