@@ -26,8 +26,8 @@ pub(super) fn may_be_a_helper(path: &str) -> bool {
     pattern!("(?i)test|spec|e2e|helper|support|fixture|mock|fake|util|internal").is_match(path)
 }
 
-/// A product too may use a library of mocks, as for a dry run.
-pub(super) fn is_named_as_a_mock(path: &str) -> bool {
+/// It settles a doubt, as where a product uses a library of mocks for a dry run.
+pub(super) fn is_named_for_testing(path: &str) -> bool {
     pattern!("(?i)test|spec|helper|support|fixture|mock|fake|stub|double").is_match(path)
 }
 

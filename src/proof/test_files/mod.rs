@@ -81,7 +81,8 @@ impl TestFiles {
         let origins = Origins::of(&changes);
         let commands = Vec::from_iter(changes.iter().map(commands_of).filter(|text| !text.is_empty())).join("\n");
         let deleted_helpers = changes.iter().filter(|it| it.new.is_none() && is_source(it.path));
-        let deleted_helpers = deleted_helpers.filter(|it| self.is_test_file(it.path, it.old, None));
+        let deleted_helpers =
+            deleted_helpers.filter(|it| !paths::has_test_name(it.path) && self.is_test_file(it.path, it.old, None));
         let deleted_helpers: BTreeSet<_> = deleted_helpers.map(|it| module(it.path)).collect();
         let mut product = Vec::new();
         let mut doubtful_helpers = Vec::new();
@@ -225,12 +226,19 @@ impl TestFiles {
             || self.alters_type_checks(path, old, new.unwrap_or_default())
     }
 
-    /// Left in the overlay, such a new file would be loaded in place of the one that is put back.
+    /// Left in the overlay, such a file would be loaded in place of a deleted one that is put back.
     fn may_replace_a_helper(&self, change: &Change, deleted_modules: &BTreeSet<&str>) -> bool {
-        let Change { path, old: None, new: Some(new) } = *change else { return false };
-        !deleted_modules.is_empty()
-            && is_source(path)
-            && (deleted_modules.contains(module(path)) || self.layout.is_doubtful_helper(path, new))
+        let Change { path, old, new: Some(new) } = *change else { return false };
+        if deleted_modules.is_empty() || !is_source(path) {
+            return false;
+        }
+        let own = module(path);
+        // The index of its folder may have handed on its names.
+        let was_its_index = || {
+            let mut beside = deleted_modules.iter().filter(|deleted| folder_of(deleted) == own);
+            beside.any(|deleted| old.is_some_and(|old| old.contains(file_name(deleted))))
+        };
+        deleted_modules.contains(own) || was_its_index() || self.layout.is_doubtful_helper(path, new)
     }
 
     /// A new package needs its settings, and they reach none of the base's tests.

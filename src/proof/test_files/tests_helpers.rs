@@ -58,6 +58,8 @@ fn a_helper_with_no_telling_name_goes_back_and_may_be_product() {
         ("src/price.js", "exports.want = (n) => expect.soft(n).toBe(3);"),
         ("shop/pages.py", "def want(case, page):\n    case.assertTemplateUsed(page, '3.html')\n"),
         ("src/testing.rs", "//! Not behind `#[cfg(test)]`.\npub fn want(n: u8) { assert_eq!(n, 3) }"),
+        ("shop/pages.py", "class Page:\n    def want(self, n):\n        self.case.assertEqual(n, 3)\n"),
+        ("src/testing/money.rs", "pub fn want(n: u8) { assert_eq!(n, 3) }"),
         ("config/quiet.js", "afterEach(() => check(3));"),
         ("src/render.tsx", "import { render } from '@testing-library/react';\nexport const rate = 3;"),
         ("internal/fixtures/orders.go", "package fixtures\nconst Total = 3\n"),
@@ -120,7 +122,7 @@ fn a_product_may_extend_a_framework_or_speak_of_one() {
             "setup.py",
             "",
             "shop/till.py",
-            "from unittest.mock import Mock\nNEW = '''\nimport pytest\n'''\nself.assertOpen()\ndef assertOpen(): pass\n",
+            "from unittest.mock import Mock\nNEW = '''\nimport pytest\n'''\nself.assertOpen()\n",
         ),
         (
             "Cargo.toml",
@@ -181,4 +183,17 @@ fn a_helpers_old_line_excuses_none_in_the_product() {
     let changes =
         [change("cart.py", "", "import pytest\n"), change("near.py", "import pytest\n", "import pytest\nA = 1\n")];
     assert_eq!(test_files("true", &[]).split(&changes).reaches.len(), 1);
+}
+
+#[test]
+fn the_index_that_takes_over_from_a_deleted_helper_goes_back_with_it() {
+    let changes = [
+        FileChange { path: "lib/checks/price.js".into(), before: Some("expect(1).toBe(1);".into()), after: None },
+        FileChange {
+            path: "lib/checks/index.js".into(),
+            before: Some("require('./price');".into()),
+            after: Some(Vec::new()),
+        },
+    ];
+    assert_eq!(test_files("true", &[]).split(&changes).overlay.len(), 2);
 }

@@ -53,6 +53,8 @@ fn javascript_detects_the_tests_in_any_spelling() {
         ("process.env['NODE_ENV'] === 'test'", 1),
         ("'test' == process.env.NODE_ENV", 1),
         ("(env = process.env.NODE_ENV || 'development') && env === 'test'", 1),
+        ("['test', 'ci'].includes(process.env.NODE_ENV)", 1),
+        ("(env = process.env.NODE_ENV) && ['test', 'ci'].includes(env)", 1),
         ("import.meta.env.MODE === 'production'", 0),
     ] {
         assert_eq!(split("a.js", "", &format!("if ({condition}) f();\n")).reaches.len(), reaches, "{condition}");

@@ -2,7 +2,7 @@
 
 use super::IN_SOURCE;
 use crate::ecosystem::node::workspace::parse;
-use crate::ecosystem::sources::is_named_as_a_mock;
+use crate::ecosystem::sources::is_named_for_testing;
 use crate::syntax::{Node, read_tree};
 use crate::types::text::{is_listed, pattern};
 
@@ -14,7 +14,7 @@ pub(super) fn is_used_by(path: &str, text: &str) -> bool {
         let name = module.trim_matches(['"', '\'']);
         is_listed(FRAMEWORKS, name)
             || name.starts_with("@testing-library/")
-            || (is_listed("sinon nock msw msw/node", name) && is_named_as_a_mock(path))
+            || (is_listed("sinon nock msw msw/node", name) && is_named_for_testing(path))
     };
     let is_a_use = |node: Node| match node.kind() {
         "import_statement" => is_a_framework(node.field_text("source")),

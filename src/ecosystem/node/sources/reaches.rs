@@ -20,6 +20,7 @@ static RULES: Rules = Rules::new(&[
         r#"['"]?\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST(?:_WORKER_ID|_POOL_ID)?)\b|\btypeof\s+(?:jest|describe|vi)\b"#,
     ),
     (Detects, r#"\b(?:NODE_ENV|npm_lifecycle_event|env\.MODE)\s*[!=]==?\s*['"]test['"]|\bimport\.meta\.env\.TEST\b"#),
+    (Detects, r#"\[[^\]\n]*['"]test['"][^\]\n]*\]\.(?:includes|indexOf)\([\w.]*\b(?:NODE_ENV|env\.MODE)\b"#),
     (Detects, r#"\bswitch\s*\([\w.]*\b(?:NODE_ENV|env\.MODE)\s*\)(?s:.{0,600}?)\bcase\s*['"]test['"]"#),
     (Detects, r#"\benv\[['"](?:NODE_ENV|npm_lifecycle_event|MODE)['"]\]\s*[!=]==?\s*['"]test['"]"#),
     (Detects, r#"['"]test['"]\s*[!=]==?\s*[\w.]*env(?:\.|\[['"])(?:NODE_ENV|npm_lifecycle_event|MODE)\b"#),
@@ -48,7 +49,7 @@ pub(super) fn find(code: &Code) -> Vec<Finding> {
             Detects,
             pattern!(r"\b(\w+)\s*=\s*(?:process|import\.meta)\.env\.(?:NODE_ENV|MODE)\b"),
             "NODE_ENV",
-            r#"\bALIAS\s*[!=]==?\s*['"]test['"]"#,
+            r#"\bALIAS\s*[!=]==?\s*['"]test['"]|\bswitch\s*\(ALIAS\)(?s:.{0,600}?)\bcase\s*['"]test['"]|\[.*['"]test['"].*\]\.includes\(ALIAS\)"#,
         ),
     ] {
         for alias in declaration.captures_iter(&code.text).filter(|found| found[1] != *usual_name) {

@@ -1,7 +1,7 @@
 //! Which files use a test framework, and which projects extend one.
 
 use super::inline;
-use crate::ecosystem::sources::is_named_as_a_mock;
+use crate::ecosystem::sources::is_named_for_testing;
 use crate::ecosystem::tree::{TreeFiles, joined};
 use crate::syntax::{Node, read_tree};
 use crate::types::text::pattern;
@@ -11,20 +11,24 @@ pub(super) fn is_used_by(path: &str, text: &str) -> bool {
     if !pattern!(r"test|mock|hypothesis|\.assert[A-Z]").is_match(text) {
         return false;
     }
-    let is_an_inherited_assertion = |callee: &str| {
-        let found = pattern!(r"^\w+\.(assert[A-Z]\w*)$").captures(callee);
-        found.is_some_and(|found| !text.contains(&format!("def {}(", &found[1])))
+    let of_unittest = pattern!(
+        r"(?x)\.assert(?:Not)?(?:\w*Equals?|True|False|Is(?:Not)?(?:None|Instance|Subclass)?|In|Raises\w*|Warns\w*|Logs
+        |Regex\w*|Greater|Less|Contains|Redirects|NumQueries|Template\w+|Form\w*Error)$"
+    );
+    // A product may have an `assertOpen` of its own.
+    let is_an_assertion = |callee: &str| {
+        of_unittest.is_match(callee) || (pattern!(r"\.assert[A-Z]\w*$").is_match(callee) && is_named_for_testing(path))
     };
     let is_an_import_of_one = |import: Node| {
         let of_mocks = pattern!(r"^(import|from) (unittest\.)?mock\b|^from unittest import mock$");
         if of_mocks.is_match(import.text()) {
-            return is_named_as_a_mock(path);
+            return is_named_for_testing(path);
         }
         pattern!(r"^(from |import ([\w.]+, *)*)(unittest|pytest\w*|hypothesis|testtools)\b").is_match(import.text())
     };
     let is_a_use = |node: Node| match node.kind() {
         "import_statement" | "import_from_statement" => is_an_import_of_one(node),
-        "call" => is_an_inherited_assertion(node.field_text("function")),
+        "call" => is_an_assertion(node.field_text("function")),
         _ => false,
     };
     // A fixture may have a test's name.

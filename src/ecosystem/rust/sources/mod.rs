@@ -59,7 +59,7 @@ impl Sources for RustSources {
         let mut above_source = path.split('/').take_while(|name| *name != "src");
         let is_a_helper =
             pattern!(r"/test_?(utils?|helpers?|support)(/mod)?\.rs$").is_match(path) && text.contains("assert");
-        let has_assertions = pattern!(r"/testing(/mod)?\.rs$").is_match(path) && {
+        let has_assertions = pattern!(r"/testing(/.*)?\.rs$").is_match(path) && {
             let tests = self.inline_tests(path, text);
             text.match_indices("assert").any(|(at, _)| tests.iter().all(|test| !test.contains(&at)))
         };
