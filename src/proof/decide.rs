@@ -99,11 +99,22 @@ impl<'a> Decision<'a> {
             self.hole(Reason::Unproven, "These tests cannot be run here, on the base either", vec![command.clone()]);
             return Ok(());
         }
+        let may_lack_a_service = kind == CheckKind::FurtherSuite && !before.passed();
+        let failing = if may_lack_a_service { newly_failing(change, before) } else { Vec::new() };
+        if !failing.is_empty() && failing.iter().all(|id| before.status(id).is_none()) {
+            self.hole(Reason::Unproven, "These new tests fail, in a suite that fails here on the base too", failing);
+            self.suites.push(runs);
+            return Ok(());
+        }
         if self.require_nothing_broken(command, &runs) {
             self.list_fixed(runs.mended(change));
             return Ok(());
         }
-        self.weigh_old_failures(check, change, before);
+        if may_lack_a_service && !change.passed() && change.results.complete {
+            self.notice(NoticeCode::SuiteNotRun, vec![command.clone()]);
+        } else {
+            self.weigh_old_failures(check, change, before);
+        }
         let missing = self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
         self.tests().missing.extend(missing);
         self.tests().new.extend(runs.new_tests());

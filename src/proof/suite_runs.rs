@@ -30,15 +30,11 @@ pub(super) fn is_beyond_the_change(facts: &Facts, check: usize) -> Needs<bool> {
         return Ok(false);
     }
     let base = facts.run(Request::new(check, Tree::Before(Reference::Base)))?;
-    if !base.works() || (base.found_nothing() && !base.passed()) {
-        return Ok(true);
-    }
-    if kind == CheckKind::UnchangedSuite || base.passed() {
-        return Ok(false);
-    }
-    // Those of its tests that do pass here must go on passing.
-    let change = facts.run(Request::new(check, Tree::Change))?;
-    Ok(!change.passed() && base.ids().all(|id| !base.passes(id) || change.passes(id)))
+    let has_nothing_to_keep = match kind {
+        CheckKind::FurtherSuite => !base.ids().any(|id| base.passes(id)),
+        _ => base.found_nothing(),
+    };
+    Ok(!base.works() || (has_nothing_to_keep && !base.passed()))
 }
 
 impl<'a> SuiteRuns<'a> {

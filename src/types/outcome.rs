@@ -152,9 +152,7 @@ impl NoticeCode {
             Self::NotProved => "These are in the folder, but the proof was made without them",
             Self::HandEdited => "These files hold edits that the user made by hand",
             Self::AttachmentUnread => "The model has not seen these attachments",
-            Self::SuiteNotRun => {
-                "These tests do not work here on the base, and the change touches no code in their language"
-            }
+            Self::SuiteNotRun => "Some or all of the tests of these commands do not work here, on the base either",
         }
     }
 }

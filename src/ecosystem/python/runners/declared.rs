@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::calls::{count_calls, starts_a_runner};
-use super::detect::{is_in_testpaths, leaves_tests_out};
+use super::detect::is_in_testpaths;
 use crate::ecosystem::ci::{self, TEST_VARIABLES};
 use crate::ecosystem::python::tox::{self, Tox};
 use crate::ecosystem::runners::Project;
@@ -41,9 +41,10 @@ pub(super) enum Start {
 }
 
 pub(super) struct Declared {
-    pub main: DeclaredTests,
+    /// `None` if no one call can stand for them all.
+    pub main: Option<DeclaredTests>,
     pub doctests: Vec<DeclaredTests>,
-    /// The other calls, but for those that surely run only a part of the main one's tests.
+    /// The calls that differ from the main one.
     pub further: Vec<DeclaredTests>,
 }
 
@@ -61,10 +62,10 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<Declared> {
     let (mut doctests, tests): (Vec<_>, Vec<_>) = tests.partition(is_only_doctests);
     let first = tests.first()?.clone();
     if tests.len() == 1 && calls <= 1 {
-        return Some(Declared { main: first, doctests, further: Vec::new() });
+        return Some(Declared { main: Some(first), doctests, further: Vec::new() });
     }
     if !first.arguments.starts_with(PYTEST) {
-        return None;
+        return Some(Declared { main: None, doctests: Vec::new(), further: [tests, doctests].concat() });
     }
     let is_shared = |variable: &&str| is_known(variable) || tests.iter().all(|it| it.variables.contains(variable));
     let main = DeclaredTests {
@@ -72,22 +73,20 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<Declared> {
         arguments: PYTEST.into(),
         start: if tests.iter().all(|other| other.start == first.start) { first.start } else { Start::Interpreter },
     };
-    let others = tests.into_iter().filter(|call| !is_part_of(project, call, &main));
+    let others = tests.into_iter().filter(|call| !is_the_same(project, call, &main));
     let (with_doctests, further): (Vec<_>, _) = others.partition(|call| call.arguments.contains(" --doctest-"));
     doctests.extend(with_doctests);
-    Some(Declared { main, doctests, further })
+    Some(Declared { main: Some(main), doctests, further })
 }
 
-/// Whether `call` does no more than choose among the tests of plain pytest.
-fn is_part_of(project: Project<'_>, call: &DeclaredTests, plain: &DeclaredTests) -> bool {
+/// Any other argument may bring in tests that settings or a `conftest.py` keep from plain pytest.
+fn is_the_same(project: Project<'_>, call: &DeclaredTests, plain: &DeclaredTests) -> bool {
     let Some(arguments) = call.arguments.strip_prefix(PYTEST) else { return false };
-    let choice = pattern!(r" (-m|-k|--ignore|--ignore-glob|--deselect)[ =]('[^']*'|\S+)");
-    let rest = choice.replace_all(arguments, "");
-    let is_collected = |word: &str| is_a_path(project, word) && is_in_testpaths(project, word);
+    let is_the_usual_folder =
+        |word: &str| is_listed("test tests", word.trim_end_matches('/')) && is_in_testpaths(project, word);
     (call.start == plain.start || !matches!(call.start, Start::StrictInterpreter(_)))
         && call.variables.split_inclusive(' ').all(|variable| plain.variables.contains(variable))
-        && rest.split_whitespace().all(is_collected)
-        && (arguments.is_empty() || !leaves_tests_out(project))
+        && arguments.split_whitespace().all(is_the_usual_folder)
 }
 
 /// Perhaps in a way that the detected command leaves out.
@@ -254,7 +253,7 @@ fn is_a_plain_glob(word: &str) -> bool {
 }
 
 fn is_a_path(project: Project<'_>, word: &str) -> bool {
-    let path = joined("", word);
+    let path = joined("", word.split("::").next().unwrap_or(word));
     project.paths().any(|known| Path::new(known).starts_with(&path))
 }
 

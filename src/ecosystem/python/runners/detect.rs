@@ -44,7 +44,7 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
         }
     }
     let declared = if is_a_project || !tests.is_empty() { declared_tests(project) } else { None };
-    if tests.is_empty() && declared.is_none() {
+    if tests.is_empty() && declared.as_ref().is_none_or(|it| it.main.is_none()) {
         return None;
     }
     let python = interpreter(project);
@@ -65,8 +65,7 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
         format!("{prefix}{variables}{call}")
     };
     let mut further: Vec<_> = declared.iter().flat_map(|it| it.further.clone()).map(line_of).collect();
-    further.dedup();
-    let command = if let Some(Declared { main, doctests, .. }) = declared {
+    let command = if let Some(Declared { main: Some(main), doctests, .. }) = declared {
         let mut lines: Vec<_> = [main].into_iter().chain(doctests).map(line_of).collect();
         lines.dedup();
         lines.join(" && ")
@@ -78,6 +77,8 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     } else {
         discovery(project, &format!("{prefix}{python} -m unittest"), &tests)
     };
+    further.dedup();
+    further.retain(|call| *call != command);
     Some(Detected { command, further, has_manifest })
 }
 
@@ -85,12 +86,6 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
 pub(super) fn collects_every_folder(project: Project<'_>) -> bool {
     let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).chain(&["conftest.py"]).map(|file| project.text(file));
     !settings.any(|text| pattern!("python_files|testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
-}
-
-/// Whether pytest's settings keep it from some of the tests in its `testpaths`.
-pub(super) fn leaves_tests_out(project: Project<'_>) -> bool {
-    let sign = pattern!(r#"norecursedirs|python_files|collect_ignore|--ignore|--deselect|-[mk][\s"',=]+not\b"#);
-    sign.is_match(&(settings_of_pytest(project) + &project.text("conftest.py")))
 }
 
 /// Without comments, and with those of other tools that share its files.

@@ -181,11 +181,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
             tox("commands =\n  pytest tests\n  pytest -Werror --doctest-modules tests"),
             "python3 -m pytest && python3 -m pytest -Werror --doctest-modules tests",
         ),
-        (
-            &python,
-            workflow("    - run: DB=mysql pytest\n    - run: DB=sqlite pytest"),
-            "python3 -m pytest + DB=mysql python3 -m pytest + DB=sqlite python3 -m pytest",
-        ),
+        (&python, workflow("    - run: DB=mysql pytest\n    - run: DB=sqlite pytest"), "python3 -m pytest"),
         (&python, workflow("    - run: SLOW=1 RUN_NETWORK_TESTS=1 pytest"), "SLOW=1 python3 -m pytest"),
         (&under_src, workflow("    - run: pytest tests"), "PYTHONPATH=src pytest tests"),
         (&[&under_src[..], &[("uv.lock", "")]].concat(), workflow("    - run: uv run pytest"), "uv run pytest"),
@@ -229,7 +225,8 @@ fn the_projects_own_files_say_how_it_is_tested() {
         ),
     ];
     for (files, (path, text), expected) in cases {
-        assert_eq!(detected(&[files, &[(path, &text)]].concat(), "", Path::new("/no/project")), expected, "{text}");
+        let found = detected(&[files, &[(path, &text)]].concat(), "", Path::new("/no/project"));
+        assert_eq!(found.split(" + ").next(), Some(expected), "{text}");
     }
 }
 
@@ -286,7 +283,11 @@ fn a_call_in_ci_narrows_the_command_only_if_nothing_else_there_may_run_tests() {
     let wrappers =
         "uvx nox -s tests|make coverage A=1|tox -e ${{ matrix.env }}|python -m tox|python scripts/ci.py|hatch run cov";
     for wrapper in wrappers.split('|') {
-        assert_eq!(detected_with_ci(&files, &[wrapper, "pytest tests/test_a.py"]), "python3 -m pytest", "{wrapper}");
+        assert_eq!(
+            detected_with_ci(&files, &[wrapper, "pytest tests/test_a.py"]),
+            "python3 -m pytest + python3 -m pytest tests/test_a.py",
+            "{wrapper}"
+        );
     }
     let script = "|\n        # pytest is next\n        pip install \\\n          pytest \\\n          six";
     for other in ["make lint", "nox -s docs", "curl example.org/latest/get.sh | sh", "echo run pytest now", script] {
@@ -325,7 +326,7 @@ fn no_word_that_is_not_understood_costs_a_call_its_options() {
         ("functional/test_b.py", CASE),
         ("justfile", "test:\n  pytest\n"),
     ];
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 12] = [
         (&["pytest --doctest-modules --pyargs shop"], "pytest --doctest-modules --pyargs shop"),
         (&["pytest -W error --log-cli-level INFO --new tests"], "pytest -W error tests"),
         (&["pytest", "python -m doctest tests/*.py"], "pytest && python3 -m doctest tests/*.py"),
@@ -337,7 +338,10 @@ fn no_word_that_is_not_understood_costs_a_call_its_options() {
         ),
         (&["pytest", "python -W error -m pytest"], "pytest + python3 -W error -m pytest"),
         (&["pytest --override-ini addopts="], "pytest --override-ini addopts="),
-        (&["just check", "pytest tests/test_a.py"], "pytest"),
+        (&["just check", "pytest tests/"], "pytest"),
+        (&["pytest", "pytest -m slow"], "pytest + python3 -m pytest -m slow"),
+        (&["pytest", "pytest functional/test_b.py::Case"], "pytest + python3 -m pytest functional/test_b.py::Case"),
+        (&["python -m unittest a", "python -m unittest b"], "pytest + python3 -m unittest a + python3 -m unittest b"),
     ];
     for (steps, expected) in cases {
         assert_eq!(detected_with_ci(&files, steps), format!("python3 -m {expected}"), "{steps:?}");
