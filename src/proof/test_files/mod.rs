@@ -43,7 +43,7 @@ use layout::{Declarer, Layout};
 use manifests::Settings;
 pub(super) use marks::unmarked;
 pub(super) use matching::numbered_words;
-use moves::{Origins, module};
+use moves::{Origins, hands_on, module};
 pub(crate) use narrow::holds_commands;
 pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
@@ -80,10 +80,8 @@ impl TestFiles {
         let mut split = Split { keeps_examples: kept.has_the_same_examples(), ..Split::default() };
         let origins = Origins::of(&changes);
         let commands = Vec::from_iter(changes.iter().map(commands_of).filter(|text| !text.is_empty())).join("\n");
-        let deleted_helpers = changes.iter().filter(|it| it.new.is_none() && is_source(it.path));
-        let deleted_helpers =
-            deleted_helpers.filter(|it| !paths::has_test_name(it.path) && self.is_test_file(it.path, it.old, None));
-        let deleted_helpers: BTreeSet<_> = deleted_helpers.map(|it| module(it.path)).collect();
+        let deleted_helpers: BTreeSet<_> =
+            changes.iter().filter(|it| self.deletes_a_helper(it)).map(|it| module(it.path)).collect();
         let mut product = Vec::new();
         let mut doubtful_helpers = Vec::new();
         let mut with_tests = Vec::new();
@@ -226,19 +224,24 @@ impl TestFiles {
             || self.alters_type_checks(path, old, new.unwrap_or_default())
     }
 
+    fn deletes_a_helper(&self, change: &Change) -> bool {
+        change.new.is_none()
+            && is_source(change.path)
+            && self.is_test_file(change.path, change.old, None)
+            && (!paths::has_test_name(change.path)
+                || read_tests(change, true).is_none_or(|file| file.before.tests().next().is_none()))
+    }
+
     /// Left in the overlay, such a file would be loaded in place of a deleted one that is put back.
     fn may_replace_a_helper(&self, change: &Change, deleted_modules: &BTreeSet<&str>) -> bool {
-        let Change { path, old, new: Some(new) } = *change else { return false };
-        if deleted_modules.is_empty() || !is_source(path) {
-            return false;
+        match *change {
+            _ if deleted_modules.is_empty() || !is_source(change.path) => false,
+            Change { path, old: None, new: Some(new) } => {
+                deleted_modules.contains(module(path)) || self.layout.is_doubtful_helper(path, new)
+            }
+            Change { path, old: Some(old), new: Some(_) } => deleted_modules.iter().any(|it| hands_on(path, old, it)),
+            _ => false,
         }
-        let own = module(path);
-        // The index of its folder may have handed on its names.
-        let was_its_index = || {
-            let mut beside = deleted_modules.iter().filter(|deleted| folder_of(deleted) == own);
-            beside.any(|deleted| old.is_some_and(|old| old.contains(file_name(deleted))))
-        };
-        deleted_modules.contains(own) || was_its_index() || self.layout.is_doubtful_helper(path, new)
     }
 
     /// A new package needs its settings, and they reach none of the base's tests.

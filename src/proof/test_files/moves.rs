@@ -2,10 +2,12 @@
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::inline::inline_tests;
 use super::split::Change;
 use crate::ecosystem::is_source;
+use crate::ecosystem::tree::file_name;
 use crate::types::text::pattern;
 
 /// What the changed files were. It is indexed, as a change may add and delete thousands.
@@ -44,4 +46,11 @@ impl<'a> Origins<'a> {
 
 pub(super) fn module(path: &str) -> &str {
     pattern!(r"(/(mod|index|__init__))?\.\w+$").find(path).map_or(path, |ending| &path[..ending.start()])
+}
+
+/// Whether `path` is the index of a folder around the module `inner`, and takes names from it.
+pub(super) fn hands_on(path: &str, text: &str, inner: &str) -> bool {
+    let is_an_import = |line: &&str| pattern!(r"\b(from|import|pub use)\b|\brequire\(").is_match(line);
+    let names_it = |line: &str| pattern!(r"[\w-]+").find_iter(line).any(|word| word.as_str() == file_name(inner));
+    Path::new(inner).starts_with(module(path)) && text.lines().filter(is_an_import).any(names_it)
 }

@@ -186,14 +186,18 @@ fn a_helpers_old_line_excuses_none_in_the_product() {
 }
 
 #[test]
-fn the_index_that_takes_over_from_a_deleted_helper_goes_back_with_it() {
-    let changes = [
-        FileChange { path: "lib/checks/price.js".into(), before: Some("expect(1).toBe(1);".into()), after: None },
-        FileChange {
-            path: "lib/checks/index.js".into(),
-            before: Some("require('./price');".into()),
-            after: Some(Vec::new()),
-        },
-    ];
-    assert_eq!(test_files("true", &[]).split(&changes).overlay.len(), 2);
+fn only_an_index_that_hands_on_a_deleted_helper_goes_back_with_it() {
+    for (helper, index, before, goes_back) in [
+        ("lib/checks/price.js", "lib/checks/index.js", "require('./price');", true),
+        ("lib/checks/test-price.js", "lib/index.js", "export * from './checks/test-price';", true),
+        ("lib/price.js", "lib/index.js", "// The price.", false),
+        ("tests/price.js", "lib/index.js", "", false),
+    ] {
+        let changes = [
+            FileChange { path: helper.into(), before: Some("expect(1).toBe(1);".into()), after: None },
+            FileChange { path: index.into(), before: Some(before.into()), after: Some("require('chai');".into()) },
+        ];
+        let split = test_files("true", &[]).split(&changes);
+        assert_eq!((split.overlay.len() == 2, split.reaches.is_empty()), (goes_back, goes_back), "{helper}");
+    }
 }

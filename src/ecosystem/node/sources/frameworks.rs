@@ -1,6 +1,5 @@
 //! Which files use a test framework, and which packages extend one.
 
-use super::IN_SOURCE;
 use crate::ecosystem::node::workspace::parse;
 use crate::ecosystem::sources::is_named_for_testing;
 use crate::syntax::{Node, read_tree};
@@ -25,7 +24,7 @@ pub(super) fn is_used_by(path: &str, text: &str) -> bool {
         "member_expression" => is_an_expectation(node),
         _ => false,
     };
-    !text.contains(IN_SOURCE) && read_tree(path, text, |root| !root.find_all(is_a_use).is_empty()).unwrap_or(false)
+    read_tree(path, text, |root| !root.find_all(is_a_use).is_empty()).unwrap_or(false)
 }
 
 pub(super) fn is_extended_by(manifest: &str) -> bool {

@@ -118,7 +118,7 @@ impl Sources for NodeSources {
     }
 
     fn uses_a_framework(&self, path: &str, text: &str) -> bool {
-        frameworks::is_used_by(path, text)
+        !text.contains(IN_SOURCE) && frameworks::is_used_by(path, text)
     }
 
     fn declares_a_plugin(&self, path: &str, base: TreeFiles<'_>) -> bool {
