@@ -110,11 +110,7 @@ impl<'a> Decision<'a> {
             self.list_fixed(runs.mended(change));
             return Ok(());
         }
-        if may_lack_a_service && !change.passed() && change.results.complete {
-            self.notice(NoticeCode::SuiteNotRun, vec![command.clone()]);
-        } else {
-            self.weigh_old_failures(check, change, before);
-        }
+        self.weigh_old_failures(check, change, before);
         let missing = self.weigh_test_edits(&runs, facts.accepted_edits.as_deref())?;
         self.tests().missing.extend(missing);
         self.tests().new.extend(runs.new_tests());
@@ -228,6 +224,9 @@ impl<'a> Decision<'a> {
             self.hole_about(Reason::Unproven, "Beside the tests that failed before, the run newly fails for", new);
         }
         let facts = &self.facts.checks[check];
+        if facts.kind == CheckKind::FurtherSuite && !change.passed() && change.results.complete {
+            return self.notice(NoticeCode::SuiteNotRun, vec![facts.command.clone()]);
+        }
         let (listed, unlisted): (Vec<_>, Vec<_>) =
             owned(change.failing()).into_iter().partition(|id| is_known(&self.facts.known_failures, id));
         if change.results.complete && !facts.stops_at_a_failure {
@@ -237,7 +236,7 @@ impl<'a> Decision<'a> {
             self.hole_about(Reason::StillFailing, why, listed);
         }
         if !unlisted.is_empty()
-            && matches!(facts.kind, CheckKind::MainSuite | CheckKind::ChangedSuite | CheckKind::Other)
+            && !matches!(facts.kind, CheckKind::AffectedSuite | CheckKind::UnchangedSuite | CheckKind::FurtherSuite)
         {
             self.unfixed = Some(format!(
                 "These fail on the base too, and no failing test was fixed.\n{}",

@@ -30,11 +30,12 @@ pub(super) fn is_beyond_the_change(facts: &Facts, check: usize) -> Needs<bool> {
         return Ok(false);
     }
     let base = facts.run(Request::new(check, Tree::Before(Reference::Base)))?;
-    let has_nothing_to_keep = match kind {
-        CheckKind::FurtherSuite => !base.ids().any(|id| base.passes(id)),
-        _ => base.found_nothing(),
-    };
-    Ok(!base.works() || (has_nothing_to_keep && !base.passed()))
+    let is_empty = base.found_nothing() && !base.passed();
+    Ok(match kind {
+        CheckKind::UnchangedSuite => !base.works() || is_empty,
+        _ if is_empty => facts.run(Request::new(check, Tree::Change))?.found_nothing(),
+        _ => !base.works() && fails_unexplained(base, base),
+    })
 }
 
 impl<'a> SuiteRuns<'a> {

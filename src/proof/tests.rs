@@ -92,6 +92,7 @@ fn facts(words: &str) -> Facts {
             "hook" => facts.commit_hook = Some(run(&format!("plain exit={value}"))),
             "no-suite" => facts.checks.clear(),
             "changed-suite" => facts.checks.push(check("second", CheckKind::ChangedSuite)),
+            "further-suite" => facts.checks.push(check("second", CheckKind::FurtherSuite)),
             "unchanged-suite" => facts.checks.push(check("second", CheckKind::UnchangedSuite)),
             "lint" => facts.checks.push(check("lint", CheckKind::Other)),
             "stops" => last.unwrap().stops_at_a_failure = true,
@@ -379,6 +380,11 @@ fn several_suites() {
         ["changed-suite", "base: +a; change: +a; 2 base: -b; 2 change: -b", "failed still_failing(b) red=b"],
         ["unchanged-suite", "base: +a; change: +a; 2 base: -b +c; 2 change: -b +c", "needs_review no_regression still_failing(b) red=b"],
         ["unchanged-suite", "base: +a; change: +a; 2 base: !f", "verified no_regression suite_not_run(second)"],
+        ["further-suite", "base: +a; change: +a; 2 base: unstarted", "verified no_regression suite_not_run(second)"],
+        ["further-suite", "base: +a; change: +a; 2 base: -b; 2 change: -b", "verified no_regression suite_not_run(second) red=b"],
+        ["further-suite", "base: +a; change: +a; 2 base: -b; 2 change: ~b", "needs_review no_regression tests_missing(b) missing=b"],
+        ["further-suite", "base: +a; change: +a; 2 base: exit=5; 2 change: -b; 2 change again of b: -b", "needs_review no_regression unproven(b)"],
+        ["further-suite", "base: +a; change: +a; 2 base: -b +c; 2 change: -b +c misses=coverage", "needs_review no_regression unproven(coverage) suite_not_run(second) red=b"],
         ["changed-suite", "base: exit=5; change: exit=5; 2 base: +b; 2 change: +b", "needs_review no_regression no_tests(main)"],
     ]);
 }

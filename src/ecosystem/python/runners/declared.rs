@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::calls::{count_calls, starts_a_runner};
-use super::detect::is_in_testpaths;
 use crate::ecosystem::ci::{self, TEST_VARIABLES};
 use crate::ecosystem::python::tox::{self, Tox};
 use crate::ecosystem::runners::Project;
@@ -73,20 +72,17 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<Declared> {
         arguments: PYTEST.into(),
         start: if tests.iter().all(|other| other.start == first.start) { first.start } else { Start::Interpreter },
     };
-    let others = tests.into_iter().filter(|call| !is_the_same(project, call, &main));
+    let others = tests.into_iter().filter(|call| !is_the_same(call, &main));
     let (with_doctests, further): (Vec<_>, _) = others.partition(|call| call.arguments.contains(" --doctest-"));
     doctests.extend(with_doctests);
     Some(Declared { main: Some(main), doctests, further })
 }
 
-/// Any other argument may bring in tests that settings or a `conftest.py` keep from plain pytest.
-fn is_the_same(project: Project<'_>, call: &DeclaredTests, plain: &DeclaredTests) -> bool {
-    let Some(arguments) = call.arguments.strip_prefix(PYTEST) else { return false };
-    let is_the_usual_folder =
-        |word: &str| is_listed("test tests", word.trim_end_matches('/')) && is_in_testpaths(project, word);
-    (call.start == plain.start || !matches!(call.start, Start::StrictInterpreter(_)))
+/// Any argument may bring in tests that settings or a `conftest.py` keep from plain pytest.
+fn is_the_same(call: &DeclaredTests, plain: &DeclaredTests) -> bool {
+    call.arguments == plain.arguments
+        && (call.start == plain.start || !matches!(call.start, Start::StrictInterpreter(_)))
         && call.variables.split_inclusive(' ').all(|variable| plain.variables.contains(variable))
-        && arguments.split_whitespace().all(is_the_usual_folder)
 }
 
 /// Perhaps in a way that the detected command leaves out.

@@ -1,10 +1,8 @@
 //! The test command of a Python project.
 
-use std::path::Path;
-
 use super::declared::{Declared, DeclaredTests, Start, declared_tests};
 use crate::ecosystem::runners::{Detected, Project, is_sample};
-use crate::ecosystem::tree::{file_name, folder_of, folders, joined};
+use crate::ecosystem::tree::{file_name, folder_of, folders};
 use crate::types::text::{is_listed, pattern, shell_word};
 
 pub(super) const MANIFESTS: [&str; 7] =
@@ -86,22 +84,6 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
 pub(super) fn collects_every_folder(project: Project<'_>) -> bool {
     let mut settings = PYTEST_FILES.iter().chain(&SHARED_FILES).chain(&["conftest.py"]).map(|file| project.text(file));
     !settings.any(|text| pattern!("python_files|testpaths|norecursedirs|--ignore|collect_ignore").is_match(&text))
-}
-
-/// Without comments, and with those of other tools that share its files.
-fn settings_of_pytest(project: Project<'_>) -> String {
-    let settings = String::from_iter(PYTEST_FILES.iter().chain(&SHARED_FILES).map(|file| project.text(file) + "\n"));
-    pattern!("#.*").replace_all(&settings, "").into_owned()
-}
-
-/// Also true where there are none.
-pub(super) fn is_in_testpaths(project: Project<'_>, path: &str) -> bool {
-    let settings = settings_of_pytest(project);
-    let setting = pattern!(r"(?m)^testpaths\s*[=:]\s*(\[[^\]]*\]|.*(?:\n[ \t]+.*)*)").captures(&settings);
-    setting.is_none_or(|setting| {
-        let mut folders = pattern!(r"[\w./-]+").find_iter(&setting[1]);
-        folders.any(|folder| Path::new(&joined("", path)).starts_with(joined("", folder.as_str())))
-    })
 }
 
 /// Whether a pytest that is started further out would find all of its tests, and run them as it does.

@@ -338,7 +338,7 @@ fn no_word_that_is_not_understood_costs_a_call_its_options() {
         ),
         (&["pytest", "python -W error -m pytest"], "pytest + python3 -W error -m pytest"),
         (&["pytest --override-ini addopts="], "pytest --override-ini addopts="),
-        (&["just check", "pytest tests/"], "pytest"),
+        (&["just check", "pytest -q"], "pytest"),
         (&["pytest", "pytest -m slow"], "pytest + python3 -m pytest -m slow"),
         (&["pytest", "pytest functional/test_b.py::Case"], "pytest + python3 -m pytest functional/test_b.py::Case"),
         (&["python -m unittest a", "python -m unittest b"], "pytest + python3 -m unittest a + python3 -m unittest b"),
