@@ -91,7 +91,11 @@ impl<'a> Decision<'a> {
         }
         let runs = SuiteRuns::of(facts, check, Reference::Base, &facts.from_base)?;
         let SuiteRuns { before, change, .. } = runs;
-        self.list_suite(command, &runs);
+        let may_lack_a_service = kind == CheckKind::FurtherSuite && !before.passed();
+        // It then only guards the tests that do pass, and is no check that `verified` could speak for.
+        if !may_lack_a_service || change.passed() || is_worse(change, before) {
+            self.list_suite(command, &runs);
+        }
         self.weigh_surroundings(check, change, before);
 
         // The model was not asked to get a second suite to work.
@@ -99,7 +103,6 @@ impl<'a> Decision<'a> {
             self.hole(Reason::Unproven, "These tests cannot be run here, on the base either", vec![command.clone()]);
             return Ok(());
         }
-        let may_lack_a_service = kind == CheckKind::FurtherSuite && !before.passed();
         let failing = if may_lack_a_service { newly_failing(change, before) } else { Vec::new() };
         if !failing.is_empty() && failing.iter().all(|id| before.status(id).is_none()) {
             self.hole(Reason::Unproven, "These new tests fail, in a suite that fails here on the base too", failing);

@@ -381,10 +381,10 @@ fn several_suites() {
         ["unchanged-suite", "base: +a; change: +a; 2 base: -b +c; 2 change: -b +c", "needs_review no_regression still_failing(b) red=b"],
         ["unchanged-suite", "base: +a; change: +a; 2 base: !f", "verified no_regression suite_not_run(second)"],
         ["further-suite", "base: +a; change: +a; 2 base: unstarted", "verified no_regression suite_not_run(second)"],
-        ["further-suite", "base: +a; change: +a; 2 base: -b; 2 change: -b", "verified no_regression suite_not_run(second) red=b"],
+        ["further-suite", "base: +a; change: +a; 2 base: -b; 2 change: -b", "verified no_regression suite_not_run(second)"],
         ["further-suite", "base: +a; change: +a; 2 base: -b; 2 change: ~b", "needs_review no_regression tests_missing(b) missing=b"],
         ["further-suite", "base: +a; change: +a; 2 base: exit=5; 2 change: -b; 2 change again of b: -b", "needs_review no_regression unproven(b)"],
-        ["further-suite", "base: +a; change: +a; 2 base: -b +c; 2 change: -b +c misses=coverage", "needs_review no_regression unproven(coverage) suite_not_run(second) red=b"],
+        ["further-suite", "base: +a; change: +a; 2 base: -b +c; 2 change: -b +c misses=coverage", "needs_review no_regression unproven(coverage) suite_not_run(second)"],
         ["changed-suite", "base: exit=5; change: exit=5; 2 base: +b; 2 change: +b", "needs_review no_regression no_tests(main)"],
     ]);
 }

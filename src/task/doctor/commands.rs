@@ -50,20 +50,30 @@ pub(super) struct CommandChecker<'a> {
 /// A command beside the main suite.
 pub(super) struct OtherCheck {
     command: String,
-    /// Where it was found. `None` for one that runs have already.
-    proposed_by: Option<String>,
+    role: Role,
+}
+
+enum Role {
+    InUse,
+    FurtherSuite,
+    /// With the file where it was found.
+    Proposed(String),
 }
 
 /// The extra checks, the suites of other languages, and the linters that the repository's own files name.
 pub(super) fn other_checks(project: &Project) -> Result<Vec<OtherCheck>> {
     let rules = &project.settings.rules;
     let found = find_checks_in(&project.store, &project.store.tree_of(&project.base)?, &rules.checks())?;
-    let mut in_use = rules.extra.clone();
-    if rules.detected_in.is_some() {
-        in_use.extend(found.suites.into_iter().map(|suite| suite.command).filter(|it| Some(it) != rules.test.as_ref()));
+    let check = |command: &String, role| OtherCheck { command: command.clone(), role };
+    let mut checks: Vec<_> = rules.extra.iter().map(|command| check(command, Role::InUse)).collect();
+    for suite in found.suites.iter().filter(|_| rules.detected_in.is_some()) {
+        if Some(&suite.command) != rules.test.as_ref() {
+            checks.push(check(&suite.command, Role::InUse));
+        }
+        checks.extend(suite.further.iter().map(|command| check(command, Role::FurtherSuite)));
     }
-    let proposed = found.linters.into_iter().map(|it| OtherCheck { command: it.command, proposed_by: Some(it.source) });
-    Ok(in_use.into_iter().map(|command| OtherCheck { command, proposed_by: None }).chain(proposed).collect())
+    checks.extend(found.linters.iter().map(|it| check(&it.command, Role::Proposed(it.source.clone()))));
+    Ok(checks)
 }
 
 impl CommandChecker<'_> {
@@ -91,20 +101,20 @@ impl CommandChecker<'_> {
         Ok(self.judge(&heard, command, origin, hint))
     }
 
-    pub fn other_check(
-        &self,
-        project: &mut Project,
-        OtherCheck { command, proposed_by }: &OtherCheck,
-    ) -> Result<Check> {
+    pub fn other_check(&self, project: &mut Project, OtherCheck { command, role }: &OtherCheck) -> Result<Check> {
         let extra = std::mem::replace(&mut project.settings.rules.extra, vec![command.clone()]);
         let heard = self.listen(project, None, |prover| prover.try_extra_check(command));
         project.settings.rules.extra = extra;
-        let Some(source) = proposed_by else {
-            return Ok(self.judge(&heard?, command, "in use", "mend that, or no change can pass it"));
+        let (origin, hint) = match role {
+            Role::InUse => return Ok(self.judge(&heard?, command, "in use", "mend that, or no change can pass it")),
+            Role::FurtherSuite => ("a further suite".into(), "until it passes here, its failing tests prove nothing"),
+            Role::Proposed(source) => (
+                format!("found in {source}, and not in `checks.extra`"),
+                "leave it out of `checks.extra` until it passes",
+            ),
         };
-        let origin = format!("found in {source}, and not in `checks.extra`");
         match heard {
-            Ok(heard) => Ok(self.judge(&heard, command, &origin, "leave it out of `checks.extra` until it passes")),
+            Ok(heard) => Ok(self.judge(&heard, command, &origin, hint)),
             Err(error) => Ok(Check { status: Health::Warning, ..Check::failure(&error) }),
         }
     }

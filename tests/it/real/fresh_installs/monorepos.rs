@@ -307,7 +307,10 @@ fn a_further_call_of_ci_counts_as_far_as_it_works_here() {
     );
     world.repo.commit_all("Open the shop");
     assert_mentions(&verify_as_detected(&world, "echo RATE = 9 >shop.py", "failed").output(), &["test_rate"]);
-    assert_mentions(&verify_as_detected(&world, "echo TAX = 9 >>shop.py", "verified").output(), &["suite_not_run"]);
+    let run = verify_as_detected(&world, "echo TAX = 9 >>shop.py", "verified");
+    assert_mentions(&run.output(), &["suite_not_run"]);
+    assert_eq!(run.json()["tests"]["command"], "python3 -m pytest");
+    assert_mentions(&world.agent(&["doctor"]).output(), &["`python3 -m pytest stored` (a further suite)"]);
     let rewrite = "sed -i s/10/9/ shop.py stored/test_rates.py";
     assert_mentions(&verify_as_detected(&world, rewrite, "needs_review").output(), &["tests_edited"]);
     let add = "echo 'def test_new(): assert 0' >>stored/test_rates.py";
