@@ -35,8 +35,8 @@ impl Sources for GoSources {
             pattern!(r#"(?m)^(?:import)?[\s\w.]*"github\.com/(?:stretchr/testify|onsi/g(?:inkgo|omega))"#);
         let is_for_tests =
             may_be_a_helper(path) || pattern!("conformance|compliance|contract|suite|assert").is_match(path);
-        // A mock that is generated follows its interface, and expects nothing.
         let lies_in = |name: &str| folders(path).any(|folder| file_name(folder) == name);
+        // A mock that is generated follows its interface, and expects nothing.
         let may_be_a_mock = file_name(folder_of(path)) == "mocks" || (is_for_tests && uses_a_framework.is_match(text));
         let is_a_helper = (takes_a_test && is_for_tests) || (may_be_a_mock && !text.contains("Code generated"));
         let functions = pattern!(r"(?m)^func .*").find_iter(text).map(|found| found.as_str());

@@ -43,7 +43,7 @@ use layout::{Declarer, Layout};
 use manifests::Settings;
 pub(super) use marks::unmarked;
 pub(super) use matching::numbered_words;
-use moves::{Origins, hands_on, module};
+use moves::{Origins, may_replace_a_helper, module};
 pub(crate) use narrow::holds_commands;
 pub(crate) use paths::{is_documentation, prepare_patterns};
 use split::Change;
@@ -101,7 +101,7 @@ impl TestFiles {
             let only_builds_more = old.zip(new).is_some_and(|(old, new)| languages::only_builds_more(path, old, new));
             let is_new_test_module = old.is_none() && declarers.iter().any(|file| file.has_module(path));
             let is_test_file = (self.is_test_file(path, old, new) && !only_builds_more) || is_new_test_module;
-            let is_a_moved_helper = !is_test_file && self.may_replace_a_helper(change, &deleted_helpers);
+            let is_a_moved_helper = !is_test_file && may_replace_a_helper(change, &deleted_helpers, &self.layout);
             let is_test_file = is_test_file || is_a_moved_helper;
             let tests = read_tests(change, is_test_file);
             let declares_tests = tests
@@ -230,18 +230,6 @@ impl TestFiles {
             && self.is_test_file(change.path, change.old, None)
             && (!paths::has_test_name(change.path)
                 || read_tests(change, true).is_none_or(|file| file.before.tests().next().is_none()))
-    }
-
-    /// Left in the overlay, such a file would be loaded in place of a deleted one that is put back.
-    fn may_replace_a_helper(&self, change: &Change, deleted_modules: &BTreeSet<&str>) -> bool {
-        match *change {
-            _ if deleted_modules.is_empty() || !is_source(change.path) => false,
-            Change { path, old: None, new: Some(new) } => {
-                deleted_modules.contains(module(path)) || self.layout.is_doubtful_helper(path, new)
-            }
-            Change { path, old: Some(old), new: Some(_) } => deleted_modules.iter().any(|it| hands_on(path, old, it)),
-            _ => false,
-        }
     }
 
     /// A new package needs its settings, and they reach none of the base's tests.

@@ -1,10 +1,11 @@
-//! Where a new source file comes from.
+//! Which source file takes the place of a deleted one.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::inline::inline_tests;
+use super::layout::Layout;
 use super::split::Change;
 use crate::ecosystem::is_source;
 use crate::ecosystem::tree::file_name;
@@ -48,8 +49,20 @@ pub(super) fn module(path: &str) -> &str {
     pattern!(r"(/(mod|index|__init__))?\.\w+$").find(path).map_or(path, |ending| &path[..ending.start()])
 }
 
+/// Left in the overlay, such a file would be loaded in place of a deleted one that is put back.
+pub(super) fn may_replace_a_helper(change: &Change, deleted_modules: &BTreeSet<&str>, layout: &Layout) -> bool {
+    match *change {
+        _ if deleted_modules.is_empty() || !is_source(change.path) => false,
+        Change { path, old: None, new: Some(new) } => {
+            deleted_modules.contains(module(path)) || layout.is_doubtful_helper(path, new)
+        }
+        Change { path, old: Some(old), new: Some(_) } => deleted_modules.iter().any(|it| hands_on(path, old, it)),
+        _ => false,
+    }
+}
+
 /// Whether `path` is the index of a folder around the module `inner`, and takes names from it.
-pub(super) fn hands_on(path: &str, text: &str, inner: &str) -> bool {
+fn hands_on(path: &str, text: &str, inner: &str) -> bool {
     let is_an_import = |line: &&str| pattern!(r"\b(from|import|pub use)\b|\brequire\(").is_match(line);
     let names_it = |line: &str| pattern!(r"[\w-]+").find_iter(line).any(|word| word.as_str() == file_name(inner));
     Path::new(inner).starts_with(module(path)) && text.lines().filter(is_an_import).any(names_it)

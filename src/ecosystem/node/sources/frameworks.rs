@@ -49,8 +49,9 @@ fn is_a_call_of_one(call: Node) -> bool {
 
 /// The framework's names are global, unless it is imported.
 fn declares(text: &str, name: &str) -> bool {
-    let name = regex::escape(name);
-    pattern(&format!(r"(?m)\b(function|const|let|var) +{name}\b|^(import|const) *\{{[^}}]*\b{name}\b")).is_match(text)
+    let declaration = pattern!(r"(?m)\b(?:function|const|let|var) +(\w+)|^(?:import|const) *\{([^}]*)");
+    let mut lists = declaration.captures_iter(text).map(|found| found.extract::<1>().1[0]);
+    lists.any(|list| pattern!(r"\w+").find_iter(list).any(|word| word.as_str() == name))
 }
 
 /// A parser's own `expect` has no matcher after it.
