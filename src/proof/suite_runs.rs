@@ -7,7 +7,7 @@ use super::compare::{
     Failures, fails_unexplained, failures_in, file_of, has_moved, has_name, is_in, is_worse, lost, lost_numbered_words,
     new_other_failures, newly_failing, owned, renamed, renamed_in_its_arguments, renumbered,
 };
-use super::facts::{CheckKind, Difference, Facts, Needs, Reference, Request, Tree};
+use super::facts::{Difference, Facts, Needs, Reference, Request, Tree};
 use super::test_files::{DeclaredTest, numbered_words};
 use super::test_run::{TestRun, own_name};
 use crate::ecosystem::TestStatus;
@@ -21,21 +21,6 @@ pub(super) struct SuiteRuns<'a> {
     pub change: &'a TestRun,
     /// What failed on the change at first, and passed when it was run again.
     pub flaky: Vec<String>,
-}
-
-/// Whether a suite that the change need not mend does not work on the base.
-pub(super) fn is_beyond_the_change(facts: &Facts, check: usize) -> Needs<bool> {
-    let kind = facts.checks[check].kind;
-    if !matches!(kind, CheckKind::UnchangedSuite | CheckKind::FurtherSuite) {
-        return Ok(false);
-    }
-    let base = facts.run(Request::new(check, Tree::Before(Reference::Base)))?;
-    let is_empty = base.found_nothing() && !base.passed();
-    Ok(match kind {
-        CheckKind::UnchangedSuite => !base.works() || is_empty,
-        _ if is_empty => facts.run(Request::new(check, Tree::Change))?.found_nothing(),
-        _ => !base.works() && fails_unexplained(base, base),
-    })
 }
 
 impl<'a> SuiteRuns<'a> {
