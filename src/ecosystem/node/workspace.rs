@@ -24,6 +24,11 @@ pub(super) fn dependencies(manifest: &Value) -> impl Iterator<Item = (&String, &
     DEPENDENCY_KEYS.split_whitespace().filter_map(|key| manifest.get(key)?.as_object()).flatten()
 }
 
+/// The folder or archive that stands in place of a dependency's version.
+pub(super) fn local_path(version: &str) -> Option<&str> {
+    version.strip_prefix("file:").or(version.starts_with('.').then_some(version))
+}
+
 /// That of the nearest folder which says.
 pub(super) fn package_manager(project: Project<'_>) -> &'static str {
     for outer in project.outwards() {

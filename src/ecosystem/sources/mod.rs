@@ -14,7 +14,7 @@ pub(crate) use functions::{Call, Function, Functions};
 pub(crate) use marks::Mark;
 pub(crate) use reaches::{Finding, Reach, Rules};
 pub(crate) use role::{Naming, Role};
-pub(super) use role::{arguments, handler_fails};
+pub(super) use role::{argument_nodes, arguments, handler_fails};
 pub(crate) use text::{keeps_every_token, same_words, spliced};
 
 use super::tree::TreeFiles;

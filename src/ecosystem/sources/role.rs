@@ -81,7 +81,11 @@ fn always_hold(operands: &[&str]) -> bool {
 
 /// The text of each argument of a call.
 pub(crate) fn arguments(call: Node<'_>) -> Vec<&str> {
-    call.field("arguments").into_iter().flat_map(Node::children).map(Node::text).collect()
+    argument_nodes(call).into_iter().map(Node::text).collect()
+}
+
+pub(crate) fn argument_nodes(call: Node<'_>) -> Vec<Node<'_>> {
+    call.field("arguments").map(Node::children).unwrap_or_default()
 }
 
 /// Whether the block that handles an exception can still fail the test.

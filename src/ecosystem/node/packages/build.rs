@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::install::{Manager, RUN_BY_AN_INSTALL, newly_ignores_scripts};
 use super::installed::is_installed;
 use crate::ecosystem::ci;
-use crate::ecosystem::node::workspace::{dependencies, manifest, members};
+use crate::ecosystem::node::workspace::{dependencies, local_path, manifest, members};
 use crate::ecosystem::packages::{Project, Recipe};
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::{file_name, folder_of, joined};
@@ -86,7 +86,7 @@ fn add_linked_packages<'a>(project: runners::Project<'a>, packages: &mut Vec<Pac
     while let Some(user) = pending.pop() {
         let manifest = manifest(user);
         let versions = dependencies(&manifest).filter_map(|(_, version)| version.as_str());
-        for folder in versions.filter_map(|it| it.strip_prefix("file:").or(it.starts_with('.').then_some(it))) {
+        for folder in versions.filter_map(local_path) {
             let path = joined(&joined(user.folder, folder), "package.json");
             let Ok(place) = project.files.paths.binary_search(&path) else { continue };
             let linked = runners::Project { folder: folder_of(&project.files.paths[place]), ..project };

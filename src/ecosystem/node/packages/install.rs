@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::installed::{is_installed, is_out_of_date};
 use super::parse;
-use crate::ecosystem::node::workspace::{MODULE_ENDINGS, dependencies, manifest, members, package_manager};
+use crate::ecosystem::node::workspace::{MODULE_ENDINGS, dependencies, local_path, manifest, members, package_manager};
 use crate::ecosystem::packages::{Manifest, Project, Recipe};
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::{file_name, folder_of, joined};
@@ -141,10 +141,7 @@ pub(super) fn installs(project: &Project<'_>) -> Vec<Recipe> {
 /// The tree's archives and folders of which an install makes a copy. npm links a folder, unless it is told not to.
 fn copied_paths(project: &Project<'_>, manager: &Manager) -> Vec<String> {
     let is_told_to_copy = pattern!(r"(?m)^\s*install-links\s*=\s*true").is_match(&project.tree.text(".npmrc"));
-    let is_copied = |source: &&str| {
-        let is_local = ["file:", "./", "../"].iter().any(|start| source.starts_with(start));
-        is_local && (manager.name != "npm" || is_told_to_copy || source.ends_with("gz"))
-    };
+    let is_copied = |path: &&str| manager.name != "npm" || is_told_to_copy || path.ends_with("gz");
     // Only pnpm's lockfile tells which members and overrides it copies.
     let lockfile = project.tree.text("pnpm-lock.yaml");
     let locked = pattern!(r"resolution: \{directory: ([^,}]+)").captures_iter(&lockfile);
@@ -154,8 +151,8 @@ fn copied_paths(project: &Project<'_>, manager: &Manager) -> Vec<String> {
         let overrides = [&manifest["resolutions"], &manifest["pnpm"]["overrides"]].map(Value::as_object);
         let sources = dependencies(&manifest).map(|(_, source)| source);
         let sources = sources.chain(overrides.into_iter().flatten().flat_map(|it| it.values()));
-        let sources = sources.filter_map(Value::as_str).filter(is_copied);
-        paths.extend(sources.map(|source| joined(package.folder, source.trim_start_matches("file:"))));
+        let sources = sources.filter_map(Value::as_str).filter_map(local_path).filter(is_copied);
+        paths.extend(sources.map(|source| joined(package.folder, source)));
     }
     paths
 }

@@ -17,7 +17,6 @@ const TASK_RUNNERS: [(&str, &str); 7] = [
     ("poe pixi", "pyproject.toml pixi.toml poe_tasks.toml"),
     ("make", "Makefile"),
 ];
-const NO_TESTS: &str = "lint|docs?|typ(e|es|ing|echeck)|mypy|fmt|format|style|pre-commit|build|install|version";
 
 pub(super) fn count_calls(project: Project<'_>, steps: &[Step]) -> usize {
     let line_of = |step: &Step| step.command.texts().join(" ");
@@ -44,7 +43,9 @@ fn may_hide_a_runner(project: Project<'_>, step: &Step) -> bool {
         _ => step.command.texts(),
     };
     let line = words.join(" ");
-    if !line.contains("test") && pattern(&format!(r"\b({NO_TESTS})\b")).is_match(&line) {
+    let other_work =
+        pattern!(r"\b(lint|docs?|typ(e|es|ing|echeck)|mypy|fmt|format|style|pre-commit|build|install|version)\b");
+    if !line.contains("test") && other_work.is_match(&line) {
         return false;
     }
     // After `hatch run` and its like, a script's name stands where a program's would.

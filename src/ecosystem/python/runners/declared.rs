@@ -254,7 +254,7 @@ fn is_a_path(project: Project<'_>, word: &str) -> bool {
 }
 
 fn is_the_projects_own(project: Project<'_>, option: &str) -> bool {
-    let conftests = project.paths().filter(|path| option.starts_with('-') && file_name(path) == "conftest.py");
+    let conftests = project.paths().filter(|path| file_name(path) == "conftest.py");
     conftests
         .map(|path| project.text(path))
         .any(|text| text.contains("addoption") && text.split(['"', '\'']).any(|word| word == option))

@@ -157,9 +157,13 @@ fn the_projects_own_files_say_how_it_is_tested() {
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
-            "python3 -m pytest",
+            "python3 -m pytest + python3 -m pytest tests/test_a.py",
         ),
-        (&python, tox("commands =\n  pytest -m fast\n  py312: pytest -m slow"), "python3 -m pytest"),
+        (
+            &python,
+            tox("commands =\n  pytest -m fast\n  py312: pytest -m slow"),
+            "python3 -m pytest + python3 -m pytest -m fast",
+        ),
         (&python, tox("commands: pytest -m fast\ncommands_post:\n  pytest -m slow"), "python3 -m pytest -m fast"),
         (&python, tox("commands = pytest -v --cov tests --basetemp={envtmpdir} {posargs}"), "python3 -m pytest"),
         (
@@ -175,13 +179,21 @@ fn the_projects_own_files_say_how_it_is_tested() {
             "DJANGO_SETTINGS_MODULE=tests.settings python3 tests/runtests.py",
         ),
         (&python, workflow("    - run: uv run pytest -n 2 --doctest-modules"), "python3 -m pytest --doctest-modules"),
-        (&python, workflow("    - run: pytest tests\n    - run: pytest -m slow"), "python3 -m pytest"),
+        (
+            &python,
+            workflow("    - run: pytest tests\n    - run: pytest -m slow"),
+            "python3 -m pytest + python3 -m pytest -m slow + python3 -m pytest tests",
+        ),
         (
             &python,
             tox("commands =\n  pytest tests\n  pytest -Werror --doctest-modules tests"),
-            "python3 -m pytest && python3 -m pytest -Werror --doctest-modules tests",
+            "python3 -m pytest && python3 -m pytest -Werror --doctest-modules tests + python3 -m pytest tests",
         ),
-        (&python, workflow("    - run: DB=mysql pytest\n    - run: DB=sqlite pytest"), "python3 -m pytest"),
+        (
+            &python,
+            workflow("    - run: DB=mysql pytest\n    - run: DB=sqlite pytest"),
+            "python3 -m pytest + DB=mysql python3 -m pytest + DB=sqlite python3 -m pytest",
+        ),
         (&python, workflow("    - run: SLOW=1 RUN_NETWORK_TESTS=1 pytest"), "SLOW=1 python3 -m pytest"),
         (&under_src, workflow("    - run: pytest tests"), "PYTHONPATH=src pytest tests"),
         (&[&under_src[..], &[("uv.lock", "")]].concat(), workflow("    - run: uv run pytest"), "uv run pytest"),
@@ -210,7 +222,11 @@ fn the_projects_own_files_say_how_it_is_tested() {
         (&cargo, workflow("    - run: cargo test -F a\n    - run: cargo test --doc"), "cargo test --features a"),
         (&cargo, workflow("    - run: cargo test --no-default-features"), "cargo test"),
         (&cargo, workflow("    - run: cargo test && cargo test --all-features"), "cargo test"),
-        (&python, workflow("    - run: make test\n    - run: pytest tests/test_a.py"), "python3 -m pytest"),
+        (
+            &python,
+            workflow("    - run: make test\n    - run: pytest tests/test_a.py"),
+            "python3 -m pytest + python3 -m pytest tests/test_a.py",
+        ),
         (&cargo, workflow("    - run: RUSTFLAGS='--cfg new' cargo test --all-features"), "cargo test"),
         (&cargo, workflow("    - run: cargo test --all-features -v"), "cargo test --all-features"),
         (&cargo, workflow("    - run: cargo test --all-features\n    - run: cargo test"), "cargo test"),
@@ -226,7 +242,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
     ];
     for (files, (path, text), expected) in cases {
         let found = detected(&[files, &[(path, &text)]].concat(), "", Path::new("/no/project"));
-        assert_eq!(found.split(" + ").next(), Some(expected), "{text}");
+        assert_eq!(found, expected, "{text}");
     }
 }
 
