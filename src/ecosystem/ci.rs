@@ -162,11 +162,15 @@ fn lines_of(script: &str, folder: &str, variables: &[String]) -> Vec<Line> {
     let report = pattern!(r" --(junit-?xml|cov-report|html)[= ][^\s$]*\$(\{\{.*?\}\}|\S)*");
     // Nor does the choice of a Rust toolchain.
     let script = pattern!(r"\bcargo \+\$\{\{.*?\}\}").replace_all(&script, "cargo");
-    for text in report.replace_all(&script, "").lines().map(str::trim) {
-        match text.strip_prefix("cd ") {
-            Some(inner) if !inner.contains(' ') => folder = joined(&folder, inner),
-            _ if text.is_empty() || text.starts_with('#') || text.contains(['$', '`']) => {}
-            _ => lines.push(Line { text: text.into(), folder: folder.clone(), variables: variables.into() }),
+    for mut text in report.replace_all(&script, "").lines().map(str::trim) {
+        if let Some((_, [inner, rest])) =
+            pattern!(r"^cd ([^\s;&]+) *(?:$|&&|;) *(.*)").captures(text).map(|it| it.extract())
+        {
+            folder = joined(&folder, inner);
+            text = rest;
+        }
+        if !text.is_empty() && !text.starts_with('#') && !text.contains(['$', '`']) && !folder.contains('$') {
+            lines.push(Line { text: text.into(), folder: folder.clone(), variables: variables.into() });
         }
     }
     lines

@@ -36,6 +36,20 @@ impl Tox {
         self.0.keys().filter(|name| name.starts_with(MAIN))
     }
 
+    /// The sections of the environments that plain `tox` runs, or that `workflows` names.
+    pub fn environments_run(&self, workflows: &str) -> impl Iterator<Item = &String> {
+        let mut run = names_in(&self.text("tox", "env_list"));
+        run.extend(pattern!(r"[\w.-]+").find_iter(workflows).map(|word| word.as_str().into()));
+        let is_run = move |names: &str| names_in(names).iter().any(|name| run.contains(name));
+        self.environments().filter(move |section| section.split_once(':').is_some_and(|(_, names)| is_run(names)))
+    }
+
+    /// An environment has the main one's value of a key that it does not set.
+    pub fn inherited_lines(&self, section: &str, key: &str) -> Vec<String> {
+        let is_set = self.0.get(section).is_some_and(|keys| keys.contains_key(key));
+        self.lines(if is_set { section } else { MAIN }, key)
+    }
+
     /// The lines that hold for every factor, and in which all is known.
     pub fn lines(&self, section: &str, key: &str) -> Vec<String> {
         let plain = |line: String| {
@@ -131,7 +145,7 @@ impl Tox {
             _ => item.as_str().map(Into::into),
         };
         let mut tox = Self::default();
-        for (section, keys) in named.chain([(MAIN.into(), &settings["env_run_base"])]) {
+        for (section, keys) in named.chain([(MAIN.into(), &settings["env_run_base"]), ("tox".into(), settings)]) {
             for (key, value) in keys.as_object().into_iter().flatten() {
                 let lines = value.as_array().into_iter().flatten().filter_map(line).collect();
                 tox.0.entry(section.clone()).or_default().insert(key.clone(), lines);

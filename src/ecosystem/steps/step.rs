@@ -1,6 +1,7 @@
 //! What is known of the commands that a check comes down to.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 use crate::shell::{Command, Word};
@@ -20,6 +21,8 @@ pub(crate) struct Step {
     /// The script, makefile or manifest that holds it, or empty for a line inside a line, as after `sh -c`. `None` if
     /// it stands in the check's own line, where its spans are valid.
     pub file: Option<String>,
+    /// The text that it was read from: a line, a recipe's line or a whole script.
+    pub script: Arc<str>,
     /// Whether the commands of its script come next in the list.
     pub is_followed: bool,
 }

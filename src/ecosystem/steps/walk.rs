@@ -14,8 +14,12 @@ const DEEPEST: usize = 12;
 
 impl Steps {
     pub fn of(line: &str, files: TreeFiles<'_>) -> Self {
+        Self::in_folder("", line, files)
+    }
+
+    pub fn in_folder(folder: &str, line: &str, files: TreeFiles<'_>) -> Self {
         let mut walk = Walk { files, steps: Self { is_certain: true, ..Self::default() }, seen: BTreeSet::new() };
-        walk.script(&Nested { text: line.into(), folder: String::new(), file: None }, false, 0);
+        walk.script(&Nested { text: line.into(), folder: folder.into(), file: None }, false, 0);
         walk.steps
     }
 }
@@ -44,6 +48,7 @@ impl Walk<'_> {
             wrappers: Vec::new(),
             folder: nested.folder.clone(),
             file: nested.file.clone(),
+            script: nested.text.as_str().into(),
             is_followed: false,
         };
         self.steps.leaves_a_loop |= leaves_a_loop(&script, &nested.text);

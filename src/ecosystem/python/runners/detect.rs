@@ -1,6 +1,7 @@
 //! The test command of a Python project.
 
-use super::declared::{Declared, DeclaredTests, Start, declared_tests};
+use super::declared::{Declared, declared_tests};
+use super::test_call::{Start, TestCall};
 use crate::ecosystem::runners::{Detected, Project, is_sample};
 use crate::ecosystem::tree::{file_name, folder_of, folders};
 use crate::types::text::{is_listed, pattern, shell_word};
@@ -50,7 +51,7 @@ pub(super) fn detect(project: Project<'_>) -> Option<Detected> {
     let has_source_folder = !project.has("src/__init__.py")
         && project.paths().any(|path| path.starts_with("src/") && path.ends_with(".py"));
     let prefix = if has_source_folder && !is_installed { "PYTHONPATH=src " } else { "" };
-    let line_of = |DeclaredTests { variables, arguments, start }: DeclaredTests| {
+    let line_of = |TestCall { variables, arguments, start }: TestCall| {
         let prefix = if variables.contains("PYTHONPATH=") { "" } else { prefix };
         let call = match (start, arguments.strip_prefix("-m ")) {
             // Elsewhere, the current folder may stand in for an install of the project.

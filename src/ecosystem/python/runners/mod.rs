@@ -3,6 +3,7 @@
 mod calls;
 mod declared;
 mod detect;
+mod test_call;
 
 use std::io;
 use std::path::Path;

@@ -7,16 +7,14 @@ use crate::ecosystem::runners::Project;
 use crate::ecosystem::steps::{Step, Steps};
 use crate::ecosystem::tree::{folder_of, joined};
 use crate::shell::Command;
-use crate::types::text::{pattern, shell_word};
+use crate::types::text::pattern;
 
 /// As an option with a space before it. The default ones stay on, since a call that cannot be read may well use them.
 pub(super) fn in_ci(project: Project<'_>) -> String {
     let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
     // Features may need the compiler's flags beside them.
     let lines = lines.filter(|line| !line.text.contains("--cfg") && pattern!("cargo|make|\\.sh").is_match(&line.text));
-    let steps_of = |line: ci::Line| {
-        Steps::of(&format!("cd {} && {}", shell_word(&format!("./{}", line.folder)), line.text), project.files).list
-    };
+    let steps_of = |line: ci::Line| Steps::in_folder(&line.folder, &line.text, project.files).list;
     let here = lines.flat_map(steps_of).filter(|step| crate_of(step) == project.folder);
     let mut calls: Vec<_> = here.map(|step| step.command).collect();
     let runs_tests =

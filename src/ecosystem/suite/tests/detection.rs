@@ -247,6 +247,39 @@ fn the_projects_own_files_say_how_it_is_tested() {
 }
 
 #[test]
+fn every_call_that_tox_or_ci_makes_is_a_suite() {
+    let makefile =
+        ("Makefile", "test:\n\tpytest tests/unit\nslow:\n\tSLOW=1 pytest tests/web\nother:\n\tpytest -m x\n");
+    let tox = (
+        "tox.ini",
+        "[tox]\nenvlist = py, web\n[testenv]\ncommands = pytest tests/unit\n[testenv:web]\ncommands = pytest tests/web\n\
+         [testenv:db]\ncommands = pytest -m db\n[testenv:oldest]\ndeps = six==1\n",
+    );
+    let script = ("ci.sh", "set -e\npytest tests/unit\npytest -m db\n");
+    for (file, steps, further) in [
+        (makefile, "- run: make test\n    - run: make slow", "SLOW=1 python3 -m pytest tests/web"),
+        (tox, "- run: tox", "python3 -m pytest tests/web"),
+        (tox, "- run: tox -e db,oldest", "python3 -m pytest -m db + python3 -m pytest tests/web"),
+        (tox, "- run: pytest -v tests/unit && pytest -m x", "python3 -m pytest tests/web + python3 -m pytest -m x"),
+        (makefile, "- run: sh ci.sh", "python3 -m pytest -m db"),
+    ] {
+        let (path, text) = workflow(&format!("    {steps}"));
+        let tests = [("pyproject.toml", ""), ("tests/unit/test_a.py", CASE), ("tests/web/test_b.py", CASE), script];
+        let found = detected(&[&tests[..], &[file, (path, &text)]].concat(), "", Path::new("/no/project"));
+        assert_eq!(found, format!("python3 -m pytest tests/unit + {further}"), "{steps}");
+    }
+}
+
+#[test]
+fn a_folder_that_ci_enters_holds_for_the_rest_of_its_script() {
+    for script in ["cd api && pytest --doctest-modules", "cd api && ls\n        pytest --doctest-modules"] {
+        let (path, text) = workflow(&format!("    - run: |\n        {script}"));
+        let files = [("api/pyproject.toml", ""), ("api/test_a.py", CASE), (path, &text)];
+        assert_eq!(detected(&files, "", Path::new("/no/project")), "cd api && python3 -m pytest --doctest-modules");
+    }
+}
+
+#[test]
 fn each_linter_and_type_checker_is_found_once_and_none_that_rewrites() {
     let (path, text) = workflow(
         "    - run: pip install ruff\n    - run: |\n        ruff check .\n        black .\n        mypy ${{ matrix.folder }}\n    \
