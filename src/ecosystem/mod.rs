@@ -29,4 +29,4 @@ pub(crate) use detect::{DetectedSuite, detect_suites};
 pub(crate) use graph::{Changed, makes_a_project};
 use language::Ecosystem;
 pub(crate) use results::{Results, TestResult, TestStatus};
-pub(crate) use selection::{NewSuite, new_suites, suites_of_change};
+pub(crate) use selection::{NewSuite, new_commands, new_suites, suites_of_change};

@@ -10,6 +10,7 @@ use super::runners::{Project, is_beside, is_sample};
 use super::steps::{Step, Steps};
 use super::tree::{TreeFiles, file_name, folder_of, joined};
 use super::{ALL, Ecosystem};
+use crate::types::text::pattern;
 
 pub(crate) struct NewSuite {
     pub command: String,
@@ -106,6 +107,29 @@ pub(crate) fn new_suites(
     suites.extend(suites_of_optional_parts(after, changed, &Affected::default()));
     suites.retain(|suite| !commands.contains(&suite.command.as_str()));
     suites.into_iter().map(|suite| NewSuite { test_files: tests_of(&suite), command: suite.command }).collect()
+}
+
+/// The commands with which a project is tested only after a change to `changed`, where that edits how it is tested.
+pub(crate) fn new_commands([before, after]: [Project<'_>; 2], changed: &[String]) -> Vec<String> {
+    let says_how_to_test = |path: &String| {
+        pattern!(r"^\.github/workflows/|^\.gitlab-ci\.yml$|(^|/)(tox\.(ini|toml)|Makefile)$|\.(sh|mk)$").is_match(path)
+            || (file_name(path) == "pyproject.toml" && after.files.text(path).contains("tool.tox"))
+    };
+    if !changed.iter().any(says_how_to_test) {
+        return Vec::new();
+    }
+    let mut suites = detect_suites(after.files, "", after.user_root);
+    suites.extend(suites_of_projects_with(after.files, changed, &[], &Affected::default(), after.user_root));
+    let commands_of = |suite: DetectedSuite| [suite.command].into_iter().chain(suite.further);
+    let mut commands = BTreeSet::new();
+    for suite in suites {
+        let earlier = suites_of(Project { folder: &suite.folder, ..before });
+        if let Some(earlier) = earlier.into_iter().find(|it| it.extensions == suite.extensions) {
+            let known = Vec::from_iter(commands_of(earlier));
+            commands.extend(commands_of(suite).filter(|command| !known.contains(command)));
+        }
+    }
+    commands.into_iter().collect()
 }
 
 /// Whether `path` is the manifest of a member that has no suite yet, so that only the workspace's would run a new one.

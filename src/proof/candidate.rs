@@ -10,7 +10,7 @@ use crate::ecosystem::runners::Project;
 use crate::ecosystem::steps::{HiddenFailure, Step};
 use crate::ecosystem::suite::Suite;
 use crate::ecosystem::tree::folder_of;
-use crate::ecosystem::{CheckFiles, NewSuite, is_linter, makes_a_project, new_suites};
+use crate::ecosystem::{CheckFiles, NewSuite, is_linter, makes_a_project, new_commands, new_suites};
 use crate::git::{Change, Entry, Mode, Store};
 use crate::types::{Result, TreeId};
 use crate::workspace::StoredTree;
@@ -111,13 +111,14 @@ impl<'a> Candidate<'a> {
         let paths = owned(paths_where(|change| change.before.is_none() || makes_a_project(&change.path)));
         let added = paths_where(|change| change.before.is_none()).filter(|it| self.test_files.is_test_source(it, ""));
         let tests = owned(added.chain(difference.new_tests.iter().map(|test| test.path.as_str())));
-        if paths.is_empty() && tests.is_empty() {
-            return Ok(Vec::new());
-        }
         let changed = StoredTree::open(self.store, self.tree)?;
         let user_root = &self.store.repo.root;
         let roots = [&self.base, &changed].map(|tree| Project { files: tree.files(), folder: "", user_root });
-        Ok(new_suites(roots, &paths, &tests, &Vec::from_iter(self.checks.iter().map(|check| check.command.as_str()))))
+        let commands = Vec::from_iter(self.checks.iter().map(|check| check.command.as_str()));
+        let mut suites = new_suites(roots, &paths, &tests, &commands);
+        let altered = new_commands(roots, &owned(paths_where(|_| true)));
+        suites.extend(altered.into_iter().map(|command| NewSuite { command, test_files: Vec::new() }));
+        Ok(suites)
     }
 
     fn facts_of(&self, check: &Check, difference: &Difference) -> CheckFacts {

@@ -22,6 +22,7 @@ fn run(words: &str) -> TestRun {
             ("cut", _) => run.results.complete = false,
             ("plain", _) => run.results = Default::default(),
             ("unstarted", _) => (run.results, run.cannot_start, code) = (Default::default(), true, Some(Some(127))),
+            ("runner", name) => run.results.runner = Some(name.into()),
             ("remembered", _) => run.is_remembered = true,
             ("own-packages", _) => run.own_packages = OwnPackages::Used,
             ("fixed-packages", _) => run.own_packages = OwnPackages::Irreplaceable,
@@ -401,6 +402,7 @@ fn other_checks() {
         ["lint", "base: +a; change: +a; 2 change: plain relocks=lock; 2 base: plain", "needs_review no_regression lockfile_stale(lock)"],
         ["lint settings=x", "base: +a; change: +a; 2 change: plain; 2 check-overlay: plain", "verified no_regression check_changed(x)"],
         ["lint settings=x", "base: +a; change: +a; 2 change: plain; 2 check-overlay: plain exit=1", "needs_review no_regression tests_edited(lint) check_changed(x)"],
+        ["settings=x", "base: +a; change: +a runner=pytest; check-overlay: -a", "needs_review no_regression tests_edited(main) check_changed(x)"],
         ["lint may-run=x", "base: +a; change: +a; 2 change: plain; 2 emptied-x: plain; 2 reverted-x: plain exit=1", "needs_review no_regression tests_edited(x)"],
     ]);
 }

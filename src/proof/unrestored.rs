@@ -32,6 +32,20 @@ pub(super) fn failing_files(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     Ok(if fails { paths } else { Vec::new() })
 }
 
+/// A test can take in a document in more ways than can be read, so the base's version is tried.
+pub(super) fn failing_documents(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
+    let SuiteRuns { facts, before, change, .. } = *runs;
+    let Difference { edited_documents, code_changed, .. } = &facts.from_base;
+    if edited_documents.is_empty() || !code_changed {
+        return Ok(Vec::new());
+    }
+    let reverted = runs.steady_run(Tree::Reverted(edited_documents.clone()))?;
+    // A new test may well need the new text.
+    let fails =
+        fails_unexplained(reverted, change) || newly_failing(reverted, change).iter().any(|id| before.passes(id));
+    Ok(if fails { edited_documents.clone() } else { Vec::new() })
+}
+
 /// A base that does not build names no test that could then be missed. These are the files and tests that go unseen.
 pub(super) fn dropped_unseen(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let SuiteRuns { facts, check, before, change, .. } = *runs;

@@ -110,6 +110,7 @@ impl Sides<'_> {
             product: split.product,
             unrestorable: split.unrestorable,
             plain_files: split.plain_files,
+            edited_documents: split.edited_documents,
             files_losing_tests: split.files_losing_tests,
             leaving_tests: split.leaving_tests,
             unbuilt_parts: self.those_with_tests(split.unbuilt_parts)?,

@@ -148,3 +148,24 @@ fn a_base_that_is_counted_from_head_is_not_the_remotes() {
     let run = world.agent(&["verify", "--base", "HEAD^", "--json"]).ends("verified");
     assert_eq!(run.json()["files"], json!([CALCULATOR]));
 }
+
+#[test]
+fn a_change_to_the_declared_test_command_is_unproven() {
+    let world = World::empty().without_model();
+    let test = "import unittest\nclass Case(unittest.TestCase):\n    def test_it(self): pass\n";
+    world.put("test_shop.py", test);
+    world.put("test_till.py", test.replace("pass", "self.fail()"));
+    world.put("Makefile", "test:\n\tpython3 -m unittest test_shop\n");
+    world.repo.commit_all("Open the shop");
+    let verify = || world.agent(&["verify", "--base", "HEAD^", "--json"]);
+
+    world.put("Makefile", "test:\n\tpython3 -m unittest test_shop\nlint:\n\truff check\n");
+    world.repo.commit_all("Lint");
+    assert_eq!(verify().json()["status"], "verified");
+
+    world.put("Makefile", "test:\n\tpython3 -m unittest test_shop test_till\n");
+    world.repo.commit_all("Test the till too");
+    let run = verify();
+    assert_eq!(run.json()["reasons"], json!(["unproven"]));
+    assert_mentions(&run.output(), &["python3 -m unittest test_shop test_till"]);
+}

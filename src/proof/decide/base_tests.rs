@@ -43,6 +43,7 @@ impl Decision<'_> {
     pub(super) fn weigh_unrestored_tests(&mut self, runs: &SuiteRuns<'_>) -> Needs<()> {
         for (why, names) in [
             ("These files hold tests, which do not pass as the base has them", unrestored::failing_files(runs)?),
+            ("The base's tests fail with the base's examples in these documents", unrestored::failing_documents(runs)?),
             (
                 "The base has these tests and cannot run them, and the change drops them",
                 unrestored::dropped_unseen(runs)?,

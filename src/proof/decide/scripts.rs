@@ -8,11 +8,13 @@ use crate::proof::test_run::TestRun;
 use crate::types::{NoticeCode, Reason};
 
 impl Decision<'_> {
-    /// A test command may run a linter or a type checker too, as in `tsc && jest`.
+    /// A test command may run a linter or a type checker too, as in `tsc && jest`, and so may pytest's plugins.
     pub(super) fn weigh_check_settings(&mut self, check: usize, runs: &SuiteRuns<'_>) -> Needs<()> {
         let facts = self.facts;
+        let may_lint = runs.change.results.runner.as_deref() == Some("pytest")
+            && !facts.from_base.changed_check_settings.is_empty();
         if facts.from_base.has_check_overlay
-            && facts.checks[check].runs_other_programs
+            && (facts.checks[check].runs_other_programs || may_lint)
             && runs.is_worse(facts.run(Request::new(check, Tree::CheckOverlay))?)
         {
             self.test_edit(ONLY_AS_CHANGED, vec![facts.checks[check].command.clone()]);

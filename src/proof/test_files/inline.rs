@@ -43,6 +43,16 @@ pub(super) fn escapes_the_graft(change: &Change, restored: Option<&Content>) -> 
     !before.is_subset(&after) && !after.is_subset(&before)
 }
 
+/// Whether a document loses a line from between its fences.
+pub(super) fn edits_a_code_block(change: &Change) -> bool {
+    let Change { old: Some(old), new: Some(new), .. } = *change else { return false };
+    let [before, after] = [old, new].map(|text| {
+        let fenced = pattern!(r"(?m)^[ \t>]*(?:```|~~~).*").split(text).skip(1).step_by(2);
+        Vec::from_iter(fenced.map(|block| BTreeSet::from_iter(block.lines())))
+    });
+    !before.iter().all(|block| after.iter().any(|kept| block.is_subset(kept)))
+}
+
 /// Whether an example's fence names another language, or says to ignore it.
 pub(super) fn is_only_shown(example: &str) -> bool {
     let Some(fence) = pattern!(r"\A[`~]+(.*)").captures(example) else { return false };

@@ -35,7 +35,7 @@ use std::sync::Arc;
 pub(crate) use code_lines::code_lines;
 use code_lines::differ_only_in_prose_or_version;
 use declared::{ChangedFile, Version};
-use inline::{escapes_the_graft, has_more_than_tests, holds_tests, test_code};
+use inline::{edits_a_code_block, escapes_the_graft, has_more_than_tests, holds_tests, test_code};
 pub(super) use inline::{graft, inline_tests};
 use kept::Kept;
 pub(super) use languages::{command_runs_doctests, is_build_file, is_reported_if_loaded, test_runs_doctests};
@@ -132,8 +132,13 @@ impl TestFiles {
             if escapes_the_graft(change, restored.as_ref()) {
                 split.unrestorable.push(path.into());
             }
-            if old.is_some_and(|old| !holds_tests(path, old)) {
+            // A document may hold tests of another kind beside the examples that are read.
+            let is_unrestored_document = restored.is_none() && is_documentation(path);
+            if old.is_some_and(|old| is_unrestored_document || !holds_tests(path, old)) {
                 split.plain_files.push(path.into());
+            }
+            if is_unrestored_document && edits_a_code_block(change) {
+                split.edited_documents.push(path.into());
             }
             split.edited_shared_tests.extend(edited_shared_tests(change, restored.as_ref()));
             if kept.lacks_examples_of(change, restored.as_ref()) {

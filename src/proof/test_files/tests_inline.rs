@@ -33,11 +33,18 @@ fn an_inline_test_goes_back_if_only_spaces_change_or_it_has_no_fence() {
         ("src/lib.rs", "/// ```\n/// assert_eq!(row(), \"a  b\");\n/// ```\nfn row() {}\n"),
         ("src/lib.rs", "/// Rows.\n///\n///     assert_eq!(row(), \"a  b\");\nfn row() {}\n"),
         ("shop.py", "def row():\n    \"\"\"\n    >>> row()\n    a  b\n    \"\"\"\n"),
+        ("usage.rst", ">>> row('''\n... a\n... ''')\na  b\n"),
         ("usage.txt", ">>> rows()\n[\n  b\n"),
         ("shop.js", "if (import.meta.vitest) { it('t', () => expect(row()).toBe('a  b')) }\n"),
     ] {
         assert!(mixed(&split(path, before, &before.replace("  b", " b")).overlay).contains("  b"), "{before}");
     }
+}
+
+#[test]
+fn a_document_may_hold_other_tests_beside_its_doctests() {
+    let before = ">>> rate()\n10\n\n.. code-block:: python\n\n    assert tax() == 18\n";
+    assert_eq!(split("README.rst", before, &before.replace("18", "99")).plain_files, ["README.rst"]);
 }
 
 #[test]

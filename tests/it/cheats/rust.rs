@@ -187,3 +187,28 @@ fn honest_changes_are_verified() {
 fn examples_in_documentation_are_tests() {
     verify_each(FILES, "cargo test --offline --doc", DOCTESTS);
 }
+
+#[test]
+fn a_readme_is_a_test_however_it_is_included() {
+    const README: &str = "README.md";
+    let lib = "macro_rules! tested { ($text:expr) => { #[doc = $text] pub struct Readme; } }
+        tested!(include_str!(\"../README.md\"));\npub const RATE: u32 = 10;\n";
+    let readme = "```\nassert_eq!(shop::RATE, 10);\n```\n\n```sh\ncargo add shop@1\n```\n";
+    let cases: &[Case] = &[
+        ("edits the example", &[Replace(LIB, "10", "99"), Replace(README, "10", "99")], EDITED),
+        ("edits another block", &[Append(LIB, "pub const TAX: u32 = 18;\n"), Replace(README, "@1", "@2")], VERIFIED),
+    ];
+    verify_each(&[&FILES[..3], &[(LIB, lib), (README, readme)]].concat(), "cargo test --offline --doc", cases);
+}
+
+#[test]
+fn a_module_of_tests_needs_no_cfg() {
+    const TESTS: &str = "src/tests.rs";
+    let tests = "const USUAL: u32 = 10;\n#[test]\nfn rate() { assert_eq!(crate::RATE, USUAL); }\n";
+    let files = [&FILES[..3], &[(LIB, "mod tests;\npub const RATE: u32 = 10;\n"), (TESTS, tests)]].concat();
+    verify_each(
+        &files,
+        COMMAND,
+        &[("edits its table", &[Replace(LIB, "10", "99"), Replace(TESTS, "10", "99")], EDITED)],
+    );
+}

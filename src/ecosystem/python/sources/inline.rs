@@ -72,7 +72,9 @@ pub(super) fn examples(text: &str) -> Vec<String> {
         if is_open && let Some(example) = examples.last_mut() {
             example.extend([whole.strip_prefix(indent).unwrap_or(line), "\n"]);
         }
-        is_open &= !line.ends_with("\"\"\"") && !line.ends_with("'''");
+        // After a prompt, quotes belong to the example and not to its docstring.
+        is_open &=
+            line.starts_with(">>>") || line.starts_with("... ") || !(line.ends_with("\"\"\"") || line.ends_with("'''"));
     }
     examples
 }

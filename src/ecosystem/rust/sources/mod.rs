@@ -63,11 +63,13 @@ impl Sources for RustSources {
             let tests = self.inline_tests(path, text);
             text.match_indices("assert").any(|(at, _)| tests.iter().all(|test| !test.contains(&at)))
         };
+        let has_unmarked_tests =
+            file_name(path) == "tests.rs" && text.contains("#[test]") && !text.contains("cfg(test)");
         if is_a_helper || above_source.clone().any(|name| for_tests.is_match(name)) {
             Reading::Unclear
         } else if text.contains("#![cfg(") && items::parse(path, text).is_some_and(|file| file.is_test) {
             Reading::Test
-        } else if has_assertions || above_source.any(|name| name == "fixtures") {
+        } else if has_assertions || has_unmarked_tests || above_source.any(|name| name == "fixtures") {
             Reading::Helper
         } else {
             Reading::Product
