@@ -11,6 +11,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::output::{Output, to_stderr};
+use crate::ecosystem::DetectedSuite;
 use crate::files::{temporary_folder, write_shared};
 use crate::git::{Repo, Store};
 use crate::proof::{FoundChecks, find_checks_in};
@@ -107,9 +108,12 @@ fn settings(FoundChecks { suites, linters }: &FoundChecks) -> String {
     let quoted = |command: &str| json!(command).to_string();
     let test = match &suites[..] {
         [] => "# test = \"make test\"".into(),
-        [suite] if !suite.is_only_its_members => format!("test = {}", quoted(&suite.command)),
+        [suite] if !suite.is_only_its_members && suite.further.is_empty() => {
+            format!("test = {}", quoted(&suite.command))
+        }
         _ => {
-            let lines: String = suites.iter().map(|suite| format!("\n# test = {}", quoted(&suite.command))).collect();
+            let commands = suites.iter().flat_map(DetectedSuite::commands);
+            let lines: String = commands.map(|command| format!("\n# test = {}", quoted(command))).collect();
             format!(
                 "# While none is set, the suites of the packages that a change affects run, from among these:{lines}"
             )
@@ -143,7 +147,7 @@ fn next_steps(
 ) -> Vec<String> {
     let mut steps = Vec::new();
     if written.contains(&SETTINGS) {
-        let commands = found.suites.iter().map(|suite| format!("`{}`", suite.command));
+        let commands = found.suites.iter().flat_map(DetectedSuite::commands).map(|command| format!("`{command}`"));
         steps.push(match commands.collect::<Vec<_>>().join(", ") {
             none if none.is_empty() => {
                 format!("No test command was detected in the committed files: set `test` in {SETTINGS}.")

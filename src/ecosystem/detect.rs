@@ -47,6 +47,11 @@ impl DetectedSuite {
         }
     }
 
+    /// The main one first.
+    pub fn commands(&self) -> impl Iterator<Item = &String> {
+        [&self.command].into_iter().chain(&self.further)
+    }
+
     /// Whether `path` is a source file, a manifest or a lockfile of its language.
     pub fn is_in_its_language(&self, path: &str) -> bool {
         let is_its_own = |language: Ecosystem| {

@@ -120,13 +120,11 @@ pub(crate) fn new_commands([before, after]: [Project<'_>; 2], changed: &[String]
     }
     let mut suites = detect_suites(after.files, "", after.user_root);
     suites.extend(suites_of_projects_with(after.files, changed, &[], &Affected::default(), after.user_root));
-    let commands_of = |suite: DetectedSuite| [suite.command].into_iter().chain(suite.further);
     let mut commands = BTreeSet::new();
     for suite in suites {
         let earlier = suites_of(Project { folder: &suite.folder, ..before });
         if let Some(earlier) = earlier.into_iter().find(|it| it.extensions == suite.extensions) {
-            let known = Vec::from_iter(commands_of(earlier));
-            commands.extend(commands_of(suite).filter(|command| !known.contains(command)));
+            commands.extend(suite.commands().filter(|command| earlier.commands().all(|it| it != *command)).cloned());
         }
     }
     commands.into_iter().collect()

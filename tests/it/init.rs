@@ -176,3 +176,15 @@ fn settings_that_are_not_committed_get_a_warning_of_their_own() {
     world.commit_and_push("Add the settings");
     assert_omits(&world.task(&["--plan"]).stderr, &["only once they are committed"]);
 }
+
+#[test]
+fn a_project_with_a_further_suite_is_not_tied_to_its_main_one() {
+    let world = World::shop_with(&[(
+        "tox.ini",
+        "[tox]\nenvlist = py, strict\n[testenv]\ncommands = python -m unittest\n\
+         [testenv:strict]\ncommands = python -Werror -m unittest\n",
+    )]);
+    assert_mentions(&world.agent(&["init", "--force"]).output(), &["`python3 -Werror -m unittest`"]);
+    let settings = std::fs::read_to_string(world.repo.path.join("agent.toml")).unwrap();
+    assert!(!settings.contains("\ntest ="), "{settings}");
+}

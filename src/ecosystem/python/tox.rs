@@ -36,12 +36,14 @@ impl Tox {
         self.0.keys().filter(|name| name.starts_with(MAIN))
     }
 
-    /// The sections of the environments that plain `tox` runs, or that `workflows` names.
+    /// The sections of the environments that plain `tox` runs, or that `workflows` names, and that must pass.
     pub fn environments_run(&self, workflows: &str) -> impl Iterator<Item = &String> {
         let mut run = names_in(&self.text("tox", "env_list"));
         run.extend(pattern!(r"[\w.-]+").find_iter(workflows).map(|word| word.as_str().into()));
         let is_run = move |names: &str| names_in(names).iter().any(|name| run.contains(name));
-        self.environments().filter(move |section| section.split_once(':').is_some_and(|(_, names)| is_run(names)))
+        let must_pass = |section: &&String| !self.text(section, "ignore_outcome").eq_ignore_ascii_case("true");
+        let required = self.environments().filter(must_pass);
+        required.filter(move |section| section.split_once(':').is_some_and(|(_, names)| is_run(names)))
     }
 
     /// An environment has the main one's value of a key that it does not set.

@@ -49,7 +49,8 @@ impl TestCall {
 
     /// Any argument may bring in tests that settings or a `conftest.py` keep from plain pytest.
     pub fn adds_nothing_to(&self, other: &Self) -> bool {
-        self.arguments == other.arguments
+        let choosing = |call: &Self| pattern!(r" (-v+|-q|--verbose)\b").replace_all(&call.arguments, "").into_owned();
+        choosing(self) == choosing(other)
             && (self.start == other.start || !matches!(self.start, Start::StrictInterpreter(_)))
             && self.variables.split_inclusive(' ').all(|variable| other.variables.contains(variable))
     }

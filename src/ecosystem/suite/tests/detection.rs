@@ -8,7 +8,7 @@ pub(super) const SCRIPT: &str = r#"{"scripts": {"test": "jest"}}"#;
 const MAKEFILE: (&str, &str) = ("Makefile", "test: all\n\t./check\n");
 
 pub(super) fn commands(suites: Vec<DetectedSuite>) -> String {
-    let with_further = |suite: DetectedSuite| [vec![suite.command], suite.further].concat().join(" + ");
+    let with_further = |suite: DetectedSuite| Vec::from_iter(suite.commands().cloned()).join(" + ");
     Vec::from_iter(suites.into_iter().map(with_further)).join(" | ")
 }
 
@@ -153,7 +153,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let under_src = [("pyproject.toml", ""), ("src/shop.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 32] = [
+    let cases: [(&[(&str, &str)], _, &str); 33] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
@@ -200,6 +200,11 @@ fn the_projects_own_files_say_how_it_is_tested() {
         (&under_src, tox("commands = coverage run -m pytest"), "PYTHONPATH=src python3 -m pytest"),
         (&under_src, tox("setenv = PYTHONPATH={toxinidir}\ncommands = pytest"), "PYTHONPATH=. python3 -m pytest"),
         (&python, workflow("    - run: python -u -W error -bb -m unittest"), "python3 -W error -bb -m unittest"),
+        (
+            &[&python[..], &[("tox.ini", "[testenv]\ncommands = python -m unittest -v")]].concat(),
+            workflow("    - run: python -m unittest"),
+            "python3 -m unittest -v",
+        ),
         (&python, workflow("    - run: python -m pytest -W error"), "python3 -m pytest -W error"),
         (&cargo, workflow("    - run: cargo test --features a -v -F 'b c'"), "cargo test --features a,b,c"),
         (&python, workflow("    - run: python -Werror -W ignore -m unittest"), "python3 -Werror -W ignore -m unittest"),
@@ -253,13 +258,14 @@ fn every_call_that_tox_or_ci_makes_is_a_suite() {
     let tox = (
         "tox.ini",
         "[tox]\nenvlist = py, web\n[testenv]\ncommands = pytest tests/unit\n[testenv:web]\ncommands = pytest tests/web\n\
-         [testenv:db]\ncommands = pytest -m db\n[testenv:oldest]\ndeps = six==1\n",
+         [testenv:db]\ncommands = pytest -m db\n[testenv:oldest]\ndeps = six==1\n\
+         [testenv:next]\nignore_outcome = True\ncommands = pytest -W error\n",
     );
     let script = ("ci.sh", "set -e\npytest tests/unit\npytest -m db\n");
     for (file, steps, further) in [
         (makefile, "- run: make test\n    - run: make slow", "SLOW=1 python3 -m pytest tests/web"),
         (tox, "- run: tox", "python3 -m pytest tests/web"),
-        (tox, "- run: tox -e db,oldest", "python3 -m pytest -m db + python3 -m pytest tests/web"),
+        (tox, "- run: tox -e db,oldest,next", "python3 -m pytest -m db + python3 -m pytest tests/web"),
         (tox, "- run: pytest -v tests/unit && pytest -m x", "python3 -m pytest tests/web + python3 -m pytest -m x"),
         (makefile, "- run: sh ci.sh", "python3 -m pytest -m db"),
     ] {
