@@ -9,7 +9,7 @@ use crate::ecosystem::packages::Project;
 use crate::ecosystem::python::tox::{self, Tox};
 use crate::ecosystem::runners;
 use crate::ecosystem::tree::joined;
-use crate::shell::Target;
+use crate::shell::{Script, Target};
 use crate::types::text::{is_listed, pattern};
 
 /// The packages that a check may start, and that a project often leaves undeclared.
@@ -57,6 +57,7 @@ impl Wanted {
             wanted.requirements.clear();
             wanted.offered.retain(|set| matches!(set.kind, Kind::Extra | Kind::Group));
         }
+        let is_left_open = wanted.is_empty() && !is_locked;
         let has_test_file = !wanted.files.is_empty();
         wanted.add_each(|set| set.is_for_tests() && !(set.kind == Kind::File && has_test_file));
         if wanted.is_empty() || is_locked {
@@ -64,6 +65,11 @@ impl Wanted {
         }
         if !declares_its_own || wanted.is_empty() {
             wanted.add_each(|set| set.name == "requirements.txt" || set.name == "requirements/base.txt");
+        }
+        if is_left_open {
+            // It then stands for a lockfile.
+            let own = own_requirements(project);
+            wanted.add_each(|set| set.name == "requirements.txt" && own.iter().any(|line| set.has(&name_of(line))));
         }
         started_by(project).into_iter().for_each(|tool| wanted.add_tool(tool));
         wanted
@@ -180,8 +186,11 @@ impl Wanted {
         let is_test = |line: &ci::Line| runs_tests.is_match(&line.text) && !installs.is_match(&line.text);
         let jobs = ci::jobs(project.tree.files);
         let Some(job) = jobs.iter().find(|job| job.lines.iter().filter(is_here).any(is_test)) else { return };
-        for command in job.lines.iter().filter(is_here).flat_map(|line| line.text.split("&&")) {
-            let words = shlex::split(command).unwrap_or_default();
+        // A word that is taken for a package by mistake would install a stranger's code.
+        let scripts = job.lines.iter().filter(is_here).map(|line| Script::parse(&line.text));
+        let commands = scripts.filter(|script| script.is_understood).flat_map(|script| script.commands);
+        for command in commands.filter(|command| !is_listed("echo printf", command.program())) {
+            let words = Vec::from_iter(command.words.into_iter().map(|word| word.text));
             self.add_selected(&words);
             let Some(start) = words.windows(2).position(|pair| pair[0].starts_with("pip") && pair[1] == "install")
             else {

@@ -71,6 +71,40 @@ fn what_only_the_old_version_of_a_requirement_needed_is_gone() {
 }
 
 #[test]
+#[ignore = "needs pip"]
+fn only_the_arguments_of_pip_in_ci_are_installed() {
+    let script = "if [ -f more.txt ]; then pip install -r more.txt; fi\n          pip install black | tee log";
+    let steps = format!("      - run: |\n          {script}\n      - run: python -m unittest\n");
+    let workflow = format!("on: push\njobs:\n  test:\n    steps:\n{steps}");
+    let world = shop_with_wheels(&[
+        ("requirements.txt", "rounding\n"),
+        ("more.txt", "till\n"),
+        (".github/workflows/ci.yml", &workflow),
+    ]);
+    // No wheel is named `fi`, `tee` or `log`, so asking for one would fail the install.
+    verify(&world, "touch shop.py", "python3 -c 'import till, black'", "verified");
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn the_pins_of_a_project_that_declares_its_own_dependencies_are_installed() {
+    let world = with_registries(
+        World::shop_with(&[
+            (
+                "pyproject.toml",
+                "[project]\nname = 'shop'\nversion = '1'\ndependencies = ['six']\n[tool.setuptools]\npy-modules = []\n",
+            ),
+            ("requirements.txt", "six==1.16.0\n"),
+            ("requirements-dev.txt", "iniconfig\n"),
+        ])
+        .without_model(),
+    );
+    let test = "python3 -c 'import six; assert six.__version__ == \"1.16.0\"'";
+    verify(&world, "touch shop.py", test, "verified");
+    verify(&world, "echo six==1.15.0 >requirements.txt", test, "failed");
+}
+
+#[test]
 #[ignore = "needs uv"]
 fn what_a_lockfile_no_longer_names_is_gone() {
     program("uv");
