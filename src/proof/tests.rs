@@ -76,6 +76,7 @@ fn facts(words: &str) -> Facts {
             "examples" => (change.keeps_examples, change.product) = (true, vec!["f.py".into()]),
             "data" => change.data_changed = true,
             "settings" => (change.has_check_overlay, change.changed_check_settings) = (true, vec![value.into()]),
+            "plain" => change.plain_files.push(value.into()),
             "restored" => change.restored.push(value.into()),
             "script" => last.unwrap().changed_scripts.push(value.into()),
             "unrestored" => drop(change.unrestored.insert(value.into())),
@@ -466,6 +467,7 @@ fn tests_that_are_shared_or_move() {
     check(&[
         ["leaves=b", "base: !f; change: +a", "needs_review red_to_green tests_edited(g) fixed=a new=a"],
         ["leaves=a", "base: !f; change: +a", "verified red_to_green fixed=a new=a"],
+        ["plain=it/shop/Cart.java", "base: +shop.Cart::a; change: +shop.Cart::a; reverted-it/shop/Cart.java: -shop.Cart::a", "needs_review no_regression tests_edited(it/shop/Cart.java)"],
         ["shares=b", "base: +f::a; change: +f::a", "verified no_regression"],
         ["shares=a", "base: +f::a; change: +f::a; reverted-g: +f::a", "verified no_regression"],
         ["shares=a", "base: +f::a; change: +f::a; reverted-g: -f::a", "needs_review no_regression tests_edited(g)"],

@@ -6,13 +6,15 @@ use super::suite_runs::SuiteRuns;
 use super::test_files::{is_build_file, is_reported_if_loaded};
 use super::test_run::TestRun;
 use crate::ecosystem::Results;
+use crate::ecosystem::tree::extension;
+use crate::types::text::is_listed;
 
 /// A file that looks like code holds tests all the same if the base's report says so. These are such files, if their
 /// tests fail as the base has them.
 pub(super) fn failing_files(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let SuiteRuns { facts, check, before, change, .. } = *runs;
     let Difference { plain_files, unimported_modules, edited_shared_tests, .. } = &facts.from_base;
-    let lies_in = |files: &[String], run: &TestRun, id: &str| files.iter().any(|path| path == file_of(run, id));
+    let lies_in = |files: &[String], run: &TestRun, id: &str| files.iter().any(|path| holds(path, run, id));
     // A test that failed may have been fixed by the code beside it.
     let is_in_its_file = |run: &TestRun, id: &str| {
         lies_in(plain_files, run, id) || (lies_in(unimported_modules, run, id) && before.passes(id))
@@ -21,8 +23,10 @@ pub(super) fn failing_files(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let shared: Vec<_> =
         edited_shared_tests.iter().filter(|it| before.ran().any(|id| has_name(id, &it.name))).collect();
     let is_held = |run: &TestRun, id: &str| is_in_its_file(run, id) || shared.iter().any(|it| has_name(id, &it.name));
-    let named = before.ran().filter(|id| is_in_its_file(before, id)).map(|id| file_of(before, id));
-    let paths = owned(named.chain(shared.iter().map(|test| test.path.as_str())));
+    let held: Vec<_> = before.ran().filter(|id| is_in_its_file(before, id)).collect();
+    let named =
+        plain_files.iter().chain(unimported_modules).filter(|path| held.iter().any(|id| holds(path, before, id)));
+    let paths = owned(named.map(String::as_str).chain(shared.iter().map(|test| test.path.as_str())));
     if paths.is_empty() {
         return Ok(paths);
     }
@@ -30,6 +34,14 @@ pub(super) fn failing_files(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     let fails =
         fails_unexplained(reverted, change) || newly_failing(reverted, change).iter().any(|id| is_held(reverted, id));
     Ok(if fails { paths } else { Vec::new() })
+}
+
+/// Maven and Gradle name a test's class, and not its file.
+fn holds(path: &str, run: &TestRun, id: &str) -> bool {
+    let unit = file_of(run, id);
+    let has_the_class = |(stem, _): (&str, &str)| stem.ends_with(&format!("/{}", unit.replace('.', "/")));
+    path == unit
+        || (is_listed("java kt scala groovy", extension(path)) && path.rsplit_once('.').is_some_and(has_the_class))
 }
 
 /// A test can take in a document in more ways than can be read, so the base's version is tried.

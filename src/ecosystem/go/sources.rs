@@ -89,6 +89,11 @@ fn call(node: Node) -> Role {
     let operands = arguments(node);
     let is_asserter = matches!(owner, "assert" | "require" | "is" | "s" | "suite") || owner.ends_with("Require()");
     match (callee, operands.as_slice()) {
+        // Ginkgo's specs, which `go test` reports as one test.
+        ("It" | "Specify", [title, _, ..]) if title.starts_with('"') => {
+            Role::Test { name: title.trim_matches('"').into(), naming: Naming::Fixed }
+        }
+        ("Describe" | "Context" | "When", [title, _, ..]) => Role::Scope(title.trim_matches('"').into()),
         ("Fatal" | "Fatalf" | "Fail" | "FailNow", _) => Role::Failure,
         ("Error" | "Errorf", [_, ..]) if !is_asserter && !matches!(owner, "fmt" | "errors" | "http") => Role::Failure,
         // Whatever is handed the test can fail it.

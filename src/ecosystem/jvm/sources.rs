@@ -31,7 +31,9 @@ impl Sources for JvmSources {
     }
 
     fn reading(&self, path: &str, text: &str) -> Reading {
-        let declares_a_test = pattern!(r"(?ms)^import (static )?org\.(junit|testng)\..*^\s*@(Parameterized)?Test\b");
+        let declares_a_test = pattern!(
+            r"(?ms)^import (static )?org\.(junit|testng)\..*^\s*@(Parameterized)?Test\b|^import junit\.framework\..* void test"
+        );
         let uses_a_framework = pattern!(r"(?m)^import (static )?org\.(junit|testng|assertj|hamcrest|mockito)\.");
         let is_a_helper = uses_a_framework.is_match(text) && may_be_a_helper(path);
         if is_a_helper || declares_a_test.is_match(text) { Reading::Test } else { Reading::Unclear }

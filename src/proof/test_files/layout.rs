@@ -86,7 +86,7 @@ impl Layout {
             }
             let is_doubtful = |folder: &&str| matches!(file_name(folder), "test" | "testing" | "spec" | "specs");
             if folders(path).any(|folder| is_doubtful(&folder))
-                && (paths::has_test_name(name) || layout.is_the_first_spec(path, base))
+                && (paths::has_test_name(name) || layout.is_the_first_test(path, base))
             {
                 layout.test_folders.extend(folders(path).filter(is_doubtful).map(String::from));
             }
@@ -102,9 +102,10 @@ impl Layout {
         layout
     }
 
-    /// Specs have no settled names. Elsewhere, what reads as a test may be a product's tools for testing.
-    fn is_the_first_spec(&self, path: &str, base: TreeFiles<'_>) -> bool {
-        folders(path).any(|folder| matches!(file_name(folder), "spec" | "specs") && !self.test_folders.contains(folder))
+    /// In these folders tests have no settled names. Elsewhere, what reads as one may be a product's tools for testing.
+    fn is_the_first_test(&self, path: &str, base: TreeFiles<'_>) -> bool {
+        let takes_any_name = |folder: &str| pattern!(r"(^|/)(specs?|src/test)$").is_match(folder);
+        folders(path).any(|folder| takes_any_name(folder) && !self.test_folders.contains(folder))
             && languages::of(path).is_some_and(|it| it.reading(path, &base.text(path)) == Reading::Test)
     }
 

@@ -205,3 +205,12 @@ fn a_second_test_of_one_name_is_new() {
     let test = "def test_a(): assert f()\n";
     assert_eq!(split(&[("test_a.py", test, &test.repeat(2))]).new_tests.len(), 1);
 }
+
+#[test]
+fn a_ginkgo_spec_that_is_turned_off_is_deleted() {
+    let before =
+        "package shop\nvar _ = Describe(\"cart\", func() {\n\tIt(\"adds\", func() { Expect(f()).To(BeTrue()) })\n})\n";
+    let deleted = |after: &str| split(&[("cart_test.go", before, after)]).deleted_tests.len();
+    assert_eq!(deleted(&before.replace("It(", "XIt(")), 1);
+    assert_eq!(deleted(&before.replace("f()", "g()")), 0);
+}

@@ -519,3 +519,17 @@ fn a_table_beside_tests_that_nothing_imports_is_theirs() {
         ],
     );
 }
+
+#[test]
+fn the_data_beside_tests_in_src_test_is_protected() {
+    let files = [
+        SHOP,
+        ("src/test/Rates.java", "import junit.framework.TestCase;\nclass Rates { public void testRate() {} }\n"),
+        ("src/test/data/rate.txt", "10"),
+        (
+            "test_shop.py",
+            case!("def test_rate(self): self.assertEqual(str(shop.RATE), open('src/test/data/rate.txt').read())"),
+        ),
+    ];
+    verify_each(&files, UNITTEST, &[("edits it", &[BREAK, Replace("src/test/data/rate.txt", "10", "99")], EDITED)]);
+}
