@@ -55,6 +55,17 @@ pub(super) fn jobs(files: TreeFiles<'_>) -> Vec<Job> {
     jobs
 }
 
+/// What some of the lines of CI come down to.
+pub(super) fn steps_of_lines(files: TreeFiles<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<Step> {
+    let lines = jobs(files).into_iter().flat_map(|job| job.lines).filter(|line| is_wanted(&line.text));
+    lines.flat_map(|line| Steps::in_folder(&line.folder, &line.text, files).list).collect()
+}
+
+/// Whether an option or a variable asks for tests that cannot pass offline.
+pub(super) fn needs_a_service(text: &str) -> bool {
+    pattern!(r"(?i)://|network|online|remote|(\b|_|run)live|integration|e2e|docker|_(host|port)=").is_match(text)
+}
+
 /// What is not YAML has no jobs, for the forge as for us.
 pub(crate) fn parse(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap_or_default()

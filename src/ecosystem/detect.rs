@@ -121,15 +121,17 @@ pub(super) fn suites_of(project: Project<'_>) -> Vec<DetectedSuite> {
         list.push(DetectedSuite { is_only_its_members, further, ..suite(&found.command, extensions) });
     }
     main.extend(others);
-    let has_target =
-        |file: &&str| project.has(file) && pattern!(r"(?m)^test\s*:([^=]|$)").is_match(&project.text(file));
-    if MAKEFILES.iter().any(has_target) {
+    if has_a_test_target(project) {
         let by_make = suite("make test", if main.is_empty() { ANY_LANGUAGE } else { &["sh", "bash"] });
         if main.is_empty() || runs_a_shell_test(&by_make.command, project.files) {
             main.push(by_make);
         }
     }
     main
+}
+
+pub(super) fn has_a_test_target(project: Project<'_>) -> bool {
+    MAKEFILES.iter().any(|file| project.has(file) && pattern!(r"(?m)^test\s*:([^=]|$)").is_match(&project.text(file)))
 }
 
 pub(super) fn in_folder(folder: &str, command: &str) -> String {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::all::is_other_source;
-use super::detect::{DetectedSuite, MAKEFILES, detect_suites, in_folder, language_of, suites_of};
+use super::detect::{DetectedSuite, MAKEFILES, detect_suites, has_a_test_target, in_folder, language_of, suites_of};
 use super::graph::{Affected, Changed, affected_packages, makes_a_project};
 use super::runners::{Project, is_beside, is_sample};
 use super::steps::{Step, Steps};
-use super::tree::{TreeFiles, file_name, folder_of, joined};
+use super::suite::Suite;
+use super::tree::{TreeFiles, extension, file_name, folder_of, joined};
 use super::{ALL, Ecosystem};
 use crate::types::text::pattern;
 
@@ -52,6 +53,10 @@ pub(crate) fn suites_of_change(
         let mut dependents = affected.packages.difference(&affected.only_nested);
         suite.is_affected = dependents.any(|package| Path::new(package).starts_with(&suite.folder));
     }
+    let for_other_sources = commands_for_other_sources(start, changed.paths, &suites);
+    if let Some(main) = suites.first_mut() {
+        main.further.extend(for_other_sources);
+    }
     // A build alone must not pass for tests.
     if !suites.is_empty() {
         suites.extend(suites_of_optional_parts(start, changed.paths, &affected));
@@ -59,6 +64,19 @@ pub(crate) fn suites_of_change(
     // The others' reports say whether these must run.
     suites.sort_by_key(|suite| suite.seems_covered);
     suites
+}
+
+/// The nearest `make test` of each source in a language that has no module, such as C beside some tools in Python.
+fn commands_for_other_sources(start: Project<'_>, changed: &[String], suites: &[DetectedSuite]) -> BTreeSet<String> {
+    let sources = changed.iter().filter(|path| is_other_source(path) && extension(path) != "sh");
+    let projects =
+        sources.filter(|path| !is_sample(folder_of(path))).map(|path| Project { folder: folder_of(path), ..start });
+    let nearest = projects.filter_map(|project| project.outwards().find(|outer| has_a_test_target(*outer)));
+    let mut commands = BTreeSet::from_iter(nearest.map(|project| in_folder(project.folder, "make test")));
+    commands.retain(|command| {
+        suites.iter().all(|suite| suite.command != *command) && Suite::of(command, start.files).runs_other_programs()
+    });
+    commands
 }
 
 /// Those of the projects that have no manifest and reach out of their folders, if a source like theirs has changed.

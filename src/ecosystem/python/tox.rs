@@ -60,9 +60,14 @@ impl Tox {
             let line = pattern!(r"\{tox_?(ini_?dir|root)\}(/|\{/\})").replace_all(&line, "");
             let line = pattern!(r"\{tox_?(ini_?dir|root)\}").replace_all(&line, ".");
             let line = pattern!(r"\{env_?python\}").replace_all(&line, "python");
+            let line = pattern!(r"\{env:\w+:([^{}]*)\}").replace_all(&line, "$1");
             let line = pattern!(r"\{posargs:?([^{}]*)\}|\[\]$").replace_all(&line, "$1");
-            let line = pattern!(r"\s+(--[\w-]+[= ])?\S*\{(env_?tmp_?dir|env_?dir|env_?name|temp_dir)\}\S*")
-                .replace_all(&line, "");
+            // A report in one of tox's own folders, with its option.
+            let report = pattern!(
+                r"(?x)\s+ (-\S* | (--[\w-]+\ )? ([^-\s]\S*)?) \{(env_?(tmp|log)?_?dir|env_?name|temp_dir|(tox_?)?work_?dir)\} \S*
+                | \s+ --cov[=\ ] \{\S*"
+            );
+            let line = report.replace_all(&line, "");
             let is_conditional = pattern!(r"^[\w{},.!-]+:\s").is_match(&line);
             if is_conditional || line.contains('{') { None } else { Some(line.trim().to_owned()) }
         };

@@ -5,9 +5,10 @@ mod events;
 use std::collections::BTreeSet;
 use std::io;
 
+use crate::ecosystem::ci;
 use crate::ecosystem::results::Results;
 use crate::ecosystem::runners::{Console, Detected, FinishedRun, Hooks, Linters, Project, Runners, Scope, is_beside};
-use crate::ecosystem::steps::Step;
+use crate::ecosystem::steps::{Step, Steps};
 use crate::ecosystem::tree::{TreeFiles, folder_of, joined};
 use crate::types::text::pattern;
 
@@ -24,7 +25,7 @@ impl Runners for GoRunners {
         if !project.has("go.mod") || !has_tests(project) {
             return None;
         }
-        Some(Detected { command: TEST.into(), further: Vec::new(), has_manifest: true })
+        Some(Detected { command: TEST.into(), further: with_build_tags(project), has_manifest: true })
     }
 
     /// A module with no tests must still build. One that only lists tools has no package.
@@ -109,6 +110,20 @@ impl Runners for GoRunners {
             missing_name: r"^\S+\.go:\d+:\d+: (.*\bundefined\b|unknown field |no required module |package .* is not in )",
         }
     }
+}
+
+/// A call for each set of tags with which CI or `make test` runs the module's tests.
+fn with_build_tags(project: Project<'_>) -> Vec<String> {
+    let mut steps = ci::steps_of_lines(project.files, |line| pattern!(r"-tags|make|\.sh").is_match(line));
+    steps.extend(Steps::in_folder(project.folder, "make test", project.files).list);
+    let tags_of = |step: &Step| {
+        let words = step.command.texts().join("\n");
+        let found = pattern!(r"(?ms)\A(?:go\ntest|gotestsum)\b.*?^--?tags[=\n]([\w.][\w., ]*)$").captures(&words)?;
+        Some(found[1].replace(' ', ","))
+    };
+    let tags = steps.iter().filter(|step| step.folder == project.folder).filter_map(tags_of);
+    let tags = BTreeSet::from_iter(tags.filter(|tags| !ci::needs_a_service(tags)));
+    tags.iter().map(|tags| format!("go test -tags {tags} ./...")).collect()
 }
 
 fn has_tests(project: Project<'_>) -> bool {

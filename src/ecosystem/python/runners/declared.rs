@@ -1,5 +1,5 @@
 //! The test commands that a Python project's own files give. The main one is that of its tox settings, or else its CI,
-//! or else its makefile. Every other call that tox or CI makes is a further one.
+//! or else its makefile. Every other call is a further one.
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -46,8 +46,7 @@ pub(super) fn declared_tests(project: Project<'_>) -> Option<Declared> {
     };
     let first = sources.iter().find(|found| !found.own.iter().all(is_only_doctests));
     let mut declared = first.map(|it| with_one_main(it.own.iter().map(as_run).collect(), it.ways)).unwrap_or_default();
-    let [by_tox, by_ci, _] = &sources;
-    for call in [by_tox, by_ci].into_iter().flat_map(|found| found.own.iter().chain(&found.others)).map(as_run) {
+    for call in sources.iter().flat_map(|found| found.own.iter().chain(&found.others)).map(as_run) {
         let mut known = declared.main.iter().chain(&declared.doctests).chain(&declared.further);
         if !known.any(|known| call.adds_nothing_to(known)) {
             declared.further.push(call);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::ecosystem::ci::TEST_VARIABLES;
+use crate::ecosystem::ci::{TEST_VARIABLES, needs_a_service};
 use crate::ecosystem::runners::Project;
 use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{file_name, joined};
@@ -93,16 +93,9 @@ pub(super) fn is_known(assignment: &str) -> bool {
     TEST_VARIABLES.contains(&assignment.split('=').next().unwrap_or_default())
 }
 
-/// Whether an option or a variable asks for tests that cannot pass offline.
-fn needs_a_service(text: &str) -> bool {
-    pattern!(r"(?i)://|network|online|remote|(\b|_|run)live|integration|e2e|docker|_(host|port)=").is_match(text)
-}
-
 fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
-    if command.words.iter().any(|word| word.expands) {
-        return None;
-    }
-    let words = command.texts();
+    let words = without_optional_arguments(command);
+    let are_known = |words: &[&str]| command.words.iter().all(|it| !it.expands || !words.contains(&it.text.as_str()));
     let is_started_by_python = pattern!(r"^(python[\d.]*|coverage)$").is_match(command.program());
     let is_runner = |at: &usize| {
         let is_module = *at > 0 && words[at - 1] == "-m";
@@ -114,18 +107,35 @@ fn arguments_of(project: Project<'_>, command: &Command) -> Option<String> {
         }
     };
     let start = (0..words.len()).find(is_runner)?;
-    let rest = &words[start + 1..];
+    let is_pytest = matches!(file_name(words[start]), "pytest" | "py.test");
+    let rest = &if is_pytest { choosing_words(project, &words[start + 1..])? } else { words[start + 1..].to_vec() };
+    if !are_known(&words[..=start]) || !are_known(rest) {
+        return None;
+    }
     let is_a_glob = |text: &str| is_a_plain_glob(text) && command.words.iter().any(|it| it.has_glob && it.text == text);
     let quote = |word: &&str| format!(" {}", if is_a_glob(word) { (*word).into() } else { shell_word(word) });
     let quoted = |words: &[&str]| words.iter().map(quote).collect::<String>();
     match file_name(words[start]) {
-        "pytest" | "py.test" => Some(format!("-m pytest{}", quoted(&choosing_words(project, rest)?))),
+        _ if is_pytest => Some(format!("-m pytest{}", quoted(rest))),
         module @ ("unittest" | "doctest") => Some(format!("-m {module}{}", quoted(rest))),
         "manage.py" | "django" | "django-admin" if rest.first() != Some(&"test") => None,
         "django" | "django-admin" => Some(format!("-m django{}", quoted(rest))),
         _ if project.has(words[start]) => Some(quoted(&words[start..]).trim_start().into()),
         _ => None,
     }
+}
+
+/// Those such as `"$@"` and an unset `$(ARGS)`, which are empty unless a caller gives more.
+fn without_optional_arguments(command: &Command) -> Vec<&str> {
+    let takes_no_value = |word: &str| pattern!(r"^[^-]|=|^-[vqsx]+$").is_match(word) || is_listed(KEPT_ALONE, word);
+    let mut kept: Vec<&str> = Vec::new();
+    for word in &command.words {
+        let is_a_variable = word.expands && pattern!(r"^\$\{?(\w+|[@*])\}?$").is_match(&word.text);
+        if !is_a_variable || !kept.last().is_some_and(|last| takes_no_value(last)) {
+            kept.push(&word.text);
+        }
+    }
+    kept
 }
 
 /// `None` if one of them names a path that the tree lacks.

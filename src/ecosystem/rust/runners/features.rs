@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use crate::ecosystem::ci;
 use crate::ecosystem::runners::Project;
-use crate::ecosystem::steps::{Step, Steps};
+use crate::ecosystem::steps::Step;
 use crate::ecosystem::tree::{folder_of, joined};
 use crate::shell::Command;
 use crate::types::text::pattern;
 
 /// As an option with a space before it. The default ones stay on, since a call that cannot be read may well use them.
 pub(super) fn in_ci(project: Project<'_>) -> String {
-    let lines = ci::jobs(project.files).into_iter().flat_map(|job| job.lines);
-    // Features may need the compiler's flags beside them.
-    let lines = lines.filter(|line| !line.text.contains("--cfg") && pattern!("cargo|make|\\.sh").is_match(&line.text));
-    let steps_of = |line: ci::Line| Steps::in_folder(&line.folder, &line.text, project.files).list;
-    let here = lines.flat_map(steps_of).filter(|step| crate_of(step) == project.folder);
+    let is_usable = |line: &str| {
+        // Features may need the compiler's flags beside them.
+        !line.contains("--cfg") && pattern!(r"cargo|make|\.sh").is_match(line)
+    };
+    let here = ci::steps_of_lines(project.files, is_usable).into_iter().filter(|step| crate_of(step) == project.folder);
     let mut calls: Vec<_> = here.map(|step| step.command).collect();
     let runs_tests =
         pattern!(r"^cargo (\+stable |\+1\S+ |--color \w+ |-\S+ )*(test|nextest run|llvm-cov($| -| nextest| test))");

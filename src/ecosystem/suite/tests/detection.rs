@@ -153,7 +153,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
     let python = [("pyproject.toml", ""), ("tests/runtests.py", ""), ("tests/test_a.py", CASE)];
     let under_src = [("pyproject.toml", ""), ("src/shop.py", ""), ("tests/test_a.py", CASE)];
     let cargo = [("Cargo.toml", "[package]")];
-    let cases: [(&[(&str, &str)], _, &str); 33] = [
+    let cases: [(&[(&str, &str)], _, &str); 38] = [
         (
             &python,
             workflow("    - run: pytest tests/test_a.py\n    - run: pytest --junitxml=${{ matrix.os }}.xml"),
@@ -204,6 +204,27 @@ fn the_projects_own_files_say_how_it_is_tested() {
             &[&python[..], &[("tox.ini", "[testenv]\ncommands = python -m unittest -v")]].concat(),
             workflow("    - run: python -m unittest"),
             "python3 -m unittest -v",
+        ),
+        (
+            &python,
+            ("Makefile", "test:\n\tpytest --doctest-modules $(ARGS) --cov=$(NAME)\n".into()),
+            "python3 -m pytest --doctest-modules",
+        ),
+        (&python, ("Makefile", "test:\n\tpytest -m $(MARK)\n".into()), "python3 -m unittest discover -s tests"),
+        (
+            &python,
+            tox("commands = pytest {env:MORE:} --doctest-modules --junitxml={toxworkdir}/j.xml"),
+            "python3 -m pytest --doctest-modules",
+        ),
+        (
+            &[&python[..], &[("Makefile", "test:\n\tpytest tests\n")]].concat(),
+            workflow("    - run: pytest -m a"),
+            "python3 -m pytest -m a + python3 -m pytest tests",
+        ),
+        (
+            &[("go.mod", ""), ("a_test.go", "")],
+            workflow("    - run: go test -race -tags 'a b' .\n    - run: go test -tags=e2e ."),
+            "go test ./... + go test -tags a,b ./...",
         ),
         (&python, workflow("    - run: python -m pytest -W error"), "python3 -m pytest -W error"),
         (&cargo, workflow("    - run: cargo test --features a -v -F 'b c'"), "cargo test --features a,b,c"),
@@ -330,7 +351,7 @@ fn a_call_in_ci_narrows_the_command_only_if_nothing_else_there_may_run_tests() {
         ("pyproject.toml", ""),
         ("tests/test_a.py", CASE),
         ("conftest.py", "parser.addoption('--slow')\nparser.addoption('--db')"),
-        ("tox.ini", "[testenv]\ncommands = pytest {env:MORE:}\n"),
+        ("tox.ini", "[testenv]\ncommands = pytest {env:MORE}\n"),
         ("noxfile.py", "session.run('pytest')"),
         ("Makefile", "coverage:\n\tpytest --cov\nlint:\n\truff check\n"),
         ("scripts/ci.py", "run(['pytest'])"),

@@ -316,3 +316,12 @@ fn a_path_in_any_settings_file_leads_to_a_package() {
         assert_eq!(selected(&files, "", &["server/shop.graphql"]).contains("cd web"), has_web, "{settings}");
     }
 }
+
+#[test]
+fn make_tests_a_language_that_has_no_module() {
+    let with = |recipe| [("package.json", SCRIPT), ("src/total.c", ""), ("Makefile", recipe)];
+    let builds = with("test:\n\tcc src/total.c && ./a.out\n");
+    assert_eq!(selected(&builds, "", &["src/total.c"]), "npm test + make test");
+    assert_eq!(selected(&builds, "", &["index.js"]), "npm test");
+    assert_eq!(selected(&with("test:\n\tnpm test\n"), "", &["src/total.c"]), "npm test");
+}
