@@ -173,15 +173,25 @@ fn lines_of(script: &str, folder: &str, variables: &[String]) -> Vec<Line> {
     let report = pattern!(r" --(junit-?xml|cov-report|html)[= ][^\s$]*\$(\{\{.*?\}\}|\S)*");
     // Nor does the choice of a Rust toolchain.
     let script = pattern!(r"\bcargo \+\$\{\{.*?\}\}").replace_all(&script, "cargo");
-    for mut text in report.replace_all(&script, "").lines().map(str::trim) {
+    let mut previous = folder.clone();
+    let mut enter = |folder: &mut String, inner: &str| {
+        let next = if inner == "-" { previous.clone() } else { joined(folder, inner) };
+        previous = std::mem::replace(folder, next);
+    };
+    for mut text in report.replace_all(&script, "").lines().map(str::trim).filter(|text| !text.starts_with('#')) {
         if let Some((_, [inner, rest])) =
             pattern!(r"^cd ([^\s;&]+) *(?:$|&&|;) *(.*)").captures(text).map(|it| it.extract())
         {
-            folder = joined(&folder, inner);
+            enter(&mut folder, inner);
             text = rest;
         }
-        if !text.is_empty() && !text.starts_with('#') && !text.contains(['$', '`']) && !folder.contains('$') {
+        if !text.is_empty() && !text.contains(['$', '`']) && !folder.contains('$') {
             lines.push(Line { text: text.into(), folder: folder.clone(), variables: variables.into() });
+        }
+        // One in a subshell or in quotes does not last.
+        let lasting = pattern!(r#"\([^)]*\)|'[^']*'|"[^"]*""#).replace_all(text, "$$");
+        for found in pattern!(r"(?:^|&&|;) *cd ([^\s;&]+)").captures_iter(&lasting) {
+            enter(&mut folder, &found[1]);
         }
     }
     lines

@@ -57,6 +57,8 @@ impl Tox {
         let plain = |line: String| {
             // A condition that only excludes a factor holds for the usual run.
             let line = pattern!(r"^(![\w.]+[,-]?)+:\s+").replace(&line, "");
+            // Without it, a folder would read as a package's name.
+            let line = pattern!(r"^\{tox_?(ini_?dir|root)\}(/|\{/\})").replace(&line, "./");
             let line = pattern!(r"\{tox_?(ini_?dir|root)\}(/|\{/\})").replace_all(&line, "");
             let line = pattern!(r"\{tox_?(ini_?dir|root)\}").replace_all(&line, ".");
             let line = pattern!(r"\{env_?python\}").replace_all(&line, "python");

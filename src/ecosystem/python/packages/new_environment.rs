@@ -9,7 +9,7 @@ use super::layout::{
     starts_with_setuptools,
 };
 use super::lines::{FUNCTIONS, HELPER, python, quoted, relock, state, sync_line, without_the_project};
-use super::requirements::{from_an_index, name_of, parse_toml};
+use super::requirements::{ONLY_NAMED, from_an_index, name_of, parse_toml};
 use super::sets::{Kind, strings};
 use super::wanted::{Wanted, own_requirements};
 use crate::ecosystem::packages::{Project, Recipe};
@@ -133,14 +133,15 @@ fn pip_calls(project: &Project<'_>, wanted: &Wanted, is_package: bool) -> Vec<Ve
         let extras = Vec::from_iter(wanted.extras.iter().cloned()).join(",");
         last.extend(["-e".into(), if extras.is_empty() { ".".into() } else { format!(".[{extras}]") }]);
     } else {
-        last.extend(own_requirements(project).into_iter().chain(wanted.spelt_out(Kind::Extra).cloned()));
+        let own = own_requirements(project).into_iter().chain(wanted.spelt_out(Kind::Extra).cloned());
+        last.extend(own.filter(|line| !line.contains(ONLY_NAMED) || line.contains("://")));
     }
     for folder in &wanted.folders {
         let path = folder.split('[').next().unwrap_or(folder);
         let is_a_package =
             ["pyproject.toml", "setup.py"].iter().any(|name| project.tree.has(&format!("{path}/{name}")));
         if is_a_package && joined(project.tree.folder, path) != project.tree.folder {
-            last.extend(["-e".into(), format!("./{folder}")]);
+            last.extend(["-e".into(), format!("./{}", folder.trim_start_matches("./"))]);
         }
     }
     last.extend(wanted.spelt_out(Kind::Group).filter_map(|line| from_an_index(line)));

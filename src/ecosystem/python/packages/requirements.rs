@@ -7,8 +7,11 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::ecosystem::tree::{file_name, folder_of, joined};
+use crate::syntax::{Node, read_tree};
 use crate::types::text::{is_listed, pattern};
 
+/// Starts the name of a requirement that has no version to ask an index for, as in pip's `./tax#egg=tax`.
+pub(super) const ONLY_NAMED: &str = "#egg=";
 static SETUP_PY_LIST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(?:require|deps|dependenc)\w*\s*=\s*\[((?:[^\[\]]|\[[^\]]*\])*)\]"));
 static PYTHON_BOUND: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([<>]=?|\^) *([\d.]+)$"));
@@ -75,11 +78,11 @@ fn lines(path: &str, text: &str) -> Vec<String> {
             let manifest = parse_toml(text);
             [in_table(&manifest["packages"]), in_table(&manifest["dev-packages"])].concat()
         }
-        "setup.py" => SETUP_PY_LIST.captures_iter(text).flat_map(|list| quoted(&list[1])).collect(),
+        "setup.py" => SETUP_PY_LIST.captures_iter(text).flat_map(|list| list_items(&list[1])).collect(),
         "setup.cfg" => {
             let lists = SETUP_CFG_LIST.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
             let lines = lists.flat_map(|list| list.as_str().lines());
-            lines.map(|line| line.split_once(" = ").map_or(line, |(_, requirement)| requirement).into()).collect()
+            lines.map(|line| pattern!(r"^[\w.-]+ *=([^=]|$)").replace(line, "$1").into()).collect()
         }
         _ if is_requirements_file(path) => text.lines().map(Into::into).collect(),
         _ => Vec::new(),
@@ -164,9 +167,38 @@ pub(super) fn in_table(table: &Value) -> Vec<String> {
         let python = details["python"].as_str().and_then(|range| PYTHON_BOUND.captures(range));
         let marker = python.map(|bound| format!("python_version {} '{}'", bound[1].replace('^', ">="), &bound[2]));
         let marker = marker.or(details["markers"].as_str().map(Into::into));
-        format!("{name}{extras}{versions}{}", marker.map(|marker| format!("; {marker}")).unwrap_or_default())
+        let marker = marker.map(|marker| format!("; {marker}")).unwrap_or_default();
+        with_its_source(&format!("{name}{extras}"), details, &marker)
+            .unwrap_or(format!("{name}{extras}{versions}{marker}"))
     };
     table.as_object().into_iter().flatten().filter(|(name, _)| *name != "python").map(requirement).collect()
+}
+
+/// The public index may have a stranger's package of the same name. What pip cannot be sent to is only named.
+fn with_its_source(name: &str, details: &Value, marker: &str) -> Option<String> {
+    let first = |keys: &str| keys.split(' ').find_map(|key| details[key].as_str());
+    let marker = marker.replacen(';', " ;", 1);
+    if let Some(url) = first("git") {
+        let revision = first("rev ref tag branch").map(|it| format!("@{it}")).unwrap_or_default();
+        let folder = first("subdirectory").map(|it| format!("#subdirectory={it}")).unwrap_or_default();
+        let url = pattern!(r"^(\w+@[\w.-]+):").replace(url.trim_start_matches("git+"), "ssh://$1/");
+        return Some(format!("{name} @ git+{url}{revision}{folder}{marker}"));
+    }
+    match first("path file url") {
+        Some(url) if url.contains("://") => Some(format!("{name} @ {url}{marker}")),
+        Some(path) if is_archive(path) => Some(format!("./{path}")),
+        Some(path) => Some(format!("./{path}{ONLY_NAMED}{name}")),
+        None => {
+            first("source index").filter(|it| !it.eq_ignore_ascii_case("pypi")).map(|_| format!("{ONLY_NAMED}{name}"))
+        }
+    }
+}
+
+/// The strings between a Python list's brackets that are its items, and no comments or arguments of a call.
+pub(super) fn list_items(inner: &str) -> Vec<String> {
+    let is_an_item = |node: Node| node.kind() == "string" && node.parent().is_some_and(|it| it.kind() == "list");
+    let items = |root: Node| root.find_all(is_an_item).into_iter().flat_map(|item| quoted(item.text())).collect();
+    read_tree("setup.py", &format!("[{inner}\n]"), items).unwrap_or_default()
 }
 
 /// `^1.2` is `>=1.2,==1.*`, and `~1.2` is `>=1.2,==1.2.*`.
@@ -190,17 +222,18 @@ pub(super) fn quoted(text: &str) -> Vec<String> {
     strings.map(|string| string.as_str().into()).collect()
 }
 
-/// `None` for a path, a URL or an option.
+/// `None` for a path, a URL, an option, or anything else that is no requirement.
 pub(super) fn from_an_index(line: &str) -> Option<String> {
     let line = line.split('#').next()?.split(" --").next()?.trim_end_matches('\\').trim();
-    if !line.starts_with(char::is_alphanumeric) || line.contains(['/', '@']) || is_archive(line) {
+    let is_a_requirement = pattern!(r"^[[:alnum:]][\w.-]*\s*(\[[^\]]*\])?\s*($|[<>(;]|[=!~]=)").is_match(line);
+    if !is_a_requirement || line.contains(['/', '@']) || is_archive(line) || line.ends_with(".txt") {
         return None;
     }
     Some(line.into())
 }
 
 fn name_and_extras(line: &str) -> Option<String> {
-    let line = line.split_once("#egg=").map_or(line, |(_, name)| name).replace([' ', '\t'], "");
+    let line = line.split_once(ONLY_NAMED).map_or(line, |(_, name)| name).replace([' ', '\t'], "");
     let name = line.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.[],".contains(c)).next()?;
     if !name.starts_with(char::is_alphanumeric) {
         return None;
@@ -210,7 +243,7 @@ fn name_and_extras(line: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::{declared, installable, other_inputs};
+    use super::{all_installable, declared, installable, other_inputs};
 
     #[test]
     fn a_packages_data_is_no_input_of_the_install() {
@@ -223,6 +256,23 @@ mod tests {
     fn only_named_packages_are_installed_from_requirements() {
         let text = "six==1.16 \\\n  --hash=sha256:1\n-e .\n./here\nx @ git+file:x\nx.tar.gz\nidna>=3 # why\n";
         assert_eq!(Vec::from_iter(installable("requirements.txt", text)), ["idna>=3", "six==1.16"]);
+    }
+
+    #[test]
+    fn no_other_word_is_asked_of_the_index() {
+        let elsewhere =
+            "a = {path = 'libs/a'}\nb = {git = 'git@host:b.git', tag = 'v1'}\nc = {source = 'own'}\nsix = '*'";
+        for (path, text) in [
+            ("pyproject.toml", &*format!("[tool.poetry.dependencies]\n{elsewhere}")),
+            ("Pipfile", "[packages]\na = {index = 'own'}\nsix = {index = 'pypi'}"),
+            ("setup.py", "requires = [\n # 'old',\n 'six']\ntests_require = [it for it in open('dev.txt', 'r')]"),
+            ("setup.cfg", "[options.extras_require]\nfast =\n  six\n"),
+        ] {
+            assert_eq!(Vec::from_iter(installable(path, text)), ["six"], "{path}");
+        }
+        let pipfile = format!("[packages]\n{elsewhere}");
+        assert_eq!(Vec::from_iter(declared("Pipfile", &pipfile)), ["a", "b", "c", "six"]);
+        assert_eq!(Vec::from_iter(all_installable("Pipfile", &pipfile)), ["b @ git+ssh://git@host/b.git@v1", "six"]);
     }
 
     #[test]

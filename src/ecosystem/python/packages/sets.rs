@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::requirements::{in_table, includes, is_requirements_file, name_of, parse_toml, quoted};
+use super::requirements::{in_table, includes, is_requirements_file, list_items, name_of, parse_toml};
 use crate::ecosystem::runners::Project;
 use crate::ecosystem::tree::{file_name, folder_of};
 use crate::types::text::pattern;
@@ -68,11 +68,13 @@ pub(super) fn offered(project: Project<'_>) -> Vec<Set> {
     }
     let setup_py = project.text("setup.py");
     if setup_py.contains("extras_require") {
-        let extra = pattern!(r#"["']([\w-]+)["']\]?\s*[:=]\s*(\[(?:[^\[\]]|\[[^\]]*\])*\]|\w)"#);
-        extra.captures_iter(&setup_py).for_each(|found| add(Kind::Extra, &found[1], quoted(&found[2])));
+        let extra = pattern!(r#"["']([\w-]+)["']\]?\s*[:=]\s*(?:\[((?:[^\[\]]|\[[^\]]*\])*)\]|\w)"#);
+        extra
+            .captures_iter(&setup_py)
+            .for_each(|found| add(Kind::Extra, &found[1], list_items(found.get(2).map_or("", |list| list.as_str()))));
     }
     if let Some(list) = pattern!(r"(?i)tests?_require\w*\s*=\s*\[((?:[^\[\]]|\[[^\]]*\])*)\]").captures(&setup_py) {
-        add(Kind::List, "test", quoted(&list[1]));
+        add(Kind::List, "test", list_items(&list[1]));
     }
 
     for (name, _) in entries(&manifest["dependency-groups"]) {
@@ -141,6 +143,14 @@ pub(super) fn strings(list: &Value) -> Vec<String> {
 
 /// The pins in one section of `Pipfile.lock`.
 pub(super) fn locked_by_pipenv(project: Project<'_>, section: &str) -> Vec<String> {
-    let lockfile: Value = serde_json::from_str(&project.text("Pipfile.lock")).unwrap_or_default();
+    let mut lockfile: Value = serde_json::from_str(&project.text("Pipfile.lock")).unwrap_or_default();
+    let manifest = parse_toml(&project.text("Pipfile"));
+    // The lockfile names an index for each, and that may be only a mirror.
+    for (name, pin) in lockfile.get_mut(section).and_then(Value::as_object_mut).into_iter().flatten() {
+        let is_chosen = ["packages", "dev-packages"].iter().any(|table| manifest[table][name]["index"].is_string());
+        if let Some(pin) = pin.as_object_mut().filter(|_| !is_chosen) {
+            pin.remove("index");
+        }
+    }
     in_table(&lockfile[section]).into_iter().filter(|line| line.contains("==")).collect()
 }

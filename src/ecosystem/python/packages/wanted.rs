@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::requirements::{from_an_index, in_table, is_requirements_file, name_of, parse_toml};
+use super::requirements::{ONLY_NAMED, from_an_index, in_table, is_requirements_file, name_of, parse_toml};
 use super::sets::{self, Kind, Set, strings};
 use crate::ecosystem::ci;
 use crate::ecosystem::packages::Project;
@@ -66,9 +66,10 @@ impl Wanted {
         if !declares_its_own || wanted.is_empty() {
             wanted.add_each(|set| set.name == "requirements.txt" || set.name == "requirements/base.txt");
         }
+        let own = own_requirements(project);
+        own.iter().filter(|line| line.contains(ONLY_NAMED)).for_each(|line| wanted.add_requirement(line));
         if is_left_open {
             // It then stands for a lockfile.
-            let own = own_requirements(project);
             wanted.add_each(|set| set.name == "requirements.txt" && own.iter().any(|line| set.has(&name_of(line))));
         }
         started_by(project).into_iter().for_each(|tool| wanted.add_tool(tool));
@@ -131,8 +132,9 @@ impl Wanted {
     fn add_requirement(&mut self, line: &str) {
         if let Some(extras) = line.trim_start_matches("-e").trim().strip_prefix(".[") {
             self.extras.extend(extras.trim_end_matches(']').split(',').map(|extra| extra.trim().into()));
-        } else if line.contains('/') && !line.contains(['@', ':']) {
-            self.folders.insert(line.trim_start_matches("-e ").trim().into());
+        } else if (line.contains('/') || line.starts_with("-e ")) && !line.contains(['@', ':']) {
+            let folder = line.trim_start_matches("-e ").split(ONLY_NAMED).next().unwrap_or_default();
+            self.folders.insert(folder.trim().into());
         } else {
             self.requirements.extend(from_an_index(line));
         }
@@ -165,9 +167,12 @@ impl Wanted {
 
     fn add_those_of_tox(&mut self, project: &Project<'_>) {
         let tox = Tox::of(project.tree);
-        for line in tox.lines(tox::MAIN, "deps") {
+        let lines = tox.lines(tox::MAIN, "deps");
+        let is_from_elsewhere = lines.iter().any(|line| names_an_index(line));
+        for line in lines {
             match line.strip_prefix("-r") {
                 Some(path) => self.add_file(project, path.trim()),
+                None if is_from_elsewhere && from_an_index(&line).is_some() => {}
                 None => self.add_requirement(&line),
             }
         }
@@ -196,18 +201,28 @@ impl Wanted {
             else {
                 continue;
             };
+            let is_from_elsewhere = words.iter().any(|word| names_an_index(word));
             for pair in words[start + 1..].windows(2) {
                 let name = name_of(&pair[1]);
-                let is_a_value = pair[0].starts_with('-')
-                    && !is_listed("-e -U -q --editable --upgrade --quiet --system --user --pre", &pair[0]);
+                let is_a_value =
+                    pair[0].starts_with('-') && !is_listed("-U -q --upgrade --quiet --system --user --pre", &pair[0]);
                 if is_listed("-r --requirement", &pair[0]) {
                     self.add_file(project, &pair[1]);
+                } else if is_listed("-e --editable", &pair[0]) {
+                    self.add_requirement(&format!("-e {}", pair[1]));
+                } else if is_from_elsewhere && from_an_index(&pair[1]).is_some() {
+                    continue;
                 } else if !is_a_value && !is_listed(FOR_CI_ALONE, &name) && !name.starts_with("tox") {
                     self.add_requirement(&pair[1]);
                 }
             }
         }
     }
+}
+
+/// What is asked of another index is not to be taken from the public one.
+fn names_an_index(option: &str) -> bool {
+    pattern!(r"^(-i|--(extra-)?index(-url)?|--no-index)\b").is_match(option)
 }
 
 pub(super) fn own_requirements(project: &Project<'_>) -> Vec<String> {

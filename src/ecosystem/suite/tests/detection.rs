@@ -299,7 +299,11 @@ fn every_call_that_tox_or_ci_makes_is_a_suite() {
 
 #[test]
 fn a_folder_that_ci_enters_holds_for_the_rest_of_its_script() {
-    for script in ["cd api && pytest --doctest-modules", "cd api && ls\n        pytest --doctest-modules"] {
+    for script in [
+        "cd api && pytest --doctest-modules",
+        "cd api && ls\n        pytest --doctest-modules",
+        "cd web && ls && cd ..\n        (ls; cd web)\n        cd api\n        cd a && ls; cd -\n        pytest --doctest-modules",
+    ] {
         let (path, text) = workflow(&format!("    - run: |\n        {script}"));
         let files = [("api/pyproject.toml", ""), ("api/test_a.py", CASE), (path, &text)];
         assert_eq!(detected(&files, "", Path::new("/no/project")), "cd api && python3 -m pytest --doctest-modules");

@@ -73,7 +73,8 @@ fn what_only_the_old_version_of_a_requirement_needed_is_gone() {
 #[test]
 #[ignore = "needs pip"]
 fn only_the_arguments_of_pip_in_ci_are_installed() {
-    let script = "if [ -f more.txt ]; then pip install -r more.txt; fi\n          pip install black | tee log";
+    let script = "if [ -f more.txt ]; then pip install -r more.txt; fi\n          pip install black | tee log\n          \
+        pip install -e common\n          pip install -i https://own.invalid rates";
     let steps = format!("      - run: |\n          {script}\n      - run: python -m unittest\n");
     let workflow = format!("on: push\njobs:\n  test:\n    steps:\n{steps}");
     let world = shop_with_wheels(&[
@@ -81,7 +82,7 @@ fn only_the_arguments_of_pip_in_ci_are_installed() {
         ("more.txt", "till\n"),
         (".github/workflows/ci.yml", &workflow),
     ]);
-    // No wheel is named `fi`, `tee` or `log`, so asking for one would fail the install.
+    // No wheel is named `fi`, `tee`, `common` or `rates`, so asking for one would fail the install.
     verify(&world, "touch shop.py", "python3 -c 'import till, black'", "verified");
 }
 
@@ -102,6 +103,20 @@ fn the_pins_of_a_project_that_declares_its_own_dependencies_are_installed() {
     let test = "python3 -c 'import six; assert six.__version__ == \"1.16.0\"'";
     verify(&world, "touch shop.py", test, "verified");
     verify(&world, "echo six==1.15.0 >requirements.txt", test, "failed");
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn a_folder_that_is_a_dependency_is_not_taken_from_the_index() {
+    for settings in [
+        ("Pipfile", "[packages]\nsix = {path = './six', editable = true}\n"),
+        ("tox.ini", "[testenv]\ndeps = {toxinidir}/six\n"),
+    ] {
+        let setup = ("six/setup.py", "import setuptools\nsetuptools.setup(name='six', py_modules=['tax'])\n");
+        let files = [settings, setup, ("six/tax.py", "RATE = 18\n"), (".gitignore", "*.egg-info\n__pycache__\n")];
+        let world = with_registries(World::shop_with(&files).without_model());
+        verify(&world, "touch shop.py", "python3 -c 'import tax'", "verified");
+    }
 }
 
 #[test]
