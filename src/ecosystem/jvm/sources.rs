@@ -32,7 +32,8 @@ impl Sources for JvmSources {
 
     fn reading(&self, path: &str, text: &str) -> Reading {
         let declares_a_test = pattern!(
-            r"(?ms)^import (static )?org\.(junit|testng)\..*^\s*@(Parameterized)?Test\b|^import junit\.framework\..* void test"
+            r"(?msx) ^import\ (static\ )?org\.(junit|testng)\..* ^\s*@(Parameterized)?Test\b
+            | ^import\ junit\.framework\..* \bvoid\ test"
         );
         let uses_a_framework = pattern!(r"(?m)^import (static )?org\.(junit|testng|assertj|hamcrest|mockito)\.");
         let is_a_helper = uses_a_framework.is_match(text) && may_be_a_helper(path);

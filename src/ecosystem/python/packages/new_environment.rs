@@ -114,7 +114,21 @@ fn modules_with_requirements(project: &Project<'_>) -> Vec<String> {
 }
 
 fn declares_dependencies(project: &Project<'_>, wanted: &Wanted) -> bool {
-    !wanted.is_empty() || !wanted.pins.is_empty() || has_own_dependencies(project)
+    !wanted.is_empty()
+        || !wanted.pins.is_empty()
+        || has_own_dependencies(project)
+        || !local_packages(project, wanted).is_empty()
+}
+
+/// The other packages of the repository that are wanted, as pip takes them.
+fn local_packages(project: &Project<'_>, wanted: &Wanted) -> Vec<String> {
+    let is_another_package = |folder: &&String| {
+        let path = folder.split('[').next().unwrap_or(folder);
+        ["pyproject.toml", "setup.py"].iter().any(|name| project.tree.has(&format!("{path}/{name}")))
+            && joined(project.tree.folder, path) != project.tree.folder
+    };
+    let folders = wanted.folders.iter().filter(is_another_package);
+    folders.map(|folder| format!("./{}", folder.trim_start_matches("./"))).collect()
 }
 
 fn has_own_dependencies(project: &Project<'_>) -> bool {
@@ -136,14 +150,7 @@ fn pip_calls(project: &Project<'_>, wanted: &Wanted, is_package: bool) -> Vec<Ve
         let own = own_requirements(project).into_iter().chain(wanted.spelt_out(Kind::Extra).cloned());
         last.extend(own.filter(|line| !line.contains(ONLY_NAMED) || line.contains("://")));
     }
-    for folder in &wanted.folders {
-        let path = folder.split('[').next().unwrap_or(folder);
-        let is_a_package =
-            ["pyproject.toml", "setup.py"].iter().any(|name| project.tree.has(&format!("{path}/{name}")));
-        if is_a_package && joined(project.tree.folder, path) != project.tree.folder {
-            last.extend(["-e".into(), format!("./{}", folder.trim_start_matches("./"))]);
-        }
-    }
+    last.extend(local_packages(project, wanted).into_iter().flat_map(|folder| ["-e".into(), folder]));
     last.extend(wanted.spelt_out(Kind::Group).filter_map(|line| from_an_index(line)));
     last.extend(wanted.requirements.iter().chain(&wanted.tools).cloned());
     if !last.is_empty() {
