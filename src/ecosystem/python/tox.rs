@@ -129,7 +129,7 @@ impl Tox {
                 continue;
             }
             if let (false, Some((name, rest))) = (line.starts_with([' ', '\t', '#']), value.split_once(['=', ':'])) {
-                key = name.trim().replace("setenv", "set_env").replace("changedir", "change_dir");
+                key = name.trim().to_lowercase().replace("setenv", "set_env").replace("changedir", "change_dir");
                 key = key.replace("envlist", "env_list");
                 value = rest.trim();
             }

@@ -164,7 +164,7 @@ fn the_projects_own_files_say_how_it_is_tested() {
             tox("commands =\n  pytest -m fast\n  py312: pytest -m slow"),
             "python3 -m pytest + python3 -m pytest -m fast",
         ),
-        (&python, tox("commands: pytest -m fast\ncommands_post:\n  pytest -m slow"), "python3 -m pytest -m fast"),
+        (&python, tox("Commands: pytest -m fast\ncommands_post:\n  pytest -m slow"), "python3 -m pytest -m fast"),
         (&python, tox("commands = pytest -v --cov tests --basetemp={envtmpdir} {posargs}"), "python3 -m pytest"),
         (
             &python,
