@@ -87,7 +87,8 @@ fn pip_install(project: &Project<'_>, environment: &Environment, wanted: &BTreeS
     Recipe { script, ..Recipe::of(shown) }
 }
 
-/// What `-c` lays down in the lists that ask for one of `wanted`. Hashes are left out, or pip would want one for each.
+/// The indexes and what `-c` lays down in the lists that ask for one of `wanted`. Hashes are left out, or pip would want
+/// one for each.
 fn constraints(project: &Project<'_>, wanted: &BTreeSet<String>) -> BTreeSet<String> {
     let root = runners::Project { folder: "", ..project.tree };
     let option = pattern!(r"^(?:-c|--constraint)[ =]*(\S+)");
@@ -97,6 +98,8 @@ fn constraints(project: &Project<'_>, wanted: &BTreeSet<String>) -> BTreeSet<Str
         if lines.iter().filter_map(|line| from_an_index(line)).any(|line| wanted.contains(&line)) {
             let files = lines.iter().filter_map(|line| Some(joined(folder_of(path), &option.captures(line)?[1])));
             let limits = files.flat_map(|file| sets::file(root, &file, sets::DEEPEST));
+            let says_where = pattern!(r"^(-[if]|--((extra-)?index-url|no-index|find-links))\b");
+            found.extend(lines.iter().filter(|line| says_where.is_match(line)).cloned());
             // pip takes no extras there.
             found.extend(limits.filter_map(|line| from_an_index(&line)).filter(|line| !line.contains('[')));
         }

@@ -36,12 +36,18 @@ pub(super) enum Environment {
 }
 
 impl Manager {
-    /// The one that a check starts, or else the lockfile's.
+    /// The one that a check starts, or else the lockfile's, or else one that has sources of which pip knows nothing.
     pub fn of(project: &Project<'_>) -> Self {
         let all = [(Self::Uv, "uv.lock"), (Self::Poetry, "poetry.lock"), (Self::Pdm, "pdm.lock"), (Self::Hatch, "")];
         let started = all.iter().find(|(manager, _)| manager.is_started(project));
         let locked = all.iter().find(|(_, lockfile)| !lockfile.is_empty() && project.has(lockfile));
-        started.or(locked).filter(|_| project.has("pyproject.toml")).map_or(Self::Pip, |(manager, _)| *manager)
+        let with_sources = || {
+            let manifest = project.tree.text("pyproject.toml");
+            let table = pattern!(r"(?m)^\[+tool\.(uv|poetry|pdm)\.(sources?|index)\b").captures(&manifest)?;
+            all.iter().find(|(manager, _)| manager.program() == &table[1])
+        };
+        let found = started.or(locked).or_else(with_sources);
+        found.filter(|_| project.has("pyproject.toml")).map_or(Self::Pip, |(manager, _)| *manager)
     }
 
     pub fn program(self) -> &'static str {

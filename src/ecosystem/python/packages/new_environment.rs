@@ -154,9 +154,17 @@ fn pip_calls(project: &Project<'_>, wanted: &Wanted, is_package: bool) -> Vec<Ve
     last.extend(wanted.spelt_out(Kind::Group).filter_map(|line| from_an_index(line)));
     last.extend(wanted.requirements.iter().chain(&wanted.tools).cloned());
     if !last.is_empty() {
+        last.extend(index_of_pipenv(project).into_iter().flat_map(|url| ["--index-url".into(), url]));
         calls.push(last);
     }
     calls
+}
+
+/// Pipenv asks only the first of a `Pipfile`'s sources.
+fn index_of_pipenv(project: &Project<'_>) -> Option<String> {
+    let manifest = parse_toml(&project.tree.text("Pipfile"));
+    let url = manifest["source"][0]["url"].as_str()?;
+    (!pattern!(r"//pypi\.(python\.)?org/").is_match(url)).then(|| url.into())
 }
 
 /// A line that succeeds if the Python on `PATH` is the one that the user has set up for the project.

@@ -67,7 +67,10 @@ impl Wanted {
             wanted.add_each(|set| set.name == "requirements.txt" || set.name == "requirements/base.txt");
         }
         let own = own_requirements(project);
-        own.iter().filter(|line| line.contains(ONLY_NAMED)).for_each(|line| wanted.add_requirement(line));
+        // A package's own build brings those.
+        for line in own.iter().filter(|line| !declares_its_own && line.contains(ONLY_NAMED)) {
+            wanted.add_requirement(line);
+        }
         if is_left_open {
             // It then stands for a lockfile.
             wanted.add_each(|set| set.name == "requirements.txt" && own.iter().any(|line| set.has(&name_of(line))));
@@ -191,38 +194,68 @@ impl Wanted {
         let is_test = |line: &ci::Line| runs_tests.is_match(&line.text) && !installs.is_match(&line.text);
         let jobs = ci::jobs(project.tree.files);
         let Some(job) = jobs.iter().find(|job| job.lines.iter().filter(is_here).any(is_test)) else { return };
-        // A word that is taken for a package by mistake would install a stranger's code.
-        let scripts = job.lines.iter().filter(is_here).map(|line| Script::parse(&line.text));
-        let commands = scripts.filter(|script| script.is_understood).flat_map(|script| script.commands);
-        for command in commands.filter(|command| !is_listed("echo printf", command.program())) {
-            let words = Vec::from_iter(command.words.into_iter().map(|word| word.text));
-            self.add_selected(&words);
-            let Some(start) = words.windows(2).position(|pair| pair[0].starts_with("pip") && pair[1] == "install")
-            else {
-                continue;
-            };
-            let is_from_elsewhere = words.iter().any(|word| names_an_index(word));
-            for pair in words[start + 1..].windows(2) {
-                let name = name_of(&pair[1]);
-                let is_a_value =
-                    pair[0].starts_with('-') && !is_listed("-U -q --upgrade --quiet --system --user --pre", &pair[0]);
-                if is_listed("-r --requirement", &pair[0]) {
-                    self.add_file(project, &pair[1]);
-                } else if is_listed("-e --editable", &pair[0]) {
-                    self.add_requirement(&format!("-e {}", pair[1]));
-                } else if is_from_elsewhere && from_an_index(&pair[1]).is_some() {
-                    continue;
-                } else if !is_a_value && !is_listed(FOR_CI_ALONE, &name) && !name.starts_with("tox") {
-                    self.add_requirement(&pair[1]);
+        let has_its_own_index = pattern!(r"PIP_INDEX_URL|pip3? config set \S*\.index-url").is_match(&job.text);
+        for line in &job.lines {
+            for words in commands_of(line) {
+                if is_here(&line) {
+                    self.add_selected(&words);
+                    self.add_those_of_pip(
+                        project,
+                        &words,
+                        has_its_own_index || words.iter().any(|it| names_an_index(it)),
+                    );
+                } else if let Some(below) = project.tree.below(&line.folder) {
+                    // A monorepo installs its packages together, from further out.
+                    let outwards = "../".repeat(below.split('/').count());
+                    self.folders.extend(given_to_pip(&words).filter_map(folder_in).map(|it| format!("{outwards}{it}")));
                 }
+            }
+        }
+    }
+
+    fn add_those_of_pip(&mut self, project: &Project<'_>, words: &[String], is_from_elsewhere: bool) {
+        for pair @ [before, word] in given_to_pip(words) {
+            let name = name_of(word);
+            if is_listed("-r --requirement", before) {
+                self.add_file(project, word);
+            } else if let Some(folder) = folder_in(pair) {
+                self.add_requirement(&format!("-e {folder}"));
+            } else if !is_from_elsewhere
+                && !takes_a_value(before)
+                && !is_listed(FOR_CI_ALONE, &name)
+                && !name.starts_with("tox")
+            {
+                self.add_requirement(word);
             }
         }
     }
 }
 
-/// What is asked of another index is not to be taken from the public one.
+/// The words of each. One that is taken for a package by mistake would install a stranger's code.
+fn commands_of(line: &ci::Line) -> Vec<Vec<String>> {
+    let script = Script::parse(&line.text);
+    let commands = script.commands.iter().filter(|it| script.is_understood && !is_listed("echo printf", it.program()));
+    commands.map(|command| command.texts().into_iter().map(String::from).collect()).collect()
+}
+
+/// Each argument of `pip install`, after the word before it.
+fn given_to_pip(words: &[String]) -> impl Iterator<Item = [&str; 2]> {
+    let start = words.windows(2).position(|pair| pair[0].starts_with("pip") && pair[1] == "install");
+    words[start.map_or(words.len(), |start| start + 1)..].windows(2).map(|pair| [&*pair[0], &*pair[1]])
+}
+
+fn folder_in<'a>([before, word]: [&'a str; 2]) -> Option<&'a str> {
+    let is_a_path = word.starts_with('.') || (word.contains('/') && !word.starts_with('-'));
+    (is_listed("-e --editable", before) || (is_a_path && !takes_a_value(before))).then_some(word)
+}
+
+fn takes_a_value(word: &str) -> bool {
+    word.starts_with('-') && !is_listed("-U -q --upgrade --quiet --system --user --pre", word)
+}
+
+/// What is asked only of another index is not to be taken from the public one.
 fn names_an_index(option: &str) -> bool {
-    pattern!(r"^(-i|--(extra-)?index(-url)?|--no-index)\b").is_match(option)
+    pattern!(r"^(-i|--index(-url)?|--no-index)\b").is_match(option)
 }
 
 pub(super) fn own_requirements(project: &Project<'_>) -> Vec<String> {

@@ -73,7 +73,7 @@ fn what_only_the_old_version_of_a_requirement_needed_is_gone() {
 #[test]
 #[ignore = "needs pip"]
 fn only_the_arguments_of_pip_in_ci_are_installed() {
-    let script = "if [ -f more.txt ]; then pip install -r more.txt; fi\n          pip install black | tee log\n          \
+    let script = "if [ -f more.txt ]; then pip install -r more.txt; fi\n          pip install --extra-index-url https://own.invalid black | tee log\n          \
         pip install -e common\n          pip install -i https://own.invalid rates";
     let steps = format!("      - run: |\n          {script}\n      - run: python -m unittest\n");
     let workflow = format!("on: push\njobs:\n  test:\n    steps:\n{steps}");
@@ -117,6 +117,39 @@ fn a_folder_that_is_a_dependency_is_not_taken_from_the_index() {
         let world = with_registries(World::shop_with(&files).without_model());
         verify(&world, "touch shop.py", "python3 -c 'import tax'", "verified");
     }
+}
+
+#[test]
+#[ignore = "needs uv"]
+fn a_neighbour_is_installed_as_ci_or_the_manifest_says() {
+    let setup = "import setuptools\nsetuptools.setup(name='six', version='1', py_modules=['tax'])\n";
+    let standard = "[project]\nname = 'api'\nversion = '1'\ndependencies = ['six']\n";
+    let by_uv = format!("{standard}[tool.uv.sources]\nsix = {{path = '../six', editable = true}}\n");
+    let by_poetry = "[build-system]\nrequires = ['poetry-core']\nbuild-backend = 'poetry.core.masonry.api'\n\
+        [tool.poetry]\nname = 'api'\nversion = '1'\n[tool.poetry.dependencies]\nsix = {path = '../six'}\n";
+    let ci = "on: push\njobs: {test: {steps: [run: pip install -e six -e api, run: cd api && python -m unittest]}}\n";
+    for (manifest, workflow) in [(standard, ci), (&by_uv, ""), (by_poetry, "")] {
+        let files = [
+            (".gitignore", "*.egg-info\n__pycache__\nbuild\n"),
+            (".github/workflows/ci.yml", workflow),
+            ("six/setup.py", setup),
+            ("six/tax.py", ""),
+            ("api/pyproject.toml", manifest),
+            ("api/api.py", ""),
+        ];
+        let world = with_registries(World::shop_with(&files).without_model());
+        verify(&world, "echo A=1 >api/api.py", "cd api && python3 -c 'import tax'", "verified");
+    }
+}
+
+#[test]
+#[ignore = "needs pip"]
+fn pip_is_sent_where_a_list_of_requirements_says() {
+    let world = shop_with_wheels(&[]);
+    world.put("requirements.txt", "--find-links wheels\n");
+    sh(&world, "mv ../wheels . && mkdir ../wheels && python3 -m venv .venv");
+    world.repo.commit_all("Use our own wheels");
+    verify(&world, "echo rounding >>requirements.txt", ".venv/bin/python -c 'import rounding'", "verified");
 }
 
 #[test]
