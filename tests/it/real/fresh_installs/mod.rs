@@ -153,6 +153,17 @@ fn pip_is_sent_where_a_list_of_requirements_says() {
 }
 
 #[test]
+#[ignore = "needs pip"]
+fn what_a_pipfile_or_ci_takes_from_its_own_index_is_not_asked_of_another() {
+    let pipfile = "[[source]]\nurl = 'file:///own'\n[packages]\nrounding = '*'\n";
+    let ci =
+        "on: push\njobs: {test: {steps: [run: PIP_INDEX_URL=file:///own pip install rates, run: python -m unittest]}}";
+    let world = shop_with_wheels(&[("Pipfile", pipfile), (".github/workflows/ci.yml", ci)]);
+    let said = verify(&world, "touch shop.py", "python3 -c 'import rounding'", "verified");
+    assert_mentions(&said, &["pip install rounding --index-url file:///own"]);
+}
+
+#[test]
 #[ignore = "needs uv"]
 fn what_a_lockfile_no_longer_names_is_gone() {
     program("uv");
