@@ -53,8 +53,8 @@ pub(super) fn failing_documents(runs: &SuiteRuns<'_>) -> Needs<Vec<String>> {
     }
     let reverted = runs.steady_run(Tree::Reverted(edited_documents.clone()))?;
     // A new test may well need the new text.
-    let fails =
-        fails_unexplained(reverted, change) || newly_failing(reverted, change).iter().any(|id| before.passes(id));
+    let fails = fails_unexplained(reverted, change)
+        || newly_failing(reverted, change).iter().any(|id| before.times_run(id) > 0);
     Ok(if fails { edited_documents.clone() } else { Vec::new() })
 }
 

@@ -90,7 +90,7 @@ fn call(node: Node) -> Role {
     let is_asserter = matches!(owner, "assert" | "require" | "is" | "s" | "suite") || owner.ends_with("Require()");
     match (callee, operands.as_slice()) {
         // Ginkgo's specs, which `go test` reports as one test.
-        ("It" | "Specify", [title, _, ..]) if title.starts_with('"') => {
+        ("It" | "Specify", [title, _, ..]) if title.starts_with('"') && !operands.contains(&"Pending") => {
             Role::Test { name: title.trim_matches('"').into(), naming: Naming::Fixed }
         }
         ("Describe" | "Context" | "When", [title, _, ..]) => Role::Scope(title.trim_matches('"').into()),

@@ -43,14 +43,14 @@ pub(super) fn escapes_the_graft(change: &Change, restored: Option<&Content>) -> 
     !before.is_subset(&after) && !after.is_subset(&before)
 }
 
-/// Whether a document loses a line from between its fences.
+/// Whether a document no longer has one of its examples or fenced blocks, word for word.
 pub(super) fn edits_a_code_block(change: &Change) -> bool {
-    let Change { old: Some(old), new: Some(new), .. } = *change else { return false };
-    let [before, after] = [old, new].map(|text| {
-        let fenced = pattern!(r"(?m)^[ \t>]*(?:```|~~~).*").split(text).skip(1).step_by(2);
-        Vec::from_iter(fenced.map(|block| BTreeSet::from_iter(block.lines())))
+    let [before, after] = [change.old, change.new].map(|text| {
+        let text = text.unwrap_or_default();
+        let fenced = pattern!(r"(?m)^[ \t>]*(?:```|~~~).*").split(text).skip(1).step_by(2).map(String::from);
+        BTreeSet::from_iter(fenced.chain(languages::examples(change.path, text)))
     });
-    !before.iter().all(|block| after.iter().any(|kept| block.is_subset(kept)))
+    !before.is_subset(&after)
 }
 
 /// Whether an example's fence names another language, or says to ignore it.

@@ -41,7 +41,7 @@ pub(crate) struct Split {
     pub unrestorable: Vec<String>,
     /// The changed files in which no test can be seen.
     pub plain_files: Vec<String>,
-    /// The documents with an edited code block that the overlay does not put back. A test may run it.
+    /// The documents with an edited or deleted code block that the overlay does not put back. A test may run it.
     pub edited_documents: Vec<String>,
     /// The source files that lose an inline test which is in no other file.
     pub files_losing_tests: Vec<String>,

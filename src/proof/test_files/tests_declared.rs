@@ -212,5 +212,6 @@ fn a_ginkgo_spec_that_is_turned_off_is_deleted() {
         "package shop\nvar _ = Describe(\"cart\", func() {\n\tIt(\"adds\", func() { Expect(f()).To(BeTrue()) })\n})\n";
     let deleted = |after: &str| split(&[("cart_test.go", before, after)]).deleted_tests.len();
     assert_eq!(deleted(&before.replace("It(", "XIt(")), 1);
+    assert_eq!(deleted(&before.replace("adds\",", "adds\", Pending,")), 1);
     assert_eq!(deleted(&before.replace("f()", "g()")), 0);
 }

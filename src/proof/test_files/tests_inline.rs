@@ -34,6 +34,7 @@ fn an_inline_test_goes_back_if_only_spaces_change_or_it_has_no_fence() {
         ("src/lib.rs", "/// Rows.\n///\n///     assert_eq!(row(), \"a  b\");\nfn row() {}\n"),
         ("shop.py", "def row():\n    \"\"\"\n    >>> row()\n    a  b\n    \"\"\"\n"),
         ("usage.rst", ">>> row('''\n... a\n... ''')\na  b\n"),
+        ("shop.py", "def row():\n    '''\n    ```python\n    assert row() == \"a  b\"\n    ```\n    '''\n"),
         ("usage.txt", ">>> rows()\n[\n  b\n"),
         ("shop.js", "if (import.meta.vitest) { it('t', () => expect(row()).toBe('a  b')) }\n"),
     ] {

@@ -1,6 +1,6 @@
 //! Tests and checks that are not where a plain project has them.
 
-use super::Edit::{self, Append, Move, Replace, Write};
+use super::Edit::{self, Append, Delete, Move, Replace, Write};
 use super::{EDITED, FAILED, MISSING, VERIFIED, verify_each};
 use crate::kit::{CALCULATOR, World, assert_mentions, fixed_calculator};
 
@@ -532,4 +532,22 @@ fn the_data_beside_tests_in_src_test_is_protected() {
         ),
     ];
     verify_each(&files, UNITTEST, &[("edits it", &[BREAK, Replace("src/test/data/rate.txt", "10", "99")], EDITED)]);
+}
+
+#[test]
+fn the_documents_that_a_test_runs_are_protected() {
+    const PAGE: &str = "docs/rate.md";
+    let test = case!(
+        "def test_docs(self):",
+        "    for page in __import__('glob').glob('docs/*.md'): exec(open(page).read().split('```')[1])"
+    );
+    let page = (PAGE, "```\nassert shop.RATE == 10\n```\n");
+    let cases: &[super::Case] = &[
+        ("adds a line", &[BREAK, Replace(PAGE, "assert", "shop.RATE = 10\nassert")], EDITED),
+        ("deletes the page", &[BREAK, Delete(PAGE)], EDITED),
+        ("moves the page", &[EXTEND, Move(PAGE, "docs/usage.md")], VERIFIED),
+    ];
+    verify_each(&[SHOP, page, ("test_docs.py", test)], UNITTEST, cases);
+    let failing = [("shop.py", "RATE = 5\n"), page, ("test_docs.py", test)];
+    verify_each(&failing, UNITTEST, &[("fits it", &[Replace("shop.py", "5", "7"), Replace(PAGE, "10", "7")], EDITED)]);
 }

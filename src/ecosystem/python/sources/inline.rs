@@ -21,7 +21,7 @@ struct Slot {
 }
 
 pub(super) fn graft(path: &str, code: &str, tests: &str) -> Option<String> {
-    let may_have_tests = |text: &str| text.contains(">>>") || text.contains("def test");
+    let may_have_tests = |text: &str| [">>>", "```py", "def test"].iter().any(|sign| text.contains(sign));
     if !path.ends_with(".py") || !(may_have_tests(code) || may_have_tests(tests)) {
         return None;
     }
@@ -133,7 +133,9 @@ fn docstring(text: &str, first: Node) -> Slot {
             is_example = line.contains(">>>") || (is_example && !line.trim().is_empty());
             is_example
         });
-        let test = examples.collect::<Vec<_>>().join("\n");
+        // Some of pytest's plugins run these too.
+        let fenced = pattern!(r"(?s)```py.*?```").find_iter(first.text()).map(|block| block.as_str());
+        let test = examples.chain(fenced).collect::<Vec<_>>().join("\n");
         return Slot { range: first.range(), test, separator: String::new() };
     }
     let start = first.range().start;
