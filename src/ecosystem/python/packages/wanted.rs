@@ -244,7 +244,7 @@ fn given_to_pip(words: &[String]) -> impl Iterator<Item = [&str; 2]> {
     words[start.map_or(words.len(), |start| start + 1)..].windows(2).map(|pair| [&*pair[0], &*pair[1]])
 }
 
-fn folder_in<'a>([before, word]: [&'a str; 2]) -> Option<&'a str> {
+fn folder_in([before, word]: [&str; 2]) -> Option<&str> {
     let is_a_path = word.starts_with('.') || (word.contains('/') && !word.starts_with('-'));
     (is_listed("-e --editable", before) || (is_a_path && !takes_a_value(before))).then_some(word)
 }
